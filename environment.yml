@@ -1,0 +1,32 @@
+# Everything that uelu builds and runs with. The ./uelu launcher installs it.
+name: uelu
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gcc=15
+  - gxx=15
+  - cmake=4
+  - ninja=1
+  - ccache=4
+  - pkg-config
+  - libtorch=2.13.*=cpu_generic*
+  - libblas=*=*openblas
+  - libboost-devel=1.91
+  - tomlplusplus=3.3
+  - nlohmann_json=3.12
+  - cli11=2.7
+  - libabseil=20260526
+  - libhwy=1.4
+  - onednn=3.13
+  - gnuplot=6.0
+  - libcurl=8
+  - libarchive=3.8
+  - libarrow=25
+  - libparquet=25
+  - openssl=3
+  - oniguruma=6.9
+  - gtest=1.17
+  - gmock=1.17
+  - rapidcheck=2023.4
+  - benchmark=1.9

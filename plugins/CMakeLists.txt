@@ -1,0 +1,3 @@
+add_subdirectory(activations)
+add_subdirectory(experiments)
+add_subdirectory(reporters)

@@ -1,0 +1,38 @@
+// The image experiments' data: CIFAR-100, or a synthetic stand-in of the same shape.
+#ifndef UELU_PLUGINS_EXPERIMENTS_DATA_IMAGES_HPP_
+#define UELU_PLUGINS_EXPERIMENTS_DATA_IMAGES_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <uelu/host.hpp>
+#include <uelu/request.hpp>
+#include <uelu/setting.hpp>
+#include <vector>
+
+namespace uelu::data {
+
+inline constexpr std::int64_t kImageSide = 32;
+inline constexpr std::int64_t kImageBytes = 3 * kImageSide * kImageSide;
+inline constexpr std::int64_t kImageClasses = 100;
+
+struct Images {
+  std::vector<std::uint8_t> pixels;  // kImageBytes each, one colour plane after another
+  std::vector<std::uint8_t> labels;
+};
+
+struct ImageData {
+  Images train;  // in the file's order; the experiment takes its validation images from these
+  Images test;
+  Dataset dataset;
+};
+
+// The settings that LoadImages reads: `dataset`, which is "cifar100" or "synthetic".
+std::vector<Setting> ImageDataSettings();
+
+// Obtains what is missing, unless the request is offline.
+absl::StatusOr<ImageData> LoadImages(const Request& request, const Host& host);
+
+}  // namespace uelu::data
+
+#endif  // UELU_PLUGINS_EXPERIMENTS_DATA_IMAGES_HPP_

@@ -1,0 +1,35 @@
+// The language experiments' data: a corpus, as token ids.
+#ifndef UELU_PLUGINS_EXPERIMENTS_DATA_TOKENS_HPP_
+#define UELU_PLUGINS_EXPERIMENTS_DATA_TOKENS_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <string>
+#include <uelu/host.hpp>
+#include <uelu/request.hpp>
+#include <uelu/setting.hpp>
+#include <vector>
+
+namespace uelu::data {
+
+struct TokenData {
+  std::vector<std::int32_t> train;
+  std::vector<std::int32_t> validation;
+  std::vector<std::int32_t> token_bytes;  // the bytes of text behind each id of the vocabulary
+  std::string tokenizer_json;             // empty for characters
+  Dataset dataset;
+};
+
+// The settings that LoadTokens reads: `dataset` ("tinyshakespeare", "tinystories", "wikitext2" or
+// "synthetic"), `encoding`, `train_text_file`, `val_text_file`, `train_fraction`,
+// `max_train_stories` and `max_val_stories`.
+std::vector<Setting> TokenDataSettings();
+
+// Obtains what is missing, unless the request is offline. Every run calls it, so a trained
+// tokenizer and the ids are cached, by the content of the corpus and the settings.
+absl::StatusOr<TokenData> LoadTokens(const Request& request, const Host& host);
+
+}  // namespace uelu::data
+
+#endif  // UELU_PLUGINS_EXPERIMENTS_DATA_TOKENS_HPP_

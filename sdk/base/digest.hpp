@@ -1,0 +1,28 @@
+// SHA-256, in lower-case hexadecimal.
+#ifndef UELU_SDK_BASE_DIGEST_HPP_
+#define UELU_SDK_BASE_DIGEST_HPP_
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+struct evp_md_ctx_st;
+
+namespace uelu {
+
+class Sha256 {
+ public:
+  Sha256();
+  Sha256& Add(std::string_view bytes);
+  // Call it once, last.
+  std::string Finish();
+
+ private:
+  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+};
+
+inline std::string Sha256Of(std::string_view bytes) { return Sha256().Add(bytes).Finish(); }
+
+}  // namespace uelu
+
+#endif  // UELU_SDK_BASE_DIGEST_HPP_

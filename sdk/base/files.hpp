@@ -1,0 +1,38 @@
+// Reading files, and writing them so that a crash leaves the old one or the new one, whole.
+#ifndef UELU_SDK_BASE_FILES_HPP_
+#define UELU_SDK_BASE_FILES_HPP_
+
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <filesystem>
+#include <limits>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace uelu {
+
+// NotFound if there is no such file; InvalidArgument if it cannot be read or exceeds `max_bytes`.
+absl::StatusOr<std::string> ReadFile(
+    const std::filesystem::path& path,
+    std::size_t max_bytes = std::numeric_limits<std::size_t>::max());
+
+absl::Status MakeFolder(const std::filesystem::path& path);
+
+// Writes beside `path`, syncs and renames. Makes the folder if need be.
+absl::Status WriteFile(const std::filesystem::path& path, std::string_view content);
+absl::Status WriteFileInParts(const std::filesystem::path& path,
+                              std::span<const std::string_view> parts);
+
+// A name beside `path`, unique to this call, for a file that CommitFile will put in its place.
+std::filesystem::path TemporaryBeside(const std::filesystem::path& path);
+absl::Status CommitFile(const std::filesystem::path& temporary, const std::filesystem::path& path);
+
+// Deletes the temporaries that killed writers left in `folder`. Nobody may be writing there.
+void RemoveTemporaries(const std::filesystem::path& folder);
+
+}  // namespace uelu
+
+#endif  // UELU_SDK_BASE_FILES_HPP_

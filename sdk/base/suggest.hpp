@@ -1,0 +1,17 @@
+// The way out of a misspelt name.
+#ifndef UELU_SDK_BASE_SUGGEST_HPP_
+#define UELU_SDK_BASE_SUGGEST_HPP_
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace uelu {
+
+// The end of an error message: `; did you mean "epochs"?`, naming the nearest valid name. If none
+// is near, it lists the valid names too. Empty if there are none.
+std::string Suggestion(std::string_view typed, std::span<const std::string> valid);
+
+}  // namespace uelu
+
+#endif  // UELU_SDK_BASE_SUGGEST_HPP_

@@ -1,0 +1,26 @@
+// Differentiates a formula once, into a graph that every device then evaluates.
+#ifndef UELU_SDK_FORMULA_DERIVATIVE_HPP_
+#define UELU_SDK_FORMULA_DERIVATIVE_HPP_
+
+#include <cstdint>
+#include <optional>
+#include <uelu/formula.hpp>
+#include <vector>
+
+namespace uelu::formula {
+
+// One graph, of the ABI's operations only, that holds a formula's value and its derivatives.
+struct Derivatives {
+  std::vector<UeluNode> nodes;
+  std::uint32_t value = 0;
+  std::uint32_t by_input = 0;
+  // One for each parameter; empty unless it is trainable.
+  std::vector<std::optional<std::uint32_t>> by_parameter;
+};
+
+// `formula` must have passed Check.
+Derivatives Differentiate(const Formula& formula);
+
+}  // namespace uelu::formula
+
+#endif  // UELU_SDK_FORMULA_DERIVATIVE_HPP_

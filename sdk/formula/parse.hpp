@@ -1,0 +1,27 @@
+// Formulas written as text, in protocols.
+#ifndef UELU_SDK_FORMULA_PARSE_HPP_
+#define UELU_SDK_FORMULA_PARSE_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <optional>
+#include <string>
+#include <uelu/formula.hpp>
+#include <utility>
+#include <vector>
+
+namespace uelu::formula {
+
+struct Source {
+  std::string expression;  // in z and the parameters' names
+  std::vector<Parameter> parameters{};
+  std::optional<std::pair<std::string, std::string>> regions{};  // closed below, open above
+};
+
+// The checked graph, with the hash that the same expression has in a plugin. An error is
+// InvalidArgument; it gives the column, and shows the text with a caret beneath it.
+absl::StatusOr<Formula> Parse(const Source& source);
+
+}  // namespace uelu::formula
+
+#endif  // UELU_SDK_FORMULA_PARSE_HPP_

@@ -1,0 +1,1 @@
+uelu_add_test(base_test SOURCES base_test.cpp)

@@ -1,0 +1,58 @@
+#include "tests/support/recording_host.hpp"
+
+#include <dlfcn.h>
+
+#include <stdexcept>
+
+#include "tests/support/places.hpp"
+
+namespace uelu::testing {
+namespace {
+
+RecordingHost& Of(void* context) { return *static_cast<RecordingHost*>(context); }
+
+}  // namespace
+
+RecordingHost::RecordingHost() {
+  abi.size = sizeof(UeluHost);
+  abi.abi_version = UELU_ABI_VERSION;
+  abi.context = this;
+  abi.error = [](void* self, const char* message) { Of(self).error = message; };
+  abi.notice = [](void* self, const char* message) { Of(self).notices.emplace_back(message); };
+  abi.print = [](void* self, const char* text) { Of(self).printed += text; };
+  abi.progress = [](void* self, const char*, const char*, std::int64_t done, std::int64_t, double) {
+    Of(self).progress = done;
+  };
+  abi.should_stop = [](void* self) { return Of(self).should_stop() ? 1 : 0; };
+  abi.describe_dataset = [](void* self, const UeluDataset* described) {
+    Of(self).dataset = Dataset::Copy(described);
+  };
+  abi.replace_setting = [](void* self, const UeluValue* value) {
+    Of(self).replaced.Set(Value::Copy(value));
+  };
+  abi.record_row = [](void* self, const char* table, const char* const* columns,
+                      const double* values, std::uint64_t count) {
+    Row row;
+    for (std::uint64_t i = 0; i < count; ++i) row.emplace_back(columns[i], values[i]);
+    Of(self).tables.try_emplace(table, Table{table}).first->second.Append(row);
+  };
+  abi.record_fact = [](void* self, const char* name, const char* value) {
+    Of(self).facts[name] = value;
+  };
+}
+
+const UeluPlugin& LoadPlugin(const std::filesystem::path& library) {
+  void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* entry = handle == nullptr ? nullptr : dlsym(handle, UELU_ENTRY_NAME);
+  if (entry == nullptr) throw std::runtime_error(dlerror());
+  RecordingHost host;
+  const UeluPlugin* plugin = reinterpret_cast<UeluEntry>(entry)(&host.abi);
+  if (plugin == nullptr) throw std::runtime_error(host.error);
+  return *plugin;
+}
+
+const UeluPlugin& LoadShippedPlugin(const std::string& name) {
+  return LoadPlugin(BuildDir() / "lib" / "uelu" / (name + ".so"));
+}
+
+}  // namespace uelu::testing

@@ -1,0 +1,43 @@
+// A host that keeps what a plugin tells it, for tests that call plugins directly.
+#ifndef UELU_TESTS_SUPPORT_RECORDING_HOST_HPP_
+#define UELU_TESTS_SUPPORT_RECORDING_HOST_HPP_
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <string>
+#include <uelu/results.hpp>
+#include <vector>
+
+namespace uelu::testing {
+
+struct RecordingHost {
+  RecordingHost();
+  RecordingHost(const RecordingHost&) = delete;
+  RecordingHost& operator=(const RecordingHost&) = delete;
+
+  Host host() const { return Host(&abi); }
+
+  UeluHost abi{};
+  std::function<bool()> should_stop = [] { return false; };
+
+  std::string error;
+  std::vector<std::string> notices;
+  std::string printed;
+  std::int64_t progress = 0;
+  Dataset dataset;
+  Settings replaced;
+  std::map<std::string, Table> tables;
+  std::map<std::string, std::string> facts;
+};
+
+// The descriptor of a library, which stays loaded.
+const UeluPlugin& LoadPlugin(const std::filesystem::path& library);
+
+// The descriptor of lib/uelu/<name>.so in the build tree.
+const UeluPlugin& LoadShippedPlugin(const std::string& name);
+
+}  // namespace uelu::testing
+
+#endif  // UELU_TESTS_SUPPORT_RECORDING_HOST_HPP_
