@@ -1,0 +1,26 @@
+find_package(CLI11 CONFIG REQUIRED)
+find_package(tomlplusplus CONFIG REQUIRED)
+
+# Everything but main, so that tests can link it.
+uelu_add_library(uelu_host
+  SOURCES
+    catalog/installation.cpp
+    cli/commands.cpp
+    cli/console.cpp
+    cli/parser.cpp
+    cli/signals.cpp
+    plan/selection.cpp
+  PUBLIC uelu_base nlohmann_json::nlohmann_json
+  PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus Boost::filesystem ${CMAKE_DL_LIBS})
+set_source_files_properties(catalog/installation.cpp PROPERTIES
+  COMPILE_DEFINITIONS "UELU_VERSION=\"${PROJECT_VERSION}\"")
+# The host mostly waits for workers, so it is built for a short compile time.
+target_compile_options(uelu_host PRIVATE -Og)
+
+add_executable(uelu-host main.cpp)
+target_link_libraries(uelu-host PRIVATE uelu_host)
+
+# --profile finds the protocols at the same place in the build tree as in an installation.
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/uelu")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/protocols" "${PROJECT_BINARY_DIR}/share/uelu/protocols"
+  SYMBOLIC)

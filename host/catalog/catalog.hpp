@@ -1,0 +1,51 @@
+// The plugins that a command can use.
+#ifndef UELU_HOST_CATALOG_CATALOG_HPP_
+#define UELU_HOST_CATALOG_CATALOG_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "host/catalog/library.hpp"
+
+namespace uelu::host {
+
+template <typename Plugin>
+struct Listed {
+  Plugin plugin;
+  std::filesystem::path file;
+  bool shipped = false;
+  absl::Status clash{};  // not ok if another of the user's libraries has the name too
+};
+
+struct Catalog {
+  // Probes the shipped libraries, and those in UELU_PLUGIN_PATH and `plugin_dirs`. It warns of a
+  // broken one and carries on, and gives notice where a user's plugin replaces a shipped one.
+  static absl::StatusOr<Catalog> Load(const std::vector<std::filesystem::path>& plugin_dirs);
+
+  // By name or alias, in any letter case. NotFound suggests the nearest; a clash is an error too.
+  absl::StatusOr<const Listed<Activation>*> FindActivation(std::string_view name) const;
+  absl::StatusOr<const Listed<ExperimentPlugin>*> FindExperiment(std::string_view name) const;
+  absl::StatusOr<const Listed<ReporterPlugin>*> FindReporter(std::string_view name) const;
+
+  // The end of a message about a missing plugin, naming the libraries that did not load.
+  std::string BrokenHint() const;
+
+  // Each in the order found: shipped ones first, and by file name within a folder.
+  std::vector<Listed<Activation>> activations;
+  std::vector<Listed<ExperimentPlugin>> experiments;
+  std::vector<Listed<ReporterPlugin>> reporters;
+
+  struct Broken {
+    std::filesystem::path file;
+    std::string problem;
+  };
+  std::vector<Broken> broken;
+};
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_CATALOG_CATALOG_HPP_

@@ -1,0 +1,33 @@
+// Turning an output folder into tables and figures.
+#ifndef UELU_HOST_REPORT_REPORT_HPP_
+#define UELU_HOST_REPORT_REPORT_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <filesystem>
+#include <uelu/results.hpp>
+#include <vector>
+
+#include "host/catalog/catalog.hpp"
+#include "host/plan/selection.hpp"
+#include "host/store/study.hpp"
+
+namespace uelu::host {
+
+// The selected results of a folder, ours or the Python study's. A reporter's process calls it.
+absl::StatusOr<std::vector<ExperimentResults>> LoadResults(const std::filesystem::path& study_dir,
+                                                           const Selection& selection);
+
+struct ReportJob {
+  std::filesystem::path study_dir;
+  Selection selection{};
+  std::vector<ReporterChoice> reporters{};  // empty for all the shipped ones
+  std::filesystem::path output_dir{};       // empty unless the user chose one
+};
+
+// Runs the reporters. `run` calls it at its end with no selection, and for --skip-runs with one.
+absl::Status Report(const ReportJob& job, const Catalog& catalog);
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_REPORT_REPORT_HPP_
