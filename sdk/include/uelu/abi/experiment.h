@@ -80,7 +80,8 @@ typedef struct UeluRequest {
   const UeluFormula* formula;
   int64_t seed;
   /* `run`: a folder for checkpoints, kept between attempts. Names that start with "run." are the
-   * host's. `evaluate`: the checkpoint to score. */
+   * host's, and it deletes those that start with "resume-" once the run is over.
+   * `evaluate`: the checkpoint to score. */
   const char* path;
   double checkpoint_seconds; /* the most work that a kill may cost */
 } UeluRequest;
