@@ -1,0 +1,12 @@
+# Highway, compiled for AVX-512, AVX2 and the baseline only: the other x86 targets would add
+# compile time and no speed.
+add_library(uelu_highway INTERFACE)
+target_link_libraries(uelu_highway INTERFACE hwy::hwy)
+target_compile_definitions(uelu_highway INTERFACE
+  "HWY_DISABLED_TARGETS=(HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_ZEN4|HWY_AVX3_DL|HWY_SSE4|HWY_SSSE3)")
+
+uelu_add_library(uelu_formula
+  SOURCES check.cpp derivative.cpp graph.cpp identity.cpp operations.cpp parameters.cpp parse.cpp
+          scalar.cpp
+  PUBLIC uelu_base
+  PRIVATE uelu_highway Threads::Threads)

@@ -4,9 +4,13 @@
 
 #include <absl/status/status.h>
 
+#include <cstddef>
 #include <uelu/formula.hpp>
 
 namespace uelu::formula {
+
+inline constexpr std::size_t kMaxNodes = 1024;
+inline constexpr std::size_t kMaxParameters = 32;
 
 // InvalidArgument, naming the node or parameter, if the graph is malformed or too large, has an
 // unknown operation, or gives a parameter a value outside its range.

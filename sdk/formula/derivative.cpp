@@ -1,0 +1,203 @@
+// Forward mode: each node gets a tangent, its derivative by one variable. Unlike reverse mode, that
+// selects a branch's derivative after computing it, so a NaN on the other branch goes no further.
+#include "sdk/formula/derivative.hpp"
+
+#include <array>
+#include <numbers>
+#include <utility>
+
+#include "sdk/formula/graph.hpp"
+#include "sdk/formula/operations.hpp"
+
+namespace uelu::formula {
+namespace {
+
+// How many nested selections a factor is carried into. It keeps the graph's growth linear.
+constexpr int kSelectionDepth = 4;
+
+class Rules {
+ public:
+  explicit Rules(Graph& graph) : g_(graph), zero_(graph.Constant(0)), one_(graph.Constant(1)) {}
+
+  // The tangent of y = op(x...), given those of its operands.
+  NodeId Tangent(std::uint32_t op, NodeId y, std::array<NodeId, 3> x, std::array<NodeId, 3> dx) {
+    const auto [a, b, c] = x;
+    const auto [da, db, dc] = dx;
+    if (da == zero_ && db == zero_ && dc == zero_) return zero_;
+    switch (op) {
+      case UELU_OP_ADD:
+        return Sum(da, db);
+      case UELU_OP_SUBTRACT:
+        return Sum(da, Chain(g_.Constant(-1), db));
+      case UELU_OP_NEGATE:
+        return Chain(g_.Constant(-1), da);
+      case UELU_OP_MULTIPLY:
+        return Sum(Chain(b, da), Chain(a, db));
+      case UELU_OP_DIVIDE:
+        return Sum(Chain(Inverse(b), da), ByDivisor(y, b, db));
+      case UELU_OP_WHERE:
+        return Where(a, db, dc);
+      case UELU_OP_MIN:
+        return Where(Less(a, b), da, db);
+      case UELU_OP_MAX:
+        return Where(Less(b, a), da, db);
+      case UELU_OP_CLAMP:
+        return Where(Equal(y, a), da, Where(Equal(y, c), dc, db));
+      case UELU_OP_ABS:
+        return Where(Less(zero_, a), da, Where(Less(a, zero_), Chain(g_.Constant(-1), da), zero_));
+      case UELU_OP_POW:
+        return Sum(Chain(ByBase(a, b), da), Chain(ByExponent(y, a), db));
+      default:
+        return Damped(Slope(op, y, a), da);
+    }
+  }
+
+ private:
+  // dy/da for a smooth y = op(a); zero for a comparison or stop_gradient.
+  NodeId Slope(std::uint32_t op, NodeId y, NodeId a) {
+    using std::numbers::inv_sqrtpi, std::numbers::sqrt2;
+    // clang-format off
+    switch (op) {
+      case UELU_OP_SQRT: return g_.Apply(UELU_OP_DIVIDE, g_.Constant(0.5), y);
+      case UELU_OP_EXP: return y;
+      case UELU_OP_EXPM1: return g_.Apply(UELU_OP_EXP, a);
+      case UELU_OP_LOG: return Inverse(a);
+      case UELU_OP_LOG1P: return Inverse(Sum(one_, a));
+      case UELU_OP_ERF: return Bell(2 * inv_sqrtpi, -1, a);
+      case UELU_OP_NORMAL_CDF: return Bell(inv_sqrtpi / sqrt2, -0.5, a);
+      case UELU_OP_TANH: return g_.Apply(UELU_OP_SUBTRACT, one_, Product(y, y));
+      case UELU_OP_SIGMOID: return g_.Apply(UELU_OP_SUBTRACT, y, Product(y, y));
+      case UELU_OP_SOFTPLUS: return g_.Apply(UELU_OP_SIGMOID, a);
+      case UELU_OP_SIN: return g_.Apply(UELU_OP_COS, a);
+      case UELU_OP_COS: return Product(g_.Constant(-1), g_.Apply(UELU_OP_SIN, a));
+      case UELU_OP_ATAN: return Inverse(Sum(one_, Product(a, a)));
+      default: return zero_;
+    }
+    // clang-format on
+  }
+
+  // height * exp(rate * a^2)
+  NodeId Bell(double height, double rate, NodeId a) {
+    const NodeId exponent = Product(Product(g_.Constant(rate), a), a);
+    return Product(g_.Constant(height), g_.Apply(UELU_OP_EXP, exponent));
+  }
+
+  // The part of the tangent of y = a / b that comes from b.
+  NodeId ByDivisor(NodeId y, NodeId b, NodeId db) {
+    const NodeId falling = Chain(g_.Constant(-1), db);
+    return g_.DependsOnInput(b) ? Damped(g_.Apply(UELU_OP_DIVIDE, y, b), falling)
+                                : Chain(y, Chain(Inverse(b), falling));
+  }
+
+  NodeId ByBase(NodeId a, NodeId b) {
+    const NodeId lowered = g_.Apply(UELU_OP_POW, a, g_.Apply(UELU_OP_SUBTRACT, b, one_));
+    return Where(Equal(b, zero_), zero_, Product(b, lowered));
+  }
+
+  NodeId ByExponent(NodeId y, NodeId a) {
+    return Where(Equal(a, zero_), zero_, Product(y, g_.Apply(UELU_OP_LOG, a)));
+  }
+
+  // factor * tangent. Where the tangent selects zero so does the product, even if the factor is
+  // infinite there, as in sqrt(max(z, 0)).
+  NodeId Chain(NodeId factor, NodeId tangent, int depth = kSelectionDepth) {
+    if (factor == zero_ || tangent == zero_) return zero_;
+    const UeluNode node = g_[tangent];
+    const auto [condition, then, otherwise] = node.operands;
+    if (depth == 0 || node.op != UELU_OP_WHERE || (then != zero_ && otherwise != zero_)) {
+      return Product(factor, tangent);
+    }
+    const NodeId scaled_then = Chain(factor, then, depth - 1);
+    return Where(condition, scaled_then, Chain(factor, otherwise, depth - 1));
+  }
+
+  // Chain, for a factor that dies away faster than the tangent can overflow, as in tanh(z^3).
+  NodeId Damped(NodeId factor, NodeId tangent) {
+    const NodeId product = Chain(factor, tangent);
+    const bool finite = !g_.DependsOnInput(tangent) || g_[tangent].op == UELU_OP_INPUT;
+    return finite ? product : Where(Equal(factor, zero_), zero_, product);
+  }
+
+  NodeId Product(NodeId a, NodeId b) {
+    if (g_.DependsOnInput(a) && !g_.DependsOnInput(b)) std::swap(a, b);
+    // x * (1 / d) is x / d, which rounds once. That makes UELU's slopes at its kinks exact.
+    for (const auto& [inverse, other] : {std::pair(a, b), std::pair(b, a)}) {
+      const UeluNode node = g_[inverse];
+      if (node.op == UELU_OP_DIVIDE && node.operands[0] == one_) {
+        return g_.Apply(UELU_OP_DIVIDE, other, node.operands[1]);
+      }
+    }
+    // Factors that do not depend on the input are gathered, to be multiplied once.
+    if (const UeluNode node = g_[b]; !g_.DependsOnInput(a) && node.op == UELU_OP_MULTIPLY) {
+      auto [scale, rest] = std::pair(node.operands[0], node.operands[1]);
+      if (g_.DependsOnInput(scale)) std::swap(scale, rest);
+      if (!g_.DependsOnInput(scale) && g_.DependsOnInput(rest)) {
+        return g_.Apply(UELU_OP_MULTIPLY, g_.Apply(UELU_OP_MULTIPLY, a, scale), rest);
+      }
+    }
+    return g_.Apply(UELU_OP_MULTIPLY, a, b);
+  }
+
+  NodeId Sum(NodeId a, NodeId b) {
+    if (a == zero_) return b;
+    if (b == zero_) return a;
+    return a == b ? Chain(g_.Constant(2), a) : g_.Apply(UELU_OP_ADD, a, b);
+  }
+
+  NodeId Inverse(NodeId a) { return g_.Apply(UELU_OP_DIVIDE, one_, a); }
+  NodeId Less(NodeId a, NodeId b) { return g_.Apply(UELU_OP_LESS, a, b); }
+  NodeId Equal(NodeId a, NodeId b) { return g_.Apply(UELU_OP_EQUAL, a, b); }
+  NodeId Where(NodeId a, NodeId b, NodeId c) { return g_.Apply(UELU_OP_WHERE, a, b, c); }
+
+  Graph& g_;
+  NodeId zero_;
+  NodeId one_;
+};
+
+// The output's derivative by the input or parameter with that index. `ids` are the formula's nodes
+// in `graph`.
+NodeId DerivativeBy(std::uint32_t leaf_op, std::uint32_t index, const Formula& formula,
+                    const std::vector<NodeId>& ids, Graph& graph) {
+  Rules rules(graph);
+  const NodeId zero = graph.Constant(0);
+  std::vector<NodeId> tangents;
+  for (const UeluNode& node : formula.nodes) {
+    std::array<NodeId, 3> x{zero, zero, zero};
+    std::array<NodeId, 3> dx = x;
+    for (std::size_t i = 0; i < OperandsOf(node).size(); ++i) {
+      x[i] = ids[node.operands[i]];
+      dx[i] = tangents[node.operands[i]];
+    }
+    const bool is_variable = node.op == leaf_op && node.operands[0] == index;
+    tangents.push_back(is_variable ? graph.Constant(1)
+                                   : rules.Tangent(node.op, ids[tangents.size()], x, dx));
+  }
+  return tangents[formula.output];
+}
+
+}  // namespace
+
+Derivatives Differentiate(const Formula& formula) {
+  Graph graph;
+  std::vector<NodeId> ids;
+  ids.reserve(formula.nodes.size());
+  for (const UeluNode& node : formula.nodes) ids.push_back(graph.Import(node, ids));
+
+  std::vector<NodeId> roots{ids[formula.output],
+                            DerivativeBy(UELU_OP_INPUT, 0, formula, ids, graph)};
+  std::vector<std::uint32_t> trainable;
+  for (std::uint32_t i = 0; i < formula.parameters.size(); ++i) {
+    if (formula.parameters[i].kind != UELU_PARAMETER_TRAINABLE) continue;
+    trainable.push_back(i);
+    roots.push_back(DerivativeBy(UELU_OP_PARAMETER, i, formula, ids, graph));
+  }
+
+  Derivatives derivatives{graph.Extract(roots), roots[0], roots[1], {}};
+  derivatives.by_parameter.resize(formula.parameters.size());
+  for (std::size_t i = 0; i < trainable.size(); ++i) {
+    derivatives.by_parameter[trainable[i]] = roots[2 + i];
+  }
+  return derivatives;
+}
+
+}  // namespace uelu::formula
