@@ -1,0 +1,8 @@
+#include <cmath>
+#include <numbers>
+#include <uelu/activation.hpp>
+
+// GELU, with the usual tanh approximation of the normal distribution.
+UELU_ACTIVATION(gelu_tanh, "tanh-GELU", [](const uelu::Expr& z) {
+  return 0.5 * z * (1 + tanh(std::sqrt(2 / std::numbers::pi) * (z + 0.044715 * pow(z, 3))));
+})

@@ -1,0 +1,7 @@
+#include <uelu/activation.hpp>
+
+// z * P(T <= z), for a logistic threshold T.
+UELU_ACTIVATION(silu, "SiLU", [](uelu::Definition& a, const uelu::Expr& z) {
+  a.Alias("swish");
+  return z * sigmoid(z);
+})

@@ -1,0 +1,6 @@
+#include <uelu/activation.hpp>
+
+// SiLU with a learned slope: z * P(T <= z), for a logistic threshold T of scale 1 / slope.
+UELU_ACTIVATION(tswish, "Trainable Swish", [](uelu::Definition& a, const uelu::Expr& z) {
+  return z * sigmoid(a.Trainable("slope", 1) * z);
+})
