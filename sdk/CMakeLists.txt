@@ -5,6 +5,7 @@ target_include_directories(uelu_sdk INTERFACE
 target_compile_features(uelu_sdk INTERFACE cxx_std_20)
 
 add_subdirectory(base)
+add_subdirectory(archive)
 add_subdirectory(formula)
 add_subdirectory(weights)
 if(UELU_WITH_TORCH)

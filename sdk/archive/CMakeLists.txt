@@ -1,0 +1,6 @@
+find_package(LibArchive REQUIRED)
+
+uelu_add_library(uelu_archive
+  SOURCES reader.cpp
+  PUBLIC uelu_base
+  PRIVATE LibArchive::LibArchive)

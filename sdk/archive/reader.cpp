@@ -1,0 +1,64 @@
+#include "sdk/archive/reader.hpp"
+
+#include <absl/cleanup/cleanup.h>
+#include <absl/strings/str_cat.h>
+#include <archive.h>
+#include <archive_entry.h>
+
+#include <clocale>
+
+namespace uelu {
+
+ArchiveReader::ArchiveReader() : archive_(archive_read_new(), archive_read_free) {}
+
+absl::StatusOr<ArchiveReader> ArchiveReader::Open(const std::filesystem::path& path,
+                                                  Format format) {
+  ArchiveReader reader;
+  archive* handle = reader.archive_.get();
+  if (format == Format::kZip) {
+    // The streaming reader would accept a file that has lost its end.
+    archive_read_support_format_zip_seekable(handle);
+  } else {
+    archive_read_support_format_tar(handle);
+    archive_read_support_filter_gzip(handle);
+  }
+  if (archive_read_open_filename(handle, path.c_str(), 1 << 16) != ARCHIVE_OK) {
+    return reader.Damaged();
+  }
+  return reader;
+}
+
+absl::StatusOr<std::optional<std::string>> ArchiveReader::Next() {
+  // libarchive converts names to the thread's locale, and drops those that the locale cannot spell.
+  static const locale_t kUtf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const absl::Cleanup restore = [previous = uselocale(kUtf8)] { uselocale(previous); };
+
+  while (true) {
+    archive_entry* entry = nullptr;
+    const int outcome = archive_read_next_header(archive_.get(), &entry);
+    if (outcome == ARCHIVE_EOF) return std::nullopt;
+    if (outcome != ARCHIVE_OK && outcome != ARCHIVE_WARN) return Damaged();
+    const char* name = archive_entry_pathname(entry);
+    if (name != nullptr && archive_entry_filetype(entry) == AE_IFREG) return name;
+  }
+}
+
+absl::StatusOr<std::size_t> ArchiveReader::Read(std::span<char> buffer) {
+  std::size_t filled = 0;
+  while (filled < buffer.size()) {
+    const la_ssize_t count =
+        archive_read_data(archive_.get(), buffer.data() + filled, buffer.size() - filled);
+    if (count < 0) return Damaged();
+    if (count == 0) break;
+    filled += count;
+  }
+  return filled;
+}
+
+absl::Status ArchiveReader::Damaged() const {
+  const char* cause = archive_error_string(archive_.get());
+  return absl::InvalidArgumentError(absl::StrCat("the archive is truncated or damaged (",
+                                                 cause == nullptr ? "unreadable" : cause, ")"));
+}
+
+}  // namespace uelu

@@ -1,0 +1,40 @@
+// Reading the files in an archive. Nothing is unpacked, so no entry chooses where it lands.
+#ifndef UELU_SDK_ARCHIVE_READER_HPP_
+#define UELU_SDK_ARCHIVE_READER_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+struct archive;
+
+namespace uelu {
+
+// Every failure is InvalidArgument. The caller adds the archive's name.
+class ArchiveReader {
+ public:
+  enum class Format { kZip, kTar };  // a tar file may be gzipped
+
+  static absl::StatusOr<ArchiveReader> Open(const std::filesystem::path& path, Format format);
+
+  // Moves to the next regular file and returns its name. Empty after the last.
+  absl::StatusOr<std::optional<std::string>> Next();
+
+  // Reads on in that file. Only its end leaves `buffer` less than full.
+  absl::StatusOr<std::size_t> Read(std::span<char> buffer);
+
+ private:
+  ArchiveReader();
+  absl::Status Damaged() const;
+
+  std::unique_ptr<archive, int (*)(archive*)> archive_;
+};
+
+}  // namespace uelu
+
+#endif  // UELU_SDK_ARCHIVE_READER_HPP_

@@ -1,0 +1,43 @@
+// Python's pickle format, read as a description: calls are recorded and never made.
+#ifndef UELU_SDK_WEIGHTS_PICKLE_HPP_
+#define UELU_SDK_WEIGHTS_PICKLE_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace uelu::weights {
+
+struct Pickle {
+  enum class Kind : std::uint8_t {
+    kOther,         // None, a float or a bool: `text` says which
+    kInteger,       // `integer`
+    kText,          // `text`
+    kSequence,      // a tuple or list of `items`
+    kDictionary,    // `items` are keys and values in turn; an OrderedDict too
+    kGlobal,        // `text` is "module.name"
+    kCall,          // of the global named `text`, with `items` as arguments
+    kPersistentId,  // a reference to data outside the pickle, described by `items`
+  };
+
+  struct Object {
+    Kind kind = Kind::kOther;
+    std::string text{};
+    std::vector<std::size_t> items{};  // indices of `objects`; they may form a cycle
+    std::int64_t integer = 0;
+  };
+
+  std::vector<Object> objects;
+  std::size_t root = 0;
+};
+
+// Reads the part of protocols 2 to 5 that a dictionary of tensors needs.
+absl::StatusOr<Pickle> ParsePickle(std::string_view bytes);
+
+}  // namespace uelu::weights
+
+#endif  // UELU_SDK_WEIGHTS_PICKLE_HPP_

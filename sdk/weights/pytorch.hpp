@@ -1,0 +1,15 @@
+// What torch.save writes: a zip of one pickle and the storages that its tensors view.
+#ifndef UELU_SDK_WEIGHTS_PYTORCH_HPP_
+#define UELU_SDK_WEIGHTS_PYTORCH_HPP_
+
+#include "sdk/weights/weights.hpp"
+
+namespace uelu::weights {
+
+// The keys of nested dictionaries are joined with dots. `size` is the file's. The caller adds the
+// file's name to a message.
+absl::StatusOr<File> ReadPyTorch(const std::filesystem::path& path, std::uint64_t size);
+
+}  // namespace uelu::weights
+
+#endif  // UELU_SDK_WEIGHTS_PYTORCH_HPP_
