@@ -1,0 +1,3 @@
+uelu_add_benchmark(activation_bench
+  SOURCES activation_bench.cpp LIBRARIES uelu_formula uelu_highway uelu_test_support)
+add_dependencies(activation_bench uelu_activations)

@@ -1,0 +1,178 @@
+#include "sdk/formula/interpreter.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "sdk/formula/interpreter.cpp"
+#include <hwy/foreach_target.h>  // must come before highway.h
+#include <hwy/highway.h>
+
+#include "sdk/formula/vector_math-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace uelu::formula::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using math::Tag;
+using math::Vector;
+
+constexpr std::size_t kUnroll = kStride / math::kMaxLanes;
+
+// One of the cheap operations, whose loops are unrolled.
+template <std::uint32_t kOp>
+HWY_INLINE Vector Cheap(Vector a, Vector b, Vector c, Vector d) {
+  if constexpr (kOp == UELU_OP_ADD) return hn::Add(a, b);
+  if constexpr (kOp == UELU_OP_SUBTRACT) return hn::Sub(a, b);
+  if constexpr (kOp == UELU_OP_MULTIPLY) return hn::Mul(a, b);
+  if constexpr (kOp == UELU_OP_DIVIDE) return hn::Div(a, b);
+  if constexpr (kOp == UELU_OP_NEGATE) return hn::Neg(a);
+  if constexpr (kOp == UELU_OP_LESS) return hn::IfThenElse(hn::Lt(a, b), c, d);
+  if constexpr (kOp == UELU_OP_LESS_EQUAL) return hn::IfThenElse(hn::Le(a, b), c, d);
+  if constexpr (kOp == UELU_OP_EQUAL) return hn::IfThenElse(hn::Eq(a, b), c, d);
+  // Highway's Ne is false for a NaN on some targets.
+  if constexpr (kOp == UELU_OP_NOT_EQUAL) return hn::IfThenElse(hn::Eq(a, b), d, c);
+  if constexpr (kOp == UELU_OP_MIN) return math::Min(a, b);
+  if constexpr (kOp == UELU_OP_MAX) return math::Max(a, b);
+  if constexpr (kOp == UELU_OP_CLAMP) return math::Min(math::Max(a, b), c);
+  if constexpr (kOp == UELU_OP_ABS) return hn::Abs(a);
+  if constexpr (kOp == UELU_OP_SQRT) return hn::Sqrt(a);
+  if constexpr (kOp == kMultiplyAdd) return hn::MulAdd(a, b, c);
+  if constexpr (kOp == kMultiplySubtract) return hn::MulSub(a, b, c);
+  if constexpr (kOp == kSubtractProduct) return hn::NegMulAdd(a, b, c);
+  return a;
+}
+
+HWY_INLINE Vector Read(Slot slot, std::size_t start, std::size_t offset = 0) {
+  return hn::LoadU(Tag(), slot.values + (start & slot.mask) + offset);
+}
+
+// The compiler drops the reads of the operands that an operation ignores.
+template <std::uint32_t kOp>
+void MapCheap(const Instruction& instruction, const Slot* slots, std::size_t count) {
+  const auto& [first, second, third, fourth] = instruction.operands;
+  const Slot a = slots[first], b = slots[second], c = slots[third], d = slots[fourth];
+  float* const result = slots[instruction.result].values;
+  const std::size_t lanes = hn::Lanes(Tag());
+  for (std::size_t i = 0; i < count; i += kUnroll * lanes) {
+    HWY_UNROLL(4)
+    for (std::size_t k = 0; k < kUnroll * lanes; k += lanes) {
+      hn::StoreU(Cheap<kOp>(Read(a, i, k), Read(b, i, k), Read(c, i, k), Read(d, i, k)), Tag(),
+                 result + i + k);
+    }
+  }
+}
+
+template <Vector (*kFunction)(Vector)>
+void Map(const Instruction& instruction, const Slot* slots, std::size_t count) {
+  const Slot a = slots[instruction.operands[0]];
+  float* const result = slots[instruction.result].values;
+  for (std::size_t i = 0; i < count; i += hn::Lanes(Tag())) {
+    hn::StoreU(kFunction(Read(a, i)), Tag(), result + i);
+  }
+}
+
+void MapPow(const Instruction& instruction, const Slot* slots, std::size_t count) {
+  const Slot a = slots[instruction.operands[0]], b = slots[instruction.operands[1]];
+  float* const result = slots[instruction.result].values;
+  for (std::size_t i = 0; i < count; i += hn::Lanes(Tag())) {
+    hn::StoreU(math::Pow(Read(a, i), Read(b, i)), Tag(), result + i);
+  }
+}
+
+using Loop = void (*)(const Instruction&, const Slot*, std::size_t);
+
+Loop LoopOf(std::uint32_t op) {
+  // clang-format off
+  switch (op) {
+    case UELU_OP_ADD: return MapCheap<UELU_OP_ADD>;
+    case UELU_OP_SUBTRACT: return MapCheap<UELU_OP_SUBTRACT>;
+    case UELU_OP_MULTIPLY: return MapCheap<UELU_OP_MULTIPLY>;
+    case UELU_OP_DIVIDE: return MapCheap<UELU_OP_DIVIDE>;
+    case UELU_OP_NEGATE: return MapCheap<UELU_OP_NEGATE>;
+    case UELU_OP_LESS: return MapCheap<UELU_OP_LESS>;
+    case UELU_OP_LESS_EQUAL: return MapCheap<UELU_OP_LESS_EQUAL>;
+    case UELU_OP_EQUAL: return MapCheap<UELU_OP_EQUAL>;
+    case UELU_OP_NOT_EQUAL: return MapCheap<UELU_OP_NOT_EQUAL>;
+    case UELU_OP_MIN: return MapCheap<UELU_OP_MIN>;
+    case UELU_OP_MAX: return MapCheap<UELU_OP_MAX>;
+    case UELU_OP_CLAMP: return MapCheap<UELU_OP_CLAMP>;
+    case UELU_OP_ABS: return MapCheap<UELU_OP_ABS>;
+    case UELU_OP_SQRT: return MapCheap<UELU_OP_SQRT>;
+    case kMultiplyAdd: return MapCheap<kMultiplyAdd>;
+    case kMultiplySubtract: return MapCheap<kMultiplySubtract>;
+    case kSubtractProduct: return MapCheap<kSubtractProduct>;
+    case UELU_OP_POW: return MapPow;
+    case UELU_OP_EXP: return Map<math::Exp>;
+    case UELU_OP_EXPM1: return Map<math::Expm1>;
+    case UELU_OP_LOG: return Map<math::Log>;
+    case UELU_OP_LOG1P: return Map<math::Log1p>;
+    case UELU_OP_ERF: return Map<math::Erf>;
+    case UELU_OP_NORMAL_CDF: return Map<math::NormalCdf>;
+    case UELU_OP_TANH: return Map<math::Tanh>;
+    case UELU_OP_SIGMOID: return Map<math::Sigmoid>;
+    case UELU_OP_SOFTPLUS: return Map<math::Softplus>;
+    case UELU_OP_SIN: return Map<math::Sin>;
+    case UELU_OP_COS: return Map<math::Cos>;
+    case UELU_OP_ATAN: return Map<math::Atan>;
+    default: return MapCheap<kCopy>;
+  }
+  // clang-format on
+}
+
+void Execute(std::span<const Instruction> instructions, const Slot* slots, std::size_t count) {
+  for (const Instruction& instruction : instructions) {
+    LoopOf(instruction.op)(instruction, slots, count);
+  }
+}
+
+float Dot(const float* a, const float* b, std::size_t count) {
+  const Tag tag;
+  const std::size_t lanes = hn::Lanes(tag);
+  Vector even = hn::Zero(tag);
+  Vector odd = even;
+  std::size_t i = 0;
+  for (; i + 2 * lanes <= count; i += 2 * lanes) {
+    even = hn::MulAdd(hn::LoadU(tag, a + i), hn::LoadU(tag, b + i), even);
+    odd = hn::MulAdd(hn::LoadU(tag, a + i + lanes), hn::LoadU(tag, b + i + lanes), odd);
+  }
+  for (; i < count; i += lanes) {
+    even = hn::MulAdd(hn::LoadN(tag, a + i, count - i), hn::LoadN(tag, b + i, count - i), even);
+  }
+  return hn::ReduceSum(tag, hn::Add(even, odd));
+}
+
+void AddProducts(const float* a, const float* b, std::size_t count, double* sums) {
+  const hn::ScalableTag<double> wide;
+  const hn::Rebind<float, decltype(wide)> narrow;
+  std::size_t i = 0;
+  for (; i + hn::Lanes(wide) <= count; i += hn::Lanes(wide)) {
+    const auto product = hn::Mul(hn::LoadU(narrow, a + i), hn::LoadU(narrow, b + i));
+    hn::StoreU(hn::Add(hn::LoadU(wide, sums + i), hn::PromoteTo(wide, product)), wide, sums + i);
+  }
+  for (; i < count; ++i) sums[i] += a[i] * b[i];
+}
+
+}  // namespace
+}  // namespace uelu::formula::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace uelu::formula {
+
+HWY_EXPORT(Execute);
+HWY_EXPORT(Dot);
+HWY_EXPORT(AddProducts);
+
+void Execute(std::span<const Instruction> instructions, const Slot* slots, std::size_t count) {
+  HWY_DYNAMIC_DISPATCH(Execute)(instructions, slots, count);
+}
+
+float Dot(const float* a, const float* b, std::size_t count) {
+  return HWY_DYNAMIC_DISPATCH(Dot)(a, b, count);
+}
+
+void AddProducts(const float* a, const float* b, std::size_t count, double* sums) {
+  HWY_DYNAMIC_DISPATCH(AddProducts)(a, b, count, sums);
+}
+
+}  // namespace uelu::formula
+#endif  // HWY_ONCE

@@ -1,0 +1,205 @@
+// A tile is taken as one flat array, a block at a time, so that its shape costs nothing.
+#include "sdk/formula/kernel.hpp"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "sdk/formula/derivative.hpp"
+#include "sdk/formula/interpreter.hpp"
+#include "sdk/formula/program.hpp"
+
+namespace uelu::formula {
+namespace {
+
+// Long enough to hide the choice of each loop, and short enough for the L1 cache.
+constexpr std::size_t kBlock = 512;
+
+// The padding spreads the slots over the cache's sets.
+struct alignas(64) Storage {
+  std::array<float, kBlock + kStride> values;
+};
+
+// Elements of the flattened tile: a multiple of kStride, or the few that are left at the end.
+struct Block {
+  std::size_t start;
+  std::size_t count;
+
+  bool IsShort() const { return count < kStride; }
+  std::size_t Padded() const { return std::max(count, kStride); }
+};
+
+template <typename Visit>
+void ForEachBlock(Tile tile, const Visit& visit) {
+  const std::size_t size = tile.rows * tile.columns;
+  for (std::size_t start = 0; start < size;) {
+    const std::size_t left = size - start;
+    const Block block{start, left < kStride ? left : std::min(kBlock, left - left % kStride)};
+    visit(block);
+    start += block.count;
+  }
+}
+
+// Calls visit(offset in the block, count, row, column) for the block's part of each row.
+template <typename Visit>
+void ForEachRow(Block block, std::size_t columns, const Visit& visit) {
+  std::size_t row = block.start / columns;
+  std::size_t column = block.start % columns;
+  for (std::size_t offset = 0; offset < block.count; ++row, column = 0) {
+    const std::size_t count = std::min(block.count - offset, columns - column);
+    visit(offset, count, row, column);
+    offset += count;
+  }
+}
+
+// A program's slots during one call, with two more for the arrays of a backward pass.
+class Frame {
+ public:
+  Frame(const Program& program, Tile tile, std::span<const Binding> bindings)
+      : program_(program), columns_(tile.columns), bindings_(bindings) {
+    thread_local std::vector<Storage> storage;
+    thread_local std::vector<Slot> slots;
+    slots.resize(program.slot_count + 2);
+    if (storage.size() < slots.size()) storage.resize(slots.size());
+    storage_ = storage.data();
+    slots_ = slots.data();
+    for (std::size_t i = 0; i < slots.size(); ++i) slots_[i] = {Own(i)};
+
+    for (const auto& [slot, value] : program.constants) Broadcast(slot, value);
+    for (const auto& [slot, index] : program.parameters) {
+      Broadcast(slot, bindings[index].values[0]);
+      parameters_vary_ = parameters_vary_ || bindings[index].varies != Varies::kNever;
+    }
+    if (parameters_vary_) return;
+    Execute(program.prologue, slots_, kStride);
+    for (const Instruction& instruction : program.prologue) slots_[instruction.result].mask = 0;
+  }
+
+  std::uint32_t upstream_slot() const { return program_.slot_count; }
+  std::uint32_t downstream_slot() const { return program_.slot_count + 1; }
+  const Slot* slots() const { return slots_; }
+
+  // Whole blocks are read and written in place. A short one goes through the slot's own storage.
+  void ReadFrom(std::uint32_t slot, const float* array, Block block) {
+    slots_[slot].values = const_cast<float*>(array) + block.start;  // no instruction writes it
+    if (!block.IsShort()) return;
+    std::fill(std::copy_n(array + block.start, block.count, Own(slot)), Own(slot) + kStride, 0.0F);
+    slots_[slot].values = Own(slot);
+  }
+  void WriteTo(std::uint32_t slot, float* array, Block block) {
+    slots_[slot].values = block.IsShort() ? Own(slot) : array + block.start;
+  }
+  void Flush(std::uint32_t slot, float* array, Block block) {
+    if (block.IsShort()) std::copy_n(Own(slot), block.count, array + block.start);
+  }
+
+  void Evaluate(const float* z, Block block) {
+    if (parameters_vary_) {
+      for (const auto& [slot, index] : program_.parameters) Spread(slot, bindings_[index], block);
+      Execute(program_.prologue, slots_, block.Padded());
+    }
+    ReadFrom(Program::kInputSlot, z, block);
+    Execute(program_.body, slots_, block.Padded());
+  }
+
+ private:
+  float* Own(std::size_t slot) { return storage_[slot].values.data(); }
+
+  void Broadcast(std::uint32_t slot, float value) {
+    std::fill_n(Own(slot), kStride, value);
+    slots_[slot].mask = 0;
+  }
+
+  // Gives each element of the block its own row's or column's value.
+  void Spread(std::uint32_t slot, const Binding& binding, Block block) {
+    if (binding.varies == Varies::kNever) return;
+    slots_[slot] = {Own(slot)};
+    ForEachRow(block, columns_, [&](auto offset, auto count, auto row, auto column) {
+      if (binding.varies == Varies::kByRow) {
+        std::fill_n(Own(slot) + offset, count, binding.values[row]);
+      } else {
+        std::copy_n(binding.values + column, count, Own(slot) + offset);
+      }
+    });
+  }
+
+  const Program& program_;
+  std::size_t columns_;
+  std::span<const Binding> bindings_;
+  Storage* storage_ = nullptr;
+  Slot* slots_ = nullptr;
+  bool parameters_vary_ = false;
+};
+
+// Adds dy * slope over the block to the parameter's gradients.
+void Accumulate(const Binding& binding, const float* dy, const float* slope, Block block,
+                std::size_t columns) {
+  if (binding.gradients == nullptr) return;
+  if (binding.varies == Varies::kNever) {
+    binding.gradients[0] += Dot(dy, slope, block.count);
+    return;
+  }
+  ForEachRow(block, columns, [&](auto offset, auto count, auto row, auto column) {
+    if (binding.varies == Varies::kByRow) {
+      binding.gradients[row] += Dot(dy + offset, slope + offset, count);
+    } else {
+      AddProducts(dy + offset, slope + offset, count, binding.gradients + column);
+    }
+  });
+}
+
+}  // namespace
+
+struct Kernel::Programs {
+  Program forward;
+  Program backward;  // its results are the slopes by z, then by each of `trainable`
+  std::vector<std::size_t> trainable;
+};
+
+Kernel::Kernel(const Formula& formula) {
+  const Derivatives derivatives = Differentiate(formula);
+  std::vector<std::uint32_t> slopes{derivatives.by_input};
+  std::vector<std::size_t> trainable;
+  for (std::size_t i = 0; i < derivatives.by_parameter.size(); ++i) {
+    if (!derivatives.by_parameter[i]) continue;
+    slopes.push_back(*derivatives.by_parameter[i]);
+    trainable.push_back(i);
+  }
+  programs_ = std::make_shared<const Programs>(
+      Programs{Compile(derivatives.nodes, {derivatives.value}), Compile(derivatives.nodes, slopes),
+               std::move(trainable)});
+}
+
+void Kernel::Forward(Tile tile, std::span<const Binding> parameters, const float* z,
+                     float* y) const {
+  if (tile.rows == 0 || tile.columns == 0) return;
+  const Program& program = programs_->forward;
+  Frame frame(program, tile, parameters);
+  ForEachBlock(tile, [&](Block block) {
+    frame.WriteTo(program.results[0], y, block);
+    frame.Evaluate(z, block);
+    frame.Flush(program.results[0], y, block);
+  });
+}
+
+void Kernel::Backward(Tile tile, std::span<const Binding> parameters, const float* z,
+                      const float* dy, float* dz) const {
+  if (tile.rows == 0 || tile.columns == 0) return;
+  const Program& program = programs_->backward;
+  Frame frame(program, tile, parameters);
+  const Instruction chain_rule{
+      UELU_OP_MULTIPLY, frame.downstream_slot(), {frame.upstream_slot(), program.results[0]}};
+  ForEachBlock(tile, [&](Block block) {
+    frame.Evaluate(z, block);
+    for (std::size_t i = 0; i < programs_->trainable.size(); ++i) {
+      Accumulate(parameters[programs_->trainable[i]], dy + block.start,
+                 frame.slots()[program.results[i + 1]].values, block, tile.columns);
+    }
+    frame.ReadFrom(frame.upstream_slot(), dy, block);
+    frame.WriteTo(frame.downstream_slot(), dz, block);
+    Execute({&chain_rule, 1}, frame.slots(), block.Padded());
+    frame.Flush(frame.downstream_slot(), dz, block);
+  });
+}
+
+}  // namespace uelu::formula

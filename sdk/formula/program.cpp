@@ -1,0 +1,178 @@
+#include "sdk/formula/program.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "sdk/formula/graph.hpp"
+#include "sdk/formula/operations.hpp"
+
+namespace uelu::formula {
+namespace {
+
+constexpr int kMaxUnrolledPower = 8;
+
+bool IsComparison(const UeluNode& node) {
+  return FindOperation(node.op)->precedence == Precedence::kComparison;
+}
+
+// The nodes on which the choice of a branch depends.
+std::vector<bool> Decisive(std::span<const UeluNode> nodes) {
+  std::vector<NodeId> conditions;
+  for (NodeId id = 0; id < nodes.size(); ++id) {
+    if (IsComparison(nodes[id])) conditions.push_back(id);
+    if (nodes[id].op == UELU_OP_WHERE) conditions.push_back(nodes[id].operands[0]);
+  }
+  return NeededBy(nodes, conditions);
+}
+
+// The node itself, or a cheaper form of it. A reciprocal adds a rounding, which could put an input
+// that lies exactly on a kink on its wrong side, so a decisive quotient stays a division.
+NodeId Cheapen(NodeId id, bool decisive, Graph& graph) {
+  const UeluNode node = graph[id];
+  const auto [a, b, c] = node.operands;
+  if (node.op == UELU_OP_DIVIDE && !decisive && graph.DependsOnInput(a) &&
+      !graph.DependsOnInput(b)) {
+    return graph.Apply(UELU_OP_MULTIPLY, a, graph.Apply(UELU_OP_DIVIDE, graph.Constant(1), b));
+  }
+  for (int exponent = 2; node.op == UELU_OP_POW && exponent <= kMaxUnrolledPower; ++exponent) {
+    if (!graph.Is(b, exponent)) continue;
+    NodeId power = a;
+    for (int i = 1; i < exponent; ++i) power = graph.Apply(UELU_OP_MULTIPLY, power, a);
+    return power;
+  }
+  return id;
+}
+
+// An instruction whose operands are still nodes.
+struct Step {
+  std::uint32_t op;
+  std::vector<NodeId> operands;
+};
+
+class Compiler {
+ public:
+  Compiler(std::span<const UeluNode> nodes, std::vector<NodeId> roots)
+      : zero_(graph_.Constant(0)), one_(graph_.Constant(1)), roots_(std::move(roots)) {
+    const std::vector<bool> decisive = Decisive(nodes);
+    std::vector<NodeId> ids;
+    ids.reserve(nodes.size());
+    for (const UeluNode& node : nodes) {
+      ids.push_back(Cheapen(graph_.Import(node, ids), decisive[ids.size()], graph_));
+    }
+    for (NodeId& root : roots_) root = ids[root];
+  }
+
+  Program Compile() && {
+    Schedule();
+    for (const auto& [id, step] : steps_) Emit(id, step);
+    for (const NodeId root : roots_) program_.results.push_back(ResultSlot(root));
+    return std::move(program_);
+  }
+
+ private:
+  // Makes a step for each node that is needed once its users have been fused.
+  void Schedule() {
+    std::vector<NodeId> wanted = roots_;
+    while (!wanted.empty()) {
+      const NodeId id = wanted.back();
+      wanted.pop_back();
+      if (steps_.contains(id)) continue;
+      for (const NodeId operand : steps_.emplace(id, Fuse(id)).first->second.operands) {
+        last_use_[operand] = std::max(last_use_[operand], id);
+        wanted.push_back(operand);
+      }
+    }
+  }
+
+  Step Fuse(NodeId id) const {
+    const UeluNode node = graph_[id];
+    const auto [a, b, c] = node.operands;
+    const auto joined = [this](std::uint32_t op, NodeId inner, std::vector<NodeId> rest) {
+      rest.insert(rest.begin(), {graph_[inner].operands[0], graph_[inner].operands[1]});
+      return Step{op, std::move(rest)};
+    };
+    if (IsComparison(node)) return {node.op, {a, b, one_, zero_}};
+    if (node.op == UELU_OP_WHERE) {
+      return IsComparison(graph_[a]) ? joined(graph_[a].op, a, {b, c})
+                                     : Step{UELU_OP_NOT_EQUAL, {a, zero_, b, c}};
+    }
+    if (node.op == UELU_OP_ADD || node.op == UELU_OP_SUBTRACT) {
+      const bool adds = node.op == UELU_OP_ADD;
+      if (IsProduct(b)) return joined(adds ? kMultiplyAdd : kSubtractProduct, b, {a});
+      if (IsProduct(a)) return joined(adds ? kMultiplyAdd : kMultiplySubtract, a, {b});
+    }
+    return {node.op, {OperandsOf(node).begin(), OperandsOf(node).end()}};
+  }
+
+  bool IsProduct(NodeId id) const {
+    return graph_[id].op == UELU_OP_MULTIPLY && graph_.DependsOnInput(id);
+  }
+
+  void Emit(NodeId id, const Step& step) {
+    if (step.op == UELU_OP_INPUT) {
+      slots_[id] = Program::kInputSlot;
+      return;
+    }
+    Instruction instruction{step.op};
+    std::ranges::transform(step.operands, instruction.operands.begin(),
+                           [this](NodeId operand) { return slots_.at(operand); });
+    for (const NodeId operand : step.operands) Release(operand, id);
+    const std::uint32_t slot = instruction.result = slots_[id] = Acquire(id);
+    if (step.op == UELU_OP_CONSTANT) {
+      program_.constants.emplace_back(slot, static_cast<float>(graph_[id].constant));
+    } else if (step.op == UELU_OP_PARAMETER) {
+      program_.parameters.emplace_back(slot, graph_[id].operands[0]);
+    } else {
+      (InBody(id) ? program_.body : program_.prologue).push_back(instruction);
+    }
+  }
+
+  bool InBody(NodeId id) const {
+    return graph_.DependsOnInput(id) && graph_[id].op != UELU_OP_INPUT;
+  }
+  bool IsTemporary(NodeId id) const { return InBody(id) && std::ranges::count(roots_, id) == 0; }
+
+  // Temporaries share as few slots as they can, so that a block's work stays in the L1 cache.
+  std::uint32_t Acquire(NodeId id) {
+    if (!IsTemporary(id) || free_.empty()) return program_.slot_count++;
+    const std::uint32_t slot = free_.back();
+    free_.pop_back();
+    return slot;
+  }
+  void Release(NodeId id, NodeId user) {
+    if (!IsTemporary(id) || last_use_[id] != user) return;
+    last_use_.erase(id);
+    free_.push_back(slots_.at(id));
+  }
+
+  std::uint32_t ResultSlot(NodeId root) {
+    if (InBody(root)) return slots_.at(root);
+    program_.body.push_back({kCopy, program_.slot_count, {slots_.at(root)}});
+    return program_.slot_count++;
+  }
+
+  Graph graph_;
+  NodeId zero_;
+  NodeId one_;
+  std::vector<NodeId> roots_;
+  std::map<NodeId, Step> steps_;
+  std::map<NodeId, NodeId> last_use_;
+  std::map<NodeId, std::uint32_t> slots_;
+  std::vector<std::uint32_t> free_;
+  Program program_;
+};
+
+}  // namespace
+
+Program Compile(std::span<const UeluNode> nodes, std::vector<std::uint32_t> roots) {
+  // Without the nodes of other roots, a forward pass has no derivative's comparisons to respect.
+  Graph graph;
+  std::vector<NodeId> ids;
+  ids.reserve(nodes.size());
+  for (const UeluNode& node : nodes) ids.push_back(graph.Import(node, ids));
+  for (NodeId& root : roots) root = ids[root];
+  const std::vector<UeluNode> needed = graph.Extract(roots);
+  return Compiler(needed, std::move(roots)).Compile();
+}
+
+}  // namespace uelu::formula
