@@ -1,9 +1,17 @@
+// A polynomial is one long chain of dependent instructions. On x86, GCC interleaves the chains of
+// several vectors only when told to.
+#if defined(__GNUC__) && !defined(__clang__) && !defined(UELU_SDK_FORMULA_INTERPRETER_HPP_)
+#pragma GCC optimize("schedule-insns", "sched-pressure")
+#endif
+
 #include "sdk/formula/interpreter.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "sdk/formula/interpreter.cpp"
 #include <hwy/foreach_target.h>  // must come before highway.h
 #include <hwy/highway.h>
+// Per-target headers must come after it.
+#include <hwy/contrib/algo/copy-inl.h>
 
 #include "sdk/formula/vector_math-inl.hpp"
 
@@ -28,13 +36,13 @@ HWY_INLINE Vector Cheap(Vector a, Vector b, Vector c, Vector d) {
   if constexpr (kOp == UELU_OP_LESS) return hn::IfThenElse(hn::Lt(a, b), c, d);
   if constexpr (kOp == UELU_OP_LESS_EQUAL) return hn::IfThenElse(hn::Le(a, b), c, d);
   if constexpr (kOp == UELU_OP_EQUAL) return hn::IfThenElse(hn::Eq(a, b), c, d);
-  // Highway's Ne is false for a NaN on some targets.
-  if constexpr (kOp == UELU_OP_NOT_EQUAL) return hn::IfThenElse(hn::Eq(a, b), d, c);
   if constexpr (kOp == UELU_OP_MIN) return math::Min(a, b);
   if constexpr (kOp == UELU_OP_MAX) return math::Max(a, b);
   if constexpr (kOp == UELU_OP_CLAMP) return math::Min(math::Max(a, b), c);
+  if constexpr (kOp == kClampToNumbers) return math::AtMost(math::AtLeast(a, b), c);
   if constexpr (kOp == UELU_OP_ABS) return hn::Abs(a);
   if constexpr (kOp == UELU_OP_SQRT) return hn::Sqrt(a);
+  if constexpr (kOp == kMultiplyThree) return hn::Mul(a, hn::Mul(b, c));
   if constexpr (kOp == kMultiplyAdd) return hn::MulAdd(a, b, c);
   if constexpr (kOp == kMultiplySubtract) return hn::MulSub(a, b, c);
   if constexpr (kOp == kSubtractProduct) return hn::NegMulAdd(a, b, c);
@@ -45,28 +53,49 @@ HWY_INLINE Vector Read(Slot slot, std::size_t start, std::size_t offset = 0) {
   return hn::LoadU(Tag(), slot.values + (start & slot.mask) + offset);
 }
 
-// The compiler drops the reads of the operands that an operation ignores.
-template <std::uint32_t kOp>
+// The operands from kStreamed on are the same for all elements, and stay in registers. The
+// compiler drops those that the operation ignores.
+template <std::uint32_t kOp, std::size_t kStreamed>
 void MapCheap(const Instruction& instruction, const Slot* slots, std::size_t count) {
   const auto& [first, second, third, fourth] = instruction.operands;
   const Slot a = slots[first], b = slots[second], c = slots[third], d = slots[fourth];
+  const Vector same_b = Read(b, 0), same_c = Read(c, 0), same_d = Read(d, 0);
   float* const result = slots[instruction.result].values;
   const std::size_t lanes = hn::Lanes(Tag());
   for (std::size_t i = 0; i < count; i += kUnroll * lanes) {
     HWY_UNROLL(4)
     for (std::size_t k = 0; k < kUnroll * lanes; k += lanes) {
-      hn::StoreU(Cheap<kOp>(Read(a, i, k), Read(b, i, k), Read(c, i, k), Read(d, i, k)), Tag(),
-                 result + i + k);
+      hn::StoreU(Cheap<kOp>(Read(a, i, k), kStreamed > 1 ? Read(b, i, k) : same_b,
+                            kStreamed > 2 ? Read(c, i, k) : same_c,
+                            kStreamed > 3 ? Read(d, i, k) : same_d),
+                 Tag(), result + i + k);
     }
   }
+}
+
+// Picks the loop that streams the fewest of the operation's kOperands.
+template <std::uint32_t kOp, std::size_t kOperands>
+void MapFewest(const Instruction& instruction, const Slot* slots, std::size_t count) {
+  if constexpr (kOperands > 1) {
+    if (slots[instruction.operands[kOperands - 1]].mask == 0) {
+      return MapFewest<kOp, kOperands - 1>(instruction, slots, count);
+    }
+  }
+  MapCheap<kOp, kOperands>(instruction, slots, count);
 }
 
 template <Vector (*kFunction)(Vector)>
 void Map(const Instruction& instruction, const Slot* slots, std::size_t count) {
   const Slot a = slots[instruction.operands[0]];
   float* const result = slots[instruction.result].values;
-  for (std::size_t i = 0; i < count; i += hn::Lanes(Tag())) {
-    hn::StoreU(kFunction(Read(a, i)), Tag(), result + i);
+  const std::size_t lanes = hn::Lanes(Tag());
+  for (std::size_t i = 0; i < count; i += kUnroll * lanes) {
+    const Vector y0 = kFunction(Read(a, i)), y1 = kFunction(Read(a, i, lanes));
+    const Vector y2 = kFunction(Read(a, i, 2 * lanes)), y3 = kFunction(Read(a, i, 3 * lanes));
+    hn::StoreU(y0, Tag(), result + i);
+    hn::StoreU(y1, Tag(), result + i + lanes);
+    hn::StoreU(y2, Tag(), result + i + 2 * lanes);
+    hn::StoreU(y3, Tag(), result + i + 3 * lanes);
   }
 }
 
@@ -83,23 +112,24 @@ using Loop = void (*)(const Instruction&, const Slot*, std::size_t);
 Loop LoopOf(std::uint32_t op) {
   // clang-format off
   switch (op) {
-    case UELU_OP_ADD: return MapCheap<UELU_OP_ADD>;
-    case UELU_OP_SUBTRACT: return MapCheap<UELU_OP_SUBTRACT>;
-    case UELU_OP_MULTIPLY: return MapCheap<UELU_OP_MULTIPLY>;
-    case UELU_OP_DIVIDE: return MapCheap<UELU_OP_DIVIDE>;
-    case UELU_OP_NEGATE: return MapCheap<UELU_OP_NEGATE>;
-    case UELU_OP_LESS: return MapCheap<UELU_OP_LESS>;
-    case UELU_OP_LESS_EQUAL: return MapCheap<UELU_OP_LESS_EQUAL>;
-    case UELU_OP_EQUAL: return MapCheap<UELU_OP_EQUAL>;
-    case UELU_OP_NOT_EQUAL: return MapCheap<UELU_OP_NOT_EQUAL>;
-    case UELU_OP_MIN: return MapCheap<UELU_OP_MIN>;
-    case UELU_OP_MAX: return MapCheap<UELU_OP_MAX>;
-    case UELU_OP_CLAMP: return MapCheap<UELU_OP_CLAMP>;
-    case UELU_OP_ABS: return MapCheap<UELU_OP_ABS>;
-    case UELU_OP_SQRT: return MapCheap<UELU_OP_SQRT>;
-    case kMultiplyAdd: return MapCheap<kMultiplyAdd>;
-    case kMultiplySubtract: return MapCheap<kMultiplySubtract>;
-    case kSubtractProduct: return MapCheap<kSubtractProduct>;
+    case UELU_OP_ADD: return MapFewest<UELU_OP_ADD, 2>;
+    case UELU_OP_SUBTRACT: return MapFewest<UELU_OP_SUBTRACT, 2>;
+    case UELU_OP_MULTIPLY: return MapFewest<UELU_OP_MULTIPLY, 2>;
+    case UELU_OP_DIVIDE: return MapFewest<UELU_OP_DIVIDE, 2>;
+    case UELU_OP_NEGATE: return MapFewest<UELU_OP_NEGATE, 1>;
+    case UELU_OP_LESS: return MapFewest<UELU_OP_LESS, 4>;
+    case UELU_OP_LESS_EQUAL: return MapFewest<UELU_OP_LESS_EQUAL, 4>;
+    case UELU_OP_EQUAL: return MapFewest<UELU_OP_EQUAL, 4>;
+    case UELU_OP_MIN: return MapFewest<UELU_OP_MIN, 2>;
+    case UELU_OP_MAX: return MapFewest<UELU_OP_MAX, 2>;
+    case UELU_OP_CLAMP: return MapFewest<UELU_OP_CLAMP, 3>;
+    case UELU_OP_ABS: return MapFewest<UELU_OP_ABS, 1>;
+    case UELU_OP_SQRT: return MapFewest<UELU_OP_SQRT, 1>;
+    case kMultiplyAdd: return MapFewest<kMultiplyAdd, 3>;
+    case kMultiplySubtract: return MapFewest<kMultiplySubtract, 3>;
+    case kSubtractProduct: return MapFewest<kSubtractProduct, 3>;
+    case kClampToNumbers: return MapFewest<kClampToNumbers, 3>;
+    case kMultiplyThree: return MapFewest<kMultiplyThree, 3>;
     case UELU_OP_POW: return MapPow;
     case UELU_OP_EXP: return Map<math::Exp>;
     case UELU_OP_EXPM1: return Map<math::Expm1>;
@@ -113,7 +143,7 @@ Loop LoopOf(std::uint32_t op) {
     case UELU_OP_SIN: return Map<math::Sin>;
     case UELU_OP_COS: return Map<math::Cos>;
     case UELU_OP_ATAN: return Map<math::Atan>;
-    default: return MapCheap<kCopy>;
+    default: return MapFewest<kCopy, 1>;
   }
   // clang-format on
 }
@@ -123,6 +153,8 @@ void Execute(std::span<const Instruction> instructions, const Slot* slots, std::
     LoopOf(instruction.op)(instruction, slots, count);
   }
 }
+
+void Fill(float* values, std::size_t count, float value) { hn::Fill(Tag(), value, count, values); }
 
 float Dot(const float* a, const float* b, std::size_t count) {
   const Tag tag;
@@ -159,11 +191,16 @@ HWY_AFTER_NAMESPACE();
 namespace uelu::formula {
 
 HWY_EXPORT(Execute);
+HWY_EXPORT(Fill);
 HWY_EXPORT(Dot);
 HWY_EXPORT(AddProducts);
 
 void Execute(std::span<const Instruction> instructions, const Slot* slots, std::size_t count) {
   HWY_DYNAMIC_DISPATCH(Execute)(instructions, slots, count);
+}
+
+void Fill(float* values, std::size_t count, float value) {
+  HWY_DYNAMIC_DISPATCH(Fill)(values, count, value);
 }
 
 float Dot(const float* a, const float* b, std::size_t count) {

@@ -21,6 +21,8 @@ struct Slot {
 // Runs each instruction over `count` elements, a multiple of kStride.
 void Execute(std::span<const Instruction> instructions, const Slot* slots, std::size_t count);
 
+void Fill(float* values, std::size_t count, float value);
+
 // The sum of a[i] * b[i].
 float Dot(const float* a, const float* b, std::size_t count);
 

@@ -13,7 +13,7 @@ namespace uelu::formula {
 namespace {
 
 // Long enough to hide the choice of each loop, and short enough for the L1 cache.
-constexpr std::size_t kBlock = 512;
+constexpr std::size_t kBlock = 1024;
 
 // The padding spreads the slots over the cache's sets.
 struct alignas(64) Storage {
@@ -106,7 +106,7 @@ class Frame {
   float* Own(std::size_t slot) { return storage_[slot].values.data(); }
 
   void Broadcast(std::uint32_t slot, float value) {
-    std::fill_n(Own(slot), kStride, value);
+    Fill(Own(slot), kStride, value);
     slots_[slot].mask = 0;
   }
 
@@ -116,7 +116,7 @@ class Frame {
     slots_[slot] = {Own(slot)};
     ForEachRow(block, columns_, [&](auto offset, auto count, auto row, auto column) {
       if (binding.varies == Varies::kByRow) {
-        std::fill_n(Own(slot) + offset, count, binding.values[row]);
+        Fill(Own(slot) + offset, count, binding.values[row]);
       } else {
         std::copy_n(binding.values + column, count, Own(slot) + offset);
       }

@@ -1,6 +1,7 @@
 #include "sdk/formula/program.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "sdk/formula/graph.hpp"
@@ -87,23 +88,46 @@ class Compiler {
   Step Fuse(NodeId id) const {
     const UeluNode node = graph_[id];
     const auto [a, b, c] = node.operands;
-    const auto joined = [this](std::uint32_t op, NodeId inner, std::vector<NodeId> rest) {
-      rest.insert(rest.begin(), {graph_[inner].operands[0], graph_[inner].operands[1]});
-      return Step{op, std::move(rest)};
-    };
-    if (IsComparison(node)) return {node.op, {a, b, one_, zero_}};
+    if (IsComparison(node)) return Select(node, one_, zero_);
     if (node.op == UELU_OP_WHERE) {
-      return IsComparison(graph_[a]) ? joined(graph_[a].op, a, {b, c})
-                                     : Step{UELU_OP_NOT_EQUAL, {a, zero_, b, c}};
+      return Select(
+          IsComparison(graph_[a]) ? graph_[a] : UeluNode{UELU_OP_NOT_EQUAL, {a, zero_}, 0}, b, c);
     }
+    if (node.op == UELU_OP_CLAMP && IsNumber(b) && IsNumber(c)) return {kClampToNumbers, {a, b, c}};
     if (node.op == UELU_OP_ADD || node.op == UELU_OP_SUBTRACT) {
       const bool adds = node.op == UELU_OP_ADD;
-      if (IsProduct(b)) return joined(adds ? kMultiplyAdd : kSubtractProduct, b, {a});
-      if (IsProduct(a)) return joined(adds ? kMultiplyAdd : kMultiplySubtract, a, {b});
+      if (IsProduct(b)) return WithProduct(adds ? kMultiplyAdd : kSubtractProduct, b, a);
+      if (IsProduct(a)) return WithProduct(adds ? kMultiplyAdd : kMultiplySubtract, a, b);
     }
+    if (node.op == UELU_OP_MULTIPLY && (IsProduct(a) || IsProduct(b))) {
+      const std::vector<NodeId> inner = Commuted(graph_[IsProduct(b) ? b : a]);
+      return {kMultiplyThree, {IsProduct(b) ? a : b, inner[0], inner[1]}};
+    }
+    if (node.op == UELU_OP_ADD || node.op == UELU_OP_MULTIPLY) return {node.op, Commuted(node)};
     return {node.op, {OperandsOf(node).begin(), OperandsOf(node).end()}};
   }
 
+  static Step Select(const UeluNode& comparison, NodeId then, NodeId otherwise) {
+    const auto [a, b, unused] = comparison.operands;
+    if (comparison.op == UELU_OP_NOT_EQUAL) return {UELU_OP_EQUAL, {a, b, otherwise, then}};
+    return {comparison.op, {a, b, then, otherwise}};
+  }
+
+  Step WithProduct(std::uint32_t op, NodeId product, NodeId term) const {
+    Step step{op, Commuted(graph_[product])};
+    step.operands.push_back(term);
+    return step;
+  }
+
+  // The interpreter keeps trailing operands in registers if they ignore the input.
+  std::vector<NodeId> Commuted(const UeluNode& node) const {
+    const auto [a, b, unused] = node.operands;
+    return graph_.DependsOnInput(a) ? std::vector{a, b} : std::vector{b, a};
+  }
+
+  bool IsNumber(NodeId id) const {
+    return graph_[id].op == UELU_OP_CONSTANT && !std::isnan(graph_[id].constant);
+  }
   bool IsProduct(NodeId id) const {
     return graph_[id].op == UELU_OP_MULTIPLY && graph_.DependsOnInput(id);
   }

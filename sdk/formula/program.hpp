@@ -13,16 +13,19 @@
 namespace uelu::formula {
 
 // An instruction's operation is one of these or of the ABI's. A comparison of its first two
-// operands selects the third or the fourth, which does the work of UELU_OP_WHERE too.
+// operands selects the third or the fourth, which does the work of UELU_OP_WHERE and
+// UELU_OP_NOT_EQUAL too.
 inline constexpr std::uint32_t kMultiplyAdd = 1001;       // a * b + c
 inline constexpr std::uint32_t kMultiplySubtract = 1002;  // a * b - c
 inline constexpr std::uint32_t kSubtractProduct = 1003;   // c - a * b
-inline constexpr std::uint32_t kCopy = 1004;
+inline constexpr std::uint32_t kClampToNumbers = 1004;    // a clamp whose bounds are not NaN
+inline constexpr std::uint32_t kMultiplyThree = 1005;     // a * (b * c)
+inline constexpr std::uint32_t kCopy = 1006;
 
 struct Instruction {
   std::uint32_t op = kCopy;
   std::uint32_t result = 0;
-  std::array<std::uint32_t, 4> operands{};  // unused ones are the input's slot
+  std::array<std::uint32_t, 4> operands{};  // slots; unused ones are 0
 };
 
 struct Program {
