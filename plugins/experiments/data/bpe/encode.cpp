@@ -1,0 +1,141 @@
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <functional>
+#include <queue>
+#include <utility>
+
+#include "plugins/experiments/data/bpe/bpe.hpp"
+#include "plugins/experiments/data/bpe/words.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::data {
+namespace {
+
+constexpr std::size_t kMaxRememberedWords = 1 << 20;
+constexpr std::int64_t kBytesBetweenReports = 1 << 18;
+
+class Encoder {
+ public:
+  Encoder(const Bpe& bpe, std::int64_t total, const Progress& progress)
+      : bpe_(bpe), total_(total), progress_(progress) {
+    for (std::size_t rank = 0; rank < bpe.merges.size(); ++rank) {
+      ranks_[{bpe.merges[rank].left, bpe.merges[rank].right}] = static_cast<int>(rank);
+    }
+  }
+
+  // `text` holds no added token.
+  absl::Status AddText(std::string_view text) {
+    std::string spaced;
+    if (bpe_.add_prefix_space && !text.empty() && !text.starts_with(' ')) {
+      text = spaced.append(" ").append(text);
+    }
+    return ForEachWord(text, [this](std::string_view word) {
+      AddWord(word);
+      done_ += std::ssize(word);
+      if (done_ < next_report_) return absl::OkStatus();
+      next_report_ = done_ + kBytesBetweenReports;
+      return progress_(std::min(done_, total_), total_);
+    });
+  }
+
+  std::vector<TokenId>& ids() { return ids_; }
+
+ private:
+  // A word's tokens are a linked list over its bytes.
+  struct Node {
+    TokenId id;  // -1 once merged into the one before
+    int previous;
+    int next;
+  };
+
+  void AddWord(std::string_view word) {
+    if (const auto known = earlier_.find(word); known != earlier_.end()) {
+      const auto [begin, end] = known->second;
+      for (std::size_t i = begin; i < end; ++i) ids_.push_back(ids_[i]);
+      return;
+    }
+    const std::size_t begin = ids_.size();
+    MergeWord(word);
+    for (const Node& node : nodes_) {
+      if (node.id >= 0) ids_.push_back(node.id);
+    }
+    if (earlier_.size() < kMaxRememberedWords) earlier_.try_emplace(word, begin, ids_.size());
+  }
+
+  // The lowest rank merges first, and the leftmost of those.
+  void MergeWord(std::string_view word) {
+    const int size = static_cast<int>(word.size());
+    nodes_.clear();
+    for (int i = 0; i < size; ++i) {
+      nodes_.push_back(
+          {bpe_.byte_ids[static_cast<unsigned char>(word[i])], i - 1, i + 1 < size ? i + 1 : -1});
+    }
+    for (int i = 0; i < size; ++i) Offer(i);
+    while (!queue_.empty()) {
+      const auto [rank, place] = queue_.top();
+      queue_.pop();
+      const Bpe::Merge& merge = bpe_.merges[rank];
+      Node& left = nodes_[place];
+      if (left.id != merge.left || left.next < 0 || nodes_[left.next].id != merge.right) continue;
+      nodes_[left.next].id = -1;
+      left = {merge.result, left.previous, nodes_[left.next].next};
+      if (left.next >= 0) nodes_[left.next].previous = place;
+      Offer(left.previous);
+      Offer(place);
+    }
+  }
+
+  void Offer(int place) {
+    if (place < 0 || nodes_[place].next < 0) return;
+    const auto rank = ranks_.find({nodes_[place].id, nodes_[nodes_[place].next].id});
+    if (rank != ranks_.end()) queue_.emplace(rank->second, place);
+  }
+
+  using RankAndPlace = std::pair<int, int>;
+
+  const Bpe& bpe_;
+  std::int64_t total_;
+  const Progress& progress_;
+  std::int64_t done_ = 0;
+  std::int64_t next_report_ = 0;
+  absl::flat_hash_map<std::pair<TokenId, TokenId>, int> ranks_;
+  absl::flat_hash_map<std::string, std::pair<std::size_t, std::size_t>> earlier_;  // in `ids_`
+  std::vector<Node> nodes_;
+  std::priority_queue<RankAndPlace, std::vector<RankAndPlace>, std::greater<>> queue_;
+  std::vector<TokenId> ids_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::vector<TokenId>> Encode(const Bpe& bpe, std::string_view text,
+                                            const Progress& progress) {
+  // Where each added token next occurs. The leftmost wins, and then the longest.
+  struct Occurrence {
+    std::size_t place;
+    TokenId id;
+  };
+  std::vector<Occurrence> upcoming;
+  upcoming.reserve(bpe.added.size());
+  for (const TokenId id : bpe.added) upcoming.push_back({text.find(bpe.tokens[id]), id});
+  const auto precedence = [&bpe](const Occurrence& occurrence) {
+    return std::pair(occurrence.place, -std::ssize(bpe.tokens[occurrence.id]));
+  };
+
+  Encoder encoder(bpe, std::ssize(text), progress);
+  std::size_t position = 0;
+  while (!upcoming.empty()) {
+    const auto [place, id] = std::ranges::min(upcoming, {}, precedence);
+    if (place == std::string_view::npos) break;
+    UELU_RETURN_IF_ERROR(encoder.AddText(text.substr(position, place - position)));
+    encoder.ids().push_back(id);
+    position = place + bpe.tokens[id].size();
+    for (Occurrence& next : upcoming) {
+      if (next.place < position) next.place = text.find(bpe.tokens[next.id], position);
+    }
+  }
+  UELU_RETURN_IF_ERROR(encoder.AddText(text.substr(position)));
+  return std::move(encoder.ids());
+}
+
+}  // namespace uelu::data

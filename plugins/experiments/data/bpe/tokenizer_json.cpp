@@ -1,0 +1,192 @@
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+#include "plugins/experiments/data/bpe/bpe.hpp"
+#include "sdk/base/unicode.hpp"
+
+namespace uelu::data {
+namespace {
+
+using Json = nlohmann::json;
+using Ids = std::map<std::string, TokenId>;  // by spelling
+
+constexpr std::int64_t kMaxVocabulary = 1 << 20;
+
+bool IsAdded(const Bpe& bpe, TokenId id) { return std::ranges::count(bpe.added, id) > 0; }
+
+std::string Spell(std::string_view bytes) {
+  std::string spelling;
+  for (const unsigned char byte : bytes) {
+    AppendCodePoint(std::ranges::find(Alphabet(), byte, &Letter::byte)->spelling, spelling);
+  }
+  return spelling;
+}
+
+// A spelling with other characters, such as a special token's, stands for itself.
+std::string Unspell(const std::string& spelling) {
+  std::string bytes;
+  for (std::size_t position = 0; position < spelling.size();) {
+    const char32_t character = NextCodePoint(spelling, position).value_or(0);
+    const auto letter = std::ranges::find(Alphabet(), character, &Letter::spelling);
+    if (letter == Alphabet().end()) return spelling;
+    bytes += static_cast<char>(letter->byte);
+  }
+  return bytes;
+}
+
+void Require(bool condition, std::string_view otherwise) {
+  if (!condition) throw std::invalid_argument(std::string(otherwise));
+}
+
+const Json& Field(const Json& object, const char* key) {
+  static const Json kAbsent;
+  return object.contains(key) ? object[key] : kAbsent;
+}
+
+void RequireOff(const Json& object, std::initializer_list<const char*> options) {
+  for (const char* option : options) {
+    const Json& value = Field(object, option);
+    Require(value.is_null() || value == false || value == 0 || value == "",
+            absl::StrCat("\"", option, "\" is set"));
+  }
+}
+
+// Makes room for the id, and returns it.
+TokenId Define(const Json& id, std::string bytes, Bpe& bpe) {
+  Require(id.is_number_unsigned() && id.get<std::uint64_t>() < kMaxVocabulary,
+          absl::StrCat("an id is not a whole number below ", kMaxVocabulary));
+  Require(!bytes.empty(), "a token is empty");
+  const auto index = id.get<std::size_t>();
+  bpe.tokens.resize(std::max(bpe.tokens.size(), index + 1));
+  bpe.tokens[index] = std::move(bytes);
+  return static_cast<TokenId>(index);
+}
+
+Ids ReadVocabulary(const Json& model, Bpe& bpe) {
+  Require(Field(model, "vocab").is_object(), "the model has no \"vocab\"");
+  Ids ids;
+  for (const auto& [spelling, id] : model["vocab"].items()) {
+    ids[spelling] = Define(id, Unspell(spelling), bpe);
+  }
+  Require(ids.size() == bpe.tokens.size() && std::ranges::count(bpe.tokens, "") == 0,
+          "the vocabulary's ids repeat or have gaps");
+  if (const Json& unknown = Field(model, "unk_token"); unknown.is_string()) {
+    if (const auto id = ids.find(unknown.get<std::string>()); id != ids.end()) {
+      bpe.unknown = id->second;
+    }
+  }
+  for (const Letter& letter : Alphabet()) {
+    const auto id = ids.find(Spell(std::string(1, static_cast<char>(letter.byte))));
+    Require(id != ids.end() || (bpe.unknown >= 0 && Field(model, "fuse_unk") != true),
+            absl::StrCat("no token stands for the byte ", int{letter.byte}));
+    bpe.byte_ids[letter.byte] = id == ids.end() ? bpe.unknown : id->second;
+  }
+  return ids;
+}
+
+void ReadMerges(const Json& model, const Ids& ids, Bpe& bpe) {
+  const auto id_of = [&ids](const std::string& spelling) {
+    const auto id = ids.find(spelling);
+    Require(id != ids.end(), absl::StrCat("a merge needs the missing token \"", spelling, "\""));
+    return id->second;
+  };
+  Require(Field(model, "merges").is_array(), "the model has no \"merges\"");
+  for (const Json& merge : model["merges"]) {
+    std::vector<std::string> sides;
+    if (merge.is_string()) {  // as tokenizers wrote them before 0.20
+      sides = absl::StrSplit(merge.get<std::string>(), ' ');
+    } else {
+      merge.get_to(sides);
+    }
+    Require(sides.size() == 2, "a merge is not a pair");
+    bpe.merges.push_back({id_of(sides[0]), id_of(sides[1]), id_of(sides[0] + sides[1])});
+  }
+}
+
+Bpe Read(const Json& file) {
+  const Json& model = Field(file, "model");
+  const Json& splitter = Field(file, "pre_tokenizer");
+  Require(model.is_object() && (!model.contains("type") || model["type"] == "BPE"),
+          "the model is not BPE");
+  Require(Field(splitter, "type") == "ByteLevel" && Field(splitter, "use_regex") != false,
+          "the pre_tokenizer is not ByteLevel with its own pattern");
+  RequireOff(file, {"normalizer"});
+  RequireOff(model, {"dropout", "continuing_subword_prefix", "end_of_word_suffix", "byte_fallback",
+                     "ignore_merges"});
+
+  Bpe bpe;
+  bpe.add_prefix_space = Field(splitter, "add_prefix_space") == true;
+  ReadMerges(model, ReadVocabulary(model, bpe), bpe);
+  for (const Json& token : Field(file, "added_tokens")) {
+    RequireOff(token, {"single_word", "lstrip", "rstrip"});
+    bpe.added.push_back(Define(token.at("id"), token.at("content").get<std::string>(), bpe));
+  }
+  Require(std::ranges::count(bpe.tokens, "") == 0, "the added tokens' ids have gaps");
+  return bpe;
+}
+
+}  // namespace
+
+const std::vector<Letter>& Alphabet() {
+  // Bytes that print spell themselves; the others follow, spelt from U+0100 on.
+  static const std::vector<Letter> kLetters = [] {
+    std::vector<Letter> letters;
+    char32_t spare = 256;
+    for (char32_t byte = 0; byte < 256; ++byte) {
+      const bool prints = (byte >= 33 && byte <= 126) || (byte >= 161 && byte != 173);
+      letters.push_back({static_cast<unsigned char>(byte), prints ? byte : spare++});
+    }
+    std::ranges::sort(letters, {}, &Letter::spelling);
+    return letters;
+  }();
+  return kLetters;
+}
+
+// Byte for byte what Hugging Face writes, which fixes the order of the keys.
+std::string ToJson(const Bpe& bpe) {
+  std::vector<std::string> quoted, vocabulary, added, merges;
+  for (TokenId id = 0; id < std::ssize(bpe.tokens); ++id) {
+    quoted.push_back(Json(IsAdded(bpe, id) ? bpe.tokens[id] : Spell(bpe.tokens[id])).dump());
+    vocabulary.push_back(absl::StrCat(quoted[id], ":", id));
+    if (!IsAdded(bpe, id)) continue;
+    added.push_back(absl::StrCat(R"({"id":)", id, R"(,"content":)", quoted[id],
+                                 R"(,"single_word":false,"lstrip":false,"rstrip":false,)"
+                                 R"("normalized":false,"special":true})"));
+  }
+  merges.reserve(bpe.merges.size());
+  for (const Bpe::Merge& merge : bpe.merges) {
+    merges.push_back(absl::StrCat("[", quoted[merge.left], ",", quoted[merge.right], "]"));
+  }
+  const auto byte_level = [](bool add_prefix_space) {
+    return absl::StrCat(R"({"type":"ByteLevel","add_prefix_space":)", Json(add_prefix_space).dump(),
+                        R"(,"trim_offsets":true,"use_regex":true})");
+  };
+  return absl::StrCat(
+      R"({"version":"1.0","truncation":null,"padding":null,"added_tokens":[)",
+      absl::StrJoin(added, ","), R"(],"normalizer":null,"pre_tokenizer":)",
+      byte_level(bpe.add_prefix_space), R"(,"post_processor":null,"decoder":)", byte_level(true),
+      R"(,"model":{"type":"BPE","dropout":null,"unk_token":)",
+      bpe.unknown < 0 ? "null" : quoted[bpe.unknown],
+      R"(,"continuing_subword_prefix":null,"end_of_word_suffix":null,"fuse_unk":false,)"
+      R"("byte_fallback":false,"ignore_merges":false,"vocab":{)",
+      absl::StrJoin(vocabulary, ","), R"(},"merges":[)", absl::StrJoin(merges, ","), "]}}");
+}
+
+absl::StatusOr<Bpe> BpeFromJson(std::string_view json) {
+  try {
+    return Read(Json::parse(json));
+  } catch (const Json::exception& error) {
+    return absl::InvalidArgumentError(absl::StrCat("not a tokenizer.json (", error.what(), ")"));
+  } catch (const std::invalid_argument& error) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(error.what(), "; only a byte-level BPE such as GPT-2's can be used"));
+  }
+}
+
+}  // namespace uelu::data

@@ -1,0 +1,178 @@
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+#include <queue>
+#include <utility>
+
+#include "plugins/experiments/data/bpe/bpe.hpp"
+#include "plugins/experiments/data/bpe/words.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::data {
+namespace {
+
+using Symbol = std::uint16_t;
+using Pair = std::pair<Symbol, Symbol>;
+using WordCounts = absl::flat_hash_map<std::string_view, std::uint32_t>;
+
+constexpr Symbol kNoSymbol = std::numeric_limits<Symbol>::max();
+constexpr std::int64_t kMinCount = 2;
+constexpr std::int64_t kWordsBetweenReports = 1 << 16;
+
+// The distinct words lie end to end, a cell for each byte and an empty cell between words. A merge
+// touches only the cells where its pair occurs, so a huge word costs no more than many small ones.
+class Trainer {
+ public:
+  Trainer(const WordCounts& words, Bpe& bpe) : bpe_(bpe) {
+    std::size_t size = 1;
+    for (const auto& [word, count] : words) size += word.size() + 1;
+    cells_.reserve(size);
+    cells_.emplace_back();
+    for (const auto& [word, count] : words) {
+      for (const unsigned char byte : word) {
+        const auto symbol = static_cast<Symbol>(bpe.byte_ids[byte]);
+        const Symbol previous = cells_.back().ends;
+        if (previous != kNoSymbol) Gain({previous, symbol}, cells_.size() - 1, count);
+        cells_.push_back({symbol, symbol, count});
+      }
+      cells_.emplace_back();
+    }
+    QueueGained();
+  }
+
+  // Takes the most frequent pair, and the smallest on a tie.
+  std::optional<Pair> PopBest() {
+    while (!queue_.empty()) {
+      const Candidate best = queue_.top();
+      queue_.pop();
+      const std::int64_t count = pairs_[best.pair].count;
+      if (count == best.count) return best.pair;
+      if (count >= kMinCount) queue_.push({count, best.pair});
+    }
+    return std::nullopt;
+  }
+
+  void Merge(Pair pair, Symbol result) {
+    std::vector<std::uint32_t> places = std::exchange(pairs_[pair].places, {});
+    if (pair.first == pair.second) std::ranges::sort(places);  // In "aaa", the left pair merges.
+    for (const std::uint32_t place : places) MergeAt(place, pair, result);
+    QueueGained();
+  }
+
+ private:
+  struct Cell {
+    Symbol starts = kNoSymbol;  // the token whose first byte this is
+    Symbol ends = kNoSymbol;    // the token whose last byte this is
+    std::uint32_t weight = 0;   // how often the word occurs
+  };
+  struct Occurrences {
+    std::int64_t count = 0;
+    std::vector<std::uint32_t> places;  // some are stale
+    bool gained = false;
+  };
+  // Its count may since have fallen.
+  struct Candidate {
+    std::int64_t count;
+    Pair pair;
+    bool operator<(const Candidate& other) const {
+      return count != other.count ? count < other.count : pair > other.pair;
+    }
+  };
+
+  std::size_t Length(Symbol symbol) const { return bpe_.tokens[symbol].size(); }
+
+  void MergeAt(std::size_t place, Pair pair, Symbol result) {
+    const auto [left, right] = pair;
+    const std::size_t middle = place + Length(left);
+    if (cells_[place].starts != left || cells_[middle].starts != right) return;
+    const std::size_t end = middle + Length(right);
+    const std::uint32_t weight = cells_[place].weight;
+
+    pairs_[pair].count -= weight;
+    if (const Symbol before = cells_[place - 1].ends; before != kNoSymbol) {
+      pairs_[{before, left}].count -= weight;
+      Gain({before, result}, place - Length(before), weight);
+    }
+    if (const Symbol after = cells_[end].starts; after != kNoSymbol) {
+      pairs_[{right, after}].count -= weight;
+      Gain({result, after}, place, weight);
+    }
+    cells_[middle - 1].ends = cells_[middle].starts = kNoSymbol;
+    cells_[place].starts = cells_[end - 1].ends = result;
+  }
+
+  void Gain(Pair pair, std::size_t place, std::uint32_t weight) {
+    Occurrences& occurrences = pairs_[pair];
+    occurrences.count += weight;
+    occurrences.places.push_back(place);
+    if (!std::exchange(occurrences.gained, true)) gained_.push_back(pair);
+  }
+
+  void QueueGained() {
+    for (const Pair pair : std::exchange(gained_, {})) {
+      Occurrences& occurrences = pairs_[pair];
+      occurrences.gained = false;
+      if (occurrences.count >= kMinCount) queue_.push({occurrences.count, pair});
+    }
+  }
+
+  const Bpe& bpe_;
+  std::vector<Cell> cells_;
+  absl::flat_hash_map<Pair, Occurrences> pairs_;
+  std::vector<Pair> gained_;
+  std::priority_queue<Candidate> queue_;
+};
+
+Bpe BytesAlone() {
+  Bpe bpe;
+  bpe.tokens = {"<unk>"};
+  bpe.unknown = 0;
+  bpe.added = {0};
+  for (const Letter& letter : Alphabet()) {
+    bpe.byte_ids[letter.byte] = static_cast<TokenId>(bpe.tokens.size());
+    bpe.tokens.emplace_back(1, static_cast<char>(letter.byte));
+  }
+  return bpe;
+}
+
+absl::StatusOr<WordCounts> CountWords(std::string_view text, const Progress& progress) {
+  WordCounts counts;
+  std::int64_t seen = 0;
+  UELU_RETURN_IF_ERROR(ForEachWord(text, [&](std::string_view word) {
+    ++counts[word];
+    if (++seen % kWordsBetweenReports != 0) return absl::OkStatus();
+    return progress(word.data() - text.data(), std::ssize(text));
+  }));
+  return counts;
+}
+
+}  // namespace
+
+absl::StatusOr<Bpe> TrainBpe(std::string_view text, std::uint16_t vocabulary_size,
+                             const Progress& progress) {
+  if (text.size() > std::numeric_limits<std::int32_t>::max()) {
+    return absl::InvalidArgumentError(
+        "a tokenizer is trained on at most 2 GiB of text; train one on a part, and set encoding to "
+        "its tokenizer.json");
+  }
+  Bpe bpe = BytesAlone();
+  UELU_ASSIGN_OR_RETURN(WordCounts words, CountWords(text, progress));
+  Trainer trainer(std::exchange(words, {}), bpe);
+
+  absl::flat_hash_map<std::string, TokenId> ids;
+  while (bpe.tokens.size() < vocabulary_size) {
+    const std::optional<Pair> pair = trainer.PopBest();
+    if (!pair) break;
+    const auto [entry, is_new] = ids.try_emplace(bpe.tokens[pair->first] + bpe.tokens[pair->second],
+                                                 static_cast<TokenId>(bpe.tokens.size()));
+    if (is_new) bpe.tokens.push_back(entry->first);
+    bpe.merges.push_back({pair->first, pair->second, entry->second});
+    trainer.Merge(*pair, static_cast<Symbol>(entry->second));
+    UELU_RETURN_IF_ERROR(progress(std::ssize(text), std::ssize(text)));
+  }
+  return bpe;
+}
+
+}  // namespace uelu::data

@@ -1,0 +1,208 @@
+#include "plugins/experiments/data/cifar.hpp"
+
+#include <absl/cleanup/cleanup.h>
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "plugins/experiments/data/download/download.hpp"
+#include "plugins/experiments/data/report.hpp"
+#include "sdk/archive/reader.hpp"
+#include "sdk/base/digest.hpp"
+#include "sdk/base/files.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::data {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A coarse label, which is not used, a fine label and the pixels.
+constexpr std::size_t kRecordBytes = 2 + kImageBytes;
+
+// Only the archive's checksum is published. This file keeps the fingerprint of the images that an
+// archive with that checksum held.
+constexpr char kReceipt[] = ".official";
+
+struct Split {
+  const char* name;
+  std::size_t official_count;
+  Images* images;
+  std::string digest{};  // empty until it is read
+};
+using Splits = std::array<Split, 2>;
+
+// Fills a buffer, or less at the end.
+using Source = std::function<absl::StatusOr<std::size_t>(std::span<char>)>;
+
+// The digest of the fine labels and pixels, which go to `images` unless that is null.
+absl::StatusOr<std::string> ReadRecords(const Source& read, Images* images) {
+  Sha256 digest;
+  std::array<char, kRecordBytes> record;
+  for (std::size_t number = 1;; ++number) {
+    UELU_ASSIGN_OR_RETURN(const std::size_t size, read(record));
+    if (size == 0 && number > 1) return digest.Finish();
+    if (size < kRecordBytes) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("truncated: image ", number, " has ", size, " of its ", kRecordBytes,
+                       " bytes; remove the file, or replace it with CIFAR-100's binary version"));
+    }
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(record.data());
+    if (bytes[1] >= kImageClasses) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("image ", number, " has the label ", int{bytes[1]}, ", outside 0 to 99; ",
+                       "remove the file, or replace it with CIFAR-100's binary version"));
+    }
+    digest.Add({record.data() + 1, kRecordBytes - 1});
+    if (images == nullptr) continue;
+    images->labels.push_back(bytes[1]);
+    images->pixels.insert(images->pixels.end(), bytes + 2, bytes + kRecordBytes);
+  }
+}
+
+absl::StatusOr<std::string> ReadBinary(const fs::path& path, Images& images) {
+  std::ifstream file(path, std::ios::binary);
+  std::error_code error(file ? 0 : errno, std::generic_category());
+  const std::uintmax_t size = error ? 0 : fs::file_size(path, error);
+  if (error) return absl::InvalidArgumentError("cannot be read: " + error.message());
+  images.pixels.reserve(size);
+  return ReadRecords(
+      [&file](std::span<char> buffer) -> absl::StatusOr<std::size_t> {
+        if (file.read(buffer.data(), std::ssize(buffer)).bad()) {
+          return absl::InvalidArgumentError("cannot be read to its end");
+        }
+        return file.gcount();
+      },
+      &images);
+}
+
+// Reads the archive's current file into `split`, and saves it at `copy` if the folder allows.
+absl::Status Unpack(ArchiveReader& archive, const fs::path& copy, const Progress& progress,
+                    Split& split) {
+  MakeFolder(copy.parent_path()).IgnoreError();
+  const fs::path temporary = TemporaryBeside(copy);
+  const absl::Cleanup remove_temporary = [&temporary] {
+    std::error_code ignored;
+    fs::remove(temporary, ignored);
+  };
+  std::ofstream file(temporary, std::ios::binary);
+  split.images->pixels.reserve(split.official_count * kImageBytes);
+  const auto read = [&](std::span<char> buffer) -> absl::StatusOr<std::size_t> {
+    UELU_RETURN_IF_ERROR(progress(std::ssize(split.images->labels), split.official_count));
+    UELU_ASSIGN_OR_RETURN(const std::size_t size, archive.Read(buffer));
+    file.write(buffer.data(), static_cast<std::streamsize>(size));
+    return size;
+  };
+  UELU_ASSIGN_OR_RETURN(split.digest, ReadRecords(read, split.images));
+  file.close();
+  if (file) CommitFile(temporary, copy).IgnoreError();
+  return absl::OkStatus();
+}
+
+std::string Fingerprint(std::string_view train_digest, std::string_view test_digest) {
+  return Sha256Of(absl::StrCat("cifar ", train_digest, " ", test_digest));
+}
+
+// Unpacks the splits that are not read yet, and returns the fingerprint of the archive's images.
+absl::StatusOr<std::string> ReadArchive(const fs::path& path, const fs::path& folder,
+                                        const Host& host, Splits& splits) {
+  UELU_ASSIGN_OR_RETURN(auto archive, ArchiveReader::Open(path, ArchiveReader::Format::kTar));
+  std::array<std::string, 2> digests;
+  while (true) {
+    UELU_ASSIGN_OR_RETURN(const std::optional<std::string> entry, archive.Next());
+    if (!entry) break;
+    for (std::size_t i = 0; i < splits.size(); ++i) {
+      Split& split = splits[i];
+      if (fs::path(*entry).filename() != split.name) continue;
+      if (split.digest.empty()) {
+        const Progress progress = ProgressTo(host, absl::StrCat("unpack ", split.name), "image");
+        UELU_RETURN_IF_ERROR(At(split.name, Unpack(archive, folder / split.name, progress, split)));
+        digests[i] = split.digest;
+      } else {
+        const Source read = std::bind_front(&ArchiveReader::Read, &archive);
+        UELU_ASSIGN_OR_RETURN(digests[i], ReadRecords(read, nullptr));
+      }
+    }
+  }
+  for (const Split& split : splits) {
+    if (!split.digest.empty()) continue;
+    return absl::InvalidArgumentError(
+        absl::StrCat("it holds no ", split.name, "; CIFAR-100's binary version is needed"));
+  }
+  return Fingerprint(digests[0], digests[1]);
+}
+
+std::string OtherWays(const fs::path& data_dir, const fs::path& folder) {
+  std::string ways = absl::StrCat("Or put train.bin and test.bin in ", folder.string());
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(data_dir, ignored)) {
+    if (fs::exists(entry.path() / "train.bin", ignored) &&
+        fs::exists(entry.path() / "test.bin", ignored)) {
+      return absl::StrCat(ways, "; to use those in ", entry.path().string(),
+                          ", copy or link that folder to this name");
+    }
+  }
+  return ways;
+}
+
+// Completes `splits`, and returns the fingerprint of the official images if that can be known.
+absl::StatusOr<std::string> ConsultArchive(const RemoteFile& archive, const Request& request,
+                                           const Host& host, Splits& splits) {
+  fs::path path = PlaceOf(archive, request);
+  const fs::path folder = path.parent_path();
+  const bool complete = std::ranges::none_of(splits, &std::string::empty, &Split::digest);
+  std::string receipt = ReadFile(folder / kReceipt).value_or("");
+  if (complete && receipt == Fingerprint(splits[0].digest, splits[1].digest)) return receipt;
+
+  if (const fs::path beside = fs::path(request.data_dir) / archive.name; IsPresent(beside)) {
+    path = beside;
+  } else if (!complete) {
+    UELU_ASSIGN_OR_RETURN(path,
+                          Obtain(archive, request, host, OtherWays(request.data_dir, folder)));
+  }
+  const bool official = IsOfficial(path, archive);
+  if (complete && !official) return receipt;
+
+  absl::StatusOr<std::string> fingerprint = ReadArchive(path, folder, host, splits);
+  UELU_RETURN_IF_ERROR(At(path.string(), fingerprint.status()));
+  if (!official) return receipt;
+  WriteFile(folder / kReceipt, *fingerprint).IgnoreError();  // It only saves time.
+  return fingerprint;
+}
+
+}  // namespace
+
+absl::StatusOr<ImageData> LoadCifar(const RemoteFile& archive, const Request& request,
+                                    const Host& host) {
+  ImageData data;
+  Splits splits = {{{"train.bin", 50'000, &data.train}, {"test.bin", 10'000, &data.test}}};
+  const fs::path folder = PlaceOf(archive, request).parent_path();
+  for (Split& split : splits) {
+    const fs::path path = folder / split.name;
+    if (!IsPresent(path)) continue;
+    const absl::StatusOr<std::string> digest = ReadBinary(path, *split.images);
+    UELU_RETURN_IF_ERROR(At(path.string(), digest.status()));
+    split.digest = *digest;
+  }
+  UELU_ASSIGN_OR_RETURN(const std::string official, ConsultArchive(archive, request, host, splits));
+
+  data.dataset = {Fingerprint(splits[0].digest, splits[1].digest),
+                  absl::StrCat("CIFAR-100, ", data.train.labels.size(), " training and ",
+                               data.test.labels.size(), " test images")};
+  if (data.dataset.fingerprint != official) {
+    data.dataset.flags = UELU_DATASET_UNOFFICIAL;
+    data.dataset.description += " (not verified as the official files)";
+    NoticeOnce(request, host,
+               absl::StrCat("the images in ", folder.string(), " are not known to be those of the ",
+                            "official ", archive.name, "; the results will say so"));
+  }
+  return data;
+}
+
+}  // namespace uelu::data

@@ -1,0 +1,16 @@
+// CIFAR-100 in its binary layout, as a folder or an archive.
+#ifndef UELU_PLUGINS_EXPERIMENTS_DATA_CIFAR_HPP_
+#define UELU_PLUGINS_EXPERIMENTS_DATA_CIFAR_HPP_
+
+#include "plugins/experiments/data/catalog.hpp"
+#include "plugins/experiments/data/images.hpp"
+
+namespace uelu::data {
+
+// Uses train.bin and test.bin of the archive's folder, and takes what is missing from the archive.
+absl::StatusOr<ImageData> LoadCifar(const RemoteFile& archive, const Request& request,
+                                    const Host& host);
+
+}  // namespace uelu::data
+
+#endif  // UELU_PLUGINS_EXPERIMENTS_DATA_CIFAR_HPP_

@@ -1,0 +1,32 @@
+// Getting an official file into the data folder, whole or not at all.
+#ifndef UELU_PLUGINS_EXPERIMENTS_DATA_DOWNLOAD_DOWNLOAD_HPP_
+#define UELU_PLUGINS_EXPERIMENTS_DATA_DOWNLOAD_DOWNLOAD_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <filesystem>
+#include <string_view>
+#include <uelu/host.hpp>
+#include <uelu/request.hpp>
+
+#include "plugins/experiments/data/catalog.hpp"
+
+namespace uelu::data {
+
+std::filesystem::path PlaceOf(const RemoteFile& file, const Request& request);
+
+// Whether anything is at `path`. What cannot be examined counts, so that reading it gives the
+// cause.
+bool IsPresent(const std::filesystem::path& path);
+
+// Whether `path` has the official size and checksum.
+bool IsOfficial(const std::filesystem::path& path, const RemoteFile& file);
+
+// The file's place, after downloading it if it is missing. A file that is there is not checked.
+// One that cannot be had is NotFound, with its address, its place and then `other_ways`.
+absl::StatusOr<std::filesystem::path> Obtain(const RemoteFile& file, const Request& request,
+                                             const Host& host, std::string_view other_ways = "");
+
+}  // namespace uelu::data
+
+#endif  // UELU_PLUGINS_EXPERIMENTS_DATA_DOWNLOAD_DOWNLOAD_HPP_

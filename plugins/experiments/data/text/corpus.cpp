@@ -1,0 +1,192 @@
+#include "plugins/experiments/data/text/corpus.hpp"
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "plugins/experiments/data/download/download.hpp"
+#include "plugins/experiments/data/report.hpp"
+#include "plugins/experiments/data/synthetic.hpp"
+#include "plugins/experiments/data/text/forms.hpp"
+#include "sdk/base/digest.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::data {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr char kTrainLimit[] = "max_train_stories";
+constexpr char kValidationLimit[] = "max_val_stories";
+
+struct SplitText {
+  std::string text;
+  std::string extent;  // such as "5000 documents"
+  bool official = false;
+};
+
+// The limits belong to TinyStories, and to files that take its place.
+std::int64_t Limit(const Request& request, const char* setting) {
+  return request.settings.Text("dataset") == "tinystories" ? request.settings.Integer(setting) : 0;
+}
+
+absl::StatusOr<SplitText> Finish(Joiner joiner, const fs::path& source) {
+  const std::int64_t pieces = joiner.pieces();
+  const char* unit = joiner.layout() == Layout::kWikiText ? " WikiText lines" : " documents";
+  SplitText split{std::move(joiner).TakeText(), ""};
+  if (IsBlank(split.text)) {
+    return absl::InvalidArgumentError(source.string() + " holds no text; remove or replace it");
+  }
+  split.extent =
+      pieces > 1 ? absl::StrCat(pieces, unit) : absl::StrCat(split.text.size(), " bytes");
+  return split;
+}
+
+Corpus Assemble(std::string_view title, SplitText train, std::optional<SplitText> validation) {
+  Corpus corpus{std::move(train.text), {}, absl::StrCat(title, ", ", train.extent)};
+  if (!train.official) corpus.flags = UELU_DATASET_UNOFFICIAL;
+  if (validation) {
+    corpus.validation = std::move(validation->text);
+    absl::StrAppend(&corpus.description, " for training and ", validation->extent,
+                    " for validation");
+    if (!validation->official) corpus.flags = UELU_DATASET_UNOFFICIAL;
+  }
+  return corpus;
+}
+
+std::vector<std::string> Matching(const fs::path& folder, const std::string& pattern) {
+  std::vector<std::string> names;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename().string();
+    if (fnmatch(pattern.c_str(), name.c_str(), FNM_CASEFOLD | FNM_PERIOD) == 0) {
+      names.push_back(name);
+    }
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+// The files that the user has in place of the official ones: one, or Parquet shards.
+absl::StatusOr<std::vector<std::string>> FindStandIns(const TextSplit& split,
+                                                      const fs::path& folder) {
+  if (IsPresent(folder / split.shards.front().name)) return std::vector<std::string>();
+  for (const std::string& pattern : split.patterns) {
+    std::vector<std::string> names = Matching(folder, pattern);
+    std::erase_if(names, [&split](const std::string& name) {
+      return std::ranges::count(split.shards, name, &RemoteFile::name) > 0;
+    });
+    if (names.size() > 1 && !pattern.ends_with(".parquet")) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(folder.string(), " holds ", absl::StrJoin(names, " and "),
+                       "; keep one, or choose with train_text_file and val_text_file"));
+    }
+    if (!names.empty()) return names;
+  }
+  return std::vector<std::string>();
+}
+
+std::string OtherWays(const TextSplit& split, const fs::path& folder) {
+  std::vector<std::string> present = Matching(folder, "*");
+  std::erase_if(present, [](const std::string& name) { return name.ends_with(".partial"); });
+  return absl::StrCat("Or put a file named ", absl::StrJoin(split.patterns, " or "),
+                      " in that folder, or set train_text_file (and, if you like, val_text_file)",
+                      present.empty() ? "" : "; the folder holds ", absl::StrJoin(present, ", "));
+}
+
+// Obtains no more shards than the limit needs. Returns whether those that it read are official.
+absl::StatusOr<bool> ReadShards(const TextSplit& split, const fs::path& folder,
+                                const Request& request, const Host& host, Joiner& joiner) {
+  bool official = true;
+  for (const RemoteFile& shard : split.shards) {
+    // The user's own file is not continued with a download.
+    if (joiner.full() || (!official && !IsPresent(folder / shard.name))) break;
+    UELU_ASSIGN_OR_RETURN(const fs::path path,
+                          Obtain(shard, request, host, OtherWays(split, folder)));
+    UELU_RETURN_IF_ERROR(ReadText(path, joiner));
+    official = official && IsOfficial(path, shard);
+  }
+  return official;
+}
+
+absl::StatusOr<SplitText> ReadSplit(const TextSplit& split, Joiner joiner, const Request& request,
+                                    const Host& host) {
+  fs::path first = PlaceOf(split.shards.front(), request);
+  const fs::path folder = first.parent_path();
+  UELU_ASSIGN_OR_RETURN(const std::vector<std::string> stand_ins, FindStandIns(split, folder));
+  bool official = false;
+  if (stand_ins.empty()) {
+    UELU_ASSIGN_OR_RETURN(official, ReadShards(split, folder, request, host, joiner));
+  } else {
+    first = folder / stand_ins.front();
+    for (const std::string& name : stand_ins) UELU_RETURN_IF_ERROR(ReadText(folder / name, joiner));
+    official = (joiner.full() || split.shards.size() == 1) && stand_ins.size() == 1 &&
+               IsOfficial(first, split.shards.front());
+  }
+
+  UELU_ASSIGN_OR_RETURN(SplitText text, Finish(std::move(joiner), first));
+  text.official =
+      official || (!split.text_sha256.empty() && Sha256Of(text.text) == split.text_sha256);
+  if (!text.official) {
+    NoticeOnce(request, host,
+               absl::StrCat(first.string(), " is not known to match the official ",
+                            split.shards.front().name, "; the results will say so"));
+  }
+  return text;
+}
+
+absl::StatusOr<SplitText> ReadOwnFile(const Request& request, const char* setting,
+                                      const char* limit) {
+  const fs::path path = request.settings.Path(setting);
+  Joiner joiner(Layout::kByContent, Limit(request, limit));
+  const absl::Status status = ReadText(path, joiner);
+  UELU_RETURN_IF_ERROR(absl::IsNotFound(status) ? At(setting, status) : status);
+  return Finish(std::move(joiner), path);
+}
+
+absl::StatusOr<Corpus> ReadOwnFiles(const Request& request) {
+  UELU_ASSIGN_OR_RETURN(SplitText train, ReadOwnFile(request, "train_text_file", kTrainLimit));
+  std::optional<SplitText> validation;
+  if (!request.settings.Path("val_text_file").empty()) {
+    UELU_ASSIGN_OR_RETURN(validation, ReadOwnFile(request, "val_text_file", kValidationLimit));
+  }
+  return Assemble("the user's own text", std::move(train), std::move(validation));
+}
+
+}  // namespace
+
+absl::StatusOr<Corpus> ReadDataset(const TextDataset& dataset, const Request& request,
+                                   const Host& host) {
+  const auto read = [&](const TextSplit& split, const char* limit) {
+    return ReadSplit(split, Joiner(dataset.layout, Limit(request, limit)), request, host);
+  };
+  UELU_ASSIGN_OR_RETURN(SplitText train, read(dataset.train, kTrainLimit));
+  std::optional<SplitText> validation;
+  if (!dataset.validation.shards.empty()) {
+    UELU_ASSIGN_OR_RETURN(validation, read(dataset.validation, kValidationLimit));
+  }
+  Corpus corpus = Assemble(dataset.title, std::move(train), std::move(validation));
+  if (corpus.flags != 0) corpus.description += " (not verified as the official files)";
+  return corpus;
+}
+
+absl::StatusOr<Corpus> ReadCorpus(const Request& request, const Host& host) {
+  if (!request.settings.Path("train_text_file").empty()) return ReadOwnFiles(request);
+  if (!request.settings.Path("val_text_file").empty()) {
+    return absl::InvalidArgumentError("val_text_file is set without train_text_file; set both");
+  }
+  const std::string name = request.settings.Text("dataset");
+  if (name == "synthetic")
+    return Corpus{SyntheticText(), {}, "synthetic text", UELU_DATASET_SYNTHETIC};
+  const auto dataset = std::ranges::find(TextDatasets(), name, &TextDataset::name);
+  if (dataset == TextDatasets().end()) {
+    return absl::InvalidArgumentError(absl::StrCat("\"", name, "\" is not a dataset of text"));
+  }
+  return ReadDataset(*dataset, request, host);
+}
+
+}  // namespace uelu::data

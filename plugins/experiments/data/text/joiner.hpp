@@ -1,0 +1,47 @@
+// Making one text of a corpus's documents or lines.
+#ifndef UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_JOINER_HPP_
+#define UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_JOINER_HPP_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace uelu::data {
+
+enum class Layout : std::uint8_t {
+  kByContent,  // WikiText if it opens as WikiText does, else documents
+  kDocuments,  // joined with "\n\n"
+  kWikiText,   // the lines that are not blank, each ending in "\n", joined with another "\n"
+};
+
+// Whether the first line that is not blank is a heading such as " = Title = ".
+bool OpensAsWikiText(std::string_view text);
+
+bool IsBlank(std::string_view text);
+
+class Joiner {
+ public:
+  // Takes the first `limit` documents, or all if that is 0. WikiText's lines have no limit.
+  Joiner(Layout layout, std::int64_t limit) : layout_(layout), limit_(limit) {}
+
+  void Add(std::string_view piece);
+  // As Add, without a copy if `document` is the first.
+  void AddWhole(std::string document);
+
+  bool full() const { return limit_ > 0 && layout_ != Layout::kWikiText && pieces_ >= limit_; }
+  Layout layout() const { return layout_; }
+  std::int64_t limit() const { return limit_; }
+  std::int64_t pieces() const { return pieces_; }
+  std::string TakeText() && { return std::move(text_); }
+
+ private:
+  Layout layout_;
+  std::int64_t limit_;
+  std::int64_t pieces_ = 0;
+  std::string text_;
+};
+
+}  // namespace uelu::data
+
+#endif  // UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_JOINER_HPP_

@@ -1,0 +1,174 @@
+#include "plugins/experiments/data/tokens.hpp"
+
+#include <absl/strings/str_cat.h>
+
+#include <filesystem>
+#include <optional>
+#include <utility>
+
+#include "plugins/experiments/data/bpe/bpe.hpp"
+#include "plugins/experiments/data/report.hpp"
+#include "plugins/experiments/data/text/corpus.hpp"
+#include "plugins/experiments/data/token_cache.hpp"
+#include "sdk/base/digest.hpp"
+#include "sdk/base/files.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/base/suggest.hpp"
+#include "sdk/base/unicode.hpp"
+
+namespace uelu::data {
+namespace {
+
+constexpr std::size_t kMaxTokenizerBytes = 64 << 20;
+constexpr char32_t kCodePoints = 0x110000;
+
+std::vector<std::string> EncodingKeywords() { return {"char", "bpe8k", "bpe16k"}; }
+
+// Characters if it has neither.
+struct Encoding {
+  std::uint16_t vocabulary_to_train = 0;
+  std::optional<Bpe> given{};
+};
+
+absl::StatusOr<Encoding> ResolveEncoding(const std::string& setting) {
+  if (setting == "char") return Encoding{};
+  if (setting == "bpe8k") return Encoding{8000};
+  if (setting == "bpe16k") return Encoding{16000};
+
+  absl::StatusOr<std::string> bytes = ReadFile(setting, kMaxTokenizerBytes);
+  if (absl::IsNotFound(bytes.status())) {
+    const std::string typed = std::filesystem::path(setting).filename();
+    return absl::NotFoundError(absl::StrCat(
+        "encoding must be a keyword or the path of a tokenizer.json, and there is no ", setting,
+        typed == "gpt2" ? "; give the path of GPT-2's tokenizer.json"
+                        : Suggestion(typed, EncodingKeywords())));
+  }
+  UELU_RETURN_IF_ERROR(bytes.status());
+  UELU_ASSIGN_OR_RETURN(const std::string json, DecodeText(*std::move(bytes), setting));
+  absl::StatusOr<Bpe> bpe = BpeFromJson(json);
+  UELU_RETURN_IF_ERROR(At(setting, bpe.status()));
+  return Encoding{0, *std::move(bpe)};
+}
+
+std::vector<TokenId> CodePoints(std::string_view text) {
+  std::vector<TokenId> code_points;
+  code_points.reserve(text.size());
+  for (std::size_t position = 0; position < text.size();) {
+    code_points.push_back(static_cast<TokenId>(NextCodePoint(text, position).value()));
+  }
+  return code_points;
+}
+
+// The vocabulary is the sorted distinct code points of both texts.
+TokenData TokeniseCharacters(const Corpus& corpus) {
+  TokenData data;
+  data.train = CodePoints(corpus.train);
+  if (corpus.validation) data.validation = CodePoints(*corpus.validation);
+
+  std::vector<TokenId> ids(kCodePoints, -1);
+  for (const auto* split : {&data.train, &data.validation}) {
+    for (const TokenId code_point : *split) ids[code_point] = 0;
+  }
+  for (char32_t code_point = 0; code_point < kCodePoints; ++code_point) {
+    if (ids[code_point] < 0) continue;
+    ids[code_point] = static_cast<TokenId>(data.token_bytes.size());
+    std::string bytes;
+    AppendCodePoint(code_point, bytes);
+    data.token_bytes.push_back(static_cast<std::int32_t>(bytes.size()));
+  }
+  for (auto* split : {&data.train, &data.validation}) {
+    for (TokenId& token : *split) token = ids[token];
+  }
+  return data;
+}
+
+absl::StatusOr<TokenData> TokeniseBytePairs(const Corpus& corpus, Encoding encoding,
+                                            const Host& host) {
+  std::optional<Bpe>& bpe = encoding.given;
+  if (!bpe) {
+    UELU_ASSIGN_OR_RETURN(bpe, TrainBpe(corpus.train, encoding.vocabulary_to_train,
+                                        ProgressTo(host, "train the tokenizer", "byte")));
+  }
+  TokenData data;
+  const Progress progress = ProgressTo(host, "encode the text", "byte");
+  UELU_ASSIGN_OR_RETURN(data.train, Encode(*bpe, corpus.train, progress));
+  if (corpus.validation) {
+    UELU_ASSIGN_OR_RETURN(data.validation, Encode(*bpe, *corpus.validation, progress));
+  }
+  for (const std::string& token : bpe->tokens) {
+    data.token_bytes.push_back(static_cast<std::int32_t>(token.size()));
+  }
+  data.tokenizer_json = ToJson(*bpe);
+  return data;
+}
+
+absl::StatusOr<TokenData> Tokenise(const Corpus& corpus, const std::string& text_digest,
+                                   Encoding encoding, const Request& request, const Host& host) {
+  if (encoding.vocabulary_to_train == 0 && !encoding.given) return TokeniseCharacters(corpus);
+  if ((corpus.flags & UELU_DATASET_SYNTHETIC) != 0 || request.data_dir.empty()) {
+    return TokeniseBytePairs(corpus, std::move(encoding), host);
+  }
+
+  const std::string key =
+      Sha256Of(absl::StrCat("tokens 1 ", text_digest, " ", encoding.vocabulary_to_train, " ",
+                            encoding.given ? ToJson(*encoding.given) : ""));
+  const auto entry = std::filesystem::path(request.data_dir) / "tokens" / key;
+  if (std::optional<TokenData> cached = ReadCachedTokens(entry)) return *std::move(cached);
+  UELU_ASSIGN_OR_RETURN(TokenData data, TokeniseBytePairs(corpus, std::move(encoding), host));
+  if (const absl::Status status = WriteCachedTokens(entry, data); !status.ok()) {
+    NoticeOnce(request, host,
+               absl::StrCat(status.message(), "; each run will tokenise the text for itself"));
+  }
+  return data;
+}
+
+void HoldOutTheEnd(double train_fraction, TokenData& data) {
+  const auto kept =
+      static_cast<std::ptrdiff_t>(train_fraction * static_cast<double>(data.train.size()));
+  data.validation.assign(data.train.begin() + kept, data.train.end());
+  data.train.resize(kept);
+}
+
+}  // namespace
+
+std::vector<Setting> TokenDataSettings() {
+  std::vector<std::string> datasets;
+  for (const TextDataset& dataset : TextDatasets()) datasets.push_back(dataset.name);
+  datasets.emplace_back("synthetic");
+  return {
+      Setting::Text("dataset", "tinyshakespeare", "The corpus, unless train_text_file is set")
+          .OneOf(datasets),
+      Setting::Path("encoding", "char", "Characters, a BPE to train, or a tokenizer.json")
+          .OneOf(EncodingKeywords()),
+      Setting::Path("train_text_file", "", "Your own corpus: text, JSON Lines or Parquet"),
+      Setting::Path("val_text_file", "", "Your own validation text, with train_text_file"),
+      Setting::Number("train_fraction", 0.9, "The tokens that train, if there is only one text")
+          .Above(0)
+          .Below(1),
+      Setting::Integer("max_train_stories", 50'000, "TinyStories' training stories; 0 for all")
+          .AtLeast(0),
+      Setting::Integer("max_val_stories", 5'000, "TinyStories' validation stories; 0 for all")
+          .AtLeast(0),
+  };
+}
+
+absl::StatusOr<TokenData> LoadTokens(const Request& request, const Host& host) {
+  UELU_ASSIGN_OR_RETURN(Encoding encoding, ResolveEncoding(request.settings.Path("encoding")));
+  UELU_ASSIGN_OR_RETURN(const Corpus corpus, ReadCorpus(request, host));
+  const std::string text_digest =
+      Sha256Of(corpus.train) + (corpus.validation ? Sha256Of(*corpus.validation) : "");
+  UELU_ASSIGN_OR_RETURN(TokenData data,
+                        Tokenise(corpus, text_digest, std::move(encoding), request, host));
+  if (!corpus.validation) HoldOutTheEnd(request.settings.Number("train_fraction"), data);
+
+  data.dataset = {
+      Sha256Of(
+          absl::StrCat("text ", text_digest, " ", data.train.size(), " ", data.tokenizer_json)),
+      absl::StrCat(corpus.description, "; ", data.train.size(), " training and ",
+                   data.validation.size(), " validation tokens of ", data.token_bytes.size(),
+                   data.tokenizer_json.empty() ? " characters" : " byte-level BPE types"),
+      corpus.flags};
+  return data;
+}
+
+}  // namespace uelu::data
