@@ -1,0 +1,28 @@
+find_package(Boost 1.86 CONFIG REQUIRED COMPONENTS filesystem iostreams)
+find_path(UELU_GNUPLOT_IOSTREAM_DIR gnuplot-iostream.h REQUIRED
+  DOC "The folder of gnuplot-iostream.h (Debian's libgnuplot-iostream-dev)")
+find_program(UELU_GNUPLOT gnuplot DOC "The gnuplot to use when there is none beside uelu-host")
+
+# What the two reporters share.
+uelu_add_library(uelu_reporting
+  SOURCES
+    analysis/comparisons.cpp analysis/statistics.cpp analysis/study.cpp analysis/wording.cpp
+    figures/figures.cpp figures/formulas.cpp figures/gnuplot.cpp figures/layout.cpp
+    figures/outcomes.cpp figures/palette.cpp figures/regions.cpp figures/scale.cpp
+    figures/script.cpp figures/sites.cpp figures/training.cpp
+    output/publish.cpp output/text.cpp
+    tables/comparisons_grid.cpp tables/results_grid.cpp
+  PUBLIC uelu_base uelu_formula
+  PRIVATE Boost::filesystem Boost::iostreams)
+target_include_directories(uelu_reporting SYSTEM PRIVATE "${UELU_GNUPLOT_IOSTREAM_DIR}")
+set_source_files_properties(figures/gnuplot.cpp PROPERTIES
+  COMPILE_DEFINITIONS "UELU_GNUPLOT_AT_BUILD=\"${UELU_GNUPLOT}\"")
+
+uelu_add_shipped_plugin(paper
+  SOURCES paper/csv.cpp paper/experiment_files.cpp paper/latex.cpp paper/plugin.cpp
+    paper/summary_json.cpp paper/terminal.cpp
+  LIBRARIES uelu_reporting nlohmann_json::nlohmann_json)
+
+uelu_add_shipped_plugin(html
+  SOURCES html/markup.cpp html/plugin.cpp html/provenance.cpp
+  LIBRARIES uelu_reporting)

@@ -1,0 +1,91 @@
+// A study's results, with what every part of a report needs to know about them.
+#ifndef UELU_PLUGINS_REPORTERS_ANALYSIS_STUDY_HPP_
+#define UELU_PLUGINS_REPORTERS_ANALYSIS_STUDY_HPP_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <uelu/results.hpp>
+#include <vector>
+
+#include "plugins/reporters/analysis/statistics.hpp"
+
+namespace uelu::reporters {
+
+// Columns whose meaning abi/experiment.h fixes.
+inline constexpr std::string_view kTrainablePrefix = "trainable_";
+inline constexpr std::string_view kDynamicPrefix = "dynamic_";
+inline constexpr std::string_view kTotalSeconds = "total_seconds";
+inline constexpr std::string_view kRegionColumns[] = {"closed_fraction", "transition_fraction",
+                                                      "open_fraction"};
+
+// The seeds of an experiment that gave an arm no result.
+struct LeftOut {
+  std::size_t diverged = 0;
+  std::size_t failed = 0;
+  std::size_t missing = 0;  // not finished, or run only with other arms
+
+  std::size_t total() const { return diverged + failed + missing; }
+};
+
+struct ArmReport {
+  const Arm* arm = nullptr;
+  std::string label;     // one line, and no other arm of the experiment has it
+  std::size_t rank = 0;  // picks its colour and marker; the same in every experiment
+  std::vector<const RunResult*> done{};
+  LeftOut left_out{};
+
+  // Over the finished runs that recorded it.
+  Summary Final(std::string_view metric) const;
+};
+
+// An arm against the baseline, on the seeds that both finished.
+struct Comparison {
+  std::size_t arm = 0;
+  Summary difference{};  // arm minus baseline
+  std::optional<TTest> test{};
+  std::optional<double> p_holm{};
+  std::optional<std::size_t> wins{};           // empty if the metric has no better direction
+  std::optional<std::int64_t> seeds_needed{};  // at the strictest step of Holm's correction
+  std::optional<std::int64_t> seeds_needed_uncorrected{};
+  std::optional<double> time_ratio{};
+  // "better", "worse" or "inconclusive"; "higher" or "lower" if there is no better direction.
+  std::string verdict = "inconclusive";
+};
+
+struct ExperimentReport {
+  const ExperimentResults* results = nullptr;
+  std::string label;
+  std::string caveat{};  // such as "synthetic data, dry run"; empty for the real thing
+  Metric primary{};      // nameless if the experiment has no final metric
+  std::vector<ArmReport> arms{};
+  std::size_t baseline = 0;
+  bool baseline_is_stand_in = false;  // the first arm, for want of the one asked for
+  std::vector<Comparison> comparisons{};
+
+  // The label, and any caveat.
+  std::string Title() const;
+};
+
+// Points into the request. Every experiment has an arm.
+using Study = std::vector<ExperimentReport>;
+
+// The settings that Analyze and the figures read, which each shipped reporter declares.
+std::vector<Setting> SharedSettings();
+
+Study Analyze(const ReportRequest& request);
+
+// A run's status, but that one whose deciding metric is not finite has diverged.
+std::uint32_t StatusOf(const RunResult& run, const Metric& primary);
+
+// 1 if more is better, -1 if less is, else 0.
+int Direction(const Metric& metric);
+
+// The columns that runs recorded in a table, in order of first appearance.
+std::vector<std::string> RecordedColumns(const ExperimentResults& results, std::string_view table);
+
+}  // namespace uelu::reporters
+
+#endif  // UELU_PLUGINS_REPORTERS_ANALYSIS_STUDY_HPP_

@@ -1,0 +1,54 @@
+// How results read, as plain Unicode text that each format then escapes.
+#ifndef UELU_PLUGINS_REPORTERS_ANALYSIS_WORDING_HPP_
+#define UELU_PLUGINS_REPORTERS_ANALYSIS_WORDING_HPP_
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "plugins/reporters/analysis/study.hpp"
+
+namespace uelu::reporters {
+
+inline constexpr std::string_view kNothing = "–";
+
+// What a metric's values are multiplied by to be shown: 100 for a percentage.
+double ScaleOf(const Metric& metric);
+
+// "Test accuracy (%)".
+std::string Heading(const Metric& metric);
+
+// A value as the metric is shown, with a true minus sign.
+std::string Shown(double value, const Metric& metric);
+std::string ShownWithSign(double value, const Metric& metric);
+
+// "50.87 ± 0.77", with no ± for one seed.
+std::string MeanAndSd(const Summary& summary, const Metric& metric);
+
+// A parameter's value, to six figures.
+std::string Brief(double value);
+
+// "β" for "beta", and so on; any other name as it is.
+std::string Symbol(std::string_view parameter);
+
+// "β = 1.25, γ = 1".
+std::string ParameterValues(const Formula& formula);
+
+// A setting's value.
+std::string ValueText(const Value& value);
+
+// "1 diverged, 2 missing"; empty if no seed was left out.
+std::string Describe(const LeftOut& left_out);
+
+// "n = 5", or "n = 3 to 5" if the arms differ.
+std::string SeedRange(const ExperimentReport& experiment);
+
+// What a reader may conclude from an experiment, in a few sentences.
+std::vector<std::string> Findings(const ExperimentReport& experiment);
+
+// How the comparisons are made.
+std::string Method();
+
+}  // namespace uelu::reporters
+
+#endif  // UELU_PLUGINS_REPORTERS_ANALYSIS_WORDING_HPP_

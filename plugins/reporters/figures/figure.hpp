@@ -1,0 +1,84 @@
+// What a figure shows, apart from how gnuplot is told to draw it.
+#ifndef UELU_PLUGINS_REPORTERS_FIGURES_FIGURE_HPP_
+#define UELU_PLUGINS_REPORTERS_FIGURES_FIGURE_HPP_
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace uelu::reporters {
+
+struct Style {
+  std::string colour = "#000000";
+  int marker = 0;  // a gnuplot point type; 0 for none
+  int dash = 1;    // a gnuplot dash type; 1 is solid
+};
+
+struct Point {
+  double x = 0;
+  double y = 0;
+  double low = y;  // the spread: along x for kRow and kBarAcross, and else along y
+  double high = y;
+};
+
+enum class Mark {
+  kCurve,      // a line with a few markers, in a band
+  kColumn,     // markers with upright error bars
+  kRow,        // markers with level error bars
+  kBarUp,      // bars at x, from low to high
+  kBarAcross,  // bars at y, from low to high
+};
+
+struct Series {
+  Mark mark = Mark::kCurve;
+  Style style{};
+  std::vector<Point> points{};
+};
+
+struct Axis {
+  std::string label{};
+  bool whole = false;  // ticks only at whole numbers
+  bool log = false;    // ignored unless every value is positive
+  std::optional<std::pair<double, double>> range{};
+  std::vector<std::string> names{};  // of the categories at 0, 1, …, from the top down
+  std::vector<double> rules{};       // values to mark with a dashed line
+};
+
+// Text centred on a point.
+struct Note {
+  double x = 0;
+  double y = 0;
+  std::string text;
+  std::string colour = "#000000";
+};
+
+struct Panel {
+  std::string title{};
+  Axis x{};
+  Axis y{};
+  std::vector<Series> series{};
+  std::vector<Note> notes{};
+};
+
+struct LegendEntry {
+  std::string text;
+  Style style;
+  Mark mark = Mark::kCurve;
+};
+
+struct Figure {
+  std::string name;  // of its files, without an extension
+  std::string title;
+  std::string caption;
+  std::vector<Panel> panels{};
+  std::vector<LegendEntry> legend{};
+  std::size_t columns = 2;    // the most panels side by side
+  double panel_height = 2.3;  // in inches, within the axes
+  std::string experiment{};   // its name; empty for a figure of the whole study
+};
+
+}  // namespace uelu::reporters
+
+#endif  // UELU_PLUGINS_REPORTERS_FIGURES_FIGURE_HPP_

@@ -1,0 +1,77 @@
+#include "plugins/reporters/figures/figures.hpp"
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+#include <set>
+
+#include "plugins/reporters/output/text.hpp"
+
+namespace uelu::reporters {
+namespace {
+
+// A figure with more panels than fit a page goes on in NAME_2, NAME_3, …
+Figures Paginate(Figures figures) {
+  constexpr double kPageHeight = 8.2;
+  constexpr double kAroundPanel = 0.72;
+  Figures pages;
+  std::set<std::string> names;
+  for (Figure& figure : figures) {
+    const std::vector<Panel> panels = std::exchange(figure.panels, {});
+    const auto rows = static_cast<std::size_t>(kPageHeight / (figure.panel_height + kAroundPanel));
+    const std::size_t per_page = std::max<std::size_t>(rows, 1) * figure.columns;
+    int number = 1;
+    for (std::size_t first = 0; first < panels.size(); first += per_page) {
+      Figure& page = pages.emplace_back(figure);
+      page.panels.assign(panels.data() + first,
+                         panels.data() + std::min(first + per_page, panels.size()));
+      page.name = SafeFileName(figure.name);
+      while (!names.insert(page.name).second) {
+        page.name = SafeFileName(absl::StrCat(figure.name, "_", ++number));
+      }
+    }
+  }
+  return pages;
+}
+
+}  // namespace
+
+Figures FiguresOf(const Study& study) {
+  Figures figures;
+  AddForest(study, figures);
+  AddActivations(study, figures);
+  AddRegionOccupancy(study, figures);
+  for (const ExperimentReport& experiment : study) {
+    AddCurves(experiment, figures);
+    AddWallClock(experiment, figures);
+    AddSweeps(experiment, figures);
+    AddParameters(experiment, figures);
+    AddParametersBySite(experiment, figures);
+    AddRegionsBySite(experiment, figures);
+    AddPreactivations(experiment, figures);
+  }
+  return Paginate(std::move(figures));
+}
+
+Figure FigureOf(const ExperimentReport& experiment, const std::string& kind,
+                const std::string& subject, const std::string& caption) {
+  return {.name = absl::StrCat(experiment.results->name, "_", kind),
+          .title = absl::StrCat(subject, ": ", experiment.Title()),
+          .caption = absl::StrCat(experiment.Title(), ". ", caption),
+          .experiment = experiment.results->name};
+}
+
+Figure FigureOf(const Study& study, const std::string& name, const std::string& subject,
+                const std::string& caption) {
+  std::set<std::string> caveats;
+  for (const ExperimentReport& experiment : study) caveats.insert(experiment.caveat);
+  const bool mixed = caveats.size() > 1;
+  caveats.erase("");
+  if (caveats.empty()) return {name, subject, caption};
+  const std::string note =
+      absl::StrCat(" [", mixed ? "in part: " : "", absl::StrJoin(caveats, "; "), "]");
+  return {name, subject + note, caption + note};
+}
+
+}  // namespace uelu::reporters

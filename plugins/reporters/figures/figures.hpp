@@ -1,0 +1,48 @@
+// Which figures a study has. Each kind adds nothing where the results have nothing for it.
+#ifndef UELU_PLUGINS_REPORTERS_FIGURES_FIGURES_HPP_
+#define UELU_PLUGINS_REPORTERS_FIGURES_FIGURES_HPP_
+
+#include <string>
+#include <vector>
+
+#include "plugins/reporters/analysis/study.hpp"
+#include "plugins/reporters/figures/figure.hpp"
+
+namespace uelu::reporters {
+
+using Figures = std::vector<Figure>;
+
+// In reading order, with distinct names that are safe for files.
+Figures FiguresOf(const Study& study);
+
+// An empty figure, named EXPERIMENT_KIND, with the experiment's caveat in its title and caption.
+Figure FigureOf(const ExperimentReport& experiment, const std::string& kind,
+                const std::string& subject, const std::string& caption);
+
+// An empty figure of the whole study, with every caveat in its title and caption.
+Figure FigureOf(const Study& study, const std::string& name, const std::string& subject,
+                const std::string& caption);
+
+// outcomes.cpp
+void AddForest(const Study& study, Figures& figures);
+void AddSweeps(const ExperimentReport& experiment, Figures& figures);
+
+// formulas.cpp
+void AddActivations(const Study& study, Figures& figures);
+
+// training.cpp
+void AddCurves(const ExperimentReport& experiment, Figures& figures);
+void AddWallClock(const ExperimentReport& experiment, Figures& figures);
+void AddParameters(const ExperimentReport& experiment, Figures& figures);
+
+// regions.cpp
+void AddRegionOccupancy(const Study& study, Figures& figures);
+void AddRegionsBySite(const ExperimentReport& experiment, Figures& figures);
+
+// sites.cpp
+void AddParametersBySite(const ExperimentReport& experiment, Figures& figures);
+void AddPreactivations(const ExperimentReport& experiment, Figures& figures);
+
+}  // namespace uelu::reporters
+
+#endif  // UELU_PLUGINS_REPORTERS_FIGURES_FIGURES_HPP_

@@ -1,0 +1,90 @@
+// Each activation and its derivative, drawn from its recorded formula.
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "plugins/reporters/analysis/wording.hpp"
+#include "plugins/reporters/figures/figures.hpp"
+#include "plugins/reporters/figures/palette.hpp"
+#include "sdk/formula/check.hpp"
+#include "sdk/formula/derivative.hpp"
+#include "sdk/formula/scalar.hpp"
+
+namespace uelu::reporters {
+namespace {
+
+constexpr double kReach = 4;
+constexpr int kPoints = 400;
+
+void Trace(const Formula& formula, const Style& style, Panel& values, Panel& slopes) {
+  const formula::Derivatives graph = formula::Differentiate(formula);
+  std::vector<double> parameters;
+  parameters.reserve(formula.parameters.size());
+  for (const Parameter& parameter : formula.parameters) parameters.push_back(parameter.value);
+
+  Series& value = values.series.emplace_back(Series{Mark::kCurve, style});
+  Series& slope = slopes.series.emplace_back(Series{Mark::kCurve, style});
+  for (int i = 0; i <= kPoints; ++i) {
+    const double z = kReach * (2.0 * i / kPoints - 1);
+    const std::vector<double> nodes = formula::EvaluateNodes(graph.nodes, z, parameters);
+    value.points.push_back({z, nodes[graph.value]});
+    slope.points.push_back({z, nodes[graph.by_input]});
+  }
+}
+
+// A steep activation, such as a squared one, must not flatten the others: the range is that of the
+// median curve's top and of every curve's bottom.
+void LimitRange(Panel& panel) {
+  std::vector<double> tops;
+  double bottom = 0;
+  for (const Series& series : panel.series) {
+    double top = 0;
+    for (const Point& point : series.points) {
+      top = std::max(top, point.y);
+      bottom = std::min(bottom, point.y);
+    }
+    tops.push_back(top);
+  }
+  std::ranges::sort(tops);
+  const double limit = 1.6 * tops[(tops.size() - 1) / 2];
+  if (limit > 0.1 && tops.back() > limit && bottom > -100 && limit < 100) {
+    panel.y.range = {bottom - 0.05 * limit, limit};
+  }
+}
+
+}  // namespace
+
+void AddActivations(const Study& study, Figures& figures) {
+  Figure figure{"activations", "The activations and their derivatives",
+                "Each activation f and its derivative, with the parameters that it starts from."};
+  Panel values{.x = {.label = "z", .range = {{-kReach, kReach}}}, .y = {.label = "f(z)"}};
+  Panel slopes{.x = values.x, .y = {.label = "f′(z)"}};
+
+  // An arm whose parameters differ between experiments is drawn once for each, with other dashes.
+  std::map<std::string, std::set<std::string>> drawn;
+  for (const ExperimentReport& experiment : study) {
+    for (const ArmReport& arm : experiment.arms) {
+      const Formula& formula = arm.arm->formula;
+      const std::string parameters = ParameterValues(formula);
+      std::set<std::string>& variants = drawn[arm.arm->name];
+      if (variants.contains(parameters) || !formula::Check(formula).ok()) continue;
+      Style style = ArmStyle(arm.rank);
+      style.dash += static_cast<int>(variants.size());
+      variants.insert(parameters);
+      Trace(formula, style, values, slopes);
+      const bool self_evident = parameters.empty() || !arm.arm->sweep.empty();
+      figure.legend.push_back(
+          {self_evident ? arm.label : absl::StrCat(arm.label, ", ", parameters), style});
+    }
+  }
+  if (figure.legend.empty()) return;
+  LimitRange(values);
+  LimitRange(slopes);
+  figure.panel_height = 2.6;
+  figure.panels = {std::move(values), std::move(slopes)};
+  figures.push_back(std::move(figure));
+}
+
+}  // namespace uelu::reporters

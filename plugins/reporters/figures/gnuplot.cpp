@@ -1,0 +1,152 @@
+#include "plugins/reporters/figures/gnuplot.hpp"
+
+#include <absl/cleanup/cleanup.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
+#include <gnuplot-iostream.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "plugins/reporters/figures/figures.hpp"
+#include "plugins/reporters/figures/layout.hpp"
+#include "plugins/reporters/figures/script.hpp"
+#include "plugins/reporters/output/text.hpp"
+#include "sdk/base/files.hpp"
+#include "sdk/base/process.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::reporters {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kScript = "figures.gp";
+
+bool IsProgram(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
+}
+
+absl::StatusOr<fs::path> FindGnuplot() {
+  if (const char* chosen = std::getenv("UELU_GNUPLOT"); chosen != nullptr && *chosen != 0) {
+    const fs::path path =
+        fs::path(chosen).has_parent_path() ? fs::absolute(chosen) : FindProgram(chosen);
+    if (IsProgram(path)) return path;
+    return absl::NotFoundError(
+        absl::StrCat("UELU_GNUPLOT is \"", chosen,
+                     "\", which is not a program; set it to gnuplot, or unset it"));
+  }
+  std::error_code ignored;
+  const fs::path beside = fs::read_symlink("/proc/self/exe", ignored).replace_filename("gnuplot");
+  for (const fs::path& path : {beside, fs::path(UELU_GNUPLOT_AT_BUILD), FindProgram("gnuplot")}) {
+    if (IsProgram(path)) return fs::absolute(path);
+  }
+  return absl::NotFoundError(
+      "gnuplot is not in PATH; install it, or set UELU_GNUPLOT to the program");
+}
+
+// Each terminal has its own units. These give the same picture in all three.
+std::string Terminal(Format format, double height) {
+  constexpr std::string_view kText = "noenhanced font 'DejaVu Sans,8'";
+  if (format == Format::kPdf) {
+    return absl::StrFormat("pdfcairo size %fin, %fin %s fontscale 0.75; marker_size = 0.45",
+                           kFigureWidth, height, kText);
+  }
+  if (format == Format::kSvg) {
+    return absl::StrFormat("svg size %.0f, %.0f dynamic %s background 'white'; marker_size = 0.55",
+                           kFigureWidth * 72, height * 72, kText);
+  }
+  const double dots = std::min(200.0, 16000 / height);  // per inch, within cairo's limit
+  return absl::StrFormat("pngcairo size %.0f, %.0f %s fontscale %f linewidth %f; marker_size = %f",
+                         kFigureWidth * dots, height * dots, kText, dots / 96, dots / 72,
+                         dots / 130);
+}
+
+// Numbered, so that no name reaches the script.
+std::string ImageName(std::size_t drawing, Format format) {
+  return absl::StrCat(drawing, "-", static_cast<int>(format));
+}
+
+// A file, not a pipe: on a pipe gnuplot carries on after an error, and nobody sees its exit status.
+absl::Status WriteScript(const fs::path& path, const std::vector<Drawing>& drawings,
+                         const std::vector<Format>& formats) {
+  Gnuplot gnuplot(">" + path.string());
+  gnuplot.imbue(std::locale::classic());
+  gnuplot << std::setprecision(12) << "set encoding utf8\n";
+  for (std::size_t i = 0; i < drawings.size(); ++i) {
+    const Script script = ScriptOf(drawings[i].figure);
+    for (std::size_t block = 0; block < script.blocks.size(); ++block) {
+      gnuplot << "$d" << block << " << e\n";
+      gnuplot.send1d(script.blocks[block]);
+    }
+    for (const Format format : formats) {
+      gnuplot << "reset\nset terminal " << Terminal(format, script.height) << "\nset output '"
+              << ImageName(i, format) << "'\n"
+              << script.commands << "unset output\n";
+    }
+  }
+  if (gnuplot.flush()) return absl::OkStatus();
+  return absl::UnavailableError(
+      absl::StrCat("cannot write ", path.string(), "; is its disk full?"));
+}
+
+absl::Status Run(const fs::path& gnuplot, const fs::path& folder) {
+  const absl::StatusOr<ProgramOutput> output =
+      RunProgram({.program = gnuplot,
+                  .arguments = {"--default-settings", kScript},
+                  .directory = folder,
+                  .environment = {{"LC_ALL", "C.UTF-8"}, {"GNUTERM", "unknown"}}});
+  if (!output.ok()) return absl::UnavailableError(output.status().message());
+  if (output->exit.ok()) return absl::OkStatus();
+  const std::string said = OneLine(absl::StripAsciiWhitespace(output->err));
+  return absl::InternalError(absl::StrCat(gnuplot.string(), " ", output->exit.Describe(),
+                                          said.empty() ? "" : ": ", Shorten(said, 400)));
+}
+
+absl::Status Draw(std::vector<Drawing>& drawings, const std::vector<Format>& formats) {
+  UELU_ASSIGN_OR_RETURN(const fs::path gnuplot, FindGnuplot());
+  std::error_code ignored;
+  std::string folder = fs::temp_directory_path(ignored) / "uelu-figures-XXXXXX";
+  if (mkdtemp(folder.data()) == nullptr) {
+    return absl::UnavailableError("cannot make a temporary folder; set TMPDIR to a writable one");
+  }
+  const absl::Cleanup remover = [&] { fs::remove_all(folder, ignored); };
+
+  UELU_RETURN_IF_ERROR(WriteScript(fs::path(folder) / kScript, drawings, formats));
+  UELU_RETURN_IF_ERROR(Run(gnuplot, folder));
+  for (std::size_t i = 0; i < drawings.size(); ++i) {
+    for (const Format format : formats) {
+      std::string& image = drawings[i].images[format];
+      image = ReadFile(fs::path(folder) / ImageName(i, format)).value_or("");
+      if (!image.empty()) continue;
+      return absl::InternalError(
+          absl::StrCat(gnuplot.string(), " drew nothing for ", drawings[i].figure.name));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Gallery DrawFigures(const Study& study, const Settings& settings,
+                    const std::vector<Format>& formats) {
+  Gallery gallery;
+  if (!settings.Bool("figures")) return gallery;
+  for (Figure& figure : FiguresOf(study)) gallery.drawings.push_back({std::move(figure)});
+  if (!gallery.drawings.empty()) gallery.status = Draw(gallery.drawings, formats);
+  if (!gallery.status.ok()) gallery.drawings.clear();
+  return gallery;
+}
+
+void ExplainMissingFigures(const Gallery& gallery, const std::string& report, const Host& host) {
+  if (gallery.status.ok()) return;
+  const std::string message =
+      absl::StrCat(report, " has its tables but no figures: ", gallery.status.message());
+  if (!absl::IsNotFound(gallery.status)) throw std::runtime_error(message);
+  host.Notice(message);
+}
+
+}  // namespace uelu::reporters

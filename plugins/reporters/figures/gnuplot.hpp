@@ -1,0 +1,40 @@
+// Drawing a study's figures.
+#ifndef UELU_PLUGINS_REPORTERS_FIGURES_GNUPLOT_HPP_
+#define UELU_PLUGINS_REPORTERS_FIGURES_GNUPLOT_HPP_
+
+#include <absl/status/status.h>
+
+#include <map>
+#include <string>
+#include <uelu/setting.hpp>
+#include <vector>
+
+#include "plugins/reporters/analysis/study.hpp"
+#include "plugins/reporters/figures/figure.hpp"
+
+namespace uelu::reporters {
+
+enum class Format { kPng, kPdf, kSvg };
+
+struct Drawing {
+  Figure figure;
+  std::map<Format, std::string> images{};
+};
+
+// A report goes on without its figures, so a failure here is part of the result.
+struct Gallery {
+  std::vector<Drawing> drawings{};  // all of them, or none
+  absl::Status status{};            // NotFound if there is no gnuplot
+};
+
+// Runs gnuplot once, for all the figures in all the formats, unless the `figures` setting is off.
+// It is UELU_GNUPLOT if that is set; else the one beside uelu-host, found by CMake, or in PATH.
+Gallery DrawFigures(const Study& study, const Settings& settings,
+                    const std::vector<Format>& formats);
+
+// For when the rest of the report is written: a notice if gnuplot is missing, a throw if it failed.
+void ExplainMissingFigures(const Gallery& gallery, const std::string& report, const Host& host);
+
+}  // namespace uelu::reporters
+
+#endif  // UELU_PLUGINS_REPORTERS_FIGURES_GNUPLOT_HPP_

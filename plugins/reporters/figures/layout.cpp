@@ -1,0 +1,111 @@
+#include "plugins/reporters/figures/layout.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "plugins/reporters/output/text.hpp"
+
+namespace uelu::reporters {
+namespace {
+
+constexpr double kCharacter = 0.066;  // a generous mean width
+constexpr double kLine = 0.17;
+constexpr double kTitleHeight = 0.32;
+constexpr double kEdge = 0.08;
+constexpr double kBelowAxis = 0.48;
+constexpr double kRightOfAxis = 0.18;
+
+double WidthOf(const std::string& text) { return kCharacter * static_cast<double>(Length(text)); }
+
+// Every position along one axis that the panel's marks reach.
+std::vector<double> Reach(const Panel& panel, bool along_x) {
+  std::vector<double> values;
+  for (const Series& series : panel.series) {
+    const bool level = series.mark == Mark::kRow || series.mark == Mark::kBarAcross;
+    for (const Point& point : series.points) {
+      if (!Drawable(point.x) || !Drawable(point.y)) continue;
+      values.push_back(along_x ? point.x : point.y);
+      if (level == along_x) values.insert(values.end(), {point.low, point.high});
+    }
+  }
+  return values;
+}
+
+double RoomLeftOf(const Panel& panel, const Scale& y) {
+  double widest = 0;
+  for (const auto& tick : y.ticks) widest = std::max(widest, WidthOf(tick.second));
+  return widest + 0.14 + (panel.y.label.empty() ? 0 : kLine + 0.05);
+}
+
+void PlacePanels(const Figure& figure, Layout& layout) {
+  // Two rows of two look better than three and one.
+  const std::size_t rows = (figure.panels.size() + figure.columns - 1) / figure.columns;
+  const std::size_t columns = (figure.panels.size() + rows - 1) / rows;
+  const double cell = (kFigureWidth - kEdge) / static_cast<double>(columns);
+  const bool titled =
+      std::ranges::any_of(figure.panels, [](const Panel& p) { return !p.title.empty(); });
+  const double above = titled ? kLine + 0.07 : 0.04;
+  const double row_height = above + figure.panel_height + kBelowAxis;
+
+  double gutter = 0;
+  for (const Panel& panel : figure.panels) {
+    const double intervals = std::clamp(figure.panel_height / 0.42, 3.5, 6.0);
+    layout.panels.push_back(
+        {.box = {}, .x = {}, .y = ChooseScale(panel.y, Reach(panel, false), intervals)});
+    gutter = std::max(gutter, RoomLeftOf(panel, layout.panels.back().y));
+  }
+  const double width = std::max(cell - gutter - kRightOfAxis, 0.3);
+  for (std::size_t i = 0; i < figure.panels.size(); ++i) {
+    const std::size_t row = i / columns;
+    const double left = kEdge + cell * static_cast<double>(i % columns);
+    PlacedPanel& placed = layout.panels[i];
+    placed.box = {left + gutter, layout.height + row_height * static_cast<double>(row) + above,
+                  width, figure.panel_height};
+    placed.y_label_left = left + kLine / 2;
+    placed.x = ChooseScale(figure.panels[i].x, Reach(figure.panels[i], true),
+                           std::clamp(width / 0.55, 3.5, 8.0));
+  }
+  layout.height += row_height * static_cast<double>(rows);
+}
+
+// In a grid below the panels, where it hides no data however many entries there are.
+void PlaceLegend(const Figure& figure, Layout& layout) {
+  if (figure.legend.empty()) return;
+  double cell = 0;
+  for (const LegendEntry& entry : figure.legend) {
+    layout.legend.push_back({Fit(entry.text, 2.6)});
+    cell = std::max(cell, kLegendSample + WidthOf(layout.legend.back().text) + 0.2);
+  }
+  const std::size_t count = figure.legend.size();
+  const auto most =
+      std::max<std::size_t>(1, static_cast<std::size_t>((kFigureWidth - kEdge) / cell));
+  const std::size_t rows = (count + most - 1) / most;
+  const std::size_t columns = (count + rows - 1) / rows;
+  const double left = (kFigureWidth - cell * static_cast<double>(columns)) / 2 + 0.07;
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t row = i / columns;
+    layout.legend[i].left = left + cell * static_cast<double>(i % columns);
+    layout.legend[i].middle = layout.height + kLine * (static_cast<double>(row) + 0.5);
+  }
+  layout.height += kLine * static_cast<double>(rows) + kEdge;
+}
+
+}  // namespace
+
+Layout LayOut(const Figure& figure) {
+  Layout layout{.height = kTitleHeight};
+  PlacePanels(figure, layout);
+  PlaceLegend(figure, layout);
+  return layout;
+}
+
+std::string Fit(const std::string& text, double inches) {
+  const std::size_t bracket = text.ends_with(']') ? text.rfind(" [") : std::string::npos;
+  const bool caveat = bracket != std::string::npos && text.size() - bracket < 32;
+  const std::string ending = caveat ? text.substr(bracket) : "";
+  const double room = std::max(8.0, (inches - WidthOf(ending)) / kCharacter);
+  return Shorten(text.substr(0, text.size() - ending.size()), static_cast<std::size_t>(room)) +
+         ending;
+}
+
+}  // namespace uelu::reporters

@@ -1,0 +1,112 @@
+// Figures of the deciding metric, with its uncertainty.
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <map>
+
+#include "plugins/reporters/analysis/wording.hpp"
+#include "plugins/reporters/figures/figures.hpp"
+#include "plugins/reporters/figures/palette.hpp"
+#include "plugins/reporters/figures/scale.hpp"
+#include "plugins/reporters/output/text.hpp"
+
+namespace uelu::reporters {
+namespace {
+
+Panel ForestPanel(const ExperimentReport& experiment) {
+  const int direction = Direction(experiment.primary);
+  const char* hint = direction == 0 ? "" : direction > 0 ? "; right is better" : "; left is better";
+  Panel panel{.title = experiment.Title(),
+              .x = {.label = absl::StrCat(Heading(experiment.primary), " minus ",
+                                          experiment.arms[experiment.baseline].label, "’s", hint),
+                    .rules = {0}}};
+  const double scale = ScaleOf(experiment.primary);
+  for (const Comparison& c : experiment.comparisons) {
+    const ArmReport& arm = experiment.arms[c.arm];
+    const auto row = static_cast<double>(panel.y.names.size());
+    const bool significant = c.p_holm && *c.p_holm < kSignificance;
+    panel.y.names.push_back(
+        absl::StrCat(significant ? "* " : "", Shorten(arm.label, 20), " (", c.difference.n, ")"));
+    if (c.difference.n == 0) continue;
+    const double mean = scale * c.difference.mean;
+    const Point point{mean, row, c.test ? scale * c.test->low : mean,
+                      c.test ? scale * c.test->high : mean};
+    panel.series.push_back({Mark::kRow, ArmStyle(arm.rank), {point}});
+  }
+  return panel;
+}
+
+std::optional<double> SweptValue(const Arm& arm) {
+  for (const Parameter& parameter : arm.formula.parameters) {
+    if (parameter.name == arm.sweep_parameter) return parameter.value;
+    if (parameter.name + "_end" == arm.sweep_parameter) return parameter.end_value;
+  }
+  return std::nullopt;
+}
+
+Figure SweepFigure(const ExperimentReport& experiment, const std::vector<const ArmReport*>& arms) {
+  const Arm& first = *arms.front()->arm;
+  const std::string symbol = Symbol(first.sweep_parameter);
+  const Metric& metric = experiment.primary;
+  Figure figure =
+      FigureOf(experiment, "sweep_" + first.sweep, "Sweep of " + symbol,
+               absl::StrCat(Heading(metric), " against ", symbol, ": means over seeds (",
+                            SeedRange(experiment), ") with 95% intervals."));
+  Panel panel{.x = {.label = symbol}, .y = {.label = Heading(metric)}};
+  panel.series.push_back({Mark::kCurve, {"#BBBBBB"}});
+  std::vector<Point> line;
+  for (const ArmReport* arm : arms) {
+    const Summary s = arm->Final(metric.name);
+    const double mean = ScaleOf(metric) * s.mean;
+    const double margin = ScaleOf(metric) * Margin(s);
+    const Point point{*SweptValue(*arm->arm), mean, mean - margin, mean + margin};
+    line.push_back({point.x, mean});
+    panel.series.push_back({Mark::kColumn, ArmStyle(arm->rank), {point}});
+    figure.legend.push_back({arm->label, ArmStyle(arm->rank), Mark::kColumn});
+  }
+  std::ranges::sort(line, {}, &Point::x);
+  panel.x.log = line.back().x >= 20 * line.front().x;
+  panel.series.front().points = std::move(line);
+
+  const ArmReport& baseline = experiment.arms[experiment.baseline];
+  if (const Summary s = baseline.Final(metric.name);
+      s.n > 0 && baseline.arm->sweep != first.sweep) {
+    panel.y.rules = {ScaleOf(metric) * s.mean};
+    figure.legend.push_back({"Mean of " + baseline.label, {"#666666", 0, 2}});
+  }
+  figure.panels = {std::move(panel)};
+  return figure;
+}
+
+}  // namespace
+
+void AddForest(const Study& study, Figures& figures) {
+  Figure figure =
+      FigureOf(study, "paired_differences", "Paired differences from the baseline",
+               "Mean differences from the baseline, paired by seed, with 95% intervals. "
+               "The number of pairs is in brackets, and * marks an adjusted p below 0.05.");
+  figure.columns = 1;
+  figure.panel_height = 0.4;
+  for (const ExperimentReport& experiment : study) {
+    Panel panel = ForestPanel(experiment);
+    if (panel.series.empty()) continue;
+    figure.panel_height =
+        std::max(figure.panel_height, 0.15 * static_cast<double>(panel.y.names.size()));
+    figure.panels.push_back(std::move(panel));
+  }
+  figures.push_back(std::move(figure));
+}
+
+void AddSweeps(const ExperimentReport& experiment, Figures& figures) {
+  std::map<std::string, std::vector<const ArmReport*>> sweeps;
+  for (const ArmReport& arm : experiment.arms) {
+    const std::optional<double> value = SweptValue(*arm.arm);
+    if (!arm.arm->sweep.empty() && value && Drawable(*value) &&
+        arm.Final(experiment.primary.name).n > 0) {
+      sweeps[arm.arm->sweep].push_back(&arm);
+    }
+  }
+  for (const auto& sweep : sweeps) figures.push_back(SweepFigure(experiment, sweep.second));
+}
+
+}  // namespace uelu::reporters

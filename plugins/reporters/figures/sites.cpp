@@ -1,0 +1,154 @@
+// Figures with a panel for each arm, and in it a line for each site.
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+
+#include "plugins/reporters/analysis/wording.hpp"
+#include "plugins/reporters/figures/figures.hpp"
+#include "plugins/reporters/figures/palette.hpp"
+#include "plugins/reporters/figures/samples.hpp"
+
+namespace uelu::reporters {
+namespace {
+
+using Lines = std::map<double, std::vector<Point>>;  // by site
+
+// Adds the panels that have lines, with one colour for a site in all of them.
+void AddPanels(std::vector<std::pair<Panel, Lines>> panels, Figure& figure) {
+  std::map<double, Style> styles;
+  for (const auto& panel : panels) {
+    for (const auto& line : panel.second) styles.try_emplace(line.first);
+  }
+  for (auto& [site, style] : styles) {
+    style = SiteStyle(figure.legend.size(), styles.size());
+    figure.legend.push_back({"Site " + Brief(site), style});
+  }
+  for (auto& [panel, lines] : panels) {
+    if (lines.empty()) continue;
+    for (auto& [site, points] : lines)
+      panel.series.push_back({Mark::kCurve, styles[site], std::move(points)});
+    figure.panels.push_back(std::move(panel));
+  }
+}
+
+// The band spans the seeds or, where each channel has a value, the channels.
+Lines ParameterLines(const ArmReport& arm, std::size_t index, const std::string& step_name) {
+  struct Site {
+    Samples mean, minimum, maximum;
+  };
+  std::map<double, Site> sites;
+  ForEachRow(arm, UELU_TABLE_PARAMETERS, [&](const Table& table, std::size_t row) {
+    const std::optional<double> site = table.At(row, "site");
+    if (!site || !Drawable(*site) || table.At(row, "parameter") != static_cast<double>(index))
+      return;
+    const std::optional<double> step =
+        table.At(row, "step") ? table.At(row, "step") : table.At(row, step_name);
+    const std::optional<double> mean = table.At(row, "mean");
+    if (!mean) return;
+    sites[*site].mean.Add(step, mean);
+    sites[*site].minimum.Add(step, table.At(row, "minimum").value_or(*mean));
+    sites[*site].maximum.Add(step, table.At(row, "maximum").value_or(*mean));
+  });
+
+  Lines lines;
+  for (const auto& [site, samples] : sites) {
+    std::vector<Point>& points = lines[site] = samples.mean.Band();
+    if (arm.arm->formula.parameters[index].scope != UELU_SCOPE_CHANNEL) continue;
+    const std::vector<Point> minima = samples.minimum.Band();
+    const std::vector<Point> maxima = samples.maximum.Band();
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      points[i].low = minima[i].y;
+      points[i].high = maxima[i].y;
+    }
+  }
+  return lines;
+}
+
+// The outermost bins have no width to divide by, and are left out.
+Lines Densities(const ArmReport& arm) {
+  std::map<double, Samples> sites;
+  ForEachRow(arm, UELU_TABLE_HISTOGRAM, [&](const Table& table, std::size_t row) {
+    const std::optional<double> site = table.At(row, "site");
+    const std::optional<double> fraction = table.At(row, "fraction");
+    const double lower = table.At(row, "lower").value_or(0);
+    const double width = table.At(row, "upper").value_or(lower) - lower;
+    if (!site || !Drawable(*site) || !fraction || !Drawable(width) || width <= 0) return;
+    sites[*site].Add(lower + width / 2, *fraction / width);
+  });
+  Lines lines;
+  for (const auto& [site, samples] : sites) {
+    for (const Point& point : samples.Band()) lines[site].push_back({point.x, point.y});
+  }
+  return lines;
+}
+
+// One range for all the panels, without the empty tails.
+void ShareRange(Figure& figure) {
+  constexpr double kVisible = 0.004;  // of a line's peak
+  double low = std::numeric_limits<double>::infinity();
+  double high = -low;
+  for (const Panel& panel : figure.panels) {
+    for (const Series& series : panel.series) {
+      const double peak = std::ranges::max(series.points, {}, &Point::y).y;
+      for (const Point& point : series.points) {
+        if (!(point.y > kVisible * peak)) continue;
+        low = std::min(low, point.x);
+        high = std::max(high, point.x);
+      }
+    }
+  }
+  if (!(high - low > 1e-6 * std::abs(high))) return;
+  const double room = 0.1 * (high - low);
+  for (Panel& panel : figure.panels) panel.x.range = {low - room, high + room};
+}
+
+}  // namespace
+
+void AddParametersBySite(const ExperimentReport& experiment, Figures& figures) {
+  const Schema& schema = experiment.results->schema;
+  std::map<std::string, std::vector<std::pair<Panel, Lines>>> by_name;
+  for (const ArmReport& arm : experiment.arms) {
+    const std::vector<Parameter>& parameters = arm.arm->formula.parameters;
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      const Panel panel{.title = arm.label,
+                        .x = {.label = schema.step_label, .whole = true},
+                        .y = {.label = Symbol(parameters[i].name)}};
+      by_name[parameters[i].name].emplace_back(panel, ParameterLines(arm, i, schema.step_name));
+    }
+  }
+  for (auto& [name, panels] : by_name) {
+    const std::string subject = absl::StrCat("Learned ", Symbol(name), " by site");
+    Figure figure =
+        FigureOf(experiment, absl::StrCat("learned_", name, "_by_site"), subject,
+                 absl::StrCat(subject, ": means over seeds (", SeedRange(experiment),
+                              "). Bands are ± one sd or, where each channel has its own "
+                              "value, span the lowest and highest channels."));
+    figure.panel_height = 1.9;
+    AddPanels(std::move(panels), figure);
+    figures.push_back(std::move(figure));
+  }
+}
+
+void AddPreactivations(const ExperimentReport& experiment, Figures& figures) {
+  Figure figure =
+      FigureOf(experiment, "preactivations", "Preactivations",
+               absl::StrCat("Histograms of the preactivations at each site, as densities: "
+                            "means over seeds (",
+                            SeedRange(experiment), ")."));
+  figure.columns = 3;
+  figure.panel_height = 1.2;
+  std::vector<std::pair<Panel, Lines>> panels;
+  panels.reserve(experiment.arms.size());
+  for (const ArmReport& arm : experiment.arms) {
+    panels.emplace_back(Panel{.title = arm.label, .x = {.label = "z"}, .y = {.label = "Density"}},
+                        Densities(arm));
+  }
+  AddPanels(std::move(panels), figure);
+  ShareRange(figure);
+  figures.push_back(std::move(figure));
+}
+
+}  // namespace uelu::reporters

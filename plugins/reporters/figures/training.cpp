@@ -1,0 +1,163 @@
+// Figures of what changes over training.
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "plugins/reporters/analysis/wording.hpp"
+#include "plugins/reporters/figures/figures.hpp"
+#include "plugins/reporters/figures/palette.hpp"
+#include "plugins/reporters/figures/samples.hpp"
+
+namespace uelu::reporters {
+namespace {
+
+constexpr std::string_view kSeconds = "seconds";
+
+std::vector<Point> Curve(const ArmReport& arm, const Schema& schema, const Metric& metric) {
+  Samples samples;
+  ForEachRow(arm, UELU_TABLE_CURVE, [&](const Table& table, std::size_t row) {
+    samples.Add(table.At(row, schema.step_name), table.At(row, metric.name));
+  });
+  return samples.Band(ScaleOf(metric));
+}
+
+LegendEntry EntryOf(const ArmReport& arm) {
+  const std::string seeds =
+      arm.left_out.total() == 0 ? "" : absl::StrCat(" (n = ", arm.done.size(), ")");
+  return {arm.label + seeds, ArmStyle(arm.rank)};
+}
+
+// Adds a panel with each arm's curve, and the legend. False if no arm has one.
+bool AddCurvePanel(const ExperimentReport& experiment, const Metric& metric, Figure& figure) {
+  const Schema& schema = experiment.results->schema;
+  Panel panel{.x = {.label = schema.step_label, .whole = true},
+              .y = {.label = Heading(metric), .log = Direction(metric) < 0}};
+  for (const ArmReport& arm : experiment.arms) {
+    std::vector<Point> points = Curve(arm, schema, metric);
+    if (points.empty()) continue;
+    panel.x.whole &=
+        std::ranges::all_of(points, [](const Point& p) { return p.x == std::floor(p.x); });
+    panel.series.push_back({Mark::kCurve, ArmStyle(arm.rank), std::move(points)});
+    figure.legend.push_back(EntryOf(arm));
+  }
+  if (panel.series.empty()) return false;
+  figure.panels.push_back(std::move(panel));
+  return true;
+}
+
+// The early fall dwarfs the differences that matter, so the end gets a panel of its own.
+void AddCloseUp(Figure& figure) {
+  constexpr std::size_t kFewestPoints = 6;
+  Panel close_up = figure.panels.front();
+  const std::vector<Point>& first = close_up.series.front().points;
+  if (first.size() < kFewestPoints) return;
+  const double middle = first[(first.size() - 1) / 2].x;
+  for (Series& series : close_up.series) {
+    std::erase_if(series.points, [middle](const Point& point) { return point.x < middle; });
+  }
+  figure.panels.front().title = "All of training";
+  close_up.title = "Second half";
+  figure.panels.push_back(std::move(close_up));
+}
+
+std::string BandCaption(const ExperimentReport& experiment) {
+  return absl::StrCat("Lines are means over seeds (", SeedRange(experiment),
+                      "), and bands ± one sd.");
+}
+
+// The mean time since training began, at each step.
+std::map<double, double> Clock(const ArmReport& arm, const Schema& schema) {
+  const auto declared = std::ranges::find(schema.curve_metrics, kSeconds, &Metric::name);
+  const bool cumulative =
+      declared != schema.curve_metrics.end() && declared->Is(UELU_METRIC_CUMULATIVE);
+  std::map<double, double> clock;
+  double elapsed = 0;
+  for (const Point& point : Curve(arm, schema, {std::string(kSeconds)})) {
+    elapsed = cumulative ? point.y : elapsed + point.y;
+    clock[point.x] = elapsed;
+  }
+  return clock;
+}
+
+Panel CurvesAgainstTime(const ExperimentReport& experiment) {
+  const Schema& schema = experiment.results->schema;
+  const auto metric = std::ranges::find_if(
+      schema.curve_metrics, [](const Metric& m) { return m.Is(UELU_METRIC_PRIMARY); });
+  if (metric == schema.curve_metrics.end()) return {};
+  Panel panel{.title = "During training",
+              .x = {.label = "Time (s)"},
+              .y = {.label = Heading(*metric), .log = Direction(*metric) < 0}};
+  for (const ArmReport& arm : experiment.arms) {
+    const std::map<double, double> clock = Clock(arm, schema);
+    Series series{Mark::kCurve, ArmStyle(arm.rank)};
+    for (const Point& point : Curve(arm, schema, *metric)) {
+      const auto time = clock.find(point.x);
+      if (time != clock.end())
+        series.points.push_back({time->second, point.y, point.low, point.high});
+    }
+    if (!series.points.empty()) panel.series.push_back(std::move(series));
+  }
+  return panel;
+}
+
+Panel ResultsAgainstTime(const ExperimentReport& experiment) {
+  Panel panel{.title = "Final result",
+              .x = {.label = "Total time (s)"},
+              .y = {.label = Heading(experiment.primary)}};
+  const double scale = ScaleOf(experiment.primary);
+  for (const ArmReport& arm : experiment.arms) {
+    const Summary time = arm.Final(kTotalSeconds);
+    const Summary s = arm.Final(experiment.primary.name);
+    if (time.n == 0 || s.n == 0) continue;
+    const Point point{time.mean, scale * s.mean, scale * (s.mean - s.sd), scale * (s.mean + s.sd)};
+    panel.series.push_back({Mark::kColumn, ArmStyle(arm.rank), {point}});
+  }
+  return panel;
+}
+
+}  // namespace
+
+void AddCurves(const ExperimentReport& experiment, Figures& figures) {
+  for (const Metric& metric : experiment.results->schema.curve_metrics) {
+    if (metric.figure.empty()) continue;
+    Figure figure =
+        FigureOf(experiment, metric.figure, Heading(metric),
+                 absl::StrCat(Heading(metric), " over training. ", BandCaption(experiment)));
+    if (!AddCurvePanel(experiment, metric, figure)) continue;
+    AddCloseUp(figure);
+    figures.push_back(std::move(figure));
+  }
+}
+
+void AddWallClock(const ExperimentReport& experiment, Figures& figures) {
+  Figure figure = FigureOf(experiment, "wall_clock", "Quality against time",
+                           absl::StrCat("Quality against wall-clock time: means over seeds (",
+                                        SeedRange(experiment), ") ± one sd."));
+  figure.panels = {CurvesAgainstTime(experiment), ResultsAgainstTime(experiment)};
+  std::erase_if(figure.panels, [](const Panel& panel) { return panel.series.empty(); });
+  for (const ArmReport& arm : experiment.arms) {
+    if (!arm.done.empty()) figure.legend.push_back(EntryOf(arm));
+  }
+  figures.push_back(std::move(figure));
+}
+
+void AddParameters(const ExperimentReport& experiment, Figures& figures) {
+  std::vector<std::string> columns = RecordedColumns(*experiment.results, UELU_TABLE_CURVE);
+  std::ranges::sort(columns, std::greater());  // the trainable ones first
+  for (const std::string& column : columns) {
+    const bool learned = column.starts_with(kTrainablePrefix);
+    if (!learned && !column.starts_with(kDynamicPrefix)) continue;
+    const std::string name = column.substr((learned ? kTrainablePrefix : kDynamicPrefix).size());
+    const std::string subject = (learned ? "Learned " : "Scheduled ") + Symbol(name);
+    Figure figure =
+        FigureOf(experiment, (learned ? "learned_" : "scheduled_") + name, subject,
+                 absl::StrCat(subject, " over training. ", learned ? BandCaption(experiment) : ""));
+    figure.panel_height = 1.9;
+    if (AddCurvePanel(experiment, {column, Symbol(name)}, figure))
+      figures.push_back(std::move(figure));
+  }
+}
+
+}  // namespace uelu::reporters

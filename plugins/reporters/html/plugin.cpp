@@ -1,0 +1,102 @@
+// The reporter for reading and sharing: one report.html, which loads nothing and runs nothing.
+#include <absl/strings/str_cat.h>
+
+#include <uelu/reporter.hpp>
+
+#include "plugins/reporters/analysis/wording.hpp"
+#include "plugins/reporters/html/markup.hpp"
+#include "plugins/reporters/html/provenance.hpp"
+#include "plugins/reporters/output/publish.hpp"
+#include "plugins/reporters/output/text.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::reporters {
+namespace {
+
+constexpr std::string_view kHead = R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>Activation functions compared</title>
+<style>
+body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem; color: #1c2128; background: #fff;
+       font: 1rem/1.5 system-ui, sans-serif; overflow-wrap: break-word; }
+h2 { margin-top: 3rem; padding-bottom: .3rem; border-bottom: 1px solid #d0d7de; }
+h3 { margin-bottom: .3rem; }
+ul { margin-top: 0; }
+a { color: #0061a0; }
+mark { padding: .1em .5em; border-radius: .3em; background: #ffe9a8; font-size: .8em; }
+figure { margin: 1.8rem 0; break-inside: avoid; }
+figcaption, small { display: block; margin: .4rem 0; color: #4b5563; font-size: .9rem; }
+.plot { max-width: 50rem; margin-inline: auto; }
+.plot img { width: 100%; }
+.scroll { overflow-x: auto; }
+table { border-collapse: collapse; border-block: 2px solid; font-size: .9rem; }
+th { border-bottom: 1px solid; }
+th, td { padding: .25rem .6rem; text-align: left; vertical-align: top; }
+tbody tr:nth-child(even) { background: #f4f6f8; }
+.number { text-align: right; font-variant-numeric: tabular-nums; }
+td.number { white-space: nowrap; }
+summary { font-weight: 600; cursor: pointer; }
+</style>
+</head>
+<body>
+<main>
+<h1>Activation functions compared</h1>
+)";
+
+std::string TitleHtml(const ExperimentReport& experiment) {
+  return EscapeHtml(experiment.label) +
+         (experiment.caveat.empty() ? "" : " " + Element("mark", experiment.caveat));
+}
+
+std::string FindingsHtml(const Study& study) {
+  std::string html = "<h2>Findings</h2>\n";
+  for (std::size_t i = 0; i < study.size(); ++i) {
+    absl::StrAppend(&html, "<h3><a href=\"#experiment-", i, "\">", TitleHtml(study[i]),
+                    "</a></h3>\n<ul>");
+    for (const std::string& finding : Findings(study[i])) html += Element("li", finding);
+    html += "</ul>\n";
+  }
+  return absl::StrCat(html, "<h3>Method</h3>\n", Element("p", Method()), "\n");
+}
+
+std::string Page(const Study& study, const Gallery& gallery) {
+  std::string html = absl::StrCat(kHead, FindingsHtml(study));
+  if (!gallery.status.ok()) {
+    html += Element("p", absl::StrCat("There are no figures: ", gallery.status.message(), "."));
+  }
+  html += FiguresHtml(gallery, "");
+  for (std::size_t i = 0; i < study.size(); ++i) {
+    absl::StrAppend(&html, "<h2 id=\"experiment-", i, "\">", TitleHtml(study[i]), "</h2>\n",
+                    TableHtml(ResultsGrid(study[i])), TableHtml(ComparisonsGrid(study[i])),
+                    FiguresHtml(gallery, study[i].results->name));
+  }
+  html += "<h2>What was run on what</h2>\n";
+  for (const ExperimentReport& experiment : study) {
+    absl::StrAppend(&html, "<details open><summary>", TitleHtml(experiment), "</summary>\n");
+    for (const Grid& grid : Provenance(experiment)) html += TableHtml(grid);
+    html += "</details>\n";
+  }
+  return html + "</main>\n</body>\n</html>\n";
+}
+
+void Report(const ReportRequest& request, const Host& host) {
+  const Study study = Analyze(request);
+  const Gallery gallery = DrawFigures(study, request.settings, {Format::kSvg});
+  if (host.ShouldStop()) throw Interrupted();
+  OrThrow(Publish(request.output_dir, "html", {{"report.html", Page(study, gallery)}}));
+  ExplainMissingFigures(gallery, "report.html", host);
+}
+
+}  // namespace
+
+UELU_REPORTER(html, {.help = "One self-contained report.html",
+                     .settings = SharedSettings(),
+                     .report = Report})
+
+}  // namespace uelu::reporters

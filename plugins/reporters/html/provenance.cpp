@@ -1,0 +1,105 @@
+#include "plugins/reporters/html/provenance.hpp"
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+#include <array>
+#include <map>
+
+#include "plugins/reporters/analysis/wording.hpp"
+#include "sdk/formula/check.hpp"
+#include "sdk/formula/identity.hpp"
+
+namespace uelu::reporters {
+namespace {
+
+Grid TextGrid(std::string caption, std::initializer_list<const char*> headings) {
+  Grid grid{std::move(caption)};
+  for (const char* heading : headings) grid.columns.push_back({heading, false});
+  return grid;
+}
+
+void AddRow(Grid& grid, std::initializer_list<std::string> texts) {
+  auto column = grid.columns.begin();
+  for (const std::string& text : texts) column++->cells.push_back({text});
+}
+
+Grid Data(const ExperimentReport& experiment) {
+  const Dataset& dataset = experiment.results->dataset;
+  Grid grid = TextGrid("Data", {"Description", "Fingerprint"});
+  AddRow(grid,
+         {dataset.description, dataset.fingerprint.empty() ? "not recorded" : dataset.fingerprint});
+  if (!experiment.caveat.empty()) grid.notes.push_back("Note: " + experiment.caveat + ".");
+  return grid;
+}
+
+void DescribeParameter(std::string* text, const Parameter& parameter) {
+  absl::StrAppend(text, parameter.name, " = ", Brief(parameter.value));
+  if (parameter.kind == UELU_PARAMETER_SCHEDULED && parameter.schedule != UELU_SCHEDULE_CONSTANT) {
+    absl::StrAppend(text, " to ", Brief(parameter.end_value),
+                    parameter.schedule == UELU_SCHEDULE_COSINE ? " (cosine)" : " (linear)");
+  }
+  if (parameter.kind != UELU_PARAMETER_TRAINABLE) return;
+  constexpr std::array kScopes = {"model", "layer", "channel"};
+  absl::StrAppend(text, " (learned per ",
+                  parameter.scope < kScopes.size() ? kScopes[parameter.scope] : "?",
+                  parameter.weight_decay ? ", with" : ", without", " weight decay)");
+}
+
+Grid Activations(const ExperimentReport& experiment) {
+  Grid grid = TextGrid("Activations", {"Label", "Name", "Formula", "Parameters", "Finished seeds"});
+  for (const ArmReport& arm : experiment.arms) {
+    const Formula& formula = arm.arm->formula;
+    const std::string seeds = absl::StrJoin(
+        arm.done, ", ",
+        [](std::string* text, const RunResult* run) { absl::StrAppend(text, run->seed); });
+    AddRow(grid, {arm.label, arm.arm->name,
+                  formula::Check(formula).ok() ? formula::ToText(formula) : "not recorded",
+                  absl::StrJoin(formula.parameters, "; ", DescribeParameter), seeds});
+  }
+  return grid;
+}
+
+Grid SettingsGrid(const ExperimentReport& experiment) {
+  Grid grid = TextGrid("Settings", {"Setting", "Value"});
+  for (const Value& value : experiment.results->settings.values)
+    AddRow(grid, {value.name, ValueText(value)});
+  return grid;
+}
+
+Grid Machines(const ExperimentReport& experiment) {
+  std::map<std::pair<std::string, std::string>, int> runs;
+  for (const ArmReport& arm : experiment.arms) {
+    for (const RunResult* run : arm.done) {
+      for (const Value& fact : run->facts) ++runs[{fact.name, ValueText(fact)}];
+    }
+  }
+  Grid grid = TextGrid("Versions and hardware", {"Fact", "Value", "Finished runs"});
+  for (const auto& [fact, count] : runs)
+    AddRow(grid, {fact.first, fact.second, absl::StrCat(count)});
+  return grid;
+}
+
+Grid Mishaps(const ExperimentReport& experiment) {
+  Grid grid = TextGrid("Runs with no result", {"Activation", "Seed", "Status", "Cause"});
+  for (const ArmReport& arm : experiment.arms) {
+    for (const RunResult& run : arm.arm->runs) {
+      const std::uint32_t status = StatusOf(run, experiment.primary);
+      if (status == UELU_RUN_DONE) continue;
+      const char* word = status == UELU_RUN_DIVERGED ? "diverged"
+                         : status == UELU_RUN_FAILED ? "failed"
+                                                     : "missing";
+      AddRow(grid, {arm.label, absl::StrCat(run.seed), word, run.message});
+    }
+  }
+  return grid;
+}
+
+}  // namespace
+
+std::vector<Grid> Provenance(const ExperimentReport& experiment) {
+  return {Data(experiment), Activations(experiment), SettingsGrid(experiment), Machines(experiment),
+          Mishaps(experiment)};
+}
+
+}  // namespace uelu::reporters

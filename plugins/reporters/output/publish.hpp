@@ -1,0 +1,29 @@
+// Putting a reporter's files in place of those that it wrote before.
+#ifndef UELU_PLUGINS_REPORTERS_OUTPUT_PUBLISH_HPP_
+#define UELU_PLUGINS_REPORTERS_OUTPUT_PUBLISH_HPP_
+
+#include <absl/status/status.h>
+
+#include <filesystem>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace uelu::reporters {
+
+// Contents, by their paths within the output folder.
+using Files = std::map<std::string, std::string>;
+
+// The paths that the reporter's last report wrote in `folder`.
+std::set<std::string> Published(const std::filesystem::path& folder, std::string_view reporter);
+
+// Writes each file whole, and deletes those of the last report that are neither in `files` nor in
+// `keep`. One call at a time for a folder, which the host sees to. If it is killed, the next call
+// leaves no trace of that.
+absl::Status Publish(const std::filesystem::path& folder, std::string_view reporter,
+                     const Files& files, const std::set<std::string>& keep = {});
+
+}  // namespace uelu::reporters
+
+#endif  // UELU_PLUGINS_REPORTERS_OUTPUT_PUBLISH_HPP_

@@ -1,0 +1,187 @@
+#include "plugins/reporters/paper/csv.hpp"
+
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "plugins/reporters/output/text.hpp"
+#include "sdk/base/numbers.hpp"
+
+namespace uelu::reporters {
+namespace {
+
+using Numbers = std::map<std::string, double>;
+
+// The aggregate's numeric columns. The Python study's are sorted, so those that it lacks form a
+// second sorted block: what a schema declares after its last trainable parameter, and the
+// parameters that it does not declare.
+struct AggregateColumns {
+  std::set<std::string> first = {"activation", "experiment"};
+  std::set<std::string> second{};
+};
+
+std::vector<std::string> AggregatedMetrics(const ExperimentResults& results,
+                                           AggregateColumns& columns) {
+  const std::vector<Metric>& declared = results.schema.final_metrics;
+  const auto is_parameter = [](const std::string& name) {
+    return name.starts_with(kTrainablePrefix) || name.starts_with(kDynamicPrefix);
+  };
+  const auto last =
+      std::ranges::find_if(declared.rbegin(), declared.rend(), is_parameter, &Metric::name);
+  const auto first_block_end = last == declared.rend() ? declared.end() : last.base();
+
+  std::vector<std::string> metrics;
+  const auto add = [&metrics](const std::string& name, std::set<std::string>& block) {
+    metrics.push_back(name);
+    block.insert({name + "_mean", name + "_std"});
+  };
+  for (auto metric = declared.begin(); metric != declared.end(); ++metric) {
+    if (!metric->Is(UELU_METRIC_AGGREGATED | UELU_METRIC_PRIMARY)) continue;
+    add(metric->name, metric < first_block_end ? columns.first : columns.second);
+    if (metric->name.starts_with(kTrainablePrefix)) {
+      columns.first.insert("initial_" + metric->name.substr(kTrainablePrefix.size()));
+    }
+  }
+  for (const std::string& name : RecordedColumns(results, UELU_TABLE_FINAL)) {
+    if (is_parameter(name)) add(name, columns.second);
+  }
+  for (const Arm& arm : results.arms) {
+    for (const Parameter& parameter : arm.formula.parameters)
+      columns.second.insert("initial_" + parameter.name);
+  }
+  return metrics;
+}
+
+Numbers Aggregate(const ArmReport& arm, const std::vector<std::string>& metrics) {
+  Numbers numbers;
+  for (const std::string& metric : metrics) {
+    const Summary summary = arm.Final(metric);
+    if (summary.n == 0) continue;
+    numbers[metric + "_mean"] = summary.mean;
+    numbers[metric + "_std"] = summary.sd;
+  }
+  for (const Parameter& parameter : arm.arm->formula.parameters) {
+    numbers["initial_" + parameter.name] = parameter.value;
+  }
+  return numbers;
+}
+
+void WriteAggregateRow(const ExperimentReport& experiment, const ArmReport& arm,
+                       const Numbers& numbers, const std::vector<std::string>& columns,
+                       CsvWriter& csv) {
+  for (const std::string& column : columns) {
+    if (const auto number = numbers.find(column); number != numbers.end()) {
+      csv.Number(number->second);
+    } else if (column == "activation") {
+      csv.Text(arm.arm->name);
+    } else {
+      csv.Text(column == "experiment" ? experiment.results->name : "");
+    }
+  }
+  csv.Integer(arm.done.size())
+      .Counts(arm.left_out)
+      .Text(arm.label)
+      .Text(experiment.caveat)
+      .EndRow();
+}
+
+}  // namespace
+
+CsvWriter::CsvWriter(const std::vector<std::string>& header) {
+  for (const std::string& column : header) Text(column);
+  EndRow();
+}
+
+CsvWriter& CsvWriter::Text(std::string_view text) { return Cell(EscapeCsv(text)); }
+
+CsvWriter& CsvWriter::Number(std::optional<double> value) {
+  return Cell(value ? FormatNumber(*value) : "");
+}
+
+CsvWriter& CsvWriter::Integer(std::optional<std::int64_t> value) {
+  return Cell(value ? absl::StrCat(*value) : "");
+}
+
+CsvWriter& CsvWriter::Counts(const LeftOut& left_out) {
+  return Integer(left_out.diverged).Integer(left_out.failed).Integer(left_out.missing);
+}
+
+void CsvWriter::EndRow() {
+  text_ += '\n';
+  in_row_ = false;
+}
+
+CsvWriter& CsvWriter::Cell(std::string_view cell) {
+  if (std::exchange(in_row_, true)) text_ += ',';
+  text_ += cell;
+  return *this;
+}
+
+std::string AggregateCsv(const Study& study) {
+  AggregateColumns blocks;
+  std::vector<std::vector<std::string>> metrics;
+  for (const ExperimentReport& experiment : study)
+    metrics.push_back(AggregatedMetrics(*experiment.results, blocks));
+  std::vector<std::string> columns(blocks.first.begin(), blocks.first.end());
+  std::ranges::set_difference(blocks.second, blocks.first, std::back_inserter(columns));
+
+  std::vector<std::string> header = columns;
+  header.insert(header.end(), {"n", "diverged", "failed", "missing", "label", "data_note"});
+  CsvWriter csv(header);
+  for (std::size_t i = 0; i < study.size(); ++i) {
+    std::map<std::string_view, const ArmReport*> by_name;
+    for (const ArmReport& arm : study[i].arms) by_name[arm.arm->name] = &arm;
+    for (const auto& [name, arm] : by_name) {
+      WriteAggregateRow(study[i], *arm, Aggregate(*arm, metrics[i]), columns, csv);
+    }
+  }
+  return std::move(csv).Finish();
+}
+
+std::string ComparisonsCsv(const Study& study) {
+  CsvWriter csv({"experiment",
+                 "metric",
+                 "activation",
+                 "baseline",
+                 "n",
+                 "mean_difference",
+                 "ci95_low",
+                 "ci95_high",
+                 "p_value",
+                 "p_holm",
+                 "wins",
+                 "seeds_needed",
+                 "seeds_needed_uncorrected",
+                 "relative_time",
+                 "verdict",
+                 "diverged",
+                 "failed",
+                 "missing",
+                 "baseline_diverged",
+                 "baseline_failed",
+                 "baseline_missing",
+                 "data_note"});
+  for (const ExperimentReport& experiment : study) {
+    const ArmReport& baseline = experiment.arms[experiment.baseline];
+    for (const Comparison& c : experiment.comparisons) {
+      const ArmReport& arm = experiment.arms[c.arm];
+      csv.Text(experiment.results->name).Text(experiment.primary.name).Text(arm.arm->name);
+      csv.Text(baseline.arm->name).Integer(c.difference.n);
+      csv.Number(c.difference.n > 0 ? std::optional(c.difference.mean) : std::nullopt);
+      for (const auto part : {&TTest::low, &TTest::high, &TTest::p}) {
+        csv.Number(c.test ? std::optional(*c.test.*part) : std::nullopt);
+      }
+      csv.Number(c.p_holm)
+          .Integer(c.wins)
+          .Integer(c.seeds_needed)
+          .Integer(c.seeds_needed_uncorrected);
+      csv.Number(c.time_ratio).Text(c.verdict).Counts(arm.left_out).Counts(baseline.left_out);
+      csv.Text(experiment.caveat).EndRow();
+    }
+  }
+  return std::move(csv).Finish();
+}
+
+}  // namespace uelu::reporters

@@ -1,0 +1,122 @@
+#include "plugins/reporters/paper/latex.hpp"
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+
+#include "plugins/reporters/analysis/wording.hpp"
+#include "plugins/reporters/output/text.hpp"
+#include "plugins/reporters/tables/grid.hpp"
+
+namespace uelu::reporters {
+namespace {
+
+// Nothing floats, so any number of figures compiles, each beside its tables.
+constexpr std::string_view kPreamble = R"(% Compile it with: pdflatex report.tex
+\documentclass{article}
+\usepackage[margin=1in]{geometry}
+\usepackage{booktabs,graphicx}
+\usepackage[font=small,labelfont=bf,justification=raggedright,hypcap=false]{caption}
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{0.6em}
+\raggedbottom
+
+% \reporttable{file}{caption} and \reportfigure{file}{caption}
+\newcommand{\reporttable}[2]{\par\medskip\filbreak{\centering\captionof{table}{#2}\label{tab:#1}%
+  \nopagebreak\input{tables/#1.tex}\par}\medskip\filbreak}
+\newcommand{\reportfigure}[2]{\par\medskip\begin{minipage}{\linewidth}\centering
+  \includegraphics[width=\linewidth,height=0.88\textheight,keepaspectratio]{figures/#1.pdf}%
+  \captionof{figure}{#2}\label{fig:#1}\end{minipage}\par\medskip}
+
+\begin{document}
+\raggedright
+{\LARGE\bfseries Activation functions compared\par}
+
+)";
+
+template <typename Text>
+std::string Line(const Grid& grid, const Text& text) {
+  return absl::StrJoin(grid.columns, " & ",
+                       [&](std::string* line, const Column& column) { *line += text(column); }) +
+         " \\\\\n";
+}
+
+std::string Tabular(const Grid& grid, std::size_t first, std::size_t last) {
+  std::string text = "\\begin{tabular}{";
+  for (const Column& column : grid.columns) text += column.numeric ? 'r' : 'l';
+  absl::StrAppend(&text, "}\n\\toprule\n",
+                  Line(grid, [](const Column& c) { return EscapeLatex(c.heading); }),
+                  "\\midrule\n");
+  for (std::size_t row = first; row < last; ++row) {
+    text += Line(grid, [row](const Column& column) {
+      const Cell& cell = column.cells[row];
+      return cell.bold ? "\\textbf{" + EscapeLatex(cell.text) + "}" : EscapeLatex(cell.text);
+    });
+  }
+  text += "\\bottomrule\n";
+  for (const std::string& note : grid.notes) {
+    absl::StrAppend(&text, "\\multicolumn{", grid.columns.size(), "}{l}{\\footnotesize ",
+                    EscapeLatex(note), "} \\\\\n");
+  }
+  return text + "\\end{tabular}";
+}
+
+// Bare tabulars, to go in the author's own table environment. Each shrinks to the line if graphicx
+// is loaded, and is short enough for a page.
+std::string TableFile(const Grid& grid) {
+  constexpr std::size_t kRowsPerPage = 40;
+  std::string text;
+  for (std::size_t first = 0; first < grid.rows(); first += kRowsPerPage) {
+    absl::StrAppend(&text, first == 0 ? "" : "\\par\n",
+                    "{\\providecommand{\\resizebox}[3]{#3}\\noindent\n"
+                    "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n",
+                    Tabular(grid, first, std::min(first + kRowsPerPage, grid.rows())), "}}%\n");
+  }
+  return text;
+}
+
+// Adds the table's file, and returns the line that includes it.
+std::string AddTable(const std::string& name, const Grid& grid, Files& files) {
+  if (grid.rows() == 0) return "";
+  const std::string stem = SafeFileName(name);
+  files["tables/" + stem + ".tex"] = TableFile(grid);
+  return absl::StrCat("\\reporttable{", stem, "}{", EscapeLatex(grid.caption), "}\n");
+}
+
+std::string FigureLines(const Gallery& gallery, const std::string& experiment) {
+  std::string text;
+  for (const Drawing& drawing : gallery.drawings) {
+    if (drawing.figure.experiment != experiment) continue;
+    absl::StrAppend(&text, "\\reportfigure{", drawing.figure.name, "}{",
+                    EscapeLatex(drawing.figure.caption), "}\n");
+  }
+  return text;
+}
+
+}  // namespace
+
+Files LatexFiles(const Study& study, const Gallery& gallery) {
+  Files files;
+  std::string document =
+      absl::StrCat(kPreamble, EscapeLatex(Method()), "\n\n\\section*{Findings}\n");
+  for (const ExperimentReport& experiment : study) {
+    absl::StrAppend(&document, "\\textbf{", EscapeLatex(experiment.Title()), ".}\n");
+    for (const std::string& finding : Findings(experiment))
+      absl::StrAppend(&document, EscapeLatex(finding), "\n");
+    document += "\n";
+  }
+  document += FigureLines(gallery, "");
+  for (const ExperimentReport& experiment : study) {
+    const std::string& name = experiment.results->name;
+    absl::StrAppend(&document, "\n", gallery.drawings.empty() ? "" : "\\clearpage\n", "\\section*{",
+                    EscapeLatex(experiment.Title()), "}\n");
+    document += AddTable(name + "_results", ResultsGrid(experiment), files);
+    document += AddTable(name + "_comparisons", ComparisonsGrid(experiment), files);
+    document += FigureLines(gallery, name);
+  }
+  files["report.tex"] = document + "\n\\end{document}\n";
+  return files;
+}
+
+}  // namespace uelu::reporters

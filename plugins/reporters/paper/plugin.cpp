@@ -1,0 +1,73 @@
+// The reporter for a manuscript: CSV files, LaTeX tables, and figures as PNG and PDF.
+#include <absl/strings/str_cat.h>
+
+#include <filesystem>
+#include <uelu/reporter.hpp>
+
+#include "plugins/reporters/figures/gnuplot.hpp"
+#include "plugins/reporters/paper/csv.hpp"
+#include "plugins/reporters/paper/experiment_files.hpp"
+#include "plugins/reporters/paper/latex.hpp"
+#include "plugins/reporters/paper/terminal.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::reporters {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kName = "paper";
+
+// Imported CSVs are the only copy of their results. They are never written over or deleted, whether
+// they are the ones being reported or lie where the report was sent.
+void AddExperimentFiles(const Study& study, const ReportRequest& request, Files& files,
+                        std::set<std::string>& keep) {
+  std::error_code ignored;
+  const bool in_place = fs::equivalent(request.study_dir, request.output_dir, ignored);
+  const std::set<std::string> published = Published(request.output_dir, kName);
+  for (const ExperimentReport& experiment : study) {
+    const std::string folder = experiment.results->name + "/";
+    if (in_place && (experiment.results->flags & UELU_RESULTS_IMPORTED) != 0) {
+      for (const std::string& name : published) {
+        if (name.starts_with(folder)) keep.insert(name);
+      }
+      continue;
+    }
+    const std::string results = folder + "final_metrics.csv";
+    const fs::path path = fs::path(request.output_dir) / results;
+    if (!in_place && !published.contains(results) && fs::exists(path, ignored)) {
+      throw BadInput(absl::StrCat(path.string(),
+                                  " holds other results, which the report would "
+                                  "replace; write it to another folder"));
+    }
+    files.merge(ExperimentFiles(experiment));
+  }
+}
+
+void Report(const ReportRequest& request, const Host& host) {
+  const Study study = Analyze(request);
+  Files files = {{"aggregate_final_metrics.csv", AggregateCsv(study)},
+                 {"comparisons.csv", ComparisonsCsv(study)}};
+  std::set<std::string> keep;
+  AddExperimentFiles(study, request, files, keep);
+
+  Gallery gallery = DrawFigures(study, request.settings, {Format::kPng, Format::kPdf});
+  if (host.ShouldStop()) throw Interrupted();
+  files.merge(LatexFiles(study, gallery));
+  for (Drawing& drawing : gallery.drawings) {
+    const std::string stem = "figures/" + drawing.figure.name;
+    files[stem + ".png"] = std::move(drawing.images[Format::kPng]);
+    files[stem + ".pdf"] = std::move(drawing.images[Format::kPdf]);
+  }
+  OrThrow(Publish(request.output_dir, kName, files, keep));
+  host.Print(TerminalSummary(study));
+  ExplainMissingFigures(gallery, "the report", host);
+}
+
+}  // namespace
+
+UELU_REPORTER(paper, {.help = "CSV files, LaTeX tables and figures for a manuscript",
+                      .settings = SharedSettings(),
+                      .report = Report})
+
+}  // namespace uelu::reporters

@@ -1,0 +1,115 @@
+// summary.json: the Python study's `config`, `results` and `means`, and then what it lacks.
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "plugins/reporters/paper/experiment_files.hpp"
+
+namespace uelu::reporters {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json NumberOrNull(std::optional<double> value, bool count = false) {
+  if (!value) return nullptr;
+  const bool whole = count && std::abs(*value) < 1e15 && *value == std::floor(*value);
+  return whole ? Json(static_cast<std::int64_t>(*value)) : Json(*value);
+}
+
+Json JsonOf(const Value& value) {
+  if (value.type == UELU_TYPE_BOOL) return value.integer != 0;
+  if (value.type == UELU_TYPE_INTEGER) return value.integer;
+  if (value.type == UELU_TYPE_NUMBER) return value.number;
+  return value.type == UELU_TYPE_PATH && value.text.empty() ? Json() : Json(value.text);
+}
+
+// An arm's parameter is ARM_NAME, such as uelu_beta; a scheduled one is also dynamic_NAME_*.
+void AddParameters(const Arm& arm, Json& config) {
+  for (const Parameter& parameter : arm.formula.parameters) {
+    config.emplace(arm.name + "_" + parameter.name, parameter.value);
+    if (parameter.kind == UELU_PARAMETER_TRAINABLE && parameter.lower_bound) {
+      config.emplace("trainable_" + parameter.name + "_min", *parameter.lower_bound);
+    }
+    if (parameter.kind != UELU_PARAMETER_SCHEDULED) continue;
+    const std::string key = "dynamic_" + parameter.name;
+    config.emplace(key + "_start", parameter.value);
+    config.emplace(key + "_end", parameter.end_value);
+    config.emplace(key + "_schedule", parameter.schedule == UELU_SCHEDULE_LINEAR   ? "linear"
+                                      : parameter.schedule == UELU_SCHEDULE_COSINE ? "cosine"
+                                                                                   : "constant");
+  }
+}
+
+Json Config(const ExperimentResults& results) {
+  Json config = {{"activations", Json::array()}, {"seeds", Json::array()}};
+  std::set<std::int64_t> seeds;
+  for (const Arm& arm : results.arms) {
+    config["activations"].push_back(arm.name);
+    for (const RunResult& run : arm.runs) seeds.insert(run.seed);
+  }
+  config["seeds"] = seeds;
+  for (const Value& value : results.settings.values) config.emplace(value.name, JsonOf(value));
+  for (const Arm& arm : results.arms) AddParameters(arm, config);
+  config["dry_run"] = (results.flags & UELU_RESULTS_DRY_RUN) != 0;
+  return config;
+}
+
+Json Results(const ExperimentReport& experiment) {
+  const ExperimentResults& results = *experiment.results;
+  const std::vector<std::string> columns = FinalColumns(results);
+  Json rows = Json::array();
+  for (const EndedRun& ended : EndedRuns(experiment)) {
+    Json row = {{"activation", ended.arm->name}, {"seed", ended.run->seed}};
+    for (const std::string& column : columns) {
+      row[column] =
+          NumberOrNull(ended.status == UELU_RUN_DONE ? ended.run->Final(column) : std::nullopt,
+                       column.ends_with("_" + results.schema.step_name));
+    }
+    row["status"] = ended.StatusName();
+    rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+Json Means(const ArmReport& arm, const std::vector<std::string>& columns) {
+  Json means = Json::object();
+  for (const std::string& column : columns) {
+    const Summary summary = arm.Final(column);
+    const std::string key = column == kTotalSeconds ? "seconds" : column;
+    means[key + "_mean"] = summary.n > 0 ? Json(summary.mean) : Json();
+    means[key + "_std"] = summary.n > 0 ? Json(summary.sd) : Json();
+  }
+  means["n"] = arm.done.size();
+  means["diverged"] = arm.left_out.diverged;
+  means["failed"] = arm.left_out.failed;
+  means["missing"] = arm.left_out.missing;
+  return means;
+}
+
+}  // namespace
+
+std::string SummaryJson(const ExperimentReport& experiment) {
+  const ExperimentResults& results = *experiment.results;
+  const std::vector<std::string> columns = FinalColumns(results);
+  Json means = Json::object();
+  Json arms = Json::object();
+  for (const ArmReport& arm : experiment.arms) {
+    means[arm.arm->name] = Means(arm, columns);
+    Json parameters = Json::object();
+    for (const Parameter& parameter : arm.arm->formula.parameters)
+      parameters[parameter.name] = parameter.value;
+    arms[arm.arm->name] = {{"label", arm.label}, {"parameters", std::move(parameters)}};
+  }
+  const Json summary = {{"config", Config(results)},
+                        {"results", Results(experiment)},
+                        {"means", std::move(means)},
+                        {"label", experiment.label},
+                        {"arms", std::move(arms)},
+                        {"data",
+                         {{"description", results.dataset.description},
+                          {"fingerprint", results.dataset.fingerprint},
+                          {"note", experiment.caveat}}}};
+  return summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace uelu::reporters

@@ -1,0 +1,40 @@
+// A report's tables, before they are LaTeX, HTML or a terminal's text.
+#ifndef UELU_PLUGINS_REPORTERS_TABLES_GRID_HPP_
+#define UELU_PLUGINS_REPORTERS_TABLES_GRID_HPP_
+
+#include <string>
+#include <vector>
+
+#include "plugins/reporters/analysis/study.hpp"
+
+namespace uelu::reporters {
+
+struct Cell {
+  std::string text;
+  bool bold = false;
+};
+
+struct Column {
+  std::string heading;
+  bool numeric = true;
+  std::vector<Cell> cells{};
+};
+
+// Its columns are equally long.
+struct Grid {
+  std::string caption;
+  std::vector<Column> columns{};
+  std::vector<std::string> notes{};  // what must stay with the figures, wherever they are pasted
+
+  std::size_t rows() const { return columns.empty() ? 0 : columns.front().cells.size(); }
+};
+
+// The paper's table: each arm's parameters, its metrics with the best in bold, its regions and n.
+Grid ResultsGrid(const ExperimentReport& experiment);
+
+// Each arm against the baseline. It has no rows if the experiment has one arm.
+Grid ComparisonsGrid(const ExperimentReport& experiment);
+
+}  // namespace uelu::reporters
+
+#endif  // UELU_PLUGINS_REPORTERS_TABLES_GRID_HPP_

@@ -1,0 +1,136 @@
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+#include <limits>
+#include <set>
+
+#include "plugins/reporters/analysis/wording.hpp"
+#include "plugins/reporters/tables/grid.hpp"
+
+namespace uelu::reporters {
+namespace {
+
+template <typename Text>
+Column ColumnOf(const ExperimentReport& experiment, std::string heading, const Text& text) {
+  Column column{std::move(heading)};
+  for (const ArmReport& arm : experiment.arms) {
+    const std::string cell = text(arm);
+    column.cells.push_back({cell.empty() ? std::string(kNothing) : cell});
+  }
+  return column;
+}
+
+void AddUnlessBlank(Column column, Grid& grid) {
+  if (std::ranges::any_of(column.cells, [](const Cell& cell) { return cell.text != kNothing; })) {
+    grid.columns.push_back(std::move(column));
+  }
+}
+
+// If the arms have one parameter between them, its symbol heads the columns. With more, a column
+// each would be mostly blank, so the cells name them.
+void AddParameters(const ExperimentReport& experiment, Grid& grid) {
+  std::set<std::string> symbols;
+  for (const Arm& arm : experiment.results->arms) {
+    for (const Parameter& parameter : arm.formula.parameters) {
+      if (parameter.kind != UELU_PARAMETER_SCHEDULED) symbols.insert(Symbol(parameter.name));
+    }
+  }
+  const bool alone = symbols.size() == 1;
+  const auto cell = [alone](const ArmReport& arm, bool learned) {
+    std::vector<std::string> values;
+    for (const Parameter& parameter : arm.arm->formula.parameters) {
+      const Summary summary = arm.Final(absl::StrCat(kTrainablePrefix, parameter.name));
+      if (parameter.kind == UELU_PARAMETER_SCHEDULED || (learned && summary.n == 0)) continue;
+      values.push_back(absl::StrCat(
+          alone ? "" : Symbol(parameter.name) + " = ",
+          learned ? MeanAndSd(summary, {.name = "", .decimals = 3}) : Brief(parameter.value)));
+    }
+    return absl::StrJoin(values, ", ");
+  };
+  AddUnlessBlank(ColumnOf(experiment, alone ? *symbols.begin() : "Parameters",
+                          [&](const ArmReport& arm) { return cell(arm, false); }),
+                 grid);
+  AddUnlessBlank(ColumnOf(experiment, alone ? "Learned " + *symbols.begin() : "Learned",
+                          [&](const ArmReport& arm) { return cell(arm, true); }),
+                 grid);
+}
+
+// Percentages first, and otherwise as declared.
+std::vector<Metric> TabulatedMetrics(const ExperimentReport& experiment) {
+  std::vector<Metric> metrics;
+  for (const bool percent : {true, false}) {
+    for (const Metric& metric : experiment.results->schema.final_metrics) {
+      const bool shown = metric.Is(UELU_METRIC_TABULATED) || metric.name == experiment.primary.name;
+      if (shown && metric.Is(UELU_METRIC_PERCENT) == percent) metrics.push_back(metric);
+    }
+  }
+  return metrics;
+}
+
+Column MetricColumn(const ExperimentReport& experiment, const Metric& metric) {
+  const int direction = Direction(metric);
+  std::vector<Summary> summaries;
+  double best = -std::numeric_limits<double>::infinity();
+  for (const ArmReport& arm : experiment.arms) {
+    const Summary& summary = summaries.emplace_back(arm.Final(metric.name));
+    if (summary.n > 0) best = std::max(best, summary.mean * direction);
+  }
+  Column column{Heading(metric)};
+  for (const Summary& summary : summaries) {
+    const bool is_best = direction != 0 && summary.n > 0 && summary.mean * direction == best;
+    column.cells.push_back({MeanAndSd(summary, metric), is_best});
+  }
+  return column;
+}
+
+std::string Regions(const ArmReport& arm) {
+  std::vector<std::string> shares;
+  for (const std::string_view column : kRegionColumns) {
+    const Summary share = arm.Final(column);
+    if (share.n == 0) return "";
+    shares.push_back(Shown(share.mean, {.name = "", .flags = UELU_METRIC_PERCENT, .decimals = 2}));
+  }
+  return absl::StrJoin(shares, "/");
+}
+
+std::string Seeds(const ArmReport& arm) {
+  if (arm.left_out.total() == 0) return absl::StrCat(arm.done.size());
+  return absl::StrCat(arm.done.size(), " (", Describe(arm.left_out), ")");
+}
+
+std::string Schedules(const ExperimentReport& experiment) {
+  std::string text;
+  for (const ArmReport& arm : experiment.arms) {
+    for (const Parameter& p : arm.arm->formula.parameters) {
+      if (p.kind != UELU_PARAMETER_SCHEDULED) continue;
+      absl::StrAppend(&text, " In ", arm.label, ", ", Symbol(p.name),
+                      p.schedule == UELU_SCHEDULE_CONSTANT
+                          ? absl::StrCat(" stays at ", Brief(p.value))
+                          : absl::StrCat(" goes from ", Brief(p.value), " to ", Brief(p.end_value)),
+                      ".");
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+Grid ResultsGrid(const ExperimentReport& experiment) {
+  Grid grid{absl::StrCat(experiment.Title(),
+                         ": mean ± sd over n seeds, with the best mean in bold.",
+                         Schedules(experiment))};
+  grid.columns.push_back(
+      ColumnOf(experiment, "Activation", [](const ArmReport& arm) { return arm.label; }));
+  grid.columns.back().numeric = false;
+  AddParameters(experiment, grid);
+  for (const Metric& metric : TabulatedMetrics(experiment)) {
+    grid.columns.push_back(MetricColumn(experiment, metric));
+  }
+  AddUnlessBlank(ColumnOf(experiment, "Regions C/T/O (%)", Regions), grid);
+  grid.columns.push_back(ColumnOf(experiment, "n", Seeds));
+  if (!experiment.caveat.empty()) grid.notes.push_back("Note: " + experiment.caveat + ".");
+  return grid;
+}
+
+}  // namespace uelu::reporters
