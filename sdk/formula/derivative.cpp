@@ -138,9 +138,15 @@ class Rules {
     return g_.Apply(UELU_OP_MULTIPLY, a, b);
   }
 
-  NodeId Sum(NodeId a, NodeId b) {
+  // Terms that select on one condition are added within it, so that Chain still sees their zero.
+  NodeId Sum(NodeId a, NodeId b, int depth = kSelectionDepth) {
     if (a == zero_) return b;
     if (b == zero_) return a;
+    const UeluNode x = g_[a], y = g_[b];
+    if (depth > 0 && x.op == UELU_OP_WHERE && y.op == x.op && x.operands[0] == y.operands[0]) {
+      const NodeId then = Sum(x.operands[1], y.operands[1], depth - 1);
+      return Where(x.operands[0], then, Sum(x.operands[2], y.operands[2], depth - 1));
+    }
     return a == b ? Chain(g_.Constant(2), a) : g_.Apply(UELU_OP_ADD, a, b);
   }
 

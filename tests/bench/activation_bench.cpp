@@ -3,15 +3,12 @@
 #include <benchmark/benchmark.h>
 #include <hwy/aligned_allocator.h>
 
-#include <filesystem>
 #include <random>
-#include <set>
 #include <string>
 #include <vector>
 
 #include "sdk/formula/kernel.hpp"
-#include "tests/support/places.hpp"
-#include "tests/support/recording_host.hpp"
+#include "tests/plugins/activations/shipped.hpp"
 
 namespace uelu::formula {
 namespace {
@@ -58,12 +55,8 @@ void Register(const Activation& activation) {
 }  // namespace uelu::formula
 
 int main(int argc, char** argv) {
-  namespace fs = std::filesystem;
-  const fs::path sources = uelu::testing::SourceDir() / "plugins/activations";
-  for (const fs::path& source : std::set<fs::path>(fs::directory_iterator(sources), {})) {
-    if (source.extension() != ".cpp") continue;
-    uelu::formula::Register(
-        uelu::Activation::Copy(uelu::testing::LoadShippedPlugin(source.stem()).activations[0]));
+  for (const std::string& name : uelu::testing::ShippedActivationNames()) {
+    uelu::formula::Register(uelu::testing::ShippedActivation(name));
   }
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();

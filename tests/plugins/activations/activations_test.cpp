@@ -1,0 +1,121 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "sdk/formula/audit.hpp"
+#include "sdk/formula/check.hpp"
+#include "sdk/formula/identity.hpp"
+#include "sdk/formula/sampler.hpp"
+#include "sdk/formula/scalar.hpp"
+#include "tests/plugins/activations/shipped.hpp"
+#include "tests/support/status_matchers.hpp"
+
+namespace uelu::testing {
+namespace {
+
+using formula::Sample;
+using formula::Sampler;
+using ::testing::ElementsAre;
+using ::testing::IsEmpty;
+
+Sampler Shipped(const std::string& name) { return Sampler(ShippedActivation(name).formula); }
+
+class EachActivation : public ::testing::TestWithParam<std::string> {};
+
+INSTANTIATE_TEST_SUITE_P(Shipped, EachActivation, ::testing::ValuesIn(ShippedActivationNames()),
+                         [](const auto& name) { return name.param; });
+
+TEST_P(EachActivation, PassesItsAudit) {
+  const Activation activation = ShippedActivation(GetParam());
+  EXPECT_EQ(activation.name, GetParam());
+  ASSERT_THAT(formula::Check(activation.formula), IsOk());
+  const formula::Findings findings = formula::Audit(activation.formula);
+  EXPECT_THAT(findings.faults, IsEmpty());
+  EXPECT_THAT(findings.warnings, IsEmpty());
+}
+
+TEST_P(EachActivation, HasNoNanOnLargeInputs) {
+  const Sampler sampler = Shipped(GetParam());
+  for (const float size : {30.0F, 95.0F, 1e3F, 1e10F, 1e20F, std::numeric_limits<float>::max()}) {
+    for (const float z : {size, -size}) {
+      const Sample sample = sampler.InKernel(z);
+      EXPECT_FALSE(std::isnan(sample.value)) << z;
+      EXPECT_FALSE(std::isnan(sample.by_input)) << z;
+      for (const double gradient : sample.by_parameter) EXPECT_FALSE(std::isnan(gradient)) << z;
+    }
+  }
+}
+
+TEST(Activations, HaveThePapersFormulas) {
+  const auto pdf = [](double z) { return std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi); };
+  for (const double z : {-3.0, -1.0, -0.2, 0.0, 0.7, 1.2, 4.0}) {
+    const double gelu = z * (1 + std::erf(z / std::numbers::sqrt2)) / 2;
+    const double uelu = z * std::clamp(0.5 + z / 2.5, 0.0, 1.0);
+    for (const auto& [name, expected] : std::vector<std::pair<const char*, double>>{
+             {"relu", std::max(z, 0.0)},
+             {"silu", z / (1 + std::exp(-z))},
+             {"gelu", gelu},
+             {"dgelu", gelu + pdf(z) - pdf(0)},
+             {"uelu", uelu},
+             {"tuelu", uelu},
+             {"aqulu", uelu},
+             {"expelu", z > 0 ? z * (1 - std::exp(-z)) : 0}}) {
+      EXPECT_NEAR(Shipped(name).InDouble(z).value, expected, 1e-14) << name << " at " << z;
+    }
+  }
+}
+
+TEST(Activations, HaveThePapersSlopesAtTheirKinks) {
+  EXPECT_EQ(Shipped("relu").InKernel(0).by_input, 0);
+  for (const char* name : {"uelu", "tuelu"}) {
+    EXPECT_EQ(Shipped(name).InKernel(-1.25).by_input, -0.5);
+    EXPECT_EQ(Shipped(name).InKernel(1.25).by_input, 1.5);
+  }
+}
+
+TEST(Activations, DeclareThePapersParametersAndRegions) {
+  EXPECT_THAT(ShippedActivation("silu").aliases, ElementsAre("swish"));
+  EXPECT_THAT(ShippedActivation("dgelu").formula.parameters,
+              ElementsAre(Parameter{"gamma", UELU_PARAMETER_SCHEDULED, 1, 0}));
+  EXPECT_THAT(ShippedActivation("tuelu").formula.parameters,
+              ElementsAre(Parameter{.name = "beta",
+                                    .kind = UELU_PARAMETER_TRAINABLE,
+                                    .value = 1.25,
+                                    .lower_bound = 1e-3,
+                                    .weight_name = "raw_uelu_beta"}));
+  for (const char* name : {"uelu", "tuelu", "aqulu"}) {
+    const Formula f = ShippedActivation(name).formula;
+    const std::vector<double> values =
+        formula::EvaluateNodes(f.nodes, 0, formula::InitialValues(f));
+    ASSERT_TRUE(f.regions) << name;
+    EXPECT_EQ(values[f.regions->closed_below], -1.25) << name;
+    EXPECT_EQ(values[f.regions->open_above], 1.25) << name;
+  }
+}
+
+// Run folders store these. If one changes, users' finished runs of that activation look stale.
+TEST(Activations, KeepTheirHashes) {
+  for (const auto& [name, start] :
+       std::vector<std::pair<const char*, const char*>>{{"aqulu", "dc44fdb6747829e0"},
+                                                        {"dgelu", "7a97402c3c37b69c"},
+                                                        {"elu", "5d94efa36419743b"},
+                                                        {"expelu", "a596a777d94d420e"},
+                                                        {"gelu", "3799545a20e3be4d"},
+                                                        {"gelu_tanh", "e500e6a1a66b2fed"},
+                                                        {"leaky_relu", "248abc03f46dfedb"},
+                                                        {"mish", "15eb773683ec4fc9"},
+                                                        {"prelu", "7abc75c6ee2afcfe"},
+                                                        {"relu", "2e60c30a115563e0"},
+                                                        {"silu", "1b9b2b484e57b85f"},
+                                                        {"squared_relu", "2dc4b1c41114d0e0"},
+                                                        {"tswish", "5bbc375c8d088f7f"},
+                                                        {"tuelu", "48d009358532eec1"},
+                                                        {"uelu", "e72562ab60ee36b3"}}) {
+    EXPECT_EQ(formula::Hash(ShippedActivation(name).formula).substr(0, 16), start) << name;
+  }
+}
+
+}  // namespace
+}  // namespace uelu::testing

@@ -1,0 +1,206 @@
+#include "sdk/formula/kernel.hpp"
+
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "sdk/formula/operations.hpp"
+#include "sdk/formula/sampler.hpp"
+#include "sdk/formula/scalar.hpp"
+#include "sdk/formula/threaded.hpp"
+#include "tests/sdk/formula/formulas.hpp"
+
+namespace uelu::formula {
+namespace {
+
+using Limits = std::numeric_limits<float>;
+
+class KernelTest : public ::testing::TestWithParam<std::int64_t> {
+ protected:
+  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
+  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
+};
+
+INSTANTIATE_TEST_SUITE_P(EachTarget, KernelTest,
+                         ::testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
+                         [](const auto& target) { return hwy::TargetName(target.param); });
+
+std::vector<float> EdgeInputs() {
+  std::vector<float> inputs{Limits::quiet_NaN()};
+  for (const float size : {0.0F, 1e-30F, 1e-8F, 0.5F, 1.0F, 2.0F, 3.0F, 20.5F, 88.5F, 89.0F, 104.0F,
+                           200.0F, 5e4F, 1e20F, Limits::max(), Limits::infinity()}) {
+    inputs.insert(inputs.end(), {size, -size});
+  }
+  return inputs;
+}
+
+std::vector<float> Wave(std::size_t count, double height, double rate = 0.7) {
+  std::vector<float> values(count);
+  for (std::size_t i = 0; i < count; ++i) values[i] = height * std::sin(rate * (i + 1));
+  return values;
+}
+
+// Within `ulps` of the larger of the result and `scale`; an infinity or NaN must be the same one.
+bool Matches(float actual, double expected, double ulps, double scale = Limits::min() * 1e7) {
+  const auto rounded = static_cast<float>(expected);
+  if (std::isnan(expected)) return std::isnan(actual);
+  if (std::isinf(rounded)) return actual == rounded;
+  return std::abs(actual - expected) <=
+         ulps * Limits::epsilon() * std::max(std::abs(expected), scale);
+}
+
+// op(z, p, q), cut to the operation's arity.
+Formula Single(const Operation& operation) {
+  Formula formula{
+      {{UELU_OP_INPUT, {}, 0}, {UELU_OP_PARAMETER, {0}, 0}, {UELU_OP_PARAMETER, {1}, 0}},
+      {{"p"}, {"q"}},
+      3};
+  UeluNode& node = formula.nodes.emplace_back(UeluNode{operation.op, {}, 0});
+  for (std::uint32_t i = 0; i < operation.arity; ++i) node.operands[i] = i;
+  return formula;
+}
+
+void ExpectOperation(const Operation& operation, const std::vector<float>& z,
+                     const std::vector<float>& p, const std::vector<float>& q) {
+  const Binding bindings[] = {{p.data(), Varies::kByColumn}, {q.data(), Varies::kByColumn}};
+  std::vector<float> y(z.size());
+  Kernel(Single(operation)).Forward({1, std::ssize(z)}, bindings, z.data(), y.data());
+  for (std::size_t i = 0; i < z.size(); ++i) {
+    // A relative error of one ulp in z is one of z^2 ulps in the normal distribution's tail.
+    double ulps = operation.op == UELU_OP_POW ? 16 : 4;
+    if (operation.op == UELU_OP_NORMAL_CDF && z[i] < 0) ulps += std::min(z[i] * z[i], 200.0F);
+    const bool is_wave = operation.op == UELU_OP_SIN || operation.op == UELU_OP_COS;
+    const double expected = Apply(operation.op, z[i], p[i], q[i]);
+    ASSERT_TRUE(is_wave ? Matches(y[i], expected, ulps, 1) : Matches(y[i], expected, ulps))
+        << operation.spelling << " of " << z[i] << ", " << p[i] << ", " << q[i] << " is " << y[i]
+        << ", not " << expected;
+  }
+}
+
+TEST_P(KernelTest, EveryOperationIsRightAtTheEdges) {
+  std::vector<float> z, p, q;
+  for (const float a : EdgeInputs()) {
+    for (const float b : EdgeInputs()) {
+      for (const float c : {-1.0F, 2.0F, Limits::infinity(), Limits::quiet_NaN()}) {
+        z.push_back(a);
+        p.push_back(b);
+        q.push_back(c);
+      }
+    }
+  }
+  for (const Operation& operation : Operations()) {
+    if (operation.arity > 0) ExpectOperation(operation, z, p, q);
+  }
+}
+
+TEST_P(KernelTest, EveryOperationIsWithinAFewUlps) {
+  constexpr std::size_t kCount = 4001;
+  for (const double height : {1e-3, 1.0, 6.0, 90.0, 2000.0}) {
+    for (const Operation& operation : Operations()) {
+      if (operation.arity == 0) continue;
+      ExpectOperation(operation, Wave(kCount, height), Wave(kCount, 3, 1.3), Wave(kCount, 3, 2.1));
+    }
+  }
+}
+
+TEST_P(KernelTest, FusedInstructionsMatchTheOracle) {
+  for (const char* text :
+       {"z", "2", "k", "z * k + 1", "1 - z * z", "z * z - k", "k * z * z", "z / k",
+        "k / (z * z + 1)", "z^2 + z^3 + z^8", "where(z != 0, z, k)", "where(z, k, z)",
+        "(z < k) + (z >= 0) * z", "clamp(z, -k, k) + clamp(z, 0, 1)", "min(k, z) * max(k, z)",
+        "exp(k) * abs(z) + sin(z)", "(z + k) * (z + k) + tanh(z + k) * (z - k)"}) {
+    const Sampler sampler(Parsed(text, {Trainable("k", 0.75)}));
+    for (const float z : {-2.5F, -0.5F, 0.0F, 0.25F, 0.75F, 1.75F}) {
+      const Sample actual = sampler.InKernel(z), expected = sampler.InDouble(z);
+      EXPECT_TRUE(Matches(actual.value, expected.value, 8, 1)) << text << " at " << z;
+      EXPECT_TRUE(Matches(actual.by_input, expected.by_input, 8, 1)) << text << " at " << z;
+      EXPECT_TRUE(Matches(actual.by_parameter[0], expected.by_parameter[0], 8, 1)) << text;
+    }
+  }
+}
+
+TEST_P(KernelTest, UeluSlopesAreExactAtTheKinksForAnyWidth) {
+  for (int i = 1; i <= 200; ++i) {
+    const float beta = 0.0173F * i;
+    const Sampler uelu(Parsed("z * clamp(0.5 + z / (2 * b), 0, 1)", {Trainable("b", beta)}));
+    ASSERT_EQ(uelu.InKernel(-beta).by_input, -0.5) << beta;
+    ASSERT_EQ(uelu.InKernel(beta).by_input, 1.5) << beta;
+    ASSERT_EQ(uelu.InKernel(std::nextafter(-beta, -9.0F)).by_input, 0) << beta;
+  }
+}
+
+// Both passes of a formula with one varying and one shared parameter, in place, in an array that
+// starts off a vector's boundary and has a guard at either end.
+struct Trial {
+  static constexpr float kGuard = 77;
+
+  Trial(Tile shape, Varies how, int threads) : tile(shape), varies(how) {
+    z = y = Wave(tile.rows * tile.columns + 2, 3);
+    dy = dz = Wave(z.size(), 1, 1.9);
+    y.front() = y.back() = dz.front() = dz.back() = kGuard;
+    const Binding bindings[] = {{a.data(), varies, by_a.data()}, {&b, Varies::kNever, &by_b}};
+    const Kernel kernel(formula);
+    Forward(kernel, threads, tile, bindings, y.data() + 1, y.data() + 1);
+    Backward(kernel, threads, tile, bindings, z.data() + 1, dz.data() + 1, dz.data() + 1);
+  }
+
+  std::size_t IndexOfA(std::size_t element) const {
+    if (varies == Varies::kNever) return 0;
+    return varies == Varies::kByRow ? element / tile.columns : element % tile.columns;
+  }
+
+  Formula formula = Parsed("z * sigmoid(z / (2 + a) + b)", {Trainable("a", 0), Trainable("b", 0)});
+  Tile tile;
+  Varies varies;
+  std::vector<float> a = Wave(std::max(tile.rows, tile.columns), 1, 0.4);
+  float b = 0.25;
+  std::vector<double> by_a = std::vector<double>(a.size(), 1);
+  double by_b = 1;
+  std::vector<float> z, y, dy, dz;
+};
+
+void ExpectTheOraclesResults(const Trial& t) {
+  const Derivatives d = Differentiate(t.formula);
+  std::vector<double> by_a(t.a.size(), 1);
+  double by_b = 1;
+  for (std::size_t i = 1; i + 1 < t.z.size(); ++i) {
+    const double parameters[] = {t.a[t.IndexOfA(i - 1)], t.b};
+    const std::vector<double> nodes = EvaluateNodes(d.nodes, t.z[i], parameters);
+    ASSERT_NEAR(t.y[i], nodes[d.value], 1e-6) << i;
+    ASSERT_NEAR(t.dz[i], t.dy[i] * nodes[d.by_input], 1e-6) << i;
+    by_a[t.IndexOfA(i - 1)] += t.dy[i] * nodes[*d.by_parameter[0]];
+    by_b += t.dy[i] * nodes[*d.by_parameter[1]];
+  }
+  for (std::size_t i = 0; i < by_a.size(); ++i) ASSERT_NEAR(t.by_a[i], by_a[i], 5e-5) << i;
+  EXPECT_NEAR(t.by_b, by_b, 5e-5);
+  for (const float guard : {t.y.front(), t.y.back(), t.dz.front(), t.dz.back()}) {
+    EXPECT_EQ(guard, Trial::kGuard);
+  }
+}
+
+TEST_P(KernelTest, TakesAnyShapeScopeAndThreadCount) {
+  for (const Tile tile : {Tile{0, 5}, {1, 1}, {1, 63}, {2, 32}, {65, 1}, {7, 97}, {3, 1091}}) {
+    for (const Varies varies : {Varies::kNever, Varies::kByColumn, Varies::kByRow}) {
+      for (const int threads : {1, 3}) {
+        SCOPED_TRACE(::testing::Message() << tile.rows << " by " << tile.columns << ", scope "
+                                          << static_cast<int>(varies) << ", threads " << threads);
+        ExpectTheOraclesResults(Trial(tile, varies, threads));
+      }
+    }
+  }
+}
+
+TEST_P(KernelTest, ThreadsGiveTheSameBitsEachTime) {
+  const Trial first({41, 131}, Varies::kByColumn, 4);
+  const Trial second({41, 131}, Varies::kByColumn, 4);
+  EXPECT_EQ(first.by_a, second.by_a);
+  EXPECT_EQ(first.by_b, second.by_b);
+  EXPECT_EQ(first.dz, Trial({41, 131}, Varies::kByColumn, 1).dz);
+}
+
+}  // namespace
+}  // namespace uelu::formula

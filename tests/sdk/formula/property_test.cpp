@@ -1,0 +1,111 @@
+// Seeded by RC_PARAMS, which CMakeLists.txt sets.
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "sdk/formula/check.hpp"
+#include "sdk/formula/identity.hpp"
+#include "sdk/formula/operations.hpp"
+#include "sdk/formula/sampler.hpp"
+#include "sdk/formula/scalar.hpp"
+#include "tests/sdk/formula/formulas.hpp"
+
+namespace uelu::formula {
+namespace {
+
+std::uint32_t Below(std::size_t end) {
+  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::uint32_t>(0, end));
+}
+
+// Every operation's first operand depends on z, so that the parser has nothing to fold.
+Formula AnyFormula(const std::vector<std::uint32_t>& ops, std::size_t most) {
+  Formula formula{
+      {{UELU_OP_PARAMETER, {}, 0}, {UELU_OP_CONSTANT, {}, Below(9) - 4.0}, {UELU_OP_INPUT, {}, 0}},
+      {Trainable("k", 2)}};
+  for (std::uint32_t left = Below(most); left > 0; --left) {
+    const std::size_t count = formula.nodes.size();
+    UeluNode node{ops[Below(ops.size())], {2 + Below(count - 2)}, 0};
+    for (std::size_t i = 1; i < OperandsOf(node).size(); ++i) node.operands[i] = Below(count);
+    if (OperandsOf(node).size() > 1 && Below(2) == 0) std::swap(node.operands[0], node.operands[1]);
+    formula.nodes.push_back(node);
+  }
+  formula.output = formula.nodes.size() - 1;
+  return formula;
+}
+
+Formula AnyFormula() {
+  std::vector<std::uint32_t> ops;
+  for (const Operation& operation : Operations()) {
+    if (operation.arity > 0) ops.push_back(operation.op);
+  }
+  return AnyFormula(ops, 10);
+}
+
+// Whatever was accepted must be safe to use.
+void Use(const Formula& formula) {
+  RC_ASSERT(Hash(formula).size() == 64U);
+  RC_ASSERT(!ToText(formula).empty());
+  RC_ASSERT(Sampler(formula).InKernel(1).by_parameter.size() == formula.parameters.size());
+}
+
+TEST(Property, TextReadsBackAsTheSameFormula) {
+  EXPECT_TRUE(rc::check([] {
+    const Formula formula = AnyFormula();
+    RC_ASSERT(Hash(Parsed(ToText(formula), formula.parameters)) == Hash(formula));
+  }));
+}
+
+TEST(Property, DamagedTextParsesOrIsRefusedWithItsPlace) {
+  EXPECT_TRUE(rc::check([] {
+    std::string text = ToText(AnyFormula());
+    constexpr std::string_view kLikely = "()*^-+.,<=e19 \nz";
+    for (std::uint32_t edits = 1 + Below(3); edits > 0; --edits) {
+      const char c = Below(2) == 0 ? kLikely[Below(kLikely.size())] : static_cast<char>(Below(256));
+      text.replace(Below(text.size() + 1), Below(3), Below(2), c);
+    }
+    const absl::StatusOr<Formula> parsed = Parse({text, {Trainable("k", 2)}});
+    if (parsed.ok()) return Use(*parsed);
+    const std::string_view message = parsed.status().message();
+    RC_ASSERT(absl::IsInvalidArgument(parsed.status()));
+    RC_ASSERT(message.ends_with('^') || message.starts_with("node "));
+  }));
+}
+
+TEST(Property, ADamagedGraphIsRefusedOrSafe) {
+  EXPECT_TRUE(rc::check([] {
+    Formula formula = AnyFormula();
+    const auto any = [] { return Below(4) == 0 ? ~Below(2) : Below(35); };
+    UeluNode& node = formula.nodes[Below(formula.nodes.size())];
+    (Below(2) == 0 ? node.op : node.operands[Below(3)]) = any();
+    if (Below(4) == 0) formula.output = any();
+    if (Below(4) == 0) formula.regions = {any(), any()};
+    const absl::Status status = Check(formula);
+    if (status.ok()) return Use(formula);
+    RC_ASSERT(absl::IsInvalidArgument(status));
+  }));
+}
+
+// On small whole numbers float32 is exact, so fusing and sharing slots must change nothing at all.
+TEST(Property, TheCompiledKernelComputesTheGraph) {
+  EXPECT_TRUE(rc::check([] {
+    const Formula formula =
+        AnyFormula({UELU_OP_ADD, UELU_OP_SUBTRACT, UELU_OP_MULTIPLY, UELU_OP_MULTIPLY,
+                    UELU_OP_NEGATE, UELU_OP_LESS, UELU_OP_NOT_EQUAL, UELU_OP_WHERE, UELU_OP_MIN,
+                    UELU_OP_MAX, UELU_OP_CLAMP, UELU_OP_ABS, UELU_OP_STOP_GRADIENT},
+                   30);
+    const float z = Below(7) - 3.0F;
+    const std::vector<double> parameters = InitialValues(formula);
+    const std::vector<double> all = EvaluateNodes(Differentiate(formula).nodes, z, parameters);
+    RC_PRE(std::ranges::all_of(all, [](double value) { return std::abs(value) < 1e6; }));
+    const Sampler sampler(formula);
+    const Sample actual = sampler.InKernel(z);
+    RC_ASSERT(actual.value == EvaluateNodes(formula.nodes, z, parameters)[formula.output]);
+    RC_ASSERT(actual.by_input == sampler.InDouble(z).by_input);
+    RC_ASSERT(actual.by_parameter[0] == sampler.InDouble(z).by_parameter[0]);
+  }));
+}
+
+}  // namespace
+}  // namespace uelu::formula
