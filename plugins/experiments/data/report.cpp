@@ -1,5 +1,6 @@
 #include "plugins/experiments/data/report.hpp"
 
+#include <filesystem>
 #include <utility>
 
 namespace uelu::data {
@@ -12,7 +13,10 @@ Progress ProgressTo(const Host& host, std::string task, const char* unit) {
 }
 
 void NoticeOnce(const Request& request, const Host& host, const std::string& message) {
-  if (request.formula.nodes.empty()) host.Notice(message);
+  std::error_code ignored;
+  const bool is_run =
+      !request.formula.nodes.empty() && !std::filesystem::is_regular_file(request.path, ignored);
+  if (!is_run) host.Notice(message);
 }
 
 }  // namespace uelu::data

@@ -20,7 +20,7 @@ inline absl::Status Unwatched(std::int64_t /*done*/, std::int64_t /*total*/) { r
 // Tells the host, and is Cancelled once the host wants to stop.
 Progress ProgressTo(const Host& host, std::string task, const char* unit);
 
-// Every run loads the data again, so only the call that prepares it gives notices.
+// Every run loads the data again, so only preparing it and scoring a checkpoint give notices.
 void NoticeOnce(const Request& request, const Host& host, const std::string& message);
 
 }  // namespace uelu::data

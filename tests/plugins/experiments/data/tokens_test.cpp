@@ -1,0 +1,256 @@
+#include "plugins/experiments/data/tokens.hpp"
+
+#include "plugins/experiments/data/text/corpus.hpp"
+#include "tests/plugins/experiments/data/data_folder.hpp"
+#include "tests/plugins/experiments/data/parquet_writer.hpp"
+
+namespace uelu::data {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::string_literals;
+using testing::Parquet;
+using ::testing::SizeIs;
+
+struct Text : DataFolder {
+  Text() { request.settings = Settings::Defaults(TokenDataSettings()); }
+
+  void UseDataset(const std::string& name) { request.settings.Set(Value::Text("dataset", name)); }
+  void UseEncoding(const std::string& name) { request.settings.Set(Value::Path("encoding", name)); }
+  void UseFile(const std::string& name, const std::string& content,
+               const std::string& setting = "train_text_file") {
+    request.settings.Set(Value::Path(setting, scratch.Write(name, content)));
+  }
+  absl::StatusOr<Corpus> Read() { return ReadCorpus(request, recorder.host()); }
+  absl::StatusOr<TokenData> Load() { return LoadTokens(request, recorder.host()); }
+
+  absl::StatusOr<std::string> TextOf(const std::string& name, const std::string& content) {
+    UseFile(name, content);
+    const auto corpus = Read();
+    if (!corpus.ok()) return corpus.status();
+    return corpus->train;
+  }
+};
+
+TEST_F(Text, EveryFormGivesTheSameTextAndFingerprint) {
+  const std::vector<std::pair<std::string, std::string>> forms = {
+      {"clean.txt", "a\né\n\nb"},
+      {"windows.txt", "\xEF\xBB\xBF"s + "a\r\né\r\n\r\nb"},
+      {"utf16.txt", "\xFF\xFE"s + "a\0\n\0\xE9\0\n\0\n\0b\0"s},
+      {"stories.txt", "a\né\n<|endoftext|>\n\n<|endoftext|>\nb\n<|endoftext|>\n"},
+      {"records.JSONL", R"({"id": 1, "text": "a\r\n\u00e9"})"s + "\r\n\n" + R"({"Text": "b"})"},
+      {"records.txt", R"({"text": "a\né"})"s + "\n" + R"({"text": "b"})"},
+      {"array.json", R"([{"text": "a\né"}, "b"])"},
+      {"rows.parquet", Parquet({"a\r\né", "b"}, {"url", "TEXT"})},
+      {"no extension", Parquet({"a\né", "b"}, {"story"})}};
+  std::set<std::string> fingerprints;
+  for (const auto& [name, content] : forms) {
+    EXPECT_THAT(TextOf(name, content), IsOkAndHolds("a\né\n\nb")) << name;
+    fingerprints.insert(Load().value().dataset.fingerprint);
+  }
+  EXPECT_THAT(fingerprints, SizeIs(1));
+}
+
+TEST_F(Text, WikiTextIsJoinedByItsOwnRuleInEitherForm) {
+  const std::string joined = " = A = \n\n b \n";
+  EXPECT_THAT(TextOf("a.raw", " \n = A = \n \n b \n \n"), IsOkAndHolds(joined));
+  EXPECT_THAT(TextOf("a.parquet", Parquet({"", " = A = \n", std::nullopt, " b \n", ""})),
+              IsOkAndHolds(joined));
+}
+
+TEST_F(Text, PlainTextStaysAsItIs) {
+  for (const std::string text :
+       {"{braces}\n\n\nb\n", "PAR1 is a gene", "a <|endoftext|> b", "[1]"}) {
+    EXPECT_THAT(TextOf("a.txt", text), IsOkAndHolds(text));
+  }
+}
+
+TEST_F(Text, BadFilesAreNamedWithTheirLine) {
+  const auto refused = [](const char* message) { return StatusIs(kInvalid, HasSubstr(message)); };
+  EXPECT_THAT(TextOf("a.txt", "one\ntwo\ncaf\xE9\n"), refused("a.txt:3: invalid UTF-8"));
+  EXPECT_THAT(TextOf("a.txt", " \n"), refused("a.txt holds no text"));
+  EXPECT_THAT(TextOf("a.jsonl", "{\"text\": \"a\"}\n\n{\"text\": \"b"),
+              refused("a.jsonl:3: invalid"));
+  EXPECT_THAT(TextOf("a.jsonl", "{\"body\": \"a\"}"), refused("a.jsonl:1: no string \"text\""));
+  EXPECT_THAT(TextOf("a.parquet", Parquet({"a", "b", "\xE9"})), refused("a.parquet: row 3"));
+  EXPECT_THAT(TextOf("a.parquet", Parquet({"a"}, {"url", "body"})), refused("it has url, body"));
+  EXPECT_THAT(TextOf("a.parquet", "<html>"), refused("not a whole Parquet file"));
+  const std::string whole = Parquet({"a", "b", "c"});
+  for (std::size_t size = 5; size < whole.size(); size += 7) {
+    EXPECT_THAT(TextOf("a", whole.substr(0, size)), refused("not a whole Parquet file"));
+  }
+}
+
+TEST_F(Text, BadSettingsAreExplained) {
+  UseEncoding(scratch / "bpe8000");
+  EXPECT_THAT(Load(), StatusIs(kNotFound, HasSubstr("bpe8k")));
+  UseEncoding("char");
+  UseFile("val.txt", "a", "val_text_file");
+  EXPECT_THAT(Load(), StatusIs(kInvalid, HasSubstr("without train_text_file")));
+  request.settings.Set(Value::Path("train_text_file", scratch / "absent.txt"));
+  EXPECT_THAT(Load(),
+              StatusIs(kNotFound, AllOf(HasSubstr("train_text_file"), HasSubstr("absent"))));
+}
+
+TEST_F(Text, CharactersAreSortedAndTheLastTenthValidates) {
+  UseFile("a.txt", "b東aébbbbba");
+  const TokenData data = Load().value();
+  EXPECT_THAT(data.train, ElementsAre(1, 3, 0, 2, 1, 1, 1, 1, 1));
+  EXPECT_THAT(data.validation, ElementsAre(0));
+  EXPECT_THAT(data.token_bytes, ElementsAre(1, 1, 2, 3));
+  EXPECT_EQ(data.dataset.flags, UELU_DATASET_UNOFFICIAL);
+
+  request.settings.Set(Value::Number("train_fraction", 0.5));
+  EXPECT_NE(Load().value().dataset.fingerprint, data.dataset.fingerprint);
+  UseFile("b.txt", "c", "val_text_file");
+  EXPECT_THAT(Load().value().train, SizeIs(10));
+  EXPECT_THAT(Load().value().validation, ElementsAre(2));
+}
+
+TEST_F(Text, MissingDatasetsSayWhatToGetAndWhereToPutIt) {
+  scratch.Write("wikitext-2-raw/wiki.test.raw", "a");
+  UseDataset("wikitext2");
+  EXPECT_THAT(
+      Load(),
+      StatusIs(kNotFound, AllOf(HasSubstr("wikitext-2-raw-v1/train-00000-of-00001.parquet"),
+                                HasSubstr((scratch / "wikitext-2-raw").string()),
+                                HasSubstr("wiki.train.raw"), HasSubstr("holds wiki.test.raw"))));
+}
+
+TEST_F(Text, StoriesThatTheUserHasAreUsedUpToTheLimit) {
+  const std::string stories = "a\n<|endoftext|>\n<|endoftext|>\nb\n<|endoftext|>\nc\n";
+  scratch.Write("tinystories/TinyStories-train.txt", stories);
+  scratch.Write("tinystories/TinyStories-valid.txt", stories);
+  UseDataset("tinystories");
+  request.settings.Set(Value::Integer("max_train_stories", 2));
+  request.settings.Set(Value::Integer("max_val_stories", 0));
+  const Corpus corpus = Read().value();
+  EXPECT_EQ(corpus.train, "a\n\nb");
+  EXPECT_EQ(corpus.validation, "a\n\nb\n\nc");
+  EXPECT_EQ(corpus.flags, UELU_DATASET_UNOFFICIAL);
+  EXPECT_THAT(recorder.notices, ElementsAre(HasSubstr("-train.txt"), HasSubstr("-valid.txt")));
+
+  scratch.Write("tinystories/TinyStoriesV2-GPT4-train.txt", stories);
+  EXPECT_THAT(Read(), StatusIs(kInvalid, HasSubstr("keep one")));
+}
+
+TEST_F(Text, OnlyTheShardsThatTheLimitNeedsAreDownloaded) {
+  const std::vector<std::string> shards = {Parquet({"a", "", "c"}), Parquet({"d"})};
+  const TextDataset dataset{
+      "tinystories",
+      "Stories",
+      Layout::kDocuments,
+      {{Publish("s", "0.parquet", shards[0]), Publish("s", "1.parquet", shards[1])}, {"*.parquet"}},
+      {}};
+  const LoopbackServer server(
+      [&](const std::string&, int number) { return testing::Response(200, shards.at(number)); });
+  GoOnline(server);
+  UseDataset("tinystories");
+  const auto read = [&](int limit) {
+    request.settings.Set(Value::Integer("max_train_stories", limit));
+    return ReadDataset(dataset, request, recorder.host()).value();
+  };
+  EXPECT_EQ(read(3).train, "a\n\n\n\nc");
+  EXPECT_THAT(server.requests(), SizeIs(1));
+  EXPECT_EQ(read(0).train, "a\n\n\n\nc\n\nd");
+  EXPECT_EQ(read(0).flags, 0);
+  EXPECT_THAT(server.requests(), SizeIs(2));
+}
+
+TEST_F(Text, TheOfficialShakespeareIsRecognisedHoweverItCame) {
+  UELU_SKIP_WITHOUT_REFERENCE_DATA();
+  const std::string play =
+      ReadFile(testing::ReferenceDir() / "data/tinyshakespeare/input.txt").value();
+  const LoopbackServer server(
+      [&](const std::string&, int) { return testing::Response(200, play); });
+  GoOnline(server);
+  const TokenData data = Load().value();
+  EXPECT_EQ(data.dataset.flags, 0);
+  EXPECT_EQ(data.token_bytes.size(), 65);
+  EXPECT_EQ(data.validation.size(), 111540);
+
+  scratch.Write("tinyshakespeare/input.txt", "\xEF\xBB\xBF" + play);
+  EXPECT_EQ(Load().value().dataset.flags, 0);
+  scratch.Write("tinyshakespeare/input.txt", play + "Exeunt");
+  EXPECT_EQ(Load().value().dataset.flags, UELU_DATASET_UNOFFICIAL);
+}
+
+TEST_F(Text, SyntheticTextNeedsNoFilesAndNeverChanges) {
+  UseDataset("synthetic");
+  EXPECT_EQ(Load().value().dataset.fingerprint,
+            "1869661c8dbaaa260335d576bc8b8c6e48f9fc763c1fe6abb7bbb68a0fdfe71d");
+  UseEncoding("bpe8k");
+  const TokenData data = Load().value();
+  EXPECT_EQ(data.dataset.flags, UELU_DATASET_SYNTHETIC);
+  EXPECT_THAT(data.dataset.description, HasSubstr("synthetic"));
+  EXPECT_GT(data.validation.size(), 4000);
+  EXPECT_THAT(Files(), IsEmpty());
+}
+
+struct TokenCache : Text {
+  TokenCache() {
+    UseEncoding("bpe8k");
+    UseFile("a.txt", "the cat sat on the mat, and the cat sat still");
+  }
+  fs::path Entry() const { return fs::directory_iterator(scratch / "tokens")->path(); }
+};
+
+TEST_F(TokenCache, SparesTheSecondLoadItsWork) {
+  const TokenData first = Load().value();
+  recorder.should_stop = [] { return true; };  // Tokenising would notice.
+  const auto second = Load();
+  ASSERT_THAT(second, IsOk());
+  EXPECT_EQ(second->train, first.train);
+  EXPECT_EQ(second->validation, first.validation);
+  EXPECT_EQ(second->token_bytes, first.token_bytes);
+  EXPECT_EQ(second->dataset.fingerprint, first.dataset.fingerprint);
+
+  UseEncoding("bpe16k");
+  EXPECT_TRUE(absl::IsCancelled(Load().status()));
+  UseEncoding("bpe8k");
+  UseFile("a.txt", "the dog sat on the log, and the dog sat still");
+  EXPECT_TRUE(absl::IsCancelled(Load().status()));
+}
+
+TEST_F(TokenCache, MendsItself) {
+  const TokenData first = Load().value();
+  const fs::path file = Entry() / "tokens.safetensors";
+  const std::string good = ReadFile(file).value();
+  for (const std::string& bad : {good.substr(0, 100), good.substr(0, good.size() - 1) + "x", ""s}) {
+    ASSERT_THAT(WriteFile(file, bad), IsOk());
+    EXPECT_EQ(Load().value().validation, first.validation);
+    EXPECT_TRUE(ReadFile(file).value() == good);
+  }
+}
+
+TEST_F(TokenCache, IsNotNeeded) {
+  scratch.Write("tokens", "A file in the folder's place stops even root from writing.");
+  EXPECT_THAT(Load(), IsOk());
+  EXPECT_THAT(recorder.notices, ElementsAre(HasSubstr("cannot write")));
+}
+
+TEST_F(TokenCache, RivalsAgree) {
+  std::vector<std::string> fingerprints(4);
+  {
+    std::vector<std::jthread> rivals(fingerprints.size());
+    for (std::size_t i = 0; i < rivals.size(); ++i) {
+      rivals[i] = std::jthread([&, i] {
+        testing::RecordingHost own;
+        fingerprints[i] = LoadTokens(request, own.host()).value().dataset.fingerprint;
+      });
+    }
+  }
+  EXPECT_THAT(fingerprints, ::testing::Each(Load().value().dataset.fingerprint));
+  EXPECT_THAT(Files(), SizeIs(3));
+}
+
+TEST_F(TokenCache, ItsTokenizerCanBeGivenAsTheEncoding) {
+  const TokenData trained = Load().value();
+  UseEncoding(Entry() / "tokenizer.json");
+  const TokenData given = Load().value();
+  EXPECT_EQ(given.train, trained.train);
+  EXPECT_EQ(given.dataset.fingerprint, trained.dataset.fingerprint);
+}
+
+}  // namespace
+}  // namespace uelu::data
