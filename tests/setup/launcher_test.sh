@@ -1,0 +1,97 @@
+#!/usr/bin/env bash
+# Runs the launcher on a toy project, with a stand-in for micromamba that installs nothing.
+# Usage: launcher_test.sh SOURCE_DIR CMAKE
+set -euo pipefail
+
+TOOLS=$(dirname "$2"):$PATH
+PATH=$TOOLS type -P ninja >/dev/null || exit 77
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+project="$scratch/my project"
+mkdir -p "$project" "$scratch/bin"
+cp -r "$1/uelu" "$1/setup" "$project"
+unset UELU_BUILD_DIR UELU_CMAKE_ARGS CMAKE_PREFIX_PATH
+export TOOLS PATH=$scratch/bin:$PATH UELU_ENV_DIR=$scratch/environment CALLS=$scratch/calls
+cd "$scratch"
+
+printf 'dependencies:\n  - gcc=15\n  - blas=*=*open\n' >"$project/environment.yml"
+echo first >"$project/plugin"
+cat >"$project/CMakeLists.txt" <<'END'
+cmake_minimum_required(VERSION 3.25)
+project(toy NONE)
+file(GLOB unused CONFIGURE_DEPENDS *.cpp)
+function(copy target from to)
+  add_custom_command(OUTPUT ${to} DEPENDS ${from}
+    COMMAND ${CMAKE_COMMAND} -E copy "${PROJECT_SOURCE_DIR}/${from}" ${to} VERBATIM)
+  add_custom_target(${target} ALL DEPENDS "${PROJECT_BINARY_DIR}/${to}")
+endfunction()
+copy(uelu-host host bin/uelu-host)
+copy(uelu_plugins plugin lib/plugin)
+copy(tests plugin tests/copy)
+enable_testing()
+add_test(NAME built COMMAND test -f tests/copy)
+END
+cat >"$project/host" <<'END'
+#!/bin/sh
+exec "$@"
+END
+cat >bin/micromamba <<'END'
+#!/usr/bin/env bash
+echo "$1" >>"$CALLS"
+mkdir -p "$UELU_ENV_DIR"/{bin,include,conda-meta} && cd "$UELU_ENV_DIR" || exit
+touch bin/c++ conda-meta/{gcc-15.3.0-h1_0,blas-3.1-h2_open}.json
+[[ $1 != install ]] || touch conda-meta/zlib-1.3-h3_0.json
+echo header >include/gnuplot-iostream.h
+for tool in cmake ctest ninja; do ln -sf "$(PATH=$TOOLS type -P $tool)" bin; done
+exit "${INSTALL_STATUS:-0}"
+END
+chmod +x bin/micromamba "$project/host"
+
+# expect WHAT EXPECTED ACTUAL
+expect() {
+  [[ $3 == "$2" ]] && return
+  printf 'FAILED: %s\n  expected: %s\n  actual:   %s\n' "$@"
+  cat errors
+  exit 1
+}
+uelu() { "$project/uelu" "$@" 2>errors; }
+status_of() { "$@" >/dev/null && echo 0 || echo $?; }
+plugin=$project/build/lib/plugin
+
+mkdir environment && touch environment/thesis.tex
+expect "a folder of other things is refused" 1 "$(status_of uelu true)"
+rm environment/thesis.tex
+
+expect "a failed installation fails" 1 "$(INSTALL_STATUS=1 status_of uelu true)"
+expect "its size is announced" 1 "$(grep -c "3 GB" errors)"
+"$project/uelu" true 2>/dev/null &
+expect "arguments pass, and standard output is the host's" "a  'b'" "$(uelu echo "a  'b'")"
+wait $!
+expect "rivals repeat the failed installation once" $'env\nenv' "$(cat calls)"
+expect "tests are not built for a run" 1 "$(status_of test -e "$project/build/tests/copy")"
+
+expect "the working folder stays" "$(pwd -P)" "$(uelu pwd -P)"
+expect "nothing is said when nothing changed" "" "$(cat errors)"
+expect "the exit status passes" 2 "$(status_of uelu sh -c 'exit 2')"
+expect "test builds and runs the tests" 0 "$(status_of uelu test)"
+
+echo "  - zlib" >>"$project/environment.yml"
+uelu true
+expect "a new dependency is added in place" $'env\nenv\ninstall' "$(cat calls)"
+
+mkfifo started
+"$project/uelu" sh -c 'echo >started; exec sleep 60' &
+study=$!
+read -r <started
+echo second >"$project/plugin"
+expect "a build in use is not replaced" first "$(uelu cat "$plugin")"
+expect "and the user is told" 1 "$(grep -c "in use" errors)"
+expect "old code is not tested" 1 "$(status_of uelu test)"
+kill -TERM "$study"
+status=0
+wait "$study" || status=$?
+expect "a signal reaches the host" 143 "$status"
+expect "the change is built afterwards" second "$(uelu cat "$plugin")"
+
+mv "$project" moved
+expect "a moved project still builds" 0 "$(project=moved status_of uelu true)"
