@@ -20,7 +20,7 @@ namespace {
 // Zipf's law over a million words: more distinct words than English text of the same size has.
 std::string ZipfText(std::size_t bytes) {
   constexpr std::string_view kLetters = "eeeeettttaaaooiinnsshhrrdlcumwfgypbvk";
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(1);
   std::uniform_real_distribution<double> exponent(0, 6);
   std::string text;
   text.reserve(bytes + 32);

@@ -53,7 +53,7 @@ Images Draw(int count, Random& random, Sha256& digest) {
 }  // namespace
 
 ImageData SyntheticImages() {
-  Random random(1);  // NOLINT(bugprone-random-generator-seed): the data must never change
+  Random random(1);
   Sha256 digest;
   ImageData data;
   data.train = Draw(kTrainImages, random, digest);
@@ -66,7 +66,7 @@ ImageData SyntheticImages() {
 }
 
 std::string SyntheticText() {
-  Random random(2);  // NOLINT(bugprone-random-generator-seed): the data must never change
+  Random random(2);
   std::string text;
   const auto add = [&](std::initializer_list<std::string_view> choices) {
     text += std::data(choices)[random() % choices.size()];

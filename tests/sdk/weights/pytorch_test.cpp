@@ -59,7 +59,7 @@ class PyTorch : public ::testing::Test {
 
   testing::ScratchDir scratch_;
   std::filesystem::path path_ = scratch_ / "best.pt";
-  std::mt19937 random_{1};  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random_{1};
 };
 
 TEST_F(PyTorch, ResolvesSharedStoragesOffsetsAndStrides) {

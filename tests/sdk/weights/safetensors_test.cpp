@@ -47,7 +47,7 @@ class Safetensors : public ::testing::Test {
 
   testing::ScratchDir scratch_;
   std::filesystem::path path_ = scratch_ / "best.safetensors";
-  std::mt19937 random_{1};  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random_{1};
 };
 
 TEST_F(Safetensors, ReadsWhatPythonWrote) {

@@ -77,7 +77,7 @@ TEST(Bpe, NumbersTheBytesAsHuggingFaceDoes) {
 }
 
 TEST(Bpe, TrainsAndEncodesAsTheDefinitionSays) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(1);
   const std::vector<std::string> pieces = {"a", "a", "a", "b", "b", " ", "é", "\n", "1", "'s"};
   for (int trial = 0; trial < 60; ++trial) {
     std::string text;
