@@ -1,6 +1,7 @@
 #include "plugins/experiments/data/download/download.hpp"
 
 #include <absl/cleanup/cleanup.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/strip.h>
@@ -42,7 +43,8 @@ void Discard(const fs::path& path) {
 std::string AddressOf(const RemoteFile& file, const std::string& mirror) {
   if (mirror.empty()) return file.base_url + file.name;
   std::string base(absl::StripSuffix(mirror, "/"));
-  if (base.starts_with('/')) {
+  if (!absl::StrContains(mirror, "://")) {
+    base = fs::absolute(mirror).string();
     base = "file://" +
            absl::StrReplaceAll(base, {{"%", "%25"}, {" ", "%20"}, {"#", "%23"}, {"?", "%3F"}});
   }

@@ -6,6 +6,7 @@
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
+#include <algorithm>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -133,6 +134,7 @@ absl::Status ReadText(const fs::path& path, Joiner& joiner) {
     UELU_ASSIGN_OR_RETURN(bytes, ReadFile(path));
   }
   UELU_ASSIGN_OR_RETURN(std::string text, DecodeText(*std::move(bytes), name));
+  if (!absl::StrContains(text, '\n')) std::ranges::replace(text, '\r', '\n');  // old Mac line ends
 
   if (NamedAsJson(path) || OpensAsJsonLines(text)) return AddJson(text, name, joiner);
   if (!IsSeparated(text, joiner.layout())) {

@@ -36,6 +36,7 @@ TEST_F(Text, EveryFormGivesTheSameTextAndFingerprint) {
   const std::vector<std::pair<std::string, std::string>> forms = {
       {"clean.txt", "a\né\n\nb"},
       {"windows.txt", "\xEF\xBB\xBF"s + "a\r\né\r\n\r\nb"},
+      {"mac.txt", "a\ré\r\rb"},
       {"utf16.txt", "\xFF\xFE"s + "a\0\n\0\xE9\0\n\0\n\0b\0"s},
       {"stories.txt", "a\né\n<|endoftext|>\n\n<|endoftext|>\nb\n<|endoftext|>\n"},
       {"records.JSONL", R"({"id": 1, "text": "a\r\n\u00e9"})"s + "\r\n\n" + R"({"Text": "b"})"},
