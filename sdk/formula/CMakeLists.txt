@@ -7,6 +7,6 @@ target_compile_definitions(uelu_highway INTERFACE
 
 uelu_add_library(uelu_formula
   SOURCES audit.cpp check.cpp derivative.cpp graph.cpp identity.cpp interpreter.cpp kernel.cpp
-          operations.cpp parameters.cpp parse.cpp program.cpp sampler.cpp scalar.cpp threaded.cpp
+          operations.cpp parameters.cpp parse.cpp program.cpp sampler.cpp threaded.cpp
   PUBLIC uelu_base
   PRIVATE uelu_highway Threads::Threads)

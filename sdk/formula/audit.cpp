@@ -7,9 +7,9 @@
 #include <limits>
 #include <optional>
 #include <set>
+#include <uelu/scalar.hpp>
 
 #include "sdk/formula/sampler.hpp"
-#include "sdk/formula/scalar.hpp"
 
 namespace uelu::formula {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <uelu/scalar.hpp>
 #include <utility>
 
 #include "sdk/formula/operations.hpp"
-#include "sdk/formula/scalar.hpp"
 
 namespace uelu::formula {
 

@@ -16,13 +16,13 @@
 #include <map>
 #include <numbers>
 #include <uelu/definition.hpp>
+#include <uelu/scalar.hpp>
 
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
 #include "sdk/base/unicode.hpp"
 #include "sdk/formula/check.hpp"
 #include "sdk/formula/operations.hpp"
-#include "sdk/formula/scalar.hpp"
 
 namespace uelu::formula {
 namespace {

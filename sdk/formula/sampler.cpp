@@ -1,6 +1,6 @@
 #include "sdk/formula/sampler.hpp"
 
-#include "sdk/formula/scalar.hpp"
+#include <uelu/scalar.hpp>
 
 namespace uelu::formula {
 

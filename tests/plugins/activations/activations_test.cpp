@@ -3,12 +3,12 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <uelu/scalar.hpp>
 
 #include "sdk/formula/audit.hpp"
 #include "sdk/formula/check.hpp"
 #include "sdk/formula/identity.hpp"
 #include "sdk/formula/sampler.hpp"
-#include "sdk/formula/scalar.hpp"
 #include "tests/plugins/activations/shipped.hpp"
 #include "tests/support/status_matchers.hpp"
 

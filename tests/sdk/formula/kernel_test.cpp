@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <uelu/scalar.hpp>
 #include <vector>
 
 #include "sdk/formula/operations.hpp"
 #include "sdk/formula/sampler.hpp"
-#include "sdk/formula/scalar.hpp"
 #include "sdk/formula/threaded.hpp"
 #include "tests/sdk/formula/formulas.hpp"
 

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <uelu/scalar.hpp>
 
 #include "sdk/formula/check.hpp"
 #include "sdk/formula/identity.hpp"
 #include "sdk/formula/operations.hpp"
 #include "sdk/formula/sampler.hpp"
-#include "sdk/formula/scalar.hpp"
 #include "tests/sdk/formula/formulas.hpp"
 
 namespace uelu::formula {
