@@ -18,6 +18,7 @@ find_package(Threads REQUIRED)
 add_subdirectory(sdk)
 add_subdirectory(host)
 add_subdirectory(plugins)
+include(sdk/cmake/Install.cmake)
 
 if(UELU_BUILD_TESTS)
   enable_testing()

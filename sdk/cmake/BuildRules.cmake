@@ -16,6 +16,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(UELU_PLUGIN_DIR "${PROJECT_BINARY_DIR}/lib/uelu")
 
+# Installed files look for their libraries in their own prefix, and where the build found them.
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
 add_compile_options(-Wall -Wextra $<$<BOOL:${UELU_WARNINGS_AS_ERRORS}>:-Werror>)
 if(UELU_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
@@ -40,7 +44,7 @@ function(uelu_add_shipped_plugin name)
   uelu_add_plugin(${name}_plugin ${arg_SOURCES})
   target_link_libraries(${name}_plugin PRIVATE ${arg_LIBRARIES})
   set_target_properties(${name}_plugin PROPERTIES
-    OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${UELU_PLUGIN_DIR}")
+    OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${UELU_PLUGIN_DIR}" INSTALL_RPATH "$ORIGIN/..")
   add_dependencies(uelu_plugins ${name}_plugin)
   install(TARGETS ${name}_plugin LIBRARY DESTINATION lib/uelu)
 endfunction()
