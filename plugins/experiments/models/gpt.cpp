@@ -1,0 +1,95 @@
+// GPT: pre-norm blocks of causal attention and an MLP, with the head tied to the token embedding.
+#include "plugins/experiments/models/models.hpp"
+#include "plugins/experiments/sizes.hpp"
+#include "sdk/train/layers/attention.hpp"
+#include "sdk/train/layers/layer_norm.hpp"
+#include "sdk/train/layers/mlp.hpp"
+
+namespace uelu::experiments {
+namespace {
+
+using namespace train;
+
+const Init kSmall = Init::Normal(0.02);
+const LinearInit kLinear = {kSmall, Init::Constant(0)};
+
+struct Shape {
+  std::int64_t vocabulary, block_size, width, depth, heads;
+  double dropout;
+};
+
+struct Block {
+  Block(Blueprint& b, const std::string& name, const Shape& s)
+      : attention_norm(b, name + ".ln1", s.width),
+        attention(b, name + ".attn",
+                  {.width = s.width,
+                   .heads = s.heads,
+                   .causal = true,
+                   .dropout = s.dropout,
+                   .input_name = "query_key_value",
+                   .input_init = kLinear,
+                   .output_name = "proj",
+                   .output_init = kLinear}),
+        attention_dropout(name + ".attn.output", s.dropout),
+        mlp_norm(b, name + ".ln2", s.width),
+        mlp(b, name + ".ffn.net", {s.width, 4 * s.width, std::nullopt, s.dropout, kLinear}) {}
+
+  Tensor operator()(const Pass& pass, Tensor x) const {
+    x = x.add(attention_dropout(pass, attention(pass, attention_norm(pass, x))));
+    return x.add(mlp(pass, mlp_norm(pass, x)));
+  }
+
+  LayerNorm attention_norm;
+  Attention attention;
+  Dropout attention_dropout;
+  LayerNorm mlp_norm;
+  Mlp mlp;
+};
+
+class Gpt final : public Model {
+ public:
+  Gpt(Blueprint& b, const Shape& s)
+      : block_size_(s.block_size),
+        tokens_(b, "token_embedding", s.vocabulary, s.width, kSmall),
+        positions_(b.Declare({"position_embedding.weight", {s.block_size, s.width}, kSmall})),
+        dropout_("embedding", s.dropout),
+        blocks_(Stack<Block>(b, s.depth, s)),
+        norm_(b, "ln_f", s.width),
+        head_(b, "head", tokens_) {}
+
+  Tensor Features(const Pass& pass, const Tensor& ids) const override {
+    Tensor x = dropout_(pass, tokens_(pass, ids).add(pass[positions_]));
+    for (const Block& block : blocks_) x = block(pass, x);
+    return norm_(pass, x);
+  }
+
+  const Linear& head() const override { return head_; }
+  std::int64_t positions() const override { return block_size_; }
+
+ private:
+  std::int64_t block_size_;
+  Embedding tokens_;
+  Weight positions_;
+  Dropout dropout_;
+  std::vector<Block> blocks_;
+  LayerNorm norm_;
+  Linear head_;
+};
+
+}  // namespace
+
+std::vector<Setting> GptSettings() {
+  return {Depth("n_layer", 4), Size("n_head", 4, "Attention heads; a factor of n_embd"),
+          Size("n_embd", 128, "Width of each token"),
+          Rate("dropout", 0.1,
+               "On the embeddings, attention weights, attention output and MLP output")};
+}
+
+ModelMaker GptOf(const Settings& settings, std::int64_t vocabulary) {
+  RequireMultiple(settings, "n_embd", "n_head");
+  return MakerOf<Gpt>(Shape{vocabulary, settings.Integer("block_size"), settings.Integer("n_embd"),
+                            settings.Integer("n_layer"), settings.Integer("n_head"),
+                            settings.Number("dropout")});
+}
+
+}  // namespace uelu::experiments

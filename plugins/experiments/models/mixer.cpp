@@ -1,0 +1,75 @@
+// MLP-Mixer: each block mixes across the patches, and then across the channels.
+#include "plugins/experiments/models/models.hpp"
+#include "plugins/experiments/models/patches.hpp"
+#include "plugins/experiments/sizes.hpp"
+#include "sdk/train/layers/layer_norm.hpp"
+#include "sdk/train/layers/mlp.hpp"
+
+namespace uelu::experiments {
+namespace {
+
+using namespace train;
+
+struct Shape {
+  std::int64_t width, depth, token_hidden, channel_hidden;
+  double dropout;
+};
+
+struct Block {
+  Block(Blueprint& b, const std::string& name, const Shape& s)
+      : token_norm(b, name + ".token_norm", s.width),
+        token_mlp(b, name + ".token_mlp", {kPatches, s.token_hidden, s.dropout, s.dropout}),
+        channel_norm(b, name + ".channel_norm", s.width),
+        channel_mlp(b, name + ".channel_mlp", {s.width, s.channel_hidden, s.dropout, s.dropout}) {}
+
+  Tensor operator()(const Pass& pass, Tensor x) const {
+    x = x.add(Transposed(pass, token_mlp(pass, Transposed(pass, token_norm(pass, x)))));
+    return x.add(channel_mlp(pass, channel_norm(pass, x)));
+  }
+
+  LayerNorm token_norm;
+  Mlp token_mlp;
+  LayerNorm channel_norm;
+  Mlp channel_mlp;
+};
+
+class Mixer final : public Model {
+ public:
+  Mixer(Blueprint& b, const Shape& s)
+      : stem_(b, "stem", kPatchValues, s.width),
+        blocks_(Stack<Block>(b, s.depth, s)),
+        norm_(b, "norm", s.width),
+        head_(b, "head", s.width, data::kImageClasses) {}
+
+  Tensor Features(const Pass& pass, const Tensor& images) const override {
+    Tensor x = stem_(pass, CutIntoPatches(images));
+    for (const Block& block : blocks_) x = block(pass, x);
+    return norm_(pass, x).mean(1);
+  }
+
+  const Linear& head() const override { return head_; }
+  std::int64_t positions() const override { return kPatches; }
+
+ private:
+  Linear stem_;
+  std::vector<Block> blocks_;
+  LayerNorm norm_;
+  Linear head_;
+};
+
+}  // namespace
+
+std::vector<Setting> MixerSettings() {
+  return {Size("hidden_dim", 192, "Channels of each patch"), Depth("depth", 6),
+          Size("tokens_mlp_dim", 96, "Hidden width of the MLP across patches"),
+          Size("channels_mlp_dim", 384, "Hidden width of the MLP across channels"),
+          Rate("dropout", 0, "After each activation and each MLP")};
+}
+
+ModelMaker MixerOf(const Settings& settings) {
+  return MakerOf<Mixer>(Shape{settings.Integer("hidden_dim"), settings.Integer("depth"),
+                              settings.Integer("tokens_mlp_dim"),
+                              settings.Integer("channels_mlp_dim"), settings.Number("dropout")});
+}
+
+}  // namespace uelu::experiments

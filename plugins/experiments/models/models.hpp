@@ -1,0 +1,27 @@
+// The study's three models, and the settings that size them. A maker throws BadInput if its
+// settings do not go together.
+#ifndef UELU_PLUGINS_EXPERIMENTS_MODELS_MODELS_HPP_
+#define UELU_PLUGINS_EXPERIMENTS_MODELS_MODELS_HPP_
+
+#include <cstdint>
+#include <string>
+#include <uelu/setting.hpp>
+#include <vector>
+
+#include "sdk/train/model.hpp"
+
+namespace uelu::experiments {
+
+std::vector<Setting> MixerSettings();
+train::ModelMaker MixerOf(const Settings& settings);
+
+std::vector<Setting> VitSettings();
+train::ModelMaker VitOf(const Settings& settings);
+
+// It also reads the text task's `block_size`.
+std::vector<Setting> GptSettings();
+train::ModelMaker GptOf(const Settings& settings, std::int64_t vocabulary);
+
+}  // namespace uelu::experiments
+
+#endif  // UELU_PLUGINS_EXPERIMENTS_MODELS_MODELS_HPP_

@@ -1,0 +1,112 @@
+// The vision transformer: pre-norm blocks over the patches and a class token, which the head reads.
+#include <ATen/ops/cat.h>
+
+#include <cmath>
+
+#include "plugins/experiments/models/models.hpp"
+#include "plugins/experiments/models/patches.hpp"
+#include "plugins/experiments/sizes.hpp"
+#include "sdk/train/layers/attention.hpp"
+#include "sdk/train/layers/layer_norm.hpp"
+#include "sdk/train/layers/mlp.hpp"
+
+namespace uelu::experiments {
+namespace {
+
+using namespace train;
+
+constexpr std::int64_t kTokens = 1 + kPatches;
+const Init kSmall = Init::Normal(0.02);
+const Init kZero = Init::Constant(0);
+
+struct Shape {
+  std::int64_t width, depth, heads, hidden;
+  double dropout;
+};
+
+Init Xavier(std::int64_t inputs, std::int64_t outputs) {
+  return Init::Uniform(std::sqrt(6.0 / static_cast<double>(inputs + outputs)));
+}
+
+struct Block {
+  Block(Blueprint& b, const std::string& name, const Shape& s)
+      : attention_norm(b, name + ".attn_norm", s.width),
+        attention(b, name + ".attn",
+                  {.width = s.width,
+                   .heads = s.heads,
+                   .causal = false,
+                   .dropout = s.dropout,
+                   .input_name = "in_proj_",
+                   .input_init = {Xavier(s.width, 3 * s.width), kZero},
+                   .output_name = "out_proj",
+                   .output_init = {.bias = kZero}}),
+        mlp_norm(b, name + ".ffn_norm", s.width),
+        mlp(b, name + ".ffn.net", {s.width, s.hidden, s.dropout, s.dropout}) {}
+
+  // Returns only the first `kept` tokens.
+  Tensor operator()(const Pass& pass, Tensor x, std::int64_t kept) const {
+    const Tensor attended = attention(pass, attention_norm(pass, x), kept);
+    x = attended.add(kept == kTokens ? x : x.narrow(1, 0, kept));
+    return x.add(mlp(pass, mlp_norm(pass, x)));
+  }
+
+  LayerNorm attention_norm;
+  Attention attention;
+  LayerNorm mlp_norm;
+  Mlp mlp;
+};
+
+class Vit final : public Model {
+ public:
+  Vit(Blueprint& b, const Shape& s)
+      : embed_(b, "patch_embed", kPatchValues, s.width),
+        class_token_(b.Declare({"cls_token", {1, 1, s.width}, kSmall})),
+        positions_(b.Declare({"pos_embed", {1, kTokens, s.width}, kSmall})),
+        dropout_("embedding", s.dropout),
+        blocks_(Stack<Block>(b, s.depth, s)),
+        norm_(b, "norm", s.width),
+        head_(b, "head", s.width, data::kImageClasses, {kSmall, kZero}) {}
+
+  Tensor Features(const Pass& pass, const Tensor& images) const override {
+    const Tensor class_tokens = pass[class_token_].expand({images.size(0), 1, -1});
+    Tensor x = at::cat({class_tokens, embed_(pass, CutIntoPatches(images))}, 1);
+    x = dropout_(pass, x.add(pass[positions_]));
+    for (const Block& block : blocks_) {
+      // The head reads only the class token, so unless they are watched, the others can stop early.
+      const bool last = &block == &blocks_.back() && !pass.observer.preactivations;
+      x = block(pass, x, last ? 1 : kTokens);
+    }
+    return norm_(pass, x.select(1, 0));
+  }
+
+  const Linear& head() const override { return head_; }
+  std::int64_t positions() const override { return kTokens; }
+
+ private:
+  Linear embed_;
+  Weight class_token_;
+  Weight positions_;
+  Dropout dropout_;
+  std::vector<Block> blocks_;
+  LayerNorm norm_;
+  Linear head_;
+};
+
+}  // namespace
+
+std::vector<Setting> VitSettings() {
+  return {Size("dim", 192, "Width of each token"), Depth("depth", 6),
+          Size("heads", 6, "Attention heads; a factor of dim"),
+          Size("mlp_dim", 384, "Hidden width of each MLP"),
+          Rate("dropout", 0,
+               "On the embeddings and attention weights, and after each activation and MLP")};
+}
+
+ModelMaker VitOf(const Settings& settings) {
+  RequireMultiple(settings, "dim", "heads");
+  return MakerOf<Vit>(Shape{settings.Integer("dim"), settings.Integer("depth"),
+                            settings.Integer("heads"), settings.Integer("mlp_dim"),
+                            settings.Number("dropout")});
+}
+
+}  // namespace uelu::experiments

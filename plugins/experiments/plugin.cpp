@@ -1,0 +1,81 @@
+// The study's experiments: each is a model, a task and their data.
+#include <uelu/experiment.hpp>
+#include <utility>
+
+#include "plugins/experiments/models/models.hpp"
+#include "plugins/experiments/tasks/tasks.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/train/experiment.hpp"
+
+namespace uelu::experiments {
+namespace {
+
+using DryRunCaps = train::Caps (*)(const Settings&);
+
+Experiment Assemble(std::string help, std::initializer_list<std::vector<Setting>> groups,
+                    Schema schema, DryRunCaps caps, const train::SetUp& set_up) {
+  std::vector<Setting> settings;
+  for (const auto& group : groups) settings.insert(settings.end(), group.begin(), group.end());
+  return {.help = std::move(help),
+          .settings = settings,
+          .schema = std::move(schema),
+          .prepare =
+              [=](const Request& request, const Host& host) {
+                return train::Prepare(set_up, caps(request.settings), request, host);
+              },
+          .run = std::bind_front(train::Run, set_up),
+          .evaluate = std::bind_front(train::Evaluate, set_up)};
+}
+
+train::Caps ImageCaps(const Settings& /*settings*/) {
+  return {{"epochs", 1},
+          {"batch_size", 64},
+          {"train_size", 512},
+          {"val_size", 256},
+          {"test_size", 256}};
+}
+
+Experiment OnImages(std::string help, const std::vector<Setting>& model_settings,
+                    train::ModelMaker (*model_of)(const Settings&)) {
+  const auto set_up = [model_of](const Request& request, const Host& host) -> train::Setup {
+    train::ModelMaker model = model_of(request.settings);
+    return {MakeImageTask(request.settings, OrThrow(data::LoadImages(request, host)), request.seed),
+            std::move(model)};
+  };
+  return Assemble(
+      std::move(help),
+      {model_settings, ImageTaskSettings(), data::ImageDataSettings(), train::EngineSettings()},
+      ImageTaskSchema(), ImageCaps, set_up);
+}
+
+train::Caps TextCaps(const Settings& settings) {
+  return {{"max_iters", 20},
+          {"eval_interval", 10},
+          {"eval_iters", 3},
+          {"block_size", 64},
+          {"n_layer", 2},
+          {"n_head", 2},
+          {"n_embd", 64},
+          {"batch_size", settings.Path("encoding") == "char" ? 16 : 8},
+          {"max_train_stories", 128},
+          {"max_val_stories", 64}};
+}
+
+train::Setup SetUpGpt(const Request& request, const Host& host) {
+  data::TokenData tokens = OrThrow(data::LoadTokens(request, host));
+  train::Setup setup{nullptr, GptOf(request.settings, std::ssize(tokens.token_bytes))};
+  if (!tokens.tokenizer_json.empty()) setup.files["tokenizer.json"] = tokens.tokenizer_json;
+  setup.task = MakeTextTask(request.settings, std::move(tokens), request.seed);
+  return setup;
+}
+
+UELU_EXPERIMENT(mixer, OnImages("An MLP-Mixer that classifies CIFAR-100", MixerSettings(), MixerOf))
+UELU_EXPERIMENT(vit,
+                OnImages("A vision transformer that classifies CIFAR-100", VitSettings(), VitOf))
+UELU_EXPERIMENT(gpt, Assemble("A GPT that predicts the next character or token of a text",
+                              {GptSettings(), TextTaskSettings(), data::TokenDataSettings(),
+                               train::EngineSettings()},
+                              TextTaskSchema(), TextCaps, SetUpGpt))
+
+}  // namespace
+}  // namespace uelu::experiments

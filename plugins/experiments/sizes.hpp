@@ -1,0 +1,35 @@
+// Kinds of setting that the models and tasks share. The upper bounds are far above any use, and
+// keep the products of sizes within 64 bits.
+#ifndef UELU_PLUGINS_EXPERIMENTS_SIZES_HPP_
+#define UELU_PLUGINS_EXPERIMENTS_SIZES_HPP_
+
+#include <cstdint>
+#include <string>
+#include <uelu/host.hpp>
+#include <uelu/setting.hpp>
+#include <utility>
+
+namespace uelu::experiments {
+
+inline Setting Size(std::string name, std::int64_t value, std::string help) {
+  return Setting::Integer(std::move(name), value, std::move(help)).AtLeast(1).AtMost(1e6);
+}
+
+inline Setting Depth(std::string name, std::int64_t value) {
+  return Size(std::move(name), value, "Blocks").AtMost(1e4);
+}
+
+inline Setting Rate(std::string name, double value, std::string help) {
+  return Setting::Number(std::move(name), value, std::move(help)).AtLeast(0).Below(1);
+}
+
+inline void RequireMultiple(const Settings& settings, const std::string& name,
+                            const std::string& factor) {
+  if (settings.Integer(name) % settings.Integer(factor) == 0) return;
+  throw BadInput(name + " (" + std::to_string(settings.Integer(name)) + ") must be a multiple of " +
+                 factor + " (" + std::to_string(settings.Integer(factor)) + ")");
+}
+
+}  // namespace uelu::experiments
+
+#endif  // UELU_PLUGINS_EXPERIMENTS_SIZES_HPP_

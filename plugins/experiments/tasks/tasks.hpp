@@ -1,0 +1,31 @@
+// The study's two tasks. A maker throws BadInput if the data is too small for its settings.
+#ifndef UELU_PLUGINS_EXPERIMENTS_TASKS_TASKS_HPP_
+#define UELU_PLUGINS_EXPERIMENTS_TASKS_TASKS_HPP_
+
+#include <cstdint>
+#include <memory>
+#include <uelu/schema.hpp>
+#include <uelu/setting.hpp>
+#include <vector>
+
+#include "plugins/experiments/data/images.hpp"
+#include "plugins/experiments/data/tokens.hpp"
+#include "sdk/train/task.hpp"
+
+namespace uelu::experiments {
+
+// Classifying images, epoch by epoch.
+std::vector<Setting> ImageTaskSettings();
+Schema ImageTaskSchema();
+std::unique_ptr<train::Task> MakeImageTask(const Settings& settings, data::ImageData images,
+                                           std::int64_t seed);
+
+// Predicting the next token, in random windows of a text.
+std::vector<Setting> TextTaskSettings();
+Schema TextTaskSchema();
+std::unique_ptr<train::Task> MakeTextTask(const Settings& settings, data::TokenData tokens,
+                                          std::int64_t seed);
+
+}  // namespace uelu::experiments
+
+#endif  // UELU_PLUGINS_EXPERIMENTS_TASKS_TASKS_HPP_

@@ -1,0 +1,157 @@
+#include <ATen/ops/empty.h>
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <span>
+#include <utility>
+
+#include "plugins/experiments/tasks/tasks.hpp"
+
+namespace uelu::experiments {
+namespace {
+
+using namespace train;
+using Ids = std::vector<std::int32_t>;
+
+class TextTask final : public Task {
+ public:
+  TextTask(const Settings& settings, data::TokenData tokens, std::int64_t seed)
+      : settings_(settings),
+        tokens_(std::move(tokens)),
+        random_(seed),
+        batch_size_(settings.Integer("batch_size")),
+        block_(settings.Integer("block_size")),
+        steps_(settings.Integer("max_iters")) {
+    RequireWindow(tokens_.train, "training");
+    RequireWindow(tokens_.validation, "validation");
+  }
+
+  const Dataset& dataset() const override { return tokens_.dataset; }
+  Recipe recipe() const override {
+    return {.batch_size = batch_size_,
+            .weight_decay = settings_.Number("weight_decay"),
+            .max_gradient_norm = settings_.Number("grad_clip")};
+  }
+  std::int64_t steps() const override { return steps_; }
+
+  Batch TrainingBatch(std::int64_t step) const override {
+    return RandomWindows(tokens_.train, random_["order"][step]);
+  }
+
+  double LearningRate(std::int64_t step) const override {
+    const auto ratio = [](std::int64_t a, std::int64_t b) {
+      return static_cast<double>(a) / static_cast<double>(b);
+    };
+    const std::int64_t warmup = settings_.Integer("warmup_iters");
+    const double highest = settings_.Number("lr");
+    const double lowest = settings_.Number("min_lr");
+    if (step < warmup) return highest * ratio(step, warmup);
+    const double progress = ratio(step - warmup, std::max<std::int64_t>(1, steps_ - warmup));
+    return lowest + (highest - lowest) * (1 + std::cos(std::numbers::pi * progress)) / 2;
+  }
+
+  Tick TickOf(std::int64_t step) const override { return {step, steps_}; }
+  bool EvaluatesAfter(std::int64_t step) const override {
+    return step == 1 || step == steps_ || step % settings_.Integer("eval_interval") == 0;
+  }
+  bool SecondsAccumulate() const override { return true; }
+
+  Evaluation Evaluate(std::int64_t step, const Score& /*trained*/,
+                      const Scorer& score) const override {
+    const double training_loss = score(TrainingSample()).MeanLoss();
+    const Batches sample = ValidationSample("eval_iters");
+    const Score validation = score(sample);
+    return {{{"iteration", step},
+             {"train_loss", training_loss},
+             {"val_loss", validation.MeanLoss()},
+             {"val_perplexity", std::exp(validation.MeanLoss())},
+             {"learning_rate", LearningRate(step)},
+             {"val_bits_per_byte", BitsPerByte(validation, sample)}},
+            -validation.MeanLoss(),
+            {{"best_val_loss", validation.MeanLoss()}, {"best_iteration", step}}};
+  }
+
+  Row FinalScores(const Scorer& score) const override {
+    const Batches whole = WholeValidation();
+    const Score validation = score(whole);
+    return {{"final_train_loss", score(TrainingSample()).MeanLoss()},
+            {"final_val_loss", validation.MeanLoss()},
+            {"final_val_perplexity", std::exp(validation.MeanLoss())},
+            {"final_val_bits_per_byte", BitsPerByte(validation, whole)}};
+  }
+
+  Batches RegionBatches() const override { return ValidationSample("region_batches"); }
+
+ private:
+  void RequireWindow(const Ids& ids, std::string_view split) const {
+    if (std::ssize(ids) >= block_ + 2) return;
+    throw BadInput(absl::StrCat("the ", split, " text has ", ids.size(),
+                                " tokens, and one window of block_size ", block_, " needs ",
+                                block_ + 2, "; give more text, or lower block_size"));
+  }
+
+  // `start_of` gives each window's offset. Its targets are the same tokens, one further on.
+  Batch Windows(const Ids& ids, std::int64_t count, const auto& start_of) const {
+    Batch batch{at::empty({count, block_}, at::kLong), at::empty({count, block_}, at::kLong)};
+    for (std::int64_t i = 0; i < count; ++i) {
+      const std::int32_t* window = &ids[start_of(i)];
+      std::copy_n(window, block_, batch.inputs.data_ptr<std::int64_t>() + i * block_);
+      std::copy_n(window + 1, block_, batch.targets.data_ptr<std::int64_t>() + i * block_);
+    }
+    return batch;
+  }
+
+  Batch RandomWindows(const Ids& ids, Random random) const {
+    return Windows(ids, batch_size_,
+                   [&](std::int64_t i) { return random[i].Below(std::ssize(ids) - block_ - 1); });
+  }
+
+  Batches Sample(const Ids& ids, std::string_view stream, std::string_view count_setting) const {
+    return {settings_.Integer(count_setting),
+            [this, &ids, random = random_[stream]](std::int64_t index) {
+              return RandomWindows(ids, random[index]);
+            }};
+  }
+  Batches TrainingSample() const { return Sample(tokens_.train, "training sample", "eval_iters"); }
+  Batches ValidationSample(std::string_view count_setting) const {
+    return Sample(tokens_.validation, "validation sample", count_setting);
+  }
+
+  Batches WholeValidation() const {
+    const std::int64_t windows = (std::ssize(tokens_.validation) - 1) / block_;
+    return {(windows + batch_size_ - 1) / batch_size_, [this, windows](std::int64_t index) {
+              const std::int64_t first = index * batch_size_;
+              return Windows(tokens_.validation, std::min(batch_size_, windows - first),
+                             [&](std::int64_t i) { return (first + i) * block_; });
+            }};
+  }
+
+  double BitsPerByte(const Score& score, const Batches& scored) const {
+    double bytes = 0;
+    for (std::int64_t i = 0; i < scored.count; ++i) {
+      const Tensor targets = scored.make(i).targets;
+      for (const std::int64_t id :
+           std::span(targets.const_data_ptr<std::int64_t>(), targets.numel()))
+        bytes += tokens_.token_bytes[id];
+    }
+    return score.loss / std::numbers::ln2 / bytes;
+  }
+
+  Settings settings_;
+  data::TokenData tokens_;
+  Random random_;
+  std::int64_t batch_size_;
+  std::int64_t block_;
+  std::int64_t steps_;
+};
+
+}  // namespace
+
+std::unique_ptr<Task> MakeTextTask(const Settings& settings, data::TokenData tokens,
+                                   std::int64_t seed) {
+  return std::make_unique<TextTask>(settings, std::move(tokens), seed);
+}
+
+}  // namespace uelu::experiments

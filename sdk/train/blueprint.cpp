@@ -1,0 +1,94 @@
+#include "sdk/train/blueprint.hpp"
+
+#include <cmath>
+#include <functional>
+#include <numeric>
+#include <utility>
+
+#include "sdk/train/random.hpp"
+
+namespace uelu::train {
+namespace {
+
+constexpr std::int64_t kFloatsPerCacheLine = 16;
+
+// The weight behind a parameter's first value. A bounded one is its bound plus softplus(weight).
+double FirstWeight(const Parameter& parameter) {
+  if (!parameter.lower_bound) return parameter.value;
+  const double excess = parameter.value - *parameter.lower_bound;
+  return excess + std::log(-std::expm1(-excess));
+}
+
+WeightSpec SpecAt(const Site& site, const Parameter& parameter) {
+  const bool named = !parameter.weight_name.empty();
+  const std::string name = named ? parameter.weight_name : parameter.name;
+  WeightSpec spec{
+      site.name + "." + name, {}, Init::Constant(FirstWeight(parameter)), parameter.weight_decay};
+  if (parameter.scope == UELU_SCOPE_MODEL) spec.name = named ? name : "activation." + name;
+  if (parameter.scope == UELU_SCOPE_CHANNEL) spec.shape = {site.channels};
+  return spec;
+}
+
+double Draw(Init init, Random random) {
+  switch (init.law) {
+    case Init::Law::kUniform:
+      return init.size * (2 * random.Uniform() - 1);
+    case Init::Law::kNormal:
+      return init.size * random.Normal();
+    default:
+      return init.size;
+  }
+}
+
+}  // namespace
+
+Blueprint::Blueprint(Formula formula)
+    : formula_(std::move(formula)),
+      derivatives_(formula::Differentiate(formula_)),
+      kernel_(formula_) {}
+
+Weight Blueprint::Declare(WeightSpec spec) {
+  const auto [entry, added] = by_name_.emplace(spec.name, Weight{weights_.size()});
+  if (added) {
+    spec.offset = flat_size_;
+    spec.count =
+        std::accumulate(spec.shape.begin(), spec.shape.end(), std::int64_t{1}, std::multiplies());
+    flat_size_ +=
+        (spec.count + kFloatsPerCacheLine - 1) / kFloatsPerCacheLine * kFloatsPerCacheLine;
+    weights_.push_back(std::move(spec));
+  }
+  return entry->second;
+}
+
+void Blueprint::Tie(Weight weight, const std::string& name) {
+  weights_[static_cast<std::size_t>(weight)].multiplies = true;
+  ties_.emplace(name, weight);
+}
+
+std::size_t Blueprint::AddSite(const std::string& name, std::int64_t channels) {
+  Site site{name, channels};
+  for (std::size_t i = 0; i < formula_.parameters.size(); ++i) {
+    const Parameter& parameter = formula_.parameters[i];
+    if (parameter.kind == UELU_PARAMETER_TRAINABLE)
+      site.weights[i] = Declare(SpecAt(site, parameter));
+  }
+  sites_.push_back(std::move(site));
+  return sites_.size() - 1;
+}
+
+void Blueprint::Initialise(std::int64_t seed, float* flat) const {
+  for (const WeightSpec& spec : weights_) {
+    const Random random = Random(seed)["weights"][spec.name];
+    for (std::int64_t i = 0; i < spec.count; ++i) {
+      flat[spec.offset + i] = static_cast<float>(Draw(spec.init, random[i]));
+    }
+  }
+}
+
+std::int64_t Blueprint::CountValues() const {
+  std::int64_t count = 0;
+  for (const WeightSpec& spec : weights_) count += spec.count;
+  return count;
+}
+
+}  // namespace uelu::train

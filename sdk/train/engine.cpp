@@ -1,0 +1,81 @@
+#include "sdk/train/engine.hpp"
+
+#include <absl/strings/str_cat.h>
+#include <hwy/per_target.h>
+#include <hwy/targets.h>
+#include <torch/cuda.h>
+#include <torch/version.h>
+
+#include <filesystem>
+#include <string>
+
+#include "sdk/base/status.hpp"
+#include "sdk/train/kernels/linear_map.hpp"
+
+namespace uelu::train {
+namespace {
+
+absl::StatusOr<c10::Device> ChooseDevice(const std::string& name) {
+  if (name == "cpu") return c10::Device(c10::kCPU);
+  const int gpus = torch::cuda::device_count();
+  if (name == "auto") return gpus > 0 ? c10::Device(c10::kCUDA, 0) : c10::Device(c10::kCPU);
+  if (gpus == 0) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("--device ", name,
+                     ": this LibTorch finds no CUDA device. Use --device cpu, or build "
+                     "against a CUDA LibTorch as docs/experiments.md describes"));
+  }
+  const c10::Device device(name == "cuda" ? "cuda:0" : name);
+  if (device.index() >= gpus) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("--device ", name, ": the last GPU is cuda:", gpus - 1));
+  }
+  return device;
+}
+
+}  // namespace
+
+std::vector<Setting> EngineSettings() {
+  return {
+      Setting::Text("precision", "float32",
+                    "Of the linear layers' factors; weights and sums stay float32")
+          .OneOf({"float32", "bf16"}),
+      Setting::Text("kernels", "tuned",
+                    "On the CPU: the tuned layers, or their plain LibTorch forms")
+          .OneOf({"tuned", "plain"})
+          .NotIdentity(),
+  };
+}
+
+absl::StatusOr<Engine> ChooseEngine(const Request& request) {
+  UELU_ASSIGN_OR_RETURN(const c10::Device device, ChooseDevice(request.device));
+  const Engine engine{device, request.threads,
+                      device.is_cpu() && request.settings.Text("kernels") == "tuned",
+                      request.settings.Text("precision") == "bf16"};
+  if (engine.bf16 && device.is_cpu() && !kernels::CpuHasBf16()) {
+    return absl::InvalidArgumentError(
+        "precision = \"bf16\": this CPU has no bf16 instructions (AVX-512 BF16), so it would be "
+        "slower and less exact. Use \"float32\"");
+  }
+  return engine;
+}
+
+void NoticeUnusedGpu(const Request& request, const Host& host) {
+  std::error_code ignored;
+  if (request.device == "auto" && !torch::cuda::is_available() &&
+      std::filesystem::exists("/dev/nvidia0", ignored)) {
+    host.Notice(
+        "this machine has an NVIDIA GPU, but this LibTorch cannot use it, so runs will use "
+        "the CPU. docs/experiments.md says how to build for CUDA");
+  }
+}
+
+void RecordEngine(const Engine& engine, const Host& host) {
+  host.RecordFact("device", engine.device.str());
+  host.RecordFact("libtorch", TORCH_VERSION);
+  host.RecordFact("kernels", engine.tuned
+                                 ? absl::StrCat("tuned, ", hwy::TargetName(hwy::DispatchedTarget()))
+                                 : "plain");
+}
+
+}  // namespace uelu::train

@@ -1,0 +1,35 @@
+// Makes an experiment's three calls out of a task and a model.
+#ifndef UELU_SDK_TRAIN_EXPERIMENT_HPP_
+#define UELU_SDK_TRAIN_EXPERIMENT_HPP_
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <uelu/host.hpp>
+#include <uelu/request.hpp>
+
+#include "sdk/train/task.hpp"
+
+namespace uelu::train {
+
+struct Setup {
+  std::unique_ptr<Task> task;
+  ModelMaker make_model;
+  std::map<std::string, std::string> files{};  // to keep beside a run's weights, by name
+};
+
+// Checks the settings together and loads the data. Throws BadInput.
+using SetUp = std::function<Setup(const Request&, const Host&)>;
+
+// The most that each whole-number setting may be in a dry run. A setting of 0 means "all".
+using Caps = std::map<std::string, std::int64_t>;
+
+Dataset Prepare(const SetUp& set_up, const Caps& caps, Request request, const Host& host);
+void Run(const SetUp& set_up, const Request& request, const Host& host);
+void Evaluate(const SetUp& set_up, const Request& request, const Host& host);
+
+}  // namespace uelu::train
+
+#endif  // UELU_SDK_TRAIN_EXPERIMENT_HPP_

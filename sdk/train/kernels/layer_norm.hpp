@@ -1,0 +1,21 @@
+// LayerNorm over each row.
+#ifndef UELU_SDK_TRAIN_KERNELS_LAYER_NORM_HPP_
+#define UELU_SDK_TRAIN_KERNELS_LAYER_NORM_HPP_
+
+#include "sdk/train/kernels/matrix.hpp"
+
+namespace uelu::kernels {
+
+inline constexpr double kLayerNormEpsilon = 1e-5;
+
+// `statistics` gets two floats for each row, which the backward pass needs.
+void LayerNormForward(Matrix x, const float* weight, const float* bias, Matrix y,
+                      float* statistics);
+
+// Writes dx, and adds to the two gradients.
+void LayerNormBackward(Matrix x, const float* weight, const float* statistics, Matrix dy, Matrix dx,
+                       float* weight_gradient, float* bias_gradient);
+
+}  // namespace uelu::kernels
+
+#endif  // UELU_SDK_TRAIN_KERNELS_LAYER_NORM_HPP_

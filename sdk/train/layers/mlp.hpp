@@ -1,0 +1,50 @@
+// The two-layer perceptron in which the models apply the activation.
+#ifndef UELU_SDK_TRAIN_LAYERS_MLP_HPP_
+#define UELU_SDK_TRAIN_LAYERS_MLP_HPP_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "sdk/train/layers/activation.hpp"
+#include "sdk/train/layers/dropout.hpp"
+#include "sdk/train/layers/linear.hpp"
+
+namespace uelu::train {
+
+// Linear, activation, (dropout,) linear, dropout. The parts are numbered in that order, as in the
+// nn.Sequential whose checkpoints this reads.
+class Mlp {
+ public:
+  struct Options {
+    std::int64_t width;
+    std::int64_t hidden;
+    std::optional<double> hidden_dropout;
+    double output_dropout;
+    LinearInit init{};
+  };
+
+  Mlp(Blueprint& blueprint, const std::string& name, const Options& options)
+      : up_(blueprint, name + ".0", options.width, options.hidden, options.init),
+        activation_(blueprint, name + ".1", options.hidden),
+        hidden_dropout_(name + ".hidden", options.hidden_dropout.value_or(0)),
+        down_(blueprint, name + (options.hidden_dropout ? ".3" : ".2"), options.hidden,
+              options.width, options.init),
+        output_dropout_(name + ".output", options.output_dropout) {}
+
+  Tensor operator()(const Pass& pass, const Tensor& x) const {
+    const Tensor hidden = hidden_dropout_(pass, activation_(pass, up_(pass, x)));
+    return output_dropout_(pass, down_(pass, hidden));
+  }
+
+ private:
+  Linear up_;
+  Activation activation_;
+  Dropout hidden_dropout_;
+  Linear down_;
+  Dropout output_dropout_;
+};
+
+}  // namespace uelu::train
+
+#endif  // UELU_SDK_TRAIN_LAYERS_MLP_HPP_

@@ -1,0 +1,199 @@
+#include "sdk/train/loop.hpp"
+
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <deque>
+#include <filesystem>
+#include <future>
+#include <utility>
+
+#include "sdk/base/numbers.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/formula/parameters.hpp"
+#include "sdk/train/checkpoint.hpp"
+#include "sdk/train/inspection.hpp"
+#include "sdk/train/resume.hpp"
+
+namespace uelu::train {
+namespace {
+
+double Now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+void Append(Row& row, const Row& more) { row.insert(row.end(), more.begin(), more.end()); }
+
+void RequireFinite(const Score& score, std::string_view which, std::int64_t step) {
+  if (std::isfinite(score.loss)) return;
+  throw Diverged(
+      absl::StrCat("the ", which, " loss is ", FormatNumber(score.loss), " at step ", step));
+}
+
+// Calls `pause` before each batch.
+Score ScoreAll(Learner& learner, const Batches& batches, const std::function<void()>& pause,
+               const Observer& observer = {}) {
+  Score score;
+  for (std::int64_t i = 0; i < batches.count; ++i) {
+    pause();
+    score += learner.Evaluate(batches.make(i), observer);
+  }
+  RequireFinite(score, "evaluation", learner.state().steps);
+  return score;
+}
+
+// Scores and inspects the learner's present weights, and records `row` with the results.
+void RecordFinal(const Task& task, Learner& learner, Row row, const Host& host) {
+  const auto pause = [&host] {
+    if (host.ShouldStop()) throw Interrupted();
+  };
+  Append(row, task.FinalScores(
+                  [&](const Batches& batches) { return ScoreAll(learner, batches, pause); }));
+  Census census(learner);
+  ScoreAll(learner, task.RegionBatches(), pause, census.observer());
+  Append(row, census.PooledRegions());
+  Append(row, TrainedParameters(learner));
+
+  host.RecordRow(UELU_TABLE_FINAL, row);
+  for (const Row& site : census.RegionRows()) host.RecordRow(UELU_TABLE_REGIONS, site);
+  for (const Row& bin : census.HistogramRows()) host.RecordRow(UELU_TABLE_HISTOGRAM, bin);
+}
+
+class Loop {
+ public:
+  Loop(const Task& task, Learner& learner, const Request& request, const Host& host)
+      : task_(task),
+        learner_(learner),
+        request_(request),
+        host_(host),
+        journal_(OrThrow(LoadResumePoint(request.path, learner, host)).value_or(Journal{})) {
+    for (const auto& [table, row] : journal_.rows) host.RecordRow(table, row);
+  }
+
+  void Run() {
+    while (journal_.evaluated_after < task_.steps()) {
+      if (step() > journal_.evaluated_after && task_.EvaluatesAfter(step())) {
+        Evaluate();
+      } else {
+        Pause();
+        TakeStep();
+      }
+    }
+    // From here the learner has the best weights, and no longer those that a checkpoint needs.
+    Save();
+    OrThrow(weights::Write(std::filesystem::path(request_.path) / "best.safetensors",
+                           journal_.best_model));
+    OrThrow(ImportModel(journal_.best_model, learner_));
+    Row row = journal_.best_row;
+    row.emplace_back("total_seconds", journal_.seconds_at_evaluation);
+    RecordFinal(task_, learner_, row, host_);
+  }
+
+ private:
+  std::int64_t step() const { return learner_.state().steps; }
+
+  Batch NextBatch() {
+    const auto wanted = static_cast<std::size_t>(request_.batch_threads) + 1;
+    const auto policy = request_.batch_threads > 0 ? std::launch::async : std::launch::deferred;
+    for (auto next = step() + 1 + std::ssize(ahead_);
+         ahead_.size() < wanted && next <= task_.steps(); ++next) {
+      ahead_.push_back(std::async(policy, [this, next] { return task_.TrainingBatch(next); }));
+    }
+    Batch batch = ahead_.front().get();
+    ahead_.pop_front();
+    return batch;
+  }
+
+  void TakeStep() {
+    const std::int64_t next = step() + 1;
+    const Tick tick = task_.TickOf(next);
+    learner_.Schedule(tick.number, tick.last);
+    const Score score = learner_.Differentiate(NextBatch());
+    RequireFinite(score, "training", next);
+    learner_.Step(task_.LearningRate(next));
+    journal_.trained += score;
+    host_.Progress("training", "step", next, task_.steps(), score.MeanLoss());
+  }
+
+  // The journal changes only after the last pause, so a checkpoint from within is from before.
+  void Evaluate() {
+    const Tick tick = task_.TickOf(step());
+    const Evaluation evaluation =
+        task_.Evaluate(step(), journal_.trained, [this](const Batches& batches) {
+          return ScoreAll(learner_, batches, [this] { Pause(); });
+        });
+    CountTime();
+
+    Row row = evaluation.curve;
+    for (const Parameter& parameter : learner_.blueprint().formula().parameters) {
+      if (parameter.kind != UELU_PARAMETER_SCHEDULED) continue;
+      row.emplace_back("dynamic_" + parameter.name,
+                       formula::ScheduledValue(parameter, tick.number, tick.last));
+    }
+    Append(row, TrainedParameters(learner_));
+    row.emplace_back(
+        "seconds",
+        journal_.seconds - (task_.SecondsAccumulate() ? 0 : journal_.seconds_at_evaluation));
+    Record(UELU_TABLE_CURVE, row);
+    for (const Row& values : ParameterRows(learner_, tick.number))
+      Record(UELU_TABLE_PARAMETERS, values);
+
+    if (evaluation.merit > journal_.best_merit) {
+      journal_.best_merit = evaluation.merit;
+      journal_.best_row = evaluation.if_best;
+      journal_.best_model = ExportModel(learner_);
+    }
+    journal_.evaluated_after = step();
+    journal_.trained = {};
+    journal_.seconds_at_evaluation = journal_.seconds;
+  }
+
+  void Record(const std::string& table, const Row& row) {
+    journal_.rows.emplace_back(table, row);
+    host_.RecordRow(table, row);
+  }
+
+  // Returns the time since it was last called.
+  double CountTime() {
+    const double before = std::exchange(counted_until_, Now());
+    journal_.seconds += counted_until_ - before;
+    return counted_until_ - before;
+  }
+
+  // Saves if asked to stop, or if the next pause would be too late.
+  void Pause() {
+    const double stride = CountTime();
+    const bool stop = host_.ShouldStop();
+    if (stop || counted_until_ + 2 * stride >= saved_at_ + request_.checkpoint_seconds) Save();
+    if (stop) throw Interrupted();
+  }
+
+  void Save() {
+    OrThrow(SaveResumePoint(request_.path, learner_, journal_));
+    saved_at_ = Now();
+  }
+
+  const Task& task_;
+  Learner& learner_;
+  const Request& request_;
+  const Host& host_;
+  Journal journal_;
+  std::deque<std::future<Batch>> ahead_;
+  double counted_until_ = Now();
+  double saved_at_ = Now();
+};
+
+}  // namespace
+
+void Train(const Task& task, Learner& learner, const Request& request, const Host& host) {
+  Loop(task, learner, request, host).Run();
+}
+
+void ScoreCheckpoint(const Task& task, Learner& learner, const Request& request, const Host& host) {
+  OrThrow(At(request.path, ImportModel(OrThrow(weights::Read(request.path)), learner)));
+  RecordFinal(task, learner, {}, host);
+}
+
+}  // namespace uelu::train

@@ -1,0 +1,23 @@
+// The training loop, with its evaluations, checkpoints and final scoring.
+//
+// Both calls end an experiment's call by throwing, as <uelu/host.hpp> describes.
+#ifndef UELU_SDK_TRAIN_LOOP_HPP_
+#define UELU_SDK_TRAIN_LOOP_HPP_
+
+#include <uelu/host.hpp>
+#include <uelu/request.hpp>
+
+#include "sdk/train/learner.hpp"
+#include "sdk/train/task.hpp"
+
+namespace uelu::train {
+
+// Goes on from the checkpoints in `request.path`, and leaves best.safetensors there.
+void Train(const Task& task, Learner& learner, const Request& request, const Host& host);
+
+// Scores the checkpoint at `request.path`.
+void ScoreCheckpoint(const Task& task, Learner& learner, const Request& request, const Host& host);
+
+}  // namespace uelu::train
+
+#endif  // UELU_SDK_TRAIN_LOOP_HPP_

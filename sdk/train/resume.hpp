@@ -1,0 +1,47 @@
+// The checkpoints from which a run goes on.
+#ifndef UELU_SDK_TRAIN_RESUME_HPP_
+#define UELU_SDK_TRAIN_RESUME_HPP_
+
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <limits>
+#include <optional>
+#include <string>
+#include <uelu/host.hpp>
+#include <utility>
+#include <vector>
+
+#include "sdk/train/learner.hpp"
+#include "sdk/weights/weights.hpp"
+
+namespace uelu::train {
+
+// All that a run knows besides its learner. Random numbers have no state, so this is enough for the
+// rest of a run to be bit-identical.
+struct Journal {
+  std::vector<std::pair<std::string, Row>> rows;  // each with its table
+  std::int64_t evaluated_after = 0;               // the step before the latest evaluation
+  Score trained;                                  // since then
+  double seconds = 0;
+  double seconds_at_evaluation = 0;
+
+  double best_merit = -std::numeric_limits<double>::infinity();
+  Row best_row;
+  weights::File best_model;
+};
+
+// Keeps the two latest checkpoints in `folder`.
+absl::Status SaveResumePoint(const std::filesystem::path& folder, const Learner& learner,
+                             const Journal& journal);
+
+// Loads the latest checkpoint that is whole, if there is one, and tells the user of any that is
+// not.
+absl::StatusOr<std::optional<Journal>> LoadResumePoint(const std::filesystem::path& folder,
+                                                       Learner& learner, const Host& host);
+
+}  // namespace uelu::train
+
+#endif  // UELU_SDK_TRAIN_RESUME_HPP_

@@ -1,0 +1,163 @@
+"""The study's five training steps in PyTorch, written to be as fast as PyTorch allows.
+
+Usage: baseline.py MODEL ACTIVATION eager|compiled THREADS, and then as step_worker.cpp describes.
+Its image batches are not augmented, which favours it.
+"""
+
+import math
+import sys
+import time
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+# Vocabulary, block size, batch size, width, layers, heads.
+GPTS = {
+    "shakespeare": (65, 128, 64, 128, 4, 4),
+    "wikitext2": (8000, 256, 32, 256, 4, 4),
+    "tinystories": (8000, 256, 32, 384, 6, 6),
+}
+
+
+class Tuelu(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.rho = nn.Parameter(torch.tensor(math.log(math.expm1(1.249))))
+
+    def forward(self, z: Tensor) -> Tensor:
+        beta = 1e-3 + functional.softplus(self.rho)
+        return z * torch.clamp(0.5 + z / (2 * beta), 0, 1)
+
+
+def mlp(width: int, hidden: int, activation: nn.Module) -> nn.Module:
+    return nn.Sequential(nn.Linear(width, hidden), activation, nn.Linear(hidden, width))
+
+
+def patches(images: Tensor) -> Tensor:
+    return images.view(-1, 3, 8, 4, 8, 4).permute(0, 2, 4, 1, 3, 5).reshape(-1, 64, 48)
+
+
+class MixerBlock(nn.Module):
+    def __init__(self, activation: nn.Module) -> None:
+        super().__init__()
+        self.token_norm = nn.LayerNorm(192)
+        self.tokens = mlp(64, 96, activation)
+        self.channels = nn.Sequential(nn.LayerNorm(192), mlp(192, 384, activation))
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = x + self.tokens(self.token_norm(x).mT).mT
+        return torch.add(x, self.channels(x))
+
+
+class TransformerBlock(nn.Module):
+    def __init__(
+        self, width: int, heads: int, hidden: int, activation: nn.Module, language: bool
+    ) -> None:
+        super().__init__()
+        self.heads = heads
+        self.causal = language
+        self.dropout = nn.Dropout(0.1 if language else 0.0)
+        self.packed = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
+        self.project = nn.Linear(width, width)
+        self.mlp = nn.Sequential(nn.LayerNorm(width), mlp(width, hidden, activation))
+
+    def forward(self, x: Tensor) -> Tensor:
+        q, k, v = self.packed(x).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        attended = functional.scaled_dot_product_attention(
+            q, k, v, dropout_p=self.dropout.p, is_causal=self.causal
+        )
+        x = x + self.dropout(self.project(attended.transpose(1, 2).flatten(2)))
+        return torch.add(x, self.dropout(self.mlp(x)))
+
+
+class ImageModel(nn.Module):
+    def __init__(self, name: str, activation: nn.Module) -> None:
+        super().__init__()
+        self.vit = name == "vit"
+        self.stem = nn.Linear(48, 192)
+        if self.vit:
+            self.token = nn.Parameter(0.02 * torch.randn(1, 1, 192))
+            self.positions = nn.Parameter(0.02 * torch.randn(1, 65, 192))
+        self.blocks = nn.Sequential()
+        for _ in range(6):
+            self.blocks.append(
+                TransformerBlock(192, 6, 384, activation, language=False)
+                if self.vit
+                else MixerBlock(activation)
+            )
+        self.norm = nn.LayerNorm(192)
+        self.head = nn.Linear(192, 100)
+
+    def forward(self, images: Tensor, labels: Tensor) -> Tensor:
+        x = self.stem(patches(images))
+        if self.vit:
+            x = torch.cat([self.token.expand(len(x), 1, -1), x], 1) + self.positions
+            features = self.norm(self.blocks(x)[:, 0])
+        else:
+            features = self.norm(self.blocks(x)).mean(1)
+        return functional.cross_entropy(self.head(features), labels, label_smoothing=0.1)
+
+
+class Gpt(nn.Module):
+    def __init__(self, name: str, activation: nn.Module) -> None:
+        super().__init__()
+        vocabulary, block, _, width, layers, heads = GPTS[name]
+        self.tokens = nn.Parameter(0.02 * torch.randn(vocabulary, width))
+        self.positions = nn.Parameter(0.02 * torch.randn(block, width))
+        blocks = (
+            TransformerBlock(width, heads, 4 * width, activation, language=True)
+            for _ in range(layers)
+        )
+        self.body = nn.Sequential(nn.Dropout(0.1), *blocks, nn.LayerNorm(width))
+
+    def forward(self, ids: Tensor, targets: Tensor) -> Tensor:
+        x = self.body(functional.embedding(ids, self.tokens) + self.positions)
+        logits = functional.linear(x, self.tokens)
+        return functional.cross_entropy(logits.flatten(0, 1), targets.flatten())
+
+
+def batch_source(name: str) -> Callable[[], tuple[Tensor, Tensor]]:
+    if name in GPTS:
+        vocabulary, block, batch = GPTS[name][:3]
+        windows = torch.randint(vocabulary, (1_000_000,)).unfold(0, block + 1, 1)
+
+        def text() -> tuple[Tensor, Tensor]:
+            chosen = windows[torch.randint(len(windows), (batch,))]
+            return chosen[:, :-1].contiguous(), chosen[:, 1:].contiguous()
+
+        return text
+
+    pixels = torch.randint(256, (50_000, 3, 32, 32), dtype=torch.uint8)
+    labels = torch.randint(100, (len(pixels),))
+
+    def images() -> tuple[Tensor, Tensor]:
+        chosen = torch.randint(len(pixels), (128,))
+        return pixels[chosen].float().sub_(124).div_(68), labels[chosen]
+
+    return images
+
+
+def main(name: str, activation_name: str, mode: str, threads: str) -> None:
+    torch.set_num_threads(int(threads))
+    torch.set_flush_denormal(True)
+    activation = {"tuelu": Tuelu, "gelu": nn.GELU}[activation_name]()
+    model = (Gpt if name in GPTS else ImageModel)(name, activation)
+    loss_of = torch.compile(model) if mode == "compiled" else model
+    optimiser = torch.optim.AdamW(model.parameters(), lr=3e-4, weight_decay=0.1, fused=True)
+    next_batch = batch_source(name)
+
+    for _ in sys.stdin:
+        start = time.perf_counter()
+        loss = loss_of(*next_batch())
+        loss.backward()
+        if name in GPTS:
+            nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
+        optimiser.step()
+        optimiser.zero_grad()
+        print(time.perf_counter() - start, flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

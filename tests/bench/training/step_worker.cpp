@@ -1,0 +1,89 @@
+// Usage: step_worker MODEL ACTIVATION float32|bf16|plain THREADS
+//
+// For each line of standard input, takes one whole training step at the paper's sizes, on random
+// data, and prints its seconds. compare.py calls on several such workers in turn.
+#include <chrono>
+#include <iostream>
+#include <map>
+#include <span>
+#include <string>
+
+#include "plugins/experiments/models/models.hpp"
+#include "plugins/experiments/tasks/tasks.hpp"
+#include "sdk/train/experiment.hpp"
+#include "tests/support/recording_host.hpp"
+
+namespace uelu::experiments {
+namespace {
+
+Settings DefaultsOf(std::vector<Setting> model, const std::vector<Setting>& task) {
+  model.insert(model.end(), task.begin(), task.end());
+  return Settings::Defaults(model);
+}
+
+template <typename T>
+std::vector<T> RandomValues(std::int64_t count, std::int64_t limit) {
+  std::vector<T> values(count);
+  for (std::int64_t i = 0; i < count; ++i)
+    values[i] = static_cast<T>(train::Random(0)[i].Below(limit));
+  return values;
+}
+
+train::Setup OnImages(bool vit) {
+  constexpr std::int64_t kImages = 50'000;
+  data::ImageData images;
+  images.train = {RandomValues<std::uint8_t>(kImages * data::kImageBytes, 256),
+                  RandomValues<std::uint8_t>(kImages, data::kImageClasses)};
+  const Settings settings = DefaultsOf(vit ? VitSettings() : MixerSettings(), ImageTaskSettings());
+  return {MakeImageTask(settings, std::move(images), 1), vit ? VitOf(settings) : MixerOf(settings)};
+}
+
+train::Setup OnText(const std::string& model) {
+  Settings settings = DefaultsOf(GptSettings(), TextTaskSettings());
+  const std::int64_t vocabulary = model == "shakespeare" ? 65 : 8000;
+  if (model != "shakespeare") {
+    const int size = std::map<std::string, int>{{"wikitext2", 4}, {"tinystories", 6}}.at(model);
+    for (const auto& [name, value] : std::map<std::string, int>{{"n_layer", size},
+                                                                {"n_head", size},
+                                                                {"n_embd", 64 * size},
+                                                                {"block_size", 256},
+                                                                {"batch_size", 32}}) {
+      settings.Set(Value::Integer(name, value));
+    }
+  }
+  data::TokenData tokens;
+  tokens.train = RandomValues<std::int32_t>(1'000'000, vocabulary);
+  tokens.validation = RandomValues<std::int32_t>(1000, vocabulary);
+  return {MakeTextTask(settings, std::move(tokens), 1), GptOf(settings, vocabulary)};
+}
+
+void Serve(const std::string& model, const std::string& activation, const std::string& mode,
+           int threads) {
+  const train::Setup setup =
+      model == "mixer" || model == "vit" ? OnImages(model == "vit") : OnText(model);
+  const Formula formula =
+      Formula::Copy(testing::LoadShippedPlugin(activation).activations[0]->formula);
+  train::Learner learner(setup.make_model, formula,
+                         {.threads = threads, .tuned = mode != "plain", .bf16 = mode == "bf16"},
+                         setup.task->recipe(), 1);
+  std::string line;
+  for (std::int64_t step = 1; std::getline(std::cin, line); ++step) {
+    const auto start = std::chrono::steady_clock::now();
+    learner.Differentiate(setup.task->TrainingBatch(step));
+    learner.Step(setup.task->LearningRate(step));
+    std::cout << std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()
+              << '\n'
+              << std::flush;
+  }
+}
+
+}  // namespace
+}  // namespace uelu::experiments
+
+int main(int argc, char** argv) {
+  if (argc != 5) {
+    std::cerr << "usage: step_worker MODEL ACTIVATION float32|bf16|plain THREADS\n";
+    return 2;
+  }
+  uelu::experiments::Serve(argv[1], argv[2], argv[3], std::stoi(argv[4]));
+}

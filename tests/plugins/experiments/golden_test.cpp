@@ -1,0 +1,107 @@
+// Ten steps of each model with each activation, against the Python study's own.
+#include <gtest/gtest.h>
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <tuple>
+
+#include "plugins/experiments/models/models.hpp"
+#include "sdk/base/files.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/train/checkpoint.hpp"
+#include "sdk/train/inspection.hpp"
+#include "tests/sdk/train/engines.hpp"
+#include "tests/support/places.hpp"
+
+namespace uelu::experiments {
+namespace {
+
+using namespace train;
+using nlohmann::json;
+
+constexpr double kTolerance = 1e-5;
+
+const json& Trajectories() {
+  static const json trajectories =
+      json::parse(OrThrow(ReadFile(testing::SourceDir() / "tests/golden/trajectories.json")));
+  return trajectories;
+}
+
+ModelMaker GoldenModel(const std::string& name) {
+  Settings settings{{Value::Number("dropout", 0)}};
+  for (const auto& [key, value] : Trajectories()[name]["settings"].items()) {
+    if (value.is_number_integer()) settings.Set(Value::Integer(key, value));
+  }
+  if (name == "gpt") return GptOf(settings, settings.Integer("vocab_size"));
+  return name == "vit" ? VitOf(settings) : MixerOf(settings);
+}
+
+Formula GoldenFormula(const std::string& name) {
+  Formula formula = testing::ShippedFormula(name == "uelu3" ? "uelu" : name);
+  if (name == "uelu3") formula.parameters[0].value = 3;
+  if (name == "dgelu") formula.parameters[0].value = 0.625;
+  return formula;
+}
+
+// Loads the file's weights, and returns its batch.
+Batch LoadGolden(const std::string& model, Learner& learner) {
+  const weights::File file =
+      OrThrow(weights::Read(testing::SourceDir() / "tests/golden" / (model + ".safetensors")));
+  for (const WeightSpec& spec : learner.blueprint().weights()) {
+    if (spec.name == "raw_uelu_beta") continue;
+    Learner::View(learner.EditState().weights, spec).copy_(ToTensor(file.arrays.at(spec.name)));
+  }
+  return {ToTensor(file.arrays.at("batch.input")), ToTensor(file.arrays.at("batch.target"))};
+}
+
+void ExpectTrajectory(const std::string& model, const std::string& activation,
+                      const Engine& engine) {
+  const json& expected = Trajectories()[model]["activations"][activation];
+  const bool text = model == "gpt";
+  Learner learner(GoldenModel(model), GoldenFormula(activation), engine,
+                  {.batch_size = 5,
+                   .weight_decay = 0.1,
+                   .max_gradient_norm = text ? 1.0 : 0,
+                   .label_smoothing = text ? 0 : 0.1},
+                  1);
+  const Batch batch = LoadGolden(model, learner);
+  ASSERT_EQ(learner.blueprint().weights().size(), expected["first_gradient_norms"].size());
+  ASSERT_EQ(expected["losses"].size(), 10);
+
+  for (const double loss : expected["losses"]) {
+    EXPECT_NEAR(learner.Differentiate(batch).MeanLoss(), loss, kTolerance * loss);
+    for (const WeightSpec& spec : learner.blueprint().weights()) {
+      if (learner.state().steps > 0) break;
+      // The floor is float32's rounding, for the gradients that are exactly zero in theory.
+      const double norm = expected["first_gradient_norms"].at(spec.name);
+      EXPECT_NEAR(learner.GradientOf(spec).norm().item<double>(), norm, kTolerance * norm + 1e-7)
+          << spec.name;
+    }
+    learner.Step(3e-3);
+  }
+  if (!expected["final_beta"].is_null()) {
+    EXPECT_NEAR(TrainedParameters(learner).at(0).second, expected["final_beta"], kTolerance);
+  }
+}
+
+using Golden = ::testing::TestWithParam<std::tuple<std::string, std::string>>;
+
+TEST_P(Golden, PlainPathMatches) {
+  ExpectTrajectory(std::get<0>(GetParam()), std::get<1>(GetParam()), {.tuned = false});
+}
+
+TEST_P(Golden, TunedPathMatches) {
+  testing::ForEachInstructionSet(
+      [] { ExpectTrajectory(std::get<0>(GetParam()), std::get<1>(GetParam()), {.threads = 2}); });
+}
+
+INSTANTIATE_TEST_SUITE_P(, Golden,
+                         ::testing::Combine(::testing::Values("mixer", "vit", "gpt"),
+                                            ::testing::Values("relu", "silu", "gelu", "dgelu",
+                                                              "uelu", "uelu3", "tuelu")),
+                         [](const auto& test) {
+                           return std::get<0>(test.param) + "_" + std::get<1>(test.param);
+                         });
+
+}  // namespace
+}  // namespace uelu::experiments

@@ -1,0 +1,201 @@
+// Each tuned layer against its plain LibTorch form: values and gradients, on odd sizes.
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <map>
+#include <mutex>
+
+#include "sdk/base/status.hpp"
+#include "sdk/formula/parse.hpp"
+#include "sdk/train/layers/attention.hpp"
+#include "sdk/train/layers/layer_norm.hpp"
+#include "sdk/train/layers/mlp.hpp"
+#include "sdk/train/learner.hpp"
+#include "tests/sdk/train/engines.hpp"
+
+namespace uelu::train {
+namespace {
+
+using Layer = std::function<Tensor(const Pass&, const Tensor&)>;
+
+struct Case {
+  std::function<Layer(Blueprint&)> make_layer;
+  std::int64_t positions = 7;
+  std::int64_t width = 21;
+  std::int64_t output_positions = positions;
+  std::int64_t output_width = width;
+  std::int64_t classes = 19;
+  Formula formula = testing::ShippedFormula("tuelu");
+};
+
+constexpr std::int64_t kSamples = 5;
+constexpr std::int64_t kIds = 97;
+
+// The layer between an embedding, whose gradient shows the layer's by its input, and a head.
+struct Harness final : Model {
+  Harness(Blueprint& b, const Case& c, std::map<std::int64_t, Tensor>& seen)
+      : length(c.positions),
+        input(b, "input", kIds, c.width, Init::Normal(1)),
+        layer(c.make_layer(b)),
+        output(b, "head", c.output_width, c.classes),
+        outputs(seen) {}
+
+  Tensor Features(const Pass& pass, const Tensor& ids) const override {
+    Tensor y = layer(pass, input(pass, ids));
+    const std::scoped_lock lock(mutex);
+    outputs[pass.first_sample] = y.detach();
+    return y;
+  }
+  const Linear& head() const override { return output; }
+  std::int64_t positions() const override { return length; }
+
+  std::int64_t length;
+  Embedding input;
+  Layer layer;
+  Linear output;
+  std::map<std::int64_t, Tensor>& outputs;
+  mutable std::mutex mutex;
+};
+
+// Everything that a step gives, by name.
+std::map<std::string, Tensor> Results(const Case& c, const Engine& engine) {
+  std::map<std::int64_t, Tensor> outputs;
+  Learner learner([&](Blueprint& b) { return std::make_unique<Harness>(b, c, outputs); }, c.formula,
+                  engine, {.batch_size = kSamples, .label_smoothing = 0.1}, 1);
+  const auto ids = [](std::int64_t positions, std::int64_t limit) {
+    return at::arange(kSamples * positions).mul(31).remainder(limit).view({kSamples, positions});
+  };
+  const Batch batch{ids(c.positions, kIds), ids(c.output_positions, c.classes)};
+  const Score score = learner.Differentiate(batch);
+
+  std::vector<Tensor> parts;
+  parts.reserve(outputs.size());
+  for (const auto& [first, part] : outputs) parts.push_back(part);
+  std::map<std::string, Tensor> results = {{"output", at::cat(parts)}};
+  results["loss"] = Empty({1}).fill_(score.MeanLoss());
+  results["evaluation loss"] = Empty({1}).fill_(learner.Evaluate(batch).MeanLoss());
+  if (!engine.bf16) results["accuracy"] = Empty({1}).fill_(score.Accuracy());
+  for (const WeightSpec& spec : learner.blueprint().weights())
+    results[spec.name] = learner.GradientOf(spec);
+  return results;
+}
+
+void ExpectClose(const std::map<std::string, Tensor>& actual,
+                 const std::map<std::string, Tensor>& expected, double tolerance) {
+  for (const auto& [name, values] : actual) {
+    const auto scale = expected.at(name).abs().max().item<double>();
+    EXPECT_LE(values.sub(expected.at(name)).abs().max().item<double>(), tolerance * scale) << name;
+  }
+}
+
+void ExpectTunedMatchesPlain(const Case& c) {
+  const auto plain = Results(c, {.tuned = false});
+  testing::ForEachInstructionSet([&] { ExpectClose(Results(c, {.threads = 2}), plain, 2e-5); });
+}
+
+template <typename ALayer, typename... Arguments>
+auto Of(Arguments... arguments) {
+  return [=](Blueprint& b) -> Layer { return ALayer(b, "layer", arguments...); };
+}
+
+TEST(Layers, Linear) {
+  for (const auto& [inputs, outputs] :
+       {std::pair{1, 1}, {21, 67}, {64, 128}, {401, 35}, {130, 1031}}) {
+    ExpectTunedMatchesPlain({.make_layer = Of<Linear>(inputs, outputs),
+                             .positions = 13,
+                             .width = inputs,
+                             .output_width = outputs});
+  }
+}
+
+TEST(Layers, LayerNorm) {
+  for (const int width : {5, 32, 75})
+    ExpectTunedMatchesPlain({.make_layer = Of<LayerNorm>(width), .width = width});
+}
+
+TEST(Layers, Dropout) {
+  ExpectTunedMatchesPlain({[](Blueprint&) { return Dropout("layer", 0.3); }});
+}
+
+TEST(Layers, Transposed) {
+  ExpectTunedMatchesPlain({[](Blueprint&) { return Transposed; }, 37, 50, 50, 37});
+}
+
+TEST(Layers, HeadInSeveralTiles) {
+  ExpectTunedMatchesPlain({.make_layer = Of<LayerNorm>(21), .positions = 431, .classes = 531});
+}
+
+TEST(Layers, Attention) {
+  for (const bool causal : {false, true}) {
+    for (const double dropout : {0.0, 0.25}) {
+      for (const auto& [positions, head_size] : {std::pair{1, 4}, {19, 7}, {65, 32}, {131, 67}}) {
+        const Attention::Options options{3 * head_size,        3,     causal, dropout, "in",
+                                         {Init::Normal(0.15)}, "out", {}};
+        ExpectTunedMatchesPlain({Of<Attention>(options), positions, options.width});
+      }
+    }
+  }
+}
+
+TEST(Layers, AttentionForTheFirstPositionAlone) {
+  const auto make = [](Blueprint& b) {
+    return [attention = Attention(b, "layer", {21, 3, false, 0.25, "in", {}, "out", {}})](
+               const Pass& pass, const Tensor& x) { return attention(pass, x, 1); };
+  };
+  ExpectTunedMatchesPlain({.make_layer = make, .positions = 19, .output_positions = 1});
+}
+
+TEST(Layers, MlpWithEachScopeOfParameter) {
+  for (const char* name : {"tuelu", "aqulu", "prelu"}) {
+    for (const std::uint16_t scope : {UELU_SCOPE_MODEL, UELU_SCOPE_LAYER, UELU_SCOPE_CHANNEL}) {
+      Case c{.make_layer = Of<Mlp>(Mlp::Options{21, 45, 0.2, 0.1}),
+             .formula = testing::ShippedFormula(name)};
+      c.formula.parameters[0].scope = scope;
+      ExpectTunedMatchesPlain(c);
+    }
+  }
+}
+
+TEST(Layers, EveryOperationOfAFormula) {
+  for (const char* expression :
+       {"z", "k", "where(z < k, -z, z / k) + (z <= 0) + (z == k) + (z != k)",
+        "min(z, k) - max(z, -k) + clamp(z, -k, k)", "pow(abs(z) + 1, k) + sqrt(z * z + k)",
+        "exp(z / 4) + expm1(k * z / 4) + log(z * z + k) + log1p(z * z)",
+        "erf(z) + normal_cdf(k * z) + tanh(z) + sigmoid(z) + softplus(z)",
+        "sin(z) + cos(k * z) + atan(z) * stop_gradient(z)", "where(z > 0.5, log(z), k * z)"}) {
+    SCOPED_TRACE(expression);
+    const Parameter k{.name = "k", .kind = UELU_PARAMETER_TRAINABLE, .value = 0.75};
+    formula::Source source{expression};
+    if (source.expression != "z") source.parameters = {k};
+    ExpectTunedMatchesPlain(
+        {.make_layer = Of<Activation>(21), .formula = OrThrow(formula::Parse(source))});
+  }
+}
+
+TEST(Layers, Bf16IsNearFloat32AndNotTheSame) {
+  if (!kernels::CpuHasBf16()) GTEST_SKIP() << "this CPU has no bf16 instructions";
+  const Case c{.make_layer = Of<Mlp>(Mlp::Options{67, 131, 0.2, 0.1}),
+               .positions = 37,
+               .width = 67,
+               .formula = testing::ShippedFormula("gelu")};
+  const auto exact = Results(c, {.tuned = false});
+  for (const bool tuned : {false, true}) {
+    const auto rounded = Results(c, {.threads = 2, .tuned = tuned, .bf16 = true});
+    ExpectClose(rounded, exact, 0x1p-6);  // bf16 has eight bits.
+    EXPECT_GT(rounded.at("output").sub(exact.at("output")).abs().max().item<double>(), 1e-4);
+  }
+}
+
+TEST(Layers, ANanReachesTheLoss) {
+  const auto make = [](Blueprint& b) {
+    return [attention = Attention(b, "layer", {21, 3, true, 0.1, "in", {}, "out", {}})](
+               const Pass& pass, const Tensor& x) { return attention(pass, x.log()); };
+  };
+  testing::ForEachInstructionSet(
+      [&] { EXPECT_TRUE(Results({make}, {}).at("loss").isnan().item<bool>()); });
+}
+
+}  // namespace
+}  // namespace uelu::train
