@@ -4,13 +4,33 @@ find_package(tomlplusplus CONFIG REQUIRED)
 # Everything but main, so that tests can link it.
 uelu_add_library(uelu_host
   SOURCES
+    catalog/catalog.cpp
     catalog/installation.cpp
+    catalog/names.cpp
+    catalog/probe.cpp
     cli/commands.cpp
     cli/console.cpp
+    cli/meter.cpp
     cli/parser.cpp
     cli/signals.cpp
     plan/selection.cpp
-  PUBLIC uelu_base nlohmann_json::nlohmann_json
+    protocol/node.cpp
+    protocol/setting_text.cpp
+    protocol/setting_value.cpp
+    report/report.cpp
+    store/identity.cpp
+    store/json.cpp
+    store/layout.cpp
+    store/lock.cpp
+    store/record.cpp
+    store/scan.cpp
+    store/study.cpp
+    worker/call_reporter.cpp
+    worker/channel.cpp
+    worker/plugin_host.cpp
+    worker/worker.cpp
+    worker/worker_command.cpp
+  PUBLIC uelu_base uelu_formula nlohmann_json::nlohmann_json
   PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus Boost::filesystem ${CMAKE_DL_LIBS})
 set_source_files_properties(catalog/installation.cpp PROPERTIES
   COMPILE_DEFINITIONS "UELU_VERSION=\"${PROJECT_VERSION}\"")

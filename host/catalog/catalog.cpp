@@ -1,0 +1,161 @@
+#include "host/catalog/catalog.hpp"
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+
+#include "host/catalog/installation.hpp"
+#include "host/catalog/names.hpp"
+#include "host/catalog/probe.hpp"
+#include "host/cli/console.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/base/suggest.hpp"
+
+namespace uelu::host {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Library files in the order found. One file that two paths lead to is kept once.
+class Search {
+ public:
+  absl::Status Add(const fs::path& place) {
+    std::error_code error;
+    std::set<fs::path> found;
+    if (fs::is_regular_file(place, error)) {
+      found.insert(place);
+    } else {
+      for (const fs::directory_entry& entry : fs::directory_iterator(place, error)) {
+        const std::string name = entry.path().filename();
+        if (name.ends_with(".so") && !name.starts_with('.')) found.insert(entry.path());
+      }
+    }
+    if (error) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("cannot read the plugin folder ", place.string(), ": ", error.message()));
+    }
+    for (const fs::path& file : found) {
+      struct stat status{};
+      if (stat(file.c_str(), &status) != 0 || seen_.emplace(status.st_dev, status.st_ino).second) {
+        files_.push_back(fs::absolute(file));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  const std::vector<fs::path>& files() const { return files_; }
+
+ private:
+  std::vector<fs::path> files_;
+  std::set<std::pair<dev_t, ino_t>> seen_;
+};
+
+template <typename Plugin>
+void Enter(std::vector<Plugin> plugins, const fs::path& file, bool shipped, std::string_view kind,
+           std::vector<Listed<Plugin>>& list) {
+  for (Plugin& plugin : plugins) {
+    const auto same = std::ranges::find_if(
+        list, [&](const Listed<Plugin>& old) { return SameName(old.plugin.name, plugin.name); });
+    const std::string subject = absl::StrCat("the ", kind, " \"", plugin.name, "\"");
+    if (same == list.end()) {
+      list.push_back({std::move(plugin), file, shipped});
+    } else if (same->shipped && !shipped) {
+      Notice(absl::StrCat(subject, " in ", file.string(), " replaces the shipped one"));
+      *same = {std::move(plugin), file, shipped};
+    } else {
+      same->clash = absl::InvalidArgumentError(
+          absl::StrCat(subject, " is in both ", same->file.string(), " and ", file.string(),
+                       "; remove or rename one"));
+      Warn(same->clash.message());
+    }
+  }
+}
+
+std::vector<std::string> AliasesOf(const Activation& activation) { return activation.aliases; }
+std::vector<std::string> AliasesOf(const auto&) { return {}; }
+
+template <typename Plugin>
+absl::StatusOr<const Listed<Plugin>*> Find(const std::vector<Listed<Plugin>>& list,
+                                           std::string_view name, std::string_view kind,
+                                           const std::string& hint) {
+  const Listed<Plugin>* found = nullptr;
+  std::vector<std::string> names;
+  for (const Listed<Plugin>& listed : list) {
+    if (SameName(name, listed.plugin.name)) {
+      found = &listed;
+      break;
+    }
+    names.push_back(listed.plugin.name);
+    for (const std::string& alias : AliasesOf(listed.plugin)) {
+      if (SameName(name, alias)) found = &listed;
+      names.push_back(alias);
+    }
+  }
+  if (found == nullptr) {
+    return absl::NotFoundError(
+        absl::StrCat("there is no ", kind, " \"", name, "\"", Suggestion(name, names), hint));
+  }
+  UELU_RETURN_IF_ERROR(found->clash);
+  return found;
+}
+
+}  // namespace
+
+absl::StatusOr<Catalog> Catalog::Load(const std::vector<fs::path>& plugin_dirs) {
+  Search search;
+  if (const absl::Status status = search.Add(ShippedPluginDir()); !status.ok()) {
+    Warn(status.message());
+  }
+  const std::size_t shipped_count = search.files().size();
+  const char* variable = std::getenv("UELU_PLUGIN_PATH");
+  for (const std::string_view folder :
+       absl::StrSplit(variable == nullptr ? "" : variable, ':', absl::SkipEmpty())) {
+    if (const absl::Status status = search.Add(folder); !status.ok()) {
+      Warn(absl::StrCat("UELU_PLUGIN_PATH: ", status.message()));
+    }
+  }
+  for (const fs::path& folder : plugin_dirs) UELU_RETURN_IF_ERROR(search.Add(folder));
+
+  Catalog catalog;
+  std::vector<absl::StatusOr<Library>> libraries = ProbeLibraries(search.files());
+  for (std::size_t i = 0; i < libraries.size(); ++i) {
+    const fs::path& file = search.files()[i];
+    if (!libraries[i].ok()) {
+      catalog.broken.push_back({file, std::string(libraries[i].status().message())});
+      Warn(absl::StrCat("skipping ", catalog.broken.back().problem));
+      continue;
+    }
+    const bool shipped = i < shipped_count;
+    Enter(std::move(libraries[i]->activations), file, shipped, "activation", catalog.activations);
+    Enter(std::move(libraries[i]->experiments), file, shipped, "experiment", catalog.experiments);
+    Enter(std::move(libraries[i]->reporters), file, shipped, "reporter", catalog.reporters);
+  }
+  return catalog;
+}
+
+absl::StatusOr<const Listed<Activation>*> Catalog::FindActivation(std::string_view name) const {
+  return Find(activations, name, "activation plugin", BrokenHint());
+}
+
+absl::StatusOr<const Listed<ExperimentPlugin>*> Catalog::FindExperiment(
+    std::string_view name) const {
+  return Find(experiments, name, "experiment plugin", BrokenHint());
+}
+
+absl::StatusOr<const Listed<ReporterPlugin>*> Catalog::FindReporter(std::string_view name) const {
+  return Find(reporters, name, "reporter", BrokenHint());
+}
+
+std::string Catalog::BrokenHint() const {
+  std::string hint;
+  for (const Broken& library : broken) {
+    absl::StrAppend(&hint, "\n  It may be in ", library.file.string(), ", which did not load.");
+  }
+  return hint;
+}
+
+}  // namespace uelu::host

@@ -1,0 +1,48 @@
+// Turning a plugin's progress into words: how far it is, how fast, and how long is left.
+#ifndef UELU_HOST_CLI_METER_HPP_
+#define UELU_HOST_CLI_METER_HPP_
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "host/worker/channel.hpp"
+
+namespace uelu::host {
+
+// Seconds on a clock that never jumps.
+double Now();
+
+class Meter {
+ public:
+  void Update(const Progress& progress, double now);
+
+  // Such as "training step 120/500, loss 2.3141, 14.2 steps/s, 27 s left". Empty at first.
+  std::string Describe() const;
+  // Of the task with a loss if there is one, since training takes most of a run's time.
+  std::optional<double> SecondsLeft() const;
+
+  // Paces the plain lines of a log: soon at first, then ever more rarely.
+  bool LineIsDue(double now);
+
+ private:
+  struct Task {
+    Progress latest;
+    double latest_time = 0;
+    std::int64_t first_done = 0;  // not 0 after a resume
+    double first_time = 0;
+
+    std::optional<double> Speed() const;
+    std::optional<double> SecondsLeft() const;
+  };
+
+  std::map<std::string, Task> tasks_;
+  std::optional<std::string> current_;
+  std::optional<std::string> training_;
+  std::optional<double> last_line_;
+  double line_gap_ = 1;
+};
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_CLI_METER_HPP_

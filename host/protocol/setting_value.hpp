@@ -1,0 +1,28 @@
+// Checking a value against a plugin's declarations.
+#ifndef UELU_HOST_PROTOCOL_SETTING_VALUE_HPP_
+#define UELU_HOST_PROTOCOL_SETTING_VALUE_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <string_view>
+#include <uelu/setting.hpp>
+#include <vector>
+
+#include "host/protocol/node.hpp"
+
+namespace uelu::host {
+
+// By its exact name, or else in any letter case. Null if there is none.
+const Setting* FindSetting(const std::vector<Setting>& declared, std::string_view name);
+
+// The value that `node` gives to the setting that its key names, among those of plugin `owner`.
+absl::StatusOr<Value> ReadSetting(const std::vector<Setting>& declared, std::string_view owner,
+                                  const Node& node);
+absl::StatusOr<Value> ReadValue(const Setting& setting, const Node& node);
+
+// The items of a list, or of typed text such as "0.5,1,2" or "[1]". Empty if it is not a list.
+std::vector<Node> ItemsOf(const Node& node);
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_PROTOCOL_SETTING_VALUE_HPP_

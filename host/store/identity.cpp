@@ -1,0 +1,83 @@
+#include "host/store/identity.hpp"
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+
+#include "host/protocol/setting_text.hpp"
+#include "sdk/formula/identity.hpp"
+#include "sdk/formula/parameters.hpp"
+
+namespace uelu::host {
+namespace {
+
+std::string Changed(std::string_view what, std::string_view now, std::string_view before) {
+  return absl::StrCat(what, " is ", now.empty() ? "empty" : now, ", but was ",
+                      before.empty() ? "empty" : before);
+}
+
+bool IsAbsolutePath(const Value& value) {
+  return value.type == UELU_TYPE_PATH && value.text.starts_with('/');
+}
+
+std::string Difference(const Settings& recorded, const Settings& wanted,
+                       const std::vector<Setting>& declared,
+                       const std::vector<std::string>& ignored) {
+  std::vector<std::string> changes;
+  for (const Value& now : wanted.values) {
+    const Value* before = recorded.Find(now.name);
+    if (before == nullptr) {
+      const auto setting = std::ranges::find(declared, now.name, &Setting::name);
+      if (setting == declared.end()) continue;
+      before = &setting->default_value;
+    }
+    if (now == *before || IsAbsolutePath(now) || IsAbsolutePath(*before) ||
+        std::ranges::count(ignored, now.name) > 0 || FormatValue(now) == FormatValue(*before)) {
+      continue;
+    }
+    changes.push_back(Changed(now.name, FormatValue(now), FormatValue(*before)));
+  }
+  return absl::StrJoin(changes, "; ");
+}
+
+std::string Describe(const Dataset& dataset) {
+  return absl::StrCat("\"", dataset.description, "\" (", dataset.fingerprint.substr(0, 12), ")");
+}
+
+}  // namespace
+
+std::string Difference(const ExperimentSpec& recorded, const ExperimentSpec& wanted,
+                       const std::vector<Setting>& declared) {
+  if (wanted.plugin != recorded.plugin) return Changed("the plugin", wanted.plugin, recorded.plugin);
+  if (wanted.version != recorded.version) {
+    return Changed("the plugin's version", absl::StrCat(wanted.version),
+                   absl::StrCat(recorded.version));
+  }
+  if (wanted.dry_run != recorded.dry_run) {
+    return wanted.dry_run ? "this is a dry run, but they were not"
+                          : "they were a dry run, but this is not";
+  }
+  std::string settings =
+      Difference(recorded.settings, wanted.settings, declared, wanted.not_identity);
+  if (!settings.empty() || wanted.dataset.fingerprint == recorded.dataset.fingerprint) {
+    return settings;
+  }
+  return Changed("the dataset", Describe(wanted.dataset), Describe(recorded.dataset));
+}
+
+std::string Difference(const ArmSpec& recorded, const ArmSpec& wanted) {
+  if (wanted.formula_hash != recorded.formula_hash) {
+    const std::string now = formula::ToText(wanted.formula);
+    const std::string before = formula::ToText(recorded.formula);
+    return now == before ? "the formula has other regions, or other kinds or bounds of parameters"
+                         : Changed("the formula", now, before);
+  }
+  if (wanted.formula.parameters == recorded.formula.parameters) return "";
+  // `scope` and `weight_decay` only repeat what each parameter's own settings say.
+  return Difference(Settings::Defaults(formula::ParameterSettings(recorded.formula)),
+                    Settings::Defaults(formula::ParameterSettings(wanted.formula)), {},
+                    {"scope", "weight_decay"});
+}
+
+}  // namespace uelu::host

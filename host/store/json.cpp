@@ -1,0 +1,214 @@
+#include "host/store/json.hpp"
+
+#include <absl/strings/numbers.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+#include "sdk/base/numbers.hpp"
+
+namespace uelu {
+namespace {
+
+// The type shows in the JSON: 1 is an integer, 1.0 a number, and {"path": ...} a path.
+Json ValueToJson(const Value& value) {
+  switch (value.type) {
+    case UELU_TYPE_BOOL:
+      return value.integer != 0;
+    case UELU_TYPE_INTEGER:
+      return value.integer;
+    case UELU_TYPE_NUMBER:
+      if (std::isfinite(value.number)) return value.number;
+      return {{"number", NumberToJson(value.number)}};
+    case UELU_TYPE_TEXT:
+      return value.text;
+    case UELU_TYPE_PATH:
+      return {{"path", value.text}};
+    default:
+      throw std::invalid_argument("the setting \"" + value.name + "\" has an unknown type");
+  }
+}
+
+Value ValueFromJson(const std::string& name, const Json& json) {
+  if (json.is_boolean()) return Value::Bool(name, json);
+  if (json.is_number_integer()) return Value::Integer(name, json);
+  if (json.is_number()) return Value::Number(name, json);
+  if (json.is_string()) return Value::Text(name, json);
+  if (json.contains("number")) return Value::Number(name, NumberFromJson(json.at("number")));
+  return Value::Path(name, json.at("path"));
+}
+
+Json ParameterToJson(const Parameter& parameter) {
+  return {{"name", parameter.name},
+          {"kind", parameter.kind},
+          {"value", NumberToJson(parameter.value)},
+          {"end_value", NumberToJson(parameter.end_value)},
+          {"lower_bound", parameter.lower_bound ? NumberToJson(*parameter.lower_bound) : Json()},
+          {"schedule", parameter.schedule},
+          {"scope", parameter.scope},
+          {"weight_decay", parameter.weight_decay},
+          {"weight_name", parameter.weight_name}};
+}
+
+Parameter ParameterFromJson(const Json& json) {
+  const Json& bound = json.at("lower_bound");
+  return {json.at("name"),
+          json.at("kind"),
+          NumberFromJson(json.at("value")),
+          NumberFromJson(json.at("end_value")),
+          bound.is_null() ? std::nullopt : std::optional(NumberFromJson(bound)),
+          json.at("schedule"),
+          json.at("scope"),
+          json.at("weight_decay"),
+          json.at("weight_name")};
+}
+
+Json MetricsToJson(const std::vector<Metric>& metrics) {
+  Json list = Json::array();
+  for (const Metric& metric : metrics) {
+    list.push_back({{"name", metric.name},
+                    {"label", metric.label},
+                    {"flags", metric.flags},
+                    {"decimals", metric.decimals},
+                    {"figure", metric.figure}});
+  }
+  return list;
+}
+
+std::vector<Metric> MetricsFromJson(const Json& list) {
+  std::vector<Metric> metrics;
+  for (const Json& json : list) {
+    metrics.push_back({json.at("name"), json.at("label"), json.at("flags"), json.at("decimals"),
+                       json.at("figure")});
+  }
+  return metrics;
+}
+
+// A list of plain values stays on one line, which keeps tables readable and small.
+void AppendPretty(const Json& json, std::size_t depth, std::string& text) {
+  const auto plain = [](const Json& item) { return item.is_primitive(); };
+  const auto dump = [](const Json& item) {
+    return item.dump(-1, ' ', false, Json::error_handler_t::replace);
+  };
+  if (json.is_primitive() || json.empty() ||
+      (json.is_array() && std::all_of(json.begin(), json.end(), plain))) {
+    text += dump(json);
+    return;
+  }
+  text += json.is_array() ? '[' : '{';
+  for (auto item = json.begin(); item != json.end(); ++item) {
+    text += item == json.begin() ? "\n" : ",\n";
+    text.append(2 * depth + 2, ' ');
+    if (json.is_object()) text += dump(item.key()) + ": ";
+    AppendPretty(*item, depth + 1, text);
+  }
+  text += '\n';
+  text.append(2 * depth, ' ');
+  text += json.is_array() ? ']' : '}';
+}
+
+}  // namespace
+
+Json NumberToJson(double number) {
+  return std::isfinite(number) ? Json(number) : Json(FormatNumber(number));
+}
+
+double NumberFromJson(const Json& json) {
+  double number = 0;
+  if (json.is_string() && absl::SimpleAtod(json.get<std::string>(), &number)) return number;
+  return json.get<double>();
+}
+
+std::string PrettyJson(const Json& json) {
+  std::string text;
+  AppendPretty(json, 0, text);
+  return text + '\n';
+}
+
+void to_json(Json& json, const Settings& settings) {
+  json = Json::object();
+  for (const Value& value : settings.values) json[value.name] = ValueToJson(value);
+}
+
+void from_json(const Json& json, Settings& settings) {
+  for (const auto& [name, value] : json.get_ref<const Json::object_t&>()) {
+    settings.values.push_back(ValueFromJson(name, value));
+  }
+}
+
+void to_json(Json& json, const Formula& formula) {
+  json = {{"nodes", Json::array()},
+          {"parameters", Json::array()},
+          {"output", formula.output},
+          {"regions", nullptr}};
+  for (const UeluNode& node : formula.nodes) {
+    json["nodes"].push_back({node.op, node.operands[0], node.operands[1], node.operands[2],
+                             NumberToJson(node.constant)});
+  }
+  for (const Parameter& parameter : formula.parameters) {
+    json["parameters"].push_back(ParameterToJson(parameter));
+  }
+  if (formula.regions) json["regions"] = {formula.regions->closed_below, formula.regions->open_above};
+}
+
+void from_json(const Json& json, Formula& formula) {
+  for (const Json& node : json.at("nodes")) {
+    formula.nodes.push_back(
+        {node.at(0), {node.at(1), node.at(2), node.at(3)}, NumberFromJson(node.at(4))});
+  }
+  for (const Json& parameter : json.at("parameters")) {
+    formula.parameters.push_back(ParameterFromJson(parameter));
+  }
+  formula.output = json.at("output");
+  if (const Json& regions = json.at("regions"); !regions.is_null()) {
+    formula.regions = {regions.at(0), regions.at(1)};
+  }
+}
+
+void to_json(Json& json, const Schema& schema) {
+  json = {{"step_name", schema.step_name},
+          {"step_label", schema.step_label},
+          {"curve_file", schema.curve_file},
+          {"curve_metrics", MetricsToJson(schema.curve_metrics)},
+          {"final_metrics", MetricsToJson(schema.final_metrics)}};
+}
+
+void from_json(const Json& json, Schema& schema) {
+  schema = {json.at("step_name"), json.at("step_label"), json.at("curve_file"),
+            MetricsFromJson(json.at("curve_metrics")), MetricsFromJson(json.at("final_metrics"))};
+}
+
+void to_json(Json& json, const Dataset& dataset) {
+  json = {{"fingerprint", dataset.fingerprint},
+          {"description", dataset.description},
+          {"flags", dataset.flags}};
+}
+
+void from_json(const Json& json, Dataset& dataset) {
+  dataset = {json.at("fingerprint"), json.at("description"), json.at("flags")};
+}
+
+void to_json(Json& json, const Table& table) {
+  Json rows = Json::array();
+  for (std::size_t cell = 0; cell < table.values.size(); ++cell) {
+    if (cell % table.columns.size() == 0) rows.push_back(Json::array());
+    rows.back().push_back(table.present[cell] != 0 ? NumberToJson(table.values[cell]) : Json());
+  }
+  json = {{"name", table.name}, {"columns", table.columns}, {"rows", std::move(rows)}};
+}
+
+void from_json(const Json& json, Table& table) {
+  table = {json.at("name"), json.at("columns")};
+  for (const Json& row : json.at("rows")) {
+    if (!row.is_array() || row.size() != table.columns.size()) {
+      throw std::invalid_argument("a row of the table \"" + table.name + "\" has another length");
+    }
+    for (const Json& cell : row) {
+      table.values.push_back(cell.is_null() ? 0 : NumberFromJson(cell));
+      table.present.push_back(cell.is_null() ? 0 : 1);
+    }
+  }
+}
+
+}  // namespace uelu

@@ -1,0 +1,127 @@
+#include "host/store/lock.hpp"
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <random>
+#include <thread>
+#include <vector>
+
+#include "host/cli/signals.hpp"
+#include "sdk/base/digest.hpp"
+#include "sdk/base/files.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::host {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Equal for two processes only if a process id means the same to both.
+const std::string& Machine() {
+  static const std::string kMachine = [] {
+    std::error_code ignored;
+    return Sha256()
+        .Add(ReadFile("/proc/sys/kernel/random/boot_id").value_or(""))
+        .Add(fs::read_symlink("/proc/self/ns/pid", ignored).string())
+        .Finish()
+        .substr(0, 16);
+  }();
+  return kMachine;
+}
+
+// When the process started, which tells it from a later one with its id. Empty if it has ended.
+absl::StatusOr<std::string> BirthOf(int pid) {
+  UELU_ASSIGN_OR_RETURN(const std::string stat, ReadFile(absl::StrCat("/proc/", pid, "/stat")));
+  const std::vector<std::string> fields =
+      absl::StrSplit(stat.substr(stat.rfind(')') + 1), ' ', absl::SkipEmpty());
+  constexpr std::size_t kStartTime = 19;
+  return fields.size() <= kStartTime || fields[0] == "Z" ? "" : fields[kStartTime];
+}
+
+// The file's name ends in ".MACHINE-PID-BIRTH".
+bool IsLive(const fs::path& file, fs::file_time_type now) {
+  const std::vector<std::string> owner = absl::StrSplit(file.extension().string(), '-');
+  int pid = 0;
+  if (owner.size() == 3 && owner[0] == "." + Machine() && absl::SimpleAtoi(owner[1], &pid)) {
+    if (const absl::StatusOr<std::string> birth = BirthOf(pid); birth.ok()) return *birth == owner[2];
+    if (kill(pid, 0) != 0 && errno == ESRCH) return false;  // else /proc hides another user's
+  }
+  std::error_code error;
+  const fs::file_time_type refreshed = fs::last_write_time(file, error);
+  return !error && now - refreshed < kLockLifetime;
+}
+
+std::vector<fs::path> FilesOf(const fs::path& folder, std::string_view name) {
+  std::vector<fs::path> files;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.path().stem() == name) files.push_back(entry.path());
+  }
+  return files;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Lock>> Lock::Try(const fs::path& folder, std::string_view name) {
+  const fs::path mine = folder / absl::StrCat(name, ".", Machine(), "-", getpid(), "-",
+                                              BirthOf(getpid()).value_or(""));
+  const int file = open(mine.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (file < 0 && errno == EEXIST) return nullptr;
+  if (file < 0) {
+    return absl::UnavailableError(
+        absl::StrCat("cannot write in ", folder.string(), ": ", std::strerror(errno)));
+  }
+  close(file);
+  auto lock = std::make_unique<Lock>(mine);
+  // The file server's clock, since those of a cluster's machines can differ.
+  std::error_code error;
+  const fs::file_time_type now = fs::last_write_time(mine, error);
+  if (error) return nullptr;
+  for (const fs::path& other : FilesOf(folder, name)) {
+    if (other.filename() == mine.filename()) continue;
+    if (IsLive(other, now)) return nullptr;
+    unlink(other.c_str());
+  }
+  return lock;
+}
+
+absl::StatusOr<std::unique_ptr<Lock>> Lock::Await(const fs::path& folder, std::string_view name) {
+  std::random_device random;
+  while (true) {
+    UELU_ASSIGN_OR_RETURN(std::unique_ptr<Lock> lock, Try(folder, name));
+    if (lock != nullptr) return lock;
+    UELU_RETURN_IF_ERROR(CheckNotStopped());
+    std::this_thread::sleep_for(std::chrono::milliseconds(10 + random() % 90));
+  }
+}
+
+std::optional<std::string> Lock::Peek(const fs::path& folder, std::string_view name) {
+  for (const fs::path& file : FilesOf(folder, name)) {
+    if (IsLive(file, fs::file_time_type::clock::now())) return ReadFile(file).value_or("");
+  }
+  return std::nullopt;
+}
+
+bool Lock::HasTraces(const fs::path& folder, std::string_view name) {
+  return !FilesOf(folder, name).empty();
+}
+
+Lock::~Lock() { unlink(file_.c_str()); }
+
+bool Lock::Refresh(std::string_view note) const {
+  const int file = open(file_.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC);
+  if (file < 0) return errno != ENOENT && errno != ESTALE;
+  // On a full disk the note is lost, but the time still counts.
+  if (write(file, note.data(), note.size()) <= 0) futimens(file, nullptr);
+  close(file);
+  return true;
+}
+
+}  // namespace uelu::host

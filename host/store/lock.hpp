@@ -1,0 +1,51 @@
+// A lock on a folder that needs no flock, which some cluster file systems refuse or keep local.
+//
+// A contender creates a file named after its machine and process, and then lists the folder. If it
+// sees another's live file, it removes its own. Of two that race, the later always sees the earlier.
+// A file is dead once its process has gone or, if that ran on another machine, once it has not been
+// refreshed for kLockLifetime.
+#ifndef UELU_HOST_STORE_LOCK_HPP_
+#define UELU_HOST_STORE_LOCK_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <chrono>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace uelu::host {
+
+inline constexpr std::chrono::seconds kLockLifetime(120);
+
+class Lock {
+ public:
+  // Null if another process holds it, or wants it at the same moment.
+  static absl::StatusOr<std::unique_ptr<Lock>> Try(const std::filesystem::path& folder,
+                                                   std::string_view name);
+  // Waits for its turn, or for a stop signal.
+  static absl::StatusOr<std::unique_ptr<Lock>> Await(const std::filesystem::path& folder,
+                                                     std::string_view name);
+
+  // The holder's last note; empty if nobody holds it. Writes nothing.
+  static std::optional<std::string> Peek(const std::filesystem::path& folder, std::string_view name);
+  // Whether there is a file of this lock, live or dead.
+  static bool HasTraces(const std::filesystem::path& folder, std::string_view name);
+
+  explicit Lock(std::filesystem::path file) : file_(std::move(file)) {}
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
+  ~Lock();
+
+  // Shows that the holder lives. False if it was silent for so long that another has taken over.
+  bool Refresh(std::string_view note = "") const;
+
+ private:
+  std::filesystem::path file_;
+};
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_STORE_LOCK_HPP_

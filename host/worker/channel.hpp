@@ -1,0 +1,96 @@
+// What the host and a worker say to each other: one call, then messages, the last with the reply.
+#ifndef UELU_HOST_WORKER_CHANNEL_HPP_
+#define UELU_HOST_WORKER_CHANNEL_HPP_
+
+#include <absl/status/status.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <limits>
+#include <optional>
+#include <string>
+#include <uelu/request.hpp>
+#include <uelu/results.hpp>
+#include <vector>
+
+#include "host/catalog/library.hpp"
+#include "host/plan/selection.hpp"
+
+namespace uelu::host {
+
+enum class CallKind { kProbe, kPrepare, kRun, kEvaluate, kReport };
+
+struct Call {
+  CallKind kind = CallKind::kProbe;
+  std::string library{};  // the file
+  std::string plugin{};
+  Request request{};  // a reporter has `settings`, and its output folder in `path`
+
+  // kRun: what the plan was made for.
+  std::uint32_t version = 0;
+  std::string fingerprint{};
+
+  // kReport.
+  std::string study_dir{};
+  Selection selection{};
+};
+
+struct Progress {
+  std::string task;
+  std::string unit;
+  std::int64_t done = 0;
+  std::int64_t total = 0;
+  double loss = std::numeric_limits<double>::quiet_NaN();
+};
+
+struct Reply {
+  std::int32_t outcome = UELU_FAILED;
+  std::string error{};
+  Library library{};
+  Dataset dataset{};
+  Settings replaced{};
+  std::vector<Table> tables{};
+  Settings facts{};
+};
+
+absl::Status StatusOf(const Reply& reply);
+
+// Has one of its members.
+struct Message {
+  std::string notice{};
+  std::string printed{};
+  std::optional<Progress> progress{};
+  std::optional<Reply> reply{};
+};
+
+// One end of a socket. Frames are CBOR, which unlike JSON carries paths that are not UTF-8.
+class Channel {
+ public:
+  explicit Channel(int socket) : socket_(socket) {}
+  Channel(const Channel&) = delete;
+  Channel& operator=(const Channel&) = delete;
+  ~Channel();
+
+  int socket() const { return socket_; }
+  bool closed() const { return closed_; }
+
+  // What the other end is no longer there to read is dropped.
+  void Send(const Call& call) const;
+  void Send(const Message& message) const;
+
+  // Waits for it. Empty if the other end has closed.
+  std::optional<Call> ReceiveCall();
+  // Does not wait.
+  std::optional<Message> ReceiveMessage();
+
+ private:
+  std::optional<std::string> NextFrame(bool wait);
+
+  int socket_;
+  bool closed_ = false;
+  std::string unread_;
+};
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_WORKER_CHANNEL_HPP_

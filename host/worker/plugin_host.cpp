@@ -1,0 +1,101 @@
+#include "host/worker/plugin_host.hpp"
+
+#include <absl/strings/str_cat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <iostream>
+
+#include "host/cli/meter.hpp"
+#include "host/cli/signals.hpp"
+
+namespace uelu::host {
+namespace {
+
+using detail::Text;
+
+constexpr double kSecondsBetweenProgress = 0.1;
+
+}  // namespace
+
+template <auto kMember, typename... Arguments>
+void PluginHost::Forward(void* context, Arguments... arguments) noexcept {
+  auto* self = static_cast<PluginHost*>(context);
+  try {
+    (self->*kMember)(arguments...);
+  } catch (const std::exception& error) {
+    self->Fail(absl::StrCat("the plugin made a malformed call to the host: ", error.what()));
+  }
+}
+
+PluginHost::PluginHost(const Channel& channel, std::string fingerprint)
+    : channel_(channel),
+      fingerprint_(std::move(fingerprint)),
+      abi_{.size = sizeof(UeluHost),
+           .abi_version = UELU_ABI_VERSION,
+           .context = this,
+           .error = Forward<&PluginHost::Error>,
+           .notice = Forward<&PluginHost::Notice>,
+           .print = Forward<&PluginHost::Print>,
+           .progress = Forward<&PluginHost::Advance>,
+           .should_stop = [](void*) -> std::int32_t { return StopSignal() != 0 ? 1 : 0; },
+           .describe_dataset = Forward<&PluginHost::DescribeDataset>,
+           .replace_setting = Forward<&PluginHost::ReplaceSetting>,
+           .record_row = Forward<&PluginHost::RecordRow>,
+           .record_fact = Forward<&PluginHost::RecordFact>} {}
+
+void PluginHost::Exit(std::int32_t outcome) {
+  reply_.outcome = outcome;
+  if (outcome != UELU_DONE && outcome != UELU_INTERRUPTED && reply_.error.empty()) {
+    reply_.error = absl::StrCat("the plugin gave the outcome ", outcome, ", and no reason");
+  }
+  std::cout.flush();
+  std::fflush(nullptr);
+  channel_.Send(Message{.reply = reply_});
+  _exit(0);
+}
+
+void PluginHost::Fail(std::string error, std::int32_t outcome) {
+  reply_ = {.error = std::move(error)};
+  Exit(outcome);
+}
+
+void PluginHost::Error(const char* message) { reply_.error = Text(message); }
+void PluginHost::Notice(const char* message) { channel_.Send(Message{.notice = Text(message)}); }
+void PluginHost::Print(const char* text) { channel_.Send(Message{.printed = Text(text)}); }
+
+void PluginHost::Advance(const char* task, const char* unit, std::int64_t done, std::int64_t total,
+                         double loss) {
+  const double now = Now();
+  if (now - progress_sent_at_ < kSecondsBetweenProgress && done != total) return;
+  progress_sent_at_ = now;
+  channel_.Send(Message{.progress = Progress{Text(task), Text(unit), done, total, loss}});
+}
+
+void PluginHost::DescribeDataset(const UeluDataset* dataset) {
+  reply_.dataset = Dataset::Copy(dataset);
+}
+
+void PluginHost::ReplaceSetting(const UeluValue* value) { reply_.replaced.Set(Value::Copy(value)); }
+
+void PluginHost::RecordRow(const char* table, const char* const* columns, const double* values,
+                           std::uint64_t count) {
+  detail::RequireItems(values, count);
+  Row row;
+  for (std::string& column : detail::CopyTexts(columns, count)) {
+    row.emplace_back(std::move(column), values[row.size()]);
+  }
+  const auto known = std::ranges::find(reply_.tables, Text(table), &Table::name);
+  (known == reply_.tables.end() ? reply_.tables.emplace_back(Table{Text(table)}) : *known).Append(row);
+}
+
+void PluginHost::RecordFact(const char* name, const char* value) {
+  if (Text(name) == "dataset_fingerprint" && !fingerprint_.empty() && Text(value) != fingerprint_) {
+    Fail("the data has changed since the study was planned; put it back, or start again with "
+         "--force");
+  }
+  reply_.facts.Set(Value::Text(Text(name), Text(value)));
+}
+
+}  // namespace uelu::host

@@ -1,0 +1,53 @@
+// The UeluHost that a worker gives its plugin.
+#ifndef UELU_HOST_WORKER_PLUGIN_HOST_HPP_
+#define UELU_HOST_WORKER_PLUGIN_HOST_HPP_
+
+#include <uelu/abi.h>
+
+#include <cstdint>
+#include <string>
+
+#include "host/worker/channel.hpp"
+
+namespace uelu::host {
+
+class PluginHost {
+ public:
+  // A run that finds other data than that of `fingerprint` is ended at once.
+  PluginHost(const Channel& channel, std::string fingerprint);
+  PluginHost(const PluginHost&) = delete;
+  PluginHost& operator=(const PluginHost&) = delete;
+
+  const UeluHost* abi() const { return &abi_; }
+  Reply& reply() { return reply_; }
+
+  // Sends the reply and ends the process, without running the plugin's destructors.
+  [[noreturn]] void Exit(std::int32_t outcome);
+  [[noreturn]] void Fail(std::string error, std::int32_t outcome = UELU_FAILED);
+
+ private:
+  // Calls `member`, and fails the call if it throws: no exception may cross the ABI.
+  template <auto kMember, typename... Arguments>
+  static void Forward(void* context, Arguments... arguments) noexcept;
+
+  void Error(const char* message);
+  void Notice(const char* message);
+  void Print(const char* text);
+  void Advance(const char* task, const char* unit, std::int64_t done, std::int64_t total,
+               double loss);
+  void DescribeDataset(const UeluDataset* dataset);
+  void ReplaceSetting(const UeluValue* value);
+  void RecordRow(const char* table, const char* const* columns, const double* values,
+                 std::uint64_t count);
+  void RecordFact(const char* name, const char* value);
+
+  const Channel& channel_;
+  std::string fingerprint_;
+  UeluHost abi_;
+  Reply reply_;
+  double progress_sent_at_ = 0;
+};
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_WORKER_PLUGIN_HOST_HPP_

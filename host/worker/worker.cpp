@@ -1,0 +1,155 @@
+#include "host/worker/worker.hpp"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_replace.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <set>
+
+#include "host/catalog/installation.hpp"
+#include "host/cli/console.hpp"
+#include "host/cli/signals.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::host {
+namespace {
+
+using std::chrono_literals::operator""ms;
+
+constexpr int kPollMilliseconds = 100;
+constexpr long kLastOutputBytes = 1000;
+constexpr double kSecondsToStop = 3;
+
+// Every run of a study tends to have the same thing to say.
+void NoticeOnce(const std::string& title, const std::string& message) {
+  static std::set<std::string> said;
+  if (!said.insert(message).second) return;
+  Notice(title.empty() ? message : absl::StrCat(title, ": ", message));
+}
+
+std::string CauseOf(const Exit& exit, CallKind kind) {
+  if (exit.signal == SIGKILL) {
+    return "its process was killed by SIGKILL, which is what the system does when it runs out of "
+           "memory; if so, use fewer --jobs or a smaller model";
+  }
+  return absl::StrCat(kind == CallKind::kProbe ? "it crashed while loading" : "the plugin crashed",
+                      ": its process ", exit.Describe());
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Worker>> Worker::Start(const Call& call, const WorkerSetup& setup) {
+  const int log = setup.log.empty()
+                      ? memfd_create("output", MFD_CLOEXEC)
+                      : open(setup.log.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+  std::array<int, 2> sockets{};
+  if (log < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0) {
+    const std::string cause = std::strerror(errno);
+    if (log >= 0) close(log);
+    return absl::UnavailableError(absl::StrCat("cannot start a worker: ", cause));
+  }
+  absl::StatusOr<Process> process = Process::Start(
+      {.program = HostExecutable(), .arguments = {"worker"}, .environment = setup.environment},
+      {.in = sockets[1], .out = log, .err = log});
+  close(sockets[1]);
+  if (!process.ok()) {
+    close(sockets[0]);
+    close(log);
+    return absl::UnavailableError(process.status().message());
+  }
+  auto worker = std::make_unique<Worker>(*std::move(process), sockets[0], log, call.kind, setup);
+  worker->channel_.Send(call);
+  return worker;
+}
+
+void Worker::WaitForNews(const std::vector<Worker*>& workers) {
+  std::vector<pollfd> sockets;
+  for (const Worker* worker : workers) {
+    if (!worker->channel_.closed()) sockets.push_back({worker->channel_.socket(), POLLIN, 0});
+  }
+  // One whose socket has closed is about to end.
+  poll(sockets.data(), sockets.size(), sockets.size() < workers.size() ? 1 : kPollMilliseconds);
+}
+
+Worker::Worker(Process process, int socket, int log, CallKind kind, WorkerSetup setup)
+    : process_(std::move(process)),
+      channel_(socket),
+      log_(log),
+      log_start_(setup.log.empty() ? 0 : lseek(log, 0, SEEK_END)),
+      kind_(kind),
+      setup_(std::move(setup)) {}
+
+Worker::~Worker() { close(log_); }
+
+void Worker::Relay() {
+  while (std::optional<Message> message = channel_.ReceiveMessage()) {
+    if (!message->notice.empty()) NoticeOnce(setup_.title, message->notice);
+    if (!message->printed.empty()) Print(message->printed);
+    if (message->progress) meter_.Update(*message->progress, Now());
+    if (message->reply) reply_ = std::move(message->reply);
+  }
+}
+
+bool Worker::Ended() {
+  const bool exited = process_.WaitFor(0ms).has_value();
+  Relay();
+  return exited;
+}
+
+Reply Worker::TakeReply() {
+  if (reply_) return *std::move(reply_);
+  Reply reply{UELU_FAILED, CauseOf(process_.Wait(), kind_)};
+  if (const std::string output = LastOutput(); !output.empty()) {
+    absl::StrAppend(&reply.error, "\n    ", absl::StrReplaceAll(output, {{"\n", "\n    "}}));
+  }
+  return reply;
+}
+
+void Worker::Stop() const { process_.Signal(SIGTERM); }
+void Worker::Kill() const { process_.Signal(SIGKILL); }
+
+std::string Worker::LastOutput() const {
+  const long start = std::max(log_start_, lseek(log_, 0, SEEK_END) - kLastOutputBytes);
+  std::string text(kLastOutputBytes, '\0');
+  text.resize(std::max<ssize_t>(0, pread(log_, text.data(), text.size(), start)));
+  if (start > log_start_) text.erase(0, text.find('\n') + 1);
+  return std::string(absl::StripAsciiWhitespace(text));
+}
+
+absl::StatusOr<Reply> CallAndWait(const Call& call, const std::string& title) {
+  DeferStopSignals();
+  UELU_RETURN_IF_ERROR(CheckNotStopped());
+  UELU_ASSIGN_OR_RETURN(const std::unique_ptr<Worker> worker, Worker::Start(call, {title}));
+  std::optional<double> stopped_at;
+  while (!worker->Ended()) {
+    if (StopSignal() != 0 && !stopped_at) {
+      stopped_at = Now();
+      worker->Stop();
+    }
+    if (stopped_at && Now() - *stopped_at > kSecondsToStop) worker->Kill();
+    if (const std::string text = worker->meter().Describe(); !text.empty()) {
+      const std::string line = title.empty() ? text : absl::StrCat(title, ": ", text);
+      ShowLiveLines({line});
+      if (!OnTerminal() && worker->meter().LineIsDue(Now())) Say(line);
+    }
+    Worker::WaitForNews({worker.get()});
+  }
+  ShowLiveLines({});
+  UELU_RETURN_IF_ERROR(CheckNotStopped());
+  Reply reply = worker->TakeReply();
+  const absl::Status status = StatusOf(reply);
+  if (!status.ok()) return title.empty() || absl::IsCancelled(status) ? status : At(title, status);
+  if (const std::string output = worker->LastOutput(); !output.empty()) Say(output);
+  return reply;
+}
+
+}  // namespace uelu::host

@@ -1,0 +1,68 @@
+// A child process that makes one call into a plugin, as the host sees it.
+#ifndef UELU_HOST_WORKER_WORKER_HPP_
+#define UELU_HOST_WORKER_WORKER_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/cli/meter.hpp"
+#include "host/worker/channel.hpp"
+#include "sdk/base/process.hpp"
+
+namespace uelu::host {
+
+struct WorkerSetup {
+  std::string title{};          // before its notices
+  std::filesystem::path log{};  // takes the plugin's own output; empty to keep that in memory
+  std::map<std::string, std::optional<std::string>> environment{};
+};
+
+class Worker {
+ public:
+  static absl::StatusOr<std::unique_ptr<Worker>> Start(const Call& call,
+                                                       const WorkerSetup& setup = {});
+
+  // Returns once one of them has something to say, a signal comes, or a moment has passed.
+  static void WaitForNews(const std::vector<Worker*>& workers);
+
+  Worker(Process process, int socket, int log, CallKind kind, WorkerSetup setup);
+  ~Worker();  // kills the process
+
+  // Passes on what it has said so far, and tells whether it has ended.
+  bool Ended();
+  // Once it has ended. A crash gives a failure that names the cause.
+  Reply TakeReply();
+
+  // Asks it to save its state and end.
+  void Stop() const;
+  void Kill() const;
+
+  Meter& meter() { return meter_; }
+  // The end of what the plugin itself wrote to standard output and error.
+  std::string LastOutput() const;
+
+ private:
+  void Relay();
+
+  Process process_;
+  Channel channel_;
+  int log_;
+  long log_start_;
+  CallKind kind_;
+  WorkerSetup setup_;
+  Meter meter_;
+  std::optional<Reply> reply_;
+};
+
+// Makes the call and shows its progress. Any outcome but UELU_DONE is an error.
+absl::StatusOr<Reply> CallAndWait(const Call& call, const std::string& title);
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_WORKER_WORKER_HPP_
