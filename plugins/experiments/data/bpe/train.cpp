@@ -18,7 +18,7 @@ using Pair = std::pair<Symbol, Symbol>;
 using WordCounts = absl::flat_hash_map<std::string_view, std::uint32_t>;
 
 constexpr Symbol kNoSymbol = std::numeric_limits<Symbol>::max();
-constexpr std::int64_t kMinCount = 2;
+constexpr std::uint32_t kMinCount = 2;
 constexpr std::int64_t kWordsBetweenReports = 1 << 16;
 
 // The distinct words lie end to end, a cell for each byte and an empty cell between words. A merge
@@ -47,15 +47,16 @@ class Trainer {
     while (!queue_.empty()) {
       const Candidate best = queue_.top();
       queue_.pop();
-      const std::int64_t count = pairs_[best.pair].count;
-      if (count == best.count) return best.pair;
-      if (count >= kMinCount) queue_.push({count, best.pair});
+      const auto found = pairs_.find(best.pair);
+      if (found == pairs_.end()) continue;
+      if (found->second.count == best.count) return best.pair;
+      queue_.push({found->second.count, best.pair});
     }
     return std::nullopt;
   }
 
   void Merge(Pair pair, Symbol result) {
-    std::vector<std::uint32_t> places = std::exchange(pairs_[pair].places, {});
+    std::vector<std::uint32_t> places = std::move(pairs_.extract(pair).mapped().places);
     if (pair.first == pair.second) std::ranges::sort(places);  // In "aaa", the left pair merges.
     for (const std::uint32_t place : places) MergeAt(place, pair, result);
     QueueGained();
@@ -68,13 +69,13 @@ class Trainer {
     std::uint32_t weight = 0;   // how often the word occurs
   };
   struct Occurrences {
-    std::int64_t count = 0;
     std::vector<std::uint32_t> places;  // some are stale
-    bool gained = false;
+    std::uint32_t count = 0;
+    bool gained = false;  // in the current merge
   };
   // Its count may since have fallen.
   struct Candidate {
-    std::int64_t count;
+    std::uint32_t count;
     Pair pair;
     bool operator<(const Candidate& other) const {
       return count != other.count ? count < other.count : pair > other.pair;
@@ -90,13 +91,12 @@ class Trainer {
     const std::size_t end = middle + Length(right);
     const std::uint32_t weight = cells_[place].weight;
 
-    pairs_[pair].count -= weight;
     if (const Symbol before = cells_[place - 1].ends; before != kNoSymbol) {
-      pairs_[{before, left}].count -= weight;
+      Lose({before, left}, weight);
       Gain({before, result}, place - Length(before), weight);
     }
     if (const Symbol after = cells_[end].starts; after != kNoSymbol) {
-      pairs_[{right, after}].count -= weight;
+      Lose({right, after}, weight);
       Gain({result, after}, place, weight);
     }
     cells_[middle - 1].ends = cells_[middle].starts = kNoSymbol;
@@ -110,11 +110,25 @@ class Trainer {
     if (!std::exchange(occurrences.gained, true)) gained_.push_back(pair);
   }
 
+  // A pair gains only in the merge that makes one of its tokens. After that, a rare one is
+  // forgotten.
+  void Lose(Pair pair, std::uint32_t weight) {
+    const auto found = pairs_.find(pair);
+    if (found == pairs_.end()) return;
+    found->second.count -= weight;
+    if (found->second.count < kMinCount && !found->second.gained) pairs_.erase(found);
+  }
+
   void QueueGained() {
     for (const Pair pair : std::exchange(gained_, {})) {
       Occurrences& occurrences = pairs_[pair];
+      if (occurrences.count < kMinCount) {
+        pairs_.erase(pair);
+        continue;
+      }
       occurrences.gained = false;
-      if (occurrences.count >= kMinCount) queue_.push({occurrences.count, pair});
+      occurrences.places.shrink_to_fit();
+      queue_.push({occurrences.count, pair});
     }
   }
 
