@@ -10,13 +10,34 @@ uelu_add_library(uelu_host
     catalog/probe.cpp
     cli/commands.cpp
     cli/console.cpp
+    cli/data_command.cpp
+    cli/eval_command.cpp
+    cli/list_command.cpp
     cli/meter.cpp
     cli/parser.cpp
+    cli/run_command.cpp
     cli/signals.cpp
+    cli/status_command.cpp
+    cli/study_options.cpp
+    cli/task_command.cpp
+    executor/attempt.cpp
+    executor/estimate.cpp
+    executor/local.cpp
+    executor/machine.cpp
+    executor/slurm.cpp
+    plan/arms.cpp
+    plan/enrol.cpp
+    plan/overrides.cpp
+    plan/plan.cpp
+    plan/prepare.cpp
     plan/selection.cpp
     protocol/node.cpp
+    protocol/protocol.cpp
     protocol/setting_text.cpp
     protocol/setting_value.cpp
+    protocol/table_reader.cpp
+    protocol/toml_file.cpp
+    protocol/written_formula.cpp
     report/report.cpp
     store/identity.cpp
     store/json.cpp

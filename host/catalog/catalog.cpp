@@ -65,7 +65,7 @@ void Enter(std::vector<Plugin> plugins, const fs::path& file, bool shipped, std:
       list.push_back({std::move(plugin), file, shipped});
     } else if (same->shipped && !shipped) {
       Notice(absl::StrCat(subject, " in ", file.string(), " replaces the shipped one"));
-      *same = {std::move(plugin), file, shipped};
+      *same = {.plugin = std::move(plugin), .file = file, .replaces_shipped = true};
     } else {
       same->clash = absl::InvalidArgumentError(
           absl::StrCat(subject, " is in both ", same->file.string(), " and ", file.string(),

@@ -19,6 +19,7 @@ struct Listed {
   std::filesystem::path file;
   bool shipped = false;
   absl::Status clash{};  // not ok if another of the user's libraries has the name too
+  bool replaces_shipped = false;
 };
 
 struct Catalog {

@@ -3,10 +3,22 @@
 namespace uelu::host {
 
 // Each is defined in the command's own file.
+std::unique_ptr<Command> MakeRunCommand();
+std::unique_ptr<Command> MakeStatusCommand();
+std::unique_ptr<Command> MakeListCommand();
+std::unique_ptr<Command> MakeDataCommand();
+std::unique_ptr<Command> MakeEvalCommand();
+std::unique_ptr<Command> MakeTaskCommand();
 std::unique_ptr<Command> MakeWorkerCommand();
 
 std::vector<CommandEntry> Commands() {
   return {
+      {"run", "Do a study's missing runs, and report on it", MakeRunCommand},
+      {"status", "Show what is done, running, failed and left", MakeStatusCommand},
+      {"list", "Show the experiments, activations and reporters", MakeListCommand},
+      {"data", "Get the data, and train nothing", MakeDataCommand},
+      {"eval", "Score a checkpoint", MakeEvalCommand},
+      {"task", "", MakeTaskCommand},
       {"worker", "", MakeWorkerCommand},
   };
 }

@@ -107,6 +107,12 @@ bool Worker::Ended() {
 
 Reply Worker::TakeReply() {
   if (reply_) return *std::move(reply_);
+  // It may have been asked to stop before it could listen, or been killed for being slow to.
+  const int signal = process_.Wait().signal;
+  if ((stopped_ || StopSignal() != 0) &&
+      (signal == SIGTERM || signal == SIGINT || signal == SIGKILL)) {
+    return {UELU_INTERRUPTED};
+  }
   Reply reply{UELU_FAILED, CauseOf(process_.Wait(), kind_)};
   if (const std::string output = LastOutput(); !output.empty()) {
     absl::StrAppend(&reply.error, "\n    ", absl::StrReplaceAll(output, {{"\n", "\n    "}}));
@@ -114,7 +120,11 @@ Reply Worker::TakeReply() {
   return reply;
 }
 
-void Worker::Stop() const { process_.Signal(SIGTERM); }
+void Worker::Stop() {
+  stopped_ = true;
+  process_.Signal(SIGTERM);
+}
+
 void Worker::Kill() const { process_.Signal(SIGKILL); }
 
 std::string Worker::LastOutput() const {

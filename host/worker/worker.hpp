@@ -40,7 +40,7 @@ class Worker {
   Reply TakeReply();
 
   // Asks it to save its state and end.
-  void Stop() const;
+  void Stop();
   void Kill() const;
 
   Meter& meter() { return meter_; }
@@ -58,6 +58,7 @@ class Worker {
   WorkerSetup setup_;
   Meter meter_;
   std::optional<Reply> reply_;
+  bool stopped_ = false;
 };
 
 // Makes the call and shows its progress. Any outcome but UELU_DONE is an error.

@@ -1,0 +1,151 @@
+// `uelu-host status`: how far a study is. It loads no plugin and writes nothing.
+#include <absl/strings/str_cat.h>
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "host/cli/command.hpp"
+#include "host/cli/console.hpp"
+#include "host/executor/attempt.hpp"
+#include "host/executor/estimate.hpp"
+#include "host/store/json.hpp"
+#include "host/store/layout.hpp"
+#include "host/store/scan.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::host {
+namespace {
+
+constexpr std::array<std::uint32_t, 5> kStatuses = {
+    UELU_RUN_DONE, UELU_RUN_RUNNING, UELU_RUN_DIVERGED, UELU_RUN_FAILED, UELU_RUN_PENDING};
+
+using Counts = std::array<std::int64_t, kStatuses.size()>;  // by UELU_RUN_*
+
+struct RunLine {
+  std::string experiment;
+  std::string arm;
+  std::int64_t seed;
+  std::uint32_t status;
+  std::string message;
+  double seconds;
+};
+
+struct Overview {
+  std::vector<std::pair<std::string, Counts>> experiments;
+  Counts all{};
+  std::vector<RunLine> runs;
+  std::optional<double> seconds_left;
+};
+
+absl::StatusOr<Overview> Look(const std::filesystem::path& root) {
+  Overview overview;
+  Estimate estimate;
+  for (const std::string& name : ExperimentsIn(root)) {
+    Counts& counts = overview.experiments.emplace_back(name, Counts{}).second;
+    UELU_RETURN_IF_ERROR(ScanRuns(root / name, [&](const FoundRun& run) {
+      ++counts.at(run.status);
+      ++overview.all.at(run.status);
+      RunLine line{name,       run.arm,     run.seed,
+                   run.status, run.message, run.record ? run.record->seconds : 0};
+      if (run.status == UELU_RUN_DONE) estimate.AddFinished(name, line.seconds);
+      if (run.status == UELU_RUN_PENDING) estimate.AddWaiting(name);
+      if (run.status == UELU_RUN_RUNNING) {
+        const Heartbeat heartbeat = Heartbeat::FromNote(run.note);
+        estimate.AddRunning(name, heartbeat.seconds_left);
+        line.message = heartbeat.progress;
+      }
+      overview.runs.push_back(std::move(line));
+      return absl::OkStatus();
+    }));
+  }
+  if (overview.runs.empty()) {
+    return absl::NotFoundError(
+        absl::StrCat(root.string(), Exists(root) ? " holds no run folders" : " does not exist",
+                     "; give the folder that `uelu-host run` had as its --output-root"));
+  }
+  overview.seconds_left = estimate.SecondsLeft(overview.all[UELU_RUN_RUNNING]);
+  return overview;
+}
+
+Json WithCounts(Json json, const Counts& counts) {
+  std::int64_t total = 0;
+  for (const std::uint32_t status : kStatuses) {
+    json[StatusName(status)] = counts.at(status);
+    total += counts.at(status);
+  }
+  json["total"] = total;
+  return json;
+}
+
+std::string AsJson(const Overview& overview) {
+  Json json = WithCounts(Json::object(), overview.all);
+  json["seconds_left"] = overview.seconds_left ? Json(*overview.seconds_left) : Json();
+  for (const auto& [name, counts] : overview.experiments) {
+    json["experiments"].push_back(WithCounts({{"name", name}}, counts));
+  }
+  for (const RunLine& run : overview.runs) {
+    json["runs"].push_back({{"experiment", run.experiment},
+                            {"activation", run.arm},
+                            {"seed", run.seed},
+                            {"status", StatusName(run.status)},
+                            {"message", run.message},
+                            {"seconds", run.seconds}});
+  }
+  return PrettyJson(json);
+}
+
+std::string TimeLeft(const Overview& overview) {
+  const std::int64_t running = overview.all[UELU_RUN_RUNNING];
+  const std::int64_t left = running + overview.all[UELU_RUN_PENDING];
+  if (left == 0) return "No runs are left.\n";
+  const std::string count = absl::StrCat(left, left == 1 ? " run is left" : " runs are left");
+  if (!overview.seconds_left) return count + "; there is no estimate until one is done.\n";
+  return absl::StrCat(count, ": about ", FormatDuration(*overview.seconds_left), " at ",
+                      std::max<std::int64_t>(running, 1), " at a time.\n");
+}
+
+std::string AsText(const Overview& overview) {
+  std::vector<std::vector<std::string>> table = {{"experiment"}};
+  for (const std::uint32_t status : kStatuses) table[0].emplace_back(StatusName(status));
+  const auto add = [&](const std::string& name, const Counts& counts) {
+    table.push_back({name});
+    for (const std::uint32_t status : kStatuses)
+      table.back().push_back(absl::StrCat(counts.at(status)));
+  };
+  for (const auto& [name, counts] : overview.experiments) add(name, counts);
+  if (overview.experiments.size() > 1) add("all", overview.all);
+
+  std::vector<std::vector<std::string>> notable;
+  for (const RunLine& run : overview.runs) {
+    if (run.status == UELU_RUN_DONE || run.status == UELU_RUN_PENDING) continue;
+    notable.push_back({std::string(StatusName(run.status)),
+                       absl::StrCat(run.experiment, " ", run.arm, " seed ", run.seed),
+                       run.message.substr(0, run.message.find('\n'))});
+  }
+  return absl::StrCat(Columns(table), "\n", Columns(notable), notable.empty() ? "" : "\n",
+                      TimeLeft(overview));
+}
+
+class StatusCommand : public Command {
+ public:
+  void Declare(Options& options) override {
+    options.Text("OUTPUT_ROOT", "", root_, "The study's folder; by default ./study_outputs");
+    options.Flag("--json", json_, "Print one JSON object, with every run");
+  }
+
+  absl::Status Run() override {
+    UELU_ASSIGN_OR_RETURN(const Overview overview, Look(root_));
+    Print(json_ ? AsJson(overview) : AsText(overview));
+    return absl::OkStatus();
+  }
+
+ private:
+  std::string root_ = "study_outputs";
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeStatusCommand() { return std::make_unique<StatusCommand>(); }
+
+}  // namespace uelu::host

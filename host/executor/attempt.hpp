@@ -1,0 +1,77 @@
+// One attempt at one run: its lock, its worker and its record.
+#ifndef UELU_HOST_EXECUTOR_ATTEMPT_HPP_
+#define UELU_HOST_EXECUTOR_ATTEMPT_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <uelu/request.hpp>
+
+#include "host/executor/machine.hpp"
+#include "host/plan/enrol.hpp"
+#include "host/store/lock.hpp"
+#include "host/worker/worker.hpp"
+
+namespace uelu::host {
+
+struct Execution {
+  std::filesystem::path root;
+  Request request{};  // what all the runs share
+  Sharing sharing{};
+  bool threads_chosen = false;  // by the user; else a resumed run keeps those that it began with
+  bool fail_fast = false;
+};
+
+// It keeps the task's status, message and seconds up to date.
+class Attempt {
+ public:
+  // Null if there is nothing to do now. The task is then UELU_RUN_RUNNING if another host has the
+  // run, and otherwise says how the run ended, or why it cannot begin.
+  static std::unique_ptr<Attempt> Begin(Task& task, const Execution& execution, int slot);
+
+  Task& task() const { return task_; }
+  int slot() const { return slot_; }
+  Worker& worker() const { return *worker_; }
+
+  // Keeps the lock alive, and records the outcome once there is one. Returns whether it has ended.
+  bool Tend();
+
+  // The run's primary metric, such as "test_accuracy 0.4812"; empty until it is done.
+  std::string Headline() const;
+
+ private:
+  Attempt(Task& task, const Execution& execution, int slot);
+
+  absl::Status Start();
+  absl::Status CheckStillPlanned() const;
+  absl::Status Launch(const std::optional<RunRecord>& earlier);
+  void Conclude();
+  void Tidy() const;
+
+  Task& task_;
+  const Execution& execution_;
+  int slot_;
+  std::filesystem::path experiment_dir_;
+  std::filesystem::path folder_;
+  RunRecord record_;
+  double began_ = 0;
+  double refreshed_ = 0;
+  std::unique_ptr<Lock> lock_;
+  std::unique_ptr<Worker> worker_;  // after the lock, so that it dies before the lock goes
+};
+
+// What a running run's lock says: how far it is, and the seconds that it has left if it knows.
+struct Heartbeat {
+  std::string progress;
+  std::optional<double> seconds_left;
+
+  std::string ToNote() const;
+  static Heartbeat FromNote(const std::string& note);
+};
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_EXECUTOR_ATTEMPT_HPP_

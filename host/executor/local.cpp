@@ -1,0 +1,218 @@
+#include "host/executor/local.hpp"
+
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <random>
+
+#include "host/cli/console.hpp"
+#include "host/cli/signals.hpp"
+#include "host/executor/estimate.hpp"
+
+namespace uelu::host {
+namespace {
+
+constexpr double kSecondsToSave = 15;
+constexpr double kSecondsBetweenRedraws = 0.1;
+// `timeout` and Slurm signal a process twice in quick succession, which is still one request.
+constexpr double kSecondsOfOneSignal = 0.5;
+
+bool WentWrong(const Task& task) {
+  return task.status == UELU_RUN_FAILED || task.status == UELU_RUN_DIVERGED;
+}
+
+class Executor {
+ public:
+  Executor(std::vector<Task>& tasks, const Execution& execution)
+      : tasks_(tasks), execution_(execution), slots_(execution.sharing.jobs) {
+    for (Task& task : tasks) {
+      if (IsFinished(task.status)) {
+        Attempt::Begin(task, execution, 0);  // only tidies
+        continue;
+      }
+      if (task.status == UELU_RUN_FAILED) task.status = UELU_RUN_PENDING;
+      queue_.push_back(&task);
+    }
+  }
+
+  void Run() {
+    Introduce();
+    while (true) {
+      for (std::unique_ptr<Attempt>& attempt : slots_) {
+        if (attempt == nullptr || !attempt->Tend()) continue;
+        Announce(*attempt);
+        attempt.reset();
+      }
+      if (StopSignal() != 0 || (execution_.fail_fast && went_wrong_)) {
+        Stop();
+      } else {
+        FillSlots();
+      }
+      const std::vector<Worker*> workers = Workers();
+      if (workers.empty() && (stopped_at_ || (queue_.empty() && elsewhere_.empty()))) break;
+      Show();
+      Worker::WaitForNews(workers);
+    }
+    ShowLiveLines({});
+  }
+
+ private:
+  void Introduce() const {
+    if (queue_.empty()) return;
+    const Sharing& sharing = execution_.sharing;
+    Say(absl::StrCat(queue_.size(), " of ", tasks_.size(), " runs to do, ",
+                     std::min<std::int64_t>(sharing.jobs, queue_.size()), " at a time with ",
+                     sharing.threads, sharing.threads == 1 ? " thread" : " threads", " each, in ",
+                     execution_.root.string()));
+  }
+
+  std::vector<Worker*> Workers() const {
+    std::vector<Worker*> workers;
+    for (const std::unique_ptr<Attempt>& attempt : slots_) {
+      if (attempt != nullptr) workers.push_back(&attempt->worker());
+    }
+    return workers;
+  }
+
+  void FillSlots() {
+    // At uneven times, or two hosts that want one run could keep yielding to each other.
+    if (queue_.empty() && Now() > next_look_) {
+      queue_.swap(elsewhere_);
+      next_look_ = Now() + std::uniform_real_distribution(0.1, 0.5)(random_);
+    }
+    for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+      while (slots_[slot] == nullptr && !queue_.empty() && !(execution_.fail_fast && went_wrong_)) {
+        Task& task = *queue_.front();
+        queue_.pop_front();
+        slots_[slot] = Attempt::Begin(task, execution_, slot);
+        if (slots_[slot] != nullptr) continue;
+        if (task.status == UELU_RUN_RUNNING) {
+          elsewhere_.push_back(&task);
+        } else {
+          Announce(task, task.status == UELU_RUN_DONE ? "done by another host" : "");
+        }
+      }
+    }
+  }
+
+  void Stop() {
+    if (!stopped_at_) {
+      stopped_at_ = Now();
+      if (!Workers().empty())
+        Say("Saving the runs in progress. Press Ctrl-C again to stop at once.");
+      for (Worker* worker : Workers()) worker->Stop();
+    }
+    const double waited = Now() - *stopped_at_;
+    if (waited < kSecondsOfOneSignal) signals_heeded_ = StopSignalCount();
+    if (waited < kSecondsToSave && StopSignalCount() == signals_heeded_) return;
+    for (const Worker* worker : Workers()) worker->Kill();
+  }
+
+  std::string Prefix(const Task& task) const {
+    return absl::StrCat("[", &task - tasks_.data() + 1, "/", tasks_.size(), "] ", task.Title(),
+                        ": ");
+  }
+
+  std::string TimeLeft() const {
+    std::map<const Task*, std::optional<double>> running;
+    for (const std::unique_ptr<Attempt>& attempt : slots_) {
+      if (attempt != nullptr) running[&attempt->task()] = attempt->worker().meter().SecondsLeft();
+    }
+    Estimate estimate;
+    for (const Task& task : tasks_) {
+      const std::string& experiment = task.experiment->spec.name;
+      if (task.status == UELU_RUN_DONE) estimate.AddFinished(experiment, task.seconds);
+      if (task.status == UELU_RUN_PENDING) estimate.AddWaiting(experiment);
+      if (task.status == UELU_RUN_RUNNING) estimate.AddRunning(experiment, running[&task]);
+    }
+    const std::optional<double> left = estimate.SecondsLeft(slots_.size() + elsewhere_.size());
+    return left > 0 ? absl::StrCat("about ", FormatDuration(*left), " left in all") : "";
+  }
+
+  void Announce(Attempt& attempt) {
+    const Task& task = attempt.task();
+    if (task.status != UELU_RUN_DONE) return Announce(task, "");
+    std::string text = absl::StrCat("done in ", FormatDuration(task.seconds));
+    for (const std::string& part : {attempt.Headline(), TimeLeft()}) {
+      if (!part.empty()) absl::StrAppend(&text, ", ", part);
+    }
+    Announce(task, text);
+  }
+
+  void Announce(const Task& task, const std::string& good_news) {
+    went_wrong_ = went_wrong_ || WentWrong(task);
+    Say(Prefix(task) + (WentWrong(task) ? absl::StrCat(StatusName(task.status), ": ", task.message)
+                        : task.status == UELU_RUN_PENDING ? "stopped"
+                                                          : good_news));
+  }
+
+  void Show() {
+    if (!said_waiting_ && Workers().empty() && queue_.empty() && !elsewhere_.empty()) {
+      said_waiting_ = true;
+      Say("Waiting for the runs that another uelu-host is doing.");
+    }
+    if (OnTerminal() && Now() - drawn_at_ < kSecondsBetweenRedraws) return;
+    drawn_at_ = Now();
+    std::vector<std::string> lines;
+    for (const std::unique_ptr<Attempt>& attempt : slots_) {
+      if (attempt == nullptr) continue;
+      Meter& meter = attempt->worker().meter();
+      const std::string progress = meter.Describe();
+      lines.push_back(Prefix(attempt->task()) + (progress.empty() ? "starting" : progress));
+      if (!OnTerminal() && meter.LineIsDue(Now())) Say(lines.back());
+    }
+    if (!OnTerminal()) return;
+    if (std::string left = TimeLeft(); !left.empty()) lines.push_back(std::move(left));
+    ShowLiveLines(std::move(lines));
+  }
+
+  std::vector<Task>& tasks_;
+  const Execution& execution_;
+  std::vector<std::unique_ptr<Attempt>> slots_;
+  std::deque<Task*> queue_;
+  std::deque<Task*> elsewhere_;  // that another host held at the last look
+  std::random_device random_;
+  double next_look_ = 0;
+  double drawn_at_ = 0;
+  std::optional<double> stopped_at_;
+  int signals_heeded_ = 0;
+  bool went_wrong_ = false;
+  bool said_waiting_ = false;
+};
+
+}  // namespace
+
+void ExecuteLocally(std::vector<Task>& tasks, const Execution& execution) {
+  DeferStopSignals();
+  Executor(tasks, execution).Run();
+}
+
+absl::Status Summarise(const std::vector<Task>& tasks) {
+  std::map<std::uint32_t, std::size_t> counts;
+  std::string list;
+  for (const Task& task : tasks) {
+    ++counts[task.status == UELU_RUN_RUNNING ? std::uint32_t{UELU_RUN_PENDING} : task.status];
+    if (!WentWrong(task)) continue;
+    absl::StrAppend(&list, "\n  ", task.Title(), " ", StatusName(task.status), ": ",
+                    task.message.substr(0, task.message.find('\n')));
+  }
+  std::string summary = absl::StrCat(counts[UELU_RUN_DONE], " of ", tasks.size(), " runs done");
+  if (counts[UELU_RUN_DONE] == tasks.size()) {
+    Say(summary + ".");
+    return CheckNotStopped();
+  }
+  for (const std::uint32_t status : {UELU_RUN_DIVERGED, UELU_RUN_FAILED, UELU_RUN_PENDING}) {
+    if (counts[status] > 0)
+      absl::StrAppend(&summary, ", ", counts[status], " ", StatusName(status));
+  }
+  summary += list;
+  if (counts[UELU_RUN_FAILED] + counts[UELU_RUN_PENDING] > 0) {
+    summary += "\nThe same command again takes up each failed or pending run from its checkpoint.";
+  }
+  return StopSignal() != 0 ? absl::CancelledError("Interrupted: " + summary)
+                           : absl::AbortedError(summary);
+}
+
+}  // namespace uelu::host

@@ -1,0 +1,104 @@
+#include "host/executor/machine.hpp"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "host/store/layout.hpp"
+#include "sdk/base/files.hpp"
+
+namespace uelu::host {
+namespace {
+
+namespace fs = std::filesystem;
+
+// 0 where the file is missing or sets no limit, which it writes as "max" or -1.
+std::int64_t NumberIn(const fs::path& file, std::size_t word = 0) {
+  const std::vector<std::string> words =
+      absl::StrSplit(ReadFile(file).value_or(""), absl::ByAnyChar(" \n"));
+  std::int64_t number = 0;
+  if (word >= words.size() || !absl::SimpleAtoi(words[word], &number)) return 0;
+  return std::max<std::int64_t>(number, 0);
+}
+
+void ApplyLimits(const fs::path& group, Machine& machine) {
+  const auto limit_cores = [&](std::int64_t quota, std::int64_t period) {
+    if (quota > 0 && period > 0)
+      machine.cores = std::clamp<std::int64_t>(quota / period, 1, machine.cores);
+  };
+  limit_cores(NumberIn(group / "cpu.max"), NumberIn(group / "cpu.max", 1));
+  limit_cores(NumberIn(group / "cpu.cfs_quota_us"), NumberIn(group / "cpu.cfs_period_us"));
+  for (const char* file : {"memory.max", "memory.limit_in_bytes"}) {
+    const std::int64_t bytes = NumberIn(group / file);
+    if (bytes > 0) machine.memory_bytes = std::min(machine.memory_bytes, bytes);
+  }
+}
+
+std::vector<std::string> VisibleGpus() {
+  std::vector<std::string> gpus;
+  constexpr int kMostGpus = 64;
+  // A container may have /dev/nvidia3 alone, which CUDA then numbers 0.
+  for (int node = 0; node < kMostGpus; ++node) {
+    if (Exists(absl::StrCat("/dev/nvidia", node))) gpus.push_back(absl::StrCat(gpus.size()));
+  }
+  const char* chosen = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (chosen == nullptr) return gpus;
+  gpus = absl::StrSplit(chosen, ',', absl::SkipWhitespace());
+  gpus.erase(std::ranges::find(gpus, "-1"), gpus.end());
+  return gpus;
+}
+
+// One job for each GPU. On the CPU, runs side by side get more done than threads within a run.
+std::int64_t DefaultJobs(const Machine& machine, std::size_t gpus, std::int64_t threads) {
+  constexpr std::int64_t kBytesPerJob = std::int64_t{2} << 30;
+  if (gpus > 0) return gpus;
+  const std::int64_t by_cores = machine.cores / std::max<std::int64_t>(threads, 1);
+  return machine.memory_bytes == 0 ? by_cores
+                                   : std::min(by_cores, machine.memory_bytes / kBytesPerJob);
+}
+
+}  // namespace
+
+Machine WithinCgroups(Machine machine, const std::string& membership, const fs::path& mount) {
+  for (const std::string_view line : absl::StrSplit(membership, '\n')) {
+    const std::vector<std::string> fields = absl::StrSplit(line, absl::MaxSplits(':', 2));
+    if (fields.size() != 3) continue;
+    fs::path group = mount / fields[1];
+    ApplyLimits(group, machine);
+    for (const fs::path& part : fs::path(fields[2]).relative_path())
+      ApplyLimits(group /= part, machine);
+  }
+  return machine;
+}
+
+Machine ThisMachine() {
+  std::array<cpu_set_t, 8> allowed{};  // one holds only 1,024 processors
+  const bool known = sched_getaffinity(0, sizeof(allowed), allowed.data()) == 0;
+  const Machine whole{known ? CPU_COUNT_S(sizeof(allowed), allowed.data()) : 1,
+                      sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), VisibleGpus()};
+  return WithinCgroups(whole, ReadFile("/proc/self/cgroup").value_or(""), "/sys/fs/cgroup");
+}
+
+Sharing Share(const Machine& machine, const std::string& device, std::int64_t runs,
+              std::int64_t jobs, std::int64_t threads) {
+  Sharing sharing;
+  if (device == "auto" || device == "cuda") sharing.gpus = machine.gpus;
+  if (jobs == 0) {
+    const std::size_t least = device.starts_with("cuda") ? 1 : 0;
+    jobs = DefaultJobs(machine, std::max(sharing.gpus.size(), least), threads);
+  }
+  sharing.jobs = std::max<std::int64_t>(1, std::min(jobs, runs));
+  sharing.threads =
+      threads != 0 ? threads : std::max<std::int64_t>(1, machine.cores / sharing.jobs);
+  sharing.memory_bytes = machine.memory_bytes / sharing.jobs;
+  return sharing;
+}
+
+}  // namespace uelu::host

@@ -1,0 +1,40 @@
+// What this process may really use, and how to share that between runs.
+#ifndef UELU_HOST_EXECUTOR_MACHINE_HPP_
+#define UELU_HOST_EXECUTOR_MACHINE_HPP_
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace uelu::host {
+
+struct Machine {
+  std::int64_t cores = 1;
+  std::int64_t memory_bytes = 0;    // 0 if unknown
+  std::vector<std::string> gpus{};  // each as a value of CUDA_VISIBLE_DEVICES
+};
+
+// Within the CPU affinity, the cgroup's limits and CUDA_VISIBLE_DEVICES.
+Machine ThisMachine();
+
+// Lowers `machine` to the limits of the cgroups, version 1 or 2, that `membership` lists in the
+// form of /proc/self/cgroup, and of their ancestors under `mount`.
+Machine WithinCgroups(Machine machine, const std::string& membership,
+                      const std::filesystem::path& mount);
+
+struct Sharing {
+  std::int64_t jobs = 1;
+  std::int64_t threads = 1;         // of each job
+  std::int64_t memory_bytes = 0;    // of each job
+  std::vector<std::string> gpus{};  // job k gets number k, cyclically; empty to leave the choice
+};
+
+// `jobs` and `threads` are 0 where the user chose none. `runs` counts the finished ones too, so
+// that the same command always gives a run the same threads, and so the same rounding.
+Sharing Share(const Machine& machine, const std::string& device, std::int64_t runs,
+              std::int64_t jobs, std::int64_t threads);
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_EXECUTOR_MACHINE_HPP_

@@ -1,0 +1,218 @@
+#include "host/executor/slurm.hpp"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <limits>
+#include <span>
+
+#include "host/catalog/installation.hpp"
+#include "host/catalog/names.hpp"
+#include "host/cli/console.hpp"
+#include "host/store/layout.hpp"
+#include "sdk/base/files.hpp"
+#include "sdk/base/process.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::host {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr std::string_view kReportJob = "uelu-report";
+constexpr std::int64_t kDefaultArraySize = 1000;
+constexpr std::int64_t kWarningSeconds = 120;
+// Slurm may warn a minute early. With a shorter limit a task could be requeued for ever.
+constexpr std::int64_t kShortestWarnedLimit = 300;
+
+// From "M", "M:S", "H:M:S", "D-H", "D-H:M" or "D-H:M:S".
+absl::StatusOr<std::int64_t> LimitInSeconds(const std::string& time) {
+  constexpr std::int64_t kUnlimited = std::numeric_limits<std::int64_t>::max();
+  if (AmongNames(time, {"", "unlimited", "infinite"})) return kUnlimited;
+  const Words parts = absl::StrSplit(time, absl::ByAnyChar("-:"));
+  const std::vector<std::int64_t> units = {86400, 3600, 60, 1};
+  const bool has_days = time.find('-') != std::string::npos;
+  std::size_t unit = has_days ? 0 : parts.size() == 3 ? 1 : 2;
+  std::int64_t seconds = 0;
+  for (const std::string& part : parts) {
+    std::uint32_t count = 0;
+    if (unit == units.size() || !absl::SimpleAtoi(part, &count)) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "slurm.time must be like \"90\" (minutes), \"4:00:00\" or \"2-12\", not \"", time, "\""));
+    }
+    seconds += count * units[unit++];
+  }
+  return seconds == 0 ? kUnlimited : seconds;
+}
+
+std::int64_t ArraySize(const Settings& settings) {
+  if (settings.Integer("array_size") > 0) return settings.Integer("array_size");
+  std::int64_t size = kDefaultArraySize;
+  const auto config = RunProgram({"scontrol", {"show", "config"}}, std::chrono::seconds(20));
+  if (!config.ok()) return size;
+  const Words words = absl::StrSplit(config->out, absl::ByAnyChar(" =,\n"), absl::SkipEmpty());
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    std::int64_t limit = 0;
+    if (AmongNames(words[i - 1], {"MaxArraySize", "max_array_tasks"}) &&
+        absl::SimpleAtoi(words[i], &limit) && limit > 0) {
+      size = std::min(size, limit);
+    }
+  }
+  return size;
+}
+
+// Logs are named relative to --chdir, since sbatch reads "%" and "\" in their paths as patterns.
+Words CommonOptions(const std::string& name, const Execution& execution, const SlurmStudy& study) {
+  Words options = {"--job-name=" + name, "--chdir=" + SlurmDir(execution.root).string(),
+                   "--open-mode=append"};
+  for (const auto& [key, flag] :
+       {std::pair{"partition", "--partition="}, {"time", "--time="}, {"memory", "--mem="}}) {
+    if (!study.settings.Text(key).empty()) options.push_back(flag + study.settings.Text(key));
+  }
+  return options;
+}
+
+SlurmJob ArrayJob(std::span<const Task* const> tasks, const Execution& execution,
+                  const SlurmStudy& study, bool warn) {
+  const PlannedExperiment& experiment = *tasks.front()->experiment;
+  const Request& request = execution.request;
+  const std::int64_t cpus =
+      execution.threads_chosen ? execution.sharing.threads : study.settings.Integer("cpus");
+  SlurmJob job{"uelu-" + experiment.spec.name, {}, "#!/bin/sh\ncase $SLURM_ARRAY_TASK_ID in\n"};
+  job.options = CommonOptions(job.name, execution, study);
+  job.options.insert(job.options.end(),
+                     {absl::StrCat("--array=0-", tasks.size() - 1),
+                      absl::StrCat("--cpus-per-task=", cpus), "--output=%A_%a.log", "--requeue"});
+  if (warn) job.options.push_back(absl::StrCat("--signal=B:USR1@", kWarningSeconds));
+  if (const std::int64_t gpus = study.settings.Integer("gpus"); gpus > 0) {
+    job.options.push_back(absl::StrCat("--gres=gpu:", gpus));
+  }
+  job.options.insert(job.options.end(), study.options.begin(), study.options.end());
+
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    absl::StrAppend(&job.script, "  ", i, ") set -- ",
+                    ShellLine({tasks[i]->arm->name, absl::StrCat(tasks[i]->seed)}), " ;;\n");
+  }
+  const Words command = {HostExecutable(),
+                         "task",
+                         "--library",
+                         experiment.library,
+                         "--data-dir",
+                         request.data_dir,
+                         "--device",
+                         request.device,
+                         execution.threads_chosen ? "--threads" : "--cpus",
+                         absl::StrCat(cpus),
+                         "--num-workers",
+                         absl::StrCat(request.batch_threads),
+                         "--checkpoint-seconds",
+                         absl::StrCat(request.checkpoint_seconds),
+                         execution.root,
+                         experiment.spec.name};
+  // exec, because Slurm's warning reaches only the batch shell's own process.
+  absl::StrAppend(&job.script, "esac\nexec ", ShellLine(command), " \"$@\"\n");
+  return job;
+}
+
+absl::StatusOr<std::string> Submit(const SlurmJob& job, const Words& more_options,
+                                   const std::filesystem::path& root) {
+  const std::filesystem::path script = TemporaryBeside(SlurmDir(root) / "script");
+  UELU_RETURN_IF_ERROR(WriteFile(script, job.script));
+  Invocation sbatch{"sbatch", job.options};
+  sbatch.arguments.insert(sbatch.arguments.end(), more_options.begin(), more_options.end());
+  sbatch.arguments.insert(sbatch.arguments.end(), {"--parsable", script});
+  const absl::StatusOr<ProgramOutput> output = RunProgram(sbatch);
+  if (!output.ok() || !output->exit.ok()) {
+    std::filesystem::remove(script);
+    UELU_RETURN_IF_ERROR(output.status());
+    return absl::UnavailableError(
+        absl::StrCat("Slurm refused ", job.name, ": ", absl::StripAsciiWhitespace(output->err)));
+  }
+  // The last line is "ID" or "ID;CLUSTER".
+  std::string id(absl::StripAsciiWhitespace(output->out));
+  id.erase(0, id.rfind('\n') + 1);
+  id = id.substr(0, id.find_first_not_of("0123456789"));
+  if (id.empty())
+    return absl::UnavailableError("sbatch gave no job id: " + output->out + output->err);
+  UELU_RETURN_IF_ERROR(CommitFile(script, SlurmDir(root) / (id + ".sh")));
+  return id;
+}
+
+bool IsReport(const SlurmJob& job) {
+  return std::ranges::none_of(job.options, [](const auto& o) { return o.starts_with("--array="); });
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<SlurmJob>> MakeSlurmJobs(const std::vector<Task>& tasks,
+                                                    const Execution& execution,
+                                                    const SlurmStudy& study) {
+  UELU_ASSIGN_OR_RETURN(const std::int64_t limit, LimitInSeconds(study.settings.Text("time")));
+  const std::size_t array_size = tasks.empty() ? 1 : ArraySize(study.settings);
+  std::vector<std::vector<const Task*>> arrays;
+  for (const Task& task : tasks) {
+    if (IsFinished(task.status) || task.status == UELU_RUN_RUNNING) continue;
+    if (arrays.empty() || arrays.back().size() == array_size ||
+        arrays.back().front()->experiment != task.experiment) {
+      arrays.emplace_back();
+    }
+    arrays.back().push_back(&task);
+  }
+  std::vector<SlurmJob> jobs;
+  jobs.reserve(arrays.size() + 1);
+  for (const std::vector<const Task*>& array : arrays) {
+    jobs.push_back(ArrayJob(array, execution, study, limit >= kShortestWarnedLimit));
+  }
+  if (!study.report.empty()) {
+    const std::string name(kReportJob);
+    Words options = CommonOptions(name, execution, study);
+    options.emplace_back("--output=%j.log");
+    options.insert(options.end(), study.options.begin(), study.options.end());
+    jobs.push_back(
+        {name, options, absl::StrCat("#!/bin/sh\nexec ", ShellLine(study.report), "\n")});
+  }
+  return jobs;
+}
+
+void PrintSlurmJobs(const std::vector<SlurmJob>& jobs) {
+  for (const SlurmJob& job : jobs) {
+    const bool waits = IsReport(job) && jobs.size() > 1;
+    Print(absl::StrCat("sbatch ", ShellLine(job.options),
+                       waits ? " --dependency=afterany:ARRAY_IDS" : "", " <<'END_OF_SCRIPT'\n",
+                       job.script, "END_OF_SCRIPT\n\n"));
+  }
+}
+
+absl::Status SubmitSlurmJobs(const std::vector<SlurmJob>& jobs, const std::filesystem::path& root) {
+  Words ids;
+  for (const SlurmJob& job : jobs) {
+    Words more;
+    // afterany, since an afterok job would wait for ever behind a run that failed.
+    if (IsReport(job) && !ids.empty()) more = {"--dependency=afterany:" + absl::StrJoin(ids, ":")};
+    UELU_ASSIGN_OR_RETURN(const std::string id, Submit(job, more, root));
+    Print(absl::StrCat(id, " ", job.name, "\n"));
+    ids.push_back(id);
+  }
+  Say(absl::StrCat("Follow it with `uelu-host status ", ShellLine({root}), "`. The logs go in ",
+                   SlurmDir(root).string(), "."));
+  return absl::OkStatus();
+}
+
+absl::Status RequeueThisTask() {
+  const char* array = std::getenv("SLURM_ARRAY_JOB_ID");
+  const char* index = std::getenv("SLURM_ARRAY_TASK_ID");
+  if (array == nullptr || index == nullptr) return absl::OkStatus();
+  // Both parts, since one task's SLURM_JOB_ID is the whole array's.
+  UELU_ASSIGN_OR_RETURN(const ProgramOutput output,
+                        RunProgram({"scontrol", {"requeue", absl::StrCat(array, "_", index)}}));
+  // Slurm may end scontrol itself, with the rest of the task.
+  if (output.exit.ok() || output.exit.signal != 0) return absl::OkStatus();
+  return absl::UnavailableError("cannot requeue this task: " + output.err);
+}
+
+}  // namespace uelu::host

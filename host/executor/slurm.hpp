@@ -1,0 +1,42 @@
+// Handing a study's runs to Slurm: job arrays of `uelu-host task`, and then a job that reports.
+#ifndef UELU_HOST_EXECUTOR_SLURM_HPP_
+#define UELU_HOST_EXECUTOR_SLURM_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <string>
+#include <vector>
+
+#include "host/executor/attempt.hpp"
+
+namespace uelu::host {
+
+struct SlurmJob {
+  std::string name;
+  std::vector<std::string> options;  // of sbatch
+  std::string script;
+};
+
+struct SlurmStudy {
+  Settings settings;                 // see SlurmSettings
+  std::vector<std::string> options;  // the user's own, which come last and so win
+  std::vector<std::string> report;   // the command; empty for no report
+};
+
+// The arrays for the tasks that are not finished, and last the report's job. The user's text is
+// only ever an argument of sbatch or a quoted word, never part of an #SBATCH line.
+absl::StatusOr<std::vector<SlurmJob>> MakeSlurmJobs(const std::vector<Task>& tasks,
+                                                    const Execution& execution,
+                                                    const SlurmStudy& study);
+
+void PrintSlurmJobs(const std::vector<SlurmJob>& jobs);
+
+// Keeps the scripts and logs in the output folder, and prints each job's id.
+absl::Status SubmitSlurmJobs(const std::vector<SlurmJob>& jobs, const std::filesystem::path& root);
+
+// Puts the Slurm task that this process belongs to back in the queue.
+absl::Status RequeueThisTask();
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_EXECUTOR_SLURM_HPP_

@@ -1,0 +1,109 @@
+#include "host/plan/overrides.hpp"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+
+#include "host/catalog/names.hpp"
+#include "host/protocol/setting_value.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/base/suggest.hpp"
+#include "sdk/formula/parameters.hpp"
+
+namespace uelu::host {
+namespace {
+
+std::vector<std::string> ExperimentNames(const Protocol& protocol) {
+  std::vector<std::string> names;
+  for (const ExperimentEntry& entry : protocol.experiments) {
+    names.push_back(entry.name);
+    names.insert(names.end(), entry.aliases.begin(), entry.aliases.end());
+  }
+  return names;
+}
+
+struct Owners {
+  const Protocol& protocol;
+  const std::vector<Offer>& offers;
+  const Catalog& catalog;
+
+  absl::StatusOr<Override> Address(const std::string& owner, const Node& node) const {
+    const ExperimentEntry* experiment = FindExperiment(protocol, owner).value_or(nullptr);
+    const Offer* offer = FindOffer(offers, owner).value_or(nullptr);
+    if (offer != nullptr &&
+        (experiment == nullptr ||
+         FindSetting(formula::ParameterSettings(offer->activation.formula), node.key) != nullptr)) {
+      return Override{.node = node, .activation = offer};
+    }
+    if (experiment != nullptr) return Override{node, experiment};
+    if (const auto reporter = catalog.FindReporter(owner); !absl::IsNotFound(reporter.status())) {
+      UELU_RETURN_IF_ERROR(reporter.status());
+      return Override{.node = node, .reporter = *reporter};
+    }
+    if (SameName(owner, "slurm")) return Override{.node = node, .slurm = true};
+    return AddressPair(owner, node);
+  }
+
+  // Names may have dots of their own, so each dot is tried.
+  absl::StatusOr<Override> AddressPair(const std::string& owner, const Node& node) const {
+    absl::Status fault;
+    for (std::size_t dot = owner.find('.'); dot != std::string::npos;
+         dot = owner.find('.', dot + 1)) {
+      const auto experiment = FindExperiment(protocol, owner.substr(0, dot));
+      const auto offer = FindOffer(offers, owner.substr(dot + 1));
+      if (experiment.ok() && offer.ok()) return Override{node, *experiment, *offer};
+      if (experiment.ok() || fault.ok())
+        fault = experiment.ok() ? offer.status() : experiment.status();
+    }
+    if (!fault.ok()) return At(node.place, fault);
+    std::vector<std::string> names = ExperimentNames(protocol);
+    for (const Offer& offer : offers) names.push_back(offer.activation.name);
+    for (const auto& reporter : catalog.reporters) names.push_back(reporter.plugin.name);
+    names.emplace_back("slurm");
+    return absl::InvalidArgumentError(
+        absl::StrCat(node.place, ": there is no experiment, activation or reporter \"", owner, "\"",
+                     Suggestion(owner, names), catalog.BrokenHint()));
+  }
+};
+
+}  // namespace
+
+absl::StatusOr<const ExperimentEntry*> FindExperiment(const Protocol& protocol,
+                                                      std::string_view name) {
+  for (const ExperimentEntry& entry : protocol.experiments) {
+    if (SameName(name, entry.name) || AmongNames(name, entry.aliases)) return &entry;
+  }
+  return absl::NotFoundError(absl::StrCat("there is no experiment \"", name, "\" in ",
+                                          protocol.file.string(),
+                                          Suggestion(name, ExperimentNames(protocol))));
+}
+
+absl::StatusOr<std::vector<Override>> ReadOverrides(const std::vector<std::string>& texts,
+                                                    const Protocol& protocol,
+                                                    const std::vector<Offer>& offers,
+                                                    const Catalog& catalog) {
+  std::vector<Override> overrides;
+  for (const std::string& text : texts) {
+    const std::size_t equals = text.find('=');
+    const std::string key(absl::StripAsciiWhitespace(text.substr(0, equals)));
+    if (equals == std::string::npos || key.empty()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--set takes KEY=VALUE, as in `--set mixer.epochs=1`, not \"", text, "\""));
+    }
+    const std::size_t dot = key.rfind('.');
+    const Node node = Node::Typed(key.substr(dot + 1), text.substr(equals + 1), "--set " + key);
+    if (dot == std::string::npos) {
+      overrides.push_back({node});
+      continue;
+    }
+    UELU_ASSIGN_OR_RETURN(Override addressed,
+                          Owners{protocol, offers, catalog}.Address(key.substr(0, dot), node));
+    overrides.push_back(std::move(addressed));
+  }
+  std::ranges::stable_partition(overrides,
+                                [](const Override& o) { return o.experiment == nullptr; });
+  return overrides;
+}
+
+}  // namespace uelu::host

@@ -1,0 +1,43 @@
+// Finding what each --set KEY=VALUE is about.
+#ifndef UELU_HOST_PLAN_OVERRIDES_HPP_
+#define UELU_HOST_PLAN_OVERRIDES_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "host/catalog/catalog.hpp"
+#include "host/plan/arms.hpp"
+#include "host/protocol/protocol.hpp"
+
+namespace uelu::host {
+
+// A key has the form [EXPERIMENT.][ACTIVATION.]SETTING, REPORTER.SETTING or slurm.SETTING.
+// Those that it does not name are empty.
+struct Override {
+  Node node;  // its key is the setting
+  const ExperimentEntry* experiment = nullptr;
+  const Offer* activation = nullptr;
+  const Listed<ReporterPlugin>* reporter = nullptr;
+  bool slurm = false;
+
+  bool IsBare() const {
+    return experiment == nullptr && activation == nullptr && reporter == nullptr && !slurm;
+  }
+};
+
+// In the order to apply them: those that name an experiment come last, and so win.
+absl::StatusOr<std::vector<Override>> ReadOverrides(const std::vector<std::string>& texts,
+                                                    const Protocol& protocol,
+                                                    const std::vector<Offer>& offers,
+                                                    const Catalog& catalog);
+
+// By name or alias, in any letter case. NotFound suggests the nearest.
+absl::StatusOr<const ExperimentEntry*> FindExperiment(const Protocol& protocol,
+                                                      std::string_view name);
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_PLAN_OVERRIDES_HPP_

@@ -1,0 +1,304 @@
+#include "host/plan/plan.hpp"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "host/catalog/names.hpp"
+#include "host/cli/console.hpp"
+#include "host/plan/overrides.hpp"
+#include "host/protocol/setting_text.hpp"
+#include "host/protocol/setting_value.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/base/suggest.hpp"
+#include "sdk/formula/parameters.hpp"
+
+namespace uelu::host {
+namespace {
+
+// An activation that was selected: all its arms, or the one of a sweep that has this name.
+struct Pick {
+  const Offer* offer;
+  std::string arm{};
+};
+
+absl::Status TooManyRuns() {
+  return absl::InvalidArgumentError(
+      absl::StrCat("the study has more runs than the limit of ", kMostRuns,
+                   "; select fewer with --experiments, --activations or --seeds"));
+}
+
+class Planner {
+ public:
+  Planner(const Protocol& protocol, const Catalog& catalog)
+      : protocol_(protocol), catalog_(catalog), offers_(OfferActivations(protocol, catalog)) {}
+
+  absl::Status Accept(const std::vector<std::string>& overrides) {
+    UELU_ASSIGN_OR_RETURN(overrides_, ReadOverrides(overrides, protocol_, offers_, catalog_));
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Plan> Make(const Selection& selection, bool with_arms) {
+    Plan plan{{}, protocol_.seeds, {}, protocol_.slurm, {}};
+    if (!selection.seeds.empty()) {
+      UELU_ASSIGN_OR_RETURN(plan.seeds, ParseSeeds(selection.seeds));
+    }
+    UELU_RETURN_IF_ERROR(SelectExperiments(selection.experiments));
+    if (with_arms) UELU_RETURN_IF_ERROR(SelectActivations(selection.activations));
+    for (const ExperimentEntry& entry : protocol_.experiments) {
+      const auto plugin = catalog_.FindExperiment(entry.plugin);
+      const bool selected = selected_.contains(&entry);
+      if (selected) UELU_RETURN_IF_ERROR(At(entry.plugin_place, plugin.status()));
+      if (!plugin.ok()) continue;
+      UELU_ASSIGN_OR_RETURN(PlannedExperiment experiment, Resolve(entry, **plugin));
+      if (with_arms) UELU_RETURN_IF_ERROR(AddArms(entry, plan.seeds.size(), experiment));
+      if (selected) plan.experiments.push_back(std::move(experiment));
+      if (plan.CountRuns() > kMostRuns) return TooManyRuns();
+    }
+    UELU_RETURN_IF_ERROR(CheckPicksWereFound(plan));
+    for (const Override& item : overrides_) UELU_RETURN_IF_ERROR(Settle(item, plan));
+    UELU_ASSIGN_OR_RETURN(plan.reporters, Reporters());
+    return plan;
+  }
+
+  absl::StatusOr<std::vector<ReporterChoice>> Reporters() const {
+    std::vector<ReporterChoice> choices;
+    const auto set = [&](const ReporterPlugin& plugin, const std::vector<Node>& nodes) {
+      auto choice = std::ranges::find(choices, plugin.name, &ReporterChoice::name);
+      if (choice == choices.end()) choice = choices.insert(choice, {plugin.name});
+      for (const Node& node : nodes) {
+        UELU_ASSIGN_OR_RETURN(const Value value, ReadSetting(plugin.settings, plugin.name, node));
+        choice->settings.Set(value);
+      }
+      return absl::OkStatus();
+    };
+    for (const Entry& entry : protocol_.reporters) {
+      const auto reporter = catalog_.FindReporter(entry.name);
+      UELU_RETURN_IF_ERROR(At(entry.place, reporter.status()));
+      UELU_RETURN_IF_ERROR(set((*reporter)->plugin, entry.settings));
+    }
+    // A user's reporter that replaces a shipped one takes its turn too.
+    for (const Listed<ReporterPlugin>& reporter : catalog_.reporters) {
+      if (protocol_.reporters.empty() && (reporter.shipped || reporter.replaces_shipped)) {
+        choices.push_back({reporter.plugin.name});
+      }
+    }
+    for (const Override& item : overrides_) {
+      if (item.reporter != nullptr) UELU_RETURN_IF_ERROR(set(item.reporter->plugin, {item.node}));
+    }
+    return choices;
+  }
+
+ private:
+  absl::Status SelectExperiments(const std::vector<std::string>& names) {
+    for (const std::string& name : names) {
+      const auto entry = FindExperiment(protocol_, name);
+      UELU_RETURN_IF_ERROR(At("--experiments", entry.status()));
+      selected_.insert(*entry);
+    }
+    for (const ExperimentEntry& entry : protocol_.experiments) {
+      if (names.empty() && entry.by_default) selected_.insert(&entry);
+    }
+    if (!selected_.empty()) return absl::OkStatus();
+    return absl::InvalidArgumentError(
+        absl::StrCat(protocol_.file.string(),
+                     " has no experiment that runs by default; add an "
+                     "[experiments.NAME] table, or start the file with extends = \"study.toml\""));
+  }
+
+  absl::Status NoSuchActivation(const std::string& name) const {
+    return absl::NotFoundError(absl::StrCat(
+        "--activations: ", FindOffer(offers_, name).status().message(), catalog_.BrokenHint()));
+  }
+
+  absl::Status SelectActivations(const std::vector<std::string>& names) {
+    for (const std::string& name : names) {
+      const std::size_t before = picks_.size();
+      const Offer* named = FindOffer(offers_, name).value_or(nullptr);
+      if (named != nullptr) picks_.push_back({named});
+      for (const Offer& offer : offers_) {
+        if (named == nullptr && offer.problem.ok() &&
+            absl::StartsWithIgnoreCase(name, offer.activation.name + "_")) {
+          picks_.push_back({&offer, name});
+        }
+      }
+      if (picks_.size() == before) return NoSuchActivation(name);
+    }
+    for (const Offer& offer : offers_) {
+      if (names.empty() && offer.by_default) picks_.push_back({&offer});
+    }
+    if (!picks_.empty()) return absl::OkStatus();
+    return absl::InvalidArgumentError(
+        absl::StrCat(protocol_.file.string(),
+                     " has no activation that runs by default; add an "
+                     "[activations.NAME] table, or give --activations"));
+  }
+
+  absl::StatusOr<PlannedExperiment> Resolve(const ExperimentEntry& entry,
+                                            const Listed<ExperimentPlugin>& listed) const {
+    const ExperimentPlugin& plugin = listed.plugin;
+    PlannedExperiment experiment{.spec = {.name = entry.name,
+                                          .label = entry.label.empty() ? entry.name : entry.label,
+                                          .aliases = entry.aliases,
+                                          .order = &entry - protocol_.experiments.data(),
+                                          .plugin = plugin.name,
+                                          .version = plugin.version,
+                                          .settings = Settings::Defaults(plugin.settings),
+                                          .schema = plugin.schema},
+                                 .library = listed.file,
+                                 .declared = plugin.settings,
+                                 .can_evaluate = plugin.can_evaluate};
+    for (const Setting& setting : plugin.settings) {
+      if ((setting.flags & UELU_SETTING_NOT_IDENTITY) != 0) {
+        experiment.spec.not_identity.push_back(setting.name());
+      }
+    }
+    for (const Node& node : entry.settings) {
+      UELU_ASSIGN_OR_RETURN(const Value value, ReadSetting(plugin.settings, plugin.name, node));
+      experiment.spec.settings.Set(value);
+    }
+    for (const Override& item : overrides_) {
+      const bool reaches =
+          item.IsBare()
+              ? selected_.contains(&entry) && FindSetting(plugin.settings, item.node.key) != nullptr
+              : item.experiment == &entry && item.activation == nullptr;
+      if (!reaches) continue;
+      UELU_ASSIGN_OR_RETURN(const Value value,
+                            ReadSetting(plugin.settings, plugin.name, item.node));
+      experiment.spec.settings.Set(value);
+      experiment.overrides.push_back(
+          absl::StrCat(entry.name, ".", value.name, "=", FormatValue(value)));
+    }
+    return experiment;
+  }
+
+  absl::Status AddArms(const ExperimentEntry& entry, std::size_t seeds,
+                       PlannedExperiment& experiment) const {
+    std::map<const Offer*, std::vector<Node>> changes;
+    for (const Node& table : entry.activations) {
+      const auto offer = FindOffer(offers_, table.key);
+      UELU_RETURN_IF_ERROR(At(table.place, offer.status()));
+      std::ranges::copy(table.children, std::back_inserter(changes[*offer]));
+    }
+    for (const Override& item : overrides_) {
+      if (item.activation == nullptr || (item.experiment != nullptr && item.experiment != &entry)) {
+        continue;
+      }
+      changes[item.activation].push_back(item.node);
+      experiment.overrides.push_back(absl::StrCat(entry.name, ".", item.activation->activation.name,
+                                                  ".", item.node.key, "=", item.node.text));
+    }
+    std::map<const Offer*, std::vector<std::string>> wanted;
+    for (const Pick& pick : picks_) {
+      if (selected_.contains(&entry)) wanted[pick.offer].push_back(pick.arm);
+    }
+    std::set<std::string> names;
+    for (const Offer& offer : offers_) {
+      const bool is_set = !offer.settings.empty() || changes.contains(&offer);
+      if (!wanted.contains(&offer) && !(is_set && offer.problem.ok())) continue;
+      UELU_ASSIGN_OR_RETURN(std::vector<ArmSpec> arms, ArmsOf(offer, changes[&offer]));
+      for (ArmSpec& arm : arms) {
+        if (!AmongNames("", wanted[&offer]) && !AmongNames(arm.name, wanted[&offer])) continue;
+        if (!names.insert(absl::AsciiStrToLower(arm.name)).second) {
+          return absl::InvalidArgumentError(
+              absl::StrCat("a sweep's arm and another activation are both named \"", arm.name,
+                           "\"; rename one"));
+        }
+        experiment.arms.push_back(std::move(arm));
+      }
+      if (experiment.arms.size() * seeds > kMostRuns) return TooManyRuns();
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckPicksWereFound(const Plan& plan) const {
+    std::set<std::string> names = {""};
+    for (const PlannedExperiment& experiment : plan.experiments) {
+      for (const ArmSpec& arm : experiment.arms) names.insert(absl::AsciiStrToLower(arm.name));
+    }
+    for (const Pick& pick : picks_) {
+      if (!names.contains(absl::AsciiStrToLower(pick.arm))) return NoSuchActivation(pick.arm);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckBare(const Node& node, const Plan& plan) const {
+    std::set<std::string> names;
+    for (const PlannedExperiment& experiment : plan.experiments) {
+      if (FindSetting(experiment.declared, node.key) != nullptr) return absl::OkStatus();
+      for (const Setting& setting : experiment.declared) names.insert(setting.name());
+    }
+    std::string hint = Suggestion(node.key, std::vector(names.begin(), names.end()));
+    for (const Pick& pick : picks_) {
+      const Activation& activation = pick.offer->activation;
+      if (FindSetting(formula::ParameterSettings(activation.formula), node.key) != nullptr) {
+        hint = absl::StrCat("; for an activation's, write ", activation.name, ".", node.key);
+      }
+    }
+    return node.Error("is not a setting of any selected experiment" + hint);
+  }
+
+  // Applies an override that is not for one experiment, and makes sure that none goes unheeded.
+  absl::Status Settle(const Override& item, Plan& plan) const {
+    if (item.IsBare()) return CheckBare(item.node, plan);
+    if (item.slurm) {
+      UELU_ASSIGN_OR_RETURN(const Value value, ReadSetting(SlurmSettings(), "slurm", item.node));
+      plan.slurm.Set(value);
+    }
+    if (item.slurm || item.reporter != nullptr) {
+      plan.overrides.push_back(absl::StrCat(item.slurm ? "slurm" : item.reporter->plugin.name, ".",
+                                            item.node.key, "=", item.node.text));
+    }
+    if (item.experiment != nullptr && !selected_.contains(item.experiment)) {
+      Warn(absl::StrCat(item.node.place, " has no effect: that experiment is not selected"));
+    } else if (item.activation != nullptr && !picks_.empty() &&
+               std::ranges::count(picks_, item.activation, &Pick::offer) == 0) {
+      Warn(absl::StrCat(item.node.place, " has no effect: that activation is not selected"));
+    }
+    return absl::OkStatus();
+  }
+
+  const Protocol& protocol_;
+  const Catalog& catalog_;
+  std::vector<Offer> offers_;
+  std::vector<Override> overrides_;
+  std::set<const ExperimentEntry*> selected_;
+  std::vector<Pick> picks_;
+};
+
+}  // namespace
+
+std::size_t Plan::CountRuns() const {
+  std::size_t arms = 0;
+  for (const PlannedExperiment& experiment : experiments) arms += experiment.arms.size();
+  return arms * seeds.size();
+}
+
+absl::StatusOr<Plan> MakePlan(const Protocol& protocol, const Catalog& catalog,
+                              const Selection& selection,
+                              const std::vector<std::string>& overrides) {
+  Planner planner(protocol, catalog);
+  UELU_RETURN_IF_ERROR(planner.Accept(overrides));
+  return planner.Make(selection, true);
+}
+
+absl::StatusOr<Plan> MakePlanWithoutArms(const Protocol& protocol, const Catalog& catalog,
+                                         const Selection& selection,
+                                         const std::vector<std::string>& overrides) {
+  Planner planner(protocol, catalog);
+  UELU_RETURN_IF_ERROR(planner.Accept(overrides));
+  return planner.Make(selection, false);
+}
+
+absl::StatusOr<std::vector<ReporterChoice>> PlanReporters(
+    const Protocol& protocol, const Catalog& catalog, const std::vector<std::string>& overrides) {
+  Planner planner(protocol, catalog);
+  UELU_RETURN_IF_ERROR(planner.Accept(overrides));
+  return planner.Reporters();
+}
+
+}  // namespace uelu::host

@@ -1,0 +1,163 @@
+#include "host/protocol/protocol.hpp"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
+
+#include <map>
+#include <set>
+
+#include "host/catalog/names.hpp"
+#include "host/protocol/setting_value.hpp"
+#include "host/protocol/table_reader.hpp"
+#include "host/protocol/toml_file.hpp"
+#include "host/protocol/written_formula.hpp"
+#include "host/store/layout.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::host {
+namespace {
+
+absl::StatusOr<std::vector<std::int64_t>> ReadSeeds(const Node& list) {
+  if (list.kind != Node::Kind::kList || list.children.empty()) {
+    return list.MustBe("a list such as [1, 2, 3]");
+  }
+  std::vector<std::int64_t> seeds;
+  std::set<std::int64_t> seen;
+  for (const Node& item : list.children) {
+    UELU_ASSIGN_OR_RETURN(const Value seed,
+                          ReadValue(Setting::Integer("", 0, "").AtLeast(0), item));
+    if (!seen.insert(seed.integer).second) {
+      return item.Error(absl::StrCat("has seed ", seed.integer, " repeated; give each seed once"));
+    }
+    seeds.push_back(seed.integer);
+  }
+  return seeds;
+}
+
+Entry ReadEntry(const Node& node, TableReader& table) {
+  Entry entry{node.key, node.place, node.file, node.key, node.place};
+  table.Check(At(node.place, CheckName(node.key)));
+  if (const Node* plugin = table.Text("plugin")) {
+    entry.plugin = plugin->text;
+    entry.plugin_place = plugin->place;
+  }
+  entry.label = table.TextOr("label", "");
+  for (const Node& alias : table.Texts("aliases")) {
+    table.Check(At(alias.place, CheckName(alias.text)));
+    entry.aliases.push_back(alias.text);
+  }
+  if (const auto by_default = table.Read(Setting::Bool("default", true, ""))) {
+    entry.by_default = by_default->integer != 0;
+  }
+  entry.settings = table.Entries("settings");
+  return entry;
+}
+
+absl::StatusOr<ExperimentEntry> ReadExperiment(const Node& node) {
+  TableReader table(node);
+  const ExperimentEntry entry{ReadEntry(node, table), table.Entries("activations")};
+  table.Check(At(node.place, CheckExperimentName(node.key)));
+  for (const Node& activation : entry.activations) {
+    if (activation.kind != Node::Kind::kTable) {
+      table.Check(activation.MustBe("a table, as in activations.uelu.beta = 1.0"));
+    }
+  }
+  UELU_RETURN_IF_ERROR(table.Finish());
+  return entry;
+}
+
+absl::StatusOr<ActivationEntry> ReadActivation(const Node& node) {
+  TableReader table(node);
+  const ActivationEntry entry{ReadEntry(node, table), ReadWrittenFormula(table)};
+  UELU_RETURN_IF_ERROR(table.Finish());
+  if (entry.formula && node.Find("plugin") != nullptr) {
+    return node.Error("has both a plugin and a formula; keep one");
+  }
+  return entry;
+}
+
+absl::StatusOr<Entry> ReadReporter(const Node& node) {
+  TableReader table(node);
+  const Entry entry{.name = node.key, .place = node.place, .settings = table.Entries("settings")};
+  UELU_RETURN_IF_ERROR(table.Finish());
+  return entry;
+}
+
+// Names and aliases are matched in any letter case, so they must differ in more than that.
+template <typename Item>
+absl::StatusOr<std::vector<Item>> ReadEach(const std::vector<Node>& nodes,
+                                           absl::StatusOr<Item> (*read)(const Node&)) {
+  std::vector<Item> entries;
+  std::map<std::string, const Node*> owners;
+  for (const Node& node : nodes) {
+    UELU_ASSIGN_OR_RETURN(entries.emplace_back(), read(node));
+    std::vector<std::string> names = entries.back().aliases;
+    names.push_back(node.key);
+    for (const std::string& name : names) {
+      const Node* owner = owners.emplace(absl::AsciiStrToLower(name), &node).first->second;
+      if (owner == &node) continue;
+      return node.Error(absl::StrCat("has the name \"", name, "\", which already means ",
+                                     owner->place, "; to change that entry, write \"", owner->key,
+                                     "\""));
+    }
+  }
+  return entries;
+}
+
+absl::Status ReadSlurm(const Node& node, Protocol& protocol) {
+  TableReader table(node);
+  for (const Setting& setting : SlurmSettings()) {
+    if (const std::optional<Value> value = table.Read(setting)) protocol.slurm.Set(*value);
+  }
+  for (const Node& option : table.Texts("options")) {
+    if (!option.text.starts_with('-')) table.Check(option.MustBe("options such as \"--qos=long\""));
+    protocol.sbatch_options.push_back(option.text);
+  }
+  return table.Finish();
+}
+
+}  // namespace
+
+std::vector<Setting> SlurmSettings() {
+  return {
+      Setting::Text("partition", "", "Empty for the cluster's default"),
+      Setting::Text("time", "", "The limit of one task, as sbatch spells it"),
+      Setting::Text("memory", "", "For one task, such as \"8G\""),
+      Setting::Integer("gpus", 0, "For one task").AtLeast(0),
+      Setting::Integer("cpus", 1, "For one task, and so its threads").AtLeast(1).AtMost(4096),
+      Setting::Integer("array_size", 0, "The most tasks in one array; 0 asks Slurm").AtLeast(0)};
+}
+
+absl::StatusOr<Protocol> ReadProtocol(const std::filesystem::path& file) {
+  UELU_ASSIGN_OR_RETURN(const Node root, ReadTomlFile(file));
+  Protocol protocol{.file = file, .slurm = Settings::Defaults(SlurmSettings())};
+  TableReader table(root);
+  table.Find("extends");
+  const Node* seeds = table.Find("seeds");
+  protocol.output_root = table.TextOr("output_root", protocol.output_root);
+  for (const Node& folder : table.Texts("plugin_dirs")) {
+    protocol.plugin_dirs.push_back(folder.AsPath());
+    if (!Exists(folder.AsPath())) {
+      table.Check(folder.Error("names " + folder.AsPath().string() + ", which does not exist"));
+    }
+  }
+  if (const auto seconds = table.Read(Setting::Number("checkpoint_seconds", 0, "").AtLeast(0))) {
+    protocol.checkpoint_seconds = seconds->number;
+  }
+  const std::vector<Node> experiments = table.Entries("experiments");
+  const std::vector<Node> activations = table.Entries("activations");
+  const std::vector<Node> reporters = table.Entries("reporters");
+  const Node* slurm = table.Find("slurm");
+  UELU_RETURN_IF_ERROR(table.Finish());
+
+  if (seeds != nullptr) {
+    UELU_ASSIGN_OR_RETURN(protocol.seeds, ReadSeeds(*seeds));
+  }
+  UELU_ASSIGN_OR_RETURN(protocol.experiments, ReadEach(experiments, ReadExperiment));
+  UELU_ASSIGN_OR_RETURN(protocol.activations, ReadEach(activations, ReadActivation));
+  UELU_ASSIGN_OR_RETURN(protocol.reporters, ReadEach(reporters, ReadReporter));
+  if (slurm != nullptr) UELU_RETURN_IF_ERROR(ReadSlurm(*slurm, protocol));
+  return protocol;
+}
+
+}  // namespace uelu::host

@@ -1,0 +1,60 @@
+// A protocol, with its shape checked. What depends on plugins is checked in host/plan.
+#ifndef UELU_HOST_PROTOCOL_PROTOCOL_HPP_
+#define UELU_HOST_PROTOCOL_PROTOCOL_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <uelu/formula.hpp>
+#include <uelu/setting.hpp>
+#include <vector>
+
+#include "host/protocol/node.hpp"
+
+namespace uelu::host {
+
+// What [experiments.NAME] and [activations.NAME] have in common.
+struct Entry {
+  std::string name;
+  std::string place{};
+  std::filesystem::path file{};
+  std::string plugin{};  // the entry's own name if it gives none
+  std::string plugin_place{};
+  std::string label{};
+  std::vector<std::string> aliases{};
+  bool by_default = true;
+  std::vector<Node> settings{};
+};
+
+struct ExperimentEntry : Entry {
+  std::vector<Node> activations{};  // a table of settings for each
+};
+
+struct ActivationEntry : Entry {
+  std::optional<Formula> formula{};
+};
+
+struct Protocol {
+  std::filesystem::path file;
+  std::vector<std::int64_t> seeds = {1, 2, 3, 4, 5};
+  std::string output_root = "study_outputs";
+  std::vector<std::filesystem::path> plugin_dirs{};
+  double checkpoint_seconds = 60;
+  std::vector<ExperimentEntry> experiments{};
+  std::vector<ActivationEntry> activations{};
+  std::vector<Entry> reporters{};  // with a name and settings only
+  Settings slurm{};                // every one of SlurmSettings
+  std::vector<std::string> sbatch_options{};
+};
+
+// The keys of [slurm], but for the list `options`.
+std::vector<Setting> SlurmSettings();
+
+absl::StatusOr<Protocol> ReadProtocol(const std::filesystem::path& file);
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_PROTOCOL_PROTOCOL_HPP_

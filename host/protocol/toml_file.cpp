@@ -1,0 +1,202 @@
+#include "host/protocol/toml_file.hpp"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <map>
+
+#include "host/catalog/installation.hpp"
+#include "host/store/layout.hpp"
+#include "sdk/base/files.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/base/unicode.hpp"
+
+namespace uelu::host {
+namespace {
+
+namespace fs = std::filesystem;
+using Kind = Node::Kind;
+
+constexpr std::size_t kMostBytes = 1 << 20;
+constexpr int kDeepest = 16;
+constexpr std::size_t kLongestChain = 16;
+
+// Where the string or comment that starts at `at` has its last character.
+std::size_t EndOfQuoted(std::string_view text, std::size_t at) {
+  if (text[at] == '#') return std::min(text.find('\n', at), text.size()) - 1;
+  const char quote = text[at];
+  const std::string triple(3, quote);
+  const bool multiline = text.substr(at).starts_with(triple);
+  for (at += multiline ? 3 : 1; at < text.size(); ++at) {
+    if (text[at] == '\\' && quote == '"') {
+      ++at;
+    } else if (multiline && text.substr(at).starts_with(triple)) {
+      return std::min(text.find_first_not_of(quote, at), text.size()) - 1;
+    } else if (!multiline && (text[at] == quote || text[at] == '\n')) {
+      break;
+    }
+  }
+  return at;
+}
+
+// toml++ recurses once for each part of a dotted key, so a long one would overflow the stack.
+absl::Status CheckDepth(std::string_view text, const std::string& name) {
+  int brackets = 0;
+  int dots = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '#' || c == '"' || c == '\'') at = EndOfQuoted(text, at);
+    if (c == '[' || c == '{') ++brackets;
+    if (c == ']' || c == '}') --brackets;
+    if (c == '.') ++dots;
+    if (c == '\n' || c == '=' || c == ',') dots = 0;
+    if (brackets > kDeepest || dots >= kDeepest) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(name, ":", std::ranges::count(text.substr(0, at), '\n') + 1,
+                       ": keys or values are nested deeper than the limit of ", kDeepest));
+    }
+  }
+  return absl::OkStatus();
+}
+
+// The slips that a word processor, Windows or another language's habits cause.
+std::string HintFor(std::string_view line) {
+  const auto has = [line](std::string_view part) { return absl::StrContains(line, part); };
+  if (has("“") || has("”") || has("‘") || has("’")) return "; use straight quotes";
+  if (has("\u00A0")) return "; the line has a no-break space";
+  if (has("−") || has("–")) return "; use a plain hyphen for a minus sign";
+  if (has("\\")) return "; put a text that has backslashes in single quotes";
+  if (has("True") || has("False")) return "; write true and false in lower case";
+  const std::size_t comma = line.find(',');
+  if (comma != std::string_view::npos && comma > 0 && absl::ascii_isdigit(line[comma - 1]) &&
+      !has("[") && !has("{")) {
+    return "; a number takes a decimal point and no commas, and a list takes [brackets]";
+  }
+  if (has("=") && !has("\"") && !has("'")) return "; a text needs \"quotes\"";
+  return "";
+}
+
+absl::Status SyntaxError(const toml::parse_error& error, std::string_view text,
+                         const std::string& name) {
+  const std::vector<std::string_view> lines = absl::StrSplit(text, '\n');
+  const toml::source_position& at = error.source().begin;
+  const std::string_view line = lines[std::clamp<std::size_t>(at.line, 1, lines.size()) - 1];
+  return absl::InvalidArgumentError(absl::StrCat(name, ":", at.line, ":", at.column, ": ",
+                                                 error.description(), HintFor(line), "\n    ",
+                                                 line.substr(0, 200)));
+}
+
+struct Converter {
+  std::string name;
+  fs::path file;
+
+  Node Convert(const toml::node& value, std::string key, const std::string& path) const {
+    Node node{.key = std::move(key),
+              .place = absl::StrCat(name, ":", value.source().begin.line, ": ", path),
+              .file = file};
+    if (const toml::table* table = value.as_table()) {
+      node.children = ChildrenOf(*table, path);
+    } else if (const toml::array* array = value.as_array()) {
+      node.kind = Kind::kList;
+      for (const toml::node& item : *array) node.children.push_back(Convert(item, node.key, path));
+    } else if (value.is_boolean()) {
+      node.kind = Kind::kBool;
+      node.integer = value.as_boolean()->get() ? 1 : 0;
+    } else if (value.is_integer()) {
+      node.kind = Kind::kInteger;
+      node.integer = value.as_integer()->get();
+    } else if (value.is_floating_point()) {
+      node.kind = Kind::kNumber;
+      node.number = value.as_floating_point()->get();
+    } else if (value.is_string()) {
+      node.kind = Kind::kText;
+      node.text = value.as_string()->get();
+    } else {
+      node.kind = Kind::kDate;
+    }
+    return node;
+  }
+
+  // toml++ sorts a table's keys, but their order in the file is that of a report's rows.
+  std::vector<Node> ChildrenOf(const toml::table& table, const std::string& path) const {
+    std::multimap<toml::source_position, Node> by_position;
+    for (const auto& [key, value] : table) {
+      const std::string shown(key.str().substr(0, 200));
+      by_position.emplace(key.source().begin,
+                          Convert(value, std::string(key.str()),
+                                  path.empty() ? shown : absl::StrCat(path, ".", shown)));
+    }
+    std::vector<Node> children;
+    children.reserve(by_position.size());
+    for (auto& [position, child] : by_position) children.push_back(std::move(child));
+    return children;
+  }
+};
+
+absl::StatusOr<Node> Parse(const fs::path& file) {
+  UELU_ASSIGN_OR_RETURN(std::string bytes, ReadFile(file, kMostBytes));
+  UELU_ASSIGN_OR_RETURN(const std::string text, DecodeText(std::move(bytes), file.string()));
+  UELU_RETURN_IF_ERROR(CheckDepth(text, file));
+  try {
+    return Converter{file, AbsolutePath(file)}.Convert(toml::parse(text), "", "");
+  } catch (const toml::parse_error& error) {
+    return SyntaxError(error, text, file);
+  }
+}
+
+void Merge(Node over, Node& base) {
+  if (over.kind != Kind::kTable || base.kind != Kind::kTable) {
+    base = std::move(over);
+    return;
+  }
+  std::map<std::string, std::size_t> indices;
+  for (const Node& child : base.children) indices.emplace(child.key, indices.size());
+  for (Node& child : over.children) {
+    if (const auto old = indices.find(child.key); old != indices.end()) {
+      Merge(std::move(child), base.children[old->second]);
+    } else {
+      base.children.push_back(std::move(child));
+    }
+  }
+}
+
+absl::StatusOr<Node> ReadChain(std::vector<std::string> chain) {
+  const fs::path file = chain.back();
+  UELU_ASSIGN_OR_RETURN(Node root, Parse(file));
+  const Node* extends = root.Find("extends");
+  if (extends == nullptr) return root;
+  if (extends->kind != Kind::kText) return extends->MustBe("the name of one file, in quotes");
+
+  fs::path base =
+      extends->text.starts_with('~') ? extends->AsPath() : file.parent_path() / extends->text;
+  if (!Exists(base) && Exists(ShippedProtocolDir() / extends->text)) {
+    base = ShippedProtocolDir() / extends->text;
+  }
+  if (std::error_code ignored; !Exists(base) || fs::is_directory(base, ignored)) {
+    return extends->Error(absl::StrCat("names ", base.string(), ", which is not a file"));
+  }
+  const bool cycle = std::ranges::any_of(chain, [&](const std::string& earlier) {
+    std::error_code ignored;
+    return fs::equivalent(earlier, base, ignored);
+  });
+  chain.push_back(base);
+  if (cycle) return extends->Error("makes a cycle: " + absl::StrJoin(chain, " -> "));
+  if (chain.size() > kLongestChain) {
+    return extends->Error(
+        absl::StrCat("makes a chain longer than the limit of ", kLongestChain, " files"));
+  }
+  UELU_ASSIGN_OR_RETURN(Node merged, ReadChain(std::move(chain)));
+  Merge(std::move(root), merged);
+  return merged;
+}
+
+}  // namespace
+
+absl::StatusOr<Node> ReadTomlFile(const fs::path& file) { return ReadChain({file}); }
+
+}  // namespace uelu::host

@@ -1,0 +1,18 @@
+// A protocol's files as one tree.
+#ifndef UELU_HOST_PROTOCOL_TOML_FILE_HPP_
+#define UELU_HOST_PROTOCOL_TOML_FILE_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <filesystem>
+
+#include "host/protocol/node.hpp"
+
+namespace uelu::host {
+
+// The file over the one that it extends, and so on: tables merge, and all else replaces.
+absl::StatusOr<Node> ReadTomlFile(const std::filesystem::path& file);
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_PROTOCOL_TOML_FILE_HPP_
