@@ -80,8 +80,11 @@ void ChooseBaseline(const std::string& wanted, ExperimentReport& experiment) {
       return absl::EqualsIgnoreCase(arm.name, wanted) || absl::EqualsIgnoreCase(arm.label, wanted);
     });
   }
-  experiment.baseline_is_stand_in = found == arms.end();
-  experiment.baseline = experiment.baseline_is_stand_in ? 0 : found - arms.begin();
+  if (found == arms.end()) {
+    experiment.absent_baseline = LabelOf(wanted, "");
+  } else {
+    experiment.baseline = found - arms.begin();
+  }
 }
 
 // The baseline comes first, so it is always black.

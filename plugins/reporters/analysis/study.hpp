@@ -62,7 +62,7 @@ struct ExperimentReport {
   Metric primary{};      // nameless if the experiment has no final metric
   std::vector<ArmReport> arms{};
   std::size_t baseline = 0;
-  bool baseline_is_stand_in = false;  // the first arm, for want of the one asked for
+  std::string absent_baseline{};  // the one asked for, if the first arm stands in for it
   std::vector<Comparison> comparisons{};
 
   // The label, and any caveat.

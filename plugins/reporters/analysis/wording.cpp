@@ -88,7 +88,9 @@ std::string MeanAndSd(const Summary& summary, const Metric& metric) {
   return summary.n == 1 ? mean : absl::StrCat(mean, " ± ", Shown(summary.sd, metric));
 }
 
-std::string Brief(double value) { return WithTrueMinus(absl::StrFormat("%g", value)); }
+std::string Brief(double value) {
+  return std::isnan(value) ? "unknown" : WithTrueMinus(absl::StrFormat("%g", value));
+}
 
 std::string Symbol(std::string_view parameter) {
   // In the order of Unicode, from α.

@@ -25,7 +25,7 @@ std::string ShownWithSign(double value, const Metric& metric);
 // "50.87 ± 0.77", with no ± for one seed.
 std::string MeanAndSd(const Summary& summary, const Metric& metric);
 
-// A parameter's value, to six figures.
+// A parameter's value, to six figures. An imported one may be NaN, which is "unknown".
 std::string Brief(double value);
 
 // "β" for "beta", and so on; any other name as it is.

@@ -4,32 +4,31 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <uelu/scalar.hpp>
 
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/figures/figures.hpp"
 #include "plugins/reporters/figures/palette.hpp"
 #include "sdk/formula/check.hpp"
 #include "sdk/formula/derivative.hpp"
-#include "sdk/formula/scalar.hpp"
 
 namespace uelu::reporters {
 namespace {
 
 constexpr double kReach = 4;
+constexpr double kValuesReach = 2;  // on the right, where most activations only go on rising
 constexpr int kPoints = 400;
 
 void Trace(const Formula& formula, const Style& style, Panel& values, Panel& slopes) {
   const formula::Derivatives graph = formula::Differentiate(formula);
-  std::vector<double> parameters;
-  parameters.reserve(formula.parameters.size());
-  for (const Parameter& parameter : formula.parameters) parameters.push_back(parameter.value);
+  const std::vector<double> parameters = formula::InitialValues(formula);
 
   Series& value = values.series.emplace_back(Series{Mark::kCurve, style});
   Series& slope = slopes.series.emplace_back(Series{Mark::kCurve, style});
   for (int i = 0; i <= kPoints; ++i) {
     const double z = kReach * (2.0 * i / kPoints - 1);
     const std::vector<double> nodes = formula::EvaluateNodes(graph.nodes, z, parameters);
-    value.points.push_back({z, nodes[graph.value]});
+    if (z <= kValuesReach) value.points.push_back({z, nodes[graph.value]});
     slope.points.push_back({z, nodes[graph.by_input]});
   }
 }
@@ -57,10 +56,11 @@ void LimitRange(Panel& panel) {
 }  // namespace
 
 void AddActivations(const Study& study, Figures& figures) {
-  Figure figure{"activations", "The activations and their derivatives",
-                "Each activation f and its derivative, with the parameters that it starts from."};
-  Panel values{.x = {.label = "z", .range = {{-kReach, kReach}}}, .y = {.label = "f(z)"}};
-  Panel slopes{.x = values.x, .y = {.label = "f′(z)"}};
+  Figure figure =
+      FigureOf(study, "activations", "The activations and their derivatives",
+               "Each activation f and its derivative, with the parameters that it starts from.");
+  Panel values{.x = {.label = "z", .range = {{-kReach, kValuesReach}}}, .y = {.label = "f(z)"}};
+  Panel slopes{.x = {.label = "z", .range = {{-kReach, kReach}}}, .y = {.label = "f′(z)"}};
 
   // An arm whose parameters differ between experiments is drawn once for each, with other dashes.
   std::map<std::string, std::set<std::string>> drawn;

@@ -22,22 +22,28 @@ constexpr std::string_view kFrame =
     "set errorbars 0.5\n"
     "set multiplot\n";
 
+// Between the items of a list. gnuplot 6.0 takes what is past 2,048 bytes of a line for a new
+// command, unless the line is continued.
+constexpr std::string_view kAnd = ", \\\n";
+
 std::string LineOf(const Style& style, double width) {
   return absl::StrFormat("lc rgb '%s' lw %g dt %d", style.colour, width, style.dash);
 }
 
-std::string MarkerOf(const Style& style) {
-  return absl::StrFormat("lc rgb '%s' pt %d ps marker_size", style.colour, style.marker);
+std::string MarkerOf(const Style& style, double size = 1) {
+  return absl::StrFormat("lc rgb '%s' pt %d ps marker_size * %g", style.colour, style.marker, size);
 }
 
 // Markers are few and staggered, so that one curve's do not hide another's.
-DataBlock BlockOf(const Series& series, std::size_t index) {
+DataBlock BlockOf(const Panel& panel, std::size_t index) {
+  const Series& series = panel.series[index];
   constexpr std::size_t kMarkersPerCurve = 6;
   const std::size_t every = std::max<std::size_t>(1, series.points.size() / kMarkersPerCurve);
+  const std::size_t stagger = index * std::max<std::size_t>(1, every / panel.series.size());
   DataBlock block;
   for (const Point& p : series.points) {
     if (!Drawable(p.x) || !Drawable(p.y)) continue;
-    const bool marked = (block.size() + index) % every == 0;
+    const bool marked = (block.size() + stagger) % every == 0;
     block.push_back({p.x, p.y, Drawable(p.low) ? p.low : p.y, Drawable(p.high) ? p.high : p.y,
                      marked ? 1.0 : 0.0});
   }
@@ -65,7 +71,7 @@ class Writer {
               LineOf(entry.style, 1.4));
     }
     if (entry.style.marker != 0) {
-      Label("", point(kLegendSample / 2 - 0.025, 0), "point " + MarkerOf(entry.style));
+      Label("", point(kLegendSample / 2 - 0.025, 0), "point " + MarkerOf(entry.style, 1.2));
     }
     Label(at.text, point(kLegendSample, 0), "left");
   }
@@ -107,7 +113,7 @@ class Writer {
     Command("set ", axis, "range [", absl::StrFormat("%.17e:%.17e", scale.from, scale.to), "]");
     if (scale.log) Command("set logscale ", axis);
     const std::string ticks =
-        absl::StrJoin(scale.ticks, ", ", [](std::string* text, const auto& tick) {
+        absl::StrJoin(scale.ticks, kAnd, [](std::string* text, const auto& tick) {
           // A tick's text is a format.
           absl::StrAppend(text, QuoteGnuplot(absl::StrReplaceAll(tick.second, {{"%", "%%"}})), " ",
                           FormatNumber(tick.first));
@@ -145,7 +151,7 @@ class Writer {
     std::vector<std::string> bands = {"NaN"};
     std::vector<std::string> marks;
     for (std::size_t i = 0; i < panel.series.size(); ++i) {
-      DataBlock block = BlockOf(panel.series[i], i);
+      DataBlock block = BlockOf(panel, i);
       if (block.empty()) continue;
       const std::string data = absl::StrCat("$d", script_.blocks.size(), " using ");
       const bool spread =
@@ -159,7 +165,7 @@ class Writer {
       script_.blocks.push_back(std::move(block));
     }
     bands.insert(bands.end(), marks.begin(), marks.end());
-    return absl::StrJoin(bands, ", ");
+    return absl::StrJoin(bands, kAnd);
   }
 
   static std::string Clause(const Series& series, const std::string& data, std::size_t points) {
@@ -167,9 +173,9 @@ class Writer {
     const std::string bar = " with boxxyerror fc rgb '" + style.colour + "' fs solid 1 noborder";
     switch (series.mark) {
       case Mark::kColumn:
-        return absl::StrCat(data, "1:2:3:4 with yerrorbars lw 1.2 ", MarkerOf(style));
+        return absl::StrCat(data, "1:2:3:4 with yerrorbars lw 1.2 ", MarkerOf(style, 1.4));
       case Mark::kRow:
-        return absl::StrCat(data, "1:2:3:4 with xerrorbars lw 1.2 ", MarkerOf(style));
+        return absl::StrCat(data, "1:2:3:4 with xerrorbars lw 1.2 ", MarkerOf(style, 1.4));
       case Mark::kBarUp:
         return absl::StrCat(data, "1:2:($1-0.4):($1+0.4):3:4", bar);
       case Mark::kBarAcross:
@@ -180,7 +186,7 @@ class Writer {
     std::string line = absl::StrCat(data, "1:2 with lines ", LineOf(style, 1.2));
     if (style.marker == 0 && points > 1) return line;
     constexpr int kDot = 7;  // a line through one point would not show
-    return absl::StrCat(line, ", ", data, "1:($5 ? $2 : NaN) with points ",
+    return absl::StrCat(line, ", ", data, "1:($5 > 0 ? $2 : NaN) with points ",
                         MarkerOf({style.colour, style.marker == 0 ? kDot : style.marker}));
   }
 

@@ -3,6 +3,7 @@
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -63,7 +64,7 @@ Numbers Aggregate(const ArmReport& arm, const std::vector<std::string>& metrics)
     numbers[metric + "_std"] = summary.sd;
   }
   for (const Parameter& parameter : arm.arm->formula.parameters) {
-    numbers["initial_" + parameter.name] = parameter.value;
+    if (!std::isnan(parameter.value)) numbers["initial_" + parameter.name] = parameter.value;
   }
   return numbers;
 }

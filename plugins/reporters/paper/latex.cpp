@@ -68,10 +68,10 @@ std::string TableFile(const Grid& grid) {
   constexpr std::size_t kRowsPerPage = 40;
   std::string text;
   for (std::size_t first = 0; first < grid.rows(); first += kRowsPerPage) {
-    absl::StrAppend(&text, first == 0 ? "" : "\\par\n",
-                    "{\\providecommand{\\resizebox}[3]{#3}\\noindent\n"
+    absl::StrAppend(&text,
+                    "\\par{\\providecommand{\\resizebox}[3]{#3}\\noindent\n"
                     "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n",
-                    Tabular(grid, first, std::min(first + kRowsPerPage, grid.rows())), "}}%\n");
+                    Tabular(grid, first, std::min(first + kRowsPerPage, grid.rows())), "}}\\par\n");
   }
   return text;
 }

@@ -29,7 +29,7 @@ std::vector<std::string> RowOf(const ExperimentReport& experiment, const Compari
           c.p_holm ? PValue(*c.p_holm) : nothing,
           c.wins && n > 0 ? absl::StrCat(*c.wins, "/", n) : nothing,
           c.seeds_needed ? absl::StrCat(*c.seeds_needed) : too_many,
-          c.time_ratio ? absl::StrFormat("%.2f×", *c.time_ratio) : nothing,
+          c.time_ratio ? Shown(*c.time_ratio, {.name = "", .decimals = 2}) + "×" : nothing,
           Verdict(c, arm)};
 }
 
@@ -42,8 +42,9 @@ std::vector<std::string> Notes(const ExperimentReport& experiment) {
   };
   std::vector<std::string> notes;
   if (!experiment.caveat.empty()) notes.push_back("Note: " + experiment.caveat + ".");
-  if (experiment.baseline_is_stand_in) {
-    notes.push_back("The chosen baseline was not run, so " + baseline.label + " stands in.");
+  if (!experiment.absent_baseline.empty() && !experiment.comparisons.empty()) {
+    notes.push_back(absl::StrCat("The baseline, ", experiment.absent_baseline,
+                                 ", is not among the results, so ", baseline.label, " stands in."));
   }
   if (baseline.left_out.total() > 0) {
     notes.push_back("Seeds of the baseline: " + Describe(baseline.left_out) + ".");

@@ -1,0 +1,149 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "plugins/reporters/analysis/statistics.hpp"
+#include "plugins/reporters/analysis/wording.hpp"
+#include "plugins/reporters/output/text.hpp"
+#include "tests/plugins/reporters/made_up_study.hpp"
+
+namespace uelu::reporters {
+namespace {
+
+using ::testing::DoubleEq;
+using ::testing::ElementsAre;
+using testing::MadeUpArm;
+
+TEST(Statistics, MatchesStudentsSleepData) {
+  const std::vector<double> gains = {1.2, 2.4, 1.3, 1.3, 0.0, 1.0, 1.8, 0.8, 4.6, 1.4};
+  const Summary summary = Summarize(gains);
+  EXPECT_DOUBLE_EQ(summary.mean, 1.58);
+  EXPECT_NEAR(summary.sd, std::sqrt(1.3616), 1e-12);
+  const TTest test = TestDifferences(summary).value();
+  EXPECT_NEAR(test.p, 0.00283289, 1e-8);
+  EXPECT_NEAR(test.low, 0.7001142, 1e-7);
+  EXPECT_NEAR(test.high, 2.4598858, 1e-7);
+}
+
+TEST(Statistics, HasNoTestWithoutSpread) {
+  for (const std::vector<double>& differences :
+       std::vector<std::vector<double>>{{}, {0.3}, {0, 0, 0}, {0.52 - 0.51, 0.31 - 0.30}}) {
+    EXPECT_FALSE(TestDifferences(Summarize(differences)));
+  }
+}
+
+TEST(Statistics, HolmKeepsTheOrderAndStopsAtOne) {
+  EXPECT_THAT(AdjustByHolm(std::vector{0.04, 0.01, 0.03, 0.6, 0.7}),
+              ElementsAre(DoubleEq(0.12), DoubleEq(0.05), DoubleEq(0.12), 1, 1));
+}
+
+TEST(Statistics, SeedsNeededAreThoseOfPowerTables) {
+  EXPECT_EQ(SeedsNeeded(0.2, 0.05), 199);
+  EXPECT_EQ(SeedsNeeded(0.5, 0.05), 34);
+  EXPECT_EQ(SeedsNeeded(0.8, 0.05), 15);
+  EXPECT_EQ(SeedsNeeded(0.5, 0.01), 51);
+  EXPECT_EQ(SeedsNeeded(1e9, 0.05), 2);
+  EXPECT_EQ(SeedsNeeded(0, 0.05), std::nullopt);
+}
+
+TEST(Statistics, SeedsNeededFallAsTheEffectGrows) {
+  for (const double alpha : {0.05, 1e-5}) {
+    std::int64_t previous = 2'000'000;
+    for (int step = 0; step < 40; ++step) {
+      const std::int64_t seeds = SeedsNeeded(0.006 * std::pow(1.5, step), alpha).value();
+      EXPECT_LE(seeds, previous);
+      previous = seeds;
+    }
+  }
+}
+
+class AnalysisTest : public ::testing::Test {
+ protected:
+  ExperimentReport Analyzed(std::vector<Arm> arms) {
+    request.experiments = {testing::MadeUpExperiment("toy", std::move(arms))};
+    return Analyze(request).at(0);
+  }
+
+  ReportRequest request{Settings::Defaults(SharedSettings())};
+};
+
+TEST_F(AnalysisTest, PairsBySeedAndCountsWhatIsLeftOut) {
+  Arm ours = MadeUpArm("ours", {0.9, 0.9, 0.32, NAN, 0.49, 0.9, 0.73});
+  ours.runs[0].status = UELU_RUN_DIVERGED;
+  ours.runs[5].status = UELU_RUN_FAILED;
+  ours.runs.erase(ours.runs.begin() + 1);
+  const ExperimentReport report =
+      Analyzed({MadeUpArm("gelu", {0.1, 0.2, 0.3, 0.4, 0.5, 0.6}), ours});
+
+  EXPECT_EQ(Describe(report.arms[0].left_out), "1 missing");
+  EXPECT_EQ(Describe(report.arms[1].left_out), "2 diverged, 1 failed, 1 missing");
+  const Comparison& comparison = report.comparisons.at(0);
+  EXPECT_EQ(comparison.difference.n, 2);
+  EXPECT_NEAR(comparison.difference.mean, 0.005, 1e-12);
+  EXPECT_EQ(comparison.wins, 1);
+  EXPECT_NEAR(comparison.time_ratio.value(), 2.81 / 2.8, 1e-12);
+}
+
+TEST_F(AnalysisTest, GivesAVerdictOnlyIfSignificantAfterCorrection) {
+  const ExperimentReport report = Analyzed(
+      {MadeUpArm("up", {0.600, 0.701, 0.799}), MadeUpArm("gelu", {0.5, 0.6, 0.7}),
+       MadeUpArm("down", {0.400, 0.501, 0.599}), MadeUpArm("marginal", {0.53, 0.645, 0.76}),
+       MadeUpArm("noise", {0.51, 0.58, 0.71})});
+  EXPECT_LT(report.comparisons[2].test->p, 0.05);
+  EXPECT_THAT(
+      Findings(report),
+      ElementsAre(
+          "Best mean: up. Score (%) 70.00 ± 8.12, n = 3.", "Better than gelu: up (+10.00, n = 3).",
+          "Worse than gelu: down (−10.00, n = 3).",
+          ::testing::StartsWith("Inconclusive against gelu: marginal (+4.50, n = 3), noise")));
+}
+
+TEST_F(AnalysisTest, LessIsBetterForALoss) {
+  request.experiments = {testing::MadeUpExperiment(
+      "toy", {MadeUpArm("gelu", {0.5, 0.6, 0.7}), MadeUpArm("up", {0.600, 0.701, 0.799})})};
+  request.experiments[0].schema.final_metrics[0].flags |= UELU_METRIC_PRIMARY;
+  const Comparison comparison = Analyze(request).at(0).comparisons.at(0);
+  EXPECT_LT(comparison.difference.mean, 0);
+  EXPECT_EQ(comparison.wins, 3);
+  EXPECT_EQ(comparison.verdict, "better");
+}
+
+TEST_F(AnalysisTest, LabelsAreDistinct) {
+  std::vector<Arm> arms = {MadeUpArm("a", {0.5}), MadeUpArm("b", {0.5})};
+  arms[0].label = arms[1].label = "UELU";
+  const ExperimentReport report = Analyzed(arms);
+  EXPECT_EQ(report.arms[0].label, "UELU (a)");
+  EXPECT_EQ(report.arms[1].label, "UELU (b)");
+}
+
+TEST_F(AnalysisTest, AnArmHasOneRankInEveryExperiment) {
+  request.settings.Set(Value::Text("palette_order", "x, b"));
+  request.experiments = {
+      testing::MadeUpExperiment("one", {MadeUpArm("a", {0.5}), MadeUpArm("b", {0.5})}),
+      testing::MadeUpExperiment("two", {MadeUpArm("gelu", {0.5}), MadeUpArm("a", {0.5})})};
+  const Study study = Analyze(request);
+  EXPECT_EQ(study[1].arms[0].rank, 0);
+  EXPECT_EQ(study[0].arms[1].rank, 2);
+  EXPECT_EQ(study[0].arms[0].rank, 3);
+  EXPECT_EQ(study[1].arms[1].rank, 3);
+}
+
+TEST(Text, StaysText) {
+  EXPECT_EQ(EscapeCsv("plain"), "plain");
+  EXPECT_EQ(EscapeCsv("=1+1"), "'=1+1");
+  EXPECT_EQ(EscapeCsv(" @a,\"b\""), "\"' @a,\"\"b\"\"\"");
+  EXPECT_EQ(EscapeHtml("<a b='c'>&\""), "&lt;a b=&#39;c&#39;&gt;&amp;&quot;");
+  EXPECT_EQ(QuoteGnuplot("it's\n`x`"), "'it’s `x`'");
+  EXPECT_EQ(EscapeLatex("a_b 5% β--é"), "a\\_b 5\\% $\\beta$-{}-é");
+  EXPECT_EQ(OneLine("a\x1B[2J\xFF"), "a [2J\uFFFD");
+  EXPECT_EQ(Shorten("αβγδεζηθ", 5), "αβ…ηθ");
+}
+
+TEST(Text, FileNamesAreSafeAndDistinct) {
+  EXPECT_EQ(SafeFileName("tiny_gpt_WikiText-2"), "tiny_gpt_WikiText-2");
+  EXPECT_THAT(SafeFileName("../a b"), ::testing::StartsWith("_._a_b-"));
+  EXPECT_NE(SafeFileName("a b"), SafeFileName("a%b"));
+}
+
+}  // namespace
+}  // namespace uelu::reporters

@@ -1,0 +1,119 @@
+// What the figures show. documents_test.cpp draws them.
+#include "plugins/reporters/figures/figures.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "plugins/reporters/figures/palette.hpp"
+#include "plugins/reporters/figures/scale.hpp"
+#include "tests/plugins/reporters/reporter_fixture.hpp"
+
+namespace uelu::reporters {
+namespace {
+
+using ::testing::DoubleNear;
+using ::testing::ElementsAre;
+using ::testing::FieldsAre;
+using ::testing::HasSubstr;
+
+auto IsPoint(double x, double y, double low, double high) {
+  return FieldsAre(DoubleNear(x, 1e-3), DoubleNear(y, 1e-3), DoubleNear(low, 1e-3),
+                   DoubleNear(high, 1e-3));
+}
+
+class FiguresTest : public ::testing::Test {
+ protected:
+  Figure Named(const std::string& name) const {
+    const Figures figures = FiguresOf(Analyze(request));
+    return figures.at(std::ranges::find(figures, name, &Figure::name) - figures.begin());
+  }
+
+  ReportRequest request{Settings::Defaults(SharedSettings()), {testing::RichExperiment("toy")}};
+};
+
+TEST_F(FiguresTest, ANewKindOfExperimentGetsThemAll) {
+  request.experiments[0].dataset.flags = UELU_DATASET_SYNTHETIC;
+  std::vector<std::string> names;
+  for (const Figure& figure : FiguresOf(Analyze(request))) {
+    names.push_back(figure.name);
+    EXPECT_THAT(figure.title, HasSubstr("[synthetic data]"));
+  }
+  EXPECT_THAT(
+      names, ElementsAre("paired_differences", "activations", "uelu_region_occupancy", "toy_score",
+                         "toy_wall_clock", "toy_sweep_gate", "toy_learned_width",
+                         "toy_learned_width_by_site", "toy_regions_by_site", "toy_preactivations"));
+}
+
+TEST_F(FiguresTest, ACurveIsTheMeanInABandOfOneSd) {
+  const double risen = 1 - std::exp(-0.4);
+  const double sd = std::sqrt(2.0 / 3);
+  EXPECT_THAT(Named("toy_score").panels[0].series[0].points[0],
+              IsPoint(1, 51 * risen, (51 - sd) * risen, (51 + sd) * risen));
+}
+
+TEST_F(FiguresTest, TimeAddsUpUnlessItIsCumulative) {
+  EXPECT_NEAR(Named("toy_wall_clock").panels[0].series[0].points.back().x, 12 * 1.51, 1e-9);
+  request.experiments[0].schema.curve_metrics[1].flags = UELU_METRIC_CUMULATIVE;
+  EXPECT_NEAR(Named("toy_wall_clock").panels[0].series[0].points.back().x, 1.51, 1e-9);
+}
+
+TEST_F(FiguresTest, TheForestAndTheSweepHaveStudentIntervals) {
+  // by_layer differs by 3, 2 and 1 points, and t(0.975, 2) is 4.3027.
+  EXPECT_THAT(Named("paired_differences").panels[0].series[6].points,
+              ElementsAre(IsPoint(2, 6, -0.4841, 4.4841)));
+  const Panel sweep = Named("toy_sweep_gate").panels[0];
+  EXPECT_THAT(sweep.series[2].points, ElementsAre(IsPoint(1, 53.2, 51.4087, 54.9913)));
+  EXPECT_THAT(sweep.y.rules, ElementsAre(DoubleNear(51, 1e-9)));
+}
+
+TEST_F(FiguresTest, ActivationsAreDrawnFromTheirFormulas) {
+  const Figure figure = Named("activations");
+  // At z = 0.5, a gate of width 1.25 is 0.7 open, and its slope is 0.5 + z / 1.25.
+  EXPECT_THAT(figure.panels[0].series[7].points[225], IsPoint(0.5, 0.35, 0.35, 0.35));
+  EXPECT_THAT(figure.panels[1].series[7].points[225], IsPoint(0.5, 0.9, 0.9, 0.9));
+}
+
+TEST_F(FiguresTest, EachSiteHasItsOwnMarks) {
+  const Figure learned = Named("toy_learned_width_by_site");
+  ASSERT_EQ(learned.panels.size(), 2);
+  const Point last = learned.panels[1].series.at(3).points.back();
+  EXPECT_NEAR(last.high - last.low, 0.12, 1e-9);
+  EXPECT_THAT(Named("toy_regions_by_site").panels[0].series[1].points[3], IsPoint(3, 35, 35, 90));
+
+  const Figure histograms = Named("toy_preactivations");
+  double area = 0;
+  for (const Point& point : histograms.panels[0].series[0].points) area += point.y / 4;
+  EXPECT_NEAR(area, 1, 1e-6);
+}
+
+TEST(Palette, TwelveArmsShareNoColourOrMarker) {
+  std::set<std::string> colours;
+  std::set<int> markers;
+  for (std::size_t rank = 0; rank < 12; ++rank) {
+    colours.insert(ArmStyle(rank).colour);
+    markers.insert(ArmStyle(rank).marker);
+  }
+  EXPECT_EQ(colours.size(), 12);
+  EXPECT_EQ(markers.size(), 12);
+}
+
+std::vector<std::string> Ticks(const Axis& axis, const std::vector<double>& values) {
+  const Scale scale = ChooseScale(axis, values, 5);
+  std::vector<std::string> texts;
+  texts.reserve(scale.ticks.size());
+  for (const auto& tick : scale.ticks) texts.push_back(tick.second);
+  return texts;
+}
+
+TEST(Scale, TicksAreRound) {
+  EXPECT_THAT(Ticks({.whole = true}, {1, 2}), ElementsAre("1", "2"));
+  EXPECT_THAT(Ticks({.whole = true}, {1}), ElementsAre("1"));
+  EXPECT_THAT(Ticks({.whole = true}, {1, 20}), ElementsAre("5", "10", "15", "20"));
+  EXPECT_THAT(Ticks({}, {-0.1, NAN, 0.2, 1e300}),
+              ElementsAre("−0.10", "−0.05", "0.00", "0.05", "0.10", "0.15", "0.20"));
+  EXPECT_THAT(Ticks({.log = true}, {4.5, 66}), ElementsAre("5", "10", "20", "50"));
+}
+
+}  // namespace
+}  // namespace uelu::reporters

@@ -1,0 +1,162 @@
+// The paper reporter's text files.
+#include <nlohmann/json.hpp>
+
+#include "tests/plugins/reporters/reporter_fixture.hpp"
+
+namespace uelu::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::StartsWith;
+
+class PaperTest : public ReporterTest {
+ protected:
+  void Paper() { ASSERT_EQ(Report("paper", {toy}), UELU_DONE) << host.error; }
+
+  ExperimentResults toy = MadeUpExperiment(
+      "toy",
+      {MadeUpArm("gelu", {0.5, 0.25}), MadeUpGate("gate", 1.25, UELU_SCOPE_LAYER, {0.75, 0.625})});
+};
+
+TEST_F(PaperTest, TheTableIsThePapers) {
+  Paper();
+  EXPECT_THAT(Read("tables/toy_results.tex"), HasSubstr(R"(\toprule
+Activation & width & Learned width & Score (\%) & Error & Regions C/T/O (\%) & n \\
+\midrule
+gelu & -- & -- & 37.50 $\pm$ 12.50 & 0.625 $\pm$ 0.125 & -- & 2 \\
+gate & 1.25 & 1.207 $\pm$ 0.006 & \textbf{68.75 $\pm$ 6.25} & \textbf{0.312 $\pm$ 0.062} & 20.00/70.00/10.00 & 2 \\
+\bottomrule
+)"));
+}
+
+TEST_F(PaperTest, TheAggregateHasUndeclaredParametersAfterTheSortedColumns) {
+  Paper();
+  EXPECT_THAT(
+      Read("aggregate_final_metrics.csv"),
+      StartsWith(
+          "activation,error_mean,error_std,experiment,score_mean,score_std,initial_width,"
+          "trainable_width_mean,trainable_width_std,n,diverged,failed,missing,label,data_note\n"
+          "gate,0.3125,0.0625,toy,0.6875,0.0625,1.25,1.20"));
+  EXPECT_THAT(Read("aggregate_final_metrics.csv"),
+              HasSubstr("\ngelu,0.625,0.125,toy,0.375,0.125,,,,2,0,0,0,gelu,\n"));
+}
+
+TEST_F(PaperTest, WritesEveryTableOfEveryRun) {
+  Paper();
+  EXPECT_THAT(
+      Read("toy/final_metrics.csv"),
+      StartsWith(
+          "activation,seed,error,score,total_seconds,closed_fraction,transition_fraction,"
+          "open_fraction,trainable_width,status,data_note\ngelu,1,0.5,0.5,18,,,,,done,\ngate,1,"));
+  EXPECT_THAT(Read("toy/rounds.csv"),
+              StartsWith("activation,seed,round,running_score,seconds,trainable_width,"));
+  EXPECT_EQ(CellOf("toy/parameters.csv", 1, "parameter"), "width");
+  EXPECT_EQ(CellOf("toy/regions.csv", 1, "closed_fraction"), "0.05");
+  EXPECT_EQ(CellOf("toy/histogram.csv", 1, "lower"), "-inf");
+
+  const auto summary = nlohmann::json::parse(Read("toy/summary.json"));
+  EXPECT_EQ(summary["config"]["rounds"], 12);
+  EXPECT_EQ(summary["config"]["gate_width"], 1.25);
+  EXPECT_EQ(summary["results"][1]["score"], 0.75);
+  EXPECT_EQ(summary["means"]["gelu"]["seconds_mean"], 16.5);
+  EXPECT_TRUE(summary["means"]["gelu"]["trainable_width_mean"].is_null());
+}
+
+TEST_F(PaperTest, OneSeedGivesNoSpreadAndNoP) {
+  for (Arm& arm : toy.arms) arm.runs.resize(1);
+  Paper();
+  EXPECT_THAT(Read("tables/toy_results.tex"), Not(HasSubstr("\\pm")));
+  EXPECT_THAT(host.printed, Not(HasSubstr("±")));
+  EXPECT_THAT(Read("comparisons.csv"), HasSubstr("\ntoy,score,gate,gelu,1,0.25,,,,,1,,,"));
+  EXPECT_EQ(CellOf("comparisons.csv", 1, "verdict"), "inconclusive");
+}
+
+TEST_F(PaperTest, ADivergedRunIsShownAndNeverAveraged) {
+  toy.arms[1].runs[0].status = UELU_RUN_DIVERGED;
+  Paper();
+  EXPECT_EQ(CellOf("aggregate_final_metrics.csv", 1, "score_mean"), "0.625");
+  EXPECT_EQ(CellOf("aggregate_final_metrics.csv", 1, "diverged"), "1");
+  EXPECT_EQ(CellOf("comparisons.csv", 1, "diverged"), "1");
+  EXPECT_THAT(Read("toy/final_metrics.csv"), HasSubstr("\ngate,1,,,,,,,,diverged,\n"));
+  for (const std::string& text :
+       {host.printed, Read("tables/toy_results.tex"), Read("tables/toy_comparisons.tex")}) {
+    EXPECT_THAT(text, HasSubstr("(1 diverged)"));
+  }
+}
+
+TEST_F(PaperTest, ReportsAStudyWithNothingFinished) {
+  for (Arm& arm : toy.arms) arm.runs = {{.seed = 1}};
+  settings.Set(Value::Bool("figures", true));
+  Paper();
+  EXPECT_THAT(Read("report.tex"), HasSubstr("No run has finished."));
+  EXPECT_THAT(Read("comparisons.csv"),
+              HasSubstr("\ntoy,score,gate,gelu,0,,,,,,0,,,,inconclusive,0,0,1,0,0,1,\n"));
+}
+
+TEST_F(PaperTest, SaysWhenTheFirstArmStandsInForTheBaseline) {
+  settings.Set(Value::Text("baseline", "mish"));
+  Paper();
+  EXPECT_THAT(host.printed,
+              HasSubstr("The baseline, mish, is not among the results, so gelu stands in."));
+  settings.Set(Value::Text("baseline", "GATE"));
+  Paper();
+  EXPECT_EQ(CellOf("comparisons.csv", 1, "baseline"), "gate");
+}
+
+TEST_F(PaperTest, EveryTextFileSaysThatTheDataIsSynthetic) {
+  toy.dataset.flags = UELU_DATASET_SYNTHETIC;
+  toy.flags = UELU_RESULTS_DRY_RUN;
+  Paper();
+  ASSERT_EQ(Report("html", {toy}), UELU_DONE);
+  EXPECT_THAT(host.printed, HasSubstr("synthetic data, dry run"));
+  int files = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(out.path())) {
+    if (entry.is_directory() || entry.path().filename().string().starts_with('.')) continue;
+    EXPECT_THAT(Read(entry.path()), HasSubstr("synthetic data, dry run")) << entry.path();
+    ++files;
+  }
+  EXPECT_EQ(files, 12);
+}
+
+TEST_F(PaperTest, DeletesItsOwnStaleFilesAndNoOthers) {
+  ASSERT_EQ(Report("paper", {toy, MadeUpExperiment("old", toy.arms)}), UELU_DONE);
+  out.Write("tables/mine.tex", "mine");
+  out.Write("tables/.toy_results.tex.draft", "left by a kill");
+  Paper();
+  EXPECT_FALSE(Has("old"));
+  EXPECT_FALSE(Has("tables/old_results.tex"));
+  EXPECT_FALSE(Has("tables/.toy_results.tex.draft"));
+  EXPECT_EQ(Read("tables/mine.tex"), "mine");
+}
+
+TEST_F(PaperTest, NeverDeletesOutsideItsFolder) {
+  const ScratchDir elsewhere;
+  const std::filesystem::path precious = elsewhere.Write("precious", "kept");
+  out.Write(".paper-files",
+            precious.string() + "\n" + precious.lexically_relative(out.path()).string());
+  Paper();
+  EXPECT_TRUE(std::filesystem::exists(precious));
+}
+
+TEST_F(PaperTest, LeavesImportedFilesAlone) {
+  Paper();
+  out.Write("toy/final_metrics.csv", "the only copy");
+  toy.flags = UELU_RESULTS_IMPORTED;
+  Paper();
+  EXPECT_EQ(Read("toy/final_metrics.csv"), "the only copy");
+
+  study_dir = "elsewhere";
+  EXPECT_EQ(Report("paper", {toy}), UELU_BAD_INPUT);
+  EXPECT_THAT(host.error, HasSubstr("toy/final_metrics.csv holds other results"));
+  EXPECT_EQ(Read("toy/final_metrics.csv"), "the only copy");
+}
+
+TEST_F(PaperTest, NamesTheFileThatItCannotWrite) {
+  out.Write("tables", "a file in the way");
+  EXPECT_EQ(Report("paper", {toy}), UELU_FAILED);
+  EXPECT_THAT(host.error, HasSubstr("cannot write " + (out / "tables").string()));
+}
+
+}  // namespace
+}  // namespace uelu::testing
