@@ -38,7 +38,6 @@ uelu_add_library(uelu_host
     protocol/table_reader.cpp
     protocol/toml_file.cpp
     protocol/written_formula.cpp
-    report/report.cpp
     store/identity.cpp
     store/json.cpp
     store/layout.cpp
@@ -57,6 +56,7 @@ set_source_files_properties(catalog/installation.cpp PROPERTIES
   COMPILE_DEFINITIONS "UELU_VERSION=\"${PROJECT_VERSION}\"")
 # The host mostly waits for workers, so it is built for a short compile time.
 target_compile_options(uelu_host PRIVATE -Og)
+add_subdirectory(report)
 
 add_executable(uelu-host main.cpp)
 target_link_libraries(uelu-host PRIVATE uelu_host)

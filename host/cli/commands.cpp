@@ -5,6 +5,7 @@ namespace uelu::host {
 // Each is defined in the command's own file.
 std::unique_ptr<Command> MakeRunCommand();
 std::unique_ptr<Command> MakeStatusCommand();
+std::unique_ptr<Command> MakeReportCommand();
 std::unique_ptr<Command> MakeListCommand();
 std::unique_ptr<Command> MakeDataCommand();
 std::unique_ptr<Command> MakeEvalCommand();
@@ -15,6 +16,7 @@ std::vector<CommandEntry> Commands() {
   return {
       {"run", "Do a study's missing runs, and report on it", MakeRunCommand},
       {"status", "Show what is done, running, failed and left", MakeStatusCommand},
+      {"report", "Write the tables and figures of an output folder", MakeReportCommand},
       {"list", "Show the experiments, activations and reporters", MakeListCommand},
       {"data", "Get the data, and train nothing", MakeDataCommand},
       {"eval", "Score a checkpoint", MakeEvalCommand},

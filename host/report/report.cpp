@@ -1,26 +1,153 @@
 #include "host/report/report.hpp"
 
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+#include <condition_variable>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "host/catalog/installation.hpp"
+#include "host/catalog/probe.hpp"
+#include "host/cli/console.hpp"
+#include "host/report/python_names.hpp"
+#include "host/report/python_study.hpp"
+#include "host/report/reporters.hpp"
+#include "host/report/select.hpp"
+#include "host/store/layout.hpp"
+#include "host/store/lock.hpp"
 #include "host/worker/call_reporter.hpp"
+#include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::host {
+namespace {
 
-absl::StatusOr<std::vector<ExperimentResults>> LoadResults(const std::filesystem::path& study_dir,
-                                                           const Selection&) {
-  UELU_ASSIGN_OR_RETURN(Study study, ReadStudy(study_dir));
-  return std::move(study.experiments);
+namespace fs = std::filesystem;
+
+constexpr const char* kPaletteOrder = "palette_order";
+
+// Only the shipped plugins are known to be the Python study's; a user's of the same name may
+// differ.
+Formulas ShippedFormulas() {
+  std::set<fs::path> files;
+  for (const PythonActivation& activation : PythonActivations()) {
+    files.insert(ShippedPluginDir() / absl::StrCat(activation.plugin, ".so"));
+  }
+  Formulas formulas;
+  for (const absl::StatusOr<Library>& library : ProbeLibraries({files.begin(), files.end()})) {
+    if (!library.ok()) continue;
+    for (const Activation& activation : library->activations)
+      formulas[activation.name] = activation.formula;
+  }
+  return formulas;
+}
+
+absl::StatusOr<Study> ReadAnyStudy(const fs::path& root, bool for_a_reporter) {
+  if (IsOurStudy(root)) return ReadStudy(root);
+  UELU_ASSIGN_OR_RETURN(PythonStudy read,
+                        ReadPythonStudy(root, for_a_reporter ? ShippedFormulas() : Formulas()));
+  if (!for_a_reporter) {
+    for (const std::string& warning : read.warnings) Warn(warning);
+  }
+  return std::move(read.study);
+}
+
+// So that an activation has the colour in a selection's figures that it has in the whole study's.
+void KeepColours(const Study& study, std::vector<ChosenReporter>& reporters) {
+  std::vector<std::string> names;
+  for (const ExperimentResults& experiment : study.experiments) {
+    for (const Arm& arm : experiment.arms) names.push_back(arm.name);
+  }
+  for (ChosenReporter& reporter : reporters) {
+    if (!Declares(reporter, kPaletteOrder)) continue;
+    const Value* chosen = reporter.settings.Find(kPaletteOrder);
+    reporter.settings.Set(Value::Text(
+        kPaletteOrder,
+        absl::StrCat(chosen == nullptr ? "" : chosen->text, ",", absl::StrJoin(names, ","))));
+  }
+}
+
+absl::Status CheckChosenFolder(const ReportJob& job) {
+  const std::string place = "--out " + job.output_dir.string();
+  std::error_code ignored;
+  if (Exists(job.output_dir) && !fs::is_directory(job.output_dir, ignored)) {
+    return absl::InvalidArgumentError(place + " is a file; give a folder");
+  }
+  if (!fs::equivalent(job.output_dir, job.study_dir, ignored)) {
+    if (!IsOurStudy(job.output_dir)) return absl::OkStatus();
+    return absl::InvalidArgumentError(
+        place + " holds another study, whose report would be replaced; give another folder");
+  }
+  if (job.selection.empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError(place +
+                                    " would replace the whole study's report with a selection; "
+                                    "give another folder, or leave out --out");
+}
+
+// Where the report goes. Bad input is found here, before anything is written.
+absl::StatusOr<fs::path> Prepare(const ReportJob& job, std::vector<ChosenReporter>& reporters) {
+  fs::path folder = job.study_dir;
+  if (!job.selection.empty() || !IsOurStudy(job.study_dir)) {
+    UELU_ASSIGN_OR_RETURN(Study study, ReadAnyStudy(job.study_dir, false));
+    if (!job.selection.empty()) KeepColours(study, reporters);
+    UELU_ASSIGN_OR_RETURN(const auto selected, SelectResults(std::move(study), job.selection));
+    if (!job.selection.empty())
+      folder = folder / "selections" / SelectionName(selected, job.selection);
+  }
+  if (job.output_dir.empty()) return folder;
+  UELU_RETURN_IF_ERROR(CheckChosenFolder(job));
+  return job.output_dir;
+}
+
+// A report may take longer than a lock lives unattended.
+std::jthread KeepFresh(const Lock& lock) {
+  return std::jthread([&lock](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock held(mutex);
+    std::condition_variable_any timer;
+    while (!timer.wait_for(held, stop, kLockLifetime / 4, [&] { return stop.stop_requested(); }))
+      lock.Refresh();
+  });
+}
+
+// One that fails does not stop the others, unless they would fail in the same way.
+absl::Status CallAll(const std::vector<ChosenReporter>& reporters, const ReportJob& job,
+                     const fs::path& folder) {
+  absl::Status last_failure;
+  for (const ChosenReporter& reporter : reporters) {
+    absl::Status status =
+        CallReporter(*reporter.listed, reporter.settings, job.study_dir, job.selection, folder);
+    if (status.ok()) continue;
+    if (!last_failure.ok()) Warn(last_failure.message());
+    if (IsBadInput(status) || absl::IsCancelled(status)) return status;
+    last_failure = std::move(status);
+  }
+  return last_failure;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<ExperimentResults>> LoadResults(const fs::path& study_dir,
+                                                           const Selection& selection) {
+  UELU_ASSIGN_OR_RETURN(Study study, ReadAnyStudy(study_dir, true));
+  return SelectResults(std::move(study), selection);
 }
 
 absl::Status Report(const ReportJob& job, const Catalog& catalog) {
-  std::vector<ReporterChoice> choices = job.reporters;
-  for (const Listed<ReporterPlugin>& reporter : catalog.reporters) {
-    if (job.reporters.empty() && reporter.shipped) choices.push_back({reporter.plugin.name});
-  }
-  for (const ReporterChoice& choice : choices) {
-    UELU_ASSIGN_OR_RETURN(const auto* reporter, catalog.FindReporter(choice.name));
-    UELU_RETURN_IF_ERROR(
-        CallReporter(*reporter, choice.settings, job.study_dir, {}, job.study_dir));
-  }
+  UELU_ASSIGN_OR_RETURN(std::vector<ChosenReporter> reporters,
+                        ChooseReporters(job.reporters, catalog));
+  for (const std::string& assignment : job.assignments)
+    UELU_RETURN_IF_ERROR(ApplyReporterSetting(assignment, reporters));
+  UELU_ASSIGN_OR_RETURN(const fs::path folder, Prepare(job, reporters));
+
+  // The reporters read the runs under the lock, so the last of two hosts reports the most.
+  UELU_RETURN_IF_ERROR(MakeFolder(folder));
+  UELU_ASSIGN_OR_RETURN(const std::unique_ptr<Lock> lock, Lock::Await(folder, kReportLock));
+  const std::jthread refresher = KeepFresh(*lock);
+  UELU_RETURN_IF_ERROR(CallAll(reporters, job, folder));
+  Say("The report is in " + folder.string());
   return absl::OkStatus();
 }
 

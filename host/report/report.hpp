@@ -5,6 +5,7 @@
 #include <absl/status/statusor.h>
 
 #include <filesystem>
+#include <string>
 #include <uelu/results.hpp>
 #include <vector>
 
@@ -21,11 +22,13 @@ absl::StatusOr<std::vector<ExperimentResults>> LoadResults(const std::filesystem
 struct ReportJob {
   std::filesystem::path study_dir;
   Selection selection{};
-  std::vector<ReporterChoice> reporters{};  // empty for all the shipped ones
+  std::vector<ReporterChoice> reporters{};  // empty for all that the catalog has
   std::filesystem::path output_dir{};       // empty unless the user chose one
+  std::vector<std::string> assignments{};   // the reporters' settings, as given to --set
 };
 
-// Runs the reporters. `run` calls it at its end with no selection, and for --skip-runs with one.
+// Runs the reporters, into the study's folder or, for a selection, into selections/NAME within it.
+// `run` calls it at its end with no selection, and for --skip-runs with one.
 absl::Status Report(const ReportJob& job, const Catalog& catalog);
 
 }  // namespace uelu::host

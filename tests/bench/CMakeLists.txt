@@ -3,6 +3,9 @@ uelu_add_benchmark(activation_bench
 add_dependencies(activation_bench uelu_activations)
 uelu_add_benchmark(data_bench
   SOURCES data_bench.cpp LIBRARIES uelu_data uelu_test_support uelu_weights)
+uelu_add_benchmark(report_bench
+  SOURCES report_bench.cpp LIBRARIES uelu_made_up_study uelu_test_support)
+add_dependencies(report_bench paper_plugin html_plugin)
 if(UELU_WITH_TORCH)
   add_subdirectory(training)
 endif()

@@ -1,0 +1,81 @@
+#include "host/report/reporters.hpp"
+
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+
+#include "host/protocol/setting_text.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/base/suggest.hpp"
+
+namespace uelu::host {
+namespace {
+
+void Share(const Value& value, ChosenReporter& reporter) {
+  if (reporter.settings.Find(value.name) != nullptr) return;
+  const ReporterPlugin& plugin = reporter.listed->plugin;
+  const auto accepted = ParseSetting(plugin.settings, plugin.name, value.name, FormatValue(value));
+  if (accepted.ok() && *accepted == value) reporter.settings.Set(value);
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<ChosenReporter>> ChooseReporters(
+    const std::vector<ReporterChoice>& choices, const Catalog& catalog) {
+  std::vector<ChosenReporter> reporters;
+  for (const ReporterChoice& choice : choices) {
+    UELU_ASSIGN_OR_RETURN(const auto* listed, catalog.FindReporter(choice.name));
+    reporters.push_back({listed, choice.settings});
+  }
+  if (choices.empty()) {
+    for (const Listed<ReporterPlugin>& listed : catalog.reporters) {
+      UELU_RETURN_IF_ERROR(listed.clash);
+      reporters.push_back({&listed});
+    }
+  }
+  if (reporters.empty())
+    return absl::NotFoundError("there is no reporter plugin" + catalog.BrokenHint());
+  for (const ReporterChoice& choice : choices) {
+    for (const Value& value : choice.settings.values) {
+      for (ChosenReporter& reporter : reporters) Share(value, reporter);
+    }
+  }
+  return reporters;
+}
+
+absl::Status ApplyReporterSetting(const std::string& assignment,
+                                  std::vector<ChosenReporter>& reporters) {
+  const std::string place = "--set " + assignment;
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string::npos) {
+    return absl::InvalidArgumentError(place + ": expected KEY=VALUE, such as baseline=relu");
+  }
+  const std::string key = assignment.substr(0, equals);
+  std::vector<std::string> valid;
+  bool applied = false;
+  for (ChosenReporter& reporter : reporters) {
+    const ReporterPlugin& plugin = reporter.listed->plugin;
+    for (const Setting& setting : plugin.settings) {
+      const std::string qualified = absl::StrCat(plugin.name, ".", setting.name());
+      valid.push_back(absl::StrContains(key, '.') ? qualified : setting.name());
+      if (!absl::EqualsIgnoreCase(key, valid.back())) continue;
+      const auto value =
+          ParseSetting(plugin.settings, plugin.name, setting.name(), assignment.substr(equals + 1));
+      if (!value.ok()) return At(place, value.status());
+      reporter.settings.Set(*value);
+      applied = true;
+    }
+  }
+  if (applied) return absl::OkStatus();
+  std::ranges::sort(valid);
+  valid.erase(std::unique(valid.begin(), valid.end()), valid.end());
+  return absl::NotFoundError(
+      absl::StrCat(place, ": no reporter has that setting", Suggestion(key, valid)));
+}
+
+bool Declares(const ChosenReporter& reporter, std::string_view setting) {
+  return std::ranges::count(reporter.listed->plugin.settings, setting, &Setting::name) > 0;
+}
+
+}  // namespace uelu::host
