@@ -36,10 +36,14 @@ ModelMaker GoldenModel(const std::string& name) {
   return name == "vit" ? VitOf(settings) : MixerOf(settings);
 }
 
-Formula GoldenFormula(const std::string& name) {
+Formula GoldenFormula(const std::string& model, const std::string& name) {
   Formula formula = testing::ShippedFormula(name == "uelu3" ? "uelu" : name);
   if (name == "uelu3") formula.parameters[0].value = 3;
   if (name == "dgelu") formula.parameters[0].value = 0.625;
+  // At this trajectory's fourth step a preactivation lies 4.6e-7 below -beta, where the slope
+  // jumps. float32 cannot tell: PyTorch too lands on either side, with the order of the batch's
+  // samples. Starting beta lower by a third of the tolerance puts it on float64's side.
+  if (model == "gpt" && name == "tuelu") formula.parameters[0].value -= 3e-6;
   return formula;
 }
 
@@ -58,7 +62,7 @@ void ExpectTrajectory(const std::string& model, const std::string& activation,
                       const Engine& engine) {
   const json& expected = Trajectories()[model]["activations"][activation];
   const bool text = model == "gpt";
-  Learner learner(GoldenModel(model), GoldenFormula(activation), engine,
+  Learner learner(GoldenModel(model), GoldenFormula(model, activation), engine,
                   {.batch_size = 5,
                    .weight_decay = 0.1,
                    .max_gradient_norm = text ? 1.0 : 0,

@@ -1,0 +1,181 @@
+"""Times training steps of the study's five models, ours and PyTorch's in turn, and prints tables.
+
+Run it through run.sh, which builds the workers and provides PyTorch.
+"""
+
+import argparse
+import os
+import re
+import signal
+import statistics
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+BASELINE = Path(__file__).with_name("baseline.py")
+WARM_UP_STEPS = 2
+ACTIVATIONS = ["uelu", "tuelu", "silu", "gelu", "dgelu", "mish"]
+
+
+def gpt_flop(vocabulary: int, block: int, width: int, layers: int) -> float:
+    return 6 * 8192 * width * (layers * (12 * width + block + 1) + vocabulary)
+
+
+# The products that a step cannot avoid: the masked half of causal attention and the patches' way
+# through the ViT's last block do not count.
+VIT_BLOCK = 65 * 192 * (4 * 192 + 2 * 384 + 2 * 65)
+FLOP = {
+    "shakespeare": gpt_flop(65, 128, 128, 4),
+    "mixer": 6 * 128 * 192 * (6 * 64 * 2 * (96 + 384) + 64 * 32 + 100),
+    "vit": 6 * 128 * (VIT_BLOCK * (5 + 1 / 65) + 192 * (64 * (2 * 192 + 32) + 100)),
+    "wikitext2": gpt_flop(8000, 256, 256, 4),
+    "tinystories": gpt_flop(8000, 256, 384, 6),
+}
+
+
+class Worker:
+    """A process that takes a step when asked, and is frozen in between so that it cannot spin."""
+
+    def __init__(self, *command: str | Path | int, preload: Path | None = None) -> None:
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
+        if preload:
+            environment["LD_PRELOAD"] = str(preload)
+        self.process = subprocess.Popen(
+            [str(word) for word in command],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment,
+            text=True,
+        )
+        self.times: list[float] = []
+        self.megabytes = 0.0
+
+    def step(self) -> None:
+        assert self.process.stdin and self.process.stdout
+        self.process.send_signal(signal.SIGCONT)
+        print(file=self.process.stdin, flush=True)
+        self.times.append(float(self.process.stdout.readline()))
+        self.process.send_signal(signal.SIGSTOP)
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        self.megabytes = int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6
+
+    def seconds(self) -> float:
+        return statistics.median(self.times[WARM_UP_STEPS:])
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+
+def race(workers: Iterable[Worker], rounds: int) -> None:
+    runners = list(workers)
+    try:
+        for _ in range(WARM_UP_STEPS + rounds):
+            for worker in runners:
+                worker.step()
+    finally:
+        for worker in runners:
+            worker.close()
+
+
+def row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def header(*cells: str) -> None:
+    print()
+    row(*cells)
+    print("|---" * len(cells) + "|")
+
+
+def ours(options: argparse.Namespace, model: str, activation: str, mode: str = "float32") -> Worker:
+    return Worker(options.programs / "step_worker", model, activation, mode, options.threads)
+
+
+def against_pytorch(options: argparse.Namespace) -> None:
+    peak = float(subprocess.check_output([options.programs / "peak", str(options.threads)]))
+    print(f"Peak: {peak:.0f} GFLOP/s in float32 on {options.threads} threads")
+    tcmalloc = Path(sys.prefix, "lib", "libtcmalloc.so")
+    has_bf16 = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+    arms = [("tuelu", "float32"), ("gelu", "float32")] + [("tuelu", "bf16")] * has_bf16
+    titles = [f"{name.upper()}, {mode}: PyTorch / ours, ms" for name, mode in arms]
+    header("Model", *titles, "Share of the peak", "Memory: PyTorch / ours, MB")
+
+    ratios: dict[tuple[str, str], list[float]] = {arm: [] for arm in arms}
+    for model in options.models:
+        mine = {arm: ours(options, model, *arm) for arm in arms}
+        theirs = {
+            name: [
+                Worker(
+                    sys.executable, BASELINE, model, name, mode, options.threads, preload=tcmalloc
+                )
+                for mode in ("eager", "compiled")
+            ]
+            for name in ("tuelu", "gelu")
+        }
+        race([*mine.values(), *theirs["tuelu"], *theirs["gelu"]], options.rounds)
+
+        cells = []
+        for arm, worker in mine.items():
+            best = min(rival.seconds() for rival in theirs[arm[0]])
+            ratios[arm].append(best / worker.seconds())
+            cells.append(
+                f"{best * 1e3:.0f} / {worker.seconds() * 1e3:.0f} = {ratios[arm][-1]:.2f}×"
+            )
+        main = mine[arms[0]]
+        least = min(rival.megabytes for rival in theirs["tuelu"])
+        share = FLOP[model] / main.seconds() / 1e9 / peak
+        row(model, *cells, f"{share:.0%}", f"{least:.0f} / {main.megabytes:.0f}")
+    means = (f"{statistics.geometric_mean(values):.2f}×" for values in ratios.values())
+    row("Geometric mean", *means, "", "")
+
+
+def against_relu(options: argparse.Namespace) -> None:
+    header("Step time against ReLU", *ACTIVATIONS)
+    for model in options.models:
+        relu, *others = (ours(options, model, name) for name in ["relu", *ACTIVATIONS])
+        race([relu, *others], options.rounds)
+        row(model, *(f"{worker.seconds() / relu.seconds() - 1:+.1%}" for worker in others))
+
+
+def over_a_long_run(options: argparse.Namespace) -> None:
+    worker = ours(options, "mixer", "tuelu")
+    header("Mixer steps", "Peak memory, MB")
+    try:
+        for steps in (10, 400, 800):  # An epoch, with its short last batch, is 352.
+            while len(worker.times) < steps:
+                worker.step()
+            row(str(steps), f"{worker.megabytes:.0f}")
+    finally:
+        worker.close()
+
+
+def activation_alone(options: argparse.Namespace) -> None:
+    subprocess.run(
+        [sys.executable, BASELINE.with_name("baseline_activation.py"), str(options.threads)],
+        env={**os.environ, "LD_PRELOAD": str(Path(sys.prefix, "lib", "libtcmalloc.so"))},
+        check=True,
+    )
+    host = options.programs.parents[1] / "bin" / "uelu-host"
+    arguments = ["bench", "--activations", "gelu", "tuelu", "--threads", str(options.threads)]
+    subprocess.run([host, *arguments], check=True)
+
+
+TABLES = {
+    "pytorch": against_pytorch,
+    "relu": against_relu,
+    "memory": over_a_long_run,
+    "activation": activation_alone,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("programs", type=Path, help="the folder that has step_worker")
+    parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
+    parser.add_argument("--models", nargs="+", choices=FLOP, default=list(FLOP))
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--rounds", type=int, default=7, help="timed steps of each worker")
+    chosen = parser.parse_args()
+    for table in chosen.tables:
+        TABLES[table](chosen)

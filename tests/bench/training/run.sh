@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# The training benchmark: installs PyTorch, builds the workers, and passes its arguments to
+# compare.py. Run it on a quiet machine.
+set -euo pipefail
+
+here=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
+root=$(realpath "$here/../../..")
+source "$root/setup/process.sh"
+source "$root/setup/environment.sh"
+source "$root/setup/build.sh"
+
+environment=$(main_environment)
+pytorch=$(cache_folder)/uelu-bench-environment
+build=$(realpath -ms "${UELU_BUILD_DIR:-$root/build}")
+
+ensure_environment "$environment" "$root/environment.yml" "about 3 GB"
+ensure_gnuplot_iostream "$environment"
+ensure_environment "$pytorch" "$here/environment.yml" "about 2 GB"
+ensure_built "$root" "$environment" "$build" uelu-host step_worker peak ||
+  fail "cannot rebuild $build while it is in use; wait, or set UELU_BUILD_DIR to another folder"
+
+CXX=$pytorch/bin/c++ exec "$pytorch/bin/python" "$here/compare.py" "$build/tests/bin" "$@"

@@ -1,0 +1,178 @@
+// What the golden trajectories do not cover: sizes, first weights, and where dropout acts.
+#include "plugins/experiments/models/models.hpp"
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "sdk/train/learner.hpp"
+#include "tests/sdk/train/engines.hpp"
+
+namespace uelu::experiments {
+namespace {
+
+using namespace train;
+using Sizes = std::map<std::string, std::int64_t>;
+
+Settings With(const std::vector<Setting>& declared, const Sizes& sizes, double dropout = 0) {
+  Settings settings = Settings::Defaults(declared);
+  for (const auto& [name, value] : sizes) settings.Set(Value::Integer(name, value));
+  settings.Set(Value::Number("dropout", dropout));
+  return settings;
+}
+
+ModelMaker Mixer() { return MixerOf(With(MixerSettings(), {})); }
+ModelMaker Vit() { return VitOf(With(VitSettings(), {})); }
+ModelMaker Gpt() { return GptOf(With(GptSettings(), {{"block_size", 128}}), 65); }
+
+std::int64_t Count(const ModelMaker& make,
+                   const Formula& formula = testing::ShippedFormula("gelu")) {
+  Blueprint blueprint(formula);
+  make(blueprint);
+  return blueprint.CountValues();
+}
+
+std::map<std::string, Tensor> FirstWeights(const ModelMaker& make, const char* activation,
+                                           int seed) {
+  const Learner learner(make, testing::ShippedFormula(activation), {}, {}, seed);
+  std::map<std::string, Tensor> weights;
+  for (const WeightSpec& spec : learner.blueprint().weights())
+    weights[spec.name] = Learner::View(learner.state().weights, spec);
+  return weights;
+}
+
+TEST(Models, HaveThePapersSizes) {
+  EXPECT_EQ(Count(Mixer()), 996'580);
+  EXPECT_EQ(Count(Vit()), 1'823'908);
+  EXPECT_EQ(Count(Gpt()), 818'048);
+  EXPECT_EQ(Count(GptOf(With(GptSettings(),
+                             {{"block_size", 256}, {"n_layer", 6}, {"n_head", 6}, {"n_embd", 384}}),
+                        8000)),
+            13'817'856);
+  EXPECT_EQ(Count(GptOf(With(GptSettings(), {{"block_size", 256}, {"n_embd", 256}}), 8000)),
+            5'273'088);
+}
+
+TEST(Models, HaveAsManyWidthsAsTheScopeSays) {
+  Formula tuelu = testing::ShippedFormula("tuelu");
+  EXPECT_EQ(Count(Mixer(), tuelu), 996'580 + 1);
+  tuelu.parameters[0].scope = UELU_SCOPE_LAYER;
+  EXPECT_EQ(Count(Mixer(), tuelu), 996'580 + 12);
+  tuelu.parameters[0].scope = UELU_SCOPE_CHANNEL;
+  EXPECT_EQ(Count(Mixer(), tuelu), 996'580 + 6 * (96 + 384));
+}
+
+TEST(Models, StartFromWeightsThatDependOnTheSeedAlone) {
+  for (const ModelMaker& make : {Mixer(), Vit(), Gpt()}) {
+    const auto relu = FirstWeights(make, "relu", 1);
+    const auto tuelu = FirstWeights(make, "tuelu", 1);
+    const auto other_seed = FirstWeights(make, "relu", 2);
+    for (const auto& [name, values] : relu) {
+      EXPECT_TRUE(values.equal(tuelu.at(name))) << name;
+      const bool constant = values.min().equal(values.max());
+      EXPECT_EQ(values.equal(other_seed.at(name)), constant) << name;
+    }
+  }
+}
+
+// Kolmogorov and Smirnov's test, at a level of about one in a million.
+void ExpectLaw(const Tensor& values, const Init& law) {
+  const Tensor sorted = std::get<0>(values.flatten().to(at::kDouble).sort());
+  if (law.law == Init::Law::kConstant) {
+    EXPECT_TRUE(sorted.eq(law.size).all().item<bool>());
+    return;
+  }
+  const bool uniform = law.law == Init::Law::kUniform;
+  const Tensor cumulative =
+      (uniform ? sorted.div(law.size) : sorted.div(law.size * std::sqrt(2)).erf()).add(1).div(2);
+  const auto count = static_cast<double>(sorted.numel());
+  const Tensor ranks = sorted.new_ones(sorted.sizes()).cumsum(0).sub(0.5).div(count);
+  EXPECT_LT(cumulative.sub(ranks).abs().max().item<double>(), 2.7 / std::sqrt(count));
+  if (uniform) {
+    EXPECT_LE(sorted.abs().max().item<float>(), static_cast<float>(law.size));
+  }
+}
+
+// `special` gives the law of the weights whose names end so; the first match counts.
+void ExpectLaws(const ModelMaker& make, const std::vector<std::pair<std::string, Init>>& special) {
+  const auto weights = FirstWeights(make, "gelu", 1);
+  for (const auto& [name, values] : weights) {
+    SCOPED_TRACE(name);
+    const auto match =
+        std::ranges::find_if(special, [&](const auto& rule) { return name.ends_with(rule.first); });
+    if (name.find("norm") != std::string::npos || name.find("ln") != std::string::npos) {
+      ExpectLaw(values, Init::Constant(name.ends_with("weight") ? 1 : 0));
+    } else if (match != special.end()) {
+      ExpectLaw(values, match->second);
+    } else {
+      const auto fan_in = weights.at(name.substr(0, name.rfind('.')) + ".weight").size(1);
+      ExpectLaw(values, Init::Uniform(1 / std::sqrt(fan_in)));
+    }
+  }
+}
+
+TEST(Models, StartAsThePapersDo) {
+  const Init small = Init::Normal(0.02);
+  const Init zero = Init::Constant(0);
+  ExpectLaws(Mixer(), {});
+  ExpectLaws(Vit(), {{"cls_token", small},
+                     {"pos_embed", small},
+                     {"head.weight", small},
+                     {"head.bias", zero},
+                     {"in_proj_weight", Init::Uniform(std::sqrt(6.0 / (192 + 576)))},
+                     {"in_proj_bias", zero},
+                     {"out_proj.bias", zero}});
+  ExpectLaws(Gpt(), {{"weight", small}, {"bias", zero}});
+}
+
+// The sites at which a training step drops a quarter of the elements, each with its own mask.
+std::set<std::string> DropoutSites(const ModelMaker& make, const Tensor& inputs,
+                                   const Tensor& targets) {
+  std::set<std::string> sites;
+  std::set<std::uint32_t> keys;
+  const Observer observer{
+      .dropout = [&](const std::string& name, const kernels::DropoutMask& mask) {
+        const Tensor ones = Empty({100'000}).fill_(1);
+        kernels::Dropout(mask, ones.data_ptr<float>(), ones.data_ptr<float>(), ones.numel());
+        EXPECT_NEAR(ones.eq(0).sum().item<double>() / 100'000, 0.25, 0.007) << name;
+        EXPECT_FLOAT_EQ(ones.max().item<float>(), 1 / 0.75) << name;
+        EXPECT_TRUE(keys.insert(mask.key).second) << name;
+        sites.insert(name);
+      }};
+  Learner learner(make, testing::ShippedFormula("gelu"), {}, {}, 1);
+  learner.Evaluate({inputs, targets}, observer);
+  EXPECT_TRUE(sites.empty());
+  for (int step = 0; step < 2; ++step) {
+    learner.Differentiate({inputs, targets}, observer);
+    learner.Step(1e-3);
+  }
+  return sites;
+}
+
+TEST(Models, DropOutWhereThePapersDo) {
+  using ::testing::UnorderedElementsAre;
+  const Tensor image = Empty({1, 3, 32, 32}).fill_(1);
+  const Tensor label = image.new_zeros({1}, at::kLong);
+  const Tensor ids = label.expand({1, 8});
+  EXPECT_THAT(DropoutSites(MixerOf(With(MixerSettings(), {{"depth", 1}}, 0.25)), image, label),
+              UnorderedElementsAre("blocks.0.token_mlp.hidden", "blocks.0.token_mlp.output",
+                                   "blocks.0.channel_mlp.hidden", "blocks.0.channel_mlp.output"));
+  EXPECT_THAT(DropoutSites(VitOf(With(VitSettings(), {{"depth", 1}}, 0.25)), image, label),
+              UnorderedElementsAre("embedding", "blocks.0.attn.weights", "blocks.0.ffn.net.hidden",
+                                   "blocks.0.ffn.net.output"));
+  EXPECT_THAT(
+      DropoutSites(GptOf(With(GptSettings(), {{"n_layer", 1}, {"block_size", 8}}, 0.25), 65), ids,
+                   ids),
+      UnorderedElementsAre("embedding", "blocks.0.attn.weights", "blocks.0.attn.output",
+                           "blocks.0.ffn.net.output"));
+}
+
+TEST(Models, RefuseHeadsThatDoNotDivideTheWidth) {
+  EXPECT_THAT([] { VitOf(With(VitSettings(), {{"heads", 5}})); },
+              ::testing::ThrowsMessage<BadInput>("dim (192) must be a multiple of heads (5)"));
+}
+
+}  // namespace
+}  // namespace uelu::experiments

@@ -1,0 +1,196 @@
+// Batches, augmentation and learning rates.
+#include "plugins/experiments/tasks/tasks.hpp"
+
+#include <gmock/gmock.h>
+
+#include <array>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <set>
+
+namespace uelu::experiments {
+namespace {
+
+using namespace train;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+using Sizes = std::map<std::string, std::int64_t>;
+using Numbers = std::vector<std::int64_t>;
+
+Settings With(const std::vector<Setting>& declared, const Sizes& sizes) {
+  Settings settings = Settings::Defaults(declared);
+  for (const auto& [name, value] : sizes) settings.Set(Value::Integer(name, value));
+  return settings;
+}
+
+Numbers ToNumbers(const Tensor& tensor) {
+  const Tensor flat = tensor.to(at::kLong).contiguous();
+  return {flat.data_ptr<std::int64_t>(), flat.data_ptr<std::int64_t>() + flat.numel()};
+}
+
+// Red is a pixel's row + 1 and green its column + 1. Blue is 255, and the label is index % 100.
+std::unique_ptr<Task> Images(std::int64_t count, const Sizes& sizes, int seed = 1) {
+  std::vector<std::uint8_t> image(data::kImageBytes, 255);
+  for (int i = 0; i < 1024; ++i) {
+    image[i] = i / 32 + 1;
+    image[1024 + i] = i % 32 + 1;
+  }
+  data::ImageData images;
+  images.train.pixels.reserve(count * data::kImageBytes);
+  for (std::int64_t i = 0; i < count; ++i) {
+    images.train.pixels.insert(images.train.pixels.end(), image.begin(), image.end());
+    images.train.labels.push_back(i % 100);
+  }
+  return MakeImageTask(With(ImageTaskSettings(), sizes), std::move(images), seed);
+}
+
+Numbers Pixels(const Tensor& image) {
+  constexpr std::array kMean = {0.5071, 0.4867, 0.4408};
+  constexpr std::array kDeviation = {0.2675, 0.2565, 0.2761};
+  const Tensor pixels = image.clone();
+  for (int c = 0; c < 3; ++c) pixels[c].mul_(kDeviation.at(c)).add_(kMean.at(c)).mul_(255);
+  EXPECT_LT(pixels.sub(pixels.round()).abs().max().item<double>(), 1e-3);
+  return ToNumbers(pixels.round());
+}
+
+Numbers CropOfImage(std::int64_t down, std::int64_t right, bool flipped) {
+  Numbers pixels(data::kImageBytes);
+  for (int i = 0; i < 1024; ++i) {
+    const std::int64_t row = i / 32 + down;
+    const std::int64_t column = (flipped ? 31 - i % 32 : i % 32) + right;
+    if (row < 0 || row > 31 || column < 0 || column > 31) continue;
+    pixels[i] = row + 1;
+    pixels[1024 + i] = column + 1;
+    pixels[2048 + i] = 255;
+  }
+  return pixels;
+}
+
+TEST(ImageTask, HoldsOutThePythonStudysImagesUnaugmented) {
+  const auto task = Images(50'000, {});
+  const Batch batch = task->RegionBatches().make(0);
+  EXPECT_THAT(ToNumbers(batch.targets.narrow(0, 0, 3)),
+              ElementsAre(12382 % 100, 31033 % 100, 8264 % 100));
+  EXPECT_EQ(Pixels(batch.inputs[0]), CropOfImage(0, 0, false));
+  EXPECT_EQ(task->RegionBatches().count, 20);
+  EXPECT_EQ(task->steps(), 20 * 352);
+}
+
+TEST(ImageTask, ShowsEachTrainingImageOnceAnEpochInANewOrder) {
+  const auto task = Images(100, {{"val_size", 10}, {"batch_size", 32}});
+  std::array<Numbers, 2> epochs;
+  for (int step = 1; step <= 6; ++step) {
+    const Numbers labels = ToNumbers(task->TrainingBatch(step).targets);
+    EXPECT_EQ(labels.size(), step % 3 == 0 ? 26 : 32);
+    EXPECT_EQ(task->EvaluatesAfter(step), step % 3 == 0);
+    std::ranges::copy(labels, std::back_inserter(epochs.at((step - 1) / 3)));
+  }
+  EXPECT_NE(epochs[0], epochs[1]);
+  for (const Numbers& epoch : epochs) {
+    std::set seen(epoch.begin(), epoch.end());
+    for (const std::int64_t label : ToNumbers(task->RegionBatches().make(0).targets))
+      seen.insert(label);
+    EXPECT_EQ(seen.size(), 100);
+  }
+}
+
+TEST(ImageTask, CropsAndFlipsUniformly) {
+  constexpr int kEach = 20;
+  const Tensor images = Images(162 * kEach + 1, {{"val_size", 1}, {"batch_size", 162 * kEach}})
+                            ->TrainingBatch(1)
+                            .inputs;
+  std::map<std::array<std::int64_t, 3>, int> counts;
+  for (std::int64_t i = 0; i < images.size(0); ++i) {
+    const Numbers pixels = Pixels(images[i]);
+    constexpr int kCentre = 16 * 32 + 16;
+    const bool flipped = pixels[1024 + kCentre] > pixels[1024 + kCentre + 1];
+    const std::int64_t down = pixels[kCentre] - 17;
+    const std::int64_t right = pixels[1024 + kCentre] - (flipped ? 16 : 17);
+    ASSERT_LE(std::max(std::abs(down), std::abs(right)), 4);
+    ASSERT_EQ(pixels, CropOfImage(down, right, flipped));
+    ++counts[{down, right, flipped ? 1 : 0}];
+  }
+  ASSERT_EQ(counts.size(), 162);
+  double chi_squared = 0;
+  for (const auto& [crop, count] : counts) chi_squared += std::pow(count - kEach, 2) / kEach;
+  EXPECT_LT(chi_squared, 161 + 5 * std::sqrt(2 * 161));
+}
+
+TEST(ImageTask, TrainsAtThisEpochsRateAndRecordsTheNext) {
+  const auto task = Images(100, {{"val_size", 10}, {"batch_size", 32}});
+  EXPECT_DOUBLE_EQ(task->LearningRate(3), 3e-4);
+  EXPECT_DOUBLE_EQ(task->LearningRate(4), 0.00029815325108927063);
+  EXPECT_DOUBLE_EQ(task->LearningRate(31), 1.5e-4);
+  const Score score{1, 1, 1};
+  const Row row = task->Evaluate(6, score, [&](const Batches&) { return score; }).curve;
+  EXPECT_EQ(row.back().first, "learning_rate");
+  EXPECT_DOUBLE_EQ(row.back().second, 0.00029265847744427303);
+}
+
+TEST(ImageTask, RefusesToHoldOutEveryImage) {
+  EXPECT_THAT([] { Images(100, {}); }, ThrowsMessage<BadInput>(HasSubstr("val_size is 5000")));
+}
+
+// Each token is its own offset, and two bytes long.
+std::unique_ptr<Task> Text(int length, const Sizes& sizes, int seed = 1) {
+  data::TokenData tokens;
+  tokens.train.resize(length);
+  std::iota(tokens.train.begin(), tokens.train.end(), 0);
+  tokens.validation = tokens.train;
+  tokens.token_bytes.assign(length, 2);
+  return MakeTextTask(With(TextTaskSettings(), sizes), std::move(tokens), seed);
+}
+
+TEST(TextTask, DrawsWindowsFromEveryOffsetButTheLast) {
+  const Batch batch = Text(13, {{"block_size", 8}})->TrainingBatch(1);
+  const Numbers starts = ToNumbers(batch.inputs.select(1, 0));
+  EXPECT_THAT(std::set(starts.begin(), starts.end()), ElementsAre(0, 1, 2, 3));
+  EXPECT_TRUE(batch.inputs.diff().eq(1).all().item<bool>());
+  EXPECT_TRUE(batch.targets.equal(batch.inputs.add(1)));
+}
+
+TEST(TextTask, WarmsUpAndFallsOnAHalfCosine) {
+  const auto task = Text(1000, {});
+  EXPECT_DOUBLE_EQ(task->LearningRate(1), 3e-6);
+  EXPECT_DOUBLE_EQ(task->LearningRate(99), 2.97e-4);
+  EXPECT_DOUBLE_EQ(task->LearningRate(100), 3e-4);
+  EXPECT_DOUBLE_EQ(task->LearningRate(500), 0.00029891389973215736);
+  EXPECT_DOUBLE_EQ(task->LearningRate(10'000), 3e-5);
+}
+
+TEST(TextTask, FinallyScoresEveryWholeWindowOnce) {
+  Numbers starts;
+  const Row row =
+      Text(40, {{"block_size", 8}, {"batch_size", 3}})->FinalScores([&](const Batches& batches) {
+        for (std::int64_t i = 0; batches.count == 2 && i < 2; ++i) {
+          std::ranges::copy(ToNumbers(batches.make(i).inputs.select(1, 0)),
+                            std::back_inserter(starts));
+        }
+        return Score{32 * std::log(8), 0, 32};
+      });
+  EXPECT_THAT(starts, ElementsAre(0, 8, 16, 24));
+  EXPECT_EQ(row.back().first, "final_val_bits_per_byte");
+  EXPECT_DOUBLE_EQ(row.back().second, 1.5);
+}
+
+TEST(TextTask, RefusesATextTooShortForOneWindow) {
+  EXPECT_THAT([] { Text(129, {}); }, ThrowsMessage<BadInput>(HasSubstr("129 tokens")));
+  EXPECT_EQ(Text(130, {})->TrainingBatch(1).inputs.size(1), 128);
+}
+
+TEST(Tasks, GiveBatchesThatDependOnTheSeedAndStepAlone) {
+  const auto images = [](int seed) { return Images(100, {{"val_size", 10}}, seed); };
+  const auto text = [](int seed) { return Text(1000, {}, seed); };
+  for (const auto& make : std::array<std::function<std::unique_ptr<Task>(int)>, 2>{images, text}) {
+    const auto task = make(1);
+    const Tensor first = task->TrainingBatch(1).inputs;
+    EXPECT_TRUE(task->TrainingBatch(2).inputs.equal(make(1)->TrainingBatch(2).inputs));
+    EXPECT_FALSE(first.equal(task->TrainingBatch(2).inputs));
+    EXPECT_FALSE(first.equal(make(2)->TrainingBatch(1).inputs));
+  }
+}
+
+}  // namespace
+}  // namespace uelu::experiments
