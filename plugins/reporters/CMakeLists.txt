@@ -7,9 +7,9 @@ find_program(UELU_GNUPLOT gnuplot DOC "The gnuplot to use when there is none bes
 uelu_add_library(uelu_reporting
   SOURCES
     analysis/comparisons.cpp analysis/statistics.cpp analysis/study.cpp analysis/wording.cpp
-    figures/figures.cpp figures/formulas.cpp figures/gnuplot.cpp figures/layout.cpp
-    figures/outcomes.cpp figures/palette.cpp figures/regions.cpp figures/scale.cpp
-    figures/script.cpp figures/sites.cpp figures/training.cpp
+    figures/figures.cpp figures/fonts.cpp figures/formulas.cpp figures/gnuplot.cpp
+    figures/layout.cpp figures/outcomes.cpp figures/palette.cpp figures/regions.cpp
+    figures/scale.cpp figures/script.cpp figures/sites.cpp figures/training.cpp
     output/publish.cpp output/text.cpp
     tables/comparisons_grid.cpp tables/results_grid.cpp
   PUBLIC uelu_base uelu_formula

@@ -2,6 +2,7 @@
 
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 #include <gnuplot-iostream.h>
@@ -11,6 +12,7 @@
 #include <filesystem>
 
 #include "plugins/reporters/figures/figures.hpp"
+#include "plugins/reporters/figures/fonts.hpp"
 #include "plugins/reporters/figures/layout.hpp"
 #include "plugins/reporters/figures/script.hpp"
 #include "plugins/reporters/output/text.hpp"
@@ -70,14 +72,24 @@ std::string ImageName(std::size_t drawing, Format format) {
   return absl::StrCat(drawing, "-", static_cast<int>(format));
 }
 
+// gnuplot exits with 0 though cairo gave up half way, or the disk was full.
+bool IsWhole(std::string_view image, Format format) {
+  constexpr std::size_t kTail = 16;
+  const char* end = format == Format::kPng ? "IEND" : format == Format::kPdf ? "%%EOF" : "</svg>";
+  return image.size() > kTail && absl::StrContains(image.substr(image.size() - kTail), end);
+}
+
 // A file, not a pipe: on a pipe gnuplot carries on after an error, and nobody sees its exit status.
 absl::Status WriteScript(const fs::path& path, const std::vector<Drawing>& drawings,
-                         const std::vector<Format>& formats) {
+                         const std::vector<Format>& formats, const Fonts& fonts) {
+  // An SVG is drawn by the reader's browser, with the reader's fonts.
+  const bool only_svg = formats == std::vector{Format::kSvg};
   Gnuplot gnuplot(">" + path.string());
   gnuplot.imbue(std::locale::classic());
   gnuplot << std::setprecision(12) << "set encoding utf8\n";
   for (std::size_t i = 0; i < drawings.size(); ++i) {
-    const Script script = ScriptOf(drawings[i].figure);
+    const Script script =
+        ScriptOf(only_svg ? drawings[i].figure : fonts.Drawable(drawings[i].figure));
     for (std::size_t block = 0; block < script.blocks.size(); ++block) {
       gnuplot << "$d" << block << " << e\n";
       gnuplot.send1d(script.blocks[block]);
@@ -115,15 +127,15 @@ absl::Status Draw(std::vector<Drawing>& drawings, const std::vector<Format>& for
   }
   const absl::Cleanup remover = [&] { fs::remove_all(folder, ignored); };
 
-  UELU_RETURN_IF_ERROR(WriteScript(fs::path(folder) / kScript, drawings, formats));
+  UELU_RETURN_IF_ERROR(WriteScript(fs::path(folder) / kScript, drawings, formats, Fonts(gnuplot)));
   UELU_RETURN_IF_ERROR(Run(gnuplot, folder));
   for (std::size_t i = 0; i < drawings.size(); ++i) {
     for (const Format format : formats) {
       std::string& image = drawings[i].images[format];
       image = ReadFile(fs::path(folder) / ImageName(i, format)).value_or("");
-      if (!image.empty()) continue;
+      if (IsWhole(image, format)) continue;
       return absl::InternalError(
-          absl::StrCat(gnuplot.string(), " drew nothing for ", drawings[i].figure.name));
+          absl::StrCat(gnuplot.string(), " did not finish ", drawings[i].figure.name));
     }
   }
   return absl::OkStatus();

@@ -8,14 +8,26 @@
 namespace uelu::reporters {
 namespace {
 
-constexpr double kCharacter = 0.066;  // a generous mean width
 constexpr double kLine = 0.17;
 constexpr double kTitleHeight = 0.32;
 constexpr double kEdge = 0.08;
 constexpr double kBelowAxis = 0.48;
 constexpr double kRightOfAxis = 0.18;
 
-double WidthOf(const std::string& text) { return kCharacter * static_cast<double>(Length(text)); }
+// Near enough, for DejaVu Sans at 8 points.
+double WidthOf(char32_t c) {
+  if (std::u32string_view(U"fijlrt Il.,:;!|()[]-").find(c) != std::u32string_view::npos)
+    return 0.04;
+  if (std::u32string_view(U"mwMW@%…").find(c) != std::u32string_view::npos || c >= U'⺀')
+    return 0.11;
+  return c >= 'a' && c <= 'z' ? 0.068 : 0.077;
+}
+
+double WidthOf(const std::string& text) {
+  double width = 0;
+  for (const char32_t c : CodePoints(text)) width += WidthOf(c);
+  return width;
+}
 
 // Every position along one axis that the panel's marks reach.
 std::vector<double> Reach(const Panel& panel, bool along_x) {
@@ -103,9 +115,12 @@ std::string Fit(const std::string& text, double inches) {
   const std::size_t bracket = text.ends_with(']') ? text.rfind(" [") : std::string::npos;
   const bool caveat = bracket != std::string::npos && text.size() - bracket < 32;
   const std::string ending = caveat ? text.substr(bracket) : "";
-  const double room = std::max(8.0, (inches - WidthOf(ending)) / kCharacter);
-  return Shorten(text.substr(0, text.size() - ending.size()), static_cast<std::size_t>(room)) +
-         ending;
+  const std::string body = text.substr(0, text.size() - ending.size());
+  constexpr std::size_t kShortest = 8;
+  constexpr std::size_t kLongest = 140;
+  std::size_t length = std::min(Length(body), kLongest);
+  while (length > kShortest && WidthOf(Shorten(body, length) + ending) > inches) --length;
+  return Shorten(body, length) + ending;
 }
 
 }  // namespace uelu::reporters

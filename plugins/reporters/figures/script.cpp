@@ -55,7 +55,7 @@ class Writer {
   explicit Writer(double height) : script_{height} { script_.commands = kFrame; }
 
   void Title(const std::string& title) {
-    Label(Fit(title, kFigureWidth * 0.86), Screen(kFigureWidth / 2, 0.17), "center font ',9.5'");
+    Label(Fit(title, kFigureWidth * 0.82), Screen(kFigureWidth / 2, 0.17), "center font ',9.5'");
   }
 
   void Legend(const LegendEntry& entry, const PlacedText& at) {

@@ -13,16 +13,6 @@
 namespace uelu::reporters {
 namespace {
 
-std::u32string Decode(std::string_view text) {
-  std::u32string decoded;
-  for (std::size_t position = 0; position < text.size();) {
-    const std::optional<char32_t> code_point = NextCodePoint(text, position);
-    if (!code_point) ++position;
-    decoded += code_point.value_or(U'\uFFFD');
-  }
-  return decoded;
-}
-
 std::string Encode(std::u32string_view decoded) {
   std::string text;
   for (const char32_t code_point : decoded) AppendCodePoint(code_point, text);
@@ -71,8 +61,18 @@ std::string LatexOf(char32_t c) {
 
 }  // namespace
 
+std::u32string CodePoints(std::string_view text) {
+  std::u32string decoded;
+  for (std::size_t position = 0; position < text.size();) {
+    const std::optional<char32_t> code_point = NextCodePoint(text, position);
+    if (!code_point) ++position;
+    decoded += code_point.value_or(U'\uFFFD');
+  }
+  return decoded;
+}
+
 std::string OneLine(std::string_view text) {
-  std::u32string decoded = Decode(text);
+  std::u32string decoded = CodePoints(text);
   for (char32_t& c : decoded) {
     const bool control = c < ' ' || (c >= 0x7F && c <= 0xA0);
     if (control || c == 0x2028 || c == 0x2029 || c == 0xFFFE || c == 0xFFFF) c = ' ';
@@ -80,10 +80,10 @@ std::string OneLine(std::string_view text) {
   return Encode(decoded);
 }
 
-std::size_t Length(std::string_view text) { return Decode(text).size(); }
+std::size_t Length(std::string_view text) { return CodePoints(text).size(); }
 
 std::string Shorten(std::string_view text, std::size_t length) {
-  std::u32string decoded = Decode(text);
+  std::u32string decoded = CodePoints(text);
   if (decoded.size() > length) decoded.replace(length / 2, decoded.size() - length + 1, U"…");
   return Encode(decoded);
 }
@@ -126,7 +126,7 @@ std::string EscapeLatex(std::string_view text) {
   std::string escaped;
   int word = 0;
   char32_t previous = 0;
-  for (const char32_t c : Decode(OneLine(text))) {
+  for (const char32_t c : CodePoints(OneLine(text))) {
     word = c == ' ' ? 0 : word + 1;
     if (word > 0 && word % kLongestWord == 0) escaped += "\\allowbreak{}";
     const bool ligature = c == previous && (c == '-' || c == '\'' || c == ',');

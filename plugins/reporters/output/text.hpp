@@ -8,6 +8,9 @@
 
 namespace uelu::reporters {
 
+// With U+FFFD for each byte that is not UTF-8.
+std::u32string CodePoints(std::string_view text);
+
 // Valid UTF-8, with spaces for line breaks and other control characters.
 std::string OneLine(std::string_view text);
 

@@ -144,6 +144,16 @@ TEST_F(DocumentsTest, WithoutGnuplotTheTablesAreWrittenAndOldFiguresGo) {
   EXPECT_THAT(Read("report.html"), HasSubstr("There are no figures: UELU_GNUPLOT is"));
 }
 
+TEST_F(DocumentsTest, HalfAFigureIsNeverPublished) {
+  const std::filesystem::path program =
+      out.Write("gnuplot", "#!/bin/sh\necho '<svg width=\"468\" height=' >0-2\n");
+  std::filesystem::permissions(program, std::filesystem::perms::owner_all);
+  const auto restore = WithGnuplot(program);
+  EXPECT_EQ(Report("html", {RichExperiment("toy")}), UELU_FAILED);
+  EXPECT_THAT(host.error, HasSubstr("did not finish paired_differences"));
+  EXPECT_THAT(Read("report.html"), Not(HasSubstr("<img")));
+}
+
 TEST_F(DocumentsTest, AFailingGnuplotFailsTheReportAfterItsTables) {
   const std::filesystem::path program =
       out.Write("gnuplot", "#!/bin/sh\necho no cairo >&2\nexit 3\n");

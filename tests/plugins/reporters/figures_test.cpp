@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "plugins/reporters/figures/fonts.hpp"
 #include "plugins/reporters/figures/palette.hpp"
 #include "plugins/reporters/figures/scale.hpp"
 #include "tests/plugins/reporters/reporter_fixture.hpp"
@@ -96,6 +97,10 @@ TEST(Palette, TwelveArmsShareNoColourOrMarker) {
   }
   EXPECT_EQ(colours.size(), 12);
   EXPECT_EQ(markers.size(), 12);
+}
+
+TEST(Fonts, SpellOutWhatTheyLack) {
+  EXPECT_EQ(Fonts("gnuplot").Drawable("β é \u0378 🙂"), "β é [U+0378] [U+1F642]");
 }
 
 std::vector<std::string> Ticks(const Axis& axis, const std::vector<double>& values) {
