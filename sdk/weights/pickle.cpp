@@ -129,7 +129,8 @@ class Machine {
   template <typename T>
   T Number() {
     T number;
-    std::memcpy(&number, Take(sizeof number).data(), sizeof number);
+    const std::string_view bytes = Take(sizeof number);
+    std::memcpy(&number, bytes.data(), bytes.size());
     return number;
   }
 

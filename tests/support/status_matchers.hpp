@@ -10,7 +10,7 @@
 
 namespace uelu::testing {
 
-inline const absl::Status& StatusOf(const absl::Status& status) { return status; }
+inline absl::Status StatusOf(const absl::Status& status) { return status; }
 
 template <typename T>
 const absl::Status& StatusOf(const absl::StatusOr<T>& result) {

@@ -3,6 +3,8 @@ find_package(Parquet CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Oniguruma REQUIRED IMPORTED_TARGET oniguruma)
 
+# The hash maps are Boost's: Abseil's change their layout under the sanitizers, and then no longer
+# match its packaged library.
 uelu_add_library(uelu_data
   SOURCES
     bpe/encode.cpp bpe/tokenizer_json.cpp bpe/train.cpp bpe/words.cpp
@@ -10,5 +12,5 @@ uelu_add_library(uelu_data
     text/corpus.cpp text/forms.cpp text/joiner.cpp text/parquet.cpp
     catalog.cpp cifar.cpp images.cpp report.cpp synthetic.cpp token_cache.cpp tokens.cpp
   PUBLIC uelu_base
-  PRIVATE uelu_archive uelu_weights absl::flat_hash_map CURL::libcurl nlohmann_json::nlohmann_json
+  PRIVATE uelu_archive uelu_weights Boost::headers CURL::libcurl nlohmann_json::nlohmann_json
     Parquet::parquet_shared PkgConfig::Oniguruma)

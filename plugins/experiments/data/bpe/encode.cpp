@@ -1,6 +1,5 @@
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <functional>
 #include <queue>
 #include <utility>
@@ -93,14 +92,18 @@ class Encoder {
   }
 
   using RankAndPlace = std::pair<int, int>;
+  using Range = std::pair<std::size_t, std::size_t>;  // of `ids_`
+  struct WordHash : boost::hash<std::string_view> {
+    using is_transparent = void;
+  };
 
   const Bpe& bpe_;
   std::int64_t total_;
   const Progress& progress_;
   std::int64_t done_ = 0;
   std::int64_t next_report_ = 0;
-  absl::flat_hash_map<std::pair<TokenId, TokenId>, int> ranks_;
-  absl::flat_hash_map<std::string, std::pair<std::size_t, std::size_t>> earlier_;  // in `ids_`
+  boost::unordered_flat_map<std::pair<TokenId, TokenId>, int> ranks_;
+  boost::unordered_flat_map<std::string, Range, WordHash, std::equal_to<>> earlier_;
   std::vector<Node> nodes_;
   std::priority_queue<RankAndPlace, std::vector<RankAndPlace>, std::greater<>> queue_;
   std::vector<TokenId> ids_;

@@ -1,6 +1,5 @@
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <limits>
 #include <optional>
 #include <queue>
@@ -15,7 +14,7 @@ namespace {
 
 using Symbol = std::uint16_t;
 using Pair = std::pair<Symbol, Symbol>;
-using WordCounts = absl::flat_hash_map<std::string_view, std::uint32_t>;
+using WordCounts = boost::unordered_flat_map<std::string_view, std::uint32_t>;
 
 constexpr Symbol kNoSymbol = std::numeric_limits<Symbol>::max();
 constexpr std::uint32_t kMinCount = 2;
@@ -56,7 +55,8 @@ class Trainer {
   }
 
   void Merge(Pair pair, Symbol result) {
-    std::vector<std::uint32_t> places = std::move(pairs_.extract(pair).mapped().places);
+    std::vector<std::uint32_t> places = std::move(pairs_[pair].places);
+    pairs_.erase(pair);
     if (pair.first == pair.second) std::ranges::sort(places);  // In "aaa", the left pair merges.
     for (const std::uint32_t place : places) MergeAt(place, pair, result);
     QueueGained();
@@ -134,7 +134,7 @@ class Trainer {
 
   const Bpe& bpe_;
   std::vector<Cell> cells_;
-  absl::flat_hash_map<Pair, Occurrences> pairs_;
+  boost::unordered_flat_map<Pair, Occurrences> pairs_;
   std::vector<Pair> gained_;
   std::priority_queue<Candidate> queue_;
 };
@@ -175,7 +175,7 @@ absl::StatusOr<Bpe> TrainBpe(std::string_view text, std::uint16_t vocabulary_siz
   UELU_ASSIGN_OR_RETURN(WordCounts words, CountWords(text, progress));
   Trainer trainer(std::exchange(words, {}), bpe);
 
-  absl::flat_hash_map<std::string, TokenId> ids;
+  boost::unordered_flat_map<std::string, TokenId> ids;
   while (bpe.tokens.size() < vocabulary_size) {
     const std::optional<Pair> pair = trainer.PopBest();
     if (!pair) break;

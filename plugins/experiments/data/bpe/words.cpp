@@ -11,15 +11,17 @@ namespace {
 constexpr std::string_view kWord =
     R"('s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+)";
 
-const OnigUChar* Bytes(const char* text) { return reinterpret_cast<const OnigUChar*>(text); }
+const OnigUChar* Bytes(std::string_view text) {
+  return reinterpret_cast<const OnigUChar*>(text.data());
+}
 
 OnigRegex Compile() {
   OnigEncoding utf8 = ONIG_ENCODING_UTF8;
   onig_initialize(&utf8, 1);
   OnigRegex pattern = nullptr;
   OnigErrorInfo error;
-  onig_new(&pattern, Bytes(kWord.data()), Bytes(kWord.data() + kWord.size()), ONIG_OPTION_NONE,
-           utf8, ONIG_SYNTAX_DEFAULT, &error);
+  onig_new(&pattern, Bytes(kWord), Bytes(kWord) + kWord.size(), ONIG_OPTION_NONE, utf8,
+           ONIG_SYNTAX_DEFAULT, &error);
   return pattern;
 }
 
@@ -30,7 +32,7 @@ absl::Status ForEachWord(std::string_view text,
   static const OnigRegex kPattern = Compile();
   if (kPattern == nullptr) return absl::InternalError("Oniguruma cannot compile the word pattern");
   while (!text.empty()) {
-    const OnigUChar* begin = Bytes(text.data());
+    const OnigUChar* begin = Bytes(text);
     const int length =
         onig_match(kPattern, begin, begin + text.size(), begin, nullptr, ONIG_OPTION_NONE);
     if (length <= 0) return absl::InvalidArgumentError("the text cannot be split into words");

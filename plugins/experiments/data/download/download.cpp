@@ -161,7 +161,7 @@ absl::StatusOr<fs::path> Obtain(const RemoteFile& file, const Request& request, 
 
   std::string cause = "downloads are off";
   if (!request.offline) {
-    const absl::Status status = Download(file, request, host).Run();
+    absl::Status status = Download(file, request, host).Run();
     if (status.ok()) return place;
     if (absl::IsCancelled(status)) return status;
     cause = absl::StrCat("the download", request.mirror.empty() ? "" : " from the mirror",
