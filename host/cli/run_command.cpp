@@ -205,9 +205,7 @@ class RunCommand : public Command {
     return SubmitSlurmJobs(jobs, execution_.root);
   }
 
-  // One at a time, so that an older view of the folder never overwrites a newer one.
   absl::Status ReportOnAll() const {
-    UELU_ASSIGN_OR_RETURN(const auto lock, Lock::Await(execution_.root, kReportLock));
     return Report({.study_dir = execution_.root, .reporters = plan_.reporters}, study_.catalog);
   }
 
