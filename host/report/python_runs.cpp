@@ -14,7 +14,8 @@
 namespace uelu::host {
 namespace {
 
-using RunKey = std::pair<std::string, std::int64_t>;
+// A loss or an accuracy, which every run has.
+constexpr std::uint32_t kScore = UELU_METRIC_LOWER_IS_BETTER | UELU_METRIC_HIGHER_IS_BETTER;
 
 std::string Describe(const RunKey& run) {
   return absl::StrCat(run.first, " with seed ", run.second);
@@ -108,7 +109,7 @@ void NoteDivergence(const Row& row, const std::vector<Metric>& declared, RunResu
     const auto metric = std::ranges::find(declared, column, &Metric::name);
     if (std::isfinite(value) || metric == declared.end() || run.status == UELU_RUN_DIVERGED)
       continue;
-    if (!metric->Is(UELU_METRIC_LOWER_IS_BETTER | UELU_METRIC_HIGHER_IS_BETTER)) continue;
+    if (!metric->Is(kScore)) continue;
     run.status = UELU_RUN_DIVERGED;
     run.message = absl::StrCat(column, " is ", FormatNumber(value));
   }
@@ -125,8 +126,9 @@ absl::StatusOr<RunResult> FinishedRun(const Sheet& sheet, const RowReader& reade
   run.tables.front().Append(values);
   NoteDivergence(values, schema.final_metrics, run);
   for (const Metric& metric : schema.final_metrics) {
-    if (run.status != UELU_RUN_DONE || !metric.Is(UELU_METRIC_TABULATED) || run.Final(metric.name))
-      continue;
+    const bool needed =
+        metric.Is(kScore) && metric.Is(UELU_METRIC_AGGREGATED) && sheet.Find(metric.name);
+    if (run.status != UELU_RUN_DONE || !needed || run.Final(metric.name)) continue;
     return sheet.ErrorAt(row.line,
                          absl::StrCat(metric.name, " is empty; fill it in, or delete the row"));
   }
@@ -161,6 +163,7 @@ absl::Status AddFinalMetrics(const Sheet& sheet, const Schema& schema, PythonRun
       return Repeated(sheet, row.line, Describe(key), lines[key]);
     UELU_ASSIGN_OR_RETURN(RunResult run, FinishedRun(sheet, reader, row, schema));
     run.seed = key.second;
+    runs.places.emplace(key, sheet.Place(row.line));
     runs.by_activation[key.first][key.second] = std::move(run);
     runs.data_notes.insert(reader.Text(row, "data_note"));
   }
@@ -186,6 +189,7 @@ absl::Status AddCurves(const Sheet& sheet, const Schema& schema, PythonRuns& run
   for (const auto& [key, rows] : curves) {
     RunResult& run = runs.by_activation[key.first][key.second];
     run.seed = key.second;
+    runs.places.emplace(key, sheet.Place(rows.begin()->second->line));
     Table curve{UELU_TABLE_CURVE};
     for (const auto& step : rows) {
       UELU_ASSIGN_OR_RETURN(const Row values, reader.Metrics(*step.second));

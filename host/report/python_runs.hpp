@@ -14,9 +14,12 @@
 
 namespace uelu::host {
 
+using RunKey = std::pair<std::string, std::int64_t>;  // activation and seed
+
 struct PythonRuns {
   std::map<std::string, std::map<std::int64_t, RunResult>> by_activation{};
-  std::set<std::string> data_notes{};  // in CSVs that one of our own reports wrote
+  std::map<RunKey, std::string> places{};  // where each run is first met
+  std::set<std::string> data_notes{};      // in CSVs that one of our own reports wrote
 };
 
 // The schema whose deciding metric is a column of final_metrics.csv.

@@ -1,5 +1,6 @@
 #include "host/report/python_study.hpp"
 
+#include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
@@ -117,6 +118,20 @@ std::vector<Arm> Arms(PythonRuns runs, const PythonSummary& summary, const Formu
   return arms;
 }
 
+// A slip of the keyboard in a name or a seed would otherwise pass for another run.
+void WarnOfUnlistedRuns(const PythonRuns& runs, const PythonSummary& summary,
+                        std::vector<std::string>& warnings) {
+  if (summary.activations.empty() || summary.seeds.empty()) return;
+  const std::set<std::int64_t> seeds(summary.seeds.begin(), summary.seeds.end());
+  for (const auto& [run, place] : runs.places) {
+    if (std::ranges::count(summary.activations, run.first) > 0 && seeds.contains(run.second))
+      continue;
+    warnings.push_back(absl::StrCat(place, ": summary.json lists no run of \"",
+                                    absl::Utf8SafeCHexEscape(run.first), "\" with seed ",
+                                    run.second, "; it is reported as it stands"));
+  }
+}
+
 void DescribeData(const PythonSummary& summary, const PythonRuns& runs,
                   ExperimentResults& results) {
   results.dataset = summary.dataset;
@@ -161,6 +176,7 @@ absl::StatusOr<ExperimentResults> ReadExperiment(const fs::path& folder, const F
   if (const fs::path path = find("summary.json", "its settings and β are unknown"); !path.empty()) {
     UELU_ASSIGN_OR_RETURN(summary, ReadPythonSummary(path));
   }
+  WarnOfUnlistedRuns(runs, summary, warnings);
   results.label = summary.label;
   results.settings = summary.settings;
   DescribeData(summary, runs, results);

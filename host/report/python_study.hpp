@@ -19,7 +19,7 @@ using Formulas = std::map<std::string, Formula>;
 
 struct PythonStudy {
   Study study{};
-  std::vector<std::string> warnings{};  // of files that are absent
+  std::vector<std::string> warnings{};  // of absent files, and of runs that nothing asked for
 };
 
 // An experiment is a subfolder with any of the Python study's CSVs. NotFound if there is none.

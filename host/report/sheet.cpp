@@ -103,7 +103,8 @@ absl::Status AddRow(Cells cells, std::size_t line, const Cells& header, Sheet& s
   if (cells.size() != header.size()) {
     return sheet.ErrorAt(
         line,
-        absl::StrCat("the row has ", cells.size(), " cells where the header has ", header.size(),
+        absl::StrCat("the row has ", cells.size(), cells.size() == 1 ? " cell" : " cells",
+                     " where the header has ", header.size(),
                      cells.size() < header.size()
                          ? "; it is truncated or is not a row of results, so restore or delete it"
                          : "; if its numbers hold commas, save the file with semicolons"));
@@ -124,8 +125,10 @@ std::optional<std::size_t> Sheet::Find(std::string_view column) const {
                                 : std::optional<std::size_t>(found - columns.begin());
 }
 
+std::string Sheet::Place(std::size_t line) const { return absl::StrCat(name, ":", line); }
+
 absl::Status Sheet::ErrorAt(std::size_t line, std::string_view problem) const {
-  return absl::InvalidArgumentError(absl::StrCat(name, ":", line, ": ", problem));
+  return absl::InvalidArgumentError(absl::StrCat(Place(line), ": ", problem));
 }
 
 absl::StatusOr<Sheet> ParseSheet(std::string bytes, const std::string& name, const Cells& keys) {

@@ -25,7 +25,9 @@ struct Sheet {
   std::vector<SheetRow> rows{};
 
   std::optional<std::size_t> Find(std::string_view column) const;
-  // InvalidArgument, starting "name:line: ".
+  // "name:line".
+  std::string Place(std::size_t line) const;
+  // InvalidArgument, starting with the place.
   absl::Status ErrorAt(std::size_t line, std::string_view problem) const;
 };
 

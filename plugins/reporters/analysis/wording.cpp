@@ -32,8 +32,8 @@ std::string Leader(const ExperimentReport& experiment) {
   }
   if (leader == nullptr) return "No run has finished.";
   if (direction == 0 || experiment.arms.size() == 1) return "";
-  return absl::StrCat("Best mean: ", leader->label, ". ", Heading(metric), " ",
-                      MeanAndSd(best, metric), ", n = ", best.n, ".");
+  return absl::StrCat(Heading(metric), ": the best mean is ", leader->label, "’s, ",
+                      MeanAndSd(best, metric), " (n = ", best.n, ").");
 }
 
 std::string Verdicts(const ExperimentReport& experiment, std::string_view verdict,

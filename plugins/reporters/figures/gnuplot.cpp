@@ -54,17 +54,18 @@ absl::StatusOr<fs::path> FindGnuplot() {
 std::string Terminal(Format format, double height) {
   constexpr std::string_view kText = "noenhanced font 'DejaVu Sans,8'";
   if (format == Format::kPdf) {
-    return absl::StrFormat("pdfcairo size %fin, %fin %s fontscale 0.75; marker_size = 0.45",
-                           kFigureWidth, height, kText);
+    return absl::StrFormat(
+        "pdfcairo size %fin, %fin %s fontscale 0.75 linewidth 1.8; marker_size = 0.5", kFigureWidth,
+        height, kText);
   }
   if (format == Format::kSvg) {
     return absl::StrFormat("svg size %.0f, %.0f dynamic %s background 'white'; marker_size = 0.55",
                            kFigureWidth * 72, height * 72, kText);
   }
   const double dots = std::min(200.0, 16000 / height);  // per inch, within cairo's limit
-  return absl::StrFormat("pngcairo size %.0f, %.0f %s fontscale %f linewidth %f; marker_size = %f",
-                         kFigureWidth * dots, height * dots, kText, dots / 96, dots / 72,
-                         dots / 130);
+  return absl::StrFormat(
+      "pngcairo size %.0f, %.0f %s fontscale %f linewidth %f dashlength 0.5; marker_size = %f",
+      kFigureWidth * dots, height * dots, kText, dots / 96, dots / 72, dots / 130);
 }
 
 // Numbered, so that no name reaches the script.

@@ -14,6 +14,7 @@ namespace uelu::reporters {
 namespace {
 
 constexpr std::string_view kSeconds = "seconds";
+constexpr std::size_t kLongCurve = 6;  // points
 
 std::vector<Point> Curve(const ArmReport& arm, const Schema& schema, const Metric& metric) {
   Samples samples;
@@ -49,10 +50,9 @@ bool AddCurvePanel(const ExperimentReport& experiment, const Metric& metric, Fig
 
 // The early fall dwarfs the differences that matter, so the end gets a panel of its own.
 void AddCloseUp(Figure& figure) {
-  constexpr std::size_t kFewestPoints = 6;
   Panel close_up = figure.panels.front();
   const std::vector<Point>& first = close_up.series.front().points;
-  if (first.size() < kFewestPoints) return;
+  if (first.size() < kLongCurve) return;
   const double middle = first[(first.size() - 1) / 2].x;
   for (Series& series : close_up.series) {
     std::erase_if(series.points, [middle](const Point& point) { return point.x < middle; });
@@ -97,6 +97,8 @@ Panel CurvesAgainstTime(const ExperimentReport& experiment) {
       if (time != clock.end())
         series.points.push_back({time->second, point.y, point.low, point.high});
     }
+    // An untrained model's score would flatten the rest.
+    if (series.points.size() >= kLongCurve) series.points.erase(series.points.begin());
     if (!series.points.empty()) panel.series.push_back(std::move(series));
   }
   return panel;

@@ -17,16 +17,17 @@ constexpr std::string_view kPreamble = R"(% Compile it with: pdflatex report.tex
 \documentclass{article}
 \usepackage[margin=1in]{geometry}
 \usepackage{booktabs,graphicx}
-\usepackage[font=small,labelfont=bf,justification=raggedright,hypcap=false]{caption}
+\usepackage[font=small,labelfont=bf,justification=raggedright,hypcap=false,skip=6pt]{caption}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.6em}
 \raggedbottom
+\ifdefined\pdfsuppresswarningpagegroup\pdfsuppresswarningpagegroup=1\fi
 
 % \reporttable{file}{caption} and \reportfigure{file}{caption}
-\newcommand{\reporttable}[2]{\par\medskip\filbreak{\centering\captionof{table}{#2}\label{tab:#1}%
-  \nopagebreak\input{tables/#1.tex}\par}\medskip\filbreak}
+\newcommand{\reporttable}[2]{\par\medskip\begin{samepage}\centering\captionof{table}{#2}%
+  \label{tab:#1}\input{tables/#1.tex}\end{samepage}\par\medskip\pagebreak[0]}
 \newcommand{\reportfigure}[2]{\par\medskip\begin{minipage}{\linewidth}\centering
-  \includegraphics[width=\linewidth,height=0.88\textheight,keepaspectratio]{figures/#1.pdf}%
+  \includegraphics[width=0.9\linewidth,height=0.88\textheight,keepaspectratio]{figures/#1.pdf}%
   \captionof{figure}{#2}\label{fig:#1}\end{minipage}\par\medskip}
 
 \begin{document}
@@ -68,7 +69,7 @@ std::string TableFile(const Grid& grid) {
   constexpr std::size_t kRowsPerPage = 40;
   std::string text;
   for (std::size_t first = 0; first < grid.rows(); first += kRowsPerPage) {
-    absl::StrAppend(&text,
+    absl::StrAppend(&text, first == 0 ? "" : "\\pagebreak[0]",
                     "\\par{\\providecommand{\\resizebox}[3]{#3}\\noindent\n"
                     "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n",
                     Tabular(grid, first, std::min(first + kRowsPerPage, grid.rows())), "}}\\par\n");

@@ -112,6 +112,15 @@ TEST_F(PythonStudyTest, ADamagedSummaryIsAnErrorAndAnAbsentOneAWarning) {
   EXPECT_TRUE(std::isnan(Vit().arms[2].formula.parameters.at(0).value));
 }
 
+TEST_F(PythonStudyTest, WarnsOfARunThatTheSummaryDoesNotList) {
+  Curves("silu,1,1,3.5\nsilu,11,1,3.5\n");
+  EXPECT_THAT(
+      Read().value().warnings,
+      ElementsAre(
+          HasSubstr("epoch_metrics.csv:3: summary.json lists no run of \"silu\" with seed 11"),
+          HasSubstr("final_metrics.csv:3: summary.json lists no run of \"uelu3\"")));
+}
+
 TEST_F(PythonStudyTest, AFolderWithNoResultsIsAnError) {
   EXPECT_THAT(ReadPythonStudy(root / "absent", {}),
               StatusIs(kNotFound, HasSubstr("cannot read the folder")));

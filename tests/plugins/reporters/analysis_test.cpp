@@ -93,8 +93,8 @@ TEST_F(AnalysisTest, GivesAVerdictOnlyIfSignificantAfterCorrection) {
   EXPECT_THAT(
       Findings(report),
       ElementsAre(
-          "Best mean: up. Score (%) 70.00 ± 8.12, n = 3.", "Better than gelu: up (+10.00, n = 3).",
-          "Worse than gelu: down (−10.00, n = 3).",
+          "Score (%): the best mean is up’s, 70.00 ± 8.12 (n = 3).",
+          "Better than gelu: up (+10.00, n = 3).", "Worse than gelu: down (−10.00, n = 3).",
           ::testing::StartsWith("Inconclusive against gelu: marginal (+4.50, n = 3), noise")));
 }
 
