@@ -167,6 +167,16 @@ absl::Status Archive(const fs::path& root, const Conflicts& conflicts,
   return absl::OkStatus();
 }
 
+// What killed planners and reporters left. With both their locks, nobody else writes there.
+void SweepUp(const fs::path& root) {
+  const absl::StatusOr<std::unique_ptr<Lock>> lock = Lock::Try(root, kReportLock);
+  if (!lock.ok() || *lock == nullptr) return;
+  RemoveTemporaries(root);
+  for (const std::string& name : Subfolders(root)) {
+    if (root / name != SlurmDir(root)) RemoveTemporaries(root / name);
+  }
+}
+
 bool IsPythonExperiment(const fs::path& folder) {
   return Exists(folder / "final_metrics.csv") && !Exists(ArmsDir(folder)) &&
          !Exists(RosterFile(folder));
@@ -219,6 +229,7 @@ absl::StatusOr<std::vector<Task>> Enrol(const fs::path& root, const Plan& plan,
     UELU_RETURN_IF_ERROR(force ? Archive(root, conflicts, surveys) : Refusal(root, conflicts));
     UELU_ASSIGN_OR_RETURN(surveys, SurveyAll(root, plan));
   }
+  SweepUp(root);
   UELU_RETURN_IF_ERROR(WriteReportPreferences(root, preferences));
   for (const Survey& survey : surveys) {
     lock->Refresh();

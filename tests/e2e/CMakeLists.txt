@@ -1,0 +1,25 @@
+uelu_add_library(uelu_e2e SOURCES harness.cpp kill_loop.cpp PUBLIC uelu_test_support uelu_host)
+target_compile_options(uelu_e2e PRIVATE -O0)
+
+# An installation with the toy plugin in place of the experiments and reporters (see ToyTest).
+set(toy "${PROJECT_BINARY_DIR}/tests/toy")
+foreach(plugin toy toy_later)
+  uelu_add_plugin(${plugin} toy_plugin.cpp)
+  target_link_libraries(${plugin} PRIVATE uelu_base)
+  target_compile_options(${plugin} PRIVATE -O0)
+endforeach()
+target_compile_definitions(toy_later PRIVATE TOY_LATER)
+set_target_properties(toy PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${toy}/lib/uelu")
+set_target_properties(toy_later PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${toy}/later")
+set(toy_activations relu gelu silu uelu tuelu)
+list(TRANSFORM toy_activations REPLACE ".+" "$<TARGET_FILE:\\0_plugin>")
+add_custom_target(toy_installation
+  COMMAND "${CMAKE_COMMAND}" -E make_directory "${toy}/bin"
+  COMMAND "${CMAKE_COMMAND}" -E copy_if_different $<TARGET_FILE:uelu-host> "${toy}/bin"
+  COMMAND "${CMAKE_COMMAND}" -E copy_if_different ${toy_activations} "${toy}/lib/uelu"
+  VERBATIM)
+add_dependencies(toy_installation uelu-host toy toy_later uelu_activations)
+
+uelu_add_test(e2e_test SOURCES accident_test.cpp run_test.cpp
+  LIBRARIES uelu_e2e DEPENDS toy_installation)
+uelu_add_test(slurm_test SOURCES slurm_test.cpp LIBRARIES uelu_e2e DEPENDS toy_installation)

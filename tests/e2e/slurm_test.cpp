@@ -1,0 +1,122 @@
+// --executor slurm. The tests that submit jobs need with-slurm.sh around them.
+#include <absl/strings/match.h>
+
+#include <cstdlib>
+
+#include "sdk/base/status.hpp"
+#include "tests/e2e/harness.hpp"
+
+namespace uelu::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::EndsWith;
+using ::testing::HasSubstr;
+using ::testing::IsSupersetOf;
+using ::testing::Not;
+using ::testing::SizeIs;
+using ::testing::StartsWith;
+
+class SlurmScripts : public ToyTest {
+ protected:
+  // With no Slurm in reach, whatever this machine has.
+  ProgramOutput HostAlone(const Words& arguments) const {
+    Invocation invocation = HostInvocation(arguments);
+    invocation.environment["PATH"] = dir.path();
+    return OrThrow(RunProgram(invocation));
+  }
+};
+
+TEST_F(SlurmScripts, HaveTheMissingRunsAndTheProtocolsResources) {
+  ASSERT_THAT(Host(RunToy({"--seeds", "1"})), Succeeds());
+  const auto before = Files("out");
+  dir.Write("cluster.toml", R"(extends = "toy.toml"
+seeds = [1, 2, 3]
+slurm = { partition = "long", time = "4:00:00", memory = "8G", gpus = 1, cpus = 4, array_size = 3, options = ["--comment=it's"] })");
+  const std::string scripts =
+      HostAlone({"run", "cluster.toml", "--executor", "slurm", "--print-only"}).out;
+  EXPECT_THAT(Lines(scripts), IsSupersetOf({"  0) set -- relu 2 ;;", "  2) set -- relu 3 ;;",
+                                            "  0) set -- gelu 3 ;;"}));
+  EXPECT_THAT(Lines(scripts), Contains(StartsWith("sbatch ")).Times(3));
+  EXPECT_THAT(scripts, AllOf(HasSubstr("--partition=long --time=4:00:00 --mem=8G --array=0-2 "
+                                       "--cpus-per-task=4"),
+                             HasSubstr("--signal=B:USR1@120 --gres=gpu:1 '--comment=it'\\''s'"),
+                             HasSubstr("--dependency=afterany:"), Not(HasSubstr("relu 1"))));
+  EXPECT_EQ(Files("out"), before);
+}
+
+TEST_F(SlurmScripts, NeedSbatchAndAValidTime) {
+  EXPECT_THAT(HostAlone(RunToy({"--executor", "slurm"})), ExitsWith(2, "needs sbatch"));
+  EXPECT_THAT(HostAlone(RunToy({"--executor", "slurm", "--set", "slurm.time=4h"})),
+              ExitsWith(2, "slurm.time must be like"));
+  EXPECT_FALSE(Has("out"));
+}
+
+class RealSlurm : public ToyTest {
+ protected:
+  void SetUp() override {
+    if (std::getenv("UELU_TEST_SLURM") == nullptr) GTEST_SKIP() << "run it in with-slurm.sh";
+  }
+
+  static bool QueueEmpties() {
+    return Eventually([] { return OrThrow(RunProgram({"squeue", {"--noheader"}})).out.empty(); });
+  }
+
+  static std::string IdOf(const std::string& line) { return line.substr(0, line.find(' ')); }
+};
+
+TEST_F(RealSlurm, ARequeuedAndATimedOutTaskGiveTheMetricsOfALocalStudy) {
+  const std::string root = "it's \"100%j\" $(touch pwned) `x`";
+  dir.Write("cluster.toml", R"(extends = "toy.toml"
+slurm = { partition = "test", time = "30", memory = "100M" }
+[activations."my 'own' $z"]
+formula = 'z * tanh(z)'
+)");
+  const Words run = {"run",           "cluster.toml", "--threads",  "1",
+                     "--activations", "relu",         "my 'own' $z"};
+  const Words on_slurm =
+      run + Words{"--executor", "slurm", "--output-root", root, "--set", "gate=gate"};
+  const ProgramOutput submitted = Host(on_slurm);
+  ASSERT_THAT(submitted, Succeeds());
+  const Words jobs = Lines(submitted.out);
+  ASSERT_THAT(jobs,
+              ElementsAre(EndsWith("uelu-first"), EndsWith("uelu-first"), EndsWith("uelu-report")));
+
+  ASSERT_TRUE(Eventually([&] {
+    return Has(root + "/first/runs/relu/seed-1/resume-toy") &&
+           Has(root + "/first/runs/relu/seed-2/resume-toy");
+  }));
+  ASSERT_THAT(*RunProgram({"scontrol", {"requeue", IdOf(jobs[0]) + "_0"}}), Succeeds());
+  ASSERT_THAT(*RunProgram({"scancel", {"--batch", "--signal=USR1", IdOf(jobs[0]) + "_2"}}),
+              Succeeds());
+  ASSERT_TRUE(Eventually([&] {
+    const std::string logs = root + "/slurm/" + IdOf(jobs[0]);
+    return absl::StrContains(Read(logs + "_0.log"), "stopped") &&
+           absl::StrContains(Read(logs + "_2.log"), "stopped");
+  }));
+  dir.Write("gate", "");
+  ASSERT_TRUE(QueueEmpties());
+
+  EXPECT_THAT(Lines(Read("journal")),
+              AllOf(SizeIs(6), IsSupersetOf({"relu 1 from 5", "relu 2 from 5"})));
+  ASSERT_THAT(Host(run), Succeeds());
+  EXPECT_EQ(Metrics(root), Metrics("out"));
+  EXPECT_EQ(Read(root + "/tally.csv"), Read("out/tally.csv"));
+  EXPECT_FALSE(Has(root + "/slurm/pwned"));
+  EXPECT_EQ(Host(on_slurm + Words{"--no-report"}).out, "");
+}
+
+TEST_F(RealSlurm, ReportsAfterAFailedTaskAndPassesOnARefusal) {
+  const Words run =
+      RunToy({"--executor", "slurm", "--activations", "relu", "--set", "accident=crash"});
+  EXPECT_THAT(Host(run + Words{"--set", "slurm.partition=absent"}),
+              ExitsWith(1, "invalid partition"));
+  ASSERT_THAT(Host(run), Succeeds());
+  ASSERT_TRUE(QueueEmpties());
+  EXPECT_THAT(Read("out/tally.csv"), StartsWith("first,relu,1,none\nfirst,relu,2,0."));
+}
+
+}  // namespace
+}  // namespace uelu::testing
