@@ -57,6 +57,7 @@ set_source_files_properties(catalog/installation.cpp PROPERTIES
 # The host mostly waits for workers, so it is built for a short compile time.
 target_compile_options(uelu_host PRIVATE -Og)
 add_subdirectory(report)
+add_subdirectory(authoring)
 
 add_executable(uelu-host main.cpp)
 target_link_libraries(uelu-host PRIVATE uelu_host)

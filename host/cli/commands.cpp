@@ -9,6 +9,9 @@ std::unique_ptr<Command> MakeReportCommand();
 std::unique_ptr<Command> MakeListCommand();
 std::unique_ptr<Command> MakeDataCommand();
 std::unique_ptr<Command> MakeEvalCommand();
+std::unique_ptr<Command> MakeNewCommand();
+std::unique_ptr<Command> MakeValidateCommand();
+std::unique_ptr<Command> MakeBenchCommand();
 std::unique_ptr<Command> MakeTaskCommand();
 std::unique_ptr<Command> MakeWorkerCommand();
 
@@ -20,6 +23,9 @@ std::vector<CommandEntry> Commands() {
       {"list", "Show the experiments, activations and reporters", MakeListCommand},
       {"data", "Get the data, and train nothing", MakeDataCommand},
       {"eval", "Score a checkpoint", MakeEvalCommand},
+      {"new", "Write an activation plugin to start from", MakeNewCommand},
+      {"validate", "Check a plugin library, or a protocol's formulas", MakeValidateCommand},
+      {"bench", "Time the activations' forward and backward passes", MakeBenchCommand},
       {"task", "", MakeTaskCommand},
       {"worker", "", MakeWorkerCommand},
   };
