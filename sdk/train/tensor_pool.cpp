@@ -71,11 +71,14 @@ class PoolingAllocator final : public c10::Allocator {
 
   c10::DataPtr allocate(std::size_t bytes) override {
     Header* block = pool_in_use != nullptr ? pool_in_use->Take(bytes)
-                                           : new (c10::alloc_cpu(sizeof(Header) + bytes)) Header{nullptr, bytes};
+                                           : new (c10::alloc_cpu(sizeof(Header) + bytes))
+                                                 Header{nullptr, bytes};
     return {block + 1, block + 1, Release, c10::DeviceType::CPU};
   }
   c10::DeleterFnPtr raw_deleter() const override { return Release; }
-  void copy_data(void* to, const void* from, std::size_t bytes) const override { default_copy_data(to, from, bytes); }
+  void copy_data(void* to, const void* from, std::size_t bytes) const override {
+    default_copy_data(to, from, bytes);
+  }
 
   Pool& Numbered(std::int64_t number) {
     const std::scoped_lock lock(mutex_);
