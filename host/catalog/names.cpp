@@ -44,7 +44,8 @@ absl::Status CheckName(std::string_view name) {
 bool SameName(std::string_view a, std::string_view b) { return absl::EqualsIgnoreCase(a, b); }
 
 bool AmongNames(std::string_view name, const std::vector<std::string>& names) {
-  return std::ranges::any_of(names, [&](const std::string& other) { return SameName(name, other); });
+  return std::ranges::any_of(names,
+                             [&](const std::string& other) { return SameName(name, other); });
 }
 
 }  // namespace uelu::host

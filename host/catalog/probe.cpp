@@ -22,7 +22,14 @@ namespace fs = std::filesystem;
 constexpr std::size_t kProbesAtOnce = 8;
 constexpr std::chrono::seconds kPatience(60);  // LibTorch loads slowly from a cold network disk
 
-// The loader would die of SIGBUS on a truncated file, which tells the user nothing.
+Elf64_Half OwnProcessor() {
+  Elf64_Ehdr header{};
+  std::ifstream("/proc/self/exe", std::ios::binary)
+      .read(reinterpret_cast<char*>(&header), sizeof(header));
+  return header.e_machine;
+}
+
+// The loader would die of SIGBUS on a truncated file, and call another processor's file missing.
 absl::Status CheckElf(const fs::path& file) {
   std::error_code error;
   const std::uintmax_t size = fs::file_size(file, error);
@@ -39,6 +46,10 @@ absl::Status CheckElf(const fs::path& file) {
                                 size < header.e_shoff + header.e_shnum * header.e_shentsize)) {
     return absl::InvalidArgumentError(
         absl::StrCat("it is truncated, at ", size, " bytes; copy or build it again"));
+  }
+  if (static const Elf64_Half kOwn = OwnProcessor(); kOwn != EM_NONE && header.e_machine != kOwn) {
+    return absl::InvalidArgumentError(
+        "it was built for another kind of processor; build it again on this machine");
   }
   return absl::OkStatus();
 }
@@ -115,7 +126,9 @@ absl::StatusOr<Library> FinishProbe(absl::StatusOr<std::unique_ptr<Worker>> star
 
 }  // namespace
 
-absl::StatusOr<Library> ProbeLibrary(const fs::path& file) { return ProbeLibraries({file}).front(); }
+absl::StatusOr<Library> ProbeLibrary(const fs::path& file) {
+  return ProbeLibraries({file}).front();
+}
 
 std::vector<absl::StatusOr<Library>> ProbeLibraries(const std::vector<fs::path>& files) {
   std::vector<absl::StatusOr<Library>> libraries;

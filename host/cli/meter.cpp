@@ -23,11 +23,10 @@ std::string Bar(const Progress& progress) {
 }
 
 std::string DescribeBytes(const Progress& progress, std::optional<double> speed) {
-  std::string text =
-      progress.total > 0
-          ? absl::StrFormat("%s %.1f/%.1f MB", Bar(progress), progress.done / kMegabyte,
-                            progress.total / kMegabyte)
-          : absl::StrFormat("%.1f MB", progress.done / kMegabyte);
+  std::string text = progress.total > 0
+                         ? absl::StrFormat("%s %.1f/%.1f MB", Bar(progress),
+                                           progress.done / kMegabyte, progress.total / kMegabyte)
+                         : absl::StrFormat("%.1f MB", progress.done / kMegabyte);
   if (speed) absl::StrAppendFormat(&text, ", %.1f MB/s", *speed / kMegabyte);
   return text;
 }
@@ -36,7 +35,8 @@ std::string DescribeUnits(const Progress& progress, std::optional<double> speed)
   std::string text = absl::StrCat(progress.unit, " ", progress.done);
   if (progress.total > 0) absl::StrAppend(&text, "/", progress.total);
   if (!std::isnan(progress.loss)) absl::StrAppendFormat(&text, ", loss %.4f", progress.loss);
-  if (speed) absl::StrAppendFormat(&text, ", %.*f %s/s", *speed < 10 ? 2 : 0, *speed, progress.unit);
+  if (speed)
+    absl::StrAppendFormat(&text, ", %.*f %s/s", *speed < 10 ? 2 : 0, *speed, progress.unit);
   return text;
 }
 

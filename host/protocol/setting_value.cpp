@@ -42,10 +42,10 @@ Node Interpret(Node node, std::uint32_t type) {
 
 bool InRange(const Setting& setting, double value) {
   const auto has = [&](std::uint32_t flag) { return (setting.flags & flag) != 0; };
-  const bool low = has(UELU_SETTING_EXCLUDES_MINIMUM) ? value <= setting.minimum
-                                                      : value < setting.minimum;
-  const bool high = has(UELU_SETTING_EXCLUDES_MAXIMUM) ? value >= setting.maximum
-                                                       : value > setting.maximum;
+  const bool low =
+      has(UELU_SETTING_EXCLUDES_MINIMUM) ? value <= setting.minimum : value < setting.minimum;
+  const bool high =
+      has(UELU_SETTING_EXCLUDES_MAXIMUM) ? value >= setting.maximum : value > setting.maximum;
   return std::isfinite(value) && !(has(UELU_SETTING_HAS_MINIMUM) && low) &&
          !(has(UELU_SETTING_HAS_MAXIMUM) && high);
 }
@@ -98,8 +98,8 @@ absl::StatusOr<Value> ReadValue(const Setting& setting, const Node& node) {
   std::string hint;
   if (numeric && given.text.find(',') != std::string::npos) {
     hint = "; write a decimal point, and no commas";
-  } else if (double ignored = 0; numeric && absl::SimpleAtod(given.text, &ignored) &&
-                                 given.kind == Kind::kText) {
+  } else if (double ignored = 0;
+             numeric && absl::SimpleAtod(given.text, &ignored) && given.kind == Kind::kText) {
     hint = "; leave out the quotes";
   }
   return absl::InvalidArgumentError(absl::StrCat(error.message(), hint));

@@ -49,7 +49,8 @@ std::string Describe(const Dataset& dataset) {
 
 std::string Difference(const ExperimentSpec& recorded, const ExperimentSpec& wanted,
                        const std::vector<Setting>& declared) {
-  if (wanted.plugin != recorded.plugin) return Changed("the plugin", wanted.plugin, recorded.plugin);
+  if (wanted.plugin != recorded.plugin)
+    return Changed("the plugin", wanted.plugin, recorded.plugin);
   if (wanted.version != recorded.version) {
     return Changed("the plugin's version", absl::StrCat(wanted.version),
                    absl::StrCat(recorded.version));

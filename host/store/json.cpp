@@ -149,7 +149,8 @@ void to_json(Json& json, const Formula& formula) {
   for (const Parameter& parameter : formula.parameters) {
     json["parameters"].push_back(ParameterToJson(parameter));
   }
-  if (formula.regions) json["regions"] = {formula.regions->closed_below, formula.regions->open_above};
+  if (formula.regions)
+    json["regions"] = {formula.regions->closed_below, formula.regions->open_above};
 }
 
 void from_json(const Json& json, Formula& formula) {

@@ -13,6 +13,7 @@
 #include <thread>
 #include <vector>
 
+#include "host/cli/console.hpp"
 #include "host/cli/signals.hpp"
 #include "sdk/base/digest.hpp"
 #include "sdk/base/files.hpp"
@@ -50,7 +51,8 @@ bool IsLive(const fs::path& file, fs::file_time_type now) {
   const std::vector<std::string> owner = absl::StrSplit(file.extension().string(), '-');
   int pid = 0;
   if (owner.size() == 3 && owner[0] == "." + Machine() && absl::SimpleAtoi(owner[1], &pid)) {
-    if (const absl::StatusOr<std::string> birth = BirthOf(pid); birth.ok()) return *birth == owner[2];
+    if (const absl::StatusOr<std::string> birth = BirthOf(pid); birth.ok())
+      return *birth == owner[2];
     if (kill(pid, 0) != 0 && errno == ESRCH) return false;  // else /proc hides another user's
   }
   std::error_code error;
@@ -94,9 +96,11 @@ absl::StatusOr<std::unique_ptr<Lock>> Lock::Try(const fs::path& folder, std::str
 
 absl::StatusOr<std::unique_ptr<Lock>> Lock::Await(const fs::path& folder, std::string_view name) {
   std::random_device random;
-  while (true) {
+  constexpr int kSilentTries = 40;  // about two seconds
+  for (int tries = 1;; ++tries) {
     UELU_ASSIGN_OR_RETURN(std::unique_ptr<Lock> lock, Try(folder, name));
     if (lock != nullptr) return lock;
+    if (tries == kSilentTries) Say("Waiting for another uelu-host, in " + folder.string());
     UELU_RETURN_IF_ERROR(CheckNotStopped());
     std::this_thread::sleep_for(std::chrono::milliseconds(10 + random() % 90));
   }

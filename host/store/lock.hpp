@@ -1,9 +1,9 @@
 // A lock on a folder that needs no flock, which some cluster file systems refuse or keep local.
 //
 // A contender creates a file named after its machine and process, and then lists the folder. If it
-// sees another's live file, it removes its own. Of two that race, the later always sees the earlier.
-// A file is dead once its process has gone or, if that ran on another machine, once it has not been
-// refreshed for kLockLifetime.
+// sees another's live file, it removes its own. Of two that race, the later always sees the
+// earlier. A file is dead once its process has gone or, if that ran on another machine, once it has
+// not been refreshed for kLockLifetime.
 #ifndef UELU_HOST_STORE_LOCK_HPP_
 #define UELU_HOST_STORE_LOCK_HPP_
 
@@ -30,7 +30,8 @@ class Lock {
                                                      std::string_view name);
 
   // The holder's last note; empty if nobody holds it. Writes nothing.
-  static std::optional<std::string> Peek(const std::filesystem::path& folder, std::string_view name);
+  static std::optional<std::string> Peek(const std::filesystem::path& folder,
+                                         std::string_view name);
   // Whether there is a file of this lock, live or dead.
   static bool HasTraces(const std::filesystem::path& folder, std::string_view name);
 

@@ -37,9 +37,9 @@ auto Read(const fs::path& file, Decode decode) -> absl::StatusOr<decltype(decode
   try {
     const Json json = Json::parse(text);
     if (const std::int64_t format = json.at("format"); format > kFolderFormat) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(file.string(), " has format ", format, ", but this release of uelu reads up to ",
-                       kFolderFormat, "; use a later release"));
+      return absl::InvalidArgumentError(absl::StrCat(file.string(), " has format ", format,
+                                                     ", but this release of uelu reads up to ",
+                                                     kFolderFormat, "; use a later release"));
     }
     return decode(json);
   } catch (const std::exception& error) {
@@ -69,7 +69,8 @@ std::string_view StatusName(std::uint32_t status) { return kStatusNames.at(statu
 absl::StatusOr<Roster> ReadRoster(const fs::path& file) {
   return Read(file, [](const Json& json) {
     Roster roster{Checked(json.at("experiment").get<ExperimentSpec>())};
-    for (const Json& arm : json.at("activations")) roster.arms.push_back(Checked(arm.get<ArmSpec>()));
+    for (const Json& arm : json.at("activations"))
+      roster.arms.push_back(Checked(arm.get<ArmSpec>()));
     return roster;
   });
 }
@@ -114,7 +115,8 @@ absl::StatusOr<ReportPreferences> ReadReportPreferences(const fs::path& root) {
     ReportPreferences read{json.at("reporters")};
     // The folder may have come from another machine.
     for (const std::string& folder : json.at("plugin_dirs").get<std::vector<std::string>>()) {
-      if (std::error_code ignored; fs::exists(folder, ignored)) read.plugin_dirs.emplace_back(folder);
+      if (std::error_code ignored; fs::exists(folder, ignored))
+        read.plugin_dirs.emplace_back(folder);
     }
     return read;
   });

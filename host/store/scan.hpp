@@ -34,8 +34,8 @@ std::vector<std::string> ExperimentsIn(const std::filesystem::path& root);
 absl::StatusOr<std::optional<Roster>> FindRoster(const std::filesystem::path& experiment_dir);
 
 // What the record says, whoever holds the lock.
-absl::StatusOr<FoundRun> ReadRun(const std::filesystem::path& experiment_dir, const std::string& arm,
-                                 std::int64_t seed);
+absl::StatusOr<FoundRun> ReadRun(const std::filesystem::path& experiment_dir,
+                                 const std::string& arm, std::int64_t seed);
 
 // Visits each run, by arm and then by ascending seed, until a visit fails.
 absl::Status ScanRuns(const std::filesystem::path& experiment_dir,

@@ -87,13 +87,15 @@ void PluginHost::RecordRow(const char* table, const char* const* columns, const 
     row.emplace_back(std::move(column), values[row.size()]);
   }
   const auto known = std::ranges::find(reply_.tables, Text(table), &Table::name);
-  (known == reply_.tables.end() ? reply_.tables.emplace_back(Table{Text(table)}) : *known).Append(row);
+  (known == reply_.tables.end() ? reply_.tables.emplace_back(Table{Text(table)}) : *known)
+      .Append(row);
 }
 
 void PluginHost::RecordFact(const char* name, const char* value) {
   if (Text(name) == "dataset_fingerprint" && !fingerprint_.empty() && Text(value) != fingerprint_) {
-    Fail("the data has changed since the study was planned; put it back, or start again with "
-         "--force");
+    Fail(
+        "the data has changed since the study was planned; put it back, or start again with "
+        "--force");
   }
   reply_.facts.Set(Value::Text(Text(name), Text(value)));
 }

@@ -34,7 +34,8 @@ const UeluPlugin& Load(const std::string& file, PluginHost& host) {
   if (!library.has(UELU_ENTRY_NAME)) {
     host.Fail("it does not export the symbol " UELU_ENTRY_NAME ", so it is not a uelu plugin");
   }
-  const UeluPlugin* plugin = library.get<std::remove_pointer_t<UeluEntry>>(UELU_ENTRY_NAME)(host.abi());
+  const UeluPlugin* plugin =
+      library.get<std::remove_pointer_t<UeluEntry>>(UELU_ENTRY_NAME)(host.abi());
   if (plugin == nullptr) host.Fail(absl::StrCat("it refused to load: ", host.reply().error));
   if (plugin->abi_version > UELU_ABI_VERSION || plugin->abi_version == 0) {
     host.Fail(absl::StrFormat(
@@ -81,7 +82,8 @@ const Struct& Named(const Struct* const* items, std::uint64_t count, const std::
 }
 
 std::int32_t CallExperiment(const UeluPlugin& plugin, const Call& call, PluginHost& host) {
-  const UeluExperiment& experiment = Named(plugin.experiments, plugin.experiment_count, call.plugin);
+  const UeluExperiment& experiment =
+      Named(plugin.experiments, plugin.experiment_count, call.plugin);
   if (call.kind == CallKind::kRun && experiment.version != call.version) {
     host.Fail(absl::StrFormat("%s now has version %d of \"%s\", but the study was planned with %d",
                               call.library, experiment.version, call.plugin, call.version));

@@ -24,6 +24,12 @@ void RequireMemory(const Setup& setup, const Engine& engine, std::int64_t availa
   }
 }
 
+Setup ForTraining(const SetUp& set_up, const Request& request, const Host& host) {
+  Setup setup = set_up(request, host);
+  setup.task->RequireTrainingData();
+  return setup;
+}
+
 using Work = void (*)(const Task&, Learner&, const Request&, const Host&);
 
 void WithLearner(Work work, const Setup& setup, const Request& request, const Host& host) try {
@@ -50,13 +56,13 @@ Dataset Prepare(const SetUp& set_up, const Caps& caps, Request request, const Ho
 
   const Engine engine = OrThrow(ChooseEngine(request));
   NoticeUnusedGpu(request, host);
-  const Setup setup = set_up(request, host);
+  const Setup setup = ForTraining(set_up, request, host);
   RequireMemory(setup, engine, request.memory_bytes);
   return setup.task->dataset();
 }
 
 void Run(const SetUp& set_up, const Request& request, const Host& host) {
-  const Setup setup = set_up(request, host);
+  const Setup setup = ForTraining(set_up, request, host);
   host.RecordFact("dataset_fingerprint", setup.task->dataset().fingerprint);
   for (const auto& [name, content] : setup.files)
     OrThrow(WriteFile(std::filesystem::path(request.path) / name, content));

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <string>
-
-#include "sdk/formula/scalar.hpp"
+#include <uelu/scalar.hpp>
 
 namespace uelu::train {
 namespace {

@@ -23,13 +23,12 @@ std::int64_t TeamSize(const Engine& engine, const Recipe& recipe) {
 }
 
 // Fewer positions keep the activations nearer the core; more spread the cost of streaming the
-// weights, which matters once those outgrow the cache.
-std::int64_t SamplesAtOnce(const Blueprint& blueprint, const Model& model, const Engine& engine,
-                           const Recipe& recipe) {
+// weights and of recording the graph.
+constexpr std::int64_t kPositionsAtOnce = 768;
+
+std::int64_t SamplesAtOnce(const Model& model, const Engine& engine, const Recipe& recipe) {
   if (!engine.tuned) return recipe.batch_size;
-  std::int64_t positions = blueprint.flat_size() < 3'000'000 ? 384 : 768;
-  if (const char* e = std::getenv("ROWS")) positions = std::atoi(e);
-  return std::clamp<std::int64_t>((positions + model.positions() / 2) / model.positions(), 1,
+  return std::clamp<std::int64_t>((kPositionsAtOnce + model.positions() / 2) / model.positions(), 1,
                                   recipe.batch_size);
 }
 
@@ -54,7 +53,7 @@ double EstimateBytes(const Blueprint& blueprint, const Model& model, const Engin
   double kept = positions * static_cast<double>(blueprint.kept_per_position);
   if (!engine.tuned)
     kept = 2 * kept + positions * positions * static_cast<double>(blueprint.kept_per_pair);
-  const auto samples = static_cast<double>(SamplesAtOnce(blueprint, model, engine, recipe));
+  const auto samples = static_cast<double>(SamplesAtOnce(model, engine, recipe));
   return sizeof(float) * (weights * copies + members * samples * kept);
 }
 
@@ -155,7 +154,7 @@ void Learner::LoadMaps() {
 Score Learner::Run(const Batch& batch, bool training, const Observer& observer) {
   if (maps_are_stale_) LoadMaps();
   const double gradient_scale = training ? 1.0 / static_cast<double>(batch.targets.numel()) : 0;
-  const std::int64_t at_once = SamplesAtOnce(blueprint_, *model_, engine_, recipe_);
+  const std::int64_t at_once = SamplesAtOnce(*model_, engine_, recipe_);
 
   // Who takes which samples is fixed, so the sums are the same in every run.
   std::vector<Score> scores(team_.size());

@@ -38,6 +38,8 @@ class Task {
   virtual ~Task() = default;
 
   virtual const Dataset& dataset() const = 0;
+  // Throws BadInput if the data is enough to score a checkpoint on, but not to train on.
+  virtual void RequireTrainingData() const {}
   virtual Recipe recipe() const = 0;
   virtual std::int64_t steps() const = 0;
 

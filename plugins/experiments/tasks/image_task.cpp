@@ -68,11 +68,7 @@ class ImageTask final : public Task {
         batch_size_(settings.Integer("batch_size")),
         epochs_(settings.Integer("epochs")) {
     const auto count = std::ssize(images_.train.labels);
-    const std::int64_t held_out = settings.Integer("val_size");
-    if (held_out >= count) {
-      throw BadInput(absl::StrCat("val_size is ", held_out, ", which leaves none of the ", count,
-                                  " training images to train on; lower it"));
-    }
+    const std::int64_t held_out = std::min(settings.Integer("val_size"), count);
     // LibTorch's own permutation, so that the split is the Python study's.
     const Tensor order =
         at::randperm(count, at::detail::createCPUGenerator(settings.Integer("split_seed")));
@@ -85,6 +81,12 @@ class ImageTask final : public Task {
   }
 
   const Dataset& dataset() const override { return images_.dataset; }
+  void RequireTrainingData() const override {
+    if (!training_.empty()) return;
+    throw BadInput(absl::StrCat("val_size is ", settings_.Integer("val_size"),
+                                ", which leaves none of the ", images_.train.labels.size(),
+                                " training images to train on; lower it"));
+  }
   Recipe recipe() const override {
     return {.batch_size = batch_size_,
             .weight_decay = settings_.Number("weight_decay"),

@@ -129,8 +129,11 @@ TEST(ImageTask, TrainsAtThisEpochsRateAndRecordsTheNext) {
   EXPECT_DOUBLE_EQ(row.back().second, 0.00029265847744427303);
 }
 
-TEST(ImageTask, RefusesToHoldOutEveryImage) {
-  EXPECT_THAT([] { Images(100, {}); }, ThrowsMessage<BadInput>(HasSubstr("val_size is 5000")));
+TEST(ImageTask, CanScoreButNotTrainIfEveryImageIsHeldOut) {
+  const auto task = Images(100, {});
+  EXPECT_THAT([&] { task->RequireTrainingData(); },
+              ThrowsMessage<BadInput>(HasSubstr("val_size is 5000")));
+  EXPECT_EQ(task->RegionBatches().make(0).targets.size(0), 100);
 }
 
 // Each token is its own offset, and two bytes long.

@@ -1,2 +1,0 @@
-// Moved to the public headers.
-#include <uelu/scalar.hpp>
