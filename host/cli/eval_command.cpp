@@ -80,7 +80,9 @@ class EvalCommand : public Command {
     const Sharing sharing = Share(ThisMachine(), request_.device, 1, 1, compute_.threads);
     request_.threads = sharing.threads;
     request_.memory_bytes = sharing.memory_bytes;
-    UELU_RETURN_IF_ERROR(Prepare(request_, experiment));
+    Request only_data = request_;
+    only_data.device = "";  // Scoring needs less than training, which a device would ask about.
+    UELU_RETURN_IF_ERROR(Prepare(only_data, experiment));
     request_.settings = experiment.spec.settings;
     request_.offline = true;
     request_.formula = arm.formula;

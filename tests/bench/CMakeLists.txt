@@ -7,5 +7,7 @@ uelu_add_benchmark(report_bench
   SOURCES report_bench.cpp LIBRARIES uelu_made_up_study uelu_test_support)
 add_dependencies(report_bench paper_plugin html_plugin)
 if(UELU_WITH_TORCH)
+  uelu_add_benchmark(study_bench SOURCES study_bench.cpp LIBRARIES uelu_host uelu_test_support)
+  add_dependencies(study_bench uelu-host uelu_plugins)
   add_subdirectory(training)
 endif()

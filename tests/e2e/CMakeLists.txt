@@ -23,3 +23,10 @@ add_dependencies(toy_installation uelu-host toy toy_later uelu_activations)
 uelu_add_test(e2e_test SOURCES accident_test.cpp run_test.cpp
   LIBRARIES uelu_e2e DEPENDS toy_installation)
 uelu_add_test(slurm_test SOURCES slurm_test.cpp LIBRARIES uelu_e2e DEPENDS toy_installation)
+
+if(UELU_WITH_TORCH)
+  uelu_add_test(study_test SOURCES study_test.cpp LIBRARIES uelu_e2e DEPENDS uelu-host uelu_plugins)
+  uelu_add_test(authoring_test SOURCES authoring_test.cpp
+    LIBRARIES uelu_e2e DEPENDS uelu-host uelu_plugins)
+  add_dependencies(slurm_test uelu_plugins)
+endif()

@@ -60,6 +60,12 @@ ProgramOutput HostTest::Host(const Words& arguments) const {
   return OrThrow(RunProgram(HostInvocation(arguments), std::chrono::minutes(10)));
 }
 
+ProgramOutput HostTest::Shell(const std::string& script) const {
+  Invocation shell = HostInvocation({"-ec", "PATH=$0:$PATH\n" + script, host.parent_path()});
+  shell.program = "sh";
+  return OrThrow(RunProgram(shell, std::chrono::minutes(10)));
+}
+
 Process HostTest::StartHost(const Words& arguments, const std::string& log) const {
   const int file = open((dir / log).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   Process process = OrThrow(Process::Start(HostInvocation(arguments), {.out = file, .err = file}));

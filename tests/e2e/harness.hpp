@@ -40,6 +40,8 @@ class HostTest : public ::testing::Test {
  protected:
   Invocation HostInvocation(const Words& arguments) const;
   ProgramOutput Host(const Words& arguments) const;
+  // Runs a script with `sh -e`, where `uelu-host` is the same host.
+  ProgramOutput Shell(const std::string& script) const;
   // Leaves it running, with its output going to the file `log`.
   Process StartHost(const Words& arguments, const std::string& log = "host.log") const;
 

@@ -108,6 +108,27 @@ formula = 'z * tanh(z)'
   EXPECT_EQ(Host(on_slurm + Words{"--no-report"}).out, "");
 }
 
+TEST_F(RealSlurm, ARequeuedGptGivesTheWeightsOfALocalOne) {
+  host = BuildDir() / "bin/uelu-host";
+  dir.Write("often.toml", "extends = 'smoke.toml'\ncheckpoint_seconds = 0.1\n");
+  const Words run = {"run",           "often.toml",     "--experiments", "gpt",
+                     "--activations", "tuelu",          "--threads",     "1",
+                     "--set",         "max_iters=3000", "--set",         "eval_interval=1000",
+                     "--no-report"};
+  const ProgramOutput submitted = Host(run + Words{"--executor", "slurm"});
+  ASSERT_THAT(submitted, Succeeds());
+  const std::string folder = "/tiny_gpt_text/runs/tuelu/seed-1/";
+  ASSERT_TRUE(
+      Eventually([&] { return Has("smoke_outputs" + folder + "resume-latest.safetensors"); }));
+  ASSERT_THAT(*RunProgram({"scontrol", {"requeue", IdOf(submitted.out) + "_0"}}), Succeeds());
+  ASSERT_THAT(Host(run + Words{"--output-root", "local"}), Succeeds());
+  ASSERT_TRUE(QueueEmpties());
+
+  EXPECT_THAT(Read("smoke_outputs" + folder + "run.json"), HasSubstr("\"attempts\": 2"));
+  EXPECT_EQ(Metrics("smoke_outputs"), Metrics("local"));
+  EXPECT_EQ(Files("smoke_outputs" + folder), Files("local" + folder));
+}
+
 TEST_F(RealSlurm, ReportsAfterAFailedTaskAndPassesOnARefusal) {
   const Words run =
       RunToy({"--executor", "slurm", "--activations", "relu", "--set", "accident=crash"});

@@ -1,0 +1,99 @@
+// Writing a plugin outside the tree, against the build and against an installation.
+#include <absl/strings/str_cat.h>
+
+#include "tests/e2e/harness.hpp"
+
+namespace uelu::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ContainsRegex;
+using ::testing::HasSubstr;
+using ::testing::SizeIs;
+
+class Authoring : public HostTest {
+ protected:
+  // Leaves an installation in "moved here" that was made elsewhere, and uses its host.
+  void Install() {
+    ASSERT_THAT(
+        Shell(absl::StrCat(ShellLine({"cpack", "--config", BuildDir() / "CPackConfig.cmake"}),
+                           " -B . && tar -xf uelu-*.tar.gz && mv uelu-*/ 'moved here'")),
+        Succeeds());
+    host = dir / "moved here/bin/uelu-host";
+  }
+};
+
+TEST_F(Authoring, NewWritesAPluginThatBuildsEitherWay) {
+  const ProgramOutput made = Host({"new", "activation", "mine", "--dir", "it's $here"});
+  ASSERT_THAT(Lines(made.out), SizeIs(1));
+  ASSERT_THAT(Shell(made.out), Succeeds());
+  ASSERT_THAT(Host({"new", "activation", "other"}), Succeeds());
+  ASSERT_THAT(Shell("cmake -G Ninja -S other -B other && cmake --build other"), Succeeds());
+  for (const char* library : {"it's $here/mine.so", "other/other.so"}) {
+    const ProgramOutput checked = Host({"validate", library});
+    EXPECT_THAT(checked, Succeeds());
+    EXPECT_THAT(checked.out, HasSubstr("z * sigmoid(slope * z)"));
+  }
+  EXPECT_THAT(Host({"list", "--plugin-dir", "other"}).out, ContainsRegex("other .*other/other.so"));
+
+  dir.Write("other/other.cpp", "my work");
+  EXPECT_THAT(Host({"new", "activation", "other"}), ExitsWith(2, "already exists"));
+  EXPECT_EQ(Read("other/other.cpp"), "my work");
+  EXPECT_THAT(Host({"new", "activation", "a-b"}), ExitsWith(2, "cannot name an activation"));
+}
+
+TEST_F(Authoring, BenchGivesEachArmItsSpread) {
+  const ProgramOutput output = Host({"bench", "--activations", "gelu", "uelu", "--set",
+                                     "uelu.beta=1,2", "--repeats", "3", "--json"});
+  EXPECT_THAT(output.out, AllOf(HasSubstr("\"name\": \"uelu_beta_2\""), HasSubstr("backward_ns"),
+                                HasSubstr("upper_quartile")));
+}
+
+TEST_F(Authoring, TheExamplesBuildAndRunAgainstAMovedInstallation) {
+  ASSERT_NO_FATAL_FAILURE(Install());
+  ASSERT_THAT(Shell("cmake -G Ninja -S 'moved here/share/uelu/examples' -B built "
+                    "\"-DCMAKE_PREFIX_PATH=$PWD/moved here\" && cmake --build built"),
+              Succeeds());
+  const ProgramOutput output =
+      Host({"run", "moved here/share/uelu/examples/curve_fit.toml", "--plugin-dir", "built"});
+  ASSERT_THAT(output, Succeeds());
+  EXPECT_THAT(output.out, ContainsRegex("Cauchy +3 "));
+  EXPECT_THAT(Read("curve_fit_outputs/means.md"),
+              ContainsRegex("Cauchy \\| 0\\.[0-9]+ \\| 3 of 3"));
+  EXPECT_THAT(Read("curve_fit_outputs/tables/sine_results.tex"), HasSubstr("Test error"));
+  EXPECT_TRUE(Has("curve_fit_outputs/figures/sine_error.png"));
+  EXPECT_THAT(Host({"list", "gelu"}).out, HasSubstr("moved here/lib/uelu/gelu.so"));
+}
+
+TEST_F(Authoring, AnInstallationTrainsWithNoEnvironment) {
+  ASSERT_NO_FATAL_FAILURE(Install());
+  ASSERT_THAT(Shell("env -i 'moved here/bin/uelu-host' run --profile smoke --experiments gpt "
+                    "--activations gelu --offline --data-dir data"),
+              Succeeds());
+  EXPECT_TRUE(Has("smoke_outputs/figures/tiny_gpt_text_perplexity.png"));
+}
+
+// Its `sh` blocks, as they stand, on a made-up text in the place of Tiny Shakespeare.
+TEST_F(Authoring, TheTutorialsCommandsWork) {
+  std::string text;
+  for (int line = 0; line < 1000; ++line)
+    absl::StrAppend(&text, "To be ", line, ", or not to be.\n");
+  dir.Write("data/tinyshakespeare/input.txt", text);
+  std::string script;
+  bool inside = false;
+  for (const std::string& line : Lines(Read(SourceDir() / "docs/tutorial.md"))) {
+    if (line.starts_with("```")) {
+      inside = line == "```sh";
+    } else if (inside) {
+      absl::StrAppend(&script, line, "\n");
+    }
+  }
+  const ProgramOutput output = Shell(script);
+  ASSERT_THAT(output, Succeeds());
+  EXPECT_THAT(output.out, ContainsRegex("Student +3 +[0-9.]+ ± [0-9.]+ +[-+][0-9.]+ +\\["));
+  // The plugin is the protocol's formula, so their runs are the same.
+  EXPECT_THAT(output.err, HasSubstr("2 of 8 runs to do"));
+}
+
+}  // namespace
+}  // namespace uelu::testing

@@ -1,0 +1,163 @@
+// The shipped protocols and experiments, through the host.
+
+#include "host/store/study.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "sdk/base/status.hpp"
+#include "tests/e2e/harness.hpp"
+#include "tests/e2e/kill_loop.hpp"
+
+namespace uelu::testing {
+namespace {
+
+namespace fs = std::filesystem;
+using ::testing::HasSubstr;
+using ::testing::SizeIs;
+
+class Study : public HostTest {
+ protected:
+  std::vector<ExperimentResults> Results(const fs::path& root) const {
+    return OrThrow(host::ReadStudy(dir / root)).experiments;
+  }
+
+  nlohmann::json Eval(const Words& arguments) const {
+    const ProgramOutput output = Host(Words{"eval", "--offline"} + arguments);
+    EXPECT_THAT(output, Succeeds());
+    return nlohmann::json::parse(output.out);
+  }
+};
+
+TEST_F(Study, SmokeLossesFallAndRepeatExactly) {
+  const Words smoke = {"run",   "--profile", "smoke",     "--activations",
+                       "dgelu", "tuelu",     "--threads", "2"};
+  const ProgramOutput output = Host(smoke);
+  ASSERT_THAT(output, ExitsWith(0, "10 of 10 runs done"));
+  EXPECT_THAT(output.out, ::testing::ContainsRegex("[Ss]ynthetic"));
+  EXPECT_FALSE(Has("data/tinyshakespeare"));
+  for (const ExperimentResults& experiment : Results("smoke_outputs")) {
+    for (const Arm& arm : experiment.arms) {
+      const Table& curve = *arm.runs.at(0).Find(UELU_TABLE_CURVE);
+      EXPECT_LT(*curve.At(curve.rows() - 1, "val_loss"), 0.8 * *curve.At(0, "val_loss"))
+          << experiment.name << " " << arm.name;
+    }
+  }
+  ASSERT_THAT(Host(smoke + Words{"--output-root", "again", "--no-report"}), Succeeds());
+  EXPECT_EQ(Metrics("again"), Metrics("smoke_outputs"));
+}
+
+TEST_F(Study, EveryShippedProtocolPlansItsRunsAndNeedsRealData) {
+  for (const auto& [name, runs] : {std::pair{"final", 175},
+                                   {"exploratory", 175},
+                                   {"quick", 21},
+                                   {"future/baselines", 275},
+                                   {"future/scopes", 125},
+                                   {"future/regions", 150},
+                                   {"future/sweep", 200}}) {
+    const Words run = {"run", SourceDir() / "protocols" / (std::string(name) + ".toml"),
+                       "--offline"};
+    EXPECT_THAT(Lines(Host(run + Words{"--print-only"}).out), SizeIs(runs)) << name;
+    EXPECT_THAT(Host(run), ExitsWith(2, (dir / "data").string())) << name;
+  }
+}
+
+TEST_F(Study, ASweepAndPerLayerWidthsGetTheirFigures) {
+  ASSERT_THAT(Host({"run", "--profile", "smoke", "--experiments", "gpt", "--activations", "uelu",
+                    "tuelu", "--set", "uelu.beta=0.5,2", "--set", "tuelu.scope=layer"}),
+              ExitsWith(0, "3 of 3 runs done"));
+  for (const std::string figure :
+       {"sweep_uelu", "learned_beta_by_site", "regions_by_site", "preactivations"}) {
+    EXPECT_TRUE(Has("smoke_outputs/figures/tiny_gpt_text_" + figure + ".pdf")) << figure;
+  }
+}
+
+TEST_F(Study, RefusesAModelThatCannotFitAndTooManyRuns) {
+  const Words smoke = {"run", "--profile", "smoke", "--experiments", "gpt"};
+  EXPECT_THAT(Host(smoke + Words{"--set", "n_embd=65536", "--set", "n_layer=1000"}),
+              ExitsWith(2, "GB to train"));
+  std::string values = "1";
+  for (int value = 2; value <= 400; ++value) values += "," + std::to_string(value);
+  EXPECT_THAT(Host(smoke + Words{"--seeds", values, "--set", "uelu.beta=" + values}),
+              ExitsWith(2, "more runs than the limit of 100000"));
+  EXPECT_FALSE(Has("smoke_outputs"));
+}
+
+// A checkpoint follows every step, so most kills land in a write.
+TEST_F(Study, FiftyKillsEndWithTheWeightsOfACleanStudy) {
+  dir.Write("often.toml", "extends = 'smoke.toml'\ncheckpoint_seconds = 0\n");
+  const Words run = {"run",           "often.toml", "--experiments", "gpt",           "mixer",
+                     "--activations", "tuelu",      "dgelu",         "--threads",     "2",
+                     "--jobs",        "1",          "--set",         "max_iters=300", "--set",
+                     "dropout=0.1",   "--no-report"};
+  const auto saves = [&] {
+    fs::file_time_type latest = fs::file_time_type::min();
+    std::error_code gone;
+    for (const char* runs : {"mixer/runs/dgelu", "mixer/runs/tuelu", "tiny_gpt_text/runs/dgelu",
+                             "tiny_gpt_text/runs/tuelu"}) {
+      const fs::path file = dir / "smoke_outputs" / runs / "seed-1/resume-latest.safetensors";
+      latest = std::max(latest, fs::last_write_time(file, gone));
+    }
+    return latest;
+  };
+  fs::file_time_type seen;
+  const auto start = [&] {
+    seen = saves();
+    return StartHost(run);
+  };
+  const auto has_saved = [&] {
+    if (saves() <= seen) return false;
+    seen = saves();
+    return true;
+  };
+  EXPECT_EQ(KillRepeatedly(50, std::chrono::milliseconds(20), start, has_saved), 50);
+  dir.Write("often.toml", "extends = 'smoke.toml'\n");
+  ASSERT_THAT(Host(run), Succeeds());
+  ASSERT_THAT(Host(run + Words{"--output-root", "clean"}), Succeeds());
+  EXPECT_EQ(Metrics("smoke_outputs"), Metrics("clean"));
+  EXPECT_EQ(Files("smoke_outputs"), Files("clean"));
+}
+
+// Rounding differs between processors, so the resumed run is held to its recorded end, and not to
+// the bit.
+TEST_F(Study, AFolderOfFormatOneIsReportedOnAndResumed) {
+  fs::copy(SourceDir() / "tests/e2e/format-1", dir / "old", fs::copy_options::recursive);
+  const auto finished = Files("old/outputs/text/runs/gelu");
+  ASSERT_THAT(Host({"report", "old/outputs", "--set", "figures=false"}), Succeeds());
+  EXPECT_THAT(Read("old/outputs/text/final_metrics.csv"), HasSubstr("2.812049728638346"));
+
+  const double trained =
+      *Results("old/outputs")[0].arms.at(1).runs.at(0).Find(UELU_TABLE_CURVE)->At(0, "seconds");
+  ASSERT_THAT(Host({"run", "old/protocol.toml", "--output-root", "old/outputs", "--no-report"}),
+              ExitsWith(0, "2 of 4 runs to do"));
+  const std::vector<ExperimentResults> results = Results("old/outputs");
+  const RunResult& text = results.at(0).arms.at(1).runs.at(0);
+  EXPECT_EQ(*text.Find(UELU_TABLE_CURVE)->At(0, "seconds"), trained);  // It did not start afresh.
+  EXPECT_NEAR(*text.Final("final_val_loss"), 2.81189457, 1e-5);
+  EXPECT_NEAR(*results.at(1).arms.at(1).runs.at(0).Final("test_loss"), 3.80412543, 1e-5);
+  EXPECT_EQ(Files("old/outputs/text/runs/gelu"), finished);
+  EXPECT_NEAR(
+      Eval({"old/protocol.toml", "--experiments", "text", "--activations", "gelu", "--checkpoint",
+            "old/outputs/text/runs/gelu/seed-1/best.safetensors"})["final_val_loss"],
+      2.81204973, 1e-5);
+}
+
+TEST_F(Study, EvalReproducesThePythonStudysScores) {
+  UELU_SKIP_WITHOUT_REFERENCE_DATA();
+  fs::create_directory(dir / "data");
+  fs::copy(ReferenceDir() / "data/cifar-100-sample", dir / "data/cifar-100-binary");
+  fs::copy(ReferenceDir() / "data/tinyshakespeare", dir / "data/tinyshakespeare");
+  const fs::path outputs = ReferenceDir() / "reference/study_outputs";
+
+  const nlohmann::json mixer = Eval({"--experiments", "mixer", "--activations", "tuelu",
+                                     "--checkpoint", outputs / "mixer/best_tuelu_seed1.pt"});
+  EXPECT_NEAR(mixer["test_accuracy"], 0.502, 0.00101);
+  EXPECT_NEAR(mixer["test_loss"], 2.405603, 1e-5);
+  EXPECT_NEAR(mixer["trainable_beta"], 1.131094, 1e-6);
+  EXPECT_NEAR(
+      Eval({"--experiments", "gpt", "--activations", "dgelu", "--set", "eval_iters=1",
+            "--checkpoint", outputs / "tiny_gpt_text/best_dgelu_seed1.pt"})["final_val_loss"],
+      1.583948, 1e-5);
+}
+
+}  // namespace
+}  // namespace uelu::testing

@@ -1,0 +1,55 @@
+#include "host/executor/machine.hpp"
+
+#include <gtest/gtest.h>
+
+#include <utility>
+
+#include "tests/support/places.hpp"
+
+namespace uelu::host {
+namespace {
+
+constexpr std::int64_t kGiB = std::int64_t{1} << 30;
+
+std::pair<int, int> JobsAndThreads(const Sharing& sharing) {
+  return {sharing.jobs, sharing.threads};
+}
+
+TEST(Machine, KeepsWithinTheTightestCgroupOfEitherVersion) {
+  const testing::ScratchDir mount;
+  mount.Write("job/cpu.max", "350000 100000\n");
+  mount.Write("job/memory.max", "max\n");
+  mount.Write("job/step/cpu.max", "max 100000\n");
+  mount.Write("job/step/memory.max", "2147483648\n");
+  const Machine second = WithinCgroups({64, 100 * kGiB}, "0::/job/step\n", mount.path());
+  EXPECT_EQ(second.cores, 3);
+  EXPECT_EQ(second.memory_bytes, 2 * kGiB);
+
+  mount.Write("cpu,cpuacct/box/cpu.cfs_quota_us", "50000\n");
+  mount.Write("cpu,cpuacct/box/cpu.cfs_period_us", "100000\n");
+  mount.Write("memory/box/memory.limit_in_bytes", "9223372036854771712\n");
+  const Machine first =
+      WithinCgroups({64, 100 * kGiB}, "4:cpu,cpuacct:/box\n3:memory:/box\n", mount.path());
+  EXPECT_EQ(first.cores, 1);
+  EXPECT_EQ(first.memory_bytes, 100 * kGiB);
+}
+
+TEST(Machine, SharesItsCoresBetweenJobs) {
+  const Machine machine{8, 64 * kGiB};
+  EXPECT_EQ(JobsAndThreads(Share(machine, "auto", 175, 0, 0)), std::pair(8, 1));
+  EXPECT_EQ(JobsAndThreads(Share(machine, "auto", 2, 0, 0)), std::pair(2, 4));
+  EXPECT_EQ(JobsAndThreads(Share(machine, "auto", 175, 3, 0)), std::pair(3, 2));
+  EXPECT_EQ(JobsAndThreads(Share(machine, "auto", 175, 0, 4)), std::pair(2, 4));
+  EXPECT_EQ(JobsAndThreads(Share({8, 4 * kGiB}, "auto", 175, 0, 0)), std::pair(2, 4));
+}
+
+TEST(Machine, GivesEachJobAGpuUnlessTheUserChose) {
+  const Machine machine{8, 64 * kGiB, {"2", "5"}};
+  EXPECT_EQ(Share(machine, "auto", 175, 0, 0).gpus, machine.gpus);
+  EXPECT_EQ(JobsAndThreads(Share(machine, "cuda", 175, 0, 0)), std::pair(2, 4));
+  EXPECT_EQ(JobsAndThreads(Share(machine, "cuda:1", 175, 0, 0)), std::pair(1, 8));
+  EXPECT_TRUE(Share(machine, "cpu", 175, 0, 0).gpus.empty());
+}
+
+}  // namespace
+}  // namespace uelu::host

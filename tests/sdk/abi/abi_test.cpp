@@ -1,0 +1,97 @@
+// The host loads any plugin of its ABI, and survives any other file.
+#include <cstdlib>
+
+#include "sdk/base/status.hpp"
+#include "tests/e2e/harness.hpp"
+
+namespace uelu::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+class Abi : public ToyTest {
+ protected:
+  static std::string Built(const std::string& name) { return BuildDir() / "tests/abi" / name; }
+
+  // Runs the experiment and reporter of v1/plugin.cpp, with the activations of `libraries`.
+  std::string Values(const Words& libraries, const Words& activations) const {
+    dir.Write("point.toml", "seeds = [1, 3]\n[experiments.point]\n[reporters.values]\n");
+    Words arguments = Words{"run", "point.toml", "--activations"} + activations;
+    for (const std::string& library : libraries)
+      arguments = arguments + Words{"--plugin-dir", library};
+    const ProgramOutput output = Host(arguments);
+    EXPECT_THAT(output, Succeeds());
+    return output.out;
+  }
+
+  ProgramOutput HostWith(const std::string& fault, const Words& arguments) const {
+    Invocation invocation = HostInvocation(arguments);
+    invocation.environment["FAULT"] = fault;
+    return OrThrow(RunProgram(invocation));
+  }
+
+  void ExpectRefused(const std::string& file, const std::string& cause,
+                     const std::string& fault = "") const {
+    SCOPED_TRACE(file + " " + fault);
+    EXPECT_THAT(HostWith(fault, {"validate", file}),
+                AllOf(ExitsWith(2, file), ExitsWith(2, cause)));
+    EXPECT_THAT(HostWith(fault, RunToy({"--plugin-dir", file})),
+                AllOf(ExitsWith(0, file), ExitsWith(0, cause), ExitsWith(0, "4 of 4 runs done")));
+  }
+};
+
+constexpr const char* kRamp = "Ramp 0.750000\nRamp 1.750000\n";
+
+TEST_F(Abi, RunsPluginsOfTheFrozenHeadersAndOfPlainC) {
+  EXPECT_EQ(Values({Built("frozen_v1.so"), Built("plain_c.so")}, {"ramp", "softsign"}),
+            std::string(kRamp) + "Softsign 0.500000\nSoftsign 0.750000\n");
+}
+
+TEST_F(Abi, RunsAPluginOfAnotherCompiler) {
+  const char* compiler = std::getenv("UELU_TEST_COMPILER");
+  if (compiler == nullptr) GTEST_SKIP() << "UELU_TEST_COMPILER does not name one";
+  ASSERT_THAT(*RunProgram({compiler,
+                           {"-std=c++20", "-shared", "-fPIC", "-I", SourceDir() / "sdk/include",
+                            SourceDir() / "tests/sdk/abi/v1/plugin.cpp", "-o", dir / "other.so"}}),
+              Succeeds());
+  EXPECT_EQ(Values({"other.so"}, {"ramp"}), kRamp);
+  // The two compilers declare the parameters in different orders, which must not change the hash.
+  const std::string ours = Host({"validate", Built("frozen_v1.so")}).out;
+  EXPECT_THAT(Host({"validate", "other.so"}).out, HasSubstr(ours.substr(ours.find("  hash"))));
+}
+
+TEST_F(Abi, NamesAFileThatIsNoPluginAndCarriesOn) {
+  const std::string whole = Read(Built("plain_c.so"));
+  std::string foreign = whole;
+  foreign[18] = 43;  // e_machine: SPARC
+  ExpectRefused(dir.Write("half.so", whole.substr(0, whole.size() / 2)), "truncated");
+  ExpectRefused(dir.Write("text.so", "<html>"), "not a Linux shared library");
+  ExpectRefused(dir.Write("foreign.so", foreign), "another kind of processor");
+  ExpectRefused(Built("no_entry.so"), "does not export the symbol uelu_plugin");
+}
+
+TEST_F(Abi, NamesAFaultyPluginAndCarriesOn) {
+  ASSERT_THAT(Host({"validate", Built("faulty.so")}), Succeeds());
+  for (const auto& [fault, cause] : {std::pair{"newer", "built for ABI version 2"},
+                                     {"initialiser", "SIGABRT"},
+                                     {"refusal", "no licence"},
+                                     {"cycle", "node 1 of the formula"},
+                                     {"operation", "999"},
+                                     {"output", "output"},
+                                     {"null", "formula"},
+                                     {"short", "an activation"},
+                                     {"name", "cannot be a name"},
+                                     {"twice", "\"faulty\" is declared twice"}}) {
+    ExpectRefused(Built("faulty.so"), cause, fault);
+  }
+}
+
+TEST_F(Abi, ValidateFindsAFormulaThatIsNotFinite) {
+  const ProgramOutput output = HostWith("nan", {"validate", Built("faulty.so")});
+  EXPECT_THAT(output, ExitsWith(2, "\"faulty\" would spoil training"));
+  EXPECT_THAT(output.out, AllOf(HasSubstr("log(z)"), HasSubstr("error")));
+}
+
+}  // namespace
+}  // namespace uelu::testing

@@ -1,0 +1,97 @@
+/* A reporter: turns the results of a whole study into files. */
+#ifndef UELU_ABI_REPORTER_H_
+#define UELU_ABI_REPORTER_H_
+
+#include <stdint.h>
+
+#include "experiment.h"
+#include "formula.h"
+#include "host.h"
+#include "setting.h"
+
+typedef struct UeluTable {
+  uint32_t size;
+  uint32_t flags; /* none yet */
+  const char* name;
+  const char* const* columns;
+  uint64_t column_count;
+  uint64_t row_count;
+  const double* values;   /* row after row */
+  const uint8_t* present; /* beside each value: 0 where it does not apply */
+} UeluTable;
+
+enum {
+  UELU_RUN_PENDING = 0, /* planned or interrupted, and not being worked on */
+  UELU_RUN_RUNNING = 1,
+  UELU_RUN_DONE = 2, /* the only status with final metrics */
+  UELU_RUN_DIVERGED = 3,
+  UELU_RUN_FAILED = 4
+};
+
+typedef struct UeluRunResult {
+  uint32_t size;
+  uint32_t status; /* UELU_RUN_* */
+  int64_t seed;
+  const char* message; /* why it diverged or failed */
+  const UeluTable* const* tables;
+  uint64_t table_count;
+  const UeluValue* const* facts; /* texts: versions, hardware, threads */
+  uint64_t fact_count;
+} UeluRunResult;
+
+/* One activation within one experiment. */
+typedef struct UeluArm {
+  uint32_t size;
+  uint32_t flags; /* none yet */
+  const char* name;
+  const char* label;
+  /* With this experiment's parameter values. An imported arm's may have no nodes. */
+  const UeluFormula* formula;
+  const char* sweep;                /* the name that the arms of one sweep share; else empty */
+  const char* sweep_parameter;      /* the parameter whose value differs between them */
+  const UeluRunResult* const* runs; /* by ascending seed */
+  uint64_t run_count;
+} UeluArm;
+
+enum {
+  UELU_RESULTS_DRY_RUN = 1,
+  /* Read from another program's CSVs, which a report into the same folder must leave alone. */
+  UELU_RESULTS_IMPORTED = 2
+};
+
+typedef struct UeluExperimentResults {
+  uint32_t size;
+  uint32_t flags;   /* UELU_RESULTS_* */
+  const char* name; /* safe as a file name */
+  const char* label;
+  const UeluSchema* schema;
+  const UeluDataset* dataset;
+  const UeluValue* const* settings;
+  uint64_t setting_count;
+  const UeluArm* const* arms; /* in the order of a table's rows */
+  uint64_t arm_count;
+} UeluExperimentResults;
+
+typedef struct UeluReportRequest {
+  uint32_t size;
+  uint32_t flags;                   /* none yet */
+  const UeluValue* const* settings; /* every declared one, checked */
+  uint64_t setting_count;
+  const UeluExperimentResults* const* experiments;
+  uint64_t experiment_count;
+  const char* study_dir;  /* where the results were read */
+  const char* output_dir; /* where to write; it exists, and may be `study_dir` */
+} UeluReportRequest;
+
+typedef struct UeluReporter {
+  uint32_t size;
+  uint32_t flags; /* none yet */
+  const char* name;
+  const char* help;
+  const UeluSetting* const* settings;
+  uint64_t setting_count;
+  const void* self; /* the plugin's own, passed back first */
+  int32_t (*report)(const void* self, const UeluReportRequest* request, const UeluHost* host);
+} UeluReporter;
+
+#endif /* UELU_ABI_REPORTER_H_ */

@@ -1,0 +1,48 @@
+/* Settings: what a plugin declares, and the values that the host gives back. */
+#ifndef UELU_ABI_SETTING_H_
+#define UELU_ABI_SETTING_H_
+
+#include <stdint.h>
+
+enum {
+  UELU_TYPE_BOOL = 1,    /* in `integer`, 0 or 1 */
+  UELU_TYPE_INTEGER = 2, /* in `integer` */
+  UELU_TYPE_NUMBER = 3,  /* in `number` */
+  UELU_TYPE_TEXT = 4,    /* in `text` */
+  /* In `text`. The host makes it absolute, unless it is empty or one of the setting's choices.
+   * An absolute path is never part of a run's identity: the data's fingerprint stands for it. */
+  UELU_TYPE_PATH = 5
+};
+
+typedef struct UeluValue {
+  uint32_t size;
+  uint32_t type; /* UELU_TYPE_* */
+  const char* name;
+  int64_t integer;
+  double number;
+  const char* text;
+} UeluValue;
+
+enum {
+  UELU_SETTING_HAS_MINIMUM = 1,
+  UELU_SETTING_HAS_MAXIMUM = 2,
+  UELU_SETTING_EXCLUDES_MINIMUM = 4,
+  UELU_SETTING_EXCLUDES_MAXIMUM = 8,
+  /* Changes how a result is reached and not what it is: recorded, but not identity. */
+  UELU_SETTING_NOT_IDENTITY = 16
+};
+
+/* A setting added in a later version of a plugin must default to the earlier behaviour: runs
+ * recorded without it count as having had the default. */
+typedef struct UeluSetting {
+  uint32_t size;
+  uint32_t flags;                 /* UELU_SETTING_* */
+  const UeluValue* default_value; /* also gives the name and the type */
+  const char* help;               /* one line */
+  double minimum;
+  double maximum;
+  const char* const* choices; /* a text's only values, or a path's keywords */
+  uint64_t choice_count;
+} UeluSetting;
+
+#endif /* UELU_ABI_SETTING_H_ */

@@ -1,0 +1,95 @@
+// All that an activation declares besides its expression.
+#ifndef UELU_DEFINITION_HPP_
+#define UELU_DEFINITION_HPP_
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "abi.h"
+#include "expr.hpp"
+#include "formula.hpp"
+
+namespace uelu {
+
+// The values that a parameter may take: any, unless it comes from Above.
+struct Range {
+  std::optional<double> lower_bound{};
+};
+
+inline Range Above(double bound) { return {bound}; }
+
+// The values given here are defaults: a run may change each, under the parameter's name.
+class Definition {
+ public:
+  Expr Fixed(std::string name, double value, Range range = {}) {
+    return Declare({std::move(name), UELU_PARAMETER_FIXED, value, 0, range.lower_bound});
+  }
+  // Goes from `start` to `end` over training, linearly unless the run says otherwise.
+  Expr Scheduled(std::string name, double start, double end, Range range = {}) {
+    return Declare({std::move(name), UELU_PARAMETER_SCHEDULED, start, end, range.lower_bound});
+  }
+  // With a bound it is learned as bound + softplus(weight), and so stays above it.
+  Expr Trainable(std::string name, double initial, Range range = {}) {
+    return Declare({std::move(name), UELU_PARAMETER_TRAINABLE, initial, 0, range.lower_bound});
+  }
+  Expr Declare(Parameter parameter) {
+    parameters_.push_back(std::move(parameter));
+    return Expr::Leaf(UELU_OP_PARAMETER, static_cast<std::uint32_t>(parameters_.size() - 1));
+  }
+
+  // Names a trainable parameter's weight in checkpoints, in place of "activation.NAME".
+  void WeightName(const Expr& parameter, std::string name) {
+    if (parameter.node().op != UELU_OP_PARAMETER) {
+      throw std::invalid_argument("WeightName takes what Trainable returned, not an expression");
+    }
+    parameters_.at(parameter.node().operands[0]).weight_name = std::move(name);
+  }
+
+  // Has runs count the inputs that are closed, open, and in transition between the two.
+  void Regions(const Expr& closed_below, const Expr& open_above) {
+    regions_ = {closed_below, open_above};
+  }
+
+  // Another name that selects this activation.
+  void Alias(std::string name) { aliases_.push_back(std::move(name)); }
+  const std::vector<std::string>& aliases() const { return aliases_; }
+
+  static Expr Input() { return Expr::Leaf(UELU_OP_INPUT, 0); }
+
+  Formula Finish(const Expr& output) const {
+    Recorder recorder;
+    Formula formula{{}, parameters_, recorder.Record(output)};
+    if (!regions_.empty()) {
+      formula.regions = RegionBounds{recorder.Record(regions_[0]), recorder.Record(regions_[1])};
+    }
+    formula.nodes = recorder.nodes();
+    return formula;
+  }
+
+ private:
+  std::vector<Parameter> parameters_;
+  std::vector<Expr> regions_;
+  std::vector<std::string> aliases_;
+};
+
+// Records `body`, which takes (Definition&, Expr z), or z alone, and returns the activation of z.
+template <typename Body>
+Activation Define(std::string name, std::string label, const Body& body) {
+  Definition definition;
+  const Expr output = [&] {
+    if constexpr (requires { body(Definition::Input()); }) {
+      return body(Definition::Input());
+    } else {
+      return body(definition, Definition::Input());
+    }
+  }();
+  return {std::move(name), std::move(label), definition.aliases(), definition.Finish(output)};
+}
+
+}  // namespace uelu
+
+#endif  // UELU_DEFINITION_HPP_

@@ -1,0 +1,86 @@
+// Lending C++ values across the ABI, and copying them back.
+//
+// Each ABI struct has an owning C++ twin with two members: twin.Lend(loan) makes the struct, and
+// Twin::Copy(struct) makes the twin, or throws std::invalid_argument if the struct is malformed.
+#ifndef UELU_DETAIL_LOAN_HPP_
+#define UELU_DETAIL_LOAN_HPP_
+
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace uelu {
+
+// Owns the structs that Lend makes. They point into the lent values, which must outlive it.
+class Loan {
+ public:
+  template <typename T>
+  const T* Keep(T value) {
+    auto owner = std::make_shared<T>(std::move(value));
+    kept_.push_back(owner);
+    return owner.get();
+  }
+
+  const char* const* Texts(const std::vector<std::string>& texts) {
+    std::vector<const char*> pointers;
+    pointers.reserve(texts.size());
+    for (const std::string& text : texts) pointers.push_back(text.c_str());
+    return Keep(std::move(pointers))->data();
+  }
+
+  template <typename T>
+  auto List(const std::vector<T>& values) {
+    std::vector<decltype(values.front().Lend(*this))> pointers;
+    pointers.reserve(values.size());
+    for (const T& value : values) pointers.push_back(value.Lend(*this));
+    return Keep(std::move(pointers))->data();
+  }
+
+ private:
+  std::vector<std::shared_ptr<const void>> kept_;
+};
+
+namespace detail {
+
+inline std::string Text(const char* text) { return text == nullptr ? "" : text; }
+
+// `*pointer`, unless it is null or smaller than this version's struct.
+template <typename Struct>
+const Struct& Whole(const Struct* pointer, const char* what) {
+  if (pointer == nullptr) throw std::invalid_argument(std::string(what) + " is null");
+  if (pointer->size < sizeof(Struct)) {
+    throw std::invalid_argument(std::string(what) + " gives its size as " +
+                                std::to_string(pointer->size) + " bytes, but needs " +
+                                std::to_string(sizeof(Struct)));
+  }
+  return *pointer;
+}
+
+inline void RequireItems(const void* items, std::uint64_t count) {
+  if (items == nullptr && count > 0) {
+    throw std::invalid_argument("a list of " + std::to_string(count) + " items is null");
+  }
+}
+
+inline std::vector<std::string> CopyTexts(const char* const* texts, std::uint64_t count) {
+  RequireItems(texts, count);
+  std::vector<std::string> copies;
+  for (std::uint64_t i = 0; i < count; ++i) copies.push_back(Text(texts[i]));
+  return copies;
+}
+
+template <typename T, typename Struct>
+std::vector<T> CopyList(const Struct* const* items, std::uint64_t count) {
+  RequireItems(items, count);
+  std::vector<T> copies;
+  for (std::uint64_t i = 0; i < count; ++i) copies.push_back(T::Copy(items[i]));
+  return copies;
+}
+
+}  // namespace detail
+}  // namespace uelu
+
+#endif  // UELU_DETAIL_LOAN_HPP_

@@ -1,0 +1,113 @@
+// The host, as a plugin sees it, and the exceptions that end a call.
+#ifndef UELU_HOST_HPP_
+#define UELU_HOST_HPP_
+
+#include <cstdint>
+#include <limits>
+#include <new>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "abi.h"
+#include "detail/loan.hpp"
+#include "setting.hpp"
+
+namespace uelu {
+
+// Thrown to end a call with the outcome of that name. Any other exception is UELU_FAILED.
+struct BadInput : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+struct Diverged : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+struct Interrupted : std::runtime_error {
+  Interrupted() : std::runtime_error("interrupted") {}
+};
+
+struct Dataset {
+  std::string fingerprint;
+  std::string description;
+  std::uint32_t flags = 0;  // UELU_DATASET_*
+
+  const UeluDataset* Lend(Loan& loan) const {
+    return loan.Keep(
+        UeluDataset{sizeof(UeluDataset), flags, fingerprint.c_str(), description.c_str()});
+  }
+  static Dataset Copy(const UeluDataset* lent) {
+    const auto& d = detail::Whole(lent, "a dataset");
+    return {detail::Text(d.fingerprint), detail::Text(d.description), d.flags};
+  }
+};
+
+// Columns and their values.
+using Row = std::vector<std::pair<std::string, double>>;
+
+// abi/host.h has the contract of each call.
+class Host {
+ public:
+  explicit Host(const UeluHost* host) : host_(host) {}
+
+  void Notice(const std::string& message) const { host_->notice(host_->context, message.c_str()); }
+  void Print(const std::string& text) const { host_->print(host_->context, text.c_str()); }
+  void Progress(const std::string& task, const char* unit, std::int64_t done, std::int64_t total,
+                double loss = std::numeric_limits<double>::quiet_NaN()) const {
+    host_->progress(host_->context, task.c_str(), unit, done, total, loss);
+  }
+  bool ShouldStop() const { return host_->should_stop(host_->context) != 0; }
+
+  void ReplaceSetting(const Value& value) const {
+    Loan loan;
+    host_->replace_setting(host_->context, value.Lend(loan));
+  }
+
+  void RecordRow(const std::string& table, const Row& row) const {
+    std::vector<const char*> columns;
+    std::vector<double> values;
+    for (const auto& [column, value] : row) {
+      columns.push_back(column.c_str());
+      values.push_back(value);
+    }
+    host_->record_row(host_->context, table.c_str(), columns.data(), values.data(), row.size());
+  }
+  void RecordFact(const std::string& name, const std::string& value) const {
+    host_->record_fact(host_->context, name.c_str(), value.c_str());
+  }
+
+ private:
+  const UeluHost* host_;
+};
+
+namespace detail {
+
+// Runs `call`, and turns what it throws into an error and an outcome.
+template <typename Call>
+std::int32_t Guarded(const UeluHost* host, const Call& call) noexcept {
+  const auto fail = [host](std::int32_t outcome, const char* message) {
+    host->error(host->context, message);
+    return outcome;
+  };
+  try {
+    call();
+    return UELU_DONE;
+  } catch (const Interrupted&) {
+    return UELU_INTERRUPTED;
+  } catch (const BadInput& error) {
+    return fail(UELU_BAD_INPUT, error.what());
+  } catch (const Diverged& error) {
+    return fail(UELU_DIVERGED, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(UELU_FAILED, "out of memory");
+  } catch (const std::exception& error) {
+    return fail(UELU_FAILED, error.what());
+  } catch (...) {
+    return fail(UELU_FAILED, "the plugin threw something that is not a std::exception");
+  }
+}
+
+}  // namespace detail
+}  // namespace uelu
+
+#endif  // UELU_HOST_HPP_

@@ -1,0 +1,185 @@
+// A study's results, as a reporter gets them. abi/reporter.h has the meaning of each field.
+#ifndef UELU_RESULTS_HPP_
+#define UELU_RESULTS_HPP_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "abi.h"
+#include "detail/loan.hpp"
+#include "formula.hpp"
+#include "host.hpp"
+#include "schema.hpp"
+#include "setting.hpp"
+
+namespace uelu {
+
+struct Table {
+  std::string name;
+  std::vector<std::string> columns{};
+  std::vector<double> values{};
+  std::vector<std::uint8_t> present{};
+
+  std::size_t rows() const { return columns.empty() ? 0 : values.size() / columns.size(); }
+
+  // Empty where the table has no such cell, or the cell does not apply.
+  std::optional<double> At(std::size_t row, std::string_view column) const {
+    const std::size_t index = IndexOf(column);
+    if (index == columns.size() || row >= rows()) return std::nullopt;
+    const std::size_t cell = row * columns.size() + index;
+    return present[cell] != 0 ? std::optional(values[cell]) : std::nullopt;
+  }
+
+  // Adds the row, and any of its columns that are new.
+  void Append(const Row& row) {
+    const std::size_t count = rows();
+    for (const auto& cell : row) {
+      if (IndexOf(cell.first) < columns.size()) continue;
+      for (std::size_t r = count; r > 0; --r) {
+        const auto end = static_cast<std::ptrdiff_t>(r * columns.size());
+        values.insert(values.begin() + end, 0);
+        present.insert(present.begin() + end, 0);
+      }
+      columns.push_back(cell.first);
+    }
+    const std::size_t start = values.size();
+    values.resize(start + columns.size());
+    present.resize(start + columns.size());
+    for (const auto& [column, value] : row) {
+      const std::size_t cell = start + IndexOf(column);
+      values[cell] = value;
+      present[cell] = 1;
+    }
+  }
+
+  const UeluTable* Lend(Loan& loan) const {
+    return loan.Keep(UeluTable{sizeof(UeluTable), 0, name.c_str(), loan.Texts(columns),
+                               columns.size(), rows(), values.data(), present.data()});
+  }
+  static Table Copy(const UeluTable* lent) {
+    const auto& t = detail::Whole(lent, "a table");
+    const std::size_t cells = t.row_count * t.column_count;
+    return {detail::Text(t.name),
+            detail::CopyTexts(t.columns, t.column_count),
+            {t.values, t.values + cells},
+            {t.present, t.present + cells}};
+  }
+
+ private:
+  std::size_t IndexOf(std::string_view column) const {
+    std::size_t index = 0;
+    while (index < columns.size() && columns[index] != column) ++index;
+    return index;
+  }
+};
+
+struct RunResult {
+  std::int64_t seed = 0;
+  std::uint32_t status = UELU_RUN_PENDING;
+  std::string message{};
+  std::vector<Table> tables{};
+  std::vector<Value> facts{};
+
+  const Table* Find(std::string_view table) const {
+    for (const Table& candidate : tables) {
+      if (candidate.name == table) return &candidate;
+    }
+    return nullptr;
+  }
+
+  // A final metric. Empty unless the run is done and recorded it.
+  std::optional<double> Final(std::string_view metric) const {
+    const Table* table = Find(UELU_TABLE_FINAL);
+    return status == UELU_RUN_DONE && table != nullptr ? table->At(0, metric) : std::nullopt;
+  }
+
+  const UeluRunResult* Lend(Loan& loan) const {
+    return loan.Keep(UeluRunResult{sizeof(UeluRunResult), status, seed, message.c_str(),
+                                   loan.List(tables), tables.size(), loan.List(facts),
+                                   facts.size()});
+  }
+  static RunResult Copy(const UeluRunResult* lent) {
+    const auto& r = detail::Whole(lent, "a run");
+    return {r.seed, r.status, detail::Text(r.message),
+            detail::CopyList<Table>(r.tables, r.table_count),
+            detail::CopyList<Value>(r.facts, r.fact_count)};
+  }
+};
+
+struct Arm {
+  std::string name;
+  std::string label{};
+  Formula formula{};
+  std::string sweep{};
+  std::string sweep_parameter{};
+  std::vector<RunResult> runs{};
+
+  const UeluArm* Lend(Loan& loan) const {
+    return loan.Keep(UeluArm{sizeof(UeluArm), 0, name.c_str(), label.c_str(), formula.Lend(loan),
+                             sweep.c_str(), sweep_parameter.c_str(), loan.List(runs), runs.size()});
+  }
+  static Arm Copy(const UeluArm* lent) {
+    const auto& a = detail::Whole(lent, "an arm");
+    return {detail::Text(a.name),
+            detail::Text(a.label),
+            Formula::Copy(a.formula),
+            detail::Text(a.sweep),
+            detail::Text(a.sweep_parameter),
+            detail::CopyList<RunResult>(a.runs, a.run_count)};
+  }
+};
+
+struct ExperimentResults {
+  std::string name;
+  std::string label{};
+  std::uint32_t flags = 0;  // UELU_RESULTS_*
+  Schema schema{};
+  Dataset dataset{};
+  Settings settings{};
+  std::vector<Arm> arms{};
+
+  const UeluExperimentResults* Lend(Loan& loan) const {
+    return loan.Keep(UeluExperimentResults{sizeof(UeluExperimentResults), flags, name.c_str(),
+                                           label.c_str(), schema.Lend(loan), dataset.Lend(loan),
+                                           loan.List(settings.values), settings.values.size(),
+                                           loan.List(arms), arms.size()});
+  }
+  static ExperimentResults Copy(const UeluExperimentResults* lent) {
+    const auto& e = detail::Whole(lent, "an experiment's results");
+    return {detail::Text(e.name),
+            detail::Text(e.label),
+            e.flags,
+            Schema::Copy(e.schema),
+            Dataset::Copy(e.dataset),
+            {detail::CopyList<Value>(e.settings, e.setting_count)},
+            detail::CopyList<Arm>(e.arms, e.arm_count)};
+  }
+};
+
+struct ReportRequest {
+  Settings settings{};
+  std::vector<ExperimentResults> experiments{};
+  std::string study_dir{};
+  std::string output_dir{};
+
+  const UeluReportRequest* Lend(Loan& loan) const {
+    return loan.Keep(UeluReportRequest{sizeof(UeluReportRequest), 0, loan.List(settings.values),
+                                       settings.values.size(), loan.List(experiments),
+                                       experiments.size(), study_dir.c_str(), output_dir.c_str()});
+  }
+  static ReportRequest Copy(const UeluReportRequest* lent) {
+    const auto& r = detail::Whole(lent, "a report request");
+    return {{detail::CopyList<Value>(r.settings, r.setting_count)},
+            detail::CopyList<ExperimentResults>(r.experiments, r.experiment_count),
+            detail::Text(r.study_dir),
+            detail::Text(r.output_dir)};
+  }
+};
+
+}  // namespace uelu
+
+#endif  // UELU_RESULTS_HPP_

@@ -1,0 +1,91 @@
+// A formula in double, one value at a time: the oracle for the other forms, what plots draw, and
+// all that a small experiment needs.
+#ifndef UELU_SCALAR_HPP_
+#define UELU_SCALAR_HPP_
+
+#include <cmath>
+#include <cstdint>
+#include <numbers>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "abi.h"
+#include "formula.hpp"
+
+namespace uelu::formula {
+
+// The result of an operation that has operands. It ignores those that it does not take.
+inline double Apply(std::uint32_t op, double a, double b, double c) {
+  // Unlike std::min and std::fmin, these keep a NaN on either side.
+  const auto min = [](double x, double y) { return x < y || std::isnan(x) ? x : y; };
+  const auto max = [](double x, double y) { return x > y || std::isnan(x) ? x : y; };
+  // clang-format off
+  switch (op) {
+    case UELU_OP_ADD: return a + b;
+    case UELU_OP_SUBTRACT: return a - b;
+    case UELU_OP_MULTIPLY: return a * b;
+    case UELU_OP_DIVIDE: return a / b;
+    case UELU_OP_NEGATE: return -a;
+    case UELU_OP_LESS: return a < b ? 1 : 0;
+    case UELU_OP_LESS_EQUAL: return a <= b ? 1 : 0;
+    case UELU_OP_EQUAL: return a == b ? 1 : 0;
+    case UELU_OP_NOT_EQUAL: return a != b ? 1 : 0;
+    case UELU_OP_WHERE: return a != 0 ? b : c;
+    case UELU_OP_MIN: return min(a, b);
+    case UELU_OP_MAX: return max(a, b);
+    case UELU_OP_CLAMP: return min(max(a, b), c);
+    case UELU_OP_ABS: return std::abs(a);
+    case UELU_OP_POW: return std::pow(a, b);
+    case UELU_OP_SQRT: return std::sqrt(a);
+    case UELU_OP_EXP: return std::exp(a);
+    case UELU_OP_EXPM1: return std::expm1(a);
+    case UELU_OP_LOG: return std::log(a);
+    case UELU_OP_LOG1P: return std::log1p(a);
+    case UELU_OP_ERF: return std::erf(a);
+    case UELU_OP_NORMAL_CDF: return 0.5 * std::erfc(-a / std::numbers::sqrt2);
+    case UELU_OP_TANH: return std::tanh(a);
+    case UELU_OP_SIGMOID: return 1 / (1 + std::exp(-a));
+    case UELU_OP_SOFTPLUS: return max(a, 0) + std::log1p(std::exp(-std::abs(a)));
+    case UELU_OP_SIN: return std::sin(a);
+    case UELU_OP_COS: return std::cos(a);
+    case UELU_OP_ATAN: return std::atan(a);
+    case UELU_OP_STOP_GRADIENT: return a;
+    default: break;
+  }
+  // clang-format on
+  throw std::invalid_argument("the formula has operation " + std::to_string(op) +
+                              ", which is newer than this plugin; build the plugin again");
+}
+
+// Each parameter's value at the start of training.
+inline std::vector<double> InitialValues(const Formula& formula) {
+  std::vector<double> values;
+  values.reserve(formula.parameters.size());
+  for (const Parameter& parameter : formula.parameters) values.push_back(parameter.value);
+  return values;
+}
+
+// The value of every node, at input `z`.
+inline std::vector<double> EvaluateNodes(std::span<const UeluNode> nodes, double z,
+                                         std::span<const double> parameters) {
+  std::vector<double> values(nodes.size());
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    const auto& [op, operands, constant] = nodes[i];
+    if (op == UELU_OP_INPUT) {
+      values[i] = z;
+    } else if (op == UELU_OP_PARAMETER) {
+      values[i] = parameters[operands[0]];
+    } else if (op == UELU_OP_CONSTANT) {
+      values[i] = constant;
+    } else {
+      values[i] = Apply(op, values[operands[0]], values[operands[1]], values[operands[2]]);
+    }
+  }
+  return values;
+}
+
+}  // namespace uelu::formula
+
+#endif  // UELU_SCALAR_HPP_
