@@ -143,7 +143,7 @@ def over_a_long_run(options: argparse.Namespace) -> None:
     worker = ours(options, "mixer", "tuelu")
     header("Mixer steps", "Peak memory, MB")
     try:
-        for steps in (10, 400, 800):  # An epoch, with its short last batch, is 352.
+        for steps in (10, 400):  # An epoch, with its short last batch, is 352.
             while len(worker.times) < steps:
                 worker.step()
             row(str(steps), f"{worker.megabytes:.0f}")
@@ -158,8 +158,8 @@ def activation_alone(options: argparse.Namespace) -> None:
         check=True,
     )
     host = options.programs.parents[1] / "bin" / "uelu-host"
-    arguments = ["bench", "--activations", "gelu", "tuelu", "--threads", str(options.threads)]
-    subprocess.run([host, *arguments], check=True)
+    workload = ["--elements", str(1 << 22), "--threads", str(options.threads)]
+    subprocess.run([host, "bench", "--activations", "gelu", "tuelu", *workload], check=True)
 
 
 TABLES = {
