@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <initializer_list>
 #include <vector>
 
 #include "sdk/formula/derivative.hpp"
@@ -14,6 +15,9 @@ namespace {
 
 // Long enough to hide the choice of each loop, and short enough for the L1 cache.
 constexpr std::size_t kBlock = 1024;
+// On a smaller tile, prefetching costs more than it saves.
+constexpr std::size_t kLargerThanCache = 1 << 19;
+constexpr std::size_t kCacheLine = 64 / sizeof(float);
 
 // The padding spreads the slots over the cache's sets.
 struct alignas(64) Storage {
@@ -56,7 +60,10 @@ void ForEachRow(Block block, std::size_t columns, const Visit& visit) {
 class Frame {
  public:
   Frame(const Program& program, Tile tile, std::span<const Binding> bindings)
-      : program_(program), columns_(tile.columns), bindings_(bindings) {
+      : program_(program),
+        columns_(tile.columns),
+        size_(tile.rows * tile.columns),
+        bindings_(bindings) {
     thread_local std::vector<Storage> storage;
     thread_local std::vector<Slot> slots;
     slots.resize(program.slot_count + 2);
@@ -93,13 +100,24 @@ class Frame {
     if (block.IsShort()) std::copy_n(Own(slot), block.count, array + block.start);
   }
 
-  void Evaluate(const float* z, Block block) {
+  // Meanwhile it fetches the next block of `arrays`, a part before each instruction. Otherwise the
+  // first and last instructions would wait for memory, which the others leave idle.
+  void Evaluate(const float* z, Block block, std::initializer_list<const float*> arrays) {
     if (parameters_vary_) {
       for (const auto& [slot, index] : program_.parameters) Spread(slot, bindings_[index], block);
       Execute(program_.prologue, slots_, block.Padded());
     }
     ReadFrom(Program::kInputSlot, z, block);
-    Execute(program_.body, slots_, block.Padded());
+    if (size_ < kLargerThanCache) return Execute(program_.body, slots_, block.Padded());
+    std::size_t next = block.start + block.count;
+    const std::size_t end = std::min(next + kBlock, size_);
+    const std::size_t part = kBlock / std::max<std::size_t>(program_.body.size(), 1);
+    for (const Instruction& instruction : program_.body) {
+      for (const std::size_t stop = std::min(next + part, end); next < stop; next += kCacheLine) {
+        for (const float* array : arrays) __builtin_prefetch(array + next, 0, 2);
+      }
+      Execute({&instruction, 1}, slots_, block.Padded());
+    }
   }
 
  private:
@@ -125,6 +143,7 @@ class Frame {
 
   const Program& program_;
   std::size_t columns_;
+  std::size_t size_;
   std::span<const Binding> bindings_;
   Storage* storage_ = nullptr;
   Slot* slots_ = nullptr;
@@ -177,7 +196,7 @@ void Kernel::Forward(Tile tile, std::span<const Binding> parameters, const float
   Frame frame(program, tile, parameters);
   ForEachBlock(tile, [&](Block block) {
     frame.WriteTo(program.results[0], y, block);
-    frame.Evaluate(z, block);
+    frame.Evaluate(z, block, {z, y});
     frame.Flush(program.results[0], y, block);
   });
 }
@@ -190,7 +209,7 @@ void Kernel::Backward(Tile tile, std::span<const Binding> parameters, const floa
   const Instruction chain_rule{
       UELU_OP_MULTIPLY, frame.downstream_slot(), {frame.upstream_slot(), program.results[0]}};
   ForEachBlock(tile, [&](Block block) {
-    frame.Evaluate(z, block);
+    frame.Evaluate(z, block, {z, dy, dz});
     for (std::size_t i = 0; i < programs_->trainable.size(); ++i) {
       Accumulate(parameters[programs_->trainable[i]], dy + block.start,
                  frame.slots()[program.results[i + 1]].values, block, tile.columns);

@@ -202,5 +202,10 @@ TEST_P(KernelTest, ThreadsGiveTheSameBitsEachTime) {
   EXPECT_EQ(first.dz, Trial({41, 131}, Varies::kByColumn, 1).dz);
 }
 
+TEST_P(KernelTest, ATileLargerThanTheCacheGivesTheBitsOfSmallerOnes) {
+  EXPECT_EQ(Trial({521, 1031}, Varies::kByColumn, 1).dz,
+            Trial({521, 1031}, Varies::kByColumn, 4).dz);
+}
+
 }  // namespace
 }  // namespace uelu::formula
