@@ -212,7 +212,7 @@ class RunCommand : public Command {
   absl::Status Conclude(const std::vector<Task>& tasks) const {
     absl::Status reported;
     if (!no_report_ && StopSignal() == 0) reported = ReportOnAll();
-    const absl::Status summary = Summarise(tasks);
+    absl::Status summary = Summarise(tasks);
     if (reported.ok() || absl::IsCancelled(reported)) return summary;
     const std::string failure = absl::StrCat("the report failed: ", reported.message());
     if (summary.ok()) return absl::AbortedError(failure);

@@ -36,7 +36,7 @@ std::vector<std::string> ProtocolsIn(const fs::path& folder) {
 
 absl::Status NoSuchProtocol(const fs::path& file) {
   std::vector<std::string> names = ProtocolsIn(AbsolutePath(file).parent_path());
-  for (std::string& name : names) name = file.parent_path() / (name + ".toml");
+  for (std::string& name : names) name = file.parent_path() / absl::StrCat(name, ".toml");
   const std::string stem = file.stem();
   const bool shipped = AmongNames(stem, ProtocolsIn(ShippedProtocolDir())) && names.empty();
   return absl::NotFoundError(absl::StrCat(

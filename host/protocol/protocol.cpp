@@ -55,7 +55,7 @@ Entry ReadEntry(const Node& node, TableReader& table) {
 
 absl::StatusOr<ExperimentEntry> ReadExperiment(const Node& node) {
   TableReader table(node);
-  const ExperimentEntry entry{ReadEntry(node, table), table.Entries("activations")};
+  ExperimentEntry entry{ReadEntry(node, table), table.Entries("activations")};
   table.Check(At(node.place, CheckExperimentName(node.key)));
   for (const Node& activation : entry.activations) {
     if (activation.kind != Node::Kind::kTable) {
@@ -68,7 +68,7 @@ absl::StatusOr<ExperimentEntry> ReadExperiment(const Node& node) {
 
 absl::StatusOr<ActivationEntry> ReadActivation(const Node& node) {
   TableReader table(node);
-  const ActivationEntry entry{ReadEntry(node, table), ReadWrittenFormula(table)};
+  ActivationEntry entry{ReadEntry(node, table), ReadWrittenFormula(table)};
   UELU_RETURN_IF_ERROR(table.Finish());
   if (entry.formula && node.Find("plugin") != nullptr) {
     return node.Error("has both a plugin and a formula; keep one");
@@ -78,7 +78,7 @@ absl::StatusOr<ActivationEntry> ReadActivation(const Node& node) {
 
 absl::StatusOr<Entry> ReadReporter(const Node& node) {
   TableReader table(node);
-  const Entry entry{.name = node.key, .place = node.place, .settings = table.Entries("settings")};
+  Entry entry{.name = node.key, .place = node.place, .settings = table.Entries("settings")};
   UELU_RETURN_IF_ERROR(table.Finish());
   return entry;
 }

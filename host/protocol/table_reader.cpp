@@ -27,9 +27,9 @@ const Node* TableReader::Text(const std::string& key) {
   return nullptr;
 }
 
-std::string TableReader::TextOr(const std::string& key, std::string fallback) {
+std::string TableReader::TextOr(const std::string& key, const std::string& fallback) {
   const Node* node = Text(key);
-  return node == nullptr ? std::move(fallback) : node->text;
+  return node == nullptr ? fallback : node->text;
 }
 
 std::optional<Value> TableReader::Read(const Setting& setting) {

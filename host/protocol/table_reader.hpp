@@ -21,7 +21,7 @@ class TableReader {
 
   const Node* Find(const std::string& key);
   const Node* Text(const std::string& key);
-  std::string TextOr(const std::string& key, std::string fallback);
+  std::string TextOr(const std::string& key, const std::string& fallback);
   // The value of the key that `setting` names.
   std::optional<Value> Read(const Setting& setting);
 

@@ -18,7 +18,7 @@ using Cells = std::vector<std::string>;
 
 // Excel's plain "CSV" is in the system's code page, which shows in a title or a note. Every cell
 // that matters is ASCII, so such a file is read as Latin-1.
-absl::StatusOr<std::string> Decode(std::string bytes, const std::string& name) {
+absl::StatusOr<std::string> Decode(const std::string& bytes, const std::string& name) {
   absl::StatusOr<std::string> text = DecodeText(bytes, name);
   if (!text.ok() && bytes.find('\0') == std::string::npos) {
     text = std::string();
@@ -132,7 +132,7 @@ absl::Status Sheet::ErrorAt(std::size_t line, std::string_view problem) const {
 }
 
 absl::StatusOr<Sheet> ParseSheet(std::string bytes, const std::string& name, const Cells& keys) {
-  UELU_ASSIGN_OR_RETURN(const std::string decoded, Decode(std::move(bytes), name));
+  UELU_ASSIGN_OR_RETURN(const std::string decoded, Decode(bytes, name));
   std::string_view text = decoded;
   Sheet sheet{name};
   std::optional<Cells> header = TakeHeader(text, keys, sheet);

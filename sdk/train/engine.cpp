@@ -17,7 +17,7 @@ namespace {
 
 absl::StatusOr<c10::Device> ChooseDevice(const std::string& name) {
   if (name == "cpu") return c10::Device(c10::kCPU);
-  const int gpus = torch::cuda::device_count();
+  const int gpus = static_cast<unsigned char>(torch::cuda::device_count());
   if (name == "auto") return gpus > 0 ? c10::Device(c10::kCUDA, 0) : c10::Device(c10::kCPU);
   if (gpus == 0) {
     return absl::InvalidArgumentError(

@@ -34,8 +34,7 @@ bool IsProgram(const fs::path& path) {
 
 absl::StatusOr<fs::path> FindGnuplot() {
   if (const char* chosen = std::getenv("UELU_GNUPLOT"); chosen != nullptr && *chosen != 0) {
-    const fs::path path =
-        fs::path(chosen).has_parent_path() ? fs::absolute(chosen) : FindProgram(chosen);
+    fs::path path = fs::path(chosen).has_parent_path() ? fs::absolute(chosen) : FindProgram(chosen);
     if (IsProgram(path)) return path;
     return absl::NotFoundError(
         absl::StrCat("UELU_GNUPLOT is \"", chosen,

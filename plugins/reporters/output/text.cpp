@@ -53,7 +53,7 @@ bool PdflatexHas(char32_t c) {
 std::string LatexOf(char32_t c) {
   const auto symbol = LatexSymbols().find(c);
   if (symbol != LatexSymbols().end()) return std::string(symbol->second);
-  const std::string itself = Encode({&c, 1});
+  std::string itself = Encode({&c, 1});
   if (PdflatexHas(c)) return itself;
   return absl::StrFormat("\\ifdefined\\Umathcode{%s}\\else{\\tiny[U+%04X]}\\allowbreak\\fi{}",
                          itself, static_cast<unsigned>(c));
@@ -102,7 +102,7 @@ std::string SafeFileName(std::string_view name) {
 std::string EscapeCsv(std::string_view text) {
   const std::string_view start = absl::StripLeadingAsciiWhitespace(text).substr(0, 1);
   const bool formula = start.find_first_of("=+-@") == 0;
-  const std::string cell = absl::StrCat(formula ? "'" : "", text);
+  std::string cell = absl::StrCat(formula ? "'" : "", text);
   if (cell.find_first_of(",;\t\"\r\n") == std::string::npos) return cell;
   return absl::StrCat("\"", absl::StrReplaceAll(cell, {{"\"", "\"\""}}), "\"");
 }

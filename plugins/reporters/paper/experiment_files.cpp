@@ -1,5 +1,7 @@
 #include "plugins/reporters/paper/experiment_files.hpp"
 
+#include <absl/strings/str_cat.h>
+
 #include <algorithm>
 #include <set>
 
@@ -116,7 +118,7 @@ Files ExperimentFiles(const ExperimentReport& experiment) {
                                               Columns({schema.step_name}, schema.curve_metrics,
                                                       results, UELU_TABLE_CURVE)));
   for (const std::string& table : OtherTables(runs)) {
-    files.emplace(folder + SafeFileName(table + ".csv"),
+    files.emplace(folder + SafeFileName(absl::StrCat(table, ".csv")),
                   TableCsv(experiment, runs, table, RecordedColumns(results, table)));
   }
   return files;

@@ -96,7 +96,7 @@ void ExpectTunedMatchesPlain(const Case& c) {
 }
 
 template <typename ALayer, typename... Arguments>
-auto Of(Arguments... arguments) {
+auto Of(const Arguments&... arguments) {
   return [=](Blueprint& b) -> Layer { return ALayer(b, "layer", arguments...); };
 }
 
