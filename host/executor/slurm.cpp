@@ -1,9 +1,11 @@
 #include "host/executor/slurm.hpp"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
@@ -66,7 +68,16 @@ std::int64_t ArraySize(const Settings& settings) {
   return size;
 }
 
-// Logs are named relative to --chdir, since sbatch reads "%" and "\" in their paths as patterns.
+// Slurm reads the whole path of a log as a pattern, its working folder included. A backslash
+// anywhere turns the patterns off, so the jobs then share one log.
+std::string LogOption(const std::filesystem::path& root, std::string_view pattern) {
+  const std::string folder = SlurmDir(root);
+  if (absl::StrContains(folder, '\\')) {
+    return absl::StrCat("--output=", absl::StrReplaceAll(folder, {{"\\", "\\\\"}}), "/all.log");
+  }
+  return absl::StrCat("--output=", absl::StrReplaceAll(folder, {{"%", "%%"}}), "/", pattern);
+}
+
 Words CommonOptions(const std::string& name, const Execution& execution, const SlurmStudy& study) {
   Words options = {"--job-name=" + name, "--chdir=" + SlurmDir(execution.root).string(),
                    "--open-mode=append"};
@@ -85,9 +96,9 @@ SlurmJob ArrayJob(std::span<const Task* const> tasks, const Execution& execution
       execution.threads_chosen ? execution.sharing.threads : study.settings.Integer("cpus");
   SlurmJob job{"uelu-" + experiment.spec.name, {}, "#!/bin/sh\ncase $SLURM_ARRAY_TASK_ID in\n"};
   job.options = CommonOptions(job.name, execution, study);
-  job.options.insert(job.options.end(),
-                     {absl::StrCat("--array=0-", tasks.size() - 1),
-                      absl::StrCat("--cpus-per-task=", cpus), "--output=%A_%a.log", "--requeue"});
+  job.options.insert(job.options.end(), {absl::StrCat("--array=0-", tasks.size() - 1),
+                                         absl::StrCat("--cpus-per-task=", cpus),
+                                         LogOption(execution.root, "%A_%a.log"), "--requeue"});
   if (warn) job.options.push_back(absl::StrCat("--signal=B:USR1@", kWarningSeconds));
   if (const std::int64_t gpus = study.settings.Integer("gpus"); gpus > 0) {
     job.options.push_back(absl::StrCat("--gres=gpu:", gpus));
@@ -171,7 +182,7 @@ absl::StatusOr<std::vector<SlurmJob>> MakeSlurmJobs(const std::vector<Task>& tas
   if (!study.report.empty()) {
     const std::string name(kReportJob);
     Words options = CommonOptions(name, execution, study);
-    options.emplace_back("--output=%j.log");
+    options.push_back(LogOption(execution.root, "%j.log"));
     options.insert(options.end(), study.options.begin(), study.options.end());
     jobs.push_back(
         {name, options, absl::StrCat("#!/bin/sh\nexec ", ShellLine(study.report), "\n")});

@@ -130,13 +130,15 @@ TEST_F(RealSlurm, ARequeuedGptGivesTheWeightsOfALocalOne) {
 }
 
 TEST_F(RealSlurm, ReportsAfterAFailedTaskAndPassesOnARefusal) {
-  const Words run =
-      RunToy({"--executor", "slurm", "--activations", "relu", "--set", "accident=crash"});
+  const std::string root = "back\\slash %j";
+  const Words run = RunToy({"--executor", "slurm", "--activations", "relu", "--set",
+                            "accident=crash", "--output-root", root});
   EXPECT_THAT(Host(run + Words{"--set", "slurm.partition=absent"}),
               ExitsWith(1, "invalid partition"));
   ASSERT_THAT(Host(run), Succeeds());
   ASSERT_TRUE(QueueEmpties());
-  EXPECT_THAT(Read("out/tally.csv"), StartsWith("first,relu,1,none\nfirst,relu,2,0."));
+  EXPECT_THAT(Read(root + "/tally.csv"), StartsWith("first,relu,1,none\nfirst,relu,2,0."));
+  EXPECT_THAT(Read(root + "/slurm/all.log"), HasSubstr("SIGSEGV"));
 }
 
 }  // namespace

@@ -65,10 +65,10 @@ void OneDnn(benchmark::State& state) {
 
 // Rows, inputs and outputs, as a thread meets them in the study's models.
 void Shapes(benchmark::Benchmark* benchmark) {
-  benchmark->Args({1152, 64, 96})
-      ->Args({384, 128, 512})
-      ->Args({384, 512, 128})
-      ->Args({390, 192, 576});
+  benchmark->Args({2304, 64, 96})
+      ->Args({768, 128, 512})
+      ->Args({768, 512, 128})
+      ->Args({780, 192, 576});
   benchmark->Args({768, 384, 1536})->Args({768, 1536, 384})->Args({256, 256, 8000});
 }
 

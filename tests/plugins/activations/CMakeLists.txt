@@ -2,7 +2,6 @@ uelu_add_test(activations_test
   SOURCES activations_test.cpp LIBRARIES uelu_formula DEPENDS uelu_activations)
 
 if(UELU_WITH_TORCH)
-  find_package(Torch REQUIRED)
   uelu_add_test(activations_libtorch_test
     SOURCES libtorch_test.cpp LIBRARIES uelu_formula torch DEPENDS uelu_activations)
 endif()
