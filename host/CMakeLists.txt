@@ -56,6 +56,7 @@ set_source_files_properties(catalog/installation.cpp PROPERTIES
   COMPILE_DEFINITIONS "UELU_VERSION=\"${PROJECT_VERSION}\"")
 # The host mostly waits for workers, so it is built for a short compile time.
 target_compile_options(uelu_host PRIVATE -Og)
+uelu_precompile_headers(uelu_host <nlohmann/json.hpp>)
 add_subdirectory(report)
 add_subdirectory(authoring)
 

@@ -27,7 +27,8 @@ configure() {
     ($torch && $(cached "$build" CMAKE_PREFIX_PATH) != "$search") ]]; then
     arguments=(--fresh -G Ninja "-DCMAKE_PREFIX_PATH=$search"
       "-DCMAKE_C_COMPILER=$prefix/bin/cc" "-DCMAKE_CXX_COMPILER=$prefix/bin/c++"
-      -DCMAKE_C_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+      -DCMAKE_C_COMPILER_LAUNCHER=ccache
+      "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache;sloppiness=pch_defines,time_macros")
   elif [[ -z ${UELU_CMAKE_ARGS:-} || $UELU_CMAKE_ARGS == "$(cached "$build" UELU_CMAKE_ARGS)" ]]; then
     return 0
   fi

@@ -4,12 +4,20 @@ find_package(benchmark CONFIG REQUIRED)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
 
+# Holds the precompiled header that all the tests share, and so has their flags.
+file(CONFIGURE OUTPUT test_headers.cpp CONTENT "")
+add_executable(test_headers "${CMAKE_CURRENT_BINARY_DIR}/test_headers.cpp")
+target_compile_options(test_headers PRIVATE -O0)
+target_link_libraries(test_headers PRIVATE GTest::gmock_main absl::statusor)
+uelu_precompile_headers(test_headers <gmock/gmock.h>)
+
 # uelu_add_test(name SOURCES ... [LIBRARIES ...] [DEPENDS targets...])
 # One Google Test program. Unoptimised, since test code takes longer to compile than to run.
 function(uelu_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;DEPENDS")
   add_executable(${name} ${arg_SOURCES})
-  target_compile_options(${name} PRIVATE -O0)
+  target_compile_options(${name} PRIVATE $<TARGET_PROPERTY:test_headers,COMPILE_OPTIONS>)
+  target_precompile_headers(${name} REUSE_FROM test_headers)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} uelu_test_support GTest::gmock_main)
   if(arg_DEPENDS)
     add_dependencies(${name} ${arg_DEPENDS})

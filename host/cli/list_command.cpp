@@ -80,6 +80,16 @@ Item PluginItem(const auto& listed) {
           .problem = listed.clash};
 }
 
+// Or a value that `run` would refuse would be shown as the default.
+void CheckSettings(bool sweeps, Item& item) {
+  for (const Node& node : item.settings) {
+    const std::vector<Node> swept = sweeps ? ItemsOf(node) : std::vector<Node>{};
+    for (const Node& value : swept.empty() ? std::vector{node} : swept) {
+      item.problem.Update(ReadSetting(item.declared, item.name, value).status());
+    }
+  }
+}
+
 Sections Gather(const LoadedStudy& study) {
   Sections sections = {Section{"experiments", "Experiments"},
                        {"activations", "Activations"},
@@ -102,6 +112,9 @@ Sections Gather(const LoadedStudy& study) {
       item.settings = entry.settings;
       item.by_default = true;
     }
+  }
+  for (Section& section : sections) {
+    for (Item& item : section.items) CheckSettings(&section == &activations, item);
   }
   return sections;
 }
@@ -237,21 +250,21 @@ class ListCommand : public Command {
     if (!name_.empty()) UELU_RETURN_IF_ERROR(KeepOnly(name_, sections));
 
     std::vector<std::string> details;
-    absl::Status clash;
+    absl::Status problem;
     for (const Section& section : sections) {
       for (const Item& item : section.items) {
         if (!name_.empty()) details.push_back(Details(section, item));
         if (absl::IsNotFound(item.problem)) {
           Warn(item.problem.message());
         } else {
-          clash.Update(item.problem);
+          problem.Update(item.problem);
         }
       }
     }
     Print(json_           ? AsJson(sections, study.catalog)
           : name_.empty() ? Overview(sections, study.protocol)
                           : absl::StrJoin(details, "\n"));
-    return clash;
+    return problem;
   }
 
  private:

@@ -5,6 +5,11 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
+
+// toml++ asserts that a table's header starts with a key before it checks that, and with NDEBUG
+// lets the compiler assume it. Without either, such input gets its usual error.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_cast<void>(0)
 #include <toml++/toml.h>
 
 #include <algorithm>

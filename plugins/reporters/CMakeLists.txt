@@ -14,6 +14,7 @@ uelu_add_library(uelu_reporting
     tables/comparisons_grid.cpp tables/results_grid.cpp
   PUBLIC uelu_base uelu_formula
   PRIVATE Boost::filesystem Boost::iostreams)
+uelu_precompile_headers(uelu_reporting)
 target_include_directories(uelu_reporting SYSTEM PRIVATE "${UELU_GNUPLOT_IOSTREAM_DIR}")
 set_source_files_properties(figures/gnuplot.cpp PROPERTIES
   COMPILE_DEFINITIONS "UELU_GNUPLOT_AT_BUILD=\"${UELU_GNUPLOT}\"")

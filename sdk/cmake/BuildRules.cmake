@@ -22,11 +22,20 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 add_compile_options(-Wall -Wextra $<$<BOOL:${UELU_WARNINGS_AS_ERRORS}>:-Werror>)
 if(UELU_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1
+    $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>) # compiles faster
   add_link_options(-fsanitize=address,undefined)
 endif()
 
 include("${CMAKE_CURRENT_LIST_DIR}/UeluAddPlugin.cmake")
+
+# Parsing these is half of a file's compile time. The flag lets ccache see a precompiled header.
+function(uelu_precompile_headers name)
+  target_precompile_headers(${name} PRIVATE <absl/status/statusor.h> <absl/strings/str_cat.h>
+    <absl/strings/str_format.h> <algorithm> <chrono> <cmath> <filesystem> <fstream> <map> <set>
+    ${ARGN})
+  target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
+endfunction()
 
 # uelu_add_library(name SOURCES ... [PUBLIC libraries...] [PRIVATE libraries...])
 # A static library whose headers are included by their path from the project's root.

@@ -17,3 +17,4 @@ uelu_add_library(uelu_train
           layers/linear.cpp layers/loss.cpp layers/pass.cpp layers/tensor_formula.cpp
   PUBLIC uelu_base uelu_formula uelu_kernels uelu_weights ${TORCH_LIBRARIES} Threads::Threads
   PRIVATE nlohmann_json::nlohmann_json)
+uelu_precompile_headers(uelu_train <ATen/core/Tensor.h>)

@@ -201,6 +201,13 @@ TEST_F(Commands, ListShowsNamesAliasesFilesAndSettings) {
   EXPECT_THAT(Host({"list", "toy.toml", "tulu"}), ExitsWith(2, "did you mean \"tuelu\"?"));
 }
 
+TEST_F(Commands, ListNamesASettingThatRunWouldRefuse) {
+  dir.Write("sweep.toml", "extends = 'toy.toml'\nactivations.uelu.settings.beta = [1, 2]\n");
+  EXPECT_THAT(Host({"list", "sweep.toml"}), Succeeds());
+  dir.Write("bad.toml", "extends = 'toy.toml'\nexperiments.first.settings.steps = '1000'\n");
+  EXPECT_THAT(Host({"list", "bad.toml", "first"}), ExitsWith(2, "bad.toml:2"));
+}
+
 TEST_F(Commands, DataPreparesWithoutADeviceAndWritesNoRuns) {
   EXPECT_THAT(Host({"data", "toy.toml", "--offline", "--mirror", "/m"}).out,
               StartsWith("first: toy data, device '', mirror '/m', offline"));

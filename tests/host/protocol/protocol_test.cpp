@@ -90,6 +90,7 @@ TEST_F(Protocols, NameTheLineAndCauseOfAMistake) {
        {std::pair{"seed = [1]", "did you mean \"seeds\"?"},
         {"seeds = [1, 1]", "seed 1 repeated"},
         {"seeds = [true]", "whole number"},
+        {"[=experiments]", "key"},
         {"seeds = 5", "a list such as"},
         {"output_root = “out”", "straight quotes"},
         {"checkpoint_seconds = 0,5", "decimal point"},
