@@ -44,8 +44,8 @@ bool IsExperiment(const fs::path& folder) {
 }
 
 absl::StatusOr<Sheet> ReadSheet(const fs::path& path) {
-  UELU_ASSIGN_OR_RETURN(std::string bytes, ReadFile(path));
-  return ParseSheet(std::move(bytes), path.string(), {"activation", "seed"});
+  UELU_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));
+  return ParseSheet(bytes, path.string(), {"activation", "seed"});
 }
 
 double NumberIn(const Settings& settings, const std::string& name, double otherwise) {

@@ -131,7 +131,8 @@ absl::Status Sheet::ErrorAt(std::size_t line, std::string_view problem) const {
   return absl::InvalidArgumentError(absl::StrCat(Place(line), ": ", problem));
 }
 
-absl::StatusOr<Sheet> ParseSheet(std::string bytes, const std::string& name, const Cells& keys) {
+absl::StatusOr<Sheet> ParseSheet(const std::string& bytes, const std::string& name,
+                                 const Cells& keys) {
   UELU_ASSIGN_OR_RETURN(const std::string decoded, Decode(bytes, name));
   std::string_view text = decoded;
   Sheet sheet{name};

@@ -34,7 +34,7 @@ struct Sheet {
 // The header is the first line that has all the `keys` as columns, with commas, semicolons, tabs
 // or bars between them. Lines above it, blank rows, # comments, repeats of the header and columns
 // with no name are passed over. A row with too few or too many cells is an error.
-absl::StatusOr<Sheet> ParseSheet(std::string bytes, const std::string& name,
+absl::StatusOr<Sheet> ParseSheet(const std::string& bytes, const std::string& name,
                                  const std::vector<std::string>& keys);
 
 }  // namespace uelu::host

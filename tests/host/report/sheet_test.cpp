@@ -24,8 +24,8 @@ using testing::StatusIs;
 
 constexpr auto kBad = absl::StatusCode::kInvalidArgument;
 
-absl::StatusOr<Sheet> Parse(std::string text) {
-  return ParseSheet(std::move(text), "f.csv", {"name", "seed"});
+absl::StatusOr<Sheet> Parse(const std::string& text) {
+  return ParseSheet(text, "f.csv", {"name", "seed"});
 }
 
 TEST(Sheet, PassesOverWhatIsNotData) {
