@@ -80,11 +80,17 @@ Item PluginItem(const auto& listed) {
           .problem = listed.clash};
 }
 
+// Those of a sweep, or else the one.
+std::vector<Node> EachValue(const Node& node) {
+  std::vector<Node> items = ItemsOf(node);
+  if (items.empty()) items.push_back(node);
+  return items;
+}
+
 // Or a value that `run` would refuse would be shown as the default.
 void CheckSettings(bool sweeps, Item& item) {
   for (const Node& node : item.settings) {
-    const std::vector<Node> swept = sweeps ? ItemsOf(node) : std::vector<Node>{};
-    for (const Node& value : swept.empty() ? std::vector{node} : swept) {
+    for (const Node& value : sweeps ? EachValue(node) : std::vector{node}) {
       item.problem.Update(ReadSetting(item.declared, item.name, value).status());
     }
   }
@@ -139,7 +145,7 @@ std::vector<Value> ValuesOf(const Item& item, const Setting& setting) {
   std::vector<Value> values;
   for (const Node& node : item.settings) {
     if (FindSetting(item.declared, node.key) != &setting) continue;
-    for (const Node& one : ItemsOf(node).empty() ? std::vector{node} : ItemsOf(node)) {
+    for (const Node& one : EachValue(node)) {
       if (const auto value = ReadValue(setting, one); value.ok()) values.push_back(*value);
     }
   }

@@ -13,6 +13,7 @@
 #include "sdk/base/status.hpp"
 #include "sdk/formula/identity.hpp"
 #include "tests/support/places.hpp"
+#include "tests/support/random_index.hpp"
 
 namespace uelu::host {
 namespace {
@@ -52,9 +53,7 @@ class Protocols : public ::testing::Test {
   testing::ScratchDir dir;
 };
 
-std::size_t Below(std::size_t end) {
-  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::size_t>(0, end));
-}
+using testing::Below;
 
 TEST_F(Protocols, KeepTheFilesOrderInAnyEncoding) {
   std::string utf16 = "\xFF\xFE";

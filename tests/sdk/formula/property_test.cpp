@@ -11,13 +11,12 @@
 #include "sdk/formula/operations.hpp"
 #include "sdk/formula/sampler.hpp"
 #include "tests/sdk/formula/formulas.hpp"
+#include "tests/support/random_index.hpp"
 
 namespace uelu::formula {
 namespace {
 
-std::uint32_t Below(std::size_t end) {
-  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::uint32_t>(0, end));
-}
+using testing::Below;
 
 // Every operation's first operand depends on z, so that the parser has nothing to fold.
 Formula AnyFormula(const std::vector<std::uint32_t>& ops, std::size_t most) {
