@@ -16,7 +16,7 @@ namespace {
 // Long enough to hide the choice of each loop, and short enough for the L1 cache.
 constexpr std::size_t kBlock = 1024;
 // On a smaller tile, prefetching costs more than it saves.
-constexpr std::size_t kLargerThanCache = 1 << 19;
+constexpr std::size_t kLargerThanCache = 1 << 16;
 constexpr std::size_t kCacheLine = 64 / sizeof(float);
 
 // The padding spreads the slots over the cache's sets.

@@ -140,7 +140,6 @@ void AttentionBackwardOn(const Head& head, const HeadMatrices& gradients) {
   thread_local Panels keys;
   thread_local Panels transposed_keys;
   thread_local Panels transposed_values;
-  thread_local Panels factor;
   thread_local Buffer<float> weight_buffer;
   thread_local Buffer<float> slope_buffer;
   keys.Pack(head.matrices.key);
@@ -156,10 +155,8 @@ void AttentionBackwardOn(const Head& head, const HeadMatrices& gradients) {
     DifferentiateSoftmax(block, output_gradient, weights, slopes);
 
     Multiply(slopes, keys, block.Of(gradients.query));
-    factor.Pack(query);
-    AddTransposedProduct(slopes, factor, gradients.key.Rows(0, block.keys));
-    factor.Pack(output_gradient);
-    AddTransposedProduct(weights, factor, gradients.value.Rows(0, block.keys));
+    AddTransposedProduct(slopes, query, gradients.key.Rows(0, block.keys));
+    AddTransposedProduct(weights, output_gradient, gradients.value.Rows(0, block.keys));
   });
 }
 

@@ -16,9 +16,7 @@ class Float32Map final : public LinearMap {
   }
 
   void Backward(Matrix x, Matrix dy, Matrix dx, Matrix weight_gradient) const override {
-    thread_local Panels inputs;
-    inputs.Pack(x);
-    AddTransposedProduct(dy, inputs, weight_gradient);
+    AddTransposedProduct(dy, x, weight_gradient);
     if (dx.data != nullptr) Multiply(dy, backward_, dx);
   }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sdk/train/kernels/arrange.hpp"
+#include "sdk/train/kernels/fetcher.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "sdk/train/kernels/matmul.cpp"
@@ -115,15 +116,21 @@ std::int64_t EvenPart(std::int64_t total, std::int64_t most, std::int64_t unit) 
   return hwy::DivCeil(hwy::DivCeil(total, parts), unit) * unit;
 }
 
+std::int64_t CountTiles(Matrix c, const Panels& b) {
+  return hwy::DivCeil(c.rows, kTileRows) * hwy::DivCeil(c.columns, b.width());
+}
+
 // `block` takes its b from `first_row` and `first_column` on.
-void MultiplyBlock(const Product& block, const Panels& b, std::int64_t first_row,
-                   std::int64_t first_column) {
+template <typename... Fetchers>
+HWY_INLINE void MultiplyBlock(const Product& block, const Panels& b, std::int64_t first_row,
+                              std::int64_t first_column, Fetchers&... fetchers) {
   const Matrix& c = block.c;
   for (std::int64_t row = 0; row < c.rows;) {
     // Two tiles of 4 rows keep the multipliers busy, where one of 6 and one of 2 would not.
     const std::int64_t left = c.rows - row;
     const std::int64_t rows = left > kTileRows && left <= 8 ? 4 : std::min(kTileRows, left);
     for (std::int64_t column = 0; column < c.columns; column += b.width()) {
+      (fetchers.FetchPart(), ...);
       MultiplyAnyTile(block.Within(row, rows, column, std::min(b.width(), c.columns - column)),
                       b.At(first_row, first_column + column), b.width());
     }
@@ -131,42 +138,68 @@ void MultiplyBlock(const Product& block, const Panels& b, std::int64_t first_row
   }
 }
 
-// Calls visit(first_row, rows, first_column, columns) for each block of b.
-template <typename Visit>
-void ForEachBlock(std::int64_t depth, std::int64_t columns, const Panels& b, const Visit& visit) {
-  const std::int64_t block_depth = EvenPart(depth, kBlockDepth, 1);
-  const std::int64_t block_width = EvenPart(columns, kBlockFloats / block_depth, b.width());
-  for (std::int64_t column = 0; column < columns; column += block_width) {
-    for (std::int64_t k = 0; k < depth; k += block_depth) {
-      visit(k, std::min(block_depth, depth - k), column, std::min(block_width, columns - column));
+void MultiplyOn(Matrix a, const Panels& b, Matrix c, const float* bias) {
+  const std::int64_t block_depth = EvenPart(a.columns, kBlockDepth, 1);
+  const std::int64_t block_width = EvenPart(c.columns, kBlockFloats / block_depth, b.width());
+  for (std::int64_t column = 0; column < c.columns; column += block_width) {
+    const std::int64_t columns = std::min(block_width, c.columns - column);
+    for (std::int64_t k = 0; k < a.columns; k += block_depth) {
+      const std::int64_t depth = std::min(block_depth, a.columns - k);
+      const Product whole{
+          a.data + k, a.stride, 1, depth, k == 0 ? bias : c.data, k == 0 ? 0 : c.stride, c};
+      MultiplyBlock(whole.Within(0, c.rows, column, columns), b, k, column);
     }
   }
 }
 
-void MultiplyOn(Matrix a, const Panels& b, Matrix c, const float* bias) {
-  ForEachBlock(a.columns, c.columns, b,
-               [&](std::int64_t k, std::int64_t depth, std::int64_t column, std::int64_t columns) {
-                 const Product whole{
-                     a.data + k, a.stride, 1, depth, k == 0 ? bias : c.data, k == 0 ? 0 : c.stride,
-                     c};
-                 MultiplyBlock(whole.Within(0, c.rows, column, columns), b, k, column);
-               });
+Product Transposed(Matrix a, Matrix c) {
+  return {a.data, 1, a.stride, a.rows, c.data, c.stride, c};
 }
 
-void AddTransposedProductOn(Matrix a, const Panels& b, Matrix c) {
+// Both factors are activations, which have mostly left the cache. So b is packed a band of rows at
+// a time, and the next pieces of both are fetched while the present ones are multiplied.
+void AddProductOfBands(Matrix a, Matrix b, Matrix c, Panels& panels) {
   // Walking down a's columns would use only a few of the cache's sets, so strips are copied first.
   constexpr std::int64_t kStrip = 48;
-  HWY_ALIGN float strip[kBlockDepth * kStrip];
-  ForEachBlock(a.rows, c.columns, b,
-               [&](std::int64_t k, std::int64_t depth, std::int64_t column, std::int64_t columns) {
-                 for (std::int64_t row = 0; row < c.rows; row += kStrip) {
-                   const std::int64_t rows = std::min(kStrip, c.rows - row);
-                   Copy(a.Rows(k, depth).Columns(row, rows), {strip, depth, rows, kStrip});
-                   const Matrix part = c.Rows(row, rows).Columns(column, columns);
-                   MultiplyBlock({strip, 1, kStrip, depth, part.data, part.stride, part}, b, k,
-                                 column);
-                 }
-               });
+  HWY_ALIGN float copy[kBlockDepth * kStrip];
+  const std::int64_t depth = EvenPart(a.rows, std::min(kBlockDepth, kBlockFloats / c.columns), 1);
+  const auto band = [depth](Matrix matrix, std::int64_t k) {
+    return k < matrix.rows ? matrix.Rows(k, std::min(depth, matrix.rows - k)) : Matrix{};
+  };
+  const auto strip = [&](Matrix matrix, std::int64_t column) {
+    return matrix.Columns(column, std::min(kStrip, matrix.columns - column));
+  };
+  for (std::int64_t k = 0; k < a.rows; k += depth) {
+    panels.Pack(band(b, k));
+    Fetcher next_band(band(b, k + depth), CountTiles(c, panels));
+    for (std::int64_t row = 0; row < c.rows; row += kStrip) {
+      const Matrix source = strip(band(a, k), row);
+      const Matrix copied{copy, source.rows, source.columns, kStrip};
+      Copy(source, copied);
+      const Matrix part = c.Rows(row, source.columns);
+      const bool last = row + kStrip >= c.rows;
+      Fetcher next_strip(last ? strip(band(a, k + depth), 0) : strip(band(a, k), row + kStrip),
+                         CountTiles(part, panels));
+      MultiplyBlock(Transposed(copied, part), panels, 0, 0, next_band, next_strip);
+    }
+  }
+}
+
+void AddTransposedProductOn(Matrix a, Matrix b, Matrix c) {
+  // As few rows as attention has stay in the cache where they lie.
+  constexpr std::int64_t kFewRows = 96;
+  constexpr std::int64_t kWidestBand = 384;
+  thread_local Panels panels;
+  const std::int64_t width = EvenPart(c.columns, kWidestBand, kTileVectors * kLanes);
+  for (std::int64_t column = 0; column < c.columns; column += width) {
+    const std::int64_t columns = std::min(width, c.columns - column);
+    if (a.rows > kFewRows) {
+      AddProductOfBands(a, b.Columns(column, columns), c.Columns(column, columns), panels);
+    } else {
+      panels.Pack(b.Columns(column, columns));
+      MultiplyBlock(Transposed(a, c.Columns(column, columns)), panels, 0, 0);
+    }
+  }
 }
 
 std::int64_t PanelWidthOn(std::int64_t columns) {
@@ -217,7 +250,7 @@ void Multiply(Matrix a, const Panels& b, Matrix c, const float* bias) {
   HWY_DYNAMIC_DISPATCH(MultiplyOn)(a, b, c, bias);
 }
 
-void AddTransposedProduct(Matrix a, const Panels& b, Matrix c) {
+void AddTransposedProduct(Matrix a, Matrix b, Matrix c) {
   HWY_DYNAMIC_DISPATCH(AddTransposedProductOn)(a, b, c);
 }
 

@@ -1,8 +1,7 @@
 // float32 matrix products on the calling thread.
 //
 // These are our own because a BLAS call lays out both its operands anew each time, whereas a weight
-// serves many products between updates. tests/bench/matmul_bench.cpp compares them with the
-// libraries'.
+// serves many products between updates. matmul_bench compares them with the libraries'.
 #ifndef UELU_SDK_TRAIN_KERNELS_MATMUL_HPP_
 #define UELU_SDK_TRAIN_KERNELS_MATMUL_HPP_
 
@@ -33,13 +32,12 @@ class Panels {
   std::int64_t width_ = 0;
 };
 
-// Each uses as many of b's leading rows and columns as a and c call for.
-
-// c = a b, plus `bias` on each row unless that is null.
+// c = a b, plus `bias` on each row unless that is null. It uses as many of b's leading rows and
+// columns as a and c call for.
 void Multiply(Matrix a, const Panels& b, Matrix c, const float* bias = nullptr);
 
 // c += a' b.
-void AddTransposedProduct(Matrix a, const Panels& b, Matrix c);
+void AddTransposedProduct(Matrix a, Matrix b, Matrix c);
 
 }  // namespace uelu::kernels
 

@@ -203,8 +203,8 @@ TEST_P(KernelTest, ThreadsGiveTheSameBitsEachTime) {
 }
 
 TEST_P(KernelTest, ATileLargerThanTheCacheGivesTheBitsOfSmallerOnes) {
-  EXPECT_EQ(Trial({521, 1031}, Varies::kByColumn, 1).dz,
-            Trial({521, 1031}, Varies::kByColumn, 4).dz);
+  EXPECT_EQ(Trial({131, 1031}, Varies::kByColumn, 1).dz,
+            Trial({131, 1031}, Varies::kByColumn, 4).dz);
 }
 
 }  // namespace

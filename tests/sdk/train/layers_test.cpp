@@ -110,6 +110,15 @@ TEST(Layers, Linear) {
   }
 }
 
+TEST(Layers, LinearOnSeveralBandsOfRows) {
+  for (const auto& [inputs, outputs] : {std::pair{1, 1}, {21, 97}, {771, 49}}) {
+    ExpectTunedMatchesPlain({.make_layer = Of<Linear>(inputs, outputs),
+                             .positions = 259,
+                             .width = inputs,
+                             .output_width = outputs});
+  }
+}
+
 TEST(Layers, LayerNorm) {
   for (const int width : {5, 32, 75})
     ExpectTunedMatchesPlain({.make_layer = Of<LayerNorm>(width), .width = width});
