@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <utility>
 
 #include "host/cli/console.hpp"
 
@@ -13,6 +14,8 @@ namespace uelu::host {
 namespace {
 
 constexpr double kLongestLineGap = 60;
+// Long enough that the speed allows for the evaluations between the steps.
+constexpr double kLongestMarkGap = 600;
 constexpr double kMegabyte = 1e6;
 
 std::string Bar(const Progress& progress) {
@@ -47,8 +50,8 @@ double Now() {
 }
 
 std::optional<double> Meter::Task::Speed() const {
-  if (latest.done <= first_done || latest_time <= first_time) return std::nullopt;
-  return (latest.done - first_done) / (latest_time - first_time);
+  if (latest.done <= from.done || latest_time <= from.time) return std::nullopt;
+  return (latest.done - from.done) / (latest_time - from.time);
 }
 
 std::optional<double> Meter::Task::SecondsLeft() const {
@@ -59,7 +62,13 @@ std::optional<double> Meter::Task::SecondsLeft() const {
 void Meter::Update(const Progress& progress, double now) {
   const auto [entry, is_new] = tasks_.try_emplace(progress.task);
   Task& task = entry->second;
-  if (is_new || progress.done < task.latest.done) task = {progress, now, progress.done, now};
+  const Mark mark{progress.done, now};
+  if (is_new || progress.done < task.latest.done) task = {progress, now, progress.done, mark, mark};
+  const std::int64_t since = mark.done - task.next_from.done;
+  const bool has_doubled = since >= task.next_from.done - task.first_done;
+  if (since > 0 && (has_doubled || now - task.next_from.time >= kLongestMarkGap)) {
+    task.from = std::exchange(task.next_from, mark);
+  }
   task.latest = progress;
   task.latest_time = now;
   current_ = progress.task;

@@ -2,6 +2,7 @@
 #ifndef UELU_HOST_CLI_METER_HPP_
 #define UELU_HOST_CLI_METER_HPP_
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -26,11 +27,18 @@ class Meter {
   bool LineIsDue(double now);
 
  private:
+  struct Mark {
+    std::int64_t done = 0;
+    double time = 0;
+  };
+
+  // The speed is that since `from`, which moves up so that a slow start or a pause is forgotten.
   struct Task {
     Progress latest;
     double latest_time = 0;
     std::int64_t first_done = 0;  // not 0 after a resume
-    double first_time = 0;
+    Mark from;
+    Mark next_from;
 
     std::optional<double> Speed() const;
     std::optional<double> SecondsLeft() const;
