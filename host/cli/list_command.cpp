@@ -69,7 +69,7 @@ Item ActivationItem(const Offer& offer) {
           "",
           activation.formula.nodes.empty() ? "" : formula::ToText(activation.formula),
           offer.by_default,
-          offer.problem};
+          ArmsOf(offer, {}).status()};
 }
 
 Item PluginItem(const auto& listed) {
@@ -88,12 +88,20 @@ std::vector<Node> EachValue(const Node& node) {
 }
 
 // Or a value that `run` would refuse would be shown as the default.
-void CheckSettings(bool sweeps, Item& item) {
+void CheckSettings(Item& item) {
   for (const Node& node : item.settings) {
-    for (const Node& value : sweeps ? EachValue(node) : std::vector{node}) {
-      item.problem.Update(ReadSetting(item.declared, item.name, value).status());
-    }
+    item.problem.Update(ReadSetting(item.declared, item.name, node).status());
   }
+}
+
+absl::Status CheckActivationSettings(const ExperimentEntry& entry,
+                                     const std::vector<Offer>& offers) {
+  for (const Node& table : entry.activations) {
+    const auto offer = FindOffer(offers, table.key);
+    UELU_RETURN_IF_ERROR(At(table.place, offer.status()));
+    if ((*offer)->problem.ok()) UELU_RETURN_IF_ERROR(ArmsOf(**offer, table.children).status());
+  }
+  return absl::OkStatus();
 }
 
 Sections Gather(const LoadedStudy& study) {
@@ -102,12 +110,13 @@ Sections Gather(const LoadedStudy& study) {
                        {"experiment_plugins", "Experiment plugins"},
                        {"reporters", "Reporters"}};
   auto& [experiments, activations, plugins, reporters] = sections;
+  const std::vector<Offer> offers = OfferActivations(study.protocol, study.catalog);
   for (const ExperimentEntry& entry : study.protocol.experiments) {
-    experiments.items.push_back(ExperimentItem(entry, study.catalog));
+    Item& item = experiments.items.emplace_back(ExperimentItem(entry, study.catalog));
+    CheckSettings(item);
+    item.problem.Update(CheckActivationSettings(entry, offers));
   }
-  for (const Offer& offer : OfferActivations(study.protocol, study.catalog)) {
-    activations.items.push_back(ActivationItem(offer));
-  }
+  for (const Offer& offer : offers) activations.items.push_back(ActivationItem(offer));
   for (const auto& listed : study.catalog.experiments) plugins.items.push_back(PluginItem(listed));
   for (const auto& listed : study.catalog.reporters) {
     Item& item = reporters.items.emplace_back(PluginItem(listed));
@@ -118,9 +127,7 @@ Sections Gather(const LoadedStudy& study) {
       item.settings = entry.settings;
       item.by_default = true;
     }
-  }
-  for (Section& section : sections) {
-    for (Item& item : section.items) CheckSettings(&section == &activations, item);
+    CheckSettings(item);
   }
   return sections;
 }

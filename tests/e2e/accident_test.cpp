@@ -1,5 +1,6 @@
 // No accident loses a finished run, or passes for a result.
 #include <absl/strings/match.h>
+#include <absl/strings/str_join.h>
 
 #include <algorithm>
 #include <csignal>
@@ -84,10 +85,9 @@ TEST_F(Accidents, FailFastLeavesTheRestPending) {
 TEST_F(Accidents, ARecordThatCannotBeWrittenFailsItsRunAndKeepsTheOthers) {
   ASSERT_THAT(Host(RunToy({"--seeds", "1", "--set", "steps=2000"})), Succeeds());
   // There is room for a checkpoint, but not for a record with its curve.
-  Invocation limited = HostInvocation(Words{"-c", "ulimit -f 48 && exec \"$@\"", "sh", host} +
-                                      RunToy({"--set", "steps=2000"}));
-  limited.program = "sh";
-  EXPECT_THAT(*RunProgram(limited), ExitsWith(1, "run.json: File too large"));
+  EXPECT_THAT(
+      Shell("ulimit -f 48; uelu-host " + absl::StrJoin(RunToy(), " ") + " --set steps=2000"),
+      ExitsWith(1, "run.json: File too large"));
   EXPECT_THAT(Read("out/tally.csv"), ContainsRegex("relu,1,[0-9].*relu,2,none"));
   ExpectToEndAsACleanStudy(RunToy({"--set", "steps=2000"}));
   EXPECT_THAT(Lines(Read("journal")), Contains("relu 2 from 1000"));

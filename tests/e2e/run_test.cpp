@@ -53,10 +53,7 @@ TEST_F(Running, PrintsCommandsThatWorkWhenPastedAndTouchesNothing) {
   ASSERT_THAT(Lines(printed.out), SizeIs(4));
   EXPECT_FALSE(Has("a $b 'c'"));
 
-  Invocation shell = HostInvocation({"-ec", printed.out});
-  shell.program = "sh";
-  shell.directory = "/";
-  ASSERT_THAT(OrThrow(RunProgram(shell)), Succeeds());
+  ASSERT_THAT(Shell("cd /\n" + printed.out), Succeeds());
   ASSERT_THAT(Host(command), Succeeds());
   EXPECT_EQ(Metrics("a $b 'c'"), Metrics("out"));
 }
@@ -206,6 +203,11 @@ TEST_F(Commands, ListNamesASettingThatRunWouldRefuse) {
   EXPECT_THAT(Host({"list", "sweep.toml"}), Succeeds());
   dir.Write("bad.toml", "extends = 'toy.toml'\nexperiments.first.settings.steps = '1000'\n");
   EXPECT_THAT(Host({"list", "bad.toml", "first"}), ExitsWith(2, "bad.toml:2"));
+  for (const std::string line :
+       {"activations.uelu.settings.beta = [1, 1]", "experiments.first.activations.uelu.beta = 0"}) {
+    dir.Write("bad.toml", "extends = 'toy.toml'\n" + line);
+    EXPECT_THAT(Host({"list", "bad.toml"}), ExitsWith(2, "bad.toml:2")) << line;
+  }
 }
 
 TEST_F(Commands, DataPreparesWithoutADeviceAndWritesNoRuns) {

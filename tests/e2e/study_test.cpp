@@ -82,6 +82,13 @@ TEST_F(Study, RefusesAModelThatCannotFitAndTooManyRuns) {
   EXPECT_FALSE(Has("smoke_outputs"));
 }
 
+TEST_F(Study, RefusesBf16OnACpuWithoutItsInstructions) {
+  Invocation run = HostInvocation({"run", "--profile", "smoke", "--set", "precision=bf16"});
+  run.environment["ONEDNN_MAX_CPU_ISA"] = "AVX2";
+  EXPECT_THAT(OrThrow(RunProgram(run)), ExitsWith(2, "this CPU has no bf16 instructions"));
+  EXPECT_FALSE(Has("smoke_outputs"));
+}
+
 // A checkpoint follows every step, so most kills land in a write.
 TEST_F(Study, FiftyKillsEndWithTheWeightsOfACleanStudy) {
   dir.Write("often.toml", "extends = 'smoke.toml'\ncheckpoint_seconds = 0\n");
