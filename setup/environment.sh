@@ -51,15 +51,28 @@ install_environment() {
 
 is_ready() { [[ ! -e $1.unfinished ]] && satisfies "$1" "$2"; }
 
+is_in_use() { [[ -d $1/conda-meta ]] && ! try_lock --exclusive 0 <"$1/conda-meta"; }
+
 # ensure_environment PREFIX FILE SIZE
+# The caller, and what it executes, is left holding a lock that marks the environment as in use.
 ensure_environment() {
-  is_ready "$1" "$2" && return
-  local lock
-  { mkdir -p "$(dirname "$1")" && exec {lock}>>"$1.lock"; } ||
-    fail "cannot write beside $1; set UELU_ENV_DIR to another folder"
-  wait_for_lock "$lock" "installing $1"
-  is_ready "$1" "$2" || install_environment "$@"
-  exec {lock}>&-
+  local lock in_use
+  if ! is_ready "$1" "$2"; then
+    { mkdir -p "$(dirname "$1")" && exec {lock}>>"$1.lock"; } ||
+      fail "cannot write beside $1; set UELU_ENV_DIR to another folder"
+    wait_for_lock "$lock" "installing $1"
+    if is_ready "$1" "$2"; then
+      : # The other uelu has done it.
+    elif is_in_use "$1"; then
+      say "$2 has changed, but $1 is in use, so it stays as it is;" \
+        "to have the change now, set UELU_ENV_DIR and UELU_BUILD_DIR to other folders"
+    else
+      install_environment "$@"
+    fi
+    exec {lock}>&-
+  fi
+  exec {in_use}<"$1/conda-meta"
+  try_lock --shared "$in_use" || true
 }
 
 # Each of these three leaves gnuplot-iostream.h in the current folder, or fails.

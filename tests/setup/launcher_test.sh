@@ -87,6 +87,11 @@ echo second >"$project/plugin"
 expect "a build in use is not replaced" first "$(uelu cat "$plugin")"
 expect "and the user is told" 1 "$(grep -c "in use" errors)"
 expect "old code is not tested" 1 "$(status_of uelu test)"
+echo "  - zstd" >>"$project/environment.yml"
+uelu true
+expect "an environment in use is not updated" $'env\nenv\ninstall' "$(cat calls)"
+expect "and the user is told" 1 "$(grep -c "environment is in use" errors)"
+sed -i /zstd/d "$project/environment.yml"
 kill -TERM "$study"
 status=0
 wait "$study" || status=$?
