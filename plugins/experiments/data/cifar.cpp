@@ -142,6 +142,9 @@ absl::StatusOr<std::string> ReadArchive(const fs::path& path, const fs::path& fo
 std::string OtherWays(const fs::path& data_dir, const fs::path& folder) {
   std::string ways = absl::StrCat("Or put train.bin and test.bin in ", folder.string());
   std::error_code ignored;
+  if (fs::exists(data_dir / "cifar-100-python", ignored)) {
+    ways += "; cifar-100-python is another version, which uelu does not read";
+  }
   for (const fs::directory_entry& entry : fs::directory_iterator(data_dir, ignored)) {
     if (fs::exists(entry.path() / "train.bin", ignored) &&
         fs::exists(entry.path() / "test.bin", ignored)) {

@@ -7,6 +7,7 @@
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -86,17 +87,23 @@ bool OpensAsJsonLines(std::string_view text) {
   return text.starts_with('{') && TextField(Parse(text.substr(0, text.find('\n')))) != nullptr;
 }
 
-absl::Status AddJson(std::string_view text, const std::string& name, Joiner& joiner) {
+absl::Status AddJsonArray(std::string_view text, const std::string& name, Joiner& joiner) try {
   std::int64_t number = 0;
-  if (absl::StripLeadingAsciiWhitespace(text).starts_with('[')) {
-    if (const Json records = Parse(text); records.is_array()) {
-      for (const Json& record : records) {
-        UELU_RETURN_IF_ERROR(
-            At(absl::StrCat(name, ": record ", ++number), AddRecord(record, joiner)));
-      }
-      return absl::OkStatus();
-    }
+  for (const Json& record : Json::parse(text)) {
+    UELU_RETURN_IF_ERROR(At(absl::StrCat(name, ": record ", ++number), AddRecord(record, joiner)));
   }
+  return absl::OkStatus();
+} catch (const Json::parse_error& error) {
+  const auto line = 1 + std::ranges::count(text.substr(0, error.byte - 1), '\n');
+  return absl::InvalidArgumentError(absl::StrCat(name, ":", line, ": invalid JSON in the array"));
+} catch (const Json::out_of_range&) {
+  return absl::InvalidArgumentError(name + ": a number is too large for JSON");
+}
+
+absl::Status AddJson(std::string_view text, const std::string& name, Joiner& joiner) {
+  if (absl::StripLeadingAsciiWhitespace(text).starts_with('['))
+    return AddJsonArray(text, name, joiner);
+  std::int64_t number = 0;
   for (const std::string_view line : absl::StrSplit(text, '\n')) {
     ++number;
     if (joiner.full()) break;
@@ -104,6 +111,13 @@ absl::Status AddJson(std::string_view text, const std::string& name, Joiner& joi
     UELU_RETURN_IF_ERROR(At(absl::StrCat(name, ":", number), AddRecord(Parse(line), joiner)));
   }
   return absl::OkStatus();
+}
+
+// By the first bytes of gzip, Zstandard, xz and zip.
+bool IsCompressed(std::string_view bytes) {
+  return std::ranges::any_of(
+      std::array{"\x1F\x8B", "\x28\xB5\x2F\xFD", "\xFD\x37zXZ", "PK\x03\x04"},
+      [&](const char* start) { return bytes.starts_with(start); });
 }
 
 // A text that only mentions the separator, within a line, is one document.
@@ -133,6 +147,8 @@ absl::Status ReadText(const fs::path& path, Joiner& joiner) {
   if (!bytes) {
     UELU_ASSIGN_OR_RETURN(bytes, ReadFile(path));
   }
+  if (IsCompressed(*bytes))
+    return absl::InvalidArgumentError(name + " is compressed; unpack it first");
   UELU_ASSIGN_OR_RETURN(std::string text, DecodeText(*std::move(bytes), name));
   if (!absl::StrContains(text, '\n')) std::ranges::replace(text, '\r', '\n');  // old Mac line ends
 

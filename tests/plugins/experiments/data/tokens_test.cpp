@@ -73,6 +73,8 @@ TEST_F(Text, BadFilesAreNamedWithTheirLine) {
   EXPECT_THAT(TextOf("a.jsonl", "{\"text\": \"a\"}\n\n{\"text\": \"b"),
               refused("a.jsonl:3: invalid"));
   EXPECT_THAT(TextOf("a.jsonl", "{\"body\": \"a\"}"), refused("a.jsonl:1: no string \"text\""));
+  EXPECT_THAT(TextOf("a.json", "[\n\"a\",\n\"b\"\n\"c\"]"), refused("a.json:4: invalid JSON"));
+  EXPECT_THAT(TextOf("a.txt.gz", "\x1F\x8B\x08"), refused("a.txt.gz is compressed"));
   EXPECT_THAT(TextOf("a.parquet", Parquet({"a", "b", "\xE9"})), refused("a.parquet: row 3"));
   EXPECT_THAT(TextOf("a.parquet", Parquet({"a"}, {"url", "body"})), refused("it has url, body"));
   EXPECT_THAT(TextOf("a.parquet", "<html>"), refused("not a whole Parquet file"));
