@@ -1,12 +1,23 @@
 #include "plugins/reporters/analysis/comparisons.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 namespace uelu::reporters {
 namespace {
 
 using RunsBySeed = std::map<std::int64_t, const RunResult*>;
+
+bool RanAlike(const RunResult& a, const RunResult& b) {
+  return std::ranges::all_of(std::array{"threads", "device", "kernels"}, [&](const char* name) {
+    const auto fact = [name](const RunResult& run) {
+      const auto found = std::ranges::find(run.facts, name, &Value::name);
+      return found == run.facts.end() ? "" : found->text;
+    };
+    return fact(a) == fact(b);
+  });
+}
 
 Comparison Pair(const ArmReport& arm, const RunsBySeed& baseline, const Metric& metric) {
   std::vector<double> differences;
@@ -22,7 +33,7 @@ Comparison Pair(const ArmReport& arm, const RunsBySeed& baseline, const Metric& 
 
     const std::optional<double> our_time = run->Final(kTotalSeconds);
     const std::optional<double> their_time = partner->second->Final(kTotalSeconds);
-    if (!our_time || !their_time) continue;
+    if (!our_time || !their_time || !RanAlike(*run, *partner->second)) continue;
     seconds += *our_time;
     baseline_seconds += *their_time;
   }

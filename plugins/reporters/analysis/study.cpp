@@ -93,7 +93,10 @@ void Rank(const Settings& settings, Study& study) {
   const auto rank_of = [&ranks](std::string_view name) {
     return ranks.emplace(name, ranks.size()).first->second;
   };
-  rank_of(settings.Text("baseline"));
+  for (const ExperimentReport& experiment : study) {
+    if (experiment.absent_baseline.empty()) rank_of(experiment.arms[experiment.baseline].arm->name);
+  }
+  if (ranks.empty()) rank_of(settings.Text("baseline"));
   const std::string order = settings.Text("palette_order");
   for (const std::string_view name : absl::StrSplit(order, ',', absl::SkipWhitespace())) {
     rank_of(absl::StripAsciiWhitespace(name));

@@ -44,12 +44,26 @@ std::optional<double> SweptValue(const Arm& arm) {
   return std::nullopt;
 }
 
-Figure SweepFigure(const ExperimentReport& experiment, const std::vector<const ArmReport*>& arms) {
+bool DifferInTheSweptValueAlone(const Arm& a, const Arm& b) {
+  const auto the_rest = [](const Arm& arm) {
+    std::vector<Parameter> parameters = arm.formula.parameters;
+    for (Parameter& parameter : parameters) {
+      if (parameter.name == arm.sweep_parameter) parameter.value = 0;
+      if (parameter.name + "_end" == arm.sweep_parameter) parameter.end_value = 0;
+    }
+    return parameters;
+  };
+  return a.sweep_parameter == b.sweep_parameter && the_rest(a) == the_rest(b);
+}
+
+using Curve = std::vector<const ArmReport*>;
+
+Figure SweepFigure(const ExperimentReport& experiment, const std::string& name, const Curve& arms) {
   const Arm& first = *arms.front()->arm;
   const std::string symbol = Symbol(first.sweep_parameter);
   const Metric& metric = experiment.primary;
   Figure figure =
-      FigureOf(experiment, "sweep_" + first.sweep, "Sweep of " + symbol,
+      FigureOf(experiment, "sweep_" + name, "Sweep of " + symbol,
                absl::StrCat(Heading(metric), " against ", symbol, ": means over seeds (",
                             SeedRange(experiment), ") with 95% intervals."));
   Panel panel{.x = {.label = symbol}, .y = {.label = Heading(metric)}};
@@ -98,15 +112,25 @@ void AddForest(const Study& study, Figures& figures) {
 }
 
 void AddSweeps(const ExperimentReport& experiment, Figures& figures) {
-  std::map<std::string, std::vector<const ArmReport*>> sweeps;
+  std::map<std::string, std::vector<Curve>> sweeps;
   for (const ArmReport& arm : experiment.arms) {
     const std::optional<double> value = SweptValue(*arm.arm);
-    if (!arm.arm->sweep.empty() && value && Drawable(*value) &&
-        arm.Final(experiment.primary.name).n > 0) {
-      sweeps[arm.arm->sweep].push_back(&arm);
+    if (arm.arm->sweep.empty() || !value || !Drawable(*value) ||
+        arm.Final(experiment.primary.name).n == 0) {
+      continue;
+    }
+    std::vector<Curve>& curves = sweeps[arm.arm->sweep];
+    const auto curve = std::ranges::find_if(curves, [&](const Curve& others) {
+      return DifferInTheSweptValueAlone(*others.front()->arm, *arm.arm);
+    });
+    (curve == curves.end() ? curves.emplace_back() : *curve).push_back(&arm);
+  }
+  for (const auto& [sweep, curves] : sweeps) {
+    for (std::size_t i = 0; i < curves.size(); ++i) {
+      const std::string name = i == 0 ? sweep : absl::StrCat(sweep, "_", i + 1);
+      figures.push_back(SweepFigure(experiment, name, curves[i]));
     }
   }
-  for (const auto& sweep : sweeps) figures.push_back(SweepFigure(experiment, sweep.second));
 }
 
 }  // namespace uelu::reporters

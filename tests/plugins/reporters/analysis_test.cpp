@@ -84,6 +84,19 @@ TEST_F(AnalysisTest, PairsBySeedAndCountsWhatIsLeftOut) {
   EXPECT_NEAR(comparison.time_ratio.value(), 2.81 / 2.8, 1e-12);
 }
 
+TEST_F(AnalysisTest, ComparesTimesOnlyOfRunsOnTheSameThreadsAndDevice) {
+  std::vector<Arm> arms = {MadeUpArm("gelu", {0.5}), MadeUpArm("ours", {0.6})};
+  arms[0].runs[0].facts = arms[1].runs[0].facts = {Value::Text("threads", "1")};
+  EXPECT_TRUE(Analyzed(arms).comparisons.at(0).time_ratio);
+  arms[1].runs[0].facts = {Value::Text("threads", "2")};
+  EXPECT_FALSE(Analyzed(arms).comparisons.at(0).time_ratio);
+}
+
+TEST_F(AnalysisTest, TheBaselineRanksFirstHoweverItIsNamed) {
+  request.settings.Set(Value::Text("baseline", "GELU"));
+  EXPECT_EQ(Analyzed({MadeUpArm("a", {0.5}), MadeUpArm("gelu", {0.5})}).arms[1].rank, 0);
+}
+
 TEST_F(AnalysisTest, GivesAVerdictOnlyIfSignificantAfterCorrection) {
   const ExperimentReport report = Analyzed(
       {MadeUpArm("up", {0.600, 0.701, 0.799}), MadeUpArm("gelu", {0.5, 0.6, 0.7}),

@@ -68,6 +68,12 @@ TEST_F(FiguresTest, TheForestAndTheSweepHaveStudentIntervals) {
   EXPECT_THAT(sweep.y.rules, ElementsAre(DoubleNear(51, 1e-9)));
 }
 
+TEST_F(FiguresTest, ASweepsCurveHasOnlyArmsThatAreOtherwiseAlike) {
+  request.experiments[0].arms.back().formula.parameters[0].weight_decay = false;
+  EXPECT_EQ(Named("toy_sweep_gate").panels[0].series[0].points.size(), 2);
+  EXPECT_EQ(Named("toy_sweep_gate_2").panels[0].series[0].points.at(0).x, 2);
+}
+
 TEST_F(FiguresTest, ActivationsAreDrawnFromTheirFormulas) {
   const Figure figure = Named("activations");
   // At z = 0.5, a gate of width 1.25 is 0.7 open, and its slope is 0.5 + z / 1.25.
