@@ -52,7 +52,12 @@ Dataset Prepare(const SetUp& set_up, const Caps& caps, Request request, const Ho
     request.settings.Set(Value::Integer(name, cap));
     host.ReplaceSetting(Value::Integer(name, cap));
   }
-  if (request.device.empty()) return set_up(request, host).task->dataset();
+  if (request.device.empty()) {
+    const Setup setup = set_up(request, host);
+    // A run on a GPU needs the least of the machine's memory.
+    RequireMemory(setup, {.device = c10::kCUDA}, request.memory_bytes);
+    return setup.task->dataset();
+  }
 
   const Engine engine = OrThrow(ChooseEngine(request));
   NoticeUnusedGpu(request, host);

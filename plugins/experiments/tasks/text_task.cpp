@@ -24,6 +24,11 @@ class TextTask final : public Task {
         batch_size_(settings.Integer("batch_size")),
         block_(settings.Integer("block_size")),
         steps_(settings.Integer("max_iters")) {
+    if (settings.Number("min_lr") > settings.Number("lr")) {
+      throw BadInput(absl::StrCat("min_lr is ", settings.Number("min_lr"), " and lr is ",
+                                  settings.Number("lr"),
+                                  ", so the learning rate would rise to the end; lower min_lr"));
+    }
     RequireWindow(tokens_.train, "training");
     RequireWindow(tokens_.validation, "validation");
   }

@@ -259,6 +259,13 @@ TEST(Experiments, RefuseWhatCannotRunBeforeTraining) {
   huge.Set({{"n_embd", 1'000'000}, {"n_layer", 10'000}});
   EXPECT_EQ(huge.Prepare(), UELU_BAD_INPUT);
   EXPECT_THAT(huge.host.error, HasSubstr("a run may use 17.2 GB"));
+  huge.request.device = "";
+  EXPECT_EQ(huge.Prepare(), UELU_BAD_INPUT);
+
+  Trial rising("gpt");
+  rising.request.settings.Set(Value::Number("lr", 1e-5));
+  EXPECT_EQ(rising.Prepare(), UELU_BAD_INPUT);
+  EXPECT_THAT(rising.host.error, HasSubstr("min_lr is 3e-05 and lr is 1e-05"));
 
   Trial gpu("gpt");
   gpu.request.device = "cuda:99";
