@@ -81,7 +81,9 @@ class EvalCommand : public Command {
     request_.threads = sharing.threads;
     request_.memory_bytes = sharing.memory_bytes;
     Request only_data = request_;
-    only_data.device = "";  // Scoring needs less than training, which a device would ask about.
+    // Scoring needs less than training, which a device or a memory limit would ask about.
+    only_data.device = "";
+    only_data.memory_bytes = 0;
     UELU_RETURN_IF_ERROR(Prepare(only_data, experiment));
     request_.settings = experiment.spec.settings;
     request_.offline = true;
@@ -90,13 +92,16 @@ class EvalCommand : public Command {
     request_.path = checkpoint;
 
     Json scores = {{"activation", arm.name}};
-    // Weights fit any activation, so only the run's record can tell of a mix-up.
+    // Weights fit any activation and many settings, so only the run's record can tell of a mix-up.
     if (const auto record = ReadRunRecord(RecordFile(checkpoint.parent_path())); record.ok()) {
       if (selection_.seeds.empty()) request_.seed = record->result.seed;
       scores["seed"] = record->result.seed;
       if (const std::string difference = Difference(record->arm, arm); !difference.empty()) {
         Warn(absl::StrCat("the checkpoint was trained with another activation: ", difference));
       }
+      const std::string other =
+          Difference(record->experiment, experiment.spec, experiment.declared);
+      if (!other.empty()) Warn("the checkpoint was trained with other settings or data: " + other);
     }
     UELU_ASSIGN_OR_RETURN(const Reply reply, CallAndWait({CallKind::kEvaluate, experiment.library,
                                                           experiment.spec.plugin, request_},

@@ -5,6 +5,7 @@
 #include <absl/strings/str_format.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 
 #include "host/catalog/installation.hpp"
 #include "host/cli/console.hpp"
@@ -89,7 +90,9 @@ class Parser : public Options {
   CLI::Option* Add(const std::string& name, const std::string& value, const std::string& help,
                    const std::function<void(const Words&)>& store) {
     if (name.starts_with('-')) names_.push_back(name);
-    const CLI::callback_t callback = [store](const Words& words) {
+    const CLI::callback_t callback = [name, store](const Words& words) {
+      // As from a shell variable that is not set, where the default is seldom what was meant.
+      if (std::ranges::count(words, "") > 0) throw CLI::ValidationError(name + " is empty");
       store(words);
       return true;
     };

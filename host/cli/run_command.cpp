@@ -1,5 +1,4 @@
 // `uelu-host run`: protocol -> plan -> executor -> report.
-#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
@@ -156,20 +155,23 @@ class RunCommand : public Command {
   }
 
   absl::Status PrepareToRunHere() {
-    const std::int64_t cores = ThisMachine().cores;
+    const Machine machine = ThisMachine();
     for (PlannedExperiment& experiment : plan_.experiments) {
-      while (true) {
+      const auto prepare_within = [&](std::int64_t memory_bytes) {
         Request request = execution_.request;
-        request.threads = execution_.threads_chosen ? compute_.threads : cores;
-        request.memory_bytes = execution_.sharing.memory_bytes;
-        const absl::Status status = Prepare(request, experiment);
-        if (status.ok()) break;
-        // A model that only lacks room beside its neighbours gets fewer of them.
-        const bool crowded = jobs_ == 0 && execution_.sharing.jobs > 1 && IsBadInput(status) &&
-                             absl::StrContains(status.message(), " memory");
-        if (!crowded) return status;
+        request.threads = execution_.threads_chosen ? compute_.threads : machine.cores;
+        request.memory_bytes = memory_bytes;
+        return Prepare(request, experiment);
+      };
+      const absl::Status status = prepare_within(execution_.sharing.memory_bytes);
+      if (status.ok()) continue;
+      if (jobs_ != 0 || execution_.sharing.jobs == 1 || !IsBadInput(status)) return status;
+      // A model that only lacks room beside its neighbours gets fewer of them.
+      UELU_RETURN_IF_ERROR(prepare_within(machine.memory_bytes));
+      do {
         ShareMachine(execution_.sharing.jobs / 2);
-      }
+      } while (execution_.sharing.jobs > 1 &&
+               !prepare_within(execution_.sharing.memory_bytes).ok());
     }
     return absl::OkStatus();
   }
@@ -197,6 +199,7 @@ class RunCommand : public Command {
     Request request = execution_.request;
     request.device = "";  // This is the login node, whose devices say nothing of the tasks'.
     request.threads = execution_.sharing.threads;
+    request.memory_bytes = SlurmMemoryBytes(plan_.slurm);
     for (PlannedExperiment& experiment : plan_.experiments) {
       UELU_RETURN_IF_ERROR(Prepare(request, experiment));
     }

@@ -97,7 +97,11 @@ std::string AsJson(const Overview& overview) {
 std::string TimeLeft(const Overview& overview) {
   const std::int64_t running = overview.all[UELU_RUN_RUNNING];
   const std::int64_t left = running + overview.all[UELU_RUN_PENDING];
-  if (left == 0) return "No runs are left.\n";
+  if (left == 0) {
+    return overview.all[UELU_RUN_FAILED] == 0
+               ? "No runs are left.\n"
+               : "Only failed runs are left; the same command tries them again.\n";
+  }
   const std::string count = absl::StrCat(left, left == 1 ? " run is left" : " runs are left");
   if (!overview.seconds_left) return count + "; there is no estimate until one is done.\n";
   return absl::StrCat(count, ": about ", FormatDuration(*overview.seconds_left), " at ",

@@ -69,8 +69,11 @@ absl::StatusOr<fs::path> ProtocolOptions::ProtocolFile() const {
     return fs::path(file);
   }
   if (profile.empty()) return ShippedProtocolDir() / "exploratory.toml";
-  UELU_ASSIGN_OR_RETURN(const std::string name,
-                        OneOf("--profile", profile, ProtocolsIn(ShippedProtocolDir())));
+  std::vector<std::string> names = ProtocolsIn(ShippedProtocolDir());
+  for (const std::string& name : ProtocolsIn(ShippedProtocolDir() / "future")) {
+    names.push_back("future/" + name);
+  }
+  UELU_ASSIGN_OR_RETURN(const std::string name, OneOf("--profile", profile, names));
   return ShippedProtocolDir() / (name + ".toml");
 }
 

@@ -9,8 +9,11 @@
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <limits>
+#include <map>
+#include <set>
 #include <span>
 
 #include "host/catalog/installation.hpp"
@@ -88,6 +91,51 @@ Words CommonOptions(const std::string& name, const Execution& execution, const S
   return options;
 }
 
+// In an array's script, what follows a task's index, and what ends the script.
+std::string CaseOf(const Task& task) {
+  return absl::StrCat(") set -- ", ShellLine({task.arm->name, absl::StrCat(task.seed)}), " ;;");
+}
+std::string EndingOf(const Task& task, const std::filesystem::path& root) {
+  return absl::StrCat(" ", ShellLine({root, task.experiment->spec.name}), " \"$@\"\n");
+}
+
+// The runs that earlier commands left in the queue, as their scripts' case and last line.
+class Queue {
+ public:
+  explicit Queue(const std::filesystem::path& root) : root_(root) {
+    if (!Exists(SlurmDir(root))) return;
+    const auto listed = RunProgram({"squeue", {"--noheader", "--array", "--format=%F %K"}},
+                                   std::chrono::seconds(20));
+    if (!listed.ok()) return;
+    std::map<std::string, std::set<std::string>> indices;
+    for (const std::string_view line : absl::StrSplit(listed->out, '\n')) {
+      const std::pair<std::string, std::string> task = absl::StrSplit(line, ' ');
+      indices[task.first].insert("  " + task.second);
+    }
+    for (const auto& [id, waiting] : indices) {
+      const std::string script = ReadFile(SlurmDir(root) / (id + ".sh")).value_or("");
+      const std::string command = script.substr(script.find("\nesac\n") + 1);
+      for (const std::string_view line : absl::StrSplit(script, '\n')) {
+        const std::string index(line.substr(0, line.find(')')));
+        if (waiting.contains(index)) {
+          commands_.emplace(line.substr(index.size()), command);
+        }
+      }
+    }
+  }
+
+  bool Has(const Task& task) const {
+    const auto [first, last] = commands_.equal_range(CaseOf(task));
+    return std::any_of(first, last, [&](const auto& entry) {
+      return entry.second.ends_with(EndingOf(task, root_));
+    });
+  }
+
+ private:
+  std::filesystem::path root_;
+  std::multimap<std::string, std::string> commands_;
+};
+
 SlurmJob ArrayJob(std::span<const Task* const> tasks, const Execution& execution,
                   const SlurmStudy& study, bool warn) {
   const PlannedExperiment& experiment = *tasks.front()->experiment;
@@ -106,8 +154,7 @@ SlurmJob ArrayJob(std::span<const Task* const> tasks, const Execution& execution
   job.options.insert(job.options.end(), study.options.begin(), study.options.end());
 
   for (std::size_t i = 0; i < tasks.size(); ++i) {
-    absl::StrAppend(&job.script, "  ", i, ") set -- ",
-                    ShellLine({tasks[i]->arm->name, absl::StrCat(tasks[i]->seed)}), " ;;\n");
+    absl::StrAppend(&job.script, "  ", i, CaseOf(*tasks[i]), "\n");
   }
   const Words command = {HostExecutable(),
                          "task",
@@ -122,11 +169,10 @@ SlurmJob ArrayJob(std::span<const Task* const> tasks, const Execution& execution
                          "--num-workers",
                          absl::StrCat(request.batch_threads),
                          "--checkpoint-seconds",
-                         absl::StrCat(request.checkpoint_seconds),
-                         execution.root,
-                         experiment.spec.name};
+                         absl::StrCat(request.checkpoint_seconds)};
   // exec, because Slurm's warning reaches only the batch shell's own process.
-  absl::StrAppend(&job.script, "esac\nexec ", ShellLine(command), " \"$@\"\n");
+  absl::StrAppend(&job.script, "esac\nexec ", ShellLine(command),
+                  EndingOf(*tasks.front(), execution.root));
   return job;
 }
 
@@ -160,14 +206,24 @@ bool IsReport(const SlurmJob& job) {
 
 }  // namespace
 
+std::int64_t SlurmMemoryBytes(const Settings& settings) {
+  const std::string text = absl::AsciiStrToUpper(settings.Text("memory")) + "M";  // Slurm's default
+  const std::size_t digits = text.find_first_not_of("0123456789");
+  const std::size_t unit = std::string_view("KMGT").find(text[digits]);
+  std::uint32_t count = 0;
+  if (unit == std::string_view::npos || !absl::SimpleAtoi(text.substr(0, digits), &count)) return 0;
+  return static_cast<std::int64_t>(std::min(std::ldexp(count, 10 * (unit + 1)), 0x1p62));
+}
+
 absl::StatusOr<std::vector<SlurmJob>> MakeSlurmJobs(const std::vector<Task>& tasks,
                                                     const Execution& execution,
                                                     const SlurmStudy& study) {
   UELU_ASSIGN_OR_RETURN(const std::int64_t limit, LimitInSeconds(study.settings.Text("time")));
   const std::size_t array_size = tasks.empty() ? 1 : ArraySize(study.settings);
+  const Queue queue(execution.root);
   std::vector<std::vector<const Task*>> arrays;
   for (const Task& task : tasks) {
-    if (IsFinished(task.status) || task.status == UELU_RUN_RUNNING) continue;
+    if (IsFinished(task.status) || task.status == UELU_RUN_RUNNING || queue.Has(task)) continue;
     if (arrays.empty() || arrays.back().size() == array_size ||
         arrays.back().front()->experiment != task.experiment) {
       arrays.emplace_back();

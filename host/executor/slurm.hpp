@@ -23,8 +23,12 @@ struct SlurmStudy {
   std::vector<std::string> report;   // the command; empty for no report
 };
 
-// The arrays for the tasks that are not finished, and last the report's job. The user's text is
-// only ever an argument of sbatch or a quoted word, never part of an #SBATCH line.
+// What one task may use; 0 if the settings do not say.
+std::int64_t SlurmMemoryBytes(const Settings& settings);
+
+// The arrays for the tasks that are neither finished nor in the queue, and last the report's job.
+// The user's text is only ever an argument of sbatch or a quoted word, never part of an #SBATCH
+// line.
 absl::StatusOr<std::vector<SlurmJob>> MakeSlurmJobs(const std::vector<Task>& tasks,
                                                     const Execution& execution,
                                                     const SlurmStudy& study);

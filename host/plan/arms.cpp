@@ -27,7 +27,9 @@ constexpr std::int64_t kAfterTheProtocol = 1'000'000;
 
 bool IsShipped(const Entry& entry) {
   std::error_code ignored;
-  return std::filesystem::equivalent(entry.file.parent_path(), ShippedProtocolDir(), ignored);
+  const std::filesystem::path folder = entry.file.parent_path();
+  return std::filesystem::equivalent(folder, ShippedProtocolDir(), ignored) ||
+         std::filesystem::equivalent(folder, ShippedProtocolDir() / "future", ignored);
 }
 
 // An entry with a formula, or over another plugin, defines its name, as a library may have too.
@@ -64,8 +66,10 @@ absl::Status Fill(const ActivationEntry& entry, const Protocol& protocol, const 
     return absl::OkStatus();
   }
   Activation& activation = offer.activation;
+  // A user's formula for uelu must not turn the shipped hard swish into something else.
   const auto written = std::ranges::find_if(protocol.activations, [&](const auto& other) {
-    return other.formula && SameName(other.name, entry.plugin);
+    return other.formula && SameName(other.name, entry.plugin) &&
+           (IsShipped(other) || !IsShipped(entry));
   });
   if (written != protocol.activations.end()) {
     activation.formula = *written->formula;
@@ -112,25 +116,18 @@ absl::StatusOr<Axis> ReadAxis(const std::vector<Setting>& declared, const std::s
 absl::StatusOr<ArmSpec> ArmAt(const Offer& offer, const std::vector<Axis>& axes,
                               std::size_t index) {
   const Activation& activation = offer.activation;
-  const std::vector<Parameter>& parameters = activation.formula.parameters;
   ArmSpec arm{activation.name, activation.label, activation.aliases, offer.order};
-  // A figure's horizontal axis is the last parameter that is swept.
-  for (const Axis& axis : axes) {
-    if (axis.swept && std::ranges::count(parameters, axis.name, &Parameter::name) > 0) {
-      arm.sweep = activation.name;
-      arm.sweep_parameter = axis.name;
-    }
-  }
-  Settings settings = Settings::Defaults(formula::ParameterSettings(activation.formula));
+  Settings settings;
   std::vector<std::string> remarks;
   for (const Axis& axis : axes) {
     const Value& value = axis.values[index % axis.values.size()];
     index /= axis.values.size();
     settings.Set(value);
     if (!axis.swept) continue;
-    const std::string suffix = absl::StrCat("_", axis.name, "_", FormatValue(value));
-    arm.name += suffix;
-    if (!arm.sweep.empty() && axis.name != arm.sweep_parameter) arm.sweep += suffix;
+    absl::StrAppend(&arm.name, "_", axis.name, "_", FormatValue(value));
+    arm.sweep = activation.name;
+    // A figure's horizontal axis is the last number that is swept.
+    if (value.type == UELU_TYPE_NUMBER) arm.sweep_parameter = axis.name;
     remarks.push_back(absl::StrCat(axis.name, " = ", FormatValue(value)));
     arm.aliases.clear();
   }

@@ -1,5 +1,6 @@
 #include "host/plan/enrol.hpp"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 #include <unistd.h>
 
@@ -182,6 +183,21 @@ bool IsPythonExperiment(const fs::path& folder) {
          !Exists(RosterFile(folder));
 }
 
+// Names match in any letter case, so two such folders would be one name with two meanings.
+absl::Status CheckSpelling(const fs::path& parent, const std::vector<std::string>& names) {
+  std::map<std::string, std::string> folders;
+  for (const std::string& folder : Subfolders(parent))
+    folders[absl::AsciiStrToLower(folder)] = folder;
+  for (const std::string& name : names) {
+    const auto twin = folders.find(absl::AsciiStrToLower(name));
+    if (twin == folders.end() || Exists(parent / name)) continue;
+    return absl::InvalidArgumentError(absl::StrCat(
+        (parent / twin->second).string(), " differs from \"", name,
+        "\" only in letter case; spell the name as it is there, or choose another --output-root"));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 std::string Task::Title() const {
@@ -198,8 +214,13 @@ absl::Status CheckOutputRoot(const fs::path& root, const Plan& plan) {
   }
   std::vector<std::string> names;
   if (!IsOurStudy(root)) names = Subfolders(root);
-  for (const PlannedExperiment& experiment : plan.experiments)
+  for (const PlannedExperiment& experiment : plan.experiments) {
     names.push_back(experiment.spec.name);
+    std::vector<std::string> arms;
+    for (const ArmSpec& arm : experiment.arms) arms.push_back(arm.name);
+    UELU_RETURN_IF_ERROR(CheckSpelling(root, {experiment.spec.name}));
+    UELU_RETURN_IF_ERROR(CheckSpelling(ArmsDir(root / experiment.spec.name), arms));
+  }
   for (const std::string& name : names) {
     if (!IsPythonExperiment(root / name)) continue;
     return absl::InvalidArgumentError(

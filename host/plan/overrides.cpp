@@ -45,6 +45,24 @@ struct Owners {
     return AddressPair(owner, node);
   }
 
+  // A bare key that no experiment has is for the study's reporters that have it, as in `report`.
+  std::vector<Override> AddressBare(const Node& node) const {
+    std::vector<Override> overrides;
+    if (AnExperimentHas(protocol, catalog, node.key)) return {{node}};
+    for (const Listed<ReporterPlugin>& reporter : catalog.reporters) {
+      const bool runs = protocol.reporters.empty()
+                            ? reporter.shipped || reporter.replaces_shipped
+                            : std::ranges::any_of(protocol.reporters, [&](const Entry& entry) {
+                                return SameName(entry.name, reporter.plugin.name);
+                              });
+      if (runs && FindSetting(reporter.plugin.settings, node.key) != nullptr) {
+        overrides.push_back({.node = node, .reporter = &reporter});
+      }
+    }
+    if (overrides.empty()) overrides.push_back({node});
+    return overrides;
+  }
+
   // Names may have dots of their own, so each dot is tried.
   absl::StatusOr<Override> AddressPair(const std::string& owner, const Node& node) const {
     absl::Status fault;
@@ -79,10 +97,18 @@ absl::StatusOr<const ExperimentEntry*> FindExperiment(const Protocol& protocol,
                                           Suggestion(name, ExperimentNames(protocol))));
 }
 
+bool AnExperimentHas(const Protocol& protocol, const Catalog& catalog, const std::string& setting) {
+  return std::ranges::any_of(protocol.experiments, [&](const ExperimentEntry& entry) {
+    const auto listed = catalog.FindExperiment(entry.plugin);
+    return listed.ok() && FindSetting((*listed)->plugin.settings, setting) != nullptr;
+  });
+}
+
 absl::StatusOr<std::vector<Override>> ReadOverrides(const std::vector<std::string>& texts,
                                                     const Protocol& protocol,
                                                     const std::vector<Offer>& offers,
                                                     const Catalog& catalog) {
+  const Owners owners{protocol, offers, catalog};
   std::vector<Override> overrides;
   for (const std::string& text : texts) {
     const std::size_t equals = text.find('=');
@@ -94,11 +120,10 @@ absl::StatusOr<std::vector<Override>> ReadOverrides(const std::vector<std::strin
     const std::size_t dot = key.rfind('.');
     const Node node = Node::Typed(key.substr(dot + 1), text.substr(equals + 1), "--set " + key);
     if (dot == std::string::npos) {
-      overrides.push_back({node});
+      std::ranges::move(owners.AddressBare(node), std::back_inserter(overrides));
       continue;
     }
-    UELU_ASSIGN_OR_RETURN(Override addressed,
-                          Owners{protocol, offers, catalog}.Address(key.substr(0, dot), node));
+    UELU_ASSIGN_OR_RETURN(Override addressed, owners.Address(key.substr(0, dot), node));
     overrides.push_back(std::move(addressed));
   }
   std::ranges::stable_partition(overrides,

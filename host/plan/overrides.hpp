@@ -34,6 +34,8 @@ absl::StatusOr<std::vector<Override>> ReadOverrides(const std::vector<std::strin
                                                     const std::vector<Offer>& offers,
                                                     const Catalog& catalog);
 
+bool AnExperimentHas(const Protocol& protocol, const Catalog& catalog, const std::string& setting);
+
 // By name or alias, in any letter case. NotFound suggests the nearest.
 absl::StatusOr<const ExperimentEntry*> FindExperiment(const Protocol& protocol,
                                                       std::string_view name);

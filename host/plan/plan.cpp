@@ -89,6 +89,9 @@ class Planner {
     }
     for (const Override& item : overrides_) {
       if (item.reporter != nullptr) UELU_RETURN_IF_ERROR(set(item.reporter->plugin, {item.node}));
+      if (item.IsBare() && !AnExperimentHas(protocol_, catalog_, item.node.key)) {
+        return item.node.Error("is not a setting of any experiment or reporter");
+      }
     }
     return choices;
   }

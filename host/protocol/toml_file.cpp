@@ -170,6 +170,23 @@ void Merge(Node over, Node& base) {
   }
 }
 
+// An activation that turns from a plugin into a formula, or back, is another one. It keeps only
+// its place in the order, and whether it runs by default.
+void ForgetRedefinedActivations(const Node& over, Node& base) {
+  const Node* wanted = over.Find("activations");
+  const auto inherited = std::ranges::find(base.children, "activations", &Node::key);
+  if (wanted == nullptr || inherited == base.children.end()) return;
+  std::map<std::string, const Node*> by_name;
+  for (const Node& entry : wanted->children) by_name.emplace(entry.key, &entry);
+  for (Node& old : inherited->children) {
+    const Node* entry = by_name[old.key];
+    if (entry == nullptr || !entry->Find(old.Find("formula") ? "plugin" : "formula")) continue;
+    std::erase_if(old.children, [](const Node& child) { return child.key != "default"; });
+    old.place = entry->place;
+    old.file = entry->file;
+  }
+}
+
 absl::StatusOr<Node> ReadChain(std::vector<std::string> chain) {
   const fs::path file = chain.back();
   UELU_ASSIGN_OR_RETURN(Node root, Parse(file));
@@ -196,6 +213,7 @@ absl::StatusOr<Node> ReadChain(std::vector<std::string> chain) {
         absl::StrCat("makes a chain longer than the limit of ", kLongestChain, " files"));
   }
   UELU_ASSIGN_OR_RETURN(Node merged, ReadChain(std::move(chain)));
+  ForgetRedefinedActivations(root, merged);
   Merge(std::move(root), merged);
   return merged;
 }

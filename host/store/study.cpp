@@ -66,10 +66,12 @@ absl::StatusOr<ExperimentRuns> ReadExperiment(const fs::path& root, const std::s
 // The arms of a sweep share their place, and go by ascending value.
 auto RankOf(const ArmRuns* arm) {
   const ArmSpec& spec = *arm->spec;
-  const auto swept =
-      std::ranges::find(spec.formula.parameters, spec.sweep_parameter, &Parameter::name);
-  return std::tuple<std::int64_t, std::string_view, double>(
-      spec.order, spec.sweep, swept == spec.formula.parameters.end() ? 0 : swept->value);
+  double swept = 0;
+  for (const Parameter& parameter : spec.formula.parameters) {
+    if (parameter.name == spec.sweep_parameter) swept = parameter.value;
+    if (parameter.name + "_end" == spec.sweep_parameter) swept = parameter.end_value;
+  }
+  return std::tuple<std::int64_t, std::string_view, double>(spec.order, spec.sweep, swept);
 }
 
 void Add(ExperimentRuns experiment, Study& study) {

@@ -65,20 +65,15 @@ std::vector<Setting> ParameterSettings(const Formula& formula) {
 }
 
 Formula WithSettings(Formula formula, const Settings& settings) {
-  const Settings defaults = Settings::Defaults(ParameterSettings(formula));
-  const auto changed = [&](const std::string& name) -> const Value* {
-    const Value* value = settings.Find(name);
-    return value != nullptr && *value != *defaults.Find(name) ? value : nullptr;
-  };
   const auto own_or_shared = [&](const Parameter& p, const std::string& name) {
-    const Value* own = changed(p.name + "_" + name);
-    return own != nullptr ? own : changed(name);
+    const Value* own = settings.Find(p.name + "_" + name);
+    return own != nullptr ? own : settings.Find(name);
   };
   for (Parameter& p : formula.parameters) {
-    if (const Value* value = changed(p.name)) p.value = value->number;
+    if (const Value* value = settings.Find(p.name)) p.value = value->number;
     if (p.kind == UELU_PARAMETER_SCHEDULED) {
-      if (const Value* value = changed(p.name + "_end")) p.end_value = value->number;
-      if (const Value* value = changed(p.name + "_schedule")) {
+      if (const Value* value = settings.Find(p.name + "_end")) p.end_value = value->number;
+      if (const Value* value = settings.Find(p.name + "_schedule")) {
         p.schedule = Chosen(*value, kSchedules);
       }
     } else if (IsTrainable(p)) {

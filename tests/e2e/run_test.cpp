@@ -1,6 +1,7 @@
 // Running a study, growing it, and the commands around it.
 #include <absl/strings/str_replace.h>
 
+#include "host/executor/machine.hpp"
 #include "sdk/base/status.hpp"
 #include "tests/e2e/harness.hpp"
 
@@ -81,9 +82,11 @@ TEST_F(Running, RefusesBadUsageBeforeTouchingAnything) {
       {RunToy({"--profile", "final"}), "give only one"},
       {RunToy({"--set", "uelu.beta=0"}), "above 0"},
       {RunToy({"--set", "data=absent.txt"}), "absent.txt"},
-      {RunToy({"--set", "megabytes=1000000000"}), "does not fit in memory"},
+      {RunToy({"--set", "megabytes=1000000000"}), "does not fit"},
       {RunToy({"--plugin-dir", "absent"}), "cannot read the plugin folder"},
       {RunToy({"--output-root", "toy.toml/out"}), "Not a directory"},
+      {RunToy({"--output-root", ""}), "--output-root is empty"},
+      {RunToy({"--skip-runs", "--set", "nonsense=1"}), "of any experiment or reporter"},
       {RunToy({"extra"}), "one too many"},
       {{"run", "--seeds", "1", "toy.toml"}, "give the protocol first"},
       {{"run", "tyo.toml"}, "did you mean \"toy.toml\"?"},
@@ -91,6 +94,23 @@ TEST_F(Running, RefusesBadUsageBeforeTouchingAnything) {
       {{"eval", "toy.toml"}, "--checkpoint is required"}};
   for (const auto& [arguments, text] : cases) EXPECT_THAT(Host(arguments), ExitsWith(2, text));
   EXPECT_FALSE(Has("out"));
+}
+
+TEST_F(Running, TakesFewerJobsForAModelThatNeedsTheWholeMachine) {
+  const std::int64_t megabytes = (host::ThisMachine().memory_bytes >> 20) * 3 / 4;
+  const Words large = RunToy({"--set", "megabytes=" + std::to_string(megabytes)});
+  EXPECT_THAT(Host(large + Words{"--jobs", "2"}), ExitsWith(2, "does not fit"));
+  EXPECT_THAT(Host(large), ExitsWith(0, "1 at a time"));
+}
+
+TEST_F(Running, ASweepsNameStandsForItsArmsWhateverIsSwept) {
+  ASSERT_THAT(Host(RunToy({"--seeds", "1", "--activations", "relu", "tuelu", "--set",
+                           "tuelu.scope=model,layer", "--set", "tuelu.beta=10,2"})),
+              Succeeds());
+  ASSERT_THAT(Host({"report", "out", "--activations", "tuelu", "--out", "part"}), Succeeds());
+  EXPECT_THAT(Lines(Read("part/tally.csv")),
+              ElementsAre(HasSubstr("beta_2_scope_layer"), HasSubstr("beta_2_scope_model"),
+                          HasSubstr("beta_10_scope_layer"), HasSubstr("beta_10_scope_model")));
 }
 
 TEST_F(Running, RefusesAFolderOfThePythonStudy) {
@@ -126,6 +146,8 @@ TEST_F(Growing, RefusesWhatIsNotComparableAndNamesIt) {
   EXPECT_THAT(with({"--dry-run-modules"}), ExitsWith(2, "this is a dry run"));
   EXPECT_THAT(Host(Words{"run", "mine.toml"} + base),
               ExitsWith(2, "the formula is z * z, but was"));
+  dir.Write("case.toml", "output_root = 'out'\nexperiments.First.plugin = 'toy'\n");
+  EXPECT_THAT(Host(Words{"run", "case.toml"} + base), ExitsWith(2, "only in letter case"));
   EXPECT_EQ(Files("out"), before);
 }
 
@@ -225,6 +247,8 @@ TEST_F(Commands, EvalScoresACheckpointAndWarnsOfAnotherActivation) {
             "{\n  \"activation\": \"relu\",\n  \"seed\": 2,\n  \"final_loss\": " +
                 row.substr(row.rfind(',') + 1) + "\n}\n");
   EXPECT_THAT(Host(eval + Words{"--activations", "gelu"}), ExitsWith(0, "another activation"));
+  EXPECT_THAT(Host(eval + Words{"--activations", "relu", "--set", "lr=1"}),
+              ExitsWith(0, "other settings or data: lr is 1, but was 0.1"));
   EXPECT_THAT(Host(eval), ExitsWith(2, "one name to --activations"));
 }
 
@@ -234,6 +258,8 @@ TEST_F(Commands, SkipRunsOnlyReportsAndAFailedReportKeepsTheRuns) {
   EXPECT_FALSE(Has("out/tally.csv"));
   ASSERT_THAT(Host(RunToy({"--skip-runs"})), Succeeds());
   EXPECT_THAT(Lines(Read("out/tally.csv")), SizeIs(4));
+  EXPECT_THAT(Host(RunToy({"--skip-runs", "--set", "lr=1", "--set", "fail=true"})),
+              ExitsWith(1, "the tally broke"));
   EXPECT_THAT(Lines(Read("journal")), SizeIs(4));
 }
 

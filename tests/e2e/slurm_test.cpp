@@ -54,6 +54,18 @@ TEST_F(SlurmScripts, NeedSbatchAndAValidTime) {
   EXPECT_FALSE(Has("out"));
 }
 
+TEST_F(SlurmScripts, LeaveOutWhatIsQueuedAndRefuseWhatCannotFit) {
+  dir.Write("sbatch", "#!/bin/sh\necho 7\n");
+  dir.Write("squeue", "#!/bin/sh\nprintf '7 0\\n7 3\\n8 1\\n9 N/A\\n'\n");
+  ASSERT_THAT(Shell("chmod +x sbatch squeue"), Succeeds());
+  const Words submit = RunToy({"--executor", "slurm", "--no-report", "--set", "slurm.memory=1G"});
+  EXPECT_THAT(HostAlone(submit + Words{"--set", "megabytes=1025"}), ExitsWith(2, "does not fit"));
+  ASSERT_THAT(HostAlone(submit + Words{"--set", "megabytes=1024"}), Succeeds());
+  EXPECT_THAT(Lines(HostAlone(submit + Words{"--print-only"}).out),
+              AllOf(IsSupersetOf({"  0) set -- gelu 1 ;;", "  1) set -- relu 2 ;;"}),
+                    Contains(HasSubstr("set --")).Times(2)));
+}
+
 class RealSlurm : public ToyTest {
  protected:
   void SetUp() override {

@@ -54,8 +54,7 @@ TEST_F(Study, EveryShippedProtocolPlansItsRunsAndNeedsRealData) {
                                    {"future/scopes", 125},
                                    {"future/regions", 150},
                                    {"future/sweep", 200}}) {
-    const Words run = {"run", SourceDir() / "protocols" / (std::string(name) + ".toml"),
-                       "--offline"};
+    const Words run = {"run", "--profile", name, "--offline"};
     EXPECT_THAT(Lines(Host(run + Words{"--print-only"}).out), SizeIs(runs)) << name;
     EXPECT_THAT(Host(run), ExitsWith(2, (dir / "data").string())) << name;
   }
@@ -69,6 +68,29 @@ TEST_F(Study, ASweepAndPerLayerWidthsGetTheirFigures) {
        {"sweep_uelu", "learned_beta_by_site", "regions_by_site", "preactivations"}) {
     EXPECT_TRUE(Has("smoke_outputs/figures/tiny_gpt_text_" + figure + ".pdf")) << figure;
   }
+}
+
+TEST_F(Study, AUsersFormulaTakesNothingFromTheShippedEntryOfItsName) {
+  dir.Write("mine.toml", R"(extends = "smoke.toml"
+[activations]
+uelu.formula = "z * z"
+uelu2.formula = "z"
+tuelu = { formula = "beta * z", parameters.beta = 0.5 })");
+  const auto listed = [&](const char* name) {
+    const ProgramOutput output = Host({"list", "mine.toml", name, "--json"});
+    EXPECT_THAT(output, ExitsWith(0, "\"uelu\" in " + (dir / "mine.toml").string() + " replaces"));
+    return nlohmann::json::parse(output.out)["activations"][0];
+  };
+  EXPECT_EQ(listed("tuelu")["settings"][0]["value"], 0.5);
+  EXPECT_THAT(listed("uelu3")["formula"].get<std::string>(), HasSubstr("clamp"));
+  EXPECT_EQ(listed("uelu2")["label"], "uelu2");
+}
+
+TEST_F(Study, OneReportersBaselineIsTheOthersToo) {
+  ASSERT_THAT(Host({"run", "--profile", "smoke", "--experiments", "gpt", "--activations", "gelu",
+                    "relu", "--set", "paper.baseline=relu", "--set", "figures=false"}),
+              Succeeds());
+  EXPECT_THAT(Read("smoke_outputs/report.html"), HasSubstr("against ReLU"));
 }
 
 TEST_F(Study, RefusesAModelThatCannotFitAndTooManyRuns) {

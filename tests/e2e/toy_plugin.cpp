@@ -51,7 +51,7 @@ Dataset Prepare(const Request& request, const Host& host) {
   if (request.dry_run) host.ReplaceSetting(Value::Integer("steps", 2));
   if (request.memory_bytes > 0 &&
       request.settings.Integer("megabytes") > request.memory_bytes >> 20) {
-    throw BadInput("the model does not fit in memory");
+    throw BadInput("the model does not fit");
   }
   return {Fingerprint(request),
           "toy data, device '" + request.device + "', mirror '" + request.mirror + "', " +

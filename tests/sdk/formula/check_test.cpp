@@ -65,7 +65,7 @@ TEST(ParameterSettings, CoverEachKind) {
 }
 
 TEST(WithSettings, LetsAParametersOwnSettingWin) {
-  Settings settings = Settings::Defaults(ParameterSettings(OfEachKind()));
+  Settings settings;
   for (const Value& value :
        {Value::Number("f", 5), Value::Number("s_end", 0.5), Value::Text("s_schedule", "cosine"),
         Value::Text("scope", "layer"), Value::Text("b_scope", "channel"),
@@ -80,6 +80,9 @@ TEST(WithSettings, LetsAParametersOwnSettingWin) {
   EXPECT_EQ(p[3].scope, UELU_SCOPE_CHANNEL);
   EXPECT_FALSE(p[2].weight_decay);
   EXPECT_TRUE(p[3].weight_decay);
+
+  settings.Set(Value::Text("b_scope", "model"));
+  EXPECT_EQ(WithSettings(OfEachKind(), settings).parameters[3].scope, UELU_SCOPE_MODEL);
 }
 
 TEST(ScheduledValue, GoesFromTheFirstStepToTheLast) {
