@@ -163,7 +163,7 @@ class RunCommand : public Command {
         request.memory_bytes = memory_bytes;
         return Prepare(request, experiment);
       };
-      const absl::Status status = prepare_within(execution_.sharing.memory_bytes);
+      absl::Status status = prepare_within(execution_.sharing.memory_bytes);
       if (status.ok()) continue;
       if (jobs_ != 0 || execution_.sharing.jobs == 1 || !IsBadInput(status)) return status;
       // A model that only lacks room beside its neighbours gets fewer of them.

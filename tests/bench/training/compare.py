@@ -6,15 +6,18 @@ Run it through run.sh, which builds the workers and provides PyTorch.
 import argparse
 import os
 import re
+import select
 import signal
 import statistics
 import subprocess
 import sys
-from collections.abc import Iterable
+import time
+from collections.abc import Callable
 from pathlib import Path
 
 BASELINE = Path(__file__).with_name("baseline.py")
 WARM_UP_STEPS = 2
+SLICE_SECONDS = 0.04
 ACTIVATIONS = ["uelu", "tuelu", "silu", "gelu", "dgelu", "mish"]
 
 
@@ -60,6 +63,21 @@ class Worker:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         self.megabytes = int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6
 
+    def begin_step(self) -> None:
+        self.process.send_signal(signal.SIGSTOP)
+        print(file=self.process.stdin, flush=True)
+        self.times.append(0)
+
+    def take_slice(self) -> bool:
+        """Goes on with the step for a moment, and says whether it is over."""
+        assert self.process.stdout
+        start = time.perf_counter()
+        self.process.send_signal(signal.SIGCONT)
+        ready, _, _ = select.select([self.process.stdout], [], [], SLICE_SECONDS)
+        self.process.send_signal(signal.SIGSTOP)
+        self.times[-1] += time.perf_counter() - start
+        return bool(ready) and float(self.process.stdout.readline()) > 0
+
     def seconds(self) -> float:
         return statistics.median(self.times[WARM_UP_STEPS:])
 
@@ -68,14 +86,25 @@ class Worker:
         self.process.wait()
 
 
-def race(workers: Iterable[Worker], rounds: int) -> None:
-    runners = list(workers)
+def in_turn(workers: list[Worker]) -> None:
+    for worker in workers:
+        worker.step()
+
+
+def in_slices(workers: list[Worker]) -> None:
+    """For differences smaller than a shared machine's changes of speed from second to second."""
+    for worker in workers:
+        worker.begin_step()
+    while workers:
+        workers = [worker for worker in workers if not worker.take_slice()]
+
+
+def race(workers: list[Worker], rounds: int, take_steps: Callable[[list[Worker]], None]) -> None:
     try:
         for _ in range(WARM_UP_STEPS + rounds):
-            for worker in runners:
-                worker.step()
+            take_steps(workers)
     finally:
-        for worker in runners:
+        for worker in workers:
             worker.close()
 
 
@@ -114,7 +143,7 @@ def against_pytorch(options: argparse.Namespace) -> None:
             ]
             for name in ("tuelu", "gelu")
         }
-        race([*mine.values(), *theirs["tuelu"], *theirs["gelu"]], options.rounds)
+        race([*mine.values(), *theirs["tuelu"], *theirs["gelu"]], options.rounds, in_turn)
 
         cells = []
         for arm, worker in mine.items():
@@ -135,7 +164,7 @@ def against_relu(options: argparse.Namespace) -> None:
     header("Step time against ReLU", *ACTIVATIONS)
     for model in options.models:
         relu, *others = (ours(options, model, name) for name in ["relu", *ACTIVATIONS])
-        race([relu, *others], options.rounds)
+        race([relu, *others], options.rounds, in_slices)
         row(model, *(f"{worker.seconds() / relu.seconds() - 1:+.1%}" for worker in others))
 
 
