@@ -3,8 +3,8 @@ find_package(dnnl CONFIG REQUIRED GLOBAL)
 # The tuned arithmetic, without LibTorch.
 uelu_add_library(uelu_kernels
   SOURCES kernels/adamw.cpp kernels/arrange.cpp kernels/attention.cpp kernels/bf16_map.cpp
-          kernels/cross_entropy.cpp kernels/dropout.cpp kernels/float32_map.cpp
-          kernels/layer_norm.cpp kernels/matmul.cpp kernels/pages.cpp
+          kernels/cross_entropy.cpp kernels/dropout.cpp kernels/emulated_bf16_map.cpp
+          kernels/float32_map.cpp kernels/layer_norm.cpp kernels/matmul.cpp kernels/pages.cpp
   PUBLIC uelu_highway
   PRIVATE DNNL::dnnl)
 target_compile_options(uelu_kernels PRIVATE -fno-math-errno)

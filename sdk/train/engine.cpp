@@ -33,6 +33,10 @@ absl::StatusOr<c10::Device> ChooseDevice(const std::string& name) {
   return device;
 }
 
+bool EmulatesBf16(const Engine& engine) {
+  return engine.bf16 && engine.device.is_cpu() && !kernels::CpuHasBf16();
+}
+
 }  // namespace
 
 std::vector<Setting> EngineSettings() {
@@ -49,18 +53,12 @@ std::vector<Setting> EngineSettings() {
 
 absl::StatusOr<Engine> ChooseEngine(const Request& request) {
   UELU_ASSIGN_OR_RETURN(const c10::Device device, ChooseDevice(request.device));
-  const Engine engine{device, request.threads,
-                      device.is_cpu() && request.settings.Text("kernels") == "tuned",
-                      request.settings.Text("precision") == "bf16"};
-  if (engine.bf16 && device.is_cpu() && !kernels::CpuHasBf16()) {
-    return absl::InvalidArgumentError(
-        "precision = \"bf16\": this CPU has no bf16 instructions (AVX-512 BF16), so it would be "
-        "slower and less exact. Use \"float32\"");
-  }
-  return engine;
+  return Engine{device, request.threads,
+                device.is_cpu() && request.settings.Text("kernels") == "tuned",
+                request.settings.Text("precision") == "bf16"};
 }
 
-void NoticeUnusedGpu(const Request& request, const Host& host) {
+void NoticeLostSpeed(const Request& request, const Engine& engine, const Host& host) {
   std::error_code ignored;
   if (request.device == "auto" && !torch::cuda::is_available() &&
       std::filesystem::exists("/dev/nvidia0", ignored)) {
@@ -68,14 +66,20 @@ void NoticeUnusedGpu(const Request& request, const Host& host) {
         "this machine has an NVIDIA GPU, but this LibTorch cannot use it, so runs will use "
         "the CPU. docs/experiments.md says how to build for CUDA");
   }
+  if (EmulatesBf16(engine)) {
+    host.Notice(
+        "precision = \"bf16\": this CPU has no bf16 instructions (AVX-512 BF16), so they are "
+        "emulated, which is slower than \"float32\"");
+  }
 }
 
 void RecordEngine(const Engine& engine, const Host& host) {
   host.RecordFact("device", engine.device.str());
   host.RecordFact("libtorch", TORCH_VERSION);
-  host.RecordFact("kernels", engine.tuned
-                                 ? absl::StrCat("tuned, ", hwy::TargetName(hwy::DispatchedTarget()))
-                                 : "plain");
+  std::string kernels =
+      engine.tuned ? absl::StrCat("tuned, ", hwy::TargetName(hwy::DispatchedTarget())) : "plain";
+  if (EmulatesBf16(engine)) kernels += ", emulated bf16";
+  host.RecordFact("kernels", kernels);
 }
 
 }  // namespace uelu::train

@@ -60,7 +60,7 @@ Dataset Prepare(const SetUp& set_up, const Caps& caps, Request request, const Ho
   }
 
   const Engine engine = OrThrow(ChooseEngine(request));
-  NoticeUnusedGpu(request, host);
+  NoticeLostSpeed(request, engine, host);
   const Setup setup = ForTraining(set_up, request, host);
   RequireMemory(setup, engine, request.memory_bytes);
   return setup.task->dataset();

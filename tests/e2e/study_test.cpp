@@ -104,11 +104,14 @@ TEST_F(Study, RefusesAModelThatCannotFitAndTooManyRuns) {
   EXPECT_FALSE(Has("smoke_outputs"));
 }
 
-TEST_F(Study, RefusesBf16OnACpuWithoutItsInstructions) {
-  Invocation run = HostInvocation({"run", "--profile", "smoke", "--set", "precision=bf16"});
+TEST_F(Study, SaysThatBf16IsEmulatedOnACpuWithoutItsInstructions) {
+  Invocation run =
+      HostInvocation({"run", "--profile", "smoke", "--experiments", "mixer", "--activations",
+                      "gelu", "--set", "precision=bf16", "--no-report"});
   run.environment["ONEDNN_MAX_CPU_ISA"] = "AVX2";
-  EXPECT_THAT(OrThrow(RunProgram(run)), ExitsWith(2, "this CPU has no bf16 instructions"));
-  EXPECT_FALSE(Has("smoke_outputs"));
+  ASSERT_THAT(OrThrow(RunProgram(run)), ExitsWith(0, "this CPU has no bf16 instructions"));
+  const Settings facts{Results("smoke_outputs").at(0).arms.at(0).runs.at(0).facts};
+  EXPECT_THAT(facts.Text("kernels"), HasSubstr("emulated bf16"));
 }
 
 // A checkpoint follows every step, so most kills land in a write.

@@ -77,6 +77,17 @@ void RoundToBf16On(Matrix from, hwy::bfloat16_t* to) {
   }
 }
 
+void CopyRoundedToBf16On(Matrix from, Matrix to) {
+  const hn::Rebind<hwy::bfloat16_t, Floats> halves;
+  for (std::int64_t row = 0; row < from.rows; ++row) {
+    const float* source = from.Row(row);
+    float* target = to.Row(row);
+    ForEachPiece(from.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
+      piece.Store(hn::PromoteTo(kFloats, hn::DemoteTo(halves, piece.Load(source + i))), target + i);
+    });
+  }
+}
+
 void AddColumnSumsOn(Matrix matrix, float* sums) {
   // A few rows at a time: fewer stores than one, and unlike all, still a stream for the prefetcher.
   constexpr std::int64_t kRows = 8;
@@ -102,12 +113,16 @@ namespace uelu::kernels {
 HWY_EXPORT(CopyOn);
 HWY_EXPORT(TransposeOn);
 HWY_EXPORT(RoundToBf16On);
+HWY_EXPORT(CopyRoundedToBf16On);
 HWY_EXPORT(AddColumnSumsOn);
 
 void Copy(Matrix from, Matrix to) { HWY_DYNAMIC_DISPATCH(CopyOn)(from, to); }
 void Transpose(Matrix from, Matrix to) { HWY_DYNAMIC_DISPATCH(TransposeOn)(from, to); }
 void RoundToBf16(Matrix from, hwy::bfloat16_t* to) {
   HWY_DYNAMIC_DISPATCH(RoundToBf16On)(from, to);
+}
+void CopyRoundedToBf16(Matrix from, Matrix to) {
+  HWY_DYNAMIC_DISPATCH(CopyRoundedToBf16On)(from, to);
 }
 void AddColumnSums(Matrix matrix, float* sums) {
   HWY_DYNAMIC_DISPATCH(AddColumnSumsOn)(matrix, sums);

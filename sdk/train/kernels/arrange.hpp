@@ -13,6 +13,8 @@ void Transpose(Matrix from, Matrix to);
 
 // Rounds to the nearest, into contiguous rows.
 void RoundToBf16(Matrix from, hwy::bfloat16_t* to);
+// The same values, as floats.
+void CopyRoundedToBf16(Matrix from, Matrix to);
 
 // Adds each column's sum to `sums`.
 void AddColumnSums(Matrix matrix, float* sums);

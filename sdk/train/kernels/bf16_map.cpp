@@ -143,7 +143,9 @@ class Bf16Map final : public LinearMap {
 
 }  // namespace
 
-std::unique_ptr<LinearMap> MakeBf16Map() { return std::make_unique<Bf16Map>(); }
+std::unique_ptr<LinearMap> MakeBf16Map() {
+  return CpuHasBf16() ? std::make_unique<Bf16Map>() : MakeEmulatedBf16Map();
+}
 
 bool CpuHasBf16() {
   // Each of oneDNN's instruction sets has the bits of those that it includes.

@@ -26,9 +26,13 @@ class LinearMap {
 
 std::unique_ptr<LinearMap> MakeFloat32Map();
 
-// Rounds the factors to bf16, and sums in float32. The CPU must have the instructions.
+// Rounds the factors to bf16, and sums in float32. It is emulated unless CpuHasBf16().
 std::unique_ptr<LinearMap> MakeBf16Map();
 bool CpuHasBf16();
+
+// Multiplies the rounded factors as floats. The product of two bf16 values is exact in float32, so
+// this differs from the instructions only in the order of the sums and in keeping denormals.
+std::unique_ptr<LinearMap> MakeEmulatedBf16Map();
 
 }  // namespace uelu::kernels
 

@@ -184,7 +184,6 @@ TEST(Layers, EveryOperationOfAFormula) {
 }
 
 TEST(Layers, Bf16IsNearFloat32AndNotTheSame) {
-  if (!kernels::CpuHasBf16()) GTEST_SKIP() << "this CPU has no bf16 instructions";
   const Case c{.make_layer = Of<Mlp>(Mlp::Options{67, 131, 0.2, 0.1}),
                .positions = 37,
                .width = 67,
