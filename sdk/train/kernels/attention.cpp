@@ -39,11 +39,12 @@ struct Block {
   }
 };
 
+// From the last, which sees every key.
 template <typename Visit>
 HWY_INLINE void ForEachBlock(const Head& head, const Visit& visit) {
   const std::int64_t size = head.causal ? kCausalBlock : kOpenBlock;
   const std::int64_t queries = head.matrices.query.rows;
-  for (std::int64_t first = 0; first < queries; first += size) {
+  for (std::int64_t first = (queries - 1) / size * size; first >= 0; first -= size) {
     visit(Block{head, first, std::min(size, queries - first)});
   }
 }
@@ -82,17 +83,15 @@ HWY_INLINE void Exponentiate(const Block& block, Matrix scores, float* sums) {
 
 void AttentionForwardOn(const Head& head) {
   thread_local Panels keys;
-  thread_local Panels values;
   thread_local Buffer<float> buffer;
   keys.PackTransposed(head.matrices.key);
-  values.Pack(head.matrices.value);
   ForEachBlock(head, [&](const Block& block) HWY_ATTR {
     const Matrix scores = block.Scores(buffer);
     const Matrix output = block.Of(head.matrices.output);
     float sums[kOpenBlock];
     Multiply(block.Of(head.matrices.query), keys, scores);
     Exponentiate(block, scores, sums);
-    Multiply(scores, values, output);
+    Multiply(scores, head.matrices.value.Rows(0, block.keys), output);
     for (std::int64_t row = 0; row < block.queries; ++row) {
       const Vector share = Splat(1 / sums[row]);
       ForEachPiece(output.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
@@ -137,14 +136,13 @@ HWY_INLINE void DifferentiateSoftmax(const Block& block, Matrix output_gradient,
 }
 
 void AttentionBackwardOn(const Head& head, const HeadMatrices& gradients) {
-  thread_local Panels keys;
   thread_local Panels transposed_keys;
   thread_local Panels transposed_values;
   thread_local Buffer<float> weight_buffer;
   thread_local Buffer<float> slope_buffer;
-  keys.Pack(head.matrices.key);
   transposed_keys.PackTransposed(head.matrices.key);
   transposed_values.PackTransposed(head.matrices.value);
+  Into into = Into::kReplace;
   ForEachBlock(head, [&](const Block& block) HWY_ATTR {
     const Matrix query = block.Of(head.matrices.query);
     const Matrix output_gradient = block.Of(gradients.output);
@@ -154,9 +152,10 @@ void AttentionBackwardOn(const Head& head, const HeadMatrices& gradients) {
     Multiply(output_gradient, transposed_values, slopes);
     DifferentiateSoftmax(block, output_gradient, weights, slopes);
 
-    Multiply(slopes, keys, block.Of(gradients.query));
-    AddTransposedProduct(slopes, query, gradients.key.Rows(0, block.keys));
-    AddTransposedProduct(weights, output_gradient, gradients.value.Rows(0, block.keys));
+    Multiply(slopes, head.matrices.key.Rows(0, block.keys), block.Of(gradients.query));
+    MultiplyTransposed(slopes, query, gradients.key.Rows(0, block.keys), into);
+    MultiplyTransposed(weights, output_gradient, gradients.value.Rows(0, block.keys), into);
+    into = Into::kAdd;
   });
 }
 

@@ -27,7 +27,7 @@ struct Head {
 
 void AttentionForward(const Head& head);
 
-// Reads the output's gradient. Writes the query's, and adds to the key's and the value's.
+// Reads the output's gradient. Writes the query's, and those of the keys and values that are seen.
 void AttentionBackward(const Head& head, const HeadMatrices& gradients);
 
 }  // namespace uelu::kernels

@@ -16,7 +16,7 @@ class Float32Map final : public LinearMap {
   }
 
   void Backward(Matrix x, Matrix dy, Matrix dx, Matrix weight_gradient) const override {
-    AddTransposedProduct(dy, x, weight_gradient);
+    MultiplyTransposed(dy, x, weight_gradient, Into::kAdd);
     if (dx.data != nullptr) Multiply(dy, backward_, dx);
   }
 

@@ -3,9 +3,9 @@
 #include <hwy/cache_control.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "sdk/train/kernels/arrange.hpp"
-#include "sdk/train/kernels/fetcher.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "sdk/train/kernels/matmul.cpp"
@@ -24,6 +24,8 @@ constexpr std::int64_t kTileVectors = kLanes == 16 ? 4 : 2;
 // A block of b, at most this deep and this many floats, stays in the L2 cache while a passes by.
 constexpr std::int64_t kBlockDepth = 384;
 constexpr std::int64_t kBlockFloats = kLanes == 16 ? 100'000 : 50'000;
+
+constexpr std::int64_t kCacheLine = 64 / sizeof(float);
 
 // c = a b + start, where start is c itself, a row of biases (stride 0), or null.
 struct Product {
@@ -45,9 +47,24 @@ struct Product {
   }
 };
 
+// Cache lines that a tile asks for, one at each step of its depth. Asked for all at once, they would
+// stall the processor, which keeps only a few requests open.
+struct Ahead {
+  const float* first = nullptr;
+  std::int64_t stride = 0;
+};
+
+// Takes a column of cache lines off a matrix that is soon to be needed.
+Ahead TakeLines(Matrix& wanted) {
+  const Ahead lines{wanted.data, wanted.stride};
+  const std::int64_t taken = std::min(kCacheLine, wanted.columns);
+  wanted = wanted.Columns(taken, wanted.columns - taken);
+  return lines;
+}
+
 template <int Rows, int Vectors>
 HWY_NOINLINE void MultiplyTile(const Product& tile, const float* HWY_RESTRICT b,
-                               std::int64_t b_stride) {
+                               std::int64_t b_stride, Ahead ahead) {
   Vector sums[Rows][Vectors];
 #pragma GCC unroll 6
   for (int i = 0; i < Rows; ++i) {
@@ -63,9 +80,11 @@ HWY_NOINLINE void MultiplyTile(const Product& tile, const float* HWY_RESTRICT b,
   const std::int64_t depth_stride = tile.a_depth_stride;
 #pragma GCC unroll 2
   for (std::int64_t k = tile.depth; k > 0; --k, a += depth_stride, b += b_stride) {
+    __builtin_prefetch(ahead.first, 0, 2);
+    ahead.first += ahead.stride;
     Vector right[Vectors];
 #pragma GCC unroll 4
-    for (int j = 0; j < Vectors; ++j) right[j] = hn::Load(kFloats, b + j * kLanes);
+    for (int j = 0; j < Vectors; ++j) right[j] = Whole::Load(b + j * kLanes);
 #pragma GCC unroll 6
     for (int i = 0; i < Rows; ++i) {
       const Vector left = Splat(a[i * row_stride]);
@@ -97,17 +116,17 @@ HWY_NOINLINE void MultiplyTile(const Product& tile, const float* HWY_RESTRICT b,
 }
 
 // Calls the MultiplyTile of the tile's size.
-template <int Rows = kTileRows, int Vectors = kTileVectors>
-HWY_INLINE void MultiplyAnyTile(const Product& tile, const float* b, std::int64_t b_stride) {
+template <int Rows = kTileRows, int Vectors = kTileVectors, typename... Rest>
+HWY_INLINE void MultiplyAnyTile(const Product& tile, Rest... rest) {
   if constexpr (Rows > 1 && Vectors == kTileVectors) {
-    if (tile.c.rows < Rows) return MultiplyAnyTile<Rows - 1, Vectors>(tile, b, b_stride);
+    if (tile.c.rows < Rows) return MultiplyAnyTile<Rows - 1, Vectors>(tile, rest...);
   }
   if constexpr (Vectors > 1) {
     if (tile.c.columns <= (Vectors - 1) * kLanes) {
-      return MultiplyAnyTile<Rows, Vectors - 1>(tile, b, b_stride);
+      return MultiplyAnyTile<Rows, Vectors - 1>(tile, rest...);
     }
   }
-  MultiplyTile<Rows, Vectors>(tile, b, b_stride);
+  MultiplyTile<Rows, Vectors>(tile, rest...);
 }
 
 // The size of the fewest equal parts of `total`, in whole units, that do not exceed `most`.
@@ -116,94 +135,89 @@ std::int64_t EvenPart(std::int64_t total, std::int64_t most, std::int64_t unit) 
   return hwy::DivCeil(hwy::DivCeil(total, parts), unit) * unit;
 }
 
-std::int64_t CountTiles(Matrix c, const Panels& b) {
-  return hwy::DivCeil(c.rows, kTileRows) * hwy::DivCeil(c.columns, b.width());
+std::int64_t StripWidthOn(std::int64_t columns) {
+  return EvenPart(columns, kTileVectors * kLanes, kLanes);
 }
 
-// `block` takes its b from `first_row` and `first_column` on.
-template <typename... Fetchers>
-HWY_INLINE void MultiplyBlock(const Product& block, const Panels& b, std::int64_t first_row,
-                              std::int64_t first_column, Fetchers&... fetchers) {
+// A matrix as it lies, unless its last vector would be read past the end of its rows.
+Strips StripsOf(Matrix b) {
+  if (b.columns % kLanes == 0) return {b.data, b.stride, 1, StripWidthOn(b.columns)};
+  thread_local Panels panels;
+  panels.Pack(b);
+  return panels.strips();
+}
+
+// `fetch` gives each tile its lines to ask for.
+template <typename Fetch>
+HWY_INLINE void MultiplyBlock(const Product& block, const Strips& b, const Fetch& fetch) {
   const Matrix& c = block.c;
   for (std::int64_t row = 0; row < c.rows;) {
     // Two tiles of 4 rows keep the multipliers busy, where one of 6 and one of 2 would not.
     const std::int64_t left = c.rows - row;
     const std::int64_t rows = left > kTileRows && left <= 8 ? 4 : std::min(kTileRows, left);
-    for (std::int64_t column = 0; column < c.columns; column += b.width()) {
-      (fetchers.FetchPart(), ...);
-      MultiplyAnyTile(block.Within(row, rows, column, std::min(b.width(), c.columns - column)),
-                      b.At(first_row, first_column + column), b.width());
+    for (std::int64_t column = 0; column < c.columns; column += b.width) {
+      const float* strip = b.From(0, column).data;
+      MultiplyAnyTile(block.Within(row, rows, column, std::min(b.width, c.columns - column)), strip,
+                      b.row_stride, fetch().value_or(Ahead{strip}));
     }
     row += rows;
   }
 }
 
-void MultiplyOn(Matrix a, const Panels& b, Matrix c, const float* bias) {
+void MultiplyOn(Matrix a, const Strips& b, Matrix c, const float* bias) {
   const std::int64_t block_depth = EvenPart(a.columns, kBlockDepth, 1);
-  const std::int64_t block_width = EvenPart(c.columns, kBlockFloats / block_depth, b.width());
+  const std::int64_t block_width = EvenPart(c.columns, kBlockFloats / block_depth, b.width);
   for (std::int64_t column = 0; column < c.columns; column += block_width) {
     const std::int64_t columns = std::min(block_width, c.columns - column);
     for (std::int64_t k = 0; k < a.columns; k += block_depth) {
       const std::int64_t depth = std::min(block_depth, a.columns - k);
       const Product whole{
           a.data + k, a.stride, 1, depth, k == 0 ? bias : c.data, k == 0 ? 0 : c.stride, c};
-      MultiplyBlock(whole.Within(0, c.rows, column, columns), b, k, column);
+      MultiplyBlock(whole.Within(0, c.rows, column, columns), b.From(k, column),
+                    [] { return std::optional<Ahead>(); });
     }
   }
 }
 
-Product Transposed(Matrix a, Matrix c) {
-  return {a.data, 1, a.stride, a.rows, c.data, c.stride, c};
-}
+void MultiplyUnpackedOn(Matrix a, Matrix b, Matrix c) { MultiplyOn(a, StripsOf(b), c, nullptr); }
 
-// Both factors are activations, which have mostly left the cache. So b is packed a band of rows at
-// a time, and the next pieces of both are fetched while the present ones are multiplied.
-void AddProductOfBands(Matrix a, Matrix b, Matrix c, Panels& panels) {
-  // Walking down a's columns would use only a few of the cache's sets, so strips are copied first.
-  constexpr std::int64_t kStrip = 48;
-  HWY_ALIGN float copy[kBlockDepth * kStrip];
-  const std::int64_t depth = EvenPart(a.rows, std::min(kBlockDepth, kBlockFloats / c.columns), 1);
-  const auto band = [depth](Matrix matrix, std::int64_t k) {
-    return k < matrix.rows ? matrix.Rows(k, std::min(depth, matrix.rows - k)) : Matrix{};
-  };
-  const auto strip = [&](Matrix matrix, std::int64_t column) {
-    return matrix.Columns(column, std::min(kStrip, matrix.columns - column));
-  };
-  for (std::int64_t k = 0; k < a.rows; k += depth) {
-    panels.Pack(band(b, k));
-    Fetcher next_band(band(b, k + depth), CountTiles(c, panels));
-    for (std::int64_t row = 0; row < c.rows; row += kStrip) {
-      const Matrix source = strip(band(a, k), row);
-      const Matrix copied{copy, source.rows, source.columns, kStrip};
-      Copy(source, copied);
-      const Matrix part = c.Rows(row, source.columns);
-      const bool last = row + kStrip >= c.rows;
-      Fetcher next_strip(last ? strip(band(a, k + depth), 0) : strip(band(a, k), row + kStrip),
-                         CountTiles(part, panels));
-      MultiplyBlock(Transposed(copied, part), panels, 0, 0, next_band, next_strip);
-    }
-  }
-}
-
-void AddTransposedProductOn(Matrix a, Matrix b, Matrix c) {
-  // As few rows as attention has stay in the cache where they lie.
-  constexpr std::int64_t kFewRows = 96;
+// Both factors are activations, which have mostly left the cache. A band of b's rows stays there
+// while the same rows of a pass by, a slice of columns at a time, and the next of each is fetched.
+void MultiplyTransposedOn(Matrix a, Matrix b, Matrix c, Into into) {
   constexpr std::int64_t kWidestBand = 384;
-  thread_local Panels panels;
+  constexpr std::int64_t kSlice = 48;
+  // Fetched any sooner, the next band would only push the present one out.
+  constexpr std::int64_t kLastSlices = 4;
   const std::int64_t width = EvenPart(c.columns, kWidestBand, kTileVectors * kLanes);
+  const std::int64_t depth = EvenPart(a.rows, std::min(kBlockDepth, kBlockFloats / width), 1);
+  const auto part = [depth](Matrix of, std::int64_t k, std::int64_t column, std::int64_t most) {
+    if (k >= of.rows || column >= of.columns) return Matrix{};
+    return of.Rows(k, std::min(depth, of.rows - k))
+        .Columns(column, std::min(most, of.columns - column));
+  };
   for (std::int64_t column = 0; column < c.columns; column += width) {
-    const std::int64_t columns = std::min(width, c.columns - column);
-    if (a.rows > kFewRows) {
-      AddProductOfBands(a, b.Columns(column, columns), c.Columns(column, columns), panels);
-    } else {
-      panels.Pack(b.Columns(column, columns));
-      MultiplyBlock(Transposed(a, c.Columns(column, columns)), panels, 0, 0);
+    for (std::int64_t k = 0; k < a.rows; k += depth) {
+      const Matrix band = part(b, k, column, width);
+      const Strips strips = StripsOf(band);
+      const bool last_band = k + depth >= a.rows;
+      const std::int64_t next_k = last_band ? 0 : k + depth;
+      Matrix next_band = part(b, next_k, last_band ? column + width : column, width);
+      for (std::int64_t row = 0; row < c.rows; row += kSlice) {
+        const Matrix slice = part(a, k, row, kSlice);
+        Matrix next_slice =
+            row + kSlice < c.rows ? part(a, k, row + kSlice, kSlice) : part(a, next_k, 0, kSlice);
+        const bool ending = c.rows - row <= kLastSlices * kSlice;
+        const Matrix target = c.Rows(row, slice.columns).Columns(column, band.columns);
+        const float* start = k > 0 || into == Into::kAdd ? target.data : nullptr;
+        MultiplyBlock({slice.data, 1, slice.stride, slice.rows, start, c.stride, target}, strips,
+                      [&]() -> std::optional<Ahead> {
+                        if (next_slice.columns > 0) return TakeLines(next_slice);
+                        if (ending && next_band.columns > 0) return TakeLines(next_band);
+                        return std::nullopt;
+                      });
+      }
     }
   }
-}
-
-std::int64_t PanelWidthOn(std::int64_t columns) {
-  return EvenPart(columns, kTileVectors * kLanes, kLanes);
 }
 
 }  // namespace
@@ -214,12 +228,13 @@ HWY_AFTER_NAMESPACE();
 namespace uelu::kernels {
 
 HWY_EXPORT(MultiplyOn);
-HWY_EXPORT(AddTransposedProductOn);
-HWY_EXPORT(PanelWidthOn);
+HWY_EXPORT(MultiplyUnpackedOn);
+HWY_EXPORT(MultiplyTransposedOn);
+HWY_EXPORT(StripWidthOn);
 
 void Panels::Shape(std::int64_t rows, std::int64_t columns) {
   rows_ = rows;
-  width_ = HWY_DYNAMIC_DISPATCH(PanelWidthOn)(columns);
+  width_ = HWY_DYNAMIC_DISPATCH(StripWidthOn)(columns);
   buffer_.Reserve(rows * hwy::DivCeil(columns, width_) * width_);
   // The lanes past the last column are multiplied and thrown away; a denormal there would be slow.
   if (columns % width_ != 0) std::fill_n(At(0, columns / width_ * width_), rows * width_, 0.0F);
@@ -247,11 +262,13 @@ void Panels::PackTransposed(Matrix b) {
 }
 
 void Multiply(Matrix a, const Panels& b, Matrix c, const float* bias) {
-  HWY_DYNAMIC_DISPATCH(MultiplyOn)(a, b, c, bias);
+  HWY_DYNAMIC_DISPATCH(MultiplyOn)(a, b.strips(), c, bias);
 }
 
-void AddTransposedProduct(Matrix a, Matrix b, Matrix c) {
-  HWY_DYNAMIC_DISPATCH(AddTransposedProductOn)(a, b, c);
+void Multiply(Matrix a, Matrix b, Matrix c) { HWY_DYNAMIC_DISPATCH(MultiplyUnpackedOn)(a, b, c); }
+
+void MultiplyTransposed(Matrix a, Matrix b, Matrix c, Into into) {
+  HWY_DYNAMIC_DISPATCH(MultiplyTransposedOn)(a, b, c, into);
 }
 
 }  // namespace uelu::kernels

@@ -12,19 +12,30 @@
 
 namespace uelu::kernels {
 
-// A right-hand factor, cut into strips of columns that a product reads from end to end.
+// A right-hand factor, as strips of `width` columns. A product reads whole vectors of each row.
+struct Strips {
+  const float* data;
+  std::int64_t row_stride;
+  std::int64_t column_stride;  // holds only from the start of one strip to that of another
+  std::int64_t width;
+
+  Strips From(std::int64_t row, std::int64_t column) const {
+    return {data + row * row_stride + column * column_stride, row_stride, column_stride, width};
+  }
+};
+
+// A copy of a factor, in which each strip lies in one piece.
 class Panels {
  public:
   void Pack(Matrix b);
   void PackTransposed(Matrix b);
 
-  std::int64_t width() const { return width_; }
-  // The strip that starts at `column`, from `row` down. Its rows are width() apart.
+  Strips strips() const { return {buffer_.data(), width_, rows_, width_}; }
+
+ private:
   float* At(std::int64_t row, std::int64_t column) const {
     return buffer_.data() + column * rows_ + row * width_;
   }
-
- private:
   void Shape(std::int64_t rows, std::int64_t columns);
 
   Buffer<float> buffer_;
@@ -36,8 +47,13 @@ class Panels {
 // columns as a and c call for.
 void Multiply(Matrix a, const Panels& b, Matrix c, const float* bias = nullptr);
 
-// c += a' b.
-void AddTransposedProduct(Matrix a, Matrix b, Matrix c);
+// c = a b, for a b that is used too little to be worth packing.
+void Multiply(Matrix a, Matrix b, Matrix c);
+
+enum class Into : std::uint8_t { kReplace, kAdd };
+
+// c = a' b, or c += a' b.
+void MultiplyTransposed(Matrix a, Matrix b, Matrix c, Into into);
 
 }  // namespace uelu::kernels
 

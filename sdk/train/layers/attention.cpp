@@ -3,7 +3,6 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/ones.h>
 
-#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -72,10 +71,8 @@ Tensor Attention::TunedHeads(const Pass& pass, const Tensor& packed, std::int64_
 
   return Differentiable(output, {packed}, [=, this](const Tensor& dy) {
     const Tensor gradient = Empty(packed.sizes());
-    const std::int64_t per_sample = gradient.stride(0);
+    if (queries < packed.size(1)) gradient.zero_();
     for (std::int64_t i = 0; i < count; ++i) {
-      if (i % heads_ == 0)
-        std::fill_n(gradient.data_ptr<float>() + i / heads_ * per_sample, per_sample, 0.0F);
       kernels::AttentionBackward(head(i), HeadOf(gradient, dy, heads_, i));
     }
     return std::vector{gradient};
