@@ -14,7 +14,7 @@ uelu_add_library(uelu_train
   SOURCES blueprint.cpp checkpoint.cpp engine.cpp experiment.cpp inspection.cpp learner.cpp loop.cpp
           optimiser.cpp resume.cpp team.cpp tensor_pool.cpp
           layers/activation.cpp layers/attention.cpp layers/dropout.cpp layers/layer_norm.cpp
-          layers/linear.cpp layers/loss.cpp layers/pass.cpp layers/tensor_formula.cpp
+          layers/linear.cpp layers/loss.cpp layers/mlp.cpp layers/pass.cpp layers/tensor_formula.cpp
   PUBLIC uelu_base uelu_formula uelu_kernels uelu_weights ${TORCH_LIBRARIES} Threads::Threads
   PRIVATE nlohmann_json::nlohmann_json)
 uelu_precompile_headers(uelu_train <ATen/core/Tensor.h>)

@@ -5,15 +5,16 @@
 #include <ATen/ops/softplus.h>
 #include <c10/core/GradMode.h>
 
-#include <algorithm>
+#include <cmath>
+#include <map>
+#include <optional>
 
 #include "sdk/train/layers/tensor_formula.hpp"
 
 namespace uelu::train {
 namespace {
 
-// In both forms, `inputs` are z and then the parameters.
-
+// `inputs` are z and then the parameters.
 Tensor Plain(const formula::Derivatives& graph, const std::vector<Tensor>& inputs) {
   const auto evaluate = [&graph, inputs](const std::vector<std::uint32_t>& wanted) {
     const c10::NoGradGuard graph_has_the_derivatives;
@@ -36,42 +37,59 @@ Tensor Plain(const formula::Derivatives& graph, const std::vector<Tensor>& input
   });
 }
 
-std::vector<formula::Binding> Bind(const std::vector<Tensor>& inputs) {
-  std::vector<formula::Binding> bindings;
-  for (const Tensor& parameter : std::span(inputs).subspan(1)) {
-    bindings.push_back({parameter.const_data_ptr<float>(), parameter.dim() == 0
-                                                               ? formula::Varies::kNever
-                                                               : formula::Varies::kByColumn});
+// As LibTorch's, which is the identity above 20.
+float Softplus(float x) { return x > 20 ? x : std::log1p(std::exp(x)); }
+
+// What ParametersAt gives, for the kernel, and without the cost of a graph on a few numbers.
+class BoundParameters {
+ public:
+  BoundParameters(const Pass& pass, const Site& site) : pass_(pass), site_(site) {
+    for (const double value : pass.parameters) {
+      values_.push_back({static_cast<float>(value)});
+      bindings_.push_back({values_.back().data()});
+    }
+    for (const auto& [index, weight] : site.weights) {
+      const WeightSpec& spec = pass.blueprint[weight];
+      std::vector<float>& values = values_[index];
+      values.assign(pass.Values(weight), pass.Values(weight) + spec.count);
+      if (const auto bound = LowerBound(index)) {
+        for (float& value : values) value = Softplus(value) + static_cast<float>(*bound);
+      }
+      sums_[index].resize(spec.count);
+      bindings_[index] = {values.data(),
+                          spec.shape.empty() ? formula::Varies::kNever : formula::Varies::kByColumn,
+                          sums_[index].data()};
+    }
   }
-  return bindings;
-}
 
-Tensor Tuned(const formula::Kernel& kernel, const std::vector<Tensor>& inputs) {
-  const kernels::Matrix z = AsMatrix(inputs[0]);
-  const formula::Tile tile{z.rows, z.columns};
-  const Tensor y = Empty(inputs[0].sizes());
-  kernel.Forward(tile, Bind(inputs), z.data, y.data_ptr<float>());
+  std::span<const formula::Binding> bindings() const { return bindings_; }
 
-  return Differentiable(y, inputs, [&kernel, inputs, z, tile](const Tensor& dy) {
-    std::vector<formula::Binding> bindings = Bind(inputs);
-    std::vector<std::vector<double>> sums(inputs.size());
-    for (std::size_t i = 1; i < inputs.size(); ++i) {
-      if (!inputs[i].requires_grad()) continue;
-      sums[i].resize(inputs[i].numel());
-      bindings[i - 1].gradients = sums[i].data();
+  // From what the kernel has summed, to the gradients of the weights behind the parameters.
+  void AddGradients() const {
+    for (const auto& [index, weight] : site_.weights) {
+      const float* raw = pass_.Values(weight);
+      auto* gradient = pass_.Gradient(weight).data_ptr<float>();
+      const std::vector<double>& sums = sums_.at(index);
+      for (std::size_t i = 0; i < sums.size(); ++i) {
+        const double slope = LowerBound(index) ? 1 / (1 + std::exp(-double{raw[i]})) : 1;
+        gradient[i] += static_cast<float>(sums[i] * slope);
+      }
     }
-    std::vector<Tensor> gradients = {Empty(dy.sizes())};
-    kernel.Backward(tile, bindings, z.data, dy.data_ptr<float>(), gradients[0].data_ptr<float>());
+  }
 
-    gradients.resize(inputs.size());
-    for (std::size_t i = 1; i < inputs.size(); ++i) {
-      if (sums[i].empty()) continue;
-      gradients[i] = Empty(inputs[i].sizes());
-      std::ranges::copy(sums[i], gradients[i].data_ptr<float>());
-    }
-    return gradients;
-  });
-}
+ private:
+  std::optional<double> LowerBound(std::size_t index) const {
+    return pass_.blueprint.formula().parameters[index].lower_bound;
+  }
+
+  const Pass& pass_;
+  const Site& site_;
+  std::vector<std::vector<float>> values_;
+  std::map<std::size_t, std::vector<double>> sums_;
+  std::vector<formula::Binding> bindings_;
+};
+
+formula::Tile TileOf(const Tensor& z) { return {AsMatrix(z).rows, z.size(-1)}; }
 
 }  // namespace
 
@@ -92,11 +110,37 @@ std::vector<Tensor> ParametersAt(const Pass& pass, const Site& site) {
 }
 
 Tensor Activation::operator()(const Pass& pass, const Tensor& z) const {
+  const Site& site = pass.blueprint.sites()[site_];
+  std::vector<Tensor> inputs = {z.contiguous()};
+  if (!pass.tuned) {
+    if (pass.observer.preactivations) pass.observer.preactivations(site_, z);
+    for (const Tensor& parameter : ParametersAt(pass, site)) inputs.push_back(parameter);
+    return Plain(pass.blueprint.derivatives(), inputs);
+  }
+
+  const Tensor y = Empty(z.sizes());
+  Forward(pass, inputs[0], y);
+  for (const auto& [index, weight] : site.weights) inputs.push_back(pass[weight]);
+  return Differentiable(y, inputs, [&pass, this, z = inputs[0]](const Tensor& dy) {
+    const Tensor dz = Empty(z.sizes());
+    Backward(pass, z, dy, dz);
+    return std::vector{dz};
+  });
+}
+
+void Activation::Forward(const Pass& pass, const Tensor& z, const Tensor& y) const {
   if (pass.observer.preactivations) pass.observer.preactivations(site_, z);
-  std::vector<Tensor> inputs = ParametersAt(pass, pass.blueprint.sites()[site_]);
-  inputs.insert(inputs.begin(), z.contiguous());
-  return pass.tuned ? Tuned(pass.blueprint.kernel(), inputs)
-                    : Plain(pass.blueprint.derivatives(), inputs);
+  const BoundParameters parameters(pass, pass.blueprint.sites()[site_]);
+  pass.blueprint.kernel().Forward(TileOf(z), parameters.bindings(), z.data_ptr<float>(),
+                                  y.data_ptr<float>());
+}
+
+void Activation::Backward(const Pass& pass, const Tensor& z, const Tensor& dy,
+                          const Tensor& dz) const {
+  const BoundParameters parameters(pass, pass.blueprint.sites()[site_]);
+  pass.blueprint.kernel().Backward(TileOf(z), parameters.bindings(), z.data_ptr<float>(),
+                                   dy.data_ptr<float>(), dz.data_ptr<float>());
+  parameters.AddGradients();
 }
 
 }  // namespace uelu::train

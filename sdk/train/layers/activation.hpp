@@ -18,6 +18,10 @@ class Activation {
   // The last dimension is the channels.
   Tensor operator()(const Pass& pass, const Tensor& z) const;
 
+  // The tuned form's two halves, on contiguous tensors. `dz` may be `dy`.
+  void Forward(const Pass& pass, const Tensor& z, const Tensor& y) const;
+  void Backward(const Pass& pass, const Tensor& z, const Tensor& dy, const Tensor& dz) const;
+
  private:
   std::size_t site_;
 };

@@ -43,6 +43,7 @@ class Linear {
   void Forward(const Pass& pass, kernels::Matrix x, kernels::Matrix y) const;
   void Backward(const Pass& pass, kernels::Matrix x, kernels::Matrix dy, kernels::Matrix dx) const;
 
+  Weight weight() const { return weight_; }
   std::int64_t outputs() const { return outputs_; }
 
  private:

@@ -24,20 +24,13 @@ class Mlp {
     LinearInit init{};
   };
 
-  Mlp(Blueprint& blueprint, const std::string& name, const Options& options)
-      : up_(blueprint, name + ".0", options.width, options.hidden, options.init),
-        activation_(blueprint, name + ".1", options.hidden),
-        hidden_dropout_(name + ".hidden", options.hidden_dropout.value_or(0)),
-        down_(blueprint, name + (options.hidden_dropout ? ".3" : ".2"), options.hidden,
-              options.width, options.init),
-        output_dropout_(name + ".output", options.output_dropout) {}
+  Mlp(Blueprint& blueprint, const std::string& name, const Options& options);
 
-  Tensor operator()(const Pass& pass, const Tensor& x) const {
-    const Tensor hidden = hidden_dropout_(pass, activation_(pass, up_(pass, x)));
-    return output_dropout_(pass, down_(pass, hidden));
-  }
+  Tensor operator()(const Pass& pass, const Tensor& x) const;
 
  private:
+  Tensor Tuned(const Pass& pass, const Tensor& x) const;
+
   Linear up_;
   Activation activation_;
   Dropout hidden_dropout_;
