@@ -32,6 +32,13 @@ struct Block {
   }
   Matrix Of(Matrix whole) const { return whole.Rows(first, queries); }
 
+  HWY_INLINE void FetchNext(std::int64_t row) const {
+    const auto& [query, key, value, output] = head.next;
+    for (const Matrix* matrix : {&query, &key, &value, &output}) {
+      if (first + row < matrix->rows) Fetch(matrix->Row(first + row), matrix->columns);
+    }
+  }
+
   // Rows are padded to whole vectors, and to an odd number of them to spread over the cache's sets.
   Matrix Scores(Buffer<float>& buffer) const {
     const std::int64_t stride = (hwy::DivCeil(keys, kLanes) | 1) * kLanes;
@@ -65,6 +72,7 @@ HWY_INLINE void Exponentiate(const Block& block, Matrix scores, float* sums) {
   const Vector scale = Splat(block.scale);
   for (std::int64_t row = 0; row < block.queries; ++row) {
     float* values = scores.Row(row);
+    block.FetchNext(row);
     const Vector largest = Splat(log_sums[row]);
     const DropoutMask mask = block.MaskOf(row);
     Vector sum = Splat(0);
@@ -120,6 +128,7 @@ HWY_INLINE void DifferentiateSoftmax(const Block& block, Matrix output_gradient,
   for (std::int64_t row = 0; row < block.queries; ++row) {
     float* values = scores.Row(row);
     float* slopes = gradients.Row(row);
+    block.FetchNext(row);
     const Vector log_sum = Splat(block.head.log_sums[block.first + row]);
     const Vector dot = Splat(dots[row]);
     const DropoutMask mask = block.MaskOf(row);

@@ -23,6 +23,7 @@ struct Head {
   bool causal = false;
   DropoutMask dropout;        // over the weights, as a matrix of queries by keys
   float* log_sums = nullptr;  // one for each query: the forward pass writes them for the backward
+  HeadMatrices next{};        // those of the head that follows, if any, to fetch meanwhile
 };
 
 void AttentionForward(const Head& head);

@@ -22,6 +22,7 @@ using Floats = hn::ScalableTag<float>;
 using Vector = hn::Vec<Floats>;
 inline constexpr Floats kFloats;
 inline constexpr std::int64_t kLanes = hn::MaxLanes(kFloats);
+inline constexpr std::int64_t kCacheLine = 64 / sizeof(float);
 
 HWY_INLINE Vector Splat(float value) { return hn::Set(kFloats, value); }
 HWY_INLINE float Sum(Vector v) { return hn::ReduceSum(kFloats, v); }
@@ -48,6 +49,11 @@ HWY_INLINE void ForEachPiece(std::int64_t count, const Visit& visit) {
   std::int64_t i = 0;
   for (; i + kLanes <= count; i += kLanes) visit(i, Whole{});
   if (i < count) visit(i, Part{static_cast<std::size_t>(count - i)});
+}
+
+// Asks for values that will be needed soon. It is for loops with work to do meanwhile.
+HWY_INLINE void Fetch(const float* values, std::int64_t count) {
+  for (std::int64_t i = 0; i < count; i += kCacheLine) __builtin_prefetch(values + i, 0, 2);
 }
 
 HWY_INLINE float Largest(const float* values, std::int64_t count) {

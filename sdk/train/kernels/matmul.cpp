@@ -25,8 +25,6 @@ constexpr std::int64_t kTileVectors = kLanes == 16 ? 4 : 2;
 constexpr std::int64_t kBlockDepth = 384;
 constexpr std::int64_t kBlockFloats = kLanes == 16 ? 100'000 : 50'000;
 
-constexpr std::int64_t kCacheLine = 64 / sizeof(float);
-
 // c = a b + start, where start is c itself, a row of biases (stride 0), or null.
 struct Product {
   const float* a;

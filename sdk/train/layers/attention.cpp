@@ -64,8 +64,10 @@ Tensor Attention::TunedHeads(const Pass& pass, const Tensor& packed, std::int64_
   const Tensor output = Empty({packed.size(0), queries, packed.size(2) / 3});
   const auto head = [=, this, kept = output.detach(), log_sums = Empty({count, queries}),
                      mask = dropout_.MaskFor(pass, heads_ * pairs)](std::int64_t index) {
-    return kernels::Head{HeadOf(packed, kept, heads_, index), causal_, mask.From(index * pairs),
+    kernels::Head result{HeadOf(packed, kept, heads_, index), causal_, mask.From(index * pairs),
                          AsMatrix(log_sums).Row(index)};
+    if (index + 1 < count) result.next = HeadOf(packed, kept, heads_, index + 1);
+    return result;
   };
   for (std::int64_t i = 0; i < count; ++i) kernels::AttentionForward(head(i));
 
