@@ -27,8 +27,8 @@ std::vector<Setting> EngineSettings();
 // InvalidArgument if this machine or this LibTorch cannot do what the request asks.
 absl::StatusOr<Engine> ChooseEngine(const Request& request);
 
-// Tells the user why runs will be slower than they may expect: "auto" has passed over a GPU, because
-// this LibTorch has no CUDA, or bf16 must be emulated.
+// Tells the user why runs will be slower than they may expect: "auto" has passed over a GPU,
+// because this LibTorch has no CUDA, or bf16 must be emulated.
 void NoticeLostSpeed(const Request& request, const Engine& engine, const Host& host);
 
 void RecordEngine(const Engine& engine, const Host& host);

@@ -45,8 +45,8 @@ struct Product {
   }
 };
 
-// Cache lines that a tile asks for, one at each step of its depth. Asked for all at once, they would
-// stall the processor, which keeps only a few requests open.
+// Cache lines that a tile asks for, one at each step of its depth. Asked for all at once, they
+// would stall the processor, which keeps only a few requests open.
 struct Ahead {
   const float* first = nullptr;
   std::int64_t stride = 0;
@@ -137,9 +137,11 @@ std::int64_t StripWidthOn(std::int64_t columns) {
   return EvenPart(columns, kTileVectors * kLanes, kLanes);
 }
 
-// A matrix as it lies, unless its last vector would be read past the end of its rows.
+// A matrix as it lies, unless its last vector would be read past the end of its rows, or a strip is
+// a single cache line wide, and so would crowd into a few of the cache's sets.
 Strips StripsOf(Matrix b) {
-  if (b.columns % kLanes == 0) return {b.data, b.stride, 1, StripWidthOn(b.columns)};
+  if (b.columns % kLanes == 0 && kTileVectors * kLanes > kCacheLine)
+    return {b.data, b.stride, 1, StripWidthOn(b.columns)};
   thread_local Panels panels;
   panels.Pack(b);
   return panels.strips();

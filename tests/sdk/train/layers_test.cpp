@@ -111,7 +111,7 @@ TEST(Layers, Linear) {
 }
 
 TEST(Layers, LinearOnSeveralBandsOfRows) {
-  for (const auto& [inputs, outputs] : {std::pair{1, 1}, {21, 97}, {771, 49}}) {
+  for (const auto& [inputs, outputs] : {std::pair{1, 1}, {21, 97}, {771, 49}, {448, 251}}) {
     ExpectTunedMatchesPlain({.make_layer = Of<Linear>(inputs, outputs),
                              .positions = 259,
                              .width = inputs,
@@ -148,12 +148,16 @@ TEST(Layers, Attention) {
   }
 }
 
-TEST(Layers, AttentionForTheFirstPositionAlone) {
-  const auto make = [](Blueprint& b) {
-    return [attention = Attention(b, "layer", {21, 3, false, 0.25, "in", {}, "out", {}})](
-               const Pass& pass, const Tensor& x) { return attention(pass, x, 1); };
-  };
-  ExpectTunedMatchesPlain({.make_layer = make, .positions = 19, .output_positions = 1});
+TEST(Layers, AttentionForTheFirstPositionsAlone) {
+  for (const bool causal : {false, true}) {
+    for (const std::int64_t queries : {1, 101}) {
+      const auto make = [=](Blueprint& b) {
+        return [attention = Attention(b, "layer", {21, 3, causal, 0.25, "in", {}, "out", {}}),
+                queries](const Pass& pass, const Tensor& x) { return attention(pass, x, queries); };
+      };
+      ExpectTunedMatchesPlain({.make_layer = make, .positions = 119, .output_positions = queries});
+    }
+  }
 }
 
 TEST(Layers, MlpWithEachScopeOfParameter) {
