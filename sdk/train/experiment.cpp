@@ -36,6 +36,7 @@ void WithLearner(Work work, const Setup& setup, const Request& request, const Ho
   const Engine engine = OrThrow(ChooseEngine(request));
   RequireMemory(setup, engine, request.memory_bytes);
   Learner learner(setup.make_model, request.formula, engine, setup.task->recipe(), request.seed);
+  NoticeLostSpeed(request, engine, host);
   RecordEngine(engine, host);
   host.RecordFact("parameters", std::to_string(learner.blueprint().CountValues()));
   work(*setup.task, learner, request, host);
@@ -60,7 +61,6 @@ Dataset Prepare(const SetUp& set_up, const Caps& caps, Request request, const Ho
   }
 
   const Engine engine = OrThrow(ChooseEngine(request));
-  NoticeLostSpeed(request, engine, host);
   const Setup setup = ForTraining(set_up, request, host);
   RequireMemory(setup, engine, request.memory_bytes);
   return setup.task->dataset();

@@ -112,6 +112,13 @@ TEST_F(Study, SaysThatBf16IsEmulatedOnACpuWithoutItsInstructions) {
   ASSERT_THAT(OrThrow(RunProgram(run)), ExitsWith(0, "this CPU has no bf16 instructions"));
   const Settings facts{Results("smoke_outputs").at(0).arms.at(0).runs.at(0).facts};
   EXPECT_THAT(facts.Text("kernels"), HasSubstr("emulated bf16"));
+
+  // Like a Slurm task, this prepares its data without choosing a device.
+  Invocation eval = HostInvocation(
+      {"eval", "--profile", "smoke", "--experiments", "mixer", "--activations", "gelu", "--set",
+       "precision=bf16", "--checkpoint", "smoke_outputs/mixer/runs/gelu/seed-1/best.safetensors"});
+  eval.environment = run.environment;
+  EXPECT_THAT(OrThrow(RunProgram(eval)), ExitsWith(0, "this CPU has no bf16 instructions"));
 }
 
 // A checkpoint follows every step, so most kills land in a write.

@@ -46,7 +46,7 @@ struct Block {
   }
 };
 
-// From the last, which sees every key.
+// From the last, which sees every key that any of them sees.
 template <typename Visit>
 HWY_INLINE void ForEachBlock(const Head& head, const Visit& visit) {
   const std::int64_t size = head.causal ? kCausalBlock : kOpenBlock;

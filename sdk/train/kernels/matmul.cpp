@@ -147,9 +147,9 @@ Strips StripsOf(Matrix b) {
   return panels.strips();
 }
 
-// `fetch` gives each tile its lines to ask for.
-template <typename Fetch>
-HWY_INLINE void MultiplyBlock(const Product& block, const Strips& b, const Fetch& fetch) {
+// `lines` gives each tile those that it is to ask for.
+template <typename Lines>
+HWY_INLINE void MultiplyBlock(const Product& block, const Strips& b, const Lines& lines) {
   const Matrix& c = block.c;
   for (std::int64_t row = 0; row < c.rows;) {
     // Two tiles of 4 rows keep the multipliers busy, where one of 6 and one of 2 would not.
@@ -158,7 +158,7 @@ HWY_INLINE void MultiplyBlock(const Product& block, const Strips& b, const Fetch
     for (std::int64_t column = 0; column < c.columns; column += b.width) {
       const float* strip = b.From(0, column).data;
       MultiplyAnyTile(block.Within(row, rows, column, std::min(b.width, c.columns - column)), strip,
-                      b.row_stride, fetch().value_or(Ahead{strip}));
+                      b.row_stride, lines().value_or(Ahead{strip}));
     }
     row += rows;
   }

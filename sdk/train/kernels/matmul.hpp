@@ -47,7 +47,7 @@ class Panels {
 // columns as a and c call for.
 void Multiply(Matrix a, const Panels& b, Matrix c, const float* bias = nullptr);
 
-// c = a b, for a b that is used too little to be worth packing.
+// c = a b, for a b that serves few products. It is read where it lies, if its shape allows.
 void Multiply(Matrix a, Matrix b, Matrix c);
 
 enum class Into : std::uint8_t { kReplace, kAdd };
