@@ -123,13 +123,19 @@ def ours(options: argparse.Namespace, model: str, activation: str, mode: str = "
 
 
 def against_pytorch(options: argparse.Namespace) -> None:
-    peak = float(subprocess.check_output([options.programs / "peak", str(options.threads)]))
-    print(f"Peak: {peak:.0f} GFLOP/s in float32 on {options.threads} threads")
+    peaks: list[float] = []
+
+    def in_turn_with_the_peak(workers: list[Worker]) -> None:
+        """A shared machine's peak changes as much as the steps' times do."""
+        command = [options.programs / "peak", str(options.threads)]
+        peaks.append(float(subprocess.check_output(command)))
+        in_turn(workers)
+
     tcmalloc = Path(sys.prefix, "lib", "libtcmalloc.so")
     has_bf16 = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
     arms = [("tuelu", "float32"), ("gelu", "float32")] + [("tuelu", "bf16")] * has_bf16
     titles = [f"{name.upper()}, {mode}: PyTorch / ours, ms" for name, mode in arms]
-    header("Model", *titles, "Share of the peak", "Memory: PyTorch / ours, MB")
+    header("Model", *titles, "Share of the peak, GFLOP/s", "Memory: PyTorch / ours, MB")
 
     ratios: dict[tuple[str, str], list[float]] = {arm: [] for arm in arms}
     for model in options.models:
@@ -143,7 +149,9 @@ def against_pytorch(options: argparse.Namespace) -> None:
             ]
             for name in ("tuelu", "gelu")
         }
-        race([*mine.values(), *theirs["tuelu"], *theirs["gelu"]], options.rounds, in_turn)
+        everyone = [*mine.values(), *theirs["tuelu"], *theirs["gelu"]]
+        race(everyone, options.rounds, in_turn_with_the_peak)
+        peak = statistics.median(peaks[-options.rounds :])
 
         cells = []
         for arm, worker in mine.items():
@@ -155,7 +163,7 @@ def against_pytorch(options: argparse.Namespace) -> None:
         main = mine[arms[0]]
         least = min(rival.megabytes for rival in theirs["tuelu"])
         share = FLOP[model] / main.seconds() / 1e9 / peak
-        row(model, *cells, f"{share:.0%}", f"{least:.0f} / {main.megabytes:.0f}")
+        row(model, *cells, f"{share:.0%} of {peak:.0f}", f"{least:.0f} / {main.megabytes:.0f}")
     means = (f"{statistics.geometric_mean(values):.2f}×" for values in ratios.values())
     row("Geometric mean", *means, "", "")
 
