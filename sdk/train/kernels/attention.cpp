@@ -91,15 +91,17 @@ HWY_INLINE void Exponentiate(const Block& block, Matrix scores, float* sums) {
 
 void AttentionForwardOn(const Head& head) {
   thread_local Panels keys;
+  thread_local Panels room;
   thread_local Buffer<float> buffer;
   keys.PackTransposed(head.matrices.key);
+  const Strips values = StripsOf(head.matrices.value, room);
   ForEachBlock(head, [&](const Block& block) HWY_ATTR {
     const Matrix scores = block.Scores(buffer);
     const Matrix output = block.Of(head.matrices.output);
     float sums[kOpenBlock];
-    Multiply(block.Of(head.matrices.query), keys, scores);
+    Multiply(block.Of(head.matrices.query), keys.strips(), scores);
     Exponentiate(block, scores, sums);
-    Multiply(scores, head.matrices.value.Rows(0, block.keys), output);
+    Multiply(scores, values, output);
     for (std::int64_t row = 0; row < block.queries; ++row) {
       const Vector share = Splat(1 / sums[row]);
       ForEachPiece(output.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
@@ -145,10 +147,12 @@ HWY_INLINE void DifferentiateSoftmax(const Block& block, Matrix output_gradient,
 }
 
 void AttentionBackwardOn(const Head& head, const HeadMatrices& gradients) {
+  thread_local Panels room;
   thread_local Panels transposed_keys;
   thread_local Panels transposed_values;
   thread_local Buffer<float> weight_buffer;
   thread_local Buffer<float> slope_buffer;
+  const Strips keys = StripsOf(head.matrices.key, room);
   transposed_keys.PackTransposed(head.matrices.key);
   transposed_values.PackTransposed(head.matrices.value);
   Into into = Into::kReplace;
@@ -157,11 +161,11 @@ void AttentionBackwardOn(const Head& head, const HeadMatrices& gradients) {
     const Matrix output_gradient = block.Of(gradients.output);
     const Matrix weights = block.Scores(weight_buffer);
     const Matrix slopes = block.Scores(slope_buffer);
-    Multiply(query, transposed_keys, weights);
-    Multiply(output_gradient, transposed_values, slopes);
+    Multiply(query, transposed_keys.strips(), weights);
+    Multiply(output_gradient, transposed_values.strips(), slopes);
     DifferentiateSoftmax(block, output_gradient, weights, slopes);
 
-    Multiply(slopes, head.matrices.key.Rows(0, block.keys), block.Of(gradients.query));
+    Multiply(slopes, keys, block.Of(gradients.query));
     MultiplyTransposed(slopes, query, gradients.key.Rows(0, block.keys), into);
     MultiplyTransposed(weights, output_gradient, gradients.value.Rows(0, block.keys), into);
     into = Into::kAdd;

@@ -12,12 +12,12 @@ class Float32Map final : public LinearMap {
   }
 
   void Forward(Matrix x, const float* bias, Matrix y) const override {
-    Multiply(x, forward_, y, bias);
+    Multiply(x, forward_.strips(), y, bias);
   }
 
   void Backward(Matrix x, Matrix dy, Matrix dx, Matrix weight_gradient) const override {
     MultiplyTransposed(dy, x, weight_gradient, Into::kAdd);
-    if (dx.data != nullptr) Multiply(dy, backward_, dx);
+    if (dx.data != nullptr) Multiply(dy, backward_.strips(), dx);
   }
 
  private:

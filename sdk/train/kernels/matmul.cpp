@@ -114,17 +114,18 @@ HWY_NOINLINE void MultiplyTile(const Product& tile, const float* HWY_RESTRICT b,
 }
 
 // Calls the MultiplyTile of the tile's size.
-template <int Rows = kTileRows, int Vectors = kTileVectors, typename... Rest>
-HWY_INLINE void MultiplyAnyTile(const Product& tile, Rest... rest) {
+template <int Rows = kTileRows, int Vectors = kTileVectors>
+HWY_INLINE void MultiplyAnyTile(const Product& tile, const float* b, std::int64_t b_stride,
+                                Ahead ahead) {
   if constexpr (Rows > 1 && Vectors == kTileVectors) {
-    if (tile.c.rows < Rows) return MultiplyAnyTile<Rows - 1, Vectors>(tile, rest...);
+    if (tile.c.rows < Rows) return MultiplyAnyTile<Rows - 1, Vectors>(tile, b, b_stride, ahead);
   }
   if constexpr (Vectors > 1) {
     if (tile.c.columns <= (Vectors - 1) * kLanes) {
-      return MultiplyAnyTile<Rows, Vectors - 1>(tile, rest...);
+      return MultiplyAnyTile<Rows, Vectors - 1>(tile, b, b_stride, ahead);
     }
   }
-  MultiplyTile<Rows, Vectors>(tile, rest...);
+  MultiplyTile<Rows, Vectors>(tile, b, b_stride, ahead);
 }
 
 // The size of the fewest equal parts of `total`, in whole units, that do not exceed `most`.
@@ -139,12 +140,11 @@ std::int64_t StripWidthOn(std::int64_t columns) {
 
 // A matrix as it lies, unless its last vector would be read past the end of its rows, or a strip is
 // a single cache line wide, and so would crowd into a few of the cache's sets.
-Strips StripsOf(Matrix b) {
+Strips StripsOn(Matrix b, Panels& room) {
   if (b.columns % kLanes == 0 && kTileVectors * kLanes > kCacheLine)
     return {b.data, b.stride, 1, StripWidthOn(b.columns)};
-  thread_local Panels panels;
-  panels.Pack(b);
-  return panels.strips();
+  room.Pack(b);
+  return room.strips();
 }
 
 // `lines` gives each tile those that it is to ask for.
@@ -179,8 +179,6 @@ void MultiplyOn(Matrix a, const Strips& b, Matrix c, const float* bias) {
   }
 }
 
-void MultiplyUnpackedOn(Matrix a, Matrix b, Matrix c) { MultiplyOn(a, StripsOf(b), c, nullptr); }
-
 // Both factors are activations, which have mostly left the cache. A band of b's rows stays there
 // while the same rows of a pass by, a slice of columns at a time, and the next of each is fetched.
 void MultiplyTransposedOn(Matrix a, Matrix b, Matrix c, Into into) {
@@ -188,6 +186,7 @@ void MultiplyTransposedOn(Matrix a, Matrix b, Matrix c, Into into) {
   constexpr std::int64_t kSlice = 48;
   // Fetched any sooner, the next band would only push the present one out.
   constexpr std::int64_t kLastSlices = 4;
+  thread_local Panels room;
   const std::int64_t width = EvenPart(c.columns, kWidestBand, kTileVectors * kLanes);
   const std::int64_t depth = EvenPart(a.rows, std::min(kBlockDepth, kBlockFloats / width), 1);
   const auto part = [depth](Matrix of, std::int64_t k, std::int64_t column, std::int64_t most) {
@@ -198,7 +197,7 @@ void MultiplyTransposedOn(Matrix a, Matrix b, Matrix c, Into into) {
   for (std::int64_t column = 0; column < c.columns; column += width) {
     for (std::int64_t k = 0; k < a.rows; k += depth) {
       const Matrix band = part(b, k, column, width);
-      const Strips strips = StripsOf(band);
+      const Strips strips = StripsOn(band, room);
       const bool last_band = k + depth >= a.rows;
       const std::int64_t next_k = last_band ? 0 : k + depth;
       Matrix next_band = part(b, next_k, last_band ? column + width : column, width);
@@ -228,7 +227,7 @@ HWY_AFTER_NAMESPACE();
 namespace uelu::kernels {
 
 HWY_EXPORT(MultiplyOn);
-HWY_EXPORT(MultiplyUnpackedOn);
+HWY_EXPORT(StripsOn);
 HWY_EXPORT(MultiplyTransposedOn);
 HWY_EXPORT(StripWidthOn);
 
@@ -261,11 +260,11 @@ void Panels::PackTransposed(Matrix b) {
   }
 }
 
-void Multiply(Matrix a, const Panels& b, Matrix c, const float* bias) {
-  HWY_DYNAMIC_DISPATCH(MultiplyOn)(a, b.strips(), c, bias);
-}
+Strips StripsOf(Matrix b, Panels& room) { return HWY_DYNAMIC_DISPATCH(StripsOn)(b, room); }
 
-void Multiply(Matrix a, Matrix b, Matrix c) { HWY_DYNAMIC_DISPATCH(MultiplyUnpackedOn)(a, b, c); }
+void Multiply(Matrix a, const Strips& b, Matrix c, const float* bias) {
+  HWY_DYNAMIC_DISPATCH(MultiplyOn)(a, b, c, bias);
+}
 
 void MultiplyTransposed(Matrix a, Matrix b, Matrix c, Into into) {
   HWY_DYNAMIC_DISPATCH(MultiplyTransposedOn)(a, b, c, into);

@@ -43,12 +43,12 @@ class Panels {
   std::int64_t width_ = 0;
 };
 
+// For a b that serves few products: b where it lies if its shape allows, or else packed in `room`.
+Strips StripsOf(Matrix b, Panels& room);
+
 // c = a b, plus `bias` on each row unless that is null. It uses as many of b's leading rows and
 // columns as a and c call for.
-void Multiply(Matrix a, const Panels& b, Matrix c, const float* bias = nullptr);
-
-// c = a b, for a b that serves few products. It is read where it lies, if its shape allows.
-void Multiply(Matrix a, Matrix b, Matrix c);
+void Multiply(Matrix a, const Strips& b, Matrix c, const float* bias = nullptr);
 
 enum class Into : std::uint8_t { kReplace, kAdd };
 

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <map>
 #include <optional>
+#include <uelu/scalar.hpp>
 
 #include "sdk/train/layers/tensor_formula.hpp"
 
@@ -37,7 +38,7 @@ Tensor Plain(const formula::Derivatives& graph, const std::vector<Tensor>& input
   });
 }
 
-// As LibTorch's, which is the identity above 20.
+// In float and the identity above 20, like the LibTorch one in ParametersAt, and unlike Apply's.
 float Softplus(float x) { return x > 20 ? x : std::log1p(std::exp(x)); }
 
 // What ParametersAt gives, for the kernel, and without the cost of a graph on a few numbers.
@@ -71,7 +72,7 @@ class BoundParameters {
       auto* gradient = pass_.Gradient(weight).data_ptr<float>();
       const std::vector<double>& sums = sums_.at(index);
       for (std::size_t i = 0; i < sums.size(); ++i) {
-        const double slope = LowerBound(index) ? 1 / (1 + std::exp(-double{raw[i]})) : 1;
+        const double slope = LowerBound(index) ? formula::Apply(UELU_OP_SIGMOID, raw[i], 0, 0) : 1;
         gradient[i] += static_cast<float>(sums[i] * slope);
       }
     }
