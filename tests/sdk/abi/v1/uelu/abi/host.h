@@ -52,7 +52,8 @@ typedef struct UeluHost {
    * that do not apply. A resumed run records all its rows again, from the first. */
   void (*record_row)(void* context, const char* table, const char* const* columns,
                      const double* values, uint64_t count);
-  /* In `run`: what it ran on, such as a library's version. Recorded, but not identity. */
+  /* In `run`: what it ran on, such as a library's version. Recorded, but not identity.
+   * The run fails if the fact `dataset_fingerprint` is not the one that `prepare` described. */
   void (*record_fact)(void* context, const char* name, const char* value);
 } UeluHost;
 
