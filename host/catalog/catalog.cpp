@@ -65,7 +65,8 @@ void Enter(std::vector<Plugin> plugins, const fs::path& file, bool shipped, std:
       list.push_back({std::move(plugin), file, shipped});
     } else if (same->shipped && !shipped) {
       Notice(absl::StrCat(subject, " in ", file.string(), " replaces the shipped one"));
-      *same = {.plugin = std::move(plugin), .file = file, .replaces_shipped = true};
+      auto replaced = std::make_shared<const Listed<Plugin>>(std::move(*same));
+      *same = {.plugin = std::move(plugin), .file = file, .replaced = std::move(replaced)};
     } else {
       same->clash = absl::InvalidArgumentError(
           absl::StrCat(subject, " is in both ", same->file.string(), " and ", file.string(),

@@ -5,6 +5,7 @@
 #include <absl/status/statusor.h>
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,7 +20,7 @@ struct Listed {
   std::filesystem::path file;
   bool shipped = false;
   absl::Status clash{};  // not ok if another of the user's libraries has the name too
-  bool replaces_shipped = false;
+  std::shared_ptr<const Listed> replaced{};  // the shipped one of the same name, if any
 };
 
 struct Catalog {

@@ -120,8 +120,7 @@ Sections Gather(const LoadedStudy& study) {
   for (const auto& listed : study.catalog.experiments) plugins.items.push_back(PluginItem(listed));
   for (const auto& listed : study.catalog.reporters) {
     Item& item = reporters.items.emplace_back(PluginItem(listed));
-    item.by_default =
-        study.protocol.reporters.empty() && (listed.shipped || listed.replaces_shipped);
+    item.by_default = study.protocol.reporters.empty() && (listed.shipped || listed.replaced);
     for (const Entry& entry : study.protocol.reporters) {
       if (!SameName(entry.name, item.name)) continue;
       item.settings = entry.settings;

@@ -25,9 +25,9 @@ namespace {
 constexpr std::size_t kLargestSweep = 10'000;
 constexpr std::int64_t kAfterTheProtocol = 1'000'000;
 
-bool IsShipped(const Entry& entry) {
+bool IsShipped(const std::filesystem::path& protocol_file) {
   std::error_code ignored;
-  const std::filesystem::path folder = entry.file.parent_path();
+  const std::filesystem::path folder = protocol_file.parent_path();
   return std::filesystem::equivalent(folder, ShippedProtocolDir(), ignored) ||
          std::filesystem::equivalent(folder, ShippedProtocolDir() / "future", ignored);
 }
@@ -43,12 +43,12 @@ absl::StatusOr<const Listed<Activation>*> Rival(const ActivationEntry& entry,
   if (!defines || rival == catalog.activations.end()) return nullptr;
   const std::string subject = absl::StrCat("the activation \"", entry.name, "\"");
   if (rival->shipped) {
-    if (!IsShipped(entry)) {
+    if (!IsShipped(entry.file)) {
       Notice(absl::StrCat(subject, " in ", entry.file.string(), " replaces the shipped one"));
     }
     return nullptr;
   }
-  if (!IsShipped(entry)) {
+  if (!IsShipped(entry.file)) {
     return absl::InvalidArgumentError(absl::StrCat(subject, " is in both ", entry.file.string(),
                                                    " and ", rival->file.string(),
                                                    "; remove or rename one"));
@@ -66,10 +66,11 @@ absl::Status Fill(const ActivationEntry& entry, const Protocol& protocol, const 
     return absl::OkStatus();
   }
   Activation& activation = offer.activation;
-  // A user's formula for uelu must not turn the shipped hard swish into something else.
+  // A user's uelu, formula or plugin, must not turn the shipped hard swish into something else.
+  const bool means_shipped = IsShipped(entry.plugin_file);
   const auto written = std::ranges::find_if(protocol.activations, [&](const auto& other) {
     return other.formula && SameName(other.name, entry.plugin) &&
-           (IsShipped(other) || !IsShipped(entry));
+           (IsShipped(other.file) || !means_shipped);
   });
   if (written != protocol.activations.end()) {
     activation.formula = *written->formula;
@@ -77,9 +78,17 @@ absl::Status Fill(const ActivationEntry& entry, const Protocol& protocol, const 
   }
   const absl::StatusOr<const Listed<Activation>*> found = catalog.FindActivation(entry.plugin);
   UELU_RETURN_IF_ERROR(At(entry.plugin_place, found.status()));
-  const Activation& base = (*found)->plugin;
+  plugin = *found;
+  if (means_shipped && plugin->replaced) {
+    if (SameName(entry.plugin, entry.name)) {
+      std::erase_if(offer.settings, [](const Node& setting) { return IsShipped(setting.file); });
+    } else {
+      plugin = plugin->replaced.get();
+    }
+  }
+  const Activation& base = plugin->plugin;
   activation.formula = base.formula;
-  offer.file = (*found)->file;
+  offer.file = plugin->file;
   if (SameName(base.name, entry.name)) {
     activation.name = base.name;
     activation.aliases.insert(activation.aliases.end(), base.aliases.begin(), base.aliases.end());

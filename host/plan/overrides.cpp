@@ -51,7 +51,7 @@ struct Owners {
     if (AnExperimentHas(protocol, catalog, node.key)) return {{node}};
     for (const Listed<ReporterPlugin>& reporter : catalog.reporters) {
       const bool runs = protocol.reporters.empty()
-                            ? reporter.shipped || reporter.replaces_shipped
+                            ? reporter.shipped || reporter.replaced
                             : std::ranges::any_of(protocol.reporters, [&](const Entry& entry) {
                                 return SameName(entry.name, reporter.plugin.name);
                               });

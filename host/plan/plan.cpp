@@ -83,7 +83,7 @@ class Planner {
     }
     // A user's reporter that replaces a shipped one takes its turn too.
     for (const Listed<ReporterPlugin>& reporter : catalog_.reporters) {
-      if (protocol_.reporters.empty() && (reporter.shipped || reporter.replaces_shipped)) {
+      if (protocol_.reporters.empty() && (reporter.shipped || reporter.replaced)) {
         choices.push_back({reporter.plugin.name});
       }
     }

@@ -35,11 +35,12 @@ absl::StatusOr<std::vector<std::int64_t>> ReadSeeds(const Node& list) {
 }
 
 Entry ReadEntry(const Node& node, TableReader& table) {
-  Entry entry{node.key, node.place, node.file, node.key, node.place};
+  Entry entry{node.key, node.place, node.file, node.key, node.place, node.file};
   table.Check(At(node.place, CheckName(node.key)));
   if (const Node* plugin = table.Text("plugin")) {
     entry.plugin = plugin->text;
     entry.plugin_place = plugin->place;
+    entry.plugin_file = plugin->file;
   }
   entry.label = table.TextOr("label", "");
   for (const Node& alias : table.Texts("aliases")) {

@@ -23,6 +23,7 @@ struct Entry {
   std::filesystem::path file{};
   std::string plugin{};  // the entry's own name if it gives none
   std::string plugin_place{};
+  std::filesystem::path plugin_file{};  // the protocol that chose the plugin
   std::string label{};
   std::vector<std::string> aliases{};
   bool by_default = true;

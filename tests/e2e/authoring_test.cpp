@@ -1,6 +1,8 @@
 // Writing a plugin outside the tree, against the build and against an installation.
 #include <absl/strings/str_cat.h>
 
+#include <nlohmann/json.hpp>
+
 #include "tests/e2e/harness.hpp"
 
 namespace uelu::testing {
@@ -40,6 +42,30 @@ TEST_F(Authoring, NewWritesAPluginThatBuildsEitherWay) {
   EXPECT_THAT(Host({"new", "activation", "other"}), ExitsWith(2, "already exists"));
   EXPECT_EQ(Read("other/other.cpp"), "my work");
   EXPECT_THAT(Host({"new", "activation", "a-b"}), ExitsWith(2, "cannot name an activation"));
+}
+
+TEST_F(Authoring, AUsersPluginTakesNothingFromTheShippedEntryOfItsName) {
+  const ProgramOutput made = Host({"new", "activation", "uelu"});
+  dir.Write("uelu/uelu.cpp", R"(#include <uelu/activation.hpp>
+UELU_ACTIVATION(uelu, "Mine", [](uelu::Definition& a, const uelu::Expr& z) {
+  return a.Fixed("beta", 0.5) * tanh(z);
+}))");
+  ASSERT_THAT(Shell(made.out), Succeeds());
+  const auto listed = [&](const std::string& activations, const char* name) {
+    dir.Write("mine.toml", "extends = 'smoke.toml'\n[activations]\n" + activations);
+    const ProgramOutput output =
+        Host({"list", "mine.toml", name, "--plugin-dir", "uelu", "--json"});
+    EXPECT_THAT(output, ExitsWith(0, "replaces the shipped one"));
+    return nlohmann::json::parse(output.out)["activations"][0];
+  };
+  EXPECT_EQ(listed("", "uelu")["settings"][0]["value"], 0.5);
+  EXPECT_EQ(listed("uelu.settings.beta = 0.75", "uelu")["settings"][0]["value"], 0.75);
+  EXPECT_THAT(listed("", "uelu3")["formula"].get<std::string>(), HasSubstr("clamp"));
+  EXPECT_EQ(listed("", "uelu3")["settings"][0]["value"], 3);
+  for (const char* name : {"uelu3", "other"}) {
+    EXPECT_THAT(listed(absl::StrCat(name, ".plugin = 'uelu'"), name)["formula"].get<std::string>(),
+                HasSubstr("tanh"));
+  }
 }
 
 TEST_F(Authoring, BenchGivesEachArmItsSpread) {
