@@ -26,6 +26,7 @@ uelu_add_library(uelu_host
     executor/machine.cpp
     executor/slurm.cpp
     plan/arms.cpp
+    plan/baseline.cpp
     plan/enrol.cpp
     plan/overrides.cpp
     plan/plan.cpp

@@ -10,6 +10,7 @@
 
 #include "host/catalog/names.hpp"
 #include "host/cli/console.hpp"
+#include "host/plan/baseline.hpp"
 #include "host/plan/overrides.hpp"
 #include "host/protocol/setting_text.hpp"
 #include "host/protocol/setting_value.hpp"
@@ -67,11 +68,17 @@ class Planner {
 
   absl::StatusOr<std::vector<ReporterChoice>> Reporters() const {
     std::vector<ReporterChoice> choices;
-    const auto set = [&](const ReporterPlugin& plugin, const std::vector<Node>& nodes) {
+    const auto set = [&](const Listed<ReporterPlugin>& listed, const std::vector<Node>& nodes) {
+      const ReporterPlugin& plugin = listed.plugin;
       auto choice = std::ranges::find(choices, plugin.name, &ReporterChoice::name);
       if (choice == choices.end()) choice = choices.insert(choice, {plugin.name});
       for (const Node& node : nodes) {
-        UELU_ASSIGN_OR_RETURN(const Value value, ReadSetting(plugin.settings, plugin.name, node));
+        UELU_ASSIGN_OR_RETURN(Value value, ReadSetting(plugin.settings, plugin.name, node));
+        if (IsBaseline(listed, value.name)) {
+          const absl::StatusOr<std::string> baseline = FindBaseline(offers_, value.text);
+          UELU_RETURN_IF_ERROR(At(node.place, baseline.status()));
+          value.text = *baseline;
+        }
         choice->settings.Set(value);
       }
       return absl::OkStatus();
@@ -79,7 +86,7 @@ class Planner {
     for (const Entry& entry : protocol_.reporters) {
       const auto reporter = catalog_.FindReporter(entry.name);
       UELU_RETURN_IF_ERROR(At(entry.place, reporter.status()));
-      UELU_RETURN_IF_ERROR(set((*reporter)->plugin, entry.settings));
+      UELU_RETURN_IF_ERROR(set(**reporter, entry.settings));
     }
     // A user's reporter that replaces a shipped one takes its turn too.
     for (const Listed<ReporterPlugin>& reporter : catalog_.reporters) {
@@ -88,7 +95,7 @@ class Planner {
       }
     }
     for (const Override& item : overrides_) {
-      if (item.reporter != nullptr) UELU_RETURN_IF_ERROR(set(item.reporter->plugin, {item.node}));
+      if (item.reporter != nullptr) UELU_RETURN_IF_ERROR(set(*item.reporter, {item.node}));
       if (item.IsBare() && !AnExperimentHas(protocol_, catalog_, item.node.key)) {
         return item.node.Error("is not a setting of any experiment or reporter");
       }

@@ -3,6 +3,7 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <mutex>
 #include <set>
@@ -11,6 +12,7 @@
 #include "host/catalog/installation.hpp"
 #include "host/catalog/probe.hpp"
 #include "host/cli/console.hpp"
+#include "host/plan/baseline.hpp"
 #include "host/report/python_names.hpp"
 #include "host/report/python_study.hpp"
 #include "host/report/reporters.hpp"
@@ -69,6 +71,18 @@ void KeepColours(const Study& study, std::vector<ChosenReporter>& reporters) {
   }
 }
 
+bool HasNewBaseline(const ChosenReporter& reporter) { return !reporter.baseline_place.empty(); }
+
+absl::Status CheckBaselines(const Study& study, std::vector<ChosenReporter>& reporters) {
+  for (ChosenReporter& reporter : reporters) {
+    if (!HasNewBaseline(reporter)) continue;
+    const auto baseline = FindBaseline(study, reporter.settings.Text(kBaseline));
+    UELU_RETURN_IF_ERROR(At(reporter.baseline_place, baseline.status()));
+    reporter.settings.Set(Value::Text(kBaseline, *baseline));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CheckChosenFolder(const ReportJob& job) {
   const std::string place = "--out " + job.output_dir.string();
   std::error_code ignored;
@@ -89,8 +103,10 @@ absl::Status CheckChosenFolder(const ReportJob& job) {
 // Where the report goes. Bad input is found here, before anything is written.
 absl::StatusOr<fs::path> Prepare(const ReportJob& job, std::vector<ChosenReporter>& reporters) {
   fs::path folder = job.study_dir;
-  if (!job.selection.empty() || !IsOurStudy(job.study_dir)) {
+  if (!job.selection.empty() || !IsOurStudy(job.study_dir) ||
+      std::ranges::any_of(reporters, HasNewBaseline)) {
     UELU_ASSIGN_OR_RETURN(Study study, ReadAnyStudy(job.study_dir, false));
+    UELU_RETURN_IF_ERROR(CheckBaselines(study, reporters));
     if (!job.selection.empty()) KeepColours(study, reporters);
     UELU_ASSIGN_OR_RETURN(const auto selected, SelectResults(std::move(study), job.selection));
     if (!job.selection.empty())

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "host/plan/baseline.hpp"
 #include "host/protocol/setting_text.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
@@ -64,6 +65,7 @@ absl::Status ApplyReporterSetting(const std::string& assignment,
           ParseSetting(plugin.settings, plugin.name, setting.name(), assignment.substr(equals + 1));
       if (!value.ok()) return At(place, value.status());
       reporter.settings.Set(*value);
+      if (IsBaseline(*reporter.listed, value->name)) reporter.baseline_place = place;
       applied = true;
     }
   }

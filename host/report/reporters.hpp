@@ -15,6 +15,7 @@ namespace uelu::host {
 struct ChosenReporter {
   const Listed<ReporterPlugin>* listed = nullptr;
   Settings settings{};
+  std::string baseline_place{};  // the --set that gave it a baseline, if one did
 };
 
 // No choices means every reporter in the catalog. So that the reports agree, a setting given to one

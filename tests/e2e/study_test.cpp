@@ -93,6 +93,31 @@ TEST_F(Study, OneReportersBaselineIsTheOthersToo) {
   EXPECT_THAT(Read("smoke_outputs/report.html"), HasSubstr("against ReLU"));
 }
 
+TEST_F(Study, AMisspeltBaselineIsRefusedBeforeAnythingTrains) {
+  dir.Write("mine.toml", "extends = 'smoke.toml'\nreporters.html.settings.baseline = 'rleu'\n");
+  const std::string cause = "baseline: there is no activation \"rleu\"; did you mean \"relu\"";
+  EXPECT_THAT(Host({"run", "mine.toml"}),
+              ExitsWith(2, "mine.toml:2: reporters.html.settings." + cause));
+  const Words run = {"run", "--profile", "smoke", "--set"};
+  EXPECT_THAT(Host(run + Words{"baseline=rleu"}), ExitsWith(2, "--set " + cause));
+  EXPECT_THAT(Host(run + Words{"baseline=uelu_bta_2"}), ExitsWith(2, "no activation"));
+  EXPECT_FALSE(Has("smoke_outputs"));
+  for (const std::string name : {"MISH", "Hard swish", "uelu_beta_2", "UELU (beta = 2)"}) {
+    EXPECT_THAT(Host(run + Words{"baseline=" + name, "--print-only"}), Succeeds()) << name;
+  }
+}
+
+TEST_F(Study, ABaselineMayBeAnAlias) {
+  const Words alias = {"--set", "baseline=swish", "--set", "figures=false"};
+  const Words run = {"run", "--profile",     "smoke", "--experiments",
+                     "gpt", "--activations", "relu",  "silu"};
+  EXPECT_THAT(Host(run + alias).out, HasSubstr("against SiLU"));
+  EXPECT_THAT(Host(run + Words{"--set", "figures=false"}).out, HasSubstr("against ReLU"));
+  EXPECT_THAT(Host(Words{"report", "smoke_outputs"} + alias).out, HasSubstr("against SiLU"));
+  EXPECT_THAT(Host({"report", "smoke_outputs", "--set", "baseline=mish"}),
+              ExitsWith(2, "the results have no activation \"mish\""));
+}
+
 TEST_F(Study, RefusesAModelThatCannotFitAndTooManyRuns) {
   const Words smoke = {"run", "--profile", "smoke", "--experiments", "gpt"};
   EXPECT_THAT(Host(smoke + Words{"--set", "n_embd=65536", "--set", "n_layer=1000"}),

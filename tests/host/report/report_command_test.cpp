@@ -120,6 +120,8 @@ TEST_F(ReportCommandTest, BadInputWritesNothing) {
       {RunReport(root / "absent"), "cannot read the folder"},
       {RunReport(root.path(), {"--activations", "gleu"}), "did you mean \"gelu\""},
       {RunReport(root.path(), {"--set", "basline=relu"}), "did you mean \"baseline\""},
+      {RunReport(root.path(), {"--set", "html.baseline=rleu"}),
+       "--set html.baseline=rleu: the results have no activation \"rleu\"; did you mean \"relu\""},
       {RunReport(root.path(), {"--out", root / "mixer/summary.json"}), "is a file"}};
   for (const auto& [output, message] : refusals) {
     EXPECT_EQ(output.exit.code, 2);
