@@ -92,8 +92,11 @@ class RunCommand : public Command {
   }
 
   absl::Status OnlyReport() const {
+    const auto in_results = [this](const std::string& typed) {
+      return FindBaselineIn(execution_.root, typed);
+    };
     UELU_ASSIGN_OR_RETURN(auto reporters,
-                          PlanReporters(study_.protocol, study_.catalog, overrides_));
+                          PlanReporters(study_.protocol, study_.catalog, overrides_, in_results));
     if (!print_only_) {
       return Report({execution_.root, selection_, std::move(reporters)}, study_.catalog);
     }

@@ -32,15 +32,20 @@ bool IsShipped(const std::filesystem::path& protocol_file) {
          std::filesystem::equivalent(folder, ShippedProtocolDir() / "future", ignored);
 }
 
+// Not by an alias, and whether or not the name clashes.
+const Listed<Activation>* Named(const Catalog& catalog, std::string_view name) {
+  const auto found = std::ranges::find_if(
+      catalog.activations, [&](const auto& listed) { return SameName(listed.plugin.name, name); });
+  return found == catalog.activations.end() ? nullptr : &*found;
+}
+
 // An entry with a formula, or over another plugin, defines its name, as a library may have too.
 // Gives the library's activation if that wins.
 absl::StatusOr<const Listed<Activation>*> Rival(const ActivationEntry& entry,
                                                 const Catalog& catalog) {
-  const auto rival = std::ranges::find_if(catalog.activations, [&](const auto& listed) {
-    return SameName(listed.plugin.name, entry.name);
-  });
+  const Listed<Activation>* rival = Named(catalog, entry.name);
   const bool defines = entry.formula || !SameName(entry.plugin, entry.name);
-  if (!defines || rival == catalog.activations.end()) return nullptr;
+  if (!defines || rival == nullptr) return nullptr;
   const std::string subject = absl::StrCat("the activation \"", entry.name, "\"");
   if (rival->shipped) {
     if (!IsShipped(entry.file)) {
@@ -55,7 +60,7 @@ absl::StatusOr<const Listed<Activation>*> Rival(const ActivationEntry& entry,
   }
   UELU_RETURN_IF_ERROR(rival->clash);
   Notice(absl::StrCat(subject, " in ", rival->file.string(), " replaces the shipped one"));
-  return &*rival;
+  return rival;
 }
 
 absl::Status Fill(const ActivationEntry& entry, const Protocol& protocol, const Catalog& catalog,
@@ -76,15 +81,19 @@ absl::Status Fill(const ActivationEntry& entry, const Protocol& protocol, const 
     activation.formula = *written->formula;
     return absl::OkStatus();
   }
-  const absl::StatusOr<const Listed<Activation>*> found = catalog.FindActivation(entry.plugin);
+  const bool same_name = SameName(entry.plugin, entry.name);
+  const Listed<Activation>* named = Named(catalog, entry.plugin);
+  const Listed<Activation>* replaced = named == nullptr ? nullptr : named->replaced.get();
+  const absl::StatusOr<const Listed<Activation>*> found =
+      replaced != nullptr && means_shipped && !same_name ? replaced
+                                                         : catalog.FindActivation(entry.plugin);
   UELU_RETURN_IF_ERROR(At(entry.plugin_place, found.status()));
   plugin = *found;
-  if (means_shipped && plugin->replaced) {
-    if (SameName(entry.plugin, entry.name)) {
-      std::erase_if(offer.settings, [](const Node& setting) { return IsShipped(setting.file); });
-    } else {
-      plugin = plugin->replaced.get();
-    }
+  if (replaced != nullptr && same_name) {
+    // It keeps its own defaults, but a sweep is what the protocol is for.
+    std::erase_if(offer.settings, [](const Node& setting) {
+      return IsShipped(setting.file) && setting.kind != Node::Kind::kList;
+    });
   }
   const Activation& base = plugin->plugin;
   activation.formula = base.formula;

@@ -2,15 +2,45 @@
 
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_replace.h>
 
+#include <optional>
 #include <set>
 
 #include "host/catalog/names.hpp"
+#include "host/protocol/setting_text.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
 #include "sdk/formula/parameters.hpp"
 
 namespace uelu::host {
+namespace {
+
+// "uelu_beta_2" for "uelu_beta_2.0" or "UELU (beta = 2)". The sweep may be an earlier command's.
+std::optional<std::string> SweptArm(const Activation& activation, std::string typed) {
+  if (absl::StartsWithIgnoreCase(typed, activation.label + " (")) {
+    typed =
+        activation.name + absl::StrReplaceAll(typed.substr(activation.label.size()),
+                                              {{" (", "_"}, {" = ", "_"}, {", ", "_"}, {")", ""}});
+  }
+  std::string arm = activation.name;
+  if (!absl::StartsWithIgnoreCase(typed, arm)) return std::nullopt;
+  typed.erase(0, arm.size());
+  const std::vector<Setting> declared = formula::ParameterSettings(activation.formula);
+  for (const Setting& setting : declared) {
+    const std::string start = absl::StrCat("_", setting.name(), "_");
+    if (!absl::StartsWithIgnoreCase(typed, start)) continue;
+    const std::size_t end = typed.find('_', start.size());
+    const absl::StatusOr<Value> value = ParseSetting(declared, activation.name, setting.name(),
+                                                     typed.substr(0, end).substr(start.size()));
+    if (!value.ok()) continue;
+    absl::StrAppend(&arm, start, FormatValue(*value));
+    typed.erase(0, end);
+  }
+  return typed.empty() ? std::optional(arm) : std::nullopt;
+}
+
+}  // namespace
 
 bool IsBaseline(const Listed<ReporterPlugin>& reporter, std::string_view setting) {
   return reporter.shipped && setting == kBaseline;
@@ -19,15 +49,10 @@ bool IsBaseline(const Listed<ReporterPlugin>& reporter, std::string_view setting
 absl::StatusOr<std::string> FindBaseline(const std::vector<Offer>& offers,
                                          const std::string& typed) {
   for (const Offer& offer : offers) {
-    const Activation& activation = offer.activation;
-    if (AmongNames(typed, {activation.name, activation.label})) return typed;
-    // The arm of a sweep, which may have been an earlier command's.
-    for (const Setting& swept : formula::ParameterSettings(activation.formula)) {
-      for (const std::string& start : {absl::StrCat(activation.name, "_", swept.name(), "_"),
-                                       absl::StrCat(activation.label, " (", swept.name(), " = ")}) {
-        if (absl::StartsWithIgnoreCase(typed, start)) return typed;
-      }
-    }
+    if (AmongNames(typed, {offer.activation.name, offer.activation.label})) return typed;
+  }
+  for (const Offer& offer : offers) {
+    if (const std::optional<std::string> arm = SweptArm(offer.activation, typed)) return *arm;
   }
   UELU_ASSIGN_OR_RETURN(const Offer* offer, FindOffer(offers, typed));
   return offer->activation.name;

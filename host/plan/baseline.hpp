@@ -19,7 +19,7 @@ inline constexpr const char* kBaseline = "baseline";
 
 bool IsBaseline(const Listed<ReporterPlugin>& reporter, std::string_view setting);
 
-// Each gives `typed`, or the name for which it is an alias. NotFound unless it is the name, label
+// Each gives `typed`, or the name that it stands for. NotFound unless it is the name, label
 // or alias of an activation that could run, or of one that is in the results.
 absl::StatusOr<std::string> FindBaseline(const std::vector<Offer>& offers,
                                          const std::string& typed);

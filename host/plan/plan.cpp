@@ -66,7 +66,7 @@ class Planner {
     return plan;
   }
 
-  absl::StatusOr<std::vector<ReporterChoice>> Reporters() const {
+  absl::StatusOr<std::vector<ReporterChoice>> Reporters(const OtherBaselines& others = {}) const {
     std::vector<ReporterChoice> choices;
     const auto set = [&](const Listed<ReporterPlugin>& listed, const std::vector<Node>& nodes) {
       const ReporterPlugin& plugin = listed.plugin;
@@ -75,7 +75,8 @@ class Planner {
       for (const Node& node : nodes) {
         UELU_ASSIGN_OR_RETURN(Value value, ReadSetting(plugin.settings, plugin.name, node));
         if (IsBaseline(listed, value.name)) {
-          const absl::StatusOr<std::string> baseline = FindBaseline(offers_, value.text);
+          absl::StatusOr<std::string> baseline = FindBaseline(offers_, value.text);
+          if (!baseline.ok() && others) baseline = others(value.text);
           UELU_RETURN_IF_ERROR(At(node.place, baseline.status()));
           value.text = *baseline;
         }
@@ -304,11 +305,13 @@ absl::StatusOr<Plan> MakePlanWithoutArms(const Protocol& protocol, const Catalog
   return planner.Make(selection, false);
 }
 
-absl::StatusOr<std::vector<ReporterChoice>> PlanReporters(
-    const Protocol& protocol, const Catalog& catalog, const std::vector<std::string>& overrides) {
+absl::StatusOr<std::vector<ReporterChoice>> PlanReporters(const Protocol& protocol,
+                                                          const Catalog& catalog,
+                                                          const std::vector<std::string>& overrides,
+                                                          const OtherBaselines& others) {
   Planner planner(protocol, catalog);
   UELU_RETURN_IF_ERROR(planner.Accept(overrides));
-  return planner.Reporters();
+  return planner.Reporters(others);
 }
 
 }  // namespace uelu::host

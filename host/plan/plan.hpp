@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -52,9 +53,14 @@ absl::StatusOr<Plan> MakePlanWithoutArms(const Protocol& protocol, const Catalog
                                          const Selection& selection,
                                          const std::vector<std::string>& overrides);
 
+// Finds a baseline that neither the protocol nor a plugin has.
+using OtherBaselines = std::function<absl::StatusOr<std::string>(const std::string& typed)>;
+
 // Only the reporters, which needs no experiment's plugin.
-absl::StatusOr<std::vector<ReporterChoice>> PlanReporters(
-    const Protocol& protocol, const Catalog& catalog, const std::vector<std::string>& overrides);
+absl::StatusOr<std::vector<ReporterChoice>> PlanReporters(const Protocol& protocol,
+                                                          const Catalog& catalog,
+                                                          const std::vector<std::string>& overrides,
+                                                          const OtherBaselines& others);
 
 }  // namespace uelu::host
 

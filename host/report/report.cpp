@@ -151,6 +151,11 @@ absl::StatusOr<std::vector<ExperimentResults>> LoadResults(const fs::path& study
   return SelectResults(std::move(study), selection);
 }
 
+absl::StatusOr<std::string> FindBaselineIn(const fs::path& study_dir, const std::string& typed) {
+  UELU_ASSIGN_OR_RETURN(const Study study, ReadAnyStudy(study_dir, true));
+  return FindBaseline(study, typed);
+}
+
 absl::Status Report(const ReportJob& job, const Catalog& catalog) {
   UELU_ASSIGN_OR_RETURN(std::vector<ChosenReporter> reporters,
                         ChooseReporters(job.reporters, catalog));

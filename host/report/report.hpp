@@ -19,6 +19,10 @@ namespace uelu::host {
 absl::StatusOr<std::vector<ExperimentResults>> LoadResults(const std::filesystem::path& study_dir,
                                                            const Selection& selection);
 
+// FindBaseline, among a folder's results.
+absl::StatusOr<std::string> FindBaselineIn(const std::filesystem::path& study_dir,
+                                           const std::string& typed);
+
 struct ReportJob {
   std::filesystem::path study_dir;
   Selection selection{};

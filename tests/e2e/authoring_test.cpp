@@ -59,6 +59,7 @@ UELU_ACTIVATION(uelu, "Mine", [](uelu::Definition& a, const uelu::Expr& z) {
     return nlohmann::json::parse(output.out)["activations"][0];
   };
   EXPECT_EQ(listed("", "uelu")["settings"][0]["value"], 0.5);
+  EXPECT_EQ(listed("uelu.plugin = 'uelu'", "uelu")["settings"][0]["value"], 0.5);
   EXPECT_EQ(listed("uelu.settings.beta = 0.75", "uelu")["settings"][0]["value"], 0.75);
   EXPECT_THAT(listed("", "uelu3")["formula"].get<std::string>(), HasSubstr("clamp"));
   EXPECT_EQ(listed("", "uelu3")["settings"][0]["value"], 3);
@@ -66,6 +67,13 @@ UELU_ACTIVATION(uelu, "Mine", [](uelu::Definition& a, const uelu::Expr& z) {
     EXPECT_THAT(listed(absl::StrCat(name, ".plugin = 'uelu'"), name)["formula"].get<std::string>(),
                 HasSubstr("tanh"));
   }
+
+  const Words plan = {"run", "--print-only", "--plugin-dir", "uelu"};
+  EXPECT_THAT(Host(plan + Words{"--profile", "future/sweep"}).out, HasSubstr("uelu_beta_0.25"));
+  ASSERT_THAT(Shell("cp uelu/uelu.so copy.so"), Succeeds());
+  const Words clash = plan + Words{"--plugin-dir", "copy.so", "--activations"};
+  EXPECT_THAT(Host(clash + Words{"uelu"}), ExitsWith(2, "is in both"));
+  EXPECT_THAT(Host(clash + Words{"uelu3"}), Succeeds());
 }
 
 TEST_F(Authoring, BenchGivesEachArmItsSpread) {

@@ -100,11 +100,28 @@ TEST_F(Study, AMisspeltBaselineIsRefusedBeforeAnythingTrains) {
               ExitsWith(2, "mine.toml:2: reporters.html.settings." + cause));
   const Words run = {"run", "--profile", "smoke", "--set"};
   EXPECT_THAT(Host(run + Words{"baseline=rleu"}), ExitsWith(2, "--set " + cause));
-  EXPECT_THAT(Host(run + Words{"baseline=uelu_bta_2"}), ExitsWith(2, "no activation"));
+  for (const std::string name :
+       {"uelu_bta_2", "uelu_beta_two", "uelu_beta_2_", "UELU (beta = -1)"}) {
+    EXPECT_THAT(Host(run + Words{"baseline=" + name}), ExitsWith(2, "no activation")) << name;
+  }
   EXPECT_FALSE(Has("smoke_outputs"));
-  for (const std::string name : {"MISH", "Hard swish", "uelu_beta_2", "UELU (beta = 2)"}) {
+  for (const std::string name :
+       {"MISH", "Hard swish", "uelu_beta_2", "TUELU (beta = 2, scope = layer)"}) {
     EXPECT_THAT(Host(run + Words{"baseline=" + name, "--print-only"}), Succeeds()) << name;
   }
+}
+
+TEST_F(Study, ABaselineMayBeASweepsArmOrOnlyInTheResults) {
+  dir.Write("old/mixer/final_metrics.csv",
+            "activation,seed,best_val_accuracy,test_loss,test_accuracy\n"
+            "gelu,1,0.5,2.5,0.5\nmine,1,0.5,2.25,0.625\nuelu_beta_2,1,0.5,2.75,0.25\n");
+  const Words report = {"run",   "--skip-runs",   "--output-root", "old",
+                        "--set", "figures=false", "--set"};
+  ASSERT_THAT(Host(report + Words{"baseline=mine"}), Succeeds());
+  EXPECT_THAT(Read("old/comparisons.csv"), HasSubstr(",gelu,mine,1,-0.125,"));
+  ASSERT_THAT(Host(report + Words{"baseline=uelu_beta_2.0"}), Succeeds());
+  EXPECT_THAT(Read("old/comparisons.csv"), HasSubstr(",gelu,uelu_beta_2,1,0.25,"));
+  EXPECT_THAT(Host(report + Words{"baseline=mien"}), ExitsWith(2, "did you mean \"mine\""));
 }
 
 TEST_F(Study, ABaselineMayBeAnAlias) {
