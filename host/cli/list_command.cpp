@@ -9,6 +9,7 @@
 #include "host/cli/console.hpp"
 #include "host/cli/study_options.hpp"
 #include "host/plan/arms.hpp"
+#include "host/plan/overrides.hpp"
 #include "host/protocol/setting_text.hpp"
 #include "host/protocol/setting_value.hpp"
 #include "host/store/json.hpp"
@@ -120,11 +121,9 @@ Sections Gather(const LoadedStudy& study) {
   for (const auto& listed : study.catalog.experiments) plugins.items.push_back(PluginItem(listed));
   for (const auto& listed : study.catalog.reporters) {
     Item& item = reporters.items.emplace_back(PluginItem(listed));
-    item.by_default = study.protocol.reporters.empty() && (listed.shipped || listed.replaced);
+    item.by_default = UsesReporter(study.protocol, listed);
     for (const Entry& entry : study.protocol.reporters) {
-      if (!SameName(entry.name, item.name)) continue;
-      item.settings = entry.settings;
-      item.by_default = true;
+      if (SameName(entry.name, item.name)) item.settings = entry.settings;
     }
     CheckSettings(item);
   }

@@ -50,12 +50,8 @@ struct Owners {
     std::vector<Override> overrides;
     if (AnExperimentHas(protocol, catalog, node.key)) return {{node}};
     for (const Listed<ReporterPlugin>& reporter : catalog.reporters) {
-      const bool runs = protocol.reporters.empty()
-                            ? reporter.shipped || reporter.replaced
-                            : std::ranges::any_of(protocol.reporters, [&](const Entry& entry) {
-                                return SameName(entry.name, reporter.plugin.name);
-                              });
-      if (runs && FindSetting(reporter.plugin.settings, node.key) != nullptr) {
+      if (UsesReporter(protocol, reporter) &&
+          FindSetting(reporter.plugin.settings, node.key) != nullptr) {
         overrides.push_back({.node = node, .reporter = &reporter});
       }
     }
@@ -95,6 +91,13 @@ absl::StatusOr<const ExperimentEntry*> FindExperiment(const Protocol& protocol,
   return absl::NotFoundError(absl::StrCat("there is no experiment \"", name, "\" in ",
                                           protocol.file.string(),
                                           Suggestion(name, ExperimentNames(protocol))));
+}
+
+bool UsesReporter(const Protocol& protocol, const Listed<ReporterPlugin>& reporter) {
+  if (protocol.reporters.empty()) return reporter.shipped || reporter.replaced != nullptr;
+  return std::ranges::any_of(protocol.reporters, [&](const Entry& entry) {
+    return SameName(entry.name, reporter.plugin.name);
+  });
 }
 
 bool AnExperimentHas(const Protocol& protocol, const Catalog& catalog, const std::string& setting) {

@@ -34,6 +34,9 @@ absl::StatusOr<std::vector<Override>> ReadOverrides(const std::vector<std::strin
                                                     const std::vector<Offer>& offers,
                                                     const Catalog& catalog);
 
+// A protocol that names no reporter uses the shipped ones, or a user's that replaces one of them.
+bool UsesReporter(const Protocol& protocol, const Listed<ReporterPlugin>& reporter);
+
 bool AnExperimentHas(const Protocol& protocol, const Catalog& catalog, const std::string& setting);
 
 // By name or alias, in any letter case. NotFound suggests the nearest.

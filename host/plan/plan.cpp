@@ -89,9 +89,8 @@ class Planner {
       UELU_RETURN_IF_ERROR(At(entry.place, reporter.status()));
       UELU_RETURN_IF_ERROR(set(**reporter, entry.settings));
     }
-    // A user's reporter that replaces a shipped one takes its turn too.
     for (const Listed<ReporterPlugin>& reporter : catalog_.reporters) {
-      if (protocol_.reporters.empty() && (reporter.shipped || reporter.replaced)) {
+      if (protocol_.reporters.empty() && UsesReporter(protocol_, reporter)) {
         choices.push_back({reporter.plugin.name});
       }
     }
