@@ -25,6 +25,7 @@ dependencies:
   - libarrow=25
   - libparquet=25
   - openssl=3
+  - icu=78
   - oniguruma=6.9
   - gtest=1.17
   - gmock=1.17

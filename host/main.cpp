@@ -1,11 +1,12 @@
 #include <absl/strings/str_cat.h>
+#include <sys/resource.h>
 
 #include <csignal>
 #include <exception>
 
-#include "host/cli/console.hpp"
-#include "host/cli/parser.hpp"
-#include "host/cli/signals.hpp"
+#include "host/commands/parser.hpp"
+#include "host/terminal/console.hpp"
+#include "host/terminal/signals.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::host {
@@ -17,6 +18,14 @@ absl::Status Run(const std::vector<std::string>& arguments) try {
   return PrintedAll() ? absl::OkStatus() : absl::UnavailableError("cannot write standard output");
 } catch (const std::exception& error) {
   return absl::InternalError(error.what());
+}
+
+// Each worker takes three descriptors, and the usual limit of 1,024 is too few for a large machine.
+void RaiseDescriptorLimit() {
+  if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+  }
 }
 
 int Conclude(const absl::Status& status) {
@@ -36,5 +45,6 @@ int Conclude(const absl::Status& status) {
 int main(int argc, char** argv) {
   std::signal(SIGCHLD, SIG_DFL);  // Left ignored by a parent, it would hide how workers end.
   std::signal(SIGXFSZ, SIG_IGN);  // A write past `ulimit -f` then fails as on a full disk.
+  uelu::host::RaiseDescriptorLimit();
   return uelu::host::Conclude(uelu::host::Run({argv + 1, argv + argc}));
 }

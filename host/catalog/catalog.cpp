@@ -8,10 +8,10 @@
 #include <cstdlib>
 #include <set>
 
-#include "host/catalog/installation.hpp"
-#include "host/catalog/names.hpp"
-#include "host/catalog/probe.hpp"
-#include "host/cli/console.hpp"
+#include "host/catalog/index.hpp"
+#include "host/study/installation.hpp"
+#include "host/study/names.hpp"
+#include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
 
@@ -55,23 +55,20 @@ class Search {
 };
 
 template <typename Plugin>
-void Enter(std::vector<Plugin> plugins, const fs::path& file, bool shipped, std::string_view kind,
+void Enter(std::vector<Plugin> plugins, const Origin& origin, std::string_view kind,
            std::vector<Listed<Plugin>>& list) {
   for (Plugin& plugin : plugins) {
     const auto same = std::ranges::find_if(
         list, [&](const Listed<Plugin>& old) { return SameName(old.plugin.name, plugin.name); });
-    const std::string subject = absl::StrCat("the ", kind, " \"", plugin.name, "\"");
     if (same == list.end()) {
-      list.push_back({std::move(plugin), file, shipped});
-    } else if (same->shipped && !shipped) {
-      Notice(absl::StrCat(subject, " in ", file.string(), " replaces the shipped one"));
-      auto replaced = std::make_shared<const Listed<Plugin>>(std::move(*same));
-      *same = {.plugin = std::move(plugin), .file = file, .replaced = std::move(replaced)};
-    } else {
-      same->clash = absl::InvalidArgumentError(
-          absl::StrCat(subject, " is in both ", same->file.string(), " and ", file.string(),
-                       "; remove or rename one"));
+      list.push_back({std::move(plugin), origin});
+    } else if (const auto shadows = Shadows(origin, same->origin, kind, plugin.name);
+               !shadows.ok()) {
+      same->clash = shadows.status();
       Warn(same->clash.message());
+    } else if (*shadows) {
+      auto shadowed = std::make_shared<const Listed<Plugin>>(std::move(*same));
+      *same = {.plugin = std::move(plugin), .origin = origin, .shadowed = std::move(shadowed)};
     }
   }
 }
@@ -122,7 +119,7 @@ absl::StatusOr<Catalog> Catalog::Load(const std::vector<fs::path>& plugin_dirs) 
   for (const fs::path& folder : plugin_dirs) UELU_RETURN_IF_ERROR(search.Add(folder));
 
   Catalog catalog;
-  std::vector<absl::StatusOr<Library>> libraries = ProbeLibraries(search.files());
+  std::vector<absl::StatusOr<Library>> libraries = DescribeLibraries(search.files());
   for (std::size_t i = 0; i < libraries.size(); ++i) {
     const fs::path& file = search.files()[i];
     if (!libraries[i].ok()) {
@@ -130,10 +127,10 @@ absl::StatusOr<Catalog> Catalog::Load(const std::vector<fs::path>& plugin_dirs) 
       Warn(absl::StrCat("skipping ", catalog.broken.back().problem));
       continue;
     }
-    const bool shipped = i < shipped_count;
-    Enter(std::move(libraries[i]->activations), file, shipped, "activation", catalog.activations);
-    Enter(std::move(libraries[i]->experiments), file, shipped, "experiment", catalog.experiments);
-    Enter(std::move(libraries[i]->reporters), file, shipped, "reporter", catalog.reporters);
+    const Origin origin{.file = file, .shipped = i < shipped_count};
+    Enter(std::move(libraries[i]->activations), origin, "activation", catalog.activations);
+    Enter(std::move(libraries[i]->experiments), origin, "experiment", catalog.experiments);
+    Enter(std::move(libraries[i]->reporters), origin, "reporter", catalog.reporters);
   }
   return catalog;
 }

@@ -10,21 +10,23 @@
 #include <string_view>
 #include <vector>
 
-#include "host/catalog/library.hpp"
+#include "host/catalog/shadowing.hpp"
+#include "host/study/library.hpp"
 
 namespace uelu::host {
 
 template <typename Plugin>
 struct Listed {
   Plugin plugin;
-  std::filesystem::path file;
-  bool shipped = false;
+  Origin origin;
   absl::Status clash{};  // not ok if another of the user's libraries has the name too
-  std::shared_ptr<const Listed> replaced{};  // the shipped one of the same name, if any
+  std::shared_ptr<const Listed> shadowed{};  // the shipped one of the same name, if any
+
+  bool HasShippedName() const { return origin.shipped || shadowed != nullptr; }
 };
 
 struct Catalog {
-  // Probes the shipped libraries, and those in UELU_PLUGIN_PATH and `plugin_dirs`. It warns of a
+  // Lists the shipped libraries, and those in UELU_PLUGIN_PATH and `plugin_dirs`. It warns of a
   // broken one and carries on, and gives notice where a user's plugin replaces a shipped one.
   static absl::StatusOr<Catalog> Load(const std::vector<std::filesystem::path>& plugin_dirs);
 

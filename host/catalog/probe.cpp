@@ -9,7 +9,7 @@
 #include <fstream>
 #include <set>
 
-#include "host/catalog/names.hpp"
+#include "host/study/names.hpp"
 #include "host/worker/worker.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/check.hpp"

@@ -1,4 +1,4 @@
-// Meeting a library in a child process, where it can do no harm.
+// Loading a library in a child process to learn what it declares, so that a crash does no harm.
 #ifndef UELU_HOST_CATALOG_PROBE_HPP_
 #define UELU_HOST_CATALOG_PROBE_HPP_
 
@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "host/catalog/library.hpp"
+#include "host/study/library.hpp"
 
 namespace uelu::host {
 

@@ -6,16 +6,16 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
-#include <cmath>
 
-#include "host/catalog/installation.hpp"
-#include "host/cli/signals.hpp"
 #include "host/store/identity.hpp"
-#include "host/store/layout.hpp"
 #include "host/store/scan.hpp"
+#include "host/study/installation.hpp"
+#include "host/study/layout.hpp"
+#include "host/terminal/signals.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/statistics/primary_metric.hpp"
 
 namespace uelu::host {
 namespace {
@@ -32,21 +32,19 @@ Settings HostFacts(const Request& request) {
            Value::Text("threads", absl::StrCat(request.threads))}};
 }
 
-const Metric* PrimaryMetric(const Schema& schema) {
-  const auto found = std::ranges::find_if(
-      schema.final_metrics, [](const Metric& metric) { return metric.Is(UELU_METRIC_PRIMARY); });
-  return found == schema.final_metrics.end() ? nullptr : &*found;
-}
-
-// A plugin's word that a run is done is not enough to call it healthy.
-void Judge(const Schema& schema, RunResult& result) {
-  const Metric* primary = PrimaryMetric(schema);
-  if (result.status != UELU_RUN_DONE || primary == nullptr) return;
-  const std::optional<double> value = result.Final(primary->name);
-  if (value && std::isfinite(*value)) return;
-  result.status = value ? UELU_RUN_DIVERGED : UELU_RUN_FAILED;
-  result.message = value ? absl::StrCat(primary->name, " is ", FormatNumber(*value))
-                         : absl::StrCat("the plugin recorded no final ", primary->name);
+// A run that the plugin calls done has diverged if its primary metric is not finite. It has failed
+// if it lacks a metric that the plugin itself flagged as primary.
+void CheckPrimaryMetric(const Schema& schema, RunResult& result) {
+  if (result.status != UELU_RUN_DONE) return;
+  const Metric primary = statistics::PrimaryMetric(schema);
+  const std::optional<double> value = result.Final(primary.name);
+  result.status = statistics::StatusOf(result, primary);
+  if (result.status == UELU_RUN_DIVERGED) {
+    result.message = absl::StrCat(primary.name, " is ", FormatNumber(*value));
+  } else if (!value && primary.Is(UELU_METRIC_PRIMARY)) {
+    result.status = UELU_RUN_FAILED;
+    result.message = absl::StrCat("the plugin recorded no final ", primary.name);
+  }
 }
 
 std::uint32_t RunStatusOf(std::int32_t outcome) {
@@ -75,21 +73,21 @@ Heartbeat Heartbeat::FromNote(const std::string& note) {
           absl::SimpleAtod(parts.first, &seconds) ? std::optional(seconds) : std::nullopt};
 }
 
-Attempt::Attempt(Task& task, const Execution& execution, int slot)
-    : task_(task),
+Attempt::Attempt(PlannedRun& run, const Execution& execution, int slot)
+    : run_(run),
       execution_(execution),
       slot_(slot),
-      experiment_dir_(execution.root / task.experiment->spec.name),
-      folder_(RunDir(experiment_dir_, task.arm->name, task.seed)) {}
+      experiment_dir_(execution.root / run.experiment->spec.name),
+      folder_(RunDir(experiment_dir_, run.arm->name, run.seed)) {}
 
-std::unique_ptr<Attempt> Attempt::Begin(Task& task, const Execution& execution, int slot) {
-  std::unique_ptr<Attempt> attempt(new Attempt(task, execution, slot));
+std::unique_ptr<Attempt> Attempt::Begin(PlannedRun& run, const Execution& execution, int slot) {
+  std::unique_ptr<Attempt> attempt(new Attempt(run, execution, slot));
   // A finished run is worth a look only if its host was killed before it had tidied up.
-  const bool finished = IsFinished(task.status);
+  const bool finished = IsFinished(run.status);
   if (finished && !Lock::HasTraces(attempt->folder_, kRunLock)) return nullptr;
   if (const absl::Status status = attempt->Start(); !status.ok() && !finished) {
-    task.status = UELU_RUN_FAILED;
-    task.message = status.message();
+    run.status = UELU_RUN_FAILED;
+    run.message = status.message();
   }
   return attempt->worker_ == nullptr ? nullptr : std::move(attempt);
 }
@@ -101,80 +99,82 @@ absl::Status Attempt::Start() {
   }
   UELU_ASSIGN_OR_RETURN(lock_, Lock::Try(folder_, kRunLock));
   if (lock_ == nullptr) {
-    if (!IsFinished(task_.status)) task_.status = UELU_RUN_RUNNING;
+    if (!IsFinished(run_.status)) run_.status = UELU_RUN_RUNNING;
     return absl::OkStatus();
   }
-  UELU_ASSIGN_OR_RETURN(const FoundRun run, ReadRun(experiment_dir_, task_.arm->name, task_.seed));
+  UELU_ASSIGN_OR_RETURN(const FoundRun found, ReadRun(experiment_dir_, run_.arm->name, run_.seed));
   UELU_RETURN_IF_ERROR(CheckStillPlanned());
   // A failure from before this command is tried again, but not one that another host just had.
   const bool just_failed =
-      run.status == UELU_RUN_FAILED && run.record &&
-      (task_.status == UELU_RUN_RUNNING || run.record->attempts > task_.attempts);
-  if (!IsFinished(run.status) && !just_failed) return Launch(run.record);
-  task_.status = run.status;
-  task_.message = run.message;
-  task_.seconds = run.record->seconds;
+      found.status == UELU_RUN_FAILED && found.record &&
+      (run_.status == UELU_RUN_RUNNING || found.record->attempts > run_.attempts);
+  if (!IsFinished(found.status) && !just_failed) return Launch(found.record);
+  run_.status = found.status;
+  run_.message = found.message;
+  run_.seconds = found.record->seconds;
   Tidy();
   return absl::OkStatus();
 }
 
 // Another host may have replaced the plan, with --force.
 absl::Status Attempt::CheckStillPlanned() const {
-  UELU_ASSIGN_OR_RETURN(const std::optional<Roster> roster, FindRoster(experiment_dir_));
-  if (!roster) return absl::OkStatus();
-  std::string difference = Difference(task_.experiment->spec, roster->experiment);
-  const auto arm = std::ranges::find(roster->arms, task_.arm->name, &ArmSpec::name);
-  if (difference.empty() && arm != roster->arms.end()) difference = Difference(*task_.arm, *arm);
+  UELU_ASSIGN_OR_RETURN(const std::optional<ExperimentRecord> recorded,
+                        FindExperimentRecord(experiment_dir_));
+  if (!recorded) return absl::OkStatus();
+  std::string difference = Difference(run_.experiment->spec, recorded->experiment);
+  const auto arm = std::ranges::find(recorded->arms, run_.arm->name, &ArmSpec::name);
+  if (difference.empty() && arm != recorded->arms.end()) difference = Difference(*run_.arm, *arm);
   if (difference.empty()) return absl::OkStatus();
   return absl::FailedPreconditionError(
       absl::StrCat("another command has since planned this run differently: ", difference));
 }
 
 absl::Status Attempt::Launch(const std::optional<RunRecord>& earlier) {
-  const ExperimentSpec& spec = task_.experiment->spec;
-  const Sharing& sharing = execution_.sharing;
+  const ExperimentSpec& spec = run_.experiment->spec;
+  const Allocation& allocation = execution_.allocation;
   Request request = execution_.request;
   request.settings = spec.settings;
   request.offline = true;
   request.dry_run = spec.dry_run;
-  request.threads = earlier && earlier->threads > 0 && !execution_.threads_chosen ? earlier->threads
-                                                                                  : sharing.threads;
-  request.memory_bytes = sharing.memory_bytes;
-  request.formula = task_.arm->formula;
-  request.seed = task_.seed;
+  request.threads = earlier && earlier->threads > 0 && !execution_.threads_chosen
+                        ? earlier->threads
+                        : allocation.threads;
+  request.memory_bytes = allocation.memory_bytes;
+  request.formula = run_.arm->formula;
+  request.seed = run_.seed;
   request.path = folder_;
 
   RemoveTemporaries(folder_);
   record_ = {spec,
-             *task_.arm,
-             {.seed = task_.seed, .status = UELU_RUN_RUNNING, .facts = HostFacts(request).values},
+             *run_.arm,
+             {.seed = run_.seed, .status = UELU_RUN_RUNNING, .facts = HostFacts(request).values},
              (earlier ? earlier->attempts : 0) + 1,
              request.threads,
              earlier ? earlier->seconds : 0};
   UELU_RETURN_IF_ERROR(WriteRunRecord(RecordFile(folder_), record_));
 
-  WorkerSetup setup{task_.Title(), LogFile(folder_)};
-  if (!sharing.gpus.empty()) {
-    setup.environment["CUDA_VISIBLE_DEVICES"] = sharing.gpus[slot_ % sharing.gpus.size()];
+  WorkerOptions options{run_.Title(), LogFile(folder_)};
+  if (!allocation.gpus.empty()) {
+    options.environment["CUDA_VISIBLE_DEVICES"] = allocation.gpus[slot_ % allocation.gpus.size()];
   }
   UELU_ASSIGN_OR_RETURN(
-      worker_, Worker::Start({CallKind::kRun, task_.experiment->library, spec.plugin, request,
+      worker_, Worker::Start({CallKind::kRun, run_.experiment->library, spec.plugin, request,
                               spec.version, spec.dataset.fingerprint},
-                             setup));
+                             options));
   began_ = refreshed_ = Now();
-  task_.status = UELU_RUN_RUNNING;
+  run_.status = UELU_RUN_RUNNING;
   return absl::OkStatus();
 }
 
-bool Attempt::Tend() {
+bool Attempt::Poll() {
   const bool ended = worker_->Ended();
   if (!ended && Now() - refreshed_ < kSecondsBetweenHeartbeats) return false;
   refreshed_ = Now();
   const Meter& meter = worker_->meter();
   if (!lock_->Refresh(Heartbeat{meter.Describe(), meter.SecondsLeft()}.ToNote())) {
     worker_->Kill();
-    task_.status = UELU_RUN_FAILED;
-    task_.message = "its lock has gone: the folder was removed, or another host took the run over";
+    run_.status = UELU_RUN_FAILED;
+    run_.message = "its lock has gone: the folder was removed, or another host took the run over";
     return true;
   }
   if (ended) Conclude();
@@ -190,7 +190,7 @@ void Attempt::Conclude() {
   Settings facts{result.facts};
   for (const Value& fact : reply.facts.values) facts.Set(fact);
   result.facts = facts.values;
-  Judge(record_.experiment.schema, result);
+  CheckPrimaryMetric(record_.experiment.schema, result);
   if (result.status != UELU_RUN_DONE) {
     std::erase_if(result.tables, [](const Table& table) { return table.name == UELU_TABLE_FINAL; });
   }
@@ -198,20 +198,20 @@ void Attempt::Conclude() {
   record_.seconds =
       std::max(record_.seconds + Now() - began_, result.Final("total_seconds").value_or(0));
 
-  task_.status = result.status;
-  task_.message = result.message;
-  task_.seconds = record_.seconds;
+  run_.status = result.status;
+  run_.message = result.message;
+  run_.seconds = record_.seconds;
   RemoveTemporaries(folder_);  // first, since that makes room on a full disk
   if (const absl::Status status = WriteRunRecord(RecordFile(folder_), record_); status.ok()) {
     Tidy();
   } else if (result.status != UELU_RUN_FAILED) {
-    task_.status = UELU_RUN_FAILED;
-    task_.message = status.message();
+    run_.status = UELU_RUN_FAILED;
+    run_.message = status.message();
   }
 }
 
 void Attempt::Tidy() const {
-  if (!IsFinished(task_.status)) return;
+  if (!IsFinished(run_.status)) return;
   RemoveTemporaries(folder_);
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_, ignored)) {
@@ -220,10 +220,9 @@ void Attempt::Tidy() const {
 }
 
 std::string Attempt::Headline() const {
-  const Metric* primary = PrimaryMetric(record_.experiment.schema);
-  const std::optional<double> value =
-      primary == nullptr ? std::nullopt : record_.result.Final(primary->name);
-  return value ? absl::StrCat(primary->name, " ", *value) : "";
+  const Metric primary = statistics::PrimaryMetric(record_.experiment.schema);
+  const std::optional<double> value = record_.result.Final(primary.name);
+  return value ? absl::StrCat(primary.name, " ", *value) : "";
 }
 
 }  // namespace uelu::host

@@ -11,7 +11,7 @@
 #include <uelu/request.hpp>
 
 #include "host/executor/machine.hpp"
-#include "host/plan/enrol.hpp"
+#include "host/plan/registration.hpp"
 #include "host/store/lock.hpp"
 #include "host/worker/worker.hpp"
 
@@ -20,30 +20,30 @@ namespace uelu::host {
 struct Execution {
   std::filesystem::path root;
   Request request{};  // what all the runs share
-  Sharing sharing{};
+  Allocation allocation{};
   bool threads_chosen = false;  // by the user; else a resumed run keeps those that it began with
   bool fail_fast = false;
 };
 
-// It keeps the task's status, message and seconds up to date.
+// It keeps the planned run's status, message and seconds up to date.
 class Attempt {
  public:
-  // Null if there is nothing to do now. The task is then UELU_RUN_RUNNING if another host has the
-  // run, and otherwise says how the run ended, or why it cannot begin.
-  static std::unique_ptr<Attempt> Begin(Task& task, const Execution& execution, int slot);
+  // Null if there is nothing to do now. The run's status is then UELU_RUN_RUNNING if another host
+  // has it, and otherwise says how it ended, or why it cannot begin.
+  static std::unique_ptr<Attempt> Begin(PlannedRun& run, const Execution& execution, int slot);
 
-  Task& task() const { return task_; }
+  PlannedRun& run() const { return run_; }
   int slot() const { return slot_; }
   Worker& worker() const { return *worker_; }
 
   // Keeps the lock alive, and records the outcome once there is one. Returns whether it has ended.
-  bool Tend();
+  bool Poll();
 
   // The run's primary metric, such as "test_accuracy 0.4812"; empty until it is done.
   std::string Headline() const;
 
  private:
-  Attempt(Task& task, const Execution& execution, int slot);
+  Attempt(PlannedRun& run, const Execution& execution, int slot);
 
   absl::Status Start();
   absl::Status CheckStillPlanned() const;
@@ -51,7 +51,7 @@ class Attempt {
   void Conclude();
   void Tidy() const;
 
-  Task& task_;
+  PlannedRun& run_;
   const Execution& execution_;
   int slot_;
   std::filesystem::path experiment_dir_;

@@ -7,9 +7,9 @@
 #include <map>
 #include <random>
 
-#include "host/cli/console.hpp"
-#include "host/cli/signals.hpp"
 #include "host/executor/estimate.hpp"
+#include "host/terminal/console.hpp"
+#include "host/terminal/signals.hpp"
 
 namespace uelu::host {
 namespace {
@@ -19,21 +19,21 @@ constexpr double kSecondsBetweenRedraws = 0.1;
 // `timeout` and Slurm signal a process twice in quick succession, which is still one request.
 constexpr double kSecondsOfOneSignal = 0.5;
 
-bool WentWrong(const Task& task) {
-  return task.status == UELU_RUN_FAILED || task.status == UELU_RUN_DIVERGED;
+bool WentWrong(const PlannedRun& run) {
+  return run.status == UELU_RUN_FAILED || run.status == UELU_RUN_DIVERGED;
 }
 
 class Executor {
  public:
-  Executor(std::vector<Task>& tasks, const Execution& execution)
-      : tasks_(tasks), execution_(execution), slots_(execution.sharing.jobs) {
-    for (Task& task : tasks) {
-      if (IsFinished(task.status)) {
-        Attempt::Begin(task, execution, 0);  // only tidies
+  Executor(std::vector<PlannedRun>& runs, const Execution& execution)
+      : runs_(runs), execution_(execution), slots_(execution.allocation.jobs) {
+    for (PlannedRun& run : runs) {
+      if (IsFinished(run.status)) {
+        Attempt::Begin(run, execution, 0);  // only tidies
         continue;
       }
-      if (task.status == UELU_RUN_FAILED) task.status = UELU_RUN_PENDING;
-      queue_.push_back(&task);
+      if (run.status == UELU_RUN_FAILED) run.status = UELU_RUN_PENDING;
+      queue_.push_back(&run);
     }
   }
 
@@ -41,7 +41,7 @@ class Executor {
     Introduce();
     while (true) {
       for (std::unique_ptr<Attempt>& attempt : slots_) {
-        if (attempt == nullptr || !attempt->Tend()) continue;
+        if (attempt == nullptr || !attempt->Poll()) continue;
         Announce(*attempt);
         attempt.reset();
       }
@@ -61,11 +61,11 @@ class Executor {
  private:
   void Introduce() const {
     if (queue_.empty()) return;
-    const Sharing& sharing = execution_.sharing;
-    Say(absl::StrCat(queue_.size(), " of ", tasks_.size(), " runs to do, ",
-                     std::min<std::int64_t>(sharing.jobs, queue_.size()), " at a time with ",
-                     sharing.threads, sharing.threads == 1 ? " thread" : " threads", " each, in ",
-                     execution_.root.string()));
+    const Allocation& allocation = execution_.allocation;
+    Say(absl::StrCat(queue_.size(), " of ", runs_.size(), " runs to do, ",
+                     std::min<std::int64_t>(allocation.jobs, queue_.size()), " at a time with ",
+                     allocation.threads, allocation.threads == 1 ? " thread" : " threads",
+                     " each, in ", execution_.root.string()));
   }
 
   std::vector<Worker*> Workers() const {
@@ -84,14 +84,14 @@ class Executor {
     }
     for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
       while (slots_[slot] == nullptr && !queue_.empty() && !(execution_.fail_fast && went_wrong_)) {
-        Task& task = *queue_.front();
+        PlannedRun& run = *queue_.front();
         queue_.pop_front();
-        slots_[slot] = Attempt::Begin(task, execution_, slot);
+        slots_[slot] = Attempt::Begin(run, execution_, slot);
         if (slots_[slot] != nullptr) continue;
-        if (task.status == UELU_RUN_RUNNING) {
-          elsewhere_.push_back(&task);
+        if (run.status == UELU_RUN_RUNNING) {
+          elsewhere_.push_back(&run);
         } else {
-          Announce(task, task.status == UELU_RUN_DONE ? "done by another host" : "");
+          Announce(run, run.status == UELU_RUN_DONE ? "done by another host" : "");
         }
       }
     }
@@ -110,42 +110,41 @@ class Executor {
     for (const Worker* worker : Workers()) worker->Kill();
   }
 
-  std::string Prefix(const Task& task) const {
-    return absl::StrCat("[", &task - tasks_.data() + 1, "/", tasks_.size(), "] ", task.Title(),
-                        ": ");
+  std::string Prefix(const PlannedRun& run) const {
+    return absl::StrCat("[", &run - runs_.data() + 1, "/", runs_.size(), "] ", run.Title(), ": ");
   }
 
   std::string TimeLeft() const {
-    std::map<const Task*, std::optional<double>> running;
+    std::map<const PlannedRun*, std::optional<double>> running;
     for (const std::unique_ptr<Attempt>& attempt : slots_) {
-      if (attempt != nullptr) running[&attempt->task()] = attempt->worker().meter().SecondsLeft();
+      if (attempt != nullptr) running[&attempt->run()] = attempt->worker().meter().SecondsLeft();
     }
     Estimate estimate;
-    for (const Task& task : tasks_) {
-      const std::string& experiment = task.experiment->spec.name;
-      if (task.status == UELU_RUN_DONE) estimate.AddFinished(experiment, task.seconds);
-      if (task.status == UELU_RUN_PENDING) estimate.AddWaiting(experiment);
-      if (task.status == UELU_RUN_RUNNING) estimate.AddRunning(experiment, running[&task]);
+    for (const PlannedRun& run : runs_) {
+      const std::string& experiment = run.experiment->spec.name;
+      if (run.status == UELU_RUN_DONE) estimate.AddFinished(experiment, run.seconds);
+      if (run.status == UELU_RUN_PENDING) estimate.AddWaiting(experiment);
+      if (run.status == UELU_RUN_RUNNING) estimate.AddRunning(experiment, running[&run]);
     }
     const std::optional<double> left = estimate.SecondsLeft(slots_.size() + elsewhere_.size());
     return left > 0 ? absl::StrCat("about ", FormatDuration(*left), " left in all") : "";
   }
 
   void Announce(Attempt& attempt) {
-    const Task& task = attempt.task();
-    if (task.status != UELU_RUN_DONE) return Announce(task, "");
-    std::string text = absl::StrCat("done in ", FormatDuration(task.seconds));
+    const PlannedRun& run = attempt.run();
+    if (run.status != UELU_RUN_DONE) return Announce(run, "");
+    std::string text = absl::StrCat("done in ", FormatDuration(run.seconds));
     for (const std::string& part : {attempt.Headline(), TimeLeft()}) {
       if (!part.empty()) absl::StrAppend(&text, ", ", part);
     }
-    Announce(task, text);
+    Announce(run, text);
   }
 
-  void Announce(const Task& task, const std::string& good_news) {
-    went_wrong_ = went_wrong_ || WentWrong(task);
-    Say(Prefix(task) + (WentWrong(task) ? absl::StrCat(StatusName(task.status), ": ", task.message)
-                        : task.status == UELU_RUN_PENDING ? "stopped"
-                                                          : good_news));
+  void Announce(const PlannedRun& run, const std::string& good_news) {
+    went_wrong_ = went_wrong_ || WentWrong(run);
+    Say(Prefix(run) + (WentWrong(run) ? absl::StrCat(StatusName(run.status), ": ", run.message)
+                       : run.status == UELU_RUN_PENDING ? "stopped"
+                                                        : good_news));
   }
 
   void Show() {
@@ -160,7 +159,7 @@ class Executor {
       if (attempt == nullptr) continue;
       Meter& meter = attempt->worker().meter();
       const std::string progress = meter.Describe();
-      lines.push_back(Prefix(attempt->task()) + (progress.empty() ? "starting" : progress));
+      lines.push_back(Prefix(attempt->run()) + (progress.empty() ? "starting" : progress));
       if (!OnTerminal() && meter.LineIsDue(Now())) Say(lines.back());
     }
     if (!OnTerminal()) return;
@@ -168,11 +167,11 @@ class Executor {
     ShowLiveLines(std::move(lines));
   }
 
-  std::vector<Task>& tasks_;
+  std::vector<PlannedRun>& runs_;
   const Execution& execution_;
   std::vector<std::unique_ptr<Attempt>> slots_;
-  std::deque<Task*> queue_;
-  std::deque<Task*> elsewhere_;  // that another host held at the last look
+  std::deque<PlannedRun*> queue_;
+  std::deque<PlannedRun*> elsewhere_;  // that another host held at the last look
   std::random_device random_;
   double next_look_ = 0;
   double drawn_at_ = 0;
@@ -184,22 +183,22 @@ class Executor {
 
 }  // namespace
 
-void ExecuteLocally(std::vector<Task>& tasks, const Execution& execution) {
+void ExecuteLocally(std::vector<PlannedRun>& runs, const Execution& execution) {
   DeferStopSignals();
-  Executor(tasks, execution).Run();
+  Executor(runs, execution).Run();
 }
 
-absl::Status Summarise(const std::vector<Task>& tasks) {
+absl::Status Summarise(const std::vector<PlannedRun>& runs) {
   std::map<std::uint32_t, std::size_t> counts;
   std::string list;
-  for (const Task& task : tasks) {
-    ++counts[task.status == UELU_RUN_RUNNING ? std::uint32_t{UELU_RUN_PENDING} : task.status];
-    if (!WentWrong(task)) continue;
-    absl::StrAppend(&list, "\n  ", task.Title(), " ", StatusName(task.status), ": ",
-                    task.message.substr(0, task.message.find('\n')));
+  for (const PlannedRun& run : runs) {
+    ++counts[run.status == UELU_RUN_RUNNING ? std::uint32_t{UELU_RUN_PENDING} : run.status];
+    if (!WentWrong(run)) continue;
+    absl::StrAppend(&list, "\n  ", run.Title(), " ", StatusName(run.status), ": ",
+                    run.message.substr(0, run.message.find('\n')));
   }
-  std::string summary = absl::StrCat(counts[UELU_RUN_DONE], " of ", tasks.size(), " runs done");
-  if (counts[UELU_RUN_DONE] == tasks.size()) {
+  std::string summary = absl::StrCat(counts[UELU_RUN_DONE], " of ", runs.size(), " runs done");
+  if (counts[UELU_RUN_DONE] == runs.size()) {
     Say(summary + ".");
     return CheckNotStopped();
   }

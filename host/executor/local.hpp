@@ -10,12 +10,12 @@
 
 namespace uelu::host {
 
-// Does the tasks that are not finished, waits for those that another host is doing, and leaves
+// Does the runs that are not finished, waits for those that another host is doing, and leaves
 // each with its outcome. A stop signal, or a failure under `fail_fast`, leaves some pending.
-void ExecuteLocally(std::vector<Task>& tasks, const Execution& execution);
+void ExecuteLocally(std::vector<PlannedRun>& runs, const Execution& execution);
 
-// Prints the closing summary. Ok only if every task is done; Cancelled after a stop signal.
-absl::Status Summarise(const std::vector<Task>& tasks);
+// Prints the closing summary. Ok only if every run is done; Cancelled after a stop signal.
+absl::Status Summarise(const std::vector<PlannedRun>& runs);
 
 }  // namespace uelu::host
 

@@ -11,7 +11,7 @@
 #include <array>
 #include <cstdlib>
 
-#include "host/store/layout.hpp"
+#include "host/study/layout.hpp"
 #include "sdk/base/files.hpp"
 
 namespace uelu::host {
@@ -86,19 +86,19 @@ Machine ThisMachine() {
   return WithinCgroups(whole, ReadFile("/proc/self/cgroup").value_or(""), "/sys/fs/cgroup");
 }
 
-Sharing Share(const Machine& machine, const std::string& device, std::int64_t runs,
-              std::int64_t jobs, std::int64_t threads) {
-  Sharing sharing;
-  if (device == "auto" || device == "cuda") sharing.gpus = machine.gpus;
+Allocation Allocate(const Machine& machine, const std::string& device, std::int64_t runs,
+                    std::int64_t jobs, std::int64_t threads) {
+  Allocation allocation;
+  if (device == "auto" || device == "cuda") allocation.gpus = machine.gpus;
   if (jobs == 0) {
     const std::size_t least = device.starts_with("cuda") ? 1 : 0;
-    jobs = DefaultJobs(machine, std::max(sharing.gpus.size(), least), threads);
+    jobs = DefaultJobs(machine, std::max(allocation.gpus.size(), least), threads);
   }
-  sharing.jobs = std::max<std::int64_t>(1, std::min(jobs, runs));
-  sharing.threads =
-      threads != 0 ? threads : std::max<std::int64_t>(1, machine.cores / sharing.jobs);
-  sharing.memory_bytes = machine.memory_bytes / sharing.jobs;
-  return sharing;
+  allocation.jobs = std::max<std::int64_t>(1, std::min(jobs, runs));
+  allocation.threads =
+      threads != 0 ? threads : std::max<std::int64_t>(1, machine.cores / allocation.jobs);
+  allocation.memory_bytes = machine.memory_bytes / allocation.jobs;
+  return allocation;
 }
 
 }  // namespace uelu::host

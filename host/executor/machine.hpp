@@ -23,7 +23,7 @@ Machine ThisMachine();
 Machine WithinCgroups(Machine machine, const std::string& membership,
                       const std::filesystem::path& mount);
 
-struct Sharing {
+struct Allocation {
   std::int64_t jobs = 1;
   std::int64_t threads = 1;         // of each job
   std::int64_t memory_bytes = 0;    // of each job
@@ -32,8 +32,8 @@ struct Sharing {
 
 // `jobs` and `threads` are 0 where the user chose none. `runs` counts the finished ones too, so
 // that the same command always gives a run the same threads, and so the same rounding.
-Sharing Share(const Machine& machine, const std::string& device, std::int64_t runs,
-              std::int64_t jobs, std::int64_t threads);
+Allocation Allocate(const Machine& machine, const std::string& device, std::int64_t runs,
+                    std::int64_t jobs, std::int64_t threads);
 
 }  // namespace uelu::host
 

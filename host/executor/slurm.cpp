@@ -16,10 +16,10 @@
 #include <set>
 #include <span>
 
-#include "host/catalog/installation.hpp"
-#include "host/catalog/names.hpp"
-#include "host/cli/console.hpp"
-#include "host/store/layout.hpp"
+#include "host/study/installation.hpp"
+#include "host/study/layout.hpp"
+#include "host/study/names.hpp"
+#include "host/terminal/console.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/process.hpp"
 #include "sdk/base/status.hpp"
@@ -81,22 +81,23 @@ std::string LogOption(const std::filesystem::path& root, std::string_view patter
   return absl::StrCat("--output=", absl::StrReplaceAll(folder, {{"%", "%%"}}), "/", pattern);
 }
 
-Words CommonOptions(const std::string& name, const Execution& execution, const SlurmStudy& study) {
+Words CommonOptions(const std::string& name, const Execution& execution,
+                    const SlurmOptions& slurm) {
   Words options = {"--job-name=" + name, "--chdir=" + SlurmDir(execution.root).string(),
                    "--open-mode=append"};
   for (const auto& [key, flag] :
        {std::pair{"partition", "--partition="}, {"time", "--time="}, {"memory", "--mem="}}) {
-    if (!study.settings.Text(key).empty()) options.push_back(flag + study.settings.Text(key));
+    if (!slurm.settings.Text(key).empty()) options.push_back(flag + slurm.settings.Text(key));
   }
   return options;
 }
 
 // In an array's script, what follows a task's index, and what ends the script.
-std::string CaseOf(const Task& task) {
-  return absl::StrCat(") set -- ", ShellLine({task.arm->name, absl::StrCat(task.seed)}), " ;;");
+std::string CaseOf(const PlannedRun& run) {
+  return absl::StrCat(") set -- ", ShellLine({run.arm->name, absl::StrCat(run.seed)}), " ;;");
 }
-std::string EndingOf(const Task& task, const std::filesystem::path& root) {
-  return absl::StrCat(" ", ShellLine({root, task.experiment->spec.name}), " \"$@\"\n");
+std::string EndingOf(const PlannedRun& run, const std::filesystem::path& root) {
+  return absl::StrCat(" ", ShellLine({root, run.experiment->spec.name}), " \"$@\"\n");
 }
 
 // The runs that earlier commands left in the queue, as their scripts' case and last line.
@@ -124,10 +125,10 @@ class Queue {
     }
   }
 
-  bool Has(const Task& task) const {
-    const auto [first, last] = commands_.equal_range(CaseOf(task));
+  bool Has(const PlannedRun& run) const {
+    const auto [first, last] = commands_.equal_range(CaseOf(run));
     return std::any_of(first, last, [&](const auto& entry) {
-      return entry.second.ends_with(EndingOf(task, root_));
+      return entry.second.ends_with(EndingOf(run, root_));
     });
   }
 
@@ -136,25 +137,25 @@ class Queue {
   std::multimap<std::string, std::string> commands_;
 };
 
-SlurmJob ArrayJob(std::span<const Task* const> tasks, const Execution& execution,
-                  const SlurmStudy& study, bool warn) {
-  const PlannedExperiment& experiment = *tasks.front()->experiment;
+SlurmJob ArrayJob(std::span<const PlannedRun* const> runs, const Execution& execution,
+                  const SlurmOptions& slurm, bool warn) {
+  const PlannedExperiment& experiment = *runs.front()->experiment;
   const Request& request = execution.request;
   const std::int64_t cpus =
-      execution.threads_chosen ? execution.sharing.threads : study.settings.Integer("cpus");
+      execution.threads_chosen ? execution.allocation.threads : slurm.settings.Integer("cpus");
   SlurmJob job{"uelu-" + experiment.spec.name, {}, "#!/bin/sh\ncase $SLURM_ARRAY_TASK_ID in\n"};
-  job.options = CommonOptions(job.name, execution, study);
-  job.options.insert(job.options.end(), {absl::StrCat("--array=0-", tasks.size() - 1),
+  job.options = CommonOptions(job.name, execution, slurm);
+  job.options.insert(job.options.end(), {absl::StrCat("--array=0-", runs.size() - 1),
                                          absl::StrCat("--cpus-per-task=", cpus),
                                          LogOption(execution.root, "%A_%a.log"), "--requeue"});
   if (warn) job.options.push_back(absl::StrCat("--signal=B:USR1@", kWarningSeconds));
-  if (const std::int64_t gpus = study.settings.Integer("gpus"); gpus > 0) {
+  if (const std::int64_t gpus = slurm.settings.Integer("gpus"); gpus > 0) {
     job.options.push_back(absl::StrCat("--gres=gpu:", gpus));
   }
-  job.options.insert(job.options.end(), study.options.begin(), study.options.end());
+  job.options.insert(job.options.end(), slurm.options.begin(), slurm.options.end());
 
-  for (std::size_t i = 0; i < tasks.size(); ++i) {
-    absl::StrAppend(&job.script, "  ", i, CaseOf(*tasks[i]), "\n");
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    absl::StrAppend(&job.script, "  ", i, CaseOf(*runs[i]), "\n");
   }
   const Words command = {HostExecutable(),
                          "task",
@@ -172,7 +173,7 @@ SlurmJob ArrayJob(std::span<const Task* const> tasks, const Execution& execution
                          absl::StrCat(request.checkpoint_seconds)};
   // exec, because Slurm's warning reaches only the batch shell's own process.
   absl::StrAppend(&job.script, "esac\nexec ", ShellLine(command),
-                  EndingOf(*tasks.front(), execution.root));
+                  EndingOf(*runs.front(), execution.root));
   return job;
 }
 
@@ -215,33 +216,33 @@ std::int64_t SlurmMemoryBytes(const Settings& settings) {
   return static_cast<std::int64_t>(std::min(std::ldexp(count, 10 * (unit + 1)), 0x1p62));
 }
 
-absl::StatusOr<std::vector<SlurmJob>> MakeSlurmJobs(const std::vector<Task>& tasks,
+absl::StatusOr<std::vector<SlurmJob>> MakeSlurmJobs(const std::vector<PlannedRun>& runs,
                                                     const Execution& execution,
-                                                    const SlurmStudy& study) {
-  UELU_ASSIGN_OR_RETURN(const std::int64_t limit, LimitInSeconds(study.settings.Text("time")));
-  const std::size_t array_size = tasks.empty() ? 1 : ArraySize(study.settings);
+                                                    const SlurmOptions& slurm) {
+  UELU_ASSIGN_OR_RETURN(const std::int64_t limit, LimitInSeconds(slurm.settings.Text("time")));
+  const std::size_t array_size = runs.empty() ? 1 : ArraySize(slurm.settings);
   const Queue queue(execution.root);
-  std::vector<std::vector<const Task*>> arrays;
-  for (const Task& task : tasks) {
-    if (IsFinished(task.status) || task.status == UELU_RUN_RUNNING || queue.Has(task)) continue;
+  std::vector<std::vector<const PlannedRun*>> arrays;
+  for (const PlannedRun& run : runs) {
+    if (IsFinished(run.status) || run.status == UELU_RUN_RUNNING || queue.Has(run)) continue;
     if (arrays.empty() || arrays.back().size() == array_size ||
-        arrays.back().front()->experiment != task.experiment) {
+        arrays.back().front()->experiment != run.experiment) {
       arrays.emplace_back();
     }
-    arrays.back().push_back(&task);
+    arrays.back().push_back(&run);
   }
   std::vector<SlurmJob> jobs;
   jobs.reserve(arrays.size() + 1);
-  for (const std::vector<const Task*>& array : arrays) {
-    jobs.push_back(ArrayJob(array, execution, study, limit >= kShortestWarnedLimit));
+  for (const std::vector<const PlannedRun*>& array : arrays) {
+    jobs.push_back(ArrayJob(array, execution, slurm, limit >= kShortestWarnedLimit));
   }
-  if (!study.report.empty()) {
+  if (!slurm.report.empty()) {
     const std::string name(kReportJob);
-    Words options = CommonOptions(name, execution, study);
+    Words options = CommonOptions(name, execution, slurm);
     options.push_back(LogOption(execution.root, "%j.log"));
-    options.insert(options.end(), study.options.begin(), study.options.end());
+    options.insert(options.end(), slurm.options.begin(), slurm.options.end());
     jobs.push_back(
-        {name, options, absl::StrCat("#!/bin/sh\nexec ", ShellLine(study.report), "\n")});
+        {name, options, absl::StrCat("#!/bin/sh\nexec ", ShellLine(slurm.report), "\n")});
   }
   return jobs;
 }

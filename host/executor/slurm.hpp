@@ -17,7 +17,7 @@ struct SlurmJob {
   std::string script;
 };
 
-struct SlurmStudy {
+struct SlurmOptions {
   Settings settings;                 // see SlurmSettings
   std::vector<std::string> options;  // the user's own, which come last and so win
   std::vector<std::string> report;   // the command; empty for no report
@@ -26,12 +26,12 @@ struct SlurmStudy {
 // What one task may use; 0 if the settings do not say.
 std::int64_t SlurmMemoryBytes(const Settings& settings);
 
-// The arrays for the tasks that are neither finished nor in the queue, and last the report's job.
+// The arrays for the runs that are neither finished nor in the queue, and last the report's job.
 // The user's text is only ever an argument of sbatch or a quoted word, never part of an #SBATCH
 // line.
-absl::StatusOr<std::vector<SlurmJob>> MakeSlurmJobs(const std::vector<Task>& tasks,
+absl::StatusOr<std::vector<SlurmJob>> MakeSlurmJobs(const std::vector<PlannedRun>& runs,
                                                     const Execution& execution,
-                                                    const SlurmStudy& study);
+                                                    const SlurmOptions& slurm);
 
 void PrintSlurmJobs(const std::vector<SlurmJob>& jobs);
 

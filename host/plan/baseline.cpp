@@ -7,8 +7,9 @@
 #include <optional>
 #include <set>
 
-#include "host/catalog/names.hpp"
-#include "host/protocol/setting_text.hpp"
+#include "host/protocol/setting_value.hpp"
+#include "host/study/names.hpp"
+#include "host/study/setting_text.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
 #include "sdk/formula/parameters.hpp"
@@ -43,22 +44,22 @@ std::optional<std::string> SweptArm(const Activation& activation, std::string ty
 }  // namespace
 
 bool IsBaseline(const Listed<ReporterPlugin>& reporter, std::string_view setting) {
-  return reporter.shipped && setting == kBaseline;
+  return reporter.origin.shipped && setting == kBaseline;
 }
 
-absl::StatusOr<std::string> FindBaseline(const std::vector<Offer>& offers,
+absl::StatusOr<std::string> FindBaseline(const std::vector<ResolvedActivation>& activations,
                                          const std::string& typed) {
-  for (const Offer& offer : offers) {
-    if (AmongNames(typed, {offer.activation.name, offer.activation.label})) return typed;
+  for (const ResolvedActivation& resolved : activations) {
+    if (AmongNames(typed, {resolved.activation.name, resolved.activation.label})) return typed;
   }
-  for (const Offer& offer : offers) {
-    if (const std::optional<std::string> arm = SweptArm(offer.activation, typed)) return *arm;
+  for (const ResolvedActivation& resolved : activations) {
+    if (const std::optional<std::string> arm = SweptArm(resolved.activation, typed)) return *arm;
   }
-  UELU_ASSIGN_OR_RETURN(const Offer* offer, FindOffer(offers, typed));
-  return offer->activation.name;
+  UELU_ASSIGN_OR_RETURN(const ResolvedActivation* resolved, FindActivation(activations, typed));
+  return resolved->activation.name;
 }
 
-absl::StatusOr<std::string> FindBaseline(const Study& study, const std::string& typed) {
+absl::StatusOr<std::string> FindBaseline(const StudyResults& study, const std::string& typed) {
   std::set<std::string> names;
   for (const ExperimentResults& experiment : study.experiments) {
     for (const Arm& arm : experiment.arms) {

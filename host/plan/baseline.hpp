@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "host/catalog/catalog.hpp"
-#include "host/plan/arms.hpp"
-#include "host/store/study.hpp"
+#include "host/plan/activations.hpp"
+#include "host/study/results.hpp"
 
 namespace uelu::host {
 
@@ -21,9 +21,9 @@ bool IsBaseline(const Listed<ReporterPlugin>& reporter, std::string_view setting
 
 // Each gives `typed`, or the name that it stands for. NotFound unless it is the name, label
 // or alias of an activation that could run, or of one that is in the results.
-absl::StatusOr<std::string> FindBaseline(const std::vector<Offer>& offers,
+absl::StatusOr<std::string> FindBaseline(const std::vector<ResolvedActivation>& activations,
                                          const std::string& typed);
-absl::StatusOr<std::string> FindBaseline(const Study& study, const std::string& typed);
+absl::StatusOr<std::string> FindBaseline(const StudyResults& study, const std::string& typed);
 
 }  // namespace uelu::host
 

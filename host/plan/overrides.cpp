@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "host/catalog/names.hpp"
 #include "host/protocol/setting_value.hpp"
+#include "host/study/names.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
 #include "sdk/formula/parameters.hpp"
@@ -25,16 +25,17 @@ std::vector<std::string> ExperimentNames(const Protocol& protocol) {
 
 struct Owners {
   const Protocol& protocol;
-  const std::vector<Offer>& offers;
+  const std::vector<ResolvedActivation>& activations;
   const Catalog& catalog;
 
   absl::StatusOr<Override> Address(const std::string& owner, const Node& node) const {
     const ExperimentEntry* experiment = FindExperiment(protocol, owner).value_or(nullptr);
-    const Offer* offer = FindOffer(offers, owner).value_or(nullptr);
-    if (offer != nullptr &&
+    const ResolvedActivation* resolved = FindActivation(activations, owner).value_or(nullptr);
+    if (resolved != nullptr &&
         (experiment == nullptr ||
-         FindSetting(formula::ParameterSettings(offer->activation.formula), node.key) != nullptr)) {
-      return Override{.node = node, .activation = offer};
+         FindSetting(formula::ParameterSettings(resolved->activation.formula), node.key) !=
+             nullptr)) {
+      return Override{.node = node, .activation = resolved};
     }
     if (experiment != nullptr) return Override{node, experiment};
     if (const auto reporter = catalog.FindReporter(owner); !absl::IsNotFound(reporter.status())) {
@@ -65,14 +66,15 @@ struct Owners {
     for (std::size_t dot = owner.find('.'); dot != std::string::npos;
          dot = owner.find('.', dot + 1)) {
       const auto experiment = FindExperiment(protocol, owner.substr(0, dot));
-      const auto offer = FindOffer(offers, owner.substr(dot + 1));
-      if (experiment.ok() && offer.ok()) return Override{node, *experiment, *offer};
+      const auto resolved = FindActivation(activations, owner.substr(dot + 1));
+      if (experiment.ok() && resolved.ok()) return Override{node, *experiment, *resolved};
       if (experiment.ok() || fault.ok())
-        fault = experiment.ok() ? offer.status() : experiment.status();
+        fault = experiment.ok() ? resolved.status() : experiment.status();
     }
     if (!fault.ok()) return At(node.place, fault);
     std::vector<std::string> names = ExperimentNames(protocol);
-    for (const Offer& offer : offers) names.push_back(offer.activation.name);
+    for (const ResolvedActivation& resolved : activations)
+      names.push_back(resolved.activation.name);
     for (const auto& reporter : catalog.reporters) names.push_back(reporter.plugin.name);
     names.emplace_back("slurm");
     return absl::InvalidArgumentError(
@@ -94,7 +96,7 @@ absl::StatusOr<const ExperimentEntry*> FindExperiment(const Protocol& protocol,
 }
 
 bool UsesReporter(const Protocol& protocol, const Listed<ReporterPlugin>& reporter) {
-  if (protocol.reporters.empty()) return reporter.shipped || reporter.replaced != nullptr;
+  if (protocol.reporters.empty()) return reporter.HasShippedName();
   return std::ranges::any_of(protocol.reporters, [&](const Entry& entry) {
     return SameName(entry.name, reporter.plugin.name);
   });
@@ -107,11 +109,10 @@ bool AnExperimentHas(const Protocol& protocol, const Catalog& catalog, const std
   });
 }
 
-absl::StatusOr<std::vector<Override>> ReadOverrides(const std::vector<std::string>& texts,
-                                                    const Protocol& protocol,
-                                                    const std::vector<Offer>& offers,
-                                                    const Catalog& catalog) {
-  const Owners owners{protocol, offers, catalog};
+absl::StatusOr<std::vector<Override>> ReadOverrides(
+    const std::vector<std::string>& texts, const Protocol& protocol,
+    const std::vector<ResolvedActivation>& activations, const Catalog& catalog) {
+  const Owners owners{protocol, activations, catalog};
   std::vector<Override> overrides;
   for (const std::string& text : texts) {
     const std::size_t equals = text.find('=');

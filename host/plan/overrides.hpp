@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "host/catalog/catalog.hpp"
-#include "host/plan/arms.hpp"
+#include "host/plan/activations.hpp"
 #include "host/protocol/protocol.hpp"
 
 namespace uelu::host {
@@ -19,7 +19,7 @@ namespace uelu::host {
 struct Override {
   Node node;  // its key is the setting
   const ExperimentEntry* experiment = nullptr;
-  const Offer* activation = nullptr;
+  const ResolvedActivation* activation = nullptr;
   const Listed<ReporterPlugin>* reporter = nullptr;
   bool slurm = false;
 
@@ -29,10 +29,9 @@ struct Override {
 };
 
 // In the order to apply them: those that name an experiment come last, and so win.
-absl::StatusOr<std::vector<Override>> ReadOverrides(const std::vector<std::string>& texts,
-                                                    const Protocol& protocol,
-                                                    const std::vector<Offer>& offers,
-                                                    const Catalog& catalog);
+absl::StatusOr<std::vector<Override>> ReadOverrides(
+    const std::vector<std::string>& texts, const Protocol& protocol,
+    const std::vector<ResolvedActivation>& activations, const Catalog& catalog);
 
 // A protocol that names no reporter uses the shipped ones, or a user's that replaces one of them.
 bool UsesReporter(const Protocol& protocol, const Listed<ReporterPlugin>& reporter);

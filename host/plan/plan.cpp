@@ -8,12 +8,13 @@
 #include <map>
 #include <set>
 
-#include "host/catalog/names.hpp"
-#include "host/cli/console.hpp"
+#include "host/plan/arms.hpp"
 #include "host/plan/baseline.hpp"
 #include "host/plan/overrides.hpp"
-#include "host/protocol/setting_text.hpp"
 #include "host/protocol/setting_value.hpp"
+#include "host/study/names.hpp"
+#include "host/study/setting_text.hpp"
+#include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
 #include "sdk/formula/parameters.hpp"
@@ -22,8 +23,8 @@ namespace uelu::host {
 namespace {
 
 // An activation that was selected: all its arms, or the one of a sweep that has this name.
-struct Pick {
-  const Offer* offer;
+struct SelectedActivation {
+  const ResolvedActivation* resolved;
   std::string arm{};
 };
 
@@ -36,10 +37,12 @@ absl::Status TooManyRuns() {
 class Planner {
  public:
   Planner(const Protocol& protocol, const Catalog& catalog)
-      : protocol_(protocol), catalog_(catalog), offers_(OfferActivations(protocol, catalog)) {}
+      : protocol_(protocol),
+        catalog_(catalog),
+        activations_(ResolveActivations(protocol, catalog)) {}
 
   absl::Status Accept(const std::vector<std::string>& overrides) {
-    UELU_ASSIGN_OR_RETURN(overrides_, ReadOverrides(overrides, protocol_, offers_, catalog_));
+    UELU_ASSIGN_OR_RETURN(overrides_, ReadOverrides(overrides, protocol_, activations_, catalog_));
     return absl::OkStatus();
   }
 
@@ -52,7 +55,7 @@ class Planner {
     if (with_arms) UELU_RETURN_IF_ERROR(SelectActivations(selection.activations));
     for (const ExperimentEntry& entry : protocol_.experiments) {
       const auto plugin = catalog_.FindExperiment(entry.plugin);
-      const bool selected = selected_.contains(&entry);
+      const bool selected = selected_experiments_.contains(&entry);
       if (selected) UELU_RETURN_IF_ERROR(At(entry.plugin_place, plugin.status()));
       if (!plugin.ok()) continue;
       UELU_ASSIGN_OR_RETURN(PlannedExperiment experiment, Resolve(entry, **plugin));
@@ -60,8 +63,8 @@ class Planner {
       if (selected) plan.experiments.push_back(std::move(experiment));
       if (plan.CountRuns() > kMostRuns) return TooManyRuns();
     }
-    UELU_RETURN_IF_ERROR(CheckPicksWereFound(plan));
-    for (const Override& item : overrides_) UELU_RETURN_IF_ERROR(Settle(item, plan));
+    UELU_RETURN_IF_ERROR(CheckSelectedArmsExist(plan));
+    for (const Override& item : overrides_) UELU_RETURN_IF_ERROR(ApplyGlobalOverride(item, plan));
     UELU_ASSIGN_OR_RETURN(plan.reporters, Reporters());
     return plan;
   }
@@ -75,7 +78,7 @@ class Planner {
       for (const Node& node : nodes) {
         UELU_ASSIGN_OR_RETURN(Value value, ReadSetting(plugin.settings, plugin.name, node));
         if (IsBaseline(listed, value.name)) {
-          absl::StatusOr<std::string> baseline = FindBaseline(offers_, value.text);
+          absl::StatusOr<std::string> baseline = FindBaseline(activations_, value.text);
           if (!baseline.ok() && others) baseline = others(value.text);
           UELU_RETURN_IF_ERROR(At(node.place, baseline.status()));
           value.text = *baseline;
@@ -108,12 +111,12 @@ class Planner {
     for (const std::string& name : names) {
       const auto entry = FindExperiment(protocol_, name);
       UELU_RETURN_IF_ERROR(At("--experiments", entry.status()));
-      selected_.insert(*entry);
+      selected_experiments_.insert(*entry);
     }
     for (const ExperimentEntry& entry : protocol_.experiments) {
-      if (names.empty() && entry.by_default) selected_.insert(&entry);
+      if (names.empty() && entry.by_default) selected_experiments_.insert(&entry);
     }
-    if (!selected_.empty()) return absl::OkStatus();
+    if (!selected_experiments_.empty()) return absl::OkStatus();
     return absl::InvalidArgumentError(
         absl::StrCat(protocol_.file.string(),
                      " has no experiment that runs by default; add an "
@@ -121,27 +124,28 @@ class Planner {
   }
 
   absl::Status NoSuchActivation(const std::string& name) const {
-    return absl::NotFoundError(absl::StrCat(
-        "--activations: ", FindOffer(offers_, name).status().message(), catalog_.BrokenHint()));
+    return absl::NotFoundError(
+        absl::StrCat("--activations: ", FindActivation(activations_, name).status().message(),
+                     catalog_.BrokenHint()));
   }
 
   absl::Status SelectActivations(const std::vector<std::string>& names) {
     for (const std::string& name : names) {
-      const std::size_t before = picks_.size();
-      const Offer* named = FindOffer(offers_, name).value_or(nullptr);
-      if (named != nullptr) picks_.push_back({named});
-      for (const Offer& offer : offers_) {
-        if (named == nullptr && offer.problem.ok() &&
-            absl::StartsWithIgnoreCase(name, offer.activation.name + "_")) {
-          picks_.push_back({&offer, name});
+      const std::size_t before = selected_activations_.size();
+      const ResolvedActivation* named = FindActivation(activations_, name).value_or(nullptr);
+      if (named != nullptr) selected_activations_.push_back({named});
+      for (const ResolvedActivation& resolved : activations_) {
+        if (named == nullptr && resolved.problem.ok() &&
+            absl::StartsWithIgnoreCase(name, resolved.activation.name + "_")) {
+          selected_activations_.push_back({&resolved, name});
         }
       }
-      if (picks_.size() == before) return NoSuchActivation(name);
+      if (selected_activations_.size() == before) return NoSuchActivation(name);
     }
-    for (const Offer& offer : offers_) {
-      if (names.empty() && offer.by_default) picks_.push_back({&offer});
+    for (const ResolvedActivation& resolved : activations_) {
+      if (names.empty() && resolved.by_default) selected_activations_.push_back({&resolved});
     }
-    if (!picks_.empty()) return absl::OkStatus();
+    if (!selected_activations_.empty()) return absl::OkStatus();
     return absl::InvalidArgumentError(
         absl::StrCat(protocol_.file.string(),
                      " has no activation that runs by default; add an "
@@ -159,7 +163,7 @@ class Planner {
                                           .version = plugin.version,
                                           .settings = Settings::Defaults(plugin.settings),
                                           .schema = plugin.schema},
-                                 .library = listed.file,
+                                 .library = listed.origin.file,
                                  .declared = plugin.settings,
                                  .can_evaluate = plugin.can_evaluate};
     for (const Setting& setting : plugin.settings) {
@@ -172,10 +176,10 @@ class Planner {
       experiment.spec.settings.Set(value);
     }
     for (const Override& item : overrides_) {
-      const bool reaches =
-          item.IsBare()
-              ? selected_.contains(&entry) && FindSetting(plugin.settings, item.node.key) != nullptr
-              : item.experiment == &entry && item.activation == nullptr;
+      const bool reaches = item.IsBare()
+                               ? selected_experiments_.contains(&entry) &&
+                                     FindSetting(plugin.settings, item.node.key) != nullptr
+                               : item.experiment == &entry && item.activation == nullptr;
       if (!reaches) continue;
       UELU_ASSIGN_OR_RETURN(const Value value,
                             ReadSetting(plugin.settings, plugin.name, item.node));
@@ -188,11 +192,11 @@ class Planner {
 
   absl::Status AddArms(const ExperimentEntry& entry, std::size_t seeds,
                        PlannedExperiment& experiment) const {
-    std::map<const Offer*, std::vector<Node>> changes;
+    std::map<const ResolvedActivation*, std::vector<Node>> changes;
     for (const Node& table : entry.activations) {
-      const auto offer = FindOffer(offers_, table.key);
-      UELU_RETURN_IF_ERROR(At(table.place, offer.status()));
-      std::ranges::copy(table.children, std::back_inserter(changes[*offer]));
+      const auto resolved = FindActivation(activations_, table.key);
+      UELU_RETURN_IF_ERROR(At(table.place, resolved.status()));
+      std::ranges::copy(table.children, std::back_inserter(changes[*resolved]));
     }
     for (const Override& item : overrides_) {
       if (item.activation == nullptr || (item.experiment != nullptr && item.experiment != &entry)) {
@@ -202,17 +206,18 @@ class Planner {
       experiment.overrides.push_back(absl::StrCat(entry.name, ".", item.activation->activation.name,
                                                   ".", item.node.key, "=", item.node.text));
     }
-    std::map<const Offer*, std::vector<std::string>> wanted;
-    for (const Pick& pick : picks_) {
-      if (selected_.contains(&entry)) wanted[pick.offer].push_back(pick.arm);
+    std::map<const ResolvedActivation*, std::vector<std::string>> wanted;
+    for (const SelectedActivation& selected : selected_activations_) {
+      if (selected_experiments_.contains(&entry)) wanted[selected.resolved].push_back(selected.arm);
     }
     std::set<std::string> names;
-    for (const Offer& offer : offers_) {
-      const bool is_set = !offer.settings.empty() || changes.contains(&offer);
-      if (!wanted.contains(&offer) && !(is_set && offer.problem.ok())) continue;
-      UELU_ASSIGN_OR_RETURN(std::vector<ArmSpec> arms, ArmsOf(offer, changes[&offer]));
+    for (const ResolvedActivation& resolved : activations_) {
+      const bool is_set = !resolved.settings.empty() || changes.contains(&resolved);
+      if (!wanted.contains(&resolved) && !(is_set && resolved.problem.ok())) continue;
+      UELU_ASSIGN_OR_RETURN(std::vector<ArmSpec> arms, ArmsOf(resolved, changes[&resolved]));
       for (ArmSpec& arm : arms) {
-        if (!AmongNames("", wanted[&offer]) && !AmongNames(arm.name, wanted[&offer])) continue;
+        if (!AmongNames("", wanted[&resolved]) && !AmongNames(arm.name, wanted[&resolved]))
+          continue;
         if (!names.insert(absl::AsciiStrToLower(arm.name)).second) {
           return absl::InvalidArgumentError(
               absl::StrCat("a sweep's arm and another activation are both named \"", arm.name,
@@ -225,13 +230,14 @@ class Planner {
     return absl::OkStatus();
   }
 
-  absl::Status CheckPicksWereFound(const Plan& plan) const {
+  absl::Status CheckSelectedArmsExist(const Plan& plan) const {
     std::set<std::string> names = {""};
     for (const PlannedExperiment& experiment : plan.experiments) {
       for (const ArmSpec& arm : experiment.arms) names.insert(absl::AsciiStrToLower(arm.name));
     }
-    for (const Pick& pick : picks_) {
-      if (!names.contains(absl::AsciiStrToLower(pick.arm))) return NoSuchActivation(pick.arm);
+    for (const SelectedActivation& selected : selected_activations_) {
+      if (!names.contains(absl::AsciiStrToLower(selected.arm)))
+        return NoSuchActivation(selected.arm);
     }
     return absl::OkStatus();
   }
@@ -243,8 +249,8 @@ class Planner {
       for (const Setting& setting : experiment.declared) names.insert(setting.name());
     }
     std::string hint = Suggestion(node.key, std::vector(names.begin(), names.end()));
-    for (const Pick& pick : picks_) {
-      const Activation& activation = pick.offer->activation;
+    for (const SelectedActivation& selected : selected_activations_) {
+      const Activation& activation = selected.resolved->activation;
       if (FindSetting(formula::ParameterSettings(activation.formula), node.key) != nullptr) {
         hint = absl::StrCat("; for an activation's, write ", activation.name, ".", node.key);
       }
@@ -253,7 +259,7 @@ class Planner {
   }
 
   // Applies an override that is not for one experiment, and makes sure that none goes unheeded.
-  absl::Status Settle(const Override& item, Plan& plan) const {
+  absl::Status ApplyGlobalOverride(const Override& item, Plan& plan) const {
     if (item.IsBare()) return CheckBare(item.node, plan);
     if (item.slurm) {
       UELU_ASSIGN_OR_RETURN(const Value value, ReadSetting(SlurmSettings(), "slurm", item.node));
@@ -263,10 +269,11 @@ class Planner {
       plan.overrides.push_back(absl::StrCat(item.slurm ? "slurm" : item.reporter->plugin.name, ".",
                                             item.node.key, "=", item.node.text));
     }
-    if (item.experiment != nullptr && !selected_.contains(item.experiment)) {
+    if (item.experiment != nullptr && !selected_experiments_.contains(item.experiment)) {
       Warn(absl::StrCat(item.node.place, " has no effect: that experiment is not selected"));
-    } else if (item.activation != nullptr && !picks_.empty() &&
-               std::ranges::count(picks_, item.activation, &Pick::offer) == 0) {
+    } else if (item.activation != nullptr && !selected_activations_.empty() &&
+               std::ranges::count(selected_activations_, item.activation,
+                                  &SelectedActivation::resolved) == 0) {
       Warn(absl::StrCat(item.node.place, " has no effect: that activation is not selected"));
     }
     return absl::OkStatus();
@@ -274,10 +281,10 @@ class Planner {
 
   const Protocol& protocol_;
   const Catalog& catalog_;
-  std::vector<Offer> offers_;
+  std::vector<ResolvedActivation> activations_;
   std::vector<Override> overrides_;
-  std::set<const ExperimentEntry*> selected_;
-  std::vector<Pick> picks_;
+  std::set<const ExperimentEntry*> selected_experiments_;
+  std::vector<SelectedActivation> selected_activations_;
 };
 
 }  // namespace

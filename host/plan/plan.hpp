@@ -12,10 +12,9 @@
 #include <vector>
 
 #include "host/catalog/catalog.hpp"
-#include "host/plan/selection.hpp"
 #include "host/protocol/protocol.hpp"
-#include "host/store/record.hpp"
-#include "host/store/study.hpp"
+#include "host/study/selection.hpp"
+#include "host/study/specs.hpp"
 
 namespace uelu::host {
 

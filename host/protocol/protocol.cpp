@@ -6,12 +6,12 @@
 #include <map>
 #include <set>
 
-#include "host/catalog/names.hpp"
 #include "host/protocol/setting_value.hpp"
 #include "host/protocol/table_reader.hpp"
 #include "host/protocol/toml_file.hpp"
 #include "host/protocol/written_formula.hpp"
-#include "host/store/layout.hpp"
+#include "host/study/layout.hpp"
+#include "host/study/names.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::host {

@@ -9,8 +9,8 @@
 
 #include <cmath>
 
-#include "host/catalog/names.hpp"
-#include "host/protocol/setting_text.hpp"
+#include "host/study/names.hpp"
+#include "host/study/setting_text.hpp"
 #include "sdk/base/suggest.hpp"
 
 namespace uelu::host {
@@ -113,6 +113,13 @@ absl::StatusOr<Value> ReadSetting(const std::vector<Setting>& declared, std::str
   for (const Setting& setting : declared) names.push_back(setting.name());
   return node.Error(absl::StrCat("is not a setting of \"", owner, "\"",
                                  names.empty() ? ", which has none" : Suggestion(node.key, names)));
+}
+
+absl::StatusOr<Value> ParseSetting(const std::vector<Setting>& declared, std::string_view owner,
+                                   std::string_view name, std::string_view text) {
+  return ReadSetting(
+      declared, owner,
+      Node::Typed(std::string(name), std::string(text), absl::StrCat("--set ", owner, ".", name)));
 }
 
 std::vector<Node> ItemsOf(const Node& node) {

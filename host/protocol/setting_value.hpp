@@ -20,6 +20,10 @@ absl::StatusOr<Value> ReadSetting(const std::vector<Setting>& declared, std::str
                                   const Node& node);
 absl::StatusOr<Value> ReadValue(const Setting& setting, const Node& node);
 
+// The value that `--set name=text` gives, checked against the declarations of plugin `owner`.
+absl::StatusOr<Value> ParseSetting(const std::vector<Setting>& declared, std::string_view owner,
+                                   std::string_view name, std::string_view text);
+
 // The items of a list, or of typed text such as "0.5,1,2" or "[1]". Empty if it is not a list.
 std::vector<Node> ItemsOf(const Node& node);
 

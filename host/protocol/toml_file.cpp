@@ -1,7 +1,5 @@
 #include "host/protocol/toml_file.hpp"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
@@ -15,8 +13,8 @@
 #include <algorithm>
 #include <map>
 
-#include "host/catalog/installation.hpp"
-#include "host/store/layout.hpp"
+#include "host/study/installation.hpp"
+#include "host/study/layout.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/unicode.hpp"
@@ -69,21 +67,24 @@ absl::Status CheckDepth(std::string_view text, const std::string& name) {
   return absl::OkStatus();
 }
 
-// The slips that a word processor, Windows or another language's habits cause.
-std::string HintFor(std::string_view line) {
-  const auto has = [line](std::string_view part) { return absl::StrContains(line, part); };
-  if (has("“") || has("”") || has("‘") || has("’")) return "; use straight quotes";
-  if (has("\u00A0")) return "; the line has a no-break space";
-  if (has("−") || has("–")) return "; use a plain hyphen for a minus sign";
-  if (has("\\")) return "; put a text that has backslashes in single quotes";
-  if (has("True") || has("False")) return "; write true and false in lower case";
-  const std::size_t comma = line.find(',');
-  if (comma != std::string_view::npos && comma > 0 && absl::ascii_isdigit(line[comma - 1]) &&
-      !has("[") && !has("{")) {
-    return "; a number takes a decimal point and no commas, and a list takes [brackets]";
+// Explains the character at which the parser stopped, if it is one that looks right to its typist.
+std::string_view RemedyFor(std::string_view line, std::size_t column) {
+  std::size_t at = 0;
+  while (--column > 0 && at < line.size()) NextCodePoint(line, at);
+  switch (NextCodePoint(line, at).value_or(0)) {
+    case U'“':
+    case U'‘':
+      return "; use straight quotes";
+    case U'\u00A0':
+      return "; that is a no-break space";
+    case U'−':
+    case U'–':
+      return "; use a plain hyphen for a minus sign";
+    case U',':
+      return "; a number takes a decimal point, and a list takes [brackets]";
+    default:
+      return "";
   }
-  if (has("=") && !has("\"") && !has("'")) return "; a text needs \"quotes\"";
-  return "";
 }
 
 absl::Status SyntaxError(const toml::parse_error& error, std::string_view text,
@@ -92,8 +93,8 @@ absl::Status SyntaxError(const toml::parse_error& error, std::string_view text,
   const toml::source_position& at = error.source().begin;
   const std::string_view line = lines[std::clamp<std::size_t>(at.line, 1, lines.size()) - 1];
   return absl::InvalidArgumentError(absl::StrCat(name, ":", at.line, ":", at.column, ": ",
-                                                 error.description(), HintFor(line), "\n    ",
-                                                 line.substr(0, 200)));
+                                                 error.description(), RemedyFor(line, at.column),
+                                                 "\n    ", line.substr(0, 200)));
 }
 
 struct Converter {
@@ -144,8 +145,8 @@ struct Converter {
 };
 
 absl::StatusOr<Node> Parse(const fs::path& file) {
-  UELU_ASSIGN_OR_RETURN(std::string bytes, ReadFile(file, kMostBytes));
-  UELU_ASSIGN_OR_RETURN(const std::string text, DecodeText(std::move(bytes), file.string()));
+  UELU_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(file, kMostBytes));
+  UELU_ASSIGN_OR_RETURN(const std::string text, DecodeText(bytes, file.string()));
   UELU_RETURN_IF_ERROR(CheckDepth(text, file));
   try {
     return Converter{file, AbsolutePath(file)}.Convert(toml::parse(text), "", "");

@@ -6,20 +6,17 @@
 #include <algorithm>
 #include <condition_variable>
 #include <mutex>
-#include <set>
 #include <thread>
 
-#include "host/catalog/installation.hpp"
-#include "host/catalog/probe.hpp"
-#include "host/cli/console.hpp"
+#include "host/import/python_study.hpp"
 #include "host/plan/baseline.hpp"
-#include "host/report/python_names.hpp"
-#include "host/report/python_study.hpp"
+#include "host/report/call_reporter.hpp"
 #include "host/report/reporters.hpp"
 #include "host/report/select.hpp"
-#include "host/store/layout.hpp"
 #include "host/store/lock.hpp"
-#include "host/worker/call_reporter.hpp"
+#include "host/store/results.hpp"
+#include "host/study/layout.hpp"
+#include "host/terminal/console.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 
@@ -30,34 +27,16 @@ namespace fs = std::filesystem;
 
 constexpr const char* kPaletteOrder = "palette_order";
 
-// Only the shipped plugins are known to be the Python study's; a user's of the same name may
-// differ.
-Formulas ShippedFormulas() {
-  std::set<fs::path> files;
-  for (const PythonActivation& activation : PythonActivations()) {
-    files.insert(ShippedPluginDir() / absl::StrCat(activation.plugin, ".so"));
-  }
-  Formulas formulas;
-  for (const absl::StatusOr<Library>& library : ProbeLibraries({files.begin(), files.end()})) {
-    if (!library.ok()) continue;
-    for (const Activation& activation : library->activations)
-      formulas[activation.name] = activation.formula;
-  }
-  return formulas;
-}
-
-absl::StatusOr<Study> ReadAnyStudy(const fs::path& root, bool for_a_reporter) {
+// The host and each reporter's process all read the folder, and only one of them should warn.
+absl::StatusOr<StudyResults> ReadAnyStudy(const fs::path& root, bool warn) {
   if (IsOurStudy(root)) return ReadStudy(root);
-  UELU_ASSIGN_OR_RETURN(PythonStudy read,
-                        ReadPythonStudy(root, for_a_reporter ? ShippedFormulas() : Formulas()));
-  if (!for_a_reporter) {
-    for (const std::string& warning : read.warnings) Warn(warning);
-  }
-  return std::move(read.study);
+  UELU_ASSIGN_OR_RETURN(ImportedStudy imported, ImportPythonStudy(root));
+  if (warn) std::ranges::for_each(imported.warnings, Warn);
+  return std::move(imported.results);
 }
 
-// So that an activation has the colour in a selection's figures that it has in the whole study's.
-void KeepColours(const Study& study, std::vector<ChosenReporter>& reporters) {
+// Gives each activation the same colour in a selection's figures as in the whole study's.
+void KeepColours(const StudyResults& study, std::vector<ChosenReporter>& reporters) {
   std::vector<std::string> names;
   for (const ExperimentResults& experiment : study.experiments) {
     for (const Arm& arm : experiment.arms) names.push_back(arm.name);
@@ -73,7 +52,7 @@ void KeepColours(const Study& study, std::vector<ChosenReporter>& reporters) {
 
 bool HasNewBaseline(const ChosenReporter& reporter) { return !reporter.baseline_place.empty(); }
 
-absl::Status CheckBaselines(const Study& study, std::vector<ChosenReporter>& reporters) {
+absl::Status CheckBaselines(const StudyResults& study, std::vector<ChosenReporter>& reporters) {
   for (ChosenReporter& reporter : reporters) {
     if (!HasNewBaseline(reporter)) continue;
     const auto baseline = FindBaseline(study, reporter.settings.Text(kBaseline));
@@ -105,7 +84,7 @@ absl::StatusOr<fs::path> Prepare(const ReportJob& job, std::vector<ChosenReporte
   fs::path folder = job.study_dir;
   if (!job.selection.empty() || !IsOurStudy(job.study_dir) ||
       std::ranges::any_of(reporters, HasNewBaseline)) {
-    UELU_ASSIGN_OR_RETURN(Study study, ReadAnyStudy(job.study_dir, false));
+    UELU_ASSIGN_OR_RETURN(StudyResults study, ReadAnyStudy(job.study_dir, /*warn=*/true));
     UELU_RETURN_IF_ERROR(CheckBaselines(study, reporters));
     if (!job.selection.empty()) KeepColours(study, reporters);
     UELU_ASSIGN_OR_RETURN(const auto selected, SelectResults(std::move(study), job.selection));
@@ -147,12 +126,12 @@ absl::Status CallAll(const std::vector<ChosenReporter>& reporters, const ReportJ
 
 absl::StatusOr<std::vector<ExperimentResults>> LoadResults(const fs::path& study_dir,
                                                            const Selection& selection) {
-  UELU_ASSIGN_OR_RETURN(Study study, ReadAnyStudy(study_dir, true));
+  UELU_ASSIGN_OR_RETURN(StudyResults study, ReadAnyStudy(study_dir, /*warn=*/false));
   return SelectResults(std::move(study), selection);
 }
 
 absl::StatusOr<std::string> FindBaselineIn(const fs::path& study_dir, const std::string& typed) {
-  UELU_ASSIGN_OR_RETURN(const Study study, ReadAnyStudy(study_dir, true));
+  UELU_ASSIGN_OR_RETURN(const StudyResults study, ReadAnyStudy(study_dir, /*warn=*/false));
   return FindBaseline(study, typed);
 }
 

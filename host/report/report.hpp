@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "host/catalog/catalog.hpp"
-#include "host/plan/selection.hpp"
-#include "host/store/study.hpp"
+#include "host/study/selection.hpp"
+#include "host/study/specs.hpp"
 
 namespace uelu::host {
 

@@ -6,14 +6,15 @@
 #include <algorithm>
 
 #include "host/plan/baseline.hpp"
-#include "host/protocol/setting_text.hpp"
+#include "host/protocol/setting_value.hpp"
+#include "host/study/setting_text.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
 
 namespace uelu::host {
 namespace {
 
-void Share(const Value& value, ChosenReporter& reporter) {
+void Inherit(const Value& value, ChosenReporter& reporter) {
   if (reporter.settings.Find(value.name) != nullptr) return;
   const ReporterPlugin& plugin = reporter.listed->plugin;
   const auto accepted = ParseSetting(plugin.settings, plugin.name, value.name, FormatValue(value));
@@ -39,7 +40,7 @@ absl::StatusOr<std::vector<ChosenReporter>> ChooseReporters(
     return absl::NotFoundError("there is no reporter plugin" + catalog.BrokenHint());
   for (const ReporterChoice& choice : choices) {
     for (const Value& value : choice.settings.values) {
-      for (ChosenReporter& reporter : reporters) Share(value, reporter);
+      for (ChosenReporter& reporter : reporters) Inherit(value, reporter);
     }
   }
   return reporters;

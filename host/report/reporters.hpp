@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "host/catalog/catalog.hpp"
-#include "host/store/study.hpp"
+#include "host/study/specs.hpp"
 
 namespace uelu::host {
 

@@ -92,7 +92,7 @@ absl::Status KeepSeeds(const std::vector<std::string>& typed, Experiments& exper
 
 }  // namespace
 
-absl::StatusOr<Experiments> SelectResults(Study study, const Selection& selection) {
+absl::StatusOr<Experiments> SelectResults(StudyResults study, const Selection& selection) {
   Experiments& experiments = study.experiments;
   UELU_ASSIGN_OR_RETURN(const Names names,
                         Resolve(selection.experiments, ExperimentNames(experiments),

@@ -8,14 +8,14 @@
 #include <uelu/results.hpp>
 #include <vector>
 
-#include "host/plan/selection.hpp"
-#include "host/store/study.hpp"
+#include "host/study/results.hpp"
+#include "host/study/selection.hpp"
 
 namespace uelu::host {
 
 // Names and aliases match in any letter case, and a sweep's name stands for all its arms. A name or
 // seed that has no run is NotFound.
-absl::StatusOr<std::vector<ExperimentResults>> SelectResults(Study study,
+absl::StatusOr<std::vector<ExperimentResults>> SelectResults(StudyResults study,
                                                              const Selection& selection);
 
 // A folder's name, such as "mixer_gelu+tuelu_seeds-1+2", that is the same however the selection was

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "host/protocol/setting_text.hpp"
+#include "host/study/setting_text.hpp"
 #include "sdk/formula/identity.hpp"
 #include "sdk/formula/parameters.hpp"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "host/store/record.hpp"
+#include "host/study/specs.hpp"
 
 namespace uelu::host {
 

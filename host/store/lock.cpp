@@ -13,8 +13,8 @@
 #include <thread>
 #include <vector>
 
-#include "host/cli/console.hpp"
-#include "host/cli/signals.hpp"
+#include "host/terminal/console.hpp"
+#include "host/terminal/signals.hpp"
 #include "sdk/base/digest.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
@@ -25,8 +25,8 @@ namespace {
 namespace fs = std::filesystem;
 
 // Equal for two processes only if a process id means the same to both.
-const std::string& Machine() {
-  static const std::string kMachine = [] {
+const std::string& MachineId() {
+  static const std::string kId = [] {
     std::error_code ignored;
     return Sha256()
         .Add(ReadFile("/proc/sys/kernel/random/boot_id").value_or(""))
@@ -34,7 +34,7 @@ const std::string& Machine() {
         .Finish()
         .substr(0, 16);
   }();
-  return kMachine;
+  return kId;
 }
 
 // When the process started, which tells it from a later one with its id. Empty if it has ended.
@@ -50,7 +50,7 @@ absl::StatusOr<std::string> BirthOf(int pid) {
 bool IsLive(const fs::path& file, fs::file_time_type now) {
   const std::vector<std::string> owner = absl::StrSplit(file.extension().string(), '-');
   int pid = 0;
-  if (owner.size() == 3 && owner[0] == "." + Machine() && absl::SimpleAtoi(owner[1], &pid)) {
+  if (owner.size() == 3 && owner[0] == "." + MachineId() && absl::SimpleAtoi(owner[1], &pid)) {
     if (const absl::StatusOr<std::string> birth = BirthOf(pid); birth.ok())
       return *birth == owner[2];
     if (kill(pid, 0) != 0 && errno == ESRCH) return false;  // else /proc hides another user's
@@ -72,7 +72,7 @@ std::vector<fs::path> FilesOf(const fs::path& folder, std::string_view name) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Lock>> Lock::Try(const fs::path& folder, std::string_view name) {
-  const fs::path mine = folder / absl::StrCat(name, ".", Machine(), "-", getpid(), "-",
+  const fs::path mine = folder / absl::StrCat(name, ".", MachineId(), "-", getpid(), "-",
                                               BirthOf(getpid()).value_or(""));
   const int file = open(mine.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (file < 0 && errno == EEXIST) return nullptr;

@@ -6,11 +6,10 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "host/catalog/names.hpp"
-#include "host/cli/console.hpp"
 #include "host/store/json.hpp"
-#include "host/store/layout.hpp"
-#include "host/store/study.hpp"
+#include "host/study/layout.hpp"
+#include "host/study/names.hpp"
+#include "host/terminal/console.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/check.hpp"
@@ -66,19 +65,19 @@ ArmSpec Checked(ArmSpec arm) {
 
 std::string_view StatusName(std::uint32_t status) { return kStatusNames.at(status); }
 
-absl::StatusOr<Roster> ReadRoster(const fs::path& file) {
+absl::StatusOr<ExperimentRecord> ReadExperimentRecord(const fs::path& file) {
   return Read(file, [](const Json& json) {
-    Roster roster{Checked(json.at("experiment").get<ExperimentSpec>())};
+    ExperimentRecord record{Checked(json.at("experiment").get<ExperimentSpec>())};
     for (const Json& arm : json.at("activations"))
-      roster.arms.push_back(Checked(arm.get<ArmSpec>()));
-    return roster;
+      record.arms.push_back(Checked(arm.get<ArmSpec>()));
+    return record;
   });
 }
 
-absl::Status WriteRoster(const fs::path& file, const Roster& roster) {
+absl::Status WriteExperimentRecord(const fs::path& file, const ExperimentRecord& record) {
   return WriteFile(file, PrettyJson({{"format", kFolderFormat},
-                                     {"experiment", roster.experiment},
-                                     {"activations", roster.arms}}));
+                                     {"experiment", record.experiment},
+                                     {"activations", record.arms}}));
 }
 
 absl::StatusOr<RunRecord> ReadRunRecord(const fs::path& file) {

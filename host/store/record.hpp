@@ -11,40 +11,15 @@
 #include <uelu/results.hpp>
 #include <vector>
 
+#include "host/study/specs.hpp"
+
 namespace uelu::host {
 
 // Of the folder's files. A release reads its own format and every earlier one.
 inline constexpr int kFolderFormat = 1;
 
-// What all the runs of one experiment share.
-struct ExperimentSpec {
-  std::string name;
-  std::string label{};
-  std::vector<std::string> aliases{};
-  std::int64_t order = 0;
-  std::string plugin{};
-  std::uint32_t version = 0;
-  bool dry_run = false;
-  Settings settings{};
-  std::vector<std::string> not_identity{};  // names of settings
-  Dataset dataset{};
-  Schema schema{};
-};
-
-// One activation within one experiment.
-struct ArmSpec {
-  std::string name;
-  std::string label{};
-  std::vector<std::string> aliases{};
-  std::int64_t order = 0;
-  Formula formula{};  // with this experiment's parameter values
-  std::string formula_hash{};
-  std::string sweep{};
-  std::string sweep_parameter{};
-};
-
 // experiment.json: describes the runs that have not begun, and has the latest labels and order.
-struct Roster {
+struct ExperimentRecord {
   ExperimentSpec experiment;
   std::vector<ArmSpec> arms{};
 };
@@ -59,6 +34,12 @@ struct RunRecord {
   double seconds = 0;
 };
 
+// study.json: what the last `run` recorded, so that `report` needs no protocol.
+struct ReportPreferences {
+  std::vector<ReporterChoice> reporters{};  // empty for all the shipped ones
+  std::vector<std::filesystem::path> plugin_dirs{};
+};
+
 // "pending", "running", "done", "diverged" or "failed".
 std::string_view StatusName(std::uint32_t status);
 
@@ -68,11 +49,17 @@ inline bool IsFinished(std::uint32_t status) {
 
 // NotFound if there is no such file, DataLoss if it is damaged, and InvalidArgument if it cannot
 // be read or is of a later format.
-absl::StatusOr<Roster> ReadRoster(const std::filesystem::path& file);
+absl::StatusOr<ExperimentRecord> ReadExperimentRecord(const std::filesystem::path& file);
 absl::StatusOr<RunRecord> ReadRunRecord(const std::filesystem::path& file);
 
-absl::Status WriteRoster(const std::filesystem::path& file, const Roster& roster);
+absl::Status WriteExperimentRecord(const std::filesystem::path& file,
+                                   const ExperimentRecord& record);
 absl::Status WriteRunRecord(const std::filesystem::path& file, const RunRecord& record);
+
+// The defaults if none were recorded.
+absl::StatusOr<ReportPreferences> ReadReportPreferences(const std::filesystem::path& root);
+absl::Status WriteReportPreferences(const std::filesystem::path& root,
+                                    const ReportPreferences& preferences);
 
 }  // namespace uelu::host
 

@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "host/store/layout.hpp"
 #include "host/store/lock.hpp"
+#include "host/study/layout.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::host {
@@ -15,15 +15,16 @@ namespace fs = std::filesystem;
 std::vector<std::string> ExperimentsIn(const fs::path& root) {
   std::vector<std::string> names = Subfolders(root);
   std::erase_if(names, [&](const std::string& name) {
-    return !Exists(RosterFile(root / name)) && !Exists(ArmsDir(root / name));
+    return !Exists(ExperimentFile(root / name)) && !Exists(ArmsDir(root / name));
   });
   return names;
 }
 
-absl::StatusOr<std::optional<Roster>> FindRoster(const fs::path& experiment_dir) {
-  absl::StatusOr<Roster> roster = ReadRoster(RosterFile(experiment_dir));
-  if (absl::IsNotFound(roster.status()) || absl::IsDataLoss(roster.status())) return std::nullopt;
-  return roster;
+absl::StatusOr<std::optional<ExperimentRecord>> FindExperimentRecord(
+    const fs::path& experiment_dir) {
+  absl::StatusOr<ExperimentRecord> record = ReadExperimentRecord(ExperimentFile(experiment_dir));
+  if (absl::IsNotFound(record.status()) || absl::IsDataLoss(record.status())) return std::nullopt;
+  return record;
 }
 
 absl::StatusOr<FoundRun> ReadRun(const fs::path& experiment_dir, const std::string& arm,

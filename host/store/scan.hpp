@@ -31,7 +31,8 @@ struct FoundRun {
 std::vector<std::string> ExperimentsIn(const std::filesystem::path& root);
 
 // Empty if it is missing or damaged: the runs that have begun describe themselves.
-absl::StatusOr<std::optional<Roster>> FindRoster(const std::filesystem::path& experiment_dir);
+absl::StatusOr<std::optional<ExperimentRecord>> FindExperimentRecord(
+    const std::filesystem::path& experiment_dir);
 
 // What the record says, whoever holds the lock.
 absl::StatusOr<FoundRun> ReadRun(const std::filesystem::path& experiment_dir,

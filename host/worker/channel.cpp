@@ -8,24 +8,16 @@
 #include <nlohmann/json.hpp>
 
 #include "host/store/json.hpp"
+#include "host/worker/library_json.hpp"
 
 namespace uelu {
 
-void to_json(Json& json, const Value& value) { json = Settings{{value}}; }
-void from_json(const Json& json, Value& value) { value = json.get<Settings>().values.at(0); }
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setting, default_value, help, flags, minimum, maximum, choices)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Activation, name, label, aliases, formula)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, settings, offline, dry_run, data_dir, mirror, device,
                                    threads, batch_threads, memory_bytes, formula, seed, path,
                                    checkpoint_seconds)
 
 namespace host {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExperimentPlugin, name, help, version, settings, schema,
-                                   can_evaluate)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReporterPlugin, name, help, settings)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Library, abi_version, activations, experiments, reporters)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Selection, experiments, activations, seeds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, kind, library, plugin, request, version, fingerprint,
                                    study_dir, selection)

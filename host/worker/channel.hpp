@@ -6,15 +6,15 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <limits>
 #include <optional>
 #include <string>
 #include <uelu/request.hpp>
 #include <uelu/results.hpp>
 #include <vector>
 
-#include "host/catalog/library.hpp"
-#include "host/plan/selection.hpp"
+#include "host/study/library.hpp"
+#include "host/study/selection.hpp"
+#include "host/terminal/meter.hpp"
 
 namespace uelu::host {
 
@@ -33,14 +33,6 @@ struct Call {
   // kReport.
   std::string study_dir{};
   Selection selection{};
-};
-
-struct Progress {
-  std::string task;
-  std::string unit;
-  std::int64_t done = 0;
-  std::int64_t total = 0;
-  double loss = std::numeric_limits<double>::quiet_NaN();
 };
 
 struct Reply {

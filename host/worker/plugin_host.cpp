@@ -7,8 +7,8 @@
 #include <cstdio>
 #include <iostream>
 
-#include "host/cli/meter.hpp"
-#include "host/cli/signals.hpp"
+#include "host/terminal/meter.hpp"
+#include "host/terminal/signals.hpp"
 
 namespace uelu::host {
 namespace {

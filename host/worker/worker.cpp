@@ -15,9 +15,9 @@
 #include <cstring>
 #include <set>
 
-#include "host/catalog/installation.hpp"
-#include "host/cli/console.hpp"
-#include "host/cli/signals.hpp"
+#include "host/study/installation.hpp"
+#include "host/terminal/console.hpp"
+#include "host/terminal/signals.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::host {
@@ -36,21 +36,21 @@ void NoticeOnce(const std::string& title, const std::string& message) {
   Notice(title.empty() ? message : absl::StrCat(title, ": ", message));
 }
 
-std::string CauseOf(const Exit& exit, CallKind kind) {
+std::string CauseOf(const Exit& exit, const std::string& crash) {
   if (exit.signal == SIGKILL) {
     return "its process was killed by SIGKILL, which is what the system does when it runs out of "
            "memory; if so, use fewer --jobs or a smaller model";
   }
-  return absl::StrCat(kind == CallKind::kProbe ? "it crashed while loading" : "the plugin crashed",
-                      ": its process ", exit.Describe());
+  return absl::StrCat(crash, ": its process ", exit.Describe());
 }
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Worker>> Worker::Start(const Call& call, const WorkerSetup& setup) {
-  const int log = setup.log.empty()
+absl::StatusOr<std::unique_ptr<Worker>> Worker::Start(const Call& call,
+                                                      const WorkerOptions& options) {
+  const int log = options.log.empty()
                       ? memfd_create("output", MFD_CLOEXEC)
-                      : open(setup.log.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+                      : open(options.log.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   std::array<int, 2> sockets{};
   if (log < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0) {
     const std::string cause = std::strerror(errno);
@@ -58,7 +58,7 @@ absl::StatusOr<std::unique_ptr<Worker>> Worker::Start(const Call& call, const Wo
     return absl::UnavailableError(absl::StrCat("cannot start a worker: ", cause));
   }
   absl::StatusOr<Process> process = Process::Start(
-      {.program = HostExecutable(), .arguments = {"worker"}, .environment = setup.environment},
+      {.program = HostExecutable(), .arguments = {"worker"}, .environment = options.environment},
       {.in = sockets[1], .out = log, .err = log});
   close(sockets[1]);
   if (!process.ok()) {
@@ -66,7 +66,7 @@ absl::StatusOr<std::unique_ptr<Worker>> Worker::Start(const Call& call, const Wo
     close(log);
     return absl::UnavailableError(process.status().message());
   }
-  auto worker = std::make_unique<Worker>(*std::move(process), sockets[0], log, call.kind, setup);
+  auto worker = std::make_unique<Worker>(*std::move(process), sockets[0], log, call, options);
   worker->channel_.Send(call);
   return worker;
 }
@@ -80,19 +80,22 @@ void Worker::WaitForNews(const std::vector<Worker*>& workers) {
   poll(sockets.data(), sockets.size(), sockets.size() < workers.size() ? 1 : kPollMilliseconds);
 }
 
-Worker::Worker(Process process, int socket, int log, CallKind kind, WorkerSetup setup)
+Worker::Worker(Process process, int socket, int log, const Call& call, WorkerOptions options)
     : process_(std::move(process)),
       channel_(socket),
       log_(log),
-      log_start_(setup.log.empty() ? 0 : lseek(log, 0, SEEK_END)),
-      kind_(kind),
-      setup_(std::move(setup)) {}
+      log_start_(options.log.empty() ? 0 : lseek(log, 0, SEEK_END)),
+      // A probe's caller names the file.
+      crash_(call.kind == CallKind::kProbe
+                 ? "it crashed while loading"
+                 : absl::StrCat("the plugin in ", call.library, " crashed")),
+      options_(std::move(options)) {}
 
 Worker::~Worker() { close(log_); }
 
 void Worker::Relay() {
   while (std::optional<Message> message = channel_.ReceiveMessage()) {
-    if (!message->notice.empty()) NoticeOnce(setup_.title, message->notice);
+    if (!message->notice.empty()) NoticeOnce(options_.title, message->notice);
     if (!message->printed.empty()) Print(message->printed);
     if (message->progress) meter_.Update(*message->progress, Now());
     if (message->reply) reply_ = std::move(message->reply);
@@ -113,7 +116,7 @@ Reply Worker::TakeReply() {
       (signal == SIGTERM || signal == SIGINT || signal == SIGKILL)) {
     return {UELU_INTERRUPTED};
   }
-  Reply reply{UELU_FAILED, CauseOf(process_.Wait(), kind_)};
+  Reply reply{UELU_FAILED, CauseOf(process_.Wait(), crash_)};
   if (const std::string output = LastOutput(); !output.empty()) {
     absl::StrAppend(&reply.error, "\n    ", absl::StrReplaceAll(output, {{"\n", "\n    "}}));
   }

@@ -11,13 +11,13 @@
 #include <string>
 #include <vector>
 
-#include "host/cli/meter.hpp"
+#include "host/terminal/meter.hpp"
 #include "host/worker/channel.hpp"
 #include "sdk/base/process.hpp"
 
 namespace uelu::host {
 
-struct WorkerSetup {
+struct WorkerOptions {
   std::string title{};          // before its notices
   std::filesystem::path log{};  // takes the plugin's own output; empty to keep that in memory
   std::map<std::string, std::optional<std::string>> environment{};
@@ -26,12 +26,12 @@ struct WorkerSetup {
 class Worker {
  public:
   static absl::StatusOr<std::unique_ptr<Worker>> Start(const Call& call,
-                                                       const WorkerSetup& setup = {});
+                                                       const WorkerOptions& options = {});
 
   // Returns once one of them has something to say, a signal comes, or a moment has passed.
   static void WaitForNews(const std::vector<Worker*>& workers);
 
-  Worker(Process process, int socket, int log, CallKind kind, WorkerSetup setup);
+  Worker(Process process, int socket, int log, const Call& call, WorkerOptions options);
   ~Worker();  // kills the process
 
   // Passes on what it has said so far, and tells whether it has ended.
@@ -54,8 +54,8 @@ class Worker {
   Channel channel_;
   int log_;
   long log_start_;
-  CallKind kind_;
-  WorkerSetup setup_;
+  std::string crash_;  // how the message starts if it ends without a reply
+  WorkerOptions options_;
   Meter meter_;
   std::optional<Reply> reply_;
   bool stopped_ = false;

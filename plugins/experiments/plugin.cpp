@@ -5,6 +5,7 @@
 #include "plugins/experiments/models/models.hpp"
 #include "plugins/experiments/tasks/tasks.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/train/backends/choice.hpp"
 #include "sdk/train/experiment.hpp"
 
 namespace uelu::experiments {
@@ -13,7 +14,7 @@ namespace {
 using DryRunCaps = train::Caps (*)(const Settings&);
 
 Experiment Assemble(std::string help, std::initializer_list<std::vector<Setting>> groups,
-                    Schema schema, DryRunCaps caps, const train::SetUp& set_up) {
+                    Schema schema, DryRunCaps caps, const train::ComponentsMaker& make_components) {
   std::vector<Setting> settings;
   for (const auto& group : groups) settings.insert(settings.end(), group.begin(), group.end());
   return {.help = std::move(help),
@@ -21,10 +22,10 @@ Experiment Assemble(std::string help, std::initializer_list<std::vector<Setting>
           .schema = std::move(schema),
           .prepare =
               [=](const Request& request, const Host& host) {
-                return train::Prepare(set_up, caps(request.settings), request, host);
+                return train::Prepare(make_components, caps(request.settings), request, host);
               },
-          .run = std::bind_front(train::Run, set_up),
-          .evaluate = std::bind_front(train::Evaluate, set_up)};
+          .run = std::bind_front(train::Run, make_components),
+          .evaluate = std::bind_front(train::Evaluate, make_components)};
 }
 
 train::Caps ImageCaps(const Settings& /*settings*/) {
@@ -37,15 +38,16 @@ train::Caps ImageCaps(const Settings& /*settings*/) {
 
 Experiment OnImages(std::string help, const std::vector<Setting>& model_settings,
                     train::ModelMaker (*model_of)(const Settings&)) {
-  const auto set_up = [model_of](const Request& request, const Host& host) -> train::Setup {
+  const auto make_components = [model_of](const Request& request,
+                                          const Host& host) -> train::Components {
     train::ModelMaker model = model_of(request.settings);
     return {MakeImageTask(request.settings, OrThrow(data::LoadImages(request, host)), request.seed),
             std::move(model)};
   };
   return Assemble(
       std::move(help),
-      {model_settings, ImageTaskSettings(), data::ImageDataSettings(), train::EngineSettings()},
-      ImageTaskSchema(), ImageCaps, set_up);
+      {model_settings, ImageTaskSettings(), data::ImageDataSettings(), train::BackendSettings()},
+      ImageTaskSchema(), ImageCaps, make_components);
 }
 
 train::Caps TextCaps(const Settings& settings) {
@@ -61,12 +63,12 @@ train::Caps TextCaps(const Settings& settings) {
           {"max_val_stories", 64}};
 }
 
-train::Setup SetUpGpt(const Request& request, const Host& host) {
+train::Components GptComponents(const Request& request, const Host& host) {
   data::TokenData tokens = OrThrow(data::LoadTokens(request, host));
-  train::Setup setup{nullptr, GptOf(request.settings, std::ssize(tokens.token_bytes))};
-  if (!tokens.tokenizer_json.empty()) setup.files["tokenizer.json"] = tokens.tokenizer_json;
-  setup.task = MakeTextTask(request.settings, std::move(tokens), request.seed);
-  return setup;
+  train::Components components{nullptr, GptOf(request.settings, std::ssize(tokens.token_bytes))};
+  if (!tokens.tokenizer_json.empty()) components.files["tokenizer.json"] = tokens.tokenizer_json;
+  components.task = MakeTextTask(request.settings, std::move(tokens), request.seed);
+  return components;
 }
 
 UELU_EXPERIMENT(mixer, OnImages("An MLP-Mixer that classifies CIFAR-100", MixerSettings(), MixerOf))
@@ -74,8 +76,8 @@ UELU_EXPERIMENT(vit,
                 OnImages("A vision transformer that classifies CIFAR-100", VitSettings(), VitOf))
 UELU_EXPERIMENT(gpt, Assemble("A GPT that predicts the next character or token of a text",
                               {GptSettings(), TextTaskSettings(), data::TokenDataSettings(),
-                               train::EngineSettings()},
-                              TextTaskSchema(), TextCaps, SetUpGpt))
+                               train::BackendSettings()},
+                              TextTaskSchema(), TextCaps, GptComponents))
 
 }  // namespace
 }  // namespace uelu::experiments

@@ -6,18 +6,16 @@ find_program(UELU_GNUPLOT gnuplot DOC "The gnuplot to use when there is none bes
 # What the two reporters share.
 uelu_add_library(uelu_reporting
   SOURCES
-    analysis/comparisons.cpp analysis/statistics.cpp analysis/study.cpp analysis/wording.cpp
+    analysis/comparisons.cpp analysis/study.cpp analysis/wording.cpp
     figures/figures.cpp figures/fonts.cpp figures/formulas.cpp figures/gnuplot.cpp
     figures/layout.cpp figures/outcomes.cpp figures/palette.cpp figures/regions.cpp
     figures/scale.cpp figures/script.cpp figures/sites.cpp figures/training.cpp
     output/publish.cpp output/text.cpp
     tables/comparisons_grid.cpp tables/results_grid.cpp
-  PUBLIC uelu_base uelu_formula
+  PUBLIC uelu_base uelu_formula uelu_statistics
   PRIVATE Boost::filesystem Boost::iostreams)
-uelu_precompile_headers(uelu_reporting)
 target_include_directories(uelu_reporting SYSTEM PRIVATE "${UELU_GNUPLOT_IOSTREAM_DIR}")
-set_source_files_properties(figures/gnuplot.cpp PROPERTIES
-  COMPILE_DEFINITIONS "UELU_GNUPLOT_AT_BUILD=\"${UELU_GNUPLOT}\"")
+target_compile_definitions(uelu_reporting PRIVATE "UELU_GNUPLOT_AT_BUILD=\"${UELU_GNUPLOT}\"")
 
 uelu_add_shipped_plugin(paper
   SOURCES paper/csv.cpp paper/experiment_files.cpp paper/latex.cpp paper/plugin.cpp

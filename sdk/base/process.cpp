@@ -5,7 +5,6 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
-#include <absl/strings/str_split.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -15,6 +14,7 @@
 #include <algorithm>
 #include <array>
 #include <boost/asio/io_context.hpp>
+#include <boost/process/v2/environment.hpp>
 #include <boost/process/v2/process.hpp>
 #include <csignal>
 #include <cstring>
@@ -29,30 +29,33 @@ namespace {
 namespace fs = std::filesystem;
 namespace bp = boost::process::v2;
 
-std::vector<std::string> EnvironmentOf(const Invocation& invocation) {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string name(*entry, std::strcspn(*entry, "="));
-    if (!invocation.environment.contains(name)) entries.emplace_back(*entry);
+boost::asio::io_context& Context() {
+  thread_local boost::asio::io_context context;
+  return context;
+}
+
+std::vector<bp::environment::key_value_pair> EnvironmentOf(const Invocation& invocation) {
+  std::vector<bp::environment::key_value_pair> entries;
+  for (const bp::environment::key_value_pair_view entry : bp::environment::current()) {
+    if (!invocation.environment.contains(entry.key().string())) entries.emplace_back(entry);
   }
   for (const auto& [name, value] : invocation.environment) {
-    if (value) entries.push_back(absl::StrCat(name, "=", *value));
+    if (value) entries.emplace_back(absl::StrCat(name, "=", *value));
   }
   return entries;
 }
 
-// A Boost.Process initialiser. on_exec_setup runs between fork and exec, so it may not allocate.
-struct ChildSetup {
+Exit ExitOf(int status) {
+  return WIFSIGNALED(status) ? Exit{128 + WTERMSIG(status), WTERMSIG(status)}
+                             : Exit{WEXITSTATUS(status)};
+}
+
+// Ties the child's life to ours, and gives it its streams and folder. on_exec_setup runs between
+// fork and exec, so it may not allocate.
+struct ChildInitialiser {
   std::array<int, 3> streams;
   const char* directory;
-  const char* const* environment;
   pid_t parent = getpid();
-
-  template <typename Launcher, typename... Ignored>
-  bp::error_code on_setup(Launcher& launcher, Ignored&&...) const {
-    launcher.env = environment;
-    return {};
-  }
 
   template <typename... Ignored>
   bp::error_code on_exec_setup(Ignored&&...) const {
@@ -94,66 +97,53 @@ std::string Exit::Describe() const {
                       strsignal(signal), ")");
 }
 
+struct Process::Child : bp::process {};
+
 absl::StatusOr<Process> Process::Start(const Invocation& invocation, const Streams& streams) {
   const fs::path program = invocation.program.has_parent_path() ? fs::absolute(invocation.program)
                                                                 : FindProgram(invocation.program);
   if (program.empty()) {
     return absl::NotFoundError(absl::StrCat(invocation.program.string(), " is not in PATH"));
   }
-  const std::vector<std::string> entries = EnvironmentOf(invocation);
-  std::vector<const char*> environment(entries.size() + 1);
-  std::ranges::transform(entries, environment.begin(), &std::string::c_str);
-
-  boost::asio::io_context context;
+  const auto environment = EnvironmentOf(invocation);
   bp::error_code error;
   bp::process child = bp::default_process_launcher()(
-      context, error, bp::filesystem::path(program.string()), invocation.arguments,
-      ChildSetup{{streams.in, streams.out, streams.err},
-                 invocation.directory.c_str(),
-                 environment.data()});
+      Context(), error, bp::filesystem::path(program.string()), invocation.arguments,
+      bp::process_environment(environment),
+      ChildInitialiser{{streams.in, streams.out, streams.err}, invocation.directory.c_str()});
   if (error) {
     return absl::Status(
         error.value() == ENOENT ? absl::StatusCode::kNotFound : absl::StatusCode::kUnavailable,
         absl::StrCat("cannot start ", program.string(), ": ", error.message()));
   }
-  return Process(child.detach().id());
+  // Boost's handler serves asynchronous waits alone, and would interrupt this process's system
+  // calls.
+  std::signal(SIGCHLD, SIG_DFL);
+  return Process(std::unique_ptr<Child>(new Child{std::move(child)}));
 }
 
-Process::Process(Process&& other) noexcept
-    : pid_(other.pid_), exit_(std::exchange(other.exit_, Exit{})) {}
+Process::Process(std::unique_ptr<Child> child) : child_(std::move(child)) {}
+Process::Process(Process&& other) noexcept = default;
+Process::~Process() = default;
 
-Process::~Process() {
-  Signal(SIGKILL);
-  Wait();
-}
+int Process::pid() const { return child_->id(); }
 
 void Process::Signal(int signal) const {
-  if (!exit_) kill(pid_, signal);
-}
-
-void Process::Reap(int options) {
-  if (exit_) return;
-  int status = 0;
-  const pid_t reaped = waitpid(pid_, &status, options);
-  if (reaped == pid_) {
-    exit_ = WIFSIGNALED(status) ? Exit{128 + WTERMSIG(status), WTERMSIG(status)}
-                                : Exit{WEXITSTATUS(status)};
-  } else if (reaped < 0 && errno != EINTR) {
-    exit_ = Exit{1};  // SIGCHLD is ignored, so the status is lost.
-  }
+  if (child_->running()) kill(pid(), signal);
 }
 
 Exit Process::Wait() {
-  while (!exit_) Reap(0);
-  return *exit_;
+  child_->wait();
+  return ExitOf(child_->native_exit_code());
 }
 
 std::optional<Exit> Process::WaitFor(std::chrono::milliseconds patience) {
   const auto deadline = std::chrono::steady_clock::now() + patience;
-  for (Reap(WNOHANG); !exit_ && std::chrono::steady_clock::now() < deadline; Reap(WNOHANG)) {
+  while (child_->running()) {
+    if (std::chrono::steady_clock::now() >= deadline) return std::nullopt;
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
-  return exit_;
+  return Wait();
 }
 
 absl::StatusOr<ProgramOutput> RunProgram(const Invocation& invocation,
@@ -178,16 +168,8 @@ absl::StatusOr<ProgramOutput> RunProgram(const Invocation& invocation,
 }
 
 fs::path FindProgram(const std::string& name) {
-  const char* folders = std::getenv("PATH");
-  for (const std::string_view folder :
-       absl::StrSplit(folders == nullptr ? "/usr/bin:/bin" : folders, ':', absl::SkipEmpty())) {
-    const fs::path candidate = fs::path(folder) / name;
-    std::error_code ignored;
-    if (fs::is_regular_file(candidate, ignored) && access(candidate.c_str(), X_OK) == 0) {
-      return fs::absolute(candidate);
-    }
-  }
-  return {};
+  const fs::path found = bp::environment::find_executable(name).string();
+  return found.empty() ? found : fs::absolute(found);
 }
 
 std::string ShellLine(const std::vector<std::string>& words) {

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -46,18 +47,17 @@ class Process {
   Process& operator=(Process&&) = delete;
   ~Process();  // kills the child if it still runs
 
-  int pid() const { return pid_; }
+  int pid() const;
   void Signal(int signal) const;
   Exit Wait();
   // Empty if it still runs after that long.
   std::optional<Exit> WaitFor(std::chrono::milliseconds patience);
 
  private:
-  explicit Process(int pid) : pid_(pid) {}
-  void Reap(int options);
+  struct Child;
+  explicit Process(std::unique_ptr<Child> child);
 
-  int pid_;
-  std::optional<Exit> exit_;
+  std::unique_ptr<Child> child_;
 };
 
 struct ProgramOutput {

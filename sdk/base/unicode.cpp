@@ -1,21 +1,22 @@
 #include "sdk/base/unicode.hpp"
 
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_replace.h>
+#include <unicode/ucnv.h>
+#include <unicode/unistr.h>
 
 #include <algorithm>
 #include <boost/nowide/utf/utf.hpp>
 #include <iterator>
-
-#include "sdk/base/status.hpp"
+#include <vector>
 
 namespace uelu {
 namespace {
 
 namespace utf = boost::nowide::utf;
 
-bool IsCodePoint(utf::code_point decoded) {
-  return decoded != utf::illegal && decoded != utf::incomplete;
-}
+// ICU takes less than 2 GB at a time, and a corpus may be larger.
+constexpr std::size_t kBlockBytes = 1 << 16;
 
 absl::Status Invalid(std::string_view name, std::string_view text_before, std::string_view cause) {
   return absl::InvalidArgumentError(absl::StrCat(name, ":",
@@ -23,58 +24,45 @@ absl::Status Invalid(std::string_view name, std::string_view text_before, std::s
                                                  cause, "; save the file as UTF-8"));
 }
 
-absl::StatusOr<std::string> FromUtf16(std::string_view bytes, std::string_view name) {
-  const std::size_t high = bytes[0] == '\xFE' ? 0 : 1;
-  std::u16string units;
-  for (std::size_t i = 2; i + 1 < bytes.size(); i += 2) {
-    units.push_back(static_cast<char16_t>(static_cast<unsigned char>(bytes[i + high]) << 8 |
-                                          static_cast<unsigned char>(bytes[i + 1 - high])));
-  }
-  std::string text;
-  for (auto unit = units.begin(); unit != units.end();) {
-    const utf::code_point decoded = utf::utf_traits<char16_t>::decode(unit, units.end());
-    if (!IsCodePoint(decoded)) return Invalid(name, text, "invalid UTF-16");
-    AppendCodePoint(decoded, text);
-  }
-  if (bytes.size() % 2 != 0) return Invalid(name, text, "UTF-16 that ends within a character");
-  return text;
-}
-
 }  // namespace
 
-absl::StatusOr<std::string> DecodeText(std::string bytes, std::string_view name) {
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    UELU_ASSIGN_OR_RETURN(bytes, FromUtf16(bytes, name));
-  } else if (bytes.starts_with("\xEF\xBB\xBF")) {
-    bytes.erase(0, 3);
+absl::StatusOr<std::string> DecodeText(std::string_view bytes, std::string_view name,
+                                       InvalidBytes invalid) {
+  UErrorCode error = U_ZERO_ERROR;
+  std::int32_t mark_size = 0;
+  const char* marked = ucnv_detectUnicodeSignature(
+      bytes.data(), std::min(bytes.size(), kBlockBytes), &mark_size, &error);
+  const char* encoding = marked == nullptr ? "UTF-8" : marked;
+  const icu::LocalUConverterPointer converter(ucnv_open(encoding, &error));
+  if (invalid == InvalidBytes::kRefuse) {
+    ucnv_setToUCallBack(converter.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
+                        &error);
   }
 
-  const std::string_view text = bytes;
-  for (std::size_t position = 0; position < text.size();) {
-    const std::optional<char32_t> next = NextCodePoint(text, position);
-    if (!next) {
-      const auto byte = static_cast<unsigned char>(text[position]);
-      return Invalid(name, text.substr(0, position),
-                     absl::StrCat("invalid UTF-8 (byte 0x", absl::Hex(byte), ")"));
-    }
-    if (*next == 0) {
-      return Invalid(name, text.substr(0, position),
-                     "a zero byte, as in a binary file or UTF-16 without a byte-order mark");
-    }
+  std::string text;
+  text.reserve(bytes.size());
+  std::vector<UChar> units(2 * kBlockBytes);
+  for (std::size_t at = mark_size; at < bytes.size() && U_SUCCESS(error); at += kBlockBytes) {
+    const std::string_view block = bytes.substr(at, kBlockBytes);
+    const char* source = block.data();
+    UChar* end = units.data();
+    ucnv_toUnicode(converter.getAlias(), &end, end + units.size(), &source, source + block.size(),
+                   nullptr, at + block.size() == bytes.size(), &error);
+    icu::UnicodeString(false, units.data(), end - units.data()).toUTF8String(text);
   }
-
-  std::size_t kept = 0;
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    if (bytes[i] != '\r' || bytes[i + 1] != '\n') bytes[kept++] = bytes[i];
+  if (const std::size_t zero = text.find('\0'); zero != std::string::npos) {
+    return Invalid(name, text.substr(0, zero),
+                   "a zero byte, as in a binary file or UTF-16 without a byte-order mark");
   }
-  bytes.resize(kept);
-  return bytes;
+  if (U_FAILURE(error)) return Invalid(name, text, absl::StrCat("invalid ", encoding));
+  absl::StrReplaceAll({{"\r\n", "\n"}}, &text);
+  return text;
 }
 
 std::optional<char32_t> NextCodePoint(std::string_view text, std::size_t& position) {
   const char* next = text.data() + position;
   const utf::code_point decoded = utf::utf_traits<char>::decode(next, text.data() + text.size());
-  if (!IsCodePoint(decoded)) return std::nullopt;
+  if (decoded == utf::illegal || decoded == utf::incomplete) return std::nullopt;
   position = next - text.data();
   return decoded;
 }

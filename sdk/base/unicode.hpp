@@ -11,9 +11,13 @@
 
 namespace uelu {
 
-// UTF-8 with LF line ends, from UTF-8 with or without a BOM or UTF-16 with one, and LF or CRLF.
-// Anything else is InvalidArgument, starting "name:line:".
-absl::StatusOr<std::string> DecodeText(std::string bytes, std::string_view name);
+// What to do with bytes that are not valid in the file's encoding. kReplace gives U+FFFD.
+enum class InvalidBytes { kRefuse, kReplace };
+
+// UTF-8 with LF line ends, from the encoding that a byte-order mark names, or else from UTF-8.
+// An error is InvalidArgument, and starts "name:line:". A zero byte is always one.
+absl::StatusOr<std::string> DecodeText(std::string_view bytes, std::string_view name,
+                                       InvalidBytes invalid = InvalidBytes::kRefuse);
 
 // The code point at `position`, which moves past it. Empty, and no move, if it is not UTF-8.
 std::optional<char32_t> NextCodePoint(std::string_view text, std::size_t& position);

@@ -44,14 +44,13 @@ void ForEachBlock(Tile tile, const Visit& visit) {
   }
 }
 
-// Calls visit(offset in the block, count, row, column) for the block's part of each row.
+// Calls visit(offset in the block, count, column) for the block's part of each row.
 template <typename Visit>
 void ForEachRow(Block block, std::size_t columns, const Visit& visit) {
-  std::size_t row = block.start / columns;
   std::size_t column = block.start % columns;
-  for (std::size_t offset = 0; offset < block.count; ++row, column = 0) {
+  for (std::size_t offset = 0; offset < block.count; column = 0) {
     const std::size_t count = std::min(block.count - offset, columns - column);
-    visit(offset, count, row, column);
+    visit(offset, count, column);
     offset += count;
   }
 }
@@ -128,16 +127,12 @@ class Frame {
     slots_[slot].mask = 0;
   }
 
-  // Gives each element of the block its own row's or column's value.
+  // Gives each element of the block its own column's value.
   void Spread(std::uint32_t slot, const Binding& binding, Block block) {
     if (binding.varies == Varies::kNever) return;
     slots_[slot] = {Own(slot)};
-    ForEachRow(block, columns_, [&](auto offset, auto count, auto row, auto column) {
-      if (binding.varies == Varies::kByRow) {
-        Fill(Own(slot) + offset, count, binding.values[row]);
-      } else {
-        std::copy_n(binding.values + column, count, Own(slot) + offset);
-      }
+    ForEachRow(block, columns_, [&](auto offset, auto count, auto column) {
+      std::copy_n(binding.values + column, count, Own(slot) + offset);
     });
   }
 
@@ -158,12 +153,8 @@ void Accumulate(const Binding& binding, const float* dy, const float* slope, Blo
     binding.gradients[0] += Dot(dy, slope, block.count);
     return;
   }
-  ForEachRow(block, columns, [&](auto offset, auto count, auto row, auto column) {
-    if (binding.varies == Varies::kByRow) {
-      binding.gradients[row] += Dot(dy + offset, slope + offset, count);
-    } else {
-      AddProducts(dy + offset, slope + offset, count, binding.gradients + column);
-    }
+  ForEachRow(block, columns, [&](auto offset, auto count, auto column) {
+    AddProducts(dy + offset, slope + offset, count, binding.gradients + column);
   });
 }
 

@@ -16,7 +16,7 @@ struct Tile {
 };
 
 // How many values a parameter has within a tile.
-enum class Varies : std::uint8_t { kNever, kByColumn, kByRow };
+enum class Varies : std::uint8_t { kNever, kByColumn };
 
 // A parameter's current values (for a bounded one, the value and not the weight behind it).
 struct Binding {

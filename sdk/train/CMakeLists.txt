@@ -1,20 +1,17 @@
-find_package(dnnl CONFIG REQUIRED GLOBAL)
-
-# The tuned arithmetic, without LibTorch.
-uelu_add_library(uelu_kernels
-  SOURCES kernels/adamw.cpp kernels/arrange.cpp kernels/attention.cpp kernels/bf16_map.cpp
-          kernels/cross_entropy.cpp kernels/dropout.cpp kernels/emulated_bf16_map.cpp
-          kernels/float32_map.cpp kernels/layer_norm.cpp kernels/matmul.cpp kernels/pages.cpp
-  PUBLIC uelu_highway
-  PRIVATE DNNL::dnnl)
-target_compile_options(uelu_kernels PRIVATE -fno-math-errno)
+add_subdirectory(backends/cpu)
+if(NOT UELU_WITH_TORCH)
+  return()
+endif()
 
 find_package(Torch REQUIRED GLOBAL)
 uelu_add_library(uelu_train
-  SOURCES blueprint.cpp checkpoint.cpp engine.cpp experiment.cpp inspection.cpp learner.cpp loop.cpp
-          optimiser.cpp resume.cpp team.cpp tensor_pool.cpp
-          layers/activation.cpp layers/attention.cpp layers/dropout.cpp layers/layer_norm.cpp
-          layers/linear.cpp layers/loss.cpp layers/mlp.cpp layers/pass.cpp layers/tensor_formula.cpp
-  PUBLIC uelu_base uelu_formula uelu_kernels uelu_weights ${TORCH_LIBRARIES} Threads::Threads
+  SOURCES blueprint.cpp checkpoint.cpp experiment.cpp histogram.cpp layer_learner.cpp loop.cpp
+          parameter_rows.cpp resume.cpp
+          layers/activation.cpp layers/attention.cpp layers/linear.cpp layers/mlp.cpp
+          backends/choice.cpp backends/differentiable.cpp
+          backends/cpu/activation.cpp backends/cpu/backend.cpp backends/cpu/operations.cpp
+          backends/cpu/tensor_pool.cpp
+          backends/reference/backend.cpp backends/reference/operations.cpp
+          backends/reference/tensor_formula.cpp
+  PUBLIC uelu_base uelu_formula uelu_kernels uelu_weights ${TORCH_LIBRARIES}
   PRIVATE nlohmann_json::nlohmann_json)
-uelu_precompile_headers(uelu_train <ATen/core/Tensor.h>)

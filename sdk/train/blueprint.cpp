@@ -30,22 +30,19 @@ WeightSpec SpecAt(const Site& site, const Parameter& parameter) {
 }
 
 double Draw(Init init, Random random) {
-  switch (init.law) {
-    case Init::Law::kUniform:
-      return init.size * (2 * random.Uniform() - 1);
-    case Init::Law::kNormal:
-      return init.size * random.Normal();
+  switch (init.distribution) {
+    case Init::Distribution::kUniform:
+      return init.scale * (2 * random.Uniform() - 1);
+    case Init::Distribution::kNormal:
+      return init.scale * random.Normal();
     default:
-      return init.size;
+      return init.scale;
   }
 }
 
 }  // namespace
 
-Blueprint::Blueprint(Formula formula)
-    : formula_(std::move(formula)),
-      derivatives_(formula::Differentiate(formula_)),
-      kernel_(formula_) {}
+Blueprint::Blueprint(Formula formula) : formula_(std::move(formula)) {}
 
 Weight Blueprint::Declare(WeightSpec spec) {
   const auto [entry, added] = by_name_.emplace(spec.name, Weight{weights_.size()});

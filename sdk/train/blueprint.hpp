@@ -8,21 +8,18 @@
 #include <uelu/formula.hpp>
 #include <vector>
 
-#include "sdk/formula/derivative.hpp"
-#include "sdk/formula/kernel.hpp"
-
 namespace uelu::train {
 
-// The law of a weight's first values.
+// How a weight's first values are drawn.
 struct Init {
-  enum class Law : std::uint8_t { kConstant, kUniform, kNormal };
+  enum class Distribution : std::uint8_t { kConstant, kUniform, kNormal };
 
-  static Init Constant(double value) { return {Law::kConstant, value}; }
-  static Init Uniform(double bound) { return {Law::kUniform, bound}; }
-  static Init Normal(double deviation) { return {Law::kNormal, deviation}; }
+  static Init Constant(double value) { return {Distribution::kConstant, value}; }
+  static Init Uniform(double bound) { return {Distribution::kUniform, bound}; }
+  static Init Normal(double deviation) { return {Distribution::kNormal, deviation}; }
 
-  Law law;
-  double size;
+  Distribution distribution;
+  double scale;
 };
 
 struct WeightSpec {
@@ -70,18 +67,14 @@ class Blueprint {
   std::int64_t CountValues() const;
 
   const Formula& formula() const { return formula_; }
-  const formula::Derivatives& derivatives() const { return derivatives_; }
-  const formula::Kernel& kernel() const { return kernel_; }
 
-  // Roughly what a backward pass needs kept, in floats: for each position of a sample, and on the
-  // plain path for each pair of positions.
+  // Roughly what a backward pass needs kept, in floats: for each position of a sample, and for
+  // each pair of positions if attention's weights are stored.
   std::int64_t kept_per_position = 0;
   std::int64_t kept_per_pair = 0;
 
  private:
   Formula formula_;
-  formula::Derivatives derivatives_;
-  formula::Kernel kernel_;
   std::vector<WeightSpec> weights_;
   std::map<std::string, Weight> by_name_;
   std::map<std::string, Weight> ties_;

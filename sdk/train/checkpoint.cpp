@@ -2,7 +2,6 @@
 
 #include <ATen/ops/empty.h>
 #include <ATen/ops/scalar_tensor.h>
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
@@ -16,22 +15,11 @@
 namespace uelu::train {
 namespace {
 
-constexpr const char* kFirstMoments = "adamw/m/";
-constexpr const char* kSecondMoments = "adamw/v/";
-constexpr const char* kSteps = "steps";
-
 weights::Array ToArray(const Tensor& tensor) {
   const Tensor flat = tensor.cpu().contiguous();
   return {weights::Type::kF32,
           flat.sizes().vec(),
           {static_cast<const char*>(flat.const_data_ptr()), flat.nbytes()}};
-}
-
-void ExportFlat(const Blueprint& blueprint, const Tensor& flat, const std::string& prefix,
-                weights::File& file) {
-  for (const WeightSpec& spec : blueprint.weights()) {
-    file.arrays[prefix + spec.name] = ToArray(Learner::View(flat, spec));
-  }
 }
 
 absl::StatusOr<Tensor> Find(const weights::File& file, const std::string& name,
@@ -46,15 +34,6 @@ absl::StatusOr<Tensor> Find(const weights::File& file, const std::string& name,
                      "], but the model needs [", absl::StrJoin(shape, ", "), "]"));
   }
   return ToTensor(found->second);
-}
-
-absl::Status ImportFlat(const Blueprint& blueprint, const weights::File& file,
-                        const std::string& prefix, const Tensor& flat) {
-  for (const WeightSpec& spec : blueprint.weights()) {
-    UELU_ASSIGN_OR_RETURN(const Tensor values, Find(file, prefix + spec.name, spec.shape));
-    Learner::View(flat, spec).copy_(values);
-  }
-  return absl::OkStatus();
 }
 
 // Each scheduled parameter's index, by its name at each site.
@@ -98,45 +77,39 @@ Tensor ToTensor(const weights::Array& array) {
   return tensor;
 }
 
-weights::File ExportModel(const Learner& learner) {
-  const Blueprint& blueprint = learner.blueprint();
-  weights::File file;
-  ExportFlat(blueprint, learner.state().weights, "", file);
-  for (const auto& [name, weight] : blueprint.ties())
-    file.arrays[name] = file.arrays[blueprint[weight].name];
-  for (const auto& [name, index] : ScheduledNames(blueprint)) {
-    file.arrays[name] = ToArray(learner.ParametersAt(blueprint.sites().front())[index]);
+void ExportFlat(const Blueprint& blueprint, const Tensor& flat, const std::string& prefix,
+                weights::File& file) {
+  for (const WeightSpec& spec : blueprint.weights()) {
+    file.arrays[prefix + spec.name] = ToArray(View(flat, spec));
   }
-  return file;
 }
 
-absl::Status ImportModel(const weights::File& file, Learner& learner) {
-  const Blueprint& blueprint = learner.blueprint();
-  UELU_RETURN_IF_ERROR(ImportFlat(blueprint, file, "", learner.EditState().weights));
+absl::Status ImportFlat(const Blueprint& blueprint, const weights::File& file,
+                        const std::string& prefix, const Tensor& flat) {
+  for (const WeightSpec& spec : blueprint.weights()) {
+    UELU_ASSIGN_OR_RETURN(const Tensor values, Find(file, prefix + spec.name, spec.shape));
+    View(flat, spec).copy_(values);
+  }
+  return absl::OkStatus();
+}
+
+void ExportDerived(const Blueprint& blueprint, std::span<const double> parameters,
+                   weights::File& file) {
+  for (const auto& [name, weight] : blueprint.ties()) {
+    file.arrays[name] = file.arrays[blueprint[weight].name];
+  }
+  for (const auto& [name, index] : ScheduledNames(blueprint)) {
+    file.arrays[name] = ToArray(at::scalar_tensor(parameters[index], at::kFloat));
+  }
+}
+
+absl::Status ImportDerived(const Blueprint& blueprint, const weights::File& file,
+                           std::span<double> parameters) {
   for (const auto& [name, index] : ScheduledNames(blueprint)) {
     UELU_ASSIGN_OR_RETURN(const Tensor value, Find(file, name, {}));
-    learner.SetParameter(index, value.item<double>());
+    parameters[index] = value.item<double>();
   }
   return RefuseOtherWeights(blueprint, file);
-}
-
-weights::File ExportTraining(const Learner& learner) {
-  weights::File file = ExportModel(learner);
-  ExportFlat(learner.blueprint(), learner.state().first_moments, kFirstMoments, file);
-  ExportFlat(learner.blueprint(), learner.state().second_moments, kSecondMoments, file);
-  file.metadata[kSteps] = absl::StrCat(learner.state().steps);
-  return file;
-}
-
-absl::Status ImportTraining(const weights::File& file, Learner& learner) {
-  TrainingState& state = learner.EditState();
-  if (!file.metadata.contains(kSteps) ||
-      !absl::SimpleAtoi(file.metadata.at(kSteps), &state.steps)) {
-    return absl::InvalidArgumentError("it does not say how many steps it has had");
-  }
-  UELU_RETURN_IF_ERROR(ImportFlat(learner.blueprint(), file, kFirstMoments, state.first_moments));
-  UELU_RETURN_IF_ERROR(ImportFlat(learner.blueprint(), file, kSecondMoments, state.second_moments));
-  return ImportModel(file, learner);
 }
 
 }  // namespace uelu::train

@@ -1,24 +1,30 @@
-// A learner's tensors as named arrays, under the Python study's names.
+// A blueprint's tensors as named arrays, under the Python study's names.
 #ifndef UELU_SDK_TRAIN_CHECKPOINT_HPP_
 #define UELU_SDK_TRAIN_CHECKPOINT_HPP_
 
 #include <absl/status/status.h>
 
-#include "sdk/train/learner.hpp"
+#include <span>
+#include <string>
+
+#include "sdk/train/backend.hpp"
 #include "sdk/weights/weights.hpp"
 
 namespace uelu::train {
 
-// The weights, the names tied to them, and each scheduled parameter's value at each site.
-weights::File ExportModel(const Learner& learner);
+// Each weight's part of a flat tensor, under `prefix` and the weight's name. Importing is
+// InvalidArgument, naming the weight, if one is missing or has another shape.
+void ExportFlat(const Blueprint& blueprint, const Tensor& flat, const std::string& prefix,
+                weights::File& file);
+absl::Status ImportFlat(const Blueprint& blueprint, const weights::File& file,
+                        const std::string& prefix, const Tensor& flat);
 
-// InvalidArgument, naming the weight, if one is missing, has another shape, or is not the model's.
-absl::Status ImportModel(const weights::File& file, Learner& learner);
-
-// The same with the optimiser's state, under names that start "adamw/". Import leaves alone any
-// other name with a slash.
-weights::File ExportTraining(const Learner& learner);
-absl::Status ImportTraining(const weights::File& file, Learner& learner);
+// What a model's file has besides its weights, which must be there already: the names tied to them,
+// and each scheduled parameter's value at each site. Importing also refuses any other weight.
+void ExportDerived(const Blueprint& blueprint, std::span<const double> parameters,
+                   weights::File& file);
+absl::Status ImportDerived(const Blueprint& blueprint, const weights::File& file,
+                           std::span<double> parameters);
 
 // A copy, in the array's own type.
 Tensor ToTensor(const weights::Array& array);

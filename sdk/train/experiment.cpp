@@ -7,15 +7,22 @@
 
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/train/backends/choice.hpp"
+#include "sdk/train/backends/reference/backend.hpp"
+#include "sdk/train/layer_learner.hpp"
 #include "sdk/train/loop.hpp"
 
 namespace uelu::train {
 namespace {
 
-void RequireMemory(const Setup& setup, const Engine& engine, std::int64_t available) {
+void RequireMemory(const Components& components, const Backend& backend, std::int64_t available) {
   Blueprint blueprint(Formula{.nodes = {{UELU_OP_INPUT, {}, 0}}, .parameters = {}});
-  const std::unique_ptr<Model> model = setup.make_model(blueprint);
-  const double needed = EstimateBytes(blueprint, *model, engine, setup.task->recipe());
+  const std::unique_ptr<Model> model = components.make_model(blueprint);
+  // The best weights, and a checkpoint on its way to the disk.
+  constexpr double kCopiesForCheckpoints = 5;
+  const Workload workload{blueprint, model->positions(), components.task->recipe().batch_size};
+  const double needed = sizeof(float) * (backend.EstimateFloats(workload) +
+                                         kCopiesForCheckpoints * blueprint.flat_size());
   if (available > 0 && needed > static_cast<double>(available)) {
     throw BadInput(absl::StrFormat(
         "a model of %d parameters needs about %.1f GB to train, and a run may use %.1f GB here. "
@@ -24,29 +31,32 @@ void RequireMemory(const Setup& setup, const Engine& engine, std::int64_t availa
   }
 }
 
-Setup ForTraining(const SetUp& set_up, const Request& request, const Host& host) {
-  Setup setup = set_up(request, host);
-  setup.task->RequireTrainingData();
-  return setup;
+Components ForTraining(const ComponentsMaker& make_components, const Request& request,
+                       const Host& host) {
+  Components components = make_components(request, host);
+  components.task->RequireTrainingData();
+  return components;
 }
 
 using Work = void (*)(const Task&, Learner&, const Request&, const Host&);
 
-void WithLearner(Work work, const Setup& setup, const Request& request, const Host& host) try {
-  const Engine engine = OrThrow(ChooseEngine(request));
-  RequireMemory(setup, engine, request.memory_bytes);
-  Learner learner(setup.make_model, request.formula, engine, setup.task->recipe(), request.seed);
-  NoticeLostSpeed(request, engine, host);
-  RecordEngine(engine, host);
+void WithLearner(Work work, const Components& components, const Request& request,
+                 const Host& host) try {
+  std::unique_ptr<Backend> backend = OrThrow(ChooseBackend(request));
+  RequireMemory(components, *backend, request.memory_bytes);
+  RecordBackend(request, *backend, host);
+  LayerLearner learner(components.make_model, request.formula, std::move(backend),
+                       components.task->recipe(), request.seed);
   host.RecordFact("parameters", std::to_string(learner.blueprint().CountValues()));
-  work(*setup.task, learner, request, host);
+  work(*components.task, learner, request, host);
 } catch (const c10::Error& error) {
   throw std::runtime_error(error.what_without_backtrace());
 }
 
 }  // namespace
 
-Dataset Prepare(const SetUp& set_up, const Caps& caps, Request request, const Host& host) {
+Dataset Prepare(const ComponentsMaker& make_components, const Caps& caps, Request request,
+                const Host& host) {
   for (const auto& [name, cap] : caps) {
     const std::int64_t value = request.settings.Integer(name);
     if (!request.dry_run || (value != 0 && value <= cap)) continue;
@@ -54,28 +64,28 @@ Dataset Prepare(const SetUp& set_up, const Caps& caps, Request request, const Ho
     host.ReplaceSetting(Value::Integer(name, cap));
   }
   if (request.device.empty()) {
-    const Setup setup = set_up(request, host);
-    // A run on a GPU needs the least of the machine's memory.
-    RequireMemory(setup, {.device = c10::kCUDA}, request.memory_bytes);
-    return setup.task->dataset();
+    const Components components = make_components(request, host);
+    // The runs' device is not known here, so this assumes the one that needs least: a GPU.
+    RequireMemory(components, ReferenceBackend({}, c10::kCUDA), request.memory_bytes);
+    return components.task->dataset();
   }
 
-  const Engine engine = OrThrow(ChooseEngine(request));
-  const Setup setup = ForTraining(set_up, request, host);
-  RequireMemory(setup, engine, request.memory_bytes);
-  return setup.task->dataset();
+  const std::unique_ptr<Backend> backend = OrThrow(ChooseBackend(request));
+  const Components components = ForTraining(make_components, request, host);
+  RequireMemory(components, *backend, request.memory_bytes);
+  return components.task->dataset();
 }
 
-void Run(const SetUp& set_up, const Request& request, const Host& host) {
-  const Setup setup = ForTraining(set_up, request, host);
-  host.RecordFact("dataset_fingerprint", setup.task->dataset().fingerprint);
-  for (const auto& [name, content] : setup.files)
+void Run(const ComponentsMaker& make_components, const Request& request, const Host& host) {
+  const Components components = ForTraining(make_components, request, host);
+  host.RecordFact("dataset_fingerprint", components.task->dataset().fingerprint);
+  for (const auto& [name, content] : components.files)
     OrThrow(WriteFile(std::filesystem::path(request.path) / name, content));
-  WithLearner(Train, setup, request, host);
+  WithLearner(Train, components, request, host);
 }
 
-void Evaluate(const SetUp& set_up, const Request& request, const Host& host) {
-  WithLearner(ScoreCheckpoint, set_up(request, host), request, host);
+void Evaluate(const ComponentsMaker& make_components, const Request& request, const Host& host) {
+  WithLearner(ScoreCheckpoint, make_components(request, host), request, host);
 }
 
 }  // namespace uelu::train

@@ -10,25 +10,28 @@
 #include <uelu/host.hpp>
 #include <uelu/request.hpp>
 
+#include "sdk/train/model.hpp"
 #include "sdk/train/task.hpp"
 
 namespace uelu::train {
 
-struct Setup {
+// What an experiment is put together from, for one request.
+struct Components {
   std::unique_ptr<Task> task;
   ModelMaker make_model;
   std::map<std::string, std::string> files{};  // to keep beside a run's weights, by name
 };
 
 // Checks the settings together and loads the data. Throws BadInput.
-using SetUp = std::function<Setup(const Request&, const Host&)>;
+using ComponentsMaker = std::function<Components(const Request&, const Host&)>;
 
 // The most that each whole-number setting may be in a dry run. A setting of 0 means "all".
 using Caps = std::map<std::string, std::int64_t>;
 
-Dataset Prepare(const SetUp& set_up, const Caps& caps, Request request, const Host& host);
-void Run(const SetUp& set_up, const Request& request, const Host& host);
-void Evaluate(const SetUp& set_up, const Request& request, const Host& host);
+Dataset Prepare(const ComponentsMaker& make_components, const Caps& caps, Request request,
+                const Host& host);
+void Run(const ComponentsMaker& make_components, const Request& request, const Host& host);
+void Evaluate(const ComponentsMaker& make_components, const Request& request, const Host& host);
 
 }  // namespace uelu::train
 

@@ -1,22 +1,24 @@
-// A model with its weights and its optimiser, on an engine.
-//
-// On the tuned path each thread takes its share of a batch through the whole model, forward and
-// backward, a few samples at a time. Their activations stay in that core's cache, little memory is
-// live, and threads meet only to update the weights. The plain path takes the batch at once.
+// What the loop trains: a model with its weights and its optimiser.
 #ifndef UELU_SDK_TRAIN_LEARNER_HPP_
 #define UELU_SDK_TRAIN_LEARNER_HPP_
 
+#include <absl/status/status.h>
+
 #include <cstdint>
-#include <memory>
+#include <uelu/formula.hpp>
 #include <vector>
 
-#include "sdk/train/engine.hpp"
-#include "sdk/train/layers/loss.hpp"
-#include "sdk/train/model.hpp"
-#include "sdk/train/optimiser.hpp"
-#include "sdk/train/team.hpp"
+#include "sdk/train/layers/pass.hpp"
+#include "sdk/train/score.hpp"
+#include "sdk/weights/weights.hpp"
 
 namespace uelu::train {
+
+// On the CPU, with the samples in the first dimension of each.
+struct Batch {
+  Tensor inputs;
+  Tensor targets;
+};
 
 struct Recipe {
   std::int64_t batch_size = 1;
@@ -25,60 +27,37 @@ struct Recipe {
   double label_smoothing = 0;
 };
 
-// Roughly the most memory that training the model will take, in bytes, not counting a GPU's.
-double EstimateBytes(const Blueprint& blueprint, const Model& model, const Engine& engine,
-                     const Recipe& recipe);
+// The activation at one site, as it stands.
+struct SiteState {
+  std::int64_t channels = 0;
+  // For each of the formula's parameters, on the CPU: a scalar, or a value for each channel.
+  std::vector<Tensor> parameters;
+};
 
 class Learner {
  public:
-  Learner(const ModelMaker& make_model, const Formula& formula, const Engine& engine,
-          const Recipe& recipe, std::int64_t seed);
+  virtual ~Learner() = default;
 
   // A training step is these two. The score is from before the update.
-  Score Differentiate(const Batch& batch, const Observer& observer = {});
-  void Step(double learning_rate);
+  virtual Score Differentiate(const Batch& batch) = 0;
+  virtual void Step(double learning_rate) = 0;
+  virtual std::int64_t steps() const = 0;  // taken so far
 
-  Score Evaluate(const Batch& batch, const Observer& observer = {});
+  virtual Score Evaluate(const Batch& batch, const Observer& observer) = 0;
 
+  virtual const Formula& formula() const = 0;
   // Moves the formula's scheduled parameters to `step` of `steps`.
-  void Schedule(std::int64_t step, std::int64_t steps);
+  virtual void Schedule(std::int64_t step, std::int64_t steps) = 0;
+  virtual std::vector<SiteState> Sites() const = 0;  // in depth order
 
-  // The present values of the formula's parameters at a site, on the CPU.
-  std::vector<Tensor> ParametersAt(const Site& site) const;
+  // The model's weights by name. Importing is InvalidArgument, naming the weight, if one is
+  // missing, has another shape, or is not the model's. It ignores names that have a slash.
+  virtual weights::File ExportModel() const = 0;
+  virtual absl::Status ImportModel(const weights::File& file) = 0;
 
-  // Between Differentiate and Step.
-  Tensor GradientOf(const WeightSpec& spec) const;
-
-  // A weight's part of a flat tensor.
-  static Tensor View(const Tensor& flat, const WeightSpec& spec);
-
-  const Blueprint& blueprint() const { return blueprint_; }
-  const TrainingState& state() const { return state_; }
-
-  // For loading a checkpoint. Write into the tensors; do not replace them.
-  TrainingState& EditState();
-  void SetParameter(std::size_t index, double value) { parameters_[index] = value; }
-
- private:
-  Score Run(const Batch& batch, bool training, const Observer& observer);
-  Pass PassFor(std::int64_t member, const Observer& observer) const;
-  void LoadMaps();
-
-  Blueprint blueprint_;
-  std::unique_ptr<Model> model_;
-  Engine engine_;
-  Recipe recipe_;
-  Random dropout_;
-  Team team_;
-  TrainingState state_;
-  std::vector<double> parameters_;
-
-  // For each member of the team: its own gradients, and the weights as leaves that add to them.
-  std::vector<Tensor> gradients_;
-  std::vector<std::vector<Tensor>> leaves_;
-
-  std::vector<std::unique_ptr<kernels::LinearMap>> maps_;
-  bool maps_are_stale_ = true;
+  // The same, with all else that the next step depends on.
+  virtual weights::File ExportTraining() const = 0;
+  virtual absl::Status ImportTraining(const weights::File& file) = 0;
 };
 
 }  // namespace uelu::train

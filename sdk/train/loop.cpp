@@ -13,8 +13,8 @@
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/parameters.hpp"
-#include "sdk/train/checkpoint.hpp"
-#include "sdk/train/inspection.hpp"
+#include "sdk/train/histogram.hpp"
+#include "sdk/train/parameter_rows.hpp"
 #include "sdk/train/resume.hpp"
 
 namespace uelu::train {
@@ -40,7 +40,7 @@ Score ScoreAll(Learner& learner, const Batches& batches, const std::function<voi
     pause();
     score += learner.Evaluate(batches.make(i), observer);
   }
-  RequireFinite(score, "evaluation", learner.state().steps);
+  RequireFinite(score, "evaluation", learner.steps());
   return score;
 }
 
@@ -51,14 +51,14 @@ void RecordFinal(const Task& task, Learner& learner, Row row, const Host& host) 
   };
   Append(row, task.FinalScores(
                   [&](const Batches& batches) { return ScoreAll(learner, batches, pause); }));
-  Census census(learner);
-  ScoreAll(learner, task.RegionBatches(), pause, census.observer());
-  Append(row, census.PooledRegions());
+  Histogram histogram(learner);
+  ScoreAll(learner, task.HistogramBatches(), pause, histogram.observer());
+  Append(row, histogram.PooledRegions());
   Append(row, TrainedParameters(learner));
 
   host.RecordRow(UELU_TABLE_FINAL, row);
-  for (const Row& site : census.RegionRows()) host.RecordRow(UELU_TABLE_REGIONS, site);
-  for (const Row& bin : census.HistogramRows()) host.RecordRow(UELU_TABLE_HISTOGRAM, bin);
+  for (const Row& site : histogram.RegionRows()) host.RecordRow(UELU_TABLE_REGIONS, site);
+  for (const Row& bin : histogram.HistogramRows()) host.RecordRow(UELU_TABLE_HISTOGRAM, bin);
 }
 
 class Loop {
@@ -81,18 +81,18 @@ class Loop {
         TakeStep();
       }
     }
-    // From here the learner has the best weights, and no longer those that a checkpoint needs.
+    // Saved first, because the best weights are about to replace those that a resume needs.
     Save();
     OrThrow(weights::Write(std::filesystem::path(request_.path) / "best.safetensors",
                            journal_.best_model));
-    OrThrow(ImportModel(journal_.best_model, learner_));
+    OrThrow(learner_.ImportModel(journal_.best_model));
     Row row = journal_.best_row;
     row.emplace_back("total_seconds", journal_.seconds_at_evaluation);
     RecordFinal(task_, learner_, row, host_);
   }
 
  private:
-  std::int64_t step() const { return learner_.state().steps; }
+  std::int64_t step() const { return learner_.steps(); }
 
   Batch NextBatch() {
     const auto wanted = static_cast<std::size_t>(request_.batch_threads) + 1;
@@ -117,7 +117,8 @@ class Loop {
     host_.Progress("training", "step", next, task_.steps(), score.MeanLoss());
   }
 
-  // The journal changes only after the last pause, so a checkpoint from within is from before.
+  // A pause within an evaluation may save a checkpoint. The journal changes only after the last of
+  // them, so a run that resumes from there does the whole evaluation again.
   void Evaluate() {
     const Tick tick = task_.TickOf(step());
     const Evaluation evaluation =
@@ -127,7 +128,7 @@ class Loop {
     CountTime();
 
     Row row = evaluation.curve;
-    for (const Parameter& parameter : learner_.blueprint().formula().parameters) {
+    for (const Parameter& parameter : learner_.formula().parameters) {
       if (parameter.kind != UELU_PARAMETER_SCHEDULED) continue;
       row.emplace_back("dynamic_" + parameter.name,
                        formula::ScheduledValue(parameter, tick.number, tick.last));
@@ -143,7 +144,7 @@ class Loop {
     if (evaluation.merit > journal_.best_merit) {
       journal_.best_merit = evaluation.merit;
       journal_.best_row = evaluation.if_best;
-      journal_.best_model = ExportModel(learner_);
+      journal_.best_model = learner_.ExportModel();
     }
     journal_.evaluated_after = step();
     journal_.trained = {};
@@ -162,7 +163,8 @@ class Loop {
     return counted_until_ - before;
   }
 
-  // Saves if asked to stop, or if the next pause would be too late.
+  // Saves if asked to stop, or if waiting for the next pause could put more than
+  // `checkpoint_seconds` of work at risk.
   void Pause() {
     const double stride = CountTime();
     const bool stop = host_.ShouldStop();
@@ -192,7 +194,7 @@ void Train(const Task& task, Learner& learner, const Request& request, const Hos
 }
 
 void ScoreCheckpoint(const Task& task, Learner& learner, const Request& request, const Host& host) {
-  OrThrow(At(request.path, ImportModel(OrThrow(weights::Read(request.path)), learner)));
+  OrThrow(At(request.path, learner.ImportModel(OrThrow(weights::Read(request.path)))));
   RecordFinal(task, learner, {}, host);
 }
 

@@ -42,12 +42,6 @@ std::vector<Block> Stack(Blueprint& blueprint, std::int64_t depth, const Shape& 
   return blocks;
 }
 
-// On the CPU, with the samples in the first dimension of each.
-struct Batch {
-  Tensor inputs;
-  Tensor targets;
-};
-
 }  // namespace uelu::train
 
 #endif  // UELU_SDK_TRAIN_MODEL_HPP_

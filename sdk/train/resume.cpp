@@ -9,7 +9,6 @@
 
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/train/checkpoint.hpp"
 
 namespace uelu::train {
 namespace {
@@ -86,7 +85,7 @@ absl::StatusOr<Journal> JournalOf(weights::File& file) try {
 
 absl::Status SaveResumePoint(const fs::path& folder, const Learner& learner,
                              const Journal& journal) {
-  weights::File file = ExportTraining(learner);
+  weights::File file = learner.ExportTraining();
   for (const auto& [name, array] : journal.best_model.arrays)
     file.arrays[absl::StrCat(kBest, name)] = array;
   file.metadata["journal"] = Serialise(journal);
@@ -102,14 +101,15 @@ absl::StatusOr<std::optional<Journal>> LoadResumePoint(const fs::path& folder, L
     if (absl::IsNotFound(file.status())) continue;
     if (!file.ok()) {
       host.Notice(absl::StrCat("passing over a damaged checkpoint: ", file.status().message()));
-      // Or the next save would put it in the place of the good one.
+      // Moved aside, or the next save would rename it over the good, earlier checkpoint.
       std::error_code ignored;
       fs::rename(path, folder / "resume-damaged.safetensors", ignored);
       continue;
     }
-    // It is as it was written, so if it does not fit, starting afresh would overwrite good work.
+    // The file is undamaged. If it does not fit this run, that is an error, since starting afresh
+    // would overwrite good work.
     const std::string place = "cannot resume from " + path.string();
-    UELU_RETURN_IF_ERROR(At(place, ImportTraining(*file, learner)));
+    UELU_RETURN_IF_ERROR(At(place, learner.ImportTraining(*file)));
     absl::StatusOr<Journal> journal = JournalOf(*file);
     UELU_RETURN_IF_ERROR(At(place, journal.status()));
     return *std::move(journal);

@@ -47,7 +47,7 @@ class Task {
   virtual double LearningRate(std::int64_t step) const = 0;
   virtual Tick TickOf(std::int64_t step) const = 0;
 
-  // True of the last step.
+  // It must be true of the last step.
   virtual bool EvaluatesAfter(std::int64_t step) const = 0;
   // `trained` sums the training batches since the evaluation before.
   virtual Evaluation Evaluate(std::int64_t step, const Score& trained,
@@ -55,9 +55,10 @@ class Task {
   // Whether `seconds` counts from the start of the run, or from the evaluation before.
   virtual bool SecondsAccumulate() const = 0;
 
-  // These two are put to the best checkpoint.
+  // The loop calls these two once training is over, with the best checkpoint's weights loaded.
   virtual Row FinalScores(const Scorer& score) const = 0;
-  virtual Batches RegionBatches() const = 0;
+  // The batches on which the activation's inputs are counted.
+  virtual Batches HistogramBatches() const = 0;
 };
 
 }  // namespace uelu::train

@@ -17,7 +17,8 @@
 namespace uelu::data {
 namespace {
 
-// Zipf's law over a million words: more distinct words than English text of the same size has.
+// Zipf's distribution over a million words: more distinct words than English text of the same size
+// has.
 std::string ZipfText(std::size_t bytes) {
   constexpr std::string_view kLetters = "eeeeettttaaaooiinnsshhrrdlcumwfgypbvk";
   std::mt19937 random(1);

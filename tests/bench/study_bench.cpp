@@ -3,8 +3,8 @@
 #include <absl/strings/str_cat.h>
 #include <benchmark/benchmark.h>
 
-#include "host/store/layout.hpp"
 #include "host/store/record.hpp"
+#include "host/study/layout.hpp"
 #include "sdk/base/process.hpp"
 #include "sdk/base/status.hpp"
 #include "tests/support/places.hpp"

@@ -1,12 +1,12 @@
 uelu_add_library(uelu_e2e SOURCES harness.cpp kill_loop.cpp PUBLIC uelu_test_support uelu_host)
-target_compile_options(uelu_e2e PRIVATE -O0)
+uelu_use_precompiled_headers(uelu_e2e test_headers)
 
 # An installation with the toy plugin in place of the experiments and reporters (see ToyTest).
 set(toy "${PROJECT_BINARY_DIR}/tests/toy")
 foreach(plugin toy toy_later)
   uelu_add_plugin(${plugin} toy_plugin.cpp)
   target_link_libraries(${plugin} PRIVATE uelu_base)
-  target_compile_options(${plugin} PRIVATE -O0)
+  uelu_use_precompiled_headers(${plugin} test_headers)
 endforeach()
 target_compile_definitions(toy_later PRIVATE TOY_LATER)
 set_target_properties(toy PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${toy}/lib/uelu")

@@ -8,7 +8,7 @@
 
 #include <thread>
 
-#include "host/store/study.hpp"
+#include "host/store/results.hpp"
 #include "sdk/base/digest.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/numbers.hpp"

@@ -1,9 +1,8 @@
 // The shipped protocols and experiments, through the host.
 
-#include "host/store/study.hpp"
-
 #include <nlohmann/json.hpp>
 
+#include "host/store/results.hpp"
 #include "sdk/base/status.hpp"
 #include "tests/e2e/harness.hpp"
 #include "tests/e2e/kill_loop.hpp"

@@ -10,6 +10,8 @@
 
 namespace uelu::testing {
 
+inline constexpr auto kInvalid = absl::StatusCode::kInvalidArgument;
+
 inline absl::Status StatusOf(const absl::Status& status) { return status; }
 
 template <typename T>

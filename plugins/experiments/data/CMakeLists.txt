@@ -14,4 +14,3 @@ uelu_add_library(uelu_data
   PUBLIC uelu_base
   PRIVATE uelu_archive uelu_weights Boost::headers CURL::libcurl nlohmann_json::nlohmann_json
     Parquet::parquet_shared PkgConfig::Oniguruma)
-uelu_precompile_headers(uelu_data)

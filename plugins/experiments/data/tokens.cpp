@@ -44,7 +44,7 @@ absl::StatusOr<Encoding> ResolveEncoding(const std::string& setting) {
                         : Suggestion(typed, EncodingKeywords())));
   }
   UELU_RETURN_IF_ERROR(bytes.status());
-  UELU_ASSIGN_OR_RETURN(const std::string json, DecodeText(*std::move(bytes), setting));
+  UELU_ASSIGN_OR_RETURN(const std::string json, DecodeText(*bytes, setting));
   absl::StatusOr<Bpe> bpe = BpeFromJson(json);
   UELU_RETURN_IF_ERROR(At(setting, bpe.status()));
   return Encoding{0, *std::move(bpe)};

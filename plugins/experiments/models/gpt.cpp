@@ -10,16 +10,16 @@ namespace {
 
 using namespace train;
 
-const Init kSmall = Init::Normal(0.02);
-const LinearInit kLinear = {kSmall, Init::Constant(0)};
+const Init kGptNormal = Init::Normal(0.02);
+const LinearInit kLinear = {kGptNormal, Init::Constant(0)};
 
-struct Shape {
+struct GptShape {
   std::int64_t vocabulary, block_size, width, depth, heads;
   double dropout;
 };
 
-struct Block {
-  Block(Blueprint& b, const std::string& name, const Shape& s)
+struct GptBlock {
+  GptBlock(Blueprint& b, const std::string& name, const GptShape& s)
       : attention_norm(b, name + ".ln1", s.width),
         attention(b, name + ".attn",
                   {.width = s.width,
@@ -48,18 +48,18 @@ struct Block {
 
 class Gpt final : public Model {
  public:
-  Gpt(Blueprint& b, const Shape& s)
+  Gpt(Blueprint& b, const GptShape& s)
       : block_size_(s.block_size),
-        tokens_(b, "token_embedding", s.vocabulary, s.width, kSmall),
-        positions_(b.Declare({"position_embedding.weight", {s.block_size, s.width}, kSmall})),
+        tokens_(b, "token_embedding", s.vocabulary, s.width, kGptNormal),
+        positions_(b.Declare({"position_embedding.weight", {s.block_size, s.width}, kGptNormal})),
         dropout_("embedding", s.dropout),
-        blocks_(Stack<Block>(b, s.depth, s)),
+        blocks_(Stack<GptBlock>(b, s.depth, s)),
         norm_(b, "ln_f", s.width),
         head_(b, "head", tokens_) {}
 
   Tensor Features(const Pass& pass, const Tensor& ids) const override {
     Tensor x = dropout_(pass, tokens_(pass, ids).add(pass[positions_]));
-    for (const Block& block : blocks_) x = block(pass, x);
+    for (const GptBlock& block : blocks_) x = block(pass, x);
     return norm_(pass, x);
   }
 
@@ -71,7 +71,7 @@ class Gpt final : public Model {
   Embedding tokens_;
   Weight positions_;
   Dropout dropout_;
-  std::vector<Block> blocks_;
+  std::vector<GptBlock> blocks_;
   LayerNorm norm_;
   Linear head_;
 };
@@ -87,9 +87,9 @@ std::vector<Setting> GptSettings() {
 
 ModelMaker GptOf(const Settings& settings, std::int64_t vocabulary) {
   RequireMultiple(settings, "n_embd", "n_head");
-  return MakerOf<Gpt>(Shape{vocabulary, settings.Integer("block_size"), settings.Integer("n_embd"),
-                            settings.Integer("n_layer"), settings.Integer("n_head"),
-                            settings.Number("dropout")});
+  return MakerOf<Gpt>(GptShape{vocabulary, settings.Integer("block_size"),
+                               settings.Integer("n_embd"), settings.Integer("n_layer"),
+                               settings.Integer("n_head"), settings.Number("dropout")});
 }
 
 }  // namespace uelu::experiments

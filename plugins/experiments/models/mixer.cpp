@@ -10,13 +10,13 @@ namespace {
 
 using namespace train;
 
-struct Shape {
+struct MixerShape {
   std::int64_t width, depth, token_hidden, channel_hidden;
   double dropout;
 };
 
-struct Block {
-  Block(Blueprint& b, const std::string& name, const Shape& s)
+struct MixerBlock {
+  MixerBlock(Blueprint& b, const std::string& name, const MixerShape& s)
       : token_norm(b, name + ".token_norm", s.width),
         token_mlp(b, name + ".token_mlp", {kPatches, s.token_hidden, s.dropout, s.dropout}),
         channel_norm(b, name + ".channel_norm", s.width),
@@ -35,15 +35,15 @@ struct Block {
 
 class Mixer final : public Model {
  public:
-  Mixer(Blueprint& b, const Shape& s)
+  Mixer(Blueprint& b, const MixerShape& s)
       : stem_(b, "stem", kPatchValues, s.width),
-        blocks_(Stack<Block>(b, s.depth, s)),
+        blocks_(Stack<MixerBlock>(b, s.depth, s)),
         norm_(b, "norm", s.width),
         head_(b, "head", s.width, data::kImageClasses) {}
 
   Tensor Features(const Pass& pass, const Tensor& images) const override {
     Tensor x = stem_(pass, CutIntoPatches(images));
-    for (const Block& block : blocks_) x = block(pass, x);
+    for (const MixerBlock& block : blocks_) x = block(pass, x);
     return norm_(pass, x).mean(1);
   }
 
@@ -52,7 +52,7 @@ class Mixer final : public Model {
 
  private:
   Linear stem_;
-  std::vector<Block> blocks_;
+  std::vector<MixerBlock> blocks_;
   LayerNorm norm_;
   Linear head_;
 };
@@ -67,9 +67,9 @@ std::vector<Setting> MixerSettings() {
 }
 
 ModelMaker MixerOf(const Settings& settings) {
-  return MakerOf<Mixer>(Shape{settings.Integer("hidden_dim"), settings.Integer("depth"),
-                              settings.Integer("tokens_mlp_dim"),
-                              settings.Integer("channels_mlp_dim"), settings.Number("dropout")});
+  return MakerOf<Mixer>(MixerShape{
+      settings.Integer("hidden_dim"), settings.Integer("depth"), settings.Integer("tokens_mlp_dim"),
+      settings.Integer("channels_mlp_dim"), settings.Number("dropout")});
 }
 
 }  // namespace uelu::experiments

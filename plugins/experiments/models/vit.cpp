@@ -16,10 +16,10 @@ namespace {
 using namespace train;
 
 constexpr std::int64_t kTokens = 1 + kPatches;
-const Init kSmall = Init::Normal(0.02);
+const Init kVitNormal = Init::Normal(0.02);
 const Init kZero = Init::Constant(0);
 
-struct Shape {
+struct VitShape {
   std::int64_t width, depth, heads, hidden;
   double dropout;
 };
@@ -28,8 +28,8 @@ Init Xavier(std::int64_t inputs, std::int64_t outputs) {
   return Init::Uniform(std::sqrt(6.0 / static_cast<double>(inputs + outputs)));
 }
 
-struct Block {
-  Block(Blueprint& b, const std::string& name, const Shape& s)
+struct VitBlock {
+  VitBlock(Blueprint& b, const std::string& name, const VitShape& s)
       : attention_norm(b, name + ".attn_norm", s.width),
         attention(b, name + ".attn",
                   {.width = s.width,
@@ -58,22 +58,23 @@ struct Block {
 
 class Vit final : public Model {
  public:
-  Vit(Blueprint& b, const Shape& s)
+  Vit(Blueprint& b, const VitShape& s)
       : embed_(b, "patch_embed", kPatchValues, s.width),
-        class_token_(b.Declare({"cls_token", {1, 1, s.width}, kSmall})),
-        positions_(b.Declare({"pos_embed", {1, kTokens, s.width}, kSmall})),
+        class_token_(b.Declare({"cls_token", {1, 1, s.width}, kVitNormal})),
+        positions_(b.Declare({"pos_embed", {1, kTokens, s.width}, kVitNormal})),
         dropout_("embedding", s.dropout),
-        blocks_(Stack<Block>(b, s.depth, s)),
+        blocks_(Stack<VitBlock>(b, s.depth, s)),
         norm_(b, "norm", s.width),
-        head_(b, "head", s.width, data::kImageClasses, {kSmall, kZero}) {}
+        head_(b, "head", s.width, data::kImageClasses, {kVitNormal, kZero}) {}
 
   Tensor Features(const Pass& pass, const Tensor& images) const override {
     const Tensor class_tokens = pass[class_token_].expand({images.size(0), 1, -1});
     Tensor x = at::cat({class_tokens, embed_(pass, CutIntoPatches(images))}, 1);
     x = dropout_(pass, x.add(pass[positions_]));
-    for (const Block& block : blocks_) {
-      // The head reads only the class token, so unless they are watched, the others can stop early.
-      const bool last = &block == &blocks_.back() && !pass.observer.preactivations;
+    for (const VitBlock& block : blocks_) {
+      // The head reads only the class token, so the last block computes no other, unless an
+      // observer is counting the activation's inputs.
+      const bool last = &block == &blocks_.back() && !pass.observer;
       x = block(pass, x, last ? 1 : kTokens);
     }
     return norm_(pass, x.select(1, 0));
@@ -87,7 +88,7 @@ class Vit final : public Model {
   Weight class_token_;
   Weight positions_;
   Dropout dropout_;
-  std::vector<Block> blocks_;
+  std::vector<VitBlock> blocks_;
   LayerNorm norm_;
   Linear head_;
 };
@@ -104,9 +105,9 @@ std::vector<Setting> VitSettings() {
 
 ModelMaker VitOf(const Settings& settings) {
   RequireMultiple(settings, "dim", "heads");
-  return MakerOf<Vit>(Shape{settings.Integer("dim"), settings.Integer("depth"),
-                            settings.Integer("heads"), settings.Integer("mlp_dim"),
-                            settings.Number("dropout")});
+  return MakerOf<Vit>(VitShape{settings.Integer("dim"), settings.Integer("depth"),
+                               settings.Integer("heads"), settings.Integer("mlp_dim"),
+                               settings.Number("dropout")});
 }
 
 }  // namespace uelu::experiments

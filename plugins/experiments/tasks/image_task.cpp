@@ -133,7 +133,7 @@ class ImageTask final : public Task {
     return {{"test_loss", test.MeanLoss()}, {"test_accuracy", test.Accuracy()}};
   }
 
-  Batches RegionBatches() const override {
+  Batches HistogramBatches() const override {
     Batches batches = InOrder(images_.train, validation_);
     batches.count = std::min(batches.count, settings_.Integer("region_batches"));
     return batches;
@@ -159,7 +159,7 @@ class ImageTask final : public Task {
                 std::optional<Random> augmentation) const {
     const std::int64_t first = index * batch_size_;
     const std::int64_t count = std::min(batch_size_, std::ssize(indices) - first);
-    Batch batch{Empty({count, 3, kImageSide, kImageSide}), at::empty({count}, at::kLong)};
+    Batch batch{at::empty({count, 3, kImageSide, kImageSide}), at::empty({count}, at::kLong)};
     for (std::int64_t i = 0; i < count; ++i) {
       const std::int64_t image = indices[first + i];
       Normalise(&images.pixels[image * kImageBytes],

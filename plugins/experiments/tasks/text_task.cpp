@@ -87,7 +87,7 @@ class TextTask final : public Task {
             {"final_val_bits_per_byte", BitsPerByte(validation, whole)}};
   }
 
-  Batches RegionBatches() const override { return ValidationSample("region_batches"); }
+  Batches HistogramBatches() const override { return ValidationSample("region_batches"); }
 
  private:
   void RequireWindow(const Ids& ids, std::string_view split) const {

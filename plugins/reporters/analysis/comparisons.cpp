@@ -38,9 +38,9 @@ Comparison Pair(const ArmReport& arm, const RunsBySeed& baseline, const Metric& 
     baseline_seconds += *their_time;
   }
 
-  Comparison comparison{.difference = Summarize(differences)};
-  comparison.test = TestDifferences(comparison.difference);
-  if (const int direction = Direction(metric); direction != 0) {
+  Comparison comparison{.difference = statistics::Summarize(differences)};
+  comparison.test = statistics::TestDifferences(comparison.difference);
+  if (const int direction = statistics::Direction(metric); direction != 0) {
     comparison.wins =
         std::ranges::count_if(differences, [&](double d) { return d * direction > 0; });
   }
@@ -58,16 +58,17 @@ void Judge(std::vector<Comparison>& comparisons, int direction) {
   for (const Comparison& comparison : comparisons) {
     if (comparison.test) p_values.push_back(comparison.test->p);
   }
-  const std::vector<double> adjusted = AdjustByHolm(p_values);
+  const std::vector<double> adjusted = statistics::AdjustByHolm(p_values);
   auto p_holm = adjusted.begin();
   for (Comparison& comparison : comparisons) {
     if (!comparison.test) continue;
     const double effect = comparison.test->effect;
     comparison.p_holm = *p_holm++;
-    comparison.seeds_needed =
-        SeedsNeeded(effect, kSignificance / static_cast<double>(adjusted.size()));
-    comparison.seeds_needed_uncorrected = SeedsNeeded(effect, kSignificance);
-    if (*comparison.p_holm < kSignificance) {
+    comparison.seeds_needed = statistics::SeedsNeeded(
+        effect, statistics::kSignificance / static_cast<double>(adjusted.size()));
+    comparison.seeds_needed_uncorrected =
+        statistics::SeedsNeeded(effect, statistics::kSignificance);
+    if (*comparison.p_holm < statistics::kSignificance) {
       comparison.verdict = SignificantVerdict(comparison.difference.mean, direction);
     }
   }
@@ -85,7 +86,7 @@ std::vector<Comparison> CompareWithBaseline(const ExperimentReport& experiment) 
     comparisons.push_back(Pair(experiment.arms[arm], baseline, experiment.primary));
     comparisons.back().arm = arm;
   }
-  Judge(comparisons, Direction(experiment.primary));
+  Judge(comparisons, statistics::Direction(experiment.primary));
   return comparisons;
 }
 

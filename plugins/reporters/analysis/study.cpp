@@ -30,15 +30,6 @@ std::string Caveat(const ExperimentResults& results) {
   return absl::StrJoin(parts, ", ");
 }
 
-Metric PrimaryMetric(const Schema& schema) {
-  for (const std::uint32_t flag : {UELU_METRIC_PRIMARY, UELU_METRIC_TABULATED}) {
-    for (const Metric& metric : schema.final_metrics) {
-      if (metric.Is(flag)) return metric;
-    }
-  }
-  return schema.final_metrics.empty() ? Metric{} : schema.final_metrics.front();
-}
-
 std::string LabelOf(const std::string& label, const std::string& name) {
   return Shorten(OneLine(label.empty() ? name : label), kLongestLabel);
 }
@@ -46,7 +37,7 @@ std::string LabelOf(const std::string& label, const std::string& name) {
 ArmReport CountRuns(const Arm& arm, const Metric& primary, std::size_t seeds) {
   ArmReport report{.arm = &arm, .label = LabelOf(arm.label, arm.name)};
   for (const RunResult& run : arm.runs) {
-    const std::uint32_t status = StatusOf(run, primary);
+    const std::uint32_t status = statistics::StatusOf(run, primary);
     if (status == UELU_RUN_DONE) report.done.push_back(&run);
     if (status == UELU_RUN_DIVERGED) ++report.left_out.diverged;
     if (status == UELU_RUN_FAILED) ++report.left_out.failed;
@@ -88,7 +79,7 @@ void ChooseBaseline(const std::string& wanted, ExperimentReport& experiment) {
 }
 
 // The baseline comes first, so it is always black.
-void Rank(const Settings& settings, Study& study) {
+void Rank(const Settings& settings, StudyReport& study) {
   std::map<std::string, std::size_t> ranks;
   const auto rank_of = [&ranks](std::string_view name) {
     return ranks.emplace(name, ranks.size()).first->second;
@@ -108,12 +99,12 @@ void Rank(const Settings& settings, Study& study) {
 
 }  // namespace
 
-Summary ArmReport::Final(std::string_view metric) const {
+statistics::Summary ArmReport::Final(std::string_view metric) const {
   std::vector<double> values;
   for (const RunResult* run : done) {
     if (const std::optional<double> value = run->Final(metric)) values.push_back(*value);
   }
-  return Summarize(values);
+  return statistics::Summarize(values);
 }
 
 std::string ExperimentReport::Title() const {
@@ -129,14 +120,14 @@ std::vector<Setting> SharedSettings() {
   };
 }
 
-Study Analyze(const ReportRequest& request) {
-  Study study;
+StudyReport Analyze(const ReportRequest& request) {
+  StudyReport study;
   for (const ExperimentResults& results : request.experiments) {
     if (results.arms.empty()) continue;
     ExperimentReport experiment{.results = &results,
                                 .label = LabelOf(results.label, results.name),
                                 .caveat = Caveat(results),
-                                .primary = PrimaryMetric(results.schema)};
+                                .primary = statistics::PrimaryMetric(results.schema)};
     experiment.arms = DescribeArms(results, experiment.primary);
     ChooseBaseline(request.settings.Text("baseline"), experiment);
     experiment.comparisons = CompareWithBaseline(experiment);
@@ -144,16 +135,6 @@ Study Analyze(const ReportRequest& request) {
   }
   Rank(request.settings, study);
   return study;
-}
-
-std::uint32_t StatusOf(const RunResult& run, const Metric& primary) {
-  return std::isfinite(run.Final(primary.name).value_or(0)) ? run.status
-                                                            : std::uint32_t{UELU_RUN_DIVERGED};
-}
-
-int Direction(const Metric& metric) {
-  if (metric.Is(UELU_METRIC_HIGHER_IS_BETTER)) return 1;
-  return metric.Is(UELU_METRIC_LOWER_IS_BETTER) ? -1 : 0;
 }
 
 std::vector<std::string> RecordedColumns(const ExperimentResults& results, std::string_view table) {

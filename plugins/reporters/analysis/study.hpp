@@ -10,7 +10,8 @@
 #include <uelu/results.hpp>
 #include <vector>
 
-#include "plugins/reporters/analysis/statistics.hpp"
+#include "sdk/statistics/primary_metric.hpp"
+#include "sdk/statistics/student.hpp"
 
 namespace uelu::reporters {
 
@@ -38,14 +39,14 @@ struct ArmReport {
   LeftOut left_out{};
 
   // Over the finished runs that recorded it.
-  Summary Final(std::string_view metric) const;
+  statistics::Summary Final(std::string_view metric) const;
 };
 
 // An arm against the baseline, on the seeds that both finished.
 struct Comparison {
   std::size_t arm = 0;
-  Summary difference{};  // arm minus baseline
-  std::optional<TTest> test{};
+  statistics::Summary difference{};  // arm minus baseline
+  std::optional<statistics::TTest> test{};
   std::optional<double> p_holm{};
   std::optional<std::size_t> wins{};           // empty if the metric has no better direction
   std::optional<std::int64_t> seeds_needed{};  // at the strictest step of Holm's correction
@@ -70,18 +71,12 @@ struct ExperimentReport {
 };
 
 // Points into the request. Every experiment has an arm.
-using Study = std::vector<ExperimentReport>;
+using StudyReport = std::vector<ExperimentReport>;
 
 // The settings that Analyze and the figures read, which each shipped reporter declares.
 std::vector<Setting> SharedSettings();
 
-Study Analyze(const ReportRequest& request);
-
-// A run's status, but that one whose deciding metric is not finite has diverged.
-std::uint32_t StatusOf(const RunResult& run, const Metric& primary);
-
-// 1 if more is better, -1 if less is, else 0.
-int Direction(const Metric& metric);
+StudyReport Analyze(const ReportRequest& request);
 
 // The columns that runs recorded in a table, in order of first appearance.
 std::vector<std::string> RecordedColumns(const ExperimentResults& results, std::string_view table);

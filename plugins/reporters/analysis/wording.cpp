@@ -20,11 +20,11 @@ std::string WithTrueMinus(const std::string& number) {
 
 std::string Leader(const ExperimentReport& experiment) {
   const Metric& metric = experiment.primary;
-  const int direction = Direction(metric);
+  const int direction = statistics::Direction(metric);
   const ArmReport* leader = nullptr;
-  Summary best;
+  statistics::Summary best;
   for (const ArmReport& arm : experiment.arms) {
-    const Summary summary = arm.Final(metric.name);
+    const statistics::Summary summary = arm.Final(metric.name);
     if (summary.n == 0 || (leader != nullptr && (summary.mean - best.mean) * direction <= 0))
       continue;
     leader = &arm;
@@ -41,7 +41,7 @@ std::string Verdicts(const ExperimentReport& experiment, std::string_view verdic
   std::vector<std::string> arms;
   for (const Comparison& comparison : experiment.comparisons) {
     if (comparison.verdict != verdict) continue;
-    const Summary& difference = comparison.difference;
+    const statistics::Summary& difference = comparison.difference;
     const std::string size =
         difference.n == 0 ? "" : ShownWithSign(difference.mean, experiment.primary) + ", ";
     arms.push_back(
@@ -82,7 +82,7 @@ std::string ShownWithSign(double value, const Metric& metric) {
   return absl::StrCat(value > 0 ? "+" : "", Shown(value, metric));
 }
 
-std::string MeanAndSd(const Summary& summary, const Metric& metric) {
+std::string MeanAndSd(const statistics::Summary& summary, const Metric& metric) {
   if (summary.n == 0) return std::string(kNothing);
   const std::string mean = Shown(summary.mean, metric);
   return summary.n == 1 ? mean : absl::StrCat(mean, " ± ", Shown(summary.sd, metric));

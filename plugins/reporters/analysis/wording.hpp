@@ -23,7 +23,7 @@ std::string Shown(double value, const Metric& metric);
 std::string ShownWithSign(double value, const Metric& metric);
 
 // "50.87 ± 0.77", with no ± for one seed.
-std::string MeanAndSd(const Summary& summary, const Metric& metric);
+std::string MeanAndSd(const statistics::Summary& summary, const Metric& metric);
 
 // A parameter's value, to six figures. An imported one may be NaN, which is "unknown".
 std::string Brief(double value);

@@ -37,7 +37,7 @@ Figures Paginate(Figures figures) {
 
 }  // namespace
 
-Figures FiguresOf(const Study& study) {
+Figures FiguresOf(const StudyReport& study) {
   Figures figures;
   AddForest(study, figures);
   AddActivations(study, figures);
@@ -62,7 +62,7 @@ Figure FigureOf(const ExperimentReport& experiment, const std::string& kind,
           .experiment = experiment.results->name};
 }
 
-Figure FigureOf(const Study& study, const std::string& name, const std::string& subject,
+Figure FigureOf(const StudyReport& study, const std::string& name, const std::string& subject,
                 const std::string& caption) {
   std::set<std::string> caveats;
   for (const ExperimentReport& experiment : study) caveats.insert(experiment.caveat);

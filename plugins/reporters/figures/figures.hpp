@@ -13,22 +13,22 @@ namespace uelu::reporters {
 using Figures = std::vector<Figure>;
 
 // In reading order, with distinct names that are safe for files.
-Figures FiguresOf(const Study& study);
+Figures FiguresOf(const StudyReport& study);
 
 // An empty figure, named EXPERIMENT_KIND, with the experiment's caveat in its title and caption.
 Figure FigureOf(const ExperimentReport& experiment, const std::string& kind,
                 const std::string& subject, const std::string& caption);
 
 // An empty figure of the whole study, with every caveat in its title and caption.
-Figure FigureOf(const Study& study, const std::string& name, const std::string& subject,
+Figure FigureOf(const StudyReport& study, const std::string& name, const std::string& subject,
                 const std::string& caption);
 
 // outcomes.cpp
-void AddForest(const Study& study, Figures& figures);
+void AddForest(const StudyReport& study, Figures& figures);
 void AddSweeps(const ExperimentReport& experiment, Figures& figures);
 
 // formulas.cpp
-void AddActivations(const Study& study, Figures& figures);
+void AddActivations(const StudyReport& study, Figures& figures);
 
 // training.cpp
 void AddCurves(const ExperimentReport& experiment, Figures& figures);
@@ -36,7 +36,7 @@ void AddWallClock(const ExperimentReport& experiment, Figures& figures);
 void AddParameters(const ExperimentReport& experiment, Figures& figures);
 
 // regions.cpp
-void AddRegionOccupancy(const Study& study, Figures& figures);
+void AddRegionOccupancy(const StudyReport& study, Figures& figures);
 void AddRegionsBySite(const ExperimentReport& experiment, Figures& figures);
 
 // sites.cpp

@@ -55,7 +55,7 @@ void LimitRange(Panel& panel) {
 
 }  // namespace
 
-void AddActivations(const Study& study, Figures& figures) {
+void AddActivations(const StudyReport& study, Figures& figures) {
   Figure figure =
       FigureOf(study, "activations", "The activations and their derivatives",
                "Each activation f and its derivative, with the parameters that it starts from.");

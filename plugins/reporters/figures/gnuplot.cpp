@@ -143,7 +143,7 @@ absl::Status Draw(std::vector<Drawing>& drawings, const std::vector<Format>& for
 
 }  // namespace
 
-Gallery DrawFigures(const Study& study, const Settings& settings,
+Gallery DrawFigures(const StudyReport& study, const Settings& settings,
                     const std::vector<Format>& formats) {
   Gallery gallery;
   if (!settings.Bool("figures")) return gallery;

@@ -29,7 +29,7 @@ struct Gallery {
 
 // Runs gnuplot once, for all the figures in all the formats, unless the `figures` setting is off.
 // It is UELU_GNUPLOT if that is set; else the one beside uelu-host, found by CMake, or in PATH.
-Gallery DrawFigures(const Study& study, const Settings& settings,
+Gallery DrawFigures(const StudyReport& study, const Settings& settings,
                     const std::vector<Format>& formats);
 
 // For when the rest of the report is written: a notice if gnuplot is missing, a throw if it failed.

@@ -14,7 +14,7 @@ namespace uelu::reporters {
 namespace {
 
 Panel ForestPanel(const ExperimentReport& experiment) {
-  const int direction = Direction(experiment.primary);
+  const int direction = statistics::Direction(experiment.primary);
   const char* hint = direction == 0 ? "" : direction > 0 ? "; right is better" : "; left is better";
   Panel panel{.title = experiment.Title(),
               .x = {.label = absl::StrCat(Heading(experiment.primary), " minus ",
@@ -24,7 +24,7 @@ Panel ForestPanel(const ExperimentReport& experiment) {
   for (const Comparison& c : experiment.comparisons) {
     const ArmReport& arm = experiment.arms[c.arm];
     const auto row = static_cast<double>(panel.y.names.size());
-    const bool significant = c.p_holm && *c.p_holm < kSignificance;
+    const bool significant = c.p_holm && *c.p_holm < statistics::kSignificance;
     panel.y.names.push_back(
         absl::StrCat(significant ? "* " : "", Shorten(arm.label, 20), " (", c.difference.n, ")"));
     if (c.difference.n == 0) continue;
@@ -70,9 +70,9 @@ Figure SweepFigure(const ExperimentReport& experiment, const std::string& name, 
   panel.series.push_back({Mark::kCurve, {"#BBBBBB"}});
   std::vector<Point> line;
   for (const ArmReport* arm : arms) {
-    const Summary s = arm->Final(metric.name);
+    const statistics::Summary s = arm->Final(metric.name);
     const double mean = ScaleOf(metric) * s.mean;
-    const double margin = ScaleOf(metric) * Margin(s);
+    const double margin = ScaleOf(metric) * statistics::Margin(s);
     const Point point{*SweptValue(*arm->arm), mean, mean - margin, mean + margin};
     line.push_back({point.x, mean});
     panel.series.push_back({Mark::kColumn, ArmStyle(arm->rank), {point}});
@@ -83,7 +83,7 @@ Figure SweepFigure(const ExperimentReport& experiment, const std::string& name, 
   panel.series.front().points = std::move(line);
 
   const ArmReport& baseline = experiment.arms[experiment.baseline];
-  if (const Summary s = baseline.Final(metric.name);
+  if (const statistics::Summary s = baseline.Final(metric.name);
       s.n > 0 && baseline.arm->sweep != first.sweep) {
     panel.y.rules = {ScaleOf(metric) * s.mean};
     figure.legend.push_back({"Mean of " + baseline.label, {"#666666", 0, 2}});
@@ -94,7 +94,7 @@ Figure SweepFigure(const ExperimentReport& experiment, const std::string& name, 
 
 }  // namespace
 
-void AddForest(const Study& study, Figures& figures) {
+void AddForest(const StudyReport& study, Figures& figures) {
   Figure figure =
       FigureOf(study, "paired_differences", "Paired differences from the baseline",
                "Mean differences from the baseline, paired by seed, with 95% intervals. "

@@ -63,7 +63,7 @@ Panel SitePanel(const ArmReport& arm) {
 
 }  // namespace
 
-void AddRegionOccupancy(const Study& study, Figures& figures) {
+void AddRegionOccupancy(const StudyReport& study, Figures& figures) {
   Figure figure = FigureOf(study, "uelu_region_occupancy", "Region occupancy",
                            "The share of preactivations in each region, pooled over all sites and "
                            "averaged over seeds.");

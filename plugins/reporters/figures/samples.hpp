@@ -33,7 +33,7 @@ class Samples {
   std::vector<Point> Band(double scale = 1) const {
     std::vector<Point> points;
     for (const auto& [x, values] : values_) {
-      const Summary s = Summarize(values);
+      const statistics::Summary s = statistics::Summarize(values);
       points.push_back({x, scale * s.mean, scale * (s.mean - s.sd), scale * (s.mean + s.sd)});
     }
     return points;

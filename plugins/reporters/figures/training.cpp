@@ -16,7 +16,7 @@ namespace {
 constexpr std::string_view kSeconds = "seconds";
 constexpr std::size_t kLongCurve = 6;  // points
 
-std::vector<Point> Curve(const ArmReport& arm, const Schema& schema, const Metric& metric) {
+std::vector<Point> MeanCurve(const ArmReport& arm, const Schema& schema, const Metric& metric) {
   Samples samples;
   ForEachRow(arm, UELU_TABLE_CURVE, [&](const Table& table, std::size_t row) {
     samples.Add(table.At(row, schema.step_name), table.At(row, metric.name));
@@ -34,9 +34,9 @@ LegendEntry EntryOf(const ArmReport& arm) {
 bool AddCurvePanel(const ExperimentReport& experiment, const Metric& metric, Figure& figure) {
   const Schema& schema = experiment.results->schema;
   Panel panel{.x = {.label = schema.step_label, .whole = true},
-              .y = {.label = Heading(metric), .log = Direction(metric) < 0}};
+              .y = {.label = Heading(metric), .log = statistics::Direction(metric) < 0}};
   for (const ArmReport& arm : experiment.arms) {
-    std::vector<Point> points = Curve(arm, schema, metric);
+    std::vector<Point> points = MeanCurve(arm, schema, metric);
     if (points.empty()) continue;
     panel.x.whole &=
         std::ranges::all_of(points, [](const Point& p) { return p.x == std::floor(p.x); });
@@ -74,7 +74,7 @@ std::map<double, double> Clock(const ArmReport& arm, const Schema& schema) {
       declared != schema.curve_metrics.end() && declared->Is(UELU_METRIC_CUMULATIVE);
   std::map<double, double> clock;
   double elapsed = 0;
-  for (const Point& point : Curve(arm, schema, {std::string(kSeconds)})) {
+  for (const Point& point : MeanCurve(arm, schema, {std::string(kSeconds)})) {
     elapsed = cumulative ? point.y : elapsed + point.y;
     clock[point.x] = elapsed;
   }
@@ -88,11 +88,11 @@ Panel CurvesAgainstTime(const ExperimentReport& experiment) {
   if (metric == schema.curve_metrics.end()) return {};
   Panel panel{.title = "During training",
               .x = {.label = "Time (s)"},
-              .y = {.label = Heading(*metric), .log = Direction(*metric) < 0}};
+              .y = {.label = Heading(*metric), .log = statistics::Direction(*metric) < 0}};
   for (const ArmReport& arm : experiment.arms) {
     const std::map<double, double> clock = Clock(arm, schema);
     Series series{Mark::kCurve, ArmStyle(arm.rank)};
-    for (const Point& point : Curve(arm, schema, *metric)) {
+    for (const Point& point : MeanCurve(arm, schema, *metric)) {
       const auto time = clock.find(point.x);
       if (time != clock.end())
         series.points.push_back({time->second, point.y, point.low, point.high});
@@ -110,8 +110,8 @@ Panel ResultsAgainstTime(const ExperimentReport& experiment) {
               .y = {.label = Heading(experiment.primary)}};
   const double scale = ScaleOf(experiment.primary);
   for (const ArmReport& arm : experiment.arms) {
-    const Summary time = arm.Final(kTotalSeconds);
-    const Summary s = arm.Final(experiment.primary.name);
+    const statistics::Summary time = arm.Final(kTotalSeconds);
+    const statistics::Summary s = arm.Final(experiment.primary.name);
     if (time.n == 0 || s.n == 0) continue;
     const Point point{time.mean, scale * s.mean, scale * (s.mean - s.sd), scale * (s.mean + s.sd)};
     panel.series.push_back({Mark::kColumn, ArmStyle(arm.rank), {point}});

@@ -54,7 +54,7 @@ std::string TitleHtml(const ExperimentReport& experiment) {
          (experiment.caveat.empty() ? "" : " " + Element("mark", experiment.caveat));
 }
 
-std::string FindingsHtml(const Study& study) {
+std::string FindingsHtml(const StudyReport& study) {
   std::string html = "<h2>Findings</h2>\n";
   for (std::size_t i = 0; i < study.size(); ++i) {
     absl::StrAppend(&html, "<h3><a href=\"#experiment-", i, "\">", TitleHtml(study[i]),
@@ -65,7 +65,7 @@ std::string FindingsHtml(const Study& study) {
   return absl::StrCat(html, "<h3>Method</h3>\n", Element("p", Method()), "\n");
 }
 
-std::string Page(const Study& study, const Gallery& gallery) {
+std::string Page(const StudyReport& study, const Gallery& gallery) {
   std::string html = absl::StrCat(kHead, FindingsHtml(study));
   if (!gallery.status.ok()) {
     html += Element("p", absl::StrCat("There are no figures: ", gallery.status.message(), "."));
@@ -86,7 +86,7 @@ std::string Page(const Study& study, const Gallery& gallery) {
 }
 
 void Report(const ReportRequest& request, const Host& host) {
-  const Study study = Analyze(request);
+  const StudyReport study = Analyze(request);
   const Gallery gallery = DrawFigures(study, request.settings, {Format::kSvg});
   if (host.ShouldStop()) throw Interrupted();
   OrThrow(Publish(request.output_dir, "html", {{"report.html", Page(study, gallery)}}));

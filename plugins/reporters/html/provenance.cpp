@@ -84,7 +84,7 @@ Grid Mishaps(const ExperimentReport& experiment) {
   Grid grid = TextGrid("Runs with no result", {"Activation", "Seed", "Status", "Cause"});
   for (const ArmReport& arm : experiment.arms) {
     for (const RunResult& run : arm.arm->runs) {
-      const std::uint32_t status = StatusOf(run, experiment.primary);
+      const std::uint32_t status = statistics::StatusOf(run, experiment.primary);
       if (status == UELU_RUN_DONE) continue;
       const char* word = status == UELU_RUN_DIVERGED ? "diverged"
                          : status == UELU_RUN_FAILED ? "failed"

@@ -58,7 +58,7 @@ std::vector<std::string> AggregatedMetrics(const ExperimentResults& results,
 Numbers Aggregate(const ArmReport& arm, const std::vector<std::string>& metrics) {
   Numbers numbers;
   for (const std::string& metric : metrics) {
-    const Summary summary = arm.Final(metric);
+    const statistics::Summary summary = arm.Final(metric);
     if (summary.n == 0) continue;
     numbers[metric + "_mean"] = summary.mean;
     numbers[metric + "_std"] = summary.sd;
@@ -120,7 +120,7 @@ CsvWriter& CsvWriter::Cell(std::string_view cell) {
   return *this;
 }
 
-std::string AggregateCsv(const Study& study) {
+std::string AggregateCsv(const StudyReport& study) {
   AggregateColumns blocks;
   std::vector<std::vector<std::string>> metrics;
   for (const ExperimentReport& experiment : study)
@@ -141,7 +141,7 @@ std::string AggregateCsv(const Study& study) {
   return std::move(csv).Finish();
 }
 
-std::string ComparisonsCsv(const Study& study) {
+std::string ComparisonsCsv(const StudyReport& study) {
   CsvWriter csv({"experiment",
                  "metric",
                  "activation",
@@ -171,7 +171,8 @@ std::string ComparisonsCsv(const Study& study) {
       csv.Text(experiment.results->name).Text(experiment.primary.name).Text(arm.arm->name);
       csv.Text(baseline.arm->name).Integer(c.difference.n);
       csv.Number(c.difference.n > 0 ? std::optional(c.difference.mean) : std::nullopt);
-      for (const auto part : {&TTest::low, &TTest::high, &TTest::p}) {
+      for (const auto part :
+           {&statistics::TTest::low, &statistics::TTest::high, &statistics::TTest::p}) {
         csv.Number(c.test ? std::optional(*c.test.*part) : std::nullopt);
       }
       csv.Number(c.p_holm)

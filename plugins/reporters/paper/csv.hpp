@@ -31,8 +31,8 @@ class CsvWriter {
   bool in_row_ = false;
 };
 
-std::string AggregateCsv(const Study& study);
-std::string ComparisonsCsv(const Study& study);
+std::string AggregateCsv(const StudyReport& study);
+std::string ComparisonsCsv(const StudyReport& study);
 
 }  // namespace uelu::reporters
 

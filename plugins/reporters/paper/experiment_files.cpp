@@ -90,7 +90,7 @@ std::vector<EndedRun> EndedRuns(const ExperimentReport& experiment) {
   for (const Arm& arm : experiment.results->arms) {
     for (const RunResult& run : arm.runs) {
       if (run.status == UELU_RUN_PENDING || run.status == UELU_RUN_RUNNING) continue;
-      runs.push_back({&arm, &run, StatusOf(run, experiment.primary)});
+      runs.push_back({&arm, &run, statistics::StatusOf(run, experiment.primary)});
     }
   }
   std::ranges::stable_sort(runs, {}, [](const EndedRun& ended) { return ended.run->seed; });

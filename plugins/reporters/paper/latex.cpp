@@ -97,7 +97,7 @@ std::string FigureLines(const Gallery& gallery, const std::string& experiment) {
 
 }  // namespace
 
-Files LatexFiles(const Study& study, const Gallery& gallery) {
+Files LatexFiles(const StudyReport& study, const Gallery& gallery) {
   Files files;
   std::string document =
       absl::StrCat(kPreamble, EscapeLatex(Method()), "\n\n\\section*{Findings}\n");

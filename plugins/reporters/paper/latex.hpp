@@ -9,7 +9,7 @@
 namespace uelu::reporters {
 
 // tables/*.tex and report.tex. They need no more than LaTeX's base and recommended packages.
-Files LatexFiles(const Study& study, const Gallery& gallery);
+Files LatexFiles(const StudyReport& study, const Gallery& gallery);
 
 }  // namespace uelu::reporters
 

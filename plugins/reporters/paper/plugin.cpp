@@ -20,7 +20,7 @@ constexpr std::string_view kName = "paper";
 
 // Imported CSVs are the only copy of their results. They are never written over or deleted, whether
 // they are the ones being reported or lie where the report was sent.
-void AddExperimentFiles(const Study& study, const ReportRequest& request, Files& files,
+void AddExperimentFiles(const StudyReport& study, const ReportRequest& request, Files& files,
                         std::set<std::string>& keep) {
   std::error_code ignored;
   const bool in_place = fs::equivalent(request.study_dir, request.output_dir, ignored);
@@ -45,7 +45,7 @@ void AddExperimentFiles(const Study& study, const ReportRequest& request, Files&
 }
 
 void Report(const ReportRequest& request, const Host& host) {
-  const Study study = Analyze(request);
+  const StudyReport study = Analyze(request);
   Files files = {{"aggregate_final_metrics.csv", AggregateCsv(study)},
                  {"comparisons.csv", ComparisonsCsv(study)}};
   std::set<std::string> keep;

@@ -59,7 +59,7 @@ std::string Aligned(const Grid& grid) {
 
 }  // namespace
 
-std::string TerminalSummary(const Study& study) {
+std::string TerminalSummary(const StudyReport& study) {
   std::string text;
   for (const ExperimentReport& experiment : study) {
     absl::StrAppend(&text, text.empty() ? "" : "\n", Aligned(SummaryGrid(experiment)));

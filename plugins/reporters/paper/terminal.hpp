@@ -9,7 +9,7 @@
 namespace uelu::reporters {
 
 // For each experiment, the deciding metric and the comparisons, in aligned columns.
-std::string TerminalSummary(const Study& study);
+std::string TerminalSummary(const StudyReport& study);
 
 }  // namespace uelu::reporters
 

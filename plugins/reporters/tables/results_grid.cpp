@@ -40,7 +40,7 @@ void AddParameters(const ExperimentReport& experiment, Grid& grid) {
   const auto cell = [alone](const ArmReport& arm, bool learned) {
     std::vector<std::string> values;
     for (const Parameter& parameter : arm.arm->formula.parameters) {
-      const Summary summary = arm.Final(absl::StrCat(kTrainablePrefix, parameter.name));
+      const statistics::Summary summary = arm.Final(absl::StrCat(kTrainablePrefix, parameter.name));
       if (parameter.kind == UELU_PARAMETER_SCHEDULED || (learned && summary.n == 0)) continue;
       values.push_back(absl::StrCat(
           alone ? "" : Symbol(parameter.name) + " = ",
@@ -69,15 +69,15 @@ std::vector<Metric> TabulatedMetrics(const ExperimentReport& experiment) {
 }
 
 Column MetricColumn(const ExperimentReport& experiment, const Metric& metric) {
-  const int direction = Direction(metric);
-  std::vector<Summary> summaries;
+  const int direction = statistics::Direction(metric);
+  std::vector<statistics::Summary> summaries;
   double best = -std::numeric_limits<double>::infinity();
   for (const ArmReport& arm : experiment.arms) {
-    const Summary& summary = summaries.emplace_back(arm.Final(metric.name));
+    const statistics::Summary& summary = summaries.emplace_back(arm.Final(metric.name));
     if (summary.n > 0) best = std::max(best, summary.mean * direction);
   }
   Column column{Heading(metric)};
-  for (const Summary& summary : summaries) {
+  for (const statistics::Summary& summary : summaries) {
     const bool is_best = direction != 0 && summary.n > 0 && summary.mean * direction == best;
     column.cells.push_back({MeanAndSd(summary, metric), is_best});
   }
@@ -87,7 +87,7 @@ Column MetricColumn(const ExperimentReport& experiment, const Metric& metric) {
 std::string Regions(const ArmReport& arm) {
   std::vector<std::string> shares;
   for (const std::string_view column : kRegionColumns) {
-    const Summary share = arm.Final(column);
+    const statistics::Summary share = arm.Final(column);
     if (share.n == 0) return "";
     shares.push_back(Shown(share.mean, {.name = "", .flags = UELU_METRIC_PERCENT, .decimals = 2}));
   }

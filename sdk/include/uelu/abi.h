@@ -4,6 +4,7 @@
  *  - It starts with its own size in bytes and only ever grows at the end, so a list of structs is
  *    an array of pointers. A reader ignores the fields that it does not know, and takes those
  *    that lie past `size` as zero. UeluNode alone is frozen, and is passed in plain arrays.
+ *  - It never ends in padding, which a later version would read as a field.
  *  - Text is UTF-8 and ends in a zero byte. A null text reads as an empty one.
  *  - Whoever fills a struct owns it. The descriptor lives as long as its library; anything else
  *    lives until the call that received it returns. No allocation or exception crosses.

@@ -43,9 +43,7 @@ struct NamedExperiment {
 
   static std::int32_t Prepare(const void* self, const UeluRequest* request, const UeluHost* host) {
     return Guarded(host, [&] {
-      const Dataset dataset = Of(self).prepare(Request::Copy(request), Host(host));
-      Loan loan;
-      host->describe_dataset(host->context, dataset.Lend(loan));
+      Host(host).DescribeDataset(Of(self).prepare(Request::Copy(request), Host(host)));
     });
   }
   static std::int32_t Run(const void* self, const UeluRequest* request, const UeluHost* host) {

@@ -33,7 +33,7 @@ struct Parameter {
                                    scope});
   }
   static Parameter Copy(const UeluParameter* lent) {
-    const auto& p = detail::Whole(lent, "a parameter");
+    const auto p = detail::Whole(lent, "a parameter");
     const bool bounded = (p.flags & UELU_PARAMETER_BOUNDED_BELOW) != 0;
     return {detail::Text(p.name),
             p.kind,
@@ -67,7 +67,7 @@ struct Formula {
                                  bounds.closed_below, bounds.open_above});
   }
   static Formula Copy(const UeluFormula* lent) {
-    const auto& f = detail::Whole(lent, "a formula");
+    const auto f = detail::Whole(lent, "a formula");
     detail::RequireItems(f.nodes, f.node_count);
     Formula copy{{f.nodes, f.nodes + f.node_count},
                  detail::CopyList<Parameter>(f.parameters, f.parameter_count),
@@ -88,7 +88,7 @@ struct Activation {
                                     loan.Texts(aliases), aliases.size(), formula.Lend(loan)});
   }
   static Activation Copy(const UeluActivation* lent) {
-    const auto& a = detail::Whole(lent, "an activation");
+    const auto a = detail::Whole(lent, "an activation");
     return {detail::Text(a.name), detail::Text(a.label),
             detail::CopyTexts(a.aliases, a.alias_count), Formula::Copy(a.formula)};
   }

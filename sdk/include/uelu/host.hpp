@@ -37,7 +37,7 @@ struct Dataset {
         UeluDataset{sizeof(UeluDataset), flags, fingerprint.c_str(), description.c_str()});
   }
   static Dataset Copy(const UeluDataset* lent) {
-    const auto& d = detail::Whole(lent, "a dataset");
+    const auto d = detail::Whole(lent, "a dataset");
     return {detail::Text(d.fingerprint), detail::Text(d.description), d.flags};
   }
 };
@@ -45,22 +45,30 @@ struct Dataset {
 // Columns and their values.
 using Row = std::vector<std::pair<std::string, double>>;
 
-// abi/host.h has the contract of each call.
+// abi/host.h has the contract of each call. An older host may lack one. The call then does nothing
+// if it only informs the user, and throws if a result depends on it.
 class Host {
  public:
-  explicit Host(const UeluHost* host) : host_(host) {}
+  explicit Host(const UeluHost* host) : host_(detail::ZeroExtended(host)) {}
 
-  void Notice(const std::string& message) const { host_->notice(host_->context, message.c_str()); }
-  void Print(const std::string& text) const { host_->print(host_->context, text.c_str()); }
+  void Notice(const std::string& message) const { Inform(host_.notice, message.c_str()); }
+  void Print(const std::string& text) const { Require(host_.print, "print", text.c_str()); }
   void Progress(const std::string& task, const char* unit, std::int64_t done, std::int64_t total,
                 double loss = std::numeric_limits<double>::quiet_NaN()) const {
-    host_->progress(host_->context, task.c_str(), unit, done, total, loss);
+    Inform(host_.progress, task.c_str(), unit, done, total, loss);
   }
-  bool ShouldStop() const { return host_->should_stop(host_->context) != 0; }
+  bool ShouldStop() const {
+    return host_.should_stop != nullptr && host_.should_stop(host_.context) != 0;
+  }
 
+  // UELU_EXPERIMENT calls this with what `prepare` returns.
+  void DescribeDataset(const Dataset& dataset) const {
+    Loan loan;
+    Require(host_.describe_dataset, "describe_dataset", dataset.Lend(loan));
+  }
   void ReplaceSetting(const Value& value) const {
     Loan loan;
-    host_->replace_setting(host_->context, value.Lend(loan));
+    Require(host_.replace_setting, "replace_setting", value.Lend(loan));
   }
 
   void RecordRow(const std::string& table, const Row& row) const {
@@ -70,14 +78,29 @@ class Host {
       columns.push_back(column.c_str());
       values.push_back(value);
     }
-    host_->record_row(host_->context, table.c_str(), columns.data(), values.data(), row.size());
+    Require(host_.record_row, "record_row", table.c_str(), columns.data(), values.data(),
+            row.size());
   }
   void RecordFact(const std::string& name, const std::string& value) const {
-    host_->record_fact(host_->context, name.c_str(), value.c_str());
+    Inform(host_.record_fact, name.c_str(), value.c_str());
   }
 
  private:
-  const UeluHost* host_;
+  template <typename Callback, typename... Arguments>
+  void Inform(Callback callback, Arguments... arguments) const {
+    if (callback != nullptr) callback(host_.context, arguments...);
+  }
+
+  template <typename Callback, typename... Arguments>
+  void Require(Callback callback, const char* name, Arguments... arguments) const {
+    if (callback == nullptr) {
+      throw std::runtime_error(std::string("the plugin needs the call `") + name +
+                               "`, which this host lacks; use a later release of uelu");
+    }
+    callback(host_.context, arguments...);
+  }
+
+  UeluHost host_;
 };
 
 namespace detail {
@@ -85,8 +108,8 @@ namespace detail {
 // Runs `call`, and turns what it throws into an error and an outcome.
 template <typename Call>
 std::int32_t Guarded(const UeluHost* host, const Call& call) noexcept {
-  const auto fail = [host](std::int32_t outcome, const char* message) {
-    host->error(host->context, message);
+  const auto fail = [known = ZeroExtended(host)](std::int32_t outcome, const char* message) {
+    if (known.error != nullptr) known.error(known.context, message);
     return outcome;
   };
   try {

@@ -37,7 +37,7 @@ struct Request {
                                  path.c_str(), checkpoint_seconds});
   }
   static Request Copy(const UeluRequest* lent) {
-    const auto& r = detail::Whole(lent, "a request");
+    const auto r = detail::Whole(lent, "a request");
     return {{detail::CopyList<Value>(r.settings, r.setting_count)},
             (r.flags & UELU_REQUEST_OFFLINE) != 0,
             (r.flags & UELU_REQUEST_DRY_RUN) != 0,

@@ -61,8 +61,10 @@ struct Table {
                                columns.size(), rows(), values.data(), present.data()});
   }
   static Table Copy(const UeluTable* lent) {
-    const auto& t = detail::Whole(lent, "a table");
+    const auto t = detail::Whole(lent, "a table");
     const std::size_t cells = t.row_count * t.column_count;
+    detail::RequireItems(t.values, cells);
+    detail::RequireItems(t.present, cells);
     return {detail::Text(t.name),
             detail::CopyTexts(t.columns, t.column_count),
             {t.values, t.values + cells},
@@ -103,7 +105,7 @@ struct RunResult {
                                    facts.size()});
   }
   static RunResult Copy(const UeluRunResult* lent) {
-    const auto& r = detail::Whole(lent, "a run");
+    const auto r = detail::Whole(lent, "a run");
     return {r.seed, r.status, detail::Text(r.message),
             detail::CopyList<Table>(r.tables, r.table_count),
             detail::CopyList<Value>(r.facts, r.fact_count)};
@@ -123,7 +125,7 @@ struct Arm {
                              sweep.c_str(), sweep_parameter.c_str(), loan.List(runs), runs.size()});
   }
   static Arm Copy(const UeluArm* lent) {
-    const auto& a = detail::Whole(lent, "an arm");
+    const auto a = detail::Whole(lent, "an arm");
     return {detail::Text(a.name),
             detail::Text(a.label),
             Formula::Copy(a.formula),
@@ -149,7 +151,7 @@ struct ExperimentResults {
                                            loan.List(arms), arms.size()});
   }
   static ExperimentResults Copy(const UeluExperimentResults* lent) {
-    const auto& e = detail::Whole(lent, "an experiment's results");
+    const auto e = detail::Whole(lent, "an experiment's results");
     return {detail::Text(e.name),
             detail::Text(e.label),
             e.flags,
@@ -172,7 +174,7 @@ struct ReportRequest {
                                        experiments.size(), study_dir.c_str(), output_dir.c_str()});
   }
   static ReportRequest Copy(const UeluReportRequest* lent) {
-    const auto& r = detail::Whole(lent, "a report request");
+    const auto r = detail::Whole(lent, "a report request");
     return {{detail::CopyList<Value>(r.settings, r.setting_count)},
             detail::CopyList<ExperimentResults>(r.experiments, r.experiment_count),
             detail::Text(r.study_dir),

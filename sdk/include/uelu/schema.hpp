@@ -25,7 +25,7 @@ struct Metric {
                                 figure.c_str(), decimals});
   }
   static Metric Copy(const UeluMetric* lent) {
-    const auto& m = detail::Whole(lent, "a metric");
+    const auto m = detail::Whole(lent, "a metric");
     return {detail::Text(m.name), detail::Text(m.label), m.flags, m.decimals,
             detail::Text(m.figure)};
   }
@@ -44,7 +44,7 @@ struct Schema {
                                 loan.List(final_metrics), final_metrics.size()});
   }
   static Schema Copy(const UeluSchema* lent) {
-    const auto& s = detail::Whole(lent, "a schema");
+    const auto s = detail::Whole(lent, "a schema");
     return {detail::Text(s.step_name), detail::Text(s.step_label), detail::Text(s.curve_file),
             detail::CopyList<Metric>(s.curve_metrics, s.curve_metric_count),
             detail::CopyList<Metric>(s.final_metrics, s.final_metric_count)};

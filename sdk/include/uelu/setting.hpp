@@ -45,7 +45,7 @@ struct Value {
         UeluValue{sizeof(UeluValue), type, name.c_str(), integer, number, text.c_str()});
   }
   static Value Copy(const UeluValue* lent) {
-    const auto& v = detail::Whole(lent, "a value");
+    const auto v = detail::Whole(lent, "a value");
     return {detail::Text(v.name), v.type, v.integer, v.number, detail::Text(v.text)};
   }
 };
@@ -106,7 +106,7 @@ struct Setting {
                                  minimum, maximum, loan.Texts(choices), choices.size()});
   }
   static Setting Copy(const UeluSetting* lent) {
-    const auto& s = detail::Whole(lent, "a setting");
+    const auto s = detail::Whole(lent, "a setting");
     return {Value::Copy(s.default_value),
             detail::Text(s.help),
             s.flags,

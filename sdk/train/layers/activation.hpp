@@ -6,24 +6,20 @@
 #include <string>
 #include <vector>
 
-#include "sdk/train/layers/pass.hpp"
+#include "sdk/train/layers/operations.hpp"
 
 namespace uelu::train {
 
-class Activation {
- public:
-  Activation(Blueprint& blueprint, const std::string& name, std::int64_t channels)
-      : site_(blueprint.AddSite(name, channels)) {}
+struct ActivationLayer {
+  ActivationLayer(Blueprint& blueprint, const std::string& name, std::int64_t channels)
+      : site(blueprint.AddSite(name, channels)) {}
 
   // The last dimension is the channels.
-  Tensor operator()(const Pass& pass, const Tensor& z) const;
+  Tensor operator()(const Pass& pass, const Tensor& z) const {
+    return pass.operations.Apply(pass, *this, z);
+  }
 
-  // The tuned form's two halves, on contiguous tensors. `dz` may be `dy`.
-  void Forward(const Pass& pass, const Tensor& z, const Tensor& y) const;
-  void Backward(const Pass& pass, const Tensor& z, const Tensor& dy, const Tensor& dz) const;
-
- private:
-  std::size_t site_;
+  std::size_t site;  // its index in the blueprint
 };
 
 // The value of each of the formula's parameters at a site: a scalar, or one for each channel.

@@ -10,8 +10,7 @@
 
 namespace uelu::train {
 
-class Attention {
- public:
+struct Attention {
   struct Options {
     std::int64_t width;
     std::int64_t heads;
@@ -29,15 +28,11 @@ class Attention {
   Tensor operator()(const Pass& pass, const Tensor& x, std::int64_t queries) const;
   Tensor operator()(const Pass& pass, const Tensor& x) const { return (*this)(pass, x, x.size(1)); }
 
- private:
-  Tensor PlainHeads(const Pass& pass, const Tensor& packed, std::int64_t queries) const;
-  Tensor TunedHeads(const Pass& pass, const Tensor& packed, std::int64_t queries) const;
-
-  std::int64_t heads_;
-  bool causal_;
-  Linear input_;
-  Dropout dropout_;
-  Linear output_;
+  std::int64_t heads;
+  bool causal;
+  Linear input;
+  Dropout dropout;
+  Linear output;
 };
 
 }  // namespace uelu::train

@@ -5,19 +5,23 @@
 #include <cstdint>
 #include <string>
 
-#include "sdk/train/layers/pass.hpp"
+#include "sdk/train/layers/operations.hpp"
 
 namespace uelu::train {
 
-class LayerNorm {
- public:
-  LayerNorm(Blueprint& blueprint, const std::string& name, std::int64_t width);
+struct LayerNorm {
+  static constexpr double kEpsilon = 1e-5;
 
-  Tensor operator()(const Pass& pass, const Tensor& x) const;
+  LayerNorm(Blueprint& blueprint, const std::string& name, std::int64_t width)
+      : weight(blueprint.Declare({name + ".weight", {width}, Init::Constant(1)})),
+        bias(blueprint.Declare({name + ".bias", {width}, Init::Constant(0)})) {}
 
- private:
-  Weight weight_;
-  Weight bias_;
+  Tensor operator()(const Pass& pass, const Tensor& x) const {
+    return pass.operations.Apply(pass, *this, x);
+  }
+
+  Weight weight;
+  Weight bias;
 };
 
 }  // namespace uelu::train

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "sdk/train/layers/pass.hpp"
+#include "sdk/train/layers/operations.hpp"
 
 namespace uelu::train {
 
@@ -16,44 +16,35 @@ struct LinearInit {
   std::optional<Init> bias{};
 };
 
-class Embedding {
- public:
+struct Embedding {
   Embedding(Blueprint& blueprint, const std::string& name, std::int64_t entries, std::int64_t width,
             Init init);
 
-  Tensor operator()(const Pass& pass, const Tensor& ids) const;
+  Tensor operator()(const Pass& pass, const Tensor& ids) const {
+    return pass.operations.Apply(pass, *this, ids);
+  }
 
-  Weight table() const { return table_; }
-
- private:
-  Weight table_;
+  Weight table;
 };
 
-class Linear {
- public:
+struct Linear {
   // Its weights are `name`.weight and `name`.bias; if `name` ends in "_", there is no dot.
   Linear(Blueprint& blueprint, const std::string& name, std::int64_t inputs, std::int64_t outputs,
          const LinearInit& init = {});
   // Without a bias, and with the embedding's table as its weight.
   Linear(Blueprint& blueprint, const std::string& name, const Embedding& embedding);
 
-  Tensor operator()(const Pass& pass, const Tensor& x) const;
+  Tensor operator()(const Pass& pass, const Tensor& x) const {
+    return pass.operations.Apply(pass, *this, x);
+  }
 
-  // The tuned form's two halves, on any rows. `dx` may have no data.
-  void Forward(const Pass& pass, kernels::Matrix x, kernels::Matrix y) const;
-  void Backward(const Pass& pass, kernels::Matrix x, kernels::Matrix dy, kernels::Matrix dx) const;
-
-  Weight weight() const { return weight_; }
-  std::int64_t outputs() const { return outputs_; }
-
- private:
-  Weight weight_;
-  std::optional<Weight> bias_;
-  std::int64_t outputs_;
+  Weight weight;
+  std::optional<Weight> bias;
+  std::int64_t outputs;
 };
 
 // Swaps the last two of three dimensions, so that a linear layer can mix positions.
-Tensor Transposed(const Pass& pass, const Tensor& x);
+inline Tensor Transposed(const Pass& pass, const Tensor& x) { return pass.operations.Transpose(x); }
 
 }  // namespace uelu::train
 

@@ -14,8 +14,7 @@ namespace uelu::train {
 
 // Linear, activation, (dropout,) linear, dropout. The parts are numbered in that order, as in the
 // nn.Sequential whose checkpoints this reads.
-class Mlp {
- public:
+struct Mlp {
   struct Options {
     std::int64_t width;
     std::int64_t hidden;
@@ -26,16 +25,15 @@ class Mlp {
 
   Mlp(Blueprint& blueprint, const std::string& name, const Options& options);
 
-  Tensor operator()(const Pass& pass, const Tensor& x) const;
+  Tensor operator()(const Pass& pass, const Tensor& x) const {
+    return pass.operations.Apply(pass, *this, x);
+  }
 
- private:
-  Tensor Tuned(const Pass& pass, const Tensor& x) const;
-
-  Linear up_;
-  Activation activation_;
-  Dropout hidden_dropout_;
-  Linear down_;
-  Dropout output_dropout_;
+  Linear up;
+  ActivationLayer activation;
+  Dropout hidden_dropout;
+  Linear down;
+  Dropout output_dropout;
 };
 
 }  // namespace uelu::train

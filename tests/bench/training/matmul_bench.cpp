@@ -5,10 +5,13 @@
 #include <benchmark/benchmark.h>
 #include <oneapi/dnnl/dnnl.h>
 
-#include "sdk/train/layers/pass.hpp"
+#include "sdk/train/backends/cpu/kernels/linear_map.hpp"
+#include "sdk/train/backends/cpu/tensors.hpp"
 
 namespace uelu::train {
 namespace {
+
+using at::Tensor;
 
 struct Operands {
   explicit Operands(benchmark::State& state)

@@ -6,13 +6,13 @@
 #include <iostream>
 #include <string>
 
-#include "sdk/train/team.hpp"
+#include "sdk/train/backends/cpu/team.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tests/bench/training/peak.cpp"
 #include <hwy/foreach_target.h>
 
-#include "sdk/train/kernels/lanes-inl.hpp"
+#include "sdk/train/backends/cpu/kernels/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace uelu::kernels::HWY_NAMESPACE {

@@ -11,7 +11,7 @@
 #include "plugins/experiments/models/models.hpp"
 #include "plugins/experiments/tasks/tasks.hpp"
 #include "sdk/train/experiment.hpp"
-#include "tests/support/recording_host.hpp"
+#include "tests/sdk/train/learners.hpp"
 
 namespace uelu::experiments {
 namespace {
@@ -29,7 +29,7 @@ std::vector<T> RandomValues(std::int64_t count, std::int64_t limit) {
   return values;
 }
 
-train::Setup OnImages(bool vit) {
+train::Components OnImages(bool vit) {
   constexpr std::int64_t kImages = 50'000;
   data::ImageData images;
   images.train = {RandomValues<std::uint8_t>(kImages * data::kImageBytes, 256),
@@ -38,7 +38,7 @@ train::Setup OnImages(bool vit) {
   return {MakeImageTask(settings, std::move(images), 1), vit ? VitOf(settings) : MixerOf(settings)};
 }
 
-train::Setup OnText(const std::string& model) {
+train::Components OnText(const std::string& model) {
   Settings settings = DefaultsOf(GptSettings(), TextTaskSettings());
   const std::int64_t vocabulary = model == "shakespeare" ? 65 : 8000;
   if (model != "shakespeare") {
@@ -59,18 +59,17 @@ train::Setup OnText(const std::string& model) {
 
 void Serve(const std::string& model, const std::string& activation, const std::string& mode,
            int threads) {
-  const train::Setup setup =
+  const train::Components components =
       model == "mixer" || model == "vit" ? OnImages(model == "vit") : OnText(model);
-  const Formula formula =
-      Formula::Copy(testing::LoadShippedPlugin(activation).activations[0]->formula);
-  train::Learner learner(setup.make_model, formula,
-                         {.threads = threads, .tuned = mode != "plain", .bf16 = mode == "bf16"},
-                         setup.task->recipe(), 1);
+  const auto make_backend = mode == "plain" ? testing::Reference : testing::Cpu;
+  train::LayerLearner learner(components.make_model, testing::ShippedFormula(activation),
+                              make_backend({.threads = threads, .bf16 = mode == "bf16"}),
+                              components.task->recipe(), 1);
   std::string line;
   for (std::int64_t step = 1; std::getline(std::cin, line); ++step) {
     const auto start = std::chrono::steady_clock::now();
-    learner.Differentiate(setup.task->TrainingBatch(step));
-    learner.Step(setup.task->LearningRate(step));
+    learner.Differentiate(components.task->TrainingBatch(step));
+    learner.Step(components.task->LearningRate(step));
     std::cout << std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()
               << '\n'
               << std::flush;

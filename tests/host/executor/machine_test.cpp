@@ -11,8 +11,8 @@ namespace {
 
 constexpr std::int64_t kGiB = std::int64_t{1} << 30;
 
-std::pair<int, int> JobsAndThreads(const Sharing& sharing) {
-  return {sharing.jobs, sharing.threads};
+std::pair<int, int> JobsAndThreads(const Allocation& allocation) {
+  return {allocation.jobs, allocation.threads};
 }
 
 TEST(Machine, KeepsWithinTheTightestCgroupOfEitherVersion) {
@@ -36,19 +36,19 @@ TEST(Machine, KeepsWithinTheTightestCgroupOfEitherVersion) {
 
 TEST(Machine, SharesItsCoresBetweenJobs) {
   const Machine machine{8, 64 * kGiB};
-  EXPECT_EQ(JobsAndThreads(Share(machine, "auto", 175, 0, 0)), std::pair(8, 1));
-  EXPECT_EQ(JobsAndThreads(Share(machine, "auto", 2, 0, 0)), std::pair(2, 4));
-  EXPECT_EQ(JobsAndThreads(Share(machine, "auto", 175, 3, 0)), std::pair(3, 2));
-  EXPECT_EQ(JobsAndThreads(Share(machine, "auto", 175, 0, 4)), std::pair(2, 4));
-  EXPECT_EQ(JobsAndThreads(Share({8, 4 * kGiB}, "auto", 175, 0, 0)), std::pair(2, 4));
+  EXPECT_EQ(JobsAndThreads(Allocate(machine, "auto", 175, 0, 0)), std::pair(8, 1));
+  EXPECT_EQ(JobsAndThreads(Allocate(machine, "auto", 2, 0, 0)), std::pair(2, 4));
+  EXPECT_EQ(JobsAndThreads(Allocate(machine, "auto", 175, 3, 0)), std::pair(3, 2));
+  EXPECT_EQ(JobsAndThreads(Allocate(machine, "auto", 175, 0, 4)), std::pair(2, 4));
+  EXPECT_EQ(JobsAndThreads(Allocate({8, 4 * kGiB}, "auto", 175, 0, 0)), std::pair(2, 4));
 }
 
 TEST(Machine, GivesEachJobAGpuUnlessTheUserChose) {
   const Machine machine{8, 64 * kGiB, {"2", "5"}};
-  EXPECT_EQ(Share(machine, "auto", 175, 0, 0).gpus, machine.gpus);
-  EXPECT_EQ(JobsAndThreads(Share(machine, "cuda", 175, 0, 0)), std::pair(2, 4));
-  EXPECT_EQ(JobsAndThreads(Share(machine, "cuda:1", 175, 0, 0)), std::pair(1, 8));
-  EXPECT_TRUE(Share(machine, "cpu", 175, 0, 0).gpus.empty());
+  EXPECT_EQ(Allocate(machine, "auto", 175, 0, 0).gpus, machine.gpus);
+  EXPECT_EQ(JobsAndThreads(Allocate(machine, "cuda", 175, 0, 0)), std::pair(2, 4));
+  EXPECT_EQ(JobsAndThreads(Allocate(machine, "cuda:1", 175, 0, 0)), std::pair(1, 8));
+  EXPECT_TRUE(Allocate(machine, "cpu", 175, 0, 0).gpus.empty());
 }
 
 }  // namespace

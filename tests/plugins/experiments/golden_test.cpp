@@ -9,8 +9,9 @@
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/train/checkpoint.hpp"
-#include "sdk/train/inspection.hpp"
-#include "tests/sdk/train/engines.hpp"
+#include "sdk/train/parameter_rows.hpp"
+#include "tests/sdk/train/learners.hpp"
+#include "tests/support/instruction_sets.hpp"
 #include "tests/support/places.hpp"
 
 namespace uelu::experiments {
@@ -48,26 +49,26 @@ Formula GoldenFormula(const std::string& model, const std::string& name) {
 }
 
 // Loads the file's weights, and returns its batch.
-Batch LoadGolden(const std::string& model, Learner& learner) {
+Batch LoadGolden(const std::string& model, LayerLearner& learner) {
   const weights::File file =
       OrThrow(weights::Read(testing::SourceDir() / "tests/golden" / (model + ".safetensors")));
   for (const WeightSpec& spec : learner.blueprint().weights()) {
     if (spec.name == "raw_uelu_beta") continue;
-    Learner::View(learner.EditState().weights, spec).copy_(ToTensor(file.arrays.at(spec.name)));
+    View(learner.state().weights, spec).copy_(ToTensor(file.arrays.at(spec.name)));
   }
   return {ToTensor(file.arrays.at("batch.input")), ToTensor(file.arrays.at("batch.target"))};
 }
 
 void ExpectTrajectory(const std::string& model, const std::string& activation,
-                      const Engine& engine) {
+                      std::unique_ptr<Backend> backend) {
   const json& expected = Trajectories()[model]["activations"][activation];
   const bool text = model == "gpt";
-  Learner learner(GoldenModel(model), GoldenFormula(model, activation), engine,
-                  {.batch_size = 5,
-                   .weight_decay = 0.1,
-                   .max_gradient_norm = text ? 1.0 : 0,
-                   .label_smoothing = text ? 0 : 0.1},
-                  1);
+  LayerLearner learner(GoldenModel(model), GoldenFormula(model, activation), std::move(backend),
+                       {.batch_size = 5,
+                        .weight_decay = 0.1,
+                        .max_gradient_norm = text ? 1.0 : 0,
+                        .label_smoothing = text ? 0 : 0.1},
+                       1);
   const Batch batch = LoadGolden(model, learner);
   ASSERT_EQ(learner.blueprint().weights().size(), expected["first_gradient_norms"].size());
   ASSERT_EQ(expected["losses"].size(), 10);
@@ -78,7 +79,8 @@ void ExpectTrajectory(const std::string& model, const std::string& activation,
       if (learner.state().steps > 0) break;
       // The floor is float32's rounding, for the gradients that are exactly zero in theory.
       const double norm = expected["first_gradient_norms"].at(spec.name);
-      EXPECT_NEAR(learner.GradientOf(spec).norm().item<double>(), norm, kTolerance * norm + 1e-7)
+      EXPECT_NEAR(testing::GradientOf(learner, spec).norm().item<double>(), norm,
+                  kTolerance * norm + 1e-7)
           << spec.name;
     }
     learner.Step(3e-3);
@@ -90,13 +92,15 @@ void ExpectTrajectory(const std::string& model, const std::string& activation,
 
 using Golden = ::testing::TestWithParam<std::tuple<std::string, std::string>>;
 
-TEST_P(Golden, PlainPathMatches) {
-  ExpectTrajectory(std::get<0>(GetParam()), std::get<1>(GetParam()), {.tuned = false});
+TEST_P(Golden, ReferenceBackendMatches) {
+  ExpectTrajectory(std::get<0>(GetParam()), std::get<1>(GetParam()), testing::Reference());
 }
 
-TEST_P(Golden, TunedPathMatches) {
-  testing::ForEachInstructionSet(
-      [] { ExpectTrajectory(std::get<0>(GetParam()), std::get<1>(GetParam()), {.threads = 2}); });
+TEST_P(Golden, CpuBackendMatches) {
+  testing::ForEachInstructionSet([] {
+    ExpectTrajectory(std::get<0>(GetParam()), std::get<1>(GetParam()),
+                     testing::Cpu({.threads = 2}));
+  });
 }
 
 INSTANTIATE_TEST_SUITE_P(, Golden,

@@ -7,21 +7,15 @@
 #include <map>
 #include <set>
 
-#include "sdk/train/learner.hpp"
-#include "tests/sdk/train/engines.hpp"
+#include "sdk/train/backends/cpu/kernels/dropout.hpp"
+#include "sdk/train/backends/cpu/tensors.hpp"
+#include "tests/plugins/experiments/sizes.hpp"
+#include "tests/sdk/train/learners.hpp"
 
 namespace uelu::experiments {
 namespace {
 
 using namespace train;
-using Sizes = std::map<std::string, std::int64_t>;
-
-Settings With(const std::vector<Setting>& declared, const Sizes& sizes, double dropout = 0) {
-  Settings settings = Settings::Defaults(declared);
-  for (const auto& [name, value] : sizes) settings.Set(Value::Integer(name, value));
-  settings.Set(Value::Number("dropout", dropout));
-  return settings;
-}
 
 ModelMaker Mixer() { return MixerOf(With(MixerSettings(), {})); }
 ModelMaker Vit() { return VitOf(With(VitSettings(), {})); }
@@ -36,10 +30,10 @@ std::int64_t Count(const ModelMaker& make,
 
 std::map<std::string, Tensor> FirstWeights(const ModelMaker& make, const char* activation,
                                            int seed) {
-  const Learner learner(make, testing::ShippedFormula(activation), {}, {}, seed);
+  const LayerLearner learner(make, testing::ShippedFormula(activation), testing::Cpu(), {}, seed);
   std::map<std::string, Tensor> weights;
   for (const WeightSpec& spec : learner.blueprint().weights())
-    weights[spec.name] = Learner::View(learner.state().weights, spec);
+    weights[spec.name] = View(learner.state().weights, spec);
   return weights;
 }
 
@@ -78,37 +72,40 @@ TEST(Models, StartFromWeightsThatDependOnTheSeedAlone) {
 }
 
 // Kolmogorov and Smirnov's test, at a level of about one in a million.
-void ExpectLaw(const Tensor& values, const Init& law) {
+void ExpectDistribution(const Tensor& values, const Init& init) {
   const Tensor sorted = std::get<0>(values.flatten().to(at::kDouble).sort());
-  if (law.law == Init::Law::kConstant) {
-    EXPECT_TRUE(sorted.eq(law.size).all().item<bool>());
+  if (init.distribution == Init::Distribution::kConstant) {
+    EXPECT_TRUE(sorted.eq(init.scale).all().item<bool>());
     return;
   }
-  const bool uniform = law.law == Init::Law::kUniform;
+  const bool uniform = init.distribution == Init::Distribution::kUniform;
   const Tensor cumulative =
-      (uniform ? sorted.div(law.size) : sorted.div(law.size * std::sqrt(2)).erf()).add(1).div(2);
+      (uniform ? sorted.div(init.scale) : sorted.div(init.scale * std::sqrt(2)).erf())
+          .add(1)
+          .div(2);
   const auto count = static_cast<double>(sorted.numel());
   const Tensor ranks = sorted.new_ones(sorted.sizes()).cumsum(0).sub(0.5).div(count);
   EXPECT_LT(cumulative.sub(ranks).abs().max().item<double>(), 2.7 / std::sqrt(count));
   if (uniform) {
-    EXPECT_LE(sorted.abs().max().item<float>(), static_cast<float>(law.size));
+    EXPECT_LE(sorted.abs().max().item<float>(), static_cast<float>(init.scale));
   }
 }
 
-// `special` gives the law of the weights whose names end so; the first match counts.
-void ExpectLaws(const ModelMaker& make, const std::vector<std::pair<std::string, Init>>& special) {
+// `special` gives the distribution of the weights whose names end so; the first match counts.
+void ExpectDistributions(const ModelMaker& make,
+                         const std::vector<std::pair<std::string, Init>>& special) {
   const auto weights = FirstWeights(make, "gelu", 1);
   for (const auto& [name, values] : weights) {
     SCOPED_TRACE(name);
     const auto match =
         std::ranges::find_if(special, [&](const auto& rule) { return name.ends_with(rule.first); });
     if (name.find("norm") != std::string::npos || name.find("ln") != std::string::npos) {
-      ExpectLaw(values, Init::Constant(name.ends_with("weight") ? 1 : 0));
+      ExpectDistribution(values, Init::Constant(name.ends_with("weight") ? 1 : 0));
     } else if (match != special.end()) {
-      ExpectLaw(values, match->second);
+      ExpectDistribution(values, match->second);
     } else {
       const auto fan_in = weights.at(name.substr(0, name.rfind('.')) + ".weight").size(1);
-      ExpectLaw(values, Init::Uniform(1 / std::sqrt(fan_in)));
+      ExpectDistribution(values, Init::Uniform(1 / std::sqrt(fan_in)));
     }
   }
 }
@@ -116,57 +113,66 @@ void ExpectLaws(const ModelMaker& make, const std::vector<std::pair<std::string,
 TEST(Models, StartAsThePapersDo) {
   const Init small = Init::Normal(0.02);
   const Init zero = Init::Constant(0);
-  ExpectLaws(Mixer(), {});
-  ExpectLaws(Vit(), {{"cls_token", small},
-                     {"pos_embed", small},
-                     {"head.weight", small},
-                     {"head.bias", zero},
-                     {"in_proj_weight", Init::Uniform(std::sqrt(6.0 / (192 + 576)))},
-                     {"in_proj_bias", zero},
-                     {"out_proj.bias", zero}});
-  ExpectLaws(Gpt(), {{"weight", small}, {"bias", zero}});
+  ExpectDistributions(Mixer(), {});
+  ExpectDistributions(Vit(), {{"cls_token", small},
+                              {"pos_embed", small},
+                              {"head.weight", small},
+                              {"head.bias", zero},
+                              {"in_proj_weight", Init::Uniform(std::sqrt(6.0 / (192 + 576)))},
+                              {"in_proj_bias", zero},
+                              {"out_proj.bias", zero}});
+  ExpectDistributions(Gpt(), {{"weight", small}, {"bias", zero}});
 }
 
-// The sites at which a training step drops a quarter of the elements, each with its own mask.
-std::set<std::string> DropoutSites(const ModelMaker& make, const Tensor& inputs,
-                                   const Tensor& targets) {
-  std::set<std::string> sites;
-  std::set<std::uint32_t> keys;
-  const Observer observer{
-      .dropout = [&](const std::string& name, const kernels::DropoutMask& mask) {
-        const Tensor ones = Empty({100'000}).fill_(1);
-        kernels::Dropout(mask, ones.data_ptr<float>(), ones.data_ptr<float>(), ones.numel());
-        EXPECT_NEAR(ones.eq(0).sum().item<double>() / 100'000, 0.25, 0.007) << name;
-        EXPECT_FLOAT_EQ(ones.max().item<float>(), 1 / 0.75) << name;
-        EXPECT_TRUE(keys.insert(mask.key).second) << name;
-        sites.insert(name);
-      }};
-  Learner learner(make, testing::ShippedFormula("gelu"), {}, {}, 1);
-  learner.Evaluate({inputs, targets}, observer);
-  EXPECT_TRUE(sites.empty());
-  for (int step = 0; step < 2; ++step) {
-    learner.Differentiate({inputs, targets}, observer);
-    learner.Step(1e-3);
+// Keeps each mask that a model applies.
+struct DropoutSpy : ReferenceBackend {
+  explicit DropoutSpy(std::vector<DropoutMask>& seen) : masks(seen) {}
+  Tensor Drop(const DropoutMask& mask, const Tensor& x) const override {
+    masks.push_back(mask);
+    return ReferenceBackend::Drop(mask, x);
   }
-  return sites;
+  std::vector<DropoutMask>& masks;
+};
+
+// Each training step drops a quarter of the elements at these sites, in this order, and each time
+// with another mask. A site is known by its mask's key, which comes from its name.
+void ExpectDropoutAt(const std::vector<std::string>& sites, const ModelMaker& make,
+                     const Batch& batch) {
+  std::vector<DropoutMask> masks;
+  LayerLearner learner(make, testing::ShippedFormula("gelu"), std::make_unique<DropoutSpy>(masks),
+                       {}, 1);
+  learner.Evaluate(batch, {});
+  EXPECT_TRUE(masks.empty());
+  std::set<std::uint32_t> keys;
+  for (int step = 0; step < 2; ++step, masks.clear()) {
+    learner.Differentiate(batch);
+    learner.Step(1e-3);
+    ASSERT_EQ(masks.size(), sites.size());
+    for (std::size_t i = 0; i < sites.size(); ++i) {
+      SCOPED_TRACE(sites[i]);
+      EXPECT_EQ(masks[i].key, Random(1)["dropout"][step][sites[i]].bits() >> 32);
+      EXPECT_TRUE(keys.insert(masks[i].key).second);
+      const Tensor ones = Empty({100'000}).fill_(1);
+      kernels::Dropout(masks[i], ones.data_ptr<float>(), ones.data_ptr<float>(), ones.numel());
+      EXPECT_NEAR(ones.eq(0).sum().item<double>() / 100'000, 0.25, 0.007);
+      EXPECT_FLOAT_EQ(ones.max().item<float>(), 1 / 0.75);
+    }
+  }
 }
 
 TEST(Models, DropOutWhereThePapersDo) {
-  using ::testing::UnorderedElementsAre;
   const Tensor image = Empty({1, 3, 32, 32}).fill_(1);
   const Tensor label = image.new_zeros({1}, at::kLong);
   const Tensor ids = label.expand({1, 8});
-  EXPECT_THAT(DropoutSites(MixerOf(With(MixerSettings(), {{"depth", 1}}, 0.25)), image, label),
-              UnorderedElementsAre("blocks.0.token_mlp.hidden", "blocks.0.token_mlp.output",
-                                   "blocks.0.channel_mlp.hidden", "blocks.0.channel_mlp.output"));
-  EXPECT_THAT(DropoutSites(VitOf(With(VitSettings(), {{"depth", 1}}, 0.25)), image, label),
-              UnorderedElementsAre("embedding", "blocks.0.attn.weights", "blocks.0.ffn.net.hidden",
-                                   "blocks.0.ffn.net.output"));
-  EXPECT_THAT(
-      DropoutSites(GptOf(With(GptSettings(), {{"n_layer", 1}, {"block_size", 8}}, 0.25), 65), ids,
-                   ids),
-      UnorderedElementsAre("embedding", "blocks.0.attn.weights", "blocks.0.attn.output",
-                           "blocks.0.ffn.net.output"));
+  ExpectDropoutAt({"blocks.0.token_mlp.hidden", "blocks.0.token_mlp.output",
+                   "blocks.0.channel_mlp.hidden", "blocks.0.channel_mlp.output"},
+                  MixerOf(With(MixerSettings(), {{"depth", 1}}, 0.25)), {image, label});
+  ExpectDropoutAt(
+      {"embedding", "blocks.0.attn.weights", "blocks.0.ffn.net.hidden", "blocks.0.ffn.net.output"},
+      VitOf(With(VitSettings(), {{"depth", 1}}, 0.25)), {image, label});
+  ExpectDropoutAt(
+      {"embedding", "blocks.0.attn.weights", "blocks.0.attn.output", "blocks.0.ffn.net.output"},
+      GptOf(With(GptSettings(), {{"n_layer", 1}, {"block_size", 8}}, 0.25), 65), {ids, ids});
 }
 
 TEST(Models, RefuseHeadsThatDoNotDivideTheWidth) {

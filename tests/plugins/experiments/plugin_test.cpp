@@ -9,7 +9,7 @@
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/weights/weights.hpp"
-#include "tests/sdk/train/engines.hpp"
+#include "tests/sdk/train/learners.hpp"
 #include "tests/support/places.hpp"
 
 namespace uelu {

@@ -9,6 +9,8 @@
 #include <numeric>
 #include <set>
 
+#include "tests/plugins/experiments/sizes.hpp"
+
 namespace uelu::experiments {
 namespace {
 
@@ -16,14 +18,7 @@ using namespace train;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
-using Sizes = std::map<std::string, std::int64_t>;
 using Numbers = std::vector<std::int64_t>;
-
-Settings With(const std::vector<Setting>& declared, const Sizes& sizes) {
-  Settings settings = Settings::Defaults(declared);
-  for (const auto& [name, value] : sizes) settings.Set(Value::Integer(name, value));
-  return settings;
-}
 
 Numbers ToNumbers(const Tensor& tensor) {
   const Tensor flat = tensor.to(at::kLong).contiguous();
@@ -70,11 +65,11 @@ Numbers CropOfImage(std::int64_t down, std::int64_t right, bool flipped) {
 
 TEST(ImageTask, HoldsOutThePythonStudysImagesUnaugmented) {
   const auto task = Images(50'000, {});
-  const Batch batch = task->RegionBatches().make(0);
+  const Batch batch = task->HistogramBatches().make(0);
   EXPECT_THAT(ToNumbers(batch.targets.narrow(0, 0, 3)),
               ElementsAre(12382 % 100, 31033 % 100, 8264 % 100));
   EXPECT_EQ(Pixels(batch.inputs[0]), CropOfImage(0, 0, false));
-  EXPECT_EQ(task->RegionBatches().count, 20);
+  EXPECT_EQ(task->HistogramBatches().count, 20);
   EXPECT_EQ(task->steps(), 20 * 352);
 }
 
@@ -90,7 +85,7 @@ TEST(ImageTask, ShowsEachTrainingImageOnceAnEpochInANewOrder) {
   EXPECT_NE(epochs[0], epochs[1]);
   for (const Numbers& epoch : epochs) {
     std::set seen(epoch.begin(), epoch.end());
-    for (const std::int64_t label : ToNumbers(task->RegionBatches().make(0).targets))
+    for (const std::int64_t label : ToNumbers(task->HistogramBatches().make(0).targets))
       seen.insert(label);
     EXPECT_EQ(seen.size(), 100);
   }
@@ -133,7 +128,7 @@ TEST(ImageTask, CanScoreButNotTrainIfEveryImageIsHeldOut) {
   const auto task = Images(100, {});
   EXPECT_THAT([&] { task->RequireTrainingData(); },
               ThrowsMessage<BadInput>(HasSubstr("val_size is 5000")));
-  EXPECT_EQ(task->RegionBatches().make(0).targets.size(0), 100);
+  EXPECT_EQ(task->HistogramBatches().make(0).targets.size(0), 100);
 }
 
 // Each token is its own offset, and two bytes long.

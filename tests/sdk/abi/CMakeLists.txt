@@ -2,7 +2,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/abi")
 
 uelu_add_plugin(plain_c plain_c.c layout.c)
 uelu_add_plugin(faulty faulty.c)
-set_target_properties(plain_c faulty PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+uelu_add_plugin(resized resized.c)
+set_target_properties(plain_c faulty resized PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_compile_options(plain_c PRIVATE -pedantic-errors)
 
 add_library(frozen_v1 MODULE v1/plugin.cpp)
@@ -14,5 +15,5 @@ add_library(no_entry MODULE layout.c)
 target_link_libraries(no_entry PRIVATE uelu::sdk)
 set_target_properties(no_entry PROPERTIES PREFIX "")
 
-uelu_add_test(abi_test SOURCES abi_test.cpp LIBRARIES uelu_e2e
-  DEPENDS toy_installation plain_c faulty frozen_v1 no_entry)
+uelu_add_test(abi_test SOURCES abi_test.cpp growth_test.cpp LIBRARIES uelu_e2e
+  DEPENDS toy_installation plain_c faulty resized frozen_v1 no_entry)

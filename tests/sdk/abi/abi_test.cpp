@@ -15,19 +15,21 @@ class Abi : public ToyTest {
   static std::string Built(const std::string& name) { return BuildDir() / "tests/abi" / name; }
 
   // Runs the experiment and reporter of v1/plugin.cpp, with the activations of `libraries`.
-  std::string Values(const Words& libraries, const Words& activations) const {
+  std::string Values(const Words& libraries, const Words& activations,
+                     const std::string& variant = "") const {
     dir.Write("point.toml", "seeds = [1, 3]\n[experiments.point]\n[reporters.values]\n");
     Words arguments = Words{"run", "point.toml", "--activations"} + activations;
     for (const std::string& library : libraries)
       arguments = arguments + Words{"--plugin-dir", library};
-    const ProgramOutput output = Host(arguments);
+    const ProgramOutput output = HostWith(variant, arguments);
     EXPECT_THAT(output, Succeeds());
     return output.out;
   }
 
-  ProgramOutput HostWith(const std::string& fault, const Words& arguments) const {
+  // The C plugins beside this file take the form that `variant` names.
+  ProgramOutput HostWith(const std::string& variant, const Words& arguments) const {
     Invocation invocation = HostInvocation(arguments);
-    invocation.environment["FAULT"] = fault;
+    invocation.environment["VARIANT"] = variant;
     return OrThrow(RunProgram(invocation));
   }
 
@@ -46,6 +48,14 @@ constexpr const char* kRamp = "Ramp 0.750000\nRamp 1.750000\n";
 TEST_F(Abi, RunsPluginsOfTheFrozenHeadersAndOfPlainC) {
   EXPECT_EQ(Values({Built("frozen_v1.so"), Built("plain_c.so")}, {"ramp", "softsign"}),
             std::string(kRamp) + "Softsign 0.500000\nSoftsign 0.750000\n");
+}
+
+TEST_F(Abi, RunsAPluginWhoseStructsAreLongerOrShorter) {
+  const Words libraries = {Built("frozen_v1.so"), Built("resized.so")};
+  constexpr const char* kGain = "Gain 2.000000\nGain 6.000000\n";
+  EXPECT_EQ(Values(libraries, {"gain"}), kGain);
+  std::filesystem::remove_all(dir / "study_outputs");
+  EXPECT_EQ(Values(libraries, {"gain"}, "shorter"), kGain);
 }
 
 TEST_F(Abi, RunsAPluginOfAnotherCompiler) {

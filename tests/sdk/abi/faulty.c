@@ -1,11 +1,11 @@
-/* A plugin with the fault that the environment variable FAULT names. */
+/* A plugin with the fault that the environment variable VARIANT names. */
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <uelu/abi.h>
 
 static int Has(const char* fault) {
-  const char* chosen = getenv("FAULT");
+  const char* chosen = getenv("VARIANT");
   return chosen != NULL && strcmp(chosen, fault) == 0;
 }
 

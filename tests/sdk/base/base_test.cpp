@@ -17,10 +17,9 @@ namespace {
 
 using ::testing::HasSubstr;
 using testing::IsOkAndHolds;
+using testing::kInvalid;
 using testing::StatusIs;
 using namespace std::string_literals;
-
-constexpr auto kInvalid = absl::StatusCode::kInvalidArgument;
 
 TEST(Files, ReplacesAFileAndLeavesNothingElse) {
   const testing::ScratchDir dir;
@@ -63,6 +62,18 @@ TEST(Unicode, NamesTheLineOfInvalidText) {
        {"a\ncaf\xE9"s, "a\n\xC0\x80"s, "a\n\xED\xA0\x80"s, "a\n\0"s, "\xFF\xFE\n\0\x3D\xD8"s}) {
     EXPECT_THAT(DecodeText(bytes, "f"), StatusIs(kInvalid, HasSubstr("f:2: ")));
   }
+}
+
+TEST(Unicode, ALongTextIsWholeWhereverItsCharactersFall) {
+  for (std::string text : {"", "a", "ab", "abc"}) {
+    while (text.size() < 200'000) text += "🙂";
+    EXPECT_TRUE(DecodeText(text, "f").value_or("") == text);
+    EXPECT_THAT(DecodeText(text + "\n\xF0\x9F", "f"), StatusIs(kInvalid, HasSubstr("f:2: ")));
+  }
+}
+
+TEST(Unicode, ReplacesInvalidBytesOnRequest) {
+  EXPECT_THAT(DecodeText("caf\xE9,1", "f", InvalidBytes::kReplace), IsOkAndHolds("caf\uFFFD,1"));
 }
 
 TEST(Numbers, AreShortAndExact) {

@@ -149,14 +149,13 @@ struct Trial {
   }
 
   std::size_t IndexOfA(std::size_t element) const {
-    if (varies == Varies::kNever) return 0;
-    return varies == Varies::kByRow ? element / tile.columns : element % tile.columns;
+    return varies == Varies::kNever ? 0 : element % tile.columns;
   }
 
   Formula formula = Parsed("z * sigmoid(z / (2 + a) + b)", {Trainable("a", 0), Trainable("b", 0)});
   Tile tile;
   Varies varies;
-  std::vector<float> a = Wave(std::max(tile.rows, tile.columns), 1, 0.4);
+  std::vector<float> a = Wave(tile.columns, 1, 0.4);
   float b = 0.25;
   std::vector<double> by_a = std::vector<double>(a.size(), 1);
   double by_b = 1;
@@ -184,7 +183,7 @@ void ExpectTheOraclesResults(const Trial& t) {
 
 TEST_P(KernelTest, TakesAnyShapeScopeAndThreadCount) {
   for (const Tile tile : {Tile{0, 5}, {1, 1}, {1, 63}, {2, 32}, {65, 1}, {7, 97}, {3, 1091}}) {
-    for (const Varies varies : {Varies::kNever, Varies::kByColumn, Varies::kByRow}) {
+    for (const Varies varies : {Varies::kNever, Varies::kByColumn}) {
       for (const int threads : {1, 3}) {
         SCOPED_TRACE(::testing::Message() << tile.rows << " by " << tile.columns << ", scope "
                                           << static_cast<int>(varies) << ", threads " << threads);

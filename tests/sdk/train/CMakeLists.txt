@@ -1,2 +1,19 @@
-uelu_add_test(train_test SOURCES bf16_map_test.cpp layers_test.cpp
-  LIBRARIES uelu_train DEPENDS uelu_activations)
+uelu_add_test(kernels_test
+  SOURCES backends/cpu/kernels_test.cpp backends/cpu/team_test.cpp LIBRARIES uelu_kernels)
+
+if(UELU_SANITIZE)
+  # It links none of our libraries, since those are built for the other sanitizers.
+  add_executable(team_tsan_test
+    backends/cpu/team_test.cpp "${PROJECT_SOURCE_DIR}/sdk/train/backends/cpu/team.cpp")
+  set_target_properties(team_tsan_test PROPERTIES UELU_SANITIZE_THREADS ON)
+  target_include_directories(team_tsan_test PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(team_tsan_test PRIVATE GTest::gtest_main)
+  add_test(NAME team_tsan_test COMMAND team_tsan_test)
+endif()
+
+if(UELU_WITH_TORCH)
+  uelu_add_test(train_test
+    SOURCES backends/cpu/bf16_map_test.cpp backends/cpu/tensor_pool_test.cpp layers_test.cpp
+            loop_test.cpp
+    LIBRARIES uelu_train DEPENDS uelu_activations)
+endif()

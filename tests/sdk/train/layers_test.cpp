@@ -1,4 +1,4 @@
-// Each tuned layer against its plain LibTorch form: values and gradients, on odd sizes.
+// Each layer on the CPU back end against the reference: values and gradients, on odd sizes.
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
 #include <gtest/gtest.h>
@@ -9,11 +9,12 @@
 
 #include "sdk/base/status.hpp"
 #include "sdk/formula/parse.hpp"
+#include "sdk/train/backends/cpu/tensors.hpp"
 #include "sdk/train/layers/attention.hpp"
 #include "sdk/train/layers/layer_norm.hpp"
 #include "sdk/train/layers/mlp.hpp"
-#include "sdk/train/learner.hpp"
-#include "tests/sdk/train/engines.hpp"
+#include "tests/sdk/train/learners.hpp"
+#include "tests/support/instruction_sets.hpp"
 
 namespace uelu::train {
 namespace {
@@ -60,10 +61,11 @@ struct Harness final : Model {
 };
 
 // Everything that a step gives, by name.
-std::map<std::string, Tensor> Results(const Case& c, const Engine& engine) {
+std::map<std::string, Tensor> Results(const Case& c, std::unique_ptr<Backend> backend) {
   std::map<std::int64_t, Tensor> outputs;
-  Learner learner([&](Blueprint& b) { return std::make_unique<Harness>(b, c, outputs); }, c.formula,
-                  engine, {.batch_size = kSamples, .label_smoothing = 0.1}, 1);
+  LayerLearner learner([&](Blueprint& b) { return std::make_unique<Harness>(b, c, outputs); },
+                       c.formula, std::move(backend),
+                       {.batch_size = kSamples, .label_smoothing = 0.1}, 1);
   const auto ids = [](std::int64_t positions, std::int64_t limit) {
     return at::arange(kSamples * positions).mul(31).remainder(limit).view({kSamples, positions});
   };
@@ -75,10 +77,10 @@ std::map<std::string, Tensor> Results(const Case& c, const Engine& engine) {
   for (const auto& [first, part] : outputs) parts.push_back(part);
   std::map<std::string, Tensor> results = {{"output", at::cat(parts)}};
   results["loss"] = Empty({1}).fill_(score.MeanLoss());
-  results["evaluation loss"] = Empty({1}).fill_(learner.Evaluate(batch).MeanLoss());
-  if (!engine.bf16) results["accuracy"] = Empty({1}).fill_(score.Accuracy());
+  results["evaluation loss"] = Empty({1}).fill_(learner.Evaluate(batch, {}).MeanLoss());
+  results["accuracy"] = Empty({1}).fill_(score.Accuracy());
   for (const WeightSpec& spec : learner.blueprint().weights())
-    results[spec.name] = learner.GradientOf(spec);
+    results[spec.name] = testing::GradientOf(learner, spec);
   return results;
 }
 
@@ -90,9 +92,10 @@ void ExpectClose(const std::map<std::string, Tensor>& actual,
   }
 }
 
-void ExpectTunedMatchesPlain(const Case& c) {
-  const auto plain = Results(c, {.tuned = false});
-  testing::ForEachInstructionSet([&] { ExpectClose(Results(c, {.threads = 2}), plain, 2e-5); });
+void ExpectCpuMatchesReference(const Case& c) {
+  const auto reference = Results(c, testing::Reference());
+  testing::ForEachInstructionSet(
+      [&] { ExpectClose(Results(c, testing::Cpu({.threads = 2})), reference, 2e-5); });
 }
 
 template <typename ALayer, typename... Arguments>
@@ -103,37 +106,37 @@ auto Of(const Arguments&... arguments) {
 TEST(Layers, Linear) {
   for (const auto& [inputs, outputs] :
        {std::pair{1, 1}, {21, 67}, {64, 128}, {401, 35}, {130, 1031}}) {
-    ExpectTunedMatchesPlain({.make_layer = Of<Linear>(inputs, outputs),
-                             .positions = 13,
-                             .width = inputs,
-                             .output_width = outputs});
+    ExpectCpuMatchesReference({.make_layer = Of<Linear>(inputs, outputs),
+                               .positions = 13,
+                               .width = inputs,
+                               .output_width = outputs});
   }
 }
 
 TEST(Layers, LinearOnSeveralBandsOfRows) {
   for (const auto& [inputs, outputs] : {std::pair{1, 1}, {21, 97}, {771, 49}, {448, 251}}) {
-    ExpectTunedMatchesPlain({.make_layer = Of<Linear>(inputs, outputs),
-                             .positions = 259,
-                             .width = inputs,
-                             .output_width = outputs});
+    ExpectCpuMatchesReference({.make_layer = Of<Linear>(inputs, outputs),
+                               .positions = 259,
+                               .width = inputs,
+                               .output_width = outputs});
   }
 }
 
 TEST(Layers, LayerNorm) {
   for (const int width : {5, 32, 75})
-    ExpectTunedMatchesPlain({.make_layer = Of<LayerNorm>(width), .width = width});
+    ExpectCpuMatchesReference({.make_layer = Of<LayerNorm>(width), .width = width});
 }
 
 TEST(Layers, Dropout) {
-  ExpectTunedMatchesPlain({[](Blueprint&) { return Dropout("layer", 0.3); }});
+  ExpectCpuMatchesReference({[](Blueprint&) { return Dropout("layer", 0.3); }});
 }
 
 TEST(Layers, Transposed) {
-  ExpectTunedMatchesPlain({[](Blueprint&) { return Transposed; }, 37, 50, 50, 37});
+  ExpectCpuMatchesReference({[](Blueprint&) { return Transposed; }, 37, 50, 50, 37});
 }
 
 TEST(Layers, HeadInSeveralTiles) {
-  ExpectTunedMatchesPlain({.make_layer = Of<LayerNorm>(21), .positions = 431, .classes = 531});
+  ExpectCpuMatchesReference({.make_layer = Of<LayerNorm>(21), .positions = 431, .classes = 531});
 }
 
 TEST(Layers, Attention) {
@@ -142,7 +145,7 @@ TEST(Layers, Attention) {
       for (const auto& [positions, head_size] : {std::pair{1, 4}, {19, 7}, {65, 32}, {131, 67}}) {
         const Attention::Options options{3 * head_size,        3,     causal, dropout, "in",
                                          {Init::Normal(0.15)}, "out", {}};
-        ExpectTunedMatchesPlain({Of<Attention>(options), positions, options.width});
+        ExpectCpuMatchesReference({Of<Attention>(options), positions, options.width});
       }
     }
   }
@@ -155,7 +158,8 @@ TEST(Layers, AttentionForTheFirstPositionsAlone) {
         return [attention = Attention(b, "layer", {21, 3, causal, 0.25, "in", {}, "out", {}}),
                 queries](const Pass& pass, const Tensor& x) { return attention(pass, x, queries); };
       };
-      ExpectTunedMatchesPlain({.make_layer = make, .positions = 119, .output_positions = queries});
+      ExpectCpuMatchesReference(
+          {.make_layer = make, .positions = 119, .output_positions = queries});
     }
   }
 }
@@ -166,7 +170,7 @@ TEST(Layers, MlpWithEachScopeOfParameter) {
       Case c{.make_layer = Of<Mlp>(Mlp::Options{21, 45, 0.2, 0.1}),
              .formula = testing::ShippedFormula(name)};
       c.formula.parameters[0].scope = scope;
-      ExpectTunedMatchesPlain(c);
+      ExpectCpuMatchesReference(c);
     }
   }
 }
@@ -182,8 +186,8 @@ TEST(Layers, EveryOperationOfAFormula) {
     const Parameter k{.name = "k", .kind = UELU_PARAMETER_TRAINABLE, .value = 0.75};
     formula::Source source{expression};
     if (source.expression != "z") source.parameters = {k};
-    ExpectTunedMatchesPlain(
-        {.make_layer = Of<Activation>(21), .formula = OrThrow(formula::Parse(source))});
+    ExpectCpuMatchesReference(
+        {.make_layer = Of<ActivationLayer>(21), .formula = OrThrow(formula::Parse(source))});
   }
 }
 
@@ -192,9 +196,10 @@ TEST(Layers, Bf16IsNearFloat32AndNotTheSame) {
                .positions = 37,
                .width = 67,
                .formula = testing::ShippedFormula("gelu")};
-  const auto exact = Results(c, {.tuned = false});
-  for (const bool tuned : {false, true}) {
-    const auto rounded = Results(c, {.threads = 2, .tuned = tuned, .bf16 = true});
+  const auto exact = Results(c, testing::Reference());
+  for (const auto make : {testing::Reference, testing::Cpu}) {
+    auto rounded = Results(c, make({.threads = 2, .bf16 = true}));
+    rounded.erase("accuracy");
     ExpectClose(rounded, exact, 0x1p-6);  // bf16 has eight bits.
     EXPECT_GT(rounded.at("output").sub(exact.at("output")).abs().max().item<double>(), 1e-4);
   }
@@ -206,7 +211,7 @@ TEST(Layers, ANanReachesTheLoss) {
                const Pass& pass, const Tensor& x) { return attention(pass, x.log()); };
   };
   testing::ForEachInstructionSet(
-      [&] { EXPECT_TRUE(Results({make}, {}).at("loss").isnan().item<bool>()); });
+      [&] { EXPECT_TRUE(Results({make}, testing::Cpu()).at("loss").isnan().item<bool>()); });
 }
 
 }  // namespace

@@ -149,7 +149,8 @@ absl::Status ReadText(const fs::path& path, Joiner& joiner) {
   }
   if (IsCompressed(*bytes))
     return absl::InvalidArgumentError(name + " is compressed; unpack it first");
-  UELU_ASSIGN_OR_RETURN(std::string text, DecodeText(*std::move(bytes), name));
+  UELU_ASSIGN_OR_RETURN(std::string text, DecodeText(*bytes, name));
+  bytes.reset();  // a corpus may be gigabytes
   if (!absl::StrContains(text, '\n')) std::ranges::replace(text, '\r', '\n');  // old Mac line ends
 
   if (NamedAsJson(path) || OpensAsJsonLines(text)) return AddJson(text, name, joiner);

@@ -24,7 +24,8 @@ typedef struct UeluDataset {
   const char* description; /* one line for people, without paths */
 } UeluDataset;
 
-/* Call these only from the thread that the host called, with `context` first. None is null. */
+/* Call these only from the thread that the host called, with `context` first. None that lies
+ * within `size` is null, so check `size` before using one that was added after version 1. */
 typedef struct UeluHost {
   uint32_t size;
   uint32_t abi_version;

@@ -5,7 +5,9 @@
 #ifndef UELU_DETAIL_LOAN_HPP_
 #define UELU_DETAIL_LOAN_HPP_
 
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -47,16 +49,28 @@ namespace detail {
 
 inline std::string Text(const char* text) { return text == nullptr ? "" : text; }
 
-// `*pointer`, unless it is null or smaller than this version's struct.
+// This version's form of a struct of any version: the fields that an older one lacks are zero, and
+// those that a newer one adds are dropped.
 template <typename Struct>
-const Struct& Whole(const Struct* pointer, const char* what) {
+Struct ZeroExtended(const Struct* pointer) noexcept {
+  std::uint32_t size = 0;
+  std::memcpy(&size, reinterpret_cast<const char*>(pointer) + offsetof(Struct, size), sizeof(size));
+  Struct copy{};
+  std::memcpy(&copy, pointer, size < sizeof(Struct) ? size : sizeof(Struct));
+  return copy;
+}
+
+// The same, but it throws if the struct is null, or too short to be of any version.
+template <typename Struct>
+Struct Whole(const Struct* pointer, const char* what) {
+  constexpr std::uint32_t kShortest = 8;  // every struct starts with two 32-bit fields
   if (pointer == nullptr) throw std::invalid_argument(std::string(what) + " is null");
-  if (pointer->size < sizeof(Struct)) {
-    throw std::invalid_argument(std::string(what) + " gives its size as " +
-                                std::to_string(pointer->size) + " bytes, but needs " +
-                                std::to_string(sizeof(Struct)));
+  const Struct copy = ZeroExtended(pointer);
+  if (copy.size < kShortest) {
+    throw std::invalid_argument(std::string(what) + " does not give its size; set `size` to " +
+                                std::to_string(sizeof(Struct)) + ", its sizeof");
   }
-  return *pointer;
+  return copy;
 }
 
 inline void RequireItems(const void* items, std::uint64_t count) {

@@ -1,0 +1,37 @@
+#include "host/catalog/shadowing.hpp"
+
+#include <absl/strings/str_cat.h>
+
+#include "host/study/installation.hpp"
+#include "host/terminal/console.hpp"
+
+namespace uelu::host {
+
+namespace fs = std::filesystem;
+
+Origin Origin::OfProtocol(const fs::path& file) {
+  std::error_code ignored;
+  const bool shipped = fs::equivalent(file.parent_path(), ShippedProtocolDir(), ignored) ||
+                       fs::equivalent(file.parent_path(), ShippedProtocolDir() / "future", ignored);
+  return {.file = file, .shipped = shipped, .is_protocol = true};
+}
+
+absl::StatusOr<bool> Shadows(const Origin& later, const Origin& earlier, std::string_view kind,
+                             std::string_view name) {
+  const std::string subject = absl::StrCat("the ", kind, " \"", name, "\"");
+  if (later.shipped != earlier.shipped) {
+    const Origin& users = later.shipped ? earlier : later;
+    Notice(absl::StrCat(subject, " in ", users.file.string(), " replaces the shipped one"));
+    return !later.shipped;
+  }
+  if (later.shipped && later.is_protocol != earlier.is_protocol) return later.is_protocol;
+  return absl::InvalidArgumentError(absl::StrCat(subject, " is in both ", earlier.file.string(),
+                                                 " and ", later.file.string(),
+                                                 "; remove or rename one"));
+}
+
+bool MayDeriveFrom(const Origin& deriver, const Origin& definition) {
+  return definition.shipped || !deriver.shipped;
+}
+
+}  // namespace uelu::host

@@ -1,0 +1,143 @@
+// `uelu-host bench`: what each activation's forward and backward passes cost.
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "host/commands/study_options.hpp"
+#include "host/plan/arms.hpp"
+#include "host/plan/overrides.hpp"
+#include "host/store/json.hpp"
+#include "host/terminal/console.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/formula/timing.hpp"
+
+namespace uelu::host {
+namespace {
+
+using formula::Cost;
+using formula::InstructionSet;
+using formula::kTimingColumns;
+using formula::Quartiles;
+using formula::Workload;
+
+constexpr std::int64_t kMostElements = std::int64_t{1} << 26;  // four arrays of these are 1 GiB
+
+absl::StatusOr<std::vector<const ResolvedActivation*>> Choose(
+    const std::vector<ResolvedActivation>& activations, const std::vector<std::string>& names) {
+  std::vector<const ResolvedActivation*> chosen;
+  for (const ResolvedActivation& resolved : activations) {
+    if (names.empty() && (resolved.by_default || resolved.problem.ok()))
+      chosen.push_back(&resolved);
+  }
+  for (const std::string& name : names) {
+    UELU_ASSIGN_OR_RETURN(const ResolvedActivation* resolved, FindActivation(activations, name));
+    chosen.push_back(resolved);
+  }
+  if (chosen.empty()) return absl::NotFoundError("there are no activations; give --plugin-dir");
+  return chosen;
+}
+
+absl::StatusOr<std::vector<ArmSpec>> ArmsToTime(const LoadedProtocol& loaded,
+                                                const std::vector<std::string>& names,
+                                                const std::vector<std::string>& changes) {
+  const std::vector<ResolvedActivation> activations =
+      ResolveActivations(loaded.protocol, loaded.catalog);
+  UELU_ASSIGN_OR_RETURN(const auto chosen, Choose(activations, names));
+  UELU_ASSIGN_OR_RETURN(const auto overrides,
+                        ReadOverrides(changes, loaded.protocol, activations, loaded.catalog));
+  for (const Override& change : overrides) {
+    if (change.experiment == nullptr && std::ranges::count(chosen, change.activation) > 0) continue;
+    return absl::InvalidArgumentError(absl::StrCat(
+        change.node.place, ": `bench` takes only ACTIVATION.SETTING, of one that it times"));
+  }
+  std::vector<ArmSpec> arms;
+  for (const ResolvedActivation* resolved : chosen) {
+    UELU_RETURN_IF_ERROR(resolved->problem);
+    std::vector<Node> own;
+    for (const Override& change : overrides) {
+      if (change.activation == resolved) own.push_back(change.node);
+    }
+    UELU_ASSIGN_OR_RETURN(const std::vector<ArmSpec> more, ArmsOf(*resolved, own));
+    arms.insert(arms.end(), more.begin(), more.end());
+  }
+  return arms;
+}
+
+std::string AsTable(const std::vector<ArmSpec>& arms, const std::vector<Cost>& costs,
+                    const Workload& workload) {
+  const auto cell = [](const Quartiles& q) {
+    return absl::StrFormat("%.3f (%.3f-%.3f)", q.median, q.lower, q.upper);
+  };
+  std::vector<std::vector<std::string>> rows{
+      {"activation", "forward", "backward", "both", "against " + arms[0].name}};
+  for (std::size_t i = 0; i < arms.size(); ++i) {
+    const auto& [forward, backward, total] = costs[i];
+    rows.push_back({arms[i].name, cell(forward), cell(backward), cell(total),
+                    absl::StrFormat("%.2f", total.median / costs[0].total.median)});
+  }
+  return absl::StrCat(Columns(rows), "\nNanoseconds per element: the median (and quartiles) of ",
+                      workload.repeats, " repeats,\non ", workload.elements, " floats with ",
+                      InstructionSet(), " and ", workload.threads,
+                      workload.threads == 1 ? " thread.\n" : " threads.\n");
+}
+
+std::string AsJson(const std::vector<ArmSpec>& arms, const std::vector<Cost>& costs,
+                   const Workload& workload) {
+  const auto spread = [](const Quartiles& q) {
+    return Json{{"median", q.median}, {"lower_quartile", q.lower}, {"upper_quartile", q.upper}};
+  };
+  Json json{{"elements", workload.elements},
+            {"threads", workload.threads},
+            {"repeats", workload.repeats},
+            {"instruction_set", InstructionSet()}};
+  for (std::size_t i = 0; i < arms.size(); ++i) {
+    json["activations"].push_back({{"name", arms[i].name},
+                                   {"forward_ns", spread(costs[i].forward)},
+                                   {"backward_ns", spread(costs[i].backward)},
+                                   {"total_ns", spread(costs[i].total)}});
+  }
+  return PrettyJson(json);
+}
+
+class BenchCommand : public Command {
+ public:
+  void Declare(Options& options) override {
+    protocol_.Declare(options);
+    options.List("--activations", "NAME", activations_,
+                 "Which to time, against the first; by default all");
+    options.Repeated("--set", "KEY=VALUE", changes_, "Changes a setting: tuelu.scope=channel");
+    options.Integer("--elements", 1, kMostElements, workload_.elements,
+                    "Floats in each pass; by default 32768, which stay in cache as in training");
+    options.Integer("--threads", 1, 1024, workload_.threads,
+                    "Threads for each pass; by default 1. More pay only with many elements");
+    options.Integer("--repeats", 1, 100'000, workload_.repeats, "Samples to take; by default 51");
+    options.Flag("--json", json_, "Print one JSON object");
+  }
+
+  absl::Status Run() override {
+    UELU_ASSIGN_OR_RETURN(const LoadedProtocol loaded, protocol_.Load());
+    UELU_ASSIGN_OR_RETURN(const auto arms, ArmsToTime(loaded, activations_, changes_));
+    std::vector<Formula> formulas(arms.size());
+    std::ranges::transform(arms, formulas.begin(), &ArmSpec::formula);
+    workload_.elements =
+        (workload_.elements + kTimingColumns - 1) / kTimingColumns * kTimingColumns;
+    const std::vector<Cost> costs = formula::TimeKernels(formulas, workload_);
+    Print(json_ ? AsJson(arms, costs, workload_) : AsTable(arms, costs, workload_));
+    return absl::OkStatus();
+  }
+
+ private:
+  ProtocolOptions protocol_;
+  std::vector<std::string> activations_;
+  std::vector<std::string> changes_;
+  Workload workload_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeBenchCommand() { return std::make_unique<BenchCommand>(); }
+
+}  // namespace uelu::host

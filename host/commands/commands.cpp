@@ -1,0 +1,36 @@
+#include "host/commands/command.hpp"
+
+namespace uelu::host {
+
+// Each is defined in the command's own file.
+std::unique_ptr<Command> MakeRunCommand();
+std::unique_ptr<Command> MakeStatusCommand();
+std::unique_ptr<Command> MakeReportCommand();
+std::unique_ptr<Command> MakeListCommand();
+std::unique_ptr<Command> MakeDataCommand();
+std::unique_ptr<Command> MakeEvalCommand();
+std::unique_ptr<Command> MakeNewCommand();
+std::unique_ptr<Command> MakeValidateCommand();
+std::unique_ptr<Command> MakeBenchCommand();
+std::unique_ptr<Command> MakeIndexCommand();
+std::unique_ptr<Command> MakeTaskCommand();
+std::unique_ptr<Command> MakeWorkerCommand();
+
+std::vector<CommandEntry> Commands() {
+  return {
+      {"run", "Do a study's missing runs, and report on it", MakeRunCommand},
+      {"status", "Show what is done, running, failed and left", MakeStatusCommand},
+      {"report", "Write the tables and figures of an output folder", MakeReportCommand},
+      {"list", "Show the experiments, activations and reporters", MakeListCommand},
+      {"data", "Get the data, and train nothing", MakeDataCommand},
+      {"eval", "Score a checkpoint", MakeEvalCommand},
+      {"new", "Write an activation plugin to start from", MakeNewCommand},
+      {"validate", "Check a plugin library, or a protocol's formulas", MakeValidateCommand},
+      {"bench", "Time the activations' forward and backward passes", MakeBenchCommand},
+      {"index", "", MakeIndexCommand},
+      {"task", "", MakeTaskCommand},
+      {"worker", "", MakeWorkerCommand},
+  };
+}
+
+}  // namespace uelu::host

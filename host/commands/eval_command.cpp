@@ -1,0 +1,128 @@
+// `uelu-host eval`: scores one checkpoint.
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "host/commands/study_options.hpp"
+#include "host/executor/machine.hpp"
+#include "host/plan/prepare.hpp"
+#include "host/store/identity.hpp"
+#include "host/store/json.hpp"
+#include "host/store/record.hpp"
+#include "host/study/layout.hpp"
+#include "host/terminal/console.hpp"
+#include "host/worker/worker.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::host {
+namespace {
+
+absl::Status CheckOneRun(const Plan& plan, const Selection& selection) {
+  const auto needs = [](std::string_view what) {
+    return absl::InvalidArgumentError(absl::StrCat("eval scores one checkpoint, so give ", what));
+  };
+  if (plan.experiments.size() != 1) return needs("one name to --experiments");
+  const PlannedExperiment& experiment = plan.experiments.front();
+  if (experiment.arms.size() != 1) return needs("one name to --activations, and no sweep");
+  if (selection.seeds.size() > 1) return needs("at most one number to --seeds");
+  if (experiment.can_evaluate) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat("the experiment plugin \"", experiment.spec.plugin,
+                                                 "\" cannot score a checkpoint"));
+}
+
+Json ScoresOf(const Reply& reply, Json scores) {
+  for (const Table& table : reply.tables) {
+    if (table.name != UELU_TABLE_FINAL) continue;
+    for (const std::string& column : table.columns) {
+      if (const std::optional<double> value = table.At(0, column)) {
+        const bool whole = *value == std::floor(*value) && std::abs(*value) < 1e15;
+        scores[column] = whole ? Json(static_cast<std::int64_t>(*value)) : NumberToJson(*value);
+      }
+    }
+  }
+  return scores;
+}
+
+class EvalCommand : public Command {
+ public:
+  void Declare(Options& options) override {
+    protocol_.Declare(options);
+    options.List("--experiments", "NAME", selection_.experiments, "The checkpoint's experiment");
+    options.List("--activations", "NAME", selection_.activations, "The checkpoint's activation");
+    options.Text("--checkpoint", "FILE", checkpoint_,
+                 "Our .safetensors, or the Python study's .pt");
+    options.Require("--checkpoint");
+    options.List("--seeds", "N", selection_.seeds,
+                 "Draws any sampled batches; by default the checkpoint's run's, or else the first");
+    DeclareOverrides(options, overrides_);
+    data_.Declare(options);
+    compute_.Declare(options);
+    options.Flag("--dry-run-modules", request_.dry_run, "The checkpoint is a dry run's");
+  }
+
+  absl::Status Run() override {
+    UELU_RETURN_IF_ERROR(data_.ApplyTo(request_));
+    UELU_RETURN_IF_ERROR(compute_.ApplyTo(request_));
+    const std::filesystem::path checkpoint = AbsolutePath(checkpoint_);
+    if (std::error_code ignored; !std::filesystem::is_regular_file(checkpoint, ignored)) {
+      return absl::NotFoundError(
+          absl::StrCat("the checkpoint ", checkpoint_,
+                       Exists(checkpoint) ? " is not a file" : " does not exist"));
+    }
+    UELU_ASSIGN_OR_RETURN(const LoadedProtocol loaded, protocol_.Load());
+    UELU_ASSIGN_OR_RETURN(Plan plan,
+                          MakePlan(loaded.protocol, loaded.catalog, selection_, overrides_));
+    UELU_RETURN_IF_ERROR(CheckOneRun(plan, selection_));
+    PlannedExperiment& experiment = plan.experiments.front();
+    const ArmSpec& arm = experiment.arms.front();
+
+    const Allocation allocation = Allocate(ThisMachine(), request_.device, 1, 1, compute_.threads);
+    request_.threads = allocation.threads;
+    request_.memory_bytes = allocation.memory_bytes;
+    Request only_data = request_;
+    // Scoring needs less than training, which a device or a memory limit would ask about.
+    only_data.device = "";
+    only_data.memory_bytes = 0;
+    UELU_RETURN_IF_ERROR(Prepare(only_data, experiment));
+    request_.settings = experiment.spec.settings;
+    request_.offline = true;
+    request_.formula = arm.formula;
+    request_.seed = plan.seeds.front();
+    request_.path = checkpoint;
+
+    Json scores = {{"activation", arm.name}};
+    // Weights fit any activation and many settings, so only the run's record can tell of a mix-up.
+    if (const auto record = ReadRunRecord(RecordFile(checkpoint.parent_path())); record.ok()) {
+      if (selection_.seeds.empty()) request_.seed = record->result.seed;
+      scores["seed"] = record->result.seed;
+      if (const std::string difference = Difference(record->arm, arm); !difference.empty()) {
+        Warn(absl::StrCat("the checkpoint was trained with another activation: ", difference));
+      }
+      const std::string other =
+          Difference(record->experiment, experiment.spec, experiment.declared);
+      if (!other.empty()) Warn("the checkpoint was trained with other settings or data: " + other);
+    }
+    UELU_ASSIGN_OR_RETURN(const Reply reply, CallAndWait({CallKind::kEvaluate, experiment.library,
+                                                          experiment.spec.plugin, request_},
+                                                         experiment.spec.name));
+    Print(PrettyJson(ScoresOf(reply, std::move(scores))));
+    return absl::OkStatus();
+  }
+
+ private:
+  ProtocolOptions protocol_;
+  DataOptions data_;
+  ComputeOptions compute_;
+  Selection selection_;
+  std::vector<std::string> overrides_;
+  std::string checkpoint_;
+  Request request_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeEvalCommand() { return std::make_unique<EvalCommand>(); }
+
+}  // namespace uelu::host

@@ -1,0 +1,124 @@
+// `uelu-host new activation NAME`: a working plugin to start from.
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/substitute.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "host/commands/command.hpp"
+#include "host/study/installation.hpp"
+#include "host/study/layout.hpp"
+#include "host/terminal/console.hpp"
+#include "sdk/base/files.hpp"
+#include "sdk/base/process.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::host {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kLongestIdentifier = 64;
+
+constexpr std::string_view kSource = R"(#include <uelu/activation.hpp>
+
+// Write the forward expression. Its gradients and its kernels follow from it.
+//
+// Operations: + - * / < <= > >= == != where min max clamp abs pow sqrt exp expm1 log log1p erf
+//             normal_cdf tanh sigmoid softplus sin cos atan stop_gradient
+// Parameters: a.Fixed(name, value), a.Scheduled(name, start, end), a.Trainable(name, initial)
+UELU_ACTIVATION($0, "$0", [](uelu::Definition& a, const uelu::Expr& z) {
+  const auto slope = a.Trainable("slope", 1, uelu::Above(0));
+  return z * sigmoid(slope * z);
+})
+)";
+
+constexpr std::string_view kCMakeLists = R"(cmake_minimum_required(VERSION 3.20)
+project($0 LANGUAGES CXX)
+
+# To use another copy of uelu, configure with -DCMAKE_PREFIX_PATH=<its folder>.
+find_package(uelu 1 REQUIRED PATHS [==[$1]==])
+
+uelu_add_plugin($0_plugin $0.cpp)
+set_target_properties($0_plugin PROPERTIES OUTPUT_NAME $0)
+)";
+
+absl::Status CheckIdentifier(const std::string& name) {
+  const auto in_word = [](char c) { return absl::ascii_isalnum(c) || c == '_'; };
+  if (!name.empty() && name.size() <= kLongestIdentifier && absl::ascii_isalpha(name.front()) &&
+      std::ranges::all_of(name, in_word)) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(absl::StrCat(
+      "\"", absl::Utf8SafeCEscape(name), "\" cannot name an activation in C++; use up to ",
+      kLongestIdentifier, " ASCII letters, digits and underscores, starting with a letter"));
+}
+
+// Someone who let the launcher install everything may have no compiler of their own.
+std::string Compiler() {
+  const bool only_ours = FindProgram("c++").empty() && Exists(UELU_BUILD_COMPILER);
+  return only_ours ? UELU_BUILD_COMPILER : "c++";
+}
+
+class NewCommand : public Command {
+ public:
+  void Declare(Options& options) override {
+    options.Text("KIND", "", kind_, "What to write: activation");
+    options.Text("NAME", "", name_, "Its name, such as my_gelu");
+    options.Text("--dir", "DIR", dir_, "The folder to write to (default: ./NAME)");
+    options.Require("KIND");
+    options.Require("NAME");
+  }
+
+  absl::Status Run() override {
+    if (!absl::EqualsIgnoreCase(kind_, "activation")) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("`new` writes an \"activation\", not \"", kind_,
+                       "\"; for an experiment or a reporter, copy one of the SDK's examples"));
+    }
+    UELU_RETURN_IF_ERROR(CheckIdentifier(name_));
+    // A compiler would read a leading "-" or "@" as an option.
+    fs::path dir = dir_.empty() ? name_ : dir_;
+    if (dir_.starts_with('-') || dir_.starts_with('@')) dir = "." / dir;
+    const fs::path source = dir / (name_ + ".cpp");
+    const fs::path library = dir / (name_ + ".so");
+    UELU_RETURN_IF_ERROR(
+        WriteNew({{source, absl::Substitute(kSource, name_)},
+                  {dir / "CMakeLists.txt",
+                   absl::Substitute(kCMakeLists, name_, InstallPrefix().string())}}));
+
+    Say(absl::StrCat("Wrote ", source.string(), " and its CMakeLists.txt. Build it with:"));
+    Print(ShellLine({Compiler(), "-std=c++20", "-shared", "-fPIC", "-I",
+                     fs::weakly_canonical(InstallPrefix() / "include"), source, "-o", library}) +
+          "\n");
+    Say("Then check it, and compare it with GELU:");
+    Say("  " + ShellLine({"uelu-host", "validate", library}));
+    Say("  " + ShellLine({"uelu-host", "run", "--profile", "quick", "--plugin-dir", dir,
+                          "--activations", "gelu", name_}));
+    return absl::OkStatus();
+  }
+
+ private:
+  static absl::Status WriteNew(const std::vector<std::pair<fs::path, std::string>>& files) {
+    for (const auto& [path, content] : files) {
+      if (std::error_code unseen; !fs::exists(fs::symlink_status(path, unseen))) continue;
+      return absl::InvalidArgumentError(absl::StrCat(
+          path.string(), " already exists; choose another name, or another folder with --dir"));
+    }
+    for (const auto& [path, content] : files) UELU_RETURN_IF_ERROR(WriteFile(path, content));
+    return absl::OkStatus();
+  }
+
+  std::string kind_;
+  std::string name_;
+  std::string dir_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeNewCommand() { return std::make_unique<NewCommand>(); }
+
+}  // namespace uelu::host

@@ -1,0 +1,22 @@
+// Reading the command line.
+#ifndef UELU_HOST_COMMANDS_PARSER_HPP_
+#define UELU_HOST_COMMANDS_PARSER_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "host/commands/command.hpp"
+
+namespace uelu::host {
+
+// The command that the arguments ask for, with its options filled in. Null if they only asked for
+// the help or the version, which has then been printed.
+absl::StatusOr<std::unique_ptr<Command>> ParseCommandLine(
+    const std::vector<std::string>& arguments);
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_COMMANDS_PARSER_HPP_

@@ -1,0 +1,77 @@
+// uelu-host report OUTPUT_ROOT
+#include <absl/strings/match.h>
+
+#include <algorithm>
+
+#include "host/commands/command.hpp"
+#include "host/report/report.hpp"
+#include "host/store/record.hpp"
+#include "host/store/results.hpp"
+#include "host/study/layout.hpp"
+#include "host/terminal/signals.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::host {
+namespace {
+
+class ReportCommand : public Command {
+ public:
+  void Declare(Options& options) override {
+    options.Text("OUTPUT_ROOT", "DIR", root_, "The output folder of `run`, or of the Python study");
+    options.Require("OUTPUT_ROOT");
+    options.Text("--out", "DIR", out_, "Write the report there instead");
+    options.List("--experiments", "NAME", selection_.experiments, "Report only these experiments");
+    options.List("--activations", "NAME", selection_.activations, "Report only these activations");
+    options.List("--seeds", "N", selection_.seeds, "Report only these seeds");
+    options.List("--reporters", "NAME", reporters_,
+                 "Run these reporters, not those of the last run");
+    options.Repeated("--set", "KEY=VALUE", assignments_,
+                     "A reporter's setting, such as baseline=relu");
+    options.Repeated("--plugin-dir", "DIR", plugin_dirs_, "Look for reporters there too");
+  }
+
+  absl::Status Run() override {
+    UELU_ASSIGN_OR_RETURN(ReportPreferences preferences,
+                          IsOurStudy(root_) ? ReadReportPreferences(root_) : ReportPreferences());
+    // The folder may have come from another machine, where the plugins were elsewhere.
+    std::vector<std::filesystem::path>& folders = preferences.plugin_dirs;
+    std::erase_if(folders, [](const std::filesystem::path& folder) { return !Exists(folder); });
+    folders.insert(folders.end(), plugin_dirs_.begin(), plugin_dirs_.end());
+    UELU_ASSIGN_OR_RETURN(const Catalog catalog, Catalog::Load(folders));
+
+    DeferStopSignals();
+    return Report(
+        {.study_dir = root_,
+         .selection = selection_,
+         .reporters = reporters_.empty() ? preferences.reporters : Named(preferences.reporters),
+         .output_dir = out_,
+         .assignments = assignments_},
+        catalog);
+  }
+
+ private:
+  // Those of --reporters, with the settings that the last run gave them.
+  std::vector<ReporterChoice> Named(const std::vector<ReporterChoice>& recorded) const {
+    std::vector<ReporterChoice> choices;
+    for (const std::string& name : reporters_) {
+      const auto earlier = std::ranges::find_if(recorded, [&](const ReporterChoice& choice) {
+        return absl::EqualsIgnoreCase(choice.name, name);
+      });
+      choices.push_back(earlier == recorded.end() ? ReporterChoice{name} : *earlier);
+    }
+    return choices;
+  }
+
+  std::string root_;
+  std::string out_;
+  Selection selection_;
+  std::vector<std::string> reporters_;
+  std::vector<std::string> assignments_;
+  std::vector<std::string> plugin_dirs_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeReportCommand() { return std::make_unique<ReportCommand>(); }
+
+}  // namespace uelu::host

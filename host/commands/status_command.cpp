@@ -1,0 +1,155 @@
+// `uelu-host status`: how far a study is. It loads no plugin and writes nothing.
+#include <absl/strings/str_cat.h>
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "host/commands/command.hpp"
+#include "host/executor/attempt.hpp"
+#include "host/executor/estimate.hpp"
+#include "host/store/json.hpp"
+#include "host/store/scan.hpp"
+#include "host/study/layout.hpp"
+#include "host/terminal/console.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::host {
+namespace {
+
+constexpr std::array<std::uint32_t, 5> kStatuses = {
+    UELU_RUN_DONE, UELU_RUN_RUNNING, UELU_RUN_DIVERGED, UELU_RUN_FAILED, UELU_RUN_PENDING};
+
+using Counts = std::array<std::int64_t, kStatuses.size()>;  // by UELU_RUN_*
+
+struct RunLine {
+  std::string experiment;
+  std::string arm;
+  std::int64_t seed;
+  std::uint32_t status;
+  std::string message;
+  double seconds;
+};
+
+struct StudyStatus {
+  std::vector<std::pair<std::string, Counts>> experiments;
+  Counts all{};
+  std::vector<RunLine> runs;
+  std::optional<double> seconds_left;
+};
+
+absl::StatusOr<StudyStatus> Look(const std::filesystem::path& root) {
+  StudyStatus study;
+  Estimate estimate;
+  for (const std::string& name : ExperimentsIn(root)) {
+    Counts& counts = study.experiments.emplace_back(name, Counts{}).second;
+    UELU_RETURN_IF_ERROR(ScanRuns(root / name, [&](const FoundRun& run) {
+      ++counts.at(run.status);
+      ++study.all.at(run.status);
+      RunLine line{name,       run.arm,     run.seed,
+                   run.status, run.message, run.record ? run.record->seconds : 0};
+      if (run.status == UELU_RUN_DONE) estimate.AddFinished(name, line.seconds);
+      if (run.status == UELU_RUN_PENDING) estimate.AddWaiting(name);
+      if (run.status == UELU_RUN_RUNNING) {
+        const Heartbeat heartbeat = Heartbeat::FromNote(run.note);
+        estimate.AddRunning(name, heartbeat.seconds_left);
+        line.message = heartbeat.progress;
+      }
+      study.runs.push_back(std::move(line));
+      return absl::OkStatus();
+    }));
+  }
+  if (study.runs.empty()) {
+    return absl::NotFoundError(
+        absl::StrCat(root.string(), Exists(root) ? " holds no run folders" : " does not exist",
+                     "; give the folder that `uelu-host run` had as its --output-root"));
+  }
+  study.seconds_left = estimate.SecondsLeft(study.all[UELU_RUN_RUNNING]);
+  return study;
+}
+
+Json WithCounts(Json json, const Counts& counts) {
+  std::int64_t total = 0;
+  for (const std::uint32_t status : kStatuses) {
+    json[StatusName(status)] = counts.at(status);
+    total += counts.at(status);
+  }
+  json["total"] = total;
+  return json;
+}
+
+std::string AsJson(const StudyStatus& study) {
+  Json json = WithCounts(Json::object(), study.all);
+  json["seconds_left"] = study.seconds_left ? Json(*study.seconds_left) : Json();
+  for (const auto& [name, counts] : study.experiments) {
+    json["experiments"].push_back(WithCounts({{"name", name}}, counts));
+  }
+  for (const RunLine& run : study.runs) {
+    json["runs"].push_back({{"experiment", run.experiment},
+                            {"activation", run.arm},
+                            {"seed", run.seed},
+                            {"status", StatusName(run.status)},
+                            {"message", run.message},
+                            {"seconds", run.seconds}});
+  }
+  return PrettyJson(json);
+}
+
+std::string TimeLeft(const StudyStatus& study) {
+  const std::int64_t running = study.all[UELU_RUN_RUNNING];
+  const std::int64_t left = running + study.all[UELU_RUN_PENDING];
+  if (left == 0) {
+    return study.all[UELU_RUN_FAILED] == 0
+               ? "No runs are left.\n"
+               : "Only failed runs are left; the same command tries them again.\n";
+  }
+  const std::string count = absl::StrCat(left, left == 1 ? " run is left" : " runs are left");
+  if (!study.seconds_left) return count + "; there is no estimate until one is done.\n";
+  return absl::StrCat(count, ": about ", FormatDuration(*study.seconds_left), " at ",
+                      std::max<std::int64_t>(running, 1), " at a time.\n");
+}
+
+std::string AsText(const StudyStatus& study) {
+  std::vector<std::vector<std::string>> table = {{"experiment"}};
+  for (const std::uint32_t status : kStatuses) table[0].emplace_back(StatusName(status));
+  const auto add = [&](const std::string& name, const Counts& counts) {
+    table.push_back({name});
+    for (const std::uint32_t status : kStatuses)
+      table.back().push_back(absl::StrCat(counts.at(status)));
+  };
+  for (const auto& [name, counts] : study.experiments) add(name, counts);
+  if (study.experiments.size() > 1) add("all", study.all);
+
+  std::vector<std::vector<std::string>> notable;
+  for (const RunLine& run : study.runs) {
+    if (run.status == UELU_RUN_DONE || run.status == UELU_RUN_PENDING) continue;
+    notable.push_back({std::string(StatusName(run.status)),
+                       absl::StrCat(run.experiment, " ", run.arm, " seed ", run.seed),
+                       run.message.substr(0, run.message.find('\n'))});
+  }
+  return absl::StrCat(Columns(table), "\n", Columns(notable), notable.empty() ? "" : "\n",
+                      TimeLeft(study));
+}
+
+class StatusCommand : public Command {
+ public:
+  void Declare(Options& options) override {
+    options.Text("OUTPUT_ROOT", "", root_, "The study's folder; by default ./study_outputs");
+    options.Flag("--json", json_, "Print one JSON object, with every run");
+  }
+
+  absl::Status Run() override {
+    UELU_ASSIGN_OR_RETURN(const StudyStatus study, Look(root_));
+    Print(json_ ? AsJson(study) : AsText(study));
+    return absl::OkStatus();
+  }
+
+ private:
+  std::string root_ = "study_outputs";
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeStatusCommand() { return std::make_unique<StatusCommand>(); }
+
+}  // namespace uelu::host

@@ -1,0 +1,140 @@
+#include "host/commands/study_options.hpp"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+
+#include "host/study/installation.hpp"
+#include "host/study/layout.hpp"
+#include "host/study/names.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/base/suggest.hpp"
+
+namespace uelu::host {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::int64_t kMostThreads = 4096;
+
+std::string Variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::vector<std::string> ProtocolsIn(const fs::path& folder) {
+  std::set<std::string> names;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.path().extension() == ".toml") names.insert(entry.path().stem());
+  }
+  return {names.begin(), names.end()};
+}
+
+absl::Status NoSuchProtocol(const fs::path& file) {
+  std::vector<std::string> names = ProtocolsIn(AbsolutePath(file).parent_path());
+  for (std::string& name : names) name = file.parent_path() / absl::StrCat(name, ".toml");
+  const std::string stem = file.stem();
+  const bool shipped = AmongNames(stem, ProtocolsIn(ShippedProtocolDir())) && names.empty();
+  return absl::NotFoundError(absl::StrCat(
+      "the protocol ", file.string(), " does not exist",
+      shipped ? "; the shipped one is --profile " + stem : Suggestion(file.string(), names)));
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> OneOf(const std::string& option, const std::string& text,
+                                  const std::vector<std::string>& choices) {
+  if (AmongNames(text, choices)) return absl::AsciiStrToLower(text);
+  return absl::InvalidArgumentError(
+      absl::StrCat(option, " cannot be \"", text, "\"", Suggestion(text, choices)));
+}
+
+void ProtocolOptions::Declare(Options& options) {
+  options.Text("PROTOCOL", "", file, "A TOML file that describes the study");
+  options.Text("--profile", "NAME", profile,
+               "A shipped protocol in place of PROTOCOL: exploratory (the default), final, ...");
+  options.Repeated("--plugin-dir", "DIR", plugin_dirs, "A folder with plugins of your own");
+}
+
+absl::StatusOr<fs::path> ProtocolOptions::ProtocolFile() const {
+  if (!file.empty() && !profile.empty()) {
+    return absl::InvalidArgumentError("--profile stands in place of a protocol; give only one");
+  }
+  if (!file.empty()) {
+    if (!Exists(file)) return NoSuchProtocol(file);
+    return fs::path(file);
+  }
+  if (profile.empty()) return ShippedProtocolDir() / "exploratory.toml";
+  std::vector<std::string> names = ProtocolsIn(ShippedProtocolDir());
+  for (const std::string& name : ProtocolsIn(ShippedProtocolDir() / "future")) {
+    names.push_back("future/" + name);
+  }
+  UELU_ASSIGN_OR_RETURN(const std::string name, OneOf("--profile", profile, names));
+  return ShippedProtocolDir() / (name + ".toml");
+}
+
+absl::StatusOr<LoadedProtocol> ProtocolOptions::Load() const {
+  LoadedProtocol loaded;
+  UELU_ASSIGN_OR_RETURN(const fs::path protocol_file, ProtocolFile());
+  UELU_ASSIGN_OR_RETURN(loaded.protocol, ReadProtocol(protocol_file));
+  loaded.plugin_dirs = loaded.protocol.plugin_dirs;
+  for (const std::string& folder : plugin_dirs) loaded.plugin_dirs.push_back(AbsolutePath(folder));
+  UELU_ASSIGN_OR_RETURN(loaded.catalog, Catalog::Load(loaded.plugin_dirs));
+  return loaded;
+}
+
+void DataOptions::Declare(Options& options) {
+  options.Text("--data-dir", "DIR", data_dir,
+               "Holds the datasets (UELU_DATA_DIR; else $XDG_CACHE_HOME/uelu)");
+  options.Flag("--offline", offline, "Download nothing; name any file that is missing");
+  options.Text("--mirror", "URL", mirror, "Download from here instead (UELU_MIRROR)");
+}
+
+absl::Status DataOptions::ApplyTo(Request& request) const {
+  std::string folder = data_dir.empty() ? Variable("UELU_DATA_DIR") : data_dir;
+  if (folder.empty()) {
+    const std::string cache = Variable("XDG_CACHE_HOME");
+    if (!cache.starts_with('/') && Variable("HOME").empty()) {
+      return absl::InvalidArgumentError("HOME is not set, so give --data-dir");
+    }
+    folder = cache.starts_with('/') ? cache + "/uelu" : "~/.cache/uelu";
+  }
+  request.data_dir = AbsolutePath(folder);
+  if (std::error_code ignored; fs::is_regular_file(request.data_dir, ignored)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("--data-dir must be a folder, but ", request.data_dir, " is a file"));
+  }
+  request.mirror = mirror.empty() ? Variable("UELU_MIRROR") : mirror;
+  request.offline = offline;
+  return absl::OkStatus();
+}
+
+void ComputeOptions::Declare(Options& options) {
+  options.Text("--device", "DEVICE", device, "auto (the default), cpu, cuda or cuda:N");
+  options.Integer("--threads", 1, kMostThreads, threads,
+                  "Threads for each run; by default its share of the cores");
+  options.Integer("--num-workers", 0, kMostThreads, batch_threads,
+                  "Threads that prepare batches ahead; by default none");
+}
+
+absl::Status ComputeOptions::ApplyTo(Request& request) const {
+  request.batch_threads = batch_threads;
+  request.device = absl::AsciiStrToLower(device);
+  const std::string index = request.device.starts_with("cuda:") ? request.device.substr(5) : "";
+  if (!index.empty() && index.size() <= 2 && std::ranges::all_of(index, absl::ascii_isdigit)) {
+    return absl::OkStatus();
+  }
+  return OneOf("--device", device, {"auto", "cpu", "cuda", "cuda:0"}).status();
+}
+
+void DeclareOverrides(Options& options, std::vector<std::string>& overrides) {
+  options.Repeated("--set", "KEY=VALUE", overrides,
+                   "Changes a setting: epochs=1, gpt.max_iters=200, tuelu.beta=1, "
+                   "gpt.tuelu.beta=0.5, or a sweep such as uelu.beta=0.5,1,2");
+}
+
+}  // namespace uelu::host

@@ -1,0 +1,86 @@
+// `uelu-host task`: one run that `run` has planned, as a task of a Slurm array. All that decides
+// its result comes from the output folder, so editing the protocol meanwhile changes nothing.
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <csignal>
+#include <limits>
+
+#include "host/commands/study_options.hpp"
+#include "host/executor/local.hpp"
+#include "host/executor/slurm.hpp"
+#include "host/store/scan.hpp"
+#include "host/study/layout.hpp"
+#include "host/terminal/signals.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::host {
+namespace {
+
+class TaskCommand : public Command {
+ public:
+  void Declare(Options& options) override {
+    constexpr std::int64_t kMost = std::numeric_limits<std::int64_t>::max();
+    options.Text("OUTPUT_ROOT", "", root_, "");
+    options.Text("EXPERIMENT", "", experiment_, "");
+    options.Text("ACTIVATION", "", arm_, "");
+    options.Integer("SEED", 0, kMost, seed_, "");
+    options.Text("--library", "FILE", library_, "Has the experiment's plugin");
+    options.Integer("--cpus", 1, kMost, cpus_, "Threads, unless the run began with others");
+    options.Text("--checkpoint-seconds", "SECONDS", checkpoint_seconds_, "");
+    data_.Declare(options);
+    compute_.Declare(options);
+    options.Require("SEED");
+    options.Require("--library");
+  }
+
+  absl::Status Run() override {
+    DeferStopSignals();
+    Execution execution{.root = AbsolutePath(root_), .threads_chosen = compute_.threads != 0};
+    UELU_RETURN_IF_ERROR(data_.ApplyTo(execution.request));
+    UELU_RETURN_IF_ERROR(compute_.ApplyTo(execution.request));
+    if (!absl::SimpleAtod(checkpoint_seconds_, &execution.request.checkpoint_seconds)) {
+      return absl::InvalidArgumentError("--checkpoint-seconds takes a number");
+    }
+    execution.allocation = {.threads = execution.threads_chosen ? compute_.threads : cpus_,
+                            .memory_bytes = ThisMachine().memory_bytes};
+
+    const std::filesystem::path folder = execution.root / experiment_;
+    UELU_ASSIGN_OR_RETURN(const ExperimentRecord recorded,
+                          ReadExperimentRecord(ExperimentFile(folder)));
+    const auto arm = std::ranges::find(recorded.arms, arm_, &ArmSpec::name);
+    if (arm == recorded.arms.end()) {
+      return absl::NotFoundError(absl::StrCat(folder.string(), " has no plan for \"", arm_, "\""));
+    }
+    PlannedExperiment experiment{.spec = recorded.experiment, .library = library_};
+    experiment.spec.name = experiment_;
+    UELU_ASSIGN_OR_RETURN(const FoundRun found, ReadRun(folder, arm_, seed_));
+    std::vector<PlannedRun> runs = {{&experiment, &*arm, seed_, found.status, found.message,
+                                     found.record ? found.record->attempts : 0}};
+    ExecuteLocally(runs, execution);
+
+    // Slurm requeues a task that it preempts, but not one that runs out of time.
+    if (StopSignal() == SIGUSR1 && !IsFinished(runs.front().status)) {
+      UELU_RETURN_IF_ERROR(RequeueThisTask());
+    }
+    return Summarise(runs);
+  }
+
+ private:
+  std::string root_;
+  std::string experiment_;
+  std::string arm_;
+  std::int64_t seed_ = 0;
+  std::string library_;
+  std::int64_t cpus_ = 1;
+  std::string checkpoint_seconds_ = "60";
+  DataOptions data_;
+  ComputeOptions compute_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeTaskCommand() { return std::make_unique<TaskCommand>(); }
+
+}  // namespace uelu::host

@@ -1,0 +1,26 @@
+// Reading a folder of the Python study, which has CSVs and no run folders. The rest of the host
+// includes nothing else from this folder.
+#ifndef UELU_HOST_IMPORT_PYTHON_STUDY_HPP_
+#define UELU_HOST_IMPORT_PYTHON_STUDY_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "host/study/results.hpp"
+
+namespace uelu::host {
+
+struct ImportedStudy {
+  StudyResults results{};
+  std::vector<std::string> warnings{};  // of absent files, and of runs that nothing asked for
+};
+
+// An experiment is a subfolder with any of the Python study's CSVs. NotFound if there is none.
+absl::StatusOr<ImportedStudy> ImportPythonStudy(const std::filesystem::path& root);
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_IMPORT_PYTHON_STUDY_HPP_

@@ -1,0 +1,22 @@
+// Reading an output folder as a whole, for reports.
+#ifndef UELU_HOST_STORE_RESULTS_HPP_
+#define UELU_HOST_STORE_RESULTS_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <filesystem>
+
+#include "host/study/results.hpp"
+
+namespace uelu::host {
+
+// Whether `run` has planned anything there. A folder of the Python study is not ours.
+bool IsOurStudy(const std::filesystem::path& root);
+
+// Every run, planned ones too. NotFound if there are none. A run whose record is damaged reads as
+// failed; runs of one experiment that are not comparable are InvalidArgument.
+absl::StatusOr<StudyResults> ReadStudy(const std::filesystem::path& root);
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_STORE_RESULTS_HPP_

@@ -1,0 +1,22 @@
+#include "host/study/installation.hpp"
+
+#include <absl/strings/strip.h>
+
+namespace uelu::host {
+
+namespace fs = std::filesystem;
+
+std::string_view Version() { return UELU_VERSION; }
+
+fs::path HostExecutable() {
+  // The kernel marks the name once a rebuild has replaced the file.
+  static const fs::path kExecutable =
+      absl::StripSuffix(fs::read_symlink("/proc/self/exe").string(), " (deleted)");
+  return kExecutable;
+}
+
+fs::path InstallPrefix() { return HostExecutable().parent_path().parent_path(); }
+fs::path ShippedPluginDir() { return InstallPrefix() / "lib/uelu"; }
+fs::path ShippedProtocolDir() { return InstallPrefix() / "share/uelu/protocols"; }
+
+}  // namespace uelu::host

@@ -1,0 +1,19 @@
+// Where this copy of uelu is. A build tree has the layout of an installation.
+#ifndef UELU_HOST_STUDY_INSTALLATION_HPP_
+#define UELU_HOST_STUDY_INSTALLATION_HPP_
+
+#include <filesystem>
+#include <string_view>
+
+namespace uelu::host {
+
+std::string_view Version();
+
+std::filesystem::path HostExecutable();  // <prefix>/bin/uelu-host
+std::filesystem::path InstallPrefix();
+std::filesystem::path ShippedPluginDir();    // <prefix>/lib/uelu
+std::filesystem::path ShippedProtocolDir();  // <prefix>/share/uelu/protocols
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_STUDY_INSTALLATION_HPP_

@@ -1,0 +1,65 @@
+#include "host/study/layout.hpp"
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/strip.h>
+
+#include <algorithm>
+
+#include "host/study/names.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::host {
+
+namespace fs = std::filesystem;
+
+fs::path StudyFile(const fs::path& root) { return root / "study.json"; }
+fs::path ArchiveDir(const fs::path& root) { return root / "archive"; }
+fs::path SlurmDir(const fs::path& root) { return root / "slurm"; }
+
+fs::path ExperimentFile(const fs::path& experiment_dir) {
+  return experiment_dir / "experiment.json";
+}
+fs::path ArmsDir(const fs::path& experiment_dir) { return experiment_dir / "runs"; }
+
+fs::path RunDir(const fs::path& experiment_dir, const std::string& arm, std::int64_t seed) {
+  return ArmsDir(experiment_dir) / arm / absl::StrCat("seed-", seed);
+}
+
+std::optional<std::int64_t> SeedOf(const std::string& folder_name) {
+  std::int64_t seed = 0;
+  const bool parsed = absl::SimpleAtoi(absl::StripPrefix(folder_name, "seed-"), &seed);
+  return parsed && folder_name == absl::StrCat("seed-", seed) ? std::optional(seed) : std::nullopt;
+}
+
+fs::path RecordFile(const fs::path& run_dir) { return run_dir / "run.json"; }
+fs::path LogFile(const fs::path& run_dir) { return run_dir / "run.log"; }
+
+absl::Status CheckExperimentName(std::string_view name) {
+  UELU_RETURN_IF_ERROR(CheckName(name));
+  if (AmongNames(name, {"tables", "figures", "archive", "slurm", "selections"}) ||
+      AmongNames(fs::path(name).extension().string(), {".csv", ".json", ".tex", ".html", ".pdf"})) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "\"", name,
+        "\" cannot name an experiment, since the output folder uses such a name itself"));
+  }
+  return absl::OkStatus();
+}
+
+std::vector<std::string> Subfolders(const fs::path& folder) {
+  std::vector<std::string> names;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    std::string name = entry.path().filename();
+    if (!name.starts_with('.') && entry.is_directory(ignored)) names.push_back(std::move(name));
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+bool Exists(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+}  // namespace uelu::host

@@ -1,0 +1,46 @@
+// Where things are in an output folder. docs/runs.md draws the tree.
+#ifndef UELU_HOST_STUDY_LAYOUT_HPP_
+#define UELU_HOST_STUDY_LAYOUT_HPP_
+
+#include <absl/status/status.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace uelu::host {
+
+inline constexpr std::string_view kRunLock = "run.lock";
+inline constexpr std::string_view kPlanLock = ".plan.lock";
+inline constexpr std::string_view kReportLock = ".report.lock";
+
+std::filesystem::path StudyFile(const std::filesystem::path& root);
+std::filesystem::path ArchiveDir(const std::filesystem::path& root);
+std::filesystem::path SlurmDir(const std::filesystem::path& root);
+
+std::filesystem::path ExperimentFile(const std::filesystem::path& experiment_dir);
+std::filesystem::path ArmsDir(const std::filesystem::path& experiment_dir);
+
+// An empty one stands for a run that is planned.
+std::filesystem::path RunDir(const std::filesystem::path& experiment_dir, const std::string& arm,
+                             std::int64_t seed);
+// Empty if that is not the name of a run's folder.
+std::optional<std::int64_t> SeedOf(const std::string& folder_name);
+
+std::filesystem::path RecordFile(const std::filesystem::path& run_dir);
+std::filesystem::path LogFile(const std::filesystem::path& run_dir);
+
+// InvalidArgument if an experiment's folder of that name would collide with anything else.
+absl::Status CheckExperimentName(std::string_view name);
+
+// The names of the folders in `folder`, sorted, without the hidden ones. None if it is missing.
+std::vector<std::string> Subfolders(const std::filesystem::path& folder);
+
+bool Exists(const std::filesystem::path& path);
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_STUDY_LAYOUT_HPP_

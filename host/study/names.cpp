@@ -1,0 +1,51 @@
+#include "host/study/names.hpp"
+
+#include <absl/strings/escaping.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+
+#include "sdk/base/unicode.hpp"
+
+namespace uelu::host {
+namespace {
+
+constexpr std::size_t kLongestName = 100;
+
+std::string FaultOf(std::string_view name) {
+  if (name.empty()) return "it is empty";
+  if (name.size() > kLongestName) return absl::StrCat("it is longer than ", kLongestName, " bytes");
+  if (name[0] == '.' || name[0] == '-' || name[0] == '[') {
+    return absl::StrCat("it starts with \"", name.substr(0, 1), "\"");
+  }
+  if (name.front() == ' ' || name.back() == ' ') return "it starts or ends with a space";
+  if (const std::size_t at = name.find_first_of("/\\,="); at != std::string_view::npos) {
+    return absl::StrCat("it contains \"", name.substr(at, 1), "\"");
+  }
+  for (std::size_t at = 0; at < name.size();) {
+    const std::optional<char32_t> character = NextCodePoint(name, at);
+    if (!character) return "it is not UTF-8";
+    if (*character < ' ' || *character == 0x7F) return "it contains a control character";
+  }
+  return "";
+}
+
+}  // namespace
+
+absl::Status CheckName(std::string_view name) {
+  const std::string fault = FaultOf(name);
+  if (fault.empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      "\"", absl::Utf8SafeCEscape(name.substr(0, kLongestName)), "\" cannot be a name, since ",
+      fault, "; names become file names, so keep such text for a label"));
+}
+
+bool SameName(std::string_view a, std::string_view b) { return absl::EqualsIgnoreCase(a, b); }
+
+bool AmongNames(std::string_view name, const std::vector<std::string>& names) {
+  return std::ranges::any_of(names,
+                             [&](const std::string& other) { return SameName(name, other); });
+}
+
+}  // namespace uelu::host

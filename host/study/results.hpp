@@ -1,0 +1,21 @@
+// A whole study's results, from one of our output folders or from the Python study's.
+#ifndef UELU_HOST_STUDY_RESULTS_HPP_
+#define UELU_HOST_STUDY_RESULTS_HPP_
+
+#include <map>
+#include <string>
+#include <uelu/results.hpp>
+#include <vector>
+
+namespace uelu::host {
+
+struct StudyResults {
+  std::vector<ExperimentResults> experiments;  // in the protocol's order, as their arms are
+  // From each alias to the name that it stands for.
+  std::map<std::string, std::string> experiment_aliases;
+  std::map<std::string, std::string> activation_aliases;
+};
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_STUDY_RESULTS_HPP_

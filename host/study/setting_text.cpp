@@ -1,0 +1,56 @@
+#include "host/study/setting_text.hpp"
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+#include "sdk/base/numbers.hpp"
+
+namespace uelu::host {
+namespace {
+
+std::string DescribeBounds(const Setting& setting) {
+  const auto has = [&](std::uint32_t flag) { return (setting.flags & flag) != 0; };
+  std::vector<std::string> bounds;
+  if (has(UELU_SETTING_HAS_MINIMUM)) {
+    bounds.push_back(absl::StrCat(has(UELU_SETTING_EXCLUDES_MINIMUM) ? "above " : "at least ",
+                                  FormatNumber(setting.minimum)));
+  }
+  if (has(UELU_SETTING_HAS_MAXIMUM)) {
+    bounds.push_back(absl::StrCat(has(UELU_SETTING_EXCLUDES_MAXIMUM) ? "below " : "at most ",
+                                  FormatNumber(setting.maximum)));
+  }
+  return bounds.empty() ? "" : absl::StrCat(" (", absl::StrJoin(bounds, " and "), ")");
+}
+
+}  // namespace
+
+std::string FormatValue(const Value& value) {
+  switch (value.type) {
+    case UELU_TYPE_BOOL:
+      return value.integer != 0 ? "true" : "false";
+    case UELU_TYPE_INTEGER:
+      return absl::StrCat(value.integer);
+    case UELU_TYPE_NUMBER:
+      return FormatNumber(value.number);
+    default:
+      return value.text;
+  }
+}
+
+std::string DescribeRange(const Setting& setting) {
+  const std::string choices = absl::StrCat("\"", absl::StrJoin(setting.choices, "\", \""), "\"");
+  switch (setting.default_value.type) {
+    case UELU_TYPE_BOOL:
+      return "true or false";
+    case UELU_TYPE_INTEGER:
+      return "a whole number" + DescribeBounds(setting);
+    case UELU_TYPE_NUMBER:
+      return "a number" + DescribeBounds(setting);
+    case UELU_TYPE_PATH:
+      return setting.choices.empty() ? "a path" : choices + " or a path";
+    default:
+      return setting.choices.empty() ? "a text" : "one of " + choices;
+  }
+}
+
+}  // namespace uelu::host

@@ -1,0 +1,18 @@
+// Settings as the command line spells them.
+#ifndef UELU_HOST_STUDY_SETTING_TEXT_HPP_
+#define UELU_HOST_STUDY_SETTING_TEXT_HPP_
+
+#include <string>
+#include <uelu/setting.hpp>
+
+namespace uelu::host {
+
+// Text that `--set` reads back as the same value.
+std::string FormatValue(const Value& value);
+
+// What the setting takes, such as "a whole number, at least 1".
+std::string DescribeRange(const Setting& setting);
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_STUDY_SETTING_TEXT_HPP_

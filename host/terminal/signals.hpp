@@ -1,0 +1,22 @@
+// Requests to stop: SIGINT, SIGTERM, SIGHUP, and the SIGUSR1 that Slurm sends before a time limit.
+#ifndef UELU_HOST_TERMINAL_SIGNALS_HPP_
+#define UELU_HOST_TERMINAL_SIGNALS_HPP_
+
+#include <absl/status/status.h>
+
+namespace uelu::host {
+
+// From now on those signals are only noted, so that work can be saved. Until then they end the
+// process. A SIGHUP that is ignored, as under nohup, stays so.
+void DeferStopSignals();
+
+// The first one that came; 0 if none has.
+int StopSignal();
+int StopSignalCount();
+
+// Cancelled once one has come.
+absl::Status CheckNotStopped();
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_TERMINAL_SIGNALS_HPP_

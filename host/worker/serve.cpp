@@ -1,0 +1,144 @@
+#include "host/worker/serve.hpp"
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <boost/dll/shared_library.hpp>
+#include <fstream>
+
+#include "host/terminal/signals.hpp"
+#include "host/worker/plugin_host.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::host {
+namespace {
+
+using detail::CopyList;
+using detail::Text;
+using detail::Whole;
+
+// It is never unloaded: LibTorch does not survive that.
+UeluPlugin Load(const Call& call, PluginHost& host) {
+  // A probe's caller names the file. An indexed library is first loaded by some other call.
+  const std::string subject = call.kind == CallKind::kProbe ? "it" : call.library;
+  boost::dll::fs::error_code error;
+  static boost::dll::shared_library library;
+  library.load(std::filesystem::canonical(call.library).string(), boost::dll::load_mode::rtld_now,
+               error);
+  if (error) {
+    const char* cause = dlerror();
+    host.Fail(
+        absl::StrCat(subject, " cannot be loaded: ", cause == nullptr ? error.message() : cause));
+  }
+  if (!library.has(UELU_ENTRY_NAME)) {
+    host.Fail("it does not export the symbol " UELU_ENTRY_NAME ", so it is not a uelu plugin");
+  }
+  const UeluPlugin* plugin =
+      library.get<std::remove_pointer_t<UeluEntry>>(UELU_ENTRY_NAME)(host.abi());
+  if (plugin == nullptr) host.Fail(absl::StrCat("it refused to load: ", host.reply().error));
+  if (plugin->abi_version > UELU_ABI_VERSION || plugin->abi_version == 0) {
+    host.Fail(absl::StrFormat(
+        "it was built for ABI version %d, but this host knows versions 1 to %d; rebuild it against "
+        "this SDK, or use a later release of uelu",
+        plugin->abi_version, UELU_ABI_VERSION));
+  }
+  const UeluPlugin whole = Whole(plugin, "its descriptor");
+  detail::RequireItems(whole.experiments, whole.experiment_count);
+  detail::RequireItems(whole.reporters, whole.reporter_count);
+  return whole;
+}
+
+Library Describe(const UeluPlugin& plugin) {
+  Library library{plugin.abi_version,
+                  CopyList<Activation>(plugin.activations, plugin.activation_count),
+                  {},
+                  {}};
+  for (std::uint64_t i = 0; i < plugin.experiment_count; ++i) {
+    const UeluExperiment e = Whole(plugin.experiments[i], "an experiment");
+    if (e.prepare == nullptr || e.run == nullptr) {
+      throw std::invalid_argument("the experiment \"" + Text(e.name) + "\" lacks prepare or run");
+    }
+    library.experiments.push_back({Text(e.name), Text(e.help), e.version,
+                                   CopyList<Setting>(e.settings, e.setting_count),
+                                   Schema::Copy(e.schema), e.evaluate != nullptr});
+  }
+  for (std::uint64_t i = 0; i < plugin.reporter_count; ++i) {
+    const UeluReporter r = Whole(plugin.reporters[i], "a reporter");
+    if (r.report == nullptr) {
+      throw std::invalid_argument("the reporter \"" + Text(r.name) + "\" lacks report");
+    }
+    library.reporters.push_back(
+        {Text(r.name), Text(r.help), CopyList<Setting>(r.settings, r.setting_count)});
+  }
+  return library;
+}
+
+template <typename Struct>
+Struct Named(const Struct* const* items, std::uint64_t count, const std::string& name) {
+  for (std::uint64_t i = 0; i < count; ++i) {
+    if (const Struct item = Whole(items[i], "a plugin"); Text(item.name) == name) return item;
+  }
+  throw std::runtime_error("the library no longer has \"" + name + "\"");
+}
+
+std::int32_t CallExperiment(const UeluPlugin& plugin, const Call& call, PluginHost& host) {
+  const UeluExperiment experiment = Named(plugin.experiments, plugin.experiment_count, call.plugin);
+  if (call.kind == CallKind::kRun && experiment.version != call.version) {
+    host.Fail(absl::StrFormat("%s now has version %d of \"%s\", but the study was planned with %d",
+                              call.library, experiment.version, call.plugin, call.version));
+  }
+  const auto function = call.kind == CallKind::kPrepare ? experiment.prepare
+                        : call.kind == CallKind::kRun   ? experiment.run
+                                                        : experiment.evaluate;
+  Loan loan;
+  return function(experiment.self, call.request.Lend(loan), host.abi());
+}
+
+std::int32_t CallReporter(const UeluPlugin& plugin, const Call& call,
+                          const ResultsLoader& load_results, const PluginHost& host) {
+  const UeluReporter reporter = Named(plugin.reporters, plugin.reporter_count, call.plugin);
+  const ReportRequest request{call.request.settings,
+                              OrThrow(load_results(call.study_dir, call.selection)), call.study_dir,
+                              call.request.path};
+  Loan loan;
+  return reporter.report(reporter.self, request.Lend(loan), host.abi());
+}
+
+[[noreturn]] void Serve(const Call& call, const ResultsLoader& load_results, PluginHost& host) try {
+  const UeluPlugin plugin = Load(call, host);
+  if (call.kind == CallKind::kProbe) {
+    host.reply().library = Describe(plugin);
+    host.Exit(UELU_DONE);
+  }
+  host.Exit(call.kind == CallKind::kReport ? CallReporter(plugin, call, load_results, host)
+                                           : CallExperiment(plugin, call, host));
+} catch (const BadInput& error) {
+  host.Fail(error.what(), UELU_BAD_INPUT);
+} catch (const std::exception& error) {
+  host.Fail(error.what());
+}
+
+}  // namespace
+
+absl::Status ServeCall(const ResultsLoader& load_results) {
+  struct stat input{};
+  if (fstat(STDIN_FILENO, &input) != 0 || !S_ISSOCK(input.st_mode)) {
+    return absl::InvalidArgumentError("only uelu-host itself starts a worker");
+  }
+  DeferStopSignals();
+  Channel channel(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3));
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  // When memory runs out, the kernel should kill a worker and spare the host that reports it.
+  std::ofstream("/proc/self/oom_score_adj") << 500;
+
+  const std::optional<Call> call = channel.ReceiveCall();
+  if (!call) return absl::UnavailableError("the host has gone");
+  PluginHost host(channel, call->fingerprint);
+  Serve(*call, load_results, host);
+}
+
+}  // namespace uelu::host

@@ -1,0 +1,26 @@
+// The worker's side of a call. A worker is the only process that loads a plugin.
+#ifndef UELU_HOST_WORKER_SERVE_HPP_
+#define UELU_HOST_WORKER_SERVE_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <filesystem>
+#include <functional>
+#include <uelu/results.hpp>
+#include <vector>
+
+#include "host/study/selection.hpp"
+
+namespace uelu::host {
+
+// Gives a reporter its input. The worker reads that itself, since it may be very large.
+using ResultsLoader = std::function<absl::StatusOr<std::vector<ExperimentResults>>(
+    const std::filesystem::path& study_dir, const Selection& selection)>;
+
+// Reads a call from the socket on standard input, makes it, replies, and ends the process. It
+// returns only if there was no call to read.
+absl::Status ServeCall(const ResultsLoader& load_results);
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_WORKER_SERVE_HPP_

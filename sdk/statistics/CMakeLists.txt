@@ -1,0 +1,4 @@
+uelu_add_library(uelu_statistics
+  SOURCES primary_metric.cpp student.cpp
+  PUBLIC uelu::sdk
+  PRIVATE Boost::headers)

@@ -1,0 +1,86 @@
+#include "sdk/statistics/student.hpp"
+
+#include <algorithm>
+#include <boost/math/distributions/non_central_t.hpp>
+#include <boost/math/distributions/normal.hpp>
+#include <boost/math/distributions/students_t.hpp>
+#include <cmath>
+#include <numeric>
+
+namespace uelu::statistics {
+namespace {
+
+using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+using Student = boost::math::students_t_distribution<double, Policy>;
+
+double CriticalValue(double n, double alpha) { return quantile(Student(n - 1), 1 - alpha / 2); }
+
+double Power(double n, double effect, double alpha) {
+  constexpr double kLargestShift = 1000;  // the series takes time in proportion to it
+  const boost::math::non_central_t_distribution<double, Policy> t(
+      n - 1, std::min(effect * std::sqrt(n), kLargestShift));
+  return cdf(complement(t, CriticalValue(n, alpha)));
+}
+
+double StandardError(const Summary& summary) {
+  return summary.sd / std::sqrt(static_cast<double>(summary.n - 1));
+}
+
+}  // namespace
+
+Summary Summarize(std::span<const double> values) {
+  if (values.empty()) return {};
+  const auto n = static_cast<long double>(values.size());
+  const long double mean = std::accumulate(values.begin(), values.end(), 0.0L) / n;
+  long double squares = 0;
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  return {values.size(), static_cast<double>(mean), static_cast<double>(std::sqrt(squares / n))};
+}
+
+double Margin(const Summary& summary) {
+  if (summary.n < 2) return 0;
+  return CriticalValue(static_cast<double>(summary.n), kSignificance) * StandardError(summary);
+}
+
+std::optional<TTest> TestDifferences(const Summary& differences) {
+  constexpr double kRounding = 1e-10;  // 0.52 - 0.51 and 0.51 - 0.50 are the same difference
+  const double size = std::abs(differences.mean);
+  if (differences.n < 2 || !std::isfinite(differences.sd) || differences.sd <= kRounding * size) {
+    return std::nullopt;
+  }
+  const auto n = static_cast<double>(differences.n);
+  const double t = size / StandardError(differences);
+  const double margin = Margin(differences);
+  return TTest{.low = differences.mean - margin,
+               .high = differences.mean + margin,
+               .p = 2 * cdf(complement(Student(n - 1), t)),
+               .effect = t / std::sqrt(n)};
+}
+
+std::vector<double> AdjustByHolm(std::span<const double> p_values) {
+  std::vector<std::size_t> order(p_values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t i) { return p_values[i]; });
+
+  std::vector<double> adjusted(p_values.size());
+  double floor = 0;
+  auto left = static_cast<double>(p_values.size());
+  for (const std::size_t i : order) {
+    floor = std::max(floor, left-- * p_values[i]);
+    adjusted[i] = std::min(floor, 1.0);
+  }
+  return adjusted;
+}
+
+std::optional<std::int64_t> SeedsNeeded(double effect, double alpha) {
+  constexpr double kMostSeeds = 1e6;
+  // A test that knew the variance would need this many, and the t-test needs a few more.
+  const boost::math::normal_distribution<double, Policy> normal;
+  const double root = (quantile(normal, 1 - alpha / 2) + quantile(normal, kPower)) / effect;
+  if (!(root * root <= kMostSeeds)) return std::nullopt;
+  auto n = std::max<std::int64_t>(2, static_cast<std::int64_t>(root * root));
+  while (Power(static_cast<double>(n), effect, alpha) < kPower) ++n;
+  return n;
+}
+
+}  // namespace uelu::statistics

@@ -1,0 +1,73 @@
+// Where and how a model's arithmetic is done. The back ends are in backends/.
+#ifndef UELU_SDK_TRAIN_BACKEND_HPP_
+#define UELU_SDK_TRAIN_BACKEND_HPP_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "sdk/train/adamw.hpp"
+#include "sdk/train/layers/operations.hpp"
+
+namespace uelu::train {
+
+// All that training changes. The tensors are flat, in the blueprint's layout.
+struct TrainingState {
+  Tensor weights;
+  Tensor first_moments;
+  Tensor second_moments;
+  std::vector<Tensor> gradients{};  // one for each replica; the batch's gradient is their sum
+  std::int64_t steps = 0;
+};
+
+// A weight's part of a flat tensor.
+inline Tensor View(const Tensor& flat, const WeightSpec& spec) {
+  return flat.narrow(0, spec.offset, spec.count).view(spec.shape);
+}
+
+struct BackendOptions {
+  std::int64_t threads = 1;
+  bool bf16 = false;  // rounds the factors of the linear layers' products
+};
+
+// What is to be trained.
+struct Workload {
+  const Blueprint& blueprint;
+  std::int64_t positions;  // in a sample
+  std::int64_t batch_size;
+};
+
+// Takes `count` of a batch's samples, from `first`, through the model. A replica is a copy of the
+// gradients: calls for different replicas may overlap in time, and those for one replica do not.
+using SamplesPass =
+    std::function<Score(std::int64_t replica, std::int64_t first, std::int64_t count)>;
+
+// One back end serves one model. Making one is cheap: it takes no thread or memory until Start.
+class Backend : public Operations {
+ public:
+  virtual c10::Device device() const = 0;
+  // For a run's record, such as "tuned, AVX2".
+  virtual std::string Describe() const = 0;
+
+  // Roughly the floats that it will keep in the machine's memory, not counting a GPU's.
+  virtual double EstimateFloats(const Workload& workload) const = 0;
+
+  // Call it once, before any other work. It gives a state of zeros. The blueprint must outlive the
+  // back end.
+  virtual TrainingState Start(const Workload& workload) = 0;
+
+  // Call it before a pass whenever the weights have changed.
+  virtual void LoadWeights(const Tensor& weights) = 0;
+
+  // Calls `pass` for each of the parts into which it cuts a batch, and sums the scores. The parts
+  // and the order of the sums are the same in every run.
+  virtual Score ForEachPart(std::int64_t samples, const SamplesPass& pass) = 0;
+
+  // Updates the weights and moments, and zeroes the gradients.
+  virtual void Optimise(const Update& update, TrainingState& state) = 0;
+};
+
+}  // namespace uelu::train
+
+#endif  // UELU_SDK_TRAIN_BACKEND_HPP_

@@ -1,0 +1,80 @@
+#include "sdk/train/backends/choice.hpp"
+
+#include <absl/strings/str_cat.h>
+#include <torch/cuda.h>
+#include <torch/version.h>
+
+#include <filesystem>
+#include <string>
+
+#include "sdk/base/status.hpp"
+#include "sdk/train/backends/cpu/backend.hpp"
+#include "sdk/train/backends/cpu/kernels/linear_map.hpp"
+#include "sdk/train/backends/reference/backend.hpp"
+
+namespace uelu::train {
+namespace {
+
+absl::StatusOr<c10::Device> ChooseDevice(const std::string& name) {
+  if (name == "cpu") return c10::Device(c10::kCPU);
+  const int gpus = static_cast<unsigned char>(torch::cuda::device_count());
+  if (name == "auto") return gpus > 0 ? c10::Device(c10::kCUDA, 0) : c10::Device(c10::kCPU);
+  if (gpus == 0) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("--device ", name,
+                     ": this LibTorch finds no CUDA device. Use --device cpu, or build "
+                     "against a CUDA LibTorch as docs/experiments.md describes"));
+  }
+  const c10::Device device(name == "cuda" ? "cuda:0" : name);
+  if (device.index() >= gpus) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("--device ", name, ": the last GPU is cuda:", gpus - 1));
+  }
+  return device;
+}
+
+bool WantsBf16(const Request& request) { return request.settings.Text("precision") == "bf16"; }
+
+}  // namespace
+
+std::vector<Setting> BackendSettings() {
+  return {
+      Setting::Text("precision", "float32",
+                    "Of the linear layers' factors; weights and sums stay float32")
+          .OneOf({"float32", "bf16"}),
+      Setting::Text("kernels", "tuned",
+                    "On the CPU: the tuned layers, or their plain LibTorch forms")
+          .OneOf({"tuned", "plain"})
+          .NotIdentity(),
+  };
+}
+
+absl::StatusOr<std::unique_ptr<Backend>> ChooseBackend(const Request& request) {
+  UELU_ASSIGN_OR_RETURN(const c10::Device device, ChooseDevice(request.device));
+  const BackendOptions options{.threads = request.threads, .bf16 = WantsBf16(request)};
+  if (device.is_cpu() && request.settings.Text("kernels") == "tuned") {
+    return std::make_unique<CpuBackend>(options);
+  }
+  return std::make_unique<ReferenceBackend>(options, device);
+}
+
+void RecordBackend(const Request& request, const Backend& backend, const Host& host) {
+  std::error_code ignored;
+  if (request.device == "auto" && !torch::cuda::is_available() &&
+      std::filesystem::exists("/dev/nvidia0", ignored)) {
+    host.Notice(
+        "this machine has an NVIDIA GPU, but this LibTorch cannot use it, so runs will use "
+        "the CPU. docs/experiments.md says how to build for CUDA");
+  }
+  const bool emulated = WantsBf16(request) && backend.device().is_cpu() && !kernels::CpuHasBf16();
+  if (emulated) {
+    host.Notice(
+        "precision = \"bf16\": this CPU has no bf16 instructions (AVX-512 BF16), so they are "
+        "emulated, which is slower than \"float32\"");
+  }
+  host.RecordFact("device", backend.device().str());
+  host.RecordFact("libtorch", TORCH_VERSION);
+  host.RecordFact("kernels", backend.Describe() + (emulated ? ", emulated bf16" : ""));
+}
+
+}  // namespace uelu::train

@@ -1,0 +1,29 @@
+// Choosing the back end that a request asks for.
+#ifndef UELU_SDK_TRAIN_BACKENDS_CHOICE_HPP_
+#define UELU_SDK_TRAIN_BACKENDS_CHOICE_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <memory>
+#include <uelu/host.hpp>
+#include <uelu/request.hpp>
+#include <uelu/setting.hpp>
+#include <vector>
+
+#include "sdk/train/backend.hpp"
+
+namespace uelu::train {
+
+// `precision` and `kernels`.
+std::vector<Setting> BackendSettings();
+
+// InvalidArgument if this machine or this LibTorch cannot do what the request asks.
+absl::StatusOr<std::unique_ptr<Backend>> ChooseBackend(const Request& request);
+
+// Records what a run computes on. It also gives notice if the run will be slower than the user may
+// expect, because this LibTorch cannot use the machine's GPU or because bf16 is emulated.
+void RecordBackend(const Request& request, const Backend& backend, const Host& host);
+
+}  // namespace uelu::train
+
+#endif  // UELU_SDK_TRAIN_BACKENDS_CHOICE_HPP_

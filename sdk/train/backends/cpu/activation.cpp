@@ -1,0 +1,140 @@
+// The CPU back end's activation, and the MLP that is fused around it.
+#include <cmath>
+#include <map>
+#include <optional>
+#include <uelu/scalar.hpp>
+
+#include "sdk/train/backends/cpu/backend.hpp"
+#include "sdk/train/backends/cpu/kernels/dropout.hpp"
+#include "sdk/train/backends/cpu/tensors.hpp"
+#include "sdk/train/backends/differentiable.hpp"
+#include "sdk/train/layers/mlp.hpp"
+
+namespace uelu::train {
+namespace {
+
+// Computed as LibTorch does, in float and as the identity above 20, so that it gives the same
+// values as ParametersAt.
+float Softplus(float x) { return x > 20 ? x : std::log1p(std::exp(x)); }
+
+// The formula's parameters at a site, as the kernel takes them. ParametersAt would give the same
+// values, but recording its graph costs more than the arithmetic.
+class BoundParameters {
+ public:
+  BoundParameters(const Pass& pass, const Site& site) : pass_(pass), site_(site) {
+    for (const double value : pass.parameters) {
+      values_.push_back({static_cast<float>(value)});
+      bindings_.push_back({values_.back().data()});
+    }
+    for (const auto& [index, weight] : site.weights) {
+      const WeightSpec& spec = pass.blueprint[weight];
+      std::vector<float>& values = values_[index];
+      const float* raw = pass[weight].const_data_ptr<float>();
+      values.assign(raw, raw + spec.count);
+      if (const auto bound = LowerBound(index)) {
+        for (float& value : values) value = Softplus(value) + static_cast<float>(*bound);
+      }
+      sums_[index].resize(spec.count);
+      bindings_[index] = {values.data(),
+                          spec.shape.empty() ? formula::Varies::kNever : formula::Varies::kByColumn,
+                          sums_[index].data()};
+    }
+  }
+
+  std::span<const formula::Binding> bindings() const { return bindings_; }
+
+  // From what the kernel has summed, to the gradients of the weights behind the parameters.
+  void AddGradients() const {
+    for (const auto& [index, weight] : site_.weights) {
+      const float* raw = pass_[weight].const_data_ptr<float>();
+      auto* gradient = pass_[weight].grad().data_ptr<float>();
+      const std::vector<double>& sums = sums_.at(index);
+      for (std::size_t i = 0; i < sums.size(); ++i) {
+        const double slope = LowerBound(index) ? formula::Apply(UELU_OP_SIGMOID, raw[i], 0, 0) : 1;
+        gradient[i] += static_cast<float>(sums[i] * slope);
+      }
+    }
+  }
+
+ private:
+  std::optional<double> LowerBound(std::size_t index) const {
+    return pass_.blueprint.formula().parameters[index].lower_bound;
+  }
+
+  const Pass& pass_;
+  const Site& site_;
+  std::vector<std::vector<float>> values_;
+  std::map<std::size_t, std::vector<double>> sums_;
+  std::vector<formula::Binding> bindings_;
+};
+
+formula::Tile TileOf(const Tensor& z) { return {AsMatrix(z).rows, z.size(-1)}; }
+
+// `x` after dropout: `x` itself if the mask drops nothing, and else `room`, which may also be `x`.
+kernels::Matrix Dropped(const DropoutMask& mask, const Tensor& x, const Tensor& room) {
+  if (!mask.drops()) return AsMatrix(x);
+  kernels::Dropout(mask, x.data_ptr<float>(), room.data_ptr<float>(), x.numel());
+  return AsMatrix(room);
+}
+
+}  // namespace
+
+void CpuBackend::Forward(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
+                         const Tensor& y) const {
+  if (pass.observer) pass.observer(layer.site, z);
+  const BoundParameters parameters(pass, pass.blueprint.sites()[layer.site]);
+  activation_->Forward(TileOf(z), parameters.bindings(), z.data_ptr<float>(), y.data_ptr<float>());
+}
+
+void CpuBackend::Backward(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
+                          const Tensor& dy, const Tensor& dz) const {
+  const BoundParameters parameters(pass, pass.blueprint.sites()[layer.site]);
+  activation_->Backward(TileOf(z), parameters.bindings(), z.data_ptr<float>(), dy.data_ptr<float>(),
+                        dz.data_ptr<float>());
+  parameters.AddGradients();
+}
+
+Tensor CpuBackend::Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z) const {
+  std::vector<Tensor> inputs = {z.contiguous()};
+  const Tensor y = Empty(z.sizes());
+  Forward(pass, layer, inputs[0], y);
+  for (const auto& [index, weight] : pass.blueprint.sites()[layer.site].weights) {
+    inputs.push_back(pass[weight]);
+  }
+  return Differentiable(y, inputs, [this, &pass, &layer, z = inputs[0]](const Tensor& dy) {
+    const Tensor dz = Empty(z.sizes());
+    Backward(pass, layer, z, dy, dz);
+    return std::vector{dz};
+  });
+}
+
+// The whole MLP is one node of the graph, so dropout and the activation's gradient work in place.
+Tensor CpuBackend::Apply(const Pass& pass, const Mlp& layer, const Tensor& x) const {
+  const Tensor input = x.contiguous();
+  std::vector<std::int64_t> shape = x.sizes().vec();
+  shape.back() = layer.up.outputs;
+  const Tensor z = Empty(shape);
+  const Tensor hidden = Empty(shape);
+  const Tensor y = Empty(x.sizes());
+  const DropoutMask hidden_mask = layer.hidden_dropout.MaskFor(pass, z.stride(0));
+  const DropoutMask output_mask = layer.output_dropout.MaskFor(pass, y.stride(0));
+
+  Forward(pass, layer.up, AsMatrix(input), AsMatrix(z));
+  Forward(pass, layer.activation, z, hidden);
+  Forward(pass, layer.down, Dropped(hidden_mask, hidden, hidden), AsMatrix(y));
+  Dropped(output_mask, y, y);
+
+  return Differentiable(y, {input, pass[layer.up.weight]},
+                        [=, this, &pass, &layer](const Tensor& dy) {
+                          const Tensor dx = Empty(input.sizes());
+                          const Tensor slopes = Empty(z.sizes());
+                          Backward(pass, layer.down, AsMatrix(hidden), Dropped(output_mask, dy, dx),
+                                   AsMatrix(slopes));
+                          Dropped(hidden_mask, slopes, slopes);
+                          Backward(pass, layer.activation, z, slopes, slopes);
+                          Backward(pass, layer.up, AsMatrix(input), AsMatrix(slopes), AsMatrix(dx));
+                          return std::vector{dx};
+                        });
+}
+
+}  // namespace uelu::train

@@ -1,0 +1,128 @@
+#include "sdk/train/backends/cpu/backend.hpp"
+
+#include <ATen/Parallel.h>
+#include <ATen/ops/from_blob.h>
+#include <absl/strings/str_cat.h>
+#include <hwy/per_target.h>
+#include <hwy/targets.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <cstdlib>
+#include <numeric>
+
+#include "sdk/train/backends/cpu/kernels/adamw.hpp"
+#include "sdk/train/backends/cpu/kernels/pages.hpp"
+#include "sdk/train/backends/cpu/tensor_pool.hpp"
+#include "sdk/train/backends/cpu/tensors.hpp"
+
+namespace uelu::train {
+namespace {
+
+// Fewer positions keep the activations nearer the core; more spread the cost of streaming the
+// weights and of recording the graph.
+constexpr std::int64_t kPositionsAtOnce = 768;
+
+std::int64_t SamplesAtOnce(const Workload& workload) {
+  const std::int64_t nearest = (kPositionsAtOnce + workload.positions / 2) / workload.positions;
+  return std::clamp<std::int64_t>(nearest, 1, workload.batch_size);
+}
+
+Tensor ZerosOnHugePages(std::int64_t size) {
+  return at::from_blob(kernels::AllocatePages(size * sizeof(float)), {size}, std::free).zero_();
+}
+
+}  // namespace
+
+std::string CpuBackend::Describe() const {
+  return absl::StrCat("tuned, ", hwy::TargetName(hwy::DispatchedTarget()));
+}
+
+std::int64_t CpuBackend::TeamSize(const Workload& workload) const {
+  return std::clamp<std::int64_t>(options_.threads, 1, workload.batch_size);
+}
+
+double CpuBackend::EstimateFloats(const Workload& workload) const {
+  // The weights, two moments and two layouts for products. Each member adds its own gradients.
+  constexpr double kSharedCopies = 5;
+  const double weights = workload.blueprint.flat_size();
+  const double kept = static_cast<double>(SamplesAtOnce(workload)) * workload.positions *
+                      workload.blueprint.kept_per_position;
+  return kSharedCopies * weights + TeamSize(workload) * (weights + kept);
+}
+
+TrainingState CpuBackend::Start(const Workload& workload) {
+  blueprint_ = &workload.blueprint;
+  samples_at_once_ = SamplesAtOnce(workload);
+  activation_.emplace(blueprint_->formula());
+  for (const WeightSpec& spec : blueprint_->weights()) {
+    const auto make = options_.bf16 ? kernels::MakeBf16Map : kernels::MakeFloat32Map;
+    maps_.push_back(spec.multiplies ? make() : nullptr);
+  }
+  InstallTensorPools();
+  team_.emplace(TeamSize(workload));
+  // Every member would otherwise start threads of LibTorch's and oneDNN's.
+  at::set_num_threads(1);
+  team_->Run([](std::int64_t) { at::init_num_threads(); });
+
+  const auto zeros = [this] { return ZerosOnHugePages(blueprint_->flat_size()); };
+  TrainingState state{zeros(), zeros(), zeros()};
+  std::generate_n(std::back_inserter(state.gradients), team_->size(), zeros);
+  return state;
+}
+
+void CpuBackend::LoadWeights(const Tensor& weights) {
+  std::atomic<std::size_t> next = 0;
+  team_->Run([&](std::int64_t) {
+    for (std::size_t i = next++; i < maps_.size(); i = next++) {
+      if (maps_[i]) maps_[i]->Load(AsMatrix(View(weights, blueprint_->weights()[i])));
+    }
+  });
+}
+
+Score CpuBackend::ForEachPart(std::int64_t samples, const SamplesPass& pass) {
+  std::vector<Score> scores(team_->size());
+  team_->Run([&](std::int64_t member) {
+    const UseTensorPool pool(member);
+    const Slice mine(samples, team_->size(), member);
+    const std::int64_t parts = (mine.count + samples_at_once_ - 1) / samples_at_once_;
+    for (std::int64_t index = 0; index < parts; ++index) {
+      const Slice part(mine.count, parts, index);
+      scores[member] += pass(member, mine.first + part.first, part.count);
+    }
+  });
+  Score total;
+  for (const Score& score : scores) total += score;
+  return total;
+}
+
+void CpuBackend::Optimise(const Update& update, TrainingState& state) {
+  std::vector<double> squares(team_->size());
+  team_->Run([&](std::int64_t member) {
+    const Slice mine(blueprint_->flat_size(), team_->size(), member);
+    std::vector<float*> parts;
+    for (const Tensor& gradient : state.gradients) {
+      parts.push_back(gradient.data_ptr<float>() + mine.first);
+    }
+    squares[member] = kernels::GatherGradients(parts, mine.count);
+  });
+
+  const AdamWStep decaying =
+      update.ForNorm(std::sqrt(std::accumulate(squares.begin(), squares.end(), 0.0)));
+  team_->Run([&](std::int64_t member) {
+    const Slice mine(blueprint_->flat_size(), team_->size(), member);
+    for (const WeightSpec& spec : blueprint_->weights()) {
+      const std::int64_t first = std::max(spec.offset, mine.first);
+      const std::int64_t end = std::min(spec.offset + spec.count, mine.first + mine.count);
+      if (first >= end) continue;
+      AdamWStep step = decaying;
+      if (!spec.decays) step.keep = 1;
+      const auto part = [first](const Tensor& flat) { return flat.data_ptr<float>() + first; };
+      kernels::AdamW(step, part(state.weights), part(state.gradients[0]), part(state.first_moments),
+                     part(state.second_moments), end - first);
+    }
+  });
+}
+
+}  // namespace uelu::train

@@ -1,0 +1,67 @@
+// The tuned kernels, on a team of threads.
+//
+// Each thread takes its slice of a batch through the whole model, forward and backward, a few
+// samples at a time. Their activations stay in that core's cache, little memory is live, and
+// threads meet only to update the weights.
+#ifndef UELU_SDK_TRAIN_BACKENDS_CPU_BACKEND_HPP_
+#define UELU_SDK_TRAIN_BACKENDS_CPU_BACKEND_HPP_
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "sdk/formula/kernel.hpp"
+#include "sdk/train/backend.hpp"
+#include "sdk/train/backends/cpu/kernels/linear_map.hpp"
+#include "sdk/train/backends/cpu/team.hpp"
+
+namespace uelu::train {
+
+class CpuBackend final : public Backend {
+ public:
+  explicit CpuBackend(const BackendOptions& options = {}) : options_(options) {}
+
+  c10::Device device() const override { return c10::kCPU; }
+  std::string Describe() const override;
+  double EstimateFloats(const Workload& workload) const override;
+  TrainingState Start(const Workload& workload) override;
+  void LoadWeights(const Tensor& weights) override;
+  Score ForEachPart(std::int64_t samples, const SamplesPass& pass) override;
+  void Optimise(const Update& update, TrainingState& state) override;
+
+  Tensor Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z) const override;
+  Tensor Apply(const Pass& pass, const Embedding& layer, const Tensor& ids) const override;
+  Tensor Apply(const Pass& pass, const LayerNorm& layer, const Tensor& x) const override;
+  Tensor Apply(const Pass& pass, const Linear& layer, const Tensor& x) const override;
+  Tensor Apply(const Pass& pass, const Mlp& layer, const Tensor& x) const override;
+  Tensor Attend(const Pass& pass, const Attention& layer, const Tensor& packed,
+                std::int64_t queries) const override;
+  Tensor Drop(const DropoutMask& mask, const Tensor& x) const override;
+  Tensor Transpose(const Tensor& x) const override;
+  Score ScoreFeatures(const Pass& pass, const Loss& loss, const Tensor& features,
+                      const Tensor& targets) const override;
+
+ private:
+  std::int64_t TeamSize(const Workload& workload) const;
+
+  // The two halves of a linear layer, on any rows. `dx` may have no data.
+  void Forward(const Pass& pass, const Linear& layer, kernels::Matrix x, kernels::Matrix y) const;
+  void Backward(const Pass& pass, const Linear& layer, kernels::Matrix x, kernels::Matrix dy,
+                kernels::Matrix dx) const;
+  // The two halves of the activation, on contiguous tensors. `dz` may be `dy`.
+  void Forward(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
+               const Tensor& y) const;
+  void Backward(const Pass& pass, const ActivationLayer& layer, const Tensor& z, const Tensor& dy,
+                const Tensor& dz) const;
+
+  BackendOptions options_;
+  const Blueprint* blueprint_ = nullptr;
+  std::int64_t samples_at_once_ = 1;
+  std::optional<Team> team_;
+  std::optional<formula::Kernel> activation_;
+  std::vector<std::unique_ptr<kernels::LinearMap>> maps_;  // by weight; null unless it multiplies
+};
+
+}  // namespace uelu::train
+
+#endif  // UELU_SDK_TRAIN_BACKENDS_CPU_BACKEND_HPP_

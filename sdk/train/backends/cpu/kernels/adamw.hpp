@@ -1,0 +1,23 @@
+// The two passes of an update over flat arrays: gathering the gradients, then AdamW.
+#ifndef UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_ADAMW_HPP_
+#define UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_ADAMW_HPP_
+
+#include <cstdint>
+#include <span>
+
+#include "sdk/train/adamw.hpp"
+
+namespace uelu::kernels {
+
+// Adds the other arrays into the first and zeroes them. Returns the result's sum of squares.
+double GatherGradients(std::span<float* const> gradients, std::int64_t count);
+
+using train::AdamWStep;
+
+// Also zeroes the gradient.
+void AdamW(const AdamWStep& step, float* weight, float* gradient, float* m, float* v,
+           std::int64_t count);
+
+}  // namespace uelu::kernels
+
+#endif  // UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_ADAMW_HPP_

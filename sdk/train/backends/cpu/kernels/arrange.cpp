@@ -1,0 +1,132 @@
+#include "sdk/train/backends/cpu/kernels/arrange.hpp"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "sdk/train/backends/cpu/kernels/arrange.cpp"
+#include <hwy/foreach_target.h>
+
+#include "sdk/train/backends/cpu/kernels/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace uelu::kernels::HWY_NAMESPACE {
+namespace {
+
+void CopyOn(Matrix from, Matrix to) {
+  for (std::int64_t row = 0; row < from.rows; ++row) {
+    const float* source = from.Row(row);
+    float* target = to.Row(row);
+    ForEachPiece(from.columns, [&](std::int64_t i, auto piece)
+                                   HWY_ATTR { piece.Store(piece.Load(source + i), target + i); });
+  }
+}
+
+// Interleaving the first half of the rows with the second rotates the bits of an element's
+// (row, column) index by one, so log2(lanes) rounds swap the two.
+template <typename Piece>
+HWY_INLINE void TransposeSquare(Matrix from, Matrix to, Piece row_piece, Piece column_piece) {
+  Vector rows[kLanes];
+#pragma GCC unroll 16
+  for (std::int64_t i = 0; i < kLanes; ++i) {
+    rows[i] = i < from.rows ? row_piece.Load(from.Row(i)) : Splat(0);
+  }
+#pragma GCC unroll 4
+  for (std::int64_t round = 1; round < kLanes; round *= 2) {
+    Vector mixed[kLanes];
+#pragma GCC unroll 8
+    for (std::int64_t i = 0; i < kLanes / 2; ++i) {
+      mixed[2 * i] = hn::InterleaveWholeLower(kFloats, rows[i], rows[i + kLanes / 2]);
+      mixed[2 * i + 1] = hn::InterleaveWholeUpper(kFloats, rows[i], rows[i + kLanes / 2]);
+    }
+#pragma GCC unroll 16
+    for (std::int64_t i = 0; i < kLanes; ++i) rows[i] = mixed[i];
+  }
+#pragma GCC unroll 16
+  for (std::int64_t i = 0; i < kLanes; ++i) {
+    if (i < from.columns) column_piece.Store(rows[i], to.Row(i));
+  }
+}
+
+void TransposeOn(Matrix from, Matrix to) {
+  for (std::int64_t row = 0; row < from.rows; row += kLanes) {
+    const std::int64_t rows = std::min(kLanes, from.rows - row);
+    for (std::int64_t column = 0; column < from.columns; column += kLanes) {
+      const std::int64_t columns = std::min(kLanes, from.columns - column);
+      float* source = from.Row(row) + column;
+      const Matrix target = to.Rows(column, columns).Columns(row, rows);
+      if (rows == kLanes && columns == kLanes) {
+        TransposeSquare({source, kLanes, kLanes, from.stride}, target, Whole{}, Whole{});
+      } else {
+        TransposeSquare({source, rows, columns, from.stride}, target,
+                        Part{static_cast<std::size_t>(columns)},
+                        Part{static_cast<std::size_t>(rows)});
+      }
+    }
+  }
+}
+
+void RoundToBf16On(Matrix from, hwy::bfloat16_t* to) {
+  const hn::Rebind<hwy::bfloat16_t, Floats> halves;
+  for (std::int64_t row = 0; row < from.rows; ++row, to += from.columns) {
+    const float* source = from.Row(row);
+    std::int64_t i = 0;
+    for (; i + kLanes <= from.columns; i += kLanes) {
+      hn::StoreU(hn::DemoteTo(halves, Whole::Load(source + i)), halves, to + i);
+    }
+    for (; i < from.columns; ++i) to[i] = hwy::BF16FromF32(source[i]);
+  }
+}
+
+void CopyRoundedToBf16On(Matrix from, Matrix to) {
+  const hn::Rebind<hwy::bfloat16_t, Floats> halves;
+  for (std::int64_t row = 0; row < from.rows; ++row) {
+    const float* source = from.Row(row);
+    float* target = to.Row(row);
+    ForEachPiece(from.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
+      piece.Store(hn::PromoteTo(kFloats, hn::DemoteTo(halves, piece.Load(source + i))), target + i);
+    });
+  }
+}
+
+void AddColumnSumsOn(Matrix matrix, float* sums) {
+  // A few rows at a time: fewer stores than one, and unlike all, still a stream for the prefetcher.
+  constexpr std::int64_t kRows = 8;
+  for (std::int64_t first = 0; first < matrix.rows; first += kRows) {
+    const Matrix rows = matrix.Rows(first, std::min(kRows, matrix.rows - first));
+    ForEachPiece(matrix.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
+      Vector sum = Splat(0);
+      for (std::int64_t row = 0; row < rows.rows; ++row) {
+        sum = hn::Add(sum, piece.Load(rows.Row(row) + i));
+      }
+      piece.Store(hn::Add(sum, piece.Load(sums + i)), sums + i);
+    });
+  }
+}
+
+}  // namespace
+}  // namespace uelu::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace uelu::kernels {
+
+HWY_EXPORT(CopyOn);
+HWY_EXPORT(TransposeOn);
+HWY_EXPORT(RoundToBf16On);
+HWY_EXPORT(CopyRoundedToBf16On);
+HWY_EXPORT(AddColumnSumsOn);
+
+void Copy(Matrix from, Matrix to) { HWY_DYNAMIC_DISPATCH(CopyOn)(from, to); }
+void Transpose(Matrix from, Matrix to) { HWY_DYNAMIC_DISPATCH(TransposeOn)(from, to); }
+void RoundToBf16(Matrix from, hwy::bfloat16_t* to) {
+  HWY_DYNAMIC_DISPATCH(RoundToBf16On)(from, to);
+}
+void CopyRoundedToBf16(Matrix from, Matrix to) {
+  HWY_DYNAMIC_DISPATCH(CopyRoundedToBf16On)(from, to);
+}
+void AddColumnSums(Matrix matrix, float* sums) {
+  HWY_DYNAMIC_DISPATCH(AddColumnSumsOn)(matrix, sums);
+}
+
+}  // namespace uelu::kernels
+#endif

@@ -1,0 +1,156 @@
+#include <array>
+#include <cstddef>
+#include <map>
+#include <oneapi/dnnl/dnnl.hpp>
+#include <unordered_map>
+
+#include "sdk/train/backends/cpu/kernels/arrange.hpp"
+#include "sdk/train/backends/cpu/kernels/buffer.hpp"
+#include "sdk/train/backends/cpu/kernels/linear_map.hpp"
+
+namespace uelu::kernels {
+namespace {
+
+using Layout = dnnl::memory::desc;
+using Order = dnnl::memory::format_tag;
+constexpr auto kBf16 = dnnl::memory::data_type::bf16;
+constexpr auto kFloat32 = dnnl::memory::data_type::f32;
+
+const dnnl::engine& Engine() {
+  static const dnnl::engine engine(dnnl::engine::kind::cpu, 0);
+  return engine;
+}
+
+dnnl::stream& Stream() {
+  thread_local dnnl::stream stream(Engine());
+  return stream;
+}
+
+enum class Form : std::int64_t { kPlain, kWithBias, kAddTransposed };
+
+// c = a b (+ bias), or c += a' b, for one shape. b is as oneDNN likes it, except in the last form.
+class Product {
+ public:
+  Product(Form form, std::int64_t rows, std::int64_t depth, std::int64_t columns,
+          const Layout& b_layout) {
+    const bool adds = form == Form::kAddTransposed;
+    dnnl::primitive_attr attributes;
+    attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+    if (adds) {
+      dnnl::post_ops sum;
+      sum.append_sum();
+      attributes.set_post_ops(sum);
+    }
+    const Layout a({rows, depth}, kBf16, adds ? Order::ba : Order::ab);
+    const Layout bias =
+        form == Form::kWithBias ? Layout({1, columns}, kFloat32, Order::ab) : Layout();
+    const Layout c({rows, columns}, kFloat32, Order::ab);
+    const dnnl::matmul::primitive_desc plan(Engine(), a, b_layout, bias, c, attributes);
+    primitive_ = dnnl::matmul(plan);
+    const auto slot = [&](int argument, const Layout& layout) {
+      arguments_.emplace(argument, dnnl::memory(layout, Engine(), DNNL_MEMORY_NONE));
+    };
+    slot(DNNL_ARG_SRC, a);
+    slot(DNNL_ARG_WEIGHTS, b_layout);
+    if (form == Form::kWithBias) slot(DNNL_ARG_BIAS, bias);
+    slot(DNNL_ARG_DST, c);
+    slot(DNNL_ARG_SCRATCHPAD, plan.scratchpad_desc());
+    scratch_bytes_ = static_cast<std::int64_t>(plan.scratchpad_desc().get_size());
+  }
+
+  // This thread's product of that shape. The layout of b follows from the rest.
+  static Product& Of(Form form, std::int64_t depth, Matrix c, const Layout& b_layout) {
+    thread_local std::map<std::array<std::int64_t, 4>, Product> products;
+    const std::array key = {static_cast<std::int64_t>(form), c.rows, depth, c.columns};
+    return products.try_emplace(key, form, c.rows, depth, c.columns, b_layout).first->second;
+  }
+
+  void Run(void* a, void* b, const float* bias, Matrix c) {
+    thread_local Buffer<std::byte> scratch;
+    arguments_[DNNL_ARG_SRC].set_data_handle(a);
+    arguments_[DNNL_ARG_WEIGHTS].set_data_handle(b);
+    if (bias != nullptr) arguments_[DNNL_ARG_BIAS].set_data_handle(const_cast<float*>(bias));
+    arguments_[DNNL_ARG_DST].set_data_handle(c.data);
+    arguments_[DNNL_ARG_SCRATCHPAD].set_data_handle(scratch.Reserve(scratch_bytes_));
+    primitive_.execute(Stream(), arguments_);
+  }
+
+ private:
+  dnnl::matmul primitive_;
+  std::unordered_map<int, dnnl::memory> arguments_;
+  std::int64_t scratch_bytes_ = 0;
+};
+
+hwy::bfloat16_t* Rounded(Matrix matrix, Buffer<hwy::bfloat16_t>& buffer) {
+  hwy::bfloat16_t* rounded = buffer.Reserve(matrix.rows * matrix.columns);
+  RoundToBf16(matrix, rounded);
+  return rounded;
+}
+
+// A right-hand factor in the layout that oneDNN prefers.
+class Factor {
+ public:
+  void Load(hwy::bfloat16_t* values, std::int64_t depth, std::int64_t columns, Order order) {
+    dnnl::memory plain({{depth, columns}, kBf16, order}, Engine(), values);
+    if (!packed_) {
+      constexpr std::int64_t kTypicalRows = 512;
+      const dnnl::matmul::primitive_desc plan(Engine(), {{kTypicalRows, depth}, kBf16, Order::ab},
+                                              {{depth, columns}, kBf16, Order::any},
+                                              {{kTypicalRows, columns}, kFloat32, Order::ab});
+      layout_ = plan.weights_desc();
+      packed_ = dnnl::memory(layout_, Engine());
+    }
+    dnnl::reorder(plain, packed_).execute(Stream(), plain, packed_);
+  }
+
+  void Multiply(hwy::bfloat16_t* a, std::int64_t depth, const float* bias, Matrix c) const {
+    Product::Of(bias == nullptr ? Form::kPlain : Form::kWithBias, depth, c, layout_)
+        .Run(a, packed_.get_data_handle(), bias, c);
+  }
+
+ private:
+  Layout layout_;
+  dnnl::memory packed_;
+};
+
+class Bf16Map final : public LinearMap {
+ public:
+  void Load(Matrix weight) override {
+    hwy::bfloat16_t* rounded = Rounded(weight, first_buffer);
+    forward_.Load(rounded, weight.columns, weight.rows, Order::ba);
+    backward_.Load(rounded, weight.rows, weight.columns, Order::ab);
+  }
+
+  void Forward(Matrix x, const float* bias, Matrix y) const override {
+    forward_.Multiply(Rounded(x, first_buffer), x.columns, bias, y);
+  }
+
+  void Backward(Matrix x, Matrix dy, Matrix dx, Matrix weight_gradient) const override {
+    hwy::bfloat16_t* rounded_dy = Rounded(dy, first_buffer);
+    Product::Of(Form::kAddTransposed, x.rows, weight_gradient,
+                {{x.rows, x.columns}, kBf16, Order::ab})
+        .Run(rounded_dy, Rounded(x, second_buffer), nullptr, weight_gradient);
+    if (dx.data != nullptr) backward_.Multiply(rounded_dy, dy.columns, nullptr, dx);
+  }
+
+ private:
+  static inline thread_local Buffer<hwy::bfloat16_t> first_buffer;
+  static inline thread_local Buffer<hwy::bfloat16_t> second_buffer;
+
+  Factor forward_;
+  Factor backward_;
+};
+
+}  // namespace
+
+std::unique_ptr<LinearMap> MakeBf16Map() {
+  return CpuHasBf16() ? std::make_unique<Bf16Map>() : MakeEmulatedBf16Map();
+}
+
+bool CpuHasBf16() {
+  // Each of oneDNN's instruction sets has the bits of those that it includes.
+  const auto needed = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_bf16);
+  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & needed) == needed;
+}
+
+}  // namespace uelu::kernels

@@ -1,0 +1,21 @@
+// The cross-entropy of rows of logits, and its gradient, in place.
+#ifndef UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_CROSS_ENTROPY_HPP_
+#define UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_CROSS_ENTROPY_HPP_
+
+#include <cstdint>
+
+#include "sdk/train/backends/cpu/kernels/matrix.hpp"
+#include "sdk/train/score.hpp"
+
+namespace uelu::kernels {
+
+using train::Score;
+
+// Replaces the logits by `gradient_scale` times the summed loss's gradient, or spoils them if that
+// scale is 0. Of equal logits, the first is the prediction.
+Score CrossEntropy(Matrix logits, const std::int64_t* targets, double smoothing,
+                   double gradient_scale);
+
+}  // namespace uelu::kernels
+
+#endif  // UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_CROSS_ENTROPY_HPP_

@@ -1,0 +1,18 @@
+// Applying a dropout mask.
+#ifndef UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_DROPOUT_HPP_
+#define UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_DROPOUT_HPP_
+
+#include <cstdint>
+
+#include "sdk/train/layers/dropout_mask.hpp"
+
+namespace uelu::kernels {
+
+using train::DropoutMask;
+
+// Also its own backward pass.
+void Dropout(const DropoutMask& mask, const float* x, float* y, std::int64_t count);
+
+}  // namespace uelu::kernels
+
+#endif  // UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_DROPOUT_HPP_

@@ -1,0 +1,123 @@
+#include "sdk/train/backends/cpu/kernels/layer_norm.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "sdk/train/backends/cpu/kernels/layer_norm.cpp"
+#include <hwy/foreach_target.h>
+
+#include "sdk/train/backends/cpu/kernels/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace uelu::kernels::HWY_NAMESPACE {
+namespace {
+
+// A row's passes each wait for a sum from the one before. Taking a few rows through each pass in
+// turn fills those waits.
+constexpr std::int64_t kRowsAtOnce = 8;
+
+HWY_INLINE void NormaliseRows(Matrix x, const float* weight, const float* bias, float epsilon,
+                              Matrix y, float* statistics) {
+  const float share = 1.0F / static_cast<float>(x.columns);
+  for (std::int64_t row = 0; row < x.rows; ++row) {
+    Vector sum = Splat(0);
+    ForEachPiece(x.columns, [&](std::int64_t i, auto piece)
+                                HWY_ATTR { sum = hn::Add(sum, piece.Load(x.Row(row) + i)); });
+    statistics[2 * row] = Sum(sum) * share;
+  }
+  for (std::int64_t row = 0; row < x.rows; ++row) {
+    const Vector mean = Splat(statistics[2 * row]);
+    Vector squares = Splat(0);
+    ForEachPiece(x.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
+      const Vector centred = piece.Only(hn::Sub(piece.Load(x.Row(row) + i), mean));
+      squares = hn::MulAdd(centred, centred, squares);
+    });
+    statistics[2 * row + 1] = 1 / std::sqrt(Sum(squares) * share + epsilon);
+  }
+  for (std::int64_t row = 0; row < x.rows; ++row) {
+    const Vector mean = Splat(statistics[2 * row]);
+    const Vector scale = Splat(statistics[2 * row + 1]);
+    ForEachPiece(x.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
+      const Vector normal = hn::Mul(hn::Sub(piece.Load(x.Row(row) + i), mean), scale);
+      piece.Store(hn::MulAdd(normal, piece.Load(weight + i), piece.Load(bias + i)), y.Row(row) + i);
+    });
+  }
+}
+
+void LayerNormForwardOn(Matrix x, const float* weight, const float* bias, float epsilon, Matrix y,
+                        float* statistics) {
+  for (std::int64_t row = 0; row < x.rows; row += kRowsAtOnce) {
+    const std::int64_t rows = std::min(kRowsAtOnce, x.rows - row);
+    NormaliseRows(x.Rows(row, rows), weight, bias, epsilon, y.Rows(row, rows),
+                  statistics + 2 * row);
+  }
+}
+
+// With n the normalised row and g = dy * weight: dx = (g - mean(g) - n mean(g n)) / deviation.
+void LayerNormBackwardOn(Matrix x, const float* weight, const float* statistics, Matrix dy,
+                         Matrix dx, float* weight_gradient, float* bias_gradient) {
+  const float share = 1.0F / static_cast<float>(x.columns);
+  for (std::int64_t first = 0; first < x.rows; first += kRowsAtOnce) {
+    const std::int64_t end = std::min(first + kRowsAtOnce, x.rows);
+    const auto normal = [&](std::int64_t row, std::int64_t i, auto piece) HWY_ATTR {
+      return hn::Mul(hn::Sub(piece.Load(x.Row(row) + i), Splat(statistics[2 * row])),
+                     Splat(statistics[2 * row + 1]));
+    };
+
+    float mean_g[kRowsAtOnce];
+    float mean_gn[kRowsAtOnce];
+    for (std::int64_t row = first; row < end; ++row) {
+      Vector sum_g = Splat(0);
+      Vector sum_gn = Splat(0);
+      ForEachPiece(x.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
+        const Vector g = hn::Mul(piece.Load(dy.Row(row) + i), piece.Load(weight + i));
+        sum_g = hn::Add(sum_g, g);
+        sum_gn = hn::MulAdd(g, normal(row, i, piece), sum_gn);
+      });
+      mean_g[row - first] = Sum(sum_g) * share;
+      mean_gn[row - first] = Sum(sum_gn) * share;
+    }
+
+    ForEachPiece(x.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
+      const Vector w = piece.Load(weight + i);
+      Vector dw = Splat(0);
+      Vector db = Splat(0);
+      for (std::int64_t row = first; row < end; ++row) {
+        const Vector n = normal(row, i, piece);
+        const Vector upstream = piece.Load(dy.Row(row) + i);
+        dw = hn::MulAdd(upstream, n, dw);
+        db = hn::Add(db, upstream);
+        const Vector centred = hn::NegMulAdd(n, Splat(mean_gn[row - first]),
+                                             hn::MulSub(upstream, w, Splat(mean_g[row - first])));
+        piece.Store(hn::Mul(centred, Splat(statistics[2 * row + 1])), dx.Row(row) + i);
+      }
+      piece.Store(hn::Add(dw, piece.Load(weight_gradient + i)), weight_gradient + i);
+      piece.Store(hn::Add(db, piece.Load(bias_gradient + i)), bias_gradient + i);
+    });
+  }
+}
+
+}  // namespace
+}  // namespace uelu::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace uelu::kernels {
+
+HWY_EXPORT(LayerNormForwardOn);
+HWY_EXPORT(LayerNormBackwardOn);
+
+void LayerNormForward(Matrix x, const float* weight, const float* bias, float epsilon, Matrix y,
+                      float* statistics) {
+  HWY_DYNAMIC_DISPATCH(LayerNormForwardOn)(x, weight, bias, epsilon, y, statistics);
+}
+
+void LayerNormBackward(Matrix x, const float* weight, const float* statistics, Matrix dy, Matrix dx,
+                       float* weight_gradient, float* bias_gradient) {
+  HWY_DYNAMIC_DISPATCH(LayerNormBackwardOn)(x, weight, statistics, dy, dx, weight_gradient,
+                                            bias_gradient);
+}
+
+}  // namespace uelu::kernels
+#endif

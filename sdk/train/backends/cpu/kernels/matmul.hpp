@@ -1,0 +1,62 @@
+// float32 matrix products on the calling thread.
+//
+// These are our own because a BLAS call lays out both its operands anew each time, whereas a weight
+// serves many products between updates. matmul_bench compares them with the libraries'.
+// Strassen's and Winograd's products would multiply less, but they turn a gradient that is exactly
+// zero into rounding noise, which AdamW magnifies.
+#ifndef UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_MATMUL_HPP_
+#define UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_MATMUL_HPP_
+
+#include <cstdint>
+
+#include "sdk/train/backends/cpu/kernels/buffer.hpp"
+#include "sdk/train/backends/cpu/kernels/matrix.hpp"
+
+namespace uelu::kernels {
+
+// A right-hand factor, as strips of `width` columns. A product reads whole vectors of each row.
+struct Strips {
+  const float* data;
+  std::int64_t row_stride;
+  std::int64_t column_stride;  // holds only from the start of one strip to that of another
+  std::int64_t width;
+
+  Strips From(std::int64_t row, std::int64_t column) const {
+    return {data + row * row_stride + column * column_stride, row_stride, column_stride, width};
+  }
+};
+
+// A copy of a factor, in which each strip lies in one piece.
+class Panels {
+ public:
+  void Pack(Matrix b);
+  void PackTransposed(Matrix b);
+
+  Strips strips() const { return {buffer_.data(), width_, rows_, width_}; }
+
+ private:
+  float* At(std::int64_t row, std::int64_t column) const {
+    return buffer_.data() + column * rows_ + row * width_;
+  }
+  void Shape(std::int64_t rows, std::int64_t columns);
+
+  Buffer<float> buffer_;
+  std::int64_t rows_ = 0;
+  std::int64_t width_ = 0;
+};
+
+// For a b that serves few products: b where it lies if its shape allows, or else packed in `room`.
+Strips StripsOf(Matrix b, Panels& room);
+
+// c = a b, plus `bias` on each row unless that is null. It uses as many of b's leading rows and
+// columns as a and c call for.
+void Multiply(Matrix a, const Strips& b, Matrix c, const float* bias = nullptr);
+
+enum class Into : std::uint8_t { kReplace, kAdd };
+
+// c = a' b, or c += a' b.
+void MultiplyTransposed(Matrix a, Matrix b, Matrix c, Into into);
+
+}  // namespace uelu::kernels
+
+#endif  // UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_MATMUL_HPP_

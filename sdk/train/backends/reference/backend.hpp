@@ -1,0 +1,45 @@
+// Every layer in plain LibTorch operations, on any device, a whole batch at a time. It is the
+// oracle against which the other back ends are tested.
+#ifndef UELU_SDK_TRAIN_BACKENDS_REFERENCE_BACKEND_HPP_
+#define UELU_SDK_TRAIN_BACKENDS_REFERENCE_BACKEND_HPP_
+
+#include "sdk/formula/derivative.hpp"
+#include "sdk/train/backend.hpp"
+
+namespace uelu::train {
+
+class ReferenceBackend : public Backend {
+ public:
+  explicit ReferenceBackend(const BackendOptions& options = {}, c10::Device device = c10::kCPU)
+      : options_(options), device_(device) {}
+
+  c10::Device device() const override { return device_; }
+  std::string Describe() const override;
+  double EstimateFloats(const Workload& workload) const override;
+  TrainingState Start(const Workload& workload) override;
+  void LoadWeights(const Tensor& /*weights*/) override {}
+  Score ForEachPart(std::int64_t samples, const SamplesPass& pass) override;
+  void Optimise(const Update& update, TrainingState& state) override;
+
+  Tensor Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z) const override;
+  Tensor Apply(const Pass& pass, const Embedding& layer, const Tensor& ids) const override;
+  Tensor Apply(const Pass& pass, const LayerNorm& layer, const Tensor& x) const override;
+  Tensor Apply(const Pass& pass, const Linear& layer, const Tensor& x) const override;
+  Tensor Apply(const Pass& pass, const Mlp& layer, const Tensor& x) const override;
+  Tensor Attend(const Pass& pass, const Attention& layer, const Tensor& packed,
+                std::int64_t queries) const override;
+  Tensor Drop(const DropoutMask& mask, const Tensor& x) const override;
+  Tensor Transpose(const Tensor& x) const override;
+  Score ScoreFeatures(const Pass& pass, const Loss& loss, const Tensor& features,
+                      const Tensor& targets) const override;
+
+ private:
+  BackendOptions options_;
+  c10::Device device_;
+  const Blueprint* blueprint_ = nullptr;
+  formula::Derivatives derivatives_;
+};
+
+}  // namespace uelu::train
+
+#endif  // UELU_SDK_TRAIN_BACKENDS_REFERENCE_BACKEND_HPP_

@@ -1,0 +1,56 @@
+// What layers ask of a back end. A layer holds its weights and sizes, and no arithmetic.
+//
+// Every result takes part in autograd, so a model may put any LibTorch operation between layers.
+#ifndef UELU_SDK_TRAIN_LAYERS_OPERATIONS_HPP_
+#define UELU_SDK_TRAIN_LAYERS_OPERATIONS_HPP_
+
+#include <cstdint>
+
+#include "sdk/train/layers/dropout_mask.hpp"
+#include "sdk/train/layers/pass.hpp"
+#include "sdk/train/score.hpp"
+
+namespace uelu::train {
+
+struct ActivationLayer;
+struct Attention;
+struct Embedding;
+struct LayerNorm;
+struct Linear;
+struct Mlp;
+
+// The cross-entropy of a model's head, where the backward pass begins.
+struct Loss {
+  const Linear& head;
+  double label_smoothing = 0;
+  // Unless it is 0, this multiple of the summed loss's gradient is added to every weight's.
+  double gradient_scale = 0;
+};
+
+class Operations {
+ public:
+  virtual ~Operations() = default;
+
+  virtual Tensor Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z) const = 0;
+  virtual Tensor Apply(const Pass& pass, const Embedding& layer, const Tensor& ids) const = 0;
+  virtual Tensor Apply(const Pass& pass, const LayerNorm& layer, const Tensor& x) const = 0;
+  virtual Tensor Apply(const Pass& pass, const Linear& layer, const Tensor& x) const = 0;
+  virtual Tensor Apply(const Pass& pass, const Mlp& layer, const Tensor& x) const = 0;
+
+  // What lies between attention's two projections. `packed` has each position's query, key and
+  // value, and only the first `queries` positions get an output.
+  virtual Tensor Attend(const Pass& pass, const Attention& layer, const Tensor& packed,
+                        std::int64_t queries) const = 0;
+
+  virtual Tensor Drop(const DropoutMask& mask, const Tensor& x) const = 0;
+
+  // Swaps the last two of three dimensions.
+  virtual Tensor Transpose(const Tensor& x) const = 0;
+
+  virtual Score ScoreFeatures(const Pass& pass, const Loss& loss, const Tensor& features,
+                              const Tensor& targets) const = 0;
+};
+
+}  // namespace uelu::train
+
+#endif  // UELU_SDK_TRAIN_LAYERS_OPERATIONS_HPP_

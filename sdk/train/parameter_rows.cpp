@@ -1,0 +1,52 @@
+#include "sdk/train/parameter_rows.hpp"
+
+#include <map>
+#include <utility>
+
+namespace uelu::train {
+namespace {
+
+// Calls visit(parameter's index, site's index, values) for each distinct trainable weight.
+template <typename Visit>
+void ForEachTrained(const Learner& learner, const Visit& visit) {
+  const std::vector<Parameter>& parameters = learner.formula().parameters;
+  const std::vector<SiteState> sites = learner.Sites();
+  for (std::size_t site = 0; site < sites.size(); ++site) {
+    for (std::size_t index = 0; index < parameters.size(); ++index) {
+      if (parameters[index].kind != UELU_PARAMETER_TRAINABLE) continue;
+      if (site > 0 && parameters[index].scope == UELU_SCOPE_MODEL) continue;
+      visit(index, site, sites[site].parameters[index]);
+    }
+  }
+}
+
+}  // namespace
+
+Row TrainedParameters(const Learner& learner) {
+  std::map<std::size_t, std::pair<double, double>> sums_and_counts;
+  ForEachTrained(learner, [&](std::size_t index, std::size_t /*site*/, const Tensor& values) {
+    sums_and_counts[index].first += values.sum(at::kDouble).item<double>();
+    sums_and_counts[index].second += static_cast<double>(values.numel());
+  });
+  Row row;
+  for (const auto& [index, totals] : sums_and_counts) {
+    row.emplace_back("trainable_" + learner.formula().parameters[index].name,
+                     totals.first / totals.second);
+  }
+  return row;
+}
+
+std::vector<Row> ParameterRows(const Learner& learner, std::int64_t step) {
+  std::vector<Row> rows;
+  ForEachTrained(learner, [&](std::size_t index, std::size_t site, const Tensor& values) {
+    Row& row = rows.emplace_back(Row{{"step", step}, {"parameter", index}});
+    if (learner.formula().parameters[index].scope != UELU_SCOPE_MODEL)
+      row.emplace_back("site", site);
+    row.emplace_back("mean", values.mean(at::kDouble).item<double>());
+    row.emplace_back("minimum", values.min().item<double>());
+    row.emplace_back("maximum", values.max().item<double>());
+  });
+  return rows;
+}
+
+}  // namespace uelu::train

@@ -1,0 +1,37 @@
+// What tests of the training toolkit make learners from, and read from them.
+#ifndef UELU_TESTS_SDK_TRAIN_LEARNERS_HPP_
+#define UELU_TESTS_SDK_TRAIN_LEARNERS_HPP_
+
+#include <memory>
+#include <string>
+#include <uelu/formula.hpp>
+
+#include "sdk/train/backends/cpu/backend.hpp"
+#include "sdk/train/backends/reference/backend.hpp"
+#include "sdk/train/layer_learner.hpp"
+#include "tests/support/recording_host.hpp"
+
+namespace uelu::testing {
+
+inline std::unique_ptr<train::Backend> Cpu(const train::BackendOptions& options = {}) {
+  return std::make_unique<train::CpuBackend>(options);
+}
+
+inline std::unique_ptr<train::Backend> Reference(const train::BackendOptions& options = {}) {
+  return std::make_unique<train::ReferenceBackend>(options);
+}
+
+inline Formula ShippedFormula(const std::string& name) {
+  return Formula::Copy(LoadShippedPlugin(name).activations[0]->formula);
+}
+
+// Between Differentiate and Step.
+inline at::Tensor GradientOf(const train::LayerLearner& learner, const train::WeightSpec& spec) {
+  at::Tensor sum = View(learner.state().weights, spec).clone().zero_();
+  for (const at::Tensor& gradient : learner.state().gradients) sum += View(gradient, spec);
+  return sum;
+}
+
+}  // namespace uelu::testing
+
+#endif  // UELU_TESTS_SDK_TRAIN_LEARNERS_HPP_
