@@ -10,11 +10,10 @@ uelu_add_library(uelu_host
   PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus Boost::filesystem ${CMAKE_DL_LIBS})
 target_compile_definitions(uelu_host PRIVATE
   "UELU_VERSION=\"${PROJECT_VERSION}\"" "UELU_BUILD_COMPILER=\"${CMAKE_CXX_COMPILER}\"")
-# The host mostly waits for workers, so it is built for a short compile time.
-target_compile_options(uelu_host PRIVATE -Og)
 
 add_executable(uelu-host main.cpp)
 target_link_libraries(uelu-host PRIVATE uelu_host)
+uelu_compile_quickly(uelu_host uelu-host)
 
 # --profile finds the protocols at the same place in the build tree as in an installation.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/uelu")

@@ -70,6 +70,12 @@ function(uelu_add_library name)
   target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
+# uelu_compile_quickly(targets...) halves the compile time of code that mostly waits for files or
+# other processes, by optimising it less.
+function(uelu_compile_quickly)
+  set_property(TARGET ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -Og)
+endfunction()
+
 # uelu_add_shipped_plugin(name SOURCES ... [LIBRARIES ...]) builds lib/uelu/<name>.so.
 function(uelu_add_shipped_plugin name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")

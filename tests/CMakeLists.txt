@@ -9,18 +9,29 @@ uelu_add_precompiled_headers(test_headers
           <fstream> <gmock/gmock.h> <map> <set>
   LIBRARIES GTest::gmock absl::statusor)
 
-# uelu_add_test(name SOURCES ... [LIBRARIES ...] [DEPENDS targets...])
-# One Google Test program. Unoptimised, since test code takes longer to compile than to run.
-function(uelu_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;DEPENDS")
-  add_executable(${name} ${arg_SOURCES})
-  uelu_use_precompiled_headers(${name} test_headers)
-  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} uelu_test_support GTest::gmock_main)
-  if(arg_DEPENDS)
-    add_dependencies(${name} ${arg_DEPENDS})
+# Tests share a few programs, since each one instantiates Google Mock's templates anew. They are
+# unoptimised, since test code takes longer to compile than to run.
+include(GoogleTest)
+foreach(program sdk_test host_test plugins_test e2e_test libtorch_test)
+  if(program STREQUAL "libtorch_test" AND NOT UELU_WITH_TORCH)
+    continue()
   endif()
-  add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 1200)
+  add_executable(${program})
+  uelu_use_precompiled_headers(${program} test_headers)
+  target_link_libraries(${program} PRIVATE uelu_test_support GTest::gmock_main)
+  gtest_discover_tests(${program} TEST_PREFIX ${program}. NO_PRETTY_VALUES
+    DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120
+    PROPERTIES TIMEOUT 1200 ENVIRONMENT "RC_PARAMS=seed=1 max_success=1500")
+endforeach()
+
+# uelu_add_tests(program SOURCES ... [LIBRARIES ...] [DEPENDS targets...]) adds to one of those.
+function(uelu_add_tests program)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;DEPENDS")
+  target_sources(${program} PRIVATE ${arg_SOURCES})
+  target_link_libraries(${program} PRIVATE ${arg_LIBRARIES})
+  if(arg_DEPENDS)
+    add_dependencies(${program} ${arg_DEPENDS})
+  endif()
 endfunction()
 
 # uelu_add_benchmark(name SOURCES ... [LIBRARIES ...]); built only when asked for by name.

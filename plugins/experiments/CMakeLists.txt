@@ -6,4 +6,5 @@ if(UELU_WITH_TORCH)
             tasks/declarations.cpp tasks/image_task.cpp tasks/text_task.cpp
     PUBLIC uelu_train)
   uelu_add_shipped_plugin(experiments SOURCES plugin.cpp LIBRARIES uelu_models uelu_data)
+  uelu_compile_quickly(experiments_plugin)
 endif()

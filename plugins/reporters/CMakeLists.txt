@@ -25,3 +25,5 @@ uelu_add_shipped_plugin(paper
 uelu_add_shipped_plugin(html
   SOURCES html/markup.cpp html/plugin.cpp html/provenance.cpp
   LIBRARIES uelu_reporting)
+
+uelu_compile_quickly(uelu_reporting paper_plugin html_plugin)

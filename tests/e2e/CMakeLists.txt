@@ -1,12 +1,9 @@
-uelu_add_library(uelu_e2e SOURCES harness.cpp kill_loop.cpp PUBLIC uelu_test_support uelu_host)
-uelu_use_precompiled_headers(uelu_e2e test_headers)
-
 # An installation with the toy plugin in place of the experiments and reporters (see ToyTest).
 set(toy "${PROJECT_BINARY_DIR}/tests/toy")
 foreach(plugin toy toy_later)
   uelu_add_plugin(${plugin} toy_plugin.cpp)
   target_link_libraries(${plugin} PRIVATE uelu_base)
-  uelu_use_precompiled_headers(${plugin} test_headers)
+  target_compile_options(${plugin} PRIVATE -O0)
 endforeach()
 target_compile_definitions(toy_later PRIVATE TOY_LATER)
 set_target_properties(toy PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${toy}/lib/uelu")
@@ -20,13 +17,9 @@ add_custom_target(toy_installation
   VERBATIM)
 add_dependencies(toy_installation uelu-host toy toy_later uelu_activations)
 
-uelu_add_test(e2e_test SOURCES accident_test.cpp run_test.cpp
-  LIBRARIES uelu_e2e DEPENDS toy_installation)
-uelu_add_test(slurm_test SOURCES slurm_test.cpp LIBRARIES uelu_e2e DEPENDS toy_installation)
-
+uelu_add_tests(e2e_test
+  SOURCES harness.cpp kill_loop.cpp accident_test.cpp index_test.cpp run_test.cpp slurm_test.cpp
+  LIBRARIES uelu_host DEPENDS faulty toy_installation)
 if(UELU_WITH_TORCH)
-  uelu_add_test(study_test SOURCES study_test.cpp LIBRARIES uelu_e2e DEPENDS uelu-host uelu_plugins)
-  uelu_add_test(authoring_test SOURCES authoring_test.cpp
-    LIBRARIES uelu_e2e DEPENDS uelu-host uelu_plugins)
-  add_dependencies(slurm_test uelu_plugins)
+  uelu_add_tests(e2e_test SOURCES authoring_test.cpp study_test.cpp DEPENDS uelu_plugins)
 endif()

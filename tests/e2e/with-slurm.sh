@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs a command beside a private one-machine Slurm, which lives in namespaces of its own and so
 # can reach no network and outlive nothing. Needs root, and Debian's slurm-wlm, munge and iproute2.
-#   tests/e2e/with-slurm.sh build/tests/bin/slurm_test
+#   tests/e2e/with-slurm.sh build/tests/bin/e2e_test --gtest_filter='RealSlurm.*'
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
 

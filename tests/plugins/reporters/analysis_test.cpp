@@ -96,7 +96,7 @@ TEST_F(AnalysisTest, AnArmHasOneRankInEveryExperiment) {
   EXPECT_EQ(study[1].arms[1].rank, 3);
 }
 
-TEST(Text, StaysText) {
+TEST(OutputText, StaysText) {
   EXPECT_EQ(EscapeCsv("plain"), "plain");
   EXPECT_EQ(EscapeCsv("=1+1"), "'=1+1");
   EXPECT_EQ(EscapeCsv(" @a,\"b\""), "\"' @a,\"\"b\"\"\"");
@@ -107,7 +107,7 @@ TEST(Text, StaysText) {
   EXPECT_EQ(Shorten("αβγδεζηθ", 5), "αβ…ηθ");
 }
 
-TEST(Text, FileNamesAreSafeAndDistinct) {
+TEST(OutputText, FileNamesAreSafeAndDistinct) {
   EXPECT_EQ(SafeFileName("tiny_gpt_WikiText-2"), "tiny_gpt_WikiText-2");
   EXPECT_THAT(SafeFileName("../a b"), ::testing::StartsWith("_._a_b-"));
   EXPECT_NE(SafeFileName("a b"), SafeFileName("a%b"));

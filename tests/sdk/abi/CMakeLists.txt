@@ -15,5 +15,5 @@ add_library(no_entry MODULE layout.c)
 target_link_libraries(no_entry PRIVATE uelu::sdk)
 set_target_properties(no_entry PROPERTIES PREFIX "")
 
-uelu_add_test(abi_test SOURCES abi_test.cpp growth_test.cpp LIBRARIES uelu_e2e
+uelu_add_tests(e2e_test SOURCES abi_test.cpp growth_test.cpp
   DEPENDS toy_installation plain_c faulty resized frozen_v1 no_entry)

@@ -1,2 +1,2 @@
-uelu_add_test(statistics_test
+uelu_add_tests(sdk_test
   SOURCES primary_metric_test.cpp student_test.cpp LIBRARIES uelu_statistics)

@@ -1,4 +1,4 @@
-uelu_add_test(kernels_test
+uelu_add_tests(sdk_test
   SOURCES backends/cpu/kernels_test.cpp backends/cpu/team_test.cpp LIBRARIES uelu_kernels)
 
 if(UELU_SANITIZE)
@@ -12,7 +12,7 @@ if(UELU_SANITIZE)
 endif()
 
 if(UELU_WITH_TORCH)
-  uelu_add_test(train_test
+  uelu_add_tests(libtorch_test
     SOURCES backends/cpu/bf16_map_test.cpp backends/cpu/tensor_pool_test.cpp layers_test.cpp
             loop_test.cpp
     LIBRARIES uelu_train DEPENDS uelu_activations)

@@ -2,10 +2,6 @@
 
 #include <algorithm>
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "sdk/train/backends/cpu/kernels/arrange.cpp"
-#include <hwy/foreach_target.h>
-
 #include "sdk/train/backends/cpu/kernels/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -89,7 +85,8 @@ void CopyRoundedToBf16On(Matrix from, Matrix to) {
 }
 
 void AddColumnSumsOn(Matrix matrix, float* sums) {
-  // A few rows at a time: fewer stores than one, and unlike all, still a stream for the prefetcher.
+  // A few rows at a time. One at a time would store more, and all at once would defeat the
+  // prefetcher.
   constexpr std::int64_t kRows = 8;
   for (std::int64_t first = 0; first < matrix.rows; first += kRows) {
     const Matrix rows = matrix.Rows(first, std::min(kRows, matrix.rows - first));

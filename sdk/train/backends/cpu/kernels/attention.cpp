@@ -3,13 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sdk/train/backends/cpu/kernels/matmul.hpp"
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "sdk/train/backends/cpu/kernels/attention.cpp"
-#include <hwy/foreach_target.h>
-
 #include "sdk/train/backends/cpu/kernels/lanes-inl.hpp"
+#include "sdk/train/backends/cpu/kernels/matmul.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace uelu::kernels::HWY_NAMESPACE {

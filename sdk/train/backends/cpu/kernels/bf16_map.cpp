@@ -28,7 +28,7 @@ dnnl::stream& Stream() {
 
 enum class Form : std::int64_t { kPlain, kWithBias, kAddTransposed };
 
-// c = a b (+ bias), or c += a' b, for one shape. b is as oneDNN likes it, except in the last form.
+// c = a b (+ bias), or c += a' b, for one shape. In the first, b has oneDNN's layout.
 class Product {
  public:
   Product(Form form, std::int64_t rows, std::int64_t depth, std::int64_t columns,

@@ -3,10 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "sdk/train/backends/cpu/kernels/cross_entropy.cpp"
-#include <hwy/foreach_target.h>
-
 #include "sdk/train/backends/cpu/kernels/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

@@ -1,9 +1,5 @@
 #include "sdk/train/backends/cpu/kernels/dropout.hpp"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "sdk/train/backends/cpu/kernels/dropout.cpp"
-#include <hwy/foreach_target.h>
-
 #include "sdk/train/backends/cpu/kernels/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

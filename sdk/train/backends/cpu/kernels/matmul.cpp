@@ -6,11 +6,6 @@
 #include <optional>
 
 #include "sdk/train/backends/cpu/kernels/arrange.hpp"
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "sdk/train/backends/cpu/kernels/matmul.cpp"
-#include <hwy/foreach_target.h>
-
 #include "sdk/train/backends/cpu/kernels/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -52,7 +47,7 @@ struct Ahead {
   std::int64_t stride = 0;
 };
 
-// Takes a column of cache lines off a matrix that is soon to be needed.
+// Removes the first column of cache lines from `wanted`, and returns it for prefetching.
 Ahead TakeLines(Matrix& wanted) {
   const Ahead lines{wanted.data, wanted.stride};
   const std::int64_t taken = std::min(kCacheLine, wanted.columns);
@@ -147,7 +142,7 @@ Strips StripsOn(Matrix b, Panels& room) {
   return room.strips();
 }
 
-// `lines` gives each tile those that it is to ask for.
+// `lines` gives each tile the cache lines to prefetch.
 template <typename Lines>
 HWY_INLINE void MultiplyBlock(const Product& block, const Strips& b, const Lines& lines) {
   const Matrix& c = block.c;
