@@ -30,8 +30,8 @@ absl::StatusOr<std::string> DecodeText(std::string_view bytes, std::string_view 
                                        InvalidBytes invalid) {
   UErrorCode error = U_ZERO_ERROR;
   std::int32_t mark_size = 0;
-  const char* marked = ucnv_detectUnicodeSignature(
-      bytes.data(), std::min(bytes.size(), kBlockBytes), &mark_size, &error);
+  const std::string_view start = bytes.substr(0, kBlockBytes);
+  const char* marked = ucnv_detectUnicodeSignature(start.data(), start.size(), &mark_size, &error);
   const char* encoding = marked == nullptr ? "UTF-8" : marked;
   const icu::LocalUConverterPointer converter(ucnv_open(encoding, &error));
   if (invalid == InvalidBytes::kRefuse) {
