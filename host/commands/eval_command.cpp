@@ -82,7 +82,8 @@ class EvalCommand : public Command {
     request_.threads = allocation.threads;
     request_.memory_bytes = allocation.memory_bytes;
     Request only_data = request_;
-    // Scoring needs less than training, which a device or a memory limit would ask about.
+    // With a device or a memory limit, `prepare` would check that the model can be trained, and
+    // scoring needs less.
     only_data.device = "";
     only_data.memory_bytes = 0;
     UELU_RETURN_IF_ERROR(Prepare(only_data, experiment));

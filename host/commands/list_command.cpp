@@ -81,14 +81,14 @@ Item PluginItem(const auto& listed) {
           .problem = listed.clash};
 }
 
-// Those of a sweep, or else the one.
+// A setting's values: several if it is swept, and else one.
 std::vector<Node> EachValue(const Node& node) {
   std::vector<Node> items = ItemsOf(node);
   if (items.empty()) items.push_back(node);
   return items;
 }
 
-// Or a value that `run` would refuse would be shown as the default.
+// Checked here, so that a value that `run` would refuse is never shown as the default.
 void CheckSettings(Item& item) {
   for (const Node& node : item.settings) {
     item.problem.Update(ReadSetting(item.declared, item.name, node).status());

@@ -91,7 +91,8 @@ class Parser : public Options {
                    const std::function<void(const Words&)>& store) {
     if (name.starts_with('-')) names_.push_back(name);
     const CLI::callback_t callback = [name, store](const Words& words) {
-      // As from a shell variable that is not set, where the default is seldom what was meant.
+      // An empty value usually comes from an unset shell variable, so it is an error and not the
+      // default.
       if (std::ranges::count(words, "") > 0) throw CLI::ValidationError(name + " is empty");
       store(words);
       return true;

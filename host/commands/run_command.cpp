@@ -117,7 +117,7 @@ class RunCommand : public Command {
     return words;
   }
 
-  // What every run's own command repeats of this one, with paths that work from any folder.
+  // The options of this command that each run's own command needs too, with absolute paths.
   Words SharedArguments() const {
     const Request& request = execution_.request;
     Words words = {"--output-root", execution_.root};
@@ -170,7 +170,7 @@ class RunCommand : public Command {
       absl::Status status = prepare_within(execution_.allocation.memory_bytes);
       if (status.ok()) continue;
       if (jobs_ != 0 || execution_.allocation.jobs == 1 || !IsBadInput(status)) return status;
-      // A model that only lacks room beside its neighbours gets fewer of them.
+      // If a model fits in memory alone, but not beside the other jobs, fewer jobs run at once.
       UELU_RETURN_IF_ERROR(prepare_within(machine.memory_bytes));
       do {
         AllocateMachine(execution_.allocation.jobs / 2);

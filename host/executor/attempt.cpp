@@ -82,7 +82,7 @@ Attempt::Attempt(PlannedRun& run, const Execution& execution, int slot)
 
 std::unique_ptr<Attempt> Attempt::Begin(PlannedRun& run, const Execution& execution, int slot) {
   std::unique_ptr<Attempt> attempt(new Attempt(run, execution, slot));
-  // A finished run is worth a look only if its host was killed before it had tidied up.
+  // A finished run needs no lock, unless its host was killed before deleting the resume files.
   const bool finished = IsFinished(run.status);
   if (finished && !Lock::HasTraces(attempt->folder_, kRunLock)) return nullptr;
   if (const absl::Status status = attempt->Start(); !status.ok() && !finished) {

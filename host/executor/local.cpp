@@ -77,7 +77,7 @@ class Executor {
   }
 
   void FillSlots() {
-    // At uneven times, or two hosts that want one run could keep yielding to each other.
+    // The delay is random, so that two hosts that want the same run do not keep colliding.
     if (queue_.empty() && Now() > next_look_) {
       queue_.swap(elsewhere_);
       next_look_ = Now() + std::uniform_real_distribution(0.1, 0.5)(random_);

@@ -50,7 +50,7 @@ PythonSummary Interpret(const nlohmann::json& json) {
 absl::StatusOr<PythonSummary> ReadPythonSummary(const std::filesystem::path& path) {
   UELU_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));
   UELU_ASSIGN_OR_RETURN(std::string text, DecodeText(bytes, path.string()));
-  // Python writes these for a run that diverged, though they are not JSON.
+  // Python writes NaN and Infinity for a run that diverged, though they are not JSON.
   absl::StrReplaceAll({{": NaN", ": null"}, {": Infinity", ": null"}, {": -Infinity", ": null"}},
                       &text);
   try {

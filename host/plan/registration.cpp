@@ -172,7 +172,8 @@ absl::Status Archive(const fs::path& root, const Conflicts& conflicts,
   return absl::OkStatus();
 }
 
-// What killed planners and reporters left. With both their locks, nobody else writes there.
+// Removes the temporary files of hosts that were killed while planning or reporting. The caller
+// holds the plan's lock, so with the report's lock too, nobody else is writing any.
 void RemoveLeftovers(const fs::path& root) {
   const absl::StatusOr<std::unique_ptr<Lock>> lock = Lock::Try(root, kReportLock);
   if (!lock.ok() || *lock == nullptr) return;

@@ -59,7 +59,7 @@ fs::path AbsolutePath(const std::string& text, const fs::path& base) {
   const bool at_home = home != nullptr && (text == "~" || text.starts_with("~/"));
   const fs::path whole = (base.empty() ? fs::current_path() : base) /
                          (at_home ? absl::StrCat(home, text.substr(1)) : text);
-  // ".." stays, since it need not undo a symbolic link.
+  // ".." is not resolved: after a symbolic link, it leads to the parent of the link's target.
   fs::path path;
   for (const fs::path& part : whole) {
     if (part != "." && !part.empty()) path /= part;

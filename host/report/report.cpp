@@ -96,7 +96,7 @@ absl::StatusOr<fs::path> Prepare(const ReportJob& job, std::vector<ChosenReporte
   return job.output_dir;
 }
 
-// A report may take longer than a lock lives unattended.
+// Keeps refreshing the lock, since a report can take longer than kLockLifetime.
 std::jthread KeepFresh(const Lock& lock) {
   return std::jthread([&lock](const std::stop_token& stop) {
     std::mutex mutex;
@@ -107,7 +107,7 @@ std::jthread KeepFresh(const Lock& lock) {
   });
 }
 
-// One that fails does not stop the others, unless they would fail in the same way.
+// A reporter that fails does not stop the others, unless they would fail in the same way.
 absl::Status CallAll(const std::vector<ChosenReporter>& reporters, const ReportJob& job,
                      const fs::path& folder) {
   absl::Status last_failure;

@@ -46,7 +46,7 @@ std::set<std::int64_t> Seeds(const Experiments& experiments) {
   return seeds;
 }
 
-// All the names, if none was typed.
+// The names that were typed, or all of them if none was.
 absl::StatusOr<Names> Resolve(const std::vector<std::string>& typed, const Names& names,
                               const std::map<std::string, std::string>& aliases,
                               std::string_view kind) {

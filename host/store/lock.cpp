@@ -82,7 +82,7 @@ absl::StatusOr<std::unique_ptr<Lock>> Lock::Try(const fs::path& folder, std::str
   }
   close(file);
   auto lock = std::make_unique<Lock>(mine);
-  // The file server's clock, since those of a cluster's machines can differ.
+  // The new file's time is the file server's clock. The clocks of a cluster's machines can differ.
   std::error_code error;
   const fs::file_time_type now = fs::last_write_time(mine, error);
   if (error) return nullptr;

@@ -54,7 +54,8 @@ absl::Status ScanRuns(const fs::path& experiment_dir,
       if (const std::optional<std::int64_t> seed = SeedOf(name)) seeds.insert(*seed);
     }
     for (const std::int64_t seed : seeds) {
-      // The lock first, or a run that ends in between would seem to have been abandoned.
+      // The lock is read before the record. Otherwise a run that ended between the two reads would
+      // look abandoned.
       std::optional<std::string> note = Lock::Peek(RunDir(experiment_dir, arm, seed), kRunLock);
       UELU_ASSIGN_OR_RETURN(FoundRun run, ReadRun(experiment_dir, arm, seed));
       if (note && !IsFinished(run.status)) {

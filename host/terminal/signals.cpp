@@ -26,7 +26,7 @@ void DeferStopSignals() {
     action.sa_flags = SA_RESTART;
     sigaction(signal, &action, nullptr);
   }
-  // A reader that has gone, as `| head` does, is no reason to lose work.
+  // SIGPIPE is ignored, so that a study carries on when its output is piped to `head`.
   std::signal(SIGPIPE, SIG_IGN);
 }
 

@@ -29,7 +29,7 @@ constexpr int kPollMilliseconds = 100;
 constexpr long kLastOutputBytes = 1000;
 constexpr double kSecondsToStop = 3;
 
-// Every run of a study tends to have the same thing to say.
+// Every run of a study tends to give the same notices, so each is shown once.
 void NoticeOnce(const std::string& title, const std::string& message) {
   static std::set<std::string> said;
   if (!said.insert(message).second) return;
@@ -76,7 +76,7 @@ void Worker::WaitForNews(const std::vector<Worker*>& workers) {
   for (const Worker* worker : workers) {
     if (!worker->channel_.closed()) sockets.push_back({worker->channel_.socket(), POLLIN, 0});
   }
-  // One whose socket has closed is about to end.
+  // A worker whose socket has closed is about to exit, so the wait is then short.
   poll(sockets.data(), sockets.size(), sockets.size() < workers.size() ? 1 : kPollMilliseconds);
 }
 

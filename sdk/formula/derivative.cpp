@@ -111,7 +111,8 @@ class Rules {
     return Where(condition, scaled_then, Chain(factor, otherwise, depth - 1));
   }
 
-  // Chain, for a factor that dies away faster than the tangent can overflow, as in tanh(z^3).
+  // Like Chain, but zero where the factor is zero, even if the tangent has overflowed, as in
+  // tanh(z^3).
   NodeId Damped(NodeId factor, NodeId tangent) {
     const NodeId product = Chain(factor, tangent);
     const bool finite = !g_.DependsOnInput(tangent) || g_[tangent].op == UELU_OP_INPUT;

@@ -189,7 +189,8 @@ class Compiler {
 }  // namespace
 
 Program Compile(std::span<const UeluNode> nodes, std::vector<std::uint32_t> roots) {
-  // Without the nodes of other roots, a forward pass has no derivative's comparisons to respect.
+  // Unneeded nodes go first, so that a derivative's comparisons do not keep a forward pass's
+  // divisions from becoming reciprocals.
   Graph graph;
   std::vector<NodeId> ids;
   ids.reserve(nodes.size());
