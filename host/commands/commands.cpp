@@ -14,6 +14,7 @@ std::unique_ptr<Command> MakeValidateCommand();
 std::unique_ptr<Command> MakeBenchCommand();
 std::unique_ptr<Command> MakeIndexCommand();
 std::unique_ptr<Command> MakeTaskCommand();
+std::unique_ptr<Command> MakeNextRoundCommand();
 std::unique_ptr<Command> MakeWorkerCommand();
 
 std::vector<CommandEntry> Commands() {
@@ -29,6 +30,7 @@ std::vector<CommandEntry> Commands() {
       {"bench", "Time the activations' forward and backward passes", MakeBenchCommand},
       {"index", "", MakeIndexCommand},
       {"task", "", MakeTaskCommand},
+      {"next-round", "", MakeNextRoundCommand},
       {"worker", "", MakeWorkerCommand},
   };
 }

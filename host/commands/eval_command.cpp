@@ -19,17 +19,25 @@
 namespace uelu::host {
 namespace {
 
-absl::Status CheckOneRun(const Plan& plan, const Selection& selection) {
+absl::Status CheckOneRun(const Plan& plan, std::size_t seeds) {
   const auto needs = [](std::string_view what) {
     return absl::InvalidArgumentError(absl::StrCat("eval scores one checkpoint, so give ", what));
   };
   if (plan.experiments.size() != 1) return needs("one name to --experiments");
   const PlannedExperiment& experiment = plan.experiments.front();
   if (experiment.arms.size() != 1) return needs("one name to --activations, and no sweep");
-  if (selection.seeds.size() > 1) return needs("at most one number to --seeds");
+  if (seeds > 1) return needs("at most one number to --seeds");
   if (experiment.can_evaluate) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat("the experiment plugin \"", experiment.spec.plugin,
                                                  "\" cannot score a checkpoint"));
+}
+
+// The protocol has only the candidates, and the run has the one that it was trained with.
+void TakeTunedSettings(const ExperimentSpec& trained, PlannedExperiment& experiment) {
+  for (const Value& value : trained.settings.values) {
+    if (experiment.Tunes(value.name)) experiment.spec.settings.Set(value);
+  }
+  experiment.spec.design = trained.design;
 }
 
 Json ScoresOf(const Reply& reply, Json scores) {
@@ -72,10 +80,16 @@ class EvalCommand : public Command {
                        Exists(checkpoint) ? " is not a file" : " does not exist"));
     }
     UELU_ASSIGN_OR_RETURN(const LoadedProtocol loaded, protocol_.Load());
+    // Any seed will do, one for tuning too.
+    UELU_ASSIGN_OR_RETURN(const std::vector<std::int64_t> seeds, ParseSeeds(selection_.seeds));
     UELU_ASSIGN_OR_RETURN(Plan plan,
-                          MakePlan(loaded.protocol, loaded.catalog, selection_, overrides_));
-    UELU_RETURN_IF_ERROR(CheckOneRun(plan, selection_));
+                          MakePlan(loaded.protocol, loaded.catalog,
+                                   {selection_.experiments, selection_.activations}, overrides_));
+    UELU_RETURN_IF_ERROR(CheckOneRun(plan, seeds.size()));
     PlannedExperiment& experiment = plan.experiments.front();
+    const absl::StatusOr<RunRecord> record = ReadRunRecord(RecordFile(checkpoint.parent_path()));
+    if (record.ok()) TakeTunedSettings(record->experiment, experiment);
+    experiment.candidates.clear();
     const ArmSpec& arm = experiment.arms.front();
 
     const Allocation allocation = Allocate(ThisMachine(), request_.device, 1, 1, compute_.threads);
@@ -90,12 +104,12 @@ class EvalCommand : public Command {
     request_.settings = experiment.spec.settings;
     request_.offline = true;
     request_.formula = arm.formula;
-    request_.seed = plan.seeds.front();
+    request_.seed = seeds.empty() ? plan.seeds.front() : seeds.front();
     request_.path = checkpoint;
 
     Json scores = {{"activation", arm.name}};
     // Weights fit any activation and many settings, so only the run's record can tell of a mix-up.
-    if (const auto record = ReadRunRecord(RecordFile(checkpoint.parent_path())); record.ok()) {
+    if (record.ok()) {
       if (selection_.seeds.empty()) request_.seed = record->result.seed;
       scores["seed"] = record->result.seed;
       if (const std::string difference = Difference(record->arm, arm); !difference.empty()) {

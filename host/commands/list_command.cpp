@@ -7,6 +7,7 @@
 
 #include "host/commands/study_options.hpp"
 #include "host/plan/arms.hpp"
+#include "host/plan/experiments.hpp"
 #include "host/plan/overrides.hpp"
 #include "host/protocol/setting_value.hpp"
 #include "host/store/json.hpp"
@@ -116,7 +117,8 @@ Sections Gather(const LoadedProtocol& loaded) {
       ResolveActivations(loaded.protocol, loaded.catalog);
   for (const ExperimentEntry& entry : loaded.protocol.experiments) {
     Item& item = experiments.items.emplace_back(ExperimentItem(entry, loaded.catalog));
-    CheckSettings(item);
+    if (const auto plugin = loaded.catalog.FindExperiment(entry.plugin); plugin.ok())
+      item.problem.Update(ExperimentsOf(entry, **plugin).status());
     item.problem.Update(CheckActivationSettings(entry, available));
   }
   for (const ResolvedActivation& resolved : available)

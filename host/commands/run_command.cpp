@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "host/commands/next_round.hpp"
 #include "host/commands/study_options.hpp"
 #include "host/executor/local.hpp"
 #include "host/executor/slurm.hpp"
@@ -29,8 +30,14 @@ class RunCommand : public Command {
     options.List("--experiments", "NAME", selection_.experiments, "Only these experiments");
     options.List("--activations", "NAME", selection_.activations,
                  "These activations, in place of the protocol's");
-    options.List("--seeds", "N", selection_.seeds, "These seeds, in place of the protocol's");
+    options.List("--seeds", "N", selection_.seeds,
+                 "These seeds, or a range such as 1-10, in place of the protocol's");
     DeclareOverrides(options, overrides_);
+    options.Repeated("--tune", "KEY=A,B,C", design_.tune,
+                     "Gives each activation its best of these values");
+    options.Text("--max-seeds", "N", design_.max_seeds,
+                 "Adds seeds, up to N, until each comparison is decided");
+    options.Text("--margin", "X", design_.margin, "A smaller difference is equivalence");
     options.Text("--output-root", "DIR", output_root_,
                  "Where results go; else the protocol's output_root, or ./study_outputs");
     data_.Declare(options);
@@ -45,6 +52,7 @@ class RunCommand : public Command {
     options.Flag("--no-report", no_report_, "Only do the runs");
     options.Flag("--force", force_, "Archive the runs that are not comparable with these");
     options.Flag("--fail-fast", execution_.fail_fast, "Stop at the first run that goes wrong");
+    options.Flag("--part", is_part_, "One of several commands whose seeds were chosen together");
   }
 
   absl::Status Run() override {
@@ -55,17 +63,20 @@ class RunCommand : public Command {
     execution_.request.checkpoint_seconds = loaded_.protocol.checkpoint_seconds;
     if (skip_runs_) return OnlyReport();
 
-    UELU_ASSIGN_OR_RETURN(plan_,
-                          MakePlan(loaded_.protocol, loaded_.catalog, selection_, overrides_));
+    UELU_ASSIGN_OR_RETURN(
+        plan_, MakePlan(loaded_.protocol, loaded_.catalog, selection_, overrides_, design_));
+    plan_.is_part = is_part_;
     std::erase_if(plan_.experiments, [](const PlannedExperiment& e) { return e.arms.empty(); });
     AllocateMachine(jobs_);
+    if (const std::string cost = MostCost(); !cost.empty())
+      print_only_ ? Print("# " + cost + "\n") : Say(cost);
     if (print_only_ && executor_ == "local") return PrintCommands();
     if (executor_ == "slurm") return RunOnSlurm();
 
     UELU_RETURN_IF_ERROR(CheckOutputRoot(execution_.root, plan_));
     UELU_RETURN_IF_ERROR(PrepareToRunHere());
-    UELU_ASSIGN_OR_RETURN(std::vector<PlannedRun> runs, Register());
-    ExecuteLocally(runs, execution_);
+    std::vector<PlannedRun> runs;
+    UELU_RETURN_IF_ERROR(ExecuteInRounds([this] { return Register(); }, execution_, runs));
     return Conclude(runs);
   }
 
@@ -90,6 +101,19 @@ class RunCommand : public Command {
   void AllocateMachine(std::int64_t jobs) {
     execution_.allocation = Allocate(ThisMachine(), execution_.request.device, plan_.CountRuns(),
                                      jobs, compute_.threads);
+  }
+
+  // Empty unless results decide how many runs there are.
+  std::string MostCost() const {
+    if (std::ranges::none_of(plan_.experiments,
+                             [](const PlannedExperiment& e) { return e.spec.design.IsAdaptive(); }))
+      return "";
+    std::size_t tuning = 0;
+    for (const PlannedExperiment& e : plan_.experiments)
+      tuning += e.arms.size() * e.candidates.size() * e.spec.design.tune_seeds.size();
+    return absl::StrCat("At most ", plan_.CountMostRuns(), " runs: ", tuning, " to tune, ",
+                        plan_.CountRuns(), " on the first seeds, and up to ",
+                        plan_.CountMostRuns() - plan_.CountRuns() - tuning, " on further seeds.");
   }
 
   absl::Status OnlyReport() const {
@@ -134,25 +158,40 @@ class RunCommand : public Command {
     add(request.device != "auto", {"--device", request.device});
     add(compute_.threads != 0, {"--threads", absl::StrCat(compute_.threads)});
     add(request.batch_threads != 0, {"--num-workers", absl::StrCat(request.batch_threads)});
+    add(!design_.max_seeds.empty(), {"--max-seeds", design_.max_seeds});
+    add(!design_.margin.empty(), {"--margin", design_.margin});
     add(dry_run_, {"--dry-run-modules"});
     add(no_report_, {"--no-report"});
     add(force_, {"--force"});
     return words;
   }
 
-  absl::Status PrintCommands() const {
-    const std::string start =
-        ShellLine({HostExecutable(), "run", AbsolutePath(loaded_.protocol.file)});
+  absl::Status PrintCommands() {
+    UELU_ASSIGN_OR_RETURN(const bool adds_seeds, AddsSeedsAfterReport(execution_.root, plan_));
     for (const PlannedExperiment& experiment : plan_.experiments) {
-      Words rest = SharedArguments();
-      for (const std::string& text : experiment.overrides) rest.insert(rest.end(), {"--set", text});
-      const std::string end = ShellLine(rest);
+      const auto print = [&](const Words& arms, const std::vector<std::int64_t>& seeds) {
+        Words words = {HostExecutable(),
+                       "run",
+                       AbsolutePath(loaded_.protocol.file),
+                       "--experiments",
+                       experiment.spec.name,
+                       "--activations"};
+        words.insert(words.end(), arms.begin(), arms.end());
+        words.emplace_back("--seeds");
+        for (const std::int64_t seed : seeds) words.push_back(absl::StrCat(seed));
+        Print(absl::StrCat(ShellLine(words), " ", ShellLine(SharedArguments()),
+                           experiment.arguments.empty() ? "" : " ", ShellLine(experiment.arguments),
+                           adds_seeds ? "\n" : " --part\n"));
+      };
+      Words arms;
+      for (const ArmSpec& arm : experiment.arms) arms.push_back(arm.name);
+      // Its runs are not known in advance. Copies of the one command share them.
+      if (experiment.spec.design.IsAdaptive()) {
+        print(arms, plan_.seeds);
+        continue;
+      }
       for (const std::int64_t seed : plan_.seeds) {
-        for (const ArmSpec& arm : experiment.arms) {
-          const Words run = {"--experiments", experiment.spec.name, "--activations", arm.name,
-                             "--seeds",       absl::StrCat(seed)};
-          Print(absl::StrCat(start, " ", ShellLine(run), " ", end, "\n"));
-        }
+        for (const std::string& arm : arms) print({arm}, {seed});
       }
     }
     return absl::OkStatus();
@@ -180,15 +219,16 @@ class RunCommand : public Command {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::vector<PlannedRun>> Register() const {
+  absl::StatusOr<std::vector<PlannedRun>> Register() {
     return RegisterPlan(execution_.root, plan_, {plan_.reporters, loaded_.plugin_dirs}, force_);
   }
 
   absl::Status RunOnSlurm() {
-    const SlurmOptions slurm{plan_.slurm, loaded_.protocol.sbatch_options,
-                             no_report_ ? Words{} : ReportCommand()};
+    SlurmOptions slurm{plan_.slurm, loaded_.protocol.sbatch_options,
+                       no_report_ ? Words{} : ReportCommand()};
     if (print_only_) {
       UELU_ASSIGN_OR_RETURN(const std::vector<PlannedRun> runs, ListRuns(execution_.root, plan_));
+      slurm.next_round = NextRoundWords(plan_, execution_, slurm, force_);
       UELU_ASSIGN_OR_RETURN(const auto jobs, MakeSlurmJobs(runs, execution_, slurm));
       PrintSlurmJobs(jobs);
       return absl::OkStatus();
@@ -208,6 +248,7 @@ class RunCommand : public Command {
       UELU_RETURN_IF_ERROR(Prepare(request, experiment));
     }
     UELU_ASSIGN_OR_RETURN(const std::vector<PlannedRun> runs, Register());
+    slurm.next_round = NextRoundWords(plan_, execution_, slurm, force_);
     UELU_ASSIGN_OR_RETURN(const auto jobs, MakeSlurmJobs(runs, execution_, slurm));
     return SubmitSlurmJobs(jobs, execution_.root);
   }
@@ -232,6 +273,7 @@ class RunCommand : public Command {
   ComputeOptions compute_;
   Selection selection_;
   Words overrides_;
+  DesignOptions design_;
   std::string output_root_;
   std::string executor_ = "local";
   std::int64_t jobs_ = 0;
@@ -240,6 +282,7 @@ class RunCommand : public Command {
   bool skip_runs_ = false;
   bool no_report_ = false;
   bool force_ = false;
+  bool is_part_ = false;
 
   LoadedProtocol loaded_;
   Plan plan_;

@@ -2,16 +2,20 @@
 #include <absl/strings/str_cat.h>
 
 #include <array>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "host/commands/command.hpp"
 #include "host/executor/attempt.hpp"
 #include "host/executor/estimate.hpp"
+#include "host/plan/rounds.hpp"
 #include "host/store/json.hpp"
+#include "host/store/results.hpp"
 #include "host/store/scan.hpp"
 #include "host/study/layout.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/statistics/outcome.hpp"
 
 namespace uelu::host {
 namespace {
@@ -28,6 +32,7 @@ struct RunLine {
   std::uint32_t status;
   std::string message;
   double seconds;
+  bool unstable;
 };
 
 struct StudyStatus {
@@ -35,28 +40,62 @@ struct StudyStatus {
   Counts all{};
   std::vector<RunLine> runs;
   std::optional<double> seconds_left;
+  std::int64_t most_to_add = 0;             // the runs that later rounds may plan
+  std::optional<double> most_seconds_left;  // with those
 };
+
+// Counts the runs in `folder`, which is the experiment's own or one of its candidates'.
+absl::Status CountRunsIn(const std::filesystem::path& root, const std::string& folder,
+                         StudyStatus& study, Estimate& estimate) {
+  const std::string& name = study.experiments.back().first;
+  Counts& counts = study.experiments.back().second;
+  return ScanRuns(root / folder, [&](const FoundRun& run) {
+    ++counts.at(run.status);
+    ++study.all.at(run.status);
+    const bool unstable =
+        run.record && statistics::HealthOf(run.record->result, run.record->experiment.schema) ==
+                          statistics::Health::kUnstable;
+    RunLine line{folder,     run.arm,     run.seed,
+                 run.status, run.message, run.record ? run.record->seconds : 0,
+                 unstable};
+    if (run.status == UELU_RUN_DONE) estimate.AddFinished(name, line.seconds);
+    if (run.status == UELU_RUN_PENDING) estimate.AddWaiting(name);
+    if (run.status == UELU_RUN_RUNNING) {
+      const Heartbeat heartbeat = Heartbeat::FromNote(run.note);
+      estimate.AddRunning(name, heartbeat.seconds_left);
+      line.message = heartbeat.progress;
+    }
+    study.runs.push_back(std::move(line));
+    return absl::OkStatus();
+  });
+}
+
+absl::StatusOr<std::int64_t> MostRunsToAdd(const std::filesystem::path& experiment_dir) {
+  UELU_ASSIGN_OR_RETURN(const ExperimentResults results, ReadExperimentResults(experiment_dir));
+  const std::vector<SeedCount> counts = CountSeeds(results);
+  std::int64_t runs = 0;
+  for (std::size_t arm = 0; arm < counts.size(); ++arm) {
+    for (std::size_t i = 0; i < counts[arm].most; ++i) {
+      if (results.arms[arm].Find(results.design.seeds[i]) == nullptr) ++runs;
+    }
+  }
+  return runs;
+}
 
 absl::StatusOr<StudyStatus> Look(const std::filesystem::path& root) {
   StudyStatus study;
   Estimate estimate;
+  std::map<std::string, std::int64_t> to_add;
   for (const std::string& name : ExperimentsIn(root)) {
-    Counts& counts = study.experiments.emplace_back(name, Counts{}).second;
-    UELU_RETURN_IF_ERROR(ScanRuns(root / name, [&](const FoundRun& run) {
-      ++counts.at(run.status);
-      ++study.all.at(run.status);
-      RunLine line{name,       run.arm,     run.seed,
-                   run.status, run.message, run.record ? run.record->seconds : 0};
-      if (run.status == UELU_RUN_DONE) estimate.AddFinished(name, line.seconds);
-      if (run.status == UELU_RUN_PENDING) estimate.AddWaiting(name);
-      if (run.status == UELU_RUN_RUNNING) {
-        const Heartbeat heartbeat = Heartbeat::FromNote(run.note);
-        estimate.AddRunning(name, heartbeat.seconds_left);
-        line.message = heartbeat.progress;
+    study.experiments.emplace_back(name, Counts{});
+    UELU_ASSIGN_OR_RETURN(const auto record, FindExperimentRecord(root / name));
+    if (record && record->experiment.design.IsAdaptive()) {
+      for (const std::string& candidate : record->experiment.candidates) {
+        UELU_RETURN_IF_ERROR(CountRunsIn(root, CandidateDir(name, candidate), study, estimate));
       }
-      study.runs.push_back(std::move(line));
-      return absl::OkStatus();
-    }));
+      UELU_ASSIGN_OR_RETURN(to_add[name], MostRunsToAdd(root / name));
+    }
+    UELU_RETURN_IF_ERROR(CountRunsIn(root, name, study, estimate));
   }
   if (study.runs.empty()) {
     return absl::NotFoundError(
@@ -64,6 +103,11 @@ absl::StatusOr<StudyStatus> Look(const std::filesystem::path& root) {
                      "; give the folder that `uelu-host run` had as its --output-root"));
   }
   study.seconds_left = estimate.SecondsLeft(study.all[UELU_RUN_RUNNING]);
+  for (const auto& [name, runs] : to_add) {
+    study.most_to_add += runs;
+    for (std::int64_t i = 0; i < runs; ++i) estimate.AddWaiting(name);
+  }
+  study.most_seconds_left = estimate.SecondsLeft(study.all[UELU_RUN_RUNNING]);
   return study;
 }
 
@@ -80,6 +124,8 @@ Json WithCounts(Json json, const Counts& counts) {
 std::string AsJson(const StudyStatus& study) {
   Json json = WithCounts(Json::object(), study.all);
   json["seconds_left"] = study.seconds_left ? Json(*study.seconds_left) : Json();
+  json["most_total"] = std::ssize(study.runs) + study.most_to_add;
+  json["most_seconds_left"] = study.most_seconds_left ? Json(*study.most_seconds_left) : Json();
   for (const auto& [name, counts] : study.experiments) {
     json["experiments"].push_back(WithCounts({{"name", name}}, counts));
   }
@@ -89,7 +135,8 @@ std::string AsJson(const StudyStatus& study) {
                             {"seed", run.seed},
                             {"status", StatusName(run.status)},
                             {"message", run.message},
-                            {"seconds", run.seconds}});
+                            {"seconds", run.seconds},
+                            {"unstable", run.unstable}});
   }
   return PrettyJson(json);
 }
@@ -98,6 +145,8 @@ std::string TimeLeft(const StudyStatus& study) {
   const std::int64_t running = study.all[UELU_RUN_RUNNING];
   const std::int64_t left = running + study.all[UELU_RUN_PENDING];
   if (left == 0) {
+    if (study.most_to_add > 0 && study.all[UELU_RUN_FAILED] == 0)
+      return "This round is over; the same command begins the next.\n";
     return study.all[UELU_RUN_FAILED] == 0
                ? "No runs are left.\n"
                : "Only failed runs are left; the same command tries them again.\n";
@@ -106,6 +155,15 @@ std::string TimeLeft(const StudyStatus& study) {
   if (!study.seconds_left) return count + "; there is no estimate until one is done.\n";
   return absl::StrCat(count, ": about ", FormatDuration(*study.seconds_left), " at ",
                       std::max<std::int64_t>(running, 1), " at a time.\n");
+}
+
+std::string LaterRounds(const StudyStatus& study) {
+  if (study.most_to_add == 0) return "";
+  return absl::StrCat(
+      "Later rounds may add up to ", study.most_to_add, " runs: at most ",
+      std::ssize(study.runs) + study.most_to_add, " runs in all",
+      study.most_seconds_left ? ", and " + FormatDuration(*study.most_seconds_left) + " left" : "",
+      ".\n");
 }
 
 std::string AsText(const StudyStatus& study) {
@@ -121,13 +179,13 @@ std::string AsText(const StudyStatus& study) {
 
   std::vector<std::vector<std::string>> notable;
   for (const RunLine& run : study.runs) {
-    if (run.status == UELU_RUN_DONE || run.status == UELU_RUN_PENDING) continue;
-    notable.push_back({std::string(StatusName(run.status)),
+    if ((run.status == UELU_RUN_DONE && !run.unstable) || run.status == UELU_RUN_PENDING) continue;
+    notable.push_back({std::string(run.unstable ? "unstable" : StatusName(run.status)),
                        absl::StrCat(run.experiment, " ", run.arm, " seed ", run.seed),
                        run.message.substr(0, run.message.find('\n'))});
   }
   return absl::StrCat(Columns(table), "\n", Columns(notable), notable.empty() ? "" : "\n",
-                      TimeLeft(study));
+                      TimeLeft(study), LaterRounds(study));
 }
 
 class StatusCommand : public Command {

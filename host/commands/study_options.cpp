@@ -1,6 +1,7 @@
 #include "host/commands/study_options.hpp"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
@@ -131,10 +132,24 @@ absl::Status ComputeOptions::ApplyTo(Request& request) const {
   return OneOf("--device", device, {"auto", "cpu", "cuda", "cuda:0"}).status();
 }
 
+absl::StatusOr<Execution> ExecutionOf(const std::string& root, const DataOptions& data,
+                                      const ComputeOptions& compute,
+                                      const std::string& checkpoint_seconds) {
+  Execution execution{.root = AbsolutePath(root),
+                      .allocation = {.threads = compute.threads},
+                      .threads_chosen = compute.threads != 0};
+  UELU_RETURN_IF_ERROR(data.ApplyTo(execution.request));
+  UELU_RETURN_IF_ERROR(compute.ApplyTo(execution.request));
+  if (!absl::SimpleAtod(checkpoint_seconds, &execution.request.checkpoint_seconds)) {
+    return absl::InvalidArgumentError("--checkpoint-seconds takes a number");
+  }
+  return execution;
+}
+
 void DeclareOverrides(Options& options, std::vector<std::string>& overrides) {
   options.Repeated("--set", "KEY=VALUE", overrides,
                    "Changes a setting: epochs=1, gpt.max_iters=200, tuelu.beta=1, "
-                   "gpt.tuelu.beta=0.5, or a sweep such as uelu.beta=0.5,1,2");
+                   "gpt.tuelu.beta=0.5, or a sweep such as uelu.beta=0.5,1,2 or gpt.n_embd=64,128");
 }
 
 }  // namespace uelu::host

@@ -12,6 +12,7 @@
 
 #include "host/catalog/catalog.hpp"
 #include "host/commands/command.hpp"
+#include "host/executor/attempt.hpp"
 #include "host/protocol/protocol.hpp"
 
 namespace uelu::host {
@@ -54,6 +55,12 @@ struct ComputeOptions {
   // Fills in the device and the batch threads.
   absl::Status ApplyTo(Request& request) const;
 };
+
+// For the commands that Slurm runs, which have no protocol. It has threads only if they were
+// chosen.
+absl::StatusOr<Execution> ExecutionOf(const std::string& root, const DataOptions& data,
+                                      const ComputeOptions& compute,
+                                      const std::string& checkpoint_seconds);
 
 void DeclareOverrides(Options& options, std::vector<std::string>& overrides);
 

@@ -1,6 +1,5 @@
 // `uelu-host task`: one run that `run` has planned, as a task of a Slurm array. All that decides
 // its result comes from the output folder, so editing the protocol meanwhile changes nothing.
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
@@ -37,12 +36,8 @@ class TaskCommand : public Command {
 
   absl::Status Run() override {
     DeferStopSignals();
-    Execution execution{.root = AbsolutePath(root_), .threads_chosen = compute_.threads != 0};
-    UELU_RETURN_IF_ERROR(data_.ApplyTo(execution.request));
-    UELU_RETURN_IF_ERROR(compute_.ApplyTo(execution.request));
-    if (!absl::SimpleAtod(checkpoint_seconds_, &execution.request.checkpoint_seconds)) {
-      return absl::InvalidArgumentError("--checkpoint-seconds takes a number");
-    }
+    UELU_ASSIGN_OR_RETURN(Execution execution,
+                          ExecutionOf(root_, data_, compute_, checkpoint_seconds_));
     execution.allocation = {.threads = execution.threads_chosen ? compute_.threads : cpus_,
                             .memory_bytes = ThisMachine().memory_bytes};
 

@@ -15,6 +15,7 @@
 #include "sdk/base/files.hpp"
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/statistics/outcome.hpp"
 #include "sdk/statistics/primary_metric.hpp"
 
 namespace uelu::host {
@@ -28,7 +29,7 @@ Settings HostFacts(const Request& request) {
   utsname system{};
   uname(&system);
   return {{Value::Text("uelu", std::string(Version())), Value::Text("machine", system.nodename),
-           Value::Text("device", request.device),
+           Value::Text("processor", ProcessorName()), Value::Text("device", request.device),
            Value::Text("threads", absl::StrCat(request.threads))}};
 }
 
@@ -130,7 +131,8 @@ absl::Status Attempt::CheckStillPlanned() const {
 }
 
 absl::Status Attempt::Launch(const std::optional<RunRecord>& earlier) {
-  const ExperimentSpec& spec = run_.experiment->spec;
+  ExperimentSpec spec = run_.experiment->spec;
+  for (const Value& value : run_.arm->tuned.values) spec.settings.Set(value);
   const Allocation& allocation = execution_.allocation;
   Request request = execution_.request;
   request.settings = spec.settings;
@@ -222,7 +224,9 @@ void Attempt::Tidy() const {
 std::string Attempt::Headline() const {
   const Metric primary = statistics::PrimaryMetric(record_.experiment.schema);
   const std::optional<double> value = record_.result.Final(primary.name);
-  return value ? absl::StrCat(primary.name, " ", *value) : "";
+  const bool unstable = statistics::HealthOf(record_.result, record_.experiment.schema) ==
+                        statistics::Health::kUnstable;
+  return value ? absl::StrCat(primary.name, " ", *value, unstable ? ", but unstable" : "") : "";
 }
 
 }  // namespace uelu::host

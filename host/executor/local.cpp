@@ -6,10 +6,12 @@
 #include <deque>
 #include <map>
 #include <random>
+#include <set>
 
 #include "host/executor/estimate.hpp"
 #include "host/terminal/console.hpp"
 #include "host/terminal/signals.hpp"
+#include "sdk/base/status.hpp"
 
 namespace uelu::host {
 namespace {
@@ -19,8 +21,10 @@ constexpr double kSecondsBetweenRedraws = 0.1;
 // `timeout` and Slurm signal a process twice in quick succession, which is still one request.
 constexpr double kSecondsOfOneSignal = 0.5;
 
+// A good grid reaches rates at which training diverges.
 bool WentWrong(const PlannedRun& run) {
-  return run.status == UELU_RUN_FAILED || run.status == UELU_RUN_DIVERGED;
+  return run.status == UELU_RUN_FAILED ||
+         (run.status == UELU_RUN_DIVERGED && !run.experiment->is_candidate);
 }
 
 class Executor {
@@ -142,7 +146,8 @@ class Executor {
 
   void Announce(const PlannedRun& run, const std::string& good_news) {
     went_wrong_ = went_wrong_ || WentWrong(run);
-    Say(Prefix(run) + (WentWrong(run) ? absl::StrCat(StatusName(run.status), ": ", run.message)
+    const bool has_cause = run.status == UELU_RUN_FAILED || run.status == UELU_RUN_DIVERGED;
+    Say(Prefix(run) + (has_cause ? absl::StrCat(StatusName(run.status), ": ", run.message)
                        : run.status == UELU_RUN_PENDING ? "stopped"
                                                         : good_news));
   }
@@ -188,6 +193,24 @@ void ExecuteLocally(std::vector<PlannedRun>& runs, const Execution& execution) {
   Executor(runs, execution).Run();
 }
 
+absl::Status ExecuteInRounds(
+    const std::function<absl::StatusOr<std::vector<PlannedRun>>()>& register_round,
+    const Execution& execution, std::vector<PlannedRun>& runs) {
+  std::set<std::string> tried;
+  while (true) {
+    UELU_ASSIGN_OR_RETURN(std::vector<PlannedRun> round, register_round());
+    std::erase_if(round, [&](const PlannedRun& run) { return !tried.insert(run.Title()).second; });
+    ExecuteLocally(round, execution);
+    runs.insert(runs.end(), round.begin(), round.end());
+    const bool may_lead_on = std::ranges::any_of(round, [](const PlannedRun& run) {
+      return run.experiment->is_candidate || run.experiment->spec.design.IsSequential();
+    });
+    if (!may_lead_on || StopSignal() != 0 ||
+        (execution.fail_fast && std::ranges::any_of(round, WentWrong)))
+      return absl::OkStatus();
+  }
+}
+
 absl::Status Summarise(const std::vector<PlannedRun>& runs) {
   std::map<std::uint32_t, std::size_t> counts;
   std::string list;
@@ -198,8 +221,10 @@ absl::Status Summarise(const std::vector<PlannedRun>& runs) {
                     run.message.substr(0, run.message.find('\n')));
   }
   std::string summary = absl::StrCat(counts[UELU_RUN_DONE], " of ", runs.size(), " runs done");
-  if (counts[UELU_RUN_DONE] == runs.size()) {
-    Say(summary + ".");
+  if (list.empty() && counts[UELU_RUN_PENDING] == 0) {
+    const std::size_t diverged = counts[UELU_RUN_DIVERGED];
+    Say(absl::StrCat(
+        summary, diverged > 0 ? absl::StrCat(", and ", diverged, " diverged in tuning.") : "."));
     return CheckNotStopped();
   }
   for (const std::uint32_t status : {UELU_RUN_DIVERGED, UELU_RUN_FAILED, UELU_RUN_PENDING}) {

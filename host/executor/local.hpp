@@ -4,6 +4,7 @@
 
 #include <absl/status/status.h>
 
+#include <functional>
 #include <vector>
 
 #include "host/executor/attempt.hpp"
@@ -14,7 +15,14 @@ namespace uelu::host {
 // each with its outcome. A stop signal, or a failure under `fail_fast`, leaves some pending.
 void ExecuteLocally(std::vector<PlannedRun>& runs, const Execution& execution);
 
-// Prints the closing summary. Ok only if every run is done; Cancelled after a stop signal.
+// Does the runs that `register_round` gives, and asks again until it gives no others. A run that
+// fails is not tried twice. Appends each run to `runs` with its outcome.
+absl::Status ExecuteInRounds(
+    const std::function<absl::StatusOr<std::vector<PlannedRun>>()>& register_round,
+    const Execution& execution, std::vector<PlannedRun>& runs);
+
+// Prints the closing summary. Ok only if every run is done, or is a tuning run that diverged;
+// Cancelled after a stop signal.
 absl::Status Summarise(const std::vector<PlannedRun>& runs);
 
 }  // namespace uelu::host

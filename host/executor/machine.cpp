@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <fstream>
 
 #include "host/study/layout.hpp"
 #include "sdk/base/files.hpp"
@@ -76,6 +77,18 @@ Machine WithinCgroups(Machine machine, const std::string& membership, const fs::
       ApplyLimits(group /= part, machine);
   }
   return machine;
+}
+
+const std::string& ProcessorName() {
+  static const std::string name = [] {
+    std::ifstream about("/proc/cpuinfo");
+    for (std::string line; std::getline(about, line);) {
+      if (line.starts_with("model name"))
+        return std::string(absl::StripAsciiWhitespace(line.substr(line.find(':') + 1)));
+    }
+    return std::string();
+  }();
+  return name;
 }
 
 Machine ThisMachine() {

@@ -18,6 +18,9 @@ struct Machine {
 // Within the CPU affinity, the cgroup's limits and CUDA_VISIBLE_DEVICES.
 Machine ThisMachine();
 
+// Such as "AMD EPYC 9R14"; empty where Linux does not say.
+const std::string& ProcessorName();
+
 // Lowers `machine` to the limits of the cgroups, version 1 or 2, that `membership` lists in the
 // form of /proc/self/cgroup, and of their ancestors under `mount`.
 Machine WithinCgroups(Machine machine, const std::string& membership,

@@ -29,7 +29,6 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-constexpr std::string_view kReportJob = "uelu-report";
 constexpr std::int64_t kDefaultArraySize = 1000;
 constexpr std::int64_t kWarningSeconds = 120;
 // Slurm may warn a minute early. With a shorter limit a task could be requeued for ever.
@@ -201,7 +200,7 @@ absl::StatusOr<std::string> Submit(const SlurmJob& job, const Words& more_option
   return id;
 }
 
-bool IsReport(const SlurmJob& job) {
+bool IsFollowUp(const SlurmJob& job) {
   return std::ranges::none_of(job.options, [](const auto& o) { return o.starts_with("--array="); });
 }
 
@@ -236,20 +235,22 @@ absl::StatusOr<std::vector<SlurmJob>> MakeSlurmJobs(const std::vector<PlannedRun
   for (const std::vector<const PlannedRun*>& array : arrays) {
     jobs.push_back(ArrayJob(array, execution, slurm, limit >= kShortestWarnedLimit));
   }
-  if (!slurm.report.empty()) {
-    const std::string name(kReportJob);
+  if (!slurm.report.empty() || !slurm.next_round.empty()) {
+    const std::string name = slurm.next_round.empty() ? "uelu-report" : "uelu-next-round";
     Words options = CommonOptions(name, execution, slurm);
     options.push_back(LogOption(execution.root, "%j.log"));
     options.insert(options.end(), slurm.options.begin(), slurm.options.end());
-    jobs.push_back(
-        {name, options, absl::StrCat("#!/bin/sh\nexec ", ShellLine(slurm.report), "\n")});
+    std::string script = "#!/bin/sh\n";
+    if (!slurm.next_round.empty()) absl::StrAppend(&script, ShellLine(slurm.next_round), "\n");
+    if (!slurm.report.empty()) absl::StrAppend(&script, "exec ", ShellLine(slurm.report), "\n");
+    jobs.push_back({name, options, script});
   }
   return jobs;
 }
 
 void PrintSlurmJobs(const std::vector<SlurmJob>& jobs) {
   for (const SlurmJob& job : jobs) {
-    const bool waits = IsReport(job) && jobs.size() > 1;
+    const bool waits = IsFollowUp(job) && jobs.size() > 1;
     Print(absl::StrCat("sbatch ", ShellLine(job.options),
                        waits ? " --dependency=afterany:ARRAY_IDS" : "", " <<'END_OF_SCRIPT'\n",
                        job.script, "END_OF_SCRIPT\n\n"));
@@ -261,7 +262,8 @@ absl::Status SubmitSlurmJobs(const std::vector<SlurmJob>& jobs, const std::files
   for (const SlurmJob& job : jobs) {
     Words more;
     // afterany, since an afterok job would wait for ever behind a run that failed.
-    if (IsReport(job) && !ids.empty()) more = {"--dependency=afterany:" + absl::StrJoin(ids, ":")};
+    if (IsFollowUp(job) && !ids.empty())
+      more = {"--dependency=afterany:" + absl::StrJoin(ids, ":")};
     UELU_ASSIGN_OR_RETURN(const std::string id, Submit(job, more, root));
     Print(absl::StrCat(id, " ", job.name, "\n"));
     ids.push_back(id);

@@ -1,4 +1,5 @@
-// Handing a study's runs to Slurm: job arrays of `uelu-host task`, and then a job that reports.
+// Handing a study's runs to Slurm: job arrays of `uelu-host task`, and then a job that
+// submits the next round, if there is one, and reports.
 #ifndef UELU_HOST_EXECUTOR_SLURM_HPP_
 #define UELU_HOST_EXECUTOR_SLURM_HPP_
 
@@ -18,17 +19,18 @@ struct SlurmJob {
 };
 
 struct SlurmOptions {
-  Settings settings;                 // see SlurmSettings
-  std::vector<std::string> options;  // the user's own, which come last and so win
-  std::vector<std::string> report;   // the command; empty for no report
+  Settings settings;                      // see SlurmSettings
+  std::vector<std::string> options;       // the user's own, which come last and so win
+  std::vector<std::string> report;        // the command; empty for no report
+  std::vector<std::string> next_round{};  // likewise
 };
 
 // What one task may use; 0 if the settings do not say.
 std::int64_t SlurmMemoryBytes(const Settings& settings);
 
-// The arrays for the runs that are neither finished nor in the queue, and last the report's job.
-// The user's text is only ever an argument of sbatch or a quoted word, never part of an #SBATCH
-// line.
+// The arrays for the runs that are neither finished nor in the queue, and last the job that follows
+// them. The user's text is only ever an argument of sbatch or a quoted word, never part of an
+// #SBATCH line.
 absl::StatusOr<std::vector<SlurmJob>> MakeSlurmJobs(const std::vector<PlannedRun>& runs,
                                                     const Execution& execution,
                                                     const SlurmOptions& slurm);

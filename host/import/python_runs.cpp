@@ -81,7 +81,8 @@ class RowReader {
 
   // A column that the schema lacks is carried through if it holds numbers, and not notes.
   bool IsMeasurement(const std::string& column) const {
-    if (column == "activation" || column == "seed" || column == "status" || column == "data_note")
+    if (column == "activation" || column == "seed" || column == "status" || column == "data_note" ||
+        column == "unstable")
       return false;
     return std::ranges::all_of(sheet_.rows, [&](const SheetRow& row) {
       return Text(row, column).empty() || Number(row, column).ok();

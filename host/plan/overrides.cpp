@@ -111,18 +111,21 @@ bool AnExperimentHas(const Protocol& protocol, const Catalog& catalog, const std
 
 absl::StatusOr<std::vector<Override>> ReadOverrides(
     const std::vector<std::string>& texts, const Protocol& protocol,
-    const std::vector<ResolvedActivation>& activations, const Catalog& catalog) {
+    const std::vector<ResolvedActivation>& activations, const Catalog& catalog,
+    const std::string& option) {
   const Owners owners{protocol, activations, catalog};
   std::vector<Override> overrides;
   for (const std::string& text : texts) {
     const std::size_t equals = text.find('=');
     const std::string key(absl::StripAsciiWhitespace(text.substr(0, equals)));
     if (equals == std::string::npos || key.empty()) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("--set takes KEY=VALUE, as in `--set mixer.epochs=1`, not \"", text, "\""));
+      return absl::InvalidArgumentError(absl::StrCat(
+          option, " takes KEY=VALUE, as in `", option,
+          option == "--set" ? " mixer.epochs=1" : " lr=1e-3,2e-3", "`, not \"", text, "\""));
     }
     const std::size_t dot = key.rfind('.');
-    const Node node = Node::Typed(key.substr(dot + 1), text.substr(equals + 1), "--set " + key);
+    const Node node =
+        Node::Typed(key.substr(dot + 1), text.substr(equals + 1), absl::StrCat(option, " ", key));
     if (dot == std::string::npos) {
       std::ranges::move(owners.AddressBare(node), std::back_inserter(overrides));
       continue;

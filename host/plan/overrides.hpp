@@ -31,7 +31,8 @@ struct Override {
 // In the order to apply them: those that name an experiment come last, and so win.
 absl::StatusOr<std::vector<Override>> ReadOverrides(
     const std::vector<std::string>& texts, const Protocol& protocol,
-    const std::vector<ResolvedActivation>& activations, const Catalog& catalog);
+    const std::vector<ResolvedActivation>& activations, const Catalog& catalog,
+    const std::string& option = "--set");
 
 // A protocol that names no reporter uses the shipped ones, or a user's that replaces one of them.
 bool UsesReporter(const Protocol& protocol, const Listed<ReporterPlugin>& reporter);

@@ -10,10 +10,11 @@
 
 #include "host/plan/arms.hpp"
 #include "host/plan/baseline.hpp"
+#include "host/plan/experiments.hpp"
 #include "host/plan/overrides.hpp"
+#include "host/plan/seeds.hpp"
 #include "host/protocol/setting_value.hpp"
 #include "host/study/names.hpp"
-#include "host/study/setting_text.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
@@ -28,12 +29,6 @@ struct SelectedActivation {
   std::string arm{};
 };
 
-absl::Status TooManyRuns() {
-  return absl::InvalidArgumentError(
-      absl::StrCat("the study has more runs than the limit of ", kMostRuns,
-                   "; select fewer with --experiments, --activations or --seeds"));
-}
-
 class Planner {
  public:
   Planner(const Protocol& protocol, const Catalog& catalog)
@@ -41,8 +36,15 @@ class Planner {
         catalog_(catalog),
         activations_(ResolveActivations(protocol, catalog)) {}
 
-  absl::Status Accept(const std::vector<std::string>& overrides) {
+  absl::Status Accept(const std::vector<std::string>& overrides,
+                      const std::vector<std::string>& tune = {}) {
     UELU_ASSIGN_OR_RETURN(overrides_, ReadOverrides(overrides, protocol_, activations_, catalog_));
+    UELU_ASSIGN_OR_RETURN(tune_, ReadOverrides(tune, protocol_, activations_, catalog_, "--tune"));
+    for (const Override& item : tune_) {
+      if (item.activation == nullptr && item.reporter == nullptr && !item.slurm) continue;
+      return item.node.Error(
+          "is not an experiment's setting, and every activation must have the same candidates");
+    }
     return absl::OkStatus();
   }
 
@@ -58,13 +60,18 @@ class Planner {
       const bool selected = selected_experiments_.contains(&entry);
       if (selected) UELU_RETURN_IF_ERROR(At(entry.plugin_place, plugin.status()));
       if (!plugin.ok()) continue;
-      UELU_ASSIGN_OR_RETURN(PlannedExperiment experiment, Resolve(entry, **plugin));
-      if (with_arms) UELU_RETURN_IF_ERROR(AddArms(entry, plan.seeds.size(), experiment));
-      if (selected) plan.experiments.push_back(std::move(experiment));
-      if (plan.CountRuns() > kMostRuns) return TooManyRuns();
+      UELU_ASSIGN_OR_RETURN(std::vector<PlannedExperiment> experiments,
+                            ExperimentsOf(entry, **plugin,
+                                          {Reaching(overrides_, entry, (*plugin)->plugin),
+                                           Reaching(tune_, entry, (*plugin)->plugin)}));
+      PlannedExperiment shared;
+      if (with_arms) UELU_RETURN_IF_ERROR(AddArms(entry, plan.seeds.size(), shared));
+      if (selected) UELU_RETURN_IF_ERROR(AddSelected(entry, std::move(experiments), shared, plan));
     }
+    UELU_RETURN_IF_ERROR(CheckSelectedExperimentsExist(plan));
     UELU_RETURN_IF_ERROR(CheckSelectedArmsExist(plan));
     for (const Override& item : overrides_) UELU_RETURN_IF_ERROR(ApplyGlobalOverride(item, plan));
+    for (const Override& item : tune_) UELU_RETURN_IF_ERROR(ApplyGlobalOverride(item, plan));
     UELU_ASSIGN_OR_RETURN(plan.reporters, Reporters());
     return plan;
   }
@@ -107,14 +114,25 @@ class Planner {
   }
 
  private:
+  absl::Status NoSuchExperiment(const std::string& name) const {
+    return At("--experiments", FindExperiment(protocol_, name).status());
+  }
+
   absl::Status SelectExperiments(const std::vector<std::string>& names) {
     for (const std::string& name : names) {
-      const auto entry = FindExperiment(protocol_, name);
-      UELU_RETURN_IF_ERROR(At("--experiments", entry.status()));
-      selected_experiments_.insert(*entry);
+      const ExperimentEntry* named = FindExperiment(protocol_, name).value_or(nullptr);
+      bool found = false;
+      for (const ExperimentEntry& entry : protocol_.experiments) {
+        if (named != nullptr ? named != &entry
+                             : !absl::StartsWithIgnoreCase(name, entry.name + "_"))
+          continue;
+        selected_experiments_[&entry].push_back(named != nullptr ? "" : name);
+        found = true;
+      }
+      if (!found) return NoSuchExperiment(name);
     }
     for (const ExperimentEntry& entry : protocol_.experiments) {
-      if (names.empty() && entry.by_default) selected_experiments_.insert(&entry);
+      if (names.empty() && entry.by_default) selected_experiments_[&entry] = {""};
     }
     if (!selected_experiments_.empty()) return absl::OkStatus();
     return absl::InvalidArgumentError(
@@ -152,42 +170,57 @@ class Planner {
                      "[activations.NAME] table, or give --activations"));
   }
 
-  absl::StatusOr<PlannedExperiment> Resolve(const ExperimentEntry& entry,
-                                            const Listed<ExperimentPlugin>& listed) const {
-    const ExperimentPlugin& plugin = listed.plugin;
-    PlannedExperiment experiment{.spec = {.name = entry.name,
-                                          .label = entry.label.empty() ? entry.name : entry.label,
-                                          .aliases = entry.aliases,
-                                          .order = &entry - protocol_.experiments.data(),
-                                          .plugin = plugin.name,
-                                          .version = plugin.version,
-                                          .settings = Settings::Defaults(plugin.settings),
-                                          .schema = plugin.schema},
-                                 .library = listed.origin.file,
-                                 .declared = plugin.settings,
-                                 .can_evaluate = plugin.can_evaluate};
-    for (const Setting& setting : plugin.settings) {
-      if ((setting.flags & UELU_SETTING_NOT_IDENTITY) != 0) {
-        experiment.spec.not_identity.push_back(setting.name());
+  // The overrides that are for this entry's own settings.
+  std::vector<Node> Reaching(const std::vector<Override>& overrides, const ExperimentEntry& entry,
+                             const ExperimentPlugin& plugin) const {
+    std::vector<Node> nodes;
+    for (const Override& item : overrides) {
+      if (item.IsBare() ? selected_experiments_.contains(&entry) &&
+                              FindSetting(plugin.settings, item.node.key) != nullptr
+                        : item.experiment == &entry && item.activation == nullptr) {
+        nodes.push_back(item.node);
       }
     }
-    for (const Node& node : entry.settings) {
-      UELU_ASSIGN_OR_RETURN(const Value value, ReadSetting(plugin.settings, plugin.name, node));
-      experiment.spec.settings.Set(value);
+    return nodes;
+  }
+
+  // `shared` has the arms and the arguments that all of the entry's experiments get.
+  absl::Status AddSelected(const ExperimentEntry& entry, std::vector<PlannedExperiment> experiments,
+                           const PlannedExperiment& shared, Plan& plan) const {
+    const std::vector<std::string>& wanted = selected_experiments_.at(&entry);
+    for (PlannedExperiment& experiment : experiments) {
+      const std::string& name = experiment.spec.name;
+      if (!AmongNames("", wanted) && !AmongNames(name, wanted)) continue;
+      const auto is_namesake = [&](const PlannedExperiment& other) {
+        return SameName(other.spec.name, name);
+      };
+      if (std::ranges::any_of(plan.experiments, is_namesake) ||
+          FindExperiment(protocol_, name).value_or(&entry) != &entry) {
+        return absl::InvalidArgumentError(
+            absl::StrCat(entry.place, " has a sweep that makes a second experiment named \"", name,
+                         "\"; rename one"));
+      }
+      if (shared.arms.size() * experiment.candidates.size() > kMostRuns) return TooManyRuns();
+      experiment.spec.order = &entry - protocol_.experiments.data();
+      experiment.arms = shared.arms;
+      for (PlannedExperiment& candidate : experiment.candidates) candidate.arms = shared.arms;
+      std::ranges::copy(shared.arguments, std::back_inserter(experiment.arguments));
+      plan.experiments.push_back(std::move(experiment));
+      if (plan.CountMostRuns() > kMostRuns) return TooManyRuns();
     }
-    for (const Override& item : overrides_) {
-      const bool reaches = item.IsBare()
-                               ? selected_experiments_.contains(&entry) &&
-                                     FindSetting(plugin.settings, item.node.key) != nullptr
-                               : item.experiment == &entry && item.activation == nullptr;
-      if (!reaches) continue;
-      UELU_ASSIGN_OR_RETURN(const Value value,
-                            ReadSetting(plugin.settings, plugin.name, item.node));
-      experiment.spec.settings.Set(value);
-      experiment.overrides.push_back(
-          absl::StrCat(entry.name, ".", value.name, "=", FormatValue(value)));
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckSelectedExperimentsExist(const Plan& plan) const {
+    std::vector<std::string> names = {""};
+    for (const PlannedExperiment& experiment : plan.experiments)
+      names.push_back(experiment.spec.name);
+    for (const auto& [entry, wanted] : selected_experiments_) {
+      for (const std::string& name : wanted) {
+        if (!AmongNames(name, names)) return NoSuchExperiment(name);
+      }
     }
-    return experiment;
+    return absl::OkStatus();
   }
 
   absl::Status AddArms(const ExperimentEntry& entry, std::size_t seeds,
@@ -203,8 +236,10 @@ class Planner {
         continue;
       }
       changes[item.activation].push_back(item.node);
-      experiment.overrides.push_back(absl::StrCat(entry.name, ".", item.activation->activation.name,
-                                                  ".", item.node.key, "=", item.node.text));
+      experiment.arguments.insert(
+          experiment.arguments.end(),
+          {"--set", absl::StrCat(entry.name, ".", item.activation->activation.name, ".",
+                                 item.node.key, "=", item.node.text)});
     }
     std::map<const ResolvedActivation*, std::vector<std::string>> wanted;
     for (const SelectedActivation& selected : selected_activations_) {
@@ -283,11 +318,26 @@ class Planner {
   const Catalog& catalog_;
   std::vector<ResolvedActivation> activations_;
   std::vector<Override> overrides_;
-  std::set<const ExperimentEntry*> selected_experiments_;
+  std::vector<Override> tune_;
+  // For each entry, the names of the experiments of its sweep that are wanted; "" for all.
+  std::map<const ExperimentEntry*, std::vector<std::string>> selected_experiments_;
   std::vector<SelectedActivation> selected_activations_;
 };
 
 }  // namespace
+
+absl::Status TooManyRuns() {
+  return absl::InvalidArgumentError(
+      absl::StrCat("the study has more runs than the limit of ", kMostRuns,
+                   "; select fewer with --experiments, --activations or --seeds"));
+}
+
+// Those are the settings that tuning has added to the ones that are not identity.
+bool PlannedExperiment::Tunes(const std::string& setting) const {
+  return !candidates.empty() &&
+         std::ranges::count(spec.not_identity, setting) >
+             std::ranges::count(candidates.front().spec.not_identity, setting);
+}
 
 std::size_t Plan::CountRuns() const {
   std::size_t arms = 0;
@@ -295,12 +345,25 @@ std::size_t Plan::CountRuns() const {
   return arms * seeds.size();
 }
 
+std::size_t Plan::CountMostRuns() const {
+  std::size_t runs = 0;
+  for (const PlannedExperiment& experiment : experiments) {
+    const Design& design = experiment.spec.design;
+    runs += experiment.arms.size() *
+            (std::max(seeds.size(), design.seeds.size()) +
+             experiment.candidates.size() * std::max<std::size_t>(design.tune_seeds.size(), 1));
+  }
+  return runs;
+}
+
 absl::StatusOr<Plan> MakePlan(const Protocol& protocol, const Catalog& catalog,
-                              const Selection& selection,
-                              const std::vector<std::string>& overrides) {
+                              const Selection& selection, const std::vector<std::string>& overrides,
+                              const DesignOptions& design) {
   Planner planner(protocol, catalog);
-  UELU_RETURN_IF_ERROR(planner.Accept(overrides));
-  return planner.Make(selection, true);
+  UELU_RETURN_IF_ERROR(planner.Accept(overrides, design.tune));
+  UELU_ASSIGN_OR_RETURN(Plan plan, planner.Make(selection, true));
+  UELU_RETURN_IF_ERROR(AssignSeeds(protocol, design, plan));
+  return plan;
 }
 
 absl::StatusOr<Plan> MakePlanWithoutArms(const Protocol& protocol, const Catalog& catalog,

@@ -18,34 +18,53 @@
 
 namespace uelu::host {
 
-inline constexpr std::size_t kMostRuns = 100'000;
-
 struct PlannedExperiment {
   ExperimentSpec spec;  // without its dataset until it has been prepared
   std::vector<ArmSpec> arms{};
   std::filesystem::path library{};
   std::vector<Setting> declared{};
   bool can_evaluate = false;
-  // The values of --set that reach it, in a form that needs no other experiment to be selected.
-  std::vector<std::string> overrides{};
+  // The --set and --tune that reach it, in a form that needs no other experiment to be selected.
+  std::vector<std::string> arguments{};
+  // Its tuning runs: the same arms, with other settings and on the tuning seeds.
+  std::vector<PlannedExperiment> candidates{};
+  bool is_candidate = false;
+
+  // Whether each arm has its own value of the setting: one that is tuned, or follows one that is.
+  bool Tunes(const std::string& setting) const;
 };
 
-// Each experiment runs each of its arms with each seed.
+// Each experiment runs each of its arms with each seed: after tuning them, if it is tuned, and then
+// with more seeds, if it is sequential.
 struct Plan {
   std::vector<PlannedExperiment> experiments;
   std::vector<std::int64_t> seeds;
   std::vector<ReporterChoice> reporters;
   Settings slurm;
   std::vector<std::string> overrides;  // the values of --set for reporters and Slurm
+  // Its seeds were chosen together with those in the folder, and before any report.
+  bool is_part = false;
 
+  // With `seeds` alone, and no tuning.
   std::size_t CountRuns() const;
+  // With tuning, and every seed that a sequential test could ask for.
+  std::size_t CountMostRuns() const;
 };
+
+// --tune, --max-seeds and --margin, as they were typed.
+struct DesignOptions {
+  std::vector<std::string> tune{};
+  std::string max_seeds{};
+  std::string margin{};
+};
+
+absl::Status TooManyRuns();
 
 // Checks all that can be checked without calling a plugin, in entries that are not selected too.
 // An entry whose plugin is missing is an error only if it is selected.
 absl::StatusOr<Plan> MakePlan(const Protocol& protocol, const Catalog& catalog,
-                              const Selection& selection,
-                              const std::vector<std::string>& overrides);
+                              const Selection& selection, const std::vector<std::string>& overrides,
+                              const DesignOptions& design = {});
 
 // The same with no arms, for commands that train nothing.
 absl::StatusOr<Plan> MakePlanWithoutArms(const Protocol& protocol, const Catalog& catalog,

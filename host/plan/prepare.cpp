@@ -2,12 +2,29 @@
 
 #include <absl/strings/str_cat.h>
 
+#include <algorithm>
+
 #include "host/worker/worker.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::host {
 
-absl::Status Prepare(Request request, PlannedExperiment& experiment) {
+namespace {
+
+void KeepMetricsThatExist(const Dataset& dataset, Schema& schema) {
+  const auto needs_test_split = [](const Metric& metric) {
+    return metric.Is(UELU_METRIC_NEEDS_TEST_SPLIT);
+  };
+  if ((dataset.flags & UELU_DATASET_HAS_TEST_SPLIT) == 0)
+    std::erase_if(schema.final_metrics, needs_test_split);
+  bool decided = false;
+  for (Metric& metric : schema.final_metrics) {
+    if (decided) metric.flags &= ~UELU_METRIC_PRIMARY;
+    decided = decided || (metric.Is(UELU_METRIC_PRIMARY) && needs_test_split(metric));
+  }
+}
+
+absl::Status PrepareOne(Request request, PlannedExperiment& experiment) {
   ExperimentSpec& spec = experiment.spec;
   request.settings = spec.settings;
   UELU_ASSIGN_OR_RETURN(
@@ -27,6 +44,31 @@ absl::Status Prepare(Request request, PlannedExperiment& experiment) {
   }
   spec.dataset = reply.dataset;
   spec.dry_run = request.dry_run;
+  KeepMetricsThatExist(spec.dataset, spec.schema);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status Prepare(const Request& request, PlannedExperiment& experiment) {
+  if (experiment.candidates.empty()) return PrepareOne(request, experiment);
+
+  // No run has the experiment's own values of the tuned settings, so they need not be valid.
+  const ExperimentSpec& first = experiment.candidates.front().spec;
+  for (PlannedExperiment& candidate : experiment.candidates) {
+    UELU_RETURN_IF_ERROR(PrepareOne(request, candidate));
+    if (candidate.spec.dataset.fingerprint == first.dataset.fingerprint) continue;
+    return absl::InvalidArgumentError(absl::StrCat(
+        candidate.spec.name, " and ", first.name,
+        " have different data, so their scores cannot be compared; sweep that setting instead"));
+  }
+  ExperimentSpec& spec = experiment.spec;
+  for (const Value& value : first.settings.values) {
+    if (!experiment.Tunes(value.name)) spec.settings.Set(value);
+  }
+  spec.dataset = first.dataset;
+  spec.dry_run = first.dry_run;
+  spec.schema = first.schema;
   return absl::OkStatus();
 }
 

@@ -10,9 +10,9 @@
 
 namespace uelu::host {
 
-// Fills in the experiment's dataset and the settings that it replaces. `request` lacks only the
-// settings.
-absl::Status Prepare(Request request, PlannedExperiment& experiment);
+// Fills in the dataset, the settings that the plugin replaces and the metrics that exist, for the
+// experiment and each of its candidates. `request` lacks only the settings.
+absl::Status Prepare(const Request& request, PlannedExperiment& experiment);
 
 }  // namespace uelu::host
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <map>
+#include <utility>
 
 #include "sdk/base/numbers.hpp"
 
@@ -42,6 +44,24 @@ std::string Describe(const Node& node) {
 const Node* Node::Find(std::string_view child) const {
   const auto found = std::ranges::find(children, child, &Node::key);
   return found == children.end() ? nullptr : &*found;
+}
+
+void Node::Merge(Node over) {
+  if (over.kind != Kind::kTable || kind != Kind::kTable) {
+    if (over.kind == Kind::kList && over.replaced.empty())
+      over.replaced = kind == Kind::kList ? replaced : std::vector{*this};
+    *this = std::move(over);
+    return;
+  }
+  std::map<std::string, std::size_t> indices;
+  for (const Node& child : children) indices.emplace(child.key, indices.size());
+  for (Node& child : over.children) {
+    if (const auto old = indices.find(child.key); old != indices.end()) {
+      children[old->second].Merge(std::move(child));
+    } else {
+      children.push_back(std::move(child));
+    }
+  }
 }
 
 absl::Status Node::Error(std::string_view complaint) const {

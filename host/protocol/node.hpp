@@ -24,6 +24,7 @@ struct Node {
   double number = 0;
   std::string text{};
   std::vector<Node> children{};  // in the file's order
+  std::vector<Node> replaced{};  // of a list: the single value that it was merged over, if any
 
   static Node Typed(std::string key, std::string text, std::string place) {
     return {.kind = Kind::kTyped,
@@ -34,6 +35,9 @@ struct Node {
 
   // Null if there is none.
   const Node* Find(std::string_view child) const;
+
+  // Lays `over` on this one: tables merge, and all else replaces.
+  void Merge(Node over);
 
   // InvalidArgument: the place, a space, and `complaint`.
   absl::Status Error(std::string_view complaint) const;

@@ -3,9 +3,11 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 
+#include "host/protocol/inheritance.hpp"
 #include "host/protocol/setting_value.hpp"
 #include "host/protocol/table_reader.hpp"
 #include "host/protocol/toml_file.hpp"
@@ -13,6 +15,7 @@
 #include "host/study/layout.hpp"
 #include "host/study/names.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/statistics/boundaries.hpp"
 
 namespace uelu::host {
 namespace {
@@ -56,7 +59,25 @@ Entry ReadEntry(const Node& node, TableReader& table) {
 
 absl::StatusOr<ExperimentEntry> ReadExperiment(const Node& node) {
   TableReader table(node);
-  ExperimentEntry entry{ReadEntry(node, table), table.Entries("activations")};
+  table.Find("extends");
+  ExperimentEntry entry{ReadEntry(node, table), table.Entries("activations"), table.Items("ladder"),
+                        table.Entries("tune")};
+  if (const std::optional<Value> margin = table.Read(MarginSetting()))
+    entry.margin = margin->number;
+  if (const Node* ladder = node.Find("ladder")) {
+    const auto is_rung = [](const Node& rung) {
+      return rung.kind == Node::Kind::kTable && !rung.children.empty();
+    };
+    if (ladder->kind != Node::Kind::kList || entry.ladder.empty() ||
+        !std::ranges::all_of(entry.ladder, is_rung)) {
+      table.Check(
+          ladder->Error("must be a list of tables, as in [{ n_embd = 64, n_head = 2 }, { n_embd = "
+                        "128, n_head = 4 }]"));
+    }
+  }
+  if (const Node* tune = node.Find("tune"); tune != nullptr && entry.tune.empty()) {
+    table.Check(tune->Error("has no candidates; write it as in tune.lr = [1e-3, 2e-3, 4e-3]"));
+  }
   table.Check(At(node.place, CheckExperimentName(node.key)));
   for (const Node& activation : entry.activations) {
     if (activation.kind != Node::Kind::kTable) {
@@ -119,6 +140,12 @@ absl::Status ReadSlurm(const Node& node, Protocol& protocol) {
 
 }  // namespace
 
+Setting MaxSeedsSetting() {
+  return Setting::Integer("max_seeds", 0, "").AtLeast(1).AtMost(statistics::kMostSequentialSeeds);
+}
+
+Setting MarginSetting() { return Setting::Number("margin", 0, "").Above(0); }
+
 std::vector<Setting> SlurmSettings() {
   return {
       Setting::Text("partition", "", "Empty for the cluster's default"),
@@ -135,6 +162,8 @@ absl::StatusOr<Protocol> ReadProtocol(const std::filesystem::path& file) {
   TableReader table(root);
   table.Find("extends");
   const Node* seeds = table.Find("seeds");
+  const Node* tune_seeds = table.Find("tune_seeds");
+  if (table.Read(MaxSeedsSetting())) protocol.max_seeds = *root.Find("max_seeds");
   protocol.output_root = table.TextOr("output_root", protocol.output_root);
   for (const Node& folder : table.Texts("plugin_dirs")) {
     protocol.plugin_dirs.push_back(folder.AsPath());
@@ -154,7 +183,12 @@ absl::StatusOr<Protocol> ReadProtocol(const std::filesystem::path& file) {
   if (seeds != nullptr) {
     UELU_ASSIGN_OR_RETURN(protocol.seeds, ReadSeeds(*seeds));
   }
-  UELU_ASSIGN_OR_RETURN(protocol.experiments, ReadEach(experiments, ReadExperiment));
+  if (tune_seeds != nullptr) {
+    UELU_ASSIGN_OR_RETURN(protocol.tune_seeds, ReadSeeds(*tune_seeds));
+    protocol.tune_seeds_place = tune_seeds->place;
+  }
+  UELU_ASSIGN_OR_RETURN(const std::vector<Node> inherited, WithInherited(experiments));
+  UELU_ASSIGN_OR_RETURN(protocol.experiments, ReadEach(inherited, ReadExperiment));
   UELU_ASSIGN_OR_RETURN(protocol.activations, ReadEach(activations, ReadActivation));
   UELU_ASSIGN_OR_RETURN(protocol.reporters, ReadEach(reporters, ReadReporter));
   if (slurm != nullptr) UELU_RETURN_IF_ERROR(ReadSlurm(*slurm, protocol));

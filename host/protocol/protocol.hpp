@@ -32,6 +32,9 @@ struct Entry {
 
 struct ExperimentEntry : Entry {
   std::vector<Node> activations{};  // a table of settings for each
+  std::vector<Node> ladder{};       // a table of settings for each rung
+  std::vector<Node> tune{};         // a list of candidates for each setting
+  double margin = 0;                // 0 for none
 };
 
 struct ActivationEntry : Entry {
@@ -41,6 +44,9 @@ struct ActivationEntry : Entry {
 struct Protocol {
   std::filesystem::path file;
   std::vector<std::int64_t> seeds = {1, 2, 3, 4, 5};
+  std::vector<std::int64_t> tune_seeds = {101};
+  std::string tune_seeds_place{};  // empty if the protocol gives none
+  std::optional<Node> max_seeds{};
   std::string output_root = "study_outputs";
   std::vector<std::filesystem::path> plugin_dirs{};
   double checkpoint_seconds = 60;
@@ -50,6 +56,10 @@ struct Protocol {
   Settings slurm{};                // every one of SlurmSettings
   std::vector<std::string> sbatch_options{};
 };
+
+// These have options on the command line too.
+Setting MaxSeedsSetting();
+Setting MarginSetting();
 
 // The keys of [slurm], but for the list `options`.
 std::vector<Setting> SlurmSettings();

@@ -155,22 +155,6 @@ absl::StatusOr<Node> Parse(const fs::path& file) {
   }
 }
 
-void Merge(Node over, Node& base) {
-  if (over.kind != Kind::kTable || base.kind != Kind::kTable) {
-    base = std::move(over);
-    return;
-  }
-  std::map<std::string, std::size_t> indices;
-  for (const Node& child : base.children) indices.emplace(child.key, indices.size());
-  for (Node& child : over.children) {
-    if (const auto old = indices.find(child.key); old != indices.end()) {
-      Merge(std::move(child), base.children[old->second]);
-    } else {
-      base.children.push_back(std::move(child));
-    }
-  }
-}
-
 // An activation that turns from a plugin into a formula, or back, is another one. It keeps only
 // its place in the order, and whether it runs by default.
 void ForgetRedefinedActivations(const Node& over, Node& base) {
@@ -215,7 +199,7 @@ absl::StatusOr<Node> ReadChain(std::vector<std::string> chain) {
   }
   UELU_ASSIGN_OR_RETURN(Node merged, ReadChain(std::move(chain)));
   ForgetRedefinedActivations(root, merged);
-  Merge(std::move(root), merged);
+  merged.Merge(std::move(root));
   return merged;
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <condition_variable>
+#include <fstream>
 #include <mutex>
 #include <thread>
 
@@ -15,6 +16,7 @@
 #include "host/report/select.hpp"
 #include "host/store/lock.hpp"
 #include "host/store/results.hpp"
+#include "host/store/scan.hpp"
 #include "host/study/layout.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/files.hpp"
@@ -107,6 +109,15 @@ std::jthread KeepFresh(const Lock& lock) {
   });
 }
 
+// So that `run` can tell when seeds are added in the light of the results. A report that was sent
+// elsewhere leaves the study's folder as it is.
+void MarkReported(const ReportJob& job) {
+  if (!job.output_dir.empty()) return;
+  for (const std::string& name : ExperimentsIn(job.study_dir)) {
+    const std::ofstream mark(ReportedFile(job.study_dir / name), std::ios::app);
+  }
+}
+
 // A reporter that fails does not stop the others, unless they would fail in the same way.
 absl::Status CallAll(const std::vector<ChosenReporter>& reporters, const ReportJob& job,
                      const fs::path& folder) {
@@ -146,6 +157,7 @@ absl::Status Report(const ReportJob& job, const Catalog& catalog) {
   UELU_RETURN_IF_ERROR(MakeFolder(folder));
   UELU_ASSIGN_OR_RETURN(const std::unique_ptr<Lock> lock, Lock::Await(folder, kReportLock));
   const std::jthread refresher = KeepFresh(*lock);
+  MarkReported(job);
   UELU_RETURN_IF_ERROR(CallAll(reporters, job, folder));
   Say("The report is in " + folder.string());
   return absl::OkStatus();

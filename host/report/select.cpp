@@ -48,14 +48,14 @@ std::set<std::int64_t> Seeds(const Experiments& experiments) {
 
 // The names that were typed, or all of them if none was.
 absl::StatusOr<Names> Resolve(const std::vector<std::string>& typed, const Names& names,
-                              const std::map<std::string, std::string>& aliases,
+                              const std::multimap<std::string, std::string>& aliases,
                               std::string_view kind) {
   if (typed.empty()) return names;
-  std::map<std::string, std::string> meanings;
+  std::map<std::string, Names> meanings;
   for (const auto& [alias, name] : aliases) {
-    if (names.contains(name)) meanings[absl::AsciiStrToLower(alias)] = name;
+    if (names.contains(name)) meanings[absl::AsciiStrToLower(alias)].insert(name);
   }
-  for (const std::string& name : names) meanings[absl::AsciiStrToLower(name)] = name;
+  for (const std::string& name : names) meanings[absl::AsciiStrToLower(name)] = {name};
 
   Names chosen;
   for (const std::string& word : typed) {
@@ -67,7 +67,7 @@ absl::StatusOr<Names> Resolve(const std::vector<std::string>& typed, const Names
       return absl::NotFoundError(absl::StrCat("--", kind, "s: the results have no ", kind, " \"",
                                               word, "\"", Suggestion(word, valid)));
     }
-    chosen.insert(meaning->second);
+    chosen.insert(meaning->second.begin(), meaning->second.end());
   }
   return chosen;
 }
@@ -110,7 +110,10 @@ absl::StatusOr<Experiments> SelectResults(StudyResults study, const Selection& s
 
   UELU_RETURN_IF_ERROR(KeepSeeds(selection.seeds, experiments));
   std::erase_if(experiments, [](const ExperimentResults& experiment) {
-    return std::ranges::all_of(experiment.arms, [](const Arm& arm) { return arm.runs.empty(); });
+    const auto has_no_runs = [&](const Arm& arm) {
+      return arm.runs.empty() && experiment.candidates.empty();
+    };
+    return std::ranges::all_of(experiment.arms, has_no_runs);
   });
   if (experiments.empty()) return absl::NotFoundError("there are no runs to report");
   return std::move(experiments);

@@ -4,8 +4,10 @@
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
+#include <array>
 
 #include "host/study/setting_text.hpp"
+#include "sdk/base/numbers.hpp"
 #include "sdk/formula/identity.hpp"
 #include "sdk/formula/parameters.hpp"
 
@@ -59,6 +61,10 @@ std::string Difference(const ExperimentSpec& recorded, const ExperimentSpec& wan
     return wanted.dry_run ? "this is a dry run, but they were not"
                           : "they were a dry run, but this is not";
   }
+  if (wanted.design.tuned != recorded.design.tuned) {
+    return Changed("the list of tuned settings", absl::StrJoin(wanted.design.tuned, ", "),
+                   absl::StrJoin(recorded.design.tuned, ", "));
+  }
   std::string settings =
       Difference(recorded.settings, wanted.settings, declared, wanted.not_identity);
   if (!settings.empty() || wanted.dataset.fingerprint == recorded.dataset.fingerprint) {
@@ -74,11 +80,30 @@ std::string Difference(const ArmSpec& recorded, const ArmSpec& wanted) {
     return now == before ? "the formula has other regions, or other kinds or bounds of parameters"
                          : Changed("the formula", now, before);
   }
-  if (wanted.formula.parameters == recorded.formula.parameters) return "";
+  if (wanted.formula.parameters == recorded.formula.parameters) {
+    const std::string tuned = Difference(recorded.tuned, wanted.tuned, {}, {});
+    return tuned.empty() ? "" : "after tuning, " + tuned;
+  }
   // `scope` and `weight_decay` only repeat what each parameter's own settings say.
   return Difference(Settings::Defaults(formula::ParameterSettings(recorded.formula)),
                     Settings::Defaults(formula::ParameterSettings(wanted.formula)), {},
                     {"scope", "weight_decay"});
+}
+
+std::string Difference(const Design& recorded, const Design& wanted) {
+  if (!recorded.IsSequential()) return "";
+  const auto terms = [](const Design& design) {
+    return std::array<std::pair<std::string, std::string>, 4>{
+        {{"max_seeds", design.IsSequential() ? absl::StrCat(design.seeds.size()) : "not set"},
+         {"the first look", absl::StrCat(design.first_look, " seeds")},
+         {"the order of the seeds", absl::StrJoin(design.seeds, " ")},
+         {"margin", design.margin > 0 ? FormatNumber(design.margin) : "not set"}}};
+  };
+  const auto now = terms(wanted);
+  const auto before = terms(recorded);
+  const auto [changed, old] = std::ranges::mismatch(now, before);
+  if (changed == now.end()) return "";
+  return Changed(changed->first, changed->second, old->second) + " when the sequential test began";
 }
 
 }  // namespace uelu::host

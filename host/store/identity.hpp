@@ -16,6 +16,9 @@ std::string Difference(const ExperimentSpec& recorded, const ExperimentSpec& wan
                        const std::vector<Setting>& declared = {});
 std::string Difference(const ArmSpec& recorded, const ArmSpec& wanted);
 
+// A sequential test holds its error rate only if its looks are fixed before it begins.
+std::string Difference(const Design& recorded, const Design& wanted);
+
 }  // namespace uelu::host
 
 #endif  // UELU_HOST_STORE_IDENTITY_HPP_

@@ -190,6 +190,26 @@ void from_json(const Json& json, Dataset& dataset) {
   dataset = {json.at("fingerprint"), json.at("description"), json.at("flags")};
 }
 
+void to_json(Json& json, const Design& design) {
+  json = {{"seeds", design.seeds},
+          {"first_look", design.first_look},
+          {"comparisons", design.comparisons},
+          {"baseline", design.baseline},
+          {"margin", design.margin},
+          {"seeds_when_reported", design.seeds_when_reported},
+          {"tuned", design.tuned},
+          {"tune_seeds", design.tune_seeds},
+          {"sweep", design.sweep},
+          {"sweep_setting", design.sweep_setting}};
+}
+
+void from_json(const Json& json, Design& design) {
+  design = {json.at("seeds"),        json.at("first_look"), json.at("comparisons"),
+            json.at("baseline"),     json.at("margin"),     json.at("seeds_when_reported"),
+            json.at("tuned"),        json.at("tune_seeds"), json.at("sweep"),
+            json.at("sweep_setting")};
+}
+
 void to_json(Json& json, const Table& table) {
   Json rows = Json::array();
   for (std::size_t cell = 0; cell < table.values.size(); ++cell) {

@@ -29,6 +29,8 @@ void to_json(Json& json, const Dataset& dataset);
 void from_json(const Json& json, Dataset& dataset);
 void to_json(Json& json, const Table& table);
 void from_json(const Json& json, Table& table);
+void to_json(Json& json, const Design& design);
+void from_json(const Json& json, Design& design);
 
 }  // namespace uelu
 

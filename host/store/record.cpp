@@ -13,15 +13,63 @@
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/check.hpp"
+#include "sdk/statistics/boundaries.hpp"
 
 namespace uelu::host {
 
 namespace fs = std::filesystem;
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExperimentSpec, name, label, aliases, order, plugin, version,
-                                   dry_run, settings, not_identity, dataset, schema)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ArmSpec, name, label, aliases, order, formula_hash, formula,
-                                   sweep, sweep_parameter)
+// The keys that release 1 wrote are required. Later ones are left out where they say nothing.
+void to_json(Json& json, const ExperimentSpec& spec) {
+  json = {
+      {"name", spec.name},       {"label", spec.label},       {"aliases", spec.aliases},
+      {"order", spec.order},     {"plugin", spec.plugin},     {"version", spec.version},
+      {"dry_run", spec.dry_run}, {"settings", spec.settings}, {"not_identity", spec.not_identity},
+      {"dataset", spec.dataset}, {"schema", spec.schema}};
+  if (spec.design != Design{}) json["design"] = spec.design;
+  if (!spec.candidates.empty()) json["candidates"] = spec.candidates;
+}
+
+void from_json(const Json& json, ExperimentSpec& spec) {
+  spec = {json.at("name"),
+          json.at("label"),
+          json.at("aliases"),
+          json.at("order"),
+          json.at("plugin"),
+          json.at("version"),
+          json.at("dry_run"),
+          json.at("settings").get<Settings>(),
+          json.at("not_identity"),
+          json.at("dataset").get<Dataset>(),
+          json.at("schema").get<Schema>(),
+          json.value("design", Design{}),
+          json.value("candidates", std::vector<std::string>())};
+}
+
+void to_json(Json& json, const ArmSpec& arm) {
+  json = {{"name", arm.name},
+          {"label", arm.label},
+          {"aliases", arm.aliases},
+          {"order", arm.order},
+          {"formula_hash", arm.formula_hash},
+          {"formula", arm.formula},
+          {"sweep", arm.sweep},
+          {"sweep_parameter", arm.sweep_parameter}};
+  if (!arm.tuned.values.empty()) json["tuned"] = arm.tuned;
+}
+
+void from_json(const Json& json, ArmSpec& arm) {
+  arm = {json.at("name"),
+         json.at("label"),
+         json.at("aliases"),
+         json.at("order"),
+         json.at("formula").get<Formula>(),
+         json.at("formula_hash"),
+         json.at("sweep"),
+         json.at("sweep_parameter"),
+         json.value("tuned", Settings{})};
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReporterChoice, name, settings)
 
 namespace {
@@ -51,6 +99,12 @@ ExperimentSpec Checked(ExperimentSpec experiment) {
   OrThrow(CheckName(experiment.schema.curve_file));
   for (const Metric& metric : experiment.schema.curve_metrics) {
     if (!metric.figure.empty()) OrThrow(CheckName(metric.figure));
+  }
+  for (const std::string& candidate : experiment.candidates) OrThrow(CheckName(candidate));
+  const Design& design = experiment.design;
+  if (design.IsSequential() && (design.first_look > std::ssize(design.seeds) ||
+                                design.seeds.size() > statistics::kMostSequentialSeeds)) {
+    throw std::invalid_argument("its sequential test has impossible numbers of seeds");
   }
   return experiment;
 }

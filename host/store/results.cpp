@@ -24,6 +24,7 @@ struct ExperimentRuns {
   std::string name;
   std::optional<ExperimentSpec> spec{};
   std::map<std::string, ArmRuns> arms{};
+  std::vector<ExperimentResults> candidates{};
 };
 
 // Keeps the first description, and requires later ones to agree with it.
@@ -39,15 +40,14 @@ absl::Status Merge(Spec found, const fs::path& run_dir, std::optional<Spec>& kep
   return absl::OkStatus();
 }
 
-absl::StatusOr<ExperimentRuns> ReadExperiment(const fs::path& root, const std::string& name) {
-  ExperimentRuns experiment{name};
-  UELU_ASSIGN_OR_RETURN(std::optional<ExperimentRecord> recorded,
-                        FindExperimentRecord(root / name));
+absl::StatusOr<ExperimentRuns> ReadExperiment(const fs::path& folder) {
+  ExperimentRuns experiment{folder.filename()};
+  UELU_ASSIGN_OR_RETURN(std::optional<ExperimentRecord> recorded, FindExperimentRecord(folder));
   if (recorded) {
     experiment.spec = std::move(recorded->experiment);
     for (const ArmSpec& arm : recorded->arms) experiment.arms[arm.name].spec = arm;
   }
-  UELU_RETURN_IF_ERROR(ScanRuns(root / name, [&](FoundRun run) {
+  UELU_RETURN_IF_ERROR(ScanRuns(folder, [&](FoundRun run) {
     ArmRuns& arm = experiment.arms[run.arm];
     RunResult result{run.seed, run.status, run.message};
     if (run.record) {
@@ -59,13 +59,24 @@ absl::StatusOr<ExperimentRuns> ReadExperiment(const fs::path& root, const std::s
     arm.runs.push_back(std::move(result));
     return absl::OkStatus();
   }));
-  std::erase_if(experiment.arms,
-                [](const auto& arm) { return !arm.second.spec || arm.second.runs.empty(); });
+  for (const std::string& name :
+       experiment.spec ? experiment.spec->candidates : std::vector<std::string>()) {
+    UELU_ASSIGN_OR_RETURN(experiment.candidates.emplace_back(),
+                          ReadExperimentResults(CandidateDir(folder, name)));
+  }
+  // An arm that is still being tuned has no runs of its own.
+  std::erase_if(experiment.arms, [&](const auto& arm) {
+    const auto tunes_it = [&](const ExperimentResults& candidate) {
+      return candidate.Find(arm.first) != nullptr;
+    };
+    return !arm.second.spec ||
+           (arm.second.runs.empty() && std::ranges::none_of(experiment.candidates, tunes_it));
+  });
   return experiment;
 }
 
 // The arms of a sweep share their place, and go by ascending value.
-auto RankOf(const ArmRuns* arm) {
+auto RankOfArm(const ArmRuns* arm) {
   const ArmSpec& spec = *arm->spec;
   double swept = 0;
   for (const Parameter& parameter : spec.formula.parameters) {
@@ -75,9 +86,19 @@ auto RankOf(const ArmRuns* arm) {
   return std::tuple<std::int64_t, std::string_view, double>(spec.order, spec.sweep, swept);
 }
 
-void Add(ExperimentRuns experiment, StudyResults& study) {
+// So do the experiments of a sweep.
+auto RankOfExperiment(const ExperimentRuns& experiment) {
   const ExperimentSpec& spec = *experiment.spec;
-  for (const std::string& alias : spec.aliases) study.experiment_aliases[alias] = experiment.name;
+  const Value* value = spec.settings.Find(spec.design.sweep_setting);
+  const double swept = value == nullptr                  ? 0
+                       : value->type == UELU_TYPE_NUMBER ? value->number
+                                                         : static_cast<double>(value->integer);
+  return std::tuple<std::int64_t, std::string_view, double>(spec.order, spec.design.sweep, swept);
+}
+
+ExperimentResults ResultsOf(ExperimentRuns experiment) {
+  if (!experiment.spec) return {experiment.name};
+  const ExperimentSpec& spec = *experiment.spec;
   ExperimentResults results{
       experiment.name, spec.label,   spec.dry_run ? std::uint32_t{UELU_RESULTS_DRY_RUN} : 0,
       spec.schema,     spec.dataset, spec.settings};
@@ -86,14 +107,16 @@ void Add(ExperimentRuns experiment, StudyResults& study) {
     arm.spec->name = name;
     arms.push_back(&arm);
   }
-  std::ranges::stable_sort(arms, {}, RankOf);
+  std::ranges::stable_sort(arms, {}, RankOfArm);
   for (ArmRuns* arm : arms) {
     const ArmSpec& about = *arm->spec;
-    for (const std::string& alias : about.aliases) study.activation_aliases[alias] = about.name;
+
     results.arms.push_back({about.name, about.label, about.formula, about.sweep,
-                            about.sweep_parameter, std::move(arm->runs)});
+                            about.sweep_parameter, std::move(arm->runs), about.tuned});
   }
-  study.experiments.push_back(std::move(results));
+  results.design = spec.design;
+  results.candidates = std::move(experiment.candidates);
+  return results;
 }
 
 }  // namespace
@@ -103,21 +126,34 @@ bool IsOurStudy(const fs::path& root) {
 }
 
 absl::StatusOr<StudyResults> ReadStudy(const fs::path& root) {
-  std::multimap<std::int64_t, ExperimentRuns> by_order;
+  std::vector<ExperimentRuns> experiments;
   for (const std::string& name : ExperimentsIn(root)) {
-    UELU_ASSIGN_OR_RETURN(ExperimentRuns experiment, ReadExperiment(root, name));
-    if (!experiment.spec || experiment.arms.empty()) continue;
-    const std::int64_t order = experiment.spec->order;
-    by_order.emplace(order, std::move(experiment));
+    UELU_ASSIGN_OR_RETURN(ExperimentRuns experiment, ReadExperiment(root / name));
+    if (experiment.spec && !experiment.arms.empty()) experiments.push_back(std::move(experiment));
   }
-  if (by_order.empty()) {
+  if (experiments.empty()) {
     return absl::NotFoundError(
         absl::StrCat(root.string(), Exists(root) ? " holds no runs" : " does not exist",
                      "; give the folder that `uelu-host run` had as its --output-root"));
   }
+  std::ranges::stable_sort(experiments, {}, RankOfExperiment);
+
   StudyResults study;
-  for (auto& [order, experiment] : by_order) Add(std::move(experiment), study);
+  for (ExperimentRuns& experiment : experiments) {
+    for (const std::string& alias : experiment.spec->aliases)
+      study.experiment_aliases.emplace(alias, experiment.name);
+    for (const auto& [name, arm] : experiment.arms) {
+      for (const std::string& alias : arm.spec->aliases)
+        study.activation_aliases.emplace(alias, name);
+    }
+    study.experiments.push_back(ResultsOf(std::move(experiment)));
+  }
   return study;
+}
+
+absl::StatusOr<ExperimentResults> ReadExperimentResults(const fs::path& experiment_dir) {
+  UELU_ASSIGN_OR_RETURN(ExperimentRuns experiment, ReadExperiment(experiment_dir));
+  return ResultsOf(std::move(experiment));
 }
 
 }  // namespace uelu::host

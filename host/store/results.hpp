@@ -17,6 +17,10 @@ bool IsOurStudy(const std::filesystem::path& root);
 // failed; runs of one experiment that are not comparable are InvalidArgument.
 absl::StatusOr<StudyResults> ReadStudy(const std::filesystem::path& root);
 
+// One experiment of it, which has no arms if it has no runs.
+absl::StatusOr<ExperimentResults> ReadExperimentResults(
+    const std::filesystem::path& experiment_dir);
+
 }  // namespace uelu::host
 
 #endif  // UELU_HOST_STORE_RESULTS_HPP_

@@ -21,6 +21,10 @@ fs::path ExperimentFile(const fs::path& experiment_dir) {
   return experiment_dir / "experiment.json";
 }
 fs::path ArmsDir(const fs::path& experiment_dir) { return experiment_dir / "runs"; }
+fs::path CandidateDir(const fs::path& experiment_dir, const std::string& candidate) {
+  return experiment_dir / "tuning" / candidate;
+}
+fs::path ReportedFile(const fs::path& experiment_dir) { return experiment_dir / ".reported"; }
 
 fs::path RunDir(const fs::path& experiment_dir, const std::string& arm, std::int64_t seed) {
   return ArmsDir(experiment_dir) / arm / absl::StrCat("seed-", seed);

@@ -23,6 +23,11 @@ std::filesystem::path SlurmDir(const std::filesystem::path& root);
 
 std::filesystem::path ExperimentFile(const std::filesystem::path& experiment_dir);
 std::filesystem::path ArmsDir(const std::filesystem::path& experiment_dir);
+// It holds the tuning runs at one candidate, laid out as an experiment's folder.
+std::filesystem::path CandidateDir(const std::filesystem::path& experiment_dir,
+                                   const std::string& candidate);
+// An empty file, which says that a report has shown the experiment's results.
+std::filesystem::path ReportedFile(const std::filesystem::path& experiment_dir);
 
 // An empty one stands for a run that is planned.
 std::filesystem::path RunDir(const std::filesystem::path& experiment_dir, const std::string& arm,

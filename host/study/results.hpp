@@ -11,9 +11,9 @@ namespace uelu::host {
 
 struct StudyResults {
   std::vector<ExperimentResults> experiments;  // in the protocol's order, as their arms are
-  // From each alias to the name that it stands for.
-  std::map<std::string, std::string> experiment_aliases;
-  std::map<std::string, std::string> activation_aliases;
+  // From each alias to the name that it stands for. A sweep's name stands for several.
+  std::multimap<std::string, std::string> experiment_aliases;
+  std::multimap<std::string, std::string> activation_aliases;
 };
 
 }  // namespace uelu::host

@@ -2,6 +2,7 @@
 
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
 
 #include <set>
 
@@ -11,16 +12,26 @@ absl::StatusOr<std::vector<std::int64_t>> ParseSeeds(const std::vector<std::stri
   std::vector<std::int64_t> seeds;
   std::set<std::int64_t> seen;
   for (const std::string& text : texts) {
-    std::int64_t seed = 0;
-    if (!absl::SimpleAtoi(text, &seed) || seed < 0) {
+    const std::pair<std::string, std::string> ends = absl::StrSplit(text, absl::MaxSplits('-', 1));
+    std::int64_t first = 0;
+    std::int64_t last = 0;
+    if (!absl::SimpleAtoi(ends.first, &first) ||
+        !absl::SimpleAtoi(text == ends.first ? text : ends.second, &last) || last < first) {
       return absl::InvalidArgumentError(absl::StrCat(
-          "--seeds takes whole numbers from 0 up, as in `--seeds 1 2 3`, not \"", text, "\""));
+          "--seeds takes whole numbers from 0 up, as in `--seeds 1 2 3` or `--seeds 1-10`, not \"",
+          text, "\""));
     }
-    if (!seen.insert(seed).second) {
+    if (seeds.size() + static_cast<std::size_t>(last - first) >= kMostRuns) {
       return absl::InvalidArgumentError(
-          absl::StrCat("--seeds: seed ", seed, " is repeated; give each seed once"));
+          absl::StrCat("--seeds gives more runs than the limit of ", kMostRuns));
     }
-    seeds.push_back(seed);
+    for (std::int64_t i = 0; i <= last - first; ++i) {
+      if (!seen.insert(first + i).second) {
+        return absl::InvalidArgumentError(
+            absl::StrCat("--seeds: seed ", first + i, " is repeated; give each seed once"));
+      }
+      seeds.push_back(first + i);
+    }
   }
   return seeds;
 }

@@ -19,7 +19,9 @@ struct Selection {
   bool empty() const { return experiments.empty() && activations.empty() && seeds.empty(); }
 };
 
-// The values of --seeds. Each must be a whole number, not negative and not repeated.
+inline constexpr std::size_t kMostRuns = 100'000;
+
+// The values of --seeds: whole numbers from 0, or ranges such as 1-10. None may be repeated.
 absl::StatusOr<std::vector<std::int64_t>> ParseSeeds(const std::vector<std::string>& texts);
 
 }  // namespace uelu::host

@@ -37,6 +37,12 @@ std::string FormatValue(const Value& value) {
   }
 }
 
+std::string FormatValues(const std::vector<Value>& values) {
+  return absl::StrJoin(values, ", ", [](std::string* text, const Value& value) {
+    absl::StrAppend(text, value.name, " = ", FormatValue(value));
+  });
+}
+
 std::string DescribeRange(const Setting& setting) {
   const std::string choices = absl::StrCat("\"", absl::StrJoin(setting.choices, "\", \""), "\"");
   switch (setting.default_value.type) {

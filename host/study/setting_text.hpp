@@ -10,6 +10,9 @@ namespace uelu::host {
 // Text that `--set` reads back as the same value.
 std::string FormatValue(const Value& value);
 
+// "lr = 0.001, n_embd = 64".
+std::string FormatValues(const std::vector<Value>& values);
+
 // What the setting takes, such as "a whole number, at least 1".
 std::string DescribeRange(const Setting& setting);
 

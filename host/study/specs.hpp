@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string>
+#include <uelu/design.hpp>
 #include <uelu/results.hpp>
 #include <vector>
 
@@ -22,6 +23,8 @@ struct ExperimentSpec {
   std::vector<std::string> not_identity{};  // names of settings
   Dataset dataset{};
   Schema schema{};
+  Design design{};
+  std::vector<std::string> candidates{};  // of tuning, by the names of their folders
 };
 
 // One activation within one experiment.
@@ -34,6 +37,7 @@ struct ArmSpec {
   std::string formula_hash{};
   std::string sweep{};
   std::string sweep_parameter{};
+  Settings tuned{};  // in place of the experiment's; empty until tuning has chosen
 };
 
 struct ReporterChoice {

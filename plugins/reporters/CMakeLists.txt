@@ -6,12 +6,13 @@ find_program(UELU_GNUPLOT gnuplot DOC "The gnuplot to use when there is none bes
 # What the two reporters share.
 uelu_add_library(uelu_reporting
   SOURCES
-    analysis/comparisons.cpp analysis/study.cpp analysis/wording.cpp
+    analysis/comparisons.cpp analysis/study.cpp analysis/timing.cpp analysis/warnings.cpp
+    analysis/wording.cpp
     figures/figures.cpp figures/fonts.cpp figures/formulas.cpp figures/gnuplot.cpp
     figures/layout.cpp figures/outcomes.cpp figures/palette.cpp figures/regions.cpp
-    figures/scale.cpp figures/script.cpp figures/sites.cpp figures/training.cpp
+    figures/scale.cpp figures/script.cpp figures/settings.cpp figures/sites.cpp figures/training.cpp
     output/publish.cpp output/text.cpp
-    tables/comparisons_grid.cpp tables/results_grid.cpp
+    tables/comparisons_grid.cpp tables/overview_grid.cpp tables/results_grid.cpp
   PUBLIC uelu_base uelu_formula uelu_statistics
   PRIVATE Boost::filesystem Boost::iostreams)
 target_include_directories(uelu_reporting SYSTEM PRIVATE "${UELU_GNUPLOT_IOSTREAM_DIR}")

@@ -1,5 +1,5 @@
 uelu_add_library(uelu_statistics
-  SOURCES primary_metric.cpp student.cpp
+  SOURCES boundaries.cpp outcome.cpp primary_metric.cpp student.cpp tuning.cpp verdict.cpp
   PUBLIC uelu::sdk
-  PRIVATE Boost::headers)
+  PRIVATE absl::strings Boost::headers)
 uelu_compile_quickly(uelu_statistics)

@@ -1,6 +1,7 @@
 #include "sdk/statistics/student.hpp"
 
 #include <algorithm>
+#include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/non_central_t.hpp>
 #include <boost/math/distributions/normal.hpp>
 #include <boost/math/distributions/students_t.hpp>
@@ -13,8 +14,6 @@ namespace {
 using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
 using Student = boost::math::students_t_distribution<double, Policy>;
 
-double CriticalValue(double n, double alpha) { return quantile(Student(n - 1), 1 - alpha / 2); }
-
 double Power(double n, double effect, double alpha) {
   constexpr double kLargestShift = 1000;  // the series takes time in proportion to it
   const boost::math::non_central_t_distribution<double, Policy> t(
@@ -23,23 +22,33 @@ double Power(double n, double effect, double alpha) {
 }
 
 double StandardError(const Summary& summary) {
-  return summary.sd / std::sqrt(static_cast<double>(summary.n - 1));
+  const std::size_t divisor = summary.deviation == Deviation::kSample ? summary.n : summary.n - 1;
+  return summary.sd / std::sqrt(static_cast<double>(divisor));
 }
 
 }  // namespace
 
-Summary Summarize(std::span<const double> values) {
+double CriticalValue(double n, double level) { return quantile(Student(n - 1), 1 - level / 2); }
+
+Summary Summarize(std::span<const double> values, Deviation deviation) {
   if (values.empty()) return {};
   const auto n = static_cast<long double>(values.size());
   const long double mean = std::accumulate(values.begin(), values.end(), 0.0L) / n;
   long double squares = 0;
   for (const double value : values) squares += (value - mean) * (value - mean);
-  return {values.size(), static_cast<double>(mean), static_cast<double>(std::sqrt(squares / n))};
+  const long double divisor = deviation == Deviation::kSample && n > 1 ? n - 1 : n;
+  return {values.size(), static_cast<double>(mean),
+          static_cast<double>(std::sqrt(squares / divisor)), deviation};
 }
 
-double Margin(const Summary& summary) {
+double HalfWidth(const Summary& summary, double level) {
   if (summary.n < 2) return 0;
-  return CriticalValue(static_cast<double>(summary.n), kSignificance) * StandardError(summary);
+  return CriticalValue(static_cast<double>(summary.n), level) * StandardError(summary);
+}
+
+Interval IntervalOf(const Summary& summary, double level) {
+  const double half = HalfWidth(summary, level);
+  return {summary.mean - half, summary.mean + half};
 }
 
 std::optional<TTest> TestDifferences(const Summary& differences) {
@@ -50,9 +59,9 @@ std::optional<TTest> TestDifferences(const Summary& differences) {
   }
   const auto n = static_cast<double>(differences.n);
   const double t = size / StandardError(differences);
-  const double margin = Margin(differences);
-  return TTest{.low = differences.mean - margin,
-               .high = differences.mean + margin,
+  const Interval interval = IntervalOf(differences);
+  return TTest{.low = interval.low,
+               .high = interval.high,
                .p = 2 * cdf(complement(Student(n - 1), t)),
                .effect = t / std::sqrt(n)};
 }
@@ -70,6 +79,26 @@ std::vector<double> AdjustByHolm(std::span<const double> p_values) {
     adjusted[i] = std::min(floor, 1.0);
   }
   return adjusted;
+}
+
+std::vector<double> HolmLevels(std::span<const double> p_values) {
+  const std::vector<double> adjusted = AdjustByHolm(p_values);
+  std::vector<double> levels;
+  for (const double p : p_values) {
+    // Each significant test with a smaller p has handed its share on.
+    std::size_t sharing = p_values.size();
+    for (std::size_t i = 0; i < p_values.size(); ++i) {
+      if (adjusted[i] < kSignificance && p_values[i] < p) --sharing;
+    }
+    levels.push_back(kSignificance / static_cast<double>(sharing));
+  }
+  return levels;
+}
+
+double TestSigns(std::size_t wins, std::size_t losses) {
+  if (wins == losses) return 1;
+  const boost::math::binomial_distribution<double, Policy> coin(static_cast<double>(wins + losses));
+  return 2 * cdf(coin, static_cast<double>(std::min(wins, losses)));
 }
 
 std::optional<std::int64_t> SeedsNeeded(double effect, double alpha) {

@@ -13,17 +13,32 @@ namespace uelu::statistics {
 inline constexpr double kSignificance = 0.05;
 inline constexpr double kPower = 0.8;
 
+// The paper divides by n. Dividing by n - 1 estimates the spread of seeds not yet run.
+enum class Deviation { kPopulation, kSample };
+
 struct Summary {
   std::size_t n = 0;
   double mean = 0;
-  double sd = 0;  // of the population, as in the paper
+  double sd = 0;
+  Deviation deviation = Deviation::kPopulation;
 };
 
 // All zeros for no values.
-Summary Summarize(std::span<const double> values);
+Summary Summarize(std::span<const double> values, Deviation deviation = Deviation::kPopulation);
 
-// Half the width of the mean's 95% Student interval; 0 for fewer than two values.
-double Margin(const Summary& summary);
+// The t that a two-sided test of n values exceeds by chance with probability `level`.
+double CriticalValue(double n, double level);
+
+// Half the width of the mean's Student interval, which misses with probability `level`. It is 0 for
+// fewer than two values.
+double HalfWidth(const Summary& summary, double level = kSignificance);
+
+struct Interval {
+  double low = 0;
+  double high = 0;
+};
+
+Interval IntervalOf(const Summary& summary, double level = kSignificance);
 
 struct TTest {
   double low = 0;  // of the 95% interval
@@ -38,6 +53,13 @@ std::optional<TTest> TestDifferences(const Summary& differences);
 
 // Holm's step-down adjustment, in the order given.
 std::vector<double> AdjustByHolm(std::span<const double> p_values);
+
+// The level at which Holm's method tests each p value, so that a test is significant exactly where
+// its p is under its level. Those after the first that fails share that one's level.
+std::vector<double> HolmLevels(std::span<const double> p_values);
+
+// The two-sided p of an exact sign test.
+double TestSigns(std::size_t wins, std::size_t losses);
 
 // The fewest pairs with which a two-sided t-test at level `alpha` finds that effect with
 // probability kPower. Empty if that is over a million.

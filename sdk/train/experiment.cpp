@@ -47,7 +47,7 @@ void WithLearner(Work work, const Components& components, const Request& request
   RecordBackend(request, *backend, host);
   LayerLearner learner(components.make_model, request.formula, std::move(backend),
                        components.task->recipe(), request.seed);
-  host.RecordFact("parameters", std::to_string(learner.blueprint().CountValues()));
+  host.RecordFact(UELU_FACT_PARAMETERS, std::to_string(learner.blueprint().CountValues()));
   work(*components.task, learner, request, host);
 } catch (const c10::Error& error) {
   throw std::runtime_error(error.what_without_backtrace());

@@ -86,6 +86,9 @@ class Loop {
     OrThrow(weights::Write(std::filesystem::path(request_.path) / "best.safetensors",
                            journal_.best_model));
     OrThrow(learner_.ImportModel(journal_.best_model));
+    if (const std::optional<double> seconds = journal_.step_times.Typical()) {
+      host_.RecordFact(UELU_FACT_STEP_SECONDS, absl::StrCat(*seconds));
+    }
     Row row = journal_.best_row;
     row.emplace_back("total_seconds", journal_.seconds_at_evaluation);
     RecordFinal(task_, learner_, row, host_);
@@ -110,9 +113,12 @@ class Loop {
     const std::int64_t next = step() + 1;
     const Tick tick = task_.TickOf(next);
     learner_.Schedule(tick.number, tick.last);
-    const Score score = learner_.Differentiate(NextBatch());
+    const Batch batch = NextBatch();
+    const double began = Now();
+    const Score score = learner_.Differentiate(batch);
     RequireFinite(score, "training", next);
     learner_.Step(task_.LearningRate(next));
+    journal_.step_times.Add(Now() - began);
     journal_.trained += score;
     host_.Progress("training", "step", next, task_.steps(), score.MeanLoss());
   }
@@ -174,7 +180,7 @@ class Loop {
 
   void Save() {
     OrThrow(SaveResumePoint(request_.path, learner_, journal_));
-    saved_at_ = Now();
+    saved_at_ = counted_until_ = Now();  // saving is no part of a run's seconds
   }
 
   const Task& task_;

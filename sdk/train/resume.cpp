@@ -54,6 +54,7 @@ std::string Serialise(const Journal& journal) {
               {"trained_count", journal.trained.count},
               {"seconds", FormatNumber(journal.seconds)},
               {"seconds_at_evaluation", FormatNumber(journal.seconds_at_evaluation)},
+              {"step_times", journal.step_times.counts},
               {"best_merit", FormatNumber(journal.best_merit)},
               {"best_row", ToJson(journal.best_row)}}
       .dump();
@@ -70,6 +71,7 @@ absl::StatusOr<Journal> JournalOf(weights::File& file) try {
                      json.at("trained_count")};
   journal.seconds = NumberFrom(json.at("seconds"));
   journal.seconds_at_evaluation = NumberFrom(json.at("seconds_at_evaluation"));
+  if (json.contains("step_times")) json.at("step_times").get_to(journal.step_times.counts);
   journal.best_merit = NumberFrom(json.at("best_merit"));
   journal.best_row = RowFrom(json.at("best_row"));
   for (auto& [name, array] : file.arrays) {

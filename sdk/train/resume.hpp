@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "sdk/train/learner.hpp"
+#include "sdk/train/step_times.hpp"
 #include "sdk/weights/weights.hpp"
 
 namespace uelu::train {
@@ -27,6 +28,7 @@ struct Journal {
   Score trained;                                  // since then
   double seconds = 0;
   double seconds_at_evaluation = 0;
+  StepTimes step_times;
 
   double best_merit = -std::numeric_limits<double>::infinity();
   Row best_row;

@@ -17,9 +17,15 @@ add_custom_target(toy_installation
   VERBATIM)
 add_dependencies(toy_installation uelu-host toy toy_later uelu_activations)
 
+add_library(bowl MODULE bowl_plugin.cpp)
+target_include_directories(bowl SYSTEM PRIVATE ../sdk/abi/v1)
+target_compile_options(bowl PRIVATE -O0)
+set_target_properties(bowl PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${toy}/bowl")
+
 uelu_add_tests(e2e_test
-  SOURCES harness.cpp kill_loop.cpp accident_test.cpp index_test.cpp run_test.cpp slurm_test.cpp
-  LIBRARIES uelu_host DEPENDS faulty toy_installation)
+  SOURCES harness.cpp kill_loop.cpp accident_test.cpp adaptive_test.cpp index_test.cpp run_test.cpp
+          slurm_test.cpp
+  LIBRARIES uelu_host DEPENDS bowl faulty toy_installation paper_plugin html_plugin)
 if(UELU_WITH_TORCH)
   uelu_add_tests(e2e_test SOURCES authoring_test.cpp study_test.cpp DEPENDS uelu_plugins)
 endif()

@@ -1,5 +1,6 @@
 // Writing a plugin outside the tree, against the build and against an installation.
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_replace.h>
 
 #include <nlohmann/json.hpp>
 
@@ -122,11 +123,16 @@ TEST_F(Authoring, TheTutorialsCommandsWork) {
       absl::StrAppend(&script, line, "\n");
     }
   }
-  const ProgramOutput output = Shell(script);
+  // The same commands, with runs of a fraction of a second.
+  const ProgramOutput output =
+      Shell(absl::StrReplaceAll(script, {{"max_iters=150", "max_iters=5 --set eval_iters=1"}}));
   ASSERT_THAT(output, Succeeds());
-  EXPECT_THAT(output.out, ContainsRegex("Student +3 +[0-9.]+ ± [0-9.]+ +[-+][0-9.]+ +\\["));
+  EXPECT_THAT(output.out, ContainsRegex("Student +[3578] +[0-9.]+ ± [0-9.]+ +[-+][0-9.]+ +\\["));
   // The plugin is the protocol's formula, so their runs are the same.
-  EXPECT_THAT(output.err, HasSubstr("2 of 8 runs to do"));
+  EXPECT_THAT(output.out, ::testing::AllOf(HasSubstr("in a sequential test"),
+                                           ::testing::Not(HasSubstr("Seeds were added"))));
+  EXPECT_THAT(output.err.substr(output.err.rfind("At most 16 runs")),
+              ::testing::Not(HasSubstr("to do")));
 }
 
 }  // namespace

@@ -120,6 +120,23 @@ Words ToyTest::RunToy(const Words& more) {
   return Words{"run", "toy.toml", "--threads", "1"} + more;
 }
 
+std::string BowlProtocol() {
+  return absl::StrCat("plugin_dirs = ['", (BuildDir() / "tests/toy/bowl").string(), R"(']
+output_root = "out"
+seeds = [1, 2, 3]
+max_seeds = 12
+reporters.paper.settings.figures = false
+[activations]
+gelu.formula = "2 + z"
+ahead.formula = "1 + 2 * z"
+twin.formula = "2.001 + z"
+close.formula = "2.035 + 0.5 * z"
+[experiments.bowl]
+tune.lr = [0.5, 1, 2, 4]
+margin = 0.03
+)");
+}
+
 bool Eventually(const std::function<bool()>& condition) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
   while (!condition()) {

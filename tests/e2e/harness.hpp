@@ -68,6 +68,11 @@ class ToyTest : public HostTest {
   static Words RunToy(const Words& more = {});
 };
 
+// A bowl.toml that tunes the bowl plugin's `lr` and tests in sequence, with the output root "out".
+// Against `gelu`, whose best rate is 1: `ahead` is far better at a rate of 2, `twin` is as good at
+// 1, and `close` is a little worse at 0.5.
+std::string BowlProtocol();
+
 // Whether `condition` comes true within a minute.
 bool Eventually(const std::function<bool()>& condition);
 

@@ -141,6 +141,26 @@ TEST_F(RealSlurm, ARequeuedGptGivesTheWeightsOfALocalOne) {
   EXPECT_EQ(Files("smoke_outputs" + folder), Files("local" + folder));
 }
 
+TEST_F(RealSlurm, TunesAndTestsRoundAfterRoundWithNobodyPresent) {
+  host = BuildDir() / "bin/uelu-host";
+  const std::string root = "it's \"100%j\" $(touch pwned)";
+  dir.Write("bowl.toml", BowlProtocol() + "[slurm]\noptions = [\"--comment=it's\"]\n");
+  const Words run = {"run",    "bowl.toml",  "--threads",   "1", "--activations", "gelu", "twin",
+                     "--tune", "lr=1.0,2.0", "--max-seeds", "5"};
+  ASSERT_THAT(Host(run + Words{"--output-root", "local"}), Succeeds());
+  ASSERT_TRUE(Has("local/bowl/runs/twin/seed-5"));  // so there are at least three rounds
+
+  const ProgramOutput submitted = Host(run + Words{"--executor", "slurm", "--output-root", root});
+  ASSERT_THAT(submitted, Succeeds());
+  EXPECT_THAT(Lines(submitted.out).back(), EndsWith("uelu-next-round"));
+  dir.Write("bowl.toml", "this is no longer a protocol");
+  ASSERT_TRUE(Eventually([&] { return Has(root + "/bowl/runs/twin/seed-5"); }));
+  ASSERT_TRUE(QueueEmpties());
+  EXPECT_EQ(Metrics(root), Metrics("local"));
+  EXPECT_EQ(Read(root + "/comparisons.csv"), Read("local/comparisons.csv"));
+  EXPECT_EQ(Read(root + "/bowl/tuning.csv"), Read("local/bowl/tuning.csv"));
+}
+
 TEST_F(RealSlurm, ReportsAfterAFailedTaskAndPassesOnARefusal) {
   const std::string root = "back\\slash %j";
   const Words run = RunToy({"--executor", "slurm", "--activations", "relu", "--set",

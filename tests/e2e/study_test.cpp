@@ -69,6 +69,29 @@ TEST_F(Study, ASweepAndPerLayerWidthsGetTheirFigures) {
   }
 }
 
+TEST_F(Study, ATestSplitDecidesAndTuningNeverSeesIt) {
+  const Words tuned = {"run",          "--profile",     "smoke",        "--experiments",
+                       "gpt",          "--activations", "relu",         "--tune",
+                       "lr=1e-5,3e-3", "--set",         "figures=false"};
+  EXPECT_THAT(Host(tuned + Words{"--output-root", "without"}).out,
+              HasSubstr("There is no test split"));
+  EXPECT_THAT(Read("without/tiny_gpt_text/final_metrics.csv"), ::testing::Not(HasSubstr("test_")));
+
+  const ProgramOutput output = Host(tuned + Words{"--set", "test_fraction=0.1"});
+  ASSERT_THAT(output, ExitsWith(0, "tuning chose lr = 0.003"));
+  EXPECT_THAT(output.out,
+              ::testing::AllOf(HasSubstr("Test loss"), ::testing::Not(HasSubstr("no test split"))));
+  EXPECT_THAT(Read("smoke_outputs/tiny_gpt_text/tuning.csv"), HasSubstr(",final_val_loss,"));
+  const RunResult run = Results("smoke_outputs").at(0).arms.at(0).runs.at(0);
+  EXPECT_NE(run.Final("test_loss").value(), run.Final("final_val_loss").value());
+  EXPECT_GT(std::stod(Settings{run.facts}.Text(UELU_FACT_STEP_SECONDS)), 0);
+  const nlohmann::json scores =
+      Eval({"--profile", "smoke", "--experiments", "gpt", "--activations", "relu", "--set",
+            "test_fraction=0.1", "--checkpoint",
+            "smoke_outputs/tiny_gpt_text/runs/relu/seed-1/best.safetensors"});
+  EXPECT_NEAR(scores["test_loss"], *run.Final("test_loss"), 1e-6);
+}
+
 TEST_F(Study, AUsersFormulaTakesNothingFromTheShippedEntryOfItsName) {
   dir.Write("mine.toml", R"(extends = "smoke.toml"
 [activations]

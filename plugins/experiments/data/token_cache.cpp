@@ -12,9 +12,9 @@ namespace uelu::data {
 namespace {
 
 constexpr char kFileName[] = "tokens.safetensors";  // for its checksum
-constexpr std::array kArrays = {std::pair{"train", &TokenData::train},
-                                std::pair{"validation", &TokenData::validation},
-                                std::pair{"token_bytes", &TokenData::token_bytes}};
+constexpr std::array kArrays = {
+    std::pair{"train", &TokenData::train}, std::pair{"validation", &TokenData::validation},
+    std::pair{"test", &TokenData::test}, std::pair{"token_bytes", &TokenData::token_bytes}};
 
 }  // namespace
 
@@ -24,6 +24,7 @@ std::optional<TokenData> ReadCachedTokens(const std::filesystem::path& entry) {
   TokenData data;
   for (const auto& [name, member] : kArrays) {
     const auto array = file->arrays.extract(name);
+    if (!array && member == &TokenData::test) continue;  // release 1 wrote none
     if (!array || array.mapped().type != weights::Type::kI32) return std::nullopt;
     const std::string& bytes = array.mapped().bytes;
     (data.*member).resize(bytes.size() / sizeof(std::int32_t));

@@ -59,14 +59,15 @@ std::vector<TokenId> CodePoints(std::string_view text) {
   return code_points;
 }
 
-// The vocabulary is the sorted distinct code points of both texts.
+// The vocabulary is the sorted distinct code points of all the texts.
 TokenData TokeniseCharacters(const Corpus& corpus) {
   TokenData data;
   data.train = CodePoints(corpus.train);
   if (corpus.validation) data.validation = CodePoints(*corpus.validation);
+  if (corpus.test) data.test = CodePoints(*corpus.test);
 
   std::vector<TokenId> ids(kCodePoints, -1);
-  for (const auto* split : {&data.train, &data.validation}) {
+  for (const auto* split : {&data.train, &data.validation, &data.test}) {
     for (const TokenId code_point : *split) ids[code_point] = 0;
   }
   for (char32_t code_point = 0; code_point < kCodePoints; ++code_point) {
@@ -76,7 +77,7 @@ TokenData TokeniseCharacters(const Corpus& corpus) {
     AppendCodePoint(code_point, bytes);
     data.token_bytes.push_back(static_cast<std::int32_t>(bytes.size()));
   }
-  for (auto* split : {&data.train, &data.validation}) {
+  for (auto* split : {&data.train, &data.validation, &data.test}) {
     for (TokenId& token : *split) token = ids[token];
   }
   return data;
@@ -94,6 +95,9 @@ absl::StatusOr<TokenData> TokeniseBytePairs(const Corpus& corpus, Encoding encod
   UELU_ASSIGN_OR_RETURN(data.train, Encode(*bpe, corpus.train, progress));
   if (corpus.validation) {
     UELU_ASSIGN_OR_RETURN(data.validation, Encode(*bpe, *corpus.validation, progress));
+  }
+  if (corpus.test) {
+    UELU_ASSIGN_OR_RETURN(data.test, Encode(*bpe, *corpus.test, progress));
   }
   for (const std::string& token : bpe->tokens) {
     data.token_bytes.push_back(static_cast<std::int32_t>(token.size()));
@@ -122,11 +126,12 @@ absl::StatusOr<TokenData> Tokenise(const Corpus& corpus, const std::string& text
   return data;
 }
 
-void HoldOutTheEnd(double train_fraction, TokenData& data) {
-  const auto kept =
-      static_cast<std::ptrdiff_t>(train_fraction * static_cast<double>(data.train.size()));
-  data.validation.assign(data.train.begin() + kept, data.train.end());
-  data.train.resize(kept);
+// Cuts the training tokens down to that share of them, and gives the rest.
+std::vector<TokenId> HoldOutTheEnd(double share_kept, std::vector<TokenId>& train) {
+  const auto kept = static_cast<std::ptrdiff_t>(share_kept * static_cast<double>(train.size()));
+  std::vector<TokenId> end(train.begin() + kept, train.end());
+  train.resize(kept);
+  return end;
 }
 
 }  // namespace
@@ -145,6 +150,10 @@ std::vector<Setting> TokenDataSettings() {
       Setting::Number("train_fraction", 0.9, "The tokens that train, if there is only one text")
           .Above(0)
           .Below(1),
+      Setting::Path("test_text_file", "", "A test text, which then decides in place of validation"),
+      Setting::Number("test_fraction", 0, "Or the share of the training text's end to test on")
+          .AtLeast(0)
+          .Below(1),
       Setting::Integer("max_train_stories", 50'000, "TinyStories' training stories; 0 for all")
           .AtLeast(0),
       Setting::Integer("max_val_stories", 5'000, "TinyStories' validation stories; 0 for all")
@@ -154,20 +163,30 @@ std::vector<Setting> TokenDataSettings() {
 
 absl::StatusOr<TokenData> LoadTokens(const Request& request, const Host& host) {
   UELU_ASSIGN_OR_RETURN(Encoding encoding, ResolveEncoding(request.settings.Path("encoding")));
+  const double test_fraction = request.settings.Number("test_fraction");
+  if (test_fraction > 0 && !request.settings.Path("test_text_file").empty()) {
+    return absl::InvalidArgumentError("test_text_file and test_fraction are both set; keep one");
+  }
   UELU_ASSIGN_OR_RETURN(const Corpus corpus, ReadCorpus(request, host));
   const std::string text_digest =
-      Sha256Of(corpus.train) + (corpus.validation ? Sha256Of(*corpus.validation) : "");
+      absl::StrCat(Sha256Of(corpus.train), corpus.validation ? Sha256Of(*corpus.validation) : "",
+                   corpus.test ? " test " + Sha256Of(*corpus.test) : "");
   UELU_ASSIGN_OR_RETURN(TokenData data,
                         Tokenise(corpus, text_digest, std::move(encoding), request, host));
-  if (!corpus.validation) HoldOutTheEnd(request.settings.Number("train_fraction"), data);
+  if (test_fraction > 0) data.test = HoldOutTheEnd(1 - test_fraction, data.train);
+  if (!corpus.validation) {
+    data.validation = HoldOutTheEnd(request.settings.Number("train_fraction"), data.train);
+  }
 
+  const bool has_test = test_fraction > 0 || corpus.test;
+  const std::string tested = has_test ? absl::StrCat(", ", data.test.size(), " test") : "";
   data.dataset = {
-      Sha256Of(
-          absl::StrCat("text ", text_digest, " ", data.train.size(), " ", data.tokenizer_json)),
-      absl::StrCat(corpus.description, "; ", data.train.size(), " training and ",
+      Sha256Of(absl::StrCat("text ", text_digest, " ", data.train.size(), tested, " ",
+                            data.tokenizer_json)),
+      absl::StrCat(corpus.description, "; ", data.train.size(), " training", tested, " and ",
                    data.validation.size(), " validation tokens of ", data.token_bytes.size(),
                    data.tokenizer_json.empty() ? " characters" : " byte-level BPE types"),
-      corpus.flags};
+      corpus.flags | (has_test ? UELU_DATASET_HAS_TEST_SPLIT : 0)};
   return data;
 }
 

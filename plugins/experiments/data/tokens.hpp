@@ -19,11 +19,12 @@ struct TokenData {
   std::vector<std::int32_t> token_bytes;  // the bytes of text behind each id of the vocabulary
   std::string tokenizer_json;             // empty for characters
   Dataset dataset;
+  std::vector<std::int32_t> test{};  // empty unless the dataset has UELU_DATASET_HAS_TEST_SPLIT
 };
 
 // The settings that LoadTokens reads: `dataset` ("tinyshakespeare", "tinystories", "wikitext2" or
 // "synthetic"), `encoding`, `train_text_file`, `val_text_file`, `train_fraction`,
-// `max_train_stories` and `max_val_stories`.
+// `test_text_file`, `test_fraction`, `max_train_stories` and `max_val_stories`.
 std::vector<Setting> TokenDataSettings();
 
 // Obtains what is missing, unless the request is offline. Every run calls it, so a trained

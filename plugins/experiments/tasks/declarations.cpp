@@ -6,6 +6,7 @@ namespace uelu::experiments {
 namespace {
 
 constexpr std::uint32_t kLoss = UELU_METRIC_LOWER_IS_BETTER;
+constexpr std::uint32_t kTestLoss = kLoss | UELU_METRIC_NEEDS_TEST_SPLIT;
 constexpr std::uint32_t kAccuracy = UELU_METRIC_HIGHER_IS_BETTER | UELU_METRIC_PERCENT;
 constexpr std::uint32_t kPrimary = UELU_METRIC_PRIMARY;
 constexpr std::uint32_t kAveraged = UELU_METRIC_AGGREGATED;
@@ -100,6 +101,9 @@ Schema TextTaskSchema() {
           {{"best_val_loss", "Best val. loss", kLoss | kAveraged},
            {"best_iteration", "Best iteration", 0, 0},
            {"final_train_loss", "Training loss", kLoss},
+           {"test_loss", "Test loss", kTestLoss | kTabulated | kPrimary},
+           {"test_perplexity", "Test perplexity", kTestLoss | kTabulated, 3},
+           {"test_bits_per_byte", "Test bits per byte", kTestLoss | kAveraged},
            {"final_val_loss", "Val. loss", kLoss | kTabulated | kPrimary},
            {"final_val_perplexity", "Perplexity", kLoss | kTabulated, 3},
            kTotalSeconds,

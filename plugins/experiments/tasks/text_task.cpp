@@ -31,6 +31,7 @@ class TextTask final : public Task {
     }
     RequireWindow(tokens_.train, "training");
     RequireWindow(tokens_.validation, "validation");
+    if (HasTestSplit()) RequireWindow(tokens_.test, "test");
   }
 
   const Dataset& dataset() const override { return tokens_.dataset; }
@@ -79,17 +80,24 @@ class TextTask final : public Task {
   }
 
   Row FinalScores(const Scorer& score) const override {
-    const Batches whole = WholeValidation();
-    const Score validation = score(whole);
-    return {{"final_train_loss", score(TrainingSample()).MeanLoss()},
-            {"final_val_loss", validation.MeanLoss()},
-            {"final_val_perplexity", std::exp(validation.MeanLoss())},
-            {"final_val_bits_per_byte", BitsPerByte(validation, whole)}};
+    Row row = {{"final_train_loss", score(TrainingSample()).MeanLoss()}};
+    const auto add = [&](const std::string& prefix, const Ids& ids) {
+      const Batches whole = Whole(ids);
+      const Score scored = score(whole);
+      row.insert(row.end(), {{prefix + "_loss", scored.MeanLoss()},
+                             {prefix + "_perplexity", std::exp(scored.MeanLoss())},
+                             {prefix + "_bits_per_byte", BitsPerByte(scored, whole)}});
+    };
+    add("final_val", tokens_.validation);
+    if (HasTestSplit()) add("test", tokens_.test);
+    return row;
   }
 
   Batches HistogramBatches() const override { return ValidationSample("region_batches"); }
 
  private:
+  bool HasTestSplit() const { return (tokens_.dataset.flags & UELU_DATASET_HAS_TEST_SPLIT) != 0; }
+
   void RequireWindow(const Ids& ids, std::string_view split) const {
     if (std::ssize(ids) >= block_ + 2) return;
     throw BadInput(absl::StrCat("the ", split, " text has ", ids.size(),
@@ -124,11 +132,11 @@ class TextTask final : public Task {
     return Sample(tokens_.validation, "validation sample", count_setting);
   }
 
-  Batches WholeValidation() const {
-    const std::int64_t windows = (std::ssize(tokens_.validation) - 1) / block_;
-    return {(windows + batch_size_ - 1) / batch_size_, [this, windows](std::int64_t index) {
+  Batches Whole(const Ids& ids) const {
+    const std::int64_t windows = (std::ssize(ids) - 1) / block_;
+    return {(windows + batch_size_ - 1) / batch_size_, [this, &ids, windows](std::int64_t index) {
               const std::int64_t first = index * batch_size_;
-              return Windows(tokens_.validation, std::min(batch_size_, windows - first),
+              return Windows(ids, std::min(batch_size_, windows - first),
                              [&](std::int64_t i) { return (first + i) * block_; });
             }};
   }

@@ -8,7 +8,8 @@
 
 namespace uelu::reporters {
 
-// One for each arm but the baseline. The experiment's tests are one family for Holm's correction.
+// One for each arm but the baseline. The experiment's tests are one family, with a 5% chance of any
+// false verdict.
 std::vector<Comparison> CompareWithBaseline(const ExperimentReport& experiment);
 
 }  // namespace uelu::reporters

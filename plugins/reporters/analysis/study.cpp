@@ -13,6 +13,7 @@
 
 #include "plugins/reporters/analysis/comparisons.hpp"
 #include "plugins/reporters/output/text.hpp"
+#include "sdk/statistics/outcome.hpp"
 
 namespace uelu::reporters {
 namespace {
@@ -34,19 +35,22 @@ std::string LabelOf(const std::string& label, const std::string& name) {
   return Shorten(OneLine(label.empty() ? name : label), kLongestLabel);
 }
 
-ArmReport CountRuns(const Arm& arm, const Metric& primary, std::size_t seeds) {
+ArmReport CountRuns(const Arm& arm, const Schema& schema, std::size_t seeds) {
+  const Metric primary = statistics::PrimaryMetric(schema);
   ArmReport report{.arm = &arm, .label = LabelOf(arm.label, arm.name)};
   for (const RunResult& run : arm.runs) {
     const std::uint32_t status = statistics::StatusOf(run, primary);
     if (status == UELU_RUN_DONE) report.done.push_back(&run);
     if (status == UELU_RUN_DIVERGED) ++report.left_out.diverged;
     if (status == UELU_RUN_FAILED) ++report.left_out.failed;
+    if (statistics::HealthOf(run, schema) == statistics::Health::kUnstable) ++report.unstable;
   }
   report.left_out.missing = seeds - std::min(seeds, report.done.size() + report.left_out.total());
   return report;
 }
 
-std::vector<ArmReport> DescribeArms(const ExperimentResults& results, const Metric& primary) {
+std::vector<ArmReport> DescribeArms(const ExperimentResults& results,
+                                    statistics::Deviation deviation) {
   std::set<std::int64_t> seeds;
   for (const Arm& arm : results.arms) {
     for (const RunResult& run : arm.runs) seeds.insert(run.seed);
@@ -54,8 +58,13 @@ std::vector<ArmReport> DescribeArms(const ExperimentResults& results, const Metr
   std::vector<ArmReport> arms;
   std::map<std::string, int> uses;
   for (const Arm& arm : results.arms) {
-    arms.push_back(CountRuns(arm, primary, seeds.size()));
-    ++uses[arms.back().label];
+    // A sequential test gives each arm its own number of seeds.
+    ArmReport& report = arms.emplace_back(CountRuns(
+        arm, results.schema, results.design.IsSequential() ? arm.runs.size() : seeds.size()));
+    report.deviation = deviation;
+    report.candidates = statistics::ScoreCandidates(results, arm.name);
+    report.chosen = statistics::ChooseCandidate(report.candidates, results.schema);
+    ++uses[report.label];
   }
   for (ArmReport& arm : arms) {
     if (uses[arm.label] > 1) absl::StrAppend(&arm.label, " (", OneLine(arm.arm->name), ")");
@@ -64,18 +73,12 @@ std::vector<ArmReport> DescribeArms(const ExperimentResults& results, const Metr
 }
 
 void ChooseBaseline(const std::string& wanted, ExperimentReport& experiment) {
-  const std::vector<Arm>& arms = experiment.results->arms;
-  auto found = std::ranges::find(arms, wanted, &Arm::name);
-  if (found == arms.end()) {
-    found = std::ranges::find_if(arms, [&](const Arm& arm) {
-      return absl::EqualsIgnoreCase(arm.name, wanted) || absl::EqualsIgnoreCase(arm.label, wanted);
-    });
-  }
-  if (found == arms.end()) {
-    experiment.absent_baseline = LabelOf(wanted, "");
-  } else {
-    experiment.baseline = found - arms.begin();
-  }
+  const ExperimentResults& results = *experiment.results;
+  std::optional<std::size_t> found = statistics::FindBaseline(results.arms, wanted);
+  if (!found) experiment.absent_baseline = LabelOf(wanted, "");
+  if (!found && results.design.IsSequential())
+    found = statistics::FindBaseline(results.arms, results.design.baseline);
+  experiment.baseline = found.value_or(0);
 }
 
 // The baseline comes first, so it is always black.
@@ -104,11 +107,21 @@ statistics::Summary ArmReport::Final(std::string_view metric) const {
   for (const RunResult* run : done) {
     if (const std::optional<double> value = run->Final(metric)) values.push_back(*value);
   }
-  return statistics::Summarize(values);
+  return statistics::Summarize(values, deviation);
 }
 
 std::string ExperimentReport::Title() const {
   return caveat.empty() ? label : absl::StrCat(label, " [", caveat, "]");
+}
+
+const Comparison* ExperimentReport::ComparisonOf(const ArmReport& arm) const {
+  const auto index = static_cast<std::size_t>(&arm - arms.data());
+  return index == baseline ? nullptr : &comparisons[index < baseline ? index : index - 1];
+}
+
+bool ExperimentReport::Wins(const ArmReport& arm) const {
+  const Comparison* comparison = ComparisonOf(arm);
+  return comparison != nullptr && comparison->verdict == "better" && arm.IsSound();
 }
 
 std::vector<Setting> SharedSettings() {
@@ -117,6 +130,15 @@ std::vector<Setting> SharedSettings() {
       Setting::Bool("figures", true, "Draw the figures, which needs gnuplot"),
       Setting::Text("palette_order", "",
                     "Activations, with commas between, in the order that they take their colours"),
+      Setting::Bool("sample_sd", false,
+                    "Divide by n - 1 in every standard deviation, and not by n"),
+      Setting::Number("figure_width", 6.5, "In inches").AtLeast(2).AtMost(20),
+      Setting::Number("figure_height", 0, "In inches; 0 suits it to each figure")
+          .AtLeast(0)
+          .AtMost(20),
+      Setting::Text("font", "DejaVu Sans", "The family of the figures' text"),
+      Setting::Number("font_size", 8, "In points").AtLeast(4).AtMost(24),
+      Setting::Bool("titles", true, "Put a title above each figure"),
   };
 }
 
@@ -128,13 +150,28 @@ StudyReport Analyze(const ReportRequest& request) {
                                 .label = LabelOf(results.label, results.name),
                                 .caveat = Caveat(results),
                                 .primary = statistics::PrimaryMetric(results.schema)};
-    experiment.arms = DescribeArms(results, experiment.primary);
+    experiment.arms = DescribeArms(results, request.settings.Bool("sample_sd")
+                                                ? statistics::Deviation::kSample
+                                                : statistics::Deviation::kPopulation);
     ChooseBaseline(request.settings.Text("baseline"), experiment);
     experiment.comparisons = CompareWithBaseline(experiment);
     study.push_back(std::move(experiment));
   }
   Rank(request.settings, study);
   return study;
+}
+
+std::optional<double> NumberOf(const Value& value) {
+  if (value.type == UELU_TYPE_INTEGER) return static_cast<double>(value.integer);
+  return value.type == UELU_TYPE_NUMBER ? std::optional(value.number) : std::nullopt;
+}
+
+std::vector<Value> TunedValues(const ExperimentResults& results, const Settings& settings) {
+  std::vector<Value> values;
+  for (const std::string& name : results.design.tuned) {
+    if (const Value* value = settings.Find(name)) values.push_back(*value);
+  }
+  return values;
 }
 
 std::vector<std::string> RecordedColumns(const ExperimentResults& results, std::string_view table) {

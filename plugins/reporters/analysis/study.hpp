@@ -12,6 +12,8 @@
 
 #include "sdk/statistics/primary_metric.hpp"
 #include "sdk/statistics/student.hpp"
+#include "sdk/statistics/tuning.hpp"
+#include "sdk/statistics/verdict.hpp"
 
 namespace uelu::reporters {
 
@@ -37,12 +39,25 @@ struct ArmReport {
   std::size_t rank = 0;  // picks its colour and marker; the same in every experiment
   std::vector<const RunResult*> done{};
   LeftOut left_out{};
+  std::size_t unstable = 0;  // of those that are done
+  statistics::Deviation deviation = statistics::Deviation::kPopulation;
+  std::vector<statistics::CandidateScore> candidates{};  // beside the experiment's
+  std::optional<std::size_t> chosen{};
+
+  bool IsSound() const { return left_out.diverged + unstable == 0; }
 
   // Over the finished runs that recorded it.
   statistics::Summary Final(std::string_view metric) const;
 };
 
-// An arm against the baseline, on the seeds that both finished.
+// The time of an arm's training step over the baseline's.
+struct Pace {
+  double ratio = 1;
+  std::optional<statistics::Interval> interval{};  // 95%, from two pairs or more
+};
+
+// An arm against the baseline, on the seeds that both finished. In a sequential test, those are the
+// seeds of its last look.
 struct Comparison {
   std::size_t arm = 0;
   statistics::Summary difference{};  // arm minus baseline
@@ -51,9 +66,14 @@ struct Comparison {
   std::optional<std::size_t> wins{};           // empty if the metric has no better direction
   std::optional<std::int64_t> seeds_needed{};  // at the strictest step of Holm's correction
   std::optional<std::int64_t> seeds_needed_uncorrected{};
-  std::optional<double> time_ratio{};
-  // "better", "worse" or "inconclusive"; "higher" or "lower" if there is no better direction.
+  std::optional<double> time_ratio{};  // of whole runs
+  std::optional<Pace> pace{};
+  // "better", "worse", "equivalent" or "inconclusive"; "higher" or "lower" if there is no better
+  // direction.
   std::string verdict = "inconclusive";
+  std::optional<double> level{};                   // at which it was tested, after every correction
+  std::optional<statistics::Interval> interval{};  // at that level, and so in step with the verdict
+  std::optional<statistics::Standing> standing{};  // of a sequential test
 };
 
 struct ExperimentReport {
@@ -68,6 +88,10 @@ struct ExperimentReport {
 
   // The label, and any caveat.
   std::string Title() const;
+  // Null for the baseline.
+  const Comparison* ComparisonOf(const ArmReport& arm) const;
+  // Whether it is better than the baseline, with no run that diverged or was unstable.
+  bool Wins(const ArmReport& arm) const;
 };
 
 // Points into the request. Every experiment has an arm.
@@ -77,6 +101,12 @@ using StudyReport = std::vector<ExperimentReport>;
 std::vector<Setting> SharedSettings();
 
 StudyReport Analyze(const ReportRequest& request);
+
+// Empty for a setting that is not a number.
+std::optional<double> NumberOf(const Value& value);
+
+// Those of the settings that the experiment tunes, without any that merely follow them.
+std::vector<Value> TunedValues(const ExperimentResults& results, const Settings& settings);
 
 // The columns that runs recorded in a table, in order of first appearance.
 std::vector<std::string> RecordedColumns(const ExperimentResults& results, std::string_view table);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "plugins/reporters/analysis/warnings.hpp"
 #include "plugins/reporters/output/text.hpp"
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/unicode.hpp"
@@ -21,19 +22,26 @@ std::string WithTrueMinus(const std::string& number) {
 std::string Leader(const ExperimentReport& experiment) {
   const Metric& metric = experiment.primary;
   const int direction = statistics::Direction(metric);
+  if (std::ranges::all_of(experiment.arms, [](const ArmReport& arm) { return arm.done.empty(); }))
+    return "No run has finished.";
   const ArmReport* leader = nullptr;
   statistics::Summary best;
   for (const ArmReport& arm : experiment.arms) {
     const statistics::Summary summary = arm.Final(metric.name);
-    if (summary.n == 0 || (leader != nullptr && (summary.mean - best.mean) * direction <= 0))
+    if (summary.n == 0 || !arm.IsSound() ||
+        (leader != nullptr && (summary.mean - best.mean) * direction <= 0))
       continue;
     leader = &arm;
     best = summary;
   }
-  if (leader == nullptr) return "No run has finished.";
-  if (direction == 0 || experiment.arms.size() == 1) return "";
-  return absl::StrCat(Heading(metric), ": the best mean is ", leader->label, "’s, ",
-                      MeanAndSd(best, metric), " (n = ", best.n, ").");
+  // The arms of a sequential test have different seeds, so only their differences compare.
+  if (leader == nullptr || direction == 0 || experiment.arms.size() == 1 ||
+      experiment.results->design.IsSequential())
+    return "";
+  const bool all_sound = std::ranges::all_of(experiment.arms, &ArmReport::IsSound);
+  return absl::StrCat(Heading(metric), ": the best mean",
+                      all_sound ? "" : " with no diverged or unstable run", " is ", leader->label,
+                      "’s, ", MeanAndSd(best, metric), " (n = ", best.n, ").");
 }
 
 std::string Verdicts(const ExperimentReport& experiment, std::string_view verdict,
@@ -117,12 +125,31 @@ std::string ValueText(const Value& value) {
   return value.type == UELU_TYPE_NUMBER ? FormatNumber(value.number) : value.text;
 }
 
+std::string ValuesText(const std::vector<Value>& values) {
+  return absl::StrJoin(values, ", ", [](std::string* text, const Value& value) {
+    absl::StrAppend(text, OneLine(value.name), " = ", OneLine(ValueText(value)));
+  });
+}
+
 std::string Describe(const LeftOut& left_out) {
   std::vector<std::string> parts;
   if (left_out.diverged > 0) parts.push_back(absl::StrCat(left_out.diverged, " diverged"));
   if (left_out.failed > 0) parts.push_back(absl::StrCat(left_out.failed, " failed"));
   if (left_out.missing > 0) parts.push_back(absl::StrCat(left_out.missing, " missing"));
   return absl::StrJoin(parts, ", ");
+}
+
+std::string Troubles(const ArmReport& arm) {
+  std::vector<std::string> parts = {arm.unstable > 0 ? absl::StrCat(arm.unstable, " unstable") : "",
+                                    Describe(arm.left_out)};
+  std::erase(parts, "");
+  return parts.empty() ? "" : absl::StrCat(" (", absl::StrJoin(parts, ", "), ")");
+}
+
+std::string VerdictText(const ExperimentReport& experiment, const Comparison& comparison) {
+  const bool goes_on = comparison.standing && !comparison.standing->HasStopped();
+  return absl::StrCat(comparison.verdict, goes_on ? " so far" : "",
+                      Troubles(experiment.arms[comparison.arm]));
 }
 
 std::string SeedRange(const ExperimentReport& experiment) {
@@ -141,20 +168,50 @@ std::vector<std::string> Findings(const ExperimentReport& experiment) {
                                        Verdicts(experiment, "worse", "Worse than"),
                                        Verdicts(experiment, "higher", "Higher than"),
                                        Verdicts(experiment, "lower", "Lower than"),
+                                       Verdicts(experiment, "equivalent", "Equivalent to"),
                                        Verdicts(experiment, "inconclusive", "Inconclusive against"),
                                        SeedsLeftOut(experiment)};
   std::erase(findings, "");
+  std::ranges::move(Warnings(experiment), std::back_inserter(findings));
   return findings;
 }
 
-std::string Method() {
-  return "Each activation is compared with the baseline by a two-sided t-test, paired by seed, on "
-         "the n seeds that both finished. The p values are adjusted by Holm's method within each "
-         "experiment; the 95% intervals are not. A result is inconclusive unless its adjusted p is "
-         "below 0.05, which is not evidence that the two are equal. Seeds needed is the number "
-         "that would find a difference of the observed size and spread four times in five, after "
-         "the correction. Time is relative to the baseline. ± is the population standard "
-         "deviation over seeds.";
+std::string Method(const StudyReport& study) {
+  const auto if_any = [&](auto is_so, const char* text) {
+    return std::ranges::any_of(study,
+                               [&](const ExperimentReport& e) { return is_so(e.results->design); })
+               ? text
+               : "";
+  };
+  const bool sample =
+      !study.empty() && study.front().arms.front().deviation == statistics::Deviation::kSample;
+  return absl::StrCat(
+      "Each activation is compared with the baseline by a two-sided t-test, paired by seed, on the "
+      "n seeds that both "
+      "finished. The chance of any false verdict in an experiment is held to 5%, and each interval "
+      "is widened to the level "
+      "at which its comparison was tested. An inconclusive result is not evidence that the two are "
+      "equal. ",
+      if_any([](const Design& d) { return !d.IsSequential() && d.margin == 0; },
+             "With fixed seeds the correction is Holm's, and seeds needed is the number that would "
+             "find a difference of the "
+             "observed size and spread four times in five. "),
+      if_any([](const Design& d) { return d.IsSequential(); },
+             "A sequential test looks at planned numbers of seeds, spends its share of the 5% with "
+             "the square of that number, "
+             "and stops at its first verdict. Stopping early tends to overstate a difference. "),
+      if_any([](const Design& d) { return d.margin > 0; },
+             "Two activations are equivalent if the interval lies within the margin. "),
+      if_any([](const Design& d) { return d.IsSequential() || d.margin > 0; },
+             "With a margin or a sequential test, a diverged or unstable run loses its pair, and a "
+             "sign test then decides. "),
+      if_any([](const Design& d) { return d.IsTuned(); },
+             "In tuning, every activation had the same candidates, on seeds that the comparison "
+             "does not use. "),
+      "A run is unstable if it ends worse than its best by over a quarter of that best and of its "
+      "gain. Time is that of a "
+      "training step, relative to the baseline on like hardware, with its 95% interval. ± is the ",
+      sample ? "sample" : "population", " standard deviation over seeds.");
 }
 
 }  // namespace uelu::reporters

@@ -36,9 +36,15 @@ std::string ParameterValues(const Formula& formula);
 
 // A setting's value.
 std::string ValueText(const Value& value);
+// "lr = 0.001, dropout = 0.1".
+std::string ValuesText(const std::vector<Value>& values);
 
 // "1 diverged, 2 missing"; empty if no seed was left out.
 std::string Describe(const LeftOut& left_out);
+// The same in brackets after a space, with any unstable runs: " (1 unstable, 1 diverged)".
+std::string Troubles(const ArmReport& arm);
+// "better", or "inconclusive so far (1 failed)".
+std::string VerdictText(const ExperimentReport& experiment, const Comparison& comparison);
 
 // "n = 5", or "n = 3 to 5" if the arms differ.
 std::string SeedRange(const ExperimentReport& experiment);
@@ -47,7 +53,7 @@ std::string SeedRange(const ExperimentReport& experiment);
 std::vector<std::string> Findings(const ExperimentReport& experiment);
 
 // How the comparisons are made.
-std::string Method();
+std::string Method(const StudyReport& study);
 
 }  // namespace uelu::reporters
 

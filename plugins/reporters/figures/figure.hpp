@@ -27,6 +27,7 @@ enum class Mark {
   kCurve,      // a line with a few markers, in a band
   kColumn,     // markers with upright error bars
   kRow,        // markers with level error bars
+  kRing,       // large markers, to single out points of a curve
   kBarUp,      // bars at x, from low to high
   kBarAcross,  // bars at y, from low to high
 };
@@ -44,6 +45,7 @@ struct Axis {
   std::optional<std::pair<double, double>> range{};
   std::vector<std::string> names{};  // of the categories at 0, 1, …, from the top down
   std::vector<double> rules{};       // values to mark with a dashed line
+  std::vector<std::pair<double, std::string>> ticks{};  // in place of round ones
 };
 
 // Text centred on a point.
@@ -68,6 +70,20 @@ struct LegendEntry {
   Mark mark = Mark::kCurve;
 };
 
+// The reporters' settings for all figures. Sizes are in inches, and the font's in points.
+struct Typography {
+  static constexpr double kLayoutFontSize = 8;
+
+  double width = 6.5;
+  double height = 0;
+  std::string font = "DejaVu Sans";
+  double font_size = kLayoutFontSize;
+  bool titles = true;
+
+  // A figure is laid out for one size of font, and then enlarged by this to the chosen one.
+  double Zoom() const { return font_size / kLayoutFontSize; }
+};
+
 struct Figure {
   std::string name;  // of its files, without an extension
   std::string title;
@@ -77,6 +93,9 @@ struct Figure {
   std::size_t columns = 2;    // the most panels side by side
   double panel_height = 2.3;  // in inches, within the axes
   std::string experiment{};   // its name; empty for a figure of the whole study
+  std::string caveat{};       // that the title ends with, and that stays when titles are off
+  double width = 6.5;         // the text of a letter page with one-inch margins
+  double height = 0;          // if it is not 0, the panels stretch to give it
 };
 
 }  // namespace uelu::reporters

@@ -11,6 +11,15 @@
 namespace uelu::reporters {
 namespace {
 
+void Apply(const Typography& typography, Figure& figure) {
+  constexpr double kNarrowestPanel = 2;
+  figure.width = typography.width / typography.Zoom();
+  figure.height = typography.height / typography.Zoom();
+  figure.columns = std::clamp<std::size_t>(static_cast<std::size_t>(figure.width / kNarrowestPanel),
+                                           1, figure.columns);
+  if (!typography.titles) figure.title = figure.caveat;
+}
+
 // A figure with more panels than fit a page goes on in NAME_2, NAME_3, …
 Figures Paginate(Figures figures) {
   constexpr double kPageHeight = 8.2;
@@ -37,12 +46,14 @@ Figures Paginate(Figures figures) {
 
 }  // namespace
 
-Figures FiguresOf(const StudyReport& study) {
+Figures FiguresOf(const StudyReport& study, const Typography& typography) {
   Figures figures;
   AddForest(study, figures);
+  AddExperimentSweeps(study, figures);
   AddActivations(study, figures);
   AddRegionOccupancy(study, figures);
   for (const ExperimentReport& experiment : study) {
+    AddTuning(experiment, figures);
     AddCurves(experiment, figures);
     AddWallClock(experiment, figures);
     AddSweeps(experiment, figures);
@@ -51,6 +62,7 @@ Figures FiguresOf(const StudyReport& study) {
     AddRegionsBySite(experiment, figures);
     AddPreactivations(experiment, figures);
   }
+  for (Figure& figure : figures) Apply(typography, figure);
   return Paginate(std::move(figures));
 }
 
@@ -59,7 +71,8 @@ Figure FigureOf(const ExperimentReport& experiment, const std::string& kind,
   return {.name = absl::StrCat(experiment.results->name, "_", kind),
           .title = absl::StrCat(subject, ": ", experiment.Title()),
           .caption = absl::StrCat(experiment.Title(), ". ", caption),
-          .experiment = experiment.results->name};
+          .experiment = experiment.results->name,
+          .caveat = experiment.caveat.empty() ? "" : "[" + experiment.caveat + "]"};
 }
 
 Figure FigureOf(const StudyReport& study, const std::string& name, const std::string& subject,
@@ -71,7 +84,8 @@ Figure FigureOf(const StudyReport& study, const std::string& name, const std::st
   if (caveats.empty()) return {name, subject, caption};
   const std::string note =
       absl::StrCat(" [", mixed ? "in part: " : "", absl::StrJoin(caveats, "; "), "]");
-  return {name, subject + note, caption + note};
+  return {
+      .name = name, .title = subject + note, .caption = caption + note, .caveat = note.substr(1)};
 }
 
 }  // namespace uelu::reporters

@@ -13,7 +13,7 @@ namespace uelu::reporters {
 using Figures = std::vector<Figure>;
 
 // In reading order, with distinct names that are safe for files.
-Figures FiguresOf(const StudyReport& study);
+Figures FiguresOf(const StudyReport& study, const Typography& typography = {});
 
 // An empty figure, named EXPERIMENT_KIND, with the experiment's caveat in its title and caption.
 Figure FigureOf(const ExperimentReport& experiment, const std::string& kind,
@@ -26,6 +26,10 @@ Figure FigureOf(const StudyReport& study, const std::string& name, const std::st
 // outcomes.cpp
 void AddForest(const StudyReport& study, Figures& figures);
 void AddSweeps(const ExperimentReport& experiment, Figures& figures);
+
+// settings.cpp
+void AddExperimentSweeps(const StudyReport& study, Figures& figures);
+void AddTuning(const ExperimentReport& experiment, Figures& figures);
 
 // formulas.cpp
 void AddActivations(const StudyReport& study, Figures& figures);

@@ -60,6 +60,7 @@ Figure Fonts::Drawable(Figure figure) const {
   for (Panel& panel : figure.panels) {
     for (std::string* text : {&panel.title, &panel.x.label, &panel.y.label}) mend(*text);
     std::ranges::for_each(panel.y.names, mend);
+    for (auto& tick : panel.x.ticks) mend(tick.second);
   }
   return figure;
 }

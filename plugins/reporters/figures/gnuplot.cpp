@@ -8,12 +8,12 @@
 #include <gnuplot-iostream.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 
 #include "plugins/reporters/figures/figures.hpp"
 #include "plugins/reporters/figures/fonts.hpp"
-#include "plugins/reporters/figures/layout.hpp"
 #include "plugins/reporters/figures/script.hpp"
 #include "plugins/reporters/output/text.hpp"
 #include "sdk/base/files.hpp"
@@ -50,21 +50,38 @@ absl::StatusOr<fs::path> FindGnuplot() {
 }
 
 // Each terminal has its own units. These give the same picture in all three.
-std::string Terminal(Format format, double height) {
-  constexpr std::string_view kText = "noenhanced font 'DejaVu Sans,8'";
+std::string Terminal(Format format, const Script& script, const Typography& typography) {
+  const std::string text =
+      absl::StrCat("noenhanced font '", typography.font, ",", Typography::kLayoutFontSize, "'");
+  const double zoom = typography.Zoom();
   if (format == Format::kPdf) {
     return absl::StrFormat(
-        "pdfcairo size %fin, %fin %s fontscale 0.75 linewidth 1.8; marker_size = 0.5", kFigureWidth,
-        height, kText);
+        "pdfcairo size %fin, %fin %s fontscale %f linewidth %f; marker_size = %f",
+        script.width * zoom, script.height * zoom, text, 0.75 * zoom, 1.8 * zoom, 0.5 * zoom);
   }
   if (format == Format::kSvg) {
     return absl::StrFormat("svg size %.0f, %.0f dynamic %s background 'white'; marker_size = 0.55",
-                           kFigureWidth * 72, height * 72, kText);
+                           script.width * 72, script.height * 72, text);
   }
-  const double dots = std::min(200.0, 16000 / height);  // per inch, within cairo's limit
+  const double dots =
+      std::min(200 * zoom, 16000 / script.height);  // per inch, within cairo's limit
   return absl::StrFormat(
       "pngcairo size %.0f, %.0f %s fontscale %f linewidth %f dashlength 0.5; marker_size = %f",
-      kFigureWidth * dots, height * dots, kText, dots / 96, dots / 72, dots / 130);
+      script.width * dots, script.height * dots, text, dots / 96, dots / 72, dots / 130);
+}
+
+// gnuplot copies the font's name into an SVG as it is, and reads punctuation in it as options.
+Typography TypographyOf(const Settings& settings) {
+  const std::string font = settings.Text("font");
+  const auto is_plain = [](char c) { return absl::ascii_isalnum(c) || c == ' ' || c == '-'; };
+  if (font.empty() || !std::ranges::all_of(font, is_plain)) {
+    throw BadInput(
+        absl::StrCat("font must be a family's name in letters, digits, spaces and hyphens, such as "
+                     "\"Liberation Serif\", not \"",
+                     OneLine(font), "\"; its size is font_size"));
+  }
+  return {settings.Number("figure_width"), settings.Number("figure_height"), font,
+          settings.Number("font_size"), settings.Bool("titles")};
 }
 
 // Numbered, so that no name reaches the script.
@@ -81,7 +98,8 @@ bool IsWhole(std::string_view image, Format format) {
 
 // A file, not a pipe: on a pipe gnuplot carries on after an error, and nobody sees its exit status.
 absl::Status WriteScript(const fs::path& path, const std::vector<Drawing>& drawings,
-                         const std::vector<Format>& formats, const Fonts& fonts) {
+                         const std::vector<Format>& formats, const Typography& typography,
+                         const Fonts& fonts) {
   // An SVG is drawn by the reader's browser, with the reader's fonts.
   const bool only_svg = formats == std::vector{Format::kSvg};
   Gnuplot gnuplot(">" + path.string());
@@ -95,7 +113,7 @@ absl::Status WriteScript(const fs::path& path, const std::vector<Drawing>& drawi
       gnuplot.send1d(script.blocks[block]);
     }
     for (const Format format : formats) {
-      gnuplot << "reset\nset terminal " << Terminal(format, script.height) << "\nset output '"
+      gnuplot << "reset\nset terminal " << Terminal(format, script, typography) << "\nset output '"
               << ImageName(i, format) << "'\n"
               << script.commands << "unset output\n";
     }
@@ -118,7 +136,8 @@ absl::Status Run(const fs::path& gnuplot, const fs::path& folder) {
                                           said.empty() ? "" : ": ", Shorten(said, 400)));
 }
 
-absl::Status Draw(std::vector<Drawing>& drawings, const std::vector<Format>& formats) {
+absl::Status Draw(std::vector<Drawing>& drawings, const std::vector<Format>& formats,
+                  const Typography& typography) {
   UELU_ASSIGN_OR_RETURN(const fs::path gnuplot, FindGnuplot());
   std::error_code ignored;
   std::string folder = fs::temp_directory_path(ignored) / "uelu-figures-XXXXXX";
@@ -127,7 +146,8 @@ absl::Status Draw(std::vector<Drawing>& drawings, const std::vector<Format>& for
   }
   const absl::Cleanup remover = [&] { fs::remove_all(folder, ignored); };
 
-  UELU_RETURN_IF_ERROR(WriteScript(fs::path(folder) / kScript, drawings, formats, Fonts(gnuplot)));
+  UELU_RETURN_IF_ERROR(
+      WriteScript(fs::path(folder) / kScript, drawings, formats, typography, Fonts(gnuplot)));
   UELU_RETURN_IF_ERROR(Run(gnuplot, folder));
   for (std::size_t i = 0; i < drawings.size(); ++i) {
     for (const Format format : formats) {
@@ -147,8 +167,10 @@ Gallery DrawFigures(const StudyReport& study, const Settings& settings,
                     const std::vector<Format>& formats) {
   Gallery gallery;
   if (!settings.Bool("figures")) return gallery;
-  for (Figure& figure : FiguresOf(study)) gallery.drawings.push_back({std::move(figure)});
-  if (!gallery.drawings.empty()) gallery.status = Draw(gallery.drawings, formats);
+  const Typography typography = TypographyOf(settings);
+  for (Figure& figure : FiguresOf(study, typography))
+    gallery.drawings.push_back({std::move(figure)});
+  if (!gallery.drawings.empty()) gallery.status = Draw(gallery.drawings, formats, typography);
   if (!gallery.status.ok()) gallery.drawings.clear();
   return gallery;
 }

@@ -29,6 +29,10 @@ double WidthOf(const std::string& text) {
   return width;
 }
 
+std::vector<std::string> FitApart(const std::vector<std::string>& texts, double inches) {
+  return ShortenApart(texts, [inches](const std::string& text) { return Fit(text, inches); });
+}
+
 // Every position along one axis that the panel's marks reach.
 std::vector<double> Reach(const Panel& panel, bool along_x) {
   std::vector<double> values;
@@ -49,19 +53,23 @@ double RoomLeftOf(const Panel& panel, const Scale& y) {
   return widest + 0.14 + (panel.y.label.empty() ? 0 : kLine + 0.05);
 }
 
-void PlacePanels(const Figure& figure, Layout& layout) {
+std::size_t RowsOf(const Figure& figure) {
+  return (figure.panels.size() + figure.columns - 1) / figure.columns;
+}
+
+void PlacePanels(const Figure& figure, double panel_height, Layout& layout) {
   // Two rows of two look better than three and one.
-  const std::size_t rows = (figure.panels.size() + figure.columns - 1) / figure.columns;
+  const std::size_t rows = RowsOf(figure);
   const std::size_t columns = (figure.panels.size() + rows - 1) / rows;
-  const double cell = (kFigureWidth - kEdge) / static_cast<double>(columns);
+  const double cell = (figure.width - kEdge) / static_cast<double>(columns);
   const bool titled =
       std::ranges::any_of(figure.panels, [](const Panel& p) { return !p.title.empty(); });
   const double above = titled ? kLine + 0.07 : 0.04;
-  const double row_height = above + figure.panel_height + kBelowAxis;
+  const double row_height = above + panel_height + kBelowAxis;
 
   double gutter = 0;
   for (const Panel& panel : figure.panels) {
-    const double intervals = std::clamp(figure.panel_height / 0.42, 3.5, 6.0);
+    const double intervals = std::clamp(panel_height / 0.42, 3.5, 6.0);
     layout.panels.push_back(
         {.box = {}, .x = {}, .y = ChooseScale(panel.y, Reach(panel, false), intervals)});
     gutter = std::max(gutter, RoomLeftOf(panel, layout.panels.back().y));
@@ -72,28 +80,35 @@ void PlacePanels(const Figure& figure, Layout& layout) {
     const double left = kEdge + cell * static_cast<double>(i % columns);
     PlacedPanel& placed = layout.panels[i];
     placed.box = {left + gutter, layout.height + row_height * static_cast<double>(row) + above,
-                  width, figure.panel_height};
+                  width, panel_height};
     placed.y_label_left = left + kLine / 2;
     placed.x = ChooseScale(figure.panels[i].x, Reach(figure.panels[i], true),
                            std::clamp(width / 0.55, 3.5, 8.0));
   }
   layout.height += row_height * static_cast<double>(rows);
+
+  std::vector<std::string> titles;
+  for (const Panel& panel : figure.panels) titles.push_back(panel.title);
+  titles = FitApart(titles, width + 0.4);
+  for (std::size_t i = 0; i < titles.size(); ++i) layout.panels[i].title = titles[i];
 }
 
 // In a grid below the panels, where it hides no data however many entries there are.
 void PlaceLegend(const Figure& figure, Layout& layout) {
   if (figure.legend.empty()) return;
   double cell = 0;
-  for (const LegendEntry& entry : figure.legend) {
-    layout.legend.push_back({Fit(entry.text, 2.6)});
+  std::vector<std::string> texts;
+  for (const LegendEntry& entry : figure.legend) texts.push_back(entry.text);
+  for (const std::string& text : FitApart(texts, std::min(2.6, figure.width - 0.6))) {
+    layout.legend.push_back({text});
     cell = std::max(cell, kLegendSample + WidthOf(layout.legend.back().text) + 0.2);
   }
   const std::size_t count = figure.legend.size();
   const auto most =
-      std::max<std::size_t>(1, static_cast<std::size_t>((kFigureWidth - kEdge) / cell));
+      std::max<std::size_t>(1, static_cast<std::size_t>((figure.width - kEdge) / cell));
   const std::size_t rows = (count + most - 1) / most;
   const std::size_t columns = (count + rows - 1) / rows;
-  const double left = (kFigureWidth - cell * static_cast<double>(columns)) / 2 + 0.07;
+  const double left = (figure.width - cell * static_cast<double>(columns)) / 2 + 0.07;
   for (std::size_t i = 0; i < count; ++i) {
     const std::size_t row = i / columns;
     layout.legend[i].left = left + cell * static_cast<double>(i % columns);
@@ -102,13 +117,21 @@ void PlaceLegend(const Figure& figure, Layout& layout) {
   layout.height += kLine * static_cast<double>(rows) + kEdge;
 }
 
+Layout LayOutWith(const Figure& figure, double panel_height) {
+  Layout layout{.height = figure.title.empty() ? kEdge : kTitleHeight};
+  PlacePanels(figure, panel_height, layout);
+  PlaceLegend(figure, layout);
+  return layout;
+}
+
 }  // namespace
 
 Layout LayOut(const Figure& figure) {
-  Layout layout{.height = kTitleHeight};
-  PlacePanels(figure, layout);
-  PlaceLegend(figure, layout);
-  return layout;
+  constexpr double kLowestPanel = 0.3;
+  Layout layout = LayOutWith(figure, figure.panel_height);
+  if (figure.height == 0) return layout;
+  const double stretch = (figure.height - layout.height) / static_cast<double>(RowsOf(figure));
+  return LayOutWith(figure, std::max(figure.panel_height + stretch, kLowestPanel));
 }
 
 std::string Fit(const std::string& text, double inches) {

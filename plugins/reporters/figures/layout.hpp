@@ -10,7 +10,6 @@
 
 namespace uelu::reporters {
 
-inline constexpr double kFigureWidth = 6.5;  // the text of a letter page with one-inch margins
 inline constexpr double kLegendSample = 0.3;
 
 struct Box {
@@ -25,6 +24,7 @@ struct PlacedPanel {
   Scale x;
   Scale y;
   double y_label_left = 0;
+  std::string title{};
 };
 
 struct PlacedText {

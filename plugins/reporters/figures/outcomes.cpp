@@ -21,16 +21,21 @@ Panel ForestPanel(const ExperimentReport& experiment) {
                                           experiment.arms[experiment.baseline].label, "’s", hint),
                     .rules = {0}}};
   const double scale = ScaleOf(experiment.primary);
+  if (const double margin = scale * experiment.results->design.margin; margin > 0)
+    panel.x.rules = {-margin, 0, margin};
+  std::vector<std::string> labels;
+  for (const ArmReport& arm : experiment.arms) labels.push_back(arm.label);
+  labels = ShortenApart(labels, 20);
   for (const Comparison& c : experiment.comparisons) {
     const ArmReport& arm = experiment.arms[c.arm];
     const auto row = static_cast<double>(panel.y.names.size());
-    const bool significant = c.p_holm && *c.p_holm < statistics::kSignificance;
+    const char* mark = c.verdict == "inconclusive" ? "" : c.verdict == "equivalent" ? "= " : "* ";
     panel.y.names.push_back(
-        absl::StrCat(significant ? "* " : "", Shorten(arm.label, 20), " (", c.difference.n, ")"));
+        absl::StrCat(mark, labels[c.arm], " (", c.difference.n, ")", arm.IsSound() ? "" : " !"));
     if (c.difference.n == 0) continue;
     const double mean = scale * c.difference.mean;
-    const Point point{mean, row, c.test ? scale * c.test->low : mean,
-                      c.test ? scale * c.test->high : mean};
+    const Point point{mean, row, c.interval ? scale * c.interval->low : mean,
+                      c.interval ? scale * c.interval->high : mean};
     panel.series.push_back({Mark::kRow, ArmStyle(arm.rank), {point}});
   }
   return panel;
@@ -72,11 +77,11 @@ Figure SweepFigure(const ExperimentReport& experiment, const std::string& name, 
   for (const ArmReport* arm : arms) {
     const statistics::Summary s = arm->Final(metric.name);
     const double mean = ScaleOf(metric) * s.mean;
-    const double margin = ScaleOf(metric) * statistics::Margin(s);
+    const double margin = ScaleOf(metric) * statistics::HalfWidth(s);
     const Point point{*SweptValue(*arm->arm), mean, mean - margin, mean + margin};
     line.push_back({point.x, mean});
     panel.series.push_back({Mark::kColumn, ArmStyle(arm->rank), {point}});
-    figure.legend.push_back({arm->label, ArmStyle(arm->rank), Mark::kColumn});
+    figure.legend.push_back({arm->label + Troubles(*arm), ArmStyle(arm->rank), Mark::kColumn});
   }
   std::ranges::sort(line, {}, &Point::x);
   panel.x.log = line.back().x >= 20 * line.front().x;
@@ -95,10 +100,11 @@ Figure SweepFigure(const ExperimentReport& experiment, const std::string& name, 
 }  // namespace
 
 void AddForest(const StudyReport& study, Figures& figures) {
-  Figure figure =
-      FigureOf(study, "paired_differences", "Paired differences from the baseline",
-               "Mean differences from the baseline, paired by seed, with 95% intervals. "
-               "The number of pairs is in brackets, and * marks an adjusted p below 0.05.");
+  Figure figure = FigureOf(study, "paired_differences", "Paired differences from the baseline",
+                           "Mean differences from the baseline, paired by seed, with the intervals "
+                           "that the verdicts rest on. "
+                           "The number of pairs is in brackets; * marks a significant difference, "
+                           "= equivalence, and ! diverged or unstable runs.");
   figure.columns = 1;
   figure.panel_height = 0.4;
   for (const ExperimentReport& experiment : study) {

@@ -30,10 +30,11 @@ class Samples {
   }
 
   // By ascending x: the mean, and one standard deviation on each side, all times `scale`.
-  std::vector<Point> Band(double scale = 1) const {
+  std::vector<Point> Band(double scale = 1, statistics::Deviation deviation =
+                                                statistics::Deviation::kPopulation) const {
     std::vector<Point> points;
     for (const auto& [x, values] : values_) {
-      const statistics::Summary s = statistics::Summarize(values);
+      const statistics::Summary s = statistics::Summarize(values, deviation);
       points.push_back({x, scale * s.mean, scale * (s.mean - s.sd), scale * (s.mean + s.sd)});
     }
     return points;

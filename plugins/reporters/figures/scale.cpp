@@ -68,8 +68,8 @@ void AddLogTicks(double intervals, Scale& scale) {
 Scale Categories(const std::vector<std::string>& names) {
   constexpr std::size_t kLongestName = 30;
   Scale scale{.from = static_cast<double>(names.size()) - 0.4, .to = -0.6};
-  for (const std::string& name : names) {
-    scale.ticks.emplace_back(scale.ticks.size(), Shorten(name, kLongestName));
+  for (const std::string& name : ShortenApart(names, kLongestName)) {
+    scale.ticks.emplace_back(scale.ticks.size(), name);
   }
   return scale;
 }
@@ -82,14 +82,16 @@ Scale ChooseScale(const Axis& axis, std::span<const double> values, double inter
   if (!axis.names.empty()) return Categories(axis.names);
   const auto [low, high] = axis.range.value_or(Extent(axis, values));
   const double padding = axis.range ? 0 : kPadding;
-  if (axis.log && low > 1e-100 && high > 5 * low) {
+  if (axis.log && low > 1e-100 && (high > 5 * low || !axis.ticks.empty())) {
     const double room = std::pow(high / low, padding);
-    Scale scale{.from = low / room, .to = high * room, .log = true};
-    AddLogTicks(intervals, scale);
+    Scale scale{.from = low / room, .to = high * room, .log = true, .ticks = axis.ticks};
+    if (scale.ticks.empty()) AddLogTicks(intervals, scale);
     return scale;
   }
-  Scale scale{.from = low - padding * (high - low), .to = high + padding * (high - low)};
-  AddEvenTicks(intervals, axis.whole, scale);
+  Scale scale{.from = low - padding * (high - low),
+              .to = high + padding * (high - low),
+              .ticks = axis.ticks};
+  if (scale.ticks.empty()) AddEvenTicks(intervals, axis.whole, scale);
   return scale;
 }
 

@@ -52,10 +52,10 @@ DataBlock BlockOf(const Panel& panel, std::size_t index) {
 
 class Writer {
  public:
-  explicit Writer(double height) : script_{height} { script_.commands = kFrame; }
+  Writer(double width, double height) : script_{width, height} { script_.commands = kFrame; }
 
   void Title(const std::string& title) {
-    Label(Fit(title, kFigureWidth * 0.82), Screen(kFigureWidth / 2, 0.17), "center font ',9.5'");
+    Label(Fit(title, script_.width * 0.82), Screen(script_.width / 2, 0.17), "center font ',9.5'");
   }
 
   void Legend(const LegendEntry& entry, const PlacedText& at) {
@@ -80,7 +80,7 @@ class Writer {
     const Box& box = placed.box;
     script_.commands +=
         absl::StrFormat("set margins at screen %f, at screen %f, at screen %f, at screen %f\n",
-                        box.left / kFigureWidth, (box.left + box.width) / kFigureWidth,
+                        box.left / script_.width, (box.left + box.width) / script_.width,
                         1 - (box.top + box.height) / script_.height, 1 - box.top / script_.height);
     SetAxis("x", placed.x);
     SetAxis("y", placed.y);
@@ -101,7 +101,7 @@ class Writer {
   }
 
   std::string Screen(double x, double y) const {
-    return absl::StrFormat("screen %f, screen %f", x / kFigureWidth, 1 - y / script_.height);
+    return absl::StrFormat("screen %f, screen %f", x / script_.width, 1 - y / script_.height);
   }
 
   void Label(const std::string& text, const std::string& position, const std::string& options) {
@@ -124,7 +124,7 @@ class Writer {
   void Annotate(const Panel& panel, const PlacedPanel& placed) {
     const Box& box = placed.box;
     const double centre = box.left + box.width / 2;
-    Label(Fit(panel.title, box.width + 0.4), Screen(centre, box.top - 0.12), "center");
+    Label(placed.title, Screen(centre, box.top - 0.12), "center");
     Label(Fit(panel.x.label, box.width + 0.4), Screen(centre, box.top + box.height + 0.31),
           "center");
     Label(Fit(panel.y.label, box.height + 0.6),
@@ -176,6 +176,8 @@ class Writer {
         return absl::StrCat(data, "1:2:3:4 with yerrorbars lw 1.2 ", MarkerOf(style, 1.4));
       case Mark::kRow:
         return absl::StrCat(data, "1:2:3:4 with xerrorbars lw 1.2 ", MarkerOf(style, 1.4));
+      case Mark::kRing:
+        return absl::StrCat(data, "1:2 with points lw 1.2 ", MarkerOf(style, 3.2));
       case Mark::kBarUp:
         return absl::StrCat(data, "1:2:($1-0.4):($1+0.4):3:4", bar);
       case Mark::kBarAcross:
@@ -197,7 +199,7 @@ class Writer {
 
 Script ScriptOf(const Figure& figure) {
   const Layout layout = LayOut(figure);
-  Writer writer(layout.height);
+  Writer writer(figure.width, layout.height);
   writer.Title(figure.title);
   for (std::size_t i = 0; i < figure.legend.size(); ++i)
     writer.Legend(figure.legend[i], layout.legend[i]);

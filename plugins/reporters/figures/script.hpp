@@ -13,7 +13,8 @@ namespace uelu::reporters {
 using DataBlock = std::vector<std::array<double, 5>>;  // x, y, low, high, and 1 to mark the point
 
 struct Script {
-  double height = 0;                // in inches
+  double width = 0;  // in inches
+  double height = 0;
   std::vector<DataBlock> blocks{};  // which the commands know as $d0, $d1, …
   std::string commands{};           // for any terminal
 };

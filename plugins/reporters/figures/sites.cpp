@@ -55,7 +55,7 @@ Lines ParameterLines(const ArmReport& arm, std::size_t index, const std::string&
 
   Lines lines;
   for (const auto& [site, samples] : sites) {
-    std::vector<Point>& points = lines[site] = samples.mean.Band();
+    std::vector<Point>& points = lines[site] = samples.mean.Band(1, arm.deviation);
     if (arm.arm->formula.parameters[index].scope != UELU_SCOPE_CHANNEL) continue;
     const std::vector<Point> minima = samples.minimum.Band();
     const std::vector<Point> maxima = samples.maximum.Band();

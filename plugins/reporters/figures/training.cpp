@@ -9,6 +9,7 @@
 #include "plugins/reporters/figures/figures.hpp"
 #include "plugins/reporters/figures/palette.hpp"
 #include "plugins/reporters/figures/samples.hpp"
+#include "sdk/statistics/outcome.hpp"
 
 namespace uelu::reporters {
 namespace {
@@ -21,13 +22,15 @@ std::vector<Point> MeanCurve(const ArmReport& arm, const Schema& schema, const M
   ForEachRow(arm, UELU_TABLE_CURVE, [&](const Table& table, std::size_t row) {
     samples.Add(table.At(row, schema.step_name), table.At(row, metric.name));
   });
-  return samples.Band(ScaleOf(metric));
+  return samples.Band(ScaleOf(metric), arm.deviation);
 }
 
 LegendEntry EntryOf(const ArmReport& arm) {
   const std::string seeds =
       arm.left_out.total() == 0 ? "" : absl::StrCat(" (n = ", arm.done.size(), ")");
-  return {arm.label + seeds, ArmStyle(arm.rank)};
+  const std::string unstable =
+      arm.unstable == 0 ? "" : absl::StrCat(" (", arm.unstable, " unstable)");
+  return {arm.label + seeds + unstable, ArmStyle(arm.rank)};
 }
 
 // Adds a panel with each arm's curve, and the legend. False if no arm has one.
@@ -122,10 +125,13 @@ Panel ResultsAgainstTime(const ExperimentReport& experiment) {
 }  // namespace
 
 void AddCurves(const ExperimentReport& experiment, Figures& figures) {
-  for (const Metric& metric : experiment.results->schema.curve_metrics) {
-    if (metric.figure.empty()) continue;
+  const Schema& schema = experiment.results->schema;
+  for (const Metric& metric : schema.curve_metrics) {
+    if (metric.figure.empty() && &metric != statistics::TrackingMetric(schema) &&
+        !metric.name.ends_with("loss"))
+      continue;
     Figure figure =
-        FigureOf(experiment, metric.figure, Heading(metric),
+        FigureOf(experiment, metric.figure.empty() ? metric.name : metric.figure, Heading(metric),
                  absl::StrCat(Heading(metric), " over training. ", BandCaption(experiment)));
     if (!AddCurvePanel(experiment, metric, figure)) continue;
     AddCloseUp(figure);

@@ -62,11 +62,11 @@ std::string FindingsHtml(const StudyReport& study) {
     for (const std::string& finding : Findings(study[i])) html += Element("li", finding);
     html += "</ul>\n";
   }
-  return absl::StrCat(html, "<h3>Method</h3>\n", Element("p", Method()), "\n");
+  return absl::StrCat(html, "<h3>Method</h3>\n", Element("p", Method(study)), "\n");
 }
 
 std::string Page(const StudyReport& study, const Gallery& gallery) {
-  std::string html = absl::StrCat(kHead, FindingsHtml(study));
+  std::string html = absl::StrCat(kHead, TableHtml(OverviewGrid(study)), FindingsHtml(study));
   if (!gallery.status.ok()) {
     html += Element("p", absl::StrCat("There are no figures: ", gallery.status.message(), "."));
   }

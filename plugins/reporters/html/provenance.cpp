@@ -3,12 +3,14 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 
 #include "plugins/reporters/analysis/wording.hpp"
 #include "sdk/formula/check.hpp"
 #include "sdk/formula/identity.hpp"
+#include "sdk/statistics/outcome.hpp"
 
 namespace uelu::reporters {
 namespace {
@@ -62,8 +64,12 @@ Grid Activations(const ExperimentReport& experiment) {
 
 Grid SettingsGrid(const ExperimentReport& experiment) {
   Grid grid = TextGrid("Settings", {"Setting", "Value"});
-  for (const Value& value : experiment.results->settings.values)
-    AddRow(grid, {value.name, ValueText(value)});
+  const std::vector<Arm>& arms = experiment.results->arms;
+  for (const Value& value : experiment.results->settings.values) {
+    const bool tuned = std::ranges::any_of(
+        arms, [&](const Arm& arm) { return arm.tuned.Find(value.name) != nullptr; });
+    AddRow(grid, {value.name, tuned ? "set by tuning" : ValueText(value)});
+  }
   return grid;
 }
 
@@ -71,7 +77,9 @@ Grid Machines(const ExperimentReport& experiment) {
   std::map<std::pair<std::string, std::string>, int> runs;
   for (const ArmReport& arm : experiment.arms) {
     for (const RunResult* run : arm.done) {
-      for (const Value& fact : run->facts) ++runs[{fact.name, ValueText(fact)}];
+      for (const Value& fact : run->facts) {
+        if (fact.name != UELU_FACT_STEP_SECONDS) ++runs[{fact.name, ValueText(fact)}];
+      }
     }
   }
   Grid grid = TextGrid("Versions and hardware", {"Fact", "Value", "Finished runs"});
@@ -81,10 +89,15 @@ Grid Machines(const ExperimentReport& experiment) {
 }
 
 Grid Mishaps(const ExperimentReport& experiment) {
-  Grid grid = TextGrid("Runs with no result", {"Activation", "Seed", "Status", "Cause"});
+  Grid grid =
+      TextGrid("Runs that went wrong or are missing", {"Activation", "Seed", "Status", "Cause"});
   for (const ArmReport& arm : experiment.arms) {
     for (const RunResult& run : arm.arm->runs) {
       const std::uint32_t status = statistics::StatusOf(run, experiment.primary);
+      if (statistics::HealthOf(run, experiment.results->schema) == statistics::Health::kUnstable) {
+        AddRow(grid,
+               {arm.label, absl::StrCat(run.seed), "unstable", "it ended far worse than its best"});
+      }
       if (status == UELU_RUN_DONE) continue;
       const char* word = status == UELU_RUN_DIVERGED ? "diverged"
                          : status == UELU_RUN_FAILED ? "failed"

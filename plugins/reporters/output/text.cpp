@@ -5,7 +5,9 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
 
+#include <algorithm>
 #include <map>
+#include <set>
 
 #include "sdk/base/digest.hpp"
 #include "sdk/base/unicode.hpp"
@@ -43,6 +45,30 @@ const std::map<char32_t, std::string_view>& LatexSymbols() {
       {U'Φ', "$\\Phi$"}, {U'Ψ', "$\\Psi$"}, {U'Ω', "$\\Omega$"}};
   // clang-format on
   return symbols;
+}
+
+// Each of the texts with "…" for most of the start and of the end that they all share.
+std::map<std::string, std::string> WithoutWhatIsShared(const std::set<std::string>& texts) {
+  constexpr std::size_t kKept = 4;  // at the start, and on each side of what differs
+  const std::u32string first = CodePoints(*texts.begin());
+  std::size_t start = first.size();
+  std::size_t end = first.size();
+  for (const std::string& text : texts) {
+    const std::u32string other = CodePoints(text);
+    start = std::min<std::size_t>(start, std::ranges::mismatch(first, other).in1 - first.begin());
+    end = std::min<std::size_t>(
+        end, std::mismatch(first.rbegin(), first.rend(), other.rbegin(), other.rend()).first -
+                 first.rbegin());
+  }
+  std::map<std::string, std::string> cut;
+  for (const std::string& text : texts) {
+    std::u32string rest = CodePoints(text);
+    const std::size_t tail = std::min(end, rest.size() - start);
+    if (tail > kKept + 1) rest.replace(rest.size() - tail + kKept, tail, U"…");
+    if (start > 2 * kKept + 1) rest.replace(kKept, start - 2 * kKept, U"…");
+    cut[text] = Encode(rest);
+  }
+  return cut;
 }
 
 bool PdflatexHas(char32_t c) {
@@ -86,6 +112,35 @@ std::string Shorten(std::string_view text, std::size_t length) {
   std::u32string decoded = CodePoints(text);
   if (decoded.size() > length) decoded.replace(length / 2, decoded.size() - length + 1, U"…");
   return Encode(decoded);
+}
+
+std::vector<std::string> ShortenApart(
+    const std::vector<std::string>& texts,
+    const std::function<std::string(const std::string&)>& shorten) {
+  std::map<std::string, std::set<std::string>> confused;
+  for (const std::string& text : texts) confused[shorten(text)].insert(text);
+  std::map<std::string, std::string> shortened;
+  std::set<std::string> taken;
+  for (const auto& [short_text, group] : confused) {
+    if (group.size() > 1) continue;
+    shortened[*group.begin()] = short_text;
+    taken.insert(short_text);
+  }
+  for (const auto& [short_text, group] : confused) {
+    if (group.size() == 1) continue;
+    for (const auto& [text, cut] : WithoutWhatIsShared(group)) {
+      std::string& result = shortened[text] = shorten(cut);
+      for (int number = 2; !taken.insert(result).second; ++number)
+        result = absl::StrCat(shorten(cut), " #", number);
+    }
+  }
+  std::vector<std::string> results;
+  for (const std::string& text : texts) results.push_back(shortened.at(text));
+  return results;
+}
+
+std::vector<std::string> ShortenApart(const std::vector<std::string>& texts, std::size_t length) {
+  return ShortenApart(texts, [length](const std::string& text) { return Shorten(text, length); });
 }
 
 std::string SafeFileName(std::string_view name) {

@@ -3,8 +3,10 @@
 #define UELU_PLUGINS_REPORTERS_OUTPUT_TEXT_HPP_
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace uelu::reporters {
 
@@ -19,6 +21,12 @@ std::size_t Length(std::string_view text);
 
 // At most `length` code points, with "…" for the middle: labels often differ only at the end.
 std::string Shorten(std::string_view text, std::size_t length);
+// Applies `shorten` to each, and keeps different texts different: those that it would confuse lose
+// what they have in common instead, or failing that get a number.
+std::vector<std::string> ShortenApart(
+    const std::vector<std::string>& texts,
+    const std::function<std::string(const std::string&)>& shorten);
+std::vector<std::string> ShortenApart(const std::vector<std::string>& texts, std::size_t length);
 
 // A file name that needs no quoting anywhere. Different names give different results.
 std::string SafeFileName(std::string_view name);

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "plugins/reporters/analysis/warnings.hpp"
 #include "plugins/reporters/output/text.hpp"
 #include "sdk/base/numbers.hpp"
 
@@ -85,7 +86,36 @@ void WriteAggregateRow(const ExperimentReport& experiment, const ArmReport& arm,
       .Counts(arm.left_out)
       .Text(arm.label)
       .Text(experiment.caveat)
+      .Integer(arm.unstable)
       .EndRow();
+}
+
+void WriteInterval(const std::optional<statistics::Interval>& interval, CsvWriter& csv) {
+  csv.Number(interval ? std::optional(interval->low) : std::nullopt);
+  csv.Number(interval ? std::optional(interval->high) : std::nullopt);
+}
+
+// The columns of comparisons.csv that follow data_note.
+void WriteBasisOfVerdict(const ExperimentReport& experiment, const Comparison& c, CsvWriter& csv) {
+  const Design& design = experiment.results->design;
+  const auto unless_zero = [](auto value) {
+    return value == 0 ? std::nullopt : std::optional(value);
+  };
+  WriteInterval(c.interval, csv);
+  csv.Number(c.level).Number(unless_zero(design.margin));
+  if (c.standing) {
+    csv.Integer(c.standing->looks)
+        .Integer(design.seeds.size())
+        .Integer(c.standing->HasStopped() ? 1 : 0);
+  } else {
+    csv.Text("").Text("").Text("");
+  }
+  csv.Integer(experiment.arms[c.arm].unstable)
+      .Integer(experiment.arms[experiment.baseline].unstable);
+  csv.Integer(CountEarlyCheckpoints(experiment, experiment.arms[c.arm]));
+  csv.Integer(unless_zero(design.seeds_when_reported));
+  csv.Number(c.pace ? std::optional(c.pace->ratio) : std::nullopt);
+  WriteInterval(c.pace ? c.pace->interval : std::nullopt, csv);
 }
 
 }  // namespace
@@ -129,7 +159,8 @@ std::string AggregateCsv(const StudyReport& study) {
   std::ranges::set_difference(blocks.second, blocks.first, std::back_inserter(columns));
 
   std::vector<std::string> header = columns;
-  header.insert(header.end(), {"n", "diverged", "failed", "missing", "label", "data_note"});
+  header.insert(header.end(),
+                {"n", "diverged", "failed", "missing", "label", "data_note", "unstable"});
   CsvWriter csv(header);
   for (std::size_t i = 0; i < study.size(); ++i) {
     std::map<std::string_view, const ArmReport*> by_name;
@@ -163,7 +194,21 @@ std::string ComparisonsCsv(const StudyReport& study) {
                  "baseline_diverged",
                  "baseline_failed",
                  "baseline_missing",
-                 "data_note"});
+                 "data_note",
+                 "interval_low",
+                 "interval_high",
+                 "test_level",
+                 "margin",
+                 "looks",
+                 "max_seeds",
+                 "stopped",
+                 "unstable",
+                 "baseline_unstable",
+                 "early_checkpoints",
+                 "seeds_when_reported",
+                 "step_time",
+                 "step_time_low",
+                 "step_time_high"});
   for (const ExperimentReport& experiment : study) {
     const ArmReport& baseline = experiment.arms[experiment.baseline];
     for (const Comparison& c : experiment.comparisons) {
@@ -180,7 +225,9 @@ std::string ComparisonsCsv(const StudyReport& study) {
           .Integer(c.seeds_needed)
           .Integer(c.seeds_needed_uncorrected);
       csv.Number(c.time_ratio).Text(c.verdict).Counts(arm.left_out).Counts(baseline.left_out);
-      csv.Text(experiment.caveat).EndRow();
+      csv.Text(experiment.caveat);
+      WriteBasisOfVerdict(experiment, c, csv);
+      csv.EndRow();
     }
   }
   return std::move(csv).Finish();

@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <set>
 
+#include "plugins/reporters/analysis/warnings.hpp"
+#include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/output/text.hpp"
 #include "plugins/reporters/paper/csv.hpp"
+#include "sdk/statistics/outcome.hpp"
 
 namespace uelu::reporters {
 namespace {
@@ -24,7 +27,7 @@ std::vector<std::string> Columns(std::vector<std::string> columns,
 std::vector<std::string> Header(const std::vector<std::string>& columns) {
   std::vector<std::string> header = {"activation", "seed"};
   header.insert(header.end(), columns.begin(), columns.end());
-  header.insert(header.end(), {"status", "data_note"});
+  header.insert(header.end(), {"status", "data_note", "unstable"});
   return header;
 }
 
@@ -36,7 +39,7 @@ std::string FinalCsv(const ExperimentReport& experiment, const std::vector<Ended
     for (const std::string& column : columns) {
       csv.Number(ended.status == UELU_RUN_DONE ? ended.run->Final(column) : std::nullopt);
     }
-    csv.Text(ended.StatusName()).Text(experiment.caveat).EndRow();
+    csv.Text(ended.StatusName()).Text(experiment.caveat).Integer(ended.unstable ? 1 : 0).EndRow();
   }
   return std::move(csv).Finish();
 }
@@ -62,7 +65,38 @@ std::string TableCsv(const ExperimentReport& experiment, const std::vector<Ended
     for (std::size_t row = 0; table != nullptr && row < table->rows(); ++row) {
       csv.Text(ended.arm->name).Integer(ended.run->seed);
       for (const std::string& column : columns) WriteCell(ended, *table, row, column, csv);
-      csv.Text(ended.StatusName()).Text(experiment.caveat).EndRow();
+      csv.Text(ended.StatusName()).Text(experiment.caveat).Integer(ended.unstable ? 1 : 0).EndRow();
+    }
+  }
+  return std::move(csv).Finish();
+}
+
+std::string TuningCsv(const ExperimentReport& experiment) {
+  const ExperimentResults& results = *experiment.results;
+  std::vector<std::string> header = {"activation"};
+  header.insert(header.end(), results.design.tuned.begin(), results.design.tuned.end());
+  header.insert(header.end(), {"score", "chosen", "at_edge", "metric", "n", "unstable", "diverged",
+                               "missing", "data_note"});
+  CsvWriter csv(header);
+  for (const ArmReport& arm : experiment.arms) {
+    for (std::size_t i = 0; i < arm.candidates.size(); ++i) {
+      csv.Text(arm.arm->name);
+      for (const std::string& name : results.design.tuned) {
+        const Value* value = results.candidates[i].settings.Find(name);
+        if (value != nullptr && value->type == UELU_TYPE_INTEGER)
+          csv.Integer(value->integer);
+        else if (value != nullptr && value->type == UELU_TYPE_NUMBER)
+          csv.Number(value->number);
+        else
+          csv.Text(value == nullptr ? "" : ValueText(*value));
+      }
+      const statistics::CandidateScore& candidate = arm.candidates[i];
+      csv.Number(candidate.score.n > 0 ? std::optional(candidate.score.mean) : std::nullopt);
+      csv.Integer(arm.chosen == i ? 1 : 0)
+          .Integer(arm.chosen == i && !ChoicesAtTheEdge(experiment, arm).empty() ? 1 : 0);
+      csv.Text(statistics::TuningMetricOf(results.schema).metric.name).Integer(candidate.score.n);
+      csv.Integer(candidate.unstable).Integer(candidate.diverged).Integer(candidate.unfinished);
+      csv.Text(experiment.caveat).EndRow();
     }
   }
   return std::move(csv).Finish();
@@ -90,7 +124,9 @@ std::vector<EndedRun> EndedRuns(const ExperimentReport& experiment) {
   for (const Arm& arm : experiment.results->arms) {
     for (const RunResult& run : arm.runs) {
       if (run.status == UELU_RUN_PENDING || run.status == UELU_RUN_RUNNING) continue;
-      runs.push_back({&arm, &run, statistics::StatusOf(run, experiment.primary)});
+      runs.push_back(
+          {&arm, &run, statistics::StatusOf(run, experiment.primary),
+           statistics::HealthOf(run, experiment.results->schema) == statistics::Health::kUnstable});
     }
   }
   std::ranges::stable_sort(runs, {}, [](const EndedRun& ended) { return ended.run->seed; });
@@ -114,6 +150,7 @@ Files ExperimentFiles(const ExperimentReport& experiment) {
   Files files;
   files.emplace(folder + "summary.json", SummaryJson(experiment));
   files.emplace(folder + "final_metrics.csv", FinalCsv(experiment, runs));
+  if (results.design.IsTuned()) files.emplace(folder + "tuning.csv", TuningCsv(experiment));
   files.emplace(folder + curve_file, TableCsv(experiment, runs, UELU_TABLE_CURVE,
                                               Columns({schema.step_name}, schema.curve_metrics,
                                                       results, UELU_TABLE_CURVE)));

@@ -15,6 +15,7 @@ struct EndedRun {
   const Arm* arm;
   const RunResult* run;
   std::uint32_t status;
+  bool unstable;
 
   const char* StatusName() const;
 };

@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 
 #include <algorithm>
 
@@ -43,6 +44,21 @@ std::string Line(const Grid& grid, const Text& text) {
          " \\\\\n";
 }
 
+// A tabular would grow as wide as its longest note.
+std::vector<std::string> NoteLines(const Grid& grid) {
+  constexpr std::size_t kLongestLine = 100;
+  std::vector<std::string> lines;
+  for (const std::string& note : grid.notes) {
+    lines.emplace_back();
+    for (const std::string_view word : absl::StrSplit(note, ' ')) {
+      if (!lines.back().empty() && Length(lines.back()) + Length(word) >= kLongestLine)
+        lines.emplace_back();
+      absl::StrAppend(&lines.back(), lines.back().empty() ? "" : " ", word);
+    }
+  }
+  return lines;
+}
+
 std::string Tabular(const Grid& grid, std::size_t first, std::size_t last) {
   std::string text = "\\begin{tabular}{";
   for (const Column& column : grid.columns) text += column.numeric ? 'r' : 'l';
@@ -56,7 +72,7 @@ std::string Tabular(const Grid& grid, std::size_t first, std::size_t last) {
     });
   }
   text += "\\bottomrule\n";
-  for (const std::string& note : grid.notes) {
+  for (const std::string& note : NoteLines(grid)) {
     absl::StrAppend(&text, "\\multicolumn{", grid.columns.size(), "}{l}{\\footnotesize ",
                     EscapeLatex(note), "} \\\\\n");
   }
@@ -100,7 +116,8 @@ std::string FigureLines(const Gallery& gallery, const std::string& experiment) {
 Files LatexFiles(const StudyReport& study, const Gallery& gallery) {
   Files files;
   std::string document =
-      absl::StrCat(kPreamble, EscapeLatex(Method()), "\n\n\\section*{Findings}\n");
+      absl::StrCat(kPreamble, AddTable("overview", OverviewGrid(study), files), "\n",
+                   EscapeLatex(Method(study)), "\n\n\\section*{Findings}\n");
   for (const ExperimentReport& experiment : study) {
     absl::StrAppend(&document, "\\textbf{", EscapeLatex(experiment.Title()), ".}\n");
     for (const std::string& finding : Findings(experiment))

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "plugins/reporters/analysis/warnings.hpp"
 #include "plugins/reporters/paper/experiment_files.hpp"
 
 namespace uelu::reporters {
@@ -49,6 +50,9 @@ Json Config(const ExperimentResults& results) {
   }
   config["seeds"] = seeds;
   for (const Value& value : results.settings.values) config.emplace(value.name, JsonOf(value));
+  for (const Arm& arm : results.arms) {
+    for (const Value& value : arm.tuned.values) config[value.name] = nullptr;  // see `arms`
+  }
   for (const Arm& arm : results.arms) AddParameters(arm, config);
   config["dry_run"] = (results.flags & UELU_RESULTS_DRY_RUN) != 0;
   return config;
@@ -66,6 +70,7 @@ Json Results(const ExperimentReport& experiment) {
                        column.ends_with("_" + results.schema.step_name));
     }
     row["status"] = ended.StatusName();
+    row["unstable"] = ended.unstable;
     rows.push_back(std::move(row));
   }
   return rows;
@@ -83,6 +88,7 @@ Json Means(const ArmReport& arm, const std::vector<std::string>& columns) {
   means["diverged"] = arm.left_out.diverged;
   means["failed"] = arm.left_out.failed;
   means["missing"] = arm.left_out.missing;
+  means["unstable"] = arm.unstable;
   return means;
 }
 
@@ -99,6 +105,8 @@ std::string SummaryJson(const ExperimentReport& experiment) {
     for (const Parameter& parameter : arm.arm->formula.parameters)
       parameters[parameter.name] = parameter.value;
     arms[arm.arm->name] = {{"label", arm.label}, {"parameters", std::move(parameters)}};
+    for (const Value& value : arm.arm->tuned.values)
+      arms[arm.arm->name]["tuned"][value.name] = JsonOf(value);
   }
   const Json summary = {{"config", Config(results)},
                         {"results", Results(experiment)},
@@ -108,7 +116,8 @@ std::string SummaryJson(const ExperimentReport& experiment) {
                         {"data",
                          {{"description", results.dataset.description},
                           {"fingerprint", results.dataset.fingerprint},
-                          {"note", experiment.caveat}}}};
+                          {"note", experiment.caveat}}},
+                        {"warnings", Warnings(experiment)}};
   return summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

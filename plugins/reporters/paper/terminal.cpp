@@ -21,7 +21,8 @@ Grid SummaryGrid(const ExperimentReport& experiment) {
   for (Column& column : grid.columns) column.cells.insert(column.cells.begin() + row, Cell{});
   grid.columns[0].cells[row].text = baseline.label;
   grid.columns[1].cells[row].text = absl::StrCat(baseline.done.size());
-  grid.columns.back().cells[row].text = "baseline";
+  grid.columns.back().cells[row].text =
+      baseline.unstable > 0 ? "baseline" + Troubles(baseline) : "baseline";
   if (experiment.comparisons.empty()) {
     grid.columns.resize(2);
     grid.caption = absl::StrCat(experiment.Title(), ": ", Heading(experiment.primary), ".");
@@ -36,6 +37,8 @@ Grid SummaryGrid(const ExperimentReport& experiment) {
     means.heading = "Value";
   }
   grid.columns.insert(grid.columns.begin() + 2, std::move(means));
+  const std::vector<Column> tuned = TunedColumns(experiment);
+  grid.columns.insert(grid.columns.begin() + 1, tuned.begin(), tuned.end());
   return grid;
 }
 

@@ -11,48 +11,45 @@ namespace {
 
 std::string PValue(double p) { return p < 0.001 ? "<0.001" : absl::StrFormat("%.3f", p); }
 
-std::string Verdict(const Comparison& comparison, const ArmReport& arm) {
-  if (arm.left_out.total() == 0) return comparison.verdict;
-  return absl::StrCat(comparison.verdict, " (", Describe(arm.left_out), ")");
+std::string PaceText(const Comparison& c) {
+  if (!c.pace) return "";
+  const auto shown = [](double ratio) { return Shown(ratio, {.name = "", .decimals = 2}); };
+  const auto& interval = c.pace->interval;
+  return absl::StrCat(
+      shown(c.pace->ratio), "×",
+      interval ? absl::StrCat(" [", shown(interval->low), ", ", shown(interval->high), "]") : "");
 }
 
-std::vector<std::string> RowOf(const ExperimentReport& experiment, const Comparison& c) {
-  const std::string nothing(kNothing);
-  const auto shown = [&](double value) { return ShownWithSign(value, experiment.primary); };
-  const ArmReport& arm = experiment.arms[c.arm];
-  const std::size_t n = c.difference.n;
-  const std::string too_many = c.test ? ">1000000" : nothing;
-  return {arm.label,
-          absl::StrCat(n),
-          n > 0 ? shown(c.difference.mean) : nothing,
-          c.test ? absl::StrCat("[", shown(c.test->low), ", ", shown(c.test->high), "]") : nothing,
-          c.p_holm ? PValue(*c.p_holm) : nothing,
-          c.wins && n > 0 ? absl::StrCat(*c.wins, "/", n) : nothing,
-          c.seeds_needed ? absl::StrCat(*c.seeds_needed) : too_many,
-          c.time_ratio ? Shown(*c.time_ratio, {.name = "", .decimals = 2}) + "×" : nothing,
-          Verdict(c, arm)};
+std::string SeedsNeededText(const Comparison& c) {
+  return c.seeds_needed ? absl::StrCat(*c.seeds_needed) : c.test ? ">1000000" : "";
 }
 
-std::vector<std::string> Notes(const ExperimentReport& experiment) {
+std::vector<std::string> ComparisonNotes(const ExperimentReport& experiment) {
   const ArmReport& baseline = experiment.arms[experiment.baseline];
-  const auto any_untested = [&](auto has_seeds) {
-    return std::ranges::any_of(experiment.comparisons, [&](const Comparison& c) {
-      return !c.test && has_seeds(c.difference.n);
-    });
-  };
-  std::vector<std::string> notes;
-  if (!experiment.caveat.empty()) notes.push_back("Note: " + experiment.caveat + ".");
+  const Design& design = experiment.results->design;
+  const auto any = [&](auto is_so) { return std::ranges::any_of(experiment.comparisons, is_so); };
+
+  std::vector<std::string> notes = NotesOf(experiment);
   if (!experiment.absent_baseline.empty() && !experiment.comparisons.empty()) {
     notes.push_back(absl::StrCat("The baseline, ", experiment.absent_baseline,
                                  ", is not among the results, so ", baseline.label, " stands in."));
   }
-  if (baseline.left_out.total() > 0) {
+  if (baseline.left_out.total() > 0)
     notes.push_back("Seeds of the baseline: " + Describe(baseline.left_out) + ".");
+  if (design.margin > 0)
+    notes.push_back(absl::StrCat("The margin of equivalence is ±",
+                                 Brief(design.margin * ScaleOf(experiment.primary)), "."));
+  if (design.IsSequential() || design.margin > 0) {
+    if (any([](const Comparison& c) { return c.level && !c.interval; })) {
+      notes.emplace_back(
+          "Where there is no interval a sign test decides, and a diverged or unstable run loses "
+          "its pair.");
+    }
+    return notes;
   }
-  if (any_untested([](std::size_t n) { return n < 2; })) {
+  if (any([](const Comparison& c) { return !c.test && c.difference.n < 2; }))
     notes.emplace_back("A test needs at least two paired seeds.");
-  }
-  if (any_untested([](std::size_t n) { return n >= 2; })) {
+  if (any([](const Comparison& c) { return !c.test && c.difference.n >= 2; })) {
     notes.emplace_back("There is no test where every seed gave the same difference.");
   }
   return notes;
@@ -61,25 +58,51 @@ std::vector<std::string> Notes(const ExperimentReport& experiment) {
 }  // namespace
 
 Grid ComparisonsGrid(const ExperimentReport& experiment) {
-  Grid grid{
-      .caption = absl::StrCat(experiment.Title(), ": ", Heading(experiment.primary), " against ",
-                              experiment.arms[experiment.baseline].label, ", paired by seed."),
-      .columns = {{"Activation", false},
-                  {"n"},
-                  {"Difference"},
-                  {"95% interval"},
-                  {"Holm p"},
-                  {"Wins"},
-                  {"Seeds needed"},
-                  {"Time"},
-                  {"Verdict", false}},
-      .notes = Notes(experiment)};
-  for (const Comparison& comparison : experiment.comparisons) {
-    auto column = grid.columns.begin();
-    for (std::string& text : RowOf(experiment, comparison)) {
-      column++->cells.push_back({std::move(text)});
+  const Design& design = experiment.results->design;
+  const bool by_holm = !design.IsSequential() && design.margin == 0;
+  Grid grid{.caption = absl::StrCat(
+                experiment.Title(), ": ", Heading(experiment.primary), " against ",
+                experiment.arms[experiment.baseline].label, ", paired by seed",
+                design.IsSequential() ? absl::StrCat(", in a sequential test of up to ",
+                                                     design.seeds.size(), " seeds.")
+                                      : "."),
+            .notes = ComparisonNotes(experiment)};
+  const auto add = [&](const char* heading, const auto& text_of) -> Column& {
+    Column& column = grid.columns.emplace_back(Column{heading});
+    for (const Comparison& comparison : experiment.comparisons) {
+      const std::string text = text_of(comparison);
+      column.cells.push_back({text.empty() ? std::string(kNothing) : text});
     }
-    grid.columns.back().cells.back().bold = comparison.verdict == "better";
+    return column;
+  };
+  const auto shown = [&](double value) { return ShownWithSign(value, experiment.primary); };
+
+  add("Activation", [&](const Comparison& c) { return experiment.arms[c.arm].label; }).numeric =
+      false;
+  add("n", [](const Comparison& c) { return absl::StrCat(c.difference.n); });
+  add("Difference",
+      [&](const Comparison& c) { return c.difference.n > 0 ? shown(c.difference.mean) : ""; });
+  add("Interval", [&](const Comparison& c) {
+    return c.interval
+               ? absl::StrCat("[", shown(c.interval->low), ", ", shown(c.interval->high), "]")
+               : "";
+  });
+  if (by_holm) add("Holm p", [](const Comparison& c) { return c.p_holm ? PValue(*c.p_holm) : ""; });
+  add("Wins", [](const Comparison& c) {
+    return c.wins && c.difference.n > 0 ? absl::StrCat(*c.wins, "/", c.difference.n) : "";
+  });
+  if (by_holm) add("Seeds needed", SeedsNeededText);
+  if (design.IsSequential()) {
+    add("Look", [&](const Comparison& c) {
+      return absl::StrCat(c.standing->looks, " of ", statistics::LooksOf(design).size());
+    });
+  }
+  add("Time", PaceText);
+  Column& verdicts =
+      add("Verdict", [&](const Comparison& c) { return VerdictText(experiment, c); });
+  verdicts.numeric = false;
+  for (std::size_t row = 0; row < grid.rows(); ++row) {
+    verdicts.cells[row].bold = experiment.Wins(experiment.arms[experiment.comparisons[row].arm]);
   }
   return grid;
 }

@@ -29,11 +29,20 @@ struct Grid {
   std::size_t rows() const { return columns.empty() ? 0 : columns.front().cells.size(); }
 };
 
-// The paper's table: each arm's parameters, its metrics with the best in bold, its regions and n.
+// The paper's table: each arm's parameters, its metrics, its regions and n. Bold marks a win.
 Grid ResultsGrid(const ExperimentReport& experiment);
 
 // Each arm against the baseline. It has no rows if the experiment has one arm.
 Grid ComparisonsGrid(const ExperimentReport& experiment);
+
+// Activations by experiments, with each difference and verdict, and the mean rank.
+Grid OverviewGrid(const StudyReport& study);
+
+// A column for each tuned setting, with each arm's value.
+std::vector<Column> TunedColumns(const ExperimentReport& experiment);
+
+// The caveat and the warnings, which every table of the experiment carries.
+std::vector<std::string> NotesOf(const ExperimentReport& experiment);
 
 }  // namespace uelu::reporters
 

@@ -2,10 +2,12 @@
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
-#include <limits>
+#include <iterator>
 #include <set>
 
+#include "plugins/reporters/analysis/warnings.hpp"
 #include "plugins/reporters/analysis/wording.hpp"
+#include "plugins/reporters/output/text.hpp"
 #include "plugins/reporters/tables/grid.hpp"
 
 namespace uelu::reporters {
@@ -69,17 +71,10 @@ std::vector<Metric> TabulatedMetrics(const ExperimentReport& experiment) {
 }
 
 Column MetricColumn(const ExperimentReport& experiment, const Metric& metric) {
-  const int direction = statistics::Direction(metric);
-  std::vector<statistics::Summary> summaries;
-  double best = -std::numeric_limits<double>::infinity();
-  for (const ArmReport& arm : experiment.arms) {
-    const statistics::Summary& summary = summaries.emplace_back(arm.Final(metric.name));
-    if (summary.n > 0) best = std::max(best, summary.mean * direction);
-  }
   Column column{Heading(metric)};
-  for (const statistics::Summary& summary : summaries) {
-    const bool is_best = direction != 0 && summary.n > 0 && summary.mean * direction == best;
-    column.cells.push_back({MeanAndSd(summary, metric), is_best});
+  for (const ArmReport& arm : experiment.arms) {
+    column.cells.push_back({MeanAndSd(arm.Final(metric.name), metric),
+                            metric.name == experiment.primary.name && experiment.Wins(arm)});
   }
   return column;
 }
@@ -94,10 +89,7 @@ std::string Regions(const ArmReport& arm) {
   return absl::StrJoin(shares, "/");
 }
 
-std::string Seeds(const ArmReport& arm) {
-  if (arm.left_out.total() == 0) return absl::StrCat(arm.done.size());
-  return absl::StrCat(arm.done.size(), " (", Describe(arm.left_out), ")");
-}
+std::string Seeds(const ArmReport& arm) { return absl::StrCat(arm.done.size(), Troubles(arm)); }
 
 std::string Schedules(const ExperimentReport& experiment) {
   std::string text;
@@ -118,19 +110,37 @@ std::string Schedules(const ExperimentReport& experiment) {
 
 Grid ResultsGrid(const ExperimentReport& experiment) {
   Grid grid{absl::StrCat(experiment.Title(),
-                         ": mean ± sd over n seeds, with the best mean in bold.",
-                         Schedules(experiment))};
+                         ": mean ± sd over n seeds. Bold marks a verdict of better than ",
+                         experiment.arms[experiment.baseline].label, ".", Schedules(experiment))};
   grid.columns.push_back(
       ColumnOf(experiment, "Activation", [](const ArmReport& arm) { return arm.label; }));
   grid.columns.back().numeric = false;
+  std::ranges::move(TunedColumns(experiment), std::back_inserter(grid.columns));
   AddParameters(experiment, grid);
   for (const Metric& metric : TabulatedMetrics(experiment)) {
     grid.columns.push_back(MetricColumn(experiment, metric));
   }
   AddUnlessBlank(ColumnOf(experiment, "Regions C/T/O (%)", Regions), grid);
   grid.columns.push_back(ColumnOf(experiment, "n", Seeds));
-  if (!experiment.caveat.empty()) grid.notes.push_back("Note: " + experiment.caveat + ".");
+  grid.notes = NotesOf(experiment);
   return grid;
+}
+
+std::vector<Column> TunedColumns(const ExperimentReport& experiment) {
+  std::vector<Column> columns;
+  for (const std::string& name : experiment.results->design.tuned) {
+    columns.push_back(ColumnOf(experiment, OneLine(name), [&](const ArmReport& arm) {
+      const Value* value = arm.arm->tuned.Find(name);
+      return value == nullptr ? "" : OneLine(ValueText(*value));
+    }));
+  }
+  return columns;
+}
+
+std::vector<std::string> NotesOf(const ExperimentReport& experiment) {
+  std::vector<std::string> notes = Warnings(experiment);
+  if (!experiment.caveat.empty()) notes.insert(notes.begin(), "Note: " + experiment.caveat + ".");
+  return notes;
 }
 
 }  // namespace uelu::reporters

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "abi.h"
+#include "design.hpp"
 #include "detail/loan.hpp"
 #include "formula.hpp"
 #include "host.hpp"
@@ -119,10 +120,20 @@ struct Arm {
   std::string sweep{};
   std::string sweep_parameter{};
   std::vector<RunResult> runs{};
+  Settings tuned{};
+
+  // Null if it has no run with that seed.
+  const RunResult* Find(std::int64_t seed) const {
+    for (const RunResult& run : runs) {
+      if (run.seed == seed) return &run;
+    }
+    return nullptr;
+  }
 
   const UeluArm* Lend(Loan& loan) const {
     return loan.Keep(UeluArm{sizeof(UeluArm), 0, name.c_str(), label.c_str(), formula.Lend(loan),
-                             sweep.c_str(), sweep_parameter.c_str(), loan.List(runs), runs.size()});
+                             sweep.c_str(), sweep_parameter.c_str(), loan.List(runs), runs.size(),
+                             loan.List(tuned.values), tuned.values.size()});
   }
   static Arm Copy(const UeluArm* lent) {
     const auto a = detail::Whole(lent, "an arm");
@@ -131,7 +142,8 @@ struct Arm {
             Formula::Copy(a.formula),
             detail::Text(a.sweep),
             detail::Text(a.sweep_parameter),
-            detail::CopyList<RunResult>(a.runs, a.run_count)};
+            detail::CopyList<RunResult>(a.runs, a.run_count),
+            {detail::CopyList<Value>(a.tuned, a.tuned_count)}};
   }
 };
 
@@ -143,12 +155,22 @@ struct ExperimentResults {
   Dataset dataset{};
   Settings settings{};
   std::vector<Arm> arms{};
+  Design design{};
+  std::vector<ExperimentResults> candidates{};
+
+  // Null if it has no arm of that name.
+  const Arm* Find(std::string_view arm) const {
+    for (const Arm& candidate : arms) {
+      if (candidate.name == arm) return &candidate;
+    }
+    return nullptr;
+  }
 
   const UeluExperimentResults* Lend(Loan& loan) const {
-    return loan.Keep(UeluExperimentResults{sizeof(UeluExperimentResults), flags, name.c_str(),
-                                           label.c_str(), schema.Lend(loan), dataset.Lend(loan),
-                                           loan.List(settings.values), settings.values.size(),
-                                           loan.List(arms), arms.size()});
+    return loan.Keep(UeluExperimentResults{
+        sizeof(UeluExperimentResults), flags, name.c_str(), label.c_str(), schema.Lend(loan),
+        dataset.Lend(loan), loan.List(settings.values), settings.values.size(), loan.List(arms),
+        arms.size(), design.Lend(loan), loan.List(candidates), candidates.size()});
   }
   static ExperimentResults Copy(const UeluExperimentResults* lent) {
     const auto e = detail::Whole(lent, "an experiment's results");
@@ -158,7 +180,9 @@ struct ExperimentResults {
             Schema::Copy(e.schema),
             Dataset::Copy(e.dataset),
             {detail::CopyList<Value>(e.settings, e.setting_count)},
-            detail::CopyList<Arm>(e.arms, e.arm_count)};
+            detail::CopyList<Arm>(e.arms, e.arm_count),
+            Design::Copy(e.design),
+            detail::CopyList<ExperimentResults>(e.candidates, e.candidate_count)};
   }
 };
 

@@ -21,7 +21,7 @@ class Registration : public Planning {
   // Enters kStudy with those overrides, and gives the runs that are left to do.
   absl::StatusOr<Titles> Register(const std::vector<std::string>& overrides = {},
                                   bool force = false) const {
-    const Plan plan = OrThrow(PlanOf(kStudy, {}, overrides));
+    Plan plan = OrThrow(PlanOf(kStudy, {}, overrides));
     UELU_ASSIGN_OR_RETURN(const auto runs, RegisterPlan(root, plan, {}, force));
     Titles titles;
     for (const PlannedRun& run : runs) {
@@ -52,7 +52,7 @@ TEST_F(Registration, OrdersTheRunsSeedBySeed) {
 }
 
 TEST_F(Registration, ListingWritesNothing) {
-  const Plan plan = OrThrow(PlanOf(kStudy));
+  Plan plan = OrThrow(PlanOf(kStudy));
   EXPECT_EQ(OrThrow(ListRuns(root, plan)).size(), 4);
   EXPECT_FALSE(Exists(root));
 }

@@ -1,6 +1,8 @@
+#include <absl/strings/str_cat.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <set>
 
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/output/text.hpp"
@@ -66,6 +68,50 @@ TEST_F(AnalysisTest, GivesAVerdictOnlyIfSignificantAfterCorrection) {
           ::testing::StartsWith("Inconclusive against gelu: marginal (+4.50, n = 3), noise")));
 }
 
+TEST_F(AnalysisTest, AnIntervalExcludesZeroExactlyWhereThereIsAVerdict) {
+  int uncorrected_disagree = 0;
+  for (int step = 0; step < 40; ++step) {
+    std::vector<Arm> arms = {MadeUpArm("gelu", {0.5, 0.6, 0.7})};
+    for (const double lead : {0.002 * step, -0.003 * step, 0.005 * step}) {
+      arms.push_back(
+          MadeUpArm(absl::StrCat("arm", arms.size()), {0.49 + lead, 0.6 + lead, 0.71 + lead}));
+    }
+    for (const Comparison& c : Analyzed(arms).comparisons) {
+      EXPECT_EQ(c.interval->low * c.interval->high > 0, c.verdict != "inconclusive") << step;
+      if (c.test->low * c.test->high > 0 && c.verdict == "inconclusive") ++uncorrected_disagree;
+    }
+  }
+  EXPECT_GT(uncorrected_disagree, 0);
+}
+
+TEST_F(AnalysisTest, AFixedStudyWithAMarginCanFindEquivalence) {
+  request.experiments = {testing::MadeUpExperiment(
+      "toy", {MadeUpArm("gelu", {0.5, 0.6, 0.7}), MadeUpArm("same", {0.501, 0.6, 0.699}),
+              MadeUpArm("noisy", {0.55, 0.6, 0.65})})};
+  request.experiments[0].design.margin = 0.01;
+  const ExperimentReport report = Analyze(request).at(0);
+  EXPECT_EQ(report.comparisons[0].verdict, "equivalent");
+  EXPECT_EQ(report.comparisons[1].verdict, "inconclusive");
+}
+
+TEST_F(AnalysisTest, TimeIsOfAStepOnLikeHardware) {
+  std::vector<Arm> arms = {MadeUpArm("gelu", {0.5, 0.5, 0.5}), MadeUpArm("ours", {0.8, 0.8, 0.8})};
+  arms[1].runs[0].tables[0].values[5] = 100;  // the seconds of a round that was disturbed
+  EXPECT_NEAR(Analyzed(arms).comparisons[0].pace->ratio, 1.8 / 1.5, 1e-12);
+
+  const auto record = [&](int arm, int run, const char* seconds, const char* processor) {
+    arms[arm].runs[run].facts = {Value::Text(UELU_FACT_STEP_SECONDS, seconds),
+                                 Value::Text("processor", processor)};
+  };
+  for (int run = 0; run < 3; ++run) record(0, run, "1", "A");
+  record(1, 0, "1", "A");
+  record(1, 1, "4", "A");
+  record(1, 2, "50", "B");
+  const Pace pace = Analyzed(arms).comparisons[0].pace.value();
+  EXPECT_NEAR(pace.ratio, 2, 1e-12);
+  EXPECT_NEAR(std::log2(pace.interval->high), 1 + 12.7062, 1e-4);  // t(0.975, 1) is 12.7062
+}
+
 TEST_F(AnalysisTest, LessIsBetterForALoss) {
   request.experiments = {testing::MadeUpExperiment(
       "toy", {MadeUpArm("gelu", {0.5, 0.6, 0.7}), MadeUpArm("up", {0.600, 0.701, 0.799})})};
@@ -105,6 +151,16 @@ TEST(OutputText, StaysText) {
   EXPECT_EQ(EscapeLatex("a_b 5% β--é"), "a\\_b 5\\% $\\beta$-{}-é");
   EXPECT_EQ(OneLine("a\x1B[2J\xFF"), "a [2J\uFFFD");
   EXPECT_EQ(Shorten("αβγδεζηθ", 5), "αβ…ηθ");
+}
+
+TEST(OutputText, ShortenedLabelsStayDistinct) {
+  EXPECT_THAT(ShortenApart({"Gate (width = 0.5, scope = layer)",
+                            "Gate (width = 1.5, scope = layer)", "GELU", "GELU"},
+                           20),
+              ElementsAre("Gate…h = 0.5, …", "Gate…h = 1.5, …", "GELU", "GELU"));
+  const std::vector<std::string> cut =
+      ShortenApart({"aXbbbbb1bbbbbXa", "aXbbbbb2bbbbbXa", "aXcbbbb2bbbbcXa"}, 4);
+  EXPECT_EQ(std::set(cut.begin(), cut.end()).size(), 3);
 }
 
 TEST(OutputText, FileNamesAreSafeAndDistinct) {

@@ -85,6 +85,27 @@ TEST_F(DocumentsTest, AnyLabelsAndValuesAreDrawnAndCompile) {
   ExpectToCompileWithinMargins("report.tex");
 }
 
+TEST_F(DocumentsTest, FiguresTakeTheChosenSizeAndFont) {
+  const ExperimentResults toy = MadeUpExperiment("toy", {MadeUpArm("gelu", {0.5})});
+  for (const Value& value : {Value::Number("figure_width", 3.25), Value::Number("figure_height", 4),
+                             Value::Number("font_size", 9), Value::Text("font", "DejaVu Serif")}) {
+    settings.Set(value);
+  }
+  ASSERT_EQ(Report("paper", {toy}), UELU_DONE) << host.error;
+  // A PNG gives its width and height at byte 16: here 650 and 800.
+  EXPECT_EQ(absl::BytesToHexString(Read("figures/toy_score.png").substr(16, 8)),
+            "0000028a00000320");
+  ASSERT_EQ(Report("html", {toy}), UELU_DONE) << host.error;
+  const std::string page = Read("report.html");
+  const std::size_t start = page.find("base64,") + 7;
+  std::string svg;
+  ASSERT_TRUE(absl::Base64Unescape(page.substr(start, page.find('"', start) - start), &svg));
+  EXPECT_THAT(svg, HasSubstr("font-family=\"DejaVu Serif\""));
+
+  settings.Set(Value::Text("font", "x'; system 'touch ran"));
+  EXPECT_EQ(Report("paper", {toy}), UELU_BAD_INPUT);
+}
+
 TEST_F(DocumentsTest, ListsTooLongForOneLineOfGnuplotAreDrawn) {
   ASSERT_EQ(Report("html", {LongExperiment()}), UELU_DONE) << host.error;
   EXPECT_THAT(Read("report.html"), HasSubstr("alt=\"Paired differences"));

@@ -60,12 +60,58 @@ TEST_F(FiguresTest, TimeAddsUpUnlessItIsCumulative) {
 }
 
 TEST_F(FiguresTest, TheForestAndTheSweepHaveStudentIntervals) {
-  // by_layer differs by 3, 2 and 1 points, and t(0.975, 2) is 4.3027.
+  // by_layer differs by 3, 2 and 1 points. With two degrees of freedom, t has a closed form.
+  const double level = Analyze(request).at(0).comparisons[6].level.value();
+  EXPECT_LT(level, 0.05);
+  const double half = (1 - level) * std::sqrt(2 / (level * (2 - level))) / std::sqrt(3);
   EXPECT_THAT(Named("paired_differences").panels[0].series[6].points,
-              ElementsAre(IsPoint(2, 6, -0.4841, 4.4841)));
+              ElementsAre(IsPoint(2, 6, 2 - half, 2 + half)));
   const Panel sweep = Named("toy_sweep_gate").panels[0];
   EXPECT_THAT(sweep.series[2].points, ElementsAre(IsPoint(1, 53.2, 51.4087, 54.9913)));
   EXPECT_THAT(sweep.y.rules, ElementsAre(DoubleNear(51, 1e-9)));
+}
+
+TEST_F(FiguresTest, ASweepOfExperimentsIsDrawnAgainstItsSettingAndTheParameters) {
+  request.experiments.clear();
+  for (const int width : {16, 64}) {
+    const double lead = 1.6 / width;
+    ExperimentResults& results = request.experiments.emplace_back(testing::MadeUpExperiment(
+        "toy" + std::to_string(width),
+        {testing::MadeUpArm("gelu", {0.5, 0.5, 0.5}),
+         testing::MadeUpArm("ours", {0.49 + lead, 0.5 + lead, 0.51 + lead})}));
+    results.design = {.sweep = "toy", .sweep_setting = "width"};
+    results.settings.Set(Value::Integer("width", width));
+    results.arms[0].runs[0].facts = {
+        Value::Text(UELU_FACT_PARAMETERS, std::to_string(width * width))};
+  }
+  const Figure figure = Named("toy_sweep_width");
+  ASSERT_EQ(figure.panels.size(), 2);
+  EXPECT_THAT(figure.panels[0].series.at(1).points,
+              ElementsAre(IsPoint(16, 10, 7.5159, 12.4841), IsPoint(64, 2.5, 0.0159, 4.9841)));
+  EXPECT_EQ(figure.panels[1].series.at(1).points.back().x, 4096);
+}
+
+TEST_F(FiguresTest, TheTuningCurveRingsTheChoice) {
+  ExperimentResults& results = request.experiments[0];
+  results.design = {.tuned = {"lr"}, .tune_seeds = {1}};
+  for (const auto& [lr, score] : {std::pair{4.0, 0.2}, {1.0, 0.3}, {2.0, 0.4}}) {
+    results.candidates.push_back(
+        testing::MadeUpExperiment("", {testing::MadeUpArm("gelu", {score})}));
+    results.candidates.back().settings.Set(Value::Number("lr", lr));
+  }
+  const auto at = [](double lr, double score) {
+    const double y = score * (1 - std::exp(-0.4 * 12));
+    return IsPoint(lr, y, y, y);
+  };
+  const Panel panel = Named("toy_tuning").panels.at(0);
+  EXPECT_THAT(panel.series.at(0).points, ElementsAre(at(1, 30), at(2, 40), at(4, 20)));
+  EXPECT_THAT(panel.series.at(1).points, ElementsAre(at(2, 40)));
+}
+
+TEST_F(FiguresTest, WithoutTitlesTheCaveatStays) {
+  request.experiments[0].dataset.flags = UELU_DATASET_SYNTHETIC;
+  for (const Figure& figure : FiguresOf(Analyze(request), {.titles = false}))
+    EXPECT_EQ(figure.title, "[synthetic data]");
 }
 
 TEST_F(FiguresTest, ASweepsCurveHasOnlyArmsThatAreOtherwiseAlike) {

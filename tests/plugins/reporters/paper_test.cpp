@@ -1,4 +1,5 @@
 // The paper reporter's text files.
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "tests/plugins/reporters/reporter_fixture.hpp"
@@ -25,30 +26,59 @@ TEST_F(PaperTest, TheTableIsThePapers) {
 Activation & width & Learned width & Score (\%) & Error & Regions C/T/O (\%) & n \\
 \midrule
 gelu & -- & -- & 37.50 $\pm$ 12.50 & 0.625 $\pm$ 0.125 & -- & 2 \\
-gate & 1.25 & 1.207 $\pm$ 0.006 & \textbf{68.75 $\pm$ 6.25} & \textbf{0.312 $\pm$ 0.062} & 20.00/70.00/10.00 & 2 \\
+gate & 1.25 & 1.207 $\pm$ 0.006 & 68.75 $\pm$ 6.25 & 0.312 $\pm$ 0.062 & 20.00/70.00/10.00 & 2 \\
 \bottomrule
 )"));
+}
+
+TEST_F(PaperTest, TheReportsOpenWithAnOverviewInWhichOnlyAWinIsBold) {
+  const Arm gelu = MadeUpArm("gelu", {0.5, 0.6, 0.7});
+  const std::vector<ExperimentResults> study = {
+      MadeUpExperiment("one", {gelu, MadeUpArm("up", {0.600, 0.701, 0.799}),
+                               MadeUpArm("lucky", {0.9, 0.6, 0.9})}),
+      MadeUpExperiment("two", {gelu, MadeUpArm("up", {0.400, 0.501, 0.599})})};
+  ASSERT_EQ(Report("paper", study), UELU_DONE) << host.error;
+  EXPECT_THAT(Read("tables/overview.tex"), HasSubstr(R"(Activation & one & two & Mean rank \\
+\midrule
+gelu & baseline & baseline & 2.0 \\
+up & \textbf{+10.00 better} & $-$10.00 worse & 2.0 \\
+lucky & +20.00 inconclusive & -- & 1.0 (in 1) \\
+)"));
+  EXPECT_THAT(Read("tables/one_results.tex"), HasSubstr("up & \\textbf{70.00"));
+  EXPECT_THAT(Read("tables/one_results.tex"), HasSubstr("lucky & 80.00"));
+  EXPECT_THAT(Read("report.tex"), HasSubstr("compared\\par}\n\n\\reporttable{overview}"));
+  ASSERT_EQ(Report("html", study), UELU_DONE);
+  EXPECT_THAT(Read("report.html"), HasSubstr("</h1>\n<figure><figcaption>Each activation"));
+}
+
+TEST_F(PaperTest, TheSampleSdIsASetting) {
+  settings.Set(Value::Bool("sample_sd", true));
+  Paper();
+  EXPECT_THAT(Read("tables/toy_results.tex"), HasSubstr("37.50 $\\pm$ 17.68"));
+  EXPECT_NEAR(std::stod(CellOf("aggregate_final_metrics.csv", 2, "score_std")),
+              0.125 * std::sqrt(2), 1e-12);
+  EXPECT_THAT(Read("report.tex"), HasSubstr("sample standard deviation"));
 }
 
 TEST_F(PaperTest, TheAggregateHasUndeclaredParametersAfterTheSortedColumns) {
   Paper();
   EXPECT_THAT(
       Read("aggregate_final_metrics.csv"),
-      StartsWith(
-          "activation,error_mean,error_std,experiment,score_mean,score_std,initial_width,"
-          "trainable_width_mean,trainable_width_std,n,diverged,failed,missing,label,data_note\n"
-          "gate,0.3125,0.0625,toy,0.6875,0.0625,1.25,1.20"));
+      StartsWith("activation,error_mean,error_std,experiment,score_mean,score_std,initial_width,"
+                 "trainable_width_mean,trainable_width_std,n,diverged,failed,missing,label,data_"
+                 "note,unstable\n"
+                 "gate,0.3125,0.0625,toy,0.6875,0.0625,1.25,1.20"));
   EXPECT_THAT(Read("aggregate_final_metrics.csv"),
-              HasSubstr("\ngelu,0.625,0.125,toy,0.375,0.125,,,,2,0,0,0,gelu,\n"));
+              HasSubstr("\ngelu,0.625,0.125,toy,0.375,0.125,,,,2,0,0,0,gelu,,0\n"));
 }
 
 TEST_F(PaperTest, WritesEveryTableOfEveryRun) {
   Paper();
   EXPECT_THAT(
       Read("toy/final_metrics.csv"),
-      StartsWith(
-          "activation,seed,error,score,total_seconds,closed_fraction,transition_fraction,"
-          "open_fraction,trainable_width,status,data_note\ngelu,1,0.5,0.5,18,,,,,done,\ngate,1,"));
+      StartsWith("activation,seed,error,score,total_seconds,closed_fraction,transition_fraction,"
+                 "open_fraction,trainable_width,status,data_note,unstable\ngelu,1,0.5,0.5,18,,,,,"
+                 "done,,0\ngate,1,"));
   EXPECT_THAT(Read("toy/rounds.csv"),
               StartsWith("activation,seed,round,running_score,seconds,trainable_width,"));
   EXPECT_EQ(CellOf("toy/parameters.csv", 1, "parameter"), "width");
@@ -78,7 +108,7 @@ TEST_F(PaperTest, ADivergedRunIsShownAndNeverAveraged) {
   EXPECT_EQ(CellOf("aggregate_final_metrics.csv", 1, "score_mean"), "0.625");
   EXPECT_EQ(CellOf("aggregate_final_metrics.csv", 1, "diverged"), "1");
   EXPECT_EQ(CellOf("comparisons.csv", 1, "diverged"), "1");
-  EXPECT_THAT(Read("toy/final_metrics.csv"), HasSubstr("\ngate,1,,,,,,,,diverged,\n"));
+  EXPECT_THAT(Read("toy/final_metrics.csv"), HasSubstr("\ngate,1,,,,,,,,diverged,,0\n"));
   for (const std::string& text :
        {host.printed, Read("tables/toy_results.tex"), Read("tables/toy_comparisons.tex")}) {
     EXPECT_THAT(text, HasSubstr("(1 diverged)"));
@@ -91,7 +121,7 @@ TEST_F(PaperTest, ReportsAStudyWithNothingFinished) {
   Paper();
   EXPECT_THAT(Read("report.tex"), HasSubstr("No run has finished."));
   EXPECT_THAT(Read("comparisons.csv"),
-              HasSubstr("\ntoy,score,gate,gelu,0,,,,,,0,,,,inconclusive,0,0,1,0,0,1,\n"));
+              HasSubstr("\ntoy,score,gate,gelu,0,,,,,,0,,,,inconclusive,0,0,1,0,0,1,,"));
 }
 
 TEST_F(PaperTest, SaysWhenTheFirstArmStandsInForTheBaseline) {
@@ -116,7 +146,7 @@ TEST_F(PaperTest, EveryTextFileSaysThatTheDataIsSynthetic) {
     EXPECT_THAT(Read(entry.path()), HasSubstr("synthetic data, dry run")) << entry.path();
     ++files;
   }
-  EXPECT_EQ(files, 12);
+  EXPECT_EQ(files, 13);
 }
 
 TEST_F(PaperTest, DeletesItsOwnStaleFilesAndNoOthers) {

@@ -157,6 +157,21 @@ absl::StatusOr<Corpus> ReadOwnFiles(const Request& request) {
   return Assemble("the user's own text", std::move(train), std::move(validation));
 }
 
+absl::StatusOr<Corpus> ReadTrainingCorpus(const Request& request, const Host& host) {
+  if (!request.settings.Path("train_text_file").empty()) return ReadOwnFiles(request);
+  if (!request.settings.Path("val_text_file").empty()) {
+    return absl::InvalidArgumentError("val_text_file is set without train_text_file; set both");
+  }
+  const std::string name = request.settings.Text("dataset");
+  if (name == "synthetic")
+    return Corpus{SyntheticText(), {}, "synthetic text", UELU_DATASET_SYNTHETIC};
+  const auto dataset = std::ranges::find(TextDatasets(), name, &TextDataset::name);
+  if (dataset == TextDatasets().end()) {
+    return absl::InvalidArgumentError(absl::StrCat("\"", name, "\" is not a dataset of text"));
+  }
+  return ReadDataset(*dataset, request, host);
+}
+
 }  // namespace
 
 absl::StatusOr<Corpus> ReadDataset(const TextDataset& dataset, const Request& request,
@@ -175,18 +190,16 @@ absl::StatusOr<Corpus> ReadDataset(const TextDataset& dataset, const Request& re
 }
 
 absl::StatusOr<Corpus> ReadCorpus(const Request& request, const Host& host) {
-  if (!request.settings.Path("train_text_file").empty()) return ReadOwnFiles(request);
-  if (!request.settings.Path("val_text_file").empty()) {
-    return absl::InvalidArgumentError("val_text_file is set without train_text_file; set both");
+  UELU_ASSIGN_OR_RETURN(Corpus corpus, ReadTrainingCorpus(request, host));
+  if (request.settings.Path("test_text_file").empty()) return corpus;
+  UELU_ASSIGN_OR_RETURN(SplitText test, ReadOwnFile(request, "test_text_file", kValidationLimit));
+  if (test.text == corpus.train || test.text == corpus.validation) {
+    return absl::InvalidArgumentError(
+        "test_text_file has the same text as another split; give text that is used for nothing "
+        "else");
   }
-  const std::string name = request.settings.Text("dataset");
-  if (name == "synthetic")
-    return Corpus{SyntheticText(), {}, "synthetic text", UELU_DATASET_SYNTHETIC};
-  const auto dataset = std::ranges::find(TextDatasets(), name, &TextDataset::name);
-  if (dataset == TextDatasets().end()) {
-    return absl::InvalidArgumentError(absl::StrCat("\"", name, "\" is not a dataset of text"));
-  }
-  return ReadDataset(*dataset, request, host);
+  corpus.test = std::move(test.text);
+  return corpus;
 }
 
 }  // namespace uelu::data

@@ -18,7 +18,8 @@ struct Corpus {
   std::string train;
   std::optional<std::string> validation;  // if there is none, the end of `train` serves
   std::string description;
-  std::uint32_t flags = 0;  // UELU_DATASET_*
+  std::uint32_t flags = 0;            // UELU_DATASET_*
+  std::optional<std::string> test{};  // from test_text_file
 };
 
 // The user's own files, the synthetic text or a dataset of the catalog.

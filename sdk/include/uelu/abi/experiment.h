@@ -26,6 +26,10 @@
  * bins have an infinite edge. */
 #define UELU_TABLE_HISTOGRAM "histogram"
 
+/* The facts that reporters understand, each a number as text. */
+#define UELU_FACT_PARAMETERS "parameters"     /* how many the model has */
+#define UELU_FACT_STEP_SECONDS "step_seconds" /* of a training step that nothing disturbed */
+
 enum {
   UELU_METRIC_LOWER_IS_BETTER = 1,
   UELU_METRIC_HIGHER_IS_BETTER = 2,
@@ -33,7 +37,10 @@ enum {
   UELU_METRIC_TABULATED = 8,   /* a column of the results table */
   UELU_METRIC_AGGREGATED = 16, /* averaged over seeds in the aggregate */
   UELU_METRIC_PERCENT = 32,    /* a fraction, shown as a percentage */
-  UELU_METRIC_CUMULATIVE = 64  /* of `seconds`: since the run began, not since the last row */
+  UELU_METRIC_CUMULATIVE = 64, /* of `seconds`: since the run began, not since the last row */
+  /* A final metric that exists only where the dataset has UELU_DATASET_HAS_TEST_SPLIT. Of several
+   * primary ones, the first that exists decides. */
+  UELU_METRIC_NEEDS_TEST_SPLIT = 128
 };
 
 typedef struct UeluMetric {

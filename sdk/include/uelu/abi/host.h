@@ -15,7 +15,11 @@ enum {
   UELU_INTERRUPTED = 4 /* stopped on request; the same call again will go on */
 };
 
-enum { UELU_DATASET_SYNTHETIC = 1, UELU_DATASET_UNOFFICIAL = 2 };
+enum {
+  UELU_DATASET_SYNTHETIC = 1,
+  UELU_DATASET_UNOFFICIAL = 2,
+  UELU_DATASET_HAS_TEST_SPLIT = 4 /* see UELU_METRIC_NEEDS_TEST_SPLIT */
+};
 
 typedef struct UeluDataset {
   uint32_t size;

@@ -51,7 +51,31 @@ typedef struct UeluArm {
   const char* sweep_parameter;      /* the parameter whose value differs between them */
   const UeluRunResult* const* runs; /* by ascending seed */
   uint64_t run_count;
+  /* Added after version 1. */
+  const UeluValue* const*
+      tuned; /* what tuning chose for it, in place of the experiment's settings */
+  uint64_t tuned_count;
 } UeluArm;
+
+/* How an experiment's runs are chosen and judged. All zero for plain, fixed seeds. */
+typedef struct UeluDesign {
+  uint32_t size;
+  uint32_t flags;       /* none yet */
+  const int64_t* seeds; /* of a tuned or sequential experiment: all it may compare on, in order */
+  uint64_t seed_count;
+  int64_t first_look;   /* how many of them a sequential test begins with; 0 if there is none */
+  int64_t comparisons;  /* that share a sequential test's error rate */
+  const char* baseline; /* the arm that a sequential test stopped the others against */
+  double margin;        /* a smaller difference is equivalence; 0 for none */
+  /* If the seeds or the test were changed after a report: how many seeds there were by then. */
+  int64_t seeds_when_reported;
+  const char* const* tuned; /* the names of the settings that are tuned */
+  uint64_t tuned_count;
+  const int64_t* tune_seeds;
+  uint64_t tune_seed_count;
+  const char* sweep; /* shared by experiments that differ in one swept setting, or a ladder */
+  const char* sweep_setting; /* the setting to plot them against */
+} UeluDesign;
 
 enum {
   UELU_RESULTS_DRY_RUN = 1,
@@ -70,6 +94,11 @@ typedef struct UeluExperimentResults {
   uint64_t setting_count;
   const UeluArm* const* arms; /* in the order of a table's rows */
   uint64_t arm_count;
+  /* Added after version 1. */
+  const UeluDesign* design; /* may be null */
+  /* The tuning runs: the same experiment once for each candidate, in the grid's order. */
+  const struct UeluExperimentResults* const* candidates;
+  uint64_t candidate_count;
 } UeluExperimentResults;
 
 typedef struct UeluReportRequest {

@@ -59,6 +59,30 @@ TEST_F(Text, WikiTextIsJoinedByItsOwnRuleInEitherForm) {
               IsOkAndHolds(joined));
 }
 
+TEST_F(Text, ATestSplitIsTheEndOrAFileOfItsOwn) {
+  UseFile("a.txt", std::string(72, 'a') + std::string(8, 'b') + std::string(20, 'c'));
+  const TokenData without = Load().value();
+  EXPECT_EQ(without.dataset.flags & UELU_DATASET_HAS_TEST_SPLIT, 0);
+
+  request.settings.Set(Value::Number("test_fraction", 0.2));
+  const TokenData cut = Load().value();
+  EXPECT_EQ(cut.train, std::vector(72, 0));
+  EXPECT_EQ(cut.validation, std::vector(8, 1));
+  EXPECT_EQ(cut.test, std::vector(20, 2));
+  EXPECT_NE(cut.dataset.fingerprint, without.dataset.fingerprint);
+
+  UseFile("test.txt", "cad", "test_text_file");
+  EXPECT_THAT(Load(), StatusIs(kInvalid, HasSubstr("keep one")));
+  request.settings.Set(Value::Number("test_fraction", 0));
+  EXPECT_EQ(Load().value().test, std::vector({2, 0, 3}));
+  UseEncoding("bpe8k");
+  const TokenData encoded = Load().value();
+  EXPECT_THAT(encoded.test, SizeIs(3));
+  EXPECT_EQ(Load().value().test, encoded.test);  // from the cache
+  request.settings.Set(Value::Path("test_text_file", request.settings.Path("train_text_file")));
+  EXPECT_THAT(Load(), StatusIs(kInvalid, HasSubstr("the same text as another split")));
+}
+
 TEST_F(Text, PlainTextStaysAsItIs) {
   for (const std::string text :
        {"{braces}\n\n\nb\n", "PAR1 is a gene", "a <|endoftext|> b", "[1]"}) {

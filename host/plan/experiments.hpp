@@ -1,0 +1,27 @@
+// Expanding an experiment's entry: into one experiment for each point of its sweep, and each of
+// those into its tuning candidates.
+#ifndef UELU_HOST_PLAN_EXPERIMENTS_HPP_
+#define UELU_HOST_PLAN_EXPERIMENTS_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <vector>
+
+#include "host/plan/plan.hpp"
+
+namespace uelu::host {
+
+// What the command line adds to an entry. Later nodes win.
+struct EntryOverrides {
+  std::vector<Node> settings{};  // of --set
+  std::vector<Node> tune{};      // of --tune
+};
+
+// They have no arms, order or seeds yet. Where `lr` is swept or tuned, a `min_lr` follows it.
+absl::StatusOr<std::vector<PlannedExperiment>> ExperimentsOf(const ExperimentEntry& entry,
+                                                             const Listed<ExperimentPlugin>& listed,
+                                                             const EntryOverrides& overrides = {});
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_PLAN_EXPERIMENTS_HPP_

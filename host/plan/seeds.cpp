@@ -1,0 +1,87 @@
+#include "host/plan/seeds.hpp"
+
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+
+#include "host/plan/baseline.hpp"
+#include "host/protocol/setting_value.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/statistics/primary_metric.hpp"
+
+namespace uelu::host {
+namespace {
+
+using SeedList = std::vector<std::int64_t>;
+
+// The first look's, and then the next whole numbers that are not taken.
+absl::StatusOr<SeedList> SequenceOf(SeedList seeds, const Node& max_seeds,
+                                    const SeedList& tune_seeds) {
+  UELU_ASSIGN_OR_RETURN(const Value most, ReadValue(MaxSeedsSetting(), max_seeds));
+  if (most.integer < std::ssize(seeds)) {
+    return max_seeds.Error(absl::StrCat("is ", most.integer, ", but the first look already has ",
+                                        seeds.size(), " seeds; raise it, or give fewer seeds"));
+  }
+  for (std::int64_t seed = std::ranges::max(seeds); std::ssize(seeds) < most.integer;) {
+    seed = seed == std::numeric_limits<std::int64_t>::max() ? 0 : seed + 1;
+    if (std::ranges::count(tune_seeds, seed) + std::ranges::count(seeds, seed) == 0)
+      seeds.push_back(seed);
+  }
+  return seeds;
+}
+
+absl::Status CheckTuneSeeds(const Protocol& protocol, const SeedList& seeds) {
+  const auto shared = std::ranges::find_first_of(seeds, protocol.tune_seeds);
+  if (shared == seeds.end()) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      protocol.tune_seeds_place.empty() ? "the default tune_seeds" : protocol.tune_seeds_place,
+      " has seed ", *shared,
+      ", which is also a seed of the comparison; a choice must be tested on fresh seeds, so change "
+      "one of them"));
+}
+
+// The one that the reporters will use.
+std::string BaselineOf(const Plan& plan) {
+  for (const ReporterChoice& reporter : plan.reporters) {
+    if (const Value* baseline = reporter.settings.Find(kBaseline)) return baseline->text;
+  }
+  return "gelu";
+}
+
+}  // namespace
+
+absl::Status AssignSeeds(const Protocol& protocol, const DesignOptions& options, Plan& plan) {
+  const std::optional<Node> max_seeds = options.max_seeds.empty()
+                                            ? protocol.max_seeds
+                                            : Node::Typed("", options.max_seeds, "--max-seeds");
+  SeedList seeds = plan.seeds;
+  if (max_seeds) {
+    UELU_ASSIGN_OR_RETURN(seeds, SequenceOf(seeds, *max_seeds, protocol.tune_seeds));
+  }
+  for (PlannedExperiment& experiment : plan.experiments) {
+    Design& design = experiment.spec.design;
+    if (design.IsTuned() || !protocol.tune_seeds_place.empty())
+      UELU_RETURN_IF_ERROR(CheckTuneSeeds(protocol, plan.seeds));
+    if (design.IsTuned()) design.tune_seeds = protocol.tune_seeds;
+    if (max_seeds) {
+      if (statistics::PrimaryMetric(experiment.spec.schema).name.empty()) {
+        return max_seeds->Error(absl::StrCat("needs a metric to test, and \"",
+                                             experiment.spec.plugin, "\" declares none"));
+      }
+      design.first_look = std::ssize(plan.seeds);
+      design.baseline = BaselineOf(plan);
+    }
+    if (design.IsAdaptive()) design.seeds = seeds;
+    if (!options.margin.empty()) {
+      UELU_ASSIGN_OR_RETURN(
+          const Value margin,
+          ReadValue(MarginSetting(), Node::Typed("", options.margin, "--margin")));
+      design.margin = margin.number;
+    }
+  }
+  return plan.CountMostRuns() > kMostRuns ? TooManyRuns() : absl::OkStatus();
+}
+
+}  // namespace uelu::host

@@ -1,0 +1,76 @@
+#include "host/protocol/inheritance.hpp"
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+
+#include "host/protocol/table_reader.hpp"
+#include "host/study/names.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/base/suggest.hpp"
+
+namespace uelu::host {
+namespace {
+
+constexpr std::size_t kLongestLineage = 16;
+
+absl::StatusOr<const Node*> FindParent(const std::vector<Node>& experiments, const Node& extends) {
+  if (extends.kind != Node::Kind::kText)
+    return extends.MustBe("the name of one experiment, in quotes");
+  std::vector<std::string> names;
+  for (const Node& experiment : experiments) {
+    std::vector<std::string> own = {experiment.key};
+    for (const Node& alias : TableReader(experiment).Items("aliases")) own.push_back(alias.text);
+    if (AmongNames(extends.text, own)) return &experiment;
+    names.insert(names.end(), own.begin(), own.end());
+  }
+  return extends.Error(absl::StrCat("names \"", extends.text, "\", which is not an experiment",
+                                    Suggestion(extends.text, names)));
+}
+
+// `lineage` has the entries that extend this one.
+absl::StatusOr<Node> Inherit(const std::vector<Node>& experiments, const Node& entry,
+                             std::vector<std::string> lineage) {
+  const Node* extends = entry.Find("extends");
+  if (extends == nullptr) return entry;
+  UELU_ASSIGN_OR_RETURN(const Node* parent, FindParent(experiments, *extends));
+  lineage.push_back(entry.key);
+  if (std::ranges::count(lineage, parent->key) > 0) {
+    return extends->Error(
+        absl::StrCat("makes a cycle: ", absl::StrJoin(lineage, " -> "), " -> ", parent->key));
+  }
+  if (lineage.size() == kLongestLineage) {
+    return extends->Error(
+        absl::StrCat("makes a chain longer than the limit of ", kLongestLineage, " experiments"));
+  }
+
+  UELU_ASSIGN_OR_RETURN(Node merged, Inherit(experiments, *parent, lineage));
+  std::erase_if(merged.children, [](const Node& child) {
+    return child.key == "label" || child.key == "aliases" || child.key == "default";
+  });
+  if (merged.Find("plugin") == nullptr) {
+    merged.children.push_back({.kind = Node::Kind::kText,
+                               .key = "plugin",
+                               .place = parent->place,
+                               .file = parent->file,
+                               .text = parent->key});
+  }
+  merged.Merge(entry);
+  merged.key = entry.key;
+  merged.place = entry.place;
+  merged.file = entry.file;
+  return merged;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<Node>> WithInherited(const std::vector<Node>& experiments) {
+  std::vector<Node> merged;
+  for (const Node& entry : experiments) {
+    UELU_ASSIGN_OR_RETURN(merged.emplace_back(), Inherit(experiments, entry, {}));
+  }
+  return merged;
+}
+
+}  // namespace uelu::host

@@ -1,0 +1,100 @@
+#include "plugins/reporters/analysis/timing.hpp"
+
+#include <absl/strings/numbers.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <string>
+#include <vector>
+
+namespace uelu::reporters {
+namespace {
+
+std::string FactOf(const RunResult& run, std::string_view name) {
+  const auto found = std::ranges::find(run.facts, name, &Value::name);
+  return found == run.facts.end() ? "" : found->text;
+}
+
+bool Agree(const RunPair& pair, std::string_view fact) {
+  return FactOf(*pair.first, fact) == FactOf(*pair.second, fact);
+}
+
+bool RanAlike(const RunPair& pair) {
+  return Agree(pair, "threads") && Agree(pair, "device") && Agree(pair, "kernels");
+}
+
+// Where the model of the processor or GPU was not recorded, only one machine is known to be alike.
+bool HadLikeHardware(const RunPair& pair) {
+  const bool known = !FactOf(*pair.first, "processor").empty() &&
+                     !FactOf(*pair.first, "device").starts_with("cuda");
+  return RanAlike(pair) && Agree(pair, known ? "processor" : "machine");
+}
+
+std::optional<double> SecondsPerStepOfCurve(const RunResult& run, const Schema& schema) {
+  const Table* curve = run.Find(UELU_TABLE_CURVE);
+  const auto declared = std::ranges::find(schema.curve_metrics, "seconds", &Metric::name);
+  const bool cumulative =
+      declared != schema.curve_metrics.end() && declared->Is(UELU_METRIC_CUMULATIVE);
+  std::vector<double> rates;
+  for (std::size_t row = 1; curve != nullptr && row < curve->rows(); ++row) {
+    const auto rise = [&](std::string_view column) {
+      return curve->At(row, column).value_or(NAN) - curve->At(row - 1, column).value_or(NAN);
+    };
+    const double seconds = cumulative ? rise("seconds") : curve->At(row, "seconds").value_or(NAN);
+    if (const double rate = seconds / rise(schema.step_name); rate > 0) rates.push_back(rate);
+  }
+  std::ranges::sort(rates);
+  return rates.empty() ? std::nullopt : std::optional(rates[(rates.size() - 1) / 4]);
+}
+
+std::optional<double> LogRatio(const RunPair& pair, const Schema& schema) {
+  const auto times = [&](const RunResult& run) {
+    return std::array{NumericFact(run, UELU_FACT_STEP_SECONDS), SecondsPerStepOfCurve(run, schema),
+                      run.Final(kTotalSeconds)};
+  };
+  const auto ours = times(*pair.first);
+  const auto theirs = times(*pair.second);
+  for (std::size_t i = 0; i < ours.size(); ++i) {
+    const double log_ratio = std::log(ours[i].value_or(NAN) / theirs[i].value_or(NAN));
+    if (std::isfinite(log_ratio)) return log_ratio;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<double> NumericFact(const RunResult& run, std::string_view name) {
+  double number = 0;
+  return absl::SimpleAtod(FactOf(run, name), &number) ? std::optional(number) : std::nullopt;
+}
+
+std::optional<double> TotalTimeRatio(std::span<const RunPair> pairs) {
+  double seconds = 0;
+  double baseline_seconds = 0;
+  for (const RunPair& pair : pairs) {
+    const std::optional<double> ours = pair.first->Final(kTotalSeconds);
+    const std::optional<double> theirs = pair.second->Final(kTotalSeconds);
+    if (!ours || !theirs || !RanAlike(pair)) continue;
+    seconds += *ours;
+    baseline_seconds += *theirs;
+  }
+  return baseline_seconds > 0 ? std::optional(seconds / baseline_seconds) : std::nullopt;
+}
+
+std::optional<Pace> PaceOf(std::span<const RunPair> pairs, const Schema& schema) {
+  std::vector<double> logs;
+  for (const RunPair& pair : pairs) {
+    if (!HadLikeHardware(pair)) continue;
+    if (const std::optional<double> log_ratio = LogRatio(pair, schema)) logs.push_back(*log_ratio);
+  }
+  if (logs.empty()) return std::nullopt;
+  const statistics::Summary summary = statistics::Summarize(logs);
+  Pace pace{std::exp(summary.mean)};
+  if (const statistics::Interval interval = statistics::IntervalOf(summary); summary.n > 1) {
+    pace.interval = {std::exp(interval.low), std::exp(interval.high)};
+  }
+  return pace;
+}
+
+}  // namespace uelu::reporters

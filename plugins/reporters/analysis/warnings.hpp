@@ -1,0 +1,23 @@
+// What a reader must know beside an experiment's verdicts.
+#ifndef UELU_PLUGINS_REPORTERS_ANALYSIS_WARNINGS_HPP_
+#define UELU_PLUGINS_REPORTERS_ANALYSIS_WARNINGS_HPP_
+
+#include <string>
+#include <vector>
+
+#include "plugins/reporters/analysis/study.hpp"
+
+namespace uelu::reporters {
+
+// The tuned settings whose chosen value is the grid's lowest or highest, unless that is 0.
+std::vector<Value> ChoicesAtTheEdge(const ExperimentReport& experiment, const ArmReport& arm);
+
+// How many of the arm's runs were scored at a checkpoint from before the last tenth of training.
+std::size_t CountEarlyCheckpoints(const ExperimentReport& experiment, const ArmReport& arm);
+
+// Whole sentences: on seeds added after a report, unstable runs, early checkpoints and tuning.
+std::vector<std::string> Warnings(const ExperimentReport& experiment);
+
+}  // namespace uelu::reporters
+
+#endif  // UELU_PLUGINS_REPORTERS_ANALYSIS_WARNINGS_HPP_

@@ -1,0 +1,93 @@
+#include "sdk/statistics/tuning.hpp"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <tuple>
+
+#include "sdk/statistics/outcome.hpp"
+#include "sdk/statistics/primary_metric.hpp"
+
+namespace uelu::statistics {
+namespace {
+
+bool IsOfValidation(const Metric& metric) {
+  const std::string name = absl::AsciiStrToLower(metric.name);
+  for (const std::string_view word : absl::StrSplit(name, absl::ByAnyChar("_-/. "))) {
+    if (word == "val" || word == "valid" || word == "validation") return Direction(metric) != 0;
+  }
+  return false;
+}
+
+std::optional<double> TuningScoreOf(const RunResult& run, const Schema& schema) {
+  const auto [metric, from_curve] = TuningMetricOf(schema);
+  if (!from_curve) return run.Final(metric.name);
+  const Table* curve = run.Find(UELU_TABLE_CURVE);
+  const std::optional<double> scored = ScoredStep(run, schema);
+  std::optional<double> score;
+  for (std::size_t row = 0; curve != nullptr && row < curve->rows(); ++row) {
+    if (curve->At(row, schema.step_name) <= scored && curve->At(row, metric.name)) {
+      score = curve->At(row, metric.name);
+    }
+  }
+  return score;
+}
+
+CandidateScore ScoreCandidate(const Arm* arm, const ExperimentResults& experiment) {
+  CandidateScore candidate;
+  std::vector<double> scores;
+  for (const std::int64_t seed : experiment.design.tune_seeds) {
+    const RunResult* run = arm == nullptr ? nullptr : arm->Find(seed);
+    const auto health = run == nullptr ? std::nullopt : HealthOf(*run, experiment.schema);
+    if (!health) {
+      ++candidate.unfinished;
+    } else if (health == Health::kDiverged) {
+      ++candidate.diverged;
+    } else {
+      if (health == Health::kUnstable) ++candidate.unstable;
+      const double score = TuningScoreOf(*run, experiment.schema).value_or(NAN);
+      if (std::isfinite(score)) scores.push_back(score);
+    }
+  }
+  candidate.score = Summarize(scores);
+  return candidate;
+}
+
+}  // namespace
+
+TuningMetric TuningMetricOf(const Schema& schema) {
+  Schema validation = schema;
+  std::erase_if(validation.final_metrics, std::not_fn(IsOfValidation));
+  if (!validation.final_metrics.empty()) return {PrimaryMetric(validation)};
+  if (const Metric* tracking = TrackingMetric(schema)) return {*tracking, true};
+  return {PrimaryMetric(schema)};
+}
+
+bool HasTestSplit(const Schema& schema) {
+  return IsOfValidation(TuningMetricOf(schema).metric) && !IsOfValidation(PrimaryMetric(schema));
+}
+
+std::vector<CandidateScore> ScoreCandidates(const ExperimentResults& experiment,
+                                            std::string_view arm) {
+  std::vector<CandidateScore> scores;
+  for (const ExperimentResults& candidate : experiment.candidates) {
+    scores.push_back(ScoreCandidate(candidate.Find(arm), experiment));
+  }
+  return scores;
+}
+
+std::optional<std::size_t> ChooseCandidate(std::span<const CandidateScore> scores,
+                                           const Schema& schema) {
+  if (scores.empty() || std::ranges::any_of(scores, &CandidateScore::unfinished))
+    return std::nullopt;
+  const int direction = Direction(TuningMetricOf(schema).metric);
+  const auto badness = [direction](const CandidateScore& c) {
+    return std::tuple(c.diverged, c.unstable, c.score.n == 0, -direction * c.score.mean);
+  };
+  return std::ranges::min_element(scores, {}, badness) - scores.begin();
+}
+
+}  // namespace uelu::statistics

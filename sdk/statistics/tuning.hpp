@@ -1,0 +1,48 @@
+// Choosing each arm's settings from its tuning runs.
+#ifndef UELU_SDK_STATISTICS_TUNING_HPP_
+#define UELU_SDK_STATISTICS_TUNING_HPP_
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <uelu/results.hpp>
+#include <vector>
+
+#include "sdk/statistics/student.hpp"
+
+namespace uelu::statistics {
+
+// What the candidates are scored by.
+struct TuningMetric {
+  Metric metric;
+  bool from_curve = false;  // read at the scored checkpoint, and not from the final row
+};
+
+// A final metric with "val", "valid" or "validation" as a word of its name; else the tracking
+// metric. An experiment that has neither has only the primary metric to offer.
+TuningMetric TuningMetricOf(const Schema& schema);
+
+// Whether the names of the metrics show that the primary one is measured on other data.
+bool HasTestSplit(const Schema& schema);
+
+// One arm's tuning runs at one candidate.
+struct CandidateScore {
+  Summary score{};  // of those that are done
+  std::size_t unstable = 0;
+  std::size_t diverged = 0;
+  std::size_t unfinished = 0;
+};
+
+// One for each of the experiment's candidates.
+std::vector<CandidateScore> ScoreCandidates(const ExperimentResults& experiment,
+                                            std::string_view arm);
+
+// The index of the one with the fewest diverged runs, then the fewest unstable ones, then the best
+// mean; the first, on a tie. Empty until every run is finished.
+std::optional<std::size_t> ChooseCandidate(std::span<const CandidateScore> scores,
+                                           const Schema& schema);
+
+}  // namespace uelu::statistics
+
+#endif  // UELU_SDK_STATISTICS_TUNING_HPP_

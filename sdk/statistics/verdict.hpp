@@ -1,0 +1,71 @@
+// Judging an arm against the baseline, at one look or in sequence.
+#ifndef UELU_SDK_STATISTICS_VERDICT_HPP_
+#define UELU_SDK_STATISTICS_VERDICT_HPP_
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <uelu/results.hpp>
+#include <vector>
+
+#include "sdk/statistics/boundaries.hpp"
+#include "sdk/statistics/student.hpp"
+
+namespace uelu::statistics {
+
+// The two runs of one seed.
+struct Pair {
+  std::optional<double> difference{};  // arm minus baseline; empty if either diverged
+  int health = 0;  // 1 if the arm's run ended in better Health than the baseline's, -1 if in worse
+};
+
+enum class Verdict { kInconclusive, kHigher, kLower, kEquivalent };
+
+struct Judgement {
+  Verdict verdict = Verdict::kInconclusive;
+  double level = 0;
+  std::optional<Interval> interval{};  // that the verdict was read from; a sign test has none
+};
+
+// Reads the verdict from the Student interval at `level`: equivalent if it lies within the margin,
+// and else higher or lower if it excludes 0. So no verdict is false unless the interval misses.
+//
+// Once the two runs of a seed differ in health, or both diverge, a mean would leave out the worst
+// of the evidence. A sign test then decides, in which the less healthy run loses its pair, and the
+// side that was the less healthy more often cannot win. It also decides if there is no spread.
+Judgement Judge(std::span<const Pair> pairs, int direction, double level, double margin);
+
+// Where a sequential test stands.
+struct Standing {
+  Judgement judgement{};   // at the last look that it has taken
+  std::size_t looks = 0;   // taken so far
+  std::size_t pairs = 0;   // at the last of them
+  std::size_t wanted = 0;  // pairs at the next look; the same as `pairs` once it has stopped
+
+  bool HasStopped() const { return wanted == pairs; }
+};
+
+// Takes each look for which there are enough pairs, until one gives a verdict.
+Standing TestInSequence(std::span<const Pair> pairs, std::span<const Look> looks, int direction,
+                        double margin);
+
+// The rest apply these to an experiment's runs.
+
+// Empty unless both runs of that seed are finished.
+std::optional<Pair> PairOf(const Arm& arm, const Arm& baseline, std::int64_t seed,
+                           const Schema& schema);
+
+// Each comparison has an equal share of the 5%.
+const std::vector<Look>& LooksOf(const Design& design);
+
+// It reads the design's seeds in order, and stops at the first that is not finished, so that a
+// slow or failed run is never passed over for a luckier one.
+Standing TestInSequence(const ExperimentResults& experiment, const Arm& arm, const Arm& baseline);
+
+// The index of the arm with that name or, in any letter case, with that name or label.
+std::optional<std::size_t> FindBaseline(std::span<const Arm> arms, std::string_view wanted);
+
+}  // namespace uelu::statistics
+
+#endif  // UELU_SDK_STATISTICS_VERDICT_HPP_

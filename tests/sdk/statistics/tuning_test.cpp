@@ -1,0 +1,81 @@
+#include "sdk/statistics/tuning.hpp"
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "sdk/statistics/outcome.hpp"
+
+namespace uelu::statistics {
+namespace {
+
+constexpr std::uint32_t kDecidingLoss = UELU_METRIC_LOWER_IS_BETTER | UELU_METRIC_PRIMARY;
+
+Schema SchemaWith(std::vector<Metric> final_metrics, std::uint32_t curve_flags = kDecidingLoss) {
+  return {"step", "Step", "curve.csv", {{"held_out", "", curve_flags}}, std::move(final_metrics)};
+}
+
+RunResult RunAlong(const std::vector<double>& curve, const Row& final = {{"test_loss", 1}}) {
+  RunResult run{
+      .seed = 101, .status = UELU_RUN_DONE, .tables = {{UELU_TABLE_CURVE}, {UELU_TABLE_FINAL}}};
+  for (const double value : curve)
+    run.tables[0].Append({{"step", run.tables[0].rows() + 1}, {"held_out", value}});
+  run.tables[1].Append(final);
+  return run;
+}
+
+TEST(Stability, ARunIsUnstableOnlyIfItEndsFarFromItsBest) {
+  const Schema loss = SchemaWith({{"test_loss", "", kDecidingLoss}});
+  EXPECT_EQ(HealthOf(RunAlong({4.2, 2.5, 60}), loss), Health::kUnstable);
+  EXPECT_EQ(HealthOf(RunAlong({4.2, 9}), loss), Health::kUnstable);
+  EXPECT_EQ(HealthOf(RunAlong({4.2, 1.5, NAN}), loss), Health::kUnstable);
+  EXPECT_EQ(HealthOf(RunAlong({4.2, 1.5, 1.8}), loss), Health::kStable);  // it overfits a little
+  EXPECT_EQ(HealthOf(RunAlong({0.5, 0.001, 0.003}), loss), Health::kStable);  // noise near 0
+  EXPECT_EQ(HealthOf(RunAlong({4.2, 60, 1.5}), loss), Health::kStable);       // it recovered
+  EXPECT_EQ(HealthOf(RunAlong({}, {{"test_loss", INFINITY}}), loss), Health::kDiverged);
+  EXPECT_EQ(HealthOf({.status = UELU_RUN_FAILED}, loss), std::nullopt);
+
+  const Schema accuracy = SchemaWith({}, UELU_METRIC_HIGHER_IS_BETTER | UELU_METRIC_PRIMARY);
+  EXPECT_EQ(HealthOf(RunAlong({0.15, 0.5, 0.01}), accuracy), Health::kUnstable);
+  EXPECT_EQ(HealthOf(RunAlong({0.15, 0.5, 0.47}), accuracy), Health::kStable);
+}
+
+TEST(Tuning, ScoresByValidationAndNeverByTheTest) {
+  const Metric test{"test_loss", "", kDecidingLoss};
+  const Metric validation{"best_val_loss", "", UELU_METRIC_LOWER_IS_BETTER};
+  EXPECT_EQ(
+      TuningMetricOf(SchemaWith({test, {"interval", "", kDecidingLoss}, validation})).metric.name,
+      "best_val_loss");
+  EXPECT_TRUE(HasTestSplit(SchemaWith({test, validation})));
+  EXPECT_FALSE(HasTestSplit(SchemaWith({validation})));
+  EXPECT_EQ(TuningMetricOf(SchemaWith({test})).metric.name, "held_out");
+}
+
+class Choosing : public ::testing::Test {
+ protected:
+  static std::optional<std::size_t> Choice(const std::vector<RunResult>& runs) {
+    ExperimentResults experiment{.name = "",
+                                 .schema = SchemaWith({{"test_loss", "", kDecidingLoss}}),
+                                 .design = {.tune_seeds = {101}}};
+    for (const RunResult& run : runs)
+      experiment.candidates.push_back({.name = "", .arms = {{.name = "arm", .runs = {run}}}});
+    return ChooseCandidate(ScoreCandidates(experiment, "arm"), experiment.schema);
+  }
+};
+
+TEST_F(Choosing, ReadsTheCurveAtTheScoredCheckpoint) {
+  EXPECT_EQ(Choice({RunAlong({4, 2.0, 2.2}, {{"test_loss", 0}}), RunAlong({4, 3, 2.1})}), 1);
+  EXPECT_EQ(Choice({RunAlong({4, 2.0, 2.2}, {{"best_step", 2}}), RunAlong({4, 3, 2.1})}), 0);
+}
+
+TEST_F(Choosing, PassesOverBrokenCandidatesAndWaitsForFailedOnes) {
+  const RunResult spiked = RunAlong({4, 1, 60}, {{"best_step", 2}});
+  const RunResult diverged{.seed = 101, .status = UELU_RUN_DIVERGED};
+  EXPECT_EQ(Choice({diverged, spiked, RunAlong({4, 3})}), 2);
+  EXPECT_EQ(Choice({diverged, spiked}), 1);
+  EXPECT_EQ(Choice({diverged, diverged}), 0);
+  EXPECT_EQ(Choice({RunAlong({4, 3}), {.seed = 101, .status = UELU_RUN_FAILED}}), std::nullopt);
+}
+
+}  // namespace
+}  // namespace uelu::statistics
