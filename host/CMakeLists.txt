@@ -7,7 +7,8 @@ uelu_add_library(uelu_host
   SOURCES ${sources}
   ALONE protocol/toml_file.cpp # it undefines NDEBUG
   PUBLIC uelu_base uelu_formula uelu_statistics nlohmann_json::nlohmann_json
-  PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus Boost::filesystem ${CMAKE_DL_LIBS})
+  PRIVATE uelu_safetensors CLI11::CLI11 tomlplusplus::tomlplusplus
+    Boost::filesystem ${CMAKE_DL_LIBS})
 target_compile_definitions(uelu_host PRIVATE
   "UELU_VERSION=\"${PROJECT_VERSION}\"" "UELU_BUILD_COMPILER=\"${CMAKE_CXX_COMPILER}\"")
 

@@ -38,6 +38,9 @@ configure() {
     fail "could not configure $build"
 }
 
+# has_no_work BUILD TARGETS... writes nothing.
+has_no_work() { [[ $(ninja -C "$1" -f dry-run.ninja -n "${@:2}" 2>&1) == *"no work to do"* ]]; }
+
 # is_up_to_date BUILD TARGETS...
 is_up_to_date() {
   local build=$1 log
@@ -45,7 +48,7 @@ is_up_to_date() {
   log=$(ninja -C "$build" build.ninja 2>&1) || fail "$log"
   # A dry run of build.ninja itself would stop at the check of its globs, which is always due.
   ln -sf build.ninja "$build/dry-run.ninja"
-  [[ $(ninja -C "$build" -f dry-run.ninja -n "$@" 2>&1) == *"no work to do"* ]]
+  has_no_work "$build" "$@"
 }
 
 # For a host or worker that was started without the launcher, and so holds no lock.
@@ -64,6 +67,11 @@ ensure_built() {
   local root=$1 prefix=$2 build=$3 building in_use stale=0
   shift 3
   local -x PATH=$prefix/bin:$PATH CCACHE_BASEDIR=$root
+  if [[ -d $build && ! -w $build ]] && has_no_work "$build" "$@"; then
+    exec {in_use}<"$build/in-use.lock"
+    try_lock --shared "$in_use" || true
+    return 0
+  fi
   { mkdir -p "$build" && exec {building}>>"$build/building.lock" {in_use}<>"$build/in-use.lock"; } ||
     fail "cannot write in $build; set UELU_BUILD_DIR to another folder"
   wait_for_lock "$building" "building"

@@ -5,15 +5,18 @@ cache_folder() { echo "${XDG_CACHE_HOME:-$HOME/.cache}"; }
 
 main_environment() { realpath -ms "${UELU_ENV_DIR:-$(cache_folder)/uelu-environment}"; }
 
-# satisfies PREFIX FILE: whether each NAME[=VERSION[=BUILD]] of the file is installed. Asking the
-# package manager would take seconds, and a network.
+# packages_of FILE: each NAME[=VERSION[=BUILD]] that it lists.
+packages_of() { sed -n '/^dependencies:/,$ s/^ *- *\([^ #]*\).*/\1/p' "$1"; }
+
+# satisfies PREFIX FILE: whether each of its packages is installed. Asking the package manager
+# would take seconds, and a network.
 satisfies() (
   cd "$1/conda-meta" 2>/dev/null || return
   local name version build
   while IFS='=' read -r name version build; do
     version=${version:-[0-9]*}
     compgen -G "$name-${version%.\*}[.-]${build:+*$build}*.json" >/dev/null || return
-  done < <(sed -n '/^dependencies:/,$ s/^ *- *\([^ #]*\).*/\1/p' "$2")
+  done < <(packages_of "$2")
 )
 
 find_package_manager() {
@@ -26,6 +29,18 @@ find_package_manager() {
     "https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
 }
 
+# ask_manager MANAGER create|install PREFIX FILE
+# The packages go on the command line, the one form that every version of the three accepts.
+ask_manager() {
+  local packages
+  mapfile -t packages < <(packages_of "$4")
+  supervise "$1" "$2" --yes --prefix "$3" --override-channels --channel conda-forge "${packages[@]}" ||
+    fail "$1 could not install the packages in $3; its own message is above." \
+      "Behind a proxy or mirror, set https_proxy, or channel_alias in ~/.condarc." \
+      "If the disk is full, set UELU_ENV_DIR and CONDA_PKGS_DIRS to folders on another." \
+      "If it finds no solution, put micromamba on PATH, which is then used."
+}
+
 # install_environment PREFIX FILE SIZE
 install_environment() {
   local prefix=$1 file=$2 manager
@@ -34,18 +49,14 @@ install_environment() {
   [[ ! -e $prefix.unfinished ]] || rm -rf "$prefix"
   if [[ -d $prefix/conda-meta ]]; then
     say "updating the environment in $prefix to match $file"
-    local action=(install --yes)
-    [[ $manager != *conda ]] || action=(env update)
-    supervise "$manager" "${action[@]}" --prefix "$prefix" --file "$file" ||
-      fail "could not update $prefix; run this again, or remove that folder to start afresh"
+    ask_manager "$manager" install "$prefix" "$file"
     return
   fi
   [[ ! -e $prefix ]] || rmdir "$prefix" 2>/dev/null ||
     fail "$prefix exists and is not a conda environment; set UELU_ENV_DIR to a new folder"
   say "creating an environment of $3 in $prefix; this happens once"
   touch "$prefix.unfinished"
-  supervise "$manager" env create --yes --prefix "$prefix" --file "$file" ||
-    fail "could not create $prefix; run this again, or set UELU_ENV_DIR to another folder"
+  ask_manager "$manager" create "$prefix" "$file"
   rm "$prefix.unfinished"
 }
 

@@ -38,11 +38,30 @@ wait_for_lock() {
   supervise flock "$1"
 }
 
+# usable_kilobytes [ROOT]: the machine's memory, or the least limit of this process's control groups.
+usable_kilobytes() {
+  local root=${1:-} kilobytes controllers group file bytes
+  read -r _ kilobytes _ <"$root/proc/meminfo"
+  [[ ! -r $root/proc/self/cgroup ]] || while IFS=: read -r _ controllers group; do
+    [[ -z $controllers || $controllers == *memory* ]] || continue
+    group=$root/sys/fs/cgroup${controllers:+/memory}${group%/}
+    while [[ $group == "$root"/sys/fs/cgroup* ]]; do
+      for file in "$group"/memory.{max,high,limit_in_bytes}; do
+        [[ -r $file ]] && read -r bytes <"$file" && [[ $bytes =~ ^[0-9]+$ ]] || continue
+        kilobytes=$((bytes / 1024 < kilobytes ? bytes / 1024 : kilobytes))
+      done
+      group=${group%/*}
+    done
+  done <"$root/proc/self/cgroup"
+  echo "$kilobytes"
+}
+
 # One for each core and 2 GB of memory: a file that includes LibTorch needs that much to compile.
 count_jobs() {
   local cores kilobytes
   cores=$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc)
-  read -r _ kilobytes _ </proc/meminfo
+  # shellcheck disable=SC2119 # Only the tests name a root.
+  kilobytes=$(usable_kilobytes)
   local by_memory=$((kilobytes < 2000000 ? 1 : kilobytes / 2000000))
   echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$((cores < by_memory ? cores : by_memory))}"
 }

@@ -106,10 +106,13 @@ absl::StatusOr<std::unique_ptr<Worker>> StartProbe(const fs::path& file) {
   return Worker::Start({.kind = CallKind::kProbe, .library = fs::absolute(file)});
 }
 
-absl::StatusOr<Library> FinishProbe(absl::StatusOr<std::unique_ptr<Worker>> started) {
+absl::StatusOr<Library> FinishProbe(const fs::path& file,
+                                    absl::StatusOr<std::unique_ptr<Worker>> started) {
   UELU_ASSIGN_OR_RETURN(const std::unique_ptr<Worker> worker, std::move(started));
   const auto deadline = std::chrono::steady_clock::now() + kPatience;
+  SlowWait wait(file.string() + " to load");
   while (!worker->Ended()) {
+    wait.Tick();
     if (std::chrono::steady_clock::now() > deadline) {
       return absl::InvalidArgumentError(
           absl::StrCat("it did not finish loading within ", kPatience.count(), " s"));
@@ -137,7 +140,8 @@ std::vector<absl::StatusOr<Library>> ProbeLibraries(const std::vector<fs::path>&
     while (started < files.size() && probes.size() < kProbesAtOnce) {
       probes.push_back(StartProbe(files[started++]));
     }
-    absl::StatusOr<Library> library = FinishProbe(std::move(probes.front()));
+    absl::StatusOr<Library> library =
+        FinishProbe(files[libraries.size()], std::move(probes.front()));
     if (!library.ok()) {
       library = absl::InvalidArgumentError(
           absl::StrCat(files[libraries.size()].string(), ": ", library.status().message()));

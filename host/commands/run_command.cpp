@@ -7,6 +7,7 @@
 #include "host/commands/study_options.hpp"
 #include "host/executor/local.hpp"
 #include "host/executor/slurm.hpp"
+#include "host/plan/formula_checks.hpp"
 #include "host/plan/prepare.hpp"
 #include "host/report/report.hpp"
 #include "host/study/installation.hpp"
@@ -67,6 +68,7 @@ class RunCommand : public Command {
         plan_, MakePlan(loaded_.protocol, loaded_.catalog, selection_, overrides_, design_));
     plan_.is_part = is_part_;
     std::erase_if(plan_.experiments, [](const PlannedExperiment& e) { return e.arms.empty(); });
+    WarnOfFaultyFormulas(plan_);
     AllocateMachine(jobs_);
     if (const std::string cost = MostCost(); !cost.empty())
       print_only_ ? Print("# " + cost + "\n") : Say(cost);
@@ -210,7 +212,7 @@ class RunCommand : public Command {
       if (status.ok()) continue;
       if (jobs_ != 0 || execution_.allocation.jobs == 1 || !IsBadInput(status)) return status;
       // If a model fits in memory alone, but not beside the other jobs, fewer jobs run at once.
-      UELU_RETURN_IF_ERROR(prepare_within(machine.memory_bytes));
+      UELU_RETURN_IF_ERROR(prepare_within(machine.MemoryOfOne(1)));
       do {
         AllocateMachine(execution_.allocation.jobs / 2);
       } while (execution_.allocation.jobs > 1 &&

@@ -10,6 +10,7 @@
 #include "host/executor/estimate.hpp"
 #include "host/plan/rounds.hpp"
 #include "host/store/json.hpp"
+#include "host/store/kept_files.hpp"
 #include "host/store/results.hpp"
 #include "host/store/scan.hpp"
 #include "host/study/layout.hpp"
@@ -58,7 +59,10 @@ absl::Status CountRunsIn(const std::filesystem::path& root, const std::string& f
     RunLine line{folder,     run.arm,     run.seed,
                  run.status, run.message, run.record ? run.record->seconds : 0,
                  unstable};
-    if (run.status == UELU_RUN_DONE) estimate.AddFinished(name, line.seconds);
+    if (run.status == UELU_RUN_DONE) {
+      estimate.AddFinished(name, line.seconds);
+      line.message = FaultOfKeptFiles(run.folder, *run.record);
+    }
     if (run.status == UELU_RUN_PENDING) estimate.AddWaiting(name);
     if (run.status == UELU_RUN_RUNNING) {
       const Heartbeat heartbeat = Heartbeat::FromNote(run.note);
@@ -179,7 +183,9 @@ std::string AsText(const StudyStatus& study) {
 
   std::vector<std::vector<std::string>> notable;
   for (const RunLine& run : study.runs) {
-    if ((run.status == UELU_RUN_DONE && !run.unstable) || run.status == UELU_RUN_PENDING) continue;
+    if ((run.status == UELU_RUN_DONE && !run.unstable && run.message.empty()) ||
+        run.status == UELU_RUN_PENDING)
+      continue;
     notable.push_back({std::string(run.unstable ? "unstable" : StatusName(run.status)),
                        absl::StrCat(run.experiment, " ", run.arm, " seed ", run.seed),
                        run.message.substr(0, run.message.find('\n'))});

@@ -39,7 +39,7 @@ class TaskCommand : public Command {
     UELU_ASSIGN_OR_RETURN(Execution execution,
                           ExecutionOf(root_, data_, compute_, checkpoint_seconds_));
     execution.allocation = {.threads = execution.threads_chosen ? compute_.threads : cpus_,
-                            .memory_bytes = ThisMachine().memory_bytes};
+                            .memory_bytes = ThisMachine().MemoryOfOne(1)};
 
     const std::filesystem::path folder = execution.root / experiment_;
     UELU_ASSIGN_OR_RETURN(const ExperimentRecord recorded,
@@ -57,6 +57,13 @@ class TaskCommand : public Command {
 
     // Slurm requeues a task that it preempts, but not one that runs out of time.
     if (StopSignal() == SIGUSR1 && !IsFinished(runs.front().status)) {
+      constexpr std::int64_t kMostStalls = 3;
+      if (runs.front().stalls >= kMostStalls) {
+        return absl::AbortedError(absl::StrCat(runs.front().Title(), " got no further in ",
+                                               runs.front().stalls,
+                                               " attempts in a row, so it is not requeued; raise "
+                                               "slurm.time, and give the same command again"));
+      }
       UELU_RETURN_IF_ERROR(RequeueThisTask());
     }
     return Summarise(runs);

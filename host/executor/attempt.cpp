@@ -1,16 +1,22 @@
 #include "host/executor/attempt.hpp"
 
+#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
+#include <map>
+#include <tuple>
 
 #include "host/store/identity.hpp"
+#include "host/store/kept_files.hpp"
+#include "host/store/library_hash.hpp"
 #include "host/store/scan.hpp"
 #include "host/study/installation.hpp"
 #include "host/study/layout.hpp"
+#include "host/terminal/console.hpp"
 #include "host/terminal/signals.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/numbers.hpp"
@@ -24,6 +30,58 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr double kSecondsBetweenHeartbeats = 1;
+
+// With those of the builds that began the run, if they are others.
+std::string LibraryHashes(const fs::path& library, const std::optional<RunRecord>& earlier) {
+  const std::string hash = LibraryHash(library);
+  const Settings facts{earlier ? earlier->result.facts : std::vector<Value>()};
+  const Value* before = facts.Find(UELU_FACT_LIBRARY);
+  if (before == nullptr) return hash;
+  return absl::StrContains(before->text, hash) ? before->text
+                                               : absl::StrCat(before->text, " ", hash);
+}
+
+// Each run of a large sweep asks, so experiment.json is parsed again only once it has changed.
+struct RecordedPlan {
+  std::string stamp;
+  std::optional<ExperimentSpec> experiment;
+  std::map<std::string, ArmSpec> arms;
+};
+
+absl::StatusOr<const RecordedPlan*> RecordedPlanOf(const fs::path& experiment_dir) {
+  static std::map<fs::path, RecordedPlan> known;
+  RecordedPlan& plan = known[experiment_dir];
+  const std::string stamp = StampOf(ExperimentFile(experiment_dir));
+  if (stamp == plan.stamp) return &plan;
+  UELU_ASSIGN_OR_RETURN(std::optional<ExperimentRecord> recorded,
+                        FindExperimentRecord(experiment_dir));
+  plan = {stamp, {}, {}};
+  if (!recorded) return &plan;
+  plan.experiment = std::move(recorded->experiment);
+  for (const ArmSpec& arm : recorded->arms) plan.arms[arm.name] = arm;
+  return &plan;
+}
+
+// A run writes its record before anything else, so checkpoints with no record are another run's.
+void SetAsideStrayCheckpoints(const fs::path& folder) {
+  constexpr std::string_view kStray = "resume-stray-";
+  std::error_code ignored;
+  for (const fs::path& path : std::vector<fs::path>(fs::directory_iterator(folder, ignored), {})) {
+    const std::string name = path.filename();
+    if (!name.starts_with("resume-") || name.starts_with(kStray)) continue;
+    fs::rename(path, folder / absl::StrCat(kStray, name), ignored);
+    Notice(absl::StrCat("passing over ", path.string(), ", which no run of that folder wrote"));
+  }
+}
+
+void NoteProgress(const Meter& meter, RunRecord& record) {
+  ++record.stalls;
+  for (const auto& [task, done] : meter.Reached()) {
+    if (done <= record.furthest[task]) continue;
+    record.furthest[task] = done;
+    record.stalls = 0;
+  }
+}
 
 Settings HostFacts(const Request& request) {
   utsname system{};
@@ -119,12 +177,12 @@ absl::Status Attempt::Start() {
 
 // Another host may have replaced the plan, with --force.
 absl::Status Attempt::CheckStillPlanned() const {
-  UELU_ASSIGN_OR_RETURN(const std::optional<ExperimentRecord> recorded,
-                        FindExperimentRecord(experiment_dir_));
-  if (!recorded) return absl::OkStatus();
-  std::string difference = Difference(run_.experiment->spec, recorded->experiment);
-  const auto arm = std::ranges::find(recorded->arms, run_.arm->name, &ArmSpec::name);
-  if (difference.empty() && arm != recorded->arms.end()) difference = Difference(*run_.arm, *arm);
+  UELU_ASSIGN_OR_RETURN(const RecordedPlan* recorded, RecordedPlanOf(experiment_dir_));
+  if (!recorded->experiment) return absl::OkStatus();
+  std::string difference = Difference(run_.experiment->spec, *recorded->experiment);
+  const auto arm = recorded->arms.find(run_.arm->name);
+  if (difference.empty() && arm != recorded->arms.end())
+    difference = Difference(*run_.arm, arm->second);
   if (difference.empty()) return absl::OkStatus();
   return absl::FailedPreconditionError(
       absl::StrCat("another command has since planned this run differently: ", difference));
@@ -147,12 +205,17 @@ absl::Status Attempt::Launch(const std::optional<RunRecord>& earlier) {
   request.path = folder_;
 
   RemoveTemporaries(folder_);
+  if (!Exists(RecordFile(folder_))) SetAsideStrayCheckpoints(folder_);
   record_ = {spec,
              *run_.arm,
              {.seed = run_.seed, .status = UELU_RUN_RUNNING, .facts = HostFacts(request).values},
              (earlier ? earlier->attempts : 0) + 1,
              request.threads,
              earlier ? earlier->seconds : 0};
+  record_.result.facts.push_back(
+      Value::Text(UELU_FACT_LIBRARY, LibraryHashes(run_.experiment->library, earlier)));
+  if (earlier)
+    std::tie(record_.furthest, record_.stalls) = std::tie(earlier->furthest, earlier->stalls);
   UELU_RETURN_IF_ERROR(WriteRunRecord(RecordFile(folder_), record_));
 
   WorkerOptions options{run_.Title(), LogFile(folder_)};
@@ -161,7 +224,7 @@ absl::Status Attempt::Launch(const std::optional<RunRecord>& earlier) {
   }
   UELU_ASSIGN_OR_RETURN(
       worker_, Worker::Start({CallKind::kRun, run_.experiment->library, spec.plugin, request,
-                              spec.version, spec.dataset.fingerprint},
+                              spec.version, spec.dataset.fingerprint, lock_->file()},
                              options));
   began_ = refreshed_ = Now();
   run_.status = UELU_RUN_RUNNING;
@@ -200,6 +263,10 @@ void Attempt::Conclude() {
   record_.seconds =
       std::max(record_.seconds + Now() - began_, result.Final("total_seconds").value_or(0));
 
+  if (result.status == UELU_RUN_DONE) record_.files = KeptFiles(folder_);
+  if (result.status == UELU_RUN_PENDING) NoteProgress(worker_->meter(), record_);
+  if (IsFinished(result.status)) record_.furthest.clear();
+  run_.stalls = record_.stalls;
   run_.status = result.status;
   run_.message = result.message;
   run_.seconds = record_.seconds;

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "host/executor/estimate.hpp"
+#include "host/study/layout.hpp"
 #include "host/terminal/console.hpp"
 #include "host/terminal/signals.hpp"
 #include "sdk/base/status.hpp"
@@ -25,6 +26,19 @@ constexpr double kSecondsOfOneSignal = 0.5;
 bool WentWrong(const PlannedRun& run) {
   return run.status == UELU_RUN_FAILED ||
          (run.status == UELU_RUN_DIVERGED && !run.experiment->is_candidate);
+}
+
+void WarnOfLostFiles(const std::vector<PlannedRun>& runs) {
+  const auto has_lost = [](const PlannedRun& run) {
+    return run.status == UELU_RUN_DONE && !run.message.empty();
+  };
+  const auto first = std::ranges::find_if(runs, has_lost);
+  if (first == runs.end()) return;
+  const auto others = std::count_if(first + 1, runs.end(), has_lost);
+  Warn(absl::StrCat(
+      first->Title(), ": ", first->message,
+      others > 0 ? absl::StrCat(", and `status` lists ", others, " more such runs") : "",
+      ". The metrics stand; to train a run again, delete its folder"));
 }
 
 class Executor {
@@ -155,7 +169,11 @@ class Executor {
   void Show() {
     if (!said_waiting_ && Workers().empty() && queue_.empty() && !elsewhere_.empty()) {
       said_waiting_ = true;
-      Say("Waiting for the runs that another uelu-host is doing.");
+      const PlannedRun& run = *elsewhere_.front();
+      const auto folder =
+          RunDir(execution_.root / run.experiment->spec.name, run.arm->name, run.seed);
+      Say(absl::StrCat("Waiting for the runs that another uelu-host is doing: ", run.Title(),
+                       " is with ", Lock::Holder(folder, kRunLock)));
     }
     if (OnTerminal() && Now() - drawn_at_ < kSecondsBetweenRedraws) return;
     drawn_at_ = Now();
@@ -212,6 +230,7 @@ absl::Status ExecuteInRounds(
 }
 
 absl::Status Summarise(const std::vector<PlannedRun>& runs) {
+  WarnOfLostFiles(runs);
   std::map<std::uint32_t, std::size_t> counts;
   std::string list;
   for (const PlannedRun& run : runs) {

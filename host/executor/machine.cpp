@@ -5,6 +5,7 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -36,7 +37,7 @@ void ApplyLimits(const fs::path& group, Machine& machine) {
   };
   limit_cores(NumberIn(group / "cpu.max"), NumberIn(group / "cpu.max", 1));
   limit_cores(NumberIn(group / "cpu.cfs_quota_us"), NumberIn(group / "cpu.cfs_period_us"));
-  for (const char* file : {"memory.max", "memory.limit_in_bytes"}) {
+  for (const char* file : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
     const std::int64_t bytes = NumberIn(group / file);
     if (bytes > 0) machine.memory_bytes = std::min(machine.memory_bytes, bytes);
   }
@@ -56,6 +57,14 @@ std::vector<std::string> VisibleGpus() {
   return gpus;
 }
 
+std::int64_t ProcessLimit() {
+  rlim_t least = RLIM_INFINITY;
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0) least = std::min(least, limit.rlim_cur);
+  }
+  return least == RLIM_INFINITY ? 0 : static_cast<std::int64_t>(least);
+}
+
 // One job for each GPU. On the CPU, runs side by side get more done than threads within a run.
 std::int64_t DefaultJobs(const Machine& machine, std::size_t gpus, std::int64_t threads) {
   constexpr std::int64_t kBytesPerJob = std::int64_t{2} << 30;
@@ -66,6 +75,11 @@ std::int64_t DefaultJobs(const Machine& machine, std::size_t gpus, std::int64_t 
 }
 
 }  // namespace
+
+std::int64_t Machine::MemoryOfOne(std::int64_t jobs) const {
+  const std::int64_t share = memory_bytes / jobs;
+  return process_bytes > 0 && (share == 0 || process_bytes < share) ? process_bytes : share;
+}
 
 Machine WithinCgroups(Machine machine, const std::string& membership, const fs::path& mount) {
   for (const std::string_view line : absl::StrSplit(membership, '\n')) {
@@ -95,7 +109,8 @@ Machine ThisMachine() {
   std::array<cpu_set_t, 8> allowed{};  // one holds only 1,024 processors
   const bool known = sched_getaffinity(0, sizeof(allowed), allowed.data()) == 0;
   const Machine whole{known ? CPU_COUNT_S(sizeof(allowed), allowed.data()) : 1,
-                      sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), VisibleGpus()};
+                      sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), VisibleGpus(),
+                      ProcessLimit()};
   return WithinCgroups(whole, ReadFile("/proc/self/cgroup").value_or(""), "/sys/fs/cgroup");
 }
 
@@ -110,7 +125,7 @@ Allocation Allocate(const Machine& machine, const std::string& device, std::int6
   allocation.jobs = std::max<std::int64_t>(1, std::min(jobs, runs));
   allocation.threads =
       threads != 0 ? threads : std::max<std::int64_t>(1, machine.cores / allocation.jobs);
-  allocation.memory_bytes = machine.memory_bytes / allocation.jobs;
+  allocation.memory_bytes = machine.MemoryOfOne(allocation.jobs);
   return allocation;
 }
 

@@ -13,6 +13,10 @@ struct Machine {
   std::int64_t cores = 1;
   std::int64_t memory_bytes = 0;    // 0 if unknown
   std::vector<std::string> gpus{};  // each as a value of CUDA_VISIBLE_DEVICES
+  std::int64_t process_bytes = 0;   // that `ulimit -v` or `-d` allows each process; 0 for no limit
+
+  // What each of that many jobs may use; 0 if unknown.
+  std::int64_t MemoryOfOne(std::int64_t jobs) const;
 };
 
 // Within the CPU affinity, the cgroup's limits and CUDA_VISIBLE_DEVICES.

@@ -9,6 +9,7 @@
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdlib>
 #include <limits>
@@ -16,6 +17,7 @@
 #include <set>
 #include <span>
 
+#include "host/executor/slurm_queue.hpp"
 #include "host/study/installation.hpp"
 #include "host/study/layout.hpp"
 #include "host/study/names.hpp"
@@ -31,7 +33,7 @@ using Words = std::vector<std::string>;
 
 constexpr std::int64_t kDefaultArraySize = 1000;
 constexpr std::int64_t kWarningSeconds = 120;
-// Slurm may warn a minute early. With a shorter limit a task could be requeued for ever.
+// Slurm may warn a minute early, so a shorter limit would leave a task no time to work.
 constexpr std::int64_t kShortestWarnedLimit = 300;
 
 // From "M", "M:S", "H:M:S", "D-H", "D-H:M" or "D-H:M:S".
@@ -54,10 +56,13 @@ absl::StatusOr<std::int64_t> LimitInSeconds(const std::string& time) {
   return seconds == 0 ? kUnlimited : seconds;
 }
 
-std::int64_t ArraySize(const Settings& settings) {
+std::int64_t ArraySize(const SlurmOptions& slurm) {
+  const Settings& settings = slurm.settings;
   if (settings.Integer("array_size") > 0) return settings.Integer("array_size");
   std::int64_t size = kDefaultArraySize;
-  const auto config = RunProgram({"scontrol", {"show", "config"}}, std::chrono::seconds(20));
+  Invocation scontrol{"scontrol", ClusterOption(slurm.options)};
+  scontrol.arguments.insert(scontrol.arguments.end(), {"show", "config"});
+  const auto config = RunProgram(scontrol, std::chrono::seconds(20));
   if (!config.ok()) return size;
   const Words words = absl::StrSplit(config->out, absl::ByAnyChar(" =,\n"), absl::SkipEmpty());
   for (std::size_t i = 1; i < words.size(); ++i) {
@@ -91,51 +96,6 @@ Words CommonOptions(const std::string& name, const Execution& execution,
   return options;
 }
 
-// In an array's script, what follows a task's index, and what ends the script.
-std::string CaseOf(const PlannedRun& run) {
-  return absl::StrCat(") set -- ", ShellLine({run.arm->name, absl::StrCat(run.seed)}), " ;;");
-}
-std::string EndingOf(const PlannedRun& run, const std::filesystem::path& root) {
-  return absl::StrCat(" ", ShellLine({root, run.experiment->spec.name}), " \"$@\"\n");
-}
-
-// The runs that earlier commands left in the queue, as their scripts' case and last line.
-class Queue {
- public:
-  explicit Queue(const std::filesystem::path& root) : root_(root) {
-    if (!Exists(SlurmDir(root))) return;
-    const auto listed = RunProgram({"squeue", {"--noheader", "--array", "--format=%F %K"}},
-                                   std::chrono::seconds(20));
-    if (!listed.ok()) return;
-    std::map<std::string, std::set<std::string>> indices;
-    for (const std::string_view line : absl::StrSplit(listed->out, '\n')) {
-      const std::pair<std::string, std::string> task = absl::StrSplit(line, ' ');
-      indices[task.first].insert("  " + task.second);
-    }
-    for (const auto& [id, waiting] : indices) {
-      const std::string script = ReadFile(SlurmDir(root) / (id + ".sh")).value_or("");
-      const std::string command = script.substr(script.find("\nesac\n") + 1);
-      for (const std::string_view line : absl::StrSplit(script, '\n')) {
-        const std::string index(line.substr(0, line.find(')')));
-        if (waiting.contains(index)) {
-          commands_.emplace(line.substr(index.size()), command);
-        }
-      }
-    }
-  }
-
-  bool Has(const PlannedRun& run) const {
-    const auto [first, last] = commands_.equal_range(CaseOf(run));
-    return std::any_of(first, last, [&](const auto& entry) {
-      return entry.second.ends_with(EndingOf(run, root_));
-    });
-  }
-
- private:
-  std::filesystem::path root_;
-  std::multimap<std::string, std::string> commands_;
-};
-
 SlurmJob ArrayJob(std::span<const PlannedRun* const> runs, const Execution& execution,
                   const SlurmOptions& slurm, bool warn) {
   const PlannedExperiment& experiment = *runs.front()->experiment;
@@ -144,9 +104,12 @@ SlurmJob ArrayJob(std::span<const PlannedRun* const> runs, const Execution& exec
       execution.threads_chosen ? execution.allocation.threads : slurm.settings.Integer("cpus");
   SlurmJob job{"uelu-" + experiment.spec.name, {}, "#!/bin/sh\ncase $SLURM_ARRAY_TASK_ID in\n"};
   job.options = CommonOptions(job.name, execution, slurm);
-  job.options.insert(job.options.end(), {absl::StrCat("--array=0-", runs.size() - 1),
-                                         absl::StrCat("--cpus-per-task=", cpus),
-                                         LogOption(execution.root, "%A_%a.log"), "--requeue"});
+  const std::int64_t throttle = slurm.settings.Integer("max_running");
+  job.options.insert(
+      job.options.end(),
+      {absl::StrCat("--array=0-", runs.size() - 1, throttle > 0 ? absl::StrCat("%", throttle) : ""),
+       absl::StrCat("--cpus-per-task=", cpus), LogOption(execution.root, "%A_%a.log"),
+       "--requeue"});
   if (warn) job.options.push_back(absl::StrCat("--signal=B:USR1@", kWarningSeconds));
   if (const std::int64_t gpus = slurm.settings.Integer("gpus"); gpus > 0) {
     job.options.push_back(absl::StrCat("--gres=gpu:", gpus));
@@ -176,6 +139,40 @@ SlurmJob ArrayJob(std::span<const PlannedRun* const> runs, const Execution& exec
   return job;
 }
 
+// It needs no GPU, but a partition of GPUs may refuse a job without one.
+SlurmJob FollowUpJob(const Execution& execution, const SlurmOptions& slurm) {
+  SlurmJob job{slurm.next_round.empty() ? "uelu-report" : "uelu-next-round", {}, "#!/bin/sh\n"};
+  job.options = CommonOptions(job.name, execution, slurm);
+  job.options.push_back(LogOption(execution.root, "%j.log"));
+  const std::string partition = slurm.settings.Text("report_partition");
+  if (partition.empty() && slurm.settings.Integer("gpus") > 0)
+    job.options.emplace_back("--gres=gpu:1");
+  job.options.insert(job.options.end(), slurm.options.begin(), slurm.options.end());
+  if (!partition.empty()) {
+    std::erase_if(job.options, [](const std::string& option) {
+      return std::ranges::any_of(
+          std::array{"--partition", "-p", "--gres", "--gpu", "-G", "--constraint", "-C",
+                     "--cpus-per-gpu", "--mem-per-gpu"},
+          [&](const char* start) { return option.starts_with(start); });
+    });
+    job.options.push_back("--partition=" + partition);
+  }
+  if (!slurm.next_round.empty()) absl::StrAppend(&job.script, ShellLine(slurm.next_round), "\n");
+  if (!slurm.report.empty()) absl::StrAppend(&job.script, "exec ", ShellLine(slurm.report), "\n");
+  return job;
+}
+
+// Slurm names the limit as QOSMaxSubmitJobPerUserLimit, AssocMaxSubmitJobLimit and the like.
+std::string_view AdviceOnRefusal(std::string_view refusal) {
+  if (!absl::StrContains(refusal, "MaxSubmitJob") &&
+      !absl::StrContains(refusal, "job submit limit"))
+    return "";
+  return "\nEach task of an array counts against your limit of queued jobs (MaxSubmitJobs). Set "
+         "slurm.array_size below that limit. "
+         "What was accepted stays queued, and the same command submits the rest once there is "
+         "room.";
+}
+
 absl::StatusOr<std::string> Submit(const SlurmJob& job, const Words& more_options,
                                    const std::filesystem::path& root) {
   const std::filesystem::path script = TemporaryBeside(SlurmDir(root) / "script");
@@ -187,8 +184,9 @@ absl::StatusOr<std::string> Submit(const SlurmJob& job, const Words& more_option
   if (!output.ok() || !output->exit.ok()) {
     std::filesystem::remove(script);
     UELU_RETURN_IF_ERROR(output.status());
-    return absl::UnavailableError(
-        absl::StrCat("Slurm refused ", job.name, ": ", absl::StripAsciiWhitespace(output->err)));
+    return absl::UnavailableError(absl::StrCat("Slurm refused ", job.name, ": ",
+                                               absl::StripAsciiWhitespace(output->err),
+                                               AdviceOnRefusal(output->err)));
   }
   // The last line is "ID" or "ID;CLUSTER".
   std::string id(absl::StripAsciiWhitespace(output->out));
@@ -219,8 +217,10 @@ absl::StatusOr<std::vector<SlurmJob>> MakeSlurmJobs(const std::vector<PlannedRun
                                                     const Execution& execution,
                                                     const SlurmOptions& slurm) {
   UELU_ASSIGN_OR_RETURN(const std::int64_t limit, LimitInSeconds(slurm.settings.Text("time")));
-  const std::size_t array_size = runs.empty() ? 1 : ArraySize(slurm.settings);
-  const Queue queue(execution.root);
+  const std::size_t array_size = runs.empty() ? 1 : ArraySize(slurm);
+  UELU_ASSIGN_OR_RETURN(
+      const SlurmQueue queue,
+      runs.empty() ? SlurmQueue() : SlurmQueue::Read(execution.root, slurm.options));
   std::vector<std::vector<const PlannedRun*>> arrays;
   for (const PlannedRun& run : runs) {
     if (IsFinished(run.status) || run.status == UELU_RUN_RUNNING || queue.Has(run)) continue;
@@ -236,21 +236,15 @@ absl::StatusOr<std::vector<SlurmJob>> MakeSlurmJobs(const std::vector<PlannedRun
     jobs.push_back(ArrayJob(array, execution, slurm, limit >= kShortestWarnedLimit));
   }
   if (!slurm.report.empty() || !slurm.next_round.empty()) {
-    const std::string name = slurm.next_round.empty() ? "uelu-report" : "uelu-next-round";
-    Words options = CommonOptions(name, execution, slurm);
-    options.push_back(LogOption(execution.root, "%j.log"));
-    options.insert(options.end(), slurm.options.begin(), slurm.options.end());
-    std::string script = "#!/bin/sh\n";
-    if (!slurm.next_round.empty()) absl::StrAppend(&script, ShellLine(slurm.next_round), "\n");
-    if (!slurm.report.empty()) absl::StrAppend(&script, "exec ", ShellLine(slurm.report), "\n");
-    jobs.push_back({name, options, script});
+    jobs.push_back(FollowUpJob(execution, slurm));
+    jobs.back().after = queue.arrays();
   }
   return jobs;
 }
 
 void PrintSlurmJobs(const std::vector<SlurmJob>& jobs) {
   for (const SlurmJob& job : jobs) {
-    const bool waits = IsFollowUp(job) && jobs.size() > 1;
+    const bool waits = IsFollowUp(job) && jobs.size() + job.after.size() > 1;
     Print(absl::StrCat("sbatch ", ShellLine(job.options),
                        waits ? " --dependency=afterany:ARRAY_IDS" : "", " <<'END_OF_SCRIPT'\n",
                        job.script, "END_OF_SCRIPT\n\n"));
@@ -261,6 +255,7 @@ absl::Status SubmitSlurmJobs(const std::vector<SlurmJob>& jobs, const std::files
   Words ids;
   for (const SlurmJob& job : jobs) {
     Words more;
+    ids.insert(ids.end(), job.after.begin(), job.after.end());
     // afterany, since an afterok job would wait for ever behind a run that failed.
     if (IsFollowUp(job) && !ids.empty())
       more = {"--dependency=afterany:" + absl::StrJoin(ids, ":")};

@@ -16,6 +16,7 @@ struct SlurmJob {
   std::string name;
   std::vector<std::string> options;  // of sbatch
   std::string script;
+  std::vector<std::string> after{};  // the ids of earlier commands' arrays that it waits for too
 };
 
 struct SlurmOptions {

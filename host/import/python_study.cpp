@@ -66,9 +66,16 @@ bool IsExperiment(const fs::path& folder) {
   return !FileIn(folder, kFinalFile).empty() || SchemaOfCurveIn(folder) != nullptr;
 }
 
-absl::StatusOr<Sheet> ReadSheet(const fs::path& path) {
+absl::StatusOr<Sheet> ReadSheet(const fs::path& path, std::vector<std::string>& warnings) {
   UELU_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));
-  return ParseSheet(bytes, path.string(), {"activation", "seed"});
+  UELU_ASSIGN_OR_RETURN(Sheet sheet, ParseSheet(bytes, path.string(), {"activation", "seed"}));
+  if (sheet.ends_in_mid_line) {
+    warnings.push_back(absl::StrCat(sheet.Place(sheet.rows.back().line),
+                                    ": there is no line break at the end, so check that the last ",
+                                    sheet.columns.back(), ", \"", sheet.rows.back().cells.back(),
+                                    "\", is not truncated"));
+  }
+  return sheet;
 }
 
 double NumberIn(const Settings& settings, const std::string& name, double otherwise) {
@@ -186,13 +193,13 @@ absl::StatusOr<ExperimentResults> ReadExperiment(const fs::path& folder, const F
   if (const fs::path path = find(kFinalFile, "its runs count as missing"); path.empty()) {
     results.schema = *SchemaOfCurveIn(folder);
   } else {
-    UELU_ASSIGN_OR_RETURN(const Sheet sheet, ReadSheet(path));
+    UELU_ASSIGN_OR_RETURN(const Sheet sheet, ReadSheet(path, warnings));
     UELU_ASSIGN_OR_RETURN(results.schema, SchemaOf(sheet));
     UELU_RETURN_IF_ERROR(AddFinalMetrics(sheet, results.schema, runs));
   }
   if (const fs::path path = find(results.schema.curve_file, "its curves are not drawn");
       !path.empty()) {
-    UELU_ASSIGN_OR_RETURN(const Sheet sheet, ReadSheet(path));
+    UELU_ASSIGN_OR_RETURN(const Sheet sheet, ReadSheet(path, warnings));
     UELU_RETURN_IF_ERROR(AddCurves(sheet, results.schema, runs));
   }
   PythonSummary summary;

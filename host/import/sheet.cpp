@@ -7,6 +7,7 @@
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
+#include <span>
 
 #include "sdk/base/status.hpp"
 #include "sdk/base/unicode.hpp"
@@ -112,6 +113,26 @@ absl::Status AddRow(Cells cells, std::size_t line, const Cells& header, Sheet& s
   return absl::OkStatus();
 }
 
+// Some programs end a whole file without a line break. But where a column's other numbers all have
+// full precision, one that is much shorter has lost its end.
+absl::Status CheckLastCell(const Sheet& sheet) {
+  constexpr std::size_t kFullPrecision = 12;
+  constexpr std::size_t kUsualVariation = 3;
+  std::optional<std::size_t> shortest;
+  for (const SheetRow& row : std::span(sheet.rows).first(sheet.rows.size() - 1)) {
+    if (!row.cells.back().empty())
+      shortest = std::min(row.cells.back().size(), shortest.value_or(row.cells.back().size()));
+  }
+  const std::string& last = sheet.rows.back().cells.back();
+  if (last.empty() || shortest < kFullPrecision || last.size() + kUsualVariation >= shortest)
+    return absl::OkStatus();
+  return sheet.ErrorAt(
+      sheet.rows.back().line,
+      absl::StrCat("the file ends within ", sheet.columns.back(), ", after \"", last,
+                   "\"; it is truncated, so restore it, or end it with a line break if that value "
+                   "is whole"));
+}
+
 }  // namespace
 
 std::optional<std::size_t> Sheet::Find(std::string_view column) const {
@@ -157,6 +178,9 @@ absl::StatusOr<Sheet> ParseSheet(const std::string& bytes, const std::string& na
     }
     line += std::ranges::count(before.substr(0, before.size() - text.size()), '\n');
   }
+  sheet.ends_in_mid_line =
+      !sheet.rows.empty() && !decoded.ends_with('\n') && !decoded.ends_with('"');
+  if (sheet.ends_in_mid_line) UELU_RETURN_IF_ERROR(CheckLastCell(sheet));
   return sheet;
 }
 

@@ -23,6 +23,7 @@ struct Sheet {
   std::size_t header_line = 0;
   std::vector<std::string> columns{};  // in lower case, with _ for spaces and hyphens
   std::vector<SheetRow> rows{};
+  bool ends_in_mid_line = false;  // so its last cell may be cut short
 
   std::optional<std::size_t> Find(std::string_view column) const;
   // "name:line".

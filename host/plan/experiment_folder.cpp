@@ -8,6 +8,8 @@
 
 #include "host/plan/rounds.hpp"
 #include "host/store/identity.hpp"
+#include "host/store/kept_files.hpp"
+#include "host/store/library_hash.hpp"
 #include "host/study/layout.hpp"
 #include "host/study/setting_text.hpp"
 #include "host/terminal/console.hpp"
@@ -111,6 +113,10 @@ absl::Status ExperimentFolder::Scan(Conflicts& conflicts) {
       Compare(found.record->experiment, found.arm, found.record->arm, conflicts);
       run.attempts = found.record->attempts;
       run.seconds = found.record->seconds;
+      const Settings facts{found.record->result.facts};
+      if (const Value* library = facts.Find(UELU_FACT_LIBRARY)) libraries_.insert(library->text);
+      if (found.status == UELU_RUN_DONE)
+        run.message = FaultOfKeptFiles(found.folder, *found.record);
       if (decides) results_[found.arm].push_back(std::move(found.record->result));
     } else if (const ArmSpec* arm = RecordedArm(found.arm)) {
       Compare(recorded_->experiment, found.arm, *arm, conflicts);
@@ -200,6 +206,11 @@ void ExperimentFolder::AppendRuns(std::vector<PlannedRun>& runs) const {
 
 // experiment.json is written first, so that no run's folder is ever without a description.
 absl::Status ExperimentFolder::Record() const {
+  const auto is_current = [&](const std::string& hash) {
+    return hash == LibraryHash(experiment_.library);
+  };
+  if (!std::ranges::all_of(libraries_, is_current)) WarnOfRebuild(experiment_.library);
+
   std::map<std::string, const ArmSpec*> arms = planned_arms_;
   arms.insert(recorded_arms_.begin(), recorded_arms_.end());
   ExperimentRecord record{experiment_.spec};

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,10 +24,11 @@ struct PlannedRun {
   const ArmSpec* arm = nullptr;
   std::int64_t seed = 0;
   std::uint32_t status = UELU_RUN_PENDING;
-  std::string message{};
+  std::string message{};  // of a run that is done: what has since happened to its files
   std::int64_t attempts = 0;
   double seconds = 0;
-  bool is_new = false;  // it had no folder
+  bool is_new = false;      // it had no folder
+  std::int64_t stalls = 0;  // see RunRecord
 
   // Such as "mixer gelu seed 1".
   std::string Title() const;
@@ -71,6 +73,7 @@ class ExperimentFolder {
   std::map<std::string, const ArmSpec*> recorded_arms_;
   std::map<std::string, const ArmSpec*> planned_arms_;
   std::map<std::pair<std::string, std::int64_t>, PlannedRun> found_;
+  std::set<std::string> libraries_;  // the hashes of the builds that its runs came from
   std::map<std::string, std::vector<RunResult>> results_;  // only where decisions rest on them
   std::vector<std::size_t> due_;                           // for each arm, how many of the seeds
   bool adds_seeds_after_report_ = false;

@@ -256,7 +256,9 @@ class Expander {
             .library = listed_.origin.file,
             .declared = plugin_.settings,
             .can_evaluate = plugin_.can_evaluate,
-            .arguments = arguments_};
+            .arguments = arguments_,
+            .after_title = entry_.label_follows_data ? std::optional(LabelSuffix(combination.swept))
+                                                     : std::nullopt};
   }
 
   absl::Status AddCandidates(PlannedExperiment& experiment) const {

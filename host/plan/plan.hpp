@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,8 @@ struct PlannedExperiment {
   bool can_evaluate = false;
   // The --set and --tune that reach it, in a form that needs no other experiment to be selected.
   std::vector<std::string> arguments{};
+  // If the plugin's title is to replace its label: what a sweep adds to that.
+  std::optional<std::string> after_title{};
   // Its tuning runs: the same arms, with other settings and on the tuning seeds.
   std::vector<PlannedExperiment> candidates{};
   bool is_candidate = false;

@@ -48,11 +48,7 @@ absl::Status PrepareOne(Request request, PlannedExperiment& experiment) {
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::Status Prepare(const Request& request, PlannedExperiment& experiment) {
-  if (experiment.candidates.empty()) return PrepareOne(request, experiment);
-
+absl::Status PrepareCandidates(const Request& request, PlannedExperiment& experiment) {
   // No run has the experiment's own values of the tuned settings, so they need not be valid.
   const ExperimentSpec& first = experiment.candidates.front().spec;
   for (PlannedExperiment& candidate : experiment.candidates) {
@@ -69,6 +65,17 @@ absl::Status Prepare(const Request& request, PlannedExperiment& experiment) {
   spec.dataset = first.dataset;
   spec.dry_run = first.dry_run;
   spec.schema = first.schema;
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status Prepare(const Request& request, PlannedExperiment& experiment) {
+  UELU_RETURN_IF_ERROR(experiment.candidates.empty() ? PrepareOne(request, experiment)
+                                                     : PrepareCandidates(request, experiment));
+  ExperimentSpec& spec = experiment.spec;
+  if (experiment.after_title && !spec.dataset.title.empty())
+    spec.label = spec.dataset.title + *experiment.after_title;
   return absl::OkStatus();
 }
 

@@ -47,7 +47,8 @@ absl::StatusOr<Node> Inherit(const std::vector<Node>& experiments, const Node& e
 
   UELU_ASSIGN_OR_RETURN(Node merged, Inherit(experiments, *parent, lineage));
   std::erase_if(merged.children, [](const Node& child) {
-    return child.key == "label" || child.key == "aliases" || child.key == "default";
+    return child.key == "label" || child.key == "default_label" || child.key == "aliases" ||
+           child.key == "default";
   });
   if (merged.Find("plugin") == nullptr) {
     merged.children.push_back({.kind = Node::Kind::kText,

@@ -64,6 +64,10 @@ absl::StatusOr<ExperimentEntry> ReadExperiment(const Node& node) {
                         table.Entries("tune")};
   if (const std::optional<Value> margin = table.Read(MarginSetting()))
     entry.margin = margin->number;
+  if (const Node* label = table.Text("default_label"); label != nullptr && entry.label.empty()) {
+    entry.label = label->text;
+    entry.label_follows_data = true;
+  }
   if (const Node* ladder = node.Find("ladder")) {
     const auto is_rung = [](const Node& rung) {
       return rung.kind == Node::Kind::kTable && !rung.children.empty();
@@ -153,7 +157,11 @@ std::vector<Setting> SlurmSettings() {
       Setting::Text("memory", "", "For one task, such as \"8G\""),
       Setting::Integer("gpus", 0, "For one task").AtLeast(0),
       Setting::Integer("cpus", 1, "For one task, and so its threads").AtLeast(1).AtMost(4096),
-      Setting::Integer("array_size", 0, "The most tasks in one array; 0 asks Slurm").AtLeast(0)};
+      Setting::Integer("array_size", 0, "The most tasks in one array; 0 asks Slurm").AtLeast(0),
+      Setting::Integer("max_running", 0, "The most tasks of one array at a time; 0 for no limit")
+          .AtLeast(0),
+      Setting::Text("report_partition", "",
+                    "For the job that follows the runs, which then asks for no GPU")};
 }
 
 absl::StatusOr<Protocol> ReadProtocol(const std::filesystem::path& file) {

@@ -35,6 +35,7 @@ struct ExperimentEntry : Entry {
   std::vector<Node> ladder{};       // a table of settings for each rung
   std::vector<Node> tune{};         // a list of candidates for each setting
   double margin = 0;                // 0 for none
+  bool label_follows_data = false;  // it has a `default_label`, and no `label`
 };
 
 struct ActivationEntry : Entry {

@@ -184,10 +184,12 @@ void to_json(Json& json, const Dataset& dataset) {
   json = {{"fingerprint", dataset.fingerprint},
           {"description", dataset.description},
           {"flags", dataset.flags}};
+  if (!dataset.title.empty()) json["title"] = dataset.title;
 }
 
 void from_json(const Json& json, Dataset& dataset) {
-  dataset = {json.at("fingerprint"), json.at("description"), json.at("flags")};
+  dataset = {json.at("fingerprint"), json.at("description"), json.at("flags"),
+             json.value("title", "")};
 }
 
 void to_json(Json& json, const Design& design) {

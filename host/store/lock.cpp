@@ -46,14 +46,26 @@ absl::StatusOr<std::string> BirthOf(int pid) {
   return fields.size() <= kStartTime || fields[0] == "Z" ? "" : fields[kStartTime];
 }
 
-// The file's name ends in ".MACHINE-PID-BIRTH".
-bool IsLive(const fs::path& file, fs::file_time_type now) {
-  const std::vector<std::string> owner = absl::StrSplit(file.extension().string(), '-');
+struct LockOwner {
   int pid = 0;
-  if (owner.size() == 3 && owner[0] == "." + MachineId() && absl::SimpleAtoi(owner[1], &pid)) {
-    if (const absl::StatusOr<std::string> birth = BirthOf(pid); birth.ok())
-      return *birth == owner[2];
-    if (kill(pid, 0) != 0 && errno == ESRCH) return false;  // else /proc hides another user's
+  std::string birth;
+};
+
+// The file's name ends in ".MACHINE-PID-BIRTH". Empty if that is another machine.
+std::optional<LockOwner> LocalOwnerOf(const fs::path& file) {
+  const std::vector<std::string> parts = absl::StrSplit(file.extension().string(), '-');
+  int pid = 0;
+  if (parts.size() != 3 || parts[0] != "." + MachineId() || !absl::SimpleAtoi(parts[1], &pid))
+    return std::nullopt;
+  return LockOwner{pid, parts[2]};
+}
+
+bool IsLive(const fs::path& file, fs::file_time_type now) {
+  if (const std::optional<LockOwner> owner = LocalOwnerOf(file)) {
+    if (const absl::StatusOr<std::string> birth = BirthOf(owner->pid); birth.ok())
+      return *birth == owner->birth;
+    if (kill(owner->pid, 0) != 0 && errno == ESRCH)
+      return false;  // else /proc hides another user's
   }
   std::error_code error;
   const fs::file_time_type refreshed = fs::last_write_time(file, error);
@@ -100,7 +112,7 @@ absl::StatusOr<std::unique_ptr<Lock>> Lock::Await(const fs::path& folder, std::s
   for (int tries = 1;; ++tries) {
     UELU_ASSIGN_OR_RETURN(std::unique_ptr<Lock> lock, Try(folder, name));
     if (lock != nullptr) return lock;
-    if (tries == kSilentTries) Say("Waiting for another uelu-host, in " + folder.string());
+    if (tries == kSilentTries) Say("Waiting for " + Holder(folder, name));
     UELU_RETURN_IF_ERROR(CheckNotStopped());
     std::this_thread::sleep_for(std::chrono::milliseconds(10 + random() % 90));
   }
@@ -111,6 +123,21 @@ std::optional<std::string> Lock::Peek(const fs::path& folder, std::string_view n
     if (IsLive(file, fs::file_time_type::clock::now())) return ReadFile(file).value_or("");
   }
   return std::nullopt;
+}
+
+std::string Lock::Holder(const fs::path& folder, std::string_view name) {
+  for (const fs::path& file : FilesOf(folder, name)) {
+    if (!IsLive(file, fs::file_time_type::clock::now())) continue;
+    if (const std::optional<LockOwner> owner = LocalOwnerOf(file)) {
+      return absl::StrCat(
+          "process ", owner->pid, " on this machine, which holds ", file.string(),
+          ". If this folder is a copy of the one that it works in, delete that file.");
+    }
+    return absl::StrCat("a process on another machine, which holds ", file.string(),
+                        ". The lock lapses ", kLockLifetime.count(),
+                        " s after that process last refreshed it.");
+  }
+  return absl::StrCat("another uelu-host, in ", folder.string(), ".");
 }
 
 bool Lock::HasTraces(const fs::path& folder, std::string_view name) {

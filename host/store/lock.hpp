@@ -32,6 +32,9 @@ class Lock {
   // The holder's last note; empty if nobody holds it. Writes nothing.
   static std::optional<std::string> Peek(const std::filesystem::path& folder,
                                          std::string_view name);
+  // Who has it and how to free it, such as "process 12 on this machine, which holds FILE".
+  static std::string Holder(const std::filesystem::path& folder, std::string_view name);
+
   // Whether there is a file of this lock, live or dead.
   static bool HasTraces(const std::filesystem::path& folder, std::string_view name);
 
@@ -42,6 +45,9 @@ class Lock {
 
   // Shows that the holder lives. False if it was silent for so long that another has taken over.
   bool Refresh(std::string_view note = "") const;
+
+  // It exists for as long as the lock is held.
+  const std::filesystem::path& file() const { return file_; }
 
  private:
   std::filesystem::path file_;

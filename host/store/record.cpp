@@ -74,6 +74,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReporterChoice, name, settings)
 
 namespace {
 
+using SizesByName = std::map<std::string, std::int64_t>;
+
 constexpr std::array<std::string_view, 5> kStatusNames = {"pending", "running", "done", "diverged",
                                                           "failed"};
 
@@ -145,7 +147,10 @@ absl::StatusOr<RunRecord> ReadRunRecord(const fs::path& file) {
          json.at("message"), json.at("tables"), json.at("facts").get<Settings>().values},
         json.at("attempts"),
         json.at("threads"),
-        json.at("seconds")};
+        json.at("seconds"),
+        json.value("files", SizesByName()),
+        json.value("furthest", SizesByName()),
+        json.value("stalls", 0)};
   });
 }
 
@@ -157,6 +162,9 @@ absl::Status WriteRunRecord(const fs::path& file, const RunRecord& record) {
                                      {"attempts", record.attempts},
                                      {"threads", record.threads},
                                      {"seconds", record.seconds},
+                                     {"files", record.files},
+                                     {"furthest", record.furthest},
+                                     {"stalls", record.stalls},
                                      {"facts", Settings{record.result.facts}},
                                      {"experiment", record.experiment},
                                      {"activation", record.arm},

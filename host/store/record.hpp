@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
 #include <uelu/results.hpp>
@@ -32,6 +33,11 @@ struct RunRecord {
   std::int64_t attempts = 0;
   std::int64_t threads = 0;
   double seconds = 0;
+  std::map<std::string, std::int64_t> files{};  // that the plugin left once done, with their sizes
+  // While it is interrupted: the furthest that any attempt got with each of the plugin's tasks, and
+  // how many attempts in a row got no further.
+  std::map<std::string, std::int64_t> furthest{};
+  std::int64_t stalls = 0;
 };
 
 // study.json: what the last `run` recorded, so that `report` needs no protocol.

@@ -3,6 +3,7 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/strip.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -59,6 +60,13 @@ std::vector<std::string> Subfolders(const fs::path& folder) {
   }
   std::ranges::sort(names);
   return names;
+}
+
+std::string StampOf(const fs::path& file) {
+  struct stat about{};
+  if (stat(file.c_str(), &about) != 0) return "";
+  return absl::StrCat(about.st_ino, " ", about.st_size, " ", about.st_ctim.tv_sec, " ",
+                      about.st_ctim.tv_nsec);
 }
 
 bool Exists(const fs::path& path) {

@@ -46,6 +46,9 @@ std::vector<std::string> Subfolders(const std::filesystem::path& folder);
 
 bool Exists(const std::filesystem::path& path);
 
+// Changes whenever the file is written or replaced. Empty if there is no such file.
+std::string StampOf(const std::filesystem::path& file);
+
 }  // namespace uelu::host
 
 #endif  // UELU_HOST_STUDY_LAYOUT_HPP_

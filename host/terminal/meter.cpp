@@ -92,6 +92,12 @@ std::optional<double> Meter::SecondsLeft() const {
   return rates_.at(training_.value_or(*current_)).SecondsLeft();
 }
 
+std::map<std::string, std::int64_t> Meter::Reached() const {
+  std::map<std::string, std::int64_t> reached;
+  for (const auto& [task, rate] : rates_) reached[task] = rate.latest.done;
+  return reached;
+}
+
 bool Meter::LineIsDue(double now) {
   if (!current_ || !rates_.at(*current_).Speed()) return false;
   if (last_line_ && now - *last_line_ < line_gap_) return false;

@@ -31,6 +31,9 @@ class Meter {
   // Of the task with a loss if there is one, since training takes most of a run's time.
   std::optional<double> SecondsLeft() const;
 
+  // How far each task has got.
+  std::map<std::string, std::int64_t> Reached() const;
+
   // Paces the plain lines of a log: soon at first, then ever more rarely.
   bool LineIsDue(double now);
 

@@ -20,7 +20,7 @@ namespace host {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Selection, experiments, activations, seeds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, kind, library, plugin, request, version, fingerprint,
-                                   study_dir, selection)
+                                   lock_file, study_dir, selection)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Progress, task, unit, done, total, loss)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, outcome, error, library, dataset, replaced, tables, facts)
 

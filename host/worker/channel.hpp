@@ -29,6 +29,7 @@ struct Call {
   // kRun: what the plan was made for.
   std::uint32_t version = 0;
   std::string fingerprint{};
+  std::string lock_file{};  // the run's folder is its own for as long as this exists
 
   // kReport.
   std::string study_dir{};

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
 #include <iostream>
 
@@ -16,6 +17,14 @@ namespace {
 using detail::Text;
 
 constexpr double kSecondsBetweenProgress = 0.1;
+constexpr std::size_t kLongestMessage = 1 << 14;
+constexpr std::size_t kMostCells = 50'000'000;  // in all the tables of one call
+
+std::string Bounded(const char* message) {
+  std::string text = Text(message);
+  if (text.size() > kLongestMessage) text.replace(kLongestMessage, text.size(), "…");
+  return text;
+}
 
 }  // namespace
 
@@ -29,9 +38,9 @@ void PluginHost::Forward(void* context, Arguments... arguments) noexcept {
   }
 }
 
-PluginHost::PluginHost(const Channel& channel, std::string fingerprint)
+PluginHost::PluginHost(const Channel& channel, const Call& call)
     : channel_(channel),
-      fingerprint_(std::move(fingerprint)),
+      call_(call),
       abi_{.size = sizeof(UeluHost),
            .abi_version = UELU_ABI_VERSION,
            .context = this,
@@ -39,7 +48,9 @@ PluginHost::PluginHost(const Channel& channel, std::string fingerprint)
            .notice = Forward<&PluginHost::Notice>,
            .print = Forward<&PluginHost::Print>,
            .progress = Forward<&PluginHost::Advance>,
-           .should_stop = [](void*) -> std::int32_t { return StopSignal() != 0 ? 1 : 0; },
+           .should_stop = [](void* self) -> std::int32_t {
+             return static_cast<PluginHost*>(self)->ShouldStop() ? 1 : 0;
+           },
            .describe_dataset = Forward<&PluginHost::DescribeDataset>,
            .replace_setting = Forward<&PluginHost::ReplaceSetting>,
            .record_row = Forward<&PluginHost::RecordRow>,
@@ -61,8 +72,19 @@ void PluginHost::Fail(std::string error, std::int32_t outcome) {
   Exit(outcome);
 }
 
-void PluginHost::Error(const char* message) { reply_.error = Text(message); }
-void PluginHost::Notice(const char* message) { channel_.Send(Message{.notice = Text(message)}); }
+// The host checks too, but it may be suspended while its worker goes on.
+void PluginHost::RequireOwnFolder() {
+  if (call_.lock_file.empty() || access(call_.lock_file.c_str(), F_OK) == 0) return;
+  if (errno == ENOENT || errno == ESTALE || errno == ENOTDIR) Fail("its lock has gone");
+}
+
+bool PluginHost::ShouldStop() {
+  RequireOwnFolder();
+  return StopSignal() != 0;
+}
+
+void PluginHost::Error(const char* message) { reply_.error = Bounded(message); }
+void PluginHost::Notice(const char* message) { channel_.Send(Message{.notice = Bounded(message)}); }
 void PluginHost::Print(const char* text) { channel_.Send(Message{.printed = Text(text)}); }
 
 void PluginHost::Advance(const char* task, const char* unit, std::int64_t done, std::int64_t total,
@@ -70,6 +92,7 @@ void PluginHost::Advance(const char* task, const char* unit, std::int64_t done, 
   const double now = Now();
   if (now - progress_sent_at_ < kSecondsBetweenProgress && done != total) return;
   progress_sent_at_ = now;
+  RequireOwnFolder();
   channel_.Send(Message{.progress = Progress{Text(task), Text(unit), done, total, loss}});
 }
 
@@ -82,6 +105,8 @@ void PluginHost::ReplaceSetting(const UeluValue* value) { reply_.replaced.Set(Va
 void PluginHost::RecordRow(const char* table, const char* const* columns, const double* values,
                            std::uint64_t count) {
   detail::RequireItems(values, count);
+  if ((cells_ += count) > kMostCells)
+    Fail(absl::StrCat("the plugin recorded more values than the limit of ", kMostCells));
   Row row;
   for (std::string& column : detail::CopyTexts(columns, count)) {
     row.emplace_back(std::move(column), values[row.size()]);
@@ -92,7 +117,8 @@ void PluginHost::RecordRow(const char* table, const char* const* columns, const 
 }
 
 void PluginHost::RecordFact(const char* name, const char* value) {
-  if (Text(name) == "dataset_fingerprint" && !fingerprint_.empty() && Text(value) != fingerprint_) {
+  if (Text(name) == "dataset_fingerprint" && !call_.fingerprint.empty() &&
+      Text(value) != call_.fingerprint) {
     Fail(
         "the data has changed since the study was planned; put it back, or start again with "
         "--force");

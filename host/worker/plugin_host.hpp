@@ -14,7 +14,7 @@ namespace uelu::host {
 class PluginHost {
  public:
   // A run that finds other data than that of `fingerprint` is ended at once.
-  PluginHost(const Channel& channel, std::string fingerprint);
+  PluginHost(const Channel& channel, const Call& call);
   PluginHost(const PluginHost&) = delete;
   PluginHost& operator=(const PluginHost&) = delete;
 
@@ -30,6 +30,8 @@ class PluginHost {
   template <auto kMember, typename... Arguments>
   static void Forward(void* context, Arguments... arguments) noexcept;
 
+  void RequireOwnFolder();
+  bool ShouldStop();
   void Error(const char* message);
   void Notice(const char* message);
   void Print(const char* text);
@@ -42,7 +44,8 @@ class PluginHost {
   void RecordFact(const char* name, const char* value);
 
   const Channel& channel_;
-  std::string fingerprint_;
+  const Call& call_;
+  std::size_t cells_ = 0;
   UeluHost abi_;
   Reply reply_;
   double progress_sent_at_ = 0;

@@ -137,7 +137,7 @@ absl::Status ServeCall(const ResultsLoader& load_results) {
 
   const std::optional<Call> call = channel.ReceiveCall();
   if (!call) return absl::UnavailableError("the host has gone");
-  PluginHost host(channel, call->fingerprint);
+  PluginHost host(channel, *call);
   Serve(*call, load_results, host);
 }
 

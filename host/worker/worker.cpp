@@ -14,6 +14,8 @@
 #include <csignal>
 #include <cstring>
 #include <set>
+#include <tuple>
+#include <utility>
 
 #include "host/study/installation.hpp"
 #include "host/terminal/console.hpp"
@@ -28,6 +30,9 @@ using std::chrono_literals::operator""ms;
 constexpr int kPollMilliseconds = 100;
 constexpr long kLastOutputBytes = 1000;
 constexpr double kSecondsToStop = 3;
+constexpr double kSecondsOfOneTurn = 0.1;
+constexpr long kMostOutputBytes = 16 << 20;
+constexpr int kMostNotices = 100;
 
 // Every run of a study tends to give the same notices, so each is shown once.
 void NoticeOnce(const std::string& title, const std::string& message) {
@@ -57,6 +62,7 @@ absl::StatusOr<std::unique_ptr<Worker>> Worker::Start(const Call& call,
     if (log >= 0) close(log);
     return absl::UnavailableError(absl::StrCat("cannot start a worker: ", cause));
   }
+  fcntl(log, F_SETFL, O_APPEND);  // so that the worker writes at the end of a trimmed log
   absl::StatusOr<Process> process = Process::Start(
       {.program = HostExecutable(), .arguments = {"worker"}, .environment = options.environment},
       {.in = sockets[1], .out = log, .err = log});
@@ -93,18 +99,34 @@ Worker::Worker(Process process, int socket, int log, const Call& call, WorkerOpt
 
 Worker::~Worker() { close(log_); }
 
-void Worker::Relay() {
+void Worker::Relay(bool exited) {
+  const double began = Now();
   while (std::optional<Message> message = channel_.ReceiveMessage()) {
-    if (!message->notice.empty()) NoticeOnce(options_.title, message->notice);
+    if (!message->notice.empty() && notices_ <= kMostNotices) {
+      NoticeOnce(options_.title,
+                 ++notices_ > kMostNotices ? "its further notices are not shown" : message->notice);
+    }
     if (!message->printed.empty()) Print(message->printed);
     if (message->progress) meter_.Update(*message->progress, Now());
     if (message->reply) reply_ = std::move(message->reply);
+    // A plugin that never stops talking must not keep the host from its other work.
+    if (!exited && Now() - began > kSecondsOfOneTurn) return;
   }
+}
+
+// Keeps the start of what it wrote, and the end so far.
+void Worker::TrimLog() {
+  if (lseek(log_, 0, SEEK_END) - log_start_ <= kMostOutputBytes) return;
+  const std::string ending =
+      absl::StrCat("\n[uelu-host dropped some of the plugin's output here]\n", LastOutput(), "\n");
+  if (ftruncate(log_, log_start_ + kMostOutputBytes / 16) == 0)
+    std::ignore = write(log_, ending.data(), ending.size());
 }
 
 bool Worker::Ended() {
   const bool exited = process_.WaitFor(0ms).has_value();
-  Relay();
+  Relay(exited);
+  TrimLog();
   return exited;
 }
 
@@ -138,11 +160,18 @@ std::string Worker::LastOutput() const {
   return std::string(absl::StripAsciiWhitespace(text));
 }
 
+void SlowWait::Tick() {
+  constexpr double kSecondsOfSilence = 5;
+  if (whom_.empty() || Now() - began_ < kSecondsOfSilence) return;
+  Say(absl::StrCat("Waiting for ", std::exchange(whom_, ""), "."));
+}
+
 absl::StatusOr<Reply> CallAndWait(const Call& call, const std::string& title) {
   DeferStopSignals();
   UELU_RETURN_IF_ERROR(CheckNotStopped());
   UELU_ASSIGN_OR_RETURN(const std::unique_ptr<Worker> worker, Worker::Start(call, {title}));
   std::optional<double> stopped_at;
+  SlowWait wait(absl::StrCat("the plugin \"", call.plugin, "\" in ", call.library));
   while (!worker->Ended()) {
     if (StopSignal() != 0 && !stopped_at) {
       stopped_at = Now();
@@ -153,6 +182,8 @@ absl::StatusOr<Reply> CallAndWait(const Call& call, const std::string& title) {
       const std::string line = title.empty() ? text : absl::StrCat(title, ": ", text);
       ShowLiveLines({line});
       if (!OnTerminal() && worker->meter().LineIsDue(Now())) Say(line);
+    } else {
+      wait.Tick();
     }
     Worker::WaitForNews({worker.get()});
   }

@@ -48,7 +48,8 @@ class Worker {
   std::string LastOutput() const;
 
  private:
-  void Relay();
+  void Relay(bool exited);
+  void TrimLog();
 
   Process process_;
   Channel channel_;
@@ -59,6 +60,18 @@ class Worker {
   Meter meter_;
   std::optional<Reply> reply_;
   bool stopped_ = false;
+  int notices_ = 0;
+};
+
+// Says once, after a few seconds, whom a wait is for.
+class SlowWait {
+ public:
+  explicit SlowWait(std::string whom) : whom_(std::move(whom)) {}
+  void Tick();
+
+ private:
+  std::string whom_;
+  double began_ = Now();
 };
 
 // Makes the call and shows its progress. Any outcome but UELU_DONE is an error.

@@ -67,6 +67,10 @@ train::Components GptComponents(const Request& request, const Host& host) {
   data::TokenData tokens = OrThrow(data::LoadTokens(request, host));
   train::Components components{nullptr, GptOf(request.settings, std::ssize(tokens.token_bytes))};
   if (!tokens.tokenizer_json.empty()) components.files["tokenizer.json"] = tokens.tokenizer_json;
+  if (!tokens.corpus_name.empty()) {
+    tokens.dataset.title = (tokens.tokenizer_json.empty() ? "Character GPT on " : "Token GPT on ") +
+                           tokens.corpus_name;
+  }
   components.task = MakeTextTask(request.settings, std::move(tokens), request.seed);
   return components;
 }

@@ -5,7 +5,9 @@
 #include <archive.h>
 #include <archive_entry.h>
 
+#include <cerrno>
 #include <clocale>
+#include <system_error>
 
 namespace uelu {
 
@@ -15,12 +17,19 @@ absl::StatusOr<ArchiveReader> ArchiveReader::Open(const std::filesystem::path& p
                                                   Format format) {
   ArchiveReader reader;
   archive* handle = reader.archive_.get();
-  if (format == Format::kZip) {
-    // The streaming reader would accept a file that has lost its end.
-    archive_read_support_format_zip_seekable(handle);
-  } else {
+  // The streaming reader of zip files would accept one that has lost its end.
+  if (format != Format::kTar) archive_read_support_format_zip_seekable(handle);
+  if (format == Format::kZipWithoutChecksums) archive_read_set_options(handle, "zip:ignorecrc32");
+  if (format == Format::kTar || format == Format::kAny) {
     archive_read_support_format_tar(handle);
+    archive_read_support_filter_bzip2(handle);
     archive_read_support_filter_gzip(handle);
+    archive_read_support_filter_xz(handle);
+    archive_read_support_filter_zstd(handle);
+  }
+  if (format == Format::kAny) {
+    archive_read_support_format_raw(handle);
+    archive_read_support_format_empty(handle);
   }
   if (archive_read_open_filename(handle, path.c_str(), 1 << 16) != ARCHIVE_OK) {
     return reader.Damaged();
@@ -38,6 +47,7 @@ absl::StatusOr<std::optional<std::string>> ArchiveReader::Next() {
     const int outcome = archive_read_next_header(archive_.get(), &entry);
     if (outcome == ARCHIVE_EOF) return std::nullopt;
     if (outcome != ARCHIVE_OK && outcome != ARCHIVE_WARN) return Damaged();
+    if (archive_format(archive_.get()) == ARCHIVE_FORMAT_RAW) return "";
     const char* name = archive_entry_pathname(entry);
     if (name != nullptr && archive_entry_filetype(entry) == AE_IFREG) return name;
   }
@@ -56,6 +66,11 @@ absl::StatusOr<std::size_t> ArchiveReader::Read(std::span<char> buffer) {
 }
 
 absl::Status ArchiveReader::Damaged() const {
+  const int error = archive_errno(archive_.get());
+  if (error == ENOENT || error == EACCES || error == EIO || error == ESTALE) {
+    return {error == ENOENT ? absl::StatusCode::kNotFound : absl::StatusCode::kUnavailable,
+            "cannot be read: " + std::generic_category().message(error)};
+  }
   const char* cause = archive_error_string(archive_.get());
   return absl::InvalidArgumentError(absl::StrCat("the archive is truncated or damaged (",
                                                  cause == nullptr ? "unreadable" : cause, ")"));

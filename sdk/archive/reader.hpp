@@ -15,10 +15,16 @@ struct archive;
 
 namespace uelu {
 
-// Every failure is InvalidArgument. The caller adds the archive's name.
+// A failure is NotFound, Unavailable if the system cannot read the file just now, or else
+// InvalidArgument. The caller adds the archive's name.
 class ArchiveReader {
  public:
-  enum class Format { kZip, kTar };  // a tar file may be gzipped
+  enum class Format {
+    kZip,
+    kZipWithoutChecksums,
+    kTar,  // which may be compressed
+    kAny,  // those, or one file that may be compressed, whose name is then empty
+  };
 
   static absl::StatusOr<ArchiveReader> Open(const std::filesystem::path& path, Format format);
 

@@ -24,4 +24,12 @@ std::string Sha256::Finish() {
   return absl::BytesToHexString(digest);
 }
 
+std::string Md5Of(std::string_view bytes) {
+  std::string digest(16, '\0');
+  auto* out = reinterpret_cast<unsigned char*>(digest.data());
+  return EVP_Digest(bytes.data(), bytes.size(), out, nullptr, EVP_md5(), nullptr) == 1
+             ? absl::BytesToHexString(digest)
+             : "";
+}
+
 }  // namespace uelu

@@ -1,4 +1,4 @@
-// SHA-256, in lower-case hexadecimal.
+// Digests, in lower-case hexadecimal.
 #ifndef UELU_SDK_BASE_DIGEST_HPP_
 #define UELU_SDK_BASE_DIGEST_HPP_
 
@@ -22,6 +22,9 @@ class Sha256 {
 };
 
 inline std::string Sha256Of(std::string_view bytes) { return Sha256().Add(bytes).Finish(); }
+
+// For files of which nothing better is published. Empty where the system forbids MD5.
+std::string Md5Of(std::string_view bytes);
 
 }  // namespace uelu
 

@@ -94,11 +94,11 @@ absl::Status MakeFolder(const fs::path& path) {
 }
 
 absl::Status WriteFile(const fs::path& path, std::string_view content) {
+  UELU_RETURN_IF_ERROR(MakeFolder(FolderOf(path)));
   return WriteFileInParts(path, {&content, 1});
 }
 
 absl::Status WriteFileInParts(const fs::path& path, std::span<const std::string_view> parts) {
-  UELU_RETURN_IF_ERROR(MakeFolder(FolderOf(path)));
   const fs::path temporary = TemporaryBeside(path);
   if (const int error = WriteParts(temporary, parts); error != 0) {
     unlink(temporary.c_str());

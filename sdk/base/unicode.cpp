@@ -19,9 +19,18 @@ namespace utf = boost::nowide::utf;
 constexpr std::size_t kBlockBytes = 1 << 16;
 
 absl::Status Invalid(std::string_view name, std::string_view text_before, std::string_view cause) {
-  return absl::InvalidArgumentError(absl::StrCat(name, ":",
-                                                 std::ranges::count(text_before, '\n') + 1, ": ",
-                                                 cause, "; save the file as UTF-8"));
+  return absl::InvalidArgumentError(
+      absl::StrCat(name, ":", std::ranges::count(text_before, '\n') + 1, ": ", cause));
+}
+
+std::string ExplainZeros(std::string_view text, bool otherwise_valid) {
+  const auto zeros = std::ranges::count(text, '\0');
+  if (!otherwise_valid || zeros > std::ssize(text) / 10) {
+    return "a zero byte, as in a binary file or UTF-16 without a byte-order mark; save the file as "
+           "UTF-8";
+  }
+  return absl::StrCat("a zero byte (NUL) within the text, of ", zeros,
+                      " in all; remove them, as with tr -d '\\000'");
 }
 
 }  // namespace
@@ -51,10 +60,10 @@ absl::StatusOr<std::string> DecodeText(std::string_view bytes, std::string_view 
     icu::UnicodeString(false, units.data(), end - units.data()).toUTF8String(text);
   }
   if (const std::size_t zero = text.find('\0'); zero != std::string::npos) {
-    return Invalid(name, text.substr(0, zero),
-                   "a zero byte, as in a binary file or UTF-16 without a byte-order mark");
+    return Invalid(name, text.substr(0, zero), ExplainZeros(text, U_SUCCESS(error)));
   }
-  if (U_FAILURE(error)) return Invalid(name, text, absl::StrCat("invalid ", encoding));
+  if (U_FAILURE(error))
+    return Invalid(name, text, absl::StrCat("invalid ", encoding, "; save the file as UTF-8"));
   absl::StrReplaceAll({{"\r\n", "\n"}}, &text);
   return text;
 }

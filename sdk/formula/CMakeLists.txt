@@ -1,13 +1,14 @@
 # Highway, compiled for AVX-512, AVX2 and the baseline only: the other x86 targets would add
-# compile time and no speed.
+# compile time and no speed. Arm gets NEON, since the kernels keep arrays of vectors, which SVE's
+# cannot be.
 add_library(uelu_highway INTERFACE)
 target_link_libraries(uelu_highway INTERFACE hwy::hwy)
 target_compile_definitions(uelu_highway INTERFACE
-  "HWY_DISABLED_TARGETS=(HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_ZEN4|HWY_AVX3_DL|HWY_SSE4|HWY_SSSE3)")
+  "HWY_DISABLED_TARGETS=(HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_ZEN4|HWY_AVX3_DL|HWY_SSE4|HWY_SSSE3|HWY_ALL_SVE)")
 
 uelu_add_library(uelu_formula
-  SOURCES audit.cpp check.cpp derivative.cpp graph.cpp identity.cpp kernel.cpp operations.cpp
-          parameters.cpp parse.cpp program.cpp sampler.cpp threaded.cpp timing.cpp
+  SOURCES audit.cpp blame.cpp check.cpp derivative.cpp graph.cpp identity.cpp kernel.cpp
+          operations.cpp parameters.cpp parse.cpp program.cpp sampler.cpp threaded.cpp timing.cpp
   ALONE interpreter.cpp # Highway includes it again for each instruction set
   PUBLIC uelu_base
   PRIVATE uelu_highway Threads::Threads)

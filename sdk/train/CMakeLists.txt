@@ -5,8 +5,8 @@ endif()
 
 find_package(Torch REQUIRED GLOBAL)
 uelu_add_library(uelu_train
-  SOURCES blueprint.cpp checkpoint.cpp experiment.cpp histogram.cpp layer_learner.cpp loop.cpp
-          parameter_rows.cpp resume.cpp
+  SOURCES blueprint.cpp checkpoint.cpp experiment.cpp formula_watch.cpp histogram.cpp
+          layer_learner.cpp loop.cpp origin.cpp parameter_rows.cpp resume.cpp
           layers/activation.cpp layers/attention.cpp layers/linear.cpp layers/mlp.cpp
           backends/choice.cpp backends/differentiable.cpp
           backends/cpu/activation.cpp backends/cpu/backend.cpp backends/cpu/operations.cpp

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <functional>
 #include <numeric>
+#include <uelu/host.hpp>
 #include <utility>
 
 #include "sdk/train/random.hpp"
@@ -45,20 +46,25 @@ double Draw(Init init, Random random) {
 Blueprint::Blueprint(Formula formula) : formula_(std::move(formula)) {}
 
 Weight Blueprint::Declare(WeightSpec spec) {
-  const auto [entry, added] = by_name_.emplace(spec.name, Weight{weights_.size()});
-  if (added) {
-    spec.offset = flat_size_;
-    spec.count =
-        std::accumulate(spec.shape.begin(), spec.shape.end(), std::int64_t{1}, std::multiplies());
-    flat_size_ +=
-        (spec.count + kFloatsPerCacheLine - 1) / kFloatsPerCacheLine * kFloatsPerCacheLine;
-    weights_.push_back(std::move(spec));
-  }
-  return entry->second;
+  const Weight weight{weights_.size()};
+  Claim(spec.name);
+  spec.offset = flat_size_;
+  spec.count =
+      std::accumulate(spec.shape.begin(), spec.shape.end(), std::int64_t{1}, std::multiplies());
+  flat_size_ += (spec.count + kFloatsPerCacheLine - 1) / kFloatsPerCacheLine * kFloatsPerCacheLine;
+  weights_.push_back(std::move(spec));
+  return weight;
+}
+
+void Blueprint::Claim(const std::string& name) {
+  if (names_.insert(name).second) return;
+  throw BadInput("two weights are named \"" + name +
+                 "\"; give the activation's parameter another name, or another WeightName");
 }
 
 void Blueprint::Tie(Weight weight, const std::string& name) {
   weights_[static_cast<std::size_t>(weight)].multiplies = true;
+  Claim(name);
   ties_.emplace(name, weight);
 }
 
@@ -66,8 +72,10 @@ std::size_t Blueprint::AddSite(const std::string& name, std::int64_t channels) {
   Site site{name, channels};
   for (std::size_t i = 0; i < formula_.parameters.size(); ++i) {
     const Parameter& parameter = formula_.parameters[i];
-    if (parameter.kind == UELU_PARAMETER_TRAINABLE)
-      site.weights[i] = Declare(SpecAt(site, parameter));
+    if (parameter.kind == UELU_PARAMETER_SCHEDULED) Claim(name + "." + parameter.name);
+    if (parameter.kind != UELU_PARAMETER_TRAINABLE) continue;
+    const bool shared = parameter.scope == UELU_SCOPE_MODEL && !sites_.empty();
+    site.weights[i] = shared ? sites_.front().weights.at(i) : Declare(SpecAt(site, parameter));
   }
   sites_.push_back(std::move(site));
   return sites_.size() - 1;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <uelu/formula.hpp>
 #include <vector>
@@ -46,7 +47,7 @@ class Blueprint {
  public:
   explicit Blueprint(Formula formula);
 
-  // Declaring a name again gives the same weight.
+  // These three throw BadInput if a name in the checkpoint would then stand for two things.
   Weight Declare(WeightSpec spec);
   // Makes the weight a linear layer's matrix too, which checkpoints repeat under `name`.
   void Tie(Weight weight, const std::string& name);
@@ -74,9 +75,10 @@ class Blueprint {
   std::int64_t kept_per_pair = 0;
 
  private:
+  void Claim(const std::string& name);
   Formula formula_;
   std::vector<WeightSpec> weights_;
-  std::map<std::string, Weight> by_name_;
+  std::set<std::string> names_;
   std::map<std::string, Weight> ties_;
   std::vector<Site> sites_;
   std::int64_t flat_size_ = 0;

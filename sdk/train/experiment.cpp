@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_format.h>
 
+#include <array>
 #include <filesystem>
 #include <stdexcept>
 
@@ -79,8 +80,11 @@ Dataset Prepare(const ComponentsMaker& make_components, const Caps& caps, Reques
 void Run(const ComponentsMaker& make_components, const Request& request, const Host& host) {
   const Components components = ForTraining(make_components, request, host);
   host.RecordFact("dataset_fingerprint", components.task->dataset().fingerprint);
-  for (const auto& [name, content] : components.files)
-    OrThrow(WriteFile(std::filesystem::path(request.path) / name, content));
+  for (const auto& [name, content] : components.files) {
+    if (host.ShouldStop()) throw Interrupted();
+    OrThrow(WriteFileInParts(std::filesystem::path(request.path) / name,
+                             std::array{std::string_view(content)}));
+  }
   WithLearner(Train, components, request, host);
 }
 

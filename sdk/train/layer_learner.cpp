@@ -28,11 +28,10 @@ LayerLearner::LayerLearner(const ModelMaker& make_model, const Formula& formula,
       model_(make_model(blueprint_)),
       backend_(std::move(backend)),
       recipe_(recipe),
+      seed_(seed),
       dropout_(Random(seed)["dropout"]),
       state_(backend_->Start({blueprint_, model_->positions(), recipe.batch_size})) {
-  const Tensor initial = at::zeros({blueprint_.flat_size()});
-  blueprint_.Initialise(seed, initial.data_ptr<float>());
-  state_.weights.copy_(initial);
+  Initialise();
   for (const Parameter& parameter : formula.parameters) parameters_.push_back(parameter.value);
 
   for (const Tensor& gradient : state_.gradients) {
@@ -44,7 +43,23 @@ LayerLearner::LayerLearner(const ModelMaker& make_model, const Formula& formula,
   }
 }
 
-Score LayerLearner::Differentiate(const Batch& batch) { return Run(batch, /*training=*/true, {}); }
+void LayerLearner::Initialise() {
+  const Tensor initial = at::zeros({blueprint_.flat_size()});
+  blueprint_.Initialise(seed_, initial.data_ptr<float>());
+  state_.weights.copy_(initial);
+  weights_changed_ = true;
+}
+
+void LayerLearner::Restart() {
+  Initialise();
+  for (const Tensor& zeroed : {state_.first_moments, state_.second_moments}) zeroed.zero_();
+  for (const Tensor& gradient : state_.gradients) gradient.zero_();
+  state_.steps = 0;
+}
+
+Score LayerLearner::Differentiate(const Batch& batch, const Observer& observer) {
+  return Run(batch, /*training=*/true, observer);
+}
 
 Score LayerLearner::Evaluate(const Batch& batch, const Observer& observer) {
   return Run(batch, /*training=*/false, observer);

@@ -16,9 +16,11 @@ class LayerLearner final : public Learner {
   LayerLearner(const ModelMaker& make_model, const Formula& formula,
                std::unique_ptr<Backend> backend, const Recipe& recipe, std::int64_t seed);
 
-  Score Differentiate(const Batch& batch) override;
+  using Learner::Differentiate;
+  Score Differentiate(const Batch& batch, const Observer& observer) override;
   void Step(double learning_rate) override;
   std::int64_t steps() const override { return state_.steps; }
+  void Restart() override;
   Score Evaluate(const Batch& batch, const Observer& observer) override;
 
   const Formula& formula() const override { return blueprint_.formula(); }
@@ -36,6 +38,7 @@ class LayerLearner final : public Learner {
   const TrainingState& state() const { return state_; }
 
  private:
+  void Initialise();
   Score Run(const Batch& batch, bool training, const Observer& observer);
   Pass PassFor(std::int64_t replica, const Observer& observer) const;
 
@@ -43,6 +46,7 @@ class LayerLearner final : public Learner {
   std::unique_ptr<Model> model_;
   std::unique_ptr<Backend> backend_;
   Recipe recipe_;
+  std::int64_t seed_;
   Random dropout_;
   TrainingState state_;
   bool weights_changed_ = true;     // since the back end last loaded them

@@ -39,9 +39,12 @@ class Learner {
   virtual ~Learner() = default;
 
   // A training step is these two. The score is from before the update.
-  virtual Score Differentiate(const Batch& batch) = 0;
+  virtual Score Differentiate(const Batch& batch, const Observer& observer) = 0;
+  Score Differentiate(const Batch& batch) { return Differentiate(batch, {}); }
   virtual void Step(double learning_rate) = 0;
   virtual std::int64_t steps() const = 0;  // taken so far
+  // Goes back to its first weights, with no step taken and no gradient.
+  virtual void Restart() = 0;
 
   virtual Score Evaluate(const Batch& batch, const Observer& observer) = 0;
 

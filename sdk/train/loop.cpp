@@ -12,10 +12,13 @@
 
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/formula/identity.hpp"
 #include "sdk/formula/parameters.hpp"
+#include "sdk/train/formula_watch.hpp"
 #include "sdk/train/histogram.hpp"
 #include "sdk/train/parameter_rows.hpp"
 #include "sdk/train/resume.hpp"
+#include "sdk/weights/unwrap.hpp"
 
 namespace uelu::train {
 namespace {
@@ -26,10 +29,29 @@ double Now() {
 
 void Append(Row& row, const Row& more) { row.insert(row.end(), more.begin(), more.end()); }
 
-void RequireFinite(const Score& score, std::string_view which, std::int64_t step) {
+// The weights were no longer finite, or the formula had no part in it.
+struct Unexplained : Diverged {
+  using Diverged::Diverged;
+};
+
+std::string Examine(const Batch& batch, bool training, Learner& learner) {
+  if (learner.formula().nodes.empty()) return "";
+  FormulaWatch watch(learner);
+  training ? learner.Differentiate(batch, watch.observer())
+           : learner.Evaluate(batch, watch.observer());
+  return watch.finding();
+}
+
+// Throws Diverged, with the formula's part in it if the batch shows one. The learner is as it was
+// for that batch, apart from its gradients.
+void RequireFinite(const Score& score, bool training, const Batch& batch, Learner& learner) {
   if (std::isfinite(score.loss)) return;
-  throw Diverged(
-      absl::StrCat("the ", which, " loss is ", FormatNumber(score.loss), " at step ", step));
+  std::string message =
+      absl::StrCat("the ", training ? "training" : "evaluation", " loss is ",
+                   FormatNumber(score.loss), " at step ", learner.steps() + (training ? 1 : 0));
+  const std::string finding = Examine(batch, training, learner);
+  if (finding.empty()) throw Unexplained(message);
+  throw Diverged(absl::StrCat(message, ": ", finding));
 }
 
 // Calls `pause` before each batch.
@@ -38,9 +60,10 @@ Score ScoreAll(Learner& learner, const Batches& batches, const std::function<voi
   Score score;
   for (std::int64_t i = 0; i < batches.count; ++i) {
     pause();
-    score += learner.Evaluate(batches.make(i), observer);
+    const Batch batch = batches.make(i);
+    score += learner.Evaluate(batch, observer);
+    RequireFinite(score, /*training=*/false, batch, learner);
   }
-  RequireFinite(score, "evaluation", learner.steps());
   return score;
 }
 
@@ -68,23 +91,28 @@ class Loop {
         learner_(learner),
         request_(request),
         host_(host),
-        journal_(OrThrow(LoadResumePoint(request.path, learner, host)).value_or(Journal{})) {
+        origin_(RunOrigin(request, task.dataset())),
+        journal_(
+            OrThrow(LoadResumePoint(request.path, learner, origin_, host)).value_or(Journal{})) {
     for (const auto& [table, row] : journal_.rows) host.RecordRow(table, row);
   }
 
   void Run() {
-    while (journal_.evaluated_after < task_.steps()) {
-      if (step() > journal_.evaluated_after && task_.EvaluatesAfter(step())) {
-        Evaluate();
-      } else {
-        Pause();
-        TakeStep();
-      }
+    try {
+      TrainToTheEnd();
+    } catch (const Unexplained& error) {
+      throw Diverged(error.what() + ExamineLastUpdate());
     }
+
     // Saved first, because the best weights are about to replace those that a resume needs.
+    const bool stop = host_.ShouldStop();
     Save();
-    OrThrow(weights::Write(std::filesystem::path(request_.path) / "best.safetensors",
-                           journal_.best_model));
+    if (stop || host_.ShouldStop()) throw Interrupted();
+    weights::File& best = journal_.best_model;
+    best.metadata = ModelOrigin(request_, task_.dataset());
+    if (!request_.formula.nodes.empty())
+      best.metadata[kFormulaText] = formula::ToText(request_.formula);
+    OrThrow(weights::Write(std::filesystem::path(request_.path) / "best.safetensors", best));
     OrThrow(learner_.ImportModel(journal_.best_model));
     if (const std::optional<double> seconds = journal_.step_times.Typical()) {
       host_.RecordFact(UELU_FACT_STEP_SECONDS, absl::StrCat(*seconds));
@@ -96,6 +124,37 @@ class Loop {
 
  private:
   std::int64_t step() const { return learner_.steps(); }
+
+  void TrainToTheEnd() {
+    while (journal_.evaluated_after < task_.steps()) {
+      if (step() > journal_.evaluated_after && task_.EvaluatesAfter(step())) {
+        Evaluate();
+      } else {
+        Pause();
+        TakeStep();
+      }
+    }
+  }
+
+  // A gradient that is not finite spoils the weights, and shows only in the next loss. Training is
+  // repeatable, so the steps since the last checkpoint are taken again, up to that gradient.
+  std::string ExamineLastUpdate() {
+    const std::int64_t last = step();
+    if (last == 0 || !Rewind(request_.path, last - 1, learner_)) return "";
+    while (!host_.ShouldStop()) {
+      const std::int64_t next = step() + 1;
+      const Tick tick = task_.TickOf(next);
+      learner_.Schedule(tick.number, tick.last);
+      if (next == last) {
+        const std::string finding = Examine(task_.TrainingBatch(next), /*training=*/true, learner_);
+        return finding.empty() ? "" : absl::StrCat(": in step ", last, ", ", finding);
+      }
+      learner_.Differentiate(task_.TrainingBatch(next));
+      learner_.Step(task_.LearningRate(next));
+      host_.Progress("finding the cause", "step", next, last);
+    }
+    return "";
+  }
 
   Batch NextBatch() {
     const auto wanted = static_cast<std::size_t>(request_.batch_threads) + 1;
@@ -116,7 +175,7 @@ class Loop {
     const Batch batch = NextBatch();
     const double began = Now();
     const Score score = learner_.Differentiate(batch);
-    RequireFinite(score, "training", next);
+    RequireFinite(score, /*training=*/true, batch, learner_);
     learner_.Step(task_.LearningRate(next));
     journal_.step_times.Add(Now() - began);
     journal_.trained += score;
@@ -179,7 +238,7 @@ class Loop {
   }
 
   void Save() {
-    OrThrow(SaveResumePoint(request_.path, learner_, journal_));
+    OrThrow(SaveResumePoint(request_.path, learner_, journal_, origin_));
     saved_at_ = counted_until_ = Now();  // saving is no part of a run's seconds
   }
 
@@ -187,6 +246,7 @@ class Loop {
   Learner& learner_;
   const Request& request_;
   const Host& host_;
+  Metadata origin_;
   Journal journal_;
   std::deque<std::future<Batch>> ahead_;
   double counted_until_ = Now();
@@ -200,7 +260,19 @@ void Train(const Task& task, Learner& learner, const Request& request, const Hos
 }
 
 void ScoreCheckpoint(const Task& task, Learner& learner, const Request& request, const Host& host) {
-  OrThrow(At(request.path, learner.ImportModel(OrThrow(weights::Read(request.path)))));
+  absl::StatusOr<weights::File> file = weights::Read(request.path);
+  if (!file.ok()) throw BadInput(std::string(file.status().message()));
+  // The host compares the run's record, where there is one.
+  const bool alone =
+      !std::filesystem::exists(std::filesystem::path(request.path).replace_filename("run.json"));
+  const std::string disagreement =
+      Disagreement(file->metadata, ModelOrigin(request, task.dataset()));
+  if (alone && !disagreement.empty())
+    host.Notice(absl::StrCat("warning: ", request.path, " may not fit: ", disagreement));
+  if (const std::string note = weights::Unwrap(learner.ExportModel(), *file); !note.empty()) {
+    host.Notice(absl::StrCat(request.path, ": ", note));
+  }
+  OrThrow(At(request.path, learner.ImportModel(*file)));
   RecordFinal(task, learner, {}, host);
 }
 

@@ -20,6 +20,8 @@ constexpr int kFormat = 1;
 constexpr const char* kLatest = "resume-latest.safetensors";
 constexpr const char* kEarlier = "resume-earlier.safetensors";
 constexpr std::string_view kBest = "best/";
+// An array, since safetensors limits its metadata, where release 1 kept the journal.
+constexpr const char* kJournal = "resume/journal";
 
 // Numbers are text, because JSON has no infinity.
 double NumberFrom(const Json& text) {
@@ -61,7 +63,8 @@ std::string Serialise(const Journal& journal) {
 }
 
 absl::StatusOr<Journal> JournalOf(weights::File& file) try {
-  const Json json = Json::parse(file.metadata.at("journal"));
+  const Json json = Json::parse(file.arrays.contains(kJournal) ? file.arrays.at(kJournal).bytes
+                                                               : file.metadata.at("journal"));
   if (json.at("format") != kFormat) return absl::InvalidArgumentError("a later release wrote it");
   Journal journal;
   for (const Json& row : json.at("rows"))
@@ -85,27 +88,36 @@ absl::StatusOr<Journal> JournalOf(weights::File& file) try {
 
 }  // namespace
 
-absl::Status SaveResumePoint(const fs::path& folder, const Learner& learner,
-                             const Journal& journal) {
+absl::Status SaveResumePoint(const fs::path& folder, const Learner& learner, const Journal& journal,
+                             const Metadata& origin) {
   weights::File file = learner.ExportTraining();
   for (const auto& [name, array] : journal.best_model.arrays)
     file.arrays[absl::StrCat(kBest, name)] = array;
-  file.metadata["journal"] = Serialise(journal);
+  std::string text = Serialise(journal);
+  file.arrays[kJournal] = {weights::Type::kU8, {std::ssize(text)}, std::move(text)};
+  file.metadata.insert(origin.begin(), origin.end());
   std::error_code there_is_none_yet;
   fs::rename(folder / kLatest, folder / kEarlier, there_is_none_yet);
   return weights::Write(folder / kLatest, file);
 }
 
 absl::StatusOr<std::optional<Journal>> LoadResumePoint(const fs::path& folder, Learner& learner,
-                                                       const Host& host) {
+                                                       const Metadata& origin, const Host& host) {
   for (const fs::path& path : {folder / kLatest, folder / kEarlier}) {
     absl::StatusOr<weights::File> file = weights::Read(path);
     if (absl::IsNotFound(file.status())) continue;
-    if (!file.ok()) {
-      host.Notice(absl::StrCat("passing over a damaged checkpoint: ", file.status().message()));
+    if (absl::IsUnavailable(file.status())) return file.status();
+    const std::string foreign = file.ok() ? Disagreement(file->metadata, origin) : "";
+    if (!file.ok() || !foreign.empty()) {
+      host.Notice(
+          file.ok()
+              ? absl::StrCat("passing over ", path.string(), ", which is another run's: ", foreign)
+              : absl::StrCat("passing over a damaged checkpoint: ", file.status().message()));
       // Moved aside, or the next save would rename it over the good, earlier checkpoint.
       std::error_code ignored;
-      fs::rename(path, folder / "resume-damaged.safetensors", ignored);
+      fs::rename(path,
+                 folder / (file.ok() ? "resume-stray.safetensors" : "resume-damaged.safetensors"),
+                 ignored);
       continue;
     }
     // The file is undamaged. If it does not fit this run, that is an error, since starting afresh
@@ -117,6 +129,16 @@ absl::StatusOr<std::optional<Journal>> LoadResumePoint(const fs::path& folder, L
     return *std::move(journal);
   }
   return std::nullopt;
+}
+
+bool Rewind(const fs::path& folder, std::int64_t steps, Learner& learner) {
+  for (const char* name : {kLatest, kEarlier}) {
+    const absl::StatusOr<weights::File> file = weights::Read(folder / name);
+    learner.Restart();
+    if (absl::IsNotFound(file.status())) return true;
+    if (file.ok() && learner.ImportTraining(*file).ok() && learner.steps() <= steps) return true;
+  }
+  return false;
 }
 
 }  // namespace uelu::train

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "sdk/train/learner.hpp"
+#include "sdk/train/origin.hpp"
 #include "sdk/train/step_times.hpp"
 #include "sdk/weights/weights.hpp"
 
@@ -37,12 +38,17 @@ struct Journal {
 
 // Keeps the two latest checkpoints in `folder`.
 absl::Status SaveResumePoint(const std::filesystem::path& folder, const Learner& learner,
-                             const Journal& journal);
+                             const Journal& journal, const Metadata& origin);
 
-// Loads the latest checkpoint that is whole, if there is one, and tells the user of any that is
-// not.
+// Loads the latest checkpoint that is whole and has that origin, if there is one, and tells the
+// user of any other. One that the system cannot read just now is an error, and stays as it is.
 absl::StatusOr<std::optional<Journal>> LoadResumePoint(const std::filesystem::path& folder,
-                                                       Learner& learner, const Host& host);
+                                                       Learner& learner, const Metadata& origin,
+                                                       const Host& host);
+
+// Takes the learner back to its latest checkpoint of at most that many steps, or to the start if
+// no checkpoint has been overwritten yet. Returns whether it could.
+bool Rewind(const std::filesystem::path& folder, std::int64_t steps, Learner& learner);
 
 }  // namespace uelu::train
 

@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_cat.h>
 
+#include <algorithm>
 #include <cstring>
 #include <map>
 #include <stdexcept>
@@ -17,6 +18,10 @@ enum Opcode : unsigned char {
   kMark = '(',
   kEmptyTuple = ')',
   kStop = '.',
+  kPop = '0',
+  kPopMark = '1',
+  kBinBytes = 'B',
+  kShortBinBytes = 'C',
   kBinFloat = 'G',
   kBinInt = 'J',
   kBinInt1 = 'K',
@@ -24,6 +29,8 @@ enum Opcode : unsigned char {
   kNone = 'N',
   kBinPersId = 'Q',
   kReduce = 'R',
+  kBinString = 'T',
+  kShortBinString = 'U',
   kBinUnicode = 'X',
   kEmptyList = ']',
   kAppend = 'a',
@@ -46,10 +53,18 @@ enum Opcode : unsigned char {
   kNewTrue = 0x88,
   kNewFalse = 0x89,
   kLong1 = 0x8a,
+  kLong4 = 0x8b,
   kShortBinUnicode = 0x8c,
+  kBinUnicode8 = 0x8d,
+  kBinBytes8 = 0x8e,
+  kEmptySet = 0x8f,
+  kAddItems = 0x90,
+  kFrozenSet = 0x91,
+  kNewObjEx = 0x92,
   kStackGlobal = 0x93,
   kMemoize = 0x94,
   kFrame = 0x95,
+  kByteArray8 = 0x96,
 };
 
 // Bounds on what one opcode may copy, so that memory stays linear in the input.
@@ -82,23 +97,31 @@ class Machine {
       case kProto: Take(1); return;
       case kFrame: Take(8); return;
       case kMark: marks_.push_back(stack_.size()); return;
+      case kPop: Pop(); return;
+      case kPopMark: PopToMark(); return;
 
       case kNone: return Push({Kind::kOther, "None"});
-      case kNewTrue: case kNewFalse: return Push({Kind::kOther, "a bool"});
+      case kNewTrue: return Push({Kind::kOther, "True"});
+      case kNewFalse: return Push({Kind::kOther, "False"});
       case kBinFloat: Take(8); return Push({Kind::kOther, "a float"});
       case kBinInt: return PushInteger(Number<std::int32_t>());
       case kBinInt1: return PushInteger(Number<std::uint8_t>());
       case kBinInt2: return PushInteger(Number<std::uint16_t>());
       case kLong1: return PushLong(Take(Number<std::uint8_t>()));
-      case kBinUnicode: return PushText(Take(Number<std::uint32_t>()));
-      case kShortBinUnicode: return PushText(Take(Number<std::uint8_t>()));
+      case kLong4: return PushLong(Take(Number<std::uint32_t>()));
+      case kShortBinUnicode: case kShortBinString: case kShortBinBytes:
+        return PushText(Take(Number<std::uint8_t>()));
+      case kBinUnicode: case kBinString: case kBinBytes:
+        return PushText(Take(Number<std::uint32_t>()));
+      case kBinUnicode8: case kBinBytes8: case kByteArray8:
+        return PushText(Take(Number<std::uint64_t>()));
 
-      case kEmptyTuple: case kEmptyList: return Push({Kind::kSequence});
+      case kEmptyTuple: case kEmptyList: case kEmptySet: return Push({Kind::kSequence});
       case kTuple1: case kTuple2: case kTuple3:
         return Push({Kind::kSequence, "", PopSome(opcode - kTuple1 + 1)});
-      case kTuple: return Push({Kind::kSequence, "", PopToMark()});
+      case kTuple: case kFrozenSet: return Push({Kind::kSequence, "", PopToMark()});
       case kAppend: return Extend(Kind::kSequence, PopSome(1));
-      case kAppends: return Extend(Kind::kSequence, PopToMark());
+      case kAppends: case kAddItems: return Extend(Kind::kSequence, PopToMark());
       case kEmptyDict: return Push({Kind::kDictionary});
       case kSetItem: return Extend(Kind::kDictionary, PopSome(2));
       case kSetItems: return Extend(Kind::kDictionary, PopToMark());
@@ -112,11 +135,12 @@ class Machine {
       case kGlobal: PushText(Line()); PushText(Line()); return PushGlobal();
       case kStackGlobal: return PushGlobal();
       case kReduce: case kNewObj: return PushCall();
+      case kNewObjEx: Pop(); return PushCall();
       case kBinPersId: return Push({Kind::kPersistentId, "", PopArguments()});
-      case kBuild: Pop(); return;  // Attributes, such as a state_dict's _metadata, are not weights.
+      case kBuild: return SetState(Pop());
       default:
-        throw Refusal(absl::StrCat("it is damaged, or holds more than tensors in dictionaries "
-                                   "(pickle opcode 0x", absl::Hex(int{opcode}), ")"));
+        throw Refusal(absl::StrCat("its pickle is damaged, or older than protocol 2 (opcode 0x",
+                                   absl::Hex(int{opcode}), ")"));
     }
     // clang-format on
   }
@@ -163,7 +187,8 @@ class Machine {
 
   void PushCall() {
     std::vector<std::size_t> arguments = PopArguments();
-    const std::string& function = PopA(Kind::kGlobal).text;
+    const Pickle::Object& callee = pickle_.objects[Pop()];
+    const std::string function = callee.kind == Kind::kGlobal ? callee.text : "an object";
     if (function == "collections.OrderedDict" && arguments.empty()) {
       return Push({Kind::kDictionary});
     }
@@ -185,8 +210,7 @@ class Machine {
 
   std::vector<std::size_t> PopArguments() {
     const std::vector<std::size_t>& arguments = PopA(Kind::kSequence).items;
-    Require(arguments.size() <= kMaxArguments);
-    return arguments;
+    return {arguments.begin(), arguments.begin() + std::min(arguments.size(), kMaxArguments)};
   }
 
   std::vector<std::size_t> PopSome(std::size_t count) {
@@ -205,10 +229,12 @@ class Machine {
 
   void Extend(Kind kind, const std::vector<std::size_t>& items) {
     Pickle::Object& target = pickle_.objects[Top()];
-    if (target.kind == Kind::kCall) return;  // a subclass, which the reader will refuse by name
+    if (target.kind == Kind::kCall) return;  // a subclass, whose items no reader needs
     Require(target.kind == kind && (kind != Kind::kDictionary || items.size() % 2 == 0));
     target.items.insert(target.items.end(), items.begin(), items.end());
   }
+
+  void SetState(std::size_t state) { pickle_.objects[Top()].state = state; }
 
   void Remember(std::size_t slot) { memo_[slot] = Top(); }
 

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,11 +17,11 @@ struct Pickle {
   enum class Kind : std::uint8_t {
     kOther,         // None, a float or a bool: `text` says which
     kInteger,       // `integer`
-    kText,          // `text`
-    kSequence,      // a tuple or list of `items`
+    kText,          // `text`, of a string or of bytes
+    kSequence,      // a tuple, list or set of `items`
     kDictionary,    // `items` are keys and values in turn; an OrderedDict too
     kGlobal,        // `text` is "module.name"
-    kCall,          // of the global named `text`, with `items` as arguments
+    kCall,          // of the global named `text`, with its first arguments as `items`
     kPersistentId,  // a reference to data outside the pickle, described by `items`
   };
 
@@ -29,13 +30,20 @@ struct Pickle {
     std::string text{};
     std::vector<std::size_t> items{};  // indices of `objects`; they may form a cycle
     std::int64_t integer = 0;
+    std::optional<std::size_t> state{};  // what a call's result was then given
   };
+
+  // A kOther if there is no such item.
+  const Object& Item(const Object& object, std::size_t index) const {
+    static const Object kAbsent{Kind::kOther, "nothing"};
+    return index < object.items.size() ? objects[object.items[index]] : kAbsent;
+  }
 
   std::vector<Object> objects;
   std::size_t root = 0;
 };
 
-// Reads the part of protocols 2 to 5 that a dictionary of tensors needs.
+// Reads what Python 2 and 3 write in protocols 2 to 5.
 absl::StatusOr<Pickle> ParsePickle(std::string_view bytes);
 
 }  // namespace uelu::weights

@@ -1,5 +1,6 @@
 #include "sdk/weights/pytorch.hpp"
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
 #include <optional>
@@ -35,8 +36,9 @@ absl::Status Spend(std::int64_t bytes, std::int64_t& budget) {
 }
 
 // By name within the one folder that holds them all.
-absl::StatusOr<Entries> Unzip(const std::filesystem::path& path, std::int64_t budget) {
-  UELU_ASSIGN_OR_RETURN(auto zip, ArchiveReader::Open(path, ArchiveReader::Format::kZip));
+absl::StatusOr<Entries> Unzip(const std::filesystem::path& path, ArchiveReader::Format format,
+                              std::int64_t budget) {
+  UELU_ASSIGN_OR_RETURN(auto zip, ArchiveReader::Open(path, format));
   Entries entries;
   std::string block(1 << 16, '\0');
   while (true) {
@@ -49,6 +51,13 @@ absl::StatusOr<Entries> Unzip(const std::filesystem::path& path, std::int64_t bu
       content.append(block, 0, count);
     }
   }
+}
+
+// After torch.serialization.set_crc32_options(False), every checksum is written as 0.
+absl::StatusOr<Entries> ReadEntries(const std::filesystem::path& path, std::int64_t budget) {
+  absl::StatusOr<Entries> entries = Unzip(path, ArchiveReader::Format::kZip, budget);
+  if (!absl::StrContains(entries.status().message(), "should be 0x0)")) return entries;
+  return Unzip(path, ArchiveReader::Format::kZipWithoutChecksums, budget);
 }
 
 // A tensor as PyTorch holds it. The offset and strides count elements.
@@ -104,6 +113,7 @@ class Collector {
     const Object& root = pickle_.objects[pickle_.root];
     if (root.kind != Kind::kDictionary) return Refuse("the file", root);
     UELU_RETURN_IF_ERROR(AddDictionary(root, "", 0));
+    if (file_.arrays.empty()) UELU_RETURN_IF_ERROR(first_skipped_);
     return std::move(file_);
   }
 
@@ -114,11 +124,6 @@ class Collector {
         ", and only tensors in dictionaries are read; save the model's state_dict() alone"));
   }
 
-  const Object& Item(const Object& object, std::size_t index) const {
-    static const Object kAbsent{Kind::kOther, "nothing"};
-    return index < object.items.size() ? pickle_.objects[object.items[index]] : kAbsent;
-  }
-
   static bool Calls(const Object& object, std::string_view function) {
     return object.kind == Kind::kCall && object.text == function;
   }
@@ -126,12 +131,16 @@ class Collector {
   absl::Status AddDictionary(const Object& dictionary, const std::string& prefix, int depth) {
     if (depth > kMaxNesting) return absl::InvalidArgumentError("its dictionaries nest too deeply");
     for (std::size_t i = 0; i < dictionary.items.size(); i += 2) {
-      const Object& key = Item(dictionary, i);
-      if (key.kind != Kind::kText && key.kind != Kind::kInteger) return Refuse("a key", key);
+      const Object& key = pickle_.Item(dictionary, i);
+      if (key.kind != Kind::kText && key.kind != Kind::kInteger) {
+        UELU_RETURN_IF_ERROR(Spend(kCostOfAnEntry, budget_));
+        first_skipped_.Update(Refuse("a key", key));
+        continue;
+      }
       const std::string name =
           prefix + (key.kind == Kind::kText ? key.text : absl::StrCat(key.integer));
       UELU_RETURN_IF_ERROR(Spend(kCostOfAnEntry + name.size(), budget_));
-      const Object& value = Item(dictionary, i + 1);
+      const Object& value = pickle_.Item(dictionary, i + 1);
       UELU_RETURN_IF_ERROR(value.kind == Kind::kDictionary
                                ? AddDictionary(value, name + ".", depth + 1)
                                : AddTensor(value, name));
@@ -141,8 +150,12 @@ class Collector {
 
   absl::Status AddTensor(const Object& value, const std::string& name) {
     const std::string quoted = absl::StrCat("\"", name, "\"");
-    const Object& tensor = Calls(value, "torch._utils._rebuild_parameter") ? Item(value, 0) : value;
-    if (!Calls(tensor, "torch._utils._rebuild_tensor_v2")) return Refuse(quoted, tensor);
+    const Object& tensor =
+        Calls(value, "torch._utils._rebuild_parameter") ? pickle_.Item(value, 0) : value;
+    if (!Calls(tensor, "torch._utils._rebuild_tensor_v2")) {
+      first_skipped_.Update(Refuse(quoted, tensor));
+      return absl::OkStatus();
+    }
     if (file_.arrays.contains(name)) return absl::InvalidArgumentError(quoted + " appears twice");
     const absl::StatusOr<View> view = ViewOf(tensor);
     return At(quoted, view.ok() ? Copy(*view, file_.arrays[name]) : view.status());
@@ -161,20 +174,21 @@ class Collector {
 
   // The arguments are (("storage", type, key, device, size), offset, shape, strides, ...).
   absl::StatusOr<View> ViewOf(const Object& tensor) const {
-    const Object& storage = Item(tensor, 0);
-    const Object& offset = Item(tensor, 1);
-    const auto shape = Sizes(Item(tensor, 2));
-    const auto strides = Sizes(Item(tensor, 3));
+    const Object& storage = pickle_.Item(tensor, 0);
+    const Object& offset = pickle_.Item(tensor, 1);
+    const auto shape = Sizes(pickle_.Item(tensor, 2));
+    const auto strides = Sizes(pickle_.Item(tensor, 3));
     if (storage.kind != Kind::kPersistentId || offset.kind != Kind::kInteger ||
         offset.integer < 0 || !shape || !strides || shape->size() != strides->size()) {
       return absl::InvalidArgumentError("the tensor's description is damaged");
     }
-    const std::string& type_name = Item(storage, 1).text;
+    const std::string& type_name = pickle_.Item(storage, 1).text;
     const TypeInfo* type = FindType(&TypeInfo::pytorch_name, type_name);
     if (type == nullptr) {
       return absl::InvalidArgumentError(type_name + " is not supported; save it as float32");
     }
-    return View{type->type, "data/" + Item(storage, 2).text, offset.integer, *shape, *strides};
+    return View{type->type, "data/" + pickle_.Item(storage, 2).text, offset.integer, *shape,
+                *strides};
   }
 
   absl::Status Copy(const View& view, Array& array) {
@@ -196,13 +210,15 @@ class Collector {
   const Entries& entries_;
   std::int64_t budget_;
   File file_;
+  // A training state holds much besides tensors. That is an error only if it holds none.
+  absl::Status first_skipped_;
 };
 
 }  // namespace
 
 absl::StatusOr<File> ReadPyTorch(const std::filesystem::path& path, std::uint64_t size) {
   const std::int64_t budget = kMaxExpansion * size + kExpansionAllowance;
-  UELU_ASSIGN_OR_RETURN(Entries entries, Unzip(path, budget));
+  UELU_ASSIGN_OR_RETURN(Entries entries, ReadEntries(path, budget));
   if (!entries.contains("data.pkl")) {
     return absl::InvalidArgumentError("this zip has no data.pkl, so torch.save did not write it");
   }

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <tuple>
 
@@ -114,9 +115,7 @@ absl::Status ReadArrays(std::istream& stream, std::int64_t size, const std::vect
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::StatusOr<File> ReadSafetensors(std::istream& stream, std::uint64_t size) {
+absl::StatusOr<std::string> ReadHeader(std::istream& stream, std::uint64_t size) {
   std::uint64_t length = 0;
   if (!stream.read(reinterpret_cast<char*>(&length), sizeof length) || size <= sizeof length) {
     return Invalid("the file is truncated: it has only ", size, " bytes");
@@ -128,16 +127,37 @@ absl::StatusOr<File> ReadSafetensors(std::istream& stream, std::uint64_t size) {
   if (length > rest) return Invalid("the file is truncated: it ends within its header");
   std::string header(length, '\0');
   stream.read(header.data(), std::ssize(header));
+  return header;
+}
 
+}  // namespace
+
+absl::StatusOr<File> ReadSafetensors(std::istream& stream, std::uint64_t size) {
+  UELU_ASSIGN_OR_RETURN(const std::string header, ReadHeader(stream, size));
   File file;
   UELU_ASSIGN_OR_RETURN(const std::vector<Extent> extents, ParseHeader(header, file));
-  UELU_RETURN_IF_ERROR(ReadArrays(stream, rest - length, extents, file));
+  UELU_RETURN_IF_ERROR(
+      ReadArrays(stream, size - sizeof(std::uint64_t) - header.size(), extents, file));
   const auto checksum = file.metadata.extract(kChecksumKey);
   if (checksum && checksum.mapped() != Checksum(file)) {
     return Invalid("the file is damaged: it fails its checksum (if you edited it, drop \"",
                    kChecksumKey, "\" from its metadata)");
   }
   return file;
+}
+
+absl::Status CheckSafetensorsLength(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::uint64_t size = std::filesystem::file_size(path, error);
+  if (error == std::errc::no_such_file_or_directory) return absl::NotFoundError(path.string());
+  std::ifstream stream(path, std::ios::binary);
+  if (error || !stream) return absl::UnavailableError("cannot read " + path.string());
+  UELU_ASSIGN_OR_RETURN(const std::string header, ReadHeader(stream, size));
+  File file;
+  UELU_ASSIGN_OR_RETURN(const std::vector<Extent> extents, ParseHeader(header, file));
+  const std::uint64_t end =
+      sizeof(std::uint64_t) + header.size() + (extents.empty() ? 0 : extents.back().end);
+  return end == size ? absl::OkStatus() : Invalid("it has ", size, " bytes in place of ", end);
 }
 
 absl::StatusOr<SafetensorsParts> LayOutSafetensors(const File& file) {
@@ -170,6 +190,8 @@ absl::StatusOr<SafetensorsParts> LayOutSafetensors(const File& file) {
     return Invalid("names and metadata must be UTF-8");
   }
   const std::uint64_t length = (parts.header.size() + 7) / 8 * 8;
+  if (length > kMaxHeaderBytes)
+    return Invalid("its names and metadata pass the limit of ", kMaxHeaderBytes, " bytes");
   parts.header.resize(length, ' ');
   parts.header.insert(0, reinterpret_cast<const char*>(&length), sizeof length);
   return parts;

@@ -2,6 +2,7 @@
 #ifndef UELU_SDK_WEIGHTS_SAFETENSORS_HPP_
 #define UELU_SDK_WEIGHTS_SAFETENSORS_HPP_
 
+#include <filesystem>
 #include <istream>
 
 #include "sdk/weights/weights.hpp"
@@ -17,6 +18,9 @@ struct SafetensorsParts {
   std::vector<std::string_view> arrays;
 };
 absl::StatusOr<SafetensorsParts> LayOutSafetensors(const File& file);
+
+// Reads only the header. NotFound if there is no such file, and InvalidArgument if it is cut short.
+absl::Status CheckSafetensorsLength(const std::filesystem::path& path);
 
 }  // namespace uelu::weights
 

@@ -18,7 +18,7 @@ namespace {
 bool IsZip(std::istream& stream) {
   std::array<char, 4> magic{};
   stream.read(magic.data(), magic.size());
-  stream.clear();
+  stream.clear(stream.rdstate() & std::ios::badbit);
   stream.seekg(0);
   return magic == std::array{'P', 'K', '\3', '\4'};
 }
@@ -33,10 +33,14 @@ absl::StatusOr<File> Read(const std::filesystem::path& path) {
   if (!stream) error.assign(errno, std::generic_category());
   if (error) {
     const std::string message = absl::StrCat("cannot read ", path.string(), ": ", error.message());
-    return error == std::errc::no_such_file_or_directory ? absl::NotFoundError(message)
-                                                         : absl::InvalidArgumentError(message);
+    if (error == std::errc::no_such_file_or_directory) return absl::NotFoundError(message);
+    return error == std::errc::is_a_directory ? absl::InvalidArgumentError(message)
+                                              : absl::UnavailableError(message);
   }
   auto file = IsZip(stream) ? ReadPyTorch(path, size) : ReadSafetensors(stream, size);
+  if (stream.bad())
+    return absl::UnavailableError(
+        absl::StrCat("cannot read ", path.string(), ": input/output error"));
   UELU_RETURN_IF_ERROR(At(path.string(), file.status()));
   return file;
 }

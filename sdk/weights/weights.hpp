@@ -26,9 +26,10 @@ struct File {
   std::map<std::string, std::string> metadata;
 };
 
-// Reads safetensors or PyTorch's .pt, whichever the content is. It runs no code, and refuses a .pt
-// file that holds anything but tensors in dictionaries. A file that is missing is NotFound; one
-// that is truncated, malformed or fails its checksum is InvalidArgument. Messages name the file.
+// Reads safetensors or PyTorch's .pt, whichever the content is. It runs no code, and takes from a
+// .pt file only the tensors in its dictionaries. A file that is missing is NotFound; one that is
+// truncated, malformed or fails its checksum is InvalidArgument; and one that the system cannot
+// read just now is Unavailable. Messages name the file.
 absl::StatusOr<File> Read(const std::filesystem::path& path);
 
 // Writes safetensors atomically, with a checksum of the arrays and metadata that Read verifies.

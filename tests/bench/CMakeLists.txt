@@ -5,6 +5,6 @@ uelu_add_benchmark(report_bench
 add_dependencies(report_bench paper_plugin html_plugin)
 if(UELU_WITH_TORCH)
   uelu_add_benchmark(study_bench SOURCES study_bench.cpp LIBRARIES uelu_host uelu_test_support)
-  add_dependencies(study_bench uelu-host uelu_plugins)
+  add_dependencies(study_bench toy_installation uelu_plugins)
   add_subdirectory(training)
 endif()

@@ -14,9 +14,9 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-void Host(const ScratchDir& dir, const Words& arguments) {
+void Host(const ScratchDir& dir, const Words& arguments, const char* installation = ".") {
   const ProgramOutput output =
-      OrThrow(RunProgram({BuildDir() / "bin/uelu-host", arguments, dir.path()}));
+      OrThrow(RunProgram({BuildDir() / installation / "bin/uelu-host", arguments, dir.path()}));
   if (!output.exit.ok()) throw std::runtime_error(output.err);
 }
 
@@ -55,6 +55,25 @@ void Study(benchmark::State& state) {
   }
 }
 
+// The host's cost for each run, which should not grow with the arms of a sweep. The toy experiment
+// takes no time of its own.
+void Sweep(benchmark::State& state) {
+  const ScratchDir dir;
+  std::string values;
+  for (std::int64_t arm = 1; arm <= state.range(0); ++arm) absl::StrAppend(&values, arm, ", ");
+  dir.Write("sweep.toml",
+            absl::StrCat("seeds = [1]\nexperiments.toy = {}\nactivations.uelu.settings.beta = [",
+                         values, "]\n"));
+  while (state.KeepRunning()) {
+    const auto start = std::chrono::steady_clock::now();
+    Host(dir, {"run", "sweep.toml", "--jobs", "1", "--no-report"}, "tests/toy");
+    state.counters["run_s"] =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /
+        static_cast<double>(state.range(0));
+  }
+}
+
+BENCHMARK(Sweep)->ArgName("arms")->Arg(100)->Arg(1000)->Iterations(1)->Unit(benchmark::kSecond);
 BENCHMARK(Study)->ArgName("runs")->Arg(1000)->Arg(10'000)->Iterations(1)->Unit(benchmark::kSecond);
 
 }  // namespace

@@ -183,6 +183,78 @@ TEST_F(Accidents, AWaitingHostTakesOverFromOneThatDies) {
   EXPECT_THAT(Lines(Read("journal")), Contains("relu 1 from 5"));
 }
 
+TEST_F(Accidents, AWorkerLeavesAFolderThatIsNoLongerItsOwn) {
+  Process process = StartAndHold(RunToy({"--jobs", "1"}));
+  const std::vector<int> workers = ChildrenOf(process.pid());
+  process.Signal(SIGSTOP);
+  fs::rename(dir / "out", dir / "moved");
+  ASSERT_THAT(Host(RunToy({"--set", "lr=0.3"})), Succeeds());
+  const auto files = Files("out");
+  const std::string metrics = Metrics("out");
+  dir.Write("gate", "");
+  EXPECT_TRUE(Eventually([&] { return std::ranges::none_of(workers, IsAlive); }));
+  process.Signal(SIGCONT);
+  EXPECT_FALSE(process.Wait().ok());
+  EXPECT_EQ(Files("out"), files);
+  EXPECT_EQ(Metrics("out"), metrics);
+}
+
+TEST_F(Accidents, ACheckpointWithoutARecordIsNotResumed) {
+  dir.Write(fs::path(kFirstRun) / "resume-toy", "7\n7\n");
+  EXPECT_THAT(Host(RunToy()), ExitsWith(0, "which no run of that folder wrote"));
+  EXPECT_THAT(Lines(Read("journal")), Each(EndsWith("from 0")));
+}
+
+TEST_F(Accidents, AFinishedRunThatLostAFileIsNamedAndStaysDone) {
+  ASSERT_THAT(Host(RunToy()), Succeeds());
+  fs::remove(dir / kFirstRun / "best.txt");
+  dir.Write("out/first/runs/gelu/seed-2/best.txt", "1");
+  EXPECT_THAT(Host(RunToy()),
+              ExitsWith(0, "first relu seed 1: best.txt is missing, and `status` lists 1 more"));
+  EXPECT_THAT(Host({"status", "out"}).out, HasSubstr("best.txt has 1 bytes in place of"));
+  EXPECT_THAT(Lines(Read("journal")), SizeIs(4));
+}
+
+TEST_F(Accidents, ARebuiltPluginIsPooledWithAWarning) {
+  fs::copy(BuildDir() / "tests/toy", dir / "toy", fs::copy_options::recursive);
+  host = dir / "toy/bin/uelu-host";
+  ASSERT_THAT(Host(RunToy({"--seeds", "1"})), Succeeds());
+  EXPECT_THAT(Host(RunToy()).err, Not(HasSubstr("rebuilt")));
+  fs::copy(dir / "toy/later/toy_later.so", dir / "toy/lib/uelu/toy.so",
+           fs::copy_options::overwrite_existing);
+  EXPECT_THAT(Host(RunToy({"--seeds", "3"})), ExitsWith(0, "toy.so has been rebuilt"));
+  EXPECT_THAT(Host({"report", "out", "--reporters", "paper", "--set", "figures=false",
+                    "--plugin-dir", BuildDir() / "lib/uelu"})
+                  .out,
+              HasSubstr("2 builds"));
+}
+
+TEST_F(Accidents, APluginsOutputIsBounded) {
+  const ProgramOutput output =
+      Host(RunToy({"--seeds", "1", "--activations", "relu", "--set", "accident=chatter"}));
+  EXPECT_THAT(output, ExitsWith(0, "its further notices are not shown"));
+  EXPECT_THAT(output.err, Not(HasSubstr("chatter 101")));
+  EXPECT_LE(fs::file_size(dir / kFirstRun / "run.log"), 16 << 20);
+}
+
+TEST_F(Accidents, AWaitInACopiedFolderSaysForWhom) {
+  const Process first = StartAndHold(RunToy({"--jobs", "1"}));
+  fs::copy(dir / "out", dir / "copy", fs::copy_options::recursive);
+  const Process second = StartHost(RunToy({"--output-root", "copy"}), "second.log");
+  EXPECT_TRUE(Eventually([&] {
+    return absl::StrContains(Read("second.log"),
+                             absl::StrCat("is with process ", first.pid(), " on this machine"));
+  }));
+}
+
+TEST_F(Accidents, NoLibraryIsLoadedFromTheWorkingFolder) {
+  dir.Write("libstdc++.so.6", "junk");
+  dir.Write("libgcc_s.so.1", "junk");
+  EXPECT_THAT(Host(RunToy()), Succeeds());
+  host = BuildDir() / "bin/uelu-host";
+  EXPECT_THAT(Host({"--help"}), Succeeds());
+}
+
 // The kills land in probing, planning, training and writing alike.
 TEST_F(Accidents, SixtyKillsEndWithTheFilesOfACleanStudy) {
   dir.Write("often.toml",

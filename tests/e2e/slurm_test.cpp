@@ -66,6 +66,58 @@ TEST_F(SlurmScripts, LeaveOutWhatIsQueuedAndRefuseWhatCannotFit) {
                     Contains(HasSubstr("set --")).Times(2)));
 }
 
+TEST_F(SlurmScripts, SeeTheWholeQueueOrSubmitNothing) {
+  dir.Write("sbatch", "#!/bin/sh\necho \"$@\" >>submitted\necho '7;far'\n");
+  dir.Write("squeue",
+            "#!/bin/sh\necho \"$@ $SQUEUE_STATES\" >asked\nprintf 'CLUSTER: far\\n7 0\\n'\n");
+  dir.Write("far.toml", "extends = 'toy.toml'\nslurm.options = ['--clusters=far']\n");
+  const std::string submit =
+      "chmod +x sbatch squeue; PATH=$PWD:$PATH SQUEUE_STATES=R uelu-host run far.toml --executor "
+      "slurm --set slurm.array_size=9";
+  ASSERT_THAT(Shell(submit + " --no-report"), Succeeds());
+  ASSERT_THAT(Shell(submit + " --seeds 1 --activations relu"), Succeeds());
+  EXPECT_THAT(Read("asked"), AllOf(HasSubstr("--clusters=far --all"), EndsWith(" \n")));
+  EXPECT_THAT(Lines(Read("submitted")),
+              ElementsAre(HasSubstr("--array=0-3"), HasSubstr("--dependency=afterany:7")));
+
+  dir.Write("squeue", "#!/bin/sh\necho 'Socket timed out' >&2\nexit 1\n");
+  EXPECT_THAT(Shell(submit), ExitsWith(1, "might be submitted twice"));
+  EXPECT_THAT(Lines(Read("submitted")), SizeIs(2));
+}
+
+TEST_F(SlurmScripts, ThrottleAndGiveTheReportAPlaceToRun) {
+  const Words print = RunToy({"--executor", "slurm", "--print-only", "--set", "slurm.partition=gpu",
+                              "--set", "slurm.gpus=2", "--set", "slurm.max_running=3"});
+  const auto report = [](const auto& options) {
+    return Contains(AllOf(HasSubstr("uelu-report"), options));
+  };
+  EXPECT_THAT(Lines(HostAlone(print).out),
+              AllOf(Contains(HasSubstr("--array=0-3%3")), report(HasSubstr("--gres=gpu:1"))));
+  EXPECT_THAT(Lines(HostAlone(print + Words{"--set", "slurm.report_partition=cpu"}).out),
+              report(AllOf(HasSubstr("--partition=cpu"), Not(HasSubstr("gpu")))));
+}
+
+TEST_F(SlurmScripts, ExplainALimitOnQueuedJobs) {
+  dir.Write("sbatch", "#!/bin/sh\necho 'sbatch: error: QOSMaxSubmitJobPerUserLimit' >&2\nexit 1\n");
+  ASSERT_THAT(Shell("chmod +x sbatch"), Succeeds());
+  EXPECT_THAT(HostAlone(RunToy({"--executor", "slurm"})),
+              ExitsWith(1, "Set slurm.array_size below"));
+}
+
+TEST_F(SlurmScripts, StopRequeueingATaskThatGetsNoFurther) {
+  dir.Write("sbatch", "#!/bin/sh\necho 7\n");
+  dir.Write("scontrol", "#!/bin/sh\n[ $1 != requeue ] || echo $2 >>requeued\n");
+  ASSERT_THAT(Shell("chmod +x sbatch scontrol"), Succeeds());
+  ASSERT_THAT(
+      HostAlone(RunToy({"--executor", "slurm", "--no-report", "--set", "accident=timeout"})),
+      Succeeds());
+  const std::string task =
+      "PATH=$PWD:$PATH SLURM_JOB_ID=7 SLURM_ARRAY_JOB_ID=7 SLURM_ARRAY_TASK_ID=0 sh out/slurm/7.sh";
+  for (int attempt = 0; attempt < 3; ++attempt) Shell(task);
+  EXPECT_THAT(Shell(task), ExitsWith(1, "got no further in 3 attempts"));
+  EXPECT_THAT(Lines(Read("requeued")), SizeIs(3));
+}
+
 class RealSlurm : public ToyTest {
  protected:
   void SetUp() override {

@@ -34,6 +34,7 @@ TEST_F(Study, SmokeLossesFallAndRepeatExactly) {
   ASSERT_THAT(output, ExitsWith(0, "10 of 10 runs done"));
   EXPECT_THAT(output.out, ::testing::ContainsRegex("[Ss]ynthetic"));
   EXPECT_FALSE(Has("data/tinyshakespeare"));
+  EXPECT_THAT(output.err, ::testing::Not(HasSubstr("warning")));
   for (const ExperimentResults& experiment : Results("smoke_outputs")) {
     for (const Arm& arm : experiment.arms) {
       const Table& curve = *arm.runs.at(0).Find(UELU_TABLE_CURVE);

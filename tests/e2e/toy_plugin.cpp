@@ -1,6 +1,7 @@
 // An experiment without LibTorch that fits one weight, and has every accident on request; and a
 // reporter that lists the runs. TOY_LATER builds it as a later release, with one more setting.
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <cmath>
@@ -33,7 +34,8 @@ std::vector<Setting> ToySettings() {
       Setting::Path("gate", "", "Halfway, wait until this file exists").NotIdentity(),
       Setting::Path("journal", "", "Gets a line for each attempt").NotIdentity(),
       Setting::Text("accident", "none", "Happens halfway")
-          .OneOf({"none", "crash", "throw", "exit", "kill", "full", "diverge", "nan", "hang"})
+          .OneOf({"none", "crash", "throw", "exit", "kill", "full", "diverge", "nan", "hang",
+                  "chatter", "timeout"})
           .NotIdentity(),
       Setting::Integer("unlucky_seed", 1, "Has the accident").NotIdentity(),
 #ifdef TOY_LATER
@@ -69,7 +71,7 @@ void Sleep(std::int64_t milliseconds) {
   std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
 }
 
-void HaveAccident(const std::string& accident, const fs::path& folder) {
+void HaveAccident(const std::string& accident, const fs::path& folder, const Host& host) {
   std::cout << "the toy's last words" << std::endl;  // NOLINT(performance-avoid-endl)
   if (accident == "crash") {
     std::signal(SIGSEGV, SIG_DFL);  // in place of AddressSanitizer's handler
@@ -83,6 +85,16 @@ void HaveAccident(const std::string& accident, const fs::path& folder) {
     const rlimit limit{4096, 4096};
     setrlimit(RLIMIT_FSIZE, &limit);
     OrThrow(WriteFile(folder / "resume-large", std::string(1 << 20, 'x')));
+  }
+  for (int i = 0; accident == "chatter" && i < 400; ++i) {
+    std::cout << std::string(100'000, 'x') << '\n';
+    host.Notice("chatter " + std::to_string(i));
+  }
+  if (accident == "timeout") {  // Slurm's warning comes, and the work so far is lost.
+    kill(getppid(), SIGUSR1);
+    while (!host.ShouldStop()) Sleep(5);
+    fs::remove(folder / "resume-toy");
+    throw Interrupted();
   }
   while (accident == "hang") Sleep(10);
 }
@@ -116,7 +128,7 @@ void Run(const Request& request, const Host& host) {
     Sleep(settings.Integer("step_ms"));
     const bool halfway = std::ssize(weights) == steps / 2;
     if (halfway || request.checkpoint_seconds == 0) save();
-    if (halfway && accident != "none") HaveAccident(accident, folder);
+    if (halfway && accident != "none") HaveAccident(accident, folder, host);
     const std::string gate = halfway ? settings.Path("gate") : "";
     while (!gate.empty() && !fs::exists(gate) && !host.ShouldStop()) Sleep(5);
     if (host.ShouldStop()) {

@@ -38,6 +38,7 @@ END
 cat >bin/micromamba <<'END'
 #!/usr/bin/env bash
 echo "$1" >>"$CALLS"
+echo "$*" >"$CALLS.last"
 mkdir -p "$UELU_ENV_DIR"/{bin,include,conda-meta} && cd "$UELU_ENV_DIR" || exit
 touch bin/c++ conda-meta/{gcc-15.3.0-h1_0,blas-3.1-h2_open}.json
 [[ $1 != install ]] || touch conda-meta/zlib-1.3-h3_0.json
@@ -64,10 +65,14 @@ rm environment/thesis.tex
 
 expect "a failed installation fails" 1 "$(INSTALL_STATUS=1 status_of uelu true)"
 expect "its size is announced" 1 "$(grep -c "3 GB" errors)"
+expect "with advice" 1 "$(grep -c "channel_alias" errors)"
+expect "the packages are named in a form that every manager takes" \
+  "create --yes --prefix $UELU_ENV_DIR --override-channels --channel conda-forge gcc=15 blas=*=*open" \
+  "$(cat calls.last)"
 "$project/uelu" true 2>/dev/null &
 expect "arguments pass, and standard output is the host's" "a  'b'" "$(uelu echo "a  'b'")"
 wait $!
-expect "rivals repeat the failed installation once" $'env\nenv' "$(cat calls)"
+expect "rivals repeat the failed installation once" $'create\ncreate' "$(cat calls)"
 expect "tests are not built for a run" 1 "$(status_of test -e "$project/build/tests/copy")"
 
 expect "the working folder stays" "$(pwd -P)" "$(uelu pwd -P)"
@@ -77,7 +82,7 @@ expect "test builds and runs the tests" 0 "$(status_of uelu test)"
 
 echo "  - zlib" >>"$project/environment.yml"
 uelu true
-expect "a new dependency is added in place" $'env\nenv\ninstall' "$(cat calls)"
+expect "a new dependency is added in place" $'create\ncreate\ninstall' "$(cat calls)"
 
 mkfifo started
 "$project/uelu" sh -c 'echo >started; exec sleep 60' &
@@ -89,7 +94,7 @@ expect "and the user is told" 1 "$(grep -c "in use" errors)"
 expect "old code is not tested" 1 "$(status_of uelu test)"
 echo "  - zstd" >>"$project/environment.yml"
 uelu true
-expect "an environment in use is not updated" $'env\nenv\ninstall' "$(cat calls)"
+expect "an environment in use is not updated" $'create\ncreate\ninstall' "$(cat calls)"
 expect "and the user is told" 1 "$(grep -c "environment is in use" errors)"
 sed -i /zstd/d "$project/environment.yml"
 kill -TERM "$study"
@@ -97,6 +102,29 @@ status=0
 wait "$study" || status=$?
 expect "a signal reaches the host" 143 "$status"
 expect "the change is built afterwards" second "$(uelu cat "$plugin")"
+
+# Root heeds a file's mode only without this capability.
+unprivileged=()
+((EUID != 0)) || unprivileged=(setpriv --bounding-set -dac_override)
+chmod -R a-w "$project/build"
+expect "a current build need not be writable" second \
+  "$("${unprivileged[@]}" "$project/uelu" cat "$plugin" 2>errors)"
+echo third >"$project/plugin"
+expect "an outdated one must" 1 "$(status_of "${unprivileged[@]}" "$project/uelu" true 2>errors)"
+chmod -R u+w "$project/build"
+
+mkdir -p root/proc/self root/sys/fs/cgroup/{job/step,memory/box}
+echo "MemTotal: 64000000 kB" >root/proc/meminfo
+# shellcheck disable=SC2016 # The inner shell expands these.
+kilobytes() { bash -ec 'source "$0/setup/process.sh"; usable_kilobytes "$1"' "$project" "$PWD/root"; }
+expect "all memory is usable outside a control group" 64000000 "$(kilobytes)"
+echo 0::/job/step >root/proc/self/cgroup
+echo max >root/sys/fs/cgroup/job/step/memory.max
+echo 4096000000 >root/sys/fs/cgroup/job/memory.high
+expect "an outer group's limit counts" 4000000 "$(kilobytes)"
+echo 3:memory:/box >root/proc/self/cgroup
+echo 2048000000 >root/sys/fs/cgroup/memory/box/memory.limit_in_bytes
+expect "and so does one of version 1" 2000000 "$(kilobytes)"
 
 mv "$project" moved
 expect "a moved project still builds" 0 "$(project=moved status_of uelu true)"

@@ -11,11 +11,11 @@ la_ssize_t Append(archive* /*writer*/, void* bytes, const void* block, std::size
   return static_cast<la_ssize_t>(size);
 }
 
-std::string Pack(int format, int filter, const ArchiveEntries& entries) {
+std::string Pack(int format, const char* filter, const ArchiveEntries& entries) {
   std::string bytes;
   archive* writer = archive_write_new();
   archive_write_set_format(writer, format);
-  archive_write_add_filter(writer, filter);
+  if (filter != nullptr) archive_write_add_filter_by_name(writer, filter);
   archive_write_set_bytes_in_last_block(writer, 1);
   archive_write_open(writer, &bytes, nullptr, Append, nullptr);
   for (const auto& [name, content] : entries) {
@@ -34,11 +34,15 @@ std::string Pack(int format, int filter, const ArchiveEntries& entries) {
 }  // namespace
 
 std::string Zip(const ArchiveEntries& entries) {
-  return Pack(ARCHIVE_FORMAT_ZIP, ARCHIVE_FILTER_NONE, entries);
+  return Pack(ARCHIVE_FORMAT_ZIP, nullptr, entries);
 }
 
 std::string TarGz(const ArchiveEntries& entries) {
-  return Pack(ARCHIVE_FORMAT_TAR_USTAR, ARCHIVE_FILTER_GZIP, entries);
+  return Pack(ARCHIVE_FORMAT_TAR_USTAR, "gzip", entries);
+}
+
+std::string Compressed(const char* filter, const std::string& content) {
+  return Pack(ARCHIVE_FORMAT_RAW, filter, {{"data", content}});
 }
 
 }  // namespace uelu::testing

@@ -12,6 +12,8 @@ using ArchiveEntries = std::vector<std::pair<std::string, std::string>>;  // nam
 
 std::string Zip(const ArchiveEntries& entries);
 std::string TarGz(const ArchiveEntries& entries);
+// `filter` is "gzip", "bzip2", "xz" or "zstd".
+std::string Compressed(const char* filter, const std::string& content);
 
 }  // namespace uelu::testing
 

@@ -11,6 +11,7 @@
 #include <optional>
 #include <span>
 
+#include "plugins/experiments/data/cifar_python.hpp"
 #include "plugins/experiments/data/download/download.hpp"
 #include "plugins/experiments/data/report.hpp"
 #include "sdk/archive/reader.hpp"
@@ -30,6 +31,8 @@ constexpr std::size_t kRecordBytes = 2 + kImageBytes;
 // archive with that checksum held.
 constexpr char kReceipt[] = ".official";
 constexpr std::size_t kFingerprintSize = 64;
+
+constexpr char kPythonFolder[] = "cifar-100-python";
 
 struct Split {
   const char* name;
@@ -83,8 +86,8 @@ absl::StatusOr<std::string> ReadBinary(const fs::path& path, Images& images) {
       &images);
 }
 
-// Reads the archive's current file into `split`, and saves it at `copy` if the folder allows.
-absl::Status Unpack(ArchiveReader& archive, const fs::path& copy, const Progress& progress,
+// Reads the records into `split`, and saves them at `copy` if the folder allows.
+absl::Status Unpack(const Source& source, const fs::path& copy, const Progress& progress,
                     Split& split) {
   MakeFolder(copy.parent_path()).IgnoreError();
   const fs::path temporary = TemporaryBeside(copy);
@@ -96,7 +99,7 @@ absl::Status Unpack(ArchiveReader& archive, const fs::path& copy, const Progress
   split.images->pixels.reserve(split.official_count * kImageBytes);
   const auto read = [&](std::span<char> buffer) -> absl::StatusOr<std::size_t> {
     UELU_RETURN_IF_ERROR(progress(std::ssize(split.images->labels), split.official_count));
-    UELU_ASSIGN_OR_RETURN(const std::size_t size, archive.Read(buffer));
+    UELU_ASSIGN_OR_RETURN(const std::size_t size, source(buffer));
     file.write(buffer.data(), static_cast<std::streamsize>(size));
     return size;
   };
@@ -104,6 +107,15 @@ absl::Status Unpack(ArchiveReader& archive, const fs::path& copy, const Progress
   file.close();
   if (file) CommitFile(temporary, copy).IgnoreError();
   return absl::OkStatus();
+}
+
+// The digest of the records, which are unpacked too unless `split` has been read already.
+absl::StatusOr<std::string> Take(const Source& source, const fs::path& folder, const Host& host,
+                                 Split& split) {
+  if (!split.digest.empty()) return ReadRecords(source, nullptr);
+  const Progress progress = ProgressTo(host, absl::StrCat("unpack ", split.name), "image");
+  UELU_RETURN_IF_ERROR(At(split.name, Unpack(source, folder / split.name, progress, split)));
+  return split.digest;
 }
 
 std::string Fingerprint(std::string_view train_digest, std::string_view test_digest) {
@@ -119,16 +131,9 @@ absl::StatusOr<std::string> ReadArchive(const fs::path& path, const fs::path& fo
     UELU_ASSIGN_OR_RETURN(const std::optional<std::string> entry, archive.Next());
     if (!entry) break;
     for (std::size_t i = 0; i < splits.size(); ++i) {
-      Split& split = splits[i];
-      if (fs::path(*entry).filename() != split.name) continue;
-      if (split.digest.empty()) {
-        const Progress progress = ProgressTo(host, absl::StrCat("unpack ", split.name), "image");
-        UELU_RETURN_IF_ERROR(At(split.name, Unpack(archive, folder / split.name, progress, split)));
-        digests[i] = split.digest;
-      } else {
-        const Source read = std::bind_front(&ArchiveReader::Read, &archive);
-        UELU_ASSIGN_OR_RETURN(digests[i], ReadRecords(read, nullptr));
-      }
+      if (fs::path(*entry).filename() != splits[i].name) continue;
+      UELU_ASSIGN_OR_RETURN(digests[i], Take(std::bind_front(&ArchiveReader::Read, &archive),
+                                             folder, host, splits[i]));
     }
   }
   for (const Split& split : splits) {
@@ -139,17 +144,35 @@ absl::StatusOr<std::string> ReadArchive(const fs::path& path, const fs::path& fo
   return Fingerprint(digests[0], digests[1]);
 }
 
-std::string OtherWays(const fs::path& data_dir, const fs::path& folder) {
-  std::string ways = absl::StrCat("Or put train.bin and test.bin in ", folder.string());
-  std::error_code ignored;
-  if (fs::exists(data_dir / "cifar-100-python", ignored)) {
-    ways += "; cifar-100-python is another version, which uelu does not read";
+// Completes `splits`, and returns the fingerprint of the folder's images if they are official.
+absl::StatusOr<std::string> ReadPythonVersion(const fs::path& source, const fs::path& folder,
+                                              const Host& host, Splits& splits) {
+  std::array<std::string, 2> digests;
+  bool official = true;
+  for (std::size_t i = 0; i < splits.size(); ++i) {
+    UELU_ASSIGN_OR_RETURN(const PickledSplit pickled,
+                          ReadPickledSplit(source / fs::path(splits[i].name).stem()));
+    official = official && pickled.official;
+    std::string_view rest = pickled.records;
+    const auto read = [&rest](std::span<char> buffer) -> absl::StatusOr<std::size_t> {
+      const std::size_t count = rest.copy(buffer.data(), buffer.size());
+      rest.remove_prefix(count);
+      return count;
+    };
+    UELU_ASSIGN_OR_RETURN(digests[i], Take(read, folder, host, splits[i]));
   }
+  return official ? Fingerprint(digests[0], digests[1]) : "";
+}
+
+std::string OtherWays(const fs::path& data_dir, const fs::path& folder) {
+  std::string ways = absl::StrCat("Or put train.bin and test.bin in ", folder.string(),
+                                  ", or the folder ", kPythonFolder, " in ", data_dir.string());
+  std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(data_dir, ignored)) {
     if (fs::exists(entry.path() / "train.bin", ignored) &&
         fs::exists(entry.path() / "test.bin", ignored)) {
       return absl::StrCat(ways, "; to use those in ", entry.path().string(),
-                          ", copy or link that folder to this name");
+                          ", copy or link that folder to ", folder.string());
     }
   }
   return ways;
@@ -164,8 +187,18 @@ absl::StatusOr<std::string> ConsultArchive(const RemoteFile& archive, const Requ
   std::string receipt = ReadFile(folder / kReceipt).value_or("");
   if (complete && receipt.size() == kFingerprintSize) return receipt;
 
+  const fs::path python = fs::path(request.data_dir) / kPythonFolder;
   if (const fs::path beside = fs::path(request.data_dir) / archive.name; IsPresent(beside)) {
     path = beside;
+  } else if (!complete && !IsPresent(path) && IsPresent(python / "train") &&
+             IsPresent(python / "test")) {
+    NoticeOnce(request, host,
+               absl::StrCat("the images are taken from ", python.string(), ", and kept in ",
+                            folder.string()));
+    UELU_ASSIGN_OR_RETURN(std::string fingerprint, ReadPythonVersion(python, folder, host, splits));
+    if (fingerprint.empty()) return receipt;
+    WriteFile(folder / kReceipt, fingerprint).IgnoreError();
+    return fingerprint;
   } else if (!complete) {
     UELU_ASSIGN_OR_RETURN(path,
                           Obtain(archive, request, host, OtherWays(request.data_dir, folder)));

@@ -7,7 +7,8 @@
 
 namespace uelu::data {
 
-// Uses train.bin and test.bin of the archive's folder, and takes what is missing from the archive.
+// Uses train.bin and test.bin of the archive's folder. What is missing comes from the archive, or
+// from the Python version if that spares a download.
 absl::StatusOr<ImageData> LoadCifar(const RemoteFile& archive, const Request& request,
                                     const Host& host);
 

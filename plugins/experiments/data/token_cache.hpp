@@ -13,7 +13,7 @@ namespace uelu::data {
 
 // Each entry is a folder named after all that decides its content, so writers that race agree.
 
-// All but `dataset`. Empty if the entry is missing or damaged.
+// All but `dataset` and `corpus_name`. Empty if the entry is missing or damaged.
 std::optional<TokenData> ReadCachedTokens(const std::filesystem::path& entry);
 
 // Also leaves a tokenizer.json there, for the user.

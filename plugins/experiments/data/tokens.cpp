@@ -145,8 +145,9 @@ std::vector<Setting> TokenDataSettings() {
           .OneOf(datasets),
       Setting::Path("encoding", "char", "Characters, a BPE to train, or a tokenizer.json")
           .OneOf(EncodingKeywords()),
-      Setting::Path("train_text_file", "", "Your own corpus: text, JSON Lines or Parquet"),
+      Setting::Path("train_text_file", "", "Your own corpus: text, JSON, CSV, Parquet or a folder"),
       Setting::Path("val_text_file", "", "Your own validation text, with train_text_file"),
+      Setting::Text("text_column", "", "The column or field of those files, if it is not \"text\""),
       Setting::Number("train_fraction", 0.9, "The tokens that train, if there is only one text")
           .Above(0)
           .Below(1),
@@ -187,6 +188,7 @@ absl::StatusOr<TokenData> LoadTokens(const Request& request, const Host& host) {
                    data.validation.size(), " validation tokens of ", data.token_bytes.size(),
                    data.tokenizer_json.empty() ? " characters" : " byte-level BPE types"),
       corpus.flags | (has_test ? UELU_DATASET_HAS_TEST_SPLIT : 0)};
+  data.corpus_name = corpus.name;
   return data;
 }
 

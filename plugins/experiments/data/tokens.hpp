@@ -20,11 +20,10 @@ struct TokenData {
   std::string tokenizer_json;             // empty for characters
   Dataset dataset;
   std::vector<std::int32_t> test{};  // empty unless the dataset has UELU_DATASET_HAS_TEST_SPLIT
+  std::string corpus_name{};         // empty if synthetic
 };
 
-// The settings that LoadTokens reads: `dataset` ("tinyshakespeare", "tinystories", "wikitext2" or
-// "synthetic"), `encoding`, `train_text_file`, `val_text_file`, `train_fraction`,
-// `test_text_file`, `test_fraction`, `max_train_stories` and `max_val_stories`.
+// The settings that LoadTokens reads.
 std::vector<Setting> TokenDataSettings();
 
 // Obtains what is missing, unless the request is offline. Every run calls it, so a trained

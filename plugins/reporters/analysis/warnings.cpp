@@ -2,9 +2,11 @@
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "plugins/reporters/analysis/wording.hpp"
@@ -31,6 +33,22 @@ std::string SeedsAfterAReport(const Design& design) {
   return absl::StrCat("Seeds were added after a report on ", design.seeds_when_reported,
                       " of them, so a false verdict is likelier than 5%. The valid way is to set "
                       "max_seeds from the start, in a new output folder and with new seeds.");
+}
+
+std::string SeveralBuilds(const ExperimentReport& experiment) {
+  std::set<std::string> builds;
+  for (const ArmReport& arm : experiment.arms) {
+    for (const RunResult* run : arm.done) {
+      const auto fact = std::ranges::find(run->facts, UELU_FACT_LIBRARY, &Value::name);
+      if (fact != run->facts.end())
+        builds.merge(std::set<std::string>(absl::StrSplit(fact->text, ' ', absl::SkipEmpty())));
+    }
+  }
+  return builds.size() < 2
+             ? ""
+             : absl::StrCat(
+                   "The runs come from ", builds.size(),
+                   " builds of the experiment’s plugin, which may differ in their results.");
 }
 
 std::string UnstableRuns(const ExperimentReport& experiment) {
@@ -121,8 +139,9 @@ std::size_t CountEarlyCheckpoints(const ExperimentReport& experiment, const ArmR
 
 std::vector<std::string> Warnings(const ExperimentReport& experiment) {
   std::vector<std::string> warnings = TuningWarnings(experiment);
-  warnings.insert(warnings.begin(), {SeedsAfterAReport(experiment.results->design),
-                                     UnstableRuns(experiment), EarlyCheckpoints(experiment)});
+  warnings.insert(warnings.begin(),
+                  {SeedsAfterAReport(experiment.results->design), SeveralBuilds(experiment),
+                   UnstableRuns(experiment), EarlyCheckpoints(experiment)});
   std::erase(warnings, "");
   return warnings;
 }

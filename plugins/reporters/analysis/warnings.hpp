@@ -15,7 +15,8 @@ std::vector<Value> ChoicesAtTheEdge(const ExperimentReport& experiment, const Ar
 // How many of the arm's runs were scored at a checkpoint from before the last tenth of training.
 std::size_t CountEarlyCheckpoints(const ExperimentReport& experiment, const ArmReport& arm);
 
-// Whole sentences: on seeds added after a report, unstable runs, early checkpoints and tuning.
+// Whole sentences: on seeds added after a report, rebuilt plugins, unstable runs, early checkpoints
+// and tuning.
 std::vector<std::string> Warnings(const ExperimentReport& experiment);
 
 }  // namespace uelu::reporters

@@ -31,14 +31,16 @@ struct Dataset {
   std::string fingerprint;
   std::string description;
   std::uint32_t flags = 0;  // UELU_DATASET_*
+  std::string title{};
 
   const UeluDataset* Lend(Loan& loan) const {
-    return loan.Keep(
-        UeluDataset{sizeof(UeluDataset), flags, fingerprint.c_str(), description.c_str()});
+    return loan.Keep(UeluDataset{sizeof(UeluDataset), flags, fingerprint.c_str(),
+                                 description.c_str(), title.c_str()});
   }
   static Dataset Copy(const UeluDataset* lent) {
     const auto d = detail::Whole(lent, "a dataset");
-    return {detail::Text(d.fingerprint), detail::Text(d.description), d.flags};
+    return {detail::Text(d.fingerprint), detail::Text(d.description), d.flags,
+            detail::Text(d.title)};
   }
 };
 

@@ -34,6 +34,14 @@ TEST(Machine, KeepsWithinTheTightestCgroupOfEitherVersion) {
   EXPECT_EQ(first.memory_bytes, 100 * kGiB);
 }
 
+TEST(Machine, HeedsASoftLimitAndThatOfEachProcess) {
+  const testing::ScratchDir mount;
+  mount.Write("job/memory.high", "8589934592\n");
+  const Machine machine = WithinCgroups({8, 100 * kGiB, {}, 3 * kGiB}, "0::/job\n", mount.path());
+  EXPECT_EQ(machine.MemoryOfOne(1), 3 * kGiB);
+  EXPECT_EQ(machine.MemoryOfOne(4), 2 * kGiB);
+}
+
 TEST(Machine, SharesItsCoresBetweenJobs) {
   const Machine machine{8, 64 * kGiB};
   EXPECT_EQ(JobsAndThreads(Allocate(machine, "auto", 175, 0, 0)), std::pair(8, 1));

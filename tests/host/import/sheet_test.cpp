@@ -48,6 +48,14 @@ TEST(Sheet, ReadsTheNoBreakSpacesOfAWindowsCodePage) {
   EXPECT_THAT(ParseSheetNumber(sheet->rows[0].cells[2], {}), IsOkAndHolds(1234.5));
 }
 
+TEST(Sheet, RefusesAFileCutWithinItsLastCell) {
+  const std::string start = "name,seed,x\na,1,0.4887999892234802\na,2,";
+  EXPECT_THAT(Parse(start + "0.4"),
+              StatusIs(kInvalid, HasSubstr("f.csv:3: the file ends within x")));
+  EXPECT_FALSE(Parse(start + "0.4\n").value().ends_in_mid_line);
+  EXPECT_TRUE(Parse(start + "0.491200000047683").value().ends_in_mid_line);
+}
+
 TEST(Sheet, NamesTheLineOfAFault) {
   EXPECT_THAT(Parse(""), StatusIs(kInvalid, StartsWith("f.csv:1: there is no header")));
   EXPECT_THAT(Parse("\nname,seed,Seed\n"), StatusIs(kInvalid, StartsWith("f.csv:2: two columns")));

@@ -214,5 +214,13 @@ TEST(Layers, ANanReachesTheLoss) {
       [&] { EXPECT_TRUE(Results({make}, testing::Cpu()).at("loss").isnan().item<bool>()); });
 }
 
+TEST(Blueprint, RefusesTwoWeightsOfOneName) {
+  Formula formula = testing::ShippedFormula("tuelu");
+  formula.parameters.at(0).weight_name = "head.bias";
+  Blueprint blueprint(formula);
+  const Linear head(blueprint, "head", 4, 1);
+  EXPECT_THROW(ActivationLayer(blueprint, "act", 4), BadInput);
+}
+
 }  // namespace
 }  // namespace uelu::train

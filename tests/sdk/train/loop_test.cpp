@@ -5,6 +5,8 @@
 
 #include <cmath>
 
+#include "sdk/base/status.hpp"
+#include "sdk/train/resume.hpp"
 #include "tests/support/places.hpp"
 #include "tests/support/recording_host.hpp"
 
@@ -14,13 +16,16 @@ namespace {
 // Its one weight moves by the learning rate at each step. Its loss is the distance from 3.
 class Walker final : public Learner {
  public:
-  Score Differentiate(const Batch&) override { return {std::abs(weight_ - 3), 0, 1}; }
+  void Restart() override { *this = {}; }
+  Score Differentiate(const Batch&, const Observer&) override {
+    return {std::abs(weight_ - 3), 0, 1};
+  }
   void Step(double learning_rate) override {
     weight_ += learning_rate;
     ++steps_;
   }
   std::int64_t steps() const override { return steps_; }
-  Score Evaluate(const Batch& batch, const Observer&) override { return Differentiate(batch); }
+  Score Evaluate(const Batch& batch, const Observer&) override { return Differentiate(batch, {}); }
 
   const Formula& formula() const override { return formula_; }
   void Schedule(std::int64_t, std::int64_t) override {}
@@ -94,6 +99,49 @@ TEST(Loop, ScoresAnyLearnersBestCheckpointWhereverItWasInterrupted) {
     Train(FiveSteps(), resumed, request, second.host());
     ExpectTheWholeWalk(second);
   }
+}
+
+struct Resuming : ::testing::Test {
+  Resuming() {
+    request.settings.Set(Value::Number("lr", 1));
+    testing::RecordingHost first;
+    first.should_stop = [pauses = 0]() mutable { return ++pauses == 6; };
+    EXPECT_THROW(Train(FiveSteps(), walker, request, first.host()), Interrupted);
+  }
+
+  absl::StatusOr<std::optional<Journal>> Load() {
+    return LoadResumePoint(dir.path(), walker, RunOrigin(request, {}), recording.host());
+  }
+
+  testing::ScratchDir dir;
+  Request request{.path = dir.path(), .checkpoint_seconds = 0};
+  testing::RecordingHost recording;
+  Walker walker;
+};
+
+TEST_F(Resuming, PassesOverAnotherRunsCheckpoints) {
+  EXPECT_TRUE(Load().value());
+  request.settings.Set(Value::Number("lr", 2));
+  EXPECT_FALSE(Load().value());
+  EXPECT_THAT(recording.notices,
+              ::testing::Contains(::testing::HasSubstr("its lr was 1, and not 2")));
+}
+
+TEST_F(Resuming, KeepsACheckpointThatCannotBeReadJustNow) {
+  const std::filesystem::path latest = dir / "resume-latest.safetensors";
+  std::filesystem::rename(latest, dir / "away");
+  std::filesystem::create_symlink(latest, latest);  // which not even root can read
+  EXPECT_TRUE(absl::IsUnavailable(Load().status()));
+  EXPECT_TRUE(std::filesystem::is_symlink(latest));
+  std::filesystem::rename(dir / "away", latest);
+  EXPECT_TRUE(Load().value());
+}
+
+TEST_F(Resuming, TakesAJournalLargerThanASafetensorsHeader) {
+  Journal journal;
+  journal.rows.assign(101, {UELU_TABLE_CURVE, {{std::string(1'000'000, 'x'), 1}}});
+  OrThrow(SaveResumePoint(dir.path(), walker, journal, {}));
+  EXPECT_EQ(Load().value().value_or(Journal{}).rows.size(), 101);
 }
 
 }  // namespace

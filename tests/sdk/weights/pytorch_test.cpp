@@ -106,6 +106,30 @@ TEST_F(PyTorch, RefusesAllButTensorsInDictionaries) {
               StatusIs(kInvalid, HasSubstr("no data.pkl")));
 }
 
+TEST_F(PyTorch, PassesOverAllElseInATrainingState) {
+  const std::string set = "\x8f(" + Integer(1) + "\x90";
+  const std::string object = "cargparse\nNamespace\n)}\x92}b";
+  const std::string call_of_a_call = "cbuiltins\ngetattr\n)R(" + std::string(40, 'N') + "tR";
+  const auto file =
+      ReadPickle("}(" + Text("seen") + set + Text("args") + object + "NC\2ab" + Text("hook") +
+                 call_of_a_call + Text("model") + Dictionary(Tensor(0, 4, 1)) + "u");
+  ASSERT_THAT(file, IsOk());
+  EXPECT_THAT(file->arrays, ElementsAre(::testing::Key("model.w")));
+}
+
+TEST_F(PyTorch, ReadsAFileWhoseChecksumsAreAllZero) {
+  std::string bytes = ReadFile(Fixture("views.pt")).value();
+  for (const auto& [signature, offset] :
+       {std::pair{"PK\3\4", 14}, {"PK\7\10", 4}, {"PK\1\2", 16}}) {
+    for (auto at = bytes.find(signature); at != std::string::npos;
+         at = bytes.find(signature, at + 1))
+      bytes.replace(at + offset, 4, 4, '\0');
+  }
+  const auto file = ReadBytes(bytes);
+  ASSERT_THAT(file, IsOk());
+  EXPECT_TRUE(SameArrays(*file, Read(Fixture("views.pt")).value()));
+}
+
 TEST_F(PyTorch, ViewsStayWithinTheirStorage) {
   EXPECT_THAT(ReadPickle(Dictionary(Tensor(1, 2, 2))), IsOk());
   for (const std::string& tensor : {Tensor(2, 2, 2), Tensor(0, 5, 1), Tensor(0, 5, 1LL << 62)}) {

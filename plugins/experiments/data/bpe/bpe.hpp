@@ -24,12 +24,34 @@ struct Bpe {
     bool operator==(const Merge&) const = default;
   };
 
+  // It is found in a text before that is split into words.
+  struct Added {
+    TokenId id;
+    bool lstrip = false;  // it takes the whitespace before it
+    bool rstrip = false;
+    bool normalized = false;  // it is looked for after normalising
+    bool operator==(const Added&) const = default;
+  };
+
+  // Each match of a regular expression becomes a piece.
+  struct Split {
+    std::string pattern;
+    bool keeps_the_rest = true;
+    bool operator==(const Split&) const = default;
+  };
+
   std::vector<std::string> tokens;      // the bytes behind each id
-  std::array<TokenId, 256> byte_ids{};  // the id of each byte by itself
+  std::array<TokenId, 256> byte_ids{};  // the id of each byte by itself, or -1 to drop it
   std::vector<Merge> merges;            // by rank
-  std::vector<TokenId> added;           // found in a text before it is split into words
-  TokenId unknown = -1;                 // or none
+  std::vector<Added> added;
+  TokenId unknown = -1;  // or none
+
+  // What is done to the text between added tokens, in this order.
+  std::vector<std::string> normal_forms;  // of Unicode, such as "NFC"
+  std::vector<Split> splits;
   bool add_prefix_space = false;
+  bool splits_words = true;    // as GPT-2 does
+  bool ignore_merges = false;  // a piece that is a token is taken whole
 
   bool operator==(const Bpe&) const = default;
 };

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "plugins/experiments/data/bpe/bpe.hpp"
-#include "plugins/experiments/data/bpe/words.hpp"
+#include "plugins/experiments/data/bpe/pieces.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::data {
@@ -21,21 +21,16 @@ class Encoder {
     for (std::size_t rank = 0; rank < bpe.merges.size(); ++rank) {
       ranks_[{bpe.merges[rank].left, bpe.merges[rank].right}] = static_cast<int>(rank);
     }
+    for (TokenId id = 0; bpe.ignore_merges && id < std::ssize(bpe.tokens); ++id)
+      whole_.try_emplace(bpe.tokens[id], id);
   }
 
-  // `text` holds no added token.
-  absl::Status AddText(std::string_view text) {
-    std::string spaced;
-    if (bpe_.add_prefix_space && !text.empty() && !text.starts_with(' ')) {
-      text = spaced.append(" ").append(text);
-    }
-    return ForEachWord(text, [this](std::string_view word) {
-      AddWord(word);
-      done_ += std::ssize(word);
-      if (done_ < next_report_) return absl::OkStatus();
-      next_report_ = done_ + kBytesBetweenReports;
-      return progress_(std::min(done_, total_), total_);
-    });
+  absl::Status AddPiece(std::string_view piece) {
+    AddWord(piece);
+    done_ += std::ssize(piece);
+    if (done_ < next_report_) return absl::OkStatus();
+    next_report_ = done_ + kBytesBetweenReports;
+    return progress_(std::min(done_, total_), total_);
   }
 
   std::vector<TokenId>& ids() { return ids_; }
@@ -49,6 +44,8 @@ class Encoder {
   };
 
   void AddWord(std::string_view word) {
+    if (const auto token = whole_.find(word); token != whole_.end())
+      return ids_.push_back(token->second);
     if (const auto known = earlier_.find(word); known != earlier_.end()) {
       const auto [begin, end] = known->second;
       for (std::size_t i = begin; i < end; ++i) ids_.push_back(ids_[i]);
@@ -64,13 +61,13 @@ class Encoder {
 
   // The lowest rank merges first, and the leftmost of those.
   void MergeWord(std::string_view word) {
-    const int size = static_cast<int>(word.size());
     nodes_.clear();
-    for (int i = 0; i < size; ++i) {
-      nodes_.push_back(
-          {bpe_.byte_ids[static_cast<unsigned char>(word[i])], i - 1, i + 1 < size ? i + 1 : -1});
+    for (const unsigned char byte : word) {
+      const int place = static_cast<int>(nodes_.size());
+      if (bpe_.byte_ids[byte] >= 0) nodes_.push_back({bpe_.byte_ids[byte], place - 1, place + 1});
     }
-    for (int i = 0; i < size; ++i) Offer(i);
+    if (!nodes_.empty()) nodes_.back().next = -1;
+    for (int i = 0; i < std::ssize(nodes_); ++i) Offer(i);
     while (!queue_.empty()) {
       const auto [rank, place] = queue_.top();
       queue_.pop();
@@ -104,6 +101,7 @@ class Encoder {
   std::int64_t next_report_ = 0;
   boost::unordered_flat_map<std::pair<TokenId, TokenId>, int> ranks_;
   boost::unordered_flat_map<std::string, Range, WordHash, std::equal_to<>> earlier_;
+  boost::unordered_flat_map<std::string_view, TokenId> whole_;  // empty unless merges are ignored
   std::vector<Node> nodes_;
   std::priority_queue<RankAndPlace, std::vector<RankAndPlace>, std::greater<>> queue_;
   std::vector<TokenId> ids_;
@@ -113,31 +111,10 @@ class Encoder {
 
 absl::StatusOr<std::vector<TokenId>> Encode(const Bpe& bpe, std::string_view text,
                                             const Progress& progress) {
-  // Where each added token next occurs. The leftmost wins, and then the longest.
-  struct Occurrence {
-    std::size_t place;
-    TokenId id;
-  };
-  std::vector<Occurrence> upcoming;
-  upcoming.reserve(bpe.added.size());
-  for (const TokenId id : bpe.added) upcoming.push_back({text.find(bpe.tokens[id]), id});
-  const auto precedence = [&bpe](const Occurrence& occurrence) {
-    return std::pair(occurrence.place, -std::ssize(bpe.tokens[occurrence.id]));
-  };
-
   Encoder encoder(bpe, std::ssize(text), progress);
-  std::size_t position = 0;
-  while (!upcoming.empty()) {
-    const auto [place, id] = std::ranges::min(upcoming, {}, precedence);
-    if (place == std::string_view::npos) break;
-    UELU_RETURN_IF_ERROR(encoder.AddText(text.substr(position, place - position)));
-    encoder.ids().push_back(id);
-    position = place + bpe.tokens[id].size();
-    for (Occurrence& next : upcoming) {
-      if (next.place < position) next.place = text.find(bpe.tokens[next.id], position);
-    }
-  }
-  UELU_RETURN_IF_ERROR(encoder.AddText(text.substr(position)));
+  UELU_RETURN_IF_ERROR(ForEachPiece(
+      bpe, text, [&encoder](TokenId id) { encoder.ids().push_back(id); },
+      [&encoder](std::string_view piece) { return encoder.AddPiece(piece); }));
   return std::move(encoder.ids());
 }
 

@@ -3,11 +3,14 @@
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <stdexcept>
 
 #include "plugins/experiments/data/bpe/bpe.hpp"
+#include "plugins/experiments/data/bpe/words.hpp"
 #include "sdk/base/unicode.hpp"
 
 namespace uelu::data {
@@ -17,8 +20,7 @@ using Json = nlohmann::json;
 using Ids = std::map<std::string, TokenId>;  // by spelling
 
 constexpr std::int64_t kMaxVocabulary = 1 << 20;
-
-bool IsAdded(const Bpe& bpe, TokenId id) { return std::ranges::count(bpe.added, id) > 0; }
+constexpr std::size_t kMaxPreTokenizers = 32;
 
 std::string Spell(std::string_view bytes) {
   std::string spelling;
@@ -61,7 +63,7 @@ void RequireOff(const Json& object, std::initializer_list<const char*> options) 
 TokenId Define(const Json& id, std::string bytes, Bpe& bpe) {
   Require(id.is_number_unsigned() && id.get<std::uint64_t>() < kMaxVocabulary,
           absl::StrCat("an id is not a whole number below ", kMaxVocabulary));
-  Require(!bytes.empty(), "a token is empty");
+
   const auto index = id.get<std::size_t>();
   bpe.tokens.resize(std::max(bpe.tokens.size(), index + 1));
   bpe.tokens[index] = std::move(bytes);
@@ -71,10 +73,10 @@ TokenId Define(const Json& id, std::string bytes, Bpe& bpe) {
 Ids ReadVocabulary(const Json& model, Bpe& bpe) {
   Require(Field(model, "vocab").is_object(), "the model has no \"vocab\"");
   Ids ids;
-  for (const auto& [spelling, id] : model["vocab"].items()) {
-    ids[spelling] = Define(id, Unspell(spelling), bpe);
-  }
-  Require(ids.size() == bpe.tokens.size() && std::ranges::count(bpe.tokens, "") == 0,
+  std::set<TokenId> distinct;
+  for (const auto& [spelling, id] : model["vocab"].items())
+    distinct.insert(ids[spelling] = Define(id, Unspell(spelling), bpe));
+  Require(ids.size() == bpe.tokens.size() && ids.size() == distinct.size(),
           "the vocabulary's ids repeat or have gaps");
   if (const Json& unknown = Field(model, "unk_token"); unknown.is_string()) {
     if (const auto id = ids.find(unknown.get<std::string>()); id != ids.end()) {
@@ -83,7 +85,7 @@ Ids ReadVocabulary(const Json& model, Bpe& bpe) {
   }
   for (const Letter& letter : Alphabet()) {
     const auto id = ids.find(Spell(std::string(1, static_cast<char>(letter.byte))));
-    Require(id != ids.end() || (bpe.unknown >= 0 && Field(model, "fuse_unk") != true),
+    Require(id != ids.end() || bpe.unknown < 0 || Field(model, "fuse_unk") != true,
             absl::StrCat("no token stands for the byte ", int{letter.byte}));
     bpe.byte_ids[letter.byte] = id == ids.end() ? bpe.unknown : id->second;
   }
@@ -109,26 +111,99 @@ void ReadMerges(const Json& model, const Ids& ids, Bpe& bpe) {
   }
 }
 
+// A "Sequence" is replaced by its steps.
+std::vector<Json> StepsOf(const Json& stage, const char* key) {
+  if (stage.is_null()) return {};
+  return Field(stage, "type") == "Sequence" ? stage.at(key).get<std::vector<Json>>()
+                                            : std::vector<Json>(1, stage);
+}
+
+void ReadNormalizer(const Json& normalizer, Bpe& bpe) {
+  for (const Json& step : StepsOf(normalizer, "normalizers")) {
+    const Json& type = Field(step, "type");
+    Require(type == "NFC" || type == "NFD" || type == "NFKC" || type == "NFKD",
+            absl::StrCat("the normalizer ", type.dump(), " is not a normal form of Unicode"));
+    bpe.normal_forms.push_back(type);
+  }
+}
+
+Bpe::Split SplitOf(const Json& step) {
+  if (Field(step, "type") == "Digits")
+    return {Field(step, "individual_digits") == true ? R"(\p{N})" : R"(\p{N}+)"};
+  const Json& pattern = Field(Field(step, "pattern"), "Regex");
+  const bool isolated = Field(step, "behavior") == "Isolated";
+  const bool only_matches = Field(step, "behavior") == "Removed" && Field(step, "invert") == true;
+  Require(Field(step, "type") == "Split" && pattern.is_string() && (isolated || only_matches),
+          absl::StrCat("the pre_tokenizer ", Field(step, "type").dump(),
+                       " is not Digits, or a Split that isolates a Regex"));
+  const absl::Status valid = Pattern::Compile(pattern.get<std::string>()).status();
+  Require(valid.ok(), valid.message());
+  return {pattern, isolated};
+}
+
+void ReadPreTokenizer(const Json& pre_tokenizer, Bpe& bpe) {
+  const std::vector<Json> steps = StepsOf(pre_tokenizer, "pretokenizers");
+  Require(!steps.empty() && Field(steps.back(), "type") == "ByteLevel",
+          "the pre_tokenizer does not end with ByteLevel");
+  Require(steps.size() <= kMaxPreTokenizers,
+          absl::StrCat("there are over ", kMaxPreTokenizers, " pre_tokenizers"));
+  std::transform(steps.begin(), steps.end() - 1, std::back_inserter(bpe.splits), SplitOf);
+  bpe.add_prefix_space = Field(steps.back(), "add_prefix_space") == true;
+  bpe.splits_words = Field(steps.back(), "use_regex") != false;
+}
+
+void ReadAdded(const Json& tokens, Bpe& bpe) {
+  const std::size_t known = bpe.tokens.size();
+  for (const Json& token : tokens) {
+    RequireOff(token, {"single_word"});
+    const auto content = token.at("content").get<std::string>();
+    if (content.empty()) continue;
+    bpe.added.push_back({Define(token.at("id"), content, bpe), Field(token, "lstrip") == true,
+                         Field(token, "rstrip") == true,
+                         !bpe.normal_forms.empty() && Field(token, "normalized") == true});
+  }
+  Require(std::count(bpe.tokens.begin() + known, bpe.tokens.end(), "") == 0,
+          "the added tokens' ids have gaps");
+}
+
 Bpe Read(const Json& file) {
   const Json& model = Field(file, "model");
-  const Json& splitter = Field(file, "pre_tokenizer");
   Require(model.is_object() && (!model.contains("type") || model["type"] == "BPE"),
           "the model is not BPE");
-  Require(Field(splitter, "type") == "ByteLevel" && Field(splitter, "use_regex") != false,
-          "the pre_tokenizer is not ByteLevel with its own pattern");
-  RequireOff(file, {"normalizer"});
-  RequireOff(model, {"dropout", "continuing_subword_prefix", "end_of_word_suffix", "byte_fallback",
-                     "ignore_merges"});
-
   Bpe bpe;
-  bpe.add_prefix_space = Field(splitter, "add_prefix_space") == true;
+  ReadPreTokenizer(Field(file, "pre_tokenizer"), bpe);
+  ReadNormalizer(Field(file, "normalizer"), bpe);
+  RequireOff(model,
+             {"dropout", "continuing_subword_prefix", "end_of_word_suffix", "byte_fallback"});
+  bpe.ignore_merges = Field(model, "ignore_merges") == true;
   ReadMerges(model, ReadVocabulary(model, bpe), bpe);
-  for (const Json& token : Field(file, "added_tokens")) {
-    RequireOff(token, {"single_word", "lstrip", "rstrip"});
-    bpe.added.push_back(Define(token.at("id"), token.at("content").get<std::string>(), bpe));
-  }
-  Require(std::ranges::count(bpe.tokens, "") == 0, "the added tokens' ids have gaps");
+  ReadAdded(Field(file, "added_tokens"), bpe);
   return bpe;
+}
+
+std::string Flag(bool value) { return value ? "true" : "false"; }
+
+std::string ByteLevel(bool add_prefix_space, bool use_regex) {
+  return absl::StrCat(R"({"type":"ByteLevel","add_prefix_space":)", Flag(add_prefix_space),
+                      R"(,"trim_offsets":true,"use_regex":)", Flag(use_regex), "}");
+}
+
+std::string NormalizerOf(const Bpe& bpe) {
+  if (bpe.normal_forms.empty()) return "null";
+  return absl::StrCat(R"({"type":"Sequence","normalizers":[{"type":")",
+                      absl::StrJoin(bpe.normal_forms, R"("},{"type":")"), R"("}]})");
+}
+
+std::string PreTokenizerOf(const Bpe& bpe) {
+  std::string last = ByteLevel(bpe.add_prefix_space, bpe.splits_words);
+  if (bpe.splits.empty()) return last;
+  std::string steps;
+  for (const Bpe::Split& split : bpe.splits) {
+    absl::StrAppend(&steps, R"({"type":"Split","pattern":{"Regex":)", Json(split.pattern).dump(),
+                    R"(},"behavior":")", split.keeps_the_rest ? "Isolated" : "Removed",
+                    R"(","invert":)", Flag(!split.keeps_the_rest), "},");
+  }
+  return absl::StrCat(R"({"type":"Sequence","pretokenizers":[)", steps, last, "]}");
 }
 
 }  // namespace
@@ -152,30 +227,30 @@ const std::vector<Letter>& Alphabet() {
 std::string ToJson(const Bpe& bpe) {
   std::vector<std::string> quoted, vocabulary, added, merges;
   for (TokenId id = 0; id < std::ssize(bpe.tokens); ++id) {
-    quoted.push_back(Json(IsAdded(bpe, id) ? bpe.tokens[id] : Spell(bpe.tokens[id])).dump());
+    const auto token = std::ranges::find(bpe.added, id, &Bpe::Added::id);
+    quoted.push_back(
+        Json(token != bpe.added.end() ? bpe.tokens[id] : Spell(bpe.tokens[id])).dump());
     vocabulary.push_back(absl::StrCat(quoted[id], ":", id));
-    if (!IsAdded(bpe, id)) continue;
+    if (token == bpe.added.end()) continue;
     added.push_back(absl::StrCat(R"({"id":)", id, R"(,"content":)", quoted[id],
-                                 R"(,"single_word":false,"lstrip":false,"rstrip":false,)"
-                                 R"("normalized":false,"special":true})"));
+                                 R"(,"single_word":false,"lstrip":)", Flag(token->lstrip),
+                                 R"(,"rstrip":)", Flag(token->rstrip), R"(,"normalized":)",
+                                 Flag(token->normalized), R"(,"special":true})"));
   }
   merges.reserve(bpe.merges.size());
   for (const Bpe::Merge& merge : bpe.merges) {
     merges.push_back(absl::StrCat("[", quoted[merge.left], ",", quoted[merge.right], "]"));
   }
-  const auto byte_level = [](bool add_prefix_space) {
-    return absl::StrCat(R"({"type":"ByteLevel","add_prefix_space":)", Json(add_prefix_space).dump(),
-                        R"(,"trim_offsets":true,"use_regex":true})");
-  };
   return absl::StrCat(
       R"({"version":"1.0","truncation":null,"padding":null,"added_tokens":[)",
-      absl::StrJoin(added, ","), R"(],"normalizer":null,"pre_tokenizer":)",
-      byte_level(bpe.add_prefix_space), R"(,"post_processor":null,"decoder":)", byte_level(true),
+      absl::StrJoin(added, ","), R"(],"normalizer":)", NormalizerOf(bpe), R"(,"pre_tokenizer":)",
+      PreTokenizerOf(bpe), R"(,"post_processor":null,"decoder":)", ByteLevel(true, true),
       R"(,"model":{"type":"BPE","dropout":null,"unk_token":)",
       bpe.unknown < 0 ? "null" : quoted[bpe.unknown],
       R"(,"continuing_subword_prefix":null,"end_of_word_suffix":null,"fuse_unk":false,)"
-      R"("byte_fallback":false,"ignore_merges":false,"vocab":{)",
-      absl::StrJoin(vocabulary, ","), R"(},"merges":[)", absl::StrJoin(merges, ","), "]}}");
+      R"("byte_fallback":false,"ignore_merges":)",
+      Flag(bpe.ignore_merges), R"(,"vocab":{)", absl::StrJoin(vocabulary, ","), R"(},"merges":[)",
+      absl::StrJoin(merges, ","), "]}}");
 }
 
 absl::StatusOr<Bpe> BpeFromJson(std::string_view json) {

@@ -143,7 +143,7 @@ Bpe BytesAlone() {
   Bpe bpe;
   bpe.tokens = {"<unk>"};
   bpe.unknown = 0;
-  bpe.added = {0};
+  bpe.added = {{0}};
   for (const Letter& letter : Alphabet()) {
     bpe.byte_ids[letter.byte] = static_cast<TokenId>(bpe.tokens.size());
     bpe.tokens.emplace_back(1, static_cast<char>(letter.byte));

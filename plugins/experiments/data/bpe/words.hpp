@@ -1,18 +1,34 @@
-// GPT-2's division of a text into words, which no token crosses.
+// Dividing a text into pieces, which no token crosses.
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_BPE_WORDS_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_BPE_WORDS_HPP_
 
 #include <absl/functional/function_ref.h>
-#include <absl/status/status.h>
+#include <absl/status/statusor.h>
 
+#include <memory>
 #include <string_view>
+
+struct re_pattern_buffer;
 
 namespace uelu::data {
 
-// Visits the words in order, until a visit fails. Together they are the whole of `text`, which
-// must be UTF-8.
-absl::Status ForEachWord(std::string_view text,
-                         absl::FunctionRef<absl::Status(std::string_view word)> visit);
+using PieceVisitor = absl::FunctionRef<absl::Status(std::string_view piece)>;
+
+// A regular expression of Oniguruma, which is Hugging Face's engine. Others differ on which
+// characters are spaces.
+class Pattern {
+ public:
+  static absl::StatusOr<Pattern> Compile(std::string_view expression);
+
+  // Visits each match, and the text between them if asked, until a visit fails. `text` is UTF-8.
+  absl::Status Split(std::string_view text, bool keeps_the_rest, PieceVisitor visit) const;
+
+ private:
+  std::shared_ptr<re_pattern_buffer> compiled_;
+};
+
+// GPT-2's words, which together are the whole of `text`.
+absl::Status ForEachWord(std::string_view text, PieceVisitor visit);
 
 }  // namespace uelu::data
 

@@ -1,6 +1,7 @@
 #include "plugins/experiments/data/download/download.hpp"
 
 #include <absl/cleanup/cleanup.h>
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
@@ -9,8 +10,10 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <chrono>
+#include <cstdlib>
 #include <fstream>
 #include <thread>
 
@@ -24,10 +27,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kMaxSetbacks = 4;      // attempts that brought the file no nearer
+constexpr int kMaxSetbacks = 7;      // attempts in a row that brought the file no nearer
 constexpr int kMaxWrongContent = 2;  // whole transfers that were not the file
 constexpr std::chrono::milliseconds kTick(50);
-constexpr int kTicksAfterFirstSetback = 5;
+constexpr std::chrono::seconds kFirstWait(1);  // it doubles with each setback
+constexpr std::chrono::seconds kLongestWait(900);
+constexpr std::string_view kHuggingFace = "https://huggingface.co";
 
 std::int64_t SizeOf(const fs::path& path) {
   std::error_code error;
@@ -40,22 +45,38 @@ void Discard(const fs::path& path) {
   fs::remove(path, ignored);
 }
 
-std::string AddressOf(const RemoteFile& file, const std::string& mirror) {
-  if (mirror.empty()) return file.base_url + file.name;
+std::string Variable(const char* name) {
+  const char* value = std::getenv(name);
+  return std::string(absl::StripAsciiWhitespace(value == nullptr ? "" : value));
+}
+
+Address OwnAddress(const RemoteFile& file) {
+  const std::string url = file.base_url + file.name;
+  if (!url.starts_with(absl::StrCat(kHuggingFace, "/"))) return {url, ""};
+  const std::string endpoint = Variable("HF_ENDPOINT");
+  return {absl::StrCat(endpoint.empty() ? kHuggingFace : absl::StripSuffix(endpoint, "/"),
+                       url.substr(kHuggingFace.size())),
+          Variable("HF_TOKEN")};
+}
+
+Address AddressOf(const RemoteFile& file, const std::string& mirror) {
+  if (mirror.empty()) return OwnAddress(file);
   std::string base(absl::StripSuffix(mirror, "/"));
   if (!absl::StrContains(mirror, "://")) {
     base = fs::absolute(mirror).string();
     base = "file://" +
            absl::StrReplaceAll(base, {{"%", "%25"}, {" ", "%20"}, {"#", "%23"}, {"?", "%3F"}});
   }
-  return absl::StrCat(base, "/", file.name);
+  return {absl::StrCat(base, "/", file.name), ""};
 }
 
 class Download {
  public:
-  Download(const RemoteFile& file, const Request& request, const Host& host)
+  Download(const RemoteFile& file, const Request& request, const Host& host, Sleep sleep)
       : file_(file),
-        url_(AddressOf(file, request.mirror)),
+        host_(host),
+        sleep_(sleep),
+        address_(AddressOf(file, request.mirror)),
         place_(PlaceOf(file, request)),
         partial_(place_.string() + ".partial"),
         progress_(ProgressTo(host, "download " + file.name, "byte")) {}
@@ -79,23 +100,37 @@ class Download {
 
  private:
   absl::StatusOr<bool> WaitFor(int lock) const {
-    while (flock(lock, LOCK_EX | LOCK_NB) != 0) {
+    for (bool told = false; flock(lock, LOCK_EX | LOCK_NB) != 0; told = true) {
       if (errno != EWOULDBLOCK) return false;
-      UELU_RETURN_IF_ERROR(Pause(1));
+      if (!told)
+        host_.Notice(
+            absl::StrCat("waiting for another process, which is downloading ", file_.name));
+      UELU_RETURN_IF_ERROR(Pause(kTick));
     }
     return true;
   }
 
-  absl::Status Pause(int ticks) const {
-    for (int tick = 0; tick < ticks; ++tick) {
+  absl::Status Pause(std::chrono::milliseconds time) const {
+    for (; time.count() > 0; time -= kTick) {
       UELU_RETURN_IF_ERROR(progress_(SizeOf(partial_), file_.bytes));
-      std::this_thread::sleep_for(kTick);
+      sleep_(kTick);
     }
     return absl::OkStatus();
   }
 
-  absl::Status Attempt() const {
-    UELU_RETURN_IF_ERROR(Transfer(url_, partial_, file_.bytes, progress_));
+  absl::Status BackOff(const TransferOutcome& outcome, int setbacks) const {
+    const std::chrono::seconds wait =
+        std::max(outcome.asked_to_wait, kFirstWait * (1 << (setbacks - 1)));
+    if (wait > kLongestWait) {
+      return absl::AbortedError(absl::StrCat(
+          outcome.status.message(), "; the server asks to be left for ", wait.count(), " s"));
+    }
+    host_.Notice(absl::StrCat(file_.name, ": ", outcome.status.message(), "; trying again in ",
+                              wait.count(), " s"));
+    return Pause(wait);
+  }
+
+  absl::Status Commit() const {
     if (!IsOfficial(partial_, file_)) {
       return absl::DataLossError(absl::StrCat("the ", SizeOf(partial_),
                                               " bytes that came fail the checksum; they may be "
@@ -110,7 +145,8 @@ class Download {
     int wrong_content = 0;
     while (true) {
       const bool fresh = SizeOf(partial_) == 0;
-      absl::Status status = Attempt();
+      const TransferOutcome outcome = Transfer(address_, partial_, file_.bytes, progress_);
+      absl::Status status = outcome.status.ok() ? Commit() : outcome.status;
       if (absl::IsDataLoss(status)) {
         Discard(partial_);
         if (fresh ? ++wrong_content == kMaxWrongContent : ++setbacks == kMaxSetbacks) return status;
@@ -118,15 +154,18 @@ class Download {
         return status;
       } else if (SizeOf(partial_) > furthest) {
         furthest = SizeOf(partial_);
+        setbacks = 0;
       } else {
         if (++setbacks == kMaxSetbacks) return status;
-        UELU_RETURN_IF_ERROR(Pause(kTicksAfterFirstSetback << (setbacks - 1)));
+        UELU_RETURN_IF_ERROR(BackOff(outcome, setbacks));
       }
     }
   }
 
   const RemoteFile& file_;
-  std::string url_;
+  const Host& host_;
+  Sleep sleep_;
+  Address address_;
   fs::path place_;
   fs::path partial_;
   Progress progress_;
@@ -154,14 +193,16 @@ bool IsOfficial(const fs::path& path, const RemoteFile& file) {
   return digest.Finish() == file.sha256;
 }
 
+void SleepFor(std::chrono::milliseconds time) { std::this_thread::sleep_for(time); }
+
 absl::StatusOr<fs::path> Obtain(const RemoteFile& file, const Request& request, const Host& host,
-                                std::string_view other_ways) {
+                                std::string_view other_ways, Sleep sleep) {
   fs::path place = PlaceOf(file, request);
   if (IsPresent(place)) return place;
 
   std::string cause = "downloads are off";
   if (!request.offline) {
-    absl::Status status = Download(file, request, host).Run();
+    absl::Status status = Download(file, request, host, sleep).Run();
     if (status.ok()) return place;
     if (absl::IsCancelled(status)) return status;
     cause = absl::StrCat("the download", request.mirror.empty() ? "" : " from the mirror",

@@ -4,6 +4,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <chrono>
 #include <filesystem>
 #include <string_view>
 #include <uelu/host.hpp>
@@ -22,10 +23,14 @@ bool IsPresent(const std::filesystem::path& path);
 // Whether `path` has the official size and checksum.
 bool IsOfficial(const std::filesystem::path& path, const RemoteFile& file);
 
+using Sleep = void (*)(std::chrono::milliseconds);
+void SleepFor(std::chrono::milliseconds time);
+
 // The file's place, after downloading it if it is missing. A file that is there is not checked.
 // One that cannot be had is NotFound, with its address, its place and then `other_ways`.
 absl::StatusOr<std::filesystem::path> Obtain(const RemoteFile& file, const Request& request,
-                                             const Host& host, std::string_view other_ways = "");
+                                             const Host& host, std::string_view other_ways = "",
+                                             Sleep sleep = SleepFor);
 
 }  // namespace uelu::data
 

@@ -1,6 +1,9 @@
 #include "plugins/experiments/data/download/transfer.hpp"
 
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
 #include <curl/curl.h>
 
 #include <array>
@@ -50,9 +53,26 @@ int Tick(void* context, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
   return sink.status.ok() ? 0 : 1;
 }
 
+// For the server and for an HTTPS proxy. A later variable wins over an earlier one.
+void TrustCertificates(CURL* curl) {
+  for (const std::string_view variable :
+       {"REQUESTS_CA_BUNDLE", "SSL_CERT_DIR", "SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
+    const char* place = std::getenv(std::string(variable).c_str());
+    if (place == nullptr || *place == '\0') continue;
+    std::error_code ignored;
+    const bool folder = variable == "SSL_CERT_DIR" || std::filesystem::is_directory(place, ignored);
+    curl_easy_setopt(curl, folder ? CURLOPT_CAPATH : CURLOPT_CAINFO, place);
+    curl_easy_setopt(curl, folder ? CURLOPT_PROXY_CAPATH : CURLOPT_PROXY_CAINFO, place);
+  }
+}
+
 // libcurl reads the proxy variables by itself.
-void Configure(CURL* curl, const std::string& url, Sink& sink) {
-  curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
+void Configure(CURL* curl, const Address& address, Sink& sink) {
+  curl_easy_setopt(curl, CURLOPT_URL, address.url.c_str());
+  if (!address.token.empty()) {
+    curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, address.token.c_str());
+  }
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "uelu");
   curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https,file");
   curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, "http,https");
@@ -69,10 +89,26 @@ void Configure(CURL* curl, const std::string& url, Sink& sink) {
   curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, Tick);
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &sink);
-  for (const char* variable : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
-    const char* bundle = std::getenv(variable);
-    if (bundle != nullptr && *bundle != '\0') curl_easy_setopt(curl, CURLOPT_CAINFO, bundle);
+  TrustCertificates(curl);
+}
+
+// Hugging Face sends `RateLimit: "resolvers";r=0;t=120` with every answer: the requests that
+// remain, and the seconds until there are more.
+std::chrono::seconds AskedWait(CURL* curl) {
+  curl_off_t seconds = 0;
+  curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &seconds);
+  long response = 0;
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response);
+  curl_header* header = nullptr;
+  if (seconds <= 0 && response == 429 &&
+      curl_easy_header(curl, "RateLimit", 0, CURLH_HEADER, -1, &header) == CURLHE_OK) {
+    for (std::string_view part : absl::StrSplit(header->value, absl::ByAnyChar(";, "))) {
+      if (std::uint32_t reset = 0;
+          absl::ConsumePrefix(&part, "t=") && absl::SimpleAtoi(part, &reset))
+        seconds = reset;
+    }
   }
+  return std::chrono::seconds(seconds);
 }
 
 absl::StatusCode Classify(CURL* curl, CURLcode code) {
@@ -103,22 +139,26 @@ absl::StatusCode Classify(CURL* curl, CURLcode code) {
 
 }  // namespace
 
-absl::Status Transfer(const std::string& url, const std::filesystem::path& partial,
-                      std::int64_t total, const Progress& progress) {
+TransferOutcome Transfer(const Address& address, const std::filesystem::path& partial,
+                         std::int64_t total, const Progress& progress) {
   Sink sink{partial, total, progress};
   sink.file.open(partial, std::ios::binary | std::ios::app | std::ios::ate);
-  if (!sink.file) return sink.CannotWrite();
+  if (!sink.file) return {sink.CannotWrite()};
   sink.done = sink.file.tellp();
-  if (sink.done >= total) return absl::OkStatus();
+  if (sink.done >= total) return {};
 
   std::array<char, CURL_ERROR_SIZE> detail{};
   const std::unique_ptr<CURL, void (*)(CURL*)> curl(curl_easy_init(), curl_easy_cleanup);
-  if (!curl) return absl::InternalError("libcurl cannot start");
+  if (!curl) return {absl::InternalError("libcurl cannot start")};
   curl_easy_setopt(curl.get(), CURLOPT_ERRORBUFFER, detail.data());
-  Configure(curl.get(), url, sink);
+  Configure(curl.get(), address, sink);
   const CURLcode code = curl_easy_perform(curl.get());
-  if (!sink.status.ok() || code == CURLE_OK) return sink.status;
-  return {Classify(curl.get(), code), detail[0] == '\0' ? curl_easy_strerror(code) : detail.data()};
+  if (!sink.status.ok() || code == CURLE_OK) return {sink.status};
+  std::string cause = detail[0] == '\0' ? curl_easy_strerror(code) : detail.data();
+  if (code == CURLE_PEER_FAILED_VERIFICATION)
+    cause += "; SSL_CERT_FILE can name the certificates to trust";
+  if (!address.token.empty() && cause.ends_with("401")) cause += "; HF_TOKEN may be out of date";
+  return {{Classify(curl.get(), code), cause}, AskedWait(curl.get())};
 }
 
 }  // namespace uelu::data

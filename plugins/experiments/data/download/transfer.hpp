@@ -4,6 +4,7 @@
 
 #include <absl/status/status.h>
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -12,14 +13,24 @@
 
 namespace uelu::data {
 
+struct Address {
+  std::string url;
+  std::string token;  // sent to that host alone, and not after a redirect to another; may be empty
+};
+
+struct TransferOutcome {
+  absl::Status status;
+  std::chrono::seconds asked_to_wait{};  // by a busy server
+};
+
 // Goes on from the end of `partial`, which never grows past `total` bytes. The code of a failure
 // says what to do next:
 //   Aborted    the transfer broke off or the server is busy: try again
 //   DataLoss   `partial` is of no use: start afresh
 //   NotFound   there is no network or no such file: another try would fare no better
 // Any other comes from `progress` or from the disk.
-absl::Status Transfer(const std::string& url, const std::filesystem::path& partial,
-                      std::int64_t total, const Progress& progress);
+TransferOutcome Transfer(const Address& address, const std::filesystem::path& partial,
+                         std::int64_t total, const Progress& progress);
 
 }  // namespace uelu::data
 

@@ -34,6 +34,11 @@ std::int64_t Limit(const Request& request, const char* setting) {
   return request.settings.Text("dataset") == "tinystories" ? request.settings.Integer(setting) : 0;
 }
 
+TextOptions OptionsOf(const Request& request, const Host& host, std::string column = "") {
+  return {std::move(column),
+          [&](const std::string& message) { NoticeOnce(request, host, message); }};
+}
+
 absl::StatusOr<SplitText> Finish(Joiner joiner, const fs::path& source) {
   const std::int64_t pieces = joiner.pieces();
   const char* unit = joiner.layout() == Layout::kWikiText ? " WikiText lines" : " documents";
@@ -107,7 +112,7 @@ absl::StatusOr<bool> ReadShards(const TextSplit& split, const fs::path& folder,
     if (joiner.full() || (!official && !IsPresent(folder / shard.name))) break;
     UELU_ASSIGN_OR_RETURN(const fs::path path,
                           Obtain(shard, request, host, OtherWays(split, folder)));
-    UELU_RETURN_IF_ERROR(ReadText(path, joiner));
+    UELU_RETURN_IF_ERROR(ReadText(path, OptionsOf(request, host), joiner));
     official = official && IsOfficial(path, shard);
   }
   return official;
@@ -123,7 +128,9 @@ absl::StatusOr<SplitText> ReadSplit(const TextSplit& split, Joiner joiner, const
     UELU_ASSIGN_OR_RETURN(official, ReadShards(split, folder, request, host, joiner));
   } else {
     first = folder / stand_ins.front();
-    for (const std::string& name : stand_ins) UELU_RETURN_IF_ERROR(ReadText(folder / name, joiner));
+    for (const std::string& name : stand_ins) {
+      UELU_RETURN_IF_ERROR(ReadText(folder / name, OptionsOf(request, host), joiner));
+    }
     official = (joiner.full() || split.shards.size() == 1) && stand_ins.size() == 1 &&
                IsOfficial(first, split.shards.front());
   }
@@ -139,26 +146,32 @@ absl::StatusOr<SplitText> ReadSplit(const TextSplit& split, Joiner joiner, const
   return text;
 }
 
-absl::StatusOr<SplitText> ReadOwnFile(const Request& request, const char* setting,
+absl::StatusOr<SplitText> ReadOwnFile(const Request& request, const Host& host, const char* setting,
                                       const char* limit) {
   const fs::path path = request.settings.Path(setting);
   Joiner joiner(Layout::kByContent, Limit(request, limit));
-  const absl::Status status = ReadText(path, joiner);
+  const absl::Status status =
+      ReadText(path, OptionsOf(request, host, request.settings.Text("text_column")), joiner);
   UELU_RETURN_IF_ERROR(absl::IsNotFound(status) ? At(setting, status) : status);
   return Finish(std::move(joiner), path);
 }
 
-absl::StatusOr<Corpus> ReadOwnFiles(const Request& request) {
-  UELU_ASSIGN_OR_RETURN(SplitText train, ReadOwnFile(request, "train_text_file", kTrainLimit));
+absl::StatusOr<Corpus> ReadOwnFiles(const Request& request, const Host& host) {
+  UELU_ASSIGN_OR_RETURN(SplitText train,
+                        ReadOwnFile(request, host, "train_text_file", kTrainLimit));
   std::optional<SplitText> validation;
   if (!request.settings.Path("val_text_file").empty()) {
-    UELU_ASSIGN_OR_RETURN(validation, ReadOwnFile(request, "val_text_file", kValidationLimit));
+    UELU_ASSIGN_OR_RETURN(validation,
+                          ReadOwnFile(request, host, "val_text_file", kValidationLimit));
   }
-  return Assemble("the user's own text", std::move(train), std::move(validation));
+  Corpus corpus = Assemble("the user's own text", std::move(train), std::move(validation));
+  const fs::path path = request.settings.Path("train_text_file");
+  corpus.name = (path.has_filename() ? path : path.parent_path()).filename();
+  return corpus;
 }
 
 absl::StatusOr<Corpus> ReadTrainingCorpus(const Request& request, const Host& host) {
-  if (!request.settings.Path("train_text_file").empty()) return ReadOwnFiles(request);
+  if (!request.settings.Path("train_text_file").empty()) return ReadOwnFiles(request, host);
   if (!request.settings.Path("val_text_file").empty()) {
     return absl::InvalidArgumentError("val_text_file is set without train_text_file; set both");
   }
@@ -185,6 +198,7 @@ absl::StatusOr<Corpus> ReadDataset(const TextDataset& dataset, const Request& re
     UELU_ASSIGN_OR_RETURN(validation, read(dataset.validation, kValidationLimit));
   }
   Corpus corpus = Assemble(dataset.title, std::move(train), std::move(validation));
+  corpus.name = dataset.title;
   if (corpus.flags != 0) corpus.description += " (not verified as the official files)";
   return corpus;
 }
@@ -192,7 +206,8 @@ absl::StatusOr<Corpus> ReadDataset(const TextDataset& dataset, const Request& re
 absl::StatusOr<Corpus> ReadCorpus(const Request& request, const Host& host) {
   UELU_ASSIGN_OR_RETURN(Corpus corpus, ReadTrainingCorpus(request, host));
   if (request.settings.Path("test_text_file").empty()) return corpus;
-  UELU_ASSIGN_OR_RETURN(SplitText test, ReadOwnFile(request, "test_text_file", kValidationLimit));
+  UELU_ASSIGN_OR_RETURN(SplitText test,
+                        ReadOwnFile(request, host, "test_text_file", kValidationLimit));
   if (test.text == corpus.train || test.text == corpus.validation) {
     return absl::InvalidArgumentError(
         "test_text_file has the same text as another split; give text that is used for nothing "

@@ -20,6 +20,7 @@ struct Corpus {
   std::string description;
   std::uint32_t flags = 0;            // UELU_DATASET_*
   std::optional<std::string> test{};  // from test_text_file
+  std::string name{};                 // of the dataset or the file; empty if synthetic
 };
 
 // The user's own files, the synthetic text or a dataset of the catalog.

@@ -1,4 +1,4 @@
-// The forms that a corpus's file can take: text, JSON Lines and Parquet.
+// The forms that a corpus can take: text, JSON, CSV, Parquet, or a folder of those.
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_FORMS_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_FORMS_HPP_
 
@@ -6,12 +6,14 @@
 
 #include <filesystem>
 
+#include "plugins/experiments/data/text/column.hpp"
 #include "plugins/experiments/data/text/joiner.hpp"
 
 namespace uelu::data {
 
-// Adds the file's text to `joiner`, as UTF-8 with LF line ends. Messages name the file and line.
-absl::Status ReadText(const std::filesystem::path& path, Joiner& joiner);
+// Adds the text to `joiner`, as UTF-8 with LF line ends. Messages name the file and line.
+absl::Status ReadText(const std::filesystem::path& path, const TextOptions& options,
+                      Joiner& joiner);
 
 }  // namespace uelu::data
 

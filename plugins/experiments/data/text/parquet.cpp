@@ -1,8 +1,6 @@
 #include "plugins/experiments/data/text/parquet.hpp"
 
-#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 #include <arrow/memory_pool.h>
 #include <parquet/column_reader.h>
@@ -14,20 +12,15 @@
 namespace uelu::data {
 namespace {
 
-absl::StatusOr<int> FindTextColumn(const parquet::SchemaDescriptor& schema) {
-  std::vector<int> candidates;
-  std::vector<std::string> names;
+std::vector<Column> ColumnsOf(const parquet::SchemaDescriptor& schema) {
+  std::vector<Column> columns;
   for (int index = 0; index < schema.num_columns(); ++index) {
     const parquet::ColumnDescriptor& column = *schema.Column(index);
-    names.push_back(column.path()->ToDotString());
-    if (column.physical_type() != parquet::Type::BYTE_ARRAY) continue;
-    if (column.max_repetition_level() > 0) continue;
-    if (absl::EqualsIgnoreCase(names.back(), "text")) return index;
-    candidates.push_back(index);
+    columns.push_back(
+        {column.path()->ToDotString(), column.physical_type() == parquet::Type::BYTE_ARRAY &&
+                                           column.max_repetition_level() == 0});
   }
-  if (candidates.size() == 1) return candidates.front();
-  return absl::InvalidArgumentError(absl::StrCat("no column of strings is named \"text\" (it has ",
-                                                 absl::StrJoin(names, ", "), "); rename one"));
+  return columns;
 }
 
 absl::Status AddRow(std::string_view row, std::int64_t number, Joiner& joiner) {
@@ -43,12 +36,14 @@ absl::Status AddRow(std::string_view row, std::int64_t number, Joiner& joiner) {
   return absl::OkStatus();
 }
 
-absl::Status ReadRows(const std::filesystem::path& path, Joiner& joiner) {
+absl::Status ReadRows(const std::filesystem::path& path, const TextOptions& options,
+                      Joiner& joiner) {
   parquet::ReaderProperties properties(arrow::system_memory_pool());
   properties.enable_buffered_stream();  // Else a whole column chunk is read for its first rows.
   properties.set_page_checksum_verification(true);
   const auto file = parquet::ParquetFileReader::OpenFile(path.string(), false, properties);
-  UELU_ASSIGN_OR_RETURN(const int index, FindTextColumn(*file->metadata()->schema()));
+  UELU_ASSIGN_OR_RETURN(const int index,
+                        ChooseColumn(ColumnsOf(*file->metadata()->schema()), options));
 
   std::int64_t number = 0;
   for (int group = 0; group < file->metadata()->num_row_groups() && !joiner.full(); ++group) {
@@ -69,9 +64,10 @@ absl::Status ReadRows(const std::filesystem::path& path, Joiner& joiner) {
 
 }  // namespace
 
-absl::Status ReadParquet(const std::filesystem::path& path, Joiner& joiner) {
+absl::Status ReadParquet(const std::filesystem::path& path, const TextOptions& options,
+                         Joiner& joiner) {
   try {
-    return ReadRows(path, joiner);
+    return ReadRows(path, options, joiner);
   } catch (const std::exception& error) {
     return absl::InvalidArgumentError(
         absl::StrCat("not a whole Parquet file (", error.what(), "); remove or replace it"));

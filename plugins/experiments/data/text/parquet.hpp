@@ -6,13 +6,15 @@
 
 #include <filesystem>
 
+#include "plugins/experiments/data/text/column.hpp"
 #include "plugins/experiments/data/text/joiner.hpp"
 
 namespace uelu::data {
 
-// Adds rows until `joiner` is full. The column is "text" in any letter case, or else the only one
-// of strings. A null is an empty row. The caller adds the file's name to a message.
-absl::Status ReadParquet(const std::filesystem::path& path, Joiner& joiner);
+// Adds rows until `joiner` is full. A null is an empty row. The caller adds the file's name to a
+// message.
+absl::Status ReadParquet(const std::filesystem::path& path, const TextOptions& options,
+                         Joiner& joiner);
 
 }  // namespace uelu::data
 

@@ -26,8 +26,10 @@
  * bins have an infinite edge. */
 #define UELU_TABLE_HISTOGRAM "histogram"
 
-/* The facts that reporters understand, each a number as text. */
-#define UELU_FACT_PARAMETERS "parameters"     /* how many the model has */
+/* The facts that reporters understand. The first is the host's; the others are numbers as text. */
+#define UELU_FACT_LIBRARY \
+  "library_sha256"                        /* its start; several, if the run was resumed by others */
+#define UELU_FACT_PARAMETERS "parameters" /* how many the model has */
 #define UELU_FACT_STEP_SECONDS "step_seconds" /* of a training step that nothing disturbed */
 
 enum {

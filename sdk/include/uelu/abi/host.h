@@ -26,6 +26,9 @@ typedef struct UeluDataset {
   uint32_t flags;          /* UELU_DATASET_* */
   const char* fingerprint; /* of the content and its tokenizer; part of a run's identity */
   const char* description; /* one line for people, without paths */
+  /* Added after version 1. The model and its data in a few words, for an experiment that has only a
+   * `default_label`. May be null. */
+  const char* title;
 } UeluDataset;
 
 /* Call these only from the thread that the host called, with `context` first. None that lies
@@ -45,7 +48,8 @@ typedef struct UeluHost {
    * `loss` is NaN when there is none. Cheap enough to call at every step. */
   void (*progress)(void* context, const char* task, const char* unit, int64_t done, int64_t total,
                    double loss);
-  /* Not 0 once the call should save its state and return UELU_INTERRUPTED. */
+  /* Not 0 once the call should save its state and return UELU_INTERRUPTED. If a run's folder is no
+   * longer its own, this ends the process instead, so call it just before writing there. */
   int32_t (*should_stop)(void* context);
 
   /* In `prepare`: names the data. Required. */

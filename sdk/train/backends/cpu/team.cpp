@@ -1,5 +1,7 @@
 #include "sdk/train/backends/cpu/team.hpp"
 
+#include <stdexcept>
+#include <string>
 #include <utility>
 
 #include "sdk/train/backends/denormals.hpp"
@@ -7,12 +9,21 @@
 namespace uelu::train {
 
 Team::Team(std::int64_t size) {
-  for (std::int64_t member = 1; member < size; ++member) {
-    threads_.emplace_back([this, member] { Serve(member); });
+  try {
+    for (std::int64_t member = 1; member < size; ++member) {
+      threads_.emplace_back([this, member] { Serve(member); });
+    }
+  } catch (const std::exception& error) {
+    Close();  // or those that did start would be joined, and never end
+    throw std::runtime_error("cannot start thread " + std::to_string(this->size() + 1) + " of " +
+                             std::to_string(size) + " (" + error.what() +
+                             "); lower --threads, or raise `ulimit -v` or `ulimit -u`");
   }
 }
 
-Team::~Team() {
+Team::~Team() { Close(); }
+
+void Team::Close() {
   const std::scoped_lock lock(mutex_);
   closing_ = true;
   started_.notify_all();

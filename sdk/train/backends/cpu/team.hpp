@@ -28,6 +28,7 @@ class Team {
   void Run(const std::function<void(std::int64_t)>& job);
 
  private:
+  void Close();
   void Serve(std::int64_t member);
   void Work(std::int64_t member);
 

@@ -116,6 +116,20 @@ TEST(TokenizerJson, ReadsTheOlderLayoutOfGpt2) {
               ElementsAre(" a", " a"));
 }
 
+TEST(TokenizerJson, GivesHuggingFacesIdsForEachFamily) {
+  const auto fixture = nlohmann::json::parse(ReadFile(Fixture("tokenizers.json")).value());
+  for (const auto& family : fixture["cases"]) {
+    SCOPED_TRACE(family["like"].get<std::string>());
+    nlohmann::json json = fixture["tokenizer"];
+    json.merge_patch(family["changes"]);
+    const absl::StatusOr<Bpe> bpe = BpeFromJson(json.dump());
+    ASSERT_THAT(bpe, IsOk());
+    EXPECT_THAT(Encode(*bpe, fixture["text"].get<std::string>()),
+                IsOkAndHolds(family["ids"].get<Ids>()));
+    EXPECT_TRUE(BpeFromJson(ToJson(*bpe)).value() == *bpe);
+  }
+}
+
 TEST(TokenizerJson, RefusesWhatItWouldEncodeDifferently) {
   const std::string json = ToJson(TrainBpe("abab", 8000).value());
   const auto read_with = [&](std::string_view from, std::string_view to) {
@@ -125,8 +139,8 @@ TEST(TokenizerJson, RefusesWhatItWouldEncodeDifferently) {
   EXPECT_THAT(read_with("ByteLevel", "Whitespace"), StatusIs(kInvalid, HasSubstr("ByteLevel")));
   EXPECT_THAT(read_with("normalizer\":null", "normalizer\":{}"),
               StatusIs(kInvalid, HasSubstr("normalizer")));
-  EXPECT_THAT(read_with("lstrip\":false", "lstrip\":true"),
-              StatusIs(kInvalid, HasSubstr("lstrip")));
+  EXPECT_THAT(read_with("single_word\":false", "single_word\":true"),
+              StatusIs(kInvalid, HasSubstr("single_word")));
   EXPECT_THAT(read_with("\"ab\":257", "\"ba\":257"), StatusIs(kInvalid, HasSubstr("\"ab\"")));
   EXPECT_THAT(read_with(":257", ":256"), StatusIs(kInvalid, HasSubstr("repeat")));
   EXPECT_THAT(read_with(":257", ":99999999999"), StatusIs(kInvalid, HasSubstr("an id")));

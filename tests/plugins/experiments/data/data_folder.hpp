@@ -30,6 +30,10 @@ using testing::StatusIs;
 inline constexpr auto kInvalid = absl::StatusCode::kInvalidArgument;
 inline constexpr auto kNotFound = absl::StatusCode::kNotFound;
 
+inline std::filesystem::path Fixture(const std::string& name) {
+  return testing::SourceDir() / "tests/plugins/experiments/data/fixtures" / name;
+}
+
 struct DataFolder : ::testing::Test {
   DataFolder() { request.data_dir = scratch.path(); }
 

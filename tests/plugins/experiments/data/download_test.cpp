@@ -15,8 +15,23 @@ using testing::Response;
 using ::testing::SizeIs;
 using ::testing::StartsWith;
 
+std::chrono::milliseconds slept;
+
+// Sets a variable for as long as it lives.
+struct Variable {
+  Variable(const char* variable, const std::string& value) : name(variable) {
+    setenv(name, value.c_str(), 1);
+  }
+  ~Variable() { unsetenv(name); }
+  const char* name;
+};
+
 struct Downloading : DataFolder {
   Downloading() {
+    slept = {};
+    for (const char* variable :
+         {"REQUESTS_CA_BUNDLE", "SSL_CERT_DIR", "SSL_CERT_FILE", "CURL_CA_BUNDLE"})
+      unsetenv(variable);
     for (int i = 0; i < 20000; ++i) content += std::to_string(i);
     file = Publish("set", "a.bin", content);
   }
@@ -26,7 +41,9 @@ struct Downloading : DataFolder {
   }
   absl::Status From(const LoopbackServer& mirror) {
     GoOnline(mirror);
-    return Obtain(file, request, recorder.host()).status();
+    return Obtain(file, request, recorder.host(), "",
+                  [](std::chrono::milliseconds time) { slept += time; })
+        .status();
   }
   void ExpectOnlyTheFile() const {
     EXPECT_THAT(Files(), ElementsAre("set/a.bin"));
@@ -92,12 +109,73 @@ TEST_F(Downloading, ResumesForAsLongAsItGetsFurther) {
 
 TEST_F(Downloading, RetriesABusyServerButNotForEver) {
   const LoopbackServer server([&](const std::string& head, int number) {
-    return number < 5 ? Response(503, "busy") : FileResponse(head, content);
+    return number < 8 ? Response(503, "busy") : FileResponse(head, content);
   });
   EXPECT_THAT(From(server), SaysWhereToGetIt("503"));
-  EXPECT_THAT(server.requests(), SizeIs(4));
+  EXPECT_THAT(server.requests(), SizeIs(7));
+  EXPECT_EQ(slept, std::chrono::seconds(63));
   ASSERT_THAT(From(server), IsOk());
   ExpectOnlyTheFile();
+}
+
+TEST_F(Downloading, WaitsForAsLongAsTheServerAsksAndSaysSo) {
+  const std::vector<std::string> asks = {
+      "Retry-After: 40\r\n", "RateLimit: \"resolvers\";r=0;t=200\r\n", "Retry-After: 7200\r\n"};
+  const LoopbackServer server(
+      [&](const std::string&, int number) { return Response(429, "", asks.at(number)); });
+  EXPECT_THAT(From(server), SaysWhereToGetIt("asks to be left for 7200 s"));
+  EXPECT_EQ(slept, std::chrono::seconds(240));
+  EXPECT_THAT(recorder.notices,
+              ElementsAre(HasSubstr("429; trying again in 40 s"), HasSubstr("in 200 s")));
+}
+
+TEST_F(Downloading, ForgetsItsSetbacksAfterProgress) {
+  const LoopbackServer server([&](const std::string& head, int number) {
+    return number % 3 < 2 ? Response(503, "") : FileResponse(head, content).substr(0, 20000);
+  });
+  ASSERT_THAT(From(server), IsOk());
+  ExpectOnlyTheFile();
+  EXPECT_EQ(slept, std::chrono::seconds(5 * (1 + 2)));
+}
+
+TEST_F(Downloading, GivesHuggingFacesTokenToItsEndpointAlone) {
+  const LoopbackServer store(Serve());
+  const LoopbackServer hub([&](const std::string&, int) {
+    return Response(302, "", "Location: " + store.url() + "blob\r\n");
+  });
+  const Variable endpoint("HF_ENDPOINT", hub.url());
+  const Variable token("HF_TOKEN", "hf_secret\n");
+  const Variable no_way_out("https_proxy", store.url());
+  request.offline = false;
+  for (const std::string& base : {std::string("https://huggingface.co/datasets/x/"), store.url()}) {
+    file.base_url = base;
+    ASSERT_THAT(Obtain(file, request, recorder.host()), IsOk());
+    std::filesystem::remove(scratch / "set/a.bin");
+  }
+  file.base_url = "https://huggingface.co/datasets/x/";
+  ASSERT_THAT(From(store), IsOk());
+  EXPECT_THAT(hub.requests(), ElementsAre(AllOf(StartsWith("GET /datasets/x/a.bin "),
+                                                HasSubstr("Bearer hf_secret\r\n"))));
+  EXPECT_THAT(store.requests(), AllOf(SizeIs(3), ::testing::Each(Not(HasSubstr("secret")))));
+}
+
+TEST_F(Downloading, TrustsTheEnvironmentsCertificatesForAServerAndAProxy) {
+  const testing::Certificate certificate;
+  const testing::ScratchDir trusted;
+  const std::string pem = trusted.Write(certificate.hashed_name, certificate.pem);
+  const LoopbackServer secure(Serve(), &certificate);
+  const LoopbackServer plain(Serve());
+  EXPECT_THAT(From(secure), SaysWhereToGetIt("SSL_CERT_FILE"));
+  for (const std::string name :
+       {"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "SSL_CERT_DIR"}) {
+    const Variable trust(name.c_str(), name == "SSL_CERT_DIR" ? trusted.path().string() : pem);
+    EXPECT_THAT(From(secure), IsOk()) << name;
+    std::filesystem::remove(scratch / "set/a.bin");
+    const Variable proxy("http_proxy", secure.url());
+    EXPECT_THAT(From(plain), IsOk()) << name;
+    std::filesystem::remove(scratch / "set/a.bin");
+  }
+  EXPECT_THAT(secure.requests(), SizeIs(8));
 }
 
 TEST_F(Downloading, StartsAfreshIfTheServerCannotResume) {

@@ -125,6 +125,36 @@ TEST_F(Cifar, ABadArchiveLeavesNothing) {
   }
 }
 
+// One image, as Python 2 pickled the official files.
+std::string Python2Pickle(char label) {
+  using namespace std::string_literals;
+  return "\x80\x02}(U\x0b"s + "fine_labels]K" + label + "aU\x04" +
+         "datacnumpy.core.multiarray\n_reconstruct\n)R(K\x01K\x01M\x00\x0c\x86N\x89T\x00\x0c\x00\x00"s +
+         std::string(kImageBytes, static_cast<char>(100 + label)) + "tbu.";
+}
+
+TEST_F(Cifar, ThePythonVersionGivesTheSameImages) {
+  PutBinaries(Records({3}));
+  const std::string fingerprint = Load().value().dataset.fingerprint;
+  scratch.Write("cifar-100-python/train", Python2Pickle(3));
+  fs::copy(Fixture("cifar_protocol5.pickle"), scratch / "cifar-100-python/test");
+  for (const char* missing : {"cifar-100-binary", "cifar-100-binary/test.bin"}) {
+    fs::remove_all(scratch / missing);
+    const auto data = Load();
+    ASSERT_THAT(data, IsOk());
+    EXPECT_EQ(data->dataset.fingerprint, fingerprint);
+    EXPECT_EQ(data->dataset.flags, UELU_DATASET_UNOFFICIAL);
+  }
+
+  fs::remove_all(scratch / "cifar-100-binary");
+  scratch.Write("cifar-100-python/train", Python2Pickle(100));
+  EXPECT_THAT(Load(), StatusIs(kInvalid, HasSubstr("train: the label of image 1")));
+  scratch.Write("cifar-100-python/train", Python2Pickle(3).substr(0, 2000));
+  EXPECT_THAT(Load(), StatusIs(kInvalid, HasSubstr("train: its pickle is damaged")));
+  scratch.Write("cifar-100-python/train", "}.");
+  EXPECT_THAT(Load(), StatusIs(kInvalid, HasSubstr("not CIFAR-100")));
+}
+
 TEST_F(Cifar, MissingImagesAreNeverMadeUp) {
   scratch.Write("sample/train.bin", train);
   scratch.Write("sample/test.bin", test);

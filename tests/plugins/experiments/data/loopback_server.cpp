@@ -2,19 +2,25 @@
 
 #include <absl/strings/str_cat.h>
 #include <netinet/in.h>
+#include <openssl/ssl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <stdexcept>
 
 namespace uelu::testing {
 
-LoopbackServer::LoopbackServer(Handler handler)
-    : handler_(std::move(handler)), listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
-  for (const char* variable : {"http_proxy", "all_proxy", "ALL_PROXY", "no_proxy", "NO_PROXY"}) {
+LoopbackServer::LoopbackServer(Handler handler, const Certificate* certificate)
+    : handler_(std::move(handler)),
+      certificate_(certificate),
+      listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  for (const char* variable : {"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY",
+                               "no_proxy", "NO_PROXY"}) {
     unsetenv(variable);
   }
+  std::signal(SIGPIPE, SIG_IGN);
   sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
   socklen_t size = sizeof address;
   auto* generic = reinterpret_cast<sockaddr*>(&address);
@@ -22,7 +28,8 @@ LoopbackServer::LoopbackServer(Handler handler)
       getsockname(listener_, generic, &size) != 0) {
     throw std::runtime_error("cannot listen on loopback");
   }
-  url_ = absl::StrCat("http://127.0.0.1:", ntohs(address.sin_port), "/");
+  url_ = absl::StrCat(certificate == nullptr ? "http" : "https",
+                      "://127.0.0.1:", ntohs(address.sin_port), "/");
   thread_ = std::thread(&LoopbackServer::Serve, this);
 }
 
@@ -41,17 +48,22 @@ void LoopbackServer::Serve() {
   for (int number = 0;; ++number) {
     const int client = accept(listener_, nullptr, nullptr);
     if (client < 0) return;
+    BIO* plain = BIO_new_socket(client, BIO_CLOSE);
+    const std::unique_ptr<BIO, void (*)(BIO*)> stream(
+        certificate_ == nullptr ? plain
+                                : BIO_push(BIO_new_ssl(certificate_->server.get(), 0), plain),
+        BIO_free_all);
     std::string request;
-    for (char byte = 0; !request.ends_with("\r\n\r\n") && read(client, &byte, 1) == 1;) {
+    for (char byte = 0; !request.ends_with("\r\n\r\n") && BIO_read(stream.get(), &byte, 1) == 1;)
       request += byte;
-    }
+    if (request.empty()) continue;  // the client did not trust the certificate
+
     {
       const std::lock_guard lock(mutex_);
       requests_.push_back(request);
     }
     const std::string response = handler_(request, number);
-    send(client, response.data(), response.size(), MSG_NOSIGNAL);
-    close(client);
+    BIO_write(stream.get(), response.data(), static_cast<int>(response.size()));
   }
 }
 

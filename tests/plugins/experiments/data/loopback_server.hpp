@@ -9,6 +9,8 @@
 #include <thread>
 #include <vector>
 
+#include "tests/plugins/experiments/data/certificate.hpp"
+
 namespace uelu::testing {
 
 class LoopbackServer {
@@ -16,8 +18,9 @@ class LoopbackServer {
   // From a request's head and its number, counted from 0, to the whole response.
   using Handler = std::function<std::string(const std::string& request, int number)>;
 
-  // Clears the proxy variables, so that nothing meant for this server leaves the machine.
-  explicit LoopbackServer(Handler handler);
+  // Clears the proxy variables, so that nothing meant for this server leaves the machine. With a
+  // certificate, which must outlive it, it speaks HTTPS.
+  explicit LoopbackServer(Handler handler, const Certificate* certificate = nullptr);
   ~LoopbackServer();
 
   const std::string& url() const { return url_; }
@@ -27,6 +30,7 @@ class LoopbackServer {
   void Serve();
 
   Handler handler_;
+  const Certificate* certificate_;
   int listener_;
   std::string url_;
   mutable std::mutex mutex_;

@@ -3,6 +3,7 @@
 #include "plugins/experiments/data/text/corpus.hpp"
 #include "tests/plugins/experiments/data/data_folder.hpp"
 #include "tests/plugins/experiments/data/parquet_writer.hpp"
+#include "tests/support/archives.hpp"
 
 namespace uelu::data {
 namespace {
@@ -42,6 +43,16 @@ TEST_F(Text, EveryFormGivesTheSameTextAndFingerprint) {
       {"records.JSONL", R"({"id": 1, "text": "a\r\n\u00e9"})"s + "\r\n\n" + R"({"Text": "b"})"},
       {"records.txt", R"({"text": "a\né"})"s + "\n" + R"({"text": "b"})"},
       {"array.json", R"([{"text": "a\né"}, "b"])"},
+      {"other key.jsonl", R"({"id": 1, "body": "a\né"})"s + "\n" + R"({"id": 2, "body": "b"})"},
+      {"wrapped.json", R"({"version": "1", "data": [{"text": "a\né"}, {"text": "b"}]})"},
+      {"excel.CSV", "\xEF\xBB\xBF"s + "id;Text;tag\r\n1;\"a\r\né\";x,y\r\n\r\n2;b;z\r\n"},
+      {"pandas.csv", ",story\n0,\"a\né\"\n1,b"},
+      {"tabs.tsv", "text\tlabel\n\"a\né\"\t1\nb\t0\n"},
+      {"a.txt.gz", testing::Compressed("gzip", "a\né\n\nb")},
+      {"a.bz2", testing::Compressed("bzip2", "a\né\n\nb")},
+      {"a.csv.xz", testing::Compressed("xz", "text\n\"a\né\"\nb\n")},
+      {"a.json.zst", testing::Compressed("zstd", R"(["a\né", "b"])")},
+      {"a.zip", testing::Zip({{"a.csv", "text\n\"a\né\"\nb\n"}, {"__MACOSX/._a.csv", "x"}})},
       {"rows.parquet", Parquet({"a\r\né", "b"}, {"url", "TEXT"})},
       {"no extension", Parquet({"a\né", "b"}, {"story"})}};
   std::set<std::string> fingerprints;
@@ -90,15 +101,57 @@ TEST_F(Text, PlainTextStaysAsItIs) {
   }
 }
 
+TEST_F(Text, TheUserChoosesTheColumnOrIsToldWhichWasTaken) {
+  const std::string lines = R"({"title": "a", "body": "b"})";
+  EXPECT_THAT(TextOf("a.txt", lines), IsOkAndHolds(lines));
+  EXPECT_THAT(TextOf("a.csv", "title,text\na,b"), IsOkAndHolds("b"));
+  EXPECT_THAT(recorder.notices, ElementsAre(HasSubstr("a.txt: it looks like JSON Lines"),
+                                            HasSubstr("the column \"text\" is the text")));
+
+  recorder.notices.clear();
+  request.settings.Set(Value::Text("text_column", "body"));
+  EXPECT_THAT(TextOf("a.txt", lines), IsOkAndHolds("b"));
+  EXPECT_THAT(TextOf("a.csv", "text,body\na,b"), IsOkAndHolds("b"));
+  EXPECT_THAT(TextOf("a.parquet", Parquet({"b"}, {"url", "body"})), IsOkAndHolds("b"));
+  EXPECT_THAT(recorder.notices, IsEmpty());
+  EXPECT_THAT(TextOf("a.csv", "text\na"),
+              StatusIs(kInvalid, HasSubstr("named \"body\" (it has text)")));
+}
+
+TEST_F(Text, AFoldersFilesAreJoinedInNaturalOrder) {
+  scratch.Write("books/part10.txt", "b");
+  scratch.Write("books/part2.txt", "a");
+  scratch.Write("books/rest/1.jsonl", "\"c\"");
+  scratch.Write("books/.DS_Store", "\0"s);
+  request.settings.Set(Value::Path("train_text_file", scratch / "books"));
+  EXPECT_EQ(Read().value().train, "a\n\nb\n\nc");
+  EXPECT_THAT(recorder.notices,
+              ElementsAre(HasSubstr("3 files are joined, from part2.txt to rest/1.jsonl")));
+}
+
 TEST_F(Text, BadFilesAreNamedWithTheirLine) {
   const auto refused = [](const char* message) { return StatusIs(kInvalid, HasSubstr(message)); };
   EXPECT_THAT(TextOf("a.txt", "one\ntwo\ncaf\xE9\n"), refused("a.txt:3: invalid UTF-8"));
   EXPECT_THAT(TextOf("a.txt", " \n"), refused("a.txt holds no text"));
   EXPECT_THAT(TextOf("a.jsonl", "{\"text\": \"a\"}\n\n{\"text\": \"b"),
               refused("a.jsonl:3: invalid"));
-  EXPECT_THAT(TextOf("a.jsonl", "{\"body\": \"a\"}"), refused("a.jsonl:1: no string \"text\""));
+  EXPECT_THAT(TextOf("a.jsonl", R"({"body": "a", "url": "b"})"),
+              refused("a.jsonl:1: no column of strings is named \"text\" (it has body, url)"));
+  EXPECT_THAT(TextOf("a.jsonl", "{\"text\": \"a\"}\n{\"body\": \"b\"}"),
+              refused("a.jsonl:2: no column"));
+  EXPECT_THAT(TextOf("a.jsonl", "\"a\"\n\"\\ud83d\""),
+              refused("a.jsonl:2: invalid JSON: a \\u escape is half"));
+  EXPECT_THAT(TextOf("a.txt", "a long enough line\nwith a \0 in it"s),
+              refused("a.txt:2: a zero byte (NUL) within"));
+  EXPECT_THAT(TextOf("a.csv", "id,text\n1,a\n2,b,c\n"), refused("Row #3"));
+  EXPECT_THAT(TextOf("a.csv", "id,text\n"), refused("a.csv"));
+  EXPECT_THAT(TextOf("a.txt", ""), refused("a.txt holds no text"));
+  EXPECT_THAT(TextOf("a.zip", testing::Zip({{"train.txt", "a"}, {"test.txt", "b"}})),
+              refused("holds both train.txt and test.txt"));
   EXPECT_THAT(TextOf("a.json", "[\n\"a\",\n\"b\"\n\"c\"]"), refused("a.json:4: invalid JSON"));
-  EXPECT_THAT(TextOf("a.txt.gz", "\x1F\x8B\x08"), refused("a.txt.gz is compressed"));
+  EXPECT_THAT(
+      TextOf("a.txt.gz", testing::Compressed("gzip", "some text that is cut short").substr(0, 25)),
+      refused("a.txt.gz: the archive is truncated"));
   EXPECT_THAT(TextOf("a.parquet", Parquet({"a", "b", "\xE9"})), refused("a.parquet: row 3"));
   EXPECT_THAT(TextOf("a.parquet", Parquet({"a"}, {"url", "body"})), refused("it has url, body"));
   EXPECT_THAT(TextOf("a.parquet", "<html>"), refused("not a whole Parquet file"));

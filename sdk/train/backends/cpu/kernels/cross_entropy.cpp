@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
+#include <string>
 
 #include "sdk/train/backends/cpu/kernels/lanes-inl.hpp"
 
@@ -18,6 +20,10 @@ Score CrossEntropyOn(Matrix logits, const std::int64_t* targets, double smoothin
   Score score{.count = logits.rows};
   for (std::int64_t row = 0; row < logits.rows; ++row) {
     float* x = logits.Row(row);
+    if (targets[row] == kIgnoredTarget) {
+      std::fill_n(x, classes, 0.0F);
+      continue;
+    }
     float* target = x + targets[row];
     const float largest = Largest(x, classes);
     const float margin = *target - largest;
@@ -57,6 +63,11 @@ HWY_EXPORT(CrossEntropyOn);
 
 Score CrossEntropy(Matrix logits, const std::int64_t* targets, double smoothing,
                    double gradient_scale) {
+  for (std::int64_t row = 0; row < logits.rows; ++row) {
+    if (targets[row] >= kIgnoredTarget && targets[row] < logits.columns) continue;
+    throw std::out_of_range("the target " + std::to_string(targets[row]) + " is not one of the " +
+                            std::to_string(logits.columns) + " classes");
+  }
   return HWY_DYNAMIC_DISPATCH(CrossEntropyOn)(logits, targets, smoothing, gradient_scale);
 }
 

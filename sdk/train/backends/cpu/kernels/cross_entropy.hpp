@@ -9,6 +9,9 @@
 
 namespace uelu::kernels {
 
+// A row with this target adds no loss and has no gradient. Any other must be one of the classes.
+inline constexpr std::int64_t kIgnoredTarget = -1;
+
 using train::Score;
 
 // Replaces the logits by `gradient_scale` times the summed loss's gradient, or spoils them if that

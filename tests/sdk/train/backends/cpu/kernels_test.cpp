@@ -192,6 +192,15 @@ TEST(Kernels, CrossEntropy) {
   });
 }
 
+TEST(Kernels, CrossEntropyLeavesOutAnIgnoredRow) {
+  ForEachShape([](Index rows, Index classes) {
+    Values gradient(rows, classes);
+    const std::vector<Index> targets(rows, kIgnoredTarget);
+    EXPECT_EQ(CrossEntropy(gradient.view(), targets.data(), 0.1, 0.5).loss, 0);
+    ExpectEach(gradient, [](Index, Index) { return 0.0; });
+  });
+}
+
 TEST(Kernels, GatherGradientsAndUpdate) {
   ForEachShape([](Index rows, Index columns) {
     const Values a(rows, columns), b(rows, columns, 0.2), start(rows, columns, 1.1);

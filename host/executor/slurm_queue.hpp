@@ -1,0 +1,41 @@
+// What earlier commands left in Slurm's queue, read back from their scripts.
+#ifndef UELU_HOST_EXECUTOR_SLURM_QUEUE_HPP_
+#define UELU_HOST_EXECUTOR_SLURM_QUEUE_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "host/plan/experiment_folder.hpp"
+
+namespace uelu::host {
+
+// In an array's script, what follows a task's index, and what ends the script.
+std::string CaseOf(const PlannedRun& run);
+std::string EndingOf(const PlannedRun& run, const std::filesystem::path& root);
+
+// The `--clusters` among sbatch's options, for Slurm's other commands. Empty if there is none.
+std::vector<std::string> ClusterOption(const std::vector<std::string>& sbatch_options);
+
+class SlurmQueue {
+ public:
+  // Unavailable if the folder has had jobs and squeue fails: they may still be there.
+  static absl::StatusOr<SlurmQueue> Read(const std::filesystem::path& root,
+                                         const std::vector<std::string>& sbatch_options);
+
+  bool Has(const PlannedRun& run) const;
+  // The ids of this folder's arrays that have tasks left.
+  const std::vector<std::string>& arrays() const { return arrays_; }
+
+ private:
+  std::filesystem::path root_;
+  std::multimap<std::string, std::string> commands_;  // from a task's case to its script's end
+  std::vector<std::string> arrays_;
+};
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_EXECUTOR_SLURM_QUEUE_HPP_

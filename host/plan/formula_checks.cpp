@@ -1,0 +1,37 @@
+#include "host/plan/formula_checks.hpp"
+
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <vector>
+
+#include "host/terminal/console.hpp"
+#include "sdk/formula/audit.hpp"
+
+namespace uelu::host {
+
+void WarnOfFaultyFormulas(const Plan& plan) {
+  constexpr std::size_t kMostOfOneSweep = 16;
+  std::map<std::string, std::vector<std::vector<Parameter>>> audited;  // by the formula's hash
+  std::set<std::string> said;
+  for (const PlannedExperiment& experiment : plan.experiments) {
+    for (const ArmSpec& arm : experiment.arms) {
+      auto& variants = audited[arm.formula_hash];
+      if (variants.size() == kMostOfOneSweep ||
+          std::ranges::count(variants, arm.formula.parameters) > 0)
+        continue;
+      variants.push_back(arm.formula.parameters);
+      const formula::Findings findings = formula::Audit(arm.formula);
+      for (const auto* list : {&findings.faults, &findings.warnings}) {
+        for (const std::string& finding : *list) {
+          if (said.insert(arm.formula_hash + finding).second)
+            Warn(absl::StrCat("in the formula of ", arm.name, ", ", finding));
+        }
+      }
+    }
+  }
+}
+
+}  // namespace uelu::host

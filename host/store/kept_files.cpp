@@ -1,0 +1,49 @@
+#include "host/store/kept_files.hpp"
+
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "sdk/weights/safetensors.hpp"
+
+namespace uelu::host {
+namespace {
+
+// Release 1 recorded no files, but each run of its toolkit left this one.
+std::string FaultOfEarlyWeights(const std::filesystem::path& run_dir, const RunRecord& record) {
+  const auto has = [&](const char* fact) {
+    return std::ranges::count(record.result.facts, fact, &Value::name) > 0;
+  };
+  if (!has("libtorch") || !has("kernels")) return "";
+  const absl::Status status = weights::CheckSafetensorsLength(run_dir / "best.safetensors");
+  if (absl::IsNotFound(status)) return "best.safetensors is missing";
+  return absl::IsInvalidArgument(status) ? "best.safetensors is cut short or damaged" : "";
+}
+
+}  // namespace
+
+std::map<std::string, std::int64_t> KeptFiles(const std::filesystem::path& run_dir) {
+  std::map<std::string, std::int64_t> files;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(run_dir, ignored)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with('.') || name.starts_with("run.") || name.starts_with("resume-")) continue;
+    if (entry.is_regular_file(ignored))
+      files[name] = static_cast<std::int64_t>(entry.file_size(ignored));
+  }
+  return files;
+}
+
+std::string FaultOfKeptFiles(const std::filesystem::path& run_dir, const RunRecord& record) {
+  if (record.files.empty()) return FaultOfEarlyWeights(run_dir, record);
+  const std::map<std::string, std::int64_t> now = KeptFiles(run_dir);
+  for (const auto& [name, size] : record.files) {
+    if (!now.contains(name)) return name + " is missing";
+    if (now.at(name) != size)
+      return absl::StrCat(name, " has ", now.at(name), " bytes in place of ", size);
+  }
+  return "";
+}
+
+}  // namespace uelu::host

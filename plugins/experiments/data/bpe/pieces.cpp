@@ -1,0 +1,127 @@
+#include "plugins/experiments/data/bpe/pieces.hpp"
+
+#include <unicode/bytestream.h>
+#include <unicode/normalizer2.h>
+#include <unicode/uchar.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "sdk/base/status.hpp"
+#include "sdk/base/unicode.hpp"
+
+namespace uelu::data {
+namespace {
+
+absl::StatusOr<std::string> Normalise(const std::string& form, std::string_view text) {
+  if (text.size() > std::numeric_limits<std::int32_t>::max())
+    return absl::InvalidArgumentError("at most 2 GiB of text can be normalised");
+  UErrorCode error = U_ZERO_ERROR;
+  const icu::Normalizer2* normaliser =
+      icu::Normalizer2::getInstance(nullptr, form.starts_with("NFK") ? "nfkc" : "nfc",
+                                    form.ends_with('C') ? UNORM2_COMPOSE : UNORM2_DECOMPOSE, error);
+  std::string normal;
+  icu::StringByteSink<std::string> sink(&normal);
+  if (U_SUCCESS(error)) normaliser->normalizeUTF8(0, text, sink, nullptr, error);
+  if (U_FAILURE(error))
+    return absl::InternalError(std::string("ICU cannot normalise the text: ") + u_errorName(error));
+  return normal;
+}
+
+// Where the whitespace that starts at `position` ends.
+std::size_t SkipSpaces(std::string_view text, std::size_t position) {
+  for (std::size_t next = position; u_isUWhiteSpace(NextCodePoint(text, next).value_or(0));)
+    position = next;
+  return position;
+}
+
+std::string_view WithoutTrailingSpaces(std::string_view text) {
+  while (!text.empty()) {
+    std::size_t last = text.size() - 1;
+    while (last > 0 && (text[last] & 0xC0) == 0x80) --last;
+    if (SkipSpaces(text, last) == last) break;
+    text = text.substr(0, last);
+  }
+  return text;
+}
+
+class Divider {
+ public:
+  Divider(const Bpe& bpe, std::vector<Pattern> patterns,
+          absl::FunctionRef<void(TokenId)> visit_added, PieceVisitor visit)
+      : bpe_(bpe), patterns_(std::move(patterns)), visit_added_(visit_added), visit_(visit) {}
+
+  absl::Status Divide(std::string_view whole) const {
+    return AroundAdded(whole, /*normalized=*/false, [this](std::string_view text) -> absl::Status {
+      std::string normal;
+      for (const std::string& form : bpe_.normal_forms) {
+        UELU_ASSIGN_OR_RETURN(normal, Normalise(form, text));
+        text = normal;
+      }
+      return AroundAdded(text, /*normalized=*/true,
+                         [this](std::string_view piece) { return Split(piece, 0); });
+    });
+  }
+
+ private:
+  // The leftmost token wins, and then the longest.
+  absl::Status AroundAdded(std::string_view text, bool normalized, PieceVisitor between) const {
+    struct Occurrence {
+      std::size_t place;
+      const Bpe::Added* token;
+    };
+    std::vector<Occurrence> upcoming;
+    for (const Bpe::Added& token : bpe_.added) {
+      if (token.normalized == normalized)
+        upcoming.push_back({text.find(bpe_.tokens[token.id]), &token});
+    }
+    const auto precedence = [this](const Occurrence& occurrence) {
+      return std::pair(occurrence.place, -std::ssize(bpe_.tokens[occurrence.token->id]));
+    };
+
+    std::size_t position = 0;
+    while (!upcoming.empty()) {
+      const auto [place, token] = std::ranges::min(upcoming, {}, precedence);
+      if (place == std::string_view::npos) break;
+      const std::string_view before = text.substr(position, place - position);
+      UELU_RETURN_IF_ERROR(between(token->lstrip ? WithoutTrailingSpaces(before) : before));
+      visit_added_(token->id);
+      position = place + bpe_.tokens[token->id].size();
+      if (token->rstrip) position = SkipSpaces(text, position);
+      for (Occurrence& next : upcoming) {
+        if (next.place < position) next.place = text.find(bpe_.tokens[next.token->id], position);
+      }
+    }
+    return between(text.substr(position));
+  }
+
+  absl::Status Split(std::string_view text, std::size_t step) const {
+    if (text.empty()) return absl::OkStatus();
+    if (step < patterns_.size()) {
+      return patterns_[step].Split(text, bpe_.splits[step].keeps_the_rest,
+                                   [&](std::string_view piece) { return Split(piece, step + 1); });
+    }
+    std::string spaced;
+    if (bpe_.add_prefix_space && !text.starts_with(' ')) text = spaced.append(" ").append(text);
+    return bpe_.splits_words ? ForEachWord(text, visit_) : visit_(text);
+  }
+
+  const Bpe& bpe_;
+  std::vector<Pattern> patterns_;
+  absl::FunctionRef<void(TokenId)> visit_added_;
+  PieceVisitor visit_;
+};
+
+}  // namespace
+
+absl::Status ForEachPiece(const Bpe& bpe, std::string_view text,
+                          absl::FunctionRef<void(TokenId)> visit_added, PieceVisitor visit) {
+  std::vector<Pattern> patterns;
+  for (const Bpe::Split& split : bpe.splits) {
+    UELU_ASSIGN_OR_RETURN(patterns.emplace_back(), Pattern::Compile(split.pattern));
+  }
+  return Divider(bpe, std::move(patterns), visit_added, visit).Divide(text);
+}
+
+}  // namespace uelu::data

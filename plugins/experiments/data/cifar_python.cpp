@@ -1,0 +1,88 @@
+#include "plugins/experiments/data/cifar_python.hpp"
+
+#include <absl/strings/str_cat.h>
+
+#include <optional>
+
+#include "plugins/experiments/data/images.hpp"
+#include "sdk/base/digest.hpp"
+#include "sdk/base/files.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/base/unicode.hpp"
+#include "sdk/weights/pickle.hpp"
+
+namespace uelu::data {
+namespace {
+
+using weights::Pickle;
+
+// As torchvision checks them.
+constexpr std::string_view kTrainMd5 = "16019d7e3df5f24257cddd939b257f8d";
+constexpr std::string_view kTestMd5 = "f0ef6b0ae62326f3e7ffdfab6717acfc";
+
+// In protocol 2, Python 3 writes bytes as a call that encodes a string in Latin-1.
+std::string BytesOf(const Pickle& pickle, const Pickle::Object& object) {
+  if (object.kind == Pickle::Kind::kText) return object.text;
+  if (object.text != "_codecs.encode") return "";
+  const std::string& text = pickle.Item(object, 0).text;
+  std::string bytes;
+  for (std::size_t position = 0;
+       const std::optional<char32_t> byte = NextCodePoint(text, position);)
+    bytes += static_cast<char>(*byte);
+  return bytes;
+}
+
+const Pickle::Object* EntryOf(const Pickle& pickle, std::string_view key) {
+  const Pickle::Object& root = pickle.objects[pickle.root];
+  for (std::size_t i = 0; root.kind == Pickle::Kind::kDictionary && i < root.items.size(); i += 2) {
+    if (BytesOf(pickle, pickle.Item(root, i)) == key) return &pickle.Item(root, i + 1);
+  }
+  return nullptr;
+}
+
+// NumPy describes an array as (version, shape, type, column-major, bytes), or in protocol 5 calls
+// a function with (bytes, type, shape, order). Empty unless its rows are whole images.
+std::string PixelsOf(const Pickle& pickle, const Pickle::Object& array) {
+  const Pickle::Object& parts = array.state ? pickle.objects[*array.state] : array;
+  const bool row_major = pickle.Item(parts, 3).text == (array.state ? "False" : "C");
+  const Pickle::Object& shape = pickle.Item(parts, array.state ? 1 : 2);
+  if (!row_major || pickle.Item(shape, 1).integer != kImageBytes) return "";
+  return BytesOf(pickle, pickle.Item(parts, array.state ? 4 : 0));
+}
+
+absl::StatusOr<std::string> ToRecords(const Pickle& pickle) {
+  const Pickle::Object* array = EntryOf(pickle, "data");
+  const Pickle::Object* labels = EntryOf(pickle, "fine_labels");
+  const std::string pixels = array == nullptr ? "" : PixelsOf(pickle, *array);
+  if (labels == nullptr || pixels.empty() || pixels.size() != labels->items.size() * kImageBytes) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "it is not CIFAR-100, which has a list of fine_labels, and data with a row of ",
+        kImageBytes, " bytes for each"));
+  }
+  std::string records;
+  records.reserve(pixels.size() + 2 * labels->items.size());
+  for (std::size_t i = 0; i < labels->items.size(); ++i) {
+    const Pickle::Object& label = pickle.Item(*labels, i);
+    if (label.kind != Pickle::Kind::kInteger || label.integer < 0 ||
+        label.integer >= kImageClasses) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("the label of image ", i + 1, " is not a whole number from 0 to 99"));
+    }
+    records += {'\0', static_cast<char>(label.integer)};
+    records.append(pixels, i * kImageBytes, kImageBytes);
+  }
+  return records;
+}
+
+}  // namespace
+
+absl::StatusOr<PickledSplit> ReadPickledSplit(const std::filesystem::path& path) {
+  UELU_ASSIGN_OR_RETURN(std::string bytes, ReadFile(path));
+  const bool official = Md5Of(bytes) == (path.filename() == "train" ? kTrainMd5 : kTestMd5);
+  const absl::StatusOr<Pickle> pickle = weights::ParsePickle(std::exchange(bytes, {}));
+  absl::StatusOr<std::string> records = pickle.ok() ? ToRecords(*pickle) : pickle.status();
+  UELU_RETURN_IF_ERROR(At(path.string(), records.status()));
+  return PickledSplit{*std::move(records), official};
+}
+
+}  // namespace uelu::data

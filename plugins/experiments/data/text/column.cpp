@@ -1,0 +1,35 @@
+#include "plugins/experiments/data/text/column.hpp"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+
+namespace uelu::data {
+
+absl::StatusOr<int> ChooseColumn(const std::vector<Column>& columns, const TextOptions& options) {
+  const std::string wanted = options.column.empty() ? "text" : options.column;
+  auto chosen = std::ranges::find_if(
+      columns, [&](const Column& column) { return column.holds_text && column.name == wanted; });
+  if (chosen == columns.end()) {
+    chosen = std::ranges::find_if(columns, [&](const Column& column) {
+      return column.holds_text &&
+             absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(column.name), wanted);
+    });
+  }
+  if (chosen == columns.end() && options.column.empty() &&
+      std::ranges::count_if(columns, &Column::holds_text) == 1) {
+    chosen = std::ranges::find_if(columns, &Column::holds_text);
+    options.notice(absl::StrCat("nothing is named \"text\", so the text is taken from \"",
+                                chosen->name, "\""));
+  }
+  if (chosen != columns.end()) return static_cast<int>(chosen - columns.begin());
+  const auto name = [](std::string* out, const Column& column) { *out += column.name; };
+  return absl::InvalidArgumentError(absl::StrCat("no column of strings is named \"", wanted,
+                                                 "\" (it has ", absl::StrJoin(columns, ", ", name),
+                                                 "); choose one with text_column"));
+}
+
+}  // namespace uelu::data

@@ -1,0 +1,98 @@
+// Checkpoints, corpora, tokenizers and formulas as users bring them.
+#include <nlohmann/json.hpp>
+
+#include "tests/e2e/harness.hpp"
+
+namespace uelu::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+class UserFiles : public HostTest {
+ protected:
+  UserFiles() {
+    std::filesystem::copy(SourceDir() / "tests/e2e/cases", dir.path(),
+                          std::filesystem::copy_options::recursive);
+  }
+
+  ProgramOutput Score(const std::string& checkpoint,
+                      const Words& more = {"--activations", "gelu"}) const {
+    return Host(Words{"eval", "tiny.toml", "--offline", "--checkpoint", checkpoint} + more);
+  }
+  ProgramOutput Data(const std::string& setting) const {
+    return Host({"data", "tiny.toml", "--offline", "--set", setting});
+  }
+};
+
+TEST_F(UserFiles, EveryKindOfCheckpointGivesPyTorchsLoss) {
+  for (const char* file : {"plain.pt", "compiled.pt", "wrapped.pt", "save_model.safetensors",
+                           "trainstate.pt", "namespace.pt"}) {
+    const ProgramOutput output = Score(file);
+    ASSERT_THAT(output, Succeeds()) << file;
+    EXPECT_NEAR(nlohmann::json::parse(output.out)["final_val_loss"].get<double>(), 1.818232, 2e-6)
+        << file;
+  }
+}
+
+TEST_F(UserFiles, ACheckpointCopiedAloneKnowsItsOrigin) {
+  const ProgramOutput output =
+      Host({"run", "tiny.toml", "--offline", "--activations", "gelu", "--output-root", "out"});
+  EXPECT_THAT(output.out, HasSubstr("Character GPT on corpus.txt"));
+  std::filesystem::copy(dir / "out/tiny_gpt_text/runs/gelu/seed-1/best.safetensors", dir.path());
+  EXPECT_EQ(Score("best.safetensors").err, "");
+  EXPECT_THAT(Score("best.safetensors", {"--activations", "relu"}),
+              ExitsWith(0, "trained with another activation"));
+  ASSERT_THAT(Shell("tr z '~' <corpus.txt >other.txt"), Succeeds());
+  EXPECT_THAT(
+      Score("best.safetensors", {"--activations", "gelu", "--set", "train_text_file=other.txt"}),
+      ExitsWith(0, "another alphabet"));
+}
+
+TEST_F(UserFiles, EveryFormOfTheCorpusHasItsFingerprint) {
+  const std::string plain = Data("train_text_file=corpus.txt").out;
+  for (const std::string file :
+       {"reviews.csv", "content.jsonl", "text.jsonl.gz", "folder", "wrapped.json"}) {
+    EXPECT_THAT(Data("train_text_file=" + file).out,
+                ::testing::EndsWith(plain.substr(plain.find(';'))))
+        << file;
+  }
+  EXPECT_THAT(Data("train_text_file=content.txt"), ExitsWith(0, "looks like JSON"));
+}
+
+TEST_F(UserFiles, TokenizersGiveHuggingFaces4534Tokens) {
+  for (const std::string file : {"nfc.json", "empty-token.json"}) {
+    EXPECT_THAT(Data("encoding=" + file).out, HasSubstr("4080 training and 454 validation tokens"));
+  }
+}
+
+TEST_F(UserFiles, TorchvisionsCifarIsRead) {
+  EXPECT_THAT(Host({"data", "--experiments", "mixer", "--offline", "--data-dir", "cifar"}).out,
+              HasSubstr("16 training and 8 test images"));
+}
+
+TEST_F(UserFiles, AFormulasFaultIsNamedBeforeTrainingAndWhenItStrikes) {
+  EXPECT_THAT(Host({"run", "softexp.toml", "--offline", "--activations", "softexp", "--no-report"}),
+              ExitsWith(0, "the gradient by a is 0"));
+  EXPECT_THAT(Host({"eval", "softplus1.toml", "--offline", "--activations", "softplus1",
+                    "--checkpoint", "wide.pt"})
+                  .err,
+              ::testing::AllOf(HasSubstr("overflow"), HasSubstr("softplus(a)")));
+
+  // Its value is finite, so the fault shows only a step later.
+  dir.Write("root.toml", "extends = 'tiny.toml'\nactivations.root.formula = 'z + sqrt(z - z)'\n");
+  const ProgramOutput output =
+      Host({"run", "root.toml", "--offline", "--activations", "root", "--no-report"});
+  EXPECT_THAT(output, ExitsWith(1, "warning: in the formula of root"));
+  EXPECT_THAT(output.err,
+              HasSubstr("in step 1, at site 0, the gradient of sqrt(z - z) is not finite at z = "));
+}
+
+TEST_F(UserFiles, ThreadsThatCannotStartEndTheRun) {
+  const ProgramOutput output = Shell(
+      "ulimit -v 1536000; uelu-host run tiny.toml --offline --activations gelu --no-report "
+      "--threads 128 --set batch_size=128");
+  EXPECT_THAT(output, ExitsWith(1, "lower --threads"));
+}
+
+}  // namespace
+}  // namespace uelu::testing
