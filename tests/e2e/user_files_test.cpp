@@ -79,12 +79,13 @@ TEST_F(UserFiles, AFormulasFaultIsNamedBeforeTrainingAndWhenItStrikes) {
               ::testing::AllOf(HasSubstr("overflow"), HasSubstr("softplus(a)")));
 
   // Its value is finite, so the fault shows only a step later.
-  dir.Write("root.toml", "extends = 'tiny.toml'\nactivations.root.formula = 'z + sqrt(z - z)'\n");
+  dir.Write("root.toml",
+            "extends = 'tiny.toml'\nactivations.root.formula = 'z + sqrt(z - stop_gradient(z))'\n");
   const ProgramOutput output =
       Host({"run", "root.toml", "--offline", "--activations", "root", "--no-report"});
   EXPECT_THAT(output, ExitsWith(1, "warning: in the formula of root"));
-  EXPECT_THAT(output.err,
-              HasSubstr("in step 1, at site 0, the gradient of sqrt(z - z) is not finite at z = "));
+  EXPECT_THAT(output.err, HasSubstr("in step 1, at site 0, the gradient of sqrt(z - "
+                                    "stop_gradient(z)) is not finite at z = "));
 }
 
 TEST_F(UserFiles, ThreadsThatCannotStartEndTheRun) {
