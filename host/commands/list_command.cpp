@@ -36,6 +36,7 @@ struct Item {
   std::string formula{};
   bool by_default = false;
   absl::Status problem{};
+  std::string citation{};
 };
 
 struct Section {
@@ -71,7 +72,8 @@ Item ActivationItem(const ResolvedActivation& resolved) {
           "",
           activation.formula.nodes.empty() ? "" : formula::ToText(activation.formula),
           resolved.by_default,
-          ArmsOf(resolved, {}).status()};
+          ArmsOf(resolved, {}).status(),
+          activation.citation};
 }
 
 Item PluginItem(const auto& listed) {
@@ -201,6 +203,7 @@ std::string AsJson(const Sections& sections, const Catalog& catalog) {
                        {"settings", settings}});
       if (!item.plugin.empty()) items.back()["plugin"] = item.plugin;
       if (!item.formula.empty()) items.back()["formula"] = item.formula;
+      if (!item.citation.empty()) items.back()["citation"] = item.citation;
       if (!item.problem.ok()) items.back()["problem"] = item.problem.message();
     }
   }
@@ -231,6 +234,7 @@ std::string Details(const Section& section, const Item& item) {
   for (const auto& [name, value] : {std::pair{"aliases", absl::StrJoin(item.aliases, ", ")},
                                     {"plugin", item.plugin},
                                     {"formula", item.formula},
+                                    {"source", item.citation},
                                     {"file", item.file}}) {
     if (!value.empty()) facts.push_back({name, value});
   }

@@ -154,6 +154,7 @@ class RunCommand : public Command {
       add(true, {"--plugin-dir", AbsolutePath(folder)});
     }
     for (const std::string& text : plan_.overrides) add(true, {"--set", text});
+    for (const std::string& text : protocol_.formulas) add(true, {"--formula", text});
     add(!data_.data_dir.empty(), {"--data-dir", request.data_dir});
     add(!data_.mirror.empty(), {"--mirror", request.mirror});
     add(data_.offline, {"--offline"});

@@ -59,6 +59,8 @@ void ProtocolOptions::Declare(Options& options) {
   options.Text("--profile", "NAME", profile,
                "A shipped protocol in place of PROTOCOL: exploratory (the default), final, ...");
   options.Repeated("--plugin-dir", "DIR", plugin_dirs, "A folder with plugins of your own");
+  options.Repeated("--formula", "NAME=TEXT", formulas,
+                   "An activation of your own: 'mine=silu(z) * u'");
 }
 
 absl::StatusOr<fs::path> ProtocolOptions::ProtocolFile() const {
@@ -81,10 +83,19 @@ absl::StatusOr<fs::path> ProtocolOptions::ProtocolFile() const {
 absl::StatusOr<LoadedProtocol> ProtocolOptions::Load() const {
   LoadedProtocol loaded;
   UELU_ASSIGN_OR_RETURN(const fs::path protocol_file, ProtocolFile());
-  UELU_ASSIGN_OR_RETURN(loaded.protocol, ReadProtocol(protocol_file));
-  loaded.plugin_dirs = loaded.protocol.plugin_dirs;
-  for (const std::string& folder : plugin_dirs) loaded.plugin_dirs.push_back(AbsolutePath(folder));
-  UELU_ASSIGN_OR_RETURN(loaded.catalog, Catalog::Load(loaded.plugin_dirs));
+  const auto load_plugins =
+      [&](const std::vector<fs::path>& folders) -> absl::StatusOr<std::vector<Activation>> {
+    loaded.plugin_dirs = folders;
+    for (const std::string& folder : plugin_dirs)
+      loaded.plugin_dirs.push_back(AbsolutePath(folder));
+    UELU_ASSIGN_OR_RETURN(loaded.catalog, Catalog::Load(loaded.plugin_dirs));
+    std::vector<Activation> callable;
+    for (const Listed<Activation>& listed : loaded.catalog.activations) {
+      if (listed.clash.ok()) callable.push_back(listed.plugin);
+    }
+    return callable;
+  };
+  UELU_ASSIGN_OR_RETURN(loaded.protocol, ReadProtocol(protocol_file, formulas, load_plugins));
   return loaded;
 }
 

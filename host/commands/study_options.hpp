@@ -28,6 +28,7 @@ struct ProtocolOptions {
   std::string file;
   std::string profile;
   std::vector<std::string> plugin_dirs;
+  std::vector<std::string> formulas;
 
   void Declare(Options& options);
   absl::StatusOr<std::filesystem::path> ProtocolFile() const;

@@ -6,6 +6,7 @@
 
 #include "host/catalog/probe.hpp"
 #include "host/commands/command.hpp"
+#include "host/commands/study_options.hpp"
 #include "host/protocol/protocol.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/numbers.hpp"
@@ -22,6 +23,7 @@ std::string Describe(const Parameter& p) {
   constexpr std::array kKinds{"fixed at ", "scheduled from ", "trainable from "};
   std::string text = absl::StrCat(p.name, ", ", kKinds.at(p.kind), FormatNumber(p.value));
   if (p.kind == UELU_PARAMETER_SCHEDULED) text += " to " + FormatNumber(p.end_value);
+  if (p.spread != 0) text += (p.uniform ? " within " : " with sd ") + FormatNumber(p.spread);
   if (p.lower_bound) text += ", above " + FormatNumber(*p.lower_bound);
   return text;
 }
@@ -80,10 +82,11 @@ absl::Status ValidateLibrary(const std::string& file) {
   return ValidateEach(file, library.activations);
 }
 
-absl::Status ValidateProtocol(const std::string& file) {
-  UELU_ASSIGN_OR_RETURN(const Protocol protocol, ReadProtocol(file));
+absl::Status ValidateProtocol(const ProtocolOptions& options) {
+  UELU_ASSIGN_OR_RETURN(const LoadedProtocol loaded, options.Load());
+  const std::string file = options.file.empty() ? "--formula" : options.file;
   std::vector<Activation> written;
-  for (const ActivationEntry& entry : protocol.activations) {
+  for (const ActivationEntry& entry : loaded.protocol.activations) {
     if (entry.formula) written.push_back({entry.name, entry.label, {}, *entry.formula});
   }
   if (written.empty()) Say(file + " has no formulas; `run --print-only` checks the rest of it");
@@ -93,17 +96,26 @@ absl::Status ValidateProtocol(const std::string& file) {
 class ValidateCommand : public Command {
  public:
   void Declare(Options& options) override {
-    options.Text("FILE", "", file_, "A plugin library, such as mish.so, or a protocol");
-    options.Require("FILE");
+    options.Text("FILE", "", protocol_.file, "A plugin library, such as mish.so, or a protocol");
+    options.Repeated("--formula", "NAME=TEXT", protocol_.formulas,
+                     "Or a formula: 'mine=silu(z) * u'");
+    options.Repeated("--plugin-dir", "DIR", protocol_.plugin_dirs,
+                     "A folder with plugins that formulas call");
   }
 
   absl::Status Run() override {
-    return absl::EndsWithIgnoreCase(file_, ".toml") ? ValidateProtocol(file_)
-                                                    : ValidateLibrary(file_);
+    const std::string& file = protocol_.file;
+    if (file.empty() && protocol_.formulas.empty())
+      return absl::InvalidArgumentError(
+          "FILE is required, or --formula; see `uelu-host validate --help`");
+    if (file.empty() || absl::EndsWithIgnoreCase(file, ".toml")) return ValidateProtocol(protocol_);
+    if (protocol_.formulas.empty()) return ValidateLibrary(file);
+    return absl::InvalidArgumentError(
+        "--formula goes with a protocol or alone, and not with a library");
   }
 
  private:
-  std::string file_;
+  ProtocolOptions protocol_;
 };
 
 }  // namespace

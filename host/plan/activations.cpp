@@ -51,6 +51,7 @@ absl::Status ResolveFormula(const ActivationEntry& entry, const Protocol& protoc
   UELU_RETURN_IF_ERROR(At(entry.plugin_place, plugin.status()));
   const Activation& base = (*plugin)->plugin;
   activation.formula = base.formula;
+  activation.citation = base.citation;
   resolved.file = (*plugin)->origin.file;
   if (SameName(base.name, entry.name)) {
     activation.name = base.name;
@@ -93,8 +94,18 @@ std::vector<ResolvedActivation> ResolveActivations(const Protocol& protocol,
     activations.push_back(std::move(resolved));
     taken.insert(absl::AsciiStrToLower(entry.name));
   }
+  // The user's alias wins over a shipped plugin that the protocol does not name, since a later
+  // release may ship one of any name.
+  std::vector<std::string> aliases;
+  for (const ActivationEntry& entry : protocol.activations)
+    std::ranges::copy(entry.aliases, std::back_inserter(aliases));
+  for (const Listed<Activation>& listed : catalog.activations) {
+    if (!listed.origin.shipped)
+      std::ranges::copy(listed.plugin.aliases, std::back_inserter(aliases));
+  }
   for (const Listed<Activation>& listed : catalog.activations) {
     if (taken.contains(absl::AsciiStrToLower(listed.plugin.name))) continue;
+    if (listed.origin.shipped && AmongNames(listed.plugin.name, aliases)) continue;
     activations.push_back(
         {listed.plugin, {}, listed.origin.file, kAfterTheProtocol, false, listed.clash});
   }

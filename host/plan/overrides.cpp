@@ -31,14 +31,15 @@ struct Owners {
   absl::StatusOr<Override> Address(const std::string& owner, const Node& node) const {
     const ExperimentEntry* experiment = FindExperiment(protocol, owner).value_or(nullptr);
     const ResolvedActivation* resolved = FindActivation(activations, owner).value_or(nullptr);
+    const auto reporter = catalog.FindReporter(owner);
     if (resolved != nullptr &&
-        (experiment == nullptr ||
+        ((experiment == nullptr && absl::IsNotFound(reporter.status())) ||
          FindSetting(formula::ParameterSettings(resolved->activation.formula), node.key) !=
              nullptr)) {
       return Override{.node = node, .activation = resolved};
     }
     if (experiment != nullptr) return Override{node, experiment};
-    if (const auto reporter = catalog.FindReporter(owner); !absl::IsNotFound(reporter.status())) {
+    if (!absl::IsNotFound(reporter.status())) {
       UELU_RETURN_IF_ERROR(reporter.status());
       return Override{.node = node, .reporter = *reporter};
     }

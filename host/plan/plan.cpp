@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "host/plan/arms.hpp"
 #include "host/plan/baseline.hpp"
@@ -18,6 +19,7 @@
 #include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
+#include "sdk/formula/operations.hpp"
 #include "sdk/formula/parameters.hpp"
 
 namespace uelu::host {
@@ -28,6 +30,23 @@ struct SelectedActivation {
   const ResolvedActivation* resolved;
   std::string arm{};
 };
+
+absl::Status CheckTaken(const ArmSpec& arm, const ExperimentEntry& entry,
+                        const ExperimentPlugin& plugin) {
+  const std::uint64_t lacking = formula::NeedsOf(arm.formula) & ~plugin.takes;
+  for (const auto& [need, what, flag] :
+       {std::tuple{UELU_TAKES_GATES, "is gated, and needs a second input u", "UELU_TAKES_GATES"},
+        {UELU_TAKES_REDUCTIONS, "reduces over channels", "UELU_TAKES_REDUCTIONS"},
+        {UELU_TAKES_RANDOM_STARTS, "has a parameter that starts at random",
+         "UELU_TAKES_RANDOM_STARTS"}}) {
+    if ((lacking & need) == 0) continue;
+    return absl::InvalidArgumentError(
+        absl::StrCat(entry.place, " cannot train \"", arm.name, "\", which ", what,
+                     ": the plugin \"", plugin.name, "\" does not declare ", flag,
+                     ". Leave one of the two out with --experiments or --activations"));
+  }
+  return absl::OkStatus();
+}
 
 class Planner {
  public:
@@ -66,6 +85,8 @@ class Planner {
                                            Reaching(tune_, entry, (*plugin)->plugin)}));
       PlannedExperiment shared;
       if (with_arms) UELU_RETURN_IF_ERROR(AddArms(entry, plan.seeds.size(), shared));
+      for (const ArmSpec& arm : shared.arms)
+        UELU_RETURN_IF_ERROR(CheckTaken(arm, entry, (*plugin)->plugin));
       if (selected) UELU_RETURN_IF_ERROR(AddSelected(entry, std::move(experiments), shared, plan));
     }
     UELU_RETURN_IF_ERROR(CheckSelectedExperimentsExist(plan));

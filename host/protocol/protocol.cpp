@@ -57,7 +57,7 @@ Entry ReadEntry(const Node& node, TableReader& table) {
   return entry;
 }
 
-absl::StatusOr<ExperimentEntry> ReadExperiment(const Node& node) {
+absl::StatusOr<ExperimentEntry> ReadExperimentEntry(const Node& node) {
   TableReader table(node);
   table.Find("extends");
   ExperimentEntry entry{ReadEntry(node, table), table.Entries("activations"), table.Items("ladder"),
@@ -92,13 +92,16 @@ absl::StatusOr<ExperimentEntry> ReadExperiment(const Node& node) {
   return entry;
 }
 
-absl::StatusOr<ActivationEntry> ReadActivation(const Node& node) {
+absl::StatusOr<ActivationEntry> ReadActivation(const Node& node,
+                                               const std::vector<Activation>& plugins,
+                                               std::vector<Activation>& written) {
   TableReader table(node);
-  ActivationEntry entry{ReadEntry(node, table), ReadWrittenFormula(table)};
+  ActivationEntry entry{ReadEntry(node, table), ReadWrittenFormula(table, written, plugins)};
   UELU_RETURN_IF_ERROR(table.Finish());
   if (entry.formula && node.Find("plugin") != nullptr) {
     return node.Error("has both a plugin and a formula; keep one");
   }
+  if (entry.formula) written.push_back({entry.name, "", entry.aliases, *entry.formula});
   return entry;
 }
 
@@ -111,8 +114,8 @@ absl::StatusOr<Entry> ReadReporter(const Node& node) {
 
 // Names and aliases are matched in any letter case, so they must differ in more than that.
 template <typename Item>
-absl::StatusOr<std::vector<Item>> ReadEach(const std::vector<Node>& nodes,
-                                           absl::StatusOr<Item> (*read)(const Node&)) {
+absl::StatusOr<std::vector<Item>> ReadEach(
+    const std::vector<Node>& nodes, const std::function<absl::StatusOr<Item>(const Node&)>& read) {
   std::vector<Item> entries;
   std::map<std::string, const Node*> owners;
   for (const Node& node : nodes) {
@@ -128,6 +131,29 @@ absl::StatusOr<std::vector<Item>> ReadEach(const std::vector<Node>& nodes,
     }
   }
   return entries;
+}
+
+// The tree of a protocol that has just those formulas.
+absl::StatusOr<Node> TypedFormulas(const std::vector<std::string>& texts) {
+  Node activations{.key = "activations", .place = "--formula"};
+  for (const std::string& text : texts) {
+    const std::size_t equals = text.find('=');
+    const std::string name(absl::StripAsciiWhitespace(text.substr(0, equals)));
+    if (equals == std::string::npos || name.empty() ||
+        name.find_first_of("(<>*") != std::string::npos) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "--formula takes NAME=TEXT, as in 'mine=z * sigmoid(2 * z)', not \"", text, "\""));
+    }
+    Node entry{.key = name, .place = "--formula " + name, .file = "--formula"};
+    if (activations.Find(name) != nullptr) return entry.Error("is given twice");
+    entry.children = {{.kind = Node::Kind::kText,
+                       .key = "formula",
+                       .place = entry.place,
+                       .text = text.substr(equals + 1)},
+                      {.kind = Node::Kind::kBool, .key = "default", .integer = 1}};
+    activations.children.push_back(std::move(entry));
+  }
+  return Node{.children = {std::move(activations)}};
 }
 
 absl::Status ReadSlurm(const Node& node, Protocol& protocol) {
@@ -164,8 +190,14 @@ std::vector<Setting> SlurmSettings() {
                     "For the job that follows the runs, which then asks for no GPU")};
 }
 
-absl::StatusOr<Protocol> ReadProtocol(const std::filesystem::path& file) {
-  UELU_ASSIGN_OR_RETURN(const Node root, ReadTomlFile(file));
+absl::StatusOr<Protocol> ReadProtocol(const std::filesystem::path& file,
+                                      const std::vector<std::string>& formulas,
+                                      const PluginLoader& load_plugins) {
+  UELU_ASSIGN_OR_RETURN(Node root, ReadTomlFile(file));
+  if (!formulas.empty()) {
+    UELU_ASSIGN_OR_RETURN(Node typed, TypedFormulas(formulas));
+    Extend(root, std::move(typed));
+  }
   Protocol protocol{.file = file, .slurm = Settings::Defaults(SlurmSettings())};
   TableReader table(root);
   table.Find("extends");
@@ -196,9 +228,19 @@ absl::StatusOr<Protocol> ReadProtocol(const std::filesystem::path& file) {
     protocol.tune_seeds_place = tune_seeds->place;
   }
   UELU_ASSIGN_OR_RETURN(const std::vector<Node> inherited, WithInherited(experiments));
-  UELU_ASSIGN_OR_RETURN(protocol.experiments, ReadEach(inherited, ReadExperiment));
-  UELU_ASSIGN_OR_RETURN(protocol.activations, ReadEach(activations, ReadActivation));
-  UELU_ASSIGN_OR_RETURN(protocol.reporters, ReadEach(reporters, ReadReporter));
+  UELU_ASSIGN_OR_RETURN(protocol.experiments,
+                        ReadEach<ExperimentEntry>(inherited, ReadExperimentEntry));
+  std::vector<Activation> plugins;
+  std::vector<Activation> written;
+  if (load_plugins) {
+    UELU_ASSIGN_OR_RETURN(plugins, load_plugins(protocol.plugin_dirs));
+  }
+  const auto read_activation = [&](const Node& node) {
+    return ReadActivation(node, plugins, written);
+  };
+  UELU_ASSIGN_OR_RETURN(protocol.activations,
+                        ReadEach<ActivationEntry>(activations, read_activation));
+  UELU_ASSIGN_OR_RETURN(protocol.reporters, ReadEach<Entry>(reporters, ReadReporter));
   if (slurm != nullptr) UELU_RETURN_IF_ERROR(ReadSlurm(*slurm, protocol));
   return protocol;
 }

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <uelu/formula.hpp>
@@ -65,7 +66,14 @@ Setting MarginSetting();
 // The keys of [slurm], but for the list `options`.
 std::vector<Setting> SlurmSettings();
 
-absl::StatusOr<Protocol> ReadProtocol(const std::filesystem::path& file);
+// Loads the plugins, given a protocol's `plugin_dirs`, and returns those that formulas may call.
+using PluginLoader = std::function<absl::StatusOr<std::vector<Activation>>(
+    const std::vector<std::filesystem::path>&)>;
+
+// `formulas` are the values of --formula, which are read as entries after the file's own.
+absl::StatusOr<Protocol> ReadProtocol(const std::filesystem::path& file,
+                                      const std::vector<std::string>& formulas = {},
+                                      const PluginLoader& load_plugins = {});
 
 }  // namespace uelu::host
 

@@ -198,12 +198,16 @@ absl::StatusOr<Node> ReadChain(std::vector<std::string> chain) {
         absl::StrCat("makes a chain longer than the limit of ", kLongestChain, " files"));
   }
   UELU_ASSIGN_OR_RETURN(Node merged, ReadChain(std::move(chain)));
-  ForgetRedefinedActivations(root, merged);
-  merged.Merge(std::move(root));
+  Extend(merged, std::move(root));
   return merged;
 }
 
 }  // namespace
+
+void Extend(Node& base, Node over) {
+  ForgetRedefinedActivations(over, base);
+  base.Merge(std::move(over));
+}
 
 absl::StatusOr<Node> ReadTomlFile(const fs::path& file) { return ReadChain({file}); }
 

@@ -13,6 +13,9 @@ namespace uelu::host {
 // The file over the one that it extends, and so on: tables merge, and all else replaces.
 absl::StatusOr<Node> ReadTomlFile(const std::filesystem::path& file);
 
+// Lays one protocol's tree over another's, as `extends` does.
+void Extend(Node& base, Node over);
+
 }  // namespace uelu::host
 
 #endif  // UELU_HOST_PROTOCOL_TOML_FILE_HPP_

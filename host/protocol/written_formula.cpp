@@ -23,6 +23,9 @@ absl::StatusOr<Parameter> ReadParameter(const Node& node) {
   };
   const std::optional<Value> value = bounded("value");
   const std::optional<Value> end = bounded("end");
+  const std::optional<Value> deviation = table.Read(Setting::Number("sd", 0, "").AtLeast(0));
+  const std::optional<Value> half_width =
+      table.Read(Setting::Number("half_width", 0, "").AtLeast(0));
   const std::optional<Value> trainable = table.Read(Setting::Bool("trainable", false, ""));
   const std::optional<Value> schedule =
       table.Read(Setting::Text("schedule", "", "").OneOf({"linear", "cosine", "constant"}));
@@ -32,6 +35,9 @@ absl::StatusOr<Parameter> ReadParameter(const Node& node) {
 
   Parameter parameter{.name = node.key, .value = value->number};
   if (above) parameter.lower_bound = above->number;
+  if (deviation && half_width) return node.Error("has both sd and half_width; keep one");
+  if (deviation || half_width) parameter.spread = (deviation ? deviation : half_width)->number;
+  parameter.uniform = half_width && parameter.spread > 0;
   if (trainable && trainable->integer != 0) {
     if (end) return node.Error("is trainable, so it cannot have an `end` value too");
     parameter.kind = UELU_PARAMETER_TRAINABLE;
@@ -50,9 +56,8 @@ absl::StatusOr<std::string> ReadEdge(const Node& node) {
   return FormatNumber(value.number);
 }
 
-absl::StatusOr<Formula> Build(const Node& expression, const std::vector<Node>& parameters,
-                              const Node* regions) {
-  formula::Source source{expression.text};
+absl::StatusOr<Formula> Build(formula::Source source, const Node& expression,
+                              const std::vector<Node>& parameters, const Node* regions) {
   for (const Node& node : parameters) {
     UELU_ASSIGN_OR_RETURN(source.parameters.emplace_back(), ReadParameter(node));
   }
@@ -73,7 +78,8 @@ absl::StatusOr<Formula> Build(const Node& expression, const std::vector<Node>& p
 
 }  // namespace
 
-std::optional<Formula> ReadWrittenFormula(TableReader& table) {
+std::optional<Formula> ReadWrittenFormula(TableReader& table, std::span<const Activation> earlier,
+                                          std::span<const Activation> plugins) {
   const Node* expression = table.Text("formula");
   const std::vector<Node> parameters = table.Entries("parameters");
   const Node* regions = table.Find("regions");
@@ -85,7 +91,9 @@ std::optional<Formula> ReadWrittenFormula(TableReader& table) {
     }
     return std::nullopt;
   }
-  const absl::StatusOr<Formula> formula = Build(*expression, parameters, regions);
+  const absl::StatusOr<Formula> formula =
+      Build({.expression = expression->text, .own = earlier, .plugins = plugins}, *expression,
+            parameters, regions);
   table.Check(formula.status());
   return formula.ok() ? std::optional(*formula) : std::nullopt;
 }

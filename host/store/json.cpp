@@ -40,15 +40,19 @@ Value ValueFromJson(const std::string& name, const Json& json) {
 }
 
 Json ParameterToJson(const Parameter& parameter) {
-  return {{"name", parameter.name},
-          {"kind", parameter.kind},
-          {"value", NumberToJson(parameter.value)},
-          {"end_value", NumberToJson(parameter.end_value)},
-          {"lower_bound", parameter.lower_bound ? NumberToJson(*parameter.lower_bound) : Json()},
-          {"schedule", parameter.schedule},
-          {"scope", parameter.scope},
-          {"weight_decay", parameter.weight_decay},
-          {"weight_name", parameter.weight_name}};
+  Json json = {
+      {"name", parameter.name},
+      {"kind", parameter.kind},
+      {"value", NumberToJson(parameter.value)},
+      {"end_value", NumberToJson(parameter.end_value)},
+      {"lower_bound", parameter.lower_bound ? NumberToJson(*parameter.lower_bound) : Json()},
+      {"schedule", parameter.schedule},
+      {"scope", parameter.scope},
+      {"weight_decay", parameter.weight_decay},
+      {"weight_name", parameter.weight_name}};
+  if (parameter.spread != 0)
+    json.update({{"spread", NumberToJson(parameter.spread)}, {"uniform", parameter.uniform}});
+  return json;
 }
 
 Parameter ParameterFromJson(const Json& json) {
@@ -61,7 +65,9 @@ Parameter ParameterFromJson(const Json& json) {
           json.at("schedule"),
           json.at("scope"),
           json.at("weight_decay"),
-          json.at("weight_name")};
+          json.at("weight_name"),
+          NumberFromJson(json.value("spread", Json(0))),
+          json.value("uniform", false)};
 }
 
 Json MetricsToJson(const std::vector<Metric>& metrics) {

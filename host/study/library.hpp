@@ -18,6 +18,7 @@ struct ExperimentPlugin {
   std::vector<Setting> settings;
   Schema schema;
   bool can_evaluate = false;
+  std::uint64_t takes = 0;  // UELU_TAKES_*
 };
 
 struct ReporterPlugin {

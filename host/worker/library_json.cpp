@@ -8,12 +8,12 @@ void to_json(Json& json, const Value& value) { json = Settings{{value}}; }
 void from_json(const Json& json, Value& value) { value = json.get<Settings>().values.at(0); }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setting, default_value, help, flags, minimum, maximum, choices)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Activation, name, label, aliases, formula)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Activation, name, label, aliases, formula, citation)
 
 namespace host {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExperimentPlugin, name, help, version, settings, schema,
-                                   can_evaluate)
+                                   can_evaluate, takes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReporterPlugin, name, help, settings)
 
 void to_json(Json& json, const Library& library) {

@@ -64,7 +64,7 @@ Library Describe(const UeluPlugin& plugin) {
     }
     library.experiments.push_back({Text(e.name), Text(e.help), e.version,
                                    CopyList<Setting>(e.settings, e.setting_count),
-                                   Schema::Copy(e.schema), e.evaluate != nullptr});
+                                   Schema::Copy(e.schema), e.evaluate != nullptr, e.takes});
   }
   for (std::uint64_t i = 0; i < plugin.reporter_count; ++i) {
     const UeluReporter r = Whole(plugin.reporters[i], "a reporter");

@@ -10,3 +10,9 @@ foreach(source IN LISTS sources)
   uelu_use_precompiled_headers(${name}_plugin activation_headers)
   add_dependencies(uelu_activations ${name}_plugin)
 endforeach()
+
+# The published baselines share one library.
+file(GLOB sources CONFIGURE_DEPENDS catalogue/*.cpp)
+uelu_add_shipped_plugin(catalogue SOURCES ${sources})
+uelu_use_precompiled_headers(catalogue_plugin activation_headers)
+add_dependencies(uelu_activations catalogue_plugin)

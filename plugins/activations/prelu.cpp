@@ -2,5 +2,6 @@
 
 // Leaky ReLU with a learned slope.
 UELU_ACTIVATION(prelu, "PReLU", [](uelu::Definition& a, const uelu::Expr& z) {
+  a.Cite("He et al. 2015, arXiv:1502.01852");
   return where(z > 0, z, a.Trainable("slope", 0.25) * z);
 })

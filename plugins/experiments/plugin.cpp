@@ -1,4 +1,4 @@
-// The study's experiments: each is a model, a task and their data.
+// The shipped experiments: each is a model, a task and their data.
 #include <uelu/experiment.hpp>
 #include <utility>
 
@@ -25,7 +25,8 @@ Experiment Assemble(std::string help, std::initializer_list<std::vector<Setting>
                 return train::Prepare(make_components, caps(request.settings), request, host);
               },
           .run = std::bind_front(train::Run, make_components),
-          .evaluate = std::bind_front(train::Evaluate, make_components)};
+          .evaluate = std::bind_front(train::Evaluate, make_components),
+          .takes = UELU_TAKES_GATES | UELU_TAKES_REDUCTIONS | UELU_TAKES_RANDOM_STARTS};
 }
 
 train::Caps ImageCaps(const Settings& /*settings*/) {
@@ -63,13 +64,15 @@ train::Caps TextCaps(const Settings& settings) {
           {"max_val_stories", 64}};
 }
 
-train::Components GptComponents(const Request& request, const Host& host) {
+train::Components TextComponents(train::ModelMaker (*model_of)(const Settings&, std::int64_t),
+                                 const std::string& model, const Request& request,
+                                 const Host& host) {
   data::TokenData tokens = OrThrow(data::LoadTokens(request, host));
-  train::Components components{nullptr, GptOf(request.settings, std::ssize(tokens.token_bytes))};
+  train::Components components{nullptr, model_of(request.settings, std::ssize(tokens.token_bytes))};
   if (!tokens.tokenizer_json.empty()) components.files["tokenizer.json"] = tokens.tokenizer_json;
   if (!tokens.corpus_name.empty()) {
-    tokens.dataset.title = (tokens.tokenizer_json.empty() ? "Character GPT on " : "Token GPT on ") +
-                           tokens.corpus_name;
+    tokens.dataset.title = (tokens.tokenizer_json.empty() ? "Character " : "Token ") + model +
+                           " on " + tokens.corpus_name;
   }
   components.task = MakeTextTask(request.settings, std::move(tokens), request.seed);
   return components;
@@ -78,10 +81,17 @@ train::Components GptComponents(const Request& request, const Host& host) {
 UELU_EXPERIMENT(mixer, OnImages("An MLP-Mixer that classifies CIFAR-100", MixerSettings(), MixerOf))
 UELU_EXPERIMENT(vit,
                 OnImages("A vision transformer that classifies CIFAR-100", VitSettings(), VitOf))
-UELU_EXPERIMENT(gpt, Assemble("A GPT that predicts the next character or token of a text",
-                              {GptSettings(), TextTaskSettings(), data::TokenDataSettings(),
-                               train::BackendSettings()},
-                              TextTaskSchema(), TextCaps, GptComponents))
+UELU_EXPERIMENT(gpt,
+                Assemble("A GPT that predicts the next character or token of a text",
+                         {GptSettings(), TextTaskSettings(), data::TokenDataSettings(),
+                          train::BackendSettings()},
+                         TextTaskSchema(), TextCaps, std::bind_front(TextComponents, GptOf, "GPT")))
+UELU_EXPERIMENT(llama, Assemble("A Llama that predicts the next character or token of a text",
+                                {LlamaSettings(), LlamaTaskSettings(),
+                                 data::TokenDataSettings(/*test_fraction=*/0.05),
+                                 train::BackendSettings()},
+                                TextTaskSchema(), TextCaps,
+                                std::bind_front(TextComponents, LlamaOf, "Llama")))
 
 }  // namespace
 }  // namespace uelu::experiments

@@ -23,6 +23,11 @@ inline Setting Rate(std::string name, double value, std::string help) {
   return Setting::Number(std::move(name), value, std::move(help)).AtLeast(0).Below(1);
 }
 
+inline Setting MatchParameters() {
+  return Setting::Bool("match_parameters", true,
+                       "Give a gated activation two thirds of each MLP's hidden width");
+}
+
 inline void RequireMultiple(const Settings& settings, const std::string& name,
                             const std::string& factor) {
   if (settings.Integer(name) % settings.Integer(factor) == 0) return;

@@ -15,8 +15,9 @@ namespace {
 constexpr std::size_t kLongestName = 128;
 constexpr std::size_t kMostListed = 40;
 
-// Edits that turn one name into the other, ignoring case. Swapping two neighbours is one edit.
-std::size_t Distance(std::string_view from, std::string_view to) {
+}  // namespace
+
+std::size_t EditDistance(std::string_view from, std::string_view to) {
   const std::string a = absl::AsciiStrToLower(from.substr(0, kLongestName));
   const std::string b = absl::AsciiStrToLower(to.substr(0, kLongestName));
   std::vector<std::size_t> older(b.size() + 1);
@@ -38,11 +39,9 @@ std::size_t Distance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
-}  // namespace
-
 std::string Suggestion(std::string_view typed, std::span<const std::string> valid) {
   if (valid.empty()) return "";
-  const auto distance = [typed](const std::string& name) { return Distance(typed, name); };
+  const auto distance = [typed](const std::string& name) { return EditDistance(typed, name); };
   const std::string& nearest = *std::ranges::min_element(valid, {}, distance);
   std::string text = absl::StrCat("; did you mean \"", nearest, "\"?");
   if (distance(nearest) > std::max<std::size_t>(2, typed.size() / 3) && valid.size() > 1 &&

@@ -8,6 +8,9 @@
 
 namespace uelu {
 
+// Edits that turn one name into the other, ignoring case. Swapping two neighbours is one edit.
+std::size_t EditDistance(std::string_view from, std::string_view to);
+
 // The end of an error message: `; did you mean "epochs"?`, naming the nearest valid name. If none
 // is near, it lists the valid names too. Empty if there are none.
 std::string Suggestion(std::string_view typed, std::span<const std::string> valid);

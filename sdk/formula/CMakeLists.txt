@@ -7,7 +7,7 @@ target_compile_definitions(uelu_highway INTERFACE
   "HWY_DISABLED_TARGETS=(HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_ZEN4|HWY_AVX3_DL|HWY_SSE4|HWY_SSSE3|HWY_ALL_SVE)")
 
 uelu_add_library(uelu_formula
-  SOURCES audit.cpp blame.cpp check.cpp derivative.cpp graph.cpp identity.cpp kernel.cpp
+  SOURCES audit.cpp blame.cpp calls.cpp check.cpp derivative.cpp graph.cpp identity.cpp kernel.cpp
           operations.cpp parameters.cpp parse.cpp program.cpp sampler.cpp threaded.cpp timing.cpp
   ALONE interpreter.cpp # Highway includes it again for each instruction set
   PUBLIC uelu_base

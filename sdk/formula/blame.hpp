@@ -6,11 +6,14 @@
 #include <string>
 #include <uelu/formula.hpp>
 
+#include "sdk/formula/kernel.hpp"
+
 namespace uelu::formula {
 
-// Such as "exp(z) is inf at z = 95.3", in float32 and with those values of the parameters. Empty if
-// the value and its gradients are finite there.
-std::string Blame(const Formula& formula, float z, std::span<const double> parameters);
+// Such as "exp(z) is inf at z = 95.3", for the first channel of one row that has a fault in
+// float32. Empty if the values and gradients are finite, or if an input or parameter is not.
+std::string Blame(const Formula& formula, std::int64_t channels,
+                  std::span<const Binding> parameters, Inputs<const float> inputs);
 
 }  // namespace uelu::formula
 

@@ -9,6 +9,7 @@
 #include <limits>
 #include <set>
 #include <string>
+#include <uelu/scalar.hpp>
 
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
@@ -59,6 +60,10 @@ absl::Status CheckParameter(const Parameter& parameter) {
   if (parameter.schedule > UELU_SCHEDULE_CONSTANT) {
     return Invalid("unknown schedule ", parameter.schedule);
   }
+  UELU_RETURN_IF_ERROR(CheckNumber("its spread", parameter.spread));
+  if (parameter.spread < 0) return Invalid("its spread is negative");
+  if (parameter.spread > 0 && (parameter.kind != UELU_PARAMETER_TRAINABLE || parameter.lower_bound))
+    return Invalid("only a trainable parameter with no bound can start at random");
   UELU_RETURN_IF_ERROR(CheckNumber("its bound", parameter.lower_bound.value_or(0)));
   UELU_RETURN_IF_ERROR(CheckValue("its value", parameter.value, parameter));
   return parameter.kind == UELU_PARAMETER_SCHEDULED
@@ -99,19 +104,37 @@ absl::Status CheckNode(const UeluNode& node, std::size_t index, std::size_t para
   for (const std::uint32_t operand : OperandsOf(node)) {
     if (operand >= index) return Invalid("its operand ", operand, " is not an earlier node");
   }
-  if (node.op == UELU_OP_INPUT && node.operands[0] != 0) {
-    return Invalid("it reads input ", node.operands[0], ", but an activation has only input 0");
+  if (node.op == UELU_OP_INPUT && node.operands[0] > UELU_INPUT_U) {
+    return Invalid("it reads input ", node.operands[0],
+                   ", but an activation has only input 0, z, and input 1, u");
   }
   if (node.op == UELU_OP_PARAMETER && node.operands[0] >= parameter_count) {
     return Invalid("it reads parameter ", node.operands[0], ", but the formula has ",
                    parameter_count);
   }
-  const std::size_t used = node.op == UELU_OP_PARAMETER ? 1 : operation->arity;
+  const std::size_t used =
+      node.op == UELU_OP_PARAMETER || node.op == UELU_OP_INPUT ? 1 : operation->arity;
   if (std::any_of(node.operands + used, std::end(node.operands), [](auto i) { return i != 0; }) ||
       (node.op != UELU_OP_CONSTANT && node.constant != 0)) {
     return Invalid("the fields that \"", operation->spelling, "\" does not use must be 0");
   }
   return CheckNumber("a constant", node.constant);
+}
+
+absl::Status CheckReductions(const Formula& formula) {
+  std::vector<std::size_t> depths;
+  std::size_t count = 0;
+  for (const UeluNode& node : formula.nodes) {
+    std::size_t depth = 0;
+    for (const std::uint32_t operand : OperandsOf(node)) depth = std::max(depth, depths[operand]);
+    if (IsReduction(node.op) && ++depth > kMaxReductionDepth)
+      return Invalid("the formula nests reductions past the limit of ", kMaxReductionDepth,
+                     " deep");
+    if (IsReduction(node.op) && ++count > kMaxReductions)
+      return Invalid("the formula has more reductions than the limit of ", kMaxReductions);
+    depths.push_back(depth);
+  }
+  return absl::OkStatus();
 }
 
 absl::Status CheckRoots(const Formula& formula) {
@@ -126,7 +149,7 @@ absl::Status CheckRoots(const Formula& formula) {
     if (bound >= count) {
       return Invalid("a region's bound is node ", bound, ", but the formula has ", count, " nodes");
     }
-    if (depends[bound]) return Invalid("a region's bound may use parameters, but not z");
+    if (depends[bound]) return Invalid("a region's bound may use parameters, but not z or u");
   }
   return absl::OkStatus();
 }
@@ -142,6 +165,9 @@ absl::Status Check(const Formula& formula) {
     const absl::Status status = CheckNode(formula.nodes[i], i, formula.parameters.size());
     if (!status.ok()) return At(absl::StrCat("node ", i, " of the formula"), status);
   }
+  if (IsGated(formula) && std::ranges::count(formula.parameters, "u", &Parameter::name) > 0)
+    return Invalid("parameter \"u\": u is the second input; choose another name");
+  UELU_RETURN_IF_ERROR(CheckReductions(formula));
   return CheckRoots(formula);
 }
 

@@ -11,6 +11,8 @@ namespace uelu::formula {
 
 inline constexpr std::size_t kMaxNodes = 1024;
 inline constexpr std::size_t kMaxParameters = 32;
+inline constexpr std::size_t kMaxReductions = 32;
+inline constexpr std::size_t kMaxReductionDepth = 6;  // one within another
 
 // InvalidArgument, naming the node or parameter, if the graph is malformed or too large, has an
 // unknown operation, or gives a parameter a value outside its range.

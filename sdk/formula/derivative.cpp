@@ -1,9 +1,14 @@
 // Forward mode: each node gets a tangent, its derivative by one variable. Unlike reverse mode, that
 // selects a branch's derivative after computing it, so a NaN on the other branch goes no further.
+//
+// A reduction is a variable of its own. The gradient that reaches it from all the channels is sent
+// back into its operand, as the upstream gradient is into the output.
 #include "sdk/formula/derivative.hpp"
 
 #include <array>
+#include <functional>
 #include <numbers>
+#include <uelu/scalar.hpp>
 #include <utility>
 
 #include "sdk/formula/graph.hpp"
@@ -52,8 +57,13 @@ class Rules {
     }
   }
 
+  // `total` + `gradient` * `slope`
+  NodeId Accumulate(NodeId total, NodeId gradient, NodeId slope) {
+    return Sum(total, Chain(gradient, slope));
+  }
+
  private:
-  // dy/da for a smooth y = op(a); zero for a comparison or stop_gradient.
+  // dy/da for a smooth y = op(a); zero for a comparison, a reduction or stop_gradient.
   NodeId Slope(std::uint32_t op, NodeId y, NodeId a) {
     using std::numbers::inv_sqrtpi, std::numbers::sqrt2;
     // clang-format off
@@ -85,8 +95,8 @@ class Rules {
   // The part of the tangent of y = a / b that comes from b.
   NodeId ByDivisor(NodeId y, NodeId b, NodeId db) {
     const NodeId falling = Chain(g_.Constant(-1), db);
-    return g_.DependsOnInput(b) ? Damped(g_.Apply(UELU_OP_DIVIDE, y, b), falling)
-                                : Chain(y, Chain(Inverse(b), falling));
+    return g_.Varies(b) ? Damped(g_.Apply(UELU_OP_DIVIDE, y, b), falling)
+                        : Chain(y, Chain(Inverse(b), falling));
   }
 
   NodeId ByBase(NodeId a, NodeId b) {
@@ -115,12 +125,12 @@ class Rules {
   // tanh(z^3).
   NodeId Damped(NodeId factor, NodeId tangent) {
     const NodeId product = Chain(factor, tangent);
-    const bool finite = !g_.DependsOnInput(tangent) || g_[tangent].op == UELU_OP_INPUT;
+    const bool finite = !g_.Varies(tangent) || g_[tangent].op == UELU_OP_INPUT;
     return finite ? product : Where(Equal(factor, zero_), zero_, product);
   }
 
   NodeId Product(NodeId a, NodeId b) {
-    if (g_.DependsOnInput(a) && !g_.DependsOnInput(b)) std::swap(a, b);
+    if (g_.Varies(a) && !g_.Varies(b)) std::swap(a, b);
     // x * (1 / d) is x / d, which rounds once. That makes UELU's slopes at its kinks exact.
     for (const auto& [inverse, other] : {std::pair(a, b), std::pair(b, a)}) {
       const UeluNode node = g_[inverse];
@@ -129,10 +139,10 @@ class Rules {
       }
     }
     // Factors that do not depend on the input are gathered, to be multiplied once.
-    if (const UeluNode node = g_[b]; !g_.DependsOnInput(a) && node.op == UELU_OP_MULTIPLY) {
+    if (const UeluNode node = g_[b]; !g_.Varies(a) && node.op == UELU_OP_MULTIPLY) {
       auto [scale, rest] = std::pair(node.operands[0], node.operands[1]);
-      if (g_.DependsOnInput(scale)) std::swap(scale, rest);
-      if (!g_.DependsOnInput(scale) && g_.DependsOnInput(rest)) {
+      if (g_.Varies(scale)) std::swap(scale, rest);
+      if (!g_.Varies(scale) && g_.Varies(rest)) {
         return g_.Apply(UELU_OP_MULTIPLY, g_.Apply(UELU_OP_MULTIPLY, a, scale), rest);
       }
     }
@@ -161,48 +171,96 @@ class Rules {
   NodeId one_;
 };
 
-// The output's derivative by the input or parameter with that index. `ids` are the formula's nodes
-// in `graph`.
-NodeId DerivativeBy(std::uint32_t leaf_op, std::uint32_t index, const Formula& formula,
-                    const std::vector<NodeId>& ids, Graph& graph) {
-  Rules rules(graph);
-  const NodeId zero = graph.Constant(0);
-  std::vector<NodeId> tangents;
-  for (const UeluNode& node : formula.nodes) {
-    std::array<NodeId, 3> x{zero, zero, zero};
-    std::array<NodeId, 3> dx = x;
-    for (std::size_t i = 0; i < OperandsOf(node).size(); ++i) {
-      x[i] = ids[node.operands[i]];
-      dx[i] = tangents[node.operands[i]];
+class Differentiator {
+ public:
+  explicit Differentiator(const Formula& formula) : formula_(formula) {
+    for (const UeluNode& node : formula.nodes) ids_.push_back(graph_.Import(node, ids_));
+    if (!Reduces(formula)) return;
+    sources_.emplace_back(formula.output, graph_.Import({UELU_OP_INPUT, {kUpstream}, 0}, {}));
+    for (std::size_t i = formula.nodes.size(); i-- > 0;) {
+      if (IsReduction(formula.nodes[i].op)) PassThrough(i);
     }
-    const bool is_variable = node.op == leaf_op && node.operands[0] == index;
-    tangents.push_back(is_variable ? graph.Constant(1)
-                                   : rules.Tangent(node.op, ids[tangents.size()], x, dx));
   }
-  return tangents[formula.output];
-}
+
+  NodeId Value() const { return ids_[formula_.output]; }
+
+  NodeId By(std::uint32_t leaf_op, std::uint32_t index) {
+    const std::vector<NodeId> tangents = Tangents([&](std::size_t i) {
+      return formula_.nodes[i].op == leaf_op && formula_.nodes[i].operands[0] == index;
+    });
+    return sources_.empty() ? tangents[formula_.output] : Gradient(tangents);
+  }
+
+  const Graph& graph() const { return graph_; }
+
+ private:
+  // Every node's derivative by one variable, within a channel.
+  std::vector<NodeId> Tangents(const std::function<bool(std::size_t node)>& is_variable) {
+    Rules rules(graph_);
+    const NodeId zero = graph_.Constant(0);
+    std::vector<NodeId> tangents;
+    for (const UeluNode& node : formula_.nodes) {
+      std::array<NodeId, 3> x{zero, zero, zero};
+      std::array<NodeId, 3> dx = x;
+      for (std::size_t i = 0; i < OperandsOf(node).size(); ++i) {
+        x[i] = ids_[node.operands[i]];
+        dx[i] = tangents[node.operands[i]];
+      }
+      const std::size_t i = tangents.size();
+      tangents.push_back(is_variable(i) ? graph_.Constant(1)
+                                        : rules.Tangent(node.op, ids_[i], x, dx));
+    }
+    return tangents;
+  }
+
+  NodeId Gradient(const std::vector<NodeId>& tangents) {
+    Rules rules(graph_);
+    NodeId total = graph_.Constant(0);
+    for (const auto& [node, gradient] : sources_)
+      total = rules.Accumulate(total, gradient, tangents[node]);
+    return total;
+  }
+
+  // The reductions that read this one must have been passed through.
+  void PassThrough(std::size_t reduction) {
+    const UeluNode& node = formula_.nodes[reduction];
+    const NodeId arriving = Gradient(Tangents([&](std::size_t i) { return i == reduction; }));
+    if (graph_.Is(arriving, 0)) return;
+    NodeId leaving = graph_.Apply(node.op == UELU_OP_MEAN ? UELU_OP_MEAN : UELU_OP_SUM, arriving);
+    if (node.op == UELU_OP_AMAX) {
+      const NodeId largest = graph_.Apply(UELU_OP_EQUAL, ids_[node.operands[0]], ids_[reduction]);
+      const NodeId share =
+          graph_.Apply(UELU_OP_DIVIDE, leaving, graph_.Apply(UELU_OP_SUM, largest));
+      leaving = graph_.Apply(UELU_OP_WHERE, largest, share, graph_.Constant(0));
+    }
+    sources_.emplace_back(node.operands[0], leaving);
+  }
+
+  const Formula& formula_;
+  Graph graph_;
+  std::vector<NodeId> ids_;  // of the formula's nodes
+  // The formula's nodes at which a gradient enters a channel, each with that gradient.
+  std::vector<std::pair<std::size_t, NodeId>> sources_;
+};
 
 }  // namespace
 
 Derivatives Differentiate(const Formula& formula) {
-  Graph graph;
-  std::vector<NodeId> ids;
-  ids.reserve(formula.nodes.size());
-  for (const UeluNode& node : formula.nodes) ids.push_back(graph.Import(node, ids));
-
-  std::vector<NodeId> roots{ids[formula.output],
-                            DerivativeBy(UELU_OP_INPUT, 0, formula, ids, graph)};
-  std::vector<std::uint32_t> trainable;
+  Differentiator differentiator(formula);
+  std::vector<NodeId> roots{differentiator.Value(), differentiator.By(UELU_OP_INPUT, UELU_INPUT_Z)};
+  if (IsGated(formula)) roots.push_back(differentiator.By(UELU_OP_INPUT, UELU_INPUT_U));
   for (std::uint32_t i = 0; i < formula.parameters.size(); ++i) {
-    if (formula.parameters[i].kind != UELU_PARAMETER_TRAINABLE) continue;
-    trainable.push_back(i);
-    roots.push_back(DerivativeBy(UELU_OP_PARAMETER, i, formula, ids, graph));
+    if (formula.parameters[i].kind == UELU_PARAMETER_TRAINABLE)
+      roots.push_back(differentiator.By(UELU_OP_PARAMETER, i));
   }
 
-  Derivatives derivatives{graph.Extract(roots), roots[0], roots[1], {}};
-  derivatives.by_parameter.resize(formula.parameters.size());
-  for (std::size_t i = 0; i < trainable.size(); ++i) {
-    derivatives.by_parameter[trainable[i]] = roots[2 + i];
+  Derivatives derivatives{differentiator.graph().Extract(roots), roots[0], roots[1]};
+  derivatives.reads_upstream = Reduces(formula);
+  auto next = roots.begin() + 2;
+  if (IsGated(formula)) derivatives.by_second_input = *next++;
+  for (const Parameter& parameter : formula.parameters) {
+    derivatives.by_parameter.emplace_back();
+    if (parameter.kind == UELU_PARAMETER_TRAINABLE) derivatives.by_parameter.back() = *next++;
   }
   return derivatives;
 }

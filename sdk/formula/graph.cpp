@@ -15,7 +15,7 @@ NodeId Graph::Apply(std::uint32_t op, NodeId a, NodeId b, NodeId c) {
   if ((op == UELU_OP_ADD || op == UELU_OP_MULTIPLY) && a > b) std::swap(a, b);
   const UeluNode node{op, {a, b, c}, 0};
   const auto is_constant = [this](NodeId id) { return nodes_[id].op == UELU_OP_CONSTANT; };
-  if (std::ranges::all_of(OperandsOf(node), is_constant)) {
+  if (op != UELU_OP_SUM && std::ranges::all_of(OperandsOf(node), is_constant)) {
     return Constant(formula::Apply(op, nodes_[a].constant, nodes_[b].constant, nodes_[c].constant));
   }
   if (op == UELU_OP_STOP_GRADIENT) return a;
@@ -60,9 +60,12 @@ NodeId Graph::Intern(const UeluNode& node) {
                        nodes_.size());
   if (is_new) {
     nodes_.push_back(node);
-    depends_on_input_.push_back(
-        node.op == UELU_OP_INPUT ||
-        std::ranges::any_of(OperandsOf(node), [this](NodeId id) { return DependsOnInput(id); }));
+    const auto any_operand = [&node](const std::vector<bool>& has) {
+      return std::ranges::any_of(OperandsOf(node), [&has](NodeId id) { return has[id]; });
+    };
+    const bool is_input = node.op == UELU_OP_INPUT;
+    depends_on_row_.push_back(is_input || IsReduction(node.op) || any_operand(depends_on_row_));
+    varies_.push_back(is_input || (!IsReduction(node.op) && any_operand(varies_)));
   }
   return entry->second;
 }

@@ -28,7 +28,10 @@ class Graph {
   // By value, since the graph may grow while the caller holds it.
   UeluNode operator[](NodeId id) const { return nodes_[id]; }
   bool Is(NodeId id, double constant) const;
-  bool DependsOnInput(NodeId id) const { return depends_on_input_[id]; }
+  // Whether it depends on an input or a reduction.
+  bool DependsOnRow(NodeId id) const { return depends_on_row_[id]; }
+  // Whether it depends on its own channel's inputs, and not only through reductions.
+  bool Varies(NodeId id) const { return varies_[id]; }
 
   // The nodes that `roots` need. The roots are renumbered to match.
   std::vector<UeluNode> Extract(std::span<NodeId> roots) const;
@@ -37,7 +40,8 @@ class Graph {
   NodeId Intern(const UeluNode& node);
 
   std::vector<UeluNode> nodes_;
-  std::vector<bool> depends_on_input_;
+  std::vector<bool> depends_on_row_;
+  std::vector<bool> varies_;
   std::map<std::array<std::uint64_t, 5>, NodeId> ids_;
 };
 

@@ -56,7 +56,7 @@ std::string Infix(const Phrase& left, std::string_view symbol, const Phrase& rig
 
 Phrase Spell(const UeluNode& node, const Formula& formula, const std::vector<Phrase>& earlier) {
   const auto [a, b, c] = node.operands;
-  if (node.op == UELU_OP_INPUT) return {"z"};
+  if (node.op == UELU_OP_INPUT) return {a == UELU_INPUT_Z ? "z" : "u"};
   if (node.op == UELU_OP_PARAMETER) return {formula.parameters[a].name};
   if (node.op == UELU_OP_CONSTANT) {
     return {FormatNumber(node.constant),
@@ -86,6 +86,7 @@ std::string Hash(const Formula& formula) {
   for (const Parameter& p : formula.parameters) {
     lines.push_back(absl::StrCat("parameter ", p.name, " ", p.kind, " ",
                                  p.lower_bound ? Bits(*p.lower_bound) : "unbounded"));
+    if (p.spread != 0) lines.back() += p.uniform ? " uniform" : " normal";
   }
   std::ranges::sort(lines);
   lines.push_back("output " + digests[formula.output]);

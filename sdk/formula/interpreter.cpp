@@ -156,6 +156,33 @@ void Execute(std::span<const Instruction> instructions, const Slot* slots, std::
 
 void Fill(float* values, std::size_t count, float value) { hn::Fill(Tag(), value, count, values); }
 
+template <Vector (*kCombine)(Vector, Vector)>
+Vector Fold(const float* values, std::size_t count, float neutral) {
+  const Tag tag;
+  const std::size_t lanes = hn::Lanes(tag);
+  Vector even = math::All(neutral);
+  Vector odd = even;
+  std::size_t i = 0;
+  for (; i + 2 * lanes <= count; i += 2 * lanes) {
+    even = kCombine(even, hn::LoadU(tag, values + i));
+    odd = kCombine(odd, hn::LoadU(tag, values + i + lanes));
+  }
+  for (; i < count; i += lanes)
+    even = kCombine(even, hn::LoadNOr(math::All(neutral), tag, values + i, count - i));
+  return kCombine(even, odd);
+}
+
+HWY_INLINE Vector Plus(Vector a, Vector b) { return hn::Add(a, b); }
+
+float Reduce(std::uint32_t op, const float* values, std::size_t count) {
+  if (op == UELU_OP_AMAX) {
+    const Vector largest = Fold<math::Max>(values, count, -math::kInfinity);
+    return hn::AllFalse(Tag(), hn::IsNaN(largest)) ? hn::ReduceMax(Tag(), largest) : NAN;
+  }
+  const float sum = hn::ReduceSum(Tag(), Fold<Plus>(values, count, 0));
+  return op == UELU_OP_MEAN ? sum / static_cast<float>(count) : sum;
+}
+
 float Dot(const float* a, const float* b, std::size_t count) {
   const Tag tag;
   const std::size_t lanes = hn::Lanes(tag);
@@ -192,6 +219,7 @@ namespace uelu::formula {
 
 HWY_EXPORT(Execute);
 HWY_EXPORT(Fill);
+HWY_EXPORT(Reduce);
 HWY_EXPORT(Dot);
 HWY_EXPORT(AddProducts);
 
@@ -201,6 +229,10 @@ void Execute(std::span<const Instruction> instructions, const Slot* slots, std::
 
 void Fill(float* values, std::size_t count, float value) {
   HWY_DYNAMIC_DISPATCH(Fill)(values, count, value);
+}
+
+float Reduce(std::uint32_t op, const float* values, std::size_t count) {
+  return HWY_DYNAMIC_DISPATCH(Reduce)(op, values, count);
 }
 
 float Dot(const float* a, const float* b, std::size_t count) {

@@ -23,6 +23,9 @@ void Execute(std::span<const Instruction> instructions, const Slot* slots, std::
 
 void Fill(float* values, std::size_t count, float value);
 
+// The mean, sum or largest of the values, by UELU_OP_*. A NaN among them is the result.
+float Reduce(std::uint32_t op, const float* values, std::size_t count);
+
 // The sum of a[i] * b[i].
 float Dot(const float* a, const float* b, std::size_t count);
 

@@ -9,7 +9,8 @@
 
 namespace uelu::formula {
 
-// The shape of each array in a call: contiguous, row after row, with no alignment needed.
+// The shape of each array in a call: contiguous, row after row, with no alignment needed. A
+// reduction is over a row.
 struct Tile {
   std::int64_t rows = 0;
   std::int64_t columns = 0;
@@ -26,6 +27,15 @@ struct Binding {
   double* gradients = nullptr;
 };
 
+// A formula's inputs, or where their gradients go. `u` is null unless the formula is gated.
+template <typename Float>
+struct Inputs {
+  Float* z;
+  Float* u = nullptr;
+
+  Inputs From(std::int64_t offset) const { return {z + offset, u == nullptr ? u : u + offset}; }
+};
+
 // A call runs on the calling thread, so that a layer can apply it to a tile that is still in
 // cache. Any number of threads may call one kernel at once. Results depend on the arguments and the
 // instruction set alone.
@@ -34,12 +44,13 @@ class Kernel {
   // `formula` must have passed Check.
   explicit Kernel(const Formula& formula);
 
-  // y = f(z). `y` may be `z`. There is a binding for each of the formula's parameters.
-  void Forward(Tile tile, std::span<const Binding> parameters, const float* z, float* y) const;
+  // y = f(z, u). `y` may be an input. There is a binding for each of the formula's parameters.
+  void Forward(Tile tile, std::span<const Binding> parameters, Inputs<const float> inputs,
+               float* y) const;
 
-  // dz = dy * f'(z), and each trainable parameter's gradient. `dz` may be `dy`.
-  void Backward(Tile tile, std::span<const Binding> parameters, const float* z, const float* dy,
-                float* dz) const;
+  // From y's gradient, those of the inputs and of each trainable parameter. z's may replace `dy`.
+  void Backward(Tile tile, std::span<const Binding> parameters, Inputs<const float> inputs,
+                const float* dy, Inputs<float> gradients) const;
 
  private:
   struct Programs;

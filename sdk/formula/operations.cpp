@@ -1,6 +1,7 @@
 #include "sdk/formula/operations.hpp"
 
 #include <array>
+#include <uelu/scalar.hpp>
 
 namespace uelu::formula {
 namespace {
@@ -39,6 +40,9 @@ constexpr auto kOperations = std::to_array<Operation>({
     {UELU_OP_COS, "cos", 1},
     {UELU_OP_ATAN, "atan", 1},
     {UELU_OP_STOP_GRADIENT, "stop_gradient", 1},
+    {UELU_OP_MEAN, "mean", 1},
+    {UELU_OP_AMAX, "amax", 1},
+    {UELU_OP_SUM, "sum", 1},
 });
 static_assert(kOperations.back().op == kOperations.size());
 
@@ -62,6 +66,18 @@ std::vector<bool> DependsOnInput(std::span<const UeluNode> nodes) {
     depends.push_back(any);
   }
   return depends;
+}
+
+std::uint64_t NeedsOf(const Formula& formula) {
+  std::uint64_t needs = 0;
+  for (const UeluNode& node : formula.nodes) {
+    if (node.op == UELU_OP_INPUT && node.operands[0] == UELU_INPUT_U) needs |= UELU_TAKES_GATES;
+    if (IsReduction(node.op)) needs |= UELU_TAKES_REDUCTIONS;
+  }
+  for (const Parameter& parameter : formula.parameters) {
+    if (parameter.spread != 0) needs |= UELU_TAKES_RANDOM_STARTS;
+  }
+  return needs;
 }
 
 std::vector<bool> NeededBy(std::span<const UeluNode> nodes, std::span<const std::uint32_t> roots) {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <uelu/formula.hpp>
 #include <vector>
 
 namespace uelu::formula {
@@ -29,8 +30,15 @@ const Operation* FindOperation(std::uint32_t op);
 // The earlier nodes that `node` reads. Its operation must be known.
 std::span<const std::uint32_t> OperandsOf(const UeluNode& node);
 
-// For each node, whether its value depends on the input.
+// For each node, whether its value depends on an input.
 std::vector<bool> DependsOnInput(std::span<const UeluNode> nodes);
+
+// What an experiment must take to train the formula: UELU_TAKES_*.
+std::uint64_t NeedsOf(const Formula& formula);
+inline bool IsGated(const Formula& formula) { return (NeedsOf(formula) & UELU_TAKES_GATES) != 0; }
+inline bool Reduces(const Formula& formula) {
+  return (NeedsOf(formula) & UELU_TAKES_REDUCTIONS) != 0;
+}
 
 // For each node, whether it is one of `roots` or one of them depends on it.
 std::vector<bool> NeededBy(std::span<const UeluNode> nodes, std::span<const std::uint32_t> roots);

@@ -28,6 +28,8 @@ Setting InRange(const Parameter& parameter, std::string name, double value, std:
   return parameter.lower_bound ? setting.Above(*parameter.lower_bound) : setting;
 }
 
+std::string SpreadName(const Parameter& p) { return p.name + (p.uniform ? "_half_width" : "_sd"); }
+
 std::vector<Setting> SettingsOf(const Parameter& p) {
   switch (p.kind) {
     case UELU_PARAMETER_SCHEDULED:
@@ -53,6 +55,10 @@ std::vector<Setting> ParameterSettings(const Formula& formula) {
   std::vector<Setting> settings;
   for (const Parameter& parameter : formula.parameters) {
     std::ranges::move(SettingsOf(parameter), std::back_inserter(settings));
+    if (parameter.spread == 0) continue;
+    settings.push_back(Setting::Number(SpreadName(parameter), parameter.spread,
+                                       "Of the random start around " + parameter.name)
+                           .Above(0));
   }
   const auto first = std::ranges::find_if(formula.parameters, IsTrainable);
   if (first != formula.parameters.end()) {
@@ -77,6 +83,8 @@ Formula WithSettings(Formula formula, const Settings& settings) {
         p.schedule = Chosen(*value, kSchedules);
       }
     } else if (IsTrainable(p)) {
+      if (const Value* value = settings.Find(SpreadName(p)); value != nullptr && p.spread != 0)
+        p.spread = value->number;
       if (const Value* value = own_or_shared(p, "scope")) p.scope = Chosen(*value, kScopes);
       if (const Value* value = own_or_shared(p, "weight_decay")) {
         p.weight_decay = value->integer != 0;

@@ -11,8 +11,9 @@ namespace uelu::formula {
 
 // What a run may set, with the formula's own values as defaults. Each parameter NAME gives NAME; a
 // scheduled one also NAME_end and NAME_schedule; a trainable one also NAME_scope and
-// NAME_weight_decay. With any trainable parameter come `scope` and `weight_decay`, for all of them
-// at once: NAME_scope and NAME_weight_decay win where they are given.
+// NAME_weight_decay, and NAME_sd or NAME_half_width if it starts at random. With any trainable
+// parameter come `scope` and `weight_decay`, for all of them at once: NAME_scope and
+// NAME_weight_decay win where they are given.
 std::vector<Setting> ParameterSettings(const Formula& formula);
 
 // The formula with the settings that were given, which the caller has checked against

@@ -1,28 +1,34 @@
 // Recursive descent over this grammar, into the Expr that a plugin would have built:
 //
+//   formula    = {name "=" comparison end} ([name "=" | "return"] comparison) [end]
+//   end        = ";" | line break
 //   comparison = sum [("<" | "<=" | ">" | ">=" | "==" | "!=") sum]
 //   sum        = product {("+" | "-") product}
 //   product    = signed {("*" | "/") signed}
-//   signed     = ("-" | "+") signed | atom [("^" | "**") signed]
-//   atom       = number | name | name "(" comparison {"," comparison} ")" | "(" comparison ")"
+//   signed     = ("-" | "+") signed | atom {"." name arguments} [("^" | "**") signed]
+//   atom       = number | [module "."] name [arguments] | "(" comparison ")"
+//   arguments  = "(" [argument {"," argument}] ")"
+//   argument   = [name "="] (comparison | string | "True" | "False" | "None")
 #include "sdk/formula/parse.hpp"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_replace.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <limits>
 #include <map>
 #include <numbers>
 #include <uelu/definition.hpp>
-#include <uelu/scalar.hpp>
 
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
 #include "sdk/base/unicode.hpp"
+#include "sdk/formula/calls.hpp"
 #include "sdk/formula/check.hpp"
-#include "sdk/formula/operations.hpp"
 
 namespace uelu::formula {
 namespace {
@@ -30,27 +36,30 @@ namespace {
 constexpr std::size_t kMaxLength = 4096;
 constexpr int kMaxDepth = 64;
 
-using Names = std::map<std::string, Expr, std::less<>>;
-
-// Arithmetic on numbers alone is done at once, as a plugin's compiler does it. Only correctly
-// rounded operations qualify, so that the hash is the same on every machine.
-Expr Fold(std::uint32_t op, std::vector<Expr> operands) {
-  const auto is_number = [](const Expr& e) { return e.node().op == UELU_OP_CONSTANT; };
-  const bool exact = (op >= UELU_OP_ADD && op <= UELU_OP_NEGATE) || op == UELU_OP_SQRT;
-  if (!exact || !std::ranges::all_of(operands, is_number)) {
-    return Expr::Apply(op, std::move(operands));
-  }
-  return Apply(op, operands.front().node().constant, operands.back().node().constant, 0);
-}
+constexpr std::array kModules = {"torch.nn.functional.",
+                                 "torch.special.",
+                                 "nn.functional.",
+                                 "torch.",
+                                 "F.",
+                                 "numpy.",
+                                 "np.",
+                                 "math."};
 
 class Parser {
  public:
-  Parser(std::string_view text, const Names& names) : text_(text), names_(names) {}
+  Parser(std::string_view text, Scope& scope) : text_(text), scope_(scope) {}
 
   absl::StatusOr<Expr> Whole() {
-    UELU_ASSIGN_OR_RETURN(Expr whole, Comparison());
-    if (Next() != text_.size()) return Unexpected("an operator such as \"*\", or the end");
-    return whole;
+    while (true) {
+      const std::string_view step = TakeAssignment();
+      if (step.empty() && !IsVariable("return") && PeekName() == "return") TakeName();
+      UELU_ASSIGN_OR_RETURN(Expr value, Comparison());
+      const bool ended = StartsLine() || Peek() == ';';
+      Take(";");
+      if (Next() == text_.size()) return value;
+      if (step.empty() || !ended) return Unexpected("an operator such as \"*\", or the end");
+      steps_.insert_or_assign(std::string(step), value);
+    }
   }
 
  private:
@@ -107,6 +116,12 @@ class Parser {
       return Fold(UELU_OP_NEGATE, {operand});
     }
     UELU_ASSIGN_OR_RETURN(Expr base, Atom());
+    while (Take(".")) {
+      const std::size_t start = Next();
+      const std::string method(TakeName());
+      if (method.empty() || !Take("(")) return Error(start, "expected a method, as in z.exp()");
+      UELU_ASSIGN_OR_RETURN(base, Arguments({method, true, {base}}, start));
+    }
     if (!Take("^") && !Take("**")) return base;
     UELU_ASSIGN_OR_RETURN(const Expr exponent, Nested());
     return pow(base, exponent);
@@ -134,48 +149,119 @@ class Parser {
   }
 
   absl::StatusOr<Expr> Named() {
-    const std::size_t start = at_;
-    while (at_ < text_.size() && (absl::ascii_isalnum(text_[at_]) || text_[at_] == '_')) ++at_;
-    const std::string_view name = text_.substr(start, at_ - start);
-    if (Take("(")) return Call(name, start);
-    if (const auto found = names_.find(name); found != names_.end()) return found->second;
-    std::vector<std::string> known;
-    for (const auto& entry : names_) known.push_back(entry.first);
-    return Error(start, absl::StrCat("\"", name, "\" is neither z nor a declared parameter",
-                                     Suggestion(name, known)));
-  }
-
-  absl::StatusOr<Expr> Call(std::string_view name, std::size_t start) {
-    UELU_ASSIGN_OR_RETURN(const Operation function, Function(name, start));
-    std::vector<Expr> arguments;
-    do {
-      UELU_ASSIGN_OR_RETURN(const Expr argument, Comparison());
-      arguments.push_back(argument);
-    } while (Take(","));
-    if (!Take(")")) return Unexpected("an operator, \",\" or \")\"");
-    if (arguments.size() == function.arity) return Fold(function.op, std::move(arguments));
-    return Error(start, absl::StrCat(name, " takes ", function.arity,
-                                     function.arity == 1 ? " argument" : " arguments", ", not ",
-                                     arguments.size()));
-  }
-
-  absl::StatusOr<Operation> Function(std::string_view name, std::size_t start) const {
-    std::vector<std::string> known;
-    for (const Operation& operation : Operations()) {
-      if (operation.precedence != Precedence::kCall) continue;
-      if (operation.spelling == name) return operation;
-      known.emplace_back(operation.spelling);
+    bool pasted = false;
+    if (!IsVariable(PeekName())) {
+      pasted = std::ranges::any_of(kModules, [this](const char* module) { return Take(module); });
+      Take("self.");
     }
-    return Error(start, absl::StrCat("\"", name, "\" is not a function",
-                                     names_.contains(name) ? "; write \"*\" to multiply"
-                                                           : Suggestion(name, known)));
+    const std::size_t start = Next();
+    const std::string name(TakeName());
+    // A step may end with a name, and the next line begin with a bracket.
+    if (Peek() == '(' && !(StartsLine() && IsVariable(name))) {
+      Take("(");
+      absl::StatusOr<Expr> result = Arguments({name, pasted}, start);
+      if (!IsVariable(name) || !absl::StrContains(result.status().message(), "not a function"))
+        return result;
+      return Error(start,
+                   absl::StrCat("\"", name, "\" is not a function; write \"*\" to multiply"));
+    }
+    if (pasted && (name == "pi" || name == "e"))
+      return name == "e" ? std::numbers::e : std::numbers::pi;
+    return Variable(name, start);
   }
 
-  // Skips white space, and returns where the next token starts.
+  bool IsVariable(std::string_view name) const {
+    return steps_.contains(name) || scope_.parameters.contains(name) || name == "z" ||
+           name == "x" || name == "u";
+  }
+
+  absl::StatusOr<Expr> Variable(const std::string& name, std::size_t start) {
+    for (const auto* names : {&steps_, &scope_.parameters}) {
+      if (names->contains(name)) return names->at(name);
+    }
+    if (name == "pi") return std::numbers::pi;
+    if (name == "u") return u_;
+    if (name == "z" || name == "x") {
+      if (input_name_.empty()) input_name_ = name;
+      if (input_name_ == name) return z_;
+      return Error(start,
+                   "x and z are two names for one input; keep one, and call a second input u");
+    }
+    std::vector<std::string> known = {"z", "pi"};
+    for (const auto* names : {&steps_, &scope_.parameters}) {
+      for (const auto& entry : *names) known.push_back(entry.first);
+    }
+    return Error(start,
+                 absl::StrCat("\"", name, "\" is neither z, u, a step nor a declared parameter",
+                              Suggestion(name, known)));
+  }
+
+  // From after the opening bracket.
+  absl::StatusOr<Expr> Arguments(Call call, std::size_t start) {
+    for (bool more = Peek() != ')'; more; more = Take(",") && Peek() != ')') {
+      const std::string keyword(TakeAssignment());
+      UELU_ASSIGN_OR_RETURN(const Argument argument, OneArgument());
+      if (keyword.empty()) {
+        call.arguments.push_back(argument);
+      } else if (!call.keywords.emplace(keyword, argument).second) {
+        return Error(start, absl::StrCat(keyword, " is given twice"));
+      }
+    }
+    if (!Take(")")) return Unexpected("an operator, \",\" or \")\"");
+    absl::StatusOr<Expr> result = scope_.Apply(std::move(call));
+    return result.ok() ? result : Error(start, result.status().message());
+  }
+
+  absl::StatusOr<Argument> OneArgument() {
+    if (const char quote = Peek(); quote == '"' || quote == '\'') {
+      ++at_;
+      const std::string word(TakeName());
+      if (!Take({&quote, 1})) return Unexpected("a closing quote");
+      return Argument(word);
+    }
+    if (const std::string_view word = PeekName();
+        (word == "True" || word == "False" || word == "None") && !IsVariable(word)) {
+      return Argument(std::string(TakeName()));
+    }
+    UELU_ASSIGN_OR_RETURN(const Expr value, Comparison());
+    return Argument(value);
+  }
+
+  // Empty if no name is next.
+  std::string_view PeekName() {
+    std::size_t end = Next();
+    if (absl::ascii_isdigit(Peek())) return "";
+    while (end < text_.size() && (absl::ascii_isalnum(text_[end]) || text_[end] == '_')) ++end;
+    return text_.substr(at_, end - at_);
+  }
+
+  std::string_view TakeName() {
+    const std::string_view name = PeekName();
+    at_ += name.size();
+    return name;
+  }
+
+  // The name of `name =`, if that is next.
+  std::string_view TakeAssignment() {
+    const std::size_t start = Next();
+    const std::string_view name = TakeName();
+    if (!name.empty() && !Take("==") && Take("=")) return name;
+    at_ = start;
+    return "";
+  }
+
+  bool StartsLine() {
+    const std::size_t before = text_.substr(0, Next()).find_last_not_of(" \t");
+    return before != std::string_view::npos && text_[before] == '\n';
+  }
+
+  // Skips white space and comments, and returns where the next token starts.
   std::size_t Next() {
-    while (at_ < text_.size() && absl::ascii_isspace(text_[at_])) ++at_;
+    while (at_ < text_.size() && (absl::ascii_isspace(text_[at_]) || text_[at_] == '#'))
+      at_ = text_[at_] == '#' ? std::min(text_.find('\n', at_), text_.size()) : at_ + 1;
     return at_;
   }
+
   char Peek() { return Next() < text_.size() ? text_[at_] : '\0'; }
   bool Take(std::string_view token) {
     if (!text_.substr(Next()).starts_with(token)) return false;
@@ -197,7 +283,7 @@ class Parser {
     return Error(at_, absl::StrCat("expected ", expected, ", but ", found));
   }
 
-  // All that precedes an error is ASCII, so bytes are columns.
+  // All that precedes an error on its line is ASCII, so bytes are columns.
   absl::Status Error(std::size_t position, std::string_view cause) const {
     const std::string_view before = text_.substr(0, position);
     const std::size_t line_start = before.rfind('\n') + 1;
@@ -212,13 +298,33 @@ class Parser {
   }
 
   std::string_view text_;
-  const Names& names_;
+  Scope& scope_;
+  std::map<std::string, Expr, std::less<>> steps_;
+  Expr z_ = Definition::Input();
+  Expr u_ = Definition::SecondInput();
+  std::string input_name_;  // z or x, whichever came first
   std::size_t at_ = 0;
   int depth_ = 0;
 };
 
-absl::StatusOr<Expr> ParseText(std::string_view text, const Names& names) {
-  if (text.size() <= kMaxLength) return Parser(text, names).Whole();
+// The symbols that come with a formula from a paper or a web page.
+std::string InAscii(std::string_view text) {
+  return absl::StrReplaceAll(text, {{"\u2212", "-"},
+                                    {"\u2013", "-"},
+                                    {"\u00D7", "*"},
+                                    {"\u00B7", "*"},
+                                    {"\u22C5", "*"},
+                                    {"\u2217", "*"},
+                                    {"\u00B2", "^2"},
+                                    {"\u00B3", "^3"},
+                                    {"\u03C0", "pi"},
+                                    {"\u2264", "<="},
+                                    {"\u2265", ">="},
+                                    {"\u00A0", " "}});
+}
+
+absl::StatusOr<Expr> ParseText(std::string_view text, Scope& scope) {
+  if (text.size() <= kMaxLength) return Parser(InAscii(text), scope).Whole();
   return absl::InvalidArgumentError(
       absl::StrCat("the formula is ", text.size(), " bytes long; the limit is ", kMaxLength));
 }
@@ -226,19 +332,16 @@ absl::StatusOr<Expr> ParseText(std::string_view text, const Names& names) {
 }  // namespace
 
 absl::StatusOr<Formula> Parse(const Source& source) {
-  Definition definition;
-  Names names{{"z", Definition::Input()}, {"pi", std::numbers::pi}};
-  for (const Parameter& parameter : source.parameters) {
-    names.insert_or_assign(parameter.name, definition.Declare(parameter));
-  }
+  Scope scope(source);
+  Definition& definition = scope.definition;
   // A bad parameter would otherwise show up as a puzzling syntax error.
   UELU_RETURN_IF_ERROR(Check(definition.Finish(0)));
 
-  UELU_ASSIGN_OR_RETURN(const Expr output, ParseText(source.expression, names));
+  UELU_ASSIGN_OR_RETURN(const Expr output, ParseText(source.expression, scope));
   if (source.regions) {
-    const absl::StatusOr<Expr> below = ParseText(source.regions->first, names);
+    const absl::StatusOr<Expr> below = ParseText(source.regions->first, scope);
     if (!below.ok()) return At("the regions' first bound", below.status());
-    const absl::StatusOr<Expr> above = ParseText(source.regions->second, names);
+    const absl::StatusOr<Expr> above = ParseText(source.regions->second, scope);
     if (!above.ok()) return At("the regions' second bound", above.status());
     definition.Regions(*below, *above);
   }

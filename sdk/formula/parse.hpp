@@ -5,6 +5,7 @@
 #include <absl/status/statusor.h>
 
 #include <optional>
+#include <span>
 #include <string>
 #include <uelu/formula.hpp>
 #include <utility>
@@ -13,9 +14,12 @@
 namespace uelu::formula {
 
 struct Source {
-  std::string expression;  // in z and the parameters' names
+  std::string expression;  // in z, u and the parameters' names
   std::vector<Parameter> parameters{};
   std::optional<std::pair<std::string, std::string>> regions{};  // closed below, open above
+  // What it may call by name. The user's own formulas win over all but the ABI's operations.
+  std::span<const Activation> own{};
+  std::span<const Activation> plugins{};
 };
 
 // The checked graph, with the hash that the same expression has in a plugin. An error is

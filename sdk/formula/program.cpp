@@ -31,8 +31,7 @@ std::vector<bool> Decisive(std::span<const UeluNode> nodes) {
 NodeId Cheapen(NodeId id, bool decisive, Graph& graph) {
   const UeluNode node = graph[id];
   const auto [a, b, c] = node.operands;
-  if (node.op == UELU_OP_DIVIDE && !decisive && graph.DependsOnInput(a) &&
-      !graph.DependsOnInput(b)) {
+  if (node.op == UELU_OP_DIVIDE && !decisive && graph.Varies(a) && !graph.Varies(b)) {
     return graph.Apply(UELU_OP_MULTIPLY, a, graph.Apply(UELU_OP_DIVIDE, graph.Constant(1), b));
   }
   for (int exponent = 2; node.op == UELU_OP_POW && exponent <= kMaxUnrolledPower; ++exponent) {
@@ -122,22 +121,21 @@ class Compiler {
   // The interpreter keeps trailing operands in registers if they ignore the input.
   std::vector<NodeId> Commuted(const UeluNode& node) const {
     const auto [a, b, unused] = node.operands;
-    return graph_.DependsOnInput(a) ? std::vector{a, b} : std::vector{b, a};
+    return graph_.Varies(a) ? std::vector{a, b} : std::vector{b, a};
   }
 
   bool IsNumber(NodeId id) const {
     return graph_[id].op == UELU_OP_CONSTANT && !std::isnan(graph_[id].constant);
   }
-  bool IsProduct(NodeId id) const {
-    return graph_[id].op == UELU_OP_MULTIPLY && graph_.DependsOnInput(id);
-  }
+  bool IsProduct(NodeId id) const { return graph_[id].op == UELU_OP_MULTIPLY && graph_.Varies(id); }
 
   void Emit(NodeId id, const Step& step) {
     if (step.op == UELU_OP_INPUT) {
-      slots_[id] = Program::kInputSlot;
+      slots_[id] = graph_[id].operands[0];
       return;
     }
     Instruction instruction{step.op};
+    if (!step.operands.empty()) instruction.operands.fill(slots_.at(step.operands[0]));
     std::ranges::transform(step.operands, instruction.operands.begin(),
                            [this](NodeId operand) { return slots_.at(operand); });
     for (const NodeId operand : step.operands) Release(operand, id);
@@ -151,10 +149,12 @@ class Compiler {
     }
   }
 
-  bool InBody(NodeId id) const {
-    return graph_.DependsOnInput(id) && graph_[id].op != UELU_OP_INPUT;
+  bool InBody(NodeId id) const { return graph_.DependsOnRow(id) && graph_[id].op != UELU_OP_INPUT; }
+  // What is the same for a whole row keeps a slot to itself, since it may fill only the start of
+  // it.
+  bool IsTemporary(NodeId id) const {
+    return InBody(id) && graph_.Varies(id) && std::ranges::count(roots_, id) == 0;
   }
-  bool IsTemporary(NodeId id) const { return InBody(id) && std::ranges::count(roots_, id) == 0; }
 
   // Temporaries share as few slots as they can, so that a block's work stays in the L1 cache.
   std::uint32_t Acquire(NodeId id) {
@@ -170,8 +170,9 @@ class Compiler {
   }
 
   std::uint32_t ResultSlot(NodeId root) {
-    if (InBody(root)) return slots_.at(root);
-    program_.body.push_back({kCopy, program_.slot_count, {slots_.at(root)}});
+    const std::uint32_t slot = slots_.at(root);
+    if (InBody(root) && graph_.Varies(root)) return slot;
+    program_.body.push_back({kCopy, program_.slot_count, {slot, slot, slot, slot}});
     return program_.slot_count++;
   }
 

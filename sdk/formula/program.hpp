@@ -25,16 +25,17 @@ inline constexpr std::uint32_t kCopy = 1006;
 struct Instruction {
   std::uint32_t op = kCopy;
   std::uint32_t result = 0;
-  std::array<std::uint32_t, 4> operands{};  // slots; unused ones are 0
+  std::array<std::uint32_t, 4> operands{};  // slots; unused ones repeat the first
 };
 
 struct Program {
-  static constexpr std::uint32_t kInputSlot = 0;
+  // Each input has the slot of its index: z, u and the upstream gradient.
+  static constexpr std::uint32_t kInputSlots = 3;
 
-  std::uint32_t slot_count = 1;
+  std::uint32_t slot_count = kInputSlots;
   std::vector<std::pair<std::uint32_t, float>> constants;           // slot, value
   std::vector<std::pair<std::uint32_t, std::uint32_t>> parameters;  // slot, index
-  std::vector<Instruction> prologue;                                // all that ignores the input
+  std::vector<Instruction> prologue;  // all that is the same in every row
   std::vector<Instruction> body;
   // A slot for each root, which the body writes once and uses for nothing else. If there is only
   // one, the last instruction writes it.

@@ -49,17 +49,17 @@ std::vector<Band> RunBands(int threads, Tile array, std::span<const Binding> par
 }  // namespace
 
 void Forward(const Kernel& kernel, int threads, Tile array, std::span<const Binding> parameters,
-             const float* z, float* y) {
+             Inputs<const float> inputs, float* y) {
   RunBands(threads, array, parameters, [&](const Band& band) {
-    kernel.Forward(band.tile, band.parameters, z + band.offset, y + band.offset);
+    kernel.Forward(band.tile, band.parameters, inputs.From(band.offset), y + band.offset);
   });
 }
 
 void Backward(const Kernel& kernel, int threads, Tile array, std::span<const Binding> parameters,
-              const float* z, const float* dy, float* dz) {
+              Inputs<const float> inputs, const float* dy, Inputs<float> gradients) {
   const auto run = [&](const Band& band) {
-    kernel.Backward(band.tile, band.parameters, z + band.offset, dy + band.offset,
-                    dz + band.offset);
+    kernel.Backward(band.tile, band.parameters, inputs.From(band.offset), dy + band.offset,
+                    gradients.From(band.offset));
   };
   for (const Band& band : RunBands(threads, array, parameters, run)) {
     for (std::size_t p = 0; p < parameters.size(); ++p) {

@@ -11,9 +11,9 @@ namespace uelu::formula {
 // As Kernel's calls of the same name. Each thread takes a run of whole rows, and gradients are
 // added in the threads' order, so that one thread count always gives one result.
 void Forward(const Kernel& kernel, int threads, Tile array, std::span<const Binding> parameters,
-             const float* z, float* y);
+             Inputs<const float> inputs, float* y);
 void Backward(const Kernel& kernel, int threads, Tile array, std::span<const Binding> parameters,
-              const float* z, const float* dy, float* dz);
+              Inputs<const float> inputs, const float* dy, Inputs<float> gradients);
 
 }  // namespace uelu::formula
 

@@ -8,6 +8,7 @@
 #include <ctime>
 #include <random>
 
+#include "sdk/formula/operations.hpp"
 #include "sdk/formula/threaded.hpp"
 
 namespace uelu::formula {
@@ -34,20 +35,21 @@ Quartiles QuartilesOf(std::vector<double> samples) {
 }
 
 struct Arrays {
-  explicit Arrays(std::size_t size) : z(size), y(size), dy(size), dz(size) {
+  explicit Arrays(std::size_t size) : z(size), u(size), y(size), dy(size), dz(size), du(size) {
     std::mt19937 random(size);
     std::normal_distribution<float> normal;
     std::ranges::generate(z, [&] { return normal(random); });
+    std::ranges::generate(u, [&] { return normal(random); });
     std::ranges::reverse_copy(z, dy.begin());
   }
 
-  hwy::AlignedVector<float> z, y, dy, dz;
+  hwy::AlignedVector<float> z, u, y, dy, dz, du;
 };
 
 class TimedKernel {
  public:
   TimedKernel(const Formula& formula, const Workload& workload)
-      : kernel_(formula), workload_(workload) {
+      : kernel_(formula), gated_(IsGated(formula)), workload_(workload) {
     for (const Parameter& parameter : formula.parameters) {
       const bool trainable = parameter.kind == UELU_PARAMETER_TRAINABLE;
       const bool by_channel = trainable && parameter.scope == UELU_SCOPE_CHANNEL;
@@ -61,10 +63,13 @@ class TimedKernel {
   void TakeSample(Arrays& a) {
     const Tile tile{workload_.elements / kTimingColumns, kTimingColumns};
     const int threads = static_cast<int>(workload_.threads);
-    forward_.push_back(
-        Time([&] { Forward(kernel_, threads, tile, bindings_, a.z.data(), a.y.data()); }));
+    forward_.push_back(Time([&] {
+      Forward(kernel_, threads, tile, bindings_, {a.z.data(), gated_ ? a.u.data() : nullptr},
+              a.y.data());
+    }));
     backward_.push_back(Time([&] {
-      Backward(kernel_, threads, tile, bindings_, a.z.data(), a.dy.data(), a.dz.data());
+      Backward(kernel_, threads, tile, bindings_, {a.z.data(), gated_ ? a.u.data() : nullptr},
+               a.dy.data(), {a.dz.data(), a.du.data()});
     }));
     total_.push_back(forward_.back() + backward_.back());
   }
@@ -83,6 +88,7 @@ class TimedKernel {
   }
 
   Kernel kernel_;
+  bool gated_;
   Workload workload_;
   std::vector<std::vector<float>> values_;
   std::vector<std::vector<double>> gradients_;

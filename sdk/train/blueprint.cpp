@@ -25,6 +25,11 @@ WeightSpec SpecAt(const Site& site, const Parameter& parameter) {
   const std::string name = named ? parameter.weight_name : parameter.name;
   WeightSpec spec{
       site.name + "." + name, {}, Init::Constant(FirstWeight(parameter)), parameter.weight_decay};
+  if (parameter.spread != 0) {
+    spec.init =
+        parameter.uniform ? Init::Uniform(parameter.spread) : Init::Normal(parameter.spread);
+    spec.init.mean = parameter.value;
+  }
   if (parameter.scope == UELU_SCOPE_MODEL) spec.name = named ? name : "activation." + name;
   if (parameter.scope == UELU_SCOPE_CHANNEL) spec.shape = {site.channels};
   return spec;
@@ -33,9 +38,9 @@ WeightSpec SpecAt(const Site& site, const Parameter& parameter) {
 double Draw(Init init, Random random) {
   switch (init.distribution) {
     case Init::Distribution::kUniform:
-      return init.scale * (2 * random.Uniform() - 1);
+      return init.mean + init.scale * (2 * random.Uniform() - 1);
     case Init::Distribution::kNormal:
-      return init.scale * random.Normal();
+      return init.mean + init.scale * random.Normal();
     default:
       return init.scale;
   }
@@ -48,6 +53,7 @@ Blueprint::Blueprint(Formula formula) : formula_(std::move(formula)) {}
 Weight Blueprint::Declare(WeightSpec spec) {
   const Weight weight{weights_.size()};
   Claim(spec.name);
+  for (const std::string& part : spec.parts) Claim(part);
   spec.offset = flat_size_;
   spec.count =
       std::accumulate(spec.shape.begin(), spec.shape.end(), std::int64_t{1}, std::multiplies());
@@ -75,7 +81,9 @@ std::size_t Blueprint::AddSite(const std::string& name, std::int64_t channels) {
     if (parameter.kind == UELU_PARAMETER_SCHEDULED) Claim(name + "." + parameter.name);
     if (parameter.kind != UELU_PARAMETER_TRAINABLE) continue;
     const bool shared = parameter.scope == UELU_SCOPE_MODEL && !sites_.empty();
-    site.weights[i] = shared ? sites_.front().weights.at(i) : Declare(SpecAt(site, parameter));
+    WeightSpec spec = SpecAt(site, parameter);
+    spec.decays = spec.decays && activation_decays;
+    site.weights[i] = shared ? sites_.front().weights.at(i) : Declare(std::move(spec));
   }
   sites_.push_back(std::move(site));
   return sites_.size() - 1;

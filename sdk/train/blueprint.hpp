@@ -21,6 +21,7 @@ struct Init {
 
   Distribution distribution;
   double scale;
+  double mean = 0;  // of a random one
 };
 
 struct WeightSpec {
@@ -29,6 +30,8 @@ struct WeightSpec {
   Init init;
   bool decays = true;
   bool multiplies = false;  // it is the matrix of a linear layer
+  // If it packs several weights, as equal runs of rows: their names, which checkpoints use.
+  std::vector<std::string> parts{};
   std::int64_t offset = 0;  // within the model's one flat array
   std::int64_t count = 0;
 };
@@ -68,6 +71,9 @@ class Blueprint {
   std::int64_t CountValues() const;
 
   const Formula& formula() const { return formula_; }
+
+  // Whether weight decay may act on the formula's parameters. Set it before adding a site.
+  bool activation_decays = true;
 
   // Roughly what a backward pass needs kept, in floats: for each position of a sample, and for
   // each pair of positions if attention's weights are stored.

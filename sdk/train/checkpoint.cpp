@@ -36,6 +36,15 @@ absl::StatusOr<Tensor> Find(const weights::File& file, const std::string& name,
   return ToTensor(found->second);
 }
 
+// A weight's values in a flat tensor, by the names that a checkpoint gives them.
+std::map<std::string, Tensor> NamedViews(const Tensor& flat, const WeightSpec& spec) {
+  if (spec.parts.empty()) return {{spec.name, View(flat, spec)}};
+  std::map<std::string, Tensor> views;
+  for (const Tensor& part : View(flat, spec).chunk(std::ssize(spec.parts)))
+    views.emplace(spec.parts[views.size()], part);
+  return views;
+}
+
 // Each scheduled parameter's index, by its name at each site.
 std::map<std::string, std::size_t> ScheduledNames(const Blueprint& blueprint) {
   std::map<std::string, std::size_t> names;
@@ -49,7 +58,10 @@ std::map<std::string, std::size_t> ScheduledNames(const Blueprint& blueprint) {
 
 absl::Status RefuseOtherWeights(const Blueprint& blueprint, const weights::File& file) {
   std::set<std::string> known;
-  for (const WeightSpec& spec : blueprint.weights()) known.insert(spec.name);
+  for (const WeightSpec& spec : blueprint.weights()) {
+    if (spec.parts.empty()) known.insert(spec.name);
+    known.insert(spec.parts.begin(), spec.parts.end());
+  }
   for (const auto& [name, index] : ScheduledNames(blueprint)) known.insert(name);
   for (const auto& [name, array] : file.arrays) {
     if (const auto tie = blueprint.ties().find(name); tie != blueprint.ties().end()) {
@@ -80,15 +92,18 @@ Tensor ToTensor(const weights::Array& array) {
 void ExportFlat(const Blueprint& blueprint, const Tensor& flat, const std::string& prefix,
                 weights::File& file) {
   for (const WeightSpec& spec : blueprint.weights()) {
-    file.arrays[prefix + spec.name] = ToArray(View(flat, spec));
+    for (const auto& [name, view] : NamedViews(flat, spec))
+      file.arrays[prefix + name] = ToArray(view);
   }
 }
 
 absl::Status ImportFlat(const Blueprint& blueprint, const weights::File& file,
                         const std::string& prefix, const Tensor& flat) {
   for (const WeightSpec& spec : blueprint.weights()) {
-    UELU_ASSIGN_OR_RETURN(const Tensor values, Find(file, prefix + spec.name, spec.shape));
-    View(flat, spec).copy_(values);
+    for (const auto& [name, view] : NamedViews(flat, spec)) {
+      UELU_ASSIGN_OR_RETURN(const Tensor values, Find(file, prefix + name, view.sizes().vec()));
+      view.copy_(values);
+    }
   }
   return absl::OkStatus();
 }

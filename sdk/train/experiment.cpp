@@ -16,8 +16,9 @@
 namespace uelu::train {
 namespace {
 
-void RequireMemory(const Components& components, const Backend& backend, std::int64_t available) {
-  Blueprint blueprint(Formula{.nodes = {{UELU_OP_INPUT, {}, 0}}, .parameters = {}});
+void RequireMemory(const Components& components, const Backend& backend, const Request& request) {
+  const std::int64_t available = request.memory_bytes;
+  Blueprint blueprint(request.formula);  // an empty one, until a run has chosen
   const std::unique_ptr<Model> model = components.make_model(blueprint);
   // The best weights, and a checkpoint on its way to the disk.
   constexpr double kCopiesForCheckpoints = 5;
@@ -39,12 +40,19 @@ Components ForTraining(const ComponentsMaker& make_components, const Request& re
   return components;
 }
 
-using Work = void (*)(const Task&, Learner&, const Request&, const Host&);
+void CountAndTrain(const Task& task, LayerLearner& learner, const Request& request,
+                   const Host& host) {
+  host.RecordFact(UELU_FACT_STEP_FLOPS,
+                  absl::StrFormat("%.0f", learner.CountStepFlops(task.TrainingBatch(1))));
+  Train(task, learner, request, host);
+}
 
-void WithLearner(Work work, const Components& components, const Request& request,
+using Work = std::function<void(const Task&, LayerLearner&, const Request&, const Host&)>;
+
+void WithLearner(const Work& work, const Components& components, const Request& request,
                  const Host& host) try {
   std::unique_ptr<Backend> backend = OrThrow(ChooseBackend(request));
-  RequireMemory(components, *backend, request.memory_bytes);
+  RequireMemory(components, *backend, request);
   RecordBackend(request, *backend, host);
   LayerLearner learner(components.make_model, request.formula, std::move(backend),
                        components.task->recipe(), request.seed);
@@ -67,13 +75,13 @@ Dataset Prepare(const ComponentsMaker& make_components, const Caps& caps, Reques
   if (request.device.empty()) {
     const Components components = make_components(request, host);
     // The runs' device is not known here, so this assumes the one that needs least: a GPU.
-    RequireMemory(components, ReferenceBackend({}, c10::kCUDA), request.memory_bytes);
+    RequireMemory(components, ReferenceBackend({}, c10::kCUDA), request);
     return components.task->dataset();
   }
 
   const std::unique_ptr<Backend> backend = OrThrow(ChooseBackend(request));
   const Components components = ForTraining(make_components, request, host);
-  RequireMemory(components, *backend, request.memory_bytes);
+  RequireMemory(components, *backend, request);
   return components.task->dataset();
 }
 
@@ -85,7 +93,7 @@ void Run(const ComponentsMaker& make_components, const Request& request, const H
     OrThrow(WriteFileInParts(std::filesystem::path(request.path) / name,
                              std::array{std::string_view(content)}));
   }
-  WithLearner(Train, components, request, host);
+  WithLearner(CountAndTrain, components, request, host);
 }
 
 void Evaluate(const ComponentsMaker& make_components, const Request& request, const Host& host) {

@@ -23,7 +23,7 @@ class FormulaWatch {
   const std::string& finding() const { return finding_; }
 
  private:
-  std::string Search(const SiteState& site, const Tensor& z) const;
+  std::string Search(const Observation& seen) const;
 
   const Formula& formula_;
   formula::Kernel kernel_;

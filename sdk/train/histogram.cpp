@@ -29,7 +29,7 @@ Histogram::Histogram(const Learner& learner) : has_regions_(learner.formula().re
 }
 
 Observer Histogram::observer() {
-  return [this](std::size_t site, const Tensor& z) { Count(sites_[site], z.cpu().contiguous()); };
+  return [this](const Observation& seen) { Count(sites_[seen.site], seen.z.cpu().contiguous()); };
 }
 
 void Histogram::Count(SiteHistogram& site, const Tensor& z) {

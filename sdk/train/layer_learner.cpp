@@ -10,6 +10,7 @@
 #include "sdk/base/status.hpp"
 #include "sdk/formula/parameters.hpp"
 #include "sdk/train/checkpoint.hpp"
+#include "sdk/train/flop_counter.hpp"
 #include "sdk/train/layers/activation.hpp"
 
 namespace uelu::train {
@@ -116,6 +117,16 @@ absl::Status LayerLearner::ImportTraining(const weights::File& file) {
   UELU_RETURN_IF_ERROR(ImportFlat(blueprint_, file, kFirstMoments, state_.first_moments));
   UELU_RETURN_IF_ERROR(ImportFlat(blueprint_, file, kSecondMoments, state_.second_moments));
   return ImportModel(file);
+}
+
+double LayerLearner::CountStepFlops(const Batch& batch) const {
+  const c10::NoGradGuard only_shapes;
+  const FlopCounter counter;
+  const Observer none;
+  const Pass pass{blueprint_, counter, leaves_[0], parameters_, none};
+  const Tensor sample = batch.inputs.narrow(0, 0, 1).to(backend_->device());
+  counter.ScoreFeatures(pass, {model_->head()}, model_->Features(pass, sample), {});
+  return 3 * counter.flops() * static_cast<double>(batch.inputs.size(0));
 }
 
 Pass LayerLearner::PassFor(std::int64_t replica, const Observer& observer) const {

@@ -36,6 +36,8 @@ class LayerLearner final : public Learner {
 
   const Blueprint& blueprint() const { return blueprint_; }
   const TrainingState& state() const { return state_; }
+  // In the products of a step on a whole batch like this one. The backward pass has two for each.
+  double CountStepFlops(const Batch& batch) const;
 
  private:
   void Initialise();

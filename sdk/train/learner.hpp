@@ -8,6 +8,7 @@
 #include <uelu/formula.hpp>
 #include <vector>
 
+#include "sdk/formula/kernel.hpp"
 #include "sdk/train/layers/pass.hpp"
 #include "sdk/train/score.hpp"
 #include "sdk/weights/weights.hpp"
@@ -32,6 +33,18 @@ struct SiteState {
   std::int64_t channels = 0;
   // For each of the formula's parameters, on the CPU: a scalar, or a value for each channel.
   std::vector<Tensor> parameters;
+
+  // As the CPU's kernel takes them, with nowhere to put gradients.
+  std::vector<formula::Binding> Bindings() const {
+    std::vector<formula::Binding> bindings;
+    bindings.reserve(parameters.size());
+    for (const Tensor& values : parameters) {
+      bindings.push_back({values.const_data_ptr<float>(), values.dim() == 0
+                                                              ? formula::Varies::kNever
+                                                              : formula::Varies::kByColumn});
+    }
+    return bindings;
+  }
 };
 
 class Learner {

@@ -32,13 +32,14 @@ ModelMaker MakerOf(const Shape& shape) {
   return [shape](Blueprint& blueprint) { return std::make_unique<AModel>(blueprint, shape); };
 }
 
-// Blocks named blocks.0, blocks.1 and so on.
+// Blocks named NAME.0, NAME.1 and so on.
 template <typename Block, typename Shape>
-std::vector<Block> Stack(Blueprint& blueprint, std::int64_t depth, const Shape& shape) {
+std::vector<Block> Stack(Blueprint& blueprint, std::int64_t depth, const Shape& shape,
+                         const std::string& name = "blocks") {
   std::vector<Block> blocks;
   blocks.reserve(depth);
   for (std::int64_t i = 0; i < depth; ++i)
-    blocks.emplace_back(blueprint, "blocks." + std::to_string(i), shape);
+    blocks.emplace_back(blueprint, name + "." + std::to_string(i), shape);
   return blocks;
 }
 

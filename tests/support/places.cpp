@@ -20,6 +20,11 @@ fs::path ReferenceDir() {
   return folder == nullptr ? "" : folder;
 }
 
+std::string OraclePython() {
+  const char* python = std::getenv("UELU_TEST_PYTHON");
+  return python == nullptr ? "" : python;
+}
+
 ScratchDir::ScratchDir() {
   std::string name = fs::temp_directory_path() / "uelu-test-XXXXXX";
   if (mkdtemp(name.data()) == nullptr)

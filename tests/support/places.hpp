@@ -9,6 +9,10 @@
 #define UELU_SKIP_WITHOUT_REFERENCE_DATA() \
   if (::uelu::testing::ReferenceDir().empty()) GTEST_SKIP() << "UELU_TEST_DATA is not set"
 
+// Opens a test that needs OraclePython.
+#define UELU_SKIP_WITHOUT_PYTHON() \
+  if (::uelu::testing::OraclePython().empty()) GTEST_SKIP() << "UELU_TEST_PYTHON is not set"
+
 namespace uelu::testing {
 
 std::filesystem::path SourceDir();
@@ -16,6 +20,9 @@ std::filesystem::path BuildDir();
 
 // UELU_TEST_DATA: a folder with data/ and reference/, too large to commit. Empty if unset.
 std::filesystem::path ReferenceDir();
+
+// UELU_TEST_PYTHON: a Python with the packages of tests/oracle/environment.yml. Empty if unset.
+std::string OraclePython();
 
 // A new folder that goes when this does.
 class ScratchDir {

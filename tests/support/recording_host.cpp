@@ -51,6 +51,22 @@ const UeluPlugin& LoadPlugin(const std::filesystem::path& library) {
   return *plugin;
 }
 
+const std::map<std::string, Activation>& ShippedActivations() {
+  static const auto kActivations = [] {
+    std::map<std::string, Activation> activations;
+    for (const auto& source :
+         std::filesystem::directory_iterator(SourceDir() / "plugins/activations")) {
+      if (source.path().filename() == "CMakeLists.txt") continue;
+      const UeluPlugin plugin = LoadShippedPlugin(source.path().stem());
+      for (Activation& activation :
+           detail::CopyList<Activation>(plugin.activations, plugin.activation_count))
+        activations[activation.name] = activation;
+    }
+    return activations;
+  }();
+  return kActivations;
+}
+
 const UeluPlugin& LoadShippedPlugin(const std::string& name) {
   return LoadPlugin(BuildDir() / "lib" / "uelu" / (name + ".so"));
 }

@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <uelu/formula.hpp>
 #include <uelu/results.hpp>
 #include <vector>
 
@@ -34,6 +35,9 @@ struct RecordingHost {
 
 // The descriptor of a library, which stays loaded.
 const UeluPlugin& LoadPlugin(const std::filesystem::path& library);
+
+// Every shipped activation, as its library declares it.
+const std::map<std::string, Activation>& ShippedActivations();
 
 // The descriptor of lib/uelu/<name>.so in the build tree.
 const UeluPlugin& LoadShippedPlugin(const std::string& name);

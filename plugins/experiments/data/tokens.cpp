@@ -136,7 +136,7 @@ std::vector<TokenId> HoldOutTheEnd(double share_kept, std::vector<TokenId>& trai
 
 }  // namespace
 
-std::vector<Setting> TokenDataSettings() {
+std::vector<Setting> TokenDataSettings(double test_fraction) {
   std::vector<std::string> datasets;
   for (const TextDataset& dataset : TextDatasets()) datasets.push_back(dataset.name);
   datasets.emplace_back("synthetic");
@@ -152,7 +152,8 @@ std::vector<Setting> TokenDataSettings() {
           .Above(0)
           .Below(1),
       Setting::Path("test_text_file", "", "A test text, which then decides in place of validation"),
-      Setting::Number("test_fraction", 0, "Or the share of the training text's end to test on")
+      Setting::Number("test_fraction", test_fraction,
+                      "With no such file, the share of the training text's end to test on")
           .AtLeast(0)
           .Below(1),
       Setting::Integer("max_train_stories", 50'000, "TinyStories' training stories; 0 for all")
@@ -164,10 +165,8 @@ std::vector<Setting> TokenDataSettings() {
 
 absl::StatusOr<TokenData> LoadTokens(const Request& request, const Host& host) {
   UELU_ASSIGN_OR_RETURN(Encoding encoding, ResolveEncoding(request.settings.Path("encoding")));
-  const double test_fraction = request.settings.Number("test_fraction");
-  if (test_fraction > 0 && !request.settings.Path("test_text_file").empty()) {
-    return absl::InvalidArgumentError("test_text_file and test_fraction are both set; keep one");
-  }
+  const bool has_test_file = !request.settings.Path("test_text_file").empty();
+  const double test_fraction = has_test_file ? 0 : request.settings.Number("test_fraction");
   UELU_ASSIGN_OR_RETURN(const Corpus corpus, ReadCorpus(request, host));
   const std::string text_digest =
       absl::StrCat(Sha256Of(corpus.train), corpus.validation ? Sha256Of(*corpus.validation) : "",

@@ -16,6 +16,7 @@ const LinearInit kLinear = {kGptNormal, Init::Constant(0)};
 struct GptShape {
   std::int64_t vocabulary, block_size, width, depth, heads;
   double dropout;
+  bool match_parameters;
 };
 
 struct GptBlock {
@@ -32,7 +33,8 @@ struct GptBlock {
                    .output_init = kLinear}),
         attention_dropout(name + ".attn.output", s.dropout),
         mlp_norm(b, name + ".ln2", s.width),
-        mlp(b, name + ".ffn.net", {s.width, 4 * s.width, std::nullopt, s.dropout, kLinear}) {}
+        mlp(b, name + ".ffn.net",
+            {s.width, 4 * s.width, std::nullopt, s.dropout, kLinear, s.match_parameters}) {}
 
   Tensor operator()(const Pass& pass, Tensor x) const {
     x = x.add(attention_dropout(pass, attention(pass, attention_norm(pass, x))));
@@ -79,17 +81,19 @@ class Gpt final : public Model {
 }  // namespace
 
 std::vector<Setting> GptSettings() {
-  return {Depth("n_layer", 4), Size("n_head", 4, "Attention heads; a factor of n_embd"),
-          Size("n_embd", 128, "Width of each token"),
-          Rate("dropout", 0.1,
-               "On the embeddings, attention weights, attention output and MLP output")};
+  return {
+      Depth("n_layer", 4), Size("n_head", 4, "Attention heads; a factor of n_embd"),
+      Size("n_embd", 128, "Width of each token"),
+      Rate("dropout", 0.1, "On the embeddings, attention weights, attention output and MLP output"),
+      MatchParameters()};
 }
 
 ModelMaker GptOf(const Settings& settings, std::int64_t vocabulary) {
   RequireMultiple(settings, "n_embd", "n_head");
   return MakerOf<Gpt>(GptShape{vocabulary, settings.Integer("block_size"),
                                settings.Integer("n_embd"), settings.Integer("n_layer"),
-                               settings.Integer("n_head"), settings.Number("dropout")});
+                               settings.Integer("n_head"), settings.Number("dropout"),
+                               settings.Bool("match_parameters")});
 }
 
 }  // namespace uelu::experiments

@@ -13,14 +13,17 @@ using namespace train;
 struct MixerShape {
   std::int64_t width, depth, token_hidden, channel_hidden;
   double dropout;
+  bool match_parameters;
 };
 
 struct MixerBlock {
   MixerBlock(Blueprint& b, const std::string& name, const MixerShape& s)
       : token_norm(b, name + ".token_norm", s.width),
-        token_mlp(b, name + ".token_mlp", {kPatches, s.token_hidden, s.dropout, s.dropout}),
+        token_mlp(b, name + ".token_mlp",
+                  {kPatches, s.token_hidden, s.dropout, s.dropout, {}, s.match_parameters}),
         channel_norm(b, name + ".channel_norm", s.width),
-        channel_mlp(b, name + ".channel_mlp", {s.width, s.channel_hidden, s.dropout, s.dropout}) {}
+        channel_mlp(b, name + ".channel_mlp",
+                    {s.width, s.channel_hidden, s.dropout, s.dropout, {}, s.match_parameters}) {}
 
   Tensor operator()(const Pass& pass, Tensor x) const {
     x = x.add(Transposed(pass, token_mlp(pass, Transposed(pass, token_norm(pass, x)))));
@@ -60,16 +63,19 @@ class Mixer final : public Model {
 }  // namespace
 
 std::vector<Setting> MixerSettings() {
-  return {Size("hidden_dim", 192, "Channels of each patch"), Depth("depth", 6),
+  return {Size("hidden_dim", 192, "Channels of each patch"),
+          Depth("depth", 6),
           Size("tokens_mlp_dim", 96, "Hidden width of the MLP across patches"),
           Size("channels_mlp_dim", 384, "Hidden width of the MLP across channels"),
-          Rate("dropout", 0, "After each activation and each MLP")};
+          Rate("dropout", 0, "After each activation and each MLP"),
+          MatchParameters()};
 }
 
 ModelMaker MixerOf(const Settings& settings) {
-  return MakerOf<Mixer>(MixerShape{
-      settings.Integer("hidden_dim"), settings.Integer("depth"), settings.Integer("tokens_mlp_dim"),
-      settings.Integer("channels_mlp_dim"), settings.Number("dropout")});
+  return MakerOf<Mixer>(MixerShape{settings.Integer("hidden_dim"), settings.Integer("depth"),
+                                   settings.Integer("tokens_mlp_dim"),
+                                   settings.Integer("channels_mlp_dim"), settings.Number("dropout"),
+                                   settings.Bool("match_parameters")});
 }
 
 }  // namespace uelu::experiments

@@ -1,4 +1,4 @@
-// The study's three models, and the settings that size them. A maker throws BadInput if its
+// The models, and the settings that size them. A maker throws BadInput if its
 // settings do not go together.
 #ifndef UELU_PLUGINS_EXPERIMENTS_MODELS_MODELS_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_MODELS_MODELS_HPP_
@@ -18,9 +18,12 @@ train::ModelMaker MixerOf(const Settings& settings);
 std::vector<Setting> VitSettings();
 train::ModelMaker VitOf(const Settings& settings);
 
-// It also reads the text task's `block_size`.
+// These two also read the text task's `block_size`.
 std::vector<Setting> GptSettings();
 train::ModelMaker GptOf(const Settings& settings, std::int64_t vocabulary);
+
+std::vector<Setting> LlamaSettings();
+train::ModelMaker LlamaOf(const Settings& settings, std::int64_t vocabulary);
 
 }  // namespace uelu::experiments
 

@@ -22,6 +22,7 @@ const Init kZero = Init::Constant(0);
 struct VitShape {
   std::int64_t width, depth, heads, hidden;
   double dropout;
+  bool match_parameters;
 };
 
 Init Xavier(std::int64_t inputs, std::int64_t outputs) {
@@ -41,7 +42,8 @@ struct VitBlock {
                    .output_name = "out_proj",
                    .output_init = {.bias = kZero}}),
         mlp_norm(b, name + ".ffn_norm", s.width),
-        mlp(b, name + ".ffn.net", {s.width, s.hidden, s.dropout, s.dropout}) {}
+        mlp(b, name + ".ffn.net",
+            {s.width, s.hidden, s.dropout, s.dropout, {}, s.match_parameters}) {}
 
   // Returns only the first `kept` tokens.
   Tensor operator()(const Pass& pass, Tensor x, std::int64_t kept) const {
@@ -96,18 +98,20 @@ class Vit final : public Model {
 }  // namespace
 
 std::vector<Setting> VitSettings() {
-  return {Size("dim", 192, "Width of each token"), Depth("depth", 6),
+  return {Size("dim", 192, "Width of each token"),
+          Depth("depth", 6),
           Size("heads", 6, "Attention heads; a factor of dim"),
           Size("mlp_dim", 384, "Hidden width of each MLP"),
           Rate("dropout", 0,
-               "On the embeddings and attention weights, and after each activation and MLP")};
+               "On the embeddings and attention weights, and after each activation and MLP"),
+          MatchParameters()};
 }
 
 ModelMaker VitOf(const Settings& settings) {
   RequireMultiple(settings, "dim", "heads");
   return MakerOf<Vit>(VitShape{settings.Integer("dim"), settings.Integer("depth"),
                                settings.Integer("heads"), settings.Integer("mlp_dim"),
-                               settings.Number("dropout")});
+                               settings.Number("dropout"), settings.Bool("match_parameters")});
 }
 
 }  // namespace uelu::experiments

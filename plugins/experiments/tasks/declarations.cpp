@@ -1,4 +1,6 @@
 // The tasks' settings and metrics. Names and their order are the Python study's; ours come after.
+#include <algorithm>
+
 #include "plugins/experiments/sizes.hpp"
 #include "plugins/experiments/tasks/tasks.hpp"
 
@@ -84,6 +86,18 @@ std::vector<Setting> TextTaskSettings() {
       Size("eval_iters", 50, "Batches of each split in an evaluation"),
       Size("region_batches", 20, "Validation batches on which preactivations are counted"),
   };
+}
+
+std::vector<Setting> LlamaTaskSettings() {
+  std::vector<Setting> settings = TextTaskSettings();
+  for (const Setting& changed :
+       {Amount("weight_decay", 0.1,
+               "AdamW's, on all but the norms and the activation's parameters"),
+        Amount("min_lr", 0, "Learning rate of the last step; 0 to use min_lr_fraction")}) {
+    *std::ranges::find(settings, changed.name(), &Setting::name) = changed;
+  }
+  settings.push_back(Amount("min_lr_fraction", 0.1, "The last step's share of lr").AtMost(1));
+  return settings;
 }
 
 Schema TextTaskSchema() {

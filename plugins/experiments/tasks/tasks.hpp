@@ -22,6 +22,8 @@ std::unique_ptr<train::Task> MakeImageTask(const Settings& settings, data::Image
 
 // Predicting the next token, in random windows of a text.
 std::vector<Setting> TextTaskSettings();
+// The same, with a final learning rate that is a share of `lr`.
+std::vector<Setting> LlamaTaskSettings();
 Schema TextTaskSchema();
 std::unique_ptr<train::Task> MakeTextTask(const Settings& settings, data::TokenData tokens,
                                           std::int64_t seed);

@@ -52,7 +52,7 @@ class TextTask final : public Task {
     };
     const std::int64_t warmup = settings_.Integer("warmup_iters");
     const double highest = settings_.Number("lr");
-    const double lowest = settings_.Number("min_lr");
+    const double lowest = FinalRate();
     if (step < warmup) return highest * ratio(step, warmup);
     const double progress = ratio(step - warmup, std::max<std::int64_t>(1, steps_ - warmup));
     return lowest + (highest - lowest) * (1 + std::cos(std::numbers::pi * progress)) / 2;
@@ -96,6 +96,12 @@ class TextTask final : public Task {
   Batches HistogramBatches() const override { return ValidationSample("region_batches"); }
 
  private:
+  double FinalRate() const {
+    const Value* share = settings_.Find("min_lr_fraction");
+    const double given = settings_.Number("min_lr");
+    return given == 0 && share != nullptr ? share->number * settings_.Number("lr") : given;
+  }
+
   bool HasTestSplit() const { return (tokens_.dataset.flags & UELU_DATASET_HAS_TEST_SPLIT) != 0; }
 
   void RequireWindow(const Ids& ids, std::string_view split) const {

@@ -12,6 +12,7 @@
 #include <set>
 
 #include "plugins/reporters/analysis/comparisons.hpp"
+#include "plugins/reporters/analysis/timing.hpp"
 #include "plugins/reporters/output/text.hpp"
 #include "sdk/statistics/outcome.hpp"
 
@@ -108,6 +109,13 @@ statistics::Summary ArmReport::Final(std::string_view metric) const {
     if (const std::optional<double> value = run->Final(metric)) values.push_back(*value);
   }
   return statistics::Summarize(values, deviation);
+}
+
+std::optional<double> ArmReport::Fact(std::string_view name) const {
+  for (const RunResult* run : done) {
+    if (const std::optional<double> value = NumericFact(*run, name)) return value;
+  }
+  return std::nullopt;
 }
 
 std::string ExperimentReport::Title() const {

@@ -48,6 +48,8 @@ struct ArmReport {
 
   // Over the finished runs that recorded it.
   statistics::Summary Final(std::string_view metric) const;
+  // A numeric fact that its finished runs share, such as the model's size.
+  std::optional<double> Fact(std::string_view name) const;
 };
 
 // The time of an arm's training step over the baseline's.

@@ -1,6 +1,7 @@
 #include "plugins/reporters/analysis/warnings.hpp"
 
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
@@ -49,6 +50,24 @@ std::string SeveralBuilds(const ExperimentReport& experiment) {
              : absl::StrCat(
                    "The runs come from ", builds.size(),
                    " builds of the experiment’s plugin, which may differ in their results.");
+}
+
+std::string UnequalSizes(const ExperimentReport& experiment) {
+  constexpr double kMatched = 0.01;
+  const ArmReport& baseline = experiment.arms[experiment.baseline];
+  const auto excess = [&](const ArmReport& arm) {
+    std::vector<std::string> parts;
+    for (const auto& [fact, what] :
+         {std::pair{UELU_FACT_PARAMETERS, "parameters"}, {UELU_FACT_STEP_FLOPS, "FLOPs"}}) {
+      const double share = arm.Fact(fact).value_or(NAN) / baseline.Fact(fact).value_or(NAN) - 1;
+      if (std::abs(share) > kMatched)
+        parts.push_back(absl::StrFormat("%.1f%% %s %s", 100 * std::abs(share),
+                                        share > 0 ? "more" : "fewer", what));
+    }
+    return absl::StrJoin(parts, " and ");
+  };
+  return AboutArms(experiment,
+                   absl::StrCat("Not the size of the model with ", baseline.label, ": "), excess);
 }
 
 std::string UnstableRuns(const ExperimentReport& experiment) {
@@ -139,9 +158,9 @@ std::size_t CountEarlyCheckpoints(const ExperimentReport& experiment, const ArmR
 
 std::vector<std::string> Warnings(const ExperimentReport& experiment) {
   std::vector<std::string> warnings = TuningWarnings(experiment);
-  warnings.insert(warnings.begin(),
-                  {SeedsAfterAReport(experiment.results->design), SeveralBuilds(experiment),
-                   UnstableRuns(experiment), EarlyCheckpoints(experiment)});
+  warnings.insert(warnings.begin(), {SeedsAfterAReport(experiment.results->design),
+                                     SeveralBuilds(experiment), UnequalSizes(experiment),
+                                     UnstableRuns(experiment), EarlyCheckpoints(experiment)});
   std::erase(warnings, "");
   return warnings;
 }

@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <uelu/scalar.hpp>
 
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/figures/figures.hpp"
 #include "plugins/reporters/figures/palette.hpp"
 #include "sdk/formula/check.hpp"
-#include "sdk/formula/derivative.hpp"
+#include "sdk/formula/operations.hpp"
+#include "sdk/formula/sampler.hpp"
 
 namespace uelu::reporters {
 namespace {
@@ -20,16 +20,15 @@ constexpr double kValuesReach = 2;  // on the right, where most activations only
 constexpr int kPoints = 400;
 
 void Trace(const Formula& formula, const Style& style, Panel& values, Panel& slopes) {
-  const formula::Derivatives graph = formula::Differentiate(formula);
-  const std::vector<double> parameters = formula::InitialValues(formula);
+  const formula::Sampler sampler(formula);
 
   Series& value = values.series.emplace_back(Series{Mark::kCurve, style});
   Series& slope = slopes.series.emplace_back(Series{Mark::kCurve, style});
   for (int i = 0; i <= kPoints; ++i) {
     const double z = kReach * (2.0 * i / kPoints - 1);
-    const std::vector<double> nodes = formula::EvaluateNodes(graph.nodes, z, parameters);
-    if (z <= kValuesReach) value.points.push_back({z, nodes[graph.value]});
-    slope.points.push_back({z, nodes[graph.by_input]});
+    const formula::Sample sample = sampler.InDouble(z);
+    if (z <= kValuesReach) value.points.push_back({z, sample.value});
+    slope.points.push_back({z, sample.by_input});
   }
 }
 

@@ -87,6 +87,8 @@ void WriteAggregateRow(const ExperimentReport& experiment, const ArmReport& arm,
       .Text(arm.label)
       .Text(experiment.caveat)
       .Integer(arm.unstable)
+      .Number(arm.Fact(UELU_FACT_PARAMETERS))
+      .Number(arm.Fact(UELU_FACT_STEP_FLOPS))
       .EndRow();
 }
 
@@ -159,8 +161,8 @@ std::string AggregateCsv(const StudyReport& study) {
   std::ranges::set_difference(blocks.second, blocks.first, std::back_inserter(columns));
 
   std::vector<std::string> header = columns;
-  header.insert(header.end(),
-                {"n", "diverged", "failed", "missing", "label", "data_note", "unstable"});
+  header.insert(header.end(), {"n", "diverged", "failed", "missing", "label", "data_note",
+                               "unstable", UELU_FACT_PARAMETERS, UELU_FACT_STEP_FLOPS});
   CsvWriter csv(header);
   for (std::size_t i = 0; i < study.size(); ++i) {
     std::map<std::string_view, const ArmReport*> by_name;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "plugins/reporters/analysis/timing.hpp"
 #include "plugins/reporters/analysis/warnings.hpp"
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/output/text.hpp"
@@ -33,13 +34,18 @@ std::vector<std::string> Header(const std::vector<std::string>& columns) {
 
 std::string FinalCsv(const ExperimentReport& experiment, const std::vector<EndedRun>& runs) {
   const std::vector<std::string> columns = FinalColumns(*experiment.results);
-  CsvWriter csv(Header(columns));
+  std::vector<std::string> header = Header(columns);
+  header.insert(header.end(), {UELU_FACT_PARAMETERS, UELU_FACT_STEP_FLOPS});
+  CsvWriter csv(header);
   for (const EndedRun& ended : runs) {
     csv.Text(ended.arm->name).Integer(ended.run->seed);
     for (const std::string& column : columns) {
       csv.Number(ended.status == UELU_RUN_DONE ? ended.run->Final(column) : std::nullopt);
     }
-    csv.Text(ended.StatusName()).Text(experiment.caveat).Integer(ended.unstable ? 1 : 0).EndRow();
+    csv.Text(ended.StatusName()).Text(experiment.caveat).Integer(ended.unstable ? 1 : 0);
+    csv.Number(NumericFact(*ended.run, UELU_FACT_PARAMETERS))
+        .Number(NumericFact(*ended.run, UELU_FACT_STEP_FLOPS))
+        .EndRow();
   }
   return std::move(csv).Finish();
 }

@@ -1,7 +1,9 @@
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <set>
 
@@ -48,7 +50,9 @@ void AddParameters(const ExperimentReport& experiment, Grid& grid) {
           alone ? "" : Symbol(parameter.name) + " = ",
           learned ? MeanAndSd(summary, {.name = "", .decimals = 3}) : Brief(parameter.value)));
     }
-    return absl::StrJoin(values, ", ");
+    constexpr std::size_t kMostInACell = 4;
+    return values.size() > kMostInACell ? absl::StrCat(values.size(), " values")
+                                        : absl::StrJoin(values, ", ");
   };
   AddUnlessBlank(ColumnOf(experiment, alone ? *symbols.begin() : "Parameters",
                           [&](const ArmReport& arm) { return cell(arm, false); }),
@@ -56,6 +60,18 @@ void AddParameters(const ExperimentReport& experiment, Grid& grid) {
   AddUnlessBlank(ColumnOf(experiment, alone ? "Learned " + *symbols.begin() : "Learned",
                           [&](const ArmReport& arm) { return cell(arm, true); }),
                  grid);
+}
+
+// A few parameters of the activation's own do not earn the models' sizes a column.
+void AddSizes(const ExperimentReport& experiment, Grid& grid) {
+  constexpr double kNegligible = 1e-4;
+  std::set<double> sizes;
+  Column column = ColumnOf(experiment, "Model size", [&](const ArmReport& arm) {
+    const std::optional<double> size = arm.Fact(UELU_FACT_PARAMETERS);
+    return size && std::isfinite(*size) ? absl::StrFormat("%.0f", *sizes.insert(*size).first) : "";
+  });
+  if (!sizes.empty() && *sizes.rbegin() > (1 + kNegligible) * *sizes.begin())
+    grid.columns.push_back(std::move(column));
 }
 
 // Percentages first, and otherwise as declared.
@@ -117,6 +133,7 @@ Grid ResultsGrid(const ExperimentReport& experiment) {
   grid.columns.back().numeric = false;
   std::ranges::move(TunedColumns(experiment), std::back_inserter(grid.columns));
   AddParameters(experiment, grid);
+  AddSizes(experiment, grid);
   for (const Metric& metric : TabulatedMetrics(experiment)) {
     grid.columns.push_back(MetricColumn(experiment, metric));
   }

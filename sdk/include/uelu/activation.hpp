@@ -6,6 +6,10 @@
 //     return where(z > 0, z, a.Trainable("slope", 0.25) * z);
 //   })
 //
+//   UELU_ACTIVATION(swiglu, "SwiGLU", [](const uelu::Expr& z, const uelu::Expr& u) {
+//     return z * sigmoid(z) * u;
+//   })
+//
 // expr.hpp has the operations, and definition.hpp the parameters.
 #ifndef UELU_ACTIVATION_HPP_
 #define UELU_ACTIVATION_HPP_

@@ -22,6 +22,18 @@ struct Range {
 
 inline Range Above(double bound) { return {bound}; }
 
+// A trainable parameter's random start. Each of its values is drawn apart, from the run's seed.
+struct RandomStart {
+  double mean;
+  double spread;
+  bool uniform;
+
+  static RandomStart Normal(double mean, double deviation) { return {mean, deviation, false}; }
+  static RandomStart Uniform(double low, double high) {
+    return {(low + high) / 2, (high - low) / 2, true};
+  }
+};
+
 // The values given here are defaults: a run may change each, under the parameter's name.
 class Definition {
  public:
@@ -36,7 +48,19 @@ class Definition {
   Expr Trainable(std::string name, double initial, Range range = {}) {
     return Declare({std::move(name), UELU_PARAMETER_TRAINABLE, initial, 0, range.lower_bound});
   }
+  Expr Trainable(std::string name, const RandomStart& start) {
+    return Declare({.name = std::move(name),
+                    .kind = UELU_PARAMETER_TRAINABLE,
+                    .value = start.mean,
+                    .spread = start.spread,
+                    .uniform = start.uniform});
+  }
+
+  // The default scope, UELU_SCOPE_*, of the trainable parameters that are declared after this.
+  void Scope(std::uint16_t scope) { scope_ = scope; }
+
   Expr Declare(Parameter parameter) {
+    if (scope_ && parameter.kind == UELU_PARAMETER_TRAINABLE) parameter.scope = *scope_;
     parameters_.push_back(std::move(parameter));
     return Expr::Leaf(UELU_OP_PARAMETER, static_cast<std::uint32_t>(parameters_.size() - 1));
   }
@@ -58,7 +82,12 @@ class Definition {
   void Alias(std::string name) { aliases_.push_back(std::move(name)); }
   const std::vector<std::string>& aliases() const { return aliases_; }
 
-  static Expr Input() { return Expr::Leaf(UELU_OP_INPUT, 0); }
+  // Where it was published, for `uelu-host list`.
+  void Cite(std::string citation) { citation_ = std::move(citation); }
+  const std::string& citation() const { return citation_; }
+
+  static Expr Input() { return Expr::Leaf(UELU_OP_INPUT, UELU_INPUT_Z); }
+  static Expr SecondInput() { return Expr::Leaf(UELU_OP_INPUT, UELU_INPUT_U); }
 
   Formula Finish(const Expr& output) const {
     Recorder recorder;
@@ -74,20 +103,28 @@ class Definition {
   std::vector<Parameter> parameters_;
   std::vector<Expr> regions_;
   std::vector<std::string> aliases_;
+  std::string citation_;
+  std::optional<std::uint16_t> scope_;
 };
 
-// Records `body`, which takes (Definition&, Expr z), or z alone, and returns the activation of z.
+// Records `body`. It takes a Definition& if it needs one, then the Expr z and, if it is gated, u.
 template <typename Body>
 Activation Define(std::string name, std::string label, const Body& body) {
   Definition definition;
   const Expr output = [&] {
+    const Expr z = Definition::Input();
     if constexpr (requires { body(Definition::Input()); }) {
-      return body(Definition::Input());
+      return body(Expr(z));
+    } else if constexpr (requires { body(definition, Definition::Input()); }) {
+      return body(definition, Expr(z));
+    } else if constexpr (requires { body(z, z); }) {
+      return body(z, Definition::SecondInput());
     } else {
-      return body(definition, Definition::Input());
+      return body(definition, z, Definition::SecondInput());
     }
   }();
-  return {std::move(name), std::move(label), definition.aliases(), definition.Finish(output)};
+  return {std::move(name), std::move(label), definition.aliases(), definition.Finish(output),
+          definition.citation()};
 }
 
 }  // namespace uelu

@@ -31,6 +31,7 @@ struct Experiment {
   std::function<Dataset(const Request&, const Host&)> prepare{};
   std::function<void(const Request&, const Host&)> run{};
   std::function<void(const Request&, const Host&)> evaluate{};  // optional
+  std::uint64_t takes = 0;                                      // UELU_TAKES_*
 };
 
 namespace detail {
@@ -58,7 +59,7 @@ struct NamedExperiment {
     return loan.Keep(UeluExperiment{sizeof(UeluExperiment), e.version, name, e.help.c_str(),
                                     loan.List(e.settings), e.settings.size(), e.schema.Lend(loan),
                                     &e, e.prepare ? &Prepare : nullptr, e.run ? &Run : nullptr,
-                                    e.evaluate ? &Evaluate : nullptr});
+                                    e.evaluate ? &Evaluate : nullptr, e.takes});
   }
 };
 

@@ -1,10 +1,11 @@
-// An elementwise expression, recorded rather than computed. abi/formula.h defines each operation.
+// An expression, recorded rather than computed. abi/formula.h defines each operation.
 #ifndef UELU_EXPR_HPP_
 #define UELU_EXPR_HPP_
 
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <numbers>
 #include <utility>
 #include <vector>
 
@@ -70,6 +71,36 @@ class Expr {
   friend Expr cos(const Expr& a) { return Apply(UELU_OP_COS, {a}); }
   friend Expr atan(const Expr& a) { return Apply(UELU_OP_ATAN, {a}); }
   friend Expr stop_gradient(const Expr& a) { return Apply(UELU_OP_STOP_GRADIENT, {a}); }
+
+  // The functions below came after version 1. They take their argument through a conversion, so
+  // that a plugin's own function of the same name is preferred.
+  struct Argument {
+    Argument(const Expr& a) : value(a) {}  // NOLINT(google-explicit-constructor)
+    const Expr& value;
+  };
+
+  // Over the channels.
+  friend Expr mean(Argument a) { return Apply(UELU_OP_MEAN, {a.value}); }
+  friend Expr amax(Argument a) { return Apply(UELU_OP_AMAX, {a.value}); }
+  friend Expr sum(Argument a) { return Apply(UELU_OP_SUM, {a.value}); }
+  friend Expr softmax(Argument a) {
+    const Expr weight = exp(a.value - stop_gradient(amax(a)));
+    return weight / sum(weight);
+  }
+
+  // Made of the operations above, in forms that keep their precision near 0 and in the tails.
+  friend Expr sign(Argument a) { return (a.value > 0) - (a.value < 0); }
+  friend Expr square(Argument a) { return pow(a.value, 2); }
+  friend Expr rsqrt(Argument a) { return 1 / sqrt(a.value); }
+  friend Expr erfc(Argument a) { return 2 * normal_cdf(-std::numbers::sqrt2 * a.value); }
+  friend Expr sinh(Argument a) { return 0.5 * (expm1(a.value) - expm1(-a.value)); }
+  friend Expr cosh(Argument a) { return 0.5 * (exp(a.value) + exp(-a.value)); }
+  friend Expr asinh(Argument a) {
+    const Expr side = where(a.value < 0, -1, 1);
+    const Expr m = side * a.value;
+    return side *
+           where(m > 1e8, log(m) + std::numbers::ln2, log1p(m + m * m / (1 + sqrt(1 + m * m))));
+  }
 
  private:
   friend class Recorder;

@@ -22,15 +22,18 @@ struct Parameter {
   std::uint16_t scope = UELU_SCOPE_MODEL;
   bool weight_decay = true;
   std::string weight_name{};
+  double spread = 0;  // of a random start
+  bool uniform = false;
 
   bool operator==(const Parameter&) const = default;
 
   const UeluParameter* Lend(Loan& loan) const {
     const std::uint32_t flags = (lower_bound ? UELU_PARAMETER_BOUNDED_BELOW : 0) |
-                                (weight_decay ? 0 : UELU_PARAMETER_NO_WEIGHT_DECAY);
+                                (weight_decay ? 0 : UELU_PARAMETER_NO_WEIGHT_DECAY) |
+                                (uniform ? UELU_PARAMETER_UNIFORM_START : 0);
     return loan.Keep(UeluParameter{sizeof(UeluParameter), kind, name.c_str(), weight_name.c_str(),
                                    value, end_value, lower_bound.value_or(0), flags, schedule,
-                                   scope});
+                                   scope, spread});
   }
   static Parameter Copy(const UeluParameter* lent) {
     const auto p = detail::Whole(lent, "a parameter");
@@ -43,7 +46,9 @@ struct Parameter {
             p.schedule,
             p.scope,
             (p.flags & UELU_PARAMETER_NO_WEIGHT_DECAY) == 0,
-            detail::Text(p.weight_name)};
+            detail::Text(p.weight_name),
+            p.spread,
+            (p.flags & UELU_PARAMETER_UNIFORM_START) != 0};
   }
 };
 
@@ -82,15 +87,18 @@ struct Activation {
   std::string label;
   std::vector<std::string> aliases;
   Formula formula;
+  std::string citation{};
 
   const UeluActivation* Lend(Loan& loan) const {
     return loan.Keep(UeluActivation{sizeof(UeluActivation), 0, name.c_str(), label.c_str(),
-                                    loan.Texts(aliases), aliases.size(), formula.Lend(loan)});
+                                    loan.Texts(aliases), aliases.size(), formula.Lend(loan),
+                                    citation.c_str()});
   }
   static Activation Copy(const UeluActivation* lent) {
     const auto a = detail::Whole(lent, "an activation");
     return {detail::Text(a.name), detail::Text(a.label),
-            detail::CopyTexts(a.aliases, a.alias_count), Formula::Copy(a.formula)};
+            detail::CopyTexts(a.aliases, a.alias_count), Formula::Copy(a.formula),
+            detail::Text(a.citation)};
   }
 };
 

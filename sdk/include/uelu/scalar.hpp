@@ -1,5 +1,5 @@
-// A formula in double, one value at a time: the oracle for the other forms, what plots draw, and
-// all that a small experiment needs.
+// A formula in double, a value or a row at a time: the oracle for the other forms, what plots draw,
+// and all that a small experiment needs.
 #ifndef UELU_SCALAR_HPP_
 #define UELU_SCALAR_HPP_
 
@@ -16,7 +16,8 @@
 
 namespace uelu::formula {
 
-// The result of an operation that has operands. It ignores those that it does not take.
+// The result of an operation that has operands. It ignores those that it does not take. A
+// reduction is over one channel.
 inline double Apply(std::uint32_t op, double a, double b, double c) {
   // Unlike std::min and std::fmin, these keep a NaN on either side.
   const auto min = [](double x, double y) { return x < y || std::isnan(x) ? x : y; };
@@ -51,13 +52,15 @@ inline double Apply(std::uint32_t op, double a, double b, double c) {
     case UELU_OP_SIN: return std::sin(a);
     case UELU_OP_COS: return std::cos(a);
     case UELU_OP_ATAN: return std::atan(a);
-    case UELU_OP_STOP_GRADIENT: return a;
+    case UELU_OP_STOP_GRADIENT: case UELU_OP_MEAN: case UELU_OP_AMAX: case UELU_OP_SUM: return a;
     default: break;
   }
   // clang-format on
   throw std::invalid_argument("the formula has operation " + std::to_string(op) +
                               ", which is newer than this plugin; build the plugin again");
 }
+
+inline bool IsReduction(std::uint32_t op) { return op >= UELU_OP_MEAN && op <= UELU_OP_SUM; }
 
 // Each parameter's value at the start of training.
 inline std::vector<double> InitialValues(const Formula& formula) {
@@ -67,20 +70,50 @@ inline std::vector<double> InitialValues(const Formula& formula) {
   return values;
 }
 
-// The value of every node, at input `z`.
+// The value of every node, for one channel with the input `z`. Any other input is 1.
 inline std::vector<double> EvaluateNodes(std::span<const UeluNode> nodes, double z,
                                          std::span<const double> parameters) {
   std::vector<double> values(nodes.size());
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     const auto& [op, operands, constant] = nodes[i];
     if (op == UELU_OP_INPUT) {
-      values[i] = z;
+      values[i] = operands[0] == UELU_INPUT_Z ? z : 1;
     } else if (op == UELU_OP_PARAMETER) {
       values[i] = parameters[operands[0]];
     } else if (op == UELU_OP_CONSTANT) {
       values[i] = constant;
     } else {
       values[i] = Apply(op, values[operands[0]], values[operands[1]], values[operands[2]]);
+    }
+  }
+  return values;
+}
+
+// The value of every node in every channel of a row, at [node * channels + channel]. `leaf(node,
+// channel)` gives each input's and parameter's. Every result is rounded to `Number`.
+template <typename Number = double, typename Leaf>
+std::vector<Number> EvaluateRow(std::span<const UeluNode> nodes, std::size_t channels,
+                                const Leaf& leaf) {
+  std::vector<Number> values(nodes.size() * channels);
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    const UeluNode& node = nodes[i];
+    const auto operand = [&](int which, std::size_t channel) {
+      return values[node.operands[which] * channels + channel];
+    };
+    double reduced = node.op == UELU_OP_AMAX ? operand(0, 0) : 0;
+    for (std::size_t c = 0; IsReduction(node.op) && c < channels; ++c)
+      reduced =
+          Apply(node.op == UELU_OP_AMAX ? UELU_OP_MAX : UELU_OP_ADD, reduced, operand(0, c), 0);
+    if (node.op == UELU_OP_MEAN) reduced /= static_cast<double>(channels);
+
+    for (std::size_t c = 0; c < channels; ++c) {
+      double value = IsReduction(node.op) ? reduced : node.constant;
+      if (node.op == UELU_OP_INPUT || node.op == UELU_OP_PARAMETER) {
+        value = leaf(node, c);
+      } else if (node.op != UELU_OP_CONSTANT && !IsReduction(node.op)) {
+        value = Apply(node.op, operand(0, c), operand(1, c), operand(2, c));
+      }
+      values[i * channels + c] = static_cast<Number>(value);
     }
   }
   return values;

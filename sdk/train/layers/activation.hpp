@@ -14,9 +14,9 @@ struct ActivationLayer {
   ActivationLayer(Blueprint& blueprint, const std::string& name, std::int64_t channels)
       : site(blueprint.AddSite(name, channels)) {}
 
-  // The last dimension is the channels.
-  Tensor operator()(const Pass& pass, const Tensor& z) const {
-    return pass.operations.Apply(pass, *this, z);
+  // The last dimension is the channels. `u` is undefined unless the formula is gated.
+  Tensor operator()(const Pass& pass, const Tensor& z, const Tensor& u = {}) const {
+    return pass.operations.Apply(pass, *this, z, u);
   }
 
   std::size_t site;  // its index in the blueprint

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "sdk/train/layers/dropout.hpp"
 #include "sdk/train/layers/linear.hpp"
@@ -20,6 +21,8 @@ struct Attention {
     LinearInit input_init;
     std::string output_name;
     LinearInit output_init;
+    std::vector<std::string> input_parts{};  // the three matrices' own names, if they have any
+    double rotary_base = 0;                  // 0 for no rotary positions
   };
 
   Attention(Blueprint& blueprint, const std::string& name, const Options& options);
@@ -30,10 +33,15 @@ struct Attention {
 
   std::int64_t heads;
   bool causal;
+  double rotary_base;
   Linear input;
   Dropout dropout;
   Linear output;
 };
+
+// Rotary positions turn the pair of a head's values i and i + size / 2, in each query and key, by
+// position / base^(2 i / size). A row for each position has those angles' cosines and then sines.
+std::vector<float> RotaryTable(std::int64_t positions, std::int64_t size, double base);
 
 }  // namespace uelu::train
 

@@ -1,8 +1,9 @@
-// LayerNorm over the last dimension, with a weight and a bias.
+// LayerNorm and RMSNorm, over the last dimension.
 #ifndef UELU_SDK_TRAIN_LAYERS_LAYER_NORM_HPP_
 #define UELU_SDK_TRAIN_LAYERS_LAYER_NORM_HPP_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "sdk/train/layers/operations.hpp"
@@ -21,7 +22,19 @@ struct LayerNorm {
   }
 
   Weight weight;
-  Weight bias;
+  std::optional<Weight> bias;
+
+ protected:
+  explicit LayerNorm(Weight scale) : weight(scale) {}
+};
+
+// With no bias, the mean is not subtracted either. Its weight does not decay.
+struct RmsNorm : LayerNorm {
+  RmsNorm(Blueprint& blueprint, const std::string& name, std::int64_t width)
+      : LayerNorm(blueprint.Declare({.name = name + ".weight",
+                                     .shape = {width},
+                                     .init = Init::Constant(1),
+                                     .decays = false})) {}
 };
 
 }  // namespace uelu::train

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "sdk/train/layers/operations.hpp"
 
@@ -14,6 +15,7 @@ struct LinearInit {
   // Unset, each is uniform in ±1/√inputs, as in PyTorch.
   std::optional<Init> weight{};
   std::optional<Init> bias{};
+  bool has_bias = true;
 };
 
 struct Embedding {
@@ -28,9 +30,10 @@ struct Embedding {
 };
 
 struct Linear {
-  // Its weights are `name`.weight and `name`.bias; if `name` ends in "_", there is no dot.
+  // Its weights are `name`.weight and `name`.bias; if `name` ends in "_", there is no dot. With
+  // `parts`, checkpoints split the matrix between those names.
   Linear(Blueprint& blueprint, const std::string& name, std::int64_t inputs, std::int64_t outputs,
-         const LinearInit& init = {});
+         const LinearInit& init = {}, std::vector<std::string> parts = {});
   // Without a bias, and with the embedding's table as its weight.
   Linear(Blueprint& blueprint, const std::string& name, const Embedding& embedding);
 

@@ -12,15 +12,19 @@
 
 namespace uelu::train {
 
-// Linear, activation, (dropout,) linear, dropout. The parts are numbered in that order, as in the
-// nn.Sequential whose checkpoints this reads.
+// Linear, activation, (dropout,) linear, dropout. A gated formula gets its u from a second linear
+// layer beside the first.
 struct Mlp {
   struct Options {
     std::int64_t width;
-    std::int64_t hidden;
+    std::int64_t hidden;  // if the formula is not gated
     std::optional<double> hidden_dropout;
     double output_dropout;
     LinearInit init{};
+    // Gives a gated formula two thirds of the hidden width, and so as many weights as a plain one.
+    bool match_parameters = true;
+    // Its parts have Hugging Face's names, and not the numbers of an nn.Sequential.
+    bool llama_names = false;
   };
 
   Mlp(Blueprint& blueprint, const std::string& name, const Options& options);
@@ -29,7 +33,8 @@ struct Mlp {
     return pass.operations.Apply(pass, *this, x);
   }
 
-  Linear up;
+  Linear up;                     // gives z
+  std::optional<Linear> second;  // gives u
   ActivationLayer activation;
   Dropout hidden_dropout;
   Linear down;

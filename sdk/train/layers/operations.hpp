@@ -31,14 +31,15 @@ class Operations {
  public:
   virtual ~Operations() = default;
 
-  virtual Tensor Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z) const = 0;
+  virtual Tensor Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
+                       const Tensor& u) const = 0;
   virtual Tensor Apply(const Pass& pass, const Embedding& layer, const Tensor& ids) const = 0;
   virtual Tensor Apply(const Pass& pass, const LayerNorm& layer, const Tensor& x) const = 0;
   virtual Tensor Apply(const Pass& pass, const Linear& layer, const Tensor& x) const = 0;
   virtual Tensor Apply(const Pass& pass, const Mlp& layer, const Tensor& x) const = 0;
 
   // What lies between attention's two projections. `packed` has each position's query, key and
-  // value, and only the first `queries` positions get an output.
+  // value, and may be overwritten. Only the first `queries` positions get an output.
   virtual Tensor Attend(const Pass& pass, const Attention& layer, const Tensor& packed,
                         std::int64_t queries) const = 0;
 

@@ -18,8 +18,17 @@ using at::Tensor;
 
 class Operations;
 
-// Is shown the activation's input at each site, from any of the pass's threads. It may be empty.
-using Observer = std::function<void(std::size_t site, const Tensor& z)>;
+// The activation at one site, for some samples. The last dimension is the channels.
+struct Observation {
+  std::size_t site;
+  Tensor z;
+  Tensor u;           // undefined unless the formula is gated
+  Tensor upstream{};  // the gradient by its output; undefined in the forward pass
+};
+
+// Is shown each site in the forward pass, and again in a backward pass, from any of the pass's
+// threads. It may be empty.
+using Observer = std::function<void(const Observation&)>;
 
 struct Pass {
   const Tensor& operator[](Weight weight) const {

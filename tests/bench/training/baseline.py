@@ -1,9 +1,10 @@
-"""The study's five training steps in PyTorch, written to be as fast as PyTorch allows.
+"""The shipped models' training steps in PyTorch, written to be as fast as PyTorch allows.
 
 Usage: baseline.py MODEL ACTIVATION eager|compiled THREADS, and then as step_worker.cpp describes.
 Its image batches are not augmented, which favours it.
 """
 
+import copy
 import math
 import sys
 import time
@@ -16,6 +17,7 @@ from torch.nn import functional
 # Vocabulary, block size, batch size, width, layers, heads.
 GPTS = {
     "shakespeare": (65, 128, 64, 128, 4, 4),
+    "llama": (65, 128, 64, 128, 4, 4),
     "wikitext2": (8000, 256, 32, 256, 4, 4),
     "tinystories": (8000, 256, 32, 384, 6, 6),
 }
@@ -29,6 +31,24 @@ class Tuelu(nn.Module):
     def forward(self, z: Tensor) -> Tensor:
         beta = 1e-3 + functional.softplus(self.rho)
         return z * torch.clamp(0.5 + z / (2 * beta), 0, 1)
+
+
+class PolyNorm(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.weights = nn.Parameter(torch.tensor([0, 1 / 3, 1 / 3, 1 / 3]))
+
+    def forward(self, z: Tensor) -> Tensor:
+        y = self.weights[0]
+        for degree in (1, 2, 3):
+            y = y + self.weights[degree] * functional.rms_norm(z**degree, z.shape[-1:], eps=1e-6)
+        return y
+
+
+class SwiGlu(nn.Module):
+    def forward(self, packed: Tensor) -> Tensor:
+        z, u = packed.chunk(2, -1)
+        return functional.silu(z) * u
 
 
 def mlp(width: int, hidden: int, activation: nn.Module) -> nn.Module:
@@ -118,6 +138,55 @@ class Gpt(nn.Module):
         return functional.cross_entropy(logits.flatten(0, 1), targets.flatten())
 
 
+class LlamaBlock(nn.Module):
+    def __init__(self, width: int, heads: int, activation: nn.Module) -> None:
+        super().__init__()
+        self.heads = heads
+        gated = isinstance(activation, SwiGlu)
+        hidden = round(8 * width / 3) if gated else 4 * width
+        self.packed = nn.Sequential(nn.RMSNorm(width, 1e-5), nn.Linear(width, 3 * width, False))
+        self.project = nn.Linear(width, width, False)
+        self.mlp = nn.Sequential(
+            nn.RMSNorm(width, 1e-5),
+            nn.Linear(width, 2 * hidden if gated else hidden, False),
+            copy.deepcopy(activation),
+            nn.Linear(hidden, width, False),
+        )
+
+    def forward(self, x: Tensor, cosines: Tensor, sines: Tensor) -> Tensor:
+        def rotated(head: Tensor) -> Tensor:
+            first, second = head.chunk(2, -1)
+            return torch.cat(
+                [first * cosines - second * sines, second * cosines + first * sines], -1
+            )
+
+        q, k, v = self.packed(x).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        attended = functional.scaled_dot_product_attention(
+            rotated(q), rotated(k), v, is_causal=True
+        )
+        x = x + self.project(attended.transpose(1, 2).flatten(2))
+        return torch.add(x, self.mlp(x))
+
+
+class Llama(nn.Module):
+    def __init__(self, name: str, activation: nn.Module) -> None:
+        super().__init__()
+        vocabulary, block, _, width, layers, heads = GPTS[name]
+        self.tokens = nn.Parameter(0.02 * torch.randn(vocabulary, width))
+        self.blocks = nn.ModuleList(LlamaBlock(width, heads, activation) for _ in range(layers))
+        self.norm = nn.RMSNorm(width, 1e-5)
+        size = width // heads
+        angles = torch.arange(block).outer(10_000 ** (-torch.arange(0, size, 2) / size))
+        self.cosines, self.sines = angles.cos(), angles.sin()
+
+    def forward(self, ids: Tensor, targets: Tensor) -> Tensor:
+        x = functional.embedding(ids, self.tokens)
+        for block in self.blocks:
+            x = block(x, self.cosines, self.sines)
+        logits = functional.linear(self.norm(x), self.tokens)
+        return functional.cross_entropy(logits.flatten(0, 1), targets.flatten())
+
+
 def batch_source(name: str) -> Callable[[], tuple[Tensor, Tensor]]:
     if name in GPTS:
         vocabulary, block, batch = GPTS[name][:3]
@@ -142,8 +211,9 @@ def batch_source(name: str) -> Callable[[], tuple[Tensor, Tensor]]:
 def main(name: str, activation_name: str, mode: str, threads: str) -> None:
     torch.set_num_threads(int(threads))
     torch.set_flush_denormal(True)
-    activation = {"tuelu": Tuelu, "gelu": nn.GELU}[activation_name]()
-    model = (Gpt if name in GPTS else ImageModel)(name, activation)
+    activations = {"tuelu": Tuelu, "gelu": nn.GELU, "swiglu": SwiGlu, "polynorm": PolyNorm}
+    kind = Llama if name == "llama" else Gpt if name in GPTS else ImageModel
+    model = kind(name, activations[activation_name]())
     loss_of = torch.compile(model) if mode == "compiled" else model
     optimiser = torch.optim.AdamW(model.parameters(), lr=3e-4, weight_decay=0.1, fused=True)
     next_batch = batch_source(name)

@@ -122,6 +122,14 @@ def ours(options: argparse.Namespace, model: str, activation: str, mode: str = "
     return Worker(options.programs / "step_worker", model, activation, mode, options.threads)
 
 
+def rivals(options: argparse.Namespace, model: str, activation: str) -> list[Worker]:
+    tcmalloc = Path(sys.prefix, "lib", "libtcmalloc.so")
+    return [
+        Worker(sys.executable, BASELINE, model, activation, mode, options.threads, preload=tcmalloc)
+        for mode in ("eager", "compiled")
+    ]
+
+
 def against_pytorch(options: argparse.Namespace) -> None:
     peaks: list[float] = []
 
@@ -131,7 +139,6 @@ def against_pytorch(options: argparse.Namespace) -> None:
         peaks.append(float(subprocess.check_output(command)))
         in_turn(workers)
 
-    tcmalloc = Path(sys.prefix, "lib", "libtcmalloc.so")
     has_bf16 = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
     arms = [("tuelu", "float32"), ("gelu", "float32")] + [("tuelu", "bf16")] * has_bf16
     titles = [f"{name.upper()}, {mode}: PyTorch / ours, ms" for name, mode in arms]
@@ -140,15 +147,7 @@ def against_pytorch(options: argparse.Namespace) -> None:
     ratios: dict[tuple[str, str], list[float]] = {arm: [] for arm in arms}
     for model in options.models:
         mine = {arm: ours(options, model, *arm) for arm in arms}
-        theirs = {
-            name: [
-                Worker(
-                    sys.executable, BASELINE, model, name, mode, options.threads, preload=tcmalloc
-                )
-                for mode in ("eager", "compiled")
-            ]
-            for name in ("tuelu", "gelu")
-        }
+        theirs = {name: rivals(options, model, name) for name in ("tuelu", "gelu")}
         everyone = [*mine.values(), *theirs["tuelu"], *theirs["gelu"]]
         race(everyone, options.rounds, in_turn_with_the_peak)
         peak = statistics.median(peaks[-options.rounds :])
@@ -166,6 +165,15 @@ def against_pytorch(options: argparse.Namespace) -> None:
         row(model, *cells, f"{share:.0%} of {peak:.0f}", f"{least:.0f} / {main.megabytes:.0f}")
     means = (f"{statistics.geometric_mean(values):.2f}×" for values in ratios.values())
     row("Geometric mean", *means, "", "")
+
+
+def llama_against_pytorch(options: argparse.Namespace) -> None:
+    header("Llama", "PyTorch eager, ms", "Compiled", "Ours", "Against the better")
+    for name in ("swiglu", "polynorm"):
+        workers = [*rivals(options, "llama", name), ours(options, "llama", name)]
+        race(workers, options.rounds, in_turn)
+        times = [worker.seconds() * 1e3 for worker in workers]
+        row(name, *(f"{time:.0f}" for time in times), f"{min(times[:-1]) / times[-1]:.2f}×")
 
 
 def against_relu(options: argparse.Namespace) -> None:
@@ -201,6 +209,7 @@ def activation_alone(options: argparse.Namespace) -> None:
 
 TABLES = {
     "pytorch": against_pytorch,
+    "llama": llama_against_pytorch,
     "relu": against_relu,
     "memory": over_a_long_run,
     "activation": activation_alone,

@@ -10,12 +10,12 @@ source "$root/setup/environment.sh"
 source "$root/setup/build.sh"
 
 environment=$(main_environment)
-pytorch=$(cache_folder)/uelu-bench-environment
+pytorch=$(cache_folder)/uelu-oracle-environment
 build=$(realpath -ms "${UELU_BUILD_DIR:-$root/build}")
 
 ensure_environment "$environment" "$root/environment.yml" "about 3 GB"
 ensure_gnuplot_iostream "$environment"
-ensure_environment "$pytorch" "$here/environment.yml" "about 2 GB"
+ensure_environment "$pytorch" "$root/tests/oracle/environment.yml" "about 3 GB"
 ensure_built "$root" "$environment" "$build" uelu-host step_worker peak ||
   fail "cannot rebuild $build while it is in use; wait, or set UELU_BUILD_DIR to another folder"
 

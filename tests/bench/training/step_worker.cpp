@@ -39,9 +39,10 @@ train::Components OnImages(bool vit) {
 }
 
 train::Components OnText(const std::string& model) {
-  Settings settings = DefaultsOf(GptSettings(), TextTaskSettings());
-  const std::int64_t vocabulary = model == "shakespeare" ? 65 : 8000;
-  if (model != "shakespeare") {
+  const bool llama = model == "llama";
+  Settings settings = DefaultsOf(llama ? LlamaSettings() : GptSettings(), TextTaskSettings());
+  const std::int64_t vocabulary = llama || model == "shakespeare" ? 65 : 8000;
+  if (vocabulary != 65) {
     const int size = std::map<std::string, int>{{"wikitext2", 4}, {"tinystories", 6}}.at(model);
     for (const auto& [name, value] : std::map<std::string, int>{{"n_layer", size},
                                                                 {"n_head", size},
@@ -54,7 +55,8 @@ train::Components OnText(const std::string& model) {
   data::TokenData tokens;
   tokens.train = RandomValues<std::int32_t>(1'000'000, vocabulary);
   tokens.validation = RandomValues<std::int32_t>(1000, vocabulary);
-  return {MakeTextTask(settings, std::move(tokens), 1), GptOf(settings, vocabulary)};
+  return {MakeTextTask(settings, std::move(tokens), 1),
+          (llama ? LlamaOf : GptOf)(settings, vocabulary)};
 }
 
 void Serve(const std::string& model, const std::string& activation, const std::string& mode,

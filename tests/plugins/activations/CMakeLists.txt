@@ -1,7 +1,8 @@
 uelu_add_tests(plugins_test
-  SOURCES activations_test.cpp LIBRARIES uelu_formula DEPENDS uelu_activations)
+  SOURCES activations_test.cpp LIBRARIES uelu_formula nlohmann_json::nlohmann_json
+  DEPENDS uelu_activations)
 
 if(UELU_WITH_TORCH)
   uelu_add_tests(libtorch_test
-    SOURCES libtorch_test.cpp LIBRARIES uelu_formula torch DEPENDS uelu_activations)
+    SOURCES catalogue_test.cpp libtorch_test.cpp LIBRARIES uelu_formula torch DEPENDS uelu_activations)
 endif()

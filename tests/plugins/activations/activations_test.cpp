@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <nlohmann/json.hpp>
 #include <numbers>
 #include <uelu/scalar.hpp>
 
@@ -10,6 +11,7 @@
 #include "sdk/formula/identity.hpp"
 #include "sdk/formula/sampler.hpp"
 #include "tests/plugins/activations/shipped.hpp"
+#include "tests/support/oracle.hpp"
 #include "tests/support/status_matchers.hpp"
 
 namespace uelu::testing {
@@ -22,28 +24,49 @@ using ::testing::IsEmpty;
 
 Sampler Shipped(const std::string& name) { return Sampler(ShippedActivation(name).formula); }
 
-class EachActivation : public ::testing::TestWithParam<std::string> {};
-
-INSTANTIATE_TEST_SUITE_P(Shipped, EachActivation, ::testing::ValuesIn(ShippedActivationNames()),
-                         [](const auto& name) { return name.param; });
-
-TEST_P(EachActivation, PassesItsAudit) {
-  const Activation activation = ShippedActivation(GetParam());
-  EXPECT_EQ(activation.name, GetParam());
-  ASSERT_THAT(formula::Check(activation.formula), IsOk());
-  const formula::Findings findings = formula::Audit(activation.formula);
-  EXPECT_THAT(findings.faults, IsEmpty());
-  EXPECT_THAT(findings.warnings, IsEmpty());
+TEST(Activations, AreCitedAndPassTheirAudit) {
+  EXPECT_EQ(ShippedActivations().size(), 63);
+  for (const auto& [name, activation] : ShippedActivations()) {
+    SCOPED_TRACE(name);
+    EXPECT_NE(activation.citation, "");
+    ASSERT_THAT(formula::Check(activation.formula), IsOk());
+    const formula::Findings findings = formula::Audit(activation.formula);
+    EXPECT_THAT(findings.faults, IsEmpty());
+    EXPECT_THAT(findings.warnings, IsEmpty());
+  }
 }
 
-TEST_P(EachActivation, HasNoNanOnLargeInputs) {
-  const Sampler sampler = Shipped(GetParam());
-  for (const float size : {30.0F, 95.0F, 1e3F, 1e10F, 1e20F, std::numeric_limits<float>::max()}) {
-    for (const float z : {size, -size}) {
-      const Sample sample = sampler.InKernel(z);
-      EXPECT_FALSE(std::isnan(sample.value)) << z;
-      EXPECT_FALSE(std::isnan(sample.by_input)) << z;
-      for (const double gradient : sample.by_parameter) EXPECT_FALSE(std::isnan(gradient)) << z;
+TEST(Activations, HaveNoNanOnLargeInputs) {
+  // A power of the input overflows within these, or meets a factor of 0, long before float32 ends.
+  const std::set<std::string> limited = {"pau",    "polynorm",   "poly_relu", "solu",
+                                         "smu1",   "squareplus", "snake",     "snake_beta",
+                                         "acon_c", "smu",        "xielu",     "xiprelu"};
+  for (const auto& [name, activation] : ShippedActivations()) {
+    const Sampler sampler(activation.formula);
+    for (const float size :
+         {30.0F, 95.0F, 1e3F, 1e5F, 1e10F, 1e20F, std::numeric_limits<float>::max()}) {
+      if (size > 1e5F && limited.contains(name)) break;
+      for (const float z : {size, -size}) {
+        const Sample sample = sampler.InKernel(z);
+        std::vector<double> results = sample.by_parameter;
+        results.insert(results.end(), {sample.value, sample.by_input, sample.by_second_input});
+        for (const double result : results)
+          EXPECT_TRUE(size > 1e5F ? !std::isnan(result) : std::isfinite(result))
+              << name << " at " << z;
+      }
+    }
+  }
+}
+
+TEST(Activations, MatchTransformersAndTimm) {
+  UELU_SKIP_WITHOUT_PYTHON();
+  const auto cases = nlohmann::json::parse(AskOracle("activations.py"));
+  EXPECT_GT(cases.size(), 200);
+  for (const auto& one : cases) {
+    const Sample sample = Shipped(one.at("name")).InKernel(one.at("z"));
+    for (const auto& [ours, key] : {std::pair{sample.value, "value"}, {sample.by_input, "slope"}}) {
+      const double theirs = one.at(key);
+      EXPECT_NEAR(ours, theirs, 2e-6 * std::max(1.0, std::abs(theirs))) << one;
     }
   }
 }

@@ -2,8 +2,6 @@
 #ifndef UELU_TESTS_PLUGINS_ACTIVATIONS_SHIPPED_HPP_
 #define UELU_TESTS_PLUGINS_ACTIVATIONS_SHIPPED_HPP_
 
-#include <filesystem>
-#include <set>
 #include <string>
 #include <uelu/formula.hpp>
 
@@ -12,17 +10,8 @@
 
 namespace uelu::testing {
 
-inline std::set<std::string> ShippedActivationNames() {
-  std::set<std::string> names;
-  for (const auto& file :
-       std::filesystem::directory_iterator(SourceDir() / "plugins/activations")) {
-    if (file.path().extension() == ".cpp") names.insert(file.path().stem());
-  }
-  return names;
-}
-
 inline Activation ShippedActivation(const std::string& name) {
-  return Activation::Copy(LoadShippedPlugin(name).activations[0]);
+  return ShippedActivations().at(name);
 }
 
 }  // namespace uelu::testing

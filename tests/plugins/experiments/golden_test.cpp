@@ -10,8 +10,10 @@
 #include "sdk/base/status.hpp"
 #include "sdk/train/checkpoint.hpp"
 #include "sdk/train/parameter_rows.hpp"
+#include "tests/plugins/experiments/sizes.hpp"
 #include "tests/sdk/train/learners.hpp"
 #include "tests/support/instruction_sets.hpp"
+#include "tests/support/oracle.hpp"
 #include "tests/support/places.hpp"
 
 namespace uelu::experiments {
@@ -29,7 +31,7 @@ const json& Trajectories() {
 }
 
 ModelMaker GoldenModel(const std::string& name) {
-  Settings settings{{Value::Number("dropout", 0)}};
+  Settings settings{{Value::Number("dropout", 0), Value::Bool("match_parameters", true)}};
   for (const auto& [key, value] : Trajectories()[name]["settings"].items()) {
     if (value.is_number_integer()) settings.Set(Value::Integer(key, value));
   }
@@ -87,6 +89,30 @@ void ExpectTrajectory(const std::string& model, const std::string& activation,
   }
   if (!expected["final_beta"].is_null()) {
     EXPECT_NEAR(TrainedParameters(learner).at(0).second, expected["final_beta"], kTolerance);
+  }
+}
+
+TEST(Llama, TrainsAsHuggingFacesDoesFromItsFile) {
+  UELU_SKIP_WITHOUT_PYTHON();
+  const testing::ScratchDir dir;
+  const json losses = json::parse(testing::AskOracle("llama.py", {dir.path()}));
+  ASSERT_EQ(losses.size(), 10);
+  const weights::File batch = OrThrow(weights::Read(dir / "batch.safetensors"));
+  // Two thirds of 100 is that model's width.
+  const ModelMaker model = LlamaOf(
+      With(LlamaSettings(),
+           {{"block_size", 19}, {"n_embd", 42}, {"n_layer", 2}, {"n_head", 3}, {"mlp_dim", 100}}),
+      53);
+  for (const auto make_backend : {testing::Reference, testing::Cpu}) {
+    LayerLearner learner(model, testing::ShippedFormula("swiglu"), make_backend({.threads = 2}),
+                         {.batch_size = 5, .weight_decay = 0.1, .max_gradient_norm = 1}, 1);
+    OrThrow(learner.ImportModel(OrThrow(weights::Read(dir / "model.safetensors"))));
+    for (const double loss : losses) {
+      const Score score = learner.Differentiate(
+          {ToTensor(batch.arrays.at("input")), ToTensor(batch.arrays.at("target"))});
+      EXPECT_NEAR(score.MeanLoss(), loss, kTolerance);
+      learner.Step(3e-3);
+    }
   }
 }
 

@@ -21,6 +21,8 @@ ModelMaker Mixer() { return MixerOf(With(MixerSettings(), {})); }
 ModelMaker Vit() { return VitOf(With(VitSettings(), {})); }
 ModelMaker Gpt() { return GptOf(With(GptSettings(), {{"block_size", 128}}), 65); }
 
+ModelMaker SmallLlama() { return LlamaOf(With(LlamaSettings(), {{"block_size", 128}}), 65); }
+
 std::int64_t Count(const ModelMaker& make,
                    const Formula& formula = testing::ShippedFormula("gelu")) {
   Blueprint blueprint(formula);
@@ -71,6 +73,35 @@ TEST(Models, StartFromWeightsThatDependOnTheSeedAlone) {
   }
 }
 
+TEST(Models, GiveAGatedFormulaAsManyParametersAndTheSameOtherWeights) {
+  for (const ModelMaker& make : {Mixer(), Vit(), Gpt(), SmallLlama()}) {
+    EXPECT_NEAR(Count(make, testing::ShippedFormula("swiglu")), Count(make), 0.003 * Count(make));
+    const auto gated = FirstWeights(make, "swiglu", 1);
+    for (const auto& [name, values] : FirstWeights(make, "gelu", 1)) {
+      const bool in_mlp =
+          name.find("mlp.") != std::string::npos || name.find("ffn.") != std::string::npos;
+      EXPECT_TRUE(in_mlp || values.equal(gated.at(name))) << name;
+    }
+  }
+  Settings wide = With(LlamaSettings(), {{"block_size", 128}});
+  wide.Set(Value::Bool("match_parameters", false));
+  EXPECT_EQ(Count(LlamaOf(wide, 65), testing::ShippedFormula("swiglu")),
+            Count(SmallLlama()) + 4 * 128 * 512);
+}
+
+TEST(Models, CountTheirFlops) {
+  const LayerLearner learner(Gpt(), testing::ShippedFormula("gelu"), testing::Cpu(), {}, 1);
+  const Tensor ids = Empty({64, 128}).zero_().to(at::kLong);
+  EXPECT_EQ(learner.CountStepFlops({ids, ids}), 6.0 * 64 * 128 * 128 * (4 * (12 * 128 + 129) + 65));
+}
+
+TEST(Llama, DecaysNeitherNormsNorTheActivation) {
+  Blueprint blueprint(testing::ShippedFormula("xielu"));
+  SmallLlama()(blueprint);
+  for (const WeightSpec& spec : blueprint.weights())
+    EXPECT_EQ(spec.decays, spec.shape.size() == 2) << spec.name;
+}
+
 // Kolmogorov and Smirnov's test, at a level of about one in a million.
 void ExpectDistribution(const Tensor& values, const Init& init) {
   const Tensor sorted = std::get<0>(values.flatten().to(at::kDouble).sort());
@@ -89,6 +120,15 @@ void ExpectDistribution(const Tensor& values, const Init& init) {
   if (uniform) {
     EXPECT_LE(sorted.abs().max().item<float>(), static_cast<float>(init.scale));
   }
+}
+
+TEST(Models, DrawARandomStartForEachChannelAndSite) {
+  const auto weights = FirstWeights(Gpt(), "apl", 1);
+  ExpectDistribution(weights.at("blocks.0.ffn.net.1.a1"), Init::Uniform(0.2));
+  ExpectDistribution(weights.at("blocks.0.ffn.net.1.b1"), Init::Normal(0.5));
+  EXPECT_FALSE(weights.at("blocks.0.ffn.net.1.b1").equal(weights.at("blocks.1.ffn.net.1.b1")));
+  EXPECT_TRUE(weights.at("blocks.0.ffn.net.0.weight")
+                  .equal(FirstWeights(Gpt(), "gelu", 1).at("blocks.0.ffn.net.0.weight")));
 }
 
 // `special` gives the distribution of the weights whose names end so; the first match counts.

@@ -110,5 +110,15 @@ TEST(Audit, WarnsOfWhatMightSpoilARun) {
   EXPECT_THAT(Audit(Parsed("z + 1e6 - 1e6")).warnings, ElementsAre(HasSubstr("its precision")));
 }
 
+TEST(Audit, FindsTheGradientsOfGatesAndReductionsRight) {
+  for (const char* text : {"z * sigmoid(k * u)", "z / (k + amax(abs(z * u)))",
+                           "softmax(k * z) * mean(u * mean(z))", "z * sum(k * k)"}) {
+    const Findings findings = Audit(Parsed(text, {Trainable("k", 0.75)}));
+    EXPECT_THAT(findings.faults, ::testing::IsEmpty()) << text;
+  }
+  EXPECT_THAT(Audit(Parsed("z * log(u)")).faults,
+              ::testing::Contains(::testing::HasSubstr("at z = 0, u = -1.3")));
+}
+
 }  // namespace
 }  // namespace uelu::formula

@@ -66,9 +66,10 @@ Formula Single(const Operation& operation) {
 
 void ExpectOperation(const Operation& operation, const std::vector<float>& z,
                      const std::vector<float>& p, const std::vector<float>& q) {
+  if (IsReduction(operation.op)) return;  // layers_test.cpp and catalogue_test.cpp have those
   const Binding bindings[] = {{p.data(), Varies::kByColumn}, {q.data(), Varies::kByColumn}};
   std::vector<float> y(z.size());
-  Kernel(Single(operation)).Forward({1, std::ssize(z)}, bindings, z.data(), y.data());
+  Kernel(Single(operation)).Forward({1, std::ssize(z)}, bindings, {z.data()}, y.data());
   for (std::size_t i = 0; i < z.size(); ++i) {
     // A relative error of one ulp in z is one of z^2 ulps in the normal distribution's tail.
     double ulps = operation.op == UELU_OP_POW ? 16 : 4;
@@ -144,8 +145,8 @@ struct Trial {
     y.front() = y.back() = dz.front() = dz.back() = kGuard;
     const Binding bindings[] = {{a.data(), varies, by_a.data()}, {&b, Varies::kNever, &by_b}};
     const Kernel kernel(formula);
-    Forward(kernel, threads, tile, bindings, y.data() + 1, y.data() + 1);
-    Backward(kernel, threads, tile, bindings, z.data() + 1, dz.data() + 1, dz.data() + 1);
+    Forward(kernel, threads, tile, bindings, {y.data() + 1}, y.data() + 1);
+    Backward(kernel, threads, tile, bindings, {z.data() + 1}, dz.data() + 1, {dz.data() + 1});
   }
 
   std::size_t IndexOfA(std::size_t element) const {

@@ -8,6 +8,7 @@
 #include <uelu/definition.hpp>
 
 #include "sdk/formula/identity.hpp"
+#include "sdk/formula/operations.hpp"
 #include "sdk/formula/sampler.hpp"
 #include "tests/sdk/formula/formulas.hpp"
 
@@ -58,13 +59,19 @@ TEST(Parse, NamesTheCause) {
            {"2z", "column 2: expected an operator such as \"*\""},
            {"z(1 + z)", "write \"*\" to multiply"},
            {"(z", "column 3: expected an operator or \")\", but the formula ends"},
-           {"x * z", "column 1: \"x\" is neither z nor a declared parameter"},
+           {"y * z", "column 1: \"y\" is neither z, u, a step nor a declared parameter"},
+           {"x * z", "column 5: x and z are two names for one input"},
+           {"x.mean()", "column 3: mean can only be over the channels; write dim=-1"},
+           {"amax(z, dim=0)", "only be over the channels"},
+           {"exp(z, base=2)", "exp has no argument \"base\""},
+           {"g = z g", "column 7: expected an operator"},
+           {"mean(mean(mean(mean(mean(mean(mean(z)))))))", "nests reductions past the limit of 6"},
            {"max(z)", "max takes 2 arguments, not 1"},
            {"0,5 * z", "column 2"},
            {"0 < z < 1", "column 7: comparisons do not chain"},
-           {"z \u2212 1",
+           {"z \u2218 1",
             "column 3: expected an operator such as \"*\", or the end, but found the "
-            "character U+2212"},
+            "character U+2218"},
            {"z * 1e39", "column 5: this number is out of float32's range"},
            {"z + 1 / 0", "must be finite"},
            {std::string(100, '(') + "z", "nests more than 64 deep"},
@@ -74,6 +81,82 @@ TEST(Parse, NamesTheCause) {
   }
   EXPECT_THAT(ErrorOf({"z", {}, {{"-1", "1 +"}}}), HasSubstr("second bound: column 4"));
   EXPECT_THAT(ErrorOf({"z", {}, {{"-z", "1"}}}), HasSubstr("may use parameters, but not z"));
+}
+
+std::vector<Activation> Callable() {
+  return {
+      {"silu", "", {"swish"}, Parsed("z * sigmoid(z)")},
+      {"gelu", "", {}, Parsed("z * normal_cdf(z)")},
+      {"gelu_tanh", "", {}, Parsed("z * tanh(z)")},
+      {"leaky_relu", "", {}, Parsed("max(z, slope * z)", {{"slope", UELU_PARAMETER_FIXED, 0.01}})},
+      {"prelu", "", {}, Parsed("max(z, slope * z)", {Trainable("slope", 0.25)})},
+      {"bilinear", "", {}, Parsed("z * u")}};
+}
+
+TEST(Parse, TakesFormulasAsPeoplePasteThem) {
+  const std::vector<Activation> plugins = Callable();
+  for (const auto& [pasted, plain] : std::vector<std::pair<const char*, const char*>>{
+           {"x * torch.sigmoid(x)", "z * sigmoid(z)"},
+           {"F.silu(x, inplace=True) * u", "z * sigmoid(z) * u"},
+           {"g = Swish(z); g * u;", "z * sigmoid(z) * u"},
+           {"x = x * 2  # twice\r\ng = x\r\n(g + 1) * math.pi\r\n", "(z * 2 + 1) * pi"},
+           {"g = np.tanh(x)\nreturn g\n  + 1", "tanh(z) + 1"},
+           {"y = torch.nn.functional.gelu(x, approximate='tanh')", "z * tanh(z)"},
+           {"x.clamp(min=0).pow(2)", "max(0, z)^2"},
+           {"torch.clamp(x, max=6, min=-1) + np.clip(x, None, 3)", "clamp(z, -1, 6) + min(3, z)"},
+           {"x * torch.rsqrt(x.square().mean(-1, keepdim=True))", "z * (1 / sqrt(mean(z^2)))"},
+           {"F.leaky_relu(x, 0.2) + LeakyReLU(x, negative_slope=0.1)",
+            "max(z, 0.2 * z) + max(z, 0.1 * z)"},
+           {"bilinear(u, ln(z))", "u * log(z)"},
+           {"\u22122\u00A0\u00D7 x\u00B2 \u2212 x.detach()", "-2 * z^2 - stop_gradient(z)"}}) {
+    const absl::StatusOr<Formula> formula = Parse({.expression = pasted, .plugins = plugins});
+    ASSERT_TRUE(formula.ok()) << formula.status();
+    EXPECT_EQ(ToText(*formula), ToText(Parsed(plain))) << pasted;
+  }
+}
+
+TEST(Parse, BringsACalledActivationsTrainableParameters) {
+  const std::vector<Activation> plugins = Callable();
+  const Formula formula = OrThrow(Parse({.expression = "prelu(z) * prelu(u)", .plugins = plugins}));
+  EXPECT_THAT(formula.parameters, ::testing::ElementsAre(Trainable("prelu_slope", 0.25)));
+}
+
+TEST(Parse, LetsAProtocolsOwnNamesWin) {
+  const Formula formula = Parsed("x * z + u - mean", {{"x"}, {"u"}, {"mean"}});
+  EXPECT_EQ(NeedsOf(formula), 0);
+  const std::vector<Activation> own = {{"square", "", {}, Parsed("z + 1")},
+                                       {"tanh", "", {}, Parsed("z")}};
+  EXPECT_EQ(ToText(OrThrow(Parse({.expression = "tanh(square(z))", .own = own}))), "tanh(z + 1)");
+}
+
+TEST(Parse, NeverSuggestsAnotherFunction) {
+  const std::vector<Activation> plugins = Callable();
+  for (const std::string name :
+       {"tan", "atanh", "acos", "arcsin", "arctanh", "sinc", "rrelu", "softmin", "erfinv"})
+    EXPECT_THAT(ErrorOf({.expression = name + "(z)", .plugins = plugins}),
+                ::testing::Not(HasSubstr("did you mean")));
+}
+
+TEST(Parse, ComposedFunctionsKeepTheirPrecision) {
+  for (const auto& [name, exact] : std::map<std::string, double (*)(double)>{
+           {"sinh", std::sinh},
+           {"cosh", std::cosh},
+           {"asinh", std::asinh},
+           {"erfc", std::erfc},
+           {"sign", [](double x) { return x == 0 ? 0 : std::copysign(1.0, x); }}}) {
+    const Sampler sampler(Parsed(name + "(z)"));
+    for (const float z : {0.0F, 1e-6F, -1e-6F, 0.5F, -2.0F, 4.0F}) {
+      EXPECT_NEAR(sampler.InKernel(z).value, exact(z), 4e-6 * std::abs(exact(z))) << name << z;
+    }
+  }
+  EXPECT_EQ(Sampler(Parsed("asinh(z)")).InKernel(0).by_input, 1);
+  EXPECT_NEAR(Sampler(Parsed("asinh(z)")).InKernel(-1e30F).value, std::asinh(-1e30), 1e-4);
+}
+
+Expr square(const Expr& z) { return z * z; }  // NOLINT(readability-identifier-naming)
+
+TEST(Expr, LeavesAPluginItsOwnFunctionOfANewName) {
+  EXPECT_EQ(ToText(Define("f", "F", [](const Expr& z) { return square(z); }).formula), "z * z");
 }
 
 TEST(Hash, IsTheSameForTextAndCode) {

@@ -127,6 +127,38 @@ TEST(Layers, LayerNorm) {
     ExpectCpuMatchesReference({.make_layer = Of<LayerNorm>(width), .width = width});
 }
 
+TEST(Layers, RmsNorm) {
+  for (const int width : {5, 32, 75})
+    ExpectCpuMatchesReference({.make_layer = Of<RmsNorm>(width), .width = width});
+}
+
+TEST(Layers, AttentionWithRotaryPositions) {
+  for (const auto& [positions, head_size] : {std::pair{1, 2}, {19, 14}, {65, 32}, {53, 70}}) {
+    const Attention::Options options{3 * head_size,        3,     true, 0.25, "in",
+                                     {Init::Normal(0.15)}, "out", {},   {},   100};
+    ExpectCpuMatchesReference({Of<Attention>(options), positions, options.width});
+  }
+}
+
+TEST(Layers, MlpWithGatesAndReductions) {
+  for (const char* expression :
+       {"z * sigmoid(k * z) * u", "u + 0 * k", "k * z * rsqrt(mean(z^2) + 0.1) * u",
+        "mean(z * k) + amax(u) + sum(k) / 99", "softmax(k * z) * u - mean(z * mean(u))"}) {
+    for (const std::uint16_t scope : {UELU_SCOPE_MODEL, UELU_SCOPE_CHANNEL}) {
+      for (const std::int64_t hidden : {45, 192, 1700}) {
+        SCOPED_TRACE(absl::StrCat(expression, ", scope ", scope, ", width ", hidden));
+        const Parameter k{.name = "k",
+                          .kind = UELU_PARAMETER_TRAINABLE,
+                          .value = 0.75,
+                          .scope = scope,
+                          .spread = 0.25};
+        ExpectCpuMatchesReference({.make_layer = Of<Mlp>(Mlp::Options{21, hidden, 0.2, 0.1}),
+                                   .formula = OrThrow(formula::Parse({expression, {k}}))});
+      }
+    }
+  }
+}
+
 TEST(Layers, Dropout) {
   ExpectCpuMatchesReference({[](Blueprint&) { return Dropout("layer", 0.3); }});
 }

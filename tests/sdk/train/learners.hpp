@@ -22,7 +22,7 @@ inline std::unique_ptr<train::Backend> Reference(const train::BackendOptions& op
 }
 
 inline Formula ShippedFormula(const std::string& name) {
-  return Formula::Copy(LoadShippedPlugin(name).activations[0]->formula);
+  return ShippedActivations().at(name).formula;
 }
 
 // Between Differentiate and Step.

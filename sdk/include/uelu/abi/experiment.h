@@ -31,6 +31,7 @@
   "library_sha256"                        /* its start; several, if the run was resumed by others */
 #define UELU_FACT_PARAMETERS "parameters" /* how many the model has */
 #define UELU_FACT_STEP_SECONDS "step_seconds" /* of a training step that nothing disturbed */
+#define UELU_FACT_STEP_FLOPS "step_flops"     /* in a training step's matrix products */
 
 enum {
   UELU_METRIC_LOWER_IS_BETTER = 1,
@@ -95,6 +96,10 @@ typedef struct UeluRequest {
   double checkpoint_seconds; /* the most work that a kill may cost */
 } UeluRequest;
 
+/* What a formula may need of an experiment. The host gives it none that needs more than it takes.
+ */
+enum { UELU_TAKES_GATES = 1, UELU_TAKES_REDUCTIONS = 2, UELU_TAKES_RANDOM_STARTS = 4 };
+
 /* Each call has a process to itself, and returns UELU_DONE or another outcome. */
 typedef struct UeluExperiment {
   uint32_t size;
@@ -112,6 +117,7 @@ typedef struct UeluExperiment {
   int32_t (*run)(const void* self, const UeluRequest* request, const UeluHost* host);
   /* Scores a checkpoint, and records the final table. May be null. */
   int32_t (*evaluate)(const void* self, const UeluRequest* request, const UeluHost* host);
+  uint64_t takes; /* UELU_TAKES_*; added after version 1 */
 } UeluExperiment;
 
 #endif /* UELU_ABI_EXPERIMENT_H_ */

@@ -6,7 +6,7 @@
 
 /* a, b and c are a node's operands. A comparison gives 1 or 0, and has no gradient. */
 enum {
-  UELU_OP_INPUT = 1,     /* the input with index a; only 0 exists today */
+  UELU_OP_INPUT = 1,     /* the input with index a: UELU_INPUT_* */
   UELU_OP_PARAMETER = 2, /* the parameter with index a */
   UELU_OP_CONSTANT = 3,
   UELU_OP_ADD = 4,
@@ -37,8 +37,16 @@ enum {
   UELU_OP_SIN = 29,
   UELU_OP_COS = 30,
   UELU_OP_ATAN = 31,
-  UELU_OP_STOP_GRADIENT = 32
+  UELU_OP_STOP_GRADIENT = 32,
+  /* Added after version 1. Reductions: each gives every channel one value of a over all channels.
+   */
+  UELU_OP_MEAN = 33,
+  UELU_OP_AMAX = 34, /* the largest; ties share the gradient equally */
+  UELU_OP_SUM = 35
 };
+
+/* A gated formula reads u, a second projection of what z is made from. Added after version 1. */
+enum { UELU_INPUT_Z = 0, UELU_INPUT_U = 1 };
 
 typedef struct UeluNode {
   uint32_t op;          /* UELU_OP_* */
@@ -52,7 +60,8 @@ enum { UELU_SCOPE_MODEL = 0, UELU_SCOPE_LAYER = 1, UELU_SCOPE_CHANNEL = 2 };
 enum {
   /* The value must exceed `lower_bound`. A trainable one is lower_bound + softplus(weight). */
   UELU_PARAMETER_BOUNDED_BELOW = 1,
-  UELU_PARAMETER_NO_WEIGHT_DECAY = 2
+  UELU_PARAMETER_NO_WEIGHT_DECAY = 2,
+  UELU_PARAMETER_UNIFORM_START = 4 /* see `spread` */
 };
 
 /* A plugin gives the defaults; an experiment receives the values that its run has chosen. */
@@ -67,6 +76,9 @@ typedef struct UeluParameter {
   uint32_t flags;
   uint16_t schedule; /* UELU_SCHEDULE_* */
   uint16_t scope;    /* UELU_SCOPE_* */
+  /* Added after version 1. Unless it is 0, a trainable one starts at random around `value`: normal
+   * with this deviation, or with UELU_PARAMETER_UNIFORM_START, at most this far away. */
+  double spread;
 } UeluParameter;
 
 enum { UELU_FORMULA_HAS_REGIONS = 1 };
@@ -93,6 +105,7 @@ typedef struct UeluActivation {
   const char* const* aliases;
   uint64_t alias_count;
   const UeluFormula* formula;
+  const char* citation; /* added after version 1; may be null */
 } UeluActivation;
 
 #endif /* UELU_ABI_FORMULA_H_ */

@@ -68,6 +68,10 @@ class BoundParameters {
   std::vector<formula::Binding> bindings_;
 };
 
+float* FloatsOf(const Tensor& tensor) {
+  return tensor.defined() ? tensor.data_ptr<float>() : nullptr;
+}
+
 formula::Tile TileOf(const Tensor& z) { return {AsMatrix(z).rows, z.size(-1)}; }
 
 // `x` after dropout: `x` itself if the mask drops nothing, and else `room`, which may also be `x`.
@@ -79,32 +83,36 @@ kernels::Matrix Dropped(const DropoutMask& mask, const Tensor& x, const Tensor& 
 
 }  // namespace
 
-void CpuBackend::Forward(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
-                         const Tensor& y) const {
-  if (pass.observer) pass.observer(layer.site, z);
-  const BoundParameters parameters(pass, pass.blueprint.sites()[layer.site]);
-  activation_->Forward(TileOf(z), parameters.bindings(), z.data_ptr<float>(), y.data_ptr<float>());
+void CpuBackend::Forward(const Pass& pass, const Observation& at, const Tensor& y) const {
+  if (pass.observer) pass.observer(at);
+  const BoundParameters parameters(pass, pass.blueprint.sites()[at.site]);
+  activation_->Forward(TileOf(y), parameters.bindings(), {FloatsOf(at.z), FloatsOf(at.u)},
+                       FloatsOf(y));
 }
 
-void CpuBackend::Backward(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
-                          const Tensor& dy, const Tensor& dz) const {
-  const BoundParameters parameters(pass, pass.blueprint.sites()[layer.site]);
-  activation_->Backward(TileOf(z), parameters.bindings(), z.data_ptr<float>(), dy.data_ptr<float>(),
-                        dz.data_ptr<float>());
+Tensor CpuBackend::Backward(const Pass& pass, const Observation& at, const Tensor& dz) const {
+  if (pass.observer) pass.observer(at);
+  const BoundParameters parameters(pass, pass.blueprint.sites()[at.site]);
+  Tensor du = at.u.defined() ? Empty(dz.sizes()) : Tensor();
+  activation_->Backward(TileOf(dz), parameters.bindings(), {FloatsOf(at.z), FloatsOf(at.u)},
+                        FloatsOf(at.upstream), {FloatsOf(dz), FloatsOf(du)});
   parameters.AddGradients();
+  return du;
 }
 
-Tensor CpuBackend::Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z) const {
-  std::vector<Tensor> inputs = {z.contiguous()};
+Tensor CpuBackend::Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
+                         const Tensor& u) const {
+  const Observation at{layer.site, z.contiguous(), u.defined() ? u.contiguous() : u};
   const Tensor y = Empty(z.sizes());
-  Forward(pass, layer, inputs[0], y);
+  Forward(pass, at, y);
+  std::vector<Tensor> inputs = {at.z};
+  if (u.defined()) inputs.push_back(at.u);
   for (const auto& [index, weight] : pass.blueprint.sites()[layer.site].weights) {
     inputs.push_back(pass[weight]);
   }
-  return Differentiable(y, inputs, [this, &pass, &layer, z = inputs[0]](const Tensor& dy) {
-    const Tensor dz = Empty(z.sizes());
-    Backward(pass, layer, z, dy, dz);
-    return std::vector{dz};
+  return Differentiable(y, inputs, [this, &pass, at](const Tensor& dy) {
+    const Tensor dz = Empty(dy.sizes());
+    return std::vector{dz, Backward(pass, {at.site, at.z, at.u, dy}, dz)};
   });
 }
 
@@ -114,27 +122,31 @@ Tensor CpuBackend::Apply(const Pass& pass, const Mlp& layer, const Tensor& x) co
   std::vector<std::int64_t> shape = x.sizes().vec();
   shape.back() = layer.up.outputs;
   const Tensor z = Empty(shape);
+  const Tensor u = layer.second ? Empty(shape) : Tensor();
   const Tensor hidden = Empty(shape);
   const Tensor y = Empty(x.sizes());
   const DropoutMask hidden_mask = layer.hidden_dropout.MaskFor(pass, z.stride(0));
   const DropoutMask output_mask = layer.output_dropout.MaskFor(pass, y.stride(0));
 
   Forward(pass, layer.up, AsMatrix(input), AsMatrix(z));
-  Forward(pass, layer.activation, z, hidden);
+  if (layer.second) Forward(pass, *layer.second, AsMatrix(input), AsMatrix(u));
+  Forward(pass, {layer.activation.site, z, u}, hidden);
   Forward(pass, layer.down, Dropped(hidden_mask, hidden, hidden), AsMatrix(y));
   Dropped(output_mask, y, y);
 
-  return Differentiable(y, {input, pass[layer.up.weight]},
-                        [=, this, &pass, &layer](const Tensor& dy) {
-                          const Tensor dx = Empty(input.sizes());
-                          const Tensor slopes = Empty(z.sizes());
-                          Backward(pass, layer.down, AsMatrix(hidden), Dropped(output_mask, dy, dx),
-                                   AsMatrix(slopes));
-                          Dropped(hidden_mask, slopes, slopes);
-                          Backward(pass, layer.activation, z, slopes, slopes);
-                          Backward(pass, layer.up, AsMatrix(input), AsMatrix(slopes), AsMatrix(dx));
-                          return std::vector{dx};
-                        });
+  const auto backward = [=, this, &pass, &layer](const Tensor& dy) {
+    const Tensor dx = Empty(input.sizes());
+    const Tensor slopes = Empty(z.sizes());
+    Backward(pass, layer.down, AsMatrix(hidden), Dropped(output_mask, dy, dx), AsMatrix(slopes));
+    Dropped(hidden_mask, slopes, slopes);
+    const Tensor du = Backward(pass, {layer.activation.site, z, u, slopes}, slopes);
+    Backward(pass, layer.up, AsMatrix(input), AsMatrix(slopes), AsMatrix(dx));
+    if (!layer.second) return std::vector{dx};
+    const Tensor more = Empty(input.sizes());
+    Backward(pass, *layer.second, AsMatrix(input), AsMatrix(du), AsMatrix(more));
+    return std::vector{dx.add_(more)};
+  };
+  return Differentiable(y, {input, pass[layer.up.weight]}, backward);
 }
 
 }  // namespace uelu::train

@@ -29,7 +29,8 @@ class CpuBackend final : public Backend {
   Score ForEachPart(std::int64_t samples, const SamplesPass& pass) override;
   void Optimise(const Update& update, TrainingState& state) override;
 
-  Tensor Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z) const override;
+  Tensor Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
+               const Tensor& u) const override;
   Tensor Apply(const Pass& pass, const Embedding& layer, const Tensor& ids) const override;
   Tensor Apply(const Pass& pass, const LayerNorm& layer, const Tensor& x) const override;
   Tensor Apply(const Pass& pass, const Linear& layer, const Tensor& x) const override;
@@ -48,11 +49,10 @@ class CpuBackend final : public Backend {
   void Forward(const Pass& pass, const Linear& layer, kernels::Matrix x, kernels::Matrix y) const;
   void Backward(const Pass& pass, const Linear& layer, kernels::Matrix x, kernels::Matrix dy,
                 kernels::Matrix dx) const;
-  // The two halves of the activation, on contiguous tensors. `dz` may be `dy`.
-  void Forward(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
-               const Tensor& y) const;
-  void Backward(const Pass& pass, const ActivationLayer& layer, const Tensor& z, const Tensor& dy,
-                const Tensor& dz) const;
+  // The two halves of the activation, on contiguous tensors. `dz` may be the upstream gradient.
+  // Backward returns u's gradient, if there is a u.
+  void Forward(const Pass& pass, const Observation& at, const Tensor& y) const;
+  Tensor Backward(const Pass& pass, const Observation& at, const Tensor& dz) const;
 
   BackendOptions options_;
   const Blueprint* blueprint_ = nullptr;

@@ -2,6 +2,8 @@
 #include <ATen/ops/embedding.h>
 
 #include <algorithm>
+#include <map>
+#include <tuple>
 
 #include "sdk/train/backends/cpu/backend.hpp"
 #include "sdk/train/backends/cpu/kernels/arrange.hpp"
@@ -28,6 +30,13 @@ Tensor TransposeEach(const Tensor& x) {
     kernels::Transpose(AsMatrix(x).Rows(i * rows, rows), AsMatrix(y).Rows(i * columns, columns));
   }
   return y;
+}
+
+const float* CachedRotaryTable(std::int64_t positions, std::int64_t size, double base) {
+  thread_local std::map<std::tuple<std::int64_t, std::int64_t, double>, std::vector<float>> tables;
+  std::vector<float>& table = tables[{positions, size, base}];
+  if (table.empty()) table = RotaryTable(positions, size, base);
+  return table.data();
 }
 
 // One head's part of the packed projections and of the output. `index` counts the heads of all the
@@ -92,16 +101,18 @@ Tensor CpuBackend::Apply(const Pass& pass, const Embedding& layer, const Tensor&
 
 Tensor CpuBackend::Apply(const Pass& pass, const LayerNorm& layer, const Tensor& x) const {
   const Tensor& weight = pass[layer.weight];
-  const Tensor& bias = pass[layer.bias];
+  const Tensor* bias = layer.bias ? &pass[*layer.bias] : nullptr;
   const Tensor input = x.contiguous();
   const Tensor y = Empty(x.sizes());
   const Tensor statistics = Empty({AsMatrix(input).rows, 2});
-  kernels::LayerNormForward(AsMatrix(input), ValuesOf(weight), ValuesOf(bias), LayerNorm::kEpsilon,
+  kernels::LayerNormForward(AsMatrix(input), ValuesOf(weight),
+                            bias != nullptr ? ValuesOf(*bias) : nullptr, LayerNorm::kEpsilon,
                             AsMatrix(y), statistics.data_ptr<float>());
-  return Differentiable(y, {input, weight}, [&weight, &bias, input, statistics](const Tensor& dy) {
+  return Differentiable(y, {input, weight}, [&weight, bias, input, statistics](const Tensor& dy) {
     const Tensor dx = Empty(input.sizes());
     kernels::LayerNormBackward(AsMatrix(input), ValuesOf(weight), statistics.data_ptr<float>(),
-                               AsMatrix(dy), AsMatrix(dx), GradientOf(weight), GradientOf(bias));
+                               AsMatrix(dy), AsMatrix(dx), GradientOf(weight),
+                               bias != nullptr ? GradientOf(*bias) : nullptr);
     return std::vector{dx};
   });
 }
@@ -120,13 +131,27 @@ Tensor CpuBackend::Attend(const Pass& pass, const Attention& layer, const Tensor
     if (index + 1 < count) result.next = HeadOf(packed, kept, heads, index + 1);
     return result;
   };
-  for (std::int64_t i = 0; i < count; ++i) kernels::AttentionForward(head(i));
+  const auto rotate = [base = layer.rotary_base](const kernels::HeadMatrices& matrices,
+                                                 kernels::Turn turn) {
+    if (base == 0) return;
+    const float* table = CachedRotaryTable(matrices.key.rows, matrices.key.columns, base);
+    kernels::Rotate(matrices.query, table, turn);
+    kernels::Rotate(matrices.key, table, turn);
+  };
+
+  for (std::int64_t i = 0; i < count; ++i) {
+    const kernels::Head one = head(i);
+    rotate(one.matrices, kernels::Turn::kForward);
+    kernels::AttentionForward(one);
+  }
 
   return Differentiable(output, {packed}, [=](const Tensor& dy) {
     const Tensor gradient = Empty(packed.sizes());
     if (queries < packed.size(1)) gradient.zero_();
     for (std::int64_t i = 0; i < count; ++i) {
-      kernels::AttentionBackward(head(i), HeadOf(gradient, dy, heads, i));
+      const kernels::HeadMatrices gradients = HeadOf(gradient, dy, heads, i);
+      kernels::AttentionBackward(head(i), gradients);
+      rotate(gradients, kernels::Turn::kBack);
     }
     return std::vector{gradient};
   });

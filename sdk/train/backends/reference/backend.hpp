@@ -21,7 +21,8 @@ class ReferenceBackend : public Backend {
   Score ForEachPart(std::int64_t samples, const SamplesPass& pass) override;
   void Optimise(const Update& update, TrainingState& state) override;
 
-  Tensor Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z) const override;
+  Tensor Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
+               const Tensor& u) const override;
   Tensor Apply(const Pass& pass, const Embedding& layer, const Tensor& ids) const override;
   Tensor Apply(const Pass& pass, const LayerNorm& layer, const Tensor& x) const override;
   Tensor Apply(const Pass& pass, const Linear& layer, const Tensor& x) const override;

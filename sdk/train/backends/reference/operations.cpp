@@ -1,13 +1,17 @@
 // The reference back end's layers.
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
 #include <ATen/ops/cross_entropy_loss.h>
 #include <ATen/ops/embedding.h>
+#include <ATen/ops/from_blob.h>
 #include <ATen/ops/layer_norm.h>
 #include <ATen/ops/linear.h>
 #include <ATen/ops/ones.h>
+#include <ATen/ops/rms_norm.h>
 #include <c10/core/GradMode.h>
 
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -21,27 +25,17 @@
 namespace uelu::train {
 namespace {
 
-// `inputs` are z and then the parameters.
-Tensor ApplyFormula(const formula::Derivatives& graph, const std::vector<Tensor>& inputs) {
-  const auto evaluate = [&graph, inputs](const std::vector<std::uint32_t>& wanted) {
-    const c10::NoGradGuard graph_has_the_derivatives;
-    return EvaluateOnTensors(graph.nodes, wanted, inputs[0], std::span(inputs).subspan(1));
-  };
-  Tensor y = evaluate({graph.value})[0].detach();
-  // A formula may be a constant, or z itself; autograd needs a tensor of the layer's own.
-  if (y.sizes() != inputs[0].sizes() || y.is_alias_of(inputs[0]))
-    y = y.expand_as(inputs[0]).clone();
-
-  return Differentiable(y, inputs, [&graph, inputs, evaluate](const Tensor& dy) {
-    std::vector<std::uint32_t> wanted = {graph.by_input};
-    for (const auto& node : graph.by_parameter) wanted.push_back(node.value_or(graph.by_input));
-    std::vector<Tensor> gradients = evaluate(wanted);
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      gradients[i] =
-          inputs[i].requires_grad() ? (dy * gradients[i]).sum_to_size(inputs[i].sizes()) : Tensor();
-    }
-    return gradients;
-  });
+// `x` is samples by heads by positions by the size of a head.
+Tensor Rotated(const Tensor& x, double base) {
+  if (base == 0) return x;
+  std::vector<float> angles = RotaryTable(x.size(2), x.size(3), base);
+  const auto table = at::from_blob(angles.data(), {x.size(2), x.size(3)})
+                         .to(x.options(), false, /*copy=*/true)
+                         .chunk(2, 1);
+  const auto halves = x.chunk(2, 3);
+  return at::cat(
+      {halves[0] * table[0] - halves[1] * table[1], halves[1] * table[0] + halves[0] * table[1]},
+      3);
 }
 
 // The mask's hash in LibTorch, which has only signed 32-bit arithmetic. It wraps in the same way.
@@ -61,14 +55,40 @@ Tensor DropoutFactors(const DropoutMask& mask, const Tensor& x) {
 
 }  // namespace
 
-Tensor ReferenceBackend::Apply(const Pass& pass, const ActivationLayer& layer,
-                               const Tensor& z) const {
-  if (pass.observer) pass.observer(layer.site, z);
-  std::vector<Tensor> inputs = {z.contiguous()};
-  for (const Tensor& parameter : ParametersAt(pass, pass.blueprint.sites()[layer.site])) {
-    inputs.push_back(parameter);
-  }
-  return ApplyFormula(derivatives_, inputs);
+Tensor ReferenceBackend::Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
+                               const Tensor& u) const {
+  if (pass.observer) pass.observer({layer.site, z, u});
+  const formula::Derivatives& graph = derivatives_;
+  const std::vector<Tensor> parameters = ParametersAt(pass, pass.blueprint.sites()[layer.site]);
+  const auto evaluate = [&graph, z, u, parameters](const std::vector<std::uint32_t>& wanted,
+                                                   const Tensor& upstream) {
+    const c10::NoGradGuard graph_has_the_derivatives;
+    return EvaluateOnTensors(graph.nodes, wanted, std::array{z, u, upstream}, parameters);
+  };
+  Tensor y = evaluate({graph.value}, {})[0].detach();
+  // A formula may be a constant, or an input itself; autograd needs a tensor of the layer's own.
+  if (y.sizes() != z.sizes() || y.is_alias_of(z) || (u.defined() && y.is_alias_of(u)))
+    y = y.expand_as(z).clone();
+
+  std::vector<Tensor> variables = {z};
+  std::vector<std::uint32_t> derivatives = {graph.by_input};
+  const auto add = [&](const Tensor& variable, std::optional<std::uint32_t> derivative) {
+    if (!derivative) return;
+    variables.push_back(variable);
+    derivatives.push_back(*derivative);
+  };
+  add(u, graph.by_second_input);
+  for (std::size_t i = 0; i < parameters.size(); ++i) add(parameters[i], graph.by_parameter[i]);
+
+  return Differentiable(y, variables, [=, &graph, &pass, site = layer.site](const Tensor& dy) {
+    if (pass.observer) pass.observer({site, z, u, dy});
+    std::vector<Tensor> gradients = evaluate(derivatives, dy);
+    for (std::size_t i = 0; i < variables.size(); ++i) {
+      const Tensor each = graph.reads_upstream ? gradients[i].expand_as(dy) : dy * gradients[i];
+      gradients[i] = each.sum_to_size(variables[i].sizes());
+    }
+    return gradients;
+  });
 }
 
 Tensor ReferenceBackend::Apply(const Pass& pass, const Embedding& layer, const Tensor& ids) const {
@@ -76,7 +96,9 @@ Tensor ReferenceBackend::Apply(const Pass& pass, const Embedding& layer, const T
 }
 
 Tensor ReferenceBackend::Apply(const Pass& pass, const LayerNorm& layer, const Tensor& x) const {
-  return at::layer_norm(x, {x.size(-1)}, pass[layer.weight], pass[layer.bias], LayerNorm::kEpsilon);
+  if (!layer.bias) return at::rms_norm(x, {x.size(-1)}, pass[layer.weight], LayerNorm::kEpsilon);
+  return at::layer_norm(x, {x.size(-1)}, pass[layer.weight], pass[*layer.bias],
+                        LayerNorm::kEpsilon);
 }
 
 Tensor ReferenceBackend::Apply(const Pass& pass, const Linear& layer, const Tensor& x) const {
@@ -88,7 +110,8 @@ Tensor ReferenceBackend::Apply(const Pass& pass, const Linear& layer, const Tens
 }
 
 Tensor ReferenceBackend::Apply(const Pass& pass, const Mlp& layer, const Tensor& x) const {
-  const Tensor hidden = layer.hidden_dropout(pass, layer.activation(pass, layer.up(pass, x)));
+  const Tensor u = layer.second ? (*layer.second)(pass, x) : Tensor();
+  const Tensor hidden = layer.hidden_dropout(pass, layer.activation(pass, layer.up(pass, x), u));
   return layer.output_dropout(pass, layer.down(pass, hidden));
 }
 
@@ -99,8 +122,9 @@ Tensor ReferenceBackend::Attend(const Pass& pass, const Attention& layer, const 
   const auto parts = packed.view({packed.size(0), positions, 3, layer.heads, -1})
                          .permute({2, 0, 3, 1, 4})
                          .unbind();
-  const Tensor query = parts[0].narrow(2, 0, queries);
-  Tensor scores = query.matmul(parts[1].transpose(2, 3)) / std::sqrt(query.size(3));
+  const Tensor query = Rotated(parts[0].narrow(2, 0, queries), layer.rotary_base);
+  const Tensor key = Rotated(parts[1], layer.rotary_base);
+  Tensor scores = query.matmul(key.transpose(2, 3)) / std::sqrt(query.size(3));
   if (layer.causal) {
     const Tensor later = at::ones({queries, positions}, packed.options().dtype(at::kBool)).triu(1);
     scores = scores.masked_fill(later, -std::numeric_limits<float>::infinity());

@@ -9,6 +9,7 @@
 #include <numbers>
 #include <stdexcept>
 #include <string>
+#include <uelu/scalar.hpp>
 
 #include "sdk/formula/operations.hpp"
 
@@ -50,6 +51,9 @@ Tensor Apply(std::uint32_t op, const Tensor& a, const Tensor& b, const Tensor& c
     case UELU_OP_COS: return a.cos();
     case UELU_OP_ATAN: return a.atan();
     case UELU_OP_STOP_GRADIENT: return a;
+    case UELU_OP_MEAN: return a.mean(-1, /*keepdim=*/true);
+    case UELU_OP_AMAX: return a.amax(-1, /*keepdim=*/true);
+    case UELU_OP_SUM: return a.sum(-1, /*keepdim=*/true);
     default: throw std::invalid_argument("the formula has the unknown operation " + std::to_string(op));
   }
   // clang-format on
@@ -58,8 +62,10 @@ Tensor Apply(std::uint32_t op, const Tensor& a, const Tensor& b, const Tensor& c
 }  // namespace
 
 std::vector<Tensor> EvaluateOnTensors(std::span<const UeluNode> nodes,
-                                      std::span<const std::uint32_t> wanted, const Tensor& z,
+                                      std::span<const std::uint32_t> wanted,
+                                      std::span<const Tensor> inputs,
                                       std::span<const Tensor> parameters) {
+  const Tensor& z = inputs[UELU_INPUT_Z];
   const std::vector<bool> needed = formula::NeededBy(nodes, wanted);
   // Counted so that each tensor is freed after its last use.
   std::vector<int> uses(nodes.size());
@@ -74,7 +80,7 @@ std::vector<Tensor> EvaluateOnTensors(std::span<const UeluNode> nodes,
     const UeluNode& node = nodes[i];
     if (!needed[i]) continue;
     if (node.op == UELU_OP_INPUT) {
-      values[i] = z;
+      values[i] = inputs[node.operands[0]];
     } else if (node.op == UELU_OP_PARAMETER) {
       values[i] = parameters[node.operands[0]];
     } else if (node.op == UELU_OP_CONSTANT) {
@@ -87,6 +93,7 @@ std::vector<Tensor> EvaluateOnTensors(std::span<const UeluNode> nodes,
         operands.at(count++) = values[operand].to(condition ? at::kBool : at::kFloat);
         if (--uses[operand] == 0) values[operand].reset();
       }
+      if (formula::IsReduction(node.op)) operands[0] = operands[0].expand_as(z);
       values[i] = Apply(node.op, operands[0], operands[1], operands[2]);
     }
   }

@@ -11,11 +11,11 @@
 
 namespace uelu::train {
 
-// The values of the `wanted` nodes. Each parameter is a scalar or has z's last dimension, and a
-// result broadcasts to z's shape.
+// The values of the `wanted` nodes. `inputs` are by index, with z first. Each parameter is a scalar
+// or has z's last dimension, and a result broadcasts to z's shape.
 std::vector<at::Tensor> EvaluateOnTensors(std::span<const UeluNode> nodes,
                                           std::span<const std::uint32_t> wanted,
-                                          const at::Tensor& z,
+                                          std::span<const at::Tensor> inputs,
                                           std::span<const at::Tensor> parameters);
 
 }  // namespace uelu::train

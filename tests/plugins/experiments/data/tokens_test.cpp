@@ -83,8 +83,7 @@ TEST_F(Text, ATestSplitIsTheEndOrAFileOfItsOwn) {
   EXPECT_NE(cut.dataset.fingerprint, without.dataset.fingerprint);
 
   UseFile("test.txt", "cad", "test_text_file");
-  EXPECT_THAT(Load(), StatusIs(kInvalid, HasSubstr("keep one")));
-  request.settings.Set(Value::Number("test_fraction", 0));
+  EXPECT_EQ(Load().value().train.size(), 90);  // the file takes the share's place
   EXPECT_EQ(Load().value().test, std::vector({2, 0, 3}));
   UseEncoding("bpe8k");
   const TokenData encoded = Load().value();

@@ -84,6 +84,22 @@ HWY_INLINE void Exponentiate(const Block& block, Matrix scores, float* sums) {
   for (std::int64_t row = 0; row < block.queries; ++row) log_sums[row] += std::log(sums[row]);
 }
 
+void RotateOn(Matrix rows, const float* table, Turn turn) {
+  const std::int64_t half = rows.columns / 2;
+  const Vector direction = Splat(static_cast<float>(turn));
+  for (std::int64_t row = 0; row < rows.rows; ++row, table += rows.columns) {
+    float* values = rows.Row(row);
+    ForEachPiece(half, [&](std::int64_t i, auto piece) HWY_ATTR {
+      const Vector cosine = piece.Load(table + i);
+      const Vector sine = hn::Mul(piece.Load(table + half + i), direction);
+      const Vector first = piece.Load(values + i);
+      const Vector second = piece.Load(values + half + i);
+      piece.Store(hn::NegMulAdd(second, sine, hn::Mul(first, cosine)), values + i);
+      piece.Store(hn::MulAdd(first, sine, hn::Mul(second, cosine)), values + half + i);
+    });
+  }
+}
+
 void AttentionForwardOn(const Head& head) {
   thread_local Panels keys;
   thread_local Panels room;
@@ -174,8 +190,13 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace uelu::kernels {
 
+HWY_EXPORT(RotateOn);
 HWY_EXPORT(AttentionForwardOn);
 HWY_EXPORT(AttentionBackwardOn);
+
+void Rotate(Matrix rows, const float* table, Turn turn) {
+  HWY_DYNAMIC_DISPATCH(RotateOn)(rows, table, turn);
+}
 
 void AttentionForward(const Head& head) { HWY_DYNAMIC_DISPATCH(AttentionForwardOn)(head); }
 

@@ -26,6 +26,11 @@ struct Head {
   HeadMatrices next{};        // those of the head that follows, if any, to fetch meanwhile
 };
 
+enum class Turn : std::int8_t { kForward = 1, kBack = -1 };
+
+// Applies rotary positions in place, from a RotaryTable. Turning back is the backward pass.
+void Rotate(Matrix rows, const float* table, Turn turn);
+
 void AttentionForward(const Head& head);
 
 // Reads the output's gradient. Writes the query's, and those of the keys and values that are seen.

@@ -18,8 +18,9 @@ HWY_INLINE void NormaliseRows(Matrix x, const float* weight, const float* bias, 
   const float share = 1.0F / static_cast<float>(x.columns);
   for (std::int64_t row = 0; row < x.rows; ++row) {
     Vector sum = Splat(0);
-    ForEachPiece(x.columns, [&](std::int64_t i, auto piece)
-                                HWY_ATTR { sum = hn::Add(sum, piece.Load(x.Row(row) + i)); });
+    ForEachPiece(bias != nullptr ? x.columns : 0, [&](std::int64_t i, auto piece) HWY_ATTR {
+      sum = hn::Add(sum, piece.Load(x.Row(row) + i));
+    });
     statistics[2 * row] = Sum(sum) * share;
   }
   for (std::int64_t row = 0; row < x.rows; ++row) {
@@ -36,7 +37,8 @@ HWY_INLINE void NormaliseRows(Matrix x, const float* weight, const float* bias, 
     const Vector scale = Splat(statistics[2 * row + 1]);
     ForEachPiece(x.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
       const Vector normal = hn::Mul(hn::Sub(piece.Load(x.Row(row) + i), mean), scale);
-      piece.Store(hn::MulAdd(normal, piece.Load(weight + i), piece.Load(bias + i)), y.Row(row) + i);
+      const Vector shift = bias != nullptr ? piece.Load(bias + i) : Splat(0);
+      piece.Store(hn::MulAdd(normal, piece.Load(weight + i), shift), y.Row(row) + i);
     });
   }
 }
@@ -71,7 +73,7 @@ void LayerNormBackwardOn(Matrix x, const float* weight, const float* statistics,
         sum_g = hn::Add(sum_g, g);
         sum_gn = hn::MulAdd(g, normal(row, i, piece), sum_gn);
       });
-      mean_g[row - first] = Sum(sum_g) * share;
+      mean_g[row - first] = bias_gradient != nullptr ? Sum(sum_g) * share : 0;
       mean_gn[row - first] = Sum(sum_gn) * share;
     }
 
@@ -89,7 +91,8 @@ void LayerNormBackwardOn(Matrix x, const float* weight, const float* statistics,
         piece.Store(hn::Mul(centred, Splat(statistics[2 * row + 1])), dx.Row(row) + i);
       }
       piece.Store(hn::Add(dw, piece.Load(weight_gradient + i)), weight_gradient + i);
-      piece.Store(hn::Add(db, piece.Load(bias_gradient + i)), bias_gradient + i);
+      if (bias_gradient != nullptr)
+        piece.Store(hn::Add(db, piece.Load(bias_gradient + i)), bias_gradient + i);
     });
   }
 }

@@ -1,4 +1,4 @@
-// LayerNorm over each row.
+// LayerNorm over each row. With a null bias it is RMSNorm, which takes the mean to be 0.
 #ifndef UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_LAYER_NORM_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_LAYER_NORM_HPP_
 

@@ -1,0 +1,71 @@
+// Gated formulas, from the command line to the report.
+#include "tests/e2e/harness.hpp"
+
+namespace uelu::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using Gated = HostTest;
+
+Words TinyLlama(const std::string& command) {
+  Words words = {command, "--profile", "modern"};
+  for (const char* setting :
+       {"dataset=synthetic", "n_layer=1", "n_embd=24", "n_head=2", "block_size=16", "batch_size=4",
+        "max_iters=6", "eval_iters=1", "region_batches=1"}) {
+    words = words + Words{"--set", setting};
+  }
+  return words;
+}
+
+TEST_F(Gated, ATypedFormulaTrainsAsTheShippedOneAndItsSizeIsReported) {
+  const Words mine = {"--formula", "mine=F.silu(x) * u", "--set", "match_parameters=false"};
+  const ProgramOutput output = Host(TinyLlama("run") + mine +
+                                    Words{"--activations", "gelu", "swiglu", "mine", "polynorm",
+                                          "--seeds", "1", "--set", "figures=false"});
+  ASSERT_THAT(output, Succeeds());
+  const std::string runs = "modern_outputs/llama_small/runs/";
+  EXPECT_EQ(Read(runs + "mine/seed-1/best.safetensors"),
+            Read(runs + "swiglu/seed-1/best.safetensors"));
+  EXPECT_THAT(output.out, HasSubstr("Not the size of the model with GELU: SwiGLU ("));
+  EXPECT_THAT(Read("modern_outputs/llama_small/final_metrics.csv"),
+              HasSubstr(",parameters,step_flops\n"));
+  EXPECT_THAT(Read("modern_outputs/comparisons.csv"), HasSubstr("llama_small,test_loss,mine,gelu"));
+  EXPECT_THAT(
+      Host(TinyLlama("eval") + mine +
+           Words{"--activations", "mine", "--checkpoint", runs + "mine/seed-1/best.safetensors"})
+          .out,
+      HasSubstr("test_loss"));
+}
+
+TEST_F(Gated, ValidateBenchAndListTakeThem) {
+  EXPECT_THAT(Host({"validate", "--formula", "mine=polynorm(z) * u"}).out,
+              HasSubstr("polynorm_a3, trainable"));
+  EXPECT_THAT(
+      Host({"bench", "--formula", "mine=solu(z) * u", "--activations", "mine", "--repeats", "1"}),
+      Succeeds());
+  EXPECT_THAT(Host({"list", "swiglu"}).out, HasSubstr("arXiv:2002.05202"));
+  EXPECT_THAT(Host({"run", "--formula", "clamp(z, min=0)"}),
+              ExitsWith(2, "--formula takes NAME=TEXT"));
+}
+
+TEST_F(Gated, AnExperimentOfVersion1RefusesThemBeforeTraining) {
+  dir.Write("bowl.toml", "experiments.bowl = {}\n");
+  for (const auto& [name, cause] : {std::pair{"swiglu", "is gated"},
+                                    {"polynorm", "reduces over channels"},
+                                    {"apl", "starts at random"}}) {
+    EXPECT_THAT(Host({"run", "bowl.toml", "--plugin-dir", BuildDir() / "tests/toy/bowl",
+                      "--activations", name}),
+                ExitsWith(2, cause));
+  }
+  EXPECT_FALSE(Has("study_outputs"));
+}
+
+TEST_F(Gated, AProtocolsOwnNamesWinOverTheCatalogue) {
+  dir.Write("own.toml",
+            "[activations.swiglu]\nformula = 'z * u'\nparameters.u = 2\n"
+            "[activations.mine]\nformula = 'swiglu(z) + 1'\naliases = ['selu']\n");
+  EXPECT_THAT(Host({"list", "own.toml", "selu"}).out, HasSubstr("z * 2 + 1"));
+}
+
+}  // namespace
+}  // namespace uelu::testing
