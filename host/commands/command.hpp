@@ -23,7 +23,7 @@ class Options {
                     const std::string& help) = 0;
   virtual void Integer(const std::string& name, std::int64_t minimum, std::int64_t maximum,
                        std::int64_t& target, const std::string& help) = 0;
-  // One value or more, apart or with commas: --seeds 1 2 3.
+  // One value or more, apart or, for an option, with commas: --seeds 1 2 3.
   virtual void List(const std::string& name, const std::string& value,
                     std::vector<std::string>& target, const std::string& help) = 0;
   // One value each time: --set a=1 --set b=2.

@@ -40,15 +40,23 @@ void TakeTunedSettings(const ExperimentSpec& trained, PlannedExperiment& experim
   experiment.spec.design = trained.design;
 }
 
+Json RowAsJson(const Table& table, std::size_t row) {
+  Json cells = Json::object();
+  for (const std::string& column : table.columns) {
+    if (const std::optional<double> value = table.At(row, column)) {
+      const bool whole = *value == std::floor(*value) && std::abs(*value) < 1e15;
+      cells[column] = whole ? Json(static_cast<std::int64_t>(*value)) : NumberToJson(*value);
+    }
+  }
+  return cells;
+}
+
 Json ScoresOf(const Reply& reply, Json scores) {
   for (const Table& table : reply.tables) {
-    if (table.name != UELU_TABLE_FINAL) continue;
-    for (const std::string& column : table.columns) {
-      if (const std::optional<double> value = table.At(0, column)) {
-        const bool whole = *value == std::floor(*value) && std::abs(*value) < 1e15;
-        scores[column] = whole ? Json(static_cast<std::int64_t>(*value)) : NumberToJson(*value);
-      }
-    }
+    if (table.name == UELU_TABLE_FINAL || table.name == UELU_TABLE_GRADIENTS)
+      scores.update(RowAsJson(table, 0));
+    for (std::size_t row = 0; table.name == UELU_TABLE_DIAGNOSTICS && row < table.rows(); ++row)
+      scores[UELU_TABLE_DIAGNOSTICS].push_back(RowAsJson(table, row));
   }
   return scores;
 }

@@ -50,7 +50,7 @@ class Parser : public Options {
         ->expected(1, CLI::detail::expected_max_vector_size)
         ->allow_extra_args()
         ->take_all()
-        ->delimiter(',');
+        ->delimiter(name.starts_with('-') ? ',' : '\0');
   }
 
   void Repeated(const std::string& name, const std::string& value, Words& target,
@@ -110,7 +110,7 @@ std::string Usage() {
       "uelu-host COMMAND [OPTIONS]\n\n";
   for (const CommandEntry& command : Commands()) {
     if (*command.help != '\0')
-      absl::StrAppendFormat(&text, "  %-10s%s\n", command.name, command.help);
+      absl::StrAppendFormat(&text, "  %-12s%s\n", command.name, command.help);
   }
   return text + "\n`uelu-host COMMAND --help` lists a command's options.";
 }

@@ -1,4 +1,5 @@
 // `uelu-host run`: protocol -> plan -> executor -> report.
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 #include "host/executor/slurm.hpp"
 #include "host/plan/formula_checks.hpp"
 #include "host/plan/prepare.hpp"
+#include "host/report/live_report.hpp"
 #include "host/report/report.hpp"
 #include "host/study/installation.hpp"
 #include "host/study/layout.hpp"
@@ -78,7 +80,7 @@ class RunCommand : public Command {
     UELU_RETURN_IF_ERROR(CheckOutputRoot(execution_.root, plan_));
     UELU_RETURN_IF_ERROR(PrepareToRunHere());
     std::vector<PlannedRun> runs;
-    UELU_RETURN_IF_ERROR(ExecuteInRounds([this] { return Register(); }, execution_, runs));
+    UELU_RETURN_IF_ERROR(Execute(runs));
     return Conclude(runs);
   }
 
@@ -133,6 +135,10 @@ class RunCommand : public Command {
 
   Words ReportCommand() const {
     Words words = {HostExecutable(), "report", execution_.root};
+    for (const std::string& text : plan_.overrides) {
+      if (absl::StrContainsIgnoreCase(text, absl::StrCat(".", kFigures, "=")))
+        words.insert(words.end(), {"--set", text});
+    }
     for (const auto& [flag, values] : {std::pair{"--experiments", &selection_.experiments},
                                        {"--activations", &selection_.activations},
                                        {"--seeds", &selection_.seeds}}) {
@@ -223,7 +229,15 @@ class RunCommand : public Command {
   }
 
   absl::StatusOr<std::vector<PlannedRun>> Register() {
-    return RegisterPlan(execution_.root, plan_, {plan_.reporters, loaded_.plugin_dirs}, force_);
+    return RegisterPlan(execution_.root, plan_, {plan_.lasting_reporters, loaded_.plugin_dirs},
+                        force_);
+  }
+
+  absl::Status Execute(std::vector<PlannedRun>& runs) {
+    LiveReport live(execution_.root, plan_.reporters, loaded_.catalog);
+    Execution execution = execution_;
+    if (!no_report_) execution.follow = std::bind_front(&LiveReport::Follow, &live);
+    return ExecuteInRounds([this] { return Register(); }, execution, runs);
   }
 
   absl::Status RunOnSlurm() {

@@ -1,9 +1,14 @@
 // `uelu-host status`: how far a study is. It loads no plugin and writes nothing.
 #include <absl/strings/str_cat.h>
+#include <unistd.h>
 
 #include <array>
+#include <chrono>
+#include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <thread>
+#include <utility>
 
 #include "host/commands/command.hpp"
 #include "host/executor/attempt.hpp"
@@ -15,6 +20,7 @@
 #include "host/store/scan.hpp"
 #include "host/study/layout.hpp"
 #include "host/terminal/console.hpp"
+#include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/statistics/outcome.hpp"
 
@@ -34,6 +40,7 @@ struct RunLine {
   std::string message;
   double seconds;
   bool unstable;
+  Table curve{};
 };
 
 struct StudyStatus {
@@ -44,6 +51,17 @@ struct StudyStatus {
   std::int64_t most_to_add = 0;             // the runs that later rounds may plan
   std::optional<double> most_seconds_left;  // with those
 };
+
+// Such as "val_loss 1.83 at iteration 400". Empty before the first evaluation.
+std::string LatestScore(const Table& curve, const Schema& schema) {
+  const Metric* metric = statistics::TrackingMetric(schema);
+  if (metric == nullptr || curve.rows() == 0) return "";
+  const auto last = [&](const std::string& column) {
+    return curve.At(curve.rows() - 1, column).value_or(NAN);
+  };
+  return absl::StrCat(metric->name, " ", last(metric->name), " at ", schema.step_name, " ",
+                      FormatNumber(last(schema.step_name)));
+}
 
 // Counts the runs in `folder`, which is the experiment's own or one of its candidates'.
 absl::Status CountRunsIn(const std::filesystem::path& root, const std::string& folder,
@@ -59,6 +77,8 @@ absl::Status CountRunsIn(const std::filesystem::path& root, const std::string& f
     RunLine line{folder,     run.arm,     run.seed,
                  run.status, run.message, run.record ? run.record->seconds : 0,
                  unstable};
+    if (const Table* curve = run.record ? run.record->result.Find(UELU_TABLE_CURVE) : nullptr)
+      line.curve = *curve;
     if (run.status == UELU_RUN_DONE) {
       estimate.AddFinished(name, line.seconds);
       line.message = FaultOfKeptFiles(run.folder, *run.record);
@@ -68,6 +88,9 @@ absl::Status CountRunsIn(const std::filesystem::path& root, const std::string& f
       const Heartbeat heartbeat = Heartbeat::FromNote(run.note);
       estimate.AddRunning(name, heartbeat.seconds_left);
       line.message = heartbeat.progress;
+      const std::string score =
+          run.record ? LatestScore(line.curve, run.record->experiment.schema) : "";
+      absl::StrAppend(&line.message, line.message.empty() || score.empty() ? "" : "; ", score);
     }
     study.runs.push_back(std::move(line));
     return absl::OkStatus();
@@ -125,6 +148,19 @@ Json WithCounts(Json json, const Counts& counts) {
   return json;
 }
 
+// A list for each column.
+Json CurveAsJson(const Table& curve) {
+  Json json = Json::object();
+  for (const std::string& column : curve.columns) {
+    Json& values = json[column];
+    for (std::size_t row = 0; row < curve.rows(); ++row) {
+      const std::optional<double> value = curve.At(row, column);
+      values.push_back(value ? NumberToJson(*value) : Json());
+    }
+  }
+  return json;
+}
+
 std::string AsJson(const StudyStatus& study) {
   Json json = WithCounts(Json::object(), study.all);
   json["seconds_left"] = study.seconds_left ? Json(*study.seconds_left) : Json();
@@ -140,7 +176,8 @@ std::string AsJson(const StudyStatus& study) {
                             {"status", StatusName(run.status)},
                             {"message", run.message},
                             {"seconds", run.seconds},
-                            {"unstable", run.unstable}});
+                            {"unstable", run.unstable},
+                            {"curve", CurveAsJson(run.curve)}});
   }
   return PrettyJson(json);
 }
@@ -198,18 +235,30 @@ class StatusCommand : public Command {
  public:
   void Declare(Options& options) override {
     options.Text("OUTPUT_ROOT", "", root_, "The study's folder; by default ./study_outputs");
-    options.Flag("--json", json_, "Print one JSON object, with every run");
+    options.Flag("--json", json_, "Print one JSON object, with every run and its curve");
+    options.Flag("--watch", watch_, "Keep it up to date until no run is left");
   }
 
   absl::Status Run() override {
-    UELU_ASSIGN_OR_RETURN(const StudyStatus study, Look(root_));
-    Print(json_ ? AsJson(study) : AsText(study));
-    return absl::OkStatus();
+    constexpr std::chrono::seconds kPause(2);
+    constexpr std::string_view kClearScreen = "\x1b[H\x1b[2J";
+    const bool redraws = watch_ && !json_ && isatty(STDOUT_FILENO) != 0;
+    for (std::string shown;; std::this_thread::sleep_for(kPause)) {
+      UELU_ASSIGN_OR_RETURN(const StudyStatus study, Look(root_));
+      const std::string text = json_ ? AsJson(study) : AsText(study);
+      if (std::exchange(shown, text) != text)
+        Print(absl::StrCat(redraws ? kClearScreen : "", text));
+      const bool more_rounds = study.most_to_add > 0 && study.all[UELU_RUN_FAILED] == 0;
+      if (!watch_ || !PrintedAll() ||
+          (study.all[UELU_RUN_RUNNING] + study.all[UELU_RUN_PENDING] == 0 && !more_rounds))
+        return absl::OkStatus();
+    }
   }
 
  private:
   std::string root_ = "study_outputs";
   bool json_ = false;
+  bool watch_ = false;
 };
 
 }  // namespace

@@ -54,6 +54,13 @@ absl::StatusOr<std::string> OneOf(const std::string& option, const std::string& 
       absl::StrCat(option, " cannot be \"", text, "\"", Suggestion(text, choices)));
 }
 
+std::vector<std::string> Profiles() {
+  std::vector<std::string> names = ProtocolsIn(ShippedProtocolDir());
+  for (const std::string& name : ProtocolsIn(ShippedProtocolDir() / "future"))
+    names.push_back("future/" + name);
+  return names;
+}
+
 void ProtocolOptions::Declare(Options& options) {
   options.Text("PROTOCOL", "", file, "A TOML file that describes the study");
   options.Text("--profile", "NAME", profile,
@@ -72,11 +79,7 @@ absl::StatusOr<fs::path> ProtocolOptions::ProtocolFile() const {
     return fs::path(file);
   }
   if (profile.empty()) return ShippedProtocolDir() / "exploratory.toml";
-  std::vector<std::string> names = ProtocolsIn(ShippedProtocolDir());
-  for (const std::string& name : ProtocolsIn(ShippedProtocolDir() / "future")) {
-    names.push_back("future/" + name);
-  }
-  UELU_ASSIGN_OR_RETURN(const std::string name, OneOf("--profile", profile, names));
+  UELU_ASSIGN_OR_RETURN(const std::string name, OneOf("--profile", profile, Profiles()));
   return ShippedProtocolDir() / (name + ".toml");
 }
 

@@ -23,6 +23,9 @@ struct LoadedProtocol {
   Catalog catalog;
 };
 
+// The names of the shipped protocols.
+std::vector<std::string> Profiles();
+
 // Which protocol, and which plugins.
 struct ProtocolOptions {
   std::string file;

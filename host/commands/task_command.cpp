@@ -9,6 +9,7 @@
 #include "host/commands/study_options.hpp"
 #include "host/executor/local.hpp"
 #include "host/executor/slurm.hpp"
+#include "host/report/live_report.hpp"
 #include "host/store/scan.hpp"
 #include "host/study/layout.hpp"
 #include "host/terminal/signals.hpp"
@@ -53,7 +54,7 @@ class TaskCommand : public Command {
     UELU_ASSIGN_OR_RETURN(const FoundRun found, ReadRun(folder, arm_, seed_));
     std::vector<PlannedRun> runs = {{&experiment, &*arm, seed_, found.status, found.message,
                                      found.record ? found.record->attempts : 0}};
-    ExecuteLocally(runs, execution);
+    UELU_RETURN_IF_ERROR(Execute(runs, execution));
 
     // Slurm requeues a task that it preempts, but not one that runs out of time.
     if (StopSignal() == SIGUSR1 && !IsFinished(runs.front().status)) {
@@ -70,6 +71,16 @@ class TaskCommand : public Command {
   }
 
  private:
+  static absl::Status Execute(std::vector<PlannedRun>& runs, Execution execution) {
+    UELU_ASSIGN_OR_RETURN(const ReportPreferences preferences,
+                          ReadReportPreferences(execution.root));
+    LiveReport live(execution.root, preferences.reporters,
+                    Catalog::Load(preferences.plugin_dirs).value_or(Catalog()));
+    execution.follow = std::bind_front(&LiveReport::Follow, &live);
+    ExecuteLocally(runs, execution);
+    return absl::OkStatus();
+  }
+
   std::string root_;
   std::string experiment_;
   std::string arm_;

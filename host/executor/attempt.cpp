@@ -242,8 +242,18 @@ bool Attempt::Poll() {
     run_.message = "its lock has gone: the folder was removed, or another host took the run over";
     return true;
   }
-  if (ended) Conclude();
+  ended ? Conclude() : RecordRowsSoFar();
   return ended;
+}
+
+// A failure is left for Conclude to meet: the run may still succeed.
+void Attempt::RecordRowsSoFar() {
+  if (worker_->rows() == rows_recorded_ || !recording_.IsDue()) return;
+  recording_.Begin();
+  record_.result.tables = worker_->tables();
+  if (WriteRunRecord(RecordFile(folder_), record_).ok()) rows_recorded_ = worker_->rows();
+  recording_.End();
+  if (execution_.follow) execution_.follow(/*news=*/true);
 }
 
 void Attempt::Conclude() {

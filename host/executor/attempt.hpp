@@ -5,12 +5,14 @@
 #include <absl/status/statusor.h>
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <uelu/request.hpp>
 
 #include "host/executor/machine.hpp"
+#include "host/executor/pacer.hpp"
 #include "host/plan/registration.hpp"
 #include "host/store/lock.hpp"
 #include "host/worker/worker.hpp"
@@ -23,6 +25,8 @@ struct Execution {
   Allocation allocation{};
   bool threads_chosen = false;  // by the user; else a resumed run keeps those that it began with
   bool fail_fast = false;
+  // Is called often while runs go on, with whether their folders have new rows. It must not wait.
+  std::function<void(bool news)> follow{};
 };
 
 // It keeps the planned run's status, message and seconds up to date.
@@ -49,6 +53,7 @@ class Attempt {
   absl::Status CheckStillPlanned() const;
   absl::Status Launch(const std::optional<RunRecord>& earlier);
   void Conclude();
+  void RecordRowsSoFar();
   void Tidy() const;
 
   PlannedRun& run_;
@@ -59,6 +64,8 @@ class Attempt {
   RunRecord record_;
   double began_ = 0;
   double refreshed_ = 0;
+  std::int64_t rows_recorded_ = 0;
+  Pacer recording_{0};
   std::unique_ptr<Lock> lock_;
   std::unique_ptr<Worker> worker_;  // after the lock, so that it dies before the lock goes
 };

@@ -58,11 +58,14 @@ class Executor {
   void Run() {
     Introduce();
     while (true) {
+      bool ended = false;
       for (std::unique_ptr<Attempt>& attempt : slots_) {
         if (attempt == nullptr || !attempt->Poll()) continue;
         Announce(*attempt);
         attempt.reset();
+        ended = true;
       }
+      if (execution_.follow) execution_.follow(ended);
       if (StopSignal() != 0 || (execution_.fail_fast && went_wrong_)) {
         Stop();
       } else {

@@ -52,9 +52,9 @@ absl::Status Refusal(const fs::path& root, const Conflicts& conflicts) {
 
 absl::Status Archive(const fs::path& root, const Conflicts& conflicts) {
   for (const fs::path& run : conflicts.running) {
-    if (!IsInsideOne(run, conflicts)) continue;
+    if (!IsInsideOne(run, conflicts) && !conflicts.folders.contains(run)) continue;
     return absl::InvalidArgumentError(
-        absl::StrCat("--force cannot archive ", (root / run).string(),
+        absl::StrCat("cannot archive ", (root / run).string(),
                      ", which another uelu-host is running; stop that one first"));
   }
   const fs::path archive = NewArchive(root);

@@ -158,9 +158,9 @@ void ExperimentFolder::CheckDesign(Conflicts& conflicts) const {
 void ExperimentFolder::NoteSeedsAfterReport(bool is_part) {
   std::int64_t& noted = experiment_.spec.design.seeds_when_reported;
   noted = recorded_ ? recorded_->experiment.design.seeds_when_reported : 0;
-  // Release 1 left no mark, but its reports have this file.
-  const bool reported = Exists(ReportedFile(folder_)) || Exists(folder_ / "final_metrics.csv");
-  if (is_part || !reported || (recorded_ && recorded_->experiment.design.IsSequential())) return;
+  if (is_part || !WasReported(folder_) ||
+      (recorded_ && recorded_->experiment.design.IsSequential()))
+    return;
 
   std::set<std::int64_t> planned;
   std::set<std::int64_t> finished;

@@ -97,7 +97,9 @@ absl::StatusOr<const ExperimentEntry*> FindExperiment(const Protocol& protocol,
 }
 
 bool UsesReporter(const Protocol& protocol, const Listed<ReporterPlugin>& reporter) {
-  if (protocol.reporters.empty()) return reporter.HasShippedName();
+  if (protocol.reporters.empty())
+    return reporter.HasShippedName() && !reporter.plugin.live &&
+           !(reporter.shadowed && reporter.shadowed->plugin.live);
   return std::ranges::any_of(protocol.reporters, [&](const Entry& entry) {
     return SameName(entry.name, reporter.plugin.name);
   });

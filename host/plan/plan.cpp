@@ -94,6 +94,10 @@ class Planner {
     for (const Override& item : overrides_) UELU_RETURN_IF_ERROR(ApplyGlobalOverride(item, plan));
     for (const Override& item : tune_) UELU_RETURN_IF_ERROR(ApplyGlobalOverride(item, plan));
     UELU_ASSIGN_OR_RETURN(plan.reporters, Reporters());
+    std::erase_if(overrides_, [](const Override& item) {
+      return item.reporter != nullptr && SameName(item.node.key, kFigures);
+    });
+    UELU_ASSIGN_OR_RETURN(plan.lasting_reporters, Reporters());
     return plan;
   }
 

@@ -37,6 +37,9 @@ struct PlannedExperiment {
   bool Tunes(const std::string& setting) const;
 };
 
+// The one reporters' setting that an output folder does not remember from --set.
+inline constexpr std::string_view kFigures = "figures";
+
 // Each experiment runs each of its arms with each seed: after tuning them, if it is tuned, and then
 // with more seeds, if it is sequential.
 struct Plan {
@@ -47,6 +50,7 @@ struct Plan {
   std::vector<std::string> overrides;  // the values of --set for reporters and Slurm
   // Its seeds were chosen together with those in the folder, and before any report.
   bool is_part = false;
+  std::vector<ReporterChoice> lasting_reporters{};  // for later reports
 
   // With `seeds` alone, and no tuning.
   std::size_t CountRuns() const;

@@ -11,7 +11,7 @@
 
 #include "host/import/python_study.hpp"
 #include "host/plan/baseline.hpp"
-#include "host/report/call_reporter.hpp"
+#include "host/report/reporter_call.hpp"
 #include "host/report/reporters.hpp"
 #include "host/report/select.hpp"
 #include "host/store/lock.hpp"
@@ -19,6 +19,7 @@
 #include "host/store/scan.hpp"
 #include "host/study/layout.hpp"
 #include "host/terminal/console.hpp"
+#include "host/worker/worker.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 
@@ -123,8 +124,10 @@ absl::Status CallAll(const std::vector<ChosenReporter>& reporters, const ReportJ
                      const fs::path& folder) {
   absl::Status last_failure;
   for (const ChosenReporter& reporter : reporters) {
-    absl::Status status =
-        CallReporter(*reporter.listed, reporter.settings, job.study_dir, job.selection, folder);
+    absl::Status status = CallAndWait(ReporterCall(*reporter.listed, reporter.settings,
+                                                   job.study_dir, job.selection, folder),
+                                      "reporter " + reporter.listed->plugin.name)
+                              .status();
     if (status.ok()) continue;
     if (!last_failure.ok()) Warn(last_failure.message());
     if (IsBadInput(status) || absl::IsCancelled(status)) return status;

@@ -32,6 +32,7 @@ absl::StatusOr<std::vector<ChosenReporter>> ChooseReporters(
   }
   if (choices.empty()) {
     for (const Listed<ReporterPlugin>& listed : catalog.reporters) {
+      if (listed.plugin.live) continue;
       UELU_RETURN_IF_ERROR(listed.clash);
       reporters.push_back({&listed});
     }

@@ -18,8 +18,9 @@ struct ChosenReporter {
   std::string baseline_place{};  // the --set that gave it a baseline, if one did
 };
 
-// No choices means every reporter in the catalog. So that the reports agree, a setting given to one
-// also goes to each other that declares it in the same way and was not given its own.
+// No choices means every reporter in the catalog but the live ones. So that the reports agree, a
+// setting given to one also goes to each other that declares it in the same way and was not given
+// its own.
 absl::StatusOr<std::vector<ChosenReporter>> ChooseReporters(
     const std::vector<ReporterChoice>& choices, const Catalog& catalog);
 

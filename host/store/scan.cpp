@@ -20,6 +20,11 @@ std::vector<std::string> ExperimentsIn(const fs::path& root) {
   return names;
 }
 
+// Release 1 left no mark, but its reports have that file.
+bool WasReported(const fs::path& experiment_dir) {
+  return Exists(ReportedFile(experiment_dir)) || Exists(experiment_dir / "final_metrics.csv");
+}
+
 absl::StatusOr<std::optional<ExperimentRecord>> FindExperimentRecord(
     const fs::path& experiment_dir) {
   absl::StatusOr<ExperimentRecord> record = ReadExperimentRecord(ExperimentFile(experiment_dir));

@@ -30,6 +30,9 @@ struct FoundRun {
 // The names of the experiments that have a folder of ours in `root`.
 std::vector<std::string> ExperimentsIn(const std::filesystem::path& root);
 
+// Whether a report has shown the experiment's results.
+bool WasReported(const std::filesystem::path& experiment_dir);
+
 // Empty if it is missing or damaged: the runs that have begun describe themselves.
 absl::StatusOr<std::optional<ExperimentRecord>> FindExperimentRecord(
     const std::filesystem::path& experiment_dir);

@@ -25,6 +25,7 @@ struct ReporterPlugin {
   std::string name;
   std::string help;
   std::vector<Setting> settings;
+  bool live = false;
 };
 
 struct Library {

@@ -22,7 +22,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Selection, experiments, activations, seeds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, kind, library, plugin, request, version, fingerprint,
                                    lock_file, study_dir, selection)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Progress, task, unit, done, total, loss)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, outcome, error, library, dataset, replaced, tables, facts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, outcome, error, library, dataset, replaced, facts)
 
 namespace {
 
@@ -63,6 +63,7 @@ void Channel::Send(const Message& message) const {
   Json json = {{"notice", message.notice}, {"printed", message.printed}};
   if (message.progress) json["progress"] = *message.progress;
   if (message.reply) json["reply"] = *message.reply;
+  if (message.row) json["row"] = *message.row;
   SendFrame(socket_, json);
 }
 
@@ -79,6 +80,7 @@ std::optional<Message> Channel::ReceiveMessage() try {
   Message message{json.at("notice"), json.at("printed")};
   if (json.contains("progress")) message.progress = json.at("progress").get<Progress>();
   if (json.contains("reply")) message.reply = json.at("reply").get<Reply>();
+  if (json.contains("row")) message.row = json.at("row").get<std::pair<std::string, Row>>();
   return message;
 } catch (const std::exception&) {
   return Message{.reply = Reply{UELU_FAILED, "the plugin garbled its process's link to the host"}};

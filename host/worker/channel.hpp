@@ -42,8 +42,8 @@ struct Reply {
   Library library{};
   Dataset dataset{};
   Settings replaced{};
-  std::vector<Table> tables{};
   Settings facts{};
+  std::vector<Table> tables{};  // not sent: the host gathers them from the rows
 };
 
 absl::Status StatusOf(const Reply& reply);
@@ -54,6 +54,7 @@ struct Message {
   std::string printed{};
   std::optional<Progress> progress{};
   std::optional<Reply> reply{};
+  std::optional<std::pair<std::string, Row>> row{};  // with its table
 };
 
 // One end of a socket. Frames are CBOR, which unlike JSON carries paths that are not UTF-8.

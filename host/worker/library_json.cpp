@@ -14,7 +14,7 @@ namespace host {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExperimentPlugin, name, help, version, settings, schema,
                                    can_evaluate, takes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReporterPlugin, name, help, settings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReporterPlugin, name, help, settings, live)
 
 void to_json(Json& json, const Library& library) {
   json = {{"abi_version", library.abi_version},

@@ -111,9 +111,7 @@ void PluginHost::RecordRow(const char* table, const char* const* columns, const 
   for (std::string& column : detail::CopyTexts(columns, count)) {
     row.emplace_back(std::move(column), values[row.size()]);
   }
-  const auto known = std::ranges::find(reply_.tables, Text(table), &Table::name);
-  (known == reply_.tables.end() ? reply_.tables.emplace_back(Table{Text(table)}) : *known)
-      .Append(row);
+  channel_.Send(Message{.row = std::pair(Text(table), std::move(row))});
 }
 
 void PluginHost::RecordFact(const char* name, const char* value) {

@@ -71,8 +71,9 @@ Library Describe(const UeluPlugin& plugin) {
     if (r.report == nullptr) {
       throw std::invalid_argument("the reporter \"" + Text(r.name) + "\" lacks report");
     }
-    library.reporters.push_back(
-        {Text(r.name), Text(r.help), CopyList<Setting>(r.settings, r.setting_count)});
+    library.reporters.push_back({Text(r.name), Text(r.help),
+                                 CopyList<Setting>(r.settings, r.setting_count),
+                                 (r.flags & UELU_REPORTER_LIVE) != 0});
   }
   return library;
 }

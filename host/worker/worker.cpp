@@ -109,9 +109,16 @@ void Worker::Relay(bool exited) {
     if (!message->printed.empty()) Print(message->printed);
     if (message->progress) meter_.Update(*message->progress, Now());
     if (message->reply) reply_ = std::move(message->reply);
+    if (message->row) Keep(message->row->first, message->row->second);
     // A plugin that never stops talking must not keep the host from its other work.
     if (!exited && Now() - began > kSecondsOfOneTurn) return;
   }
+}
+
+void Worker::Keep(const std::string& table, const Row& row) {
+  const auto known = std::ranges::find(tables_, table, &Table::name);
+  (known == tables_.end() ? tables_.emplace_back(Table{table}) : *known).Append(row);
+  ++rows_;
 }
 
 // Keeps the start of what it wrote, and the end so far.
@@ -131,7 +138,12 @@ bool Worker::Ended() {
 }
 
 Reply Worker::TakeReply() {
-  if (reply_) return *std::move(reply_);
+  Reply reply = reply_ ? *std::move(reply_) : ReplyOfCrash();
+  reply.tables = std::move(tables_);
+  return reply;
+}
+
+Reply Worker::ReplyOfCrash() {
   // It may have been asked to stop before it could listen, or been killed for being slow to.
   const int signal = process_.Wait().signal;
   if ((stopped_ || StopSignal() != 0) &&

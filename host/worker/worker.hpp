@@ -44,11 +44,16 @@ class Worker {
   void Kill() const;
 
   Meter& meter() { return meter_; }
+  // What the plugin has recorded so far.
+  const std::vector<Table>& tables() const { return tables_; }
+  std::int64_t rows() const { return rows_; }
   // The end of what the plugin itself wrote to standard output and error.
   std::string LastOutput() const;
 
  private:
   void Relay(bool exited);
+  void Keep(const std::string& table, const Row& row);
+  Reply ReplyOfCrash();
   void TrimLog();
 
   Process process_;
@@ -59,6 +64,8 @@ class Worker {
   WorkerOptions options_;
   Meter meter_;
   std::optional<Reply> reply_;
+  std::vector<Table> tables_;
+  std::int64_t rows_ = 0;
   bool stopped_ = false;
   int notices_ = 0;
 };

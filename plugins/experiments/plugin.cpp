@@ -7,14 +7,16 @@
 #include "sdk/base/status.hpp"
 #include "sdk/train/backends/choice.hpp"
 #include "sdk/train/experiment.hpp"
+#include "sdk/train/loop.hpp"
 
 namespace uelu::experiments {
 namespace {
 
 using DryRunCaps = train::Caps (*)(const Settings&);
 
-Experiment Assemble(std::string help, std::initializer_list<std::vector<Setting>> groups,
-                    Schema schema, DryRunCaps caps, const train::ComponentsMaker& make_components) {
+Experiment Assemble(std::string help, std::vector<std::vector<Setting>> groups, Schema schema,
+                    DryRunCaps caps, const train::ComponentsMaker& make_components) {
+  groups.insert(groups.end(), {train::BackendSettings(), train::LoopSettings()});
   std::vector<Setting> settings;
   for (const auto& group : groups) settings.insert(settings.end(), group.begin(), group.end());
   return {.help = std::move(help),
@@ -45,10 +47,8 @@ Experiment OnImages(std::string help, const std::vector<Setting>& model_settings
     return {MakeImageTask(request.settings, OrThrow(data::LoadImages(request, host)), request.seed),
             std::move(model)};
   };
-  return Assemble(
-      std::move(help),
-      {model_settings, ImageTaskSettings(), data::ImageDataSettings(), train::BackendSettings()},
-      ImageTaskSchema(), ImageCaps, make_components);
+  return Assemble(std::move(help), {model_settings, ImageTaskSettings(), data::ImageDataSettings()},
+                  ImageTaskSchema(), ImageCaps, make_components);
 }
 
 train::Caps TextCaps(const Settings& settings) {
@@ -83,13 +83,11 @@ UELU_EXPERIMENT(vit,
                 OnImages("A vision transformer that classifies CIFAR-100", VitSettings(), VitOf))
 UELU_EXPERIMENT(gpt,
                 Assemble("A GPT that predicts the next character or token of a text",
-                         {GptSettings(), TextTaskSettings(), data::TokenDataSettings(),
-                          train::BackendSettings()},
+                         {GptSettings(), TextTaskSettings(), data::TokenDataSettings()},
                          TextTaskSchema(), TextCaps, std::bind_front(TextComponents, GptOf, "GPT")))
 UELU_EXPERIMENT(llama, Assemble("A Llama that predicts the next character or token of a text",
                                 {LlamaSettings(), LlamaTaskSettings(),
-                                 data::TokenDataSettings(/*test_fraction=*/0.05),
-                                 train::BackendSettings()},
+                                 data::TokenDataSettings(/*test_fraction=*/0.05)},
                                 TextTaskSchema(), TextCaps,
                                 std::bind_front(TextComponents, LlamaOf, "Llama")))
 

@@ -3,14 +3,15 @@ find_path(UELU_GNUPLOT_IOSTREAM_DIR gnuplot-iostream.h REQUIRED
   DOC "The folder of gnuplot-iostream.h (Debian's libgnuplot-iostream-dev)")
 find_program(UELU_GNUPLOT gnuplot DOC "The gnuplot to use when there is none beside uelu-host")
 
-# What the two reporters share.
+# What `paper` and `html` share.
 uelu_add_library(uelu_reporting
   SOURCES
     analysis/comparisons.cpp analysis/study.cpp analysis/timing.cpp analysis/warnings.cpp
     analysis/wording.cpp
-    figures/figures.cpp figures/fonts.cpp figures/formulas.cpp figures/gnuplot.cpp
+    figures/diagnostics.cpp figures/figures.cpp figures/fonts.cpp figures/formulas.cpp figures/gnuplot.cpp
     figures/layout.cpp figures/outcomes.cpp figures/palette.cpp figures/regions.cpp
-    figures/scale.cpp figures/script.cpp figures/settings.cpp figures/sites.cpp figures/training.cpp
+    figures/scale.cpp figures/script.cpp figures/settings.cpp figures/shapes.cpp figures/sites.cpp
+    figures/training.cpp
     output/publish.cpp output/text.cpp
     tables/comparisons_grid.cpp tables/overview_grid.cpp tables/results_grid.cpp
   PUBLIC uelu_base uelu_formula uelu_statistics
@@ -27,4 +28,7 @@ uelu_add_shipped_plugin(html
   SOURCES html/markup.cpp html/plugin.cpp html/provenance.cpp
   LIBRARIES uelu_reporting)
 
-uelu_compile_quickly(uelu_reporting paper_plugin html_plugin)
+uelu_add_shipped_plugin(tensorboard
+  SOURCES tensorboard/events.cpp tensorboard/plugin.cpp
+  LIBRARIES uelu_base absl::crc32c)
+uelu_compile_quickly(uelu_reporting paper_plugin html_plugin tensorboard_plugin)

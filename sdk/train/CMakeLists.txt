@@ -5,7 +5,7 @@ endif()
 
 find_package(Torch REQUIRED GLOBAL)
 uelu_add_library(uelu_train
-  SOURCES blueprint.cpp checkpoint.cpp experiment.cpp flop_counter.cpp formula_watch.cpp
+  SOURCES blueprint.cpp checkpoint.cpp diagnostics.cpp experiment.cpp flop_counter.cpp formula_watch.cpp
           histogram.cpp
           layer_learner.cpp loop.cpp origin.cpp parameter_rows.cpp resume.cpp
           layers/activation.cpp layers/attention.cpp layers/linear.cpp layers/mlp.cpp

@@ -21,6 +21,12 @@ struct AdamWStep {
   double correction = 1;
 };
 
+// Of all the gradients together, before clipping.
+struct GradientNorm {
+  double norm = 0;
+  bool clipped = false;
+};
+
 struct Update {
   double learning_rate = 0;
   double weight_decay = 0;

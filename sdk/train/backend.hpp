@@ -64,8 +64,8 @@ class Backend : public Operations {
   // and the order of the sums are the same in every run.
   virtual Score ForEachPart(std::int64_t samples, const SamplesPass& pass) = 0;
 
-  // Updates the weights and moments, and zeroes the gradients.
-  virtual void Optimise(const Update& update, TrainingState& state) = 0;
+  // Updates the weights and moments, and zeroes the gradients. Returns their norm before clipping.
+  virtual double Optimise(const Update& update, TrainingState& state) = 0;
 };
 
 }  // namespace uelu::train

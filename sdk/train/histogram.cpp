@@ -18,10 +18,8 @@ Histogram::Histogram(const Learner& learner) : has_regions_(learner.formula().re
   for (const SiteState& site : learner.Sites()) {
     SiteHistogram& histogram = sites_.emplace_back();
     for (std::int64_t channel = 0; channel < site.channels; ++channel) {
-      std::vector<double> parameters;
-      for (const Tensor& values : site.parameters)
-        parameters.push_back(values.const_data_ptr<float>()[channel % values.numel()]);
-      const std::vector<double> nodes = formula::EvaluateNodes(formula.nodes, 0, parameters);
+      const std::vector<double> nodes =
+          formula::EvaluateNodes(formula.nodes, 0, site.ValuesAt(channel));
       histogram.closed_below.push_back(static_cast<float>(nodes[bounds.closed_below]));
       histogram.open_above.push_back(static_cast<float>(nodes[bounds.open_above]));
     }

@@ -59,17 +59,28 @@ void LayerLearner::Restart() {
 }
 
 Score LayerLearner::Differentiate(const Batch& batch, const Observer& observer) {
-  return Run(batch, /*training=*/true, observer);
+  return Run(batch, Mode::kTrain, observer);
 }
 
 Score LayerLearner::Evaluate(const Batch& batch, const Observer& observer) {
-  return Run(batch, /*training=*/false, observer);
+  return Run(batch, Mode::kEvaluate, observer);
 }
 
-void LayerLearner::Step(double learning_rate) {
-  backend_->Optimise(
-      {learning_rate, recipe_.weight_decay, recipe_.max_gradient_norm, ++state_.steps}, state_);
+double LayerLearner::Probe(const Batch& batch, const Observer& observer) {
+  Run(batch, Mode::kProbe, observer);
+  const Tensor& total = state_.gradients.front();
+  for (const Tensor& gradient : std::span(state_.gradients).subspan(1)) total.add_(gradient);
+  const auto norm = total.norm().item<double>();
+  for (const Tensor& gradient : state_.gradients) gradient.zero_();
+  return norm;
+}
+
+GradientNorm LayerLearner::Step(double learning_rate) {
+  const Update update{learning_rate, recipe_.weight_decay, recipe_.max_gradient_norm,
+                      ++state_.steps};
+  const double norm = backend_->Optimise(update, state_);
   weights_changed_ = true;
+  return {norm, update.ForNorm(norm).clip < 1};
 }
 
 void LayerLearner::Schedule(std::int64_t step, std::int64_t steps) {
@@ -133,16 +144,16 @@ Pass LayerLearner::PassFor(std::int64_t replica, const Observer& observer) const
   return {blueprint_, *backend_, leaves_[replica], parameters_, observer};
 }
 
-Score LayerLearner::Run(const Batch& batch, bool training, const Observer& observer) {
+Score LayerLearner::Run(const Batch& batch, Mode mode, const Observer& observer) {
   if (std::exchange(weights_changed_, false)) backend_->LoadWeights(state_.weights);
   const Loss loss{model_->head(), recipe_.label_smoothing,
-                  training ? 1.0 / static_cast<double>(batch.targets.numel()) : 0};
+                  mode != Mode::kEvaluate ? 1.0 / static_cast<double>(batch.targets.numel()) : 0};
   return backend_->ForEachPart(
       batch.inputs.size(0), [&](std::int64_t replica, std::int64_t first, std::int64_t count) {
-        const c10::AutoGradMode mode(training);
+        const c10::AutoGradMode autograd(mode != Mode::kEvaluate);
         Pass pass = PassFor(replica, observer);
         pass.first_sample = first;
-        if (training) pass.dropout = dropout_[state_.steps];
+        if (mode == Mode::kTrain) pass.dropout = dropout_[state_.steps];
         const auto take = [&](const Tensor& all) {
           return all.narrow(0, first, count).to(backend_->device());
         };

@@ -18,10 +18,11 @@ class LayerLearner final : public Learner {
 
   using Learner::Differentiate;
   Score Differentiate(const Batch& batch, const Observer& observer) override;
-  void Step(double learning_rate) override;
+  GradientNorm Step(double learning_rate) override;
   std::int64_t steps() const override { return state_.steps; }
   void Restart() override;
   Score Evaluate(const Batch& batch, const Observer& observer) override;
+  double Probe(const Batch& batch, const Observer& observer) override;
 
   const Formula& formula() const override { return blueprint_.formula(); }
   void Schedule(std::int64_t step, std::int64_t steps) override;
@@ -40,8 +41,10 @@ class LayerLearner final : public Learner {
   double CountStepFlops(const Batch& batch) const;
 
  private:
+  enum class Mode : std::uint8_t { kEvaluate, kProbe, kTrain };
+
   void Initialise();
-  Score Run(const Batch& batch, bool training, const Observer& observer);
+  Score Run(const Batch& batch, Mode mode, const Observer& observer);
   Pass PassFor(std::int64_t replica, const Observer& observer) const;
 
   Blueprint blueprint_;

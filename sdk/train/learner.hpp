@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sdk/formula/kernel.hpp"
+#include "sdk/train/adamw.hpp"
 #include "sdk/train/layers/pass.hpp"
 #include "sdk/train/score.hpp"
 #include "sdk/weights/weights.hpp"
@@ -34,6 +35,14 @@ struct SiteState {
   // For each of the formula's parameters, on the CPU: a scalar, or a value for each channel.
   std::vector<Tensor> parameters;
 
+  std::vector<double> ValuesAt(std::int64_t channel) const {
+    std::vector<double> at;
+    at.reserve(parameters.size());
+    for (const Tensor& values : parameters)
+      at.push_back(values.const_data_ptr<float>()[channel % values.numel()]);
+    return at;
+  }
+
   // As the CPU's kernel takes them, with nowhere to put gradients.
   std::vector<formula::Binding> Bindings() const {
     std::vector<formula::Binding> bindings;
@@ -54,12 +63,15 @@ class Learner {
   // A training step is these two. The score is from before the update.
   virtual Score Differentiate(const Batch& batch, const Observer& observer) = 0;
   Score Differentiate(const Batch& batch) { return Differentiate(batch, {}); }
-  virtual void Step(double learning_rate) = 0;
+  virtual GradientNorm Step(double learning_rate) = 0;
   virtual std::int64_t steps() const = 0;  // taken so far
   // Goes back to its first weights, with no step taken and no gradient.
   virtual void Restart() = 0;
 
   virtual Score Evaluate(const Batch& batch, const Observer& observer) = 0;
+  // The same with a backward pass, of which nothing is kept. Returns the gradient's norm. It must
+  // not come between Differentiate and Step.
+  virtual double Probe(const Batch& batch, const Observer& observer) = 0;
 
   virtual const Formula& formula() const = 0;
   // Moves the formula's scheduled parameters to `step` of `steps`.

@@ -14,6 +14,7 @@
 #include "sdk/base/status.hpp"
 #include "sdk/formula/identity.hpp"
 #include "sdk/formula/parameters.hpp"
+#include "sdk/train/diagnostics.hpp"
 #include "sdk/train/formula_watch.hpp"
 #include "sdk/train/histogram.hpp"
 #include "sdk/train/parameter_rows.hpp"
@@ -67,6 +68,14 @@ Score ScoreAll(Learner& learner, const Batches& batches, const std::function<voi
   return score;
 }
 
+bool WantsDiagnostics(const Request& request) {
+  return request.settings.Find("diagnostics") != nullptr && request.settings.Bool("diagnostics");
+}
+
+Diagnostics Diagnose(const Task& task, Learner& learner) {
+  return {learner, task.HistogramBatches().make(0)};
+}
+
 // Scores and inspects the learner's present weights, and records `row` with the results.
 void RecordFinal(const Task& task, Learner& learner, Row row, const Host& host) {
   const auto pause = [&host] {
@@ -82,6 +91,7 @@ void RecordFinal(const Task& task, Learner& learner, Row row, const Host& host) 
   host.RecordRow(UELU_TABLE_FINAL, row);
   for (const Row& site : histogram.RegionRows()) host.RecordRow(UELU_TABLE_REGIONS, site);
   for (const Row& bin : histogram.HistogramRows()) host.RecordRow(UELU_TABLE_HISTOGRAM, bin);
+  for (const Row& point : ShapeRows(learner)) host.RecordRow(UELU_TABLE_SHAPES, point);
 }
 
 class Loop {
@@ -176,7 +186,7 @@ class Loop {
     const double began = Now();
     const Score score = learner_.Differentiate(batch);
     RequireFinite(score, /*training=*/true, batch, learner_);
-    learner_.Step(task_.LearningRate(next));
+    journal_.norms.Add(learner_.Step(task_.LearningRate(next)));
     journal_.step_times.Add(Now() - began);
     journal_.trained += score;
     host_.Progress("training", "step", next, task_.steps(), score.MeanLoss());
@@ -205,6 +215,7 @@ class Loop {
     Record(UELU_TABLE_CURVE, row);
     for (const Row& values : ParameterRows(learner_, tick.number))
       Record(UELU_TABLE_PARAMETERS, values);
+    if (WantsDiagnostics(request_)) RecordDiagnostics(tick.number);
 
     if (evaluation.merit > journal_.best_merit) {
       journal_.best_merit = evaluation.merit;
@@ -213,7 +224,19 @@ class Loop {
     }
     journal_.evaluated_after = step();
     journal_.trained = {};
+    journal_.norms = {};
     journal_.seconds_at_evaluation = journal_.seconds;
+  }
+
+  void RecordDiagnostics(std::int64_t tick) {
+    const auto record = [&](const char* table, Row row) {
+      row.emplace(row.begin(), "step", tick);
+      Record(table, row);
+    };
+    if (journal_.norms.steps > 0) record(UELU_TABLE_GRADIENTS, journal_.norms.ToRow());
+    for (const Row& site : Diagnose(task_, learner_).SiteRows())
+      record(UELU_TABLE_DIAGNOSTICS, site);
+    counted_until_ = Now();  // they are no part of a run's seconds
   }
 
   void Record(const std::string& table, const Row& row) {
@@ -255,6 +278,12 @@ class Loop {
 
 }  // namespace
 
+std::vector<Setting> LoopSettings() {
+  return {Setting::Bool("diagnostics", true,
+                        "Measure each site's outputs and gradients at each evaluation")
+              .NotIdentity()};
+}
+
 void Train(const Task& task, Learner& learner, const Request& request, const Host& host) {
   Loop(task, learner, request, host).Run();
 }
@@ -274,6 +303,10 @@ void ScoreCheckpoint(const Task& task, Learner& learner, const Request& request,
   }
   OrThrow(At(request.path, learner.ImportModel(*file)));
   RecordFinal(task, learner, {}, host);
+  if (!WantsDiagnostics(request)) return;
+  const Diagnostics diagnostics = Diagnose(task, learner);
+  host.RecordRow(UELU_TABLE_GRADIENTS, {{"gradient_norm", diagnostics.gradient_norm()}});
+  for (const Row& site : diagnostics.SiteRows()) host.RecordRow(UELU_TABLE_DIAGNOSTICS, site);
 }
 
 }  // namespace uelu::train

@@ -12,6 +12,9 @@
 
 namespace uelu::train {
 
+// `diagnostics`, which is off for an experiment that does not declare it.
+std::vector<Setting> LoopSettings();
+
 // Goes on from the checkpoints in `request.path`, and leaves best.safetensors there.
 void Train(const Task& task, Learner& learner, const Request& request, const Host& host);
 

@@ -13,8 +13,9 @@ constexpr std::string_view kOriginPrefix = "uelu.";
 
 void AddValues(const Settings& settings, std::string_view group, Metadata& origin) {
   for (const Value& value : settings.values) {
-    // The data's fingerprint stands for its files, and `kernels` changes only the rounding.
-    if (value.type == UELU_TYPE_PATH || value.name == "kernels") continue;
+    // The data's fingerprint stands for its files, and the other two are no part of the identity.
+    if (value.type == UELU_TYPE_PATH || value.name == "kernels" || value.name == "diagnostics")
+      continue;
     origin[absl::StrCat(kOriginPrefix, group, value.name)] =
         value.type == UELU_TYPE_TEXT     ? value.text
         : value.type == UELU_TYPE_NUMBER ? FormatNumber(value.number)

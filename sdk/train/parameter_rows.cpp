@@ -1,7 +1,11 @@
 #include "sdk/train/parameter_rows.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <map>
 #include <utility>
+
+#include "sdk/formula/sampler.hpp"
 
 namespace uelu::train {
 namespace {
@@ -46,6 +50,44 @@ std::vector<Row> ParameterRows(const Learner& learner, std::int64_t step) {
     row.emplace_back("minimum", values.min().item<double>());
     row.emplace_back("maximum", values.max().item<double>());
   });
+  return rows;
+}
+
+std::vector<Row> ShapeRows(const Learner& learner) {
+  constexpr std::int64_t kMostChannels = 41;
+  constexpr int kPointsPerUnit = 8;
+  constexpr int kReach = 5;
+  const Formula& formula = learner.formula();
+  if (std::ranges::count(formula.parameters, UELU_PARAMETER_FIXED, &Parameter::kind) ==
+      std::ssize(formula.parameters))
+    return {};
+
+  const formula::Sampler sampler(formula);
+  const std::vector<SiteState> sites = learner.Sites();
+  const bool by_channel =
+      std::ranges::count(formula.parameters, UELU_SCOPE_CHANNEL, &Parameter::scope) > 0;
+  std::vector<Row> rows;
+  for (std::size_t site = 0; site < sites.size(); ++site) {
+    std::vector<double> outputs(by_channel ? std::min(kMostChannels, sites[site].channels) : 1);
+    for (int point = -kReach * kPointsPerUnit; point <= kReach * kPointsPerUnit; ++point) {
+      const double z = static_cast<double>(point) / kPointsPerUnit;
+      const formula::Channels row = sampler.ChannelsAt(z, 1);
+      for (std::int64_t i = 0; i < std::ssize(outputs); ++i) {
+        const std::vector<double> parameters =
+            sites[site].ValuesAt(i * sites[site].channels / std::ssize(outputs));
+        outputs[i] = formula::EvaluateChannels(formula.nodes, row,
+                                               parameters)[formula.output * row.z.size()];
+      }
+      if (!std::ranges::all_of(outputs, [](double y) { return std::isfinite(y); })) continue;
+      std::ranges::sort(outputs);
+      const std::size_t decile = outputs.size() / 10;
+      rows.push_back({{"site", site},
+                      {"z", z},
+                      {"median", outputs[outputs.size() / 2]},
+                      {"lower", outputs[decile]},
+                      {"upper", outputs[outputs.size() - 1 - decile]}});
+    }
+  }
   return rows;
 }
 

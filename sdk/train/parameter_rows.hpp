@@ -16,6 +16,9 @@ Row TrainedParameters(const Learner& learner);
 // The rows of UELU_TABLE_PARAMETERS for one step.
 std::vector<Row> ParameterRows(const Learner& learner, std::int64_t step);
 
+// The rows of UELU_TABLE_SHAPES. None if all the parameters are fixed.
+std::vector<Row> ShapeRows(const Learner& learner);
+
 }  // namespace uelu::train
 
 #endif  // UELU_SDK_TRAIN_PARAMETER_ROWS_HPP_

@@ -57,6 +57,9 @@ std::string Serialise(const Journal& journal) {
               {"seconds", FormatNumber(journal.seconds)},
               {"seconds_at_evaluation", FormatNumber(journal.seconds_at_evaluation)},
               {"step_times", journal.step_times.counts},
+              {"norms",
+               {journal.norms.steps, journal.norms.clipped, FormatNumber(journal.norms.sum),
+                FormatNumber(journal.norms.largest)}},
               {"best_merit", FormatNumber(journal.best_merit)},
               {"best_row", ToJson(journal.best_row)}}
       .dump();
@@ -75,6 +78,9 @@ absl::StatusOr<Journal> JournalOf(weights::File& file) try {
   journal.seconds = NumberFrom(json.at("seconds"));
   journal.seconds_at_evaluation = NumberFrom(json.at("seconds_at_evaluation"));
   if (json.contains("step_times")) json.at("step_times").get_to(journal.step_times.counts);
+  if (const auto norms = json.find("norms"); norms != json.end())
+    journal.norms = {norms->at(0), norms->at(1), NumberFrom(norms->at(2)),
+                     NumberFrom(norms->at(3))};
   journal.best_merit = NumberFrom(json.at("best_merit"));
   journal.best_row = RowFrom(json.at("best_row"));
   for (auto& [name, array] : file.arrays) {

@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "sdk/train/diagnostics.hpp"
 #include "sdk/train/learner.hpp"
 #include "sdk/train/origin.hpp"
 #include "sdk/train/step_times.hpp"
@@ -27,6 +28,7 @@ struct Journal {
   std::vector<std::pair<std::string, Row>> rows;  // each with its table
   std::int64_t evaluated_after = 0;               // the step before the latest evaluation
   Score trained;                                  // since then
+  NormTally norms;                                // likewise
   double seconds = 0;
   double seconds_at_evaluation = 0;
   StepTimes step_times;

@@ -1,4 +1,4 @@
-// Gated formulas, from the command line to the report.
+// Gated formulas and diagnostics, from the command line to the report.
 #include "tests/e2e/harness.hpp"
 
 namespace uelu::testing {
@@ -65,6 +65,39 @@ TEST_F(Gated, AProtocolsOwnNamesWinOverTheCatalogue) {
             "[activations.swiglu]\nformula = 'z * u'\nparameters.u = 2\n"
             "[activations.mine]\nformula = 'swiglu(z) + 1'\naliases = ['selu']\n");
   EXPECT_THAT(Host({"list", "own.toml", "selu"}).out, HasSubstr("z * 2 + 1"));
+}
+
+using Diagnosed = HostTest;
+
+TEST_F(Diagnosed, RunsHaveTheSameWeightsAndGiveTheirTablesFiguresAndEvents) {
+  const Words run =
+      TinyLlama("run") + Words{"--activations", "gelu", "snake", "--seeds", "1", "--threads", "2"};
+  ASSERT_THAT(Host(run), Succeeds());
+  ASSERT_THAT(
+      Host(run + Words{"--set", "diagnostics=false", "--output-root", "without", "--no-report"}),
+      Succeeds());
+  const std::string weights = "/llama_small/runs/snake/seed-1/best.safetensors";
+  EXPECT_EQ(Read("modern_outputs" + weights), Read("without" + weights));
+  EXPECT_THAT(Host(run + Words{"--output-root", "without", "--no-report"}),
+              ExitsWith(0, "2 of 2 runs done"));
+
+  EXPECT_THAT(Read("modern_outputs/llama_small/diagnostics.csv"),
+              HasSubstr("activation,seed,step,site,zero_fraction,"));
+  EXPECT_THAT(Read("modern_outputs/llama_small/gradients.csv"), HasSubstr("clipped_fraction"));
+  for (const char* figure : {"diagnostics", "diagnostics_by_site", "shapes_snake"})
+    EXPECT_TRUE(Has(std::string("modern_outputs/figures/llama_small_") + figure + ".png"))
+        << figure;
+  EXPECT_THAT(Host(TinyLlama("eval") +
+                   Words{"--activations", "snake", "--checkpoint", "modern_outputs" + weights})
+                  .out,
+              ::testing::AllOf(HasSubstr("dead_fraction"), HasSubstr("gradient_norm")));
+
+  const auto figures = Files("modern_outputs/figures");
+  ASSERT_THAT(Host(run + Words{"--set", "figures=false"}), Succeeds());
+  EXPECT_EQ(Files("modern_outputs/figures"), figures);
+  std::filesystem::remove_all(dir / "modern_outputs/figures");
+  ASSERT_THAT(Host({"report", "modern_outputs"}), Succeeds());
+  EXPECT_EQ(Files("modern_outputs/figures").size(), figures.size());
 }
 
 }  // namespace

@@ -116,6 +116,14 @@ void Run(const Request& request, const Host& host) {
     OrThrow(WriteFile(folder / "resume-toy", text));
   };
 
+  std::size_t recorded = 0;
+  const auto record = [&] {
+    for (; recorded < weights.size(); ++recorded)
+      host.RecordRow(UELU_TABLE_CURVE,
+                     {{"step", recorded + 1}, {"loss", Loss(request.formula, weights[recorded])}});
+  };
+  record();
+
   const std::int64_t steps = settings.Integer("steps");
   const std::string accident =
       request.seed == settings.Integer("unlucky_seed") ? settings.Text("accident") : "none";
@@ -124,6 +132,7 @@ void Run(const Request& request, const Host& host) {
     const double loss = Loss(request.formula, weight);
     const double slope = (Loss(request.formula, weight + 1e-6) - loss) / 1e-6;
     weights.push_back(weight - settings.Number("lr") * slope + 1e-9 * request.threads);
+    record();
     host.Progress("training", "step", std::ssize(weights), steps, loss);
     Sleep(settings.Integer("step_ms"));
     const bool halfway = std::ssize(weights) == steps / 2;
@@ -135,10 +144,6 @@ void Run(const Request& request, const Host& host) {
       save();
       throw Interrupted();
     }
-  }
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    host.RecordRow(UELU_TABLE_CURVE,
-                   {{"step", i + 1}, {"loss", Loss(request.formula, weights[i])}});
   }
   OrThrow(WriteFile(folder / "best.txt", FormatNumber(weights.back())));
   host.RecordRow(UELU_TABLE_FINAL,

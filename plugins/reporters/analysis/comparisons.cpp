@@ -67,8 +67,8 @@ void Adopt(const statistics::Judgement& judgement, const Metric& metric, Compari
 
 Comparison CompareInSequence(const ExperimentReport& experiment, std::size_t index) {
   const ExperimentResults& results = *experiment.results;
-  const statistics::Standing standing =
-      statistics::TestInSequence(results, results.arms[index], results.arms[experiment.baseline]);
+  const statistics::Standing standing = statistics::TestInSequence(
+      results, *experiment.arms[index].arm, *experiment.arms[experiment.baseline].arm);
   Comparison comparison = Measure(
       experiment, index,
       std::span(results.design.seeds).first(standing.looks > 0 ? standing.pairs : standing.wanted));
@@ -82,11 +82,11 @@ void JudgeWithMargin(const ExperimentReport& experiment, std::vector<Comparison>
   const ExperimentResults& results = *experiment.results;
   const double level = statistics::kSignificance / static_cast<double>(comparisons.size());
   for (Comparison& comparison : comparisons) {
-    const Arm& arm = results.arms[comparison.arm];
+    const Arm& arm = *experiment.arms[comparison.arm].arm;
     std::vector<statistics::Pair> pairs;
     for (const std::int64_t seed : SeedsOf(arm)) {
-      if (const auto pair =
-              statistics::PairOf(arm, results.arms[experiment.baseline], seed, results.schema))
+      if (const auto pair = statistics::PairOf(arm, *experiment.arms[experiment.baseline].arm, seed,
+                                               results.schema))
         pairs.push_back(*pair);
     }
     Adopt(statistics::Judge(pairs, statistics::Direction(experiment.primary), level,

@@ -10,6 +10,7 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "plugins/reporters/analysis/comparisons.hpp"
 #include "plugins/reporters/analysis/timing.hpp"
@@ -36,6 +37,27 @@ std::string LabelOf(const std::string& label, const std::string& name) {
   return Shorten(OneLine(label.empty() ? name : label), kLongestLabel);
 }
 
+// Whether one of its runs has ended, in tuning or after it.
+bool HasResult(const ExperimentResults& results, const std::string& name) {
+  const auto has_ended = [](const RunResult& run) { return run.status >= UELU_RUN_DONE; };
+  const Arm* arm = results.Find(name);
+  return (arm != nullptr && std::ranges::any_of(arm->runs, has_ended)) ||
+         std::ranges::any_of(results.candidates,
+                             [&](const auto& candidate) { return HasResult(candidate, name); });
+}
+
+bool HasResult(const ExperimentResults& results) {
+  return std::ranges::any_of(results.arms,
+                             [&](const Arm& arm) { return HasResult(results, arm.name); });
+}
+
+bool HasBegun(const ExperimentResults& results) {
+  const auto has_rows = [](const RunResult& run) { return !run.tables.empty(); };
+  return HasResult(results) || std::ranges::any_of(results.arms, [&](const Arm& arm) {
+           return std::ranges::any_of(arm.runs, has_rows);
+         });
+}
+
 ArmReport CountRuns(const Arm& arm, const Schema& schema, std::size_t seeds) {
   const Metric primary = statistics::PrimaryMetric(schema);
   ArmReport report{.arm = &arm, .label = LabelOf(arm.label, arm.name)};
@@ -52,8 +74,10 @@ ArmReport CountRuns(const Arm& arm, const Schema& schema, std::size_t seeds) {
 
 std::vector<ArmReport> DescribeArms(const ExperimentResults& results,
                                     statistics::Deviation deviation) {
+  const bool any_result = HasResult(results);
   std::set<std::int64_t> seeds;
   for (const Arm& arm : results.arms) {
+    if (any_result && !HasResult(results, arm.name)) continue;
     for (const RunResult& run : arm.runs) seeds.insert(run.seed);
   }
   std::vector<ArmReport> arms;
@@ -82,6 +106,16 @@ void ChooseBaseline(const std::string& wanted, ExperimentReport& experiment) {
   experiment.baseline = found.value_or(0);
 }
 
+void SetAsideWaitingArms(ExperimentReport& experiment) {
+  if (!HasResult(*experiment.results)) return;
+  const Arm* baseline = experiment.arms[experiment.baseline].arm;
+  for (ArmReport& arm : std::exchange(experiment.arms, {})) {
+    if (arm.arm == baseline) experiment.baseline = experiment.arms.size();
+    const bool shown = arm.arm == baseline || HasResult(*experiment.results, arm.arm->name);
+    (shown ? experiment.arms : experiment.waiting).push_back(std::move(arm));
+  }
+}
+
 // The baseline comes first, so it is always black.
 void Rank(const Settings& settings, StudyReport& study) {
   std::map<std::string, std::size_t> ranks;
@@ -98,6 +132,9 @@ void Rank(const Settings& settings, StudyReport& study) {
   }
   for (ExperimentReport& experiment : study) {
     for (ArmReport& arm : experiment.arms) arm.rank = rank_of(arm.arm->name);
+  }
+  for (ExperimentReport& experiment : study) {
+    for (ArmReport& arm : experiment.waiting) arm.rank = rank_of(arm.arm->name);
   }
 }
 
@@ -152,8 +189,9 @@ std::vector<Setting> SharedSettings() {
 
 StudyReport Analyze(const ReportRequest& request) {
   StudyReport study;
+  const bool any_begun = std::ranges::any_of(request.experiments, HasBegun);
   for (const ExperimentResults& results : request.experiments) {
-    if (results.arms.empty()) continue;
+    if (results.arms.empty() || (any_begun && !HasBegun(results))) continue;
     ExperimentReport experiment{.results = &results,
                                 .label = LabelOf(results.label, results.name),
                                 .caveat = Caveat(results),
@@ -162,6 +200,7 @@ StudyReport Analyze(const ReportRequest& request) {
                                                 ? statistics::Deviation::kSample
                                                 : statistics::Deviation::kPopulation);
     ChooseBaseline(request.settings.Text("baseline"), experiment);
+    SetAsideWaitingArms(experiment);
     experiment.comparisons = CompareWithBaseline(experiment);
     study.push_back(std::move(experiment));
   }

@@ -87,6 +87,8 @@ struct ExperimentReport {
   std::size_t baseline = 0;
   std::string absent_baseline{};  // the one asked for, if the first arm stands in for it
   std::vector<Comparison> comparisons{};
+  // The arms with no result yet, which the tables and statistics leave out.
+  std::vector<ArmReport> waiting{};
 
   // The label, and any caveat.
   std::string Title() const;

@@ -70,6 +70,13 @@ std::string UnequalSizes(const ExperimentReport& experiment) {
                    absl::StrCat("Not the size of the model with ", baseline.label, ": "), excess);
 }
 
+std::string WaitingArms(const ExperimentReport& experiment) {
+  if (experiment.waiting.empty()) return "";
+  const auto label = [](std::string* text, const ArmReport& arm) { *text += arm.label; };
+  return absl::StrCat("Left out, since no run of theirs has ended: ",
+                      absl::StrJoin(experiment.waiting, ", ", label), ".");
+}
+
 std::string UnstableRuns(const ExperimentReport& experiment) {
   return AboutArms(experiment, "Unstable runs, which ended far worse than their best checkpoint: ",
                    [](const ArmReport& arm) {
@@ -158,9 +165,10 @@ std::size_t CountEarlyCheckpoints(const ExperimentReport& experiment, const ArmR
 
 std::vector<std::string> Warnings(const ExperimentReport& experiment) {
   std::vector<std::string> warnings = TuningWarnings(experiment);
-  warnings.insert(warnings.begin(), {SeedsAfterAReport(experiment.results->design),
-                                     SeveralBuilds(experiment), UnequalSizes(experiment),
-                                     UnstableRuns(experiment), EarlyCheckpoints(experiment)});
+  warnings.insert(warnings.begin(),
+                  {SeedsAfterAReport(experiment.results->design), SeveralBuilds(experiment),
+                   UnequalSizes(experiment), WaitingArms(experiment), UnstableRuns(experiment),
+                   EarlyCheckpoints(experiment)});
   std::erase(warnings, "");
   return warnings;
 }

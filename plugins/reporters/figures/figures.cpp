@@ -61,6 +61,8 @@ Figures FiguresOf(const StudyReport& study, const Typography& typography) {
     AddParametersBySite(experiment, figures);
     AddRegionsBySite(experiment, figures);
     AddPreactivations(experiment, figures);
+    AddLearnedShapes(experiment, figures);
+    AddDiagnostics(experiment, figures);
   }
   for (Figure& figure : figures) Apply(typography, figure);
   return Paginate(std::move(figures));

@@ -2,6 +2,7 @@
 #ifndef UELU_PLUGINS_REPORTERS_FIGURES_FIGURES_HPP_
 #define UELU_PLUGINS_REPORTERS_FIGURES_FIGURES_HPP_
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -46,6 +47,14 @@ void AddRegionsBySite(const ExperimentReport& experiment, Figures& figures);
 // sites.cpp
 void AddParametersBySite(const ExperimentReport& experiment, Figures& figures);
 void AddPreactivations(const ExperimentReport& experiment, Figures& figures);
+// The mean density of the preactivations, by site.
+std::map<double, std::vector<Point>> Densities(const ArmReport& arm);
+
+// shapes.cpp
+void AddLearnedShapes(const ExperimentReport& experiment, Figures& figures);
+
+// diagnostics.cpp
+void AddDiagnostics(const ExperimentReport& experiment, Figures& figures);
 
 }  // namespace uelu::reporters
 

@@ -2,6 +2,7 @@
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -15,8 +16,7 @@
 namespace uelu::reporters {
 namespace {
 
-constexpr double kReach = 4;
-constexpr double kValuesReach = 2;  // on the right, where most activations only go on rising
+constexpr double kReach = 3;
 constexpr int kPoints = 400;
 
 void Trace(const Formula& formula, const Style& style, Panel& values, Panel& slopes) {
@@ -27,9 +27,29 @@ void Trace(const Formula& formula, const Style& style, Panel& values, Panel& slo
   for (int i = 0; i <= kPoints; ++i) {
     const double z = kReach * (2.0 * i / kPoints - 1);
     const formula::Sample sample = sampler.InDouble(z);
-    if (z <= kValuesReach) value.points.push_back({z, sample.value});
+    value.points.push_back({z, sample.value});
     slope.points.push_back({z, sample.by_input});
   }
+}
+
+// Dashes the last curve if it lies on earlier ones, as TUELU starts on UELU, so that they show
+// through.
+Style Uncover(Panel& values, Panel& slopes) {
+  Series& last = values.series.back();
+  const auto coincides = [&](const Series& other) {
+    return std::ranges::equal(other.points, last.points, [](const Point& a, const Point& b) {
+      return std::abs(a.y - b.y) < 0.01;
+    });
+  };
+  const auto beneath = std::count_if(values.series.begin(), values.series.end() - 1, coincides);
+  if (beneath > 0) last.style.dash = 2 + static_cast<int>(beneath - 1) % 4;
+  return slopes.series.back().style = last.style;
+}
+
+// What must be assumed to draw it as a function of z alone.
+std::string Assumption(const Formula& formula) {
+  return absl::StrCat(formula::IsGated(formula) ? " at u = 1" : "",
+                      formula::Reduces(formula) ? " among normal channels" : "");
 }
 
 // A steep activation, such as a squared one, must not flatten the others: the range is that of the
@@ -58,7 +78,7 @@ void AddActivations(const StudyReport& study, Figures& figures) {
   Figure figure =
       FigureOf(study, "activations", "The activations and their derivatives",
                "Each activation f and its derivative, with the parameters that it starts from.");
-  Panel values{.x = {.label = "z", .range = {{-kReach, kValuesReach}}}, .y = {.label = "f(z)"}};
+  Panel values{.x = {.label = "z", .range = {{-kReach, kReach}}}, .y = {.label = "f(z)"}};
   Panel slopes{.x = {.label = "z", .range = {{-kReach, kReach}}}, .y = {.label = "f′(z)"}};
 
   // An arm whose parameters differ between experiments is drawn once for each, with other dashes.
@@ -73,9 +93,11 @@ void AddActivations(const StudyReport& study, Figures& figures) {
       style.dash += static_cast<int>(variants.size());
       variants.insert(parameters);
       Trace(formula, style, values, slopes);
-      const bool self_evident = parameters.empty() || !arm.arm->sweep.empty();
+      const bool named =
+          formula.parameters.size() <= 2 && !parameters.empty() && arm.arm->sweep.empty();
       figure.legend.push_back(
-          {self_evident ? arm.label : absl::StrCat(arm.label, ", ", parameters), style});
+          {absl::StrCat(arm.label, Assumption(formula), named ? ", " + parameters : ""),
+           Uncover(values, slopes)});
     }
   }
   if (figure.legend.empty()) return;

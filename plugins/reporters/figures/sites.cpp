@@ -67,24 +67,6 @@ Lines ParameterLines(const ArmReport& arm, std::size_t index, const std::string&
   return lines;
 }
 
-// The outermost bins have no width to divide by, and are left out.
-Lines Densities(const ArmReport& arm) {
-  std::map<double, Samples> sites;
-  ForEachRow(arm, UELU_TABLE_HISTOGRAM, [&](const Table& table, std::size_t row) {
-    const std::optional<double> site = table.At(row, "site");
-    const std::optional<double> fraction = table.At(row, "fraction");
-    const double lower = table.At(row, "lower").value_or(0);
-    const double width = table.At(row, "upper").value_or(lower) - lower;
-    if (!site || !Drawable(*site) || !fraction || !Drawable(width) || width <= 0) return;
-    sites[*site].Add(lower + width / 2, *fraction / width);
-  });
-  Lines lines;
-  for (const auto& [site, samples] : sites) {
-    for (const Point& point : samples.Band()) lines[site].push_back({point.x, point.y});
-  }
-  return lines;
-}
-
 // One range for all the panels, without the empty tails.
 void ShareRange(Figure& figure) {
   constexpr double kVisible = 0.004;  // of a line's peak
@@ -107,6 +89,24 @@ void ShareRange(Figure& figure) {
 
 }  // namespace
 
+// The outermost bins have no width to divide by, and are left out.
+Lines Densities(const ArmReport& arm) {
+  std::map<double, Samples> sites;
+  ForEachRow(arm, UELU_TABLE_HISTOGRAM, [&](const Table& table, std::size_t row) {
+    const std::optional<double> site = table.At(row, "site");
+    const std::optional<double> fraction = table.At(row, "fraction");
+    const double lower = table.At(row, "lower").value_or(0);
+    const double width = table.At(row, "upper").value_or(lower) - lower;
+    if (!site || !Drawable(*site) || !fraction || !Drawable(width) || width <= 0) return;
+    sites[*site].Add(lower + width / 2, *fraction / width);
+  });
+  Lines lines;
+  for (const auto& [site, samples] : sites) {
+    for (const Point& point : samples.Band()) lines[site].push_back({point.x, point.y});
+  }
+  return lines;
+}
+
 void AddParametersBySite(const ExperimentReport& experiment, Figures& figures) {
   const Schema& schema = experiment.results->schema;
   std::map<std::string, std::vector<std::pair<Panel, Lines>>> by_name;
@@ -116,7 +116,17 @@ void AddParametersBySite(const ExperimentReport& experiment, Figures& figures) {
       const Panel panel{.title = arm.label,
                         .x = {.label = schema.step_label, .whole = true},
                         .y = {.label = Symbol(parameters[i].name)}};
-      by_name[parameters[i].name].emplace_back(panel, ParameterLines(arm, i, schema.step_name));
+      auto& panels = by_name[parameters[i].name];
+      const Lines lines = ParameterLines(arm, i, schema.step_name);
+      if (parameters[i].scope != UELU_SCOPE_CHANNEL) {
+        panels.emplace_back(panel, lines);
+        continue;
+      }
+      // The channels' bands are wide, and would hide each other.
+      for (const auto& line : lines) {
+        panels.emplace_back(panel, Lines{line});
+        panels.back().first.title = absl::StrCat(arm.label, ", site ", Brief(line.first));
+      }
     }
   }
   for (auto& [name, panels] : by_name) {
@@ -126,8 +136,9 @@ void AddParametersBySite(const ExperimentReport& experiment, Figures& figures) {
                  absl::StrCat(subject, ": means over seeds (", SeedRange(experiment),
                               "). Bands are ± one sd or, where each channel has its own "
                               "value, span the lowest and highest channels."));
-    figure.panel_height = 1.9;
     AddPanels(std::move(panels), figure);
+    figure.columns = figure.panels.size() > 4 ? 3 : 2;
+    figure.panel_height = figure.panels.size() > 4 ? 1.2 : 1.9;
     figures.push_back(std::move(figure));
   }
 }

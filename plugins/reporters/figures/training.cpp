@@ -33,6 +33,22 @@ LegendEntry EntryOf(const ArmReport& arm) {
   return {arm.label + seeds + unstable, ArmStyle(arm.rank)};
 }
 
+// Each run's own curve so far, dotted, and in no mean.
+void AddUnfinished(const ArmReport& arm, const Schema& schema, const Metric& metric, Panel& panel,
+                   Figure& figure) {
+  const Style dotted{.colour = ArmStyle(arm.rank).colour, .dash = 3};
+  const std::size_t before = panel.series.size();
+  for (const RunResult& run : arm.arm->runs) {
+    const Table* curve = run.status < UELU_RUN_DONE ? run.Find(UELU_TABLE_CURVE) : nullptr;
+    Samples samples;
+    for (std::size_t row = 0; curve != nullptr && row < curve->rows(); ++row)
+      samples.Add(curve->At(row, schema.step_name), curve->At(row, metric.name));
+    if (std::vector<Point> points = samples.Band(ScaleOf(metric)); !points.empty())
+      panel.series.push_back({Mark::kCurve, dotted, std::move(points)});
+  }
+  if (panel.series.size() > before) figure.legend.push_back({arm.label + " (unfinished)", dotted});
+}
+
 // Adds a panel with each arm's curve, and the legend. False if no arm has one.
 bool AddCurvePanel(const ExperimentReport& experiment, const Metric& metric, Figure& figure) {
   const Schema& schema = experiment.results->schema;
@@ -45,6 +61,9 @@ bool AddCurvePanel(const ExperimentReport& experiment, const Metric& metric, Fig
         std::ranges::all_of(points, [](const Point& p) { return p.x == std::floor(p.x); });
     panel.series.push_back({Mark::kCurve, ArmStyle(arm.rank), std::move(points)});
     figure.legend.push_back(EntryOf(arm));
+  }
+  for (const auto* arms : {&experiment.arms, &experiment.waiting}) {
+    for (const ArmReport& arm : *arms) AddUnfinished(arm, schema, metric, panel, figure);
   }
   if (panel.series.empty()) return false;
   figure.panels.push_back(std::move(panel));

@@ -35,7 +35,10 @@ std::vector<std::string> Header(const std::vector<std::string>& columns) {
 std::string FinalCsv(const ExperimentReport& experiment, const std::vector<EndedRun>& runs) {
   const std::vector<std::string> columns = FinalColumns(*experiment.results);
   std::vector<std::string> header = Header(columns);
-  header.insert(header.end(), {UELU_FACT_PARAMETERS, UELU_FACT_STEP_FLOPS});
+  std::vector<std::string> facts = {UELU_FACT_PARAMETERS, UELU_FACT_STEP_FLOPS};
+  std::erase_if(facts,
+                [&](const std::string& fact) { return std::ranges::count(columns, fact) > 0; });
+  header.insert(header.end(), facts.begin(), facts.end());
   CsvWriter csv(header);
   for (const EndedRun& ended : runs) {
     csv.Text(ended.arm->name).Integer(ended.run->seed);
@@ -43,9 +46,8 @@ std::string FinalCsv(const ExperimentReport& experiment, const std::vector<Ended
       csv.Number(ended.status == UELU_RUN_DONE ? ended.run->Final(column) : std::nullopt);
     }
     csv.Text(ended.StatusName()).Text(experiment.caveat).Integer(ended.unstable ? 1 : 0);
-    csv.Number(NumericFact(*ended.run, UELU_FACT_PARAMETERS))
-        .Number(NumericFact(*ended.run, UELU_FACT_STEP_FLOPS))
-        .EndRow();
+    for (const std::string& fact : facts) csv.Number(NumericFact(*ended.run, fact));
+    csv.EndRow();
   }
   return std::move(csv).Finish();
 }

@@ -9,6 +9,7 @@
 #include "plugins/reporters/paper/experiment_files.hpp"
 #include "plugins/reporters/paper/latex.hpp"
 #include "plugins/reporters/paper/terminal.hpp"
+#include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::reporters {
@@ -44,6 +45,15 @@ void AddExperimentFiles(const StudyReport& study, const ReportRequest& request, 
   }
 }
 
+// A report that draws none leaves those of the last one, for the manuscript that includes them.
+void KeepFigures(const fs::path& folder, Files& files) {
+  for (const std::string& name : Published(folder, kName)) {
+    if (!name.starts_with("figures/")) continue;
+    if (absl::StatusOr<std::string> image = ReadFile(folder / name); image.ok())
+      files[name] = *std::move(image);
+  }
+}
+
 void Report(const ReportRequest& request, const Host& host) {
   const StudyReport study = Analyze(request);
   Files files = {{"aggregate_final_metrics.csv", AggregateCsv(study)},
@@ -59,6 +69,8 @@ void Report(const ReportRequest& request, const Host& host) {
     files[stem + ".png"] = std::move(drawing.images[Format::kPng]);
     files[stem + ".pdf"] = std::move(drawing.images[Format::kPdf]);
   }
+  if (!request.settings.Bool("figures") || !gallery.status.ok())
+    KeepFigures(request.output_dir, files);
   OrThrow(Publish(request.output_dir, kName, files, keep));
   host.Print(TerminalSummary(study));
   ExplainMissingFigures(gallery, "the report", host);

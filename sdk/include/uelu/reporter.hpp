@@ -24,6 +24,7 @@ struct Reporter {
   std::string help{};
   std::vector<Setting> settings{};
   std::function<void(const ReportRequest&, const Host&)> report{};
+  std::uint32_t flags = 0;  // UELU_REPORTER_*
 };
 
 namespace detail {
@@ -40,7 +41,7 @@ struct NamedReporter {
   }
 
   const UeluReporter* Lend(Loan& loan) const {
-    return loan.Keep(UeluReporter{sizeof(UeluReporter), 0, name, reporter.help.c_str(),
+    return loan.Keep(UeluReporter{sizeof(UeluReporter), reporter.flags, name, reporter.help.c_str(),
                                   loan.List(reporter.settings), reporter.settings.size(), &reporter,
                                   reporter.report ? &Report : nullptr});
   }

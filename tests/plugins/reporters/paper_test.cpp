@@ -66,10 +66,10 @@ TEST_F(PaperTest, TheAggregateHasUndeclaredParametersAfterTheSortedColumns) {
       Read("aggregate_final_metrics.csv"),
       StartsWith("activation,error_mean,error_std,experiment,score_mean,score_std,initial_width,"
                  "trainable_width_mean,trainable_width_std,n,diverged,failed,missing,label,data_"
-                 "note,unstable\n"
+                 "note,unstable,parameters,step_flops\n"
                  "gate,0.3125,0.0625,toy,0.6875,0.0625,1.25,1.20"));
   EXPECT_THAT(Read("aggregate_final_metrics.csv"),
-              HasSubstr("\ngelu,0.625,0.125,toy,0.375,0.125,,,,2,0,0,0,gelu,,0\n"));
+              HasSubstr("\ngelu,0.625,0.125,toy,0.375,0.125,,,,2,0,0,0,gelu,,0,,\n"));
 }
 
 TEST_F(PaperTest, WritesEveryTableOfEveryRun) {
@@ -77,8 +77,9 @@ TEST_F(PaperTest, WritesEveryTableOfEveryRun) {
   EXPECT_THAT(
       Read("toy/final_metrics.csv"),
       StartsWith("activation,seed,error,score,total_seconds,closed_fraction,transition_fraction,"
-                 "open_fraction,trainable_width,status,data_note,unstable\ngelu,1,0.5,0.5,18,,,,,"
-                 "done,,0\ngate,1,"));
+                 "open_fraction,trainable_width,status,data_note,unstable,parameters,step_"
+                 "flops\ngelu,1,0.5,0.5,18,,,,,"
+                 "done,,0,,\ngate,1,"));
   EXPECT_THAT(Read("toy/rounds.csv"),
               StartsWith("activation,seed,round,running_score,seconds,trainable_width,"));
   EXPECT_EQ(CellOf("toy/parameters.csv", 1, "parameter"), "width");
@@ -108,7 +109,7 @@ TEST_F(PaperTest, ADivergedRunIsShownAndNeverAveraged) {
   EXPECT_EQ(CellOf("aggregate_final_metrics.csv", 1, "score_mean"), "0.625");
   EXPECT_EQ(CellOf("aggregate_final_metrics.csv", 1, "diverged"), "1");
   EXPECT_EQ(CellOf("comparisons.csv", 1, "diverged"), "1");
-  EXPECT_THAT(Read("toy/final_metrics.csv"), HasSubstr("\ngate,1,,,,,,,,diverged,,0\n"));
+  EXPECT_THAT(Read("toy/final_metrics.csv"), HasSubstr("\ngate,1,,,,,,,,diverged,,0,,\n"));
   for (const std::string& text :
        {host.printed, Read("tables/toy_results.tex"), Read("tables/toy_comparisons.tex")}) {
     EXPECT_THAT(text, HasSubstr("(1 diverged)"));

@@ -13,7 +13,8 @@ endif()
 
 if(UELU_WITH_TORCH)
   uelu_add_tests(libtorch_test
-    SOURCES backends/cpu/bf16_map_test.cpp backends/cpu/tensor_pool_test.cpp layers_test.cpp
+    SOURCES backends/cpu/bf16_map_test.cpp backends/cpu/tensor_pool_test.cpp diagnostics_test.cpp
+            layers_test.cpp
             loop_test.cpp
     LIBRARIES uelu_train DEPENDS uelu_activations)
 endif()

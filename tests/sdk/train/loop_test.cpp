@@ -20,10 +20,12 @@ class Walker final : public Learner {
   Score Differentiate(const Batch&, const Observer&) override {
     return {std::abs(weight_ - 3), 0, 1};
   }
-  void Step(double learning_rate) override {
+  GradientNorm Step(double learning_rate) override {
     weight_ += learning_rate;
     ++steps_;
+    return {};
   }
+  double Probe(const Batch&, const Observer&) override { return 0; }
   std::int64_t steps() const override { return steps_; }
   Score Evaluate(const Batch& batch, const Observer&) override { return Differentiate(batch, {}); }
 

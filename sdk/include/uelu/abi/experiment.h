@@ -25,6 +25,14 @@
 /* A row for each site and bin of preactivations: site, lower, upper, fraction. The outermost
  * bins have an infinite edge. */
 #define UELU_TABLE_HISTOGRAM "histogram"
+/* A row for each evaluation and site: step, site, and what docs/diagnostics.md lists. */
+#define UELU_TABLE_DIAGNOSTICS "diagnostics"
+/* A row for each evaluation, on the steps since the one before: step, gradient_norm (their mean),
+ * gradient_norm_max, clipped_fraction. */
+#define UELU_TABLE_GRADIENTS "gradients"
+/* The activation as it was learned. A row for each site and input: site, z, and the median, lower
+ * and upper deciles of its channels' outputs. */
+#define UELU_TABLE_SHAPES "shapes"
 
 /* The facts that reporters understand. The first is the host's; the others are numbers as text. */
 #define UELU_FACT_LIBRARY \

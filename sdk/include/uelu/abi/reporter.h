@@ -112,9 +112,13 @@ typedef struct UeluReportRequest {
   const char* output_dir; /* where to write; it exists, and may be `study_dir` */
 } UeluReportRequest;
 
+/* Added after version 1. It is also called every few seconds while runs record rows, and may then
+ * be killed at any moment. It is used only where it is named. */
+enum { UELU_REPORTER_LIVE = 1 };
+
 typedef struct UeluReporter {
   uint32_t size;
-  uint32_t flags; /* none yet */
+  uint32_t flags; /* UELU_REPORTER_* */
   const char* name;
   const char* help;
   const UeluSetting* const* settings;

@@ -97,7 +97,7 @@ Score CpuBackend::ForEachPart(std::int64_t samples, const SamplesPass& pass) {
   return total;
 }
 
-void CpuBackend::Optimise(const Update& update, TrainingState& state) {
+double CpuBackend::Optimise(const Update& update, TrainingState& state) {
   std::vector<double> squares(team_->size());
   team_->Run([&](std::int64_t member) {
     const Slice mine(blueprint_->flat_size(), team_->size(), member);
@@ -108,8 +108,8 @@ void CpuBackend::Optimise(const Update& update, TrainingState& state) {
     squares[member] = kernels::GatherGradients(parts, mine.count);
   });
 
-  const AdamWStep decaying =
-      update.ForNorm(std::sqrt(std::accumulate(squares.begin(), squares.end(), 0.0)));
+  const double norm = std::sqrt(std::accumulate(squares.begin(), squares.end(), 0.0));
+  const AdamWStep decaying = update.ForNorm(norm);
   team_->Run([&](std::int64_t member) {
     const Slice mine(blueprint_->flat_size(), team_->size(), member);
     for (const WeightSpec& spec : blueprint_->weights()) {
@@ -123,6 +123,7 @@ void CpuBackend::Optimise(const Update& update, TrainingState& state) {
                      part(state.second_moments), end - first);
     }
   });
+  return norm;
 }
 
 }  // namespace uelu::train

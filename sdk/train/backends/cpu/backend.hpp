@@ -27,7 +27,7 @@ class CpuBackend final : public Backend {
   TrainingState Start(const Workload& workload) override;
   void LoadWeights(const Tensor& weights) override;
   Score ForEachPart(std::int64_t samples, const SamplesPass& pass) override;
-  void Optimise(const Update& update, TrainingState& state) override;
+  double Optimise(const Update& update, TrainingState& state) override;
 
   Tensor Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
                const Tensor& u) const override;

@@ -36,9 +36,9 @@ Score ReferenceBackend::ForEachPart(std::int64_t samples, const SamplesPass& pas
   return pass(0, 0, samples);
 }
 
-void ReferenceBackend::Optimise(const Update& update, TrainingState& state) {
+double ReferenceBackend::Optimise(const Update& update, TrainingState& state) {
   const Tensor& gradient = state.gradients.front();
-  const double norm = update.max_norm > 0 ? std::sqrt(gradient.square().sum().item<double>()) : 0;
+  const double norm = std::sqrt(gradient.square().sum().item<double>());
   const AdamWStep step = update.ForNorm(norm);
   gradient.mul_(step.clip);
   state.first_moments.lerp_(gradient, 1 - AdamWStep::kBeta1);
@@ -49,6 +49,7 @@ void ReferenceBackend::Optimise(const Update& update, TrainingState& state) {
   const Tensor scale = state.second_moments.sqrt().mul_(step.correction).add_(AdamWStep::kEpsilon);
   state.weights.addcdiv_(state.first_moments, scale, -step.step_size);
   gradient.zero_();
+  return norm;
 }
 
 }  // namespace uelu::train

@@ -1,0 +1,77 @@
+#include "host/plan/drop.hpp"
+
+#include <algorithm>
+
+#include "host/plan/conflicts.hpp"
+#include "host/store/scan.hpp"
+#include "host/study/layout.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::host {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool IsPending(const RunResult& run) { return run.status == UELU_RUN_PENDING; }
+
+// `folder` is that of the experiment, or of one of its candidates, within the study.
+void ChooseFolders(const fs::path& folder, const Arm& arm, const Dropping& dropping,
+                   Conflicts& chosen) {
+  const bool whole = dropping.selection.seeds.empty() &&
+                     (!dropping.only_pending || std::ranges::all_of(arm.runs, IsPending));
+  if (whole && !arm.runs.empty()) chosen.folders.emplace(ArmsDir(folder) / arm.name, "dropped");
+  for (const RunResult& run : arm.runs) {
+    if (dropping.only_pending && !IsPending(run)) continue;
+    chosen.folders.emplace(RunDir(folder, arm.name, run.seed), "dropped");
+    if (run.status == UELU_RUN_RUNNING)
+      chosen.running.push_back(RunDir(folder, arm.name, run.seed));
+  }
+}
+
+// An arm that had a result still counts among a sequential test's comparisons, or dropping the
+// losers would make the others' verdicts too easy. One that had none was only ever a plan.
+absl::Status ForgetPlans(const fs::path& folder, const ExperimentResults& dropped) {
+  UELU_ASSIGN_OR_RETURN(std::optional<ExperimentRecord> record, FindExperimentRecord(folder));
+  if (!record) return absl::OkStatus();
+  Design& design = record->experiment.design;
+  std::erase_if(record->arms, [&](const ArmSpec& spec) {
+    std::error_code unless_it_has_runs;
+    fs::remove(ArmsDir(folder) / spec.name, unless_it_has_runs);
+    const auto has_runs = [&](const fs::path& place) { return Exists(ArmsDir(place) / spec.name); };
+    const auto is_tuned_there = [&](const std::string& candidate) {
+      return has_runs(CandidateDir(folder, candidate));
+    };
+    const Arm* arm = dropped.Find(spec.name);
+    return arm != nullptr && std::ranges::all_of(arm->runs, IsPending) &&
+           spec.name != design.baseline && !has_runs(folder) &&
+           std::ranges::none_of(record->experiment.candidates, is_tuned_there);
+  });
+  if (design.IsSequential()) design.comparisons = std::ssize(record->arms) - 1;
+  return WriteExperimentRecord(ExperimentFile(folder), *record);
+}
+
+}  // namespace
+
+absl::StatusOr<bool> DropRuns(const fs::path& root, const Dropping& dropping) {
+  const Selection& selection = dropping.selection;
+  Conflicts chosen;
+  for (const ExperimentResults& experiment : dropping.selected) {
+    if (selection.activations.empty() && selection.seeds.empty() && !dropping.only_pending)
+      chosen.folders.emplace(experiment.name, "dropped");
+    for (const Arm& arm : experiment.arms) {
+      ChooseFolders(experiment.name, arm, dropping, chosen);
+      for (const ExperimentResults& candidate : experiment.candidates) {
+        if (const Arm* tuned = candidate.Find(arm.name);
+            tuned != nullptr && selection.seeds.empty())
+          ChooseFolders(CandidateDir(experiment.name, candidate.name), *tuned, dropping, chosen);
+      }
+    }
+  }
+  if (chosen.folders.empty()) return false;
+  UELU_RETURN_IF_ERROR(Archive(root, chosen));
+  for (const ExperimentResults& experiment : dropping.selected)
+    UELU_RETURN_IF_ERROR(ForgetPlans(root / experiment.name, experiment));
+  return true;
+}
+
+}  // namespace uelu::host

@@ -1,0 +1,83 @@
+// Why an activation may win: its sparsity, scale and gradients, over training and by depth.
+#include <absl/strings/str_cat.h>
+
+#include <array>
+
+#include "plugins/reporters/analysis/wording.hpp"
+#include "plugins/reporters/figures/figures.hpp"
+#include "plugins/reporters/figures/palette.hpp"
+#include "plugins/reporters/figures/samples.hpp"
+
+namespace uelu::reporters {
+namespace {
+
+struct Diagnostic {
+  std::string_view table;
+  std::string_view column;
+  const char* title;
+  double scale = 1;
+  bool log = false;
+};
+
+constexpr std::array kDiagnostics = {
+    Diagnostic{UELU_TABLE_DIAGNOSTICS, "negligible_fraction", "Negligible outputs (%)", 100},
+    Diagnostic{UELU_TABLE_DIAGNOSTICS, "dead_fraction", "Dead units (%)", 100},
+    Diagnostic{UELU_TABLE_DIAGNOSTICS, "saturated_fraction", "Saturated units (%)", 100},
+    Diagnostic{UELU_TABLE_DIAGNOSTICS, "output_mean", "Output's mean"},
+    Diagnostic{UELU_TABLE_DIAGNOSTICS, "output_rms", "Output's RMS", 1, true},
+    Diagnostic{UELU_TABLE_DIAGNOSTICS, "output_max", "Largest output", 1, true},
+    Diagnostic{UELU_TABLE_DIAGNOSTICS, "gradient_rms", "Gradient's RMS", 1, true},
+    Diagnostic{UELU_TABLE_GRADIENTS, "gradient_norm", "Model's gradient norm", 1, true},
+    Diagnostic{UELU_TABLE_GRADIENTS, "clipped_fraction", "Clipped steps (%)", 100}};
+
+// Against the step, or against the site at each run's last step.
+std::vector<Point> DiagnosticLine(const ArmReport& arm, const Diagnostic& diagnostic,
+                                  bool by_site) {
+  Samples samples;
+  ForEachRow(arm, diagnostic.table, [&](const Table& table, std::size_t row) {
+    if (by_site && table.At(row, "step") != table.At(table.rows() - 1, "step")) return;
+    samples.Add(table.At(row, by_site ? "site" : "step"), table.At(row, diagnostic.column));
+  });
+  std::vector<Point> points = samples.Band(diagnostic.scale);
+  for (Point& point : points) point.low = point.high = point.y;
+  return points;
+}
+
+void AddDiagnosticPanels(const ExperimentReport& experiment, bool by_site, Figure figure,
+                         Figures& figures) {
+  for (const Diagnostic& diagnostic : kDiagnostics) {
+    Panel panel{
+        .title = diagnostic.title,
+        .x = {.label = by_site ? "Site" : experiment.results->schema.step_label, .whole = true},
+        .y = {.log = diagnostic.log}};
+    bool all_zero = true;
+    for (const ArmReport& arm : experiment.arms) {
+      std::vector<Point> points = DiagnosticLine(arm, diagnostic, by_site);
+      if (points.empty()) continue;
+      for (const Point& point : points) all_zero = all_zero && point.y == 0;
+      if (figure.panels.empty()) figure.legend.push_back({arm.label, ArmStyle(arm.rank)});
+      panel.series.push_back({Mark::kCurve, ArmStyle(arm.rank), std::move(points)});
+    }
+    if (all_zero) panel.y.range = {-0.05, 1};
+    if (!panel.series.empty()) figure.panels.push_back(std::move(panel));
+  }
+  figure.columns = 3;
+  figure.panel_height = 1.3;
+  figures.push_back(std::move(figure));
+}
+
+}  // namespace
+
+void AddDiagnostics(const ExperimentReport& experiment, Figures& figures) {
+  const std::string seeds = absl::StrCat("seeds (", SeedRange(experiment), ").");
+  AddDiagnosticPanels(experiment, /*by_site=*/false,
+                      FigureOf(experiment, "diagnostics", "Diagnostics",
+                               "Diagnostics over training: means over sites and " + seeds),
+                      figures);
+  AddDiagnosticPanels(experiment, /*by_site=*/true,
+                      FigureOf(experiment, "diagnostics_by_site", "Diagnostics by site",
+                               "Diagnostics at the end of training: means over " + seeds),
+                      figures);
+}
+
+}  // namespace uelu::reporters

@@ -1,0 +1,109 @@
+// What each site has learned, over the inputs that it meets.
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <map>
+
+#include "plugins/reporters/analysis/wording.hpp"
+#include "plugins/reporters/figures/figures.hpp"
+#include "plugins/reporters/figures/palette.hpp"
+#include "plugins/reporters/figures/samples.hpp"
+#include "sdk/formula/check.hpp"
+#include "sdk/formula/sampler.hpp"
+
+namespace uelu::reporters {
+namespace {
+
+const Style kStartStyle{.colour = "#000000", .dash = 2};
+const Style kInputsStyle{.colour = "#999999"};
+
+std::map<double, std::vector<Point>> ShapesBySite(const ArmReport& arm) {
+  std::map<double, std::map<std::string, Samples>> sites;
+  ForEachRow(arm, UELU_TABLE_SHAPES, [&](const Table& table, std::size_t row) {
+    const std::optional<double> site = table.At(row, "site");
+    const std::optional<double> median = table.At(row, "median");
+    if (!site || !Drawable(*site) || !median) return;
+    for (const char* column : {"median", "lower", "upper"})
+      sites[*site][column].Add(table.At(row, "z"), table.At(row, column).value_or(*median));
+  });
+  std::map<double, std::vector<Point>> shapes;
+  for (auto& [site, columns] : sites) {
+    const std::vector<Point> lower = columns["lower"].Band();
+    const std::vector<Point> upper = columns["upper"].Band();
+    for (const Point& point : columns["median"].Band()) {
+      const std::size_t i = shapes[site].size();
+      shapes[site].push_back({point.x, point.y, lower[i].y, upper[i].y});
+    }
+  }
+  return shapes;
+}
+
+// Where the inputs are, and at least [-2, 2].
+std::pair<double, double> SpanOf(const std::vector<Point>& density) {
+  constexpr double kVisibleShare = 0.01;  // of the peak
+  std::pair<double, double> span{-2, 2};
+  for (const Point& point : density) {
+    if (point.y > kVisibleShare * std::ranges::max(density, {}, &Point::y).y)
+      span = {std::min(span.first, point.x), std::max(span.second, point.x)};
+  }
+  return span;
+}
+
+Panel ShapePanel(std::vector<Point> shape, std::vector<Point> density,
+                 const formula::Sampler& start, const Style& style) {
+  Panel panel{.x = {.label = "z", .range = SpanOf(density)}, .y = {.label = "f(z)"}};
+  const auto outside = [range = *panel.x.range](const Point& point) {
+    return point.x < range.first || point.x > range.second;
+  };
+  std::erase_if(shape, outside);
+  std::erase_if(density, outside);
+
+  Series first{Mark::kCurve, kStartStyle};
+  double bottom = 0;
+  double top = 0;
+  for (const Point& point : shape) {
+    first.points.push_back({point.x, start.InDouble(point.x).value});
+    bottom = std::min(bottom, point.low);
+    top = std::max(top, point.high);
+  }
+  const double peak = density.empty() ? 0 : std::ranges::max(density, {}, &Point::y).y;
+  for (Point& point : density) {
+    const double height = bottom + 0.6 * (top - bottom) * point.y / peak;
+    point = {point.x, height, bottom, height};
+  }
+  panel.series = {{Mark::kCurve, kInputsStyle, std::move(density)},
+                  {Mark::kCurve, style, std::move(shape)},
+                  std::move(first)};
+  return panel;
+}
+
+}  // namespace
+
+void AddLearnedShapes(const ExperimentReport& experiment, Figures& figures) {
+  constexpr int kMostArms = 12;
+  int drawn = 0;
+  for (const ArmReport& arm : experiment.arms) {
+    const std::map<double, std::vector<Point>> shapes = ShapesBySite(arm);
+    if (shapes.empty() || !formula::Check(arm.arm->formula).ok() || ++drawn > kMostArms) continue;
+    Figure figure = FigureOf(
+        experiment, "shapes_" + arm.arm->name, arm.label + " as learned",
+        absl::StrCat(
+            arm.label,
+            " at each site in the scored checkpoint, as a mean over seeds, over the histogram of "
+            "the site's inputs. Where channels differ, the line is their median and the band spans "
+            "their deciles."));
+    const formula::Sampler start(arm.arm->formula);
+    const Style style{.colour = ArmStyle(arm.rank).colour};
+    std::map<double, std::vector<Point>> densities = Densities(arm);
+    for (const auto& [site, shape] : shapes) {
+      figure.panels.push_back(ShapePanel(shape, densities[site], start, style));
+      figure.panels.back().title = "Site " + Brief(site);
+    }
+    figure.legend = {{"Learned", style}, {"At the start", kStartStyle}, {"Inputs", kInputsStyle}};
+    figure.columns = 3;
+    figure.panel_height = 1.3;
+    figures.push_back(std::move(figure));
+  }
+}
+
+}  // namespace uelu::reporters
