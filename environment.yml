@@ -22,6 +22,8 @@ dependencies:
   - gnuplot=6.0
   - libcurl=8
   - libarchive=3.8
+  - libpng=1.6
+  - libjpeg-turbo=3
   - libarrow=25
   - libparquet=25
   - openssl=3

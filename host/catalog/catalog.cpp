@@ -140,7 +140,8 @@ absl::StatusOr<const Listed<Activation>*> Catalog::FindActivation(std::string_vi
 }
 
 absl::StatusOr<const Listed<ExperimentPlugin>*> Catalog::FindExperiment(
-    std::string_view name) const {
+    std::string_view name, const std::string& entry) const {
+  if (by_entry.contains(entry)) return &by_entry.at(entry);
   return Find(experiments, name, "experiment plugin", BrokenHint());
 }
 

@@ -5,6 +5,7 @@
 #include <absl/status/statusor.h>
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -32,7 +33,8 @@ struct Catalog {
 
   // By name or alias, in any letter case. NotFound suggests the nearest; a clash is an error too.
   absl::StatusOr<const Listed<Activation>*> FindActivation(std::string_view name) const;
-  absl::StatusOr<const Listed<ExperimentPlugin>*> FindExperiment(std::string_view name) const;
+  absl::StatusOr<const Listed<ExperimentPlugin>*> FindExperiment(
+      std::string_view name, const std::string& entry = "") const;
   absl::StatusOr<const Listed<ReporterPlugin>*> FindReporter(std::string_view name) const;
 
   // The end of a message about a missing plugin, naming the libraries that did not load.
@@ -42,6 +44,8 @@ struct Catalog {
   std::vector<Listed<Activation>> activations;
   std::vector<Listed<ExperimentPlugin>> experiments;
   std::vector<Listed<ReporterPlugin>> reporters;
+  // The plugins that take a command, as each entry of the protocol has declared them.
+  std::map<std::string, Listed<ExperimentPlugin>> by_entry;
 
   struct Broken {
     std::filesystem::path file;

@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "host/commands/lone_arms.hpp"
 #include "host/commands/study_options.hpp"
-#include "host/plan/arms.hpp"
-#include "host/plan/overrides.hpp"
 #include "host/store/json.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
@@ -23,47 +22,6 @@ using formula::Quartiles;
 using formula::Workload;
 
 constexpr std::int64_t kMostElements = std::int64_t{1} << 26;  // four arrays of these are 1 GiB
-
-absl::StatusOr<std::vector<const ResolvedActivation*>> Choose(
-    const std::vector<ResolvedActivation>& activations, const std::vector<std::string>& names) {
-  std::vector<const ResolvedActivation*> chosen;
-  for (const ResolvedActivation& resolved : activations) {
-    if (names.empty() && (resolved.by_default || resolved.problem.ok()))
-      chosen.push_back(&resolved);
-  }
-  for (const std::string& name : names) {
-    UELU_ASSIGN_OR_RETURN(const ResolvedActivation* resolved, FindActivation(activations, name));
-    chosen.push_back(resolved);
-  }
-  if (chosen.empty()) return absl::NotFoundError("there are no activations; give --plugin-dir");
-  return chosen;
-}
-
-absl::StatusOr<std::vector<ArmSpec>> ArmsToTime(const LoadedProtocol& loaded,
-                                                const std::vector<std::string>& names,
-                                                const std::vector<std::string>& changes) {
-  const std::vector<ResolvedActivation> activations =
-      ResolveActivations(loaded.protocol, loaded.catalog);
-  UELU_ASSIGN_OR_RETURN(const auto chosen, Choose(activations, names));
-  UELU_ASSIGN_OR_RETURN(const auto overrides,
-                        ReadOverrides(changes, loaded.protocol, activations, loaded.catalog));
-  for (const Override& change : overrides) {
-    if (change.experiment == nullptr && std::ranges::count(chosen, change.activation) > 0) continue;
-    return absl::InvalidArgumentError(absl::StrCat(
-        change.node.place, ": `bench` takes only ACTIVATION.SETTING, of one that it times"));
-  }
-  std::vector<ArmSpec> arms;
-  for (const ResolvedActivation* resolved : chosen) {
-    UELU_RETURN_IF_ERROR(resolved->problem);
-    std::vector<Node> own;
-    for (const Override& change : overrides) {
-      if (change.activation == resolved) own.push_back(change.node);
-    }
-    UELU_ASSIGN_OR_RETURN(const std::vector<ArmSpec> more, ArmsOf(*resolved, own));
-    arms.insert(arms.end(), more.begin(), more.end());
-  }
-  return arms;
-}
 
 std::string AsTable(const std::vector<ArmSpec>& arms, const std::vector<Cost>& costs,
                     const Workload& workload) {
@@ -118,7 +76,7 @@ class BenchCommand : public Command {
 
   absl::Status Run() override {
     UELU_ASSIGN_OR_RETURN(const LoadedProtocol loaded, protocol_.Load());
-    UELU_ASSIGN_OR_RETURN(const auto arms, ArmsToTime(loaded, activations_, changes_));
+    UELU_ASSIGN_OR_RETURN(const auto arms, ArmsAlone(loaded, activations_, changes_));
     std::vector<Formula> formulas(arms.size());
     std::ranges::transform(arms, formulas.begin(), &ArmSpec::formula);
     workload_.elements =

@@ -11,6 +11,7 @@ std::unique_ptr<Command> MakeDropCommand();
 std::unique_ptr<Command> MakeListCommand();
 std::unique_ptr<Command> MakeDataCommand();
 std::unique_ptr<Command> MakeEvalCommand();
+std::unique_ptr<Command> MakeExportCommand();
 std::unique_ptr<Command> MakeNewCommand();
 std::unique_ptr<Command> MakeValidateCommand();
 std::unique_ptr<Command> MakeBenchCommand();
@@ -30,7 +31,8 @@ std::vector<CommandEntry> Commands() {
       {"list", "Show the experiments, activations and reporters", MakeListCommand},
       {"data", "Get the data, and train nothing", MakeDataCommand},
       {"eval", "Score a checkpoint", MakeEvalCommand},
-      {"new", "Write an activation plugin to start from", MakeNewCommand},
+      {"export", "Print an activation as PyTorch or LaTeX", MakeExportCommand},
+      {"new", "Write an activation or experiment plugin to start from", MakeNewCommand},
       {"validate", "Check a plugin library, or a protocol's formulas", MakeValidateCommand},
       {"bench", "Time the activations' forward and backward passes", MakeBenchCommand},
       {"completion", "Print a script that completes commands in bash or zsh",

@@ -95,7 +95,7 @@ NamesByOption NamesInProtocol(const TypedSoFar& typed) {
     Words owners = entry.aliases;
     owners.push_back(entry.name);
     std::ranges::copy(owners, std::back_inserter(names["--experiments"]));
-    const auto plugin = loaded->catalog.FindExperiment(entry.plugin);
+    const auto plugin = loaded->catalog.FindExperiment(entry.plugin, entry.name);
     owners.emplace_back();
     for (const std::string& owner : plugin.ok() ? owners : Words())
       AddSettings(owner, (*plugin)->plugin.settings, names["--tune"]);
@@ -138,6 +138,7 @@ Words Candidates(const Words& words) {
   const TypedSoFar typed({&words[2], words.size() - 3}, options);
   NamesByOption fixed = {{"--profile", Profiles()},
                          {"--device", {"auto", "cpu", "cuda"}},
+                         {"--to", {"pytorch", "latex"}},
                          {"--executor", {"local", "slurm"}}};
   if (fixed.contains(typed.open)) return fixed[typed.open];
   if (typed.open.empty() && words[1] == "completion") return {"bash", "zsh"};

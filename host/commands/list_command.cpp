@@ -48,7 +48,7 @@ struct Section {
 using Sections = std::array<Section, 4>;
 
 Item ExperimentItem(const ExperimentEntry& entry, const Catalog& catalog) {
-  const auto plugin = catalog.FindExperiment(entry.plugin);
+  const auto plugin = catalog.FindExperiment(entry.plugin, entry.name);
   return {entry.name,
           entry.label,
           entry.aliases,
@@ -119,7 +119,7 @@ Sections Gather(const LoadedProtocol& loaded) {
       ResolveActivations(loaded.protocol, loaded.catalog);
   for (const ExperimentEntry& entry : loaded.protocol.experiments) {
     Item& item = experiments.items.emplace_back(ExperimentItem(entry, loaded.catalog));
-    if (const auto plugin = loaded.catalog.FindExperiment(entry.plugin); plugin.ok())
+    if (const auto plugin = loaded.catalog.FindExperiment(entry.plugin, entry.name); plugin.ok())
       item.problem.Update(ExperimentsOf(entry, **plugin).status());
     item.problem.Update(CheckActivationSettings(entry, available));
   }

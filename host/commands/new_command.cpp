@@ -1,4 +1,4 @@
-// `uelu-host new activation NAME`: a working plugin to start from.
+// `uelu-host new activation|experiment NAME`: a working plugin to start from.
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
@@ -28,7 +28,8 @@ constexpr std::string_view kSource = R"(#include <uelu/activation.hpp>
 // Write the forward expression. Its gradients and its kernels follow from it.
 //
 // Operations: + - * / < <= > >= == != where min max clamp abs pow sqrt exp expm1 log log1p erf
-//             normal_cdf tanh sigmoid softplus sin cos atan stop_gradient
+//             normal_cdf tanh sigmoid softplus sin cos atan stop_gradient mean amax sum
+// A gated one takes a second input: (uelu::Definition& a, const uelu::Expr& z, const uelu::Expr& u)
 // Parameters: a.Fixed(name, value), a.Scheduled(name, start, end), a.Trainable(name, initial)
 UELU_ACTIVATION($0, "$0", [](uelu::Definition& a, const uelu::Expr& z) {
   const auto slope = a.Trainable("slope", 1, uelu::Above(0));
@@ -40,10 +41,60 @@ constexpr std::string_view kCMakeLists = R"(cmake_minimum_required(VERSION 3.20)
 project($0 LANGUAGES CXX)
 
 # To use another copy of uelu, configure with -DCMAKE_PREFIX_PATH=<its folder>.
-find_package(uelu 1 REQUIRED PATHS [==[$1]==])
-
+find_package(uelu 1 REQUIRED $2PATHS [==[$1]==])
 uelu_add_plugin($0_plugin $0.cpp)
 set_target_properties($0_plugin PROPERTIES OUTPUT_NAME $0)
+$3)";
+
+constexpr std::string_view kExperimentSource =
+    R"cpp(#include <torch/nn/modules/batchnorm.h>
+#include <torch/nn/modules/container/sequential.h>
+#include <torch/nn/modules/conv.h>
+#include <torch/nn/modules/linear.h>
+
+#include <uelu/toolkit.hpp>
+
+          namespace nn = torch::nn;
+
+          // An ordinary module, which asks the context for the run's activation at each site.
+          struct Net : nn::Module {
+            explicit Net(uelu::toolkit::Context& context) {
+              std::int64_t inputs = 3;
+              std::int64_t width = context.settings().Integer("width");
+              for (int stage = 0; stage < 3; ++stage, inputs = width, width *= 2) {
+                const std::int64_t outputs = context.gated() ? 2 * width : width;
+                body->push_back(nn::Conv2d(nn::Conv2dOptions(inputs, outputs, 3).stride(2).padding(1)));
+                body->push_back(nn::BatchNorm2d(outputs));
+                body->push_back(context.MakeActivation(width));
+              }
+              head = register_module("head", nn::Linear(inputs, context.outputs()));
+            }
+
+            at::Tensor forward(const at::Tensor& images) { return head(body->forward(images).mean({2, 3})); }
+
+            nn::Sequential body = register_module("body", nn::Sequential());
+            nn::Linear head{nullptr};
+          };
+
+          // OnText pairs a module with the text task instead.
+          UELU_EXPERIMENT($0, uelu::toolkit::OnImages<Net>({
+                                  .name = "$0",
+                                  .settings = {uelu::Setting::Integer("width", 32,
+                                                                      "Channels of the first stage")
+                                                   .AtLeast(1)},
+                                  .takes_gates = true,
+                              }))
+)cpp";
+
+constexpr std::string_view kExperimentProtocol = R"(plugin_dirs = ["build"]
+output_root = "$0_outputs"
+seeds = [1, 2, 3]
+
+[experiments.$0]
+settings = { epochs = 5, lr = 3e-3 }
+
+[activations.gelu]
+[activations.tuelu]
 )";
 
 absl::Status CheckIdentifier(const std::string& name) {
@@ -53,7 +104,7 @@ absl::Status CheckIdentifier(const std::string& name) {
     return absl::OkStatus();
   }
   return absl::InvalidArgumentError(absl::StrCat(
-      "\"", absl::Utf8SafeCEscape(name), "\" cannot name an activation in C++; use up to ",
+      "\"", absl::Utf8SafeCEscape(name), "\" cannot name a plugin in C++; use up to ",
       kLongestIdentifier, " ASCII letters, digits and underscores, starting with a letter"));
 }
 
@@ -66,7 +117,7 @@ std::string Compiler() {
 class NewCommand : public Command {
  public:
   void Declare(Options& options) override {
-    options.Text("KIND", "", kind_, "What to write: activation");
+    options.Text("KIND", "", kind_, "What to write: activation or experiment");
     options.Text("NAME", "", name_, "Its name, such as my_gelu");
     options.Text("--dir", "DIR", dir_, "The folder to write to (default: ./NAME)");
     options.Require("KIND");
@@ -74,21 +125,53 @@ class NewCommand : public Command {
   }
 
   absl::Status Run() override {
-    if (!absl::EqualsIgnoreCase(kind_, "activation")) {
+    const bool is_experiment = absl::EqualsIgnoreCase(kind_, "experiment");
+    if (!is_experiment && !absl::EqualsIgnoreCase(kind_, "activation")) {
       return absl::InvalidArgumentError(
-          absl::StrCat("`new` writes an \"activation\", not \"", kind_,
-                       "\"; for an experiment or a reporter, copy one of the SDK's examples"));
+          absl::StrCat("`new` writes an \"activation\" or an \"experiment\", not \"", kind_,
+                       "\"; for a reporter, copy one of the SDK's examples"));
     }
     UELU_RETURN_IF_ERROR(CheckIdentifier(name_));
     // A compiler would read a leading "-" or "@" as an option.
     fs::path dir = dir_.empty() ? name_ : dir_;
     if (dir_.starts_with('-') || dir_.starts_with('@')) dir = "." / dir;
+    return is_experiment ? WriteExperiment(dir) : WriteActivation(dir);
+  }
+
+ private:
+  absl::Status WriteExperiment(const fs::path& dir) const {
+    const fs::path protocol = dir / (name_ + ".toml");
+    UELU_RETURN_IF_ERROR(WriteNew(
+        {{dir / (name_ + ".cpp"), absl::Substitute(kExperimentSource, name_)},
+         {protocol, absl::Substitute(kExperimentProtocol, name_)},
+         {dir / "CMakeLists.txt",
+          absl::Substitute(kCMakeLists, name_, InstallPrefix().string(), "COMPONENTS toolkit ",
+                           absl::StrCat("target_link_libraries(", name_,
+                                        "_plugin PRIVATE uelu::toolkit)\n"))}}));
+    // LibTorch's interface is C++, so the compiler is uelu's own, where that is still there.
+    const auto ours = [](const char* name) {
+      const fs::path beside = fs::path(UELU_BUILD_COMPILER).replace_filename(name);
+      return Exists(beside) ? beside.string() : name;
+    };
+    const std::string build = dir / "build";
+    Say(absl::StrCat("Wrote ", (dir / name_).string(),
+                     ".cpp, its CMakeLists.txt and a protocol. Build it with:"));
+    Print(absl::StrCat(
+        ShellLine({ours("cmake"), "-S", dir, "-B", build, "-G", "Ninja",
+                   "-DCMAKE_MAKE_PROGRAM=" + ours("ninja"), "-DCMAKE_CXX_COMPILER=" + ours("c++")}),
+        " && ", ShellLine({ours("cmake"), "--build", build}), "\n"));
+    Say("Then compare two activations in it:");
+    Say("  " + ShellLine({"uelu-host", "run", protocol}));
+    return absl::OkStatus();
+  }
+
+  absl::Status WriteActivation(const fs::path& dir) const {
     const fs::path source = dir / (name_ + ".cpp");
     const fs::path library = dir / (name_ + ".so");
     UELU_RETURN_IF_ERROR(
         WriteNew({{source, absl::Substitute(kSource, name_)},
                   {dir / "CMakeLists.txt",
-                   absl::Substitute(kCMakeLists, name_, InstallPrefix().string())}}));
+                   absl::Substitute(kCMakeLists, name_, InstallPrefix().string(), "", "")}}));
 
     Say(absl::StrCat("Wrote ", source.string(), " and its CMakeLists.txt. Build it with:"));
     Print(ShellLine({Compiler(), "-std=c++20", "-shared", "-fPIC", "-I",
@@ -101,7 +184,6 @@ class NewCommand : public Command {
     return absl::OkStatus();
   }
 
- private:
   static absl::Status WriteNew(const std::vector<std::pair<fs::path, std::string>>& files) {
     for (const auto& [path, content] : files) {
       if (std::error_code unseen; !fs::exists(fs::symlink_status(path, unseen))) continue;

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "host/plan/scripts.hpp"
 #include "host/study/installation.hpp"
 #include "host/study/layout.hpp"
 #include "host/study/names.hpp"
@@ -99,6 +100,7 @@ absl::StatusOr<LoadedProtocol> ProtocolOptions::Load() const {
     return callable;
   };
   UELU_ASSIGN_OR_RETURN(loaded.protocol, ReadProtocol(protocol_file, formulas, load_plugins));
+  UELU_RETURN_IF_ERROR(DeclareScripts(loaded.protocol, loaded.catalog));
   return loaded;
 }
 

@@ -107,7 +107,7 @@ bool UsesReporter(const Protocol& protocol, const Listed<ReporterPlugin>& report
 
 bool AnExperimentHas(const Protocol& protocol, const Catalog& catalog, const std::string& setting) {
   return std::ranges::any_of(protocol.experiments, [&](const ExperimentEntry& entry) {
-    const auto listed = catalog.FindExperiment(entry.plugin);
+    const auto listed = catalog.FindExperiment(entry.plugin, entry.name);
     return listed.ok() && FindSetting((*listed)->plugin.settings, setting) != nullptr;
   });
 }

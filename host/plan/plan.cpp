@@ -75,7 +75,7 @@ class Planner {
     UELU_RETURN_IF_ERROR(SelectExperiments(selection.experiments));
     if (with_arms) UELU_RETURN_IF_ERROR(SelectActivations(selection.activations));
     for (const ExperimentEntry& entry : protocol_.experiments) {
-      const auto plugin = catalog_.FindExperiment(entry.plugin);
+      const auto plugin = catalog_.FindExperiment(entry.plugin, entry.name);
       const bool selected = selected_experiments_.contains(&entry);
       if (selected) UELU_RETURN_IF_ERROR(At(entry.plugin_place, plugin.status()));
       if (!plugin.ok()) continue;

@@ -31,12 +31,21 @@ struct Entry {
   std::vector<Node> settings{};
 };
 
+// What an entry says of the user's own training program.
+struct ScriptKeys {
+  std::vector<Node> command;
+  std::string metric;
+  std::string validation_metric;
+  bool lower_is_better;
+};
+
 struct ExperimentEntry : Entry {
   std::vector<Node> activations{};  // a table of settings for each
   std::vector<Node> ladder{};       // a table of settings for each rung
   std::vector<Node> tune{};         // a list of candidates for each setting
   double margin = 0;                // 0 for none
   bool label_follows_data = false;  // it has a `default_label`, and no `label`
+  std::optional<ScriptKeys> script{};
 };
 
 struct ActivationEntry : Entry {

@@ -7,13 +7,9 @@
 #include <string>
 #include <uelu/results.hpp>
 
+#include "sdk/formula/json.hpp"
+
 namespace uelu {
-
-using Json = nlohmann::ordered_json;
-
-// JSON has no NaN or infinity, so those are the texts "nan", "inf" and "-inf".
-Json NumberToJson(double number);
-double NumberFromJson(const Json& json);
 
 // Indented, and ending in a line break. Bytes that are not UTF-8 become U+FFFD.
 std::string PrettyJson(const Json& json);
@@ -21,8 +17,7 @@ std::string PrettyJson(const Json& json);
 // nlohmann_json finds these by name.
 void to_json(Json& json, const Settings& settings);
 void from_json(const Json& json, Settings& settings);
-void to_json(Json& json, const Formula& formula);
-void from_json(const Json& json, Formula& formula);
+
 void to_json(Json& json, const Schema& schema);
 void from_json(const Json& json, Schema& schema);
 void to_json(Json& json, const Dataset& dataset);

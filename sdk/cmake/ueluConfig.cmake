@@ -9,3 +9,7 @@ if(NOT TARGET uelu::sdk)
 endif()
 
 include("${CMAKE_CURRENT_LIST_DIR}/UeluAddPlugin.cmake")
+
+if("toolkit" IN_LIST uelu_FIND_COMPONENTS AND NOT TARGET uelu::toolkit)
+  include("${CMAKE_CURRENT_LIST_DIR}/UeluToolkit.cmake")
+endif()

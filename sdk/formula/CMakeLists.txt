@@ -12,3 +12,9 @@ uelu_add_library(uelu_formula
   ALONE interpreter.cpp # Highway includes it again for each instruction set
   PUBLIC uelu_base
   PRIVATE uelu_highway Threads::Threads)
+
+# A formula as text for other programs.
+uelu_add_library(uelu_formula_text
+  SOURCES json.cpp latex_source.cpp learned.cpp pytorch_source.cpp
+  PUBLIC uelu_formula nlohmann_json::nlohmann_json)
+uelu_compile_quickly(uelu_formula_text)

@@ -46,6 +46,16 @@ constexpr auto kOperations = std::to_array<Operation>({
 });
 static_assert(kOperations.back().op == kOperations.size());
 
+std::vector<bool> ReachedByInput(std::span<const UeluNode> nodes, bool through_reductions) {
+  std::vector<bool> reached;
+  for (const UeluNode& node : nodes) {
+    bool any = node.op == UELU_OP_INPUT;
+    for (const std::uint32_t operand : OperandsOf(node)) any = any || reached[operand];
+    reached.push_back(any && (through_reductions || !IsReduction(node.op)));
+  }
+  return reached;
+}
+
 }  // namespace
 
 std::span<const Operation> Operations() { return kOperations; }
@@ -59,13 +69,11 @@ std::span<const std::uint32_t> OperandsOf(const UeluNode& node) {
 }
 
 std::vector<bool> DependsOnInput(std::span<const UeluNode> nodes) {
-  std::vector<bool> depends;
-  for (const UeluNode& node : nodes) {
-    bool any = node.op == UELU_OP_INPUT;
-    for (const std::uint32_t operand : OperandsOf(node)) any = any || depends[operand];
-    depends.push_back(any);
-  }
-  return depends;
+  return ReachedByInput(nodes, /*through_reductions=*/true);
+}
+
+std::vector<bool> VariesByChannel(std::span<const UeluNode> nodes) {
+  return ReachedByInput(nodes, /*through_reductions=*/false);
 }
 
 std::uint64_t NeedsOf(const Formula& formula) {

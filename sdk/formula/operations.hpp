@@ -33,6 +33,9 @@ std::span<const std::uint32_t> OperandsOf(const UeluNode& node);
 // For each node, whether its value depends on an input.
 std::vector<bool> DependsOnInput(std::span<const UeluNode> nodes);
 
+// The same, but not only through reductions.
+std::vector<bool> VariesByChannel(std::span<const UeluNode> nodes);
+
 // What an experiment must take to train the formula: UELU_TAKES_*.
 std::uint64_t NeedsOf(const Formula& formula);
 inline bool IsGated(const Formula& formula) { return (NeedsOf(formula) & UELU_TAKES_GATES) != 0; }

@@ -50,6 +50,7 @@ std::vector<Band> RunBands(int threads, Tile array, std::span<const Binding> par
 
 void Forward(const Kernel& kernel, int threads, Tile array, std::span<const Binding> parameters,
              Inputs<const float> inputs, float* y) {
+  if (threads == 1) return kernel.Forward(array, parameters, inputs, y);
   RunBands(threads, array, parameters, [&](const Band& band) {
     kernel.Forward(band.tile, band.parameters, inputs.From(band.offset), y + band.offset);
   });
@@ -57,6 +58,7 @@ void Forward(const Kernel& kernel, int threads, Tile array, std::span<const Bind
 
 void Backward(const Kernel& kernel, int threads, Tile array, std::span<const Binding> parameters,
               Inputs<const float> inputs, const float* dy, Inputs<float> gradients) {
+  if (threads == 1) return kernel.Backward(array, parameters, inputs, dy, gradients);
   const auto run = [&](const Band& band) {
     kernel.Backward(band.tile, band.parameters, inputs.From(band.offset), dy + band.offset,
                     gradients.From(band.offset));

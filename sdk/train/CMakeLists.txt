@@ -5,14 +5,23 @@ endif()
 
 find_package(Torch REQUIRED GLOBAL)
 uelu_add_library(uelu_train
-  SOURCES blueprint.cpp checkpoint.cpp diagnostics.cpp experiment.cpp flop_counter.cpp formula_watch.cpp
+  SOURCES blueprint.cpp checkpoint.cpp diagnostics.cpp experiment.cpp flat_learner.cpp
+          flop_counter.cpp formula_watch.cpp
           histogram.cpp
           layer_learner.cpp loop.cpp origin.cpp parameter_rows.cpp resume.cpp
           layers/activation.cpp layers/attention.cpp layers/linear.cpp layers/mlp.cpp
-          backends/choice.cpp backends/differentiable.cpp
+          backends/choice.cpp backends/differentiable.cpp backends/fused.cpp
           backends/cpu/activation.cpp backends/cpu/backend.cpp backends/cpu/operations.cpp
           backends/cpu/tensor_pool.cpp
           backends/reference/backend.cpp backends/reference/operations.cpp
           backends/reference/tensor_formula.cpp
-  PUBLIC uelu_base uelu_formula uelu_kernels uelu_weights ${TORCH_LIBRARIES}
-  PRIVATE nlohmann_json::nlohmann_json)
+  PUBLIC uelu_base uelu_formula_text uelu_kernels uelu_weights ${TORCH_LIBRARIES})
+
+# Apart, since LibTorch's modules take long to compile.
+uelu_add_library(uelu_modules SOURCES module_learner.cpp PUBLIC uelu_train)
+target_include_directories(uelu_modules PUBLIC include)
+
+configure_file(../cmake/UeluToolkit.cmake.in "${PROJECT_BINARY_DIR}/lib/cmake/uelu/UeluToolkit.cmake" @ONLY)
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/uelu")
+file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/share/uelu/toolkit" SYMBOLIC)
+install(DIRECTORY include/ DESTINATION share/uelu/toolkit)

@@ -15,26 +15,9 @@
 namespace uelu::train {
 namespace {
 
-weights::Array ToArray(const Tensor& tensor) {
-  const Tensor flat = tensor.cpu().contiguous();
-  return {weights::Type::kF32,
-          flat.sizes().vec(),
-          {static_cast<const char*>(flat.const_data_ptr()), flat.nbytes()}};
-}
-
-absl::StatusOr<Tensor> Find(const weights::File& file, const std::string& name,
-                            const std::vector<std::int64_t>& shape) {
-  const auto found = file.arrays.find(name);
-  if (found == file.arrays.end()) {
-    return absl::InvalidArgumentError(absl::StrCat("it lacks the weight \"", name, "\""));
-  }
-  if (found->second.shape != shape) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("\"", name, "\" has the shape [", absl::StrJoin(found->second.shape, ", "),
-                     "], but the model needs [", absl::StrJoin(shape, ", "), "]"));
-  }
-  return ToTensor(found->second);
-}
+// In the order of weights::Type.
+constexpr std::array kTypes = {at::kDouble, at::kFloat, at::kHalf, at::kBFloat16,
+                               at::kLong,   at::kInt,   at::kByte, at::kBool};
 
 // A weight's values in a flat tensor, by the names that a checkpoint gives them.
 std::map<std::string, Tensor> NamedViews(const Tensor& flat, const WeightSpec& spec) {
@@ -81,9 +64,30 @@ absl::Status RefuseOtherWeights(const Blueprint& blueprint, const weights::File&
 
 }  // namespace
 
+weights::Array ToArray(const Tensor& tensor) {
+  const Tensor flat = tensor.cpu().contiguous();
+  const auto type = std::ranges::find(kTypes, flat.scalar_type());
+  if (type == kTypes.end()) return ToArray(flat.to(at::kDouble));
+  return {static_cast<weights::Type>(type - kTypes.begin()),
+          flat.sizes().vec(),
+          {static_cast<const char*>(flat.const_data_ptr()), flat.nbytes()}};
+}
+
+absl::StatusOr<Tensor> FindTensor(const weights::File& file, const std::string& name,
+                                  const std::vector<std::int64_t>& shape) {
+  const auto found = file.arrays.find(name);
+  if (found == file.arrays.end()) {
+    return absl::InvalidArgumentError(absl::StrCat("it lacks the weight \"", name, "\""));
+  }
+  if (found->second.shape != shape) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("\"", name, "\" has the shape [", absl::StrJoin(found->second.shape, ", "),
+                     "], but the model needs [", absl::StrJoin(shape, ", "), "]"));
+  }
+  return ToTensor(found->second);
+}
+
 Tensor ToTensor(const weights::Array& array) {
-  constexpr std::array kTypes = {at::kDouble, at::kFloat, at::kHalf, at::kBFloat16,
-                                 at::kLong,   at::kInt,   at::kByte, at::kBool};
   Tensor tensor = at::empty(array.shape, kTypes.at(static_cast<std::size_t>(array.type)));
   std::ranges::copy(array.bytes, static_cast<char*>(tensor.data_ptr()));
   return tensor;
@@ -101,7 +105,8 @@ absl::Status ImportFlat(const Blueprint& blueprint, const weights::File& file,
                         const std::string& prefix, const Tensor& flat) {
   for (const WeightSpec& spec : blueprint.weights()) {
     for (const auto& [name, view] : NamedViews(flat, spec)) {
-      UELU_ASSIGN_OR_RETURN(const Tensor values, Find(file, prefix + name, view.sizes().vec()));
+      UELU_ASSIGN_OR_RETURN(const Tensor values,
+                            FindTensor(file, prefix + name, view.sizes().vec()));
       view.copy_(values);
     }
   }
@@ -121,7 +126,7 @@ void ExportDerived(const Blueprint& blueprint, std::span<const double> parameter
 absl::Status ImportDerived(const Blueprint& blueprint, const weights::File& file,
                            std::span<double> parameters) {
   for (const auto& [name, index] : ScheduledNames(blueprint)) {
-    UELU_ASSIGN_OR_RETURN(const Tensor value, Find(file, name, {}));
+    UELU_ASSIGN_OR_RETURN(const Tensor value, FindTensor(file, name, {}));
     parameters[index] = value.item<double>();
   }
   return RefuseOtherWeights(blueprint, file);

@@ -28,6 +28,11 @@ absl::Status ImportDerived(const Blueprint& blueprint, const weights::File& file
 
 // A copy, in the array's own type.
 Tensor ToTensor(const weights::Array& array);
+weights::Array ToArray(const Tensor& tensor);
+
+// InvalidArgument, naming the array, if it is missing or has another shape.
+absl::StatusOr<Tensor> FindTensor(const weights::File& file, const std::string& name,
+                                  const std::vector<std::int64_t>& shape);
 
 }  // namespace uelu::train
 

@@ -17,6 +17,7 @@ namespace uelu::train {
 namespace {
 
 void RequireMemory(const Components& components, const Backend& backend, const Request& request) {
+  if (!components.make_model) return;  // nothing is known of what a module keeps
   const std::int64_t available = request.memory_bytes;
   Blueprint blueprint(request.formula);  // an empty one, until a run has chosen
   const std::unique_ptr<Model> model = components.make_model(blueprint);
@@ -40,24 +41,27 @@ Components ForTraining(const ComponentsMaker& make_components, const Request& re
   return components;
 }
 
-void CountAndTrain(const Task& task, LayerLearner& learner, const Request& request,
-                   const Host& host) {
-  host.RecordFact(UELU_FACT_STEP_FLOPS,
-                  absl::StrFormat("%.0f", learner.CountStepFlops(task.TrainingBatch(1))));
-  Train(task, learner, request, host);
-}
+using Work = void (*)(const Task&, Learner&, const Request&, const Host&);
 
-using Work = std::function<void(const Task&, LayerLearner&, const Request&, const Host&)>;
-
-void WithLearner(const Work& work, const Components& components, const Request& request,
+void WithLearner(Work work, const Components& components, const Request& request,
                  const Host& host) try {
-  std::unique_ptr<Backend> backend = OrThrow(ChooseBackend(request));
+  std::unique_ptr<Backend> backend = OrThrow(ChooseBackend(request, !components.make_learner));
   RequireMemory(components, *backend, request);
   RecordBackend(request, *backend, host);
-  LayerLearner learner(components.make_model, request.formula, std::move(backend),
-                       components.task->recipe(), request.seed);
-  host.RecordFact(UELU_FACT_PARAMETERS, std::to_string(learner.blueprint().CountValues()));
-  work(*components.task, learner, request, host);
+  const Task& task = *components.task;
+  std::unique_ptr<FlatLearner> learner;
+  if (components.make_learner) {
+    learner = components.make_learner(std::move(backend), task.recipe());
+  } else {
+    auto layers = std::make_unique<LayerLearner>(components.make_model, request.formula,
+                                                 std::move(backend), task.recipe(), request.seed);
+    if (work == Train)
+      host.RecordFact(UELU_FACT_STEP_FLOPS,
+                      absl::StrFormat("%.0f", layers->CountStepFlops(task.TrainingBatch(1))));
+    learner = std::move(layers);
+  }
+  host.RecordFact(UELU_FACT_PARAMETERS, std::to_string(learner->blueprint().CountValues()));
+  work(task, *learner, request, host);
 } catch (const c10::Error& error) {
   throw std::runtime_error(error.what_without_backtrace());
 }
@@ -67,6 +71,7 @@ void WithLearner(const Work& work, const Components& components, const Request& 
 Dataset Prepare(const ComponentsMaker& make_components, const Caps& caps, Request request,
                 const Host& host) {
   for (const auto& [name, cap] : caps) {
+    if (request.settings.Find(name) == nullptr) continue;
     const std::int64_t value = request.settings.Integer(name);
     if (!request.dry_run || (value != 0 && value <= cap)) continue;
     request.settings.Set(Value::Integer(name, cap));
@@ -81,6 +86,7 @@ Dataset Prepare(const ComponentsMaker& make_components, const Caps& caps, Reques
 
   const std::unique_ptr<Backend> backend = OrThrow(ChooseBackend(request));
   const Components components = ForTraining(make_components, request, host);
+  OrThrow(ChooseBackend(request, !components.make_learner).status());
   RequireMemory(components, *backend, request);
   return components.task->dataset();
 }
@@ -93,7 +99,7 @@ void Run(const ComponentsMaker& make_components, const Request& request, const H
     OrThrow(WriteFileInParts(std::filesystem::path(request.path) / name,
                              std::array{std::string_view(content)}));
   }
-  WithLearner(CountAndTrain, components, request, host);
+  WithLearner(Train, components, request, host);
 }
 
 void Evaluate(const ComponentsMaker& make_components, const Request& request, const Host& host) {

@@ -10,6 +10,7 @@
 #include <uelu/host.hpp>
 #include <uelu/request.hpp>
 
+#include "sdk/train/flat_learner.hpp"
 #include "sdk/train/model.hpp"
 #include "sdk/train/task.hpp"
 
@@ -20,6 +21,9 @@ struct Components {
   std::unique_ptr<Task> task;
   ModelMaker make_model;
   std::map<std::string, std::string> files{};  // to keep beside a run's weights, by name
+  // In place of `make_model`, for a model that is not made of our layers.
+  std::function<std::unique_ptr<FlatLearner>(std::unique_ptr<Backend>, const Recipe&)>
+      make_learner{};
 };
 
 // Checks the settings together and loads the data. Throws BadInput.

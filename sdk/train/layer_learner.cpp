@@ -1,165 +1,31 @@
 #include "sdk/train/layer_learner.hpp"
 
-#include <ATen/ops/zeros.h>
-#include <absl/strings/numbers.h>
-#include <absl/strings/str_cat.h>
-#include <c10/core/GradMode.h>
-
 #include <utility>
 
-#include "sdk/base/status.hpp"
-#include "sdk/formula/parameters.hpp"
-#include "sdk/train/checkpoint.hpp"
 #include "sdk/train/flop_counter.hpp"
-#include "sdk/train/layers/activation.hpp"
 
 namespace uelu::train {
-namespace {
-
-constexpr const char* kFirstMoments = "adamw/m/";
-constexpr const char* kSecondMoments = "adamw/v/";
-constexpr const char* kSteps = "steps";
-
-}  // namespace
 
 LayerLearner::LayerLearner(const ModelMaker& make_model, const Formula& formula,
                            std::unique_ptr<Backend> backend, const Recipe& recipe,
                            std::int64_t seed)
-    : blueprint_(formula),
-      model_(make_model(blueprint_)),
-      backend_(std::move(backend)),
-      recipe_(recipe),
-      seed_(seed),
-      dropout_(Random(seed)["dropout"]),
-      state_(backend_->Start({blueprint_, model_->positions(), recipe.batch_size})) {
-  Initialise();
-  for (const Parameter& parameter : formula.parameters) parameters_.push_back(parameter.value);
-
-  for (const Tensor& gradient : state_.gradients) {
-    std::vector<Tensor>& leaves = leaves_.emplace_back();
-    for (const WeightSpec& spec : blueprint_.weights()) {
-      leaves.push_back(View(state_.weights, spec).detach().requires_grad_());
-      leaves.back().mutable_grad() = View(gradient, spec);
-    }
-  }
+    : FlatLearner(formula, std::move(backend), recipe, seed), model_(make_model(blueprint_)) {
+  Start(model_->positions());
 }
 
-void LayerLearner::Initialise() {
-  const Tensor initial = at::zeros({blueprint_.flat_size()});
-  blueprint_.Initialise(seed_, initial.data_ptr<float>());
-  state_.weights.copy_(initial);
-  weights_changed_ = true;
-}
-
-void LayerLearner::Restart() {
-  Initialise();
-  for (const Tensor& zeroed : {state_.first_moments, state_.second_moments}) zeroed.zero_();
-  for (const Tensor& gradient : state_.gradients) gradient.zero_();
-  state_.steps = 0;
-}
-
-Score LayerLearner::Differentiate(const Batch& batch, const Observer& observer) {
-  return Run(batch, Mode::kTrain, observer);
-}
-
-Score LayerLearner::Evaluate(const Batch& batch, const Observer& observer) {
-  return Run(batch, Mode::kEvaluate, observer);
-}
-
-double LayerLearner::Probe(const Batch& batch, const Observer& observer) {
-  Run(batch, Mode::kProbe, observer);
-  const Tensor& total = state_.gradients.front();
-  for (const Tensor& gradient : std::span(state_.gradients).subspan(1)) total.add_(gradient);
-  const auto norm = total.norm().item<double>();
-  for (const Tensor& gradient : state_.gradients) gradient.zero_();
-  return norm;
-}
-
-GradientNorm LayerLearner::Step(double learning_rate) {
-  const Update update{learning_rate, recipe_.weight_decay, recipe_.max_gradient_norm,
-                      ++state_.steps};
-  const double norm = backend_->Optimise(update, state_);
-  weights_changed_ = true;
-  return {norm, update.ForNorm(norm).clip < 1};
-}
-
-void LayerLearner::Schedule(std::int64_t step, std::int64_t steps) {
-  for (std::size_t i = 0; i < parameters_.size(); ++i) {
-    parameters_[i] = formula::ScheduledValue(formula().parameters[i], step, steps);
-  }
-}
-
-std::vector<SiteState> LayerLearner::Sites() const {
-  const c10::NoGradGuard only_values;
-  std::vector<SiteState> sites;
-  for (const Site& site : blueprint_.sites()) {
-    sites.push_back({site.channels, ParametersAt(PassFor(0, {}), site)});
-    for (Tensor& values : sites.back().parameters) values = values.detach().cpu().clone();
-  }
-  return sites;
-}
-
-weights::File LayerLearner::ExportModel() const {
-  weights::File file;
-  ExportFlat(blueprint_, state_.weights, "", file);
-  ExportDerived(blueprint_, parameters_, file);
-  return file;
-}
-
-absl::Status LayerLearner::ImportModel(const weights::File& file) {
-  weights_changed_ = true;
-  UELU_RETURN_IF_ERROR(ImportFlat(blueprint_, file, "", state_.weights));
-  return ImportDerived(blueprint_, file, parameters_);
-}
-
-weights::File LayerLearner::ExportTraining() const {
-  weights::File file = ExportModel();
-  ExportFlat(blueprint_, state_.first_moments, kFirstMoments, file);
-  ExportFlat(blueprint_, state_.second_moments, kSecondMoments, file);
-  file.metadata[kSteps] = absl::StrCat(state_.steps);
-  return file;
-}
-
-absl::Status LayerLearner::ImportTraining(const weights::File& file) {
-  if (!file.metadata.contains(kSteps) ||
-      !absl::SimpleAtoi(file.metadata.at(kSteps), &state_.steps)) {
-    return absl::InvalidArgumentError("it does not say how many steps it has had");
-  }
-  UELU_RETURN_IF_ERROR(ImportFlat(blueprint_, file, kFirstMoments, state_.first_moments));
-  UELU_RETURN_IF_ERROR(ImportFlat(blueprint_, file, kSecondMoments, state_.second_moments));
-  return ImportModel(file);
+Score LayerLearner::ScorePart(const Pass& pass, const Batch& part, double gradient_scale) {
+  const Loss loss{model_->head(), recipe_.label_smoothing, gradient_scale};
+  return backend_->ScoreFeatures(pass, loss, model_->Features(pass, part.inputs), part.targets);
 }
 
 double LayerLearner::CountStepFlops(const Batch& batch) const {
   const c10::NoGradGuard only_shapes;
   const FlopCounter counter;
   const Observer none;
-  const Pass pass{blueprint_, counter, leaves_[0], parameters_, none};
+  const Pass pass = PassFor(0, counter, none);
   const Tensor sample = batch.inputs.narrow(0, 0, 1).to(backend_->device());
   counter.ScoreFeatures(pass, {model_->head()}, model_->Features(pass, sample), {});
   return 3 * counter.flops() * static_cast<double>(batch.inputs.size(0));
-}
-
-Pass LayerLearner::PassFor(std::int64_t replica, const Observer& observer) const {
-  return {blueprint_, *backend_, leaves_[replica], parameters_, observer};
-}
-
-Score LayerLearner::Run(const Batch& batch, Mode mode, const Observer& observer) {
-  if (std::exchange(weights_changed_, false)) backend_->LoadWeights(state_.weights);
-  const Loss loss{model_->head(), recipe_.label_smoothing,
-                  mode != Mode::kEvaluate ? 1.0 / static_cast<double>(batch.targets.numel()) : 0};
-  return backend_->ForEachPart(
-      batch.inputs.size(0), [&](std::int64_t replica, std::int64_t first, std::int64_t count) {
-        const c10::AutoGradMode autograd(mode != Mode::kEvaluate);
-        Pass pass = PassFor(replica, observer);
-        pass.first_sample = first;
-        if (mode == Mode::kTrain) pass.dropout = dropout_[state_.steps];
-        const auto take = [&](const Tensor& all) {
-          return all.narrow(0, first, count).to(backend_->device());
-        };
-        return backend_->ScoreFeatures(pass, loss, model_->Features(pass, take(batch.inputs)),
-                                       take(batch.targets));
-      });
 }
 
 }  // namespace uelu::train

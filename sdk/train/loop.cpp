@@ -120,10 +120,13 @@ class Loop {
     if (stop || host_.ShouldStop()) throw Interrupted();
     weights::File& best = journal_.best_model;
     best.metadata = ModelOrigin(request_, task_.dataset());
-    if (!request_.formula.nodes.empty())
+    OrThrow(learner_.ImportModel(best));
+    if (!request_.formula.nodes.empty()) {
       best.metadata[kFormulaText] = formula::ToText(request_.formula);
+      best.metadata[formula::Learned::kMetadataKey] = LearnedActivation(learner_).Serialise();
+    }
     OrThrow(weights::Write(std::filesystem::path(request_.path) / "best.safetensors", best));
-    OrThrow(learner_.ImportModel(journal_.best_model));
+
     if (const std::optional<double> seconds = journal_.step_times.Typical()) {
       host_.RecordFact(UELU_FACT_STEP_SECONDS, absl::StrCat(*seconds));
     }

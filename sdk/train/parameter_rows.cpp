@@ -26,6 +26,17 @@ void ForEachTrained(const Learner& learner, const Visit& visit) {
 
 }  // namespace
 
+formula::Learned LearnedActivation(const Learner& learner) {
+  formula::Learned learned{learner.formula()};
+  for (const SiteState& site : learner.Sites()) {
+    formula::SiteValues& values = learned.sites.emplace_back();
+    for (const Tensor& parameter : site.parameters)
+      values.emplace_back(parameter.const_data_ptr<float>(),
+                          parameter.const_data_ptr<float>() + parameter.numel());
+  }
+  return learned;
+}
+
 Row TrainedParameters(const Learner& learner) {
   std::map<std::size_t, std::pair<double, double>> sums_and_counts;
   ForEachTrained(learner, [&](std::size_t index, std::size_t /*site*/, const Tensor& values) {

@@ -6,9 +6,12 @@
 #include <uelu/host.hpp>
 #include <vector>
 
+#include "sdk/formula/learned.hpp"
 #include "sdk/train/learner.hpp"
 
 namespace uelu::train {
+
+formula::Learned LearnedActivation(const Learner& learner);
 
 // `trainable_NAME`: each trainable parameter's mean over its sites and channels.
 Row TrainedParameters(const Learner& learner);

@@ -24,9 +24,9 @@ set_target_properties(bowl PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${toy}
 
 uelu_add_tests(e2e_test
   SOURCES harness.cpp kill_loop.cpp accident_test.cpp adaptive_test.cpp index_test.cpp run_test.cpp
-          slurm_test.cpp tidy_test.cpp
+          script_test.cpp slurm_test.cpp tidy_test.cpp
   LIBRARIES uelu_host
-  DEPENDS bowl faulty toy_installation paper_plugin html_plugin tensorboard_plugin)
+  DEPENDS bowl faulty toy_installation paper_plugin html_plugin tensorboard_plugin script_plugin)
 if(UELU_WITH_TORCH)
   uelu_add_tests(e2e_test SOURCES authoring_test.cpp gated_test.cpp study_test.cpp
     user_files_test.cpp

@@ -42,7 +42,7 @@ TEST_F(Authoring, NewWritesAPluginThatBuildsEitherWay) {
   dir.Write("other/other.cpp", "my work");
   EXPECT_THAT(Host({"new", "activation", "other"}), ExitsWith(2, "already exists"));
   EXPECT_EQ(Read("other/other.cpp"), "my work");
-  EXPECT_THAT(Host({"new", "activation", "a-b"}), ExitsWith(2, "cannot name an activation"));
+  EXPECT_THAT(Host({"new", "activation", "a-b"}), ExitsWith(2, "cannot name a plugin"));
 }
 
 TEST_F(Authoring, AUsersPluginTakesNothingFromTheShippedEntryOfItsName) {
@@ -100,6 +100,33 @@ TEST_F(Authoring, TheExamplesBuildAndRunAgainstAMovedInstallation) {
   EXPECT_THAT(Host({"list", "gelu"}).out, HasSubstr("moved here/lib/uelu/gelu.so"));
 }
 
+TEST_F(Authoring, NewWritesAnExperimentThatTrainsFromAMovedInstallation) {
+  ASSERT_NO_FATAL_FAILURE(Install());
+  const ProgramOutput made = Host({"new", "experiment", "mine"});
+  EXPECT_LT(std::ranges::count(Read("mine/mine.cpp"), '\n'), 50);
+  ASSERT_THAT(Shell(made.out), Succeeds());
+  const Words small = {"--seeds", "1",        "--set", "dataset=synthetic", "--set", "val_size=100",
+                       "--set",   "epochs=1", "--set", "figures=false"};
+  ASSERT_THAT(Host(Words{"run", "mine/mine.toml", "--activations", "tuelu", "swiglu", "--set",
+                         "tuelu.scope=layer"} +
+                   small),
+              Succeeds());
+  EXPECT_THAT(Read("mine_outputs/mine/diagnostics.csv"), HasSubstr("swiglu,1,1,2,"));
+
+  // The checkpoint is understood alone.
+  ASSERT_THAT(Shell("cp mine_outputs/mine/runs/tuelu/seed-1/best.safetensors alone"), Succeeds());
+  EXPECT_THAT(Host({"export", "--checkpoint", "alone"}).out,
+              ContainsRegex("LEARNED = \\[\n(    \\{\"beta\": 1\\.[0-9]+\\},\n){3}\\]"));
+  EXPECT_THAT(Host({"export", "--checkpoint", "alone", "--activations", "gelu"}),
+              ExitsWith(2, "trained with another activation"));
+
+  const Words resnet = Words{"run",   "--profile", "convolutional", "--dry-run-modules",
+                             "--set", "width=2",   "--set",         "blocks=1"} +
+                       small;
+  EXPECT_THAT(Host(resnet + Words{"--activations", "polynorm"}), Succeeds());
+  EXPECT_THAT(Host(resnet + Words{"--activations", "swiglu"}), ExitsWith(2, "is gated"));
+}
+
 TEST_F(Authoring, AnInstallationTrainsWithNoEnvironment) {
   ASSERT_NO_FATAL_FAILURE(Install());
   ASSERT_THAT(Shell("env -i 'moved here/bin/uelu-host' run --profile smoke --experiments gpt "
@@ -128,6 +155,8 @@ TEST_F(Authoring, TheTutorialsCommandsWork) {
       Shell(absl::StrReplaceAll(script, {{"max_iters=150", "max_iters=5 --set eval_iters=1"}}));
   ASSERT_THAT(output, Succeeds());
   EXPECT_THAT(output.out, ContainsRegex("Student +[3578] +[0-9.]+ ± [0-9.]+ +[-+][0-9.]+ +\\["));
+  EXPECT_THAT(Read("student.py"), ContainsRegex("\\{\"w\": [01]\\.[0-9]+\\}"));
+  EXPECT_THAT(output.out, HasSubstr("\\sqrt{w \\, w + z \\, z}"));
   // The plugin is the protocol's formula, so their runs are the same.
   EXPECT_THAT(output.out, ::testing::AllOf(HasSubstr("in a sequential test"),
                                            ::testing::Not(HasSubstr("Seeds were added"))));

@@ -1,4 +1,4 @@
-// The image experiments' data: CIFAR-100, or a synthetic stand-in of the same shape.
+// The image experiments' data: CIFAR-100, a folder of the user's, or a synthetic stand-in.
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_IMAGES_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_IMAGES_HPP_
 
@@ -18,16 +18,18 @@ inline constexpr std::int64_t kImageClasses = 100;
 
 struct Images {
   std::vector<std::uint8_t> pixels;  // kImageBytes each, one colour plane after another
-  std::vector<std::uint8_t> labels;
+  std::vector<std::int32_t> labels;
 };
 
 struct ImageData {
   Images train;  // in the file's order; the experiment takes its validation images from these
   Images test;
   Dataset dataset;
+  std::int64_t classes = kImageClasses;
+  std::string folder_name{};  // empty unless they are the user's
 };
 
-// The settings that LoadImages reads: `dataset`, which is "cifar100" or "synthetic".
+// The settings that LoadImages reads.
 std::vector<Setting> ImageDataSettings();
 
 // Obtains what is missing, unless the request is offline.

@@ -46,7 +46,7 @@ Images Draw(int count, Random& random, Sha256& digest) {
     }
   }
   digest.Add({reinterpret_cast<const char*>(images.pixels.data()), images.pixels.size()});
-  digest.Add({reinterpret_cast<const char*>(images.labels.data()), images.labels.size()});
+  digest.Add(std::string(images.labels.begin(), images.labels.end()));
   return images;
 }
 

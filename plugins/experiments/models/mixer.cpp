@@ -14,6 +14,7 @@ struct MixerShape {
   std::int64_t width, depth, token_hidden, channel_hidden;
   double dropout;
   bool match_parameters;
+  std::int64_t classes;
 };
 
 struct MixerBlock {
@@ -42,7 +43,7 @@ class Mixer final : public Model {
       : stem_(b, "stem", kPatchValues, s.width),
         blocks_(Stack<MixerBlock>(b, s.depth, s)),
         norm_(b, "norm", s.width),
-        head_(b, "head", s.width, data::kImageClasses) {}
+        head_(b, "head", s.width, s.classes) {}
 
   Tensor Features(const Pass& pass, const Tensor& images) const override {
     Tensor x = stem_(pass, CutIntoPatches(images));
@@ -71,11 +72,11 @@ std::vector<Setting> MixerSettings() {
           MatchParameters()};
 }
 
-ModelMaker MixerOf(const Settings& settings) {
+ModelMaker MixerOf(const Settings& settings, std::int64_t classes) {
   return MakerOf<Mixer>(MixerShape{settings.Integer("hidden_dim"), settings.Integer("depth"),
                                    settings.Integer("tokens_mlp_dim"),
                                    settings.Integer("channels_mlp_dim"), settings.Number("dropout"),
-                                   settings.Bool("match_parameters")});
+                                   settings.Bool("match_parameters"), classes});
 }
 
 }  // namespace uelu::experiments

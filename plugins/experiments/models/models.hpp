@@ -8,15 +8,16 @@
 #include <uelu/setting.hpp>
 #include <vector>
 
+#include "plugins/experiments/data/images.hpp"
 #include "sdk/train/model.hpp"
 
 namespace uelu::experiments {
 
 std::vector<Setting> MixerSettings();
-train::ModelMaker MixerOf(const Settings& settings);
+train::ModelMaker MixerOf(const Settings& settings, std::int64_t classes = data::kImageClasses);
 
 std::vector<Setting> VitSettings();
-train::ModelMaker VitOf(const Settings& settings);
+train::ModelMaker VitOf(const Settings& settings, std::int64_t classes = data::kImageClasses);
 
 // These two also read the text task's `block_size`.
 std::vector<Setting> GptSettings();

@@ -23,6 +23,7 @@ struct VitShape {
   std::int64_t width, depth, heads, hidden;
   double dropout;
   bool match_parameters;
+  std::int64_t classes;
 };
 
 Init Xavier(std::int64_t inputs, std::int64_t outputs) {
@@ -67,7 +68,7 @@ class Vit final : public Model {
         dropout_("embedding", s.dropout),
         blocks_(Stack<VitBlock>(b, s.depth, s)),
         norm_(b, "norm", s.width),
-        head_(b, "head", s.width, data::kImageClasses, {kVitNormal, kZero}) {}
+        head_(b, "head", s.width, s.classes, {kVitNormal, kZero}) {}
 
   Tensor Features(const Pass& pass, const Tensor& images) const override {
     const Tensor class_tokens = pass[class_token_].expand({images.size(0), 1, -1});
@@ -107,11 +108,12 @@ std::vector<Setting> VitSettings() {
           MatchParameters()};
 }
 
-ModelMaker VitOf(const Settings& settings) {
+ModelMaker VitOf(const Settings& settings, std::int64_t classes) {
   RequireMultiple(settings, "dim", "heads");
   return MakerOf<Vit>(VitShape{settings.Integer("dim"), settings.Integer("depth"),
                                settings.Integer("heads"), settings.Integer("mlp_dim"),
-                               settings.Number("dropout"), settings.Bool("match_parameters")});
+                               settings.Number("dropout"), settings.Bool("match_parameters"),
+                               classes});
 }
 
 }  // namespace uelu::experiments

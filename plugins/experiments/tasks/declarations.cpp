@@ -40,7 +40,9 @@ std::vector<Setting> ImageTaskSettings() {
       Amount("lr", 3e-4, "Learning rate of the first epoch; it falls on a half cosine").Above(0),
       Amount("weight_decay", 0.05, "AdamW's, on every weight"),
       Rate("label_smoothing", 0.1, "In the training, validation and test loss"),
-      Count("val_size", 5000, "Training images held out for validation").AtLeast(1),
+      Count("val_size", 5000,
+            "Training images held out for validation; of a folder, at most a fifth")
+          .AtLeast(1),
       Count("split_seed", 123, "Seed that chooses the validation images"),
       Count("train_size", 0, "Most training images to use; 0 for all"),
       Count("test_size", 0, "Most test images to use; 0 for all"),

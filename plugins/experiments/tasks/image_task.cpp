@@ -68,7 +68,10 @@ class ImageTask final : public Task {
         batch_size_(settings.Integer("batch_size")),
         epochs_(settings.Integer("epochs")) {
     const auto count = std::ssize(images_.train.labels);
-    const std::int64_t held_out = std::min(settings.Integer("val_size"), count);
+    // The default suits CIFAR-100, and would take most of a small folder.
+    const std::int64_t most =
+        images_.folder_name.empty() ? count : std::max<std::int64_t>(1, count / 5);
+    const std::int64_t held_out = std::min(settings.Integer("val_size"), most);
     // LibTorch's own permutation, so that the split is the Python study's.
     const Tensor order =
         at::randperm(count, at::detail::createCPUGenerator(settings.Integer("split_seed")));

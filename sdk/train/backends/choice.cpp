@@ -10,6 +10,7 @@
 #include "sdk/base/status.hpp"
 #include "sdk/train/backends/cpu/backend.hpp"
 #include "sdk/train/backends/cpu/kernels/linear_map.hpp"
+#include "sdk/train/backends/fused.hpp"
 #include "sdk/train/backends/reference/backend.hpp"
 
 namespace uelu::train {
@@ -49,11 +50,15 @@ std::vector<Setting> BackendSettings() {
   };
 }
 
-absl::StatusOr<std::unique_ptr<Backend>> ChooseBackend(const Request& request) {
+absl::StatusOr<std::unique_ptr<Backend>> ChooseBackend(const Request& request, bool of_our_layers) {
   UELU_ASSIGN_OR_RETURN(const c10::Device device, ChooseDevice(request.device));
+  if (!of_our_layers && WantsBf16(request))
+    return absl::InvalidArgumentError(
+        "precision must be \"float32\" for a model that is a torch::nn::Module");
   const BackendOptions options{.threads = request.threads, .bf16 = WantsBf16(request)};
   if (device.is_cpu() && request.settings.Text("kernels") == "tuned") {
-    return std::make_unique<CpuBackend>(options);
+    if (of_our_layers) return std::make_unique<CpuBackend>(options);
+    return std::make_unique<FusedBackend>(options);
   }
   return std::make_unique<ReferenceBackend>(options, device);
 }

@@ -18,7 +18,8 @@ namespace uelu::train {
 std::vector<Setting> BackendSettings();
 
 // InvalidArgument if this machine or this LibTorch cannot do what the request asks.
-absl::StatusOr<std::unique_ptr<Backend>> ChooseBackend(const Request& request);
+absl::StatusOr<std::unique_ptr<Backend>> ChooseBackend(const Request& request,
+                                                       bool of_our_layers = true);
 
 // Records what a run computes on. It also gives notice if the run will be slower than the user may
 // expect, because this LibTorch cannot use the machine's GPU or because bf16 is emulated.

@@ -6,9 +6,11 @@ Its image batches are not augmented, which favours it.
 
 import copy
 import math
+import runpy
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
@@ -187,6 +189,12 @@ class Llama(nn.Module):
         return functional.cross_entropy(logits.flatten(0, 1), targets.flatten())
 
 
+def resnet(activation: nn.Module) -> nn.Module:
+    """With the channels last, which is PyTorch's faster layout on a CPU."""
+    network = runpy.run_path(str(Path(__file__).parents[2] / "oracle" / "resnet.py"))["ResNet"]
+    return network(activation).to(memory_format=torch.channels_last)
+
+
 def batch_source(name: str) -> Callable[[], tuple[Tensor, Tensor]]:
     if name in GPTS:
         vocabulary, block, batch = GPTS[name][:3]
@@ -213,7 +221,8 @@ def main(name: str, activation_name: str, mode: str, threads: str) -> None:
     torch.set_flush_denormal(True)
     activations = {"tuelu": Tuelu, "gelu": nn.GELU, "swiglu": SwiGlu, "polynorm": PolyNorm}
     kind = Llama if name == "llama" else Gpt if name in GPTS else ImageModel
-    model = kind(name, activations[activation_name]())
+    activation = activations[activation_name]()
+    model = resnet(activation) if name == "resnet" else kind(name, activation)
     loss_of = torch.compile(model) if mode == "compiled" else model
     optimiser = torch.optim.AdamW(model.parameters(), lr=3e-4, weight_decay=0.1, fused=True)
     next_batch = batch_source(name)

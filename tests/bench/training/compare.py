@@ -167,13 +167,23 @@ def against_pytorch(options: argparse.Namespace) -> None:
     row("Geometric mean", *means, "", "")
 
 
-def llama_against_pytorch(options: argparse.Namespace) -> None:
-    header("Llama", "PyTorch eager, ms", "Compiled", "Ours", "Against the better")
-    for name in ("swiglu", "polynorm"):
-        workers = [*rivals(options, "llama", name), ours(options, "llama", name)]
+def others_against_pytorch(options: argparse.Namespace) -> None:
+    header("Model", "Activation", "PyTorch eager, ms", "Compiled", "Ours", "Against the better")
+    for model, name in (("llama", "swiglu"), ("llama", "polynorm"), ("resnet", "tuelu")):
+        workers = [*rivals(options, model, name), ours(options, model, name)]
         race(workers, options.rounds, in_turn)
         times = [worker.seconds() * 1e3 for worker in workers]
-        row(name, *(f"{time:.0f}" for time in times), f"{min(times[:-1]) / times[-1]:.2f}×")
+        row(model, name, *(f"{ms:.0f}" for ms in times), f"{min(times[:-1]) / times[-1]:.2f}×")
+
+
+def cost_of_diagnostics(options: argparse.Namespace) -> None:
+    header("Model", "Diagnostics, in steps", "Share of a run's steps")
+    for model in options.models:
+        workers = [ours(options, model, "gelu", mode) for mode in ("float32", "diagnostics")]
+        race(workers, options.rounds, in_turn)
+        steps = workers[1].seconds() / workers[0].seconds()
+        between_evaluations = 352 if model in ("mixer", "vit") else 500
+        row(model, f"{steps:.1f}", f"{steps / between_evaluations:.2%}")
 
 
 def against_relu(options: argparse.Namespace) -> None:
@@ -209,7 +219,8 @@ def activation_alone(options: argparse.Namespace) -> None:
 
 TABLES = {
     "pytorch": against_pytorch,
-    "llama": llama_against_pytorch,
+    "others": others_against_pytorch,
+    "diagnostics": cost_of_diagnostics,
     "relu": against_relu,
     "memory": over_a_long_run,
     "activation": activation_alone,

@@ -1,4 +1,4 @@
-// Usage: step_worker MODEL ACTIVATION float32|bf16|plain THREADS
+// Usage: step_worker MODEL ACTIVATION float32|bf16|plain|diagnostics THREADS
 //
 // For each line of standard input, takes one whole training step at the paper's sizes, on random
 // data, and prints its seconds. compare.py calls on several such workers in turn.
@@ -9,8 +9,12 @@
 #include <string>
 
 #include "plugins/experiments/models/models.hpp"
+#include "plugins/experiments/resnet/resnet.hpp"
 #include "plugins/experiments/tasks/tasks.hpp"
+#include "sdk/train/backends/fused.hpp"
+#include "sdk/train/diagnostics.hpp"
 #include "sdk/train/experiment.hpp"
+#include "sdk/train/module_learner.hpp"
 #include "tests/sdk/train/learners.hpp"
 
 namespace uelu::experiments {
@@ -33,7 +37,7 @@ train::Components OnImages(bool vit) {
   constexpr std::int64_t kImages = 50'000;
   data::ImageData images;
   images.train = {RandomValues<std::uint8_t>(kImages * data::kImageBytes, 256),
-                  RandomValues<std::uint8_t>(kImages, data::kImageClasses)};
+                  RandomValues<std::int32_t>(kImages, data::kImageClasses)};
   const Settings settings = DefaultsOf(vit ? VitSettings() : MixerSettings(), ImageTaskSettings());
   return {MakeImageTask(settings, std::move(images), 1), vit ? VitOf(settings) : MixerOf(settings)};
 }
@@ -61,17 +65,33 @@ train::Components OnText(const std::string& model) {
 
 void Serve(const std::string& model, const std::string& activation, const std::string& mode,
            int threads) {
+  const bool resnet = model == "resnet";
   const train::Components components =
-      model == "mixer" || model == "vit" ? OnImages(model == "vit") : OnText(model);
-  const auto make_backend = mode == "plain" ? testing::Reference : testing::Cpu;
-  train::LayerLearner learner(components.make_model, testing::ShippedFormula(activation),
-                              make_backend({.threads = threads, .bf16 = mode == "bf16"}),
-                              components.task->recipe(), 1);
+      resnet || model == "mixer" || model == "vit" ? OnImages(model == "vit") : OnText(model);
+  const train::BackendOptions options{.threads = threads, .bf16 = mode == "bf16"};
+  const Request request{.settings = Settings::Defaults(resnet::ResNetSettings()),
+                        .formula = testing::ShippedFormula(activation),
+                        .seed = 1};
+  std::unique_ptr<train::Learner> learner;
+  if (resnet) {
+    learner = std::make_unique<train::ModuleLearner>(
+        toolkit::MakeNetwork<resnet::ResNet>, request, data::kImageClasses,
+        std::make_unique<train::FusedBackend>(options), components.task->recipe());
+  } else {
+    learner = std::make_unique<train::LayerLearner>(
+        components.make_model, request.formula,
+        (mode == "plain" ? testing::Reference : testing::Cpu)(options), components.task->recipe(),
+        1);
+  }
   std::string line;
   for (std::int64_t step = 1; std::getline(std::cin, line); ++step) {
     const auto start = std::chrono::steady_clock::now();
-    learner.Differentiate(components.task->TrainingBatch(step));
-    learner.Step(components.task->LearningRate(step));
+    if (mode == "diagnostics") {
+      train::Diagnostics(*learner, components.task->HistogramBatches().make(0)).SiteRows();
+    } else {
+      learner->Differentiate(components.task->TrainingBatch(step));
+      learner->Step(components.task->LearningRate(step));
+    }
     std::cout << std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()
               << '\n'
               << std::flush;
@@ -83,7 +103,7 @@ void Serve(const std::string& model, const std::string& activation, const std::s
 
 int main(int argc, char** argv) {
   if (argc != 5) {
-    std::cerr << "usage: step_worker MODEL ACTIVATION float32|bf16|plain THREADS\n";
+    std::cerr << "usage: step_worker MODEL ACTIVATION float32|bf16|plain|diagnostics THREADS\n";
     return 2;
   }
   uelu::experiments::Serve(argv[1], argv[2], argv[3], std::stoi(argv[4]));

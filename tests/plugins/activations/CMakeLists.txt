@@ -1,5 +1,5 @@
 uelu_add_tests(plugins_test
-  SOURCES activations_test.cpp LIBRARIES uelu_formula nlohmann_json::nlohmann_json
+  SOURCES activations_test.cpp export_test.cpp LIBRARIES uelu_formula_text
   DEPENDS uelu_activations)
 
 if(UELU_WITH_TORCH)

@@ -1,2 +1,3 @@
-uelu_add_tests(libtorch_test SOURCES golden_test.cpp models_test.cpp plugin_test.cpp tasks_test.cpp
-  LIBRARIES uelu_models nlohmann_json::nlohmann_json DEPENDS uelu_activations experiments_plugin)
+uelu_add_tests(libtorch_test
+  SOURCES golden_test.cpp models_test.cpp plugin_test.cpp resnet_test.cpp tasks_test.cpp
+  LIBRARIES uelu_models uelu_modules DEPENDS uelu_activations experiments_plugin)

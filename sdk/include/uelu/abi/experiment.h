@@ -108,6 +108,11 @@ typedef struct UeluRequest {
  */
 enum { UELU_TAKES_GATES = 1, UELU_TAKES_REDUCTIONS = 2, UELU_TAKES_RANDOM_STARTS = 4 };
 
+/* Each protocol entry declares its own settings and metrics for it. Its requests then also have the
+ * settings "command", with a line break between the words, and "directory", the protocol's folder.
+ */
+enum { UELU_TAKES_COMMAND = 8 };
+
 /* Each call has a process to itself, and returns UELU_DONE or another outcome. */
 typedef struct UeluExperiment {
   uint32_t size;

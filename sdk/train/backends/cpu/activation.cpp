@@ -1,9 +1,12 @@
 // The CPU back end's activation, and the MLP that is fused around it.
+#include "sdk/train/backends/cpu/activation.hpp"
+
 #include <cmath>
 #include <map>
 #include <optional>
 #include <uelu/scalar.hpp>
 
+#include "sdk/formula/threaded.hpp"
 #include "sdk/train/backends/cpu/backend.hpp"
 #include "sdk/train/backends/cpu/kernels/dropout.hpp"
 #include "sdk/train/backends/cpu/tensors.hpp"
@@ -81,39 +84,49 @@ kernels::Matrix Dropped(const DropoutMask& mask, const Tensor& x, const Tensor& 
   return AsMatrix(room);
 }
 
-}  // namespace
-
-void CpuBackend::Forward(const Pass& pass, const Observation& at, const Tensor& y) const {
+// The two halves of the activation, on contiguous tensors.
+void Activate(const formula::Kernel& kernel, int threads, const Pass& pass, const Observation& at,
+              const Tensor& y) {
   if (pass.observer) pass.observer(at);
   const BoundParameters parameters(pass, pass.blueprint.sites()[at.site]);
-  activation_->Forward(TileOf(y), parameters.bindings(), {FloatsOf(at.z), FloatsOf(at.u)},
-                       FloatsOf(y));
+  formula::Forward(kernel, threads, TileOf(y), parameters.bindings(),
+                   {FloatsOf(at.z), FloatsOf(at.u)}, FloatsOf(y));
 }
 
-Tensor CpuBackend::Backward(const Pass& pass, const Observation& at, const Tensor& dz) const {
+// `dz` may be the upstream gradient. Returns u's gradient, if there is a u.
+Tensor PassBack(const formula::Kernel& kernel, int threads, const Pass& pass, const Observation& at,
+                const Tensor& dz) {
   if (pass.observer) pass.observer(at);
   const BoundParameters parameters(pass, pass.blueprint.sites()[at.site]);
   Tensor du = at.u.defined() ? Empty(dz.sizes()) : Tensor();
-  activation_->Backward(TileOf(dz), parameters.bindings(), {FloatsOf(at.z), FloatsOf(at.u)},
-                        FloatsOf(at.upstream), {FloatsOf(dz), FloatsOf(du)});
+  formula::Backward(kernel, threads, TileOf(dz), parameters.bindings(),
+                    {FloatsOf(at.z), FloatsOf(at.u)}, FloatsOf(at.upstream),
+                    {FloatsOf(dz), FloatsOf(du)});
   parameters.AddGradients();
   return du;
 }
 
-Tensor CpuBackend::Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
-                         const Tensor& u) const {
+}  // namespace
+
+Tensor ApplyKernel(const formula::Kernel& kernel, int threads, const Pass& pass,
+                   const ActivationLayer& layer, const Tensor& z, const Tensor& u) {
   const Observation at{layer.site, z.contiguous(), u.defined() ? u.contiguous() : u};
   const Tensor y = Empty(z.sizes());
-  Forward(pass, at, y);
+  Activate(kernel, threads, pass, at, y);
   std::vector<Tensor> inputs = {at.z};
   if (u.defined()) inputs.push_back(at.u);
   for (const auto& [index, weight] : pass.blueprint.sites()[layer.site].weights) {
     inputs.push_back(pass[weight]);
   }
-  return Differentiable(y, inputs, [this, &pass, at](const Tensor& dy) {
+  return Differentiable(y, inputs, [&kernel, threads, &pass, at](const Tensor& dy) {
     const Tensor dz = Empty(dy.sizes());
-    return std::vector{dz, Backward(pass, {at.site, at.z, at.u, dy}, dz)};
+    return std::vector{dz, PassBack(kernel, threads, pass, {at.site, at.z, at.u, dy}, dz)};
   });
+}
+
+Tensor CpuBackend::Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
+                         const Tensor& u) const {
+  return ApplyKernel(*activation_, /*threads=*/1, pass, layer, z, u);
 }
 
 // The whole MLP is one node of the graph, so dropout and the activation's gradient work in place.
@@ -130,7 +143,7 @@ Tensor CpuBackend::Apply(const Pass& pass, const Mlp& layer, const Tensor& x) co
 
   Forward(pass, layer.up, AsMatrix(input), AsMatrix(z));
   if (layer.second) Forward(pass, *layer.second, AsMatrix(input), AsMatrix(u));
-  Forward(pass, {layer.activation.site, z, u}, hidden);
+  Activate(*activation_, /*threads=*/1, pass, {layer.activation.site, z, u}, hidden);
   Forward(pass, layer.down, Dropped(hidden_mask, hidden, hidden), AsMatrix(y));
   Dropped(output_mask, y, y);
 
@@ -139,7 +152,8 @@ Tensor CpuBackend::Apply(const Pass& pass, const Mlp& layer, const Tensor& x) co
     const Tensor slopes = Empty(z.sizes());
     Backward(pass, layer.down, AsMatrix(hidden), Dropped(output_mask, dy, dx), AsMatrix(slopes));
     Dropped(hidden_mask, slopes, slopes);
-    const Tensor du = Backward(pass, {layer.activation.site, z, u, slopes}, slopes);
+    const Tensor du =
+        PassBack(*activation_, /*threads=*/1, pass, {layer.activation.site, z, u, slopes}, slopes);
     Backward(pass, layer.up, AsMatrix(input), AsMatrix(slopes), AsMatrix(dx));
     if (!layer.second) return std::vector{dx};
     const Tensor more = Empty(input.sizes());

@@ -49,11 +49,6 @@ class CpuBackend final : public Backend {
   void Forward(const Pass& pass, const Linear& layer, kernels::Matrix x, kernels::Matrix y) const;
   void Backward(const Pass& pass, const Linear& layer, kernels::Matrix x, kernels::Matrix dy,
                 kernels::Matrix dx) const;
-  // The two halves of the activation, on contiguous tensors. `dz` may be the upstream gradient.
-  // Backward returns u's gradient, if there is a u.
-  void Forward(const Pass& pass, const Observation& at, const Tensor& y) const;
-  Tensor Backward(const Pass& pass, const Observation& at, const Tensor& dz) const;
-
   BackendOptions options_;
   const Blueprint* blueprint_ = nullptr;
   std::int64_t samples_at_once_ = 1;

@@ -41,6 +41,10 @@ class ReferenceBackend : public Backend {
   formula::Derivatives derivatives_;
 };
 
+// The cross-entropy, and its backward pass unless `gradient_scale` is 0.
+Score ScoreLogits(const Tensor& logits, const Tensor& targets, double label_smoothing,
+                  double gradient_scale);
+
 }  // namespace uelu::train
 
 #endif  // UELU_SDK_TRAIN_BACKENDS_REFERENCE_BACKEND_HPP_

@@ -140,12 +140,17 @@ Tensor ReferenceBackend::Transpose(const Tensor& x) const { return x.transpose(1
 
 Score ReferenceBackend::ScoreFeatures(const Pass& pass, const Loss& loss, const Tensor& features,
                                       const Tensor& targets) const {
-  const Tensor logits = loss.head(pass, features).flatten(0, -2);
+  return ScoreLogits(loss.head(pass, features), targets, loss.label_smoothing, loss.gradient_scale);
+}
+
+Score ScoreLogits(const Tensor& logits, const Tensor& targets, double label_smoothing,
+                  double gradient_scale) {
+  const Tensor rows = logits.flatten(0, -2);
   const Tensor classes = targets.flatten();
   const Tensor sum =
-      at::cross_entropy_loss(logits, classes, {}, at::Reduction::Sum, -1, loss.label_smoothing);
-  if (loss.gradient_scale != 0) (sum * loss.gradient_scale).backward();
-  return {sum.item<double>(), logits.argmax(1).eq(classes).sum().item<std::int64_t>(),
+      at::cross_entropy_loss(rows, classes, {}, at::Reduction::Sum, -1, label_smoothing);
+  if (gradient_scale != 0) (sum * gradient_scale).backward();
+  return {sum.item<double>(), rows.argmax(1).eq(classes).sum().item<std::int64_t>(),
           classes.numel()};
 }
 

@@ -1,0 +1,174 @@
+#include "plugins/experiments/data/image_folder.hpp"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "plugins/experiments/data/image_file.hpp"
+#include "plugins/experiments/data/report.hpp"
+#include "plugins/experiments/data/text/contents.hpp"
+#include "sdk/base/digest.hpp"
+#include "sdk/base/files.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/weights/weights.hpp"
+
+namespace uelu::data {
+namespace {
+
+namespace fs = std::filesystem;
+
+// By name, each with its files in order.
+using Classes = std::map<std::string, std::vector<fs::path>>;
+
+// Files of other kinds are passed over, with one notice.
+Classes ClassesIn(const fs::path& folder, std::vector<fs::path>& others) {
+  const std::set<std::string> extensions = {".png", ".jpg", ".jpeg", ".jpe", ".jfif"};
+  Classes classes;
+  for (const fs::directory_entry& entry :
+       fs::recursive_directory_iterator(folder, fs::directory_options::follow_directory_symlink)) {
+    const fs::path name = entry.path().lexically_relative(folder);
+    if (IsHidden(name) || entry.is_directory()) continue;
+    const bool is_image = name.has_parent_path() &&
+                          extensions.contains(absl::AsciiStrToLower(name.extension().string()));
+    (is_image ? classes[*name.begin()] : others).push_back(entry.path());
+  }
+  for (auto& [name, files] : classes) std::ranges::sort(files);
+  return classes;
+}
+
+fs::path SubfolderNamed(const fs::path& folder, std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+      if (entry.is_directory() && absl::EqualsIgnoreCase(entry.path().filename().string(), name))
+        return entry.path();
+    }
+  }
+  return {};
+}
+
+// By a hash of the names, since neighbouring files are often alike.
+Classes HoldOut(double fraction, Classes& train) {
+  Classes test;
+  for (auto& [name, files] : train) {
+    std::multimap<std::string, fs::path> shuffled;
+    for (fs::path& file : std::exchange(files, {}))
+      shuffled.emplace(Sha256Of(file.filename().string()), std::move(file));
+    const std::size_t count = std::min<std::size_t>(
+        std::lround(fraction * static_cast<double>(shuffled.size())), shuffled.size() - 1);
+    for (auto& [hash, file] : shuffled)
+      (test[name].size() < count ? test[name] : files).push_back(std::move(file));
+  }
+  return test;
+}
+
+absl::StatusOr<std::pair<Classes, Classes>> ListImages(const fs::path& folder,
+                                                       const Request& request, const Host& host) {
+  const fs::path train_folder = SubfolderNamed(folder, {"train", "training"});
+  const fs::path test_folder =
+      SubfolderNamed(folder, {"test", "testing", "val", "valid", "validation"});
+  std::vector<fs::path> others;
+  Classes train = train_folder.empty() ? Classes() : ClassesIn(train_folder, others);
+  const bool is_split = !train.empty();  // else "train" is a class, of trains
+  if (!is_split) {
+    others.clear();
+    train = ClassesIn(folder, others);
+  }
+  Classes test = is_split && !test_folder.empty() ? ClassesIn(test_folder, others) : Classes();
+  if (train.size() < 2) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("image_dir ", folder.string(),
+                     " needs a subfolder of PNG or JPEG files for each of at least two classes"));
+  }
+  if (test.empty()) {
+    test = HoldOut(request.settings.Number("image_test_fraction"), train);
+  } else {
+    NoticeOnce(request, host, absl::StrCat("the test images are those in ", test_folder.string()));
+  }
+  for (const auto& [name, files] : test) {
+    if (!train.contains(name))
+      return absl::InvalidArgumentError((test_folder / name).string() +
+                                        " is a class that has no training images");
+  }
+  if (!others.empty()) {
+    NoticeOnce(
+        request, host,
+        absl::StrCat("passing over files that are not a class's PNG or JPEG: ",
+                     std::ranges::min(others).string(),
+                     others.size() > 1 ? absl::StrCat(" and ", others.size() - 1, " more") : ""));
+  }
+  return std::pair(std::move(train), std::move(test));
+}
+
+absl::StatusOr<std::string> DecodeAll(const std::vector<fs::path>& files, const Request& request,
+                                      const Host& host) {
+  Sha256 key;
+  for (const fs::path& file : files) {
+    std::error_code reading_names_it;
+    key.Add(absl::StrCat(file.string(), "\n", fs::file_size(file, reading_names_it), " ",
+                         fs::last_write_time(file, reading_names_it).time_since_epoch().count(),
+                         "\n"));
+  }
+  const fs::path cache =
+      fs::path(request.data_dir) / "images" / (key.Finish().substr(0, 32) + ".safetensors");
+  weights::File cached = weights::Read(cache).value_or(weights::File());
+  weights::Array& pixels = cached.arrays["pixels"];
+  if (pixels.bytes.size() == files.size() * kImageBytes) return std::move(pixels.bytes);
+
+  pixels = {weights::Type::kU8,
+            {std::ssize(files), kImageBytes},
+            std::string(files.size() * kImageBytes, '\0')};
+  const Progress progress = ProgressTo(host, "decode", "image");
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    UELU_RETURN_IF_ERROR(progress(i + 1, std::ssize(files)));
+    UELU_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(files[i]));
+    UELU_RETURN_IF_ERROR(
+        At("cannot read the image " + files[i].string(),
+           DecodeImage(bytes, reinterpret_cast<std::uint8_t*>(&pixels.bytes[i * kImageBytes]))));
+  }
+  // With a data folder that is read-only, each run decodes for itself.
+  if (MakeFolder(cache.parent_path()).ok()) weights::Write(cache, cached).IgnoreError();
+  return std::move(pixels.bytes);
+}
+
+}  // namespace
+
+absl::StatusOr<ImageData> LoadImageFolder(const Request& request, const Host& host) try {
+  const fs::path folder = (request.settings.Path("image_dir") / fs::path()).parent_path();
+  UELU_ASSIGN_OR_RETURN(const auto listed, ListImages(folder, request, host));
+  const auto& [train, test] = listed;
+  ImageData data;
+  data.classes = std::ssize(train);
+  data.folder_name = folder.filename();
+  Sha256 digest;
+  for (const auto& [classes, images] : {std::pair{&train, &data.train}, {&test, &data.test}}) {
+    std::vector<fs::path> files;
+    for (const auto& [name, own] : *classes) {
+      files.insert(files.end(), own.begin(), own.end());
+      images->labels.resize(
+          files.size(), static_cast<std::int32_t>(std::distance(train.begin(), train.find(name))));
+      digest.Add(absl::StrCat(files.size(), " ", own.empty() ? -1 : images->labels.back(), "\n"));
+    }
+    if (files.empty())
+      return absl::InvalidArgumentError(folder.string() +
+                                        " has too few images to hold any out for testing");
+    UELU_ASSIGN_OR_RETURN(const std::string pixels, DecodeAll(files, request, host));
+    digest.Add(pixels);
+    images->pixels.assign(pixels.begin(), pixels.end());
+  }
+  data.dataset = {digest.Finish(), absl::StrCat(data.folder_name, ", ", data.classes, " classes, ",
+                                                data.train.labels.size(), " training and ",
+                                                data.test.labels.size(), " test images")};
+  return data;
+} catch (const fs::filesystem_error& error) {
+  return absl::InvalidArgumentError(absl::StrCat(
+      "cannot list image_dir ", request.settings.Path("image_dir"), ": ", error.code().message()));
+}
+
+}  // namespace uelu::data

@@ -1,0 +1,91 @@
+#include "plugins/experiments/pairing.hpp"
+
+#include <uelu/experiment.hpp>
+#include <utility>
+
+#include "plugins/experiments/tasks/tasks.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/train/backends/choice.hpp"
+#include "sdk/train/experiment.hpp"
+#include "sdk/train/loop.hpp"
+
+namespace uelu::experiments {
+namespace {
+
+using DryRunCaps = train::Caps (*)(const Settings&);
+
+Experiment Assemble(std::string help, std::vector<std::vector<Setting>> groups, Schema schema,
+                    DryRunCaps caps, const train::ComponentsMaker& make_components) {
+  groups.insert(groups.end(), {train::BackendSettings(), train::LoopSettings()});
+  std::vector<Setting> settings;
+  for (const auto& group : groups) settings.insert(settings.end(), group.begin(), group.end());
+  return {.help = std::move(help),
+          .settings = settings,
+          .schema = std::move(schema),
+          .prepare =
+              [=](const Request& request, const Host& host) {
+                return train::Prepare(make_components, caps(request.settings), request, host);
+              },
+          .run = std::bind_front(train::Run, make_components),
+          .evaluate = std::bind_front(train::Evaluate, make_components),
+          .takes = UELU_TAKES_GATES | UELU_TAKES_REDUCTIONS | UELU_TAKES_RANDOM_STARTS};
+}
+
+train::Caps ImageCaps(const Settings& /*settings*/) {
+  return {{"epochs", 1},
+          {"batch_size", 64},
+          {"train_size", 512},
+          {"val_size", 256},
+          {"test_size", 256}};
+}
+
+train::Caps TextCaps(const Settings& settings) {
+  return {{"max_iters", 20},
+          {"eval_interval", 10},
+          {"eval_iters", 3},
+          {"block_size", 64},
+          {"n_layer", 2},
+          {"n_head", 2},
+          {"n_embd", 64},
+          {"batch_size", settings.Path("encoding") == "char" ? 16 : 8},
+          {"max_train_stories", 128},
+          {"max_val_stories", 64}};
+}
+
+}  // namespace
+
+Experiment WithImages(const Architecture& architecture) {
+  const auto make_components = [architecture](const Request& request, const Host& host) {
+    data::ImageData images = OrThrow(data::LoadImages(request, host));
+    train::Components components;
+    architecture.make(request, images.classes, components);
+    if (!images.folder_name.empty())
+      images.dataset.title = architecture.name + " on " + images.folder_name;
+    components.task = MakeImageTask(request.settings, std::move(images), request.seed);
+    return components;
+  };
+  return Assemble(architecture.help,
+                  {architecture.settings, ImageTaskSettings(), data::ImageDataSettings()},
+                  ImageTaskSchema(), ImageCaps, make_components);
+}
+
+Experiment WithText(const Architecture& architecture, const std::vector<Setting>& task_settings,
+                    double test_fraction) {
+  const auto make_components = [architecture](const Request& request, const Host& host) {
+    data::TokenData tokens = OrThrow(data::LoadTokens(request, host));
+    train::Components components;
+    architecture.make(request, std::ssize(tokens.token_bytes), components);
+    if (!tokens.tokenizer_json.empty()) components.files["tokenizer.json"] = tokens.tokenizer_json;
+    if (!tokens.corpus_name.empty()) {
+      tokens.dataset.title = (tokens.tokenizer_json.empty() ? "Character " : "Token ") +
+                             architecture.name + " on " + tokens.corpus_name;
+    }
+    components.task = MakeTextTask(request.settings, std::move(tokens), request.seed);
+    return components;
+  };
+  return Assemble(architecture.help,
+                  {architecture.settings, task_settings, data::TokenDataSettings(test_fraction)},
+                  TextTaskSchema(), TextCaps, make_components);
+}
+
+}  // namespace uelu::experiments

@@ -1,0 +1,29 @@
+// Making an experiment of a model, a task and their data.
+#ifndef UELU_PLUGINS_EXPERIMENTS_PAIRING_HPP_
+#define UELU_PLUGINS_EXPERIMENTS_PAIRING_HPP_
+
+#include <functional>
+#include <string>
+#include <uelu/experiment.hpp>
+
+#include "sdk/train/experiment.hpp"
+
+namespace uelu::experiments {
+
+struct Architecture {
+  std::string name;  // for titles
+  std::string help;
+  std::vector<Setting> settings;
+  // Gives the model, with that many classes or tokens. Throws BadInput.
+  std::function<void(const Request&, std::int64_t outputs, train::Components&)> make;
+};
+
+Experiment WithImages(const Architecture& architecture);
+
+// `test_fraction` is that setting's default.
+Experiment WithText(const Architecture& architecture, const std::vector<Setting>& task_settings,
+                    double test_fraction);
+
+}  // namespace uelu::experiments
+
+#endif  // UELU_PLUGINS_EXPERIMENTS_PAIRING_HPP_

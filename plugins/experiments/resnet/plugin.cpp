@@ -1,0 +1,4 @@
+#include "resnet.hpp"
+
+UELU_EXPERIMENT(resnet, uelu::toolkit::OnImages<uelu::resnet::ResNet>(
+                            {.name = "ResNet", .settings = uelu::resnet::ResNetSettings()}))

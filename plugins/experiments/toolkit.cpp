@@ -1,0 +1,44 @@
+// The library behind <uelu/toolkit.hpp>.
+#include <uelu/toolkit.hpp>
+
+#include "plugins/experiments/pairing.hpp"
+#include "plugins/experiments/tasks/tasks.hpp"
+#include "sdk/train/module_learner.hpp"
+
+namespace uelu::toolkit {
+namespace {
+
+experiments::Architecture ArchitectureOf(const Description& description, const std::string& task,
+                                         const NetworkMaker& make) {
+  return {description.name, description.name + ", " + task, description.settings,
+          [make](const Request& request, std::int64_t outputs, train::Components& components) {
+            components.make_learner = [=](std::unique_ptr<train::Backend> backend,
+                                          const train::Recipe& recipe) {
+              return std::make_unique<train::ModuleLearner>(make, request, outputs,
+                                                            std::move(backend), recipe);
+            };
+          }};
+}
+
+Experiment Described(Experiment experiment, const Description& description) {
+  experiment.version = description.version;
+  if (!description.takes_gates) experiment.takes &= ~std::uint64_t{UELU_TAKES_GATES};
+  return experiment;
+}
+
+}  // namespace
+
+Experiment ImageExperiment(const Description& description, const NetworkMaker& make) {
+  return Described(
+      experiments::WithImages(ArchitectureOf(description, "which classifies images", make)),
+      description);
+}
+
+Experiment TextExperiment(const Description& description, const NetworkMaker& make) {
+  return Described(
+      experiments::WithText(ArchitectureOf(description, "which predicts the next token", make),
+                            experiments::TextTaskSettings(), /*test_fraction=*/0.05),
+      description);
+}
+
+}  // namespace uelu::toolkit
