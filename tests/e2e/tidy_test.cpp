@@ -120,7 +120,7 @@ TEST_F(Tidying, MergeTakesOnlyComparableRunsAndPrefersFinishedOnes) {
 
 TEST_F(Tidying, ATunedSequentialStudyMergesWholeAndKeepsCountingADroppedArm) {
   dir.Write("bowl.toml", BowlProtocol());
-  ASSERT_THAT(Host({"run", "bowl.toml", "--no-report"}), Succeeds());
+  ASSERT_THAT(Host(Words{"run", "bowl.toml", "--no-report"} + Reporters()), Succeeds());
   ASSERT_THAT(Host({"merge", "out", "--into", "copy"}), Succeeds());
   EXPECT_EQ(Host({"status", "copy"}).out, Host({"status", "out"}).out);
   ASSERT_THAT(Host({"drop", "copy", "--activations", "close"}), Succeeds());

@@ -93,8 +93,8 @@ void AddActivations(const StudyReport& study, Figures& figures) {
       style.dash += static_cast<int>(variants.size());
       variants.insert(parameters);
       Trace(formula, style, values, slopes);
-      const bool named =
-          formula.parameters.size() <= 2 && !parameters.empty() && arm.arm->sweep.empty();
+      const bool named = formula.parameters.size() <= 2 && !formula::Reduces(formula) &&
+                         !parameters.empty() && arm.arm->sweep.empty();
       figure.legend.push_back(
           {absl::StrCat(arm.label, Assumption(formula), named ? ", " + parameters : ""),
            Uncover(values, slopes)});

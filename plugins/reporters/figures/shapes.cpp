@@ -9,6 +9,7 @@
 #include "plugins/reporters/figures/palette.hpp"
 #include "plugins/reporters/figures/samples.hpp"
 #include "sdk/formula/check.hpp"
+#include "sdk/formula/operations.hpp"
 #include "sdk/formula/sampler.hpp"
 
 namespace uelu::reporters {
@@ -99,7 +100,12 @@ void AddLearnedShapes(const ExperimentReport& experiment, Figures& figures) {
       figure.panels.push_back(ShapePanel(shape, densities[site], start, style));
       figure.panels.back().title = "Site " + Brief(site);
     }
-    figure.legend = {{"Learned", style}, {"At the start", kStartStyle}, {"Inputs", kInputsStyle}};
+    figure.legend = {{"Learned", style}, {"Inputs", kInputsStyle}, {"At the start", kStartStyle}};
+    // A random start has no one shape.
+    if ((formula::NeedsOf(arm.arm->formula) & UELU_TAKES_RANDOM_STARTS) != 0) {
+      figure.legend.pop_back();
+      for (Panel& panel : figure.panels) panel.series.pop_back();
+    }
     figure.columns = 3;
     figure.panel_height = 1.3;
     figures.push_back(std::move(figure));

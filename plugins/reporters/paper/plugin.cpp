@@ -69,8 +69,7 @@ void Report(const ReportRequest& request, const Host& host) {
     files[stem + ".png"] = std::move(drawing.images[Format::kPng]);
     files[stem + ".pdf"] = std::move(drawing.images[Format::kPdf]);
   }
-  if (!request.settings.Bool("figures") || !gallery.status.ok())
-    KeepFigures(request.output_dir, files);
+  if (!request.settings.Bool("figures")) KeepFigures(request.output_dir, files);
   OrThrow(Publish(request.output_dir, kName, files, keep));
   host.Print(TerminalSummary(study));
   ExplainMissingFigures(gallery, "the report", host);

@@ -22,7 +22,8 @@ const Floats kExportedZ = {-6, -3, -1.25, -1, -0.5, -0.1F, 0, 0.3F, 0.5, 1, 1.25
 const Floats kExportedU = {0.5, -2, 1, 0.25, -0.75, 3, 0.1F, -1, 2, 1.5, -0.5, 7, -3};
 const Floats kExportedUpstream = {1, -0.5, 0.25, 2, -1, 0.75, 1.5, -2, 0.5, 1, -0.25, 0.1F, 1};
 
-// Two sites, whose values differ from the first ones and from channel to channel.
+// Two sites, whose values differ from channel to channel. They are exact in float32, so that
+// rounding does not decide on which side of a kink an input lies.
 formula::Learned AsIfLearned(const Formula& formula) {
   formula::Learned learned{formula, {{}, {}}};
   const std::vector<double> typical = formula::TypicalValues(formula);
@@ -31,10 +32,7 @@ formula::Learned AsIfLearned(const Formula& formula) {
     Floats values(parameter.scope == UELU_SCOPE_CHANNEL ? kExportedZ.size() : 1);
     learned.sites[0].emplace_back(values.size(), 9);
     for (std::size_t c = 0; c < values.size(); ++c)
-      values[c] =
-          typical[i] +
-          (parameter.lower_bound && parameter.kind == UELU_PARAMETER_TRAINABLE ? 0.125 : 0) +
-          0.03125 * c;
+      values[c] = (std::ceil(64 * typical[i]) + 2 * c) / 64;
     learned.sites[1].push_back(values);
   }
   return learned;

@@ -122,15 +122,15 @@ TEST_F(FiguresTest, ASweepsCurveHasOnlyArmsThatAreOtherwiseAlike) {
 
 TEST_F(FiguresTest, ActivationsAreDrawnFromTheirFormulas) {
   const Figure figure = Named("activations");
-  // At z = 0.5, a gate of width 1.25 is 0.7 open, and its slope is 0.5 + z / 1.25.
-  EXPECT_THAT(figure.panels[0].series[7].points[225], IsPoint(0.5, 0.35, 0.35, 0.35));
-  EXPECT_THAT(figure.panels[1].series[7].points[225], IsPoint(0.5, 0.9, 0.9, 0.9));
+  // At z = 0.75, a gate of width 1.25 is 0.8 open, and its slope is 0.5 + z / 1.25.
+  EXPECT_THAT(figure.panels[0].series[7].points[250], IsPoint(0.75, 0.6, 0.6, 0.6));
+  EXPECT_THAT(figure.panels[1].series[7].points[250], IsPoint(0.75, 1.1, 1.1, 1.1));
 }
 
 TEST_F(FiguresTest, EachSiteHasItsOwnMarks) {
   const Figure learned = Named("toy_learned_width_by_site");
-  ASSERT_EQ(learned.panels.size(), 2);
-  const Point last = learned.panels[1].series.at(3).points.back();
+  ASSERT_EQ(learned.panels.size(), 5);  // each site of the arm whose channels differ has its own
+  const Point last = learned.panels[4].series.at(0).points.back();
   EXPECT_NEAR(last.high - last.low, 0.12, 1e-9);
   EXPECT_THAT(Named("toy_regions_by_site").panels[0].series[1].points[3], IsPoint(3, 35, 35, 90));
 
