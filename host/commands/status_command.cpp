@@ -55,12 +55,13 @@ struct StudyStatus {
 // Such as "val_loss 1.83 at iteration 400". Empty before the first evaluation.
 std::string LatestScore(const Table& curve, const Schema& schema) {
   const Metric* metric = statistics::TrackingMetric(schema);
-  if (metric == nullptr || curve.rows() == 0) return "";
-  const auto last = [&](const std::string& column) {
-    return curve.At(curve.rows() - 1, column).value_or(NAN);
-  };
-  return absl::StrCat(metric->name, " ", last(metric->name), " at ", schema.step_name, " ",
-                      FormatNumber(last(schema.step_name)));
+  for (std::size_t row = curve.rows(); metric != nullptr && row-- > 0;) {
+    if (const std::optional<double> score = curve.At(row, metric->name)) {
+      return absl::StrCat(metric->name, " ", *score, " at ", schema.step_name, " ",
+                          FormatNumber(curve.At(row, schema.step_name).value_or(NAN)));
+    }
+  }
+  return "";
 }
 
 // Counts the runs in `folder`, which is the experiment's own or one of its candidates'.

@@ -107,9 +107,11 @@ class Merger {
       UELU_RETURN_IF_ERROR(Join(folder, recorded->experiment, joined));
       UELU_RETURN_IF_ERROR(JoinDesign(folder, recorded->experiment, *joined.spec));
     }
-    // Another folder's plans do not come along, but an arm that is being tuned has runs elsewhere.
+    // Another folder's plans do not come along, but an arm that is being tuned has runs elsewhere,
+    // and
+    // one that was dropped still counts among a sequential test's comparisons.
     for (const ArmSpec& arm : recorded ? recorded->arms : std::vector<ArmSpec>()) {
-      if (study == root_ || !recorded->experiment.candidates.empty())
+      if (study == root_ || recorded->experiment.design.IsAdaptive())
         joined.arms.emplace(arm.name, arm);
     }
     UELU_RETURN_IF_ERROR(
@@ -247,6 +249,10 @@ absl::StatusOr<MergeCounts> MergeFolders(const std::vector<fs::path>& sources, c
   for (const fs::path& source : sources) {
     lock->Refresh();
     UELU_RETURN_IF_ERROR(merger.Read(source));
+  }
+  if (!Exists(StudyFile(root)) && Exists(StudyFile(sources.front()))) {
+    UELU_ASSIGN_OR_RETURN(const ReportPreferences theirs, ReadReportPreferences(sources.front()));
+    UELU_RETURN_IF_ERROR(WriteReportPreferences(root, theirs));
   }
   return merger.Write(*lock, is_part);
 }

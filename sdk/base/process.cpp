@@ -55,12 +55,14 @@ Exit ExitOf(int status) {
 struct ChildInitialiser {
   std::array<int, 3> streams;
   const char* directory;
+  bool own_group;
   pid_t parent = getpid();
 
   template <typename... Ignored>
   bp::error_code on_exec_setup(Ignored&&...) const {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) _exit(1);
+    if (own_group) setpgid(0, 0);
     // Copies first, since one stream's source may be another's number.
     std::array<int, 3> copies{};
     for (int i = 0; i < 3; ++i) {
@@ -107,10 +109,12 @@ absl::StatusOr<Process> Process::Start(const Invocation& invocation, const Strea
   }
   const auto environment = EnvironmentOf(invocation);
   bp::error_code error;
-  bp::process child = bp::default_process_launcher()(
-      Context(), error, bp::filesystem::path(program.string()), invocation.arguments,
-      bp::process_environment(environment),
-      ChildInitialiser{{streams.in, streams.out, streams.err}, invocation.directory.c_str()});
+  bp::process child =
+      bp::default_process_launcher()(Context(), error, bp::filesystem::path(program.string()),
+                                     invocation.arguments, bp::process_environment(environment),
+                                     ChildInitialiser{{streams.in, streams.out, streams.err},
+                                                      invocation.directory.c_str(),
+                                                      invocation.own_group});
   if (error) {
     return absl::Status(
         error.value() == ENOENT ? absl::StatusCode::kNotFound : absl::StatusCode::kUnavailable,
@@ -124,12 +128,14 @@ absl::StatusOr<Process> Process::Start(const Invocation& invocation, const Strea
 
 Process::Process(std::unique_ptr<Child> child) : child_(std::move(child)) {}
 Process::Process(Process&& other) noexcept = default;
-Process::~Process() = default;
+Process::~Process() {
+  if (bp::error_code ignored; child_ != nullptr && child_->running(ignored)) Signal(SIGKILL);
+}
 
 int Process::pid() const { return child_->id(); }
 
 void Process::Signal(int signal) const {
-  if (child_->running()) kill(pid(), signal);
+  if (child_->running()) kill(getpgid(pid()) == pid() ? -pid() : pid(), signal);
 }
 
 Exit Process::Wait() {

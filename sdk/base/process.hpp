@@ -20,6 +20,7 @@ struct Invocation {
   std::filesystem::path directory{};  // empty for this process's own
   // Changes to this process's environment. std::nullopt removes a variable.
   std::map<std::string, std::optional<std::string>> environment{};
+  bool own_group = false;  // so that a signal reaches what it starts, too
 };
 
 struct Exit {

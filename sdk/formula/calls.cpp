@@ -137,6 +137,12 @@ absl::Status SortOutAxis(Call& call) {
 absl::Status SortOutKeywords(Call& call) {
   TakeKeyword(call, "inplace");
   const std::string name = OurName(call.name);
+  if (call.pasted && (call.name == "max" || call.name == "min") &&
+      (call.has_bare_number || call.arguments.size() != 2)) {
+    return BadCall("in Python this ", call.name, " is over an axis; write ",
+                   call.name == "max" ? "amax(z, dim=-1)" : "-amax(-z, dim=-1)", " for that, or ",
+                   call.name, "imum(a, b) for one of two values");
+  }
   if (name == "clamp") SortOutClamp(call);
   if (name == "mean" || name == "amax" || name == "sum" || name == "softmax")
     return SortOutAxis(call);

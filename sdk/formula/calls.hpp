@@ -23,6 +23,7 @@ struct Call {
   bool pasted = false;  // it has a module's prefix or is a method, and so has Python's meaning
   std::vector<Argument> arguments{};
   std::map<std::string, Argument> keywords{};
+  bool has_bare_number = false;  // such as -1, which Python may take for an axis
 };
 
 // Arithmetic on numbers alone is done at once, as a plugin's compiler does it. Only correctly

@@ -187,20 +187,26 @@ class Parser {
       return Error(start,
                    "x and z are two names for one input; keep one, and call a second input u");
     }
+    if (name == "e")
+      return Error(start, "\"e\" is not declared; for Euler's number write exp(z) or math.e");
     std::vector<std::string> known = {"z", "pi"};
     for (const auto* names : {&steps_, &scope_.parameters}) {
       for (const auto& entry : *names) known.push_back(entry.first);
     }
     return Error(start,
                  absl::StrCat("\"", name, "\" is neither z, u, a step nor a declared parameter",
-                              Suggestion(name, known)));
+                              name.size() > 1 ? Suggestion(name, known) : ""));
   }
 
   // From after the opening bracket.
   absl::StatusOr<Expr> Arguments(Call call, std::size_t start) {
     for (bool more = Peek() != ')'; more; more = Take(",") && Peek() != ')') {
       const std::string keyword(TakeAssignment());
+      const bool starts_as_number = absl::ascii_isdigit(Peek()) || Peek() == '-';
       UELU_ASSIGN_OR_RETURN(const Argument argument, OneArgument());
+      const Expr* value = std::get_if<Expr>(&argument);
+      if (starts_as_number && value != nullptr && value->node().op == UELU_OP_CONSTANT)
+        call.has_bare_number = true;
       if (keyword.empty()) {
         call.arguments.push_back(argument);
       } else if (!call.keywords.emplace(keyword, argument).second) {

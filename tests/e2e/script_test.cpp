@@ -58,7 +58,9 @@ TEST_F(Script, AFaultAffectsItsRunAloneAndIsNamed) {
         {"kill -SEGV $$", "SIGSEGV"},
         {"echo \"{'loss': 1}\"; sleep 60", "line 1 of the script's output starts with \"{\""},
         {"echo '{\"loss\": NaN}'; exit", "diverged: loss is nan"},
-        {"exit", "recorded no final loss"}}) {
+        {"exit", "recorded no final loss"},
+        {R"(echo '{"step": 1, "loss": 1}'; echo '{"step": 2, "loss": null}'; exit)",
+         "recorded no final loss"}}) {
     Write(absl::StrCat("if [ $UELU_SEED = 1 ]; then ", fault, "; fi; printf '{\"loss\": 1}'"));
     const ProgramOutput output = Run({"--force", "--no-report"});
     EXPECT_THAT(output, AllOf(ExitsWith(1, cause), ExitsWith(1, "1 of 2 runs done")));
@@ -69,16 +71,31 @@ TEST_F(Script, IsStoppedAndKeepsTheCurveOfItsEarlierAttempt) {
   Write(R"(cd "$UELU_FOLDER"
 if [ -e saved ]; then echo '{"step": 2, "loss": 2}'; exit; fi
 trap 'touch saved; exit' TERM
-echo '{"step": 1, "loss": 3}'; echo '{"step": 2, "loss": 7}'; touch begun
+echo '{"step": 1, "loss": 3, "seed": 5, "note": "a: NaN"}'
+(trap 'sleep 0.5; touch child; exit' TERM
+echo '{"step": 2, "loss": 7}'; echo '{"step": 3}'
+while :; do sleep 0.1; done) &
 while :; do sleep 0.1; done)");
   Process running = StartHost({"run", "my work/mine.toml", "--seeds", "1"});
   ASSERT_TRUE(Eventually(
       [&] { return Host({"status", "out"}).out.find("loss 7 at step 2") != std::string::npos; }));
   running.Signal(SIGTERM);
   EXPECT_EQ(running.Wait().code, 128 + SIGTERM);
+  EXPECT_TRUE(Has("out/mine/runs/gelu/seed-1/child"));
   ASSERT_THAT(Run({"--seeds", "1"}), Succeeds());
   EXPECT_THAT(Read("out/mine/step_metrics.csv"),
               ::testing::EndsWith("\ngelu,1,1,3,done,,0\ngelu,1,2,2,done,,0\n"));
+}
+
+TEST_F(Script, TheFilesOfItsOptionsAndSettingsArePartOfItsIdentity) {
+  Write("echo '{\"loss\": 1}'", "settings.lr = '--config=rate.txt'\n");
+  dir.Write("my work/rate.txt", "1");
+  ASSERT_THAT(Run({"--no-report"}), Succeeds());
+  dir.Write("my work/rate.txt", "2");
+  EXPECT_THAT(Run({"--no-report"}), ExitsWith(2, "not comparable"));
+  dir.Write("my work/train.sh", "echo 3 >rate.txt; echo '{\"loss\": 1}'");
+  EXPECT_THAT(Run({"--no-report", "--force", "--seeds", "1"}),
+              ExitsWith(0, "name it as {folder}/NAME"));
 }
 
 TEST_F(Script, AMistakeInItsEntryIsNamed) {

@@ -84,6 +84,17 @@ TEST_F(Tidying, AForgottenSelectionLeavesNoEmptyRowsAndCanBeDropped) {
               ::testing::Contains(::testing::Key(::testing::EndsWith("relu/seed-1/resume-toy"))));
 }
 
+TEST_F(Tidying, SeedsThatNeverRanAreNotLateOnceTheyAreDropped) {
+  NameReporters();
+  ASSERT_THAT(Host(RunToy(Reporters() + Words{"--set", "figures=false"})), Succeeds());
+  Process running = StartHalfway(Reporters() + Words{"--seeds", "1-3", "--no-report"});
+  running.Signal(SIGTERM);
+  running.Wait();
+  EXPECT_THAT(Read("out/first/experiment.json"), HasSubstr("\"seeds_when_reported\": 2"));
+  ASSERT_THAT(Host({"drop", "out", "--pending"}), Succeeds());
+  EXPECT_THAT(Read("out/first/experiment.json"), Not(HasSubstr("\"seeds_when_reported\": 2")));
+}
+
 TEST_F(Tidying, DroppedRunsMergeBackFromTheArchive) {
   ASSERT_THAT(Host(RunToy()), Succeeds());
   const std::string whole = Metrics("out");
@@ -126,6 +137,13 @@ TEST_F(Tidying, ATunedSequentialStudyMergesWholeAndKeepsCountingADroppedArm) {
   ASSERT_THAT(Host({"drop", "copy", "--activations", "close"}), Succeeds());
   EXPECT_THAT(Host({"status", "copy", "--json"}).out, Not(HasSubstr("close")));
   EXPECT_THAT(Read("copy/bowl/experiment.json"), HasSubstr("\"comparisons\": 3"));
+  EXPECT_EQ(Read("copy/study.json"), Read("out/study.json"));
+
+  std::filesystem::create_directories(dir / "copy/bowl/runs/close/seed-1");
+  ASSERT_THAT(Host({"drop", "copy", "--pending"}), Succeeds());
+  ASSERT_THAT(Host({"merge", "copy", "--into", "third"}), Succeeds());
+  for (const std::string root : {"copy", "third"})
+    EXPECT_THAT(Read(root + "/bowl/experiment.json"), HasSubstr("\"comparisons\": 3")) << root;
 }
 
 TEST_F(Tidying, BashCompletesCommandsOptionsNamesAndSettings) {

@@ -43,14 +43,17 @@ Classes ClassesIn(const fs::path& folder, std::vector<fs::path>& others) {
   return classes;
 }
 
-fs::path SubfolderNamed(const fs::path& folder, std::initializer_list<const char*> names) {
+// In the order of the names.
+std::vector<fs::path> SubfoldersNamed(const fs::path& folder,
+                                      std::initializer_list<const char*> names) {
+  std::vector<fs::path> found;
   for (const char* name : names) {
     for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
       if (entry.is_directory() && absl::EqualsIgnoreCase(entry.path().filename().string(), name))
-        return entry.path();
+        found.push_back(entry.path());
     }
   }
-  return {};
+  return found;
 }
 
 // By a hash of the names, since neighbouring files are often alike.
@@ -70,17 +73,31 @@ Classes HoldOut(double fraction, Classes& train) {
 
 absl::StatusOr<std::pair<Classes, Classes>> ListImages(const fs::path& folder,
                                                        const Request& request, const Host& host) {
-  const fs::path train_folder = SubfolderNamed(folder, {"train", "training"});
-  const fs::path test_folder =
-      SubfolderNamed(folder, {"test", "testing", "val", "valid", "validation"});
+  const std::vector<fs::path> train_folders = SubfoldersNamed(folder, {"train", "training"});
   std::vector<fs::path> others;
-  Classes train = train_folder.empty() ? Classes() : ClassesIn(train_folder, others);
+  Classes train = train_folders.empty() ? Classes() : ClassesIn(train_folders.front(), others);
   const bool is_split = !train.empty();  // else "train" is a class, of trains
   if (!is_split) {
     others.clear();
     train = ClassesIn(folder, others);
   }
-  Classes test = is_split && !test_folder.empty() ? ClassesIn(test_folder, others) : Classes();
+  Classes test;
+  fs::path test_folder;
+  // A competition's test images have no labels, and then its validation images serve.
+  for (const fs::path& candidate :
+       SubfoldersNamed(folder, {"test", "testing", "val", "valid", "validation"})) {
+    if (!is_split) break;
+    Classes classes = test.empty() ? ClassesIn(candidate, others) : Classes();
+    if (std::ranges::any_of(classes, [&](const auto& one) { return train.contains(one.first); })) {
+      test = std::move(classes);
+      test_folder = candidate;
+    } else {
+      NoticeOnce(request, host,
+                 absl::StrCat("passing over ", candidate.string(),
+                              test.empty() ? ", which has none of the training classes"
+                                           : ": validation images come from the training ones"));
+    }
+  }
   if (train.size() < 2) {
     return absl::InvalidArgumentError(
         absl::StrCat("image_dir ", folder.string(),

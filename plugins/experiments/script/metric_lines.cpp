@@ -10,6 +10,7 @@
 #include <cmath>
 #include <fstream>
 #include <iostream>
+#include <set>
 #include <sstream>
 #include <utility>
 
@@ -21,19 +22,29 @@ namespace {
 
 constexpr std::size_t kLongestLine = 1 << 20;
 
-// Values that are not numbers are passed over. Empty if the line is no JSON object.
-std::optional<Row> RowOf(const std::string& line) {
+// Discarded if the line is no JSON.
+Json ParseLine(const std::string& line) {
+  if (Json::accept(line)) return Json::parse(line);
   // Python writes these three, which JSON lacks.
-  const Json json = Json::parse(absl::StrReplaceAll(line, {{": NaN", ":\"nan\""},
-                                                           {":NaN", ":\"nan\""},
-                                                           {": Infinity", ":\"inf\""},
-                                                           {":Infinity", ":\"inf\""},
-                                                           {": -Infinity", ":\"-inf\""},
-                                                           {":-Infinity", ":\"-inf\""}}),
-                                nullptr, /*allow_exceptions=*/false);
+  return Json::parse(absl::StrReplaceAll(line, {{": NaN", ":\"nan\""},
+                                                {":NaN", ":\"nan\""},
+                                                {": Infinity", ":\"inf\""},
+                                                {":Infinity", ":\"inf\""},
+                                                {": -Infinity", ":\"-inf\""},
+                                                {":-Infinity", ":\"-inf\""}}),
+                     nullptr, /*allow_exceptions=*/false);
+}
+
+// It passes over values that are not numbers, and the columns that uelu adds itself. Empty if the
+// line is no JSON object.
+std::optional<Row> RowOf(const std::string& line) {
+  static const std::set<std::string> kOurs = {"activation", "seed", "status", "data_note",
+                                              "unstable"};
+  const Json json = ParseLine(line);
   if (!json.is_object()) return std::nullopt;
   Row row;
   for (const auto& [name, value] : json.items()) {
+    if (kOurs.contains(name)) continue;
     double number = value.is_number() ? value.get<double>() : 0;
     if (value.is_number() ||
         (value.is_string() && absl::SimpleAtod(value.get<std::string>(), &number)))
@@ -82,6 +93,13 @@ void MetricLines::AddLine(const std::string& line) {
     host_.Progress("training", "step", std::llround(std::isfinite(*step) ? *step : 0), 0);
   } else {
     for (const auto& [name, value] : *row) final_[name] = value;
+  }
+  // Some libraries write NaN as null, so an earlier value must not stand in for it.
+  const Json json = ParseLine(line);
+  for (const auto& [name, value] : json.items()) {
+    if (!value.is_null()) continue;
+    latest_.erase(name);
+    final_.erase(name);
   }
 }
 

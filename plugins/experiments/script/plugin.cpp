@@ -35,13 +35,34 @@ fs::path ProgramOf(const Request& request) {
                                              : request.settings.Path("directory") / fs::path(name);
 }
 
+Json JsonOf(const Value& value) {
+  if (value.type == UELU_TYPE_BOOL) return value.integer != 0;
+  if (value.type == UELU_TYPE_INTEGER) return value.integer;
+  return value.type == UELU_TYPE_NUMBER ? Json(value.number) : Json(value.text);
+}
+
+// The command, with each setting in place of its name in braces.
+std::vector<std::string> FilledCommand(
+    const Request& request, std::vector<std::pair<std::string, std::string>> blanks = {}) {
+  for (const Value& value : request.settings.values) {
+    if (value.name == "command" || value.name == "directory") continue;
+    blanks.emplace_back("{" + value.name + "}",
+                        JsonOf(value).is_string() ? value.text : JsonOf(value).dump());
+  }
+  std::vector<std::string> words = CommandOf(request);
+  for (std::string& word : std::span(words).subspan(1)) word = absl::StrReplaceAll(word, blanks);
+  return words;
+}
+
 // The files that the command names stand for the data, so runs of an edited script are not pooled.
 // An interpreter, and what has an absolute path, belongs to the machine.
 Dataset Describe(const Request& request) {
   constexpr std::size_t kLargestHashed = 16 << 20;
   Sha256 digest;
   std::vector<std::string> names;
-  for (const std::string& word : CommandOf(request)) {
+  for (const std::string& argument : FilledCommand(request)) {
+    const std::string word =
+        argument.starts_with('-') ? argument.substr(argument.find('=') + 1) : argument;
     const fs::path file = request.settings.Path("directory") / fs::path(word);
     std::error_code ignored;
     if (fs::path(word).is_absolute() || !fs::is_regular_file(file, ignored)) continue;
@@ -64,25 +85,17 @@ Dataset Prepare(const Request& request, const Host& /*host*/) {
   return Describe(request);
 }
 
-Json JsonOf(const Value& value) {
-  if (value.type == UELU_TYPE_BOOL) return value.integer != 0;
-  if (value.type == UELU_TYPE_INTEGER) return value.integer;
-  return value.type == UELU_TYPE_NUMBER ? Json(value.number) : Json(value.text);
-}
-
 Invocation InvocationOf(const Request& request) {
   Json settings = Json::object();
-  std::vector<std::pair<std::string, std::string>> blanks = {{"{seed}", absl::StrCat(request.seed)},
-                                                             {"{folder}", request.path}};
   for (const Value& value : request.settings.values) {
-    if (value.name == "command" || value.name == "directory") continue;
-    const Json& json = settings[value.name] = JsonOf(value);
-    blanks.emplace_back("{" + value.name + "}", json.is_string() ? value.text : json.dump());
+    if (value.name != "command" && value.name != "directory") settings[value.name] = JsonOf(value);
   }
-  Invocation script{.program = ProgramOf(request), .directory = request.settings.Path("directory")};
-  const std::vector<std::string> words = CommandOf(request);
-  for (const std::string& word : std::span(words).subspan(1))
-    script.arguments.push_back(absl::StrReplaceAll(word, blanks));
+  const std::vector<std::string> words =
+      FilledCommand(request, {{"{seed}", absl::StrCat(request.seed)}, {"{folder}", request.path}});
+  Invocation script{.program = ProgramOf(request),
+                    .arguments = {words.begin() + 1, words.end()},
+                    .directory = request.settings.Path("directory"),
+                    .own_group = true};
 
   const char* modules = std::getenv("PYTHONPATH");
   script.environment = {
@@ -98,13 +111,14 @@ Invocation InvocationOf(const Request& request) {
   return script;
 }
 
-// What is waiting there, after a moment at most.
-std::string ReadSome(int pipe) {
+// What is waiting there, after a moment at most. Empty once every writer has gone.
+std::optional<std::string> ReadSome(int pipe) {
   pollfd waiting{pipe, POLLIN, 0};
+  if (poll(&waiting, 1, /*timeout=*/100) <= 0) return "";
   std::array<char, 1 << 14> block;
-  const ssize_t count =
-      poll(&waiting, 1, /*timeout=*/100) > 0 ? read(pipe, block.data(), block.size()) : 0;
-  return {block.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
+  const ssize_t count = read(pipe, block.data(), block.size());
+  if (count == 0) return std::nullopt;
+  return std::string(block.data(), std::max<ssize_t>(count, 0));
 }
 
 // The last line of the run's log, which is where Python names its exception.
@@ -116,7 +130,8 @@ std::string LastWords(const Request& request) {
 
 void Run(const Request& request, const Host& host) {
   const fs::path folder = request.path;
-  host.RecordFact("dataset_fingerprint", Describe(request).fingerprint);
+  const std::string fingerprint = Describe(request).fingerprint;
+  host.RecordFact("dataset_fingerprint", fingerprint);
   if (host.ShouldStop()) throw Interrupted();
   OrThrow(WriteFile(folder / "uelu_activation.py", formula::PyTorchSource({request.formula})));
 
@@ -124,18 +139,26 @@ void Run(const Request& request, const Host& host) {
   if (pipe2(pipe.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category());
   Process process =
       OrThrow(Process::Start(InvocationOf(request), {.out = pipe[1], .err = STDERR_FILENO}));
+  close(pipe[1]);
   MetricLines lines(folder / "resume-curve.jsonl", host);
   bool stopped = false;
-  // What the script started may keep the pipe open, so its own end is what counts.
+  // What the script started may keep the pipe open, so its own end is what counts. After a stop,
+  // those processes get time to save too.
   for (std::optional<Exit> exit; true; exit = process.WaitFor(0ms)) {
     if (host.ShouldStop() && !std::exchange(stopped, true)) process.Signal(SIGTERM);
-    const std::string output = ReadSome(pipe[0]);
-    lines.Add(output);
-    if (exit && (output.empty() || stopped)) break;
+    const std::optional<std::string> output = ReadSome(pipe[0]);
+    lines.Add(output.value_or(""));
+    if (exit && (!output || (output->empty() && !stopped))) break;
+    if (!output) process.WaitFor(100ms);
   }
   if (stopped) throw Interrupted();
   if (const Exit exit = process.Wait(); !exit.ok())
     throw std::runtime_error(absl::StrCat("the script ", exit.Describe(), LastWords(request)));
+  if (const Dataset after = Describe(request); after.fingerprint != fingerprint) {
+    host.Notice(absl::StrCat("warning: a file of ", after.description,
+                             " changed during the run, so later runs will not be comparable. "
+                             "If it is an output, name it as {folder}/NAME"));
+  }
   lines.Finish();
 }
 

@@ -34,6 +34,8 @@ void AddTuning(const ExperimentReport& experiment, Figures& figures);
 
 // formulas.cpp
 void AddActivations(const StudyReport& study, Figures& figures);
+// What must be assumed to draw it as a function of z alone, such as " at u = 1".
+std::string Assumption(const Formula& formula);
 
 // training.cpp
 void AddCurves(const ExperimentReport& experiment, Figures& figures);

@@ -46,12 +46,6 @@ Style Uncover(Panel& values, Panel& slopes) {
   return slopes.series.back().style = last.style;
 }
 
-// What must be assumed to draw it as a function of z alone.
-std::string Assumption(const Formula& formula) {
-  return absl::StrCat(formula::IsGated(formula) ? " at u = 1" : "",
-                      formula::Reduces(formula) ? " among normal channels" : "");
-}
-
 // A steep activation, such as a squared one, must not flatten the others: the range is that of the
 // median curve's top and of every curve's bottom.
 void LimitRange(Panel& panel) {
@@ -106,6 +100,11 @@ void AddActivations(const StudyReport& study, Figures& figures) {
   figure.panel_height = 2.6;
   figure.panels = {std::move(values), std::move(slopes)};
   figures.push_back(std::move(figure));
+}
+
+std::string Assumption(const Formula& formula) {
+  return absl::StrCat(formula::IsGated(formula) ? " at u = 1" : "",
+                      formula::Reduces(formula) ? " among normal channels" : "");
 }
 
 }  // namespace uelu::reporters

@@ -87,7 +87,8 @@ void AddLearnedShapes(const ExperimentReport& experiment, Figures& figures) {
     const std::map<double, std::vector<Point>> shapes = ShapesBySite(arm);
     if (shapes.empty() || !formula::Check(arm.arm->formula).ok() || ++drawn > kMostArms) continue;
     Figure figure = FigureOf(
-        experiment, "shapes_" + arm.arm->name, arm.label + " as learned",
+        experiment, "shapes_" + arm.arm->name,
+        arm.label + " as learned" + Assumption(arm.arm->formula),
         absl::StrCat(
             arm.label,
             " at each site in the scored checkpoint, as a mean over seeds, over the histogram of "

@@ -71,6 +71,16 @@ TEST_F(ImageFolder, ResizesPngAndJpegAndLabelsThemByTheirFolders) {
   EXPECT_NE(Load().value().dataset.fingerprint, data.dataset.fingerprint);
 }
 
+TEST_F(ImageFolder, TestsOnTheFirstFolderThatHasLabelsAndNamesTheOthers) {
+  for (const char* file : {"train/cat/a.png", "train/dog/a.png", "test/images/a.png",
+                           "val/dog/a.png", "validation/cat/a.png"})
+    scratch.Write(absl::StrCat("pets/", file), Png(2, 2, 1));
+  EXPECT_THAT(Load().value().test.labels, ElementsAre(1));
+  EXPECT_THAT(recorder.notices,
+              ElementsAre(HasSubstr("pets/test, which has none"), HasSubstr("pets/validation: "),
+                          HasSubstr("are those in")));
+}
+
 TEST_F(ImageFolder, SplitsEachOfAnyNumberOfClasses) {
   for (int i = 0; i < 5 * 300; ++i)
     scratch.Write(
