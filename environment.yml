@@ -10,6 +10,7 @@ dependencies:
   - ninja=1
   - ccache=4
   - pkg-config
+  - pip
   - libtorch=2.13.*=cpu_generic*
   - libblas=*=*openblas
   - libboost-devel=1.91

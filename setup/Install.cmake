@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 # The build tree gets the package and the headers too, so that plugins build against either.
 set(package_dir "${PROJECT_BINARY_DIR}/lib/cmake/uelu")
-foreach(file ueluConfig.cmake UeluAddPlugin.cmake plugin.map)
+foreach(file ueluConfig.cmake UeluAddPlugin.cmake UeluLibTorch.cmake plugin.map)
   configure_file("${PROJECT_SOURCE_DIR}/sdk/cmake/${file}" "${package_dir}/${file}" COPYONLY)
 endforeach()
 write_basic_package_version_file("${package_dir}/ueluConfigVersion.cmake"

@@ -1,30 +1,17 @@
 # shellcheck shell=bash
-# Configuring and building. Needs process.sh.
+# Configuring and building. Needs process.sh and libtorch.sh.
 
 # cached BUILD VARIABLE
 cached() { sed -n "s/^$2:[A-Z]*=//p" "$1/CMakeCache.txt" 2>/dev/null || true; }
 
-# The entry of CMAKE_PREFIX_PATH that holds a LibTorch. The others are left behind the environment,
-# so that a cluster's modules cannot mix their Boost with ours.
-own_libtorch() {
-  local entries entry
-  IFS=: read -ra entries <<<"${CMAKE_PREFIX_PATH:-}"
-  for entry in "${entries[@]}"; do
-    if [[ -f $entry/share/cmake/Torch/TorchConfig.cmake || -f $entry/Torch/TorchConfig.cmake ]]; then
-      realpath -s "$entry"
-      return
-    fi
-  done
-}
-
 # configure ROOT PREFIX BUILD, if anything asks for it. CMake's cache keeps earlier choices.
 configure() {
-  local root=$1 prefix=$2 build=$3 torch search extra arguments=()
-  torch=$(own_libtorch)
-  search=${torch:+$torch;}$prefix
+  local root=$1 prefix=$2 build=$3 libtorch search=$2 extra arguments=()
+  choose_libtorch "$prefix"
+  [[ ${libtorch:-$prefix} == "$prefix" ]] || search="$libtorch;$prefix"
   if [[ ! -f $build/build.ninja || ! $(cached "$build" CMAKE_HOME_DIRECTORY) -ef $root ||
     ! $(cached "$build" CMAKE_CXX_COMPILER) -ef $prefix/bin/c++ ||
-    ($torch && $(cached "$build" CMAKE_PREFIX_PATH) != "$search") ]]; then
+    ($libtorch && $(cached "$build" CMAKE_PREFIX_PATH) != "$search") ]]; then
     arguments=(--fresh -G Ninja "-DCMAKE_PREFIX_PATH=$search"
       "-DCMAKE_C_COMPILER=$prefix/bin/cc" "-DCMAKE_CXX_COMPILER=$prefix/bin/c++"
       -DCMAKE_C_COMPILER_LAUNCHER=ccache

@@ -3,6 +3,7 @@ find_package(rapidcheck CONFIG REQUIRED)
 find_package(benchmark CONFIG REQUIRED)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../../lib")
 
 uelu_add_precompiled_headers(test_headers
   HEADERS <absl/status/statusor.h> <absl/strings/str_cat.h> <algorithm> <cmath> <filesystem>

@@ -15,6 +15,7 @@ std::unique_ptr<Command> MakeExportCommand();
 std::unique_ptr<Command> MakeNewCommand();
 std::unique_ptr<Command> MakeValidateCommand();
 std::unique_ptr<Command> MakeBenchCommand();
+std::unique_ptr<Command> MakeDoctorCommand();
 std::unique_ptr<Command> MakeCompletionCommand();
 std::unique_ptr<Command> MakeIndexCommand();
 std::unique_ptr<Command> MakeTaskCommand();
@@ -31,10 +32,11 @@ std::vector<CommandEntry> Commands() {
       {"list", "Show the experiments, activations and reporters", MakeListCommand},
       {"data", "Get the data, and train nothing", MakeDataCommand},
       {"eval", "Score a checkpoint", MakeEvalCommand},
-      {"export", "Print an activation as PyTorch or LaTeX", MakeExportCommand},
+      {"export", "Print an activation as PyTorch, CUDA or LaTeX", MakeExportCommand},
       {"new", "Write an activation or experiment plugin to start from", MakeNewCommand},
       {"validate", "Check a plugin library, or a protocol's formulas", MakeValidateCommand},
       {"bench", "Time the activations' forward and backward passes", MakeBenchCommand},
+      {"doctor", "Check and time every model on this machine", MakeDoctorCommand},
       {"completion", "Print a script that completes commands in bash or zsh",
        MakeCompletionCommand},
       {"index", "", MakeIndexCommand},

@@ -138,7 +138,7 @@ Words Candidates(const Words& words) {
   const TypedSoFar typed({&words[2], words.size() - 3}, options);
   NamesByOption fixed = {{"--profile", Profiles()},
                          {"--device", {"auto", "cpu", "cuda"}},
-                         {"--to", {"pytorch", "latex"}},
+                         {"--to", {"pytorch", "cuda", "latex"}},
                          {"--executor", {"local", "slurm"}}};
   if (fixed.contains(typed.open)) return fixed[typed.open];
   if (typed.open.empty() && words[1] == "completion") return {"bash", "zsh"};

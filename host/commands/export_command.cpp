@@ -6,6 +6,7 @@
 #include "host/store/learned_values.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/formula/cuda_source.hpp"
 #include "sdk/formula/latex_source.hpp"
 #include "sdk/formula/pytorch_source.hpp"
 
@@ -19,15 +20,18 @@ class ExportCommand : public Command {
     options.List("--activations", "NAME", activations_,
                  "The one to export; else that of --formula or --checkpoint");
     options.Repeated("--set", "KEY=VALUE", changes_, "Changes a setting: tuelu.scope=channel");
-    options.Text("--to", "FORM", form_, "pytorch (the default) or latex");
+    options.Text("--to", "FORM", form_, "pytorch (the default), cuda or latex");
     options.Text("--checkpoint", "FILE", checkpoint_, "A best.safetensors, for the learned values");
   }
 
   absl::Status Run() override {
-    UELU_ASSIGN_OR_RETURN(const std::string form, OneOf("--to", form_, {"pytorch", "latex"}));
+    UELU_ASSIGN_OR_RETURN(const std::string form,
+                          OneOf("--to", form_, {"pytorch", "cuda", "latex"}));
     UELU_ASSIGN_OR_RETURN(const formula::Learned activation, Find());
     if (form == "pytorch") {
       Print(formula::PyTorchSource(activation));
+    } else if (form == "cuda") {
+      Print(formula::CudaKernelsOf(activation.formula).source);
     } else {
       UELU_ASSIGN_OR_RETURN(const std::string latex, formula::LatexSource(activation.formula));
       Print("\\[ " + latex + " \\]\n");
@@ -37,6 +41,10 @@ class ExportCommand : public Command {
 
  private:
   absl::StatusOr<formula::Learned> Find() {
+    if (!changes_.empty() && !checkpoint_.empty() && activations_.empty() &&
+        protocol_.formulas.empty())
+      return absl::InvalidArgumentError(
+          "--set cannot change the activation that a checkpoint has learned");
     UELU_ASSIGN_OR_RETURN(const LoadedProtocol loaded, protocol_.Load());
     if (activations_.empty() && !protocol_.formulas.empty()) {
       const std::string& last = protocol_.formulas.back();

@@ -8,6 +8,7 @@
 #include "host/commands/study_options.hpp"
 #include "host/executor/local.hpp"
 #include "host/executor/slurm.hpp"
+#include "host/plan/device.hpp"
 #include "host/plan/formula_checks.hpp"
 #include "host/plan/prepare.hpp"
 #include "host/report/live_report.hpp"
@@ -79,6 +80,12 @@ class RunCommand : public Command {
 
     UELU_RETURN_IF_ERROR(CheckOutputRoot(execution_.root, plan_));
     UELU_RETURN_IF_ERROR(PrepareToRunHere());
+    const bool has_gpus = !execution_.allocation.gpus.empty();
+    UELU_RETURN_IF_ERROR(SettleAutoDevice(has_gpus));
+    if (has_gpus && execution_.request.device == "cpu") {  // a job for each core, and not each GPU
+      AllocateMachine(jobs_);
+      UELU_RETURN_IF_ERROR(PrepareToRunHere());
+    }
     std::vector<PlannedRun> runs;
     UELU_RETURN_IF_ERROR(Execute(runs));
     return Conclude(runs);
@@ -228,6 +235,13 @@ class RunCommand : public Command {
     return absl::OkStatus();
   }
 
+  absl::Status SettleAutoDevice(bool has_gpus) {
+    if (execution_.request.device != "auto") return absl::OkStatus();
+    UELU_ASSIGN_OR_RETURN(execution_.request.device,
+                          SettleDevice(execution_.root, plan_, has_gpus));
+    return absl::OkStatus();
+  }
+
   absl::StatusOr<std::vector<PlannedRun>> Register() {
     return RegisterPlan(execution_.root, plan_, {plan_.lasting_reporters, loaded_.plugin_dirs},
                         force_);
@@ -264,6 +278,7 @@ class RunCommand : public Command {
     for (PlannedExperiment& experiment : plan_.experiments) {
       UELU_RETURN_IF_ERROR(Prepare(request, experiment));
     }
+    if (plan_.slurm.Integer("gpus") > 0) UELU_RETURN_IF_ERROR(SettleAutoDevice(/*has_gpus=*/true));
     UELU_ASSIGN_OR_RETURN(const std::vector<PlannedRun> runs, Register());
     slurm.next_round = NextRoundWords(plan_, execution_, slurm, force_);
     UELU_ASSIGN_OR_RETURN(const auto jobs, MakeSlurmJobs(runs, execution_, slurm));

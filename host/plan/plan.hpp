@@ -32,6 +32,7 @@ struct PlannedExperiment {
   // Its tuning runs: the same arms, with other settings and on the tuning seeds.
   std::vector<PlannedExperiment> candidates{};
   bool is_candidate = false;
+  std::string device{};  // that it would train on, if preparing it told
 
   // Whether each arm has its own value of the setting: one that is tuned, or follows one that is.
   bool Tunes(const std::string& setting) const;

@@ -42,6 +42,7 @@ absl::Status PrepareOne(Request request, PlannedExperiment& experiment) {
     }
     spec.settings.Set(value);
   }
+  if (const Value* device = reply.facts.Find("device")) experiment.device = device->text;
   spec.dataset = reply.dataset;
   spec.dry_run = request.dry_run;
   KeepMetricsThatExist(spec.dataset, spec.schema);
@@ -65,6 +66,7 @@ absl::Status PrepareCandidates(const Request& request, PlannedExperiment& experi
   spec.dataset = first.dataset;
   spec.dry_run = first.dry_run;
   spec.schema = first.schema;
+  experiment.device = experiment.candidates.front().device;
   return absl::OkStatus();
 }
 

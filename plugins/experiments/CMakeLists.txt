@@ -10,7 +10,7 @@ endif()
 
 uelu_add_library(uelu_models
   SOURCES models/gpt.cpp models/llama.cpp models/mixer.cpp models/vit.cpp pairing.cpp
-          tasks/declarations.cpp tasks/image_task.cpp tasks/text_task.cpp
+          tasks/declarations.cpp tasks/image_batches.cpp tasks/image_task.cpp tasks/text_task.cpp
   PUBLIC uelu_train uelu_data)
 uelu_add_shipped_plugin(experiments SOURCES plugin.cpp LIBRARIES uelu_models)
 

@@ -133,4 +133,12 @@ void RemoveTemporaries(const fs::path& folder) {
   }
 }
 
+absl::StatusOr<std::filesystem::path> MakeTemporaryFolder(std::string_view purpose) {
+  std::error_code ignored;
+  std::string folder =
+      std::filesystem::temp_directory_path(ignored) / absl::StrCat("uelu-", purpose, "-XXXXXX");
+  if (mkdtemp(folder.data()) != nullptr) return folder;
+  return absl::UnavailableError("cannot make a temporary folder; set TMPDIR to a writable one");
+}
+
 }  // namespace uelu

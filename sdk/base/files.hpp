@@ -34,6 +34,9 @@ absl::Status CommitFile(const std::filesystem::path& temporary, const std::files
 // Deletes the temporaries that killed writers left in `folder`. Nobody may be writing there.
 void RemoveTemporaries(const std::filesystem::path& folder);
 
+// A new, empty folder under TMPDIR, for the caller to remove.
+absl::StatusOr<std::filesystem::path> MakeTemporaryFolder(std::string_view purpose);
+
 }  // namespace uelu
 
 #endif  // UELU_SDK_BASE_FILES_HPP_

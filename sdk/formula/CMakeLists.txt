@@ -15,6 +15,6 @@ uelu_add_library(uelu_formula
 
 # A formula as text for other programs.
 uelu_add_library(uelu_formula_text
-  SOURCES json.cpp latex_source.cpp learned.cpp pytorch_source.cpp
+  SOURCES cuda_source.cpp json.cpp latex_source.cpp learned.cpp pytorch_source.cpp
   PUBLIC uelu_formula nlohmann_json::nlohmann_json)
 uelu_compile_quickly(uelu_formula_text)

@@ -3,19 +3,22 @@ if(NOT UELU_WITH_TORCH)
   return()
 endif()
 
-find_package(Torch REQUIRED GLOBAL)
+include(../cmake/UeluLibTorch.cmake)
+uelu_find_libtorch()
 uelu_add_library(uelu_train
-  SOURCES blueprint.cpp checkpoint.cpp diagnostics.cpp experiment.cpp flat_learner.cpp
-          flop_counter.cpp formula_watch.cpp
-          histogram.cpp
-          layer_learner.cpp loop.cpp origin.cpp parameter_rows.cpp resume.cpp
+  SOURCES backend.cpp blueprint.cpp checkpoint.cpp diagnostics.cpp experiment.cpp flat_learner.cpp
+          flop_counter.cpp formula_watch.cpp histogram.cpp layer_learner.cpp learner.cpp
+          loop.cpp origin.cpp parameter_rows.cpp resume.cpp self_check.cpp
           layers/activation.cpp layers/attention.cpp layers/linear.cpp layers/mlp.cpp
           backends/choice.cpp backends/differentiable.cpp backends/fused.cpp
           backends/cpu/activation.cpp backends/cpu/backend.cpp backends/cpu/operations.cpp
           backends/cpu/tensor_pool.cpp
+          backends/cuda/backend.cpp backends/cuda/gpu.cpp backends/cuda/layer_kernels.cpp
+          backends/cuda/nvidia.cpp backends/cuda/nvrtc.cpp backends/cuda/operations.cpp
+          backends/cuda/partial_sums.cpp backends/cuda/replayer.cpp backends/cuda/step_values.cpp
           backends/reference/backend.cpp backends/reference/operations.cpp
           backends/reference/tensor_formula.cpp
-  PUBLIC uelu_base uelu_formula_text uelu_kernels uelu_weights ${TORCH_LIBRARIES})
+  PUBLIC uelu_base uelu_formula_text uelu_kernels uelu_weights torch ${CMAKE_DL_LIBS})
 
 # Apart, since LibTorch's modules take long to compile.
 uelu_add_library(uelu_modules SOURCES module_learner.cpp PUBLIC uelu_train)

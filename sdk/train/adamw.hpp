@@ -39,6 +39,8 @@ struct Update {
             .step_size = learning_rate / (1 - std::pow(AdamWStep::kBeta1, step)),
             .correction = 1 / std::sqrt(1 - std::pow(AdamWStep::kBeta2, step))};
   }
+
+  GradientNorm Measure(double norm) const { return {norm, ForNorm(norm).clip < 1}; }
 };
 
 }  // namespace uelu::train

@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "sdk/train/adamw.hpp"
+#include "sdk/train/batch.hpp"
 #include "sdk/train/layers/operations.hpp"
+#include "sdk/train/step_result.hpp"
 
 namespace uelu::train {
 
@@ -43,6 +45,26 @@ struct Workload {
 using SamplesPass =
     std::function<Score(std::int64_t replica, std::int64_t first, std::int64_t count)>;
 
+// For a device that works on while the host goes ahead.
+class StepQueue {
+ public:
+  struct Step {
+    const Batch& batch;
+    const Pass& pass;
+    Update update;
+    // Takes the batch through the model, once it is on the device.
+    std::function<Score(const Batch&)> differentiate;
+  };
+
+  virtual ~StepQueue() = default;
+
+  virtual void Push(const Step& step) = 0;
+
+  // The results of the steps that have ended, or of all. One whose loss is not finite is the last:
+  // neither it nor any later step has changed the weights.
+  virtual std::vector<StepResult> Collect(bool all) = 0;
+};
+
 // One back end serves one model. Making one is cheap: it takes no thread or memory until Start.
 class Backend : public Operations {
  public:
@@ -57,6 +79,9 @@ class Backend : public Operations {
   // back end.
   virtual TrainingState Start(const Workload& workload) = 0;
 
+  // A copy of a task's data on the device. Undefined if batches are better made on the CPU.
+  virtual Tensor Keep(const Tensor& /*data*/) const { return {}; }
+
   // Call it before a pass whenever the weights have changed.
   virtual void LoadWeights(const Tensor& weights) = 0;
 
@@ -64,8 +89,18 @@ class Backend : public Operations {
   // and the order of the sums are the same in every run.
   virtual Score ForEachPart(std::int64_t samples, const SamplesPass& pass) = 0;
 
+  // Call it before a part goes through the model.
+  virtual void BeginPass(const Pass& /*pass*/) {}
+
+  // The cross-entropy, and its backward pass unless `gradient_scale` is 0.
+  virtual Score ScoreLogits(const Tensor& logits, const Tensor& targets, double label_smoothing,
+                            double gradient_scale) const;
+
   // Updates the weights and moments, and zeroes the gradients. Returns their norm before clipping.
   virtual double Optimise(const Update& update, TrainingState& state) = 0;
+
+  // Null if each step is over when its calls return.
+  virtual StepQueue* queue() { return nullptr; }
 };
 
 }  // namespace uelu::train

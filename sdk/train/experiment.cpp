@@ -12,6 +12,7 @@
 #include "sdk/train/backends/reference/backend.hpp"
 #include "sdk/train/layer_learner.hpp"
 #include "sdk/train/loop.hpp"
+#include "sdk/train/self_check.hpp"
 
 namespace uelu::train {
 namespace {
@@ -41,27 +42,58 @@ Components ForTraining(const ComponentsMaker& make_components, const Request& re
   return components;
 }
 
+std::unique_ptr<Backend> BackendFor(const Components& components, const Request& request) {
+  return OrThrow(components.choose_backend(request, /*of_our_layers=*/!components.make_learner));
+}
+
+std::unique_ptr<FlatLearner> MakeLearner(const Components& components, Request request,
+                                         const std::string& kernels) {
+  request.settings.Set(Value::Text("kernels", kernels));
+  std::unique_ptr<Backend> backend = BackendFor(components, request);
+  RequireMemory(components, *backend, request);
+  const Recipe recipe = components.task->recipe();
+  if (components.make_learner) return components.make_learner(std::move(backend), recipe);
+  return std::make_unique<LayerLearner>(components.make_model, request.formula, std::move(backend),
+                                        recipe, request.seed);
+}
+
+// The tests cannot run the kernels on every GPU, so each run tries them first.
+std::string CheckedKernels(const Components& components, const Request& request, const Host& host) {
+  // The plain kernels take far more memory, so a whole batch might not fit.
+  constexpr std::int64_t kFewSamples = 4;
+  const std::string wanted = request.settings.Text("kernels");
+  const bool full = request.settings.Bool("full_check");
+  if (wanted == "plain" || (!full && BackendFor(components, request)->device().is_cpu()))
+    return wanted;
+  const SelfCheck check{std::bind_front(MakeLearner, std::cref(components), request),
+                        components.task->HistogramBatches().make(0),
+                        full ? components.task->recipe().batch_size : kFewSamples,
+                        // Inputs that lie within rounding of a kink take either slope.
+                        request.settings.Text("precision") == "float32" ? 0.01 : 0.1};
+  return check.ChooseKernels(wanted, host);
+}
+
 using Work = void (*)(const Task&, Learner&, const Request&, const Host&);
 
-void WithLearner(Work work, const Components& components, const Request& request,
-                 const Host& host) try {
-  std::unique_ptr<Backend> backend = OrThrow(ChooseBackend(request, !components.make_learner));
-  RequireMemory(components, *backend, request);
-  RecordBackend(request, *backend, host);
-  const Task& task = *components.task;
-  std::unique_ptr<FlatLearner> learner;
-  if (components.make_learner) {
-    learner = components.make_learner(std::move(backend), task.recipe());
-  } else {
-    auto layers = std::make_unique<LayerLearner>(components.make_model, request.formula,
-                                                 std::move(backend), task.recipe(), request.seed);
-    if (work == Train)
+void WithLearner(Work work, const Components& components, Request request, const Host& host) try {
+  Task& task = *components.task;
+  const std::unique_ptr<FlatLearner> learner =
+      MakeLearner(components, request, CheckedKernels(components, request, host));
+  RecordBackend(request, learner->backend(), host);
+  host.RecordFact(UELU_FACT_PARAMETERS, std::to_string(learner->blueprint().CountValues()));
+  if (work == Train) {
+    if (const auto* layers = dynamic_cast<const LayerLearner*>(learner.get()))
       host.RecordFact(UELU_FACT_STEP_FLOPS,
                       absl::StrFormat("%.0f", layers->CountStepFlops(task.TrainingBatch(1))));
-    learner = std::move(layers);
+    if (task.KeepDataWith(learner->backend())) request.batch_threads = 0;
   }
-  host.RecordFact(UELU_FACT_PARAMETERS, std::to_string(learner->blueprint().CountValues()));
   work(task, *learner, request, host);
+} catch (const c10::OutOfMemoryError& error) {
+  throw std::runtime_error(
+      absl::StrCat("the model does not fit in the GPU's memory. Make it or the batch smaller, "
+                   "lower --jobs, or set "
+                   "kernels=eager. LibTorch says: ",
+                   error.what_without_backtrace()));
 } catch (const c10::Error& error) {
   throw std::runtime_error(error.what_without_backtrace());
 }
@@ -81,12 +113,14 @@ Dataset Prepare(const ComponentsMaker& make_components, const Caps& caps, Reques
     const Components components = make_components(request, host);
     // The runs' device is not known here, so this assumes the one that needs least: a GPU.
     RequireMemory(components, ReferenceBackend({}, c10::kCUDA), request);
+    host.RecordFact("device", LibTorchHasCuda() ? "cuda" : "cpu");
     return components.task->dataset();
   }
 
-  const std::unique_ptr<Backend> backend = OrThrow(ChooseBackend(request));
+  OrThrow(ChooseBackend(request).status());  // before any download
   const Components components = ForTraining(make_components, request, host);
-  OrThrow(ChooseBackend(request, !components.make_learner).status());
+  const std::unique_ptr<Backend> backend = BackendFor(components, request);
+  host.RecordFact("device", backend->device().str());
   RequireMemory(components, *backend, request);
   return components.task->dataset();
 }

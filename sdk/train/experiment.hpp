@@ -10,6 +10,7 @@
 #include <uelu/host.hpp>
 #include <uelu/request.hpp>
 
+#include "sdk/train/backends/choice.hpp"
 #include "sdk/train/flat_learner.hpp"
 #include "sdk/train/model.hpp"
 #include "sdk/train/task.hpp"
@@ -24,6 +25,7 @@ struct Components {
   // In place of `make_model`, for a model that is not made of our layers.
   std::function<std::unique_ptr<FlatLearner>(std::unique_ptr<Backend>, const Recipe&)>
       make_learner{};
+  std::function<decltype(ChooseBackend)> choose_backend = ChooseBackend;
 };
 
 // Checks the settings together and loads the data. Throws BadInput.

@@ -5,6 +5,7 @@
 #include <absl/strings/str_cat.h>
 #include <c10/core/GradMode.h>
 
+#include <cmath>
 #include <utility>
 
 #include "sdk/base/status.hpp"
@@ -74,12 +75,35 @@ double FlatLearner::Probe(const Batch& batch, const Observer& observer) {
   return norm;
 }
 
-GradientNorm FlatLearner::Step(double learning_rate) {
-  const Update update{learning_rate, recipe_.weight_decay, recipe_.max_gradient_norm,
-                      ++state_.steps};
-  const double norm = backend_->Optimise(update, state_);
+Update FlatLearner::NextUpdate(double learning_rate) {
   weights_changed_ = true;
-  return {norm, update.ForNorm(norm).clip < 1};
+  return {learning_rate, recipe_.weight_decay, recipe_.max_gradient_norm, ++state_.steps};
+}
+
+GradientNorm FlatLearner::Step(double learning_rate) {
+  const Update update = NextUpdate(learning_rate);
+  return update.Measure(backend_->Optimise(update, state_));
+}
+
+std::vector<StepResult> FlatLearner::Train(const Batch& batch, double learning_rate) {
+  if (backend_->queue() == nullptr) return Learner::Train(batch, learning_rate);
+  const c10::AutoGradMode autograd(true);
+  const Observer none;
+  Pass pass = PassFor(0, *backend_, none);
+  pass.dropout = dropout_[state_.steps];
+  backend_->queue()->Push({batch, pass, NextUpdate(learning_rate), [&](const Batch& there) {
+                             return ScorePart(pass, there,
+                                              1.0 / static_cast<double>(there.targets.numel()));
+                           }});
+  return Collect(/*all=*/false);
+}
+
+std::vector<StepResult> FlatLearner::Collect(bool all) {
+  if (backend_->queue() == nullptr) return {};
+  std::vector<StepResult> results = backend_->queue()->Collect(all);
+  if (!results.empty() && !std::isfinite(results.back().score.loss))
+    state_.steps = results.back().step - 1;
+  return results;
 }
 
 void FlatLearner::Schedule(std::int64_t step, std::int64_t steps) {
@@ -138,17 +162,16 @@ Score FlatLearner::Run(const Batch& batch, Mode mode, const Observer& observer) 
   if (std::exchange(weights_changed_, false)) backend_->LoadWeights(state_.weights);
   const double scale =
       mode == Mode::kEvaluate ? 0 : 1.0 / static_cast<double>(batch.targets.numel());
-  return backend_->ForEachPart(
-      batch.inputs.size(0), [&](std::int64_t replica, std::int64_t first, std::int64_t count) {
-        const c10::AutoGradMode autograd(mode != Mode::kEvaluate);
-        Pass pass = PassFor(replica, *backend_, observer);
-        pass.first_sample = first;
-        if (mode == Mode::kTrain) pass.dropout = dropout_[state_.steps];
-        const auto take = [&](const Tensor& all) {
-          return all.narrow(0, first, count).to(backend_->device());
-        };
-        return ScorePart(pass, {take(batch.inputs), take(batch.targets)}, scale);
-      });
+  return backend_->ForEachPart(batch.inputs.size(0), [&](std::int64_t replica, std::int64_t first,
+                                                         std::int64_t count) {
+    const c10::AutoGradMode autograd(mode != Mode::kEvaluate);
+    Pass pass = PassFor(replica, *backend_, observer);
+    pass.first_sample = first;
+    if (mode == Mode::kTrain) pass.dropout = dropout_[state_.steps];
+    backend_->BeginPass(pass);
+    const Batch part{batch.inputs.narrow(0, first, count), batch.targets.narrow(0, first, count)};
+    return ScorePart(pass, part.On(backend_->device()), scale);
+  });
 }
 
 }  // namespace uelu::train

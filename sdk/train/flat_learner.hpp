@@ -16,6 +16,8 @@ class FlatLearner : public Learner {
   using Learner::Differentiate;
   Score Differentiate(const Batch& batch, const Observer& observer) override;
   GradientNorm Step(double learning_rate) override;
+  std::vector<StepResult> Train(const Batch& batch, double learning_rate) override;
+  std::vector<StepResult> Await() override { return Collect(/*all=*/true); }
   std::int64_t steps() const override { return state_.steps; }
   void Restart() override;
   Score Evaluate(const Batch& batch, const Observer& observer) override;
@@ -33,6 +35,7 @@ class FlatLearner : public Learner {
   absl::Status ImportTraining(const weights::File& file) override;
 
   const Blueprint& blueprint() const { return blueprint_; }
+  const Backend& backend() const { return *backend_; }
   const TrainingState& state() const { return state_; }
 
  protected:
@@ -55,6 +58,8 @@ class FlatLearner : public Learner {
   enum class Mode : std::uint8_t { kEvaluate, kProbe, kTrain };
 
   void Initialise();
+  Update NextUpdate(double learning_rate);
+  std::vector<StepResult> Collect(bool all);
   Score Run(const Batch& batch, Mode mode, const Observer& observer);
 
   std::int64_t seed_;

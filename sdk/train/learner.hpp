@@ -10,17 +10,13 @@
 
 #include "sdk/formula/kernel.hpp"
 #include "sdk/train/adamw.hpp"
+#include "sdk/train/batch.hpp"
 #include "sdk/train/layers/pass.hpp"
 #include "sdk/train/score.hpp"
+#include "sdk/train/step_result.hpp"
 #include "sdk/weights/weights.hpp"
 
 namespace uelu::train {
-
-// On the CPU, with the samples in the first dimension of each.
-struct Batch {
-  Tensor inputs;
-  Tensor targets;
-};
 
 struct Recipe {
   std::int64_t batch_size = 1;
@@ -64,7 +60,15 @@ class Learner {
   virtual Score Differentiate(const Batch& batch, const Observer& observer) = 0;
   Score Differentiate(const Batch& batch) { return Differentiate(batch, {}); }
   virtual GradientNorm Step(double learning_rate) = 0;
-  virtual std::int64_t steps() const = 0;  // taken so far
+
+  // Both at once, though on a GPU it only begins them. It gives the results of the steps that have
+  // ended since the last call. One whose loss is not finite is the last, and leaves the learner as
+  // it was before that step, apart from its gradients.
+  virtual std::vector<StepResult> Train(const Batch& batch, double learning_rate);
+  // Waits for the rest. Call it between Train and anything else.
+  virtual std::vector<StepResult> Await() { return {}; }
+
+  virtual std::int64_t steps() const = 0;  // begun so far
   // Goes back to its first weights, with no step taken and no gradient.
   virtual void Restart() = 0;
 

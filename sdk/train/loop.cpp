@@ -156,8 +156,7 @@ class Loop {
     if (last == 0 || !Rewind(request_.path, last - 1, learner_)) return "";
     while (!host_.ShouldStop()) {
       const std::int64_t next = step() + 1;
-      const Tick tick = task_.TickOf(next);
-      learner_.Schedule(tick.number, tick.last);
+      ScheduleNextStep();
       if (next == last) {
         const std::string finding = Examine(task_.TrainingBatch(next), /*training=*/true, learner_);
         return finding.empty() ? "" : absl::StrCat(": in step ", last, ", ", finding);
@@ -181,23 +180,34 @@ class Loop {
     return batch;
   }
 
-  void TakeStep() {
-    const std::int64_t next = step() + 1;
-    const Tick tick = task_.TickOf(next);
+  void ScheduleNextStep() {
+    const Tick tick = task_.TickOf(step() + 1);
     learner_.Schedule(tick.number, tick.last);
-    const Batch batch = NextBatch();
-    const double began = Now();
-    const Score score = learner_.Differentiate(batch);
-    RequireFinite(score, /*training=*/true, batch, learner_);
-    journal_.norms.Add(learner_.Step(task_.LearningRate(next)));
-    journal_.step_times.Add(Now() - began);
-    journal_.trained += score;
-    host_.Progress("training", "step", next, task_.steps(), score.MeanLoss());
+  }
+
+  void TakeStep() {
+    ScheduleNextStep();
+    const double learning_rate = task_.LearningRate(step() + 1);
+    Account(learner_.Train(NextBatch(), learning_rate));
+  }
+
+  void Account(const std::vector<StepResult>& results) {
+    for (const StepResult& result : results) {
+      if (!std::isfinite(result.score.loss)) {
+        ScheduleNextStep();
+        RequireFinite(result.score, /*training=*/true, task_.TrainingBatch(result.step), learner_);
+      }
+      journal_.norms.Add(result.gradient);
+      journal_.step_times.Add(result.seconds);
+      journal_.trained += result.score;
+      host_.Progress("training", "step", result.step, task_.steps(), result.score.MeanLoss());
+    }
   }
 
   // A pause within an evaluation may save a checkpoint. The journal changes only after the last of
   // them, so a run that resumes from there does the whole evaluation again.
   void Evaluate() {
+    Account(learner_.Await());
     const Tick tick = task_.TickOf(step());
     const Evaluation evaluation =
         task_.Evaluate(step(), journal_.trained, [this](const Batches& batches) {
@@ -264,6 +274,8 @@ class Loop {
   }
 
   void Save() {
+    Account(learner_.Await());
+    CountTime();
     OrThrow(SaveResumePoint(request_.path, learner_, journal_, origin_));
     saved_at_ = counted_until_ = Now();  // saving is no part of a run's seconds
   }

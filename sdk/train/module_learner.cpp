@@ -8,7 +8,6 @@
 
 #include "sdk/base/status.hpp"
 #include "sdk/formula/operations.hpp"
-#include "sdk/train/backends/reference/backend.hpp"
 #include "sdk/train/checkpoint.hpp"
 #include "sdk/train/layers/activation.hpp"
 
@@ -88,7 +87,7 @@ Score ModuleLearner::ScorePart(const Pass& pass, const Batch& part, double gradi
                                 absl::StrJoin(logits.sizes(), ", "), "], but the task needs [",
                                 absl::StrJoin(shape, ", "), "]"));
   }
-  return ScoreLogits(logits, part.targets, recipe_.label_smoothing, gradient_scale);
+  return backend_->ScoreLogits(logits, part.targets, recipe_.label_smoothing, gradient_scale);
 }
 
 void ModuleLearner::Restart() {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <uelu/host.hpp>
 
+#include "sdk/train/backend.hpp"
 #include "sdk/train/learner.hpp"
 
 namespace uelu::train {
@@ -43,6 +44,9 @@ class Task {
   virtual Recipe recipe() const = 0;
   virtual std::int64_t steps() const = 0;
 
+  // Returns whether training batches are from now on gathered on the back end's device. They must
+  // then be asked for on the thread that trains.
+  virtual bool KeepDataWith(const Backend& /*backend*/) { return false; }
   virtual Batch TrainingBatch(std::int64_t step) const = 0;
   virtual double LearningRate(std::int64_t step) const = 0;
   virtual Tick TickOf(std::int64_t step) const = 0;

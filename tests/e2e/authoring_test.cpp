@@ -117,6 +117,8 @@ TEST_F(Authoring, NewWritesAnExperimentThatTrainsFromAMovedInstallation) {
   ASSERT_THAT(Shell("cp mine_outputs/mine/runs/tuelu/seed-1/best.safetensors alone"), Succeeds());
   EXPECT_THAT(Host({"export", "--checkpoint", "alone"}).out,
               ContainsRegex("LEARNED = \\[\n(    \\{\"beta\": 1\\.[0-9]+\\},\n){3}\\]"));
+  EXPECT_THAT(Host({"export", "--checkpoint", "alone", "--set", "tuelu.beta=2"}),
+              ExitsWith(2, "--set cannot change"));
   EXPECT_THAT(Host({"export", "--checkpoint", "alone", "--activations", "gelu"}),
               ExitsWith(2, "trained with another activation"));
 

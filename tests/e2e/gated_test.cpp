@@ -67,6 +67,47 @@ TEST_F(Gated, AProtocolsOwnNamesWinOverTheCatalogue) {
   EXPECT_THAT(Host({"list", "own.toml", "selu"}).out, HasSubstr("z * 2 + 1"));
 }
 
+TEST_F(Gated, WithNoUsableGpuTheyRunOnTheCpuAndStillExportAsCuda) {
+  const ProgramOutput output = Shell(
+      "CUDA_VISIBLE_DEVICES=97 uelu-host " +
+      ShellLine(TinyLlama("run") + Words{"--activations", "gelu", "--seeds", "1", "--no-report"}));
+  EXPECT_THAT(output, ExitsWith(0, "so the runs will use the CPU"));
+  EXPECT_THAT(Host(TinyLlama("run") + Words{"--device", "cpu", "--set", "precision=tf32"}),
+              ExitsWith(2, "needs a GPU"));
+  EXPECT_THAT(Host({"export", "--activations", "swiglu", "--to", "cuda"}).out,
+              HasSubstr("KERNEL backward"));
+}
+
+TEST_F(Gated, AStudyThatBeganOnAGpuIsNotFinishedOnTheCpuUnasked) {
+  const auto run = [&](const Words& more) {
+    return Shell(
+        "CUDA_VISIBLE_DEVICES= uelu-host " +
+        ShellLine(TinyLlama("run") +
+                  Words{"--activations", "gelu", "--no-report", "--output-root", "out", "--seeds"} +
+                  more));
+  };
+  ASSERT_THAT(run({"1"}), Succeeds());
+  ASSERT_THAT(
+      Shell(R"(sed -i -E 's/"device": *"cpu"/"device": "cuda:0"/' $(find out -name run.json))"),
+      Succeeds());
+  EXPECT_THAT(run({"1"}), Succeeds());
+  EXPECT_THAT(run({"1", "2"}), ExitsWith(2, "Give --device cpu"));
+  EXPECT_THAT(run({"1", "2", "--device", "cpu"}), Succeeds());
+}
+
+using Doctor = HostTest;
+
+TEST_F(Doctor, ChecksAndTimesEveryModel) {
+  const ProgramOutput output = Host({"doctor", "--set", "batch_size=4", "--set", "train_size=16",
+                                     "--set", "val_size=4", "--set", "test_size=4"});
+  EXPECT_THAT(output, Succeeds());
+  EXPECT_THAT(output.out, ::testing::ContainsRegex("LibTorch +2\\."));
+  for (const std::string model : {"gpt", "llama", "mixer", "vit", "resnet"})
+    EXPECT_THAT(output.out,
+                ::testing::ContainsRegex("\n" + model + " [^\n]* [0-9]+\\.[0-9]+ +passed"));
+  EXPECT_THAT(Host({"doctor", "--device", "cuda:99"}), ExitsWith(2, "--device cuda:99"));
+}
+
 using Diagnosed = HostTest;
 
 TEST_F(Diagnosed, RunsHaveTheSameWeightsAndGiveTheirTablesFiguresAndEvents) {

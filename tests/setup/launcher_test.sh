@@ -10,7 +10,7 @@ trap 'rm -rf "$scratch"' EXIT
 project="$scratch/my project"
 mkdir -p "$project" "$scratch/bin"
 cp -r "$1/uelu" "$1/setup" "$project"
-unset UELU_BUILD_DIR UELU_CMAKE_ARGS CMAKE_PREFIX_PATH
+unset UELU_BUILD_DIR UELU_CMAKE_ARGS UELU_CUDA CMAKE_PREFIX_PATH
 export TOOLS PATH=$scratch/bin:$PATH UELU_ENV_DIR=$scratch/environment CALLS=$scratch/calls
 cd "$scratch"
 
@@ -46,7 +46,11 @@ echo header >include/gnuplot-iostream.h
 for tool in cmake ctest ninja; do ln -sf "$(PATH=$TOOLS type -P $tool)" bin; done
 exit "${INSTALL_STATUS:-0}"
 END
-chmod +x bin/micromamba "$project/host"
+cat >bin/nvidia-smi <<'END'
+#!/bin/sh
+[ -n "$DRIVER" ] && printf '%s\n' "$DRIVER" "$DRIVER"
+END
+chmod +x bin/micromamba bin/nvidia-smi "$project/host"
 
 # expect WHAT EXPECTED ACTUAL
 expect() {
@@ -112,6 +116,29 @@ expect "a current build need not be writable" second \
 echo third >"$project/plugin"
 expect "an outdated one must" 1 "$(status_of "${unprivileged[@]}" "$project/uelu" true 2>errors)"
 chmod -R u+w "$project/build"
+
+cat >environment/bin/python <<'END'
+#!/usr/bin/env bash
+echo "$*" >>"$CALLS.pip"
+mkdir -p "$5/torch"
+exit "${INSTALL_STATUS:-0}"
+END
+chmod +x environment/bin/python
+searched() { uelu sed -n 's/^CMAKE_PREFIX_PATH:[A-Z]*=//p' "$project/build/CMakeCache.txt"; }
+with_cuda="$UELU_ENV_DIR/opt/pytorch-2.13.0/torch;$UELU_ENV_DIR"
+expect "an old driver leaves the CPU's LibTorch" "$UELU_ENV_DIR" "$(DRIVER=550.54.15 searched)"
+expect "and the user is told what to do" 1 "$(grep -c "550.54.15.*580 or later.*Update" errors)"
+expect "a failed download fails" 1 "$(UELU_CUDA=1 INSTALL_STATUS=1 status_of uelu true)"
+expect "a new driver gets CUDA's LibTorch" "$with_cuda" "$(DRIVER=580.65.06 searched)"
+expect "its size is announced" 1 "$(grep -c "5 GB" errors)"
+expect "a machine with no GPU keeps that build" "$with_cuda" "$(searched)"
+expect "UELU_CUDA=0 overrides the driver" "$UELU_ENV_DIR" "$(UELU_CUDA=0 DRIVER=590.1 searched)"
+expect "UELU_CUDA=1 needs none" "$with_cuda" "$(UELU_CUDA=1 searched)"
+expect "it is downloaded until that succeeds" 2 "$(grep -c torch==2.13.0 calls.pip)"
+expect "another value is refused" 1 "$(UELU_CUDA=yes status_of uelu true)"
+mkdir -p own/share/cmake/Torch && touch own/share/cmake/Torch/TorchConfig.cmake
+expect "the user's own LibTorch comes first" "$PWD/own;$UELU_ENV_DIR" \
+  "$(UELU_CUDA=1 CMAKE_PREFIX_PATH=$PWD/own/share/cmake searched)"
 
 mkdir -p root/proc/self root/sys/fs/cgroup/{job/step,memory/box}
 echo "MemTotal: 64000000 kB" >root/proc/meminfo

@@ -1,6 +1,5 @@
 #include "tests/support/places.hpp"
 
-#include <cerrno>
 #include <cstdlib>
 #include <string>
 #include <system_error>
@@ -12,8 +11,17 @@ namespace uelu::testing {
 
 namespace fs = std::filesystem;
 
-fs::path SourceDir() { return UELU_SOURCE_DIR; }
-fs::path BuildDir() { return UELU_BUILD_DIR; }
+namespace {
+
+fs::path PackOr(const char* folder) {
+  const char* pack = std::getenv("UELU_TEST_PACK");
+  return pack != nullptr ? pack : folder;
+}
+
+}  // namespace
+
+fs::path SourceDir() { return PackOr(UELU_SOURCE_DIR); }
+fs::path BuildDir() { return PackOr(UELU_BUILD_DIR); }
 
 fs::path ReferenceDir() {
   const char* folder = std::getenv("UELU_TEST_DATA");
@@ -25,12 +33,7 @@ std::string OraclePython() {
   return python == nullptr ? "" : python;
 }
 
-ScratchDir::ScratchDir() {
-  std::string name = fs::temp_directory_path() / "uelu-test-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr)
-    throw std::system_error(errno, std::generic_category(), name);
-  path_ = name;
-}
+ScratchDir::ScratchDir() : path_(OrThrow(MakeTemporaryFolder("test"))) {}
 
 ScratchDir::~ScratchDir() {
   std::error_code ignored;

@@ -15,6 +15,7 @@
 
 namespace uelu::testing {
 
+// In what tests/gpu/pack.sh makes, both are UELU_TEST_PACK.
 std::filesystem::path SourceDir();
 std::filesystem::path BuildDir();
 

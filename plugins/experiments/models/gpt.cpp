@@ -4,6 +4,7 @@
 #include "sdk/train/layers/attention.hpp"
 #include "sdk/train/layers/layer_norm.hpp"
 #include "sdk/train/layers/mlp.hpp"
+#include "sdk/train/layers/residual.hpp"
 
 namespace uelu::experiments {
 namespace {
@@ -36,9 +37,9 @@ struct GptBlock {
         mlp(b, name + ".ffn.net",
             {s.width, 4 * s.width, std::nullopt, s.dropout, kLinear, s.match_parameters}) {}
 
-  Tensor operator()(const Pass& pass, Tensor x) const {
-    x = x.add(attention_dropout(pass, attention(pass, attention_norm(pass, x))));
-    return x.add(mlp(pass, mlp_norm(pass, x)));
+  void operator()(const Pass& pass, Residual& x) const {
+    x += attention_dropout(pass, attention(pass, x.Normed(attention_norm)));
+    x += mlp(pass, x.Normed(mlp_norm));
   }
 
   LayerNorm attention_norm;
@@ -60,9 +61,9 @@ class Gpt final : public Model {
         head_(b, "head", tokens_) {}
 
   Tensor Features(const Pass& pass, const Tensor& ids) const override {
-    Tensor x = dropout_(pass, tokens_(pass, ids).add(pass[positions_]));
-    for (const GptBlock& block : blocks_) x = block(pass, x);
-    return norm_(pass, x);
+    Residual x(pass, dropout_(pass, tokens_(pass, ids).add(pass[positions_])));
+    for (const GptBlock& block : blocks_) block(pass, x);
+    return x.Normed(norm_);
   }
 
   const Linear& head() const override { return head_; }

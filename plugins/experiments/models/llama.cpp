@@ -5,6 +5,7 @@
 #include "sdk/train/layers/attention.hpp"
 #include "sdk/train/layers/layer_norm.hpp"
 #include "sdk/train/layers/mlp.hpp"
+#include "sdk/train/layers/residual.hpp"
 
 namespace uelu::experiments {
 namespace {
@@ -48,9 +49,9 @@ struct LlamaBlock {
              .match_parameters = s.match_parameters,
              .llama_names = true}) {}
 
-  Tensor operator()(const Pass& pass, Tensor x) const {
-    x = x.add(attention_dropout(pass, attention(pass, attention_norm(pass, x))));
-    return x.add(mlp(pass, mlp_norm(pass, x)));
+  void operator()(const Pass& pass, Residual& x) const {
+    x += attention_dropout(pass, attention(pass, x.Normed(attention_norm)));
+    x += mlp(pass, x.Normed(mlp_norm));
   }
 
   RmsNorm attention_norm;
@@ -70,9 +71,9 @@ class Llama final : public Model {
         head_(b, "lm_head", tokens_) {}
 
   Tensor Features(const Pass& pass, const Tensor& ids) const override {
-    Tensor x = tokens_(pass, ids);
-    for (const LlamaBlock& block : blocks_) x = block(pass, x);
-    return norm_(pass, x);
+    Residual x(pass, tokens_(pass, ids));
+    for (const LlamaBlock& block : blocks_) block(pass, x);
+    return x.Normed(norm_);
   }
 
   const Linear& head() const override { return head_; }

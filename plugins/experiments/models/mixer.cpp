@@ -4,6 +4,7 @@
 #include "plugins/experiments/sizes.hpp"
 #include "sdk/train/layers/layer_norm.hpp"
 #include "sdk/train/layers/mlp.hpp"
+#include "sdk/train/layers/residual.hpp"
 
 namespace uelu::experiments {
 namespace {
@@ -26,9 +27,9 @@ struct MixerBlock {
         channel_mlp(b, name + ".channel_mlp",
                     {s.width, s.channel_hidden, s.dropout, s.dropout, {}, s.match_parameters}) {}
 
-  Tensor operator()(const Pass& pass, Tensor x) const {
-    x = x.add(Transposed(pass, token_mlp(pass, Transposed(pass, token_norm(pass, x)))));
-    return x.add(channel_mlp(pass, channel_norm(pass, x)));
+  void operator()(const Pass& pass, Residual& x) const {
+    x += Transposed(pass, token_mlp(pass, x.NormedAndTransposed(token_norm)));
+    x += channel_mlp(pass, x.Normed(channel_norm));
   }
 
   LayerNorm token_norm;
@@ -46,9 +47,9 @@ class Mixer final : public Model {
         head_(b, "head", s.width, s.classes) {}
 
   Tensor Features(const Pass& pass, const Tensor& images) const override {
-    Tensor x = stem_(pass, CutIntoPatches(images));
-    for (const MixerBlock& block : blocks_) x = block(pass, x);
-    return norm_(pass, x).mean(1);
+    Residual x(pass, stem_(pass, CutIntoPatches(images)));
+    for (const MixerBlock& block : blocks_) block(pass, x);
+    return x.Normed(norm_).mean(1);
   }
 
   const Linear& head() const override { return head_; }

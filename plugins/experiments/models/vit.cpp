@@ -9,6 +9,7 @@
 #include "sdk/train/layers/attention.hpp"
 #include "sdk/train/layers/layer_norm.hpp"
 #include "sdk/train/layers/mlp.hpp"
+#include "sdk/train/layers/residual.hpp"
 
 namespace uelu::experiments {
 namespace {
@@ -46,11 +47,12 @@ struct VitBlock {
         mlp(b, name + ".ffn.net",
             {s.width, s.hidden, s.dropout, s.dropout, {}, s.match_parameters}) {}
 
-  // Returns only the first `kept` tokens.
-  Tensor operator()(const Pass& pass, Tensor x, std::int64_t kept) const {
-    const Tensor attended = attention(pass, attention_norm(pass, x), kept);
-    x = attended.add(kept == kTokens ? x : x.narrow(1, 0, kept));
-    return x.add(mlp(pass, mlp_norm(pass, x)));
+  // Leaves only the first `kept` tokens.
+  void operator()(const Pass& pass, Residual& x, std::int64_t kept) const {
+    const Tensor attended = attention(pass, x.Normed(attention_norm), kept);
+    x.KeepPositions(kept);
+    x += attended;
+    x += mlp(pass, x.Normed(mlp_norm));
   }
 
   LayerNorm attention_norm;
@@ -72,15 +74,16 @@ class Vit final : public Model {
 
   Tensor Features(const Pass& pass, const Tensor& images) const override {
     const Tensor class_tokens = pass[class_token_].expand({images.size(0), 1, -1});
-    Tensor x = at::cat({class_tokens, embed_(pass, CutIntoPatches(images))}, 1);
-    x = dropout_(pass, x.add(pass[positions_]));
+    const Tensor tokens = at::cat({class_tokens, embed_(pass, CutIntoPatches(images))}, 1);
+    Residual x(pass, dropout_(pass, tokens.add(pass[positions_])));
     for (const VitBlock& block : blocks_) {
       // The head reads only the class token, so the last block computes no other, unless an
       // observer is counting the activation's inputs.
       const bool last = &block == &blocks_.back() && !pass.observer;
-      x = block(pass, x, last ? 1 : kTokens);
+      block(pass, x, last ? 1 : kTokens);
     }
-    return norm_(pass, x.select(1, 0));
+    x.KeepPositions(1);
+    return x.Normed(norm_).squeeze(1);
   }
 
   const Linear& head() const override { return head_; }

@@ -1,58 +1,25 @@
 #include <ATen/CPUGeneratorImpl.h>
-#include <ATen/ops/empty.h>
 #include <ATen/ops/randperm.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <mutex>
 #include <numbers>
 #include <numeric>
 #include <optional>
 #include <span>
 #include <utility>
 
+#include "plugins/experiments/tasks/image_batches.hpp"
 #include "plugins/experiments/tasks/tasks.hpp"
 
 namespace uelu::experiments {
 namespace {
 
 using namespace train;
-using data::kImageBytes;
-using data::kImageSide;
+
 using Indices = std::vector<std::int64_t>;
-
-constexpr std::array kMean = {0.5071F, 0.4867F, 0.4408F};
-constexpr std::array kDeviation = {0.2675F, 0.2565F, 0.2761F};
-constexpr std::int64_t kPadding = 4;
-
-// A window on the image, which is black outside its edges.
-struct Crop {
-  std::int64_t down = 0;
-  std::int64_t right = 0;
-  bool flipped = false;
-
-  static Crop Draw(Random random) {
-    return {random[0].Below(2 * kPadding + 1) - kPadding,
-            random[1].Below(2 * kPadding + 1) - kPadding, random[2].Below(2) == 1};
-  }
-};
-
-void Normalise(const std::uint8_t* image, Crop crop, float* out) {
-  for (std::size_t channel = 0; channel < 3; ++channel, image += kImageSide * kImageSide) {
-    const float scale = 1 / (255 * kDeviation[channel]);
-    const float black = -kMean[channel] / kDeviation[channel];
-    for (std::int64_t y = crop.down; y < crop.down + kImageSide; ++y, out += kImageSide) {
-      std::array<std::uint8_t, kImageSide + 2 * kPadding> padded{};
-      if (y >= 0 && y < kImageSide)
-        std::copy_n(image + y * kImageSide, kImageSide, &padded[kPadding]);
-      for (std::int64_t x = 0; x < kImageSide; ++x) {
-        out[x] = static_cast<float>(padded[kPadding + crop.right + x]) * scale + black;
-      }
-      if (crop.flipped) std::reverse(out, out + kImageSide);
-    }
-  }
-}
 
 Indices AtMost(Indices indices, std::int64_t limit) {
   if (limit > 0 && limit < std::ssize(indices)) indices.resize(limit);
@@ -97,16 +64,16 @@ class ImageTask final : public Task {
   }
   std::int64_t steps() const override { return epochs_ * BatchesIn(training_); }
 
+  bool KeepDataWith(const Backend& backend) override {
+    on_device_ = ImagesOnDevice::Keep(images_.train, backend);
+    return on_device_.has_value();
+  }
+
   Batch TrainingBatch(std::int64_t step) const override {
-    // Fisher and Yates's shuffle, redone for each batch as far as that batch, to keep no state.
-    const std::int64_t index = (step - 1) % BatchesIn(training_);
-    const Random shuffle = random_["order"][TickOf(step).number];
-    Indices order = training_;
-    const auto count = std::ssize(order);
-    for (std::int64_t i = 0; i < std::min(count, (index + 1) * batch_size_); ++i) {
-      std::swap(order[i], order[i + shuffle[i].Below(count - i)]);
-    }
-    return BatchOf(images_.train, order, index, random_["augmentation"][step]);
+    const Indices chosen = ChosenFor(step);
+    const Random augmentation = random_["augmentation"][step];
+    return on_device_ ? on_device_->Gather(chosen, augmentation)
+                      : ImageBatch(images_.train, chosen, augmentation);
   }
 
   double LearningRate(std::int64_t step) const override {
@@ -154,23 +121,27 @@ class ImageTask final : public Task {
 
   Batches InOrder(const data::Images& images, const Indices& indices) const {
     return {BatchesIn(indices), [&, this](std::int64_t index) {
-              return BatchOf(images, indices, index, std::nullopt);
+              return ImageBatch(images, PartOf(indices, index), std::nullopt);
             }};
   }
 
-  Batch BatchOf(const data::Images& images, const Indices& indices, std::int64_t index,
-                std::optional<Random> augmentation) const {
-    const std::int64_t first = index * batch_size_;
-    const std::int64_t count = std::min(batch_size_, std::ssize(indices) - first);
-    Batch batch{at::empty({count, 3, kImageSide, kImageSide}), at::empty({count}, at::kLong)};
-    for (std::int64_t i = 0; i < count; ++i) {
-      const std::int64_t image = indices[first + i];
-      Normalise(&images.pixels[image * kImageBytes],
-                augmentation ? Crop::Draw((*augmentation)[i]) : Crop{},
-                batch.inputs.data_ptr<float>() + i * kImageBytes);
-      batch.targets.data_ptr<std::int64_t>()[i] = images.labels[image];
+  Indices PartOf(const Indices& indices, std::int64_t batch) const {
+    const auto first = indices.begin() + batch * batch_size_;
+    return {first, first + std::min(batch_size_, indices.end() - first)};
+  }
+
+  // Each epoch has its own shuffle, by Fisher and Yates's method. The latest is kept.
+  Indices ChosenFor(std::int64_t step) const {
+    const std::scoped_lock lock(order_mutex_);
+    if (const std::int64_t epoch = TickOf(step).number;
+        std::exchange(ordered_epoch_, epoch) != epoch) {
+      const Random shuffle = random_["order"][epoch];
+      order_ = training_;
+      const auto count = std::ssize(order_);
+      for (std::int64_t i = 0; i < count; ++i)
+        std::swap(order_[i], order_[i + shuffle[i].Below(count - i)]);
     }
-    return batch;
+    return PartOf(order_, (step - 1) % BatchesIn(training_));
   }
 
   Settings settings_;
@@ -181,6 +152,10 @@ class ImageTask final : public Task {
   Indices training_;
   Indices validation_;
   Indices test_;
+  std::optional<ImagesOnDevice> on_device_;
+  mutable std::mutex order_mutex_;
+  mutable std::int64_t ordered_epoch_ = 0;
+  mutable Indices order_;
 };
 
 }  // namespace

@@ -1,4 +1,7 @@
+#include <ATen/ops/arange.h>
 #include <ATen/ops/empty.h>
+#include <ATen/ops/from_blob.h>
+#include <ATen/ops/stack.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
@@ -42,8 +45,24 @@ class TextTask final : public Task {
   }
   std::int64_t steps() const override { return steps_; }
 
+  bool KeepDataWith(const Backend& backend) override {
+    kept_ids_ =
+        backend.Keep(at::from_blob(tokens_.train.data(), {std::ssize(tokens_.train)}, at::kInt));
+    if (!kept_ids_.defined()) return false;
+    const Tensor window = at::arange(block_, at::kLong).view({1, block_});
+    window_offsets_ = at::stack({window, window.add(1)}).to(kept_ids_.device());
+    return true;
+  }
+
   Batch TrainingBatch(std::int64_t step) const override {
-    return RandomWindows(tokens_.train, random_["order"][step]);
+    const Random random = random_["order"][step];
+    if (!kept_ids_.defined()) return RandomWindows(tokens_.train, random);
+    const Tensor starts = at::empty({batch_size_, 1}, at::kLong);
+    for (std::int64_t i = 0; i < batch_size_; ++i)
+      starts.data_ptr<std::int64_t>()[i] = RandomStart(tokens_.train, random[i]);
+    const Tensor both =
+        kept_ids_.take(window_offsets_.add(Upload(starts, kept_ids_.device()))).to(at::kLong);
+    return {both[0], both[1]};
   }
 
   double LearningRate(std::int64_t step) const override {
@@ -122,9 +141,12 @@ class TextTask final : public Task {
     return batch;
   }
 
+  std::int64_t RandomStart(const Ids& ids, Random random) const {
+    return random.Below(std::ssize(ids) - block_ - 1);
+  }
+
   Batch RandomWindows(const Ids& ids, Random random) const {
-    return Windows(ids, batch_size_,
-                   [&](std::int64_t i) { return random[i].Below(std::ssize(ids) - block_ - 1); });
+    return Windows(ids, batch_size_, [&](std::int64_t i) { return RandomStart(ids, random[i]); });
   }
 
   Batches Sample(const Ids& ids, std::string_view stream, std::string_view count_setting) const {
@@ -164,6 +186,8 @@ class TextTask final : public Task {
   std::int64_t batch_size_;
   std::int64_t block_;
   std::int64_t steps_;
+  Tensor kept_ids_;        // the training text, if it is on the device
+  Tensor window_offsets_;  // of a window's inputs, and of its targets
 };
 
 }  // namespace

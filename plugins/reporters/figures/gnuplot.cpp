@@ -140,19 +140,16 @@ absl::Status Draw(std::vector<Drawing>& drawings, const std::vector<Format>& for
                   const Typography& typography) {
   UELU_ASSIGN_OR_RETURN(const fs::path gnuplot, FindGnuplot());
   std::error_code ignored;
-  std::string folder = fs::temp_directory_path(ignored) / "uelu-figures-XXXXXX";
-  if (mkdtemp(folder.data()) == nullptr) {
-    return absl::UnavailableError("cannot make a temporary folder; set TMPDIR to a writable one");
-  }
+  UELU_ASSIGN_OR_RETURN(const fs::path folder, MakeTemporaryFolder("figures"));
   const absl::Cleanup remover = [&] { fs::remove_all(folder, ignored); };
 
   UELU_RETURN_IF_ERROR(
-      WriteScript(fs::path(folder) / kScript, drawings, formats, typography, Fonts(gnuplot)));
+      WriteScript(folder / kScript, drawings, formats, typography, Fonts(gnuplot)));
   UELU_RETURN_IF_ERROR(Run(gnuplot, folder));
   for (std::size_t i = 0; i < drawings.size(); ++i) {
     for (const Format format : formats) {
       std::string& image = drawings[i].images[format];
-      image = ReadFile(fs::path(folder) / ImageName(i, format)).value_or("");
+      image = ReadFile(folder / ImageName(i, format)).value_or("");
       if (IsWhole(image, format)) continue;
       return absl::InternalError(
           absl::StrCat(gnuplot.string(), " did not finish ", drawings[i].figure.name));

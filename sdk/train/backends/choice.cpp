@@ -1,5 +1,6 @@
 #include "sdk/train/backends/choice.hpp"
 
+#include <ATen/Context.h>
 #include <absl/strings/str_cat.h>
 #include <torch/cuda.h>
 #include <torch/version.h>
@@ -10,6 +11,8 @@
 #include "sdk/base/status.hpp"
 #include "sdk/train/backends/cpu/backend.hpp"
 #include "sdk/train/backends/cpu/kernels/linear_map.hpp"
+#include "sdk/train/backends/cuda/backend.hpp"
+#include "sdk/train/backends/cuda/nvidia.hpp"
 #include "sdk/train/backends/fused.hpp"
 #include "sdk/train/backends/reference/backend.hpp"
 
@@ -23,8 +26,7 @@ absl::StatusOr<c10::Device> ChooseDevice(const std::string& name) {
   if (gpus == 0) {
     return absl::InvalidArgumentError(
         absl::StrCat("--device ", name,
-                     ": this LibTorch finds no CUDA device. Use --device cpu, or build "
-                     "against a CUDA LibTorch as docs/experiments.md describes"));
+                     ": this LibTorch finds no CUDA device. Use --device cpu, or see docs/gpu.md"));
   }
   const c10::Device device(name == "cuda" ? "cuda:0" : name);
   if (device.index() >= gpus) {
@@ -42,10 +44,13 @@ std::vector<Setting> BackendSettings() {
   return {
       Setting::Text("precision", "float32",
                     "Of the linear layers' factors; weights and sums stay float32")
-          .OneOf({"float32", "bf16"}),
+          .OneOf({"float32", "tf32", "bf16"}),
       Setting::Text("kernels", "tuned",
-                    "On the CPU: the tuned layers, or their plain LibTorch forms")
-          .OneOf({"tuned", "plain"})
+                    "The tuned layers; those with no CUDA graph; or their plain LibTorch forms")
+          .OneOf({"tuned", "eager", "plain"})
+          .NotIdentity(),
+      Setting::Bool("full_check", false,
+                    "Compare the kernels with the plain ones on whole batches, and on a CPU too")
           .NotIdentity(),
   };
 }
@@ -54,23 +59,27 @@ absl::StatusOr<std::unique_ptr<Backend>> ChooseBackend(const Request& request, b
   UELU_ASSIGN_OR_RETURN(const c10::Device device, ChooseDevice(request.device));
   if (!of_our_layers && WantsBf16(request))
     return absl::InvalidArgumentError(
-        "precision must be \"float32\" for a model that is a torch::nn::Module");
+        "precision cannot be \"bf16\" for a model that is a torch::nn::Module");
   const BackendOptions options{.threads = request.threads, .bf16 = WantsBf16(request)};
-  if (device.is_cpu() && request.settings.Text("kernels") == "tuned") {
-    if (of_our_layers) return std::make_unique<CpuBackend>(options);
-    return std::make_unique<FusedBackend>(options);
+  const bool tf32 = request.settings.Text("precision") == "tf32";
+  if (tf32 && device.is_cpu())
+    return absl::InvalidArgumentError(
+        "precision = \"tf32\" needs a GPU, and this run would use the CPU");
+  if (device.is_cuda()) cuda::ConfigureLibTorch(tf32, /*strict=*/of_our_layers);
+  const std::string kernels = request.settings.Text("kernels");
+  if (kernels == "plain") return std::make_unique<ReferenceBackend>(options, device);
+  if (device.is_cuda()) {
+    return std::make_unique<CudaBackend>(
+        options, cuda::NvidiaGpu(device, std::filesystem::path(request.data_dir) / "kernels"),
+        /*replays=*/of_our_layers && kernels == "tuned");
   }
-  return std::make_unique<ReferenceBackend>(options, device);
+  if (of_our_layers) return std::make_unique<CpuBackend>(options);
+  return std::make_unique<FusedBackend>(options);
 }
 
+bool LibTorchHasCuda() { return at::detail::getCUDAHooks().isBuilt(); }
+
 void RecordBackend(const Request& request, const Backend& backend, const Host& host) {
-  std::error_code ignored;
-  if (request.device == "auto" && !torch::cuda::is_available() &&
-      std::filesystem::exists("/dev/nvidia0", ignored)) {
-    host.Notice(
-        "this machine has an NVIDIA GPU, but this LibTorch cannot use it, so runs will use "
-        "the CPU. docs/experiments.md says how to build for CUDA");
-  }
   const bool emulated = WantsBf16(request) && backend.device().is_cpu() && !kernels::CpuHasBf16();
   if (emulated) {
     host.Notice(

@@ -14,15 +14,17 @@
 
 namespace uelu::train {
 
-// `precision` and `kernels`.
+// `precision`, `kernels` and `full_check`.
 std::vector<Setting> BackendSettings();
 
 // InvalidArgument if this machine or this LibTorch cannot do what the request asks.
 absl::StatusOr<std::unique_ptr<Backend>> ChooseBackend(const Request& request,
                                                        bool of_our_layers = true);
 
-// Records what a run computes on. It also gives notice if the run will be slower than the user may
-// expect, because this LibTorch cannot use the machine's GPU or because bf16 is emulated.
+// Whether it could use a GPU, on a machine that had one.
+bool LibTorchHasCuda();
+
+// Records what a run computes on. It also gives notice if bf16 is emulated, and so slow.
 void RecordBackend(const Request& request, const Backend& backend, const Host& host);
 
 }  // namespace uelu::train

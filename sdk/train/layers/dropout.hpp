@@ -23,8 +23,9 @@ class Dropout {
 
   DropoutMask MaskFor(const Pass& pass, std::int64_t elements_per_sample) const {
     if (!pass.dropout || rate_ == 0) return {};
-    return DropoutMask::Of(rate_, (*pass.dropout)[name_].bits())
-        .From(pass.first_sample * elements_per_sample);
+    DropoutMask mask = DropoutMask::Of(rate_, (*pass.dropout)[name_].bits());
+    mask.layer = name_;
+    return mask.From(pass.first_sample * elements_per_sample);
   }
 
  private:

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <string_view>
 
 namespace uelu::train {
 
@@ -27,13 +28,14 @@ struct DropoutMask {
 
   // The same mask, for the elements from `index` on.
   DropoutMask From(std::int64_t index) const {
-    return {counter + static_cast<std::uint32_t>(index), key, threshold, scale};
+    return {counter + static_cast<std::uint32_t>(index), key, threshold, scale, layer};
   }
 
   std::uint32_t counter = 0;
   std::uint32_t key = 0;
   std::int32_t threshold = kKeepAll;
   float scale = 1;
+  std::string_view layer{};  // whose name chose the counter and the key
 };
 
 }  // namespace uelu::train

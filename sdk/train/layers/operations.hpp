@@ -27,6 +27,11 @@ struct Loss {
   double gradient_scale = 0;
 };
 
+struct NormedSum {
+  Tensor sum;
+  Tensor normed;
+};
+
 class Operations {
  public:
   virtual ~Operations() = default;
@@ -37,6 +42,15 @@ class Operations {
   virtual Tensor Apply(const Pass& pass, const LayerNorm& layer, const Tensor& x) const = 0;
   virtual Tensor Apply(const Pass& pass, const Linear& layer, const Tensor& x) const = 0;
   virtual Tensor Apply(const Pass& pass, const Mlp& layer, const Tensor& x) const = 0;
+
+  // The norm of x + y, or of x if `y` is undefined, and then transposed if asked. A back end may do
+  // it all in one pass.
+  virtual NormedSum AddAndNorm(const Pass& pass, const LayerNorm& layer, const Tensor& x,
+                               const Tensor& y, bool transposed) const {
+    const Tensor sum = y.defined() ? x.add(y) : x;
+    const Tensor normed = Apply(pass, layer, sum);
+    return {sum, transposed ? Transpose(normed) : normed};
+  }
 
   // What lies between attention's two projections. `packed` has each position's query, key and
   // value, and may be overwritten. Only the first `queries` positions get an output.

@@ -10,6 +10,7 @@
 #include <span>
 
 #include "sdk/train/blueprint.hpp"
+#include "sdk/train/input_counts.hpp"
 #include "sdk/train/random.hpp"
 
 namespace uelu::train {
@@ -24,6 +25,8 @@ struct Observation {
   Tensor z;
   Tensor u;           // undefined unless the formula is gated
   Tensor upstream{};  // the gradient by its output; undefined in the forward pass
+  std::function<InputCounts(const RegionEdges&)>
+      count{};  // empty unless a device can count z itself
 };
 
 // Is shown each site in the forward pass, and again in a backward pass, from any of the pass's

@@ -1,7 +1,7 @@
 """The shipped models' training steps in PyTorch, written to be as fast as PyTorch allows.
 
-Usage: baseline.py MODEL ACTIVATION eager|compiled THREADS, and then as step_worker.cpp describes.
-Its image batches are not augmented, which favours it.
+Usage: baseline.py MODEL ACTIVATION eager|compiled float32|bf16 THREADS cpu|cuda, and then as
+step_worker.cpp describes. Its image batches are not augmented, which favours it.
 """
 
 import copy
@@ -195,47 +195,56 @@ def resnet(activation: nn.Module) -> nn.Module:
     return network(activation).to(memory_format=torch.channels_last)
 
 
-def batch_source(name: str) -> Callable[[], tuple[Tensor, Tensor]]:
+def batch_source(name: str, device: str) -> Callable[[], tuple[Tensor, Tensor]]:
     if name in GPTS:
         vocabulary, block, batch = GPTS[name][:3]
-        windows = torch.randint(vocabulary, (1_000_000,)).unfold(0, block + 1, 1)
+        windows = torch.randint(vocabulary, (1_000_000,), device=device).unfold(0, block + 1, 1)
 
         def text() -> tuple[Tensor, Tensor]:
-            chosen = windows[torch.randint(len(windows), (batch,))]
+            chosen = windows[torch.randint(len(windows), (batch,), device=device)]
             return chosen[:, :-1].contiguous(), chosen[:, 1:].contiguous()
 
         return text
 
-    pixels = torch.randint(256, (50_000, 3, 32, 32), dtype=torch.uint8)
-    labels = torch.randint(100, (len(pixels),))
+    pixels = torch.randint(256, (50_000, 3, 32, 32), dtype=torch.uint8, device=device)
+    labels = torch.randint(100, (len(pixels),), device=device)
 
     def images() -> tuple[Tensor, Tensor]:
-        chosen = torch.randint(len(pixels), (128,))
+        chosen = torch.randint(len(pixels), (128,), device=device)
         return pixels[chosen].float().sub_(124).div_(68), labels[chosen]
 
     return images
 
 
-def main(name: str, activation_name: str, mode: str, threads: str) -> None:
+def main(
+    name: str, activation_name: str, mode: str, precision: str, threads: str, device: str
+) -> None:
     torch.set_num_threads(int(threads))
     torch.set_flush_denormal(True)
+    torch.backends.cudnn.allow_tf32 = False
     activations = {"tuelu": Tuelu, "gelu": nn.GELU, "swiglu": SwiGlu, "polynorm": PolyNorm}
     kind = Llama if name == "llama" else Gpt if name in GPTS else ImageModel
-    activation = activations[activation_name]()
-    model = resnet(activation) if name == "resnet" else kind(name, activation)
-    loss_of = torch.compile(model) if mode == "compiled" else model
+    with torch.device(device):
+        activation = activations[activation_name]()
+        model = resnet(activation) if name == "resnet" else kind(name, activation)
+    graphs = None if device == "cpu" else "reduce-overhead"
+    loss_of = torch.compile(model, mode=graphs) if mode == "compiled" else model
     optimiser = torch.optim.AdamW(model.parameters(), lr=3e-4, weight_decay=0.1, fused=True)
-    next_batch = batch_source(name)
+    next_batch = batch_source(name, device)
+    burst = 1 if device == "cpu" else 20
 
     for _ in sys.stdin:
         start = time.perf_counter()
-        loss = loss_of(*next_batch())
-        loss.backward()
-        if name in GPTS:
-            nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
-        optimiser.step()
-        optimiser.zero_grad()
-        print(time.perf_counter() - start, flush=True)
+        for _ in range(burst):
+            with torch.autocast(device, torch.bfloat16, enabled=precision == "bf16"):
+                loss = loss_of(*next_batch())
+            loss.backward()
+            if name in GPTS:
+                nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
+            optimiser.step()
+            optimiser.zero_grad()
+        loss.item()
+        print((time.perf_counter() - start) / burst, flush=True)
 
 
 if __name__ == "__main__":

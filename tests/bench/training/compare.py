@@ -1,9 +1,11 @@
-"""Times training steps of the study's five models, ours and PyTorch's in turn, and prints tables.
+"""Times training steps of the shipped models, ours and PyTorch's in turn, and prints tables.
 
 Run it through run.sh, which builds the workers and provides PyTorch.
 """
 
 import argparse
+import itertools
+import math
 import os
 import re
 import select
@@ -34,6 +36,7 @@ FLOP = {
     "vit": 6 * 128 * (VIT_BLOCK * (5 + 1 / 65) + 192 * (64 * (2 * 192 + 32) + 100)),
     "wikitext2": gpt_flop(8000, 256, 256, 4),
     "tinystories": gpt_flop(8000, 256, 384, 6),
+    "llama": gpt_flop(65, 128, 128, 4),
 }
 
 
@@ -44,8 +47,9 @@ class Worker:
         environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
         if preload:
             environment["LD_PRELOAD"] = str(preload)
+        self.command = [str(word) for word in command]
         self.process = subprocess.Popen(
-            [str(word) for word in command],
+            self.command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=environment,
@@ -54,11 +58,24 @@ class Worker:
         self.times: list[float] = []
         self.megabytes = 0.0
 
-    def step(self) -> None:
-        assert self.process.stdin and self.process.stdout
+    def ask(self) -> None:
         self.process.send_signal(signal.SIGCONT)
         print(file=self.process.stdin, flush=True)
-        self.times.append(float(self.process.stdout.readline()))
+
+    def answer(self) -> float:
+        """Not a number if the worker has died, as a compiled one does where it has no compiler."""
+        assert self.process.stdout
+        return float(self.process.stdout.readline() or math.nan)
+
+    def step(self) -> None:
+        if self.process.poll() is not None:
+            self.times.append(math.nan)
+            return
+        self.ask()
+        self.times.append(self.answer())
+        if math.isnan(self.times[-1]):
+            self.process.wait()
+            return
         self.process.send_signal(signal.SIGSTOP)
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         self.megabytes = int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6
@@ -119,15 +136,30 @@ def header(*cells: str) -> None:
 
 
 def ours(options: argparse.Namespace, model: str, activation: str, mode: str = "float32") -> Worker:
-    return Worker(options.programs / "step_worker", model, activation, mode, options.threads)
+    program = options.programs / "step_worker"
+    return Worker(program, model, activation, mode, options.threads, options.device)
 
 
-def rivals(options: argparse.Namespace, model: str, activation: str) -> list[Worker]:
-    tcmalloc = Path(sys.prefix, "lib", "libtcmalloc.so")
-    return [
-        Worker(sys.executable, BASELINE, model, activation, mode, options.threads, preload=tcmalloc)
-        for mode in ("eager", "compiled")
-    ]
+def rivals(
+    options: argparse.Namespace, model: str, activation: str, precision: str = "float32"
+) -> list[Worker]:
+    """Eager and compiled, in each of the PyTorches."""
+    workers = []
+    for python in options.pythons:
+        tcmalloc = python.parents[1] / "lib" / "libtcmalloc.so"
+        for mode in ("eager", "compiled"):
+            workers.append(
+                Worker(
+                    *(python, BASELINE, model, activation, mode, precision),
+                    *(options.threads, options.device),
+                    preload=tcmalloc if tcmalloc.exists() else None,
+                )
+            )
+    return workers
+
+
+def ratio_cell(theirs: float, mine: float) -> str:
+    return f"{theirs * 1e3:.0f} / {mine * 1e3:.0f} = {theirs / mine:.2f}×"
 
 
 def against_pytorch(options: argparse.Namespace) -> None:
@@ -140,31 +172,58 @@ def against_pytorch(options: argparse.Namespace) -> None:
         in_turn(workers)
 
     has_bf16 = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
-    arms = [("tuelu", "float32"), ("gelu", "float32")] + [("tuelu", "bf16")] * has_bf16
-    titles = [f"{name.upper()}, {mode}: PyTorch / ours, ms" for name, mode in arms]
-    header("Model", *titles, "Share of the peak, GFLOP/s", "Memory: PyTorch / ours, MB")
+    precisions = ["float32"] + ["bf16"] * has_bf16
+    # Each column has PyTorch's precision, and ours.
+    columns = list(itertools.combinations_with_replacement(precisions, 2))
+    titles = [f"PyTorch {theirs} / our {mine}, ms" for theirs, mine in columns]
+    header("Model", "Fastest rival", *titles, "Share of the peak, GFLOP/s", "Memory, MB")
 
-    ratios: dict[tuple[str, str], list[float]] = {arm: [] for arm in arms}
+    ratios: dict[tuple[str, ...], list[float]] = {column: [] for column in columns}
     for model in options.models:
-        mine = {arm: ours(options, model, *arm) for arm in arms}
-        theirs = {name: rivals(options, model, name) for name in ("tuelu", "gelu")}
-        everyone = [*mine.values(), *theirs["tuelu"], *theirs["gelu"]]
+        mine = {each: ours(options, model, options.activation, each) for each in precisions}
+        theirs = {each: rivals(options, model, options.activation, each) for each in precisions}
+        everyone = [*mine.values(), *itertools.chain(*theirs.values())]
         race(everyone, options.rounds, in_turn_with_the_peak)
         peak = statistics.median(peaks[-options.rounds :])
+        best = {each: min(theirs[each], key=Worker.seconds) for each in precisions}
 
         cells = []
-        for arm, worker in mine.items():
-            best = min(rival.seconds() for rival in theirs[arm[0]])
-            ratios[arm].append(best / worker.seconds())
-            cells.append(
-                f"{best * 1e3:.0f} / {worker.seconds() * 1e3:.0f} = {ratios[arm][-1]:.2f}×"
-            )
-        main = mine[arms[0]]
-        least = min(rival.megabytes for rival in theirs["tuelu"])
-        share = FLOP[model] / main.seconds() / 1e9 / peak
-        row(model, *cells, f"{share:.0%} of {peak:.0f}", f"{least:.0f} / {main.megabytes:.0f}")
+        for column in columns:
+            times = best[column[0]].seconds(), mine[column[1]].seconds()
+            ratios[column].append(times[0] / times[1])
+            cells.append(ratio_cell(*times))
+        main, words = mine["float32"], best["float32"].command
+        rival = f"{'MKL' if 'mkl' in words[0] else 'OpenBLAS'}, {words[4]}"
+        least = min(worker.megabytes for worker in theirs["float32"])
+        share = f"{FLOP[model] / main.seconds() / 1e9 / peak:.0%} of {peak:.0f}"
+        row(model, rival, *cells, share, f"{least:.0f} / {main.megabytes:.0f}")
     means = (f"{statistics.geometric_mean(values):.2f}×" for values in ratios.values())
-    row("Geometric mean", *means, "", "")
+    row("Geometric mean", "", *means, "", "")
+
+
+def on_a_device(options: argparse.Namespace) -> None:
+    """The rivals all warm up at once, since compiling them takes minutes."""
+    theirs = {model: rivals(options, model, options.activation)[:2] for model in options.models}
+    for worker in itertools.chain(*theirs.values()):
+        worker.ask()
+    for worker in itertools.chain(*theirs.values()):
+        if math.isnan(worker.answer()):
+            worker.process.wait()
+
+    header("Model", "Eager, ms", "Compiled", "Ours", "Against eager", "Compiled", "Ready in, s")
+    ratios = []
+    for model in options.models:
+        start = time.perf_counter()
+        mine = ours(options, model, options.activation)
+        mine.step()
+        ready = time.perf_counter() - start
+        race([*theirs[model], mine], options.rounds, in_turn)
+        times = [worker.seconds() * 1e3 for worker in (*theirs[model], mine)]
+        ratios.append([rival / times[2] for rival in times[:2]])
+        cells = [f"{ms:.2f}" for ms in times] + [f"{ratio:.2f}×" for ratio in ratios[-1]]
+        row(model, *cells, f"{ready:.1f}")
+    means = (f"{statistics.geometric_mean(column):.2f}×" for column in zip(*ratios, strict=True))
+    row("Geometric mean", "", "", "", *means, "")
 
 
 def others_against_pytorch(options: argparse.Namespace) -> None:
@@ -173,7 +232,8 @@ def others_against_pytorch(options: argparse.Namespace) -> None:
         workers = [*rivals(options, model, name), ours(options, model, name)]
         race(workers, options.rounds, in_turn)
         times = [worker.seconds() * 1e3 for worker in workers]
-        row(model, name, *(f"{ms:.0f}" for ms in times), f"{min(times[:-1]) / times[-1]:.2f}×")
+        best = [min(times[0:-1:2]), min(times[1:-1:2]), times[-1]]
+        row(model, name, *(f"{ms:.0f}" for ms in best), f"{min(times[:-1]) / times[-1]:.2f}×")
 
 
 def cost_of_diagnostics(options: argparse.Namespace) -> None:
@@ -219,6 +279,7 @@ def activation_alone(options: argparse.Namespace) -> None:
 
 TABLES = {
     "pytorch": against_pytorch,
+    "device": on_a_device,
     "others": others_against_pytorch,
     "diagnostics": cost_of_diagnostics,
     "relu": against_relu,
@@ -229,10 +290,13 @@ TABLES = {
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", type=Path, help="the folder that has step_worker")
-    parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
+    parser.add_argument("--tables", nargs="+", choices=TABLES, default=["pytorch"])
     parser.add_argument("--models", nargs="+", choices=FLOP, default=list(FLOP))
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--rounds", type=int, default=7, help="timed steps of each worker")
+    parser.add_argument("--activation", choices=["tuelu", "gelu"], default="tuelu")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--pythons", nargs="+", type=Path, default=[Path(sys.executable)])
     chosen = parser.parse_args()
     for table in chosen.tables:
         TABLES[table](chosen)

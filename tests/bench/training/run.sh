@@ -7,6 +7,7 @@ here=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 root=$(realpath "$here/../../..")
 source "$root/setup/process.sh"
 source "$root/setup/environment.sh"
+source "$root/setup/libtorch.sh"
 source "$root/setup/build.sh"
 
 environment=$(main_environment)
@@ -16,7 +17,14 @@ build=$(realpath -ms "${UELU_BUILD_DIR:-$root/build}")
 ensure_environment "$environment" "$root/environment.yml" "about 3 GB"
 ensure_gnuplot_iostream "$environment"
 ensure_environment "$pytorch" "$root/tests/oracle/environment.yml" "about 3 GB"
+pythons=("$pytorch/bin/python")
+if [[ $(uname -m) == x86_64 ]]; then
+  mkl=$(cache_folder)/uelu-mkl-environment
+  ensure_environment "$mkl" "$here/environment.yml" "about 2 GB"
+  pythons+=("$mkl/bin/python")
+fi
 ensure_built "$root" "$environment" "$build" uelu-host step_worker peak ||
   fail "cannot rebuild $build while it is in use; wait, or set UELU_BUILD_DIR to another folder"
 
-CXX=$pytorch/bin/c++ exec "$pytorch/bin/python" "$here/compare.py" "$build/tests/bin" "$@"
+CXX=$pytorch/bin/c++ exec "$pytorch/bin/python" -B "$here/compare.py" "$build/tests/bin" \
+  --pythons "${pythons[@]}" "$@"

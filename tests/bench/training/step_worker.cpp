@@ -1,7 +1,8 @@
-// Usage: step_worker MODEL ACTIVATION float32|bf16|plain|diagnostics THREADS
+// Usage: step_worker MODEL ACTIVATION float32|tf32|bf16|plain|diagnostics THREADS cpu|cuda
 //
 // For each line of standard input, takes one whole training step at the paper's sizes, on random
-// data, and prints its seconds. compare.py calls on several such workers in turn.
+// data, and prints its seconds. On a GPU that is the mean of a burst of steps. compare.py calls on
+// several such workers in turn.
 #include <chrono>
 #include <iostream>
 #include <map>
@@ -11,11 +12,12 @@
 #include "plugins/experiments/models/models.hpp"
 #include "plugins/experiments/resnet/resnet.hpp"
 #include "plugins/experiments/tasks/tasks.hpp"
-#include "sdk/train/backends/fused.hpp"
+#include "sdk/base/status.hpp"
 #include "sdk/train/diagnostics.hpp"
 #include "sdk/train/experiment.hpp"
 #include "sdk/train/module_learner.hpp"
 #include "tests/sdk/train/learners.hpp"
+#include "tests/support/places.hpp"
 
 namespace uelu::experiments {
 namespace {
@@ -64,37 +66,43 @@ train::Components OnText(const std::string& model) {
 }
 
 void Serve(const std::string& model, const std::string& activation, const std::string& mode,
-           int threads) {
+           int threads, const std::string& device) {
   const bool resnet = model == "resnet";
   const train::Components components =
       resnet || model == "mixer" || model == "vit" ? OnImages(model == "vit") : OnText(model);
-  const train::BackendOptions options{.threads = threads, .bf16 = mode == "bf16"};
-  const Request request{.settings = Settings::Defaults(resnet::ResNetSettings()),
-                        .formula = testing::ShippedFormula(activation),
-                        .seed = 1};
-  std::unique_ptr<train::Learner> learner;
+  Request request{.settings = DefaultsOf(resnet::ResNetSettings(), train::BackendSettings()),
+                  .device = device,
+                  .threads = threads,
+                  .formula = testing::ShippedFormula(activation),
+                  .seed = 1};
+  if (mode != "diagnostics")
+    request.settings.Set(Value::Text(mode == "plain" ? "kernels" : "precision", mode));
+  const testing::ScratchDir kernel_cache;
+  request.data_dir = kernel_cache.path();
+  std::unique_ptr<train::Backend> backend = OrThrow(train::ChooseBackend(request, !resnet));
+  train::Task& task = *components.task;
+  std::unique_ptr<train::FlatLearner> learner;
   if (resnet) {
-    learner = std::make_unique<train::ModuleLearner>(
-        toolkit::MakeNetwork<resnet::ResNet>, request, data::kImageClasses,
-        std::make_unique<train::FusedBackend>(options), components.task->recipe());
+    learner = std::make_unique<train::ModuleLearner>(toolkit::MakeNetwork<resnet::ResNet>, request,
+                                                     data::kImageClasses, std::move(backend),
+                                                     task.recipe());
   } else {
-    learner = std::make_unique<train::LayerLearner>(
-        components.make_model, request.formula,
-        (mode == "plain" ? testing::Reference : testing::Cpu)(options), components.task->recipe(),
-        1);
+    learner = std::make_unique<train::LayerLearner>(components.make_model, request.formula,
+                                                    std::move(backend), task.recipe(), 1);
   }
-  std::string line;
-  for (std::int64_t step = 1; std::getline(std::cin, line); ++step) {
+  std::filesystem::remove_all(kernel_cache.path());  // compare.py ends a worker by killing it
+  task.KeepDataWith(learner->backend());
+  const int burst = device == "cpu" ? 1 : 20;
+  for (std::string line; std::getline(std::cin, line);) {
     const auto start = std::chrono::steady_clock::now();
-    if (mode == "diagnostics") {
-      train::Diagnostics(*learner, components.task->HistogramBatches().make(0)).SiteRows();
-    } else {
-      learner->Differentiate(components.task->TrainingBatch(step));
-      learner->Step(components.task->LearningRate(step));
-    }
-    std::cout << std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()
-              << '\n'
-              << std::flush;
+    if (mode == "diagnostics")
+      train::Diagnostics(*learner, task.HistogramBatches().make(0)).SiteRows();
+    for (int i = 0; mode != "diagnostics" && i < burst; ++i)
+      learner->Train(task.TrainingBatch(learner->steps() + 1),
+                     task.LearningRate(learner->steps() + 1));
+    learner->Await();
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    std::cout << taken.count() / burst << '\n' << std::flush;
   }
 }
 
@@ -102,9 +110,9 @@ void Serve(const std::string& model, const std::string& activation, const std::s
 }  // namespace uelu::experiments
 
 int main(int argc, char** argv) {
-  if (argc != 5) {
-    std::cerr << "usage: step_worker MODEL ACTIVATION float32|bf16|plain|diagnostics THREADS\n";
+  if (argc != 6) {
+    std::cerr << "usage: step_worker MODEL ACTIVATION MODE THREADS DEVICE\n";
     return 2;
   }
-  uelu::experiments::Serve(argv[1], argv[2], argv[3], std::stoi(argv[4]));
+  uelu::experiments::Serve(argv[1], argv[2], argv[3], std::stoi(argv[4]), argv[5]);
 }

@@ -11,6 +11,7 @@
 #include "sdk/train/checkpoint.hpp"
 #include "sdk/train/parameter_rows.hpp"
 #include "tests/plugins/experiments/sizes.hpp"
+#include "tests/sdk/train/backends/cuda/gpus.hpp"
 #include "tests/sdk/train/learners.hpp"
 #include "tests/support/instruction_sets.hpp"
 #include "tests/support/oracle.hpp"
@@ -76,9 +77,14 @@ void ExpectTrajectory(const std::string& model, const std::string& activation,
   ASSERT_EQ(expected["losses"].size(), 10);
 
   for (const double loss : expected["losses"]) {
+    if (learner.steps() > 0) {  // as the loop does it, which on a GPU is by a graph
+      std::vector<StepResult> results = learner.Train(batch, 3e-3);
+      if (results.empty()) results = learner.Await();
+      EXPECT_NEAR(results.at(0).score.MeanLoss(), loss, kTolerance * loss);
+      continue;
+    }
     EXPECT_NEAR(learner.Differentiate(batch).MeanLoss(), loss, kTolerance * loss);
     for (const WeightSpec& spec : learner.blueprint().weights()) {
-      if (learner.state().steps > 0) break;
       // The floor is float32's rounding, for the gradients that are exactly zero in theory.
       const double norm = expected["first_gradient_norms"].at(spec.name);
       EXPECT_NEAR(testing::GradientOf(learner, spec).norm().item<double>(), norm,
@@ -103,7 +109,7 @@ TEST(Llama, TrainsAsHuggingFacesDoesFromItsFile) {
       With(LlamaSettings(),
            {{"block_size", 19}, {"n_embd", 42}, {"n_layer", 2}, {"n_head", 3}, {"mlp_dim", 100}}),
       53);
-  for (const auto make_backend : {testing::Reference, testing::Cpu}) {
+  for (const auto make_backend : {testing::Reference, testing::Cpu, testing::Cuda}) {
     LayerLearner learner(model, testing::ShippedFormula("swiglu"), make_backend({.threads = 2}),
                          {.batch_size = 5, .weight_decay = 0.1, .max_gradient_norm = 1}, 1);
     OrThrow(learner.ImportModel(OrThrow(weights::Read(dir / "model.safetensors"))));
@@ -120,6 +126,10 @@ using Golden = ::testing::TestWithParam<std::tuple<std::string, std::string>>;
 
 TEST_P(Golden, ReferenceBackendMatches) {
   ExpectTrajectory(std::get<0>(GetParam()), std::get<1>(GetParam()), testing::Reference());
+}
+
+TEST_P(Golden, CudaBackendMatches) {
+  ExpectTrajectory(std::get<0>(GetParam()), std::get<1>(GetParam()), testing::Cuda());
 }
 
 TEST_P(Golden, CpuBackendMatches) {

@@ -12,12 +12,11 @@
 #include "sdk/formula/operations.hpp"
 #include "sdk/formula/sampler.hpp"
 #include "sdk/formula/threaded.hpp"
+#include "tests/sdk/formula/edges.hpp"
 #include "tests/sdk/formula/formulas.hpp"
 
 namespace uelu::formula {
 namespace {
-
-using Limits = std::numeric_limits<float>;
 
 class KernelTest : public ::testing::TestWithParam<std::int64_t> {
  protected:
@@ -29,39 +28,10 @@ INSTANTIATE_TEST_SUITE_P(EachTarget, KernelTest,
                          ::testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
                          [](const auto& target) { return hwy::TargetName(target.param); });
 
-std::vector<float> EdgeInputs() {
-  std::vector<float> inputs{Limits::quiet_NaN()};
-  for (const float size : {0.0F, 1e-30F, 1e-8F, 0.5F, 1.0F, 2.0F, 3.0F, 20.5F, 88.5F, 89.0F, 104.0F,
-                           200.0F, 5e4F, 1e20F, Limits::max(), Limits::infinity()}) {
-    inputs.insert(inputs.end(), {size, -size});
-  }
-  return inputs;
-}
-
 std::vector<float> Wave(std::size_t count, double height, double rate = 0.7) {
   std::vector<float> values(count);
   for (std::size_t i = 0; i < count; ++i) values[i] = height * std::sin(rate * (i + 1));
   return values;
-}
-
-// Within `ulps` of the larger of the result and `scale`; an infinity or NaN must be the same one.
-bool Matches(float actual, double expected, double ulps, double scale = Limits::min() * 1e7) {
-  const auto rounded = static_cast<float>(expected);
-  if (std::isnan(expected)) return std::isnan(actual);
-  if (std::isinf(rounded)) return actual == rounded;
-  return std::abs(actual - expected) <=
-         ulps * Limits::epsilon() * std::max(std::abs(expected), scale);
-}
-
-// op(z, p, q), cut to the operation's arity.
-Formula Single(const Operation& operation) {
-  Formula formula{
-      {{UELU_OP_INPUT, {}, 0}, {UELU_OP_PARAMETER, {0}, 0}, {UELU_OP_PARAMETER, {1}, 0}},
-      {{"p"}, {"q"}},
-      3};
-  UeluNode& node = formula.nodes.emplace_back(UeluNode{operation.op, {}, 0});
-  for (std::uint32_t i = 0; i < operation.arity; ++i) node.operands[i] = i;
-  return formula;
 }
 
 void ExpectOperation(const Operation& operation, const std::vector<float>& z,
@@ -70,29 +40,11 @@ void ExpectOperation(const Operation& operation, const std::vector<float>& z,
   const Binding bindings[] = {{p.data(), Varies::kByColumn}, {q.data(), Varies::kByColumn}};
   std::vector<float> y(z.size());
   Kernel(Single(operation)).Forward({1, std::ssize(z)}, bindings, {z.data()}, y.data());
-  for (std::size_t i = 0; i < z.size(); ++i) {
-    // A relative error of one ulp in z is one of z^2 ulps in the normal distribution's tail.
-    double ulps = operation.op == UELU_OP_POW ? 16 : 4;
-    if (operation.op == UELU_OP_NORMAL_CDF && z[i] < 0) ulps += std::min(z[i] * z[i], 200.0F);
-    const bool is_wave = operation.op == UELU_OP_SIN || operation.op == UELU_OP_COS;
-    const double expected = Apply(operation.op, z[i], p[i], q[i]);
-    ASSERT_TRUE(is_wave ? Matches(y[i], expected, ulps, 1) : Matches(y[i], expected, ulps))
-        << operation.spelling << " of " << z[i] << ", " << p[i] << ", " << q[i] << " is " << y[i]
-        << ", not " << expected;
-  }
+  ExpectResults(operation, {z, p, q}, y);
 }
 
 TEST_P(KernelTest, EveryOperationIsRightAtTheEdges) {
-  std::vector<float> z, p, q;
-  for (const float a : EdgeInputs()) {
-    for (const float b : EdgeInputs()) {
-      for (const float c : {-1.0F, 2.0F, Limits::infinity(), Limits::quiet_NaN()}) {
-        z.push_back(a);
-        p.push_back(b);
-        q.push_back(c);
-      }
-    }
-  }
+  const auto [z, p, q] = EdgeOperands();
   for (const Operation& operation : Operations()) {
     if (operation.arity > 0) ExpectOperation(operation, z, p, q);
   }

@@ -11,6 +11,7 @@
 #include "sdk/formula/operations.hpp"
 #include "sdk/formula/sampler.hpp"
 #include "tests/sdk/formula/formulas.hpp"
+#include "tests/sdk/formula/random_formula.hpp"
 #include "tests/support/random_index.hpp"
 
 namespace uelu::formula {
@@ -18,28 +19,12 @@ namespace {
 
 using testing::Below;
 
-// Every operation's first operand depends on z, so that the parser has nothing to fold.
-Formula AnyFormula(const std::vector<std::uint32_t>& ops, std::size_t most) {
-  Formula formula{
-      {{UELU_OP_PARAMETER, {}, 0}, {UELU_OP_CONSTANT, {}, Below(9) - 4.0}, {UELU_OP_INPUT, {}, 0}},
-      {Trainable("k", 2)}};
-  for (std::uint32_t left = Below(most); left > 0; --left) {
-    const std::size_t count = formula.nodes.size();
-    UeluNode node{ops[Below(ops.size())], {2 + Below(count - 2)}, 0};
-    for (std::size_t i = 1; i < OperandsOf(node).size(); ++i) node.operands[i] = Below(count);
-    if (OperandsOf(node).size() > 1 && Below(2) == 0) std::swap(node.operands[0], node.operands[1]);
-    formula.nodes.push_back(node);
-  }
-  formula.output = formula.nodes.size() - 1;
-  return formula;
-}
-
 Formula AnyFormula() {
   std::vector<std::uint32_t> ops;
   for (const Operation& operation : Operations()) {
     if (operation.arity > 0) ops.push_back(operation.op);
   }
-  return AnyFormula(ops, 10);
+  return RandomFormula(ops, 10);
 }
 
 // Whatever was accepted must be safe to use.
@@ -89,11 +74,7 @@ TEST(Property, ADamagedGraphIsRefusedOrSafe) {
 // On small whole numbers float32 is exact, so fusing and sharing slots must change nothing at all.
 TEST(Property, TheCompiledKernelComputesTheGraph) {
   EXPECT_TRUE(rc::check([] {
-    const Formula formula =
-        AnyFormula({UELU_OP_ADD, UELU_OP_SUBTRACT, UELU_OP_MULTIPLY, UELU_OP_MULTIPLY,
-                    UELU_OP_NEGATE, UELU_OP_LESS, UELU_OP_NOT_EQUAL, UELU_OP_WHERE, UELU_OP_MIN,
-                    UELU_OP_MAX, UELU_OP_CLAMP, UELU_OP_ABS, UELU_OP_STOP_GRADIENT},
-                   30);
+    const Formula formula = RandomFormula(ExactOperations(), 30);
     const float z = Below(7) - 3.0F;
     const std::vector<double> parameters = InitialValues(formula);
     const std::vector<double> all = EvaluateNodes(Differentiate(formula).nodes, z, parameters);

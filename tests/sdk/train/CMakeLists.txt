@@ -12,9 +12,15 @@ if(UELU_SANITIZE)
 endif()
 
 if(UELU_WITH_TORCH)
+  find_package(Boost CONFIG REQUIRED COMPONENTS context)
+  uelu_add_library(uelu_test_gpus
+    SOURCES backends/cuda/emulation.cpp backends/cuda/gpus.cpp backends/cuda/mock_device.cpp
+    PUBLIC uelu_train PRIVATE uelu_test_support Boost::context)
+  uelu_compile_quickly(uelu_test_gpus)
   uelu_add_tests(libtorch_test
-    SOURCES backends/cpu/bf16_map_test.cpp backends/cpu/tensor_pool_test.cpp diagnostics_test.cpp
-            layers_test.cpp
-            loop_test.cpp
-    LIBRARIES uelu_train DEPENDS uelu_activations)
+    SOURCES backends/cpu/bf16_map_test.cpp backends/cpu/tensor_pool_test.cpp
+            backends/cuda/backend_test.cpp backends/cuda/kernels_test.cpp diagnostics_test.cpp
+            layers_test.cpp loop_test.cpp
+    LIBRARIES uelu_test_gpus rapidcheck DEPENDS uelu_activations)
+  target_compile_definitions(uelu_test_gpus PRIVATE "UELU_BUILD_COMPILER=\"${CMAKE_CXX_COMPILER}\"")
 endif()

@@ -29,7 +29,7 @@ inline Formula ShippedFormula(const std::string& name) {
 inline at::Tensor GradientOf(const train::LayerLearner& learner, const train::WeightSpec& spec) {
   at::Tensor sum = View(learner.state().weights, spec).clone().zero_();
   for (const at::Tensor& gradient : learner.state().gradients) sum += View(gradient, spec);
-  return sum;
+  return sum.cpu();
 }
 
 }  // namespace uelu::testing

@@ -4,15 +4,16 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
+#include <dlfcn.h>
 
 #include <algorithm>
 #include <cstring>
 #include <fstream>
+#include <stdexcept>
 
+#include "plugins/experiments/data/text/arrow_readers.hpp"
 #include "plugins/experiments/data/text/contents.hpp"
-#include "plugins/experiments/data/text/csv.hpp"
 #include "plugins/experiments/data/text/json.hpp"
-#include "plugins/experiments/data/text/parquet.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/unicode.hpp"
 
@@ -23,6 +24,12 @@ namespace fs = std::filesystem;
 
 bool HasExtension(const fs::path& path, std::initializer_list<std::string_view> extensions) {
   return std::ranges::count(extensions, absl::AsciiStrToLower(path.extension().string())) > 0;
+}
+
+const ArrowReaders& Arrow() {
+  void* library = dlopen("libuelu_arrow.so", RTLD_NOW);
+  if (library == nullptr) throw std::runtime_error(dlerror());
+  return *static_cast<const ArrowReaders*>(dlsym(library, "kUeluArrowReaders"));
 }
 
 bool IsParquet(const fs::path& path) {
@@ -71,7 +78,7 @@ absl::Status ReadOneFile(const fs::path& path, const TextOptions& options, Joine
     return absl::InvalidArgumentError(name + " is a pipe, and every run reads it; give a file");
   }
   if (fs::is_regular_file(path, ignored) && IsParquet(path))
-    return At(name, ReadParquet(path, options, joiner));
+    return At(name, Arrow().read_parquet(path, options, joiner));
 
   absl::StatusOr<Contents> contents = ReadContents(path, joiner.limit());
   UELU_RETURN_IF_ERROR(At(name, contents.status()));
@@ -80,7 +87,7 @@ absl::Status ReadOneFile(const fs::path& path, const TextOptions& options, Joine
   if (!absl::StrContains(text, '\n')) std::ranges::replace(text, '\r', '\n');  // old Mac line ends
 
   if (HasExtension(contents->name, {".csv", ".tsv"}) && !IsBlank(text))
-    return At(name, AddCsv(text, options, joiner));
+    return At(name, Arrow().add_csv(text, options, joiner));
   if (HasExtension(contents->name, {".jsonl", ".ndjson", ".json"}) || IsJsonLines(text, options))
     return AddJson(text, name, options, joiner);
   AddPlainText(std::move(text), joiner);

@@ -2,6 +2,7 @@
 
 #include <ATen/Parallel.h>
 #include <ATen/ops/zeros.h>
+#include <c10/core/AutogradState.h>
 
 #include <cmath>
 
@@ -33,6 +34,8 @@ TrainingState ReferenceBackend::Start(const Workload& workload) {
 
 Score ReferenceBackend::ForEachPart(std::int64_t samples, const SamplesPass& pass) {
   [[maybe_unused]] const DenormalsAsZero fast;
+  // A GPU's backward pass would otherwise run on a thread of LibTorch's.
+  c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
   return pass(0, 0, samples);
 }
 

@@ -41,9 +41,9 @@ class ReferenceBackend : public Backend {
   formula::Derivatives derivatives_;
 };
 
-// The cross-entropy, and its backward pass unless `gradient_scale` is 0.
-Score ScoreLogits(const Tensor& logits, const Tensor& targets, double label_smoothing,
-                  double gradient_scale);
+// The queries, keys and values, as a view of 3 by samples by heads by positions by the size of a
+// head.
+Tensor SplitHeads(const Tensor& packed, std::int64_t heads);
 
 }  // namespace uelu::train
 

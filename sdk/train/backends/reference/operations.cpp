@@ -2,7 +2,6 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
-#include <ATen/ops/cross_entropy_loss.h>
 #include <ATen/ops/embedding.h>
 #include <ATen/ops/from_blob.h>
 #include <ATen/ops/layer_norm.h>
@@ -115,13 +114,14 @@ Tensor ReferenceBackend::Apply(const Pass& pass, const Mlp& layer, const Tensor&
   return layer.output_dropout(pass, layer.down(pass, hidden));
 }
 
+Tensor SplitHeads(const Tensor& packed, std::int64_t heads) {
+  return packed.view({packed.size(0), packed.size(1), 3, heads, -1}).permute({2, 0, 3, 1, 4});
+}
+
 Tensor ReferenceBackend::Attend(const Pass& pass, const Attention& layer, const Tensor& packed,
                                 std::int64_t queries) const {
   const std::int64_t positions = packed.size(1);
-  // Each is samples by heads by positions by the size of a head.
-  const auto parts = packed.view({packed.size(0), positions, 3, layer.heads, -1})
-                         .permute({2, 0, 3, 1, 4})
-                         .unbind();
+  const std::vector<Tensor> parts = SplitHeads(packed, layer.heads).unbind();
   const Tensor query = Rotated(parts[0].narrow(2, 0, queries), layer.rotary_base);
   const Tensor key = Rotated(parts[1], layer.rotary_base);
   Tensor scores = query.matmul(key.transpose(2, 3)) / std::sqrt(query.size(3));
@@ -141,17 +141,6 @@ Tensor ReferenceBackend::Transpose(const Tensor& x) const { return x.transpose(1
 Score ReferenceBackend::ScoreFeatures(const Pass& pass, const Loss& loss, const Tensor& features,
                                       const Tensor& targets) const {
   return ScoreLogits(loss.head(pass, features), targets, loss.label_smoothing, loss.gradient_scale);
-}
-
-Score ScoreLogits(const Tensor& logits, const Tensor& targets, double label_smoothing,
-                  double gradient_scale) {
-  const Tensor rows = logits.flatten(0, -2);
-  const Tensor classes = targets.flatten();
-  const Tensor sum =
-      at::cross_entropy_loss(rows, classes, {}, at::Reduction::Sum, -1, label_smoothing);
-  if (gradient_scale != 0) (sum * gradient_scale).backward();
-  return {sum.item<double>(), rows.argmax(1).eq(classes).sum().item<std::int64_t>(),
-          classes.numel()};
 }
 
 }  // namespace uelu::train

@@ -1,0 +1,21 @@
+// The readers that need Arrow. They are in a library of their own, which is opened on first use,
+// since loading Arrow would slow the start of every run.
+#ifndef UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_ARROW_READERS_HPP_
+#define UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_ARROW_READERS_HPP_
+
+#include "plugins/experiments/data/text/csv.hpp"
+#include "plugins/experiments/data/text/parquet.hpp"
+
+namespace uelu::data {
+
+struct ArrowReaders {
+  decltype(&AddCsv) add_csv;
+  decltype(&ReadParquet) read_parquet;
+};
+
+// What that library exports.
+extern "C" const ArrowReaders kUeluArrowReaders;
+
+}  // namespace uelu::data
+
+#endif  // UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_ARROW_READERS_HPP_

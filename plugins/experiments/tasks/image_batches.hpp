@@ -1,0 +1,35 @@
+// Cropping, flipping and normalising images, on the CPU or on a device, with the same result.
+#ifndef UELU_PLUGINS_EXPERIMENTS_TASKS_IMAGE_BATCHES_HPP_
+#define UELU_PLUGINS_EXPERIMENTS_TASKS_IMAGE_BATCHES_HPP_
+
+#include <optional>
+#include <span>
+
+#include "plugins/experiments/data/images.hpp"
+#include "sdk/train/backend.hpp"
+
+namespace uelu::experiments {
+
+// `augmentation` draws each image's crop and flip.
+train::Batch ImageBatch(const data::Images& images, std::span<const std::int64_t> chosen,
+                        std::optional<train::Random> augmentation);
+
+class ImagesOnDevice {
+ public:
+  // Empty if the back end does not keep them. The images must outlive the result.
+  static std::optional<ImagesOnDevice> Keep(const data::Images& images,
+                                            const train::Backend& backend);
+
+  train::Batch Gather(std::span<const std::int64_t> chosen, train::Random augmentation) const;
+
+ private:
+  std::span<const std::int32_t> labels_;
+  at::Tensor padded_;
+  at::Tensor windows_;  // each value's offset from a crop's corner, unflipped and flipped
+  at::Tensor scales_;   // for each plane
+  at::Tensor blacks_;
+};
+
+}  // namespace uelu::experiments
+
+#endif  // UELU_PLUGINS_EXPERIMENTS_TASKS_IMAGE_BATCHES_HPP_

@@ -1,0 +1,123 @@
+#include "sdk/train/backends/cuda/backend.hpp"
+
+#include <ATen/ops/empty.h>
+#include <ATen/ops/zeros.h>
+#include <c10/core/impl/VirtualGuardImpl.h>
+
+#include <cmath>
+
+#include "sdk/train/backends/cuda/layer_kernels.hpp"
+
+namespace uelu::train {
+namespace {
+
+constexpr std::int64_t kReadings = 4;
+
+Score ScoreIn(const Tensor& readings, std::int64_t predictions) {
+  const auto* values = readings.const_data_ptr<float>();
+  return {values[0], std::llround(values[1]), predictions};
+}
+
+c10::Event MarkStream(c10::Device device) {
+  c10::Event event(device.type(), c10::EventFlag::BACKEND_DEFAULT);  // which keeps the time
+  event.record(c10::impl::VirtualGuardImpl(device.type()).getStream(device));
+  return event;
+}
+
+}  // namespace
+
+std::string CudaBackend::Describe() const {
+  return (replays_ ? "tuned, " : "eager, ") + gpu_->Name();
+}
+
+TrainingState CudaBackend::Start(const Workload& workload) {
+  const Blueprint& blueprint = workload.blueprint;
+  gpu_->Open();
+  const formula::CudaKernels kernels = formula::CudaKernelsOf(blueprint.formula());
+  activation_ = gpu_->Compile(kernels.source);
+  reductions_ = kernels.reductions;
+  layers_ = gpu_->Compile(cuda::LayerKernels());
+
+  const Tensor decays = at::zeros({blueprint.flat_size()}, at::kByte);
+  for (const WeightSpec& spec : blueprint.weights()) View(decays, spec).fill_(spec.decays ? 1 : 0);
+  decays_ = decays.to(device());
+  readings_ = at::zeros({kReadings}, device());
+  values_ = std::make_unique<cuda::StepValues>(blueprint, device());
+  sums_ = std::make_unique<cuda::PartialSums>(blueprint, device());
+  return state_ = ReferenceBackend::Start(workload);
+}
+
+Tensor CudaBackend::Keep(const Tensor& data) const {
+  // The rest is for the steps, and for other jobs.
+  return 4 * static_cast<std::int64_t>(data.nbytes()) <= gpu_->FreeBytes() ? data.to(device())
+                                                                           : Tensor();
+}
+
+void CudaBackend::BeginPass(const Pass& pass) {
+  values_->Set(pass);
+  values_->Send();
+}
+
+Score CudaBackend::ForEachPart(std::int64_t samples, const SamplesPass& pass) {
+  const std::int64_t predictions = ReferenceBackend::ForEachPart(samples, pass).count;
+  layers_(sums_->Gather(readings_, state_.gradients.front()));
+  return ScoreIn(readings_.cpu(), predictions);
+}
+
+void CudaBackend::QueueUpdate(const Update& update, bool halts) const {
+  const Tensor& gradient = state_.gradients.front();
+  layers_({.kernel = "adamw",
+           .arrays = {state_.weights, gradient, state_.first_moments, state_.second_moments,
+                      decays_, gradient.norm(), values_->update(), readings_},
+           .integers = {halts ? 1 : 0},
+           .numbers = {static_cast<float>(update.max_norm)},
+           .by_element = true});
+}
+
+double CudaBackend::Optimise(const Update& update, TrainingState& /*state*/) {
+  values_->Set(update);
+  values_->Send();
+  QueueUpdate(update, /*halts=*/false);
+  return readings_[2].item<double>();
+}
+
+void CudaBackend::Push(const Step& step) {
+  c10::Event began = MarkStream(device());
+  values_->Set(step.update);
+  BeginPass(step.pass);
+  const auto work = [&](const Batch& batch) {
+    ReferenceBackend::ForEachPart(batch.inputs.size(0),
+                                  [&](auto... /*the_whole*/) { return step.differentiate(batch); });
+    layers_(sums_->Gather(readings_, state_.gradients.front()));
+    QueueUpdate(step.update, /*halts=*/true);
+  };
+  replays_ ? replayer_.Run(*gpu_, step.batch, work) : work(step.batch.On(device()));
+  const Tensor readings =
+      at::empty({kReadings}, at::TensorOptions().pinned_memory(device().is_cuda()));
+  readings.copy_(readings_, /*non_blocking=*/true);
+  queued_.push_back(
+      {step.update, step.batch.targets.numel(), readings, std::move(began), MarkStream(device())});
+}
+
+std::vector<StepResult> CudaBackend::Collect(bool all) {
+  // Enough to keep the GPU busy, and few enough that a stop is heeded soon.
+  constexpr std::size_t kMostAhead = 4;
+  std::vector<StepResult> results;
+  while (!queued_.empty()) {
+    const QueuedStep& oldest = queued_.front();
+    if (!oldest.ended.query()) {
+      if (!all && queued_.size() <= kMostAhead) break;
+      oldest.ended.synchronize();
+    }
+    const double norm = oldest.readings.const_data_ptr<float>()[2];
+    results.push_back({oldest.update.step, ScoreIn(oldest.readings, oldest.predictions),
+                       oldest.update.Measure(norm), oldest.began.elapsedTime(oldest.ended) / 1000});
+    queued_.pop_front();
+    if (std::isfinite(results.back().score.loss)) continue;
+    readings_.zero_();  // behind the later steps, which do nothing
+    queued_.clear();
+  }
+  return results;
+}
+
+}  // namespace uelu::train

@@ -1,0 +1,99 @@
+// LibTorch's products on a GPU, with our kernels between them. docs/gpu.md describes it.
+#ifndef UELU_SDK_TRAIN_BACKENDS_CUDA_BACKEND_HPP_
+#define UELU_SDK_TRAIN_BACKENDS_CUDA_BACKEND_HPP_
+
+#include <c10/core/Event.h>
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <tuple>
+
+#include "sdk/train/backends/cuda/gpu.hpp"
+#include "sdk/train/backends/cuda/partial_sums.hpp"
+#include "sdk/train/backends/cuda/replayer.hpp"
+#include "sdk/train/backends/cuda/step_values.hpp"
+#include "sdk/train/backends/reference/backend.hpp"
+
+namespace uelu::train {
+
+class CudaBackend final : public ReferenceBackend, private StepQueue {
+ public:
+  // `replays` needs a model whose step is the same operations every time.
+  CudaBackend(const BackendOptions& options, std::unique_ptr<cuda::Gpu> gpu, bool replays)
+      : ReferenceBackend(options, gpu->device()),
+        gpu_(std::move(gpu)),
+        bf16_(options.bf16),
+        replays_(replays) {}
+
+  std::string Describe() const override;
+  TrainingState Start(const Workload& workload) override;
+  Tensor Keep(const Tensor& data) const override;
+  void BeginPass(const Pass& pass) override;
+  Score ForEachPart(std::int64_t samples, const SamplesPass& pass) override;
+  double Optimise(const Update& update, TrainingState& state) override;
+  StepQueue* queue() override { return this; }
+
+  using ReferenceBackend::Apply;
+  Tensor Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
+               const Tensor& u) const override;
+  Tensor Apply(const Pass& pass, const LayerNorm& layer, const Tensor& x) const override;
+  Tensor Apply(const Pass& pass, const Linear& layer, const Tensor& x) const override;
+  Tensor Apply(const Pass& pass, const Mlp& layer, const Tensor& x) const override;
+  NormedSum AddAndNorm(const Pass& pass, const LayerNorm& layer, const Tensor& x, const Tensor& y,
+                       bool transposed) const override;
+  Tensor Attend(const Pass& pass, const Attention& layer, const Tensor& packed,
+                std::int64_t queries) const override;
+  Tensor Drop(const DropoutMask& mask, const Tensor& x) const override;
+  // The loss and the right answers stay on the device, and are 0 in the result.
+  Score ScoreLogits(const Tensor& logits, const Tensor& targets, double label_smoothing,
+                    double gradient_scale) const override;
+
+ private:
+  struct QueuedStep {
+    Update update;
+    std::int64_t predictions;
+    Tensor readings;  // on the CPU, once it has ended
+    c10::Event began;
+    c10::Event ended;
+  };
+
+  void Push(const Step& step) override;
+  std::vector<StepResult> Collect(bool all) override;
+  void QueueUpdate(const Update& update, bool halts) const;
+
+  Tensor Factor(const Tensor& x) const;
+  Tensor Project(const Pass& pass, const Linear& layer, const Tensor& rows) const;
+  void AddProduct(Tensor& sum, const Tensor& left, const Tensor& right) const;
+  void ProjectBack(const Pass& pass, const Linear& layer, const Tensor& rows, const Tensor& dy,
+                   Tensor* dx) const;
+  std::vector<Tensor> WithParameters(const Pass& pass, std::size_t site, std::vector<Tensor> arrays,
+                                     bool backward) const;
+  Tensor Activate(const Pass& pass, const Observation& at) const;
+  std::vector<Tensor> ActivateBack(const Pass& pass, const Observation& at,
+                                   const Mlp* within) const;
+  InputCounts CountInputs(const Tensor& z, const RegionEdges& edges) const;
+  Tensor Rotate(const Attention& layer, const Tensor& packed) const;
+  Tensor Softmax(const Attention& layer, const DropoutMask& mask, const Tensor& scores,
+                 float scale) const;
+
+  std::unique_ptr<cuda::Gpu> gpu_;
+  bool bf16_;
+  bool replays_;
+  cuda::Program activation_;
+  std::int64_t reductions_ = 0;
+  cuda::Program layers_;
+  TrainingState state_;
+  Tensor decays_;    // a byte for each weight
+  Tensor readings_;  // the loss, the right answers, the gradient's norm, and whether updates have
+                     // halted
+  std::unique_ptr<cuda::StepValues> values_;
+  std::unique_ptr<cuda::PartialSums> sums_;
+  mutable std::map<std::tuple<std::int64_t, std::int64_t, double>, Tensor> rotary_tables_;
+  cuda::Replayer replayer_;
+  std::deque<QueuedStep> queued_;
+};
+
+}  // namespace uelu::train
+
+#endif  // UELU_SDK_TRAIN_BACKENDS_CUDA_BACKEND_HPP_

@@ -1,0 +1,25 @@
+#include "sdk/train/backends/cuda/replayer.hpp"
+
+#include "sdk/train/upload.hpp"
+
+namespace uelu::cuda {
+
+void Replayer::Run(const Gpu& gpu, const train::Batch& batch,
+                   const std::function<void(const train::Batch&)>& work) {
+  // The libraries load kernels and take workspaces on first use, which cannot be captured.
+  constexpr int kWarmUps = 2;
+  if (!fixed_.inputs.defined() || fixed_.inputs.sizes() != batch.inputs.sizes()) {
+    if (replay_) return work(batch.On(gpu.device()));
+    const auto room_for = [&gpu](const Tensor& like) {
+      return like.new_empty(like.sizes(), like.options().device(gpu.device()));
+    };
+    fixed_ = {room_for(batch.inputs), room_for(batch.targets)};
+    repeats_ = 0;
+  }
+  fixed_.inputs.copy_(train::Staged(batch.inputs, gpu.device()), /*non_blocking=*/true);
+  fixed_.targets.copy_(train::Staged(batch.targets, gpu.device()), /*non_blocking=*/true);
+  if (!replay_ && ++repeats_ > kWarmUps) replay_ = gpu.Capture([&] { work(fixed_); });
+  replay_ ? replay_() : work(fixed_);
+}
+
+}  // namespace uelu::cuda

@@ -1,0 +1,62 @@
+#include "sdk/train/backends/cuda/step_values.hpp"
+
+#include <ATen/ops/zeros.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "sdk/formula/check.hpp"
+#include "sdk/train/upload.hpp"
+
+namespace uelu::cuda {
+namespace {
+
+constexpr std::int64_t kFirstParameter = 3;
+constexpr auto kFirstKey = kFirstParameter + static_cast<std::int64_t>(formula::kMaxParameters);
+
+std::int32_t WordOf(double value) { return std::bit_cast<std::int32_t>(static_cast<float>(value)); }
+
+}  // namespace
+
+// No model has as many dropout layers as weights.
+StepValues::StepValues(const train::Blueprint& blueprint, c10::Device device)
+    : words_(at::zeros({kFirstKey + 2 * std::ssize(blueprint.weights())}, at::kInt)),
+      sent_(words_.to(device)) {}
+
+void StepValues::Set(const train::Pass& pass) {
+  std::ranges::transform(pass.parameters, words_.data_ptr<std::int32_t>() + kFirstParameter,
+                         WordOf);
+  dropout_ = pass.dropout;
+}
+
+void StepValues::Set(const train::Update& update) {
+  const train::AdamWStep step = update.ForNorm(0);
+  std::ranges::transform(std::array{step.keep, step.step_size, step.correction},
+                         words_.data_ptr<std::int32_t>(), WordOf);
+}
+
+void StepValues::Send() {
+  std::int32_t* key = words_.data_ptr<std::int32_t>() + kFirstKey;
+  for (std::size_t i = 0; dropout_ && i < dropout_layers_.size(); ++i) {
+    const auto mask = train::DropoutMask::Of(0, (*dropout_)[dropout_layers_[i]].bits());
+    *key++ = static_cast<std::int32_t>(mask.counter);
+    *key++ = static_cast<std::int32_t>(mask.key);
+  }
+  sent_.copy_(train::Staged(words_, sent_.device()), /*non_blocking=*/true);
+}
+
+at::Tensor StepValues::update() const { return sent_.narrow(0, 0, kFirstParameter); }
+
+at::Tensor StepValues::parameters() const { return sent_.slice(0, kFirstParameter, kFirstKey); }
+
+at::Tensor StepValues::KeyOf(const train::DropoutMask& mask) {
+  const auto index = std::ranges::find(dropout_layers_, mask.layer) - dropout_layers_.begin();
+  at::Tensor key = sent_.narrow(0, kFirstKey + 2 * index, 2);
+  if (index == std::ssize(dropout_layers_)) {
+    dropout_layers_.emplace_back(mask.layer);
+    Send();
+  }
+  return key;
+}
+
+}  // namespace uelu::cuda

@@ -1,0 +1,40 @@
+// The numbers that change from step to step. A replayed kernel keeps the arguments that it was
+// captured with, so it reads these from the device.
+#ifndef UELU_SDK_TRAIN_BACKENDS_CUDA_STEP_VALUES_HPP_
+#define UELU_SDK_TRAIN_BACKENDS_CUDA_STEP_VALUES_HPP_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sdk/train/adamw.hpp"
+#include "sdk/train/layers/dropout_mask.hpp"
+#include "sdk/train/layers/pass.hpp"
+
+namespace uelu::cuda {
+
+class StepValues {
+ public:
+  StepValues(const train::Blueprint& blueprint, c10::Device device);
+
+  // These two take effect with the next Send.
+  void Set(const train::Pass& pass);
+  void Set(const train::Update& update);
+  void Send();
+
+  at::Tensor update() const;      // an AdamWStep's keep, step size and correction
+  at::Tensor parameters() const;  // the formula's
+  // The counter and key of that mask's layer. A layer's first use sends them, so must not be
+  // captured.
+  at::Tensor KeyOf(const train::DropoutMask& mask);
+
+ private:
+  at::Tensor words_;
+  at::Tensor sent_;
+  std::optional<train::Random> dropout_;
+  std::vector<std::string> dropout_layers_;
+};
+
+}  // namespace uelu::cuda
+
+#endif  // UELU_SDK_TRAIN_BACKENDS_CUDA_STEP_VALUES_HPP_

@@ -1,0 +1,45 @@
+// The residual stream, to which pre-norm blocks add their results.
+#ifndef UELU_SDK_TRAIN_LAYERS_RESIDUAL_HPP_
+#define UELU_SDK_TRAIN_LAYERS_RESIDUAL_HPP_
+
+#include <utility>
+
+#include "sdk/train/layers/layer_norm.hpp"
+
+namespace uelu::train {
+
+// An addition waits for the next norm, so that a back end can fuse the two.
+class Residual {
+ public:
+  Residual(const Pass& pass, Tensor x) : pass_(pass), x_(std::move(x)) {}
+
+  void operator+=(Tensor y) {
+    x_ = Sum();
+    added_ = std::move(y);
+  }
+
+  Tensor Normed(const LayerNorm& norm) { return Norm(norm, /*transposed=*/false); }
+  Tensor NormedAndTransposed(const LayerNorm& norm) { return Norm(norm, /*transposed=*/true); }
+
+  void KeepPositions(std::int64_t count) {
+    if (count < x_.size(1)) x_ = Sum().narrow(1, 0, count);
+  }
+
+ private:
+  Tensor Sum() { return added_.defined() ? x_.add(std::exchange(added_, {})) : x_; }
+
+  Tensor Norm(const LayerNorm& norm, bool transposed) {
+    const NormedSum result =
+        pass_.operations.AddAndNorm(pass_, norm, x_, std::exchange(added_, {}), transposed);
+    x_ = result.sum;
+    return result.normed;
+  }
+
+  const Pass& pass_;
+  Tensor x_;
+  Tensor added_;
+};
+
+}  // namespace uelu::train
+
+#endif  // UELU_SDK_TRAIN_LAYERS_RESIDUAL_HPP_
