@@ -29,7 +29,7 @@ ensure_cuda_libtorch() {
     wait_for_lock "$lock" "installing $folder"
   fi
   if [[ ! -d $folder ]]; then
-    say "installing LibTorch $2 for CUDA in $folder: about 3 GB to download, and 5 GB on the disk;" \
+    say "installing LibTorch $2 for CUDA in $folder: about 3 GB to download, and 4 GB on the disk;" \
       "this happens once, and UELU_CUDA=0 does without"
     rm -rf "$folder.unfinished" && mkdir -p "$folder.unfinished/scratch"
     TMPDIR=$folder.unfinished/scratch supervise "$1/bin/python" -m pip install \

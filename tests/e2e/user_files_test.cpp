@@ -90,7 +90,8 @@ TEST_F(UserFiles, AFormulasFaultIsNamedBeforeTrainingAndWhenItStrikes) {
 
 TEST_F(UserFiles, ThreadsThatCannotStartEndTheRun) {
   const ProgramOutput output = Shell(
-      "ulimit -v 1536000; uelu-host run tiny.toml --offline --activations gelu --no-report "
+      "ulimit -v 8000000; ulimit -s 131072; uelu-host run tiny.toml --offline --activations gelu "
+      "--no-report "
       "--threads 128 --set batch_size=128");
   EXPECT_THAT(output, ExitsWith(1, "lower --threads"));
 }

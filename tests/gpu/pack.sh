@@ -28,7 +28,9 @@ pack=$scratch/uelu-gpu
 mkdir "$pack"
 echo "$pytorch" >"$pack/pytorch-version"
 cp "$root/tests/gpu/try.sh" "$pack"
-(cd "$root" && cp -r --parents tests/golden tests/bench/training/*.py tests/oracle/resnet.py "$pack")
+# The tests find the activations' plugins by the names of their sources.
+(cd "$root" && cp -r --parents plugins/activations tests/golden tests/bench/training/*.py \
+  tests/oracle/resnet.py "$pack")
 
 # It leaves out the CSV and Parquet readers, since Arrow would take a third of the room.
 cd "$build"

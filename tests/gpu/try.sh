@@ -33,8 +33,8 @@ tests=("$pack/tests/bin/libtorch_test" --gtest_brief=1)
 sanitizer=("$pack/sanitizer/compute-sanitizer" --error-exitcode 1)
 benchmark=("$python" -B "$pack/tests/bench/training/compare.py" "$pack/tests/bin"
   --tables device --device "$device" --threads 2 --rounds 3)
-step doctor 60 "$pack/bin/uelu-host" doctor --device "$device"
-step tests 130 "${tests[@]}" --gtest_filter='Golden.Cuda*:OnGpu.*:GpuRun.*:CudaBackend.*:*Edges'
+step doctor 80 "$pack/bin/uelu-host" doctor --device "$device"
+step tests 120 "${tests[@]}" --gtest_filter='Golden.Cuda*:OnGpu.*:GpuRun.*:CudaBackend.*:*Edges'
 if [[ $device == cuda ]]; then
   # Each tensor gets memory of its own, so that a kernel cannot stray into another unseen. That
   # rules out graphs.
@@ -42,10 +42,10 @@ if [[ $device == cuda ]]; then
     PYTORCH_NO_CUDA_MEMORY_CACHING=1 step "$tool" 40 "${sanitizer[@]}" --tool "$tool" "${tests[@]}" \
       --gtest_filter=CudaBackend.TakesThemWithoutAGraph
   done
-  step benchmark 190 "${benchmark[@]}" --models shakespeare mixer vit wikitext2 tinystories
+  step benchmark 180 "${benchmark[@]}" --models shakespeare mixer vit wikitext2 tinystories
 else
   step sanitizer 10 "${sanitizer[@]}" --version
-  step benchmark 190 "${benchmark[@]}" --models shakespeare
+  step benchmark 180 "${benchmark[@]}" --models shakespeare
 fi
 
 ((${#failed[@]} == 0)) || echo "failed: ${failed[*]}; see $results" >&2

@@ -1,6 +1,7 @@
 """ResNet-20 in PyTorch, under our weights' names. As a program, it trains for ten steps from a file's
 weights and batch, and prints the losses and then the loss in evaluation."""
 
+import itertools
 import json
 import sys
 
@@ -35,7 +36,9 @@ class ResNet(nn.Module):
         widths = [16] * 4 + [32] * 3 + [64] * 3
         self.stem = convolve_and_normalise(3, 16, 1)
         self.activation = activation
-        self.blocks = nn.Sequential(*(Block(a, b, activation) for a, b in zip(widths, widths[1:])))
+        self.blocks = nn.Sequential(
+            *(Block(a, b, activation) for a, b in itertools.pairwise(widths))
+        )
         self.head = nn.Linear(64, 100)
 
     def forward(self, images: Tensor, labels: Tensor) -> Tensor:

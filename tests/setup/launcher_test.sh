@@ -130,7 +130,7 @@ expect "an old driver leaves the CPU's LibTorch" "$UELU_ENV_DIR" "$(DRIVER=550.5
 expect "and the user is told what to do" 1 "$(grep -c "550.54.15.*580 or later.*Update" errors)"
 expect "a failed download fails" 1 "$(UELU_CUDA=1 INSTALL_STATUS=1 status_of uelu true)"
 expect "a new driver gets CUDA's LibTorch" "$with_cuda" "$(DRIVER=580.65.06 searched)"
-expect "its size is announced" 1 "$(grep -c "5 GB" errors)"
+expect "its size is announced" 1 "$(grep -c "4 GB" errors)"
 expect "a machine with no GPU keeps that build" "$with_cuda" "$(searched)"
 expect "UELU_CUDA=0 overrides the driver" "$UELU_ENV_DIR" "$(UELU_CUDA=0 DRIVER=590.1 searched)"
 expect "UELU_CUDA=1 needs none" "$with_cuda" "$(UELU_CUDA=1 searched)"

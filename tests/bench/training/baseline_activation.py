@@ -8,9 +8,8 @@ import sys
 import timeit
 
 import torch
-from torch import nn
-
 from baseline import Tuelu
+from torch import nn
 
 
 def nanoseconds_per_element(activation: nn.Module) -> float:

@@ -57,18 +57,21 @@ class Worker:
         )
         self.times: list[float] = []
         self.megabytes = 0.0
+        self.may_die = False  # If so, its times are then not numbers.
 
     def ask(self) -> None:
         self.process.send_signal(signal.SIGCONT)
         print(file=self.process.stdin, flush=True)
 
     def answer(self) -> float:
-        """Not a number if the worker has died, as a compiled one does where it has no compiler."""
         assert self.process.stdout
-        return float(self.process.stdout.readline() or math.nan)
+        line = self.process.stdout.readline()
+        if not line and not self.may_die:
+            sys.exit(f"this worker died: {' '.join(self.command)}")
+        return float(line or math.nan)
 
     def step(self) -> None:
-        if self.process.poll() is not None:
+        if self.may_die and self.process.poll() is not None:
             self.times.append(math.nan)
             return
         self.ask()
@@ -204,8 +207,10 @@ def against_pytorch(options: argparse.Namespace) -> None:
 def on_a_device(options: argparse.Namespace) -> None:
     """The rivals all warm up at once, since compiling them takes minutes."""
     theirs = {model: rivals(options, model, options.activation)[:2] for model in options.models}
-    for worker in itertools.chain(*theirs.values()):
-        worker.ask()
+    for eager, compiled in theirs.values():
+        compiled.may_die = True  # It needs a C compiler, which the machine may lack.
+        eager.ask()
+        compiled.ask()
     for worker in itertools.chain(*theirs.values()):
         if math.isnan(worker.answer()):
             worker.process.wait()
