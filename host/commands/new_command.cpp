@@ -46,45 +46,43 @@ uelu_add_plugin($0_plugin $0.cpp)
 set_target_properties($0_plugin PROPERTIES OUTPUT_NAME $0)
 $3)";
 
-constexpr std::string_view kExperimentSource =
-    R"cpp(#include <torch/nn/modules/batchnorm.h>
+// Under the delimiter "cpp", clang-format would indent the user's file.
+constexpr std::string_view kExperimentSource = R"source(#include <torch/nn/modules/batchnorm.h>
 #include <torch/nn/modules/container/sequential.h>
 #include <torch/nn/modules/conv.h>
 #include <torch/nn/modules/linear.h>
 
 #include <uelu/toolkit.hpp>
 
-          namespace nn = torch::nn;
+namespace nn = torch::nn;
 
-          // An ordinary module, which asks the context for the run's activation at each site.
-          struct Net : nn::Module {
-            explicit Net(uelu::toolkit::Context& context) {
-              std::int64_t inputs = 3;
-              std::int64_t width = context.settings().Integer("width");
-              for (int stage = 0; stage < 3; ++stage, inputs = width, width *= 2) {
-                const std::int64_t outputs = context.gated() ? 2 * width : width;
-                body->push_back(nn::Conv2d(nn::Conv2dOptions(inputs, outputs, 3).stride(2).padding(1)));
-                body->push_back(nn::BatchNorm2d(outputs));
-                body->push_back(context.MakeActivation(width));
-              }
-              head = register_module("head", nn::Linear(inputs, context.outputs()));
-            }
+// An ordinary module, which asks the context for the run's activation at each site.
+struct Net : nn::Module {
+  explicit Net(uelu::toolkit::Context& context) {
+    std::int64_t inputs = 3;
+    std::int64_t width = context.settings().Integer("width");
+    for (int stage = 0; stage < 3; ++stage, inputs = width, width *= 2) {
+      const std::int64_t outputs = context.gated() ? 2 * width : width;
+      body->push_back(nn::Conv2d(nn::Conv2dOptions(inputs, outputs, 3).stride(2).padding(1)));
+      body->push_back(nn::BatchNorm2d(outputs));
+      body->push_back(context.MakeActivation(width));
+    }
+    head = register_module("head", nn::Linear(inputs, context.outputs()));
+  }
 
-            at::Tensor forward(const at::Tensor& images) { return head(body->forward(images).mean({2, 3})); }
+  at::Tensor forward(const at::Tensor& images) { return head(body->forward(images).mean({2, 3})); }
 
-            nn::Sequential body = register_module("body", nn::Sequential());
-            nn::Linear head{nullptr};
-          };
+  nn::Sequential body = register_module("body", nn::Sequential());
+  nn::Linear head{nullptr};
+};
 
-          // OnText pairs a module with the text task instead.
-          UELU_EXPERIMENT($0, uelu::toolkit::OnImages<Net>({
-                                  .name = "$0",
-                                  .settings = {uelu::Setting::Integer("width", 32,
-                                                                      "Channels of the first stage")
-                                                   .AtLeast(1)},
-                                  .takes_gates = true,
-                              }))
-)cpp";
+// OnText pairs a module with the text task instead.
+UELU_EXPERIMENT($0, uelu::toolkit::OnImages<Net>({
+  .name = "$0",
+  .settings = {uelu::Setting::Integer("width", 32, "Channels of the first stage").AtLeast(1)},
+  .takes_gates = true,
+}))
+)source";
 
 constexpr std::string_view kExperimentProtocol = R"(plugin_dirs = ["build"]
 output_root = "$0_outputs"

@@ -104,6 +104,7 @@ TEST_F(Authoring, NewWritesAnExperimentThatTrainsFromAMovedInstallation) {
   ASSERT_NO_FATAL_FAILURE(Install());
   const ProgramOutput made = Host({"new", "experiment", "mine"});
   EXPECT_LT(std::ranges::count(Read("mine/mine.cpp"), '\n'), 50);
+  EXPECT_THAT(Read("mine/mine.cpp"), HasSubstr("\nstruct Net"));
   ASSERT_THAT(Shell(made.out), Succeeds());
   const Words small = {"--seeds", "1",        "--set", "dataset=synthetic", "--set", "val_size=100",
                        "--set",   "epochs=1", "--set", "figures=false"};
