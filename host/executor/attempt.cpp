@@ -33,7 +33,7 @@ constexpr double kSecondsBetweenHeartbeats = 1;
 
 // With those of the builds that began the run, if they are others.
 std::string LibraryHashes(const fs::path& library, const std::optional<RunRecord>& earlier) {
-  const std::string hash = LibraryHash(library);
+  std::string hash = LibraryHash(library);
   const Settings facts{earlier ? earlier->result.facts : std::vector<Value>()};
   const Value* before = facts.Find(UELU_FACT_LIBRARY);
   if (before == nullptr) return hash;

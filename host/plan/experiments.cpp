@@ -132,7 +132,8 @@ class Expander {
       PlannedExperiment& experiment = experiments.emplace_back(ExperimentAt(combination));
       UELU_RETURN_IF_ERROR(At(entry_.place, CheckExperimentName(experiment.spec.name)));
       if (!tuned_.empty()) UELU_RETURN_IF_ERROR(AddCandidates(experiment));
-      if ((candidates += experiment.candidates.size()) > kMostRuns) return TooManyRuns();
+      candidates += experiment.candidates.size();
+      if (candidates > kMostRuns) return TooManyRuns();
     }
     return experiments;
   }

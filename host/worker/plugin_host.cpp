@@ -105,7 +105,8 @@ void PluginHost::ReplaceSetting(const UeluValue* value) { reply_.replaced.Set(Va
 void PluginHost::RecordRow(const char* table, const char* const* columns, const double* values,
                            std::uint64_t count) {
   detail::RequireItems(values, count);
-  if ((cells_ += count) > kMostCells)
+  cells_ += count;
+  if (cells_ > kMostCells)
     Fail(absl::StrCat("the plugin recorded more values than the limit of ", kMostCells));
   Row row;
   for (std::string& column : detail::CopyTexts(columns, count)) {

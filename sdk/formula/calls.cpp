@@ -227,7 +227,8 @@ absl::StatusOr<Expr> Scope::Apply(Call call) {
 
 absl::StatusOr<Expr> Scope::Inline(const Activation& activation, Call call) {
   const Formula& formula = activation.formula;
-  if ((inlined_nodes_ += formula.nodes.size()) > 2 * kMaxNodes)
+  inlined_nodes_ += formula.nodes.size();
+  if (inlined_nodes_ > 2 * kMaxNodes)
     return BadCall("the formula has more nodes than the limit of ", kMaxNodes);
   const std::size_t inputs = IsGated(formula) ? 2 : 1;
   const std::size_t given = call.arguments.size();
@@ -257,7 +258,7 @@ absl::StatusOr<Expr> Scope::Inline(const Activation& activation, Call call) {
     nodes.push_back(node.op == UELU_OP_INPUT       ? values[node.operands[0]]
                     : node.op == UELU_OP_PARAMETER ? values[inputs + node.operands[0]]
                     : node.op == UELU_OP_CONSTANT  ? Expr(node.constant)
-                                                   : Fold(node.op, std::move(operands)));
+                                                   : Fold(node.op, operands));
   }
   return nodes[formula.output];
 }

@@ -61,7 +61,7 @@ std::unique_ptr<FlatLearner> MakeLearner(const Components& components, Request r
 std::string CheckedKernels(const Components& components, const Request& request, const Host& host) {
   // The plain kernels take far more memory, so a whole batch might not fit.
   constexpr std::int64_t kFewSamples = 4;
-  const std::string wanted = request.settings.Text("kernels");
+  std::string wanted = request.settings.Text("kernels");
   const bool full = request.settings.Bool("full_check");
   if (wanted == "plain" || (!full && BackendFor(components, request)->device().is_cpu()))
     return wanted;

@@ -2,6 +2,7 @@
 
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_cat.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
@@ -70,12 +71,20 @@ absl::StatusOr<std::string> ReadRecords(const Source& read, Images* images) {
   }
 }
 
+// Asks for huge pages, since faulting in small ones takes longer than reading the file.
+void ReservePixels(Images& images, std::size_t bytes) {
+  constexpr std::uintptr_t kPage = 64 << 10;  // a multiple of every usual size
+  images.pixels.reserve(bytes);
+  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(images.pixels.data()) % kPage;
+  if (bytes > skipped) madvise(images.pixels.data() + skipped, bytes - skipped, MADV_HUGEPAGE);
+}
+
 absl::StatusOr<std::string> ReadBinary(const fs::path& path, Images& images) {
   std::ifstream file(path, std::ios::binary);
   std::error_code error(file ? 0 : errno, std::generic_category());
   const std::uintmax_t size = error ? 0 : fs::file_size(path, error);
   if (error) return absl::InvalidArgumentError("cannot be read: " + error.message());
-  images.pixels.reserve(size);
+  ReservePixels(images, size);
   return ReadRecords(
       [&file](std::span<char> buffer) -> absl::StatusOr<std::size_t> {
         if (file.read(buffer.data(), std::ssize(buffer)).bad()) {
@@ -96,7 +105,7 @@ absl::Status Unpack(const Source& source, const fs::path& copy, const Progress& 
     fs::remove(temporary, ignored);
   };
   std::ofstream file(temporary, std::ios::binary);
-  split.images->pixels.reserve(split.official_count * kImageBytes);
+  ReservePixels(*split.images, split.official_count * kImageBytes);
   const auto read = [&](std::span<char> buffer) -> absl::StatusOr<std::size_t> {
     UELU_RETURN_IF_ERROR(progress(std::ssize(split.images->labels), split.official_count));
     UELU_ASSIGN_OR_RETURN(const std::size_t size, source(buffer));

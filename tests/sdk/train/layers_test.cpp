@@ -1,6 +1,7 @@
 // Each layer on the CPU back end against the reference: values and gradients, on odd sizes.
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
+#include <absl/strings/str_cat.h>
 #include <gtest/gtest.h>
 
 #include <cmath>

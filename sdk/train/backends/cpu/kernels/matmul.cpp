@@ -1,9 +1,11 @@
 #include "sdk/train/backends/cpu/kernels/matmul.hpp"
 
 #include <hwy/cache_control.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "sdk/train/backends/cpu/kernels/arrange.hpp"
 #include "sdk/train/backends/cpu/kernels/lanes-inl.hpp"
@@ -16,9 +18,10 @@ namespace {
 constexpr std::int64_t kTileRows = 6;
 constexpr std::int64_t kTileVectors = kLanes == 16 ? 4 : 2;
 
-// A block of b, at most this deep and this many floats, stays in the L2 cache while a passes by.
+// A block of b stays in the L2 cache while a passes by. Its depth orders the sums, and so is fixed
+// by these two. Only its width follows the cache.
 constexpr std::int64_t kBlockDepth = 384;
-constexpr std::int64_t kBlockFloats = kLanes == 16 ? 100'000 : 50'000;
+constexpr std::int64_t kBandFloats = kLanes == 16 ? 100'000 : 50'000;
 
 // c = a b + start, where start is c itself, a row of biases (stride 0), or null.
 struct Product {
@@ -161,7 +164,8 @@ HWY_INLINE void MultiplyBlock(const Product& block, const Strips& b, const Lines
 
 void MultiplyOn(Matrix a, const Strips& b, Matrix c, const float* bias) {
   const std::int64_t block_depth = EvenPart(a.columns, kBlockDepth, 1);
-  const std::int64_t block_width = EvenPart(c.columns, kBlockFloats / block_depth, b.width);
+  const std::int64_t block_width =
+      EvenPart(c.columns, ChosenCacheFit().block_floats / block_depth, b.width);
   for (std::int64_t column = 0; column < c.columns; column += block_width) {
     const std::int64_t columns = std::min(block_width, c.columns - column);
     for (std::int64_t k = 0; k < a.columns; k += block_depth) {
@@ -174,6 +178,12 @@ void MultiplyOn(Matrix a, const Strips& b, Matrix c, const float* bias) {
   }
 }
 
+// Attention's factors are too short to repay a copy, and AVX2 too slow to be held up.
+bool IsWorthCopying(Matrix factor) {
+  return kLanes == 16 && ChosenCacheFit().copies_wide_factors && factor.stride >= 128 &&
+         factor.rows >= 128;
+}
+
 // Both factors are activations, which have mostly left the cache. A band of b's rows stays there
 // while the same rows of a pass by, a slice of columns at a time, and the next of each is fetched.
 void MultiplyTransposedOn(Matrix a, Matrix b, Matrix c, Into into) {
@@ -182,8 +192,11 @@ void MultiplyTransposedOn(Matrix a, Matrix b, Matrix c, Into into) {
   // Fetched any sooner, the next band would only push the present one out.
   constexpr std::int64_t kLastSlices = 4;
   thread_local Panels room;
-  const std::int64_t width = EvenPart(c.columns, kWidestBand, kTileVectors * kLanes);
-  const std::int64_t depth = EvenPart(a.rows, std::min(kBlockDepth, kBlockFloats / width), 1);
+  thread_local Buffer<float> slice_room;
+  const std::int64_t widest = EvenPart(c.columns, kWidestBand, kTileVectors * kLanes);
+  const std::int64_t depth = EvenPart(a.rows, std::min(kBlockDepth, kBandFloats / widest), 1);
+  const std::int64_t width = EvenPart(
+      c.columns, std::min(widest, ChosenCacheFit().block_floats / depth), kTileVectors * kLanes);
   const auto part = [depth](Matrix of, std::int64_t k, std::int64_t column, std::int64_t most) {
     if (k >= of.rows || column >= of.columns) return Matrix{};
     return of.Rows(k, std::min(depth, of.rows - k))
@@ -192,12 +205,18 @@ void MultiplyTransposedOn(Matrix a, Matrix b, Matrix c, Into into) {
   for (std::int64_t column = 0; column < c.columns; column += width) {
     for (std::int64_t k = 0; k < a.rows; k += depth) {
       const Matrix band = part(b, k, column, width);
-      const Strips strips = StripsOn(band, room);
+      const bool copied = IsWorthCopying(band);
+      if (copied) room.Pack(band);
+      const Strips strips = copied ? room.strips() : StripsOn(band, room);
       const bool last_band = k + depth >= a.rows;
       const std::int64_t next_k = last_band ? 0 : k + depth;
       Matrix next_band = part(b, next_k, last_band ? column + width : column, width);
       for (std::int64_t row = 0; row < c.rows; row += kSlice) {
-        const Matrix slice = part(a, k, row, kSlice);
+        Matrix slice = part(a, k, row, kSlice);
+        if (IsWorthCopying(slice)) {
+          const Matrix copy{slice_room.Reserve(depth * kSlice), slice.rows, slice.columns, kSlice};
+          Copy(std::exchange(slice, copy), copy);
+        }
         Matrix next_slice =
             row + kSlice < c.rows ? part(a, k, row + kSlice, kSlice) : part(a, next_k, 0, kSlice);
         const bool ending = c.rows - row <= kLastSlices * kSlice;
@@ -225,6 +244,17 @@ HWY_EXPORT(MultiplyOn);
 HWY_EXPORT(StripsOn);
 HWY_EXPORT(MultiplyTransposedOn);
 HWY_EXPORT(StripWidthOn);
+
+CacheFit& ChosenCacheFit() {
+  static CacheFit fit = [] {
+    // Where Linux does not say, it gives 0.
+    const std::int64_t first = sysconf(_SC_LEVEL1_DCACHE_SIZE);
+    const std::int64_t second = std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 512L << 10);
+    return CacheFit{.block_floats = second * 2 / 5 / std::int64_t{sizeof(float)},
+                    .copies_wide_factors = first == 32 << 10};
+  }();
+  return fit;
+}
 
 void Panels::Shape(std::int64_t rows, std::int64_t columns) {
   rows_ = rows;

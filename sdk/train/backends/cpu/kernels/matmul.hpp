@@ -45,6 +45,15 @@ class Panels {
   std::int64_t width_ = 0;
 };
 
+// How products are fitted to the caches. No bit of a result depends on it.
+struct CacheFit {
+  std::int64_t block_floats;  // the most of b that a product works on at a time
+  bool copies_wide_factors;   // of a' b, whose rows would otherwise crowd into a few of L1's sets
+};
+
+// That of this processor, unless it is changed.
+CacheFit& ChosenCacheFit();
+
 // For a b that serves few products: b where it lies if its shape allows, or else packed in `room`.
 Strips StripsOf(Matrix b, Panels& room);
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "sdk/train/backends/cpu/kernels/adamw.hpp"
@@ -15,6 +16,7 @@
 #include "sdk/train/backends/cpu/kernels/dropout.hpp"
 #include "sdk/train/backends/cpu/kernels/layer_norm.hpp"
 #include "sdk/train/backends/cpu/kernels/linear_map.hpp"
+#include "sdk/train/backends/cpu/kernels/matmul.hpp"
 #include "tests/support/instruction_sets.hpp"
 
 namespace uelu::kernels {
@@ -113,6 +115,24 @@ TEST(Kernels, MultiplyInEmulatedBf16) { ExpectExactProducts(MakeEmulatedBf16Map)
 TEST(Kernels, MultiplyInBf16) {
   if (!CpuHasBf16()) GTEST_SKIP() << "this CPU has no bf16 instructions";
   ExpectExactProducts(MakeBf16Map);
+}
+
+TEST(Kernels, TheCachesSizeChangesNoBit) {
+  Values x(400, 401, 0.37), weight(130, 401), dy(400, 130, 0.83);
+  for (float& value : x.floats) value /= 3;  // so that the order of a sum shows
+  for (float& value : weight.floats) value /= 7;
+  const auto products = [&](CacheFit fit) {
+    const CacheFit usual = std::exchange(ChosenCacheFit(), fit);
+    Values y(400, 130), dx(400, 401), gradient = weight;
+    const std::unique_ptr<LinearMap> map = MakeFloat32Map();
+    map->Load(weight.view());
+    map->Forward(x.view(), nullptr, y.view());
+    map->Backward(x.view(), dy.view(), dx.view(), gradient.view());
+    ChosenCacheFit() = usual;
+    return std::array{y.floats, dx.floats, gradient.floats};
+  };
+  ForEachInstructionSet(
+      [&] { EXPECT_TRUE(products({1 << 12, true}) == products({1 << 20, false})); });
 }
 
 TEST(Kernels, TransposeAndSumColumns) {

@@ -152,11 +152,12 @@ Tensor EmptyStrided(c10::IntArrayRef sizes, c10::IntArrayRef strides,
 
 const Tensor& Resize(const Tensor& tensor, c10::IntArrayRef sizes,
                      std::optional<at::MemoryFormat> format) {
-  if (tensor.sizes() == sizes) return tensor;
-  const Tensor room = Empty(sizes, tensor.scalar_type(), {}, {}, {}, format);
-  tensor.unsafeGetTensorImpl()->set_storage_keep_dtype(room.storage());
-  tensor.unsafeGetTensorImpl()->set_sizes_and_strides(sizes, room.strides(), 0);
-  return tensor;
+  if (tensor.sizes() != sizes) {
+    const Tensor room = Empty(sizes, tensor.scalar_type(), {}, {}, {}, format);
+    tensor.unsafeGetTensorImpl()->set_storage_keep_dtype(room.storage());
+    tensor.unsafeGetTensorImpl()->set_sizes_and_strides(sizes, room.strides(), 0);
+  }
+  return tensor;  // NOLINT(bugprone-return-const-ref-from-parameter): LibTorch's signature
 }
 
 Tensor Copy(const Tensor& from, const Tensor& to, bool non_blocking) {
