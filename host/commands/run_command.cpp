@@ -82,7 +82,12 @@ class RunCommand : public Command {
     UELU_RETURN_IF_ERROR(PrepareToRunHere());
     const bool has_gpus = !execution_.allocation.gpus.empty();
     UELU_RETURN_IF_ERROR(SettleAutoDevice(has_gpus));
-    if (has_gpus && execution_.request.device == "cpu") {  // a job for each core, and not each GPU
+    const std::size_t guessed = machine_.gpus.size();
+    for (const PlannedExperiment& experiment : plan_.experiments) {
+      if (experiment.gpus > 0) machine_ = WithGpus(machine_, experiment.gpus);
+    }
+    // The jobs were counted for other devices than these.
+    if (machine_.gpus.size() != guessed || (has_gpus && execution_.request.device == "cpu")) {
       AllocateMachine(jobs_);
       UELU_RETURN_IF_ERROR(PrepareToRunHere());
     }
@@ -110,8 +115,8 @@ class RunCommand : public Command {
   }
 
   void AllocateMachine(std::int64_t jobs) {
-    execution_.allocation = Allocate(ThisMachine(), execution_.request.device, plan_.CountRuns(),
-                                     jobs, compute_.threads);
+    execution_.allocation =
+        Allocate(machine_, execution_.request.device, plan_.CountRuns(), jobs, compute_.threads);
   }
 
   // Empty unless results decide how many runs there are.
@@ -214,11 +219,10 @@ class RunCommand : public Command {
   }
 
   absl::Status PrepareToRunHere() {
-    const Machine machine = ThisMachine();
     for (PlannedExperiment& experiment : plan_.experiments) {
       const auto prepare_within = [&](std::int64_t memory_bytes) {
         Request request = execution_.request;
-        request.threads = execution_.threads_chosen ? compute_.threads : machine.cores;
+        request.threads = execution_.threads_chosen ? compute_.threads : machine_.cores;
         request.memory_bytes = memory_bytes;
         return Prepare(request, experiment);
       };
@@ -226,7 +230,7 @@ class RunCommand : public Command {
       if (status.ok()) continue;
       if (jobs_ != 0 || execution_.allocation.jobs == 1 || !IsBadInput(status)) return status;
       // If a model fits in memory alone, but not beside the other jobs, fewer jobs run at once.
-      UELU_RETURN_IF_ERROR(prepare_within(machine.MemoryOfOne(1)));
+      UELU_RETURN_IF_ERROR(prepare_within(machine_.MemoryOfOne(1)));
       do {
         AllocateMachine(execution_.allocation.jobs / 2);
       } while (execution_.allocation.jobs > 1 &&
@@ -316,6 +320,7 @@ class RunCommand : public Command {
   bool force_ = false;
   bool is_part_ = false;
 
+  Machine machine_ = ThisMachine();
   LoadedProtocol loaded_;
   Plan plan_;
   Execution execution_;

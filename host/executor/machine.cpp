@@ -43,11 +43,12 @@ void ApplyLimits(const fs::path& group, Machine& machine) {
   }
 }
 
+constexpr std::size_t kMostGpus = 64;
+
 std::vector<std::string> VisibleGpus() {
   std::vector<std::string> gpus;
-  constexpr int kMostGpus = 64;
   // A container may have /dev/nvidia3 alone, which CUDA then numbers 0.
-  for (int node = 0; node < kMostGpus; ++node) {
+  for (std::size_t node = 0; node < kMostGpus; ++node) {
     if (Exists(absl::StrCat("/dev/nvidia", node))) gpus.push_back(absl::StrCat(gpus.size()));
   }
   const char* chosen = std::getenv("CUDA_VISIBLE_DEVICES");
@@ -90,6 +91,13 @@ Machine WithinCgroups(Machine machine, const std::string& membership, const fs::
     for (const fs::path& part : fs::path(fields[2]).relative_path())
       ApplyLimits(group /= part, machine);
   }
+  return machine;
+}
+
+Machine WithGpus(Machine machine, std::size_t count) {
+  count = std::min(count, kMostGpus);
+  while (machine.gpus.size() < count) machine.gpus.push_back(absl::StrCat(machine.gpus.size()));
+  machine.gpus.resize(count);
   return machine;
 }
 

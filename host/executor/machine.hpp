@@ -22,6 +22,10 @@ struct Machine {
 // Within the CPU affinity, the cgroup's limits and CUDA_VISIBLE_DEVICES.
 Machine ThisMachine();
 
+// With as many GPUs as LibTorch counts. The device files can mislead: WSL has none, and a cgroup
+// may forbid some.
+Machine WithGpus(Machine machine, std::size_t count);
+
 // Such as "AMD EPYC 9R14"; empty where Linux does not say.
 const std::string& ProcessorName();
 

@@ -33,6 +33,7 @@ struct PlannedExperiment {
   std::vector<PlannedExperiment> candidates{};
   bool is_candidate = false;
   std::string device{};  // that it would train on, if preparing it told
+  std::size_t gpus = 0;  // that it can use, likewise
 
   // Whether each arm has its own value of the setting: one that is tuned, or follows one that is.
   bool Tunes(const std::string& setting) const;

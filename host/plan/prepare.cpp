@@ -1,5 +1,6 @@
 #include "host/plan/prepare.hpp"
 
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
@@ -43,6 +44,8 @@ absl::Status PrepareOne(Request request, PlannedExperiment& experiment) {
     spec.settings.Set(value);
   }
   if (const Value* device = reply.facts.Find("device")) experiment.device = device->text;
+  const Value* gpus = reply.facts.Find("gpus");
+  if (gpus == nullptr || !absl::SimpleAtoi(gpus->text, &experiment.gpus)) experiment.gpus = 0;
   spec.dataset = reply.dataset;
   spec.dry_run = request.dry_run;
   KeepMetricsThatExist(spec.dataset, spec.schema);

@@ -120,7 +120,7 @@ Dataset Prepare(const ComponentsMaker& make_components, const Caps& caps, Reques
   OrThrow(ChooseBackend(request).status());  // before any download
   const Components components = ForTraining(make_components, request, host);
   const std::unique_ptr<Backend> backend = BackendFor(components, request);
-  host.RecordFact("device", backend->device().str());
+  RecordDevices(*backend, host);
   RequireMemory(components, *backend, request);
   return components.task->dataset();
 }

@@ -88,7 +88,17 @@ std::string SelfCheck::FaultOf(const std::string& kernels) const {
 std::string SelfCheck::ChooseKernels(std::string wanted, const Host& host) const {
   std::vector<std::string> faults;
   while (wanted != "plain") {
-    const std::string fault = FaultOf(wanted);
+    std::string fault;
+    try {
+      fault = FaultOf(wanted);
+    } catch (const c10::OutOfMemoryError&) {
+      throw;
+    } catch (const c10::Error&) {
+      if (faults.empty()) throw;
+      // After an illegal address, CUDA refuses everything that this process asks.
+      throw std::runtime_error(faults.back() +
+                               ". That left the GPU unusable; run again with --set kernels=plain");
+    }
     if (fault.empty()) break;
     faults.push_back(absl::StrCat("kernels = \"", wanted, "\" failed its check: ", fault));
     wanted = wanted == "tuned" ? "eager" : "plain";

@@ -19,9 +19,11 @@
 namespace uelu::train {
 namespace {
 
+int CountGpus() { return static_cast<unsigned char>(torch::cuda::device_count()); }
+
 absl::StatusOr<c10::Device> ChooseDevice(const std::string& name) {
   if (name == "cpu") return c10::Device(c10::kCPU);
-  const int gpus = static_cast<unsigned char>(torch::cuda::device_count());
+  const int gpus = CountGpus();
   if (name == "auto") return gpus > 0 ? c10::Device(c10::kCUDA, 0) : c10::Device(c10::kCPU);
   if (gpus == 0) {
     return absl::InvalidArgumentError(
@@ -78,6 +80,11 @@ absl::StatusOr<std::unique_ptr<Backend>> ChooseBackend(const Request& request, b
 }
 
 bool LibTorchHasCuda() { return at::detail::getCUDAHooks().isBuilt(); }
+
+void RecordDevices(const Backend& backend, const Host& host) {
+  host.RecordFact("device", backend.device().str());
+  if (backend.device().is_cuda()) host.RecordFact("gpus", absl::StrCat(CountGpus()));
+}
 
 void RecordBackend(const Request& request, const Backend& backend, const Host& host) {
   const bool emulated = WantsBf16(request) && backend.device().is_cpu() && !kernels::CpuHasBf16();

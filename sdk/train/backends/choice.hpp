@@ -24,6 +24,9 @@ absl::StatusOr<std::unique_ptr<Backend>> ChooseBackend(const Request& request,
 // Whether it could use a GPU, on a machine that had one.
 bool LibTorchHasCuda();
 
+// Tells the host, before the runs, which device they would use, and how many GPUs there are.
+void RecordDevices(const Backend& backend, const Host& host);
+
 // Records what a run computes on. It also gives notice if bf16 is emulated, and so slow.
 void RecordBackend(const Request& request, const Backend& backend, const Host& host);
 

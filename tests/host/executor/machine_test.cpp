@@ -51,6 +51,12 @@ TEST(Machine, SharesItsCoresBetweenJobs) {
   EXPECT_EQ(JobsAndThreads(Allocate({8, 4 * kGiB}, "auto", 175, 0, 0)), std::pair(2, 4));
 }
 
+TEST(Machine, HasTheGpusThatLibTorchCounts) {
+  using Names = std::vector<std::string>;
+  EXPECT_EQ(WithGpus({8, kGiB}, 2).gpus, (Names{"0", "1"}));
+  EXPECT_EQ(WithGpus({8, kGiB, {"2", "5", "97"}}, 2).gpus, (Names{"2", "5"}));
+}
+
 TEST(Machine, GivesEachJobAGpuUnlessTheUserChose) {
   const Machine machine{8, 64 * kGiB, {"2", "5"}};
   EXPECT_EQ(Allocate(machine, "auto", 175, 0, 0).gpus, machine.gpus);

@@ -105,7 +105,11 @@ class Nvidia final : public Gpu {
     } catch (...) {
       failure = std::current_exception();
     }
-    graph->capture_end();  // whatever happened, or the stream would stay captured
+    try {
+      graph->capture_end();  // whatever happened, or the stream would stay captured
+    } catch (const c10::Error&) {
+      if (!failure) throw;  // otherwise it says only that there was an earlier error
+    }
     if (failure) std::rethrow_exception(failure);
     return [graph] { graph->replay(); };
 #else

@@ -22,13 +22,17 @@ void* Nvrtc() {
   return library;
 }
 
+// The gradient of amax compares a value with itself as another loop computed it, so the compiler
+// must not round the two differently.
+constexpr const char* kRounding = "--fmad=false";
+
 absl::StatusOr<std::string> CompileAfresh(const std::string& source, int capability) {
   void* program = nullptr;
   if (CallIn(Nvrtc(), "nvrtcCreateProgram", &program, source.c_str(), "uelu.cu", 0, nullptr,
              nullptr) != 0)
     return absl::InternalError("NVRTC cannot start");
   const std::string architecture = absl::StrCat("--gpu-architecture=sm_", capability);
-  const std::array<const char*, 2> options = {architecture.c_str(), "--std=c++17"};
+  const std::array options = {architecture.c_str(), "--std=c++17", kRounding};
   const bool compiled = CallIn(Nvrtc(), "nvrtcCompileProgram", program,
                                static_cast<int>(options.size()), options.data()) == 0;
   std::size_t size = 0;
@@ -52,7 +56,8 @@ absl::StatusOr<std::string> CompileWithNvrtc(const std::string& source, int capa
   int major = 0;
   int minor = 0;
   CallIn(Nvrtc(), "nvrtcVersion", &major, &minor);
-  const std::string key = Sha256Of(absl::StrCat(major, ".", minor, " ", capability, "\n", source));
+  const std::string key =
+      Sha256Of(absl::StrCat(major, ".", minor, " ", capability, kRounding, "\n", source));
   const std::string kept = ReadFile(cache / key).value_or("");
   if (kept.size() > key.size() && kept.starts_with(Sha256Of(kept.substr(key.size()))))
     return kept.substr(key.size());

@@ -153,5 +153,20 @@ TEST(SelfCheck, FallsBackOneStepAtATimeAndSaysWhy) {
   EXPECT_THAT(recording.facts["self_check"], HasSubstr("\"eager\" failed its check"));
 }
 
+TEST(SelfCheck, NamesTheFaultThatLeftTheGpuUnusable) {
+  SelfCheck check = CheckOf("llama", 0);
+  bool broken = false;
+  check.make_learner = [&broken, make = check.make_learner](const std::string& kernels) {
+    TORCH_CHECK(!broken, "an earlier error");
+    broken = kernels != "plain";
+    TORCH_CHECK(!broken, "an illegal address");
+    return make(kernels);
+  };
+  testing::RecordingHost recording;
+  EXPECT_THAT([&] { check.ChooseKernels("tuned", recording.host()); },
+              ::testing::ThrowsMessage<std::runtime_error>(
+                  ::testing::ContainsRegex("an illegal address.*kernels=plain")));
+}
+
 }  // namespace
 }  // namespace uelu::train
