@@ -118,12 +118,12 @@ TEST(Kernels, MultiplyInBf16) {
 }
 
 TEST(Kernels, TheCachesSizeChangesNoBit) {
-  Values x(400, 401, 0.37), weight(130, 401), dy(400, 130, 0.83);
+  Values x(400, 129, 0.37), weight(130, 129), dy(400, 130, 0.83);
   for (float& value : x.floats) value /= 3;  // so that the order of a sum shows
   for (float& value : weight.floats) value /= 7;
   const auto products = [&](CacheFit fit) {
     const CacheFit usual = std::exchange(ChosenCacheFit(), fit);
-    Values y(400, 130), dx(400, 401), gradient = weight;
+    Values y(400, 130), dx(400, 129), gradient = weight;
     const std::unique_ptr<LinearMap> map = MakeFloat32Map();
     map->Load(weight.view());
     map->Forward(x.view(), nullptr, y.view());
