@@ -29,6 +29,7 @@ namespace {
 struct SelectedActivation {
   const ResolvedActivation* resolved;
   std::string arm{};
+  bool by_default = false;  // the command did not name it
 };
 
 absl::Status CheckTaken(const ArmSpec& arm, const ExperimentEntry& entry,
@@ -186,7 +187,8 @@ class Planner {
       if (selected_activations_.size() == before) return NoSuchActivation(name);
     }
     for (const ResolvedActivation& resolved : activations_) {
-      if (names.empty() && resolved.by_default) selected_activations_.push_back({&resolved});
+      if (names.empty() && resolved.by_default)
+        selected_activations_.push_back({.resolved = &resolved, .by_default = true});
     }
     if (!selected_activations_.empty()) return absl::OkStatus();
     return absl::InvalidArgumentError(
@@ -248,6 +250,27 @@ class Planner {
     return absl::OkStatus();
   }
 
+  // For each activation that the entry runs, the names of the arms that it runs, or "" for all.
+  using WantedArms = std::map<const ResolvedActivation*, std::vector<std::string>>;
+
+  absl::StatusOr<WantedArms> WantedBy(const ExperimentEntry& entry) const {
+    std::set<const ResolvedActivation*> skipped;
+    for (const Node& name : entry.skip) {
+      const auto resolved = FindActivation(activations_, name.text);
+      UELU_RETURN_IF_ERROR(At(name.place, resolved.status()));
+      skipped.insert(*resolved);
+    }
+    WantedArms wanted;
+    if (!selected_experiments_.contains(&entry)) return wanted;
+    for (const SelectedActivation& selected : selected_activations_) {
+      if (!selected.by_default || !skipped.contains(selected.resolved))
+        wanted[selected.resolved].push_back(selected.arm);
+    }
+    if (!wanted.empty()) return wanted;
+    return absl::InvalidArgumentError(absl::StrCat(
+        entry.place, " skips every activation; shorten its `skip`, or give --activations"));
+  }
+
   absl::Status AddArms(const ExperimentEntry& entry, std::size_t seeds,
                        PlannedExperiment& experiment) const {
     std::map<const ResolvedActivation*, std::vector<Node>> changes;
@@ -266,10 +289,7 @@ class Planner {
           {"--set", absl::StrCat(entry.name, ".", item.activation->activation.name, ".",
                                  item.node.key, "=", item.node.text)});
     }
-    std::map<const ResolvedActivation*, std::vector<std::string>> wanted;
-    for (const SelectedActivation& selected : selected_activations_) {
-      if (selected_experiments_.contains(&entry)) wanted[selected.resolved].push_back(selected.arm);
-    }
+    UELU_ASSIGN_OR_RETURN(WantedArms wanted, WantedBy(entry));
     std::set<std::string> names;
     for (const ResolvedActivation& resolved : activations_) {
       const bool is_set = !resolved.settings.empty() || changes.contains(&resolved);

@@ -84,7 +84,7 @@ absl::StatusOr<ExperimentEntry> ReadExperimentEntry(const Node& node) {
   TableReader table(node);
   table.Find("extends");
   ExperimentEntry entry{ReadEntry(node, table), table.Entries("activations"), table.Items("ladder"),
-                        table.Entries("tune")};
+                        table.Entries("tune"), table.Texts("skip")};
   entry.script = ReadScriptKeys(node, table);
   if (const std::optional<Value> margin = table.Read(MarginSetting()))
     entry.margin = margin->number;

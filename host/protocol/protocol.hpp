@@ -43,6 +43,7 @@ struct ExperimentEntry : Entry {
   std::vector<Node> activations{};  // a table of settings for each
   std::vector<Node> ladder{};       // a table of settings for each rung
   std::vector<Node> tune{};         // a list of candidates for each setting
+  std::vector<Node> skip{};         // the activations that it runs only when they are selected
   double margin = 0;                // 0 for none
   bool label_follows_data = false;  // it has a `default_label`, and no `label`
   std::optional<ScriptKeys> script{};

@@ -42,6 +42,23 @@ TEST_F(Planning, SelectsByNameInAnyCase) {
   EXPECT_THAT(plan.seeds, ElementsAre(7));
 }
 
+TEST_F(Planning, AnExperimentSkipsActivationsUnlessTheyAreNamed) {
+  const std::string text = absl::StrCat(kStudy, kSecondExperiment, "skip = ['ReLU']");
+  const Plan plan = OrThrow(PlanOf(text));
+  EXPECT_THAT(ArmNames(plan.experiments[0]), ElementsAre("relu", "leaky"));
+  EXPECT_THAT(ArmNames(plan.experiments[1]), ElementsAre("leaky"));
+  EXPECT_THAT(ArmNames(OrThrow(PlanOf(text, {.activations = {"relu"}})).experiments[1]),
+              ElementsAre("relu"));
+}
+
+TEST_F(Planning, NamesWhatIsWrongWithASkip) {
+  const std::string start = absl::StrCat(kStudy, kSecondExperiment);
+  EXPECT_THAT(MessageOf(PlanOf(start + "skip = ['leeky']", {.experiments = {"first"}})),
+              AllOf(HasSubstr("p.toml:8"), HasSubstr("did you mean \"leaky\"")));
+  EXPECT_THAT(MessageOf(PlanOf(start + "skip = ['relu', 'leaky']")),
+              AllOf(HasSubstr("second"), HasSubstr("skips every activation")));
+}
+
 TEST_F(Planning, AnOverrideForOneExperimentWinsWhereverItStands) {
   const Plan plan = OrThrow(PlanOf(absl::StrCat(kStudy, kSecondExperiment, "settings.lr = 4"), {},
                                    {"first.lr=2", "lr=3"}));
