@@ -99,7 +99,10 @@ std::map<std::string, std::int64_t> Meter::Reached() const {
 }
 
 bool Meter::LineIsDue(double now) {
-  if (!current_ || !rates_.at(*current_).Speed()) return false;
+  if (!current_) return false;
+  // A line stays in the log, so it waits for a speed that leaves out the slow first step.
+  const Rate& rate = rates_.at(*current_);
+  if (!rate.Speed() || rate.from.done == rate.first_done) return false;
   if (last_line_ && now - *last_line_ < line_gap_) return false;
   last_line_ = now;
   line_gap_ = std::min(4 * line_gap_, kLongestLineGap);

@@ -26,6 +26,14 @@ TEST(Meter, SoonForgetsTheEvaluationAfterTheFirstStep) {
             "training step 4/10000, loss 2.0000, 2.00 step/s, 1 h 23 min left");
 }
 
+TEST(Meter, TheFirstLineOfALogHasTheRightSpeed) {
+  Training run;
+  run.Take(1);
+  run.now += 20;
+  while (!run.meter.LineIsDue(run.now)) run.Take(1);
+  EXPECT_EQ(run.meter.SecondsLeft(), 9997 * 0.5);
+}
+
 TEST(Meter, AllowsForRegularEvaluations) {
   Training run;
   for (int i = 0; i < 10; ++i) {
