@@ -49,7 +49,9 @@ class TaskCommand : public Command {
     if (arm == recorded.arms.end()) {
       return absl::NotFoundError(absl::StrCat(folder.string(), " has no plan for \"", arm_, "\""));
     }
-    PlannedExperiment experiment{.spec = recorded.experiment, .library = library_};
+    PlannedExperiment experiment{.spec = recorded.experiment,
+                                 .library = library_,
+                                 .is_candidate = IsCandidateDir(experiment_)};
     experiment.spec.name = experiment_;
     UELU_ASSIGN_OR_RETURN(const FoundRun found, ReadRun(folder, arm_, seed_));
     std::vector<PlannedRun> runs = {{&experiment, &*arm, seed_, found.status, found.message,

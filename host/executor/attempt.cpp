@@ -23,6 +23,7 @@
 #include "sdk/base/status.hpp"
 #include "sdk/statistics/outcome.hpp"
 #include "sdk/statistics/primary_metric.hpp"
+#include "sdk/statistics/tuning.hpp"
 
 namespace uelu::host {
 namespace {
@@ -299,11 +300,16 @@ void Attempt::Tidy() const {
 }
 
 std::string Attempt::Headline() const {
-  const Metric primary = statistics::PrimaryMetric(record_.experiment.schema);
-  const std::optional<double> value = record_.result.Final(primary.name);
-  const bool unstable = statistics::HealthOf(record_.result, record_.experiment.schema) ==
-                        statistics::Health::kUnstable;
-  return value ? absl::StrCat(primary.name, " ", *value, unstable ? ", but unstable" : "") : "";
+  const Schema& schema = record_.experiment.schema;
+  // Whoever widens a grid after seeing the test's scores has tuned on the test.
+  const bool tunes = run_.experiment->is_candidate;
+  const Metric metric =
+      tunes ? statistics::TuningMetricOf(schema).metric : statistics::PrimaryMetric(schema);
+  const std::optional<double> value =
+      tunes ? statistics::TuningScoreOf(record_.result, schema) : record_.result.Final(metric.name);
+  const bool unstable =
+      statistics::HealthOf(record_.result, schema) == statistics::Health::kUnstable;
+  return value ? absl::StrCat(metric.name, " ", *value, unstable ? ", but unstable" : "") : "";
 }
 
 }  // namespace uelu::host

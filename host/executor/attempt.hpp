@@ -43,7 +43,8 @@ class Attempt {
   // Keeps the lock alive, and records the outcome once there is one. Returns whether it has ended.
   bool Poll();
 
-  // The run's primary metric, such as "test_accuracy 0.4812"; empty until it is done.
+  // The run's primary metric or its tuning score, such as "test_accuracy 0.4812"; empty until it is
+  // done.
   std::string Headline() const;
 
  private:

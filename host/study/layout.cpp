@@ -25,6 +25,9 @@ fs::path ArmsDir(const fs::path& experiment_dir) { return experiment_dir / "runs
 fs::path CandidateDir(const fs::path& experiment_dir, const std::string& candidate) {
   return experiment_dir / "tuning" / candidate;
 }
+bool IsCandidateDir(const fs::path& below_root) {
+  return below_root.parent_path().filename() == "tuning";
+}
 fs::path ReportedFile(const fs::path& experiment_dir) { return experiment_dir / ".reported"; }
 
 fs::path RunDir(const fs::path& experiment_dir, const std::string& arm, std::int64_t seed) {

@@ -26,6 +26,7 @@ std::filesystem::path ArmsDir(const std::filesystem::path& experiment_dir);
 // It holds the tuning runs at one candidate, laid out as an experiment's folder.
 std::filesystem::path CandidateDir(const std::filesystem::path& experiment_dir,
                                    const std::string& candidate);
+bool IsCandidateDir(const std::filesystem::path& below_root);
 // An empty file, which says that a report has shown the experiment's results.
 std::filesystem::path ReportedFile(const std::filesystem::path& experiment_dir);
 

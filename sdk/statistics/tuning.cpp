@@ -22,20 +22,6 @@ bool IsOfValidation(const Metric& metric) {
   return false;
 }
 
-std::optional<double> TuningScoreOf(const RunResult& run, const Schema& schema) {
-  const auto [metric, from_curve] = TuningMetricOf(schema);
-  if (!from_curve) return run.Final(metric.name);
-  const Table* curve = run.Find(UELU_TABLE_CURVE);
-  const std::optional<double> scored = ScoredStep(run, schema);
-  std::optional<double> score;
-  for (std::size_t row = 0; curve != nullptr && row < curve->rows(); ++row) {
-    if (curve->At(row, schema.step_name) <= scored && curve->At(row, metric.name)) {
-      score = curve->At(row, metric.name);
-    }
-  }
-  return score;
-}
-
 CandidateScore ScoreCandidate(const Arm* arm, const ExperimentResults& experiment) {
   CandidateScore candidate;
   std::vector<double> scores;
@@ -64,6 +50,20 @@ TuningMetric TuningMetricOf(const Schema& schema) {
   if (!validation.final_metrics.empty()) return {PrimaryMetric(validation)};
   if (const Metric* tracking = TrackingMetric(schema)) return {*tracking, true};
   return {PrimaryMetric(schema)};
+}
+
+std::optional<double> TuningScoreOf(const RunResult& run, const Schema& schema) {
+  const auto [metric, from_curve] = TuningMetricOf(schema);
+  if (!from_curve) return run.Final(metric.name);
+  const Table* curve = run.Find(UELU_TABLE_CURVE);
+  const std::optional<double> scored = ScoredStep(run, schema);
+  std::optional<double> score;
+  for (std::size_t row = 0; curve != nullptr && row < curve->rows(); ++row) {
+    if (curve->At(row, schema.step_name) <= scored && curve->At(row, metric.name)) {
+      score = curve->At(row, metric.name);
+    }
+  }
+  return score;
 }
 
 bool HasTestSplit(const Schema& schema) {

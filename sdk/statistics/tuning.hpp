@@ -22,6 +22,7 @@ struct TuningMetric {
 // A final metric with "val", "valid" or "validation" as a word of its name; else the tracking
 // metric. An experiment that has neither has only the primary metric to offer.
 TuningMetric TuningMetricOf(const Schema& schema);
+std::optional<double> TuningScoreOf(const RunResult& run, const Schema& schema);
 
 // Whether the names of the metrics show that the primary one is measured on other data.
 bool HasTestSplit(const Schema& schema);

@@ -62,6 +62,9 @@ TEST_F(Adaptive, EachActivationIsComparedAtItsBestUntilItIsDecided) {
   EXPECT_THAT(Column("out/bowl/tuning.csv", "metric"), AllOf(SizeIs(16), Each("val_loss")));
   EXPECT_THAT(output.out, AllOf(HasSubstr("edge of the grid for close (lr = 0.5)"),
                                 Not(HasSubstr("no test split"))));
+  EXPECT_THAT(output.err, AllOf(ContainsRegex("seed 101: done in [^,]*, val_loss"),
+                                Not(ContainsRegex("seed 101: done in [^,]*, test_loss")),
+                                ContainsRegex("seed 1: done in [^,]*, test_loss")));
 
   const std::string runs = "out/bowl/final_metrics.csv";
   EXPECT_THAT(Column(runs, "used_lr", "activation", "ahead"), Each("2"));
