@@ -10,9 +10,9 @@
 #include <tuple>
 
 #include "host/plan/arms.hpp"
-#include "host/plan/baseline.hpp"
 #include "host/plan/experiments.hpp"
 #include "host/plan/overrides.hpp"
+#include "host/plan/reporter_choices.hpp"
 #include "host/plan/seeds.hpp"
 #include "host/protocol/setting_value.hpp"
 #include "host/study/names.hpp"
@@ -103,40 +103,7 @@ class Planner {
   }
 
   absl::StatusOr<std::vector<ReporterChoice>> Reporters(const OtherBaselines& others = {}) const {
-    std::vector<ReporterChoice> choices;
-    const auto set = [&](const Listed<ReporterPlugin>& listed, const std::vector<Node>& nodes) {
-      const ReporterPlugin& plugin = listed.plugin;
-      auto choice = std::ranges::find(choices, plugin.name, &ReporterChoice::name);
-      if (choice == choices.end()) choice = choices.insert(choice, {plugin.name});
-      for (const Node& node : nodes) {
-        UELU_ASSIGN_OR_RETURN(Value value, ReadSetting(plugin.settings, plugin.name, node));
-        if (IsBaseline(listed, value.name)) {
-          absl::StatusOr<std::string> baseline = FindBaseline(activations_, value.text);
-          if (!baseline.ok() && others) baseline = others(value.text);
-          UELU_RETURN_IF_ERROR(At(node.place, baseline.status()));
-          value.text = *baseline;
-        }
-        choice->settings.Set(value);
-      }
-      return absl::OkStatus();
-    };
-    for (const Entry& entry : protocol_.reporters) {
-      const auto reporter = catalog_.FindReporter(entry.name);
-      UELU_RETURN_IF_ERROR(At(entry.place, reporter.status()));
-      UELU_RETURN_IF_ERROR(set(**reporter, entry.settings));
-    }
-    for (const Listed<ReporterPlugin>& reporter : catalog_.reporters) {
-      if (protocol_.reporters.empty() && UsesReporter(protocol_, reporter)) {
-        choices.push_back({reporter.plugin.name});
-      }
-    }
-    for (const Override& item : overrides_) {
-      if (item.reporter != nullptr) UELU_RETURN_IF_ERROR(set(*item.reporter, {item.node}));
-      if (item.IsBare() && !AnExperimentHas(protocol_, catalog_, item.node.key)) {
-        return item.node.Error("is not a setting of any experiment or reporter");
-      }
-    }
-    return choices;
+    return ChooseReporters(protocol_, catalog_, activations_, overrides_, others);
   }
 
  private:
