@@ -221,8 +221,12 @@ absl::Status ExperimentFolder::Record() const {
   for (std::size_t j = 0; j < due_.size(); ++j) {
     const ArmSpec& arm = experiment_.arms[j];
     if (!arm.tuned.values.empty() && !Exists(ArmsDir(folder_) / arm.name)) {
+      std::vector<Value> chosen = arm.tuned.values;
+      std::erase_if(chosen, [&](const Value& value) {  // such as min_lr, which only follows lr
+        return std::ranges::count(experiment_.spec.design.tuned, value.name) == 0;
+      });
       Say(absl::StrCat(experiment_.spec.name, " ", arm.name, ": tuning chose ",
-                       FormatValues(arm.tuned.values)));
+                       FormatValues(chosen)));
     }
     for (std::size_t i = 0; i < due_[j]; ++i) {
       if (found_.contains({arm.name, seeds_[i]})) continue;
