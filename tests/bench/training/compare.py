@@ -13,6 +13,7 @@ import signal
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -43,16 +44,14 @@ FLOP = {
 class Worker:
     """A process that takes a step when asked, and is frozen in between so that it cannot spin."""
 
-    def __init__(self, *command: str | Path | int, preload: Path | None = None) -> None:
+    def __init__(self, *command: str | Path | int, **variables: str) -> None:
         environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
-        if preload:
-            environment["LD_PRELOAD"] = str(preload)
         self.command = [str(word) for word in command]
         self.process = subprocess.Popen(
             self.command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=environment,
+            env=environment | variables,
             text=True,
         )
         self.times: list[float] = []
@@ -143,19 +142,27 @@ def ours(options: argparse.Namespace, model: str, activation: str, mode: str = "
     return Worker(program, model, activation, mode, options.threads, options.device)
 
 
+def variables_for(python: Path) -> dict[str, str]:
+    """With another environment's compiler or cache, torch.compile fails or does not vectorise."""
+    prefix = python.parents[1]
+    files = {"LD_PRELOAD": prefix / "lib" / "libtcmalloc.so", "CXX": prefix / "bin" / "c++"}
+    variables = {name: str(file) for name, file in files.items() if file.exists()}
+    cache = Path(tempfile.gettempdir(), f"torchinductor-{os.getuid()}-{prefix.name}")
+    return variables | {"TORCHINDUCTOR_CACHE_DIR": str(cache)}
+
+
 def rivals(
     options: argparse.Namespace, model: str, activation: str, precision: str = "float32"
 ) -> list[Worker]:
     """Eager and compiled, in each of the PyTorches."""
     workers = []
     for python in options.pythons:
-        tcmalloc = python.parents[1] / "lib" / "libtcmalloc.so"
         for mode in ("eager", "compiled"):
             workers.append(
                 Worker(
                     *(python, BASELINE, model, activation, mode, precision),
                     *(options.threads, options.device),
-                    preload=tcmalloc if tcmalloc.exists() else None,
+                    **variables_for(python),
                 )
             )
     return workers

@@ -6,3 +6,4 @@ channels:
 dependencies:
   - pytorch=2.13.*=cpu_mkl*
   - gperftools
+  - gxx=15

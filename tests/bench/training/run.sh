@@ -26,5 +26,5 @@ fi
 ensure_built "$root" "$environment" "$build" uelu-host step_worker peak ||
   fail "cannot rebuild $build while it is in use; wait, or set UELU_BUILD_DIR to another folder"
 
-CXX=$pytorch/bin/c++ exec "$pytorch/bin/python" -B "$here/compare.py" "$build/tests/bin" \
+exec "$pytorch/bin/python" -B "$here/compare.py" "$build/tests/bin" \
   --pythons "${pythons[@]}" "$@"
