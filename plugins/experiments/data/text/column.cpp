@@ -11,24 +11,28 @@ namespace uelu::data {
 
 absl::StatusOr<int> ChooseColumn(const std::vector<Column>& columns, const TextOptions& options) {
   const std::string wanted = options.column.empty() ? "text" : options.column;
+  const auto is_named = [&](const Column& column) {
+    return absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(column.name), wanted);
+  };
   auto chosen = std::ranges::find_if(
       columns, [&](const Column& column) { return column.holds_text && column.name == wanted; });
   if (chosen == columns.end()) {
-    chosen = std::ranges::find_if(columns, [&](const Column& column) {
-      return column.holds_text &&
-             absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(column.name), wanted);
-    });
-  }
-  if (chosen == columns.end() && options.column.empty() &&
-      std::ranges::count_if(columns, &Column::holds_text) == 1) {
-    chosen = std::ranges::find_if(columns, &Column::holds_text);
-    options.notice(absl::StrCat("nothing is named \"text\", so the text is taken from \"",
-                                chosen->name, "\""));
+    chosen = std::ranges::find_if(
+        columns, [&](const Column& column) { return column.holds_text && is_named(column); });
   }
   if (chosen != columns.end()) return static_cast<int>(chosen - columns.begin());
+
+  const std::string cause = std::ranges::any_of(columns, is_named)
+                                ? absl::StrCat("the column \"", wanted, "\" holds no text")
+                                : absl::StrCat("no column is named \"", wanted, "\"");
+  if (options.column.empty() && std::ranges::count_if(columns, &Column::holds_text) == 1) {
+    chosen = std::ranges::find_if(columns, &Column::holds_text);
+    options.notice(absl::StrCat(cause, ", so the text is taken from \"", chosen->name, "\""));
+    return static_cast<int>(chosen - columns.begin());
+  }
   const auto name = [](std::string* out, const Column& column) { *out += column.name; };
-  return absl::InvalidArgumentError(absl::StrCat("no column of strings is named \"", wanted,
-                                                 "\" (it has ", absl::StrJoin(columns, ", ", name),
+  return absl::InvalidArgumentError(absl::StrCat(cause, " (the file has ",
+                                                 absl::StrJoin(columns, ", ", name),
                                                  "); choose one with text_column"));
 }
 

@@ -114,7 +114,7 @@ TEST_F(Text, TheUserChoosesTheColumnOrIsToldWhichWasTaken) {
   EXPECT_THAT(TextOf("a.parquet", Parquet({"b"}, {"url", "body"})), IsOkAndHolds("b"));
   EXPECT_THAT(recorder.notices, IsEmpty());
   EXPECT_THAT(TextOf("a.csv", "text\na"),
-              StatusIs(kInvalid, HasSubstr("named \"body\" (it has text)")));
+              StatusIs(kInvalid, HasSubstr("named \"body\" (the file has text)")));
 }
 
 TEST_F(Text, AFoldersFilesAreJoinedInNaturalOrder) {
@@ -135,7 +135,7 @@ TEST_F(Text, BadFilesAreNamedWithTheirLine) {
   EXPECT_THAT(TextOf("a.jsonl", "{\"text\": \"a\"}\n\n{\"text\": \"b"),
               refused("a.jsonl:3: invalid"));
   EXPECT_THAT(TextOf("a.jsonl", R"({"body": "a", "url": "b"})"),
-              refused("a.jsonl:1: no column of strings is named \"text\" (it has body, url)"));
+              refused("a.jsonl:1: no column is named \"text\" (the file has body, url)"));
   EXPECT_THAT(TextOf("a.jsonl", "{\"text\": \"a\"}\n{\"body\": \"b\"}"),
               refused("a.jsonl:2: no column"));
   EXPECT_THAT(TextOf("a.jsonl", "\"a\"\n\"\\ud83d\""),
@@ -143,7 +143,10 @@ TEST_F(Text, BadFilesAreNamedWithTheirLine) {
   EXPECT_THAT(TextOf("a.txt", "a long enough line\nwith a \0 in it"s),
               refused("a.txt:2: a zero byte (NUL) within"));
   EXPECT_THAT(TextOf("a.csv", "id,text\n1,a\n2,b,c\n"), refused("Row #3"));
-  EXPECT_THAT(TextOf("a.csv", "id,text\n"), refused("a.csv"));
+  for (const char* table : {"id,text\n", "id,text\n1,\n", "id,Text\n1,2\n"}) {
+    EXPECT_THAT(TextOf("a.csv", table), refused("a.csv: the column \"text\" holds no text"));
+  }
+  EXPECT_THAT(TextOf("a.jsonl", R"({"text": 1})"), refused("the column \"text\" holds no text"));
   EXPECT_THAT(TextOf("a.txt", ""), refused("a.txt holds no text"));
   EXPECT_THAT(TextOf("a.zip", testing::Zip({{"train.txt", "a"}, {"test.txt", "b"}})),
               refused("holds both train.txt and test.txt"));
@@ -152,7 +155,8 @@ TEST_F(Text, BadFilesAreNamedWithTheirLine) {
       TextOf("a.txt.gz", testing::Compressed("gzip", "some text that is cut short").substr(0, 25)),
       refused("a.txt.gz: the archive is truncated"));
   EXPECT_THAT(TextOf("a.parquet", Parquet({"a", "b", "\xE9"})), refused("a.parquet: row 3"));
-  EXPECT_THAT(TextOf("a.parquet", Parquet({"a"}, {"url", "body"})), refused("it has url, body"));
+  EXPECT_THAT(TextOf("a.parquet", Parquet({"a"}, {"url", "body"})),
+              refused("the file has url, body"));
   EXPECT_THAT(TextOf("a.parquet", "<html>"), refused("not a whole Parquet file"));
   const std::string whole = Parquet({"a", "b", "c"});
   for (std::size_t size = 5; size < whole.size(); size += 7) {
