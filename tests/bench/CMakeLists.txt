@@ -1,5 +1,5 @@
 uelu_add_benchmark(data_bench
-  SOURCES data_bench.cpp LIBRARIES uelu_data uelu_test_support uelu_weights)
+  SOURCES data_bench.cpp LIBRARIES uelu_data uelu_test_support uelu_weights PkgConfig::Images)
 uelu_add_benchmark(report_bench
   SOURCES report_bench.cpp LIBRARIES uelu_made_up_study uelu_test_support)
 add_dependencies(report_bench paper_plugin html_plugin)
