@@ -190,21 +190,25 @@ def against_pytorch(options: argparse.Namespace) -> None:
 
     ratios: dict[tuple[str, ...], list[float]] = {column: [] for column in columns}
     for model in options.models:
-        mine = {each: ours(options, model, options.activation, each) for each in precisions}
-        theirs = {each: rivals(options, model, options.activation, each) for each in precisions}
-        everyone = [*mine.values(), *itertools.chain(*theirs.values())]
-        race(everyone, options.rounds, in_turn_with_the_peak)
-        peak = statistics.median(peaks[-options.rounds :])
-        best = {each: min(theirs[each], key=Worker.seconds) for each in precisions}
-
         cells = []
-        for column in columns:
-            times = best[column[0]].seconds(), mine[column[1]].seconds()
-            ratios[column].append(times[0] / times[1])
-            cells.append(ratio_cell(*times))
-        main, words = mine["float32"], best["float32"].command
+        # One precision's rivals at a time: all eight on TinyStories need over 24 GB.
+        for precision in precisions:
+            mine = {
+                column: ours(options, model, options.activation, column[1])
+                for column in columns
+                if column[0] == precision
+            }
+            theirs = rivals(options, model, options.activation, precision)
+            race([*mine.values(), *theirs], options.rounds, in_turn_with_the_peak)
+            best = min(theirs, key=Worker.seconds)
+            for column, worker in mine.items():
+                ratios[column].append(best.seconds() / worker.seconds())
+                cells.append(ratio_cell(best.seconds(), worker.seconds()))
+            if precision == "float32":
+                main, words = mine["float32", "float32"], best.command
+                peak = statistics.median(peaks[-options.rounds :])
+                least = min(worker.megabytes for worker in theirs)
         rival = f"{'MKL' if 'mkl' in words[0] else 'OpenBLAS'}, {words[4]}"
-        least = min(worker.megabytes for worker in theirs["float32"])
         share = f"{FLOP[model] / main.seconds() / 1e9 / peak:.0%} of {peak:.0f}"
         row(model, rival, *cells, share, f"{least:.0f} / {main.megabytes:.0f}")
     means = (f"{statistics.geometric_mean(values):.2f}×" for values in ratios.values())
