@@ -11,8 +11,8 @@ uelu_add_library(uelu_train
           loop.cpp origin.cpp parameter_rows.cpp resume.cpp self_check.cpp
           layers/activation.cpp layers/attention.cpp layers/linear.cpp layers/mlp.cpp
           backends/choice.cpp backends/differentiable.cpp backends/fused.cpp
-          backends/cpu/activation.cpp backends/cpu/backend.cpp backends/cpu/operations.cpp
-          backends/cpu/tensor_pool.cpp
+          backends/cpu/activation.cpp backends/cpu/backend.cpp backends/cpu/norm.cpp
+          backends/cpu/operations.cpp backends/cpu/tensor_pool.cpp
           backends/cuda/backend.cpp backends/cuda/gpu.cpp backends/cuda/layer_kernels.cpp
           backends/cuda/nvidia.cpp backends/cuda/nvrtc.cpp backends/cuda/operations.cpp
           backends/cuda/partial_sums.cpp backends/cuda/replayer.cpp backends/cuda/step_values.cpp

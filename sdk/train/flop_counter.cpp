@@ -56,6 +56,4 @@ Tensor FlopCounter::Apply(const Pass& /*pass*/, const LayerNorm& /*layer*/, cons
 
 Tensor FlopCounter::Drop(const DropoutMask& /*mask*/, const Tensor& x) const { return x; }
 
-Tensor FlopCounter::Transpose(const Tensor& x) const { return x.transpose(1, 2); }
-
 }  // namespace uelu::train

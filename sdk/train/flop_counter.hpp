@@ -21,7 +21,6 @@ class FlopCounter final : public Operations {
   Tensor Attend(const Pass& pass, const Attention& layer, const Tensor& packed,
                 std::int64_t queries) const override;
   Tensor Drop(const DropoutMask& mask, const Tensor& x) const override;
-  Tensor Transpose(const Tensor& x) const override;
   Score ScoreFeatures(const Pass& pass, const Loss& loss, const Tensor& features,
                       const Tensor& targets) const override;
 

@@ -9,7 +9,7 @@
 
 namespace uelu::testing {
 
-// Forces each of AVX-512, AVX2 and the baseline that this CPU has.
+// Forces each of the kernels' instruction sets that this CPU has.
 inline void ForEachInstructionSet(const std::function<void()>& test) {
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
     SCOPED_TRACE(hwy::TargetName(target));

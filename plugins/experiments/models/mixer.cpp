@@ -28,7 +28,7 @@ struct MixerBlock {
                     {s.width, s.channel_hidden, s.dropout, s.dropout, {}, s.match_parameters}) {}
 
   void operator()(const Pass& pass, Residual& x) const {
-    x += Transposed(pass, token_mlp(pass, x.NormedAndTransposed(token_norm)));
+    x += token_mlp(pass, x.NormedAndTransposed(token_norm)).mT();
     x += channel_mlp(pass, x.Normed(channel_norm));
   }
 

@@ -46,9 +46,6 @@ struct Linear {
   std::int64_t outputs;
 };
 
-// Swaps the last two of three dimensions, so that a linear layer can mix positions.
-inline Tensor Transposed(const Pass& pass, const Tensor& x) { return pass.operations.Transpose(x); }
-
 }  // namespace uelu::train
 
 #endif  // UELU_SDK_TRAIN_LAYERS_LINEAR_HPP_

@@ -44,12 +44,12 @@ class Operations {
   virtual Tensor Apply(const Pass& pass, const Mlp& layer, const Tensor& x) const = 0;
 
   // The norm of x + y, or of x if `y` is undefined, and then transposed if asked. A back end may do
-  // it all in one pass.
+  // it all in one pass, even where `y` is a transposed view.
   virtual NormedSum AddAndNorm(const Pass& pass, const LayerNorm& layer, const Tensor& x,
                                const Tensor& y, bool transposed) const {
     const Tensor sum = y.defined() ? x.add(y) : x;
     const Tensor normed = Apply(pass, layer, sum);
-    return {sum, transposed ? Transpose(normed) : normed};
+    return {sum, transposed ? normed.mT() : normed};
   }
 
   // What lies between attention's two projections. `packed` has each position's query, key and
@@ -58,9 +58,6 @@ class Operations {
                         std::int64_t queries) const = 0;
 
   virtual Tensor Drop(const DropoutMask& mask, const Tensor& x) const = 0;
-
-  // Swaps the last two of three dimensions.
-  virtual Tensor Transpose(const Tensor& x) const = 0;
 
   virtual Score ScoreFeatures(const Pass& pass, const Loss& loss, const Tensor& features,
                               const Tensor& targets) const = 0;

@@ -38,9 +38,11 @@ void TimeMap(benchmark::State& state, kernels::LinearMap& map) {
 
 void Ours(benchmark::State& state) { TimeMap(state, *kernels::MakeFloat32Map()); }
 
+void OursBf16(benchmark::State& state) { TimeMap(state, *kernels::MakeBf16Map()); }
+
 void OneDnnBf16(benchmark::State& state) {
   if (!kernels::CpuHasBf16()) return state.SkipWithMessage("this CPU has no bf16 instructions");
-  TimeMap(state, *kernels::MakeBf16Map());
+  TimeMap(state, *kernels::MakeOneDnnBf16Map());
 }
 
 void Blas(benchmark::State& state) {
@@ -78,6 +80,7 @@ void Shapes(benchmark::Benchmark* benchmark) {
 BENCHMARK(Ours)->Apply(Shapes);
 BENCHMARK(Blas)->Apply(Shapes);
 BENCHMARK(OneDnn)->Apply(Shapes);
+BENCHMARK(OursBf16)->Apply(Shapes);
 BENCHMARK(OneDnnBf16)->Apply(Shapes);
 
 }  // namespace

@@ -14,6 +14,7 @@
 #include "sdk/train/layers/attention.hpp"
 #include "sdk/train/layers/layer_norm.hpp"
 #include "sdk/train/layers/mlp.hpp"
+#include "sdk/train/layers/residual.hpp"
 #include "tests/sdk/train/learners.hpp"
 #include "tests/support/instruction_sets.hpp"
 
@@ -133,6 +134,31 @@ TEST(Layers, RmsNorm) {
     ExpectCpuMatchesReference({.make_layer = Of<RmsNorm>(width), .width = width});
 }
 
+// Each norm meets another mix of adding and transposing, and the sums' gradients join the norms'.
+template <typename Norm>
+Layer ResidualStream(Blueprint& b, std::int64_t positions, std::int64_t width) {
+  const LinearInit no_bias{.has_bias = false};  // LayerNorm would cancel it, leaving only noise
+  return
+      [norm = Norm(b, "norm", width), across = Linear(b, "across", positions, positions, no_bias),
+       along = Linear(b, "along", width, width)](const Pass& pass, const Tensor& input) {
+        Residual x(pass, input);
+        for (const bool transposed : {true, true, false, false, true}) {
+          x += transposed ? across(pass, x.NormedAndTransposed(norm)).mT()
+                          : along(pass, x.Normed(norm));
+        }
+        return x.Normed(norm);
+      };
+}
+
+TEST(Layers, NormsOfAResidualStream) {
+  for (const auto& [positions, width] : {std::pair{1, 5}, {19, 35}, {32, 48}}) {
+    for (const auto make : {ResidualStream<LayerNorm>, ResidualStream<RmsNorm>}) {
+      ExpectCpuMatchesReference(
+          {[=](Blueprint& b) { return make(b, positions, width); }, positions, width});
+    }
+  }
+}
+
 TEST(Layers, AttentionWithRotaryPositions) {
   for (const auto& [positions, head_size] : {std::pair{1, 2}, {19, 14}, {65, 32}, {53, 70}}) {
     const Attention::Options options{3 * head_size,        3,     true, 0.25, "in",
@@ -165,7 +191,9 @@ TEST(Layers, Dropout) {
 }
 
 TEST(Layers, Transposed) {
-  ExpectCpuMatchesReference({[](Blueprint&) { return Transposed; }, 37, 50, 50, 37});
+  ExpectCpuMatchesReference(
+      {[](Blueprint&) { return [](const Pass&, const Tensor& x) { return x.mT(); }; }, 37, 50, 50,
+       37});
 }
 
 TEST(Layers, HeadInSeveralTiles) {

@@ -10,27 +10,12 @@
 #include "sdk/train/backends/cpu/kernels/attention.hpp"
 #include "sdk/train/backends/cpu/kernels/cross_entropy.hpp"
 #include "sdk/train/backends/cpu/kernels/dropout.hpp"
-#include "sdk/train/backends/cpu/kernels/layer_norm.hpp"
 #include "sdk/train/backends/cpu/tensors.hpp"
 #include "sdk/train/backends/differentiable.hpp"
 #include "sdk/train/layers/attention.hpp"
-#include "sdk/train/layers/layer_norm.hpp"
 
 namespace uelu::train {
 namespace {
-
-const float* ValuesOf(const Tensor& weight) { return weight.const_data_ptr<float>(); }
-float* GradientOf(const Tensor& weight) { return weight.grad().data_ptr<float>(); }
-
-Tensor TransposeEach(const Tensor& x) {
-  const std::int64_t rows = x.size(1);
-  const std::int64_t columns = x.size(2);
-  Tensor y = Empty({x.size(0), columns, rows});
-  for (std::int64_t i = 0; i < x.size(0); ++i) {
-    kernels::Transpose(AsMatrix(x).Rows(i * rows, rows), AsMatrix(y).Rows(i * columns, columns));
-  }
-  return y;
-}
 
 const float* CachedRotaryTable(std::int64_t positions, std::int64_t size, double base) {
   thread_local std::map<std::tuple<std::int64_t, std::int64_t, double>, std::vector<float>> tables;
@@ -99,24 +84,6 @@ Tensor CpuBackend::Apply(const Pass& pass, const Embedding& layer, const Tensor&
                         });
 }
 
-Tensor CpuBackend::Apply(const Pass& pass, const LayerNorm& layer, const Tensor& x) const {
-  const Tensor& weight = pass[layer.weight];
-  const Tensor* bias = layer.bias ? &pass[*layer.bias] : nullptr;
-  const Tensor input = x.contiguous();
-  const Tensor y = Empty(x.sizes());
-  const Tensor statistics = Empty({AsMatrix(input).rows, 2});
-  kernels::LayerNormForward(AsMatrix(input), ValuesOf(weight),
-                            bias != nullptr ? ValuesOf(*bias) : nullptr, LayerNorm::kEpsilon,
-                            AsMatrix(y), statistics.data_ptr<float>());
-  return Differentiable(y, {input, weight}, [&weight, bias, input, statistics](const Tensor& dy) {
-    const Tensor dx = Empty(input.sizes());
-    kernels::LayerNormBackward(AsMatrix(input), ValuesOf(weight), statistics.data_ptr<float>(),
-                               AsMatrix(dy), AsMatrix(dx), GradientOf(weight),
-                               bias != nullptr ? GradientOf(*bias) : nullptr);
-    return std::vector{dx};
-  });
-}
-
 Tensor CpuBackend::Attend(const Pass& pass, const Attention& layer, const Tensor& packed,
                           std::int64_t queries) const {
   const std::int64_t heads = layer.heads;
@@ -165,11 +132,6 @@ Tensor CpuBackend::Drop(const DropoutMask& mask, const Tensor& x) const {
   };
   return Differentiable(apply(x.contiguous()), {x},
                         [apply](const Tensor& dy) { return std::vector{apply(dy)}; });
-}
-
-Tensor CpuBackend::Transpose(const Tensor& x) const {
-  return Differentiable(TransposeEach(x.contiguous()), {x},
-                        [](const Tensor& dy) { return std::vector{TransposeEach(dy)}; });
 }
 
 // The head and the loss go through the rows in tiles, and never hold all the logits.

@@ -14,6 +14,9 @@ inline kernels::Matrix AsMatrix(const at::Tensor& tensor) {
   return {tensor.data_ptr<float>(), tensor.numel() / tensor.size(-1), tensor.size(-1)};
 }
 
+inline const float* ValuesOf(const at::Tensor& weight) { return weight.const_data_ptr<float>(); }
+inline float* GradientOf(const at::Tensor& weight) { return weight.grad().data_ptr<float>(); }
+
 // An uninitialised float32 tensor on the CPU, made without the cost of LibTorch's dispatcher.
 inline at::Tensor Empty(at::IntArrayRef shape) { return at::detail::empty_cpu(shape, at::kFloat); }
 

@@ -9,6 +9,7 @@
 
 #include "sdk/train/backends/cuda/backend.hpp"
 #include "sdk/train/backends/differentiable.hpp"
+#include "sdk/train/backends/norm_of_sum.hpp"
 #include "sdk/train/layers/attention.hpp"
 #include "sdk/train/layers/layer_norm.hpp"
 #include "sdk/train/layers/mlp.hpp"
@@ -165,7 +166,7 @@ Tensor CudaBackend::Apply(const Pass& pass, const LayerNorm& layer, const Tensor
 NormedSum CudaBackend::AddAndNorm(const Pass& pass, const LayerNorm& layer, const Tensor& x,
                                   const Tensor& y, bool transposed) const {
   const bool adds = y.defined();
-  const bool y_transposed = adds && y.dim() == 3 && !y.is_contiguous() && y.mT().is_contiguous();
+  const bool y_transposed = IsTransposedView(y);
   const std::vector<std::int64_t> positions = {y_transposed ? x.size(1) : 0,
                                                transposed ? x.size(1) : 0};
   const Tensor input = x.detach().contiguous();
@@ -187,19 +188,7 @@ NormedSum CudaBackend::AddAndNorm(const Pass& pass, const LayerNorm& layer, cons
              .sums_of_a_block = sums_->of_a_block()});
     return std::vector{dx, y_transposed ? copy.mT() : dx};
   };
-  if (!adds) {
-    return {x, Differentiable(normed, {x, pass[layer.weight]}, [backward](const Tensor& dy) {
-              return std::vector{backward(dy, {})[0]};
-            })};
-  }
-  // The norm's node comes first in the backward pass, and leaves its gradient for the sum's.
-  const auto by_normed = std::make_shared<Tensor>();
-  const Tensor tracked = Differentiable(sum.detach(), {x, y, pass[layer.weight]},
-                                        [=](const Tensor& dy) { return backward(*by_normed, dy); });
-  return {tracked, Differentiable(normed, {tracked}, [by_normed](const Tensor& dy) {
-            *by_normed = dy;
-            return std::vector<Tensor>();
-          })};
+  return DifferentiableNormOfSum({sum, normed}, x, y, pass[layer.weight], backward);
 }
 
 Tensor CudaBackend::Drop(const DropoutMask& mask, const Tensor& x) const {

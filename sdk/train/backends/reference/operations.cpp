@@ -136,8 +136,6 @@ Tensor ReferenceBackend::Drop(const DropoutMask& mask, const Tensor& x) const {
   return x * DropoutFactors(mask, x);
 }
 
-Tensor ReferenceBackend::Transpose(const Tensor& x) const { return x.transpose(1, 2); }
-
 Score ReferenceBackend::ScoreFeatures(const Pass& pass, const Loss& loss, const Tensor& features,
                                       const Tensor& targets) const {
   return ScoreLogits(loss.head(pass, features), targets, loss.label_smoothing, loss.gradient_scale);

@@ -1,8 +1,10 @@
 #include "sdk/train/backends/cpu/kernels/arrange.hpp"
 
 #include <algorithm>
+#include <type_traits>
 
 #include "sdk/train/backends/cpu/kernels/lanes-inl.hpp"
+#include "sdk/train/backends/cpu/kernels/pairs-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace uelu::kernels::HWY_NAMESPACE {
@@ -19,12 +21,18 @@ void CopyOn(Matrix from, Matrix to) {
 
 // Interleaving the first half of the rows with the second rotates the bits of an element's
 // (row, column) index by one, so log2(lanes) rounds swap the two.
+// Inlined, it would have the compiler keep a pointer for each row on the stack, and updating those
+// would wait behind the stores.
 template <typename Piece>
-HWY_INLINE void TransposeSquare(Matrix from, Matrix to, Piece row_piece, Piece column_piece) {
+HWY_NOINLINE void TransposeSquare(const Matrix& source, const Matrix& target, Piece row_piece,
+                                  Piece column_piece) {
+  constexpr bool kWhole = std::is_same_v<Piece, Whole>;
+  const Matrix from = source;
+  const Matrix to = target;
   Vector rows[kLanes];
 #pragma GCC unroll 16
   for (std::int64_t i = 0; i < kLanes; ++i) {
-    rows[i] = i < from.rows ? row_piece.Load(from.Row(i)) : Splat(0);
+    rows[i] = kWhole || i < from.rows ? row_piece.Load(from.Row(i)) : Splat(0);
   }
 #pragma GCC unroll 4
   for (std::int64_t round = 1; round < kLanes; round *= 2) {
@@ -39,7 +47,7 @@ HWY_INLINE void TransposeSquare(Matrix from, Matrix to, Piece row_piece, Piece c
   }
 #pragma GCC unroll 16
   for (std::int64_t i = 0; i < kLanes; ++i) {
-    if (i < from.columns) column_piece.Store(rows[i], to.Row(i));
+    if (kWhole || i < from.columns) column_piece.Store(rows[i], to.Row(i));
   }
 }
 
@@ -50,6 +58,12 @@ void TransposeOn(Matrix from, Matrix to) {
       const std::int64_t columns = std::min(kLanes, from.columns - column);
       float* source = from.Row(row) + column;
       const Matrix target = to.Rows(column, columns).Columns(row, rows);
+      if (from.stride == from.columns && to.stride == to.columns) {
+        // Such matrices are samples of a batch, and the next lie behind them.
+        const std::int64_t done = row * from.columns + column * rows;
+        Fetch(from.Row(from.rows) + done, rows * columns);
+        Fetch(to.Row(to.rows) + done, rows * columns);
+      }
       if (rows == kLanes && columns == kLanes) {
         TransposeSquare({source, kLanes, kLanes, from.stride}, target, Whole{}, Whole{});
       } else {
@@ -61,28 +75,8 @@ void TransposeOn(Matrix from, Matrix to) {
   }
 }
 
-void RoundToBf16On(Matrix from, hwy::bfloat16_t* to) {
-  const hn::Rebind<hwy::bfloat16_t, Floats> halves;
-  for (std::int64_t row = 0; row < from.rows; ++row, to += from.columns) {
-    const float* source = from.Row(row);
-    std::int64_t i = 0;
-    for (; i + kLanes <= from.columns; i += kLanes) {
-      hn::StoreU(hn::DemoteTo(halves, Whole::Load(source + i)), halves, to + i);
-    }
-    for (; i < from.columns; ++i) to[i] = hwy::BF16FromF32(source[i]);
-  }
-}
-
-void CopyRoundedToBf16On(Matrix from, Matrix to) {
-  const hn::Rebind<hwy::bfloat16_t, Floats> halves;
-  for (std::int64_t row = 0; row < from.rows; ++row) {
-    const float* source = from.Row(row);
-    float* target = to.Row(row);
-    ForEachPiece(from.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
-      piece.Store(hn::PromoteTo(kFloats, hn::DemoteTo(halves, piece.Load(source + i))), target + i);
-    });
-  }
-}
+void RoundAndPairColumnsOn(Matrix from, Matrix to) { PairColumns(from, to); }
+void RoundAndPairRowsOn(Matrix from, Matrix to) { PairRows(from, to); }
 
 void AddColumnSumsOn(Matrix matrix, float* sums) {
   // A few rows at a time. One at a time would store more, and all at once would defeat the
@@ -109,17 +103,17 @@ namespace uelu::kernels {
 
 HWY_EXPORT(CopyOn);
 HWY_EXPORT(TransposeOn);
-HWY_EXPORT(RoundToBf16On);
-HWY_EXPORT(CopyRoundedToBf16On);
+HWY_EXPORT(RoundAndPairColumnsOn);
+HWY_EXPORT(RoundAndPairRowsOn);
 HWY_EXPORT(AddColumnSumsOn);
 
 void Copy(Matrix from, Matrix to) { HWY_DYNAMIC_DISPATCH(CopyOn)(from, to); }
 void Transpose(Matrix from, Matrix to) { HWY_DYNAMIC_DISPATCH(TransposeOn)(from, to); }
-void RoundToBf16(Matrix from, hwy::bfloat16_t* to) {
-  HWY_DYNAMIC_DISPATCH(RoundToBf16On)(from, to);
+void RoundAndPairColumns(Matrix from, Matrix to) {
+  HWY_DYNAMIC_DISPATCH(RoundAndPairColumnsOn)(from, to);
 }
-void CopyRoundedToBf16(Matrix from, Matrix to) {
-  HWY_DYNAMIC_DISPATCH(CopyRoundedToBf16On)(from, to);
+void RoundAndPairRows(Matrix from, Matrix to) {
+  HWY_DYNAMIC_DISPATCH(RoundAndPairRowsOn)(from, to);
 }
 void AddColumnSums(Matrix matrix, float* sums) {
   HWY_DYNAMIC_DISPATCH(AddColumnSumsOn)(matrix, sums);

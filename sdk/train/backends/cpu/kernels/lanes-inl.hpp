@@ -21,6 +21,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::ScalableTag<float>;
 using Vector = hn::Vec<Floats>;
 inline constexpr Floats kFloats;
+inline constexpr hn::Repartition<hwy::bfloat16_t, Floats> kBf16s;
 inline constexpr std::int64_t kLanes = hn::MaxLanes(kFloats);
 inline constexpr std::int64_t kCacheLine = 64 / sizeof(float);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "sdk/train/backends/cpu/kernels/lanes-inl.hpp"
 
@@ -13,8 +14,26 @@ namespace {
 // turn fills those waits.
 constexpr std::int64_t kRowsAtOnce = 8;
 
+HWY_INLINE void AddRows(Matrix a, Matrix b, Matrix sum) {
+  for (std::int64_t row = 0; row < a.rows; ++row) {
+    ForEachPiece(a.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
+      piece.Store(hn::Add(piece.Load(a.Row(row) + i), piece.Load(b.Row(row) + i)),
+                  sum.Row(row) + i);
+    });
+  }
+}
+
+// Asks for an element's counterpart in the next rows, while the present ones are in the cache and
+// memory would be idle. Asking past the end of a matrix does no harm.
+template <typename... Matrices>
+HWY_INLINE void FetchNext(std::int64_t row, std::int64_t column, const Matrices&... matrices) {
+  ((matrices.data != nullptr ? Fetch(matrices.Row(row + kRowsAtOnce) + column, 1) : void()), ...);
+}
+
 HWY_INLINE void NormaliseRows(Matrix x, const float* weight, const float* bias, float epsilon,
-                              Matrix y, float* statistics) {
+                              Matrix y, float* statistics, Matrix added, Matrix total) {
+  const Matrix input = x;
+  if (added.data != nullptr) AddRows(std::exchange(x, total), added, total);
   const float share = 1.0F / static_cast<float>(x.columns);
   for (std::int64_t row = 0; row < x.rows; ++row) {
     Vector sum = Splat(0);
@@ -27,6 +46,7 @@ HWY_INLINE void NormaliseRows(Matrix x, const float* weight, const float* bias, 
     const Vector mean = Splat(statistics[2 * row]);
     Vector squares = Splat(0);
     ForEachPiece(x.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
+      FetchNext(row, i, input, added);
       const Vector centred = piece.Only(hn::Sub(piece.Load(x.Row(row) + i), mean));
       squares = hn::MulAdd(centred, centred, squares);
     });
@@ -36,6 +56,7 @@ HWY_INLINE void NormaliseRows(Matrix x, const float* weight, const float* bias, 
     const Vector mean = Splat(statistics[2 * row]);
     const Vector scale = Splat(statistics[2 * row + 1]);
     ForEachPiece(x.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
+      FetchNext(row, i, x, y);
       const Vector normal = hn::Mul(hn::Sub(piece.Load(x.Row(row) + i), mean), scale);
       const Vector shift = bias != nullptr ? piece.Load(bias + i) : Splat(0);
       piece.Store(hn::MulAdd(normal, piece.Load(weight + i), shift), y.Row(row) + i);
@@ -44,17 +65,17 @@ HWY_INLINE void NormaliseRows(Matrix x, const float* weight, const float* bias, 
 }
 
 void LayerNormForwardOn(Matrix x, const float* weight, const float* bias, float epsilon, Matrix y,
-                        float* statistics) {
+                        float* statistics, const Addition& addition) {
   for (std::int64_t row = 0; row < x.rows; row += kRowsAtOnce) {
     const std::int64_t rows = std::min(kRowsAtOnce, x.rows - row);
-    NormaliseRows(x.Rows(row, rows), weight, bias, epsilon, y.Rows(row, rows),
-                  statistics + 2 * row);
+    NormaliseRows(x.Rows(row, rows), weight, bias, epsilon, y.Rows(row, rows), statistics + 2 * row,
+                  addition.added.Rows(row, rows), addition.sum.Rows(row, rows));
   }
 }
 
 // With n the normalised row and g = dy * weight: dx = (g - mean(g) - n mean(g n)) / deviation.
 void LayerNormBackwardOn(Matrix x, const float* weight, const float* statistics, Matrix dy,
-                         Matrix dx, float* weight_gradient, float* bias_gradient) {
+                         Matrix dx, float* weight_gradient, float* bias_gradient, Matrix more) {
   const float share = 1.0F / static_cast<float>(x.columns);
   for (std::int64_t first = 0; first < x.rows; first += kRowsAtOnce) {
     const std::int64_t end = std::min(first + kRowsAtOnce, x.rows);
@@ -69,6 +90,7 @@ void LayerNormBackwardOn(Matrix x, const float* weight, const float* statistics,
       Vector sum_g = Splat(0);
       Vector sum_gn = Splat(0);
       ForEachPiece(x.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
+        FetchNext(row, i, dx);
         const Vector g = hn::Mul(piece.Load(dy.Row(row) + i), piece.Load(weight + i));
         sum_g = hn::Add(sum_g, g);
         sum_gn = hn::MulAdd(g, normal(row, i, piece), sum_gn);
@@ -82,6 +104,7 @@ void LayerNormBackwardOn(Matrix x, const float* weight, const float* statistics,
       Vector dw = Splat(0);
       Vector db = Splat(0);
       for (std::int64_t row = first; row < end; ++row) {
+        FetchNext(row, i, x, dy, more);
         const Vector n = normal(row, i, piece);
         const Vector upstream = piece.Load(dy.Row(row) + i);
         dw = hn::MulAdd(upstream, n, dw);
@@ -94,6 +117,8 @@ void LayerNormBackwardOn(Matrix x, const float* weight, const float* statistics,
       if (bias_gradient != nullptr)
         piece.Store(hn::Add(db, piece.Load(bias_gradient + i)), bias_gradient + i);
     });
+    const Matrix done = dx.Rows(first, end - first);
+    if (more.data != nullptr) AddRows(done, more.Rows(first, done.rows), done);
   }
 }
 
@@ -108,14 +133,14 @@ HWY_EXPORT(LayerNormForwardOn);
 HWY_EXPORT(LayerNormBackwardOn);
 
 void LayerNormForward(Matrix x, const float* weight, const float* bias, float epsilon, Matrix y,
-                      float* statistics) {
-  HWY_DYNAMIC_DISPATCH(LayerNormForwardOn)(x, weight, bias, epsilon, y, statistics);
+                      float* statistics, const Addition& addition) {
+  HWY_DYNAMIC_DISPATCH(LayerNormForwardOn)(x, weight, bias, epsilon, y, statistics, addition);
 }
 
 void LayerNormBackward(Matrix x, const float* weight, const float* statistics, Matrix dy, Matrix dx,
-                       float* weight_gradient, float* bias_gradient) {
+                       float* weight_gradient, float* bias_gradient, Matrix more) {
   HWY_DYNAMIC_DISPATCH(LayerNormBackwardOn)(x, weight, statistics, dy, dx, weight_gradient,
-                                            bias_gradient);
+                                            bias_gradient, more);
 }
 
 }  // namespace uelu::kernels

@@ -6,13 +6,19 @@
 
 namespace uelu::kernels {
 
-// `statistics` gets two floats for each row, which the backward pass needs.
-void LayerNormForward(Matrix x, const float* weight, const float* bias, float epsilon, Matrix y,
-                      float* statistics);
+// Unless `added` has no data, the norm is that of `sum`, which is first set to x + added.
+struct Addition {
+  Matrix added;
+  Matrix sum;
+};
 
-// Writes dx, and adds to the two gradients.
+// `statistics` gets two floats for each row, which the backward pass needs. y may be `added`.
+void LayerNormForward(Matrix x, const float* weight, const float* bias, float epsilon, Matrix y,
+                      float* statistics, const Addition& addition = {});
+
+// Writes dx, plus `more` if that has data, and adds to the two gradients.
 void LayerNormBackward(Matrix x, const float* weight, const float* statistics, Matrix dy, Matrix dx,
-                       float* weight_gradient, float* bias_gradient);
+                       float* weight_gradient, float* bias_gradient, Matrix more = {});
 
 }  // namespace uelu::kernels
 

@@ -1,4 +1,4 @@
-// float32 matrix products on the calling thread.
+// Matrix products on the calling thread.
 //
 // These are our own because a BLAS call lays out both its operands anew each time, whereas a weight
 // serves many products between updates. matmul_bench compares them with the libraries'.
@@ -14,34 +14,50 @@
 
 namespace uelu::kernels {
 
+// What a product's factors are rounded to. Its sums are float32 either way. A step of its depth
+// takes 32 bits of each factor, and so as many values as this says.
+enum class Precision : std::uint8_t { kFloat32 = 1, kBf16 = 2 };
+
+constexpr std::int64_t ValuesPerStep(Precision precision) {
+  return static_cast<std::int64_t>(precision);
+}
+
+constexpr std::int64_t StepsFor(std::int64_t depth, Precision precision) {
+  return precision == Precision::kBf16 ? (depth + 1) / 2 : depth;
+}
+
 // A right-hand factor, as strips of `width` columns. A product reads whole vectors of each row.
 struct Strips {
   const float* data;
-  std::int64_t row_stride;
+  std::int64_t step_stride;
   std::int64_t column_stride;  // holds only from the start of one strip to that of another
   std::int64_t width;
+  Precision precision = Precision::kFloat32;
 
   Strips From(std::int64_t row, std::int64_t column) const {
-    return {data + row * row_stride + column * column_stride, row_stride, column_stride, width};
+    Strips rest = *this;
+    rest.data += StepsFor(row, precision) * step_stride + column * column_stride;
+    return rest;
   }
 };
 
 // A copy of a factor, in which each strip lies in one piece.
 class Panels {
  public:
-  void Pack(Matrix b);
-  void PackTransposed(Matrix b);
+  void Pack(Matrix b, Precision precision = Precision::kFloat32);
+  void PackTransposed(Matrix b, Precision precision = Precision::kFloat32);
 
-  Strips strips() const { return {buffer_.data(), width_, rows_, width_}; }
+  Strips strips() const { return {buffer_.data(), width_, steps_, width_, precision_}; }
 
  private:
   float* At(std::int64_t row, std::int64_t column) const {
-    return buffer_.data() + column * rows_ + row * width_;
+    return buffer_.data() + column * steps_ + StepsFor(row, precision_) * width_;
   }
-  void Shape(std::int64_t rows, std::int64_t columns);
+  void Shape(std::int64_t rows, std::int64_t columns, Precision precision);
 
   Buffer<float> buffer_;
-  std::int64_t rows_ = 0;
+  Precision precision_ = Precision::kFloat32;
+  std::int64_t steps_ = 0;
   std::int64_t width_ = 0;
 };
 
@@ -58,13 +74,14 @@ CacheFit& ChosenCacheFit();
 Strips StripsOf(Matrix b, Panels& room);
 
 // c = a b, plus `bias` on each row unless that is null. It uses as many of b's leading rows and
-// columns as a and c call for.
+// columns as a and c call for, and rounds a to b's precision.
 void Multiply(Matrix a, const Strips& b, Matrix c, const float* bias = nullptr);
 
 enum class Into : std::uint8_t { kReplace, kAdd };
 
 // c = a' b, or c += a' b.
-void MultiplyTransposed(Matrix a, Matrix b, Matrix c, Into into);
+void MultiplyTransposed(Matrix a, Matrix b, Matrix c, Into into,
+                        Precision precision = Precision::kFloat32);
 
 }  // namespace uelu::kernels
 

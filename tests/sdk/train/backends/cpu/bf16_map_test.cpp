@@ -53,18 +53,18 @@ void ExpectRoundedFactorsAndFloat32Sums(kernels::LinearMap& map, std::int64_t ro
 void ExpectBf16Products(std::unique_ptr<kernels::LinearMap> (*make)()) {
   testing::ForEachInstructionSet([&] {
     for (const auto& [rows, inputs, outputs] :
-         {std::array{1, 1, 1}, {13, 21, 67}, {259, 131, 49}, {768, 128, 512}}) {
+         {std::array{1, 1, 1}, {13, 21, 67}, {259, 131, 49}, {768, 128, 512}, {7, 1571, 803}}) {
       ExpectRoundedFactorsAndFloat32Sums(*make(), rows, inputs, outputs);
     }
   });
 }
 
-TEST(Bf16Map, RoundsTheFactorsAndSumsInFloat32) {
-  if (!kernels::CpuHasBf16()) GTEST_SKIP() << "this CPU has no bf16 instructions";
-  ExpectBf16Products(kernels::MakeBf16Map);
-}
+TEST(Bf16Map, RoundsTheFactorsAndSumsInFloat32) { ExpectBf16Products(kernels::MakeBf16Map); }
 
-TEST(Bf16Map, IsTheSameWhenEmulated) { ExpectBf16Products(kernels::MakeEmulatedBf16Map); }
+TEST(Bf16Map, IsTheSameByOneDnn) {
+  if (!kernels::CpuHasBf16()) GTEST_SKIP() << "this CPU has no bf16 instructions";
+  ExpectBf16Products(kernels::MakeOneDnnBf16Map);
+}
 
 }  // namespace
 }  // namespace uelu::train

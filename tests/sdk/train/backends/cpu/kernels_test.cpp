@@ -111,28 +111,31 @@ void ExpectExactProducts(std::unique_ptr<LinearMap> (*make)()) {
 }
 
 TEST(Kernels, MultiplyInFloat32) { ExpectExactProducts(MakeFloat32Map); }
-TEST(Kernels, MultiplyInEmulatedBf16) { ExpectExactProducts(MakeEmulatedBf16Map); }
-TEST(Kernels, MultiplyInBf16) {
+TEST(Kernels, MultiplyInBf16) { ExpectExactProducts(MakeBf16Map); }
+TEST(Kernels, MultiplyInBf16ByOneDnn) {
   if (!CpuHasBf16()) GTEST_SKIP() << "this CPU has no bf16 instructions";
-  ExpectExactProducts(MakeBf16Map);
+  ExpectExactProducts(MakeOneDnnBf16Map);
 }
 
 TEST(Kernels, TheCachesSizeChangesNoBit) {
   Values x(400, 129, 0.37), weight(130, 129), dy(400, 130, 0.83);
   for (float& value : x.floats) value /= 3;  // so that the order of a sum shows
   for (float& value : weight.floats) value /= 7;
-  const auto products = [&](CacheFit fit) {
+  const auto products = [&](auto make, CacheFit fit) {
     const CacheFit usual = std::exchange(ChosenCacheFit(), fit);
     Values y(400, 130), dx(400, 129), gradient = weight;
-    const std::unique_ptr<LinearMap> map = MakeFloat32Map();
+    const std::unique_ptr<LinearMap> map = make();
     map->Load(weight.view());
     map->Forward(x.view(), nullptr, y.view());
     map->Backward(x.view(), dy.view(), dx.view(), gradient.view());
     ChosenCacheFit() = usual;
     return std::array{y.floats, dx.floats, gradient.floats};
   };
-  ForEachInstructionSet(
-      [&] { EXPECT_TRUE(products({1 << 12, true}) == products({1 << 20, false})); });
+  ForEachInstructionSet([&] {
+    for (const auto make : {MakeFloat32Map, MakeBf16Map}) {
+      EXPECT_TRUE(products(make, {1 << 12, true}) == products(make, {1 << 20, false}));
+    }
+  });
 }
 
 TEST(Kernels, TransposeAndSumColumns) {
@@ -182,6 +185,25 @@ TEST(Kernels, LayerNorm) {
     });
     ExpectEach(by_bias,
                [&](Index, Index c) { return SumOver(rows, [&](Index r) { return dy(r, c); }); });
+  });
+}
+
+TEST(Kernels, LayerNormOfASum) {
+  ForEachShape([](Index rows, Index n) {
+    Values x(rows, n), added(rows, n, 0.2), weight(1, n, 0.3), statistics(rows, 2);
+    Values sum(rows, n), y = added, expected(rows, n);
+    LayerNormForward(x.view(), weight.data(), nullptr, 0.01F, y.view(), statistics.data(),
+                     {y.view(), sum.view()});
+    LayerNormForward(sum.view(), weight.data(), nullptr, 0.01F, expected.view(), statistics.data());
+    ExpectEach(sum, [&](Index r, Index c) { return x(r, c) + added(r, c); });
+    EXPECT_EQ(y.floats, expected.floats);
+
+    Values dx(rows, n), by_weight(1, n, 0);
+    LayerNormBackward(sum.view(), weight.data(), statistics.data(), x.view(), expected.view(),
+                      by_weight.data(), nullptr);
+    LayerNormBackward(sum.view(), weight.data(), statistics.data(), x.view(), dx.view(),
+                      by_weight.data(), nullptr, added.view());
+    ExpectEach(dx, [&](Index r, Index c) { return expected(r, c) + added(r, c); });
   });
 }
 

@@ -1,3 +1,5 @@
+#include <hwy/targets.h>
+
 #include <array>
 #include <cstddef>
 #include <map>
@@ -81,16 +83,17 @@ class Product {
   std::int64_t scratch_bytes_ = 0;
 };
 
-hwy::bfloat16_t* Rounded(Matrix matrix, Buffer<hwy::bfloat16_t>& buffer) {
-  hwy::bfloat16_t* rounded = buffer.Reserve(matrix.rows * matrix.columns);
-  RoundToBf16(matrix, rounded);
-  return rounded;
+void* Rounded(Matrix matrix, Buffer<float>& buffer) {
+  const std::int64_t count = matrix.rows * matrix.columns;
+  const Matrix pairs{buffer.Reserve((count + 1) / 2), 1, (count + 1) / 2};
+  RoundAndPairColumns({matrix.data, 1, count}, pairs);
+  return pairs.data;
 }
 
 // A right-hand factor in the layout that oneDNN prefers.
 class Factor {
  public:
-  void Load(hwy::bfloat16_t* values, std::int64_t depth, std::int64_t columns, Order order) {
+  void Load(void* values, std::int64_t depth, std::int64_t columns, Order order) {
     dnnl::memory plain({{depth, columns}, kBf16, order}, Engine(), values);
     if (!packed_) {
       constexpr std::int64_t kTypicalRows = 512;
@@ -103,7 +106,7 @@ class Factor {
     dnnl::reorder(plain, packed_).execute(Stream(), plain, packed_);
   }
 
-  void Multiply(hwy::bfloat16_t* a, std::int64_t depth, const float* bias, Matrix c) const {
+  void Multiply(void* a, std::int64_t depth, const float* bias, Matrix c) const {
     Product::Of(bias == nullptr ? Form::kPlain : Form::kWithBias, depth, c, layout_)
         .Run(a, packed_.get_data_handle(), bias, c);
   }
@@ -113,10 +116,10 @@ class Factor {
   dnnl::memory packed_;
 };
 
-class Bf16Map final : public LinearMap {
+class OneDnnMap final : public LinearMap {
  public:
   void Load(Matrix weight) override {
-    hwy::bfloat16_t* rounded = Rounded(weight, first_buffer);
+    void* rounded = Rounded(weight, first_buffer);
     forward_.Load(rounded, weight.columns, weight.rows, Order::ba);
     backward_.Load(rounded, weight.rows, weight.columns, Order::ab);
   }
@@ -126,7 +129,7 @@ class Bf16Map final : public LinearMap {
   }
 
   void Backward(Matrix x, Matrix dy, Matrix dx, Matrix weight_gradient) const override {
-    hwy::bfloat16_t* rounded_dy = Rounded(dy, first_buffer);
+    void* rounded_dy = Rounded(dy, first_buffer);
     Product::Of(Form::kAddTransposed, x.rows, weight_gradient,
                 {{x.rows, x.columns}, kBf16, Order::ab})
         .Run(rounded_dy, Rounded(x, second_buffer), nullptr, weight_gradient);
@@ -134,23 +137,30 @@ class Bf16Map final : public LinearMap {
   }
 
  private:
-  static inline thread_local Buffer<hwy::bfloat16_t> first_buffer;
-  static inline thread_local Buffer<hwy::bfloat16_t> second_buffer;
+  static inline thread_local Buffer<float> first_buffer;
+  static inline thread_local Buffer<float> second_buffer;
 
   Factor forward_;
   Factor backward_;
 };
 
-}  // namespace
-
-std::unique_ptr<LinearMap> MakeBf16Map() {
-  return CpuHasBf16() ? std::make_unique<Bf16Map>() : MakeEmulatedBf16Map();
+bool CpuHas(dnnl::cpu_isa set) {
+  // Each of oneDNN's instruction sets has the bits of those that it includes.
+  const auto needed = static_cast<unsigned>(set);
+  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & needed) == needed;
 }
 
-bool CpuHasBf16() {
-  // Each of oneDNN's instruction sets has the bits of those that it includes.
-  const auto needed = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_bf16);
-  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & needed) == needed;
+}  // namespace
+
+std::unique_ptr<LinearMap> MakeOneDnnBf16Map() { return std::make_unique<OneDnnMap>(); }
+
+bool CpuHasBf16() { return CpuHas(dnnl::cpu_isa::avx512_core_bf16); }
+
+bool Bf16NeedsOneDnn() {
+  // Intel's processors with AMX are slow at the vector instruction, and Highway passes over Cooper
+  // Lake's.
+  return CpuHas(dnnl::cpu_isa::avx512_core_amx) ||
+         (CpuHasBf16() && (hwy::SupportedTargets() & HWY_AVX3_ZEN4) == 0);
 }
 
 }  // namespace uelu::kernels

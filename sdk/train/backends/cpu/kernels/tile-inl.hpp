@@ -1,0 +1,136 @@
+// The innermost loop of a matrix product. Highway includes this once for each instruction set.
+#if defined(UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_TILE_INL_HPP_) == defined(HWY_TARGET_TOGGLE)
+#ifdef UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_TILE_INL_HPP_
+#undef UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_TILE_INL_HPP_
+#else
+#define UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_TILE_INL_HPP_
+#endif
+
+#include <hwy/cache_control.h>
+
+#include "sdk/train/backends/cpu/kernels/lanes-inl.hpp"
+#include "sdk/train/backends/cpu/kernels/matmul.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace uelu::kernels::HWY_NAMESPACE {
+
+// A tile of c stays in registers: 24 of AVX-512's 32, or 12 of AVX2's 16.
+inline constexpr std::int64_t kTileRows = 6;
+inline constexpr std::int64_t kTileVectors = kLanes == 16 ? 4 : 2;
+
+// What a tile starts from, if from nothing else.
+HWY_ALIGN inline constexpr float kZeros[kTileVectors * kLanes] = {};
+
+// c = a b + start, where start is c itself, a row of biases (stride 0), or null.
+struct Product {
+  const float* a;
+  std::int64_t a_row_stride;
+  std::int64_t a_step_stride;
+  std::int64_t steps;
+  const float* start;
+  std::int64_t start_stride;
+  Matrix c;
+
+  Product Within(std::int64_t row, std::int64_t rows, std::int64_t column,
+                 std::int64_t columns) const {
+    Product part = *this;
+    part.a += row * a_row_stride;
+    if (start != nullptr) part.start += row * start_stride + column;
+    part.c = c.Rows(row, rows).Columns(column, columns);
+    return part;
+  }
+};
+
+// Cache lines that a tile asks for, one for each value of its depth. Asked for all at once, they
+// would stall the processor, which keeps only a few requests open.
+struct Ahead {
+  const float* first = nullptr;
+  std::int64_t stride = 0;
+};
+
+template <Precision Factors>
+HWY_INLINE Vector MulAdd(Vector a, Vector b, Vector sum) {
+  if constexpr (Factors == Precision::kFloat32) return hn::MulAdd(a, b, sum);
+  const auto left = hn::BitCast(kBf16s, a);
+  const auto right = hn::BitCast(kBf16s, b);
+#if HWY_TARGET == HWY_AVX3_ZEN4
+  Vector unused = Splat(0);
+  return hn::ReorderWidenMulAccumulate(kFloats, left, right, sum, unused);
+#else
+  sum = hn::MulAdd(hn::PromoteOddTo(kFloats, left), hn::PromoteOddTo(kFloats, right), sum);
+  return hn::MulAdd(hn::PromoteEvenTo(kFloats, left), hn::PromoteEvenTo(kFloats, right), sum);
+#endif
+}
+
+template <Precision Factors, int Rows, int Vectors>
+HWY_NOINLINE void MultiplyTile(const Product& tile, const float* HWY_RESTRICT b,
+                               std::int64_t b_stride, Ahead ahead) {
+  Vector sums[Rows][Vectors];
+#pragma GCC unroll 6
+  for (int i = 0; i < Rows; ++i) {
+#pragma GCC unroll 4
+    for (int j = 0; j < Vectors; ++j) {
+      sums[i][j] = Splat(0);
+      hwy::Prefetch(tile.c.Row(i) + j * kLanes);
+    }
+  }
+
+  const float* a = tile.a;
+  const std::int64_t row_stride = tile.a_row_stride;
+  const std::int64_t step_stride = tile.a_step_stride;
+#pragma GCC unroll 2
+  for (std::int64_t k = tile.steps; k > 0; --k, a += step_stride, b += b_stride) {
+    for (int i = 0; i < ValuesPerStep(Factors); ++i, ahead.first += ahead.stride) {
+      __builtin_prefetch(ahead.first, 0, 2);
+    }
+    Vector right[Vectors];
+#pragma GCC unroll 4
+    for (int j = 0; j < Vectors; ++j) right[j] = Whole::Load(b + j * kLanes);
+#pragma GCC unroll 6
+    for (int i = 0; i < Rows; ++i) {
+      const Vector left = Splat(a[i * row_stride]);
+#pragma GCC unroll 4
+      for (int j = 0; j < Vectors; ++j) sums[i][j] = MulAdd<Factors>(left, right[j], sums[i][j]);
+    }
+  }
+
+  const float* start = tile.start != nullptr ? tile.start : kZeros;
+  const std::int64_t start_stride = tile.start != nullptr ? tile.start_stride : 0;
+  const std::int64_t c_stride = tile.c.stride;
+  const auto last = static_cast<std::size_t>(tile.c.columns - (Vectors - 1) * kLanes);
+  float* c = tile.c.data;
+#pragma GCC unroll 6
+  for (int i = 0; i < Rows; ++i, c += c_stride, start += start_stride) {
+    const auto finish = [&](Vector sum, int j, auto piece) HWY_ATTR {
+      piece.Store(hn::Add(sum, piece.Load(start + j * kLanes)), c + j * kLanes);
+    };
+#pragma GCC unroll 4
+    for (int j = 0; j < Vectors - 1; ++j) finish(sums[i][j], j, Whole{});
+    if (HWY_LIKELY(last == kLanes)) {
+      finish(sums[i][Vectors - 1], Vectors - 1, Whole{});
+    } else {
+      finish(sums[i][Vectors - 1], Vectors - 1, Part{last});
+    }
+  }
+}
+
+// Calls the MultiplyTile of the tile's size.
+template <Precision Factors, int Rows = kTileRows, int Vectors = kTileVectors>
+HWY_INLINE void MultiplyAnyTile(const Product& tile, const float* b, std::int64_t b_stride,
+                                Ahead ahead) {
+  if constexpr (Rows > 1 && Vectors == kTileVectors) {
+    if (tile.c.rows < Rows)
+      return MultiplyAnyTile<Factors, Rows - 1, Vectors>(tile, b, b_stride, ahead);
+  }
+  if constexpr (Vectors > 1) {
+    if (tile.c.columns <= (Vectors - 1) * kLanes) {
+      return MultiplyAnyTile<Factors, Rows, Vectors - 1>(tile, b, b_stride, ahead);
+    }
+  }
+  MultiplyTile<Factors, Rows, Vectors>(tile, b, b_stride, ahead);
+}
+
+}  // namespace uelu::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_TILE_INL_HPP_
