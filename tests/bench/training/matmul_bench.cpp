@@ -38,7 +38,7 @@ void TimeMap(benchmark::State& state, kernels::LinearMap& map) {
 
 void Ours(benchmark::State& state) { TimeMap(state, *kernels::MakeFloat32Map()); }
 
-void OursBf16(benchmark::State& state) { TimeMap(state, *kernels::MakeBf16Map()); }
+void OursBf16(benchmark::State& state) { TimeMap(state, *kernels::MakePairedBf16Map()); }
 
 void OneDnnBf16(benchmark::State& state) {
   if (!kernels::CpuHasBf16()) return state.SkipWithMessage("this CPU has no bf16 instructions");

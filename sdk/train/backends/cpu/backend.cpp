@@ -29,11 +29,6 @@ std::int64_t SamplesAtOnce(const Workload& workload) {
   return std::clamp<std::int64_t>(nearest, 1, workload.batch_size);
 }
 
-std::unique_ptr<kernels::LinearMap> MakeMap(bool bf16) {
-  if (!bf16) return kernels::MakeFloat32Map();
-  return kernels::Bf16NeedsOneDnn() ? kernels::MakeOneDnnBf16Map() : kernels::MakeBf16Map();
-}
-
 Tensor ZerosOnHugePages(std::int64_t size) {
   return at::from_blob(kernels::AllocatePages(size * sizeof(float)), {size}, std::free).zero_();
 }
@@ -62,7 +57,8 @@ TrainingState CpuBackend::Start(const Workload& workload) {
   samples_at_once_ = SamplesAtOnce(workload);
   activation_.emplace(blueprint_->formula());
   for (const WeightSpec& spec : blueprint_->weights()) {
-    maps_.push_back(spec.multiplies ? MakeMap(options_.bf16) : nullptr);
+    const auto make = options_.bf16 ? kernels::MakeBf16Map : kernels::MakeFloat32Map;
+    maps_.push_back(spec.multiplies ? make() : nullptr);
   }
   InstallTensorPools();
   team_.emplace(TeamSize(workload));

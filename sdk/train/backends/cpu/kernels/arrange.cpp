@@ -78,6 +78,17 @@ void TransposeOn(Matrix from, Matrix to) {
 void RoundAndPairColumnsOn(Matrix from, Matrix to) { PairColumns(from, to); }
 void RoundAndPairRowsOn(Matrix from, Matrix to) { PairRows(from, to); }
 
+void CopyRoundedToBf16On(Matrix from, Matrix to) {
+  const hn::Rebind<hwy::bfloat16_t, Floats> halves;
+  for (std::int64_t row = 0; row < from.rows; ++row) {
+    const float* source = from.Row(row);
+    float* target = to.Row(row);
+    ForEachPiece(from.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
+      piece.Store(hn::PromoteTo(kFloats, hn::DemoteTo(halves, piece.Load(source + i))), target + i);
+    });
+  }
+}
+
 void AddColumnSumsOn(Matrix matrix, float* sums) {
   // A few rows at a time. One at a time would store more, and all at once would defeat the
   // prefetcher.
@@ -105,6 +116,7 @@ HWY_EXPORT(CopyOn);
 HWY_EXPORT(TransposeOn);
 HWY_EXPORT(RoundAndPairColumnsOn);
 HWY_EXPORT(RoundAndPairRowsOn);
+HWY_EXPORT(CopyRoundedToBf16On);
 HWY_EXPORT(AddColumnSumsOn);
 
 void Copy(Matrix from, Matrix to) { HWY_DYNAMIC_DISPATCH(CopyOn)(from, to); }
@@ -114,6 +126,9 @@ void RoundAndPairColumns(Matrix from, Matrix to) {
 }
 void RoundAndPairRows(Matrix from, Matrix to) {
   HWY_DYNAMIC_DISPATCH(RoundAndPairRowsOn)(from, to);
+}
+void CopyRoundedToBf16(Matrix from, Matrix to) {
+  HWY_DYNAMIC_DISPATCH(CopyRoundedToBf16On)(from, to);
 }
 void AddColumnSums(Matrix matrix, float* sums) {
   HWY_DYNAMIC_DISPATCH(AddColumnSumsOn)(matrix, sums);

@@ -13,6 +13,8 @@ void Transpose(Matrix from, Matrix to);
 // of neighbouring columns, or of neighbouring rows. An odd one out is paired with zero.
 void RoundAndPairColumns(Matrix from, Matrix to);
 void RoundAndPairRows(Matrix from, Matrix to);
+// The same values, as floats.
+void CopyRoundedToBf16(Matrix from, Matrix to);
 
 // Adds each column's sum to `sums`.
 void AddColumnSums(Matrix matrix, float* sums);

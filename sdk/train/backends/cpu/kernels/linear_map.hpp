@@ -26,16 +26,19 @@ class LinearMap {
 
 std::unique_ptr<LinearMap> MakeFloat32Map();
 
-// Rounds the factors to bf16, and sums in float32. Without instructions for that, it multiplies the
-// rounded factors as floats, in which their products are exact.
+// Rounds the factors to bf16, and sums in float32, in the fastest of these ways that the CPU has.
 std::unique_ptr<LinearMap> MakeBf16Map();
-
-// The same by oneDNN, which needs CpuHasBf16().
-std::unique_ptr<LinearMap> MakeOneDnnBf16Map();
 bool CpuHasBf16();
 
-// Whether the CPU has bf16 instructions that oneDNN uses and MakeBf16Map does not, such as AMX.
-bool Bf16NeedsOneDnn();
+// Our tiles, on pairs of bf16. They run anywhere, and are fast with AVX-512's instruction for that.
+std::unique_ptr<LinearMap> MakePairedBf16Map();
+
+// It needs CpuHasBf16(), and uses AMX where there is one.
+std::unique_ptr<LinearMap> MakeOneDnnBf16Map();
+
+// Multiplies the rounded factors as floats. The product of two bf16 values is exact in float32, so
+// this differs from the instructions only in the order of the sums and in keeping denormals.
+std::unique_ptr<LinearMap> MakeEmulatedBf16Map();
 
 }  // namespace uelu::kernels
 

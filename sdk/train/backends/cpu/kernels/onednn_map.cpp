@@ -1,5 +1,3 @@
-#include <hwy/targets.h>
-
 #include <array>
 #include <cstddef>
 #include <map>
@@ -83,7 +81,7 @@ class Product {
   std::int64_t scratch_bytes_ = 0;
 };
 
-void* Rounded(Matrix matrix, Buffer<float>& buffer) {
+void* Bf16sOf(Matrix matrix, Buffer<float>& buffer) {
   const std::int64_t count = matrix.rows * matrix.columns;
   const Matrix pairs{buffer.Reserve((count + 1) / 2), 1, (count + 1) / 2};
   RoundAndPairColumns({matrix.data, 1, count}, pairs);
@@ -119,20 +117,20 @@ class Factor {
 class OneDnnMap final : public LinearMap {
  public:
   void Load(Matrix weight) override {
-    void* rounded = Rounded(weight, first_buffer);
+    void* rounded = Bf16sOf(weight, first_buffer);
     forward_.Load(rounded, weight.columns, weight.rows, Order::ba);
     backward_.Load(rounded, weight.rows, weight.columns, Order::ab);
   }
 
   void Forward(Matrix x, const float* bias, Matrix y) const override {
-    forward_.Multiply(Rounded(x, first_buffer), x.columns, bias, y);
+    forward_.Multiply(Bf16sOf(x, first_buffer), x.columns, bias, y);
   }
 
   void Backward(Matrix x, Matrix dy, Matrix dx, Matrix weight_gradient) const override {
-    void* rounded_dy = Rounded(dy, first_buffer);
+    void* rounded_dy = Bf16sOf(dy, first_buffer);
     Product::Of(Form::kAddTransposed, x.rows, weight_gradient,
                 {{x.rows, x.columns}, kBf16, Order::ab})
-        .Run(rounded_dy, Rounded(x, second_buffer), nullptr, weight_gradient);
+        .Run(rounded_dy, Bf16sOf(x, second_buffer), nullptr, weight_gradient);
     if (dx.data != nullptr) backward_.Multiply(rounded_dy, dy.columns, nullptr, dx);
   }
 
@@ -144,23 +142,8 @@ class OneDnnMap final : public LinearMap {
   Factor backward_;
 };
 
-bool CpuHas(dnnl::cpu_isa set) {
-  // Each of oneDNN's instruction sets has the bits of those that it includes.
-  const auto needed = static_cast<unsigned>(set);
-  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & needed) == needed;
-}
-
 }  // namespace
 
 std::unique_ptr<LinearMap> MakeOneDnnBf16Map() { return std::make_unique<OneDnnMap>(); }
-
-bool CpuHasBf16() { return CpuHas(dnnl::cpu_isa::avx512_core_bf16); }
-
-bool Bf16NeedsOneDnn() {
-  // Intel's processors with AMX are slow at the vector instruction, and Highway passes over Cooper
-  // Lake's.
-  return CpuHas(dnnl::cpu_isa::avx512_core_amx) ||
-         (CpuHasBf16() && (hwy::SupportedTargets() & HWY_AVX3_ZEN4) == 0);
-}
 
 }  // namespace uelu::kernels

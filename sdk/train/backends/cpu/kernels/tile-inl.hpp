@@ -18,9 +18,6 @@ namespace uelu::kernels::HWY_NAMESPACE {
 inline constexpr std::int64_t kTileRows = 6;
 inline constexpr std::int64_t kTileVectors = kLanes == 16 ? 4 : 2;
 
-// What a tile starts from, if from nothing else.
-HWY_ALIGN inline constexpr float kZeros[kTileVectors * kLanes] = {};
-
 // c = a b + start, where start is c itself, a row of biases (stride 0), or null.
 struct Product {
   const float* a;
@@ -94,22 +91,24 @@ HWY_NOINLINE void MultiplyTile(const Product& tile, const float* HWY_RESTRICT b,
     }
   }
 
-  const float* start = tile.start != nullptr ? tile.start : kZeros;
-  const std::int64_t start_stride = tile.start != nullptr ? tile.start_stride : 0;
-  const std::int64_t c_stride = tile.c.stride;
-  const auto last = static_cast<std::size_t>(tile.c.columns - (Vectors - 1) * kLanes);
-  float* c = tile.c.data;
+  const Matrix c = tile.c;
+  const float* start = tile.start;
+  const std::int64_t start_stride = tile.start_stride;
+  const auto finish = [&](int i, int j, auto piece) HWY_ATTR {
+    Vector sum = sums[i][j];
+    if (start != nullptr) sum = hn::Add(sum, piece.Load(start + i * start_stride + j * kLanes));
+    piece.Store(sum, c.Row(i) + j * kLanes);
+  };
+  const auto last = static_cast<std::size_t>(c.columns - (Vectors - 1) * kLanes);
 #pragma GCC unroll 6
-  for (int i = 0; i < Rows; ++i, c += c_stride, start += start_stride) {
-    const auto finish = [&](Vector sum, int j, auto piece) HWY_ATTR {
-      piece.Store(hn::Add(sum, piece.Load(start + j * kLanes)), c + j * kLanes);
-    };
+  for (int i = 0; i < Rows; ++i) {
 #pragma GCC unroll 4
-    for (int j = 0; j < Vectors - 1; ++j) finish(sums[i][j], j, Whole{});
-    if (HWY_LIKELY(last == kLanes)) {
-      finish(sums[i][Vectors - 1], Vectors - 1, Whole{});
-    } else {
-      finish(sums[i][Vectors - 1], Vectors - 1, Part{last});
+    for (int j = 0; j < Vectors; ++j) {
+      if (j + 1 < Vectors || last == kLanes) {
+        finish(i, j, Whole{});
+      } else {
+        finish(i, j, Part{last});
+      }
     }
   }
 }

@@ -59,7 +59,9 @@ void ExpectBf16Products(std::unique_ptr<kernels::LinearMap> (*make)()) {
   });
 }
 
-TEST(Bf16Map, RoundsTheFactorsAndSumsInFloat32) { ExpectBf16Products(kernels::MakeBf16Map); }
+TEST(Bf16Map, RoundsTheFactorsAndSumsInFloat32) { ExpectBf16Products(kernels::MakePairedBf16Map); }
+
+TEST(Bf16Map, IsTheSameWhenEmulated) { ExpectBf16Products(kernels::MakeEmulatedBf16Map); }
 
 TEST(Bf16Map, IsTheSameByOneDnn) {
   if (!kernels::CpuHasBf16()) GTEST_SKIP() << "this CPU has no bf16 instructions";

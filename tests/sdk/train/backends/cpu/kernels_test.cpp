@@ -111,7 +111,8 @@ void ExpectExactProducts(std::unique_ptr<LinearMap> (*make)()) {
 }
 
 TEST(Kernels, MultiplyInFloat32) { ExpectExactProducts(MakeFloat32Map); }
-TEST(Kernels, MultiplyInBf16) { ExpectExactProducts(MakeBf16Map); }
+TEST(Kernels, MultiplyInEmulatedBf16) { ExpectExactProducts(MakeEmulatedBf16Map); }
+TEST(Kernels, MultiplyInPairedBf16) { ExpectExactProducts(MakePairedBf16Map); }
 TEST(Kernels, MultiplyInBf16ByOneDnn) {
   if (!CpuHasBf16()) GTEST_SKIP() << "this CPU has no bf16 instructions";
   ExpectExactProducts(MakeOneDnnBf16Map);
@@ -132,7 +133,7 @@ TEST(Kernels, TheCachesSizeChangesNoBit) {
     return std::array{y.floats, dx.floats, gradient.floats};
   };
   ForEachInstructionSet([&] {
-    for (const auto make : {MakeFloat32Map, MakeBf16Map}) {
+    for (const auto make : {MakeFloat32Map, MakePairedBf16Map}) {
       EXPECT_TRUE(products(make, {1 << 12, true}) == products(make, {1 << 20, false}));
     }
   });

@@ -1,5 +1,4 @@
 #include "sdk/train/backends/cpu/kernels/linear_map.hpp"
-
 #include "sdk/train/backends/cpu/kernels/matmul.hpp"
 
 namespace uelu::kernels {
@@ -35,6 +34,8 @@ std::unique_ptr<LinearMap> MakeFloat32Map() {
   return std::make_unique<PanelMap>(Precision::kFloat32);
 }
 
-std::unique_ptr<LinearMap> MakeBf16Map() { return std::make_unique<PanelMap>(Precision::kBf16); }
+std::unique_ptr<LinearMap> MakePairedBf16Map() {
+  return std::make_unique<PanelMap>(Precision::kBf16);
+}
 
 }  // namespace uelu::kernels
