@@ -30,10 +30,10 @@ constexpr std::string_view kCudaPrelude = R"cuda(struct Arguments {
 #define LOWEST __int_as_float(0xff800000)
 
 // A block has a run of rows, which its warps take in turn. A warp's lanes take the columns.
-#define EACH_ROW                                                      \
-  for (long long row = a.rows * blockIdx.x / gridDim.x + WARP,        \
-                 end = a.rows * (blockIdx.x + 1) / gridDim.x;         \
-       row < end; row += WARPS)
+#define FIRST_ROW (a.rows * blockIdx.x / gridDim.x)
+#define END_ROW (a.rows * (blockIdx.x + 1) / gridDim.x)
+#define EACH_ROW_IN(from, to) for (long long row = (from) + WARP, end = (to); row < end; row += WARPS)
+#define EACH_ROW EACH_ROW_IN(FIRST_ROW, END_ROW)
 #define EACH_COLUMN for (long long column = LANE; column < a.columns; column += 32)
 // The same, but every lane takes every turn, even with a column past the last.
 #define EACH_COLUMN_TOGETHER for (long long column = LANE; column - LANE < a.columns; column += 32)
@@ -45,7 +45,7 @@ __device__ inline float greater(float a, float b) { return a > b || a != a ? a :
 __device__ inline float sigmoid(float a) { return 1.0f / (1.0f + expf(-a)); }
 __device__ inline float softplus(float a) { return greater(a, 0.0f) + log1pf(expf(-fabsf(a))); }
 
-// No sum of floats is atomic, and each has a fixed order, so a result repeats.
+// Each sum has a fixed order, so a result repeats.
 __device__ inline float warp_sum(float a) {
   for (int lane = 16; lane > 0; lane /= 2) a += __shfl_xor_sync(0xffffffff, a, lane);
   return a;
@@ -67,13 +67,14 @@ __device__ inline void add_up(const Arguments& a, float part, float* sums, long 
   if (WARP == 0 && column < columns) {
     float total = 0.0f;
     for (int warp = 0; warp < WARPS; ++warp) total += parts[warp][LANE];
-    sums[blockIdx.x * a.sums_of_a_block + column] += total;
+    // No other thread adds there. Unlike +=, this does not wait for the old value.
+    atomicAdd(&sums[blockIdx.x * a.sums_of_a_block + column], total);
   }
   __syncthreads();
 }
 )cuda";
 
-constexpr std::string_view kCudaKernels = R"cuda(
+constexpr std::string_view kCudaFunctions = R"cuda(
 // f = $0
 //
 // Parameter i is VALUE(i) or, if it is trainable, follows from WEIGHT(i).
@@ -81,15 +82,46 @@ constexpr std::string_view kCudaKernels = R"cuda(
 #define WEIGHT(i) a.array[$1 + 2 * i]
 #define SUMS(i) a.array[$1 + 2 * i + 1]
 
-// array: z, u, y
-KERNEL forward(const Arguments a) {
+struct Matrix {
+  __device__ float& operator()(long long row, long long column) const {
+    return values[row * stride + column];
+  }
+  float* values;
+  long long stride;
+};
+
+// The rows from `first` to `end` of the activation's inputs, or of their gradients.
+struct Inputs {
+  long long first, end;
+  Matrix z, u;
+};
+
+__device__ inline void activate(const Arguments& a, Inputs in, Matrix y) {
 $2}
 
-// array: z, u, the gradient by y; from [4], the gradients by z and u, room for each row's
-// reductions, and the sums for the biases of z and u, if they have any.
-KERNEL backward(const Arguments a) {
+// The gradients may overwrite the inputs. `kept` is room for each row's REDUCTIONS. The sums for the
+// biases of z and u, if they have any, are array[7] and [8]. The whole block must call it.
+#define REDUCTIONS $4
+__device__ inline void differentiate(const Arguments& a, Inputs in, Matrix by_y, Inputs by,
+                                     float* kept) {
 $3}
 )cuda";
+
+constexpr std::string_view kCudaKernels = R"cuda(
+// integer[0] is the distance between two rows of z, of u, and of their gradients.
+#define OF_BLOCK(z, u) {FIRST_ROW, END_ROW, {a.array[z], a.integer[0]}, {a.array[u], a.integer[0]}}
+
+// array: z, u, y
+KERNEL forward(const Arguments a) { activate(a, OF_BLOCK(0, 1), {a.array[2], a.columns}); }
+
+// array: z, u, the gradient by y; from [4], the gradients by z and u, and room for the reductions
+KERNEL backward(const Arguments a) {
+  differentiate(a, OF_BLOCK(0, 1), {a.array[2], a.columns}, OF_BLOCK(4, 5), a.array[6]);
+}
+)cuda";
+
+constexpr std::string_view kEachRow = "EACH_ROW_IN(in.first, in.end) {\n";
+constexpr std::array kInputNames = {"z", "u"};
 
 std::string CudaNumber(double value) {
   const auto rounded = static_cast<float>(value);
@@ -136,20 +168,20 @@ class CudaWriter {
 
   std::string Forward() const {
     const Nodes roots = {graph_.value};
-    return absl::StrCat(Constants(roots), "  EACH_ROW {\n", Reduce(roots), "    EACH_COLUMN {\n",
-                        Varying(roots), "      a.array[2][AT] = v", graph_.value,
+    return absl::StrCat(Constants(roots), "  ", kEachRow, Reduce(roots), "    EACH_COLUMN {\n",
+                        Varying(roots), "      y(row, column) = v", graph_.value,
                         ";\n    }\n  }\n");
   }
 
   // A thread keeps to one column at a time, so that its sums stay in registers.
   std::string Backward() const {
     const Nodes roots = Slopes();
-    const std::string factor = graph_.reads_upstream ? "" : "a.array[2][AT] * ";
+    const std::string factor = graph_.reads_upstream ? "" : "by_y(row, column) * ";
     std::string start, column_start, each, column_end, end, keep, recall;
     for (int input = 0; input < (graph_.by_second_input ? 2 : 1); ++input) {
       absl::SubstituteAndAppend(&column_start, "    float bias$0 = 0.0f;\n", input);
-      absl::SubstituteAndAppend(&each, "      bias$0 += a.array[$1][AT] = $2v$3;\n", input,
-                                4 + input, factor, roots[input]);
+      absl::SubstituteAndAppend(&each, "      bias$0 += by.$1(row, column) = $2v$3;\n", input,
+                                kInputNames.at(input), factor, roots[input]);
       absl::SubstituteAndAppend(&column_end,
                                 "    add_up(a, bias$0, a.array[$1], column, a.columns);\n", input,
                                 7 + input);
@@ -174,14 +206,14 @@ class CudaWriter {
     }
     const Nodes reductions = Reductions(roots);
     for (std::size_t i = 0; i < reductions.size(); ++i) {
-      const std::string place = absl::Substitute("a.array[6][row * $0 + $1]", reductions.size(), i);
+      const std::string place = absl::Substitute("kept[row * $0 + $1]", reductions.size(), i);
       absl::SubstituteAndAppend(&keep, "    if (LANE == 0) $0 = v$1;\n", place, reductions[i]);
       absl::SubstituteAndAppend(&recall, "      const float v$0 = $1;\n", reductions[i], place);
     }
     if (!keep.empty())
-      absl::StrAppend(&start, "  EACH_ROW {\n", Reduce(roots), keep, "  }\n  __syncthreads();\n");
+      absl::StrAppend(&start, "  ", kEachRow, Reduce(roots), keep, "  }\n  __syncthreads();\n");
     return absl::StrCat(Constants(roots), start, "  EACH_COLUMN_TOGETHER {\n", column_start,
-                        "    if (column < a.columns) EACH_ROW {\n", recall, Varying(roots), each,
+                        "    if (column < a.columns) ", kEachRow, recall, Varying(roots), each,
                         "    }\n", column_end, "  }\n", end);
   }
 
@@ -217,7 +249,10 @@ class CudaWriter {
   std::string Expression(const UeluNode& node) const {
     const auto [a, b, c] = node.operands;
     const auto variable = [](std::uint32_t id) { return absl::StrCat("v", id); };
-    if (node.op == UELU_OP_INPUT) return absl::StrCat("a.array[", a, "][AT]");
+    if (node.op == UELU_OP_INPUT) {
+      return a == kUpstream ? "by_y(row, column)"
+                            : absl::StrCat("in.", kInputNames.at(a), "(row, column)");
+    }
     if (node.op == UELU_OP_CONSTANT) return CudaNumber(node.constant);
     if (node.op == UELU_OP_PARAMETER) {
       const Parameter& parameter = formula_.parameters[a];
@@ -290,9 +325,11 @@ std::string CudaPrelude() {
 
 CudaKernels CudaKernelsOf(const Formula& formula) {
   const CudaWriter writer(formula);
-  return {CudaPrelude() + absl::Substitute(kCudaKernels, ToText(formula), kCudaLeadingArrays,
-                                           writer.Forward(), writer.Backward()),
-          writer.CountKeptReductions()};
+  const std::int64_t reductions = writer.CountKeptReductions();
+  const std::string functions =
+      CudaPrelude() + absl::Substitute(kCudaFunctions, ToText(formula), kCudaLeadingArrays,
+                                       writer.Forward(), writer.Backward(), reductions);
+  return {functions, absl::StrCat(functions, kCudaKernels), reductions};
 }
 
 }  // namespace uelu::formula

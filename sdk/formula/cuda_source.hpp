@@ -17,7 +17,7 @@ inline constexpr std::int64_t kCudaWarps = 16;
 inline constexpr std::int64_t kCudaLanes = 32;
 
 // The arrays of a formula's kernels that come before the two of each parameter.
-inline constexpr std::size_t kCudaLeadingArrays = 9;
+inline constexpr std::size_t kCudaLeadingArrays = 14;
 
 // The one argument of every kernel, as the prelude declares it too.
 struct CudaArguments {
@@ -33,8 +33,9 @@ struct CudaArguments {
 std::string CudaPrelude();
 
 struct CudaKernels {
-  std::string source;       // `forward` and `backward`, whose comments say what they take
-  std::int64_t reductions;  // that `backward` keeps for each row
+  std::string functions;  // the prelude, `activate` and `differentiate`, for other kernels to call
+  std::string source;     // those, and `forward` and `backward`, whose comments say what they take
+  std::int64_t reductions = 0;  // that `backward` keeps for each row
 };
 
 CudaKernels CudaKernelsOf(const Formula& formula);

@@ -13,7 +13,8 @@ uelu_add_library(uelu_train
           backends/choice.cpp backends/differentiable.cpp backends/fused.cpp
           backends/cpu/activation.cpp backends/cpu/backend.cpp backends/cpu/norm.cpp
           backends/cpu/operations.cpp backends/cpu/tensor_pool.cpp
-          backends/cuda/backend.cpp backends/cuda/gpu.cpp backends/cuda/layer_kernels.cpp
+          backends/cuda/activation.cpp backends/cuda/backend.cpp backends/cuda/gpu.cpp
+          backends/cuda/layer_kernels.cpp backends/cuda/mlp.cpp backends/cuda/mlp_kernels.cpp
           backends/cuda/nvidia.cpp backends/cuda/nvrtc.cpp backends/cuda/operations.cpp
           backends/cuda/partial_sums.cpp backends/cuda/replayer.cpp backends/cuda/step_values.cpp
           backends/reference/backend.cpp backends/reference/operations.cpp

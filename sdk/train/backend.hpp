@@ -31,6 +31,7 @@ inline Tensor View(const Tensor& flat, const WeightSpec& spec) {
 struct BackendOptions {
   std::int64_t threads = 1;
   bool bf16 = false;  // rounds the factors of the linear layers' products
+  bool tf32 = false;  // LibTorch has been told to do so, on a GPU
 };
 
 // What is to be trained.

@@ -44,8 +44,8 @@ class Task {
   virtual Recipe recipe() const = 0;
   virtual std::int64_t steps() const = 0;
 
-  // Returns whether training batches are from now on gathered on the back end's device. They must
-  // then be asked for on the thread that trains.
+  // Returns whether training batches are from now on gathered on the back end's device, as others
+  // may be too. They must then be asked for on the thread that trains.
   virtual bool KeepDataWith(const Backend& /*backend*/) { return false; }
   virtual Batch TrainingBatch(std::int64_t step) const = 0;
   virtual double LearningRate(std::int64_t step) const = 0;

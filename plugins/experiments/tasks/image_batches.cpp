@@ -31,7 +31,9 @@ struct Crop {
   std::int64_t right = 0;
   bool flipped = false;
 
-  static Crop Draw(Random random) {
+  static Crop Draw(std::optional<Random> augmentation, std::int64_t sample) {
+    if (!augmentation) return {};
+    const Random random = (*augmentation)[sample];
     return {random[0].Below(2 * kPadding + 1) - kPadding,
             random[1].Below(2 * kPadding + 1) - kPadding, random[2].Below(2) == 1};
   }
@@ -60,8 +62,7 @@ Batch ImageBatch(const data::Images& images, std::span<const std::int64_t> chose
   const auto count = std::ssize(chosen);
   Batch batch{at::empty({count, 3, kImageSide, kImageSide}), at::empty({count}, at::kLong)};
   for (std::int64_t i = 0; i < count; ++i) {
-    Normalise(&images.pixels[chosen[i] * kImageBytes],
-              augmentation ? Crop::Draw((*augmentation)[i]) : Crop{},
+    Normalise(&images.pixels[chosen[i] * kImageBytes], Crop::Draw(augmentation, i),
               batch.inputs.data_ptr<float>() + i * kImageBytes);
     batch.targets.data_ptr<std::int64_t>()[i] = images.labels[chosen[i]];
   }
@@ -93,11 +94,12 @@ std::optional<ImagesOnDevice> ImagesOnDevice::Keep(const data::Images& images,
   return kept;
 }
 
-Batch ImagesOnDevice::Gather(std::span<const std::int64_t> chosen, Random augmentation) const {
+Batch ImagesOnDevice::Gather(std::span<const std::int64_t> chosen,
+                             std::optional<Random> augmentation) const {
   const Tensor plan = at::empty({3, std::ssize(chosen)}, at::kLong);
   auto cells = plan.accessor<std::int64_t, 2>();
   for (std::int64_t i = 0; i < std::ssize(chosen); ++i) {
-    const Crop crop = Crop::Draw(augmentation[i]);
+    const Crop crop = Crop::Draw(augmentation, i);
     cells[0][i] = chosen[i] * padded_.stride(0) + (kPadding + crop.down) * kPaddedSide + kPadding +
                   crop.right;
     cells[1][i] = crop.flipped ? 1 : 0;

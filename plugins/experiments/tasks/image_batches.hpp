@@ -20,7 +20,8 @@ class ImagesOnDevice {
   static std::optional<ImagesOnDevice> Keep(const data::Images& images,
                                             const train::Backend& backend);
 
-  train::Batch Gather(std::span<const std::int64_t> chosen, train::Random augmentation) const;
+  train::Batch Gather(std::span<const std::int64_t> chosen,
+                      std::optional<train::Random> augmentation) const;
 
  private:
   std::span<const std::int32_t> labels_;

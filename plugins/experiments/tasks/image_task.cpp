@@ -70,10 +70,7 @@ class ImageTask final : public Task {
   }
 
   Batch TrainingBatch(std::int64_t step) const override {
-    const Indices chosen = ChosenFor(step);
-    const Random augmentation = random_["augmentation"][step];
-    return on_device_ ? on_device_->Gather(chosen, augmentation)
-                      : ImageBatch(images_.train, chosen, augmentation);
+    return BatchOf(images_.train, ChosenFor(step), random_["augmentation"][step]);
   }
 
   double LearningRate(std::int64_t step) const override {
@@ -119,9 +116,15 @@ class ImageTask final : public Task {
     return settings_.Number("lr") * (1 + std::cos(std::numbers::pi * progress)) / 2;
   }
 
+  Batch BatchOf(const data::Images& images, const Indices& chosen,
+                std::optional<Random> augmentation) const {
+    return on_device_ && &images == &images_.train ? on_device_->Gather(chosen, augmentation)
+                                                   : ImageBatch(images, chosen, augmentation);
+  }
+
   Batches InOrder(const data::Images& images, const Indices& indices) const {
     return {BatchesIn(indices), [&, this](std::int64_t index) {
-              return ImageBatch(images, PartOf(indices, index), std::nullopt);
+              return BatchOf(images, PartOf(indices, index), std::nullopt);
             }};
   }
 

@@ -62,8 +62,9 @@ absl::StatusOr<std::unique_ptr<Backend>> ChooseBackend(const Request& request, b
   if (!of_our_layers && WantsBf16(request))
     return absl::InvalidArgumentError(
         "precision cannot be \"bf16\" for a model that is a torch::nn::Module");
-  const BackendOptions options{.threads = request.threads, .bf16 = WantsBf16(request)};
   const bool tf32 = request.settings.Text("precision") == "tf32";
+  const BackendOptions options{
+      .threads = request.threads, .bf16 = WantsBf16(request), .tf32 = tf32};
   if (tf32 && device.is_cpu())
     return absl::InvalidArgumentError(
         "precision = \"tf32\" needs a GPU, and this run would use the CPU");

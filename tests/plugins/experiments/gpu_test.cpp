@@ -51,8 +51,9 @@ struct DeviceRun {
         {"val_size", 4},       {"test_size", 4},        {"depth", 1},      {"hidden_dim", 8},
         {"tokens_mlp_dim", 8}, {"channels_mlp_dim", 8}, {"blocks", 1},     {"width", 4}};
     for (const auto& [name, value] : sizes) request.settings.Set(Value::Integer(name, value));
+    const double dropout = model == "mixer" ? 0 : 0.1;  // so that its token MLP is one kernel
     for (const auto& [name, value] :
-         {std::pair{"lr", 3e-3}, {"dropout", 0.1}, {"train_fraction", 0.998}})
+         {std::pair{"lr", 3e-3}, {"dropout", dropout}, {"train_fraction", 0.998}})
       request.settings.Set(Value::Number(name, value));
     return *this;
   }
@@ -230,15 +231,26 @@ TEST_P(OnGpu, BatchesAreTheCpus) {
                 actual.targets.cpu().equal(expected.targets))
         << step;
   }
+  const Batch validation = there.task->HistogramBatches().make(0);
+  EXPECT_EQ(validation.inputs.is_cpu(), GetParam() == "gpt");
+  EXPECT_TRUE(validation.inputs.cpu().equal(here.task->HistogramBatches().make(0).inputs));
 }
 
 // At the paper's sizes, with its batch. docs/gpu.md has eager PyTorch's figures.
 TEST(GpuStep, WaitsForNothingAndMovesLessThanEagerPyTorch) {
   UELU_SKIP_ON_A_REAL_GPU();
-  // The Mixer's products and activations alone move more than half of what PyTorch does.
-  for (const auto& [model, most_bytes] : {std::pair{"gpt", 0.75 * 4.3e9}, {"mixer", 3.4e9}}) {
-    for (const char* activation : {"polynorm", "swiglu"}) {
-      DeviceRun run(model, activation);
+  const std::map<std::string, Formula> formulas = {
+      {"tuelu", testing::ShippedFormula("tuelu")},
+      {"polynorm", testing::ShippedFormula("polynorm")},
+      {"swiglu", testing::ShippedFormula("swiglu")},
+      {"gated, reducing and by channel",
+       formula::Parsed("a * z * sigmoid(b * z) * u * rsqrt(mean(u * u) + 1)",
+                       {{"a", UELU_PARAMETER_TRAINABLE, 1, 0, {}, 0, UELU_SCOPE_CHANNEL},
+                        {"b", UELU_PARAMETER_TRAINABLE, 1, 0, {}, 0, UELU_SCOPE_CHANNEL}})}};
+  for (const auto& [model, eager_bytes] : {std::pair{"gpt", 4.3e9}, {"mixer", 3.4e9}}) {
+    for (const auto& [activation, formula] : formulas) {
+      DeviceRun run(model);
+      run.request.formula = formula;
       run.request.settings.Set(Value::Integer("val_size", 128));
       const Components components = run.Make(run.request, run.recording.host());
       LayerLearner learner(components.make_model, run.request.formula,
@@ -255,7 +267,7 @@ TEST(GpuStep, WaitsForNothingAndMovesLessThanEagerPyTorch) {
                 << counts.bytes << " bytes\n";
       EXPECT_EQ(counts.waits, 0);
       EXPECT_LT(counts.launches, 200);
-      EXPECT_LE(counts.bytes, most_bytes);
+      EXPECT_LE(counts.bytes, 0.75 * eager_bytes);
     }
   }
 }

@@ -33,9 +33,8 @@ std::string CudaBackend::Describe() const {
 TrainingState CudaBackend::Start(const Workload& workload) {
   const Blueprint& blueprint = workload.blueprint;
   gpu_->Open();
-  const formula::CudaKernels kernels = formula::CudaKernelsOf(blueprint.formula());
-  activation_ = gpu_->Compile(kernels.source);
-  reductions_ = kernels.reductions;
+  kernels_ = formula::CudaKernelsOf(blueprint.formula());
+  activation_ = gpu_->Compile(kernels_.source);
   layers_ = gpu_->Compile(cuda::LayerKernels());
 
   const Tensor decays = at::zeros({blueprint.flat_size()}, at::kByte);

@@ -10,6 +10,7 @@
 #include <tuple>
 
 #include "sdk/train/backends/cuda/gpu.hpp"
+#include "sdk/train/backends/cuda/mlp_kernels.hpp"
 #include "sdk/train/backends/cuda/partial_sums.hpp"
 #include "sdk/train/backends/cuda/replayer.hpp"
 #include "sdk/train/backends/cuda/step_values.hpp"
@@ -24,6 +25,7 @@ class CudaBackend final : public ReferenceBackend, private StepQueue {
       : ReferenceBackend(options, gpu->device()),
         gpu_(std::move(gpu)),
         bf16_(options.bf16),
+        tf32_(options.tf32),
         replays_(replays) {}
 
   std::string Describe() const override;
@@ -63,15 +65,17 @@ class CudaBackend final : public ReferenceBackend, private StepQueue {
   void QueueUpdate(const Update& update, bool halts) const;
 
   Tensor Factor(const Tensor& x) const;
-  Tensor Project(const Pass& pass, const Linear& layer, const Tensor& rows) const;
+  Tensor Project(const Tensor& rows, const Tensor& weight, const Tensor& bias) const;
   void AddProduct(Tensor& sum, const Tensor& left, const Tensor& right) const;
-  void ProjectBack(const Pass& pass, const Linear& layer, const Tensor& rows, const Tensor& dy,
-                   Tensor* dx) const;
   std::vector<Tensor> WithParameters(const Pass& pass, std::size_t site, std::vector<Tensor> arrays,
                                      bool backward) const;
   Tensor Activate(const Pass& pass, const Observation& at) const;
-  std::vector<Tensor> ActivateBack(const Pass& pass, const Observation& at,
-                                   const Mlp* within) const;
+  void ActivateBack(const Pass& pass, const Observation& at, const Tensor& by_z, const Tensor& by_u,
+                    const Mlp* within) const;
+  Tensor Widen(const Pass& pass, const Mlp& layer, const Tensor& x) const;
+  Tensor ApplyInOneKernel(const Pass& pass, const Mlp& layer, const Tensor& x) const;
+  void AddFirstGradients(const Pass& pass, const Mlp& layer, const Tensor& rows,
+                         const Tensor& by_inputs) const;
   InputCounts CountInputs(const Tensor& z, const RegionEdges& edges) const;
   Tensor Rotate(const Attention& layer, const Tensor& packed) const;
   Tensor Softmax(const Attention& layer, const DropoutMask& mask, const Tensor& scores,
@@ -79,9 +83,11 @@ class CudaBackend final : public ReferenceBackend, private StepQueue {
 
   std::unique_ptr<cuda::Gpu> gpu_;
   bool bf16_;
+  bool tf32_;
   bool replays_;
+  formula::CudaKernels kernels_;
   cuda::Program activation_;
-  std::int64_t reductions_ = 0;
+  mutable std::map<cuda::MlpShape, cuda::Program> narrow_mlps_;
   cuda::Program layers_;
   TrainingState state_;
   Tensor decays_;    // a byte for each weight

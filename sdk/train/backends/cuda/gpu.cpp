@@ -7,8 +7,8 @@ namespace uelu::cuda {
 std::int64_t Launch::Blocks() const {
   constexpr std::int64_t kMostBlocks = 2048;
   const Tensor& first = arrays.front();
-  const std::int64_t warps = first.numel() / (by_element ? formula::kCudaLanes : first.size(-1));
-  return std::clamp<std::int64_t>((warps + formula::kCudaWarps - 1) / formula::kCudaWarps, 1,
+  const std::int64_t rows = first.numel() / (by_element ? formula::kCudaLanes : first.size(-1));
+  return std::clamp<std::int64_t>((rows + rows_at_once - 1) / rows_at_once, 1,
                                   sums_of_a_block > 0 ? kMostSummingBlocks : kMostBlocks);
 }
 

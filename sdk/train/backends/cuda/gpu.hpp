@@ -23,7 +23,8 @@ struct Launch {
   std::vector<float> numbers{};
   // Unless it is 0, the kernel adds to rows of the partial sums, which are this long.
   std::int64_t sums_of_a_block = 0;
-  bool by_element = false;  // it takes the first array as flat
+  bool by_element = false;                          // it takes the first array as flat
+  std::int64_t rows_at_once = formula::kCudaWarps;  // in a block
 
   // These do not depend on the GPU, since they order the sums.
   std::int64_t Blocks() const;

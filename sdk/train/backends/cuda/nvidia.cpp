@@ -30,6 +30,17 @@ void Driver(const char* name, Arguments... arguments) {
       absl::StrCat(name, " failed: ", cause == nullptr ? absl::StrCat("error ", result) : cause));
 }
 
+#ifdef UELU_CUDA_GRAPHS
+// Before 2.13, LibTorch's allocator goes on as if a capture that failed were still under way, and
+// so never gives memory back.
+void StopAllocatingFrom(c10::MempoolId_t pool, c10::Device device) {
+  try {
+    c10::cuda::CUDACachingAllocator::endAllocateToPool(device.index(), pool);
+  } catch (const c10::Error&) {  // NOLINT(bugprone-empty-catch): it had stopped already
+  }
+}
+#endif
+
 class Nvidia final : public Gpu {
  public:
   Nvidia(c10::Device device, std::filesystem::path cache)
@@ -98,7 +109,8 @@ class Nvidia final : public Gpu {
     // A graph has memory of its own, and none can be given back while it is captured.
     c10::cuda::CUDACachingAllocator::emptyCache();
     const auto graph = std::make_shared<at::cuda::CUDAGraph>();
-    graph->capture_begin();
+    const c10::MempoolId_t pool = at::cuda::graph_pool_handle();
+    graph->capture_begin(pool);
     std::exception_ptr failure;
     try {
       work();
@@ -108,7 +120,9 @@ class Nvidia final : public Gpu {
     try {
       graph->capture_end();  // whatever happened, or the stream would stay captured
     } catch (const c10::Error&) {
-      if (!failure) throw;  // otherwise it says only that there was an earlier error
+      // After an earlier error, this one says only that there was one.
+      if (!failure) failure = std::current_exception();
+      StopAllocatingFrom(pool, device_);
     }
     if (failure) std::rethrow_exception(failure);
     return [graph] { graph->replay(); };

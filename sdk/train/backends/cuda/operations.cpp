@@ -1,37 +1,19 @@
 // The CUDA back end's layers. Each adds to its weights' gradients itself.
 #include <ATen/ops/addmm.h>
-#include <ATen/ops/from_blob.h>
 #include <ATen/ops/mm.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "sdk/train/backends/cuda/backend.hpp"
+#include "sdk/train/backends/cuda/tensors.hpp"
 #include "sdk/train/backends/differentiable.hpp"
 #include "sdk/train/backends/norm_of_sum.hpp"
 #include "sdk/train/layers/attention.hpp"
 #include "sdk/train/layers/layer_norm.hpp"
-#include "sdk/train/layers/mlp.hpp"
+#include "sdk/train/layers/linear.hpp"
 
 namespace uelu::train {
-namespace {
-
-Tensor RoomLike(const Tensor& x) { return x.defined() ? x.new_empty(x.sizes(), at::kFloat) : x; }
-
-Tensor AsRows(const Tensor& x) { return x.detach().contiguous().view({-1, x.size(-1)}); }
-
-// With the leading dimensions of a tensor of that shape.
-Tensor AsShaped(const Tensor& rows, std::vector<std::int64_t> shape) {
-  shape.back() = rows.size(1);
-  return rows.view(shape).detach();
-}
-
-Tensor Uploaded(std::vector<float> values, c10::Device device) {
-  return at::from_blob(values.data(), {std::ssize(values)}).to(device);
-}
-
-}  // namespace
 
 Tensor CudaBackend::Factor(const Tensor& x) const { return bf16_ ? x.to(at::kBFloat16) : x; }
 
@@ -45,118 +27,31 @@ void CudaBackend::AddProduct(Tensor& sum, const Tensor& left, const Tensor& righ
   sum = sum.defined() ? sum.add_(product) : product;
 }
 
-Tensor CudaBackend::Project(const Pass& pass, const Linear& layer, const Tensor& rows) const {
+// `bias` may be undefined.
+Tensor CudaBackend::Project(const Tensor& rows, const Tensor& weight, const Tensor& bias) const {
   const c10::NoGradGuard by_hand;
-  if (layer.bias && !bf16_) return at::addmm(pass[*layer.bias], rows, pass[layer.weight].t());
+  if (bias.defined() && !bf16_) return at::addmm(bias, rows, weight.t());
   Tensor y;
-  AddProduct(y, rows, pass[layer.weight].t());
-  return layer.bias ? y.add_(pass[*layer.bias]) : y;
-}
-
-// Adds to the matrix's gradient, and to `dx` unless it is null.
-void CudaBackend::ProjectBack(const Pass& pass, const Linear& layer, const Tensor& rows,
-                              const Tensor& dy, Tensor* dx) const {
-  const Tensor upstream = Factor(dy);
-  AddProduct(pass[layer.weight].mutable_grad(), upstream.t(), rows);
-  if (dx != nullptr) AddProduct(*dx, upstream, pass[layer.weight]);
+  AddProduct(y, rows, weight.t());
+  return bias.defined() ? y.add_(bias) : y;
 }
 
 Tensor CudaBackend::Apply(const Pass& pass, const Linear& layer, const Tensor& x) const {
   const Tensor rows = Factor(AsRows(x));
   const std::vector<std::int64_t> shape = x.sizes().vec();
-  return Differentiable(AsShaped(Project(pass, layer, rows), shape), {x, pass[layer.weight]},
+  const Tensor y = Project(rows, pass[layer.weight], BiasOf(pass, layer));
+  return Differentiable(AsShaped(y, shape), {x, pass[layer.weight]},
                         [=, this, &pass, &layer, wanted = x.requires_grad()](const Tensor& dy) {
+                          const Tensor upstream = Factor(AsRows(dy));
+                          AddProduct(pass[layer.weight].mutable_grad(), upstream.t(), rows);
                           Tensor dx;
-                          ProjectBack(pass, layer, rows, AsRows(dy), wanted ? &dx : nullptr);
+                          if (wanted) AddProduct(dx, upstream, pass[layer.weight]);
                           if (layer.bias)
                             layers_({.kernel = "column_sums",
                                      .arrays = {dy, sums_->Of(layer.bias)},
                                      .sums_of_a_block = sums_->of_a_block()});
                           return std::vector{wanted ? dx.view(shape) : dx};
                         });
-}
-
-std::vector<Tensor> CudaBackend::WithParameters(const Pass& pass, std::size_t site,
-                                                std::vector<Tensor> arrays, bool backward) const {
-  arrays.resize(formula::kCudaLeadingArrays + 2 * pass.parameters.size());
-  for (const auto& [index, weight] : pass.blueprint.sites()[site].weights) {
-    arrays[formula::kCudaLeadingArrays + 2 * index] = pass[weight];
-    if (backward) arrays[formula::kCudaLeadingArrays + 2 * index + 1] = sums_->Of(weight);
-  }
-  return arrays;
-}
-
-Tensor CudaBackend::Activate(const Pass& pass, const Observation& at) const {
-  if (pass.observer)
-    pass.observer(
-        {at.site, at.z, at.u, {}, std::bind_front(&CudaBackend::CountInputs, this, at.z)});
-  Tensor y = RoomLike(at.z);
-  activation_({"forward", WithParameters(pass, at.site, {at.z, at.u, y, values_->parameters()},
-                                         /*backward=*/false)});
-  return y;
-}
-
-// Gives the gradients by z and u. Within an MLP, it also sums them for the biases.
-std::vector<Tensor> CudaBackend::ActivateBack(const Pass& pass, const Observation& at,
-                                              const Mlp* within) const {
-  if (pass.observer) pass.observer(at);
-  const Tensor dz = RoomLike(at.z);
-  const Tensor du = RoomLike(at.u);
-  const Tensor reductions = at.z.new_empty({at.z.numel() / at.z.size(-1), reductions_});
-  const Tensor z_bias = within != nullptr ? sums_->Of(within->up.bias) : Tensor();
-  const Tensor u_bias =
-      within != nullptr && within->second ? sums_->Of(within->second->bias) : Tensor();
-  activation_({.kernel = "backward",
-               .arrays = WithParameters(pass, at.site,
-                                        {at.z, at.u, at.upstream, values_->parameters(), dz, du,
-                                         reductions, z_bias, u_bias},
-                                        /*backward=*/true),
-               .sums_of_a_block = sums_->of_a_block()});
-  return {dz, du};
-}
-
-Tensor CudaBackend::Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
-                          const Tensor& u) const {
-  const Observation at{layer.site, z.detach().contiguous(),
-                       u.defined() ? u.detach().contiguous() : u};
-  std::vector<Tensor> inputs = {z};
-  if (u.defined()) inputs.push_back(u);
-  for (const auto& [index, weight] : pass.blueprint.sites()[layer.site].weights)
-    inputs.push_back(pass[weight]);
-  return Differentiable(Activate(pass, at), inputs, [this, &pass, at](const Tensor& dy) {
-    return ActivateBack(pass, {at.site, at.z, at.u, dy}, nullptr);
-  });
-}
-
-Tensor CudaBackend::Apply(const Pass& pass, const Mlp& layer, const Tensor& x) const {
-  const Tensor rows = Factor(AsRows(x));
-  const std::vector<std::int64_t> shape = x.sizes().vec();
-  const Observation at{layer.activation.site, Project(pass, layer.up, rows),
-                       layer.second ? Project(pass, *layer.second, rows) : Tensor()};
-  const Tensor hidden = Differentiable(
-      AsShaped(Activate(pass, at), shape), {x, pass[layer.up.weight]},
-      [=, this, &pass, &layer](const Tensor& dy) {
-        const std::vector<Tensor> gradients = ActivateBack(pass, {at.site, at.z, at.u, dy}, &layer);
-        Tensor dx;
-        ProjectBack(pass, layer.up, rows, gradients[0], &dx);
-        if (layer.second) ProjectBack(pass, *layer.second, rows, gradients[1], &dx);
-        return std::vector{dx.view(shape)};
-      });
-  return layer.output_dropout(pass, layer.down(pass, layer.hidden_dropout(pass, hidden)));
-}
-
-InputCounts CudaBackend::CountInputs(const Tensor& z, const RegionEdges& edges) const {
-  const Tensor on_device = z.new_zeros({InputCounts::kBins + 2}, at::kLong);
-  layers_({"histogram",
-           {z, Uploaded(edges.closed_below, device()), Uploaded(edges.open_above, device()),
-            on_device}});
-  const Tensor read = on_device.cpu();
-  const auto* values = read.const_data_ptr<std::int64_t>();
-  InputCounts counts{.all = z.numel(),
-                     .closed = values[InputCounts::kBins],
-                     .open = values[InputCounts::kBins + 1]};
-  std::copy_n(values, InputCounts::kBins, counts.bins.begin());
-  return counts;
 }
 
 Tensor CudaBackend::Apply(const Pass& pass, const LayerNorm& layer, const Tensor& x) const {

@@ -1,12 +1,13 @@
 // The CUDA back end's layers and steps, against the reference back end's.
 #include <ATen/ops/arange.h>
 #include <ATen/ops/ones.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_replace.h>
 #include <gmock/gmock.h>
 
 #include "plugins/experiments/models/models.hpp"
 #include "sdk/formula/operations.hpp"
-#include "sdk/train/layers/activation.hpp"
+#include "sdk/train/layers/mlp.hpp"
 #include "sdk/train/self_check.hpp"
 #include "tests/plugins/experiments/sizes.hpp"
 #include "tests/sdk/formula/formulas.hpp"
@@ -54,11 +55,17 @@ struct ActivationAlone final : Model {
   bool gated;
 };
 
-void ExpectTheReferencesGradients(const Formula& formula) {
-  const Batch batch{at::arange(5 * 37).remainder(53).sub(26).div(4).view({5, 37}),
-                    at::arange(5).remainder(3)};
-  const auto make = [](Blueprint& b) { return std::make_unique<ActivationAlone>(b); };
-  LayerLearner ours(make, formula, testing::Cuda(), {}, 1);
+Batch BatchOf(std::int64_t rows, std::int64_t columns) {
+  return {at::arange(rows * columns).remainder(53).sub(26).div(4).view({rows, columns}),
+          at::arange(rows).remainder(3)};
+}
+
+void ExpectTheReferencesGradients(const Formula& formula, const ModelMaker& make,
+                                  const Batch& batch, const testing::GpuFaults& faults = {}) {
+  LayerLearner ours(
+      make, formula,
+      std::make_unique<CudaBackend>(BackendOptions{}, testing::TestGpu(faults), /*replays=*/false),
+      {}, 1);
   LayerLearner theirs(make, formula, testing::Reference(), {}, 1);
   const double loss = theirs.Differentiate(batch).loss;
   EXPECT_NEAR(ours.Differentiate(batch).loss, loss, 1e-5 * loss);
@@ -68,18 +75,70 @@ void ExpectTheReferencesGradients(const Formula& formula) {
         << spec.name;
 }
 
+Formula WithParameters(const char* text) {
+  return formula::Parsed(text, {formula::Trainable("k", 0.75),
+                                {"c", UELU_PARAMETER_TRAINABLE, 2, 0, 1.0, 0, UELU_SCOPE_CHANNEL}});
+}
+
+constexpr const char* kGatedAndReducing = "amax(z * c) + sum(k) / 37 - u * mean(z * mean(u))";
+
 TEST(CudaBackend, EveryActivationsKernelsGiveTheReferencesGradients) {
+  const auto make = [](Blueprint& b) { return std::make_unique<ActivationAlone>(b); };
   for (const auto& [name, activation] : testing::ShippedActivations()) {
     SCOPED_TRACE(name);
-    ExpectTheReferencesGradients(activation.formula);
+    ExpectTheReferencesGradients(activation.formula, make, BatchOf(5, 37));
   }
-  for (const char* text : {"where(z > 0, log(z), k * z) + sqrt(max(z, 0)) * c",
-                           "atan(z) * cos(k * u) + log1p(abs(z))^c + (z != 1)",
-                           "amax(z * c) + sum(k) / 37 - u * mean(z * mean(u))"}) {
+  for (const char* text :
+       {"where(z > 0, log(z), k * z) + sqrt(max(z, 0)) * c",
+        "atan(z) * cos(k * u) + log1p(abs(z))^c + (z != 1)", kGatedAndReducing}) {
     SCOPED_TRACE(text);
+    ExpectTheReferencesGradients(WithParameters(text), make, BatchOf(5, 37));
+  }
+}
+
+// The layer before it shows the gradient by its input.
+struct MlpAlone final : Model {
+  MlpAlone(Blueprint& b, const Mlp::Options& options)
+      : stem(b, "stem", 5, options.width),
+        mlp(b, "mlp", options),
+        output(b, "head", options.width, 3) {}
+  Tensor Features(const Pass& pass, const Tensor& inputs) const override {
+    return mlp(pass, stem(pass, inputs));
+  }
+  const Linear& head() const override { return output; }
+  std::int64_t positions() const override { return 1; }
+
+  Linear stem;
+  Mlp mlp;
+  Linear output;
+};
+
+TEST(CudaBackend, ANarrowMlpIsOneKernelWithTheReferencesGradients) {
+  struct Case {
+    Formula formula;
+    Mlp::Options options;
+    std::int64_t rows;
+    bool narrow = true;
+  };
+  constexpr std::int64_t kTwoTurnsOfSomeBlocks = cuda::kMostSummingBlocks * cuda::kMlpRows + 9;
+  const std::vector<Case> cases = {
+      {testing::ShippedFormula("tuelu"), {64, 96, {}, 0}, 70},
+      {testing::ShippedFormula("solu"), {32, 44, {}, 0}, 1},
+      {testing::ShippedFormula("swiglu"), {64, 96, {}, 0, {.has_bias = false}, false}, 32},
+      {WithParameters(kGatedAndReducing), {96, 54, {}, 0}, 45},
+      {WithParameters("k * z * u + c * mean(z)"), {32, 6, {}, 0}, kTwoTurnsOfSomeBlocks},
+      {WithParameters(kGatedAndReducing), {64, 55, {}, 0}, 45, false},
+      {testing::ShippedFormula("swiglu"), {64, 100, {}, 0, {}, false}, 1, false}};
+  for (const auto& [formula, options, rows, narrow] : cases) {
+    SCOPED_TRACE(absl::StrCat(options.width, " to ", options.hidden));
+    std::string sources;
     ExpectTheReferencesGradients(
-        formula::Parsed(text, {formula::Trainable("k", 0.75),
-                               {"c", UELU_PARAMETER_TRAINABLE, 2, 0, 1.0, 0, UELU_SCOPE_CHANNEL}}));
+        formula, [&options](Blueprint& b) { return std::make_unique<MlpAlone>(b, options); },
+        BatchOf(rows, 5), {[&sources](const std::string& source) {
+          sources += source;
+          return source;
+        }});
+    EXPECT_EQ(absl::StrContains(sources, "KERNEL mlp_backward"), narrow);
   }
 }
 
@@ -88,8 +147,8 @@ SelfCheck CheckOf(const std::string& name, double dropout, const testing::GpuFau
                   bool bf16 = false) {
   using namespace experiments;
   const Sizes sizes = {
-      {"block_size", 35}, {"n_embd", 36},     {"n_head", 2},         {"n_layer", 1},
-      {"depth", 2},       {"hidden_dim", 36}, {"tokens_mlp_dim", 9}, {"channels_mlp_dim", 40},
+      {"block_size", 35}, {"n_embd", 36},     {"n_head", 2},          {"n_layer", 1},
+      {"depth", 2},       {"hidden_dim", 36}, {"tokens_mlp_dim", 12}, {"channels_mlp_dim", 40},
       {"dim", 36},        {"heads", 2},       {"mlp_dim", 40}};
   const bool text = name == "gpt" || name == "llama";
   const ModelMaker model = name == "gpt"     ? GptOf(With(GptSettings(), sizes, dropout), 11)
@@ -124,6 +183,7 @@ TEST(CudaBackend, TakesTheReferencesStepsInEveryModel) {
 TEST(CudaBackend, TakesThemWithoutAGraph) {
   for (const char* model : {"gpt", "llama", "mixer"})
     EXPECT_EQ(CheckOf(model, 0.25).FaultOf("eager"), "") << model;
+  EXPECT_EQ(CheckOf("mixer", 0).FaultOf("eager"), "");
 }
 
 testing::GpuFaults Spoilt(const char* right, const char* wrong) {
@@ -138,6 +198,8 @@ TEST(SelfCheck, FindsAWrongKernel) {
   EXPECT_THAT(
       CheckOf("vit", 0, Spoilt("by_bias += upstream", "by_bias -= upstream")).FaultOf("tuned"),
       HasSubstr("the gradient of"));
+  EXPECT_THAT(CheckOf("mixer", 0, Spoilt("factors.at[j]", "factors.at[k]")).FaultOf("tuned"),
+              HasSubstr("is off by"));
 }
 
 TEST(SelfCheck, FallsBackOneStepAtATimeAndSaysWhy) {

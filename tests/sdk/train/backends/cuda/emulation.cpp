@@ -25,14 +25,14 @@ constexpr std::string_view kCudaShim = R"(
 #define __device__
 #define __global__
 #define __shared__ static
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 struct Index { unsigned x; };
 struct { Index block, blocks, thread; void (*wait)(bool); } typedef Emulation;
 extern "C" {
 Emulation emulation;
 float expf(float), expm1f(float), logf(float), log1pf(float), erff(float), erfcf(float),
     tanhf(float), sinf(float), cosf(float), atanf(float), sqrtf(float), fabsf(float),
-    floorf(float), powf(float, float);
+    floorf(float), powf(float, float), fmaf(float, float, float);
 }
 #define blockIdx emulation.block
 #define gridDim emulation.blocks

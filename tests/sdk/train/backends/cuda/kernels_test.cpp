@@ -5,6 +5,7 @@
 #include "sdk/formula/derivative.hpp"
 #include "sdk/formula/identity.hpp"
 #include "sdk/train/backends/cuda/layer_kernels.hpp"
+#include "sdk/train/backends/cuda/mlp_kernels.hpp"
 #include "sdk/train/backends/cuda/nvrtc.hpp"
 #include "tests/sdk/formula/edges.hpp"
 #include "tests/sdk/formula/random_formula.hpp"
@@ -27,12 +28,26 @@ TEST(Nvrtc, CompilesEveryKernel) {
   for (const int capability : {75, 90, 120})
     EXPECT_THAT(OrThrow(cuda::CompileWithNvrtc(cuda::LayerKernels(), capability)),
                 ::testing::StartsWith("\177ELF"));
-  for (const auto& [name, activation] : testing::ShippedActivations())
-    EXPECT_EQ(cuda::CompileWithNvrtc(CudaKernelsOf(activation.formula).source, 90).status(),
-              absl::OkStatus())
-        << name;
+  for (const auto& [name, activation] : testing::ShippedActivations()) {
+    const std::string source = CudaKernelsOf(activation.formula).source +
+                               cuda::MlpKernels({64, 96, IsGated(activation.formula)});
+    EXPECT_EQ(cuda::CompileWithNvrtc(source, 90).status(), absl::OkStatus()) << name;
+  }
   EXPECT_THAT(cuda::CompileWithNvrtc("oops", 90).status().message(),
               ::testing::HasSubstr("uelu.cu(1)"));
+}
+
+TEST(Nvrtc, ANarrowMlpIsTheWidestThatFitsInSharedMemory) {
+  if (LacksNvrtc()) GTEST_SKIP() << "UELU_NVRTC is not set";
+  const std::string functions = CudaKernelsOf(Parsed("z * z")).functions;
+  cuda::MlpShape shape{32, 4, false};
+  while (cuda::MlpShape{shape.width, shape.hidden + 4, false}.IsNarrow()) shape.hidden += 4;
+  for (const int capability : {75, 120})
+    EXPECT_EQ(cuda::CompileWithNvrtc(functions + cuda::MlpKernels(shape), capability).status(),
+              absl::OkStatus());
+  shape.hidden += 4;
+  EXPECT_THAT(cuda::CompileWithNvrtc(functions + cuda::MlpKernels(shape), 75).status().message(),
+              ::testing::HasSubstr("too much shared"));
 }
 
 TEST(Nvrtc, KeepsABinaryAndReplacesADamagedOne) {
@@ -76,9 +91,8 @@ struct OneRow {
                                   {},
                                   z.new_empty(z.sizes()),
                                   {},
-                                  z.new_empty({kernels.reductions}),
-                                  {},
-                                  {}};
+                                  z.new_empty({kernels.reductions})};
+    arrays.resize(kCudaLeadingArrays);
     for (const std::vector<float>& values : parameters)
       arrays.insert(arrays.end(), {send(values), z.new_zeros(std::ssize(values))});
     program({"forward", arrays});

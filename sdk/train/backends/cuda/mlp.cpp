@@ -1,0 +1,116 @@
+// An MLP on a GPU. A gated one's two first layers are joined, so that one product gives z and u.
+#include "sdk/train/layers/mlp.hpp"
+
+#include <ATen/ops/cat.h>
+
+#include "sdk/train/backends/cuda/backend.hpp"
+#include "sdk/train/backends/cuda/tensors.hpp"
+#include "sdk/train/backends/differentiable.hpp"
+
+namespace uelu::train {
+namespace {
+
+struct FirstLayers {
+  FirstLayers(const Pass& pass, const Mlp& layer)
+      : weight(pass[layer.up.weight].detach()), bias(BiasOf(pass, layer.up)) {
+    if (!layer.second) return;
+    const c10::NoGradGuard by_hand;
+    weight = at::cat({weight, pass[layer.second->weight]});
+    if (bias.defined()) bias = at::cat({bias, BiasOf(pass, *layer.second)});
+  }
+
+  Tensor weight;
+  Tensor bias;
+};
+
+// Gives z and u, or their gradients.
+std::pair<Tensor, Tensor> SplitInputs(const Mlp& layer, const Tensor& inputs) {
+  const std::int64_t hidden = layer.up.outputs;
+  return {inputs.narrow(1, 0, hidden), layer.second ? inputs.narrow(1, hidden, hidden) : Tensor()};
+}
+
+cuda::MlpShape ShapeOf(const Mlp& layer) {
+  return {layer.down.outputs, layer.up.outputs, layer.second.has_value()};
+}
+
+}  // namespace
+
+Tensor CudaBackend::Apply(const Pass& pass, const Mlp& layer, const Tensor& x) const {
+  // Below float32, LibTorch's products have the tensor cores, and ours do not.
+  const bool in_one_kernel = ShapeOf(layer).IsNarrow() && !bf16_ && !tf32_ && !pass.observer &&
+                             !layer.hidden_dropout.MaskFor(pass, 0).drops();
+  return layer.output_dropout(
+      pass, in_one_kernel ? ApplyInOneKernel(pass, layer, x)
+                          : layer.down(pass, layer.hidden_dropout(pass, Widen(pass, layer, x))));
+}
+
+// The first layers and the activation.
+Tensor CudaBackend::Widen(const Pass& pass, const Mlp& layer, const Tensor& x) const {
+  const Tensor rows = Factor(AsRows(x));
+  const std::vector<std::int64_t> shape = x.sizes().vec();
+  const FirstLayers first(pass, layer);
+  const Tensor inputs = Project(rows, first.weight, first.bias);
+  const auto [z, u] = SplitInputs(layer, inputs);
+  const Observation at{layer.activation.site, z, u};
+  const auto backward = [=, this, &pass, &layer](const Tensor& dy) {
+    const Tensor by_inputs = RoomLike(inputs);
+    const auto [by_z, by_u] = SplitInputs(layer, by_inputs);
+    ActivateBack(pass, {at.site, at.z, at.u, dy}, by_z, by_u, &layer);
+    const Tensor upstream = Factor(by_inputs);
+    AddFirstGradients(pass, layer, rows, upstream);
+    Tensor dx;
+    AddProduct(dx, upstream, first.weight);
+    return std::vector{dx.view(shape)};
+  };
+  return Differentiable(AsShaped(Activate(pass, at), shape), {x, pass[layer.up.weight]}, backward);
+}
+
+// The weights' gradients are sums over all the rows, so those products are still LibTorch's.
+Tensor CudaBackend::ApplyInOneKernel(const Pass& pass, const Mlp& layer, const Tensor& x) const {
+  cuda::Program& program = narrow_mlps_[ShapeOf(layer)];
+  if (!program) program = gpu_->Compile(kernels_.functions + cuda::MlpKernels(ShapeOf(layer)));
+  const Tensor rows = AsRows(x);
+  const FirstLayers first(pass, layer);
+  const Tensor up = first.weight.t().contiguous();
+  const Tensor down = pass[layer.down.weight].detach();
+  const Tensor y = RoomLike(x);
+  program({.kernel = "mlp",
+           .arrays = WithParameters(pass, layer.activation.site,
+                                    {rows, up, first.bias, values_->parameters(),
+                                     down.t().contiguous(), BiasOf(pass, layer.down), y},
+                                    /*backward=*/false),
+           .rows_at_once = cuda::kMlpRows});
+
+  const auto backward = [=, this, &pass, &layer](const Tensor& dy) {
+    const Tensor dx = RoomLike(dy);
+    const Tensor hidden = rows.new_empty({rows.size(0), layer.up.outputs});
+    const Tensor by_inputs = rows.new_empty({rows.size(0), up.size(1)});
+    program({.kernel = "mlp_backward",
+             .arrays = WithParameters(
+                 pass, layer.activation.site,
+                 {rows, up, first.bias, values_->parameters(), down, dy,
+                  rows.new_empty({rows.size(0), kernels_.reductions}), sums_->Of(layer.up.bias),
+                  layer.second ? sums_->Of(layer.second->bias) : Tensor(),
+                  sums_->Of(layer.down.bias), first.weight, hidden, by_inputs, dx},
+                 /*backward=*/true),
+             .sums_of_a_block = sums_->of_a_block(),
+             .rows_at_once = cuda::kMlpRows});
+    AddProduct(pass[layer.down.weight].mutable_grad(), AsRows(dy).t(), hidden);
+    AddFirstGradients(pass, layer, rows, by_inputs);
+    return std::vector{dx};
+  };
+  return Differentiable(y, {x, pass[layer.up.weight]}, backward);
+}
+
+void CudaBackend::AddFirstGradients(const Pass& pass, const Mlp& layer, const Tensor& rows,
+                                    const Tensor& by_inputs) const {
+  Tensor& gradient = pass[layer.up.weight].mutable_grad();
+  if (!layer.second) return AddProduct(gradient, by_inputs.t(), rows);
+  Tensor joined;
+  AddProduct(joined, by_inputs.t(), rows);
+  const std::vector<Tensor> halves = joined.chunk(2);
+  gradient.add_(halves[0]);
+  pass[layer.second->weight].mutable_grad().add_(halves[1]);
+}
+
+}  // namespace uelu::train
