@@ -20,10 +20,11 @@ export LD_LIBRARY_PATH=$torch/lib:$torch/../nvidia/cu13/lib${LD_LIBRARY_PATH:+:$
 export UELU_TEST_PACK=$pack UELU_TEST_COMPILER=${CXX:-c++}
 
 failed=()
-# step NAME SECONDS COMMAND...
+# step NAME DEADLINE COMMAND...
+# The deadline is in seconds from the start, so a step gets the time that the earlier ones left.
 step() {
   local began=$SECONDS outcome=passed
-  timeout --kill-after=3 "$2" "${@:3}" >"$results/$1.log" 2>&1 || outcome="failed with status $?"
+  timeout --kill-after=3 $(($2 - began)) "${@:3}" >"$results/$1.log" 2>&1 || outcome="failed with status $?"
   [[ $outcome == passed ]] || failed+=("$1")
   tail -n 14 "$results/$1.log"
   printf '== %s %s, in %d s\n\n' "$1" "$outcome" $((SECONDS - began))
@@ -33,19 +34,23 @@ tests=("$pack/tests/bin/libtorch_test" --gtest_brief=1)
 sanitizer=("$pack/sanitizer/compute-sanitizer" --error-exitcode 1)
 benchmark=("$python" -B "$pack/tests/bench/training/compare.py" "$pack/tests/bin"
   --tables device --device "$device" --threads 2 --rounds 3)
-step doctor 80 "$pack/bin/uelu-host" doctor --device "$device"
-step tests 120 "${tests[@]}" --gtest_filter='Golden.Cuda*:OnGpu.*:GpuRun.*:CudaBackend.*:*Edges'
+doctor=("$pack/bin/uelu-host" doctor --device "$device")
+training='--gtest_filter=Golden.Cuda*:OnGpu.*:GpuRun.*:CudaBackend.*:*Edges'
 if [[ $device == cuda ]]; then
+  step doctor 120 "${doctor[@]}"
+  step tests 230 "${tests[@]}" "$training"
   # Each tensor gets memory of its own, so that a kernel cannot stray into another unseen. That
   # rules out graphs.
-  for tool in memcheck racecheck; do
-    PYTORCH_NO_CUDA_MEMORY_CACHING=1 step "$tool" 40 "${sanitizer[@]}" --tool "$tool" "${tests[@]}" \
-      --gtest_filter=CudaBackend.TakesThemWithoutAGraph
+  for tool in memcheck:270 racecheck:310; do
+    PYTORCH_NO_CUDA_MEMORY_CACHING=1 step "${tool%:*}" "${tool#*:}" "${sanitizer[@]}" \
+      --tool "${tool%:*}" "${tests[@]}" --gtest_filter=CudaBackend.TakesThemWithoutAGraph
   done
-  step benchmark 180 "${benchmark[@]}" --models shakespeare mixer vit wikitext2 tinystories
+  step benchmark 470 "${benchmark[@]}" --models shakespeare mixer vit wikitext2 tinystories
 else
-  step sanitizer 10 "${sanitizer[@]}" --version
-  step benchmark 180 "${benchmark[@]}" --models shakespeare
+  step doctor 180 "${doctor[@]}"
+  step tests 360 "${tests[@]}" "$training"
+  step sanitizer 370 "${sanitizer[@]}" --version
+  step benchmark 470 "${benchmark[@]}" --models shakespeare
 fi
 
 ((${#failed[@]} == 0)) || echo "failed: ${failed[*]}; see $results" >&2
