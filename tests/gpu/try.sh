@@ -43,7 +43,7 @@ if [[ $device == cuda ]]; then
   # rules out graphs.
   for tool in memcheck:270 racecheck:310; do
     PYTORCH_NO_CUDA_MEMORY_CACHING=1 step "${tool%:*}" "${tool#*:}" "${sanitizer[@]}" \
-      --tool "${tool%:*}" "${tests[@]}" --gtest_filter=CudaBackend.TakesThemWithoutAGraph
+      --tool "${tool%:*}" "${tests[@]}" --gtest_filter='CudaBackend.TakesThemWithout*:*NarrowMlpIsOne*'
   done
   step benchmark 470 "${benchmark[@]}" --models shakespeare mixer vit wikitext2 tinystories
 else

@@ -9,6 +9,7 @@
 #include <exception>
 
 #ifdef UELU_CUDA_GRAPHS
+#include <ATen/core/CachingHostAllocator.h>
 #include <ATen/cuda/CUDAGraph.h>
 #endif
 
@@ -31,13 +32,16 @@ void Driver(const char* name, Arguments... arguments) {
 }
 
 #ifdef UELU_CUDA_GRAPHS
-// Before 2.13, LibTorch's allocator goes on as if a capture that failed were still under way, and
-// so never gives memory back.
-void StopAllocatingFrom(c10::MempoolId_t pool, c10::Device device) {
+// Before 2.13, LibTorch's allocators go on as if a capture that failed were still under way.
+void AbandonPool(c10::MempoolId_t pool, c10::Device device) {
   try {
     c10::cuda::CUDACachingAllocator::endAllocateToPool(device.index(), pool);
-  } catch (const c10::Error&) {  // NOLINT(bugprone-empty-catch): it had stopped already
+  } catch (const c10::Error&) {
+    return;  // LibTorch has seen to it
   }
+  c10::cuda::CUDACachingAllocator::releasePool(device.index(), pool);
+  at::getHostAllocator(c10::kCUDA)->end_allocate_to_pool(pool);
+  at::getHostAllocator(c10::kCUDA)->release_pool(pool);
 }
 #endif
 
@@ -122,7 +126,7 @@ class Nvidia final : public Gpu {
     } catch (const c10::Error&) {
       // After an earlier error, this one says only that there was one.
       if (!failure) failure = std::current_exception();
-      StopAllocatingFrom(pool, device_);
+      AbandonPool(pool, device_);
     }
     if (failure) std::rethrow_exception(failure);
     return [graph] { graph->replay(); };

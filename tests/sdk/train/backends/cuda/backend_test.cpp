@@ -113,6 +113,13 @@ struct MlpAlone final : Model {
   Linear output;
 };
 
+testing::GpuFaults KeptIn(std::string& sources) {
+  return {[&sources](const std::string& source) {
+    sources += source;
+    return source;
+  }};
+}
+
 TEST(CudaBackend, ANarrowMlpIsOneKernelWithTheReferencesGradients) {
   struct Case {
     Formula formula;
@@ -120,13 +127,13 @@ TEST(CudaBackend, ANarrowMlpIsOneKernelWithTheReferencesGradients) {
     std::int64_t rows;
     bool narrow = true;
   };
-  constexpr std::int64_t kTwoTurnsOfSomeBlocks = cuda::kMostSummingBlocks * cuda::kMlpRows + 9;
+  constexpr std::int64_t kTwoTurnsOrThree = 2 * cuda::kMostSummingBlocks * cuda::kMlpRows + 9;
   const std::vector<Case> cases = {
       {testing::ShippedFormula("tuelu"), {64, 96, {}, 0}, 70},
       {testing::ShippedFormula("solu"), {32, 44, {}, 0}, 1},
       {testing::ShippedFormula("swiglu"), {64, 96, {}, 0, {.has_bias = false}, false}, 32},
       {WithParameters(kGatedAndReducing), {96, 54, {}, 0}, 45},
-      {WithParameters("k * z * u + c * mean(z)"), {32, 6, {}, 0}, kTwoTurnsOfSomeBlocks},
+      {WithParameters("k * z * u + c * mean(z)"), {32, 54, {}, 0}, kTwoTurnsOrThree},
       {WithParameters(kGatedAndReducing), {64, 55, {}, 0}, 45, false},
       {testing::ShippedFormula("swiglu"), {64, 100, {}, 0, {}, false}, 1, false}};
   for (const auto& [formula, options, rows, narrow] : cases) {
@@ -134,11 +141,23 @@ TEST(CudaBackend, ANarrowMlpIsOneKernelWithTheReferencesGradients) {
     std::string sources;
     ExpectTheReferencesGradients(
         formula, [&options](Blueprint& b) { return std::make_unique<MlpAlone>(b, options); },
-        BatchOf(rows, 5), {[&sources](const std::string& source) {
-          sources += source;
-          return source;
-        }});
+        BatchOf(rows, 5), KeptIn(sources));
     EXPECT_EQ(absl::StrContains(sources, "KERNEL mlp_backward"), narrow);
+  }
+}
+
+TEST(CudaBackend, BelowFloat32ANarrowMlpsProductsAreLibTorchs) {
+  const auto make = [](Blueprint& b) {
+    return std::make_unique<MlpAlone>(b, Mlp::Options{64, 96, {}, 0});
+  };
+  for (const BackendOptions& options : {BackendOptions{}, {.bf16 = true}, {.tf32 = true}}) {
+    std::string sources;
+    LayerLearner(make, testing::ShippedFormula("tuelu"),
+                 std::make_unique<CudaBackend>(options, testing::TestGpu(KeptIn(sources)),
+                                               /*replays=*/false),
+                 {}, 1)
+        .Differentiate(BatchOf(1, 5));
+    EXPECT_EQ(absl::StrContains(sources, "KERNEL mlp_backward"), !options.bf16 && !options.tf32);
   }
 }
 

@@ -5,6 +5,7 @@
 #include "sdk/train/backends/cuda/nvidia.hpp"
 #include "tests/sdk/train/backends/cuda/emulation.hpp"
 #include "tests/sdk/train/backends/cuda/mock_device.hpp"
+#include "tests/support/places.hpp"
 
 namespace uelu::testing {
 namespace {
@@ -79,7 +80,8 @@ std::unique_ptr<cuda::Gpu> TestGpu(const GpuFaults& faults) {
   if (!HasRealGpu())
     return std::make_unique<FaultyGpu>(std::make_unique<MockGpu>(/*runs_kernels=*/true), faults);
   cuda::ConfigureLibTorch(/*tf32=*/false, /*strict=*/true);
-  return std::make_unique<FaultyGpu>(cuda::NvidiaGpu({c10::kCUDA, 0}, /*cache=*/""), faults);
+  static const ScratchDir cache;
+  return std::make_unique<FaultyGpu>(cuda::NvidiaGpu({c10::kCUDA, 0}, cache.path()), faults);
 }
 
 std::unique_ptr<cuda::Gpu> CountingGpu() {
