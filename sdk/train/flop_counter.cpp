@@ -50,8 +50,9 @@ Tensor FlopCounter::Apply(const Pass& /*pass*/, const ActivationLayer& /*layer*/
   return z;
 }
 
-Tensor FlopCounter::Apply(const Pass& /*pass*/, const LayerNorm& /*layer*/, const Tensor& x) const {
-  return x;
+NormedSum FlopCounter::AddAndNorm(const Pass& /*pass*/, const LayerNorm& /*layer*/, const Tensor& x,
+                                  const Tensor& /*y*/, bool transposed) const {
+  return {x, transposed ? x.mT() : x};
 }
 
 Tensor FlopCounter::Drop(const DropoutMask& /*mask*/, const Tensor& x) const { return x; }

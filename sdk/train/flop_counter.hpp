@@ -15,9 +15,10 @@ class FlopCounter final : public Operations {
   Tensor Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
                const Tensor& u) const override;
   Tensor Apply(const Pass& pass, const Embedding& layer, const Tensor& ids) const override;
-  Tensor Apply(const Pass& pass, const LayerNorm& layer, const Tensor& x) const override;
   Tensor Apply(const Pass& pass, const Linear& layer, const Tensor& x) const override;
   Tensor Apply(const Pass& pass, const Mlp& layer, const Tensor& x) const override;
+  NormedSum AddAndNorm(const Pass& pass, const LayerNorm& layer, const Tensor& x, const Tensor& y,
+                       bool transposed) const override;
   Tensor Attend(const Pass& pass, const Attention& layer, const Tensor& packed,
                 std::int64_t queries) const override;
   Tensor Drop(const DropoutMask& mask, const Tensor& x) const override;

@@ -18,7 +18,7 @@ struct LayerNorm {
         bias(blueprint.Declare({name + ".bias", {width}, Init::Constant(0)})) {}
 
   Tensor operator()(const Pass& pass, const Tensor& x) const {
-    return pass.operations.Apply(pass, *this, x);
+    return pass.operations.AddAndNorm(pass, *this, x, {}, /*transposed=*/false).normed;
   }
 
   Weight weight;

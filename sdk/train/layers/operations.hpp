@@ -39,18 +39,13 @@ class Operations {
   virtual Tensor Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
                        const Tensor& u) const = 0;
   virtual Tensor Apply(const Pass& pass, const Embedding& layer, const Tensor& ids) const = 0;
-  virtual Tensor Apply(const Pass& pass, const LayerNorm& layer, const Tensor& x) const = 0;
   virtual Tensor Apply(const Pass& pass, const Linear& layer, const Tensor& x) const = 0;
   virtual Tensor Apply(const Pass& pass, const Mlp& layer, const Tensor& x) const = 0;
 
   // The norm of x + y, or of x if `y` is undefined, and then transposed if asked. A back end may do
   // it all in one pass, even where `y` is a transposed view.
   virtual NormedSum AddAndNorm(const Pass& pass, const LayerNorm& layer, const Tensor& x,
-                               const Tensor& y, bool transposed) const {
-    const Tensor sum = y.defined() ? x.add(y) : x;
-    const Tensor normed = Apply(pass, layer, sum);
-    return {sum, transposed ? normed.mT() : normed};
-  }
+                               const Tensor& y, bool transposed) const = 0;
 
   // What lies between attention's two projections. `packed` has each position's query, key and
   // value, and may be overwritten. Only the first `queries` positions get an output.

@@ -37,6 +37,10 @@ struct Pass {
   const Tensor& operator[](Weight weight) const {
     return weights[static_cast<std::size_t>(weight)];
   }
+  // Undefined if there is no such weight.
+  Tensor operator[](std::optional<Weight> weight) const {
+    return weight ? (*this)[*weight] : Tensor();
+  }
 
   const Blueprint& blueprint;
   const Operations& operations;

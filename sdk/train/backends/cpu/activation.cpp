@@ -32,7 +32,7 @@ class BoundParameters {
     for (const auto& [index, weight] : site.weights) {
       const WeightSpec& spec = pass.blueprint[weight];
       std::vector<float>& values = values_[index];
-      const float* raw = pass[weight].const_data_ptr<float>();
+      const float* raw = ValuesOf(pass[weight]);
       values.assign(raw, raw + spec.count);
       if (const auto bound = LowerBound(index)) {
         for (float& value : values) value = Softplus(value) + static_cast<float>(*bound);
@@ -49,8 +49,8 @@ class BoundParameters {
   // From what the kernel has summed, to the gradients of the weights behind the parameters.
   void AddGradients() const {
     for (const auto& [index, weight] : site_.weights) {
-      const float* raw = pass_[weight].const_data_ptr<float>();
-      auto* gradient = pass_[weight].grad().data_ptr<float>();
+      const float* raw = ValuesOf(pass_[weight]);
+      float* gradient = GradientOf(pass_[weight]);
       const std::vector<double>& sums = sums_.at(index);
       for (std::size_t i = 0; i < sums.size(); ++i) {
         const double slope = LowerBound(index) ? formula::Apply(UELU_OP_SIGMOID, raw[i], 0, 0) : 1;

@@ -32,7 +32,6 @@ class CpuBackend final : public Backend {
   Tensor Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
                const Tensor& u) const override;
   Tensor Apply(const Pass& pass, const Embedding& layer, const Tensor& ids) const override;
-  Tensor Apply(const Pass& pass, const LayerNorm& layer, const Tensor& x) const override;
   Tensor Apply(const Pass& pass, const Linear& layer, const Tensor& x) const override;
   Tensor Apply(const Pass& pass, const Mlp& layer, const Tensor& x) const override;
   NormedSum AddAndNorm(const Pass& pass, const LayerNorm& layer, const Tensor& x, const Tensor& y,

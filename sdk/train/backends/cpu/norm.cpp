@@ -23,10 +23,6 @@ struct Part {
 
 }  // namespace
 
-Tensor CpuBackend::Apply(const Pass& pass, const LayerNorm& layer, const Tensor& x) const {
-  return AddAndNorm(pass, layer, x, {}, /*transposed=*/false).normed;
-}
-
 // Where there is transposing, each sample goes through all the stages while it is in the cache.
 NormedSum CpuBackend::AddAndNorm(const Pass& pass, const LayerNorm& layer, const Tensor& x,
                                  const Tensor& y, bool transposed) const {

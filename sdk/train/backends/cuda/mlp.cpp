@@ -12,11 +12,11 @@ namespace {
 
 struct FirstLayers {
   FirstLayers(const Pass& pass, const Mlp& layer)
-      : weight(pass[layer.up.weight].detach()), bias(BiasOf(pass, layer.up)) {
+      : weight(pass[layer.up.weight].detach()), bias(pass[layer.up.bias]) {
     if (!layer.second) return;
     const c10::NoGradGuard by_hand;
     weight = at::cat({weight, pass[layer.second->weight]});
-    if (bias.defined()) bias = at::cat({bias, BiasOf(pass, *layer.second)});
+    if (bias.defined()) bias = at::cat({bias, pass[layer.second->bias]});
   }
 
   Tensor weight;
@@ -77,7 +77,7 @@ Tensor CudaBackend::ApplyInOneKernel(const Pass& pass, const Mlp& layer, const T
   program({.kernel = "mlp",
            .arrays = WithParameters(pass, layer.activation.site,
                                     {rows, up, first.bias, values_->parameters(),
-                                     down.t().contiguous(), BiasOf(pass, layer.down), y},
+                                     down.t().contiguous(), pass[layer.down.bias], y},
                                     /*backward=*/false),
            .rows_at_once = cuda::kMlpRows});
 

@@ -39,7 +39,7 @@ Tensor CudaBackend::Project(const Tensor& rows, const Tensor& weight, const Tens
 Tensor CudaBackend::Apply(const Pass& pass, const Linear& layer, const Tensor& x) const {
   const Tensor rows = Factor(AsRows(x));
   const std::vector<std::int64_t> shape = x.sizes().vec();
-  const Tensor y = Project(rows, pass[layer.weight], BiasOf(pass, layer));
+  const Tensor y = Project(rows, pass[layer.weight], pass[layer.bias]);
   return Differentiable(AsShaped(y, shape), {x, pass[layer.weight]},
                         [=, this, &pass, &layer, wanted = x.requires_grad()](const Tensor& dy) {
                           const Tensor upstream = Factor(AsRows(dy));
@@ -54,10 +54,6 @@ Tensor CudaBackend::Apply(const Pass& pass, const Linear& layer, const Tensor& x
                         });
 }
 
-Tensor CudaBackend::Apply(const Pass& pass, const LayerNorm& layer, const Tensor& x) const {
-  return AddAndNorm(pass, layer, x, {}, /*transposed=*/false).normed;
-}
-
 NormedSum CudaBackend::AddAndNorm(const Pass& pass, const LayerNorm& layer, const Tensor& x,
                                   const Tensor& y, bool transposed) const {
   const bool adds = y.defined();
@@ -69,8 +65,8 @@ NormedSum CudaBackend::AddAndNorm(const Pass& pass, const LayerNorm& layer, cons
   const Tensor normed = RoomLike(transposed ? input.mT() : input);
   const Tensor statistics = input.new_empty({input.numel() / input.size(-1), 2});
   layers_({"add_and_norm",
-           {input, adds && !y_transposed ? y.contiguous() : y, pass[layer.weight],
-            layer.bias ? pass[*layer.bias] : Tensor(), adds ? sum : Tensor(), normed, statistics},
+           {input, adds && !y_transposed ? y.contiguous() : y, pass[layer.weight], pass[layer.bias],
+            adds ? sum : Tensor(), normed, statistics},
            positions});
 
   const auto backward = [=, this, &pass, &layer](const Tensor& by_normed, const Tensor& by_sum) {

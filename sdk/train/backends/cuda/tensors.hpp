@@ -6,7 +6,7 @@
 
 #include <vector>
 
-#include "sdk/train/layers/linear.hpp"
+#include "sdk/train/layers/pass.hpp"
 
 namespace uelu::train {
 
@@ -24,11 +24,6 @@ inline Tensor AsShaped(const Tensor& rows, std::vector<std::int64_t> shape) {
 
 inline Tensor Uploaded(std::vector<float> values, c10::Device device) {
   return at::from_blob(values.data(), {std::ssize(values)}).to(device);
-}
-
-// Undefined if it has none.
-inline Tensor BiasOf(const Pass& pass, const Linear& layer) {
-  return layer.bias ? pass[*layer.bias] : Tensor();
 }
 
 }  // namespace uelu::train

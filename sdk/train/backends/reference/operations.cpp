@@ -94,14 +94,18 @@ Tensor ReferenceBackend::Apply(const Pass& pass, const Embedding& layer, const T
   return at::embedding(pass[layer.table], ids);
 }
 
-Tensor ReferenceBackend::Apply(const Pass& pass, const LayerNorm& layer, const Tensor& x) const {
-  if (!layer.bias) return at::rms_norm(x, {x.size(-1)}, pass[layer.weight], LayerNorm::kEpsilon);
-  return at::layer_norm(x, {x.size(-1)}, pass[layer.weight], pass[*layer.bias],
-                        LayerNorm::kEpsilon);
+NormedSum ReferenceBackend::AddAndNorm(const Pass& pass, const LayerNorm& layer, const Tensor& x,
+                                       const Tensor& y, bool transposed) const {
+  const Tensor sum = y.defined() ? x.add(y) : x;
+  const Tensor& weight = pass[layer.weight];
+  const Tensor normed =
+      layer.bias ? at::layer_norm(sum, {x.size(-1)}, weight, pass[*layer.bias], LayerNorm::kEpsilon)
+                 : at::rms_norm(sum, {x.size(-1)}, weight, LayerNorm::kEpsilon);
+  return {sum, transposed ? normed.mT() : normed};
 }
 
 Tensor ReferenceBackend::Apply(const Pass& pass, const Linear& layer, const Tensor& x) const {
-  const Tensor bias = layer.bias ? pass[*layer.bias] : Tensor();
+  const Tensor bias = pass[layer.bias];
   if (!options_.bf16) return at::linear(x, pass[layer.weight], bias);
   const Tensor y =
       at::linear(x.to(at::kBFloat16), pass[layer.weight].to(at::kBFloat16)).to(at::kFloat);

@@ -63,10 +63,7 @@ Batch BatchOf(std::int64_t rows, std::int64_t columns) {
 
 void ExpectTheReferencesGradients(const Formula& formula, const ModelMaker& make,
                                   const Batch& batch, const testing::GpuFaults& faults = {}) {
-  LayerLearner ours(
-      make, formula,
-      std::make_unique<CudaBackend>(BackendOptions{}, testing::TestGpu(faults), /*replays=*/false),
-      {}, 1);
+  LayerLearner ours(make, formula, testing::FaultyCuda({}, faults), {}, 1);
   LayerLearner theirs(make, formula, testing::Reference(), {}, 1);
   const double loss = theirs.Differentiate(batch).loss;
   EXPECT_NEAR(ours.Differentiate(batch).loss, loss, 1e-5 * loss);
@@ -154,9 +151,7 @@ TEST(CudaBackend, BelowFloat32ANarrowMlpsProductsAreLibTorchs) {
   for (const BackendOptions& options : {BackendOptions{}, {.bf16 = true}, {.tf32 = true}}) {
     std::string sources;
     LayerLearner(make, testing::ShippedFormula("tuelu"),
-                 std::make_unique<CudaBackend>(options, testing::TestGpu(KeptIn(sources)),
-                                               /*replays=*/false),
-                 {}, 1)
+                 testing::FaultyCuda(options, KeptIn(sources)), {}, 1)
         .Differentiate(BatchOf(1, 5));
     EXPECT_EQ(absl::StrContains(sources, "KERNEL mlp_backward"), !options.bf16 && !options.tf32);
   }

@@ -28,8 +28,13 @@ std::unique_ptr<cuda::Gpu> TestGpu(const GpuFaults& faults = {});
 // The mock device, on which our kernels are counted and not run.
 std::unique_ptr<cuda::Gpu> CountingGpu();
 
+inline std::unique_ptr<train::Backend> FaultyCuda(const train::BackendOptions& options,
+                                                  const GpuFaults& faults) {
+  return std::make_unique<train::CudaBackend>(options, TestGpu(faults), /*replays=*/true);
+}
+
 inline std::unique_ptr<train::Backend> Cuda(const train::BackendOptions& options = {}) {
-  return std::make_unique<train::CudaBackend>(options, TestGpu(), /*replays=*/true);
+  return FaultyCuda(options, {});
 }
 
 }  // namespace uelu::testing
