@@ -115,7 +115,7 @@ UELU_ACTIVATION(pau, "PAU", [](Definition& a, const Expr& z) {
 UELU_ACTIVATION(jump_relu, "JumpReLU", [](Definition& a, const Expr& z) {
   a.Cite("Rajamanoharan et al. 2024, arXiv:2407.14435");
   a.Scope(UELU_SCOPE_CHANNEL);
-  const Expr t = a.Trainable("threshold", 0.001);
+  const Expr t = a.Trainable("threshold", 0.001, Above(0));
   const Expr width = a.Fixed("bandwidth", 0.001, Above(0));
   return z * (z > t) - (t - stop_gradient(t)) * stop_gradient(t) / width * (abs(z - t) < width / 2);
 })

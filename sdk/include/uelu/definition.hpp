@@ -58,8 +58,12 @@ class Definition {
 
   // The default scope, UELU_SCOPE_*, of the trainable parameters that are declared after this.
   void Scope(std::uint16_t scope) { scope_ = scope; }
+  // Whether, by default, weight decay applies to the trainable parameters declared after this.
+  void WeightDecay(bool applies) { weight_decay_ = applies; }
 
   Expr Declare(Parameter parameter) {
+    if (!weight_decay_ && parameter.kind == UELU_PARAMETER_TRAINABLE)
+      parameter.weight_decay = false;
     if (scope_ && parameter.kind == UELU_PARAMETER_TRAINABLE) parameter.scope = *scope_;
     parameters_.push_back(std::move(parameter));
     return Expr::Leaf(UELU_OP_PARAMETER, static_cast<std::uint32_t>(parameters_.size() - 1));
@@ -105,6 +109,7 @@ class Definition {
   std::vector<std::string> aliases_;
   std::string citation_;
   std::optional<std::uint16_t> scope_;
+  bool weight_decay_ = true;
 };
 
 // Records `body`. It takes a Definition& if it needs one, then the Expr z and, if it is gated, u.

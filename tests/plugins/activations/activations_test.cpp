@@ -118,6 +118,14 @@ TEST(Activations, DeclareThePapersParametersAndRegions) {
   }
 }
 
+TEST(Activations, HaveTheirAuthorsScopesBoundsAndDecay) {
+  const auto first = [](const char* name) { return ShippedActivation(name).formula.parameters[0]; };
+  EXPECT_EQ(first("prelu").scope, UELU_SCOPE_CHANNEL);
+  EXPECT_FALSE(first("prelu").weight_decay);
+  EXPECT_EQ(first("tswish").scope, UELU_SCOPE_CHANNEL);
+  EXPECT_EQ(first("jump_relu").lower_bound, 0);
+}
+
 // Run folders store these. If one changes, users' finished runs of that activation look stale.
 TEST(Activations, KeepTheirHashes) {
   for (const auto& [name, start] :
