@@ -15,10 +15,15 @@ namespace {
 using DryRunCaps = train::Caps (*)(const Settings&);
 
 Experiment Assemble(std::string help, std::vector<std::vector<Setting>> groups, Schema schema,
-                    DryRunCaps caps, const train::ComponentsMaker& make_components) {
+                    DryRunCaps caps, const train::ComponentsMaker& make_task_and_model) {
   groups.insert(groups.end(), {train::BackendSettings(), train::LoopSettings()});
   std::vector<Setting> settings;
   for (const auto& group : groups) settings.insert(settings.end(), group.begin(), group.end());
+  const train::ComponentsMaker make_components = [=](const Request& request, const Host& host) {
+    train::Components components = make_task_and_model(request, host);
+    components.declared = settings;
+    return components;
+  };
   return {.help = std::move(help),
           .settings = settings,
           .schema = std::move(schema),

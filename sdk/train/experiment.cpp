@@ -73,7 +73,7 @@ std::string CheckedKernels(const Components& components, const Request& request,
   return check.ChooseKernels(wanted, host);
 }
 
-using Work = void (*)(const Task&, Learner&, const Request&, const Host&);
+enum class Work { kTrain, kScoreCheckpoint };
 
 void WithLearner(Work work, const Components& components, Request request, const Host& host) try {
   Task& task = *components.task;
@@ -81,13 +81,12 @@ void WithLearner(Work work, const Components& components, Request request, const
       MakeLearner(components, request, CheckedKernels(components, request, host));
   RecordBackend(request, learner->backend(), host);
   host.RecordFact(UELU_FACT_PARAMETERS, std::to_string(learner->blueprint().CountValues()));
-  if (work == Train) {
-    if (const auto* layers = dynamic_cast<const LayerLearner*>(learner.get()))
-      host.RecordFact(UELU_FACT_STEP_FLOPS,
-                      absl::StrFormat("%.0f", layers->CountStepFlops(task.TrainingBatch(1))));
-    if (task.KeepDataWith(learner->backend())) request.batch_threads = 0;
-  }
-  work(task, *learner, request, host);
+  if (work == Work::kScoreCheckpoint) return ScoreCheckpoint(task, *learner, request, host);
+  if (const auto* layers = dynamic_cast<const LayerLearner*>(learner.get()))
+    host.RecordFact(UELU_FACT_STEP_FLOPS,
+                    absl::StrFormat("%.0f", layers->CountStepFlops(task.TrainingBatch(1))));
+  if (task.KeepDataWith(learner->backend())) request.batch_threads = 0;
+  Train(task, *learner, request, host, components.declared);
 } catch (const c10::OutOfMemoryError& error) {
   throw std::runtime_error(
       absl::StrCat("the model does not fit in the GPU's memory. Make it or the batch smaller, "
@@ -133,11 +132,11 @@ void Run(const ComponentsMaker& make_components, const Request& request, const H
     OrThrow(WriteFileInParts(std::filesystem::path(request.path) / name,
                              std::array{std::string_view(content)}));
   }
-  WithLearner(Train, components, request, host);
+  WithLearner(Work::kTrain, components, request, host);
 }
 
 void Evaluate(const ComponentsMaker& make_components, const Request& request, const Host& host) {
-  WithLearner(ScoreCheckpoint, make_components(request, host), request, host);
+  WithLearner(Work::kScoreCheckpoint, make_components(request, host), request, host);
 }
 
 }  // namespace uelu::train

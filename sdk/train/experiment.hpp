@@ -9,6 +9,7 @@
 #include <string>
 #include <uelu/host.hpp>
 #include <uelu/request.hpp>
+#include <vector>
 
 #include "sdk/train/backends/choice.hpp"
 #include "sdk/train/flat_learner.hpp"
@@ -26,6 +27,7 @@ struct Components {
   std::function<std::unique_ptr<FlatLearner>(std::unique_ptr<Backend>, const Recipe&)>
       make_learner{};
   std::function<decltype(ChooseBackend)> choose_backend = ChooseBackend;
+  std::vector<Setting> declared{};  // all the experiment's settings
 };
 
 // Checks the settings together and loads the data. Throws BadInput.

@@ -96,12 +96,13 @@ void RecordFinal(const Task& task, Learner& learner, Row row, const Host& host) 
 
 class Loop {
  public:
-  Loop(const Task& task, Learner& learner, const Request& request, const Host& host)
+  Loop(const Task& task, Learner& learner, const Request& request, const Host& host,
+       const std::vector<Setting>& declared)
       : task_(task),
         learner_(learner),
         request_(request),
         host_(host),
-        origin_(RunOrigin(request, task.dataset())),
+        origin_(RunOrigin(request, task.dataset(), declared)),
         journal_(
             OrThrow(LoadResumePoint(request.path, learner, origin_, host)).value_or(Journal{})) {
     for (const auto& [table, row] : journal_.rows) host.RecordRow(table, row);
@@ -299,8 +300,9 @@ std::vector<Setting> LoopSettings() {
               .NotIdentity()};
 }
 
-void Train(const Task& task, Learner& learner, const Request& request, const Host& host) {
-  Loop(task, learner, request, host).Run();
+void Train(const Task& task, Learner& learner, const Request& request, const Host& host,
+           const std::vector<Setting>& declared) {
+  Loop(task, learner, request, host, declared).Run();
 }
 
 void ScoreCheckpoint(const Task& task, Learner& learner, const Request& request, const Host& host) {

@@ -15,8 +15,10 @@ namespace uelu::train {
 // `diagnostics`, which is off for an experiment that does not declare it.
 std::vector<Setting> LoopSettings();
 
-// Goes on from the checkpoints in `request.path`, and leaves best.safetensors there.
-void Train(const Task& task, Learner& learner, const Request& request, const Host& host);
+// Goes on from the checkpoints in `request.path`, and leaves best.safetensors there. `declared`
+// says which of the settings may differ from a checkpoint's.
+void Train(const Task& task, Learner& learner, const Request& request, const Host& host,
+           const std::vector<Setting>& declared = {});
 
 // Scores the checkpoint at `request.path`.
 void ScoreCheckpoint(const Task& task, Learner& learner, const Request& request, const Host& host);

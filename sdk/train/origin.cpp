@@ -13,9 +13,7 @@ constexpr std::string_view kOriginPrefix = "uelu.";
 
 void AddValues(const Settings& settings, std::string_view group, Metadata& origin) {
   for (const Value& value : settings.values) {
-    // The data's fingerprint stands for its files, and the other two are no part of the identity.
-    if (value.type == UELU_TYPE_PATH || value.name == "kernels" || value.name == "diagnostics")
-      continue;
+    if (value.type == UELU_TYPE_PATH) continue;  // the data's fingerprint stands for its files
     origin[absl::StrCat(kOriginPrefix, group, value.name)] =
         value.type == UELU_TYPE_TEXT     ? value.text
         : value.type == UELU_TYPE_NUMBER ? FormatNumber(value.number)
@@ -33,10 +31,17 @@ Metadata ModelOrigin(const Request& request, const Dataset& dataset) {
   return origin;
 }
 
-Metadata RunOrigin(const Request& request, const Dataset& dataset) {
+Metadata RunOrigin(const Request& request, const Dataset& dataset,
+                   const std::vector<Setting>& declared) {
   Metadata origin = ModelOrigin(request, dataset);
   origin[absl::StrCat(kOriginPrefix, "seed")] = absl::StrCat(request.seed);
-  AddValues(request.settings, "setting.", origin);
+  Settings deciding = request.settings;
+  for (const Setting& setting : declared) {
+    if ((setting.flags & UELU_SETTING_NOT_IDENTITY) == 0) continue;
+    std::erase_if(deciding.values,
+                  [&](const Value& value) { return value.name == setting.name(); });
+  }
+  AddValues(deciding, "setting.", origin);
   return origin;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <uelu/host.hpp>
 #include <uelu/request.hpp>
+#include <vector>
 
 namespace uelu::train {
 
@@ -16,8 +17,10 @@ inline constexpr const char* kFormulaText = "uelu.formula";
 
 // The formula, its parameters and the data: what a checkpoint must be scored with.
 Metadata ModelOrigin(const Request& request, const Dataset& dataset);
-// Those, with the seed and the settings that decide a result: what it must be resumed with.
-Metadata RunOrigin(const Request& request, const Dataset& dataset);
+// Those, with the seed and every setting that is not `declared` as NotIdentity: what it must be
+// resumed with.
+Metadata RunOrigin(const Request& request, const Dataset& dataset,
+                   const std::vector<Setting>& declared);
 
 // Such as "its lr was 0.001, and not 0.002". Empty if they agree on all that both record, so a file
 // of release 1 agrees with anything, and a setting that is added later changes nothing.

@@ -1,5 +1,8 @@
 // The shipped protocols and experiments, through the host.
 
+#include <absl/strings/match.h>
+
+#include <csignal>
 #include <nlohmann/json.hpp>
 
 #include "host/store/results.hpp"
@@ -219,6 +222,30 @@ TEST_F(Study, FiftyKillsEndWithTheWeightsOfACleanStudy) {
   ASSERT_THAT(Host(run + Words{"--output-root", "clean"}), Succeeds());
   EXPECT_EQ(Metrics("smoke_outputs"), Metrics("clean"));
   EXPECT_EQ(Files("smoke_outputs"), Files("clean"));
+}
+
+TEST_F(Study, ARunResumesUnderAnySettingThatIsNotItsIdentity) {
+  dir.Write("often.toml", "extends = 'smoke.toml'\ncheckpoint_seconds = 0\n");
+  const Words run = {"run",  "often.toml", "--experiments",  "gpt",        "--activations",
+                     "gelu", "--set",      "max_iters=2000", "--no-report"};
+  Process first = StartHost(run);
+  ASSERT_TRUE(Eventually([&] {
+    return absl::StrContains(Read("smoke_outputs/tiny_gpt_text/runs/gelu/seed-1/run.json"),
+                             "\"rows\"");
+  }));
+  first.Signal(SIGTERM);
+  ASSERT_EQ(first.Wait().code, 128 + SIGTERM);
+  const auto first_seconds = [&] {
+    return Results("smoke_outputs")[0].arms[0].runs[0].Find(UELU_TABLE_CURVE)->At(0, "seconds");
+  };
+  const double before = first_seconds().value();
+
+  dir.Write("often.toml", "extends = 'smoke.toml'\n");
+  const ProgramOutput output = Host(run + Words{"--set", "full_check=true", "--set",
+                                                "diagnostics=false", "--set", "kernels=eager"});
+  ASSERT_THAT(output, Succeeds());
+  EXPECT_THAT(output.err, ::testing::Not(HasSubstr("passing over")));
+  EXPECT_EQ(first_seconds(), before);  // It did not start afresh.
 }
 
 // Rounding differs between processors, so the resumed run is held to its recorded end, and not to

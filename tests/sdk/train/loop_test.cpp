@@ -112,7 +112,7 @@ struct Resuming : ::testing::Test {
   }
 
   absl::StatusOr<std::optional<Journal>> Load() {
-    return LoadResumePoint(dir.path(), walker, RunOrigin(request, {}), recording.host());
+    return LoadResumePoint(dir.path(), walker, RunOrigin(request, {}, {}), recording.host());
   }
 
   testing::ScratchDir dir;
