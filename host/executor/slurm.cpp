@@ -245,9 +245,11 @@ absl::StatusOr<std::vector<SlurmJob>> MakeSlurmJobs(const std::vector<PlannedRun
 void PrintSlurmJobs(const std::vector<SlurmJob>& jobs) {
   for (const SlurmJob& job : jobs) {
     const bool waits = IsFollowUp(job) && jobs.size() + job.after.size() > 1;
+    std::string delimiter = "END_OF_SCRIPT";
+    while (absl::StrContains(job.script, delimiter)) delimiter += "_";  // a path may have it
     Print(absl::StrCat("sbatch ", ShellLine(job.options),
-                       waits ? " --dependency=afterany:ARRAY_IDS" : "", " <<'END_OF_SCRIPT'\n",
-                       job.script, "END_OF_SCRIPT\n\n"));
+                       waits ? " --dependency=afterany:ARRAY_IDS" : "", " <<'", delimiter, "'\n",
+                       job.script, delimiter, "\n\n"));
   }
 }
 

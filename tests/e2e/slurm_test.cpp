@@ -47,6 +47,15 @@ slurm = { partition = "long", time = "4:00:00", memory = "8G", gpus = 1, cpus = 
   EXPECT_EQ(Files("out"), before);
 }
 
+TEST_F(SlurmScripts, ArePrintedWholeWhateverAPathHolds) {
+  const std::string root = "a\nEND_OF_SCRIPT\nEND_OF_SCRIPT_\ntouch ran\n";
+  const ProgramOutput printed = HostAlone(
+      RunToy({"--executor", "slurm", "--print-only", "--no-report", "--output-root", root}));
+  ASSERT_THAT(Shell("sbatch() { cat >script; }\n" + printed.out), Succeeds());
+  EXPECT_THAT(Read("script"), AllOf(HasSubstr(root), EndsWith("first \"$@\"\n")));
+  EXPECT_FALSE(Has("ran"));
+}
+
 TEST_F(SlurmScripts, NeedSbatchAndAValidTime) {
   EXPECT_THAT(HostAlone(RunToy({"--executor", "slurm"})), ExitsWith(2, "needs sbatch"));
   EXPECT_THAT(HostAlone(RunToy({"--executor", "slurm", "--set", "slurm.time=4h"})),
