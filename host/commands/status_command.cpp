@@ -152,10 +152,10 @@ Json WithCounts(Json json, const Counts& counts) {
 // A list for each column.
 Json CurveAsJson(const Table& curve) {
   Json json = Json::object();
-  for (const std::string& column : curve.columns) {
-    Json& values = json[column];
+  for (std::size_t index = 0; index < curve.columns.size(); ++index) {
+    Json& values = json[curve.columns[index]];
     for (std::size_t row = 0; row < curve.rows(); ++row) {
-      const std::optional<double> value = curve.At(row, column);
+      const std::optional<double> value = curve.At(row, index);
       values.push_back(value ? NumberToJson(*value) : Json());
     }
   }

@@ -251,7 +251,7 @@ bool Attempt::Poll() {
 void Attempt::RecordRowsSoFar() {
   if (worker_->rows() == rows_recorded_ || !recording_.IsDue()) return;
   recording_.Begin();
-  record_.result.tables = worker_->tables();
+  record_.result.tables = worker_->Tables();
   if (WriteRunRecord(RecordFile(folder_), record_).ok()) rows_recorded_ = worker_->rows();
   recording_.End();
   if (execution_.follow) execution_.follow(/*news=*/true);

@@ -18,6 +18,8 @@ using detail::Text;
 
 constexpr double kSecondsBetweenProgress = 0.1;
 constexpr std::size_t kLongestMessage = 1 << 14;
+constexpr std::size_t kMostTables = 1000;
+constexpr std::size_t kMostColumns = 1000;
 constexpr std::size_t kMostCells = 50'000'000;  // in all the tables of one call
 
 std::string Bounded(const char* message) {
@@ -105,14 +107,29 @@ void PluginHost::ReplaceSetting(const UeluValue* value) { reply_.replaced.Set(Va
 void PluginHost::RecordRow(const char* table, const char* const* columns, const double* values,
                            std::uint64_t count) {
   detail::RequireItems(values, count);
-  cells_ += count;
-  if (cells_ > kMostCells)
-    Fail(absl::StrCat("the plugin recorded more values than the limit of ", kMostCells));
   Row row;
   for (std::string& column : detail::CopyTexts(columns, count)) {
     row.emplace_back(std::move(column), values[row.size()]);
   }
+  RequireRoomFor(Text(table), row);
   channel_.Send(Message{.row = std::pair(Text(table), std::move(row))});
+}
+
+void PluginHost::RequireRoomFor(const std::string& table, const Row& row) {
+  TableSize& size = tables_[table];
+  if (tables_.size() > kMostTables)
+    Fail(absl::StrCat("the plugin recorded more tables than the limit of ", kMostTables));
+  cells_ -= size.rows * size.columns.size();
+  for (const auto& [column, value] : row) {
+    size.columns.insert(column);
+    if (size.columns.size() <= kMostColumns) continue;
+    Fail(absl::StrCat("the table \"", table, "\" has more columns than the limit of ", kMostColumns,
+                      ", the last being \"", column.substr(0, 100),
+                      "\"; give a metric the same name in every row"));
+  }
+  cells_ += ++size.rows * size.columns.size();
+  if (cells_ > kMostCells)
+    Fail(absl::StrCat("the plugin recorded more values than the limit of ", kMostCells));
 }
 
 void PluginHost::RecordFact(const char* name, const char* value) {

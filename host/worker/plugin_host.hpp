@@ -5,6 +5,8 @@
 #include <uelu/abi.h>
 
 #include <cstdint>
+#include <map>
+#include <set>
 #include <string>
 
 #include "host/worker/channel.hpp"
@@ -26,6 +28,11 @@ class PluginHost {
   [[noreturn]] void Fail(std::string error, std::int32_t outcome = UELU_FAILED);
 
  private:
+  struct TableSize {
+    std::size_t rows = 0;
+    std::set<std::string> columns;
+  };
+
   // Calls `member`, and fails the call if it throws: no exception may cross the ABI.
   template <auto kMember, typename... Arguments>
   static void Forward(void* context, Arguments... arguments) noexcept;
@@ -41,11 +48,13 @@ class PluginHost {
   void ReplaceSetting(const UeluValue* value);
   void RecordRow(const char* table, const char* const* columns, const double* values,
                  std::uint64_t count);
+  void RequireRoomFor(const std::string& table, const Row& row);
   void RecordFact(const char* name, const char* value);
 
   const Channel& channel_;
   const Call& call_;
-  std::size_t cells_ = 0;
+  std::map<std::string, TableSize> tables_;
+  std::size_t cells_ = 0;  // in all of them, empty ones too
   UeluHost abi_;
   Reply reply_;
   double progress_sent_at_ = 0;

@@ -116,9 +116,15 @@ void Worker::Relay(bool exited) {
 }
 
 void Worker::Keep(const std::string& table, const Row& row) {
-  const auto known = std::ranges::find(tables_, table, &Table::name);
-  (known == tables_.end() ? tables_.emplace_back(Table{table}) : *known).Append(row);
+  const auto known = std::ranges::find(tables_, table, &TableBuilder::name);
+  (known == tables_.end() ? tables_.emplace_back(table) : *known).Append(row);
   ++rows_;
+}
+
+std::vector<Table> Worker::Tables() const {
+  std::vector<Table> tables;
+  for (const TableBuilder& table : tables_) tables.push_back(table.Build());
+  return tables;
 }
 
 // Keeps the start of what it wrote, and the end so far.
@@ -139,7 +145,7 @@ bool Worker::Ended() {
 
 Reply Worker::TakeReply() {
   Reply reply = reply_ ? *std::move(reply_) : ReplyOfCrash();
-  reply.tables = std::move(tables_);
+  reply.tables = Tables();
   return reply;
 }
 

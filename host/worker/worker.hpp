@@ -13,6 +13,7 @@
 
 #include "host/terminal/meter.hpp"
 #include "host/worker/channel.hpp"
+#include "host/worker/table_builder.hpp"
 #include "sdk/base/process.hpp"
 
 namespace uelu::host {
@@ -45,7 +46,7 @@ class Worker {
 
   Meter& meter() { return meter_; }
   // What the plugin has recorded so far.
-  const std::vector<Table>& tables() const { return tables_; }
+  std::vector<Table> Tables() const;
   std::int64_t rows() const { return rows_; }
   // The end of what the plugin itself wrote to standard output and error.
   std::string LastOutput() const;
@@ -64,7 +65,7 @@ class Worker {
   WorkerOptions options_;
   Meter meter_;
   std::optional<Reply> reply_;
-  std::vector<Table> tables_;
+  std::vector<TableBuilder> tables_;
   std::int64_t rows_ = 0;
   bool stopped_ = false;
   int notices_ = 0;

@@ -53,12 +53,12 @@ std::string FinalCsv(const ExperimentReport& experiment, const std::vector<Ended
 }
 
 // A parameter is recorded by its index, and written by its name.
-void WriteCell(const EndedRun& ended, const Table& table, std::size_t row,
-               const std::string& column, CsvWriter& csv) {
-  const std::optional<double> value = table.At(row, column);
+void WriteCell(const EndedRun& ended, const Table& table, std::size_t row, std::size_t index,
+               CsvWriter& csv) {
+  const std::optional<double> value = table.At(row, index);
   const std::vector<Parameter>& parameters = ended.arm->formula.parameters;
-  if (column == "parameter" && table.name == UELU_TABLE_PARAMETERS && value && *value >= 0 &&
-      *value < static_cast<double>(parameters.size())) {
+  if (value && table.name == UELU_TABLE_PARAMETERS && table.columns[index] == "parameter" &&
+      *value >= 0 && *value < static_cast<double>(parameters.size())) {
     csv.Text(parameters[static_cast<std::size_t>(*value)].name);
   } else {
     csv.Number(value);
@@ -70,9 +70,12 @@ std::string TableCsv(const ExperimentReport& experiment, const std::vector<Ended
   CsvWriter csv(Header(columns));
   for (const EndedRun& ended : runs) {
     const Table* table = ended.run->Find(name);
-    for (std::size_t row = 0; table != nullptr && row < table->rows(); ++row) {
+    if (table == nullptr) continue;
+    std::vector<std::size_t> indices;
+    for (const std::string& column : columns) indices.push_back(table->IndexOf(column));
+    for (std::size_t row = 0; row < table->rows(); ++row) {
       csv.Text(ended.arm->name).Integer(ended.run->seed);
-      for (const std::string& column : columns) WriteCell(ended, *table, row, column, csv);
+      for (const std::size_t index : indices) WriteCell(ended, *table, row, index, csv);
       csv.Text(ended.StatusName()).Text(experiment.caveat).Integer(ended.unstable ? 1 : 0).EndRow();
     }
   }

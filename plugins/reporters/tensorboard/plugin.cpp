@@ -29,8 +29,9 @@ std::string EventsOf(const RunResult& run, const Schema& schema) {
       if (!(std::abs(step) < 1e18)) continue;
       const std::optional<double> site = table->At(row, "site");
       Scalars& scalars = records.emplace(std::llround(step), Scalars())->second;
-      for (const std::string& column : table->columns) {
-        const std::optional<double> value = table->At(row, column);
+      for (std::size_t index = 0; index < table->columns.size(); ++index) {
+        const std::string& column = table->columns[index];
+        const std::optional<double> value = table->At(row, index);
         if (!value || column == axis || column == "site" || column == "seconds") continue;
         scalars.emplace_back(site ? absl::StrCat(column, "/site_", *site) : column, *value);
       }

@@ -29,8 +29,11 @@ struct Table {
 
   // Empty where the table has no such cell, or the cell does not apply.
   std::optional<double> At(std::size_t row, std::string_view column) const {
-    const std::size_t index = IndexOf(column);
-    if (index == columns.size() || row >= rows()) return std::nullopt;
+    return At(row, IndexOf(column));
+  }
+  // The same by a column's index, which in a wide table is quicker to find once than for each row.
+  std::optional<double> At(std::size_t row, std::size_t index) const {
+    if (index >= columns.size() || row >= rows()) return std::nullopt;
     const std::size_t cell = row * columns.size() + index;
     return present[cell] != 0 ? std::optional(values[cell]) : std::nullopt;
   }
@@ -72,7 +75,7 @@ struct Table {
             {t.present, t.present + cells}};
   }
 
- private:
+  // The number of columns if it has none of that name.
   std::size_t IndexOf(std::string_view column) const {
     std::size_t index = 0;
     while (index < columns.size() && columns[index] != column) ++index;
