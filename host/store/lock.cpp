@@ -17,6 +17,7 @@
 #include "host/terminal/signals.hpp"
 #include "sdk/base/digest.hpp"
 #include "sdk/base/files.hpp"
+#include "sdk/base/process.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::host {
@@ -39,9 +40,7 @@ const std::string& MachineId() {
 
 // When the process started, which tells it from a later one with its id. Empty if it has ended.
 absl::StatusOr<std::string> BirthOf(int pid) {
-  UELU_ASSIGN_OR_RETURN(const std::string stat, ReadFile(absl::StrCat("/proc/", pid, "/stat")));
-  const std::vector<std::string> fields =
-      absl::StrSplit(stat.substr(stat.rfind(')') + 1), ' ', absl::SkipEmpty());
+  UELU_ASSIGN_OR_RETURN(const std::vector<std::string> fields, ProcessStat(pid));
   constexpr std::size_t kStartTime = 19;
   return fields.size() <= kStartTime || fields[0] == "Z" ? "" : fields[kStartTime];
 }

@@ -1,8 +1,11 @@
 #include "sdk/base/digest.hpp"
 
 #include <absl/strings/escaping.h>
+#include <absl/strings/str_replace.h>
 #include <openssl/evp.h>
 
+#include <algorithm>
+#include <fstream>
 #include <stdexcept>
 
 namespace uelu {
@@ -22,6 +25,18 @@ std::string Sha256::Finish() {
   std::string digest(32, '\0');
   EVP_DigestFinal_ex(context_.get(), reinterpret_cast<unsigned char*>(digest.data()), nullptr);
   return absl::BytesToHexString(digest);
+}
+
+std::string ContentDigest(const std::filesystem::path& file) {
+  constexpr std::uintmax_t kMostBytes = 64 << 20;
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(file, error);
+  std::ifstream stream(file, std::ios::binary);
+  if (error || !stream) return "";
+  std::string bytes(std::min(size, kMostBytes), '\0');
+  stream.read(bytes.data(), std::ssize(bytes));
+  if (size > kMostBytes) return Sha256().Add(bytes).Add(std::to_string(size)).Finish();
+  return Sha256Of(absl::StrReplaceAll(bytes, {{"\r\n", "\n"}}));
 }
 
 std::string Md5Of(std::string_view bytes) {

@@ -5,6 +5,7 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -21,6 +22,7 @@
 #include <thread>
 #include <utility>
 
+#include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu {
@@ -171,6 +173,13 @@ absl::StatusOr<ProgramOutput> RunProgram(const Invocation& invocation,
         invocation.program.string(), " did not finish within ", limit->count() / 1000.0, " s"));
   }
   return ProgramOutput{*exit, ContentOf(out), ContentOf(err)};
+}
+
+absl::StatusOr<std::vector<std::string>> ProcessStat(int pid) {
+  UELU_ASSIGN_OR_RETURN(const std::string stat, ReadFile(absl::StrCat("/proc/", pid, "/stat")));
+  const std::vector<std::string> fields =
+      absl::StrSplit(stat.substr(stat.rfind(')') + 1), ' ', absl::SkipEmpty());
+  return fields;
 }
 
 fs::path FindProgram(const std::string& name) {

@@ -72,6 +72,9 @@ struct ProgramOutput {
 absl::StatusOr<ProgramOutput> RunProgram(const Invocation& invocation,
                                          std::optional<std::chrono::milliseconds> limit = {});
 
+// The fields of /proc/PID/stat that follow the name: the state, the parent's id, and so on.
+absl::StatusOr<std::vector<std::string>> ProcessStat(int pid);
+
 // The first executable of that name in PATH; empty if there is none.
 std::filesystem::path FindProgram(const std::string& name);
 
