@@ -7,7 +7,7 @@ find_program(UELU_GNUPLOT gnuplot DOC "The gnuplot to use when there is none bes
 uelu_add_library(uelu_reporting
   SOURCES
     analysis/comparisons.cpp analysis/study.cpp analysis/timing.cpp analysis/warnings.cpp
-    analysis/wording.cpp
+    analysis/withholding.cpp analysis/wording.cpp
     figures/diagnostics.cpp figures/figures.cpp figures/fonts.cpp figures/formulas.cpp figures/gnuplot.cpp
     figures/layout.cpp figures/outcomes.cpp figures/palette.cpp figures/regions.cpp
     figures/scale.cpp figures/script.cpp figures/settings.cpp figures/shapes.cpp figures/sites.cpp

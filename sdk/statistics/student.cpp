@@ -66,14 +66,14 @@ std::optional<TTest> TestDifferences(const Summary& differences) {
                .effect = t / std::sqrt(n)};
 }
 
-std::vector<double> AdjustByHolm(std::span<const double> p_values) {
+std::vector<double> AdjustByHolm(std::span<const double> p_values, std::size_t family) {
   std::vector<std::size_t> order(p_values.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](std::size_t i) { return p_values[i]; });
 
   std::vector<double> adjusted(p_values.size());
   double floor = 0;
-  auto left = static_cast<double>(p_values.size());
+  auto left = static_cast<double>(std::max(family, p_values.size()));
   for (const std::size_t i : order) {
     floor = std::max(floor, left-- * p_values[i]);
     adjusted[i] = std::min(floor, 1.0);
@@ -81,18 +81,36 @@ std::vector<double> AdjustByHolm(std::span<const double> p_values) {
   return adjusted;
 }
 
-std::vector<double> HolmLevels(std::span<const double> p_values) {
-  const std::vector<double> adjusted = AdjustByHolm(p_values);
+std::vector<double> HolmLevels(std::span<const double> p_values, std::size_t family) {
+  const std::vector<double> adjusted = AdjustByHolm(p_values, family);
   std::vector<double> levels;
   for (const double p : p_values) {
     // Each significant test with a smaller p has handed its share on.
-    std::size_t sharing = p_values.size();
+    std::size_t sharing = std::max(family, p_values.size());
     for (std::size_t i = 0; i < p_values.size(); ++i) {
       if (adjusted[i] < kSignificance && p_values[i] < p) --sharing;
     }
     levels.push_back(kSignificance / static_cast<double>(sharing));
   }
   return levels;
+}
+
+// Wang and Ramdas (arXiv:2310.03722) mix the likelihood ratio over normal effects of precision c.
+// With r = t^2 / (n - 1 + t^2) that gives
+//
+//   sqrt(c / (n + c)) * (1 - r * n / (n + c))^(-n / 2),
+//
+// a martingale that ever reaches 1 / alpha with probability alpha at most. This solves for r.
+double AnytimeLevel(std::size_t count, double alpha) {
+  constexpr double kPrecision = 0.25;
+  constexpr double kSmallestLevel = 1e-14;  // CriticalValue needs 1 - level / 2 to be below 1
+  if (count < 2) return 0;
+  const auto n = static_cast<double>(count);
+  const double total = n + kPrecision;
+  const double r = total / n * (1 - std::pow(alpha * alpha * kPrecision / total, 1 / n));
+  if (r >= 1) return 0;
+  const double level = 2 * cdf(complement(Student(n - 1), std::sqrt((n - 1) * r / (1 - r))));
+  return level < kSmallestLevel ? 0 : level;
 }
 
 double TestSigns(std::size_t wins, std::size_t losses) {

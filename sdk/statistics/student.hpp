@@ -51,12 +51,17 @@ struct TTest {
 // the same: with no spread to measure, a p of 0 would claim a certainty that the seeds do not give.
 std::optional<TTest> TestDifferences(const Summary& differences);
 
-// Holm's step-down adjustment, in the order given.
-std::vector<double> AdjustByHolm(std::span<const double> p_values);
+// Holm's step-down adjustment, in the order given. If the `family` has more tests than these, the
+// others count as having a p of 1.
+std::vector<double> AdjustByHolm(std::span<const double> p_values, std::size_t family = 0);
 
 // The level at which Holm's method tests each p value, so that a test is significant exactly where
 // its p is under its level. Those after the first that fails share that one's level.
-std::vector<double> HolmLevels(std::span<const double> p_values);
+std::vector<double> HolmLevels(std::span<const double> p_values, std::size_t family = 0);
+
+// The level of a t-test of n values that may be repeated after every new value, for ever, and still
+// errs with probability `alpha` at most. It is 0 while no t would be enough.
+double AnytimeLevel(std::size_t n, double alpha);
 
 // The two-sided p of an exact sign test.
 double TestSigns(std::size_t wins, std::size_t losses);

@@ -45,6 +45,9 @@ CandidateScore ScoreCandidate(const Arm* arm, const ExperimentResults& experimen
 }  // namespace
 
 TuningMetric TuningMetricOf(const Schema& schema) {
+  for (const Metric& metric : schema.final_metrics) {
+    if (metric.Is(UELU_METRIC_VALIDATION)) return {metric};
+  }
   Schema validation = schema;
   std::erase_if(validation.final_metrics, std::not_fn(IsOfValidation));
   if (!validation.final_metrics.empty()) return {PrimaryMetric(validation)};
@@ -63,11 +66,14 @@ std::optional<double> TuningScoreOf(const RunResult& run, const Schema& schema) 
       score = curve->At(row, metric.name);
     }
   }
-  return score;
+  return score ? score : run.Final(metric.name);
 }
 
 bool HasTestSplit(const Schema& schema) {
-  return IsOfValidation(TuningMetricOf(schema).metric) && !IsOfValidation(PrimaryMetric(schema));
+  const Metric chooses = TuningMetricOf(schema).metric;
+  const Metric decides = PrimaryMetric(schema);
+  return chooses.name != decides.name && !IsOfValidation(decides) &&
+         (chooses.Is(UELU_METRIC_VALIDATION) || IsOfValidation(chooses));
 }
 
 std::vector<CandidateScore> ScoreCandidates(const ExperimentResults& experiment,
@@ -88,6 +94,35 @@ std::optional<std::size_t> ChooseCandidate(std::span<const CandidateScore> score
     return std::tuple(c.diverged, c.unstable, c.score.n == 0, -direction * c.score.mean);
   };
   return std::ranges::min_element(scores, {}, badness) - scores.begin();
+}
+
+std::optional<double> NumberOf(const Value& value) {
+  if (value.type == UELU_TYPE_INTEGER) return static_cast<double>(value.integer);
+  return value.type == UELU_TYPE_NUMBER ? std::optional(value.number) : std::nullopt;
+}
+
+std::vector<Value> TunedValues(const ExperimentResults& experiment, const Settings& settings) {
+  std::vector<Value> values;
+  for (const std::string& name : experiment.design.tuned) {
+    if (const Value* value = settings.Find(name)) values.push_back(*value);
+  }
+  return values;
+}
+
+std::vector<Value> ValuesAtTheEdge(const ExperimentResults& experiment, const Settings& candidate) {
+  std::vector<Value> edges;
+  for (const Value& value : TunedValues(experiment, candidate)) {
+    const std::optional<double> number = NumberOf(value);
+    bool has_lower = false;
+    bool has_higher = false;
+    for (const ExperimentResults& rival : experiment.candidates) {
+      const Value* other = rival.settings.Find(value.name);
+      has_lower = has_lower || (other != nullptr && NumberOf(*other) < number);
+      has_higher = has_higher || (other != nullptr && NumberOf(*other) > number);
+    }
+    if (has_lower ? !has_higher : has_higher && number != 0) edges.push_back(value);
+  }
+  return edges;
 }
 
 }  // namespace uelu::statistics

@@ -19,12 +19,13 @@ struct TuningMetric {
   bool from_curve = false;  // read at the scored checkpoint, and not from the final row
 };
 
-// A final metric with "val", "valid" or "validation" as a word of its name; else the tracking
-// metric. An experiment that has neither has only the primary metric to offer.
+// The final metric with UELU_METRIC_VALIDATION; else one with "val", "valid" or "validation" as a
+// word of its name; else the tracking metric. An experiment that has neither has only the primary
+// metric to offer.
 TuningMetric TuningMetricOf(const Schema& schema);
 std::optional<double> TuningScoreOf(const RunResult& run, const Schema& schema);
 
-// Whether the names of the metrics show that the primary one is measured on other data.
+// Whether the metrics show that the primary one is measured on other data.
 bool HasTestSplit(const Schema& schema);
 
 // One arm's tuning runs at one candidate.
@@ -43,6 +44,15 @@ std::vector<CandidateScore> ScoreCandidates(const ExperimentResults& experiment,
 // mean; the first, on a tie. Empty until every run is finished.
 std::optional<std::size_t> ChooseCandidate(std::span<const CandidateScore> scores,
                                            const Schema& schema);
+
+// Empty for a setting that is not a number.
+std::optional<double> NumberOf(const Value& value);
+
+// Those of the settings that the experiment tunes, without any that merely follow them.
+std::vector<Value> TunedValues(const ExperimentResults& experiment, const Settings& settings);
+
+// Those of a candidate's tuned values that are the grid's lowest or highest, unless that is 0.
+std::vector<Value> ValuesAtTheEdge(const ExperimentResults& experiment, const Settings& candidate);
 
 }  // namespace uelu::statistics
 

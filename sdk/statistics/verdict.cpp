@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sdk/statistics/outcome.hpp"
 #include "sdk/statistics/primary_metric.hpp"
 
 namespace uelu::statistics {
@@ -17,45 +16,69 @@ Verdict VerdictFrom(const Interval& interval, double margin) {
   return interval.high < 0 ? Verdict::kLower : Verdict::kInconclusive;
 }
 
-Verdict VerdictFromSigns(std::span<const Pair> pairs, int direction, double level) {
+// Empty unless every pair's runs ended in like health, and have values.
+std::optional<Summary> DifferencesOf(std::span<const Pair> pairs) {
+  std::vector<double> differences;
+  for (const Pair& pair : pairs) {
+    if (pair.health != 0 || !pair.Difference()) return std::nullopt;
+    differences.push_back(*pair.Difference());
+  }
+  return Summarize(differences);
+}
+
+struct SignTest {
+  double p;
+  Verdict leader;
+};
+
+// Empty if the side that leads may not win.
+std::optional<SignTest> TestBySigns(std::span<const Pair> pairs, int direction) {
   std::size_t higher = 0;
   std::size_t lower = 0;
   int health = 0;
   for (const Pair& pair : pairs) {
-    if (pair.health != 0 && direction == 0) return Verdict::kInconclusive;
-    const double sign = pair.health != 0 ? pair.health * direction : pair.difference.value_or(0);
-    higher += sign > 0 ? 1 : 0;
-    lower += sign < 0 ? 1 : 0;
+    if (pair.health != 0 && direction == 0) return std::nullopt;
+    higher += pair.Side(direction) > 0 ? 1 : 0;
+    lower += pair.Side(direction) < 0 ? 1 : 0;
     health += pair.health * direction;
   }
-  const int side = higher > lower ? 1 : -1;
-  if (TestSigns(higher, lower) >= level || health * side < 0) return Verdict::kInconclusive;
-  return side > 0 ? Verdict::kHigher : Verdict::kLower;
+  if (higher > lower ? health < 0 : higher < lower && health > 0) return std::nullopt;
+  return SignTest{TestSigns(higher, lower), higher > lower ? Verdict::kHigher : Verdict::kLower};
 }
 
 }  // namespace
 
+std::optional<TTest> TestByMean(std::span<const Pair> pairs) {
+  const std::optional<Summary> differences = DifferencesOf(pairs);
+  return differences && !AreCopies(pairs) ? TestDifferences(*differences) : std::nullopt;
+}
+
+std::optional<double> PValue(std::span<const Pair> pairs, int direction) {
+  if (pairs.size() < 2 || AreCopies(pairs)) return std::nullopt;
+  if (const std::optional<TTest> test = TestByMean(pairs)) return test->p;
+  const std::optional<SignTest> signs = TestBySigns(pairs, direction);
+  return signs ? std::optional(signs->p) : std::nullopt;
+}
+
 Judgement Judge(std::span<const Pair> pairs, int direction, double level, double margin) {
-  std::vector<double> differences;
-  for (const Pair& pair : pairs) {
-    if (pair.health == 0 && pair.difference) differences.push_back(*pair.difference);
-  }
-  if (differences.size() == pairs.size()) {
-    const Summary summary = Summarize(differences);
-    if (TestDifferences(summary)) {
-      const Interval interval = IntervalOf(summary, level);
+  if (level == 0 || AreCopies(pairs)) return {Verdict::kInconclusive, level};
+  if (const std::optional<Summary> differences = DifferencesOf(pairs)) {
+    if (TestDifferences(*differences)) {
+      const Interval interval = IntervalOf(*differences, level);
       return {VerdictFrom(interval, margin), level, interval};
     }
     // Every pair gave the same difference.
-    if (std::abs(summary.mean) < margin && TestSigns(pairs.size(), 0) < level) {
+    if (std::abs(differences->mean) < margin && TestSigns(pairs.size(), 0) < level) {
       return {Verdict::kEquivalent, level};
     }
   }
-  return {VerdictFromSigns(pairs, direction, level), level};
+  const std::optional<SignTest> signs = TestBySigns(pairs, direction);
+  return {signs && signs->p < level ? signs->leader : Verdict::kInconclusive, level};
 }
 
 Standing TestInSequence(std::span<const Pair> pairs, std::span<const Look> looks, int direction,
                         double margin) {
+  constexpr std::size_t kEnoughCopies = 5;  // fewer values of a coarse metric may agree by chance
   Standing standing;
   for (const Look& look : looks) {
     standing.wanted = look.pairs;
@@ -64,30 +87,29 @@ Standing TestInSequence(std::span<const Pair> pairs, std::span<const Look> looks
     standing.pairs = look.pairs;
     ++standing.looks;
     if (standing.judgement.verdict != Verdict::kInconclusive) break;
+    if (look.pairs >= kEnoughCopies && AreCopies(pairs.first(look.pairs))) break;
   }
   return standing;
 }
 
-std::optional<Pair> PairOf(const Arm& arm, const Arm& baseline, std::int64_t seed,
-                           const Schema& schema) {
-  const RunResult* ours = arm.Find(seed);
-  const RunResult* theirs = baseline.Find(seed);
-  if (ours == nullptr || theirs == nullptr) return std::nullopt;
-  const std::optional<Health> our_health = HealthOf(*ours, schema);
-  const std::optional<Health> their_health = HealthOf(*theirs, schema);
-  if (!our_health || !their_health) return std::nullopt;
-
-  const std::string metric = PrimaryMetric(schema).name;
-  const double difference = ours->Final(metric).value_or(NAN) - theirs->Final(metric).value_or(NAN);
-  return Pair{std::isfinite(difference) ? std::optional(difference) : std::nullopt,
-              our_health == their_health  ? 0
-              : our_health < their_health ? 1
-                                          : -1};
+bool ComparisonHas(std::uint32_t flag, const Design& design, const Arm& arm, const Arm& baseline) {
+  return ((arm.flags | (baseline.name == design.baseline ? 0 : baseline.flags)) & flag) != 0;
 }
 
-const std::vector<Look>& LooksOf(const Design& design) {
-  return Looks(design.first_look, design.seeds.size(),
-               kSignificance / static_cast<double>(std::max<std::int64_t>(design.comparisons, 1)));
+std::size_t FamilySize(const Design& design, const Arm& baseline) {
+  const auto others = static_cast<std::size_t>(std::max<std::int64_t>(design.comparisons, 1));
+  const bool as_planned = design.baseline.empty() || design.baseline == baseline.name;
+  return as_planned ? others : others * (others + 1) / 2;
+}
+
+std::vector<Look> LooksOf(const Design& design, const Arm& arm, const Arm& baseline) {
+  const auto family = static_cast<double>(FamilySize(design, baseline));
+  std::vector<Look> looks = Looks(design.first_look, design.seeds.size(), kSignificance / family);
+  if (ComparisonHas(UELU_ARM_SEEDS_CHANGED, design, arm, baseline)) {
+    for (Look& look : looks)
+      look.level = AnytimeLevel(look.pairs, kSignificanceAfterReport / family);
+  }
+  return looks;
 }
 
 Standing TestInSequence(const ExperimentResults& experiment, const Arm& arm, const Arm& baseline) {
@@ -97,7 +119,7 @@ Standing TestInSequence(const ExperimentResults& experiment, const Arm& arm, con
     if (!pair) break;
     pairs.push_back(*pair);
   }
-  return TestInSequence(pairs, LooksOf(experiment.design),
+  return TestInSequence(pairs, LooksOf(experiment.design, arm, baseline),
                         Direction(PrimaryMetric(experiment.schema)), experiment.design.margin);
 }
 

@@ -3,6 +3,7 @@
 #define UELU_SDK_STATISTICS_VERDICT_HPP_
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -10,15 +11,13 @@
 #include <vector>
 
 #include "sdk/statistics/boundaries.hpp"
+#include "sdk/statistics/pairs.hpp"
 #include "sdk/statistics/student.hpp"
 
 namespace uelu::statistics {
 
-// The two runs of one seed.
-struct Pair {
-  std::optional<double> difference{};  // arm minus baseline; empty if either diverged
-  int health = 0;  // 1 if the arm's run ended in better Health than the baseline's, -1 if in worse
-};
+// The error rate of the tests that follow a change of seeds. The first report has spent the 5%.
+inline constexpr double kSignificanceAfterReport = 0.01;
 
 enum class Verdict { kInconclusive, kHigher, kLower, kEquivalent };
 
@@ -33,8 +32,15 @@ struct Judgement {
 //
 // Once the two runs of a seed differ in health, or both diverge, a mean would leave out the worst
 // of the evidence. A sign test then decides, in which the less healthy run loses its pair, and the
-// side that was the less healthy more often cannot win. It also decides if there is no spread.
+// side that was the less healthy more often cannot win. It also decides if the differences have no
+// spread. Copies of one pair decide nothing.
 Judgement Judge(std::span<const Pair> pairs, int direction, double level, double margin);
+
+// The p of the test by which Judge decides. Empty if no level would make the arm higher or lower.
+std::optional<double> PValue(std::span<const Pair> pairs, int direction);
+
+// The t-test, unless a sign test must decide.
+std::optional<TTest> TestByMean(std::span<const Pair> pairs);
 
 // Where a sequential test stands.
 struct Standing {
@@ -46,18 +52,22 @@ struct Standing {
   bool HasStopped() const { return wanted == pairs; }
 };
 
-// Takes each look for which there are enough pairs, until one gives a verdict.
+// Takes each look for which there are enough pairs, until one gives a verdict, or shows that
+// further seeds would only be further copies.
 Standing TestInSequence(std::span<const Pair> pairs, std::span<const Look> looks, int direction,
                         double margin);
 
 // The rest apply these to an experiment's runs.
 
-// Empty unless both runs of that seed are finished.
-std::optional<Pair> PairOf(const Arm& arm, const Arm& baseline, std::int64_t seed,
-                           const Schema& schema);
+// Whether a UELU_ARM_* flag holds for the comparison of those two.
+bool ComparisonHas(std::uint32_t flag, const Design& design, const Arm& arm, const Arm& baseline);
 
-// Each comparison has an equal share of the 5%.
-const std::vector<Look>& LooksOf(const Design& design);
+// How many tests share the error rate. A baseline other than the planned one could have been any
+// arm, so every pair of arms then counts.
+std::size_t FamilySize(const Design& design, const Arm& baseline);
+
+// Each comparison has an equal share of the error rate.
+std::vector<Look> LooksOf(const Design& design, const Arm& arm, const Arm& baseline);
 
 // It reads the design's seeds in order, and stops at the first that is not finished, so that a
 // slow or failed run is never passed over for a luckier one.

@@ -2,53 +2,93 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <map>
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "plugins/reporters/analysis/timing.hpp"
+#include "plugins/reporters/analysis/withholding.hpp"
 
 namespace uelu::reporters {
 namespace {
 
+using statistics::Pair;
 using statistics::Verdict;
 
-std::vector<std::int64_t> SeedsOf(const Arm& arm) {
+// A comparison that is yet to be judged, with the pairs that it rests on.
+struct Evidence {
+  Comparison comparison;
+  std::vector<Pair> pairs{};
+};
+
+// Those that were planned for both arms or, in a sequential test, those of its last look.
+std::vector<std::int64_t> SeedsToCompare(const Design& design, const Arm& arm, const Arm& baseline,
+                                         const std::optional<statistics::Standing>& standing) {
   std::vector<std::int64_t> seeds;
-  for (const RunResult& run : arm.runs) seeds.push_back(run.seed);
+  if (standing) {
+    seeds = design.seeds;
+    seeds.resize(standing->looks > 0 ? standing->pairs : standing->wanted);
+    return seeds;
+  }
+  for (const RunResult& run : arm.runs) {
+    if (baseline.Find(run.seed) != nullptr) seeds.push_back(run.seed);
+  }
   return seeds;
 }
 
-// All but the verdict and what it rests on.
-Comparison Measure(const ExperimentReport& experiment, std::size_t index,
-                   std::span<const std::int64_t> seeds) {
-  const Metric& metric = experiment.primary;
-  const auto by_seed = [&](std::size_t arm) {
-    std::map<std::int64_t, const RunResult*> runs;
-    for (const RunResult* run : experiment.arms[arm].done) {
-      if (run->Final(metric.name)) runs[run->seed] = run;
-    }
-    return runs;
-  };
-  const auto ours = by_seed(index);
-  const auto theirs = by_seed(experiment.baseline);
-  std::vector<RunPair> pairs;
-  std::vector<double> differences;
-  for (const std::int64_t seed : seeds) {
-    if (!ours.contains(seed) || !theirs.contains(seed)) continue;
-    const auto [run, partner] = pairs.emplace_back(ours.at(seed), theirs.at(seed));
-    differences.push_back(*run->Final(metric.name) - *partner->Final(metric.name));
+// Of no values at all if one pair lacks its own, since the rest would flatter the arm.
+template <typename ValueOf>
+statistics::Summary SummarizeAll(std::span<const Pair> pairs, ValueOf value_of,
+                                 statistics::Deviation deviation) {
+  std::vector<double> values;
+  for (const Pair& pair : pairs) {
+    const std::optional<double> value = std::invoke(value_of, pair);
+    if (!value) return {};
+    values.push_back(*value);
+  }
+  return statistics::Summarize(values, deviation);
+}
+
+Evidence Gather(const ExperimentReport& experiment, const Design& design, std::size_t index) {
+  const ExperimentResults& results = *experiment.results;
+  const ArmReport& report = experiment.arms[index];
+  const Arm& arm = *report.arm;
+  const Arm& baseline = *experiment.arms[experiment.baseline].arm;
+  Evidence evidence{{.arm = index}};
+  auto& [c, pairs] = evidence;
+  c.seeds_changed = statistics::ComparisonHas(UELU_ARM_SEEDS_CHANGED, design, arm, baseline);
+  if (design.IsSequential()) {
+    c.standing = statistics::TestInSequence(results, arm, baseline);
+    c.most_looks = statistics::LooksOf(design, arm, baseline).size();
   }
 
-  Comparison comparison{.arm = index, .difference = statistics::Summarize(differences)};
-  comparison.test = statistics::TestDifferences(comparison.difference);
-  if (const int direction = statistics::Direction(metric); direction != 0) {
-    comparison.wins =
-        std::ranges::count_if(differences, [&](double d) { return d * direction > 0; });
+  const std::vector<std::int64_t> seeds = SeedsToCompare(design, arm, baseline, c.standing);
+  std::vector<RunPair> timed;
+  for (const std::int64_t seed : seeds) {
+    const std::optional<Pair> pair = statistics::PairOf(arm, baseline, seed, results.schema);
+    if (pair) pairs.push_back(*pair);
+    if (pair && pair->Difference()) timed.emplace_back(arm.Find(seed), baseline.Find(seed));
   }
-  comparison.time_ratio = TotalTimeRatio(pairs);
-  comparison.pace = PaceOf(pairs, experiment.results->schema);
-  return comparison;
+  c.pairs = pairs.size();
+  c.own = SummarizeAll(pairs, &Pair::value, report.deviation);
+  c.difference = SummarizeAll(pairs, &Pair::Difference, statistics::Deviation::kPopulation);
+  const int direction = statistics::Direction(experiment.primary);
+  if (direction != 0) {
+    c.wins = std::ranges::count(pairs, direction, [&](const Pair& p) { return p.Side(direction); });
+  }
+  if (timed.size() == pairs.size()) {
+    c.time_ratio = TotalTimeRatio(timed);
+    c.pace = PaceOf(timed, results.schema);
+  }
+
+  c.reason = ReasonToWithhold(experiment, report, pairs, c.standing ? 0 : seeds.size() - c.pairs);
+  if (c.IsWithheld()) {
+    c.verdict = "withheld";
+  } else {
+    c.test = statistics::TestByMean(pairs);
+    c.p_value = statistics::PValue(pairs, direction);
+  }
+  return evidence;
 }
 
 const char* NameOf(Verdict verdict, int direction) {
@@ -59,80 +99,66 @@ const char* NameOf(Verdict verdict, int direction) {
   return side == direction ? "better" : "worse";
 }
 
-void Adopt(const statistics::Judgement& judgement, const Metric& metric, Comparison& comparison) {
-  comparison.verdict = NameOf(judgement.verdict, statistics::Direction(metric));
+void Adopt(const statistics::Judgement& judgement, int direction, Comparison& comparison) {
+  comparison.verdict = NameOf(judgement.verdict, direction);
   comparison.interval = judgement.interval;
   if (judgement.level > 0) comparison.level = judgement.level;
 }
 
-Comparison CompareInSequence(const ExperimentReport& experiment, std::size_t index) {
-  const ExperimentResults& results = *experiment.results;
-  const statistics::Standing standing = statistics::TestInSequence(
-      results, *experiment.arms[index].arm, *experiment.arms[experiment.baseline].arm);
-  Comparison comparison = Measure(
-      experiment, index,
-      std::span(results.design.seeds).first(standing.looks > 0 ? standing.pairs : standing.wanted));
-  comparison.standing = standing;
-  Adopt(standing.judgement, experiment.primary, comparison);
-  return comparison;
+// Holm's method would not also cover false verdicts of equivalence, nor repeated looks.
+bool IsJudgedByHolm(const Design& design, const Comparison& c) {
+  return !design.IsSequential() && design.margin == 0 && !c.seeds_changed && c.p_value;
 }
 
-// Holm's method would not also cover false verdicts of equivalence, so each has an equal share.
-void JudgeWithMargin(const ExperimentReport& experiment, std::vector<Comparison>& comparisons) {
-  const ExperimentResults& results = *experiment.results;
-  const double level = statistics::kSignificance / static_cast<double>(comparisons.size());
-  for (Comparison& comparison : comparisons) {
-    const Arm& arm = *experiment.arms[comparison.arm].arm;
-    std::vector<statistics::Pair> pairs;
-    for (const std::int64_t seed : SeedsOf(arm)) {
-      if (const auto pair = statistics::PairOf(arm, *experiment.arms[experiment.baseline].arm, seed,
-                                               results.schema))
-        pairs.push_back(*pair);
-    }
-    Adopt(statistics::Judge(pairs, statistics::Direction(experiment.primary), level,
-                            results.design.margin),
-          experiment.primary, comparison);
-  }
-}
-
-void JudgeByHolm(const Metric& metric, std::vector<Comparison>& comparisons) {
+// The level of each comparison with fixed seeds. It also fills in Holm's p, and the seeds needed.
+std::vector<double> ShareErrorRate(const Design& design, std::size_t family,
+                                   std::vector<Evidence>& all) {
+  // The family's other tests never hand their shares on, as if their p were 1.
   std::vector<double> p_values;
-  for (const Comparison& comparison : comparisons) {
-    if (comparison.test) p_values.push_back(comparison.test->p);
+  for (const auto& [c, pairs] : all) p_values.push_back(IsJudgedByHolm(design, c) ? *c.p_value : 1);
+  const std::vector<double> adjusted = statistics::AdjustByHolm(p_values, family);
+  std::vector<double> levels = statistics::HolmLevels(p_values, family);
+
+  const auto tests = static_cast<double>(family);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    Comparison& c = all[i].comparison;
+    if (!IsJudgedByHolm(design, c)) {
+      levels[i] = c.seeds_changed ? statistics::AnytimeLevel(
+                                        c.pairs, statistics::kSignificanceAfterReport / tests)
+                                  : statistics::kSignificance / tests;
+      continue;
+    }
+    c.p_holm = adjusted[i];
+    if (!c.test) continue;
+    c.seeds_needed = statistics::SeedsNeeded(c.test->effect, statistics::kSignificance / tests);
+    c.seeds_needed_uncorrected = statistics::SeedsNeeded(c.test->effect, statistics::kSignificance);
   }
-  const std::vector<double> adjusted = statistics::AdjustByHolm(p_values);
-  const std::vector<double> levels = statistics::HolmLevels(p_values);
-  std::size_t i = 0;
-  for (Comparison& comparison : comparisons) {
-    if (!comparison.test) continue;
-    const double effect = comparison.test->effect;
-    comparison.p_holm = adjusted[i];
-    comparison.seeds_needed = statistics::SeedsNeeded(
-        effect, statistics::kSignificance / static_cast<double>(adjusted.size()));
-    comparison.seeds_needed_uncorrected =
-        statistics::SeedsNeeded(effect, statistics::kSignificance);
-    const Verdict side = comparison.difference.mean > 0 ? Verdict::kHigher : Verdict::kLower;
-    Adopt({adjusted[i] < statistics::kSignificance ? side : Verdict::kInconclusive, levels[i],
-           statistics::IntervalOf(comparison.difference, levels[i])},
-          metric, comparison);
-    ++i;
-  }
+  return levels;
 }
 
 }  // namespace
 
 std::vector<Comparison> CompareWithBaseline(const ExperimentReport& experiment) {
-  const Design& design = experiment.results->design;
-  std::vector<Comparison> comparisons;
+  Design design = experiment.results->design;
+  design.comparisons = std::max<std::int64_t>(design.comparisons, std::ssize(experiment.arms) - 1);
+  std::vector<Evidence> all;
   for (std::size_t arm = 0; arm < experiment.arms.size(); ++arm) {
-    if (arm == experiment.baseline) continue;
-    comparisons.push_back(design.IsSequential()
-                              ? CompareInSequence(experiment, arm)
-                              : Measure(experiment, arm, SeedsOf(*experiment.arms[arm].arm)));
+    if (arm != experiment.baseline) all.push_back(Gather(experiment, design, arm));
   }
-  if (design.IsSequential()) return comparisons;
-  design.margin > 0 ? JudgeWithMargin(experiment, comparisons)
-                    : JudgeByHolm(experiment.primary, comparisons);
+  const std::vector<double> levels = ShareErrorRate(
+      design, statistics::FamilySize(design, *experiment.arms[experiment.baseline].arm), all);
+
+  const int direction = statistics::Direction(experiment.primary);
+  std::vector<Comparison> comparisons;
+  for (auto& [c, pairs] : all) {
+    if (!c.IsWithheld() && (c.standing || c.pairs > 1)) {
+      Adopt(c.standing
+                ? c.standing->judgement
+                : statistics::Judge(pairs, direction, levels[comparisons.size()], design.margin),
+            direction, c);
+    }
+    comparisons.push_back(std::move(c));
+  }
   return comparisons;
 }
 

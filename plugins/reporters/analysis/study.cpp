@@ -73,7 +73,7 @@ ArmReport CountRuns(const Arm& arm, const Schema& schema, std::size_t seeds) {
 }
 
 std::vector<ArmReport> DescribeArms(const ExperimentResults& results,
-                                    statistics::Deviation deviation) {
+                                    const std::string& sample_sd) {
   const bool any_result = HasResult(results);
   std::set<std::int64_t> seeds;
   for (const Arm& arm : results.arms) {
@@ -86,7 +86,8 @@ std::vector<ArmReport> DescribeArms(const ExperimentResults& results,
     // A sequential test gives each arm its own number of seeds.
     ArmReport& report = arms.emplace_back(CountRuns(
         arm, results.schema, results.design.IsSequential() ? arm.runs.size() : seeds.size()));
-    report.deviation = deviation;
+    if (sample_sd == "false") report.deviation = statistics::Deviation::kPopulation;
+    if (sample_sd == "true") report.column_deviation = statistics::Deviation::kSample;
     report.candidates = statistics::ScoreCandidates(results, arm.name);
     report.chosen = statistics::ChooseCandidate(report.candidates, results.schema);
     ++uses[report.label];
@@ -140,12 +141,12 @@ void Rank(const Settings& settings, StudyReport& study) {
 
 }  // namespace
 
-statistics::Summary ArmReport::Final(std::string_view metric) const {
+statistics::Summary ArmReport::Final(std::string_view metric, statistics::Deviation kind) const {
   std::vector<double> values;
   for (const RunResult* run : done) {
     if (const std::optional<double> value = run->Final(metric)) values.push_back(*value);
   }
-  return statistics::Summarize(values, deviation);
+  return statistics::Summarize(values, kind);
 }
 
 std::optional<double> ArmReport::Fact(std::string_view name) const {
@@ -175,8 +176,9 @@ std::vector<Setting> SharedSettings() {
       Setting::Bool("figures", true, "Draw the figures, which needs gnuplot"),
       Setting::Text("palette_order", "",
                     "Activations, with commas between, in the order that they take their colours"),
-      Setting::Bool("sample_sd", false,
-                    "Divide by n - 1 in every standard deviation, and not by n"),
+      Setting::Text("sample_sd", "auto",
+                    "Divide by n - 1 in standard deviations; auto does, except in *_std columns")
+          .OneOf({"auto", "true", "false"}),
       Setting::Number("figure_width", 6.5, "In inches").AtLeast(2).AtMost(20),
       Setting::Number("figure_height", 0, "In inches; 0 suits it to each figure")
           .AtLeast(0)
@@ -196,9 +198,7 @@ StudyReport Analyze(const ReportRequest& request) {
                                 .label = LabelOf(results.label, results.name),
                                 .caveat = Caveat(results),
                                 .primary = statistics::PrimaryMetric(results.schema)};
-    experiment.arms = DescribeArms(results, request.settings.Bool("sample_sd")
-                                                ? statistics::Deviation::kSample
-                                                : statistics::Deviation::kPopulation);
+    experiment.arms = DescribeArms(results, request.settings.Text("sample_sd"));
     ChooseBaseline(request.settings.Text("baseline"), experiment);
     SetAsideWaitingArms(experiment);
     experiment.comparisons = CompareWithBaseline(experiment);
@@ -206,19 +206,6 @@ StudyReport Analyze(const ReportRequest& request) {
   }
   Rank(request.settings, study);
   return study;
-}
-
-std::optional<double> NumberOf(const Value& value) {
-  if (value.type == UELU_TYPE_INTEGER) return static_cast<double>(value.integer);
-  return value.type == UELU_TYPE_NUMBER ? std::optional(value.number) : std::nullopt;
-}
-
-std::vector<Value> TunedValues(const ExperimentResults& results, const Settings& settings) {
-  std::vector<Value> values;
-  for (const std::string& name : results.design.tuned) {
-    if (const Value* value = settings.Find(name)) values.push_back(*value);
-  }
-  return values;
 }
 
 std::vector<std::string> RecordedColumns(const ExperimentResults& results, std::string_view table) {

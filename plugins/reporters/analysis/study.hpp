@@ -39,15 +39,17 @@ struct ArmReport {
   std::size_t rank = 0;  // picks its colour and marker; the same in every experiment
   std::vector<const RunResult*> done{};
   LeftOut left_out{};
-  std::size_t unstable = 0;  // of those that are done
-  statistics::Deviation deviation = statistics::Deviation::kPopulation;
+  std::size_t unstable = 0;                                          // of those that are done
+  statistics::Deviation deviation = statistics::Deviation::kSample;  // of ± and of bands
+  statistics::Deviation column_deviation = statistics::Deviation::kPopulation;  // of `*_std`
   std::vector<statistics::CandidateScore> candidates{};  // beside the experiment's
   std::optional<std::size_t> chosen{};
 
   bool IsSound() const { return left_out.diverged + unstable == 0; }
 
   // Over the finished runs that recorded it.
-  statistics::Summary Final(std::string_view metric) const;
+  statistics::Summary Final(std::string_view metric) const { return Final(metric, deviation); }
+  statistics::Summary Final(std::string_view metric, statistics::Deviation kind) const;
   // A numeric fact that its finished runs share, such as the model's size.
   std::optional<double> Fact(std::string_view name) const;
 };
@@ -58,24 +60,32 @@ struct Pace {
   std::optional<statistics::Interval> interval{};  // 95%, from two pairs or more
 };
 
-// An arm against the baseline, on the seeds that both finished. In a sequential test, those are the
-// seeds of its last look.
+// An arm against the baseline. Every figure is of the same seeds: those that both finished or, in a
+// sequential test, those of its last look. A mean that would leave out a diverged run has n = 0.
 struct Comparison {
   std::size_t arm = 0;
-  statistics::Summary difference{};  // arm minus baseline
-  std::optional<statistics::TTest> test{};
+  std::size_t pairs = 0;
+  statistics::Summary own{};                // the arm's deciding metric
+  statistics::Summary difference{};         // arm minus baseline
+  std::optional<statistics::TTest> test{};  // unless a sign test decides
+  std::optional<double> p_value{};          // of the test that decides
   std::optional<double> p_holm{};
   std::optional<std::size_t> wins{};           // empty if the metric has no better direction
   std::optional<std::int64_t> seeds_needed{};  // at the strictest step of Holm's correction
   std::optional<std::int64_t> seeds_needed_uncorrected{};
   std::optional<double> time_ratio{};  // of whole runs
   std::optional<Pace> pace{};
-  // "better", "worse", "equivalent" or "inconclusive"; "higher" or "lower" if there is no better
-  // direction.
+  // "better", "worse", "equivalent", "inconclusive" or "withheld"; "higher" or "lower" if there is
+  // no better direction.
   std::string verdict = "inconclusive";
+  std::string reason{};                            // why it is withheld; it then has no test
+  bool seeds_changed = false;                      // since a report on it
   std::optional<double> level{};                   // at which it was tested, after every correction
   std::optional<statistics::Interval> interval{};  // at that level, and so in step with the verdict
   std::optional<statistics::Standing> standing{};  // of a sequential test
+  std::size_t most_looks = 0;
+
+  bool IsWithheld() const { return !reason.empty(); }
 };
 
 struct ExperimentReport {
@@ -105,12 +115,6 @@ using StudyReport = std::vector<ExperimentReport>;
 std::vector<Setting> SharedSettings();
 
 StudyReport Analyze(const ReportRequest& request);
-
-// Empty for a setting that is not a number.
-std::optional<double> NumberOf(const Value& value);
-
-// Those of the settings that the experiment tunes, without any that merely follow them.
-std::vector<Value> TunedValues(const ExperimentResults& results, const Settings& settings);
 
 // The columns that runs recorded in a table, in order of first appearance.
 std::vector<std::string> RecordedColumns(const ExperimentResults& results, std::string_view table);

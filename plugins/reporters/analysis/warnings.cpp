@@ -3,11 +3,11 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
-#include <absl/strings/str_split.h>
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <iterator>
+#include <map>
 #include <utility>
 
 #include "plugins/reporters/analysis/wording.hpp"
@@ -29,27 +29,41 @@ std::string AboutArms(const ExperimentReport& experiment, std::string_view openi
   return arms.empty() ? "" : absl::StrCat(opening, absl::StrJoin(arms, ", "), ending);
 }
 
-std::string SeedsAfterAReport(const Design& design) {
-  if (design.seeds_when_reported == 0) return "";
-  return absl::StrCat("Seeds were added after a report on ", design.seeds_when_reported,
-                      " of them, so a false verdict is likelier than 5%. The valid way is to set "
-                      "max_seeds from the start, in a new output folder and with new seeds.");
+// One sentence for each reason.
+std::vector<std::string> WithheldVerdicts(const ExperimentReport& experiment) {
+  std::map<std::string, std::vector<std::string>> labels;
+  for (const Comparison& c : experiment.comparisons) {
+    if (c.IsWithheld()) labels[c.reason].push_back(experiment.arms[c.arm].label);
+  }
+  std::vector<std::string> sentences;
+  for (const auto& [reason, arms] : labels)
+    sentences.push_back(
+        absl::StrCat("Withheld for ", absl::StrJoin(arms, ", "), ": ", reason, "."));
+  return sentences;
 }
 
-std::string SeveralBuilds(const ExperimentReport& experiment) {
-  std::set<std::string> builds;
-  for (const ArmReport& arm : experiment.arms) {
-    for (const RunResult* run : arm.done) {
-      const auto fact = std::ranges::find(run->facts, UELU_FACT_LIBRARY, &Value::name);
-      if (fact != run->facts.end())
-        builds.merge(std::set<std::string>(absl::StrSplit(fact->text, ' ', absl::SkipEmpty())));
-    }
+std::string ChangedSeeds(const ExperimentReport& experiment) {
+  std::vector<std::string> labels;
+  for (const Comparison& c : experiment.comparisons) {
+    if (c.seeds_changed && !c.IsWithheld()) labels.push_back(experiment.arms[c.arm].label);
   }
-  return builds.size() < 2
-             ? ""
-             : absl::StrCat(
-                   "The runs come from ", builds.size(),
-                   " builds of the experiment’s plugin, which may differ in their results.");
+  if (labels.empty()) return "";
+  return absl::StrCat(
+      "The seeds changed after a report, so a stricter test, which stays valid "
+      "however many are added, judges ",
+      absl::StrJoin(labels, ", "), ". With max_seeds from the start, fewer seeds are needed.");
+}
+
+std::string LargerFamily(const ExperimentReport& experiment) {
+  const Design& design = experiment.results->design;
+  const std::size_t family =
+      statistics::FamilySize(design, *experiment.arms[experiment.baseline].arm);
+  const std::size_t present = experiment.comparisons.size();
+  if (present == 0 || family <= present + experiment.waiting.size()) return "";
+  return absl::StrCat("The error rate is shared among ", family, " tests, since ",
+                      std::cmp_equal(family, design.comparisons)
+                          ? "activations that were dropped, replaced or not selected still count."
+                          : "the baseline is not the planned one, and any pair could be chosen.");
 }
 
 std::string UnequalSizes(const ExperimentReport& experiment) {
@@ -114,24 +128,12 @@ std::string EarlyCheckpoints(const ExperimentReport& experiment) {
 std::vector<std::string> TuningWarnings(const ExperimentReport& experiment) {
   const ExperimentResults& results = *experiment.results;
   if (!results.design.IsTuned()) return {};
-  const auto at_the_edge = [&](const ArmReport& arm) {
-    return ValuesText(ChoicesAtTheEdge(experiment, arm));
-  };
   const auto unfinished = [](const ArmReport& arm) {
     const auto left =
         std::ranges::count_if(arm.candidates, &statistics::CandidateScore::unfinished);
     return left == 0 ? "" : absl::StrCat(left, " of ", arm.candidates.size(), " candidates left");
   };
-  // Its runs keep the earlier choice until `run` is given that activation again.
-  const auto outdated = [&](const ArmReport& arm) {
-    if (!arm.chosen || arm.arm->runs.empty()) return std::string();
-    const std::vector<Value> best = TunedValues(results, results.candidates[*arm.chosen].settings);
-    return best == TunedValues(results, arm.arm->tuned) ? "" : "now " + ValuesText(best);
-  };
-  return {AboutArms(experiment, "The best candidate is at the edge of the grid for ", at_the_edge,
-                    ". A wider grid may do better."),
-          AboutArms(experiment, "Tuning is not finished for ", unfinished),
-          AboutArms(experiment, "Compared at a candidate that is no longer its best: ", outdated),
+  return {AboutArms(experiment, "Tuning is not finished for ", unfinished),
           statistics::HasTestSplit(results.schema)
               ? ""
               : "There is no test split: as far as the metrics' names show, the data that chose "
@@ -140,35 +142,17 @@ std::vector<std::string> TuningWarnings(const ExperimentReport& experiment) {
 
 }  // namespace
 
-std::vector<Value> ChoicesAtTheEdge(const ExperimentReport& experiment, const ArmReport& arm) {
-  if (!arm.chosen) return {};
-  const ExperimentResults& results = *experiment.results;
-  std::vector<Value> edges;
-  for (const Value& chosen : TunedValues(results, results.candidates[*arm.chosen].settings)) {
-    const std::optional<double> number = NumberOf(chosen);
-    bool has_lower = number == 0;
-    bool has_higher = false;
-    for (const ExperimentResults& candidate : results.candidates) {
-      const Value* other = candidate.settings.Find(chosen.name);
-      has_lower = has_lower || (other != nullptr && NumberOf(*other) < number);
-      has_higher = has_higher || (other != nullptr && NumberOf(*other) > number);
-    }
-    if (has_lower != has_higher) edges.push_back(chosen);
-  }
-  return edges;
-}
-
 std::size_t CountEarlyCheckpoints(const ExperimentReport& experiment, const ArmReport& arm) {
   return std::ranges::count_if(
       arm.done, [&](const RunResult* run) { return IsEarly(*run, experiment.results->schema); });
 }
 
 std::vector<std::string> Warnings(const ExperimentReport& experiment) {
-  std::vector<std::string> warnings = TuningWarnings(experiment);
-  warnings.insert(warnings.begin(),
-                  {SeedsAfterAReport(experiment.results->design), SeveralBuilds(experiment),
-                   UnequalSizes(experiment), WaitingArms(experiment), UnstableRuns(experiment),
-                   EarlyCheckpoints(experiment)});
+  std::vector<std::string> warnings = WithheldVerdicts(experiment);
+  warnings.insert(warnings.end(), {ChangedSeeds(experiment), LargerFamily(experiment),
+                                   UnequalSizes(experiment), WaitingArms(experiment),
+                                   UnstableRuns(experiment), EarlyCheckpoints(experiment)});
+  std::ranges::move(TuningWarnings(experiment), std::back_inserter(warnings));
   std::erase(warnings, "");
   return warnings;
 }

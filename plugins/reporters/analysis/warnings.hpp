@@ -9,14 +9,11 @@
 
 namespace uelu::reporters {
 
-// The tuned settings whose chosen value is the grid's lowest or highest, unless that is 0.
-std::vector<Value> ChoicesAtTheEdge(const ExperimentReport& experiment, const ArmReport& arm);
-
 // How many of the arm's runs were scored at a checkpoint from before the last tenth of training.
 std::size_t CountEarlyCheckpoints(const ExperimentReport& experiment, const ArmReport& arm);
 
-// Whole sentences: on seeds added after a report, rebuilt plugins, unstable runs, early checkpoints
-// and tuning.
+// Whole sentences: on withheld verdicts, stricter tests, unstable runs, early checkpoints and
+// tuning.
 std::vector<std::string> Warnings(const ExperimentReport& experiment);
 
 }  // namespace uelu::reporters

@@ -34,9 +34,12 @@ std::string Leader(const ExperimentReport& experiment) {
     leader = &arm;
     best = summary;
   }
-  // The arms of a sequential test have different seeds, so only their differences compare.
+  // Means compare only if they are of the same seeds, and their comparisons are valid.
+  const auto lacks_seeds = [](const ArmReport& arm) { return arm.left_out.missing > 0; };
   if (leader == nullptr || direction == 0 || experiment.arms.size() == 1 ||
-      experiment.results->design.IsSequential())
+      experiment.results->design.IsSequential() ||
+      std::ranges::any_of(experiment.arms, lacks_seeds) ||
+      std::ranges::any_of(experiment.comparisons, &Comparison::IsWithheld))
     return "";
   const bool all_sound = std::ranges::all_of(experiment.arms, &ArmReport::IsSound);
   return absl::StrCat(Heading(metric), ": the best mean",
@@ -52,8 +55,8 @@ std::string Verdicts(const ExperimentReport& experiment, std::string_view verdic
     const statistics::Summary& difference = comparison.difference;
     const std::string size =
         difference.n == 0 ? "" : ShownWithSign(difference.mean, experiment.primary) + ", ";
-    arms.push_back(
-        absl::StrCat(experiment.arms[comparison.arm].label, " (", size, "n = ", difference.n, ")"));
+    arms.push_back(absl::StrCat(experiment.arms[comparison.arm].label, " (", size,
+                                "n = ", comparison.pairs, ")"));
   }
   if (arms.empty()) return "";
   return absl::StrCat(opening, " ", experiment.arms[experiment.baseline].label, ": ",
@@ -147,7 +150,8 @@ std::string Troubles(const ArmReport& arm) {
 }
 
 std::string VerdictText(const ExperimentReport& experiment, const Comparison& comparison) {
-  const bool goes_on = comparison.standing && !comparison.standing->HasStopped();
+  const bool goes_on =
+      comparison.standing && !comparison.standing->HasStopped() && !comparison.IsWithheld();
   return absl::StrCat(comparison.verdict, goes_on ? " so far" : "",
                       Troubles(experiment.arms[comparison.arm]));
 }
@@ -202,12 +206,13 @@ std::string Method(const StudyReport& study) {
              "and stops at its first verdict. Stopping early tends to overstate a difference. "),
       if_any([](const Design& d) { return d.margin > 0; },
              "Two activations are equivalent if the interval lies within the margin. "),
-      if_any([](const Design& d) { return d.IsSequential() || d.margin > 0; },
-             "With a margin or a sequential test, a diverged or unstable run loses its pair, and a "
-             "sign test then decides. "),
+      "A diverged or unstable run loses its pair, and a sign test then decides. ",
+      if_any([](const Design& d) { return d.seeds_when_reported > 0; },
+             "Where seeds changed after a report, an anytime-valid t-test decides, which adds at "
+             "most 1% to that chance. "),
       if_any([](const Design& d) { return d.IsTuned(); },
              "In tuning, every activation had the same candidates, on seeds that the comparison "
-             "does not use. "),
+             "does not use. A verdict is about the settings that were chosen. "),
       "A run is unstable if it ends worse than its best by over a quarter of that best and of its "
       "gain. Time is that of a "
       "training step, relative to the baseline on like hardware, with its 95% interval. ± is the ",

@@ -29,9 +29,12 @@ Panel ForestPanel(const ExperimentReport& experiment) {
   for (const Comparison& c : experiment.comparisons) {
     const ArmReport& arm = experiment.arms[c.arm];
     const auto row = static_cast<double>(panel.y.names.size());
-    const char* mark = c.verdict == "inconclusive" ? "" : c.verdict == "equivalent" ? "= " : "* ";
+    const char* mark = c.IsWithheld()                ? "withheld: "
+                       : c.verdict == "inconclusive" ? ""
+                       : c.verdict == "equivalent"   ? "= "
+                                                     : "* ";
     panel.y.names.push_back(
-        absl::StrCat(mark, labels[c.arm], " (", c.difference.n, ")", arm.IsSound() ? "" : " !"));
+        absl::StrCat(mark, labels[c.arm], " (", c.pairs, ")", arm.IsSound() ? "" : " !"));
     if (c.difference.n == 0) continue;
     const double mean = scale * c.difference.mean;
     const Point point{mean, row, c.interval ? scale * c.interval->low : mean,
@@ -100,11 +103,12 @@ Figure SweepFigure(const ExperimentReport& experiment, const std::string& name, 
 }  // namespace
 
 void AddForest(const StudyReport& study, Figures& figures) {
-  Figure figure = FigureOf(study, "paired_differences", "Paired differences from the baseline",
-                           "Mean differences from the baseline, paired by seed, with the intervals "
-                           "that the verdicts rest on. "
-                           "The number of pairs is in brackets; * marks a significant difference, "
-                           "= equivalence, and ! diverged or unstable runs.");
+  Figure figure = FigureOf(
+      study, "paired_differences", "Paired differences from the baseline",
+      "Mean differences from the baseline, paired by seed, with the intervals "
+      "that the verdicts rest on. "
+      "The number of pairs is in brackets; * marks a significant difference, "
+      "= equivalence, and ! diverged or unstable runs. The tables say why a verdict is withheld.");
   figure.columns = 1;
   figure.panel_height = 0.4;
   for (const ExperimentReport& experiment : study) {

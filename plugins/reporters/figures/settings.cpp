@@ -24,7 +24,7 @@ class SettingAxis {
     constexpr std::size_t kMostTicks = 7;
     std::map<double, std::string> ticks;
     for (const Value& value : values) {
-      const std::optional<double> number = NumberOf(value);
+      const std::optional<double> number = statistics::NumberOf(value);
       const double x =
           positions_
               .emplace(ValueText(value), number.value_or(static_cast<double>(positions_.size())))
@@ -35,7 +35,7 @@ class SettingAxis {
     low_ = ticks.begin()->first;
     high_ = ticks.rbegin()->first;
     axis_.log = low_ > 0 && high_ >= 3 * low_;
-    if (ticks.size() > kMostTicks && NumberOf(values.front())) return;
+    if (ticks.size() > kMostTicks && statistics::NumberOf(values.front())) return;
     std::vector<std::string> texts;
     for (const auto& [x, text] : ticks) texts.push_back(text);
     texts = ShortenApart(texts, 12);
@@ -137,7 +137,7 @@ void AddScoresAlong(const std::string& setting, const ExperimentResults& results
       return value.name == setting || std::ranges::count(held.values, value) > 0;
     };
     if (arm.candidates[i].score.n == 0 || settings.Find(setting) == nullptr ||
-        !std::ranges::all_of(TunedValues(results, settings), is_held))
+        !std::ranges::all_of(statistics::TunedValues(results, settings), is_held))
       continue;
     series.points.push_back(
         {x.PositionOf(*settings.Find(setting)), scale * arm.candidates[i].score.mean});
@@ -191,7 +191,8 @@ void AddExperimentSweeps(const StudyReport& study, Figures& figures) {
                      direction == 0  ? ""
                      : direction > 0 ? " Higher is better."
                                      : " Lower is better.",
-                     " ! marks diverged or unstable runs."));
+                     " A point with no interval has a sign test or a withheld verdict, and ! marks "
+                     "unstable runs."));
     std::map<std::size_t, LegendEntry> legend;
     figure.panels.push_back(DifferencesPanel(points, AxisOf(setting, points), legend));
     const SweepPoints counted = WithParameterCounts(points);

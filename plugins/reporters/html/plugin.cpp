@@ -68,7 +68,8 @@ std::string FindingsHtml(const StudyReport& study) {
 std::string Page(const StudyReport& study, const Gallery& gallery) {
   std::string html = absl::StrCat(kHead, TableHtml(OverviewGrid(study)), FindingsHtml(study));
   if (!gallery.status.ok()) {
-    html += Element("p", absl::StrCat("There are no figures: ", gallery.status.message(), "."));
+    // The cause may name this machine's paths.
+    html += Element("p", "There are no figures, since gnuplot is missing or failed.");
   }
   html += FiguresHtml(gallery, "");
   for (std::size_t i = 0; i < study.size(); ++i) {

@@ -78,7 +78,8 @@ Grid Machines(const ExperimentReport& experiment) {
   for (const ArmReport& arm : experiment.arms) {
     for (const RunResult* run : arm.done) {
       for (const Value& fact : run->facts) {
-        if (fact.name != UELU_FACT_STEP_SECONDS) ++runs[{fact.name, ValueText(fact)}];
+        if (fact.name != UELU_FACT_STEP_SECONDS && fact.name != UELU_FACT_LAST_STEP)
+          ++runs[{fact.name, ValueText(fact)}];
       }
     }
   }

@@ -59,7 +59,7 @@ std::vector<std::string> AggregatedMetrics(const ExperimentResults& results,
 Numbers Aggregate(const ArmReport& arm, const std::vector<std::string>& metrics) {
   Numbers numbers;
   for (const std::string& metric : metrics) {
-    const statistics::Summary summary = arm.Final(metric);
+    const statistics::Summary summary = arm.Final(metric, arm.column_deviation);
     if (summary.n == 0) continue;
     numbers[metric + "_mean"] = summary.mean;
     numbers[metric + "_std"] = summary.sd;
@@ -115,9 +115,10 @@ void WriteBasisOfVerdict(const ExperimentReport& experiment, const Comparison& c
   csv.Integer(experiment.arms[c.arm].unstable)
       .Integer(experiment.arms[experiment.baseline].unstable);
   csv.Integer(CountEarlyCheckpoints(experiment, experiment.arms[c.arm]));
-  csv.Integer(unless_zero(design.seeds_when_reported));
+  csv.Integer(unless_zero(c.seeds_changed ? design.seeds_when_reported : 0));
   csv.Number(c.pace ? std::optional(c.pace->ratio) : std::nullopt);
   WriteInterval(c.pace ? c.pace->interval : std::nullopt, csv);
+  csv.Text(c.reason);
 }
 
 }  // namespace
@@ -210,19 +211,19 @@ std::string ComparisonsCsv(const StudyReport& study) {
                  "seeds_when_reported",
                  "step_time",
                  "step_time_low",
-                 "step_time_high"});
+                 "step_time_high",
+                 "reason"});
   for (const ExperimentReport& experiment : study) {
     const ArmReport& baseline = experiment.arms[experiment.baseline];
     for (const Comparison& c : experiment.comparisons) {
       const ArmReport& arm = experiment.arms[c.arm];
       csv.Text(experiment.results->name).Text(experiment.primary.name).Text(arm.arm->name);
-      csv.Text(baseline.arm->name).Integer(c.difference.n);
+      csv.Text(baseline.arm->name).Integer(c.pairs);
       csv.Number(c.difference.n > 0 ? std::optional(c.difference.mean) : std::nullopt);
-      for (const auto part :
-           {&statistics::TTest::low, &statistics::TTest::high, &statistics::TTest::p}) {
-        csv.Number(c.test ? std::optional(*c.test.*part) : std::nullopt);
-      }
-      csv.Number(c.p_holm)
+      csv.Number(c.test ? std::optional(c.test->low) : std::nullopt);
+      csv.Number(c.test ? std::optional(c.test->high) : std::nullopt);
+      csv.Number(c.p_value)
+          .Number(c.p_holm)
           .Integer(c.wins)
           .Integer(c.seeds_needed)
           .Integer(c.seeds_needed_uncorrected);

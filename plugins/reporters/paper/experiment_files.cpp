@@ -6,7 +6,6 @@
 #include <set>
 
 #include "plugins/reporters/analysis/timing.hpp"
-#include "plugins/reporters/analysis/warnings.hpp"
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/output/text.hpp"
 #include "plugins/reporters/paper/csv.hpp"
@@ -103,8 +102,10 @@ std::string TuningCsv(const ExperimentReport& experiment) {
       }
       const statistics::CandidateScore& candidate = arm.candidates[i];
       csv.Number(candidate.score.n > 0 ? std::optional(candidate.score.mean) : std::nullopt);
-      csv.Integer(arm.chosen == i ? 1 : 0)
-          .Integer(arm.chosen == i && !ChoicesAtTheEdge(experiment, arm).empty() ? 1 : 0);
+      const bool chosen = arm.chosen == i;
+      const bool at_edge =
+          chosen && !statistics::ValuesAtTheEdge(results, results.candidates[i].settings).empty();
+      csv.Integer(chosen ? 1 : 0).Integer(at_edge ? 1 : 0);
       csv.Text(statistics::TuningMetricOf(results.schema).metric.name).Integer(candidate.score.n);
       csv.Integer(candidate.unstable).Integer(candidate.diverged).Integer(candidate.unfinished);
       csv.Text(experiment.caveat).EndRow();

@@ -79,7 +79,7 @@ Json Results(const ExperimentReport& experiment) {
 Json Means(const ArmReport& arm, const std::vector<std::string>& columns) {
   Json means = Json::object();
   for (const std::string& column : columns) {
-    const statistics::Summary summary = arm.Final(column);
+    const statistics::Summary summary = arm.Final(column, arm.column_deviation);
     const std::string key = column == kTotalSeconds ? "seconds" : column;
     means[key + "_mean"] = summary.n > 0 ? Json(summary.mean) : Json();
     means[key + "_std"] = summary.n > 0 ? Json(summary.sd) : Json();

@@ -30,7 +30,10 @@ Grid SummaryGrid(const ExperimentReport& experiment) {
 
   Column means{"Mean ± sd"};
   for (const ArmReport& arm : experiment.arms) {
-    means.cells.push_back({MeanAndSd(arm.Final(experiment.primary.name), experiment.primary)});
+    const Comparison* comparison = experiment.ComparisonOf(arm);
+    means.cells.push_back(
+        {MeanAndSd(comparison == nullptr ? arm.Final(experiment.primary.name) : comparison->own,
+                   experiment.primary)});
   }
   if (std::ranges::none_of(experiment.arms,
                            [](const ArmReport& arm) { return arm.done.size() > 1; })) {

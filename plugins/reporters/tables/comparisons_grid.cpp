@@ -21,7 +21,7 @@ std::string PaceText(const Comparison& c) {
 }
 
 std::string SeedsNeededText(const Comparison& c) {
-  return c.seeds_needed ? absl::StrCat(*c.seeds_needed) : c.test ? ">1000000" : "";
+  return c.seeds_needed ? absl::StrCat(*c.seeds_needed) : c.test && c.p_holm ? ">1000000" : "";
 }
 
 std::vector<std::string> ComparisonNotes(const ExperimentReport& experiment) {
@@ -39,19 +39,13 @@ std::vector<std::string> ComparisonNotes(const ExperimentReport& experiment) {
   if (design.margin > 0)
     notes.push_back(absl::StrCat("The margin of equivalence is ±",
                                  Brief(design.margin * ScaleOf(experiment.primary)), "."));
-  if (design.IsSequential() || design.margin > 0) {
-    if (any([](const Comparison& c) { return c.level && !c.interval; })) {
-      notes.emplace_back(
-          "Where there is no interval a sign test decides, and a diverged or unstable run loses "
-          "its pair.");
-    }
-    return notes;
+  if (any([](const Comparison& c) { return c.level && !c.interval && c.pairs > 1; })) {
+    notes.emplace_back(
+        "Where there is no interval a sign test decides. A diverged or unstable run loses its "
+        "pair, and the side with more such losses cannot win.");
   }
-  if (any([](const Comparison& c) { return !c.test && c.difference.n < 2; }))
+  if (any([](const Comparison& c) { return !c.standing && !c.IsWithheld() && c.pairs < 2; }))
     notes.emplace_back("A test needs at least two paired seeds.");
-  if (any([](const Comparison& c) { return !c.test && c.difference.n >= 2; })) {
-    notes.emplace_back("There is no test where every seed gave the same difference.");
-  }
   return notes;
 }
 
@@ -59,7 +53,8 @@ std::vector<std::string> ComparisonNotes(const ExperimentReport& experiment) {
 
 Grid ComparisonsGrid(const ExperimentReport& experiment) {
   const Design& design = experiment.results->design;
-  const bool by_holm = !design.IsSequential() && design.margin == 0;
+  const bool by_holm = !design.IsSequential() && design.margin == 0 &&
+                       !std::ranges::all_of(experiment.comparisons, &Comparison::seeds_changed);
   Grid grid{.caption = absl::StrCat(
                 experiment.Title(), ": ", Heading(experiment.primary), " against ",
                 experiment.arms[experiment.baseline].label, ", paired by seed",
@@ -79,7 +74,7 @@ Grid ComparisonsGrid(const ExperimentReport& experiment) {
 
   add("Activation", [&](const Comparison& c) { return experiment.arms[c.arm].label; }).numeric =
       false;
-  add("n", [](const Comparison& c) { return absl::StrCat(c.difference.n); });
+  add("n", [](const Comparison& c) { return absl::StrCat(c.pairs); });
   add("Difference",
       [&](const Comparison& c) { return c.difference.n > 0 ? shown(c.difference.mean) : ""; });
   add("Interval", [&](const Comparison& c) {
@@ -89,13 +84,12 @@ Grid ComparisonsGrid(const ExperimentReport& experiment) {
   });
   if (by_holm) add("Holm p", [](const Comparison& c) { return c.p_holm ? PValue(*c.p_holm) : ""; });
   add("Wins", [](const Comparison& c) {
-    return c.wins && c.difference.n > 0 ? absl::StrCat(*c.wins, "/", c.difference.n) : "";
+    return c.wins && c.pairs > 0 ? absl::StrCat(*c.wins, "/", c.pairs) : "";
   });
   if (by_holm) add("Seeds needed", SeedsNeededText);
   if (design.IsSequential()) {
-    add("Look", [&](const Comparison& c) {
-      return absl::StrCat(c.standing->looks, " of ", statistics::LooksOf(design).size());
-    });
+    add("Look",
+        [&](const Comparison& c) { return absl::StrCat(c.standing->looks, " of ", c.most_looks); });
   }
   add("Time", PaceText);
   Column& verdicts =

@@ -14,7 +14,8 @@ namespace uelu::reporters {
 namespace {
 
 // From 1, by the share of runs that diverged or were unstable, and then by the paired difference
-// from the baseline. Ties share their places. An arm with no result has no rank.
+// from the baseline. Ties share their places. An arm with no result, or whose verdict is withheld,
+// has no rank.
 std::map<std::string, double> RanksIn(const ExperimentReport& experiment) {
   const int direction = statistics::Direction(experiment.primary);
   std::map<std::string, std::pair<double, double>> badness;
@@ -22,12 +23,13 @@ std::map<std::string, double> RanksIn(const ExperimentReport& experiment) {
     const std::size_t ended = arm.done.size() + arm.left_out.diverged;
     const Comparison* comparison = experiment.ComparisonOf(arm);
     if (ended == 0 || direction == 0 ||
-        (comparison != nullptr && comparison->difference.n == 0 && arm.IsSound()))
+        (comparison != nullptr && (comparison->pairs == 0 || comparison->IsWithheld())))
       continue;
     badness[arm.arm->name] = {
         static_cast<double>(arm.unstable + arm.left_out.diverged) / static_cast<double>(ended),
         comparison == nullptr ? 0 : -direction * comparison->difference.mean};
   }
+  if (badness.size() < 2 && experiment.arms.size() > 1) return {};
   std::vector<std::pair<double, double>> sorted;
   for (const auto& [name, key] : badness) sorted.push_back(key);
   std::ranges::sort(sorted);

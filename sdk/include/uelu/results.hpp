@@ -124,6 +124,7 @@ struct Arm {
   std::string sweep_parameter{};
   std::vector<RunResult> runs{};
   Settings tuned{};
+  std::uint32_t flags = 0;  // UELU_ARM_*
 
   // Null if it has no run with that seed.
   const RunResult* Find(std::int64_t seed) const {
@@ -134,9 +135,10 @@ struct Arm {
   }
 
   const UeluArm* Lend(Loan& loan) const {
-    return loan.Keep(UeluArm{sizeof(UeluArm), 0, name.c_str(), label.c_str(), formula.Lend(loan),
-                             sweep.c_str(), sweep_parameter.c_str(), loan.List(runs), runs.size(),
-                             loan.List(tuned.values), tuned.values.size()});
+    return loan.Keep(UeluArm{sizeof(UeluArm), flags, name.c_str(), label.c_str(),
+                             formula.Lend(loan), sweep.c_str(), sweep_parameter.c_str(),
+                             loan.List(runs), runs.size(), loan.List(tuned.values),
+                             tuned.values.size()});
   }
   static Arm Copy(const UeluArm* lent) {
     const auto a = detail::Whole(lent, "an arm");
@@ -146,7 +148,8 @@ struct Arm {
             detail::Text(a.sweep),
             detail::Text(a.sweep_parameter),
             detail::CopyList<RunResult>(a.runs, a.run_count),
-            {detail::CopyList<Value>(a.tuned, a.tuned_count)}};
+            {detail::CopyList<Value>(a.tuned, a.tuned_count)},
+            a.flags};
   }
 };
 

@@ -12,6 +12,7 @@ namespace uelu::reporters {
 namespace {
 
 using ::testing::ElementsAre;
+using ::testing::EndsWith;
 using testing::MadeUpArm;
 
 class AnalysisTest : public ::testing::Test {
@@ -35,10 +36,60 @@ TEST_F(AnalysisTest, PairsBySeedAndCountsWhatIsLeftOut) {
   EXPECT_EQ(Describe(report.arms[0].left_out), "1 missing");
   EXPECT_EQ(Describe(report.arms[1].left_out), "2 diverged, 1 failed, 1 missing");
   const Comparison& comparison = report.comparisons.at(0);
-  EXPECT_EQ(comparison.difference.n, 2);
+  EXPECT_EQ(comparison.pairs, 4);
+  EXPECT_EQ(comparison.wins, 1);
+  EXPECT_EQ(comparison.verdict, "withheld");
+  EXPECT_EQ(comparison.reason, "the runs of 1 of its 5 seeds have failed or are not finished");
+  EXPECT_FALSE(comparison.p_value);
+}
+
+TEST_F(AnalysisTest, ComparesTheSeedsThatBothHave) {
+  Arm ours = MadeUpArm("ours", {0.9, 0.32, 0.49, 0.9});
+  ours.runs.erase(ours.runs.begin());
+  const Comparison comparison = Analyzed({MadeUpArm("gelu", {0.1, 0.3, 0.5}), ours}).comparisons[0];
+  EXPECT_EQ(comparison.pairs, 2);
+  EXPECT_NEAR(comparison.own.mean, 0.405, 1e-12);
   EXPECT_NEAR(comparison.difference.mean, 0.005, 1e-12);
   EXPECT_EQ(comparison.wins, 1);
   EXPECT_NEAR(comparison.time_ratio.value(), 2.81 / 2.8, 1e-12);
+  EXPECT_EQ(comparison.verdict, "inconclusive");
+}
+
+TEST_F(AnalysisTest, ADivergedRunLosesItsPairInEveryDesign) {
+  std::vector<double> baseline;
+  std::vector<double> ours;
+  Design sequential{.first_look = 20, .comparisons = 1, .baseline = "gelu"};
+  for (int seed = 1; seed <= 20; ++seed) {
+    baseline.push_back(0.5 + 0.001 * seed);
+    ours.push_back(seed > 2 ? NAN : 0.9 + 0.002 * seed);
+    sequential.seeds.push_back(seed);
+  }
+  for (const Design& design : {Design{}, Design{.margin = 0.01}, sequential}) {
+    request.experiments = {
+        testing::MadeUpExperiment("toy", {MadeUpArm("gelu", baseline), MadeUpArm("ours", ours)})};
+    request.experiments[0].design = design;
+    const Comparison comparison = Analyze(request).at(0).comparisons.at(0);
+    EXPECT_EQ(comparison.verdict, "worse");
+    EXPECT_EQ(comparison.pairs, 20);
+    EXPECT_EQ(comparison.wins, 2);
+    EXPECT_NEAR(comparison.p_value.value(), 2 * 211 / std::pow(2, 20), 1e-12);
+    EXPECT_EQ(comparison.difference.n, 0);  // a mean would be of the two lucky runs
+    EXPECT_FALSE(comparison.interval);
+  }
+}
+
+TEST_F(AnalysisTest, SaysWhenTheSeedOrTheActivationSeemsUnused) {
+  const auto reason = [&](std::vector<Arm> arms) {
+    return Analyzed(std::move(arms)).comparisons[0].reason;
+  };
+  const Arm varies = MadeUpArm("gelu", {0.5, 0.6, 0.7});
+  const Arm same = MadeUpArm("same", {0.5, 0.6, 0.7});
+  const Arm stuck = MadeUpArm("stuck", {0.1, 0.1, 0.1});
+  EXPECT_THAT(reason({MadeUpArm("gelu", {0.5, 0.5, 0.5}), stuck}),
+              EndsWith("the seed seems unused"));
+  EXPECT_THAT(reason({varies, same}), EndsWith("the activation seems unused"));
+  EXPECT_EQ(reason({varies, stuck}), "");
+  EXPECT_EQ(reason({varies, same, stuck}), "");
 }
 
 TEST_F(AnalysisTest, ComparesTimesOnlyOfRunsOnTheSameThreadsAndDevice) {
@@ -63,7 +114,7 @@ TEST_F(AnalysisTest, GivesAVerdictOnlyIfSignificantAfterCorrection) {
   EXPECT_THAT(
       Findings(report),
       ElementsAre(
-          "Score (%): the best mean is up’s, 70.00 ± 8.12 (n = 3).",
+          "Score (%): the best mean is up’s, 70.00 ± 9.95 (n = 3).",
           "Better than gelu: up (+10.00, n = 3).", "Worse than gelu: down (−10.00, n = 3).",
           ::testing::StartsWith("Inconclusive against gelu: marginal (+4.50, n = 3), noise")));
 }

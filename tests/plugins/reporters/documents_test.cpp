@@ -162,7 +162,8 @@ TEST_F(DocumentsTest, WithoutGnuplotTheTablesAreWrittenAndOldFiguresGo) {
   EXPECT_TRUE(Has("tables/toy_results.tex"));
   EXPECT_FALSE(Has("figures"));
   EXPECT_THAT(Read("report.tex"), Not(HasSubstr("toy_score")));
-  EXPECT_THAT(Read("report.html"), HasSubstr("There are no figures: UELU_GNUPLOT is"));
+  EXPECT_THAT(Read("report.html"), HasSubstr("There are no figures"));
+  EXPECT_THAT(Read("report.html"), Not(HasSubstr(out.path().string())));
 }
 
 TEST_F(DocumentsTest, HalfAFigureIsNeverPublished) {

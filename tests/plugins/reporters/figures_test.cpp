@@ -48,7 +48,7 @@ TEST_F(FiguresTest, ANewKindOfExperimentGetsThemAll) {
 
 TEST_F(FiguresTest, ACurveIsTheMeanInABandOfOneSd) {
   const double risen = 1 - std::exp(-0.4);
-  const double sd = std::sqrt(2.0 / 3);
+  const double sd = 1;  // of 50, 51 and 52
   EXPECT_THAT(Named("toy_score").panels[0].series[0].points[0],
               IsPoint(1, 51 * risen, (51 - sd) * risen, (51 + sd) * risen));
 }

@@ -21,6 +21,7 @@ class PaperTest : public ReporterTest {
 };
 
 TEST_F(PaperTest, TheTableIsThePapers) {
+  settings.Set(Value::Text("sample_sd", "false"));
   Paper();
   EXPECT_THAT(Read("tables/toy_results.tex"), HasSubstr(R"(\toprule
 Activation & width & Learned width & Score (\%) & Error & Regions C/T/O (\%) & n \\
@@ -51,13 +52,38 @@ lucky & +20.00 inconclusive & -- & 1.0 (in 1) \\
   EXPECT_THAT(Read("report.html"), HasSubstr("</h1>\n<figure><figcaption>Each activation"));
 }
 
-TEST_F(PaperTest, TheSampleSdIsASetting) {
-  settings.Set(Value::Bool("sample_sd", true));
+TEST_F(PaperTest, TheSdIsTheSamplesExceptInThePythonStudysColumns) {
   Paper();
   EXPECT_THAT(Read("tables/toy_results.tex"), HasSubstr("37.50 $\\pm$ 17.68"));
+  EXPECT_THAT(host.printed, HasSubstr("68.75 ± 8.84"));
+  EXPECT_THAT(Read("report.tex"), HasSubstr("sample standard deviation"));
+  EXPECT_EQ(CellOf("aggregate_final_metrics.csv", 2, "score_std"), "0.125");
+  EXPECT_EQ(nlohmann::json::parse(Read("toy/summary.json"))["means"]["gelu"]["score_std"], 0.125);
+
+  settings.Set(Value::Text("sample_sd", "true"));
+  Paper();
   EXPECT_NEAR(std::stod(CellOf("aggregate_final_metrics.csv", 2, "score_std")),
               0.125 * std::sqrt(2), 1e-12);
-  EXPECT_THAT(Read("report.tex"), HasSubstr("sample standard deviation"));
+}
+
+TEST_F(PaperTest, AWithheldVerdictHasItsReasonEverywhereAndNoTest) {
+  toy = MadeUpExperiment(
+      "toy", {MadeUpArm("gelu", {0.5, 0.6, 0.7}), MadeUpArm("up", {0.600, 0.701, 0.799})});
+  toy.flags = UELU_RESULTS_MIXED_BUILDS;
+  Paper();
+  ASSERT_EQ(Report("html", {toy}), UELU_DONE);
+  EXPECT_EQ(CellOf("comparisons.csv", 1, "verdict"), "withheld");
+  for (const char* column : {"p_value", "p_holm", "ci95_low", "interval_low"})
+    EXPECT_EQ(CellOf("comparisons.csv", 1, column), "") << column;
+  for (const std::string& text :
+       {host.printed, Read("comparisons.csv"), Read("toy/summary.json"), Read("report.tex"),
+        Read("report.html"), Read("tables/overview.tex"), Read("tables/toy_comparisons.tex"),
+        Read("tables/toy_results.tex")}) {
+    EXPECT_THAT(text, HasSubstr("several builds"));
+    for (const char* claim :
+         {"Better than", "the best mean", "\\textbf{better", "\\textbf{70", "<strong>"})
+      EXPECT_THAT(text, Not(HasSubstr(claim)));
+  }
 }
 
 TEST_F(PaperTest, TheAggregateHasUndeclaredParametersAfterTheSortedColumns) {
@@ -122,7 +148,7 @@ TEST_F(PaperTest, ReportsAStudyWithNothingFinished) {
   Paper();
   EXPECT_THAT(Read("report.tex"), HasSubstr("No run has finished."));
   EXPECT_THAT(Read("comparisons.csv"),
-              HasSubstr("\ntoy,score,gate,gelu,0,,,,,,0,,,,inconclusive,0,0,1,0,0,1,,"));
+              HasSubstr("\ntoy,score,gate,gelu,0,,,,,,0,,,,withheld,0,0,1,0,0,1,,"));
 }
 
 TEST_F(PaperTest, SaysWhenTheFirstArmStandsInForTheBaseline) {

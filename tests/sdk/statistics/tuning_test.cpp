@@ -51,6 +51,27 @@ TEST(Tuning, ScoresByValidationAndNeverByTheTest) {
   EXPECT_EQ(TuningMetricOf(SchemaWith({test})).metric.name, "held_out");
 }
 
+TEST(Tuning, ADeclaredValidationMetricWinsOverAnyName) {
+  const Schema schema =
+      SchemaWith({{"val_accuracy", "", UELU_METRIC_HIGHER_IS_BETTER | UELU_METRIC_PRIMARY},
+                  {"dev", "", UELU_METRIC_LOWER_IS_BETTER | UELU_METRIC_VALIDATION}});
+  EXPECT_EQ(TuningScoreOf(RunAlong({4, 3}, {{"val_accuracy", 0.5}, {"dev", 7}}), schema), 7);
+}
+
+TEST(Tuning, AnEdgeIsWhereTheGridCouldGoOn) {
+  const auto is_at_edge = [](double chosen, const std::vector<double>& grid) {
+    ExperimentResults experiment{.name = "", .design = {.tuned = {"x"}}};
+    for (const double x : grid)
+      experiment.candidates.push_back({.name = "", .settings = {{Value::Number("x", x)}}});
+    return !ValuesAtTheEdge(experiment, {{Value::Number("x", chosen)}}).empty();
+  };
+  EXPECT_TRUE(is_at_edge(1, {2, 1, 4}));
+  EXPECT_TRUE(is_at_edge(4, {2, 1, 4}));
+  EXPECT_FALSE(is_at_edge(2, {2, 1, 4}));
+  EXPECT_FALSE(is_at_edge(0, {0, 0.1}));  // as for dropout
+  EXPECT_FALSE(is_at_edge(1, {1}));
+}
+
 class Choosing : public ::testing::Test {
  protected:
   static std::optional<std::size_t> Choice(const std::vector<RunResult>& runs) {

@@ -48,28 +48,30 @@ bool IsFalse(Verdict verdict, double effect, double margin) {
          (verdict == Verdict::kEquivalent && std::abs(effect) >= margin);
 }
 
-// Experiments of 3 to 20 seeds, in which the arms share the baseline's runs, as real ones do.
-Rates Simulate(const Simulation& simulation) {
-  constexpr std::size_t kMost = 20;
-  const std::vector<Look>& looks =
-      Looks(3, kMost, kSignificance / static_cast<double>(simulation.effects.size()));
+// NaN stands for a run that diverged.
+Pair PairOfValues(double value, double baseline) {
+  const auto unless_nan = [](double x) { return std::isnan(x) ? std::nullopt : std::optional(x); };
+  return {unless_nan(value), unless_nan(baseline),
+          static_cast<int>(std::isnan(baseline)) - static_cast<int>(std::isnan(value))};
+}
+
+// Experiments in which the arms share the baseline's runs, as real ones do.
+Rates Simulate(const Simulation& simulation, const std::vector<Look>& looks) {
+  const std::size_t most = looks.back().pairs;
   Noise noise;
   const auto run = [&] {
     return noise.Uniform() < simulation.divergence ? NAN : noise.Normal() / std::numbers::sqrt2;
   };
   Rates rates;
   const double share = 1.0 / simulation.trials;
-  std::vector<double> baseline(kMost);
-  std::vector<Pair> pairs(kMost);
+  std::vector<double> baseline(most);
+  std::vector<Pair> pairs(most);
   for (int trial = 0; trial < simulation.trials; ++trial) {
     std::ranges::generate(baseline, run);
     bool any_false = false;
     for (const double& effect : simulation.effects) {
-      for (std::size_t i = 0; i < kMost; ++i) {
-        const double ours = effect + run();
-        pairs[i] = {.health = static_cast<int>(std::isnan(baseline[i])) -
-                              static_cast<int>(std::isnan(ours))};
-        if (!std::isnan(ours - baseline[i])) pairs[i].difference = ours - baseline[i];
+      for (std::size_t i = 0; i < most; ++i) {
+        pairs[i] = PairOfValues(effect + run(), baseline[i]);
       }
       const Standing standing = TestInSequence(pairs, looks, 1, simulation.margin);
       const Verdict verdict = standing.judgement.verdict;
@@ -85,6 +87,12 @@ Rates Simulate(const Simulation& simulation) {
             << simulation.margin << ": false " << rates.false_verdict << ", higher " << rates.higher
             << ", equivalent " << rates.equivalent << ", seeds " << rates.seeds << "\n";
   return rates;
+}
+
+// With a sequential test of 3 to 20 seeds.
+Rates Simulate(const Simulation& simulation) {
+  return Simulate(simulation,
+                  Looks(3, 20, kSignificance / static_cast<double>(simulation.effects.size())));
 }
 
 // Three standard errors of a rate of 5%.
@@ -132,7 +140,7 @@ TEST(Sequential, LooksMoreRarelyAsItGoes) {
 
 std::vector<Pair> ClearWins(std::size_t count) {
   std::vector<Pair> pairs;
-  while (pairs.size() < count) pairs.push_back({1 + 0.001 * static_cast<double>(pairs.size())});
+  while (pairs.size() < count) pairs.push_back({1 + 0.001 * static_cast<double>(pairs.size()), 0});
   return pairs;
 }
 
@@ -140,7 +148,7 @@ TEST(Sequential, WaitsForAWholeLookAndIgnoresPairsAfterItsVerdict) {
   const std::vector<Look>& looks = Looks(3, 20, 0.05);
   EXPECT_EQ(TestInSequence(ClearWins(2), looks, 1, 0).wanted, 3);
   std::vector<Pair> pairs = ClearWins(3);
-  pairs.resize(8, {-50});
+  pairs.resize(8, {-50, 0});
   const Standing standing = TestInSequence(pairs, looks, 1, 0);
   EXPECT_TRUE(standing.HasStopped());
   EXPECT_EQ(standing.pairs, 3);
@@ -157,13 +165,77 @@ TEST(Judging, ABrokenRunCountsAgainstItsSide) {
   pairs[3].health = 1;
   EXPECT_EQ(Judge(pairs, 1, 0.05, 0).verdict, Verdict::kHigher);
   EXPECT_FALSE(Judge(pairs, 1, 0.05, 0).interval);
-  EXPECT_EQ(Judge(std::vector<Pair>(6, {.health = -1}), 1, 0.05, 0).verdict, Verdict::kLower);
+  pairs = {};
+  while (pairs.size() < 6) pairs.push_back(PairOfValues(NAN, static_cast<double>(pairs.size())));
+  EXPECT_EQ(Judge(pairs, 1, 0.05, 0).verdict, Verdict::kLower);
+  EXPECT_EQ(PValue(pairs, 1), 2.0 / 64);
 }
 
 TEST(Judging, IdenticalArmsAreEquivalentOnceThereAreEnoughPairs) {
-  EXPECT_EQ(Judge(std::vector<Pair>(5, {0.0}), 1, 0.05, 0.1).verdict, Verdict::kInconclusive);
-  EXPECT_EQ(Judge(std::vector<Pair>(6, {0.0}), 1, 0.05, 0.1).verdict, Verdict::kEquivalent);
-  EXPECT_EQ(Judge(std::vector<Pair>(20, {0.0}), 1, 0.05, 0).verdict, Verdict::kInconclusive);
+  const auto ties = [](int count) {
+    std::vector<Pair> pairs;
+    for (int seed = 0; seed < count; ++seed) pairs.push_back(PairOfValues(seed, seed));
+    return pairs;
+  };
+  EXPECT_EQ(Judge(ties(5), 1, 0.05, 0.1).verdict, Verdict::kInconclusive);
+  EXPECT_EQ(Judge(ties(6), 1, 0.05, 0.1).verdict, Verdict::kEquivalent);
+  EXPECT_EQ(Judge(ties(20), 1, 0.05, 0).verdict, Verdict::kInconclusive);
+}
+
+TEST(Judging, CopiesOfOnePairAreOneSample) {
+  std::vector<Pair> rounded(12, {2.0, 1.0});
+  rounded[3].value = 2.0000001;
+  for (const std::vector<Pair>& pairs :
+       {std::vector<Pair>(12, {2.0, 1.0}), rounded, std::vector<Pair>(12, PairOfValues(NAN, 1))}) {
+    EXPECT_EQ(Judge(pairs, 1, 0.05, 0).verdict, Verdict::kInconclusive);
+    EXPECT_EQ(Judge(pairs, 1, 0.05, 5).verdict, Verdict::kInconclusive);
+    EXPECT_EQ(PValue(pairs, 1), std::nullopt);
+    const Standing standing = TestInSequence(pairs, Looks(3, 20, 0.05), 1, 0);
+    EXPECT_TRUE(standing.HasStopped());
+    EXPECT_EQ(standing.pairs, 5);
+  }
+}
+
+// A user who looks at `first` seeds, and then adds one at a time, up to 40, until there is a
+// verdict.
+Rates AddSeedsUntilAVerdict(std::size_t first, const Simulation& simulation, bool naively = false) {
+  constexpr std::size_t kMost = 40;
+  const auto arms = static_cast<double>(simulation.effects.size());
+  std::vector<Look> looks = {{first, kSignificance / arms}};  // Holm's, while all effects are 0
+  for (std::size_t n = first + 1; n <= kMost; ++n)
+    looks.push_back(
+        {n, naively ? looks[0].level : AnytimeLevel(n, kSignificanceAfterReport / arms)});
+  return Simulate(simulation, looks);
+}
+
+TEST(AddedSeeds, GiveUnderSixPercentOfFalseVerdictsInAll) {
+  for (const std::size_t first : {2, 3, 5})
+    EXPECT_LT(AddSeedsUntilAVerdict(first, {.effects = {0}}).false_verdict, 0.06) << first;
+  EXPECT_LT(
+      AddSeedsUntilAVerdict(3, {.effects = std::vector(4, 0.0), .trials = 4000}).false_verdict,
+      0.06);
+  EXPECT_LT(
+      AddSeedsUntilAVerdict(5, {.effects = {0}, .divergence = 0.1, .trials = 4000}).false_verdict,
+      0.06);
+  // The control: the same looks, each by the plain test.
+  EXPECT_GT(AddSeedsUntilAVerdict(3, {.effects = {0}, .trials = 1000}, true).false_verdict, 0.2);
+}
+
+TEST(AddedSeeds, StillFindAnEffect) {
+  const Rates rates = AddSeedsUntilAVerdict(3, {.effects = {1}, .trials = 2000});
+  EXPECT_GT(rates.higher, 0.97);
+  EXPECT_LT(rates.seeds, 18);
+}
+
+TEST(AddedSeeds, TheLevelIsWhereTheMixturesLikelihoodRatioReachesItsBound) {
+  EXPECT_EQ(AnytimeLevel(4, 0.01), 0);
+  for (const double n : {5, 12, 200}) {
+    // In terms of the sum and the sum of squares, of values with a sample variance of 1.
+    const double sum = std::sqrt(n) * CriticalValue(n, AnytimeLevel(n, 0.01));
+    const double squares = (n + 0.25) * (n - 1 + sum * sum / n);
+    EXPECT_NEAR(std::sqrt(0.25 / (n + 0.25)) * std::pow(squares / (squares - sum * sum), n / 2),
+                100, 1e-6);
+  }
 }
 
 TEST(Judging, HolmsLevelsAgreeWithItsAdjustedP) {

@@ -40,6 +40,9 @@
 #define UELU_FACT_PARAMETERS "parameters" /* how many the model has */
 #define UELU_FACT_STEP_SECONDS "step_seconds" /* of a training step that nothing disturbed */
 #define UELU_FACT_STEP_FLOPS "step_flops"     /* in a training step's matrix products */
+/* Of a run that cannot tell whether its training came to an end. It counts as failed while another
+ * run of its experiment has a later one. */
+#define UELU_FACT_LAST_STEP "last_step"
 
 enum {
   UELU_METRIC_LOWER_IS_BETTER = 1,
@@ -51,7 +54,8 @@ enum {
   UELU_METRIC_CUMULATIVE = 64, /* of `seconds`: since the run began, not since the last row */
   /* A final metric that exists only where the dataset has UELU_DATASET_HAS_TEST_SPLIT. Of several
    * primary ones, the first that exists decides. */
-  UELU_METRIC_NEEDS_TEST_SPLIT = 128
+  UELU_METRIC_NEEDS_TEST_SPLIT = 128,
+  UELU_METRIC_VALIDATION = 256 /* the final metric that chooses in tuning, whatever its name */
 };
 
 typedef struct UeluMetric {
@@ -110,8 +114,15 @@ enum { UELU_TAKES_GATES = 1, UELU_TAKES_REDUCTIONS = 2, UELU_TAKES_RANDOM_STARTS
 
 /* Each protocol entry declares its own settings and metrics for it. Its requests then also have the
  * settings "command", with a line break between the words, and "directory", the protocol's folder.
+ * "script.metrics" has the deciding metric's name and, on a second line, the validation metric's.
  */
 enum { UELU_TAKES_COMMAND = 8 };
+
+/* Facts that such an experiment's `prepare` may record: the user's code, and the other files that
+ * the command seems to read. Each has a path a line, from "directory". The host pools no runs
+ * across an edit to one, unless it is the runs that write it. */
+#define UELU_FACT_CODE_FILES "code_files"
+#define UELU_FACT_INPUT_FILES "input_files"
 
 /* Each call has a process to itself, and returns UELU_DONE or another outcome. */
 typedef struct UeluExperiment {

@@ -39,10 +39,19 @@ typedef struct UeluRunResult {
   uint64_t fact_count;
 } UeluRunResult;
 
+/* Added after version 1. Each is about the seeds that an arm shares with the design's baseline. For
+ * that baseline itself, or if there is none, it is about all of the arm's seeds. */
+enum {
+  /* They are not those of the first report on it, so a plain t-test is not valid. */
+  UELU_ARM_SEEDS_CHANGED = 1,
+  /* Some were dropped or not selected, in the light of their results, so no test is valid. */
+  UELU_ARM_SEEDS_LEFT_OUT = 2
+};
+
 /* One activation within one experiment. */
 typedef struct UeluArm {
   uint32_t size;
-  uint32_t flags; /* none yet */
+  uint32_t flags; /* UELU_ARM_* */
   const char* name;
   const char* label;
   /* With this experiment's parameter values. An imported arm's may have no nodes. */
@@ -57,17 +66,18 @@ typedef struct UeluArm {
   uint64_t tuned_count;
 } UeluArm;
 
-/* How an experiment's runs are chosen and judged. All zero for plain, fixed seeds. */
+/* How an experiment's runs are chosen and judged. */
 typedef struct UeluDesign {
   uint32_t size;
   uint32_t flags;       /* none yet */
   const int64_t* seeds; /* of a tuned or sequential experiment: all it may compare on, in order */
   uint64_t seed_count;
-  int64_t first_look;   /* how many of them a sequential test begins with; 0 if there is none */
-  int64_t comparisons;  /* that share a sequential test's error rate */
-  const char* baseline; /* the arm that a sequential test stopped the others against */
+  int64_t first_look; /* how many of them a sequential test begins with; 0 if there is none */
+  /* That share the error rate: one fewer than the arms ever tested, absent ones too. */
+  int64_t comparisons;
+  const char* baseline; /* the arm that the others were planned to be compared with; may be empty */
   double margin;        /* a smaller difference is equivalence; 0 for none */
-  /* If the seeds or the test were changed after a report: how many seeds there were by then. */
+  /* Of the arms with UELU_ARM_SEEDS_CHANGED, the fewest seeds that a first report had. */
   int64_t seeds_when_reported;
   const char* const* tuned; /* the names of the settings that are tuned */
   uint64_t tuned_count;
@@ -80,7 +90,9 @@ typedef struct UeluDesign {
 enum {
   UELU_RESULTS_DRY_RUN = 1,
   /* Read from another program's CSVs, which a report into the same folder must leave alone. */
-  UELU_RESULTS_IMPORTED = 2
+  UELU_RESULTS_IMPORTED = 2,
+  /* Added after version 1. The runs come from builds of the plugin that may differ in results. */
+  UELU_RESULTS_MIXED_BUILDS = 4
 };
 
 typedef struct UeluExperimentResults {

@@ -1,0 +1,80 @@
+#include "plugins/reporters/analysis/withholding.hpp"
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "plugins/reporters/analysis/wording.hpp"
+
+namespace uelu::reporters {
+namespace {
+
+// `whose` is "its" or "the baseline’s". Empty if the arm ran at its best, within the grid.
+std::string FaultOfTuning(const ExperimentResults& results, const ArmReport& arm,
+                          std::string_view whose) {
+  if (!results.design.IsTuned()) return "";
+  if (!arm.chosen) return absl::StrCat(whose, " tuning is not finished");
+  if (arm.candidates[*arm.chosen].score.n == 0)
+    return absl::StrCat(whose, " tuning gave no candidate a score");
+  const Settings& chosen = results.candidates[*arm.chosen].settings;
+  const std::vector<Value> best = statistics::TunedValues(results, chosen);
+  if (!arm.arm->runs.empty() && best != statistics::TunedValues(results, arm.arm->tuned)) {
+    return absl::StrCat(whose, " best candidate is now ", ValuesText(best),
+                        ", so run it again with --force");
+  }
+  const std::vector<Value> edges = statistics::ValuesAtTheEdge(results, chosen);
+  return edges.empty() ? ""
+                       : absl::StrCat(whose, " best ", ValuesText(edges),
+                                      " is at the edge of the grid, so widen the grid");
+}
+
+// Whether every arm has exactly the baseline's value, on each seed that both finished.
+bool AllArmsAreEqual(const ExperimentReport& experiment) {
+  const Arm& baseline = *experiment.arms[experiment.baseline].arm;
+  bool any_value = false;
+  for (const ArmReport& arm : experiment.arms) {
+    if (arm.arm == &baseline) continue;
+    for (const RunResult& run : arm.arm->runs) {
+      const auto pair =
+          statistics::PairOf(*arm.arm, baseline, run.seed, experiment.results->schema);
+      if (pair && pair->value != pair->baseline) return false;
+      any_value = any_value || (pair && pair->value);
+    }
+  }
+  return any_value;
+}
+
+}  // namespace
+
+std::string ReasonToWithhold(const ExperimentReport& experiment, const ArmReport& arm,
+                             std::span<const statistics::Pair> pairs, std::size_t unfinished) {
+  const ExperimentResults& results = *experiment.results;
+  const ArmReport& baseline = experiment.arms[experiment.baseline];
+  std::vector<std::string> reasons = {FaultOfTuning(results, arm, "its"),
+                                      FaultOfTuning(results, baseline, "the baseline’s")};
+  if ((results.flags & UELU_RESULTS_MIXED_BUILDS) != 0) {
+    reasons.emplace_back(
+        "the runs come from several builds of the experiment’s plugin, so give `run` "
+        "--results-unchanged if they agree");
+  }
+  if (statistics::ComparisonHas(UELU_ARM_SEEDS_LEFT_OUT, results.design, *arm.arm, *baseline.arm)) {
+    reasons.emplace_back(
+        "some of its seeds were dropped or not selected, and a test needs all of them");
+  }
+  if (unfinished > 0) {
+    reasons.push_back(absl::StrCat("the runs of ", unfinished, " of its ",
+                                   unfinished + pairs.size(),
+                                   " seeds have failed or are not finished"));
+  }
+  if (statistics::AreCopies(pairs))
+    reasons.emplace_back("every seed gave the same values, so the seed seems unused");
+  const auto is_tie = [](const statistics::Pair& pair) { return pair.value == pair.baseline; };
+  if (!pairs.empty() && std::ranges::all_of(pairs, is_tie) && AllArmsAreEqual(experiment))
+    reasons.emplace_back("every activation gave the same values, so the activation seems unused");
+  std::erase(reasons, "");
+  return absl::StrJoin(reasons, "; ");
+}
+
+}  // namespace uelu::reporters

@@ -1,0 +1,33 @@
+// The evidence for a comparison: an arm's runs beside the baseline's, seed by seed.
+#ifndef UELU_SDK_STATISTICS_PAIRS_HPP_
+#define UELU_SDK_STATISTICS_PAIRS_HPP_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <uelu/results.hpp>
+
+namespace uelu::statistics {
+
+// The two runs of one seed. A run that diverged has no value.
+struct Pair {
+  std::optional<double> value{};
+  std::optional<double> baseline{};
+  int health = 0;  // 1 if the arm's run ended in better Health than the baseline's, -1 if in worse
+
+  std::optional<double> Difference() const;
+  // 1 if the arm counts as higher, -1 if as lower, and 0 for a tie. The less healthy run loses,
+  // whatever its value; `direction` says which way that is.
+  int Side(int direction) const;
+};
+
+// Empty unless both runs of that seed are finished.
+std::optional<Pair> PairOf(const Arm& arm, const Arm& baseline, std::int64_t seed,
+                           const Schema& schema);
+
+// Whether there are several pairs, and all are the same but for rounding. They are then one sample.
+bool AreCopies(std::span<const Pair> pairs);
+
+}  // namespace uelu::statistics
+
+#endif  // UELU_SDK_STATISTICS_PAIRS_HPP_
