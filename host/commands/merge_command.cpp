@@ -18,7 +18,9 @@ class MergeCommand : public Command {
   void Declare(Options& options) override {
     options.List("FROM", "DIR", sources_, "Output folders, which are left as they are");
     options.Text("--into", "DIR", root_, "The output folder that gets their runs");
-    options.Flag("--part", is_part_, "Their seeds were chosen together with that folder's");
+    options.Flag("--part", options_.is_part, "Their seeds were chosen together with that folder's");
+    options.Flag("--results-unchanged", options_.results_unchanged,
+                 "Their code differs from that folder's, but gives the same results");
     options.Require("FROM");
     options.Require("--into");
   }
@@ -30,7 +32,7 @@ class MergeCommand : public Command {
     UELU_ASSIGN_OR_RETURN(const ReportPreferences preferences, ReadReportPreferences(root));
     UELU_ASSIGN_OR_RETURN(const Catalog catalog, Catalog::Load(preferences.plugin_dirs));
     DeferStopSignals();
-    UELU_ASSIGN_OR_RETURN(const MergeCounts counts, MergeFolders(sources, root, catalog, is_part_));
+    UELU_ASSIGN_OR_RETURN(const MergeCounts counts, MergeFolders(sources, root, catalog, options_));
     Say(absl::StrCat("Runs copied: ", counts.copied, ". Already there, and kept: ", counts.kept,
                      ". `", ShellLine({"uelu-host", "report", root_}),
                      "` brings the report up to date."));
@@ -40,7 +42,7 @@ class MergeCommand : public Command {
  private:
   std::vector<std::string> sources_;
   std::string root_;
-  bool is_part_ = false;
+  MergeOptions options_;
 };
 
 }  // namespace

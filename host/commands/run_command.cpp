@@ -55,6 +55,8 @@ class RunCommand : public Command {
     options.Flag("--skip-runs", skip_runs_, "Only report on the runs that are there");
     options.Flag("--no-report", no_report_, "Only do the runs");
     options.Flag("--force", force_, "Archive the runs that are not comparable with these");
+    options.Flag("--results-unchanged", results_unchanged_,
+                 "The rebuilt plugin or edited script gives the same results as before");
     options.Flag("--fail-fast", execution_.fail_fast, "Stop at the first run that goes wrong");
     options.Flag("--part", is_part_, "One of several commands whose seeds were chosen together");
   }
@@ -70,6 +72,7 @@ class RunCommand : public Command {
     UELU_ASSIGN_OR_RETURN(
         plan_, MakePlan(loaded_.protocol, loaded_.catalog, selection_, overrides_, design_));
     plan_.is_part = is_part_;
+    plan_.results_unchanged = results_unchanged_;
     std::erase_if(plan_.experiments, [](const PlannedExperiment& e) { return e.arms.empty(); });
     WarnOfFaultyFormulas(plan_);
     AllocateMachine(jobs_);
@@ -184,6 +187,7 @@ class RunCommand : public Command {
     add(dry_run_, {"--dry-run-modules"});
     add(no_report_, {"--no-report"});
     add(force_, {"--force"});
+    add(results_unchanged_, {"--results-unchanged"});
     return words;
   }
 
@@ -319,6 +323,7 @@ class RunCommand : public Command {
   bool no_report_ = false;
   bool force_ = false;
   bool is_part_ = false;
+  bool results_unchanged_ = false;
 
   Machine machine_ = ThisMachine();
   LoadedProtocol loaded_;

@@ -1,18 +1,18 @@
 #include "host/executor/attempt.hpp"
 
-#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
 #include <map>
-#include <tuple>
+#include <set>
 
+#include "host/store/code.hpp"
 #include "host/store/identity.hpp"
 #include "host/store/kept_files.hpp"
-#include "host/store/library_hash.hpp"
 #include "host/store/scan.hpp"
 #include "host/study/installation.hpp"
 #include "host/study/layout.hpp"
@@ -32,14 +32,12 @@ namespace fs = std::filesystem;
 
 constexpr double kSecondsBetweenHeartbeats = 1;
 
-// With those of the builds that began the run, if they are others.
-std::string LibraryHashes(const fs::path& library, const std::optional<RunRecord>& earlier) {
-  std::string hash = LibraryHash(library);
-  const Settings facts{earlier ? earlier->result.facts : std::vector<Value>()};
-  const Value* before = facts.Find(UELU_FACT_LIBRARY);
-  if (before == nullptr) return hash;
-  return absl::StrContains(before->text, hash) ? before->text
-                                               : absl::StrCat(before->text, " ", hash);
+// With those of the builds that began the run, if they left it anything to go on from.
+std::string LibraryHashes(const fs::path& library, const std::optional<RunRecord>& earlier,
+                          const fs::path& folder) {
+  std::set<std::string> hashes = {LibraryHash(library)};
+  if (earlier && !PluginsFiles(folder).empty()) hashes.merge(LibraryHashesOf(earlier->result));
+  return absl::StrJoin(hashes, " ");
 }
 
 // Each run of a large sweep asks, so experiment.json is parsed again only once it has changed.
@@ -63,15 +61,16 @@ absl::StatusOr<const RecordedPlan*> RecordedPlanOf(const fs::path& experiment_di
   return &plan;
 }
 
-// A run writes its record before anything else, so checkpoints with no record are another run's.
-void SetAsideStrayCheckpoints(const fs::path& folder) {
+// Renames the plugin's files whose names have that start, so that no attempt goes on from them.
+void SetAside(const fs::path& folder, std::string_view start, std::string_view why) {
   constexpr std::string_view kStray = "resume-stray-";
   std::error_code ignored;
-  for (const fs::path& path : std::vector<fs::path>(fs::directory_iterator(folder, ignored), {})) {
+  for (const fs::path& path : PluginsFiles(folder)) {
     const std::string name = path.filename();
-    if (!name.starts_with("resume-") || name.starts_with(kStray)) continue;
+    if (!name.starts_with(start) || name.starts_with(kStray)) continue;
+    fs::remove_all(folder / absl::StrCat(kStray, name), ignored);
     fs::rename(path, folder / absl::StrCat(kStray, name), ignored);
-    Notice(absl::StrCat("passing over ", path.string(), ", which no run of that folder wrote"));
+    Notice(absl::StrCat("passing over ", path.string(), ", which ", why));
   }
 }
 
@@ -107,6 +106,14 @@ void CheckPrimaryMetric(const Schema& schema, RunResult& result) {
   }
 }
 
+// Without a score the first candidate would win.
+void CheckTuningScore(const Schema& schema, RunResult& result) {
+  if (result.status != UELU_RUN_DONE || statistics::TuningScoreOf(result, schema)) return;
+  result.status = UELU_RUN_FAILED;
+  result.message = absl::StrCat("it recorded no ", statistics::TuningMetricOf(schema).metric.name,
+                                ", by which tuning chooses");
+}
+
 std::uint32_t RunStatusOf(std::int32_t outcome) {
   switch (outcome) {
     case UELU_DONE:
@@ -138,7 +145,8 @@ Attempt::Attempt(PlannedRun& run, const Execution& execution, int slot)
       execution_(execution),
       slot_(slot),
       experiment_dir_(execution.root / run.experiment->spec.name),
-      folder_(RunDir(experiment_dir_, run.arm->name, run.seed)) {}
+      folder_(RunDir(experiment_dir_, run.arm->name, run.seed)),
+      watch_(run.experiment->spec, experiment_dir_) {}
 
 std::unique_ptr<Attempt> Attempt::Begin(PlannedRun& run, const Execution& execution, int slot) {
   std::unique_ptr<Attempt> attempt(new Attempt(run, execution, slot));
@@ -189,8 +197,40 @@ absl::Status Attempt::CheckStillPlanned() const {
       absl::StrCat("another command has since planned this run differently: ", difference));
 }
 
+absl::Status Attempt::CheckBuild() const {
+  const PlannedExperiment& experiment = *run_.experiment;
+  const std::vector<PluginBuild>& builds = experiment.spec.builds;
+  if (builds.empty() || HasLibrary(builds, LibraryHash(experiment.library)))
+    return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      experiment.library.string() +
+      " has been rebuilt since the study was planned; give the command again with --force or, if "
+      "its results are the same, with --results-unchanged");
+}
+
+// A file that a tuned setting names is in the record of that candidate alone.
+absl::Status Attempt::WatchFilesOfChosenCandidate() {
+  const ExperimentSpec& spec = run_.experiment->spec;
+  if (!spec.RunsCommand()) return absl::OkStatus();
+  for (const std::string& name : spec.candidates) {
+    UELU_ASSIGN_OR_RETURN(const RecordedPlan* plan,
+                          RecordedPlanOf(CandidateDir(experiment_dir_, name)));
+    if (!plan->experiment) continue;
+    const ExperimentSpec& candidate = *plan->experiment;
+    const auto has = [&](const Value& value) {
+      return std::ranges::count(candidate.settings.values, value) > 0;
+    };
+    if (std::ranges::all_of(run_.arm->tuned.values, has)) watch_.AddFiles(candidate.script_files);
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Attempt::Launch(const std::optional<RunRecord>& earlier) {
+  UELU_RETURN_IF_ERROR(CheckBuild());
+  UELU_RETURN_IF_ERROR(WatchFilesOfChosenCandidate());
   ExperimentSpec spec = run_.experiment->spec;
+  spec.builds.clear();  // these two are experiment.json's alone
+  spec.script_files.clear();
   for (const Value& value : run_.arm->tuned.values) spec.settings.Set(value);
   const Allocation& allocation = execution_.allocation;
   Request request = execution_.request;
@@ -206,7 +246,9 @@ absl::Status Attempt::Launch(const std::optional<RunRecord>& earlier) {
   request.path = folder_;
 
   RemoveTemporaries(folder_);
-  if (!Exists(RecordFile(folder_))) SetAsideStrayCheckpoints(folder_);
+  // A run writes its record before anything else, so checkpoints with no record are another run's.
+  if (!Exists(RecordFile(folder_))) SetAside(folder_, "resume-", "no run of that folder wrote");
+  if (earlier && watch_.RanWithAnEdit(*earlier)) SetAside(folder_, "", "edited code wrote");
   record_ = {spec,
              *run_.arm,
              {.seed = run_.seed, .status = UELU_RUN_RUNNING, .facts = HostFacts(request).values},
@@ -214,9 +256,13 @@ absl::Status Attempt::Launch(const std::optional<RunRecord>& earlier) {
              request.threads,
              earlier ? earlier->seconds : 0};
   record_.result.facts.push_back(
-      Value::Text(UELU_FACT_LIBRARY, LibraryHashes(run_.experiment->library, earlier)));
-  if (earlier)
-    std::tie(record_.furthest, record_.stalls) = std::tie(earlier->furthest, earlier->stalls);
+      Value::Text(UELU_FACT_LIBRARY, LibraryHashes(run_.experiment->library, earlier, folder_)));
+  if (earlier) {
+    record_.furthest = earlier->furthest;
+    record_.stalls = earlier->stalls;
+    record_.rewritten = earlier->rewritten;
+  }
+  UELU_RETURN_IF_ERROR(watch_.Begin(record_));
   UELU_RETURN_IF_ERROR(WriteRunRecord(RecordFile(folder_), record_));
 
   WorkerOptions options{run_.Title(), LogFile(folder_)};
@@ -252,6 +298,7 @@ void Attempt::RecordRowsSoFar() {
   if (worker_->rows() == rows_recorded_ || !recording_.IsDue()) return;
   recording_.Begin();
   record_.result.tables = worker_->Tables();
+  watch_.NoteRewrites(record_);
   if (WriteRunRecord(RecordFile(folder_), record_).ok()) rows_recorded_ = worker_->rows();
   recording_.End();
   if (execution_.follow) execution_.follow(/*news=*/true);
@@ -267,6 +314,14 @@ void Attempt::Conclude() {
   for (const Value& fact : reply.facts.values) facts.Set(fact);
   result.facts = facts.values;
   CheckPrimaryMetric(record_.experiment.schema, result);
+  if (run_.experiment->is_candidate) CheckTuningScore(record_.experiment.schema, result);
+  watch_.NoteRewrites(record_);
+  if (IsFinished(result.status)) {
+    if (const absl::Status edit = watch_.Finish(record_); !edit.ok()) {
+      result.status = UELU_RUN_FAILED;
+      result.message = edit.message();
+    }
+  }
   if (result.status != UELU_RUN_DONE) {
     std::erase_if(result.tables, [](const Table& table) { return table.name == UELU_TABLE_FINAL; });
   }

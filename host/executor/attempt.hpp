@@ -13,6 +13,7 @@
 
 #include "host/executor/machine.hpp"
 #include "host/executor/pacer.hpp"
+#include "host/executor/script_watch.hpp"
 #include "host/plan/registration.hpp"
 #include "host/store/lock.hpp"
 #include "host/worker/worker.hpp"
@@ -52,6 +53,8 @@ class Attempt {
 
   absl::Status Start();
   absl::Status CheckStillPlanned() const;
+  absl::Status CheckBuild() const;
+  absl::Status WatchFilesOfChosenCandidate();
   absl::Status Launch(const std::optional<RunRecord>& earlier);
   void Conclude();
   void RecordRowsSoFar();
@@ -63,6 +66,7 @@ class Attempt {
   std::filesystem::path experiment_dir_;
   std::filesystem::path folder_;
   RunRecord record_;
+  ScriptWatch watch_;
   double began_ = 0;
   double refreshed_ = 0;
   std::int64_t rows_recorded_ = 0;

@@ -6,7 +6,6 @@
 #include <deque>
 #include <map>
 #include <random>
-#include <set>
 
 #include "host/executor/estimate.hpp"
 #include "host/study/layout.hpp"
@@ -217,14 +216,25 @@ void ExecuteLocally(std::vector<PlannedRun>& runs, const Execution& execution) {
 absl::Status ExecuteInRounds(
     const std::function<absl::StatusOr<std::vector<PlannedRun>>()>& register_round,
     const Execution& execution, std::vector<PlannedRun>& runs) {
-  std::set<std::string> tried;
+  std::map<std::string, std::size_t> tried;  // with their places in `runs`
   while (true) {
     UELU_ASSIGN_OR_RETURN(std::vector<PlannedRun> round, register_round());
-    std::erase_if(round, [&](const PlannedRun& run) { return !tried.insert(run.Title()).second; });
+    // A run that seemed done has failed if a later one went further.
+    for (const PlannedRun& run : round) {
+      const auto place = tried.find(run.Title());
+      if (place != tried.end() && run.status == UELU_RUN_FAILED &&
+          runs[place->second].status == UELU_RUN_DONE)
+        runs[place->second] = run;
+    }
+    std::erase_if(round, [&](const PlannedRun& run) { return tried.contains(run.Title()); });
     ExecuteLocally(round, execution);
-    runs.insert(runs.end(), round.begin(), round.end());
+    for (const PlannedRun& run : round) {
+      tried[run.Title()] = runs.size();
+      runs.push_back(run);
+    }
     const bool may_lead_on = std::ranges::any_of(round, [](const PlannedRun& run) {
-      return run.experiment->is_candidate || run.experiment->spec.design.IsSequential();
+      const ExperimentSpec& spec = run.experiment->spec;
+      return run.experiment->is_candidate || spec.design.IsSequential() || spec.RunsCommand();
     });
     if (!may_lead_on || StopSignal() != 0 ||
         (execution.fail_fast && std::ranges::any_of(round, WentWrong)))

@@ -8,7 +8,9 @@
 #include <cstdio>
 #include <cstring>
 #include <ctime>
+#include <set>
 
+#include "host/store/seen.hpp"
 #include "host/study/layout.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/files.hpp"
@@ -36,6 +38,27 @@ bool IsInsideOne(const fs::path& path, const Conflicts& conflicts) {
   return false;
 }
 
+absl::Status CopyRecords(const fs::path& root, const Conflicts& conflicts,
+                         const fs::path& archive) {
+  std::set<fs::path> experiments;
+  std::set<fs::path> staying;  // the folders that hold one which is moved
+  for (const auto& [folder, difference] : conflicts.folders) {
+    experiments.insert(*folder.begin());
+    if (IsInsideOne(folder, conflicts)) continue;
+    for (fs::path above = folder.parent_path(); !above.empty(); above = above.parent_path())
+      staying.insert(above);
+  }
+  for (const fs::path& name : experiments)
+    UELU_RETURN_IF_ERROR(RecordSeen(root / name, Occasion::kRemoval));
+  for (const fs::path& folder : staying) {
+    for (const fs::path& file : {HistoryFile(folder), ExperimentFile(folder)}) {
+      if (const absl::StatusOr<std::string> text = ReadFile(root / file); text.ok())
+        UELU_RETURN_IF_ERROR(WriteFile(archive / file, *text));
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status Refusal(const fs::path& root, const Conflicts& conflicts) {
@@ -47,7 +70,10 @@ absl::Status Refusal(const fs::path& root, const Conflicts& conflicts) {
   }
   return absl::InvalidArgumentError(
       absl::StrCat(message, "\nChoose another --output-root, or add --force to move them to ",
-                   ArchiveDir(root).string()));
+                   ArchiveDir(root).string(),
+                   conflicts.any_of_code
+                       ? ". If the code gives the same results as before, add --results-unchanged"
+                       : ""));
 }
 
 absl::Status Archive(const fs::path& root, const Conflicts& conflicts) {
@@ -58,6 +84,7 @@ absl::Status Archive(const fs::path& root, const Conflicts& conflicts) {
                      ", which another uelu-host is running; stop that one first"));
   }
   const fs::path archive = NewArchive(root);
+  UELU_RETURN_IF_ERROR(CopyRecords(root, conflicts, archive));
   for (const auto& [folder, difference] : conflicts.folders) {
     if (IsInsideOne(folder, conflicts)) continue;
     UELU_RETURN_IF_ERROR(MakeFolder((archive / folder).parent_path()));

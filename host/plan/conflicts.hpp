@@ -15,12 +15,14 @@ struct Conflicts {
   // From each folder whose runs conflict, relative to the root, to how they differ.
   std::map<std::filesystem::path, std::string> folders;
   std::vector<std::filesystem::path> running;  // every run that a host has now, likewise relative
+  bool any_of_code = false;                    // which the user may know to change no result
 };
 
 // InvalidArgument, with each difference and the ways out.
 absl::Status Refusal(const std::filesystem::path& root, const Conflicts& conflicts);
 
-// Moves the folders into a new one under archive/, unless a run in one of them is going on.
+// Moves the folders into a new one under archive/, unless a run in one of them is going on. Their
+// experiments' records are copied there first, so that it can be merged however few were moved.
 absl::Status Archive(const std::filesystem::path& root, const Conflicts& conflicts);
 
 }  // namespace uelu::host

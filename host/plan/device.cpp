@@ -20,12 +20,13 @@ std::string KindOfDevice(std::string_view device) {
 // That of the first run to have begun.
 std::string EarlierDevice(const std::filesystem::path& root, const PlannedExperiment& experiment) {
   std::string device;
-  ScanRuns(root / experiment.spec.name, [&](const FoundRun& run) {
-    if (!run.record || run.status == UELU_RUN_FAILED) return absl::OkStatus();
+  const auto tells_its_device = [&](const FoundRun& run) {
+    if (!run.record || run.status == UELU_RUN_FAILED) return false;
     const Settings facts{run.record->result.facts};
     if (const Value* fact = facts.Find("device")) device = KindOfDevice(fact->text);
-    return device.empty() ? absl::OkStatus() : absl::CancelledError();
-  }).IgnoreError();
+    return !device.empty();
+  };
+  FindRun(root / experiment.spec.name, tells_its_device).IgnoreError();
   if (!device.empty() || experiment.candidates.empty()) return device;
   return EarlierDevice(root, experiment.candidates.front());
 }

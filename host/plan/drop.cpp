@@ -1,10 +1,10 @@
 #include "host/plan/drop.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "host/plan/conflicts.hpp"
 #include "host/store/scan.hpp"
+#include "host/store/seen.hpp"
 #include "host/study/layout.hpp"
 #include "sdk/base/status.hpp"
 
@@ -29,29 +29,9 @@ void ChooseFolders(const fs::path& folder, const Arm& arm, const Dropping& dropp
   }
 }
 
-bool HasArchivedResult(const fs::path& root, const std::string& experiment,
-                       const std::string& arm) {
-  return std::ranges::any_of(Subfolders(ArchiveDir(root)), [&](const std::string& when) {
-    const fs::path runs = ArmsDir(ArchiveDir(root) / when / experiment) / arm;
-    return std::ranges::any_of(Subfolders(runs), [&](const std::string& seed) {
-      const absl::StatusOr<RunRecord> run = ReadRunRecord(RecordFile(runs / seed));
-      return run.ok() && IsFinished(run->result.status);
-    });
-  });
-}
-
-std::int64_t CountSeedsIn(const fs::path& experiment_dir) {
-  std::set<std::string> seeds;
-  for (const std::string& arm : Subfolders(ArmsDir(experiment_dir))) {
-    for (const std::string& seed : Subfolders(ArmsDir(experiment_dir) / arm)) seeds.insert(seed);
-  }
-  return std::ssize(seeds);
-}
-
-// An arm that had a result still counts among a sequential test's comparisons, or dropping the
-// losers would make the others' verdicts too easy. One that had none was only ever a plan.
-absl::Status ForgetPlans(const fs::path& root, const ExperimentResults& dropped,
-                         bool only_pending) {
+// Takes the arms that have no runs left out of the plan. Those that had results stay in the
+// history, and so still count among the comparisons.
+absl::Status ForgetPlans(const fs::path& root, const ExperimentResults& dropped) {
   const fs::path folder = root / dropped.name;
   UELU_ASSIGN_OR_RETURN(std::optional<ExperimentRecord> record, FindExperimentRecord(folder));
   if (!record) return absl::OkStatus();
@@ -63,15 +43,11 @@ absl::Status ForgetPlans(const fs::path& root, const ExperimentResults& dropped,
     const auto is_tuned_there = [&](const std::string& candidate) {
       return has_runs(CandidateDir(folder, candidate));
     };
-    const Arm* arm = dropped.Find(spec.name);
-    return arm != nullptr && std::ranges::all_of(arm->runs, IsPending) &&
-           spec.name != design.baseline && !has_runs(folder) &&
-           std::ranges::none_of(record->experiment.candidates, is_tuned_there) &&
-           !(design.IsSequential() && HasArchivedResult(root, dropped.name, spec.name));
+    return dropped.Find(spec.name) != nullptr && spec.name != design.baseline &&
+           !has_runs(folder) && std::ranges::none_of(record->experiment.candidates, is_tuned_there);
   });
-  if (design.IsSequential()) design.comparisons = std::ssize(record->arms) - 1;
-  if (only_pending && CountSeedsIn(folder) <= design.seeds_when_reported)
-    design.seeds_when_reported = 0;
+  UELU_ASSIGN_OR_RETURN(const History history, ReadHistory(folder, record->experiment));
+  if (design.IsSequential()) design.comparisons = history.CountComparisons(record->arms);
   return WriteExperimentRecord(ExperimentFile(folder), *record);
 }
 
@@ -95,7 +71,7 @@ absl::StatusOr<bool> DropRuns(const fs::path& root, const Dropping& dropping) {
   if (chosen.folders.empty()) return false;
   UELU_RETURN_IF_ERROR(Archive(root, chosen));
   for (const ExperimentResults& experiment : dropping.selected)
-    UELU_RETURN_IF_ERROR(ForgetPlans(root, experiment, dropping.only_pending));
+    UELU_RETURN_IF_ERROR(ForgetPlans(root, experiment));
   return true;
 }
 

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "host/plan/rounds.hpp"
 #include "host/store/identity.hpp"
 #include "host/store/kept_files.hpp"
-#include "host/store/library_hash.hpp"
+#include "host/store/seen.hpp"
 #include "host/study/layout.hpp"
 #include "host/study/setting_text.hpp"
 #include "host/terminal/console.hpp"
@@ -34,28 +35,51 @@ ExperimentFolder::ExperimentFolder(fs::path root, PlannedExperiment& experiment,
       seeds_(experiment.spec.design.IsAdaptive() ? experiment.spec.design.seeds
                                                  : std::move(seeds)) {}
 
-absl::Status ExperimentFolder::Read(bool is_part, Conflicts& conflicts) {
+absl::Status ExperimentFolder::Read(const Plan& plan, Conflicts& conflicts) {
   const Design& design = experiment_.spec.design;
-  UELU_ASSIGN_OR_RETURN(recorded_, FindExperimentRecord(folder_));
-  if (recorded_) {
-    for (const ArmSpec& arm : recorded_->arms) recorded_arms_[arm.name] = &arm;
-  }
-  if (design.IsSequential()) ChooseBaseline();
+  UELU_RETURN_IF_ERROR(ReadRecord());
+  if (!experiment_.is_candidate) ChooseBaseline();
+  if (design.IsSequential()) JoinSequentialTest();
   for (const ArmSpec& arm : experiment_.arms) planned_arms_[arm.name] = &arm;
 
   for (PlannedExperiment& candidate : experiment_.candidates) {
     UELU_RETURN_IF_ERROR(
-        candidates_.emplace_back(root_, candidate, design.tune_seeds).Read(is_part, conflicts));
+        candidates_.emplace_back(root_, candidate, design.tune_seeds).Read(plan, conflicts));
   }
   if (design.IsTuned()) ApplyTuning();
   UELU_RETURN_IF_ERROR(Scan(conflicts));
   CheckDesign(conflicts);
-  NoteSeedsAfterReport(is_part);
+  if (!experiment_.is_candidate) CheckCode(plan.results_unchanged, conflicts);
+  CountDueSeeds();
 
-  due_.assign(experiment_.arms.size(), seeds_.size());
-  if (design.IsAdaptive())
-    std::ranges::transform(CountSeeds(Results()), due_.begin(), &SeedCount::due);
+  if (plan.is_part && !history_.arms.empty() && !design.IsSequential()) {
+    UELU_ASSIGN_OR_RETURN(const ExperimentResults before, ReadOutline(folder_));
+    history_.NotePlannedTogether(before, WithDueRuns(before));
+  }
   return absl::OkStatus();
+}
+
+absl::Status ExperimentFolder::ReadRecord() {
+  UELU_ASSIGN_OR_RETURN(recorded_, FindExperimentRecord(folder_));
+  if (recorded_) {
+    for (const ArmSpec& arm : recorded_->arms) recorded_arms_[arm.name] = &arm;
+  }
+  CodeCheck::KeepFingerprint(recorded_, experiment_);
+  if (experiment_.is_candidate) return absl::OkStatus();
+  UELU_ASSIGN_OR_RETURN(history_,
+                        ReadHistory(folder_, recorded_ ? recorded_->experiment : experiment_.spec));
+  return absl::OkStatus();
+}
+
+// The plan's, and then the others that the folder has recorded.
+std::vector<ArmSpec> ExperimentFolder::AllArms() const {
+  std::vector<ArmSpec> arms = experiment_.arms;
+  std::set<std::string> names;
+  for (const ArmSpec& arm : arms) names.insert(arm.name);
+  for (const auto& [name, arm] : recorded_arms_) {
+    if (!names.contains(name)) arms.push_back(*arm);
+  }
+  return arms;
 }
 
 const ArmSpec* ExperimentFolder::RecordedArm(const std::string& name) const {
@@ -63,26 +87,29 @@ const ArmSpec* ExperimentFolder::RecordedArm(const std::string& name) const {
   return found == recorded_arms_.end() ? nullptr : found->second;
 }
 
-// The comparisons are those of every arm in the folder, and their baseline runs though it was not
-// selected. Where the one that was asked for is absent, the first to stand in for it stays.
+// The folder keeps its baseline if the one that is asked for is absent, or has been tested already
+// and so may have been chosen for its results. A sequential test with neither takes the first arm.
 void ExperimentFolder::ChooseBaseline() {
   std::vector<Arm> arms;
-  std::set<std::string> names;
-  for (const ArmSpec& arm : experiment_.arms) {
-    if (names.insert(arm.name).second) arms.push_back({arm.name, arm.label});
-  }
-  for (const auto& [name, arm] : recorded_arms_) {
-    if (names.insert(name).second) arms.push_back({name, arm->label});
-  }
+  for (const ArmSpec& arm : AllArms()) arms.push_back({arm.name, arm.label});
+  const auto resolve = [&](const std::string& wanted) {
+    const auto index = wanted.empty() ? std::nullopt : statistics::FindBaseline(arms, wanted);
+    return index ? arms[*index].name : "";
+  };
   Design& design = experiment_.spec.design;
-  std::optional<std::size_t> baseline = statistics::FindBaseline(arms, design.baseline);
-  if (!baseline && recorded_ && recorded_->experiment.design.IsSequential()) {
-    baseline = statistics::FindBaseline(arms, recorded_->experiment.design.baseline);
-  }
-  design.baseline = arms[baseline.value_or(0)].name;
-  design.comparisons = std::ssize(arms) - 1;
+  const std::string earlier = recorded_ ? resolve(recorded_->experiment.design.baseline) : "";
+  design.baseline = resolve(design.baseline);
+  if (!earlier.empty() && (design.baseline.empty() || history_.HasTested(design.baseline)))
+    design.baseline = earlier;
+  if (design.baseline.empty() && design.IsSequential()) design.baseline = arms.front().name;
+}
 
-  if (baseline.value_or(0) < experiment_.arms.size()) return;
+// The comparisons are those of every arm that the folder has had, and their baseline runs though it
+// was not selected.
+void ExperimentFolder::JoinSequentialTest() {
+  Design& design = experiment_.spec.design;
+  design.comparisons = history_.CountComparisons(AllArms());
+  if (std::ranges::count(experiment_.arms, design.baseline, &ArmSpec::name) > 0) return;
   ArmSpec arm = *RecordedArm(design.baseline);
   arm.tuned = {};
   experiment_.arms.push_back(arm);
@@ -108,13 +135,12 @@ void ExperimentFolder::ApplyTuning() {
 absl::Status ExperimentFolder::Scan(Conflicts& conflicts) {
   const bool decides = experiment_.is_candidate || experiment_.spec.design.IsSequential();
   return ScanRuns(folder_, [&](FoundRun found) {
+    code_.Add(found);
     PlannedRun run{.seed = found.seed, .status = found.status, .message = std::move(found.message)};
     if (found.record) {
       Compare(found.record->experiment, found.arm, found.record->arm, conflicts);
       run.attempts = found.record->attempts;
       run.seconds = found.record->seconds;
-      const Settings facts{found.record->result.facts};
-      if (const Value* library = facts.Find(UELU_FACT_LIBRARY)) libraries_.insert(library->text);
       if (found.status == UELU_RUN_DONE)
         run.message = FaultOfKeptFiles(found.folder, *found.record);
       if (decides) results_[found.arm].push_back(std::move(found.record->result));
@@ -147,41 +173,73 @@ void ExperimentFolder::CheckDesign(Conflicts& conflicts) const {
   std::string difference;
   if (recorded_ && !found_.empty())
     difference = Difference(recorded_->experiment.design, spec.design);
+  const bool becomes_sequential =
+      spec.design.IsSequential() && recorded_ && !recorded_->experiment.design.IsSequential();
+  const auto first_look = std::span(spec.design.seeds).first(spec.design.first_look);
   for (const auto& [key, run] : found_) {
-    if (std::ranges::count(spec.design.tune_seeds, run.seed) == 0) continue;
-    difference =
-        absl::StrCat("seed ", run.seed, " is for tuning, but was a seed of the comparison");
+    if (std::ranges::count(spec.design.tune_seeds, run.seed) > 0) {
+      difference =
+          absl::StrCat("seed ", run.seed, " is for tuning, but was a seed of the comparison");
+    } else if (becomes_sequential && IsFinished(run.status) &&
+               std::ranges::count(first_look, run.seed) == 0) {
+      difference = absl::StrCat("seed ", run.seed,
+                                " has a result, so a sequential test must begin with it; add it to "
+                                "--seeds");
+    }
   }
   if (!difference.empty()) conflicts.folders.emplace(spec.name, difference);
 }
 
-void ExperimentFolder::NoteSeedsAfterReport(bool is_part) {
-  std::int64_t& noted = experiment_.spec.design.seeds_when_reported;
-  noted = recorded_ ? recorded_->experiment.design.seeds_when_reported : 0;
-  if (is_part || !WasReported(folder_) ||
-      (recorded_ && recorded_->experiment.design.IsSequential()))
-    return;
-
-  std::set<std::int64_t> planned;
-  std::set<std::int64_t> finished;
-  for (const auto& [key, run] : found_) {
-    planned.insert(run.seed);
-    if (IsFinished(run.status)) finished.insert(run.seed);
+// The choices of tuning rest on the code too, so a change anywhere is the whole experiment's.
+void ExperimentFolder::CheckCode(bool results_unchanged, Conflicts& conflicts) {
+  for (const ExperimentFolder& candidate : candidates_) code_.Add(candidate.code_);
+  std::string change = code_.Settle(recorded_, results_unchanged, experiment_);
+  for (const ExperimentFolder& candidate : candidates_) {
+    const std::string own =
+        code_.Settle(candidate.recorded_, results_unchanged, candidate.experiment_);
+    candidate.experiment_.spec.builds = experiment_.spec.builds;
+    if (change.empty() && !candidate.experiment_.spec.script_files.empty()) change = own;
   }
-  // A report on one seed has no test.
-  adds_seeds_after_report_ =
-      finished.size() > 1 &&
-      !std::ranges::all_of(seeds_, [&](std::int64_t seed) { return planned.contains(seed); });
-  if (adds_seeds_after_report_ && noted == 0) noted = std::ssize(finished);
+  if (!change.empty() && conflicts.folders.emplace(experiment_.spec.name, change).second)
+    conflicts.any_of_code = true;
+}
+
+void ExperimentFolder::CountDueSeeds() {
+  due_.assign(experiment_.arms.size(), seeds_.size());
+  if (!experiment_.spec.design.IsAdaptive()) return;
+  ExperimentResults results = Results();
+  history_.Mark(results);
+  std::ranges::transform(CountSeeds(results), due_.begin(), &SeedCount::due);
+}
+
+// What ReadOutline will give once the plan is recorded.
+ExperimentResults ExperimentFolder::WithDueRuns(ExperimentResults outline) const {
+  outline.design = experiment_.spec.design;
+  for (std::size_t j = 0; j < due_.size(); ++j) {
+    const std::string& name = experiment_.arms[j].name;
+    auto arm = std::ranges::find(outline.arms, name, &Arm::name);
+    if (arm == outline.arms.end()) arm = outline.arms.insert(arm, {name});
+    for (std::size_t i = 0; i < due_[j]; ++i) {
+      if (!found_.contains({name, seeds_[i]})) arm->runs.push_back({seeds_[i]});
+    }
+  }
+  return outline;
+}
+
+absl::StatusOr<bool> ExperimentFolder::AddsSeedsAfterReport() const {
+  if (history_.arms.empty() || experiment_.spec.design.IsSequential()) return false;
+  UELU_ASSIGN_OR_RETURN(const ExperimentResults before, ReadOutline(folder_));
+  return History(history_).NotePlannedTogether(before, WithDueRuns(before));
 }
 
 ExperimentResults ExperimentFolder::Results() const {
   const ExperimentSpec& spec = experiment_.spec;
-  ExperimentResults results{.name = spec.name, .schema = spec.schema, .design = spec.design};
+  ExperimentResults results{
+      .name = spec.name, .schema = spec.schema, .settings = spec.settings, .design = spec.design};
   // A plan that has not been prepared does not know which of its metrics exist.
   if (spec.dataset.fingerprint.empty() && recorded_) results.schema = recorded_->experiment.schema;
   for (const ArmSpec& arm : experiment_.arms) {
-    results.arms.push_back({arm.name});
+    results.arms.push_back({.name = arm.name, .formula = arm.formula, .tuned = arm.tuned});
     if (results_.contains(arm.name)) results.arms.back().runs = results_.at(arm.name);
   }
   for (const ExperimentFolder& candidate : candidates_)
@@ -204,13 +262,28 @@ void ExperimentFolder::AppendRuns(std::vector<PlannedRun>& runs) const {
   }
 }
 
-// experiment.json is written first, so that no run's folder is ever without a description.
-absl::Status ExperimentFolder::Record() const {
-  const auto is_current = [&](const std::string& hash) {
-    return hash == LibraryHash(experiment_.library);
-  };
-  if (!std::ranges::all_of(libraries_, is_current)) WarnOfRebuild(experiment_.library);
+void ExperimentFolder::AnnounceTuning() const {
+  const ExperimentResults results = Results();
+  for (const ArmSpec& arm : experiment_.arms) {
+    if (arm.tuned.values.empty() || Exists(ArmsDir(folder_) / arm.name)) continue;
+    const auto scores = statistics::ScoreCandidates(results, arm.name);
+    const std::string values = FormatValues(statistics::TunedValues(results, arm.tuned));
+    std::string news = "tuning chose " + values;
+    if (scores.at(statistics::ChooseCandidate(scores, results.schema).value()).score.n == 0) {
+      news = "no candidate has a score, so it runs at " + values + ", and gets no verdict";
+    } else if (!statistics::ValuesAtTheEdge(results, arm.tuned).empty()) {
+      news +=
+          "\n  That is at the edge of the grid, so its verdicts are withheld until the grid is "
+          "wider.";
+    }
+    Say(absl::StrCat(experiment_.spec.name, " ", arm.name, ": ", news));
+  }
+}
 
+// The records are written first, so that no run's folder is ever without a description.
+absl::Status ExperimentFolder::Record() const {
+  if (!experiment_.is_candidate)
+    UELU_RETURN_IF_ERROR(WriteHistoryRecord(HistoryFile(folder_), history_));
   std::map<std::string, const ArmSpec*> arms = planned_arms_;
   arms.insert(recorded_arms_.begin(), recorded_arms_.end());
   ExperimentRecord record{experiment_.spec};
@@ -218,16 +291,9 @@ absl::Status ExperimentFolder::Record() const {
   UELU_RETURN_IF_ERROR(WriteExperimentRecord(ExperimentFile(folder_), record));
   for (const ExperimentFolder& candidate : candidates_) UELU_RETURN_IF_ERROR(candidate.Record());
 
+  if (experiment_.spec.design.IsTuned()) AnnounceTuning();
   for (std::size_t j = 0; j < due_.size(); ++j) {
     const ArmSpec& arm = experiment_.arms[j];
-    if (!arm.tuned.values.empty() && !Exists(ArmsDir(folder_) / arm.name)) {
-      std::vector<Value> chosen = arm.tuned.values;
-      std::erase_if(chosen, [&](const Value& value) {  // such as min_lr, which only follows lr
-        return std::ranges::count(experiment_.spec.design.tuned, value.name) == 0;
-      });
-      Say(absl::StrCat(experiment_.spec.name, " ", arm.name, ": tuning chose ",
-                       FormatValues(chosen)));
-    }
     for (std::size_t i = 0; i < due_[j]; ++i) {
       if (found_.contains({arm.name, seeds_[i]})) continue;
       UELU_RETURN_IF_ERROR(MakeFolder(RunDir(folder_, arm.name, seeds_[i])));

@@ -8,10 +8,10 @@
 #include <filesystem>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
+#include "host/plan/code_check.hpp"
 #include "host/plan/conflicts.hpp"
 #include "host/plan/plan.hpp"
 #include "host/store/scan.hpp"
@@ -42,26 +42,33 @@ class ExperimentFolder {
   ExperimentFolder(ExperimentFolder&&) = default;  // a copy would point into the original
 
   // Adds to `conflicts`, and completes the experiment with what only the folder can tell: its
-  // baseline, the number of comparisons, and what tuning chose. `is_part` is the plan's.
-  absl::Status Read(bool is_part, Conflicts& conflicts);
+  // baseline, the number of comparisons, what tuning chose, and the code that its runs had.
+  absl::Status Read(const Plan& plan, Conflicts& conflicts);
 
-  bool adds_seeds_after_report() const { return adds_seeds_after_report_; }
+  // Whether the plan adds seeds to an arm that a report has tested.
+  absl::StatusOr<bool> AddsSeedsAfterReport() const;
 
   // Tuning first; then seed by seed, so that an unfinished study already has pairs to compare.
   void AppendRuns(std::vector<PlannedRun>& runs) const;
 
-  // Writes experiment.json, and makes an empty folder for each run that is due.
+  // Writes experiment.json and the history, and makes an empty folder for each run that is due.
   absl::Status Record() const;
 
  private:
   const ArmSpec* RecordedArm(const std::string& name) const;
+  absl::Status ReadRecord();
+  std::vector<ArmSpec> AllArms() const;
   void ChooseBaseline();
+  void JoinSequentialTest();
   void ApplyTuning();
   absl::Status Scan(Conflicts& conflicts);
   void Compare(const ExperimentSpec& spec, const std::string& name, const ArmSpec& arm,
                Conflicts& conflicts) const;
   void CheckDesign(Conflicts& conflicts) const;
-  void NoteSeedsAfterReport(bool is_part);
+  void CheckCode(bool results_unchanged, Conflicts& conflicts);
+  void CountDueSeeds();
+  ExperimentResults WithDueRuns(ExperimentResults outline) const;
+  void AnnounceTuning() const;
   ExperimentResults Results() const;
 
   std::filesystem::path root_;
@@ -73,10 +80,10 @@ class ExperimentFolder {
   std::map<std::string, const ArmSpec*> recorded_arms_;
   std::map<std::string, const ArmSpec*> planned_arms_;
   std::map<std::pair<std::string, std::int64_t>, PlannedRun> found_;
-  std::set<std::string> libraries_;  // the hashes of the builds that its runs came from
+  History history_;
+  CodeCheck code_;
   std::map<std::string, std::vector<RunResult>> results_;  // only where decisions rest on them
   std::vector<std::size_t> due_;                           // for each arm, how many of the seeds
-  bool adds_seeds_after_report_ = false;
 };
 
 }  // namespace uelu::host

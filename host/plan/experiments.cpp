@@ -243,6 +243,7 @@ class Expander {
     for (const Setting& setting : plugin_.settings) {
       if ((setting.flags & UELU_SETTING_NOT_IDENTITY) != 0)
         spec.not_identity.push_back(setting.name());
+      if (!setting.choices.empty()) spec.with_choices.push_back(setting.name());
     }
     if (!combination.swept.empty()) {
       spec.aliases.push_back(entry_.name);

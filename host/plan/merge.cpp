@@ -6,13 +6,15 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "host/plan/conflicts.hpp"
 #include "host/plan/registration.hpp"
+#include "host/store/code.hpp"
 #include "host/store/identity.hpp"
+#include "host/store/kept_files.hpp"
 #include "host/store/lock.hpp"
 #include "host/store/scan.hpp"
+#include "host/store/seen.hpp"
 #include "host/study/layout.hpp"
 #include "host/study/names.hpp"
 #include "host/terminal/signals.hpp"
@@ -30,13 +32,12 @@ struct JoinedRun {
   bool arrives;
 };
 
-// An experiment, or a candidate of one, as it will be.
+// What the folder of an experiment, or of one of its candidates, will hold after the merge.
 struct JoinedExperiment {
   std::optional<ExperimentSpec> spec;
   std::map<std::string, ArmSpec> arms;
   std::map<std::pair<std::string, std::int64_t>, JoinedRun> runs;
-  std::set<std::int64_t> own_seeds;
-  std::set<std::int64_t> own_finished_seeds;
+  std::vector<std::pair<History, ExperimentResults>> histories;  // with each folder's outline
 };
 
 // The staging folder is hidden, so nothing else sees a run until it is whole and on the disk.
@@ -66,7 +67,8 @@ absl::Status CopyRun(const fs::path& from, const fs::path& staging, const fs::pa
 
 class Merger {
  public:
-  Merger(fs::path root, const Catalog& catalog) : root_(std::move(root)), catalog_(catalog) {}
+  Merger(fs::path root, const Catalog& catalog, const MergeOptions& options)
+      : root_(std::move(root)), catalog_(catalog), options_(options) {}
 
   // `root` must be read first.
   absl::Status Read(const fs::path& study) {
@@ -75,15 +77,10 @@ class Merger {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<MergeCounts> Write(const Lock& lock, bool is_part) {
+  absl::StatusOr<MergeCounts> Write(const Lock& lock) {
     if (!replaced_.folders.empty()) UELU_RETURN_IF_ERROR(Archive(root_, replaced_));
     for (auto& [name, experiment] : experiments_) {
-      if (std::ranges::none_of(experiment.runs,
-                               [](const auto& run) { return run.second.arrives; }) &&
-          (Exists(root_ / name) || !experiment.spec || experiment.spec->candidates.empty())) {
-        continue;
-      }
-      if (!is_part && WasReported(root_ / name)) NoteLateSeeds(experiment);
+      if (!GainsRuns(name)) continue;
       UELU_RETURN_IF_ERROR(Describe(name, experiment));
       for (const auto& [key, run] : experiment.runs) {
         if (!run.arrives) continue;
@@ -98,6 +95,18 @@ class Merger {
   }
 
  private:
+  // Of its own, or of its candidates.
+  bool GainsRuns(const std::string& name) const {
+    const auto found = experiments_.find(name);
+    if (found == experiments_.end() || !found->second.spec) return false;
+    const auto arrives = [](const auto& run) { return run.second.arrives; };
+    const auto gains = [&](const std::string& candidate) {
+      return GainsRuns(CandidateDir(name, candidate));
+    };
+    return std::ranges::any_of(found->second.runs, arrives) ||
+           std::ranges::any_of(found->second.spec->candidates, gains);
+  }
+
   absl::Status ReadExperiment(const fs::path& study, const std::string& name) {
     const fs::path folder = study / name;
     UELU_RETURN_IF_ERROR(CheckSpelling(folder, name, experiments_));
@@ -105,17 +114,23 @@ class Merger {
     UELU_ASSIGN_OR_RETURN(const auto recorded, FindExperimentRecord(folder));
     if (recorded) {
       UELU_RETURN_IF_ERROR(Join(folder, recorded->experiment, joined));
-      UELU_RETURN_IF_ERROR(JoinDesign(folder, recorded->experiment, *joined.spec));
+      UELU_RETURN_IF_ERROR(
+          JoinDesign(folder, IsArchived(study), recorded->experiment, *joined.spec));
+      UELU_RETURN_IF_ERROR(JoinBuildsOf(folder, recorded->experiment.builds, *joined.spec));
     }
-    // Another folder's plans do not come along, but an arm that is being tuned has runs elsewhere,
-    // and
-    // one that was dropped still counts among a sequential test's comparisons.
+    // Another folder's plans do not come along, but an arm that is being tuned has its runs
+    // elsewhere, and every arm counts among a sequential test's comparisons.
     for (const ArmSpec& arm : recorded ? recorded->arms : std::vector<ArmSpec>()) {
       if (study == root_ || recorded->experiment.design.IsAdaptive())
         joined.arms.emplace(arm.name, arm);
     }
     UELU_RETURN_IF_ERROR(
         ScanRuns(folder, [&](const FoundRun& run) { return Join(run, study == root_, joined); }));
+    if (joined.spec && !IsCandidateDir(name)) {
+      auto& [history, outline] = joined.histories.emplace_back();
+      UELU_ASSIGN_OR_RETURN(history, ReadHistory(folder, *joined.spec));
+      UELU_ASSIGN_OR_RETURN(outline, ReadOutline(folder));
+    }
     for (const std::string& candidate :
          joined.spec ? joined.spec->candidates : std::vector<std::string>())
       UELU_RETURN_IF_ERROR(ReadExperiment(study, CandidateDir(name, candidate)));
@@ -151,14 +166,46 @@ class Merger {
     return Unfit(folder, Difference(spec, *joined.spec, declared));
   }
 
-  absl::Status JoinDesign(const fs::path& folder, const ExperimentSpec& spec,
+  absl::Status JoinDesign(const fs::path& folder, bool is_archived, const ExperimentSpec& spec,
                           ExperimentSpec& joined) const {
     UELU_RETURN_IF_ERROR(Unfit(folder, Difference(joined.design, spec.design)));
     UELU_RETURN_IF_ERROR(Unfit(folder, Difference(spec.design, joined.design)));
-    if (spec.candidates != joined.candidates || spec.design.tune_seeds != joined.design.tune_seeds)
+    // The grid may have been widened since the runs were archived.
+    const auto is_known = [&](const std::string& name) {
+      return AmongNames(name, joined.candidates);
+    };
+    const bool same_grid = is_archived ? std::ranges::all_of(spec.candidates, is_known)
+                                       : spec.candidates == joined.candidates;
+    if (!same_grid || spec.design.tune_seeds != joined.design.tune_seeds)
       return Unfit(folder, "it was tuned with other candidates or seeds");
-    if (joined.design.seeds_when_reported == 0)
-      joined.design.seeds_when_reported = spec.design.seeds_when_reported;
+    if (joined.design.baseline.empty()) joined.design.baseline = spec.design.baseline;
+    return absl::OkStatus();
+  }
+
+  absl::Status UnfitUnlessUnchanged(const fs::path& folder, const std::string& change) const {
+    if (options_.results_unchanged) return absl::OkStatus();
+    return Unfit(folder, change + "; if the results are the same, add --results-unchanged");
+  }
+
+  absl::Status JoinBuildsOf(const fs::path& folder, const std::vector<PluginBuild>& builds,
+                            ExperimentSpec& joined) const {
+    const auto plugin = catalog_.FindExperiment(joined.plugin);
+    if (JoinBuilds(builds, plugin.ok() && (*plugin)->origin.shipped, joined.builds))
+      return absl::OkStatus();
+    return UnfitUnlessUnchanged(folder, "it has another build of the plugin");
+  }
+
+  absl::Status JoinCode(const FoundRun& run, bool is_own, ExperimentSpec& joined) const {
+    if (!IsFinished(run.status) && PluginsFiles(run.folder).empty()) return absl::OkStatus();
+    for (const std::string& hash : LibraryHashesOf(run.record->result)) {
+      if (!HasLibrary(joined.builds, hash))
+        UELU_RETURN_IF_ERROR(JoinBuildsOf(run.folder, {{hash}}, joined));
+    }
+    for (const auto& [name, digest] : run.record->left_alone) {
+      const auto ours = joined.script_files.find(name);
+      if (!is_own && ours != joined.script_files.end() && ours->second.digest != digest)
+        return UnfitUnlessUnchanged(run.folder, "it ran with another " + name);
+    }
     return absl::OkStatus();
   }
 
@@ -166,23 +213,24 @@ class Merger {
     const JoinedRun found{run.folder, run.status, !is_own};
     if (run.record) {
       UELU_RETURN_IF_ERROR(Join(run.folder, run.record->experiment, joined));
+      UELU_RETURN_IF_ERROR(JoinCode(run, is_own, *joined.spec));
       if (!joined.arms.contains(run.arm))
         UELU_RETURN_IF_ERROR(CheckSpelling(run.folder, run.arm, joined.arms));
       ArmSpec& arm = joined.arms.emplace(run.arm, run.record->arm).first->second;
       if (arm.tuned.values.empty()) arm.tuned = run.record->arm.tuned;
       UELU_RETURN_IF_ERROR(Unfit(run.folder, Difference(arm, run.record->arm)));
     }
-    if (is_own) {
-      joined.own_seeds.insert(run.seed);
-      if (IsFinished(run.status)) joined.own_finished_seeds.insert(run.seed);
-    } else if (run.status == UELU_RUN_RUNNING) {
-      return absl::InvalidArgumentError(run.folder.string() +
-                                        " is running; stop it, or merge once it is done");
-    } else if (!run.record) {
-      return run.status == UELU_RUN_FAILED ? absl::InvalidArgumentError(run.message)
-                                           : absl::OkStatus();
-    } else if (std::ranges::count(joined.spec->design.tune_seeds, run.seed) > 0) {
-      return Unfit(run.folder, "its seed is for tuning there");
+    if (!is_own) {
+      if (run.status == UELU_RUN_RUNNING) {
+        return absl::InvalidArgumentError(run.folder.string() +
+                                          " is running; stop it, or merge once it is done");
+      }
+      if (!run.record) {
+        return run.status == UELU_RUN_FAILED ? absl::InvalidArgumentError(run.message)
+                                             : absl::OkStatus();
+      }
+      if (std::ranges::count(joined.spec->design.tune_seeds, run.seed) > 0)
+        return Unfit(run.folder, "its seed is for tuning there");
     }
 
     const auto [place, is_new] = joined.runs.emplace(std::pair(run.arm, run.seed), found);
@@ -203,26 +251,36 @@ class Merger {
     return absl::OkStatus();
   }
 
-  static void NoteLateSeeds(JoinedExperiment& experiment) {
-    Design& design = experiment.spec->design;
-    const bool adds_seeds = std::ranges::any_of(experiment.runs, [&](const auto& run) {
-      return !experiment.own_seeds.contains(run.first.second);
-    });
-    if (adds_seeds && !design.IsSequential() && design.seeds_when_reported == 0 &&
-        experiment.own_finished_seeds.size() > 1)
-      design.seeds_when_reported = std::ssize(experiment.own_finished_seeds);
+  History JoinHistories(const JoinedExperiment& experiment) const {
+    ExperimentResults merged{.name = "", .design = experiment.spec->design};
+    for (const auto& [key, run] : experiment.runs) {
+      if (merged.arms.empty() || merged.arms.back().name != key.first)
+        merged.arms.push_back({key.first});
+      merged.arms.back().runs.push_back({key.second});
+    }
+    History joined;
+    for (auto [history, outline] : experiment.histories) {
+      if (options_.is_part) history.NotePlannedTogether(outline, merged);
+      joined.Join(history);
+    }
+    return joined;
   }
 
   absl::Status Describe(const std::string& name, const JoinedExperiment& experiment) const {
     ExperimentRecord record{*experiment.spec};
     for (const auto& [arm_name, arm] : experiment.arms) record.arms.push_back(arm);
-    if (record.experiment.design.IsSequential())
-      record.experiment.design.comparisons = std::ssize(record.arms) - 1;
+    if (!IsCandidateDir(name)) {
+      const History history = JoinHistories(experiment);
+      UELU_RETURN_IF_ERROR(WriteHistoryRecord(HistoryFile(root_ / name), history));
+      if (record.experiment.design.IsSequential())
+        record.experiment.design.comparisons = history.CountComparisons(record.arms);
+    }
     return WriteExperimentRecord(ExperimentFile(root_ / name), record);
   }
 
   fs::path root_;
   const Catalog& catalog_;
+  MergeOptions options_;
   std::map<std::string, JoinedExperiment> experiments_;  // by their folders within a study
   Conflicts replaced_;
   MergeCounts counts_;
@@ -231,10 +289,11 @@ class Merger {
 }  // namespace
 
 absl::StatusOr<MergeCounts> MergeFolders(const std::vector<fs::path>& sources, const fs::path& root,
-                                         const Catalog& catalog, bool is_part) {
+                                         const Catalog& catalog, const MergeOptions& options) {
   UELU_RETURN_IF_ERROR(CheckOutputRoot(root, {}));
   for (const fs::path& source : sources) {
-    if (ExperimentsIn(source).empty())
+    // A drop that was killed may have left an archive with nothing in it yet.
+    if (ExperimentsIn(source).empty() && !(IsArchived(source) && Exists(source)))
       return absl::NotFoundError(source.string() +
                                  (Exists(source) ? " holds no run folders" : " does not exist"));
     if (std::error_code ignored; fs::equivalent(source, root, ignored))
@@ -244,7 +303,7 @@ absl::StatusOr<MergeCounts> MergeFolders(const std::vector<fs::path>& sources, c
   UELU_ASSIGN_OR_RETURN(const std::unique_ptr<Lock> lock, Lock::Await(root, kPlanLock));
   UELU_RETURN_IF_ERROR(ReadReportPreferences(root).status());  // refuses a later format
 
-  Merger merger(root, catalog);
+  Merger merger(root, catalog, options);
   UELU_RETURN_IF_ERROR(merger.Read(root));
   for (const fs::path& source : sources) {
     lock->Refresh();
@@ -254,7 +313,7 @@ absl::StatusOr<MergeCounts> MergeFolders(const std::vector<fs::path>& sources, c
     UELU_ASSIGN_OR_RETURN(const ReportPreferences theirs, ReadReportPreferences(sources.front()));
     UELU_RETURN_IF_ERROR(WriteReportPreferences(root, theirs));
   }
-  return merger.Write(*lock, is_part);
+  return merger.Write(*lock);
 }
 
 }  // namespace uelu::host

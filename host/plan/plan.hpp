@@ -19,6 +19,13 @@
 
 namespace uelu::host {
 
+// An experiment's code, as it was when the experiment was prepared.
+struct PreparedCode {
+  PluginBuild build;
+  ScriptFiles script_files;
+  Dataset dataset;  // for a script, its fingerprint is that of the code
+};
+
 struct PlannedExperiment {
   ExperimentSpec spec;  // without its dataset until it has been prepared
   std::vector<ArmSpec> arms{};
@@ -34,6 +41,7 @@ struct PlannedExperiment {
   bool is_candidate = false;
   std::string device{};  // that it would train on, if preparing it told
   std::size_t gpus = 0;  // that it can use, likewise
+  std::optional<PreparedCode> code{};
 
   // Whether each arm has its own value of the setting: one that is tuned, or follows one that is.
   bool Tunes(const std::string& setting) const;
@@ -53,6 +61,8 @@ struct Plan {
   // Its seeds were chosen together with those in the folder, and before any report.
   bool is_part = false;
   std::vector<ReporterChoice> lasting_reporters{};  // for later reports
+  // The user says that changes to the code leave the results as they were.
+  bool results_unchanged = false;
 
   // With `seeds` alone, and no tuning.
   std::size_t CountRuns() const;

@@ -2,9 +2,11 @@
 
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
 
 #include <algorithm>
 
+#include "host/store/code.hpp"
 #include "host/worker/worker.hpp"
 #include "sdk/base/status.hpp"
 
@@ -23,6 +25,18 @@ void KeepMetricsThatExist(const Dataset& dataset, Schema& schema) {
     if (decided) metric.flags &= ~UELU_METRIC_PRIMARY;
     decided = decided || (metric.Is(UELU_METRIC_PRIMARY) && needs_test_split(metric));
   }
+}
+
+ScriptFiles ScriptFilesOf(const Settings& facts, const ExperimentSpec& spec) {
+  ScriptFiles files;
+  for (const auto& [fact, is_code] :
+       {std::pair{UELU_FACT_CODE_FILES, true}, {UELU_FACT_INPUT_FILES, false}}) {
+    if (!spec.RunsCommand() || facts.Find(fact) == nullptr) continue;
+    const std::vector<std::string> names =
+        absl::StrSplit(facts.Text(fact), '\n', absl::SkipEmpty());
+    for (const std::string& name : names) files[name] = {ScriptFileDigest(spec, name), is_code};
+  }
+  return files;
 }
 
 absl::Status PrepareOne(Request request, PlannedExperiment& experiment) {
@@ -49,6 +63,9 @@ absl::Status PrepareOne(Request request, PlannedExperiment& experiment) {
   spec.dataset = reply.dataset;
   spec.dry_run = request.dry_run;
   KeepMetricsThatExist(spec.dataset, spec.schema);
+  experiment.code = {{LibraryHash(experiment.library), LibraryHash("/proc/self/exe")},
+                     ScriptFilesOf(reply.facts, spec),
+                     spec.dataset};
   return absl::OkStatus();
 }
 
@@ -70,6 +87,13 @@ absl::Status PrepareCandidates(const Request& request, PlannedExperiment& experi
   spec.dry_run = first.dry_run;
   spec.schema = first.schema;
   experiment.device = experiment.candidates.front().device;
+  experiment.code = experiment.candidates.front().code;
+  // A file that a tuned setting names is its candidate's alone.
+  for (const PlannedExperiment& candidate : experiment.candidates) {
+    std::erase_if(experiment.code->script_files, [&](const auto& file) {
+      return !candidate.code->script_files.contains(file.first);
+    });
+  }
   return absl::OkStatus();
 }
 

@@ -10,8 +10,8 @@
 
 namespace uelu::host {
 
-// Fills in the dataset, the settings that the plugin replaces and the metrics that exist, for the
-// experiment and each of its candidates. `request` lacks only the settings.
+// Fills in the dataset, the settings that the plugin replaces, the metrics that exist and the code,
+// for the experiment and each of its candidates. `request` lacks only the settings.
 absl::Status Prepare(const Request& request, PlannedExperiment& experiment);
 
 }  // namespace uelu::host

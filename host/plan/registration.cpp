@@ -25,8 +25,7 @@ absl::StatusOr<ExperimentFolders> ReadFolders(const fs::path& root, Plan& plan,
   conflicts = {};
   ExperimentFolders folders;
   for (PlannedExperiment& experiment : plan.experiments) {
-    UELU_RETURN_IF_ERROR(
-        folders.emplace_back(root, experiment, plan.seeds).Read(plan.is_part, conflicts));
+    UELU_RETURN_IF_ERROR(folders.emplace_back(root, experiment, plan.seeds).Read(plan, conflicts));
   }
   return folders;
 }
@@ -109,7 +108,11 @@ absl::StatusOr<std::vector<PlannedRun>> ListRuns(const fs::path& root, Plan& pla
 absl::StatusOr<bool> AddsSeedsAfterReport(const fs::path& root, Plan& plan) {
   Conflicts ignored;
   UELU_ASSIGN_OR_RETURN(const ExperimentFolders folders, ReadFolders(root, plan, ignored));
-  return std::ranges::any_of(folders, &ExperimentFolder::adds_seeds_after_report);
+  for (const ExperimentFolder& folder : folders) {
+    UELU_ASSIGN_OR_RETURN(const bool adds_seeds, folder.AddsSeedsAfterReport());
+    if (adds_seeds) return true;
+  }
+  return false;
 }
 
 absl::StatusOr<std::vector<PlannedRun>> RegisterPlan(const fs::path& root, Plan& plan,

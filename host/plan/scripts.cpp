@@ -49,15 +49,25 @@ absl::Status Declare(const ExperimentEntry& entry, ExperimentPlugin& plugin) {
       Setting::Text("command", absl::StrJoin(keys.command, "\n", word), "The entry's command"));
   plugin.settings.push_back(
       Setting::Path("directory", keys.command.front().file.parent_path(), "Where it runs"));
+  plugin.settings.push_back(Setting::Text("script.metrics",
+                                          keys.metric + "\n" + keys.validation_metric,
+                                          "The entry's metrics")
+                                .NotIdentity());
 
-  const std::uint32_t direction =
-      keys.lower_is_better ? UELU_METRIC_LOWER_IS_BETTER : UELU_METRIC_HIGHER_IS_BETTER;
-  const std::uint32_t shown = direction | UELU_METRIC_TABULATED | UELU_METRIC_AGGREGATED;
+  const auto better = [](bool lower) -> std::uint32_t {
+    return lower ? UELU_METRIC_LOWER_IS_BETTER : UELU_METRIC_HIGHER_IS_BETTER;
+  };
+  constexpr std::uint32_t kShown = UELU_METRIC_TABULATED | UELU_METRIC_AGGREGATED;
+  const std::string& validation = keys.validation_metric;
+  const std::uint32_t validation_better = better(keys.lower_validation_is_better);
+  std::vector<Metric>& finals = plugin.schema.final_metrics;
   plugin.schema.curve_metrics.push_back(
-      {keys.validation_metric, keys.validation_metric, direction | UELU_METRIC_PRIMARY});
-  plugin.schema.final_metrics.push_back({keys.metric, keys.metric, shown | UELU_METRIC_PRIMARY});
-  if (keys.validation_metric != keys.metric)
-    plugin.schema.final_metrics.push_back({keys.validation_metric, keys.validation_metric, shown});
+      {validation, validation, validation_better | UELU_METRIC_PRIMARY});
+  finals.push_back(
+      {keys.metric, keys.metric, better(keys.lower_is_better) | kShown | UELU_METRIC_PRIMARY});
+  if (validation != keys.metric)
+    finals.push_back({validation, validation, validation_better | kShown});
+  finals.back().flags |= UELU_METRIC_VALIDATION;
   return absl::OkStatus();
 }
 

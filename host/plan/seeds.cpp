@@ -71,8 +71,8 @@ absl::Status AssignSeeds(const Protocol& protocol, const DesignOptions& options,
                                              experiment.spec.plugin, "\" declares none"));
       }
       design.first_look = std::ssize(plan.seeds);
-      design.baseline = BaselineOf(plan);
     }
+    design.baseline = BaselineOf(plan);
     if (design.IsAdaptive()) design.seeds = seeds;
     if (!options.margin.empty()) {
       UELU_ASSIGN_OR_RETURN(

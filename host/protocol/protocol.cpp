@@ -8,6 +8,7 @@
 #include <set>
 
 #include "host/protocol/inheritance.hpp"
+#include "host/protocol/script_keys.hpp"
 #include "host/protocol/setting_value.hpp"
 #include "host/protocol/table_reader.hpp"
 #include "host/protocol/toml_file.hpp"
@@ -55,29 +56,6 @@ Entry ReadEntry(const Node& node, TableReader& table) {
   }
   entry.settings = table.Entries("settings");
   return entry;
-}
-
-std::optional<ScriptKeys> ReadScriptKeys(const Node& node, TableReader& table) {
-  ScriptKeys keys{table.Texts("command"), table.TextOr("metric", ""),
-                  table.TextOr("validation_metric", ""), true};
-  const std::optional<Value> better =
-      table.Read(Setting::Text("better", "", "").OneOf({"lower", "higher"}));
-  const Node* command = node.Find("command");
-  if (command == nullptr && keys.metric.empty() && keys.validation_metric.empty() && !better)
-    return std::nullopt;
-  if (command == nullptr || keys.metric.empty() || !better) {
-    table.Check(node.Error("needs all of command, metric, and better = \"lower\" or \"higher\""));
-  } else if (command->kind != Node::Kind::kList || keys.command.empty()) {
-    table.Check(
-        command->MustBe(R"(a list such as ["python", "train.py"], since no shell reads it)"));
-  }
-  for (const Node& word : keys.command) {
-    if (word.text.find_first_of(std::string_view("\n\0", 2)) != std::string::npos)
-      table.Check(word.Error("has a line break or a zero byte; put that text in a file"));
-  }
-  if (keys.validation_metric.empty()) keys.validation_metric = keys.metric;
-  keys.lower_is_better = better && better->text == "lower";
-  return keys;
 }
 
 absl::StatusOr<ExperimentEntry> ReadExperimentEntry(const Node& node) {

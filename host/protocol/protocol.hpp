@@ -36,7 +36,8 @@ struct ScriptKeys {
   std::vector<Node> command;
   std::string metric;
   std::string validation_metric;
-  bool lower_is_better;
+  bool lower_is_better = true;
+  bool lower_validation_is_better = true;
 };
 
 struct ExperimentEntry : Entry {

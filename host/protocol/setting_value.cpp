@@ -62,6 +62,10 @@ std::optional<Value> ReadNumber(const Setting& setting, const Node& node) {
 }
 
 std::optional<Value> ReadText(const Setting& setting, const Node& node) {
+  if (node.kind == Kind::kBool && !setting.choices.empty()) {  // as one of "auto", true and false
+    const std::string word = node.integer != 0 ? "true" : "false";
+    if (AmongNames(word, setting.choices)) return Value::Text(setting.name(), word);
+  }
   if (node.kind != Kind::kText || node.text.find('\0') != std::string::npos) return std::nullopt;
   Value value = setting.default_value;
   for (const std::string& choice : setting.choices) {

@@ -2,21 +2,23 @@
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <condition_variable>
-#include <fstream>
 #include <mutex>
 #include <thread>
 
 #include "host/import/python_study.hpp"
 #include "host/plan/baseline.hpp"
+#include "host/report/redaction.hpp"
 #include "host/report/reporter_call.hpp"
 #include "host/report/reporters.hpp"
 #include "host/report/select.hpp"
 #include "host/store/lock.hpp"
 #include "host/store/results.hpp"
 #include "host/store/scan.hpp"
+#include "host/store/seen.hpp"
 #include "host/study/layout.hpp"
 #include "host/terminal/console.hpp"
 #include "host/worker/worker.hpp"
@@ -110,13 +112,16 @@ std::jthread KeepFresh(const Lock& lock) {
   });
 }
 
-// So that `run` can tell when seeds are added in the light of the results. A report that was sent
-// elsewhere leaves the study's folder as it is.
-void MarkReported(const ReportJob& job) {
-  if (!job.output_dir.empty()) return;
-  for (const std::string& name : ExperimentsIn(job.study_dir)) {
-    const std::ofstream mark(ReportedFile(job.study_dir / name), std::ios::app);
+// Wherever the report goes, its results have been seen. A folder that cannot be written gains no
+// seeds either.
+absl::Status RecordReport(const fs::path& root) {
+  if (!IsOurStudy(root) || access(root.c_str(), W_OK) != 0) return absl::OkStatus();
+  UELU_ASSIGN_OR_RETURN(const std::unique_ptr<Lock> lock, Lock::Await(root, kPlanLock));
+  for (const std::string& name : ExperimentsIn(root)) {
+    lock->Refresh();
+    UELU_RETURN_IF_ERROR(RecordSeen(root / name, Occasion::kReport));
   }
+  return absl::OkStatus();
 }
 
 // A reporter that fails does not stop the others, unless they would fail in the same way.
@@ -141,6 +146,7 @@ absl::Status CallAll(const std::vector<ChosenReporter>& reporters, const ReportJ
 absl::StatusOr<std::vector<ExperimentResults>> LoadResults(const fs::path& study_dir,
                                                            const Selection& selection) {
   UELU_ASSIGN_OR_RETURN(StudyResults study, ReadAnyStudy(study_dir, /*warn=*/false));
+  Redact(study);
   return SelectResults(std::move(study), selection);
 }
 
@@ -160,7 +166,7 @@ absl::Status Report(const ReportJob& job, const Catalog& catalog) {
   UELU_RETURN_IF_ERROR(MakeFolder(folder));
   UELU_ASSIGN_OR_RETURN(const std::unique_ptr<Lock> lock, Lock::Await(folder, kReportLock));
   const std::jthread refresher = KeepFresh(*lock);
-  MarkReported(job);
+  UELU_RETURN_IF_ERROR(RecordReport(job.study_dir));
   UELU_RETURN_IF_ERROR(CallAll(reporters, job, folder));
   Say("The report is in " + folder.string());
   return absl::OkStatus();

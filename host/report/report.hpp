@@ -15,7 +15,8 @@
 
 namespace uelu::host {
 
-// The selected results of a folder, ours or the Python study's. A reporter's process calls it.
+// The selected results of a folder, ours or the Python study's, redacted. A reporter's process
+// calls it.
 absl::StatusOr<std::vector<ExperimentResults>> LoadResults(const std::filesystem::path& study_dir,
                                                            const Selection& selection);
 

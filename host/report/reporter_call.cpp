@@ -1,5 +1,8 @@
 #include "host/report/reporter_call.hpp"
 
+#include "host/protocol/setting_value.hpp"
+#include "host/study/setting_text.hpp"
+
 namespace uelu::host {
 
 namespace fs = std::filesystem;
@@ -15,9 +18,10 @@ Call ReporterCall(const Listed<ReporterPlugin>& reporter, const Settings& settin
             .study_dir = fs::absolute(study_dir),
             .selection = selection};
   // A folder may have recorded the settings of another version of the reporter.
-  for (Value& value : call.request.settings.values) {
-    const Value* chosen = settings.Find(value.name);
-    if (chosen != nullptr && chosen->type == value.type) value = *chosen;
+  for (const Value& chosen : settings.values) {
+    const auto value = ParseSetting(reporter.plugin.settings, reporter.plugin.name, chosen.name,
+                                    FormatValue(chosen));
+    if (value.ok()) call.request.settings.Set(value->type == chosen.type ? chosen : *value);
   }
   return call;
 }

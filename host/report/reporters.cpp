@@ -18,7 +18,8 @@ void Inherit(const Value& value, ChosenReporter& reporter) {
   if (reporter.settings.Find(value.name) != nullptr) return;
   const ReporterPlugin& plugin = reporter.listed->plugin;
   const auto accepted = ParseSetting(plugin.settings, plugin.name, value.name, FormatValue(value));
-  if (accepted.ok() && *accepted == value) reporter.settings.Set(value);
+  if (accepted.ok() && FormatValue(*accepted) == FormatValue(value))
+    reporter.settings.Set(*accepted);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include <map>
 #include <set>
 
+#include "host/store/history.hpp"
 #include "sdk/base/digest.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
@@ -84,6 +85,10 @@ absl::Status KeepSeeds(const std::vector<std::string>& typed, Experiments& exper
   const std::set<std::int64_t> chosen(seeds.begin(), seeds.end());
   for (ExperimentResults& experiment : experiments) {
     for (Arm& arm : experiment.arms) {
+      if (!std::ranges::includes(chosen, ComparedSeeds(experiment, arm)))
+        arm.flags |= UELU_ARM_SEEDS_LEFT_OUT;
+    }
+    for (Arm& arm : experiment.arms) {
       std::erase_if(arm.runs, [&](const RunResult& run) { return !chosen.contains(run.seed); });
     }
   }
@@ -103,6 +108,9 @@ absl::StatusOr<Experiments> SelectResults(StudyResults study, const Selection& s
                         Resolve(selection.activations, ArmNames(experiments, true),
                                 study.activation_aliases, "activation"));
   for (ExperimentResults& experiment : experiments) {
+    // The Python study's folders have no history that counts their arms.
+    if ((experiment.flags & UELU_RESULTS_IMPORTED) != 0)
+      experiment.design.comparisons = std::ssize(experiment.arms) - 1;
     std::erase_if(experiment.arms, [&](const Arm& arm) {
       return !arms.contains(arm.name) && !arms.contains(arm.sweep);
     });

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "host/study/setting_text.hpp"
 #include "sdk/base/numbers.hpp"
@@ -23,9 +24,9 @@ bool IsAbsolutePath(const Value& value) {
   return value.type == UELU_TYPE_PATH && value.text.starts_with('/');
 }
 
-std::string Difference(const Settings& recorded, const Settings& wanted,
-                       const std::vector<Setting>& declared,
-                       const std::vector<std::string>& ignored) {
+std::string ChangedSettings(const Settings& recorded, const Settings& wanted,
+                            const std::vector<Setting>& declared,
+                            const std::vector<std::string>& ignored) {
   std::vector<std::string> changes;
   for (const Value& now : wanted.values) {
     const Value* before = recorded.Find(now.name);
@@ -41,6 +42,19 @@ std::string Difference(const Settings& recorded, const Settings& wanted,
     changes.push_back(Changed(now.name, FormatValue(now), FormatValue(*before)));
   }
   return absl::StrJoin(changes, "; ");
+}
+
+// A script's settings have no defaults for a record to fall back on.
+std::string AddedOrRemovedSetting(const ExperimentSpec& recorded, const ExperimentSpec& wanted) {
+  for (const auto& [has, lacks, change] : {std::tuple{&wanted, &recorded, " has been added"},
+                                           {&recorded, &wanted, " has been removed"}}) {
+    for (const Value& value : has->settings.values) {
+      if (lacks->settings.Find(value.name) == nullptr &&
+          std::ranges::count(has->not_identity, value.name) == 0)
+        return absl::StrCat("the setting ", value.name, change);
+    }
+  }
+  return "";
 }
 
 std::string Describe(const Dataset& dataset) {
@@ -65,8 +79,9 @@ std::string Difference(const ExperimentSpec& recorded, const ExperimentSpec& wan
     return Changed("the list of tuned settings", absl::StrJoin(wanted.design.tuned, ", "),
                    absl::StrJoin(recorded.design.tuned, ", "));
   }
-  std::string settings =
-      Difference(recorded.settings, wanted.settings, declared, wanted.not_identity);
+  std::string settings = wanted.RunsCommand() ? AddedOrRemovedSetting(recorded, wanted) : "";
+  if (settings.empty())
+    settings = ChangedSettings(recorded.settings, wanted.settings, declared, wanted.not_identity);
   if (!settings.empty() || wanted.dataset.fingerprint == recorded.dataset.fingerprint) {
     return settings;
   }
@@ -81,13 +96,13 @@ std::string Difference(const ArmSpec& recorded, const ArmSpec& wanted) {
                          : Changed("the formula", now, before);
   }
   if (wanted.formula.parameters == recorded.formula.parameters) {
-    const std::string tuned = Difference(recorded.tuned, wanted.tuned, {}, {});
+    const std::string tuned = ChangedSettings(recorded.tuned, wanted.tuned, {}, {});
     return tuned.empty() ? "" : "after tuning, " + tuned;
   }
   // `scope` and `weight_decay` only repeat what each parameter's own settings say.
-  return Difference(Settings::Defaults(formula::ParameterSettings(recorded.formula)),
-                    Settings::Defaults(formula::ParameterSettings(wanted.formula)), {},
-                    {"scope", "weight_decay"});
+  return ChangedSettings(Settings::Defaults(formula::ParameterSettings(recorded.formula)),
+                         Settings::Defaults(formula::ParameterSettings(wanted.formula)), {},
+                         {"scope", "weight_decay"});
 }
 
 std::string Difference(const Design& recorded, const Design& wanted) {

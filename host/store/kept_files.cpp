@@ -23,14 +23,23 @@ std::string FaultOfEarlyWeights(const std::filesystem::path& run_dir, const RunR
 
 }  // namespace
 
-std::map<std::string, std::int64_t> KeptFiles(const std::filesystem::path& run_dir) {
-  std::map<std::string, std::int64_t> files;
+std::vector<std::filesystem::path> PluginsFiles(const std::filesystem::path& run_dir) {
+  std::vector<std::filesystem::path> paths;
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(run_dir, ignored)) {
     const std::string name = entry.path().filename();
-    if (name.starts_with('.') || name.starts_with("run.") || name.starts_with("resume-")) continue;
-    if (entry.is_regular_file(ignored))
-      files[name] = static_cast<std::int64_t>(entry.file_size(ignored));
+    if (!name.starts_with('.') && !name.starts_with("run.")) paths.push_back(entry.path());
+  }
+  return paths;
+}
+
+std::map<std::string, std::int64_t> KeptFiles(const std::filesystem::path& run_dir) {
+  std::map<std::string, std::int64_t> files;
+  std::error_code ignored;
+  for (const std::filesystem::path& path : PluginsFiles(run_dir)) {
+    const std::string name = path.filename();
+    if (!name.starts_with("resume-") && std::filesystem::is_regular_file(path, ignored))
+      files[name] = static_cast<std::int64_t>(std::filesystem::file_size(path, ignored));
   }
   return files;
 }

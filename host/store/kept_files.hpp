@@ -6,12 +6,16 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "host/store/record.hpp"
 
 namespace uelu::host {
 
-// The plugin's own files in a run's folder, with their sizes.
+// All in a run's folder that is not the host's, folders too.
+std::vector<std::filesystem::path> PluginsFiles(const std::filesystem::path& run_dir);
+
+// The plain files among those that outlast the run, with their sizes.
 std::map<std::string, std::int64_t> KeptFiles(const std::filesystem::path& run_dir);
 
 // Such as "best.safetensors is missing". Empty if they are as the run left them.

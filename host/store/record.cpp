@@ -19,6 +19,10 @@ namespace uelu::host {
 
 namespace fs = std::filesystem;
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PluginBuild, library, host)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScriptFile, digest, is_code, came_later)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenArm, formula, tuned, ended, first_report)
+
 // The keys that release 1 wrote are required. Later ones are left out where they say nothing.
 void to_json(Json& json, const ExperimentSpec& spec) {
   json = {
@@ -28,6 +32,9 @@ void to_json(Json& json, const ExperimentSpec& spec) {
       {"dataset", spec.dataset}, {"schema", spec.schema}};
   if (spec.design != Design{}) json["design"] = spec.design;
   if (!spec.candidates.empty()) json["candidates"] = spec.candidates;
+  if (!spec.builds.empty()) json["builds"] = spec.builds;
+  if (!spec.script_files.empty()) json["script_files"] = spec.script_files;
+  json["with_choices"] = spec.with_choices;
 }
 
 void from_json(const Json& json, ExperimentSpec& spec) {
@@ -43,7 +50,12 @@ void from_json(const Json& json, ExperimentSpec& spec) {
           json.at("dataset").get<Dataset>(),
           json.at("schema").get<Schema>(),
           json.value("design", Design{}),
-          json.value("candidates", std::vector<std::string>())};
+          json.value("candidates", std::vector<std::string>()),
+          json.value("builds", std::vector<PluginBuild>()),
+          json.value("script_files", ScriptFiles())};
+  // Releases 1 and 2 did not record these. They shipped three such settings.
+  if (!spec.RunsCommand()) spec.with_choices = {"dataset", "precision", "kernels"};
+  spec.with_choices = json.value("with_choices", spec.with_choices);
 }
 
 void to_json(Json& json, const ArmSpec& arm) {
@@ -150,25 +162,48 @@ absl::StatusOr<RunRecord> ReadRunRecord(const fs::path& file) {
         json.at("seconds"),
         json.value("files", SizesByName()),
         json.value("furthest", SizesByName()),
-        json.value("stalls", 0)};
+        json.value("stalls", 0),
+        json.value("began_changed", std::set<std::string>()),
+        json.value("rewritten", std::set<std::string>()),
+        json.value("left_alone", std::map<std::string, std::string>())};
   });
 }
 
 absl::Status WriteRunRecord(const fs::path& file, const RunRecord& record) {
-  return WriteFile(file, PrettyJson({{"format", kFolderFormat},
-                                     {"status", StatusName(record.result.status)},
-                                     {"message", record.result.message},
-                                     {"seed", record.result.seed},
-                                     {"attempts", record.attempts},
-                                     {"threads", record.threads},
-                                     {"seconds", record.seconds},
-                                     {"files", record.files},
-                                     {"furthest", record.furthest},
-                                     {"stalls", record.stalls},
-                                     {"facts", Settings{record.result.facts}},
-                                     {"experiment", record.experiment},
-                                     {"activation", record.arm},
-                                     {"tables", record.result.tables}}));
+  Json json = {{"format", kFolderFormat},
+               {"status", StatusName(record.result.status)},
+               {"message", record.result.message},
+               {"seed", record.result.seed},
+               {"attempts", record.attempts},
+               {"threads", record.threads},
+               {"seconds", record.seconds},
+               {"files", record.files},
+               {"furthest", record.furthest},
+               {"stalls", record.stalls},
+               {"facts", Settings{record.result.facts}},
+               {"experiment", record.experiment},
+               {"activation", record.arm},
+               {"tables", record.result.tables}};
+  if (!record.began_changed.empty()) json["began_changed"] = record.began_changed;
+  if (!record.rewritten.empty()) json["rewritten"] = record.rewritten;
+  if (!record.left_alone.empty()) json["left_alone"] = record.left_alone;
+  return WriteFile(file, PrettyJson(json));
+}
+
+absl::StatusOr<History> ReadHistoryRecord(const fs::path& file) {
+  return Read(file, [](const Json& json) {
+    History history;
+    json.at("activations").get_to(history.arms);
+    for (const auto& [name, versions] : history.arms) {
+      for (const SeenArm& seen : versions) OrThrow(formula::Check(seen.formula));
+    }
+    return history;
+  });
+}
+
+absl::Status WriteHistoryRecord(const fs::path& file, const History& history) {
+  const std::string text = PrettyJson({{"format", kFolderFormat}, {"activations", history.arms}});
+  return ReadFile(file).value_or("") == text ? absl::OkStatus() : WriteFile(file, text);
 }
 
 absl::StatusOr<ReportPreferences> ReadReportPreferences(const fs::path& root) {

@@ -7,11 +7,13 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <uelu/results.hpp>
 #include <vector>
 
+#include "host/store/history.hpp"
 #include "host/study/specs.hpp"
 
 namespace uelu::host {
@@ -38,6 +40,12 @@ struct RunRecord {
   // how many attempts in a row got no further.
   std::map<std::string, std::int64_t> furthest{};
   std::int64_t stalls = 0;
+  // Of the experiment's script files: those that differed from the plan as the last attempt began;
+  // those that were written during any attempt; and, once the script has come to its end, the rest,
+  // with their planned digests.
+  std::set<std::string> began_changed{};
+  std::set<std::string> rewritten{};
+  std::map<std::string, std::string> left_alone{};
 };
 
 // study.json: what the last `run` recorded, so that `report` needs no protocol.
@@ -57,10 +65,13 @@ inline bool IsFinished(std::uint32_t status) {
 // be read or is of a later format.
 absl::StatusOr<ExperimentRecord> ReadExperimentRecord(const std::filesystem::path& file);
 absl::StatusOr<RunRecord> ReadRunRecord(const std::filesystem::path& file);
+absl::StatusOr<History> ReadHistoryRecord(const std::filesystem::path& file);
 
 absl::Status WriteExperimentRecord(const std::filesystem::path& file,
                                    const ExperimentRecord& record);
 absl::Status WriteRunRecord(const std::filesystem::path& file, const RunRecord& record);
+// Leaves a file that is up to date as it is.
+absl::Status WriteHistoryRecord(const std::filesystem::path& file, const History& history);
 
 // The defaults if none were recorded.
 absl::StatusOr<ReportPreferences> ReadReportPreferences(const std::filesystem::path& root);

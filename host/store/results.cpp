@@ -3,10 +3,13 @@
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
+#include "host/store/code.hpp"
 #include "host/store/identity.hpp"
 #include "host/store/scan.hpp"
+#include "host/store/seen.hpp"
 #include "host/study/layout.hpp"
 #include "sdk/base/status.hpp"
 
@@ -25,6 +28,8 @@ struct ExperimentRuns {
   std::optional<ExperimentSpec> spec{};
   std::map<std::string, ArmRuns> arms{};
   std::vector<ExperimentResults> candidates{};
+  std::set<std::string> libraries{};  // the hashes of the builds that its finished runs came from
+  History history{};
 };
 
 // Keeps the first description, and requires later ones to agree with it.
@@ -40,6 +45,8 @@ absl::Status Merge(Spec found, const fs::path& run_dir, std::optional<Spec>& kep
   return absl::OkStatus();
 }
 
+ExperimentResults ResultsOf(ExperimentRuns experiment);
+
 absl::StatusOr<ExperimentRuns> ReadExperiment(const fs::path& folder) {
   ExperimentRuns experiment{folder.filename()};
   UELU_ASSIGN_OR_RETURN(std::optional<ExperimentRecord> recorded, FindExperimentRecord(folder));
@@ -53,6 +60,7 @@ absl::StatusOr<ExperimentRuns> ReadExperiment(const fs::path& folder) {
     if (run.record) {
       UELU_RETURN_IF_ERROR(Merge(std::move(run.record->experiment), run.folder, experiment.spec));
       UELU_RETURN_IF_ERROR(Merge(std::move(run.record->arm), run.folder, arm.spec));
+      if (IsFinished(run.status)) experiment.libraries.merge(LibraryHashesOf(run.record->result));
       result.tables = std::move(run.record->result.tables);
       result.facts = std::move(run.record->result.facts);
     }
@@ -61,8 +69,8 @@ absl::StatusOr<ExperimentRuns> ReadExperiment(const fs::path& folder) {
   }));
   for (const std::string& name :
        experiment.spec ? experiment.spec->candidates : std::vector<std::string>()) {
-    UELU_ASSIGN_OR_RETURN(experiment.candidates.emplace_back(),
-                          ReadExperimentResults(CandidateDir(folder, name)));
+    UELU_ASSIGN_OR_RETURN(ExperimentRuns candidate, ReadExperiment(CandidateDir(folder, name)));
+    experiment.candidates.push_back(ResultsOf(std::move(candidate)));
   }
   // An arm that is still being tuned has no runs of its own.
   std::erase_if(experiment.arms, [&](const auto& arm) {
@@ -72,6 +80,14 @@ absl::StatusOr<ExperimentRuns> ReadExperiment(const fs::path& folder) {
     return !arm.second.spec ||
            (arm.second.runs.empty() && std::ranges::none_of(experiment.candidates, tunes_it));
   });
+  return experiment;
+}
+
+absl::StatusOr<ExperimentRuns> ReadWithHistory(const fs::path& folder) {
+  UELU_ASSIGN_OR_RETURN(ExperimentRuns experiment, ReadExperiment(folder));
+  if (experiment.spec) {
+    UELU_ASSIGN_OR_RETURN(experiment.history, ReadHistory(folder, *experiment.spec));
+  }
   return experiment;
 }
 
@@ -116,6 +132,10 @@ ExperimentResults ResultsOf(ExperimentRuns experiment) {
   }
   results.design = spec.design;
   results.candidates = std::move(experiment.candidates);
+  experiment.history.Mark(results);
+  const auto is_accepted = [&](const std::string& hash) { return HasLibrary(spec.builds, hash); };
+  if (experiment.libraries.size() > 1 && !std::ranges::all_of(experiment.libraries, is_accepted))
+    results.flags |= UELU_RESULTS_MIXED_BUILDS;
   return results;
 }
 
@@ -128,7 +148,7 @@ bool IsOurStudy(const fs::path& root) {
 absl::StatusOr<StudyResults> ReadStudy(const fs::path& root) {
   std::vector<ExperimentRuns> experiments;
   for (const std::string& name : ExperimentsIn(root)) {
-    UELU_ASSIGN_OR_RETURN(ExperimentRuns experiment, ReadExperiment(root / name));
+    UELU_ASSIGN_OR_RETURN(ExperimentRuns experiment, ReadWithHistory(root / name));
     if (experiment.spec && !experiment.arms.empty()) experiments.push_back(std::move(experiment));
   }
   if (experiments.empty()) {
@@ -146,13 +166,14 @@ absl::StatusOr<StudyResults> ReadStudy(const fs::path& root) {
       for (const std::string& alias : arm.spec->aliases)
         study.activation_aliases.emplace(alias, name);
     }
+    study.with_choices[experiment.name] = experiment.spec->with_choices;
     study.experiments.push_back(ResultsOf(std::move(experiment)));
   }
   return study;
 }
 
 absl::StatusOr<ExperimentResults> ReadExperimentResults(const fs::path& experiment_dir) {
-  UELU_ASSIGN_OR_RETURN(ExperimentRuns experiment, ReadExperiment(experiment_dir));
+  UELU_ASSIGN_OR_RETURN(ExperimentRuns experiment, ReadWithHistory(experiment_dir));
   return ResultsOf(std::move(experiment));
 }
 

@@ -1,28 +1,99 @@
 #include "host/store/scan.hpp"
 
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 
-#include <set>
+#include <algorithm>
 
 #include "host/store/lock.hpp"
 #include "host/study/layout.hpp"
+#include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::host {
+namespace {
 
 namespace fs = std::filesystem;
+
+// The arm and seed of each run's folder.
+std::vector<std::pair<std::string, std::int64_t>> RunsIn(const fs::path& experiment_dir) {
+  std::vector<std::pair<std::string, std::int64_t>> runs;
+  for (const std::string& arm : Subfolders(ArmsDir(experiment_dir))) {
+    for (const std::string& name : Subfolders(ArmsDir(experiment_dir) / arm)) {
+      if (const std::optional<std::int64_t> seed = SeedOf(name)) runs.emplace_back(arm, *seed);
+    }
+  }
+  std::ranges::sort(runs);
+  return runs;
+}
+
+std::optional<double> LastStepOf(const RunResult& run) {
+  const auto fact = std::ranges::find(run.facts, UELU_FACT_LAST_STEP, &Value::name);
+  double step = 0;
+  const bool has_one =
+      run.status == UELU_RUN_DONE && fact != run.facts.end() && absl::SimpleAtod(fact->text, &step);
+  return has_one ? std::optional(step) : std::nullopt;
+}
+
+class RunReader {
+ public:
+  explicit RunReader(fs::path experiment_dir) : experiment_dir_(std::move(experiment_dir)) {}
+
+  absl::StatusOr<FoundRun> Read(const std::string& arm, std::int64_t seed) {
+    FoundRun run{arm, seed, RunDir(experiment_dir_, arm, seed)};
+    absl::StatusOr<RunRecord> record = ReadRunRecord(RecordFile(run.folder));
+    if (record.ok() && record->result.seed != seed) {
+      record = absl::DataLossError(absl::StrCat(RecordFile(run.folder).string(),
+                                                " is a copy of seed ", record->result.seed));
+    }
+    if (absl::IsDataLoss(record.status())) {
+      run.status = UELU_RUN_FAILED;
+      run.message = record.status().message();
+    } else if (!absl::IsNotFound(record.status())) {
+      UELU_ASSIGN_OR_RETURN(run.record, std::move(record));
+      FailIfShort(run.record->result);
+      if (run.record->result.status != UELU_RUN_RUNNING) run.status = run.record->result.status;
+      run.message = run.record->result.message;
+    }
+    return run;
+  }
+
+ private:
+  // The run that goes further may end later, so this cannot be settled in the record.
+  void FailIfShort(RunResult& run) {
+    const std::optional<double> step = LastStepOf(run);
+    if (!step || *step >= FurthestStep()) return;
+    run.status = UELU_RUN_FAILED;
+    run.message = absl::StrCat(
+        "it ended at step ", FormatNumber(*step),
+        " with no final metrics, and other runs reach step ", FormatNumber(FurthestStep()),
+        "; a script that stops early on purpose must print its metric on a line with no \"step\"");
+  }
+
+  double FurthestStep() {
+    if (furthest_) return *furthest_;
+    furthest_ = 0;
+    for (const auto& [arm, seed] : RunsIn(experiment_dir_)) {
+      const auto record = ReadRunRecord(RecordFile(RunDir(experiment_dir_, arm, seed)));
+      if (record.ok()) furthest_ = std::max(*furthest_, LastStepOf(record->result).value_or(0));
+    }
+    return *furthest_;
+  }
+
+  fs::path experiment_dir_;
+  std::optional<double> furthest_;
+};
+
+}  // namespace
 
 std::vector<std::string> ExperimentsIn(const fs::path& root) {
   std::vector<std::string> names = Subfolders(root);
   std::erase_if(names, [&](const std::string& name) {
-    return !Exists(ExperimentFile(root / name)) && !Exists(ArmsDir(root / name));
+    // An archive of release 2 may hold tuning runs alone.
+    const bool has_tuning = IsArchived(root) && Exists(CandidateDir(root / name, ""));
+    return !Exists(ExperimentFile(root / name)) && !Exists(ArmsDir(root / name)) && !has_tuning;
   });
   return names;
-}
-
-// Release 1 left no mark, but its reports have that file.
-bool WasReported(const fs::path& experiment_dir) {
-  return Exists(ReportedFile(experiment_dir)) || Exists(experiment_dir / "final_metrics.csv");
 }
 
 absl::StatusOr<std::optional<ExperimentRecord>> FindExperimentRecord(
@@ -34,43 +105,35 @@ absl::StatusOr<std::optional<ExperimentRecord>> FindExperimentRecord(
 
 absl::StatusOr<FoundRun> ReadRun(const fs::path& experiment_dir, const std::string& arm,
                                  std::int64_t seed) {
-  FoundRun run{arm, seed, RunDir(experiment_dir, arm, seed)};
-  absl::StatusOr<RunRecord> record = ReadRunRecord(RecordFile(run.folder));
-  if (record.ok() && record->result.seed != seed) {
-    record = absl::DataLossError(
-        absl::StrCat(RecordFile(run.folder).string(), " is a copy of seed ", record->result.seed));
-  }
-  if (absl::IsDataLoss(record.status())) {
-    run.status = UELU_RUN_FAILED;
-    run.message = record.status().message();
-  } else if (!absl::IsNotFound(record.status())) {
-    UELU_ASSIGN_OR_RETURN(run.record, std::move(record));
-    if (run.record->result.status != UELU_RUN_RUNNING) run.status = run.record->result.status;
-    run.message = run.record->result.message;
-  }
-  return run;
+  return RunReader(experiment_dir).Read(arm, seed);
 }
 
 absl::Status ScanRuns(const fs::path& experiment_dir,
                       const std::function<absl::Status(FoundRun)>& visit) {
-  for (const std::string& arm : Subfolders(ArmsDir(experiment_dir))) {
-    std::set<std::int64_t> seeds;
-    for (const std::string& name : Subfolders(ArmsDir(experiment_dir) / arm)) {
-      if (const std::optional<std::int64_t> seed = SeedOf(name)) seeds.insert(*seed);
+  RunReader reader(experiment_dir);
+  for (const auto& [arm, seed] : RunsIn(experiment_dir)) {
+    // The lock is read before the record. Otherwise a run that ended between the two reads would
+    // look abandoned.
+    std::optional<std::string> note = Lock::Peek(RunDir(experiment_dir, arm, seed), kRunLock);
+    UELU_ASSIGN_OR_RETURN(FoundRun run, reader.Read(arm, seed));
+    if (note && !IsFinished(run.status)) {
+      run.status = UELU_RUN_RUNNING;
+      run.note = *std::move(note);
     }
-    for (const std::int64_t seed : seeds) {
-      // The lock is read before the record. Otherwise a run that ended between the two reads would
-      // look abandoned.
-      std::optional<std::string> note = Lock::Peek(RunDir(experiment_dir, arm, seed), kRunLock);
-      UELU_ASSIGN_OR_RETURN(FoundRun run, ReadRun(experiment_dir, arm, seed));
-      if (note && !IsFinished(run.status)) {
-        run.status = UELU_RUN_RUNNING;
-        run.note = *std::move(note);
-      }
-      UELU_RETURN_IF_ERROR(visit(std::move(run)));
-    }
+    UELU_RETURN_IF_ERROR(visit(std::move(run)));
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::optional<FoundRun>> FindRun(
+    const fs::path& experiment_dir, const std::function<bool(const FoundRun&)>& is_wanted) {
+  std::optional<FoundRun> found;
+  const absl::Status status = ScanRuns(experiment_dir, [&](FoundRun run) {
+    if (is_wanted(run)) found = std::move(run);
+    return found ? absl::CancelledError() : absl::OkStatus();
+  });
+  if (!found) UELU_RETURN_IF_ERROR(status);
+  return found;
 }
 
 }  // namespace uelu::host

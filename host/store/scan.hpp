@@ -20,7 +20,7 @@ struct FoundRun {
   std::int64_t seed = 0;
   std::filesystem::path folder{};
   // UELU_RUN_*. It is running only while a process holds its lock, and failed if its record is
-  // damaged.
+  // damaged, or if it stopped short of the others (see UELU_FACT_LAST_STEP).
   std::uint32_t status = UELU_RUN_PENDING;
   std::string message{};
   std::optional<RunRecord> record{};  // empty if it has not begun, or is damaged
@@ -29,9 +29,6 @@ struct FoundRun {
 
 // The names of the experiments that have a folder of ours in `root`.
 std::vector<std::string> ExperimentsIn(const std::filesystem::path& root);
-
-// Whether a report has shown the experiment's results.
-bool WasReported(const std::filesystem::path& experiment_dir);
 
 // Empty if it is missing or damaged: the runs that have begun describe themselves.
 absl::StatusOr<std::optional<ExperimentRecord>> FindExperimentRecord(
@@ -44,6 +41,11 @@ absl::StatusOr<FoundRun> ReadRun(const std::filesystem::path& experiment_dir,
 // Visits each run, by arm and then by ascending seed, until a visit fails.
 absl::Status ScanRuns(const std::filesystem::path& experiment_dir,
                       const std::function<absl::Status(FoundRun)>& visit);
+
+// The first, in that order, that is wanted.
+absl::StatusOr<std::optional<FoundRun>> FindRun(
+    const std::filesystem::path& experiment_dir,
+    const std::function<bool(const FoundRun&)>& is_wanted);
 
 }  // namespace uelu::host
 

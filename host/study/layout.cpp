@@ -16,6 +16,9 @@ namespace fs = std::filesystem;
 
 fs::path StudyFile(const fs::path& root) { return root / "study.json"; }
 fs::path ArchiveDir(const fs::path& root) { return root / "archive"; }
+bool IsArchived(const fs::path& folder) {
+  return (folder / "").parent_path().parent_path().filename() == "archive";
+}
 fs::path SlurmDir(const fs::path& root) { return root / "slurm"; }
 
 fs::path ExperimentFile(const fs::path& experiment_dir) {
@@ -28,7 +31,7 @@ fs::path CandidateDir(const fs::path& experiment_dir, const std::string& candida
 bool IsCandidateDir(const fs::path& below_root) {
   return below_root.parent_path().filename() == "tuning";
 }
-fs::path ReportedFile(const fs::path& experiment_dir) { return experiment_dir / ".reported"; }
+fs::path HistoryFile(const fs::path& experiment_dir) { return experiment_dir / "history.json"; }
 
 fs::path RunDir(const fs::path& experiment_dir, const std::string& arm, std::int64_t seed) {
   return ArmsDir(experiment_dir) / arm / absl::StrCat("seed-", seed);

@@ -19,6 +19,8 @@ inline constexpr std::string_view kReportLock = ".report.lock";
 
 std::filesystem::path StudyFile(const std::filesystem::path& root);
 std::filesystem::path ArchiveDir(const std::filesystem::path& root);
+// Whether it is one of the folders in an archive/.
+bool IsArchived(const std::filesystem::path& folder);
 std::filesystem::path SlurmDir(const std::filesystem::path& root);
 
 std::filesystem::path ExperimentFile(const std::filesystem::path& experiment_dir);
@@ -27,8 +29,7 @@ std::filesystem::path ArmsDir(const std::filesystem::path& experiment_dir);
 std::filesystem::path CandidateDir(const std::filesystem::path& experiment_dir,
                                    const std::string& candidate);
 bool IsCandidateDir(const std::filesystem::path& below_root);
-// An empty file, which says that a report has shown the experiment's results.
-std::filesystem::path ReportedFile(const std::filesystem::path& experiment_dir);
+std::filesystem::path HistoryFile(const std::filesystem::path& experiment_dir);
 
 // An empty one stands for a run that is planned.
 std::filesystem::path RunDir(const std::filesystem::path& experiment_dir, const std::string& arm,

@@ -14,6 +14,8 @@ struct StudyResults {
   // From each alias to the name that it stands for. A sweep's name stands for several.
   std::multimap<std::string, std::string> experiment_aliases;
   std::multimap<std::string, std::string> activation_aliases;
+  // ExperimentSpec::with_choices, by experiment. The Python study's have no entry.
+  std::map<std::string, std::vector<std::string>> with_choices;
 };
 
 }  // namespace uelu::host

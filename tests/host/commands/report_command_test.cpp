@@ -106,6 +106,15 @@ TEST_F(ReportCommandTest, ASelectionNeverReplacesTheWholeReport) {
   EXPECT_EQ(Read("aggregate_final_metrics.csv"), whole);
 }
 
+TEST_F(ReportCommandTest, KeepsOnlyTheLastNameOfAPath) {
+  root.Write("mixer/summary.json", R"({"config": {"data_dir": "/home/ada/cifar", "device": "cuda"},
+    "data": {"description": "50/50 of /home/ada/my sets/pets, as / is"}})");
+  ASSERT_TRUE(RunReport(root.path()).exit.ok());
+  EXPECT_THAT(Read("report.html"),
+              ::testing::AllOf(HasSubstr("<td>cifar</td>"), HasSubstr("<td>cuda</td>"),
+                               HasSubstr("50/50 of pets, as / is"), Not(HasSubstr("/ada"))));
+}
+
 TEST_F(ReportCommandTest, SetsAReportersSetting) {
   ASSERT_TRUE(RunReport(root.path(), {"--set", "paper.baseline=uelu"}).exit.ok());
   EXPECT_THAT(Read("comparisons.csv"), HasSubstr(",gelu,uelu,2,-0.1875,"));

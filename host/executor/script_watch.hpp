@@ -1,0 +1,47 @@
+// Watching a script's files during one attempt, to tell the user's edits from the script's outputs.
+//
+// A file that differs from the plan is an output only if every run writes it again.
+#ifndef UELU_HOST_EXECUTOR_SCRIPT_WATCH_HPP_
+#define UELU_HOST_EXECUTOR_SCRIPT_WATCH_HPP_
+
+#include <absl/status/status.h>
+
+#include <filesystem>
+#include <map>
+#include <set>
+#include <string>
+
+#include "host/store/record.hpp"
+
+namespace uelu::host {
+
+class ScriptWatch {
+ public:
+  ScriptWatch(const ExperimentSpec& spec, std::filesystem::path experiment_dir)
+      : spec_(spec), experiment_dir_(std::move(experiment_dir)), files_(spec.script_files) {}
+
+  // Those that the arm's tuned settings name.
+  void AddFiles(const ScriptFiles& files) { files_.insert(files.begin(), files.end()); }
+
+  // Fails if a file has changed that an earlier run left alone.
+  absl::Status Begin(RunRecord& record);
+  // Whether an earlier attempt began with an edit that has since been undone.
+  bool RanWithAnEdit(const RunRecord& earlier) const;
+
+  void NoteRewrites(RunRecord& record) const;
+  // Once the script has come to its end. Fails if it may have run with an edited file.
+  absl::Status Finish(RunRecord& record) const;
+
+ private:
+  std::set<std::string> ChangedFiles() const;
+  absl::Status RefuseKnownInputs(const std::set<std::string>& changed) const;
+
+  const ExperimentSpec& spec_;
+  std::filesystem::path experiment_dir_;
+  ScriptFiles files_;
+  std::map<std::string, std::string> stamps_;  // as the attempt began
+};
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_EXECUTOR_SCRIPT_WATCH_HPP_

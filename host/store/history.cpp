@@ -1,0 +1,192 @@
+#include "host/store/history.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "host/store/identity.hpp"
+#include "host/store/record.hpp"
+#include "sdk/formula/identity.hpp"
+#include "sdk/statistics/verdict.hpp"
+
+namespace uelu::host {
+namespace {
+
+constexpr std::size_t kFewestSeedsOfATest = 2;
+
+SeedSet SeedsWhere(const Arm& arm, bool (*has_status)(std::uint32_t)) {
+  SeedSet seeds;
+  for (const RunResult& run : arm.runs) {
+    if (has_status(run.status)) seeds.insert(run.seed);
+  }
+  return seeds;
+}
+
+SeedSet PlannedSeeds(const Arm& arm) {
+  return SeedsWhere(arm, [](std::uint32_t) { return true; });
+}
+
+SeedSet Common(const SeedSet& a, const SeedSet& b) {
+  SeedSet both;
+  std::ranges::set_intersection(a, b, std::inserter(both, both.end()));
+  return both;
+}
+
+SeedSet Without(SeedSet seeds, const SeedSet& others) {
+  std::erase_if(seeds, [&](std::int64_t seed) { return others.contains(seed); });
+  return seeds;
+}
+
+// Null if it has no runs.
+const Arm* PlannedBaseline(const ExperimentResults& experiment) {
+  const Arm* baseline = experiment.Find(experiment.design.baseline);
+  return baseline == nullptr || baseline->runs.empty() ? nullptr : baseline;
+}
+
+bool IsSameFormula(const Formula& a, const Formula& b) {
+  const auto as_arm = [](const Formula& f) {
+    return ArmSpec{.name = "", .formula = f, .formula_hash = formula::Hash(f)};
+  };
+  return Difference(as_arm(a), as_arm(b)).empty();
+}
+
+// A pointer into `arms`, which may be const. Null if it has no such arm.
+template <typename Arms>
+auto* FindSeen(Arms& arms, const std::string& name, const Formula& formula, const Settings& tuned) {
+  decltype(&arms.begin()->second.front()) found = nullptr;
+  const auto versions = arms.find(name);
+  if (versions == arms.end()) return found;
+  for (auto& seen : versions->second) {
+    if (IsSameFormula(seen.formula, formula) && seen.tuned.values == tuned.values) found = &seen;
+  }
+  return found;
+}
+
+template <typename Arms>
+auto* FindSeen(Arms& arms, const Arm& arm) {
+  return FindSeen(arms, arm.name, arm.formula, arm.tuned);
+}
+
+// Those that have ended, for the arm or for the baseline beside it, and are no longer there.
+SeedSet LostSeeds(const History& history, const ExperimentResults& experiment, const Arm& arm) {
+  const auto lost_by = [&](const Arm& one) {
+    const SeenArm* seen = FindSeen(history.arms, one);
+    return seen == nullptr ? SeedSet() : Without(seen->ended, PlannedSeeds(one));
+  };
+  SeedSet lost = lost_by(arm);
+  const Arm* baseline = PlannedBaseline(experiment);
+  if (baseline == nullptr || baseline == &arm) return lost;
+  lost.merge(Common(lost_by(*baseline), PlannedSeeds(arm)));
+
+  // A sequential test takes its seeds in order, so those after its last look are nothing to it.
+  const Design& design = experiment.design;
+  if (design.IsSequential() && !lost.empty()) {
+    const std::size_t needed = statistics::TestInSequence(experiment, arm, *baseline).wanted;
+    for (std::size_t i = needed; i < design.seeds.size(); ++i) lost.erase(design.seeds[i]);
+  }
+  return lost;
+}
+
+}  // namespace
+
+SeedSet ComparedSeeds(const ExperimentResults& experiment, const Arm& arm) {
+  const Arm* baseline = PlannedBaseline(experiment);
+  return Common(PlannedSeeds(arm), PlannedSeeds(baseline == nullptr ? arm : *baseline));
+}
+
+void History::NoteEndedRuns(const ExperimentResults& experiment) {
+  for (const Arm& arm : experiment.arms) {
+    SeedSet ended = SeedsWhere(
+        arm, [](std::uint32_t status) { return IsFinished(status) || status == UELU_RUN_FAILED; });
+    if (ended.empty()) continue;
+    SeenArm* seen = FindSeen(arms, arm);
+    if (seen == nullptr) seen = &arms[arm.name].emplace_back(SeenArm{arm.formula, arm.tuned});
+    seen->ended.merge(ended);
+  }
+}
+
+void History::NoteReport(const ExperimentResults& experiment) {
+  NoteEndedRuns(experiment);
+  const auto has_enough = [](const Arm& arm) {
+    return SeedsWhere(arm, IsFinished).size() >= kFewestSeedsOfATest;
+  };
+  if (std::ranges::count_if(experiment.arms, has_enough) < 2) return;
+  for (const Arm& arm : experiment.arms) {
+    SeenArm* seen = FindSeen(arms, arm);
+    if (!has_enough(arm) || !seen->first_report.empty()) continue;
+    if (SeedSet seeds = ComparedSeeds(experiment, arm); seeds.size() >= kFewestSeedsOfATest)
+      seen->first_report = std::move(seeds);
+  }
+}
+
+bool History::NotePlannedTogether(const ExperimentResults& before, const ExperimentResults& after) {
+  bool any = false;
+  for (const Arm& arm : before.arms) {
+    SeenArm* seen = FindSeen(arms, arm);
+    const Arm* grown = after.Find(arm.name);
+    if (seen == nullptr || seen->first_report.empty() || grown == nullptr) continue;
+    SeedSet added = Without(ComparedSeeds(after, *grown), ComparedSeeds(before, arm));
+    any = any || !added.empty();
+    seen->first_report.merge(added);
+  }
+  return any;
+}
+
+void History::Join(const History& other) {
+  for (const auto& [name, versions] : other.arms) {
+    for (const SeenArm& theirs : versions) {
+      SeenArm* ours = FindSeen(arms, name, theirs.formula, theirs.tuned);
+      if (ours == nullptr) ours = &arms[name].emplace_back(theirs);
+      ours->ended.insert(theirs.ended.begin(), theirs.ended.end());
+      // The report on fewer seeds was the first.
+      const std::size_t seeds = theirs.first_report.size();
+      if (seeds > 0 && (ours->first_report.empty() || seeds < ours->first_report.size()))
+        ours->first_report = theirs.first_report;
+    }
+  }
+}
+
+bool History::HasTested(const std::string& name) const {
+  return arms.contains(name) && std::ranges::any_of(arms.at(name), [](const SeenArm& seen) {
+           return seen.ended.size() >= kFewestSeedsOfATest;
+         });
+}
+
+std::int64_t History::CountComparisons(const std::vector<ArmSpec>& planned) const {
+  std::map<std::string, std::vector<const Formula*>> formulas;
+  std::int64_t count = 0;
+  const auto add = [&](const std::string& name, const Formula& formula) {
+    const auto is_same = [&](const Formula* other) { return IsSameFormula(*other, formula); };
+    if (std::ranges::any_of(formulas[name], is_same)) return;
+    formulas[name].push_back(&formula);
+    ++count;
+  };
+  for (const auto& [name, versions] : arms) {
+    for (const SeenArm& seen : versions) add(name, seen.formula);
+  }
+  for (const ArmSpec& arm : planned) add(arm.name, arm.formula);
+  return std::max<std::int64_t>(count - 1, 0);
+}
+
+void History::Mark(ExperimentResults& experiment) const {
+  Design& design = experiment.design;
+  History so_far = *this;
+  so_far.NoteEndedRuns(experiment);
+  design.comparisons = std::max(design.comparisons, so_far.CountComparisons({}));
+
+  design.seeds_when_reported = 0;
+  for (Arm& arm : experiment.arms) {
+    const SeenArm* seen = FindSeen(arms, arm);
+    if (seen == nullptr || seen->first_report.empty() ||
+        (!design.IsSequential() && seen->first_report == ComparedSeeds(experiment, arm)))
+      continue;
+    arm.flags |= UELU_ARM_SEEDS_CHANGED;
+    const std::int64_t seeds = std::ssize(seen->first_report);
+    if (design.seeds_when_reported == 0 || seeds < design.seeds_when_reported)
+      design.seeds_when_reported = seeds;
+  }
+  for (Arm& arm : experiment.arms) {
+    if (!LostSeeds(*this, experiment, arm).empty()) arm.flags |= UELU_ARM_SEEDS_LEFT_OUT;
+  }
+}
+
+}  // namespace uelu::host

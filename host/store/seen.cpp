@@ -1,0 +1,110 @@
+#include "host/store/seen.hpp"
+
+#include <iterator>
+#include <map>
+#include <optional>
+
+#include "host/store/code.hpp"
+#include "host/store/identity.hpp"
+#include "host/store/scan.hpp"
+#include "host/study/layout.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::host {
+namespace {
+
+namespace fs = std::filesystem;
+
+// From experiment.json, or else from the first run that has begun. Empty if there is neither.
+absl::StatusOr<std::optional<ExperimentSpec>> FindSpec(const fs::path& experiment_dir) {
+  UELU_ASSIGN_OR_RETURN(const auto recorded, FindExperimentRecord(experiment_dir));
+  if (recorded) return recorded->experiment;
+  UELU_ASSIGN_OR_RETURN(const auto run, FindRun(experiment_dir, [](const FoundRun& found) {
+                          return found.record.has_value();
+                        }));
+  return run ? std::optional(run->record->experiment) : std::nullopt;
+}
+
+// Earlier releases marked a folder as reported, and counted its seeds if more were added since.
+absl::StatusOr<History> HistoryFromFiles(const fs::path& experiment_dir) {
+  UELU_ASSIGN_OR_RETURN(const ExperimentResults outline, ReadOutline(experiment_dir));
+  const auto seeds = static_cast<std::size_t>(outline.design.seeds_when_reported);
+  const bool reported =
+      Exists(experiment_dir / ".reported") || Exists(experiment_dir / "final_metrics.csv");
+  History history;
+  history.NoteEndedRuns(outline);
+  if (seeds > 0 || (reported && !outline.design.IsSequential())) history.NoteReport(outline);
+  for (auto& [name, versions] : history.arms) {
+    SeedSet& first = versions.front().first_report;
+    if (seeds > 0 && first.size() > seeds)
+      first.erase(std::next(first.begin(), seeds), first.end());
+  }
+  return history;
+}
+
+// The same seeds give the same results again, so dropping an experiment whole forgets nothing.
+absl::Status JoinArchived(const fs::path& archived_dir, const ExperimentSpec& spec,
+                          History& history) {
+  UELU_ASSIGN_OR_RETURN(const std::optional<ExperimentSpec> archived, FindSpec(archived_dir));
+  if (!archived || !Difference(*archived, spec).empty() || !HaveSameCode(*archived, spec))
+    return absl::OkStatus();
+  UELU_ASSIGN_OR_RETURN(History theirs, ReadHistory(archived_dir, *archived));
+  // A sequential test that begins again on other terms has spent its 5%, as a report does.
+  if (!Difference(archived->design, spec.design).empty()) {
+    UELU_ASSIGN_OR_RETURN(const ExperimentResults outline, ReadOutline(archived_dir));
+    theirs.NoteReport(outline);
+  }
+  history.Join(theirs);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<ExperimentResults> ReadOutline(const fs::path& experiment_dir) {
+  UELU_ASSIGN_OR_RETURN(const auto recorded, FindExperimentRecord(experiment_dir));
+  ExperimentResults outline{experiment_dir.filename()};
+  std::map<std::string, ArmSpec> specs;
+  if (recorded) {
+    outline.design = recorded->experiment.design;
+    for (const ArmSpec& arm : recorded->arms) specs[arm.name] = arm;
+  }
+  std::map<std::string, std::vector<RunResult>> runs;
+  UELU_RETURN_IF_ERROR(ScanRuns(experiment_dir, [&](FoundRun run) {
+    if (run.record) specs[run.arm] = std::move(run.record->arm);
+    runs[run.arm].push_back({run.seed, run.status});
+    return absl::OkStatus();
+  }));
+  for (const auto& [name, spec] : specs) {
+    outline.arms.push_back({.name = name,
+                            .formula = spec.formula,
+                            .runs = std::move(runs[name]),
+                            .tuned = spec.tuned});
+  }
+  return outline;
+}
+
+absl::StatusOr<History> ReadHistory(const fs::path& experiment_dir, const ExperimentSpec& spec) {
+  absl::StatusOr<History> recorded = ReadHistoryRecord(HistoryFile(experiment_dir));
+  if (!absl::IsNotFound(recorded.status()) && !absl::IsDataLoss(recorded.status())) return recorded;
+  UELU_ASSIGN_OR_RETURN(History history, HistoryFromFiles(experiment_dir));
+  const fs::path archive = ArchiveDir(experiment_dir.parent_path());
+  for (const std::string& time : Subfolders(archive))
+    UELU_RETURN_IF_ERROR(JoinArchived(archive / time / experiment_dir.filename(), spec, history));
+  return history;
+}
+
+absl::Status RecordSeen(const fs::path& experiment_dir, Occasion occasion) {
+  UELU_ASSIGN_OR_RETURN(const std::optional<ExperimentSpec> spec, FindSpec(experiment_dir));
+  if (!spec) return absl::OkStatus();
+  UELU_ASSIGN_OR_RETURN(History history, ReadHistory(experiment_dir, *spec));
+  UELU_ASSIGN_OR_RETURN(const ExperimentResults outline, ReadOutline(experiment_dir));
+  // A sequential test has planned its looks, so a report is not one more.
+  if (occasion == Occasion::kReport && !outline.design.IsSequential()) {
+    history.NoteReport(outline);
+  } else {
+    history.NoteEndedRuns(outline);
+  }
+  return WriteHistoryRecord(HistoryFile(experiment_dir), history);
+}
+
+}  // namespace uelu::host
