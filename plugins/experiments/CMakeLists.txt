@@ -1,7 +1,9 @@
 add_subdirectory(data)
 
 uelu_add_shipped_plugin(script
-  SOURCES script/metric_lines.cpp script/plugin.cpp LIBRARIES uelu_formula_text)
+  SOURCES script/command.cpp script/ending.cpp script/metric_lines.cpp script/plugin.cpp
+          script/process_tree.cpp script/user_files.cpp
+  LIBRARIES uelu_formula_text)
 uelu_compile_quickly(script_plugin)
 
 if(NOT UELU_WITH_TORCH)

@@ -1,6 +1,7 @@
 #include "plugins/experiments/script/metric_lines.hpp"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
@@ -8,42 +9,50 @@
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 #include <iostream>
 #include <set>
 #include <sstream>
 #include <utility>
 
 #include "sdk/base/files.hpp"
-#include "sdk/formula/json.hpp"
+#include "sdk/base/numbers.hpp"
 
 namespace uelu::script {
 namespace {
 
 constexpr std::size_t kLongestLine = 1 << 20;
 
-// Discarded if the line is no JSON.
-Json ParseLine(const std::string& line) {
-  if (Json::accept(line)) return Json::parse(line);
-  // Python writes these three, which JSON lacks.
-  return Json::parse(absl::StrReplaceAll(line, {{": NaN", ":\"nan\""},
-                                                {":NaN", ":\"nan\""},
-                                                {": Infinity", ":\"inf\""},
-                                                {":Infinity", ":\"inf\""},
-                                                {": -Infinity", ":\"-inf\""},
-                                                {":-Infinity", ":\"-inf\""}}),
-                     nullptr, /*allow_exceptions=*/false);
+std::optional<Json> TakeStrictObject(std::string& text) try {
+  std::istringstream stream(text);
+  Json object;
+  stream >> object;
+  text.erase(0, static_cast<std::size_t>(stream.tellg()));
+  return object;
+} catch (const Json::exception&) {
+  return std::nullopt;
 }
 
-// It passes over values that are not numbers, and the columns that uelu adds itself. Empty if the
-// line is no JSON object.
-std::optional<Row> RowOf(const std::string& line) {
+// Removes the JSON object that the text starts with. Empty, and no change, if there is none.
+std::optional<Json> TakeObject(std::string& text) {
+  if (std::optional<Json> object = TakeStrictObject(text)) return object;
+  // Python writes these three, which JSON lacks.
+  std::string quoted = absl::StrReplaceAll(text, {{": NaN", ":\"nan\""},
+                                                  {":NaN", ":\"nan\""},
+                                                  {": Infinity", ":\"inf\""},
+                                                  {":Infinity", ":\"inf\""},
+                                                  {": -Infinity", ":\"-inf\""},
+                                                  {":-Infinity", ":\"-inf\""}});
+  std::optional<Json> object = TakeStrictObject(quoted);
+  if (object) text = quoted;
+  return object;
+}
+
+// It passes over values that are not numbers, and the columns that uelu adds itself.
+Row RowOf(const Json& object) {
   static const std::set<std::string> kOurs = {"activation", "seed", "status", "data_note",
                                               "unstable"};
-  const Json json = ParseLine(line);
-  if (!json.is_object()) return std::nullopt;
   Row row;
-  for (const auto& [name, value] : json.items()) {
+  for (const auto& [name, value] : object.items()) {
     if (kOurs.contains(name)) continue;
     double number = value.is_number() ? value.get<double>() : 0;
     if (value.is_number() ||
@@ -53,78 +62,177 @@ std::optional<Row> RowOf(const std::string& line) {
   return row;
 }
 
-std::optional<double> StepOf(const Row& row) {
-  const auto step = std::ranges::find(row, "step", [](const auto& cell) { return cell.first; });
-  return step == row.end() ? std::nullopt : std::optional(step->second);
+std::optional<double> ValueOf(const Row& row, std::string_view name) {
+  const auto cell = std::ranges::find(row, name, &Row::value_type::first);
+  return cell == row.end() ? std::nullopt : std::optional(cell->second);
+}
+
+bool AreEqual(double a, double b, double tolerance = 0) {
+  return a == b || (std::isnan(a) && std::isnan(b)) || std::abs(a - b) <= tolerance * std::abs(a);
+}
+
+// The number after `'name':` or `"name":`.
+std::optional<double> ValueInText(std::string_view text, const std::string& name) {
+  for (const char* quote : {"'", "\""}) {
+    const std::string key = absl::StrCat(quote, name, quote, ":");
+    const std::size_t at = text.find(key);
+    if (at == std::string_view::npos) continue;
+    std::string_view rest = text.substr(at + key.size());
+    rest = rest.substr(0, rest.find_first_of(",})"));
+    rest.remove_prefix(rest.rfind('(') + 1);  // as in tensor(0.5)
+    double value = 0;
+    if (absl::SimpleAtod(absl::StrReplaceAll(rest, {{"'", ""}, {"\"", ""}}), &value)) return value;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
-MetricLines::MetricLines(std::filesystem::path journal, const Host& host)
-    : journal_(std::move(journal)), host_(host) {}
+MetricLines::MetricLines(std::filesystem::path journal, std::vector<std::string> watched,
+                         const Host& host)
+    : journal_path_(std::move(journal)), watched_(std::move(watched)), host_(host) {}
 
 void MetricLines::Add(std::string_view output) {
   for (const char c : output) {
-    // A progress bar ends its lines with a carriage return.
-    if (c != '\n' && c != '\r' && unfinished_.size() < kLongestLine) {
-      unfinished_ += c;
-    } else if (!unfinished_.empty()) {
-      AddLine(std::exchange(unfinished_, ""));
-    }
+    const bool ends_line = c == '\n' || c == '\r';
+    if (!ends_line) unfinished_ += c;
+    if (!ends_line && unfinished_.size() < kLongestLine) continue;
+    if (!unfinished_.empty()) AddLine(std::exchange(unfinished_, ""));
+    redrawn_ = c == '\r';
   }
 }
 
 void MetricLines::AddLine(const std::string& line) {
   constexpr std::size_t kQuoted = 200;
+  constexpr int kMostBraces = 256;  // each costs a pass over the line
   ++lines_;
-  if (!absl::StripLeadingAsciiWhitespace(line).starts_with('{')) {
-    std::cout << line << '\n' << std::flush;
-    return;
+  std::string other;  // the text around the metrics
+  std::string rest = line;
+  for (int braces = 0; braces < kMostBraces && absl::StrContains(rest, '{'); ++braces) {
+    other += rest.substr(0, rest.find('{'));
+    rest.erase(0, rest.find('{'));
+    const std::string_view before = absl::StripLeadingAsciiWhitespace(other);
+    if (const std::optional<Json> object = TakeObject(rest);
+        object && HasMetrics(*object, before)) {
+      AddObject(*object);
+    } else if (object) {
+      other += object->dump();
+    } else if (before.empty() &&
+               absl::StripLeadingAsciiWhitespace(rest.substr(1)).starts_with('"')) {
+      throw std::runtime_error(absl::StrCat(
+          "line ", lines_, " of the script's output starts as a JSON object, but is not one; ",
+          "print it with json.dumps: ", line.substr(0, kQuoted)));
+    } else {
+      other += '{';
+      rest.erase(0, 1);
+    }
   }
-  const std::optional<Row> row = RowOf(line);
-  if (!row) {
-    throw std::runtime_error(absl::StrCat(
-        "line ", lines_, " of the script's output starts with \"{\", but is not a JSON object; ",
-        "print it with json.dumps: ", line.substr(0, kQuoted)));
-  }
-  if (const std::optional<double> step = StepOf(*row)) {
+  other += rest;
+  if (absl::StripAsciiWhitespace(other).empty()) return;
+  NoteUnread(other);
+  std::cout << other << '\n' << std::flush;
+}
+
+// A progress bar leaves its line open, so metrics run on from it. An object that a sentence quotes,
+// or that a logger has prefixed, counts only if it carries the curve on.
+bool MetricLines::HasMetrics(const Json& object, std::string_view before) const {
+  if (before.empty()) return true;
+  const Row row = RowOf(object);
+  const std::optional<double> step = ValueOf(row, "step");
+  const bool has_watched =
+      std::ranges::any_of(watched_, [&](const std::string& name) { return object.contains(name); });
+  if (redrawn_ || !absl::StrContains(" \t:=([,", before.back())) return step || has_watched;
+  return step >= end_.step && has_watched;
+}
+
+void MetricLines::AddObject(const Json& object) {
+  if (object == std::exchange(previous_, object)) return;  // as when every rank prints the mean
+  const Row row = RowOf(object);
+  RequireOneValue(row);
+  for (const auto& [name, value] : row) unread_.erase(name);
+  if (const std::optional<double> step = ValueOf(row, "step")) {
     Replay(*step);
-    AddToCurve(line, *row);
+    AddToCurve(object);
     host_.Progress("training", "step", std::llround(std::isfinite(*step) ? *step : 0), 0);
   } else {
-    for (const auto& [name, value] : *row) final_[name] = value;
+    for (const auto& [name, value] : row) final_[name] = value;
+    ForgetNulls(object);
   }
-  // Some libraries write NaN as null, so an earlier value must not stand in for it.
-  const Json json = ParseLine(line);
-  for (const auto& [name, value] : json.items()) {
+}
+
+// Otherwise the last process to print would decide.
+void MetricLines::RequireOneValue(const Row& row) {
+  std::string counter;
+  for (const char* name : {"step", "global_step", "iteration", "iter", "epoch"}) {
+    if (counter.empty() && std::isfinite(ValueOf(row, name).value_or(NAN))) counter = name;
+  }
+  const double count = counter.empty() ? 0 : *ValueOf(row, counter);
+  for (const std::string& name : watched_) {
+    const std::optional<double> value = ValueOf(row, name);
+    if (!value) continue;
+    const double first = printed_.try_emplace({name, counter, count}, *value).first->second;
+    if (AreEqual(first, *value)) continue;
+    throw std::runtime_error(absl::StrCat(
+        counter.empty() ? "the final line" : absl::StrCat(counter, " ", FormatNumber(count)),
+        " has two values of ", name, ", ", FormatNumber(first), " and ", FormatNumber(*value),
+        "; print from one process only, and give each evaluation its own \"step\""));
+  }
+}
+
+void MetricLines::AddToCurve(const Json& object) {
+  const Row row = RowOf(object);
+  journal_ << object.dump() << '\n' << std::flush;
+  host_.RecordRow(UELU_TABLE_CURVE, row);
+  for (const auto& [name, value] : row) latest_[name] = value;
+  const double step = *ValueOf(row, "step");
+  if (ValueOf(row, watched_.front()) && step != end_.step) end_ = {step, end_.step};
+  ForgetNulls(object);
+}
+
+// Some libraries write NaN as null, so an earlier value must not stand in for it.
+void MetricLines::ForgetNulls(const Json& object) {
+  for (const auto& [name, value] : object.items()) {
     if (!value.is_null()) continue;
     latest_.erase(name);
     final_.erase(name);
   }
 }
 
-void MetricLines::AddToCurve(const std::string& line, const Row& row) {
-  std::ofstream(journal_, std::ios::app) << line << '\n';
-  host_.RecordRow(UELU_TABLE_CURVE, row);
-  for (const auto& [name, value] : row) latest_[name] = value;
-}
-
-void MetricLines::Replay(double step) {
-  if (std::exchange(replayed_, true)) return;
-  std::istringstream earlier(ReadFile(journal_).value_or(""));
-  std::ofstream(journal_, std::ios::trunc).close();
-  for (std::string line; std::getline(earlier, line);) {
-    if (const std::optional<Row> row = RowOf(line); row && StepOf(*row) < step)
-      AddToCurve(line, *row);
+void MetricLines::NoteUnread(std::string_view text) {
+  for (const std::string& name : watched_) {
+    if (const std::optional<double> value = ValueInText(text, name))
+      unread_[name] = {lines_, *value};
   }
 }
 
-void MetricLines::Finish() {
+void MetricLines::Replay(double step) {
+  if (journal_.is_open()) return;
+  std::istringstream earlier(ReadFile(journal_path_).value_or(""));
+  journal_.open(journal_path_, std::ios::trunc);
+  for (std::string line; std::getline(earlier, line);) {
+    const std::optional<Json> object = TakeObject(line);
+    if (object && ValueOf(RowOf(*object), "step").value_or(NAN) < step) AddToCurve(*object);
+  }
+}
+
+std::optional<CurveEnd> MetricLines::Finish() {
+  constexpr double kRounding = 1e-3;  // of a logger that repeats the value
   Add("\n");
   Replay(INFINITY);
+  for (const auto& [name, unread] : unread_) {
+    if (final_.contains(name) ||
+        (latest_.contains(name) && AreEqual(latest_.at(name), unread.value, kRounding)))
+      continue;
+    throw std::runtime_error(absl::StrCat("the script last gave ", name, " on line ", unread.line,
+                                          " of its output, which is not a JSON object; print it "
+                                          "with json.dumps, on a line of its own"));
+  }
+  const bool ends_on_curve =
+      !final_.contains(watched_.front()) && latest_.contains(watched_.front());
   latest_.erase("step");
   final_.merge(latest_);
   host_.RecordRow(UELU_TABLE_FINAL, {final_.begin(), final_.end()});
+  return ends_on_curve ? std::optional(end_) : std::nullopt;
 }
 
 }  // namespace uelu::script

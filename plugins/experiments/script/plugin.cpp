@@ -1,114 +1,77 @@
-// The experiment that runs a user's own training program. docs/own-model.md has the contract.
+// The experiment that runs a user's own training program. docs/scripts.md has the contract.
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
-#include <absl/strings/str_replace.h>
-#include <absl/strings/str_split.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <chrono>
 #include <csignal>
+#include <thread>
 #include <uelu/experiment.hpp>
 
+#include "plugins/experiments/script/command.hpp"
+#include "plugins/experiments/script/ending.hpp"
 #include "plugins/experiments/script/metric_lines.hpp"
+#include "plugins/experiments/script/process_tree.hpp"
+#include "plugins/experiments/script/user_files.hpp"
 #include "sdk/base/digest.hpp"
 #include "sdk/base/files.hpp"
-#include "sdk/base/process.hpp"
+#include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/formula/json.hpp"
 #include "sdk/formula/pytorch_source.hpp"
 
 namespace uelu::script {
 namespace {
 
 namespace fs = std::filesystem;
-using std::chrono_literals::operator""ms;
 
-std::vector<std::string> CommandOf(const Request& request) {
-  return absl::StrSplit(request.settings.Text("command"), '\n');
-}
-
-fs::path ProgramOf(const Request& request) {
-  const std::string name = CommandOf(request).front();
-  return name.find('/') == std::string::npos ? FindProgram(name)
-                                             : request.settings.Path("directory") / fs::path(name);
-}
-
-Json JsonOf(const Value& value) {
-  if (value.type == UELU_TYPE_BOOL) return value.integer != 0;
-  if (value.type == UELU_TYPE_INTEGER) return value.integer;
-  return value.type == UELU_TYPE_NUMBER ? Json(value.number) : Json(value.text);
-}
-
-// The command, with each setting in place of its name in braces.
-std::vector<std::string> FilledCommand(
-    const Request& request, std::vector<std::pair<std::string, std::string>> blanks = {}) {
-  for (const Value& value : request.settings.values) {
-    if (value.name == "command" || value.name == "directory") continue;
-    blanks.emplace_back("{" + value.name + "}",
-                        JsonOf(value).is_string() ? value.text : JsonOf(value).dump());
+// The script would import it in every run, whatever the activation.
+void RefuseStrayActivation(const UserFiles& files) {
+  for (const fs::path& folder : files.first_import_folders) {
+    for (const char* name :
+         {"uelu_activation.py", "uelu_activation.pyc", "uelu_activation/__init__.py"}) {
+      if (std::error_code ignored; !fs::exists(folder / name, ignored)) continue;
+      throw BadInput(absl::StrCat((folder / name).string(),
+                                  " would be imported in place of each run's own activation; "
+                                  "delete or rename it"));
+    }
   }
-  std::vector<std::string> words = CommandOf(request);
-  for (std::string& word : std::span(words).subspan(1)) word = absl::StrReplaceAll(word, blanks);
-  return words;
 }
 
-// The files that the command names stand for the data, so runs of an edited script are not pooled.
-// An interpreter, and what has an absolute path, belongs to the machine.
-Dataset Describe(const Request& request) {
-  constexpr std::size_t kLargestHashed = 16 << 20;
-  Sha256 digest;
+// The code stands for the data.
+Dataset Describe(const UserFiles& files, const fs::path& directory) {
+  constexpr std::size_t kMostNames = 5;
+  std::vector<std::string> digests;
   std::vector<std::string> names;
-  for (const std::string& argument : FilledCommand(request)) {
-    const std::string word =
-        argument.starts_with('-') ? argument.substr(argument.find('=') + 1) : argument;
-    const fs::path file = request.settings.Path("directory") / fs::path(word);
-    std::error_code ignored;
-    if (fs::path(word).is_absolute() || !fs::is_regular_file(file, ignored)) continue;
-    const absl::StatusOr<std::string> content = ReadFile(file, kLargestHashed);
-    if (!content.ok() || content->starts_with("\177ELF")) continue;
-    digest.Add(Sha256Of(absl::StrReplaceAll(*content, {{"\r\n", "\n"}})));
-    names.push_back(word);
+  for (const std::string& name : files.code) {
+    digests.push_back(ContentDigest(directory / name));
+    names.push_back(fs::path(name).filename());
   }
-  return {digest.Finish(),
-          names.empty() ? "whatever the script reads" : "the script " + absl::StrJoin(names, ", ")};
+  std::ranges::sort(digests);  // the order of the paths may differ between machines
+  if (names.size() > kMostNames) {
+    names[kMostNames - 1] = absl::StrCat("and ", names.size() - kMostNames + 1, " more files");
+    names.resize(kMostNames);
+  }
+  return {Sha256Of(absl::StrJoin(digests, "")), names.empty()
+                                                    ? "whatever the script reads"
+                                                    : "the code in " + absl::StrJoin(names, ", ")};
 }
 
-Dataset Prepare(const Request& request, const Host& /*host*/) {
+Dataset Prepare(const Request& request, const Host& host) {
   // A cluster's login node need not have the compute nodes' programs.
   if (!request.device.empty() && access(ProgramOf(request).c_str(), X_OK) != 0) {
     throw BadInput(absl::StrCat(
         "the command's program \"", CommandOf(request).front(),
         "\" is not in PATH, or is not executable; give each argument as an item of its own"));
   }
-  return Describe(request);
-}
-
-Invocation InvocationOf(const Request& request) {
-  Json settings = Json::object();
-  for (const Value& value : request.settings.values) {
-    if (value.name != "command" && value.name != "directory") settings[value.name] = JsonOf(value);
-  }
-  const std::vector<std::string> words =
-      FilledCommand(request, {{"{seed}", absl::StrCat(request.seed)}, {"{folder}", request.path}});
-  Invocation script{.program = ProgramOf(request),
-                    .arguments = {words.begin() + 1, words.end()},
-                    .directory = request.settings.Path("directory"),
-                    .own_group = true};
-
-  const char* modules = std::getenv("PYTHONPATH");
-  script.environment = {
-      {"UELU_SEED", absl::StrCat(request.seed)},
-      {"UELU_SETTINGS", settings.dump(-1, ' ', false, Json::error_handler_t::replace)},
-      {"UELU_FOLDER", request.path},
-      {"UELU_DEVICE", request.device},
-      {"UELU_DATA_DIR", request.data_dir},
-      {"UELU_DRY_RUN", request.dry_run ? "1" : "0"},
-      {"OMP_NUM_THREADS", absl::StrCat(request.threads)},
-      {"PYTHONPATH", modules == nullptr ? request.path : absl::StrCat(request.path, ":", modules)},
-      {"PYTHONUNBUFFERED", "1"}};
-  return script;
+  const UserFiles files = FindUserFiles(request);
+  RefuseStrayActivation(files);
+  host.RecordFact(UELU_FACT_CODE_FILES, absl::StrJoin(files.code, "\n"));
+  host.RecordFact(UELU_FACT_INPUT_FILES, absl::StrJoin(files.inputs, "\n"));
+  return Describe(files, request.settings.Path("directory"));
 }
 
 // What is waiting there, after a moment at most. Empty once every writer has gone.
@@ -121,45 +84,71 @@ std::optional<std::string> ReadSome(int pipe) {
   return std::string(block.data(), std::max<ssize_t>(count, 0));
 }
 
-// The last line of the run's log, which is where Python names its exception.
-std::string LastWords(const Request& request) {
-  const std::string log = ReadFile(fs::path(request.path) / "run.log").value_or("");
-  const std::vector<std::string> lines = absl::StrSplit(log, '\n', absl::SkipWhitespace());
-  return lines.empty() ? "" : ": " + lines.back();
+// Gives every process time to save. The host kills those that take too long.
+[[noreturn]] void Stop(const ProcessTree& processes, int pipe, MetricLines& lines) {
+  processes.Signal(SIGTERM);
+  for (bool alive = true, drained = false; alive || !drained;) {
+    alive = processes.Signal(0);
+    const std::optional<std::string> output = ReadSome(pipe);
+    lines.Add(output.value_or(""));
+    drained = output.value_or("").empty();
+    if (!output && alive) std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  throw Interrupted();
+}
+
+// What the script started may keep the pipe open, so it is the script's own end that counts. A
+// `tee` then has a moment to pass on the last lines.
+Exit Follow(ProcessTree& processes, int pipe, MetricLines& lines, const Host& host) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::seconds kGrace(2);
+  std::optional<Clock::time_point> deadline;
+  for (bool open = true; !deadline || (open && Clock::now() < *deadline);) {
+    if (host.ShouldStop()) Stop(processes, pipe, lines);
+    const std::optional<std::string> output = ReadSome(pipe);
+    open = output.has_value();
+    lines.Add(output.value_or(""));
+    if (!deadline && processes.ScriptExit()) deadline = Clock::now() + kGrace;
+    if (!open && !deadline) std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  const Exit exit = *processes.ScriptExit();
+  processes.Kill();
+  for (std::string rest; !(rest = ReadSome(pipe).value_or("")).empty();) lines.Add(rest);
+  // A scheduler may have signalled the script before the host.
+  if (host.ShouldStop()) throw Interrupted();
+  return exit;
 }
 
 void Run(const Request& request, const Host& host) {
   const fs::path folder = request.path;
-  const std::string fingerprint = Describe(request).fingerprint;
-  host.RecordFact("dataset_fingerprint", fingerprint);
+  const UserFiles files = FindUserFiles(request);
+  RefuseStrayActivation(files);
   if (host.ShouldStop()) throw Interrupted();
   OrThrow(WriteFile(folder / "uelu_activation.py", formula::PyTorchSource({request.formula})));
+  const std::size_t log_start = ReadFile(folder / "run.log").value_or("").size();
 
   std::array<int, 2> pipe{};
   if (pipe2(pipe.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category());
-  Process process =
-      OrThrow(Process::Start(InvocationOf(request), {.out = pipe[1], .err = STDERR_FILENO}));
+  ProcessTree processes(InvocationOf(request), {.out = pipe[1], .err = STDERR_FILENO}, folder);
   close(pipe[1]);
-  MetricLines lines(folder / "resume-curve.jsonl", host);
-  bool stopped = false;
-  // What the script started may keep the pipe open, so its own end is what counts. After a stop,
-  // those processes get time to save too.
-  for (std::optional<Exit> exit; true; exit = process.WaitFor(0ms)) {
-    if (host.ShouldStop() && !std::exchange(stopped, true)) process.Signal(SIGTERM);
-    const std::optional<std::string> output = ReadSome(pipe[0]);
-    lines.Add(output.value_or(""));
-    if (exit && (!output || (output->empty() && !stopped))) break;
-    if (!output) process.WaitFor(100ms);
+  MetricLines lines(folder / "resume-curve.jsonl", MetricNames(request), host);
+  const Exit exit = Follow(processes, pipe[0], lines, host);
+  const auto log = [&] { return ReadFile(folder / "run.log").value_or("").erase(0, log_start); };
+  if (!exit.ok()) {
+    const std::string cause = CauseOfFailure(log());
+    throw std::runtime_error(
+        absl::StrCat("the script ", exit.Describe(), cause.empty() ? "" : ": ", cause));
   }
-  if (stopped) throw Interrupted();
-  if (const Exit exit = process.Wait(); !exit.ok())
-    throw std::runtime_error(absl::StrCat("the script ", exit.Describe(), LastWords(request)));
-  if (const Dataset after = Describe(request); after.fingerprint != fingerprint) {
-    host.Notice(absl::StrCat("warning: a file of ", after.description,
-                             " changed during the run, so later runs will not be comparable. "
-                             "If it is an output, name it as {folder}/NAME"));
-  }
-  lines.Finish();
+
+  const std::optional<CurveEnd> end = lines.Finish();
+  if (!end) return;
+  host.RecordFact(UELU_FACT_LAST_STEP, FormatNumber(end->step));
+  const std::string sign = files.has_pipeline ? SignOfDeathInPipeline(log(), *end, request) : "";
+  if (sign.empty()) return;
+  throw std::runtime_error(absl::StrCat(
+      "the trainer seems to have died after step ", FormatNumber(end->step), " (", sign,
+      "), though its pipeline exited with status 0; if it did not, have it print its metric on a "
+      "last line with no \"step\""));
 }
 
 UELU_EXPERIMENT(script, {.help = "Your own training program, which the protocol describes",

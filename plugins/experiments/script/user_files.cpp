@@ -1,0 +1,258 @@
+#include "plugins/experiments/script/user_files.hpp"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <deque>
+#include <map>
+#include <uelu/host.hpp>
+#include <vector>
+
+#include "plugins/experiments/script/command.hpp"
+#include "sdk/base/files.hpp"
+#include "sdk/formula/json.hpp"
+
+namespace uelu::script {
+namespace {
+
+namespace fs = std::filesystem;
+using Names = std::initializer_list<std::string_view>;
+
+constexpr std::size_t kMostFiles = 10'000;
+constexpr std::size_t kLargestText = 1 << 20;
+
+bool IsOneOf(const fs::path& name, Names names) {
+  return std::ranges::count(names, absl::AsciiStrToLower(name.string())) > 0;
+}
+
+bool Holds(const fs::path& folder, Names names) {
+  std::error_code ignored;
+  return std::ranges::any_of(names, [&](auto name) { return fs::exists(folder / name, ignored); });
+}
+
+bool IsWithin(const fs::path& path, const fs::path& folder) {
+  return std::ranges::mismatch(folder, path).in1 == folder.end();
+}
+
+bool IsCode(const fs::path& file) {
+  if (!file.has_extension()) return access(file.c_str(), X_OK) == 0;
+  return IsOneOf(file.extension(), {".py",  ".pyx", ".ipynb", ".sh", ".bash", ".zsh", ".jl", ".r",
+                                    ".lua", ".m",   ".pl",    ".rb", ".js",   ".ts",  ".c",  ".cc",
+                                    ".cpp", ".cu",  ".cuh",   ".h",  ".hpp",  ".rs",  ".so"});
+}
+
+// Not TOML, since a protocol may change and is often mentioned.
+bool IsConfiguration(const fs::path& file) {
+  return IsOneOf(file.extension(), {".yaml", ".yml", ".json", ".gin", ".ini", ".cfg"});
+}
+
+bool IsShell(const fs::path& program) {
+  return IsOneOf(program.filename(), {"sh", "bash", "dash", "zsh", "ksh"});
+}
+
+// Each run of the characters that paths are made of.
+std::vector<std::string> PathsIn(std::string_view text) {
+  std::string spaced(text);
+  const auto is_other = [](char c) {
+    return !absl::ascii_isalnum(c) && absl::ascii_isascii(c) && !absl::StrContains("_-./", c);
+  };
+  std::ranges::replace_if(spaced, is_other, ' ');
+  return absl::StrSplit(spaced, ' ', absl::SkipEmpty());
+}
+
+// The projects that pip has installed with -e beside the program, which record it as PEP 610 says.
+std::vector<fs::path> EditableProjects(const fs::path& program) {
+  std::vector<fs::path> projects;
+  std::error_code ignored;
+  for (const auto& python : fs::directory_iterator(program.parent_path() / "../lib", ignored)) {
+    if (!python.path().filename().string().starts_with("python")) continue;
+    for (const auto& package : fs::directory_iterator(python.path() / "site-packages", ignored)) {
+      const Json origin = Json::parse(ReadFile(package.path() / "direct_url.json").value_or(""),
+                                      nullptr, /*allow_exceptions=*/false);
+      if (!origin.contains("/dir_info/editable"_json_pointer) || !origin["url"].is_string())
+        continue;
+      const std::string url = absl::StrReplaceAll(origin["url"].get<std::string>(), {{"%20", " "}});
+      if (origin["dir_info"]["editable"] == true)
+        projects.emplace_back(absl::StripPrefix(url, "file://"));
+    }
+  }
+  return projects;
+}
+
+class Search {
+ public:
+  explicit Search(const Request& request)
+      : directory_(fs::weakly_canonical(request.settings.Path("directory"))) {
+    for (const char* usual : {"src", "lib", "__init__", "__main__"}) words_.insert(usual);
+    AddImportFolder(directory_);
+    const char* modules = std::getenv("PYTHONPATH");
+    for (const auto folder : absl::StrSplit(modules == nullptr ? "" : modules, ':'))
+      List(directory_ / folder);
+    for (const fs::path& program : {ProgramOf(request), FindProgram("python3")}) {
+      for (const fs::path& project : EditableProjects(program)) List(project);
+    }
+
+    std::vector<std::string> words = CommandOf(request);
+    const bool has_shell = std::ranges::any_of(words, IsShell);
+    if (!absl::StrContains(words.front(), '/')) words.erase(words.begin());  // it is in PATH
+    for (const Value& value : OwnSettings(request)) words.push_back(value.text);
+    for (const std::string& word : words) {
+      TakeNamed(directory_ / word);
+      TakeNamed(directory_ / word.substr(word.find('=') + 1));
+      Read(word, directory_, /*starts_programs=*/true);
+      if (has_shell) NotePipelines(word);
+    }
+  }
+
+  UserFiles Finish() {
+    for (; !unread_.empty(); unread_.pop_front()) ReadWhole(unread_.front());
+    files_.has_pipeline = has_pipe_ && !words_.contains("pipefail");
+    return files_;
+  }
+
+ private:
+  // An interpreter and its libraries belong to the machine, and a study's folder to uelu. A project
+  // may lie within either, so the folders that hold the command's own say nothing.
+  bool IsTheUsers(const fs::path& folder) const {
+    for (fs::path above = folder; !IsWithin(directory_, above); above = above.parent_path()) {
+      if (IsOneOf(above, {"/usr", "/etc", "/proc", "/sys", "/dev"}) ||
+          IsOneOf(above.filename(), {"site-packages", "dist-packages"}) ||
+          Holds(above, {"conda-meta", "pyvenv.cfg", "study.json"}) ||
+          (Holds(above, {"experiment.json"}) && Holds(above, {"history.json"})))
+        return false;
+    }
+    return true;
+  }
+
+  // A path from the command's folder survives a move of the project, unless it leaves that.
+  std::string NameOf(const fs::path& file) const {
+    const std::string relative = file.lexically_relative(directory_);
+    return relative.starts_with("../../../") ? file.string() : relative;
+  }
+
+  void Take(const fs::path& path) {
+    std::error_code error;
+    if (!fs::is_regular_file(path, error) || absl::StrContains(path.string(), '\n')) return;
+    const fs::path file = fs::canonical(path.parent_path(), error) / path.filename();
+    const bool is_installed_program =
+        !file.has_extension() && !IsWithin(file, directory_) &&
+        IsOneOf(file.parent_path().filename(), {"bin", "sbin", "shims", "libexec"});
+    if (error || is_installed_program || !IsTheUsers(file.parent_path()) ||
+        file.filename() == "uelu_activation.py")
+      return;
+    if (!(IsCode(file) ? files_.code : files_.inputs).insert(NameOf(file)).second) return;
+    if (files_.code.size() + files_.inputs.size() > kMostFiles) {
+      throw BadInput(absl::StrCat("the command leads to more files of code than the limit of ",
+                                  kMostFiles, ", among them ", file.string()));
+    }
+    if (IsCode(file) || IsConfiguration(file)) unread_.push_back(file);
+  }
+
+  // One that is run, or is given to what is run.
+  void TakeNamed(const fs::path& path) {
+    Take(path);
+    std::error_code error;
+    if (fs::is_regular_file(path, error) && IsCode(path) && path.has_extension())
+      AddImportFolder(fs::canonical(path, error).parent_path());
+    if (fs::is_directory(path, error) && Holds(path, {"__main__.py"})) AddImportFolder(path);
+  }
+
+  void AddImportFolder(const fs::path& path) {
+    std::error_code error;
+    if (fs::is_directory(path, error))
+      files_.first_import_folders.insert(fs::canonical(path, error));
+    List(path);
+  }
+
+  // Each of the folder's entries waits for a mention of its name. A package is taken whole, since
+  // it may import its modules by names that it puts together.
+  void List(const fs::path& path) {
+    std::error_code error;
+    const fs::path folder = fs::canonical(path, error);
+    if (error || !listed_.insert(folder).second || !IsTheUsers(folder)) return;
+    const bool is_package = Holds(folder, {"__init__.py"});
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+      const fs::path& item = entry.path();
+      if (entry.is_directory(error)) {
+        is_package&& Holds(item, {"__init__.py"}) ? List(item) : Await(item.filename(), item);
+      } else if (is_package && item.extension() == ".py") {
+        Take(item);
+      } else if (IsOneOf(item.extension(), {".yaml", ".yml"}) || IsCode(item)) {
+        Await(item.stem(), item);  // as `import model` and Hydra name them
+      } else if (IsConfiguration(item)) {
+        Await(item.filename(), item);
+      }
+    }
+  }
+
+  void Await(const std::string& word, const fs::path& path) {
+    if (!words_.contains(word)) return awaited_[word].push_back(path);
+    std::error_code ignored;
+    fs::is_directory(path, ignored) ? List(path) : Take(path);
+  }
+
+  void Mention(const std::string& word) {
+    if (std::ranges::all_of(word, absl::ascii_isdigit)) return;
+    if (!words_.insert(word).second) return;
+    if (const auto paths = awaited_.extract(word)) {
+      for (const fs::path& path : paths.mapped()) Await(word, path);
+    }
+  }
+
+  void ReadWhole(const fs::path& file) {
+    const std::string text = ReadFile(file, kLargestText).value_or("");
+    if (absl::StrContains(text, '\0')) return;
+    const std::string_view first_line = std::string_view(text).substr(0, text.find('\n'));
+    const bool is_shell =
+        IsOneOf(file.extension(), {".sh", ".bash", ".zsh"}) ||
+        (first_line.starts_with("#!") && std::ranges::any_of(PathsIn(first_line), IsShell));
+    if (IsCode(file)) List(file.parent_path());
+    if (is_shell) NotePipelines(text);
+    for (const std::string_view line : absl::StrSplit(text, '\n'))
+      Read(line, file.parent_path(), is_shell);
+  }
+
+  void Read(std::string_view line, const fs::path& folder, bool starts_programs) {
+    const bool extends_imports = absl::StrContains(line, "sys.path");
+    const bool names_folders = extends_imports || absl::StrContains(line, "PYTHONPATH") ||
+                               (starts_programs && absl::StrContains(line, "cd "));
+    if (extends_imports) List(folder.parent_path());  // as it does by way of __file__
+    for (const std::string& path : PathsIn(line)) {
+      for (const char* separators : {"/", "/.", "/.-"}) {
+        for (const auto word : absl::StrSplit(path, absl::ByAnyChar(separators)))
+          Mention(std::string(word));
+      }
+      const bool is_file_name = path.find_first_of("./") != std::string::npos &&
+                                (IsConfiguration(path) || IsCode(directory_ / path));
+      for (const fs::path& base : {folder, directory_}) {
+        if (names_folders && path != "/") AddImportFolder(base / path);
+        if (is_file_name) starts_programs ? TakeNamed(base / path) : Take(base / path);
+      }
+    }
+  }
+
+  void NotePipelines(std::string_view text) {
+    has_pipe_ = has_pipe_ || absl::StrContains(absl::StrReplaceAll(text, {{"||", ""}}), '|');
+  }
+
+  fs::path directory_;
+  UserFiles files_;
+  std::set<std::string> words_;                           // that have been mentioned
+  std::map<std::string, std::vector<fs::path>> awaited_;  // by the word that would mention them
+  std::set<fs::path> listed_;
+  std::deque<fs::path> unread_;
+  bool has_pipe_ = false;
+};
+
+}  // namespace
+
+UserFiles FindUserFiles(const Request& request) { return Search(request).Finish(); }
+
+}  // namespace uelu::script
