@@ -23,8 +23,9 @@ target_compile_options(bowl PRIVATE -O0)
 set_target_properties(bowl PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${toy}/bowl")
 
 uelu_add_tests(e2e_test
-  SOURCES harness.cpp kill_loop.cpp accident_test.cpp adaptive_test.cpp index_test.cpp run_test.cpp
-          script_test.cpp slurm_test.cpp tidy_test.cpp
+  SOURCES harness.cpp kill_loop.cpp accident_test.cpp adaptive_test.cpp hindsight_test.cpp
+          index_test.cpp rebuild_test.cpp run_test.cpp script_edits_test.cpp script_test.cpp
+          slurm_test.cpp tidy_test.cpp
   LIBRARIES uelu_host
   DEPENDS bowl faulty toy_installation paper_plugin html_plugin tensorboard_plugin script_plugin)
 if(UELU_WITH_TORCH)

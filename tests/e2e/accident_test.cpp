@@ -215,20 +215,6 @@ TEST_F(Accidents, AFinishedRunThatLostAFileIsNamedAndStaysDone) {
   EXPECT_THAT(Lines(Read("journal")), SizeIs(4));
 }
 
-TEST_F(Accidents, ARebuiltPluginIsPooledWithAWarning) {
-  fs::copy(BuildDir() / "tests/toy", dir / "toy", fs::copy_options::recursive);
-  host = dir / "toy/bin/uelu-host";
-  ASSERT_THAT(Host(RunToy({"--seeds", "1"})), Succeeds());
-  EXPECT_THAT(Host(RunToy()).err, Not(HasSubstr("rebuilt")));
-  fs::copy(dir / "toy/later/toy_later.so", dir / "toy/lib/uelu/toy.so",
-           fs::copy_options::overwrite_existing);
-  EXPECT_THAT(Host(RunToy({"--seeds", "3"})), ExitsWith(0, "toy.so has been rebuilt"));
-  EXPECT_THAT(Host({"report", "out", "--reporters", "paper", "--set", "figures=false",
-                    "--plugin-dir", BuildDir() / "lib/uelu"})
-                  .out,
-              HasSubstr("2 builds"));
-}
-
 TEST_F(Accidents, APluginsOutputIsBounded) {
   const ProgramOutput output =
       Host(RunToy({"--seeds", "1", "--activations", "relu", "--set", "accident=chatter"}));

@@ -1,5 +1,6 @@
 // Tuning, sequential tests and sweeps, from a protocol to its report, with a version 1 plugin.
-#include <absl/strings/str_split.h>
+
+#include <absl/strings/str_format.h>
 
 #include <nlohmann/json.hpp>
 
@@ -30,22 +31,6 @@ class Adaptive : public HostTest {
     return Words{"run", "bowl.toml", "--threads", "1"} + more;
   }
 
-  // A column of a CSV file without quotes, from the rows whose `key` has that value.
-  Words Column(const std::string& file, const std::string& column, const std::string& key = "",
-               const std::string& value = "") const {
-    const Words lines = Lines(Read(file));
-    const Words header = absl::StrSplit(lines.at(0), ',');
-    Words cells;
-    for (std::size_t i = 1; i < lines.size(); ++i) {
-      const Words row = absl::StrSplit(lines[i], ',');
-      const auto at = [&](const std::string& name) {
-        return row.at(std::ranges::find(header, name) - header.begin());
-      };
-      if (key.empty() || at(key) == value) cells.push_back(at(column));
-    }
-    return cells;
-  }
-
   void ExpectTheSameStudy(const std::string& root, const std::string& other) const {
     EXPECT_EQ(Metrics(root), Metrics(other));
     for (const std::string file : {"/comparisons.csv", "/bowl/tuning.csv"})
@@ -60,8 +45,9 @@ TEST_F(Adaptive, EachActivationIsComparedAtItsBestUntilItIsDecided) {
               ElementsAre("1", "2", "1", "0.5"));
   EXPECT_THAT(Column("out/bowl/tuning.csv", "activation", "at_edge", "1"), ElementsAre("close"));
   EXPECT_THAT(Column("out/bowl/tuning.csv", "metric"), AllOf(SizeIs(16), Each("val_loss")));
-  EXPECT_THAT(output.out, AllOf(HasSubstr("edge of the grid for close (lr = 0.5)"),
-                                Not(HasSubstr("no test split"))));
+  EXPECT_THAT(output.out,
+              AllOf(HasSubstr("Withheld for close: its best lr = 0.5 is at the edge of the grid"),
+                    Not(HasSubstr("no test split"))));
   EXPECT_THAT(output.err, AllOf(ContainsRegex("seed 101: done in [^,]*, val_loss"),
                                 Not(ContainsRegex("seed 101: done in [^,]*, test_loss")),
                                 ContainsRegex("seed 1: done in [^,]*, test_loss")));
@@ -71,7 +57,7 @@ TEST_F(Adaptive, EachActivationIsComparedAtItsBestUntilItIsDecided) {
   EXPECT_THAT(Column(runs, "used_min_lr", "activation", "ahead"), Each("0.2"));
   EXPECT_THAT(Column(runs, "seed", "activation", "ahead"), ElementsAre("1", "2", "3"));
   EXPECT_THAT(Column("out/comparisons.csv", "verdict"),
-              ElementsAre("better", "equivalent", "worse"));
+              ElementsAre("better", "equivalent", "withheld"));
   EXPECT_THAT(Column("out/comparisons.csv", "stopped"), Each("1"));
   EXPECT_THAT(Column("out/comparisons.csv", "missing"), Each("0"));
   EXPECT_THAT(Column("out/comparisons.csv", "seeds_when_reported"), Each(""));
@@ -83,6 +69,36 @@ TEST_F(Adaptive, EachActivationIsComparedAtItsBestUntilItIsDecided) {
               Succeeds());
   EXPECT_EQ(Column("part/comparisons.csv", "test_level"),
             Column("out/comparisons.csv", "test_level", "activation", "twin"));
+
+  ASSERT_THAT(Host(RunBowl({"--tune", "lr=0.25,0.5,1,2,4"})), Succeeds());
+  EXPECT_THAT(Column("out/comparisons.csv", "verdict"),
+              ElementsAre("better", "equivalent", "worse"));
+}
+
+TEST_F(Adaptive, AWinOverABaselineAtTheEdgeIsWithheld) {
+  // The two are equally good, but GELU's best rate of 1 is not on this grid.
+  const Words run =
+      RunBowl({"--formula", "lucky=2.001 + 4 * z", "--activations", "gelu", "lucky", "--tune"});
+  ASSERT_THAT(Host(run + Words{"lr=2,4,8"}), ExitsWith(0, "That is at the edge of the grid"));
+  EXPECT_THAT(Column("out/comparisons.csv", "verdict"), ElementsAre("withheld"));
+  EXPECT_THAT(Column("out/comparisons.csv", "reason"),
+              ElementsAre(HasSubstr("the baseline’s best lr = 2")));
+  ASSERT_THAT(Host(run + Words{"lr=0.5,1,2,4,8", "--force"}), Succeeds());
+  EXPECT_THAT(Column("out/comparisons.csv", "verdict"), ElementsAre("equivalent"));
+}
+
+TEST_F(Adaptive, ARowsMeanIsOfItsOwnSeeds) {
+  // Against a baseline at a worse rate the test stops sooner, and `fast` keeps its further runs.
+  const Words run = RunBowl(
+      {"--formula", "fast=2.001 + 4 * z", "--activations", "gelu", "fast", "--force", "--tune"});
+  ASSERT_THAT(Host(run + Words{"lr=0.5,1,2,4,8"}), Succeeds());
+  const ProgramOutput output = Host(run + Words{"lr=2,4,8"});
+  const Words losses = Column("out/bowl/final_metrics.csv", "test_loss", "activation", "fast");
+  const std::size_t n = std::stoul(Column("out/comparisons.csv", "n").at(0));
+  ASSERT_LT(n, losses.size());
+  double sum = 0;
+  for (std::size_t i = 0; i < n; ++i) sum += std::stod(losses[i]);
+  EXPECT_THAT(output.out, ContainsRegex(absl::StrFormat("fast +4 +%d +%.4f ±", n, sum / n)));
 }
 
 TEST_F(Adaptive, KillsChangeNoDecision) {
@@ -165,7 +181,8 @@ TEST_F(Adaptive, AWiderGridKeepsItsRunsAndNeverMixesChoices) {
   const ProgramOutput refused = Host(RunBowl(two + Words{"lr=0.5,1,2"}));
   EXPECT_THAT(refused, ExitsWith(2, "bowl/runs/ahead: after tuning, lr is 2, but was 1"));
   EXPECT_THAT(refused.err, HasSubstr("2 of 6 runs to do"));
-  EXPECT_THAT(Host({"report", "out"}).out, HasSubstr("no longer its best: ahead (now lr = 2)"));
+  EXPECT_THAT(Host({"report", "out"}).out,
+              HasSubstr("Withheld for ahead: its best candidate is now lr = 2"));
   ASSERT_THAT(Host(RunBowl(two + Words{"lr=0.5,1,2", "--force"})),
               ExitsWith(0, "moved bowl/runs/ahead"));
   EXPECT_THAT(Column("out/bowl/final_metrics.csv", "used_lr", "activation", "ahead"), Each("2"));
@@ -194,30 +211,6 @@ TEST_F(Adaptive, AnUnstableRunIsMarkedEverywhereAndNeverWins) {
 
   ASSERT_THAT(Host(run + Words{"--max-seeds", "12", "--output-root", "sequential"}), Succeeds());
   EXPECT_THAT(Column("sequential/comparisons.csv", "verdict"), ElementsAre("worse"));
-}
-
-TEST_F(Adaptive, SeedsAddedAfterAReportAreDeclaredForGood) {
-  const Words run = {"run", "fixed.toml", "--activations", "gelu", "twin", "--seeds"};
-  const auto declares =
-      AllOf(HasSubstr("Seeds were added after a report on 3"), HasSubstr("max_seeds"));
-  ASSERT_THAT(Host(run + Words{"1-2", "--no-report"}), Succeeds());
-  EXPECT_THAT(Host(run + Words{"1-3"}).out, Not(HasSubstr("were added")));
-  EXPECT_THAT(Host({"run", "fixed.toml", "--activations", "ahead"}).out,
-              Not(HasSubstr("were added")));
-  EXPECT_THAT(Host(run + Words{"1-4"}).out, declares);
-  EXPECT_THAT(Host(run + Words{"1-4"}).out, declares);
-  EXPECT_THAT(Read("out/tables/bowl_comparisons.tex"), HasSubstr("Seeds were added"));
-  EXPECT_THAT(Column("out/comparisons.csv", "seeds_when_reported"), Each("3"));
-  EXPECT_THAT(Host(run + Words{"1-4", "--max-seeds", "8"}).out, declares);
-}
-
-TEST_F(Adaptive, PrintedCommandsOfOneStudyAreNoAddition) {
-  const ProgramOutput printed = Host(
-      {"run", "fixed.toml", "--activations", "gelu", "twin", "--seeds", "1-2", "--print-only"});
-  EXPECT_THAT(Shell(printed.out).out, AllOf(HasSubstr("twin"), Not(HasSubstr("were added"))));
-  const ProgramOutput more =
-      Host({"run", "fixed.toml", "--activations", "gelu", "--seeds", "3", "--print-only"});
-  EXPECT_THAT(Shell(more.out).out, HasSubstr("were added"));
 }
 
 TEST_F(Adaptive, ASweepIsReportedInOrderWithItsFigures) {

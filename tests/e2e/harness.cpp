@@ -19,12 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The fields of /proc/PID/stat after the name: the state, the parent, and so on.
-Words StatOf(const std::string& pid) {
-  const std::string stat = ReadFile(absl::StrCat("/proc/", pid, "/stat")).value_or("");
-  return absl::StrSplit(stat.substr(stat.rfind(')') + 1), ' ', absl::SkipEmpty());
-}
-
 std::string CellsOf(const Table& table) {
   std::string text;
   for (const std::string& column : table.columns) {
@@ -76,6 +70,21 @@ Process HostTest::StartHost(const Words& arguments, const std::string& log) cons
 std::string HostTest::Read(const fs::path& file) const { return ReadFile(dir / file).value_or(""); }
 
 bool HostTest::Has(const fs::path& path) const { return fs::exists(dir / path); }
+
+Words HostTest::Column(const std::string& file, const std::string& column, const std::string& key,
+                       const std::string& value) const {
+  const Words lines = Lines(Read(file));
+  const Words header = absl::StrSplit(lines.at(0), ',');
+  Words cells;
+  for (std::size_t i = 1; i < lines.size(); ++i) {
+    const Words row = absl::StrSplit(lines[i], absl::MaxSplits(',', std::ssize(header) - 1));
+    const auto at = [&](const std::string& name) {
+      return row.at(std::ranges::find(header, name) - header.begin());
+    };
+    if (key.empty() || at(key) == value) cells.push_back(at(column));
+  }
+  return cells;
+}
 
 std::map<std::string, std::string> HostTest::Files(const fs::path& folder) const {
   std::map<std::string, std::string> files;
@@ -151,14 +160,14 @@ std::vector<int> ChildrenOf(int pid) {
   for (const fs::directory_entry& entry : fs::directory_iterator("/proc")) {
     int child = 0;
     if (!absl::SimpleAtoi(entry.path().filename().string(), &child)) continue;
-    const Words stat = StatOf(entry.path().filename());
+    const Words stat = ProcessStat(child).value_or(Words());
     if (stat.size() > 1 && stat[1] == absl::StrCat(pid)) children.push_back(child);
   }
   return children;
 }
 
 bool IsAlive(int pid) {
-  const Words stat = StatOf(absl::StrCat(pid));
+  const Words stat = ProcessStat(pid).value_or(Words());
   return !stat.empty() && stat[0] != "Z";
 }
 

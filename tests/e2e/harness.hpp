@@ -48,6 +48,10 @@ class HostTest : public ::testing::Test {
   // These take paths relative to the test's folder. A missing file reads as empty.
   std::string Read(const std::filesystem::path& file) const;
   bool Has(const std::filesystem::path& path) const;
+  // A column of a CSV file that has quotes in its last column at most, from the rows whose `key`
+  // has that value.
+  Words Column(const std::string& file, const std::string& column, const std::string& key = "",
+               const std::string& value = "") const;
   // Every file under `folder` by relative path, with its digest. Run records and logs, which hold
   // times, have none.
   std::map<std::string, std::string> Files(const std::filesystem::path& folder) const;
@@ -70,7 +74,7 @@ class ToyTest : public HostTest {
 
 // A bowl.toml that tunes the bowl plugin's `lr` and tests in sequence, with the output root "out".
 // Against `gelu`, whose best rate is 1: `ahead` is far better at a rate of 2, `twin` is as good at
-// 1, and `close` is a little worse at 0.5.
+// 1, and `close` is a little worse at 0.5, which is the grid's edge.
 std::string BowlProtocol();
 
 // Whether `condition` comes true within a minute.

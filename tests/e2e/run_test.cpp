@@ -157,9 +157,17 @@ TEST_F(Growing, IgnoresPathsLabelsThreadsAndSettingsAddedLater) {
   fs::rename(dir / "corpus", dir / "moved");
   fs::rename(dir / "out", dir / "elsewhere");
   dir.Write("new.toml", "extends = 'toy.toml'\nactivations.gelu.label = 'Renamed'\n");
-  const Words later = {
-      "run", "new.toml",      "--set",     "data=moved",   "--threads",
-      "3",   "--output-root", "elsewhere", "--plugin-dir", BuildDir() / "tests/toy/later"};
+  const Words later = {"run",
+                       "new.toml",
+                       "--set",
+                       "data=moved",
+                       "--threads",
+                       "3",
+                       "--output-root",
+                       "elsewhere",
+                       "--plugin-dir",
+                       BuildDir() / "tests/toy/later",
+                       "--results-unchanged"};
   EXPECT_THAT(Host(later), ExitsWith(0, "replaces the shipped one"));
   EXPECT_THAT(Lines(Read("journal")), SizeIs(4));
   EXPECT_THAT(Host(later + Words{"--set", "momentum=0.9"}),

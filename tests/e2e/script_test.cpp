@@ -1,33 +1,36 @@
 // Running a user's own program as an experiment.
 #include <absl/strings/str_replace.h>
 
+#include <algorithm>
 #include <csignal>
 
-#include "tests/e2e/harness.hpp"
+#include "tests/e2e/script_fixture.hpp"
 
 namespace uelu::testing {
 namespace {
 
 using ::testing::AllOf;
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::SizeIs;
 
-struct Script : HostTest {
+struct Script : ScriptTest {
   void Write(const std::string& script, const std::string& more = "") const {
     dir.Write("my work/train.sh", script);
-    dir.Write("my work/mine.toml", R"toml(output_root = "out"
-seeds = [1, 2]
-reporters.paper.settings.figures = false
-activations.gelu = {}
-[experiments.mine]
-plugin = "script"
-command = ["sh", "train.sh", "{lr}", "$(touch hacked); {note}"]
-metric = "loss"
-better = "lower"
-settings.note = "it's `text`"
-)toml" + (more.empty() ? "settings.lr = 0.5\n" : more));
+    WriteProtocol(R"("sh", "train.sh", "{lr}", "$(touch hacked); {note}")",
+                  "metric = 'loss'\nbetter = 'lower'\nsettings.note = \"it's `text`\"\n" +
+                      (more.empty() ? "settings.lr = 0.5\n" : more));
   }
-  ProgramOutput Run(const Words& more = {}) const {
-    return Host(Words{"run", "my work/mine.toml"} + more);
+
+  // One of cases/scripts, with one seed.
+  ProgramOutput RunCase(const std::string& name, const std::string& arguments = "",
+                        const std::string& keys = "") const {
+    WriteProtocol(
+        absl::StrCat("'", OraclePython(), "', '",
+                     (SourceDir() / "tests/e2e/cases/scripts" / name).string(), "'", arguments),
+        "metric = 'val_loss'\nbetter = 'lower'\n" + keys);
+    return Run({"--seeds", "1", "--force"});
   }
 };
 
@@ -56,7 +59,11 @@ TEST_F(Script, AFaultAffectsItsRunAloneAndIsNamed) {
   for (const auto& [fault, cause] :
        {std::pair{"echo KeyError >&2; exit 3", "the script exited with status 3: KeyError"},
         {"kill -SEGV $$", "SIGSEGV"},
-        {"echo \"{'loss': 1}\"; sleep 60", "line 1 of the script's output starts with \"{\""},
+        {R"(echo '{"loss": tensor(1)}'; sleep 60)",
+         "line 1 of the script's output starts as a JSON"},
+        {R"(echo '{"step": 1, "loss": 2}'; echo "{'loss': 1}"; exit)", "last gave loss on line 2"},
+        {R"(echo '{"loss": 1}{"loss": 3}'; exit)",
+         "the final line has two values of loss, 1 and 3"},
         {"echo '{\"loss\": NaN}'; exit", "diverged: loss is nan"},
         {"exit", "recorded no final loss"},
         {R"(echo '{"step": 1, "loss": 1}'; echo '{"step": 2, "loss": null}'; exit)",
@@ -87,15 +94,156 @@ while :; do sleep 0.1; done)");
               ::testing::EndsWith("\ngelu,1,1,3,done,,0\ngelu,1,2,2,done,,0\n"));
 }
 
-TEST_F(Script, TheFilesOfItsOptionsAndSettingsArePartOfItsIdentity) {
-  Write("echo '{\"loss\": 1}'", "settings.lr = '--config=rate.txt'\n");
-  dir.Write("my work/rate.txt", "1");
-  ASSERT_THAT(Run({"--no-report"}), Succeeds());
-  dir.Write("my work/rate.txt", "2");
-  EXPECT_THAT(Run({"--no-report"}), ExitsWith(2, "not comparable"));
-  dir.Write("my work/train.sh", "echo 3 >rate.txt; echo '{\"loss\": 1}'");
-  EXPECT_THAT(Run({"--no-report", "--force", "--seeds", "1"}),
-              ExitsWith(0, "name it as {folder}/NAME"));
+TEST_F(Script, ReadsMetricsAsTrainersPrintThem) {
+  for (
+      const char* script :
+      {R"(printf '....{"loss": 0.5}\n')", R"(printf '\r\033[2K 9/9 {"loss": 0.5} done\n')",
+       R"(echo '[rank0]: {"step": 1, "loss": 0.5}'; echo '[rank1]: {"step": 1, "loss": 0.5}')",
+       R"(printf '{\n  "lr": 3\n}\n{"loss": 0.5}\n'; echo 'worst: {"loss": 9}')",
+       R"(echo '{"epoch": 1, "loss": 2}'; echo '{"epoch": 2, "loss": 0.5}')",
+       R"(echo '{"step": 1, "t": 1}'; echo '{"step": 1, "t": 2, "loss": 0.5}'; echo "{'loss': 0.5001}")"}) {
+    Write(script);
+    ASSERT_THAT(Run({"--force"}), Succeeds()) << script;
+    EXPECT_THAT(Finals("loss"), ElementsAre("0.5", "0.5")) << script;
+  }
+}
+
+TEST_F(Script, OrdinaryPythonScriptsGiveTheirRightResults) {
+  UELU_SKIP_WITHOUT_PYTHON();
+  ASSERT_THAT(RunCase("counter.py"), Succeeds());
+  EXPECT_THAT(Finals("val_loss"), ElementsAre("0.5"));
+  EXPECT_THAT(Column("out/mine/step_metrics.csv", "step"), SizeIs(5));
+  EXPECT_THAT(RunCase("ranks.py"), ExitsWith(1, "step 1 has two values of val_loss"));
+  ASSERT_THAT(RunCase("vars_args.py"), Succeeds());
+  EXPECT_THAT(Finals("val_loss"), ElementsAre("1.5"));
+  EXPECT_THAT(RunCase("last_words.py"), ExitsWith(1, "status 1: ValueError: width must be even"));
+  ASSERT_THAT(
+      RunCase("flags_argparse.py", ", '--augment={augment:python}'", "settings.augment = true"),
+      Succeeds());
+  EXPECT_THAT(Finals("val_loss"), ElementsAre("1"));
+}
+
+TEST_F(Script, IsTunedByItsValidationMetricInThatMetricsDirection) {
+  // A rate of 2 is the best by every metric.
+  dir.Write("my work/train.sh", R"(loss=$((($1 - 2) * ($1 - 2)))
+echo "{\"loss\": $loss, \"val_loss\": $loss, \"dev\": $loss, \"accuracy\": $((9 - loss))}")");
+  const auto tune = [&](const std::string& keys) {
+    WriteProtocol("'sh', 'train.sh', '{lr}'", "tune.lr = [1, 2, 4]\n" + keys);
+    std::filesystem::remove_all(dir / "out");
+    return Run();
+  };
+  const std::string accuracy = "metric = 'accuracy'\nbetter = 'higher'\n";
+  for (const std::string& keys :
+       {std::string("metric = 'loss'\nbetter = 'lower'"), accuracy,
+        accuracy + "validation_metric = 'val_loss'",
+        accuracy + "validation_metric = 'dev'\nvalidation_better = 'lower'"}) {
+    EXPECT_THAT(tune(keys), ExitsWith(0, "tuning chose lr = 2\n")) << keys;
+  }
+  EXPECT_THAT(tune(accuracy + "validation_metric = 'dev'"),
+              ExitsWith(2, "needs validation_better"));
+  const ProgramOutput unscored = tune(accuracy + "validation_metric = 'val_acc'");
+  EXPECT_THAT(unscored, ExitsWith(1, "recorded no val_acc, by which tuning chooses"));
+  EXPECT_THAT(unscored.err, Not(HasSubstr("tuning chose")));
+}
+
+TEST_F(Script, ATrainerThatDiesBehindAWrapperIsNotDone) {
+  dir.Write("my work/train.sh", R"sh(for step in 100 200 900 1000; do
+  echo "{\"step\": $step, \"loss\": $((2000 - step + UELU_SEED))}"
+  [ $step = 200 ] && [ -e "../dies-$UELU_SEED" ] && eval "$(cat ../dies-$UELU_SEED)"
+done; true)sh");
+  const auto run = [&](const std::string& wrapper, const std::string& keys,
+                       const Words& more = {}) {
+    WriteProtocol("'sh', '-c', '" + wrapper + "'", "metric = 'loss'\nbetter = 'lower'\n" + keys);
+    std::filesystem::remove_all(dir / "out");
+    return Run(Words{"--jobs", "1"} + more);
+  };
+  const std::string tee = "sh train.sh 2>&1 | tee log";
+  const std::string steps = "settings.max_steps = 1000";
+  ASSERT_THAT(run(tee, steps), Succeeds());
+
+  dir.Write("dies-1", "exit 1");
+  EXPECT_THAT(run(tee, steps, {"--seeds", "1"}),
+              ExitsWith(1, "died after step 200 (max_steps is 1000)"));
+  EXPECT_THAT(run("sh train.sh; echo over", ""),
+              ExitsWith(1, "seed 1 failed: it ended at step 200"));
+  EXPECT_THAT(Finals("status"), ElementsAre("failed", "done"));
+  std::filesystem::remove(dir / "dies-1");
+  ASSERT_THAT(Run(), ExitsWith(0, "1 of 2 runs to do"));
+  EXPECT_THAT(Finals("loss"), ElementsAre("1001", "1002"));
+
+  dir.Write("dies-1",
+            R"(printf 'Traceback (most recent call last):\n  File\nOSError: full\n' >&2; exit 1)");
+  EXPECT_THAT(run(tee, "", {"--seeds", "1"}), ExitsWith(1, "(OSError: full)"));
+  dir.Write("dies-1", R"(echo '{"loss": 5}'; exit)");  // It stops early on purpose.
+  EXPECT_THAT(run(tee, steps), Succeeds());
+}
+
+TEST_F(Script, NothingThatItStartedOutlivesItsRun) {
+  Write(R"(sleep 600 & echo $! >>../pids
+(setsid sleep 600 & echo $! >>../pids)
+[ -e ../kill-keeper ] || (env -i setsid sleep 600 & echo $! >>../pids)
+echo $PPID >../keeper; [ -e ../quick ] || wait; echo '{"loss": 1}')");
+  const auto start = [&] {
+    dir.Write("pids", "");
+    dir.Write("keeper", "");
+    Process running = StartHost(RunMine({"--seeds", "1"}));
+    EXPECT_TRUE(Eventually([&] { return !Read("keeper").empty(); }));
+    return running;
+  };
+  const auto all_have_gone = [](const Words& pids) {
+    return std::ranges::none_of(pids,
+                                [](const std::string& pid) { return IsAlive(std::stoi(pid)); });
+  };
+  for (const bool kills_worker : {false, true}) {
+    Process running = start();
+    kill(kills_worker ? ChildrenOf(running.pid()).at(0) : running.pid(), SIGKILL);
+    running.Wait();
+    EXPECT_THAT(Lines(Read("pids")), SizeIs(3));
+    EXPECT_TRUE(Eventually([&] { return all_have_gone(Lines(Read("pids"))); }));
+  }
+
+  // With nobody left to clean up, the next attempt does.
+  dir.Write("kill-keeper", "");
+  Process running = start();
+  const int keeper = std::stoi(Read("keeper"));
+  kill(keeper, SIGSTOP);
+  kill(ChildrenOf(running.pid()).at(0), SIGSTOP);
+  kill(keeper, SIGKILL);
+  running.Signal(SIGKILL);
+  running.Wait();
+  EXPECT_FALSE(all_have_gone(Lines(Read("pids"))));
+  dir.Write("quick", "");
+  ASSERT_THAT(Run({"--seeds", "1"}), Succeeds());
+  EXPECT_THAT(Lines(Read("pids")), SizeIs(4));
+  EXPECT_TRUE(all_have_gone(Lines(Read("pids"))));
+}
+
+TEST_F(Script, EverNewKeysAreReadUpToALimit) {
+  Write(R"(seq $1 | sed 's/.*/{"step": &, "loss": 1, "key&": &}/')", "settings.lr = 998\n");
+  ASSERT_THAT(Run({"--seeds", "1"}), Succeeds());
+  EXPECT_THAT(Column("out/mine/step_metrics.csv", "key7", "step", "7"), ElementsAre("7"));
+  EXPECT_THAT(Run({"--force", "--set", "lr=2000"}),
+              ExitsWith(1, "more columns than the limit of 1000"));
+}
+
+TEST_F(Script, ItsReportsHoldNothingPrivate) {
+  dir.Write("my work/train.sh", R"([ $UELU_SEED = 1 ] && { echo "denied: s3cret $PWD" >&2; exit 1; }
+echo '{"loss": 1}')");
+  WriteProtocol(absl::StrCat("'sh', '", (dir / "my work/train.sh").string(), "', '--token=s3cret'"),
+                "metric = 'loss'\nbetter = 'lower'\nsettings = { key = 's3cret', width = 77 "
+                "}\n[reporters.html]");
+  ASSERT_THAT(Run(), ExitsWith(1, "denied: s3cret"));
+  ASSERT_THAT(
+      Shell(R"(sed -i 's/"machine": .*/"machine": "lab-node-7",/' out/mine/runs/gelu/*/run.json
+uelu-host report out --out shared)"),
+      Succeeds());
+  EXPECT_THAT(Read("shared/report.html"), HasSubstr("<td>width</td><td>77</td>"));
+  EXPECT_THAT(Read("shared/mine/summary.json"), HasSubstr("\"width\": 77"));
+  for (const auto& [name, digest] : Files("shared")) {
+    for (const std::string& secret :
+         Words{"s3cret", "lab-node-7", dir.path().filename(), "my work"})
+      EXPECT_THAT(Read("shared/" + name), Not(HasSubstr(secret))) << name;
+  }
 }
 
 TEST_F(Script, AMistakeInItsEntryIsNamed) {

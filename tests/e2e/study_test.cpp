@@ -63,6 +63,20 @@ TEST_F(Study, EveryShippedProtocolPlansItsRunsAndNeedsRealData) {
   }
 }
 
+TEST_F(Study, OnlyThePapersProtocolsDivideTheSdByN) {
+  dir.Write("old/mixer/final_metrics.csv",
+            "activation,seed,best_val_accuracy,test_loss,test_accuracy\n"
+            "gelu,1,0.5,2.5,0.4\ngelu,2,0.5,2.5,0.6\n");
+  for (const auto& [profile, sd] : {std::pair{"final", "10.00"},
+                                    {"exploratory", "10.00"},
+                                    {"quick", "10.00"},
+                                    {"modern", "14.14"}}) {
+    const ProgramOutput output = Host({"run", "--profile", profile, "--skip-runs", "--output-root",
+                                       "old", "--set", "figures=false"});
+    EXPECT_THAT(output.out, HasSubstr(std::string("50.00 ± ") + sd)) << profile;
+  }
+}
+
 TEST_F(Study, ASweepAndPerLayerWidthsGetTheirFigures) {
   ASSERT_THAT(Host({"run", "--profile", "smoke", "--experiments", "gpt", "--activations", "uelu",
                     "tuelu", "--set", "uelu.beta=0.5,2", "--set", "tuelu.scope=layer"}),

@@ -90,9 +90,13 @@ TEST_F(Tidying, SeedsThatNeverRanAreNotLateOnceTheyAreDropped) {
   Process running = StartHalfway(Reporters() + Words{"--seeds", "1-3", "--no-report"});
   running.Signal(SIGTERM);
   running.Wait();
-  EXPECT_THAT(Read("out/first/experiment.json"), HasSubstr("\"seeds_when_reported\": 2"));
+  const auto seeds_when_reported = [&] {
+    EXPECT_THAT(Host({"report", "out", "--set", "figures=false"}), Succeeds());
+    return Column("out/comparisons.csv", "seeds_when_reported");
+  };
+  EXPECT_THAT(seeds_when_reported(), ElementsAre("2"));
   ASSERT_THAT(Host({"drop", "out", "--pending"}), Succeeds());
-  EXPECT_THAT(Read("out/first/experiment.json"), Not(HasSubstr("\"seeds_when_reported\": 2")));
+  EXPECT_THAT(seeds_when_reported(), ElementsAre(""));
 }
 
 TEST_F(Tidying, DroppedRunsMergeBackFromTheArchive) {
@@ -144,6 +148,29 @@ TEST_F(Tidying, ATunedSequentialStudyMergesWholeAndKeepsCountingADroppedArm) {
   ASSERT_THAT(Host({"merge", "copy", "--into", "third"}), Succeeds());
   for (const std::string root : {"copy", "third"})
     EXPECT_THAT(Read(root + "/bowl/experiment.json"), HasSubstr("\"comparisons\": 3")) << root;
+}
+
+TEST_F(Tidying, ADropThatWasKilledAndGivenAgainMergesBackWhole) {
+  dir.Write("bowl.toml", BowlProtocol());
+  ASSERT_THAT(Host(Words{"run", "bowl.toml", "--no-report"} + Reporters()), Succeeds());
+  const auto runs = Files("out/bowl/runs");
+  const auto tuning = Files("out/bowl/tuning");
+  const Words drop = {"drop", "out", "--activations", "close"};
+  // The first is undone to where a kill could leave it: the arm has moved, and its tuning has not.
+  const std::string record = Read("out/bowl/experiment.json");
+  ASSERT_THAT(Host(drop), Succeeds());
+  ASSERT_THAT(Shell("cd out/archive/*/bowl; for arm in tuning/*/runs/close; do mv $arm "
+                    "../../../bowl/$arm; done\n"
+                    "mkdir ../../killed-at-once"),
+              Succeeds());
+  dir.Write("out/bowl/experiment.json", record);
+  ASSERT_THAT(Host(drop), Succeeds());
+
+  ASSERT_THAT(Shell("uelu-host merge out/archive/* --into out"), Succeeds());
+  EXPECT_EQ(Files("out/bowl/runs"), runs);
+  EXPECT_EQ(Files("out/bowl/tuning"), tuning);
+  EXPECT_THAT(Host(Words{"run", "bowl.toml", "--no-report"} + Reporters()).err,
+              Not(HasSubstr("to do")));
 }
 
 TEST_F(Tidying, BashCompletesCommandsOptionsNamesAndSettings) {
