@@ -7,15 +7,11 @@
 #include "sdk/statistics/primary_metric.hpp"
 
 namespace uelu::statistics {
-namespace {
 
-// Threads that add in another order move the last digits of a float32.
 bool AgreeButForRounding(std::optional<double> a, std::optional<double> b) {
   constexpr double kRounding = 1e-6;
   return a && b ? std::abs(*a - *b) <= kRounding * std::abs(*a) : a == b;
 }
-
-}  // namespace
 
 std::optional<double> Pair::Difference() const {
   const double difference = value.value_or(NAN) - baseline.value_or(NAN);

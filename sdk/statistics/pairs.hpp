@@ -25,6 +25,9 @@ struct Pair {
 std::optional<Pair> PairOf(const Arm& arm, const Arm& baseline, std::int64_t seed,
                            const Schema& schema);
 
+// Threads that add in another order move the last digits of a float32.
+bool AgreeButForRounding(std::optional<double> a, std::optional<double> b);
+
 // Whether there are several pairs, and all are the same but for rounding. They are then one sample.
 bool AreCopies(std::span<const Pair> pairs);
 

@@ -1,6 +1,7 @@
 #include "sdk/statistics/tuning.hpp"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 #include <tuple>
 
 #include "sdk/statistics/outcome.hpp"
+#include "sdk/statistics/pairs.hpp"
 #include "sdk/statistics/primary_metric.hpp"
 
 namespace uelu::statistics {
@@ -98,7 +100,16 @@ std::optional<std::size_t> ChooseCandidate(std::span<const CandidateScore> score
 
 std::optional<double> NumberOf(const Value& value) {
   if (value.type == UELU_TYPE_INTEGER) return static_cast<double>(value.integer);
+  if (double number = 0; value.type == UELU_TYPE_TEXT && absl::SimpleAtod(value.text, &number))
+    return number;
   return value.type == UELU_TYPE_NUMBER ? std::optional(value.number) : std::nullopt;
+}
+
+bool AllScoreAlike(std::span<const CandidateScore> scores) {
+  return scores.size() > 1 && std::ranges::all_of(scores, [&](const CandidateScore& candidate) {
+           return candidate.score.n > 0 &&
+                  AgreeButForRounding(candidate.score.mean, scores[0].score.mean);
+         });
 }
 
 std::vector<Value> TunedValues(const ExperimentResults& experiment, const Settings& settings) {

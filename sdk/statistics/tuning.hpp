@@ -45,8 +45,11 @@ std::vector<CandidateScore> ScoreCandidates(const ExperimentResults& experiment,
 std::optional<std::size_t> ChooseCandidate(std::span<const CandidateScore> scores,
                                            const Schema& schema);
 
-// Empty for a setting that is not a number.
+// Empty for a setting that is not a number, nor a text that spells one.
 std::optional<double> NumberOf(const Value& value);
+
+// Whether there are several candidates, and no score tells them apart.
+bool AllScoreAlike(std::span<const CandidateScore> scores);
 
 // Those of the settings that the experiment tunes, without any that merely follow them.
 std::vector<Value> TunedValues(const ExperimentResults& experiment, const Settings& settings);

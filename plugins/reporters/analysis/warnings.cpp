@@ -62,7 +62,8 @@ std::string LargerFamily(const ExperimentReport& experiment) {
   if (present == 0 || family <= present + experiment.waiting.size()) return "";
   return absl::StrCat("The error rate is shared among ", family, " tests, since ",
                       std::cmp_equal(family, design.comparisons)
-                          ? "activations that were dropped, replaced or not selected still count."
+                          ? "those that were dropped, replaced or not selected, or that used "
+                            "another metric, still count."
                           : "the baseline is not the planned one, and any pair could be chosen.");
 }
 

@@ -18,6 +18,10 @@ std::string FaultOfTuning(const ExperimentResults& results, const ArmReport& arm
   if (!arm.chosen) return absl::StrCat(whose, " tuning is not finished");
   if (arm.candidates[*arm.chosen].score.n == 0)
     return absl::StrCat(whose, " tuning gave no candidate a score");
+  if (statistics::AllScoreAlike(arm.candidates))
+    return "every candidate gave the same score, so the tuned setting seems unused";
+  if ((arm.arm->flags & UELU_ARM_CHOICE_LEFT_OUT) != 0)
+    return absl::StrCat(whose, " earlier best candidate has left the grid, so put it back");
   const Settings& chosen = results.candidates[*arm.chosen].settings;
   const std::vector<Value> best = statistics::TunedValues(results, chosen);
   if (!arm.arm->runs.empty() && best != statistics::TunedValues(results, arm.arm->tuned)) {
@@ -30,7 +34,17 @@ std::string FaultOfTuning(const ExperimentResults& results, const ArmReport& arm
                                       " is at the edge of the grid, so widen the grid");
 }
 
-// Whether every arm has exactly the baseline's value, on each seed that both finished.
+bool IsTie(const statistics::Pair& pair) {
+  return statistics::AgreeButForRounding(pair.value, pair.baseline);
+}
+
+bool AnyEndedEarly(const ArmReport& arm) {
+  return std::ranges::any_of(arm.done, [](const RunResult* run) {
+    return std::ranges::count(run->facts, UELU_FACT_ENDED_EARLY, &Value::name) > 0;
+  });
+}
+
+// Whether every arm has the baseline's value, on each seed that both finished.
 bool AllArmsAreEqual(const ExperimentReport& experiment) {
   const Arm& baseline = *experiment.arms[experiment.baseline].arm;
   bool any_value = false;
@@ -39,7 +53,7 @@ bool AllArmsAreEqual(const ExperimentReport& experiment) {
     for (const RunResult& run : arm.arm->runs) {
       const auto pair =
           statistics::PairOf(*arm.arm, baseline, run.seed, experiment.results->schema);
-      if (pair && pair->value != pair->baseline) return false;
+      if (pair && !IsTie(*pair)) return false;
       any_value = any_value || (pair && pair->value);
     }
   }
@@ -63,16 +77,21 @@ std::string ReasonToWithhold(const ExperimentReport& experiment, const ArmReport
     reasons.emplace_back(
         "some of its seeds were dropped or not selected, and a test needs all of them");
   }
+  if (AnyEndedEarly(arm) || AnyEndedEarly(baseline)) {
+    reasons.emplace_back(
+        "a run’s curve ends before the others’, so its trainer may have died; delete that run’s "
+        "folder and give `run` again");
+  }
   if (unfinished > 0) {
-    reasons.push_back(absl::StrCat("the runs of ", unfinished, " of its ",
+    reasons.push_back(absl::StrCat("the runs of ", unfinished, " of the ",
                                    unfinished + pairs.size(),
                                    " seeds have failed or are not finished"));
   }
   if (statistics::AreCopies(pairs))
     reasons.emplace_back("every seed gave the same values, so the seed seems unused");
-  const auto is_tie = [](const statistics::Pair& pair) { return pair.value == pair.baseline; };
-  if (!pairs.empty() && std::ranges::all_of(pairs, is_tie) && AllArmsAreEqual(experiment))
+  if (!pairs.empty() && std::ranges::all_of(pairs, IsTie) && AllArmsAreEqual(experiment))
     reasons.emplace_back("every activation gave the same values, so the activation seems unused");
+  reasons.erase(std::ranges::unique(reasons).begin(), reasons.end());
   std::erase(reasons, "");
   return absl::StrJoin(reasons, "; ");
 }

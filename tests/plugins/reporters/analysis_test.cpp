@@ -39,7 +39,7 @@ TEST_F(AnalysisTest, PairsBySeedAndCountsWhatIsLeftOut) {
   EXPECT_EQ(comparison.pairs, 4);
   EXPECT_EQ(comparison.wins, 1);
   EXPECT_EQ(comparison.verdict, "withheld");
-  EXPECT_EQ(comparison.reason, "the runs of 1 of its 5 seeds have failed or are not finished");
+  EXPECT_EQ(comparison.reason, "the runs of 1 of the 5 seeds have failed or are not finished");
   EXPECT_FALSE(comparison.p_value);
 }
 

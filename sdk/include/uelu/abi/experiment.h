@@ -43,6 +43,8 @@
 /* Of a run that cannot tell whether its training came to an end. It counts as failed while another
  * run of its experiment has a later one. */
 #define UELU_FACT_LAST_STEP "last_step"
+/* The host's, in place of that failure, for a run that an earlier release counted as done. */
+#define UELU_FACT_ENDED_EARLY "ended_early"
 
 enum {
   UELU_METRIC_LOWER_IS_BETTER = 1,
@@ -123,6 +125,8 @@ enum { UELU_TAKES_COMMAND = 8 };
  * across an edit to one, unless it is the runs that write it. */
 #define UELU_FACT_CODE_FILES "code_files"
 #define UELU_FACT_INPUT_FILES "input_files"
+/* One that its `run` may record: those of such files that appeared while it ran. */
+#define UELU_FACT_CREATED_FILES "created_files"
 
 /* Each call has a process to itself, and returns UELU_DONE or another outcome. */
 typedef struct UeluExperiment {

@@ -48,6 +48,9 @@ enum {
   UELU_ARM_SEEDS_LEFT_OUT = 2
 };
 
+/* The grid no longer has a candidate that tuning once chose for the arm. */
+enum { UELU_ARM_CHOICE_LEFT_OUT = 4 };
+
 /* One activation within one experiment. */
 typedef struct UeluArm {
   uint32_t size;
