@@ -13,6 +13,7 @@
 #include "host/plan/prepare.hpp"
 #include "host/report/live_report.hpp"
 #include "host/report/report.hpp"
+#include "host/store/seen.hpp"
 #include "host/study/installation.hpp"
 #include "host/study/layout.hpp"
 #include "host/terminal/console.hpp"
@@ -299,7 +300,9 @@ class RunCommand : public Command {
 
   absl::Status Conclude(const std::vector<PlannedRun>& runs) const {
     absl::Status reported;
-    if (!no_report_ && StopSignal() == 0) reported = ReportOnAll();
+    // Even with no report, each run's metric has been printed.
+    if (StopSignal() == 0)
+      reported = no_report_ ? RecordStudySeen(execution_.root, Occasion::kOther) : ReportOnAll();
     absl::Status summary = Summarise(runs);
     if (reported.ok() || absl::IsCancelled(reported)) return summary;
     const std::string failure = absl::StrCat("the report failed: ", reported.message());

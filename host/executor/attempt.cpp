@@ -248,7 +248,8 @@ absl::Status Attempt::Launch(const std::optional<RunRecord>& earlier) {
   RemoveTemporaries(folder_);
   // A run writes its record before anything else, so checkpoints with no record are another run's.
   if (!Exists(RecordFile(folder_))) SetAside(folder_, "resume-", "no run of that folder wrote");
-  if (earlier && watch_.RanWithAnEdit(*earlier)) SetAside(folder_, "", "edited code wrote");
+  if (earlier && watch_.RanWithAnEdit(earlier->script_files))
+    SetAside(folder_, "", "edited code wrote");
   record_ = {spec,
              *run_.arm,
              {.seed = run_.seed, .status = UELU_RUN_RUNNING, .facts = HostFacts(request).values},
@@ -260,9 +261,9 @@ absl::Status Attempt::Launch(const std::optional<RunRecord>& earlier) {
   if (earlier) {
     record_.furthest = earlier->furthest;
     record_.stalls = earlier->stalls;
-    record_.rewritten = earlier->rewritten;
+    record_.script_files = earlier->script_files;
   }
-  UELU_RETURN_IF_ERROR(watch_.Begin(record_));
+  UELU_RETURN_IF_ERROR(watch_.Begin(record_.script_files));
   UELU_RETURN_IF_ERROR(WriteRunRecord(RecordFile(folder_), record_));
 
   WorkerOptions options{run_.Title(), LogFile(folder_)};
@@ -298,7 +299,7 @@ void Attempt::RecordRowsSoFar() {
   if (worker_->rows() == rows_recorded_ || !recording_.IsDue()) return;
   recording_.Begin();
   record_.result.tables = worker_->Tables();
-  watch_.NoteRewrites(record_);
+  watch_.NoteRewrites(record_.script_files);
   if (WriteRunRecord(RecordFile(folder_), record_).ok()) rows_recorded_ = worker_->rows();
   recording_.End();
   if (execution_.follow) execution_.follow(/*news=*/true);
@@ -315,12 +316,10 @@ void Attempt::Conclude() {
   result.facts = facts.values;
   CheckPrimaryMetric(record_.experiment.schema, result);
   if (run_.experiment->is_candidate) CheckTuningScore(record_.experiment.schema, result);
-  watch_.NoteRewrites(record_);
-  if (IsFinished(result.status)) {
-    if (const absl::Status edit = watch_.Finish(record_); !edit.ok()) {
-      result.status = UELU_RUN_FAILED;
-      result.message = edit.message();
-    }
+  watch_.NoteRewrites(record_.script_files);
+  if (const absl::Status edit = watch_.Finish(record_); !edit.ok()) {
+    result.status = UELU_RUN_FAILED;
+    result.message = edit.message();
   }
   if (result.status != UELU_RUN_DONE) {
     std::erase_if(result.tables, [](const Table& table) { return table.name == UELU_TABLE_FINAL; });

@@ -1,11 +1,12 @@
 #include "host/executor/script_watch.hpp"
 
+#include <absl/strings/str_split.h>
+
 #include <algorithm>
 
 #include "host/store/code.hpp"
-#include "host/store/scan.hpp"
+#include "host/store/cross_check.hpp"
 #include "host/study/layout.hpp"
-#include "sdk/base/status.hpp"
 
 namespace uelu::host {
 namespace {
@@ -19,33 +20,54 @@ absl::Status EditedSincePlanned(const std::string& name) {
 
 }  // namespace
 
-absl::Status ScriptWatch::Begin(RunRecord& record) {
+absl::Status ScriptWatch::Begin(FileUse& use) {
   for (const auto& [name, file] : files_) stamps_[name] = StampOf(ScriptFilePath(spec_, name));
-  record.began_changed = ChangedFiles();
-  return RefuseKnownInputs(record.began_changed);
+  use.began_changed = ChangedFiles();
+  use.left_alone.clear();
+  return RefuseKnownInputs(use.began_changed);
 }
 
-bool ScriptWatch::RanWithAnEdit(const RunRecord& earlier) const {
+bool ScriptWatch::RanWithAnEdit(const FileUse& earlier) const {
   const std::set<std::string> changed = ChangedFiles();
   return std::ranges::any_of(earlier.began_changed, [&](const std::string& name) {
     return !changed.contains(name) && !earlier.rewritten.contains(name);
   });
 }
 
-void ScriptWatch::NoteRewrites(RunRecord& record) const {
-  for (const auto& [name, stamp] : stamps_) {
-    if (StampOf(ScriptFilePath(spec_, name)) != stamp) record.rewritten.insert(name);
+void ScriptWatch::NoteRewrites(FileUse& use) const {
+  for (const auto& [name, file] : files_) {
+    if (StampOf(ScriptFilePath(spec_, name)) == stamps_.at(name)) continue;
+    use.rewritten.insert(name);
+    // Data that changes in one run after another is far more likely an output.
+    if (ScriptFileDigest(spec_, name) != file.digest &&
+        (file.is_code || !use.began_changed.contains(name)))
+      use.maybe_edited.insert(name);
   }
 }
 
 absl::Status ScriptWatch::Finish(RunRecord& record) const {
-  for (const auto& [name, file] : files_) {
-    if (!record.rewritten.contains(name)) record.left_alone[name] = file.digest;
-  }
+  FileUse& use = record.script_files;
   std::set<std::string> changed = ChangedFiles();
-  changed.insert(record.began_changed.begin(), record.began_changed.end());
+  std::vector<Value>& facts = record.result.facts;
+  if (const auto created = std::ranges::find(facts, UELU_FACT_CREATED_FILES, &Value::name);
+      created != facts.end()) {
+    // An edit may lead to files that only seem new.
+    if (std::ranges::none_of(changed,
+                             [&](const std::string& name) { return files_.at(name).is_code; }))
+      use.created.merge(
+          std::set<std::string>(absl::StrSplit(created->text, '\n', absl::SkipEmpty())));
+    facts.erase(created);
+  }
+  if (!IsFinished(record.result.status)) return absl::OkStatus();
+
+  // One that diverged may have stopped before it wrote its outputs.
+  for (const auto& [name, file] : files_) {
+    if (record.result.status == UELU_RUN_DONE && !use.rewritten.contains(name))
+      use.left_alone[name] = file.digest;
+  }
+  changed.insert(use.began_changed.begin(), use.began_changed.end());
   for (const std::string& name : changed) {
-    if (record.left_alone.contains(name)) return EditedSincePlanned(name);
+    if (use.left_alone.contains(name)) return EditedSincePlanned(name);
   }
   return RefuseKnownInputs(changed);
 }
@@ -58,21 +80,12 @@ std::set<std::string> ScriptWatch::ChangedFiles() const {
   return changed;
 }
 
-// Only a few earlier runs are asked, or a script with outputs would have each read all the others.
 absl::Status ScriptWatch::RefuseKnownInputs(const std::set<std::string>& changed) const {
-  constexpr int kMostAsked = 16;
   if (changed.empty()) return absl::OkStatus();
-  absl::Status edit;
-  int asked = 0;
-  const auto settles_it = [&](const FoundRun& run) {
-    if (!run.record || run.record->left_alone.empty()) return false;
-    for (const std::string& name : changed) {
-      if (run.record->left_alone.contains(name)) edit = EditedSincePlanned(name);
-    }
-    return !edit.ok() || ++asked == kMostAsked;
-  };
-  UELU_RETURN_IF_ERROR(FindRun(experiment_dir_, settles_it).status());
-  return edit;
+  for (const std::string& name : KnownInputs(experiment_dir_)) {
+    if (changed.contains(name)) return EditedSincePlanned(name);
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace uelu::host

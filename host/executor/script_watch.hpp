@@ -24,12 +24,12 @@ class ScriptWatch {
   void AddFiles(const ScriptFiles& files) { files_.insert(files.begin(), files.end()); }
 
   // Fails if a file has changed that an earlier run left alone.
-  absl::Status Begin(RunRecord& record);
+  absl::Status Begin(FileUse& use);
   // Whether an earlier attempt began with an edit that has since been undone.
-  bool RanWithAnEdit(const RunRecord& earlier) const;
+  bool RanWithAnEdit(const FileUse& earlier) const;
 
-  void NoteRewrites(RunRecord& record) const;
-  // Once the script has come to its end. Fails if it may have run with an edited file.
+  void NoteRewrites(FileUse& use) const;
+  // Once the attempt is over. Fails if it finished, and may have run with an edited file.
   absl::Status Finish(RunRecord& record) const;
 
  private:

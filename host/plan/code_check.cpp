@@ -1,5 +1,6 @@
 #include "host/plan/code_check.hpp"
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
@@ -10,6 +11,7 @@
 #include "host/store/code.hpp"
 #include "host/store/kept_files.hpp"
 #include "host/study/installation.hpp"
+#include "host/study/layout.hpp"
 #include "sdk/base/digest.hpp"
 
 namespace uelu::host {
@@ -49,9 +51,16 @@ void CodeCheck::Add(const FoundRun& run) {
     any_work_kept_ = true;
     libraries_.merge(LibraryHashesOf(record.result));
   }
-  for (const auto& [name, digest] : record.left_alone) left_alone_.insert(name);
-  rewritten_.insert(record.rewritten.begin(), record.rewritten.end());
-  if (IsFinished(run.status)) outputs_.insert(record.rewritten.begin(), record.rewritten.end());
+  const FileUse& use = record.script_files;
+  for (const auto& [name, digest] : use.left_alone) inputs_.insert(name);
+  rewritten_.insert(use.rewritten.begin(), use.rewritten.end());
+  created_.insert(use.created.begin(), use.created.end());
+  any_unfinished_ = any_unfinished_ || !IsFinished(run.status);
+  if (!IsFinished(run.status)) return;
+  outputs_.insert(use.rewritten.begin(), use.rewritten.end());
+  if (std::error_code ignored; record.experiment.IsScriptOfRelease2())
+    first_result_ =
+        std::min(first_result_, std::filesystem::last_write_time(RecordFile(run.folder), ignored));
 }
 
 void CodeCheck::Add(const CodeCheck& other) {
@@ -59,7 +68,10 @@ void CodeCheck::Add(const CodeCheck& other) {
   any_killed_ = any_killed_ || other.any_killed_;
   any_work_kept_ = any_work_kept_ || other.any_work_kept_;
   libraries_.insert(other.libraries_.begin(), other.libraries_.end());
-  left_alone_.insert(other.left_alone_.begin(), other.left_alone_.end());
+  any_unfinished_ = any_unfinished_ || other.any_unfinished_;
+  first_result_ = std::min(first_result_, other.first_result_);
+  inputs_.insert(other.inputs_.begin(), other.inputs_.end());
+  created_.insert(other.created_.begin(), other.created_.end());
   outputs_.insert(other.outputs_.begin(), other.outputs_.end());
   rewritten_.insert(other.rewritten_.begin(), other.rewritten_.end());
 }
@@ -72,16 +84,15 @@ std::string CodeCheck::Settle(const std::optional<ExperimentRecord>& recorded,
     return "";
   }
   const bool builds_agree = JoinAllBuilds(recorded ? &recorded->experiment : nullptr, experiment);
+  ScriptFiles& files = experiment.spec.script_files;
+  // A changed file keeps its first digest, so each later run must show again that it is an output.
+  if (recorded && !results_unchanged) {
+    for (const auto& [name, file] : recorded->experiment.script_files) files[name] = file;
+  }
+  for (const std::string& name : created_) files.erase(name);
   if (results_unchanged) return "";
   if (!builds_agree) return experiment.library.string() + " has been rebuilt";
-  if (!recorded) return "";
-  // Release 2 recorded no builds, and no files.
-  for (auto& [name, file] : experiment.spec.script_files)
-    file.came_later = !recorded->experiment.builds.empty();
-  // A changed file keeps its first digest, so each later run must show again that it is an output.
-  for (const auto& [name, file] : recorded->experiment.script_files)
-    experiment.spec.script_files[name] = file;
-  return EditedFiles(recorded->experiment, experiment);
+  return recorded ? EditedFiles(recorded->experiment, experiment) : "";
 }
 
 bool CodeCheck::JoinAllBuilds(const ExperimentSpec* recorded, PlannedExperiment& experiment) const {
@@ -103,9 +114,17 @@ bool CodeCheck::JoinAllBuilds(const ExperimentSpec* recorded, PlannedExperiment&
 std::string CodeCheck::EditedFiles(const ExperimentSpec& recorded,
                                    const PlannedExperiment& experiment) const {
   const ScriptFiles& now = experiment.code->script_files;
-  if (recorded.script_files.empty() && !now.empty() &&
-      !HasFilesOfRelease2(recorded.dataset, experiment.spec))
-    return recorded.dataset.description + " has been edited";
+  if (recorded.IsScriptOfRelease2()) {
+    return HasFilesOfRelease2(recorded.dataset, experiment.spec)
+               ? NewerThanTheRuns(recorded, experiment)
+               : recorded.dataset.description + " has been edited";
+  }
+  for (const auto& [name, file] : now) {
+    // An unfinished run has not said what it created.
+    if (file.is_code && !recorded.script_files.contains(name) && !created_.contains(name) &&
+        !any_unfinished_)
+      return name + " has been added";
+  }
   std::vector<std::string> edited;
   for (const auto& [name, file] : recorded.script_files) {
     const bool is_same = now.contains(name) && now.at(name).digest == file.digest;
@@ -116,10 +135,26 @@ std::string CodeCheck::EditedFiles(const ExperimentSpec& recorded,
                       " been edited");
 }
 
-// A script writes its outputs in every run, and a user edits a file during one run at most.
+// Release 2 kept no digest of the code that the command does not name.
+std::string CodeCheck::NewerThanTheRuns(const ExperimentSpec& recorded,
+                                        const PlannedExperiment& experiment) const {
+  for (const auto& [name, file] : experiment.code->script_files) {
+    std::error_code ignored;
+    if (file.is_code && !absl::StrContains(recorded.dataset.description, name) &&
+        std::filesystem::last_write_time(ScriptFilePath(experiment.spec, name), ignored) >
+            first_result_)
+      return name + " is newer than the runs, so it may have been edited";
+  }
+  return "";
+}
+
+// Whether the user changed the file, and not the script. A script writes its outputs in every run,
+// and a user edits a file during a few at most. If no finished run has shown which it is, code
+// counts as edited, and so does data, unless an unfinished run may have written it.
 bool CodeCheck::IsEdit(const std::string& name, const ScriptFile& file) const {
-  if (left_alone_.contains(name)) return true;
-  if (outputs_.contains(name) || file.came_later) return false;
+  if (created_.contains(name)) return false;
+  if (inputs_.contains(name)) return true;
+  if (outputs_.contains(name)) return false;
   return file.is_code || !(rewritten_.contains(name) || any_killed_);
 }
 

@@ -32,15 +32,21 @@ class CodeCheck {
   bool JoinAllBuilds(const ExperimentSpec* recorded, PlannedExperiment& experiment) const;
   std::string EditedFiles(const ExperimentSpec& recorded,
                           const PlannedExperiment& experiment) const;
+  std::string NewerThanTheRuns(const ExperimentSpec& recorded,
+                               const PlannedExperiment& experiment) const;
   bool IsEdit(const std::string& name, const ScriptFile& file) const;
 
   bool any_begun_ = false;
+  bool any_unfinished_ = false;
   bool any_killed_ = false;
-  bool any_work_kept_ = false;        // a result, or files that a later attempt may go on from
-  std::set<std::string> libraries_;   // the hashes of the builds that did that work
-  std::set<std::string> left_alone_;  // by a run that came to its end
-  std::set<std::string> outputs_;     // rewritten during such a run
-  std::set<std::string> rewritten_;   // during any run
+  bool any_work_kept_ = false;       // a result, or files that a later attempt may go on from
+  std::set<std::string> libraries_;  // the hashes of the builds that did that work
+  std::filesystem::file_time_type first_result_ = std::filesystem::file_time_type::max();
+  // What the runs show of a script's files.
+  std::set<std::string> inputs_;     // left alone by a run that is done
+  std::set<std::string> outputs_;    // rewritten during a finished run
+  std::set<std::string> rewritten_;  // during any run
+  std::set<std::string> created_;    // during any run
 };
 
 }  // namespace uelu::host

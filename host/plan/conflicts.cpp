@@ -49,7 +49,7 @@ absl::Status CopyRecords(const fs::path& root, const Conflicts& conflicts,
       staying.insert(above);
   }
   for (const fs::path& name : experiments)
-    UELU_RETURN_IF_ERROR(RecordSeen(root / name, Occasion::kRemoval));
+    UELU_RETURN_IF_ERROR(RecordSeen(root / name, Occasion::kOther));
   for (const fs::path& folder : staying) {
     for (const fs::path& file : {HistoryFile(folder), ExperimentFile(folder)}) {
       if (const absl::StatusOr<std::string> text = ReadFile(root / file); text.ok())

@@ -271,6 +271,8 @@ void ExperimentFolder::AnnounceTuning() const {
     std::string news = "tuning chose " + values;
     if (scores.at(statistics::ChooseCandidate(scores, results.schema).value()).score.n == 0) {
       news = "no candidate has a score, so it runs at " + values + ", and gets no verdict";
+    } else if (statistics::AllScoreAlike(scores)) {
+      news = "every candidate scores the same, so it runs at " + values + ", and gets no verdict";
     } else if (!statistics::ValuesAtTheEdge(results, arm.tuned).empty()) {
       news +=
           "\n  That is at the edge of the grid, so its verdicts are withheld until the grid is "

@@ -201,7 +201,7 @@ class Merger {
       if (!HasLibrary(joined.builds, hash))
         UELU_RETURN_IF_ERROR(JoinBuildsOf(run.folder, {{hash}}, joined));
     }
-    for (const auto& [name, digest] : run.record->left_alone) {
+    for (const auto& [name, digest] : run.record->script_files.left_alone) {
       const auto ours = joined.script_files.find(name);
       if (!is_own && ours != joined.script_files.end() && ours->second.digest != digest)
         return UnfitUnlessUnchanged(run.folder, "it ran with another " + name);

@@ -1,14 +1,10 @@
 #include "host/protocol/script_keys.hpp"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
-#include <absl/strings/str_split.h>
 
 #include <string>
-#include <vector>
 
-#include "host/study/names.hpp"
+#include "host/study/metric_names.hpp"
 
 namespace uelu::host {
 namespace {
@@ -17,28 +13,6 @@ namespace {
 std::optional<bool> ReadDirection(const char* key, TableReader& table) {
   const auto value = table.Read(Setting::Text(key, "", "").OneOf({"lower", "higher"}));
   return value ? std::optional(value->text == "lower") : std::nullopt;
-}
-
-// What a metric measures, whatever the split: "loss" for "best_val_loss".
-std::string QuantityOf(const std::string& metric) {
-  std::vector<std::string> words =
-      absl::StrSplit(absl::AsciiStrToLower(metric), absl::ByAnyChar("_-/. "), absl::SkipEmpty());
-  std::erase_if(words, [](const std::string& word) {
-    return AmongNames(
-        word, {"train", "val", "valid", "validation", "dev", "eval", "test", "best", "final"});
-  });
-  return absl::StrJoin(words, "_");
-}
-
-// Whether a lower validation metric is better, where the names leave no doubt.
-std::optional<bool> DirectionByName(const ScriptKeys& keys) {
-  const std::string quantity = QuantityOf(keys.validation_metric);
-  if (quantity == QuantityOf(keys.metric)) return keys.lower_is_better;
-  if (AmongNames(quantity,
-                 {"loss", "error", "perplexity", "ppl", "bpb", "nll", "mse", "rmse", "mae"}))
-    return true;
-  if (AmongNames(quantity, {"accuracy", "acc", "top1", "top5", "f1", "auc"})) return false;
-  return std::nullopt;
 }
 
 }  // namespace
@@ -65,7 +39,9 @@ std::optional<ScriptKeys> ReadScriptKeys(const Node& node, TableReader& table) {
   keys.lower_is_better = lower.value_or(true);
 
   if (keys.validation_metric.empty()) keys.validation_metric = keys.metric;
-  if (!validation_lower) validation_lower = DirectionByName(keys);
+  if (!validation_lower)
+    validation_lower =
+        IsLowerBetterByName(keys.validation_metric, keys.metric, keys.lower_is_better);
   if (!validation_lower) {
     table.Check(node.Error(absl::StrCat("needs validation_better = \"lower\" or \"higher\", since ",
                                         keys.validation_metric, " may not improve as ", keys.metric,

@@ -2,7 +2,6 @@
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <condition_variable>
@@ -112,18 +111,6 @@ std::jthread KeepFresh(const Lock& lock) {
   });
 }
 
-// Wherever the report goes, its results have been seen. A folder that cannot be written gains no
-// seeds either.
-absl::Status RecordReport(const fs::path& root) {
-  if (!IsOurStudy(root) || access(root.c_str(), W_OK) != 0) return absl::OkStatus();
-  UELU_ASSIGN_OR_RETURN(const std::unique_ptr<Lock> lock, Lock::Await(root, kPlanLock));
-  for (const std::string& name : ExperimentsIn(root)) {
-    lock->Refresh();
-    UELU_RETURN_IF_ERROR(RecordSeen(root / name, Occasion::kReport));
-  }
-  return absl::OkStatus();
-}
-
 // A reporter that fails does not stop the others, unless they would fail in the same way.
 absl::Status CallAll(const std::vector<ChosenReporter>& reporters, const ReportJob& job,
                      const fs::path& folder) {
@@ -166,7 +153,8 @@ absl::Status Report(const ReportJob& job, const Catalog& catalog) {
   UELU_RETURN_IF_ERROR(MakeFolder(folder));
   UELU_ASSIGN_OR_RETURN(const std::unique_ptr<Lock> lock, Lock::Await(folder, kReportLock));
   const std::jthread refresher = KeepFresh(*lock);
-  UELU_RETURN_IF_ERROR(RecordReport(job.study_dir));
+  // Wherever the report goes, its results have been seen.
+  UELU_RETURN_IF_ERROR(RecordStudySeen(job.study_dir, Occasion::kReport));
   UELU_RETURN_IF_ERROR(CallAll(reporters, job, folder));
   Say("The report is in " + folder.string());
   return absl::OkStatus();

@@ -6,6 +6,8 @@
 #include "host/store/identity.hpp"
 #include "host/store/record.hpp"
 #include "sdk/formula/identity.hpp"
+#include "sdk/statistics/primary_metric.hpp"
+#include "sdk/statistics/tuning.hpp"
 #include "sdk/statistics/verdict.hpp"
 
 namespace uelu::host {
@@ -86,6 +88,20 @@ SeedSet LostSeeds(const History& history, const ExperimentResults& experiment, c
   return lost;
 }
 
+// A grid that is cut short would hide that its best lay at the edge.
+bool HasLostAChoice(const History& history, const ExperimentResults& experiment, const Arm& arm) {
+  if (!experiment.design.IsTuned() || !history.arms.contains(arm.name)) return false;
+  return std::ranges::any_of(history.arms.at(arm.name), [&](const SeenArm& seen) {
+    const std::vector<Value> choice = statistics::TunedValues(experiment, seen.tuned);
+    const auto is_choice = [&](const ExperimentResults& candidate) {
+      return statistics::TunedValues(experiment, candidate.settings) == choice;
+    };
+    return choice.size() == experiment.design.tuned.size() &&
+           IsSameFormula(seen.formula, arm.formula) &&
+           std::ranges::none_of(experiment.candidates, is_choice);
+  });
+}
+
 }  // namespace
 
 SeedSet ComparedSeeds(const ExperimentResults& experiment, const Arm& arm) {
@@ -98,6 +114,8 @@ void History::NoteEndedRuns(const ExperimentResults& experiment) {
     SeedSet ended = SeedsWhere(
         arm, [](std::uint32_t status) { return IsFinished(status) || status == UELU_RUN_FAILED; });
     if (ended.empty()) continue;
+    if (!SeedsWhere(arm, IsFinished).empty() && !experiment.schema.final_metrics.empty())
+      metrics.insert(statistics::PrimaryMetric(experiment.schema).name);
     SeenArm* seen = FindSeen(arms, arm);
     if (seen == nullptr) seen = &arms[arm.name].emplace_back(SeenArm{arm.formula, arm.tuned});
     seen->ended.merge(ended);
@@ -132,6 +150,7 @@ bool History::NotePlannedTogether(const ExperimentResults& before, const Experim
 }
 
 void History::Join(const History& other) {
+  metrics.insert(other.metrics.begin(), other.metrics.end());
   for (const auto& [name, versions] : other.arms) {
     for (const SeenArm& theirs : versions) {
       SeenArm* ours = FindSeen(arms, name, theirs.formula, theirs.tuned);
@@ -164,7 +183,7 @@ std::int64_t History::CountComparisons(const std::vector<ArmSpec>& planned) cons
     for (const SeenArm& seen : versions) add(name, seen.formula);
   }
   for (const ArmSpec& arm : planned) add(arm.name, arm.formula);
-  return std::max<std::int64_t>(count - 1, 0);
+  return std::max<std::int64_t>(count - 1, 0) * std::max<std::int64_t>(std::ssize(metrics), 1);
 }
 
 void History::Mark(ExperimentResults& experiment) const {
@@ -186,6 +205,7 @@ void History::Mark(ExperimentResults& experiment) const {
   }
   for (Arm& arm : experiment.arms) {
     if (!LostSeeds(*this, experiment, arm).empty()) arm.flags |= UELU_ARM_SEEDS_LEFT_OUT;
+    if (HasLostAChoice(*this, experiment, arm)) arm.flags |= UELU_ARM_CHOICE_LEFT_OUT;
   }
 }
 

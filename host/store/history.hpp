@@ -30,7 +30,7 @@ struct SeenArm {
   SeedSet first_report{};  // its ComparedSeeds when a report first tested it on fixed seeds
 };
 
-// These need only the design, the arms, and each run's seed and status.
+// These need only the design, the schema, the arms, and each run's seed and status.
 struct History {
   void NoteEndedRuns(const ExperimentResults& experiment);
   void NoteReport(const ExperimentResults& experiment);
@@ -41,13 +41,14 @@ struct History {
 
   // Whether the arm has had enough results for a test.
   bool HasTested(const std::string& name) const;
-  // One fewer than the formulas that have had results or are among the `planned`.
+  // One fewer than the formulas that have had results or are among the `planned`, for each metric.
   std::int64_t CountComparisons(const std::vector<ArmSpec>& planned) const;
 
   // Sets the arms' flags, and the design's `comparisons` and `seeds_when_reported`.
   void Mark(ExperimentResults& experiment) const;
 
   std::map<std::string, std::vector<SeenArm>> arms;  // by name
+  std::set<std::string> metrics;                     // that have decided
 };
 
 }  // namespace uelu::host

@@ -8,20 +8,43 @@
 
 #include "host/store/json.hpp"
 #include "host/study/layout.hpp"
+#include "host/study/metric_names.hpp"
 #include "host/study/names.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/check.hpp"
 #include "sdk/statistics/boundaries.hpp"
+#include "sdk/statistics/primary_metric.hpp"
 
 namespace uelu::host {
 
 namespace fs = std::filesystem;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PluginBuild, library, host)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScriptFile, digest, is_code, came_later)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScriptFile, digest, is_code)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileUse, began_changed, rewritten, maybe_edited, created,
+                                   left_alone)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenArm, formula, tuned, ended, first_report)
+
+namespace {
+
+// Release 2 gave a script's validation metric the direction of its deciding one.
+void MendValidationDirection(Schema& schema) {
+  constexpr std::uint32_t kDirections = UELU_METRIC_LOWER_IS_BETTER | UELU_METRIC_HIGHER_IS_BETTER;
+  const Metric decides = statistics::PrimaryMetric(schema);
+  for (std::vector<Metric>* metrics : {&schema.curve_metrics, &schema.final_metrics}) {
+    for (Metric& metric : *metrics) {
+      const std::optional<bool> lower =
+          IsLowerBetterByName(metric.name, decides.name, decides.Is(UELU_METRIC_LOWER_IS_BETTER));
+      if (!lower || (metric.flags & kDirections) == 0) continue;
+      metric.flags &= ~kDirections;
+      metric.flags |= *lower ? UELU_METRIC_LOWER_IS_BETTER : UELU_METRIC_HIGHER_IS_BETTER;
+    }
+  }
+}
+
+}  // namespace
 
 // The keys that release 1 wrote are required. Later ones are left out where they say nothing.
 void to_json(Json& json, const ExperimentSpec& spec) {
@@ -56,6 +79,7 @@ void from_json(const Json& json, ExperimentSpec& spec) {
   // Releases 1 and 2 did not record these. They shipped three such settings.
   if (!spec.RunsCommand()) spec.with_choices = {"dataset", "precision", "kernels"};
   spec.with_choices = json.value("with_choices", spec.with_choices);
+  if (spec.IsScriptOfRelease2()) MendValidationDirection(spec.schema);
 }
 
 void to_json(Json& json, const ArmSpec& arm) {
@@ -163,9 +187,7 @@ absl::StatusOr<RunRecord> ReadRunRecord(const fs::path& file) {
         json.value("files", SizesByName()),
         json.value("furthest", SizesByName()),
         json.value("stalls", 0),
-        json.value("began_changed", std::set<std::string>()),
-        json.value("rewritten", std::set<std::string>()),
-        json.value("left_alone", std::map<std::string, std::string>())};
+        json.value("script_files", FileUse())};
   });
 }
 
@@ -184,9 +206,7 @@ absl::Status WriteRunRecord(const fs::path& file, const RunRecord& record) {
                {"experiment", record.experiment},
                {"activation", record.arm},
                {"tables", record.result.tables}};
-  if (!record.began_changed.empty()) json["began_changed"] = record.began_changed;
-  if (!record.rewritten.empty()) json["rewritten"] = record.rewritten;
-  if (!record.left_alone.empty()) json["left_alone"] = record.left_alone;
+  if (record.script_files != FileUse()) json["script_files"] = record.script_files;
   return WriteFile(file, PrettyJson(json));
 }
 
@@ -194,6 +214,7 @@ absl::StatusOr<History> ReadHistoryRecord(const fs::path& file) {
   return Read(file, [](const Json& json) {
     History history;
     json.at("activations").get_to(history.arms);
+    json.at("metrics").get_to(history.metrics);
     for (const auto& [name, versions] : history.arms) {
       for (const SeenArm& seen : versions) OrThrow(formula::Check(seen.formula));
     }
@@ -202,7 +223,8 @@ absl::StatusOr<History> ReadHistoryRecord(const fs::path& file) {
 }
 
 absl::Status WriteHistoryRecord(const fs::path& file, const History& history) {
-  const std::string text = PrettyJson({{"format", kFolderFormat}, {"activations", history.arms}});
+  const std::string text = PrettyJson(
+      {{"format", kFolderFormat}, {"metrics", history.metrics}, {"activations", history.arms}});
   return ReadFile(file).value_or("") == text ? absl::OkStatus() : WriteFile(file, text);
 }
 

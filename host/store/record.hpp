@@ -27,6 +27,18 @@ struct ExperimentRecord {
   std::vector<ArmSpec> arms{};
 };
 
+// What became of a script's files during one run, by their names.
+struct FileUse {
+  std::set<std::string> began_changed;  // differed from the plan as the last attempt began
+  std::set<std::string> rewritten;      // were written during any attempt
+  std::set<std::string> maybe_edited;   // those of them that the user may have changed
+  std::set<std::string> created;        // were not there when the last attempt began
+  // Once the run is done: the others, which are therefore inputs, with their planned digests.
+  std::map<std::string, std::string> left_alone;
+
+  bool operator==(const FileUse&) const = default;
+};
+
 // run.json.
 struct RunRecord {
   ExperimentSpec experiment;
@@ -40,12 +52,7 @@ struct RunRecord {
   // how many attempts in a row got no further.
   std::map<std::string, std::int64_t> furthest{};
   std::int64_t stalls = 0;
-  // Of the experiment's script files: those that differed from the plan as the last attempt began;
-  // those that were written during any attempt; and, once the script has come to its end, the rest,
-  // with their planned digests.
-  std::set<std::string> began_changed{};
-  std::set<std::string> rewritten{};
-  std::map<std::string, std::string> left_alone{};
+  FileUse script_files{};
 };
 
 // study.json: what the last `run` recorded, so that `report` needs no protocol.

@@ -1,13 +1,12 @@
 #include "host/store/scan.hpp"
 
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
 
+#include "host/store/cross_check.hpp"
 #include "host/store/lock.hpp"
 #include "host/study/layout.hpp"
-#include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::host {
@@ -15,29 +14,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The arm and seed of each run's folder.
-std::vector<std::pair<std::string, std::int64_t>> RunsIn(const fs::path& experiment_dir) {
-  std::vector<std::pair<std::string, std::int64_t>> runs;
-  for (const std::string& arm : Subfolders(ArmsDir(experiment_dir))) {
-    for (const std::string& name : Subfolders(ArmsDir(experiment_dir) / arm)) {
-      if (const std::optional<std::int64_t> seed = SeedOf(name)) runs.emplace_back(arm, *seed);
-    }
-  }
-  std::ranges::sort(runs);
-  return runs;
-}
-
-std::optional<double> LastStepOf(const RunResult& run) {
-  const auto fact = std::ranges::find(run.facts, UELU_FACT_LAST_STEP, &Value::name);
-  double step = 0;
-  const bool has_one =
-      run.status == UELU_RUN_DONE && fact != run.facts.end() && absl::SimpleAtod(fact->text, &step);
-  return has_one ? std::optional(step) : std::nullopt;
-}
-
 class RunReader {
  public:
-  explicit RunReader(fs::path experiment_dir) : experiment_dir_(std::move(experiment_dir)) {}
+  explicit RunReader(const fs::path& experiment_dir)
+      : experiment_dir_(experiment_dir), cross_check_(experiment_dir) {}
 
   absl::StatusOr<FoundRun> Read(const std::string& arm, std::int64_t seed) {
     FoundRun run{arm, seed, RunDir(experiment_dir_, arm, seed)};
@@ -51,7 +31,7 @@ class RunReader {
       run.message = record.status().message();
     } else if (!absl::IsNotFound(record.status())) {
       UELU_ASSIGN_OR_RETURN(run.record, std::move(record));
-      FailIfShort(run.record->result);
+      cross_check_.Apply(*run.record);
       if (run.record->result.status != UELU_RUN_RUNNING) run.status = run.record->result.status;
       run.message = run.record->result.message;
     }
@@ -59,32 +39,22 @@ class RunReader {
   }
 
  private:
-  // The run that goes further may end later, so this cannot be settled in the record.
-  void FailIfShort(RunResult& run) {
-    const std::optional<double> step = LastStepOf(run);
-    if (!step || *step >= FurthestStep()) return;
-    run.status = UELU_RUN_FAILED;
-    run.message = absl::StrCat(
-        "it ended at step ", FormatNumber(*step),
-        " with no final metrics, and other runs reach step ", FormatNumber(FurthestStep()),
-        "; a script that stops early on purpose must print its metric on a line with no \"step\"");
-  }
-
-  double FurthestStep() {
-    if (furthest_) return *furthest_;
-    furthest_ = 0;
-    for (const auto& [arm, seed] : RunsIn(experiment_dir_)) {
-      const auto record = ReadRunRecord(RecordFile(RunDir(experiment_dir_, arm, seed)));
-      if (record.ok()) furthest_ = std::max(*furthest_, LastStepOf(record->result).value_or(0));
-    }
-    return *furthest_;
-  }
-
   fs::path experiment_dir_;
-  std::optional<double> furthest_;
+  CrossCheck cross_check_;
 };
 
 }  // namespace
+
+std::vector<std::pair<std::string, std::int64_t>> RunsIn(const fs::path& experiment_dir) {
+  std::vector<std::pair<std::string, std::int64_t>> runs;
+  for (const std::string& arm : Subfolders(ArmsDir(experiment_dir))) {
+    for (const std::string& name : Subfolders(ArmsDir(experiment_dir) / arm)) {
+      if (const std::optional<std::int64_t> seed = SeedOf(name)) runs.emplace_back(arm, *seed);
+    }
+  }
+  std::ranges::sort(runs);
+  return runs;
+}
 
 std::vector<std::string> ExperimentsIn(const fs::path& root) {
   std::vector<std::string> names = Subfolders(root);

@@ -47,6 +47,10 @@ absl::StatusOr<std::optional<FoundRun>> FindRun(
     const std::filesystem::path& experiment_dir,
     const std::function<bool(const FoundRun&)>& is_wanted);
 
+// The arm and seed of each run's folder.
+std::vector<std::pair<std::string, std::int64_t>> RunsIn(
+    const std::filesystem::path& experiment_dir);
+
 }  // namespace uelu::host
 
 #endif  // UELU_HOST_STORE_SCAN_HPP_

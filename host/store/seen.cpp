@@ -1,11 +1,14 @@
 #include "host/store/seen.hpp"
 
+#include <unistd.h>
+
 #include <iterator>
 #include <map>
 #include <optional>
 
 #include "host/store/code.hpp"
 #include "host/store/identity.hpp"
+#include "host/store/lock.hpp"
 #include "host/store/scan.hpp"
 #include "host/study/layout.hpp"
 #include "sdk/base/status.hpp"
@@ -66,6 +69,7 @@ absl::StatusOr<ExperimentResults> ReadOutline(const fs::path& experiment_dir) {
   std::map<std::string, ArmSpec> specs;
   if (recorded) {
     outline.design = recorded->experiment.design;
+    outline.schema = recorded->experiment.schema;
     for (const ArmSpec& arm : recorded->arms) specs[arm.name] = arm;
   }
   std::map<std::string, std::vector<RunResult>> runs;
@@ -105,6 +109,16 @@ absl::Status RecordSeen(const fs::path& experiment_dir, Occasion occasion) {
     history.NoteEndedRuns(outline);
   }
   return WriteHistoryRecord(HistoryFile(experiment_dir), history);
+}
+
+absl::Status RecordStudySeen(const fs::path& root, Occasion occasion) {
+  if (!IsOurStudy(root) || access(root.c_str(), W_OK) != 0) return absl::OkStatus();
+  UELU_ASSIGN_OR_RETURN(const std::unique_ptr<Lock> lock, Lock::Await(root, kPlanLock));
+  for (const std::string& name : ExperimentsIn(root)) {
+    lock->Refresh();
+    UELU_RETURN_IF_ERROR(RecordSeen(root / name, occasion));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace uelu::host

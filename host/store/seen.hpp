@@ -18,10 +18,14 @@ absl::StatusOr<ExperimentResults> ReadOutline(const std::filesystem::path& exper
 absl::StatusOr<History> ReadHistory(const std::filesystem::path& experiment_dir,
                                     const ExperimentSpec& spec);
 
-// Records the runs that have ended, before they are shown or taken away. The caller holds the
-// plan's lock.
-enum class Occasion { kReport, kRemoval };
+// Records the runs that have ended, when they are shown, and before they are taken away. The caller
+// holds the plan's lock.
+enum class Occasion { kReport, kOther };
 absl::Status RecordSeen(const std::filesystem::path& experiment_dir, Occasion occasion);
+
+// The same for each experiment, with the lock. It passes over a folder that cannot be written,
+// which gains no seeds either.
+absl::Status RecordStudySeen(const std::filesystem::path& root, Occasion occasion);
 
 }  // namespace uelu::host
 

@@ -22,8 +22,7 @@ struct PluginBuild {
 // A file that a user's script seems to read. Only its runs can show that it is an output instead.
 struct ScriptFile {
   std::string digest;
-  bool is_code = false;     // and not a configuration or data
-  bool came_later = false;  // than the experiment's first runs, which therefore did not read it
+  bool is_code = false;  // and not a configuration or data
 };
 
 // By their paths from the folder that the script runs in.
@@ -52,6 +51,9 @@ struct ExperimentSpec {
   // Whether the protocol, and not the plugin, declares its settings. See UELU_TAKES_COMMAND.
   bool RunsCommand() const {
     return settings.Find("command") != nullptr && settings.Find("directory") != nullptr;
+  }
+  bool IsScriptOfRelease2() const {
+    return RunsCommand() && settings.Find("script.metrics") == nullptr;
   }
 };
 

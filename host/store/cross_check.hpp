@@ -1,0 +1,39 @@
+// Faults of a script's run that only the other runs of its experiment can show.
+//
+// Those may end later than it does, so this is settled each time that its record is read.
+#ifndef UELU_HOST_STORE_CROSS_CHECK_HPP_
+#define UELU_HOST_STORE_CROSS_CHECK_HPP_
+
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "host/store/record.hpp"
+
+namespace uelu::host {
+
+// The script files that some run of the experiment, or of its tuning, has left alone.
+std::set<std::string> KnownInputs(const std::filesystem::path& experiment_dir);
+
+class CrossCheck {
+ public:
+  explicit CrossCheck(std::filesystem::path experiment_dir)
+      : experiment_dir_(std::move(experiment_dir)) {}
+
+  // Fails the run if its curve ends before another's, or if an input was edited while it ran.
+  void Apply(RunRecord& record);
+
+ private:
+  void CheckLength(RunRecord& record);
+  void CheckEdits(RunRecord& record);
+
+  std::filesystem::path experiment_dir_;
+  // These two are read when first needed.
+  std::optional<double> furthest_step_;
+  std::optional<std::set<std::string>> inputs_;
+};
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_STORE_CROSS_CHECK_HPP_
