@@ -80,6 +80,35 @@ TEST_F(Hindsight, NorDoTheDroppedSeedsThemselvesOrACopyOfTheRest) {
   EXPECT_EQ(OfRelu("verdict"), "inconclusive");
 }
 
+TEST_F(Hindsight, NorSeedsThatWereOnlySeenOnTheTerminal) {
+  ASSERT_THAT(RunTwo({"--seeds", "1-5", "--no-report"}), Succeeds());
+  ASSERT_THAT(Shell("rm -r out/e/runs/*/seed-5; uelu-host report out"), Succeeds());
+  EXPECT_EQ(OfRelu("verdict"), "withheld");
+}
+
+TEST_F(Hindsight, AnEarlierMetricStillCounts) {
+  ASSERT_THAT(Shell(R"(sed -i 's/{."loss.": $1/&, \\"other\\": $1/' p.toml)"), Succeeds());
+  ASSERT_THAT(RunTwo(), Succeeds());
+  ASSERT_THAT(Shell(R"(sed -i 's/^metric = .*/metric = "other"/' p.toml)"), Succeeds());
+  ASSERT_THAT(RunTwo(), Succeeds());
+  EXPECT_EQ(OfRelu("test_level"), "0.025");
+}
+
+TEST_F(Hindsight, AGridThatLosesItsBestCandidateGivesNoVerdict) {
+  dir.Write("grid.sh", R"(case $1 in 2) l=2;; 4) l=1;; *) l=3;; esac
+echo "{\"loss\": $l.$((UELU_SEED * ${#UELU_FOLDER}))}")");
+  ASSERT_THAT(
+      Shell(
+          R"(sed -i 's/^command = .*/command = ["sh", "grid.sh", "{lr}"]\nsettings.lr = 1/' p.toml)"),
+      Succeeds());
+  ASSERT_THAT(RunTwo({"--tune", "lr=1,2,3,4"}), Succeeds());
+  EXPECT_THAT(OfRelu("reason"), HasSubstr("edge of the grid"));
+  ASSERT_THAT(RunTwo({"--tune", "lr=1,2,3", "--force"}), Succeeds());
+  EXPECT_THAT(OfRelu("reason"), HasSubstr("has left the grid"));
+  ASSERT_THAT(RunTwo({"--tune", "lr=1,2,3,4,5", "--force"}), Succeeds());
+  EXPECT_THAT(OfRelu("reason"), Not(HasSubstr("grid")));
+}
+
 TEST_F(Hindsight, TheFamilyOfTestsNeverShrinks) {
   ASSERT_THAT(Run(), Succeeds());
   EXPECT_EQ(OfRelu("verdict"), "inconclusive");

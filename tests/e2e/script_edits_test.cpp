@@ -56,6 +56,28 @@ TEST_F(ScriptEdits, AreFoundWhereverTheCodeIsImportedFrom) {
   ExpectToRefuseEditsOf({"elsewhere/main.py", "elsewhere/model.py"});
 }
 
+TEST_F(ScriptEdits, AreFoundThroughAWrappersVariablesAndLinks) {
+  dir.Write("my work/run.sh", absl::StrCat(R"(# plots.py draws them
+. ./params
+PROJECT=../one
+true $PROJECT/fit.py --config config.toml
+(cd "$(dirname "$0")/../two" && true score.py))",
+                                           kPrintsALoss));
+  dir.Write("library/net.py", "import layers");
+  dir.Write("one/fit.py", "import net, local_settings");
+  std::filesystem::create_symlink("../library/net.py", dir / "one/net.py");
+  for (const char* file : {"my work/params", "my work/config.toml", "my work/plots.py",
+                           "two/score.py", "library/layers.py"})
+    dir.Write(file, "");
+  WriteProtocol("'sh', 'run.sh'");
+  ExpectToRefuseEditsOf(
+      {"my work/params", "my work/config.toml", "one/fit.py", "two/score.py", "library/layers.py"});
+  Edit("my work/plots.py");
+  EXPECT_THAT(Run({"--no-report"}), Succeeds());
+  dir.Write("one/local_settings.py", "");
+  EXPECT_THAT(Run(), ExitsWith(2, "local_settings.py has been added"));
+}
+
 TEST_F(ScriptEdits, AreFoundInAProjectThatIsInstalledAsEditable) {
   dir.Write("env/pyvenv.cfg", "");
   const auto program = dir.Write("env/bin/python", absl::StrCat("#!/bin/sh", kPrintsALoss));
@@ -102,12 +124,12 @@ TEST_F(ScriptEdits, DuringAStudyFailItsRunsAndLeaveNoCheckpoint) {
   // The first run stands for the user. The model's text is the loss, which a checkpoint keeps.
   dir.Write("my work/model.py", "1");
   dir.Write("my work/train.sh", R"([ -e "$UELU_FOLDER/saved" ] || cp model.py "$UELU_FOLDER/saved"
-[ $UELU_SEED != 1 ] || printf 2 >model.py
+[ -e ../ran ] || printf 2 | tee model.py >"$UELU_FOLDER/saved"
 echo $UELU_SEED >>../ran; echo "{\"loss\": $(cat "$UELU_FOLDER/saved")}")");
   WriteProtocol("'sh', 'train.sh'");
   const Words run = {"--seeds", "1-3", "--jobs", "1"};
   EXPECT_THAT(Run(run), ExitsWith(1, "seed 3 failed: model.py has been edited"));
-  EXPECT_THAT(Finals("status"), ::testing::Contains("done").Times(1));
+  EXPECT_THAT(Finals("status"), ElementsAre("failed", "failed"));
   EXPECT_THAT(Lines(Read("ran")), ElementsAre("1", "2"));
   EXPECT_THAT(Run(run), ExitsWith(2, "model.py has been edited"));
 
@@ -143,11 +165,43 @@ echo "{\"loss\": $((($2 - 2) * ($2 - 2) + UELU_SEED))}")");
   EXPECT_THAT(Run(), ExitsWith(2, "train.sh has been edited"));
 }
 
+TEST_F(ScriptEdits, NorWhatOnlySomeRunsWrite) {
+  dir.Write("my work/results.json", "from a run by hand");
+  dir.Write("my work/train.sh",
+            absl::StrCat(R"([ $UELU_SEED = 2 ] && { echo '{"loss": NaN}'; exit; }
+[ $((UELU_SEED % 2)) = 1 ] && echo $UELU_SEED >best.json
+echo $UELU_SEED >results.json)",
+                         kPrintsALoss));
+  WriteProtocol("'sh', 'train.sh'");
+  for (const char* seeds : {"1-3", "1-6"}) Run({"--seeds", seeds, "--jobs", "1"});
+  EXPECT_THAT(Finals("status"), ElementsAre("done", "diverged", "done", "done", "done", "done"));
+}
+
+// Release 2 found ReLU better twice: GELU's trainer died, and tuning chose the worst rate.
+TEST_F(ScriptEdits, AFolderOfRelease2LosesItsWrongVerdicts) {
+  std::filesystem::copy(SourceDir() / "tests/e2e/format-1-scripts", dir / "old",
+                        std::filesystem::copy_options::recursive);
+  const auto reason = [&](const std::string& experiment) {
+    return Column("old/out/comparisons.csv", "reason", "experiment", experiment).at(0);
+  };
+  ASSERT_THAT(Host({"report", "old/out"}), Succeeds());
+  EXPECT_THAT(reason("died"), ::testing::HasSubstr("its trainer may have died"));
+  EXPECT_THAT(reason("tuned"), ::testing::HasSubstr("best candidate is now lr = 3"));
+
+  const Words run = {"run", "old/p.toml", "--experiments", "died", "--output-root", "old/out"};
+  ASSERT_THAT(Shell("touch -d tomorrow old/model.py"), Succeeds());
+  EXPECT_THAT(Host(run), ExitsWith(2, "model.py is newer than the runs"));
+  ASSERT_THAT(Shell("touch -d yesterday old/model.py"), Succeeds());
+  EXPECT_THAT(Host(run), ExitsWith(0, "6 of 6 runs done"));
+}
+
 TEST_F(ScriptEdits, AStrayActivationModuleIsRefused) {
-  dir.Write("my work/run.sh", absl::StrCat("true ../code/train.py", kPrintsALoss));
+  dir.Write("my work/run.sh",
+            absl::StrCat("true $HERE/../code/train.py; PYTHONPATH=$PWD/lib", kPrintsALoss));
   dir.Write("code/train.py", "from uelu_activation import Activation");
   WriteProtocol("'sh', 'run.sh'");
-  for (const char* stray : {"my work/uelu_activation.py", "code/uelu_activation.py"}) {
+  for (const char* stray : {"my work/uelu_activation.py", "code/uelu_activation.py",
+                            "my work/lib/uelu_activation.py"}) {
     dir.Write(stray, "");
     EXPECT_THAT(Run(), ExitsWith(2, std::string(stray) + " would be imported"));
     std::filesystem::remove(dir / stray);

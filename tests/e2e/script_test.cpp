@@ -65,6 +65,9 @@ TEST_F(Script, AFaultAffectsItsRunAloneAndIsNamed) {
         {R"(echo '{"loss": 1}{"loss": 3}'; exit)",
          "the final line has two values of loss, 1 and 3"},
         {"echo '{\"loss\": NaN}'; exit", "diverged: loss is nan"},
+        {R"(echo '{"step": 1, "train_loss": NaN}')", "diverged: train_loss is nan"},
+        {R"(for l in 1 2 2 3; do echo "{\"step\": $l, \"loss\": $((n += 1))}"; done)",
+         "step 2 has two values of loss"},
         {"exit", "recorded no final loss"},
         {R"(echo '{"step": 1, "loss": 1}'; echo '{"step": 2, "loss": null}'; exit)",
          "recorded no final loss"}}) {
@@ -100,6 +103,7 @@ TEST_F(Script, ReadsMetricsAsTrainersPrintThem) {
       {R"(printf '....{"loss": 0.5}\n')", R"(printf '\r\033[2K 9/9 {"loss": 0.5} done\n')",
        R"(echo '[rank0]: {"step": 1, "loss": 0.5}'; echo '[rank1]: {"step": 1, "loss": 0.5}')",
        R"(printf '{\n  "lr": 3\n}\n{"loss": 0.5}\n'; echo 'worst: {"loss": 9}')",
+       R"(for row in '1, "loss": 2' '2, "loss": 1' '2, "loss": 0.5'; do echo "{\"step\": $row}"; done)",
        R"(echo '{"epoch": 1, "loss": 2}'; echo '{"epoch": 2, "loss": 0.5}')",
        R"(echo '{"step": 1, "t": 1}'; echo '{"step": 1, "t": 2, "loss": 0.5}'; echo "{'loss': 0.5001}")"}) {
     Write(script);
@@ -139,6 +143,11 @@ echo "{\"loss\": $loss, \"val_loss\": $loss, \"dev\": $loss, \"accuracy\": $((9 
         accuracy + "validation_metric = 'dev'\nvalidation_better = 'lower'"}) {
     EXPECT_THAT(tune(keys), ExitsWith(0, "tuning chose lr = 2\n")) << keys;
   }
+  WriteProtocol("'sh', 'train.sh', '2'", "tune.lr = [2, 1, 4]\n" + accuracy);
+  EXPECT_THAT(Run({"--force", "--activations", "gelu", "relu"}).out,
+              HasSubstr("the tuned setting seems unused"));
+  WriteProtocol("'sh', 'train.sh', '{lr}'", "tune.lr = ['2', '3', '4']\n" + accuracy);
+  EXPECT_THAT(Run({"--force"}), ExitsWith(0, "at the edge of the grid"));
   EXPECT_THAT(tune(accuracy + "validation_metric = 'dev'"),
               ExitsWith(2, "needs validation_better"));
   const ProgramOutput unscored = tune(accuracy + "validation_metric = 'val_acc'");
@@ -174,6 +183,16 @@ done; true)sh");
   dir.Write("dies-1",
             R"(printf 'Traceback (most recent call last):\n  File\nOSError: full\n' >&2; exit 1)");
   EXPECT_THAT(run(tee, "", {"--seeds", "1"}), ExitsWith(1, "(OSError: full)"));
+  EXPECT_THAT(run("sh train.sh; echo over # pipefail", "", {"--seeds", "1"}),
+              ExitsWith(1, "(OSError: full)"));
+  dir.Write("dies-1",
+            R"(printf 'Traceback (most recent call last):\nImportError: caught\nKilled\n')");
+  EXPECT_THAT(run(tee, steps), Succeeds());
+
+  dir.Write("dies-1", "exit 1");
+  const std::string by_epoch = "sh train.sh | sed s/step/epoch/";
+  EXPECT_THAT(run(by_epoch, ""), ExitsWith(1, "seed 1 failed: it ended at step 200"));
+  EXPECT_THAT(run(by_epoch, "settings.epochs = 1000"), ExitsWith(1, "died after epoch 200"));
   dir.Write("dies-1", R"(echo '{"loss": 5}'; exit)");  // It stops early on purpose.
   EXPECT_THAT(run(tee, steps), Succeeds());
 }

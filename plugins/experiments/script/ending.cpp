@@ -1,9 +1,9 @@
 #include "plugins/experiments/script/ending.hpp"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
 
 #include <algorithm>
 #include <array>
@@ -37,18 +37,29 @@ std::string_view LastException(const std::vector<std::string_view>& lines) {
 
 // What a shell says of a program that a signal ended.
 bool TellsOfSignal(std::string_view line) {
-  return std::ranges::any_of(std::array{"Killed", "Segmentation fault", "Aborted", "Bus error"},
-                             [&](const char* word) { return absl::StrContains(line, word); });
+  const std::string_view alone = absl::StripSuffix(line, " (core dumped)");
+  return std::ranges::any_of(
+      std::array{"Killed", "Segmentation fault", "Aborted", "Bus error"}, [&](const char* word) {
+        return alone == word ||
+               (absl::StrContains(line, ": line ") && absl::StrContains(line, word));
+      });
 }
 
-bool IsLengthOfTraining(const Value& value) {
-  constexpr std::array kNames = {"steps", "iters", "iterations"};
-  constexpr std::array kPrefixes = {"", "max_", "num_", "n_", "total_", "train_"};
-  return value.type == UELU_TYPE_INTEGER && std::ranges::any_of(kNames, [&](const char* name) {
-           return std::ranges::any_of(kPrefixes, [&](const char* prefix) {
-             return value.name == absl::StrCat(prefix, name);
-           });
-         });
+bool IsLengthOfTraining(const Value& value, std::string_view counter) {
+  std::string_view unit = value.name;
+  for (const char* prefix : {"max_", "num_", "n_", "total_", "train_"})
+    absl::ConsumePrefix(&unit, prefix);
+  return value.type == UELU_TYPE_INTEGER &&
+         (counter == "epoch" ? unit == "epochs"
+                             : unit == "steps" || unit == "iters" || unit == "iterations");
+}
+
+std::string SignInLog(std::string_view log) {
+  const std::vector<std::string_view> lines = LinesOf(log);
+  if (const std::string_view exception = LastException(lines); !exception.empty())
+    return std::string(exception);
+  const auto line = std::ranges::find_if(lines, TellsOfSignal);
+  return line == lines.end() ? "" : std::string(*line);
 }
 
 }  // namespace
@@ -65,20 +76,17 @@ std::string CauseOfFailure(std::string_view log) {
   return lines.empty() ? "" : std::string(lines.back());
 }
 
-std::string SignOfDeathInPipeline(std::string_view log, const CurveEnd& end,
-                                  const Request& request) {
-  const std::vector<std::string_view> lines = LinesOf(log);
-  if (const std::string_view exception = LastException(lines); !exception.empty())
-    return std::string(exception);
-  if (const auto line = std::ranges::find_if(lines, TellsOfSignal); line != lines.end())
-    return std::string(absl::StripAsciiWhitespace(*line));
+std::string SignOfDeath(std::string_view log, const CurveEnd& end, const Request& request,
+                        bool has_wrapper) {
+  const std::vector<Value> settings = OwnSettings(request);
+  const auto length = std::ranges::find_if(
+      settings, [&](const Value& value) { return IsLengthOfTraining(value, end.counter); });
+  std::string sign = SignInLog(log);
+  if (length == settings.end()) return has_wrapper ? sign : "";
   // The last evaluation may fall short of the last step, but by less than the gap between two.
   const double next_evaluation = 2 * end.step - end.step_before;
-  for (const Value& value : OwnSettings(request)) {
-    if (IsLengthOfTraining(value) && next_evaluation < static_cast<double>(value.integer))
-      return absl::StrCat(value.name, " is ", value.integer);
-  }
-  return "";
+  if (next_evaluation >= static_cast<double>(length->integer)) return "";
+  return sign.empty() && has_wrapper ? absl::StrCat(length->name, " is ", length->integer) : sign;
 }
 
 }  // namespace uelu::script

@@ -14,10 +14,10 @@ namespace uelu::script {
 // follows it.
 std::string CauseOfFailure(std::string_view log);
 
-// A pipeline hides its trainer's exit status. This says what shows that the trainer died, if it
-// gave no final metric; and is empty if nothing does.
-std::string SignOfDeathInPipeline(std::string_view log, const CurveEnd& end,
-                                  const Request& request);
+// What shows that a trainer died, though the command succeeded, if it gave no final metric. Empty
+// if nothing does. A wrapper may well hide an exit status, so behind one a single sign is enough.
+std::string SignOfDeath(std::string_view log, const CurveEnd& end, const Request& request,
+                        bool has_wrapper);
 
 }  // namespace uelu::script
 

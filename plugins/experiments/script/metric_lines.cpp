@@ -71,6 +71,14 @@ bool AreEqual(double a, double b, double tolerance = 0) {
   return a == b || (std::isnan(a) && std::isnan(b)) || std::abs(a - b) <= tolerance * std::abs(a);
 }
 
+// The key by which the row says how far training is. Empty if it has none.
+std::string CounterOf(const Row& row) {
+  for (const char* name : {"step", "global_step", "iteration", "iter", "epoch"}) {
+    if (std::isfinite(ValueOf(row, name).value_or(NAN))) return name;
+  }
+  return "";
+}
+
 // The number after `'name':` or `"name":`.
 std::optional<double> ValueInText(std::string_view text, const std::string& name) {
   for (const char* quote : {"'", "\""}) {
@@ -156,26 +164,38 @@ void MetricLines::AddObject(const Json& object) {
     host_.Progress("training", "step", std::llround(std::isfinite(*step) ? *step : 0), 0);
   } else {
     for (const auto& [name, value] : row) final_[name] = value;
+    NoteCount(row);
     ForgetNulls(object);
   }
 }
 
-// Otherwise the last process to print would decide.
+void MetricLines::NoteCount(const Row& row) {
+  if (!ValueOf(row, watched_.front())) return;
+  const std::string counter = CounterOf(row);
+  const std::optional<double> count = ValueOf(row, counter);
+  const std::optional<double> before = std::exchange(last_count_, count);
+  counted_end_.reset();
+  if (before && count > before) counted_end_ = {*count, *before, counter};
+}
+
+// Otherwise the last process to print would decide. One process may well evaluate once more when
+// its loop is over, so the last of several steps may have a second value.
 void MetricLines::RequireOneValue(const Row& row) {
-  std::string counter;
-  for (const char* name : {"step", "global_step", "iteration", "iter", "epoch"}) {
-    if (counter.empty() && std::isfinite(ValueOf(row, name).value_or(NAN))) counter = name;
-  }
-  const double count = counter.empty() ? 0 : *ValueOf(row, counter);
+  const std::string counter = CounterOf(row);
+  const double count = ValueOf(row, counter).value_or(0);
+  const std::string earlier_fault = second_value_;
   for (const std::string& name : watched_) {
     const std::optional<double> value = ValueOf(row, name);
     if (!value) continue;
+    if (!counter.empty() && !earlier_fault.empty()) throw std::runtime_error(earlier_fault);
     const double first = printed_.try_emplace({name, counter, count}, *value).first->second;
     if (AreEqual(first, *value)) continue;
-    throw std::runtime_error(absl::StrCat(
+    second_value_ = absl::StrCat(
         counter.empty() ? "the final line" : absl::StrCat(counter, " ", FormatNumber(count)),
         " has two values of ", name, ", ", FormatNumber(first), " and ", FormatNumber(*value),
-        "; print from one process only, and give each evaluation its own \"step\""));
+        "; print from one process only, and give each evaluation its own \"step\"");
+    const bool is_latest = !counter.empty() && count == end_.step && end_.step_before > 0;
+    if (!is_latest) throw std::runtime_error(second_value_);
   }
 }
 
@@ -227,12 +247,17 @@ std::optional<CurveEnd> MetricLines::Finish() {
                                           " of its output, which is not a JSON object; print it "
                                           "with json.dumps, on a line of its own"));
   }
+  // A final line may give the best value from before then.
+  for (const char* name : {"loss", "train_loss", "train/loss", "training_loss"}) {
+    if (latest_.contains(name) && !std::isfinite(latest_.at(name)))
+      throw Diverged(absl::StrCat(name, " is ", FormatNumber(latest_.at(name))));
+  }
   const bool ends_on_curve =
       !final_.contains(watched_.front()) && latest_.contains(watched_.front());
-  latest_.erase("step");
+  latest_.erase("step");  // which is no metric
   final_.merge(latest_);
   host_.RecordRow(UELU_TABLE_FINAL, {final_.begin(), final_.end()});
-  return ends_on_curve ? std::optional(end_) : std::nullopt;
+  return ends_on_curve ? end_ : counted_end_;
 }
 
 }  // namespace uelu::script

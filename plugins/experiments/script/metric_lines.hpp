@@ -20,6 +20,7 @@ namespace uelu::script {
 struct CurveEnd {
   double step = 0;
   double step_before = 0;
+  std::string counter = "step";  // or the key that a script counts by instead, such as "epoch"
 };
 
 // A JSON object that starts a line, or follows a progress bar, has metrics. With a "step" it is a
@@ -34,7 +35,8 @@ class MetricLines {
   void Add(std::string_view output);
 
   // Records the final row, in which a metric that had no final line has its last value on the
-  // curve. If that is so of the deciding one, it returns where the curve ends.
+  // curve. If that is so of the deciding one, it returns where the curve ends. Throws Diverged if
+  // the curve's last training loss is not finite.
   std::optional<CurveEnd> Finish();
 
  private:
@@ -48,6 +50,7 @@ class MetricLines {
   bool HasMetrics(const Json& object, std::string_view before) const;
   void AddObject(const Json& object);
   void RequireOneValue(const Row& row);
+  void NoteCount(const Row& row);
   void AddToCurve(const Json& object);
   void ForgetNulls(const Json& object);
   void NoteUnread(std::string_view text);
@@ -67,7 +70,11 @@ class MetricLines {
   std::map<std::string, Unread> unread_;  // since the metric was last read
   std::map<std::string, double> latest_;
   std::map<std::string, double> final_;
+  std::string second_value_;  // the error that stands if the last step proves not to be the last
   CurveEnd end_;
+  // Of lines with another counter than "step", which give final values, if they still count up.
+  std::optional<CurveEnd> counted_end_;
+  std::optional<double> last_count_;
 };
 
 }  // namespace uelu::script

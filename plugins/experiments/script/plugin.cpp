@@ -9,6 +9,7 @@
 #include <array>
 #include <chrono>
 #include <csignal>
+#include <iterator>
 #include <thread>
 #include <uelu/experiment.hpp>
 
@@ -74,6 +75,14 @@ Dataset Prepare(const Request& request, const Host& host) {
   return Describe(files, request.settings.Path("directory"));
 }
 
+// A line for each.
+std::string NewFiles(const UserFiles& before, const UserFiles& after) {
+  std::vector<std::string> names;
+  std::ranges::set_difference(after.code, before.code, std::back_inserter(names));
+  std::ranges::set_difference(after.inputs, before.inputs, std::back_inserter(names));
+  return absl::StrJoin(names, "\n");
+}
+
 // What is waiting there, after a moment at most. Empty once every writer has gone.
 std::optional<std::string> ReadSome(int pipe) {
   pollfd waiting{pipe, POLLIN, 0};
@@ -133,6 +142,7 @@ void Run(const Request& request, const Host& host) {
   close(pipe[1]);
   MetricLines lines(folder / "resume-curve.jsonl", MetricNames(request), host);
   const Exit exit = Follow(processes, pipe[0], lines, host);
+  host.RecordFact(UELU_FACT_CREATED_FILES, NewFiles(files, FindUserFiles(request)));
   const auto log = [&] { return ReadFile(folder / "run.log").value_or("").erase(0, log_start); };
   if (!exit.ok()) {
     const std::string cause = CauseOfFailure(log());
@@ -143,12 +153,14 @@ void Run(const Request& request, const Host& host) {
   const std::optional<CurveEnd> end = lines.Finish();
   if (!end) return;
   host.RecordFact(UELU_FACT_LAST_STEP, FormatNumber(end->step));
-  const std::string sign = files.has_pipeline ? SignOfDeathInPipeline(log(), *end, request) : "";
+  const std::string sign = SignOfDeath(log(), *end, request, files.has_wrapper);
   if (sign.empty()) return;
   throw std::runtime_error(absl::StrCat(
-      "the trainer seems to have died after step ", FormatNumber(end->step), " (", sign,
-      "), though its pipeline exited with status 0; if it did not, have it print its metric on a "
-      "last line with no \"step\""));
+      "the trainer seems to have died after ", end->counter, " ", FormatNumber(end->step), " (",
+      sign,
+      "), though the command exited with status 0; if it did not, have it print its metric on a "
+      "last line with no \"",
+      end->counter, "\""));
 }
 
 UELU_EXPERIMENT(script, {.help = "Your own training program, which the protocol describes",

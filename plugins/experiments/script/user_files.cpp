@@ -13,6 +13,7 @@
 #include <deque>
 #include <map>
 #include <uelu/host.hpp>
+#include <utility>
 #include <vector>
 
 #include "plugins/experiments/script/command.hpp"
@@ -48,9 +49,15 @@ bool IsCode(const fs::path& file) {
                                     ".cpp", ".cu",  ".cuh",   ".h",  ".hpp",  ".rs",  ".so"});
 }
 
-// Not TOML, since a protocol may change and is often mentioned.
+// A protocol may change, and is often mentioned.
+bool IsProtocol(const fs::path& file) {
+  const std::string text = ReadFile(file, kLargestText).value_or("");
+  return absl::StrContains(text, "[experiments") || absl::StrContains(text, "extends");
+}
+
 bool IsConfiguration(const fs::path& file) {
-  return IsOneOf(file.extension(), {".yaml", ".yml", ".json", ".gin", ".ini", ".cfg"});
+  return IsOneOf(file.extension(), {".yaml", ".yml", ".json", ".gin", ".ini", ".cfg"}) ||
+         (file.extension() == ".toml" && !IsProtocol(file));
 }
 
 bool IsShell(const fs::path& program) {
@@ -65,6 +72,24 @@ std::vector<std::string> PathsIn(std::string_view text) {
   };
   std::ranges::replace_if(spaced, is_other, ' ');
   return absl::StrSplit(spaced, ' ', absl::SkipEmpty());
+}
+
+// Such as `PROJECT=../code`.
+bool IsAssignment(std::string_view line) {
+  const std::string_view name = absl::StripPrefix(
+      absl::StripLeadingAsciiWhitespace(line.substr(0, line.find('='))), "export ");
+  return absl::StrContains(line, '=') &&
+         std::ranges::all_of(name, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
+}
+
+// What a shell may mean by a path whose first part is a variable or a command's output.
+std::vector<std::string> ShellReadingsOf(const std::string& path) {
+  const std::size_t slash = std::min(path.find('/'), path.size());
+  std::vector<std::string> readings = {path};
+  if (slash + 1 < path.size()) readings.push_back(path.substr(slash + 1));
+  if (const char* value = std::getenv(path.substr(0, slash).c_str()); value != nullptr && slash > 0)
+    readings.push_back(value + path.substr(slash));
+  return readings;
 }
 
 // The projects that pip has installed with -e beside the program, which record it as PEP 610 says.
@@ -100,20 +125,18 @@ class Search {
     }
 
     std::vector<std::string> words = CommandOf(request);
-    const bool has_shell = std::ranges::any_of(words, IsShell);
+    files_.has_wrapper = std::ranges::any_of(words, IsShell);
     if (!absl::StrContains(words.front(), '/')) words.erase(words.begin());  // it is in PATH
     for (const Value& value : OwnSettings(request)) words.push_back(value.text);
     for (const std::string& word : words) {
       TakeNamed(directory_ / word);
       TakeNamed(directory_ / word.substr(word.find('=') + 1));
       Read(word, directory_, /*starts_programs=*/true);
-      if (has_shell) NotePipelines(word);
     }
   }
 
   UserFiles Finish() {
     for (; !unread_.empty(); unread_.pop_front()) ReadWhole(unread_.front());
-    files_.has_pipeline = has_pipe_ && !words_.contains("pipefail");
     return files_;
   }
 
@@ -181,7 +204,8 @@ class Search {
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
       const fs::path& item = entry.path();
       if (entry.is_directory(error)) {
-        is_package&& Holds(item, {"__init__.py"}) ? List(item) : Await(item.filename(), item);
+        if (is_package && Holds(item, {"__init__.py"})) List(item);
+        Await(item.filename(), item);
       } else if (is_package && item.extension() == ".py") {
         Take(item);
       } else if (IsOneOf(item.extension(), {".yaml", ".yml"}) || IsCode(item)) {
@@ -213,33 +237,45 @@ class Search {
     const bool is_shell =
         IsOneOf(file.extension(), {".sh", ".bash", ".zsh"}) ||
         (first_line.starts_with("#!") && std::ranges::any_of(PathsIn(first_line), IsShell));
-    if (IsCode(file)) List(file.parent_path());
-    if (is_shell) NotePipelines(text);
-    for (const std::string_view line : absl::StrSplit(text, '\n'))
-      Read(line, file.parent_path(), is_shell);
+    if (std::error_code ignored; IsCode(file)) {
+      List(file.parent_path());
+      List(fs::canonical(file, ignored).parent_path());  // if it is a link
+    }
+    files_.has_wrapper = files_.has_wrapper || is_shell;
+    for (const std::string_view line : absl::StrSplit(text, '\n')) {
+      if (!absl::StripLeadingAsciiWhitespace(line).starts_with("# "))
+        Read(line.substr(0, line.find("  # ")), file.parent_path(), is_shell);
+    }
   }
 
   void Read(std::string_view line, const fs::path& folder, bool starts_programs) {
     const bool extends_imports = absl::StrContains(line, "sys.path");
-    const bool names_folders = extends_imports || absl::StrContains(line, "PYTHONPATH") ||
-                               (starts_programs && absl::StrContains(line, "cd "));
+    const bool names_folders =
+        extends_imports || absl::StrContains(line, "PYTHONPATH") ||
+        (starts_programs && (absl::StrContains(line, "cd ") || IsAssignment(line)));
     if (extends_imports) List(folder.parent_path());  // as it does by way of __file__
+    std::string before;
     for (const std::string& path : PathsIn(line)) {
       for (const char* separators : {"/", "/.", "/.-"}) {
         for (const auto word : absl::StrSplit(path, absl::ByAnyChar(separators)))
           Mention(std::string(word));
       }
-      const bool is_file_name = path.find_first_of("./") != std::string::npos &&
-                                (IsConfiguration(path) || IsCode(directory_ / path));
-      for (const fs::path& base : {folder, directory_}) {
-        if (names_folders && path != "/") AddImportFolder(base / path);
-        if (is_file_name) starts_programs ? TakeNamed(base / path) : Take(base / path);
+      const bool is_sourced =
+          starts_programs && IsOneOf(std::exchange(before, path), {".", "source"});
+      for (const std::string& reading :
+           starts_programs ? ShellReadingsOf(path) : std::vector{path}) {
+        for (const fs::path& named : {folder / reading, directory_ / reading}) {
+          if (names_folders && reading != "/") AddImportFolder(named);
+          const bool is_file_name = reading.find_first_of("./") != std::string::npos &&
+                                    (IsConfiguration(named) || IsCode(named));
+          if (starts_programs && (is_file_name || is_sourced)) {
+            TakeNamed(named);
+          } else if (is_file_name) {
+            Take(named);
+          }
+        }
       }
     }
-  }
-
-  void NotePipelines(std::string_view text) {
-    has_pipe_ = has_pipe_ || absl::StrContains(absl::StrReplaceAll(text, {{"||", ""}}), '|');
   }
 
   fs::path directory_;
@@ -248,7 +284,6 @@ class Search {
   std::map<std::string, std::vector<fs::path>> awaited_;  // by the word that would mention them
   std::set<fs::path> listed_;
   std::deque<fs::path> unread_;
-  bool has_pipe_ = false;
 };
 
 }  // namespace

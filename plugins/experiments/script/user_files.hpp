@@ -20,8 +20,8 @@ struct UserFiles {
 
   // The folders in which Python may look for a module before it looks in PYTHONPATH.
   std::set<std::filesystem::path> first_import_folders;
-  // A shell then gives the exit status of the pipeline's last program, and not the trainer's.
-  bool has_pipeline = false;
+  // Whether a shell runs the trainer, and so may give another program's exit status for its own.
+  bool has_wrapper = false;
 };
 
 // Throws BadInput if there are too many.
