@@ -177,7 +177,7 @@ absl::StatusOr<ProgramOutput> RunProgram(const Invocation& invocation,
 
 absl::StatusOr<std::vector<std::string>> ProcessStat(int pid) {
   UELU_ASSIGN_OR_RETURN(const std::string stat, ReadFile(absl::StrCat("/proc/", pid, "/stat")));
-  const std::vector<std::string> fields =
+  std::vector<std::string> fields =
       absl::StrSplit(stat.substr(stat.rfind(')') + 1), ' ', absl::SkipEmpty());
   return fields;
 }
