@@ -12,7 +12,7 @@
 #include "host/study/names.hpp"
 #include "host/worker/worker.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/formula/check.hpp"
+#include "sdk/formula/graph/check.hpp"
 
 namespace uelu::host {
 namespace {

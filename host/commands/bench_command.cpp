@@ -10,7 +10,7 @@
 #include "host/store/json.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/formula/timing.hpp"
+#include "sdk/formula/inspect/timing.hpp"
 
 namespace uelu::host {
 namespace {

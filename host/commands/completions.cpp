@@ -12,7 +12,7 @@
 #include "host/plan/activations.hpp"
 #include "host/store/scan.hpp"
 #include "host/study/layout.hpp"
-#include "sdk/formula/parameters.hpp"
+#include "sdk/formula/graph/parameters.hpp"
 
 namespace uelu::host {
 namespace {

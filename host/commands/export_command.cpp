@@ -6,9 +6,9 @@
 #include "host/store/learned_values.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/formula/cuda_source.hpp"
-#include "sdk/formula/latex_source.hpp"
-#include "sdk/formula/pytorch_source.hpp"
+#include "sdk/formula/emit/cuda_source.hpp"
+#include "sdk/formula/emit/pytorch_source.hpp"
+#include "sdk/formula/text/latex_source.hpp"
 
 namespace uelu::host {
 namespace {

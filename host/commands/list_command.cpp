@@ -17,8 +17,8 @@
 #include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
-#include "sdk/formula/identity.hpp"
-#include "sdk/formula/parameters.hpp"
+#include "sdk/formula/graph/identity.hpp"
+#include "sdk/formula/graph/parameters.hpp"
 
 namespace uelu::host {
 namespace {

@@ -11,8 +11,8 @@
 #include "host/terminal/console.hpp"
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/formula/audit.hpp"
-#include "sdk/formula/identity.hpp"
+#include "sdk/formula/graph/identity.hpp"
+#include "sdk/formula/inspect/audit.hpp"
 
 namespace uelu::host {
 namespace {

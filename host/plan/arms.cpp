@@ -8,9 +8,9 @@
 #include "host/protocol/setting_value.hpp"
 #include "host/study/names.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/formula/check.hpp"
-#include "sdk/formula/identity.hpp"
-#include "sdk/formula/parameters.hpp"
+#include "sdk/formula/graph/check.hpp"
+#include "sdk/formula/graph/identity.hpp"
+#include "sdk/formula/graph/parameters.hpp"
 
 namespace uelu::host {
 namespace {

@@ -12,7 +12,7 @@
 #include "host/study/setting_text.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
-#include "sdk/formula/parameters.hpp"
+#include "sdk/formula/graph/parameters.hpp"
 
 namespace uelu::host {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "host/terminal/console.hpp"
-#include "sdk/formula/audit.hpp"
+#include "sdk/formula/inspect/audit.hpp"
 
 namespace uelu::host {
 

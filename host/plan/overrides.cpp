@@ -9,7 +9,7 @@
 #include "host/study/names.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
-#include "sdk/formula/parameters.hpp"
+#include "sdk/formula/graph/parameters.hpp"
 
 namespace uelu::host {
 namespace {

@@ -19,8 +19,8 @@
 #include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
-#include "sdk/formula/operations.hpp"
-#include "sdk/formula/parameters.hpp"
+#include "sdk/formula/graph/operations.hpp"
+#include "sdk/formula/graph/parameters.hpp"
 
 namespace uelu::host {
 namespace {

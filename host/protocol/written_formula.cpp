@@ -3,7 +3,7 @@
 #include "host/protocol/setting_value.hpp"
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/formula/parse.hpp"
+#include "sdk/formula/text/parse.hpp"
 
 namespace uelu::host {
 namespace {

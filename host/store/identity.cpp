@@ -9,8 +9,8 @@
 
 #include "host/study/setting_text.hpp"
 #include "sdk/base/numbers.hpp"
-#include "sdk/formula/identity.hpp"
-#include "sdk/formula/parameters.hpp"
+#include "sdk/formula/graph/identity.hpp"
+#include "sdk/formula/graph/parameters.hpp"
 
 namespace uelu::host {
 namespace {

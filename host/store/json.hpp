@@ -7,7 +7,7 @@
 #include <string>
 #include <uelu/results.hpp>
 
-#include "sdk/formula/json.hpp"
+#include "sdk/formula/text/json.hpp"
 
 namespace uelu {
 

@@ -12,7 +12,7 @@
 #include "host/store/record.hpp"
 #include "host/study/layout.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/formula/identity.hpp"
+#include "sdk/formula/graph/identity.hpp"
 #include "sdk/weights/safetensors.hpp"
 
 namespace uelu::host {

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "sdk/formula/learned.hpp"
+#include "sdk/formula/text/learned.hpp"
 
 namespace uelu::host {
 

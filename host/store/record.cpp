@@ -13,7 +13,7 @@
 #include "host/terminal/console.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/formula/check.hpp"
+#include "sdk/formula/graph/check.hpp"
 #include "sdk/statistics/boundaries.hpp"
 #include "sdk/statistics/primary_metric.hpp"
 

@@ -6,8 +6,8 @@
 #include "plugins/experiments/tasks/tasks.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/train/backends/choice.hpp"
-#include "sdk/train/experiment.hpp"
-#include "sdk/train/loop.hpp"
+#include "sdk/train/loop/experiment.hpp"
+#include "sdk/train/loop/loop.hpp"
 
 namespace uelu::experiments {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <uelu/experiment.hpp>
 
-#include "sdk/train/experiment.hpp"
+#include "sdk/train/loop/experiment.hpp"
 
 namespace uelu::experiments {
 

@@ -7,14 +7,17 @@ target_compile_definitions(uelu_highway INTERFACE
   "HWY_DISABLED_TARGETS=(HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_DL|HWY_SSE4|HWY_SSSE3|HWY_ALL_SVE)")
 
 uelu_add_library(uelu_formula
-  SOURCES audit.cpp blame.cpp calls.cpp check.cpp derivative.cpp graph.cpp identity.cpp kernel.cpp
-          operations.cpp parameters.cpp parse.cpp program.cpp sampler.cpp threaded.cpp timing.cpp
-  ALONE interpreter.cpp # Highway includes it again for each instruction set
+  SOURCES graph/check.cpp graph/derivative.cpp graph/graph.cpp graph/identity.cpp
+          graph/operations.cpp graph/parameters.cpp text/calls.cpp text/parse.cpp
+          emit/kernel.cpp emit/program.cpp emit/threaded.cpp
+          inspect/audit.cpp inspect/blame.cpp inspect/sampler.cpp inspect/timing.cpp
+  ALONE emit/interpreter.cpp # Highway includes it again for each instruction set
   PUBLIC uelu_base
   PRIVATE uelu_highway Threads::Threads)
 
 # A formula as text for other programs.
 uelu_add_library(uelu_formula_text
-  SOURCES cuda_source.cpp json.cpp latex_source.cpp learned.cpp pytorch_source.cpp
+  SOURCES emit/cuda_source.cpp emit/pytorch_source.cpp
+          text/json.cpp text/latex_source.cpp text/learned.cpp
   PUBLIC uelu_formula nlohmann_json::nlohmann_json)
 uelu_compile_quickly(uelu_formula_text)

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "plugins/experiments/data/images.hpp"
-#include "sdk/train/model.hpp"
+#include "sdk/train/layers/model.hpp"
 
 namespace uelu::experiments {
 

@@ -8,7 +8,7 @@
 #include <span>
 #include <utility>
 
-#include "sdk/formula/json.hpp"
+#include "sdk/formula/text/json.hpp"
 
 namespace uelu::script {
 namespace {

@@ -12,7 +12,7 @@
 #include <uelu/host.hpp>
 #include <vector>
 
-#include "sdk/formula/json.hpp"
+#include "sdk/formula/text/json.hpp"
 
 namespace uelu::script {
 

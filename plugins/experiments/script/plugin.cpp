@@ -22,7 +22,7 @@
 #include "sdk/base/files.hpp"
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/formula/pytorch_source.hpp"
+#include "sdk/formula/emit/pytorch_source.hpp"
 
 namespace uelu::script {
 namespace {

@@ -18,7 +18,7 @@
 
 #include "plugins/experiments/script/command.hpp"
 #include "sdk/base/files.hpp"
-#include "sdk/formula/json.hpp"
+#include "sdk/formula/text/json.hpp"
 
 namespace uelu::script {
 namespace {

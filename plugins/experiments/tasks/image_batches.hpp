@@ -6,7 +6,7 @@
 #include <span>
 
 #include "plugins/experiments/data/images.hpp"
-#include "sdk/train/backend.hpp"
+#include "sdk/train/backends/backend.hpp"
 
 namespace uelu::experiments {
 

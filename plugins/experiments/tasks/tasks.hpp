@@ -10,7 +10,7 @@
 
 #include "plugins/experiments/data/images.hpp"
 #include "plugins/experiments/data/tokens.hpp"
-#include "sdk/train/task.hpp"
+#include "sdk/train/loop/task.hpp"
 
 namespace uelu::experiments {
 

@@ -9,9 +9,9 @@
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/figures/figures.hpp"
 #include "plugins/reporters/figures/palette.hpp"
-#include "sdk/formula/check.hpp"
-#include "sdk/formula/operations.hpp"
-#include "sdk/formula/sampler.hpp"
+#include "sdk/formula/graph/check.hpp"
+#include "sdk/formula/graph/operations.hpp"
+#include "sdk/formula/inspect/sampler.hpp"
 
 namespace uelu::reporters {
 namespace {

@@ -8,9 +8,9 @@
 #include "plugins/reporters/figures/figures.hpp"
 #include "plugins/reporters/figures/palette.hpp"
 #include "plugins/reporters/figures/samples.hpp"
-#include "sdk/formula/check.hpp"
-#include "sdk/formula/operations.hpp"
-#include "sdk/formula/sampler.hpp"
+#include "sdk/formula/graph/check.hpp"
+#include "sdk/formula/graph/operations.hpp"
+#include "sdk/formula/inspect/sampler.hpp"
 
 namespace uelu::reporters {
 namespace {

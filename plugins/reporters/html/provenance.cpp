@@ -8,8 +8,8 @@
 #include <map>
 
 #include "plugins/reporters/analysis/wording.hpp"
-#include "sdk/formula/check.hpp"
-#include "sdk/formula/identity.hpp"
+#include "sdk/formula/graph/check.hpp"
+#include "sdk/formula/graph/identity.hpp"
 #include "sdk/statistics/outcome.hpp"
 
 namespace uelu::reporters {

@@ -10,7 +10,7 @@
 #include <uelu/setting.hpp>
 #include <vector>
 
-#include "sdk/train/backend.hpp"
+#include "sdk/train/backends/backend.hpp"
 
 namespace uelu::train {
 

@@ -1,6 +1,6 @@
 #include "sdk/train/backends/fused.hpp"
 
-#include "sdk/formula/timing.hpp"
+#include "sdk/formula/inspect/timing.hpp"
 #include "sdk/train/backends/cpu/activation.hpp"
 #include "sdk/train/backends/cpu/tensor_pool.hpp"
 

@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "sdk/formula/kernel.hpp"
+#include "sdk/formula/emit/kernel.hpp"
 #include "sdk/train/backends/reference/backend.hpp"
 
 namespace uelu::train {

@@ -1,6 +1,6 @@
 #include "sdk/train/layers/mlp.hpp"
 
-#include "sdk/formula/operations.hpp"
+#include "sdk/formula/graph/operations.hpp"
 
 namespace uelu::train {
 

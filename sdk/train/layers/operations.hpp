@@ -8,7 +8,7 @@
 
 #include "sdk/train/layers/dropout_mask.hpp"
 #include "sdk/train/layers/pass.hpp"
-#include "sdk/train/score.hpp"
+#include "sdk/train/learners/score.hpp"
 
 namespace uelu::train {
 

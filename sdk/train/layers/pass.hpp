@@ -9,9 +9,9 @@
 #include <optional>
 #include <span>
 
-#include "sdk/train/blueprint.hpp"
-#include "sdk/train/input_counts.hpp"
-#include "sdk/train/random.hpp"
+#include "sdk/train/layers/blueprint.hpp"
+#include "sdk/train/layers/random.hpp"
+#include "sdk/train/probes/input_counts.hpp"
 
 namespace uelu::train {
 

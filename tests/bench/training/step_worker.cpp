@@ -13,9 +13,9 @@
 #include "plugins/experiments/resnet/resnet.hpp"
 #include "plugins/experiments/tasks/tasks.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/train/diagnostics.hpp"
-#include "sdk/train/experiment.hpp"
-#include "sdk/train/module_learner.hpp"
+#include "sdk/train/learners/module_learner.hpp"
+#include "sdk/train/loop/experiment.hpp"
+#include "sdk/train/probes/diagnostics.hpp"
 #include "tests/sdk/train/learners.hpp"
 #include "tests/support/places.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <absl/strings/str_cat.h>
 
-#include "sdk/formula/identity.hpp"
+#include "sdk/formula/graph/identity.hpp"
 #include "tests/host/plan/planning.hpp"
 #include "tests/support/status_matchers.hpp"
 

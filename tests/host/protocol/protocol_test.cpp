@@ -11,7 +11,7 @@
 #include <fstream>
 
 #include "sdk/base/status.hpp"
-#include "sdk/formula/identity.hpp"
+#include "sdk/formula/graph/identity.hpp"
 #include "tests/support/places.hpp"
 #include "tests/support/random_index.hpp"
 

@@ -6,10 +6,10 @@
 #include <numbers>
 #include <uelu/scalar.hpp>
 
-#include "sdk/formula/audit.hpp"
-#include "sdk/formula/check.hpp"
-#include "sdk/formula/identity.hpp"
-#include "sdk/formula/sampler.hpp"
+#include "sdk/formula/graph/check.hpp"
+#include "sdk/formula/graph/identity.hpp"
+#include "sdk/formula/inspect/audit.hpp"
+#include "sdk/formula/inspect/sampler.hpp"
 #include "tests/plugins/activations/shipped.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/status_matchers.hpp"

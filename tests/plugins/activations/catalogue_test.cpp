@@ -5,8 +5,8 @@
 
 #include <map>
 
-#include "sdk/formula/kernel.hpp"
-#include "sdk/formula/sampler.hpp"
+#include "sdk/formula/emit/kernel.hpp"
+#include "sdk/formula/inspect/sampler.hpp"
 #include "tests/plugins/activations/shipped.hpp"
 
 namespace uelu::testing {

@@ -2,12 +2,12 @@
 #include <absl/strings/str_cat.h>
 #include <gmock/gmock.h>
 
-#include "sdk/formula/json.hpp"
-#include "sdk/formula/kernel.hpp"
-#include "sdk/formula/latex_source.hpp"
-#include "sdk/formula/operations.hpp"
-#include "sdk/formula/pytorch_source.hpp"
-#include "sdk/formula/sampler.hpp"
+#include "sdk/formula/emit/kernel.hpp"
+#include "sdk/formula/emit/pytorch_source.hpp"
+#include "sdk/formula/graph/operations.hpp"
+#include "sdk/formula/inspect/sampler.hpp"
+#include "sdk/formula/text/json.hpp"
+#include "sdk/formula/text/latex_source.hpp"
 #include "tests/plugins/activations/shipped.hpp"
 #include "tests/sdk/formula/formulas.hpp"
 #include "tests/support/oracle.hpp"

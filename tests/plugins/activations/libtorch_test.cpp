@@ -10,7 +10,7 @@
 
 #include <cmath>
 
-#include "sdk/formula/sampler.hpp"
+#include "sdk/formula/inspect/sampler.hpp"
 #include "tests/plugins/activations/shipped.hpp"
 
 namespace uelu::testing {

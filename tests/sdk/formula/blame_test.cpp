@@ -1,4 +1,4 @@
-#include "sdk/formula/blame.hpp"
+#include "sdk/formula/inspect/blame.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,10 +1,10 @@
-#include "sdk/formula/check.hpp"
+#include "sdk/formula/graph/check.hpp"
 
 #include <gmock/gmock.h>
 
 #include <cmath>
 
-#include "sdk/formula/parameters.hpp"
+#include "sdk/formula/graph/parameters.hpp"
 #include "tests/sdk/formula/formulas.hpp"
 #include "tests/support/status_matchers.hpp"
 

@@ -1,12 +1,12 @@
-#include "sdk/formula/derivative.hpp"
+#include "sdk/formula/graph/derivative.hpp"
 
 #include <gmock/gmock.h>
 
 #include <cmath>
 
-#include "sdk/formula/audit.hpp"
-#include "sdk/formula/operations.hpp"
-#include "sdk/formula/sampler.hpp"
+#include "sdk/formula/graph/operations.hpp"
+#include "sdk/formula/inspect/audit.hpp"
+#include "sdk/formula/inspect/sampler.hpp"
 #include "tests/sdk/formula/formulas.hpp"
 
 namespace uelu::formula {

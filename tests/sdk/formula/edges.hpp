@@ -11,7 +11,7 @@
 #include <uelu/scalar.hpp>
 #include <vector>
 
-#include "sdk/formula/operations.hpp"
+#include "sdk/formula/graph/operations.hpp"
 
 namespace uelu::formula {
 

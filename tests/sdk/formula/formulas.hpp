@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "sdk/base/status.hpp"
-#include "sdk/formula/parse.hpp"
+#include "sdk/formula/text/parse.hpp"
 
 namespace uelu::formula {
 

@@ -1,4 +1,4 @@
-#include "sdk/formula/kernel.hpp"
+#include "sdk/formula/emit/kernel.hpp"
 
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
@@ -9,9 +9,9 @@
 #include <uelu/scalar.hpp>
 #include <vector>
 
-#include "sdk/formula/operations.hpp"
-#include "sdk/formula/sampler.hpp"
-#include "sdk/formula/threaded.hpp"
+#include "sdk/formula/emit/threaded.hpp"
+#include "sdk/formula/graph/operations.hpp"
+#include "sdk/formula/inspect/sampler.hpp"
 #include "tests/sdk/formula/edges.hpp"
 #include "tests/sdk/formula/formulas.hpp"
 

@@ -1,4 +1,4 @@
-#include "sdk/formula/parse.hpp"
+#include "sdk/formula/text/parse.hpp"
 
 #include <gmock/gmock.h>
 
@@ -7,9 +7,9 @@
 #include <set>
 #include <uelu/definition.hpp>
 
-#include "sdk/formula/identity.hpp"
-#include "sdk/formula/operations.hpp"
-#include "sdk/formula/sampler.hpp"
+#include "sdk/formula/graph/identity.hpp"
+#include "sdk/formula/graph/operations.hpp"
+#include "sdk/formula/inspect/sampler.hpp"
 #include "tests/sdk/formula/formulas.hpp"
 
 namespace uelu::formula {

@@ -6,10 +6,10 @@
 #include <cmath>
 #include <uelu/scalar.hpp>
 
-#include "sdk/formula/check.hpp"
-#include "sdk/formula/identity.hpp"
-#include "sdk/formula/operations.hpp"
-#include "sdk/formula/sampler.hpp"
+#include "sdk/formula/graph/check.hpp"
+#include "sdk/formula/graph/identity.hpp"
+#include "sdk/formula/graph/operations.hpp"
+#include "sdk/formula/inspect/sampler.hpp"
 #include "tests/sdk/formula/formulas.hpp"
 #include "tests/sdk/formula/random_formula.hpp"
 #include "tests/support/random_index.hpp"

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "sdk/formula/operations.hpp"
+#include "sdk/formula/graph/operations.hpp"
 #include "tests/sdk/formula/formulas.hpp"
 #include "tests/support/random_index.hpp"
 

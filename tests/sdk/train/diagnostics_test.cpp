@@ -1,4 +1,4 @@
-#include "sdk/train/diagnostics.hpp"
+#include "sdk/train/probes/diagnostics.hpp"
 
 #include <ATen/ATen.h>
 #include <gtest/gtest.h>

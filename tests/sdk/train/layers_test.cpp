@@ -9,7 +9,7 @@
 #include <mutex>
 
 #include "sdk/base/status.hpp"
-#include "sdk/formula/parse.hpp"
+#include "sdk/formula/text/parse.hpp"
 #include "sdk/train/backends/cpu/tensors.hpp"
 #include "sdk/train/layers/attention.hpp"
 #include "sdk/train/layers/layer_norm.hpp"

@@ -8,7 +8,7 @@
 
 #include "sdk/train/backends/cpu/backend.hpp"
 #include "sdk/train/backends/reference/backend.hpp"
-#include "sdk/train/layer_learner.hpp"
+#include "sdk/train/learners/layer_learner.hpp"
 #include "tests/support/recording_host.hpp"
 
 namespace uelu::testing {

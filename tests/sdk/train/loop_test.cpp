@@ -1,12 +1,12 @@
 // The loop, with a learner that has no layers and no back end.
-#include "sdk/train/loop.hpp"
+#include "sdk/train/loop/loop.hpp"
 
 #include <gmock/gmock.h>
 
 #include <cmath>
 
 #include "sdk/base/status.hpp"
-#include "sdk/train/resume.hpp"
+#include "sdk/train/loop/resume.hpp"
 #include "tests/support/places.hpp"
 #include "tests/support/recording_host.hpp"
 

@@ -2,7 +2,7 @@
 #ifndef UELU_SDK_TRAIN_BACKENDS_CPU_ACTIVATION_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_CPU_ACTIVATION_HPP_
 
-#include "sdk/formula/kernel.hpp"
+#include "sdk/formula/emit/kernel.hpp"
 #include "sdk/train/layers/activation.hpp"
 
 namespace uelu::train {

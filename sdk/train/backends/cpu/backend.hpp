@@ -10,8 +10,8 @@
 #include <optional>
 #include <vector>
 
-#include "sdk/formula/kernel.hpp"
-#include "sdk/train/backend.hpp"
+#include "sdk/formula/emit/kernel.hpp"
+#include "sdk/train/backends/backend.hpp"
 #include "sdk/train/backends/cpu/kernels/linear_map.hpp"
 #include "sdk/train/backends/cpu/team.hpp"
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "sdk/formula/cuda_source.hpp"
+#include "sdk/formula/emit/cuda_source.hpp"
 
 namespace uelu::cuda {
 

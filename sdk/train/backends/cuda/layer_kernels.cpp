@@ -3,11 +3,11 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 
-#include "sdk/formula/cuda_source.hpp"
-#include "sdk/train/adamw.hpp"
-#include "sdk/train/input_counts.hpp"
+#include "sdk/formula/emit/cuda_source.hpp"
 #include "sdk/train/layers/dropout_mask.hpp"
 #include "sdk/train/layers/layer_norm.hpp"
+#include "sdk/train/optim/adamw.hpp"
+#include "sdk/train/probes/input_counts.hpp"
 
 namespace uelu::cuda {
 namespace {

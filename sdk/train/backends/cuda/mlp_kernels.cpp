@@ -2,7 +2,7 @@
 
 #include <absl/strings/substitute.h>
 
-#include "sdk/formula/cuda_source.hpp"
+#include "sdk/formula/emit/cuda_source.hpp"
 
 namespace uelu::cuda {
 namespace {

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "sdk/train/backends/cuda/gpu.hpp"
-#include "sdk/train/blueprint.hpp"
+#include "sdk/train/layers/blueprint.hpp"
 
 namespace uelu::cuda {
 

@@ -1,6 +1,6 @@
 #include "sdk/train/backends/cuda/replayer.hpp"
 
-#include "sdk/train/upload.hpp"
+#include "sdk/train/backends/upload.hpp"
 
 namespace uelu::cuda {
 

@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "sdk/train/backends/cuda/gpu.hpp"
-#include "sdk/train/batch.hpp"
+#include "sdk/train/learners/batch.hpp"
 
 namespace uelu::cuda {
 

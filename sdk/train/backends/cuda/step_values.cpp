@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "sdk/formula/check.hpp"
-#include "sdk/train/upload.hpp"
+#include "sdk/formula/graph/check.hpp"
+#include "sdk/train/backends/upload.hpp"
 
 namespace uelu::cuda {
 namespace {

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "sdk/train/adamw.hpp"
 #include "sdk/train/layers/dropout_mask.hpp"
 #include "sdk/train/layers/pass.hpp"
+#include "sdk/train/optim/adamw.hpp"
 
 namespace uelu::cuda {
 

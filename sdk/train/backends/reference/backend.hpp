@@ -3,8 +3,8 @@
 #ifndef UELU_SDK_TRAIN_BACKENDS_REFERENCE_BACKEND_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_REFERENCE_BACKEND_HPP_
 
-#include "sdk/formula/derivative.hpp"
-#include "sdk/train/backend.hpp"
+#include "sdk/formula/graph/derivative.hpp"
+#include "sdk/train/backends/backend.hpp"
 
 namespace uelu::train {
 

@@ -11,7 +11,7 @@
 #include <string>
 #include <uelu/scalar.hpp>
 
-#include "sdk/formula/operations.hpp"
+#include "sdk/formula/graph/operations.hpp"
 
 namespace uelu::train {
 namespace {

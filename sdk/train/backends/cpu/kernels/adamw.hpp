@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "sdk/train/adamw.hpp"
+#include "sdk/train/optim/adamw.hpp"
 
 namespace uelu::kernels {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "sdk/train/backends/cpu/kernels/matrix.hpp"
-#include "sdk/train/score.hpp"
+#include "sdk/train/learners/score.hpp"
 
 namespace uelu::kernels {
 

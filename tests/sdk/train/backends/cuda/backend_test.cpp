@@ -7,9 +7,9 @@
 #include <gmock/gmock.h>
 
 #include "plugins/experiments/models/models.hpp"
-#include "sdk/formula/operations.hpp"
+#include "sdk/formula/graph/operations.hpp"
 #include "sdk/train/layers/mlp.hpp"
-#include "sdk/train/self_check.hpp"
+#include "sdk/train/loop/self_check.hpp"
 #include "tests/plugins/experiments/sizes.hpp"
 #include "tests/sdk/formula/formulas.hpp"
 #include "tests/sdk/train/backends/cuda/gpus.hpp"

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string>
 
-#include "sdk/formula/cuda_source.hpp"
+#include "sdk/formula/emit/cuda_source.hpp"
 
 namespace uelu::testing {
 

@@ -2,8 +2,8 @@
 #include <ATen/ops/tensor.h>
 #include <gmock/gmock.h>
 
-#include "sdk/formula/derivative.hpp"
-#include "sdk/formula/identity.hpp"
+#include "sdk/formula/graph/derivative.hpp"
+#include "sdk/formula/graph/identity.hpp"
 #include "sdk/train/backends/cuda/layer_kernels.hpp"
 #include "sdk/train/backends/cuda/mlp_kernels.hpp"
 #include "sdk/train/backends/cuda/nvrtc.hpp"

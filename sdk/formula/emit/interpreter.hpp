@@ -1,0 +1,37 @@
+// A kernel's vector loops, in the best instruction set that the processor has.
+#ifndef UELU_SDK_FORMULA_EMIT_INTERPRETER_HPP_
+#define UELU_SDK_FORMULA_EMIT_INTERPRETER_HPP_
+
+#include <cstddef>
+#include <span>
+
+#include "sdk/formula/emit/program.hpp"
+
+namespace uelu::formula {
+
+// The most floats that one turn of a loop takes.
+inline constexpr std::size_t kStride = 64;
+
+struct Slot {
+  float* values = nullptr;
+  // Applied to each offset: 0 if the slot holds one value, kStride times over, for all elements.
+  std::size_t mask = ~std::size_t{0};
+};
+
+// Runs each instruction over `count` elements, a multiple of kStride.
+void Execute(std::span<const Instruction> instructions, const Slot* slots, std::size_t count);
+
+void Fill(float* values, std::size_t count, float value);
+
+// The mean, sum or largest of the values, by UELU_OP_*. A NaN among them is the result.
+float Reduce(std::uint32_t op, const float* values, std::size_t count);
+
+// The sum of a[i] * b[i].
+float Dot(const float* a, const float* b, std::size_t count);
+
+// sums[i] += a[i] * b[i]
+void AddProducts(const float* a, const float* b, std::size_t count, double* sums);
+
+}  // namespace uelu::formula
+
+#endif  // UELU_SDK_FORMULA_EMIT_INTERPRETER_HPP_

@@ -1,0 +1,266 @@
+// A tile is taken as one flat array, a block at a time, so that its shape costs nothing. If the
+// formula reduces, each row is a block.
+#include "sdk/formula/emit/kernel.hpp"
+
+#include <algorithm>
+#include <array>
+#include <uelu/scalar.hpp>
+#include <vector>
+
+#include "sdk/formula/emit/interpreter.hpp"
+#include "sdk/formula/emit/program.hpp"
+#include "sdk/formula/graph/derivative.hpp"
+
+namespace uelu::formula {
+namespace {
+
+// Long enough to hide the choice of each loop, and short enough for the L1 cache.
+constexpr std::size_t kBlock = 1024;
+// On a smaller tile, prefetching costs more than it saves.
+constexpr std::size_t kLargerThanCache = 1 << 16;
+constexpr std::size_t kCacheLine = 64 / sizeof(float);
+
+struct alignas(64) Stride {
+  std::array<float, kStride> values;
+};
+
+std::size_t WholeStrides(std::size_t count) { return (count + kStride - 1) / kStride * kStride; }
+
+// Elements of the flattened tile.
+struct Block {
+  std::size_t start;
+  std::size_t count;
+
+  std::size_t Padded() const { return WholeStrides(count); }
+  bool IsRagged() const { return count != Padded(); }
+};
+
+// Unless they are rows, only the last block is ragged, and it has less than a stride.
+template <typename Visit>
+void ForEachBlock(Tile tile, bool by_rows, const Visit& visit) {
+  const std::size_t size = tile.rows * tile.columns;
+  for (std::size_t start = 0; start < size;) {
+    const std::size_t left = size - start;
+    const std::size_t flat = left < kStride ? left : std::min(kBlock, left - left % kStride);
+    const Block block{start, by_rows ? tile.columns : flat};
+    visit(block);
+    start += block.count;
+  }
+}
+
+// Calls visit(offset in the block, count, column) for the block's part of each row.
+template <typename Visit>
+void ForEachRow(Block block, std::size_t columns, const Visit& visit) {
+  std::size_t column = block.start % columns;
+  for (std::size_t offset = 0; offset < block.count; column = 0) {
+    const std::size_t count = std::min(block.count - offset, columns - column);
+    visit(offset, count, column);
+    offset += count;
+  }
+}
+
+// A program's slots during one call, with one more for a backward pass's results.
+class Frame {
+ public:
+  Frame(const Program& program, Tile tile, bool by_rows, std::span<const Binding> bindings)
+      : program_(program),
+        columns_(tile.columns),
+        size_(tile.rows * tile.columns),
+        by_rows_(by_rows),
+        // An extra stride spreads the slots over the cache's sets.
+        strides_((by_rows ? WholeStrides(columns_) : kBlock) / kStride + 1),
+        bindings_(bindings) {
+    thread_local std::vector<Stride> storage;
+    thread_local std::vector<Slot> slots;
+    slots.resize(program.slot_count + 1);
+    storage.resize(std::max(storage.size(), slots.size() * strides_));
+    storage_ = storage.data();
+    slots_ = slots.data();
+    for (std::size_t i = 0; i < slots.size(); ++i) slots_[i] = {Own(i)};
+
+    for (const auto& [slot, value] : program.constants) Broadcast(slot, value);
+    for (const auto& [slot, index] : program.parameters) {
+      Broadcast(slot, bindings[index].values[0]);
+      parameters_vary_ = parameters_vary_ || bindings[index].varies != Varies::kNever;
+    }
+    if (parameters_vary_) return;
+    Execute(program.prologue, slots_, kStride);
+    for (const Instruction& instruction : program.prologue) slots_[instruction.result].mask = 0;
+  }
+
+  const float* ValuesOf(std::uint32_t slot) const { return slots_[slot].values; }
+
+  // Whole blocks are read and written in place. A ragged one goes through the slot's own storage.
+  void ReadFrom(std::uint32_t slot, const float* array, Block block) {
+    if (array == nullptr) return;
+    slots_[slot].values = const_cast<float*>(array) + block.start;  // no instruction writes it
+    if (!block.IsRagged()) return;
+    std::fill(std::copy_n(array + block.start, block.count, Own(slot)), Own(slot) + block.Padded(),
+              0.0F);
+    slots_[slot].values = Own(slot);
+  }
+
+  void WriteTo(std::uint32_t slot, float* array, Block block) {
+    slots_[slot].values = block.IsRagged() ? Own(slot) : array + block.start;
+  }
+
+  void Flush(std::uint32_t slot, float* array, Block block) {
+    if (block.IsRagged()) std::copy_n(Own(slot), block.count, array + block.start);
+  }
+
+  // array = upstream * slope
+  void ChainInto(float* array, std::uint32_t slope, Block block) {
+    const Instruction product{UELU_OP_MULTIPLY, program_.slot_count, {kUpstream, slope}};
+    WriteTo(product.result, array, block);
+    Execute({&product, 1}, slots_, block.Padded());
+    Flush(product.result, array, block);
+  }
+
+  // Meanwhile it fetches the next block of `arrays`, a part before each instruction. Otherwise the
+  // first and last instructions would wait for memory, which the others leave idle.
+  void Evaluate(Inputs<const float> inputs, Block block, std::span<const float* const> arrays) {
+    if (parameters_vary_ && (!by_rows_ || block.start == 0)) {
+      for (const auto& [slot, index] : program_.parameters) Spread(slot, bindings_[index], block);
+      Execute(program_.prologue, slots_, block.Padded());
+    }
+    ReadFrom(UELU_INPUT_Z, inputs.z, block);
+    ReadFrom(UELU_INPUT_U, inputs.u, block);
+    if (size_ < kLargerThanCache && !by_rows_)
+      return Execute(program_.body, slots_, block.Padded());
+
+    std::size_t next = block.start + block.count;
+    const std::size_t end = std::min(next + block.count, size_);
+    const std::size_t part = block.count / std::max<std::size_t>(program_.body.size(), 1);
+    for (const Instruction& instruction : program_.body) {
+      for (const std::size_t stop = std::min(next + part, end); next < stop; next += kCacheLine) {
+        for (const float* array : arrays) __builtin_prefetch(array + next, 0, 2);
+      }
+      by_rows_ ? ExecuteOnRow(instruction) : Execute({&instruction, 1}, slots_, block.Padded());
+    }
+  }
+
+ private:
+  float* Own(std::size_t slot) { return storage_[slot * strides_].values.data(); }
+
+  void Broadcast(std::uint32_t slot, float value) {
+    Fill(Own(slot), kStride, value);
+    slots_[slot].mask = 0;
+  }
+
+  // Gives each element of the block its own column's value.
+  void Spread(std::uint32_t slot, const Binding& binding, Block block) {
+    if (binding.varies == Varies::kNever) return;
+    slots_[slot] = {Own(slot)};
+    ForEachRow(block, columns_, [&](auto offset, auto count, auto column) {
+      std::copy_n(binding.values + column, count, Own(slot) + offset);
+    });
+  }
+
+  // What follows from reductions alone is the same for the whole row, and is computed once.
+  void ExecuteOnRow(const Instruction& instruction) {
+    const Slot first = slots_[instruction.operands[0]];
+    if (IsReduction(instruction.op)) {
+      const float count = instruction.op == UELU_OP_SUM ? static_cast<float>(columns_) : 1;
+      return Broadcast(instruction.result, first.mask == 0
+                                               ? count * first.values[0]
+                                               : Reduce(instruction.op, first.values, columns_));
+    }
+    const bool once = instruction.op != kCopy &&
+                      std::ranges::all_of(instruction.operands, [this](std::uint32_t slot) {
+                        return slots_[slot].mask == 0;
+                      });
+    Execute({&instruction, 1}, slots_, once ? kStride : WholeStrides(columns_));
+    if (once) slots_[instruction.result].mask = 0;
+  }
+
+  const Program& program_;
+  std::size_t columns_;
+  std::size_t size_;
+  bool by_rows_;
+  std::size_t strides_;  // in a slot
+  std::span<const Binding> bindings_;
+  Stride* storage_ = nullptr;
+  Slot* slots_ = nullptr;
+  bool parameters_vary_ = false;
+};
+
+// Adds factor * slope over the block to the parameter's gradients.
+void Accumulate(const Binding& binding, const float* factor, const float* slope, Block block,
+                std::size_t columns) {
+  if (binding.gradients == nullptr) return;
+  if (binding.varies == Varies::kNever) {
+    binding.gradients[0] += Dot(factor, slope, block.count);
+    return;
+  }
+  ForEachRow(block, columns, [&](auto offset, auto count, auto column) {
+    AddProducts(factor + offset, slope + offset, count, binding.gradients + column);
+  });
+}
+
+}  // namespace
+
+struct Kernel::Programs {
+  Program forward;
+  Program backward;  // its results are the derivatives by each of `trainable`, by z and by u
+  std::vector<std::size_t> trainable;
+  bool gated;
+  bool reduces;
+};
+
+Kernel::Kernel(const Formula& formula) {
+  const Derivatives derivatives = Differentiate(formula);
+  std::vector<std::uint32_t> slopes;
+  std::vector<std::size_t> trainable;
+  for (std::size_t i = 0; i < derivatives.by_parameter.size(); ++i) {
+    if (!derivatives.by_parameter[i]) continue;
+    slopes.push_back(*derivatives.by_parameter[i]);
+    trainable.push_back(i);
+  }
+  slopes.push_back(derivatives.by_input);
+  if (derivatives.by_second_input) slopes.push_back(*derivatives.by_second_input);
+  programs_ = std::make_shared<const Programs>(Programs{
+      Compile(derivatives.nodes, {derivatives.value}), Compile(derivatives.nodes, slopes),
+      std::move(trainable), derivatives.by_second_input.has_value(), derivatives.reads_upstream});
+}
+
+void Kernel::Forward(Tile tile, std::span<const Binding> parameters, Inputs<const float> inputs,
+                     float* y) const {
+  if (tile.rows == 0 || tile.columns == 0) return;
+  const Program& program = programs_->forward;
+  Frame frame(program, tile, programs_->reduces, parameters);
+  const std::array<const float*, 3> arrays = {inputs.z, y, inputs.u};
+  ForEachBlock(tile, programs_->reduces, [&](Block block) {
+    frame.WriteTo(program.results[0], y, block);
+    frame.Evaluate(inputs, block, std::span(arrays).first(programs_->gated ? 3 : 2));
+    frame.Flush(program.results[0], y, block);
+  });
+}
+
+void Kernel::Backward(Tile tile, std::span<const Binding> parameters, Inputs<const float> inputs,
+                      const float* dy, Inputs<float> gradients) const {
+  if (tile.rows == 0 || tile.columns == 0) return;
+  const bool reduces = programs_->reduces;
+  Frame frame(programs_->backward, tile, reduces, parameters);
+  const std::array<const float*, 5> arrays = {inputs.z, dy, gradients.z, inputs.u, gradients.u};
+  // With a reduction, the derivatives have the upstream gradient in them already.
+  const std::vector<float> ones(reduces ? tile.columns : 0, 1);
+  ForEachBlock(tile, reduces, [&](Block block) {
+    const auto write = [&](std::uint32_t slot, float* array) {
+      if (!ones.empty())
+        return void(std::copy_n(frame.ValuesOf(slot), block.count, array + block.start));
+      frame.ChainInto(array, slot, block);
+    };
+    const std::vector<std::uint32_t>& results = programs_->backward.results;
+    const std::size_t count = programs_->trainable.size();
+    frame.ReadFrom(kUpstream, dy, block);
+    frame.Evaluate(inputs, block, std::span(arrays).first(programs_->gated ? 5 : 3));
+    for (std::size_t i = 0; i < count; ++i) {
+      Accumulate(parameters[programs_->trainable[i]], ones.empty() ? dy + block.start : ones.data(),
+                 frame.ValuesOf(results[i]), block, tile.columns);
+    }
+    if (programs_->gated) write(results[count + 1], gradients.u);
+    write(results[count], gradients.z);  // last, since it may replace dy
+  });
+}
+
+}  // namespace uelu::formula

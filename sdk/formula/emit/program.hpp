@@ -1,0 +1,49 @@
+// A graph compiled for the interpreter: instructions over slots, each of which holds a block.
+#ifndef UELU_SDK_FORMULA_EMIT_PROGRAM_HPP_
+#define UELU_SDK_FORMULA_EMIT_PROGRAM_HPP_
+
+#include <uelu/abi.h>
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace uelu::formula {
+
+// An instruction's operation is one of these or of the ABI's. A comparison of its first two
+// operands selects the third or the fourth, which does the work of UELU_OP_WHERE and
+// UELU_OP_NOT_EQUAL too.
+inline constexpr std::uint32_t kMultiplyAdd = 1001;       // a * b + c
+inline constexpr std::uint32_t kMultiplySubtract = 1002;  // a * b - c
+inline constexpr std::uint32_t kSubtractProduct = 1003;   // c - a * b
+inline constexpr std::uint32_t kClampToNumbers = 1004;    // a clamp whose bounds are not NaN
+inline constexpr std::uint32_t kMultiplyThree = 1005;     // a * (b * c)
+inline constexpr std::uint32_t kCopy = 1006;
+
+struct Instruction {
+  std::uint32_t op = kCopy;
+  std::uint32_t result = 0;
+  std::array<std::uint32_t, 4> operands{};  // slots; unused ones repeat the first
+};
+
+struct Program {
+  // Each input has the slot of its index: z, u and the upstream gradient.
+  static constexpr std::uint32_t kInputSlots = 3;
+
+  std::uint32_t slot_count = kInputSlots;
+  std::vector<std::pair<std::uint32_t, float>> constants;           // slot, value
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> parameters;  // slot, index
+  std::vector<Instruction> prologue;  // all that is the same in every row
+  std::vector<Instruction> body;
+  // A slot for each root, which the body writes once and uses for nothing else. If there is only
+  // one, the last instruction writes it.
+  std::vector<std::uint32_t> results;
+};
+
+Program Compile(std::span<const UeluNode> nodes, std::vector<std::uint32_t> roots);
+
+}  // namespace uelu::formula
+
+#endif  // UELU_SDK_FORMULA_EMIT_PROGRAM_HPP_

@@ -1,0 +1,34 @@
+// Differentiates a formula once, into a graph that every device then evaluates.
+#ifndef UELU_SDK_FORMULA_GRAPH_DERIVATIVE_HPP_
+#define UELU_SDK_FORMULA_GRAPH_DERIVATIVE_HPP_
+
+#include <cstdint>
+#include <optional>
+#include <uelu/formula.hpp>
+#include <vector>
+
+namespace uelu::formula {
+
+// The index of a third input: the loss's gradient by the formula's output.
+inline constexpr std::uint32_t kUpstream = 2;
+
+// One graph, of the ABI's operations only, that holds a formula's value and its derivatives.
+struct Derivatives {
+  std::vector<UeluNode> nodes;
+  std::uint32_t value = 0;
+  std::uint32_t by_input = 0;
+  std::optional<std::uint32_t> by_second_input{};  // empty unless it is gated
+  // One for each parameter; empty unless it is trainable.
+  std::vector<std::optional<std::uint32_t>> by_parameter{};
+  // The derivatives are slopes, for the caller to multiply by the upstream gradient. But a
+  // reduction mixes the channels' gradients, so then they read kUpstream, and are the products
+  // already.
+  bool reads_upstream = false;
+};
+
+// `formula` must have passed Check.
+Derivatives Differentiate(const Formula& formula);
+
+}  // namespace uelu::formula
+
+#endif  // UELU_SDK_FORMULA_GRAPH_DERIVATIVE_HPP_

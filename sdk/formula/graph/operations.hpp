@@ -1,0 +1,51 @@
+// What there is to know about each of the ABI's operations, short of computing it.
+#ifndef UELU_SDK_FORMULA_GRAPH_OPERATIONS_HPP_
+#define UELU_SDK_FORMULA_GRAPH_OPERATIONS_HPP_
+
+#include <uelu/abi.h>
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <uelu/formula.hpp>
+#include <vector>
+
+namespace uelu::formula {
+
+// How tightly an operation holds its operands in text, loosest first.
+enum class Precedence : std::uint8_t { kComparison, kSum, kProduct, kSign, kCall, kLeaf };
+
+struct Operation {
+  std::uint32_t op;
+  std::string_view spelling;  // a function's name, or an operator's symbol
+  std::size_t arity;
+  Precedence precedence = Precedence::kCall;
+};
+
+std::span<const Operation> Operations();
+
+// Null if this release does not know it.
+const Operation* FindOperation(std::uint32_t op);
+
+// The earlier nodes that `node` reads. Its operation must be known.
+std::span<const std::uint32_t> OperandsOf(const UeluNode& node);
+
+// For each node, whether its value depends on an input.
+std::vector<bool> DependsOnInput(std::span<const UeluNode> nodes);
+
+// The same, but not only through reductions.
+std::vector<bool> VariesByChannel(std::span<const UeluNode> nodes);
+
+// What an experiment must take to train the formula: UELU_TAKES_*.
+std::uint64_t NeedsOf(const Formula& formula);
+inline bool IsGated(const Formula& formula) { return (NeedsOf(formula) & UELU_TAKES_GATES) != 0; }
+inline bool Reduces(const Formula& formula) {
+  return (NeedsOf(formula) & UELU_TAKES_REDUCTIONS) != 0;
+}
+
+// For each node, whether it is one of `roots` or one of them depends on it.
+std::vector<bool> NeededBy(std::span<const UeluNode> nodes, std::span<const std::uint32_t> roots);
+
+}  // namespace uelu::formula
+
+#endif  // UELU_SDK_FORMULA_GRAPH_OPERATIONS_HPP_

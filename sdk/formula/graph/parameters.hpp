@@ -1,0 +1,28 @@
+// A formula's parameters, as the settings of a run.
+#ifndef UELU_SDK_FORMULA_GRAPH_PARAMETERS_HPP_
+#define UELU_SDK_FORMULA_GRAPH_PARAMETERS_HPP_
+
+#include <cstdint>
+#include <uelu/formula.hpp>
+#include <uelu/setting.hpp>
+#include <vector>
+
+namespace uelu::formula {
+
+// What a run may set, with the formula's own values as defaults. Each parameter NAME gives NAME; a
+// scheduled one also NAME_end and NAME_schedule; a trainable one also NAME_scope and
+// NAME_weight_decay, and NAME_sd or NAME_half_width if it starts at random. With any trainable
+// parameter come `scope` and `weight_decay`, for all of them at once: NAME_scope and
+// NAME_weight_decay win where they are given.
+std::vector<Setting> ParameterSettings(const Formula& formula);
+
+// The formula with the settings that were given, which the caller has checked against
+// ParameterSettings.
+Formula WithSettings(Formula formula, const Settings& settings);
+
+// A parameter's value during `step` of `steps`, counted from 1.
+double ScheduledValue(const Parameter& parameter, std::int64_t step, std::int64_t steps);
+
+}  // namespace uelu::formula
+
+#endif  // UELU_SDK_FORMULA_GRAPH_PARAMETERS_HPP_

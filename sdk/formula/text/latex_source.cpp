@@ -1,0 +1,138 @@
+#include "sdk/formula/text/latex_source.hpp"
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/substitute.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "sdk/base/numbers.hpp"
+#include "sdk/formula/graph/operations.hpp"
+
+namespace uelu::formula {
+namespace {
+
+// alpha_p and a1 get subscripts.
+std::string LatexName(std::string_view name) {
+  static const std::set<std::string, std::less<>> kGreek = absl::StrSplit(
+      "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi rho sigma tau phi chi "
+      "psi omega",
+      ' ');
+  const auto word = [](std::string_view part) {
+    if (kGreek.contains(part)) return absl::StrCat("\\", part);
+    const std::string text = absl::StrReplaceAll(part, {{"_", "\\_"}});
+    return part.size() == 1 ? text : absl::StrCat("\\mathrm{", text, "}");
+  };
+  const std::size_t cut = name.find_first_of("_0123456789");
+  if (cut == std::string_view::npos || (cut != 1 && !kGreek.contains(name.substr(0, cut))))
+    return word(name);
+  return absl::StrCat(word(name.substr(0, cut)), "_{",
+                      word(name.substr(name[cut] == '_' ? cut + 1 : cut)), "}");
+}
+
+struct Math {
+  std::string text;
+  Precedence precedence = Precedence::kLeaf;
+
+  std::string Within(Precedence least) const {
+    return precedence < least ? absl::StrCat("\\left(", text, "\\right)") : text;
+  }
+};
+
+Math LatexNumber(double value) {
+  const std::pair<std::string, std::string> parts = absl::StrSplit(FormatNumber(value), 'e');
+  if (parts.second.empty())
+    return {parts.first, std::signbit(value) ? Precedence::kSum : Precedence::kLeaf};
+  const std::string power = absl::StrCat("10^{", std::stoi(parts.second), "}");
+  if (parts.first == "1") return {power, Precedence::kCall};
+  return {parts.first + " \\times " + power,
+          std::signbit(value) ? Precedence::kSum : Precedence::kProduct};
+}
+
+// $0, $1 and $2 are the operands. Other functions go by their names.
+std::string LatexPattern(const Operation& operation) {
+  static const std::map<std::uint32_t, std::string> kPatterns = {
+      {UELU_OP_DIVIDE, R"(\frac{$0}{$1})"},
+      {UELU_OP_LESS, "$0 < $1"},
+      {UELU_OP_LESS_EQUAL, R"($0 \le $1)"},
+      {UELU_OP_EQUAL, "$0 = $1"},
+      {UELU_OP_NOT_EQUAL, R"($0 \ne $1)"},
+      {UELU_OP_WHERE, R"(\begin{cases} $1 & \text{if } $0 \\ $2 & \text{otherwise} \end{cases})"},
+      {UELU_OP_ABS, R"(\left|$0\right|)"},
+      {UELU_OP_SQRT, R"(\sqrt{$0})"},
+      {UELU_OP_EXPM1, R"(\left(\exp\left($0\right) - 1\right))"},
+      {UELU_OP_LOG1P, R"(\log\left(1 + $0\right))"},
+      {UELU_OP_NORMAL_CDF, R"(\Phi\left($0\right))"},
+      {UELU_OP_SIGMOID, R"(\sigma\left($0\right))"},
+      {UELU_OP_STOP_GRADIENT, R"(\operatorname{sg}\left($0\right))"}};
+  if (kPatterns.contains(operation.op)) return kPatterns.at(operation.op);
+  return absl::StrCat("\\operatorname{", operation.spelling, "}\\left(",
+                      std::string_view("$0, $1, $2").substr(0, 4 * operation.arity - 2),
+                      "\\right)");
+}
+
+Math LatexOf(const UeluNode& node, const Formula& formula, const std::vector<Math>& earlier) {
+  if (node.op == UELU_OP_INPUT) return {node.operands[0] == UELU_INPUT_Z ? "z" : "u"};
+  if (node.op == UELU_OP_PARAMETER) return {LatexName(formula.parameters[node.operands[0]].name)};
+  if (node.op == UELU_OP_CONSTANT) return LatexNumber(node.constant);
+
+  std::array<Math, 3> operands;
+  for (std::size_t i = 0; i < OperandsOf(node).size(); ++i) {
+    Math& operand = operands.at(i) = earlier[node.operands[i]];
+    const bool is_comparison = operand.precedence == Precedence::kComparison;
+    if (node.op == UELU_OP_WHERE && i == 0) {
+      if (!is_comparison) operand.text += " \\ne 0";
+    } else if (is_comparison) {
+      operand = {"\\left[" + operand.text + "\\right]"};
+    }
+  }
+  const auto& [a, b, c] = operands;
+  const Operation& operation = *FindOperation(node.op);
+  const bool is_comparison = operation.precedence == Precedence::kComparison;
+  switch (node.op) {
+    case UELU_OP_ADD:
+      return {a.text + " + " + (b.text.starts_with('-') ? b.Within(Precedence::kProduct) : b.text),
+              Precedence::kSum};
+    case UELU_OP_SUBTRACT:
+      return {a.text + " - " + b.Within(Precedence::kProduct), Precedence::kSum};
+    case UELU_OP_NEGATE:
+      return {"-" + a.Within(Precedence::kProduct), Precedence::kSum};
+    case UELU_OP_MULTIPLY: {
+      const std::string right = b.Within(Precedence::kProduct);
+      return {a.Within(Precedence::kProduct) +
+                  (std::isdigit(right[0]) != 0 ? " \\cdot " : " \\, ") + right,
+              Precedence::kProduct};
+    }
+    case UELU_OP_POW:
+      return {absl::StrCat(a.Within(Precedence::kLeaf), "^{", b.text, "}"), Precedence::kCall};
+    default:
+      return {absl::Substitute(LatexPattern(operation), a.text, b.text, c.text),
+              is_comparison ? Precedence::kComparison : Precedence::kCall};
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> LatexSource(const Formula& formula) {
+  constexpr std::size_t kLongestLatex = 20'000;
+  std::vector<Math> parts;
+  for (const UeluNode& node : formula.nodes) {
+    parts.push_back(LatexOf(node, formula, parts));
+    if (parts.back().text.size() > kLongestLatex)
+      return absl::InvalidArgumentError(absl::StrCat(
+          "written out, the formula is longer than the limit of ", kLongestLatex, " characters"));
+  }
+  const Math& whole = parts[formula.output];
+  return absl::StrCat(IsGated(formula) ? "f(z, u) = " : "f(z) = ",
+                      whole.precedence == Precedence::kComparison
+                          ? "\\left[" + whole.text + "\\right]"
+                          : whole.text);
+}
+
+}  // namespace uelu::formula

@@ -1,0 +1,37 @@
+#include "sdk/formula/text/learned.hpp"
+
+#include "sdk/base/status.hpp"
+#include "sdk/formula/graph/check.hpp"
+#include "sdk/formula/text/json.hpp"
+
+namespace uelu::formula {
+
+std::string Learned::Serialise() const {
+  Json json = {{"sites", Json::array()}, {"graph", formula}};
+  for (const SiteValues& site : sites) {
+    Json& values = json["sites"].emplace_back(Json::object());
+    for (std::size_t i = 0; i < site.size(); ++i)
+      values[formula.parameters[i].name] = site[i].size() == 1 ? Json(site[i][0]) : Json(site[i]);
+  }
+  return json.dump();
+}
+
+absl::StatusOr<Learned> Learned::Parse(const std::string& text) try {
+  const Json json = Json::parse(text);
+  Learned learned{json.at("graph").get<Formula>()};
+  UELU_RETURN_IF_ERROR(Check(learned.formula));
+  for (const Json& values : json.at("sites")) {
+    SiteValues& site = learned.sites.emplace_back();
+    for (const Parameter& parameter : learned.formula.parameters) {
+      const Json& value = values.at(parameter.name);
+      site.push_back(value.is_array() && !value.empty() ? value.get<std::vector<float>>()
+                                                        : std::vector{value.get<float>()});
+    }
+  }
+  return learned;
+} catch (const std::exception& error) {
+  return absl::InvalidArgumentError(std::string("its record of the activation is damaged: ") +
+                                    error.what());
+}
+
+}  // namespace uelu::formula

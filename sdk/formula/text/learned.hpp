@@ -1,0 +1,29 @@
+// An activation as training left it, in the metadata of a checkpoint.
+#ifndef UELU_SDK_FORMULA_TEXT_LEARNED_HPP_
+#define UELU_SDK_FORMULA_TEXT_LEARNED_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <string>
+#include <uelu/formula.hpp>
+#include <vector>
+
+namespace uelu::formula {
+
+// For each parameter, its value or one for each channel: the value, and not the weight behind it.
+using SiteValues = std::vector<std::vector<float>>;
+
+struct Learned {
+  static constexpr const char* kMetadataKey = "uelu.activation";
+
+  Formula formula;
+  std::vector<SiteValues> sites{};  // in depth order
+
+  // JSON: "graph" is the formula, and "sites" has an object of values by name for each site.
+  std::string Serialise() const;
+  static absl::StatusOr<Learned> Parse(const std::string& text);
+};
+
+}  // namespace uelu::formula
+
+#endif  // UELU_SDK_FORMULA_TEXT_LEARNED_HPP_

@@ -1,0 +1,109 @@
+// Where and how a model's arithmetic is done. The back ends are in backends/.
+#ifndef UELU_SDK_TRAIN_BACKENDS_BACKEND_HPP_
+#define UELU_SDK_TRAIN_BACKENDS_BACKEND_HPP_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "sdk/train/layers/operations.hpp"
+#include "sdk/train/learners/batch.hpp"
+#include "sdk/train/learners/step_result.hpp"
+#include "sdk/train/optim/adamw.hpp"
+
+namespace uelu::train {
+
+// All that training changes. The tensors are flat, in the blueprint's layout.
+struct TrainingState {
+  Tensor weights;
+  Tensor first_moments;
+  Tensor second_moments;
+  std::vector<Tensor> gradients{};  // one for each replica; the batch's gradient is their sum
+  std::int64_t steps = 0;
+};
+
+// A weight's part of a flat tensor.
+inline Tensor View(const Tensor& flat, const WeightSpec& spec) {
+  return flat.narrow(0, spec.offset, spec.count).view(spec.shape);
+}
+
+struct BackendOptions {
+  std::int64_t threads = 1;
+  bool bf16 = false;  // rounds the factors of the linear layers' products
+  bool tf32 = false;  // LibTorch has been told to do so, on a GPU
+};
+
+// What is to be trained.
+struct Workload {
+  const Blueprint& blueprint;
+  std::int64_t positions;  // in a sample
+  std::int64_t batch_size;
+};
+
+// Takes `count` of a batch's samples, from `first`, through the model. A replica is a copy of the
+// gradients: calls for different replicas may overlap in time, and those for one replica do not.
+using SamplesPass =
+    std::function<Score(std::int64_t replica, std::int64_t first, std::int64_t count)>;
+
+// For a device that works on while the host goes ahead.
+class StepQueue {
+ public:
+  struct Step {
+    const Batch& batch;
+    const Pass& pass;
+    Update update;
+    // Takes the batch through the model, once it is on the device.
+    std::function<Score(const Batch&)> differentiate;
+  };
+
+  virtual ~StepQueue() = default;
+
+  virtual void Push(const Step& step) = 0;
+
+  // The results of the steps that have ended, or of all. One whose loss is not finite is the last:
+  // neither it nor any later step has changed the weights.
+  virtual std::vector<StepResult> Collect(bool all) = 0;
+};
+
+// One back end serves one model. Making one is cheap: it takes no thread or memory until Start.
+class Backend : public Operations {
+ public:
+  virtual c10::Device device() const = 0;
+  // For a run's record, such as "tuned, AVX2".
+  virtual std::string Describe() const = 0;
+
+  // Roughly the floats that it will keep in the machine's memory, not counting a GPU's.
+  virtual double EstimateFloats(const Workload& workload) const = 0;
+
+  // Call it once, before any other work. It gives a state of zeros. The blueprint must outlive the
+  // back end.
+  virtual TrainingState Start(const Workload& workload) = 0;
+
+  // A copy of a task's data on the device. Undefined if batches are better made on the CPU.
+  virtual Tensor Keep(const Tensor& /*data*/) const { return {}; }
+
+  // Call it before a pass whenever the weights have changed.
+  virtual void LoadWeights(const Tensor& weights) = 0;
+
+  // Calls `pass` for each of the parts into which it cuts a batch, and sums the scores. The parts
+  // and the order of the sums are the same in every run.
+  virtual Score ForEachPart(std::int64_t samples, const SamplesPass& pass) = 0;
+
+  // Call it before a part goes through the model.
+  virtual void BeginPass(const Pass& /*pass*/) {}
+
+  // The cross-entropy, and its backward pass unless `gradient_scale` is 0.
+  virtual Score ScoreLogits(const Tensor& logits, const Tensor& targets, double label_smoothing,
+                            double gradient_scale) const;
+
+  // Updates the weights and moments, and zeroes the gradients. Returns their norm before clipping.
+  virtual double Optimise(const Update& update, TrainingState& state) = 0;
+
+  // Null if each step is over when its calls return.
+  virtual StepQueue* queue() { return nullptr; }
+};
+
+}  // namespace uelu::train
+
+#endif  // UELU_SDK_TRAIN_BACKENDS_BACKEND_HPP_

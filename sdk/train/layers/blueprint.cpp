@@ -1,0 +1,107 @@
+#include "sdk/train/layers/blueprint.hpp"
+
+#include <cmath>
+#include <functional>
+#include <numeric>
+#include <uelu/host.hpp>
+#include <utility>
+
+#include "sdk/train/layers/random.hpp"
+
+namespace uelu::train {
+namespace {
+
+constexpr std::int64_t kFloatsPerCacheLine = 16;
+
+// The weight behind a parameter's first value. A bounded one is its bound plus softplus(weight).
+double FirstWeight(const Parameter& parameter) {
+  if (!parameter.lower_bound) return parameter.value;
+  const double excess = parameter.value - *parameter.lower_bound;
+  return excess + std::log(-std::expm1(-excess));
+}
+
+WeightSpec SpecAt(const Site& site, const Parameter& parameter) {
+  const bool named = !parameter.weight_name.empty();
+  const std::string name = named ? parameter.weight_name : parameter.name;
+  WeightSpec spec{
+      site.name + "." + name, {}, Init::Constant(FirstWeight(parameter)), parameter.weight_decay};
+  if (parameter.spread != 0) {
+    spec.init =
+        parameter.uniform ? Init::Uniform(parameter.spread) : Init::Normal(parameter.spread);
+    spec.init.mean = parameter.value;
+  }
+  if (parameter.scope == UELU_SCOPE_MODEL) spec.name = named ? name : "activation." + name;
+  if (parameter.scope == UELU_SCOPE_CHANNEL) spec.shape = {site.channels};
+  return spec;
+}
+
+double Draw(Init init, Random random) {
+  switch (init.distribution) {
+    case Init::Distribution::kUniform:
+      return init.mean + init.scale * (2 * random.Uniform() - 1);
+    case Init::Distribution::kNormal:
+      return init.mean + init.scale * random.Normal();
+    default:
+      return init.scale;
+  }
+}
+
+}  // namespace
+
+Blueprint::Blueprint(Formula formula) : formula_(std::move(formula)) {}
+
+Weight Blueprint::Declare(WeightSpec spec) {
+  const Weight weight{weights_.size()};
+  Claim(spec.name);
+  for (const std::string& part : spec.parts) Claim(part);
+  spec.offset = flat_size_;
+  spec.count =
+      std::accumulate(spec.shape.begin(), spec.shape.end(), std::int64_t{1}, std::multiplies());
+  flat_size_ += (spec.count + kFloatsPerCacheLine - 1) / kFloatsPerCacheLine * kFloatsPerCacheLine;
+  weights_.push_back(std::move(spec));
+  return weight;
+}
+
+void Blueprint::Claim(const std::string& name) {
+  if (names_.insert(name).second) return;
+  throw BadInput("two weights are named \"" + name +
+                 "\"; give the activation's parameter another name, or another WeightName");
+}
+
+void Blueprint::Tie(Weight weight, const std::string& name) {
+  weights_[static_cast<std::size_t>(weight)].multiplies = true;
+  Claim(name);
+  ties_.emplace(name, weight);
+}
+
+std::size_t Blueprint::AddSite(const std::string& name, std::int64_t channels) {
+  Site site{name, channels};
+  for (std::size_t i = 0; i < formula_.parameters.size(); ++i) {
+    const Parameter& parameter = formula_.parameters[i];
+    if (parameter.kind == UELU_PARAMETER_SCHEDULED) Claim(name + "." + parameter.name);
+    if (parameter.kind != UELU_PARAMETER_TRAINABLE) continue;
+    const bool shared = parameter.scope == UELU_SCOPE_MODEL && !sites_.empty();
+    WeightSpec spec = SpecAt(site, parameter);
+    spec.decays = spec.decays && activation_decays;
+    site.weights[i] = shared ? sites_.front().weights.at(i) : Declare(std::move(spec));
+  }
+  sites_.push_back(std::move(site));
+  return sites_.size() - 1;
+}
+
+void Blueprint::Initialise(std::int64_t seed, float* flat) const {
+  for (const WeightSpec& spec : weights_) {
+    const Random random = Random(seed)["weights"][spec.name];
+    for (std::int64_t i = 0; i < spec.count; ++i) {
+      flat[spec.offset + i] = static_cast<float>(Draw(spec.init, random[i]));
+    }
+  }
+}
+
+std::int64_t Blueprint::CountValues() const {
+  std::int64_t count = 0;
+  for (const WeightSpec& spec : weights_) count += spec.count;
+  return count;
+}
+
+}  // namespace uelu::train

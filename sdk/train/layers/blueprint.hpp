@@ -1,0 +1,95 @@
+// What a model's layers declare as they are constructed, before any memory is taken.
+#ifndef UELU_SDK_TRAIN_LAYERS_BLUEPRINT_HPP_
+#define UELU_SDK_TRAIN_LAYERS_BLUEPRINT_HPP_
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <uelu/formula.hpp>
+#include <vector>
+
+namespace uelu::train {
+
+// How a weight's first values are drawn.
+struct Init {
+  enum class Distribution : std::uint8_t { kConstant, kUniform, kNormal };
+
+  static Init Constant(double value) { return {Distribution::kConstant, value}; }
+  static Init Uniform(double bound) { return {Distribution::kUniform, bound}; }
+  static Init Normal(double deviation) { return {Distribution::kNormal, deviation}; }
+
+  Distribution distribution;
+  double scale;
+  double mean = 0;  // of a random one
+};
+
+struct WeightSpec {
+  std::string name;
+  std::vector<std::int64_t> shape;
+  Init init;
+  bool decays = true;
+  bool multiplies = false;  // it is the matrix of a linear layer
+  // If it packs several weights, as equal runs of rows: their names, which checkpoints use.
+  std::vector<std::string> parts{};
+  std::int64_t offset = 0;  // within the model's one flat array
+  std::int64_t count = 0;
+};
+
+// A weight's index in its blueprint.
+enum class Weight : std::size_t {};
+
+// A place where the model applies the activation.
+struct Site {
+  std::string name;
+  std::int64_t channels = 0;
+  std::map<std::size_t, Weight> weights{};  // behind each trainable parameter, by its index
+};
+
+class Blueprint {
+ public:
+  explicit Blueprint(Formula formula);
+
+  // These three throw BadInput if a name in the checkpoint would then stand for two things.
+  Weight Declare(WeightSpec spec);
+  // Makes the weight a linear layer's matrix too, which checkpoints repeat under `name`.
+  void Tie(Weight weight, const std::string& name);
+  // Declares the weights that the formula's trainable parameters need there. Returns its index.
+  std::size_t AddSite(const std::string& name, std::int64_t channels);
+
+  // Every weight's first values, from a stream of its own name: so they depend on the seed alone,
+  // and not on the activation.
+  void Initialise(std::int64_t seed, float* flat) const;
+
+  const WeightSpec& operator[](Weight weight) const {
+    return weights_[static_cast<std::size_t>(weight)];
+  }
+  const std::vector<WeightSpec>& weights() const { return weights_; }
+  const std::map<std::string, Weight>& ties() const { return ties_; }
+  const std::vector<Site>& sites() const { return sites_; }
+  std::int64_t flat_size() const { return flat_size_; }
+  std::int64_t CountValues() const;
+
+  const Formula& formula() const { return formula_; }
+
+  // Whether weight decay may act on the formula's parameters. Set it before adding a site.
+  bool activation_decays = true;
+
+  // Roughly what a backward pass needs kept, in floats: for each position of a sample, and for
+  // each pair of positions if attention's weights are stored.
+  std::int64_t kept_per_position = 0;
+  std::int64_t kept_per_pair = 0;
+
+ private:
+  void Claim(const std::string& name);
+  Formula formula_;
+  std::vector<WeightSpec> weights_;
+  std::set<std::string> names_;
+  std::map<std::string, Weight> ties_;
+  std::vector<Site> sites_;
+  std::int64_t flat_size_ = 0;
+};
+
+}  // namespace uelu::train
+
+#endif  // UELU_SDK_TRAIN_LAYERS_BLUEPRINT_HPP_

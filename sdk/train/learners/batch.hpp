@@ -1,0 +1,20 @@
+// Some samples and their targets.
+#ifndef UELU_SDK_TRAIN_LEARNERS_BATCH_HPP_
+#define UELU_SDK_TRAIN_LEARNERS_BATCH_HPP_
+
+#include "sdk/train/backends/upload.hpp"
+
+namespace uelu::train {
+
+// The samples are in the first dimension of each. It is on the CPU, unless its task keeps its data
+// on the device.
+struct Batch {
+  at::Tensor inputs;
+  at::Tensor targets;
+
+  Batch On(c10::Device device) const { return {Upload(inputs, device), Upload(targets, device)}; }
+};
+
+}  // namespace uelu::train
+
+#endif  // UELU_SDK_TRAIN_LEARNERS_BATCH_HPP_

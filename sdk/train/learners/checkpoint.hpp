@@ -1,0 +1,39 @@
+// A blueprint's tensors as named arrays, under the Python study's names.
+#ifndef UELU_SDK_TRAIN_LEARNERS_CHECKPOINT_HPP_
+#define UELU_SDK_TRAIN_LEARNERS_CHECKPOINT_HPP_
+
+#include <absl/status/status.h>
+
+#include <span>
+#include <string>
+
+#include "sdk/train/backends/backend.hpp"
+#include "sdk/weights/weights.hpp"
+
+namespace uelu::train {
+
+// Each weight's part of a flat tensor, under `prefix` and the weight's name. Importing is
+// InvalidArgument, naming the weight, if one is missing or has another shape.
+void ExportFlat(const Blueprint& blueprint, const Tensor& flat, const std::string& prefix,
+                weights::File& file);
+absl::Status ImportFlat(const Blueprint& blueprint, const weights::File& file,
+                        const std::string& prefix, const Tensor& flat);
+
+// What a model's file has besides its weights, which must be there already: the names tied to them,
+// and each scheduled parameter's value at each site. Importing also refuses any other weight.
+void ExportDerived(const Blueprint& blueprint, std::span<const double> parameters,
+                   weights::File& file);
+absl::Status ImportDerived(const Blueprint& blueprint, const weights::File& file,
+                           std::span<double> parameters);
+
+// A copy, in the array's own type.
+Tensor ToTensor(const weights::Array& array);
+weights::Array ToArray(const Tensor& tensor);
+
+// InvalidArgument, naming the array, if it is missing or has another shape.
+absl::StatusOr<Tensor> FindTensor(const weights::File& file, const std::string& name,
+                                  const std::vector<std::int64_t>& shape);
+
+}  // namespace uelu::train
+
+#endif  // UELU_SDK_TRAIN_LEARNERS_CHECKPOINT_HPP_

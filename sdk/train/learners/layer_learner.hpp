@@ -1,0 +1,28 @@
+// The learner for a model made of this toolkit's layers, on any back end.
+#ifndef UELU_SDK_TRAIN_LEARNERS_LAYER_LEARNER_HPP_
+#define UELU_SDK_TRAIN_LEARNERS_LAYER_LEARNER_HPP_
+
+#include <memory>
+
+#include "sdk/train/layers/model.hpp"
+#include "sdk/train/learners/flat_learner.hpp"
+
+namespace uelu::train {
+
+class LayerLearner final : public FlatLearner {
+ public:
+  LayerLearner(const ModelMaker& make_model, const Formula& formula,
+               std::unique_ptr<Backend> backend, const Recipe& recipe, std::int64_t seed);
+
+  // In the products of a step on a whole batch like this one. The backward pass has two for each.
+  double CountStepFlops(const Batch& batch) const;
+
+ private:
+  Score ScorePart(const Pass& pass, const Batch& part, double gradient_scale) override;
+
+  std::unique_ptr<Model> model_;
+};
+
+}  // namespace uelu::train
+
+#endif  // UELU_SDK_TRAIN_LEARNERS_LAYER_LEARNER_HPP_

@@ -1,0 +1,114 @@
+#include "sdk/train/learners/module_learner.hpp"
+
+#include <ATen/Context.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+#include <set>
+
+#include "sdk/base/status.hpp"
+#include "sdk/formula/graph/operations.hpp"
+#include "sdk/train/layers/activation.hpp"
+#include "sdk/train/learners/checkpoint.hpp"
+
+namespace uelu::train {
+
+ModuleLearner::ModuleLearner(const toolkit::NetworkMaker& make, const Request& request,
+                             std::int64_t outputs, std::unique_ptr<Backend> backend,
+                             const Recipe& recipe)
+    : FlatLearner(request.formula, std::move(backend), recipe, request.seed),
+      settings_(request.settings),
+      outputs_(outputs) {
+  at::manual_seed(Random(request.seed)["weights"].bits());
+  network_ = make(*this);
+  if (blueprint_.sites().empty())
+    throw BadInput(
+        "the model never calls MakeActivation, so every activation would give the same result");
+  network_.module->to(backend_->device());
+  AdoptParameters();
+  first_model_ = ExportModel();
+}
+
+void ModuleLearner::AdoptParameters() {
+  for (const auto& buffer : network_.module->named_buffers())
+    buffers_[buffer.key()] = buffer.value();
+  std::map<Weight, Tensor> trained;
+  std::set<const c10::TensorImpl*> seen;  // a tied weight has several names
+  for (const auto& parameter : network_.module->named_parameters()) {
+    const Tensor& tensor = parameter.value();
+    if (!seen.insert(tensor.unsafeGetTensorImpl()).second) continue;
+    if (tensor.requires_grad()) {
+      trained[blueprint_.Declare({parameter.key(), tensor.sizes().vec(), Init::Constant(0)})] =
+          tensor;
+    } else {
+      buffers_[parameter.key()] = tensor;
+    }
+  }
+  Start(/*positions=*/1);
+  const c10::NoGradGuard only_values;
+  for (auto& [weight, tensor] : trained) {
+    tensor.set_data(View(state().weights, blueprint_[weight]).copy_(tensor));
+    tensor.mutable_grad() = View(state().gradients.front(), blueprint_[weight]);
+  }
+}
+
+bool ModuleLearner::gated() const { return formula::IsGated(formula()); }
+
+toolkit::Activation ModuleLearner::MakeActivation(std::int64_t channels, std::int64_t dim) {
+  const ActivationLayer layer(blueprint_, absl::StrCat("sites.", blueprint_.sites().size()),
+                              channels);
+  return toolkit::Activation([this, layer, channels, dim, gated = gated()](const Tensor& input) {
+    const std::int64_t wanted = gated ? 2 * channels : channels;
+    if (input.size(dim) != wanted) {
+      throw BadInput(absl::StrCat("the activation at site ", layer.site, " takes ", wanted,
+                                  " channels in dimension ", dim, ", but its input has the shape [",
+                                  absl::StrJoin(input.sizes(), ", "), "]"));
+    }
+    const Tensor x = input.movedim(dim, -1);
+    const Tensor y =
+        gated ? layer(*pass_, x.narrow(-1, 0, channels), x.narrow(-1, channels, channels))
+              : layer(*pass_, x);
+    return y.movedim(-1, dim);
+  });
+}
+
+Score ModuleLearner::ScorePart(const Pass& pass, const Batch& part, double gradient_scale) {
+  pass_ = &pass;
+  network_.module->train(pass.dropout.has_value());
+  at::manual_seed(pass.dropout.value_or(Random(0)).bits());
+  // So that the activation finds a position's channels side by side, and convolutions are fastest.
+  const Tensor inputs =
+      part.inputs.dim() == 4 ? part.inputs.contiguous(at::MemoryFormat::ChannelsLast) : part.inputs;
+  const Tensor logits = network_.forward(inputs);
+  std::vector<std::int64_t> shape = part.targets.sizes().vec();
+  shape.push_back(outputs_);
+  if (logits.sizes() != shape) {
+    throw BadInput(absl::StrCat("the model's logits have the shape [",
+                                absl::StrJoin(logits.sizes(), ", "), "], but the task needs [",
+                                absl::StrJoin(shape, ", "), "]"));
+  }
+  return backend_->ScoreLogits(logits, part.targets, recipe_.label_smoothing, gradient_scale);
+}
+
+void ModuleLearner::Restart() {
+  FlatLearner::Restart();
+  OrThrow(ImportModel(first_model_));
+}
+
+weights::File ModuleLearner::ExportModel() const {
+  weights::File file = FlatLearner::ExportModel();
+  for (const auto& [name, buffer] : buffers_) file.arrays[name] = ToArray(buffer);
+  return file;
+}
+
+absl::Status ModuleLearner::ImportModel(const weights::File& file) {
+  weights::File rest = file;
+  for (const auto& [name, buffer] : buffers_) {
+    UELU_ASSIGN_OR_RETURN(const Tensor values, FindTensor(file, name, buffer.sizes().vec()));
+    buffer.copy_(values);
+    rest.arrays.erase(name);
+  }
+  return FlatLearner::ImportModel(rest);
+}
+
+}  // namespace uelu::train

@@ -1,0 +1,43 @@
+// The learner for a model that is an ordinary torch::nn::Module.
+#ifndef UELU_SDK_TRAIN_LEARNERS_MODULE_LEARNER_HPP_
+#define UELU_SDK_TRAIN_LEARNERS_MODULE_LEARNER_HPP_
+
+#include <map>
+#include <uelu/toolkit.hpp>
+
+#include "sdk/train/learners/flat_learner.hpp"
+
+namespace uelu::train {
+
+// The module's parameters become views of the flat weights. Its first weights and its dropout come
+// from LibTorch's generator, which is seeded from the run's seed and the step.
+class ModuleLearner final : public FlatLearner, private toolkit::Context {
+ public:
+  ModuleLearner(const toolkit::NetworkMaker& make, const Request& request, std::int64_t outputs,
+                std::unique_ptr<Backend> backend, const Recipe& recipe);
+
+  void Restart() override;
+  // With the buffers, such as BatchNorm's running statistics.
+  weights::File ExportModel() const override;
+  absl::Status ImportModel(const weights::File& file) override;
+
+ private:
+  const Settings& settings() const override { return settings_; }
+  std::int64_t outputs() const override { return outputs_; }
+  bool gated() const override;
+  toolkit::Activation MakeActivation(std::int64_t channels, std::int64_t dim) override;
+
+  void AdoptParameters();
+  Score ScorePart(const Pass& pass, const Batch& part, double gradient_scale) override;
+
+  Settings settings_;
+  std::int64_t outputs_;
+  toolkit::Network network_;
+  std::map<std::string, Tensor> buffers_;  // and the parameters that are frozen
+  weights::File first_model_;
+  const Pass* pass_ = nullptr;  // while the network runs
+};
+
+}  // namespace uelu::train
+
+#endif  // UELU_SDK_TRAIN_LEARNERS_MODULE_LEARNER_HPP_

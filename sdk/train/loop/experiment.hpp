@@ -1,0 +1,46 @@
+// Makes an experiment's three calls out of a task and a model.
+#ifndef UELU_SDK_TRAIN_LOOP_EXPERIMENT_HPP_
+#define UELU_SDK_TRAIN_LOOP_EXPERIMENT_HPP_
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <uelu/host.hpp>
+#include <uelu/request.hpp>
+#include <vector>
+
+#include "sdk/train/backends/choice.hpp"
+#include "sdk/train/layers/model.hpp"
+#include "sdk/train/learners/flat_learner.hpp"
+#include "sdk/train/loop/task.hpp"
+
+namespace uelu::train {
+
+// What an experiment is put together from, for one request.
+struct Components {
+  std::unique_ptr<Task> task;
+  ModelMaker make_model;
+  std::map<std::string, std::string> files{};  // to keep beside a run's weights, by name
+  // In place of `make_model`, for a model that is not made of our layers.
+  std::function<std::unique_ptr<FlatLearner>(std::unique_ptr<Backend>, const Recipe&)>
+      make_learner{};
+  std::function<decltype(ChooseBackend)> choose_backend = ChooseBackend;
+  std::vector<Setting> declared{};  // all the experiment's settings
+};
+
+// Checks the settings together and loads the data. Throws BadInput.
+using ComponentsMaker = std::function<Components(const Request&, const Host&)>;
+
+// The most that each whole-number setting may be in a dry run. A setting of 0 means "all".
+using Caps = std::map<std::string, std::int64_t>;
+
+Dataset Prepare(const ComponentsMaker& make_components, const Caps& caps, Request request,
+                const Host& host);
+void Run(const ComponentsMaker& make_components, const Request& request, const Host& host);
+void Evaluate(const ComponentsMaker& make_components, const Request& request, const Host& host);
+
+}  // namespace uelu::train
+
+#endif  // UELU_SDK_TRAIN_LOOP_EXPERIMENT_HPP_

@@ -1,0 +1,329 @@
+#include "sdk/train/loop/loop.hpp"
+
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <deque>
+#include <filesystem>
+#include <future>
+#include <utility>
+
+#include "sdk/base/numbers.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/formula/graph/identity.hpp"
+#include "sdk/formula/graph/parameters.hpp"
+#include "sdk/train/loop/resume.hpp"
+#include "sdk/train/probes/diagnostics.hpp"
+#include "sdk/train/probes/formula_watch.hpp"
+#include "sdk/train/probes/histogram.hpp"
+#include "sdk/train/probes/parameter_rows.hpp"
+#include "sdk/weights/unwrap.hpp"
+
+namespace uelu::train {
+namespace {
+
+double Now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+void Append(Row& row, const Row& more) { row.insert(row.end(), more.begin(), more.end()); }
+
+// The weights were no longer finite, or the formula had no part in it.
+struct Unexplained : Diverged {
+  using Diverged::Diverged;
+};
+
+std::string Examine(const Batch& batch, bool training, Learner& learner) {
+  if (learner.formula().nodes.empty()) return "";
+  FormulaWatch watch(learner);
+  training ? learner.Differentiate(batch, watch.observer())
+           : learner.Evaluate(batch, watch.observer());
+  return watch.finding();
+}
+
+// Throws Diverged, with the formula's part in it if the batch shows one. The learner is as it was
+// for that batch, apart from its gradients.
+void RequireFinite(const Score& score, bool training, const Batch& batch, Learner& learner) {
+  if (std::isfinite(score.loss)) return;
+  std::string message =
+      absl::StrCat("the ", training ? "training" : "evaluation", " loss is ",
+                   FormatNumber(score.loss), " at step ", learner.steps() + (training ? 1 : 0));
+  const std::string finding = Examine(batch, training, learner);
+  if (finding.empty()) throw Unexplained(message);
+  throw Diverged(absl::StrCat(message, ": ", finding));
+}
+
+// Calls `pause` before each batch.
+Score ScoreAll(Learner& learner, const Batches& batches, const std::function<void()>& pause,
+               const Observer& observer = {}) {
+  Score score;
+  for (std::int64_t i = 0; i < batches.count; ++i) {
+    pause();
+    const Batch batch = batches.make(i);
+    score += learner.Evaluate(batch, observer);
+    RequireFinite(score, /*training=*/false, batch, learner);
+  }
+  return score;
+}
+
+bool WantsDiagnostics(const Request& request) {
+  return request.settings.Find("diagnostics") != nullptr && request.settings.Bool("diagnostics");
+}
+
+Diagnostics Diagnose(const Task& task, Learner& learner) {
+  return {learner, task.HistogramBatches().make(0)};
+}
+
+// Scores and inspects the learner's present weights, and records `row` with the results.
+void RecordFinal(const Task& task, Learner& learner, Row row, const Host& host) {
+  const auto pause = [&host] {
+    if (host.ShouldStop()) throw Interrupted();
+  };
+  Append(row, task.FinalScores(
+                  [&](const Batches& batches) { return ScoreAll(learner, batches, pause); }));
+  Histogram histogram(learner);
+  ScoreAll(learner, task.HistogramBatches(), pause, histogram.observer());
+  Append(row, histogram.PooledRegions());
+  Append(row, TrainedParameters(learner));
+
+  host.RecordRow(UELU_TABLE_FINAL, row);
+  for (const Row& site : histogram.RegionRows()) host.RecordRow(UELU_TABLE_REGIONS, site);
+  for (const Row& bin : histogram.HistogramRows()) host.RecordRow(UELU_TABLE_HISTOGRAM, bin);
+  for (const Row& point : ShapeRows(learner)) host.RecordRow(UELU_TABLE_SHAPES, point);
+}
+
+class Loop {
+ public:
+  Loop(const Task& task, Learner& learner, const Request& request, const Host& host,
+       const std::vector<Setting>& declared)
+      : task_(task),
+        learner_(learner),
+        request_(request),
+        host_(host),
+        origin_(RunOrigin(request, task.dataset(), declared)),
+        journal_(
+            OrThrow(LoadResumePoint(request.path, learner, origin_, host)).value_or(Journal{})) {
+    for (const auto& [table, row] : journal_.rows) host.RecordRow(table, row);
+  }
+
+  void Run() {
+    try {
+      TrainToTheEnd();
+    } catch (const Unexplained& error) {
+      throw Diverged(error.what() + ExamineLastUpdate());
+    }
+
+    // Saved first, because the best weights are about to replace those that a resume needs.
+    const bool stop = host_.ShouldStop();
+    Save();
+    if (stop || host_.ShouldStop()) throw Interrupted();
+    weights::File& best = journal_.best_model;
+    best.metadata = ModelOrigin(request_, task_.dataset());
+    OrThrow(learner_.ImportModel(best));
+    if (!request_.formula.nodes.empty()) {
+      best.metadata[kFormulaText] = formula::ToText(request_.formula);
+      best.metadata[formula::Learned::kMetadataKey] = LearnedActivation(learner_).Serialise();
+    }
+    OrThrow(weights::Write(std::filesystem::path(request_.path) / "best.safetensors", best));
+
+    if (const std::optional<double> seconds = journal_.step_times.Typical()) {
+      host_.RecordFact(UELU_FACT_STEP_SECONDS, absl::StrCat(*seconds));
+    }
+    Row row = journal_.best_row;
+    row.emplace_back("total_seconds", journal_.seconds_at_evaluation);
+    RecordFinal(task_, learner_, row, host_);
+  }
+
+ private:
+  std::int64_t step() const { return learner_.steps(); }
+
+  void TrainToTheEnd() {
+    while (journal_.evaluated_after < task_.steps()) {
+      if (step() > journal_.evaluated_after && task_.EvaluatesAfter(step())) {
+        Evaluate();
+      } else {
+        Pause();
+        TakeStep();
+      }
+    }
+  }
+
+  // A gradient that is not finite spoils the weights, and shows only in the next loss. Training is
+  // repeatable, so the steps since the last checkpoint are taken again, up to that gradient.
+  std::string ExamineLastUpdate() {
+    const std::int64_t last = step();
+    if (last == 0 || !Rewind(request_.path, last - 1, learner_)) return "";
+    while (!host_.ShouldStop()) {
+      const std::int64_t next = step() + 1;
+      ScheduleNextStep();
+      if (next == last) {
+        const std::string finding = Examine(task_.TrainingBatch(next), /*training=*/true, learner_);
+        return finding.empty() ? "" : absl::StrCat(": in step ", last, ", ", finding);
+      }
+      learner_.Differentiate(task_.TrainingBatch(next));
+      learner_.Step(task_.LearningRate(next));
+      host_.Progress("finding the cause", "step", next, last);
+    }
+    return "";
+  }
+
+  Batch NextBatch() {
+    const auto wanted = static_cast<std::size_t>(request_.batch_threads) + 1;
+    const auto policy = request_.batch_threads > 0 ? std::launch::async : std::launch::deferred;
+    for (auto next = step() + 1 + std::ssize(ahead_);
+         ahead_.size() < wanted && next <= task_.steps(); ++next) {
+      ahead_.push_back(std::async(policy, [this, next] { return task_.TrainingBatch(next); }));
+    }
+    Batch batch = ahead_.front().get();
+    ahead_.pop_front();
+    return batch;
+  }
+
+  void ScheduleNextStep() {
+    const Tick tick = task_.TickOf(step() + 1);
+    learner_.Schedule(tick.number, tick.last);
+  }
+
+  void TakeStep() {
+    ScheduleNextStep();
+    const double learning_rate = task_.LearningRate(step() + 1);
+    Account(learner_.Train(NextBatch(), learning_rate));
+  }
+
+  void Account(const std::vector<StepResult>& results) {
+    for (const StepResult& result : results) {
+      if (!std::isfinite(result.score.loss)) {
+        ScheduleNextStep();
+        RequireFinite(result.score, /*training=*/true, task_.TrainingBatch(result.step), learner_);
+      }
+      journal_.norms.Add(result.gradient);
+      journal_.step_times.Add(result.seconds);
+      journal_.trained += result.score;
+      host_.Progress("training", "step", result.step, task_.steps(), result.score.MeanLoss());
+    }
+  }
+
+  // A pause within an evaluation may save a checkpoint. The journal changes only after the last of
+  // them, so a run that resumes from there does the whole evaluation again.
+  void Evaluate() {
+    Account(learner_.Await());
+    const Tick tick = task_.TickOf(step());
+    const Evaluation evaluation =
+        task_.Evaluate(step(), journal_.trained, [this](const Batches& batches) {
+          return ScoreAll(learner_, batches, [this] { Pause(); });
+        });
+    CountTime();
+
+    Row row = evaluation.curve;
+    for (const Parameter& parameter : learner_.formula().parameters) {
+      if (parameter.kind != UELU_PARAMETER_SCHEDULED) continue;
+      row.emplace_back("dynamic_" + parameter.name,
+                       formula::ScheduledValue(parameter, tick.number, tick.last));
+    }
+    Append(row, TrainedParameters(learner_));
+    row.emplace_back(
+        "seconds",
+        journal_.seconds - (task_.SecondsAccumulate() ? 0 : journal_.seconds_at_evaluation));
+    Record(UELU_TABLE_CURVE, row);
+    for (const Row& values : ParameterRows(learner_, tick.number))
+      Record(UELU_TABLE_PARAMETERS, values);
+    if (WantsDiagnostics(request_)) RecordDiagnostics(tick.number);
+
+    if (evaluation.merit > journal_.best_merit) {
+      journal_.best_merit = evaluation.merit;
+      journal_.best_row = evaluation.if_best;
+      journal_.best_model = learner_.ExportModel();
+    }
+    journal_.evaluated_after = step();
+    journal_.trained = {};
+    journal_.norms = {};
+    journal_.seconds_at_evaluation = journal_.seconds;
+  }
+
+  void RecordDiagnostics(std::int64_t tick) {
+    const auto record = [&](const char* table, Row row) {
+      row.emplace(row.begin(), "step", tick);
+      Record(table, row);
+    };
+    if (journal_.norms.steps > 0) record(UELU_TABLE_GRADIENTS, journal_.norms.ToRow());
+    for (const Row& site : Diagnose(task_, learner_).SiteRows())
+      record(UELU_TABLE_DIAGNOSTICS, site);
+    counted_until_ = Now();  // they are no part of a run's seconds
+  }
+
+  void Record(const std::string& table, const Row& row) {
+    journal_.rows.emplace_back(table, row);
+    host_.RecordRow(table, row);
+  }
+
+  // Returns the time since it was last called.
+  double CountTime() {
+    const double before = std::exchange(counted_until_, Now());
+    journal_.seconds += counted_until_ - before;
+    return counted_until_ - before;
+  }
+
+  // Saves if asked to stop, or if waiting for the next pause could put more than
+  // `checkpoint_seconds` of work at risk.
+  void Pause() {
+    const double stride = CountTime();
+    const bool stop = host_.ShouldStop();
+    if (stop || counted_until_ + 2 * stride >= saved_at_ + request_.checkpoint_seconds) Save();
+    if (stop) throw Interrupted();
+  }
+
+  void Save() {
+    Account(learner_.Await());
+    CountTime();
+    OrThrow(SaveResumePoint(request_.path, learner_, journal_, origin_));
+    saved_at_ = counted_until_ = Now();  // saving is no part of a run's seconds
+  }
+
+  const Task& task_;
+  Learner& learner_;
+  const Request& request_;
+  const Host& host_;
+  Metadata origin_;
+  Journal journal_;
+  std::deque<std::future<Batch>> ahead_;
+  double counted_until_ = Now();
+  double saved_at_ = Now();
+};
+
+}  // namespace
+
+std::vector<Setting> LoopSettings() {
+  return {Setting::Bool("diagnostics", true,
+                        "Measure each site's outputs and gradients at each evaluation")
+              .NotIdentity()};
+}
+
+void Train(const Task& task, Learner& learner, const Request& request, const Host& host,
+           const std::vector<Setting>& declared) {
+  Loop(task, learner, request, host, declared).Run();
+}
+
+void ScoreCheckpoint(const Task& task, Learner& learner, const Request& request, const Host& host) {
+  absl::StatusOr<weights::File> file = weights::Read(request.path);
+  if (!file.ok()) throw BadInput(std::string(file.status().message()));
+  // The host compares the run's record, where there is one.
+  const bool alone =
+      !std::filesystem::exists(std::filesystem::path(request.path).replace_filename("run.json"));
+  const std::string disagreement =
+      Disagreement(file->metadata, ModelOrigin(request, task.dataset()));
+  if (alone && !disagreement.empty())
+    host.Notice(absl::StrCat("warning: ", request.path, " may not fit: ", disagreement));
+  if (const std::string note = weights::Unwrap(learner.ExportModel(), *file); !note.empty()) {
+    host.Notice(absl::StrCat(request.path, ": ", note));
+  }
+  OrThrow(At(request.path, learner.ImportModel(*file)));
+  RecordFinal(task, learner, {}, host);
+  if (!WantsDiagnostics(request)) return;
+  const Diagnostics diagnostics = Diagnose(task, learner);
+  host.RecordRow(UELU_TABLE_GRADIENTS, {{"gradient_norm", diagnostics.gradient_norm()}});
+  for (const Row& site : diagnostics.SiteRows()) host.RecordRow(UELU_TABLE_DIAGNOSTICS, site);
+}
+
+}  // namespace uelu::train

@@ -1,0 +1,28 @@
+// The training loop, with its evaluations, checkpoints and final scoring.
+//
+// Both calls end an experiment's call by throwing, as <uelu/host.hpp> describes.
+#ifndef UELU_SDK_TRAIN_LOOP_LOOP_HPP_
+#define UELU_SDK_TRAIN_LOOP_LOOP_HPP_
+
+#include <uelu/host.hpp>
+#include <uelu/request.hpp>
+
+#include "sdk/train/learners/learner.hpp"
+#include "sdk/train/loop/task.hpp"
+
+namespace uelu::train {
+
+// `diagnostics`, which is off for an experiment that does not declare it.
+std::vector<Setting> LoopSettings();
+
+// Goes on from the checkpoints in `request.path`, and leaves best.safetensors there. `declared`
+// says which of the settings may differ from a checkpoint's.
+void Train(const Task& task, Learner& learner, const Request& request, const Host& host,
+           const std::vector<Setting>& declared = {});
+
+// Scores the checkpoint at `request.path`.
+void ScoreCheckpoint(const Task& task, Learner& learner, const Request& request, const Host& host);
+
+}  // namespace uelu::train
+
+#endif  // UELU_SDK_TRAIN_LOOP_LOOP_HPP_

@@ -1,0 +1,111 @@
+#include "sdk/train/loop/self_check.hpp"
+
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/full.h>
+#include <ATen/ops/stack.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+#include <cmath>
+
+namespace uelu::train {
+namespace {
+
+// What was measured, by name, on the CPU.
+using Trace = std::vector<std::pair<std::string, Tensor>>;
+
+// The rate is so low that two back ends stay on one path. The batch, the rate and the schedule
+// differ in each step, so that a graph which froze one of them shows.
+Trace TraceOf(FlatLearner& learner, const SelfCheck& check) {
+  constexpr std::int64_t kSteps = 6;
+  constexpr double kLowRate = 1e-6;
+  const auto batch_of = [&check](std::int64_t step) {
+    const Tensor chosen =
+        at::arange(check.samples, at::kLong).add(step).remainder(check.batch.inputs.size(0));
+    return Batch{check.batch.inputs.index_select(0, chosen),
+                 check.batch.targets.index_select(0, chosen)};
+  };
+  const TrainingState& state = learner.state();
+  const Tensor first = state.weights.cpu().clone();
+  Trace trace = {{"the first loss", at::full({1}, learner.Differentiate(batch_of(1)).MeanLoss())}};
+  const Tensor gradient = at::stack(state.gradients).cpu().sum(0);
+  // A gradient that is 0 in theory is all rounding, so each is compared beside a little of the
+  // whole.
+  const Tensor floor = gradient.norm().mul(0.01).view({1});
+  for (const WeightSpec& spec : learner.blueprint().weights())
+    trace.emplace_back("the gradient of " + spec.name,
+                       at::cat({View(gradient, spec).flatten(), floor}));
+  learner.Step(kLowRate);
+
+  const auto note = [&trace](const std::vector<StepResult>& results) {
+    for (const StepResult& result : results) {
+      trace.emplace_back(absl::StrCat("the loss of step ", result.step),
+                         at::full({1}, result.score.MeanLoss()));
+      trace.emplace_back(absl::StrCat("the gradient's norm in step ", result.step),
+                         at::full({1}, result.gradient.norm));
+    }
+  };
+  for (std::int64_t step = 2; step <= kSteps; ++step) {
+    learner.Schedule(step, kSteps);
+    note(learner.Train(batch_of(step), kLowRate * static_cast<double>(step)));
+  }
+  note(learner.Await());
+  const Tensor moments = state.first_moments.cpu().clone();
+  trace.emplace_back("the first moment", moments);
+  trace.emplace_back("the second moment", state.second_moments.cpu().clone());
+  trace.emplace_back("the update", state.weights.cpu().sub(first).dot(moments));
+  trace.emplace_back("the evaluation loss",
+                     at::full({1}, learner.Evaluate(batch_of(0), {}).MeanLoss()));
+  return trace;
+}
+
+}  // namespace
+
+std::string SelfCheck::FaultOf(const std::string& kernels) const {
+  const Trace expected = TraceOf(*make_learner("plain"), *this);
+  Trace actual;
+  try {
+    actual = TraceOf(*make_learner(kernels), *this);
+  } catch (const c10::OutOfMemoryError&) {
+    throw;
+  } catch (const c10::Error& error) {
+    return error.what_without_backtrace();
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    const auto& [name, right] = expected[i];
+    const auto size = right.norm().item<double>();
+    if (!std::isfinite(size)) break;  // the run will say why
+    if (i >= actual.size() || actual[i].first != name) return name + " is missing";
+    const auto error = actual[i].second.sub(right).norm().item<double>();
+    if (!(error <= tolerance * size)) return absl::StrCat(name, " is off by ", error, " in ", size);
+  }
+  return "";
+}
+
+std::string SelfCheck::ChooseKernels(std::string wanted, const Host& host) const {
+  std::vector<std::string> faults;
+  while (wanted != "plain") {
+    std::string fault;
+    try {
+      fault = FaultOf(wanted);
+    } catch (const c10::OutOfMemoryError&) {
+      throw;
+    } catch (const c10::Error&) {
+      if (faults.empty()) throw;
+      // After an illegal address, CUDA refuses everything that this process asks.
+      throw std::runtime_error(faults.back() +
+                               ". That left the GPU unusable; run again with --set kernels=plain");
+    }
+    if (fault.empty()) break;
+    faults.push_back(absl::StrCat("kernels = \"", wanted, "\" failed its check: ", fault));
+    wanted = wanted == "tuned" ? "eager" : "plain";
+    host.Notice(absl::StrCat(faults.back(), "; trying \"", wanted, "\""));
+  }
+  host.RecordFact("self_check", faults.empty() ? "passed" : absl::StrJoin(faults, "; "));
+  return wanted;
+}
+
+}  // namespace uelu::train

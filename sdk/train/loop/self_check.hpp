@@ -1,0 +1,32 @@
+// Trying the fast kernels against the plain ones, on the device where they are about to train.
+#ifndef UELU_SDK_TRAIN_LOOP_SELF_CHECK_HPP_
+#define UELU_SDK_TRAIN_LOOP_SELF_CHECK_HPP_
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <uelu/request.hpp>
+
+#include "sdk/train/learners/flat_learner.hpp"
+
+namespace uelu::train {
+
+struct SelfCheck {
+  // Takes a value of the `kernels` setting.
+  std::function<std::unique_ptr<FlatLearner>(const std::string& kernels)> make_learner;
+  Batch batch;
+  std::int64_t samples;  // of the batch, in each step
+  double tolerance;      // as a share of each quantity's norm
+
+  // Takes a few steps with those kernels and with the plain ones. Returns how they fail or differ;
+  // empty if they do not.
+  std::string FaultOf(const std::string& kernels) const;
+
+  // The first to pass of "tuned", "eager" and "plain", starting from `wanted`. It gives notice of
+  // each fault, and records them in the fact `self_check`.
+  std::string ChooseKernels(std::string wanted, const Host& host) const;
+};
+
+}  // namespace uelu::train
+
+#endif  // UELU_SDK_TRAIN_LOOP_SELF_CHECK_HPP_

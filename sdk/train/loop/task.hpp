@@ -1,0 +1,70 @@
+// What differs between training on images and on text. The loop in loop.hpp does the rest.
+#ifndef UELU_SDK_TRAIN_LOOP_TASK_HPP_
+#define UELU_SDK_TRAIN_LOOP_TASK_HPP_
+
+#include <cstdint>
+#include <functional>
+#include <uelu/host.hpp>
+
+#include "sdk/train/backends/backend.hpp"
+#include "sdk/train/learners/learner.hpp"
+
+namespace uelu::train {
+
+struct Batches {
+  std::int64_t count;
+  std::function<Batch(std::int64_t index)> make;
+};
+
+// Scores the model as it stands.
+using Scorer = std::function<Score(const Batches&)>;
+
+// Where a step stands on the experiment's own axis of epochs or iterations, both counted from 1.
+// Scheduled parameters follow it.
+struct Tick {
+  std::int64_t number;
+  std::int64_t last;
+};
+
+struct Evaluation {
+  Row curve;
+  double merit;  // the checkpoint with the most is the best; the first, on a tie
+  Row if_best;   // for the final row
+};
+
+// Steps count from 1. Every answer depends only on its arguments, the settings and the seed, and
+// batches may be asked for from any thread.
+class Task {
+ public:
+  virtual ~Task() = default;
+
+  virtual const Dataset& dataset() const = 0;
+  // Throws BadInput if the data is enough to score a checkpoint on, but not to train on.
+  virtual void RequireTrainingData() const {}
+  virtual Recipe recipe() const = 0;
+  virtual std::int64_t steps() const = 0;
+
+  // Returns whether training batches are from now on gathered on the back end's device, as others
+  // may be too. They must then be asked for on the thread that trains.
+  virtual bool KeepDataWith(const Backend& /*backend*/) { return false; }
+  virtual Batch TrainingBatch(std::int64_t step) const = 0;
+  virtual double LearningRate(std::int64_t step) const = 0;
+  virtual Tick TickOf(std::int64_t step) const = 0;
+
+  // It must be true of the last step.
+  virtual bool EvaluatesAfter(std::int64_t step) const = 0;
+  // `trained` sums the training batches since the evaluation before.
+  virtual Evaluation Evaluate(std::int64_t step, const Score& trained,
+                              const Scorer& score) const = 0;
+  // Whether `seconds` counts from the start of the run, or from the evaluation before.
+  virtual bool SecondsAccumulate() const = 0;
+
+  // The loop calls these two once training is over, with the best checkpoint's weights loaded.
+  virtual Row FinalScores(const Scorer& score) const = 0;
+  // The batches on which the activation's inputs are counted.
+  virtual Batches HistogramBatches() const = 0;
+};
+
+}  // namespace uelu::train
+
+#endif  // UELU_SDK_TRAIN_LOOP_TASK_HPP_

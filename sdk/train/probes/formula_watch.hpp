@@ -1,0 +1,38 @@
+// Looking for an input at which the formula, or a gradient of it, is not finite.
+#ifndef UELU_SDK_TRAIN_PROBES_FORMULA_WATCH_HPP_
+#define UELU_SDK_TRAIN_PROBES_FORMULA_WATCH_HPP_
+
+#include <cstddef>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "sdk/formula/emit/kernel.hpp"
+#include "sdk/train/learners/learner.hpp"
+
+namespace uelu::train {
+
+// It is slow, and so is for a batch that has already gone wrong.
+class FormulaWatch {
+ public:
+  // With the learner's parameters as they are now.
+  explicit FormulaWatch(const Learner& learner);
+
+  Observer observer();
+  // Of the earliest site with one, such as "at site 0, exp(z) is inf at z = 95.3". Empty if none.
+  const std::string& finding() const { return finding_; }
+
+ private:
+  std::string Search(const Observation& seen) const;
+
+  const Formula& formula_;
+  formula::Kernel kernel_;
+  std::vector<SiteState> sites_;
+  std::mutex mutex_;
+  std::size_t found_at_;
+  std::string finding_;
+};
+
+}  // namespace uelu::train
+
+#endif  // UELU_SDK_TRAIN_PROBES_FORMULA_WATCH_HPP_
