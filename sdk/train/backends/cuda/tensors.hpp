@@ -3,6 +3,7 @@
 #define UELU_SDK_TRAIN_BACKENDS_CUDA_TENSORS_HPP_
 
 #include <ATen/ops/from_blob.h>
+#include <c10/core/GradMode.h>
 
 #include <vector>
 
