@@ -20,9 +20,10 @@ namespace host {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Selection, experiments, activations, seeds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, kind, library, plugin, request, version, fingerprint,
-                                   lock_file, study_dir, selection)
+                                   lock_file, identity, study_dir, selection)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Progress, task, unit, done, total, loss)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, outcome, error, library, dataset, replaced, facts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, outcome, error, library, dataset, replaced, facts,
+                                   reusable)
 
 namespace {
 

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <uelu/request.hpp>
@@ -30,6 +31,7 @@ struct Call {
   std::uint32_t version = 0;
   std::string fingerprint{};
   std::string lock_file{};  // the run's folder is its own for as long as this exists
+  std::map<std::string, std::string> identity{};  // passed on to the plugin as it is
 
   // kReport.
   std::string study_dir{};
@@ -43,6 +45,7 @@ struct Reply {
   Dataset dataset{};
   Settings replaced{};
   Settings facts{};
+  bool reusable = false;        // the worker will take another run
   std::vector<Table> tables{};  // not sent: the host gathers them from the rows
 };
 

@@ -56,7 +56,26 @@ PluginHost::PluginHost(const Channel& channel, const Call& call)
            .describe_dataset = Forward<&PluginHost::DescribeDataset>,
            .replace_setting = Forward<&PluginHost::ReplaceSetting>,
            .record_row = Forward<&PluginHost::RecordRow>,
-           .record_fact = Forward<&PluginHost::RecordFact>} {}
+           .record_fact = Forward<&PluginHost::RecordFact>,
+           .get_extension =
+               [](void* self, const char* name) {
+                 return static_cast<PluginHost*>(self)->GetExtension(Text(name));
+               }} {
+  for (const auto& [name, text] : call.identity) {
+    identity_names_.push_back(name.c_str());
+    identity_texts_.push_back(text.c_str());
+  }
+  trial_ = {identity_names_.data(), identity_texts_.data(), call.identity.size()};
+}
+
+const void* PluginHost::GetExtension(std::string_view name) const {
+  static constexpr UeluReuse kReuse{
+      [](void* self) { static_cast<PluginHost*>(self)->reply_.reusable = true; }};
+  if (call_.kind != CallKind::kRun) return nullptr;
+  if (name == UELU_EXT_REUSE) return &kReuse;
+  if (name == UELU_EXT_TRIAL) return &trial_;
+  return nullptr;
+}
 
 void PluginHost::Exit(std::int32_t outcome) {
   reply_.outcome = outcome;

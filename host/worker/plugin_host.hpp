@@ -8,6 +8,8 @@
 #include <map>
 #include <set>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "host/worker/channel.hpp"
 
@@ -15,7 +17,6 @@ namespace uelu::host {
 
 class PluginHost {
  public:
-  // A run that finds other data than that of `fingerprint` is ended at once.
   PluginHost(const Channel& channel, const Call& call);
   PluginHost(const PluginHost&) = delete;
   PluginHost& operator=(const PluginHost&) = delete;
@@ -50,11 +51,15 @@ class PluginHost {
                  std::uint64_t count);
   void RequireRoomFor(const std::string& table, const Row& row);
   void RecordFact(const char* name, const char* value);
+  const void* GetExtension(std::string_view name) const;
 
   const Channel& channel_;
   const Call& call_;
   std::map<std::string, TableSize> tables_;
   std::size_t cells_ = 0;  // in all of them, empty ones too
+  std::vector<const char*> identity_names_;
+  std::vector<const char*> identity_texts_;
+  UeluTrial trial_{};
   UeluHost abi_;
   Reply reply_;
   double progress_sent_at_ = 0;

@@ -18,8 +18,8 @@ namespace uelu::host {
 namespace {
 
 using detail::CopyList;
+using detail::ReadStruct;
 using detail::Text;
-using detail::Whole;
 
 // It is never unloaded: LibTorch does not survive that.
 UeluPlugin Load(const Call& call, PluginHost& host) {
@@ -46,10 +46,10 @@ UeluPlugin Load(const Call& call, PluginHost& host) {
         "this SDK, or use a later release of uelu",
         plugin->abi_version, UELU_ABI_VERSION));
   }
-  const UeluPlugin whole = Whole(plugin, "its descriptor");
-  detail::RequireItems(whole.experiments, whole.experiment_count);
-  detail::RequireItems(whole.reporters, whole.reporter_count);
-  return whole;
+  const UeluPlugin descriptor = ReadStruct(plugin, "its descriptor");
+  detail::RequireItems(descriptor.experiments, descriptor.experiment_count);
+  detail::RequireItems(descriptor.reporters, descriptor.reporter_count);
+  return descriptor;
 }
 
 Library Describe(const UeluPlugin& plugin) {
@@ -58,7 +58,7 @@ Library Describe(const UeluPlugin& plugin) {
                   {},
                   {}};
   for (std::uint64_t i = 0; i < plugin.experiment_count; ++i) {
-    const UeluExperiment e = Whole(plugin.experiments[i], "an experiment");
+    const UeluExperiment e = ReadStruct(plugin.experiments[i], "an experiment");
     if (e.prepare == nullptr || e.run == nullptr) {
       throw std::invalid_argument("the experiment \"" + Text(e.name) + "\" lacks prepare or run");
     }
@@ -67,7 +67,7 @@ Library Describe(const UeluPlugin& plugin) {
                                    Schema::Copy(e.schema), e.evaluate != nullptr, e.takes});
   }
   for (std::uint64_t i = 0; i < plugin.reporter_count; ++i) {
-    const UeluReporter r = Whole(plugin.reporters[i], "a reporter");
+    const UeluReporter r = ReadStruct(plugin.reporters[i], "a reporter");
     if (r.report == nullptr) {
       throw std::invalid_argument("the reporter \"" + Text(r.name) + "\" lacks report");
     }
@@ -81,7 +81,7 @@ Library Describe(const UeluPlugin& plugin) {
 template <typename Struct>
 Struct Named(const Struct* const* items, std::uint64_t count, const std::string& name) {
   for (std::uint64_t i = 0; i < count; ++i) {
-    if (const Struct item = Whole(items[i], "a plugin"); Text(item.name) == name) return item;
+    if (const Struct item = ReadStruct(items[i], "a plugin"); Text(item.name) == name) return item;
   }
   throw std::runtime_error("the library no longer has \"" + name + "\"");
 }

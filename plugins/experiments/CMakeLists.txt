@@ -23,7 +23,7 @@ target_link_libraries(uelu_toolkit PRIVATE uelu_models uelu_modules INTERFACE to
 target_link_options(uelu_toolkit PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/toolkit.map")
 set_target_properties(uelu_toolkit PROPERTIES
-  SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib" INSTALL_RPATH "$ORIGIN")
+  SOVERSION 2 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib" INSTALL_RPATH "$ORIGIN")
 install(TARGETS uelu_toolkit LIBRARY DESTINATION lib)
 
 uelu_add_shipped_plugin(resnet SOURCES resnet/plugin.cpp LIBRARIES uelu_toolkit)

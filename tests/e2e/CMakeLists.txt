@@ -17,10 +17,9 @@ add_custom_target(toy_installation
   VERBATIM)
 add_dependencies(toy_installation uelu-host toy toy_later uelu_activations)
 
-add_library(bowl MODULE bowl_plugin.cpp)
-target_include_directories(bowl SYSTEM PRIVATE ../sdk/abi/v1)
+uelu_add_plugin(bowl bowl_plugin.cpp)
 target_compile_options(bowl PRIVATE -O0)
-set_target_properties(bowl PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${toy}/bowl")
+set_target_properties(bowl PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${toy}/bowl")
 
 uelu_add_tests(e2e_test
   SOURCES harness.cpp kill_loop.cpp accident_test.cpp adaptive_test.cpp hindsight_test.cpp

@@ -1,5 +1,5 @@
-// An experiment, built against version 1 of the SDK, whose loss is a bowl in the learning rate. A
-// formula `floor + best_lr * z` sets the bowl's lowest loss and where it lies.
+// An experiment whose loss is a bowl in the learning rate. A formula `floor + best_lr * z` sets the
+// bowl's lowest loss and where it lies.
 #include <chrono>
 #include <cmath>
 #include <random>

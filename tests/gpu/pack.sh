@@ -34,7 +34,7 @@ cp "$root/tests/gpu/try.sh" "$pack"
 
 # It leaves out the CSV and Parquet readers, since Arrow would take a third of the room.
 cd "$build"
-programs=(bin/uelu-host lib/libuelu_toolkit.so.1 lib/uelu/*.so tests/bin/{libtorch_test,step_worker})
+programs=(bin/uelu-host lib/libuelu_toolkit.so.2 lib/uelu/*.so tests/bin/{libtorch_test,step_worker})
 cp -rL --parents "${programs[@]}" share/uelu/protocols "$pack"
 ldd "${programs[@]}" | sed -n 's/^.* => \(.*\) (0x.*)$/\1/p' | sort -u | while read -r library; do
   [[ $(realpath "$library") != "$(realpath "$environment")"/lib/* ]] || cp -Lf "$library" "$pack/lib"

@@ -39,6 +39,22 @@ RecordingHost::RecordingHost() {
   abi.record_fact = [](void* self, const char* name, const char* value) {
     Of(self).facts[name] = value;
   };
+  abi.get_extension = [](void* self, const char* name) -> const void* {
+    static constexpr UeluReuse kReuse{[](void* context) { Of(context).reuse_allowed = true; }};
+    if (name == std::string_view(UELU_EXT_REUSE)) return &kReuse;
+    if (name == std::string_view(UELU_EXT_TRIAL)) return Of(self).LendIdentity();
+    return nullptr;
+  };
+}
+
+const UeluTrial* RecordingHost::LendIdentity() {
+  std::vector<const char*> names;
+  std::vector<const char*> texts;
+  for (const auto& [name, text] : identity) {
+    names.push_back(name.c_str());
+    texts.push_back(text.c_str());
+  }
+  return loan_.Own(UeluTrial{loan_.Own(names)->data(), loan_.Own(texts)->data(), identity.size()});
 }
 
 const UeluPlugin& LoadPlugin(const std::filesystem::path& library) {

@@ -22,6 +22,7 @@ struct RecordingHost {
 
   UeluHost abi{};
   std::function<bool()> should_stop = [] { return false; };
+  std::map<std::string, std::string> identity;  // of the trial, for the plugin to read
 
   std::string error;
   std::vector<std::string> notices;
@@ -31,6 +32,12 @@ struct RecordingHost {
   Settings replaced;
   std::map<std::string, Table> tables;
   std::map<std::string, std::string> facts;
+  bool reuse_allowed = false;
+
+ private:
+  const UeluTrial* LendIdentity();
+
+  Loan loan_;
 };
 
 // The descriptor of a library, which stays loaded.

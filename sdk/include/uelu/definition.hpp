@@ -1,4 +1,4 @@
-// All that an activation declares besides its expression.
+// What an activation declares besides its expression: its parameters, regions and other names.
 #ifndef UELU_DEFINITION_HPP_
 #define UELU_DEFINITION_HPP_
 
@@ -15,14 +15,14 @@
 
 namespace uelu {
 
-// The values that a parameter may take: any, unless it comes from Above.
+// The values that a parameter may take. By default it may take any.
 struct Range {
   std::optional<double> lower_bound{};
 };
 
 inline Range Above(double bound) { return {bound}; }
 
-// A trainable parameter's random start. Each of its values is drawn apart, from the run's seed.
+// A trainable parameter's random start. Each value is drawn independently, from the run's seed.
 struct RandomStart {
   double mean;
   double spread;
@@ -117,15 +117,14 @@ template <typename Body>
 Activation Define(std::string name, std::string label, const Body& body) {
   Definition definition;
   const Expr output = [&] {
-    const Expr z = Definition::Input();
     if constexpr (requires { body(Definition::Input()); }) {
-      return body(Expr(z));
+      return body(Definition::Input());
     } else if constexpr (requires { body(definition, Definition::Input()); }) {
-      return body(definition, Expr(z));
-    } else if constexpr (requires { body(z, z); }) {
-      return body(z, Definition::SecondInput());
+      return body(definition, Definition::Input());
+    } else if constexpr (requires { body(Definition::Input(), Definition::SecondInput()); }) {
+      return body(Definition::Input(), Definition::SecondInput());
     } else {
-      return body(definition, z, Definition::SecondInput());
+      return body(definition, Definition::Input(), Definition::SecondInput());
     }
   }();
   return {std::move(name), std::move(label), definition.aliases(), definition.Finish(output),

@@ -31,14 +31,13 @@ struct Design {
   bool operator==(const Design&) const = default;
 
   const UeluDesign* Lend(Loan& loan) const {
-    return loan.Keep(UeluDesign{sizeof(UeluDesign), 0, seeds.data(), seeds.size(), first_look,
-                                comparisons, baseline.c_str(), margin, seeds_when_reported,
-                                loan.Texts(tuned), tuned.size(), tune_seeds.data(),
-                                tune_seeds.size(), sweep.c_str(), sweep_setting.c_str()});
+    return loan.Own(UeluDesign{sizeof(UeluDesign), 0, seeds.data(), seeds.size(), first_look,
+                               comparisons, baseline.c_str(), margin, seeds_when_reported,
+                               loan.Texts(tuned), tuned.size(), tune_seeds.data(),
+                               tune_seeds.size(), sweep.c_str(), sweep_setting.c_str()});
   }
   static Design Copy(const UeluDesign* lent) {
-    if (lent == nullptr) return {};
-    const auto d = detail::Whole(lent, "a design");
+    const auto d = detail::ReadStruct(lent, "a design");
     detail::RequireItems(d.seeds, d.seed_count);
     detail::RequireItems(d.tune_seeds, d.tune_seed_count);
     return {{d.seeds, d.seeds + d.seed_count},

@@ -56,10 +56,10 @@ struct NamedExperiment {
 
   const UeluExperiment* Lend(Loan& loan) const {
     const Experiment& e = experiment;
-    return loan.Keep(UeluExperiment{sizeof(UeluExperiment), e.version, name, e.help.c_str(),
-                                    loan.List(e.settings), e.settings.size(), e.schema.Lend(loan),
-                                    &e, e.prepare ? &Prepare : nullptr, e.run ? &Run : nullptr,
-                                    e.evaluate ? &Evaluate : nullptr, e.takes});
+    return loan.Own(UeluExperiment{sizeof(UeluExperiment), e.version, name, e.help.c_str(),
+                                   loan.List(e.settings), e.settings.size(), e.schema.Lend(loan),
+                                   &e, e.prepare ? &Prepare : nullptr, e.run ? &Run : nullptr,
+                                   e.evaluate ? &Evaluate : nullptr, e.takes});
   }
 };
 

@@ -72,32 +72,25 @@ class Expr {
   friend Expr atan(const Expr& a) { return Apply(UELU_OP_ATAN, {a}); }
   friend Expr stop_gradient(const Expr& a) { return Apply(UELU_OP_STOP_GRADIENT, {a}); }
 
-  // The functions below came after version 1. They take their argument through a conversion, so
-  // that a plugin's own function of the same name is preferred.
-  struct Argument {
-    Argument(const Expr& a) : value(a) {}  // NOLINT(google-explicit-constructor)
-    const Expr& value;
-  };
-
-  // Over the channels.
-  friend Expr mean(Argument a) { return Apply(UELU_OP_MEAN, {a.value}); }
-  friend Expr amax(Argument a) { return Apply(UELU_OP_AMAX, {a.value}); }
-  friend Expr sum(Argument a) { return Apply(UELU_OP_SUM, {a.value}); }
-  friend Expr softmax(Argument a) {
-    const Expr weight = exp(a.value - stop_gradient(amax(a)));
+  // Reductions over the channels.
+  friend Expr mean(const Expr& a) { return Apply(UELU_OP_MEAN, {a}); }
+  friend Expr amax(const Expr& a) { return Apply(UELU_OP_AMAX, {a}); }
+  friend Expr sum(const Expr& a) { return Apply(UELU_OP_SUM, {a}); }
+  friend Expr softmax(const Expr& a) {
+    const Expr weight = exp(a - stop_gradient(amax(a)));
     return weight / sum(weight);
   }
 
   // Made of the operations above, in forms that keep their precision near 0 and in the tails.
-  friend Expr sign(Argument a) { return (a.value > 0) - (a.value < 0); }
-  friend Expr square(Argument a) { return pow(a.value, 2); }
-  friend Expr rsqrt(Argument a) { return 1 / sqrt(a.value); }
-  friend Expr erfc(Argument a) { return 2 * normal_cdf(-std::numbers::sqrt2 * a.value); }
-  friend Expr sinh(Argument a) { return 0.5 * (expm1(a.value) - expm1(-a.value)); }
-  friend Expr cosh(Argument a) { return 0.5 * (exp(a.value) + exp(-a.value)); }
-  friend Expr asinh(Argument a) {
-    const Expr side = where(a.value < 0, -1, 1);
-    const Expr m = side * a.value;
+  friend Expr sign(const Expr& a) { return (a > 0) - (a < 0); }
+  friend Expr square(const Expr& a) { return pow(a, 2); }
+  friend Expr rsqrt(const Expr& a) { return 1 / sqrt(a); }
+  friend Expr erfc(const Expr& a) { return 2 * normal_cdf(-std::numbers::sqrt2 * a); }
+  friend Expr sinh(const Expr& a) { return 0.5 * (expm1(a) - expm1(-a)); }
+  friend Expr cosh(const Expr& a) { return 0.5 * (exp(a) + exp(-a)); }
+  friend Expr asinh(const Expr& a) {
+    const Expr side = where(a < 0, -1, 1);
+    const Expr m = side * a;
     return side *
            where(m > 1e8, log(m) + std::numbers::ln2, log1p(m + m * m / (1 + sqrt(1 + m * m))));
   }

@@ -31,12 +31,12 @@ struct Parameter {
     const std::uint32_t flags = (lower_bound ? UELU_PARAMETER_BOUNDED_BELOW : 0) |
                                 (weight_decay ? 0 : UELU_PARAMETER_NO_WEIGHT_DECAY) |
                                 (uniform ? UELU_PARAMETER_UNIFORM_START : 0);
-    return loan.Keep(UeluParameter{sizeof(UeluParameter), kind, name.c_str(), weight_name.c_str(),
-                                   value, end_value, lower_bound.value_or(0), flags, schedule,
-                                   scope, spread});
+    return loan.Own(UeluParameter{sizeof(UeluParameter), kind, name.c_str(), weight_name.c_str(),
+                                  value, end_value, lower_bound.value_or(0), flags, schedule, scope,
+                                  spread});
   }
   static Parameter Copy(const UeluParameter* lent) {
-    const auto p = detail::Whole(lent, "a parameter");
+    const auto p = detail::ReadStruct(lent, "a parameter");
     const bool bounded = (p.flags & UELU_PARAMETER_BOUNDED_BELOW) != 0;
     return {detail::Text(p.name),
             p.kind,
@@ -67,12 +67,12 @@ struct Formula {
   const UeluFormula* Lend(Loan& loan) const {
     const RegionBounds bounds = regions.value_or(RegionBounds{});
     const std::uint32_t flags = regions ? UELU_FORMULA_HAS_REGIONS : 0;
-    return loan.Keep(UeluFormula{sizeof(UeluFormula), flags, nodes.data(), nodes.size(),
-                                 loan.List(parameters), parameters.size(), output,
-                                 bounds.closed_below, bounds.open_above});
+    return loan.Own(UeluFormula{sizeof(UeluFormula), flags, nodes.data(), nodes.size(),
+                                loan.List(parameters), parameters.size(), output,
+                                bounds.closed_below, bounds.open_above});
   }
   static Formula Copy(const UeluFormula* lent) {
-    const auto f = detail::Whole(lent, "a formula");
+    const auto f = detail::ReadStruct(lent, "a formula");
     detail::RequireItems(f.nodes, f.node_count);
     Formula copy{{f.nodes, f.nodes + f.node_count},
                  detail::CopyList<Parameter>(f.parameters, f.parameter_count),
@@ -90,12 +90,12 @@ struct Activation {
   std::string citation{};
 
   const UeluActivation* Lend(Loan& loan) const {
-    return loan.Keep(UeluActivation{sizeof(UeluActivation), 0, name.c_str(), label.c_str(),
-                                    loan.Texts(aliases), aliases.size(), formula.Lend(loan),
-                                    citation.c_str()});
+    return loan.Own(UeluActivation{sizeof(UeluActivation), 0, name.c_str(), label.c_str(),
+                                   loan.Texts(aliases), aliases.size(), formula.Lend(loan),
+                                   citation.c_str()});
   }
   static Activation Copy(const UeluActivation* lent) {
-    const auto a = detail::Whole(lent, "an activation");
+    const auto a = detail::ReadStruct(lent, "an activation");
     return {detail::Text(a.name), detail::Text(a.label),
             detail::CopyTexts(a.aliases, a.alias_count), Formula::Copy(a.formula),
             detail::Text(a.citation)};

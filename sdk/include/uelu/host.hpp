@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <new>
 #include <stdexcept>
 #include <string>
@@ -34,11 +35,11 @@ struct Dataset {
   std::string title{};
 
   const UeluDataset* Lend(Loan& loan) const {
-    return loan.Keep(UeluDataset{sizeof(UeluDataset), flags, fingerprint.c_str(),
-                                 description.c_str(), title.c_str()});
+    return loan.Own(UeluDataset{sizeof(UeluDataset), flags, fingerprint.c_str(),
+                                description.c_str(), title.c_str()});
   }
   static Dataset Copy(const UeluDataset* lent) {
-    const auto d = detail::Whole(lent, "a dataset");
+    const auto d = detail::ReadStruct(lent, "a dataset");
     return {detail::Text(d.fingerprint), detail::Text(d.description), d.flags,
             detail::Text(d.title)};
   }
@@ -47,30 +48,32 @@ struct Dataset {
 // Columns and their values.
 using Row = std::vector<std::pair<std::string, double>>;
 
-// abi/host.h has the contract of each call. An older host may lack one. The call then does nothing
-// if it only informs the user, and throws if a result depends on it.
+// abi/host.h and abi/ext/ have the contract of each call.
 class Host {
  public:
-  explicit Host(const UeluHost* host) : host_(detail::ZeroExtended(host)) {}
+  explicit Host(const UeluHost* host) : host_(host) {
+    if (host->size >= sizeof(UeluHost)) return;
+    throw BadInput(
+        "the plugin was built for a later release of uelu than this one; use that release, or "
+        "build the plugin again against this one");
+  }
 
-  void Notice(const std::string& message) const { Inform(host_.notice, message.c_str()); }
-  void Print(const std::string& text) const { Require(host_.print, "print", text.c_str()); }
+  void Notice(const std::string& message) const { host_->notice(host_->context, message.c_str()); }
+  void Print(const std::string& text) const { host_->print(host_->context, text.c_str()); }
   void Progress(const std::string& task, const char* unit, std::int64_t done, std::int64_t total,
                 double loss = std::numeric_limits<double>::quiet_NaN()) const {
-    Inform(host_.progress, task.c_str(), unit, done, total, loss);
+    host_->progress(host_->context, task.c_str(), unit, done, total, loss);
   }
-  bool ShouldStop() const {
-    return host_.should_stop != nullptr && host_.should_stop(host_.context) != 0;
-  }
+  bool ShouldStop() const { return host_->should_stop(host_->context) != 0; }
 
   // UELU_EXPERIMENT calls this with what `prepare` returns.
   void DescribeDataset(const Dataset& dataset) const {
     Loan loan;
-    Require(host_.describe_dataset, "describe_dataset", dataset.Lend(loan));
+    host_->describe_dataset(host_->context, dataset.Lend(loan));
   }
   void ReplaceSetting(const Value& value) const {
     Loan loan;
-    Require(host_.replace_setting, "replace_setting", value.Lend(loan));
+    host_->replace_setting(host_->context, value.Lend(loan));
   }
 
   void RecordRow(const std::string& table, const Row& row) const {
@@ -80,29 +83,33 @@ class Host {
       columns.push_back(column.c_str());
       values.push_back(value);
     }
-    Require(host_.record_row, "record_row", table.c_str(), columns.data(), values.data(),
-            row.size());
+    host_->record_row(host_->context, table.c_str(), columns.data(), values.data(), row.size());
   }
   void RecordFact(const std::string& name, const std::string& value) const {
-    Inform(host_.record_fact, name.c_str(), value.c_str());
+    host_->record_fact(host_->context, name.c_str(), value.c_str());
+  }
+
+  // In `run`: lets the host give this process further trials.
+  void AllowProcessReuse() const {
+    if (const auto* reuse = Extension<UeluReuse>(UELU_EXT_REUSE)) reuse->allow(host_->context);
+  }
+
+  // In `run`: everything that decides the trial's result, by name. Empty if the host has none.
+  std::map<std::string, std::string> TrialIdentity() const {
+    std::map<std::string, std::string> identity;
+    if (const auto* trial = Extension<UeluTrial>(UELU_EXT_TRIAL)) {
+      for (std::uint64_t i = 0; i < trial->count; ++i) identity[trial->names[i]] = trial->texts[i];
+    }
+    return identity;
   }
 
  private:
-  template <typename Callback, typename... Arguments>
-  void Inform(Callback callback, Arguments... arguments) const {
-    if (callback != nullptr) callback(host_.context, arguments...);
+  template <typename Struct>
+  const Struct* Extension(const char* name) const {
+    return static_cast<const Struct*>(host_->get_extension(host_->context, name));
   }
 
-  template <typename Callback, typename... Arguments>
-  void Require(Callback callback, const char* name, Arguments... arguments) const {
-    if (callback == nullptr) {
-      throw std::runtime_error(std::string("the plugin needs the call `") + name +
-                               "`, which this host lacks; use a later release of uelu");
-    }
-    callback(host_.context, arguments...);
-  }
-
-  UeluHost host_;
+  const UeluHost* host_;
 };
 
 namespace detail {
@@ -110,8 +117,8 @@ namespace detail {
 // Runs `call`, and turns what it throws into an error and an outcome.
 template <typename Call>
 std::int32_t Guarded(const UeluHost* host, const Call& call) noexcept {
-  const auto fail = [known = ZeroExtended(host)](std::int32_t outcome, const char* message) {
-    if (known.error != nullptr) known.error(known.context, message);
+  const auto fail = [host](std::int32_t outcome, const char* message) {
+    host->error(host->context, message);
     return outcome;
   };
   try {

@@ -41,9 +41,9 @@ struct NamedReporter {
   }
 
   const UeluReporter* Lend(Loan& loan) const {
-    return loan.Keep(UeluReporter{sizeof(UeluReporter), reporter.flags, name, reporter.help.c_str(),
-                                  loan.List(reporter.settings), reporter.settings.size(), &reporter,
-                                  reporter.report ? &Report : nullptr});
+    return loan.Own(UeluReporter{sizeof(UeluReporter), reporter.flags, name, reporter.help.c_str(),
+                                 loan.List(reporter.settings), reporter.settings.size(), &reporter,
+                                 reporter.report ? &Report : nullptr});
   }
 };
 

@@ -30,14 +30,14 @@ struct Request {
   const UeluRequest* Lend(Loan& loan) const {
     const std::uint32_t flags =
         (offline ? UELU_REQUEST_OFFLINE : 0) | (dry_run ? UELU_REQUEST_DRY_RUN : 0);
-    return loan.Keep(UeluRequest{sizeof(UeluRequest), flags, loan.List(settings.values),
-                                 settings.values.size(), data_dir.c_str(), mirror.c_str(),
-                                 device.c_str(), threads, batch_threads, memory_bytes,
-                                 formula.nodes.empty() ? nullptr : formula.Lend(loan), seed,
-                                 path.c_str(), checkpoint_seconds});
+    return loan.Own(UeluRequest{sizeof(UeluRequest), flags, loan.List(settings.values),
+                                settings.values.size(), data_dir.c_str(), mirror.c_str(),
+                                device.c_str(), threads, batch_threads, memory_bytes,
+                                formula.nodes.empty() ? nullptr : formula.Lend(loan), seed,
+                                path.c_str(), checkpoint_seconds});
   }
   static Request Copy(const UeluRequest* lent) {
-    const auto r = detail::Whole(lent, "a request");
+    const auto r = detail::ReadStruct(lent, "a request");
     return {{detail::CopyList<Value>(r.settings, r.setting_count)},
             (r.flags & UELU_REQUEST_OFFLINE) != 0,
             (r.flags & UELU_REQUEST_DRY_RUN) != 0,

@@ -31,7 +31,7 @@ struct Table {
   std::optional<double> At(std::size_t row, std::string_view column) const {
     return At(row, IndexOf(column));
   }
-  // The same by a column's index, which in a wide table is quicker to find once than for each row.
+  // The same, by the column's index. Use it with IndexOf to read many rows of a wide table.
   std::optional<double> At(std::size_t row, std::size_t index) const {
     if (index >= columns.size() || row >= rows()) return std::nullopt;
     const std::size_t cell = row * columns.size() + index;
@@ -61,11 +61,11 @@ struct Table {
   }
 
   const UeluTable* Lend(Loan& loan) const {
-    return loan.Keep(UeluTable{sizeof(UeluTable), 0, name.c_str(), loan.Texts(columns),
-                               columns.size(), rows(), values.data(), present.data()});
+    return loan.Own(UeluTable{sizeof(UeluTable), 0, name.c_str(), loan.Texts(columns),
+                              columns.size(), rows(), values.data(), present.data()});
   }
   static Table Copy(const UeluTable* lent) {
-    const auto t = detail::Whole(lent, "a table");
+    const auto t = detail::ReadStruct(lent, "a table");
     const std::size_t cells = t.row_count * t.column_count;
     detail::RequireItems(t.values, cells);
     detail::RequireItems(t.present, cells);
@@ -75,7 +75,7 @@ struct Table {
             {t.present, t.present + cells}};
   }
 
-  // The number of columns if it has none of that name.
+  // The column's index, or the number of columns if there is no such column.
   std::size_t IndexOf(std::string_view column) const {
     std::size_t index = 0;
     while (index < columns.size() && columns[index] != column) ++index;
@@ -104,12 +104,12 @@ struct RunResult {
   }
 
   const UeluRunResult* Lend(Loan& loan) const {
-    return loan.Keep(UeluRunResult{sizeof(UeluRunResult), status, seed, message.c_str(),
-                                   loan.List(tables), tables.size(), loan.List(facts),
-                                   facts.size()});
+    return loan.Own(UeluRunResult{sizeof(UeluRunResult), status, seed, message.c_str(),
+                                  loan.List(tables), tables.size(), loan.List(facts),
+                                  facts.size()});
   }
   static RunResult Copy(const UeluRunResult* lent) {
-    const auto r = detail::Whole(lent, "a run");
+    const auto r = detail::ReadStruct(lent, "a run");
     return {r.seed, r.status, detail::Text(r.message),
             detail::CopyList<Table>(r.tables, r.table_count),
             detail::CopyList<Value>(r.facts, r.fact_count)};
@@ -135,13 +135,12 @@ struct Arm {
   }
 
   const UeluArm* Lend(Loan& loan) const {
-    return loan.Keep(UeluArm{sizeof(UeluArm), flags, name.c_str(), label.c_str(),
-                             formula.Lend(loan), sweep.c_str(), sweep_parameter.c_str(),
-                             loan.List(runs), runs.size(), loan.List(tuned.values),
-                             tuned.values.size()});
+    return loan.Own(UeluArm{sizeof(UeluArm), flags, name.c_str(), label.c_str(), formula.Lend(loan),
+                            sweep.c_str(), sweep_parameter.c_str(), loan.List(runs), runs.size(),
+                            loan.List(tuned.values), tuned.values.size()});
   }
   static Arm Copy(const UeluArm* lent) {
-    const auto a = detail::Whole(lent, "an arm");
+    const auto a = detail::ReadStruct(lent, "an arm");
     return {detail::Text(a.name),
             detail::Text(a.label),
             Formula::Copy(a.formula),
@@ -173,13 +172,13 @@ struct ExperimentResults {
   }
 
   const UeluExperimentResults* Lend(Loan& loan) const {
-    return loan.Keep(UeluExperimentResults{
+    return loan.Own(UeluExperimentResults{
         sizeof(UeluExperimentResults), flags, name.c_str(), label.c_str(), schema.Lend(loan),
         dataset.Lend(loan), loan.List(settings.values), settings.values.size(), loan.List(arms),
         arms.size(), design.Lend(loan), loan.List(candidates), candidates.size()});
   }
   static ExperimentResults Copy(const UeluExperimentResults* lent) {
-    const auto e = detail::Whole(lent, "an experiment's results");
+    const auto e = detail::ReadStruct(lent, "an experiment's results");
     return {detail::Text(e.name),
             detail::Text(e.label),
             e.flags,
@@ -199,12 +198,12 @@ struct ReportRequest {
   std::string output_dir{};
 
   const UeluReportRequest* Lend(Loan& loan) const {
-    return loan.Keep(UeluReportRequest{sizeof(UeluReportRequest), 0, loan.List(settings.values),
-                                       settings.values.size(), loan.List(experiments),
-                                       experiments.size(), study_dir.c_str(), output_dir.c_str()});
+    return loan.Own(UeluReportRequest{sizeof(UeluReportRequest), 0, loan.List(settings.values),
+                                      settings.values.size(), loan.List(experiments),
+                                      experiments.size(), study_dir.c_str(), output_dir.c_str()});
   }
   static ReportRequest Copy(const UeluReportRequest* lent) {
-    const auto r = detail::Whole(lent, "a report request");
+    const auto r = detail::ReadStruct(lent, "a report request");
     return {{detail::CopyList<Value>(r.settings, r.setting_count)},
             detail::CopyList<ExperimentResults>(r.experiments, r.experiment_count),
             detail::Text(r.study_dir),

@@ -1,5 +1,5 @@
-// A formula in double, a value or a row at a time: the oracle for the other forms, what plots draw,
-// and all that a small experiment needs.
+// Evaluating a formula in double, for one input or a row of them. Plots and small experiments use
+// this, and the tests compare every faster form with it.
 #ifndef UELU_SCALAR_HPP_
 #define UELU_SCALAR_HPP_
 
@@ -70,25 +70,6 @@ inline std::vector<double> InitialValues(const Formula& formula) {
   return values;
 }
 
-// The value of every node, for one channel with the input `z`. Any other input is 1.
-inline std::vector<double> EvaluateNodes(std::span<const UeluNode> nodes, double z,
-                                         std::span<const double> parameters) {
-  std::vector<double> values(nodes.size());
-  for (std::size_t i = 0; i < nodes.size(); ++i) {
-    const auto& [op, operands, constant] = nodes[i];
-    if (op == UELU_OP_INPUT) {
-      values[i] = operands[0] == UELU_INPUT_Z ? z : 1;
-    } else if (op == UELU_OP_PARAMETER) {
-      values[i] = parameters[operands[0]];
-    } else if (op == UELU_OP_CONSTANT) {
-      values[i] = constant;
-    } else {
-      values[i] = Apply(op, values[operands[0]], values[operands[1]], values[operands[2]]);
-    }
-  }
-  return values;
-}
-
 // The value of every node in every channel of a row, at [node * channels + channel]. `leaf(node,
 // channel)` gives each input's and parameter's. Every result is rounded to `Number`.
 template <typename Number = double, typename Leaf>
@@ -117,6 +98,15 @@ std::vector<Number> EvaluateRow(std::span<const UeluNode> nodes, std::size_t cha
     }
   }
   return values;
+}
+
+// The value of every node, for one channel with the input `z`. Any other input is 1.
+inline std::vector<double> EvaluateNodes(std::span<const UeluNode> nodes, double z,
+                                         std::span<const double> parameters) {
+  return EvaluateRow(nodes, 1, [&](const UeluNode& leaf, std::size_t /*channel*/) {
+    if (leaf.op == UELU_OP_PARAMETER) return parameters[leaf.operands[0]];
+    return leaf.operands[0] == UELU_INPUT_Z ? z : 1.0;
+  });
 }
 
 }  // namespace uelu::formula

@@ -41,11 +41,11 @@ struct Value {
   bool operator==(const Value&) const = default;
 
   const UeluValue* Lend(Loan& loan) const {
-    return loan.Keep(
+    return loan.Own(
         UeluValue{sizeof(UeluValue), type, name.c_str(), integer, number, text.c_str()});
   }
   static Value Copy(const UeluValue* lent) {
-    const auto v = detail::Whole(lent, "a value");
+    const auto v = detail::ReadStruct(lent, "a value");
     return {detail::Text(v.name), v.type, v.integer, v.number, detail::Text(v.text)};
   }
 };
@@ -102,11 +102,11 @@ struct Setting {
   const std::string& name() const { return default_value.name; }
 
   const UeluSetting* Lend(Loan& loan) const {
-    return loan.Keep(UeluSetting{sizeof(UeluSetting), flags, default_value.Lend(loan), help.c_str(),
-                                 minimum, maximum, loan.Texts(choices), choices.size()});
+    return loan.Own(UeluSetting{sizeof(UeluSetting), flags, default_value.Lend(loan), help.c_str(),
+                                minimum, maximum, loan.Texts(choices), choices.size()});
   }
   static Setting Copy(const UeluSetting* lent) {
-    const auto s = detail::Whole(lent, "a setting");
+    const auto s = detail::ReadStruct(lent, "a setting");
     return {Value::Copy(s.default_value),
             detail::Text(s.help),
             s.flags,

@@ -1,5 +1,8 @@
 // The host loads any plugin of its ABI, and survives any other file.
+#include <uelu/abi.h>
+
 #include <cstdlib>
+#include <string_view>
 
 #include "sdk/base/status.hpp"
 #include "tests/e2e/harness.hpp"
@@ -10,11 +13,34 @@ namespace {
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 
+// The ABI's names, which plugins have compiled in. C cannot assert them, so layout.c does not.
+constexpr bool Is(std::string_view macro, std::string_view text) { return macro == text; }
+static_assert(Is(UELU_ENTRY_NAME, "uelu_plugin"));
+static_assert(Is(UELU_EXT_REUSE, "uelu.reuse/1") && Is(UELU_EXT_TRIAL, "uelu.trial/1"));
+static_assert(Is(UELU_TABLE_CURVE, "curve"));
+static_assert(Is(UELU_TABLE_FINAL, "final"));
+static_assert(Is(UELU_TABLE_PARAMETERS, "parameters"));
+static_assert(Is(UELU_TABLE_REGIONS, "regions"));
+static_assert(Is(UELU_TABLE_HISTOGRAM, "histogram"));
+static_assert(Is(UELU_TABLE_DIAGNOSTICS, "diagnostics"));
+static_assert(Is(UELU_TABLE_GRADIENTS, "gradients"));
+static_assert(Is(UELU_TABLE_SHAPES, "shapes"));
+static_assert(Is(UELU_FACT_PARAMETERS, "parameters"));
+static_assert(Is(UELU_FACT_STEP_SECONDS, "step_seconds"));
+static_assert(Is(UELU_FACT_STEP_FLOPS, "step_flops"));
+static_assert(Is(UELU_FACT_LAST_STEP, "last_step"));
+static_assert(Is(UELU_FACT_ENDED_EARLY, "ended_early"));
+static_assert(Is(UELU_FACT_LIBRARY, "library_sha256"));
+static_assert(Is(UELU_FACT_CODE_FILES, "code_files"));
+static_assert(Is(UELU_FACT_INPUT_FILES, "input_files"));
+static_assert(Is(UELU_FACT_CREATED_FILES, "created_files"));
+
 class Abi : public ToyTest {
  protected:
   static std::string Built(const std::string& name) { return BuildDir() / "tests/abi" / name; }
 
-  // Runs the experiment and reporter of v1/plugin.cpp, with the activations of `libraries`.
+  // Runs the experiment "point" and the reporter "values", which plain_c.c and wrapped.cpp both
+  // have.
   std::string Values(const Words& libraries, const Words& activations,
                      const std::string& variant = "") const {
     dir.Write("point.toml", "seeds = [1, 3]\n[experiments.point]\n[reporters.values]\n");
@@ -43,15 +69,12 @@ class Abi : public ToyTest {
   }
 };
 
-constexpr const char* kRamp = "Ramp 0.750000\nRamp 1.750000\n";
-
-TEST_F(Abi, RunsPluginsOfTheFrozenHeadersAndOfPlainC) {
-  EXPECT_EQ(Values({Built("frozen_v1.so"), Built("plain_c.so")}, {"ramp", "softsign"}),
-            std::string(kRamp) + "Softsign 0.500000\nSoftsign 0.750000\n");
+TEST_F(Abi, RunsAnActivationAnExperimentAndAReporterInPlainC) {
+  EXPECT_EQ(Values({Built("plain_c.so")}, {"softsign"}), "Softsign 0.500000\nSoftsign 0.750000\n");
 }
 
 TEST_F(Abi, RunsAPluginWhoseStructsAreLongerOrShorter) {
-  const Words libraries = {Built("frozen_v1.so"), Built("resized.so")};
+  const Words libraries = {Built("plain_c.so"), Built("resized.so")};
   constexpr const char* kGain = "Gain 2.000000\nGain 6.000000\n";
   EXPECT_EQ(Values(libraries, {"gain"}), kGain);
   std::filesystem::remove_all(dir / "study_outputs");
@@ -63,11 +86,11 @@ TEST_F(Abi, RunsAPluginOfAnotherCompiler) {
   if (compiler == nullptr) GTEST_SKIP() << "UELU_TEST_COMPILER does not name one";
   ASSERT_THAT(*RunProgram({compiler,
                            {"-std=c++20", "-shared", "-fPIC", "-I", SourceDir() / "sdk/include",
-                            SourceDir() / "tests/sdk/abi/v1/plugin.cpp", "-o", dir / "other.so"}}),
+                            SourceDir() / "tests/sdk/abi/wrapped.cpp", "-o", dir / "other.so"}}),
               Succeeds());
-  EXPECT_EQ(Values({"other.so"}, {"ramp"}), kRamp);
+  EXPECT_EQ(Values({"other.so"}, {"ramp"}), "Ramp 0.750000\nRamp 1.750000\n");
   // The two compilers declare the parameters in different orders, which must not change the hash.
-  const std::string ours = Host({"validate", Built("frozen_v1.so")}).out;
+  const std::string ours = Host({"validate", Built("wrapped.so")}).out;
   EXPECT_THAT(Host({"validate", "other.so"}).out, HasSubstr(ours.substr(ours.find("  hash"))));
 }
 

@@ -1,4 +1,4 @@
-// A plugin of today's SDK, called by a host whose structs are shorter or longer.
+// A plugin of today's SDK, called by a host of another release.
 #include <gmock/gmock.h>
 
 #include <cstddef>
@@ -12,10 +12,10 @@ namespace {
 
 // The first `size` bytes of a struct, as another version has it. Any that it adds are rubbish.
 template <typename Struct>
-std::vector<char> AtSize(Struct whole, std::size_t size) {
-  whole.size = size;
+std::vector<char> AtSize(Struct current, std::size_t size) {
+  current.size = size;
   std::vector<char> bytes(size, '\x7F');
-  std::memcpy(bytes.data(), &whole, std::min(size, sizeof(Struct)));
+  std::memcpy(bytes.data(), &current, std::min(size, sizeof(Struct)));
   return bytes;
 }
 
@@ -23,7 +23,8 @@ class Growth : public ::testing::Test {
  protected:
   std::int32_t Call(std::size_t request_size, std::size_t host_size) {
     const Experiment experiment{.run = [](const Request& request, const Host& host) {
-      host.RecordFact("library", "1.0");
+      for (const auto& [name, text] : host.TrialIdentity()) host.RecordFact(name, text);
+      host.AllowProcessReuse();
       host.RecordRow("got", {{"seed", request.seed}, {"seconds", request.checkpoint_seconds}});
     }};
     Loan loan;
@@ -40,18 +41,27 @@ class Growth : public ::testing::Test {
 TEST_F(Growth, APluginIgnoresWhatALaterHostAdds) {
   ASSERT_EQ(Call(sizeof(UeluRequest) + 16, sizeof(UeluHost) + 16), UELU_DONE);
   EXPECT_THAT(recording.tables["got"].values, ::testing::ElementsAre(7, 30));
-  EXPECT_EQ(recording.facts["library"], "1.0");
 }
 
-TEST_F(Growth, APluginReadsWhatAnEarlierHostLacksAsZero) {
-  ASSERT_EQ(Call(offsetof(UeluRequest, path), offsetof(UeluHost, record_fact)), UELU_DONE);
-  EXPECT_THAT(recording.tables["got"].values, ::testing::ElementsAre(7, 0));
+TEST_F(Growth, APluginRefusesAnEarlierHost) {
+  EXPECT_EQ(Call(sizeof(UeluRequest), offsetof(UeluHost, get_extension)), UELU_BAD_INPUT);
+  EXPECT_THAT(recording.error, ::testing::HasSubstr("built for a later release of uelu"));
+  EXPECT_TRUE(recording.tables.empty());
+}
+
+TEST_F(Growth, APluginUsesTheExtensionsThatTheHostHas) {
+  recording.identity = {{"seed", "7"}, {"data", "abc"}};
+  ASSERT_EQ(Call(sizeof(UeluRequest), sizeof(UeluHost)), UELU_DONE);
+  EXPECT_EQ(recording.facts, recording.identity);
+  EXPECT_TRUE(recording.reuse_allowed);
+}
+
+TEST_F(Growth, APluginRunsWithoutTheExtensionsThatTheHostLacks) {
+  recording.identity = {{"seed", "7"}};
+  recording.abi.get_extension = [](void*, const char*) -> const void* { return nullptr; };
+  ASSERT_EQ(Call(sizeof(UeluRequest), sizeof(UeluHost)), UELU_DONE);
   EXPECT_TRUE(recording.facts.empty());
-}
-
-TEST_F(Growth, APluginNamesACallThatItNeedsAndAnEarlierHostLacks) {
-  EXPECT_EQ(Call(sizeof(UeluRequest), offsetof(UeluHost, record_row)), UELU_FAILED);
-  EXPECT_THAT(recording.error, ::testing::HasSubstr("`record_row`, which this host lacks"));
+  EXPECT_FALSE(recording.reuse_allowed);
 }
 
 }  // namespace

@@ -265,3 +265,76 @@ CONSTANT(UELU_RUN_DIVERGED, 3);
 CONSTANT(UELU_RUN_FAILED, 4);
 CONSTANT(UELU_RESULTS_DRY_RUN, 1);
 CONSTANT(UELU_RESULTS_IMPORTED, 2);
+
+/* NOLINTBEGIN(bugprone-sizeof-expression): the size of a pointer is what is meant. */
+FIELD(UeluParameter, spread, 56, 8);
+FIELD(UeluActivation, citation, 48, 8);
+FIELD(UeluDataset, title, 24, 8);
+FIELD(UeluHost, get_extension, 88, 8);
+FIELD(UeluExperiment, takes, 80, 8);
+FIELD(UeluArm, tuned, 64, 8);
+FIELD(UeluArm, tuned_count, 72, 8);
+FIELD(UeluExperimentResults, design, 72, 8);
+FIELD(UeluExperimentResults, candidates, 80, 8);
+FIELD(UeluExperimentResults, candidate_count, 88, 8);
+
+FIELD(UeluDesign, size, 0, 4);
+FIELD(UeluDesign, flags, 4, 4);
+FIELD(UeluDesign, seeds, 8, 8);
+FIELD(UeluDesign, seed_count, 16, 8);
+FIELD(UeluDesign, first_look, 24, 8);
+FIELD(UeluDesign, comparisons, 32, 8);
+FIELD(UeluDesign, baseline, 40, 8);
+FIELD(UeluDesign, margin, 48, 8);
+FIELD(UeluDesign, seeds_when_reported, 56, 8);
+FIELD(UeluDesign, tuned, 64, 8);
+FIELD(UeluDesign, tuned_count, 72, 8);
+FIELD(UeluDesign, tune_seeds, 80, 8);
+FIELD(UeluDesign, tune_seed_count, 88, 8);
+FIELD(UeluDesign, sweep, 96, 8);
+FIELD(UeluDesign, sweep_setting, 104, 8);
+
+FIELD(UeluReuse, allow, 0, 8);
+FIELD(UeluTrial, names, 0, 8);
+FIELD(UeluTrial, texts, 8, 8);
+FIELD(UeluTrial, count, 16, 8);
+/* NOLINTEND(bugprone-sizeof-expression) */
+
+CONSTANT(UELU_METRIC_NEEDS_TEST_SPLIT, 128);
+CONSTANT(UELU_METRIC_VALIDATION, 256);
+CONSTANT(UELU_TAKES_GATES, 1);
+CONSTANT(UELU_TAKES_REDUCTIONS, 2);
+CONSTANT(UELU_TAKES_RANDOM_STARTS, 4);
+CONSTANT(UELU_TAKES_COMMAND, 8);
+CONSTANT(UELU_OP_MEAN, 33);
+CONSTANT(UELU_OP_AMAX, 34);
+CONSTANT(UELU_OP_SUM, 35);
+CONSTANT(UELU_INPUT_Z, 0);
+CONSTANT(UELU_INPUT_U, 1);
+CONSTANT(UELU_PARAMETER_UNIFORM_START, 4);
+CONSTANT(UELU_DATASET_HAS_TEST_SPLIT, 4);
+CONSTANT(UELU_ARM_SEEDS_CHANGED, 1);
+CONSTANT(UELU_ARM_SEEDS_LEFT_OUT, 2);
+CONSTANT(UELU_ARM_CHOICE_LEFT_OUT, 4);
+CONSTANT(UELU_RESULTS_MIXED_BUILDS, 4);
+CONSTANT(UELU_REPORTER_LIVE, 1);
+
+#define CALL(type, field, signature) \
+  typedef char type##_##field##_call \
+      [__builtin_types_compatible_p(__typeof__(*((type*)0)->field), signature) ? 1 : -1]
+
+CALL(UeluHost, error, void(void*, const char*));
+CALL(UeluHost, notice, void(void*, const char*));
+CALL(UeluHost, print, void(void*, const char*));
+CALL(UeluHost, progress, void(void*, const char*, const char*, int64_t, int64_t, double));
+CALL(UeluHost, should_stop, int32_t(void*));
+CALL(UeluHost, describe_dataset, void(void*, const UeluDataset*));
+CALL(UeluHost, replace_setting, void(void*, const UeluValue*));
+CALL(UeluHost, record_row, void(void*, const char*, const char* const*, const double*, uint64_t));
+CALL(UeluHost, record_fact, void(void*, const char*, const char*));
+CALL(UeluHost, get_extension, const void*(void*, const char*));
+CALL(UeluExperiment, prepare, int32_t(const void*, const UeluRequest*, const UeluHost*));
+CALL(UeluExperiment, run, int32_t(const void*, const UeluRequest*, const UeluHost*));
+CALL(UeluExperiment, evaluate, int32_t(const void*, const UeluRequest*, const UeluHost*));
+CALL(UeluReporter, report, int32_t(const void*, const UeluReportRequest*, const UeluHost*));
+CALL(UeluReuse, allow, void(void*));

@@ -158,12 +158,6 @@ TEST(Parse, ComposedFunctionsKeepTheirPrecision) {
   EXPECT_NEAR(Sampler(Parsed("asinh(z)")).InKernel(-1e30F).value, std::asinh(-1e30), 1e-4);
 }
 
-Expr square(const Expr& z) { return z * z; }  // NOLINT(readability-identifier-naming)
-
-TEST(Expr, LeavesAPluginItsOwnFunctionOfANewName) {
-  EXPECT_EQ(ToText(Define("f", "F", [](const Expr& z) { return square(z); }).formula), "z * z");
-}
-
 TEST(Hash, IsTheSameForTextAndCode) {
   const Activation code = Define("f", "F", [](Definition& a, const Expr& z) {
     const Expr beta = a.Trainable("beta", 2, Above(0));

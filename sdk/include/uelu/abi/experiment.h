@@ -34,17 +34,17 @@
  * and upper deciles of its channels' outputs. */
 #define UELU_TABLE_SHAPES "shapes"
 
-/* The facts that reporters understand. The first is the host's; the others are numbers as text. */
-#define UELU_FACT_LIBRARY \
-  "library_sha256"                        /* its start; several, if the run was resumed by others */
-#define UELU_FACT_PARAMETERS "parameters" /* how many the model has */
-#define UELU_FACT_STEP_SECONDS "step_seconds" /* of a training step that nothing disturbed */
+/* The facts that reporters understand. A plugin records these four as numbers in text. */
+#define UELU_FACT_PARAMETERS "parameters"     /* how many the model has */
+#define UELU_FACT_STEP_SECONDS "step_seconds" /* the time of an undisturbed training step */
 #define UELU_FACT_STEP_FLOPS "step_flops"     /* in a training step's matrix products */
-/* Of a run that cannot tell whether its training came to an end. It counts as failed while another
- * run of its experiment has a later one. */
+/* The last step of a run that cannot tell whether its training finished. The run counts as failed
+ * while another run of its experiment has reached a later step. */
 #define UELU_FACT_LAST_STEP "last_step"
-/* The host's, in place of that failure, for a run that an earlier release counted as done. */
+/* The host records this in place of that failure, if an earlier release stored the run as done. */
 #define UELU_FACT_ENDED_EARLY "ended_early"
+/* The host records the start of the hash of each build of the plugin that worked on the run. */
+#define UELU_FACT_LIBRARY "library_sha256"
 
 enum {
   UELU_METRIC_LOWER_IS_BETTER = 1,
@@ -110,25 +110,24 @@ typedef struct UeluRequest {
   double checkpoint_seconds; /* the most work that a kill may cost */
 } UeluRequest;
 
-/* What a formula may need of an experiment. The host gives it none that needs more than it takes.
- */
+/* Features of a formula that an experiment can train. The host refuses one that needs more. */
 enum { UELU_TAKES_GATES = 1, UELU_TAKES_REDUCTIONS = 2, UELU_TAKES_RANDOM_STARTS = 4 };
 
-/* Each protocol entry declares its own settings and metrics for it. Its requests then also have the
- * settings "command", with a line break between the words, and "directory", the protocol's folder.
- * "script.metrics" has the deciding metric's name and, on a second line, the validation metric's.
- */
+/* The experiment runs the user's command, and each protocol entry declares its settings and
+ * metrics. Its requests have three more settings: "command", with a word on each line; "directory",
+ * the protocol's folder; and "script.metrics", with the deciding and then the validation metric. */
 enum { UELU_TAKES_COMMAND = 8 };
 
-/* Facts that such an experiment's `prepare` may record: the user's code, and the other files that
- * the command seems to read. Each has a path a line, from "directory". The host pools no runs
- * across an edit to one, unless it is the runs that write it. */
+/* Facts that the `prepare` of such an experiment may record: the user's code, and the other files
+ * that the command seems to read. Each has a path on each line, relative to "directory". The host
+ * does not pool runs across an edit to one of these files, unless the runs themselves write it. */
 #define UELU_FACT_CODE_FILES "code_files"
 #define UELU_FACT_INPUT_FILES "input_files"
-/* One that its `run` may record: those of such files that appeared while it ran. */
+/* A fact that its `run` may record: the files of those two kinds that appeared during the run. */
 #define UELU_FACT_CREATED_FILES "created_files"
 
-/* Each call has a process to itself, and returns UELU_DONE or another outcome. */
+/* Each call returns UELU_DONE or another outcome. It has a process to itself, unless the plugin
+ * asks otherwise (see ext/reuse.h). */
 typedef struct UeluExperiment {
   uint32_t size;
   uint32_t version; /* part of a run's identity: raise it when results change */
@@ -145,7 +144,7 @@ typedef struct UeluExperiment {
   int32_t (*run)(const void* self, const UeluRequest* request, const UeluHost* host);
   /* Scores a checkpoint, and records the final table. May be null. */
   int32_t (*evaluate)(const void* self, const UeluRequest* request, const UeluHost* host);
-  uint64_t takes; /* UELU_TAKES_*; added after version 1 */
+  uint64_t takes; /* UELU_TAKES_* */
 } UeluExperiment;
 
 #endif /* UELU_ABI_EXPERIMENT_H_ */

@@ -38,14 +38,13 @@ enum {
   UELU_OP_COS = 30,
   UELU_OP_ATAN = 31,
   UELU_OP_STOP_GRADIENT = 32,
-  /* Added after version 1. Reductions: each gives every channel one value of a over all channels.
-   */
+  /* Reductions: each reduces a over all the channels, and gives every channel the result. */
   UELU_OP_MEAN = 33,
   UELU_OP_AMAX = 34, /* the largest; ties share the gradient equally */
   UELU_OP_SUM = 35
 };
 
-/* A gated formula reads u, a second projection of what z is made from. Added after version 1. */
+/* A gated formula reads u, a second linear projection of the layer's input. */
 enum { UELU_INPUT_Z = 0, UELU_INPUT_U = 1 };
 
 typedef struct UeluNode {
@@ -76,8 +75,8 @@ typedef struct UeluParameter {
   uint32_t flags;
   uint16_t schedule; /* UELU_SCHEDULE_* */
   uint16_t scope;    /* UELU_SCOPE_* */
-  /* Added after version 1. Unless it is 0, a trainable one starts at random around `value`: normal
-   * with this deviation, or with UELU_PARAMETER_UNIFORM_START, at most this far away. */
+  /* If not 0, a trainable parameter starts at random around `value`. This is the standard deviation
+   * of a normal start or, with UELU_PARAMETER_UNIFORM_START, half the width of a uniform one. */
   double spread;
 } UeluParameter;
 
@@ -90,9 +89,9 @@ typedef struct UeluFormula {
   uint64_t node_count;
   const UeluParameter* const* parameters;
   uint64_t parameter_count;
-  uint64_t output; /* a node's index, as the next two are */
-  /* An input is closed below the first, open above the second, and else in transition. Neither
-   * may depend on the input. */
+  uint64_t output; /* a node's index */
+  /* With UELU_FORMULA_HAS_REGIONS, two nodes that do not depend on the input. An input counts as
+   * closed below the first, as open above the second, and otherwise as in transition. */
   uint64_t closed_below;
   uint64_t open_above;
 } UeluFormula;
@@ -105,7 +104,7 @@ typedef struct UeluActivation {
   const char* const* aliases;
   uint64_t alias_count;
   const UeluFormula* formula;
-  const char* citation; /* added after version 1; may be null */
+  const char* citation; /* may be null */
 } UeluActivation;
 
 #endif /* UELU_ABI_FORMULA_H_ */

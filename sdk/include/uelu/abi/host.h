@@ -6,7 +6,7 @@
 
 #include "setting.h"
 
-/* What a call into a plugin returns. Any outcome but the first and last follows an `error`. */
+/* What a call into a plugin returns. Call `error` before returning any but the first and last. */
 enum {
   UELU_DONE = 0,
   UELU_FAILED = 1,
@@ -26,13 +26,13 @@ typedef struct UeluDataset {
   uint32_t flags;          /* UELU_DATASET_* */
   const char* fingerprint; /* of the content and its tokenizer; part of a run's identity */
   const char* description; /* one line for people, without paths */
-  /* Added after version 1. The model and its data in a few words, for an experiment that has only a
-   * `default_label`. May be null. */
+  /* The model and its data in a few words. It is the label of an experiment whose protocol gives
+   * no `label`. May be null. */
   const char* title;
 } UeluDataset;
 
-/* Call these only from the thread that the host called, with `context` first. None that lies
- * within `size` is null, so check `size` before using one that was added after version 1. */
+/* Call these only from the thread that the host called, with `context` first. None is null. A host
+ * whose `size` is less than this struct's is older than these headers, and lacks the last calls. */
 typedef struct UeluHost {
   uint32_t size;
   uint32_t abi_version;
@@ -48,8 +48,8 @@ typedef struct UeluHost {
    * `loss` is NaN when there is none. Cheap enough to call at every step. */
   void (*progress)(void* context, const char* task, const char* unit, int64_t done, int64_t total,
                    double loss);
-  /* Not 0 once the call should save its state and return UELU_INTERRUPTED. If a run's folder is no
-   * longer its own, this ends the process instead, so call it just before writing there. */
+  /* Not 0 once the call should save its state and return UELU_INTERRUPTED. If another host has
+   * taken over the run's folder, this ends the process, so call it just before writing there. */
   int32_t (*should_stop)(void* context);
 
   /* In `prepare`: names the data. Required. */
@@ -61,9 +61,13 @@ typedef struct UeluHost {
    * that do not apply. A resumed run records all its rows again, from the first. */
   void (*record_row)(void* context, const char* table, const char* const* columns,
                      const double* values, uint64_t count);
-  /* In `run`: what it ran on, such as a library's version. Recorded, but not identity.
-   * The run fails if the fact `dataset_fingerprint` is not the one that `prepare` described. */
+  /* In `run`: what it ran on, such as a library's version. Facts are not part of the identity, but
+   * the run fails if the fact `dataset_fingerprint` is not the one that `prepare` described. */
   void (*record_fact)(void* context, const char* name, const char* value);
+
+  /* The struct of the extension with that name (see ext/), valid until the plugin's call returns.
+   * Null if the host does not know the name, or does not offer the extension in this call. */
+  const void* (*get_extension)(void* context, const char* name);
 } UeluHost;
 
 #endif /* UELU_ABI_HOST_H_ */

@@ -39,17 +39,16 @@ typedef struct UeluRunResult {
   uint64_t fact_count;
 } UeluRunResult;
 
-/* Added after version 1. Each is about the seeds that an arm shares with the design's baseline. For
- * that baseline itself, or if there is none, it is about all of the arm's seeds. */
+/* The first two flags describe the seeds that an arm shares with the design's baseline. For the
+ * baseline itself, or if there is none, they describe all of the arm's seeds. */
 enum {
-  /* They are not those of the first report on it, so a plain t-test is not valid. */
+  /* The seeds have changed since the arm was first reported, so a plain t-test is not valid. */
   UELU_ARM_SEEDS_CHANGED = 1,
-  /* Some were dropped or not selected, in the light of their results, so no test is valid. */
-  UELU_ARM_SEEDS_LEFT_OUT = 2
+  /* Seeds were dropped or not selected after their results were seen, so no test is valid. */
+  UELU_ARM_SEEDS_LEFT_OUT = 2,
+  /* Tuning once chose a candidate for the arm that the grid no longer has. */
+  UELU_ARM_CHOICE_LEFT_OUT = 4
 };
-
-/* The grid no longer has a candidate that tuning once chose for the arm. */
-enum { UELU_ARM_CHOICE_LEFT_OUT = 4 };
 
 /* One activation within one experiment. */
 typedef struct UeluArm {
@@ -63,9 +62,7 @@ typedef struct UeluArm {
   const char* sweep_parameter;      /* the parameter whose value differs between them */
   const UeluRunResult* const* runs; /* by ascending seed */
   uint64_t run_count;
-  /* Added after version 1. */
-  const UeluValue* const*
-      tuned; /* what tuning chose for it, in place of the experiment's settings */
+  const UeluValue* const* tuned; /* the settings that tuning chose, which override the others */
   uint64_t tuned_count;
 } UeluArm;
 
@@ -73,14 +70,14 @@ typedef struct UeluArm {
 typedef struct UeluDesign {
   uint32_t size;
   uint32_t flags;       /* none yet */
-  const int64_t* seeds; /* of a tuned or sequential experiment: all it may compare on, in order */
+  const int64_t* seeds; /* all that a tuned or sequential experiment may compare on, in order */
   uint64_t seed_count;
   int64_t first_look; /* how many of them a sequential test begins with; 0 if there is none */
-  /* That share the error rate: one fewer than the arms ever tested, absent ones too. */
+  /* How many share the error rate: one fewer than the arms ever tested, including dropped ones. */
   int64_t comparisons;
   const char* baseline; /* the arm that the others were planned to be compared with; may be empty */
   double margin;        /* a smaller difference is equivalence; 0 for none */
-  /* Of the arms with UELU_ARM_SEEDS_CHANGED, the fewest seeds that a first report had. */
+  /* The fewest seeds that any arm with UELU_ARM_SEEDS_CHANGED had when it was first reported. */
   int64_t seeds_when_reported;
   const char* const* tuned; /* the names of the settings that are tuned */
   uint64_t tuned_count;
@@ -94,7 +91,7 @@ enum {
   UELU_RESULTS_DRY_RUN = 1,
   /* Read from another program's CSVs, which a report into the same folder must leave alone. */
   UELU_RESULTS_IMPORTED = 2,
-  /* Added after version 1. The runs come from builds of the plugin that may differ in results. */
+  /* The runs come from builds of the plugin that may differ in results. */
   UELU_RESULTS_MIXED_BUILDS = 4
 };
 
@@ -109,8 +106,7 @@ typedef struct UeluExperimentResults {
   uint64_t setting_count;
   const UeluArm* const* arms; /* in the order of a table's rows */
   uint64_t arm_count;
-  /* Added after version 1. */
-  const UeluDesign* design; /* may be null */
+  const UeluDesign* design;
   /* The tuning runs: the same experiment once for each candidate, in the grid's order. */
   const struct UeluExperimentResults* const* candidates;
   uint64_t candidate_count;
@@ -127,8 +123,8 @@ typedef struct UeluReportRequest {
   const char* output_dir; /* where to write; it exists, and may be `study_dir` */
 } UeluReportRequest;
 
-/* Added after version 1. It is also called every few seconds while runs record rows, and may then
- * be killed at any moment. It is used only where it is named. */
+/* The host also calls a live reporter every few seconds while runs record rows, and may kill such a
+ * call at any moment. It uses a live reporter only if the user names it. */
 enum { UELU_REPORTER_LIVE = 1 };
 
 typedef struct UeluReporter {

@@ -28,7 +28,7 @@ enum {
   UELU_SETTING_HAS_MAXIMUM = 2,
   UELU_SETTING_EXCLUDES_MINIMUM = 4,
   UELU_SETTING_EXCLUDES_MAXIMUM = 8,
-  /* Changes how a result is reached and not what it is: recorded, but not identity. */
+  /* The setting does not change the result, so it is recorded but is not part of the identity. */
   UELU_SETTING_NOT_IDENTITY = 16
 };
 

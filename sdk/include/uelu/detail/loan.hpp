@@ -20,9 +20,9 @@ namespace uelu {
 class Loan {
  public:
   template <typename T>
-  const T* Keep(T value) {
+  const T* Own(T value) {
     auto owner = std::make_shared<T>(std::move(value));
-    kept_.push_back(owner);
+    owned_.push_back(owner);
     return owner.get();
   }
 
@@ -30,7 +30,7 @@ class Loan {
     std::vector<const char*> pointers;
     pointers.reserve(texts.size());
     for (const std::string& text : texts) pointers.push_back(text.c_str());
-    return Keep(std::move(pointers))->data();
+    return Own(std::move(pointers))->data();
   }
 
   template <typename T>
@@ -38,38 +38,31 @@ class Loan {
     std::vector<decltype(values.front().Lend(*this))> pointers;
     pointers.reserve(values.size());
     for (const T& value : values) pointers.push_back(value.Lend(*this));
-    return Keep(std::move(pointers))->data();
+    return Own(std::move(pointers))->data();
   }
 
  private:
-  std::vector<std::shared_ptr<const void>> kept_;
+  std::vector<std::shared_ptr<const void>> owned_;
 };
 
 namespace detail {
 
 inline std::string Text(const char* text) { return text == nullptr ? "" : text; }
 
-// This version's form of a struct of any version: the fields that an older one lacks are zero, and
-// those that a newer one adds are dropped.
+// Copies an ABI struct of any size: the fields that a shorter one lacks are zero, and those that a
+// longer one adds are dropped. Throws, naming `what`, if the struct is null or has no valid size.
 template <typename Struct>
-Struct ZeroExtended(const Struct* pointer) noexcept {
-  std::uint32_t size = 0;
-  std::memcpy(&size, reinterpret_cast<const char*>(pointer) + offsetof(Struct, size), sizeof(size));
-  Struct copy{};
-  std::memcpy(&copy, pointer, size < sizeof(Struct) ? size : sizeof(Struct));
-  return copy;
-}
-
-// The same, but it throws if the struct is null, or too short to be of any version.
-template <typename Struct>
-Struct Whole(const Struct* pointer, const char* what) {
+Struct ReadStruct(const Struct* pointer, const char* what) {
   constexpr std::uint32_t kShortest = 8;  // every struct starts with two 32-bit fields
   if (pointer == nullptr) throw std::invalid_argument(std::string(what) + " is null");
-  const Struct copy = ZeroExtended(pointer);
-  if (copy.size < kShortest) {
+  std::uint32_t size = 0;
+  std::memcpy(&size, reinterpret_cast<const char*>(pointer) + offsetof(Struct, size), sizeof(size));
+  if (size < kShortest) {
     throw std::invalid_argument(std::string(what) + " does not give its size; set `size` to " +
                                 std::to_string(sizeof(Struct)) + ", its sizeof");
   }
+  Struct copy{};
+  std::memcpy(&copy, pointer, size < sizeof(Struct) ? size : sizeof(Struct));
   return copy;
 }
 

@@ -29,7 +29,7 @@ class Registry {
 
   template <typename T>
   void Add(T declaration) {
-    Append(loan_.Keep(std::move(declaration))->Lend(loan_));
+    Append(loan_.Own(std::move(declaration))->Lend(loan_));
   }
 
   const UeluPlugin* Describe() {

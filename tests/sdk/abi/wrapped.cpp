@@ -1,4 +1,4 @@
-// One plugin of each kind, as written against the frozen headers beside it. Never edit either.
+// One plugin of each kind, written with the C++ wrappers, for two compilers to build.
 #include <string>
 #include <uelu/activation.hpp>
 #include <uelu/experiment.hpp>
