@@ -1,4 +1,4 @@
-// `uelu-host worker`: the child process in which the host makes one call into a plugin.
+// `uelu-host worker`: the child process in which the host calls a plugin.
 #include "host/commands/command.hpp"
 #include "host/report/report.hpp"
 #include "host/worker/serve.hpp"
@@ -9,7 +9,7 @@ namespace {
 class WorkerCommand : public Command {
  public:
   void Declare(Options&) override {}
-  absl::Status Run() override { return ServeCall(LoadResults); }
+  absl::Status Run() override { return ServeCalls(LoadResults); }
 };
 
 }  // namespace

@@ -32,7 +32,8 @@ namespace fs = std::filesystem;
 
 constexpr double kSecondsBetweenHeartbeats = 1;
 
-// With those of the builds that began the run, if they left it anything to go on from.
+// The library's hash and, if the run resumes from their files, those of the earlier attempts'
+// builds.
 std::string LibraryHashes(const fs::path& library, const std::optional<RunRecord>& earlier,
                           const fs::path& folder) {
   std::set<std::string> hashes = {LibraryHash(library)};
@@ -40,7 +41,8 @@ std::string LibraryHashes(const fs::path& library, const std::optional<RunRecord
   return absl::StrJoin(hashes, " ");
 }
 
-// Each run of a large sweep asks, so experiment.json is parsed again only once it has changed.
+// A cached experiment.json. Every run of a large sweep reads it, so it is parsed only if it
+// changes.
 struct RecordedPlan {
   std::string stamp;
   std::optional<ExperimentSpec> experiment;
@@ -106,7 +108,7 @@ void CheckPrimaryMetric(const Schema& schema, RunResult& result) {
   }
 }
 
-// Without a score the first candidate would win.
+// A tuning run without a score has failed. Otherwise tuning would just choose the first candidate.
 void CheckTuningScore(const Schema& schema, RunResult& result) {
   if (result.status != UELU_RUN_DONE || statistics::TuningScoreOf(result, schema)) return;
   result.status = UELU_RUN_FAILED;
@@ -140,16 +142,18 @@ Heartbeat Heartbeat::FromNote(const std::string& note) {
           absl::SimpleAtod(parts.first, &seconds) ? std::optional(seconds) : std::nullopt};
 }
 
-Attempt::Attempt(PlannedRun& run, const Execution& execution, int slot)
+Attempt::Attempt(PlannedRun& run, const Execution& execution, int slot, WorkerPool& workers)
     : run_(run),
       execution_(execution),
       slot_(slot),
+      workers_(workers),
       experiment_dir_(execution.root / run.experiment->spec.name),
       folder_(RunDir(experiment_dir_, run.arm->name, run.seed)),
       watch_(run.experiment->spec, experiment_dir_) {}
 
-std::unique_ptr<Attempt> Attempt::Begin(PlannedRun& run, const Execution& execution, int slot) {
-  std::unique_ptr<Attempt> attempt(new Attempt(run, execution, slot));
+std::unique_ptr<Attempt> Attempt::Begin(PlannedRun& run, const Execution& execution, int slot,
+                                        WorkerPool& workers) {
+  std::unique_ptr<Attempt> attempt(new Attempt(run, execution, slot, workers));
   // A finished run needs no lock, unless its host was killed before deleting the resume files.
   const bool finished = IsFinished(run.status);
   if (finished && !Lock::HasTraces(attempt->folder_, kRunLock)) return nullptr;
@@ -180,7 +184,7 @@ absl::Status Attempt::Start() {
   run_.status = found.status;
   run_.message = found.message;
   run_.seconds = found.record->seconds;
-  Tidy();
+  RemoveCheckpointsIfFinished();
   return absl::OkStatus();
 }
 
@@ -208,7 +212,7 @@ absl::Status Attempt::CheckBuild() const {
       "its results are the same, with --results-unchanged");
 }
 
-// A file that a tuned setting names is in the record of that candidate alone.
+// A tuned setting may name a file, which only the record of the chosen candidate then lists.
 absl::Status Attempt::WatchFilesOfChosenCandidate() {
   const ExperimentSpec& spec = run_.experiment->spec;
   if (!spec.RunsCommand()) return absl::OkStatus();
@@ -229,7 +233,7 @@ absl::Status Attempt::Launch(const std::optional<RunRecord>& earlier) {
   UELU_RETURN_IF_ERROR(CheckBuild());
   UELU_RETURN_IF_ERROR(WatchFilesOfChosenCandidate());
   ExperimentSpec spec = run_.experiment->spec;
-  spec.builds.clear();  // these two are experiment.json's alone
+  spec.builds.clear();  // only experiment.json records these two
   spec.script_files.clear();
   for (const Value& value : run_.arm->tuned.values) spec.settings.Set(value);
   const Allocation& allocation = execution_.allocation;
@@ -266,14 +270,19 @@ absl::Status Attempt::Launch(const std::optional<RunRecord>& earlier) {
   UELU_RETURN_IF_ERROR(watch_.Begin(record_.script_files));
   UELU_RETURN_IF_ERROR(WriteRunRecord(RecordFile(folder_), record_));
 
-  WorkerOptions options{run_.Title(), LogFile(folder_)};
+  WorkerOptions options{run_.Title()};
   if (!allocation.gpus.empty()) {
     options.environment["CUDA_VISIBLE_DEVICES"] = allocation.gpus[slot_ % allocation.gpus.size()];
   }
-  UELU_ASSIGN_OR_RETURN(
-      worker_, Worker::Start({CallKind::kRun, run_.experiment->library, spec.plugin, request,
-                              spec.version, spec.dataset.fingerprint, lock_->file()},
-                             options));
+  const Call call{.kind = CallKind::kRun,
+                  .library = run_.experiment->library,
+                  .plugin = spec.plugin,
+                  .request = request,
+                  .version = spec.version,
+                  .fingerprint = spec.dataset.fingerprint,
+                  .lock_file = lock_->file(),
+                  .log = LogFile(folder_)};
+  UELU_ASSIGN_OR_RETURN(worker_, Worker::Start(call, options, std::move(workers_[slot_])));
   began_ = refreshed_ = Now();
   run_.status = UELU_RUN_RUNNING;
   return absl::OkStatus();
@@ -294,7 +303,7 @@ bool Attempt::Poll() {
   return ended;
 }
 
-// A failure is left for Conclude to meet: the run may still succeed.
+// A write that fails is ignored here, since the one in Conclude may still succeed.
 void Attempt::RecordRowsSoFar() {
   if (worker_->rows() == rows_recorded_ || !recording_.IsDue()) return;
   recording_.Begin();
@@ -307,6 +316,7 @@ void Attempt::RecordRowsSoFar() {
 
 void Attempt::Conclude() {
   Reply reply = worker_->TakeReply();
+  workers_[slot_] = worker_->ReleaseProcess();
   RunResult& result = record_.result;
   result.status = RunStatusOf(reply.outcome);
   result.message = result.status == UELU_RUN_DONE ? "" : reply.error;
@@ -324,7 +334,7 @@ void Attempt::Conclude() {
   if (result.status != UELU_RUN_DONE) {
     std::erase_if(result.tables, [](const Table& table) { return table.name == UELU_TABLE_FINAL; });
   }
-  // A killed attempt leaves no time behind, but the plugin's own total covers it.
+  // An attempt that was killed recorded no time, but the plugin's own total includes it.
   record_.seconds =
       std::max(record_.seconds + Now() - began_, result.Final("total_seconds").value_or(0));
 
@@ -337,14 +347,14 @@ void Attempt::Conclude() {
   run_.seconds = record_.seconds;
   RemoveTemporaries(folder_);  // first, since that makes room on a full disk
   if (const absl::Status status = WriteRunRecord(RecordFile(folder_), record_); status.ok()) {
-    Tidy();
+    RemoveCheckpointsIfFinished();
   } else if (result.status != UELU_RUN_FAILED) {
     run_.status = UELU_RUN_FAILED;
     run_.message = status.message();
   }
 }
 
-void Attempt::Tidy() const {
+void Attempt::RemoveCheckpointsIfFinished() const {
   if (!IsFinished(run_.status)) return;
   RemoveTemporaries(folder_);
   std::error_code ignored;
@@ -355,7 +365,7 @@ void Attempt::Tidy() const {
 
 std::string Attempt::Headline() const {
   const Schema& schema = record_.experiment.schema;
-  // Whoever widens a grid after seeing the test's scores has tuned on the test.
+  // A tuning run's test score is not shown, so that it cannot guide the user's choice of grid.
   const bool tunes = run_.experiment->is_candidate;
   const Metric metric =
       tunes ? statistics::TuningMetricOf(schema).metric : statistics::PrimaryMetric(schema);

@@ -24,21 +24,22 @@ struct Execution {
   std::filesystem::path root;
   Request request{};  // what all the runs share
   Allocation allocation{};
-  bool threads_chosen = false;  // by the user; else a resumed run keeps those that it began with
+  bool threads_chosen = false;  // by the user; if not, a resumed run keeps its earlier number
   bool fail_fast = false;
   // Is called often while runs go on, with whether their folders have new rows. It must not wait.
   std::function<void(bool news)> follow{};
 };
 
-// It keeps the planned run's status, message and seconds up to date.
+// An attempt keeps the planned run's status, message and seconds up to date.
 class Attempt {
  public:
   // Null if there is nothing to do now. The run's status is then UELU_RUN_RUNNING if another host
-  // has it, and otherwise says how it ended, or why it cannot begin.
-  static std::unique_ptr<Attempt> Begin(PlannedRun& run, const Execution& execution, int slot);
+  // has it, and otherwise says how it ended, or why it cannot begin. The attempt takes the idle
+  // process of its slot from `workers`, and puts its own there if that will take another run.
+  static std::unique_ptr<Attempt> Begin(PlannedRun& run, const Execution& execution, int slot,
+                                        WorkerPool& workers);
 
   PlannedRun& run() const { return run_; }
-  int slot() const { return slot_; }
   Worker& worker() const { return *worker_; }
 
   // Keeps the lock alive, and records the outcome once there is one. Returns whether it has ended.
@@ -49,7 +50,7 @@ class Attempt {
   std::string Headline() const;
 
  private:
-  Attempt(PlannedRun& run, const Execution& execution, int slot);
+  Attempt(PlannedRun& run, const Execution& execution, int slot, WorkerPool& workers);
 
   absl::Status Start();
   absl::Status CheckStillPlanned() const;
@@ -58,11 +59,12 @@ class Attempt {
   absl::Status Launch(const std::optional<RunRecord>& earlier);
   void Conclude();
   void RecordRowsSoFar();
-  void Tidy() const;
+  void RemoveCheckpointsIfFinished() const;
 
   PlannedRun& run_;
   const Execution& execution_;
   int slot_;
+  WorkerPool& workers_;
   std::filesystem::path experiment_dir_;
   std::filesystem::path folder_;
   RunRecord record_;

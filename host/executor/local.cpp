@@ -21,7 +21,7 @@ constexpr double kSecondsBetweenRedraws = 0.1;
 // `timeout` and Slurm signal a process twice in quick succession, which is still one request.
 constexpr double kSecondsOfOneSignal = 0.5;
 
-// A good grid reaches rates at which training diverges.
+// A tuning run may diverge: a good grid includes learning rates that are too high.
 bool WentWrong(const PlannedRun& run) {
   return run.status == UELU_RUN_FAILED ||
          (run.status == UELU_RUN_DIVERGED && !run.experiment->is_candidate);
@@ -42,11 +42,14 @@ void WarnOfLostFiles(const std::vector<PlannedRun>& runs) {
 
 class Executor {
  public:
-  Executor(std::vector<PlannedRun>& runs, const Execution& execution)
-      : runs_(runs), execution_(execution), slots_(execution.allocation.jobs) {
+  Executor(std::vector<PlannedRun>& runs, const Execution& execution, WorkerPool& workers)
+      : runs_(runs),
+        execution_(execution),
+        idle_workers_(workers),
+        slots_(execution.allocation.jobs) {
     for (PlannedRun& run : runs) {
       if (IsFinished(run.status)) {
-        Attempt::Begin(run, execution, 0);  // only tidies
+        Attempt::Begin(run, execution, 0, workers);  // only removes leftover checkpoints
         continue;
       }
       if (run.status == UELU_RUN_FAILED) run.status = UELU_RUN_PENDING;
@@ -55,6 +58,7 @@ class Executor {
   }
 
   void Run() {
+    DeferStopSignals();
     Introduce();
     while (true) {
       bool ended = false;
@@ -106,7 +110,7 @@ class Executor {
       while (slots_[slot] == nullptr && !queue_.empty() && !(execution_.fail_fast && went_wrong_)) {
         PlannedRun& run = *queue_.front();
         queue_.pop_front();
-        slots_[slot] = Attempt::Begin(run, execution_, slot);
+        slots_[slot] = Attempt::Begin(run, execution_, slot, idle_workers_);
         if (slots_[slot] != nullptr) continue;
         if (run.status == UELU_RUN_RUNNING) {
           elsewhere_.push_back(&run);
@@ -194,6 +198,7 @@ class Executor {
 
   std::vector<PlannedRun>& runs_;
   const Execution& execution_;
+  WorkerPool& idle_workers_;
   std::vector<std::unique_ptr<Attempt>> slots_;
   std::deque<PlannedRun*> queue_;
   std::deque<PlannedRun*> elsewhere_;  // that another host held at the last look
@@ -209,17 +214,18 @@ class Executor {
 }  // namespace
 
 void ExecuteLocally(std::vector<PlannedRun>& runs, const Execution& execution) {
-  DeferStopSignals();
-  Executor(runs, execution).Run();
+  WorkerPool workers;
+  Executor(runs, execution, workers).Run();
 }
 
 absl::Status ExecuteInRounds(
     const std::function<absl::StatusOr<std::vector<PlannedRun>>()>& register_round,
     const Execution& execution, std::vector<PlannedRun>& runs) {
   std::map<std::string, std::size_t> tried;  // with their places in `runs`
+  WorkerPool workers;
   while (true) {
     UELU_ASSIGN_OR_RETURN(std::vector<PlannedRun> round, register_round());
-    // A run that seemed done has failed if a later one went further.
+    // A script's run that seemed done counts as failed once another run has reached a later step.
     for (const PlannedRun& run : round) {
       const auto place = tried.find(run.Title());
       if (place != tried.end() && run.status == UELU_RUN_FAILED &&
@@ -227,7 +233,7 @@ absl::Status ExecuteInRounds(
         runs[place->second] = run;
     }
     std::erase_if(round, [&](const PlannedRun& run) { return tried.contains(run.Title()); });
-    ExecuteLocally(round, execution);
+    Executor(round, execution, workers).Run();
     for (const PlannedRun& run : round) {
       tried[run.Title()] = runs.size();
       runs.push_back(run);

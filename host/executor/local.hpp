@@ -16,7 +16,8 @@ namespace uelu::host {
 void ExecuteLocally(std::vector<PlannedRun>& runs, const Execution& execution);
 
 // Does the runs that `register_round` gives, and asks again until it gives no others. A run that
-// fails is not tried twice. Appends each run to `runs` with its outcome.
+// fails is not tried twice. Appends each run to `runs` with its outcome. Workers last from one
+// round to the next.
 absl::Status ExecuteInRounds(
     const std::function<absl::StatusOr<std::vector<PlannedRun>>()>& register_round,
     const Execution& execution, std::vector<PlannedRun>& runs);

@@ -15,15 +15,15 @@ struct Machine {
   std::vector<std::string> gpus{};  // each as a value of CUDA_VISIBLE_DEVICES
   std::int64_t process_bytes = 0;   // that `ulimit -v` or `-d` allows each process; 0 for no limit
 
-  // What each of that many jobs may use; 0 if unknown.
+  // The memory that each of that many jobs may use; 0 if unknown.
   std::int64_t MemoryOfOne(std::int64_t jobs) const;
 };
 
-// Within the CPU affinity, the cgroup's limits and CUDA_VISIBLE_DEVICES.
+// The machine as limited by the CPU affinity, the cgroup's limits and CUDA_VISIBLE_DEVICES.
 Machine ThisMachine();
 
-// With as many GPUs as LibTorch counts. The device files can mislead: WSL has none, and a cgroup
-// may forbid some.
+// The machine with `count` GPUs, as LibTorch counts them. The device files can mislead: WSL has
+// none, and a cgroup may forbid some.
 Machine WithGpus(Machine machine, std::size_t count);
 
 // Such as "AMD EPYC 9R14"; empty where Linux does not say.

@@ -1,4 +1,4 @@
-// Spacing out a chore that is repeated while runs go on.
+// Limits how often the host repeats some work, such as a live report, while runs go on.
 #ifndef UELU_HOST_EXECUTOR_PACER_HPP_
 #define UELU_HOST_EXECUTOR_PACER_HPP_
 
@@ -8,7 +8,7 @@
 
 namespace uelu::host {
 
-// The chore grows with the study, and so gets at most a twentieth of the time.
+// The work takes longer as the study grows, so it gets at most a twentieth of the time.
 class Pacer {
  public:
   explicit Pacer(double least_seconds) : least_seconds_(least_seconds) {}

@@ -51,7 +51,7 @@ absl::Status ScriptWatch::Finish(RunRecord& record) const {
   std::vector<Value>& facts = record.result.facts;
   if (const auto created = std::ranges::find(facts, UELU_FACT_CREATED_FILES, &Value::name);
       created != facts.end()) {
-    // An edit may lead to files that only seem new.
+    // Edited code may name files that existed before, so those are not taken to be outputs.
     if (std::ranges::none_of(changed,
                              [&](const std::string& name) { return files_.at(name).is_code; }))
       use.created.merge(
@@ -60,7 +60,7 @@ absl::Status ScriptWatch::Finish(RunRecord& record) const {
   }
   if (!IsFinished(record.result.status)) return absl::OkStatus();
 
-  // One that diverged may have stopped before it wrote its outputs.
+  // A run that diverged may have stopped before writing its outputs, so only a done one counts.
   for (const auto& [name, file] : files_) {
     if (record.result.status == UELU_RUN_DONE && !use.rewritten.contains(name))
       use.left_alone[name] = file.digest;

@@ -20,16 +20,17 @@ class ScriptWatch {
   ScriptWatch(const ExperimentSpec& spec, std::filesystem::path experiment_dir)
       : spec_(spec), experiment_dir_(std::move(experiment_dir)), files_(spec.script_files) {}
 
-  // Those that the arm's tuned settings name.
+  // Also watches these files, which the arm's tuned settings name.
   void AddFiles(const ScriptFiles& files) { files_.insert(files.begin(), files.end()); }
 
-  // Fails if a file has changed that an earlier run left alone.
+  // Fails if a file has changed that an earlier run did not write, and that is therefore an input.
   absl::Status Begin(FileUse& use);
   // Whether an earlier attempt began with an edit that has since been undone.
   bool RanWithAnEdit(const FileUse& earlier) const;
 
+  // Notes in `use` the files that have been written since the attempt began.
   void NoteRewrites(FileUse& use) const;
-  // Once the attempt is over. Fails if it finished, and may have run with an edited file.
+  // Call this once the attempt is over. Fails if the run finished but may have read an edited file.
   absl::Status Finish(RunRecord& record) const;
 
  private:

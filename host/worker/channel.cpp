@@ -20,7 +20,7 @@ namespace host {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Selection, experiments, activations, seeds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, kind, library, plugin, request, version, fingerprint,
-                                   lock_file, identity, study_dir, selection)
+                                   lock_file, identity, log, study_dir, selection)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Progress, task, unit, done, total, loss)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, outcome, error, library, dataset, replaced, facts,
                                    reusable)
@@ -56,7 +56,9 @@ absl::Status StatusOf(const Reply& reply) {
   }
 }
 
-Channel::~Channel() { close(socket_); }
+Channel::~Channel() {
+  if (socket_ >= 0) close(socket_);
+}
 
 void Channel::Send(const Call& call) const { SendFrame(socket_, call); }
 

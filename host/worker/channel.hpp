@@ -1,16 +1,17 @@
-// What the host and a worker say to each other: one call, then messages, the last with the reply.
+// What the host and a worker say to each other. The host sends a call, and the worker answers with
+// messages, the last of which has the reply.
 #ifndef UELU_HOST_WORKER_CHANNEL_HPP_
 #define UELU_HOST_WORKER_CHANNEL_HPP_
 
 #include <absl/status/status.h>
 
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
 #include <uelu/request.hpp>
 #include <uelu/results.hpp>
+#include <utility>
 #include <vector>
 
 #include "host/study/library.hpp"
@@ -25,13 +26,14 @@ struct Call {
   CallKind kind = CallKind::kProbe;
   std::string library{};  // the file
   std::string plugin{};
-  Request request{};  // a reporter has `settings`, and its output folder in `path`
+  Request request{};  // for a reporter: its `settings`, and its output folder in `path`
 
-  // kRun: what the plan was made for.
+  // kRun. It fails unless it finds the version and the data that the study was planned with.
   std::uint32_t version = 0;
   std::string fingerprint{};
   std::string lock_file{};  // the run's folder is its own for as long as this exists
   std::map<std::string, std::string> identity{};  // passed on to the plugin as it is
+  std::string log{};  // the file for what the plugin prints; without one, that stays in memory
 
   // kReport.
   std::string study_dir{};
@@ -51,7 +53,7 @@ struct Reply {
 
 absl::Status StatusOf(const Reply& reply);
 
-// Has one of its members.
+// At most one member is set. An empty message confirms that the worker has received the call.
 struct Message {
   std::string notice{};
   std::string printed{};
@@ -64,18 +66,17 @@ struct Message {
 class Channel {
  public:
   explicit Channel(int socket) : socket_(socket) {}
-  Channel(const Channel&) = delete;
-  Channel& operator=(const Channel&) = delete;
+  Channel(Channel&& unused) noexcept : socket_(std::exchange(unused.socket_, -1)) {}
   ~Channel();
 
   int socket() const { return socket_; }
   bool closed() const { return closed_; }
 
-  // What the other end is no longer there to read is dropped.
+  // These do nothing if the other end has closed.
   void Send(const Call& call) const;
   void Send(const Message& message) const;
 
-  // Waits for it. Empty if the other end has closed.
+  // Waits for the next call. Empty if the other end has closed.
   std::optional<Call> ReceiveCall();
   // Does not wait.
   std::optional<Message> ReceiveMessage();

@@ -1,11 +1,13 @@
 #include "host/worker/plugin_host.hpp"
 
 #include <absl/strings/str_cat.h>
+#include <fcntl.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
+#include <cstring>
 #include <iostream>
 
 #include "host/terminal/meter.hpp"
@@ -26,6 +28,15 @@ std::string Bounded(const char* message) {
   std::string text = Text(message);
   if (text.size() > kLongestMessage) text.replace(kLongestMessage, text.size(), "…");
   return text;
+}
+
+bool RedirectOutput(const std::string& path) {
+  const int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  if (file < 0) return false;
+  dup2(file, STDOUT_FILENO);
+  dup2(file, STDERR_FILENO);
+  close(file);
+  return true;
 }
 
 }  // namespace
@@ -66,6 +77,9 @@ PluginHost::PluginHost(const Channel& channel, const Call& call)
     identity_texts_.push_back(text.c_str());
   }
   trial_ = {identity_names_.data(), identity_texts_.data(), call.identity.size()};
+  channel_.Send(Message{});
+  if (!call.log.empty() && !RedirectOutput(call.log))
+    Fail(absl::StrCat("cannot write ", call.log, ": ", std::strerror(errno)));
 }
 
 const void* PluginHost::GetExtension(std::string_view name) const {
@@ -77,23 +91,26 @@ const void* PluginHost::GetExtension(std::string_view name) const {
   return nullptr;
 }
 
-void PluginHost::Exit(std::int32_t outcome) {
+void PluginHost::Finish(std::int32_t outcome) {
   reply_.outcome = outcome;
   if (outcome != UELU_DONE && outcome != UELU_INTERRUPTED && reply_.error.empty()) {
     reply_.error = absl::StrCat("the plugin gave the outcome ", outcome, ", and no reason");
   }
   std::cout.flush();
   std::fflush(nullptr);
+  reply_.reusable = reply_.reusable && (outcome == UELU_DONE || outcome == UELU_DIVERGED);
+  if (reply_.reusable) RedirectOutput("/dev/null");  // the run's folder is about to be unlocked
   channel_.Send(Message{.reply = reply_});
-  _exit(0);
+  if (!reply_.reusable) _exit(0);
 }
 
 void PluginHost::Fail(std::string error, std::int32_t outcome) {
   reply_ = {.error = std::move(error)};
-  Exit(outcome);
+  Finish(outcome);
+  std::abort();  // Finish does not return from a failure
 }
 
-// The host checks too, but it may be suspended while its worker goes on.
+// The host checks the lock too, but the host may be suspended while its worker goes on.
 void PluginHost::RequireOwnFolder() {
   if (call_.lock_file.empty() || access(call_.lock_file.c_str(), F_OK) == 0) return;
   if (errno == ENOENT || errno == ESTALE || errno == ENOTDIR) Fail("its lock has gone");

@@ -17,6 +17,7 @@ namespace uelu::host {
 
 class PluginHost {
  public:
+  // Confirms the call to the host, and sends standard output and error to the call's log.
   PluginHost(const Channel& channel, const Call& call);
   PluginHost(const PluginHost&) = delete;
   PluginHost& operator=(const PluginHost&) = delete;
@@ -24,8 +25,9 @@ class PluginHost {
   const UeluHost* abi() const { return &abi_; }
   Reply& reply() { return reply_; }
 
-  // Sends the reply and ends the process, without running the plugin's destructors.
-  [[noreturn]] void Exit(std::int32_t outcome);
+  // Sends the reply. Then it ends the process, without running the plugin's destructors, unless the
+  // process is to take another run.
+  void Finish(std::int32_t outcome);
   [[noreturn]] void Fail(std::string error, std::int32_t outcome = UELU_FAILED);
 
  private:

@@ -21,14 +21,18 @@ using detail::CopyList;
 using detail::ReadStruct;
 using detail::Text;
 
-// It is never unloaded: LibTorch does not survive that.
+// Bounds whatever a plugin leaks where its process's size does not show it, as on a GPU.
+constexpr int kMostRunsOfAProcess = 1000;
+
+// A process only ever has one library, and never unloads it: LibTorch does not survive that.
 UeluPlugin Load(const Call& call, PluginHost& host) {
-  // A probe's caller names the file. An indexed library is first loaded by some other call.
+  // The caller of a probe puts the library's name before the message.
   const std::string subject = call.kind == CallKind::kProbe ? "it" : call.library;
   boost::dll::fs::error_code error;
   static boost::dll::shared_library library;
-  library.load(std::filesystem::canonical(call.library).string(), boost::dll::load_mode::rtld_now,
-               error);
+  if (!library.is_loaded())
+    library.load(std::filesystem::canonical(call.library).string(), boost::dll::load_mode::rtld_now,
+                 error);
   if (error) {
     const char* cause = dlerror();
     host.Fail(
@@ -109,14 +113,21 @@ std::int32_t CallReporter(const UeluPlugin& plugin, const Call& call,
   return reporter.report(reporter.self, request.Lend(loan), host.abi());
 }
 
-[[noreturn]] void Serve(const Call& call, const ResultsLoader& load_results, PluginHost& host) try {
+// Whether the process has kept so much memory that the next run might not fit in its share.
+bool HoldsTooMuchMemory(std::int64_t share) {
+  std::int64_t total = 0;
+  std::int64_t resident = 0;
+  std::int64_t of_files = 0;
+  std::ifstream("/proc/self/statm") >> total >> resident >> of_files;
+  return share > 0 && (resident - of_files) * sysconf(_SC_PAGESIZE) > share / 2;
+}
+
+std::int32_t Serve(const Call& call, const ResultsLoader& load_results, PluginHost& host) try {
   const UeluPlugin plugin = Load(call, host);
-  if (call.kind == CallKind::kProbe) {
-    host.reply().library = Describe(plugin);
-    host.Exit(UELU_DONE);
-  }
-  host.Exit(call.kind == CallKind::kReport ? CallReporter(plugin, call, load_results, host)
-                                           : CallExperiment(plugin, call, host));
+  if (call.kind == CallKind::kReport) return CallReporter(plugin, call, load_results, host);
+  if (call.kind != CallKind::kProbe) return CallExperiment(plugin, call, host);
+  host.reply().library = Describe(plugin);
+  return UELU_DONE;
 } catch (const BadInput& error) {
   host.Fail(error.what(), UELU_BAD_INPUT);
 } catch (const std::exception& error) {
@@ -125,7 +136,7 @@ std::int32_t CallReporter(const UeluPlugin& plugin, const Call& call,
 
 }  // namespace
 
-absl::Status ServeCall(const ResultsLoader& load_results) {
+absl::Status ServeCalls(const ResultsLoader& load_results) {
   struct stat input{};
   if (fstat(STDIN_FILENO, &input) != 0 || !S_ISSOCK(input.st_mode)) {
     return absl::InvalidArgumentError("only uelu-host itself starts a worker");
@@ -136,10 +147,16 @@ absl::Status ServeCall(const ResultsLoader& load_results) {
   // When memory runs out, the kernel should kill a worker and spare the host that reports it.
   std::ofstream("/proc/self/oom_score_adj") << 500;
 
-  const std::optional<Call> call = channel.ReceiveCall();
-  if (!call) return absl::UnavailableError("the host has gone");
-  PluginHost host(channel, *call);
-  Serve(*call, load_results, host);
+  for (int calls = 1; const std::optional<Call> call = channel.ReceiveCall(); ++calls) {
+    // A signal that came before this run must not stop it. The host starts a new process instead.
+    if (calls > 1 && StopSignal() != 0) break;
+    PluginHost host(channel, *call);
+    const std::int32_t outcome = Serve(*call, load_results, host);
+    if (calls == kMostRunsOfAProcess || HoldsTooMuchMemory(call->request.memory_bytes))
+      host.reply().reusable = false;
+    host.Finish(outcome);
+  }
+  _exit(0);
 }
 
 }  // namespace uelu::host

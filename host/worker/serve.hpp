@@ -17,9 +17,9 @@ namespace uelu::host {
 using ResultsLoader = std::function<absl::StatusOr<std::vector<ExperimentResults>>(
     const std::filesystem::path& study_dir, const Selection& selection)>;
 
-// Reads a call from the socket on standard input, makes it, replies, and ends the process. It
-// returns only if there was no call to read.
-absl::Status ServeCall(const ResultsLoader& load_results);
+// Answers the calls that come from the socket on standard input, and then ends the process. There
+// is only one, unless the plugin allows more. It returns only if standard input is not a socket.
+absl::Status ServeCalls(const ResultsLoader& load_results);
 
 }  // namespace uelu::host
 

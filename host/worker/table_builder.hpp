@@ -11,7 +11,8 @@
 
 namespace uelu::host {
 
-// Table::Append moves every cell when a row brings a new column. Here a row costs only its own.
+// Table::Append moves every cell when a row brings a new column, which is too slow for a wide
+// table.
 class TableBuilder {
  public:
   explicit TableBuilder(std::string name) : name_(std::move(name)) {}

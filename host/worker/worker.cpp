@@ -11,13 +11,13 @@
 
 #include <algorithm>
 #include <array>
-#include <csignal>
 #include <cstring>
 #include <set>
 #include <tuple>
 #include <utility>
 
 #include "host/study/installation.hpp"
+#include "host/study/layout.hpp"
 #include "host/terminal/console.hpp"
 #include "host/terminal/signals.hpp"
 #include "sdk/base/status.hpp"
@@ -41,67 +41,86 @@ void NoticeOnce(const std::string& title, const std::string& message) {
   Notice(title.empty() ? message : absl::StrCat(title, ": ", message));
 }
 
-std::string CauseOf(const Exit& exit, const std::string& crash) {
+std::string CauseOfCrash(const Exit& exit, const Call& call) {
   if (exit.signal == SIGKILL) {
     return "its process was killed by SIGKILL, which is what the system does when it runs out of "
            "memory; if so, use fewer --jobs or a smaller model";
   }
-  return absl::StrCat(crash, ": its process ", exit.Describe());
+  // The caller of a probe puts the library's name before the message.
+  return absl::StrCat(call.kind == CallKind::kProbe
+                          ? "it crashed while loading"
+                          : absl::StrCat("the plugin in ", call.library, " crashed"),
+                      ": its process ", exit.Describe());
+}
+
+std::string CannotStart() { return absl::StrCat("cannot start a worker: ", std::strerror(errno)); }
+
+// Everything that a process cannot change once it has made a call. The library's stamp changes when
+// the file is rebuilt.
+std::string SetupOf(const Call& call, const WorkerOptions& options) {
+  std::string setup = absl::StrCat(call.library, "\n", StampOf(call.library), "\n",
+                                   call.request.device, "\n", call.request.threads);
+  for (const auto& [name, value] : options.environment)
+    absl::StrAppend(&setup, "\n", name, value ? "=" + *value : "");
+  return setup;
 }
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Worker>> Worker::Start(const Call& call,
-                                                      const WorkerOptions& options) {
-  const int log = options.log.empty()
-                      ? memfd_create("output", MFD_CLOEXEC)
-                      : open(options.log.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-  std::array<int, 2> sockets{};
-  if (log < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0) {
-    const std::string cause = std::strerror(errno);
-    if (log >= 0) close(log);
-    return absl::UnavailableError(absl::StrCat("cannot start a worker: ", cause));
-  }
+absl::StatusOr<std::unique_ptr<Worker>> Worker::Start(Call call, WorkerOptions options,
+                                                      std::unique_ptr<WorkerProcess> idle) {
+  const int log = call.log.empty() ? memfd_create("output", MFD_CLOEXEC)
+                                   : open(call.log.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+  if (log < 0) return absl::UnavailableError(CannotStart());
   fcntl(log, F_SETFL, O_APPEND);  // so that the worker writes at the end of a trimmed log
-  absl::StatusOr<Process> process = Process::Start(
-      {.program = HostExecutable(), .arguments = {"worker"}, .environment = options.environment},
-      {.in = sockets[1], .out = log, .err = log});
-  close(sockets[1]);
-  if (!process.ok()) {
-    close(sockets[0]);
-    close(log);
-    return absl::UnavailableError(process.status().message());
-  }
-  auto worker = std::make_unique<Worker>(*std::move(process), sockets[0], log, call, options);
-  worker->channel_.Send(call);
+  if (idle != nullptr && idle->setup != SetupOf(call, options)) idle.reset();
+  std::unique_ptr<Worker> worker(new Worker(std::move(call), std::move(options), log));
+  worker->child_ = std::move(idle);
+  UELU_RETURN_IF_ERROR(worker->SendCall());
   return worker;
+}
+
+// Starts a process first, if there is none.
+absl::Status Worker::SendCall() {
+  unconfirmed_ = child_ != nullptr;
+  if (child_ == nullptr) {
+    std::array<int, 2> sockets{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0)
+      return absl::UnavailableError(CannotStart());
+    Channel ours(sockets[0]);
+    const Channel theirs(sockets[1]);
+    absl::StatusOr<Process> process = Process::Start(
+        {.program = HostExecutable(), .arguments = {"worker"}, .environment = options_.environment},
+        {.in = theirs.socket(), .out = log_, .err = log_});
+    if (!process.ok()) return absl::UnavailableError(process.status().message());
+    child_.reset(new WorkerProcess{*std::move(process), std::move(ours), SetupOf(call_, options_)});
+  }
+  child_->channel.Send(call_);
+  return absl::OkStatus();
 }
 
 void Worker::WaitForNews(const std::vector<Worker*>& workers) {
   std::vector<pollfd> sockets;
   for (const Worker* worker : workers) {
-    if (!worker->channel_.closed()) sockets.push_back({worker->channel_.socket(), POLLIN, 0});
+    const Channel& channel = worker->child_->channel;
+    if (!channel.closed()) sockets.push_back({channel.socket(), POLLIN, 0});
   }
   // A worker whose socket has closed is about to exit, so the wait is then short.
   poll(sockets.data(), sockets.size(), sockets.size() < workers.size() ? 1 : kPollMilliseconds);
 }
 
-Worker::Worker(Process process, int socket, int log, const Call& call, WorkerOptions options)
-    : process_(std::move(process)),
-      channel_(socket),
+Worker::Worker(Call call, WorkerOptions options, int log)
+    : call_(std::move(call)),
+      options_(std::move(options)),
       log_(log),
-      log_start_(options.log.empty() ? 0 : lseek(log, 0, SEEK_END)),
-      // A probe's caller names the file.
-      crash_(call.kind == CallKind::kProbe
-                 ? "it crashed while loading"
-                 : absl::StrCat("the plugin in ", call.library, " crashed")),
-      options_(std::move(options)) {}
+      log_start_(lseek(log, 0, SEEK_END)) {}
 
 Worker::~Worker() { close(log_); }
 
 void Worker::Relay(bool exited) {
   const double began = Now();
-  while (std::optional<Message> message = channel_.ReceiveMessage()) {
+  while (std::optional<Message> message = child_->channel.ReceiveMessage()) {
+    unconfirmed_ = false;
     if (!message->notice.empty() && notices_ <= kMostNotices) {
       NoticeOnce(options_.title,
                  ++notices_ > kMostNotices ? "its further notices are not shown" : message->notice);
@@ -109,16 +128,15 @@ void Worker::Relay(bool exited) {
     if (!message->printed.empty()) Print(message->printed);
     if (message->progress) meter_.Update(*message->progress, Now());
     if (message->reply) reply_ = std::move(message->reply);
-    if (message->row) Keep(message->row->first, message->row->second);
+    if (message->row) {
+      const auto& [table, row] = *message->row;
+      const auto known = std::ranges::find(tables_, table, &TableBuilder::name);
+      (known == tables_.end() ? tables_.emplace_back(table) : *known).Append(row);
+      ++rows_;
+    }
     // A plugin that never stops talking must not keep the host from its other work.
     if (!exited && Now() - began > kSecondsOfOneTurn) return;
   }
-}
-
-void Worker::Keep(const std::string& table, const Row& row) {
-  const auto known = std::ranges::find(tables_, table, &TableBuilder::name);
-  (known == tables_.end() ? tables_.emplace_back(table) : *known).Append(row);
-  ++rows_;
 }
 
 std::vector<Table> Worker::Tables() const {
@@ -127,7 +145,7 @@ std::vector<Table> Worker::Tables() const {
   return tables;
 }
 
-// Keeps the start of what it wrote, and the end so far.
+// Cuts the middle out of a log that has grown too long.
 void Worker::TrimLog() {
   if (lseek(log_, 0, SEEK_END) - log_start_ <= kMostOutputBytes) return;
   const std::string ending =
@@ -137,10 +155,16 @@ void Worker::TrimLog() {
 }
 
 bool Worker::Ended() {
-  const bool exited = process_.WaitFor(0ms).has_value();
+  const bool exited = child_->process.WaitFor(0ms).has_value();
   Relay(exited);
   TrimLog();
-  return exited;
+  if (!exited) return reusable_ = reply_ && reply_->reusable;
+  if (!unconfirmed_ || WasAskedToStop()) return true;
+  // The idle process died before it began the run, which is no fault of the run's.
+  child_.reset();
+  const absl::Status status = SendCall();
+  if (!status.ok()) reply_ = {UELU_FAILED, std::string(status.message())};
+  return !status.ok();
 }
 
 Reply Worker::TakeReply() {
@@ -149,14 +173,20 @@ Reply Worker::TakeReply() {
   return reply;
 }
 
+std::unique_ptr<WorkerProcess> Worker::ReleaseProcess() {
+  return reusable_ ? std::move(child_) : nullptr;
+}
+
+bool Worker::WasAskedToStop() const { return stopped_ || StopSignal() != 0; }
+
 Reply Worker::ReplyOfCrash() {
-  // It may have been asked to stop before it could listen, or been killed for being slow to.
-  const int signal = process_.Wait().signal;
-  if ((stopped_ || StopSignal() != 0) &&
-      (signal == SIGTERM || signal == SIGINT || signal == SIGKILL)) {
+  // The request to stop may have come before the process could listen, or it was too slow to stop.
+  const Exit exit = child_->process.Wait();
+  if (WasAskedToStop() &&
+      (unconfirmed_ || exit.signal == SIGTERM || exit.signal == SIGINT || exit.signal == SIGKILL)) {
     return {UELU_INTERRUPTED};
   }
-  Reply reply{UELU_FAILED, CauseOf(process_.Wait(), crash_)};
+  Reply reply{UELU_FAILED, CauseOfCrash(exit, call_)};
   if (const std::string output = LastOutput(); !output.empty()) {
     absl::StrAppend(&reply.error, "\n    ", absl::StrReplaceAll(output, {{"\n", "\n    "}}));
   }
@@ -165,10 +195,8 @@ Reply Worker::ReplyOfCrash() {
 
 void Worker::Stop() {
   stopped_ = true;
-  process_.Signal(SIGTERM);
+  child_->process.Signal(SIGTERM);
 }
-
-void Worker::Kill() const { process_.Signal(SIGKILL); }
 
 std::string Worker::LastOutput() const {
   const long start = std::max(log_start_, lseek(log_, 0, SEEK_END) - kLastOutputBytes);

@@ -1,10 +1,10 @@
-// A child process that makes one call into a plugin, as the host sees it.
+// A call into a plugin, which a child process makes, as the host sees it.
 #ifndef UELU_HOST_WORKER_WORKER_HPP_
 #define UELU_HOST_WORKER_WORKER_HPP_
 
 #include <absl/status/statusor.h>
 
-#include <filesystem>
+#include <csignal>
 #include <map>
 #include <memory>
 #include <optional>
@@ -19,30 +19,46 @@
 namespace uelu::host {
 
 struct WorkerOptions {
-  std::string title{};          // before its notices
-  std::filesystem::path log{};  // takes the plugin's own output; empty to keep that in memory
+  std::string title{};  // is put before its notices
   std::map<std::string, std::optional<std::string>> environment{};
 };
 
+// A child process and the socket to it. Destroying this kills the process.
+struct WorkerProcess {
+  Process process;
+  Channel channel;
+  std::string
+      setup;  // what a further run must share with the first: its library, device and threads
+};
+
+// The idle processes whose plugins will take another run: at most one for each slot of --jobs.
+using WorkerPool = std::map<int, std::unique_ptr<WorkerProcess>>;
+
+// One call, from its start to its reply. Destroying this kills its process, unless that is
+// released.
 class Worker {
  public:
-  static absl::StatusOr<std::unique_ptr<Worker>> Start(const Call& call,
-                                                       const WorkerOptions& options = {});
+  // Makes the call in the `idle` process if that suits it, and otherwise in a new one.
+  static absl::StatusOr<std::unique_ptr<Worker>> Start(
+      Call call, WorkerOptions options = {}, std::unique_ptr<WorkerProcess> idle = nullptr);
 
   // Returns once one of them has something to say, a signal comes, or a moment has passed.
   static void WaitForNews(const std::vector<Worker*>& workers);
 
-  Worker(Process process, int socket, int log, const Call& call, WorkerOptions options);
-  ~Worker();  // kills the process
+  ~Worker();
 
-  // Passes on what it has said so far, and tells whether it has ended.
+  // Passes on what the plugin has said so far, and tells whether the call has ended.
   bool Ended();
-  // Once it has ended. A crash gives a failure that names the cause.
+  // Once the call has ended. A crash gives a failure that names the cause.
   Reply TakeReply();
+  // Once the call has ended: the process, if it will take another run, and otherwise null.
+  std::unique_ptr<WorkerProcess> ReleaseProcess();
 
-  // Asks it to save its state and end.
+  // Asks the plugin to save its state and end.
   void Stop();
-  void Kill() const;
+  void Kill() const {
+    if (child_ != nullptr) child_->process.Signal(SIGKILL);
+  }
 
   Meter& meter() { return meter_; }
   // What the plugin has recorded so far.
@@ -52,26 +68,30 @@ class Worker {
   std::string LastOutput() const;
 
  private:
+  Worker(Call call, WorkerOptions options, int log);
+
+  absl::Status SendCall();
   void Relay(bool exited);
-  void Keep(const std::string& table, const Row& row);
+  bool WasAskedToStop() const;
   Reply ReplyOfCrash();
   void TrimLog();
 
-  Process process_;
-  Channel channel_;
+  Call call_;
+  WorkerOptions options_;
   int log_;
   long log_start_;
-  std::string crash_;  // how the message starts if it ends without a reply
-  WorkerOptions options_;
+  std::unique_ptr<WorkerProcess> child_;
+  bool unconfirmed_ = false;  // the call went to an idle process, which has not yet answered
+  bool reusable_ = false;
+  bool stopped_ = false;
   Meter meter_;
   std::optional<Reply> reply_;
   std::vector<TableBuilder> tables_;
   std::int64_t rows_ = 0;
-  bool stopped_ = false;
   int notices_ = 0;
 };
 
-// Says once, after a few seconds, whom a wait is for.
+// Tells the user, once, what the host has been waiting for after a few seconds of silence.
 class SlowWait {
  public:
   explicit SlowWait(std::string whom) : whom_(std::move(whom)) {}
