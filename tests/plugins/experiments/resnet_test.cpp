@@ -4,10 +4,10 @@
 #include <torch/nn/modules/dropout.h>
 #include <torch/nn/modules/embedding.h>
 
+#include "plugins/experiments/toolkit/module_learner.hpp"
 #include "sdk/formula/text/json.hpp"
 #include "sdk/train/backends/fused.hpp"
 #include "sdk/train/learners/checkpoint.hpp"
-#include "sdk/train/learners/module_learner.hpp"
 #include "tests/sdk/train/learners.hpp"
 #include "tests/support/oracle.hpp"
 

@@ -3,7 +3,7 @@
 
 #include "plugins/experiments/pairing.hpp"
 #include "plugins/experiments/tasks/tasks.hpp"
-#include "sdk/train/learners/module_learner.hpp"
+#include "plugins/experiments/toolkit/module_learner.hpp"
 
 namespace uelu::toolkit {
 namespace {

@@ -1,6 +1,6 @@
 // The learner for a model that is an ordinary torch::nn::Module.
-#ifndef UELU_SDK_TRAIN_LEARNERS_MODULE_LEARNER_HPP_
-#define UELU_SDK_TRAIN_LEARNERS_MODULE_LEARNER_HPP_
+#ifndef UELU_PLUGINS_EXPERIMENTS_TOOLKIT_MODULE_LEARNER_HPP_
+#define UELU_PLUGINS_EXPERIMENTS_TOOLKIT_MODULE_LEARNER_HPP_
 
 #include <map>
 #include <uelu/toolkit.hpp>
@@ -40,4 +40,4 @@ class ModuleLearner final : public FlatLearner, private toolkit::Context {
 
 }  // namespace uelu::train
 
-#endif  // UELU_SDK_TRAIN_LEARNERS_MODULE_LEARNER_HPP_
+#endif  // UELU_PLUGINS_EXPERIMENTS_TOOLKIT_MODULE_LEARNER_HPP_

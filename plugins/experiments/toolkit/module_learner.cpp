@@ -1,4 +1,4 @@
-#include "sdk/train/learners/module_learner.hpp"
+#include "plugins/experiments/toolkit/module_learner.hpp"
 
 #include <ATen/Context.h>
 #include <absl/strings/str_cat.h>
