@@ -13,6 +13,8 @@ using namespace train;
 
 const Init kGptNormal = Init::Normal(0.02);
 const LinearInit kLinear = {kGptNormal, Init::Constant(0)};
+// The Python study's MLP is an nn.Sequential, which numbers its parts.
+const Mlp::Names kGptMlpNames = {.up = "0", .second = "u", .activation = "1", .down = "2"};
 
 struct GptShape {
   std::int64_t vocabulary, block_size, width, depth, heads;
@@ -35,7 +37,7 @@ struct GptBlock {
         attention_dropout(name + ".attn.output", s.dropout),
         mlp_norm(b, name + ".ln2", s.width),
         mlp(b, name + ".ffn.net",
-            {s.width, 4 * s.width, std::nullopt, s.dropout, kLinear, s.match_parameters}) {}
+            {s.width, 4 * s.width, 0, s.dropout, kLinear, s.match_parameters, kGptMlpNames}) {}
 
   void operator()(const Pass& pass, Residual& x) const {
     x += attention_dropout(pass, attention(pass, x.Normed(attention_norm)));

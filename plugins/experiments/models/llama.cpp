@@ -2,6 +2,7 @@
 // have the names of Hugging Face's LlamaForCausalLM.
 #include "plugins/experiments/models/models.hpp"
 #include "plugins/experiments/sizes.hpp"
+#include "sdk/formula/graph/operations.hpp"
 #include "sdk/train/layers/attention.hpp"
 #include "sdk/train/layers/layer_norm.hpp"
 #include "sdk/train/layers/mlp.hpp"
@@ -43,11 +44,12 @@ struct LlamaBlock {
         mlp(b, name + ".mlp",
             {.width = s.width,
              .hidden = s.hidden,
-             .hidden_dropout = std::nullopt,
+             .hidden_dropout = 0,
              .output_dropout = s.dropout,
              .init = kNoBias,
              .match_parameters = s.match_parameters,
-             .llama_names = true}) {}
+             .names = {formula::IsGated(b.formula()) ? "gate_proj" : "up_proj", "up_proj", "act_fn",
+                       "down_proj"}}) {}
 
   void operator()(const Pass& pass, Residual& x) const {
     x += attention_dropout(pass, attention(pass, x.Normed(attention_norm)));

@@ -22,10 +22,22 @@ struct MixerBlock {
   MixerBlock(Blueprint& b, const std::string& name, const MixerShape& s)
       : token_norm(b, name + ".token_norm", s.width),
         token_mlp(b, name + ".token_mlp",
-                  {kPatches, s.token_hidden, s.dropout, s.dropout, {}, s.match_parameters}),
+                  {kPatches,
+                   s.token_hidden,
+                   s.dropout,
+                   s.dropout,
+                   {},
+                   s.match_parameters,
+                   kImageMlpNames}),
         channel_norm(b, name + ".channel_norm", s.width),
         channel_mlp(b, name + ".channel_mlp",
-                    {s.width, s.channel_hidden, s.dropout, s.dropout, {}, s.match_parameters}) {}
+                    {s.width,
+                     s.channel_hidden,
+                     s.dropout,
+                     s.dropout,
+                     {},
+                     s.match_parameters,
+                     kImageMlpNames}) {}
 
   void operator()(const Pass& pass, Residual& x) const {
     x += token_mlp(pass, x.NormedAndTransposed(token_norm)).mT();

@@ -45,7 +45,7 @@ struct VitBlock {
                    .output_init = {.bias = kZero}}),
         mlp_norm(b, name + ".ffn_norm", s.width),
         mlp(b, name + ".ffn.net",
-            {s.width, s.hidden, s.dropout, s.dropout, {}, s.match_parameters}) {}
+            {s.width, s.hidden, s.dropout, s.dropout, {}, s.match_parameters, kImageMlpNames}) {}
 
   // Leaves only the first `kept` tokens.
   void operator()(const Pass& pass, Residual& x, std::int64_t kept) const {

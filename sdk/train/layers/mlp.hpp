@@ -15,16 +15,20 @@ namespace uelu::train {
 // Linear, activation, (dropout,) linear, dropout. A gated formula gets its u from a second linear
 // layer beside the first.
 struct Mlp {
+  // What checkpoints call each part, after the MLP's own name and a dot.
+  struct Names {
+    std::string up, second, activation, down;
+  };
+
   struct Options {
     std::int64_t width;
     std::int64_t hidden;  // if the formula is not gated
-    std::optional<double> hidden_dropout;
+    double hidden_dropout;
     double output_dropout;
     LinearInit init{};
     // Gives a gated formula two thirds of the hidden width, and so as many weights as a plain one.
     bool match_parameters = true;
-    // Its parts have Hugging Face's names, and not the numbers of an nn.Sequential.
-    bool llama_names = false;
+    Names names = {"up", "second", "activation", "down"};
   };
 
   Mlp(Blueprint& blueprint, const std::string& name, const Options& options);
