@@ -16,7 +16,7 @@ namespace uelu::train {
 ModuleLearner::ModuleLearner(const toolkit::NetworkMaker& make, const Request& request,
                              std::int64_t outputs, std::unique_ptr<Backend> backend,
                              const Recipe& recipe)
-    : FlatLearner(request.formula, std::move(backend), recipe, request.seed),
+    : Learner(request.formula, std::move(backend), recipe, request.seed),
       settings_(request.settings),
       outputs_(outputs) {
   at::manual_seed(Random(request.seed)["weights"].bits());
@@ -91,12 +91,12 @@ Score ModuleLearner::ScorePart(const Pass& pass, const Batch& part, double gradi
 }
 
 void ModuleLearner::Restart() {
-  FlatLearner::Restart();
+  Learner::Restart();
   OrThrow(ImportModel(first_model_));
 }
 
 weights::File ModuleLearner::ExportModel() const {
-  weights::File file = FlatLearner::ExportModel();
+  weights::File file = Learner::ExportModel();
   for (const auto& [name, buffer] : buffers_) file.arrays[name] = ToArray(buffer);
   return file;
 }
@@ -108,7 +108,7 @@ absl::Status ModuleLearner::ImportModel(const weights::File& file) {
     buffer.copy_(values);
     rest.arrays.erase(name);
   }
-  return FlatLearner::ImportModel(rest);
+  return Learner::ImportModel(rest);
 }
 
 }  // namespace uelu::train

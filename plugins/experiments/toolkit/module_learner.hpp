@@ -5,13 +5,13 @@
 #include <map>
 #include <uelu/toolkit.hpp>
 
-#include "sdk/train/learners/flat_learner.hpp"
+#include "sdk/train/learners/learner.hpp"
 
 namespace uelu::train {
 
 // The module's parameters become views of the flat weights. Its first weights and its dropout come
 // from LibTorch's generator, which is seeded from the run's seed and the step.
-class ModuleLearner final : public FlatLearner, private toolkit::Context {
+class ModuleLearner final : public Learner, private toolkit::Context {
  public:
   ModuleLearner(const toolkit::NetworkMaker& make, const Request& request, std::int64_t outputs,
                 std::unique_ptr<Backend> backend, const Recipe& recipe);

@@ -9,7 +9,6 @@
 
 #include "sdk/train/layers/operations.hpp"
 #include "sdk/train/learners/batch.hpp"
-#include "sdk/train/learners/step_result.hpp"
 #include "sdk/train/optim/adamw.hpp"
 
 namespace uelu::train {

@@ -9,7 +9,7 @@ namespace uelu::train {
 LayerLearner::LayerLearner(const ModelMaker& make_model, const Formula& formula,
                            std::unique_ptr<Backend> backend, const Recipe& recipe,
                            std::int64_t seed)
-    : FlatLearner(formula, std::move(backend), recipe, seed), model_(make_model(blueprint_)) {
+    : Learner(formula, std::move(backend), recipe, seed), model_(make_model(blueprint_)) {
   Start(model_->positions());
 }
 

@@ -5,11 +5,11 @@
 #include <memory>
 
 #include "sdk/train/layers/model.hpp"
-#include "sdk/train/learners/flat_learner.hpp"
+#include "sdk/train/learners/learner.hpp"
 
 namespace uelu::train {
 
-class LayerLearner final : public FlatLearner {
+class LayerLearner final : public Learner {
  public:
   LayerLearner(const ModelMaker& make_model, const Formula& formula,
                std::unique_ptr<Backend> backend, const Recipe& recipe, std::int64_t seed);

@@ -1,19 +1,16 @@
-// What the loop trains: a model with its weights and its optimiser.
+// What the loop trains: a model's weights in one flat array, with its optimiser and its back end.
+// A subclass supplies the model.
 #ifndef UELU_SDK_TRAIN_LEARNERS_LEARNER_HPP_
 #define UELU_SDK_TRAIN_LEARNERS_LEARNER_HPP_
 
 #include <absl/status/status.h>
 
 #include <cstdint>
-#include <uelu/formula.hpp>
+#include <memory>
 #include <vector>
 
 #include "sdk/formula/emit/kernel.hpp"
-#include "sdk/train/layers/pass.hpp"
-#include "sdk/train/learners/batch.hpp"
-#include "sdk/train/learners/score.hpp"
-#include "sdk/train/learners/step_result.hpp"
-#include "sdk/train/optim/adamw.hpp"
+#include "sdk/train/backends/backend.hpp"
 #include "sdk/weights/weights.hpp"
 
 namespace uelu::train {
@@ -56,40 +53,75 @@ class Learner {
  public:
   virtual ~Learner() = default;
 
-  // A training step is these two. The score is from before the update.
-  virtual Score Differentiate(const Batch& batch, const Observer& observer) = 0;
-  Score Differentiate(const Batch& batch) { return Differentiate(batch, {}); }
-  virtual GradientNorm Step(double learning_rate) = 0;
+  // A training step is these two calls. The score is from before the update.
+  Score Differentiate(const Batch& batch, const Observer& observer = {});
+  GradientNorm Step(double learning_rate);
 
-  // Both at once, though on a GPU it only begins them. It gives the results of the steps that have
-  // ended since the last call. One whose loss is not finite is the last, and leaves the learner as
-  // it was before that step, apart from its gradients.
-  virtual std::vector<StepResult> Train(const Batch& batch, double learning_rate);
-  // Waits for the rest. Call it between Train and anything else.
-  virtual std::vector<StepResult> Await() { return {}; }
+  // Does both, or on a GPU only queues them. Returns the results of the steps that have ended since
+  // the last call. A step whose loss is not finite is the last one returned, and leaves the learner
+  // as it was before that step, apart from its gradients.
+  std::vector<StepResult> Train(const Batch& batch, double learning_rate);
+  // Waits for the steps that are still queued. Call it between Train and any other method.
+  std::vector<StepResult> Await() { return Collect(/*all=*/true); }
 
-  virtual std::int64_t steps() const = 0;  // begun so far
-  // Goes back to its first weights, with no step taken and no gradient.
-  virtual void Restart() = 0;
+  std::int64_t steps() const { return state_.steps; }  // begun so far
+  // Goes back to the initial weights, with no step taken and no gradient.
+  virtual void Restart();
 
-  virtual Score Evaluate(const Batch& batch, const Observer& observer) = 0;
-  // The same with a backward pass, of which nothing is kept. Returns the gradient's norm. It must
-  // not come between Differentiate and Step.
-  virtual double Probe(const Batch& batch, const Observer& observer) = 0;
+  Score Evaluate(const Batch& batch, const Observer& observer);
+  // Evaluates with a backward pass for the observer to see, and then discards the gradient. Returns
+  // the gradient's norm. It must not come between Differentiate and Step.
+  double Probe(const Batch& batch, const Observer& observer);
 
-  virtual const Formula& formula() const = 0;
-  // Moves the formula's scheduled parameters to `step` of `steps`.
-  virtual void Schedule(std::int64_t step, std::int64_t steps) = 0;
-  virtual std::vector<SiteState> Sites() const = 0;  // in depth order
+  const Formula& formula() const { return blueprint_.formula(); }
+  // Sets each scheduled parameter to its value at `step` of `steps`.
+  void Schedule(std::int64_t step, std::int64_t steps);
+  std::vector<SiteState> Sites() const;  // in depth order
 
-  // The model's weights by name. Importing is InvalidArgument, naming the weight, if one is
-  // missing, has another shape, or is not the model's. It ignores names that have a slash.
-  virtual weights::File ExportModel() const = 0;
-  virtual absl::Status ImportModel(const weights::File& file) = 0;
+  // The weights by name, with the names tied to them and each scheduled parameter's value at each
+  // site. Importing is InvalidArgument, naming the weight, if one is missing, has another shape, or
+  // is not the model's. It ignores names that have a slash.
+  virtual weights::File ExportModel() const;
+  virtual absl::Status ImportModel(const weights::File& file);
 
-  // The same, with all else that the next step depends on.
-  virtual weights::File ExportTraining() const = 0;
-  virtual absl::Status ImportTraining(const weights::File& file) = 0;
+  // The model, with the optimiser's state and the count of steps.
+  weights::File ExportTraining() const;
+  absl::Status ImportTraining(const weights::File& file);
+
+  const Blueprint& blueprint() const { return blueprint_; }
+  const Backend& backend() const { return *backend_; }
+  const TrainingState& state() const { return state_; }
+
+ protected:
+  Learner(const Formula& formula, std::unique_ptr<Backend> backend, const Recipe& recipe,
+          std::int64_t seed);
+
+  // Allocates and initialises the weights. Call it once the blueprint is complete.
+  void Start(std::int64_t positions);
+  Pass PassFor(std::int64_t replica, const Operations& operations, const Observer& observer) const;
+
+  // Scores some samples. Unless `gradient_scale` is 0, it also adds that multiple of their summed
+  // loss's gradient to the gradients of the pass's weights.
+  virtual Score ScorePart(const Pass& pass, const Batch& part, double gradient_scale) = 0;
+
+  Blueprint blueprint_;
+  std::unique_ptr<Backend> backend_;
+  Recipe recipe_;
+
+ private:
+  enum class Mode : std::uint8_t { kEvaluate, kProbe, kTrain };
+
+  void Initialise();
+  Update NextUpdate(double learning_rate);
+  std::vector<StepResult> Collect(bool all);
+  Score Run(const Batch& batch, Mode mode, const Observer& observer);
+
+  std::int64_t seed_;
+  TrainingState state_;
+  bool weights_changed_ = true;     // since the back end last loaded them
+  std::vector<double> parameters_;  // see Pass::parameters
+  // For each replica, the weights as leaves of autograd that add to that replica's gradients.
+  std::vector<std::vector<Tensor>> leaves_;
 };
 
 }  // namespace uelu::train

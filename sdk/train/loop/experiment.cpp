@@ -46,8 +46,8 @@ std::unique_ptr<Backend> BackendFor(const Components& components, const Request&
   return OrThrow(components.choose_backend(request, /*of_our_layers=*/!components.make_learner));
 }
 
-std::unique_ptr<FlatLearner> MakeLearner(const Components& components, Request request,
-                                         const std::string& kernels) {
+std::unique_ptr<Learner> MakeLearner(const Components& components, Request request,
+                                     const std::string& kernels) {
   request.settings.Set(Value::Text("kernels", kernels));
   std::unique_ptr<Backend> backend = BackendFor(components, request);
   RequireMemory(components, *backend, request);
@@ -77,7 +77,7 @@ enum class Work { kTrain, kScoreCheckpoint };
 
 void WithLearner(Work work, const Components& components, Request request, const Host& host) try {
   Task& task = *components.task;
-  const std::unique_ptr<FlatLearner> learner =
+  const std::unique_ptr<Learner> learner =
       MakeLearner(components, request, CheckedKernels(components, request, host));
   RecordBackend(request, learner->backend(), host);
   host.RecordFact(UELU_FACT_PARAMETERS, std::to_string(learner->blueprint().CountValues()));

@@ -13,7 +13,7 @@
 
 #include "sdk/train/backends/choice.hpp"
 #include "sdk/train/layers/model.hpp"
-#include "sdk/train/learners/flat_learner.hpp"
+#include "sdk/train/learners/learner.hpp"
 #include "sdk/train/loop/task.hpp"
 
 namespace uelu::train {
@@ -24,8 +24,7 @@ struct Components {
   ModelMaker make_model;
   std::map<std::string, std::string> files{};  // to keep beside a run's weights, by name
   // In place of `make_model`, for a model that is not made of our layers.
-  std::function<std::unique_ptr<FlatLearner>(std::unique_ptr<Backend>, const Recipe&)>
-      make_learner{};
+  std::function<std::unique_ptr<Learner>(std::unique_ptr<Backend>, const Recipe&)> make_learner{};
   std::function<decltype(ChooseBackend)> choose_backend = ChooseBackend;
   std::vector<Setting> declared{};  // all the experiment's settings
 };

@@ -17,7 +17,7 @@ using Trace = std::vector<std::pair<std::string, Tensor>>;
 
 // The rate is so low that two back ends stay on one path. The batch, the rate and the schedule
 // differ in each step, so that a graph which froze one of them shows.
-Trace TraceOf(FlatLearner& learner, const SelfCheck& check) {
+Trace TraceOf(Learner& learner, const SelfCheck& check) {
   constexpr std::int64_t kSteps = 6;
   constexpr double kLowRate = 1e-6;
   const auto batch_of = [&check](std::int64_t step) {

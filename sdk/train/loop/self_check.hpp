@@ -7,13 +7,13 @@
 #include <string>
 #include <uelu/request.hpp>
 
-#include "sdk/train/learners/flat_learner.hpp"
+#include "sdk/train/learners/learner.hpp"
 
 namespace uelu::train {
 
 struct SelfCheck {
   // Takes a value of the `kernels` setting.
-  std::function<std::unique_ptr<FlatLearner>(const std::string& kernels)> make_learner;
+  std::function<std::unique_ptr<Learner>(const std::string& kernels)> make_learner;
   Batch batch;
   std::int64_t samples;  // of the batch, in each step
   double tolerance;      // as a share of each quantity's norm

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <cstdint>
 
+#include "sdk/train/learners/score.hpp"
+
 namespace uelu::train {
 
 //   g = gradient * clip;  m += (1 - beta1)(g - m);  v += (1 - beta2)(g^2 - v)
@@ -19,12 +21,6 @@ struct AdamWStep {
   double keep = 1;
   double step_size = 0;
   double correction = 1;
-};
-
-// Of all the gradients together, before clipping.
-struct GradientNorm {
-  double norm = 0;
-  bool clipped = false;
 };
 
 struct Update {

@@ -81,7 +81,7 @@ void Serve(const std::string& model, const std::string& activation, const std::s
   request.data_dir = kernel_cache.path();
   std::unique_ptr<train::Backend> backend = OrThrow(train::ChooseBackend(request, !resnet));
   train::Task& task = *components.task;
-  std::unique_ptr<train::FlatLearner> learner;
+  std::unique_ptr<train::Learner> learner;
   if (resnet) {
     learner = std::make_unique<train::ModuleLearner>(toolkit::MakeNetwork<resnet::ResNet>, request,
                                                      data::kImageClasses, std::move(backend),

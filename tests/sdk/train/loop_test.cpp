@@ -1,65 +1,46 @@
-// The loop, with a learner that has no layers and no back end.
+// The loop, with a learner that has one weight and no layers.
 #include "sdk/train/loop/loop.hpp"
 
+#include <ATen/ops/zeros.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
 
 #include "sdk/base/status.hpp"
 #include "sdk/train/loop/resume.hpp"
+#include "tests/sdk/formula/formulas.hpp"
+#include "tests/sdk/train/learners.hpp"
 #include "tests/support/places.hpp"
 #include "tests/support/recording_host.hpp"
 
 namespace uelu::train {
 namespace {
 
-// Its one weight moves by the learning rate at each step. Its loss is the distance from 3.
+// The gradient is constant, so AdamW moves its one weight by the learning rate at each step. Its
+// loss is the number of whole steps that the weight is from 3.
 class Walker final : public Learner {
  public:
-  void Restart() override { *this = {}; }
-  Score Differentiate(const Batch&, const Observer&) override {
-    return {std::abs(weight_ - 3), 0, 1};
-  }
-  GradientNorm Step(double learning_rate) override {
-    weight_ += learning_rate;
-    ++steps_;
-    return {};
-  }
-  double Probe(const Batch&, const Observer&) override { return 0; }
-  std::int64_t steps() const override { return steps_; }
-  Score Evaluate(const Batch& batch, const Observer&) override { return Differentiate(batch, {}); }
-
-  const Formula& formula() const override { return formula_; }
-  void Schedule(std::int64_t, std::int64_t) override {}
-  std::vector<SiteState> Sites() const override { return {}; }
-
-  weights::File ExportModel() const override {
-    return {{{"weight", {weights::Type::kU8, {1}, {static_cast<char>(weight_)}}}}, {}};
-  }
-  absl::Status ImportModel(const weights::File& file) override {
-    weight_ = file.arrays.at("weight").bytes[0];
-    return absl::OkStatus();
-  }
-  weights::File ExportTraining() const override {
-    return {ExportModel().arrays, {{"steps", std::to_string(steps_)}}};
-  }
-  absl::Status ImportTraining(const weights::File& file) override {
-    steps_ = std::stoi(file.metadata.at("steps"));
-    return ImportModel(file);
+  Walker() : Learner(formula::Parsed("z"), testing::Reference(), {}, /*seed=*/1) {
+    Start(/*positions=*/1);
   }
 
  private:
-  Formula formula_;
-  double weight_ = 0;
-  std::int64_t steps_ = 0;
+  Score ScorePart(const Pass& pass, const Batch&, double gradient_scale) override {
+    if (gradient_scale != 0) pass[weight_].neg().backward();
+    return {std::abs(std::round(pass[weight_].item<double>()) - 3), 0, 1};
+  }
+
+  Weight weight_ = blueprint_.Declare({"weight", {}, Init::Constant(0)});
 };
+
+Batch OneSample(std::int64_t /*index*/) { return {at::zeros({1}), at::zeros({1})}; }
 
 class FiveSteps final : public Task {
  public:
   const Dataset& dataset() const override { return dataset_; }
   Recipe recipe() const override { return {}; }
   std::int64_t steps() const override { return 5; }
-  Batch TrainingBatch(std::int64_t) const override { return {}; }
+  Batch TrainingBatch(std::int64_t step) const override { return OneSample(step); }
   double LearningRate(std::int64_t) const override { return 1; }
   Tick TickOf(std::int64_t step) const override { return {step, steps()}; }
   bool EvaluatesAfter(std::int64_t) const override { return true; }
@@ -71,9 +52,7 @@ class FiveSteps final : public Task {
   Row FinalScores(const Scorer& score) const override {
     return {{"loss", score(HistogramBatches()).loss}};
   }
-  Batches HistogramBatches() const override {
-    return {1, [](std::int64_t) { return Batch{}; }};
-  }
+  Batches HistogramBatches() const override { return {1, OneSample}; }
 
  private:
   Dataset dataset_;
