@@ -19,12 +19,12 @@ using formula::Cost;
 using formula::InstructionSet;
 using formula::kTimingColumns;
 using formula::Quartiles;
-using formula::Workload;
+using formula::TimingOptions;
 
 constexpr std::int64_t kMostElements = std::int64_t{1} << 26;  // four arrays of these are 1 GiB
 
 std::string AsTable(const std::vector<ArmSpec>& arms, const std::vector<Cost>& costs,
-                    const Workload& workload) {
+                    const TimingOptions& workload) {
   const auto cell = [](const Quartiles& q) {
     return absl::StrFormat("%.3f (%.3f-%.3f)", q.median, q.lower, q.upper);
   };
@@ -42,7 +42,7 @@ std::string AsTable(const std::vector<ArmSpec>& arms, const std::vector<Cost>& c
 }
 
 std::string AsJson(const std::vector<ArmSpec>& arms, const std::vector<Cost>& costs,
-                   const Workload& workload) {
+                   const TimingOptions& workload) {
   const auto spread = [](const Quartiles& q) {
     return Json{{"median", q.median}, {"lower_quartile", q.lower}, {"upper_quartile", q.upper}};
   };
@@ -90,7 +90,7 @@ class BenchCommand : public Command {
   ProtocolOptions protocol_;
   std::vector<std::string> activations_;
   std::vector<std::string> changes_;
-  Workload workload_;
+  TimingOptions workload_;
   bool json_ = false;
 };
 

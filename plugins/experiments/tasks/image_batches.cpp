@@ -76,8 +76,8 @@ std::optional<ImagesOnDevice> ImagesOnDevice::Keep(const data::Images& images,
       at::from_blob(const_cast<std::uint8_t*>(images.pixels.data()),
                     {std::ssize(images.labels), 3, kImageSide, kImageSide}, at::kByte);
   ImagesOnDevice kept;
-  kept.padded_ =
-      backend.Keep(at::constant_pad_nd(pixels, {kPadding, kPadding, kPadding, kPadding}));
+  kept.padded_ = backend.CopyToDeviceIfRoom(
+      at::constant_pad_nd(pixels, {kPadding, kPadding, kPadding, kPadding}));
   if (!kept.padded_.defined()) return std::nullopt;
   kept.labels_ = images.labels;
   const Tensor window = at::arange(3 * kPaddedSide * kPaddedSide, at::kLong)

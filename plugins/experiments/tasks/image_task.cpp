@@ -64,7 +64,7 @@ class ImageTask final : public Task {
   }
   std::int64_t steps() const override { return epochs_ * BatchesIn(training_); }
 
-  bool KeepDataWith(const Backend& backend) override {
+  bool MoveDataToDevice(const Backend& backend) override {
     on_device_ = ImagesOnDevice::Keep(images_.train, backend);
     return on_device_.has_value();
   }

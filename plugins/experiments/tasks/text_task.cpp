@@ -45,9 +45,9 @@ class TextTask final : public Task {
   }
   std::int64_t steps() const override { return steps_; }
 
-  bool KeepDataWith(const Backend& backend) override {
-    kept_ids_ =
-        backend.Keep(at::from_blob(tokens_.train.data(), {std::ssize(tokens_.train)}, at::kInt));
+  bool MoveDataToDevice(const Backend& backend) override {
+    kept_ids_ = backend.CopyToDeviceIfRoom(
+        at::from_blob(tokens_.train.data(), {std::ssize(tokens_.train)}, at::kInt));
     if (!kept_ids_.defined()) return false;
     const Tensor window = at::arange(block_, at::kLong).view({1, block_});
     window_offsets_ = at::stack({window, window.add(1)}).to(kept_ids_.device());

@@ -184,7 +184,7 @@ class PythonBlock {
   }
 
   // Of z's shape.
-  std::string Whole(std::uint32_t id) const {
+  std::string Expanded(std::uint32_t id) const {
     if (IsNumber(id)) return absl::StrCat("torch.full_like(z, ", Value(id), ")");
     return IsPerChannel(id) ? Value(id, Precedence::kCall)
                             : Value(id, Precedence::kCall) + ".expand_as(z)";
@@ -241,8 +241,8 @@ class PythonBlock {
       case UELU_OP_CLAMP:
         if (IsNumber(b) && IsNumber(c))
           return {absl::Substitute("torch.clamp($0, $1, $2)", Value(a), Value(b), Value(c))};
-        return {
-            Extreme(false, Extreme(true, IsNumber(a) ? Whole(a) : Value(a), false, b), false, c)};
+        return {Extreme(false, Extreme(true, IsNumber(a) ? Expanded(a) : Value(a), false, b), false,
+                        c)};
       case UELU_OP_POW:
         return {absl::Substitute("torch.pow($0, $1)", Value(a), Value(b))};
       case UELU_OP_NORMAL_CDF:
@@ -253,7 +253,7 @@ class PythonBlock {
         return {absl::Substitute("torch.nn.functional.softplus($0)", Value(a))};
       default:
         if (IsReduction(op))
-          return {absl::Substitute("$0.$1(-1, keepdim=True)", Whole(a), spelling)};
+          return {absl::Substitute("$0.$1(-1, keepdim=True)", Expanded(a), spelling)};
         if (arity == 1) return {absl::Substitute("torch.$0($1)", spelling, Value(a))};
         return {absl::Substitute("$0 $1 $2", Value(a, precedence), spelling, Value(b, tighter)),
                 precedence};
@@ -270,8 +270,9 @@ std::string ForwardBody(const Derivatives& graph, const std::vector<std::string>
   // The result must be a tensor of its own, for an operation that follows in place.
   const bool is_view =
       graph.nodes[graph.value].op == UELU_OP_INPUT || !VariesByChannel(graph.nodes)[graph.value];
-  return absl::StrCat(block.statements, kIndent, "return ",
-                      is_view ? block.Whole(graph.value) + ".clone()" : block.Value(graph.value));
+  return absl::StrCat(
+      block.statements, kIndent, "return ",
+      is_view ? block.Expanded(graph.value) + ".clone()" : block.Value(graph.value));
 }
 
 std::string BackwardBody(const Derivatives& graph, const std::vector<std::string>& names) {
@@ -283,7 +284,8 @@ std::string BackwardBody(const Derivatives& graph, const std::vector<std::string
   }
   const PythonBlock block(graph.nodes, roots, names);
   const auto gradient = [&](std::uint32_t id) {
-    return graph.reads_upstream ? block.Whole(id) : "grad * " + block.Value(id, Precedence::kSign);
+    return graph.reads_upstream ? block.Expanded(id)
+                                : "grad * " + block.Value(id, Precedence::kSign);
   };
   std::string text = absl::StrCat(block.statements, kIndent, "return (\n");
   for (std::size_t i = 0; i < inputs; ++i)

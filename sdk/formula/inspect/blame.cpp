@@ -48,8 +48,9 @@ Formula EndingAt(Formula formula, std::uint64_t node) {
 }
 
 // From the output down, along faulty operands that are really used, to a node that has none.
-std::optional<Spot> Origin(const Formula& formula, const std::vector<float>& values,
-                           std::size_t channels, const std::function<bool(Spot)>& is_faulty) {
+std::optional<Spot> FindFirstFault(const Formula& formula, const std::vector<float>& values,
+                                   std::size_t channels,
+                                   const std::function<bool(Spot)>& is_faulty) {
   const auto in_any_channel = [&](std::uint64_t node) -> std::optional<Spot> {
     for (std::size_t channel = 0; channel < channels; ++channel) {
       if (is_faulty({node, channel})) return Spot{node, channel};
@@ -102,7 +103,7 @@ std::string Blame(const Formula& formula, std::int64_t channels,
 
   const auto value_at = [&](Spot spot) { return values[spot.node * channels + spot.channel]; };
   const auto has_bad_value = [&](Spot spot) { return !std::isfinite(value_at(spot)); };
-  if (const std::optional<Spot> spot = Origin(formula, values, channels, has_bad_value))
+  if (const std::optional<Spot> spot = FindFirstFault(formula, values, channels, has_bad_value))
     return absl::StrCat(ToText(EndingAt(formula, spot->node)), " is ", value_at(*spot),
                         place(*spot));
 
@@ -119,7 +120,7 @@ std::string Blame(const Formula& formula, std::int64_t channels,
     return is_bad(graph.by_input) || is_bad(graph.by_second_input) ||
            std::ranges::any_of(graph.by_parameter, is_bad);
   };
-  const std::optional<Spot> spot = Origin(formula, values, channels, has_bad_gradient);
+  const std::optional<Spot> spot = FindFirstFault(formula, values, channels, has_bad_gradient);
   if (!spot) return "";
   return absl::StrCat("the gradient of ", ToText(EndingAt(formula, spot->node)), " is not finite",
                       place(*spot));

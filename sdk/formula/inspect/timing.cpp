@@ -18,9 +18,9 @@ namespace {
 constexpr std::int64_t kElementsPerSample = std::int64_t{1} << 21;
 
 // One thread's CPU time leaves out the other programs that share its core.
-double Nanoseconds(const Workload& workload) {
+double Nanoseconds(const TimingOptions& options) {
   timespec now{};
-  clock_gettime(workload.threads == 1 ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC, &now);
+  clock_gettime(options.threads == 1 ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC, &now);
   return 1e9 * static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec);
 }
 
@@ -48,8 +48,8 @@ struct Arrays {
 
 class TimedKernel {
  public:
-  TimedKernel(const Formula& formula, const Workload& workload)
-      : kernel_(formula), gated_(IsGated(formula)), workload_(workload) {
+  TimedKernel(const Formula& formula, const TimingOptions& options)
+      : kernel_(formula), gated_(IsGated(formula)), options_(options) {
     for (const Parameter& parameter : formula.parameters) {
       const bool trainable = parameter.kind == UELU_PARAMETER_TRAINABLE;
       const bool by_channel = trainable && parameter.scope == UELU_SCOPE_CHANNEL;
@@ -61,8 +61,8 @@ class TimedKernel {
   TimedKernel(TimedKernel&&) = default;  // a copy's bindings would point into the original
 
   void TakeSample(Arrays& a) {
-    const Tile tile{workload_.elements / kTimingColumns, kTimingColumns};
-    const int threads = static_cast<int>(workload_.threads);
+    const Tile tile{options_.elements / kTimingColumns, kTimingColumns};
+    const int threads = static_cast<int>(options_.threads);
     forward_.push_back(Time([&] {
       Forward(kernel_, threads, tile, bindings_, {a.z.data(), gated_ ? a.u.data() : nullptr},
               a.y.data());
@@ -81,15 +81,15 @@ class TimedKernel {
  private:
   template <typename Pass>
   double Time(const Pass& pass) const {
-    const std::int64_t passes = std::max<std::int64_t>(1, kElementsPerSample / workload_.elements);
-    const double start = Nanoseconds(workload_);
+    const std::int64_t passes = std::max<std::int64_t>(1, kElementsPerSample / options_.elements);
+    const double start = Nanoseconds(options_);
     for (std::int64_t i = 0; i < passes; ++i) pass();
-    return (Nanoseconds(workload_) - start) / static_cast<double>(passes * workload_.elements);
+    return (Nanoseconds(options_) - start) / static_cast<double>(passes * options_.elements);
   }
 
   Kernel kernel_;
   bool gated_;
-  Workload workload_;
+  TimingOptions options_;
   std::vector<std::vector<float>> values_;
   std::vector<std::vector<double>> gradients_;
   std::vector<Binding> bindings_;
@@ -98,12 +98,12 @@ class TimedKernel {
 
 }  // namespace
 
-std::vector<Cost> TimeKernels(std::span<const Formula> formulas, const Workload& workload) {
-  Arrays arrays(workload.elements);
+std::vector<Cost> TimeKernels(std::span<const Formula> formulas, const TimingOptions& options) {
+  Arrays arrays(options.elements);
   std::vector<TimedKernel> kernels;
   kernels.reserve(formulas.size());
-  for (const Formula& formula : formulas) kernels.emplace_back(formula, workload);
-  for (std::int64_t repeat = 0; repeat < workload.repeats; ++repeat) {
+  for (const Formula& formula : formulas) kernels.emplace_back(formula, options);
+  for (std::int64_t repeat = 0; repeat < options.repeats; ++repeat) {
     for (TimedKernel& kernel : kernels) kernel.TakeSample(arrays);
   }
   std::vector<Cost> costs(kernels.size());

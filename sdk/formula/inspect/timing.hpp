@@ -13,7 +13,7 @@ namespace uelu::formula {
 // The inputs form rows of this many channels.
 inline constexpr std::int64_t kTimingColumns = 512;
 
-struct Workload {
+struct TimingOptions {
   std::int64_t elements = 64 * kTimingColumns;  // whole rows
   std::int64_t threads = 1;
   std::int64_t repeats = 51;
@@ -34,7 +34,7 @@ struct Cost {
 
 // The formulas take turns within each repeat, so that a change in the machine's speed meets them
 // all alike. The inputs are standard normal.
-std::vector<Cost> TimeKernels(std::span<const Formula> formulas, const Workload& workload);
+std::vector<Cost> TimeKernels(std::span<const Formula> formulas, const TimingOptions& options);
 
 // Such as "AVX2".
 std::string InstructionSet();

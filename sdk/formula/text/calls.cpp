@@ -107,7 +107,7 @@ absl::StatusOr<Exprs> ValuesOf(const Call& call) {
 }
 
 // Either bound may have a keyword, or be left out.
-void SortOutClamp(Call& call) {
+void ResolveClampBounds(Call& call) {
   if (call.arguments.empty() || call.arguments.size() > 3) return;
   if (!call.pasted && call.keywords.empty() && call.arguments.size() < 3) return;
   call.arguments.resize(3, "None");
@@ -120,7 +120,7 @@ void SortOutClamp(Call& call) {
 }
 
 // Without an axis, Python's reductions cover the whole batch.
-absl::Status SortOutAxis(Call& call) {
+absl::Status TakeChannelAxis(Call& call) {
   TakeKeyword(call, "keepdim");
   if (call.arguments.size() == 3 && IsWord(call.arguments[2], "True")) call.arguments.pop_back();
   std::optional<Argument> axis = TakeKeyword(call, "dim");
@@ -134,7 +134,7 @@ absl::Status SortOutAxis(Call& call) {
   return BadCall(call.name, " can only be over the channels; write dim=-1");
 }
 
-absl::Status SortOutKeywords(Call& call) {
+absl::Status ResolvePythonArguments(Call& call) {
   TakeKeyword(call, "inplace");
   const std::string name = OurName(call.name);
   if (call.pasted && (call.name == "max" || call.name == "min") &&
@@ -143,9 +143,9 @@ absl::Status SortOutKeywords(Call& call) {
                    call.name == "max" ? "amax(z, dim=-1)" : "-amax(-z, dim=-1)", " for that, or ",
                    call.name, "imum(a, b) for one of two values");
   }
-  if (name == "clamp") SortOutClamp(call);
+  if (name == "clamp") ResolveClampBounds(call);
   if (name == "mean" || name == "amax" || name == "sum" || name == "softmax")
-    return SortOutAxis(call);
+    return TakeChannelAxis(call);
   if (name != "gelu") return absl::OkStatus();
   const Argument form = TakeKeyword(call, "approximate").value_or("none");
   if (IsWord(form, "tanh")) call.name = "gelu_tanh";
@@ -208,7 +208,7 @@ absl::StatusOr<Expr> Scope::Apply(Call call) {
     return Inline(*own, std::move(call));
   }
 
-  UELU_RETURN_IF_ERROR(SortOutKeywords(call));
+  UELU_RETURN_IF_ERROR(ResolvePythonArguments(call));
   operation = OperationNamed(OurName(call.name));
   const auto function = Functions().find(OurName(call.name));
   const Activation* plugin = ActivationNamed(source_.plugins, call.name);

@@ -49,7 +49,7 @@ class Parser {
  public:
   Parser(std::string_view text, Scope& scope) : text_(text), scope_(scope) {}
 
-  absl::StatusOr<Expr> Whole() {
+  absl::StatusOr<Expr> ParseAll() {
     while (true) {
       const std::string_view step = TakeAssignment();
       if (step.empty() && !IsVariable("return") && PeekName() == "return") TakeName();
@@ -330,7 +330,7 @@ std::string InAscii(std::string_view text) {
 }
 
 absl::StatusOr<Expr> ParseText(std::string_view text, Scope& scope) {
-  if (text.size() <= kMaxLength) return Parser(InAscii(text), scope).Whole();
+  if (text.size() <= kMaxLength) return Parser(InAscii(text), scope).ParseAll();
   return absl::InvalidArgumentError(
       absl::StrCat("the formula is ", text.size(), " bytes long; the limit is ", kMaxLength));
 }

@@ -66,7 +66,7 @@ class StepQueue {
 };
 
 // One back end serves one model. Making one is cheap: it takes no thread or memory until Start.
-class Backend : public Operations {
+class Backend : public LayerOperations {
  public:
   virtual c10::Device device() const = 0;
   // For a run's record, such as "tuned, AVX2".
@@ -80,7 +80,7 @@ class Backend : public Operations {
   virtual TrainingState Start(const Workload& workload) = 0;
 
   // A copy of a task's data on the device. Undefined if batches are better made on the CPU.
-  virtual Tensor Keep(const Tensor& /*data*/) const { return {}; }
+  virtual Tensor CopyToDeviceIfRoom(const Tensor& /*data*/) const { return {}; }
 
   // Call it before a pass whenever the weights have changed.
   virtual void LoadWeights(const Tensor& weights) = 0;

@@ -8,7 +8,7 @@ namespace uelu::train {
 
 // Gives zeros of the right shapes, and counts the forward pass's matrix products: two operations
 // for each multiplication. The masked half of causal attention does not count.
-class FlopCounter final : public Operations {
+class FlopCounter final : public LayerOperations {
  public:
   double flops() const { return flops_; }
 

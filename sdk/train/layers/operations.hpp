@@ -32,9 +32,9 @@ struct NormedSum {
   Tensor normed;
 };
 
-class Operations {
+class LayerOperations {
  public:
-  virtual ~Operations() = default;
+  virtual ~LayerOperations() = default;
 
   virtual Tensor Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
                        const Tensor& u) const = 0;

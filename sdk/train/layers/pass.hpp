@@ -17,7 +17,7 @@ namespace uelu::train {
 
 using at::Tensor;
 
-class Operations;
+class LayerOperations;
 
 // The activation at one site, for some samples. The last dimension is the channels.
 struct Observation {
@@ -43,7 +43,7 @@ struct Pass {
   }
 
   const Blueprint& blueprint;
-  const Operations& operations;
+  const LayerOperations& operations;
   std::span<const Tensor> weights;     // this replica's leaves, whose gradients it alone adds to
   std::span<const double> parameters;  // the present values of the formula's untrained ones
   const Observer& observer;

@@ -157,7 +157,7 @@ absl::Status Learner::ImportTraining(const weights::File& file) {
   return ImportModel(file);
 }
 
-Pass Learner::PassFor(std::int64_t replica, const Operations& operations,
+Pass Learner::PassFor(std::int64_t replica, const LayerOperations& operations,
                       const Observer& observer) const {
   return {blueprint_, operations, leaves_[replica], parameters_, observer};
 }

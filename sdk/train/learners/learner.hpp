@@ -98,7 +98,8 @@ class Learner {
 
   // Allocates and initialises the weights. Call it once the blueprint is complete.
   void Start(std::int64_t positions);
-  Pass PassFor(std::int64_t replica, const Operations& operations, const Observer& observer) const;
+  Pass PassFor(std::int64_t replica, const LayerOperations& operations,
+               const Observer& observer) const;
 
   // Scores some samples. Unless `gradient_scale` is 0, it also adds that multiple of their summed
   // loss's gradient to the gradients of the pass's weights.

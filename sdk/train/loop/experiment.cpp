@@ -85,7 +85,7 @@ void WithLearner(Work work, const Components& components, Request request, const
   if (const auto* layers = dynamic_cast<const LayerLearner*>(learner.get()))
     host.RecordFact(UELU_FACT_STEP_FLOPS,
                     absl::StrFormat("%.0f", layers->CountStepFlops(task.TrainingBatch(1))));
-  if (task.KeepDataWith(learner->backend())) request.batch_threads = 0;
+  if (task.MoveDataToDevice(learner->backend())) request.batch_threads = 0;
   Train(task, *learner, request, host, components.declared);
 } catch (const c10::OutOfMemoryError& error) {
   throw std::runtime_error(

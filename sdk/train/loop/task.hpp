@@ -46,7 +46,7 @@ class Task {
 
   // Returns whether training batches are from now on gathered on the back end's device, as others
   // may be too. They must then be asked for on the thread that trains.
-  virtual bool KeepDataWith(const Backend& /*backend*/) { return false; }
+  virtual bool MoveDataToDevice(const Backend& /*backend*/) { return false; }
   virtual Batch TrainingBatch(std::int64_t step) const = 0;
   virtual double LearningRate(std::int64_t step) const = 0;
   virtual Tick TickOf(std::int64_t step) const = 0;

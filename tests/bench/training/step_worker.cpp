@@ -91,7 +91,7 @@ void Serve(const std::string& model, const std::string& activation, const std::s
                                                     std::move(backend), task.recipe(), 1);
   }
   std::filesystem::remove_all(kernel_cache.path());  // compare.py ends a worker by killing it
-  task.KeepDataWith(learner->backend());
+  task.MoveDataToDevice(learner->backend());
   const int burst = device == "cpu" ? 1 : 20;
   for (std::string line; std::getline(std::cin, line);) {
     const auto start = std::chrono::steady_clock::now();

@@ -223,7 +223,7 @@ TEST_P(OnGpu, BatchesAreTheCpus) {
                    there = run.Make(run.request, run.recording.host());
   const LayerLearner opened(MixerOf(With(MixerSettings(), {{"depth", 1}})), run.request.formula,
                             testing::Cuda(), {}, 1);
-  ASSERT_TRUE(there.task->KeepDataWith(opened.backend()));
+  ASSERT_TRUE(there.task->MoveDataToDevice(opened.backend()));
   for (std::int64_t step = 1; step <= here.task->steps(); ++step) {
     const Batch expected = here.task->TrainingBatch(step), actual = there.task->TrainingBatch(step);
     EXPECT_FALSE(actual.inputs.is_cpu());
@@ -257,7 +257,7 @@ TEST(GpuStep, WaitsForNothingAndMovesLessThanEagerPyTorch) {
                            std::make_unique<CudaBackend>(BackendOptions{.threads = 2},
                                                          testing::CountingGpu(), /*replays=*/false),
                            components.task->recipe(), 1);
-      components.task->KeepDataWith(learner.backend());
+      components.task->MoveDataToDevice(learner.backend());
       for (std::int64_t step = 1; step <= 2; ++step) {
         testing::mock::TakeCounts();
         learner.Train(components.task->TrainingBatch(step), 0);
@@ -278,7 +278,7 @@ TEST(GpuStep, IsReplayedWithoutAWait) {
   const Components components = run.Shrink().Make(run.request, run.recording.host());
   LayerLearner learner(components.make_model, run.request.formula, testing::Cuda(),
                        components.task->recipe(), 1);
-  components.task->KeepDataWith(learner.backend());
+  components.task->MoveDataToDevice(learner.backend());
   testing::mock::TakeCounts();
   for (std::int64_t step = 1; step <= 12; ++step)
     learner.Train(components.task->TrainingBatch(step), 1e-3);

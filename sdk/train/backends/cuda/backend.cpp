@@ -46,7 +46,7 @@ TrainingState CudaBackend::Start(const Workload& workload) {
   return state_ = ReferenceBackend::Start(workload);
 }
 
-Tensor CudaBackend::Keep(const Tensor& data) const {
+Tensor CudaBackend::CopyToDeviceIfRoom(const Tensor& data) const {
   // The rest is for the steps, and for other jobs.
   return 4 * static_cast<std::int64_t>(data.nbytes()) <= gpu_->FreeBytes() ? data.to(device())
                                                                            : Tensor();

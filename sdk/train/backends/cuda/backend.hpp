@@ -30,7 +30,7 @@ class CudaBackend final : public ReferenceBackend, private StepQueue {
 
   std::string Describe() const override;
   TrainingState Start(const Workload& workload) override;
-  Tensor Keep(const Tensor& data) const override;
+  Tensor CopyToDeviceIfRoom(const Tensor& data) const override;
   void BeginPass(const Pass& pass) override;
   Score ForEachPart(std::int64_t samples, const SamplesPass& pass) override;
   double Optimise(const Update& update, TrainingState& state) override;

@@ -26,13 +26,13 @@ void CopyOn(Matrix from, Matrix to) {
 template <typename Piece>
 HWY_NOINLINE void TransposeSquare(const Matrix& source, const Matrix& target, Piece row_piece,
                                   Piece column_piece) {
-  constexpr bool kWhole = std::is_same_v<Piece, Whole>;
+  constexpr bool kFull = std::is_same_v<Piece, FullVector>;
   const Matrix from = source;
   const Matrix to = target;
   Vector rows[kLanes];
 #pragma GCC unroll 16
   for (std::int64_t i = 0; i < kLanes; ++i) {
-    rows[i] = kWhole || i < from.rows ? row_piece.Load(from.Row(i)) : Splat(0);
+    rows[i] = kFull || i < from.rows ? row_piece.Load(from.Row(i)) : Splat(0);
   }
 #pragma GCC unroll 4
   for (std::int64_t round = 1; round < kLanes; round *= 2) {
@@ -47,7 +47,7 @@ HWY_NOINLINE void TransposeSquare(const Matrix& source, const Matrix& target, Pi
   }
 #pragma GCC unroll 16
   for (std::int64_t i = 0; i < kLanes; ++i) {
-    if (kWhole || i < from.columns) column_piece.Store(rows[i], to.Row(i));
+    if (kFull || i < from.columns) column_piece.Store(rows[i], to.Row(i));
   }
 }
 
@@ -61,15 +61,15 @@ void TransposeOn(Matrix from, Matrix to) {
       if (from.stride == from.columns && to.stride == to.columns) {
         // Such matrices are samples of a batch, and the next lie behind them.
         const std::int64_t done = row * from.columns + column * rows;
-        Fetch(from.Row(from.rows) + done, rows * columns);
-        Fetch(to.Row(to.rows) + done, rows * columns);
+        Prefetch(from.Row(from.rows) + done, rows * columns);
+        Prefetch(to.Row(to.rows) + done, rows * columns);
       }
       if (rows == kLanes && columns == kLanes) {
-        TransposeSquare({source, kLanes, kLanes, from.stride}, target, Whole{}, Whole{});
+        TransposeSquare({source, kLanes, kLanes, from.stride}, target, FullVector{}, FullVector{});
       } else {
         TransposeSquare({source, rows, columns, from.stride}, target,
-                        Part{static_cast<std::size_t>(columns)},
-                        Part{static_cast<std::size_t>(rows)});
+                        PartialVector{static_cast<std::size_t>(columns)},
+                        PartialVector{static_cast<std::size_t>(rows)});
       }
     }
   }

@@ -27,10 +27,10 @@ struct Block {
   }
   Matrix Of(Matrix whole) const { return whole.Rows(first, queries); }
 
-  HWY_INLINE void FetchNext(std::int64_t row) const {
+  HWY_INLINE void PrefetchNext(std::int64_t row) const {
     const auto& [query, key, value, output] = head.next;
     for (const Matrix* matrix : {&query, &key, &value, &output}) {
-      if (first + row < matrix->rows) Fetch(matrix->Row(first + row), matrix->columns);
+      if (first + row < matrix->rows) Prefetch(matrix->Row(first + row), matrix->columns);
     }
   }
 
@@ -54,7 +54,7 @@ HWY_INLINE void ForEachBlock(const Head& head, const Visit& visit) {
 // Zeroes the vectors of a padded row that lie wholly past the first `seen` values.
 HWY_INLINE void ClearUnseen(float* row, std::int64_t seen, std::int64_t columns) {
   for (std::int64_t i = hwy::DivCeil(seen, kLanes) * kLanes; i < columns; i += kLanes) {
-    Whole::Store(Splat(0), row + i);
+    FullVector::Store(Splat(0), row + i);
   }
 }
 
@@ -67,16 +67,16 @@ HWY_INLINE void Exponentiate(const Block& block, Matrix scores, float* sums) {
   const Vector scale = Splat(block.scale);
   for (std::int64_t row = 0; row < block.queries; ++row) {
     float* values = scores.Row(row);
-    block.FetchNext(row);
+    block.PrefetchNext(row);
     const Vector largest = Splat(log_sums[row]);
     const DropoutMask mask = block.MaskOf(row);
     Vector sum = Splat(0);
     ForEachPiece(block.KeysSeenBy(row), [&](std::int64_t i, auto piece) HWY_ATTR {
       Vector weight =
-          piece.Only(ExpOfNegative(hn::MulSub(Whole::Load(values + i), scale, largest)));
+          piece.Only(ExpOfNegative(hn::MulSub(FullVector::Load(values + i), scale, largest)));
       sum = hn::Add(sum, weight);
       if (mask.drops()) weight = hn::Mul(weight, DropoutFactors(mask, i));
-      Whole::Store(weight, values + i);
+      FullVector::Store(weight, values + i);
     });
     ClearUnseen(values, block.KeysSeenBy(row), block.keys);
     sums[row] = Sum(sum);
@@ -141,16 +141,16 @@ HWY_INLINE void DifferentiateSoftmax(const Block& block, Matrix output_gradient,
   for (std::int64_t row = 0; row < block.queries; ++row) {
     float* values = scores.Row(row);
     float* slopes = gradients.Row(row);
-    block.FetchNext(row);
+    block.PrefetchNext(row);
     const Vector log_sum = Splat(block.head.log_sums[block.first + row]);
     const Vector dot = Splat(dots[row]);
     const DropoutMask mask = block.MaskOf(row);
     ForEachPiece(block.KeysSeenBy(row), [&](std::int64_t i, auto piece) HWY_ATTR {
-      const Vector p = ExpOfNegative(hn::MulSub(Whole::Load(values + i), scale, log_sum));
+      const Vector p = ExpOfNegative(hn::MulSub(FullVector::Load(values + i), scale, log_sum));
       const Vector kept = mask.drops() ? hn::Mul(p, DropoutFactors(mask, i)) : p;
-      const Vector slope = hn::NegMulAdd(p, dot, hn::Mul(kept, Whole::Load(slopes + i)));
-      Whole::Store(piece.Only(kept), values + i);
-      Whole::Store(piece.Only(hn::Mul(slope, scale)), slopes + i);
+      const Vector slope = hn::NegMulAdd(p, dot, hn::Mul(kept, FullVector::Load(slopes + i)));
+      FullVector::Store(piece.Only(kept), values + i);
+      FullVector::Store(piece.Only(hn::Mul(slope, scale)), slopes + i);
     });
     ClearUnseen(values, block.KeysSeenBy(row), block.keys);
     ClearUnseen(slopes, block.KeysSeenBy(row), block.keys);

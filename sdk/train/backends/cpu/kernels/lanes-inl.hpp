@@ -30,12 +30,12 @@ HWY_INLINE float Sum(Vector v) { return hn::ReduceSum(kFloats, v); }
 
 // The two kinds of piece of an array: a whole vector, and the few values after the last one.
 // Only(v, other) is v in the piece's lanes and `other` in the rest.
-struct Whole {
+struct FullVector {
   static HWY_INLINE Vector Load(const float* from) { return hn::LoadU(kFloats, from); }
   static HWY_INLINE void Store(Vector v, float* to) { hn::StoreU(v, kFloats, to); }
   static HWY_INLINE Vector Only(Vector v, float /*other*/ = 0) { return v; }
 };
-struct Part {
+struct PartialVector {
   std::size_t count;
   HWY_INLINE Vector Load(const float* from) const { return hn::LoadN(kFloats, from, count); }
   HWY_INLINE void Store(Vector v, float* to) const { hn::StoreN(v, kFloats, to, count); }
@@ -48,12 +48,12 @@ struct Part {
 template <typename Visit>
 HWY_INLINE void ForEachPiece(std::int64_t count, const Visit& visit) {
   std::int64_t i = 0;
-  for (; i + kLanes <= count; i += kLanes) visit(i, Whole{});
-  if (i < count) visit(i, Part{static_cast<std::size_t>(count - i)});
+  for (; i + kLanes <= count; i += kLanes) visit(i, FullVector{});
+  if (i < count) visit(i, PartialVector{static_cast<std::size_t>(count - i)});
 }
 
 // Asks for values that will be needed soon. It is for loops with work to do meanwhile.
-HWY_INLINE void Fetch(const float* values, std::int64_t count) {
+HWY_INLINE void Prefetch(const float* values, std::int64_t count) {
   for (std::int64_t i = 0; i < count; i += kCacheLine) __builtin_prefetch(values + i, 0, 2);
 }
 

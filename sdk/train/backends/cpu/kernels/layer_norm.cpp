@@ -26,8 +26,9 @@ HWY_INLINE void AddRows(Matrix a, Matrix b, Matrix sum) {
 // Asks for an element's counterpart in the next rows, while the present ones are in the cache and
 // memory would be idle. Asking past the end of a matrix does no harm.
 template <typename... Matrices>
-HWY_INLINE void FetchNext(std::int64_t row, std::int64_t column, const Matrices&... matrices) {
-  ((matrices.data != nullptr ? Fetch(matrices.Row(row + kRowsAtOnce) + column, 1) : void()), ...);
+HWY_INLINE void PrefetchNext(std::int64_t row, std::int64_t column, const Matrices&... matrices) {
+  ((matrices.data != nullptr ? Prefetch(matrices.Row(row + kRowsAtOnce) + column, 1) : void()),
+   ...);
 }
 
 HWY_INLINE void NormaliseRows(Matrix x, const float* weight, const float* bias, float epsilon,
@@ -46,7 +47,7 @@ HWY_INLINE void NormaliseRows(Matrix x, const float* weight, const float* bias, 
     const Vector mean = Splat(statistics[2 * row]);
     Vector squares = Splat(0);
     ForEachPiece(x.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
-      FetchNext(row, i, input, added);
+      PrefetchNext(row, i, input, added);
       const Vector centred = piece.Only(hn::Sub(piece.Load(x.Row(row) + i), mean));
       squares = hn::MulAdd(centred, centred, squares);
     });
@@ -56,7 +57,7 @@ HWY_INLINE void NormaliseRows(Matrix x, const float* weight, const float* bias, 
     const Vector mean = Splat(statistics[2 * row]);
     const Vector scale = Splat(statistics[2 * row + 1]);
     ForEachPiece(x.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
-      FetchNext(row, i, x, y);
+      PrefetchNext(row, i, x, y);
       const Vector normal = hn::Mul(hn::Sub(piece.Load(x.Row(row) + i), mean), scale);
       const Vector shift = bias != nullptr ? piece.Load(bias + i) : Splat(0);
       piece.Store(hn::MulAdd(normal, piece.Load(weight + i), shift), y.Row(row) + i);
@@ -90,7 +91,7 @@ void LayerNormBackwardOn(Matrix x, const float* weight, const float* statistics,
       Vector sum_g = Splat(0);
       Vector sum_gn = Splat(0);
       ForEachPiece(x.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
-        FetchNext(row, i, dx);
+        PrefetchNext(row, i, dx);
         const Vector g = hn::Mul(piece.Load(dy.Row(row) + i), piece.Load(weight + i));
         sum_g = hn::Add(sum_g, g);
         sum_gn = hn::MulAdd(g, normal(row, i, piece), sum_gn);
@@ -104,7 +105,7 @@ void LayerNormBackwardOn(Matrix x, const float* weight, const float* statistics,
       Vector dw = Splat(0);
       Vector db = Splat(0);
       for (std::int64_t row = first; row < end; ++row) {
-        FetchNext(row, i, x, dy, more);
+        PrefetchNext(row, i, x, dy, more);
         const Vector n = normal(row, i, piece);
         const Vector upstream = piece.Load(dy.Row(row) + i);
         dw = hn::MulAdd(upstream, n, dw);

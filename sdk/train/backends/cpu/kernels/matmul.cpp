@@ -40,8 +40,8 @@ Strips StripsOn(Matrix b, Panels& room) {
 }
 
 // Removes the first column of cache lines from `wanted`, and returns it for prefetching.
-Ahead TakeLines(Matrix& wanted) {
-  const Ahead lines{wanted.data, wanted.stride};
+PrefetchLines TakeLines(Matrix& wanted) {
+  const PrefetchLines lines{wanted.data, wanted.stride};
   const std::int64_t taken = std::min(kCacheLine, wanted.columns);
   wanted = wanted.Columns(taken, wanted.columns - taken);
   return lines;
@@ -62,7 +62,7 @@ HWY_INLINE void MultiplyBlock(const Product& block, const Strips& b, const Lines
       const float* strip = b.data + column * b.column_stride;
       MultiplyAnyTile<Factors>(
           block.Within(row, rows, column, std::min(b.width, c.columns - column)), strip,
-          b.step_stride, lines().value_or(Ahead{strip}));
+          b.step_stride, lines().value_or(PrefetchLines{strip}));
     }
     row += rows;
   }
@@ -80,11 +80,11 @@ void RoundAndMultiplyBlock(Matrix a, Product block, const Strips& b) {
     part.a = pairs;
     row += rows;
     Matrix next = a.Rows(row, std::min(kTileRows, a.rows - row));
-    MultiplyBlock<Precision::kBf16>(part, b, [&]() -> std::optional<Ahead> {
+    MultiplyBlock<Precision::kBf16>(part, b, [&]() -> std::optional<PrefetchLines> {
       if (next.rows == 0) return std::nullopt;
       // Rows that follow one another in memory go in one sweep, and others one to a tile.
       const std::int64_t taken = next.stride == next.columns ? next.rows : 1;
-      return Ahead{std::exchange(next, next.Rows(taken, next.rows - taken)).data, taken};
+      return PrefetchLines{std::exchange(next, next.Rows(taken, next.rows - taken)).data, taken};
     });
   }
 }
@@ -110,7 +110,7 @@ void MultiplyOn(Matrix a, const Strips& b, Matrix c, const float* bias) {
         RoundAndMultiplyBlock(left, block, b.From(k, column));
       } else {
         MultiplyBlock<Precision::kFloat32>(block, b.From(k, column),
-                                           [] { return std::optional<Ahead>(); });
+                                           [] { return std::optional<PrefetchLines>(); });
       }
     }
   }
@@ -166,7 +166,7 @@ void MultiplyBands(Matrix a, Matrix b, Matrix c, Into into) {
         const Matrix target = c.Rows(row, slice.columns).Columns(column, band.columns);
         const float* start = k > 0 || into == Into::kAdd ? target.data : nullptr;
         MultiplyBlock<Factors>({slice.data, 1, slice.stride, slice.rows, start, c.stride, target},
-                               strips, [&]() -> std::optional<Ahead> {
+                               strips, [&]() -> std::optional<PrefetchLines> {
                                  if (next_slice.columns > 0) return TakeLines(next_slice);
                                  if (ending && next_band.columns > 0) return TakeLines(next_band);
                                  return std::nullopt;

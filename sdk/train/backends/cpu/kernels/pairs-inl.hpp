@@ -26,14 +26,15 @@ HWY_INLINE void PairColumns(Matrix from, Matrix to) {
     const float* source = from.Row(row);
     float* target = to.Row(row);
     for (std::int64_t i = 0; i < whole; i += 2 * kLanes) {
-      Whole::Store(RoundedPairs(Whole::Load(source + i), Whole::Load(source + i + kLanes)),
-                   target + i / 2);
+      FullVector::Store(
+          RoundedPairs(FullVector::Load(source + i), FullVector::Load(source + i + kLanes)),
+          target + i / 2);
     }
     if (left == 0) continue;
     const Vector second =
-        left > kLanes ? Part{left - kLanes}.Load(source + whole + kLanes) : Splat(0);
-    Part{(left + 1) / 2}.Store(RoundedPairs(Part{left}.Load(source + whole), second),
-                               target + whole / 2);
+        left > kLanes ? PartialVector{left - kLanes}.Load(source + whole + kLanes) : Splat(0);
+    PartialVector{(left + 1) / 2}.Store(
+        RoundedPairs(PartialVector{left}.Load(source + whole), second), target + whole / 2);
   }
 }
 

@@ -40,7 +40,7 @@ struct Product {
 
 // Cache lines that a tile asks for, one for each value of its depth. Asked for all at once, they
 // would stall the processor, which keeps only a few requests open.
-struct Ahead {
+struct PrefetchLines {
   const float* first = nullptr;
   std::int64_t stride = 0;
 };
@@ -61,7 +61,7 @@ HWY_INLINE Vector MulAdd(Vector a, Vector b, Vector sum) {
 
 template <Precision Factors, int Rows, int Vectors>
 HWY_NOINLINE void MultiplyTile(const Product& tile, const float* HWY_RESTRICT b,
-                               std::int64_t b_stride, Ahead ahead) {
+                               std::int64_t b_stride, PrefetchLines ahead) {
   Vector sums[Rows][Vectors];
 #pragma GCC unroll 6
   for (int i = 0; i < Rows; ++i) {
@@ -82,7 +82,7 @@ HWY_NOINLINE void MultiplyTile(const Product& tile, const float* HWY_RESTRICT b,
     }
     Vector right[Vectors];
 #pragma GCC unroll 4
-    for (int j = 0; j < Vectors; ++j) right[j] = Whole::Load(b + j * kLanes);
+    for (int j = 0; j < Vectors; ++j) right[j] = FullVector::Load(b + j * kLanes);
 #pragma GCC unroll 6
     for (int i = 0; i < Rows; ++i) {
       const Vector left = Splat(a[i * row_stride]);
@@ -105,9 +105,9 @@ HWY_NOINLINE void MultiplyTile(const Product& tile, const float* HWY_RESTRICT b,
 #pragma GCC unroll 4
     for (int j = 0; j < Vectors; ++j) {
       if (j + 1 < Vectors || last == kLanes) {
-        finish(i, j, Whole{});
+        finish(i, j, FullVector{});
       } else {
-        finish(i, j, Part{last});
+        finish(i, j, PartialVector{last});
       }
     }
   }
@@ -116,7 +116,7 @@ HWY_NOINLINE void MultiplyTile(const Product& tile, const float* HWY_RESTRICT b,
 // Calls the MultiplyTile of the tile's size.
 template <Precision Factors, int Rows = kTileRows, int Vectors = kTileVectors>
 HWY_INLINE void MultiplyAnyTile(const Product& tile, const float* b, std::int64_t b_stride,
-                                Ahead ahead) {
+                                PrefetchLines ahead) {
   if constexpr (Rows > 1 && Vectors == kTileVectors) {
     if (tile.c.rows < Rows)
       return MultiplyAnyTile<Factors, Rows - 1, Vectors>(tile, b, b_stride, ahead);
