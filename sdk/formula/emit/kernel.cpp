@@ -8,8 +8,6 @@
 #include <vector>
 
 #include "sdk/formula/emit/interpreter.hpp"
-#include "sdk/formula/emit/program.hpp"
-#include "sdk/formula/graph/derivative.hpp"
 
 namespace uelu::formula {
 namespace {
@@ -199,67 +197,46 @@ void Accumulate(const Binding& binding, const float* factor, const float* slope,
 
 }  // namespace
 
-struct Kernel::Programs {
-  Program forward;
-  Program backward;  // its results are the derivatives by each of `trainable`, by z and by u
-  std::vector<std::size_t> trainable;
-  bool gated;
-  bool reduces;
-};
-
-Kernel::Kernel(const Formula& formula) {
-  const Derivatives derivatives = Differentiate(formula);
-  std::vector<std::uint32_t> slopes;
-  std::vector<std::size_t> trainable;
-  for (std::size_t i = 0; i < derivatives.by_parameter.size(); ++i) {
-    if (!derivatives.by_parameter[i]) continue;
-    slopes.push_back(*derivatives.by_parameter[i]);
-    trainable.push_back(i);
-  }
-  slopes.push_back(derivatives.by_input);
-  if (derivatives.by_second_input) slopes.push_back(*derivatives.by_second_input);
-  programs_ = std::make_shared<const Programs>(Programs{
-      Compile(derivatives.nodes, {derivatives.value}), Compile(derivatives.nodes, slopes),
-      std::move(trainable), derivatives.by_second_input.has_value(), derivatives.reads_upstream});
-}
+Kernel::Kernel(const Formula& formula)
+    : graph_(Differentiate(formula)),
+      forward_(Compile(graph_.nodes, {graph_.value})),
+      backward_(Compile(graph_.nodes, graph_.Slopes())) {}
 
 void Kernel::Forward(Tile tile, std::span<const Binding> parameters, Inputs<const float> inputs,
                      float* y) const {
   if (tile.rows == 0 || tile.columns == 0) return;
-  const Program& program = programs_->forward;
-  Frame frame(program, tile, programs_->reduces, parameters);
+  Frame frame(forward_, tile, graph_.reads_upstream, parameters);
   const std::array<const float*, 3> arrays = {inputs.z, y, inputs.u};
-  ForEachBlock(tile, programs_->reduces, [&](Block block) {
-    frame.WriteTo(program.results[0], y, block);
-    frame.Evaluate(inputs, block, std::span(arrays).first(programs_->gated ? 3 : 2));
-    frame.Flush(program.results[0], y, block);
+  ForEachBlock(tile, graph_.reads_upstream, [&](Block block) {
+    frame.WriteTo(forward_.results[0], y, block);
+    frame.Evaluate(inputs, block, std::span(arrays).first(gated() ? 3 : 2));
+    frame.Flush(forward_.results[0], y, block);
   });
 }
 
 void Kernel::Backward(Tile tile, std::span<const Binding> parameters, Inputs<const float> inputs,
                       const float* dy, Inputs<float> gradients) const {
   if (tile.rows == 0 || tile.columns == 0) return;
-  const bool reduces = programs_->reduces;
-  Frame frame(programs_->backward, tile, reduces, parameters);
+  const bool reduces = graph_.reads_upstream;
+  Frame frame(backward_, tile, reduces, parameters);
   const std::array<const float*, 5> arrays = {inputs.z, dy, gradients.z, inputs.u, gradients.u};
   // With a reduction, the derivatives have the upstream gradient in them already.
   const std::vector<float> ones(reduces ? tile.columns : 0, 1);
   ForEachBlock(tile, reduces, [&](Block block) {
     const auto write = [&](std::uint32_t slot, float* array) {
-      if (!ones.empty())
-        return void(std::copy_n(frame.ValuesOf(slot), block.count, array + block.start));
+      if (reduces) return void(std::copy_n(frame.ValuesOf(slot), block.count, array + block.start));
       frame.ChainInto(array, slot, block);
     };
-    const std::vector<std::uint32_t>& results = programs_->backward.results;
-    const std::size_t count = programs_->trainable.size();
     frame.ReadFrom(kUpstream, dy, block);
-    frame.Evaluate(inputs, block, std::span(arrays).first(programs_->gated ? 5 : 3));
-    for (std::size_t i = 0; i < count; ++i) {
-      Accumulate(parameters[programs_->trainable[i]], ones.empty() ? dy + block.start : ones.data(),
-                 frame.ValuesOf(results[i]), block, tile.columns);
+    frame.Evaluate(inputs, block, std::span(arrays).first(gated() ? 5 : 3));
+    const float* factor = reduces ? ones.data() : dy + block.start;
+    auto slope = backward_.results.begin() + (gated() ? 2 : 1);
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      if (graph_.by_parameter[i])
+        Accumulate(parameters[i], factor, frame.ValuesOf(*slope++), block, tile.columns);
     }
-    if (programs_->gated) write(results[count + 1], gradients.u);
-    write(results[count], gradients.z);  // last, since it may replace dy
+    if (gated()) write(backward_.results[1], gradients.u);
+    write(backward_.results[0], gradients.z);  // last, since it may replace dy
   });
 }
 

@@ -3,9 +3,11 @@
 #define UELU_SDK_FORMULA_EMIT_KERNEL_HPP_
 
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <uelu/formula.hpp>
+
+#include "sdk/formula/emit/program.hpp"
+#include "sdk/formula/graph/derivative.hpp"
 
 namespace uelu::formula {
 
@@ -53,9 +55,19 @@ class Kernel {
                 const float* dy, Inputs<float> gradients) const;
 
  private:
-  struct Programs;
-  std::shared_ptr<const Programs> programs_;
+  bool gated() const { return graph_.by_second_input.has_value(); }
+
+  Derivatives graph_;
+  Program forward_;
+  Program backward_;  // its results are the graph's Slopes
 };
+
+// A kernel's passes on several threads. Each thread takes a run of whole rows, and the parameters'
+// gradients are added in the threads' order, so one thread count always gives one result.
+void Forward(const Kernel& kernel, int threads, Tile array, std::span<const Binding> parameters,
+             Inputs<const float> inputs, float* y);
+void Backward(const Kernel& kernel, int threads, Tile array, std::span<const Binding> parameters,
+              Inputs<const float> inputs, const float* dy, Inputs<float> gradients);
 
 }  // namespace uelu::formula
 

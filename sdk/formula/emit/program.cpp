@@ -12,12 +12,8 @@ namespace {
 
 constexpr int kMaxUnrolledPower = 8;
 
-bool IsComparison(const UeluNode& node) {
-  return FindOperation(node.op)->precedence == Precedence::kComparison;
-}
-
 // The nodes on which the choice of a branch depends.
-std::vector<bool> Decisive(std::span<const UeluNode> nodes) {
+std::vector<bool> DecidesBranch(std::span<const UeluNode> nodes) {
   std::vector<NodeId> conditions;
   for (NodeId id = 0; id < nodes.size(); ++id) {
     if (IsComparison(nodes[id])) conditions.push_back(id);
@@ -28,7 +24,7 @@ std::vector<bool> Decisive(std::span<const UeluNode> nodes) {
 
 // The node itself, or a cheaper form of it. A reciprocal adds a rounding, which could put an input
 // that lies exactly on a kink on its wrong side, so a decisive quotient stays a division.
-NodeId Cheapen(NodeId id, bool decisive, Graph& graph) {
+NodeId CheaperForm(NodeId id, bool decisive, Graph& graph) {
   const UeluNode node = graph[id];
   const auto [a, b, c] = node.operands;
   if (node.op == UELU_OP_DIVIDE && !decisive && graph.Varies(a) && !graph.Varies(b)) {
@@ -53,11 +49,11 @@ class Compiler {
  public:
   Compiler(std::span<const UeluNode> nodes, std::vector<NodeId> roots)
       : zero_(graph_.Constant(0)), one_(graph_.Constant(1)), roots_(std::move(roots)) {
-    const std::vector<bool> decisive = Decisive(nodes);
+    const std::vector<bool> decisive = DecidesBranch(nodes);
     std::vector<NodeId> ids;
     ids.reserve(nodes.size());
     for (const UeluNode& node : nodes) {
-      ids.push_back(Cheapen(graph_.Import(node, ids), decisive[ids.size()], graph_));
+      ids.push_back(CheaperForm(graph_.Import(node, ids), decisive[ids.size()], graph_));
     }
     for (NodeId& root : roots_) root = ids[root];
   }

@@ -137,10 +137,8 @@ std::string PythonNumber(double value) {
 std::vector<std::string> PythonNames(const Formula& formula) {
   const std::set<std::string> taken = absl::StrSplit(
       "False None True and as assert async await break class continue def del elif else except "
-      "finally "
-      "for from global if import in is lambda nonlocal not or pass raise return try while with "
-      "yield "
-      "ctx grad math torch u",
+      "finally for from global if import in is lambda nonlocal not or pass raise return try while "
+      "with yield ctx grad math torch u",
       ' ');
   std::vector<std::string> names;
   for (const Parameter& parameter : formula.parameters) {
@@ -158,16 +156,11 @@ class PythonBlock {
   PythonBlock(std::span<const UeluNode> nodes, const std::vector<std::uint32_t>& roots,
               const std::vector<std::string>& names)
       : nodes_(nodes), names_(names), terms_(nodes.size()) {
-    const std::vector<bool> needed = NeededBy(nodes, roots);
-    std::vector<int> uses(nodes.size());
-    for (const std::uint32_t root : roots) ++uses[root];
-    for (std::size_t i = 0; i < nodes.size(); ++i) {
-      for (const std::uint32_t operand : OperandsOf(nodes[i])) uses[operand] += needed[i] ? 1 : 0;
-    }
+    const std::vector<int> uses = CountUses(nodes, roots);
     int variables = 0;
     for (std::size_t i = 0; i < nodes.size(); ++i) {
-      if (!needed[i]) continue;
-      Term& term = terms_[i] = Spell(nodes[i]);
+      if (uses[i] == 0) continue;
+      Phrase& term = terms_[i] = Spell(nodes[i]);
       if (OperandsOf(nodes[i]).empty() || (uses[i] == 1 && term.text.size() < kLongestExpression))
         continue;
       const std::string variable = absl::StrCat("_", ++variables);
@@ -178,9 +171,8 @@ class PythonBlock {
 
   // As a number or a tensor of them, in brackets if it binds less tightly than `least`.
   std::string Value(std::uint32_t id, Precedence least = Precedence::kComparison) const {
-    const Term& term = terms_[id];
-    if (IsCondition(id)) return absl::StrCat(Bracketed(term, Precedence::kCall), ".to(z.dtype)");
-    return Bracketed(term, least);
+    return IsComparison(nodes_[id]) ? terms_[id].Within(Precedence::kCall) + ".to(z.dtype)"
+                                    : terms_[id].Within(least);
   }
 
   // Of z's shape.
@@ -193,19 +185,7 @@ class PythonBlock {
   std::string statements;
 
  private:
-  struct Term {
-    std::string text;
-    Precedence precedence = Precedence::kLeaf;
-  };
-
-  static std::string Bracketed(const Term& term, Precedence least) {
-    return term.precedence < least ? absl::StrCat("(", term.text, ")") : term.text;
-  }
-
   bool IsNumber(std::uint32_t id) const { return nodes_[id].op == UELU_OP_CONSTANT; }
-  bool IsCondition(std::uint32_t id) const {
-    return FindOperation(nodes_[id].op)->precedence == Precedence::kComparison;
-  }
   bool IsPerChannel(std::uint32_t id) const { return VariesByChannel(nodes_)[id]; }
 
   // A number cannot be either operand of torch.minimum, but is a bound for clamp.
@@ -216,10 +196,9 @@ class PythonBlock {
                             is_max ? "min" : "max", a_is_number ? a : Value(b));
   }
 
-  Term Spell(const UeluNode& node) const {
+  Phrase Spell(const UeluNode& node) const {
     const auto [a, b, c] = node.operands;
     const auto& [op, spelling, arity, precedence] = *FindOperation(node.op);
-    const auto tighter = static_cast<Precedence>(static_cast<int>(precedence) + 1);
     switch (op) {
       case UELU_OP_INPUT:
         return {std::array{"z", "u", "grad"}.at(a)};
@@ -229,12 +208,12 @@ class PythonBlock {
         return {PythonNumber(node.constant),
                 std::signbit(node.constant) ? Precedence::kSign : Precedence::kLeaf};
       case UELU_OP_NEGATE:
-        return {"-" + Value(a, tighter), precedence};
+        return {"-" + Value(a, Tighter(precedence)), precedence};
       case UELU_OP_WHERE:
-        return {
-            absl::Substitute("torch.where($0, $1, $2)",
-                             IsCondition(a) ? terms_[a].text : Value(a, Precedence::kSum) + " != 0",
-                             Value(b), Value(c))};
+        return {absl::Substitute(
+            "torch.where($0, $1, $2)",
+            IsComparison(nodes_[a]) ? terms_[a].text : Value(a, Precedence::kSum) + " != 0",
+            Value(b), Value(c))};
       case UELU_OP_MIN:
       case UELU_OP_MAX:
         return {Extreme(op == UELU_OP_MAX, Value(a), IsNumber(a), b)};
@@ -255,14 +234,15 @@ class PythonBlock {
         if (IsReduction(op))
           return {absl::Substitute("$0.$1(-1, keepdim=True)", Expanded(a), spelling)};
         if (arity == 1) return {absl::Substitute("torch.$0($1)", spelling, Value(a))};
-        return {absl::Substitute("$0 $1 $2", Value(a, precedence), spelling, Value(b, tighter)),
+        return {absl::Substitute("$0 $1 $2", Value(a, precedence), spelling,
+                                 Value(b, Tighter(precedence))),
                 precedence};
     }
   }
 
   std::span<const UeluNode> nodes_;
   const std::vector<std::string>& names_;
-  std::vector<Term> terms_;
+  std::vector<Phrase> terms_;
 };
 
 std::string ForwardBody(const Derivatives& graph, const std::vector<std::string>& names) {
@@ -276,12 +256,8 @@ std::string ForwardBody(const Derivatives& graph, const std::vector<std::string>
 }
 
 std::string BackwardBody(const Derivatives& graph, const std::vector<std::string>& names) {
-  std::vector<std::uint32_t> roots = {graph.by_input};
-  if (graph.by_second_input) roots.push_back(*graph.by_second_input);
-  const std::size_t inputs = roots.size();
-  for (const auto& node : graph.by_parameter) {
-    if (node) roots.push_back(*node);
-  }
+  const std::vector<std::uint32_t> roots = graph.Slopes();
+  const std::size_t inputs = graph.by_second_input ? 2 : 1;
   const PythonBlock block(graph.nodes, roots, names);
   const auto gradient = [&](std::uint32_t id) {
     return graph.reads_upstream ? block.Expanded(id)

@@ -1,9 +1,10 @@
-#include "sdk/formula/emit/threaded.hpp"
-
+// Shares a kernel's pass between threads.
 #include <algorithm>
 #include <functional>
 #include <thread>
 #include <vector>
+
+#include "sdk/formula/emit/kernel.hpp"
 
 namespace uelu::formula {
 namespace {

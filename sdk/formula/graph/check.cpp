@@ -21,11 +21,6 @@ namespace {
 
 constexpr std::size_t kMaxNameLength = 64;
 
-template <typename... Parts>
-absl::Status Invalid(const Parts&... parts) {
-  return absl::InvalidArgumentError(absl::StrCat(parts...));
-}
-
 absl::Status CheckNumber(std::string_view what, double value) {
   if (std::abs(value) <= std::numeric_limits<float>::max()) return absl::OkStatus();
   return Invalid(what, " is ", FormatNumber(value), ", but must be finite in float32");
@@ -80,9 +75,7 @@ absl::Status CheckParameters(const Formula& formula) {
   for (const Parameter& parameter : formula.parameters) {
     const std::string place = absl::StrCat(
         "parameter \"", absl::Utf8SafeCEscape(parameter.name.substr(0, 2 * kMaxNameLength)), "\"");
-    if (const absl::Status status = CheckParameter(parameter); !status.ok()) {
-      return At(place, status);
-    }
+    UELU_RETURN_IF_ERROR(At(place, CheckParameter(parameter)));
     if (!parameter.weight_name.empty() && !weights.insert(parameter.weight_name).second) {
       return Invalid(place, ": another parameter has the weight name ", parameter.weight_name);
     }

@@ -245,6 +245,15 @@ class Differentiator {
 
 }  // namespace
 
+std::vector<std::uint32_t> Derivatives::Slopes() const {
+  std::vector<std::uint32_t> slopes = {by_input};
+  if (by_second_input) slopes.push_back(*by_second_input);
+  for (const std::optional<std::uint32_t>& slope : by_parameter) {
+    if (slope) slopes.push_back(*slope);
+  }
+  return slopes;
+}
+
 Derivatives Differentiate(const Formula& formula) {
   Differentiator differentiator(formula);
   std::vector<NodeId> roots{differentiator.Value(), differentiator.By(UELU_OP_INPUT, UELU_INPUT_Z)};

@@ -24,6 +24,9 @@ struct Derivatives {
   // reduction mixes the channels' gradients, so then they read kUpstream, and are the products
   // already.
   bool reads_upstream = false;
+
+  // The derivatives by z, by u if the formula is gated, and by each trainable parameter.
+  std::vector<std::uint32_t> Slopes() const;
 };
 
 // `formula` must have passed Check.

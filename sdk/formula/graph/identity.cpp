@@ -36,22 +36,11 @@ std::vector<std::string> NodeDigests(const Formula& formula) {
   return digests;
 }
 
-struct Phrase {
-  std::string text;
-  Precedence precedence = Precedence::kLeaf;
-};
-
-std::string Enclosed(const Phrase& phrase, bool needs_brackets) {
-  return needs_brackets ? absl::StrCat("(", phrase.text, ")") : phrase.text;
-}
-
 // Operators group to the left, except comparisons, which do not chain.
 std::string Infix(const Phrase& left, std::string_view symbol, const Phrase& right,
                   Precedence precedence) {
-  const bool left_is_loose =
-      left.precedence < precedence || left.precedence == Precedence::kComparison;
-  return absl::StrCat(Enclosed(left, left_is_loose), " ", symbol, " ",
-                      Enclosed(right, right.precedence <= precedence));
+  return absl::StrCat(left.Within(std::max(precedence, Precedence::kSum)), " ", symbol, " ",
+                      right.Within(Tighter(precedence)));
 }
 
 Phrase Spell(const UeluNode& node, const Formula& formula, const std::vector<Phrase>& earlier) {
@@ -64,7 +53,7 @@ Phrase Spell(const UeluNode& node, const Formula& formula, const std::vector<Phr
   }
   const auto& [op, spelling, arity, precedence] = *FindOperation(node.op);
   if (precedence == Precedence::kSign) {
-    return {"-" + Enclosed(earlier[a], earlier[a].precedence <= precedence), precedence};
+    return {"-" + earlier[a].Within(Tighter(precedence)), precedence};
   }
   if (precedence == Precedence::kCall) {
     const auto append = [&](std::string* text, std::uint32_t i) { *text += earlier[i].text; };

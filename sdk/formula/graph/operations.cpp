@@ -88,14 +88,19 @@ std::uint64_t NeedsOf(const Formula& formula) {
   return needs;
 }
 
-std::vector<bool> NeededBy(std::span<const UeluNode> nodes, std::span<const std::uint32_t> roots) {
-  std::vector<bool> needed(nodes.size());
-  for (const std::uint32_t root : roots) needed[root] = true;
+std::vector<int> CountUses(std::span<const UeluNode> nodes, std::span<const std::uint32_t> roots) {
+  std::vector<int> uses(nodes.size());
+  for (const std::uint32_t root : roots) ++uses[root];
   for (std::size_t i = nodes.size(); i-- > 0;) {
-    if (!needed[i]) continue;
-    for (const std::uint32_t operand : OperandsOf(nodes[i])) needed[operand] = true;
+    if (uses[i] == 0) continue;
+    for (const std::uint32_t operand : OperandsOf(nodes[i])) ++uses[operand];
   }
-  return needed;
+  return uses;
+}
+
+std::vector<bool> NeededBy(std::span<const UeluNode> nodes, std::span<const std::uint32_t> roots) {
+  const std::vector<int> uses = CountUses(nodes, roots);
+  return {uses.begin(), uses.end()};
 }
 
 }  // namespace uelu::formula

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 #include <uelu/formula.hpp>
 #include <vector>
@@ -14,6 +15,19 @@ namespace uelu::formula {
 
 // How tightly an operation holds its operands in text, loosest first.
 enum class Precedence : std::uint8_t { kComparison, kSum, kProduct, kSign, kCall, kLeaf };
+
+inline Precedence Tighter(Precedence p) { return static_cast<Precedence>(static_cast<int>(p) + 1); }
+
+// An expression as text, with how tightly its outermost operation binds.
+struct Phrase {
+  std::string text;
+  Precedence precedence = Precedence::kLeaf;
+
+  // The text, in brackets if it binds less tightly than `least`.
+  std::string Within(Precedence least, const char* open = "(", const char* close = ")") const {
+    return precedence < least ? open + text + close : text;
+  }
+};
 
 struct Operation {
   std::uint32_t op;
@@ -26,6 +40,10 @@ std::span<const Operation> Operations();
 
 // Null if this release does not know it.
 const Operation* FindOperation(std::uint32_t op);
+
+inline bool IsComparison(const UeluNode& node) {
+  return FindOperation(node.op)->precedence == Precedence::kComparison;
+}
 
 // The earlier nodes that `node` reads. Its operation must be known.
 std::span<const std::uint32_t> OperandsOf(const UeluNode& node);
@@ -42,6 +60,9 @@ inline bool IsGated(const Formula& formula) { return (NeedsOf(formula) & UELU_TA
 inline bool Reduces(const Formula& formula) {
   return (NeedsOf(formula) & UELU_TAKES_REDUCTIONS) != 0;
 }
+
+// For each node, how often computing `roots` reads it. Being a root counts as one use.
+std::vector<int> CountUses(std::span<const UeluNode> nodes, std::span<const std::uint32_t> roots);
 
 // For each node, whether it is one of `roots` or one of them depends on it.
 std::vector<bool> NeededBy(std::span<const UeluNode> nodes, std::span<const std::uint32_t> roots);

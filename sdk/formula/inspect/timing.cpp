@@ -8,7 +8,7 @@
 #include <ctime>
 #include <random>
 
-#include "sdk/formula/emit/threaded.hpp"
+#include "sdk/formula/emit/kernel.hpp"
 #include "sdk/formula/graph/operations.hpp"
 
 namespace uelu::formula {

@@ -70,13 +70,8 @@ std::string OurName(const std::string& name) {
   return found == kNames.end() ? name : found->second;
 }
 
-template <typename... Parts>
-absl::Status BadCall(const Parts&... parts) {
-  return absl::InvalidArgumentError(absl::StrCat(parts...));
-}
-
 absl::Status WrongCount(const Call& call, std::size_t wanted) {
-  return BadCall(call.name, " takes ", wanted, wanted == 1 ? " argument" : " arguments", ", not ",
+  return Invalid(call.name, " takes ", wanted, wanted == 1 ? " argument" : " arguments", ", not ",
                  call.arguments.size());
 }
 
@@ -96,11 +91,11 @@ std::optional<Argument> TakeKeyword(Call& call, const std::string& keyword) {
 // Every argument must be a value, and every keyword must have been taken.
 absl::StatusOr<Exprs> ValuesOf(const Call& call) {
   if (!call.keywords.empty())
-    return BadCall(call.name, " has no argument \"", call.keywords.begin()->first, "\"");
+    return Invalid(call.name, " has no argument \"", call.keywords.begin()->first, "\"");
   Exprs values;
   for (const Argument& argument : call.arguments) {
     if (const auto* word = std::get_if<std::string>(&argument))
-      return BadCall(call.name, " takes values, and not ", *word);
+      return Invalid(call.name, " takes values, and not ", *word);
     values.push_back(std::get<Expr>(argument));
   }
   return values;
@@ -131,7 +126,7 @@ absl::Status TakeChannelAxis(Call& call) {
   const Expr* number = axis ? std::get_if<Expr>(&*axis) : nullptr;
   if (axis ? number != nullptr && number->node().constant == -1 : !call.pasted)
     return absl::OkStatus();
-  return BadCall(call.name, " can only be over the channels; write dim=-1");
+  return Invalid(call.name, " can only be over the channels; write dim=-1");
 }
 
 absl::Status ResolvePythonArguments(Call& call) {
@@ -139,7 +134,7 @@ absl::Status ResolvePythonArguments(Call& call) {
   const std::string name = OurName(call.name);
   if (call.pasted && (call.name == "max" || call.name == "min") &&
       (call.has_bare_number || call.arguments.size() != 2)) {
-    return BadCall("in Python this ", call.name, " is over an axis; write ",
+    return Invalid("in Python this ", call.name, " is over an axis; write ",
                    call.name == "max" ? "amax(z, dim=-1)" : "-amax(-z, dim=-1)", " for that, or ",
                    call.name, "imum(a, b) for one of two values");
   }
@@ -150,7 +145,7 @@ absl::Status ResolvePythonArguments(Call& call) {
   const Argument form = TakeKeyword(call, "approximate").value_or("none");
   if (IsWord(form, "tanh")) call.name = "gelu_tanh";
   if (IsWord(form, "tanh") || IsWord(form, "none")) return absl::OkStatus();
-  return BadCall("approximate must be \"tanh\" or \"none\"");
+  return Invalid("approximate must be \"tanh\" or \"none\"");
 }
 
 const Operation* OperationNamed(std::string_view name) {
@@ -229,7 +224,7 @@ absl::StatusOr<Expr> Scope::Inline(const Activation& activation, Call call) {
   const Formula& formula = activation.formula;
   inlined_nodes_ += formula.nodes.size();
   if (inlined_nodes_ > 2 * kMaxNodes)
-    return BadCall("the formula has more nodes than the limit of ", kMaxNodes);
+    return Invalid("the formula has more nodes than the limit of ", kMaxNodes);
   const std::size_t inputs = IsGated(formula) ? 2 : 1;
   const std::size_t given = call.arguments.size();
   if (given < inputs || given > inputs + formula.parameters.size()) return WrongCount(call, inputs);
@@ -277,8 +272,8 @@ absl::Status Scope::NoSuchFunction(const std::string& name) const {
   const auto meant =
       std::ranges::find_if(known, [&](const auto& other) { return IsSlipFor(name, other); });
   if (meant != known.end())
-    return BadCall("\"", name, "\" is not a function; did you mean \"", *meant, "\"?");
-  return BadCall("\"", name, "\" is not a function. The functions are ", functions,
+    return Invalid("\"", name, "\" is not a function; did you mean \"", *meant, "\"?");
+  return Invalid("\"", name, "\" is not a function. The functions are ", functions,
                  ", the plugins that `uelu-host list` shows, and the protocol's earlier formulas");
 }
 

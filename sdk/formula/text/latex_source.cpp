@@ -13,6 +13,7 @@
 #include <set>
 
 #include "sdk/base/numbers.hpp"
+#include "sdk/formula/graph/check.hpp"
 #include "sdk/formula/graph/operations.hpp"
 
 namespace uelu::formula {
@@ -36,16 +37,16 @@ std::string LatexName(std::string_view name) {
                       word(name.substr(name[cut] == '_' ? cut + 1 : cut)), "}");
 }
 
-struct Math {
-  std::string text;
-  Precedence precedence = Precedence::kLeaf;
+std::string LatexWithin(const Phrase& phrase, Precedence least = Precedence::kProduct) {
+  return phrase.Within(least, "\\left(", "\\right)");
+}
 
-  std::string Within(Precedence least) const {
-    return precedence < least ? absl::StrCat("\\left(", text, "\\right)") : text;
-  }
-};
+// A comparison whose value is used as a number goes in Iverson brackets.
+std::string AsNumber(const Phrase& phrase) {
+  return phrase.Within(Precedence::kSum, "\\left[", "\\right]");
+}
 
-Math LatexNumber(double value) {
+Phrase LatexNumber(double value) {
   const std::pair<std::string, std::string> parts = absl::StrSplit(FormatNumber(value), 'e');
   if (parts.second.empty())
     return {parts.first, std::signbit(value) ? Precedence::kSum : Precedence::kLeaf};
@@ -77,43 +78,41 @@ std::string LatexPattern(const Operation& operation) {
                       "\\right)");
 }
 
-Math LatexOf(const UeluNode& node, const Formula& formula, const std::vector<Math>& earlier) {
+Phrase LatexOf(const UeluNode& node, const Formula& formula, const std::vector<Phrase>& earlier) {
   if (node.op == UELU_OP_INPUT) return {node.operands[0] == UELU_INPUT_Z ? "z" : "u"};
   if (node.op == UELU_OP_PARAMETER) return {LatexName(formula.parameters[node.operands[0]].name)};
   if (node.op == UELU_OP_CONSTANT) return LatexNumber(node.constant);
 
-  std::array<Math, 3> operands;
+  std::array<Phrase, 3> operands;
   for (std::size_t i = 0; i < OperandsOf(node).size(); ++i) {
-    Math& operand = operands.at(i) = earlier[node.operands[i]];
+    Phrase& operand = operands.at(i) = earlier[node.operands[i]];
     const bool is_comparison = operand.precedence == Precedence::kComparison;
     if (node.op == UELU_OP_WHERE && i == 0) {
       if (!is_comparison) operand.text += " \\ne 0";
     } else if (is_comparison) {
-      operand = {"\\left[" + operand.text + "\\right]"};
+      operand = {AsNumber(operand)};
     }
   }
   const auto& [a, b, c] = operands;
-  const Operation& operation = *FindOperation(node.op);
-  const bool is_comparison = operation.precedence == Precedence::kComparison;
   switch (node.op) {
     case UELU_OP_ADD:
-      return {a.text + " + " + (b.text.starts_with('-') ? b.Within(Precedence::kProduct) : b.text),
+      return {a.text + " + " + (b.text.starts_with('-') ? LatexWithin(b) : b.text),
               Precedence::kSum};
     case UELU_OP_SUBTRACT:
-      return {a.text + " - " + b.Within(Precedence::kProduct), Precedence::kSum};
+      return {a.text + " - " + LatexWithin(b), Precedence::kSum};
     case UELU_OP_NEGATE:
-      return {"-" + a.Within(Precedence::kProduct), Precedence::kSum};
+      return {"-" + LatexWithin(a), Precedence::kSum};
     case UELU_OP_MULTIPLY: {
-      const std::string right = b.Within(Precedence::kProduct);
-      return {a.Within(Precedence::kProduct) +
-                  (std::isdigit(right[0]) != 0 ? " \\cdot " : " \\, ") + right,
+      const std::string right = LatexWithin(b);
+      return {LatexWithin(a) + (std::isdigit(right[0]) != 0 ? " \\cdot " : " \\, ") + right,
               Precedence::kProduct};
     }
     case UELU_OP_POW:
-      return {absl::StrCat(a.Within(Precedence::kLeaf), "^{", b.text, "}"), Precedence::kCall};
+      return {absl::StrCat(LatexWithin(a, Precedence::kLeaf), "^{", b.text, "}"),
+              Precedence::kCall};
     default:
-      return {absl::Substitute(LatexPattern(operation), a.text, b.text, c.text),
-              is_comparison ? Precedence::kComparison : Precedence::kCall};
+      return {absl::Substitute(LatexPattern(*FindOperation(node.op)), a.text, b.text, c.text),
+              IsComparison(node) ? Precedence::kComparison : Precedence::kCall};
   }
 }
 
@@ -121,18 +120,14 @@ Math LatexOf(const UeluNode& node, const Formula& formula, const std::vector<Mat
 
 absl::StatusOr<std::string> LatexSource(const Formula& formula) {
   constexpr std::size_t kLongestLatex = 20'000;
-  std::vector<Math> parts;
+  std::vector<Phrase> parts;
   for (const UeluNode& node : formula.nodes) {
     parts.push_back(LatexOf(node, formula, parts));
     if (parts.back().text.size() > kLongestLatex)
-      return absl::InvalidArgumentError(absl::StrCat(
-          "written out, the formula is longer than the limit of ", kLongestLatex, " characters"));
+      return Invalid("written out, the formula is longer than the limit of ", kLongestLatex,
+                     " characters");
   }
-  const Math& whole = parts[formula.output];
-  return absl::StrCat(IsGated(formula) ? "f(z, u) = " : "f(z) = ",
-                      whole.precedence == Precedence::kComparison
-                          ? "\\left[" + whole.text + "\\right]"
-                          : whole.text);
+  return (IsGated(formula) ? "f(z, u) = " : "f(z) = ") + AsNumber(parts[formula.output]);
 }
 
 }  // namespace uelu::formula

@@ -14,6 +14,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
@@ -280,11 +281,10 @@ class Parser {
     std::string found = "the formula ends";
     if (end < text_.size()) {
       const char32_t code = NextCodePoint(text_, end).value_or(U'\uFFFD');
-      found = code > ' ' && code <= '~' ? absl::StrCat("found \"", text_.substr(at_, 1), "\"")
-                                        : absl::StrCat("found the character U+",
-                                                       absl::AsciiStrToUpper(absl::StrCat(absl::Hex(
-                                                           std::uint32_t{code}, absl::kZeroPad4))),
-                                                       " (formulas are plain ASCII)");
+      found = code > ' ' && code <= '~'
+                  ? absl::StrCat("found \"", text_.substr(at_, 1), "\"")
+                  : absl::StrFormat("found the character U+%04X (formulas are plain ASCII)",
+                                    std::uint32_t{code});
     }
     return Error(at_, absl::StrCat("expected ", expected, ", but ", found));
   }
@@ -298,9 +298,8 @@ class Parser {
     const std::string line_number =
         line_start == 0 ? "" : absl::StrCat("line ", std::ranges::count(before, '\n') + 1, ", ");
     const std::size_t indent = position - line_start;
-    return absl::InvalidArgumentError(absl::StrCat(line_number, "column ", indent + 1, ": ", cause,
-                                                   "\n  ", line, "\n  ", std::string(indent, ' '),
-                                                   "^"));
+    return Invalid(line_number, "column ", indent + 1, ": ", cause, "\n  ", line, "\n  ",
+                   std::string(indent, ' '), "^");
   }
 
   std::string_view text_;
@@ -331,8 +330,7 @@ std::string InAscii(std::string_view text) {
 
 absl::StatusOr<Expr> ParseText(std::string_view text, Scope& scope) {
   if (text.size() <= kMaxLength) return Parser(InAscii(text), scope).ParseAll();
-  return absl::InvalidArgumentError(
-      absl::StrCat("the formula is ", text.size(), " bytes long; the limit is ", kMaxLength));
+  return Invalid("the formula is ", text.size(), " bytes long; the limit is ", kMaxLength);
 }
 
 }  // namespace

@@ -5,7 +5,9 @@
 
 #include <optional>
 
-#include "sdk/formula/emit/kernel.hpp"
+#include "sdk/formula/inspect/timing.hpp"
+#include "sdk/train/backends/cpu/activation.hpp"
+#include "sdk/train/backends/cpu/tensor_pool.hpp"
 #include "sdk/train/backends/reference/backend.hpp"
 
 namespace uelu::train {
@@ -15,13 +17,24 @@ class FusedBackend final : public ReferenceBackend {
   explicit FusedBackend(const BackendOptions& options = {})
       : ReferenceBackend(options), threads_(static_cast<int>(options.threads)) {}
 
-  std::string Describe() const override;
-  TrainingState Start(const Workload& workload) override;
-  Score ForEachPart(std::int64_t samples, const SamplesPass& pass) override;
+  std::string Describe() const override { return "tuned activation, " + formula::InstructionSet(); }
+
+  TrainingState Start(const Workload& workload) override {
+    kernel_.emplace(workload.blueprint.formula());
+    InstallTensorPools();
+    return ReferenceBackend::Start(workload);
+  }
+
+  Score ForEachPart(std::int64_t samples, const SamplesPass& pass) override {
+    const UseTensorPool pool(0);
+    return ReferenceBackend::ForEachPart(samples, pass);
+  }
 
   using ReferenceBackend::Apply;
   Tensor Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
-               const Tensor& u) const override;
+               const Tensor& u) const override {
+    return ApplyKernel(*kernel_, threads_, pass, layer, z, u);
+  }
 
  private:
   int threads_;

@@ -9,7 +9,6 @@
 #include <uelu/scalar.hpp>
 #include <vector>
 
-#include "sdk/formula/emit/threaded.hpp"
 #include "sdk/formula/graph/operations.hpp"
 #include "sdk/formula/inspect/sampler.hpp"
 #include "tests/sdk/formula/edges.hpp"

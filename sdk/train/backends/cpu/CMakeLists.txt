@@ -2,8 +2,7 @@ find_package(dnnl CONFIG REQUIRED GLOBAL)
 
 # The tuned arithmetic and its threads. They need no LibTorch, and so can run under the sanitizers.
 uelu_add_library(uelu_kernels
-  SOURCES kernels/bf16_choice.cpp kernels/emulated_bf16_map.cpp kernels/onednn_map.cpp
-          kernels/pages.cpp kernels/panel_map.cpp team.cpp
+  SOURCES kernels/linear_map.cpp kernels/onednn_map.cpp team.cpp
   ALONE kernels/each_target.cpp # it includes the other kernels
   PUBLIC uelu_highway Threads::Threads
   PRIVATE DNNL::dnnl)

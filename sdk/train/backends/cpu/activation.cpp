@@ -6,7 +6,6 @@
 #include <optional>
 #include <uelu/scalar.hpp>
 
-#include "sdk/formula/emit/threaded.hpp"
 #include "sdk/train/backends/cpu/backend.hpp"
 #include "sdk/train/backends/cpu/kernels/dropout.hpp"
 #include "sdk/train/backends/cpu/tensors.hpp"

@@ -13,7 +13,7 @@
 #include <numeric>
 
 #include "sdk/train/backends/cpu/kernels/adamw.hpp"
-#include "sdk/train/backends/cpu/kernels/pages.hpp"
+#include "sdk/train/backends/cpu/kernels/buffer.hpp"
 #include "sdk/train/backends/cpu/tensor_pool.hpp"
 #include "sdk/train/backends/cpu/tensors.hpp"
 

@@ -11,7 +11,7 @@
 #include <set>
 #include <vector>
 
-#include "sdk/train/backends/cpu/kernels/pages.hpp"
+#include "sdk/train/backends/cpu/kernels/buffer.hpp"
 
 namespace uelu::train {
 namespace {

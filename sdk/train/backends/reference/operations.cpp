@@ -58,7 +58,8 @@ Tensor ReferenceBackend::Apply(const Pass& pass, const ActivationLayer& layer, c
                                const Tensor& u) const {
   if (pass.observer) pass.observer({layer.site, z, u});
   const formula::Derivatives& graph = derivatives_;
-  const std::vector<Tensor> parameters = ParametersAt(pass, pass.blueprint.sites()[layer.site]);
+  const Site& site = pass.blueprint.sites()[layer.site];
+  const std::vector<Tensor> parameters = ParametersAt(pass, site);
   const auto evaluate = [&graph, z, u, parameters](const std::vector<std::uint32_t>& wanted,
                                                    const Tensor& upstream) {
     const c10::NoGradGuard graph_has_the_derivatives;
@@ -70,18 +71,12 @@ Tensor ReferenceBackend::Apply(const Pass& pass, const ActivationLayer& layer, c
     y = y.expand_as(z).clone();
 
   std::vector<Tensor> variables = {z};
-  std::vector<std::uint32_t> derivatives = {graph.by_input};
-  const auto add = [&](const Tensor& variable, std::optional<std::uint32_t> derivative) {
-    if (!derivative) return;
-    variables.push_back(variable);
-    derivatives.push_back(*derivative);
-  };
-  add(u, graph.by_second_input);
-  for (std::size_t i = 0; i < parameters.size(); ++i) add(parameters[i], graph.by_parameter[i]);
+  if (graph.by_second_input) variables.push_back(u);
+  for (const auto& [index, weight] : site.weights) variables.push_back(parameters[index]);
 
-  return Differentiable(y, variables, [=, &graph, &pass, site = layer.site](const Tensor& dy) {
-    if (pass.observer) pass.observer({site, z, u, dy});
-    std::vector<Tensor> gradients = evaluate(derivatives, dy);
+  return Differentiable(y, variables, [=, &graph, &pass, index = layer.site](const Tensor& dy) {
+    if (pass.observer) pass.observer({index, z, u, dy});
+    std::vector<Tensor> gradients = evaluate(graph.Slopes(), dy);
     for (std::size_t i = 0; i < variables.size(); ++i) {
       const Tensor each = graph.reads_upstream ? gradients[i].expand_as(dy) : dy * gradients[i];
       gradients[i] = each.sum_to_size(variables[i].sizes());

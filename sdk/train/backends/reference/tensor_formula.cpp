@@ -66,19 +66,12 @@ std::vector<Tensor> EvaluateOnTensors(std::span<const UeluNode> nodes,
                                       std::span<const Tensor> inputs,
                                       std::span<const Tensor> parameters) {
   const Tensor& z = inputs[UELU_INPUT_Z];
-  const std::vector<bool> needed = formula::NeededBy(nodes, wanted);
-  // Counted so that each tensor is freed after its last use.
-  std::vector<int> uses(nodes.size());
-  for (const std::uint32_t node : wanted) ++uses[node];
-  for (std::size_t i = 0; i < nodes.size(); ++i) {
-    for (const std::uint32_t operand : formula::OperandsOf(nodes[i]))
-      uses[operand] += needed[i] ? 1 : 0;
-  }
-
+  // Each tensor is freed after its last use.
+  std::vector<int> uses = formula::CountUses(nodes, wanted);
   std::vector<Tensor> values(nodes.size());
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     const UeluNode& node = nodes[i];
-    if (!needed[i]) continue;
+    if (uses[i] == 0) continue;
     if (node.op == UELU_OP_INPUT) {
       values[i] = inputs[node.operands[0]];
     } else if (node.op == UELU_OP_PARAMETER) {
