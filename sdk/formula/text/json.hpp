@@ -10,7 +10,8 @@ namespace uelu {
 
 using Json = nlohmann::ordered_json;
 
-// JSON has no NaN or infinity, so those are the texts "nan", "inf" and "-inf".
+// The one way to write a number that may not be finite. JSON has no NaN or infinity, so those
+// become the strings "nan", "inf" and "-inf". Reading also accepts a finite number in a string.
 Json NumberToJson(double number);
 double NumberFromJson(const Json& json);
 

@@ -10,8 +10,11 @@ std::string Learned::Serialise() const {
   Json json = {{"sites", Json::array()}, {"graph", formula}};
   for (const SiteValues& site : sites) {
     Json& values = json["sites"].emplace_back(Json::object());
-    for (std::size_t i = 0; i < site.size(); ++i)
-      values[formula.parameters[i].name] = site[i].size() == 1 ? Json(site[i][0]) : Json(site[i]);
+    for (std::size_t i = 0; i < site.size(); ++i) {
+      Json list = Json::array();
+      for (const float value : site[i]) list.push_back(NumberToJson(value));
+      values[formula.parameters[i].name] = list.size() == 1 ? list[0] : list;
+    }
   }
   return json.dump();
 }
@@ -24,14 +27,14 @@ absl::StatusOr<Learned> Learned::Parse(const std::string& text) try {
     SiteValues& site = learned.sites.emplace_back();
     for (const Parameter& parameter : learned.formula.parameters) {
       const Json& value = values.at(parameter.name);
-      site.push_back(value.is_array() && !value.empty() ? value.get<std::vector<float>>()
-                                                        : std::vector{value.get<float>()});
+      std::vector<float>& numbers = site.emplace_back();
+      for (const Json& number : value.is_array() && !value.empty() ? value : Json::array({value}))
+        numbers.push_back(static_cast<float>(NumberFromJson(number)));
     }
   }
   return learned;
 } catch (const std::exception& error) {
-  return absl::InvalidArgumentError(std::string("its record of the activation is damaged: ") +
-                                    error.what());
+  return Invalid("its record of the activation is damaged: ", error.what());
 }
 
 }  // namespace uelu::formula

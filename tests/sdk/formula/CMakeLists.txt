@@ -1,3 +1,4 @@
 uelu_add_tests(sdk_test
-  SOURCES blame_test.cpp check_test.cpp derivative_test.cpp kernel_test.cpp parse_test.cpp property_test.cpp
-  LIBRARIES uelu_formula uelu_highway rapidcheck)
+  SOURCES blame_test.cpp check_test.cpp derivative_test.cpp kernel_test.cpp learned_test.cpp
+          parse_test.cpp property_test.cpp
+  LIBRARIES uelu_formula_text uelu_highway rapidcheck)
