@@ -49,7 +49,7 @@ struct Block : nn::Module {
     return outer(second->forward(inner(first->forward(x))).add_(shortcut));
   }
 
-  std::int64_t added;  // channels; a block that adds any halves the image's side
+  std::int64_t added;  // channels; a block that adds any also halves the image's side
   nn::Sequential first;
   nn::Sequential second;
   toolkit::Activation inner;

@@ -76,7 +76,8 @@ Score ModuleLearner::ScorePart(const Pass& pass, const Batch& part, double gradi
   pass_ = &pass;
   network_.module->train(pass.dropout.has_value());
   at::manual_seed(pass.dropout.value_or(Random(0)).bits());
-  // So that the activation finds a position's channels side by side, and convolutions are fastest.
+  // With the channels last in memory, the activation's rows are contiguous and convolutions
+  // fastest.
   const Tensor inputs =
       part.inputs.dim() == 4 ? part.inputs.contiguous(at::MemoryFormat::ChannelsLast) : part.inputs;
   const Tensor logits = network_.forward(inputs);

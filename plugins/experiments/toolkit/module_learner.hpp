@@ -17,7 +17,7 @@ class ModuleLearner final : public Learner, private toolkit::Context {
                 std::unique_ptr<Backend> backend, const Recipe& recipe);
 
   void Restart() override;
-  // With the buffers, such as BatchNorm's running statistics.
+  // The file also has the module's buffers, such as BatchNorm's running statistics.
   weights::File ExportModel() const override;
   absl::Status ImportModel(const weights::File& file) override;
 

@@ -53,8 +53,8 @@ HWY_INLINE Vector Read(Slot slot, std::size_t start, std::size_t offset = 0) {
   return hn::LoadU(Tag(), slot.values + (start & slot.mask) + offset);
 }
 
-// The operands from kStreamed on are the same for all elements, and stay in registers. The
-// compiler drops those that the operation ignores.
+// The first kStreamed operands are read from memory. The rest are the same for all elements, and
+// stay in registers. The compiler drops those that the operation ignores.
 template <std::uint32_t kOp, std::size_t kStreamed>
 void MapCheap(const Instruction& instruction, const Slot* slots, std::size_t count) {
   const auto& [first, second, third, fourth] = instruction.operands;

@@ -9,12 +9,13 @@
 
 namespace uelu::formula {
 
-// The most floats that one turn of a loop takes.
+// The most floats that one iteration of a loop processes.
 inline constexpr std::size_t kStride = 64;
 
 struct Slot {
   float* values = nullptr;
-  // Applied to each offset: 0 if the slot holds one value, kStride times over, for all elements.
+  // ANDed with each offset. It is 0 if all elements have the same value, so that kStride copies of
+  // that value serve for the whole block.
   std::size_t mask = ~std::size_t{0};
 };
 

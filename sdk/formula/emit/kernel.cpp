@@ -1,5 +1,5 @@
-// A tile is taken as one flat array, a block at a time, so that its shape costs nothing. If the
-// formula reduces, each row is a block.
+// A tile is processed as one flat array, a block at a time, so that short rows are no slower than
+// long ones. If the formula has a reduction, each row is a block.
 #include "sdk/formula/emit/kernel.hpp"
 
 #include <algorithm>
@@ -12,7 +12,7 @@
 namespace uelu::formula {
 namespace {
 
-// Long enough to hide the choice of each loop, and short enough for the L1 cache.
+// Long enough that dispatching an instruction costs little, and short enough for the L1 cache.
 constexpr std::size_t kBlock = 1024;
 // On a smaller tile, prefetching costs more than it saves.
 constexpr std::size_t kLargerThanCache = 1 << 16;
@@ -33,7 +33,8 @@ struct Block {
   bool IsRagged() const { return count != Padded(); }
 };
 
-// Unless they are rows, only the last block is ragged, and it has less than a stride.
+// Unless the blocks are rows, each is a whole number of strides, except that the last may be
+// shorter than one stride.
 template <typename Visit>
 void ForEachBlock(Tile tile, bool by_rows, const Visit& visit) {
   const std::size_t size = tile.rows * tile.columns;
@@ -114,8 +115,9 @@ class Frame {
     Flush(product.result, array, block);
   }
 
-  // Meanwhile it fetches the next block of `arrays`, a part before each instruction. Otherwise the
-  // first and last instructions would wait for memory, which the others leave idle.
+  // Runs the program on one block. Between instructions it prefetches the next block of `arrays`,
+  // since otherwise the first and last instructions would wait for memory while the rest leave it
+  // idle.
   void Evaluate(Inputs<const float> inputs, Block block, std::span<const float* const> arrays) {
     if (parameters_vary_ && (!by_rows_ || block.start == 0)) {
       for (const auto& [slot, index] : program_.parameters) Spread(slot, bindings_[index], block);
@@ -154,7 +156,8 @@ class Frame {
     });
   }
 
-  // What follows from reductions alone is the same for the whole row, and is computed once.
+  // A value that depends on the inputs only through reductions is the same for the whole row, and
+  // is computed once.
   void ExecuteOnRow(const Instruction& instruction) {
     const Slot first = slots_[instruction.operands[0]];
     if (IsReduction(instruction.op)) {

@@ -50,7 +50,8 @@ class Kernel {
   void Forward(Tile tile, std::span<const Binding> parameters, Inputs<const float> inputs,
                float* y) const;
 
-  // From y's gradient, those of the inputs and of each trainable parameter. z's may replace `dy`.
+  // Writes the inputs' gradients, and adds to those of the trainable parameters. `gradients.z` may
+  // be the same array as `dy`.
   void Backward(Tile tile, std::span<const Binding> parameters, Inputs<const float> inputs,
                 const float* dy, Inputs<float> gradients) const;
 

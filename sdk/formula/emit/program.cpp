@@ -22,8 +22,9 @@ std::vector<bool> DecidesBranch(std::span<const UeluNode> nodes) {
   return NeededBy(nodes, conditions);
 }
 
-// The node itself, or a cheaper form of it. A reciprocal adds a rounding, which could put an input
-// that lies exactly on a kink on its wrong side, so a decisive quotient stays a division.
+// The node itself, or a cheaper form of it. Multiplying by a reciprocal adds a rounding, which
+// could move an input that lies exactly on a kink to the wrong side. So a quotient that decides a
+// branch stays a division.
 NodeId CheaperForm(NodeId id, bool decisive, Graph& graph) {
   const UeluNode node = graph[id];
   const auto [a, b, c] = node.operands;
@@ -146,8 +147,8 @@ class Compiler {
   }
 
   bool InBody(NodeId id) const { return graph_.DependsOnRow(id) && graph_[id].op != UELU_OP_INPUT; }
-  // What is the same for a whole row keeps a slot to itself, since it may fill only the start of
-  // it.
+  // A value that is the same for a whole row fills only the start of its slot, so that slot is not
+  // reused.
   bool IsTemporary(NodeId id) const {
     return InBody(id) && graph_.Varies(id) && std::ranges::count(roots_, id) == 0;
   }

@@ -12,9 +12,9 @@
 
 namespace uelu::formula {
 
-// An instruction's operation is one of these or of the ABI's. A comparison of its first two
-// operands selects the third or the fourth, which does the work of UELU_OP_WHERE and
-// UELU_OP_NOT_EQUAL too.
+// An instruction's operation is one of these or a UELU_OP_*. A comparison instruction compares its
+// first two operands, and gives the third if that is true and the fourth if not. So there is no
+// instruction for UELU_OP_WHERE or UELU_OP_NOT_EQUAL.
 inline constexpr std::uint32_t kMultiplyAdd = 1001;       // a * b + c
 inline constexpr std::uint32_t kMultiplySubtract = 1002;  // a * b - c
 inline constexpr std::uint32_t kSubtractProduct = 1003;   // c - a * b
@@ -35,7 +35,7 @@ struct Program {
   std::uint32_t slot_count = kInputSlots;
   std::vector<std::pair<std::uint32_t, float>> constants;           // slot, value
   std::vector<std::pair<std::uint32_t, std::uint32_t>> parameters;  // slot, index
-  std::vector<Instruction> prologue;  // all that is the same in every row
+  std::vector<Instruction> prologue;  // computes what does not depend on the inputs
   std::vector<Instruction> body;
   // A slot for each root, which the body writes once and uses for nothing else. If there is only
   // one, the last instruction writes it.

@@ -169,13 +169,14 @@ class PythonBlock {
     }
   }
 
-  // As a number or a tensor of them, in brackets if it binds less tightly than `least`.
+  // The node's expression, in brackets if it binds less tightly than `least`. A comparison is
+  // converted from bool to numbers.
   std::string Value(std::uint32_t id, Precedence least = Precedence::kComparison) const {
     return IsComparison(nodes_[id]) ? terms_[id].Within(Precedence::kCall) + ".to(z.dtype)"
                                     : terms_[id].Within(least);
   }
 
-  // Of z's shape.
+  // The node's expression as a tensor of z's shape.
   std::string Expanded(std::uint32_t id) const {
     if (IsNumber(id)) return absl::StrCat("torch.full_like(z, ", Value(id), ")");
     return IsPerChannel(id) ? Value(id, Precedence::kCall)
@@ -247,7 +248,7 @@ class PythonBlock {
 
 std::string ForwardBody(const Derivatives& graph, const std::vector<std::string>& names) {
   const PythonBlock block(graph.nodes, {graph.value}, names);
-  // The result must be a tensor of its own, for an operation that follows in place.
+  // The result must not be a view, because the model may go on to change it in place.
   const bool is_view =
       graph.nodes[graph.value].op == UELU_OP_INPUT || !VariesByChannel(graph.nodes)[graph.value];
   return absl::StrCat(

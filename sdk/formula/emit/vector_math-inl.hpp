@@ -140,7 +140,7 @@ HWY_INLINE Vector Erf(Vector x) {
                         hn::CopySignToAbs(hn::NegMulAdd(All(2), tail, All(1)), x));
 }
 
-// The square root is the logarithm's equal at infinity, at NaN and below 0.
+// At infinity, at NaN and below 0, the square root gives the same result as the logarithm should.
 HWY_INLINE Vector Log(Vector x) {
   const Mask ordinary = hn::And(hn::Gt(x, All(0)), hn::Lt(x, All(kInfinity)));
   const Vector result = hn::Log(Tag(), x);

@@ -13,7 +13,7 @@ namespace uelu::formula {
 inline constexpr std::size_t kMaxNodes = 1024;
 inline constexpr std::size_t kMaxParameters = 32;
 inline constexpr std::size_t kMaxReductions = 32;
-inline constexpr std::size_t kMaxReductionDepth = 6;  // one within another
+inline constexpr std::size_t kMaxReductionDepth = 6;  // of reductions nested in each other
 
 template <typename... Parts>
 absl::Status Invalid(const Parts&... parts) {

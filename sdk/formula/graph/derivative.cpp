@@ -1,8 +1,9 @@
 // Forward mode: each node gets a tangent, its derivative by one variable. Unlike reverse mode, that
 // selects a branch's derivative after computing it, so a NaN on the other branch goes no further.
 //
-// A reduction is a variable of its own. The gradient that reaches it from all the channels is sent
-// back into its operand, as the upstream gradient is into the output.
+// A reduction mixes the channels, so it is differentiated in reverse mode. The gradient that
+// reaches it from all the channels is sent back into its operand, as the upstream gradient is into
+// the output.
 #include "sdk/formula/graph/derivative.hpp"
 
 #include <array>
@@ -17,7 +18,8 @@
 namespace uelu::formula {
 namespace {
 
-// How many nested selections a factor is carried into. It keeps the graph's growth linear.
+// The most nested `where` nodes that a factor or a sum is moved into. The limit keeps the graph's
+// growth linear.
 constexpr int kSelectionDepth = 4;
 
 class Rules {
@@ -149,7 +151,8 @@ class Rules {
     return g_.Apply(UELU_OP_MULTIPLY, a, b);
   }
 
-  // Terms that select on one condition are added within it, so that Chain still sees their zero.
+  // Two `where` terms with the same condition become one `where` of sums, so that Chain can still
+  // see a branch that is zero.
   NodeId Sum(NodeId a, NodeId b, int depth = kSelectionDepth) {
     if (a == zero_) return b;
     if (b == zero_) return a;
@@ -194,7 +197,7 @@ class Differentiator {
   const Graph& graph() const { return graph_; }
 
  private:
-  // Every node's derivative by one variable, within a channel.
+  // Every node's derivative by one variable, leaving out the paths through reductions.
   std::vector<NodeId> Tangents(const std::function<bool(std::size_t node)>& is_variable) {
     Rules rules(graph_);
     const NodeId zero = graph_.Constant(0);
@@ -221,7 +224,8 @@ class Differentiator {
     return total;
   }
 
-  // The reductions that read this one must have been passed through.
+  // Adds the reduction's operand to `sources_`, with the gradient that the reduction passes back to
+  // it. Call it first for every reduction that depends on this one.
   void PassThrough(std::size_t reduction) {
     const UeluNode& node = formula_.nodes[reduction];
     const NodeId arriving = Gradient(Tangents([&](std::size_t i) { return i == reduction; }));
@@ -238,8 +242,9 @@ class Differentiator {
 
   const Formula& formula_;
   Graph graph_;
-  std::vector<NodeId> ids_;  // of the formula's nodes
-  // The formula's nodes at which a gradient enters a channel, each with that gradient.
+  std::vector<NodeId> ids_;  // where each of the formula's nodes is in `graph_`
+  // Used only if the formula has reductions: its output and each reduction's operand, each with the
+  // gradient that flows into it.
   std::vector<std::pair<std::size_t, NodeId>> sources_;
 };
 

@@ -20,9 +20,8 @@ struct Derivatives {
   std::optional<std::uint32_t> by_second_input{};  // empty unless it is gated
   // One for each parameter; empty unless it is trainable.
   std::vector<std::optional<std::uint32_t>> by_parameter{};
-  // The derivatives are slopes, for the caller to multiply by the upstream gradient. But a
-  // reduction mixes the channels' gradients, so then they read kUpstream, and are the products
-  // already.
+  // Normally the caller multiplies each derivative by the upstream gradient. A reduction mixes the
+  // channels' gradients, so if there is one the graph reads kUpstream and does that itself.
   bool reads_upstream = false;
 
   // The derivatives by z, by u if the formula is gated, and by each trainable parameter.

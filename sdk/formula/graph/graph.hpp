@@ -18,11 +18,11 @@ class Graph {
  public:
   NodeId Constant(double value);
 
-  // The node for an operation on earlier nodes. It folds constants, and drops what changes no
-  // value, not even an infinite one or NaN.
+  // The node for an operation on earlier nodes. It folds constants, and skips an operation that can
+  // never change its operand, even when that is infinite or NaN.
   NodeId Apply(std::uint32_t op, NodeId a, NodeId b = 0, NodeId c = 0);
 
-  // A node of another graph, whose earlier nodes have become `ids` here.
+  // Adds a node of another graph. `ids` gives the ids here of that graph's earlier nodes.
   NodeId Import(const UeluNode& node, std::span<const NodeId> ids);
 
   // By value, since the graph may grow while the caller holds it.

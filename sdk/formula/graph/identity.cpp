@@ -22,7 +22,7 @@ std::string Bits(double value) {
   return absl::StrCat(absl::Hex(std::bit_cast<std::uint64_t>(value), absl::kZeroPad16));
 }
 
-// A node's digest covers what it computes, and not where it or its operands stand.
+// A node's digest depends on what it computes, and not on how the nodes are numbered.
 std::vector<std::string> NodeDigests(const Formula& formula) {
   std::vector<std::string> digests;
   for (const UeluNode& node : formula.nodes) {

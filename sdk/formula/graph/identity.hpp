@@ -1,4 +1,4 @@
-// Telling formulas apart, for the machine and for people.
+// A formula's hash, and its text.
 #ifndef UELU_SDK_FORMULA_GRAPH_IDENTITY_HPP_
 #define UELU_SDK_FORMULA_GRAPH_IDENTITY_HPP_
 

@@ -1,4 +1,4 @@
-// What there is to know about each of the ABI's operations, short of computing it.
+// The spelling and arity of each of the ABI's operations, and questions about a graph of them.
 #ifndef UELU_SDK_FORMULA_GRAPH_OPERATIONS_HPP_
 #define UELU_SDK_FORMULA_GRAPH_OPERATIONS_HPP_
 
@@ -51,10 +51,10 @@ std::span<const std::uint32_t> OperandsOf(const UeluNode& node);
 // For each node, whether its value depends on an input.
 std::vector<bool> DependsOnInput(std::span<const UeluNode> nodes);
 
-// The same, but not only through reductions.
+// For each node, whether it depends on an input by some path that has no reduction.
 std::vector<bool> VariesByChannel(std::span<const UeluNode> nodes);
 
-// What an experiment must take to train the formula: UELU_TAKES_*.
+// The features that an experiment must support to train the formula, as UELU_TAKES_* flags.
 std::uint64_t NeedsOf(const Formula& formula);
 inline bool IsGated(const Formula& formula) { return (NeedsOf(formula) & UELU_TAKES_GATES) != 0; }
 inline bool Reduces(const Formula& formula) {

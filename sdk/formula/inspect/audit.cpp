@@ -29,7 +29,8 @@ struct Probe {
   float u = 1;
 };
 
-// Each size is tried as z and, if the formula is gated, as u, beside a value of either sign.
+// Each value is tried as z. If the formula is gated it is also tried as u, and the other input is
+// once positive and once negative.
 std::vector<Probe> ProbesAt(const std::vector<float>& sizes, bool gated) {
   std::vector<Probe> probes;
   for (const float size : sizes) {
@@ -40,7 +41,8 @@ std::vector<Probe> ProbesAt(const std::vector<float>& sizes, bool gated) {
   return probes;
 }
 
-// Nearest to 0 first. The round ones are where formulas have their poles and kinks.
+// A grid of inputs, nearest to 0 first. It has round numbers, where formulas have their poles and
+// kinks, and others between them.
 std::vector<float> OrdinaryInputs() {
   constexpr int kPerUnit = 16;
   std::vector<float> inputs{0};
@@ -53,12 +55,12 @@ std::vector<float> OrdinaryInputs() {
   return inputs;
 }
 
-// The value, or one of the derivatives.
+// The formula's value, or one of its derivatives.
 struct Quantity {
   static constexpr std::size_t kFirstParameter = 2;
 
   std::string name;
-  std::optional<std::size_t> variable{};  // an input's index, or a parameter's after those
+  std::optional<std::size_t> variable{};  // an input's index, or kFirstParameter plus a parameter's
 
   double In(const Sample& sample) const {
     if (!variable) return sample.value;
@@ -78,13 +80,14 @@ std::vector<Quantity> Quantities(const Formula& formula) {
   return quantities;
 }
 
-// Empty at a kink or a jump, and wherever else differences of two sizes, on either side, disagree.
+// A numerical derivative. It is empty where differences with other step sizes disagree with it, as
+// they do at a kink or a jump.
 std::optional<double> FiniteDifference(const Formula& formula, const Channels& channels,
                                        const std::vector<double>& parameters,
                                        std::size_t variable) {
   const std::size_t count = channels.z.size();
   const std::vector<double> before = EvaluateChannels(formula.nodes, channels, parameters);
-  // Each stop_gradient becomes a leaf, to hold it where it was.
+  // Each stop_gradient becomes a leaf, so that it keeps its value when the variable moves.
   std::vector<UeluNode> nodes = formula.nodes;
   for (UeluNode& node : nodes) {
     if (node.op == UELU_OP_STOP_GRADIENT) node = {UELU_OP_INPUT, {kUpstream}, 0};
@@ -123,7 +126,7 @@ class Auditor {
     }
 
     for (const Quantity& quantity : Quantities(formula)) {
-      // A threshold may have its gradient only very near itself.
+      // The gradient by a threshold may be non-zero only where z is very near that threshold.
       bool ever_moves = std::ranges::any_of(sampler.parameters(), [&](double value) {
         return quantity.In(sampler.InDouble(value)) != 0;
       });

@@ -18,7 +18,7 @@
 namespace uelu::formula {
 namespace {
 
-// One row, with each result rounded as training rounds it.
+// Evaluates one row, rounding each result to float32 as training does.
 struct FaultyRow {
   std::size_t channels;
   std::span<const Binding> parameters;
@@ -47,7 +47,8 @@ Formula EndingAt(Formula formula, std::uint64_t node) {
   return formula;
 }
 
-// From the output down, along faulty operands that are really used, to a node that has none.
+// Finds where a fault begins. It walks down from the output through faulty operands, ignoring the
+// untaken branch of a `where`, and stops at a node with no faulty operand.
 std::optional<Spot> FindFirstFault(const Formula& formula, const std::vector<float>& values,
                                    std::size_t channels,
                                    const std::function<bool(Spot)>& is_faulty) {

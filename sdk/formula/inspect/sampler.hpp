@@ -21,8 +21,8 @@ struct Channels {
 std::vector<double> EvaluateChannels(std::span<const UeluNode> nodes, const Channels& channels,
                                      std::span<const double> parameters);
 
-// Values of the parameters that are typical of the start of training. Two that start at random
-// around one mean must not be equal, so each is a little to one side of it.
+// Values of the parameters that are typical of the start of training. Those that start at random
+// are each moved off their mean by a different amount, so that no two are equal.
 std::vector<double> TypicalValues(const Formula& formula);
 
 struct Sample {
@@ -32,14 +32,15 @@ struct Sample {
   std::vector<double> by_parameter{};  // 0 for one that is not trainable
 };
 
-// It samples the first channel of a row. If the formula reduces, the others are standard normal.
+// Evaluates the first channel of a row. If the formula has a reduction, the row's other channels
+// hold a fixed standard normal sample.
 class Sampler {
  public:
   // `formula` must have passed Check. With no values, the parameters have their typical ones.
   explicit Sampler(const Formula& formula, std::vector<double> parameters = {});
 
   Sample InDouble(double z, double u = 1) const;
-  // What training computes.
+  // In float32, with the kernel that training uses.
   Sample InKernel(float z, float u = 1) const;
 
   Channels ChannelsAt(double z, double u) const;

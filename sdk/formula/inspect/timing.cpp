@@ -14,7 +14,7 @@
 namespace uelu::formula {
 namespace {
 
-// A sample repeats its pass until it has covered this many, to be long against the clock's tick.
+// A timed sample repeats its pass over this many elements, so that it lasts many clock ticks.
 constexpr std::int64_t kElementsPerSample = std::int64_t{1} << 21;
 
 // One thread's CPU time leaves out the other programs that share its core.

@@ -32,8 +32,8 @@ struct Cost {
   Quartiles total;
 };
 
-// The formulas take turns within each repeat, so that a change in the machine's speed meets them
-// all alike. The inputs are standard normal.
+// The formulas take turns within each repeat, so that a change in the machine's speed affects them
+// all equally. The inputs are standard normal.
 std::vector<Cost> TimeKernels(std::span<const Formula> formulas, const TimingOptions& options);
 
 // Such as "AVX2".

@@ -27,7 +27,7 @@ struct Function {
   Expr (*make)(const Exprs&);
 };
 
-// Besides the operations.
+// The functions that are not operations of the ABI, but are built from them.
 const std::map<std::string, Function>& Functions() {
   using A = const Exprs&;
   static const std::map<std::string, Function> kFunctions = {
@@ -101,7 +101,8 @@ absl::StatusOr<Exprs> ValuesOf(const Call& call) {
   return values;
 }
 
-// Either bound may have a keyword, or be left out.
+// Python may give either bound of a clamp by keyword, or leave it out. This rewrites such a call
+// with positional arguments, as clamp, clamp_min or clamp_max.
 void ResolveClampBounds(Call& call) {
   if (call.arguments.empty() || call.arguments.size() > 3) return;
   if (!call.pasted && call.keywords.empty() && call.arguments.size() < 3) return;
@@ -114,7 +115,8 @@ void ResolveClampBounds(Call& call) {
   call.arguments.erase(call.arguments.begin() + (no_low ? 1 : 2));
 }
 
-// Without an axis, Python's reductions cover the whole batch.
+// Removes a reduction's axis argument, which must be -1. A call in Python's spelling must give one,
+// since without it Python reduces over the whole batch.
 absl::Status TakeChannelAxis(Call& call) {
   TakeKeyword(call, "keepdim");
   if (call.arguments.size() == 3 && IsWord(call.arguments[2], "True")) call.arguments.pop_back();
@@ -155,7 +157,7 @@ const Operation* OperationNamed(std::string_view name) {
   return nullptr;
 }
 
-// LeakyReLU is leaky_relu. A name wins over an alias.
+// Ignores case and underscores, so that LeakyReLU finds leaky_relu. An exact name is preferred.
 const Activation* ActivationNamed(std::span<const Activation> activations, std::string_view name) {
   const auto plain = [](std::string_view text) {
     return absl::AsciiStrToLower(absl::StrReplaceAll(text, {{"_", ""}}));
@@ -211,7 +213,7 @@ absl::StatusOr<Expr> Scope::Apply(Call call) {
     return plugin == nullptr ? NoSuchFunction(call.name) : Inline(*plugin, std::move(call));
 
   const std::size_t arity = operation != nullptr ? operation->arity : function->second.arity;
-  // As in softplus(z, beta=2).
+  // Extra arguments, as in softplus(z, beta=2), mean the activation of that name.
   if (plugin != nullptr && call.arguments.size() + call.keywords.size() > arity)
     return Inline(*plugin, std::move(call));
   UELU_ASSIGN_OR_RETURN(Exprs values, ValuesOf(call));

@@ -15,7 +15,7 @@
 
 namespace uelu::formula {
 
-// A word is True, False, None, or a string without its quotes.
+// An expression, or a word: True, False, None, or a string without its quotes.
 using Argument = std::variant<Expr, std::string>;
 
 struct Call {
@@ -30,12 +30,13 @@ struct Call {
 // rounded operations qualify, so that the hash is the same on every machine.
 Expr Fold(std::uint32_t op, std::vector<Expr> operands);
 
-// The names of one formula.
+// The parameters and functions that one formula's text may name.
 class Scope {
  public:
   explicit Scope(const Source& source);
 
-  // An activation that is called brings its trainable and scheduled parameters, as NAME_PARAMETER.
+  // The call's value. Calling an activation adds its trainable and scheduled parameters to this
+  // formula, each named ACTIVATION_PARAMETER.
   absl::StatusOr<Expr> Apply(Call call);
 
   Definition definition;

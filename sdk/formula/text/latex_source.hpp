@@ -1,4 +1,4 @@
-// A formula for a paper.
+// A formula as LaTeX.
 #ifndef UELU_SDK_FORMULA_TEXT_LATEX_SOURCE_HPP_
 #define UELU_SDK_FORMULA_TEXT_LATEX_SOURCE_HPP_
 

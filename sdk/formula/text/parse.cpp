@@ -157,7 +157,7 @@ class Parser {
     }
     const std::size_t start = Next();
     const std::string name(TakeName());
-    // A step may end with a name, and the next line begin with a bracket.
+    // A bracket at the start of a line is not a call of the variable that ended the line before.
     if (Peek() == '(' && !(StartsLine() && IsVariable(name))) {
       Take("(");
       absl::StatusOr<Expr> result = Arguments({name, pasted}, start);
@@ -199,7 +199,7 @@ class Parser {
                               name.size() > 1 ? Suggestion(name, known) : ""));
   }
 
-  // From after the opening bracket.
+  // Parses a call's arguments, whose opening bracket has been taken, and returns the call's value.
   absl::StatusOr<Expr> Arguments(Call call, std::size_t start) {
     for (bool more = Peek() != ')'; more; more = Take(",") && Peek() != ')') {
       const std::string keyword(TakeAssignment());
@@ -312,7 +312,7 @@ class Parser {
   int depth_ = 0;
 };
 
-// The symbols that come with a formula from a paper or a web page.
+// Replaces the Unicode symbols of a formula that was pasted from a paper or a web page.
 std::string InAscii(std::string_view text) {
   return absl::StrReplaceAll(text, {{"\u2212", "-"},
                                     {"\u2013", "-"},

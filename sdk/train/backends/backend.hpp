@@ -1,4 +1,4 @@
-// Where and how a model's arithmetic is done. The back ends are in backends/.
+// The interface of a back end, which does a model's arithmetic on some device.
 #ifndef UELU_SDK_TRAIN_BACKENDS_BACKEND_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_BACKEND_HPP_
 
@@ -30,10 +30,10 @@ inline Tensor View(const Tensor& flat, const WeightSpec& spec) {
 struct BackendOptions {
   std::int64_t threads = 1;
   bool bf16 = false;  // rounds the factors of the linear layers' products
-  bool tf32 = false;  // LibTorch has been told to do so, on a GPU
+  bool tf32 = false;  // LibTorch has been set to use TF32 products on the GPU
 };
 
-// What is to be trained.
+// The model and the size of its batches.
 struct Workload {
   const Blueprint& blueprint;
   std::int64_t positions;  // in a sample
@@ -45,7 +45,7 @@ struct Workload {
 using SamplesPass =
     std::function<Score(std::int64_t replica, std::int64_t first, std::int64_t count)>;
 
-// For a device that works on while the host goes ahead.
+// Runs training steps on a device, without making the CPU wait for each one to end.
 class StepQueue {
  public:
   struct Step {
@@ -72,7 +72,7 @@ class Backend : public LayerOperations {
   // For a run's record, such as "tuned, AVX2".
   virtual std::string Describe() const = 0;
 
-  // Roughly the floats that it will keep in the machine's memory, not counting a GPU's.
+  // Roughly how many floats training will hold in main memory. A GPU's memory does not count.
   virtual double EstimateFloats(const Workload& workload) const = 0;
 
   // Call it once, before any other work. It gives a state of zeros. The blueprint must outlive the

@@ -21,7 +21,7 @@ std::vector<Setting> BackendSettings();
 absl::StatusOr<std::unique_ptr<Backend>> ChooseBackend(const Request& request,
                                                        bool of_our_layers = true);
 
-// Whether it could use a GPU, on a machine that had one.
+// Whether this LibTorch was built with CUDA, whether or not the machine has a GPU.
 bool LibTorchHasCuda();
 
 // Tells the host, before the runs, which device they would use, and how many GPUs there are.

@@ -4,7 +4,7 @@
 
 namespace uelu::train {
 
-// While one lives, its thread reads and writes denormals as zero.
+// While an instance exists, its thread reads and writes denormals as zero.
 class DenormalsAsZero {
 #ifdef __x86_64__
  public:

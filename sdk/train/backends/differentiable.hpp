@@ -9,7 +9,8 @@
 
 namespace uelu::train {
 
-// From the output's gradient (contiguous) to each input's. Those left out at the end are none.
+// Takes the output's gradient, which is contiguous, and returns each input's. The list may stop
+// early, and the remaining inputs then get no gradient.
 using Backward = std::function<std::vector<at::Tensor>(const at::Tensor&)>;
 
 // Enters `output`, computed outside autograd from `inputs`, into the graph. `backward` may hold

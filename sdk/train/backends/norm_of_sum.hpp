@@ -1,4 +1,4 @@
-// What the back ends share that add, normalise and transpose in one pass.
+// Autograd support for the back ends that add, normalise and transpose in one pass.
 #ifndef UELU_SDK_TRAIN_BACKENDS_NORM_OF_SUM_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_NORM_OF_SUM_HPP_
 

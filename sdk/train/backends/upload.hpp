@@ -6,7 +6,8 @@
 
 namespace uelu::train {
 
-// What a GPU can copy from in its own time. LibTorch keeps the memory until it has.
+// The tensor in pinned memory, from which a GPU can copy asynchronously. LibTorch keeps that memory
+// until the copy has ended.
 inline at::Tensor Staged(const at::Tensor& tensor, c10::Device device) {
   return device.is_cuda() && tensor.is_cpu() ? tensor.pin_memory() : tensor;
 }

@@ -21,8 +21,9 @@ struct Attention {
     LinearInit input_init;
     std::string output_name;
     LinearInit output_init;
-    std::vector<std::string> input_parts{};  // the three matrices' own names, if they have any
-    double rotary_base = 0;                  // 0 for no rotary positions
+    // checkpoint names of the query, key and value matrices, if they are stored apart
+    std::vector<std::string> input_parts{};
+    double rotary_base = 0;  // 0 for no rotary positions
   };
 
   Attention(Blueprint& blueprint, const std::string& name, const Options& options);

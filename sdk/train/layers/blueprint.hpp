@@ -21,7 +21,7 @@ struct Init {
 
   Distribution distribution;
   double scale;
-  double mean = 0;  // of a random one
+  double mean = 0;  // of a random distribution
 };
 
 struct WeightSpec {
@@ -30,7 +30,7 @@ struct WeightSpec {
   Init init;
   bool decays = true;
   bool multiplies = false;  // it is the matrix of a linear layer
-  // If it packs several weights, as equal runs of rows: their names, which checkpoints use.
+  // If checkpoints store it as several weights, each an equal share of its rows: their names.
   std::vector<std::string> parts{};
   std::int64_t offset = 0;  // within the model's one flat array
   std::int64_t count = 0;
@@ -43,22 +43,22 @@ enum class Weight : std::size_t {};
 struct Site {
   std::string name;
   std::int64_t channels = 0;
-  std::map<std::size_t, Weight> weights{};  // behind each trainable parameter, by its index
+  std::map<std::size_t, Weight> weights{};  // of each trainable parameter, by its index
 };
 
 class Blueprint {
  public:
   explicit Blueprint(Formula formula);
 
-  // These three throw BadInput if a name in the checkpoint would then stand for two things.
+  // These three throw BadInput if two things would have the same name in a checkpoint.
   Weight Declare(WeightSpec spec);
   // Makes the weight a linear layer's matrix too, which checkpoints repeat under `name`.
   void Tie(Weight weight, const std::string& name);
   // Declares the weights that the formula's trainable parameters need there. Returns its index.
   std::size_t AddSite(const std::string& name, std::int64_t channels);
 
-  // Every weight's first values, from a stream of its own name: so they depend on the seed alone,
-  // and not on the activation.
+  // Draws every weight's initial values from a random stream that is keyed by its name. So they
+  // depend on the seed alone, and not on the activation.
   void Initialise(std::int64_t seed, float* flat) const;
 
   const WeightSpec& operator[](Weight weight) const {
@@ -75,7 +75,7 @@ class Blueprint {
   // Whether weight decay may act on the formula's parameters. Set it before adding a site.
   bool activation_decays = true;
 
-  // Roughly what a backward pass needs kept, in floats: for each position of a sample, and for
+  // Roughly how many floats the backward pass needs stored: for each position of a sample, and for
   // each pair of positions if attention's weights are stored.
   std::int64_t kept_per_position = 0;
   std::int64_t kept_per_pair = 0;

@@ -35,7 +35,7 @@ struct DropoutMask {
   std::uint32_t key = 0;
   std::int32_t threshold = kKeepAll;
   float scale = 1;
-  std::string_view layer{};  // whose name chose the counter and the key
+  std::string_view layer{};  // the name of the layer, from which `counter` and `key` come
 };
 
 }  // namespace uelu::train

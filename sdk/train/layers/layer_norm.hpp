@@ -28,7 +28,8 @@ struct LayerNorm {
   explicit LayerNorm(Weight scale) : weight(scale) {}
 };
 
-// With no bias, the mean is not subtracted either. Its weight does not decay.
+// The back ends treat a norm with no bias as RMSNorm, which does not subtract the mean. Its weight
+// does not decay.
 struct RmsNorm : LayerNorm {
   RmsNorm(Blueprint& blueprint, const std::string& name, std::int64_t width)
       : LayerNorm(blueprint.Declare({.name = name + ".weight",

@@ -1,4 +1,5 @@
-// y = x W' + b, over the last dimension; and the lookup that a head can share its W with.
+// The linear layer, y = x W' + b over the last dimension, and the embedding whose table it can
+// share.
 #ifndef UELU_SDK_TRAIN_LAYERS_LINEAR_HPP_
 #define UELU_SDK_TRAIN_LAYERS_LINEAR_HPP_
 
@@ -12,7 +13,7 @@
 namespace uelu::train {
 
 struct LinearInit {
-  // Unset, each is uniform in ±1/√inputs, as in PyTorch.
+  // If one is not set, it is uniform in ±1/√inputs, as in PyTorch.
   std::optional<Init> weight{};
   std::optional<Init> bias{};
   bool has_bias = true;

@@ -22,7 +22,7 @@ struct Mlp {
 
   struct Options {
     std::int64_t width;
-    std::int64_t hidden;  // if the formula is not gated
+    std::int64_t hidden;  // the hidden width for a formula that is not gated
     double hidden_dropout;
     double output_dropout;
     LinearInit init{};

@@ -12,8 +12,8 @@
 
 namespace uelu::train {
 
-// It holds no tensors: its layers declare their weights in a blueprint, and find them in a pass.
-// Samples must not affect each other, since a batch may go through a few at a time.
+// A model holds no tensors: its layers declare their weights in a blueprint, and get them from a
+// pass. Samples must not affect each other, since a batch may be processed a few at a time.
 class Model {
  public:
   virtual ~Model() = default;

@@ -47,8 +47,8 @@ class LayerOperations {
   virtual NormedSum AddAndNorm(const Pass& pass, const LayerNorm& layer, const Tensor& x,
                                const Tensor& y, bool transposed) const = 0;
 
-  // What lies between attention's two projections. `packed` has each position's query, key and
-  // value, and may be overwritten. Only the first `queries` positions get an output.
+  // Attention, without its input and output projections. `packed` has each position's query, key
+  // and value, and may be overwritten. Only the first `queries` positions get an output.
   virtual Tensor Attend(const Pass& pass, const Attention& layer, const Tensor& packed,
                         std::int64_t queries) const = 0;
 

@@ -29,8 +29,8 @@ struct Observation {
       count{};  // empty unless a device can count z itself
 };
 
-// Is shown each site in the forward pass, and again in a backward pass, from any of the pass's
-// threads. It may be empty.
+// A callback for each site, in the forward pass and again in a backward pass. Any of the pass's
+// threads may call it. It may be empty.
 using Observer = std::function<void(const Observation&)>;
 
 struct Pass {
@@ -44,7 +44,7 @@ struct Pass {
 
   const Blueprint& blueprint;
   const LayerOperations& operations;
-  std::span<const Tensor> weights;     // this replica's leaves, whose gradients it alone adds to
+  std::span<const Tensor> weights;     // autograd's leaves, with this replica's gradients
   std::span<const double> parameters;  // the present values of the formula's untrained ones
   const Observer& observer;
   std::optional<Random> dropout{};  // empty in evaluation

@@ -1,4 +1,4 @@
-// Random numbers that are a function of a seed and a name, so there is no state to save or disturb.
+// Random numbers that are a function of a seed and a name, so there is no generator state to save.
 #ifndef UELU_SDK_TRAIN_LAYERS_RANDOM_HPP_
 #define UELU_SDK_TRAIN_LAYERS_RANDOM_HPP_
 

@@ -8,7 +8,7 @@
 
 namespace uelu::train {
 
-// An addition waits for the next norm, so that a back end can fuse the two.
+// Each addition is put off until the next norm, so that a back end can fuse the two.
 class Residual {
  public:
   Residual(const Pass& pass, Tensor x) : pass_(pass), x_(std::move(x)) {}

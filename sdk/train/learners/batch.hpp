@@ -6,8 +6,8 @@
 
 namespace uelu::train {
 
-// The samples are in the first dimension of each. It is on the CPU, unless its task keeps its data
-// on the device.
+// The first dimension of both tensors is the samples. They are on the CPU, unless the task has
+// moved its data to the device.
 struct Batch {
   at::Tensor inputs;
   at::Tensor targets;

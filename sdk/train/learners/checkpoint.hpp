@@ -1,4 +1,4 @@
-// A blueprint's tensors as named arrays, under the Python study's names.
+// Converts between a blueprint's flat tensors and the named arrays of a checkpoint.
 #ifndef UELU_SDK_TRAIN_LEARNERS_CHECKPOINT_HPP_
 #define UELU_SDK_TRAIN_LEARNERS_CHECKPOINT_HPP_
 
@@ -19,8 +19,9 @@ void ExportFlat(const Blueprint& blueprint, const Tensor& flat, const std::strin
 absl::Status ImportFlat(const Blueprint& blueprint, const weights::File& file,
                         const std::string& prefix, const Tensor& flat);
 
-// What a model's file has besides its weights, which must be there already: the names tied to them,
-// and each scheduled parameter's value at each site. Importing also refuses any other weight.
+// The arrays of a model's file that are not weights: the copies of tied weights, and each scheduled
+// parameter's value at each site. The weights must be in the file already. Importing also refuses
+// an array that the model does not have.
 void ExportDerived(const Blueprint& blueprint, std::span<const double> parameters,
                    weights::File& file);
 absl::Status ImportDerived(const Blueprint& blueprint, const weights::File& file,

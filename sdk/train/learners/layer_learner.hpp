@@ -1,4 +1,4 @@
-// The learner for a model made of this toolkit's layers, on any back end.
+// The learner for a model that is made of the layers in layers/, on any back end.
 #ifndef UELU_SDK_TRAIN_LEARNERS_LAYER_LEARNER_HPP_
 #define UELU_SDK_TRAIN_LEARNERS_LAYER_LEARNER_HPP_
 
@@ -14,7 +14,8 @@ class LayerLearner final : public Learner {
   LayerLearner(const ModelMaker& make_model, const Formula& formula,
                std::unique_ptr<Backend> backend, const Recipe& recipe, std::int64_t seed);
 
-  // In the products of a step on a whole batch like this one. The backward pass has two for each.
+  // The FLOPs in the matrix products of one training step on a batch like this one. The backward
+  // pass counts as twice the forward pass.
   double CountStepFlops(const Batch& batch) const;
 
  private:

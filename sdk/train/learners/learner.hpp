@@ -22,7 +22,7 @@ struct Recipe {
   double label_smoothing = 0;
 };
 
-// The activation at one site, as it stands.
+// The present values of the formula's parameters at one site.
 struct SiteState {
   std::int64_t channels = 0;
   // For each of the formula's parameters, on the CPU: a scalar, or a value for each channel.
@@ -36,7 +36,7 @@ struct SiteState {
     return at;
   }
 
-  // As the CPU's kernel takes them, with nowhere to put gradients.
+  // The parameters in the form that the CPU's kernel takes, with no arrays for gradients.
   std::vector<formula::Binding> Bindings() const {
     std::vector<formula::Binding> bindings;
     bindings.reserve(parameters.size());

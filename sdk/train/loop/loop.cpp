@@ -30,7 +30,8 @@ double Now() {
 
 void Append(Row& row, const Row& more) { row.insert(row.end(), more.begin(), more.end()); }
 
-// The weights were no longer finite, or the formula had no part in it.
+// A divergence for which the batch shows no fault in a formula. Often the weights had already
+// stopped being finite.
 struct Unexplained : Diverged {
   using Diverged::Diverged;
 };
@@ -43,8 +44,8 @@ std::string Examine(const Batch& batch, bool training, Learner& learner) {
   return watch.finding();
 }
 
-// Throws Diverged, with the formula's part in it if the batch shows one. The learner is as it was
-// for that batch, apart from its gradients.
+// If the loss is not finite, throws Diverged, and names the formula's fault if the batch shows one.
+// The learner must have the weights that gave the score.
 void RequireFinite(const Score& score, bool training, const Batch& batch, Learner& learner) {
   if (std::isfinite(score.loss)) return;
   std::string message =
@@ -150,8 +151,9 @@ class Loop {
     }
   }
 
-  // A gradient that is not finite spoils the weights, and shows only in the next loss. Training is
-  // repeatable, so the steps since the last checkpoint are taken again, up to that gradient.
+  // A gradient that is not finite corrupts the weights, but only the next step's loss shows it.
+  // Training is deterministic, so this repeats the steps since the last checkpoint, and examines
+  // the one that made that gradient.
   std::string ExamineLastUpdate() {
     const std::int64_t last = step();
     if (last == 0 || !Rewind(request_.path, last - 1, learner_)) return "";
@@ -205,8 +207,8 @@ class Loop {
     }
   }
 
-  // A pause within an evaluation may save a checkpoint. The journal changes only after the last of
-  // them, so a run that resumes from there does the whole evaluation again.
+  // Pause may save a checkpoint in the middle of an evaluation. The journal changes only once the
+  // scoring is over, so a run that resumes from there repeats the whole evaluation.
   void Evaluate() {
     Account(learner_.Await());
     const Tick tick = task_.TickOf(step());
@@ -250,7 +252,7 @@ class Loop {
     if (journal_.norms.steps > 0) record(UELU_TABLE_GRADIENTS, journal_.norms.ToRow());
     for (const Row& site : Diagnose(task_, learner_).SiteRows())
       record(UELU_TABLE_DIAGNOSTICS, site);
-    counted_until_ = Now();  // they are no part of a run's seconds
+    counted_until_ = Now();  // the diagnostics do not count towards the run's time
   }
 
   void Record(const std::string& table, const Row& row) {
@@ -278,7 +280,7 @@ class Loop {
     Account(learner_.Await());
     CountTime();
     OrThrow(SaveResumePoint(request_.path, learner_, journal_, origin_));
-    saved_at_ = counted_until_ = Now();  // saving is no part of a run's seconds
+    saved_at_ = counted_until_ = Now();  // saving does not count towards the run's time
   }
 
   const Task& task_;

@@ -1,6 +1,7 @@
 // The training loop, with its evaluations, checkpoints and final scoring.
 //
-// Both calls end an experiment's call by throwing, as <uelu/host.hpp> describes.
+// Train and ScoreCheckpoint report failure and interruption by throwing the exceptions of
+// <uelu/host.hpp>.
 #ifndef UELU_SDK_TRAIN_LOOP_LOOP_HPP_
 #define UELU_SDK_TRAIN_LOOP_LOOP_HPP_
 
@@ -12,7 +13,7 @@
 
 namespace uelu::train {
 
-// `diagnostics`, which is off for an experiment that does not declare it.
+// The loop's one setting, `diagnostics`. If an experiment does not declare it, it counts as false.
 std::vector<Setting> LoopSettings();
 
 // Goes on from the checkpoints in `request.path`, and leaves best.safetensors there. `declared`

@@ -1,4 +1,4 @@
-// How long a run's steps take, in a way that other work on the machine hardly moves.
+// An estimate of a run's time per step that other work on the machine hardly affects.
 #ifndef UELU_SDK_TRAIN_LOOP_STEP_TIMES_HPP_
 #define UELU_SDK_TRAIN_LOOP_STEP_TIMES_HPP_
 
@@ -19,8 +19,8 @@ struct StepTimes {
     if (seconds > 0) ++counts[static_cast<int>(std::lround(std::log2(seconds) * kBinsPerDoubling))];
   }
 
-  // Interference only ever adds time, so the fast steps are the true ones. The very fastest may be
-  // an epoch's short last batch, so this is the lower quartile. Empty if there are no steps.
+  // The lower quartile, or empty if there are no steps. Other work only ever slows a step, so the
+  // fast steps are the most accurate, but the very fastest may be an epoch's short last batch.
   std::optional<double> Typical() const {
     std::int64_t total = 0;
     for (const auto& [bin, count] : counts) total += count;

@@ -16,10 +16,10 @@ struct Batches {
   std::function<Batch(std::int64_t index)> make;
 };
 
-// Scores the model as it stands.
+// Scores the model, with its present weights, on some batches.
 using Scorer = std::function<Score(const Batches&)>;
 
-// Where a step stands on the experiment's own axis of epochs or iterations, both counted from 1.
+// The epoch or iteration that a step belongs to, and the run's last one, both counted from 1.
 // Scheduled parameters follow it.
 struct Tick {
   std::int64_t number;
@@ -28,8 +28,8 @@ struct Tick {
 
 struct Evaluation {
   Row curve;
-  double merit;  // the checkpoint with the most is the best; the first, on a tie
-  Row if_best;   // for the final row
+  double merit;  // the best checkpoint is the first with the highest merit
+  Row if_best;   // goes into the final row if this checkpoint is the best
 };
 
 // Steps count from 1. Every answer depends only on its arguments, the settings and the seed, and
@@ -44,14 +44,14 @@ class Task {
   virtual Recipe recipe() const = 0;
   virtual std::int64_t steps() const = 0;
 
-  // Returns whether training batches are from now on gathered on the back end's device, as others
-  // may be too. They must then be asked for on the thread that trains.
+  // Copies the training data to the back end's device, if there is room, and returns whether it
+  // did. Batches are then made there, and must be asked for on the thread that trains.
   virtual bool MoveDataToDevice(const Backend& /*backend*/) { return false; }
   virtual Batch TrainingBatch(std::int64_t step) const = 0;
   virtual double LearningRate(std::int64_t step) const = 0;
   virtual Tick TickOf(std::int64_t step) const = 0;
 
-  // It must be true of the last step.
+  // Whether the loop evaluates after this step. It must do so after the last one.
   virtual bool EvaluatesAfter(std::int64_t step) const = 0;
   // `trained` sums the training batches since the evaluation before.
   virtual Evaluation Evaluate(std::int64_t step, const Score& trained,

@@ -38,8 +38,8 @@ void Diagnostics::Count(const Observation& seen) {
   const Tensor upstream = seen.upstream.cpu().contiguous();
   const std::int64_t channels = z.size(-1);
   const std::vector<formula::Binding> bindings = sites_[seen.site].Bindings();
-  // With alternating signs, what a reduction passes between channels mostly cancels, and each
-  // channel's gradient is its own slope.
+  // The upstream gradient is +1 and -1 in turn, so that what a reduction passes between channels
+  // mostly cancels. Each channel's gradient is then about its own slope.
   std::vector<float> signs(channels), y(channels), slopes(channels), unused(channels);
   for (std::int64_t i = 0; i < channels; ++i) signs[i] = i % 2 == 0 ? 1 : -1;
 
@@ -104,7 +104,7 @@ std::vector<Row> Diagnostics::SiteRows() const {
                     {"output_mean", sums[0] / all},
                     {"output_rms", std::sqrt(sums[1] / all)},
                     {"output_max", tally.largest},
-                    // Of the summed loss, so that it does not depend on the batch's size.
+                    // The gradient of the summed loss, which does not depend on the batch's size.
                     {"gradient_rms", predictions_ * std::sqrt(sums[2] / all)}});
   }
   return rows;

@@ -1,4 +1,4 @@
-// What the activation does at each site: how sparse, how large and how alive its outputs are.
+// Statistics of each site's outputs and gradients, such as their sparsity, size and dead units.
 #ifndef UELU_SDK_TRAIN_PROBES_DIAGNOSTICS_HPP_
 #define UELU_SDK_TRAIN_PROBES_DIAGNOSTICS_HPP_
 
@@ -16,8 +16,8 @@ namespace uelu::train {
 // channels. The test is relative, since a smooth activation is never exactly 0 and its scale is
 // learned.
 inline constexpr float kNegligibleShare = 0.01F;
-// A unit is dead if its output is negligible on this share of the inputs, and else saturated if its
-// slope is.
+// A unit is dead if its output is negligible for at least this share of the inputs. It is saturated
+// if it is not dead, but its slope is negligible that often.
 inline constexpr double kNearlyAll = 0.99;
 
 class Diagnostics {
@@ -30,7 +30,7 @@ class Diagnostics {
   double gradient_norm() const { return gradient_norm_; }
 
  private:
-  // Of the outputs, their squares, and the gradients' squares.
+  // The sums of the outputs, of their squares, and of the squares of the upstream gradients.
   using Sums = std::array<double, 3>;
 
   struct Tally {

@@ -12,14 +12,15 @@
 
 namespace uelu::train {
 
-// It is slow, and so is for a batch that has already gone wrong.
+// It is slow, so use it only on a batch whose loss was not finite.
 class FormulaWatch {
  public:
-  // With the learner's parameters as they are now.
+  // It copies the present values of the learner's parameters.
   explicit FormulaWatch(const Learner& learner);
 
   Observer observer();
-  // Of the earliest site with one, such as "at site 0, exp(z) is inf at z = 95.3". Empty if none.
+  // The fault at the earliest site that has one, such as "at site 0, exp(z) is inf at z = 95.3".
+  // Empty if there is none.
   const std::string& finding() const { return finding_; }
 
  private:

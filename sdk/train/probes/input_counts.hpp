@@ -8,7 +8,7 @@
 
 namespace uelu::train {
 
-// For each channel.
+// For each channel, the inputs at which the transition region begins and ends.
 struct RegionEdges {
   std::vector<float> closed_below;
   std::vector<float> open_above;

@@ -76,14 +76,14 @@ float* FloatsOf(const Tensor& tensor) {
 
 formula::Tile TileOf(const Tensor& z) { return {AsMatrix(z).rows, z.size(-1)}; }
 
-// `x` after dropout: `x` itself if the mask drops nothing, and else `room`, which may also be `x`.
+// `x` after dropout. If the mask drops anything, the result is written to `room`, which may be `x`.
 kernels::Matrix Dropped(const DropoutMask& mask, const Tensor& x, const Tensor& room) {
   if (!mask.drops()) return AsMatrix(x);
   kernels::Dropout(mask, x.data_ptr<float>(), room.data_ptr<float>(), x.numel());
   return AsMatrix(room);
 }
 
-// The two halves of the activation, on contiguous tensors.
+// The activation's forward pass, on contiguous tensors.
 void Activate(const formula::Kernel& kernel, int threads, const Pass& pass, const Observation& at,
               const Tensor& y) {
   if (pass.observer) pass.observer(at);
@@ -92,7 +92,7 @@ void Activate(const formula::Kernel& kernel, int threads, const Pass& pass, cons
                    {FloatsOf(at.z), FloatsOf(at.u)}, FloatsOf(y));
 }
 
-// `dz` may be the upstream gradient. Returns u's gradient, if there is a u.
+// Its backward pass. `dz` may be the upstream gradient's tensor. Returns u's gradient, if any.
 Tensor PassBack(const formula::Kernel& kernel, int threads, const Pass& pass, const Observation& at,
                 const Tensor& dz) {
   if (pass.observer) pass.observer(at);

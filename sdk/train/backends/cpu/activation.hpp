@@ -7,7 +7,7 @@
 
 namespace uelu::train {
 
-// It adds to the gradients of the formula's parameters itself.
+// The backward pass adds directly to the gradients of the formula's weights, outside autograd.
 Tensor ApplyKernel(const formula::Kernel& kernel, int threads, const Pass& pass,
                    const ActivationLayer& layer, const Tensor& z, const Tensor& u);
 

@@ -20,8 +20,8 @@
 namespace uelu::train {
 namespace {
 
-// Fewer positions keep the activations nearer the core; more spread the cost of streaming the
-// weights and of recording the graph.
+// How many positions a thread takes through the model together. With fewer, more activations stay
+// in cache. With more, reading the weights and recording autograd's graph cost less for each.
 constexpr std::int64_t kPositionsAtOnce = 768;
 
 std::int64_t SamplesAtOnce(const Workload& workload) {

@@ -45,7 +45,7 @@ class CpuBackend final : public Backend {
  private:
   std::int64_t TeamSize(const Workload& workload) const;
 
-  // The two halves of a linear layer, on any rows. `dx` may have no data.
+  // A linear layer's forward and backward passes. If `dx` has no data, it is not computed.
   void Forward(const Pass& pass, const Linear& layer, kernels::Matrix x, kernels::Matrix y) const;
   void Backward(const Pass& pass, const Linear& layer, kernels::Matrix x, kernels::Matrix dy,
                 kernels::Matrix dx) const;

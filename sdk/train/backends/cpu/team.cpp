@@ -14,7 +14,7 @@ Team::Team(std::int64_t size) {
       threads_.emplace_back([this, member] { Serve(member); });
     }
   } catch (const std::exception& error) {
-    Close();  // or those that did start would be joined, and never end
+    Close();  // or joining the threads that did start would block for ever
     throw std::runtime_error("cannot start thread " + std::to_string(this->size() + 1) + " of " +
                              std::to_string(size) + " (" + error.what() +
                              "); lower --threads, or raise `ulimit -v` or `ulimit -u`");

@@ -18,7 +18,7 @@ namespace {
 
 class Pool;
 
-// Stands before each tensor's data.
+// Stored just before each tensor's data.
 struct alignas(64) Header {
   Pool* pool;
   std::size_t size;
@@ -102,7 +102,8 @@ class PoolingAllocator final : public c10::Allocator {
   static Header* HeaderOf(void* data) { return static_cast<Header*>(data) - 1; }
   static void GiveBack(void* data) { HeaderOf(data)->pool->GiveBack(HeaderOf(data)); }
 
-  // LibTorch frees some scratch memory by its address alone, and that may be the original's.
+  // LibTorch frees some scratch memory by its address alone, and that memory may have come from the
+  // original allocator.
   static void FreeByAddress(void* data) {
     if (data == nullptr) return;
     PoolingAllocator& self = Installed();

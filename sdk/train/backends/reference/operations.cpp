@@ -66,7 +66,7 @@ Tensor ReferenceBackend::Apply(const Pass& pass, const ActivationLayer& layer, c
     return EvaluateOnTensors(graph.nodes, wanted, std::array{z, u, upstream}, parameters);
   };
   Tensor y = evaluate({graph.value}, {})[0].detach();
-  // A formula may be a constant, or an input itself; autograd needs a tensor of the layer's own.
+  // A formula may be a constant, or just an input. Autograd needs a new tensor of z's shape.
   if (y.sizes() != z.sizes() || y.is_alias_of(z) || (u.defined() && y.is_alias_of(u)))
     y = y.expand_as(z).clone();
 

@@ -50,15 +50,16 @@ class Context {
   // u's.
   virtual bool gated() const = 0;
 
-  // The next site, in depth order. `dim` is its input's axis of channels: -1 after a linear layer.
+  // Makes the activation for the next site, in depth order. `dim` is its input's axis of channels:
+  // -1 after a linear layer.
   virtual Activation MakeActivation(std::int64_t channels, std::int64_t dim = 1) = 0;
 };
 
 struct Description {
   std::string name;                 // of the model, for titles
-  std::vector<Setting> settings{};  // its own, beside those of the task and the data
+  std::vector<Setting> settings{};  // added to those of the task and the data
   std::uint32_t version = 1;        // raise it when results change
-  bool takes_gates = false;         // its layers heed Context::gated
+  bool takes_gates = false;         // whether the model supports Context::gated
 };
 
 struct Network {

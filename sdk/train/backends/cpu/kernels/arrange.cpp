@@ -19,10 +19,9 @@ void CopyOn(Matrix from, Matrix to) {
   }
 }
 
-// Interleaving the first half of the rows with the second rotates the bits of an element's
-// (row, column) index by one, so log2(lanes) rounds swap the two.
-// Inlined, it would have the compiler keep a pointer for each row on the stack, and updating those
-// would wait behind the stores.
+// Interleaving the first half of the rows with the second rotates the bits of an element's (row,
+// column) index by one, so log2(lanes) rounds swap the two. It is not inlined, because the compiler
+// would then keep row pointers on the stack, and updating them would stall behind the stores.
 template <typename Piece>
 HWY_NOINLINE void TransposeSquare(const Matrix& source, const Matrix& target, Piece row_piece,
                                   Piece column_piece) {
@@ -59,7 +58,7 @@ void TransposeOn(Matrix from, Matrix to) {
       float* source = from.Row(row) + column;
       const Matrix target = to.Rows(column, columns).Columns(row, rows);
       if (from.stride == from.columns && to.stride == to.columns) {
-        // Such matrices are samples of a batch, and the next lie behind them.
+        // Contiguous matrices are samples of a batch, and the next sample follows in memory.
         const std::int64_t done = row * from.columns + column * rows;
         Prefetch(from.Row(from.rows) + done, rows * columns);
         Prefetch(to.Row(to.rows) + done, rows * columns);

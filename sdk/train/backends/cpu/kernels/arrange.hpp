@@ -9,11 +9,11 @@ namespace uelu::kernels {
 void Copy(Matrix from, Matrix to);
 void Transpose(Matrix from, Matrix to);
 
-// These round to the nearest bf16, and store two values in the place of each float of `to`: those
-// of neighbouring columns, or of neighbouring rows. An odd one out is paired with zero.
+// These round to the nearest bf16, and pack two values into each float of `to`: those of two
+// neighbouring columns, or of two neighbouring rows. An odd last one is paired with zero.
 void RoundAndPairColumns(Matrix from, Matrix to);
 void RoundAndPairRows(Matrix from, Matrix to);
-// The same values, as floats.
+// Rounds to the nearest bf16, but stores each value as a float.
 void CopyRoundedToBf16(Matrix from, Matrix to);
 
 // Adds each column's sum to `sums`.

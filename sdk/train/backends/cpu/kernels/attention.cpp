@@ -41,7 +41,8 @@ struct Block {
   }
 };
 
-// From the last, which sees every key that any of them sees.
+// Visits the last block first. It sees every key that any block sees, so the backward pass can
+// write the keys' gradients for it and add to them for the others.
 template <typename Visit>
 HWY_INLINE void ForEachBlock(const Head& head, const Visit& visit) {
   const std::int64_t size = head.causal ? kCausalBlock : kOpenBlock;

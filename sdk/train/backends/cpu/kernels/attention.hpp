@@ -23,7 +23,7 @@ struct Head {
   bool causal = false;
   DropoutMask dropout;        // over the weights, as a matrix of queries by keys
   float* log_sums = nullptr;  // one for each query: the forward pass writes them for the backward
-  HeadMatrices next{};        // those of the head that follows, if any, to fetch meanwhile
+  HeadMatrices next{};        // the next head's, if there is one, for prefetching
 };
 
 enum class Turn : std::int8_t { kForward = 1, kBack = -1 };

@@ -10,7 +10,7 @@ namespace uelu::kernels {
 
 using train::DropoutMask;
 
-// Also its own backward pass.
+// y = x with the mask applied. The backward pass is the same call on the gradient.
 void Dropout(const DropoutMask& mask, const float* x, float* y, std::int64_t count);
 
 }  // namespace uelu::kernels

@@ -28,8 +28,8 @@ inline constexpr std::int64_t kCacheLine = 64 / sizeof(float);
 HWY_INLINE Vector Splat(float value) { return hn::Set(kFloats, value); }
 HWY_INLINE float Sum(Vector v) { return hn::ReduceSum(kFloats, v); }
 
-// The two kinds of piece of an array: a whole vector, and the few values after the last one.
-// Only(v, other) is v in the piece's lanes and `other` in the rest.
+// A loop takes an array in pieces: full vectors, and then a partial one with the values left over.
+// Only(v, other) is v in the lanes that the piece uses, and `other` in the rest.
 struct FullVector {
   static HWY_INLINE Vector Load(const float* from) { return hn::LoadU(kFloats, from); }
   static HWY_INLINE void Store(Vector v, float* to) { hn::StoreU(v, kFloats, to); }
@@ -52,7 +52,7 @@ HWY_INLINE void ForEachPiece(std::int64_t count, const Visit& visit) {
   if (i < count) visit(i, PartialVector{static_cast<std::size_t>(count - i)});
 }
 
-// Asks for values that will be needed soon. It is for loops with work to do meanwhile.
+// Starts loading values into the cache. It helps only if the caller has other work meanwhile.
 HWY_INLINE void Prefetch(const float* values, std::int64_t count) {
   for (std::int64_t i = 0; i < count; i += kCacheLine) __builtin_prefetch(values + i, 0, 2);
 }

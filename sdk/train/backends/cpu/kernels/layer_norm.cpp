@@ -10,8 +10,8 @@ HWY_BEFORE_NAMESPACE();
 namespace uelu::kernels::HWY_NAMESPACE {
 namespace {
 
-// A row's passes each wait for a sum from the one before. Taking a few rows through each pass in
-// turn fills those waits.
+// Each pass over a row needs a sum from the pass before. Interleaving a few rows hides that
+// latency.
 constexpr std::int64_t kRowsAtOnce = 8;
 
 HWY_INLINE void AddRows(Matrix a, Matrix b, Matrix sum) {
@@ -23,8 +23,8 @@ HWY_INLINE void AddRows(Matrix a, Matrix b, Matrix sum) {
   }
 }
 
-// Asks for an element's counterpart in the next rows, while the present ones are in the cache and
-// memory would be idle. Asking past the end of a matrix does no harm.
+// Prefetches the same column of the next group of rows, while memory would otherwise be idle.
+// Prefetching past the end of a matrix is harmless.
 template <typename... Matrices>
 HWY_INLINE void PrefetchNext(std::int64_t row, std::int64_t column, const Matrices&... matrices) {
   ((matrices.data != nullptr ? Prefetch(matrices.Row(row + kRowsAtOnce) + column, 1) : void()),

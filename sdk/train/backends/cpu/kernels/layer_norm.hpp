@@ -6,7 +6,7 @@
 
 namespace uelu::kernels {
 
-// Unless `added` has no data, the norm is that of `sum`, which is first set to x + added.
+// If `added` has data, the forward pass sets `sum` to x + added, and normalises that in place of x.
 struct Addition {
   Matrix added;
   Matrix sum;

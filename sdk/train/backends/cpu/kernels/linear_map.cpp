@@ -60,7 +60,7 @@ class EmulatedBf16Map final : public LinearMap {
 };
 
 bool CpuHas(dnnl::cpu_isa set) {
-  // Each of oneDNN's instruction sets has the bits of those that it includes.
+  // oneDNN's value for an instruction set has the bits of all the sets that it includes.
   const auto needed = static_cast<unsigned>(set);
   return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & needed) == needed;
 }

@@ -30,10 +30,10 @@ std::unique_ptr<LinearMap> MakeFloat32Map();
 std::unique_ptr<LinearMap> MakeBf16Map();
 bool CpuHasBf16();
 
-// Our tiles, on pairs of bf16. They run anywhere, and are fast with AVX-512's instruction for that.
+// Uses matmul.hpp on pairs of bf16. It runs on any CPU, and is fast with AVX-512 BF16.
 std::unique_ptr<LinearMap> MakePairedBf16Map();
 
-// It needs CpuHasBf16(), and uses AMX where there is one.
+// Uses oneDNN, and through it AMX if the CPU has that. It needs CpuHasBf16().
 std::unique_ptr<LinearMap> MakeOneDnnBf16Map();
 
 // Multiplies the rounded factors as floats. The product of two bf16 values is exact in float32, so

@@ -15,8 +15,8 @@ HWY_BEFORE_NAMESPACE();
 namespace uelu::kernels::HWY_NAMESPACE {
 namespace {
 
-// A block of b stays in the L2 cache while a passes by. Its depth orders the sums, and so is fixed
-// by these two. Only its width follows the cache.
+// A block of b stays in the L2 cache while all of a is multiplied by it. The block's depth decides
+// the order of the sums, so these two constants fix it. Only its width depends on the cache's size.
 constexpr std::int64_t kBlockSteps = 384;
 constexpr std::int64_t kBandFloats = kLanes == 16 ? 100'000 : 50'000;
 
@@ -30,8 +30,8 @@ std::int64_t StripWidthOn(std::int64_t columns) {
   return EvenPart(columns, kTileVectors * kLanes, kLanes);
 }
 
-// A matrix as it lies, unless its last vector would be read past the end of its rows, or a strip is
-// a single cache line wide, and so would crowd into a few of the cache's sets.
+// Uses b in place if possible. It packs a copy if a row's last vector would be read past its end,
+// or if a strip is one cache line wide, and so would map to only a few of the cache's sets.
 Strips StripsOn(Matrix b, Panels& room) {
   if (b.columns % kLanes == 0 && kTileVectors * kLanes > kCacheLine)
     return {b.data, b.stride, 1, StripWidthOn(b.columns)};
@@ -68,8 +68,8 @@ HWY_INLINE void MultiplyBlock(const Product& block, const Strips& b, const Lines
   }
 }
 
-// A tile's rows of a are rounded just before their use, into the first-level cache, and the next
-// are fetched meanwhile. So rounding is never a pass over memory of its own.
+// Each tile's rows of a are rounded into the L1 cache just before their use, while the next rows
+// are prefetched. So rounding needs no separate pass over memory.
 void RoundAndMultiplyBlock(Matrix a, Product block, const Strips& b) {
   HWY_ALIGN float pairs[kTileRows * kBlockSteps];
   block.a_row_stride = hwy::RoundUpTo(block.steps, kLanes);
@@ -82,7 +82,7 @@ void RoundAndMultiplyBlock(Matrix a, Product block, const Strips& b) {
     Matrix next = a.Rows(row, std::min(kTileRows, a.rows - row));
     MultiplyBlock<Precision::kBf16>(part, b, [&]() -> std::optional<PrefetchLines> {
       if (next.rows == 0) return std::nullopt;
-      // Rows that follow one another in memory go in one sweep, and others one to a tile.
+      // Contiguous rows are all prefetched during one tile. Otherwise each tile takes one row.
       const std::int64_t taken = next.stride == next.columns ? next.rows : 1;
       return PrefetchLines{std::exchange(next, next.Rows(taken, next.rows - taken)).data, taken};
     });
@@ -116,20 +116,22 @@ void MultiplyOn(Matrix a, const Strips& b, Matrix c, const float* bias) {
   }
 }
 
-// Attention's factors are too short to repay a copy, and AVX2 too slow to be held up.
+// A copy does not pay for attention's short factors, nor with AVX2, where arithmetic and not the
+// cache is the limit.
 bool IsWorthCopying(Matrix factor) {
   return kLanes == 16 && ChosenCacheFit().copies_wide_factors && factor.stride >= 128 &&
          factor.rows >= 128;
 }
 
-// Both factors are activations, which have mostly left the cache. A band of b's rows stays there
-// while the same rows of a pass by, a slice of columns at a time, and the next of each is fetched.
+// c = a' b, where both factors are activations that have mostly left the cache. A band of b's rows
+// stays in cache while the same rows of a are read, a slice of columns at a time. The next band and
+// the next slice are prefetched.
 template <Precision Factors>
 void MultiplyBands(Matrix a, Matrix b, Matrix c, Into into) {
   constexpr bool kRounds = Factors == Precision::kBf16;
   constexpr std::int64_t kWidestBand = 384;
   constexpr std::int64_t kSlice = 48;
-  // Fetched any sooner, the next band would only push the present one out.
+  // The next band is prefetched only during the last slices, or it would evict the present one.
   constexpr std::int64_t kLastSlices = 4;
   thread_local Panels room;
   thread_local Buffer<float> slice_room;
@@ -195,10 +197,10 @@ HWY_EXPORT(StripWidthOn);
 
 CacheFit& ChosenCacheFit() {
   static CacheFit fit = [] {
-    // Where Linux does not say, it gives 0.
+    // sysconf gives 0 if Linux does not know a cache's size.
     const std::int64_t first = sysconf(_SC_LEVEL1_DCACHE_SIZE);
     const std::int64_t second = std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 512L << 10);
-    // Zen 4 has the small first level too, but loses more by the copies than by the crowding.
+    // Zen 4 has a 32 KB L1 cache too, but there the copies cost more than the conflict misses.
     const bool zen = (hwy::SupportedTargets() & HWY_AVX3_ZEN4) != 0;
     return CacheFit{.block_floats = second * 2 / 5 / std::int64_t{sizeof(float)},
                     .copies_wide_factors = first == 32 << 10 && !zen};

@@ -14,8 +14,8 @@
 
 namespace uelu::kernels {
 
-// What a product's factors are rounded to. Its sums are float32 either way. A step of its depth
-// takes 32 bits of each factor, and so as many values as this says.
+// What a product's factors are rounded to. Its sums are float32 either way. One step of the inner
+// loop reads 32 bits of each factor, and the enumerator's value is how many numbers that is.
 enum class Precision : std::uint8_t { kFloat32 = 1, kBf16 = 2 };
 
 constexpr std::int64_t ValuesPerStep(Precision precision) {
@@ -30,7 +30,7 @@ constexpr std::int64_t StepsFor(std::int64_t depth, Precision precision) {
 struct Strips {
   const float* data;
   std::int64_t step_stride;
-  std::int64_t column_stride;  // holds only from the start of one strip to that of another
+  std::int64_t column_stride;  // valid only between the first columns of strips
   std::int64_t width;
   Precision precision = Precision::kFloat32;
 
@@ -41,7 +41,7 @@ struct Strips {
   }
 };
 
-// A copy of a factor, in which each strip lies in one piece.
+// A copy of a factor, in which each strip is contiguous.
 class Panels {
  public:
   void Pack(Matrix b, Precision precision = Precision::kFloat32);
@@ -64,13 +64,14 @@ class Panels {
 // How products are fitted to the caches. No bit of a result depends on it.
 struct CacheFit {
   std::int64_t block_floats;  // the most of b that a product works on at a time
-  bool copies_wide_factors;   // of a' b, whose rows would otherwise crowd into a few of L1's sets
+  bool copies_wide_factors;   // in a' b, since wide rows map to only a few of L1's sets
 };
 
-// That of this processor, unless it is changed.
+// The fit for this processor. Tests may change it.
 CacheFit& ChosenCacheFit();
 
-// For a b that serves few products: b where it lies if its shape allows, or else packed in `room`.
+// For a b that is used in only a few products: b in place if its shape allows, or else a copy that
+// is packed in `room`.
 Strips StripsOf(Matrix b, Panels& room);
 
 // c = a b, plus `bias` on each row unless that is null. It uses as many of b's leading rows and

@@ -38,8 +38,8 @@ struct Product {
   }
 };
 
-// Cache lines that a tile asks for, one for each value of its depth. Asked for all at once, they
-// would stall the processor, which keeps only a few requests open.
+// The cache lines that a tile prefetches, one for each value of its depth. Prefetching them all at
+// once would stall the processor, which keeps only a few requests open.
 struct PrefetchLines {
   const float* first = nullptr;
   std::int64_t stride = 0;
