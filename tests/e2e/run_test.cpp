@@ -197,24 +197,25 @@ TEST_F(Growing, RefusesAFolderOfALaterFormat) {
 }
 
 TEST_F(Plugins, ABrokenLibraryIsAWarningUnlessItIsNeeded) {
-  const std::string whole = Read(BuildDir() / "lib/uelu/mish.so");
-  dir.Write("plugins/mish.so", whole.substr(0, whole.size() / 2));
+  const std::string whole = Read(BuildDir() / "lib/uelu/expelu.so");
+  dir.Write("plugins/expelu.so", whole.substr(0, whole.size() / 2));
   const Words plugins = {"--plugin-dir", "plugins"};
-  EXPECT_THAT(Host(RunToy(plugins)), ExitsWith(0, "mish.so: it is truncated"));
-  EXPECT_THAT(Host(RunToy(plugins + Words{"--activations", "mish"})),
-              ExitsWith(2, "mish.so, which did not load"));
+  EXPECT_THAT(Host(RunToy(plugins)), ExitsWith(0, "expelu.so: it is truncated"));
+  EXPECT_THAT(Host(RunToy(plugins + Words{"--activations", "expelu"})),
+              ExitsWith(2, "expelu.so, which did not load"));
 }
 
 TEST_F(Plugins, TwoOfTheUsersWithOneNameClashButOneFileByTwoPathsDoesNot) {
-  dir.Write("a/mish.so", Read(BuildDir() / "lib/uelu/mish.so"));
-  dir.Write("b/copy.so", Read("a/mish.so"));
+  dir.Write("a/expelu.so", Read(BuildDir() / "lib/uelu/expelu.so"));
+  dir.Write("b/copy.so", Read("a/expelu.so"));
   fs::create_directory_symlink("a", dir / "link");
-  Invocation invocation = HostInvocation(RunToy({"--activations", "mish", "--plugin-dir", "link"}));
+  Invocation invocation =
+      HostInvocation(RunToy({"--activations", "expelu", "--plugin-dir", "link"}));
   invocation.environment["UELU_PLUGIN_PATH"] = dir / "a";
   EXPECT_THAT(OrThrow(RunProgram(invocation)), Succeeds());
   invocation.environment["UELU_PLUGIN_PATH"] = dir / "b";
   EXPECT_THAT(OrThrow(RunProgram(invocation)),
-              AllOf(ExitsWith(2, "b/copy.so"), ExitsWith(2, "link/mish.so")));
+              AllOf(ExitsWith(2, "b/copy.so"), ExitsWith(2, "link/expelu.so")));
 }
 
 TEST_F(Commands, ListShowsNamesAliasesFilesAndSettings) {

@@ -34,6 +34,12 @@ UELU_ACTIVATION(squareplus, "Squareplus", [](Definition& a, const Expr& z) {
   return (z + sqrt(z * z + a.Fixed("b", 4, Above(0)))) / 2;
 })
 
+UELU_ACTIVATION(squared_relu, "Squared ReLU", [](Definition& a, const Expr& z) {
+  a.Cite("So et al. 2021, arXiv:2109.08668");
+  a.Alias("relu2");
+  return pow(max(z, 0), 2);
+})
+
 UELU_ACTIVATION(squared_leaky_relu, "Squared leaky ReLU", [](Definition& a, const Expr& z) {
   a.Cite("openai/parameter-golf, record of 2026-03-23");
   return square(where(z > 0, z, a.Fixed("slope", 0.5) * z));

@@ -1,4 +1,6 @@
 // The elementwise activations of torch.nn, with its defaults and its slopes at the kinks.
+#include <cmath>
+#include <numbers>
 #include <uelu/activation.hpp>
 
 namespace uelu {
@@ -22,6 +24,36 @@ UELU_ACTIVATION(tanh, "Tanh", [](Definition& a, const Expr& z) {
 UELU_ACTIVATION(relu6, "ReLU6", [](Definition& a, const Expr& z) {
   a.Cite("Sandler et al. 2018, arXiv:1801.04381");
   return min(max(z, 0), 6);
+})
+
+UELU_ACTIVATION(leaky_relu, "Leaky ReLU", [](Definition& a, const Expr& z) {
+  a.Cite("Maas et al., ICML workshop 2013");
+  return where(z > 0, z, a.Fixed("slope", 0.01) * z);
+})
+
+// Leaky ReLU with a learned slope for each channel. Decay would pull it towards ReLU, so its
+// authors use none.
+UELU_ACTIVATION(prelu, "PReLU", [](Definition& a, const Expr& z) {
+  a.Cite("He et al. 2015, arXiv:1502.01852");
+  a.Scope(UELU_SCOPE_CHANNEL);
+  a.WeightDecay(false);
+  return where(z > 0, z, a.Trainable("slope", 0.25) * z);
+})
+
+UELU_ACTIVATION(elu, "ELU", [](Definition& a, const Expr& z) {
+  a.Cite("Clevert et al. 2015, arXiv:1511.07289");
+  return where(z > 0, z, a.Fixed("alpha", 1) * expm1(z));
+})
+
+// GELU, with the usual tanh approximation of the normal distribution.
+UELU_ACTIVATION(gelu_tanh, "tanh-GELU", [](Definition& a, const Expr& z) {
+  a.Cite("Hendrycks and Gimpel 2016, arXiv:1606.08415");
+  return 0.5 * z * (1 + tanh(std::sqrt(2 / std::numbers::pi) * (z + 0.044715 * pow(z, 3))));
+})
+
+UELU_ACTIVATION(mish, "Mish", [](Definition& a, const Expr& z) {
+  a.Cite("Misra 2019, arXiv:1908.08681");
+  return z * tanh(softplus(z));
 })
 
 UELU_ACTIVATION(hardtanh, "Hardtanh", [](Definition& a, const Expr& z) {

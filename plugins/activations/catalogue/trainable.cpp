@@ -26,6 +26,13 @@ Expr Cubic(Definition& a, const Expr& x, Expr (*f)(const Expr&)) {
   });
 }
 
+// SiLU with a learned slope: z * P(T <= z), for a logistic threshold T of scale 1 / slope.
+UELU_ACTIVATION(tswish, "Trainable Swish", [](Definition& a, const Expr& z) {
+  a.Cite("Ramachandran et al. 2017, arXiv:1710.05941");
+  a.Scope(UELU_SCOPE_CHANNEL);
+  return z * sigmoid(a.Trainable("slope", 1) * z);
+})
+
 UELU_ACTIVATION(xielu, "xIELU", [](Definition& a, const Expr& z) {
   a.Cite("Huang and Schlag 2024, arXiv:2411.13010");
   a.Scope(UELU_SCOPE_LAYER);
