@@ -59,11 +59,7 @@ std::optional<TTest> TestDifferences(const Summary& differences) {
   }
   const auto n = static_cast<double>(differences.n);
   const double t = size / StandardError(differences);
-  const Interval interval = IntervalOf(differences);
-  return TTest{.low = interval.low,
-               .high = interval.high,
-               .p = 2 * cdf(complement(Student(n - 1), t)),
-               .effect = t / std::sqrt(n)};
+  return TTest{.p = 2 * cdf(complement(Student(n - 1), t)), .effect = t / std::sqrt(n)};
 }
 
 std::vector<double> AdjustByHolm(std::span<const double> p_values, std::size_t family) {

@@ -41,8 +41,6 @@ struct Interval {
 Interval IntervalOf(const Summary& summary, double level = kSignificance);
 
 struct TTest {
-  double low = 0;  // of the 95% interval
-  double high = 0;
   double p = 1;       // two-sided
   double effect = 0;  // the mean's size, in sample standard deviations
 };

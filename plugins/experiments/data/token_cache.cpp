@@ -24,7 +24,6 @@ std::optional<TokenData> ReadCachedTokens(const std::filesystem::path& entry) {
   TokenData data;
   for (const auto& [name, member] : kArrays) {
     const auto array = file->arrays.extract(name);
-    if (!array && member == &TokenData::test) continue;  // release 1 wrote none
     if (!array || array.mapped().type != weights::Type::kI32) return std::nullopt;
     const std::string& bytes = array.mapped().bytes;
     (data.*member).resize(bytes.size() / sizeof(std::int32_t));

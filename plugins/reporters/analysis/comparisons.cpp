@@ -76,10 +76,7 @@ Evidence Gather(const ExperimentReport& experiment, const Design& design, std::s
   if (direction != 0) {
     c.wins = std::ranges::count(pairs, direction, [&](const Pair& p) { return p.Side(direction); });
   }
-  if (timed.size() == pairs.size()) {
-    c.time_ratio = TotalTimeRatio(timed);
-    c.pace = PaceOf(timed, results.schema);
-  }
+  if (timed.size() == pairs.size()) c.step_time = CompareStepTimes(timed, results.schema);
 
   c.reason = ReasonToWithhold(experiment, report, pairs, c.standing ? 0 : seeds.size() - c.pairs);
   if (c.IsWithheld()) {

@@ -55,7 +55,7 @@ struct ArmReport {
 };
 
 // The time of an arm's training step over the baseline's.
-struct Pace {
+struct StepTime {
   double ratio = 1;
   std::optional<statistics::Interval> interval{};  // 95%, from two pairs or more
 };
@@ -73,8 +73,7 @@ struct Comparison {
   std::optional<std::size_t> wins{};           // empty if the metric has no better direction
   std::optional<std::int64_t> seeds_needed{};  // at the strictest step of Holm's correction
   std::optional<std::int64_t> seeds_needed_uncorrected{};
-  std::optional<double> time_ratio{};  // of whole runs
-  std::optional<Pace> pace{};
+  std::optional<StepTime> step_time{};
   // "better", "worse", "equivalent", "inconclusive" or "withheld"; "higher" or "lower" if there is
   // no better direction.
   std::string verdict = "inconclusive";

@@ -20,15 +20,12 @@ bool Agree(const RunPair& pair, std::string_view fact) {
   return FactOf(*pair.first, fact) == FactOf(*pair.second, fact);
 }
 
-bool RanAlike(const RunPair& pair) {
-  return Agree(pair, "threads") && Agree(pair, "device") && Agree(pair, "kernels");
-}
-
-// Where the model of the processor or GPU was not recorded, only one machine is known to be alike.
+// If the model of the processor or GPU was not recorded, both runs must be from one machine.
 bool HadLikeHardware(const RunPair& pair) {
   const bool known = !FactOf(*pair.first, "processor").empty() &&
                      !FactOf(*pair.first, "device").starts_with("cuda");
-  return RanAlike(pair) && Agree(pair, known ? "processor" : "machine");
+  return Agree(pair, "threads") && Agree(pair, "device") && Agree(pair, "kernels") &&
+         Agree(pair, known ? "processor" : "machine");
 }
 
 std::optional<double> SecondsPerStepOfCurve(const RunResult& run, const Schema& schema) {
@@ -69,20 +66,7 @@ std::optional<double> NumericFact(const RunResult& run, std::string_view name) {
   return absl::SimpleAtod(FactOf(run, name), &number) ? std::optional(number) : std::nullopt;
 }
 
-std::optional<double> TotalTimeRatio(std::span<const RunPair> pairs) {
-  double seconds = 0;
-  double baseline_seconds = 0;
-  for (const RunPair& pair : pairs) {
-    const std::optional<double> ours = pair.first->Final(kTotalSeconds);
-    const std::optional<double> theirs = pair.second->Final(kTotalSeconds);
-    if (!ours || !theirs || !RanAlike(pair)) continue;
-    seconds += *ours;
-    baseline_seconds += *theirs;
-  }
-  return baseline_seconds > 0 ? std::optional(seconds / baseline_seconds) : std::nullopt;
-}
-
-std::optional<Pace> PaceOf(std::span<const RunPair> pairs, const Schema& schema) {
+std::optional<StepTime> CompareStepTimes(std::span<const RunPair> pairs, const Schema& schema) {
   std::vector<double> logs;
   for (const RunPair& pair : pairs) {
     if (!HadLikeHardware(pair)) continue;
@@ -90,11 +74,11 @@ std::optional<Pace> PaceOf(std::span<const RunPair> pairs, const Schema& schema)
   }
   if (logs.empty()) return std::nullopt;
   const statistics::Summary summary = statistics::Summarize(logs);
-  Pace pace{std::exp(summary.mean)};
+  StepTime time{std::exp(summary.mean)};
   if (const statistics::Interval interval = statistics::IntervalOf(summary); summary.n > 1) {
-    pace.interval = {std::exp(interval.low), std::exp(interval.high)};
+    time.interval = {std::exp(interval.low), std::exp(interval.high)};
   }
-  return pace;
+  return time;
 }
 
 }  // namespace uelu::reporters

@@ -17,13 +17,10 @@ using RunPair = std::pair<const RunResult*, const RunResult*>;
 // A fact that is a number. Empty if the run did not record it.
 std::optional<double> NumericFact(const RunResult& run, std::string_view name);
 
-// The ratio of the summed `total_seconds`, over pairs with the same threads, device and kernels.
-std::optional<double> TotalTimeRatio(std::span<const RunPair> pairs);
-
 // The geometric mean over pairs that also had the same hardware. It compares the steadiest time
 // that both runs have: the fact step_seconds, or else the lower quartile of the time per step
 // between evaluations, or else `total_seconds`.
-std::optional<Pace> PaceOf(std::span<const RunPair> pairs, const Schema& schema);
+std::optional<StepTime> CompareStepTimes(std::span<const RunPair> pairs, const Schema& schema);
 
 }  // namespace uelu::reporters
 

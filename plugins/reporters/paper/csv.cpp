@@ -116,8 +116,8 @@ void WriteBasisOfVerdict(const ExperimentReport& experiment, const Comparison& c
       .Integer(experiment.arms[experiment.baseline].unstable);
   csv.Integer(CountEarlyCheckpoints(experiment, experiment.arms[c.arm]));
   csv.Integer(unless_zero(c.seeds_changed ? design.seeds_when_reported : 0));
-  csv.Number(c.pace ? std::optional(c.pace->ratio) : std::nullopt);
-  WriteInterval(c.pace ? c.pace->interval : std::nullopt, csv);
+  csv.Number(c.step_time ? std::optional(c.step_time->ratio) : std::nullopt);
+  WriteInterval(c.step_time ? c.step_time->interval : std::nullopt, csv);
   csv.Text(c.reason);
 }
 
@@ -182,14 +182,11 @@ std::string ComparisonsCsv(const StudyReport& study) {
                  "baseline",
                  "n",
                  "mean_difference",
-                 "ci95_low",
-                 "ci95_high",
                  "p_value",
                  "p_holm",
                  "wins",
                  "seeds_needed",
                  "seeds_needed_uncorrected",
-                 "relative_time",
                  "verdict",
                  "diverged",
                  "failed",
@@ -220,14 +217,12 @@ std::string ComparisonsCsv(const StudyReport& study) {
       csv.Text(experiment.results->name).Text(experiment.primary.name).Text(arm.arm->name);
       csv.Text(baseline.arm->name).Integer(c.pairs);
       csv.Number(c.difference.n > 0 ? std::optional(c.difference.mean) : std::nullopt);
-      csv.Number(c.test ? std::optional(c.test->low) : std::nullopt);
-      csv.Number(c.test ? std::optional(c.test->high) : std::nullopt);
       csv.Number(c.p_value)
           .Number(c.p_holm)
           .Integer(c.wins)
           .Integer(c.seeds_needed)
           .Integer(c.seeds_needed_uncorrected);
-      csv.Number(c.time_ratio).Text(c.verdict).Counts(arm.left_out).Counts(baseline.left_out);
+      csv.Text(c.verdict).Counts(arm.left_out).Counts(baseline.left_out);
       csv.Text(experiment.caveat);
       WriteBasisOfVerdict(experiment, c, csv);
       csv.EndRow();

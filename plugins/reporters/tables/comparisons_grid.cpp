@@ -11,13 +11,12 @@ namespace {
 
 std::string PValue(double p) { return p < 0.001 ? "<0.001" : absl::StrFormat("%.3f", p); }
 
-std::string PaceText(const Comparison& c) {
-  if (!c.pace) return "";
+std::string StepTimeText(const Comparison& c) {
+  if (!c.step_time) return "";
   const auto shown = [](double ratio) { return Shown(ratio, {.name = "", .decimals = 2}); };
-  const auto& interval = c.pace->interval;
-  return absl::StrCat(
-      shown(c.pace->ratio), "×",
-      interval ? absl::StrCat(" [", shown(interval->low), ", ", shown(interval->high), "]") : "");
+  const auto& [ratio, interval] = *c.step_time;
+  if (!interval) return shown(ratio) + "×";
+  return absl::StrCat(shown(ratio), "× [", shown(interval->low), ", ", shown(interval->high), "]");
 }
 
 std::string SeedsNeededText(const Comparison& c) {
@@ -91,7 +90,7 @@ Grid ComparisonsGrid(const ExperimentReport& experiment) {
     add("Look",
         [&](const Comparison& c) { return absl::StrCat(c.standing->looks, " of ", c.most_looks); });
   }
-  add("Time", PaceText);
+  add("Time", StepTimeText);
   Column& verdicts =
       add("Verdict", [&](const Comparison& c) { return VerdictText(experiment, c); });
   verdicts.numeric = false;

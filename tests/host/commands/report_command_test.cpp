@@ -9,7 +9,9 @@
 #include "host/import/sheet.hpp"
 #include "host/import/sheet_numbers.hpp"
 #include "sdk/base/files.hpp"
+#include "sdk/base/numbers.hpp"
 #include "sdk/base/process.hpp"
+#include "sdk/statistics/student.hpp"
 #include "tests/support/places.hpp"
 
 namespace uelu::host {
@@ -149,12 +151,29 @@ TEST_F(ReportCommandTest, TwoAtOnceLeaveWhatOneDoes) {
   EXPECT_EQ(FilesIn(root.path()), alone);
 }
 
-// The expected file's columns come first in ours, and each of its rows has its values there.
-void ExpectSameValues(const fs::path& ours, const fs::path& expected, double absolute,
-                      double relative) {
-  const std::vector<std::string> keys = {"experiment", "activation"};
-  const Sheet got = ParseSheet(ReadFile(ours).value(), ours, keys).value();
-  const Sheet want = ParseSheet(ReadFile(expected).value(), expected, keys).value();
+Sheet SheetOf(const fs::path& path) {
+  return ParseSheet(ReadFile(path).value(), path, {"experiment", "activation"}).value();
+}
+
+// SciPy's intervals are at 95%, and a report's are at the level of their tests. This adds the
+// report's intervals, rescaled to 95%, in the columns where the golden file has SciPy's.
+Sheet WithUncorrectedIntervals(Sheet sheet) {
+  const auto place = static_cast<std::ptrdiff_t>(*sheet.Find("p_value"));
+  for (SheetRow& row : sheet.rows) {
+    const auto cell = [&](const char* name) { return std::stod(row.cells[*sheet.Find(name)]); };
+    const double shrink = statistics::CriticalValue(cell("n"), 0.05) /
+                          statistics::CriticalValue(cell("n"), cell("test_level"));
+    const double mean = cell("mean_difference");
+    row.cells.insert(row.cells.begin() + place,
+                     {FormatNumber(mean + shrink * (cell("interval_low") - mean)),
+                      FormatNumber(mean + shrink * (cell("interval_high") - mean))});
+  }
+  sheet.columns.insert(sheet.columns.begin() + place, {"ci95_low", "ci95_high"});
+  return sheet;
+}
+
+// The wanted columns come first in `got`, and each wanted row has its values there.
+void ExpectSameValues(const Sheet& got, const Sheet& want, double absolute, double relative) {
   ASSERT_EQ(got.rows.size(), want.rows.size());
   ASSERT_EQ(std::vector(got.columns.begin(), got.columns.begin() + std::ssize(want.columns)),
             want.columns);
@@ -186,10 +205,10 @@ TEST(ReportOfThePythonStudy, MatchesItsAggregateAndSciPy) {
   const ProgramOutput output = RunReport(study, {"--out", out.path(), "--set", "figures=true"});
   ASSERT_TRUE(output.exit.ok()) << output.err;
 
-  ExpectSameValues(out / "aggregate_final_metrics.csv", study / "aggregate_final_metrics.csv",
-                   1e-12, 0);
-  ExpectSameValues(out / "comparisons.csv", testing::SourceDir() / "tests/golden/comparisons.csv",
-                   0, 1e-9);
+  ExpectSameValues(SheetOf(out / "aggregate_final_metrics.csv"),
+                   SheetOf(study / "aggregate_final_metrics.csv"), 1e-12, 0);
+  ExpectSameValues(WithUncorrectedIntervals(SheetOf(out / "comparisons.csv")),
+                   SheetOf(testing::SourceDir() / "tests/golden/comparisons.csv"), 0, 1e-9);
   for (const char* figure :
        {"mixer_validation_accuracy", "mixer_learned_beta", "tiny_gpt_text_perplexity",
         "tiny_gpt_WikiText-2_learned_beta", "uelu_region_occupancy", "activations"}) {

@@ -51,7 +51,7 @@ TEST_F(AnalysisTest, ComparesTheSeedsThatBothHave) {
   EXPECT_NEAR(comparison.own.mean, 0.405, 1e-12);
   EXPECT_NEAR(comparison.difference.mean, 0.005, 1e-12);
   EXPECT_EQ(comparison.wins, 1);
-  EXPECT_NEAR(comparison.time_ratio.value(), 2.81 / 2.8, 1e-12);
+  EXPECT_NEAR(comparison.step_time.value().ratio, std::sqrt(1.32 / 1.3 * 1.49 / 1.5), 1e-12);
   EXPECT_EQ(comparison.verdict, "inconclusive");
 }
 
@@ -95,9 +95,9 @@ TEST_F(AnalysisTest, SaysWhenTheSeedOrTheActivationSeemsUnused) {
 TEST_F(AnalysisTest, ComparesTimesOnlyOfRunsOnTheSameThreadsAndDevice) {
   std::vector<Arm> arms = {MadeUpArm("gelu", {0.5}), MadeUpArm("ours", {0.6})};
   arms[0].runs[0].facts = arms[1].runs[0].facts = {Value::Text("threads", "1")};
-  EXPECT_TRUE(Analyzed(arms).comparisons.at(0).time_ratio);
+  EXPECT_TRUE(Analyzed(arms).comparisons.at(0).step_time);
   arms[1].runs[0].facts = {Value::Text("threads", "2")};
-  EXPECT_FALSE(Analyzed(arms).comparisons.at(0).time_ratio);
+  EXPECT_FALSE(Analyzed(arms).comparisons.at(0).step_time);
 }
 
 TEST_F(AnalysisTest, TheBaselineRanksFirstHoweverItIsNamed) {
@@ -129,7 +129,7 @@ TEST_F(AnalysisTest, AnIntervalExcludesZeroExactlyWhereThereIsAVerdict) {
     }
     for (const Comparison& c : Analyzed(arms).comparisons) {
       EXPECT_EQ(c.interval->low * c.interval->high > 0, c.verdict != "inconclusive") << step;
-      if (c.test->low * c.test->high > 0 && c.verdict == "inconclusive") ++uncorrected_disagree;
+      if (c.p_value < 0.05 && c.verdict == "inconclusive") ++uncorrected_disagree;
     }
   }
   EXPECT_GT(uncorrected_disagree, 0);
@@ -148,7 +148,7 @@ TEST_F(AnalysisTest, AFixedStudyWithAMarginCanFindEquivalence) {
 TEST_F(AnalysisTest, TimeIsOfAStepOnLikeHardware) {
   std::vector<Arm> arms = {MadeUpArm("gelu", {0.5, 0.5, 0.5}), MadeUpArm("ours", {0.8, 0.8, 0.8})};
   arms[1].runs[0].tables[0].values[5] = 100;  // the seconds of a round that was disturbed
-  EXPECT_NEAR(Analyzed(arms).comparisons[0].pace->ratio, 1.8 / 1.5, 1e-12);
+  EXPECT_NEAR(Analyzed(arms).comparisons[0].step_time->ratio, 1.8 / 1.5, 1e-12);
 
   const auto record = [&](int arm, int run, const char* seconds, const char* processor) {
     arms[arm].runs[run].facts = {Value::Text(UELU_FACT_STEP_SECONDS, seconds),
@@ -158,9 +158,16 @@ TEST_F(AnalysisTest, TimeIsOfAStepOnLikeHardware) {
   record(1, 0, "1", "A");
   record(1, 1, "4", "A");
   record(1, 2, "50", "B");
-  const Pace pace = Analyzed(arms).comparisons[0].pace.value();
-  EXPECT_NEAR(pace.ratio, 2, 1e-12);
-  EXPECT_NEAR(std::log2(pace.interval->high), 1 + 12.7062, 1e-4);  // t(0.975, 1) is 12.7062
+  const StepTime time = Analyzed(arms).comparisons[0].step_time.value();
+  EXPECT_NEAR(time.ratio, 2, 1e-12);
+  EXPECT_NEAR(std::log2(time.interval->high), 1 + 12.7062, 1e-4);  // t(0.975, 1) is 12.7062
+}
+
+TEST_F(AnalysisTest, RunsThatTimedNoStepAreComparedByTheirWholeTime) {
+  std::vector<Arm> arms = {MadeUpArm("gelu", {0.5}), MadeUpArm("ours", {0.8})};
+  for (Arm& arm : arms)
+    std::erase_if(arm.runs[0].tables, [](const Table& t) { return t.name == UELU_TABLE_CURVE; });
+  EXPECT_NEAR(Analyzed(arms).comparisons[0].step_time.value().ratio, 1.8 / 1.5, 1e-12);
 }
 
 TEST_F(AnalysisTest, LessIsBetterForALoss) {

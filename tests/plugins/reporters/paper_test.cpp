@@ -73,7 +73,7 @@ TEST_F(PaperTest, AWithheldVerdictHasItsReasonEverywhereAndNoTest) {
   Paper();
   ASSERT_EQ(Report("html", {toy}), UELU_DONE);
   EXPECT_EQ(CellOf("comparisons.csv", 1, "verdict"), "withheld");
-  for (const char* column : {"p_value", "p_holm", "ci95_low", "interval_low"})
+  for (const char* column : {"p_value", "p_holm", "interval_low", "test_level"})
     EXPECT_EQ(CellOf("comparisons.csv", 1, column), "") << column;
   for (const std::string& text :
        {host.printed, Read("comparisons.csv"), Read("toy/summary.json"), Read("report.tex"),
@@ -125,7 +125,8 @@ TEST_F(PaperTest, OneSeedGivesNoSpreadAndNoP) {
   Paper();
   EXPECT_THAT(Read("tables/toy_results.tex"), Not(HasSubstr("\\pm")));
   EXPECT_THAT(host.printed, Not(HasSubstr("±")));
-  EXPECT_THAT(Read("comparisons.csv"), HasSubstr("\ntoy,score,gate,gelu,1,0.25,,,,,1,,,"));
+  EXPECT_THAT(Read("comparisons.csv"),
+              HasSubstr("\ntoy,score,gate,gelu,1,0.25,,,1,,,inconclusive,"));
   EXPECT_EQ(CellOf("comparisons.csv", 1, "verdict"), "inconclusive");
 }
 
@@ -148,7 +149,7 @@ TEST_F(PaperTest, ReportsAStudyWithNothingFinished) {
   Paper();
   EXPECT_THAT(Read("report.tex"), HasSubstr("No run has finished."));
   EXPECT_THAT(Read("comparisons.csv"),
-              HasSubstr("\ntoy,score,gate,gelu,0,,,,,,0,,,,withheld,0,0,1,0,0,1,,"));
+              HasSubstr("\ntoy,score,gate,gelu,0,,,,0,,,withheld,0,0,1,0,0,1,,"));
 }
 
 TEST_F(PaperTest, SaysWhenTheFirstArmStandsInForTheBaseline) {

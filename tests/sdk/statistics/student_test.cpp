@@ -17,8 +17,8 @@ TEST(Statistics, MatchesStudentsSleepData) {
   EXPECT_NEAR(summary.sd, std::sqrt(1.3616), 1e-12);
   const TTest test = TestDifferences(summary).value();
   EXPECT_NEAR(test.p, 0.00283289, 1e-8);
-  EXPECT_NEAR(test.low, 0.7001142, 1e-7);
-  EXPECT_NEAR(test.high, 2.4598858, 1e-7);
+  EXPECT_NEAR(IntervalOf(summary).low, 0.7001142, 1e-7);
+  EXPECT_NEAR(IntervalOf(summary).high, 2.4598858, 1e-7);
 }
 
 TEST(Statistics, HasNoTestWithoutSpread) {
