@@ -12,7 +12,6 @@
 #include <optional>
 #include <span>
 
-#include "plugins/experiments/data/cifar_python.hpp"
 #include "plugins/experiments/data/download/download.hpp"
 #include "plugins/experiments/data/report.hpp"
 #include "sdk/archive/reader.hpp"

@@ -1,10 +1,9 @@
-#include "plugins/experiments/data/cifar_python.hpp"
-
+// CIFAR-100's Python version, which torchvision keeps: pickles, read without running them.
 #include <absl/strings/str_cat.h>
 
 #include <optional>
 
-#include "plugins/experiments/data/images.hpp"
+#include "plugins/experiments/data/cifar.hpp"
 #include "sdk/base/digest.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"

@@ -6,9 +6,6 @@
 #include <span>
 #include <vector>
 
-#include "plugins/reporters/analysis/timing.hpp"
-#include "plugins/reporters/analysis/withholding.hpp"
-
 namespace uelu::reporters {
 namespace {
 

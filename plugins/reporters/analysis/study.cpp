@@ -13,7 +13,6 @@
 #include <utility>
 
 #include "plugins/reporters/analysis/comparisons.hpp"
-#include "plugins/reporters/analysis/timing.hpp"
 #include "plugins/reporters/output/text.hpp"
 #include "sdk/statistics/outcome.hpp"
 

@@ -115,6 +115,12 @@ std::vector<Setting> SharedSettings();
 
 StudyReport Analyze(const ReportRequest& request);
 
+// Empty if the run did not record that fact, or it is not a number.
+std::optional<double> NumericFact(const RunResult& run, std::string_view name);
+
+// Whether the curve's `seconds` is the time since training began, or since the row before.
+bool HasCumulativeSeconds(const Schema& schema);
+
 // The columns that runs recorded in a table, in order of first appearance.
 std::vector<std::string> RecordedColumns(const ExperimentResults& results, std::string_view table);
 

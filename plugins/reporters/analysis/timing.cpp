@@ -1,5 +1,4 @@
-#include "plugins/reporters/analysis/timing.hpp"
-
+// What an activation costs in time, from pairs of runs on the same hardware.
 #include <absl/strings/numbers.h>
 
 #include <algorithm>
@@ -7,6 +6,8 @@
 #include <cmath>
 #include <string>
 #include <vector>
+
+#include "plugins/reporters/analysis/comparisons.hpp"
 
 namespace uelu::reporters {
 namespace {
@@ -30,9 +31,7 @@ bool HadLikeHardware(const RunPair& pair) {
 
 std::optional<double> SecondsPerStepOfCurve(const RunResult& run, const Schema& schema) {
   const Table* curve = run.Find(UELU_TABLE_CURVE);
-  const auto declared = std::ranges::find(schema.curve_metrics, "seconds", &Metric::name);
-  const bool cumulative =
-      declared != schema.curve_metrics.end() && declared->Is(UELU_METRIC_CUMULATIVE);
+  const bool cumulative = HasCumulativeSeconds(schema);
   std::vector<double> rates;
   for (std::size_t row = 1; curve != nullptr && row < curve->rows(); ++row) {
     const auto rise = [&](std::string_view column) {
@@ -64,6 +63,11 @@ std::optional<double> LogRatio(const RunPair& pair, const Schema& schema) {
 std::optional<double> NumericFact(const RunResult& run, std::string_view name) {
   double number = 0;
   return absl::SimpleAtod(FactOf(run, name), &number) ? std::optional(number) : std::nullopt;
+}
+
+bool HasCumulativeSeconds(const Schema& schema) {
+  const auto declared = std::ranges::find(schema.curve_metrics, "seconds", &Metric::name);
+  return declared != schema.curve_metrics.end() && declared->Is(UELU_METRIC_CUMULATIVE);
 }
 
 std::optional<StepTime> CompareStepTimes(std::span<const RunPair> pairs, const Schema& schema) {

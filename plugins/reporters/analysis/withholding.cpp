@@ -1,11 +1,11 @@
-#include "plugins/reporters/analysis/withholding.hpp"
-
+// Finding the comparisons that no test can make valid.
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
 #include <vector>
 
+#include "plugins/reporters/analysis/comparisons.hpp"
 #include "plugins/reporters/analysis/wording.hpp"
 
 namespace uelu::reporters {

@@ -6,8 +6,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
-#include "plugins/reporters/analysis/warnings.hpp"
 #include "plugins/reporters/output/text.hpp"
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/unicode.hpp"
@@ -17,59 +17,6 @@ namespace {
 
 std::string WithTrueMinus(const std::string& number) {
   return number.starts_with('-') ? absl::StrCat("−", number.substr(1)) : number;
-}
-
-std::string Leader(const ExperimentReport& experiment) {
-  const Metric& metric = experiment.primary;
-  const int direction = statistics::Direction(metric);
-  if (std::ranges::all_of(experiment.arms, [](const ArmReport& arm) { return arm.done.empty(); }))
-    return "No run has finished.";
-  const ArmReport* leader = nullptr;
-  statistics::Summary best;
-  for (const ArmReport& arm : experiment.arms) {
-    const statistics::Summary summary = arm.Final(metric.name);
-    if (summary.n == 0 || !arm.IsSound() ||
-        (leader != nullptr && (summary.mean - best.mean) * direction <= 0))
-      continue;
-    leader = &arm;
-    best = summary;
-  }
-  // Means compare only if they are of the same seeds, and their comparisons are valid.
-  const auto lacks_seeds = [](const ArmReport& arm) { return arm.left_out.missing > 0; };
-  if (leader == nullptr || direction == 0 || experiment.arms.size() == 1 ||
-      experiment.results->design.IsSequential() ||
-      std::ranges::any_of(experiment.arms, lacks_seeds) ||
-      std::ranges::any_of(experiment.comparisons, &Comparison::IsWithheld))
-    return "";
-  const bool all_sound = std::ranges::all_of(experiment.arms, &ArmReport::IsSound);
-  return absl::StrCat(Heading(metric), ": the best mean",
-                      all_sound ? "" : " with no diverged or unstable run", " is ", leader->label,
-                      "’s, ", MeanAndSd(best, metric), " (n = ", best.n, ").");
-}
-
-std::string Verdicts(const ExperimentReport& experiment, std::string_view verdict,
-                     std::string_view opening) {
-  std::vector<std::string> arms;
-  for (const Comparison& comparison : experiment.comparisons) {
-    if (comparison.verdict != verdict) continue;
-    const statistics::Summary& difference = comparison.difference;
-    const std::string size =
-        difference.n == 0 ? "" : ShownWithSign(difference.mean, experiment.primary) + ", ";
-    arms.push_back(absl::StrCat(experiment.arms[comparison.arm].label, " (", size,
-                                "n = ", comparison.pairs, ")"));
-  }
-  if (arms.empty()) return "";
-  return absl::StrCat(opening, " ", experiment.arms[experiment.baseline].label, ": ",
-                      absl::StrJoin(arms, ", "), ".");
-}
-
-std::string SeedsLeftOut(const ExperimentReport& experiment) {
-  std::vector<std::string> arms;
-  for (const ArmReport& arm : experiment.arms) {
-    if (arm.left_out.total() == 0) continue;
-    arms.push_back(absl::StrCat(arm.label, " (", Describe(arm.left_out), ")"));
-  }
-  return arms.empty() ? "" : absl::StrCat("Seeds with no result: ", absl::StrJoin(arms, ", "), ".");
 }
 
 }  // namespace
@@ -134,6 +81,12 @@ std::string ValuesText(const std::vector<Value>& values) {
   });
 }
 
+const char* StatusName(std::uint32_t status) {
+  if (status == UELU_RUN_DONE) return "done";
+  if (status == UELU_RUN_DIVERGED) return "diverged";
+  return status == UELU_RUN_FAILED ? "failed" : "missing";
+}
+
 std::string Describe(const LeftOut& left_out) {
   std::vector<std::string> parts;
   if (left_out.diverged > 0) parts.push_back(absl::StrCat(left_out.diverged, " diverged"));
@@ -156,67 +109,10 @@ std::string VerdictText(const ExperimentReport& experiment, const Comparison& co
                       Troubles(experiment.arms[comparison.arm]));
 }
 
-std::string SeedRange(const ExperimentReport& experiment) {
-  std::size_t fewest = experiment.arms.front().done.size();
-  std::size_t most = fewest;
-  for (const ArmReport& arm : experiment.arms) {
-    fewest = std::min(fewest, arm.done.size());
-    most = std::max(most, arm.done.size());
-  }
-  return fewest == most ? absl::StrCat("n = ", most) : absl::StrCat("n = ", fewest, " to ", most);
-}
-
-std::vector<std::string> Findings(const ExperimentReport& experiment) {
-  std::vector<std::string> findings = {Leader(experiment),
-                                       Verdicts(experiment, "better", "Better than"),
-                                       Verdicts(experiment, "worse", "Worse than"),
-                                       Verdicts(experiment, "higher", "Higher than"),
-                                       Verdicts(experiment, "lower", "Lower than"),
-                                       Verdicts(experiment, "equivalent", "Equivalent to"),
-                                       Verdicts(experiment, "inconclusive", "Inconclusive against"),
-                                       SeedsLeftOut(experiment)};
-  std::erase(findings, "");
-  std::ranges::move(Warnings(experiment), std::back_inserter(findings));
-  return findings;
-}
-
-std::string Method(const StudyReport& study) {
-  const auto if_any = [&](auto is_so, const char* text) {
-    return std::ranges::any_of(study,
-                               [&](const ExperimentReport& e) { return is_so(e.results->design); })
-               ? text
-               : "";
-  };
-  const bool sample =
-      !study.empty() && study.front().arms.front().deviation == statistics::Deviation::kSample;
-  return absl::StrCat(
-      "Each activation is compared with the baseline by a two-sided t-test, paired by seed, on the "
-      "n seeds that both "
-      "finished. The chance of any false verdict in an experiment is held to 5%, and each interval "
-      "is widened to the level "
-      "at which its comparison was tested. An inconclusive result is not evidence that the two are "
-      "equal. ",
-      if_any([](const Design& d) { return !d.IsSequential() && d.margin == 0; },
-             "With fixed seeds the correction is Holm's, and seeds needed is the number that would "
-             "find a difference of the "
-             "observed size and spread four times in five. "),
-      if_any([](const Design& d) { return d.IsSequential(); },
-             "A sequential test looks at planned numbers of seeds, spends its share of the 5% with "
-             "the square of that number, "
-             "and stops at its first verdict. Stopping early tends to overstate a difference. "),
-      if_any([](const Design& d) { return d.margin > 0; },
-             "Two activations are equivalent if the interval lies within the margin. "),
-      "A diverged or unstable run loses its pair, and a sign test then decides. ",
-      if_any([](const Design& d) { return d.seeds_when_reported > 0; },
-             "Where seeds changed after a report, an anytime-valid t-test decides, which adds at "
-             "most 1% to that chance. "),
-      if_any([](const Design& d) { return d.IsTuned(); },
-             "In tuning, every activation had the same candidates, on seeds that the comparison "
-             "does not use. A verdict is about the settings that were chosen. "),
-      "A run is unstable if it ends worse than its best by over a quarter of that best and of its "
-      "gain. Time is that of a "
-      "training step, relative to the baseline on like hardware, with its 95% interval. ± is the ",
-      sample ? "sample" : "population", " standard deviation over seeds.");
+std::string SeedCount(const ExperimentReport& experiment) {
+  const auto count = [](const ArmReport& arm) { return arm.done.size(); };
+  const auto [fewest, most] = std::ranges::minmax(std::views::transform(experiment.arms, count));
+  return absl::StrCat("seeds (n = ", fewest == most ? "" : absl::StrCat(fewest, " to "), most, ")");
 }
 
 }  // namespace uelu::reporters

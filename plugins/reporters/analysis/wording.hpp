@@ -39,6 +39,9 @@ std::string ValueText(const Value& value);
 // "lr = 0.001, dropout = 0.1".
 std::string ValuesText(const std::vector<Value>& values);
 
+// "done", "diverged" or "failed" for a UELU_RUN_* status, or "missing" for an unfinished run.
+const char* StatusName(std::uint32_t status);
+
 // "1 diverged, 2 missing"; empty if no seed was left out.
 std::string Describe(const LeftOut& left_out);
 // The same in brackets after a space, with any unstable runs: " (1 unstable, 1 diverged)".
@@ -46,14 +49,8 @@ std::string Troubles(const ArmReport& arm);
 // "better", or "inconclusive so far (1 failed)".
 std::string VerdictText(const ExperimentReport& experiment, const Comparison& comparison);
 
-// "n = 5", or "n = 3 to 5" if the arms differ.
-std::string SeedRange(const ExperimentReport& experiment);
-
-// What a reader may conclude from an experiment, in a few sentences.
-std::vector<std::string> Findings(const ExperimentReport& experiment);
-
-// How the comparisons are made.
-std::string Method(const StudyReport& study);
+// "seeds (n = 5)", or "seeds (n = 3 to 5)" if the arms differ.
+std::string SeedCount(const ExperimentReport& experiment);
 
 }  // namespace uelu::reporters
 

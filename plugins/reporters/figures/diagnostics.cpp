@@ -1,11 +1,8 @@
 // Why an activation may win: its sparsity, scale and gradients, over training and by depth.
-#include <absl/strings/str_cat.h>
-
 #include <array>
 
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/figures/figures.hpp"
-#include "plugins/reporters/figures/palette.hpp"
 #include "plugins/reporters/figures/samples.hpp"
 
 namespace uelu::reporters {
@@ -36,11 +33,9 @@ std::vector<Point> DiagnosticLine(const ArmReport& arm, const Diagnostic& diagno
   Samples samples;
   ForEachRow(arm, diagnostic.table, [&](const Table& table, std::size_t row) {
     if (by_site && table.At(row, "step") != table.At(table.rows() - 1, "step")) return;
-    samples.Add(table.At(row, by_site ? "site" : "step"), table.At(row, diagnostic.column));
+    samples.AddWithBand(table.At(row, by_site ? "site" : "step"), table.At(row, diagnostic.column));
   });
-  std::vector<Point> points = samples.Band(diagnostic.scale);
-  for (Point& point : points) point.low = point.high = point.y;
-  return points;
+  return samples.Means(diagnostic.scale);
 }
 
 void AddDiagnosticPanels(const ExperimentReport& experiment, bool by_site, Figure figure,
@@ -69,7 +64,7 @@ void AddDiagnosticPanels(const ExperimentReport& experiment, bool by_site, Figur
 }  // namespace
 
 void AddDiagnostics(const ExperimentReport& experiment, Figures& figures) {
-  const std::string seeds = absl::StrCat("seeds (", SeedRange(experiment), ").");
+  const std::string seeds = SeedCount(experiment) + ".";
   AddDiagnosticPanels(experiment, /*by_site=*/false,
                       FigureOf(experiment, "diagnostics", "Diagnostics",
                                "Diagnostics over training: means over sites and " + seeds),

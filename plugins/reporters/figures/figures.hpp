@@ -12,6 +12,7 @@
 namespace uelu::reporters {
 
 using Figures = std::vector<Figure>;
+using Lines = std::map<double, std::vector<Point>>;  // by site
 
 // In reading order, with distinct names that are safe for files.
 Figures FiguresOf(const StudyReport& study, const Typography& typography = {});
@@ -24,9 +25,21 @@ Figure FigureOf(const ExperimentReport& experiment, const std::string& kind,
 Figure FigureOf(const StudyReport& study, const std::string& name, const std::string& subject,
                 const std::string& caption);
 
+// palette.cpp
+// Twelve colours, each with its own marker. After those, the pairs and the dashes change.
+Style ArmStyle(std::size_t rank);
+// Dark to light, with depth.
+Style SiteStyle(std::size_t site, std::size_t sites);
+// Closed, transition or open: 0, 1 or 2.
+Style RegionStyle(std::size_t region);
+
 // outcomes.cpp
 void AddForest(const StudyReport& study, Figures& figures);
 void AddSweeps(const ExperimentReport& experiment, Figures& figures);
+// The axis for differences from the baseline, with a rule at 0 and at each end of the margin.
+Axis DifferenceAxis(const ExperimentReport& experiment);
+// The comparison's mean difference as y, with its interval if it has one.
+Point DifferenceAt(double x, const ExperimentReport& experiment, const Comparison& c);
 
 // settings.cpp
 void AddExperimentSweeps(const StudyReport& study, Figures& figures);
@@ -50,7 +63,7 @@ void AddRegionsBySite(const ExperimentReport& experiment, Figures& figures);
 void AddParametersBySite(const ExperimentReport& experiment, Figures& figures);
 void AddPreactivations(const ExperimentReport& experiment, Figures& figures);
 // The mean density of the preactivations, by site.
-std::map<double, std::vector<Point>> Densities(const ArmReport& arm);
+Lines Densities(const ArmReport& arm);
 
 // shapes.cpp
 void AddLearnedShapes(const ExperimentReport& experiment, Figures& figures);

@@ -8,7 +8,6 @@
 
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/figures/figures.hpp"
-#include "plugins/reporters/figures/palette.hpp"
 #include "sdk/formula/graph/check.hpp"
 #include "sdk/formula/graph/operations.hpp"
 #include "sdk/formula/inspect/sampler.hpp"

@@ -6,7 +6,6 @@
 
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/figures/figures.hpp"
-#include "plugins/reporters/figures/palette.hpp"
 #include "plugins/reporters/figures/scale.hpp"
 #include "plugins/reporters/output/text.hpp"
 
@@ -16,13 +15,8 @@ namespace {
 Panel ForestPanel(const ExperimentReport& experiment) {
   const int direction = statistics::Direction(experiment.primary);
   const char* hint = direction == 0 ? "" : direction > 0 ? "; right is better" : "; left is better";
-  Panel panel{.title = experiment.Title(),
-              .x = {.label = absl::StrCat(Heading(experiment.primary), " minus ",
-                                          experiment.arms[experiment.baseline].label, "’s", hint),
-                    .rules = {0}}};
-  const double scale = ScaleOf(experiment.primary);
-  if (const double margin = scale * experiment.results->design.margin; margin > 0)
-    panel.x.rules = {-margin, 0, margin};
+  Panel panel{.title = experiment.Title(), .x = DifferenceAxis(experiment)};
+  panel.x.label += hint;
   std::vector<std::string> labels;
   for (const ArmReport& arm : experiment.arms) labels.push_back(arm.label);
   labels = ShortenApart(labels, 20);
@@ -36,9 +30,8 @@ Panel ForestPanel(const ExperimentReport& experiment) {
     panel.y.names.push_back(
         absl::StrCat(mark, labels[c.arm], " (", c.pairs, ")", arm.IsSound() ? "" : " !"));
     if (c.difference.n == 0) continue;
-    const double mean = scale * c.difference.mean;
-    const Point point{mean, row, c.interval ? scale * c.interval->low : mean,
-                      c.interval ? scale * c.interval->high : mean};
+    Point point = DifferenceAt(row, experiment, c);
+    std::swap(point.x, point.y);
     panel.series.push_back({Mark::kRow, ArmStyle(arm.rank), {point}});
   }
   return panel;
@@ -70,10 +63,9 @@ Figure SweepFigure(const ExperimentReport& experiment, const std::string& name, 
   const Arm& first = *arms.front()->arm;
   const std::string symbol = Symbol(first.sweep_parameter);
   const Metric& metric = experiment.primary;
-  Figure figure =
-      FigureOf(experiment, "sweep_" + name, "Sweep of " + symbol,
-               absl::StrCat(Heading(metric), " against ", symbol, ": means over seeds (",
-                            SeedRange(experiment), ") with 95% intervals."));
+  Figure figure = FigureOf(experiment, "sweep_" + name, "Sweep of " + symbol,
+                           absl::StrCat(Heading(metric), " against ", symbol, ": means over ",
+                                        SeedCount(experiment), " with 95% intervals."));
   Panel panel{.x = {.label = symbol}, .y = {.label = Heading(metric)}};
   panel.series.push_back({Mark::kCurve, {"#BBBBBB"}});
   std::vector<Point> line;
@@ -102,12 +94,24 @@ Figure SweepFigure(const ExperimentReport& experiment, const std::string& name, 
 
 }  // namespace
 
+Axis DifferenceAxis(const ExperimentReport& experiment) {
+  const double margin = ScaleOf(experiment.primary) * experiment.results->design.margin;
+  return {.label = absl::StrCat(Heading(experiment.primary), " minus ",
+                                experiment.arms[experiment.baseline].label, "’s"),
+          .rules = margin > 0 ? std::vector{-margin, 0.0, margin} : std::vector{0.0}};
+}
+
+Point DifferenceAt(double x, const ExperimentReport& experiment, const Comparison& c) {
+  const double scale = ScaleOf(experiment.primary);
+  if (!c.interval) return {x, scale * c.difference.mean};
+  return {x, scale * c.difference.mean, scale * c.interval->low, scale * c.interval->high};
+}
+
 void AddForest(const StudyReport& study, Figures& figures) {
   Figure figure = FigureOf(
       study, "paired_differences", "Paired differences from the baseline",
-      "Mean differences from the baseline, paired by seed, with the intervals "
-      "that the verdicts rest on. "
-      "The number of pairs is in brackets; * marks a significant difference, "
+      "Mean differences from the baseline, paired by seed, with the intervals that the verdicts "
+      "rest on. The number of pairs is in brackets; * marks a significant difference, "
       "= equivalence, and ! diverged or unstable runs. The tables say why a verdict is withheld.");
   figure.columns = 1;
   figure.panel_height = 0.4;

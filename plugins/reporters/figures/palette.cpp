@@ -1,10 +1,11 @@
-#include "plugins/reporters/figures/palette.hpp"
-
+// Colours that readers with a colour vision deficiency can tell apart.
 #include <absl/strings/str_format.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+
+#include "plugins/reporters/figures/figures.hpp"
 
 namespace uelu::reporters {
 

@@ -1,5 +1,4 @@
 // The shares of preactivations that find the gate closed, in transition and open.
-#include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 
 #include <algorithm>
@@ -7,7 +6,6 @@
 
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/figures/figures.hpp"
-#include "plugins/reporters/figures/palette.hpp"
 #include "plugins/reporters/figures/samples.hpp"
 
 namespace uelu::reporters {
@@ -50,7 +48,7 @@ Panel SitePanel(const ArmReport& arm) {
       samples.Add(table.At(row, "site"), table.At(row, kRegionColumns[region]));
     });
     Series series{Mark::kBarUp, RegionStyle(region)};
-    for (const Point& share : samples.Band(100)) {
+    for (const Point& share : samples.Means(100)) {
       double& edge = edges[share.x];
       series.points.push_back({share.x, edge, edge, edge + share.y});
       edge += share.y;
@@ -84,11 +82,10 @@ void AddRegionOccupancy(const StudyReport& study, Figures& figures) {
 }
 
 void AddRegionsBySite(const ExperimentReport& experiment, Figures& figures) {
-  Figure figure =
-      FigureOf(experiment, "regions_by_site", "Region occupancy by site",
-               absl::StrCat("The share of preactivations in each region, at each site in "
-                            "order of depth: means over seeds (",
-                            SeedRange(experiment), ")."));
+  Figure figure = FigureOf(
+      experiment, "regions_by_site", "Region occupancy by site",
+      "The share of preactivations in each region, at each site in order of depth: means over " +
+          SeedCount(experiment) + ".");
   figure.columns = 3;
   figure.panel_height = 1.5;
   for (const ArmReport& arm : experiment.arms) {

@@ -7,8 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "plugins/reporters/analysis/study.hpp"
-#include "plugins/reporters/figures/figure.hpp"
+#include "plugins/reporters/figures/figures.hpp"
 #include "plugins/reporters/figures/scale.hpp"
 
 namespace uelu::reporters {
@@ -24,25 +23,53 @@ void ForEachRow(const ArmReport& arm, std::string_view name, const Visit& visit)
 
 class Samples {
  public:
-  // Ignores a cell that does not apply.
+  // Does nothing if either cell is empty.
   void Add(std::optional<double> x, std::optional<double> y) {
-    if (x && y && Drawable(*x)) values_[*x].push_back(*y);
+    if (x && y && Drawable(*x)) by_x_[*x].y.push_back(*y);
   }
 
-  // By ascending x: the mean, and one standard deviation on each side, all times `scale`.
-  std::vector<Point> Band(double scale = 1, statistics::Deviation deviation =
-                                                statistics::Deviation::kPopulation) const {
+  // As Add, for a value that has a band of its own. An end that is missing is `y` itself.
+  void AddWithBand(std::optional<double> x, std::optional<double> y, std::optional<double> low = {},
+                   std::optional<double> high = {}) {
+    if (!x || !y || !Drawable(*x)) return;
+    Add(x, y);
+    by_x_[*x].low.push_back(low.value_or(*y));
+    by_x_[*x].high.push_back(high.value_or(*y));
+  }
+
+  // The mean at each x, in ascending order and times `scale`. Its band is the mean of the bands
+  // that were added, or else one standard deviation on each side.
+  std::vector<Point> Means(double scale = 1, statistics::Deviation deviation = {}) const {
     std::vector<Point> points;
-    for (const auto& [x, values] : values_) {
-      const statistics::Summary s = statistics::Summarize(values, deviation);
-      points.push_back({x, scale * s.mean, scale * (s.mean - s.sd), scale * (s.mean + s.sd)});
+    for (const auto& [x, at] : by_x_) {
+      const statistics::Summary s = statistics::Summarize(at.y, deviation);
+      const double low = at.low.empty() ? s.mean - s.sd : statistics::Summarize(at.low).mean;
+      const double high = at.high.empty() ? s.mean + s.sd : statistics::Summarize(at.high).mean;
+      points.push_back({x, scale * s.mean, scale * low, scale * high});
     }
     return points;
   }
 
  private:
-  std::map<double, std::vector<double>> values_;
+  struct Values {
+    std::vector<double> y, low, high;
+  };
+  std::map<double, Values> by_x_;
 };
+
+// A line for each site of that table. add(table, row, samples) adds a row to its site's samples.
+template <typename Add>
+Lines LinesBySite(const ArmReport& arm, std::string_view name, const Add& add) {
+  std::map<double, Samples> sites;
+  ForEachRow(arm, name, [&](const Table& table, std::size_t row) {
+    const std::optional<double> site = table.At(row, "site");
+    if (site && Drawable(*site)) add(table, row, sites[*site]);
+  });
+  Lines lines;
+  for (const auto& [site, samples] : sites) lines[site] = samples.Means(1, arm.deviation);
+  std::erase_if(lines, [](const auto& line) { return line.second.empty(); });
+  return lines;
+}
 
 }  // namespace uelu::reporters
 

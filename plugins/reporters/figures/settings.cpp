@@ -7,10 +7,8 @@
 #include <map>
 #include <set>
 
-#include "plugins/reporters/analysis/timing.hpp"
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/figures/figures.hpp"
-#include "plugins/reporters/figures/palette.hpp"
 #include "plugins/reporters/output/text.hpp"
 
 namespace uelu::reporters {
@@ -79,15 +77,7 @@ SettingAxis AxisOf(const std::string& label, const SweepPoints& points) {
 
 Panel DifferencesPanel(const SweepPoints& points, const SettingAxis& x,
                        std::map<std::size_t, LegendEntry>& legend) {
-  const ExperimentReport& first = *points.front().first;
-  const double scale = ScaleOf(first.primary);
-  Panel panel{.x = x.axis(),
-              .y = {.label = absl::StrCat(Heading(first.primary), " minus ",
-                                          first.arms[first.baseline].label, "’s"),
-                    .rules = {0}}};
-  if (const double margin = scale * first.results->design.margin; margin > 0)
-    panel.y.rules = {-margin, 0, margin};
-
+  Panel panel{.x = x.axis(), .y = DifferenceAxis(*points.front().first)};
   std::map<std::size_t, std::vector<Point>> by_rank;
   for (const auto& [experiment, value] : points) {
     const auto arms = static_cast<double>(experiment->comparisons.size());
@@ -96,10 +86,8 @@ Panel DifferencesPanel(const SweepPoints& points, const SettingAxis& x,
       const ArmReport& arm = experiment->arms[c.arm];
       ++shift;
       if (c.difference.n == 0) continue;
-      const double mean = scale * c.difference.mean;
-      by_rank[arm.rank].push_back({x.PositionOf(value, shift * std::min(0.015, 0.1 / arms)), mean,
-                                   c.interval ? scale * c.interval->low : mean,
-                                   c.interval ? scale * c.interval->high : mean});
+      const double position = x.PositionOf(value, shift * std::min(0.015, 0.1 / arms));
+      by_rank[arm.rank].push_back(DifferenceAt(position, *experiment, c));
       legend.try_emplace(arm.rank, LegendEntry{arm.label, ArmStyle(arm.rank)});
       if (!arm.IsSound()) panel.notes.push_back(Alarm(by_rank[arm.rank].back(), arm));
     }

@@ -2,11 +2,9 @@
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
-#include <map>
 
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/figures/figures.hpp"
-#include "plugins/reporters/figures/palette.hpp"
 #include "plugins/reporters/figures/samples.hpp"
 #include "sdk/formula/graph/check.hpp"
 #include "sdk/formula/graph/operations.hpp"
@@ -18,25 +16,9 @@ namespace {
 const Style kStartStyle{.colour = "#000000", .dash = 2};
 const Style kInputsStyle{.colour = "#999999"};
 
-std::map<double, std::vector<Point>> ShapesBySite(const ArmReport& arm) {
-  std::map<double, std::map<std::string, Samples>> sites;
-  ForEachRow(arm, UELU_TABLE_SHAPES, [&](const Table& table, std::size_t row) {
-    const std::optional<double> site = table.At(row, "site");
-    const std::optional<double> median = table.At(row, "median");
-    if (!site || !Drawable(*site) || !median) return;
-    for (const char* column : {"median", "lower", "upper"})
-      sites[*site][column].Add(table.At(row, "z"), table.At(row, column).value_or(*median));
-  });
-  std::map<double, std::vector<Point>> shapes;
-  for (auto& [site, columns] : sites) {
-    const std::vector<Point> lower = columns["lower"].Band();
-    const std::vector<Point> upper = columns["upper"].Band();
-    for (const Point& point : columns["median"].Band()) {
-      const std::size_t i = shapes[site].size();
-      shapes[site].push_back({point.x, point.y, lower[i].y, upper[i].y});
-    }
-  }
-  return shapes;
+void AddShapeRow(const Table& table, std::size_t row, Samples& site) {
+  site.AddWithBand(table.At(row, "z"), table.At(row, "median"), table.At(row, "lower"),
+                   table.At(row, "upper"));
 }
 
 // Where the inputs are, and at least [-2, 2].
@@ -84,7 +66,7 @@ void AddLearnedShapes(const ExperimentReport& experiment, Figures& figures) {
   constexpr int kMostArms = 12;
   int drawn = 0;
   for (const ArmReport& arm : experiment.arms) {
-    const std::map<double, std::vector<Point>> shapes = ShapesBySite(arm);
+    const Lines shapes = LinesBySite(arm, UELU_TABLE_SHAPES, AddShapeRow);
     if (shapes.empty() || !formula::Check(arm.arm->formula).ok() || ++drawn > kMostArms) continue;
     Figure figure = FigureOf(
         experiment, "shapes_" + arm.arm->name,
@@ -96,7 +78,7 @@ void AddLearnedShapes(const ExperimentReport& experiment, Figures& figures) {
             "their deciles."));
     const formula::Sampler start(arm.arm->formula);
     const Style style{.colour = ArmStyle(arm.rank).colour};
-    std::map<double, std::vector<Point>> densities = Densities(arm);
+    Lines densities = Densities(arm);
     for (const auto& [site, shape] : shapes) {
       figure.panels.push_back(ShapePanel(shape, densities[site], start, style));
       figure.panels.back().title = "Site " + Brief(site);

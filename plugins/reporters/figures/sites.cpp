@@ -8,13 +8,10 @@
 
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/figures/figures.hpp"
-#include "plugins/reporters/figures/palette.hpp"
 #include "plugins/reporters/figures/samples.hpp"
 
 namespace uelu::reporters {
 namespace {
-
-using Lines = std::map<double, std::vector<Point>>;  // by site
 
 // Adds the panels that have lines, with one colour for a site in all of them.
 void AddPanels(std::vector<std::pair<Panel, Lines>> panels, Figure& figure) {
@@ -36,35 +33,15 @@ void AddPanels(std::vector<std::pair<Panel, Lines>> panels, Figure& figure) {
 
 // The band spans the seeds or, where each channel has a value, the channels.
 Lines ParameterLines(const ArmReport& arm, std::size_t index, const std::string& step_name) {
-  struct Site {
-    Samples mean, minimum, maximum;
+  const bool by_channel = arm.arm->formula.parameters[index].scope == UELU_SCOPE_CHANNEL;
+  const auto add = [&](const Table& table, std::size_t row, Samples& site) {
+    if (table.At(row, "parameter") != static_cast<double>(index)) return;
+    const auto step = table.At(row, table.At(row, "step") ? "step" : step_name);
+    const auto mean = table.At(row, "mean");
+    if (!by_channel) return site.Add(step, mean);
+    site.AddWithBand(step, mean, table.At(row, "minimum"), table.At(row, "maximum"));
   };
-  std::map<double, Site> sites;
-  ForEachRow(arm, UELU_TABLE_PARAMETERS, [&](const Table& table, std::size_t row) {
-    const std::optional<double> site = table.At(row, "site");
-    if (!site || !Drawable(*site) || table.At(row, "parameter") != static_cast<double>(index))
-      return;
-    const std::optional<double> step =
-        table.At(row, "step") ? table.At(row, "step") : table.At(row, step_name);
-    const std::optional<double> mean = table.At(row, "mean");
-    if (!mean) return;
-    sites[*site].mean.Add(step, mean);
-    sites[*site].minimum.Add(step, table.At(row, "minimum").value_or(*mean));
-    sites[*site].maximum.Add(step, table.At(row, "maximum").value_or(*mean));
-  });
-
-  Lines lines;
-  for (const auto& [site, samples] : sites) {
-    std::vector<Point>& points = lines[site] = samples.mean.Band(1, arm.deviation);
-    if (arm.arm->formula.parameters[index].scope != UELU_SCOPE_CHANNEL) continue;
-    const std::vector<Point> minima = samples.minimum.Band();
-    const std::vector<Point> maxima = samples.maximum.Band();
-    for (std::size_t i = 0; i < points.size(); ++i) {
-      points[i].low = minima[i].y;
-      points[i].high = maxima[i].y;
-    }
-  }
-  return lines;
+  return LinesBySite(arm, UELU_TABLE_PARAMETERS, add);
 }
 
 // One range for all the panels, without the empty tails.
@@ -91,20 +68,14 @@ void ShareRange(Figure& figure) {
 
 // The outermost bins have no width to divide by, and are left out.
 Lines Densities(const ArmReport& arm) {
-  std::map<double, Samples> sites;
-  ForEachRow(arm, UELU_TABLE_HISTOGRAM, [&](const Table& table, std::size_t row) {
-    const std::optional<double> site = table.At(row, "site");
+  const auto add = [](const Table& table, std::size_t row, Samples& site) {
     const std::optional<double> fraction = table.At(row, "fraction");
     const double lower = table.At(row, "lower").value_or(0);
     const double width = table.At(row, "upper").value_or(lower) - lower;
-    if (!site || !Drawable(*site) || !fraction || !Drawable(width) || width <= 0) return;
-    sites[*site].Add(lower + width / 2, *fraction / width);
-  });
-  Lines lines;
-  for (const auto& [site, samples] : sites) {
-    for (const Point& point : samples.Band()) lines[site].push_back({point.x, point.y});
-  }
-  return lines;
+    if (fraction && Drawable(width) && width > 0)
+      site.AddWithBand(lower + width / 2, *fraction / width);
+  };
+  return LinesBySite(arm, UELU_TABLE_HISTOGRAM, add);
 }
 
 void AddParametersBySite(const ExperimentReport& experiment, Figures& figures) {
@@ -131,11 +102,10 @@ void AddParametersBySite(const ExperimentReport& experiment, Figures& figures) {
   }
   for (auto& [name, panels] : by_name) {
     const std::string subject = absl::StrCat("Learned ", Symbol(name), " by site");
-    Figure figure =
-        FigureOf(experiment, absl::StrCat("learned_", name, "_by_site"), subject,
-                 absl::StrCat(subject, ": means over seeds (", SeedRange(experiment),
-                              "). Bands are ± one sd or, where each channel has its own "
-                              "value, span the lowest and highest channels."));
+    Figure figure = FigureOf(experiment, absl::StrCat("learned_", name, "_by_site"), subject,
+                             absl::StrCat(subject, ": means over ", SeedCount(experiment),
+                                          ". Bands are ± one sd or, where each channel has its own "
+                                          "value, span the lowest and highest channels."));
     AddPanels(std::move(panels), figure);
     figure.columns = figure.panels.size() > 4 ? 3 : 2;
     figure.panel_height = figure.panels.size() > 4 ? 1.2 : 1.9;
@@ -146,13 +116,11 @@ void AddParametersBySite(const ExperimentReport& experiment, Figures& figures) {
 void AddPreactivations(const ExperimentReport& experiment, Figures& figures) {
   Figure figure =
       FigureOf(experiment, "preactivations", "Preactivations",
-               absl::StrCat("Histograms of the preactivations at each site, as densities: "
-                            "means over seeds (",
-                            SeedRange(experiment), ")."));
+               "Histograms of the preactivations at each site, as densities: means over " +
+                   SeedCount(experiment) + ".");
   figure.columns = 3;
   figure.panel_height = 1.2;
   std::vector<std::pair<Panel, Lines>> panels;
-  panels.reserve(experiment.arms.size());
   for (const ArmReport& arm : experiment.arms) {
     panels.emplace_back(Panel{.title = arm.label, .x = {.label = "z"}, .y = {.label = "Density"}},
                         Densities(arm));

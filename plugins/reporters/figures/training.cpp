@@ -7,14 +7,12 @@
 
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/figures/figures.hpp"
-#include "plugins/reporters/figures/palette.hpp"
 #include "plugins/reporters/figures/samples.hpp"
 #include "sdk/statistics/outcome.hpp"
 
 namespace uelu::reporters {
 namespace {
 
-constexpr std::string_view kSeconds = "seconds";
 constexpr std::size_t kLongCurve = 6;  // points
 
 std::vector<Point> MeanCurve(const ArmReport& arm, const Schema& schema, const Metric& metric) {
@@ -22,7 +20,7 @@ std::vector<Point> MeanCurve(const ArmReport& arm, const Schema& schema, const M
   ForEachRow(arm, UELU_TABLE_CURVE, [&](const Table& table, std::size_t row) {
     samples.Add(table.At(row, schema.step_name), table.At(row, metric.name));
   });
-  return samples.Band(ScaleOf(metric), arm.deviation);
+  return samples.Means(ScaleOf(metric), arm.deviation);
 }
 
 LegendEntry EntryOf(const ArmReport& arm) {
@@ -43,7 +41,7 @@ void AddUnfinished(const ArmReport& arm, const Schema& schema, const Metric& met
     Samples samples;
     for (std::size_t row = 0; curve != nullptr && row < curve->rows(); ++row)
       samples.Add(curve->At(row, schema.step_name), curve->At(row, metric.name));
-    if (std::vector<Point> points = samples.Band(ScaleOf(metric)); !points.empty())
+    if (std::vector<Point> points = samples.Means(ScaleOf(metric)); !points.empty())
       panel.series.push_back({Mark::kCurve, dotted, std::move(points)});
   }
   if (panel.series.size() > before) figure.legend.push_back({arm.label + " (unfinished)", dotted});
@@ -85,18 +83,15 @@ void AddCloseUp(Figure& figure) {
 }
 
 std::string BandCaption(const ExperimentReport& experiment) {
-  return absl::StrCat("Lines are means over seeds (", SeedRange(experiment),
-                      "), and bands ± one sd.");
+  return "Lines are means over " + SeedCount(experiment) + ", and bands ± one sd.";
 }
 
 // The mean time since training began, at each step.
 std::map<double, double> Clock(const ArmReport& arm, const Schema& schema) {
-  const auto declared = std::ranges::find(schema.curve_metrics, kSeconds, &Metric::name);
-  const bool cumulative =
-      declared != schema.curve_metrics.end() && declared->Is(UELU_METRIC_CUMULATIVE);
+  const bool cumulative = HasCumulativeSeconds(schema);
   std::map<double, double> clock;
   double elapsed = 0;
-  for (const Point& point : MeanCurve(arm, schema, {std::string(kSeconds)})) {
+  for (const Point& point : MeanCurve(arm, schema, {"seconds"})) {
     elapsed = cumulative ? point.y : elapsed + point.y;
     clock[point.x] = elapsed;
   }
@@ -159,9 +154,9 @@ void AddCurves(const ExperimentReport& experiment, Figures& figures) {
 }
 
 void AddWallClock(const ExperimentReport& experiment, Figures& figures) {
-  Figure figure = FigureOf(experiment, "wall_clock", "Quality against time",
-                           absl::StrCat("Quality against wall-clock time: means over seeds (",
-                                        SeedRange(experiment), ") ± one sd."));
+  Figure figure = FigureOf(
+      experiment, "wall_clock", "Quality against time",
+      "Quality against wall-clock time: means over " + SeedCount(experiment) + " ± one sd.");
   figure.panels = {CurvesAgainstTime(experiment), ResultsAgainstTime(experiment)};
   std::erase_if(figure.panels, [](const Panel& panel) { return panel.series.empty(); });
   for (const ArmReport& arm : experiment.arms) {

@@ -1,13 +1,14 @@
 // The reporter for reading and sharing: one report.html, which loads nothing and runs nothing.
+#include <absl/strings/escaping.h>
 #include <absl/strings/str_cat.h>
 
 #include <uelu/reporter.hpp>
 
-#include "plugins/reporters/analysis/wording.hpp"
-#include "plugins/reporters/html/markup.hpp"
-#include "plugins/reporters/html/provenance.hpp"
+#include "plugins/reporters/analysis/findings.hpp"
+#include "plugins/reporters/figures/gnuplot.hpp"
 #include "plugins/reporters/output/publish.hpp"
 #include "plugins/reporters/output/text.hpp"
+#include "plugins/reporters/tables/grid.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::reporters {
@@ -49,6 +50,51 @@ summary { font-weight: 600; cursor: pointer; }
 <h1>Activation functions compared</h1>
 )";
 
+std::string Element(std::string_view tag, std::string_view text) {
+  return absl::StrCat("<", tag, ">", EscapeHtml(text), "</", tag, ">");
+}
+
+std::string TableHtml(const Grid& grid) {
+  if (grid.rows() == 0) return "";
+  const auto alignment = [](const Column& column) {
+    return column.numeric ? " class=\"number\">" : ">";
+  };
+  std::string html = absl::StrCat("<figure>", Element("figcaption", grid.caption),
+                                  "\n<div class=\"scroll\" tabindex=\"0\"><table>\n<thead><tr>");
+  for (const Column& column : grid.columns) {
+    absl::StrAppend(&html, "<th scope=\"col\"", alignment(column), EscapeHtml(column.heading),
+                    "</th>");
+  }
+  html += "</tr></thead>\n<tbody>\n";
+  for (std::size_t row = 0; row < grid.rows(); ++row) {
+    html += "<tr>";
+    for (const Column& column : grid.columns) {
+      const Cell& cell = column.cells[row];
+      absl::StrAppend(&html, "<td", alignment(column),
+                      cell.bold ? Element("strong", cell.text) : EscapeHtml(cell.text), "</td>");
+    }
+    html += "</tr>\n";
+  }
+  html += "</tbody></table></div>\n";
+  for (const std::string& note : grid.notes) html += Element("small", note);
+  return html + "</figure>\n";
+}
+
+// The figures of one experiment or, if the name is empty, of the whole study. Each SVG is embedded
+// in an <img>, so that its ids cannot clash with another's and nothing in it can run.
+std::string FiguresHtml(const Gallery& gallery, const std::string& experiment) {
+  std::string html;
+  for (const Drawing& drawing : gallery.drawings) {
+    const Figure& figure = drawing.figure;
+    if (figure.experiment != experiment) continue;
+    absl::StrAppend(&html, "<figure class=\"plot\"><img alt=\"", EscapeHtml(figure.title),
+                    "\" src=\"data:image/svg+xml;base64,",
+                    absl::Base64Escape(drawing.images.at(Format::kSvg)), "\">\n",
+                    Element("figcaption", figure.caption), "</figure>\n");
+  }
+  return html;
+}
+
 std::string TitleHtml(const ExperimentReport& experiment) {
   return EscapeHtml(experiment.label) +
          (experiment.caveat.empty() ? "" : " " + Element("mark", experiment.caveat));
@@ -80,7 +126,7 @@ std::string Page(const StudyReport& study, const Gallery& gallery) {
   html += "<h2>What was run on what</h2>\n";
   for (const ExperimentReport& experiment : study) {
     absl::StrAppend(&html, "<details open><summary>", TitleHtml(experiment), "</summary>\n");
-    for (const Grid& grid : Provenance(experiment)) html += TableHtml(grid);
+    for (const Grid& grid : ProvenanceGrids(experiment)) html += TableHtml(grid);
     html += "</details>\n";
   }
   return html + "</main>\n</body>\n</html>\n";

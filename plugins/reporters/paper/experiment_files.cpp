@@ -1,14 +1,12 @@
-#include "plugins/reporters/paper/experiment_files.hpp"
-
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
 #include <set>
 
-#include "plugins/reporters/analysis/timing.hpp"
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/output/text.hpp"
 #include "plugins/reporters/paper/csv.hpp"
+#include "plugins/reporters/paper/outputs.hpp"
 #include "sdk/statistics/outcome.hpp"
 
 namespace uelu::reporters {
@@ -40,12 +38,10 @@ std::string FinalCsv(const ExperimentReport& experiment, const std::vector<Ended
   header.insert(header.end(), facts.begin(), facts.end());
   CsvWriter csv(header);
   for (const EndedRun& ended : runs) {
-    csv.Text(ended.arm->name).Integer(ended.run->seed);
-    for (const std::string& column : columns) {
-      csv.Number(ended.status == UELU_RUN_DONE ? ended.run->Final(column) : std::nullopt);
-    }
-    csv.Text(ended.StatusName()).Text(experiment.caveat).Integer(ended.unstable ? 1 : 0);
-    for (const std::string& fact : facts) csv.Number(NumericFact(*ended.run, fact));
+    csv.Add(ended.arm->name, ended.run->seed);
+    for (const std::string& column : columns) csv.Add(ended.Final(column));
+    csv.Add(StatusName(ended.status), experiment.caveat, ended.unstable);
+    for (const std::string& fact : facts) csv.Add(NumericFact(*ended.run, fact));
     csv.EndRow();
   }
   return std::move(csv).Finish();
@@ -58,9 +54,9 @@ void WriteCell(const EndedRun& ended, const Table& table, std::size_t row, std::
   const std::vector<Parameter>& parameters = ended.arm->formula.parameters;
   if (value && table.name == UELU_TABLE_PARAMETERS && table.columns[index] == "parameter" &&
       *value >= 0 && *value < static_cast<double>(parameters.size())) {
-    csv.Text(parameters[static_cast<std::size_t>(*value)].name);
+    csv.Add(parameters[static_cast<std::size_t>(*value)].name);
   } else {
-    csv.Number(value);
+    csv.Add(value);
   }
 }
 
@@ -73,9 +69,10 @@ std::string TableCsv(const ExperimentReport& experiment, const std::vector<Ended
     std::vector<std::size_t> indices;
     for (const std::string& column : columns) indices.push_back(table->IndexOf(column));
     for (std::size_t row = 0; row < table->rows(); ++row) {
-      csv.Text(ended.arm->name).Integer(ended.run->seed);
+      csv.Add(ended.arm->name, ended.run->seed);
       for (const std::size_t index : indices) WriteCell(ended, *table, row, index, csv);
-      csv.Text(ended.StatusName()).Text(experiment.caveat).Integer(ended.unstable ? 1 : 0).EndRow();
+      csv.Add(StatusName(ended.status), experiment.caveat, ended.unstable);
+      csv.EndRow();
     }
   }
   return std::move(csv).Finish();
@@ -90,25 +87,24 @@ std::string TuningCsv(const ExperimentReport& experiment) {
   CsvWriter csv(header);
   for (const ArmReport& arm : experiment.arms) {
     for (std::size_t i = 0; i < arm.candidates.size(); ++i) {
-      csv.Text(arm.arm->name);
+      const Settings& settings = results.candidates[i].settings;
+      csv.Add(arm.arm->name);
       for (const std::string& name : results.design.tuned) {
-        const Value* value = results.candidates[i].settings.Find(name);
+        const Value* value = settings.Find(name);
         if (value != nullptr && value->type == UELU_TYPE_INTEGER)
-          csv.Integer(value->integer);
+          csv.Add(value->integer);
         else if (value != nullptr && value->type == UELU_TYPE_NUMBER)
-          csv.Number(value->number);
+          csv.Add(value->number);
         else
-          csv.Text(value == nullptr ? "" : ValueText(*value));
+          csv.Add(value == nullptr ? "" : ValueText(*value));
       }
-      const statistics::CandidateScore& candidate = arm.candidates[i];
-      csv.Number(candidate.score.n > 0 ? std::optional(candidate.score.mean) : std::nullopt);
+      const auto& [score, unstable, diverged, unfinished] = arm.candidates[i];
       const bool chosen = arm.chosen == i;
-      const bool at_edge =
-          chosen && !statistics::ValuesAtTheEdge(results, results.candidates[i].settings).empty();
-      csv.Integer(chosen ? 1 : 0).Integer(at_edge ? 1 : 0);
-      csv.Text(statistics::TuningMetricOf(results.schema).metric.name).Integer(candidate.score.n);
-      csv.Integer(candidate.unstable).Integer(candidate.diverged).Integer(candidate.unfinished);
-      csv.Text(experiment.caveat).EndRow();
+      const bool at_edge = chosen && !statistics::ValuesAtTheEdge(results, settings).empty();
+      csv.Add(CellIf(score.n > 0, score.mean), chosen, at_edge,
+              statistics::TuningMetricOf(results.schema).metric.name, score.n, unstable, diverged,
+              unfinished, experiment.caveat);
+      csv.EndRow();
     }
   }
   return std::move(csv).Finish();
@@ -125,11 +121,6 @@ std::set<std::string> OtherTables(const std::vector<EndedRun>& runs) {
 }
 
 }  // namespace
-
-const char* EndedRun::StatusName() const {
-  if (status == UELU_RUN_DONE) return "done";
-  return status == UELU_RUN_DIVERGED ? "diverged" : "failed";
-}
 
 std::vector<EndedRun> EndedRuns(const ExperimentReport& experiment) {
   std::vector<EndedRun> runs;

@@ -1,13 +1,12 @@
-#include "plugins/reporters/paper/latex.hpp"
-
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
 
-#include "plugins/reporters/analysis/wording.hpp"
+#include "plugins/reporters/analysis/findings.hpp"
 #include "plugins/reporters/output/text.hpp"
+#include "plugins/reporters/paper/outputs.hpp"
 #include "plugins/reporters/tables/grid.hpp"
 
 namespace uelu::reporters {

@@ -5,10 +5,7 @@
 #include <uelu/reporter.hpp>
 
 #include "plugins/reporters/figures/gnuplot.hpp"
-#include "plugins/reporters/paper/csv.hpp"
-#include "plugins/reporters/paper/experiment_files.hpp"
-#include "plugins/reporters/paper/latex.hpp"
-#include "plugins/reporters/paper/terminal.hpp"
+#include "plugins/reporters/paper/outputs.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 

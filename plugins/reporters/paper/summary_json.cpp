@@ -3,15 +3,16 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "plugins/reporters/analysis/warnings.hpp"
-#include "plugins/reporters/paper/experiment_files.hpp"
+#include "plugins/reporters/analysis/findings.hpp"
+#include "plugins/reporters/analysis/wording.hpp"
+#include "plugins/reporters/paper/outputs.hpp"
 
 namespace uelu::reporters {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json NumberOrNull(std::optional<double> value, bool count = false) {
+Json NumberOrNull(std::optional<double> value, bool count) {
   if (!value) return nullptr;
   const bool whole = count && std::abs(*value) < 1e15 && *value == std::floor(*value);
   return whole ? Json(static_cast<std::int64_t>(*value)) : Json(*value);
@@ -58,18 +59,14 @@ Json Config(const ExperimentResults& results) {
   return config;
 }
 
-Json Results(const ExperimentReport& experiment) {
-  const ExperimentResults& results = *experiment.results;
-  const std::vector<std::string> columns = FinalColumns(results);
+Json Results(const ExperimentReport& experiment, const std::vector<std::string>& columns) {
+  const std::string& step_name = experiment.results->schema.step_name;
   Json rows = Json::array();
   for (const EndedRun& ended : EndedRuns(experiment)) {
     Json row = {{"activation", ended.arm->name}, {"seed", ended.run->seed}};
-    for (const std::string& column : columns) {
-      row[column] =
-          NumberOrNull(ended.status == UELU_RUN_DONE ? ended.run->Final(column) : std::nullopt,
-                       column.ends_with("_" + results.schema.step_name));
-    }
-    row["status"] = ended.StatusName();
+    for (const std::string& column : columns)
+      row[column] = NumberOrNull(ended.Final(column), column.ends_with("_" + step_name));
+    row["status"] = StatusName(ended.status);
     row["unstable"] = ended.unstable;
     rows.push_back(std::move(row));
   }
@@ -109,7 +106,7 @@ std::string SummaryJson(const ExperimentReport& experiment) {
       arms[arm.arm->name]["tuned"][value.name] = JsonOf(value);
   }
   const Json summary = {{"config", Config(results)},
-                        {"results", Results(experiment)},
+                        {"results", Results(experiment, columns)},
                         {"means", std::move(means)},
                         {"label", experiment.label},
                         {"arms", std::move(arms)},

@@ -1,5 +1,3 @@
-#include "plugins/reporters/paper/terminal.hpp"
-
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
@@ -8,6 +6,7 @@
 
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/output/text.hpp"
+#include "plugins/reporters/paper/outputs.hpp"
 #include "plugins/reporters/tables/grid.hpp"
 
 namespace uelu::reporters {

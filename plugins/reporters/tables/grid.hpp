@@ -38,6 +38,9 @@ Grid ComparisonsGrid(const ExperimentReport& experiment);
 // Activations by experiments, with each difference and verdict, and the mean rank.
 Grid OverviewGrid(const StudyReport& study);
 
+// The data, the activations, the settings, the versions and hardware, and the runs that went wrong.
+std::vector<Grid> ProvenanceGrids(const ExperimentReport& experiment);
+
 // A column for each tuned setting, with each arm's value.
 std::vector<Column> TunedColumns(const ExperimentReport& experiment);
 

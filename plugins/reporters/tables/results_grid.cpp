@@ -7,7 +7,7 @@
 #include <iterator>
 #include <set>
 
-#include "plugins/reporters/analysis/warnings.hpp"
+#include "plugins/reporters/analysis/findings.hpp"
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/output/text.hpp"
 #include "plugins/reporters/tables/grid.hpp"

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "plugins/reporters/analysis/findings.hpp"
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/output/text.hpp"
 #include "tests/plugins/reporters/made_up_study.hpp"

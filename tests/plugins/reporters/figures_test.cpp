@@ -6,7 +6,6 @@
 #include <set>
 
 #include "plugins/reporters/figures/fonts.hpp"
-#include "plugins/reporters/figures/palette.hpp"
 #include "plugins/reporters/figures/scale.hpp"
 #include "tests/plugins/reporters/reporter_fixture.hpp"
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "plugins/experiments/data/bpe/bpe.hpp"
-#include "plugins/experiments/data/bpe/pieces.hpp"
+#include "plugins/experiments/data/bpe/words.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::data {

@@ -1,5 +1,4 @@
-#include "plugins/experiments/data/bpe/pieces.hpp"
-
+// What a tokenizer does to a text before it merges bytes.
 #include <unicode/bytestream.h>
 #include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
@@ -8,6 +7,7 @@
 #include <limits>
 #include <utility>
 
+#include "plugins/experiments/data/bpe/words.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/unicode.hpp"
 

@@ -8,6 +8,8 @@
 #include <memory>
 #include <string_view>
 
+#include "plugins/experiments/data/bpe/bpe.hpp"
+
 struct re_pattern_buffer;
 
 namespace uelu::data {
@@ -29,6 +31,10 @@ class Pattern {
 
 // GPT-2's words, which together are the whole of `text`.
 absl::Status ForEachWord(std::string_view text, PieceVisitor visit);
+
+// Visits the added tokens of `text` and the pieces between them, in order, until a visit fails.
+absl::Status ForEachPiece(const Bpe& bpe, std::string_view text,
+                          absl::FunctionRef<void(TokenId)> visit_added, PieceVisitor visit);
 
 }  // namespace uelu::data
 

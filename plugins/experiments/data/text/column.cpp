@@ -10,7 +10,7 @@
 namespace uelu::data {
 
 absl::StatusOr<int> ChooseColumn(const std::vector<Column>& columns, const TextOptions& options) {
-  const std::string wanted = options.column.empty() ? "text" : options.column;
+  const std::string wanted = options.WantedColumn();
   const auto is_named = [&](const Column& column) {
     return absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(column.name), wanted);
   };

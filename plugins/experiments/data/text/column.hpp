@@ -14,6 +14,8 @@ struct TextOptions {
   std::string column;  // the setting `text_column`
   // Told which way was taken, when a file could be read in two.
   std::function<void(const std::string&)> notice;
+
+  std::string WantedColumn() const { return column.empty() ? "text" : column; }
 };
 
 struct Column {

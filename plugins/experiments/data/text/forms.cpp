@@ -42,7 +42,7 @@ bool IsParquet(const fs::path& path) {
 bool IsJsonLines(std::string_view text, const TextOptions& options) {
   const std::vector<Column> fields = FieldsOfFirstLine(text);
   const bool has_text = std::ranges::any_of(fields, [&options](const Column& field) {
-    return absl::EqualsIgnoreCase(field.name, options.column.empty() ? "text" : options.column);
+    return absl::EqualsIgnoreCase(field.name, options.WantedColumn());
   });
   if (has_text && options.column.empty())
     options.notice("it is read as JSON Lines, of which \"text\" is the text");

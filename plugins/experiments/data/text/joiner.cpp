@@ -7,7 +7,8 @@ namespace uelu::data {
 
 bool IsBlank(std::string_view text) { return absl::StripLeadingAsciiWhitespace(text).empty(); }
 
-bool OpensAsWikiText(std::string_view text) {
+// Whether the first line that is not blank is a heading such as " = Title = ".
+static bool OpensAsWikiText(std::string_view text) {
   for (const std::string_view line : absl::StrSplit(text, '\n')) {
     if (IsBlank(line)) continue;
     return line.starts_with(" = ") && absl::StripTrailingAsciiWhitespace(line).ends_with(" =");

@@ -15,9 +15,6 @@ enum class Layout : std::uint8_t {
   kWikiText,   // the lines that are not blank, each ending in "\n", joined with another "\n"
 };
 
-// Whether the first line that is not blank is a heading such as " = Title = ".
-bool OpensAsWikiText(std::string_view text);
-
 bool IsBlank(std::string_view text);
 
 class Joiner {

@@ -82,8 +82,7 @@ std::optional<std::string> KeyOfRecords(const Json& document, const TextOptions&
   if (!document.is_object()) return std::nullopt;
   std::vector<std::string> keys;
   for (const auto& [key, value] : document.items()) {
-    if (value.is_string() &&
-        absl::EqualsIgnoreCase(key, options.column.empty() ? "text" : options.column))
+    if (value.is_string() && absl::EqualsIgnoreCase(key, options.WantedColumn()))
       return std::nullopt;
     if (value.is_array()) keys.push_back(key);
   }

@@ -1,5 +1,3 @@
-#include "plugins/reporters/html/provenance.hpp"
-
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
@@ -8,6 +6,7 @@
 #include <map>
 
 #include "plugins/reporters/analysis/wording.hpp"
+#include "plugins/reporters/tables/grid.hpp"
 #include "sdk/formula/graph/check.hpp"
 #include "sdk/formula/graph/identity.hpp"
 #include "sdk/statistics/outcome.hpp"
@@ -99,11 +98,8 @@ Grid Mishaps(const ExperimentReport& experiment) {
         AddRow(grid,
                {arm.label, absl::StrCat(run.seed), "unstable", "it ended far worse than its best"});
       }
-      if (status == UELU_RUN_DONE) continue;
-      const char* word = status == UELU_RUN_DIVERGED ? "diverged"
-                         : status == UELU_RUN_FAILED ? "failed"
-                                                     : "missing";
-      AddRow(grid, {arm.label, absl::StrCat(run.seed), word, run.message});
+      if (status != UELU_RUN_DONE)
+        AddRow(grid, {arm.label, absl::StrCat(run.seed), StatusName(status), run.message});
     }
   }
   return grid;
@@ -111,7 +107,7 @@ Grid Mishaps(const ExperimentReport& experiment) {
 
 }  // namespace
 
-std::vector<Grid> Provenance(const ExperimentReport& experiment) {
+std::vector<Grid> ProvenanceGrids(const ExperimentReport& experiment) {
   return {Data(experiment), Activations(experiment), SettingsGrid(experiment), Machines(experiment),
           Mishaps(experiment)};
 }

@@ -1,6 +1,6 @@
 // What a reader must know beside an experiment's verdicts.
-#ifndef UELU_PLUGINS_REPORTERS_ANALYSIS_WARNINGS_HPP_
-#define UELU_PLUGINS_REPORTERS_ANALYSIS_WARNINGS_HPP_
+#ifndef UELU_PLUGINS_REPORTERS_ANALYSIS_FINDINGS_HPP_
+#define UELU_PLUGINS_REPORTERS_ANALYSIS_FINDINGS_HPP_
 
 #include <string>
 #include <vector>
@@ -16,6 +16,12 @@ std::size_t CountEarlyCheckpoints(const ExperimentReport& experiment, const ArmR
 // tuning.
 std::vector<std::string> Warnings(const ExperimentReport& experiment);
 
+// What a reader may conclude from an experiment, in a few sentences.
+std::vector<std::string> Findings(const ExperimentReport& experiment);
+
+// How the comparisons are made.
+std::string Method(const StudyReport& study);
+
 }  // namespace uelu::reporters
 
-#endif  // UELU_PLUGINS_REPORTERS_ANALYSIS_WARNINGS_HPP_
+#endif  // UELU_PLUGINS_REPORTERS_ANALYSIS_FINDINGS_HPP_

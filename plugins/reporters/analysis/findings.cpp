@@ -1,4 +1,4 @@
-#include "plugins/reporters/analysis/warnings.hpp"
+#include "plugins/reporters/analysis/findings.hpp"
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
@@ -27,6 +27,56 @@ std::string AboutArms(const ExperimentReport& experiment, std::string_view openi
       arms.push_back(absl::StrCat(arm.label, " (", text, ")"));
   }
   return arms.empty() ? "" : absl::StrCat(opening, absl::StrJoin(arms, ", "), ending);
+}
+
+std::string Leader(const ExperimentReport& experiment) {
+  const Metric& metric = experiment.primary;
+  const int direction = statistics::Direction(metric);
+  if (std::ranges::all_of(experiment.arms, [](const ArmReport& arm) { return arm.done.empty(); }))
+    return "No run has finished.";
+  const ArmReport* leader = nullptr;
+  statistics::Summary best;
+  for (const ArmReport& arm : experiment.arms) {
+    const statistics::Summary summary = arm.Final(metric.name);
+    if (summary.n == 0 || !arm.IsSound() ||
+        (leader != nullptr && (summary.mean - best.mean) * direction <= 0))
+      continue;
+    leader = &arm;
+    best = summary;
+  }
+  // Means compare only if they are of the same seeds, and their comparisons are valid.
+  const auto lacks_seeds = [](const ArmReport& arm) { return arm.left_out.missing > 0; };
+  if (leader == nullptr || direction == 0 || experiment.arms.size() == 1 ||
+      experiment.results->design.IsSequential() ||
+      std::ranges::any_of(experiment.arms, lacks_seeds) ||
+      std::ranges::any_of(experiment.comparisons, &Comparison::IsWithheld))
+    return "";
+  const bool all_sound = std::ranges::all_of(experiment.arms, &ArmReport::IsSound);
+  return absl::StrCat(Heading(metric), ": the best mean",
+                      all_sound ? "" : " with no diverged or unstable run", " is ", leader->label,
+                      "’s, ", MeanAndSd(best, metric), " (n = ", best.n, ").");
+}
+
+std::string Verdicts(const ExperimentReport& experiment, std::string_view verdict,
+                     std::string_view opening) {
+  std::vector<std::string> arms;
+  for (const Comparison& comparison : experiment.comparisons) {
+    if (comparison.verdict != verdict) continue;
+    const statistics::Summary& difference = comparison.difference;
+    const std::string size =
+        difference.n == 0 ? "" : ShownWithSign(difference.mean, experiment.primary) + ", ";
+    arms.push_back(absl::StrCat(experiment.arms[comparison.arm].label, " (", size,
+                                "n = ", comparison.pairs, ")"));
+  }
+  if (arms.empty()) return "";
+  return absl::StrCat(opening, " ", experiment.arms[experiment.baseline].label, ": ",
+                      absl::StrJoin(arms, ", "), ".");
+}
+
+std::string SeedsLeftOut(const ExperimentReport& experiment) {
+  return AboutArms(experiment, "Seeds with no result: ", [](const ArmReport& arm) {
+    return Describe(arm.left_out);
+  });
 }
 
 // One sentence for each reason.
@@ -108,8 +158,7 @@ bool IsEarly(const RunResult& run, const Schema& schema) {
 
 std::string EarlyCheckpoints(const ExperimentReport& experiment) {
   const Schema& schema = experiment.results->schema;
-  std::pair<double, double> earliest = {INFINITY,
-                                        INFINITY};  // the step that was scored, and the last
+  std::pair<double, double> earliest = {INFINITY, INFINITY};  // the scored step, and the last
   for (const ArmReport& arm : experiment.arms) {
     for (const RunResult* run : arm.done) {
       if (IsEarly(*run, schema))
@@ -156,6 +205,56 @@ std::vector<std::string> Warnings(const ExperimentReport& experiment) {
   std::ranges::move(TuningWarnings(experiment), std::back_inserter(warnings));
   std::erase(warnings, "");
   return warnings;
+}
+
+std::vector<std::string> Findings(const ExperimentReport& experiment) {
+  std::vector<std::string> findings = {Leader(experiment),
+                                       Verdicts(experiment, "better", "Better than"),
+                                       Verdicts(experiment, "worse", "Worse than"),
+                                       Verdicts(experiment, "higher", "Higher than"),
+                                       Verdicts(experiment, "lower", "Lower than"),
+                                       Verdicts(experiment, "equivalent", "Equivalent to"),
+                                       Verdicts(experiment, "inconclusive", "Inconclusive against"),
+                                       SeedsLeftOut(experiment)};
+  std::erase(findings, "");
+  std::ranges::move(Warnings(experiment), std::back_inserter(findings));
+  return findings;
+}
+
+std::string Method(const StudyReport& study) {
+  const auto if_any = [&](auto is_so, const char* text) {
+    return std::ranges::any_of(study,
+                               [&](const ExperimentReport& e) { return is_so(e.results->design); })
+               ? text
+               : "";
+  };
+  const bool sample =
+      !study.empty() && study.front().arms.front().deviation == statistics::Deviation::kSample;
+  return absl::StrCat(
+      "Each activation is compared with the baseline by a two-sided t-test, paired by seed, on the "
+      "n seeds that both finished. The chance of any false verdict in an experiment is held to 5%, "
+      "and each interval is widened to the level at which its comparison was tested. An "
+      "inconclusive result is not evidence that the two are equal. ",
+      if_any([](const Design& d) { return !d.IsSequential() && d.margin == 0; },
+             "With fixed seeds the correction is Holm's, and seeds needed is the number that would "
+             "find a difference of the observed size and spread four times in five. "),
+      if_any([](const Design& d) { return d.IsSequential(); },
+             "A sequential test looks at planned numbers of seeds, spends its share of the 5% with "
+             "the square of that number, and stops at its first verdict. Stopping early tends to "
+             "overstate a difference. "),
+      if_any([](const Design& d) { return d.margin > 0; },
+             "Two activations are equivalent if the interval lies within the margin. "),
+      "A diverged or unstable run loses its pair, and a sign test then decides. ",
+      if_any([](const Design& d) { return d.seeds_when_reported > 0; },
+             "Where seeds changed after a report, an anytime-valid t-test decides, which adds at "
+             "most 1% to that chance. "),
+      if_any([](const Design& d) { return d.IsTuned(); },
+             "In tuning, every activation had the same candidates, on seeds that the comparison "
+             "does not use. A verdict is about the settings that were chosen. "),
+      "A run is unstable if it ends worse than its best by over a quarter of that best and of its "
+      "gain. Time is that of a training step, relative to the baseline on like hardware, with its "
+      "95% interval. ± is the ",
+      sample ? "sample" : "population", " standard deviation over seeds.");
 }
 
 }  // namespace uelu::reporters

@@ -1,15 +1,14 @@
-#include "plugins/reporters/paper/csv.hpp"
-
-#include <absl/strings/str_cat.h>
+// The CSV files that cover every experiment: the aggregate and the comparisons.
+#include <absl/strings/str_split.h>
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <set>
 
-#include "plugins/reporters/analysis/warnings.hpp"
-#include "plugins/reporters/output/text.hpp"
-#include "sdk/base/numbers.hpp"
+#include "plugins/reporters/analysis/findings.hpp"
+#include "plugins/reporters/paper/csv.hpp"
+#include "plugins/reporters/paper/outputs.hpp"
 
 namespace uelu::reporters {
 namespace {
@@ -70,88 +69,69 @@ Numbers Aggregate(const ArmReport& arm, const std::vector<std::string>& metrics)
   return numbers;
 }
 
+void WriteLeftOut(const ArmReport& arm, CsvWriter& csv) {
+  csv.Add(arm.left_out.diverged, arm.left_out.failed, arm.left_out.missing);
+}
+
 void WriteAggregateRow(const ExperimentReport& experiment, const ArmReport& arm,
                        const Numbers& numbers, const std::vector<std::string>& columns,
                        CsvWriter& csv) {
   for (const std::string& column : columns) {
     if (const auto number = numbers.find(column); number != numbers.end()) {
-      csv.Number(number->second);
+      csv.Add(number->second);
     } else if (column == "activation") {
-      csv.Text(arm.arm->name);
+      csv.Add(arm.arm->name);
     } else {
-      csv.Text(column == "experiment" ? experiment.results->name : "");
+      csv.Add(CellIf(column == "experiment", experiment.results->name));
     }
   }
-  csv.Integer(arm.done.size())
-      .Counts(arm.left_out)
-      .Text(arm.label)
-      .Text(experiment.caveat)
-      .Integer(arm.unstable)
-      .Number(arm.Fact(UELU_FACT_PARAMETERS))
-      .Number(arm.Fact(UELU_FACT_STEP_FLOPS))
-      .EndRow();
+  csv.Add(arm.done.size());
+  WriteLeftOut(arm, csv);
+  csv.Add(arm.label, experiment.caveat, arm.unstable, arm.Fact(UELU_FACT_PARAMETERS),
+          arm.Fact(UELU_FACT_STEP_FLOPS));
+  csv.EndRow();
 }
 
 void WriteInterval(const std::optional<statistics::Interval>& interval, CsvWriter& csv) {
-  csv.Number(interval ? std::optional(interval->low) : std::nullopt);
-  csv.Number(interval ? std::optional(interval->high) : std::nullopt);
+  if (!interval) return csv.Add("", "");
+  csv.Add(interval->low, interval->high);
 }
 
-// The columns of comparisons.csv that follow data_note.
-void WriteBasisOfVerdict(const ExperimentReport& experiment, const Comparison& c, CsvWriter& csv) {
+constexpr std::string_view kComparisonColumns =
+    "experiment metric activation baseline n mean_difference "
+    "p_value p_holm wins seeds_needed seeds_needed_uncorrected verdict "
+    "diverged failed missing baseline_diverged baseline_failed baseline_missing data_note "
+    "interval_low interval_high test_level margin looks max_seeds stopped "
+    "unstable baseline_unstable early_checkpoints seeds_when_reported "
+    "step_time step_time_low step_time_high reason";
+
+void WriteComparisonRow(const ExperimentReport& experiment, const Comparison& c, CsvWriter& csv) {
   const Design& design = experiment.results->design;
-  const auto unless_zero = [](auto value) {
-    return value == 0 ? std::nullopt : std::optional(value);
-  };
+  const ArmReport& arm = experiment.arms[c.arm];
+  const ArmReport& baseline = experiment.arms[experiment.baseline];
+  csv.Add(experiment.results->name, experiment.primary.name, arm.arm->name, baseline.arm->name,
+          c.pairs, CellIf(c.difference.n > 0, c.difference.mean));
+  csv.Add(c.p_value, c.p_holm, c.wins, c.seeds_needed, c.seeds_needed_uncorrected, c.verdict);
+  WriteLeftOut(arm, csv);
+  WriteLeftOut(baseline, csv);
+  csv.Add(experiment.caveat);
   WriteInterval(c.interval, csv);
-  csv.Number(c.level).Number(unless_zero(design.margin));
+  csv.Add(c.level, CellIf(design.margin != 0, design.margin));
   if (c.standing) {
-    csv.Integer(c.standing->looks)
-        .Integer(design.seeds.size())
-        .Integer(c.standing->HasStopped() ? 1 : 0);
+    csv.Add(c.standing->looks, design.seeds.size(), c.standing->HasStopped());
   } else {
-    csv.Text("").Text("").Text("");
+    csv.Add("", "", "");
   }
-  csv.Integer(experiment.arms[c.arm].unstable)
-      .Integer(experiment.arms[experiment.baseline].unstable);
-  csv.Integer(CountEarlyCheckpoints(experiment, experiment.arms[c.arm]));
-  csv.Integer(unless_zero(c.seeds_changed ? design.seeds_when_reported : 0));
-  csv.Number(c.step_time ? std::optional(c.step_time->ratio) : std::nullopt);
-  WriteInterval(c.step_time ? c.step_time->interval : std::nullopt, csv);
-  csv.Text(c.reason);
+  csv.Add(arm.unstable, baseline.unstable, CountEarlyCheckpoints(experiment, arm),
+          CellIf(c.seeds_changed && design.seeds_when_reported != 0, design.seeds_when_reported));
+  const StepTime time = c.step_time.value_or(StepTime());
+  csv.Add(CellIf(c.step_time.has_value(), time.ratio));
+  WriteInterval(time.interval, csv);
+  csv.Add(c.reason);
+  csv.EndRow();
 }
 
 }  // namespace
-
-CsvWriter::CsvWriter(const std::vector<std::string>& header) {
-  for (const std::string& column : header) Text(column);
-  EndRow();
-}
-
-CsvWriter& CsvWriter::Text(std::string_view text) { return Cell(EscapeCsv(text)); }
-
-CsvWriter& CsvWriter::Number(std::optional<double> value) {
-  return Cell(value ? FormatNumber(*value) : "");
-}
-
-CsvWriter& CsvWriter::Integer(std::optional<std::int64_t> value) {
-  return Cell(value ? absl::StrCat(*value) : "");
-}
-
-CsvWriter& CsvWriter::Counts(const LeftOut& left_out) {
-  return Integer(left_out.diverged).Integer(left_out.failed).Integer(left_out.missing);
-}
-
-void CsvWriter::EndRow() {
-  text_ += '\n';
-  in_row_ = false;
-}
-
-CsvWriter& CsvWriter::Cell(std::string_view cell) {
-  if (std::exchange(in_row_, true)) text_ += ',';
-  text_ += cell;
-  return *this;
-}
 
 std::string AggregateCsv(const StudyReport& study) {
   AggregateColumns blocks;
@@ -176,57 +156,9 @@ std::string AggregateCsv(const StudyReport& study) {
 }
 
 std::string ComparisonsCsv(const StudyReport& study) {
-  CsvWriter csv({"experiment",
-                 "metric",
-                 "activation",
-                 "baseline",
-                 "n",
-                 "mean_difference",
-                 "p_value",
-                 "p_holm",
-                 "wins",
-                 "seeds_needed",
-                 "seeds_needed_uncorrected",
-                 "verdict",
-                 "diverged",
-                 "failed",
-                 "missing",
-                 "baseline_diverged",
-                 "baseline_failed",
-                 "baseline_missing",
-                 "data_note",
-                 "interval_low",
-                 "interval_high",
-                 "test_level",
-                 "margin",
-                 "looks",
-                 "max_seeds",
-                 "stopped",
-                 "unstable",
-                 "baseline_unstable",
-                 "early_checkpoints",
-                 "seeds_when_reported",
-                 "step_time",
-                 "step_time_low",
-                 "step_time_high",
-                 "reason"});
+  CsvWriter csv(absl::StrSplit(kComparisonColumns, ' '));
   for (const ExperimentReport& experiment : study) {
-    const ArmReport& baseline = experiment.arms[experiment.baseline];
-    for (const Comparison& c : experiment.comparisons) {
-      const ArmReport& arm = experiment.arms[c.arm];
-      csv.Text(experiment.results->name).Text(experiment.primary.name).Text(arm.arm->name);
-      csv.Text(baseline.arm->name).Integer(c.pairs);
-      csv.Number(c.difference.n > 0 ? std::optional(c.difference.mean) : std::nullopt);
-      csv.Number(c.p_value)
-          .Number(c.p_holm)
-          .Integer(c.wins)
-          .Integer(c.seeds_needed)
-          .Integer(c.seeds_needed_uncorrected);
-      csv.Text(c.verdict).Counts(arm.left_out).Counts(baseline.left_out);
-      csv.Text(experiment.caveat);
-      WriteBasisOfVerdict(experiment, c, csv);
-      csv.EndRow();
-    }
+    for (const Comparison& c : experiment.comparisons) WriteComparisonRow(experiment, c, csv);
   }
   return std::move(csv).Finish();
 }
