@@ -17,7 +17,7 @@ absl::StatusOr<ArchiveReader> ArchiveReader::Open(const std::filesystem::path& p
                                                   Format format) {
   ArchiveReader reader;
   archive* handle = reader.archive_.get();
-  // The streaming reader of zip files would accept one that has lost its end.
+  // libarchive's other zip reader, the streaming one, would accept a truncated file.
   if (format != Format::kTar) archive_read_support_format_zip_seekable(handle);
   if (format == Format::kZipWithoutChecksums) archive_read_set_options(handle, "zip:ignorecrc32");
   if (format == Format::kTar || format == Format::kAny) {

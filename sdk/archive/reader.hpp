@@ -1,4 +1,4 @@
-// Reading the files in an archive. Nothing is unpacked, so no entry chooses where it lands.
+// Reading the files in an archive. Nothing is unpacked to disk, so an entry's path can do no harm.
 #ifndef UELU_SDK_ARCHIVE_READER_HPP_
 #define UELU_SDK_ARCHIVE_READER_HPP_
 
@@ -23,7 +23,7 @@ class ArchiveReader {
     kZip,
     kZipWithoutChecksums,
     kTar,  // which may be compressed
-    kAny,  // those, or one file that may be compressed, whose name is then empty
+    kAny,  // zip, tar, or a single file, compressed or not, which Next names ""
   };
 
   static absl::StatusOr<ArchiveReader> Open(const std::filesystem::path& path, Format format);
@@ -31,7 +31,7 @@ class ArchiveReader {
   // Moves to the next regular file and returns its name. Empty after the last.
   absl::StatusOr<std::optional<std::string>> Next();
 
-  // Reads on in that file. Only its end leaves `buffer` less than full.
+  // Reads the next bytes of that file. It fills `buffer`, except at the file's end.
   absl::StatusOr<std::size_t> Read(std::span<char> buffer);
 
  private:

@@ -15,7 +15,7 @@ class Sha256 {
  public:
   Sha256();
   Sha256& Add(std::string_view bytes);
-  // Call it once, last.
+  // Returns the digest. Call it once, after the last Add.
   std::string Finish();
 
  private:
@@ -24,11 +24,11 @@ class Sha256 {
 
 inline std::string Sha256Of(std::string_view bytes) { return Sha256().Add(bytes).Finish(); }
 
-// Of a user's file, whatever its line ends. One of over 64 MiB is known by its size and its start.
-// Empty if it cannot be read.
+// The SHA-256 of a user's file, with CRLF read as LF. For a file of over 64 MiB it covers only the
+// size and the first 64 MiB. Empty if the file cannot be read.
 std::string ContentDigest(const std::filesystem::path& file);
 
-// For files of which nothing better is published. Empty where the system forbids MD5.
+// For files whose only published checksum is an MD5. Empty where the system forbids MD5.
 std::string Md5Of(std::string_view bytes);
 
 }  // namespace uelu

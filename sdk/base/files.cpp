@@ -34,7 +34,7 @@ absl::Status CannotWrite(const fs::path& path, int error) {
       absl::StrCat("cannot write ", path.string(), ": ", std::generic_category().message(error))};
 }
 
-// The errno of the failure, or 0.
+// Flushes a file or folder to the disk. Returns the errno of a failure, or 0.
 int Sync(const fs::path& path) {
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return errno;

@@ -23,7 +23,7 @@ absl::Status MakeFolder(const std::filesystem::path& path);
 
 // Writes beside `path`, syncs and renames. Makes the folder if need be.
 absl::Status WriteFile(const std::filesystem::path& path, std::string_view content);
-// The same, but it makes no folder, so that a run never brings back one that was moved away.
+// As WriteFile, but makes no folder, so that a run never brings back one that was moved away.
 absl::Status WriteFileInParts(const std::filesystem::path& path,
                               std::span<const std::string_view> parts);
 

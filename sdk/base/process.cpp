@@ -65,7 +65,7 @@ struct ChildInitialiser {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) _exit(1);
     if (own_group) setpgid(0, 0);
-    // Copies first, since one stream's source may be another's number.
+    // Duplicates all three first, since one stream's source may be descriptor 0, 1 or 2 itself.
     std::array<int, 3> copies{};
     for (int i = 0; i < 3; ++i) {
       const int source = streams[i] >= 0 ? streams[i] : open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -122,8 +122,7 @@ absl::StatusOr<Process> Process::Start(const Invocation& invocation, const Strea
         error.value() == ENOENT ? absl::StatusCode::kNotFound : absl::StatusCode::kUnavailable,
         absl::StrCat("cannot start ", program.string(), ": ", error.message()));
   }
-  // Boost's handler serves asynchronous waits alone, and would interrupt this process's system
-  // calls.
+  // Boost's SIGCHLD handler serves only asynchronous waits, and would interrupt our system calls.
   std::signal(SIGCHLD, SIG_DFL);
   return Process(std::unique_ptr<Child>(new Child{std::move(child)}));
 }

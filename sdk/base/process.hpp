@@ -20,12 +20,12 @@ struct Invocation {
   std::filesystem::path directory{};  // empty for this process's own
   // Changes to this process's environment. std::nullopt removes a variable.
   std::map<std::string, std::optional<std::string>> environment{};
-  bool own_group = false;  // so that a signal reaches what it starts, too
+  bool own_group = false;  // of processes, so that a signal reaches its children too
 };
 
 struct Exit {
   int code = 0;    // 128 + signal after a signal, as in a shell
-  int signal = 0;  // that killed it; 0 if it exited
+  int signal = 0;  // the signal that killed the process; 0 if it exited
 
   bool ok() const { return code == 0; }
   // Such as "exited with status 3" or "was killed by SIGSEGV (Segmentation fault)".
@@ -51,7 +51,7 @@ class Process {
   int pid() const;
   void Signal(int signal) const;
   Exit Wait();
-  // Empty if it still runs after that long.
+  // As Wait, but empty if the child is still running after `patience`.
   std::optional<Exit> WaitFor(std::chrono::milliseconds patience);
 
  private:
@@ -67,8 +67,8 @@ struct ProgramOutput {
   std::string err;
 };
 
-// Runs it to its end. A program that fails is not an error here: look at `exit`. One that takes
-// longer than `limit` is killed, and is DeadlineExceeded.
+// Runs a program and captures its output. A failing program is not an error here: look at `exit`.
+// One that takes longer than `limit` is killed, which gives DeadlineExceeded.
 absl::StatusOr<ProgramOutput> RunProgram(const Invocation& invocation,
                                          std::optional<std::chrono::milliseconds> limit = {});
 

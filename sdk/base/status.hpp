@@ -35,7 +35,7 @@ bool IsBadInput(const absl::Status& status);
 // The same status, with "place: " before its message.
 absl::Status At(std::string_view place, const absl::Status& status);
 
-// Ends a plugin's call with the matching exception of <uelu/host.hpp>, unless all is well.
+// Unless the status is OK, ends a plugin's call with the matching exception of <uelu/host.hpp>.
 void OrThrow(const absl::Status& status);
 
 template <typename T>

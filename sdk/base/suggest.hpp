@@ -1,4 +1,4 @@
-// The way out of a misspelt name.
+// Suggesting the name that a user meant.
 #ifndef UELU_SDK_BASE_SUGGEST_HPP_
 #define UELU_SDK_BASE_SUGGEST_HPP_
 
@@ -8,7 +8,7 @@
 
 namespace uelu {
 
-// Edits that turn one name into the other, ignoring case. Swapping two neighbours is one edit.
+// How many edits turn one name into the other, ignoring case. Swapping two neighbours is one edit.
 std::size_t EditDistance(std::string_view from, std::string_view to);
 
 // The end of an error message: `; did you mean "epochs"?`, naming the nearest valid name. If none

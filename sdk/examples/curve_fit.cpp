@@ -41,7 +41,7 @@ class Network {
     }
   }
 
-  // On points between those that it learns from.
+  // The mean squared error on points that lie between the training points.
   double TestError() const {
     double sum = 0;
     for (int i = 0; i < kPoints; ++i) sum += std::pow(Error((2.0 * i + 1) / kPoints - 1), 2);

@@ -27,7 +27,7 @@ namespace {
 // is the p up to which that chance integrates to the error that the look may spend.
 class Survival {
  public:
-  // Of a test that has not looked yet.
+  // Starts at the first look, where no test has stopped yet.
   explicit Survival(std::size_t pairs) : pairs_(static_cast<double>(pairs)) {
     constexpr int kPoints = 240;
     constexpr double kSmallestP = 1e-12;
@@ -61,7 +61,7 @@ class Survival {
     stops_from_ = 1;
   }
 
-  // Stops the tests with the smallest p, that much of all tests in probability. Gives the level.
+  // Returns the level at which this look stops a further share `error` of all tests.
   double Spend(double error) {
     double level = 0;
     for (std::size_t i = p_values_.size() - 1; i > 0 && error > 0; --i) {
@@ -75,7 +75,7 @@ class Survival {
   }
 
  private:
-  // The size of the cosine at which n values have that two-sided p.
+  // The absolute cosine at which n values have that two-sided p.
   static double Cosine(double n, double p) {
     const double t = CriticalValue(n, p);
     return t / std::sqrt(n - 1 + t * t);
@@ -97,12 +97,12 @@ class Survival {
 
   double pairs_;
   std::vector<double> p_values_;  // falling from 1
-  std::vector<double> cosines_;   // at which each p is reached
-  std::vector<double> chances_;   // of having gone on at every earlier look
-  double stops_from_ = 1;         // the cosine, if this number of pairs is a look
+  std::vector<double> cosines_;   // the cosine that gives each of those p values
+  std::vector<double> chances_;   // that a test with each cosine passed all earlier looks
+  double stops_from_ = 1;  // the cosine from which the current look stops a test; 1 between looks
 };
 
-// Half as many pairs again, but no more than a fifth of the most: each look is a round of runs.
+// A look adds half as many pairs again, but at most a fifth of `most`.
 std::size_t NextLook(std::size_t pairs, std::size_t most) {
   return std::min(most, pairs + std::min((pairs + 1) / 2, (most + 4) / 5));
 }

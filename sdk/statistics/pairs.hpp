@@ -25,10 +25,10 @@ struct Pair {
 std::optional<Pair> PairOf(const Arm& arm, const Arm& baseline, std::int64_t seed,
                            const Schema& schema);
 
-// Threads that add in another order move the last digits of a float32.
+// Whether two values agree to six figures. Adding in another order moves a float32's last digits.
 bool AgreeButForRounding(std::optional<double> a, std::optional<double> b);
 
-// Whether there are several pairs, and all are the same but for rounding. They are then one sample.
+// Whether there are several pairs, all equal but for rounding, as when a model ignores its seed.
 bool AreCopies(std::span<const Pair> pairs);
 
 }  // namespace uelu::statistics

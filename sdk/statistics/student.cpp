@@ -81,7 +81,7 @@ std::vector<double> HolmLevels(std::span<const double> p_values, std::size_t fam
   const std::vector<double> adjusted = AdjustByHolm(p_values, family);
   std::vector<double> levels;
   for (const double p : p_values) {
-    // Each significant test with a smaller p has handed its share on.
+    // A significant test with a smaller p has passed its share of the error rate to the rest.
     std::size_t sharing = std::max(family, p_values.size());
     for (std::size_t i = 0; i < p_values.size(); ++i) {
       if (adjusted[i] < kSignificance && p_values[i] < p) --sharing;

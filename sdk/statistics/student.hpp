@@ -13,7 +13,7 @@ namespace uelu::statistics {
 inline constexpr double kSignificance = 0.05;
 inline constexpr double kPower = 0.8;
 
-// The paper divides by n. Dividing by n - 1 estimates the spread of seeds not yet run.
+// A population's deviation divides by n, as the paper does. A sample's divides by n - 1.
 enum class Deviation { kPopulation, kSample };
 
 struct Summary {
@@ -23,7 +23,7 @@ struct Summary {
   Deviation deviation = Deviation::kPopulation;
 };
 
-// All zeros for no values.
+// The values' mean and standard deviation. Every field is 0 if there are no values.
 Summary Summarize(std::span<const double> values, Deviation deviation = Deviation::kPopulation);
 
 // The t that a two-sided test of n values exceeds by chance with probability `level`.
@@ -42,7 +42,7 @@ Interval IntervalOf(const Summary& summary, double level = kSignificance);
 
 struct TTest {
   double p = 1;       // two-sided
-  double effect = 0;  // the mean's size, in sample standard deviations
+  double effect = 0;  // the absolute mean, in sample standard deviations
 };
 
 // Tests whether the mean of paired differences is 0. Empty for fewer than two, and if they are all
@@ -57,8 +57,8 @@ std::vector<double> AdjustByHolm(std::span<const double> p_values, std::size_t f
 // its p is under its level. Those after the first that fails share that one's level.
 std::vector<double> HolmLevels(std::span<const double> p_values, std::size_t family = 0);
 
-// The level of a t-test of n values that may be repeated after every new value, for ever, and still
-// errs with probability `alpha` at most. It is 0 while no t would be enough.
+// The level at which to test n values, if the t-test may be repeated after each new value and must
+// still err with probability `alpha` at most. It is 0 while n is too small for any t to suffice.
 double AnytimeLevel(std::size_t n, double alpha);
 
 // The two-sided p of an exact sign test.

@@ -19,42 +19,41 @@ struct TuningMetric {
   bool from_curve = false;  // read at the scored checkpoint, and not from the final row
 };
 
-// The final metric with UELU_METRIC_VALIDATION; else one with "val", "valid" or "validation" as a
-// word of its name; else the tracking metric. An experiment that has neither has only the primary
-// metric to offer.
+// The first of these that the schema has: a final metric with UELU_METRIC_VALIDATION, one with
+// "val", "valid" or "validation" as a word of its name, the tracking metric, and the primary one.
 TuningMetric TuningMetricOf(const Schema& schema);
 std::optional<double> TuningScoreOf(const RunResult& run, const Schema& schema);
 
-// Whether the metrics show that the primary one is measured on other data.
+// Whether the metrics' names and flags show that tuning and the comparison use different data.
 bool HasTestSplit(const Schema& schema);
 
 // One arm's tuning runs at one candidate.
 struct CandidateScore {
-  Summary score{};  // of those that are done
+  Summary score{};  // over the runs that are done
   std::size_t unstable = 0;
   std::size_t diverged = 0;
   std::size_t unfinished = 0;
 };
 
-// One for each of the experiment's candidates.
+// The arm's score at each of the experiment's candidates.
 std::vector<CandidateScore> ScoreCandidates(const ExperimentResults& experiment,
                                             std::string_view arm);
 
-// The index of the one with the fewest diverged runs, then the fewest unstable ones, then the best
-// mean; the first, on a tie. Empty until every run is finished.
+// The index of the candidate with the fewest diverged runs, then the fewest unstable ones, then the
+// best mean; the first, on a tie. Empty until every run is finished.
 std::optional<std::size_t> ChooseCandidate(std::span<const CandidateScore> scores,
                                            const Schema& schema);
 
-// Empty for a setting that is not a number, nor a text that spells one.
+// A setting's value as a number. Empty unless it is a number, or a text that spells one.
 std::optional<double> NumberOf(const Value& value);
 
 // Whether there are several candidates, and no score tells them apart.
 bool AllScoreAlike(std::span<const CandidateScore> scores);
 
-// Those of the settings that the experiment tunes, without any that merely follow them.
+// The values of the settings that the experiment tunes, without those that are derived from them.
 std::vector<Value> TunedValues(const ExperimentResults& experiment, const Settings& settings);
 
-// Those of a candidate's tuned values that are the grid's lowest or highest, unless that is 0.
+// The candidate's tuned values that are their grid's highest, or its lowest unless that is 0.
 std::vector<Value> ValuesAtTheEdge(const ExperimentResults& experiment, const Settings& candidate);
 
 }  // namespace uelu::statistics

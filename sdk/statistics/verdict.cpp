@@ -16,7 +16,7 @@ Verdict VerdictFrom(const Interval& interval, double margin) {
   return interval.high < 0 ? Verdict::kLower : Verdict::kInconclusive;
 }
 
-// Empty unless every pair's runs ended in like health, and have values.
+// The paired differences. Empty unless the two runs of every pair have values and equal health.
 std::optional<Summary> DifferencesOf(std::span<const Pair> pairs) {
   std::vector<double> differences;
   for (const Pair& pair : pairs) {
@@ -31,7 +31,7 @@ struct SignTest {
   Verdict leader;
 };
 
-// Empty if the side that leads may not win.
+// Empty if the side that leads may not win, because its runs were more often the less healthy.
 std::optional<SignTest> TestBySigns(std::span<const Pair> pairs, int direction) {
   std::size_t higher = 0;
   std::size_t lower = 0;

@@ -16,7 +16,7 @@
 
 namespace uelu::statistics {
 
-// The error rate of the tests that follow a change of seeds. The first report has spent the 5%.
+// The error rate for tests after the seeds have changed. The first report has already used its 5%.
 inline constexpr double kSignificanceAfterReport = 0.01;
 
 enum class Verdict { kInconclusive, kHigher, kLower, kEquivalent };
@@ -24,22 +24,22 @@ enum class Verdict { kInconclusive, kHigher, kLower, kEquivalent };
 struct Judgement {
   Verdict verdict = Verdict::kInconclusive;
   double level = 0;
-  std::optional<Interval> interval{};  // that the verdict was read from; a sign test has none
+  std::optional<Interval> interval{};  // the verdict is read from it; a sign test has none
 };
 
 // Reads the verdict from the Student interval at `level`: equivalent if it lies within the margin,
 // and else higher or lower if it excludes 0. So no verdict is false unless the interval misses.
 //
-// Once the two runs of a seed differ in health, or both diverge, a mean would leave out the worst
-// of the evidence. A sign test then decides, in which the less healthy run loses its pair, and the
-// side that was the less healthy more often cannot win. It also decides if the differences have no
-// spread. Copies of one pair decide nothing.
+// If the two runs of any seed differ in health, or both diverged, a mean would leave out the worst
+// results. A sign test then decides: the less healthy run loses its pair, and the side that was
+// more often the less healthy cannot win. A sign test also decides if the differences are all
+// equal. Pairs that are copies of each other are inconclusive.
 Judgement Judge(std::span<const Pair> pairs, int direction, double level, double margin);
 
 // The p of the test by which Judge decides. Empty if no level would make the arm higher or lower.
 std::optional<double> PValue(std::span<const Pair> pairs, int direction);
 
-// The t-test, unless a sign test must decide.
+// The t-test of the pairs' differences. Empty where Judge uses a sign test, or has no test.
 std::optional<TTest> TestByMean(std::span<const Pair> pairs);
 
 // Where a sequential test stands.
@@ -52,25 +52,25 @@ struct Standing {
   bool HasStopped() const { return wanted == pairs; }
 };
 
-// Takes each look for which there are enough pairs, until one gives a verdict, or shows that
-// further seeds would only be further copies.
+// Takes each look for which there are enough pairs. It stops at a verdict, or once the pairs are
+// seen to be copies of each other, when more seeds would add nothing.
 Standing TestInSequence(std::span<const Pair> pairs, std::span<const Look> looks, int direction,
                         double margin);
 
-// The rest apply these to an experiment's runs.
+// The functions below apply those tests to an experiment's runs.
 
-// Whether a UELU_ARM_* flag holds for the comparison of those two.
+// Whether the arm has a UELU_ARM_* flag. The baseline's flags count too, unless it was the plan's.
 bool ComparisonHas(std::uint32_t flag, const Design& design, const Arm& arm, const Arm& baseline);
 
 // How many tests share the error rate. A baseline other than the planned one could have been any
 // arm, so every pair of arms then counts.
 std::size_t FamilySize(const Design& design, const Arm& baseline);
 
-// Each comparison has an equal share of the error rate.
+// The looks of one sequential comparison, which has an equal share of the family's error rate.
 std::vector<Look> LooksOf(const Design& design, const Arm& arm, const Arm& baseline);
 
-// It reads the design's seeds in order, and stops at the first that is not finished, so that a
-// slow or failed run is never passed over for a luckier one.
+// Tests the design's seeds in order, up to the first that is unfinished, so that a slow or failed
+// run is never passed over for a luckier one.
 Standing TestInSequence(const ExperimentResults& experiment, const Arm& arm, const Arm& baseline);
 
 // The index of the arm with that name or, in any letter case, with that name or label.

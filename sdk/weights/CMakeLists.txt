@@ -1,4 +1,4 @@
-# Apart, so that the host can use it without loading libarchive.
+# A library of its own, so that the host can use it without loading libarchive.
 uelu_add_library(uelu_safetensors
   SOURCES layout.cpp safetensors.cpp
   PUBLIC uelu_base

@@ -35,7 +35,7 @@ const TypeInfo& InfoOf(Type type);
 // The type that has `name` in that format's field, or null.
 const TypeInfo* FindType(std::string_view TypeInfo::* format, std::string_view name);
 
-// Empty if a size is negative or the product overflows.
+// The size of such an array in bytes. Empty if a dimension is negative or the product overflows.
 std::optional<std::int64_t> ByteCount(Type type, std::span<const std::int64_t> shape);
 
 }  // namespace uelu::weights

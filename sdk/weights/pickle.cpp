@@ -72,17 +72,17 @@ constexpr std::size_t kMaxArguments = 16;
 constexpr std::size_t kMaxGlobalName = 256;
 
 // Nearly every step can fail, so failures are thrown; ParsePickle catches them.
-struct Refusal : std::runtime_error {
+struct PickleError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
 void Require(bool condition) {
-  if (!condition) throw Refusal("its pickle is damaged");
+  if (!condition) throw PickleError("its pickle is damaged");
 }
 
-class Machine {
+class Unpickler {
  public:
-  explicit Machine(std::string_view bytes) : rest_(bytes) {}
+  explicit Unpickler(std::string_view bytes) : rest_(bytes) {}
 
   Pickle Run() && {
     for (auto opcode = Number<Opcode>(); opcode != kStop; opcode = Number<Opcode>()) Step(opcode);
@@ -126,11 +126,11 @@ class Machine {
       case kSetItem: return Extend(Kind::kDictionary, PopSome(2));
       case kSetItems: return Extend(Kind::kDictionary, PopToMark());
 
-      case kBinPut: return Remember(Number<std::uint8_t>());
-      case kLongBinPut: return Remember(Number<std::uint32_t>());
-      case kMemoize: return Remember(memo_.size());
-      case kBinGet: return Recall(Number<std::uint8_t>());
-      case kLongBinGet: return Recall(Number<std::uint32_t>());
+      case kBinPut: return PutInMemo(Number<std::uint8_t>());
+      case kLongBinPut: return PutInMemo(Number<std::uint32_t>());
+      case kMemoize: return PutInMemo(memo_.size());
+      case kBinGet: return PushFromMemo(Number<std::uint8_t>());
+      case kLongBinGet: return PushFromMemo(Number<std::uint32_t>());
 
       case kGlobal: PushText(Line()); PushText(Line()); return PushGlobal();
       case kStackGlobal: return PushGlobal();
@@ -139,7 +139,7 @@ class Machine {
       case kBinPersId: return Push({Kind::kPersistentId, "", PopArguments()});
       case kBuild: return SetState(Pop());
       default:
-        throw Refusal(absl::StrCat("its pickle is damaged, or older than protocol 2 (opcode 0x",
+        throw PickleError(absl::StrCat("its pickle is damaged, or older than protocol 2 (opcode 0x",
                                    absl::Hex(int{opcode}), ")"));
     }
     // clang-format on
@@ -179,8 +179,8 @@ class Machine {
   }
 
   void PushGlobal() {
-    const std::string& name = PopA(Kind::kText).text;
-    const std::string& module = PopA(Kind::kText).text;
+    const std::string& name = PopOfKind(Kind::kText).text;
+    const std::string& module = PopOfKind(Kind::kText).text;
     Require(module.size() + name.size() <= kMaxGlobalName);
     Push({Kind::kGlobal, absl::StrCat(module, ".", name)});
   }
@@ -202,14 +202,14 @@ class Machine {
 
   std::size_t Pop() { return PopSome(1).front(); }
 
-  const Pickle::Object& PopA(Kind kind) {
+  const Pickle::Object& PopOfKind(Kind kind) {
     const Pickle::Object& object = pickle_.objects[Pop()];
     Require(object.kind == kind);
     return object;
   }
 
   std::vector<std::size_t> PopArguments() {
-    const std::vector<std::size_t>& arguments = PopA(Kind::kSequence).items;
+    const std::vector<std::size_t>& arguments = PopOfKind(Kind::kSequence).items;
     return {arguments.begin(), arguments.begin() + std::min(arguments.size(), kMaxArguments)};
   }
 
@@ -236,9 +236,9 @@ class Machine {
 
   void SetState(std::size_t state) { pickle_.objects[Top()].state = state; }
 
-  void Remember(std::size_t slot) { memo_[slot] = Top(); }
+  void PutInMemo(std::size_t slot) { memo_[slot] = Top(); }
 
-  void Recall(std::size_t slot) {
+  void PushFromMemo(std::size_t slot) {
     Require(memo_.contains(slot));
     stack_.push_back(memo_[slot]);
   }
@@ -254,9 +254,9 @@ class Machine {
 
 absl::StatusOr<Pickle> ParsePickle(std::string_view bytes) {
   try {
-    return Machine(bytes).Run();
-  } catch (const Refusal& refusal) {
-    return absl::InvalidArgumentError(refusal.what());
+    return Unpickler(bytes).Run();
+  } catch (const PickleError& error) {
+    return absl::InvalidArgumentError(error.what());
   }
 }
 

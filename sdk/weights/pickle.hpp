@@ -1,4 +1,4 @@
-// Python's pickle format, read as a description: calls are recorded and never made.
+// Reading Python's pickle format without running it: calls are recorded, and never made.
 #ifndef UELU_SDK_WEIGHTS_PICKLE_HPP_
 #define UELU_SDK_WEIGHTS_PICKLE_HPP_
 
@@ -30,10 +30,10 @@ struct Pickle {
     std::string text{};
     std::vector<std::size_t> items{};  // indices of `objects`; they may form a cycle
     std::int64_t integer = 0;
-    std::optional<std::size_t> state{};  // what a call's result was then given
+    std::optional<std::size_t> state{};  // the index of what __setstate__ would be given
   };
 
-  // A kOther if there is no such item.
+  // One of the object's items, or a kOther if it has too few.
   const Object& Item(const Object& object, std::size_t index) const {
     static const Object kAbsent{Kind::kOther, "nothing"};
     return index < object.items.size() ? objects[object.items[index]] : kAbsent;

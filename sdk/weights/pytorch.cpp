@@ -4,7 +4,6 @@
 #include <absl/strings/str_cat.h>
 
 #include <optional>
-#include <span>
 
 #include "sdk/archive/reader.hpp"
 #include "sdk/base/status.hpp"
@@ -26,7 +25,7 @@ constexpr std::size_t kMaxPickleBytes = 16 << 20;
 constexpr std::size_t kMaxRank = 16;
 constexpr int kMaxNesting = 16;
 
-absl::Status Spend(std::int64_t bytes, std::int64_t& budget) {
+absl::Status SpendBudget(std::int64_t bytes, std::int64_t& budget) {
   if (bytes > budget) {
     return absl::InvalidArgumentError(
         absl::StrCat("it would expand to more than ", kMaxExpansion, " times its size"));
@@ -35,7 +34,7 @@ absl::Status Spend(std::int64_t bytes, std::int64_t& budget) {
   return absl::OkStatus();
 }
 
-// By name within the one folder that holds them all.
+// The zip's files, by their paths within the one folder that holds them all.
 absl::StatusOr<Entries> Unzip(const std::filesystem::path& path, ArchiveReader::Format format,
                               std::int64_t budget) {
   UELU_ASSIGN_OR_RETURN(auto zip, ArchiveReader::Open(path, format));
@@ -47,7 +46,7 @@ absl::StatusOr<Entries> Unzip(const std::filesystem::path& path, ArchiveReader::
     std::string& content = entries[name->substr(name->find('/') + 1)];
     for (std::size_t count = block.size(); count == block.size();) {
       UELU_ASSIGN_OR_RETURN(count, zip.Read(block));
-      UELU_RETURN_IF_ERROR(Spend(count, budget));
+      UELU_RETURN_IF_ERROR(SpendBudget(count, budget));
       content.append(block, 0, count);
     }
   }
@@ -133,13 +132,13 @@ class Collector {
     for (std::size_t i = 0; i < dictionary.items.size(); i += 2) {
       const Object& key = pickle_.Item(dictionary, i);
       if (key.kind != Kind::kText && key.kind != Kind::kInteger) {
-        UELU_RETURN_IF_ERROR(Spend(kCostOfAnEntry, budget_));
+        UELU_RETURN_IF_ERROR(SpendBudget(kCostOfAnEntry, budget_));
         first_skipped_.Update(Refuse("a key", key));
         continue;
       }
       const std::string name =
           prefix + (key.kind == Kind::kText ? key.text : absl::StrCat(key.integer));
-      UELU_RETURN_IF_ERROR(Spend(kCostOfAnEntry + name.size(), budget_));
+      UELU_RETURN_IF_ERROR(SpendBudget(kCostOfAnEntry + name.size(), budget_));
       const Object& value = pickle_.Item(dictionary, i + 1);
       UELU_RETURN_IF_ERROR(value.kind == Kind::kDictionary
                                ? AddDictionary(value, name + ".", depth + 1)
@@ -200,7 +199,7 @@ class Collector {
     if (!bytes || !Fits(view, std::ssize(storage->second) / InfoOf(view.type).bytes)) {
       return absl::InvalidArgumentError("it reaches past the end of its storage");
     }
-    UELU_RETURN_IF_ERROR(Spend(*bytes, budget_));
+    UELU_RETURN_IF_ERROR(SpendBudget(*bytes, budget_));
     array.bytes.reserve(*bytes);
     Gather(view, storage->second, 0, view.offset, array.bytes);
     return absl::OkStatus();
@@ -210,7 +209,7 @@ class Collector {
   const Entries& entries_;
   std::int64_t budget_;
   File file_;
-  // A training state holds much besides tensors. That is an error only if it holds none.
+  // Why the first entry that is not a tensor was skipped. It is the error if there are no tensors.
   absl::Status first_skipped_;
 };
 

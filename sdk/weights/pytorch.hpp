@@ -6,8 +6,8 @@
 
 namespace uelu::weights {
 
-// The keys of nested dictionaries are joined with dots. `size` is the file's. The caller adds the
-// file's name to a message.
+// The keys of nested dictionaries are joined with dots. `size` is the file's size in bytes. Error
+// messages do not name the file, so the caller must.
 absl::StatusOr<File> ReadPyTorch(const std::filesystem::path& path, std::uint64_t size);
 
 }  // namespace uelu::weights

@@ -5,7 +5,6 @@
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
-#include <cstring>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <tuple>
@@ -27,7 +26,7 @@ absl::Status Invalid(const Parts&... parts) {
   return absl::InvalidArgumentError(absl::StrCat(parts...));
 }
 
-// Of the content and not its layout, so that it survives a copy made by another writer.
+// The checksum covers the content and not its layout, so it survives a copy by another writer.
 std::string Checksum(const File& file) {
   absl::crc32c_t crc{0};
   const auto add = [&crc](std::string_view field) {

@@ -9,10 +9,10 @@
 
 namespace uelu::weights {
 
-// Reads the `size` bytes of `stream`. The caller adds the file's name to a message.
+// Reads the `size` bytes of `stream`. Error messages do not name the file, so the caller must.
 absl::StatusOr<File> ReadSafetensors(std::istream& stream, std::uint64_t size);
 
-// What precedes the arrays' bytes, and then those bytes, which are borrowed from `file`.
+// A file's bytes, in the order to write them. `arrays` points into the File that was laid out.
 struct SafetensorsParts {
   std::string header;
   std::vector<std::string_view> arrays;

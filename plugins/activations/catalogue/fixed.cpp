@@ -45,8 +45,8 @@ UELU_ACTIVATION(squared_leaky_relu, "Squared leaky ReLU", [](Definition& a, cons
   return square(where(z > 0, z, a.Fixed("slope", 0.5) * z));
 })
 
-// The bounds in these three change no value in float32. They keep the gradient from being 0 times
-// infinity in a tail.
+// The min and max in the next three change no value in float32. They keep the gradient from being 0
+// times infinity when z is far from 0.
 UELU_ACTIVATION(sqrtsoftplus, "SqrtSoftplus", [](Definition& a, const Expr& z) {
   a.Cite("Hugging Face transformers, activations.py");
   return sqrt(softplus(max(z, -80)));

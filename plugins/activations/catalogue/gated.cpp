@@ -49,7 +49,7 @@ UELU_ACTIVATION(situ_glu, "SiTU-GLU", [](Definition& a, const Expr& z, const Exp
   return b * tanh(z / b) * sigmoid(z) * c * tanh(u / c);
 })
 
-// With two pieces.
+// Maxout with two linear pieces, z and u.
 UELU_ACTIVATION(maxout, "Maxout", [](Definition& a, const Expr& z, const Expr& u) {
   a.Cite("Goodfellow et al. 2013, arXiv:1302.4389");
   return max(z, u);

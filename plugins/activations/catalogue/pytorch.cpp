@@ -31,8 +31,8 @@ UELU_ACTIVATION(leaky_relu, "Leaky ReLU", [](Definition& a, const Expr& z) {
   return where(z > 0, z, a.Fixed("slope", 0.01) * z);
 })
 
-// Leaky ReLU with a learned slope for each channel. Decay would pull it towards ReLU, so its
-// authors use none.
+// Leaky ReLU with a learned slope for each channel. Weight decay would pull the slope towards
+// ReLU's, so its authors use none.
 UELU_ACTIVATION(prelu, "PReLU", [](Definition& a, const Expr& z) {
   a.Cite("He et al. 2015, arXiv:1502.01852");
   a.Scope(UELU_SCOPE_CHANNEL);

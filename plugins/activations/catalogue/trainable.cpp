@@ -1,12 +1,12 @@
-// Activations with trainable parameters. Their authors hold one module in each block, so a scalar
-// of theirs has the scope of a layer.
+// Activations with trainable parameters. Their authors' code has one module in each block, so a
+// scalar parameter there has the scope of a layer here.
 #include <string>
 #include <uelu/activation.hpp>
 
 namespace uelu {
 namespace {
 
-// The sum of term(weight, degree), with weights named NAME and the degree, from `degree` up.
+// Sums term(weight, degree), counting from `degree`. The weights' names are a0, a1, … for "a".
 Expr SumOfTerms(Definition& a, const std::string& name, int degree,
                 std::initializer_list<double> starts, const auto& term) {
   std::optional<Expr> total;
@@ -65,7 +65,7 @@ UELU_ACTIVATION(polynorm, "PolyNorm", [](Definition& a, const Expr& z) {
   return Cubic(a, z, [](const Expr& power) { return power * rsqrt(mean(square(power)) + 1e-6); });
 })
 
-// With the LayerNorm that follows it.
+// SoLU, together with the LayerNorm that its authors put after it.
 UELU_ACTIVATION(solu, "SoLU", [](Definition& a, const Expr& z) {
   a.Cite("Elhage et al. 2022, Softmax Linear Units");
   a.Scope(UELU_SCOPE_CHANNEL);

@@ -13,7 +13,7 @@ uelu_add_library(uelu_data
     download/download.cpp download/transfer.cpp
     text/column.cpp text/contents.cpp text/corpus.cpp text/forms.cpp text/joiner.cpp
     text/json.cpp
-    catalog.cpp cifar.cpp cifar_python.cpp image_file.cpp image_folder.cpp images.cpp report.cpp
+    catalog.cpp cifar.cpp cifar_python.cpp image_file.cpp image_folder.cpp images.cpp progress.cpp
     synthetic.cpp token_cache.cpp tokens.cpp
   PUBLIC uelu_base
   PRIVATE uelu_archive uelu_weights Boost::headers CURL::libcurl nlohmann_json::nlohmann_json

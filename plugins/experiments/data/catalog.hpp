@@ -20,8 +20,8 @@ struct RemoteFile {
 
 struct TextSplit {
   std::vector<RemoteFile> shards;     // none if the dataset has no such split
-  std::vector<std::string> patterns;  // of the names under which users have it, the best first
-  std::string text_sha256{};          // of the joined text, which vouches for it in any form
+  std::vector<std::string> patterns;  // other names that users' copies have, the best first
+  std::string text_sha256{};          // of the joined text, so that any file format can be checked
 };
 
 struct TextDataset {

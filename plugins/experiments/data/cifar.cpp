@@ -13,7 +13,7 @@
 #include <span>
 
 #include "plugins/experiments/data/download/download.hpp"
-#include "plugins/experiments/data/report.hpp"
+#include "plugins/experiments/data/progress.hpp"
 #include "sdk/archive/reader.hpp"
 #include "sdk/base/digest.hpp"
 #include "sdk/base/files.hpp"
@@ -24,11 +24,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A coarse label, which is not used, a fine label and the pixels.
+// One image's record is a coarse label, which is not used, a fine label and the pixels.
 constexpr std::size_t kRecordBytes = 2 + kImageBytes;
 
-// Only the archive's checksum is published. This file keeps the fingerprint of the images that an
-// archive with that checksum held.
+// Only the archive's checksum is published, and not the images'. So once an archive has passed, the
+// fingerprint of its images is kept in this file, the receipt.
 constexpr char kReceipt[] = ".official";
 constexpr std::size_t kFingerprintSize = 64;
 
@@ -42,10 +42,10 @@ struct Split {
 };
 using Splits = std::array<Split, 2>;
 
-// Fills a buffer, or less at the end.
+// Reads the next bytes, and returns how many. It fills the buffer, except at the end.
 using Source = std::function<absl::StatusOr<std::size_t>(std::span<char>)>;
 
-// The digest of the fine labels and pixels, which go to `images` unless that is null.
+// Returns the digest of the fine labels and pixels, and adds them to `images` unless that is null.
 absl::StatusOr<std::string> ReadRecords(const Source& read, Images* images) {
   Sha256 digest;
   std::array<char, kRecordBytes> record;
@@ -117,9 +117,9 @@ absl::Status Unpack(const Source& source, const fs::path& copy, const Progress& 
   return absl::OkStatus();
 }
 
-// The digest of the records, which are unpacked too unless `split` has been read already.
-absl::StatusOr<std::string> Take(const Source& source, const fs::path& folder, const Host& host,
-                                 Split& split) {
+// Returns the records' digest. It also unpacks them, unless `split` has been read already.
+absl::StatusOr<std::string> DigestAndUnpack(const Source& source, const fs::path& folder,
+                                            const Host& host, Split& split) {
   if (!split.digest.empty()) return ReadRecords(source, nullptr);
   const Progress progress = ProgressTo(host, absl::StrCat("unpack ", split.name), "image");
   UELU_RETURN_IF_ERROR(At(split.name, Unpack(source, folder / split.name, progress, split)));
@@ -140,8 +140,9 @@ absl::StatusOr<std::string> ReadArchive(const fs::path& path, const fs::path& fo
     if (!entry) break;
     for (std::size_t i = 0; i < splits.size(); ++i) {
       if (fs::path(*entry).filename() != splits[i].name) continue;
-      UELU_ASSIGN_OR_RETURN(digests[i], Take(std::bind_front(&ArchiveReader::Read, &archive),
-                                             folder, host, splits[i]));
+      UELU_ASSIGN_OR_RETURN(
+          digests[i], DigestAndUnpack(std::bind_front(&ArchiveReader::Read, &archive), folder, host,
+                                      splits[i]));
     }
   }
   for (const Split& split : splits) {
@@ -152,7 +153,7 @@ absl::StatusOr<std::string> ReadArchive(const fs::path& path, const fs::path& fo
   return Fingerprint(digests[0], digests[1]);
 }
 
-// Completes `splits`, and returns the fingerprint of the folder's images if they are official.
+// Reads the missing splits from the pickles. Returns their fingerprint if they are official.
 absl::StatusOr<std::string> ReadPythonVersion(const fs::path& source, const fs::path& folder,
                                               const Host& host, Splits& splits) {
   std::array<std::string, 2> digests;
@@ -167,7 +168,7 @@ absl::StatusOr<std::string> ReadPythonVersion(const fs::path& source, const fs::
       rest.remove_prefix(count);
       return count;
     };
-    UELU_ASSIGN_OR_RETURN(digests[i], Take(read, folder, host, splits[i]));
+    UELU_ASSIGN_OR_RETURN(digests[i], DigestAndUnpack(read, folder, host, splits[i]));
   }
   return official ? Fingerprint(digests[0], digests[1]) : "";
 }
@@ -186,9 +187,9 @@ std::string OtherWays(const fs::path& data_dir, const fs::path& folder) {
   return ways;
 }
 
-// Completes `splits`, and returns the fingerprint of the official images if that can be known.
-absl::StatusOr<std::string> ConsultArchive(const RemoteFile& archive, const Request& request,
-                                           const Host& host, Splits& splits) {
+// Reads the splits that the folder lacks. Returns the official images' fingerprint, if it is known.
+absl::StatusOr<std::string> ReadMissingSplits(const RemoteFile& archive, const Request& request,
+                                              const Host& host, Splits& splits) {
   fs::path path = PlaceOf(archive, request);
   const fs::path folder = path.parent_path();
   const bool complete = std::ranges::none_of(splits, &std::string::empty, &Split::digest);
@@ -235,7 +236,8 @@ absl::StatusOr<ImageData> LoadCifar(const RemoteFile& archive, const Request& re
     UELU_RETURN_IF_ERROR(At(path.string(), digest.status()));
     split.digest = *digest;
   }
-  UELU_ASSIGN_OR_RETURN(const std::string official, ConsultArchive(archive, request, host, splits));
+  UELU_ASSIGN_OR_RETURN(const std::string official,
+                        ReadMissingSplits(archive, request, host, splits));
 
   data.dataset = {Fingerprint(splits[0].digest, splits[1].digest),
                   absl::StrCat("CIFAR-100, ", data.train.labels.size(), " training and ",

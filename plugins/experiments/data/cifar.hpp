@@ -1,4 +1,4 @@
-// CIFAR-100 in its binary layout, as a folder or an archive.
+// CIFAR-100: its binary version, as a folder or an archive, or its Python version.
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_CIFAR_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_CIFAR_HPP_
 
@@ -10,8 +10,8 @@
 
 namespace uelu::data {
 
-// Uses train.bin and test.bin of the archive's folder. What is missing comes from the archive, or
-// from the Python version if that spares a download.
+// Reads train.bin and test.bin from the data folder. A missing one comes from the archive if that
+// is there, or else from the Python version, or else from a download.
 absl::StatusOr<ImageData> LoadCifar(const RemoteFile& archive, const Request& request,
                                     const Host& host);
 
@@ -20,7 +20,7 @@ struct PickledSplit {
   bool official;
 };
 
-// `path` is the folder's "train" or "test". Messages name it.
+// Reads the Python version's file "train" or "test". Error messages name it.
 absl::StatusOr<PickledSplit> ReadPickledSplit(const std::filesystem::path& path);
 
 }  // namespace uelu::data

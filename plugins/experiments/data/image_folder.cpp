@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "plugins/experiments/data/image_file.hpp"
-#include "plugins/experiments/data/report.hpp"
+#include "plugins/experiments/data/progress.hpp"
 #include "plugins/experiments/data/text/contents.hpp"
 #include "sdk/base/digest.hpp"
 #include "sdk/base/files.hpp"
@@ -24,10 +24,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// By name, each with its files in order.
+// The sorted image files of each class, by the class's name.
 using Classes = std::map<std::string, std::vector<fs::path>>;
 
-// Files of other kinds are passed over, with one notice.
+// Files that are not images of a class are added to `others`, for a single notice.
 Classes ClassesIn(const fs::path& folder, std::vector<fs::path>& others) {
   const std::set<std::string> extensions = {".png", ".jpg", ".jpeg", ".jpe", ".jfif"};
   Classes classes;
@@ -43,7 +43,7 @@ Classes ClassesIn(const fs::path& folder, std::vector<fs::path>& others) {
   return classes;
 }
 
-// In the order of the names.
+// The subfolders that have one of those names in any letter case, in the order of `names`.
 std::vector<fs::path> SubfoldersNamed(const fs::path& folder,
                                       std::initializer_list<const char*> names) {
   std::vector<fs::path> found;
@@ -56,7 +56,7 @@ std::vector<fs::path> SubfoldersNamed(const fs::path& folder,
   return found;
 }
 
-// By a hash of the names, since neighbouring files are often alike.
+// Moves a share of each class to a test set, by a hash of the names: neighbours are often alike.
 Classes HoldOut(double fraction, Classes& train) {
   Classes test;
   for (auto& [name, files] : train) {
@@ -76,14 +76,14 @@ absl::StatusOr<std::pair<Classes, Classes>> ListImages(const fs::path& folder,
   const std::vector<fs::path> train_folders = SubfoldersNamed(folder, {"train", "training"});
   std::vector<fs::path> others;
   Classes train = train_folders.empty() ? Classes() : ClassesIn(train_folders.front(), others);
-  const bool is_split = !train.empty();  // else "train" is a class, of trains
+  const bool is_split = !train.empty();  // otherwise "train" is the name of a class
   if (!is_split) {
     others.clear();
     train = ClassesIn(folder, others);
   }
   Classes test;
   fs::path test_folder;
-  // A competition's test images have no labels, and then its validation images serve.
+  // A competition's test images have no labels, so its validation images are the test set.
   for (const fs::path& candidate :
        SubfoldersNamed(folder, {"test", "testing", "val", "valid", "validation"})) {
     if (!is_split) break;

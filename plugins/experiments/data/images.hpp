@@ -26,13 +26,13 @@ struct ImageData {
   Images test;
   Dataset dataset;
   std::int64_t classes = kImageClasses;
-  std::string folder_name{};  // empty unless they are the user's
+  std::string folder_name{};  // empty unless the images are the user's own
 };
 
 // The settings that LoadImages reads.
 std::vector<Setting> ImageDataSettings();
 
-// Obtains what is missing, unless the request is offline.
+// Downloads what is missing, unless the request is offline.
 absl::StatusOr<ImageData> LoadImages(const Request& request, const Host& host);
 
 }  // namespace uelu::data

@@ -11,7 +11,7 @@
 namespace uelu::data {
 namespace {
 
-// The standard fixes this engine's numbers, but not those of its distributions.
+// The C++ standard fixes this engine's output but not its distributions', so none of those is used.
 using Random = std::mt19937;
 
 constexpr int kTrainImages = 2000;

@@ -11,7 +11,7 @@
 namespace uelu::data {
 namespace {
 
-constexpr char kFileName[] = "tokens.safetensors";  // for its checksum
+constexpr char kFileName[] = "tokens.safetensors";  // a format that has a checksum
 constexpr std::array kArrays = {
     std::pair{"train", &TokenData::train}, std::pair{"validation", &TokenData::validation},
     std::pair{"test", &TokenData::test}, std::pair{"token_bytes", &TokenData::token_bytes}};

@@ -11,9 +11,9 @@
 
 namespace uelu::data {
 
-// Each entry is a folder named after all that decides its content, so writers that race agree.
+// An entry is a folder named by a hash of all its inputs, so racing writers write the same bytes.
 
-// All but `dataset` and `corpus_name`. Empty if the entry is missing or damaged.
+// Fills all fields but `dataset` and `corpus_name`. Empty if the entry is missing or damaged.
 std::optional<TokenData> ReadCachedTokens(const std::filesystem::path& entry);
 
 // Also leaves a tokenizer.json there, for the user.

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "plugins/experiments/data/bpe/bpe.hpp"
-#include "plugins/experiments/data/report.hpp"
+#include "plugins/experiments/data/progress.hpp"
 #include "plugins/experiments/data/text/corpus.hpp"
 #include "plugins/experiments/data/token_cache.hpp"
 #include "sdk/base/digest.hpp"
@@ -24,7 +24,7 @@ constexpr char32_t kCodePoints = 0x110000;
 
 std::vector<std::string> EncodingKeywords() { return {"char", "bpe8k", "bpe16k"}; }
 
-// Characters if it has neither.
+// A BPE to train, or one that the user gave. With neither, each character is a token.
 struct Encoding {
   std::uint16_t vocabulary_to_train = 0;
   std::optional<Bpe> given{};
@@ -126,7 +126,7 @@ absl::StatusOr<TokenData> Tokenise(const Corpus& corpus, const std::string& text
   return data;
 }
 
-// Cuts the training tokens down to that share of them, and gives the rest.
+// Cuts the training tokens down to that share of them, and returns the rest.
 std::vector<TokenId> HoldOutTheEnd(double share_kept, std::vector<TokenId>& train) {
   const auto kept = static_cast<std::ptrdiff_t>(share_kept * static_cast<double>(train.size()));
   std::vector<TokenId> end(train.begin() + kept, train.end());

@@ -16,7 +16,7 @@ namespace uelu::data {
 struct TokenData {
   std::vector<std::int32_t> train;
   std::vector<std::int32_t> validation;
-  std::vector<std::int32_t> token_bytes;  // the bytes of text behind each id of the vocabulary
+  std::vector<std::int32_t> token_bytes;  // for each id, the length of its text in bytes
   std::string tokenizer_json;             // empty for characters
   Dataset dataset;
   std::vector<std::int32_t> test{};  // empty unless the dataset has UELU_DATASET_HAS_TEST_SPLIT
@@ -26,7 +26,7 @@ struct TokenData {
 // The settings that LoadTokens reads.
 std::vector<Setting> TokenDataSettings(double test_fraction = 0);
 
-// Obtains what is missing, unless the request is offline. Every run calls it, so a trained
+// Downloads what is missing, unless the request is offline. Every run calls it, so a trained
 // tokenizer and the ids are cached, by the content of the corpus and the settings.
 absl::StatusOr<TokenData> LoadTokens(const Request& request, const Host& host);
 

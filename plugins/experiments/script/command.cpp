@@ -13,7 +13,7 @@
 namespace uelu::script {
 namespace {
 
-using Blanks = std::vector<std::pair<std::string, std::string>>;
+using Placeholders = std::vector<std::pair<std::string, std::string>>;
 
 Json JsonOf(const Value& value) {
   if (value.type == UELU_TYPE_BOOL) return value.integer != 0;
@@ -21,16 +21,17 @@ Json JsonOf(const Value& value) {
   return value.type == UELU_TYPE_NUMBER ? Json(value.number) : Json(value.text);
 }
 
-std::vector<std::string> FilledCommand(const Request& request, Blanks blanks) {
+std::vector<std::string> FilledCommand(const Request& request, Placeholders placeholders) {
   for (const Value& value : OwnSettings(request)) {
     const std::string text = JsonOf(value).is_string() ? value.text : JsonOf(value).dump();
     const char* python_switch = value.integer != 0 ? "True" : "False";
-    blanks.emplace_back("{" + value.name + "}", text);
-    blanks.emplace_back("{" + value.name + ":python}",
-                        value.type == UELU_TYPE_BOOL ? python_switch : text);
+    placeholders.emplace_back("{" + value.name + "}", text);
+    placeholders.emplace_back("{" + value.name + ":python}",
+                              value.type == UELU_TYPE_BOOL ? python_switch : text);
   }
   std::vector<std::string> words = absl::StrSplit(request.settings.Text("command"), '\n');
-  for (std::string& word : std::span(words).subspan(1)) word = absl::StrReplaceAll(word, blanks);
+  for (std::string& word : std::span(words).subspan(1))
+    word = absl::StrReplaceAll(word, placeholders);
   return words;
 }
 
@@ -45,7 +46,7 @@ std::vector<Value> OwnSettings(const Request& request) {
 }
 
 std::vector<std::string> MetricNames(const Request& request) {
-  // A task that release 2 queued on a cluster does not name them.
+  // The setting is absent from runs that release 2 planned, whose folders can still be finished.
   const Value* names = request.settings.Find("script.metrics");
   return absl::StrSplit(names == nullptr ? "" : names->text, '\n');
 }

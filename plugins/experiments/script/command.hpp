@@ -11,16 +11,16 @@
 
 namespace uelu::script {
 
-// Those that the protocol's entry declares, without the ones that describe the command.
+// The user's settings for the script, without those that only uelu reads, such as `command`.
 std::vector<Value> OwnSettings(const Request& request);
 
 // The deciding metric's name, and then the validation metric's.
 std::vector<std::string> MetricNames(const Request& request);
 
-// The command, with each setting in place of its name in braces. {seed} and {folder} stay.
+// The command's words, with each {NAME} replaced by that setting. {seed} and {folder} are left.
 std::vector<std::string> CommandOf(const Request& request);
 
-// Empty if it is not in PATH.
+// The path of the command's program. Empty if it is a bare name that is not in PATH.
 std::filesystem::path ProgramOf(const Request& request);
 
 Invocation InvocationOf(const Request& request);

@@ -35,7 +35,7 @@ std::string_view LastException(const std::vector<std::string_view>& lines) {
   return exception;
 }
 
-// What a shell says of a program that a signal ended.
+// Whether the line is a shell's message that a signal killed a program.
 bool TellsOfSignal(std::string_view line) {
   const std::string_view alone = absl::StripSuffix(line, " (core dumped)");
   return std::ranges::any_of(

@@ -10,12 +10,12 @@
 
 namespace uelu::script {
 
-// The line of a failed script's output that most likely gives the cause. A logger's farewell often
-// follows it.
+// The line of a failed script's output that most likely gives the cause. That is often not the last
+// line, since loggers print more as they shut down.
 std::string CauseOfFailure(std::string_view log);
 
-// What shows that a trainer died, though the command succeeded, if it gave no final metric. Empty
-// if nothing does. A wrapper may well hide an exit status, so behind one a single sign is enough.
+// For a command that exited with 0 but printed no final metric: the evidence that its trainer died,
+// or an empty text. A shell wrapper can hide an exit status, so with one, less evidence is needed.
 std::string SignOfDeath(std::string_view log, const CurveEnd& end, const Request& request,
                         bool has_wrapper);
 

@@ -35,7 +35,7 @@ std::optional<Json> TakeStrictObject(std::string& text) try {
 // Removes the JSON object that the text starts with. Empty, and no change, if there is none.
 std::optional<Json> TakeObject(std::string& text) {
   if (std::optional<Json> object = TakeStrictObject(text)) return object;
-  // Python writes these three, which JSON lacks.
+  // Python writes NaN and Infinity, which JSON lacks. They become the texts that NumberToJson uses.
   std::string quoted = absl::StrReplaceAll(text, {{": NaN", ":\"nan\""},
                                                   {":NaN", ":\"nan\""},
                                                   {": Infinity", ":\"inf\""},
@@ -47,13 +47,13 @@ std::optional<Json> TakeObject(std::string& text) {
   return object;
 }
 
-// It passes over values that are not numbers, and the columns that uelu adds itself.
+// The object's numbers, and texts such as "nan". It leaves out the columns that uelu adds itself.
 Row RowOf(const Json& object) {
-  static const std::set<std::string> kOurs = {"activation", "seed", "status", "data_note",
-                                              "unstable"};
+  static const std::set<std::string> kReservedColumns = {"activation", "seed", "status",
+                                                         "data_note", "unstable"};
   Row row;
   for (const auto& [name, value] : object.items()) {
-    if (kOurs.contains(name)) continue;
+    if (kReservedColumns.contains(name)) continue;
     double number = value.is_number() ? value.get<double>() : 0;
     if (value.is_number() ||
         (value.is_string() && absl::SimpleAtod(value.get<std::string>(), &number)))
@@ -137,12 +137,13 @@ void MetricLines::AddLine(const std::string& line) {
   }
   other += rest;
   if (absl::StripAsciiWhitespace(other).empty()) return;
-  NoteUnread(other);
+  NoteUnparsed(other);
   std::cout << other << '\n' << std::flush;
 }
 
-// A progress bar leaves its line open, so metrics run on from it. An object that a sentence quotes,
-// or that a logger has prefixed, counts only if it carries the curve on.
+// Whether an object that follows the text `before` on its line holds metrics. After a progress bar,
+// it needs a step or a watched metric. After other text, such as a logger's prefix, it needs both,
+// and the step must not go back.
 bool MetricLines::HasMetrics(const Json& object, std::string_view before) const {
   if (before.empty()) return true;
   const Row row = RowOf(object);
@@ -157,9 +158,9 @@ void MetricLines::AddObject(const Json& object) {
   if (object == std::exchange(previous_, object)) return;  // as when every rank prints the mean
   const Row row = RowOf(object);
   RequireOneValue(row);
-  for (const auto& [name, value] : row) unread_.erase(name);
+  for (const auto& [name, value] : row) unparsed_.erase(name);
   if (const std::optional<double> step = ValueOf(row, "step")) {
-    Replay(*step);
+    ReplayJournal(*step);
     AddToCurve(object);
     host_.Progress("training", "step", std::llround(std::isfinite(*step) ? *step : 0), 0);
   } else {
@@ -169,6 +170,7 @@ void MetricLines::AddObject(const Json& object) {
   }
 }
 
+// Tracks how far a script has come if it counts by a key such as "epoch", and not by "step".
 void MetricLines::NoteCount(const Row& row) {
   if (!ValueOf(row, watched_.front())) return;
   const std::string counter = CounterOf(row);
@@ -178,8 +180,8 @@ void MetricLines::NoteCount(const Row& row) {
   if (before && count > before) counted_end_ = {*count, *before, counter};
 }
 
-// Otherwise the last process to print would decide. One process may well evaluate once more when
-// its loop is over, so the last of several steps may have a second value.
+// Throws if a watched metric has two values for one step, since the last process to print would
+// then decide. The last step is an exception, as a script may evaluate again after its loop.
 void MetricLines::RequireOneValue(const Row& row) {
   const std::string counter = CounterOf(row);
   const double count = ValueOf(row, counter).value_or(0);
@@ -218,14 +220,14 @@ void MetricLines::ForgetNulls(const Json& object) {
   }
 }
 
-void MetricLines::NoteUnread(std::string_view text) {
+void MetricLines::NoteUnparsed(std::string_view text) {
   for (const std::string& name : watched_) {
     if (const std::optional<double> value = ValueInText(text, name))
-      unread_[name] = {lines_, *value};
+      unparsed_[name] = {lines_, *value};
   }
 }
 
-void MetricLines::Replay(double step) {
+void MetricLines::ReplayJournal(double step) {
   if (journal_.is_open()) return;
   std::istringstream earlier(ReadFile(journal_path_).value_or(""));
   journal_.open(journal_path_, std::ios::trunc);
@@ -238,23 +240,23 @@ void MetricLines::Replay(double step) {
 std::optional<CurveEnd> MetricLines::Finish() {
   constexpr double kRounding = 1e-3;  // of a logger that repeats the value
   Add("\n");
-  Replay(INFINITY);
-  for (const auto& [name, unread] : unread_) {
+  ReplayJournal(INFINITY);
+  for (const auto& [name, unparsed] : unparsed_) {
     if (final_.contains(name) ||
-        (latest_.contains(name) && AreEqual(latest_.at(name), unread.value, kRounding)))
+        (latest_.contains(name) && AreEqual(latest_.at(name), unparsed.value, kRounding)))
       continue;
-    throw std::runtime_error(absl::StrCat("the script last gave ", name, " on line ", unread.line,
+    throw std::runtime_error(absl::StrCat("the script last gave ", name, " on line ", unparsed.line,
                                           " of its output, which is not a JSON object; print it "
                                           "with json.dumps, on a line of its own"));
   }
-  // A final line may give the best value from before then.
+  // A training loss that ends as NaN means divergence, even if a final line gives an earlier value.
   for (const char* name : {"loss", "train_loss", "train/loss", "training_loss"}) {
     if (latest_.contains(name) && !std::isfinite(latest_.at(name)))
       throw Diverged(absl::StrCat(name, " is ", FormatNumber(latest_.at(name))));
   }
   const bool ends_on_curve =
       !final_.contains(watched_.front()) && latest_.contains(watched_.front());
-  latest_.erase("step");  // which is no metric
+  latest_.erase("step");  // it is not a metric
   final_.merge(latest_);
   host_.RecordRow(UELU_TABLE_FINAL, {final_.begin(), final_.end()});
   return ends_on_curve ? end_ : counted_end_;

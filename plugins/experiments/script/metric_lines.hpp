@@ -23,25 +23,25 @@ struct CurveEnd {
   std::string counter = "step";  // or the key that a script counts by instead, such as "epoch"
 };
 
-// A JSON object that starts a line, or follows a progress bar, has metrics. With a "step" it is a
-// row of the curve, and without one it adds to the final row. Other output goes to the run's log.
+// Reads a script's output. A JSON object that starts a line or follows a progress bar is a row of
+// the curve if it has a "step", and otherwise adds to the final row. Other output goes to the log.
 class MetricLines {
  public:
   // `journal` keeps the curve between attempts, for a script that resumes. `watched` are the
   // metrics that results rest on, the deciding one first.
   MetricLines(std::filesystem::path journal, std::vector<std::string> watched, const Host& host);
 
-  // Any part of the output. Throws if a line is malformed, or contradicts an earlier one.
+  // Takes the next bytes of output. Throws if a line is malformed, or contradicts an earlier one.
   void Add(std::string_view output);
 
-  // Records the final row, in which a metric that had no final line has its last value on the
-  // curve. If that is so of the deciding one, it returns where the curve ends. Throws Diverged if
-  // the curve's last training loss is not finite.
+  // Records the final row. A metric that had no final line takes its last value on the curve. If
+  // the deciding metric had none, it returns where the curve ends. Throws Diverged if the curve's
+  // last training loss is not finite.
   std::optional<CurveEnd> Finish();
 
  private:
   // A value of a watched metric that was printed in another form, such as a Python dict's.
-  struct Unread {
+  struct UnparsedValue {
     std::int64_t line;
     double value;
   };
@@ -53,9 +53,9 @@ class MetricLines {
   void NoteCount(const Row& row);
   void AddToCurve(const Json& object);
   void ForgetNulls(const Json& object);
-  void NoteUnread(std::string_view text);
+  void NoteUnparsed(std::string_view text);
   // Records the rows of earlier attempts that come before that step.
-  void Replay(double step);
+  void ReplayJournal(double step);
 
   std::filesystem::path journal_path_;
   std::vector<std::string> watched_;
@@ -67,12 +67,12 @@ class MetricLines {
   Json previous_;
   // By metric, counter and count: ("loss", "step", 100). A final value has no counter.
   std::map<std::tuple<std::string, std::string, double>, double> printed_;
-  std::map<std::string, Unread> unread_;  // since the metric was last read
+  std::map<std::string, UnparsedValue> unparsed_;  // printed since that metric last came as JSON
   std::map<std::string, double> latest_;
   std::map<std::string, double> final_;
-  std::string second_value_;  // the error that stands if the last step proves not to be the last
+  std::string second_value_;  // an error about the latest step, thrown if another step follows
   CurveEnd end_;
-  // Of lines with another counter than "step", which give final values, if they still count up.
+  // As `end_`, for lines that count by another key, such as "epoch". Empty unless the count rises.
   std::optional<CurveEnd> counted_end_;
   std::optional<double> last_count_;
 };

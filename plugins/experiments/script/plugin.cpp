@@ -29,7 +29,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The script would import it in every run, whatever the activation.
+// A uelu_activation.py of the user's would be imported in every run, whatever the activation.
 void RefuseStrayActivation(const UserFiles& files) {
   for (const fs::path& folder : files.first_import_folders) {
     for (const char* name :
@@ -42,7 +42,7 @@ void RefuseStrayActivation(const UserFiles& files) {
   }
 }
 
-// The code stands for the data.
+// uelu cannot see a script's data, so the dataset's fingerprint is that of the script's code.
 Dataset Describe(const UserFiles& files, const fs::path& directory) {
   constexpr std::size_t kMostNames = 5;
   std::vector<std::string> digests;
@@ -75,7 +75,7 @@ Dataset Prepare(const Request& request, const Host& host) {
   return Describe(files, request.settings.Path("directory"));
 }
 
-// A line for each.
+// The files that a run created, one on each line.
 std::string NewFiles(const UserFiles& before, const UserFiles& after) {
   std::vector<std::string> names;
   std::ranges::set_difference(after.code, before.code, std::back_inserter(names));
@@ -83,7 +83,7 @@ std::string NewFiles(const UserFiles& before, const UserFiles& after) {
   return absl::StrJoin(names, "\n");
 }
 
-// What is waiting there, after a moment at most. Empty once every writer has gone.
+// The bytes in the pipe, waiting up to 0.1 s for some. std::nullopt once it has no writer.
 std::optional<std::string> ReadSome(int pipe) {
   pollfd waiting{pipe, POLLIN, 0};
   if (poll(&waiting, 1, /*timeout=*/100) <= 0) return "";
@@ -93,8 +93,8 @@ std::optional<std::string> ReadSome(int pipe) {
   return std::string(block.data(), std::max<ssize_t>(count, 0));
 }
 
-// Gives every process time to save. The host kills those that take too long.
-[[noreturn]] void Stop(const ProcessTree& processes, int pipe, MetricLines& lines) {
+// Sends SIGTERM, and reads on while the processes save. The host kills those that take too long.
+[[noreturn]] void Terminate(const ProcessTree& processes, int pipe, MetricLines& lines) {
   processes.Signal(SIGTERM);
   for (bool alive = true, drained = false; alive || !drained;) {
     alive = processes.Signal(0);
@@ -106,14 +106,14 @@ std::optional<std::string> ReadSome(int pipe) {
   throw Interrupted();
 }
 
-// What the script started may keep the pipe open, so it is the script's own end that counts. A
-// `tee` then has a moment to pass on the last lines.
-Exit Follow(ProcessTree& processes, int pipe, MetricLines& lines, const Host& host) {
+// Reads until the script itself exits, since its children may keep the pipe open. It then waits a
+// moment more, so that a `tee` can pass on the last lines.
+Exit ReadUntilExit(ProcessTree& processes, int pipe, MetricLines& lines, const Host& host) {
   using Clock = std::chrono::steady_clock;
   constexpr std::chrono::seconds kGrace(2);
   std::optional<Clock::time_point> deadline;
   for (bool open = true; !deadline || (open && Clock::now() < *deadline);) {
-    if (host.ShouldStop()) Stop(processes, pipe, lines);
+    if (host.ShouldStop()) Terminate(processes, pipe, lines);
     const std::optional<std::string> output = ReadSome(pipe);
     open = output.has_value();
     lines.Add(output.value_or(""));
@@ -141,7 +141,7 @@ void Run(const Request& request, const Host& host) {
   ProcessTree processes(InvocationOf(request), {.out = pipe[1], .err = STDERR_FILENO}, folder);
   close(pipe[1]);
   MetricLines lines(folder / "resume-curve.jsonl", MetricNames(request), host);
-  const Exit exit = Follow(processes, pipe[0], lines, host);
+  const Exit exit = ReadUntilExit(processes, pipe[0], lines, host);
   host.RecordFact(UELU_FACT_CREATED_FILES, NewFiles(files, FindUserFiles(request)));
   const auto log = [&] { return ReadFile(folder / "run.log").value_or("").erase(0, log_start); };
   if (!exit.ok()) {

@@ -18,7 +18,6 @@
 #include <set>
 #include <system_error>
 #include <thread>
-#include <utility>
 #include <vector>
 
 #include "sdk/base/files.hpp"
@@ -28,7 +27,7 @@ namespace {
 
 constexpr const char* kMarkName = "UELU_RUN";
 
-// The same by any path to the folder, and another for a copy of it.
+// Identifies a run by its folder's inode: the same by any path to it, and different for a copy.
 std::string MarkOf(const std::filesystem::path& folder) {
   struct stat about{};
   if (stat(folder.c_str(), &about) != 0) throw std::system_error(errno, std::generic_category());
@@ -88,8 +87,9 @@ void ReapChildren(Process& script, int socket) {
   }
 }
 
-[[noreturn]] void Keep(const Invocation& invocation, const Streams& streams,
-                       const std::string& mark, int socket) {
+// The keeper's main: starts the script, sends its Exit, and kills all once the socket is closed.
+[[noreturn]] void RunKeeper(const Invocation& invocation, const Streams& streams,
+                            const std::string& mark, int socket) {
   constexpr int kPollMilliseconds = 10;
   // A kill of the host's process group, or of every uelu-host by name, must spare the keeper.
   setpgid(0, 0);
@@ -115,7 +115,7 @@ void ReapChildren(Process& script, int socket) {
 ProcessTree::ProcessTree(Invocation script, const Streams& streams,
                          const std::filesystem::path& run_folder)
     : mark_(absl::StrCat(kMarkName, "=", MarkOf(run_folder))) {
-  KillAll(mark_, /*keeper=*/0);  // of an earlier attempt
+  KillAll(mark_, /*keeper=*/0);  // what an earlier attempt left running
   script.environment[kMarkName] = MarkOf(run_folder);
   script.own_group = true;  // a wrapper's `kill 0` must spare the keeper too
 
@@ -125,7 +125,7 @@ ProcessTree::ProcessTree(Invocation script, const Streams& streams,
   keeper_ = fork();
   if (keeper_ < 0) throw std::system_error(errno, std::generic_category());
   close(sockets[keeper_ == 0 ? 0 : 1]);
-  if (keeper_ == 0) Keep(script, streams, mark_, sockets[1]);
+  if (keeper_ == 0) RunKeeper(script, streams, mark_, sockets[1]);
   socket_ = sockets[0];
 }
 

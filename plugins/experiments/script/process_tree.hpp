@@ -1,9 +1,8 @@
 // A script and all that it starts, none of which outlives the run.
 //
-// A killed process can clean up nothing, so the script is the child of a keeper: a fork of this
-// process, which adopts the script's orphans and kills them all once this process lets go of it or
-// dies. In case the keeper is killed too, they carry a mark of their run in their environment, by
-// which the next attempt finds them.
+// A killed process cannot clean up, so the script is the child of a keeper: a fork of this process
+// that adopts the script's orphans, and kills them all when this process calls Kill or dies. If the
+// keeper is killed too, the next attempt finds them by a variable in their environment, the mark.
 #ifndef UELU_PLUGINS_EXPERIMENTS_SCRIPT_PROCESS_TREE_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_SCRIPT_PROCESS_TREE_HPP_
 
@@ -23,11 +22,11 @@ class ProcessTree {
   ProcessTree& operator=(const ProcessTree&) = delete;
   ~ProcessTree() { Kill(); }
 
-  // Of the script itself. Empty while it runs.
+  // How the script itself ended, whatever its children did. Empty while it runs.
   std::optional<Exit> ScriptExit();
-  // Sends it to every process. Returns whether any is alive; signal 0 only asks that.
+  // Sends the signal to every process. Returns whether any is alive; signal 0 only asks that.
   bool Signal(int signal) const;
-  // Returns once all have gone.
+  // Kills every process, and returns once all have gone.
   void Kill();
 
  private:

@@ -49,7 +49,7 @@ bool IsCode(const fs::path& file) {
                                     ".cpp", ".cu",  ".cuh",   ".h",  ".hpp",  ".rs",  ".so"});
 }
 
-// A protocol may change, and is often mentioned.
+// A protocol does not count among a script's files, though scripts often mention one.
 bool IsProtocol(const fs::path& file) {
   const std::string text = ReadFile(file, kLargestText).value_or("");
   return absl::StrContains(text, "[experiments") || absl::StrContains(text, "extends");
@@ -64,7 +64,7 @@ bool IsShell(const fs::path& program) {
   return IsOneOf(program.filename(), {"sh", "bash", "dash", "zsh", "ksh"});
 }
 
-// Each run of the characters that paths are made of.
+// The words of the text that could be paths.
 std::vector<std::string> PathsIn(std::string_view text) {
   std::string spaced(text);
   const auto is_other = [](char c) {
@@ -74,7 +74,7 @@ std::vector<std::string> PathsIn(std::string_view text) {
   return absl::StrSplit(spaced, ' ', absl::SkipEmpty());
 }
 
-// Such as `PROJECT=../code`.
+// Whether the line sets a shell variable, as `PROJECT=../code` does.
 bool IsAssignment(std::string_view line) {
   const std::string_view name = absl::StripPrefix(
       absl::StripLeadingAsciiWhitespace(line.substr(0, line.find('='))), "export ");
@@ -119,9 +119,9 @@ class Search {
     AddImportFolder(directory_);
     const char* modules = std::getenv("PYTHONPATH");
     for (const auto folder : absl::StrSplit(modules == nullptr ? "" : modules, ':'))
-      List(directory_ / folder);
+      ScanFolder(directory_ / folder);
     for (const fs::path& program : {ProgramOf(request), FindProgram("python3")}) {
-      for (const fs::path& project : EditableProjects(program)) List(project);
+      for (const fs::path& project : EditableProjects(program)) ScanFolder(project);
     }
 
     std::vector<std::string> words = CommandOf(request);
@@ -129,20 +129,20 @@ class Search {
     if (!absl::StrContains(words.front(), '/')) words.erase(words.begin());  // it is in PATH
     for (const Value& value : OwnSettings(request)) words.push_back(value.text);
     for (const std::string& word : words) {
-      TakeNamed(directory_ / word);
-      TakeNamed(directory_ / word.substr(word.find('=') + 1));
-      Read(word, directory_, /*starts_programs=*/true);
+      AddNamedFile(directory_ / word);
+      AddNamedFile(directory_ / word.substr(word.find('=') + 1));
+      ScanLine(word, directory_, /*starts_programs=*/true);
     }
   }
 
   UserFiles Finish() {
-    for (; !unread_.empty(); unread_.pop_front()) ReadWhole(unread_.front());
+    for (; !unread_.empty(); unread_.pop_front()) ScanFile(unread_.front());
     return files_;
   }
 
  private:
-  // An interpreter and its libraries belong to the machine, and a study's folder to uelu. A project
-  // may lie within either, so the folders that hold the command's own say nothing.
+  // False within the system's folders, a Python environment or a study's output folder. The project
+  // itself may lie within one of those, so the folders above the command's own are not examined.
   bool IsTheUsers(const fs::path& folder) const {
     for (fs::path above = folder; !IsWithin(directory_, above); above = above.parent_path()) {
       if (IsOneOf(above, {"/usr", "/etc", "/proc", "/sys", "/dev"}) ||
@@ -154,13 +154,14 @@ class Search {
     return true;
   }
 
-  // A path from the command's folder survives a move of the project, unless it leaves that.
+  // The file's path from the command's folder, which survives a move of the project. A file that
+  // lies far outside the project keeps its absolute path.
   std::string NameOf(const fs::path& file) const {
     const std::string relative = file.lexically_relative(directory_);
     return relative.starts_with("../../../") ? file.string() : relative;
   }
 
-  void Take(const fs::path& path) {
+  void AddFile(const fs::path& path) {
     std::error_code error;
     if (!fs::is_regular_file(path, error) || absl::StrContains(path.string(), '\n')) return;
     const fs::path file = fs::canonical(path.parent_path(), error) / path.filename();
@@ -178,9 +179,9 @@ class Search {
     if (IsCode(file) || IsConfiguration(file)) unread_.push_back(file);
   }
 
-  // One that is run, or is given to what is run.
-  void TakeNamed(const fs::path& path) {
-    Take(path);
+  // Adds a file that a command line names. If it is code, Python may import from its folder.
+  void AddNamedFile(const fs::path& path) {
+    AddFile(path);
     std::error_code error;
     if (fs::is_regular_file(path, error) && IsCode(path) && path.has_extension())
       AddImportFolder(fs::canonical(path, error).parent_path());
@@ -191,12 +192,12 @@ class Search {
     std::error_code error;
     if (fs::is_directory(path, error))
       files_.first_import_folders.insert(fs::canonical(path, error));
-    List(path);
+    ScanFolder(path);
   }
 
-  // Each of the folder's entries waits for a mention of its name. A package is taken whole, since
-  // it may import its modules by names that it puts together.
-  void List(const fs::path& path) {
+  // Adds the folder's entries, each once its name is mentioned. All of a Python package is added,
+  // since it may import its modules by names that it builds at run time.
+  void ScanFolder(const fs::path& path) {
     std::error_code error;
     const fs::path folder = fs::canonical(path, error);
     if (error || !listed_.insert(folder).second || !IsTheUsers(folder)) return;
@@ -204,33 +205,33 @@ class Search {
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
       const fs::path& item = entry.path();
       if (entry.is_directory(error)) {
-        if (is_package && Holds(item, {"__init__.py"})) List(item);
-        Await(item.filename(), item);
+        if (is_package && Holds(item, {"__init__.py"})) ScanFolder(item);
+        AddIfMentioned(item.filename(), item);
       } else if (is_package && item.extension() == ".py") {
-        Take(item);
+        AddFile(item);
       } else if (IsOneOf(item.extension(), {".yaml", ".yml"}) || IsCode(item)) {
-        Await(item.stem(), item);  // as `import model` and Hydra name them
+        AddIfMentioned(item.stem(), item);  // as `import model` and Hydra name them
       } else if (IsConfiguration(item)) {
-        Await(item.filename(), item);
+        AddIfMentioned(item.filename(), item);
       }
     }
   }
 
-  void Await(const std::string& word, const fs::path& path) {
+  void AddIfMentioned(const std::string& word, const fs::path& path) {
     if (!words_.contains(word)) return awaited_[word].push_back(path);
     std::error_code ignored;
-    fs::is_directory(path, ignored) ? List(path) : Take(path);
+    fs::is_directory(path, ignored) ? ScanFolder(path) : AddFile(path);
   }
 
   void Mention(const std::string& word) {
     if (std::ranges::all_of(word, absl::ascii_isdigit)) return;
     if (!words_.insert(word).second) return;
     if (const auto paths = awaited_.extract(word)) {
-      for (const fs::path& path : paths.mapped()) Await(word, path);
+      for (const fs::path& path : paths.mapped()) AddIfMentioned(word, path);
     }
   }
 
-  void ReadWhole(const fs::path& file) {
+  void ScanFile(const fs::path& file) {
     const std::string text = ReadFile(file, kLargestText).value_or("");
     if (absl::StrContains(text, '\0')) return;
     const std::string_view first_line = std::string_view(text).substr(0, text.find('\n'));
@@ -238,22 +239,22 @@ class Search {
         IsOneOf(file.extension(), {".sh", ".bash", ".zsh"}) ||
         (first_line.starts_with("#!") && std::ranges::any_of(PathsIn(first_line), IsShell));
     if (std::error_code ignored; IsCode(file)) {
-      List(file.parent_path());
-      List(fs::canonical(file, ignored).parent_path());  // if it is a link
+      ScanFolder(file.parent_path());
+      ScanFolder(fs::canonical(file, ignored).parent_path());  // if it is a link
     }
     files_.has_wrapper = files_.has_wrapper || is_shell;
     for (const std::string_view line : absl::StrSplit(text, '\n')) {
       if (!absl::StripLeadingAsciiWhitespace(line).starts_with("# "))
-        Read(line.substr(0, line.find("  # ")), file.parent_path(), is_shell);
+        ScanLine(line.substr(0, line.find("  # ")), file.parent_path(), is_shell);
     }
   }
 
-  void Read(std::string_view line, const fs::path& folder, bool starts_programs) {
+  void ScanLine(std::string_view line, const fs::path& folder, bool starts_programs) {
     const bool extends_imports = absl::StrContains(line, "sys.path");
     const bool names_folders =
         extends_imports || absl::StrContains(line, "PYTHONPATH") ||
         (starts_programs && (absl::StrContains(line, "cd ") || IsAssignment(line)));
-    if (extends_imports) List(folder.parent_path());  // as it does by way of __file__
+    if (extends_imports) ScanFolder(folder.parent_path());  // as it does by way of __file__
     std::string before;
     for (const std::string& path : PathsIn(line)) {
       for (const char* separators : {"/", "/.", "/.-"}) {
@@ -269,9 +270,9 @@ class Search {
           const bool is_file_name = reading.find_first_of("./") != std::string::npos &&
                                     (IsConfiguration(named) || IsCode(named));
           if (starts_programs && (is_file_name || is_sourced)) {
-            TakeNamed(named);
+            AddNamedFile(named);
           } else if (is_file_name) {
-            Take(named);
+            AddFile(named);
           }
         }
       }
@@ -280,8 +281,8 @@ class Search {
 
   fs::path directory_;
   UserFiles files_;
-  std::set<std::string> words_;                           // that have been mentioned
-  std::map<std::string, std::vector<fs::path>> awaited_;  // by the word that would mention them
+  std::set<std::string> words_;                           // every word that has been seen
+  std::map<std::string, std::vector<fs::path>> awaited_;  // to add once that word is seen
   std::set<fs::path> listed_;
   std::deque<fs::path> unread_;
 };

@@ -1,8 +1,8 @@
-// Finding the files of the user's that a command may read, without running it.
+// Finding which of the user's files a command may read, without running it.
 //
-// It begins with the command's words, and takes each file of code or configuration whose name is
-// mentioned in one that it already has. That needs no knowledge of a language's imports, and errs
-// towards taking too much.
+// The search starts from the command's words. It adds each file of code or configuration whose name
+// is mentioned in a file that it has already added. That needs no knowledge of any language's
+// imports, and errs towards adding too much.
 #ifndef UELU_PLUGINS_EXPERIMENTS_SCRIPT_USER_FILES_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_SCRIPT_USER_FILES_HPP_
 
@@ -20,7 +20,7 @@ struct UserFiles {
 
   // The folders in which Python may look for a module before it looks in PYTHONPATH.
   std::set<std::filesystem::path> first_import_folders;
-  // Whether a shell runs the trainer, and so may give another program's exit status for its own.
+  // Whether a shell runs the trainer, and so may hide the trainer's exit status.
   bool has_wrapper = false;
 };
 

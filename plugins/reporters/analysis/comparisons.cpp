@@ -18,7 +18,7 @@ struct Evidence {
   std::vector<Pair> pairs{};
 };
 
-// Those that were planned for both arms or, in a sequential test, those of its last look.
+// The seeds that were planned for both arms or, in a sequential test, those of its last look.
 std::vector<std::int64_t> SeedsToCompare(const Design& design, const Arm& arm, const Arm& baseline,
                                          const std::optional<statistics::Standing>& standing) {
   std::vector<std::int64_t> seeds;
@@ -33,7 +33,7 @@ std::vector<std::int64_t> SeedsToCompare(const Design& design, const Arm& arm, c
   return seeds;
 }
 
-// Of no values at all if one pair lacks its own, since the rest would flatter the arm.
+// Empty (n = 0) if any pair lacks the value, since a mean of the others would flatter the arm.
 template <typename ValueOf>
 statistics::Summary SummarizeAll(std::span<const Pair> pairs, ValueOf value_of,
                                  statistics::Deviation deviation) {
@@ -46,7 +46,8 @@ statistics::Summary SummarizeAll(std::span<const Pair> pairs, ValueOf value_of,
   return statistics::Summarize(values, deviation);
 }
 
-Evidence Gather(const ExperimentReport& experiment, const Design& design, std::size_t index) {
+Evidence GatherEvidence(const ExperimentReport& experiment, const Design& design,
+                        std::size_t index) {
   const ExperimentResults& results = *experiment.results;
   const ArmReport& report = experiment.arms[index];
   const Arm& arm = *report.arm;
@@ -93,21 +94,21 @@ const char* NameOf(Verdict verdict, int direction) {
   return side == direction ? "better" : "worse";
 }
 
-void Adopt(const statistics::Judgement& judgement, int direction, Comparison& comparison) {
+void SetVerdict(const statistics::Judgement& judgement, int direction, Comparison& comparison) {
   comparison.verdict = NameOf(judgement.verdict, direction);
   comparison.interval = judgement.interval;
   if (judgement.level > 0) comparison.level = judgement.level;
 }
 
-// Holm's method would not also cover false verdicts of equivalence, nor repeated looks.
+// Holm's method does not control false verdicts of equivalence, or repeated looks at the results.
 bool IsJudgedByHolm(const Design& design, const Comparison& c) {
   return !design.IsSequential() && design.margin == 0 && !c.seeds_changed && c.p_value;
 }
 
-// The level of each comparison with fixed seeds. It also fills in Holm's p, and the seeds needed.
+// Returns each comparison's significance level. Fills in Holm's p and the seeds needed, too.
 std::vector<double> ShareErrorRate(const Design& design, std::size_t family,
                                    std::vector<Evidence>& all) {
-  // The family's other tests never hand their shares on, as if their p were 1.
+  // A test that Holm's method does not judge counts as p = 1, so it passes no share to the others.
   std::vector<double> p_values;
   for (const auto& [c, pairs] : all) p_values.push_back(IsJudgedByHolm(design, c) ? *c.p_value : 1);
   const std::vector<double> adjusted = statistics::AdjustByHolm(p_values, family);
@@ -137,7 +138,7 @@ std::vector<Comparison> CompareWithBaseline(const ExperimentReport& experiment) 
   design.comparisons = std::max<std::int64_t>(design.comparisons, std::ssize(experiment.arms) - 1);
   std::vector<Evidence> all;
   for (std::size_t arm = 0; arm < experiment.arms.size(); ++arm) {
-    if (arm != experiment.baseline) all.push_back(Gather(experiment, design, arm));
+    if (arm != experiment.baseline) all.push_back(GatherEvidence(experiment, design, arm));
   }
   const std::vector<double> levels = ShareErrorRate(
       design, statistics::FamilySize(design, *experiment.arms[experiment.baseline].arm), all);
@@ -146,10 +147,10 @@ std::vector<Comparison> CompareWithBaseline(const ExperimentReport& experiment) 
   std::vector<Comparison> comparisons;
   for (auto& [c, pairs] : all) {
     if (!c.IsWithheld() && (c.standing || c.pairs > 1)) {
-      Adopt(c.standing
-                ? c.standing->judgement
-                : statistics::Judge(pairs, direction, levels[comparisons.size()], design.margin),
-            direction, c);
+      SetVerdict(c.standing ? c.standing->judgement
+                            : statistics::Judge(pairs, direction, levels[comparisons.size()],
+                                                design.margin),
+                 direction, c);
     }
     comparisons.push_back(std::move(c));
   }

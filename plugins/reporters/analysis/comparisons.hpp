@@ -13,11 +13,10 @@
 
 namespace uelu::reporters {
 
-// One for each arm but the baseline. The experiment's tests are one family, with a 5% chance of any
-// false verdict.
+// A comparison for each arm but the baseline. The chance that any of their verdicts is false is 5%.
 std::vector<Comparison> CompareWithBaseline(const ExperimentReport& experiment);
 
-// Why the arm gets no verdict against the baseline, and the way out. Empty if it may have one.
+// Why the arm gets no verdict against the baseline, and what the user can do. Empty if it gets one.
 // `unfinished` counts the seeds of a fixed design that were planned for both and gave no pair.
 std::string ReasonToWithhold(const ExperimentReport& experiment, const ArmReport& arm,
                              std::span<const statistics::Pair> pairs, std::size_t unfinished);
@@ -25,9 +24,9 @@ std::string ReasonToWithhold(const ExperimentReport& experiment, const ArmReport
 // An arm's run, and the baseline's with the same seed.
 using RunPair = std::pair<const RunResult*, const RunResult*>;
 
-// The geometric mean over pairs that also had the same hardware. It compares the steadiest time
-// that both runs have: the fact step_seconds, or else the lower quartile of the time per step
-// between evaluations, or else `total_seconds`.
+// The geometric mean of the ratios, over the pairs whose runs had the same hardware. A pair uses
+// the first of these that both runs have: the fact step_seconds, the lower quartile of the time per
+// step between evaluations, and `total_seconds`.
 std::optional<StepTime> CompareStepTimes(std::span<const RunPair> pairs, const Schema& schema);
 
 }  // namespace uelu::reporters

@@ -17,7 +17,8 @@
 namespace uelu::reporters {
 namespace {
 
-// The opening, each arm of which `remark` has something to say, and the ending. Empty if none.
+// A sentence such as "OPENING ReLU (REMARK), SiLU (REMARK)." It leaves out the arms whose remark is
+// empty, and is empty itself if all are.
 template <typename Remark>
 std::string AboutArms(const ExperimentReport& experiment, std::string_view opening,
                       const Remark& remark, std::string_view ending = ".") {
@@ -38,22 +39,22 @@ std::string Leader(const ExperimentReport& experiment) {
   statistics::Summary best;
   for (const ArmReport& arm : experiment.arms) {
     const statistics::Summary summary = arm.Final(metric.name);
-    if (summary.n == 0 || !arm.IsSound() ||
+    if (summary.n == 0 || !arm.IsHealthy() ||
         (leader != nullptr && (summary.mean - best.mean) * direction <= 0))
       continue;
     leader = &arm;
     best = summary;
   }
-  // Means compare only if they are of the same seeds, and their comparisons are valid.
+  // A best mean is named only if all arms have the same seeds, and no verdict is withheld.
   const auto lacks_seeds = [](const ArmReport& arm) { return arm.left_out.missing > 0; };
   if (leader == nullptr || direction == 0 || experiment.arms.size() == 1 ||
       experiment.results->design.IsSequential() ||
       std::ranges::any_of(experiment.arms, lacks_seeds) ||
       std::ranges::any_of(experiment.comparisons, &Comparison::IsWithheld))
     return "";
-  const bool all_sound = std::ranges::all_of(experiment.arms, &ArmReport::IsSound);
+  const bool all_healthy = std::ranges::all_of(experiment.arms, &ArmReport::IsHealthy);
   return absl::StrCat(Heading(metric), ": the best mean",
-                      all_sound ? "" : " with no diverged or unstable run", " is ", leader->label,
+                      all_healthy ? "" : " with no diverged or unstable run", " is ", leader->label,
                       "’s, ", MeanAndSd(best, metric), " (n = ", best.n, ").");
 }
 
@@ -64,7 +65,7 @@ std::string Verdicts(const ExperimentReport& experiment, std::string_view verdic
     if (comparison.verdict != verdict) continue;
     const statistics::Summary& difference = comparison.difference;
     const std::string size =
-        difference.n == 0 ? "" : ShownWithSign(difference.mean, experiment.primary) + ", ";
+        difference.n == 0 ? "" : SignedText(difference.mean, experiment.primary) + ", ";
     arms.push_back(absl::StrCat(experiment.arms[comparison.arm].label, " (", size,
                                 "n = ", comparison.pairs, ")"));
   }
@@ -79,7 +80,7 @@ std::string SeedsLeftOut(const ExperimentReport& experiment) {
   });
 }
 
-// One sentence for each reason.
+// One sentence for each reason to withhold a verdict, with the arms that it applies to.
 std::vector<std::string> WithheldVerdicts(const ExperimentReport& experiment) {
   std::map<std::string, std::vector<std::string>> labels;
   for (const Comparison& c : experiment.comparisons) {
@@ -104,7 +105,7 @@ std::string ChangedSeeds(const ExperimentReport& experiment) {
       absl::StrJoin(labels, ", "), ". With max_seeds from the start, fewer seeds are needed.");
 }
 
-std::string LargerFamily(const ExperimentReport& experiment) {
+std::string ExtraComparisons(const ExperimentReport& experiment) {
   const Design& design = experiment.results->design;
   const std::size_t family =
       statistics::FamilySize(design, *experiment.arms[experiment.baseline].arm);
@@ -170,9 +171,10 @@ std::string EarlyCheckpoints(const ExperimentReport& experiment) {
     const std::size_t early = CountEarlyCheckpoints(experiment, arm);
     return early == 0 ? "" : absl::StrCat(early, " of ", arm.done.size());
   };
-  return AboutArms(experiment, "Scored at an early checkpoint: ", count,
-                   absl::StrCat("; the earliest is ", OneLine(schema.step_name), " ",
-                                Brief(earliest.first), " of ", Brief(earliest.second), "."));
+  return AboutArms(
+      experiment, "Scored at an early checkpoint: ", count,
+      absl::StrCat("; the earliest is ", OneLine(schema.step_name), " ",
+                   ShortNumber(earliest.first), " of ", ShortNumber(earliest.second), "."));
 }
 
 std::vector<std::string> TuningWarnings(const ExperimentReport& experiment) {
@@ -199,7 +201,7 @@ std::size_t CountEarlyCheckpoints(const ExperimentReport& experiment, const ArmR
 
 std::vector<std::string> Warnings(const ExperimentReport& experiment) {
   std::vector<std::string> warnings = WithheldVerdicts(experiment);
-  warnings.insert(warnings.end(), {ChangedSeeds(experiment), LargerFamily(experiment),
+  warnings.insert(warnings.end(), {ChangedSeeds(experiment), ExtraComparisons(experiment),
                                    UnequalSizes(experiment), WaitingArms(experiment),
                                    UnstableRuns(experiment), EarlyCheckpoints(experiment)});
   std::ranges::move(TuningWarnings(experiment), std::back_inserter(warnings));

@@ -1,4 +1,4 @@
-// What a reader must know beside an experiment's verdicts.
+// The sentences of a report: its findings, its warnings and its method.
 #ifndef UELU_PLUGINS_REPORTERS_ANALYSIS_FINDINGS_HPP_
 #define UELU_PLUGINS_REPORTERS_ANALYSIS_FINDINGS_HPP_
 
@@ -12,8 +12,7 @@ namespace uelu::reporters {
 // How many of the arm's runs were scored at a checkpoint from before the last tenth of training.
 std::size_t CountEarlyCheckpoints(const ExperimentReport& experiment, const ArmReport& arm);
 
-// Whole sentences: on withheld verdicts, stricter tests, unstable runs, early checkpoints and
-// tuning.
+// Warnings of withheld verdicts, stricter tests, unstable runs, early checkpoints and tuning.
 std::vector<std::string> Warnings(const ExperimentReport& experiment);
 
 // What a reader may conclude from an experiment, in a few sentences.

@@ -1,13 +1,11 @@
 #include "plugins/reporters/analysis/study.hpp"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <set>
 #include <utility>
@@ -36,7 +34,7 @@ std::string LabelOf(const std::string& label, const std::string& name) {
   return Shorten(OneLine(label.empty() ? name : label), kLongestLabel);
 }
 
-// Whether one of its runs has ended, in tuning or after it.
+// Whether any run of the arm with that name has ended, in tuning or after it.
 bool HasResult(const ExperimentResults& results, const std::string& name) {
   const auto has_ended = [](const RunResult& run) { return run.status >= UELU_RUN_DONE; };
   const Arm* arm = results.Find(name);
@@ -116,25 +114,26 @@ void SetAsideWaitingArms(ExperimentReport& experiment) {
   }
 }
 
-// The baseline comes first, so it is always black.
-void Rank(const Settings& settings, StudyReport& study) {
-  std::map<std::string, std::size_t> ranks;
-  const auto rank_of = [&ranks](std::string_view name) {
-    return ranks.emplace(name, ranks.size()).first->second;
+// Gives each activation one colour for all experiments. The baseline's is the first, black.
+void AssignColours(const Settings& settings, StudyReport& study) {
+  std::map<std::string, std::size_t> colours;
+  const auto colour_of = [&colours](std::string_view name) {
+    return colours.emplace(name, colours.size()).first->second;
   };
   for (const ExperimentReport& experiment : study) {
-    if (experiment.absent_baseline.empty()) rank_of(experiment.arms[experiment.baseline].arm->name);
+    if (experiment.absent_baseline.empty())
+      colour_of(experiment.arms[experiment.baseline].arm->name);
   }
-  if (ranks.empty()) rank_of(settings.Text("baseline"));
+  if (colours.empty()) colour_of(settings.Text("baseline"));
   const std::string order = settings.Text("palette_order");
   for (const std::string_view name : absl::StrSplit(order, ',', absl::SkipWhitespace())) {
-    rank_of(absl::StripAsciiWhitespace(name));
+    colour_of(absl::StripAsciiWhitespace(name));
   }
   for (ExperimentReport& experiment : study) {
-    for (ArmReport& arm : experiment.arms) arm.rank = rank_of(arm.arm->name);
+    for (ArmReport& arm : experiment.arms) arm.colour = colour_of(arm.arm->name);
   }
   for (ExperimentReport& experiment : study) {
-    for (ArmReport& arm : experiment.waiting) arm.rank = rank_of(arm.arm->name);
+    for (ArmReport& arm : experiment.waiting) arm.colour = colour_of(arm.arm->name);
   }
 }
 
@@ -166,7 +165,7 @@ const Comparison* ExperimentReport::ComparisonOf(const ArmReport& arm) const {
 
 bool ExperimentReport::Wins(const ArmReport& arm) const {
   const Comparison* comparison = ComparisonOf(arm);
-  return comparison != nullptr && comparison->verdict == "better" && arm.IsSound();
+  return comparison != nullptr && comparison->verdict == "better" && arm.IsHealthy();
 }
 
 std::vector<Setting> SharedSettings() {
@@ -203,7 +202,7 @@ StudyReport Analyze(const ReportRequest& request) {
     experiment.comparisons = CompareWithBaseline(experiment);
     study.push_back(std::move(experiment));
   }
-  Rank(request.settings, study);
+  AssignColours(request.settings, study);
   return study;
 }
 

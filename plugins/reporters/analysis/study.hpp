@@ -24,7 +24,7 @@ inline constexpr std::string_view kTotalSeconds = "total_seconds";
 inline constexpr std::string_view kRegionColumns[] = {"closed_fraction", "transition_fraction",
                                                       "open_fraction"};
 
-// The seeds of an experiment that gave an arm no result.
+// How many of an experiment's seeds gave an arm no result, by cause.
 struct LeftOut {
   std::size_t diverged = 0;
   std::size_t failed = 0;
@@ -35,19 +35,19 @@ struct LeftOut {
 
 struct ArmReport {
   const Arm* arm = nullptr;
-  std::string label;     // one line, and no other arm of the experiment has it
-  std::size_t rank = 0;  // picks its colour and marker; the same in every experiment
+  std::string label;       // one line, and unique within the experiment
+  std::size_t colour = 0;  // an index for ArmStyle; the same in every experiment
   std::vector<const RunResult*> done{};
   LeftOut left_out{};
-  std::size_t unstable = 0;                                          // of those that are done
-  statistics::Deviation deviation = statistics::Deviation::kSample;  // of ± and of bands
-  statistics::Deviation column_deviation = statistics::Deviation::kPopulation;  // of `*_std`
-  std::vector<statistics::CandidateScore> candidates{};  // beside the experiment's
-  std::optional<std::size_t> chosen{};
+  std::size_t unstable = 0;  // how many of the `done` runs are unstable
+  statistics::Deviation deviation = statistics::Deviation::kSample;  // for ± and for bands
+  statistics::Deviation column_deviation = statistics::Deviation::kPopulation;  // for `*_std`
+  std::vector<statistics::CandidateScore> candidates{};  // one for each tuning candidate
+  std::optional<std::size_t> chosen{};                   // the index of the best of those
 
-  bool IsSound() const { return left_out.diverged + unstable == 0; }
+  bool IsHealthy() const { return left_out.diverged + unstable == 0; }
 
-  // Over the finished runs that recorded it.
+  // A final metric's mean and standard deviation, over the finished runs that recorded it.
   statistics::Summary Final(std::string_view metric) const { return Final(metric, deviation); }
   statistics::Summary Final(std::string_view metric, statistics::Deviation kind) const;
   // A numeric fact that its finished runs share, such as the model's size.
@@ -60,14 +60,14 @@ struct StepTime {
   std::optional<statistics::Interval> interval{};  // 95%, from two pairs or more
 };
 
-// An arm against the baseline. Every figure is of the same seeds: those that both finished or, in a
-// sequential test, those of its last look. A mean that would leave out a diverged run has n = 0.
+// An arm against the baseline. All its numbers come from the same seeds: those that both finished
+// or, in a sequential test, those of the last look. If a run diverged, its mean is empty (n = 0).
 struct Comparison {
   std::size_t arm = 0;
   std::size_t pairs = 0;
   statistics::Summary own{};                // the arm's deciding metric
   statistics::Summary difference{};         // arm minus baseline
-  std::optional<statistics::TTest> test{};  // unless a sign test decides
+  std::optional<statistics::TTest> test{};  // empty if a sign test decides
   std::optional<double> p_value{};          // of the test that decides
   std::optional<double> p_holm{};
   std::optional<std::size_t> wins{};           // empty if the metric has no better direction
@@ -77,10 +77,10 @@ struct Comparison {
   // "better", "worse", "equivalent", "inconclusive" or "withheld"; "higher" or "lower" if there is
   // no better direction.
   std::string verdict = "inconclusive";
-  std::string reason{};                            // why it is withheld; it then has no test
-  bool seeds_changed = false;                      // since a report on it
-  std::optional<double> level{};                   // at which it was tested, after every correction
-  std::optional<statistics::Interval> interval{};  // at that level, and so in step with the verdict
+  std::string reason{};                            // why the verdict is withheld, if it is
+  bool seeds_changed = false;                      // after a report on this comparison
+  std::optional<double> level{};                   // of significance, after every correction
+  std::optional<statistics::Interval> interval{};  // at that level, so it agrees with the verdict
   std::optional<statistics::Standing> standing{};  // of a sequential test
   std::size_t most_looks = 0;
 
@@ -90,24 +90,24 @@ struct Comparison {
 struct ExperimentReport {
   const ExperimentResults* results = nullptr;
   std::string label;
-  std::string caveat{};  // such as "synthetic data, dry run"; empty for the real thing
+  std::string caveat{};  // such as "synthetic data, dry run"; or empty
   Metric primary{};      // nameless if the experiment has no final metric
   std::vector<ArmReport> arms{};
   std::size_t baseline = 0;
-  std::string absent_baseline{};  // the one asked for, if the first arm stands in for it
+  std::string absent_baseline{};  // the baseline that was asked for, if no arm has that name
   std::vector<Comparison> comparisons{};
   // The arms with no result yet, which the tables and statistics leave out.
   std::vector<ArmReport> waiting{};
 
   // The label, and any caveat.
   std::string Title() const;
-  // Null for the baseline.
+  // The arm's comparison with the baseline, or null for the baseline itself.
   const Comparison* ComparisonOf(const ArmReport& arm) const;
-  // Whether it is better than the baseline, with no run that diverged or was unstable.
+  // Whether the arm is better than the baseline, with no run that diverged or was unstable.
   bool Wins(const ArmReport& arm) const;
 };
 
-// Points into the request. Every experiment has an arm.
+// It holds pointers into the request, which must outlive it. Each experiment has an arm or more.
 using StudyReport = std::vector<ExperimentReport>;
 
 // The settings that Analyze and the figures read, which each shipped reporter declares.

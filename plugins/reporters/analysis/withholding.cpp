@@ -11,7 +11,7 @@
 namespace uelu::reporters {
 namespace {
 
-// `whose` is "its" or "the baseline’s". Empty if the arm ran at its best, within the grid.
+// Why the arm's tuning cannot be trusted, or empty if it can. `whose` is "its" or "the baseline’s".
 std::string FaultOfTuning(const ExperimentResults& results, const ArmReport& arm,
                           std::string_view whose) {
   if (!results.design.IsTuned()) return "";

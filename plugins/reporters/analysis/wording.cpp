@@ -29,24 +29,24 @@ std::string Heading(const Metric& metric) {
   return needs_unit ? label + " (%)" : label;
 }
 
-std::string Shown(double value, const Metric& metric) {
+std::string MetricText(double value, const Metric& metric) {
   const double scaled = value * ScaleOf(metric);
   const int decimals = static_cast<int>(std::clamp<std::int64_t>(metric.decimals, 0, 17));
   return WithTrueMinus(std::abs(scaled) < 1e9 ? absl::StrFormat("%.*f", decimals, scaled)
                                               : absl::StrFormat("%.3g", scaled));
 }
 
-std::string ShownWithSign(double value, const Metric& metric) {
-  return absl::StrCat(value > 0 ? "+" : "", Shown(value, metric));
+std::string SignedText(double value, const Metric& metric) {
+  return absl::StrCat(value > 0 ? "+" : "", MetricText(value, metric));
 }
 
 std::string MeanAndSd(const statistics::Summary& summary, const Metric& metric) {
   if (summary.n == 0) return std::string(kNothing);
-  const std::string mean = Shown(summary.mean, metric);
-  return summary.n == 1 ? mean : absl::StrCat(mean, " ± ", Shown(summary.sd, metric));
+  const std::string mean = MetricText(summary.mean, metric);
+  return summary.n == 1 ? mean : absl::StrCat(mean, " ± ", MetricText(summary.sd, metric));
 }
 
-std::string Brief(double value) {
+std::string ShortNumber(double value) {
   return std::isnan(value) ? "unknown" : WithTrueMinus(absl::StrFormat("%g", value));
 }
 
@@ -65,7 +65,7 @@ std::string Symbol(std::string_view parameter) {
 
 std::string ParameterValues(const Formula& formula) {
   return absl::StrJoin(formula.parameters, ", ", [](std::string* text, const Parameter& parameter) {
-    absl::StrAppend(text, Symbol(parameter.name), " = ", Brief(parameter.value));
+    absl::StrAppend(text, Symbol(parameter.name), " = ", ShortNumber(parameter.value));
   });
 }
 
@@ -95,7 +95,7 @@ std::string Describe(const LeftOut& left_out) {
   return absl::StrJoin(parts, ", ");
 }
 
-std::string Troubles(const ArmReport& arm) {
+std::string RunProblems(const ArmReport& arm) {
   std::vector<std::string> parts = {arm.unstable > 0 ? absl::StrCat(arm.unstable, " unstable") : "",
                                     Describe(arm.left_out)};
   std::erase(parts, "");
@@ -106,7 +106,7 @@ std::string VerdictText(const ExperimentReport& experiment, const Comparison& co
   const bool goes_on =
       comparison.standing && !comparison.standing->HasStopped() && !comparison.IsWithheld();
   return absl::StrCat(comparison.verdict, goes_on ? " so far" : "",
-                      Troubles(experiment.arms[comparison.arm]));
+                      RunProblems(experiment.arms[comparison.arm]));
 }
 
 std::string SeedCount(const ExperimentReport& experiment) {

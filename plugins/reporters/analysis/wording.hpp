@@ -1,4 +1,4 @@
-// How results read, as plain Unicode text that each format then escapes.
+// Values and verdicts as plain Unicode text, which each output format then escapes.
 #ifndef UELU_PLUGINS_REPORTERS_ANALYSIS_WORDING_HPP_
 #define UELU_PLUGINS_REPORTERS_ANALYSIS_WORDING_HPP_
 
@@ -18,15 +18,15 @@ double ScaleOf(const Metric& metric);
 // "Test accuracy (%)".
 std::string Heading(const Metric& metric);
 
-// A value as the metric is shown, with a true minus sign.
-std::string Shown(double value, const Metric& metric);
-std::string ShownWithSign(double value, const Metric& metric);
+// A value with the metric's scale and decimals, and a true minus sign. SignedText shows a + too.
+std::string MetricText(double value, const Metric& metric);
+std::string SignedText(double value, const Metric& metric);
 
 // "50.87 ± 0.77", with no ± for one seed.
 std::string MeanAndSd(const statistics::Summary& summary, const Metric& metric);
 
-// A parameter's value, to six figures. An imported one may be NaN, which is "unknown".
-std::string Brief(double value);
+// A number to six figures. NaN, which an imported study's parameter may be, is "unknown".
+std::string ShortNumber(double value);
 
 // "β" for "beta", and so on; any other name as it is.
 std::string Symbol(std::string_view parameter);
@@ -44,8 +44,8 @@ const char* StatusName(std::uint32_t status);
 
 // "1 diverged, 2 missing"; empty if no seed was left out.
 std::string Describe(const LeftOut& left_out);
-// The same in brackets after a space, with any unstable runs: " (1 unstable, 1 diverged)".
-std::string Troubles(const ArmReport& arm);
+// An arm's unstable and left-out runs, to append to a cell: " (1 unstable, 1 diverged)", or empty.
+std::string RunProblems(const ArmReport& arm);
 // "better", or "inconclusive so far (1 failed)".
 std::string VerdictText(const ExperimentReport& experiment, const Comparison& comparison);
 

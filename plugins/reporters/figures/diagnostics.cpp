@@ -27,7 +27,7 @@ constexpr std::array kDiagnostics = {
     Diagnostic{UELU_TABLE_GRADIENTS, "gradient_norm", "Model's gradient norm", 1, true},
     Diagnostic{UELU_TABLE_GRADIENTS, "clipped_fraction", "Clipped steps (%)", 100}};
 
-// Against the step, or against the site at each run's last step.
+// The diagnostic against the step or, with `by_site`, against the site at each run's last step.
 std::vector<Point> DiagnosticLine(const ArmReport& arm, const Diagnostic& diagnostic,
                                   bool by_site) {
   Samples samples;
@@ -43,15 +43,15 @@ void AddDiagnosticPanels(const ExperimentReport& experiment, bool by_site, Figur
   for (const Diagnostic& diagnostic : kDiagnostics) {
     Panel panel{
         .title = diagnostic.title,
-        .x = {.label = by_site ? "Site" : experiment.results->schema.step_label, .whole = true},
+        .x = {.label = by_site ? "Site" : experiment.results->schema.step_label, .integers = true},
         .y = {.log = diagnostic.log}};
     bool all_zero = true;
     for (const ArmReport& arm : experiment.arms) {
       std::vector<Point> points = DiagnosticLine(arm, diagnostic, by_site);
       if (points.empty()) continue;
       for (const Point& point : points) all_zero = all_zero && point.y == 0;
-      if (figure.panels.empty()) figure.legend.push_back({arm.label, ArmStyle(arm.rank)});
-      panel.series.push_back({Mark::kCurve, ArmStyle(arm.rank), std::move(points)});
+      if (figure.panels.empty()) figure.legend.push_back({arm.label, ArmStyle(arm.colour)});
+      panel.series.push_back({Mark::kCurve, ArmStyle(arm.colour), std::move(points)});
     }
     if (all_zero) panel.y.range = {-0.05, 1};
     if (!panel.series.empty()) figure.panels.push_back(std::move(panel));

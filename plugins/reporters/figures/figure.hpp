@@ -19,14 +19,14 @@ struct Style {
 struct Point {
   double x = 0;
   double y = 0;
-  double low = y;  // the spread: along x for kRow and kBarAcross, and else along y
+  double low = y;  // ends of the band or bar: along x for kRow and kBarAcross, and else along y
   double high = y;
 };
 
 enum class Mark {
   kCurve,      // a line with a few markers, in a band
-  kColumn,     // markers with upright error bars
-  kRow,        // markers with level error bars
+  kColumn,     // markers with vertical error bars
+  kRow,        // markers with horizontal error bars
   kRing,       // large markers, to single out points of a curve
   kBarUp,      // bars at x, from low to high
   kBarAcross,  // bars at y, from low to high
@@ -40,12 +40,12 @@ struct Series {
 
 struct Axis {
   std::string label{};
-  bool whole = false;  // ticks only at whole numbers
-  bool log = false;    // ignored unless every value is positive
+  bool integers = false;  // ticks only at whole numbers
+  bool log = false;       // ignored unless every value is positive
   std::optional<std::pair<double, double>> range{};
   std::vector<std::string> names{};  // of the categories at 0, 1, …, from the top down
   std::vector<double> rules{};       // values to mark with a dashed line
-  std::vector<std::pair<double, std::string>> ticks{};  // in place of round ones
+  std::vector<std::pair<double, std::string>> ticks{};  // if empty, round numbers are chosen
 };
 
 // Text centred on a point.
@@ -80,7 +80,7 @@ struct Typography {
   double font_size = kLayoutFontSize;
   bool titles = true;
 
-  // A figure is laid out for one size of font, and then enlarged by this to the chosen one.
+  // Figures are laid out for kLayoutFontSize, and then scaled by this factor to the chosen size.
   double Zoom() const { return font_size / kLayoutFontSize; }
 };
 
@@ -93,8 +93,8 @@ struct Figure {
   std::size_t columns = 2;    // the most panels side by side
   double panel_height = 2.3;  // in inches, within the axes
   std::string experiment{};   // its name; empty for a figure of the whole study
-  std::string caveat{};       // that the title ends with, and that stays when titles are off
-  double width = 6.5;         // the text of a letter page with one-inch margins
+  std::string caveat{};       // the end of the title, which is shown even if titles are off
+  double width = 6.5;         // in inches: a letter page within one-inch margins
   double height = 0;          // if it is not 0, the panels stretch to give it
 };
 

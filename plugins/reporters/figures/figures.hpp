@@ -1,4 +1,4 @@
-// Which figures a study has. Each kind adds nothing where the results have nothing for it.
+// The figures of a study. An Add function adds nothing if the results have no data for its figure.
 #ifndef UELU_PLUGINS_REPORTERS_FIGURES_FIGURES_HPP_
 #define UELU_PLUGINS_REPORTERS_FIGURES_FIGURES_HPP_
 
@@ -14,7 +14,7 @@ namespace uelu::reporters {
 using Figures = std::vector<Figure>;
 using Lines = std::map<double, std::vector<Point>>;  // by site
 
-// In reading order, with distinct names that are safe for files.
+// All the figures, in reading order, with distinct names that are safe for files.
 Figures FiguresOf(const StudyReport& study, const Typography& typography = {});
 
 // An empty figure, named EXPERIMENT_KIND, with the experiment's caveat in its title and caption.
@@ -26,11 +26,11 @@ Figure FigureOf(const StudyReport& study, const std::string& name, const std::st
                 const std::string& caption);
 
 // palette.cpp
-// Twelve colours, each with its own marker. After those, the pairs and the dashes change.
-Style ArmStyle(std::size_t rank);
-// Dark to light, with depth.
+// An arm's style: twelve colours, each with its own marker, and then again with other dashes.
+Style ArmStyle(std::size_t colour);
+// A site's colour, which goes from dark to light with its depth in the model.
 Style SiteStyle(std::size_t site, std::size_t sites);
-// Closed, transition or open: 0, 1 or 2.
+// A region's colour: 0 is closed, 1 is transition and 2 is open.
 Style RegionStyle(std::size_t region);
 
 // outcomes.cpp
@@ -47,8 +47,8 @@ void AddTuning(const ExperimentReport& experiment, Figures& figures);
 
 // formulas.cpp
 void AddActivations(const StudyReport& study, Figures& figures);
-// What must be assumed to draw it as a function of z alone, such as " at u = 1".
-std::string Assumption(const Formula& formula);
+// What a plot against z assumes of the formula's other inputs, such as " at u = 1".
+std::string PlotAssumption(const Formula& formula);
 
 // training.cpp
 void AddCurves(const ExperimentReport& experiment, Figures& figures);

@@ -14,7 +14,7 @@
 namespace uelu::reporters {
 namespace {
 
-// Ranges in hexadecimal, such as "20-7e a0".
+// The characters of the installed fonts, as ranges in hexadecimal such as "20-7e a0".
 std::string InstalledCharacters(const std::filesystem::path& gnuplot) {
   for (const std::filesystem::path& program :
        {gnuplot.parent_path() / "fc-list", FindProgram("fc-list")}) {
@@ -54,13 +54,13 @@ std::string Fonts::Drawable(std::string_view text) const {
 }
 
 Figure Fonts::Drawable(Figure figure) const {
-  const auto mend = [this](std::string& text) { text = Drawable(text); };
-  mend(figure.title);
-  for (LegendEntry& entry : figure.legend) mend(entry.text);
+  const auto replace = [this](std::string& text) { text = Drawable(text); };
+  replace(figure.title);
+  for (LegendEntry& entry : figure.legend) replace(entry.text);
   for (Panel& panel : figure.panels) {
-    for (std::string* text : {&panel.title, &panel.x.label, &panel.y.label}) mend(*text);
-    std::ranges::for_each(panel.y.names, mend);
-    for (auto& tick : panel.x.ticks) mend(tick.second);
+    for (std::string* text : {&panel.title, &panel.x.label, &panel.y.label}) replace(*text);
+    std::ranges::for_each(panel.y.names, replace);
+    for (auto& tick : panel.x.ticks) replace(tick.second);
   }
   return figure;
 }

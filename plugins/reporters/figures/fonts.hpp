@@ -1,4 +1,4 @@
-// Which characters gnuplot can draw. One that no font has would blot out a PNG or ruin a PDF.
+// Which characters gnuplot can draw. A character that no font has would ruin a PNG or a PDF.
 #ifndef UELU_PLUGINS_REPORTERS_FIGURES_FONTS_HPP_
 #define UELU_PLUGINS_REPORTERS_FIGURES_FONTS_HPP_
 
@@ -13,10 +13,10 @@ namespace uelu::reporters {
 
 class Fonts {
  public:
-  // Asks the fontconfig beside that gnuplot, or in PATH. With none, it counts on Latin and Greek.
+  // Asks fc-list, beside that gnuplot or in PATH. Without fc-list, it assumes Latin and Greek.
   explicit Fonts(const std::filesystem::path& gnuplot);
 
-  // With [U+4E2D] for each character that no font has.
+  // Replaces each character that no font has by its code, such as [U+4E2D].
   std::string Drawable(std::string_view text) const;
   Figure Drawable(Figure figure) const;
 

@@ -15,25 +15,24 @@
 namespace uelu::reporters {
 namespace {
 
-constexpr double kReach = 3;
+constexpr double kLargestZ = 3;
 constexpr int kPoints = 400;
 
-void Trace(const Formula& formula, const Style& style, Panel& values, Panel& slopes) {
+void PlotFormula(const Formula& formula, const Style& style, Panel& values, Panel& slopes) {
   const formula::Sampler sampler(formula);
 
   Series& value = values.series.emplace_back(Series{Mark::kCurve, style});
   Series& slope = slopes.series.emplace_back(Series{Mark::kCurve, style});
   for (int i = 0; i <= kPoints; ++i) {
-    const double z = kReach * (2.0 * i / kPoints - 1);
+    const double z = kLargestZ * (2.0 * i / kPoints - 1);
     const formula::Sample sample = sampler.InDouble(z);
     value.points.push_back({z, sample.value});
     slope.points.push_back({z, sample.by_input});
   }
 }
 
-// Dashes the last curve if it lies on earlier ones, as TUELU starts on UELU, so that they show
-// through.
-Style Uncover(Panel& values, Panel& slopes) {
+// Dashes the last curve if it covers earlier ones, as TUELU covers UELU. Returns its style.
+Style DashIfOverlapping(Panel& values, Panel& slopes) {
   Series& last = values.series.back();
   const auto coincides = [&](const Series& other) {
     return std::ranges::equal(other.points, last.points, [](const Point& a, const Point& b) {
@@ -45,8 +44,8 @@ Style Uncover(Panel& values, Panel& slopes) {
   return slopes.series.back().style = last.style;
 }
 
-// A steep activation, such as a squared one, must not flatten the others: the range is that of the
-// median curve's top and of every curve's bottom.
+// A steep activation, such as a squared one, must not flatten the others. So the y axis ends
+// somewhat above the median of the curves' maxima.
 void LimitRange(Panel& panel) {
   std::vector<double> tops;
   double bottom = 0;
@@ -71,8 +70,8 @@ void AddActivations(const StudyReport& study, Figures& figures) {
   Figure figure =
       FigureOf(study, "activations", "The activations and their derivatives",
                "Each activation f and its derivative, with the parameters that it starts from.");
-  Panel values{.x = {.label = "z", .range = {{-kReach, kReach}}}, .y = {.label = "f(z)"}};
-  Panel slopes{.x = {.label = "z", .range = {{-kReach, kReach}}}, .y = {.label = "f′(z)"}};
+  Panel values{.x = {.label = "z", .range = {{-kLargestZ, kLargestZ}}}, .y = {.label = "f(z)"}};
+  Panel slopes{.x = {.label = "z", .range = {{-kLargestZ, kLargestZ}}}, .y = {.label = "f′(z)"}};
 
   // An arm whose parameters differ between experiments is drawn once for each, with other dashes.
   std::map<std::string, std::set<std::string>> drawn;
@@ -82,15 +81,15 @@ void AddActivations(const StudyReport& study, Figures& figures) {
       const std::string parameters = ParameterValues(formula);
       std::set<std::string>& variants = drawn[arm.arm->name];
       if (variants.contains(parameters) || !formula::Check(formula).ok()) continue;
-      Style style = ArmStyle(arm.rank);
+      Style style = ArmStyle(arm.colour);
       style.dash += static_cast<int>(variants.size());
       variants.insert(parameters);
-      Trace(formula, style, values, slopes);
+      PlotFormula(formula, style, values, slopes);
       const bool named = formula.parameters.size() <= 2 && !formula::Reduces(formula) &&
                          !parameters.empty() && arm.arm->sweep.empty();
       figure.legend.push_back(
-          {absl::StrCat(arm.label, Assumption(formula), named ? ", " + parameters : ""),
-           Uncover(values, slopes)});
+          {absl::StrCat(arm.label, PlotAssumption(formula), named ? ", " + parameters : ""),
+           DashIfOverlapping(values, slopes)});
     }
   }
   if (figure.legend.empty()) return;
@@ -101,7 +100,7 @@ void AddActivations(const StudyReport& study, Figures& figures) {
   figures.push_back(std::move(figure));
 }
 
-std::string Assumption(const Formula& formula) {
+std::string PlotAssumption(const Formula& formula) {
   return absl::StrCat(formula::IsGated(formula) ? " at u = 1" : "",
                       formula::Reduces(formula) ? " among normal channels" : "");
 }

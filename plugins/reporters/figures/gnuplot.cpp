@@ -49,7 +49,7 @@ absl::StatusOr<fs::path> FindGnuplot() {
       "gnuplot is not in PATH; install it, or set UELU_GNUPLOT to the program");
 }
 
-// Each terminal has its own units. These give the same picture in all three.
+// The arguments of `set terminal`. Each format has its own units; these make all three look alike.
 std::string Terminal(Format format, const Script& script, const Typography& typography) {
   const std::string text =
       absl::StrCat("noenhanced font '", typography.font, ",", Typography::kLayoutFontSize, "'");
@@ -84,19 +84,19 @@ Typography TypographyOf(const Settings& settings) {
           settings.Number("font_size"), settings.Bool("titles")};
 }
 
-// Numbered, so that no name reaches the script.
+// Images are numbered, so that no name from the user becomes a path in the script.
 std::string ImageName(std::size_t drawing, Format format) {
   return absl::StrCat(drawing, "-", static_cast<int>(format));
 }
 
-// gnuplot exits with 0 though cairo gave up half way, or the disk was full.
-bool IsWhole(std::string_view image, Format format) {
+// Checks the image's last bytes, since gnuplot exits with 0 even if cairo fails or a disk is full.
+bool IsComplete(std::string_view image, Format format) {
   constexpr std::size_t kTail = 16;
   const char* end = format == Format::kPng ? "IEND" : format == Format::kPdf ? "%%EOF" : "</svg>";
   return image.size() > kTail && absl::StrContains(image.substr(image.size() - kTail), end);
 }
 
-// A file, not a pipe: on a pipe gnuplot carries on after an error, and nobody sees its exit status.
+// The script is a file, since gnuplot carries on after an error when it reads from a pipe.
 absl::Status WriteScript(const fs::path& path, const std::vector<Drawing>& drawings,
                          const std::vector<Format>& formats, const Typography& typography,
                          const Fonts& fonts) {
@@ -150,7 +150,7 @@ absl::Status Draw(std::vector<Drawing>& drawings, const std::vector<Format>& for
     for (const Format format : formats) {
       std::string& image = drawings[i].images[format];
       image = ReadFile(folder / ImageName(i, format)).value_or("");
-      if (IsWhole(image, format)) continue;
+      if (IsComplete(image, format)) continue;
       return absl::InternalError(
           absl::StrCat(gnuplot.string(), " did not finish ", drawings[i].figure.name));
     }

@@ -21,7 +21,7 @@ struct Drawing {
   std::map<Format, std::string> images{};
 };
 
-// A report goes on without its figures, so a failure here is part of the result.
+// The drawn figures. It holds a status, since a report is written even if they cannot be drawn.
 struct Gallery {
   std::vector<Drawing> drawings{};  // all of them, or none
   absl::Status status{};            // NotFound if there is no gnuplot
@@ -32,7 +32,8 @@ struct Gallery {
 Gallery DrawFigures(const StudyReport& study, const Settings& settings,
                     const std::vector<Format>& formats);
 
-// For when the rest of the report is written: a notice if gnuplot is missing, a throw if it failed.
+// Call it once the report is written. It gives a notice if gnuplot is missing, and throws if
+// gnuplot failed.
 void ExplainMissingFigures(const Gallery& gallery, const std::string& report, const Host& host);
 
 }  // namespace uelu::reporters

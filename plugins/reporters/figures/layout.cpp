@@ -1,7 +1,6 @@
 #include "plugins/reporters/figures/layout.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "plugins/reporters/output/text.hpp"
 
@@ -14,7 +13,7 @@ constexpr double kEdge = 0.08;
 constexpr double kBelowAxis = 0.48;
 constexpr double kRightOfAxis = 0.18;
 
-// Near enough, for DejaVu Sans at 8 points.
+// A character's approximate width in inches, in DejaVu Sans at 8 points.
 double WidthOf(char32_t c) {
   if (std::u32string_view(U"fijlrt Il.,:;!|()[]-").find(c) != std::u32string_view::npos)
     return 0.04;
@@ -30,11 +29,12 @@ double WidthOf(const std::string& text) {
 }
 
 std::vector<std::string> FitApart(const std::vector<std::string>& texts, double inches) {
-  return ShortenApart(texts, [inches](const std::string& text) { return Fit(text, inches); });
+  return ShortenApart(texts,
+                      [inches](const std::string& text) { return FitToWidth(text, inches); });
 }
 
 // Every position along one axis that the panel's marks reach.
-std::vector<double> Reach(const Panel& panel, bool along_x) {
+std::vector<double> Positions(const Panel& panel, bool along_x) {
   std::vector<double> values;
   for (const Series& series : panel.series) {
     const bool level = series.mark == Mark::kRow || series.mark == Mark::kBarAcross;
@@ -71,7 +71,7 @@ void PlacePanels(const Figure& figure, double panel_height, Layout& layout) {
   for (const Panel& panel : figure.panels) {
     const double intervals = std::clamp(panel_height / 0.42, 3.5, 6.0);
     layout.panels.push_back(
-        {.box = {}, .x = {}, .y = ChooseScale(panel.y, Reach(panel, false), intervals)});
+        {.box = {}, .x = {}, .y = ChooseScale(panel.y, Positions(panel, false), intervals)});
     gutter = std::max(gutter, RoomLeftOf(panel, layout.panels.back().y));
   }
   const double width = std::max(cell - gutter - kRightOfAxis, 0.3);
@@ -82,7 +82,7 @@ void PlacePanels(const Figure& figure, double panel_height, Layout& layout) {
     placed.box = {left + gutter, layout.height + row_height * static_cast<double>(row) + above,
                   width, panel_height};
     placed.y_label_left = left + kLine / 2;
-    placed.x = ChooseScale(figure.panels[i].x, Reach(figure.panels[i], true),
+    placed.x = ChooseScale(figure.panels[i].x, Positions(figure.panels[i], true),
                            std::clamp(width / 0.55, 3.5, 8.0));
   }
   layout.height += row_height * static_cast<double>(rows);
@@ -93,7 +93,7 @@ void PlacePanels(const Figure& figure, double panel_height, Layout& layout) {
   for (std::size_t i = 0; i < titles.size(); ++i) layout.panels[i].title = titles[i];
 }
 
-// In a grid below the panels, where it hides no data however many entries there are.
+// The legend is a grid below the panels, where it hides no data however many entries it has.
 void PlaceLegend(const Figure& figure, Layout& layout) {
   if (figure.legend.empty()) return;
   double cell = 0;
@@ -134,7 +134,7 @@ Layout LayOut(const Figure& figure) {
   return LayOutWith(figure, std::max(figure.panel_height + stretch, kLowestPanel));
 }
 
-std::string Fit(const std::string& text, double inches) {
+std::string FitToWidth(const std::string& text, double inches) {
   const std::size_t bracket = text.ends_with(']') ? text.rfind(" [") : std::string::npos;
   const bool caveat = bracket != std::string::npos && text.size() - bracket < 32;
   const std::string ending = caveat ? text.substr(bracket) : "";

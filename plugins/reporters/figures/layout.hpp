@@ -42,7 +42,7 @@ struct Layout {
 Layout LayOut(const Figure& figure);
 
 // The text, shortened if it would be wider than that. A caveat in brackets at its end is kept.
-std::string Fit(const std::string& text, double inches);
+std::string FitToWidth(const std::string& text, double inches);
 
 }  // namespace uelu::reporters
 

@@ -1,4 +1,4 @@
-// Figures of the deciding metric, with its uncertainty.
+// Figures of the deciding metric with its intervals: the forest plot, and sweeps of a parameter.
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
@@ -28,11 +28,11 @@ Panel ForestPanel(const ExperimentReport& experiment) {
                        : c.verdict == "equivalent"   ? "= "
                                                      : "* ";
     panel.y.names.push_back(
-        absl::StrCat(mark, labels[c.arm], " (", c.pairs, ")", arm.IsSound() ? "" : " !"));
+        absl::StrCat(mark, labels[c.arm], " (", c.pairs, ")", arm.IsHealthy() ? "" : " !"));
     if (c.difference.n == 0) continue;
     Point point = DifferenceAt(row, experiment, c);
     std::swap(point.x, point.y);
-    panel.series.push_back({Mark::kRow, ArmStyle(arm.rank), {point}});
+    panel.series.push_back({Mark::kRow, ArmStyle(arm.colour), {point}});
   }
   return panel;
 }
@@ -75,8 +75,8 @@ Figure SweepFigure(const ExperimentReport& experiment, const std::string& name, 
     const double margin = ScaleOf(metric) * statistics::HalfWidth(s);
     const Point point{*SweptValue(*arm->arm), mean, mean - margin, mean + margin};
     line.push_back({point.x, mean});
-    panel.series.push_back({Mark::kColumn, ArmStyle(arm->rank), {point}});
-    figure.legend.push_back({arm->label + Troubles(*arm), ArmStyle(arm->rank), Mark::kColumn});
+    panel.series.push_back({Mark::kColumn, ArmStyle(arm->colour), {point}});
+    figure.legend.push_back({arm->label + RunProblems(*arm), ArmStyle(arm->colour), Mark::kColumn});
   }
   std::ranges::sort(line, {}, &Point::x);
   panel.x.log = line.back().x >= 20 * line.front().x;

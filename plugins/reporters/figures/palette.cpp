@@ -9,14 +9,14 @@
 
 namespace uelu::reporters {
 
-Style ArmStyle(std::size_t rank) {
+Style ArmStyle(std::size_t colour) {
   // Okabe and Ito's palette without its yellow, which is faint on white; then Paul Tol's colours.
   constexpr std::array kColours = {"#000000", "#E69F00", "#56B4E9", "#009E73",
                                    "#CC79A7", "#0072B2", "#D55E00", "#882255",
                                    "#999933", "#332288", "#888888", "#44AA99"};
   constexpr std::array kMarkers = {7, 5, 9, 11, 2, 13, 15, 6, 4, 8, 12, 10};
-  const std::size_t round = rank / kColours.size();
-  return {kColours[rank % kColours.size()], kMarkers[(rank + round) % kMarkers.size()],
+  const std::size_t round = colour / kColours.size();
+  return {kColours[colour % kColours.size()], kMarkers[(colour + round) % kMarkers.size()],
           1 + static_cast<int>(round % 5)};
 }
 

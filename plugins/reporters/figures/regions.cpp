@@ -40,7 +40,7 @@ void AddStackedRow(const ArmReport& arm, Panel& panel) {
 }
 
 Panel SitePanel(const ArmReport& arm) {
-  Panel panel{.title = arm.label, .x = {.label = "Site", .whole = true}, .y = ShareAxis()};
+  Panel panel{.title = arm.label, .x = {.label = "Site", .integers = true}, .y = ShareAxis()};
   std::map<double, double> edges;
   for (std::size_t region = 0; region < kRegionNames.size(); ++region) {
     Samples samples;

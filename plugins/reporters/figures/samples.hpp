@@ -1,4 +1,4 @@
-// Gathering the values that each seed gave for a point of a figure.
+// Averaging over seeds the values that runs recorded for each point of a figure.
 #ifndef UELU_PLUGINS_REPORTERS_FIGURES_SAMPLES_HPP_
 #define UELU_PLUGINS_REPORTERS_FIGURES_SAMPLES_HPP_
 
@@ -39,7 +39,8 @@ class Samples {
 
   // The mean at each x, in ascending order and times `scale`. Its band is the mean of the bands
   // that were added, or else one standard deviation on each side.
-  std::vector<Point> Means(double scale = 1, statistics::Deviation deviation = {}) const {
+  std::vector<Point> Means(double scale = 1, statistics::Deviation deviation =
+                                                 statistics::Deviation::kPopulation) const {
     std::vector<Point> points;
     for (const auto& [x, at] : by_x_) {
       const statistics::Summary s = statistics::Summarize(at.y, deviation);

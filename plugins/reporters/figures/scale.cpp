@@ -1,7 +1,5 @@
 #include "plugins/reporters/figures/scale.hpp"
 
-#include <absl/strings/str_format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -27,7 +25,7 @@ std::pair<double, double> Extent(const Axis& axis, std::span<const double> value
   }
   if (low > high) return {0, 1};
   if (high - low > std::max(1e-7 * std::abs(high), 1e-30)) return {low, high};
-  const double room = std::max(axis.whole ? 0.75 : 1e-3, std::abs(high) * 0.05);
+  const double room = std::max(axis.integers ? 0.75 : 1e-3, std::abs(high) * 0.05);
   return {low - room, high + room};
 }
 
@@ -39,12 +37,13 @@ double RoundStep(double rough) {
 
 std::string TickText(double value, double step) {
   const int decimals = std::max(0, -static_cast<int>(std::floor(std::log10(step) + 1e-9)));
-  if (decimals > 7 || step >= 1e6) return Brief(value);
-  return Shown(value, {.name = "", .decimals = decimals});
+  if (decimals > 7 || step >= 1e6) return ShortNumber(value);
+  return MetricText(value, {.name = "", .decimals = decimals});
 }
 
-void AddEvenTicks(double intervals, bool whole, Scale& scale) {
-  const double step = std::max(RoundStep((scale.to - scale.from) / intervals), whole ? 1.0 : 0.0);
+void AddEvenTicks(double intervals, bool integers, Scale& scale) {
+  const double step =
+      std::max(RoundStep((scale.to - scale.from) / intervals), integers ? 1.0 : 0.0);
   const auto last = static_cast<std::int64_t>(std::floor(scale.to / step + 1e-9));
   for (auto i = static_cast<std::int64_t>(std::ceil(scale.from / step - 1e-9)); i <= last; ++i) {
     const double value = static_cast<double>(i) * step;
@@ -60,7 +59,7 @@ void AddLogTicks(double intervals, Scale& scale) {
     for (const double digit : {1, 2, 5}) {
       const double value = digit * std::pow(10, power);
       if (value < scale.from || value > scale.to || (digit > 1 && decades > 3)) continue;
-      scale.ticks.emplace_back(value, Brief(value));
+      scale.ticks.emplace_back(value, ShortNumber(value));
     }
   }
 }
@@ -91,7 +90,7 @@ Scale ChooseScale(const Axis& axis, std::span<const double> values, double inter
   Scale scale{.from = low - padding * (high - low),
               .to = high + padding * (high - low),
               .ticks = axis.ticks};
-  if (scale.ticks.empty()) AddEvenTicks(intervals, axis.whole, scale);
+  if (scale.ticks.empty()) AddEvenTicks(intervals, axis.integers, scale);
   return scale;
 }
 

@@ -18,10 +18,10 @@ struct Scale {
   std::vector<std::pair<double, std::string>> ticks{};
 };
 
-// Whether gnuplot can place the value: not a NaN, nor the last gasp of a diverging run.
+// Whether gnuplot can place the value. It cannot place NaN, or the huge values of a diverging run.
 bool Drawable(double value);
 
-// Holds the drawable `values`, with about that many intervals between round ticks.
+// A scale that covers the drawable `values`, with about that many intervals between round ticks.
 Scale ChooseScale(const Axis& axis, std::span<const double> values, double intervals);
 
 }  // namespace uelu::reporters

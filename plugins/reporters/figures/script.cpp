@@ -22,8 +22,8 @@ constexpr std::string_view kFrame =
     "set errorbars 0.5\n"
     "set multiplot\n";
 
-// Between the items of a list. gnuplot 6.0 takes what is past 2,048 bytes of a line for a new
-// command, unless the line is continued.
+// Separates the items of a list, with a continued line. gnuplot 6.0 takes whatever is past the
+// first 2,048 bytes of a line for a new command.
 constexpr std::string_view kAnd = ", \\\n";
 
 std::string LineOf(const Style& style, double width) {
@@ -55,7 +55,8 @@ class Writer {
   Writer(double width, double height) : script_{width, height} { script_.commands = kFrame; }
 
   void Title(const std::string& title) {
-    Label(Fit(title, script_.width * 0.82), Screen(script_.width / 2, 0.17), "center font ',9.5'");
+    Label(FitToWidth(title, script_.width * 0.82), Screen(script_.width / 2, 0.17),
+          "center font ',9.5'");
   }
 
   void Legend(const LegendEntry& entry, const PlacedText& at) {
@@ -114,7 +115,7 @@ class Writer {
     if (scale.log) Command("set logscale ", axis);
     const std::string ticks =
         absl::StrJoin(scale.ticks, kAnd, [](std::string* text, const auto& tick) {
-          // A tick's text is a format.
+          // gnuplot reads a tick's text as a printf format.
           absl::StrAppend(text, QuoteGnuplot(absl::StrReplaceAll(tick.second, {{"%", "%%"}})), " ",
                           FormatNumber(tick.first));
         });
@@ -125,9 +126,9 @@ class Writer {
     const Box& box = placed.box;
     const double centre = box.left + box.width / 2;
     Label(placed.title, Screen(centre, box.top - 0.12), "center");
-    Label(Fit(panel.x.label, box.width + 0.4), Screen(centre, box.top + box.height + 0.31),
+    Label(FitToWidth(panel.x.label, box.width + 0.4), Screen(centre, box.top + box.height + 0.31),
           "center");
-    Label(Fit(panel.y.label, box.height + 0.6),
+    Label(FitToWidth(panel.y.label, box.height + 0.6),
           Screen(placed.y_label_left, box.top + box.height / 2), "center rotate by 90");
     for (const Note& note : panel.notes) {
       Label(note.text, absl::StrCat("first ", FormatNumber(note.x), ", ", FormatNumber(note.y)),
@@ -146,7 +147,7 @@ class Writer {
     }
   }
 
-  // The bands go under all the lines.
+  // The arguments of `plot`. The bands come first, so that they lie under all the lines.
   std::string Clauses(const Panel& panel) {
     std::vector<std::string> bands = {"NaN"};
     std::vector<std::string> marks;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <set>
 
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/figures/figures.hpp"
@@ -52,7 +51,7 @@ class SettingAxis {
  private:
   static std::string Abbreviated(double number) {
     if (number >= 1e6) return absl::StrFormat("%.3gM", number / 1e6);
-    return number >= 1e4 ? absl::StrFormat("%.4gk", number / 1e3) : Brief(number);
+    return number >= 1e4 ? absl::StrFormat("%.4gk", number / 1e3) : ShortNumber(number);
   }
 
   Axis axis_;
@@ -61,9 +60,9 @@ class SettingAxis {
   double high_ = 0;
 };
 
-// Stands to the right of a point that has diverged or unstable runs.
-Note Alarm(const Point& point, const ArmReport& arm) {
-  return {point.x, point.y, "     !", ArmStyle(arm.rank).colour};
+// A "!" to the right of a point, for diverged or unstable runs.
+Note WarningMark(const Point& point, const ArmReport& arm) {
+  return {point.x, point.y, "     !", ArmStyle(arm.colour).colour};
 }
 
 // Each experiment of a sweep, with its place on the horizontal axis.
@@ -78,7 +77,7 @@ SettingAxis AxisOf(const std::string& label, const SweepPoints& points) {
 Panel DifferencesPanel(const SweepPoints& points, const SettingAxis& x,
                        std::map<std::size_t, LegendEntry>& legend) {
   Panel panel{.x = x.axis(), .y = DifferenceAxis(*points.front().first)};
-  std::map<std::size_t, std::vector<Point>> by_rank;
+  std::map<std::size_t, std::vector<Point>> by_arm;
   for (const auto& [experiment, value] : points) {
     const auto arms = static_cast<double>(experiment->comparisons.size());
     double shift = -(arms + 1) / 2;
@@ -87,21 +86,21 @@ Panel DifferencesPanel(const SweepPoints& points, const SettingAxis& x,
       ++shift;
       if (c.difference.n == 0) continue;
       const double position = x.PositionOf(value, shift * std::min(0.015, 0.1 / arms));
-      by_rank[arm.rank].push_back(DifferenceAt(position, *experiment, c));
-      legend.try_emplace(arm.rank, LegendEntry{arm.label, ArmStyle(arm.rank)});
-      if (!arm.IsSound()) panel.notes.push_back(Alarm(by_rank[arm.rank].back(), arm));
+      by_arm[arm.colour].push_back(DifferenceAt(position, *experiment, c));
+      legend.try_emplace(arm.colour, LegendEntry{arm.label, ArmStyle(arm.colour)});
+      if (!arm.IsHealthy()) panel.notes.push_back(WarningMark(by_arm[arm.colour].back(), arm));
     }
   }
-  for (auto& [rank, marks] : by_rank) {
+  for (auto& [colour, marks] : by_arm) {
     std::ranges::sort(marks, {}, &Point::x);
-    Series line{Mark::kCurve, ArmStyle(rank)};
+    Series line{Mark::kCurve, ArmStyle(colour)};
     for (const Point& mark : marks) line.points.push_back({mark.x, mark.y});
-    panel.series.insert(panel.series.end(), {line, {Mark::kColumn, ArmStyle(rank), marks}});
+    panel.series.insert(panel.series.end(), {line, {Mark::kColumn, ArmStyle(colour), marks}});
   }
   return panel;
 }
 
-// The baseline's, in the experiments whose runs recorded it.
+// The same experiments, placed by the size of the baseline's model, where a run recorded that.
 SweepPoints WithParameterCounts(const SweepPoints& points) {
   SweepPoints counted;
   for (const auto& [experiment, value] : points) {
@@ -118,7 +117,7 @@ void AddScoresAlong(const std::string& setting, const ExperimentResults& results
                     const ArmReport& arm, const Settings& held, const SettingAxis& x,
                     Panel& panel) {
   const double scale = ScaleOf(statistics::TuningMetricOf(results.schema).metric);
-  Series series{Mark::kCurve, ArmStyle(arm.rank)};
+  Series series{Mark::kCurve, ArmStyle(arm.colour)};
   for (std::size_t i = 0; i < arm.candidates.size(); ++i) {
     const Settings& settings = results.candidates[i].settings;
     const auto is_held = [&](const Value& value) {
@@ -130,7 +129,7 @@ void AddScoresAlong(const std::string& setting, const ExperimentResults& results
     series.points.push_back(
         {x.PositionOf(*settings.Find(setting)), scale * arm.candidates[i].score.mean});
     if (arm.candidates[i].unstable + arm.candidates[i].diverged > 0)
-      panel.notes.push_back(Alarm(series.points.back(), arm));
+      panel.notes.push_back(WarningMark(series.points.back(), arm));
   }
   std::ranges::sort(series.points, {}, &Point::x);
   if (!series.points.empty()) panel.series.push_back(std::move(series));
@@ -153,7 +152,7 @@ Panel TuningPanel(const ExperimentReport& experiment, const std::string& setting
       continue;
     const Point chosen{x.PositionOf(*held.Find(setting)),
                        ScaleOf(metric) * arm.candidates[*arm.chosen].score.mean};
-    panel.series.push_back({Mark::kRing, {ArmStyle(arm.rank).colour, kRing}, {chosen}});
+    panel.series.push_back({Mark::kRing, {ArmStyle(arm.colour).colour, kRing}, {chosen}});
   }
   return panel;
 }
@@ -186,7 +185,7 @@ void AddExperimentSweeps(const StudyReport& study, Figures& figures) {
     const SweepPoints counted = WithParameterCounts(points);
     if (const SettingAxis x = AxisOf("Parameters", counted); x.Varies())
       figure.panels.push_back(DifferencesPanel(counted, x, legend));
-    for (const auto& [rank, entry] : legend) figure.legend.push_back(entry);
+    for (const auto& [colour, entry] : legend) figure.legend.push_back(entry);
     if (!legend.empty()) figures.push_back(std::move(figure));
   }
 }
@@ -208,7 +207,7 @@ void AddTuning(const ExperimentReport& experiment, Figures& figures) {
       figure.panels.push_back(std::move(panel));
   }
   for (const ArmReport& arm : experiment.arms)
-    figure.legend.push_back({arm.label, ArmStyle(arm.rank)});
+    figure.legend.push_back({arm.label, ArmStyle(arm.colour)});
   figures.push_back(std::move(figure));
 }
 

@@ -1,4 +1,4 @@
-// What each site has learned, over the inputs that it meets.
+// Figures of the function that each site has learned, over the range of that site's inputs.
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
@@ -21,7 +21,7 @@ void AddShapeRow(const Table& table, std::size_t row, Samples& site) {
                    table.At(row, "upper"));
 }
 
-// Where the inputs are, and at least [-2, 2].
+// The range of z in which the inputs' density is visible, and at least [-2, 2].
 std::pair<double, double> SpanOf(const std::vector<Point>& density) {
   constexpr double kVisibleShare = 0.01;  // of the peak
   std::pair<double, double> span{-2, 2};
@@ -70,21 +70,21 @@ void AddLearnedShapes(const ExperimentReport& experiment, Figures& figures) {
     if (shapes.empty() || !formula::Check(arm.arm->formula).ok() || ++drawn > kMostArms) continue;
     Figure figure = FigureOf(
         experiment, "shapes_" + arm.arm->name,
-        arm.label + " as learned" + Assumption(arm.arm->formula),
+        arm.label + " as learned" + PlotAssumption(arm.arm->formula),
         absl::StrCat(
             arm.label,
             " at each site in the scored checkpoint, as a mean over seeds, over the histogram of "
             "the site's inputs. Where channels differ, the line is their median and the band spans "
             "their deciles."));
     const formula::Sampler start(arm.arm->formula);
-    const Style style{.colour = ArmStyle(arm.rank).colour};
+    const Style style{.colour = ArmStyle(arm.colour).colour};
     Lines densities = Densities(arm);
     for (const auto& [site, shape] : shapes) {
       figure.panels.push_back(ShapePanel(shape, densities[site], start, style));
-      figure.panels.back().title = "Site " + Brief(site);
+      figure.panels.back().title = "Site " + ShortNumber(site);
     }
     figure.legend = {{"Learned", style}, {"Inputs", kInputsStyle}, {"At the start", kStartStyle}};
-    // A random start has no one shape.
+    // Parameters that start at random give no single starting shape to draw.
     if ((formula::NeedsOf(arm.arm->formula) & UELU_TAKES_RANDOM_STARTS) != 0) {
       figure.legend.pop_back();
       for (Panel& panel : figure.panels) panel.series.pop_back();

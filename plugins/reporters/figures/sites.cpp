@@ -21,7 +21,7 @@ void AddPanels(std::vector<std::pair<Panel, Lines>> panels, Figure& figure) {
   }
   for (auto& [site, style] : styles) {
     style = SiteStyle(figure.legend.size(), styles.size());
-    figure.legend.push_back({"Site " + Brief(site), style});
+    figure.legend.push_back({"Site " + ShortNumber(site), style});
   }
   for (auto& [panel, lines] : panels) {
     if (lines.empty()) continue;
@@ -31,7 +31,7 @@ void AddPanels(std::vector<std::pair<Panel, Lines>> panels, Figure& figure) {
   }
 }
 
-// The band spans the seeds or, where each channel has a value, the channels.
+// One parameter over training. Its band spans the seeds or, if it is per channel, the channels.
 Lines ParameterLines(const ArmReport& arm, std::size_t index, const std::string& step_name) {
   const bool by_channel = arm.arm->formula.parameters[index].scope == UELU_SCOPE_CHANNEL;
   const auto add = [&](const Table& table, std::size_t row, Samples& site) {
@@ -44,7 +44,7 @@ Lines ParameterLines(const ArmReport& arm, std::size_t index, const std::string&
   return LinesBySite(arm, UELU_TABLE_PARAMETERS, add);
 }
 
-// One range for all the panels, without the empty tails.
+// Gives all the panels one x range, which leaves out the tails where no line is visible.
 void ShareRange(Figure& figure) {
   constexpr double kVisible = 0.004;  // of a line's peak
   double low = std::numeric_limits<double>::infinity();
@@ -66,7 +66,7 @@ void ShareRange(Figure& figure) {
 
 }  // namespace
 
-// The outermost bins have no width to divide by, and are left out.
+// The two outermost bins are unbounded, so they have no density and are left out.
 Lines Densities(const ArmReport& arm) {
   const auto add = [](const Table& table, std::size_t row, Samples& site) {
     const std::optional<double> fraction = table.At(row, "fraction");
@@ -85,7 +85,7 @@ void AddParametersBySite(const ExperimentReport& experiment, Figures& figures) {
     const std::vector<Parameter>& parameters = arm.arm->formula.parameters;
     for (std::size_t i = 0; i < parameters.size(); ++i) {
       const Panel panel{.title = arm.label,
-                        .x = {.label = schema.step_label, .whole = true},
+                        .x = {.label = schema.step_label, .integers = true},
                         .y = {.label = Symbol(parameters[i].name)}};
       auto& panels = by_name[parameters[i].name];
       const Lines lines = ParameterLines(arm, i, schema.step_name);
@@ -96,7 +96,7 @@ void AddParametersBySite(const ExperimentReport& experiment, Figures& figures) {
       // The channels' bands are wide, and would hide each other.
       for (const auto& line : lines) {
         panels.emplace_back(panel, Lines{line});
-        panels.back().first.title = absl::StrCat(arm.label, ", site ", Brief(line.first));
+        panels.back().first.title = absl::StrCat(arm.label, ", site ", ShortNumber(line.first));
       }
     }
   }

@@ -28,13 +28,13 @@ LegendEntry EntryOf(const ArmReport& arm) {
       arm.left_out.total() == 0 ? "" : absl::StrCat(" (n = ", arm.done.size(), ")");
   const std::string unstable =
       arm.unstable == 0 ? "" : absl::StrCat(" (", arm.unstable, " unstable)");
-  return {arm.label + seeds + unstable, ArmStyle(arm.rank)};
+  return {arm.label + seeds + unstable, ArmStyle(arm.colour)};
 }
 
-// Each run's own curve so far, dotted, and in no mean.
+// Adds a dotted curve for each unfinished run. Such runs count in no mean.
 void AddUnfinished(const ArmReport& arm, const Schema& schema, const Metric& metric, Panel& panel,
                    Figure& figure) {
-  const Style dotted{.colour = ArmStyle(arm.rank).colour, .dash = 3};
+  const Style dotted{.colour = ArmStyle(arm.colour).colour, .dash = 3};
   const std::size_t before = panel.series.size();
   for (const RunResult& run : arm.arm->runs) {
     const Table* curve = run.status < UELU_RUN_DONE ? run.Find(UELU_TABLE_CURVE) : nullptr;
@@ -50,14 +50,14 @@ void AddUnfinished(const ArmReport& arm, const Schema& schema, const Metric& met
 // Adds a panel with each arm's curve, and the legend. False if no arm has one.
 bool AddCurvePanel(const ExperimentReport& experiment, const Metric& metric, Figure& figure) {
   const Schema& schema = experiment.results->schema;
-  Panel panel{.x = {.label = schema.step_label, .whole = true},
+  Panel panel{.x = {.label = schema.step_label, .integers = true},
               .y = {.label = Heading(metric), .log = statistics::Direction(metric) < 0}};
   for (const ArmReport& arm : experiment.arms) {
     std::vector<Point> points = MeanCurve(arm, schema, metric);
     if (points.empty()) continue;
-    panel.x.whole &=
+    panel.x.integers &=
         std::ranges::all_of(points, [](const Point& p) { return p.x == std::floor(p.x); });
-    panel.series.push_back({Mark::kCurve, ArmStyle(arm.rank), std::move(points)});
+    panel.series.push_back({Mark::kCurve, ArmStyle(arm.colour), std::move(points)});
     figure.legend.push_back(EntryOf(arm));
   }
   for (const auto* arms : {&experiment.arms, &experiment.waiting}) {
@@ -68,7 +68,7 @@ bool AddCurvePanel(const ExperimentReport& experiment, const Metric& metric, Fig
   return true;
 }
 
-// The early fall dwarfs the differences that matter, so the end gets a panel of its own.
+// Adds a panel for the second half of training, since the early fall dwarfs the later differences.
 void AddCloseUp(Figure& figure) {
   Panel close_up = figure.panels.front();
   const std::vector<Point>& first = close_up.series.front().points;
@@ -87,15 +87,15 @@ std::string BandCaption(const ExperimentReport& experiment) {
 }
 
 // The mean time since training began, at each step.
-std::map<double, double> Clock(const ArmReport& arm, const Schema& schema) {
+std::map<double, double> TimeByStep(const ArmReport& arm, const Schema& schema) {
   const bool cumulative = HasCumulativeSeconds(schema);
-  std::map<double, double> clock;
+  std::map<double, double> times;
   double elapsed = 0;
   for (const Point& point : MeanCurve(arm, schema, {"seconds"})) {
     elapsed = cumulative ? point.y : elapsed + point.y;
-    clock[point.x] = elapsed;
+    times[point.x] = elapsed;
   }
-  return clock;
+  return times;
 }
 
 Panel CurvesAgainstTime(const ExperimentReport& experiment) {
@@ -107,14 +107,14 @@ Panel CurvesAgainstTime(const ExperimentReport& experiment) {
               .x = {.label = "Time (s)"},
               .y = {.label = Heading(*metric), .log = statistics::Direction(*metric) < 0}};
   for (const ArmReport& arm : experiment.arms) {
-    const std::map<double, double> clock = Clock(arm, schema);
-    Series series{Mark::kCurve, ArmStyle(arm.rank)};
+    const std::map<double, double> times = TimeByStep(arm, schema);
+    Series series{Mark::kCurve, ArmStyle(arm.colour)};
     for (const Point& point : MeanCurve(arm, schema, *metric)) {
-      const auto time = clock.find(point.x);
-      if (time != clock.end())
+      const auto time = times.find(point.x);
+      if (time != times.end())
         series.points.push_back({time->second, point.y, point.low, point.high});
     }
-    // An untrained model's score would flatten the rest.
+    // The first point is an untrained model's score, which would flatten the rest.
     if (series.points.size() >= kLongCurve) series.points.erase(series.points.begin());
     if (!series.points.empty()) panel.series.push_back(std::move(series));
   }
@@ -131,7 +131,7 @@ Panel ResultsAgainstTime(const ExperimentReport& experiment) {
     const statistics::Summary s = arm.Final(experiment.primary.name);
     if (time.n == 0 || s.n == 0) continue;
     const Point point{time.mean, scale * s.mean, scale * (s.mean - s.sd), scale * (s.mean + s.sd)};
-    panel.series.push_back({Mark::kColumn, ArmStyle(arm.rank), {point}});
+    panel.series.push_back({Mark::kColumn, ArmStyle(arm.colour), {point}});
   }
   return panel;
 }

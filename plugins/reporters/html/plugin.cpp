@@ -114,7 +114,7 @@ std::string FindingsHtml(const StudyReport& study) {
 std::string Page(const StudyReport& study, const Gallery& gallery) {
   std::string html = absl::StrCat(kHead, TableHtml(OverviewGrid(study)), FindingsHtml(study));
   if (!gallery.status.ok()) {
-    // The cause may name this machine's paths.
+    // The page leaves out the cause, which may name this machine's paths.
     html += Element("p", "There are no figures, since gnuplot is missing or failed.");
   }
   html += FiguresHtml(gallery, "");

@@ -21,7 +21,7 @@ fs::path ListOf(const fs::path& folder, std::string_view reporter) {
   return folder / absl::StrCat(".", reporter, "-files");
 }
 
-// Always the same name, so that what a killed report leaves is overwritten by the next.
+// A file's draft always has the same name, so the next report replaces one that a kill left.
 fs::path DraftOf(const fs::path& path) {
   return path.parent_path() / absl::StrCat(".", path.filename().string(), ".draft");
 }

@@ -18,9 +18,8 @@ using Files = std::map<std::string, std::string>;
 // The paths that the reporter's last report wrote in `folder`.
 std::set<std::string> Published(const std::filesystem::path& folder, std::string_view reporter);
 
-// Writes each file whole, and deletes those of the last report that are neither in `files` nor in
-// `keep`. One call at a time for a folder, which the host sees to. If it is killed, the next call
-// leaves no trace of that.
+// Writes each file atomically, and deletes the last report's files that are in neither `files` nor
+// `keep`. The host allows one call at a time for a folder. The next call cleans up after a kill.
 absl::Status Publish(const std::filesystem::path& folder, std::string_view reporter,
                      const Files& files, const std::set<std::string>& keep = {});
 

@@ -47,7 +47,7 @@ const std::map<char32_t, std::string_view>& LatexSymbols() {
   return symbols;
 }
 
-// Each of the texts with "…" for most of the start and of the end that they all share.
+// Maps each text to a form with "…" in place of most of the prefix and suffix that all share.
 std::map<std::string, std::string> WithoutWhatIsShared(const std::set<std::string>& texts) {
   constexpr std::size_t kKept = 4;  // at the start, and on each side of what differs
   const std::u32string first = CodePoints(*texts.begin());

@@ -1,3 +1,4 @@
+// The CSV files in an experiment's own folder.
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
@@ -47,7 +48,7 @@ std::string FinalCsv(const ExperimentReport& experiment, const std::vector<Ended
   return std::move(csv).Finish();
 }
 
-// A parameter is recorded by its index, and written by its name.
+// Writes one cell of a table. A run records a parameter's index, and the CSV gives its name.
 void WriteCell(const EndedRun& ended, const Table& table, std::size_t row, std::size_t index,
                CsvWriter& csv) {
   const std::optional<double> value = table.At(row, index);
@@ -146,7 +147,7 @@ Files ExperimentFiles(const ExperimentReport& experiment) {
   const std::vector<EndedRun> runs = EndedRuns(experiment);
   const std::string folder = results.name + "/";
 
-  // The folder also holds the runs, which no name from a plugin may replace: hence the extension.
+  // The plugin names this file. The extension keeps it from replacing the runs or their records.
   std::string curve_file = SafeFileName(schema.curve_file);
   if (!curve_file.ends_with(".csv")) curve_file += ".csv";
 

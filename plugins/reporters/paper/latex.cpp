@@ -1,3 +1,4 @@
+// The tables in LaTeX, and a document that holds them and the figures.
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
@@ -12,7 +13,7 @@
 namespace uelu::reporters {
 namespace {
 
-// Nothing floats, so any number of figures compiles, each beside its tables.
+// There are no floats, so any number of figures compiles, and each stays beside its tables.
 constexpr std::string_view kPreamble = R"(% Compile it with: pdflatex report.tex
 \documentclass{article}
 \usepackage[margin=1in]{geometry}
@@ -43,7 +44,7 @@ std::string Line(const Grid& grid, const Text& text) {
          " \\\\\n";
 }
 
-// A tabular would grow as wide as its longest note.
+// Wraps the notes, since a tabular would otherwise be as wide as its longest note.
 std::vector<std::string> NoteLines(const Grid& grid) {
   constexpr std::size_t kLongestLine = 100;
   std::vector<std::string> lines;

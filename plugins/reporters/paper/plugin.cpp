@@ -42,7 +42,7 @@ void AddExperimentFiles(const StudyReport& study, const ReportRequest& request, 
   }
 }
 
-// A report that draws none leaves those of the last one, for the manuscript that includes them.
+// With figures = false the last report's figures stay, since a manuscript may include them.
 void KeepFigures(const fs::path& folder, Files& files) {
   for (const std::string& name : Published(folder, kName)) {
     if (!name.starts_with("figures/")) continue;

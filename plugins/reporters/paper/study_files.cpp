@@ -15,9 +15,9 @@ namespace {
 
 using Numbers = std::map<std::string, double>;
 
-// The aggregate's numeric columns. The Python study's are sorted, so those that it lacks form a
-// second sorted block: what a schema declares after its last trainable parameter, and the
-// parameters that it does not declare.
+// The aggregate's columns, in two blocks that are each sorted. The first is the Python study's. The
+// second has what that lacks: the final metrics that a schema declares after its last activation
+// parameter, and the parameters that it does not declare.
 struct AggregateColumns {
   std::set<std::string> first = {"activation", "experiment"};
   std::set<std::string> second{};

@@ -1,4 +1,5 @@
-// summary.json: the Python study's `config`, `results` and `means`, and then what it lacks.
+// summary.json: the Python study's `config`, `results` and `means`, and then our additions. In that
+// format, a number that is missing or not finite is null.
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -25,7 +26,7 @@ Json JsonOf(const Value& value) {
   return value.type == UELU_TYPE_PATH && value.text.empty() ? Json() : Json(value.text);
 }
 
-// An arm's parameter is ARM_NAME, such as uelu_beta; a scheduled one is also dynamic_NAME_*.
+// A parameter's key is ARM_PARAMETER, such as uelu_beta. A scheduled one adds dynamic_PARAMETER_*.
 void AddParameters(const Arm& arm, Json& config) {
   for (const Parameter& parameter : arm.formula.parameters) {
     config.emplace(arm.name + "_" + parameter.name, parameter.value);

@@ -1,3 +1,4 @@
+// The short form of the report, for standard output.
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
@@ -21,7 +22,7 @@ Grid SummaryGrid(const ExperimentReport& experiment) {
   grid.columns[0].cells[row].text = baseline.label;
   grid.columns[1].cells[row].text = absl::StrCat(baseline.done.size());
   grid.columns.back().cells[row].text =
-      baseline.unstable > 0 ? "baseline" + Troubles(baseline) : "baseline";
+      baseline.unstable > 0 ? "baseline" + RunProblems(baseline) : "baseline";
   if (experiment.comparisons.empty()) {
     grid.columns.resize(2);
     grid.caption = absl::StrCat(experiment.Title(), ": ", Heading(experiment.primary), ".");

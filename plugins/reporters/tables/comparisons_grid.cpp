@@ -13,7 +13,7 @@ std::string PValue(double p) { return p < 0.001 ? "<0.001" : absl::StrFormat("%.
 
 std::string StepTimeText(const Comparison& c) {
   if (!c.step_time) return "";
-  const auto shown = [](double ratio) { return Shown(ratio, {.name = "", .decimals = 2}); };
+  const auto shown = [](double ratio) { return MetricText(ratio, {.name = "", .decimals = 2}); };
   const auto& [ratio, interval] = *c.step_time;
   if (!interval) return shown(ratio) + "×";
   return absl::StrCat(shown(ratio), "× [", shown(interval->low), ", ", shown(interval->high), "]");
@@ -37,7 +37,7 @@ std::vector<std::string> ComparisonNotes(const ExperimentReport& experiment) {
     notes.push_back("Seeds of the baseline: " + Describe(baseline.left_out) + ".");
   if (design.margin > 0)
     notes.push_back(absl::StrCat("The margin of equivalence is ±",
-                                 Brief(design.margin * ScaleOf(experiment.primary)), "."));
+                                 ShortNumber(design.margin * ScaleOf(experiment.primary)), "."));
   if (any([](const Comparison& c) { return c.level && !c.interval && c.pairs > 1; })) {
     notes.emplace_back(
         "Where there is no interval a sign test decides. A diverged or unstable run loses its "
@@ -69,7 +69,7 @@ Grid ComparisonsGrid(const ExperimentReport& experiment) {
     }
     return column;
   };
-  const auto shown = [&](double value) { return ShownWithSign(value, experiment.primary); };
+  const auto shown = [&](double value) { return SignedText(value, experiment.primary); };
 
   add("Activation", [&](const Comparison& c) { return experiment.arms[c.arm].label; }).numeric =
       false;

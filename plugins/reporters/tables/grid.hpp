@@ -20,11 +20,11 @@ struct Column {
   std::vector<Cell> cells{};
 };
 
-// Its columns are equally long.
+// A table. All its columns have the same number of cells.
 struct Grid {
   std::string caption;
   std::vector<Column> columns{};
-  std::vector<std::string> notes{};  // what must stay with the figures, wherever they are pasted
+  std::vector<std::string> notes{};  // printed inside the table, so that a copy keeps them
 
   std::size_t rows() const { return columns.empty() ? 0 : columns.front().cells.size(); }
 };

@@ -13,9 +13,9 @@
 namespace uelu::reporters {
 namespace {
 
-// From 1, by the share of runs that diverged or were unstable, and then by the paired difference
-// from the baseline. Ties share their places. An arm with no result, or whose verdict is withheld,
-// has no rank.
+// Each arm's rank, from 1: first by its share of diverged or unstable runs, and then by its paired
+// difference from the baseline. Tied arms get their mean rank. An arm with no result, or whose
+// verdict is withheld, has none.
 std::map<std::string, double> RanksIn(const ExperimentReport& experiment) {
   const int direction = statistics::Direction(experiment.primary);
   std::map<std::string, std::pair<double, double>> badness;
@@ -44,15 +44,15 @@ std::map<std::string, double> RanksIn(const ExperimentReport& experiment) {
 
 Cell OverviewCell(const ExperimentReport& experiment, const ArmReport& arm) {
   const Comparison* comparison = experiment.ComparisonOf(arm);
-  if (comparison == nullptr) return {"baseline" + Troubles(arm)};
+  if (comparison == nullptr) return {"baseline" + RunProblems(arm)};
   const statistics::Summary& difference = comparison->difference;
   return {
-      absl::StrCat(difference.n > 0 ? ShownWithSign(difference.mean, experiment.primary) + " " : "",
+      absl::StrCat(difference.n > 0 ? SignedText(difference.mean, experiment.primary) + " " : "",
                    VerdictText(experiment, *comparison)),
       experiment.Wins(arm)};
 }
 
-// Each note once, with the experiments that have it unless all do.
+// Lists each note once. A note that only some experiments have starts with their names.
 std::vector<std::string> OverviewNotes(const StudyReport& study,
                                        const std::vector<std::string>& headings) {
   constexpr std::size_t kMostNotes = 12;  // so that the table fits a page

@@ -35,9 +35,9 @@ Grid Data(const ExperimentReport& experiment) {
 }
 
 void DescribeParameter(std::string* text, const Parameter& parameter) {
-  absl::StrAppend(text, parameter.name, " = ", Brief(parameter.value));
+  absl::StrAppend(text, parameter.name, " = ", ShortNumber(parameter.value));
   if (parameter.kind == UELU_PARAMETER_SCHEDULED && parameter.schedule != UELU_SCHEDULE_CONSTANT) {
-    absl::StrAppend(text, " to ", Brief(parameter.end_value),
+    absl::StrAppend(text, " to ", ShortNumber(parameter.end_value),
                     parameter.schedule == UELU_SCHEDULE_COSINE ? " (cosine)" : " (linear)");
   }
   if (parameter.kind != UELU_PARAMETER_TRAINABLE) return;
@@ -88,7 +88,7 @@ Grid Machines(const ExperimentReport& experiment) {
   return grid;
 }
 
-Grid Mishaps(const ExperimentReport& experiment) {
+Grid RunsWithProblems(const ExperimentReport& experiment) {
   Grid grid =
       TextGrid("Runs that went wrong or are missing", {"Activation", "Seed", "Status", "Cause"});
   for (const ArmReport& arm : experiment.arms) {
@@ -109,7 +109,7 @@ Grid Mishaps(const ExperimentReport& experiment) {
 
 std::vector<Grid> ProvenanceGrids(const ExperimentReport& experiment) {
   return {Data(experiment), Activations(experiment), SettingsGrid(experiment), Machines(experiment),
-          Mishaps(experiment)};
+          RunsWithProblems(experiment)};
 }
 
 }  // namespace uelu::reporters

@@ -31,8 +31,8 @@ void AddUnlessBlank(Column column, Grid& grid) {
   }
 }
 
-// If the arms have one parameter between them, its symbol heads the columns. With more, a column
-// each would be mostly blank, so the cells name them.
+// Adds the parameters' first and learned values. If all arms have the same single parameter, its
+// symbol is the heading. Otherwise each cell names its parameters.
 void AddParameters(const ExperimentReport& experiment, Grid& grid) {
   std::set<std::string> symbols;
   for (const Arm& arm : experiment.results->arms) {
@@ -46,9 +46,9 @@ void AddParameters(const ExperimentReport& experiment, Grid& grid) {
     for (const Parameter& parameter : arm.arm->formula.parameters) {
       const statistics::Summary summary = arm.Final(absl::StrCat(kTrainablePrefix, parameter.name));
       if (parameter.kind == UELU_PARAMETER_SCHEDULED || (learned && summary.n == 0)) continue;
-      values.push_back(absl::StrCat(
-          alone ? "" : Symbol(parameter.name) + " = ",
-          learned ? MeanAndSd(summary, {.name = "", .decimals = 3}) : Brief(parameter.value)));
+      values.push_back(absl::StrCat(alone ? "" : Symbol(parameter.name) + " = ",
+                                    learned ? MeanAndSd(summary, {.name = "", .decimals = 3})
+                                            : ShortNumber(parameter.value)));
     }
     constexpr std::size_t kMostInACell = 4;
     return values.size() > kMostInACell ? absl::StrCat(values.size(), " values")
@@ -62,7 +62,7 @@ void AddParameters(const ExperimentReport& experiment, Grid& grid) {
                  grid);
 }
 
-// A few parameters of the activation's own do not earn the models' sizes a column.
+// Adds the models' sizes, unless they differ by no more than an activation's own few parameters.
 void AddSizes(const ExperimentReport& experiment, Grid& grid) {
   constexpr double kNegligible = 1e-4;
   std::set<double> sizes;
@@ -74,7 +74,7 @@ void AddSizes(const ExperimentReport& experiment, Grid& grid) {
     grid.columns.push_back(std::move(column));
 }
 
-// Percentages first, and otherwise as declared.
+// The metrics that the table shows: percentages first, and otherwise in the schema's order.
 std::vector<Metric> TabulatedMetrics(const ExperimentReport& experiment) {
   std::vector<Metric> metrics;
   for (const bool percent : {true, false}) {
@@ -100,23 +100,25 @@ std::string Regions(const ArmReport& arm) {
   for (const std::string_view column : kRegionColumns) {
     const statistics::Summary share = arm.Final(column);
     if (share.n == 0) return "";
-    shares.push_back(Shown(share.mean, {.name = "", .flags = UELU_METRIC_PERCENT, .decimals = 2}));
+    shares.push_back(
+        MetricText(share.mean, {.name = "", .flags = UELU_METRIC_PERCENT, .decimals = 2}));
   }
   return absl::StrJoin(shares, "/");
 }
 
-std::string Seeds(const ArmReport& arm) { return absl::StrCat(arm.done.size(), Troubles(arm)); }
+std::string Seeds(const ArmReport& arm) { return absl::StrCat(arm.done.size(), RunProblems(arm)); }
 
 std::string Schedules(const ExperimentReport& experiment) {
   std::string text;
   for (const ArmReport& arm : experiment.arms) {
     for (const Parameter& p : arm.arm->formula.parameters) {
       if (p.kind != UELU_PARAMETER_SCHEDULED) continue;
-      absl::StrAppend(&text, " In ", arm.label, ", ", Symbol(p.name),
-                      p.schedule == UELU_SCHEDULE_CONSTANT
-                          ? absl::StrCat(" stays at ", Brief(p.value))
-                          : absl::StrCat(" goes from ", Brief(p.value), " to ", Brief(p.end_value)),
-                      ".");
+      absl::StrAppend(
+          &text, " In ", arm.label, ", ", Symbol(p.name),
+          p.schedule == UELU_SCHEDULE_CONSTANT
+              ? absl::StrCat(" stays at ", ShortNumber(p.value))
+              : absl::StrCat(" goes from ", ShortNumber(p.value), " to ", ShortNumber(p.end_value)),
+          ".");
     }
   }
   return text;

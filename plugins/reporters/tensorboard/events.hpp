@@ -14,7 +14,7 @@ using Scalars = std::vector<std::pair<std::string, double>>;  // by tag
 // The record that opens a file.
 std::string VersionRecord();
 
-// Its wall time is 0, so that the same results give the same bytes.
+// The record of one step's values. Its wall time is 0, so the same results give the same bytes.
 std::string ScalarsRecord(std::int64_t step, const Scalars& scalars);
 
 }  // namespace uelu::reporters

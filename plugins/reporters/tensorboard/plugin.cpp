@@ -17,8 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Records go by step, and within a step in the order that a run records them. So a file only grows.
-// Times are left out, since they change when a run is resumed.
+// A run's event file. Records are sorted by step, and then in the order that a run makes them, so
+// new rows only ever append. Times are left out, since they change when a run is resumed.
 std::string EventsOf(const RunResult& run, const Schema& schema) {
   std::multimap<std::int64_t, Scalars> records;
   for (const std::string name : {UELU_TABLE_CURVE, UELU_TABLE_GRADIENTS, UELU_TABLE_DIAGNOSTICS}) {
@@ -42,9 +42,9 @@ std::string EventsOf(const RunResult& run, const Schema& schema) {
   return events;
 }
 
-// TensorBoard goes on reading the file that it has open, so that one must grow in place. A resumed
-// run may for a while have fewer rows than its file.
-void Grow(const fs::path& path, const std::string& events) {
+// Appends where it can, since TensorBoard goes on reading the file that it has open. A resumed run
+// may for a while have fewer rows than its file, which is then left alone.
+void UpdateEventFile(const fs::path& path, const std::string& events) {
   const std::string old = ReadFile(path).value_or("");
   if (old.starts_with(events)) return;
   if (old.empty() || !events.starts_with(old)) return OrThrow(WriteFile(path, events));
@@ -56,8 +56,9 @@ void Grow(const fs::path& path, const std::string& events) {
 void WriteExperiment(const ExperimentResults& experiment, const fs::path& folder) {
   for (const Arm& arm : experiment.arms) {
     for (const RunResult& run : arm.runs) {
-      Grow(folder / arm.name / absl::StrCat("seed-", run.seed) / "events.out.tfevents.0.uelu",
-           EventsOf(run, experiment.schema));
+      UpdateEventFile(
+          folder / arm.name / absl::StrCat("seed-", run.seed) / "events.out.tfevents.0.uelu",
+          EventsOf(run, experiment.schema));
     }
   }
   for (const ExperimentResults& candidate : experiment.candidates)

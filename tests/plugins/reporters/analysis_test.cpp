@@ -103,7 +103,7 @@ TEST_F(AnalysisTest, ComparesTimesOnlyOfRunsOnTheSameThreadsAndDevice) {
 
 TEST_F(AnalysisTest, TheBaselineRanksFirstHoweverItIsNamed) {
   request.settings.Set(Value::Text("baseline", "GELU"));
-  EXPECT_EQ(Analyzed({MadeUpArm("a", {0.5}), MadeUpArm("gelu", {0.5})}).arms[1].rank, 0);
+  EXPECT_EQ(Analyzed({MadeUpArm("a", {0.5}), MadeUpArm("gelu", {0.5})}).arms[1].colour, 0);
 }
 
 TEST_F(AnalysisTest, GivesAVerdictOnlyIfSignificantAfterCorrection) {
@@ -195,10 +195,10 @@ TEST_F(AnalysisTest, AnArmHasOneRankInEveryExperiment) {
       testing::MadeUpExperiment("one", {MadeUpArm("a", {0.5}), MadeUpArm("b", {0.5})}),
       testing::MadeUpExperiment("two", {MadeUpArm("gelu", {0.5}), MadeUpArm("a", {0.5})})};
   const StudyReport study = Analyze(request);
-  EXPECT_EQ(study[1].arms[0].rank, 0);
-  EXPECT_EQ(study[0].arms[1].rank, 2);
-  EXPECT_EQ(study[0].arms[0].rank, 3);
-  EXPECT_EQ(study[1].arms[1].rank, 3);
+  EXPECT_EQ(study[1].arms[0].colour, 0);
+  EXPECT_EQ(study[0].arms[1].colour, 2);
+  EXPECT_EQ(study[0].arms[0].colour, 3);
+  EXPECT_EQ(study[1].arms[1].colour, 3);
 }
 
 TEST(OutputText, StaysText) {

@@ -163,9 +163,9 @@ std::vector<std::string> Ticks(const Axis& axis, const std::vector<double>& valu
 }
 
 TEST(Scale, TicksAreRound) {
-  EXPECT_THAT(Ticks({.whole = true}, {1, 2}), ElementsAre("1", "2"));
-  EXPECT_THAT(Ticks({.whole = true}, {1}), ElementsAre("1"));
-  EXPECT_THAT(Ticks({.whole = true}, {1, 20}), ElementsAre("5", "10", "15", "20"));
+  EXPECT_THAT(Ticks({.integers = true}, {1, 2}), ElementsAre("1", "2"));
+  EXPECT_THAT(Ticks({.integers = true}, {1}), ElementsAre("1"));
+  EXPECT_THAT(Ticks({.integers = true}, {1, 20}), ElementsAre("5", "10", "15", "20"));
   EXPECT_THAT(Ticks({}, {-0.1, NAN, 0.2, 1e300}),
               ElementsAre("−0.10", "−0.05", "0.00", "0.05", "0.10", "0.15", "0.20"));
   EXPECT_THAT(Ticks({.log = true}, {4.5, 66}), ElementsAre("5", "10", "20", "50"));

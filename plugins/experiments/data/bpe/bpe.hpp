@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "plugins/experiments/data/report.hpp"
+#include "plugins/experiments/data/progress.hpp"
 
 namespace uelu::data {
 
@@ -24,7 +24,7 @@ struct Bpe {
     bool operator==(const Merge&) const = default;
   };
 
-  // It is found in a text before that is split into words.
+  // A special token, such as <unk>. These are found in a text before it is split into words.
   struct Added {
     TokenId id;
     bool lstrip = false;  // it takes the whitespace before it
@@ -56,21 +56,21 @@ struct Bpe {
   bool operator==(const Bpe&) const = default;
 };
 
-// The 256 bytes in the order of their ids, each with the character that spells it in JSON.
+// Byte-level BPE writes each byte as a printable character. Alphabet() lists them in order of id.
 struct Letter {
   unsigned char byte;
   char32_t spelling;
 };
 const std::vector<Letter>& Alphabet();
 
-// `text` is UTF-8. It stops short of `vocabulary_size` once no pair occurs twice.
+// `text` is UTF-8. Training stops short of `vocabulary_size` once no pair occurs twice.
 absl::StatusOr<Bpe> TrainBpe(std::string_view text, std::uint16_t vocabulary_size,
-                             const Progress& progress = Unwatched);
+                             const Progress& progress = NoProgress);
 
 absl::StatusOr<std::vector<TokenId>> Encode(const Bpe& bpe, std::string_view text,
-                                            const Progress& progress = Unwatched);
+                                            const Progress& progress = NoProgress);
 
-// tokenizer.json. Reading refuses the options that would make Hugging Face's ids differ from ours.
+// Writes and reads tokenizer.json. Reading refuses options that would give other ids than ours.
 std::string ToJson(const Bpe& bpe);
 absl::StatusOr<Bpe> BpeFromJson(std::string_view json);
 

@@ -67,7 +67,7 @@ class Encoder {
       if (bpe_.byte_ids[byte] >= 0) nodes_.push_back({bpe_.byte_ids[byte], place - 1, place + 1});
     }
     if (!nodes_.empty()) nodes_.back().next = -1;
-    for (int i = 0; i < std::ssize(nodes_); ++i) Offer(i);
+    for (int i = 0; i < std::ssize(nodes_); ++i) QueueMergeAt(i);
     while (!queue_.empty()) {
       const auto [rank, place] = queue_.top();
       queue_.pop();
@@ -77,12 +77,12 @@ class Encoder {
       nodes_[left.next].id = -1;
       left = {merge.result, left.previous, nodes_[left.next].next};
       if (left.next >= 0) nodes_[left.next].previous = place;
-      Offer(left.previous);
-      Offer(place);
+      QueueMergeAt(left.previous);
+      QueueMergeAt(place);
     }
   }
 
-  void Offer(int place) {
+  void QueueMergeAt(int place) {
     if (place < 0 || nodes_[place].next < 0) return;
     const auto rank = ranks_.find({nodes_[place].id, nodes_[nodes_[place].next].id});
     if (rank != ranks_.end()) queue_.emplace(rank->second, place);

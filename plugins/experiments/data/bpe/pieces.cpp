@@ -46,13 +46,13 @@ std::string_view WithoutTrailingSpaces(std::string_view text) {
   return text;
 }
 
-class Divider {
+class PreTokenizer {
  public:
-  Divider(const Bpe& bpe, std::vector<Pattern> patterns,
-          absl::FunctionRef<void(TokenId)> visit_added, PieceVisitor visit)
+  PreTokenizer(const Bpe& bpe, std::vector<Pattern> patterns,
+               absl::FunctionRef<void(TokenId)> visit_added, PieceVisitor visit)
       : bpe_(bpe), patterns_(std::move(patterns)), visit_added_(visit_added), visit_(visit) {}
 
-  absl::Status Divide(std::string_view whole) const {
+  absl::Status Run(std::string_view whole) const {
     return AroundAdded(whole, /*normalized=*/false, [this](std::string_view text) -> absl::Status {
       std::string normal;
       for (const std::string& form : bpe_.normal_forms) {
@@ -65,7 +65,7 @@ class Divider {
   }
 
  private:
-  // The leftmost token wins, and then the longest.
+  // Visits the added tokens and the text between them. The leftmost wins, and then the longest.
   absl::Status AroundAdded(std::string_view text, bool normalized, PieceVisitor between) const {
     struct Occurrence {
       std::size_t place;
@@ -121,7 +121,7 @@ absl::Status ForEachPiece(const Bpe& bpe, std::string_view text,
   for (const Bpe::Split& split : bpe.splits) {
     UELU_ASSIGN_OR_RETURN(patterns.emplace_back(), Pattern::Compile(split.pattern));
   }
-  return Divider(bpe, std::move(patterns), visit_added, visit).Divide(text);
+  return PreTokenizer(bpe, std::move(patterns), visit_added, visit).Run(text);
 }
 
 }  // namespace uelu::data

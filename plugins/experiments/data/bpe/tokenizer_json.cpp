@@ -22,7 +22,7 @@ using Ids = std::map<std::string, TokenId>;  // by spelling
 constexpr std::int64_t kMaxVocabulary = 1 << 20;
 constexpr std::size_t kMaxPreTokenizers = 32;
 
-std::string Spell(std::string_view bytes) {
+std::string ToByteLevel(std::string_view bytes) {
   std::string spelling;
   for (const unsigned char byte : bytes) {
     AppendCodePoint(std::ranges::find(Alphabet(), byte, &Letter::byte)->spelling, spelling);
@@ -30,8 +30,8 @@ std::string Spell(std::string_view bytes) {
   return spelling;
 }
 
-// A spelling with other characters, such as a special token's, stands for itself.
-std::string Unspell(const std::string& spelling) {
+// The bytes that a token spells. A special token with characters outside Alphabet() is left as is.
+std::string FromByteLevel(const std::string& spelling) {
   std::string bytes;
   for (std::size_t position = 0; position < spelling.size();) {
     const char32_t character = NextCodePoint(spelling, position).value_or(0);
@@ -59,7 +59,7 @@ void RequireOff(const Json& object, std::initializer_list<const char*> options) 
   }
 }
 
-// Makes room for the id, and returns it.
+// Gives the id those bytes in `bpe.tokens`, and returns it.
 TokenId Define(const Json& id, std::string bytes, Bpe& bpe) {
   Require(id.is_number_unsigned() && id.get<std::uint64_t>() < kMaxVocabulary,
           absl::StrCat("an id is not a whole number below ", kMaxVocabulary));
@@ -75,7 +75,7 @@ Ids ReadVocabulary(const Json& model, Bpe& bpe) {
   Ids ids;
   std::set<TokenId> distinct;
   for (const auto& [spelling, id] : model["vocab"].items())
-    distinct.insert(ids[spelling] = Define(id, Unspell(spelling), bpe));
+    distinct.insert(ids[spelling] = Define(id, FromByteLevel(spelling), bpe));
   Require(ids.size() == bpe.tokens.size() && ids.size() == distinct.size(),
           "the vocabulary's ids repeat or have gaps");
   if (const Json& unknown = Field(model, "unk_token"); unknown.is_string()) {
@@ -84,7 +84,7 @@ Ids ReadVocabulary(const Json& model, Bpe& bpe) {
     }
   }
   for (const Letter& letter : Alphabet()) {
-    const auto id = ids.find(Spell(std::string(1, static_cast<char>(letter.byte))));
+    const auto id = ids.find(ToByteLevel(std::string(1, static_cast<char>(letter.byte))));
     Require(id != ids.end() || bpe.unknown < 0 || Field(model, "fuse_unk") != true,
             absl::StrCat("no token stands for the byte ", int{letter.byte}));
     bpe.byte_ids[letter.byte] = id == ids.end() ? bpe.unknown : id->second;
@@ -111,7 +111,7 @@ void ReadMerges(const Json& model, const Ids& ids, Bpe& bpe) {
   }
 }
 
-// A "Sequence" is replaced by its steps.
+// The steps of a normalizer or pre-tokenizer: those of a "Sequence", or else the stage itself.
 std::vector<Json> StepsOf(const Json& stage, const char* key) {
   if (stage.is_null()) return {};
   return Field(stage, "type") == "Sequence" ? stage.at(key).get<std::vector<Json>>()
@@ -229,7 +229,7 @@ std::string ToJson(const Bpe& bpe) {
   for (TokenId id = 0; id < std::ssize(bpe.tokens); ++id) {
     const auto token = std::ranges::find(bpe.added, id, &Bpe::Added::id);
     quoted.push_back(
-        Json(token != bpe.added.end() ? bpe.tokens[id] : Spell(bpe.tokens[id])).dump());
+        Json(token != bpe.added.end() ? bpe.tokens[id] : ToByteLevel(bpe.tokens[id])).dump());
     vocabulary.push_back(absl::StrCat(quoted[id], ":", id));
     if (token == bpe.added.end()) continue;
     added.push_back(absl::StrCat(R"({"id":)", id, R"(,"content":)", quoted[id],

@@ -33,7 +33,7 @@ class Trainer {
       for (const unsigned char byte : word) {
         const auto symbol = static_cast<Symbol>(bpe.byte_ids[byte]);
         const Symbol previous = cells_.back().ends;
-        if (previous != kNoSymbol) Gain({previous, symbol}, cells_.size() - 1, count);
+        if (previous != kNoSymbol) AddPair({previous, symbol}, cells_.size() - 1, count);
         cells_.push_back({symbol, symbol, count});
       }
       cells_.emplace_back();
@@ -69,11 +69,11 @@ class Trainer {
     std::uint32_t weight = 0;   // how often the word occurs
   };
   struct Occurrences {
-    std::vector<std::uint32_t> places;  // some are stale
+    std::vector<std::uint32_t> places;  // cells where the pair starts, or did before a later merge
     std::uint32_t count = 0;
     bool gained = false;  // in the current merge
   };
-  // Its count may since have fallen.
+  // An entry of the queue. The pair's count may have fallen since it was queued.
   struct Candidate {
     std::uint32_t count;
     Pair pair;
@@ -92,27 +92,27 @@ class Trainer {
     const std::uint32_t weight = cells_[place].weight;
 
     if (const Symbol before = cells_[place - 1].ends; before != kNoSymbol) {
-      Lose({before, left}, weight);
-      Gain({before, result}, place - Length(before), weight);
+      RemovePair({before, left}, weight);
+      AddPair({before, result}, place - Length(before), weight);
     }
     if (const Symbol after = cells_[end].starts; after != kNoSymbol) {
-      Lose({right, after}, weight);
-      Gain({result, after}, place, weight);
+      RemovePair({right, after}, weight);
+      AddPair({result, after}, place, weight);
     }
     cells_[middle - 1].ends = cells_[middle].starts = kNoSymbol;
     cells_[place].starts = cells_[end - 1].ends = result;
   }
 
-  void Gain(Pair pair, std::size_t place, std::uint32_t weight) {
+  void AddPair(Pair pair, std::size_t place, std::uint32_t weight) {
     Occurrences& occurrences = pairs_[pair];
     occurrences.count += weight;
     occurrences.places.push_back(place);
     if (!std::exchange(occurrences.gained, true)) gained_.push_back(pair);
   }
 
-  // A pair gains only in the merge that makes one of its tokens. After that, a rare one is
-  // forgotten.
-  void Lose(Pair pair, std::uint32_t weight) {
+  // A pair's count rises only in the merge that makes one of its tokens. So once that merge is
+  // over, a pair that is too rare can be forgotten.
+  void RemovePair(Pair pair, std::uint32_t weight) {
     const auto found = pairs_.find(pair);
     if (found == pairs_.end()) return;
     found->second.count -= weight;

@@ -1,6 +1,5 @@
 #include "plugins/experiments/data/bpe/words.hpp"
 
-#include <absl/strings/str_cat.h>
 #include <oniguruma.h>
 
 #include <algorithm>

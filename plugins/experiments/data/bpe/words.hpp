@@ -16,8 +16,8 @@ namespace uelu::data {
 
 using PieceVisitor = absl::FunctionRef<absl::Status(std::string_view piece)>;
 
-// A regular expression of Oniguruma, which is Hugging Face's engine. Others differ on which
-// characters are spaces.
+// A regular expression of Oniguruma, the engine that Hugging Face uses. Other engines differ from
+// it on which characters are spaces.
 class Pattern {
  public:
   static absl::StatusOr<Pattern> Compile(std::string_view expression);
@@ -29,7 +29,7 @@ class Pattern {
   std::shared_ptr<re_pattern_buffer> compiled_;
 };
 
-// GPT-2's words, which together are the whole of `text`.
+// Visits the words of `text`, as GPT-2 splits them. Together they are the whole text.
 absl::Status ForEachWord(std::string_view text, PieceVisitor visit);
 
 // Visits the added tokens of `text` and the pieces between them, in order, until a visit fails.

@@ -27,10 +27,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kMaxSetbacks = 7;      // attempts in a row that brought the file no nearer
-constexpr int kMaxWrongContent = 2;  // whole transfers that were not the file
+constexpr int kMaxFailures = 7;      // attempts in a row that added nothing to the file
+constexpr int kMaxWrongContent = 2;  // complete transfers that gave the wrong bytes
 constexpr std::chrono::milliseconds kTick(50);
-constexpr std::chrono::seconds kFirstWait(1);  // it doubles with each setback
+constexpr std::chrono::seconds kFirstWait(1);  // it doubles with each failure
 constexpr std::chrono::seconds kLongestWait(900);
 constexpr std::string_view kHuggingFace = "https://huggingface.co";
 
@@ -93,7 +93,7 @@ class Download {
 
     // Where locks do not work, each process has a partial file of its own, and cannot resume.
     if (!locked) partial_ = TemporaryBeside(place_);
-    const absl::Status status = Persist();
+    const absl::Status status = TransferWithRetries();
     if (!locked || SizeOf(partial_) == 0) Discard(partial_);
     return status;
   }
@@ -118,9 +118,9 @@ class Download {
     return absl::OkStatus();
   }
 
-  absl::Status BackOff(const TransferOutcome& outcome, int setbacks) const {
+  absl::Status BackOff(const TransferOutcome& outcome, int failures) const {
     const std::chrono::seconds wait =
-        std::max(outcome.asked_to_wait, kFirstWait * (1 << (setbacks - 1)));
+        std::max(outcome.asked_to_wait, kFirstWait * (1 << (failures - 1)));
     if (wait > kLongestWait) {
       return absl::AbortedError(absl::StrCat(
           outcome.status.message(), "; the server asks to be left for ", wait.count(), " s"));
@@ -139,9 +139,9 @@ class Download {
     return CommitFile(partial_, place_);
   }
 
-  absl::Status Persist() const {
+  absl::Status TransferWithRetries() const {
     std::int64_t furthest = SizeOf(partial_);
-    int setbacks = 0;
+    int failures = 0;
     int wrong_content = 0;
     while (true) {
       const bool fresh = SizeOf(partial_) == 0;
@@ -149,15 +149,15 @@ class Download {
       absl::Status status = outcome.status.ok() ? Commit() : outcome.status;
       if (absl::IsDataLoss(status)) {
         Discard(partial_);
-        if (fresh ? ++wrong_content == kMaxWrongContent : ++setbacks == kMaxSetbacks) return status;
+        if (fresh ? ++wrong_content == kMaxWrongContent : ++failures == kMaxFailures) return status;
       } else if (!absl::IsAborted(status)) {
         return status;
       } else if (SizeOf(partial_) > furthest) {
         furthest = SizeOf(partial_);
-        setbacks = 0;
+        failures = 0;
       } else {
-        if (++setbacks == kMaxSetbacks) return status;
-        UELU_RETURN_IF_ERROR(BackOff(outcome, setbacks));
+        if (++failures == kMaxFailures) return status;
+        UELU_RETURN_IF_ERROR(BackOff(outcome, failures));
       }
     }
   }

@@ -16,8 +16,8 @@ namespace uelu::data {
 
 std::filesystem::path PlaceOf(const RemoteFile& file, const Request& request);
 
-// Whether anything is at `path`. What cannot be examined counts, so that reading it gives the
-// cause.
+// Whether anything is at `path`. A path that cannot be examined counts as present, so that reading
+// it then reports the cause.
 bool IsPresent(const std::filesystem::path& path);
 
 // Whether `path` has the official size and checksum.
@@ -26,8 +26,8 @@ bool IsOfficial(const std::filesystem::path& path, const RemoteFile& file);
 using Sleep = void (*)(std::chrono::milliseconds);
 void SleepFor(std::chrono::milliseconds time);
 
-// The file's place, after downloading it if it is missing. A file that is there is not checked.
-// One that cannot be had is NotFound, with its address, its place and then `other_ways`.
+// Returns the file's path, after downloading it if it is missing. An existing file is not checked.
+// A failure is NotFound, and its message gives the URL, the path and then `other_ways`.
 absl::StatusOr<std::filesystem::path> Obtain(const RemoteFile& file, const Request& request,
                                              const Host& host, std::string_view other_ways = "",
                                              Sleep sleep = SleepFor);

@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <string>
 
-#include "plugins/experiments/data/report.hpp"
+#include "plugins/experiments/data/progress.hpp"
 
 namespace uelu::data {
 
@@ -23,7 +23,7 @@ struct TransferOutcome {
   std::chrono::seconds asked_to_wait{};  // by a busy server
 };
 
-// Goes on from the end of `partial`, which never grows past `total` bytes. The code of a failure
+// Resumes at the end of `partial`, which never grows past `total` bytes. The code of a failure
 // says what to do next:
 //   Aborted    the transfer broke off or the server is busy: try again
 //   DataLoss   `partial` is of no use: start afresh

@@ -12,7 +12,7 @@ namespace uelu::data {
 
 struct TextOptions {
   std::string column;  // the setting `text_column`
-  // Told which way was taken, when a file could be read in two.
+  // Tells the user how a file was read, when it could be read in two ways.
   std::function<void(const std::string&)> notice;
 
   std::string WantedColumn() const { return column.empty() ? "text" : column; }

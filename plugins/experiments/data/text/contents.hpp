@@ -18,11 +18,11 @@ struct Contents {
   std::string bytes;
 };
 
-// Such as .DS_Store, or what macOS adds to an archive.
+// Whether the path is hidden, as .DS_Store is, or is within the __MACOSX folder of an archive.
 bool IsHidden(const std::filesystem::path& path);
 
-// Stops at the end of that many stories, unless it is 0: TinyStories' text is 2 GB, of which the
-// study needs a fortieth. The caller adds the file's name to a message.
+// Reads only the first `stories` stories, or all if that is 0: TinyStories' text is 2 GB, of which
+// the study needs a fortieth. Error messages do not name the file, so the caller must.
 absl::StatusOr<Contents> ReadContents(const std::filesystem::path& path, std::int64_t stories);
 
 }  // namespace uelu::data

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "plugins/experiments/data/download/download.hpp"
-#include "plugins/experiments/data/report.hpp"
+#include "plugins/experiments/data/progress.hpp"
 #include "plugins/experiments/data/synthetic.hpp"
 #include "plugins/experiments/data/text/forms.hpp"
 #include "sdk/base/digest.hpp"
@@ -29,7 +29,7 @@ struct SplitText {
   bool official = false;
 };
 
-// The limits belong to TinyStories, and to files that take its place.
+// A limit on stories applies only where `dataset` is TinyStories, even with the user's own files.
 std::int64_t Limit(const Request& request, const char* setting) {
   return request.settings.Text("dataset") == "tinystories" ? request.settings.Integer(setting) : 0;
 }
@@ -77,8 +77,8 @@ std::vector<std::string> Matching(const fs::path& folder, const std::string& pat
 }
 
 // The files that the user has in place of the official ones: one, or Parquet shards.
-absl::StatusOr<std::vector<std::string>> FindStandIns(const TextSplit& split,
-                                                      const fs::path& folder) {
+absl::StatusOr<std::vector<std::string>> FindSubstitutes(const TextSplit& split,
+                                                         const fs::path& folder) {
   if (IsPresent(folder / split.shards.front().name)) return std::vector<std::string>();
   for (const std::string& pattern : split.patterns) {
     std::vector<std::string> names = Matching(folder, pattern);
@@ -103,12 +103,12 @@ std::string OtherWays(const TextSplit& split, const fs::path& folder) {
                       present.empty() ? "" : "; the folder holds ", absl::StrJoin(present, ", "));
 }
 
-// Obtains no more shards than the limit needs. Returns whether those that it read are official.
+// Downloads only the shards that the limit needs. Returns whether all that it read are official.
 absl::StatusOr<bool> ReadShards(const TextSplit& split, const fs::path& folder,
                                 const Request& request, const Host& host, Joiner& joiner) {
   bool official = true;
   for (const RemoteFile& shard : split.shards) {
-    // The user's own file is not continued with a download.
+    // If a shard is the user's own, no official shard is downloaded to follow it.
     if (joiner.full() || (!official && !IsPresent(folder / shard.name))) break;
     UELU_ASSIGN_OR_RETURN(const fs::path path,
                           Obtain(shard, request, host, OtherWays(split, folder)));
@@ -122,16 +122,16 @@ absl::StatusOr<SplitText> ReadSplit(const TextSplit& split, Joiner joiner, const
                                     const Host& host) {
   fs::path first = PlaceOf(split.shards.front(), request);
   const fs::path folder = first.parent_path();
-  UELU_ASSIGN_OR_RETURN(const std::vector<std::string> stand_ins, FindStandIns(split, folder));
+  UELU_ASSIGN_OR_RETURN(const std::vector<std::string> substitutes, FindSubstitutes(split, folder));
   bool official = false;
-  if (stand_ins.empty()) {
+  if (substitutes.empty()) {
     UELU_ASSIGN_OR_RETURN(official, ReadShards(split, folder, request, host, joiner));
   } else {
-    first = folder / stand_ins.front();
-    for (const std::string& name : stand_ins) {
+    first = folder / substitutes.front();
+    for (const std::string& name : substitutes) {
       UELU_RETURN_IF_ERROR(ReadText(folder / name, OptionsOf(request, host), joiner));
     }
-    official = (joiner.full() || split.shards.size() == 1) && stand_ins.size() == 1 &&
+    official = (joiner.full() || split.shards.size() == 1) && substitutes.size() == 1 &&
                IsOfficial(first, split.shards.front());
   }
 

@@ -16,7 +16,7 @@ namespace uelu::data {
 
 struct Corpus {
   std::string train;
-  std::optional<std::string> validation;  // if there is none, the end of `train` serves
+  std::optional<std::string> validation;  // if there is none, the end of `train` is used
   std::string description;
   std::uint32_t flags = 0;            // UELU_DATASET_*
   std::optional<std::string> test{};  // from test_text_file

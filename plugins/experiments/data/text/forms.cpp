@@ -38,7 +38,7 @@ bool IsParquet(const fs::path& path) {
   return magic == "PAR1\x15" || HasExtension(path, {".parquet"});  // 0x15 opens the first page.
 }
 
-// For a file that is not named as JSON.
+// Whether a file that is not named as JSON holds JSON Lines with the text's key.
 bool IsJsonLines(std::string_view text, const TextOptions& options) {
   const std::vector<Column> fields = FieldsOfFirstLine(text);
   const bool has_text = std::ranges::any_of(fields, [&options](const Column& field) {
@@ -54,7 +54,7 @@ bool IsJsonLines(std::string_view text, const TextOptions& options) {
   return has_text;
 }
 
-// A text that only mentions the separator, within a line, is one document.
+// Whether the text is stories with separators. A mention of one within a line does not count.
 bool IsSeparated(std::string_view text, Layout layout) {
   if (!absl::StrContains(text, kEndOfStory)) return false;
   if (layout == Layout::kDocuments) return true;
@@ -94,7 +94,7 @@ absl::Status ReadOneFile(const fs::path& path, const TextOptions& options, Joine
   return absl::OkStatus();
 }
 
-// From the folder down, with part2 before part10.
+// The files in the folder and its subfolders, as relative paths, with part2 before part10.
 absl::StatusOr<std::vector<fs::path>> FilesWithin(const fs::path& folder) try {
   std::vector<fs::path> files;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {

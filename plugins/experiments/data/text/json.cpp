@@ -30,7 +30,7 @@ std::vector<Column> FieldsOf(const Json& record) {
   return fields;
 }
 
-// `text` starts at that line of the file.
+// `line` is the line of the file at which `text` starts, for error messages.
 absl::StatusOr<Json> ParseJson(std::string_view text, const std::string& name,
                                std::int64_t line) try {
   return Json::parse(text);

@@ -1,4 +1,4 @@
-#include "plugins/experiments/data/report.hpp"
+#include "plugins/experiments/data/progress.hpp"
 
 #include <filesystem>
 #include <utility>
