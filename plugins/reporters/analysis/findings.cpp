@@ -60,18 +60,14 @@ std::string Leader(const ExperimentReport& experiment) {
 
 std::string Verdicts(const ExperimentReport& experiment, std::string_view verdict,
                      std::string_view opening) {
-  std::vector<std::string> arms;
-  for (const Comparison& comparison : experiment.comparisons) {
-    if (comparison.verdict != verdict) continue;
-    const statistics::Summary& difference = comparison.difference;
-    const std::string size =
-        difference.n == 0 ? "" : SignedText(difference.mean, experiment.primary) + ", ";
-    arms.push_back(absl::StrCat(experiment.arms[comparison.arm].label, " (", size,
-                                "n = ", comparison.pairs, ")"));
-  }
-  if (arms.empty()) return "";
-  return absl::StrCat(opening, " ", experiment.arms[experiment.baseline].label, ": ",
-                      absl::StrJoin(arms, ", "), ".");
+  const auto size_and_pairs = [&](const ArmReport& arm) -> std::string {
+    const Comparison* c = experiment.ComparisonOf(arm);
+    if (c == nullptr || c->verdict != verdict) return "";
+    const std::string size = SignedText(c->difference.mean, experiment.primary) + ", ";
+    return absl::StrCat(c->difference.n == 0 ? "" : size, "n = ", c->pairs);
+  };
+  const std::string& baseline = experiment.arms[experiment.baseline].label;
+  return AboutArms(experiment, absl::StrCat(opening, " ", baseline, ": "), size_and_pairs);
 }
 
 std::string SeedsLeftOut(const ExperimentReport& experiment) {

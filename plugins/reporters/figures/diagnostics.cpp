@@ -38,8 +38,7 @@ std::vector<Point> DiagnosticLine(const ArmReport& arm, const Diagnostic& diagno
   return samples.Means(diagnostic.scale);
 }
 
-void AddDiagnosticPanels(const ExperimentReport& experiment, bool by_site, Figure figure,
-                         Figures& figures) {
+void AddDiagnosticPanels(const ExperimentReport& experiment, bool by_site, Figure& figure) {
   for (const Diagnostic& diagnostic : kDiagnostics) {
     Panel panel{
         .title = diagnostic.title,
@@ -58,7 +57,6 @@ void AddDiagnosticPanels(const ExperimentReport& experiment, bool by_site, Figur
   }
   figure.columns = 3;
   figure.panel_height = 1.3;
-  figures.push_back(std::move(figure));
 }
 
 }  // namespace
@@ -66,13 +64,11 @@ void AddDiagnosticPanels(const ExperimentReport& experiment, bool by_site, Figur
 void AddDiagnostics(const ExperimentReport& experiment, Figures& figures) {
   const std::string seeds = SeedCount(experiment) + ".";
   AddDiagnosticPanels(experiment, /*by_site=*/false,
-                      FigureOf(experiment, "diagnostics", "Diagnostics",
-                               "Diagnostics over training: means over sites and " + seeds),
-                      figures);
+                      AddFigure(figures, experiment, "diagnostics", "Diagnostics",
+                                "Diagnostics over training: means over sites and " + seeds));
   AddDiagnosticPanels(experiment, /*by_site=*/true,
-                      FigureOf(experiment, "diagnostics_by_site", "Diagnostics by site",
-                               "Diagnostics at the end of training: means over " + seeds),
-                      figures);
+                      AddFigure(figures, experiment, "diagnostics_by_site", "Diagnostics by site",
+                                "Diagnostics at the end of training: means over " + seeds));
 }
 
 }  // namespace uelu::reporters

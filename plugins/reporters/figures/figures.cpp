@@ -68,26 +68,27 @@ Figures FiguresOf(const StudyReport& study, const Typography& typography) {
   return Paginate(std::move(figures));
 }
 
-Figure FigureOf(const ExperimentReport& experiment, const std::string& kind,
-                const std::string& subject, const std::string& caption) {
-  return {.name = absl::StrCat(experiment.results->name, "_", kind),
-          .title = absl::StrCat(subject, ": ", experiment.Title()),
-          .caption = absl::StrCat(experiment.Title(), ". ", caption),
-          .experiment = experiment.results->name,
-          .caveat = experiment.caveat.empty() ? "" : "[" + experiment.caveat + "]"};
+Figure& AddFigure(Figures& figures, const ExperimentReport& experiment, const std::string& kind,
+                  const std::string& subject, const std::string& caption) {
+  return figures.emplace_back(
+      Figure{.name = absl::StrCat(experiment.results->name, "_", kind),
+             .title = absl::StrCat(subject, ": ", experiment.Title()),
+             .caption = absl::StrCat(experiment.Title(), ". ", caption),
+             .experiment = experiment.results->name,
+             .caveat = experiment.caveat.empty() ? "" : "[" + experiment.caveat + "]"});
 }
 
-Figure FigureOf(const StudyReport& study, const std::string& name, const std::string& subject,
-                const std::string& caption) {
+Figure& AddFigure(Figures& figures, const StudyReport& study, const std::string& name,
+                  const std::string& subject, const std::string& caption) {
   std::set<std::string> caveats;
   for (const ExperimentReport& experiment : study) caveats.insert(experiment.caveat);
   const bool mixed = caveats.size() > 1;
   caveats.erase("");
-  if (caveats.empty()) return {name, subject, caption};
+  if (caveats.empty()) return figures.emplace_back(Figure{name, subject, caption});
   const std::string note =
       absl::StrCat(" [", mixed ? "in part: " : "", absl::StrJoin(caveats, "; "), "]");
-  return {
-      .name = name, .title = subject + note, .caption = caption + note, .caveat = note.substr(1)};
+  return figures.emplace_back(Figure{
+      .name = name, .title = subject + note, .caption = caption + note, .caveat = note.substr(1)});
 }
 
 }  // namespace uelu::reporters

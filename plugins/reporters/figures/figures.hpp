@@ -1,4 +1,4 @@
-// The figures of a study. An Add function adds nothing if the results have no data for its figure.
+// The figures of a study. One for which the results have no data gets no panels, and is not drawn.
 #ifndef UELU_PLUGINS_REPORTERS_FIGURES_FIGURES_HPP_
 #define UELU_PLUGINS_REPORTERS_FIGURES_FIGURES_HPP_
 
@@ -17,13 +17,12 @@ using Lines = std::map<double, std::vector<Point>>;  // by site
 // All the figures, in reading order, with distinct names that are safe for files.
 Figures FiguresOf(const StudyReport& study, const Typography& typography = {});
 
-// An empty figure, named EXPERIMENT_KIND, with the experiment's caveat in its title and caption.
-Figure FigureOf(const ExperimentReport& experiment, const std::string& kind,
-                const std::string& subject, const std::string& caption);
-
-// An empty figure of the whole study, with every caveat in its title and caption.
-Figure FigureOf(const StudyReport& study, const std::string& name, const std::string& subject,
-                const std::string& caption);
+// Adds an empty figure named EXPERIMENT_KIND, with the experiment's caveat in title and caption.
+Figure& AddFigure(Figures& figures, const ExperimentReport& experiment, const std::string& kind,
+                  const std::string& subject, const std::string& caption);
+// Adds an empty figure of the whole study, with every caveat in its title and caption.
+Figure& AddFigure(Figures& figures, const StudyReport& study, const std::string& name,
+                  const std::string& subject, const std::string& caption);
 
 // palette.cpp
 // An arm's style: twelve colours, each with its own marker, and then again with other dashes.

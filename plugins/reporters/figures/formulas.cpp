@@ -67,9 +67,9 @@ void LimitRange(Panel& panel) {
 }  // namespace
 
 void AddActivations(const StudyReport& study, Figures& figures) {
-  Figure figure =
-      FigureOf(study, "activations", "The activations and their derivatives",
-               "Each activation f and its derivative, with the parameters that it starts from.");
+  Figure& figure =
+      AddFigure(figures, study, "activations", "The activations and their derivatives",
+                "Each activation f and its derivative, with the parameters that it starts from.");
   Panel values{.x = {.label = "z", .range = {{-kLargestZ, kLargestZ}}}, .y = {.label = "f(z)"}};
   Panel slopes{.x = {.label = "z", .range = {{-kLargestZ, kLargestZ}}}, .y = {.label = "f′(z)"}};
 
@@ -97,7 +97,6 @@ void AddActivations(const StudyReport& study, Figures& figures) {
   LimitRange(slopes);
   figure.panel_height = 2.6;
   figure.panels = {std::move(values), std::move(slopes)};
-  figures.push_back(std::move(figure));
 }
 
 std::string PlotAssumption(const Formula& formula) {

@@ -59,13 +59,14 @@ bool DifferInTheSweptValueAlone(const Arm& a, const Arm& b) {
 
 using Curve = std::vector<const ArmReport*>;
 
-Figure SweepFigure(const ExperimentReport& experiment, const std::string& name, const Curve& arms) {
+void AddSweep(const ExperimentReport& experiment, const std::string& name, const Curve& arms,
+              Figures& figures) {
   const Arm& first = *arms.front()->arm;
   const std::string symbol = Symbol(first.sweep_parameter);
   const Metric& metric = experiment.primary;
-  Figure figure = FigureOf(experiment, "sweep_" + name, "Sweep of " + symbol,
-                           absl::StrCat(Heading(metric), " against ", symbol, ": means over ",
-                                        SeedCount(experiment), " with 95% intervals."));
+  Figure& figure = AddFigure(figures, experiment, "sweep_" + name, "Sweep of " + symbol,
+                             absl::StrCat(Heading(metric), " against ", symbol, ": means over ",
+                                          SeedCount(experiment), " with 95% intervals."));
   Panel panel{.x = {.label = symbol}, .y = {.label = Heading(metric)}};
   panel.series.push_back({Mark::kCurve, {"#BBBBBB"}});
   std::vector<Point> line;
@@ -89,7 +90,6 @@ Figure SweepFigure(const ExperimentReport& experiment, const std::string& name, 
     figure.legend.push_back({"Mean of " + baseline.label, {"#666666", 0, 2}});
   }
   figure.panels = {std::move(panel)};
-  return figure;
 }
 
 }  // namespace
@@ -108,8 +108,8 @@ Point DifferenceAt(double x, const ExperimentReport& experiment, const Compariso
 }
 
 void AddForest(const StudyReport& study, Figures& figures) {
-  Figure figure = FigureOf(
-      study, "paired_differences", "Paired differences from the baseline",
+  Figure& figure = AddFigure(
+      figures, study, "paired_differences", "Paired differences from the baseline",
       "Mean differences from the baseline, paired by seed, with the intervals that the verdicts "
       "rest on. The number of pairs is in brackets; * marks a significant difference, "
       "= equivalence, and ! diverged or unstable runs. The tables say why a verdict is withheld.");
@@ -122,7 +122,6 @@ void AddForest(const StudyReport& study, Figures& figures) {
         std::max(figure.panel_height, 0.15 * static_cast<double>(panel.y.names.size()));
     figure.panels.push_back(std::move(panel));
   }
-  figures.push_back(std::move(figure));
 }
 
 void AddSweeps(const ExperimentReport& experiment, Figures& figures) {
@@ -140,10 +139,8 @@ void AddSweeps(const ExperimentReport& experiment, Figures& figures) {
     (curve == curves.end() ? curves.emplace_back() : *curve).push_back(&arm);
   }
   for (const auto& [sweep, curves] : sweeps) {
-    for (std::size_t i = 0; i < curves.size(); ++i) {
-      const std::string name = i == 0 ? sweep : absl::StrCat(sweep, "_", i + 1);
-      figures.push_back(SweepFigure(experiment, name, curves[i]));
-    }
+    for (std::size_t i = 0; i < curves.size(); ++i)
+      AddSweep(experiment, i == 0 ? sweep : absl::StrCat(sweep, "_", i + 1), curves[i], figures);
   }
 }
 

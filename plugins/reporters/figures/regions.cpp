@@ -62,9 +62,10 @@ Panel SitePanel(const ArmReport& arm) {
 }  // namespace
 
 void AddRegionOccupancy(const StudyReport& study, Figures& figures) {
-  Figure figure = FigureOf(study, "uelu_region_occupancy", "Region occupancy",
-                           "The share of preactivations in each region, pooled over all sites and "
-                           "averaged over seeds.");
+  Figure& figure =
+      AddFigure(figures, study, "uelu_region_occupancy", "Region occupancy",
+                "The share of preactivations in each region, pooled over all sites and "
+                "averaged over seeds.");
   figure.columns = 1;
   figure.panel_height = 0.3;
   for (const ExperimentReport& experiment : study) {
@@ -78,12 +79,11 @@ void AddRegionOccupancy(const StudyReport& study, Figures& figures) {
     figure.panels.push_back(std::move(panel));
   }
   AddLegend(figure);
-  figures.push_back(std::move(figure));
 }
 
 void AddRegionsBySite(const ExperimentReport& experiment, Figures& figures) {
-  Figure figure = FigureOf(
-      experiment, "regions_by_site", "Region occupancy by site",
+  Figure& figure = AddFigure(
+      figures, experiment, "regions_by_site", "Region occupancy by site",
       "The share of preactivations in each region, at each site in order of depth: means over " +
           SeedCount(experiment) + ".");
   figure.columns = 3;
@@ -93,7 +93,6 @@ void AddRegionsBySite(const ExperimentReport& experiment, Figures& figures) {
       figure.panels.push_back(std::move(panel));
   }
   AddLegend(figure);
-  figures.push_back(std::move(figure));
 }
 
 }  // namespace uelu::reporters

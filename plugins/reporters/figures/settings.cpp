@@ -170,8 +170,8 @@ void AddExperimentSweeps(const StudyReport& study, Figures& figures) {
   for (const auto& [key, points] : sweeps) {
     const auto& [name, setting] = key;
     const int direction = statistics::Direction(points.front().first->primary);
-    Figure figure = FigureOf(
-        study, absl::StrCat(name, "_sweep_", setting),
+    Figure& figure = AddFigure(
+        figures, study, absl::StrCat(name, "_sweep_", setting),
         absl::StrCat("Paired differences against ", setting, ": ", name),
         absl::StrCat("Each activation’s difference from the baseline against ", setting, " in ",
                      name, ", with the interval that each experiment’s verdict rests on.",
@@ -186,29 +186,28 @@ void AddExperimentSweeps(const StudyReport& study, Figures& figures) {
     if (const SettingAxis x = AxisOf("Parameters", counted); x.Varies())
       figure.panels.push_back(DifferencesPanel(counted, x, legend));
     for (const auto& [colour, entry] : legend) figure.legend.push_back(entry);
-    if (!legend.empty()) figures.push_back(std::move(figure));
+    if (legend.empty()) figure.panels.clear();
   }
 }
 
 void AddTuning(const ExperimentReport& experiment, Figures& figures) {
   const ExperimentResults& results = *experiment.results;
   if (results.candidates.empty()) return;
-  Figure figure =
-      FigureOf(experiment, "tuning", "Tuning",
-               absl::StrCat("Each activation’s score at each candidate, on the tuning seeds (n = ",
-                            results.design.tune_seeds.size(),
-                            "). A ring marks its choice, which passes over candidates with "
-                            "diverged or unstable runs (!).",
-                            results.design.tuned.size() > 1
-                                ? " In each panel, the other settings are as chosen."
-                                : ""));
+  Figure& figure =
+      AddFigure(figures, experiment, "tuning", "Tuning",
+                absl::StrCat("Each activation’s score at each candidate, on the tuning seeds (n = ",
+                             results.design.tune_seeds.size(),
+                             "). A ring marks its choice, which passes over candidates with "
+                             "diverged or unstable runs (!).",
+                             results.design.tuned.size() > 1
+                                 ? " In each panel, the other settings are as chosen."
+                                 : ""));
   for (const std::string& setting : results.design.tuned) {
     if (Panel panel = TuningPanel(experiment, setting); !panel.series.empty())
       figure.panels.push_back(std::move(panel));
   }
   for (const ArmReport& arm : experiment.arms)
     figure.legend.push_back({arm.label, ArmStyle(arm.colour)});
-  figures.push_back(std::move(figure));
 }
 
 }  // namespace uelu::reporters

@@ -68,8 +68,8 @@ void AddLearnedShapes(const ExperimentReport& experiment, Figures& figures) {
   for (const ArmReport& arm : experiment.arms) {
     const Lines shapes = LinesBySite(arm, UELU_TABLE_SHAPES, AddShapeRow);
     if (shapes.empty() || !formula::Check(arm.arm->formula).ok() || ++drawn > kMostArms) continue;
-    Figure figure = FigureOf(
-        experiment, "shapes_" + arm.arm->name,
+    Figure& figure = AddFigure(
+        figures, experiment, "shapes_" + arm.arm->name,
         arm.label + " as learned" + PlotAssumption(arm.arm->formula),
         absl::StrCat(
             arm.label,
@@ -91,7 +91,6 @@ void AddLearnedShapes(const ExperimentReport& experiment, Figures& figures) {
     }
     figure.columns = 3;
     figure.panel_height = 1.3;
-    figures.push_back(std::move(figure));
   }
 }
 

@@ -102,22 +102,22 @@ void AddParametersBySite(const ExperimentReport& experiment, Figures& figures) {
   }
   for (auto& [name, panels] : by_name) {
     const std::string subject = absl::StrCat("Learned ", Symbol(name), " by site");
-    Figure figure = FigureOf(experiment, absl::StrCat("learned_", name, "_by_site"), subject,
-                             absl::StrCat(subject, ": means over ", SeedCount(experiment),
-                                          ". Bands are ± one sd or, where each channel has its own "
-                                          "value, span the lowest and highest channels."));
+    Figure& figure =
+        AddFigure(figures, experiment, absl::StrCat("learned_", name, "_by_site"), subject,
+                  absl::StrCat(subject, ": means over ", SeedCount(experiment),
+                               ". Bands are ± one sd or, where each channel has its own "
+                               "value, span the lowest and highest channels."));
     AddPanels(std::move(panels), figure);
     figure.columns = figure.panels.size() > 4 ? 3 : 2;
     figure.panel_height = figure.panels.size() > 4 ? 1.2 : 1.9;
-    figures.push_back(std::move(figure));
   }
 }
 
 void AddPreactivations(const ExperimentReport& experiment, Figures& figures) {
-  Figure figure =
-      FigureOf(experiment, "preactivations", "Preactivations",
-               "Histograms of the preactivations at each site, as densities: means over " +
-                   SeedCount(experiment) + ".");
+  Figure& figure =
+      AddFigure(figures, experiment, "preactivations", "Preactivations",
+                "Histograms of the preactivations at each site, as densities: means over " +
+                    SeedCount(experiment) + ".");
   figure.columns = 3;
   figure.panel_height = 1.2;
   std::vector<std::pair<Panel, Lines>> panels;
@@ -127,7 +127,6 @@ void AddPreactivations(const ExperimentReport& experiment, Figures& figures) {
   }
   AddPanels(std::move(panels), figure);
   ShareRange(figure);
-  figures.push_back(std::move(figure));
 }
 
 }  // namespace uelu::reporters

@@ -47,8 +47,8 @@ void AddUnfinished(const ArmReport& arm, const Schema& schema, const Metric& met
   if (panel.series.size() > before) figure.legend.push_back({arm.label + " (unfinished)", dotted});
 }
 
-// Adds a panel with each arm's curve, and the legend. False if no arm has one.
-bool AddCurvePanel(const ExperimentReport& experiment, const Metric& metric, Figure& figure) {
+// Adds a panel with each arm's curve, and the legend, unless no arm has a curve.
+void AddCurvePanel(const ExperimentReport& experiment, const Metric& metric, Figure& figure) {
   const Schema& schema = experiment.results->schema;
   Panel panel{.x = {.label = schema.step_label, .integers = true},
               .y = {.label = Heading(metric), .log = statistics::Direction(metric) < 0}};
@@ -63,9 +63,7 @@ bool AddCurvePanel(const ExperimentReport& experiment, const Metric& metric, Fig
   for (const auto* arms : {&experiment.arms, &experiment.waiting}) {
     for (const ArmReport& arm : *arms) AddUnfinished(arm, schema, metric, panel, figure);
   }
-  if (panel.series.empty()) return false;
-  figure.panels.push_back(std::move(panel));
-  return true;
+  if (!panel.series.empty()) figure.panels.push_back(std::move(panel));
 }
 
 // Adds a panel for the second half of training, since the early fall dwarfs the later differences.
@@ -144,25 +142,23 @@ void AddCurves(const ExperimentReport& experiment, Figures& figures) {
     if (metric.figure.empty() && &metric != statistics::TrackingMetric(schema) &&
         !metric.name.ends_with("loss"))
       continue;
-    Figure figure =
-        FigureOf(experiment, metric.figure.empty() ? metric.name : metric.figure, Heading(metric),
-                 absl::StrCat(Heading(metric), " over training. ", BandCaption(experiment)));
-    if (!AddCurvePanel(experiment, metric, figure)) continue;
-    AddCloseUp(figure);
-    figures.push_back(std::move(figure));
+    Figure& figure = AddFigure(
+        figures, experiment, metric.figure.empty() ? metric.name : metric.figure, Heading(metric),
+        absl::StrCat(Heading(metric), " over training. ", BandCaption(experiment)));
+    AddCurvePanel(experiment, metric, figure);
+    if (!figure.panels.empty()) AddCloseUp(figure);
   }
 }
 
 void AddWallClock(const ExperimentReport& experiment, Figures& figures) {
-  Figure figure = FigureOf(
-      experiment, "wall_clock", "Quality against time",
+  Figure& figure = AddFigure(
+      figures, experiment, "wall_clock", "Quality against time",
       "Quality against wall-clock time: means over " + SeedCount(experiment) + " ± one sd.");
   figure.panels = {CurvesAgainstTime(experiment), ResultsAgainstTime(experiment)};
   std::erase_if(figure.panels, [](const Panel& panel) { return panel.series.empty(); });
   for (const ArmReport& arm : experiment.arms) {
     if (!arm.done.empty()) figure.legend.push_back(EntryOf(arm));
   }
-  figures.push_back(std::move(figure));
 }
 
 void AddParameters(const ExperimentReport& experiment, Figures& figures) {
@@ -173,12 +169,11 @@ void AddParameters(const ExperimentReport& experiment, Figures& figures) {
     if (!learned && !column.starts_with(kDynamicPrefix)) continue;
     const std::string name = column.substr((learned ? kTrainablePrefix : kDynamicPrefix).size());
     const std::string subject = (learned ? "Learned " : "Scheduled ") + Symbol(name);
-    Figure figure =
-        FigureOf(experiment, (learned ? "learned_" : "scheduled_") + name, subject,
-                 absl::StrCat(subject, " over training. ", learned ? BandCaption(experiment) : ""));
+    Figure& figure = AddFigure(
+        figures, experiment, (learned ? "learned_" : "scheduled_") + name, subject,
+        absl::StrCat(subject, " over training. ", learned ? BandCaption(experiment) : ""));
     figure.panel_height = 1.9;
-    if (AddCurvePanel(experiment, {column, Symbol(name)}, figure))
-      figures.push_back(std::move(figure));
+    AddCurvePanel(experiment, {column, Symbol(name)}, figure);
   }
 }
 

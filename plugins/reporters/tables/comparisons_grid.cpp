@@ -62,12 +62,7 @@ Grid ComparisonsGrid(const ExperimentReport& experiment) {
                                       : "."),
             .notes = ComparisonNotes(experiment)};
   const auto add = [&](const char* heading, const auto& text_of) -> Column& {
-    Column& column = grid.columns.emplace_back(Column{heading});
-    for (const Comparison& comparison : experiment.comparisons) {
-      const std::string text = text_of(comparison);
-      column.cells.push_back({text.empty() ? std::string(kNothing) : text});
-    }
-    return column;
+    return grid.columns.emplace_back(ColumnOf(experiment.comparisons, heading, text_of));
   };
   const auto shown = [&](double value) { return SignedText(value, experiment.primary); };
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "plugins/reporters/analysis/study.hpp"
+#include "plugins/reporters/analysis/wording.hpp"
 
 namespace uelu::reporters {
 
@@ -19,6 +19,16 @@ struct Column {
   bool numeric = true;
   std::vector<Cell> cells{};
 };
+
+// A column with text_of(row) for each of the rows, and a dash where that is empty.
+Column ColumnOf(const auto& rows, std::string heading, const auto& text_of) {
+  Column column{std::move(heading)};
+  for (const auto& row : rows) {
+    const std::string text = text_of(row);
+    column.cells.push_back({text.empty() ? std::string(kNothing) : text});
+  }
+  return column;
+}
 
 // A table. All its columns have the same number of cells.
 struct Grid {

@@ -15,16 +15,6 @@
 namespace uelu::reporters {
 namespace {
 
-template <typename Text>
-Column ColumnOf(const ExperimentReport& experiment, std::string heading, const Text& text) {
-  Column column{std::move(heading)};
-  for (const ArmReport& arm : experiment.arms) {
-    const std::string cell = text(arm);
-    column.cells.push_back({cell.empty() ? std::string(kNothing) : cell});
-  }
-  return column;
-}
-
 void AddUnlessBlank(Column column, Grid& grid) {
   if (std::ranges::any_of(column.cells, [](const Cell& cell) { return cell.text != kNothing; })) {
     grid.columns.push_back(std::move(column));
@@ -54,10 +44,10 @@ void AddParameters(const ExperimentReport& experiment, Grid& grid) {
     return values.size() > kMostInACell ? absl::StrCat(values.size(), " values")
                                         : absl::StrJoin(values, ", ");
   };
-  AddUnlessBlank(ColumnOf(experiment, alone ? *symbols.begin() : "Parameters",
+  AddUnlessBlank(ColumnOf(experiment.arms, alone ? *symbols.begin() : "Parameters",
                           [&](const ArmReport& arm) { return cell(arm, false); }),
                  grid);
-  AddUnlessBlank(ColumnOf(experiment, alone ? "Learned " + *symbols.begin() : "Learned",
+  AddUnlessBlank(ColumnOf(experiment.arms, alone ? "Learned " + *symbols.begin() : "Learned",
                           [&](const ArmReport& arm) { return cell(arm, true); }),
                  grid);
 }
@@ -66,7 +56,7 @@ void AddParameters(const ExperimentReport& experiment, Grid& grid) {
 void AddSizes(const ExperimentReport& experiment, Grid& grid) {
   constexpr double kNegligible = 1e-4;
   std::set<double> sizes;
-  Column column = ColumnOf(experiment, "Model size", [&](const ArmReport& arm) {
+  Column column = ColumnOf(experiment.arms, "Model size", [&](const ArmReport& arm) {
     const std::optional<double> size = arm.Fact(UELU_FACT_PARAMETERS);
     return size && std::isfinite(*size) ? absl::StrFormat("%.0f", *sizes.insert(*size).first) : "";
   });
@@ -131,7 +121,7 @@ Grid ResultsGrid(const ExperimentReport& experiment) {
                          ": mean ± sd over n seeds. Bold marks a verdict of better than ",
                          experiment.arms[experiment.baseline].label, ".", Schedules(experiment))};
   grid.columns.push_back(
-      ColumnOf(experiment, "Activation", [](const ArmReport& arm) { return arm.label; }));
+      ColumnOf(experiment.arms, "Activation", [](const ArmReport& arm) { return arm.label; }));
   grid.columns.back().numeric = false;
   std::ranges::move(TunedColumns(experiment), std::back_inserter(grid.columns));
   AddParameters(experiment, grid);
@@ -139,8 +129,8 @@ Grid ResultsGrid(const ExperimentReport& experiment) {
   for (const Metric& metric : TabulatedMetrics(experiment)) {
     grid.columns.push_back(MetricColumn(experiment, metric));
   }
-  AddUnlessBlank(ColumnOf(experiment, "Regions C/T/O (%)", Regions), grid);
-  grid.columns.push_back(ColumnOf(experiment, "n", Seeds));
+  AddUnlessBlank(ColumnOf(experiment.arms, "Regions C/T/O (%)", Regions), grid);
+  grid.columns.push_back(ColumnOf(experiment.arms, "n", Seeds));
   grid.notes = NotesOf(experiment);
   return grid;
 }
@@ -148,7 +138,7 @@ Grid ResultsGrid(const ExperimentReport& experiment) {
 std::vector<Column> TunedColumns(const ExperimentReport& experiment) {
   std::vector<Column> columns;
   for (const std::string& name : experiment.results->design.tuned) {
-    columns.push_back(ColumnOf(experiment, OneLine(name), [&](const ArmReport& arm) {
+    columns.push_back(ColumnOf(experiment.arms, OneLine(name), [&](const ArmReport& arm) {
       const Value* value = arm.arm->tuned.Find(name);
       return value == nullptr ? "" : OneLine(ValueText(*value));
     }));
