@@ -8,6 +8,7 @@ option(UELU_UNITY_BUILD "Compile each library's files together, which halves a c
 option(UELU_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 
 include(setup/BuildRules.cmake)
+include(setup/Cuda.cmake)
 
 find_package(absl CONFIG REQUIRED)
 find_package(Boost 1.86 CONFIG REQUIRED COMPONENTS filesystem process)

@@ -20,6 +20,8 @@ dependencies:
   - libabseil=20260526
   - libhwy=1.4
   - onednn=3.13
+  - cuda-cudart-dev_linux-64=13 # for cuda.h alone, on any processor
+  - cuda-nvrtc-dev=13
   - gnuplot=6.0
   - libcurl=8
   - libarchive=3.8

@@ -10,3 +10,6 @@ file(GLOB sources CONFIGURE_DEPENDS */*.cpp backends/*/*.cpp)
 list(FILTER sources EXCLUDE REGEX "cpu/team\\.cpp")
 uelu_add_library(uelu_train SOURCES ${sources}
   PUBLIC uelu_base uelu_formula_text uelu_kernels uelu_weights torch ${CMAKE_DL_LIBS})
+uelu_embed_cuda(uelu_train backends/cuda/layers.cu kLayersSource)
+uelu_embed_cuda(uelu_train backends/cuda/mlp.cu kMlpSource)
+uelu_use_nvidia_headers(uelu_train)

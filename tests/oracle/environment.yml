@@ -9,6 +9,5 @@ dependencies:
   - transformers=5
   - timm=1
   - tensorboard=2
-  - cuda-nvrtc=13
   - gperftools
   - gxx=15

@@ -16,6 +16,8 @@ if(UELU_WITH_TORCH)
   uelu_add_library(uelu_test_gpus
     SOURCES backends/cuda/emulation.cpp backends/cuda/gpus.cpp backends/cuda/mock_device.cpp
     PUBLIC uelu_train PRIVATE uelu_test_support Boost::context)
+  uelu_embed_cuda(uelu_test_gpus backends/cuda/builtins.cuh kBuiltinsSource)
+  target_include_directories(uelu_test_gpus INTERFACE "${PROJECT_BINARY_DIR}/embedded")
   uelu_compile_quickly(uelu_test_gpus)
   uelu_add_tests(libtorch_test
     SOURCES backends/cpu/bf16_map_test.cpp backends/cpu/tensor_pool_test.cpp

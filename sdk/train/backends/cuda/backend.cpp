@@ -6,20 +6,18 @@
 
 #include <cmath>
 
-#include "sdk/train/backends/cuda/layer_kernels.hpp"
+#include "sdk/train/backends/cuda/layers.cu.hpp"
 
 namespace uelu::train {
 namespace {
 
-constexpr std::int64_t kReadings = 4;
-
 Score ScoreIn(const Tensor& readings, std::int64_t predictions) {
   const auto* values = readings.const_data_ptr<float>();
-  return {values[0], std::llround(values[1]), predictions};
+  return {values[cuda::kLoss], std::llround(values[cuda::kCorrect]), predictions};
 }
 
 c10::Event MarkStream(c10::Device device) {
-  c10::Event event(device.type(), c10::EventFlag::BACKEND_DEFAULT);  // which keeps the time
+  c10::Event event(device.type(), c10::EventFlag::BACKEND_DEFAULT);  // a timed event
   event.record(c10::impl::VirtualGuardImpl(device.type()).getStream(device));
   return event;
 }
@@ -35,19 +33,19 @@ TrainingState CudaBackend::Start(const Workload& workload) {
   gpu_->Open();
   kernels_ = formula::CudaKernelsOf(blueprint.formula());
   activation_ = gpu_->Compile(kernels_.source);
-  layers_ = gpu_->Compile(cuda::LayerKernels());
+  layers_ = gpu_->Compile(cuda::kLayersSource);
 
   const Tensor decays = at::zeros({blueprint.flat_size()}, at::kByte);
   for (const WeightSpec& spec : blueprint.weights()) View(decays, spec).fill_(spec.decays ? 1 : 0);
   decays_ = decays.to(device());
-  readings_ = at::zeros({kReadings}, device());
+  readings_ = at::zeros({cuda::kReadings}, device());
   values_ = std::make_unique<cuda::StepValues>(blueprint, device());
   sums_ = std::make_unique<cuda::PartialSums>(blueprint, device());
   return state_ = ReferenceBackend::Start(workload);
 }
 
 Tensor CudaBackend::CopyToDeviceIfRoom(const Tensor& data) const {
-  // The rest is for the steps, and for other jobs.
+  // Three quarters of the free memory are left for the steps, and for other jobs.
   return 4 * static_cast<std::int64_t>(data.nbytes()) <= gpu_->FreeBytes() ? data.to(device())
                                                                            : Tensor();
 }
@@ -59,25 +57,33 @@ void CudaBackend::BeginPass(const Pass& pass) {
 
 Score CudaBackend::ForEachPart(std::int64_t samples, const SamplesPass& pass) {
   const std::int64_t predictions = ReferenceBackend::ForEachPart(samples, pass).count;
-  layers_(sums_->Gather(readings_, state_.gradients.front()));
+  sums_->Gather(layers_, readings_, state_.gradients.front());
   return ScoreIn(readings_.cpu(), predictions);
 }
 
 void CudaBackend::QueueUpdate(const Update& update, bool halts) const {
   const Tensor& gradient = state_.gradients.front();
-  layers_({.kernel = "adamw",
-           .arrays = {state_.weights, gradient, state_.first_moments, state_.second_moments,
-                      decays_, gradient.norm(), values_->update(), readings_},
-           .integers = {halts ? 1 : 0},
-           .numbers = {static_cast<float>(update.max_norm)},
-           .by_element = true});
+  layers_("adamw", cuda::Grid::ByElements(gradient),
+          cuda::AdamWArguments{.weights = state_.weights,
+                               .gradient = gradient,
+                               .first_moments = state_.first_moments,
+                               .second_moments = state_.second_moments,
+                               .decays = decays_,
+                               .norm = gradient.norm(),
+                               .step = values_->update(),
+                               .max_norm = static_cast<float>(update.max_norm),
+                               .first_rate = 1 - AdamWStep::kBeta1,
+                               .second_rate = 1 - AdamWStep::kBeta2,
+                               .epsilon = AdamWStep::kEpsilon,
+                               .halts = halts,
+                               .readings = readings_});
 }
 
 double CudaBackend::Optimise(const Update& update, TrainingState& /*state*/) {
   values_->Set(update);
   values_->Send();
   QueueUpdate(update, /*halts=*/false);
-  return readings_[2].item<double>();
+  return readings_[cuda::kGradientNorm].item<double>();
 }
 
 void CudaBackend::Push(const Step& step) {
@@ -85,21 +91,21 @@ void CudaBackend::Push(const Step& step) {
   values_->Set(step.update);
   BeginPass(step.pass);
   const auto work = [&](const Batch& batch) {
-    ReferenceBackend::ForEachPart(batch.inputs.size(0),
-                                  [&](auto... /*the_whole*/) { return step.differentiate(batch); });
-    layers_(sums_->Gather(readings_, state_.gradients.front()));
+    ReferenceBackend::ForEachPart(
+        batch.inputs.size(0), [&](auto... /*whole_batch*/) { return step.differentiate(batch); });
+    sums_->Gather(layers_, readings_, state_.gradients.front());
     QueueUpdate(step.update, /*halts=*/true);
   };
   replays_ ? replayer_.Run(*gpu_, step.batch, work) : work(step.batch.On(device()));
   const Tensor readings =
-      at::empty({kReadings}, at::TensorOptions().pinned_memory(device().is_cuda()));
+      at::empty({cuda::kReadings}, at::TensorOptions().pinned_memory(device().is_cuda()));
   readings.copy_(readings_, /*non_blocking=*/true);
   queued_.push_back(
       {step.update, step.batch.targets.numel(), readings, std::move(began), MarkStream(device())});
 }
 
 std::vector<StepResult> CudaBackend::Collect(bool all) {
-  // Enough to keep the GPU busy, and few enough that a stop is heeded soon.
+  // Steps in the queue: enough to keep the GPU busy, and few enough to stop soon when asked.
   constexpr std::size_t kMostAhead = 4;
   std::vector<StepResult> results;
   while (!queued_.empty()) {
@@ -108,12 +114,13 @@ std::vector<StepResult> CudaBackend::Collect(bool all) {
       if (!all && queued_.size() <= kMostAhead) break;
       oldest.ended.synchronize();
     }
-    const double norm = oldest.readings.const_data_ptr<float>()[2];
+    const double norm = oldest.readings.const_data_ptr<float>()[cuda::kGradientNorm];
     results.push_back({oldest.update.step, ScoreIn(oldest.readings, oldest.predictions),
                        oldest.update.Measure(norm), oldest.began.elapsedTime(oldest.ended) / 1000});
     queued_.pop_front();
     if (std::isfinite(results.back().score.loss)) continue;
-    readings_.zero_();  // behind the later steps, which do nothing
+    // The steps queued after a loss that is not finite change nothing. This then clears kHalted.
+    readings_.zero_();
     queued_.clear();
   }
   return results;

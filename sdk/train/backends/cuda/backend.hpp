@@ -9,8 +9,8 @@
 #include <optional>
 #include <tuple>
 
+#include "sdk/formula/emit/cuda_source.hpp"
 #include "sdk/train/backends/cuda/gpu.hpp"
-#include "sdk/train/backends/cuda/mlp_kernels.hpp"
 #include "sdk/train/backends/cuda/partial_sums.hpp"
 #include "sdk/train/backends/cuda/replayer.hpp"
 #include "sdk/train/backends/cuda/step_values.hpp"
@@ -18,9 +18,22 @@
 
 namespace uelu::train {
 
+struct MlpShape {
+  std::int64_t width;
+  std::int64_t hidden;
+  bool gated;
+
+  std::int64_t input_columns() const { return gated ? 2 * hidden : hidden; }
+  // Whether the kernels of mlp.cu can take an MLP of this shape.
+  bool IsNarrow() const;
+  // mlp.cu for this shape. A formula's functions must be appended.
+  std::string KernelSource() const;
+  auto operator<=>(const MlpShape&) const = default;
+};
+
 class CudaBackend final : public ReferenceBackend, private StepQueue {
  public:
-  // `replays` needs a model whose step is the same operations every time.
+  // `replays` makes a step a CUDA graph, so the model must do the same operations in every step.
   CudaBackend(const BackendOptions& options, std::unique_ptr<cuda::Gpu> gpu, bool replays)
       : ReferenceBackend(options, gpu->device()),
         gpu_(std::move(gpu)),
@@ -54,7 +67,7 @@ class CudaBackend final : public ReferenceBackend, private StepQueue {
   struct QueuedStep {
     Update update;
     std::int64_t predictions;
-    Tensor readings;  // on the CPU, once it has ended
+    Tensor readings;  // a copy on the CPU, valid once the step has ended
     c10::Event began;
     c10::Event ended;
   };
@@ -63,15 +76,16 @@ class CudaBackend final : public ReferenceBackend, private StepQueue {
   std::vector<StepResult> Collect(bool all) override;
   void QueueUpdate(const Update& update, bool halts) const;
 
-  Tensor Factor(const Tensor& x) const;
+  Tensor InProductType(const Tensor& x) const;
   Tensor Project(const Tensor& rows, const Tensor& weight, const Tensor& bias) const;
   void AddProduct(Tensor& sum, const Tensor& left, const Tensor& right) const;
-  std::vector<Tensor> WithParameters(const Pass& pass, std::size_t site, std::vector<Tensor> arrays,
-                                     bool backward) const;
+  cuda::FormulaArguments FormulaAt(const Pass& pass, std::size_t site) const;
+  cuda::FormulaArguments FormulaAt(const Pass& pass, std::size_t site, const Tensor& reductions,
+                                   const Mlp* within) const;
   Tensor Activate(const Pass& pass, const Observation& at) const;
-  void ActivateBack(const Pass& pass, const Observation& at, const Tensor& by_z, const Tensor& by_u,
-                    const Mlp* within) const;
-  Tensor Widen(const Pass& pass, const Mlp& layer, const Tensor& x) const;
+  void ActivateBackward(const Pass& pass, const Observation& at, const Tensor& by_z,
+                        const Tensor& by_u, const Mlp* within) const;
+  Tensor ProjectAndActivate(const Pass& pass, const Mlp& layer, const Tensor& x) const;
   Tensor ApplyInOneKernel(const Pass& pass, const Mlp& layer, const Tensor& x) const;
   void AddFirstGradients(const Pass& pass, const Mlp& layer, const Tensor& rows,
                          const Tensor& by_inputs) const;
@@ -86,12 +100,11 @@ class CudaBackend final : public ReferenceBackend, private StepQueue {
   bool replays_;
   formula::CudaKernels kernels_;
   cuda::Program activation_;
-  mutable std::map<cuda::MlpShape, cuda::Program> narrow_mlps_;
+  mutable std::map<MlpShape, cuda::Program> narrow_mlps_;
   cuda::Program layers_;
   TrainingState state_;
-  Tensor decays_;    // a byte for each weight
-  Tensor readings_;  // the loss, the right answers, the gradient's norm, and whether updates have
-                     // halted
+  Tensor decays_;    // 1 for each weight that decays
+  Tensor readings_;  // each cuda::Reading
   std::unique_ptr<cuda::StepValues> values_;
   std::unique_ptr<cuda::PartialSums> sums_;
   mutable std::map<std::tuple<std::int64_t, std::int64_t, double>, Tensor> rotary_tables_;

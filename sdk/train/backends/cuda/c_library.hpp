@@ -1,5 +1,4 @@
-// Calling CUDA's libraries, which are opened as the program runs, so that every build has this
-// code.
+// Calling CUDA's libraries. They are opened at run time, so that a machine without them runs uelu.
 #ifndef UELU_SDK_TRAIN_BACKENDS_CUDA_C_LIBRARY_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_CUDA_C_LIBRARY_HPP_
 
@@ -8,14 +7,19 @@
 #include <stdexcept>
 #include <string>
 
+// A function of an opened library, with the type that NVIDIA's header gives it. The name is quoted
+// only after macros are expanded, since cuda.h turns cuMemGetInfo into cuMemGetInfo_v2, for
+// example.
+#define UELU_FUNCTION_IN(library, name) \
+  reinterpret_cast<decltype(&(name))>(::uelu::cuda::FindSymbol(library, UELU_QUOTED(name)))
+#define UELU_QUOTED(name) #name
+
 namespace uelu::cuda {
 
-// Their functions return 0 for success. The arguments' types must be exactly the function's.
-template <typename... Arguments>
-int CallIn(void* library, const char* name, Arguments... arguments) {
-  void* function = library == nullptr ? nullptr : dlsym(library, name);
-  if (function == nullptr) throw std::runtime_error(std::string("CUDA's libraries lack ") + name);
-  return reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
+inline void* FindSymbol(void* library, const char* name) {
+  void* symbol = library == nullptr ? nullptr : dlsym(library, name);
+  if (symbol == nullptr) throw std::runtime_error(std::string("CUDA's libraries lack ") + name);
+  return symbol;
 }
 
 }  // namespace uelu::cuda

@@ -4,39 +4,65 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <algorithm>
+#include <cstring>
 #include <functional>
 #include <string>
 #include <vector>
 
-#include "sdk/formula/emit/cuda_source.hpp"
+#include "sdk/train/backends/cuda/arguments.hpp"
 
 namespace uelu::cuda {
 
 using at::Tensor;
 
-// One call of a kernel. Its comment in the source says what each place holds.
-struct Launch {
-  const char* kernel;
-  // The first gives the rows and columns. An undefined one is a null pointer.
-  std::vector<Tensor> arrays;
-  std::vector<std::int64_t> integers{};
-  std::vector<float> numbers{};
-  // Unless it is 0, the kernel adds to rows of the partial sums, which are this long.
-  std::int64_t sums_of_a_block = 0;
-  bool by_element = false;                          // it takes the first array as flat
-  std::int64_t rows_at_once = formula::kCudaWarps;  // in a block
+// Throws unless the tensor is on the device, holds T, and is contiguous or some columns of a
+// matrix. It does not own the memory, so make it from a temporary only within the call of a kernel.
+template <typename T>
+Array<T>::Array(const Tensor& tensor) {
+  if (!tensor.defined()) return;
+  TORCH_CHECK(!tensor.is_cpu(), "a kernel's argument is on the CPU");
+  TORCH_CHECK(tensor.is_contiguous() || (tensor.dim() == 2 && tensor.stride(1) == 1),
+              "a kernel's argument has the strides ", tensor.strides());
+  values = tensor.data_ptr<std::remove_const_t<T>>();
+  if (tensor.dim() > 1) stride = tensor.is_contiguous() ? tensor.size(-1) : tensor.stride(0);
+  bytes = static_cast<Int64>(tensor.nbytes());
+}
 
-  // These do not depend on the GPU, since they order the sums.
-  std::int64_t Blocks() const;
-  // Throws if an array is on another device.
-  formula::CudaArguments Arguments(c10::Device device) const;
-};
-
-// The rows of the partial sums.
+// The most blocks of a kernel that adds to partial sums, which have a row for each.
 inline constexpr std::int64_t kMostSummingBlocks = 256;
 
-// Queues a kernel of one source behind LibTorch's work.
-using Program = std::function<void(const Launch&)>;
+// How a kernel's work on `x` is shared among blocks. It is the same on every GPU, because it
+// decides the order of the sums.
+struct Grid {
+  static Grid ByRows(const Tensor& x, Int64 rows_per_block = kWarps, Int64 most_blocks = 2048) {
+    const Int64 rows = x.numel() / x.size(-1);
+    return {{rows, x.size(-1)},
+            std::clamp<Int64>((rows + rows_per_block - 1) / rows_per_block, 1, most_blocks)};
+  }
+  static Grid ForSums(const Tensor& x, Int64 rows_per_block = kWarps) {
+    return ByRows(x, rows_per_block, kMostSummingBlocks);
+  }
+  static Grid ByElements(const Tensor& x) { return ByRows(x.detach().view({-1, 1}), kThreads); }
+
+  Shape shape;
+  Int64 blocks;
+};
+
+// A copy of any one of the structs in arguments.hpp.
+struct Arguments {
+  template <typename Struct>
+  Arguments(const Struct& given) : words(sizeof given / 8) {  // NOLINT(google-explicit-constructor)
+    static_assert(std::is_trivially_copyable_v<Struct> && alignof(Struct) == 8);
+    static_assert(sizeof(Shape) + sizeof given <= 4096, "CUDA's limit on a kernel's arguments");
+    std::memcpy(words.data(), &given, sizeof given);
+  }
+
+  std::vector<std::uint64_t> words;
+};
+
+// A compiled source. A call queues the named kernel behind LibTorch's work.
+using Program = std::function<void(const char* kernel, Grid grid, Arguments arguments)>;
 
 // Failures are thrown.
 class Gpu {
@@ -45,15 +71,15 @@ class Gpu {
 
   virtual c10::Device device() const = 0;
 
-  // Call it before the others below, on the thread that trains.
+  // Call it before the functions below, on the thread that trains.
   virtual void Open() = 0;
 
   virtual std::string Name() const = 0;
   virtual std::int64_t FreeBytes() const = 0;
   virtual Program Compile(const std::string& source) const = 0;
 
-  // Records what `work` queues, and does none of it. The result queues it all at once, with the
-  // same addresses and the same numbers from the host.
+  // Records what `work` queues as a CUDA graph, without running it. Calling the result queues all
+  // of that again in one launch, with the addresses and arguments that were recorded.
   virtual std::function<void()> Capture(const std::function<void()>& work) const = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <ATen/Context.h>
 #include <absl/strings/str_cat.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
+#include <cuda.h>
 
 #include <array>
 #include <cstdlib>
@@ -20,13 +21,18 @@
 namespace uelu::cuda {
 namespace {
 
-template <typename... Arguments>
-void Driver(const char* name, Arguments... arguments) {
+void* Driver() {
   static void* const library = dlopen("libcuda.so.1", RTLD_NOW);
-  const int result = CallIn(library, name, arguments...);
-  if (result == 0) return;
+  return library;
+}
+
+#define UELU_CALL_DRIVER(name, ...) \
+  CheckDriver(#name, UELU_FUNCTION_IN(Driver(), name)(__VA_ARGS__))
+
+void CheckDriver(const char* name, CUresult result) {
+  if (result == CUDA_SUCCESS) return;
   const char* cause = nullptr;
-  CallIn(library, "cuGetErrorString", result, &cause);
+  UELU_FUNCTION_IN(Driver(), cuGetErrorString)(result, &cause);
   throw std::runtime_error(
       absl::StrCat(name, " failed: ", cause == nullptr ? absl::StrCat("error ", result) : cause));
 }
@@ -37,7 +43,7 @@ void AbandonPool(c10::MempoolId_t pool, c10::Device device) {
   try {
     c10::cuda::CUDACachingAllocator::endAllocateToPool(device.index(), pool);
   } catch (const c10::Error&) {
-    return;  // LibTorch has seen to it
+    return;  // LibTorch has already ended it
   }
   c10::cuda::CUDACachingAllocator::releasePool(device.index(), pool);
   at::getHostAllocator(c10::kCUDA)->end_allocate_to_pool(pool);
@@ -53,35 +59,35 @@ class Nvidia final : public Gpu {
   c10::Device device() const override { return device_; }
 
   void Open() override {
-    constexpr int kCapabilityMajor = 75;
-    constexpr int kCapabilityMinor = 76;
     int major = 0;
     int minor = 0;
-    void* context = nullptr;
-    Driver("cuInit", 0U);
-    Driver("cuDeviceGet", &handle_, int{device_.index()});
-    Driver("cuDeviceGetAttribute", &major, kCapabilityMajor, handle_);
-    Driver("cuDeviceGetAttribute", &minor, kCapabilityMinor, handle_);
+    CUcontext context = nullptr;
+    UELU_CALL_DRIVER(cuInit, 0);
+    UELU_CALL_DRIVER(cuDeviceGet, &handle_, device_.index());
+    UELU_CALL_DRIVER(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                     handle_);
+    UELU_CALL_DRIVER(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                     handle_);
     capability_ = 10 * major + minor;
-    Driver("cuDevicePrimaryCtxRetain", &context, handle_);  // the one that LibTorch uses
-    Driver("cuCtxSetCurrent", context);
+    UELU_CALL_DRIVER(cuDevicePrimaryCtxRetain, &context, handle_);  // the one that LibTorch uses
+    UELU_CALL_DRIVER(cuCtxSetCurrent, context);
 
-    // The default stream cannot be captured. A process keeps one other, since LibTorch gives freed
-    // memory only to the stream that had it.
+    // The default stream cannot be captured. All of a process's runs share one other stream, since
+    // LibTorch reuses freed memory only on the stream that allocated it.
     at::globalContext().lazyInitDevice(c10::kCUDA);
     const c10::impl::VirtualGuardImpl libtorch(c10::kCUDA);
     libtorch.setDevice(device_);
     libtorch.synchronizeDevice(device_.index());
     if (libtorch.getStream(device_) == libtorch.getDefaultStream(device_))
       libtorch.exchangeStream(libtorch.getNewStream(device_));
-    stream_ = libtorch.getStream(device_).native_handle();
+    stream_ = static_cast<CUstream>(libtorch.getStream(device_).native_handle());
   }
 
   std::string Name() const override {
     std::array<char, 256> name{};
     int version = 0;
-    Driver("cuDeviceGetName", name.data(), static_cast<int>(name.size()), handle_);
-    Driver("cuDriverGetVersion", &version);
+    UELU_CALL_DRIVER(cuDeviceGetName, name.data(), name.size(), handle_);
+    UELU_CALL_DRIVER(cuDriverGetVersion, &version);
     return absl::StrCat(name.data(), ", driver for CUDA ", version / 1000, ".",
                         version % 1000 / 10);
   }
@@ -89,28 +95,26 @@ class Nvidia final : public Gpu {
   std::int64_t FreeBytes() const override {
     std::size_t free = 0;
     std::size_t total = 0;
-    Driver("cuMemGetInfo_v2", &free, &total);
+    UELU_CALL_DRIVER(cuMemGetInfo, &free, &total);
     return static_cast<std::int64_t>(free);
   }
 
   Program Compile(const std::string& source) const override {
-    void* module = nullptr;
-    Driver("cuModuleLoadData", &module,
-           OrThrow(CompileWithNvrtc(source, capability_, cache_)).c_str());
-    return [this, module](const Launch& launch) {
-      constexpr unsigned kThreads = formula::kCudaWarps * formula::kCudaLanes;
-      formula::CudaArguments arguments = launch.Arguments(device_);
-      void* parameters = &arguments;
-      void* function = nullptr;
-      Driver("cuModuleGetFunction", &function, module, launch.kernel);
-      Driver("cuLaunchKernel", function, static_cast<unsigned>(launch.Blocks()), 1U, 1U, kThreads,
-             1U, 1U, 0U, stream_, &parameters, nullptr);
+    CUmodule module = nullptr;
+    UELU_CALL_DRIVER(cuModuleLoadData, &module,
+                     OrThrow(CompileWithNvrtc(source, capability_, cache_)).c_str());
+    return [this, module](const char* kernel, Grid grid, Arguments arguments) {
+      std::array<void*, 2> parameters = {&grid.shape, arguments.words.data()};
+      CUfunction function = nullptr;
+      UELU_CALL_DRIVER(cuModuleGetFunction, &function, module, kernel);
+      UELU_CALL_DRIVER(cuLaunchKernel, function, grid.blocks, 1, 1, kThreads, 1, 1,
+                       /*sharedMemBytes=*/0, stream_, parameters.data(), nullptr);
     };
   }
 
   std::function<void()> Capture([[maybe_unused]] const std::function<void()>& work) const override {
 #ifdef UELU_CUDA_GRAPHS
-    // A graph has memory of its own, and none can be given back while it is captured.
+    // A graph allocates from a pool of its own, and cached memory cannot be freed during a capture.
     c10::cuda::CUDACachingAllocator::emptyCache();
     const auto graph = std::make_shared<at::cuda::CUDAGraph>();
     const c10::MempoolId_t pool = at::cuda::graph_pool_handle();
@@ -138,9 +142,9 @@ class Nvidia final : public Gpu {
  private:
   c10::Device device_;
   std::filesystem::path cache_;
-  int handle_ = 0;
+  CUdevice handle_ = 0;
   int capability_ = 0;
-  void* stream_ = nullptr;
+  CUstream stream_ = nullptr;
 };
 
 }  // namespace

@@ -12,8 +12,8 @@ namespace uelu::cuda {
 // Compiled kernels are kept in `cache`.
 std::unique_ptr<Gpu> NvidiaGpu(c10::Device device, std::filesystem::path cache);
 
-// Makes LibTorch's results repeat, and keeps its float32 products in float32 unless `tf32`. An
-// operation that cannot repeat is an error if `strict`, and else gets a warning.
+// Makes LibTorch deterministic, and keeps its float32 products in float32 unless `tf32`. An
+// operation with no deterministic algorithm is an error if `strict`, and otherwise gets a warning.
 void ConfigureLibTorch(bool tf32, bool strict);
 
 }  // namespace uelu::cuda

@@ -1,6 +1,8 @@
 #include "sdk/train/backends/cuda/nvrtc.hpp"
 
+#include <ATen/detail/CUDAHooksInterface.h>
 #include <absl/strings/str_cat.h>
+#include <nvrtc.h>
 
 #include <array>
 #include <cstdlib>
@@ -13,33 +15,39 @@
 namespace uelu::cuda {
 namespace {
 
+#define UELU_IN_NVRTC(name) UELU_FUNCTION_IN(Nvrtc(), name)
+
 void* Nvrtc() {
   static void* const library = []() -> void* {
     if (const char* chosen = std::getenv("UELU_NVRTC")) return dlopen(chosen, RTLD_NOW);
-    void* newest = dlopen("libnvrtc.so.13", RTLD_NOW);
-    return newest != nullptr ? newest : dlopen("libnvrtc.so.12", RTLD_NOW);
+    // The driver is known to run binaries of LibTorch's CUDA version, and may refuse a later one's.
+    const at::CUDAHooksInterface& libtorch = at::detail::getCUDAHooks();
+    const long major = libtorch.hasCUDART() ? libtorch.versionCUDART() / 1000 : 13;
+    return dlopen(absl::StrCat("libnvrtc.so.", major).c_str(), RTLD_NOW);
   }();
   return library;
 }
 
-// The gradient of amax compares a value with itself as another loop computed it, so the compiler
-// must not round the two differently.
+// The gradient of amax tests whether a value equals the maximum that another loop found. Fused
+// multiply-adds could round the value differently in the two loops.
 constexpr const char* kRounding = "--fmad=false";
 
 absl::StatusOr<std::string> CompileAfresh(const std::string& source, int capability) {
-  void* program = nullptr;
-  if (CallIn(Nvrtc(), "nvrtcCreateProgram", &program, source.c_str(), "uelu.cu", 0, nullptr,
-             nullptr) != 0)
+  nvrtcProgram program = nullptr;
+  if (UELU_IN_NVRTC(nvrtcCreateProgram)(&program, source.c_str(), "uelu.cu", 0, nullptr, nullptr) !=
+      NVRTC_SUCCESS)
     return absl::InternalError("NVRTC cannot start");
   const std::string architecture = absl::StrCat("--gpu-architecture=sm_", capability);
   const std::array options = {architecture.c_str(), "--std=c++17", kRounding};
-  const bool compiled = CallIn(Nvrtc(), "nvrtcCompileProgram", program,
-                               static_cast<int>(options.size()), options.data()) == 0;
+  const bool compiled =
+      UELU_IN_NVRTC(nvrtcCompileProgram)(program, options.size(), options.data()) == NVRTC_SUCCESS;
   std::size_t size = 0;
-  CallIn(Nvrtc(), compiled ? "nvrtcGetCUBINSize" : "nvrtcGetProgramLogSize", program, &size);
+  (compiled ? UELU_IN_NVRTC(nvrtcGetCUBINSize) : UELU_IN_NVRTC(nvrtcGetProgramLogSize))(program,
+                                                                                        &size);
   std::string result(size, '\0');
-  CallIn(Nvrtc(), compiled ? "nvrtcGetCUBIN" : "nvrtcGetProgramLog", program, result.data());
-  CallIn(Nvrtc(), "nvrtcDestroyProgram", &program);
+  (compiled ? UELU_IN_NVRTC(nvrtcGetCUBIN) : UELU_IN_NVRTC(nvrtcGetProgramLog))(program,
+                                                                                result.data());
+  UELU_IN_NVRTC(nvrtcDestroyProgram)(&program);
   if (compiled) return result;
   return absl::InternalError("NVRTC cannot compile a kernel: " +
                              result.substr(0, result.find('\0')));
@@ -47,15 +55,17 @@ absl::StatusOr<std::string> CompileAfresh(const std::string& source, int capabil
 
 }  // namespace
 
-// A cached file is the binary's digest and then the binary, since the driver trusts what it loads.
+// A cached file begins with the binary's digest, since the driver would not notice a damaged
+// binary.
 absl::StatusOr<std::string> CompileWithNvrtc(const std::string& source, int capability,
                                              const std::filesystem::path& cache) {
   if (Nvrtc() == nullptr)
-    return absl::NotFoundError("there is no NVRTC; UELU_NVRTC can name libnvrtc.so");
+    return absl::NotFoundError(
+        "there is no NVRTC of LibTorch's CUDA version; UELU_NVRTC can name libnvrtc.so");
   if (cache.empty()) return CompileAfresh(source, capability);
   int major = 0;
   int minor = 0;
-  CallIn(Nvrtc(), "nvrtcVersion", &major, &minor);
+  UELU_IN_NVRTC(nvrtcVersion)(&major, &minor);
   const std::string key =
       Sha256Of(absl::StrCat(major, ".", minor, " ", capability, kRounding, "\n", source));
   const std::string kept = ReadFile(cache / key).value_or("");

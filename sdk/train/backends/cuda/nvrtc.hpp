@@ -9,9 +9,9 @@
 
 namespace uelu::cuda {
 
-// A binary for that compute capability, such as 90. It is kept in `cache`, if that is named and can
-// be written. NotFound if there is no NVRTC: a CUDA LibTorch brings one, and UELU_NVRTC can name
-// another.
+// Gives a binary for that compute capability, such as 90, and stores it in `cache` if that is named
+// and can be written. NotFound if there is no NVRTC. A CUDA LibTorch brings one, and so does the
+// environment; UELU_NVRTC can name another.
 absl::StatusOr<std::string> CompileWithNvrtc(const std::string& source, int capability,
                                              const std::filesystem::path& cache = {});
 

@@ -15,15 +15,17 @@
 
 namespace uelu::train {
 
-Tensor CudaBackend::Factor(const Tensor& x) const { return bf16_ ? x.to(at::kBFloat16) : x; }
+// An operand of a matrix product, rounded to bf16 if products use that.
+Tensor CudaBackend::InProductType(const Tensor& x) const { return bf16_ ? x.to(at::kBFloat16) : x; }
 
-// `sum` may be undefined.
+// Adds left * right to `sum`, or sets `sum` to that if it is undefined.
 void CudaBackend::AddProduct(Tensor& sum, const Tensor& left, const Tensor& right) const {
   if (sum.defined() && !bf16_) {
     sum.addmm_(left, right);
     return;
   }
-  const Tensor product = bf16_ ? at::mm(Factor(left), Factor(right), at::kFloat) : left.mm(right);
+  const Tensor product =
+      bf16_ ? at::mm(InProductType(left), InProductType(right), at::kFloat) : left.mm(right);
   sum = sum.defined() ? sum.add_(product) : product;
 }
 
@@ -37,46 +39,60 @@ Tensor CudaBackend::Project(const Tensor& rows, const Tensor& weight, const Tens
 }
 
 Tensor CudaBackend::Apply(const Pass& pass, const Linear& layer, const Tensor& x) const {
-  const Tensor rows = Factor(AsRows(x));
+  const Tensor rows = InProductType(AsRows(x));
   const std::vector<std::int64_t> shape = x.sizes().vec();
   const Tensor y = Project(rows, pass[layer.weight], pass[layer.bias]);
-  return Differentiable(AsShaped(y, shape), {x, pass[layer.weight]},
-                        [=, this, &pass, &layer, wanted = x.requires_grad()](const Tensor& dy) {
-                          const Tensor upstream = Factor(AsRows(dy));
-                          AddProduct(pass[layer.weight].mutable_grad(), upstream.t(), rows);
-                          Tensor dx;
-                          if (wanted) AddProduct(dx, upstream, pass[layer.weight]);
-                          if (layer.bias)
-                            layers_({.kernel = "column_sums",
-                                     .arrays = {dy, sums_->Of(layer.bias)},
-                                     .sums_of_a_block = sums_->of_a_block()});
-                          return std::vector{wanted ? dx.view(shape) : dx};
-                        });
+  const auto backward = [=, this, &pass, &layer, wanted = x.requires_grad()](const Tensor& dy) {
+    const Tensor upstream = InProductType(AsRows(dy));
+    AddProduct(pass[layer.weight].mutable_grad(), upstream.t(), rows);
+    Tensor dx;
+    if (wanted) AddProduct(dx, upstream, pass[layer.weight]);
+    if (layer.bias)
+      layers_("column_sums", cuda::Grid::ForSums(dy),
+              cuda::ColumnSumsArguments{.x = dy, .sums = sums_->Of(layer.bias)});
+    return std::vector{wanted ? dx.view(shape) : dx};
+  };
+  return Differentiable(WithLeadingDimensions(y, shape), {x, pass[layer.weight]}, backward);
 }
 
 NormedSum CudaBackend::AddAndNorm(const Pass& pass, const LayerNorm& layer, const Tensor& x,
                                   const Tensor& y, bool transposed) const {
   const bool adds = y.defined();
   const bool y_transposed = IsTransposedView(y);
-  const std::vector<std::int64_t> positions = {y_transposed ? x.size(1) : 0,
-                                               transposed ? x.size(1) : 0};
+  const std::int64_t y_positions = y_transposed ? x.size(1) : 0;
+  const std::int64_t normed_positions = transposed ? x.size(1) : 0;
   const Tensor input = x.detach().contiguous();
-  const Tensor sum = adds ? RoomLike(input) : input;
-  const Tensor normed = RoomLike(transposed ? input.mT() : input);
+  const Tensor sum = adds ? EmptyLike(input) : input;
+  const Tensor normed = EmptyLike(transposed ? input.mT() : input);
   const Tensor statistics = input.new_empty({input.numel() / input.size(-1), 2});
-  layers_({"add_and_norm",
-           {input, adds && !y_transposed ? y.contiguous() : y, pass[layer.weight], pass[layer.bias],
-            adds ? sum : Tensor(), normed, statistics},
-           positions});
+  const Tensor stored_y = y_transposed ? y.mT() : adds ? y.contiguous() : y;
+  layers_("add_and_norm", cuda::Grid::ByRows(input),
+          cuda::NormArguments{.x = adds ? input : Tensor(),
+                              .y = stored_y,
+                              .weight = pass[layer.weight],
+                              .bias = pass[layer.bias],
+                              .y_positions = y_positions,
+                              .normed_positions = normed_positions,
+                              .epsilon = LayerNorm::kEpsilon,
+                              .sum = sum,
+                              .normed = normed,
+                              .statistics = statistics});
 
   const auto backward = [=, this, &pass, &layer](const Tensor& by_normed, const Tensor& by_sum) {
-    const Tensor dx = RoomLike(sum);
-    const Tensor copy = y_transposed ? RoomLike(sum.mT()) : Tensor();
-    layers_({.kernel = "add_and_norm_backward",
-             .arrays = {sum, by_sum, pass[layer.weight], by_normed, statistics, dx, copy,
-                        sums_->Of(layer.weight), sums_->Of(layer.bias)},
-             .integers = positions,
-             .sums_of_a_block = sums_->of_a_block()});
+    const Tensor dx = EmptyLike(sum);
+    const Tensor copy = y_transposed ? EmptyLike(sum.mT()) : Tensor();
+    layers_("add_and_norm_backward", cuda::Grid::ForSums(sum),
+            cuda::NormArguments{.weight = pass[layer.weight],
+                                .y_positions = y_positions,
+                                .normed_positions = normed_positions,
+                                .sum = sum,
+                                .statistics = statistics,
+                                .by_sum = by_sum,
+                                .by_normed = by_normed,
+                                .by_x = dx,
+                                .by_y = copy,
+                                .by_weight = sums_->Of(layer.weight),
+                                .by_bias = sums_->Of(layer.bias)});
     return std::vector{dx, y_transposed ? copy.mT() : dx};
   };
   return DifferentiableNormOfSum({sum, normed}, x, y, pass[layer.weight], backward);
@@ -84,12 +100,9 @@ NormedSum CudaBackend::AddAndNorm(const Pass& pass, const LayerNorm& layer, cons
 
 Tensor CudaBackend::Drop(const DropoutMask& mask, const Tensor& x) const {
   const auto apply = [this, mask](const Tensor& input) {
-    Tensor output = RoomLike(input);
-    layers_({.kernel = "dropout",
-             .arrays = {input, values_->KeyOf(mask), output},
-             .integers = {mask.threshold},
-             .numbers = {mask.scale},
-             .by_element = true});
+    Tensor output = EmptyLike(input);
+    layers_("dropout", cuda::Grid::ByElements(input),
+            cuda::DropoutArguments{.x = input, .mask = values_->OnDevice(mask), .y = output});
     return output;
   };
   return Differentiable(apply(x.contiguous()), {x},
@@ -102,35 +115,43 @@ Tensor CudaBackend::Rotate(const Attention& layer, const Tensor& packed) const {
   const std::int64_t size = packed.size(2) / 3 / layer.heads;
   Tensor& table = rotary_tables_[{positions, size, layer.rotary_base}];
   if (!table.defined()) table = Uploaded(RotaryTable(positions, size, layer.rotary_base), device());
-  const auto turn = [=, this](const Tensor& input, float direction) {
-    Tensor output = RoomLike(input);
-    layers_({"rotate", {input, table, output}, {positions, size}, {direction}});
+  const auto rotate = [=, this](const Tensor& input, float direction) {
+    Tensor output = EmptyLike(input);
+    layers_("rotate", cuda::Grid::ByRows(input),
+            cuda::RotateArguments{.x = input,
+                                  .table = table,
+                                  .positions = positions,
+                                  .head_size = size,
+                                  .direction = direction,
+                                  .y = output});
     return output;
   };
-  return Differentiable(turn(packed.contiguous(), 1), {packed},
-                        [turn](const Tensor& dy) { return std::vector{turn(dy, -1)}; });
+  return Differentiable(rotate(packed.contiguous(), 1), {packed},
+                        [rotate](const Tensor& dy) { return std::vector{rotate(dy, -1)}; });
 }
 
 Tensor CudaBackend::Softmax(const Attention& layer, const DropoutMask& mask, const Tensor& scores,
                             float scale) const {
   const Tensor log_sums = scores.new_empty({scores.numel() / scores.size(3)});
-  const auto launch = [=, this, &layer](const char* kernel, const Tensor& weights,
-                                        const Tensor& gradient) {
-    layers_({kernel,
-             {scores, values_->KeyOf(mask), log_sums, weights, gradient},
-             {mask.threshold, scores.size(2), layer.causal ? 1 : 0},
-             {mask.scale, scale}});
+  const auto launch = [=, this, &layer](const char* kernel, const Tensor& by_weights) {
+    Tensor result = EmptyLike(scores);
+    layers_(kernel, cuda::Grid::ByRows(scores),
+            cuda::SoftmaxArguments{.scores = scores,
+                                   .scale = scale,
+                                   .queries = scores.size(2),
+                                   .causal = layer.causal,
+                                   .mask = values_->OnDevice(mask),
+                                   .log_sums = log_sums,
+                                   .by_weights = by_weights,
+                                   .result = result});
+    return result;
   };
-  const Tensor weights = RoomLike(scores);
-  launch("softmax", weights, {});
-  return Differentiable(weights, {scores}, [launch](const Tensor& dy) {
-    const Tensor gradient = RoomLike(dy);
-    launch("softmax_backward", dy, gradient);
-    return std::vector{gradient};
+  return Differentiable(launch("softmax", {}), {scores}, [launch](const Tensor& dy) {
+    return std::vector{launch("softmax_backward", dy)};
   });
 }
 
-// LibTorch's fused attention takes no mask of ours, so it serves only where nothing is dropped.
+// LibTorch's fused attention cannot use our dropout masks, so it serves only without dropout.
 Tensor CudaBackend::Attend(const Pass& pass, const Attention& layer, const Tensor& packed,
                            std::int64_t queries) const {
   const DropoutMask mask = layer.dropout.MaskFor(pass, layer.heads * queries * packed.size(1));
@@ -147,12 +168,14 @@ Tensor CudaBackend::Attend(const Pass& pass, const Attention& layer, const Tenso
 
 Score CudaBackend::ScoreLogits(const Tensor& logits, const Tensor& targets, double label_smoothing,
                                double gradient_scale) const {
-  const Tensor gradient = gradient_scale != 0 ? RoomLike(logits) : Tensor();
-  layers_({.kernel = "cross_entropy",
-           .arrays = {logits.detach().to(at::kFloat).contiguous(), targets.contiguous(), gradient,
-                      sums_->OfScore()},
-           .numbers = {static_cast<float>(label_smoothing), static_cast<float>(gradient_scale)},
-           .sums_of_a_block = sums_->of_a_block()});
+  const Tensor gradient = gradient_scale != 0 ? EmptyLike(logits) : Tensor();
+  layers_("cross_entropy", cuda::Grid::ForSums(logits),
+          cuda::CrossEntropyArguments{.logits = logits.detach().to(at::kFloat).contiguous(),
+                                      .targets = targets.contiguous(),
+                                      .label_smoothing = static_cast<float>(label_smoothing),
+                                      .gradient_scale = static_cast<float>(gradient_scale),
+                                      .by_logits = gradient,
+                                      .score = sums_->OfScore()});
   if (gradient.defined()) logits.backward(gradient);
   return {.count = targets.numel()};
 }

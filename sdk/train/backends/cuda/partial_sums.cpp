@@ -24,11 +24,14 @@ PartialSums::PartialSums(const train::Blueprint& blueprint, c10::Device device) 
   }
 }
 
-Launch PartialSums::Gather(const Tensor& readings, const Tensor& gradient) const {
-  return {.kernel = "gather",
-          .arrays = {places_, sums_, readings, gradient},
-          .integers = {kMostSummingBlocks},
-          .by_element = true};
+void PartialSums::Gather(const Program& layers, const Tensor& readings,
+                         const Tensor& gradient) const {
+  layers("gather", Grid::ByElements(places_),
+         GatherArguments{.sums = sums_,
+                         .places = places_,
+                         .blocks = kMostSummingBlocks,
+                         .readings = readings,
+                         .gradient = gradient});
 }
 
 }  // namespace uelu::cuda

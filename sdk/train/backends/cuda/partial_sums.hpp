@@ -1,5 +1,5 @@
-// Where each block of a kernel leaves its share of the score, and of the gradients of the biases,
-// the norms and the activation. One launch then adds them all up.
+// A matrix with a row for each block of a kernel. A block adds its share of the score there, and of
+// the gradients of the biases, the norms and the activation. One launch then adds up the rows.
 #ifndef UELU_SDK_TRAIN_BACKENDS_CUDA_PARTIAL_SUMS_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_CUDA_PARTIAL_SUMS_HPP_
 
@@ -15,17 +15,17 @@ class PartialSums {
  public:
   PartialSums(const train::Blueprint& blueprint, c10::Device device);
 
-  // Undefined if there is no such weight.
+  // The columns for a weight's gradient. Undefined if there is no such weight.
   Tensor Of(std::optional<train::Weight> weight) const {
     return weight ? parts_.at(*weight) : Tensor();
   }
   Tensor OfScore() const { return sums_.narrow(1, 0, 2); }
-  std::int64_t of_a_block() const { return sums_.size(1); }
 
-  Launch Gather(const Tensor& readings, const Tensor& gradient) const;
+  // Puts the score in `readings` and adds the rest to `gradient`. `layers` is layers.cu.
+  void Gather(const Program& layers, const Tensor& readings, const Tensor& gradient) const;
 
  private:
-  Tensor places_;  // of each column, in the flat gradient
+  Tensor places_;  // where each column belongs in the flat gradient
   Tensor sums_;
   std::map<train::Weight, Tensor> parts_;
 };

@@ -1,4 +1,4 @@
-// Doing the same work on batch after batch with one launch.
+// Captures the work on one batch as a CUDA graph, and replays it on the batches that follow.
 #ifndef UELU_SDK_TRAIN_BACKENDS_CUDA_REPLAYER_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_CUDA_REPLAYER_HPP_
 
@@ -11,8 +11,8 @@ namespace uelu::cuda {
 
 class Replayer {
  public:
-  // Queues `work` on the batch, once that is on the device. The first size of batch to come three
-  // times in a row is captured, and from then on `work` is not called for it.
+  // Copies the batch to the device and queues `work` on it. When three batches in a row have the
+  // same size, the work is captured. Later batches of that size replay it, without calling `work`.
   void Run(const Gpu& gpu, const train::Batch& batch,
            const std::function<void(const train::Batch&)>& work);
 

@@ -5,20 +5,19 @@
 #include <algorithm>
 #include <bit>
 
-#include "sdk/formula/graph/check.hpp"
 #include "sdk/train/backends/upload.hpp"
 
 namespace uelu::cuda {
 namespace {
 
-constexpr std::int64_t kFirstParameter = 3;
-constexpr auto kFirstKey = kFirstParameter + static_cast<std::int64_t>(formula::kMaxParameters);
+constexpr std::int64_t kFirstParameter = kStepValues;
+constexpr std::int64_t kFirstKey = kFirstParameter + kParameterSlots;
 
 std::int32_t WordOf(double value) { return std::bit_cast<std::int32_t>(static_cast<float>(value)); }
 
 }  // namespace
 
-// No model has as many dropout layers as weights.
+// There is room for one key for each weight, since every model has fewer dropout layers than that.
 StepValues::StepValues(const train::Blueprint& blueprint, c10::Device device)
     : words_(at::zeros({kFirstKey + 2 * std::ssize(blueprint.weights())}, at::kInt)),
       sent_(words_.to(device)) {}
@@ -45,18 +44,24 @@ void StepValues::Send() {
   sent_.copy_(train::Staged(words_, sent_.device()), /*non_blocking=*/true);
 }
 
-at::Tensor StepValues::update() const { return sent_.narrow(0, 0, kFirstParameter); }
+at::Tensor StepValues::update() const { return sent_.slice(0, 0, kStepValues).view(at::kFloat); }
 
-at::Tensor StepValues::parameters() const { return sent_.slice(0, kFirstParameter, kFirstKey); }
+at::Tensor StepValues::parameters() const {
+  return sent_.slice(0, kFirstParameter, kFirstKey).view(at::kFloat);
+}
 
-at::Tensor StepValues::KeyOf(const train::DropoutMask& mask) {
+Mask StepValues::OnDevice(const train::DropoutMask& mask) {
   const auto index = std::ranges::find(dropout_layers_, mask.layer) - dropout_layers_.begin();
-  at::Tensor key = sent_.narrow(0, kFirstKey + 2 * index, 2);
   if (index == std::ssize(dropout_layers_)) {
     dropout_layers_.emplace_back(mask.layer);
     Send();
   }
-  return key;
+  return {sent_.narrow(0, kFirstKey + 2 * index, 2),
+          mask.threshold,
+          mask.scale,
+          mask.kSpread,
+          mask.kFirstMix,
+          mask.kSecondMix};
 }
 
 }  // namespace uelu::cuda

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "sdk/train/backends/cuda/gpu.hpp"
 #include "sdk/train/layers/dropout_mask.hpp"
 #include "sdk/train/layers/pass.hpp"
 #include "sdk/train/optim/adamw.hpp"
@@ -22,15 +23,14 @@ class StepValues {
   void Set(const train::Update& update);
   void Send();
 
-  at::Tensor update() const;      // an AdamWStep's keep, step size and correction
-  at::Tensor parameters() const;  // the formula's
-  // The counter and key of that mask's layer. A layer's first use sends them, so must not be
-  // captured.
-  at::Tensor KeyOf(const train::DropoutMask& mask);
+  at::Tensor update() const;      // each StepValue
+  at::Tensor parameters() const;  // the values of the formula's parameters
+  // The first call for each dropout layer sends its key, so that call must not be within a capture.
+  Mask OnDevice(const train::DropoutMask& mask);
 
  private:
-  at::Tensor words_;
-  at::Tensor sent_;
+  at::Tensor words_;  // on the CPU: the update, the parameters, then each mask's counter and key
+  at::Tensor sent_;   // the copy on the device
   std::optional<train::Random> dropout_;
   std::vector<std::string> dropout_layers_;
 };

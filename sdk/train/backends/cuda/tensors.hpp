@@ -11,14 +11,14 @@
 
 namespace uelu::train {
 
-inline Tensor RoomLike(const Tensor& x) {
+inline Tensor EmptyLike(const Tensor& x) {
   return x.defined() ? x.new_empty(x.sizes(), at::kFloat) : x;
 }
 
 inline Tensor AsRows(const Tensor& x) { return x.detach().contiguous().view({-1, x.size(-1)}); }
 
-// With the leading dimensions of a tensor of that shape.
-inline Tensor AsShaped(const Tensor& rows, std::vector<std::int64_t> shape) {
+// The reverse of AsRows: `shape` gives every dimension but the last.
+inline Tensor WithLeadingDimensions(const Tensor& rows, std::vector<std::int64_t> shape) {
   shape.back() = rows.size(1);
   return rows.view(shape).detach();
 }

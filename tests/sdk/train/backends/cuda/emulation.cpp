@@ -1,5 +1,7 @@
 #include "tests/sdk/train/backends/cuda/emulation.hpp"
 
+#include <absl/strings/str_split.h>
+#include <absl/strings/substitute.h>
 #include <dlfcn.h>
 
 #include <array>
@@ -11,46 +13,33 @@
 
 #include "sdk/base/process.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/train/backends/cuda/c_library.hpp"
+#include "tests/sdk/train/backends/cuda/builtins.cuh.hpp"
 #include "tests/support/places.hpp"
 
 namespace uelu::testing {
 namespace {
 
 using boost::context::fiber;
-constexpr unsigned kLanes = formula::kCudaLanes;
-constexpr unsigned kWarps = formula::kCudaWarps;
+constexpr unsigned kLanes = cuda::kLanes;
+constexpr unsigned kWarps = cuda::kWarps;
 
-// A lane may run ahead by one shuffle, so the lanes use two sets of places in turn.
-constexpr std::string_view kCudaShim = R"(
-#define __device__
-#define __global__
-#define __shared__ static
-#define __launch_bounds__(...)
-struct Index { unsigned x; };
-struct { Index block, blocks, thread; void (*wait)(bool); } typedef Emulation;
-extern "C" {
-Emulation emulation;
-float expf(float), expm1f(float), logf(float), log1pf(float), erff(float), erfcf(float),
-    tanhf(float), sinf(float), cosf(float), atanf(float), sqrtf(float), fabsf(float),
-    floorf(float), powf(float, float), fmaf(float, float, float);
+// Gives each kernel a function call_NAME, whose type does not depend on the kernel's arguments.
+std::string CallersOf(std::string_view source) {
+  std::string callers;
+  for (const std::string_view line : absl::StrSplit(source, '\n')) {
+    if (!line.starts_with("KERNEL ") && !line.starts_with("MLP_KERNEL ")) continue;
+    const std::string_view head = line.substr(0, line.find('('));
+    absl::SubstituteAndAppend(
+        &callers,
+        "extern \"C\" bool call_$0(const void* shape, const void* arguments, unsigned long bytes) {"
+        " return call(uelu::cuda::$0, shape, arguments, bytes); }\n",
+        head.substr(head.find(' ') + 1));
+  }
+  return callers;
 }
-#define blockIdx emulation.block
-#define gridDim emulation.blocks
-#define threadIdx emulation.thread
-static void __syncthreads() { emulation.wait(true); }
-static float __shfl_xor_sync(unsigned, float value, int mask) {
-  static float places[2][1024];
-  static int turns[1024];
-  float* place = places[turns[threadIdx.x] ^= 1];
-  place[threadIdx.x] = value;
-  emulation.wait(false);
-  return place[threadIdx.x ^ mask];
-}
-static float __int_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
-template <typename T> static void atomicAdd(T* sum, T value) { *sum += value; }
-)";
 
-// As the shim declares it.
+// As builtins.cuh declares it.
 struct Emulation {
   unsigned block, blocks, thread;
   void (*wait)(bool for_block);
@@ -103,10 +92,11 @@ EmulatedKernels::EmulatedKernels(const std::string& source) {
   if (library == nullptr) {
     const char* compiler = std::getenv("UELU_TEST_COMPILER");
     const std::string name = dir / (std::to_string(libraries.size()) + ".so");
-    const std::string file = dir.Write("kernels.cpp", std::string(kCudaShim) + source);
-    const ProgramOutput output =
-        OrThrow(RunProgram({compiler != nullptr ? compiler : UELU_BUILD_COMPILER,
-                            {"-O1", "-w", "-shared", "-fPIC", "-nostdlib", file, "-o", name}}));
+    const std::string file =
+        dir.Write("kernels.cpp", cuda::kBuiltinsSource + source + CallersOf(source));
+    const ProgramOutput output = OrThrow(RunProgram(
+        {compiler != nullptr ? compiler : UELU_BUILD_COMPILER,
+         {"-std=c++17", "-O1", "-w", "-shared", "-fPIC", "-nostdlib", file, "-o", name}}));
     if (!output.exit.ok()) throw std::runtime_error(output.err);
     library = dlopen(name.c_str(), RTLD_NOW);
   }
@@ -114,23 +104,26 @@ EmulatedKernels::EmulatedKernels(const std::string& source) {
   library_ = library;
 }
 
-void EmulatedKernels::Run(const char* kernel, std::int64_t blocks,
-                          const formula::CudaArguments& arguments) const {
+void EmulatedKernels::Run(const char* kernel, const cuda::Grid& grid,
+                          const cuda::Arguments& arguments) const {
   static boost::context::pooled_fixedsize_stack stacks(33 << 10);
-  const auto run = reinterpret_cast<void (*)(formula::CudaArguments)>(dlsym(library_, kernel));
+  const auto run = reinterpret_cast<bool (*)(const void*, const void*, std::size_t)>(
+      cuda::FindSymbol(library_, (std::string("call_") + kernel).c_str()));
+  bool fits = true;
   Emulation& emulation = *static_cast<Emulation*>(dlsym(library_, "emulation"));
   std::vector<fiber> threads(std::size_t{kWarps} * kLanes);
-  for (unsigned block = 0; block < blocks; ++block) {
-    emulation = {block, static_cast<unsigned>(blocks), 0, WaitForOthers};
+  for (unsigned block = 0; block < grid.blocks; ++block) {
+    emulation = {block, static_cast<unsigned>(grid.blocks), 0, WaitForOthers};
     for (fiber& thread : threads) {
       thread = fiber(std::allocator_arg, stacks, [&](fiber&& caller) {
         scheduler = std::move(caller);
-        run(arguments);
+        fits = run(&grid.shape, arguments.words.data(), 8 * arguments.words.size());
         return std::move(scheduler);
       });
     }
     RunBlock(threads, emulation);
   }
+  if (!fits) throw std::logic_error(std::string(kernel) + " takes other arguments");
 }
 
 }  // namespace uelu::testing

@@ -3,10 +3,9 @@
 #ifndef UELU_TESTS_SDK_TRAIN_BACKENDS_CUDA_EMULATION_HPP_
 #define UELU_TESTS_SDK_TRAIN_BACKENDS_CUDA_EMULATION_HPP_
 
-#include <cstdint>
 #include <string>
 
-#include "sdk/formula/emit/cuda_source.hpp"
+#include "sdk/train/backends/cuda/gpu.hpp"
 
 namespace uelu::testing {
 
@@ -16,7 +15,7 @@ class EmulatedKernels {
   explicit EmulatedKernels(const std::string& source);
 
   // Throws if the threads do not all come to the same shuffles and barriers.
-  void Run(const char* kernel, std::int64_t blocks, const formula::CudaArguments& arguments) const;
+  void Run(const char* kernel, const cuda::Grid& grid, const cuda::Arguments& arguments) const;
 
  private:
   void* library_;

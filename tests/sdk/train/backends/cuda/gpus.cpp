@@ -10,16 +10,22 @@
 namespace uelu::testing {
 namespace {
 
-// Of a kernel's arrays. Each block reads and writes its own row of the partial sums.
-std::int64_t BytesMovedBy(const cuda::Launch& launch) {
-  std::int64_t bytes = 0;
-  for (const at::Tensor& array : launch.arrays) {
-    if (!array.defined()) continue;
-    const bool is_sums = array.dim() == 2 && array.stride(0) == launch.sums_of_a_block &&
-                         array.size(0) == cuda::kMostSummingBlocks;
-    bytes += static_cast<std::int64_t>(array.nbytes()) * (is_sums ? 2 : 1);
+// Points each cuda::Array among the arguments at memory that the CPU can read, and gives the bytes
+// that the kernel moves. An Array is recognised by its first word, an address on the device.
+std::int64_t MoveToHost(cuda::Arguments& arguments) {
+  std::int64_t moved = 0;
+  for (std::uint64_t& word : arguments.words) {
+    const std::int64_t allocation = mock::AllocationAt(word);
+    if (allocation == 0) continue;
+    cuda::Matrix array;
+    std::memcpy(static_cast<void*>(&array), &word, sizeof array);
+    // Each block both reads and writes its row of the partial sums.
+    const bool is_sums =
+        allocation == cuda::kMostSummingBlocks * array.stride * 4 && array.bytes < allocation;
+    moved += array.bytes * (is_sums ? 2 : 1);
+    word = std::bit_cast<std::uint64_t>(mock::OnHost(array.values));
   }
-  return bytes;
+  return moved;
 }
 
 class MockGpu final : public cuda::Gpu {
@@ -35,13 +41,12 @@ class MockGpu final : public cuda::Gpu {
   }
 
   cuda::Program Compile(const std::string& source) const override {
-    if (!runs_kernels_)
-      return [](const cuda::Launch& launch) { mock::Launch(BytesMovedBy(launch), [] {}); };
-    return [kernels = EmulatedKernels(source)](const cuda::Launch& launch) {
-      formula::CudaArguments arguments = launch.Arguments(mock::Device());
-      for (void*& array : arguments.array) array = mock::OnHost(array);
-      mock::Launch(BytesMovedBy(launch), [=, name = launch.kernel, blocks = launch.Blocks()] {
-        kernels.Run(name, blocks, arguments);
+    std::optional<EmulatedKernels> kernels;
+    if (runs_kernels_) kernels.emplace(source);
+    return [kernels](const char* kernel, cuda::Grid grid, cuda::Arguments arguments) {
+      const std::int64_t bytes = MoveToHost(arguments);
+      mock::Launch(bytes, [=] {
+        if (kernels) kernels->Run(kernel, grid, arguments);
       });
     };
   }

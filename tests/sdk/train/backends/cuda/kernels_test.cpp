@@ -1,11 +1,12 @@
 // The kernels that are made from formulas, against the scalar oracle.
 #include <ATen/ops/tensor.h>
+#include <absl/strings/substitute.h>
 #include <gmock/gmock.h>
 
+#include "sdk/formula/graph/check.hpp"
 #include "sdk/formula/graph/derivative.hpp"
 #include "sdk/formula/graph/identity.hpp"
-#include "sdk/train/backends/cuda/layer_kernels.hpp"
-#include "sdk/train/backends/cuda/mlp_kernels.hpp"
+#include "sdk/train/backends/cuda/layers.cu.hpp"
 #include "sdk/train/backends/cuda/nvrtc.hpp"
 #include "tests/sdk/formula/edges.hpp"
 #include "tests/sdk/formula/random_formula.hpp"
@@ -24,34 +25,52 @@ bool LacksNvrtc() {
 }
 
 TEST(Nvrtc, CompilesEveryKernel) {
-  if (LacksNvrtc()) GTEST_SKIP() << "UELU_NVRTC is not set";
+  if (LacksNvrtc()) GTEST_SKIP() << "there is no NVRTC";
   for (const int capability : {75, 90, 120})
-    EXPECT_THAT(OrThrow(cuda::CompileWithNvrtc(cuda::LayerKernels(), capability)),
+    EXPECT_THAT(OrThrow(cuda::CompileWithNvrtc(cuda::kLayersSource, capability)),
                 ::testing::StartsWith("\177ELF"));
   for (const auto& [name, activation] : testing::ShippedActivations()) {
-    const std::string source = CudaKernelsOf(activation.formula).source +
-                               cuda::MlpKernels({64, 96, IsGated(activation.formula)});
+    const std::string source = train::MlpShape{64, 96, IsGated(activation.formula)}.KernelSource() +
+                               CudaKernelsOf(activation.formula).source;
     EXPECT_EQ(cuda::CompileWithNvrtc(source, 90).status(), absl::OkStatus()) << name;
   }
   EXPECT_THAT(cuda::CompileWithNvrtc("oops", 90).status().message(),
               ::testing::HasSubstr("uelu.cu(1)"));
 }
 
+// The driver copies these structs byte for byte. NVRTC has no offsetof, but padding shows in a
+// size.
+TEST(Nvrtc, LaysOutTheArgumentsAsTheHostDoes) {
+  if (LacksNvrtc()) GTEST_SKIP() << "there is no NVRTC";
+#define UELU_SIZE_OF(name) std::pair{#name, sizeof(cuda::name)}
+  std::string source = cuda::kLayersSource;
+  for (const auto& [name, size] :
+       {UELU_SIZE_OF(Shape), UELU_SIZE_OF(Matrix), UELU_SIZE_OF(ActivationArguments),
+        UELU_SIZE_OF(DropoutArguments), UELU_SIZE_OF(SoftmaxArguments),
+        UELU_SIZE_OF(RotateArguments), UELU_SIZE_OF(NormArguments),
+        UELU_SIZE_OF(ColumnSumsArguments), UELU_SIZE_OF(CrossEntropyArguments),
+        UELU_SIZE_OF(GatherArguments), UELU_SIZE_OF(AdamWArguments),
+        UELU_SIZE_OF(HistogramArguments), UELU_SIZE_OF(MlpArguments)})
+    absl::SubstituteAndAppend(&source, "static_assert(sizeof(uelu::cuda::$0) == $1);\n", name,
+                              size);
+  EXPECT_EQ(cuda::CompileWithNvrtc(source, 90).status(), absl::OkStatus());
+}
+
 TEST(Nvrtc, ANarrowMlpIsTheWidestThatFitsInSharedMemory) {
-  if (LacksNvrtc()) GTEST_SKIP() << "UELU_NVRTC is not set";
+  if (LacksNvrtc()) GTEST_SKIP() << "there is no NVRTC";
   const std::string functions = CudaKernelsOf(Parsed("z * z")).functions;
-  cuda::MlpShape shape{32, 4, false};
-  while (cuda::MlpShape{shape.width, shape.hidden + 4, false}.IsNarrow()) shape.hidden += 4;
+  train::MlpShape shape{32, 4, false};
+  while (train::MlpShape{shape.width, shape.hidden + 4, false}.IsNarrow()) shape.hidden += 4;
   for (const int capability : {75, 120})
-    EXPECT_EQ(cuda::CompileWithNvrtc(functions + cuda::MlpKernels(shape), capability).status(),
+    EXPECT_EQ(cuda::CompileWithNvrtc(shape.KernelSource() + functions, capability).status(),
               absl::OkStatus());
   shape.hidden += 4;
-  EXPECT_THAT(cuda::CompileWithNvrtc(functions + cuda::MlpKernels(shape), 75).status().message(),
+  EXPECT_THAT(cuda::CompileWithNvrtc(shape.KernelSource() + functions, 75).status().message(),
               ::testing::HasSubstr("too much shared"));
 }
 
 TEST(Nvrtc, KeepsABinaryAndReplacesADamagedOne) {
-  if (LacksNvrtc()) GTEST_SKIP() << "UELU_NVRTC is not set";
+  if (LacksNvrtc()) GTEST_SKIP() << "there is no NVRTC";
   const testing::ScratchDir cache;
   const auto compile = [&] {
     return OrThrow(cuda::CompileWithNvrtc(CudaKernelsOf(Parsed("z * z")).source, 90, cache.path()));
@@ -85,27 +104,39 @@ struct OneRow {
     const CudaKernels kernels = CudaKernelsOf(formula);
     const cuda::Program program = gpu->Compile(kernels.source);
     const Tensor z = send(inputs);
-    std::vector<Tensor> arrays = {z,
-                                  {},
-                                  z.new_empty(z.sizes()),
-                                  {},
-                                  z.new_empty(z.sizes()),
-                                  {},
-                                  z.new_empty({kernels.reductions})};
-    arrays.resize(kCudaLeadingArrays);
-    for (const std::vector<float>& values : parameters)
-      arrays.insert(arrays.end(), {send(values), z.new_zeros(std::ssize(values))});
-    program({"forward", arrays});
-    value = FloatsOf(arrays[2]);
+    const Tensor y = z.new_empty(z.sizes());
+    cuda::ActivationArguments arguments{.z = z, .y = y};
+    std::vector<Tensor> weights, sums;
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      arguments.formula.weights[i] = weights.emplace_back(send(parameters[i]));
+      arguments.formula.by_weight[i] = sums.emplace_back(z.new_zeros(std::ssize(parameters[i])));
+    }
+    program("forward", cuda::Grid::ByRows(z), arguments);
+    value = FloatsOf(y);
     if (upstream.empty()) return;
-    arrays[2] = send(upstream);
-    program({.kernel = "backward", .arrays = arrays, .sums_of_a_block = 1});
-    by_input = FloatsOf(arrays[4]);
-    by_last_parameter = FloatsOf(arrays.back());
+    const Tensor by_y = send(upstream);
+    const Tensor by_z = z.new_empty(z.sizes());
+    const Tensor reductions = z.new_empty({kernels.reductions});
+    arguments.by_y = by_y;
+    arguments.by_z = by_z;
+    arguments.formula.reductions = reductions;
+    program("backward", cuda::Grid::ForSums(z), arguments);
+    by_input = FloatsOf(by_z);
+    by_last_parameter = FloatsOf(sums.back());
   }
 
   std::vector<float> value, by_input, by_last_parameter;
 };
+
+TEST(CudaKernels, RefuseATensorThatTheyWouldMisread) {
+  const std::unique_ptr<cuda::Gpu> gpu = testing::TestGpu();
+  gpu->Open();
+  const Tensor here = at::tensor({1.0F, 2.0F, 3.0F, 4.0F}).view({2, 2});
+  const Tensor there = here.to(gpu->device());
+  EXPECT_EQ(cuda::Input(there.narrow(1, 1, 1)).stride, 2);
+  for (const Tensor& wrong : {here, there.t(), there.to(at::kLong)})
+    EXPECT_THROW(cuda::Input{wrong}, c10::Error);
+}
 
 TEST(CudaKernels, DoEveryOperationRightAtTheEdges) {
   const Operands operands = EdgeOperands();

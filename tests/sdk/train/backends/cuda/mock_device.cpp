@@ -12,6 +12,7 @@
 #include <torch/library.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <map>
 #include <utility>
@@ -277,6 +278,15 @@ Counts TakeCounts() { return std::exchange(TheState().counts, {}); }
 
 void* OnHost(void* address) {
   return address == nullptr ? nullptr : static_cast<char*>(address) - kUnmapped;
+}
+
+std::int64_t AllocationAt(std::uintptr_t address) {
+  const std::map<char*, std::size_t>& blocks = TheState().blocks;
+  char* const on_host = std::bit_cast<char*>(address - kUnmapped);
+  const auto next = blocks.upper_bound(on_host);
+  if (next == blocks.begin()) return 0;
+  const auto [block, bytes] = *std::prev(next);
+  return std::less()(on_host, block + bytes) ? static_cast<std::int64_t>(bytes) : 0;
 }
 
 void Launch(std::int64_t bytes, const std::function<void()>& work) {

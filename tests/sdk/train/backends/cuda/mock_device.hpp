@@ -28,6 +28,9 @@ Counts TakeCounts();
 // What the CPU can read, in place of an address on the device.
 void* OnHost(void* address);
 
+// The size of the allocation that holds this address, or 0 if it is no address on the device.
+std::int64_t AllocationAt(std::uintptr_t address);
+
 // Counts the work, and does it or captures it.
 void Launch(std::int64_t bytes, const std::function<void()>& work);
 
