@@ -35,6 +35,9 @@ if(UELU_SANITIZE)
     "$<IF:$<BOOL:$<TARGET_PROPERTY:UELU_SANITIZE_THREADS>>,thread,address$<COMMA>undefined>")
   add_compile_options(-fsanitize=${sanitizers} -fno-sanitize-recover=all -g1
     $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>) # compiles faster
+  # UBSan checks nearly every use of a pointer, and a message for each such check would be tens of
+  # megabytes that every process loads. So these checks stop the program with SIGILL instead.
+  add_compile_options(-fsanitize-trap=null,alignment,object-size,pointer-overflow,nonnull-attribute)
   add_link_options(-fsanitize=${sanitizers})
 endif()
 
