@@ -258,10 +258,11 @@ TEST(GpuStep, WaitsForNothingAndMovesLessThanEagerPyTorch) {
                                                          testing::CountingGpu(), /*replays=*/false),
                            components.task->recipe(), 1);
       components.task->MoveDataToDevice(learner.backend());
-      for (std::int64_t step = 1; step <= 2; ++step) {
-        testing::mock::TakeCounts();
-        learner.Train(components.task->TrainingBatch(step), 0);
-      }
+      // The first step also sends what later ones reuse. One sample is enough for that.
+      const Batch first = components.task->TrainingBatch(1);
+      learner.Train({first.inputs.narrow(0, 0, 1), first.targets.narrow(0, 0, 1)}, 0);
+      testing::mock::TakeCounts();
+      learner.Train(components.task->TrainingBatch(2), 0);
       const testing::mock::Counts counts = testing::mock::TakeCounts();
       std::cout << model << ", " << activation << ": " << counts.launches << " launches, "
                 << counts.bytes << " bytes\n";

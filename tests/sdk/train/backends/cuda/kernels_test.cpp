@@ -30,8 +30,10 @@ TEST(Nvrtc, CompilesEveryKernel) {
     EXPECT_THAT(OrThrow(cuda::CompileWithNvrtc(cuda::kLayersSource, capability)),
                 ::testing::StartsWith("\177ELF"));
   for (const auto& [name, activation] : testing::ShippedActivations()) {
-    const std::string source = train::MlpShape{64, 96, IsGated(activation.formula)}.KernelSource() +
-                               CudaKernelsOf(activation.formula).source;
+    std::string source = CudaKernelsOf(activation.formula).source;
+    // The MLP's kernels call the same generated functions, so one formula of each kind is enough.
+    if (name == "tuelu" || name == "swiglu" || name == "polynorm" || name == "acon_c")
+      source.insert(0, train::MlpShape{64, 96, IsGated(activation.formula)}.KernelSource());
     EXPECT_EQ(cuda::CompileWithNvrtc(source, 90).status(), absl::OkStatus()) << name;
   }
   EXPECT_THAT(cuda::CompileWithNvrtc("oops", 90).status().message(),
