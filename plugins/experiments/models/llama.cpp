@@ -2,7 +2,6 @@
 // have the names of Hugging Face's LlamaForCausalLM.
 #include "plugins/experiments/models/models.hpp"
 #include "plugins/experiments/sizes.hpp"
-#include "sdk/formula/graph/operations.hpp"
 #include "sdk/train/layers/attention.hpp"
 #include "sdk/train/layers/layer_norm.hpp"
 #include "sdk/train/layers/mlp.hpp"
@@ -48,7 +47,7 @@ struct LlamaBlock {
              .output_dropout = s.dropout,
              .init = kNoBias,
              .match_parameters = s.match_parameters,
-             .names = {formula::IsGated(b.formula()) ? "gate_proj" : "up_proj", "up_proj", "act_fn",
+             .names = {b.IsGated(kMlpRole) ? "gate_proj" : "up_proj", "up_proj", "act_fn",
                        "down_proj"}}) {}
 
   void operator()(const Pass& pass, Residual& x) const {

@@ -7,7 +7,6 @@
 #include <set>
 
 #include "sdk/base/status.hpp"
-#include "sdk/formula/graph/operations.hpp"
 #include "sdk/train/layers/activation.hpp"
 #include "sdk/train/learners/checkpoint.hpp"
 
@@ -51,8 +50,6 @@ void ModuleLearner::AdoptParameters() {
     tensor.mutable_grad() = View(state().gradients.front(), blueprint_[weight]);
   }
 }
-
-bool ModuleLearner::gated() const { return formula::IsGated(formula()); }
 
 toolkit::Activation ModuleLearner::MakeActivation(std::int64_t channels, std::int64_t dim) {
   const ActivationLayer layer(blueprint_, absl::StrCat("sites.", blueprint_.sites().size()),

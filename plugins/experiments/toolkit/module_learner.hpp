@@ -24,7 +24,7 @@ class ModuleLearner final : public Learner, private toolkit::Context {
  private:
   const Settings& settings() const override { return settings_; }
   std::int64_t outputs() const override { return outputs_; }
-  bool gated() const override;
+  bool gated() const override { return blueprint_.IsGated(kMlpRole); }
   toolkit::Activation MakeActivation(std::int64_t channels, std::int64_t dim) override;
 
   void AdoptParameters();

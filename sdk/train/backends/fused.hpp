@@ -20,7 +20,7 @@ class FusedBackend final : public ReferenceBackend {
   std::string Describe() const override { return "tuned activation, " + formula::InstructionSet(); }
 
   TrainingState Start(const Workload& workload) override {
-    kernel_.emplace(workload.blueprint.formula());
+    formulas_.emplace(workload.blueprint, threads_);
     InstallTensorPools();
     return ReferenceBackend::Start(workload);
   }
@@ -33,12 +33,12 @@ class FusedBackend final : public ReferenceBackend {
   using ReferenceBackend::Apply;
   Tensor Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
                const Tensor& u) const override {
-    return ApplyKernel(*kernel_, threads_, pass, layer, z, u);
+    return formulas_->Apply(pass, layer, z, u);
   }
 
  private:
   int threads_;
-  std::optional<formula::Kernel> kernel_;
+  std::optional<FormulaKernels> formulas_;
 };
 
 }  // namespace uelu::train

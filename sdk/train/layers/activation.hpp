@@ -1,4 +1,4 @@
-// The run's formula, applied at one site.
+// The formula of one role, applied at one site. Any layer may have one as a member.
 #ifndef UELU_SDK_TRAIN_LAYERS_ACTIVATION_HPP_
 #define UELU_SDK_TRAIN_LAYERS_ACTIVATION_HPP_
 
@@ -11,8 +11,9 @@
 namespace uelu::train {
 
 struct ActivationLayer {
-  ActivationLayer(Blueprint& blueprint, const std::string& name, std::int64_t channels)
-      : site(blueprint.AddSite(name, channels)) {}
+  ActivationLayer(Blueprint& blueprint, const std::string& name, std::int64_t channels,
+                  std::string_view role = kMlpRole)
+      : site(blueprint.AddSite(role, name, channels)) {}
 
   // The last dimension is the channels. `u` is undefined unless the formula is gated.
   Tensor operator()(const Pass& pass, const Tensor& z, const Tensor& u = {}) const {

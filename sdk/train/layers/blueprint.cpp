@@ -1,11 +1,13 @@
 #include "sdk/train/layers/blueprint.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <numeric>
 #include <uelu/host.hpp>
 #include <utility>
 
+#include "sdk/formula/graph/operations.hpp"
 #include "sdk/train/layers/random.hpp"
 
 namespace uelu::train {
@@ -20,7 +22,7 @@ double FirstWeight(const Parameter& parameter) {
   return excess + std::log(-std::expm1(-excess));
 }
 
-WeightSpec SpecAt(const Site& site, const Parameter& parameter) {
+WeightSpec SpecAt(const Site& site, const FormulaSlot& slot, const Parameter& parameter) {
   const bool named = !parameter.weight_name.empty();
   const std::string name = named ? parameter.weight_name : parameter.name;
   WeightSpec spec{
@@ -30,7 +32,8 @@ WeightSpec SpecAt(const Site& site, const Parameter& parameter) {
         parameter.uniform ? Init::Uniform(parameter.spread) : Init::Normal(parameter.spread);
     spec.init.mean = parameter.value;
   }
-  if (parameter.scope == UELU_SCOPE_MODEL) spec.name = named ? name : "activation." + name;
+  if (parameter.scope == UELU_SCOPE_MODEL)
+    spec.name = (named ? "" : "activation.") + slot.Qualified(name);
   if (parameter.scope == UELU_SCOPE_CHANNEL) spec.shape = {site.channels};
   return spec;
 }
@@ -48,7 +51,18 @@ double Draw(Init init, Random random) {
 
 }  // namespace
 
-Blueprint::Blueprint(Formula formula) : formula_(std::move(formula)) {}
+void Blueprint::FillSlot(std::string_view role, Formula formula) {
+  slots_.push_back({std::string(role), std::move(formula)});
+}
+
+const FormulaSlot* Blueprint::FindSlot(std::string_view role) const {
+  const auto found = std::ranges::find(slots_, role, &FormulaSlot::role);
+  return found == slots_.end() ? nullptr : &*found;
+}
+
+bool Blueprint::IsGated(std::string_view role) const {
+  return FindSlot(role) != nullptr && formula::IsGated(FindSlot(role)->formula);
+}
 
 Weight Blueprint::Declare(WeightSpec spec) {
   const Weight weight{weights_.size()};
@@ -74,16 +88,20 @@ void Blueprint::Tie(Weight weight, const std::string& name) {
   ties_.emplace(name, weight);
 }
 
-std::size_t Blueprint::AddSite(const std::string& name, std::int64_t channels) {
-  Site site{name, channels};
-  for (std::size_t i = 0; i < formula_.parameters.size(); ++i) {
-    const Parameter& parameter = formula_.parameters[i];
+std::size_t Blueprint::AddSite(std::string_view role, const std::string& name,
+                               std::int64_t channels) {
+  const FormulaSlot* slot = FindSlot(role);
+  if (slot == nullptr) throw BadInput(name + " needs a formula for the role " + std::string(role));
+  Site site{name, static_cast<std::size_t>(slot - slots_.data()), channels};
+  const auto first_of_slot = std::ranges::find(sites_, site.slot, &Site::slot);
+  for (std::size_t i = 0; i < slot->formula.parameters.size(); ++i) {
+    const Parameter& parameter = slot->formula.parameters[i];
     if (parameter.kind == UELU_PARAMETER_SCHEDULED) Claim(name + "." + parameter.name);
     if (parameter.kind != UELU_PARAMETER_TRAINABLE) continue;
-    const bool shared = parameter.scope == UELU_SCOPE_MODEL && !sites_.empty();
-    WeightSpec spec = SpecAt(site, parameter);
+    const bool shared = parameter.scope == UELU_SCOPE_MODEL && first_of_slot != sites_.end();
+    WeightSpec spec = SpecAt(site, *slot, parameter);
     spec.decays = spec.decays && activation_decays;
-    site.weights[i] = shared ? sites_.front().weights.at(i) : Declare(std::move(spec));
+    site.weights[i] = shared ? first_of_slot->weights.at(i) : Declare(std::move(spec));
   }
   sites_.push_back(std::move(site));
   return sites_.size() - 1;

@@ -6,7 +6,9 @@
 #include <map>
 #include <set>
 #include <string>
+#include <string_view>
 #include <uelu/formula.hpp>
+#include <utility>
 #include <vector>
 
 namespace uelu::train {
@@ -39,23 +41,46 @@ struct WeightSpec {
 // A weight's index in its blueprint.
 enum class Weight : std::size_t {};
 
-// A place where the model applies the activation.
+// The role of the formula that is the activation of a model's MLPs, or of a user's module.
+inline constexpr std::string_view kMlpRole = "mlp";
+
+// The formula that a run gives for one role. A layer asks for its formula by role.
+struct FormulaSlot {
+  std::string role;
+  Formula formula;
+
+  // What checkpoints and tables call one of this formula's parameters. Other roles than the MLP's
+  // get a prefix, so that two formulas may use the same name.
+  std::string Qualified(const std::string& name) const {
+    return role == kMlpRole ? name : role + "_" + name;
+  }
+};
+
+// A place where the model applies a formula.
 struct Site {
   std::string name;
+  std::size_t slot = 0;  // its index in the blueprint
   std::int64_t channels = 0;
   std::map<std::size_t, Weight> weights{};  // of each trainable parameter, by its index
 };
 
 class Blueprint {
  public:
-  explicit Blueprint(Formula formula);
+  // NOLINTNEXTLINE(google-explicit-constructor): most runs have no formula but the MLP's.
+  Blueprint(Formula mlp) { FillSlot(kMlpRole, std::move(mlp)); }
+
+  // Gives a role its formula. Call it before the layers are constructed.
+  void FillSlot(std::string_view role, Formula formula);
+  // Null if the run has no formula for that role.
+  const FormulaSlot* FindSlot(std::string_view role) const;
+  bool IsGated(std::string_view role) const;
 
   // These three throw BadInput if two things would have the same name in a checkpoint.
   Weight Declare(WeightSpec spec);
   // Makes the weight a linear layer's matrix too, which checkpoints repeat under `name`.
   void Tie(Weight weight, const std::string& name);
-  // Declares the weights that the formula's trainable parameters need there. Returns its index.
-  std::size_t AddSite(const std::string& name, std::int64_t channels);
+  // Declares the weights that the role's formula needs at a new site, and returns the site's index.
+  std::size_t AddSite(std::string_view role, const std::string& name, std::int64_t channels);
 
   // Draws every weight's initial values from a random stream that is keyed by its name. So they
   // depend on the seed alone, and not on the activation.
@@ -66,13 +91,12 @@ class Blueprint {
   }
   const std::vector<WeightSpec>& weights() const { return weights_; }
   const std::map<std::string, Weight>& ties() const { return ties_; }
+  const std::vector<FormulaSlot>& slots() const { return slots_; }  // the MLP's is first
   const std::vector<Site>& sites() const { return sites_; }
   std::int64_t flat_size() const { return flat_size_; }
   std::int64_t CountValues() const;
 
-  const Formula& formula() const { return formula_; }
-
-  // Whether weight decay may act on the formula's parameters. Set it before adding a site.
+  // Whether weight decay may act on the formulas' parameters. Set it before adding a site.
   bool activation_decays = true;
 
   // Roughly how many floats the backward pass needs stored: for each position of a sample, and for
@@ -82,7 +106,7 @@ class Blueprint {
 
  private:
   void Claim(const std::string& name);
-  Formula formula_;
+  std::vector<FormulaSlot> slots_;
   std::vector<WeightSpec> weights_;
   std::set<std::string> names_;
   std::map<std::string, Weight> ties_;

@@ -1,12 +1,10 @@
 #include "sdk/train/layers/mlp.hpp"
 
-#include "sdk/formula/graph/operations.hpp"
-
 namespace uelu::train {
 namespace {
 
 std::int64_t HiddenWidth(const Blueprint& blueprint, const Mlp::Options& options) {
-  const bool cut = options.match_parameters && formula::IsGated(blueprint.formula());
+  const bool cut = options.match_parameters && blueprint.IsGated(kMlpRole);
   return cut ? (2 * options.hidden + 1) / 3 : options.hidden;
 }
 
@@ -19,7 +17,7 @@ Mlp::Mlp(Blueprint& blueprint, const std::string& name, const Options& options)
       hidden_dropout(name + ".hidden", options.hidden_dropout),
       down(blueprint, name + "." + options.names.down, up.outputs, options.width, options.init),
       output_dropout(name + ".output", options.output_dropout) {
-  if (formula::IsGated(blueprint.formula()))
+  if (blueprint.IsGated(kMlpRole))
     second.emplace(blueprint, name + "." + options.names.second, options.width, up.outputs,
                    options.init);
 }

@@ -8,6 +8,7 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "sdk/train/layers/blueprint.hpp"
 #include "sdk/train/layers/random.hpp"
@@ -41,11 +42,14 @@ struct Pass {
   Tensor operator[](std::optional<Weight> weight) const {
     return weight ? (*this)[*weight] : Tensor();
   }
+  const Site& site(std::size_t index) const { return blueprint.sites()[index]; }
 
   const Blueprint& blueprint;
   const LayerOperations& operations;
-  std::span<const Tensor> weights;     // autograd's leaves, with this replica's gradients
-  std::span<const double> parameters;  // the present values of the formula's untrained ones
+  std::span<const Tensor> weights;  // autograd's leaves, with this replica's gradients
+  // For each slot, the present values of its formula's parameters. A trainable parameter's entry is
+  // not used, since its value comes from its weight.
+  std::span<const std::vector<double>> parameters;
   const Observer& observer;
   std::optional<Random> dropout{};  // empty in evaluation
   std::int64_t first_sample = 0;    // within the batch

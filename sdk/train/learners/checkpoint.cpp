@@ -28,13 +28,15 @@ std::map<std::string, Tensor> NamedViews(const Tensor& flat, const WeightSpec& s
   return views;
 }
 
-// Each scheduled parameter's index, by its name at each site.
-std::map<std::string, std::size_t> ScheduledNames(const Blueprint& blueprint) {
-  std::map<std::string, std::size_t> names;
-  const std::vector<Parameter>& parameters = blueprint.formula().parameters;
-  for (std::size_t i = 0; i < parameters.size(); ++i) {
-    if (parameters[i].kind != UELU_PARAMETER_SCHEDULED) continue;
-    for (const Site& site : blueprint.sites()) names[site.name + "." + parameters[i].name] = i;
+// Each scheduled parameter's slot and index, by its name at each site.
+auto ScheduledNames(const Blueprint& blueprint) {
+  std::map<std::string, std::pair<std::size_t, std::size_t>> names;
+  for (const Site& site : blueprint.sites()) {
+    const std::vector<Parameter>& parameters = blueprint.slots()[site.slot].formula.parameters;
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      if (parameters[i].kind == UELU_PARAMETER_SCHEDULED)
+        names[site.name + "." + parameters[i].name] = {site.slot, i};
+    }
   }
   return names;
 }
@@ -45,7 +47,7 @@ absl::Status RefuseOtherWeights(const Blueprint& blueprint, const weights::File&
     if (spec.parts.empty()) known.insert(spec.name);
     known.insert(spec.parts.begin(), spec.parts.end());
   }
-  for (const auto& [name, index] : ScheduledNames(blueprint)) known.insert(name);
+  for (const auto& [name, place] : ScheduledNames(blueprint)) known.insert(name);
   for (const auto& [name, array] : file.arrays) {
     if (const auto tie = blueprint.ties().find(name); tie != blueprint.ties().end()) {
       const std::string& twin = blueprint[tie->second].name;
@@ -113,21 +115,22 @@ absl::Status ImportFlat(const Blueprint& blueprint, const weights::File& file,
   return absl::OkStatus();
 }
 
-void ExportDerived(const Blueprint& blueprint, std::span<const double> parameters,
+void ExportDerived(const Blueprint& blueprint, std::span<const std::vector<double>> parameters,
                    weights::File& file) {
   for (const auto& [name, weight] : blueprint.ties()) {
     file.arrays[name] = file.arrays[blueprint[weight].name];
   }
-  for (const auto& [name, index] : ScheduledNames(blueprint)) {
-    file.arrays[name] = ToArray(at::scalar_tensor(parameters[index], at::kFloat));
+  for (const auto& [name, place] : ScheduledNames(blueprint)) {
+    file.arrays[name] =
+        ToArray(at::scalar_tensor(parameters[place.first][place.second], at::kFloat));
   }
 }
 
 absl::Status ImportDerived(const Blueprint& blueprint, const weights::File& file,
-                           std::span<double> parameters) {
-  for (const auto& [name, index] : ScheduledNames(blueprint)) {
+                           std::span<std::vector<double>> parameters) {
+  for (const auto& [name, place] : ScheduledNames(blueprint)) {
     UELU_ASSIGN_OR_RETURN(const Tensor value, FindTensor(file, name, {}));
-    parameters[index] = value.item<double>();
+    parameters[place.first][place.second] = value.item<double>();
   }
   return RefuseOtherWeights(blueprint, file);
 }

@@ -22,10 +22,10 @@ absl::Status ImportFlat(const Blueprint& blueprint, const weights::File& file,
 // The arrays of a model's file that are not weights: the copies of tied weights, and each scheduled
 // parameter's value at each site. The weights must be in the file already. Importing also refuses
 // an array that the model does not have.
-void ExportDerived(const Blueprint& blueprint, std::span<const double> parameters,
+void ExportDerived(const Blueprint& blueprint, std::span<const std::vector<double>> parameters,
                    weights::File& file);
 absl::Status ImportDerived(const Blueprint& blueprint, const weights::File& file,
-                           std::span<double> parameters);
+                           std::span<std::vector<double>> parameters);
 
 // A copy, in the array's own type.
 Tensor ToTensor(const weights::Array& array);

@@ -6,10 +6,11 @@
 
 namespace uelu::train {
 
-LayerLearner::LayerLearner(const ModelMaker& make_model, const Formula& formula,
+LayerLearner::LayerLearner(const ModelMaker& make_model, Blueprint blueprint,
                            std::unique_ptr<Backend> backend, const Recipe& recipe,
                            std::int64_t seed)
-    : Learner(formula, std::move(backend), recipe, seed), model_(make_model(blueprint_)) {
+    : Learner(std::move(blueprint), std::move(backend), recipe, seed),
+      model_(make_model(blueprint_)) {
   Start(model_->positions());
 }
 

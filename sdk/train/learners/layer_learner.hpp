@@ -11,8 +11,8 @@ namespace uelu::train {
 
 class LayerLearner final : public Learner {
  public:
-  LayerLearner(const ModelMaker& make_model, const Formula& formula,
-               std::unique_ptr<Backend> backend, const Recipe& recipe, std::int64_t seed);
+  LayerLearner(const ModelMaker& make_model, Blueprint blueprint, std::unique_ptr<Backend> backend,
+               const Recipe& recipe, std::int64_t seed);
 
   // The FLOPs in the matrix products of one training step on a batch like this one. The backward
   // pass counts as twice the forward pass.

@@ -5,8 +5,10 @@
 #include <absl/strings/str_cat.h>
 #include <c10/core/GradMode.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <uelu/scalar.hpp>
 #include <utility>
 
 #include "sdk/base/status.hpp"
@@ -23,14 +25,18 @@ constexpr const char* kSteps = "steps";
 
 }  // namespace
 
-Learner::Learner(const Formula& formula, std::unique_ptr<Backend> backend, const Recipe& recipe,
+Learner::Learner(Blueprint blueprint, std::unique_ptr<Backend> backend, const Recipe& recipe,
                  std::int64_t seed)
-    : blueprint_(formula), backend_(std::move(backend)), recipe_(recipe), seed_(seed) {}
+    : blueprint_(std::move(blueprint)),
+      backend_(std::move(backend)),
+      recipe_(recipe),
+      seed_(seed) {}
 
 void Learner::Start(std::int64_t positions) {
   state_ = backend_->Start({blueprint_, positions, recipe_.batch_size});
   Initialise();
-  for (const Parameter& parameter : formula().parameters) parameters_.push_back(parameter.value);
+  for (const FormulaSlot& slot : blueprint_.slots())
+    parameters_.push_back(formula::InitialValues(slot.formula));
 
   for (const Tensor& gradient : state_.gradients) {
     std::vector<Tensor>& leaves = leaves_.emplace_back();
@@ -111,8 +117,10 @@ std::vector<StepResult> Learner::Collect(bool all) {
 }
 
 void Learner::Schedule(std::int64_t step, std::int64_t steps) {
-  for (std::size_t i = 0; i < parameters_.size(); ++i) {
-    parameters_[i] = formula::ScheduledValue(formula().parameters[i], step, steps);
+  for (std::size_t slot = 0; slot < parameters_.size(); ++slot) {
+    std::ranges::transform(
+        blueprint_.slots()[slot].formula.parameters, parameters_[slot].begin(),
+        [=](const Parameter& p) { return formula::ScheduledValue(p, step, steps); });
   }
 }
 
@@ -120,7 +128,8 @@ std::vector<SiteState> Learner::Sites() const {
   const c10::NoGradGuard only_values;
   std::vector<SiteState> sites;
   for (const Site& site : blueprint_.sites()) {
-    sites.push_back({site.channels, ParametersAt(PassFor(0, *backend_, {}), site)});
+    sites.push_back({blueprint_.slots()[site.slot], site.channels,
+                     ParametersAt(PassFor(0, *backend_, {}), site)});
     for (Tensor& values : sites.back().parameters) values = values.detach().cpu().clone();
   }
   return sites;

@@ -24,6 +24,7 @@ struct Recipe {
 
 // The present values of the formula's parameters at one site.
 struct SiteState {
+  const FormulaSlot& slot;
   std::int64_t channels = 0;
   // For each of the formula's parameters, on the CPU: a scalar, or a value for each channel.
   std::vector<Tensor> parameters;
@@ -73,7 +74,6 @@ class Learner {
   // the gradient's norm. It must not come between Differentiate and Step.
   double Probe(const Batch& batch, const Observer& observer);
 
-  const Formula& formula() const { return blueprint_.formula(); }
   // Sets each scheduled parameter to its value at `step` of `steps`.
   void Schedule(std::int64_t step, std::int64_t steps);
   std::vector<SiteState> Sites() const;  // in depth order
@@ -93,7 +93,8 @@ class Learner {
   const TrainingState& state() const { return state_; }
 
  protected:
-  Learner(const Formula& formula, std::unique_ptr<Backend> backend, const Recipe& recipe,
+  // `blueprint` has the formulas, and no layers yet.
+  Learner(Blueprint blueprint, std::unique_ptr<Backend> backend, const Recipe& recipe,
           std::int64_t seed);
 
   // Allocates and initialises the weights. Call it once the blueprint is complete.
@@ -119,8 +120,8 @@ class Learner {
 
   std::int64_t seed_;
   TrainingState state_;
-  bool weights_changed_ = true;     // since the back end last loaded them
-  std::vector<double> parameters_;  // see Pass::parameters
+  bool weights_changed_ = true;                  // since the back end last loaded them
+  std::vector<std::vector<double>> parameters_;  // see Pass::parameters
   // For each replica, the weights as leaves of autograd that add to that replica's gradients.
   std::vector<std::vector<Tensor>> leaves_;
 };

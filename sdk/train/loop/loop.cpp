@@ -37,7 +37,6 @@ struct Unexplained : Diverged {
 };
 
 std::string Examine(const Batch& batch, bool training, Learner& learner) {
-  if (learner.formula().nodes.empty()) return "";
   FormulaWatch watch(learner);
   training ? learner.Differentiate(batch, watch.observer())
            : learner.Evaluate(batch, watch.observer());
@@ -123,9 +122,11 @@ class Loop {
     weights::File& best = journal_.best_model;
     best.metadata = ModelOrigin(request_, task_.dataset());
     OrThrow(learner_.ImportModel(best));
-    if (!request_.formula.nodes.empty()) {
-      best.metadata[kFormulaText] = formula::ToText(request_.formula);
-      best.metadata[formula::Learned::kMetadataKey] = LearnedActivation(learner_).Serialise();
+    best.metadata[kFormulaText] = formula::ToText(learner_.blueprint().FindSlot(kMlpRole)->formula);
+    for (const FormulaSlot& slot : learner_.blueprint().slots()) {
+      const std::string suffix = slot.role == kMlpRole ? "" : "." + slot.role;
+      best.metadata[formula::Learned::kMetadataKey + suffix] =
+          LearnedFormula(learner_, slot).Serialise();
     }
     OrThrow(weights::Write(std::filesystem::path(request_.path) / "best.safetensors", best));
 
@@ -219,10 +220,12 @@ class Loop {
     CountTime();
 
     Row row = evaluation.curve;
-    for (const Parameter& parameter : learner_.formula().parameters) {
-      if (parameter.kind != UELU_PARAMETER_SCHEDULED) continue;
-      row.emplace_back("dynamic_" + parameter.name,
-                       formula::ScheduledValue(parameter, tick.number, tick.last));
+    for (const FormulaSlot& slot : learner_.blueprint().slots()) {
+      for (const Parameter& parameter : slot.formula.parameters) {
+        if (parameter.kind != UELU_PARAMETER_SCHEDULED) continue;
+        row.emplace_back("dynamic_" + slot.Qualified(parameter.name),
+                         formula::ScheduledValue(parameter, tick.number, tick.last));
+      }
     }
     Append(row, TrainedParameters(learner_));
     row.emplace_back(

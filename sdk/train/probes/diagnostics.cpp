@@ -23,10 +23,10 @@ void CountNegligible(std::span<const float> row, std::vector<std::int32_t>& coun
 }  // namespace
 
 Diagnostics::Diagnostics(Learner& learner, const Batch& batch)
-    : kernel_(learner.formula()),
-      sites_(learner.Sites()),
+    : sites_(learner.Sites()),
       predictions_(static_cast<double>(batch.targets.numel())),
       tallies_(sites_.size()) {
+  for (const SiteState& site : sites_) kernels_.emplace_back(site.slot.formula);
   gradient_norm_ = learner.Probe(batch, [this](const Observation& seen) {
     if (seen.upstream.defined()) Count(seen);
   });
@@ -49,9 +49,9 @@ void Diagnostics::Count(const Observation& seen) {
   Sums sums{};
   const formula::Inputs<const float> inputs{z.const_data_ptr<float>(), u.const_data_ptr<float>()};
   for (std::int64_t start = 0; start < z.numel(); start += channels) {
-    kernel_.Forward({1, channels}, bindings, inputs.From(start), y.data());
-    kernel_.Backward({1, channels}, bindings, inputs.From(start), signs.data(),
-                     {slopes.data(), unused.data()});
+    kernels_[seen.site].Forward({1, channels}, bindings, inputs.From(start), y.data());
+    kernels_[seen.site].Backward({1, channels}, bindings, inputs.From(start), signs.data(),
+                                 {slopes.data(), unused.data()});
     CountNegligible(y, part.small_outputs);
     CountNegligible(slopes, part.small_slopes);
     sums[0] += formula::Reduce(UELU_OP_SUM, y.data(), channels);

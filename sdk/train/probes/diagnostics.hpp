@@ -44,8 +44,8 @@ class Diagnostics {
 
   void Count(const Observation& seen);
 
-  formula::Kernel kernel_;
   std::vector<SiteState> sites_;
+  std::vector<formula::Kernel> kernels_;  // by site
   double predictions_;
   double gradient_norm_ = 0;
   std::mutex mutex_;

@@ -9,12 +9,6 @@
 
 namespace uelu::train {
 
-FormulaWatch::FormulaWatch(const Learner& learner)
-    : formula_(learner.formula()),
-      kernel_(formula_),
-      sites_(learner.Sites()),
-      found_at_(sites_.size()) {}
-
 Observer FormulaWatch::observer() {
   return [this](const Observation& seen) {
     const std::string blame = seen.upstream.defined() ? "" : Search(seen);
@@ -30,6 +24,8 @@ std::string FormulaWatch::Search(const Observation& seen) const {
   const Tensor z = seen.z.detach().cpu().contiguous();
   const Tensor u = seen.u.defined() ? seen.u.detach().cpu().contiguous() : z;
   const std::int64_t channels = z.size(-1);
+  const Formula& watched = sites_[seen.site].slot.formula;
+  const formula::Kernel kernel(watched);
   std::vector<formula::Binding> bindings = sites_[seen.site].Bindings();
   std::vector<double> gradients(bindings.size() * channels);
   for (std::size_t i = 0; i < bindings.size(); ++i)
@@ -44,11 +40,11 @@ std::string FormulaWatch::Search(const Observation& seen) const {
     std::ranges::fill(gradients, 0);
     std::ranges::fill(results, 1);
     const formula::Inputs<const float> row = all.From(start);
-    kernel_.Forward({1, channels}, bindings, row, results.data());
-    kernel_.Backward({1, channels}, bindings, row, &results[channels],
-                     {&results[channels], &results[2 * channels]});
+    kernel.Forward({1, channels}, bindings, row, results.data());
+    kernel.Backward({1, channels}, bindings, row, &results[channels],
+                    {&results[channels], &results[2 * channels]});
     if (!all_finite(results) || !all_finite(gradients))
-      return formula::Blame(formula_, channels, bindings, row);
+      return formula::Blame(watched, channels, bindings, row);
   }
   return "";
 }

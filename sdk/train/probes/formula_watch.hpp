@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "sdk/formula/emit/kernel.hpp"
 #include "sdk/train/learners/learner.hpp"
 
 namespace uelu::train {
@@ -16,7 +15,7 @@ namespace uelu::train {
 class FormulaWatch {
  public:
   // It copies the present values of the learner's parameters.
-  explicit FormulaWatch(const Learner& learner);
+  explicit FormulaWatch(const Learner& learner) : sites_(learner.Sites()) {}
 
   Observer observer();
   // The fault at the earliest site that has one, such as "at site 0, exp(z) is inf at z = 95.3".
@@ -26,11 +25,9 @@ class FormulaWatch {
  private:
   std::string Search(const Observation& seen) const;
 
-  const Formula& formula_;
-  formula::Kernel kernel_;
   std::vector<SiteState> sites_;
   std::mutex mutex_;
-  std::size_t found_at_;
+  std::size_t found_at_ = sites_.size();
   std::string finding_;
 };
 

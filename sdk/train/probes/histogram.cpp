@@ -43,11 +43,11 @@ Row RegionsOf(const InputCounts& counts) {
 
 }  // namespace
 
-Histogram::Histogram(const Learner& learner) : has_regions_(learner.formula().regions.has_value()) {
-  const Formula& formula = learner.formula();
-  const RegionBounds bounds = formula.regions.value_or(RegionBounds{});
+Histogram::Histogram(const Learner& learner) {
   for (const SiteState& site : learner.Sites()) {
-    SiteHistogram& histogram = sites_.emplace_back();
+    const Formula& formula = site.slot.formula;
+    const RegionBounds bounds = formula.regions.value_or(RegionBounds{});
+    SiteHistogram& histogram = sites_.emplace_back(SiteHistogram{site.slot});
     for (std::int64_t channel = 0; channel < site.channels; ++channel) {
       const std::vector<double> nodes =
           formula::EvaluateNodes(formula.nodes, 0, site.ValuesAt(channel));
@@ -69,13 +69,16 @@ Observer Histogram::observer() {
 
 Row Histogram::PooledRegions() const {
   InputCounts pooled;
-  for (const SiteHistogram& site : sites_) pooled += site.counts;
-  return has_regions_ ? RegionsOf(pooled) : Row{};
+  for (const SiteHistogram& site : sites_) {
+    if (site.slot.role == kMlpRole && site.slot.formula.regions) pooled += site.counts;
+  }
+  return pooled.all > 0 ? RegionsOf(pooled) : Row{};
 }
 
 std::vector<Row> Histogram::RegionRows() const {
   std::vector<Row> rows;
-  for (std::size_t site = 0; has_regions_ && site < sites_.size(); ++site) {
+  for (std::size_t site = 0; site < sites_.size(); ++site) {
+    if (!sites_[site].slot.formula.regions) continue;
     Row& row = rows.emplace_back(RegionsOf(sites_[site].counts));
     row.emplace(row.begin(), "site", site);
   }

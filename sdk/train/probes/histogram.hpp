@@ -18,18 +18,19 @@ class Histogram {
 
   Observer observer();
 
-  // The three fractions over all sites, and the rows of UELU_TABLE_REGIONS. Empty without regions.
+  // The closed, transition and open fractions over all the sites of the MLP's formula. Empty if
+  // that formula declares no regions.
   Row PooledRegions() const;
-  std::vector<Row> RegionRows() const;
+  std::vector<Row> RegionRows() const;  // for the sites whose formulas declare regions
   std::vector<Row> HistogramRows() const;
 
  private:
   struct SiteHistogram {
-    RegionEdges edges;
-    InputCounts counts;
+    const FormulaSlot& slot;
+    RegionEdges edges{};
+    InputCounts counts{};
   };
 
-  bool has_regions_;
   std::mutex mutex_;
   std::vector<SiteHistogram> sites_;
 };

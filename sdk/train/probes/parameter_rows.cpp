@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "sdk/formula/inspect/sampler.hpp"
@@ -10,25 +11,41 @@
 namespace uelu::train {
 namespace {
 
-// Calls visit(parameter's index, site's index, values) for each distinct trainable weight.
-template <typename Visit>
-void ForEachTrained(const Learner& learner, const Visit& visit) {
-  const std::vector<Parameter>& parameters = learner.formula().parameters;
-  const std::vector<SiteState> sites = learner.Sites();
-  for (std::size_t site = 0; site < sites.size(); ++site) {
-    for (std::size_t index = 0; index < parameters.size(); ++index) {
-      if (parameters[index].kind != UELU_PARAMETER_TRAINABLE) continue;
-      if (site > 0 && parameters[index].scope == UELU_SCOPE_MODEL) continue;
-      visit(index, site, sites[site].parameters[index]);
+// The values of a trainable parameter that come from one weight.
+struct TrainedValues {
+  std::size_t number;  // of the parameter, among those of all the slots
+  std::string name;
+  std::optional<std::size_t> site;  // empty if the whole model shares the weight
+  Tensor values;
+};
+
+std::vector<TrainedValues> FindTrainedValues(const Learner& learner) {
+  const Blueprint& blueprint = learner.blueprint();
+  std::vector<std::size_t> first_numbers = {0};
+  for (const FormulaSlot& slot : blueprint.slots())
+    first_numbers.push_back(first_numbers.back() + slot.formula.parameters.size());
+  const std::vector<SiteState> states = learner.Sites();
+  std::set<Weight> seen;
+  std::vector<TrainedValues> found;
+  for (std::size_t i = 0; i < states.size(); ++i) {
+    const Site& site = blueprint.sites()[i];
+    for (const auto& [index, weight] : site.weights) {
+      if (!seen.insert(weight).second) continue;
+      const Parameter& parameter = states[i].slot.formula.parameters[index];
+      found.push_back({first_numbers[site.slot] + index, states[i].slot.Qualified(parameter.name),
+                       parameter.scope == UELU_SCOPE_MODEL ? std::nullopt : std::optional(i),
+                       states[i].parameters[index]});
     }
   }
+  return found;
 }
 
 }  // namespace
 
-formula::Learned LearnedActivation(const Learner& learner) {
-  formula::Learned learned{learner.formula()};
+formula::Learned LearnedFormula(const Learner& learner, const FormulaSlot& slot) {
+  formula::Learned learned{slot.formula};
   for (const SiteState& site : learner.Sites()) {
+    if (site.slot.role != slot.role) continue;
     formula::SiteValues& values = learned.sites.emplace_back();
     for (const Tensor& parameter : site.parameters)
       values.emplace_back(parameter.const_data_ptr<float>(),
@@ -38,29 +55,27 @@ formula::Learned LearnedActivation(const Learner& learner) {
 }
 
 Row TrainedParameters(const Learner& learner) {
-  std::map<std::size_t, std::pair<double, double>> sums_and_counts;
-  ForEachTrained(learner, [&](std::size_t index, std::size_t /*site*/, const Tensor& values) {
-    sums_and_counts[index].first += values.sum(at::kDouble).item<double>();
-    sums_and_counts[index].second += static_cast<double>(values.numel());
-  });
-  Row row;
-  for (const auto& [index, totals] : sums_and_counts) {
-    row.emplace_back("trainable_" + learner.formula().parameters[index].name,
-                     totals.first / totals.second);
+  std::map<std::pair<std::size_t, std::string>, std::pair<double, double>> sums_and_counts;
+  for (const auto& [number, name, site, values] : FindTrainedValues(learner)) {
+    auto& [sum, count] = sums_and_counts[{number, name}];
+    sum += values.sum(at::kDouble).item<double>();
+    count += static_cast<double>(values.numel());
   }
+  Row row;
+  for (const auto& [parameter, totals] : sums_and_counts)
+    row.emplace_back("trainable_" + parameter.second, totals.first / totals.second);
   return row;
 }
 
 std::vector<Row> ParameterRows(const Learner& learner, std::int64_t step) {
   std::vector<Row> rows;
-  ForEachTrained(learner, [&](std::size_t index, std::size_t site, const Tensor& values) {
-    Row& row = rows.emplace_back(Row{{"step", step}, {"parameter", index}});
-    if (learner.formula().parameters[index].scope != UELU_SCOPE_MODEL)
-      row.emplace_back("site", site);
+  for (const auto& [number, name, site, values] : FindTrainedValues(learner)) {
+    Row& row = rows.emplace_back(Row{{"step", step}, {"parameter", number}});
+    if (site) row.emplace_back("site", *site);
     row.emplace_back("mean", values.mean(at::kDouble).item<double>());
     row.emplace_back("minimum", values.min().item<double>());
     row.emplace_back("maximum", values.max().item<double>());
-  });
+  }
   return rows;
 }
 
@@ -68,17 +83,16 @@ std::vector<Row> ShapeRows(const Learner& learner) {
   constexpr std::int64_t kMostChannels = 41;
   constexpr int kPointsPerUnit = 8;
   constexpr int kReach = 5;
-  const Formula& formula = learner.formula();
-  if (std::ranges::count(formula.parameters, UELU_PARAMETER_FIXED, &Parameter::kind) ==
-      std::ssize(formula.parameters))
-    return {};
-
-  const formula::Sampler sampler(formula);
   const std::vector<SiteState> sites = learner.Sites();
-  const bool by_channel =
-      std::ranges::count(formula.parameters, UELU_SCOPE_CHANNEL, &Parameter::scope) > 0;
   std::vector<Row> rows;
   for (std::size_t site = 0; site < sites.size(); ++site) {
+    const Formula& formula = sites[site].slot.formula;
+    if (std::ranges::count(formula.parameters, UELU_PARAMETER_FIXED, &Parameter::kind) ==
+        std::ssize(formula.parameters))
+      continue;
+    const formula::Sampler sampler(formula);
+    const bool by_channel =
+        std::ranges::count(formula.parameters, UELU_SCOPE_CHANNEL, &Parameter::scope) > 0;
     std::vector<double> outputs(by_channel ? std::min(kMostChannels, sites[site].channels) : 1);
     for (int point = -kReach * kPointsPerUnit; point <= kReach * kPointsPerUnit; ++point) {
       const double z = static_cast<double>(point) / kPointsPerUnit;

@@ -1,4 +1,4 @@
-// The activation's learned parameters, as rows of a run's tables.
+// The formulas' learned parameters, as rows of a run's tables.
 #ifndef UELU_SDK_TRAIN_PROBES_PARAMETER_ROWS_HPP_
 #define UELU_SDK_TRAIN_PROBES_PARAMETER_ROWS_HPP_
 
@@ -11,15 +11,16 @@
 
 namespace uelu::train {
 
-formula::Learned LearnedActivation(const Learner& learner);
+// One role's formula, with its parameters' values at each of its sites.
+formula::Learned LearnedFormula(const Learner& learner, const FormulaSlot& slot);
 
 // `trainable_NAME`: each trainable parameter's mean over its sites and channels.
 Row TrainedParameters(const Learner& learner);
 
-// The rows of UELU_TABLE_PARAMETERS for one step.
+// The rows of UELU_TABLE_PARAMETERS for one step. The slots' parameters are numbered in turn.
 std::vector<Row> ParameterRows(const Learner& learner, std::int64_t step);
 
-// The rows of UELU_TABLE_SHAPES. None if all the parameters are fixed.
+// The rows of UELU_TABLE_SHAPES. A site whose parameters are all fixed has none.
 std::vector<Row> ShapeRows(const Learner& learner);
 
 }  // namespace uelu::train

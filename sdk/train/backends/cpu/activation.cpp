@@ -21,10 +21,10 @@ float Softplus(float x) { return x > 20 ? x : std::log1p(std::exp(x)); }
 
 // The formula's parameters at a site, as the kernel takes them. ParametersAt would give the same
 // values, but recording its graph costs more than the arithmetic.
-class BoundParameters {
+class SiteParameters {
  public:
-  BoundParameters(const Pass& pass, const Site& site) : pass_(pass), site_(site) {
-    for (const double value : pass.parameters) {
+  SiteParameters(const Pass& pass, const Site& site) : pass_(pass), site_(site) {
+    for (const double value : pass.parameters[site.slot]) {
       values_.push_back({static_cast<float>(value)});
       bindings_.push_back({values_.back().data()});
     }
@@ -60,7 +60,7 @@ class BoundParameters {
 
  private:
   std::optional<double> LowerBound(std::size_t index) const {
-    return pass_.blueprint.formula().parameters[index].lower_bound;
+    return pass_.blueprint.slots()[site_.slot].formula.parameters[index].lower_bound;
   }
 
   const Pass& pass_;
@@ -83,49 +83,48 @@ kernels::Matrix Dropped(const DropoutMask& mask, const Tensor& x, const Tensor& 
   return AsMatrix(room);
 }
 
-// The activation's forward pass, on contiguous tensors.
-void Activate(const formula::Kernel& kernel, int threads, const Pass& pass, const Observation& at,
-              const Tensor& y) {
+}  // namespace
+
+FormulaKernels::FormulaKernels(const Blueprint& blueprint, int threads) : threads_(threads) {
+  for (const FormulaSlot& slot : blueprint.slots()) kernels_.emplace_back(slot.formula);
+}
+
+void FormulaKernels::Forward(const Pass& pass, const Observation& at, const Tensor& y) const {
   if (pass.observer) pass.observer(at);
-  const BoundParameters parameters(pass, pass.blueprint.sites()[at.site]);
-  formula::Forward(kernel, threads, TileOf(y), parameters.bindings(),
+  const Site& site = pass.site(at.site);
+  formula::Forward(kernels_[site.slot], threads_, TileOf(y), SiteParameters(pass, site).bindings(),
                    {FloatsOf(at.z), FloatsOf(at.u)}, FloatsOf(y));
 }
 
-// Its backward pass. `dz` may be the upstream gradient's tensor. Returns u's gradient, if any.
-Tensor PassBack(const formula::Kernel& kernel, int threads, const Pass& pass, const Observation& at,
-                const Tensor& dz) {
+Tensor FormulaKernels::Backward(const Pass& pass, const Observation& at, const Tensor& dz) const {
   if (pass.observer) pass.observer(at);
-  const BoundParameters parameters(pass, pass.blueprint.sites()[at.site]);
+  const Site& site = pass.site(at.site);
+  const SiteParameters parameters(pass, site);
   Tensor du = at.u.defined() ? Empty(dz.sizes()) : Tensor();
-  formula::Backward(kernel, threads, TileOf(dz), parameters.bindings(),
+  formula::Backward(kernels_[site.slot], threads_, TileOf(dz), parameters.bindings(),
                     {FloatsOf(at.z), FloatsOf(at.u)}, FloatsOf(at.upstream),
                     {FloatsOf(dz), FloatsOf(du)});
   parameters.AddGradients();
   return du;
 }
 
-}  // namespace
-
-Tensor ApplyKernel(const formula::Kernel& kernel, int threads, const Pass& pass,
-                   const ActivationLayer& layer, const Tensor& z, const Tensor& u) {
+Tensor FormulaKernels::Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
+                             const Tensor& u) const {
   const Observation at{layer.site, z.contiguous(), u.defined() ? u.contiguous() : u};
   const Tensor y = Empty(z.sizes());
-  Activate(kernel, threads, pass, at, y);
+  Forward(pass, at, y);
   std::vector<Tensor> inputs = {at.z};
   if (u.defined()) inputs.push_back(at.u);
-  for (const auto& [index, weight] : pass.blueprint.sites()[layer.site].weights) {
-    inputs.push_back(pass[weight]);
-  }
-  return Differentiable(y, inputs, [&kernel, threads, &pass, at](const Tensor& dy) {
+  for (const auto& [index, weight] : pass.site(layer.site).weights) inputs.push_back(pass[weight]);
+  return Differentiable(y, inputs, [this, &pass, at](const Tensor& dy) {
     const Tensor dz = Empty(dy.sizes());
-    return std::vector{dz, PassBack(kernel, threads, pass, {at.site, at.z, at.u, dy}, dz)};
+    return std::vector{dz, Backward(pass, {at.site, at.z, at.u, dy}, dz)};
   });
 }
 
 Tensor CpuBackend::Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
                          const Tensor& u) const {
-  return ApplyKernel(*activation_, /*threads=*/1, pass, layer, z, u);
+  return formulas_->Apply(pass, layer, z, u);
 }
 
 // The whole MLP is one node of the graph, so dropout and the activation's gradient work in place.
@@ -142,7 +141,7 @@ Tensor CpuBackend::Apply(const Pass& pass, const Mlp& layer, const Tensor& x) co
 
   Forward(pass, layer.up, AsMatrix(input), AsMatrix(z));
   if (layer.second) Forward(pass, *layer.second, AsMatrix(input), AsMatrix(u));
-  Activate(*activation_, /*threads=*/1, pass, {layer.activation.site, z, u}, hidden);
+  formulas_->Forward(pass, {layer.activation.site, z, u}, hidden);
   Forward(pass, layer.down, Dropped(hidden_mask, hidden, hidden), AsMatrix(y));
   Dropped(output_mask, y, y);
 
@@ -151,8 +150,7 @@ Tensor CpuBackend::Apply(const Pass& pass, const Mlp& layer, const Tensor& x) co
     const Tensor slopes = Empty(z.sizes());
     Backward(pass, layer.down, AsMatrix(hidden), Dropped(output_mask, dy, dx), AsMatrix(slopes));
     Dropped(hidden_mask, slopes, slopes);
-    const Tensor du =
-        PassBack(*activation_, /*threads=*/1, pass, {layer.activation.site, z, u, slopes}, slopes);
+    const Tensor du = formulas_->Backward(pass, {layer.activation.site, z, u, slopes}, slopes);
     Backward(pass, layer.up, AsMatrix(input), AsMatrix(slopes), AsMatrix(dx));
     if (!layer.second) return std::vector{dx};
     const Tensor more = Empty(input.sizes());

@@ -55,7 +55,7 @@ double CpuBackend::EstimateFloats(const Workload& workload) const {
 TrainingState CpuBackend::Start(const Workload& workload) {
   blueprint_ = &workload.blueprint;
   samples_at_once_ = SamplesAtOnce(workload);
-  activation_.emplace(blueprint_->formula());
+  formulas_.emplace(*blueprint_, /*threads=*/1);
   for (const WeightSpec& spec : blueprint_->weights()) {
     const auto make = options_.bf16 ? kernels::MakeBf16Map : kernels::MakeFloat32Map;
     maps_.push_back(spec.multiplies ? make() : nullptr);

@@ -10,8 +10,8 @@
 #include <optional>
 #include <vector>
 
-#include "sdk/formula/emit/kernel.hpp"
 #include "sdk/train/backends/backend.hpp"
+#include "sdk/train/backends/cpu/activation.hpp"
 #include "sdk/train/backends/cpu/kernels/linear_map.hpp"
 #include "sdk/train/backends/cpu/team.hpp"
 
@@ -53,7 +53,7 @@ class CpuBackend final : public Backend {
   const Blueprint* blueprint_ = nullptr;
   std::int64_t samples_at_once_ = 1;
   std::optional<Team> team_;
-  std::optional<formula::Kernel> activation_;
+  std::optional<FormulaKernels> formulas_;
   std::vector<std::unique_ptr<kernels::LinearMap>> maps_;  // by weight; null unless it multiplies
 };
 

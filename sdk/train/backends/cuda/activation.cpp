@@ -13,9 +13,8 @@ static_assert(InputCounts::kBins + 2 <= cuda::kThreads);
 // The formula's parameters at one site, for a forward pass.
 cuda::FormulaArguments CudaBackend::FormulaAt(const Pass& pass, std::size_t site) const {
   cuda::FormulaArguments formula;
-  formula.values = values_->parameters();
-  for (const auto& [index, weight] : pass.blueprint.sites()[site].weights)
-    formula.weights[index] = pass[weight];
+  formula.values = values_->parameters(pass.site(site).slot);
+  for (const auto& [index, weight] : pass.site(site).weights) formula.weights[index] = pass[weight];
   return formula;
 }
 
@@ -23,7 +22,7 @@ cuda::FormulaArguments CudaBackend::FormulaAt(const Pass& pass, std::size_t site
 cuda::FormulaArguments CudaBackend::FormulaAt(const Pass& pass, std::size_t site,
                                               const Tensor& reductions, const Mlp* within) const {
   cuda::FormulaArguments formula = FormulaAt(pass, site);
-  for (const auto& [index, weight] : pass.blueprint.sites()[site].weights)
+  for (const auto& [index, weight] : pass.site(site).weights)
     formula.by_weight[index] = sums_->Of(weight);
   if (within != nullptr) formula.by_z_bias = sums_->Of(within->up.bias);
   if (within != nullptr && within->second) formula.by_u_bias = sums_->Of(within->second->bias);
@@ -36,7 +35,7 @@ Tensor CudaBackend::Activate(const Pass& pass, const Observation& at) const {
     pass.observer(
         {at.site, at.z, at.u, {}, std::bind_front(&CudaBackend::CountInputs, this, at.z)});
   Tensor y = EmptyLike(at.z);
-  activation_(
+  formulas_[pass.site(at.site).slot].program(
       "forward", cuda::Grid::ByRows(at.z),
       cuda::ActivationArguments{.z = at.z, .u = at.u, .y = y, .formula = FormulaAt(pass, at.site)});
   return y;
@@ -45,14 +44,15 @@ Tensor CudaBackend::Activate(const Pass& pass, const Observation& at) const {
 void CudaBackend::ActivateBackward(const Pass& pass, const Observation& at, const Tensor& by_z,
                                    const Tensor& by_u, const Mlp* within) const {
   if (pass.observer) pass.observer(at);
-  const Tensor reductions = at.z.new_empty({at.z.numel() / at.z.size(-1), kernels_.reductions});
-  activation_("backward", cuda::Grid::ForSums(at.z),
-              cuda::ActivationArguments{.z = at.z,
-                                        .u = at.u,
-                                        .by_y = at.upstream,
-                                        .by_z = by_z,
-                                        .by_u = by_u,
-                                        .formula = FormulaAt(pass, at.site, reductions, within)});
+  const auto& [kernels, program] = formulas_[pass.site(at.site).slot];
+  const Tensor reductions = at.z.new_empty({at.z.numel() / at.z.size(-1), kernels.reductions});
+  program("backward", cuda::Grid::ForSums(at.z),
+          cuda::ActivationArguments{.z = at.z,
+                                    .u = at.u,
+                                    .by_y = at.upstream,
+                                    .by_z = by_z,
+                                    .by_u = by_u,
+                                    .formula = FormulaAt(pass, at.site, reductions, within)});
 }
 
 Tensor CudaBackend::Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
@@ -61,8 +61,7 @@ Tensor CudaBackend::Apply(const Pass& pass, const ActivationLayer& layer, const 
                        u.defined() ? u.detach().contiguous() : u};
   std::vector<Tensor> inputs = {z};
   if (u.defined()) inputs.push_back(u);
-  for (const auto& [index, weight] : pass.blueprint.sites()[layer.site].weights)
-    inputs.push_back(pass[weight]);
+  for (const auto& [index, weight] : pass.site(layer.site).weights) inputs.push_back(pass[weight]);
   return Differentiable(Activate(pass, at), inputs, [this, &pass, at](const Tensor& dy) {
     std::vector gradients = {EmptyLike(at.z), EmptyLike(at.u)};
     ActivateBackward(pass, {at.site, at.z, at.u, dy}, gradients[0], gradients[1], nullptr);

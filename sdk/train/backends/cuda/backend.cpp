@@ -31,8 +31,10 @@ std::string CudaBackend::Describe() const {
 TrainingState CudaBackend::Start(const Workload& workload) {
   const Blueprint& blueprint = workload.blueprint;
   gpu_->Open();
-  kernels_ = formula::CudaKernelsOf(blueprint.formula());
-  activation_ = gpu_->Compile(kernels_.source);
+  for (const FormulaSlot& slot : blueprint.slots()) {
+    const formula::CudaKernels kernels = formula::CudaKernelsOf(slot.formula);
+    formulas_.push_back({kernels, gpu_->Compile(kernels.source)});
+  }
   layers_ = gpu_->Compile(cuda::kLayersSource);
 
   const Tensor decays = at::zeros({blueprint.flat_size()}, at::kByte);

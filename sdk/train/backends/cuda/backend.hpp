@@ -64,6 +64,11 @@ class CudaBackend final : public ReferenceBackend, private StepQueue {
                     double gradient_scale) const override;
 
  private:
+  struct CompiledFormula {
+    formula::CudaKernels kernels;
+    cuda::Program program;
+  };
+
   struct QueuedStep {
     Update update;
     std::int64_t predictions;
@@ -98,8 +103,7 @@ class CudaBackend final : public ReferenceBackend, private StepQueue {
   bool bf16_;
   bool tf32_;
   bool replays_;
-  formula::CudaKernels kernels_;
-  cuda::Program activation_;
+  std::vector<CompiledFormula> formulas_;  // by slot
   mutable std::map<MlpShape, cuda::Program> narrow_mlps_;
   cuda::Program layers_;
   TrainingState state_;

@@ -83,8 +83,9 @@ Tensor CudaBackend::ProjectAndActivate(const Pass& pass, const Mlp& layer, const
 
 // The weights' gradients are sums over all the rows, so those products are still LibTorch's.
 Tensor CudaBackend::ApplyInOneKernel(const Pass& pass, const Mlp& layer, const Tensor& x) const {
+  const formula::CudaKernels& kernels = formulas_[pass.site(layer.activation.site).slot].kernels;
   cuda::Program& program = narrow_mlps_[ShapeOf(layer)];
-  if (!program) program = gpu_->Compile(ShapeOf(layer).KernelSource() + kernels_.functions);
+  if (!program) program = gpu_->Compile(ShapeOf(layer).KernelSource() + kernels.functions);
   const Tensor rows = AsRows(x);
   const FirstLayers first(pass, layer);
   const Tensor up = first.weight.t().contiguous();
@@ -99,11 +100,11 @@ Tensor CudaBackend::ApplyInOneKernel(const Pass& pass, const Mlp& layer, const T
                              .y = y,
                              .formula = FormulaAt(pass, layer.activation.site)});
 
-  const auto backward = [=, this, &pass, &layer](const Tensor& dy) {
+  const auto backward = [=, this, &pass, &layer, &kernels](const Tensor& dy) {
     const Tensor dx = EmptyLike(dy);
     const Tensor hidden = rows.new_empty({rows.size(0), layer.up.outputs});
     const Tensor by_inputs = rows.new_empty({rows.size(0), up.size(1)});
-    const Tensor reductions = rows.new_empty({rows.size(0), kernels_.reductions});
+    const Tensor reductions = rows.new_empty({rows.size(0), kernels.reductions});
     program(
         "mlp_backward", cuda::Grid::ForSums(rows, cuda::kMlpRows),
         cuda::MlpArguments{.x = rows,

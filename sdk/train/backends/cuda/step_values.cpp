@@ -11,7 +11,6 @@ namespace uelu::cuda {
 namespace {
 
 constexpr std::int64_t kFirstParameter = kStepValues;
-constexpr std::int64_t kFirstKey = kFirstParameter + kParameterSlots;
 
 std::int32_t WordOf(double value) { return std::bit_cast<std::int32_t>(static_cast<float>(value)); }
 
@@ -19,12 +18,16 @@ std::int32_t WordOf(double value) { return std::bit_cast<std::int32_t>(static_ca
 
 // There is room for one key for each weight, since every model has fewer dropout layers than that.
 StepValues::StepValues(const train::Blueprint& blueprint, c10::Device device)
-    : words_(at::zeros({kFirstKey + 2 * std::ssize(blueprint.weights())}, at::kInt)),
+    : first_key_(kFirstParameter + kParameterSlots * std::ssize(blueprint.slots())),
+      words_(at::zeros({first_key_ + 2 * std::ssize(blueprint.weights())}, at::kInt)),
       sent_(words_.to(device)) {}
 
 void StepValues::Set(const train::Pass& pass) {
-  std::ranges::transform(pass.parameters, words_.data_ptr<std::int32_t>() + kFirstParameter,
-                         WordOf);
+  for (std::int64_t slot = 0; slot < std::ssize(pass.parameters); ++slot) {
+    std::ranges::transform(
+        pass.parameters[slot],
+        words_.data_ptr<std::int32_t>() + kFirstParameter + slot * kParameterSlots, WordOf);
+  }
   dropout_ = pass.dropout;
 }
 
@@ -35,7 +38,7 @@ void StepValues::Set(const train::Update& update) {
 }
 
 void StepValues::Send() {
-  std::int32_t* key = words_.data_ptr<std::int32_t>() + kFirstKey;
+  std::int32_t* key = words_.data_ptr<std::int32_t>() + first_key_;
   for (std::size_t i = 0; dropout_ && i < dropout_layers_.size(); ++i) {
     const auto mask = train::DropoutMask::Of(0, (*dropout_)[dropout_layers_[i]].bits());
     *key++ = static_cast<std::int32_t>(mask.counter);
@@ -46,8 +49,9 @@ void StepValues::Send() {
 
 at::Tensor StepValues::update() const { return sent_.slice(0, 0, kStepValues).view(at::kFloat); }
 
-at::Tensor StepValues::parameters() const {
-  return sent_.slice(0, kFirstParameter, kFirstKey).view(at::kFloat);
+at::Tensor StepValues::parameters(std::size_t slot) const {
+  return sent_.narrow(0, kFirstParameter + slot * kParameterSlots, kParameterSlots)
+      .view(at::kFloat);
 }
 
 Mask StepValues::OnDevice(const train::DropoutMask& mask) {
@@ -56,7 +60,7 @@ Mask StepValues::OnDevice(const train::DropoutMask& mask) {
     dropout_layers_.emplace_back(mask.layer);
     Send();
   }
-  return {sent_.narrow(0, kFirstKey + 2 * index, 2),
+  return {sent_.narrow(0, first_key_ + 2 * index, 2),
           mask.threshold,
           mask.scale,
           mask.kSpread,

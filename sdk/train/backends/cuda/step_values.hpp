@@ -23,12 +23,13 @@ class StepValues {
   void Set(const train::Update& update);
   void Send();
 
-  at::Tensor update() const;      // each StepValue
-  at::Tensor parameters() const;  // the values of the formula's parameters
+  at::Tensor update() const;                      // each StepValue
+  at::Tensor parameters(std::size_t slot) const;  // the values of that formula's parameters
   // The first call for each dropout layer sends its key, so that call must not be within a capture.
   Mask OnDevice(const train::DropoutMask& mask);
 
  private:
+  std::int64_t first_key_;
   at::Tensor words_;  // on the CPU: the update, the parameters, then each mask's counter and key
   at::Tensor sent_;   // the copy on the device
   std::optional<train::Random> dropout_;

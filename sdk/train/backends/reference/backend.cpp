@@ -25,7 +25,8 @@ double ReferenceBackend::EstimateFloats(const Workload& workload) const {
 
 TrainingState ReferenceBackend::Start(const Workload& workload) {
   blueprint_ = &workload.blueprint;
-  derivatives_ = formula::Differentiate(blueprint_->formula());
+  for (const FormulaSlot& slot : blueprint_->slots())
+    derivatives_.push_back(formula::Differentiate(slot.formula));
   at::set_num_threads(static_cast<int>(options_.threads));
   at::init_num_threads();
   const auto zeros = [this] { return at::zeros({blueprint_->flat_size()}, device_); };

@@ -38,7 +38,7 @@ class ReferenceBackend : public Backend {
   BackendOptions options_;
   c10::Device device_;
   const Blueprint* blueprint_ = nullptr;
-  formula::Derivatives derivatives_;
+  std::vector<formula::Derivatives> derivatives_;  // by slot
 };
 
 // The queries, keys and values, as a view of 3 by samples by heads by positions by the size of a

@@ -57,8 +57,8 @@ Tensor DropoutFactors(const DropoutMask& mask, const Tensor& x) {
 Tensor ReferenceBackend::Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
                                const Tensor& u) const {
   if (pass.observer) pass.observer({layer.site, z, u});
-  const formula::Derivatives& graph = derivatives_;
-  const Site& site = pass.blueprint.sites()[layer.site];
+  const Site& site = pass.site(layer.site);
+  const formula::Derivatives& graph = derivatives_[site.slot];
   const std::vector<Tensor> parameters = ParametersAt(pass, site);
   const auto evaluate = [&graph, z, u, parameters](const std::vector<std::uint32_t>& wanted,
                                                    const Tensor& upstream) {

@@ -7,7 +7,6 @@
 #include <gmock/gmock.h>
 
 #include "plugins/experiments/models/models.hpp"
-#include "sdk/formula/graph/operations.hpp"
 #include "sdk/train/layers/mlp.hpp"
 #include "sdk/train/loop/self_check.hpp"
 #include "tests/plugins/experiments/sizes.hpp"
@@ -43,7 +42,7 @@ struct ActivationAlone final : Model {
         u(b.Declare({"u", {5, 37}, Init::Normal(1)})),
         layer(b, "layer", 37),
         output(b, "head", 37, 3),
-        gated(formula::IsGated(b.formula())) {}
+        gated(b.IsGated(kMlpRole)) {}
   Tensor Features(const Pass& pass, const Tensor& inputs) const override {
     return layer(pass, pass[z].add(inputs), gated ? pass[u] : Tensor());
   }
