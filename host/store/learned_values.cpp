@@ -13,6 +13,7 @@
 #include "host/study/layout.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/identity.hpp"
+#include "sdk/formula/graph/parameters.hpp"
 #include "sdk/weights/safetensors.hpp"
 
 namespace uelu::host {
@@ -49,10 +50,10 @@ absl::StatusOr<std::vector<std::string>> ArraysOf(const Parameter& parameter,
 std::vector<float> TrueValues(const Parameter& parameter, const weights::Array& array) {
   std::vector<float> values(array.bytes.size() / sizeof(float));
   std::memcpy(values.data(), array.bytes.data(), array.bytes.size());
-  if (parameter.kind != UELU_PARAMETER_TRAINABLE || !parameter.lower_bound) return values;
-  for (float& value : values)
-    value =
-        static_cast<float>(*parameter.lower_bound + formula::Apply(UELU_OP_SOFTPLUS, value, 0, 0));
+  if (const auto map = formula::ValueFromWeight(parameter)) {
+    for (float& value : values)
+      value = static_cast<float>(formula::EvaluateNodes(map->nodes, value, {})[map->value]);
+  }
   return values;
 }
 

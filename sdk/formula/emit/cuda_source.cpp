@@ -4,6 +4,7 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/substitute.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -13,9 +14,9 @@
 #include "sdk/formula/emit/cuda/activation.cu.hpp"
 #include "sdk/formula/emit/cuda/arguments.hpp"
 #include "sdk/formula/graph/check.hpp"
-#include "sdk/formula/graph/derivative.hpp"
 #include "sdk/formula/graph/identity.hpp"
 #include "sdk/formula/graph/operations.hpp"
+#include "sdk/formula/graph/parameters.hpp"
 
 namespace uelu::formula {
 namespace {
@@ -67,6 +68,17 @@ std::string CudaPattern(const Operation& operation) {
                               : absl::StrCat("$0 ", operation.spelling, " $1");
 }
 
+// A node of a small graph with no parameters, as one expression of `input`.
+std::string Inlined(std::span<const UeluNode> nodes, std::uint32_t id, const std::string& input) {
+  const UeluNode& node = nodes[id];
+  if (node.op == UELU_OP_INPUT) return input;
+  if (node.op == UELU_OP_CONSTANT) return CudaNumber(node.constant);
+  std::array<std::string, 3> x;
+  std::ranges::transform(OperandsOf(node), x.begin(),
+                         [&](std::uint32_t i) { return Inlined(nodes, i, input); });
+  return "(" + absl::Substitute(CudaPattern(*FindOperation(node.op)), x[0], x[1], x[2]) + ")";
+}
+
 bool IsByChannel(const Parameter& parameter) {
   return parameter.kind == UELU_PARAMETER_TRAINABLE && parameter.scope == UELU_SCOPE_CHANNEL;
 }
@@ -94,7 +106,7 @@ class CudaWriter {
 
   // A thread works down one column at a time, so that its sums stay in registers.
   std::string Backward() const {
-    const Nodes roots = Slopes();
+    const Nodes roots = graph_.Slopes();
     const std::string factor = graph_.reads_upstream ? "" : "by_y(row, column) * ";
     std::string start, column_start, each, column_end, end, store, load;
     for (int input = 0; input < (graph_.by_second_input ? 2 : 1); ++input) {
@@ -109,8 +121,8 @@ class CudaWriter {
       const std::optional<std::uint32_t> slope = graph_.by_parameter[i];
       if (!slope) continue;
       const bool by_channel = IsByChannel(formula_.parameters[i]);
-      const std::string chain =
-          formula_.parameters[i].lower_bound ? absl::StrCat(" * sigmoid(", WeightOf(i), ")") : "";
+      const std::optional<Derivatives> map = ValueFromWeight(formula_.parameters[i]);
+      const std::string chain = map ? " * " + Inlined(map->nodes, map->by_input, WeightOf(i)) : "";
       absl::SubstituteAndAppend(by_channel ? &column_start : &start, "$0  float sum$1 = 0.0f;\n",
                                 by_channel ? "  " : "", i);
       absl::SubstituteAndAppend(&each, "      sum$0 += $1v$2$3;\n", i, factor, *slope,
@@ -138,20 +150,10 @@ class CudaWriter {
                         "    }\n", column_end, "  }\n", end);
   }
 
-  std::int64_t CountStoredReductions() const { return std::ssize(Reductions(Slopes())); }
+  std::int64_t CountStoredReductions() const { return std::ssize(Reductions(graph_.Slopes())); }
 
  private:
   using Nodes = std::vector<std::uint32_t>;
-
-  // The derivatives by z, by u, and by the trainable parameters.
-  Nodes Slopes() const {
-    Nodes slopes = {graph_.by_input};
-    if (graph_.by_second_input) slopes.push_back(*graph_.by_second_input);
-    for (const std::optional<std::uint32_t>& slope : graph_.by_parameter) {
-      if (slope) slopes.push_back(*slope);
-    }
-    return slopes;
-  }
 
   Nodes Reductions(const Nodes& roots) const {
     const std::vector<bool> needed = NeededBy(graph_.nodes, roots);
@@ -179,9 +181,8 @@ class CudaWriter {
       const Parameter& parameter = formula_.parameters[a];
       if (parameter.kind != UELU_PARAMETER_TRAINABLE)
         return absl::StrCat("formula.values[", a, "]");
-      return parameter.lower_bound ? absl::StrCat(CudaNumber(*parameter.lower_bound),
-                                                  " + softplus(", WeightOf(a), ")")
-                                   : WeightOf(a);
+      const std::optional<Derivatives> map = ValueFromWeight(parameter);
+      return map ? Inlined(map->nodes, map->value, WeightOf(a)) : WeightOf(a);
     }
     if (node.op == UELU_OP_POW && graph_.nodes[b].op == UELU_OP_CONSTANT) {
       if (graph_.nodes[b].constant == 2) return absl::Substitute("$0 * $0", variable(a));

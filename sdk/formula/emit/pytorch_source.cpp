@@ -11,12 +11,13 @@
 #include <array>
 #include <cmath>
 #include <set>
+#include <uelu/definition.hpp>
 #include <uelu/scalar.hpp>
 
 #include "sdk/base/numbers.hpp"
-#include "sdk/formula/graph/derivative.hpp"
 #include "sdk/formula/graph/identity.hpp"
 #include "sdk/formula/graph/operations.hpp"
+#include "sdk/formula/graph/parameters.hpp"
 
 namespace uelu::formula {
 namespace {
@@ -83,7 +84,7 @@ class Activation(torch.nn.Module):
         if "scope" not in about:
             return getattr(self, f"value_{name}")
         weight = getattr(self, f"weight_{name}")
-        return about["bound"] + torch.nn.functional.softplus(weight) if "bound" in about else weight
+        return @BOUNDED_VALUE if "bound" in about else weight
 
     def set_progress(self, fraction):
         """Moves the scheduled parameters: 0 is the start of training, and 1 its end."""
@@ -277,6 +278,13 @@ std::string BackwardBody(const Derivatives& graph, const std::vector<std::string
   return absl::StrCat(text, kIndent, ")");
 }
 
+std::string BoundedValueInPython() {
+  const Formula map = Definition().Finish(
+      BoundedValue(Expr::Leaf(UELU_OP_PARAMETER, 0), Expr::Leaf(UELU_OP_PARAMETER, 1)));
+  const auto output = static_cast<std::uint32_t>(map.output);
+  return PythonBlock(map.nodes, {output}, {"weight", "about[\"bound\"]"}).Value(output);
+}
+
 std::string DescribeInPython(const Parameter& p) {
   std::string text = absl::StrCat("    \"", p.name, "\": {\"value\": ", PythonNumber(p.value));
   const auto add = [&text](const char* key, std::string_view value) {
@@ -331,6 +339,7 @@ std::string PyTorchSource(const Learned& activation) {
       {{"@INPUTS", inputs},
        {"@TEXT", ToText(formula)},
        {"@PARAMETERS", parameters},
+       {"@BOUNDED_VALUE", BoundedValueInPython()},
        {"@LEARNED", LearnedInPython(activation)},
        {"@ARGUMENTS", absl::StrCat(inputs, names.empty() ? "" : ", ", absl::StrJoin(names, ", "))},
        {"@FORWARD", ForwardBody(graph, names)},

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 #include <string>
+#include <uelu/definition.hpp>
 
 namespace uelu::formula {
 namespace {
@@ -105,6 +106,18 @@ double ScheduledValue(const Parameter& parameter, std::int64_t step, std::int64_
                             ? (1 - std::cos(std::numbers::pi * progress)) / 2
                             : progress;
   return parameter.value + weight * (parameter.end_value - parameter.value);
+}
+
+std::optional<Derivatives> ValueFromWeight(const Parameter& parameter) {
+  if (!IsTrainable(parameter) || !parameter.lower_bound) return std::nullopt;
+  return Differentiate(
+      Definition().Finish(BoundedValue(Definition::Input(), *parameter.lower_bound)));
+}
+
+double InitialWeight(const Parameter& parameter) {
+  if (!parameter.lower_bound) return parameter.value;
+  const double excess = parameter.value - *parameter.lower_bound;
+  return excess + std::log(-std::expm1(-excess));
 }
 
 }  // namespace uelu::formula

@@ -1,11 +1,15 @@
-// A formula's parameters, as the settings of a run.
+// A formula's parameters: the settings that they give a run, and their values during training.
 #ifndef UELU_SDK_FORMULA_GRAPH_PARAMETERS_HPP_
 #define UELU_SDK_FORMULA_GRAPH_PARAMETERS_HPP_
 
 #include <cstdint>
+#include <optional>
+#include <uelu/expr.hpp>
 #include <uelu/formula.hpp>
 #include <uelu/setting.hpp>
 #include <vector>
+
+#include "sdk/formula/graph/derivative.hpp"
 
 namespace uelu::formula {
 
@@ -22,6 +26,16 @@ Formula WithSettings(Formula formula, const Settings& settings);
 
 // A parameter's value during `step` of `steps`, counted from 1.
 double ScheduledValue(const Parameter& parameter, std::int64_t step, std::int64_t steps);
+
+// Training updates a weight that may be any number, and this maps it to a value above the bound.
+inline Expr BoundedValue(const Expr& weight, const Expr& bound) { return bound + softplus(weight); }
+
+// That map for one parameter, as a graph whose z is the weight. Empty if the weight is the value.
+// It is apart from the formula's own graph so that it runs once per weight, and not per input.
+std::optional<Derivatives> ValueFromWeight(const Parameter& parameter);
+
+// The weight that gives a trainable parameter its initial value.
+double InitialWeight(const Parameter& parameter);
 
 }  // namespace uelu::formula
 

@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <string>
-#include <vector>
 
 #include "sdk/train/layers/operations.hpp"
 
@@ -22,9 +21,6 @@ struct ActivationLayer {
 
   std::size_t site;  // its index in the blueprint
 };
-
-// The value of each of the formula's parameters at a site: a scalar, or one for each channel.
-std::vector<Tensor> ParametersAt(const Pass& pass, const Site& site);
 
 }  // namespace uelu::train
 

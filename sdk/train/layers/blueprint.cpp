@@ -1,13 +1,13 @@
 #include "sdk/train/layers/blueprint.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 #include <numeric>
 #include <uelu/host.hpp>
 #include <utility>
 
 #include "sdk/formula/graph/operations.hpp"
+#include "sdk/formula/graph/parameters.hpp"
 #include "sdk/train/layers/random.hpp"
 
 namespace uelu::train {
@@ -15,18 +15,13 @@ namespace {
 
 constexpr std::int64_t kFloatsPerCacheLine = 16;
 
-// The weight behind a parameter's first value. A bounded one is its bound plus softplus(weight).
-double FirstWeight(const Parameter& parameter) {
-  if (!parameter.lower_bound) return parameter.value;
-  const double excess = parameter.value - *parameter.lower_bound;
-  return excess + std::log(-std::expm1(-excess));
-}
-
 WeightSpec SpecAt(const Site& site, const FormulaSlot& slot, const Parameter& parameter) {
   const bool named = !parameter.weight_name.empty();
   const std::string name = named ? parameter.weight_name : parameter.name;
-  WeightSpec spec{
-      site.name + "." + name, {}, Init::Constant(FirstWeight(parameter)), parameter.weight_decay};
+  WeightSpec spec{site.name + "." + name,
+                  {},
+                  Init::Constant(formula::InitialWeight(parameter)),
+                  parameter.weight_decay};
   if (parameter.spread != 0) {
     spec.init =
         parameter.uniform ? Init::Uniform(parameter.spread) : Init::Normal(parameter.spread);
@@ -52,7 +47,9 @@ double Draw(Init init, Random random) {
 }  // namespace
 
 void Blueprint::FillSlot(std::string_view role, Formula formula) {
-  slots_.push_back({std::string(role), std::move(formula)});
+  FormulaSlot& slot = slots_.emplace_back(FormulaSlot{std::string(role), std::move(formula)});
+  for (const Parameter& parameter : slot.formula.parameters)
+    slot.value_from_weight.push_back(formula::ValueFromWeight(parameter));
 }
 
 const FormulaSlot* Blueprint::FindSlot(std::string_view role) const {

@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "sdk/formula/graph/derivative.hpp"
+
 namespace uelu::train {
 
 // How a weight's first values are drawn.
@@ -48,6 +50,7 @@ inline constexpr std::string_view kMlpRole = "mlp";
 struct FormulaSlot {
   std::string role;
   Formula formula;
+  std::vector<std::optional<formula::Derivatives>> value_from_weight{};  // by parameter
 
   // What checkpoints and tables call one of this formula's parameters. Other roles than the MLP's
   // get a prefix, so that two formulas may use the same name.

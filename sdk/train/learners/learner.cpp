@@ -13,7 +13,7 @@
 
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/parameters.hpp"
-#include "sdk/train/layers/activation.hpp"
+#include "sdk/train/backends/reference/tensor_formula.hpp"
 #include "sdk/train/learners/checkpoint.hpp"
 
 namespace uelu::train {

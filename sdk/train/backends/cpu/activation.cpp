@@ -15,9 +15,23 @@
 namespace uelu::train {
 namespace {
 
-// Computed as LibTorch does, in float and as the identity above 20, so that it gives the same
-// values as ParametersAt.
-float Softplus(float x) { return x > 20 ? x : std::log1p(std::exp(x)); }
+// Replaces weights by their parameter's values. Softplus is computed as LibTorch computes it for a
+// scalar, and not by the kernel's polynomial, so that both back ends see the same value.
+void MapToValues(const formula::Derivatives& graph, std::span<float> weights) {
+  std::vector<float> nodes(graph.value + 1);
+  for (float& weight : weights) {
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      const auto& [op, operands, constant] = graph.nodes[i];
+      const float a = nodes[operands[0]];
+      nodes[i] = static_cast<float>(
+          op == UELU_OP_INPUT      ? weight
+          : op == UELU_OP_CONSTANT ? constant
+          : op == UELU_OP_SOFTPLUS ? (a > 20 ? a : std::log1p(std::exp(a)))
+                                   : formula::Apply(op, a, nodes[operands[1]], nodes[operands[2]]));
+    }
+    weight = nodes.back();
+  }
+}
 
 // The formula's parameters at a site, as the kernel takes them. ParametersAt would give the same
 // values, but recording its graph costs more than the arithmetic.
@@ -33,9 +47,7 @@ class SiteParameters {
       std::vector<float>& values = values_[index];
       const float* raw = ValuesOf(pass[weight]);
       values.assign(raw, raw + spec.count);
-      if (const auto bound = LowerBound(index)) {
-        for (float& value : values) value = Softplus(value) + static_cast<float>(*bound);
-      }
+      if (const auto& graph = GraphOf(index)) MapToValues(*graph, values);
       sums_[index].resize(spec.count);
       bindings_[index] = {values.data(),
                           spec.shape.empty() ? formula::Varies::kNever : formula::Varies::kByColumn,
@@ -45,22 +57,24 @@ class SiteParameters {
 
   std::span<const formula::Binding> bindings() const { return bindings_; }
 
-  // From what the kernel has summed, to the gradients of the weights behind the parameters.
+  // Adds to the weights' gradients, from the gradients by the values that the kernel has summed.
   void AddGradients() const {
     for (const auto& [index, weight] : site_.weights) {
       const float* raw = ValuesOf(pass_[weight]);
       float* gradient = GradientOf(pass_[weight]);
       const std::vector<double>& sums = sums_.at(index);
+      const auto& graph = GraphOf(index);
       for (std::size_t i = 0; i < sums.size(); ++i) {
-        const double slope = LowerBound(index) ? formula::Apply(UELU_OP_SIGMOID, raw[i], 0, 0) : 1;
+        const double slope =
+            graph ? formula::EvaluateNodes(graph->nodes, raw[i], {})[graph->by_input] : 1;
         gradient[i] += static_cast<float>(sums[i] * slope);
       }
     }
   }
 
  private:
-  std::optional<double> LowerBound(std::size_t index) const {
-    return pass_.blueprint.slots()[site_.slot].formula.parameters[index].lower_bound;
+  const std::optional<formula::Derivatives>& GraphOf(std::size_t index) const {
+    return pass_.blueprint.slots()[site_.slot].value_from_weight[index];
   }
 
   const Pass& pass_;

@@ -16,8 +16,6 @@
 namespace uelu::train {
 namespace {
 
-using at::Tensor;
-
 // A comparison stays boolean until something other than `where` reads it.
 Tensor Apply(std::uint32_t op, const Tensor& a, const Tensor& b, const Tensor& c) {
   // clang-format off
@@ -94,6 +92,20 @@ std::vector<Tensor> EvaluateOnTensors(std::span<const UeluNode> nodes,
   std::vector<Tensor> results;
   for (const std::uint32_t node : wanted) results.push_back(values[node].to(at::kFloat));
   return results;
+}
+
+std::vector<Tensor> ParametersAt(const Pass& pass, const Site& site) {
+  std::vector<Tensor> values;
+  for (const auto& graph : pass.blueprint.slots()[site.slot].value_from_weight) {
+    const std::size_t i = values.size();
+    const Tensor stored =
+        site.weights.contains(i)
+            ? pass[site.weights.at(i)]
+            : at::scalar_tensor(pass.parameters[site.slot][i], pass.weights[0].options());
+    values.push_back(
+        graph ? EvaluateOnTensors(graph->nodes, {&graph->value, 1}, {&stored, 1}, {})[0] : stored);
+  }
+  return values;
 }
 
 }  // namespace uelu::train

@@ -2,21 +2,24 @@
 #ifndef UELU_SDK_TRAIN_BACKENDS_REFERENCE_TENSOR_FORMULA_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_REFERENCE_TENSOR_FORMULA_HPP_
 
-#include <ATen/core/Tensor.h>
-
 #include <cstdint>
 #include <span>
-#include <uelu/formula.hpp>
 #include <vector>
+
+#include "sdk/train/layers/pass.hpp"
 
 namespace uelu::train {
 
 // The values of the `wanted` nodes. `inputs` are by index, with z first. Each parameter is a scalar
 // or has z's last dimension, and a result broadcasts to z's shape.
-std::vector<at::Tensor> EvaluateOnTensors(std::span<const UeluNode> nodes,
-                                          std::span<const std::uint32_t> wanted,
-                                          std::span<const at::Tensor> inputs,
-                                          std::span<const at::Tensor> parameters);
+std::vector<Tensor> EvaluateOnTensors(std::span<const UeluNode> nodes,
+                                      std::span<const std::uint32_t> wanted,
+                                      std::span<const Tensor> inputs,
+                                      std::span<const Tensor> parameters);
+
+// The value of each of a site's parameters: a scalar, or one for each channel. Autograd links a
+// trainable one to its weight.
+std::vector<Tensor> ParametersAt(const Pass& pass, const Site& site);
 
 }  // namespace uelu::train
 
