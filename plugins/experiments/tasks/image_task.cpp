@@ -3,9 +3,7 @@
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
-#include <cmath>
 #include <mutex>
-#include <numbers>
 #include <numeric>
 #include <optional>
 #include <span>
@@ -13,6 +11,7 @@
 
 #include "plugins/experiments/tasks/image_batches.hpp"
 #include "plugins/experiments/tasks/tasks.hpp"
+#include "sdk/train/optim/schedule.hpp"
 
 namespace uelu::experiments {
 namespace {
@@ -112,8 +111,7 @@ class ImageTask final : public Task {
   }
 
   double RateAfter(std::int64_t epochs) const {
-    const double progress = static_cast<double>(epochs) / static_cast<double>(epochs_);
-    return settings_.Number("lr") * (1 + std::cos(std::numbers::pi * progress)) / 2;
+    return CosineSchedule{.peak = settings_.Number("lr"), .steps = epochs_}.RateAt(epochs);
   }
 
   Batch BatchOf(const data::Images& images, const Indices& chosen,

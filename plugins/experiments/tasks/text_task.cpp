@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "plugins/experiments/tasks/tasks.hpp"
+#include "sdk/train/optim/schedule.hpp"
 
 namespace uelu::experiments {
 namespace {
@@ -66,15 +67,11 @@ class TextTask final : public Task {
   }
 
   double LearningRate(std::int64_t step) const override {
-    const auto ratio = [](std::int64_t a, std::int64_t b) {
-      return static_cast<double>(a) / static_cast<double>(b);
-    };
-    const std::int64_t warmup = settings_.Integer("warmup_iters");
-    const double highest = settings_.Number("lr");
-    const double lowest = FinalRate();
-    if (step < warmup) return highest * ratio(step, warmup);
-    const double progress = ratio(step - warmup, std::max<std::int64_t>(1, steps_ - warmup));
-    return lowest + (highest - lowest) * (1 + std::cos(std::numbers::pi * progress)) / 2;
+    return CosineSchedule{.peak = settings_.Number("lr"),
+                          .last = FinalRate(),
+                          .warmup = settings_.Integer("warmup_iters"),
+                          .steps = steps_}
+        .RateAt(step);
   }
 
   Tick TickOf(std::int64_t step) const override { return {step, steps_}; }

@@ -2,6 +2,7 @@
 #ifndef UELU_SDK_TRAIN_BACKENDS_BACKEND_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_BACKEND_HPP_
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -9,23 +10,37 @@
 
 #include "sdk/train/layers/operations.hpp"
 #include "sdk/train/learners/batch.hpp"
-#include "sdk/train/optim/adamw.hpp"
+#include "sdk/train/optim/optimiser.hpp"
 
 namespace uelu::train {
 
 // All that training changes. The tensors are flat, in the blueprint's layout.
 struct TrainingState {
+  // `zeros` makes each tensor, those of the optimisers' state too.
+  static TrainingState Allocate(const Optimisers& optimisers, std::int64_t replicas,
+                                const std::function<Tensor()>& zeros);
+
   Tensor weights;
-  Tensor first_moments;
-  Tensor second_moments;
+  Optimisers optimisers;
   std::vector<Tensor> gradients{};  // one for each replica; the batch's gradient is their sum
   std::int64_t steps = 0;
 };
 
-// A weight's part of a flat tensor.
-inline Tensor View(const Tensor& flat, const WeightSpec& spec) {
-  return flat.narrow(0, spec.offset, spec.count).view(spec.shape);
-}
+// The settings of one update of the weights.
+struct Update {
+  double learning_rate = 0;
+  double max_norm = 0;    // of all the gradients together; 0 for no clipping
+  std::int64_t step = 1;  // counted from 1
+
+  // The factor by which gradients with that norm are multiplied.
+  double Clip(double norm) const {
+    return max_norm > 0 ? std::min(max_norm / (norm + 1e-6), 1.0) : 1;
+  }
+  GradientNorm Measure(double norm) const { return {norm, Clip(norm) < 1}; }
+
+  // Runs one optimiser's own LibTorch operations, with the first replica's gradients.
+  void Run(Optimiser& optimiser, double norm, const TrainingState& state) const;
+};
 
 struct BackendOptions {
   std::int64_t threads = 1;
@@ -77,7 +92,7 @@ class Backend : public LayerOperations {
 
   // Call it once, before any other work. It gives a state of zeros. The blueprint must outlive the
   // back end.
-  virtual TrainingState Start(const Workload& workload) = 0;
+  virtual TrainingState Start(const Workload& workload, const Optimisers& optimisers) = 0;
 
   // A copy of a task's data on the device. Undefined if batches are better made on the CPU.
   virtual Tensor CopyToDeviceIfRoom(const Tensor& /*data*/) const { return {}; }
@@ -96,7 +111,7 @@ class Backend : public LayerOperations {
   virtual Score ScoreLogits(const Tensor& logits, const Tensor& targets, double label_smoothing,
                             double gradient_scale) const;
 
-  // Updates the weights and moments, and zeroes the gradients. Returns their norm before clipping.
+  // Runs all the optimisers, and zeroes the gradients. Returns their norm before clipping.
   virtual double Optimise(const Update& update, TrainingState& state) = 0;
 
   // Null if each step is over when its calls return.

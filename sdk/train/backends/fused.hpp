@@ -19,10 +19,10 @@ class FusedBackend final : public ReferenceBackend {
 
   std::string Describe() const override { return "tuned activation, " + formula::InstructionSet(); }
 
-  TrainingState Start(const Workload& workload) override {
+  TrainingState Start(const Workload& workload, const Optimisers& optimisers) override {
     formulas_.emplace(workload.blueprint, threads_);
     InstallTensorPools();
-    return ReferenceBackend::Start(workload);
+    return ReferenceBackend::Start(workload, optimisers);
   }
 
   Score ForEachPart(std::int64_t samples, const SamplesPass& pass) override {

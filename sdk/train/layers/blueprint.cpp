@@ -13,7 +13,7 @@
 namespace uelu::train {
 namespace {
 
-constexpr std::int64_t kFloatsPerCacheLine = 16;
+constexpr std::int64_t kPadding = 16;  // floats in a cache line
 
 WeightSpec SpecAt(const Site& site, const FormulaSlot& slot, const Parameter& parameter) {
   const bool named = !parameter.weight_name.empty();
@@ -68,7 +68,8 @@ Weight Blueprint::Declare(WeightSpec spec) {
   spec.offset = flat_size_;
   spec.count =
       std::accumulate(spec.shape.begin(), spec.shape.end(), std::int64_t{1}, std::multiplies());
-  flat_size_ += (spec.count + kFloatsPerCacheLine - 1) / kFloatsPerCacheLine * kFloatsPerCacheLine;
+  spec.padded_count = (spec.count + kPadding - 1) / kPadding * kPadding;
+  flat_size_ += spec.padded_count;
   weights_.push_back(std::move(spec));
   return weight;
 }

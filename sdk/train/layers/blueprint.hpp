@@ -38,6 +38,7 @@ struct WeightSpec {
   std::vector<std::string> parts{};
   std::int64_t offset = 0;  // within the model's one flat array
   std::int64_t count = 0;
+  std::int64_t padded_count = 0;  // up to the next weight's offset
 };
 
 // A weight's index in its blueprint.

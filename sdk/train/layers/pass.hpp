@@ -20,6 +20,11 @@ using at::Tensor;
 
 class LayerOperations;
 
+// A weight's part of a tensor that has the blueprint's flat layout.
+inline Tensor View(const Tensor& flat, const WeightSpec& spec) {
+  return flat.narrow(0, spec.offset, spec.count).view(spec.shape);
+}
+
 // The activation at one site, for some samples. The last dimension is the channels.
 struct Observation {
   std::size_t site;

@@ -95,17 +95,17 @@ Tensor ToTensor(const weights::Array& array) {
   return tensor;
 }
 
-void ExportFlat(const Blueprint& blueprint, const Tensor& flat, const std::string& prefix,
+void ExportFlat(std::span<const WeightSpec> specs, const Tensor& flat, const std::string& prefix,
                 weights::File& file) {
-  for (const WeightSpec& spec : blueprint.weights()) {
+  for (const WeightSpec& spec : specs) {
     for (const auto& [name, view] : NamedViews(flat, spec))
       file.arrays[prefix + name] = ToArray(view);
   }
 }
 
-absl::Status ImportFlat(const Blueprint& blueprint, const weights::File& file,
+absl::Status ImportFlat(std::span<const WeightSpec> specs, const weights::File& file,
                         const std::string& prefix, const Tensor& flat) {
-  for (const WeightSpec& spec : blueprint.weights()) {
+  for (const WeightSpec& spec : specs) {
     for (const auto& [name, view] : NamedViews(flat, spec)) {
       UELU_ASSIGN_OR_RETURN(const Tensor values,
                             FindTensor(file, prefix + name, view.sizes().vec()));

@@ -7,16 +7,16 @@
 #include <span>
 #include <string>
 
-#include "sdk/train/backends/backend.hpp"
+#include "sdk/train/layers/pass.hpp"
 #include "sdk/weights/weights.hpp"
 
 namespace uelu::train {
 
 // Each weight's part of a flat tensor, under `prefix` and the weight's name. Importing is
 // InvalidArgument, naming the weight, if one is missing or has another shape.
-void ExportFlat(const Blueprint& blueprint, const Tensor& flat, const std::string& prefix,
+void ExportFlat(std::span<const WeightSpec> specs, const Tensor& flat, const std::string& prefix,
                 weights::File& file);
-absl::Status ImportFlat(const Blueprint& blueprint, const weights::File& file,
+absl::Status ImportFlat(std::span<const WeightSpec> specs, const weights::File& file,
                         const std::string& prefix, const Tensor& flat);
 
 // The arrays of a model's file that are not weights: the copies of tied weights, and each scheduled

@@ -19,8 +19,6 @@
 namespace uelu::train {
 namespace {
 
-constexpr const char* kFirstMoments = "adamw/m/";
-constexpr const char* kSecondMoments = "adamw/v/";
 constexpr const char* kSteps = "steps";
 
 }  // namespace
@@ -33,7 +31,8 @@ Learner::Learner(Blueprint blueprint, std::unique_ptr<Backend> backend, const Re
       seed_(seed) {}
 
 void Learner::Start(std::int64_t positions) {
-  state_ = backend_->Start({blueprint_, positions, recipe_.batch_size});
+  state_ = backend_->Start({blueprint_, positions, recipe_.batch_size},
+                           recipe_.make_optimisers(blueprint_, recipe_.weight_decay));
   Initialise();
   for (const FormulaSlot& slot : blueprint_.slots())
     parameters_.push_back(formula::InitialValues(slot.formula));
@@ -56,7 +55,9 @@ void Learner::Initialise() {
 
 void Learner::Restart() {
   Initialise();
-  for (const Tensor& zeroed : {state_.first_moments, state_.second_moments}) zeroed.zero_();
+  for (const auto& optimiser : state_.optimisers) {
+    for (const auto& [key, flat] : optimiser->state) flat.zero_();
+  }
   for (const Tensor& gradient : state_.gradients) gradient.zero_();
   state_.steps = 0;
 }
@@ -80,7 +81,7 @@ double Learner::Probe(const Batch& batch, const Observer& observer) {
 
 Update Learner::NextUpdate(double learning_rate) {
   weights_changed_ = true;
-  return {learning_rate, recipe_.weight_decay, recipe_.max_gradient_norm, ++state_.steps};
+  return {learning_rate, recipe_.max_gradient_norm, ++state_.steps};
 }
 
 GradientNorm Learner::Step(double learning_rate) {
@@ -137,21 +138,23 @@ std::vector<SiteState> Learner::Sites() const {
 
 weights::File Learner::ExportModel() const {
   weights::File file;
-  ExportFlat(blueprint_, state_.weights, "", file);
+  ExportFlat(blueprint_.weights(), state_.weights, "", file);
   ExportDerived(blueprint_, parameters_, file);
   return file;
 }
 
 absl::Status Learner::ImportModel(const weights::File& file) {
   weights_changed_ = true;
-  UELU_RETURN_IF_ERROR(ImportFlat(blueprint_, file, "", state_.weights));
+  UELU_RETURN_IF_ERROR(ImportFlat(blueprint_.weights(), file, "", state_.weights));
   return ImportDerived(blueprint_, file, parameters_);
 }
 
 weights::File Learner::ExportTraining() const {
   weights::File file = ExportModel();
-  ExportFlat(blueprint_, state_.first_moments, kFirstMoments, file);
-  ExportFlat(blueprint_, state_.second_moments, kSecondMoments, file);
+  for (const auto& optimiser : state_.optimisers) {
+    for (const auto& [key, flat] : optimiser->state)
+      ExportFlat(optimiser->weights(), flat, key, file);
+  }
   file.metadata[kSteps] = absl::StrCat(state_.steps);
   return file;
 }
@@ -161,8 +164,10 @@ absl::Status Learner::ImportTraining(const weights::File& file) {
       !absl::SimpleAtoi(file.metadata.at(kSteps), &state_.steps)) {
     return absl::InvalidArgumentError("it does not say how many steps it has had");
   }
-  UELU_RETURN_IF_ERROR(ImportFlat(blueprint_, file, kFirstMoments, state_.first_moments));
-  UELU_RETURN_IF_ERROR(ImportFlat(blueprint_, file, kSecondMoments, state_.second_moments));
+  for (const auto& optimiser : state_.optimisers) {
+    for (const auto& [key, flat] : optimiser->state)
+      UELU_RETURN_IF_ERROR(ImportFlat(optimiser->weights(), file, key, flat));
+  }
   return ImportModel(file);
 }
 

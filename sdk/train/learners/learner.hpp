@@ -1,4 +1,4 @@
-// What the loop trains: a model's weights in one flat array, with its optimiser and its back end.
+// What the loop trains: a model's weights in one flat array, with its optimisers and its back end.
 // A subclass supplies the model.
 #ifndef UELU_SDK_TRAIN_LEARNERS_LEARNER_HPP_
 #define UELU_SDK_TRAIN_LEARNERS_LEARNER_HPP_
@@ -11,6 +11,7 @@
 
 #include "sdk/formula/emit/kernel.hpp"
 #include "sdk/train/backends/backend.hpp"
+#include "sdk/train/optim/adamw.hpp"
 #include "sdk/weights/weights.hpp"
 
 namespace uelu::train {
@@ -20,6 +21,7 @@ struct Recipe {
   double weight_decay = 0;
   double max_gradient_norm = 0;  // 0 for no clipping
   double label_smoothing = 0;
+  OptimisersMaker make_optimisers = AdamWForAll;
 };
 
 // The present values of the formula's parameters at one site.
@@ -84,7 +86,7 @@ class Learner {
   virtual weights::File ExportModel() const;
   virtual absl::Status ImportModel(const weights::File& file);
 
-  // The model, with the optimiser's state and the count of steps.
+  // The model, with the optimisers' state and the count of steps.
   weights::File ExportTraining() const;
   absl::Status ImportTraining(const weights::File& file);
 

@@ -51,10 +51,14 @@ Trace TraceOf(Learner& learner, const SelfCheck& check) {
     note(learner.Train(batch_of(step), kLowRate * static_cast<double>(step)));
   }
   note(learner.Await());
-  const Tensor moments = state.first_moments.cpu().clone();
-  trace.emplace_back("the first moment", moments);
-  trace.emplace_back("the second moment", state.second_moments.cpu().clone());
-  trace.emplace_back("the update", state.weights.cpu().sub(first).dot(moments));
+  const Tensor update = state.weights.cpu().sub(first);
+  for (const auto& optimiser : state.optimisers) {
+    for (const auto& [key, flat] : optimiser->state)
+      trace.emplace_back("the optimiser's state " + key, flat.cpu().clone());
+    // The first tensor is the momentum, along which the update is least affected by rounding.
+    const Tensor direction = optimiser->state.empty() ? gradient : optimiser->state.begin()->second;
+    trace.emplace_back("the update", update.dot(direction.cpu()));
+  }
   trace.emplace_back("the evaluation loss",
                      at::full({1}, learner.Evaluate(batch_of(0), {}).MeanLoss()));
   return trace;

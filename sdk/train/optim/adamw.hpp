@@ -1,43 +1,37 @@
-// The arithmetic of one update by AdamW, with clipping, which each back end carries out.
+// AdamW, as PyTorch computes it.
 #ifndef UELU_SDK_TRAIN_OPTIM_ADAMW_HPP_
 #define UELU_SDK_TRAIN_OPTIM_ADAMW_HPP_
 
-#include <algorithm>
-#include <cmath>
-#include <cstdint>
-
-#include "sdk/train/learners/score.hpp"
+#include "sdk/train/optim/optimiser.hpp"
 
 namespace uelu::train {
 
-//   g = gradient * clip;  m += (1 - beta1)(g - m);  v += (1 - beta2)(g^2 - v)
+//   m += (1 - beta1)(g - m);  v += (1 - beta2)(g^2 - v)
 //   weight = weight * keep - step_size * m / (sqrt(v) * correction + epsilon)
-struct AdamWStep {
+class AdamW final : public Optimiser {
+ public:
   static constexpr double kBeta1 = 0.9;
   static constexpr double kBeta2 = 0.999;
   static constexpr double kEpsilon = 1e-8;
+  // The order of the coefficients. Each group has its own `keep`.
+  enum Coefficient : std::uint8_t { kStepSize, kCorrection, kFirstKeep };
 
-  double clip = 1;
-  double keep = 1;
-  double step_size = 0;
-  double correction = 1;
+  explicit AdamW(std::vector<ParameterGroup> its_groups)
+      : Optimiser(std::move(its_groups), {kFirstMoments, kSecondMoments}) {}
+
+  std::vector<double> Coefficients(double learning_rate, std::int64_t step) const override;
+  const Tensor& first_moments() const { return state.at(kFirstMoments); }
+  const Tensor& second_moments() const { return state.at(kSecondMoments); }
+
+ private:
+  static constexpr const char* kFirstMoments = "adamw/m/";
+  static constexpr const char* kSecondMoments = "adamw/v/";
+
+  void Update(const Tensor& weights, const Tensor& gradient, const Tensor& coefficients) override;
 };
 
-struct Update {
-  double learning_rate = 0;
-  double weight_decay = 0;
-  double max_norm = 0;    // of all the gradients together; 0 for no clipping
-  std::int64_t step = 1;  // counted from 1
-
-  AdamWStep ForNorm(double norm) const {
-    return {.clip = max_norm > 0 ? std::min(max_norm / (norm + 1e-6), 1.0) : 1.0,
-            .keep = 1 - learning_rate * weight_decay,
-            .step_size = learning_rate / (1 - std::pow(AdamWStep::kBeta1, step)),
-            .correction = 1 / std::sqrt(1 - std::pow(AdamWStep::kBeta2, step))};
-  }
-
-  GradientNorm Measure(double norm) const { return {norm, ForNorm(norm).clip < 1}; }
-};
+// One AdamW, with a group for the weights that decay and a group for the rest.
+Optimisers AdamWForAll(const Blueprint& blueprint, double weight_decay);
 
 }  // namespace uelu::train
 

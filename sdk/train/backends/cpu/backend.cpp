@@ -16,6 +16,7 @@
 #include "sdk/train/backends/cpu/kernels/buffer.hpp"
 #include "sdk/train/backends/cpu/tensor_pool.hpp"
 #include "sdk/train/backends/cpu/tensors.hpp"
+#include "sdk/train/optim/adamw.hpp"
 
 namespace uelu::train {
 namespace {
@@ -31,6 +32,29 @@ std::int64_t SamplesAtOnce(const Workload& workload) {
 
 Tensor ZerosOnHugePages(std::int64_t size) {
   return at::from_blob(kernels::AllocatePages(size * sizeof(float)), {size}, std::free).zero_();
+}
+
+// The fused form of AdamW's Step, on one slice of the flat tensors.
+void StepAdamW(const AdamW& adamw, const Update& update, double norm, const TrainingState& state,
+               Slice slice) {
+  const std::vector<double> numbers = adamw.Coefficients(update.learning_rate, update.step);
+  kernels::AdamWStep step{AdamW::kBeta1,
+                          AdamW::kBeta2,
+                          AdamW::kEpsilon,
+                          update.Clip(norm),
+                          numbers[AdamW::kStepSize],
+                          numbers[AdamW::kCorrection]};
+  for (std::size_t i = 0; i < adamw.groups.size(); ++i) {
+    step.keep = numbers[AdamW::kFirstKeep + i];
+    for (const WeightSpec& spec : adamw.groups[i].weights) {
+      const std::int64_t first = std::max(spec.offset, slice.first);
+      const std::int64_t end = std::min(spec.offset + spec.count, slice.first + slice.count);
+      if (first >= end) continue;
+      const auto part = [first](const Tensor& flat) { return flat.data_ptr<float>() + first; };
+      kernels::AdamW(step, part(state.weights), part(state.gradients[0]),
+                     part(adamw.first_moments()), part(adamw.second_moments()), end - first);
+    }
+  }
 }
 
 }  // namespace
@@ -52,7 +76,7 @@ double CpuBackend::EstimateFloats(const Workload& workload) const {
   return kSharedCopies * weights + TeamSize(workload) * (weights + kept);
 }
 
-TrainingState CpuBackend::Start(const Workload& workload) {
+TrainingState CpuBackend::Start(const Workload& workload, const Optimisers& optimisers) {
   blueprint_ = &workload.blueprint;
   samples_at_once_ = SamplesAtOnce(workload);
   formulas_.emplace(*blueprint_, /*threads=*/1);
@@ -67,9 +91,7 @@ TrainingState CpuBackend::Start(const Workload& workload) {
   team_->Run([](std::int64_t) { at::init_num_threads(); });
 
   const auto zeros = [this] { return ZerosOnHugePages(blueprint_->flat_size()); };
-  TrainingState state{zeros(), zeros(), zeros()};
-  std::generate_n(std::back_inserter(state.gradients), team_->size(), zeros);
-  return state;
+  return TrainingState::Allocate(optimisers, team_->size(), zeros);
 }
 
 void CpuBackend::LoadWeights(const Tensor& weights) {
@@ -109,20 +131,16 @@ double CpuBackend::Optimise(const Update& update, TrainingState& state) {
   });
 
   const double norm = std::sqrt(std::accumulate(squares.begin(), squares.end(), 0.0));
-  const AdamWStep decaying = update.ForNorm(norm);
-  team_->Run([&](std::int64_t member) {
-    const Slice mine(blueprint_->flat_size(), team_->size(), member);
-    for (const WeightSpec& spec : blueprint_->weights()) {
-      const std::int64_t first = std::max(spec.offset, mine.first);
-      const std::int64_t end = std::min(spec.offset + spec.count, mine.first + mine.count);
-      if (first >= end) continue;
-      AdamWStep step = decaying;
-      if (!spec.decays) step.keep = 1;
-      const auto part = [first](const Tensor& flat) { return flat.data_ptr<float>() + first; };
-      kernels::AdamW(step, part(state.weights), part(state.gradients[0]), part(state.first_moments),
-                     part(state.second_moments), end - first);
+  for (const auto& optimiser : state.optimisers) {
+    if (const auto* adamw = dynamic_cast<const AdamW*>(optimiser.get())) {
+      team_->Run([&](std::int64_t member) {
+        StepAdamW(*adamw, update, norm, state,
+                  Slice(blueprint_->flat_size(), team_->size(), member));
+      });
+    } else {
+      update.Run(*optimiser, norm, state);
     }
-  });
+  }
   return norm;
 }
 

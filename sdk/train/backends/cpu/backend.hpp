@@ -24,7 +24,7 @@ class CpuBackend final : public Backend {
   c10::Device device() const override { return c10::kCPU; }
   std::string Describe() const override;
   double EstimateFloats(const Workload& workload) const override;
-  TrainingState Start(const Workload& workload) override;
+  TrainingState Start(const Workload& workload, const Optimisers& optimisers) override;
   void LoadWeights(const Tensor& weights) override;
   Score ForEachPart(std::int64_t samples, const SamplesPass& pass) override;
   double Optimise(const Update& update, TrainingState& state) override;

@@ -9,8 +9,8 @@ namespace uelu::cuda {
 
 // What a step leaves on the device for the host to read.
 enum Reading { kLoss, kCorrect, kGradientNorm, kHalted, kReadings };
-// The numbers of an AdamWStep that change from step to step.
-enum StepValue { kDecayFactor, kStepSize, kCorrection, kStepValues };
+// The order of AdamW's coefficients, as in optim/adamw.hpp.
+enum AdamWCoefficient { kStepSize, kCorrection, kFirstKeep };
 
 // A DropoutMask. Its counter and key change with each step, so they are read from the device.
 struct Mask {
@@ -79,10 +79,11 @@ struct GatherArguments {
 
 struct AdamWArguments {
   Matrix weights, gradient, first_moments, second_moments;
-  Array<const unsigned char> decays;  // 1 for each weight that decays
-  Input norm, step;                   // the gradient's norm, and each StepValue
-  float max_norm;                     // 0 for no clipping
-  float first_rate, second_rate;      // 1 - beta
+  // For each value of the flat arrays, its group counted from 1, or 0 if another optimiser has it.
+  Array<const unsigned char> groups;
+  Input norm, coefficients;       // the gradient's norm, and each AdamWCoefficient
+  float max_norm;                 // 0 for no clipping
+  float first_rate, second_rate;  // 1 - beta
   float epsilon;
   bool halts;  // whether a loss that is not finite stops this update and all later ones
   Matrix readings;

@@ -7,9 +7,12 @@
 #include <cmath>
 
 #include "sdk/train/backends/cuda/layers.cu.hpp"
+#include "sdk/train/optim/adamw.hpp"
 
 namespace uelu::train {
 namespace {
+
+static_assert(+cuda::kStepSize == +AdamW::kStepSize && +cuda::kFirstKeep == +AdamW::kFirstKeep);
 
 Score ScoreIn(const Tensor& readings, std::int64_t predictions) {
   const auto* values = readings.const_data_ptr<float>();
@@ -28,7 +31,7 @@ std::string CudaBackend::Describe() const {
   return (replays_ ? "tuned, " : "eager, ") + gpu_->Name();
 }
 
-TrainingState CudaBackend::Start(const Workload& workload) {
+TrainingState CudaBackend::Start(const Workload& workload, const Optimisers& optimisers) {
   const Blueprint& blueprint = workload.blueprint;
   gpu_->Open();
   for (const FormulaSlot& slot : blueprint.slots()) {
@@ -37,13 +40,17 @@ TrainingState CudaBackend::Start(const Workload& workload) {
   }
   layers_ = gpu_->Compile(cuda::kLayersSource);
 
-  const Tensor decays = at::zeros({blueprint.flat_size()}, at::kByte);
-  for (const WeightSpec& spec : blueprint.weights()) View(decays, spec).fill_(spec.decays ? 1 : 0);
-  decays_ = decays.to(device());
+  for (const auto& optimiser : optimisers) {
+    const Tensor groups = at::zeros({blueprint.flat_size()}, at::kByte);
+    for (std::int64_t i = 0; i < std::ssize(optimiser->groups); ++i) {
+      for (const WeightSpec& spec : optimiser->groups[i].weights) View(groups, spec).fill_(i + 1);
+    }
+    groups_.push_back(groups.to(device()));
+  }
   readings_ = at::zeros({cuda::kReadings}, device());
-  values_ = std::make_unique<cuda::StepValues>(blueprint, device());
+  values_ = std::make_unique<cuda::StepValues>(blueprint, optimisers, device());
   sums_ = std::make_unique<cuda::PartialSums>(blueprint, device());
-  return state_ = ReferenceBackend::Start(workload);
+  return state_ = ReferenceBackend::Start(workload, optimisers);
 }
 
 Tensor CudaBackend::CopyToDeviceIfRoom(const Tensor& data) const {
@@ -63,26 +70,59 @@ Score CudaBackend::ForEachPart(std::int64_t samples, const SamplesPass& pass) {
   return ScoreIn(readings_.cpu(), predictions);
 }
 
+void CudaBackend::SetCoefficients(const Update& update) {
+  for (std::size_t i = 0; i < state_.optimisers.size(); ++i)
+    values_->SetCoefficients(i,
+                             state_.optimisers[i]->Coefficients(update.learning_rate, update.step));
+}
+
 void CudaBackend::QueueUpdate(const Update& update, bool halts) const {
   const Tensor& gradient = state_.gradients.front();
-  layers_("adamw", cuda::Grid::ByElements(gradient),
-          cuda::AdamWArguments{.weights = state_.weights,
-                               .gradient = gradient,
-                               .first_moments = state_.first_moments,
-                               .second_moments = state_.second_moments,
-                               .decays = decays_,
-                               .norm = gradient.norm(),
-                               .step = values_->update(),
-                               .max_norm = static_cast<float>(update.max_norm),
-                               .first_rate = 1 - AdamWStep::kBeta1,
-                               .second_rate = 1 - AdamWStep::kBeta2,
-                               .epsilon = AdamWStep::kEpsilon,
-                               .halts = halts,
-                               .readings = readings_});
+  const Tensor norm = gradient.norm();
+  for (std::size_t i = 0; i < state_.optimisers.size(); ++i) {
+    const auto* adamw = dynamic_cast<const AdamW*>(state_.optimisers[i].get());
+    if (adamw == nullptr) {
+      QueueUnfused(i, update, norm, halts);
+      continue;
+    }
+    layers_("adamw", cuda::Grid::ByElements(gradient),
+            cuda::AdamWArguments{.weights = state_.weights,
+                                 .gradient = gradient,
+                                 .first_moments = adamw->first_moments(),
+                                 .second_moments = adamw->second_moments(),
+                                 .groups = groups_[i],
+                                 .norm = norm,
+                                 .coefficients = values_->coefficients(i),
+                                 .max_norm = static_cast<float>(update.max_norm),
+                                 .first_rate = 1 - AdamW::kBeta1,
+                                 .second_rate = 1 - AdamW::kBeta2,
+                                 .epsilon = AdamW::kEpsilon,
+                                 .halts = halts,
+                                 .readings = readings_});
+  }
+}
+
+// An optimiser's own LibTorch operations. The host does not know the loss yet, so they always run,
+// and are undone on the device if the updates have halted.
+void CudaBackend::QueueUnfused(std::size_t optimiser, const Update& update, const Tensor& norm,
+                               bool halts) const {
+  std::vector<std::pair<Tensor, Tensor>> saved = {{state_.weights, state_.weights.clone()}};
+  for (const auto& [key, flat] : state_.optimisers[optimiser]->state)
+    saved.emplace_back(flat, flat.clone());
+  const Tensor clip = update.max_norm > 0
+                          ? norm.add(1e-6).reciprocal().mul(update.max_norm).clamp_max(1)
+                          : norm.new_ones({});
+  state_.optimisers[optimiser]->Step(state_.weights, state_.gradients.front(), clip,
+                                     values_->coefficients(optimiser));
+  readings_[cuda::kGradientNorm].copy_(norm);
+  if (!halts) return;
+  const Tensor goes_on =
+      readings_[cuda::kHalted].add_(readings_[cuda::kLoss].isfinite().eq(0)).eq(0);
+  for (const auto& [flat, before] : saved) flat.copy_(flat.where(goes_on, before));
 }
 
 double CudaBackend::Optimise(const Update& update, TrainingState& /*state*/) {
-  values_->Set(update);
+  SetCoefficients(update);
   values_->Send();
   QueueUpdate(update, /*halts=*/false);
   return readings_[cuda::kGradientNorm].item<double>();
@@ -90,7 +130,7 @@ double CudaBackend::Optimise(const Update& update, TrainingState& /*state*/) {
 
 void CudaBackend::Push(const Step& step) {
   c10::Event began = MarkStream(device());
-  values_->Set(step.update);
+  SetCoefficients(step.update);
   BeginPass(step.pass);
   const auto work = [&](const Batch& batch) {
     ReferenceBackend::ForEachPart(

@@ -42,7 +42,7 @@ class CudaBackend final : public ReferenceBackend, private StepQueue {
         replays_(replays) {}
 
   std::string Describe() const override;
-  TrainingState Start(const Workload& workload) override;
+  TrainingState Start(const Workload& workload, const Optimisers& optimisers) override;
   Tensor CopyToDeviceIfRoom(const Tensor& data) const override;
   void BeginPass(const Pass& pass) override;
   Score ForEachPart(std::int64_t samples, const SamplesPass& pass) override;
@@ -79,7 +79,11 @@ class CudaBackend final : public ReferenceBackend, private StepQueue {
 
   void Push(const Step& step) override;
   std::vector<StepResult> Collect(bool all) override;
+  void SetCoefficients(const Update& update);
+  // With `halts`, a loss that is not finite stops this update and all later ones.
   void QueueUpdate(const Update& update, bool halts) const;
+  void QueueUnfused(std::size_t optimiser, const Update& update, const Tensor& norm,
+                    bool halts) const;
 
   Tensor InProductType(const Tensor& x) const;
   Tensor Project(const Tensor& rows, const Tensor& weight, const Tensor& bias) const;
@@ -107,8 +111,8 @@ class CudaBackend final : public ReferenceBackend, private StepQueue {
   mutable std::map<MlpShape, cuda::Program> narrow_mlps_;
   cuda::Program layers_;
   TrainingState state_;
-  Tensor decays_;    // 1 for each weight that decays
-  Tensor readings_;  // each cuda::Reading
+  std::vector<Tensor> groups_;  // by optimiser; see cuda::AdamWArguments
+  Tensor readings_;             // each cuda::Reading
   std::unique_ptr<cuda::StepValues> values_;
   std::unique_ptr<cuda::PartialSums> sums_;
   mutable std::map<std::tuple<std::int64_t, std::int64_t, double>, Tensor> rotary_tables_;

@@ -198,18 +198,20 @@ KERNEL gather(const Shape shape, const GatherArguments a) {
 // Clips the gradient, updates the weights, and zeroes the gradient for the next step.
 KERNEL adamw(const Shape shape, const AdamWArguments a) {
   const float norm = a.norm[0], loss = a.readings[kLoss];
+  const float* step = &a.coefficients[0];
   const bool halted = a.halts && (loss * 0.0f != 0.0f || a.readings[kHalted] != 0.0f);
   const float clip = a.max_norm > 0.0f ? lesser(a.max_norm / (norm + 1e-6f), 1.0f) : 1.0f;
   for (Int64 i : elements(shape)) {
-    const float g = a.gradient[i] * clip;
-    a.gradient[i] = 0.0f;
     if (i == 0) a.readings[kGradientNorm] = norm;
     if (i == 0 && halted) a.readings[kHalted] = 1.0f;
+    if (a.groups[i] == 0) continue;
+    const float g = a.gradient[i] * clip;
+    a.gradient[i] = 0.0f;
     if (halted) continue;
     const float m = a.first_moments[i] += a.first_rate * (g - a.first_moments[i]);
     const float v = a.second_moments[i] += a.second_rate * (g * g - a.second_moments[i]);
-    const float decayed = a.weights[i] * (a.decays[i] ? a.step[kDecayFactor] : 1.0f);
-    a.weights[i] = decayed - a.step[kStepSize] * m / (sqrtf(v) * a.step[kCorrection] + a.epsilon);
+    const float decayed = a.weights[i] * step[kFirstKeep + a.groups[i] - 1];
+    a.weights[i] = decayed - step[kStepSize] * m / (sqrtf(v) * step[kCorrection] + a.epsilon);
   }
 }
 

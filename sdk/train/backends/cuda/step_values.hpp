@@ -10,28 +10,31 @@
 #include "sdk/train/backends/cuda/gpu.hpp"
 #include "sdk/train/layers/dropout_mask.hpp"
 #include "sdk/train/layers/pass.hpp"
-#include "sdk/train/optim/adamw.hpp"
+#include "sdk/train/optim/optimiser.hpp"
 
 namespace uelu::cuda {
 
 class StepValues {
  public:
-  StepValues(const train::Blueprint& blueprint, c10::Device device);
+  StepValues(const train::Blueprint& blueprint, const train::Optimisers& optimisers,
+             c10::Device device);
 
   // These two take effect with the next Send.
   void Set(const train::Pass& pass);
-  void Set(const train::Update& update);
+  void SetCoefficients(std::size_t optimiser, const std::vector<double>& coefficients);
   void Send();
 
-  at::Tensor update() const;                      // each StepValue
+  at::Tensor coefficients(std::size_t optimiser) const;
   at::Tensor parameters(std::size_t slot) const;  // the values of that formula's parameters
   // The first call for each dropout layer sends its key, so that call must not be within a capture.
   Mask OnDevice(const train::DropoutMask& mask);
 
  private:
-  std::int64_t first_key_;
-  at::Tensor words_;  // on the CPU: the update, the parameters, then each mask's counter and key
-  at::Tensor sent_;   // the copy on the device
+  // Where each optimiser's coefficients start in `words_`, and last where the keys do.
+  std::vector<std::int64_t> starts_;
+  at::Tensor
+      words_;  // on the CPU: the parameters, the coefficients, and the masks' counters and keys
+  at::Tensor sent_;  // the copy on the device
   std::optional<train::Random> dropout_;
   std::vector<std::string> dropout_layers_;
 };

@@ -23,14 +23,13 @@ double ReferenceBackend::EstimateFloats(const Workload& workload) const {
   return kCopiesOfWeights * blueprint.flat_size() + kept_per_sample * workload.batch_size;
 }
 
-TrainingState ReferenceBackend::Start(const Workload& workload) {
-  blueprint_ = &workload.blueprint;
-  for (const FormulaSlot& slot : blueprint_->slots())
+TrainingState ReferenceBackend::Start(const Workload& workload, const Optimisers& optimisers) {
+  for (const FormulaSlot& slot : workload.blueprint.slots())
     derivatives_.push_back(formula::Differentiate(slot.formula));
   at::set_num_threads(static_cast<int>(options_.threads));
   at::init_num_threads();
-  const auto zeros = [this] { return at::zeros({blueprint_->flat_size()}, device_); };
-  return {zeros(), zeros(), zeros(), {zeros()}};
+  const auto zeros = [&] { return at::zeros({workload.blueprint.flat_size()}, device_); };
+  return TrainingState::Allocate(optimisers, /*replicas=*/1, zeros);
 }
 
 Score ReferenceBackend::ForEachPart(std::int64_t samples, const SamplesPass& pass) {
@@ -41,18 +40,8 @@ Score ReferenceBackend::ForEachPart(std::int64_t samples, const SamplesPass& pas
 }
 
 double ReferenceBackend::Optimise(const Update& update, TrainingState& state) {
-  const Tensor& gradient = state.gradients.front();
-  const double norm = std::sqrt(gradient.square().sum().item<double>());
-  const AdamWStep step = update.ForNorm(norm);
-  gradient.mul_(step.clip);
-  state.first_moments.lerp_(gradient, 1 - AdamWStep::kBeta1);
-  state.second_moments.lerp_(gradient.square(), 1 - AdamWStep::kBeta2);
-  for (const WeightSpec& spec : blueprint_->weights()) {
-    if (spec.decays) View(state.weights, spec).mul_(step.keep);
-  }
-  const Tensor scale = state.second_moments.sqrt().mul_(step.correction).add_(AdamWStep::kEpsilon);
-  state.weights.addcdiv_(state.first_moments, scale, -step.step_size);
-  gradient.zero_();
+  const double norm = std::sqrt(state.gradients.front().square().sum().item<double>());
+  for (const auto& optimiser : state.optimisers) update.Run(*optimiser, norm, state);
   return norm;
 }
 

@@ -16,7 +16,7 @@ class ReferenceBackend : public Backend {
   c10::Device device() const override { return device_; }
   std::string Describe() const override;
   double EstimateFloats(const Workload& workload) const override;
-  TrainingState Start(const Workload& workload) override;
+  TrainingState Start(const Workload& workload, const Optimisers& optimisers) override;
   void LoadWeights(const Tensor& /*weights*/) override {}
   Score ForEachPart(std::int64_t samples, const SamplesPass& pass) override;
   double Optimise(const Update& update, TrainingState& state) override;
@@ -37,7 +37,6 @@ class ReferenceBackend : public Backend {
  private:
   BackendOptions options_;
   c10::Device device_;
-  const Blueprint* blueprint_ = nullptr;
   std::vector<formula::Derivatives> derivatives_;  // by slot
 };
 

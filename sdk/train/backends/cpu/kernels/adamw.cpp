@@ -34,14 +34,15 @@ void AdamWOn(const AdamWStep& step, float* weight, float* gradient, float* m, fl
   const Vector keep = splat(step.keep);
   const Vector step_size = splat(step.step_size);
   const Vector correction = splat(step.correction);
+  const Vector first_rate = splat(1 - step.beta1), second_rate = splat(1 - step.beta2);
+  const Vector epsilon = splat(step.epsilon);
   ForEachPiece(count, [&](std::int64_t i, auto piece) HWY_ATTR {
     const Vector g = hn::Mul(piece.Load(gradient + i), clip);
     Vector mean = piece.Load(m + i);
     Vector square = piece.Load(v + i);
-    mean = hn::MulAdd(hn::Sub(g, mean), splat(1 - AdamWStep::kBeta1), mean);
-    square = hn::MulAdd(hn::MulSub(g, g, square), splat(1 - AdamWStep::kBeta2), square);
-    const Vector direction =
-        hn::Div(mean, hn::MulAdd(hn::Sqrt(square), correction, splat(AdamWStep::kEpsilon)));
+    mean = hn::MulAdd(hn::Sub(g, mean), first_rate, mean);
+    square = hn::MulAdd(hn::MulSub(g, g, square), second_rate, square);
+    const Vector direction = hn::Div(mean, hn::MulAdd(hn::Sqrt(square), correction, epsilon));
     piece.Store(hn::NegMulAdd(step_size, direction, hn::Mul(piece.Load(weight + i), keep)),
                 weight + i);
     piece.Store(mean, m + i);

@@ -5,14 +5,16 @@
 #include <cstdint>
 #include <span>
 
-#include "sdk/train/optim/adamw.hpp"
-
 namespace uelu::kernels {
 
 // Adds the other arrays into the first and zeroes them. Returns the result's sum of squares.
 double GatherGradients(std::span<float* const> gradients, std::int64_t count);
 
-using train::AdamWStep;
+// optim/adamw.hpp gives the formula. The gradient is first multiplied by `clip`.
+struct AdamWStep {
+  double beta1, beta2, epsilon, clip, step_size, correction;
+  double keep = 1;
+};
 
 // Also zeroes the gradient.
 void AdamW(const AdamWStep& step, float* weight, float* gradient, float* m, float* v,

@@ -251,11 +251,12 @@ TEST(Kernels, GatherGradientsAndUpdate) {
     const auto g = [&](Index r, Index c) { return a(r, c) + b(r, c); };
     EXPECT_NEAR(GatherGradients(std::array{first.data(), second.data()}, rows * columns),
                 SumOver(rows * columns, [&](Index i) { return std::pow(g(0, i), 2); }), 1e-3);
-    const train::Update update{.learning_rate = 0.25, .weight_decay = 0.5};
-    AdamW(update.ForNorm(1), weight.data(), first.data(), m.data(), v.data(), rows * columns);
+    // The first step, at a rate of 0.25 and with a decay of 0.5.
+    const AdamWStep step{0.9, 0.999, 1e-8, 1, 0.25 / 0.1, 1 / std::sqrt(0.001), 0.875};
+    AdamW(step, weight.data(), first.data(), m.data(), v.data(), rows * columns);
     // The first step moves each weight by the learning rate, against its gradient's sign.
     ExpectEach(weight, [&](Index r, Index c) {
-      return start(r, c) * 0.875 - 0.25 * g(r, c) / (std::abs(g(r, c)) + AdamWStep::kEpsilon);
+      return start(r, c) * 0.875 - 0.25 * g(r, c) / (std::abs(g(r, c)) + step.epsilon);
     });
     for (const Values* cleared : {&first, &second})
       ExpectEach(*cleared, [](Index, Index) { return 0; }, 0);

@@ -207,9 +207,8 @@ testing::GpuFaults Spoilt(const char* right, const char* wrong) {
 TEST(SelfCheck, FindsAWrongKernel) {
   EXPECT_THAT(CheckOf("gpt", 0.25, Spoilt("hash >> 15", "hash >> 14")).FaultOf("tuned"),
               HasSubstr("is off by"));
-  EXPECT_THAT(
-      CheckOf("gpt", 0, Spoilt("- a.step[kStepSize]", "+ a.step[kStepSize]")).FaultOf("tuned"),
-      HasSubstr("is off by"));
+  EXPECT_THAT(CheckOf("gpt", 0, Spoilt("- step[kStepSize]", "+ step[kStepSize]")).FaultOf("tuned"),
+              HasSubstr("is off by"));
   EXPECT_THAT(
       CheckOf("vit", 0, Spoilt("by_bias += upstream", "by_bias -= upstream")).FaultOf("tuned"),
       HasSubstr("the gradient of"));
