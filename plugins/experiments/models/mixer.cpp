@@ -16,28 +16,18 @@ struct MixerShape {
   double dropout;
   bool match_parameters;
   std::int64_t classes;
+
+  Mlp::Options MlpOf(std::int64_t inputs, std::int64_t hidden) const {
+    return {inputs, hidden, dropout, dropout, {}, match_parameters, kImageMlpNames};
+  }
 };
 
 struct MixerBlock {
   MixerBlock(Blueprint& b, const std::string& name, const MixerShape& s)
       : token_norm(b, name + ".token_norm", s.width),
-        token_mlp(b, name + ".token_mlp",
-                  {kPatches,
-                   s.token_hidden,
-                   s.dropout,
-                   s.dropout,
-                   {},
-                   s.match_parameters,
-                   kImageMlpNames}),
+        token_mlp(b, name + ".token_mlp", s.MlpOf(kPatches, s.token_hidden)),
         channel_norm(b, name + ".channel_norm", s.width),
-        channel_mlp(b, name + ".channel_mlp",
-                    {s.width,
-                     s.channel_hidden,
-                     s.dropout,
-                     s.dropout,
-                     {},
-                     s.match_parameters,
-                     kImageMlpNames}) {}
+        channel_mlp(b, name + ".channel_mlp", s.MlpOf(s.width, s.channel_hidden)) {}
 
   void operator()(const Pass& pass, Residual& x) const {
     x += token_mlp(pass, x.NormedAndTransposed(token_norm)).mT();

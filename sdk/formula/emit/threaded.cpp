@@ -9,67 +9,45 @@
 namespace uelu::formula {
 namespace {
 
-// One thread's rows.
-struct Band {
-  std::int64_t offset = 0;
-  Tile tile;
-  std::vector<Binding> parameters;
-  std::vector<std::vector<double>> gradients;  // for each parameter
-};
-
-Band BandOf(Tile array, std::int64_t first_row, std::int64_t end_row,
-            std::span<const Binding> parameters) {
-  Band band{first_row * array.columns, {end_row - first_row, array.columns}, {}, {}};
-  for (Binding binding : parameters) {
-    std::vector<double>& gradients = band.gradients.emplace_back();
-    if (binding.gradients != nullptr) {
-      gradients.resize(binding.varies == Varies::kByColumn ? array.columns : 1);
-      binding.gradients = gradients.data();
-    }
-    band.parameters.push_back(binding);
-  }
-  return band;
-}
-
-std::vector<Band> RunBands(int threads, Tile array, std::span<const Binding> parameters,
-                           const std::function<void(const Band&)>& run) {
-  const std::int64_t count = std::max<std::int64_t>(1, std::min<std::int64_t>(threads, array.rows));
-  std::vector<Band> bands;
-  bands.reserve(count);
-  for (std::int64_t i = 0; i < count; ++i) {
-    bands.push_back(
-        BandOf(array, array.rows * i / count, array.rows * (i + 1) / count, parameters));
-  }
+// Calls run(band, its tile, its offset) for each band of whole rows, each on its own thread.
+void ForEachBand(int threads, Tile array,
+                 const std::function<void(std::int64_t, Tile, std::int64_t)>& run) {
+  const std::int64_t bands = std::max<std::int64_t>(1, std::min<std::int64_t>(threads, array.rows));
+  const auto run_band = [&](std::int64_t band) {
+    const std::int64_t first = array.rows * band / bands;
+    run(band, {array.rows * (band + 1) / bands - first, array.columns}, first * array.columns);
+  };
   std::vector<std::jthread> others;
-  for (std::int64_t i = 1; i < count; ++i) others.emplace_back(run, std::cref(bands[i]));
-  run(bands[0]);
-  others.clear();
-  return bands;
+  for (std::int64_t band = 1; band < bands; ++band) others.emplace_back(run_band, band);
+  run_band(0);
 }
 
 }  // namespace
 
 void Forward(const Kernel& kernel, int threads, Tile array, std::span<const Binding> parameters,
              Inputs<const float> inputs, float* y) {
-  if (threads == 1) return kernel.Forward(array, parameters, inputs, y);
-  RunBands(threads, array, parameters, [&](const Band& band) {
-    kernel.Forward(band.tile, band.parameters, inputs.From(band.offset), y + band.offset);
+  ForEachBand(threads, array, [&](std::int64_t /*band*/, Tile tile, std::int64_t offset) {
+    kernel.Forward(tile, parameters, inputs.From(offset), y + offset);
   });
 }
 
 void Backward(const Kernel& kernel, int threads, Tile array, std::span<const Binding> parameters,
               Inputs<const float> inputs, const float* dy, Inputs<float> gradients) {
   if (threads == 1) return kernel.Backward(array, parameters, inputs, dy, gradients);
-  const auto run = [&](const Band& band) {
-    kernel.Backward(band.tile, band.parameters, inputs.From(band.offset), dy + band.offset,
-                    gradients.From(band.offset));
-  };
-  for (const Band& band : RunBands(threads, array, parameters, run)) {
-    for (std::size_t p = 0; p < parameters.size(); ++p) {
-      for (std::size_t i = 0; i < band.gradients[p].size(); ++i) {
-        parameters[p].gradients[i] += band.gradients[p][i];
-      }
+  const std::size_t count = parameters.size();
+  std::vector<std::vector<double>> sums(threads * count);  // each band's own, for each parameter
+  ForEachBand(threads, array, [&](std::int64_t band, Tile tile, std::int64_t offset) {
+    std::vector<Binding> own(parameters.begin(), parameters.end());
+    for (std::size_t i = 0; i < count; ++i) {
+      if (own[i].gradients == nullptr) continue;
+      sums[band * count + i].resize(own[i].varies == Varies::kByColumn ? array.columns : 1);
+      own[i].gradients = sums[band * count + i].data();
     }
+    kernel.Backward(tile, own, inputs.From(offset), dy + offset, gradients.From(offset));
+  });
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    double* total = parameters[i % count].gradients;
+    std::transform(sums[i].begin(), sums[i].end(), total, total, std::plus());
   }
 }
 

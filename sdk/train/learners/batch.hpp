@@ -1,10 +1,20 @@
-// Some samples and their targets.
+// Some samples and their targets, and copying them to a GPU without waiting for it.
 #ifndef UELU_SDK_TRAIN_LEARNERS_BATCH_HPP_
 #define UELU_SDK_TRAIN_LEARNERS_BATCH_HPP_
 
-#include "sdk/train/backends/upload.hpp"
+#include <ATen/core/Tensor.h>
 
 namespace uelu::train {
+
+// The tensor in pinned memory, from which a GPU can copy asynchronously. LibTorch keeps that memory
+// until the copy has ended.
+inline at::Tensor Staged(const at::Tensor& tensor, c10::Device device) {
+  return device.is_cuda() && tensor.is_cpu() ? tensor.pin_memory() : tensor;
+}
+
+inline at::Tensor Upload(const at::Tensor& tensor, c10::Device device) {
+  return Staged(tensor, device).to(device, tensor.scalar_type(), /*non_blocking=*/true);
+}
 
 // The first dimension of both tensors is the samples. They are on the CPU, unless the task has
 // moved its data to the device.

@@ -1,7 +1,5 @@
 #include "sdk/train/backends/cuda/replayer.hpp"
 
-#include "sdk/train/backends/upload.hpp"
-
 namespace uelu::cuda {
 
 void Replayer::Run(const Gpu& gpu, const train::Batch& batch,

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "sdk/train/backends/upload.hpp"
+#include "sdk/train/learners/batch.hpp"
 
 namespace uelu::cuda {
 namespace {
