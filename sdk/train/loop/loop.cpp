@@ -115,10 +115,24 @@ class Loop {
       throw Diverged(error.what() + ExamineLastUpdate());
     }
 
-    // Saved first, because the best weights are about to replace those that a resume needs.
-    const bool stop = host_.ShouldStop();
-    Save();
-    if (stop || host_.ShouldStop()) throw Interrupted();
+    // The last weights are saved only if the scoring is interrupted, which spares a short run from
+    // writing any checkpoint. Until then they stay here, since the best weights replace them.
+    Pause();
+    const weights::File last = learner_.ExportModel();
+    try {
+      WriteAndScoreBest();
+    } catch (const Interrupted&) {
+      OrThrow(learner_.ImportModel(last));
+      Save();
+      throw;
+    }
+  }
+
+ private:
+  std::int64_t step() const { return learner_.steps(); }
+
+  void WriteAndScoreBest() {
+    if (host_.ShouldStop()) throw Interrupted();
     weights::File& best = journal_.best_model;
     best.metadata = ModelOrigin(request_, task_.dataset());
     OrThrow(learner_.ImportModel(best));
@@ -137,9 +151,6 @@ class Loop {
     row.emplace_back("total_seconds", journal_.seconds_at_evaluation);
     RecordFinal(task_, learner_, row, host_);
   }
-
- private:
-  std::int64_t step() const { return learner_.steps(); }
 
   void TrainToTheEnd() {
     while (journal_.evaluated_after < task_.steps()) {
