@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdlib>
 #include <exception>
+#include <map>
 
 #ifdef UELU_CUDA_GRAPHS
 #include <ATen/core/CachingHostAllocator.h>
@@ -81,6 +82,9 @@ class Nvidia final : public Gpu {
     if (libtorch.getStream(device_) == libtorch.getDefaultStream(device_))
       libtorch.exchangeStream(libtorch.getNewStream(device_));
     stream_ = static_cast<CUstream>(libtorch.getStream(device_).native_handle());
+#ifdef UELU_CUDA_GRAPHS
+    c10::cuda::CUDACachingAllocator::emptyCache();  // or FreeBytes would count earlier runs' memory
+#endif
   }
 
   std::string Name() const override {
@@ -100,9 +104,13 @@ class Nvidia final : public Gpu {
   }
 
   Program Compile(const std::string& source) const override {
-    CUmodule module = nullptr;
-    UELU_CALL_DRIVER(cuModuleLoadData, &module,
-                     OrThrow(CompileWithNvrtc(source, capability_, cache_)).c_str());
+    // A module stays loaded, for the process's later runs.
+    static std::map<std::pair<CUdevice, std::string>, CUmodule> loaded;
+    CUmodule& module = loaded[{handle_, source}];
+    if (module == nullptr) {
+      UELU_CALL_DRIVER(cuModuleLoadData, &module,
+                       OrThrow(CompileWithNvrtc(source, capability_, cache_)).c_str());
+    }
     return [this, module](const char* kernel, Grid grid, Arguments arguments) {
       std::array<void*, 2> parameters = {&grid.shape, arguments.words.data()};
       CUfunction function = nullptr;
