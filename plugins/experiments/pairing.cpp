@@ -3,8 +3,8 @@
 #include <uelu/experiment.hpp>
 #include <utility>
 
+#include "plugins/experiments/data_cache.hpp"
 #include "plugins/experiments/tasks/tasks.hpp"
-#include "sdk/base/status.hpp"
 #include "sdk/train/backends/choice.hpp"
 #include "sdk/train/loop/experiment.hpp"
 #include "sdk/train/loop/loop.hpp"
@@ -14,17 +14,21 @@ namespace {
 
 using DryRunCaps = train::Caps (*)(const Settings&);
 
-Experiment Assemble(std::string help, std::vector<std::vector<Setting>> groups, Schema schema,
-                    DryRunCaps caps, const train::ComponentsMaker& make_task_and_model) {
+Experiment Assemble(const Architecture& architecture, std::vector<std::vector<Setting>> groups,
+                    Schema schema, DryRunCaps caps,
+                    const train::ComponentsMaker& make_task_and_model) {
   groups.insert(groups.end(), {train::BackendSettings(), train::LoopSettings()});
   std::vector<Setting> settings;
   for (const auto& group : groups) settings.insert(settings.end(), group.begin(), group.end());
+  const auto passed_checks = std::make_shared<train::PassedChecks>();
   const train::ComponentsMaker make_components = [=](const Request& request, const Host& host) {
     train::Components components = make_task_and_model(request, host);
     components.declared = settings;
+    components.reuses_process = architecture.reuses_process;
+    components.passed_checks = passed_checks.get();
     return components;
   };
-  return {.help = std::move(help),
+  return {.help = architecture.help,
           .settings = settings,
           .schema = std::move(schema),
           .prepare =
@@ -61,15 +65,15 @@ train::Caps TextCaps(const Settings& settings) {
 
 Experiment WithImages(const Architecture& architecture) {
   const auto make_components = [architecture](const Request& request, const Host& host) {
-    data::ImageData images = OrThrow(data::LoadImages(request, host));
+    const auto images = LoadCached(data::LoadImages, data::ImageDataSettings(), request, host);
     train::Components components;
-    architecture.make(request, images.classes, components);
-    if (!images.folder_name.empty())
-      images.dataset.title = architecture.name + " on " + images.folder_name;
-    components.task = MakeImageTask(request.settings, std::move(images), request.seed);
+    architecture.make(request, images->classes, components);
+    if (!images->folder_name.empty())
+      components.title = architecture.name + " on " + images->folder_name;
+    components.task = MakeImageTask(request.settings, images, request.seed);
     return components;
   };
-  return Assemble(architecture.help,
+  return Assemble(architecture,
                   {architecture.settings, ImageTaskSettings(), data::ImageDataSettings()},
                   ImageTaskSchema(), ImageCaps, make_components);
 }
@@ -77,18 +81,19 @@ Experiment WithImages(const Architecture& architecture) {
 Experiment WithText(const Architecture& architecture, const std::vector<Setting>& task_settings,
                     double test_fraction) {
   const auto make_components = [architecture](const Request& request, const Host& host) {
-    data::TokenData tokens = OrThrow(data::LoadTokens(request, host));
+    const auto tokens = LoadCached(data::LoadTokens, data::TokenDataSettings(), request, host);
     train::Components components;
-    architecture.make(request, std::ssize(tokens.token_bytes), components);
-    if (!tokens.tokenizer_json.empty()) components.files["tokenizer.json"] = tokens.tokenizer_json;
-    if (!tokens.corpus_name.empty()) {
-      tokens.dataset.title = (tokens.tokenizer_json.empty() ? "Character " : "Token ") +
-                             architecture.name + " on " + tokens.corpus_name;
+    architecture.make(request, std::ssize(tokens->token_bytes), components);
+    if (!tokens->tokenizer_json.empty())
+      components.files["tokenizer.json"] = tokens->tokenizer_json;
+    if (!tokens->corpus_name.empty()) {
+      components.title = (tokens->tokenizer_json.empty() ? "Character " : "Token ") +
+                         architecture.name + " on " + tokens->corpus_name;
     }
-    components.task = MakeTextTask(request.settings, std::move(tokens), request.seed);
+    components.task = MakeTextTask(request.settings, tokens, request.seed);
     return components;
   };
-  return Assemble(architecture.help,
+  return Assemble(architecture,
                   {architecture.settings, task_settings, data::TokenDataSettings(test_fraction)},
                   TextTaskSchema(), TextCaps, make_components);
 }

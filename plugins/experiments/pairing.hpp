@@ -16,6 +16,7 @@ struct Architecture {
   std::vector<Setting> settings;
   // Gives the model, with that many classes or tokens. Throws BadInput.
   std::function<void(const Request&, std::int64_t outputs, train::Components&)> make;
+  bool reuses_process = true;  // as in train::Components
 };
 
 Experiment WithImages(const Architecture& architecture);

@@ -1,5 +1,5 @@
-// The host's time on a large output folder, which should grow with the number of runs. The runs are
-// copies of two real ones, of smoke.toml's character GPT.
+// What a study costs besides training: the host's time on a large folder, and each run's fixed
+// cost.
 #include <absl/strings/str_cat.h>
 #include <benchmark/benchmark.h>
 
@@ -14,12 +14,43 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-void Host(const ScratchDir& dir, const Words& arguments, const char* installation = ".") {
+// Returns the seconds that the command took.
+double Host(const ScratchDir& dir, const Words& arguments, const char* installation = ".") {
+  const auto start = std::chrono::steady_clock::now();
   const ProgramOutput output =
       OrThrow(RunProgram({BuildDir() / installation / "bin/uelu-host", arguments, dir.path()}));
   if (!output.exit.ok()) throw std::runtime_error(output.err);
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+// The time of a command for one run of one step on Tiny Shakespeare, and what each further run
+// adds. `settings` change those of quick.toml.
+void FixedCost(benchmark::State& state, const char* settings) {
+  if (ReferenceDir().empty()) return state.SkipWithError("UELU_TEST_DATA is not set");
+  const ScratchDir dir;
+  dir.Write(
+      "short.toml",
+      absl::StrCat("extends = 'quick.toml'\n[experiments.tiny_gpt_text.settings]\nmax_iters = 1\n",
+                   settings));
+  const auto seconds = [&](const Words& selection) {
+    Words run = {"run", "short.toml", "--offline", "--no-report", "--jobs",
+                 "1",   "--threads",  "1",         "--data-dir",  ReferenceDir() / "data"};
+    run.insert(run.end(), selection.begin(), selection.end());
+    std::filesystem::remove_all(dir / "quick_outputs");
+    return Host(dir, run);
+  };
+  constexpr int kRuns = 21;  // all of quick.toml's
+  while (state.KeepRunning()) {
+    const double one = seconds({"--activations", "gelu", "--seeds", "1"});
+    const double further = (seconds({}) - one) / (kRuns - 1);
+    state.counters["one_run_s"] = one;
+    state.counters["further_run_s"] = further;
+    state.counters["ratio"] = further / one;
+  }
+}
+
+// The host's time should grow in proportion to the number of runs. They are copies of two real
+// ones.
 void Study(benchmark::State& state) {
   const ScratchDir dir;
   const Words run = {"run",   "many.toml", "--experiments", "gpt",        "--activations", "gelu",
@@ -42,16 +73,11 @@ void Study(benchmark::State& state) {
   for (std::int64_t seed = 2; seed <= last_seed; ++seed) absl::StrAppend(&seeds, ", ", seed);
   write_protocol();
 
-  const auto seconds = [&](const Words& arguments) {
-    const auto start = std::chrono::steady_clock::now();
-    Host(dir, arguments);
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  };
   while (state.KeepRunning()) {
-    state.counters["plan_s"] = seconds(run);
-    state.counters["status_s"] = seconds({"status", "smoke_outputs"});
+    state.counters["plan_s"] = Host(dir, run);
+    state.counters["status_s"] = Host(dir, {"status", "smoke_outputs"});
     state.counters["tables_s"] =
-        seconds({"report", "smoke_outputs", "--reporters", "paper", "--set", "figures=false"});
+        Host(dir, {"report", "smoke_outputs", "--reporters", "paper", "--set", "figures=false"});
   }
 }
 
@@ -65,14 +91,21 @@ void Sweep(benchmark::State& state) {
             absl::StrCat("seeds = [1]\nexperiments.toy = {}\nactivations.uelu.settings.beta = [",
                          values, "]\n"));
   while (state.KeepRunning()) {
-    const auto start = std::chrono::steady_clock::now();
-    Host(dir, {"run", "sweep.toml", "--jobs", "1", "--no-report"}, "tests/toy");
     state.counters["run_s"] =
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /
+        Host(dir, {"run", "sweep.toml", "--jobs", "1", "--no-report"}, "tests/toy") /
         static_cast<double>(state.range(0));
   }
 }
 
+// The first scores a few thousand tokens. The second also has quick.toml's scoring, which is work
+// that the settings ask for.
+BENCHMARK_CAPTURE(FixedCost, little_scoring,
+                  "batch_size = 4\neval_iters = 1\nregion_batches = 1\ntrain_fraction = 0.999\n")
+    ->Iterations(1)
+    ->Repetitions(5)
+    ->DisplayAggregatesOnly()
+    ->Unit(benchmark::kSecond);
+BENCHMARK_CAPTURE(FixedCost, quick_scoring, "")->Iterations(1)->Unit(benchmark::kSecond);
 BENCHMARK(Sweep)->ArgName("arms")->Arg(100)->Arg(1000)->Iterations(1)->Unit(benchmark::kSecond);
 BENCHMARK(Study)->ArgName("runs")->Arg(1000)->Arg(10'000)->Iterations(1)->Unit(benchmark::kSecond);
 

@@ -31,7 +31,7 @@ uelu_add_tests(e2e_test
   DEPENDS bowl counter faulty toy_installation
           paper_plugin html_plugin tensorboard_plugin script_plugin)
 if(UELU_WITH_TORCH)
-  uelu_add_tests(e2e_test SOURCES authoring_test.cpp gated_test.cpp study_test.cpp
-    user_files_test.cpp
+  uelu_add_tests(e2e_test SOURCES authoring_test.cpp gated_test.cpp reuse_models_test.cpp
+    study_test.cpp user_files_test.cpp
     DEPENDS uelu_plugins)
 endif()

@@ -1,4 +1,6 @@
 #include "resnet.hpp"
 
 UELU_EXPERIMENT(resnet, uelu::toolkit::OnImages<uelu::resnet::ResNet>(
-                            {.name = "ResNet", .settings = uelu::resnet::ResNetSettings()}))
+                            {.name = "ResNet",
+                             .settings = uelu::resnet::ResNetSettings(),
+                             .reuses_process = true}))

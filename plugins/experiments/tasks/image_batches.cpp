@@ -69,29 +69,29 @@ Batch ImageBatch(const data::Images& images, std::span<const std::int64_t> chose
   return batch;
 }
 
-std::optional<ImagesOnDevice> ImagesOnDevice::Keep(const data::Images& images,
-                                                   const Backend& backend) {
+std::optional<ImagesOnDevice> ImagesOnDevice::CopyIfRoom(const data::Images& images,
+                                                         const Backend& backend) {
   if (backend.device().is_cpu()) return std::nullopt;
   const Tensor pixels =
       at::from_blob(const_cast<std::uint8_t*>(images.pixels.data()),
                     {std::ssize(images.labels), 3, kImageSide, kImageSide}, at::kByte);
-  ImagesOnDevice kept;
-  kept.padded_ = backend.CopyToDeviceIfRoom(
+  ImagesOnDevice copy;
+  copy.padded_ = backend.CopyToDeviceIfRoom(
       at::constant_pad_nd(pixels, {kPadding, kPadding, kPadding, kPadding}));
-  if (!kept.padded_.defined()) return std::nullopt;
-  kept.labels_ = images.labels;
+  if (!copy.padded_.defined()) return std::nullopt;
+  copy.labels_ = images.labels;
   const Tensor window = at::arange(3 * kPaddedSide * kPaddedSide, at::kLong)
                             .view({3, kPaddedSide, kPaddedSide})
                             .narrow(1, 0, kImageSide)
                             .narrow(2, 0, kImageSide);
-  kept.windows_ = at::stack({window, window.flip(2)}).to(backend.device());
+  copy.windows_ = at::stack({window, window.flip(2)}).to(backend.device());
   const auto by_plane = [&backend](float (*value_of)(std::size_t)) {
     std::array values = {value_of(0), value_of(1), value_of(2)};
     return at::from_blob(values.data(), {3, 1, 1}).to(backend.device());
   };
-  kept.scales_ = by_plane(ScaleOf);
-  kept.blacks_ = by_plane(BlackOf);
-  return kept;
+  copy.scales_ = by_plane(ScaleOf);
+  copy.blacks_ = by_plane(BlackOf);
+  return copy;
 }
 
 Batch ImagesOnDevice::Gather(std::span<const std::int64_t> chosen,

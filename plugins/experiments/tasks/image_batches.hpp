@@ -16,9 +16,9 @@ train::Batch ImageBatch(const data::Images& images, std::span<const std::int64_t
 
 class ImagesOnDevice {
  public:
-  // Empty if the back end does not keep them. The images must outlive the result.
-  static std::optional<ImagesOnDevice> Keep(const data::Images& images,
-                                            const train::Backend& backend);
+  // Empty on the CPU, or if the device has no room. The images must outlive the result.
+  static std::optional<ImagesOnDevice> CopyIfRoom(const data::Images& images,
+                                                  const train::Backend& backend);
 
   train::Batch Gather(std::span<const std::int64_t> chosen,
                       std::optional<train::Random> augmentation) const;

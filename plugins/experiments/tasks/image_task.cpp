@@ -27,16 +27,17 @@ Indices AtMost(Indices indices, std::int64_t limit) {
 
 class ImageTask final : public Task {
  public:
-  ImageTask(const Settings& settings, data::ImageData images, std::int64_t seed)
+  ImageTask(const Settings& settings, std::shared_ptr<const data::ImageData> images,
+            std::int64_t seed)
       : settings_(settings),
         images_(std::move(images)),
         random_(seed),
         batch_size_(settings.Integer("batch_size")),
         epochs_(settings.Integer("epochs")) {
-    const auto count = std::ssize(images_.train.labels);
-    // The default suits CIFAR-100, and would take most of a small folder.
+    const auto count = std::ssize(images_->train.labels);
+    // The default val_size suits CIFAR-100, but would take most of a small folder's images.
     const std::int64_t most =
-        images_.folder_name.empty() ? count : std::max<std::int64_t>(1, count / 5);
+        images_->folder_name.empty() ? count : std::max<std::int64_t>(1, count / 5);
     const std::int64_t held_out = std::min(settings.Integer("val_size"), most);
     // LibTorch's own permutation, so that the split is the Python study's.
     const Tensor order =
@@ -44,16 +45,16 @@ class ImageTask final : public Task {
     const auto* first = order.const_data_ptr<std::int64_t>();
     validation_.assign(first, first + held_out);
     training_ = AtMost({first + held_out, first + count}, settings.Integer("train_size"));
-    test_.resize(images_.test.labels.size());
+    test_.resize(images_->test.labels.size());
     std::iota(test_.begin(), test_.end(), 0);
     test_ = AtMost(test_, settings.Integer("test_size"));
   }
 
-  const Dataset& dataset() const override { return images_.dataset; }
+  const Dataset& dataset() const override { return images_->dataset; }
   void RequireTrainingData() const override {
     if (!training_.empty()) return;
     throw BadInput(absl::StrCat("val_size is ", settings_.Integer("val_size"),
-                                ", which leaves none of the ", images_.train.labels.size(),
+                                ", which leaves none of the ", images_->train.labels.size(),
                                 " training images to train on; lower it"));
   }
   Recipe recipe() const override {
@@ -64,12 +65,12 @@ class ImageTask final : public Task {
   std::int64_t steps() const override { return epochs_ * BatchesIn(training_); }
 
   bool MoveDataToDevice(const Backend& backend) override {
-    on_device_ = ImagesOnDevice::Keep(images_.train, backend);
+    on_device_ = ImagesOnDevice::CopyIfRoom(images_->train, backend);
     return on_device_.has_value();
   }
 
   Batch TrainingBatch(std::int64_t step) const override {
-    return BatchOf(images_.train, ChosenFor(step), random_["augmentation"][step]);
+    return BatchOf(images_->train, ChosenFor(step), random_["augmentation"][step]);
   }
 
   double LearningRate(std::int64_t step) const override {
@@ -83,7 +84,7 @@ class ImageTask final : public Task {
 
   Evaluation Evaluate(std::int64_t step, const Score& trained, const Scorer& score) const override {
     const std::int64_t epoch = TickOf(step).number;
-    const Score validation = score(InOrder(images_.train, validation_));
+    const Score validation = score(InOrder(images_->train, validation_));
     return {{{"epoch", epoch},
              {"train_loss", trained.MeanLoss()},
              {"train_accuracy", trained.Accuracy()},
@@ -95,12 +96,12 @@ class ImageTask final : public Task {
   }
 
   Row FinalScores(const Scorer& score) const override {
-    const Score test = score(InOrder(images_.test, test_));
+    const Score test = score(InOrder(images_->test, test_));
     return {{"test_loss", test.MeanLoss()}, {"test_accuracy", test.Accuracy()}};
   }
 
   Batches HistogramBatches() const override {
-    Batches batches = InOrder(images_.train, validation_);
+    Batches batches = InOrder(images_->train, validation_);
     batches.count = std::min(batches.count, settings_.Integer("region_batches"));
     return batches;
   }
@@ -116,8 +117,8 @@ class ImageTask final : public Task {
 
   Batch BatchOf(const data::Images& images, const Indices& chosen,
                 std::optional<Random> augmentation) const {
-    return on_device_ && &images == &images_.train ? on_device_->Gather(chosen, augmentation)
-                                                   : ImageBatch(images, chosen, augmentation);
+    return on_device_ && &images == &images_->train ? on_device_->Gather(chosen, augmentation)
+                                                    : ImageBatch(images, chosen, augmentation);
   }
 
   Batches InOrder(const data::Images& images, const Indices& indices) const {
@@ -131,7 +132,7 @@ class ImageTask final : public Task {
     return {first, first + std::min(batch_size_, indices.end() - first)};
   }
 
-  // Each epoch has its own shuffle, by Fisher and Yates's method. The latest is kept.
+  // The images of that step's batch. Each epoch has its own Fisher-Yates shuffle, which is cached.
   Indices ChosenFor(std::int64_t step) const {
     const std::scoped_lock lock(order_mutex_);
     if (const std::int64_t epoch = TickOf(step).number;
@@ -146,7 +147,7 @@ class ImageTask final : public Task {
   }
 
   Settings settings_;
-  data::ImageData images_;
+  std::shared_ptr<const data::ImageData> images_;
   Random random_;
   std::int64_t batch_size_;
   std::int64_t epochs_;
@@ -161,7 +162,8 @@ class ImageTask final : public Task {
 
 }  // namespace
 
-std::unique_ptr<Task> MakeImageTask(const Settings& settings, data::ImageData images,
+std::unique_ptr<Task> MakeImageTask(const Settings& settings,
+                                    std::shared_ptr<const data::ImageData> images,
                                     std::int64_t seed) {
   return std::make_unique<ImageTask>(settings, std::move(images), seed);
 }

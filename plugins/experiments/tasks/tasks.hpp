@@ -17,7 +17,8 @@ namespace uelu::experiments {
 // Classifying images, epoch by epoch.
 std::vector<Setting> ImageTaskSettings();
 Schema ImageTaskSchema();
-std::unique_ptr<train::Task> MakeImageTask(const Settings& settings, data::ImageData images,
+std::unique_ptr<train::Task> MakeImageTask(const Settings& settings,
+                                           std::shared_ptr<const data::ImageData> images,
                                            std::int64_t seed);
 
 // Predicting the next token, in random windows of a text.
@@ -25,7 +26,8 @@ std::vector<Setting> TextTaskSettings();
 // The same, with a final learning rate that is a share of `lr`.
 std::vector<Setting> LlamaTaskSettings();
 Schema TextTaskSchema();
-std::unique_ptr<train::Task> MakeTextTask(const Settings& settings, data::TokenData tokens,
+std::unique_ptr<train::Task> MakeTextTask(const Settings& settings,
+                                          std::shared_ptr<const data::TokenData> tokens,
                                           std::int64_t seed);
 
 }  // namespace uelu::experiments

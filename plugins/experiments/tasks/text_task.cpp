@@ -21,7 +21,8 @@ using Ids = std::vector<std::int32_t>;
 
 class TextTask final : public Task {
  public:
-  TextTask(const Settings& settings, data::TokenData tokens, std::int64_t seed)
+  TextTask(const Settings& settings, std::shared_ptr<const data::TokenData> tokens,
+           std::int64_t seed)
       : settings_(settings),
         tokens_(std::move(tokens)),
         random_(seed),
@@ -33,12 +34,12 @@ class TextTask final : public Task {
                                   settings.Number("lr"),
                                   ", so the learning rate would rise to the end; lower min_lr"));
     }
-    RequireWindow(tokens_.train, "training");
-    RequireWindow(tokens_.validation, "validation");
-    if (HasTestSplit()) RequireWindow(tokens_.test, "test");
+    RequireWindow(tokens_->train, "training");
+    RequireWindow(tokens_->validation, "validation");
+    if (HasTestSplit()) RequireWindow(tokens_->test, "test");
   }
 
-  const Dataset& dataset() const override { return tokens_.dataset; }
+  const Dataset& dataset() const override { return tokens_->dataset; }
   Recipe recipe() const override {
     return {.batch_size = batch_size_,
             .weight_decay = settings_.Number("weight_decay"),
@@ -47,22 +48,22 @@ class TextTask final : public Task {
   std::int64_t steps() const override { return steps_; }
 
   bool MoveDataToDevice(const Backend& backend) override {
-    kept_ids_ = backend.CopyToDeviceIfRoom(
-        at::from_blob(tokens_.train.data(), {std::ssize(tokens_.train)}, at::kInt));
-    if (!kept_ids_.defined()) return false;
+    device_ids_ = backend.CopyToDeviceIfRoom(at::from_blob(
+        const_cast<std::int32_t*>(tokens_->train.data()), {std::ssize(tokens_->train)}, at::kInt));
+    if (!device_ids_.defined()) return false;
     const Tensor window = at::arange(block_, at::kLong).view({1, block_});
-    window_offsets_ = at::stack({window, window.add(1)}).to(kept_ids_.device());
+    window_offsets_ = at::stack({window, window.add(1)}).to(device_ids_.device());
     return true;
   }
 
   Batch TrainingBatch(std::int64_t step) const override {
     const Random random = random_["order"][step];
-    if (!kept_ids_.defined()) return RandomWindows(tokens_.train, random);
+    if (!device_ids_.defined()) return RandomWindows(tokens_->train, random);
     const Tensor starts = at::empty({batch_size_, 1}, at::kLong);
     for (std::int64_t i = 0; i < batch_size_; ++i)
-      starts.data_ptr<std::int64_t>()[i] = RandomStart(tokens_.train, random[i]);
+      starts.data_ptr<std::int64_t>()[i] = RandomStart(tokens_->train, random[i]);
     const Tensor both =
-        kept_ids_.take(window_offsets_.add(Upload(starts, kept_ids_.device()))).to(at::kLong);
+        device_ids_.take(window_offsets_.add(Upload(starts, device_ids_.device()))).to(at::kLong);
     return {both[0], both[1]};
   }
 
@@ -98,14 +99,14 @@ class TextTask final : public Task {
   Row FinalScores(const Scorer& score) const override {
     Row row = {{"final_train_loss", score(TrainingSample()).MeanLoss()}};
     const auto add = [&](const std::string& prefix, const Ids& ids) {
-      const Batches whole = Whole(ids);
-      const Score scored = score(whole);
+      const Batches windows = EveryWindow(ids);
+      const Score scored = score(windows);
       row.insert(row.end(), {{prefix + "_loss", scored.MeanLoss()},
                              {prefix + "_perplexity", std::exp(scored.MeanLoss())},
-                             {prefix + "_bits_per_byte", BitsPerByte(scored, whole)}});
+                             {prefix + "_bits_per_byte", BitsPerByte(scored, windows)}});
     };
-    add("final_val", tokens_.validation);
-    if (HasTestSplit()) add("test", tokens_.test);
+    add("final_val", tokens_->validation);
+    if (HasTestSplit()) add("test", tokens_->test);
     return row;
   }
 
@@ -118,7 +119,7 @@ class TextTask final : public Task {
     return given == 0 && share != nullptr ? share->number * settings_.Number("lr") : given;
   }
 
-  bool HasTestSplit() const { return (tokens_.dataset.flags & UELU_DATASET_HAS_TEST_SPLIT) != 0; }
+  bool HasTestSplit() const { return (tokens_->dataset.flags & UELU_DATASET_HAS_TEST_SPLIT) != 0; }
 
   void RequireWindow(const Ids& ids, std::string_view split) const {
     if (std::ssize(ids) >= block_ + 2) return;
@@ -152,12 +153,13 @@ class TextTask final : public Task {
               return RandomWindows(ids, random[index]);
             }};
   }
-  Batches TrainingSample() const { return Sample(tokens_.train, "training sample", "eval_iters"); }
+  Batches TrainingSample() const { return Sample(tokens_->train, "training sample", "eval_iters"); }
   Batches ValidationSample(std::string_view count_setting) const {
-    return Sample(tokens_.validation, "validation sample", count_setting);
+    return Sample(tokens_->validation, "validation sample", count_setting);
   }
 
-  Batches Whole(const Ids& ids) const {
+  // The whole text, cut into windows that do not overlap.
+  Batches EveryWindow(const Ids& ids) const {
     const std::int64_t windows = (std::ssize(ids) - 1) / block_;
     return {(windows + batch_size_ - 1) / batch_size_, [this, &ids, windows](std::int64_t index) {
               const std::int64_t first = index * batch_size_;
@@ -172,24 +174,25 @@ class TextTask final : public Task {
       const Tensor targets = scored.make(i).targets;
       for (const std::int64_t id :
            std::span(targets.const_data_ptr<std::int64_t>(), targets.numel()))
-        bytes += tokens_.token_bytes[id];
+        bytes += tokens_->token_bytes[id];
     }
     return score.loss / std::numbers::ln2 / bytes;
   }
 
   Settings settings_;
-  data::TokenData tokens_;
+  std::shared_ptr<const data::TokenData> tokens_;
   Random random_;
   std::int64_t batch_size_;
   std::int64_t block_;
   std::int64_t steps_;
-  Tensor kept_ids_;        // the training text, if it is on the device
+  Tensor device_ids_;      // the training text, if it is on the device
   Tensor window_offsets_;  // of a window's inputs, and of its targets
 };
 
 }  // namespace
 
-std::unique_ptr<Task> MakeTextTask(const Settings& settings, data::TokenData tokens,
+std::unique_ptr<Task> MakeTextTask(const Settings& settings,
+                                   std::shared_ptr<const data::TokenData> tokens,
                                    std::int64_t seed) {
   return std::make_unique<TextTask>(settings, std::move(tokens), seed);
 }

@@ -17,7 +17,8 @@ experiments::Architecture ArchitectureOf(const Description& description, const s
               return std::make_unique<train::ModuleLearner>(make, request, outputs,
                                                             std::move(backend), recipe);
             };
-          }};
+          },
+          description.reuses_process};
 }
 
 Experiment Described(Experiment experiment, const Description& description) {

@@ -1,26 +1,31 @@
 #include "sdk/train/loop/experiment.hpp"
 
+#include <ATen/Parallel.h>
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_format.h>
+#include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <stdexcept>
 
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/formula/graph/identity.hpp"
 #include "sdk/train/backends/choice.hpp"
+#include "sdk/train/backends/cpu/tensor_pool.hpp"
 #include "sdk/train/backends/reference/backend.hpp"
 #include "sdk/train/learners/layer_learner.hpp"
 #include "sdk/train/loop/loop.hpp"
-#include "sdk/train/loop/self_check.hpp"
 
 namespace uelu::train {
 namespace {
 
 void RequireMemory(const Components& components, const Backend& backend, const Request& request) {
-  if (!components.make_model) return;  // nothing is known of what a module keeps
+  if (!components.make_model) return;  // a torch::nn::Module's memory cannot be estimated
   const std::int64_t available = request.memory_bytes;
-  Blueprint blueprint(request.formula);  // an empty one, until a run has chosen
+  Blueprint blueprint(request.formula);  // `prepare` has an empty formula
   const std::unique_ptr<Model> model = components.make_model(blueprint);
   // The best weights, and a checkpoint on its way to the disk.
   constexpr double kCopiesForCheckpoints = 5;
@@ -33,13 +38,6 @@ void RequireMemory(const Components& components, const Backend& backend, const R
         "Make the model or the batch smaller, or lower --jobs or --threads",
         blueprint.CountValues(), needed / 1e9, static_cast<double>(available) / 1e9));
   }
-}
-
-Components ForTraining(const ComponentsMaker& make_components, const Request& request,
-                       const Host& host) {
-  Components components = make_components(request, host);
-  components.task->RequireTrainingData();
-  return components;
 }
 
 std::unique_ptr<Backend> BackendFor(const Components& components, const Request& request) {
@@ -57,28 +55,63 @@ std::unique_ptr<Learner> MakeLearner(const Components& components, Request reque
                                         recipe, request.seed);
 }
 
-// The tests cannot run the kernels on every GPU, so each run tries them first.
-std::string CheckedKernels(const Components& components, const Request& request, const Host& host) {
-  // The plain kernels take far more memory, so a whole batch might not fit.
-  constexpr std::int64_t kFewSamples = 4;
+// The `kernels` to use. The tests cannot run them on every GPU, so they are checked here first. The
+// check has a fixed seed, so that one that has passed holds for every seed.
+std::string CheckedKernels(const ComponentsMaker& make_components, const Components& of_run,
+                           Request request, const Host& host) {
   std::string wanted = request.settings.Text("kernels");
   const bool full = request.settings.Bool("full_check");
-  if (wanted == "plain" || (!full && BackendFor(components, request)->device().is_cpu()))
+  if (wanted == "plain" || (!full && BackendFor(of_run, request)->device().is_cpu())) return wanted;
+  PassedChecks* passed = of_run.passed_checks;
+  const CheckedCase checked{request.settings.values, formula::ToText(request.formula),
+                            request.formula.parameters};
+  if (passed != nullptr && std::ranges::count(*passed, checked) > 0) {
+    host.RecordFact("self_check", "passed");
     return wanted;
+  }
+
+  // The plain kernels take far more memory, so a whole batch might not fit.
+  constexpr std::int64_t kFewSamples = 4;
+  request.seed = 1;
+  const Components components = make_components(request, host);
   const SelfCheck check{std::bind_front(MakeLearner, std::cref(components), request),
                         components.task->HistogramBatches().make(0),
                         full ? components.task->recipe().batch_size : kFewSamples,
                         // Inputs that lie within rounding of a kink take either slope.
                         request.settings.Text("precision") == "float32" ? 0.01 : 0.1};
-  return check.ChooseKernels(wanted, host);
+  std::string chosen = check.ChooseKernels(wanted, host);
+  if (passed != nullptr && chosen == wanted) passed->push_back(checked);
+  return chosen;
+}
+
+// Makes LibTorch's threads independent of the process's earlier runs, and returns whether it could.
+// GNU OpenMP's threads keep the denormal mode that they were created with, so they must end.
+bool ResetThreads(const Request& request) {
+  constexpr int kSoftPause = 1;
+  const auto pause = reinterpret_cast<int (*)(int)>(dlsym(RTLD_DEFAULT, "omp_pause_resource_all"));
+  if (pause != nullptr) pause(kSoftPause);
+  at::set_num_threads(1);  // until the back end chooses its own number
+  return pause != nullptr || request.threads == 1 || request.device.starts_with("cuda");
 }
 
 enum class Work { kTrain, kScoreCheckpoint };
 
-void WithLearner(Work work, const Components& components, Request request, const Host& host) try {
+void WithLearner(Work work, const ComponentsMaker& make_components, Request request,
+                 const Host& host) try {
+  const Components components = make_components(request, host);
   Task& task = *components.task;
+  if (work == Work::kTrain) {
+    task.RequireTrainingData();
+    host.RecordFact("dataset_fingerprint", task.dataset().fingerprint);
+    if (components.reuses_process && ResetThreads(request)) host.AllowProcessReuse();
+    for (const auto& [name, content] : components.files) {
+      if (host.ShouldStop()) throw Interrupted();
+      OrThrow(WriteFileInParts(std::filesystem::path(request.path) / name,
+                               std::array{std::string_view(content)}));
+    }
+  }
   const std::unique_ptr<Learner> learner =
-      MakeLearner(components, request, CheckedKernels(components, request, host));
+      MakeLearner(components, request, CheckedKernels(make_components, components, request, host));
   RecordBackend(request, learner->backend(), host);
   host.RecordFact(UELU_FACT_PARAMETERS, std::to_string(learner->blueprint().CountValues()));
   if (work == Work::kScoreCheckpoint) return ScoreCheckpoint(task, *learner, request, host);
@@ -108,35 +141,31 @@ Dataset Prepare(const ComponentsMaker& make_components, const Caps& caps, Reques
     request.settings.Set(Value::Integer(name, cap));
     host.ReplaceSetting(Value::Integer(name, cap));
   }
-  if (request.device.empty()) {
-    const Components components = make_components(request, host);
+  const bool only_data = request.device.empty();
+  if (!only_data) OrThrow(ChooseBackend(request).status());  // before any download
+  const Components components = make_components(request, host);
+  if (only_data) {
     // The runs' device is not known here, so this assumes the one that needs least: a GPU.
     RequireMemory(components, ReferenceBackend({}, c10::kCUDA), request);
     host.RecordFact("device", LibTorchHasCuda() ? "cuda" : "cpu");
-    return components.task->dataset();
+  } else {
+    components.task->RequireTrainingData();
+    const std::unique_ptr<Backend> backend = BackendFor(components, request);
+    RecordDevices(*backend, host);
+    RequireMemory(components, *backend, request);
   }
-
-  OrThrow(ChooseBackend(request).status());  // before any download
-  const Components components = ForTraining(make_components, request, host);
-  const std::unique_ptr<Backend> backend = BackendFor(components, request);
-  RecordDevices(*backend, host);
-  RequireMemory(components, *backend, request);
-  return components.task->dataset();
+  Dataset dataset = components.task->dataset();
+  dataset.title = components.title;
+  return dataset;
 }
 
 void Run(const ComponentsMaker& make_components, const Request& request, const Host& host) {
-  const Components components = ForTraining(make_components, request, host);
-  host.RecordFact("dataset_fingerprint", components.task->dataset().fingerprint);
-  for (const auto& [name, content] : components.files) {
-    if (host.ShouldStop()) throw Interrupted();
-    OrThrow(WriteFileInParts(std::filesystem::path(request.path) / name,
-                             std::array{std::string_view(content)}));
-  }
-  WithLearner(Work::kTrain, components, request, host);
+  const absl::Cleanup release = [] { ReleaseTensorPools(); };  // the next run may need other sizes
+  WithLearner(Work::kTrain, make_components, request, host);
 }
 
 void Evaluate(const ComponentsMaker& make_components, const Request& request, const Host& host) {
-  WithLearner(Work::kScoreCheckpoint, make_components(request, host), request, host);
+  WithLearner(Work::kScoreCheckpoint, make_components, request, host);
 }
 
 }  // namespace uelu::train

@@ -1,4 +1,4 @@
-// Makes an experiment's three calls out of a task and a model.
+// An experiment's three calls (prepare, run and evaluate), given its task and its model.
 #ifndef UELU_SDK_TRAIN_LOOP_EXPERIMENT_HPP_
 #define UELU_SDK_TRAIN_LOOP_EXPERIMENT_HPP_
 
@@ -14,11 +14,12 @@
 #include "sdk/train/backends/choice.hpp"
 #include "sdk/train/layers/model.hpp"
 #include "sdk/train/learners/learner.hpp"
+#include "sdk/train/loop/self_check.hpp"
 #include "sdk/train/loop/task.hpp"
 
 namespace uelu::train {
 
-// What an experiment is put together from, for one request.
+// The parts of an experiment, made for one request.
 struct Components {
   std::unique_ptr<Task> task;
   ModelMaker make_model;
@@ -26,13 +27,18 @@ struct Components {
   // In place of `make_model`, for a model that is not made of our layers.
   std::function<std::unique_ptr<Learner>(std::unique_ptr<Backend>, const Recipe&)> make_learner{};
   std::function<decltype(ChooseBackend)> choose_backend = ChooseBackend;
-  std::vector<Setting> declared{};  // all the experiment's settings
+  std::string title{};  // of the model and its data, for Dataset::title
+  // Whether the model keeps no state from one run to the next, so that runs may share a process.
+  bool reuses_process = false;
+  PassedChecks* passed_checks = nullptr;  // of the experiment's earlier runs in this process
+  std::vector<Setting> declared{};        // all the experiment's settings
 };
 
 // Checks the settings together and loads the data. Throws BadInput.
 using ComponentsMaker = std::function<Components(const Request&, const Host&)>;
 
-// The most that each whole-number setting may be in a dry run. A setting of 0 means "all".
+// The upper limits of whole-number settings in a dry run. A setting of 0 means "all", and is capped
+// too.
 using Caps = std::map<std::string, std::int64_t>;
 
 Dataset Prepare(const ComponentsMaker& make_components, const Caps& caps, Request request,

@@ -15,8 +15,8 @@ namespace {
 // What was measured, by name, on the CPU.
 using Trace = std::vector<std::pair<std::string, Tensor>>;
 
-// The rate is so low that two back ends stay on one path. The batch, the rate and the schedule
-// differ in each step, so that a graph which froze one of them shows.
+// The learning rate is so low that rounding cannot lead two back ends apart. The batch, the rate
+// and the schedule differ in each step, which exposes a CUDA graph that captured one as a constant.
 Trace TraceOf(Learner& learner, const SelfCheck& check) {
   constexpr std::int64_t kSteps = 6;
   constexpr double kLowRate = 1e-6;
@@ -30,8 +30,8 @@ Trace TraceOf(Learner& learner, const SelfCheck& check) {
   const Tensor first = state.weights.cpu().clone();
   Trace trace = {{"the first loss", at::full({1}, learner.Differentiate(batch_of(1)).MeanLoss())}};
   const Tensor gradient = at::stack(state.gradients).cpu().sum(0);
-  // A gradient that is 0 in theory is all rounding, so each is compared beside a little of the
-  // whole.
+  // A gradient that should be 0 consists of rounding errors alone. Each one therefore gets an extra
+  // element, 1% of the whole gradient's norm, which puts a floor under its tolerance.
   const Tensor floor = gradient.norm().mul(0.01).view({1});
   for (const WeightSpec& spec : learner.blueprint().weights())
     trace.emplace_back("the gradient of " + spec.name,
@@ -81,7 +81,7 @@ std::string SelfCheck::FaultOf(const std::string& kernels) const {
   for (std::size_t i = 0; i < expected.size(); ++i) {
     const auto& [name, right] = expected[i];
     const auto size = right.norm().item<double>();
-    if (!std::isfinite(size)) break;  // the run will say why
+    if (!std::isfinite(size)) break;  // the run itself will report the divergence
     if (i >= actual.size() || actual[i].first != name) return name + " is missing";
     const auto error = actual[i].second.sub(right).norm().item<double>();
     if (!(error <= tolerance * size)) return absl::StrCat(name, " is off by ", error, " in ", size);

@@ -1,15 +1,22 @@
-// Trying the fast kernels against the plain ones, on the device where they are about to train.
+// Compares the fast kernels with the plain ones, on the device where they are about to train.
 #ifndef UELU_SDK_TRAIN_LOOP_SELF_CHECK_HPP_
 #define UELU_SDK_TRAIN_LOOP_SELF_CHECK_HPP_
 
 #include <functional>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <uelu/request.hpp>
+#include <vector>
 
 #include "sdk/train/learners/learner.hpp"
 
 namespace uelu::train {
+
+// What decides a check's outcome in one process: the settings, the formula's text and its
+// parameters.
+using CheckedCase = std::tuple<std::vector<Value>, std::string, std::vector<Parameter>>;
+using PassedChecks = std::vector<CheckedCase>;
 
 struct SelfCheck {
   // Takes a value of the `kernels` setting.

@@ -41,7 +41,8 @@ train::Components OnImages(bool vit) {
   images.train = {RandomValues<std::uint8_t>(kImages * data::kImageBytes, 256),
                   RandomValues<std::int32_t>(kImages, data::kImageClasses)};
   const Settings settings = DefaultsOf(vit ? VitSettings() : MixerSettings(), ImageTaskSettings());
-  return {MakeImageTask(settings, std::move(images), 1), vit ? VitOf(settings) : MixerOf(settings)};
+  return {MakeImageTask(settings, std::make_shared<data::ImageData>(std::move(images)), 1),
+          vit ? VitOf(settings) : MixerOf(settings)};
 }
 
 train::Components OnText(const std::string& model) {
@@ -61,7 +62,7 @@ train::Components OnText(const std::string& model) {
   data::TokenData tokens;
   tokens.train = RandomValues<std::int32_t>(1'000'000, vocabulary);
   tokens.validation = RandomValues<std::int32_t>(1000, vocabulary);
-  return {MakeTextTask(settings, std::move(tokens), 1),
+  return {MakeTextTask(settings, std::make_shared<data::TokenData>(std::move(tokens)), 1),
           (llama ? LlamaOf : GptOf)(settings, vocabulary)};
 }
 

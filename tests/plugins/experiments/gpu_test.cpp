@@ -60,12 +60,16 @@ struct DeviceRun {
 
   Components Make(const Request& asked, const Host& asker) const {
     Components components;
+    components.passed_checks = passed_checks;
     if (model == "gpt") {
       data::TokenData tokens = OrThrow(data::LoadTokens(asked, asker));
       components.make_model = GptOf(asked.settings, std::ssize(tokens.token_bytes));
-      components.task = MakeTextTask(asked.settings, std::move(tokens), 1);
+      components.task =
+          MakeTextTask(asked.settings, std::make_shared<data::TokenData>(std::move(tokens)), 1);
     } else {
-      components.task = MakeImageTask(asked.settings, OrThrow(data::LoadImages(asked, asker)), 1);
+      components.task = MakeImageTask(
+          asked.settings,
+          std::make_shared<data::ImageData>(OrThrow(data::LoadImages(asked, asker))), 1);
     }
     if (model == "mixer") components.make_model = MixerOf(asked.settings);
     if (model == "resnet") {
@@ -124,6 +128,7 @@ struct DeviceRun {
   Request request;
   bool on_gpu = true;
   testing::GpuFaults faults;
+  PassedChecks* passed_checks = nullptr;
 };
 
 using OnGpu = ::testing::TestWithParam<std::string>;
@@ -206,6 +211,25 @@ TEST(GpuRun, AWrongKernelGivesWayToThePlainOnes) {
               Pointwise(DoubleNear(1e-4), cpu.Shrink().OnCpu().Train().Numbers(UELU_TABLE_CURVE)));
   EXPECT_EQ(gpu.recording.facts["kernels"], "plain");
   EXPECT_EQ(gpu.recording.notices.size(), 2);
+}
+
+TEST(GpuRun, APassedCheckHoldsForOtherSeedsButNotForOtherFormulas) {
+  PassedChecks passed;
+  const auto count_compilations = [&passed](const char* activation, std::int64_t seed) {
+    DeviceRun run("gpt", activation);
+    int compilations = 0;
+    run.faults.edit_source = [&compilations](const std::string& source) {
+      ++compilations;
+      return source;
+    };
+    run.passed_checks = &passed;
+    run.request.seed = seed;
+    EXPECT_EQ(run.Shrink().Train().recording.facts["self_check"], "passed");
+    return compilations;
+  };
+  const int with_check = count_compilations("tuelu", 1);
+  EXPECT_LT(count_compilations("tuelu", 2), with_check);
+  EXPECT_EQ(count_compilations("uelu", 2), with_check);
 }
 
 TEST(GpuRun, AModelThatDoesNotFitFailsWithThatCause) {

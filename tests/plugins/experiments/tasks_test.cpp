@@ -38,7 +38,8 @@ std::unique_ptr<Task> Images(std::int64_t count, const Sizes& sizes, int seed = 
     images.train.pixels.insert(images.train.pixels.end(), image.begin(), image.end());
     images.train.labels.push_back(i % 100);
   }
-  return MakeImageTask(With(ImageTaskSettings(), sizes), std::move(images), seed);
+  return MakeImageTask(With(ImageTaskSettings(), sizes),
+                       std::make_shared<data::ImageData>(std::move(images)), seed);
 }
 
 Numbers Pixels(const Tensor& image) {
@@ -138,7 +139,8 @@ std::unique_ptr<Task> Text(int length, const Sizes& sizes, int seed = 1) {
   std::iota(tokens.train.begin(), tokens.train.end(), 0);
   tokens.validation = tokens.train;
   tokens.token_bytes.assign(length, 2);
-  return MakeTextTask(With(TextTaskSettings(), sizes), std::move(tokens), seed);
+  return MakeTextTask(With(TextTaskSettings(), sizes),
+                      std::make_shared<data::TokenData>(std::move(tokens)), seed);
 }
 
 TEST(TextTask, DrawsWindowsFromEveryOffsetButTheLast) {

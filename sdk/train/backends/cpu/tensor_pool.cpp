@@ -51,13 +51,28 @@ class Pool {
     return blocks_.contains(block);
   }
 
+  void ReleaseIfUnused() {
+    const std::scoped_lock lock(mutex_);
+    std::size_t spare = 0;
+    for (const auto& [size, blocks] : spare_) spare += blocks.size();
+    if (spare < blocks_.size()) return;
+    spare_.clear();
+    blocks_.clear();
+    allocations_.clear();
+    slab_left_ = 0;
+  }
+
  private:
   static constexpr std::size_t kSlab = 32 << 20;
 
+  void* Allocate(std::size_t size) {
+    return allocations_.emplace_back().Reserve(static_cast<std::int64_t>(size));
+  }
+
   void* Carve(std::size_t size) {
-    if (size > kSlab / 4) return kernels::AllocatePages(size);
+    if (size > kSlab / 4) return Allocate(size);
     if (size > slab_left_) {
-      slab_ = static_cast<std::byte*>(kernels::AllocatePages(kSlab));
+      slab_ = static_cast<std::byte*>(Allocate(kSlab));
       slab_left_ = kSlab;
     }
     slab_left_ -= size;
@@ -67,6 +82,7 @@ class Pool {
   std::mutex mutex_;
   std::map<std::size_t, std::vector<Header*>> spare_;
   std::set<Header*> blocks_;
+  std::vector<kernels::Buffer<std::byte>> allocations_;
   std::byte* slab_ = nullptr;
   std::size_t slab_left_ = 0;
 };
@@ -96,6 +112,11 @@ class PoolingAllocator final : public c10::Allocator {
     return pools_[number];
   }
 
+  void ReleaseUnused() {
+    const std::scoped_lock lock(mutex_);
+    for (auto& [number, pool] : pools_) pool.ReleaseIfUnused();
+  }
+
  private:
   PoolingAllocator() { c10::SetCPUAllocator(this); }
 
@@ -122,6 +143,10 @@ class PoolingAllocator final : public c10::Allocator {
 }  // namespace
 
 void InstallTensorPools() { PoolingAllocator::Installed(); }
+
+void ReleaseTensorPools() {
+  if (auto* pools = dynamic_cast<PoolingAllocator*>(c10::GetCPUAllocator())) pools->ReleaseUnused();
+}
 
 UseTensorPool::UseTensorPool(std::int64_t number) {
   pool_in_use = &PoolingAllocator::Installed().Numbered(number);

@@ -10,9 +10,11 @@ namespace uelu::train {
 // but those made under UseTensorPool. Later calls do nothing.
 void InstallTensorPools();
 
+// Frees the memory of each pool that no tensor is using.
+void ReleaseTensorPools();
+
 // Needs InstallTensorPools. While one lives, the CPU tensors that its thread makes come from the
-// pool of that number. Pools last as long as the process, and grow only until every size that a
-// step needs has been seen.
+// pool of that number. A pool grows only until every size that a step needs has been seen.
 class UseTensorPool {
  public:
   explicit UseTensorPool(std::int64_t number);

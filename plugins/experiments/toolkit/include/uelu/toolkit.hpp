@@ -60,6 +60,9 @@ struct Description {
   std::vector<Setting> settings{};  // added to those of the task and the data
   std::uint32_t version = 1;        // raise it when results change
   bool takes_gates = false;         // whether the model supports Context::gated
+  // Lets runs share a process, which saves loading LibTorch and the data for each. Set it only if
+  // the model keeps no state outside its module, and changes no global setting of LibTorch.
+  bool reuses_process = false;
 };
 
 struct Network {

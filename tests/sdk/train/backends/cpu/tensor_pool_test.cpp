@@ -2,8 +2,10 @@
 
 #include <c10/core/CPUAllocator.h>
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <cstdlib>
+#include <fstream>
 
 #include "sdk/train/backends/cpu/tensors.hpp"
 
@@ -28,6 +30,26 @@ TEST(TensorPool, GivesFreedMemoryOnlyToItsOwnUsers) {
   EXPECT_NE(address_in(1), first);
   EXPECT_NE(address(), first);
   EXPECT_EQ(address_in(0), first);
+}
+
+TEST(TensorPool, ReleasesItsMemoryOnceNoTensorUsesIt) {
+  constexpr std::int64_t kFloats = 256 << 20;  // more than malloc has to spare, and never touched
+  const auto mapped_floats = [] {
+    std::int64_t pages = 0;
+    std::ifstream("/proc/self/statm") >> pages;
+    return pages * sysconf(_SC_PAGESIZE) / 4;
+  };
+  InstallTensorPools();
+  ReleaseTensorPools();
+  const std::int64_t halfway = mapped_floats() + kFloats / 2;
+  const UseTensorPool use(100);
+  at::Tensor held = Empty({kFloats});
+  ReleaseTensorPools();
+  EXPECT_GT(mapped_floats(), halfway);
+  held.reset();
+  EXPECT_GT(mapped_floats(), halfway);
+  ReleaseTensorPools();
+  EXPECT_LT(mapped_floats(), halfway);
 }
 
 }  // namespace

@@ -1,0 +1,55 @@
+// Keeps the latest dataset in memory, for the next run of the same process.
+#ifndef UELU_PLUGINS_EXPERIMENTS_DATA_CACHE_HPP_
+#define UELU_PLUGINS_EXPERIMENTS_DATA_CACHE_HPP_
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <uelu/host.hpp>
+#include <uelu/request.hpp>
+#include <vector>
+
+#include "sdk/base/status.hpp"
+
+namespace uelu::experiments {
+
+// Where a dataset comes from. The times show an edit to a file that one of its settings names.
+struct DataSource {
+  std::vector<Value> settings;
+  std::map<std::filesystem::path, std::filesystem::file_time_type> modified;
+
+  DataSource() = default;
+  DataSource(const std::vector<Setting>& declared, const Request& request) {
+    std::error_code ignored;
+    settings.push_back(Value::Path("data_dir", request.data_dir));
+    for (const Setting& setting : declared) {
+      const Value& value = settings.emplace_back(*request.settings.Find(setting.name()));
+      if (value.type != UELU_TYPE_PATH) continue;
+      modified[value.text] = std::filesystem::last_write_time(value.text, ignored);
+      for (std::filesystem::recursive_directory_iterator file(value.text, ignored), end;
+           file != end; file.increment(ignored))
+        modified[file->path()] = file->last_write_time(ignored);
+    }
+  }
+
+  bool operator==(const DataSource&) const = default;
+};
+
+// Images and text share it, so that a process never holds two datasets.
+inline std::pair<DataSource, std::shared_ptr<const void>> latest_dataset;
+
+// `declared` are the settings that `load` reads.
+template <typename Data>
+std::shared_ptr<const Data> LoadCached(absl::StatusOr<Data> (*load)(const Request&, const Host&),
+                                       const std::vector<Setting>& declared, const Request& request,
+                                       const Host& host) {
+  if (DataSource source(declared, request); source != latest_dataset.first) {
+    latest_dataset = {};
+    latest_dataset = {std::move(source), std::make_shared<Data>(OrThrow(load(request, host)))};
+  }
+  return std::static_pointer_cast<const Data>(latest_dataset.second);
+}
+
+}  // namespace uelu::experiments
+
+#endif  // UELU_PLUGINS_EXPERIMENTS_DATA_CACHE_HPP_
