@@ -55,7 +55,7 @@ class Search {
 };
 
 template <typename Plugin>
-void Enter(std::vector<Plugin> plugins, const Origin& origin, std::string_view kind,
+void Enter(std::vector<Plugin> plugins, const DefiningFile& origin, std::string_view kind,
            std::vector<Listed<Plugin>>& list) {
   for (Plugin& plugin : plugins) {
     const auto same = std::ranges::find_if(
@@ -119,6 +119,7 @@ absl::StatusOr<Catalog> Catalog::Load(const std::vector<fs::path>& plugin_dirs) 
   for (const fs::path& folder : plugin_dirs) UELU_RETURN_IF_ERROR(search.Add(folder));
 
   Catalog catalog;
+  catalog.plugin_dirs = plugin_dirs;
   std::vector<absl::StatusOr<Library>> libraries = DescribeLibraries(search.files());
   for (std::size_t i = 0; i < libraries.size(); ++i) {
     const fs::path& file = search.files()[i];
@@ -127,7 +128,7 @@ absl::StatusOr<Catalog> Catalog::Load(const std::vector<fs::path>& plugin_dirs) 
       Warn(absl::StrCat("skipping ", catalog.broken.back().problem));
       continue;
     }
-    const Origin origin{.file = file, .shipped = i < shipped_count};
+    const DefiningFile origin{.file = file, .shipped = i < shipped_count};
     Enter(std::move(libraries[i]->activations), origin, "activation", catalog.activations);
     Enter(std::move(libraries[i]->experiments), origin, "experiment", catalog.experiments);
     Enter(std::move(libraries[i]->reporters), origin, "reporter", catalog.reporters);

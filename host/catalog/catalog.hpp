@@ -19,7 +19,7 @@ namespace uelu::host {
 template <typename Plugin>
 struct Listed {
   Plugin plugin;
-  Origin origin;
+  DefiningFile origin;
   absl::Status clash{};  // not ok if another of the user's libraries has the name too
   std::shared_ptr<const Listed> shadowed{};  // the shipped one of the same name, if any
 
@@ -39,6 +39,8 @@ struct Catalog {
 
   // The end of a message about a missing plugin, naming the libraries that did not load.
   std::string BrokenHint() const;
+
+  std::vector<std::filesystem::path> plugin_dirs;  // that Load was given
 
   // Each in the order found: shipped ones first, and by file name within a folder.
   std::vector<Listed<Activation>> activations;

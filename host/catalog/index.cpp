@@ -29,7 +29,8 @@ std::string IndexKey(const fs::path& library) {
                       status.st_mtime);
 }
 
-// Empty if it is missing or damaged, which costs only time.
+// The folder's index. It is empty if the file is missing or damaged, and the libraries are then
+// probed.
 Index ReadIndex(const fs::path& folder) try {
   return Json::from_cbor(ReadFile(IndexFile(folder)).value_or("")).get<Index>();
 } catch (const std::exception&) {

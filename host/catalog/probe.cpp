@@ -29,7 +29,8 @@ Elf64_Half OwnProcessor() {
   return header.e_machine;
 }
 
-// The loader would die of SIGBUS on a truncated file, and call another processor's file missing.
+// Checks the file before it is loaded. The loader would die of SIGBUS on a truncated file, and
+// would say that a library for another processor does not exist.
 absl::Status CheckElf(const fs::path& file) {
   std::error_code error;
   const std::uintmax_t size = fs::file_size(file, error);
@@ -61,6 +62,17 @@ absl::Status Check(const std::vector<Setting>& settings) {
     if (setting.name().find('.') != std::string::npos || !seen.insert(setting.name()).second) {
       return absl::InvalidArgumentError(absl::StrCat(
           "the setting \"", setting.name(), "\" is declared twice, or has a dot in its name"));
+    }
+    const auto is_leader = [&](const Setting& other) {
+      return other.default_value.type == UELU_TYPE_NUMBER &&
+             setting.choices == std::vector{other.name()};
+    };
+    if ((setting.flags & UELU_SETTING_FOLLOWS) != 0 &&
+        (setting.default_value.type != UELU_TYPE_NUMBER ||
+         std::ranges::none_of(settings, is_leader))) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("the setting \"", setting.name(),
+                       "\" follows another, so both must be declared as numbers"));
     }
   }
   return absl::OkStatus();

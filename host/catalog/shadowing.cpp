@@ -9,18 +9,18 @@ namespace uelu::host {
 
 namespace fs = std::filesystem;
 
-Origin Origin::OfProtocol(const fs::path& file) {
+DefiningFile DefiningFile::OfProtocol(const fs::path& file) {
   std::error_code ignored;
   const bool shipped = fs::equivalent(file.parent_path(), ShippedProtocolDir(), ignored) ||
                        fs::equivalent(file.parent_path(), ShippedProtocolDir() / "future", ignored);
   return {.file = file, .shipped = shipped, .is_protocol = true};
 }
 
-absl::StatusOr<bool> Shadows(const Origin& later, const Origin& earlier, std::string_view kind,
-                             std::string_view name) {
+absl::StatusOr<bool> Shadows(const DefiningFile& later, const DefiningFile& earlier,
+                             std::string_view kind, std::string_view name) {
   const std::string subject = absl::StrCat("the ", kind, " \"", name, "\"");
   if (later.shipped != earlier.shipped) {
-    const Origin& users = later.shipped ? earlier : later;
+    const DefiningFile& users = later.shipped ? earlier : later;
     Notice(absl::StrCat(subject, " in ", users.file.string(), " replaces the shipped one"));
     return !later.shipped;
   }
@@ -30,7 +30,7 @@ absl::StatusOr<bool> Shadows(const Origin& later, const Origin& earlier, std::st
                                                  "; remove or rename one"));
 }
 
-bool MayDeriveFrom(const Origin& deriver, const Origin& definition) {
+bool MayDeriveFrom(const DefiningFile& deriver, const DefiningFile& definition) {
   return definition.shipped || !deriver.shipped;
 }
 

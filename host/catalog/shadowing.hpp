@@ -14,8 +14,8 @@
 namespace uelu::host {
 
 // The file that defines a name.
-struct Origin {
-  static Origin OfProtocol(const std::filesystem::path& file);
+struct DefiningFile {
+  static DefiningFile OfProtocol(const std::filesystem::path& file);
 
   std::filesystem::path file;
   bool shipped = false;
@@ -25,11 +25,11 @@ struct Origin {
 // Whether the definition in `later` is used in place of the one in `earlier`. It gives notice when
 // a shipped one loses to a user's, and is InvalidArgument if neither may win. Between shipped
 // files, a protocol wins over a library. `kind` is a word such as "activation".
-absl::StatusOr<bool> Shadows(const Origin& later, const Origin& earlier, std::string_view kind,
-                             std::string_view name);
+absl::StatusOr<bool> Shadows(const DefiningFile& later, const DefiningFile& earlier,
+                             std::string_view kind, std::string_view name);
 
 // Whether an entry of the protocol `deriver` may be derived from a definition that shadows another.
-bool MayDeriveFrom(const Origin& deriver, const Origin& definition);
+bool MayDeriveFrom(const DefiningFile& deriver, const DefiningFile& definition);
 
 }  // namespace uelu::host
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "host/commands/lone_arms.hpp"
 #include "host/commands/study_options.hpp"
+#include "host/plan/arms.hpp"
 #include "host/store/json.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
@@ -76,7 +76,8 @@ class BenchCommand : public Command {
 
   absl::Status Run() override {
     UELU_ASSIGN_OR_RETURN(const LoadedProtocol loaded, protocol_.Load());
-    UELU_ASSIGN_OR_RETURN(const auto arms, ArmsAlone(loaded, activations_, changes_));
+    UELU_ASSIGN_OR_RETURN(const auto arms,
+                          ArmsAlone(loaded.protocol, loaded.catalog, activations_, changes_));
     std::vector<Formula> formulas(arms.size());
     std::ranges::transform(arms, formulas.begin(), &ArmSpec::formula);
     workload_.elements =

@@ -40,7 +40,7 @@ class CompletionCommand : public Command {
   void Declare(Options& options) override {
     options.Text("SHELL", "", shell_,
                  "bash or zsh; use it as: source <(uelu-host completion bash)");
-    options.Require("SHELL");
+    options.Require();
     options.Text("--line", "TEXT", line_, "Print the completions of this command line instead");
   }
 

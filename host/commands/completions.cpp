@@ -3,6 +3,7 @@
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 #include <span>
@@ -19,42 +20,17 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-enum class Arity : std::uint8_t { kNone, kOne, kMany };
-
-struct OptionList : Options {
-  void Flag(const std::string& name, bool& /*target*/, const std::string& /*help*/) override {
-    arities[name] = Arity::kNone;
-  }
-  void Text(const std::string& name, const std::string& /*value*/, std::string& /*target*/,
-            const std::string& /*help*/) override {
-    arities[name] = Arity::kOne;
-  }
-  void Integer(const std::string& name, std::int64_t /*minimum*/, std::int64_t /*maximum*/,
-               std::int64_t& /*target*/, const std::string& /*help*/) override {
-    arities[name] = Arity::kOne;
-  }
-  void List(const std::string& name, const std::string& /*value*/, Words& /*target*/,
-            const std::string& /*help*/) override {
-    arities[name] = Arity::kMany;
-  }
-  void Repeated(const std::string& name, const std::string& /*value*/, Words& /*target*/,
-                const std::string& /*help*/) override {
-    arities[name] = Arity::kOne;
-  }
-  void Require(const std::string& /*name*/) override {}
-
-  std::map<std::string, Arity> arities{{"--help", Arity::kNone}};
-};
+using Arities = std::map<std::string, Arity>;  // by option
 
 // The words before the one that is being typed.
 struct TypedSoFar {
-  TypedSoFar(std::span<const std::string> words, const OptionList& options) {
+  TypedSoFar(std::span<const std::string> words, const Arities& arities) {
     for (const std::string& word : words) {
-      const bool is_option = word.starts_with("--") && options.arities.contains(word);
+      const bool is_option = word.starts_with("--") && arities.contains(word);
       if (!is_option) values[open].push_back(word);
       if (is_option) open = word;
-      if (!open.empty() && options.arities.at(open) == (is_option ? Arity::kNone : Arity::kOne))
-        open.clear();
+      const Arity arity = open.empty() ? Arity::kNone : arities.at(open);
+      if (is_option ? arity == Arity::kNone : arity != Arity::kList) open.clear();
     }
   }
 
@@ -66,7 +42,7 @@ struct TypedSoFar {
   std::string open;                     // the option that the next word is a value of
 };
 
-// By the option that takes them, with "" for the NAME of `list`.
+// The names that each option takes. Those for the NAME of `list` are under "".
 using NamesByOption = std::map<std::string, Words>;
 
 void AddSettings(const std::string& owner, const std::vector<Setting>& settings, Words& keys) {
@@ -124,18 +100,20 @@ NamesByOption NamesInFolder(const std::filesystem::path& root) {
 
 Words Candidates(const Words& words) {
   Words candidates;
-  OptionList options;
+  Options options;
   for (const CommandEntry& entry : Commands()) {
     if (words.size() == 2 && *entry.help != '\0') candidates.emplace_back(entry.name);
     if (words.size() > 2 && words[1] == entry.name) entry.make()->Declare(options);
   }
   if (words.size() <= 2) return candidates;
+  Arities arities = {{"--help", Arity::kNone}};
+  for (const Option& option : options.list) arities[option.name] = option.arity;
   if (words.back().starts_with('-')) {
-    for (const auto& option : options.arities) candidates.push_back(option.first);
+    for (const auto& option : arities) candidates.push_back(option.first);
     return candidates;
   }
 
-  const TypedSoFar typed({&words[2], words.size() - 3}, options);
+  const TypedSoFar typed({&words[2], words.size() - 3}, arities);
   NamesByOption fixed = {{"--profile", Profiles()},
                          {"--device", {"auto", "cpu", "cuda"}},
                          {"--to", {"pytorch", "cuda", "latex"}},
@@ -143,9 +121,8 @@ Words Candidates(const Words& words) {
   if (fixed.contains(typed.open)) return fixed[typed.open];
   if (typed.open.empty() && words[1] == "completion") return {"bash", "zsh"};
   if (typed.open.empty() && words[1] != "list") return {};
-  return (options.arities.contains("PROTOCOL")
-              ? NamesInProtocol(typed)
-              : NamesInFolder(AbsolutePath(typed.Last(""))))[typed.open];
+  return (arities.contains("PROTOCOL") ? NamesInProtocol(typed)
+                                       : NamesInFolder(AbsolutePath(typed.Last(""))))[typed.open];
 }
 
 }  // namespace

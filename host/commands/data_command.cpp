@@ -3,6 +3,7 @@
 
 #include "host/commands/study_options.hpp"
 #include "host/executor/machine.hpp"
+#include "host/plan/plan.hpp"
 #include "host/plan/prepare.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
@@ -24,14 +25,18 @@ class DataCommand : public Command {
     UELU_RETURN_IF_ERROR(data_.ApplyTo(request));
     UELU_ASSIGN_OR_RETURN(const LoadedProtocol loaded, protocol_.Load());
     UELU_ASSIGN_OR_RETURN(
-        Plan plan, MakePlanWithoutArms(loaded.protocol, loaded.catalog, selection_, overrides_));
+        const Study study,
+        PlanStudy(loaded.protocol, loaded.catalog,
+                  {.selection = selection_, .overrides = overrides_, .with_arms = false}));
+
     // It carries on, so that someone without a network learns of every missing file at once.
     absl::Status faults;
-    for (PlannedExperiment& experiment : plan.experiments) {
-      const absl::Status status = Prepare(request, experiment);
+    for (const PlannedExperiment& experiment : study.experiments) {
+      const absl::StatusOr<Prepared> prepared = Prepare(request, experiment);
+      const absl::Status& status = prepared.status();
       if (absl::IsCancelled(status)) return status;
       if (status.ok()) {
-        const Dataset& dataset = experiment.spec.dataset;
+        const Dataset& dataset = prepared->experiment.spec.dataset;
         Print(absl::StrCat(experiment.spec.name, ": ", dataset.description, " [",
                            dataset.fingerprint.substr(0, 12), "]\n"));
       } else {

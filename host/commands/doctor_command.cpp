@@ -5,10 +5,15 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
+#include <system_error>
+
 #include "host/commands/study_options.hpp"
 #include "host/executor/local.hpp"
-#include "host/plan/prepare.hpp"
+#include "host/executor/placement.hpp"
+#include "host/plan/plan.hpp"
 #include "host/store/scan.hpp"
+#include "host/store/study_folder.hpp"
+#include "host/strategy/strategy.hpp"
 #include "host/study/installation.hpp"
 #include "host/terminal/console.hpp"
 #include "host/terminal/signals.hpp"
@@ -38,9 +43,9 @@ absl::Status PrintFindings(const std::filesystem::path& root, const std::vector<
   std::string libtorch;
   bool passed = true;
   for (const PlannedRun& planned : runs) {
-    const std::string& name = planned.experiment->spec.name;
+    const std::string& name = planned.trial.experiment->name;
     UELU_ASSIGN_OR_RETURN(const FoundRun run,
-                          ReadRun(root / name, planned.arm->name, planned.seed));
+                          ReadRun(root / name, planned.trial.arm->name, planned.trial.seed));
     double seconds = 0;
     const bool timed = absl::SimpleAtod(FactOf(run, UELU_FACT_STEP_SECONDS), &seconds);
     const std::string check =
@@ -67,23 +72,23 @@ class DoctorCommand : public Command {
     ProtocolOptions shipped;
     shipped.profile = "doctor";
     UELU_ASSIGN_OR_RETURN(const LoadedProtocol loaded, shipped.Load());
-    UELU_ASSIGN_OR_RETURN(Plan plan,
-                          MakePlan(loaded.protocol, loaded.catalog, selection_, overrides_));
+    UELU_ASSIGN_OR_RETURN(const Study study,
+                          PlanStudy(loaded.protocol, loaded.catalog, {selection_, overrides_}));
     UELU_ASSIGN_OR_RETURN(const std::filesystem::path folder, MakeTemporaryFolder("doctor"));
     std::error_code ignored;
     const absl::Cleanup remover = [&] { std::filesystem::remove_all(folder, ignored); };
     DeferStopSignals();
 
     Execution execution{.root = folder / "runs",
-                        .request = {.offline = true, .data_dir = folder / "data"}};
+                        .request = {.offline = true, .data_dir = folder / "data"},
+                        .threads = compute_.threads};
     UELU_RETURN_IF_ERROR(compute_.ApplyTo(execution.request));
-    execution.allocation =
-        Allocate(ThisMachine(), execution.request.device, 1, 1, compute_.threads);
-    for (PlannedExperiment& experiment : plan.experiments)
-      UELU_RETURN_IF_ERROR(Prepare(execution.request, experiment));
-    UELU_ASSIGN_OR_RETURN(std::vector<PlannedRun> runs,
-                          RegisterPlan(execution.root, plan, {}, /*force=*/false));
-    ExecuteLocally(runs, execution);
+    UELU_ASSIGN_OR_RETURN(const Placement placed,
+                          PlaceHere(study, execution, /*runs=*/1, /*jobs=*/1));
+    StudyFolder output(execution.root, placed.study, DueTrials);
+    UELU_ASSIGN_OR_RETURN(
+        const auto runs,
+        ExecuteInRounds([&] { return output.EnterDue(/*force=*/false); }, placed.execution));
     UELU_RETURN_IF_ERROR(CheckNotStopped());
     return PrintFindings(execution.root, runs);
   }

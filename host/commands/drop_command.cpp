@@ -2,8 +2,8 @@
 #include <absl/strings/str_cat.h>
 
 #include "host/commands/command.hpp"
-#include "host/plan/drop.hpp"
 #include "host/report/select.hpp"
+#include "host/store/drop.hpp"
 #include "host/store/lock.hpp"
 #include "host/store/results.hpp"
 #include "host/study/layout.hpp"
@@ -19,7 +19,7 @@ class DropCommand : public Command {
   void Declare(Options& options) override {
     Selection& selection = dropping_.selection;
     options.Text("OUTPUT_ROOT", "DIR", root_, "The study's folder");
-    options.Require("OUTPUT_ROOT");
+    options.Require();
     options.List("--experiments", "NAME", selection.experiments, "Only runs of these experiments");
     options.List("--activations", "NAME", selection.activations, "Only runs of these activations");
     options.List("--seeds", "N", selection.seeds, "Only runs with these seeds");

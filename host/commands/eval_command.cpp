@@ -1,12 +1,12 @@
 // `uelu-host eval`: scores one checkpoint.
 #include <absl/strings/str_cat.h>
 
-#include <algorithm>
-#include <cmath>
 #include <nlohmann/json.hpp>
+#include <system_error>
 
 #include "host/commands/study_options.hpp"
 #include "host/executor/machine.hpp"
+#include "host/plan/plan.hpp"
 #include "host/plan/prepare.hpp"
 #include "host/store/identity.hpp"
 #include "host/store/json.hpp"
@@ -19,25 +19,42 @@
 namespace uelu::host {
 namespace {
 
-absl::Status CheckOneRun(const Plan& plan, std::size_t seeds) {
+absl::Status CheckOneRun(const Study& study, std::size_t seeds) {
   const auto needs = [](std::string_view what) {
     return absl::InvalidArgumentError(absl::StrCat("eval scores one checkpoint, so give ", what));
   };
-  if (plan.experiments.size() != 1) return needs("one name to --experiments");
-  const PlannedExperiment& experiment = plan.experiments.front();
-  if (experiment.arms.size() != 1) return needs("one name to --activations, and no sweep");
-  if (seeds > 1) return needs("at most one number to --seeds");
-  if (experiment.can_evaluate) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat("the experiment plugin \"", experiment.spec.plugin,
-                                                 "\" cannot score a checkpoint"));
+  if (study.experiments.size() != 1) return needs("one name to --experiments");
+  if (study.experiments[0].arms.size() != 1)
+    return needs("one name to --activations, and no sweep");
+  return seeds > 1 ? needs("at most one number to --seeds") : absl::OkStatus();
 }
 
-// The protocol has only the candidates, and the run has the one that it was trained with.
-void TakeTunedSettings(const ExperimentSpec& trained, PlannedExperiment& experiment) {
-  for (const Value& value : trained.settings.values) {
-    if (experiment.Tunes(value.name)) experiment.spec.settings.Set(value);
+// The protocol has only the candidates of a tuned setting, and the run's record has the value that
+// the checkpoint was trained with.
+PlannedExperiment AsTrained(const PlannedExperiment& planned,
+                            const absl::StatusOr<RunRecord>& record) {
+  PlannedExperiment experiment = planned;
+  experiment.candidates.clear();
+  if (!record.ok()) return experiment;
+  for (const Value& value : record->experiment.settings.values) {
+    if (planned.Tunes(value.name)) experiment.spec.settings.Set(value);
   }
-  experiment.spec.design = trained.design;
+  experiment.spec.design = record->experiment.design;
+  return experiment;
+}
+
+// Weights fit any activation and many settings, so only an identity can tell of a mix-up: that in
+// the run's record or, if the checkpoint has been moved, its own.
+void WarnOfMixUp(const std::filesystem::path& checkpoint, const absl::StatusOr<RunRecord>& record,
+                 const PlannedExperiment& experiment) {
+  const ArmSpec& arm = experiment.arms.front();
+  const std::string of_arm = record.ok() ? Difference(record->arm, arm)
+                                         : CheckpointDifference(checkpoint, IdentityOf(arm));
+  if (!of_arm.empty()) Warn("the checkpoint was trained with another activation: " + of_arm);
+  const std::string other =
+      record.ok() ? Difference(record->experiment, experiment.spec, experiment.declared)
+                  : CheckpointDifference(checkpoint, IdentityOf(experiment.spec));
+  if (!other.empty()) Warn("the checkpoint was trained with other settings or data: " + other);
 }
 
 Json RowAsJson(const Table& table, std::size_t row) {
@@ -69,7 +86,7 @@ class EvalCommand : public Command {
     options.List("--activations", "NAME", selection_.activations, "The checkpoint's activation");
     options.Text("--checkpoint", "FILE", checkpoint_,
                  "Our .safetensors, or the Python study's .pt");
-    options.Require("--checkpoint");
+    options.Require();
     options.List("--seeds", "N", selection_.seeds,
                  "Draws any sampled batches; by default the checkpoint's run's, or else the first");
     DeclareOverrides(options, overrides_);
@@ -90,15 +107,20 @@ class EvalCommand : public Command {
     UELU_ASSIGN_OR_RETURN(const LoadedProtocol loaded, protocol_.Load());
     // Any seed will do, one for tuning too.
     UELU_ASSIGN_OR_RETURN(const std::vector<std::int64_t> seeds, ParseSeeds(selection_.seeds));
-    UELU_ASSIGN_OR_RETURN(Plan plan,
-                          MakePlan(loaded.protocol, loaded.catalog,
-                                   {selection_.experiments, selection_.activations}, overrides_));
-    UELU_RETURN_IF_ERROR(CheckOneRun(plan, seeds.size()));
-    PlannedExperiment& experiment = plan.experiments.front();
+    UELU_ASSIGN_OR_RETURN(const Study study,
+                          PlanStudy(loaded.protocol, loaded.catalog,
+                                    {.selection = {selection_.experiments, selection_.activations},
+                                     .overrides = overrides_,
+                                     .dry_run = request_.dry_run}));
+    UELU_RETURN_IF_ERROR(CheckOneRun(study, seeds.size()));
+    const PlannedExperiment& planned = study.experiments.front();
+    UELU_ASSIGN_OR_RETURN(const auto* listed, loaded.catalog.FindExperiment(planned.spec.plugin));
+    if (!listed->plugin.can_evaluate) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "the experiment plugin \"", planned.spec.plugin, "\" cannot score a checkpoint"));
+    }
     const absl::StatusOr<RunRecord> record = ReadRunRecord(RecordFile(checkpoint.parent_path()));
-    if (record.ok()) TakeTunedSettings(record->experiment, experiment);
-    experiment.candidates.clear();
-    const ArmSpec& arm = experiment.arms.front();
+    const ArmSpec& arm = planned.arms.front();
 
     const Allocation allocation = Allocate(ThisMachine(), request_.device, 1, 1, compute_.threads);
     request_.threads = allocation.threads;
@@ -108,28 +130,24 @@ class EvalCommand : public Command {
     // scoring needs less.
     only_data.device = "";
     only_data.memory_bytes = 0;
-    UELU_RETURN_IF_ERROR(Prepare(only_data, experiment));
+    UELU_ASSIGN_OR_RETURN(const Prepared prepared, Prepare(only_data, AsTrained(planned, record)));
+    const PlannedExperiment& experiment = prepared.experiment;
+    WarnOfMixUp(checkpoint, record, experiment);
     request_.settings = experiment.spec.settings;
     request_.offline = true;
     request_.formula = arm.formula;
-    request_.seed = seeds.empty() ? plan.seeds.front() : seeds.front();
+    request_.seed = seeds.empty() ? arm.seeds.front() : seeds.front();
     request_.path = checkpoint;
 
     Json scores = {{"activation", arm.name}};
-    // Weights fit any activation and many settings, so only the run's record can tell of a mix-up.
     if (record.ok()) {
       if (selection_.seeds.empty()) request_.seed = record->result.seed;
       scores["seed"] = record->result.seed;
-      if (const std::string difference = Difference(record->arm, arm); !difference.empty()) {
-        Warn(absl::StrCat("the checkpoint was trained with another activation: ", difference));
-      }
-      const std::string other =
-          Difference(record->experiment, experiment.spec, experiment.declared);
-      if (!other.empty()) Warn("the checkpoint was trained with other settings or data: " + other);
     }
-    UELU_ASSIGN_OR_RETURN(const Reply reply, CallAndWait({CallKind::kEvaluate, experiment.library,
-                                                          experiment.spec.plugin, request_},
-                                                         experiment.spec.name));
+    UELU_ASSIGN_OR_RETURN(const Reply reply,
+                          CallAndWait({CallKind::kEvaluate, experiment.spec.setup.library,
+                                       experiment.spec.plugin, request_},
+                                      experiment.spec.name));
     Print(PrettyJson(ScoresOf(reply, std::move(scores))));
     return absl::OkStatus();
   }

@@ -2,7 +2,7 @@
 #include <absl/strings/ascii.h>
 
 #include "host/commands/command.hpp"
-#include "host/commands/lone_arms.hpp"
+#include "host/plan/arms.hpp"
 #include "host/store/learned_values.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
@@ -53,7 +53,7 @@ class ExportCommand : public Command {
     std::optional<Formula> named;
     if (!activations_.empty()) {
       UELU_ASSIGN_OR_RETURN(const std::vector<ArmSpec> arms,
-                            ArmsAlone(loaded, activations_, changes_));
+                            ArmsAlone(loaded.protocol, loaded.catalog, activations_, changes_));
       if (arms.size() > 1)
         return absl::InvalidArgumentError("export takes one activation, and no sweep");
       named = arms.front().formula;

@@ -9,8 +9,8 @@ class IndexCommand : public Command {
  public:
   void Declare(Options& options) override {
     options.Text("DIR", "", folder_, "");
+    options.Require();
     options.Repeated("--library", "FILE", libraries_, "A library in that folder");
-    options.Require("DIR");
   }
 
   absl::Status Run() override {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <nlohmann/json.hpp>
+#include <system_error>
 
 #include "host/commands/study_options.hpp"
 #include "host/plan/arms.hpp"
@@ -11,7 +12,6 @@
 #include "host/plan/overrides.hpp"
 #include "host/protocol/setting_value.hpp"
 #include "host/store/json.hpp"
-#include "host/study/layout.hpp"
 #include "host/study/names.hpp"
 #include "host/study/setting_text.hpp"
 #include "host/terminal/console.hpp"
@@ -50,7 +50,7 @@ using Sections = std::array<Section, 4>;
 Item ExperimentItem(const ExperimentEntry& entry, const Catalog& catalog) {
   const auto plugin = catalog.FindExperiment(entry.plugin, entry.name);
   return {entry.name,
-          entry.label,
+          entry.label.empty() && plugin.ok() ? (*plugin)->plugin.help : entry.label,
           entry.aliases,
           plugin.ok() ? (*plugin)->origin.file : entry.file,
           plugin.ok() ? (*plugin)->plugin.settings : std::vector<Setting>{},
@@ -82,20 +82,6 @@ Item PluginItem(const auto& listed) {
           .file = listed.origin.file,
           .declared = listed.plugin.settings,
           .problem = listed.clash};
-}
-
-// A setting's values: several if it is swept, and else one.
-std::vector<Node> EachValue(const Node& node) {
-  std::vector<Node> items = ItemsOf(node);
-  if (items.empty()) items.push_back(node);
-  return items;
-}
-
-// Checked here, so that a value that `run` would refuse is never shown as the default.
-void CheckSettings(Item& item) {
-  for (const Node& node : item.settings) {
-    item.problem.Update(ReadSetting(item.declared, item.name, node).status());
-  }
 }
 
 absl::Status CheckActivationSettings(const ExperimentEntry& entry,
@@ -132,12 +118,14 @@ Sections Gather(const LoadedProtocol& loaded) {
     for (const Entry& entry : loaded.protocol.reporters) {
       if (SameName(entry.name, item.name)) item.settings = entry.settings;
     }
-    CheckSettings(item);
+    // So that a value which `run` would refuse is never shown as the one in use.
+    for (const Node& node : item.settings)
+      item.problem.Update(ReadSetting(item.declared, item.name, node).status());
   }
   return sections;
 }
 
-absl::Status KeepOnly(const std::string& name, Sections& sections) {
+absl::Status SelectByName(const std::string& name, Sections& sections) {
   std::vector<std::string> names;
   bool found = false;
   for (Section& section : sections) {
@@ -157,7 +145,8 @@ std::vector<Value> ValuesOf(const Item& item, const Setting& setting) {
   std::vector<Value> values;
   for (const Node& node : item.settings) {
     if (FindSetting(item.declared, node.key) != &setting) continue;
-    for (const Node& one : EachValue(node)) {
+    const std::vector<Node> items = ItemsOf(node);
+    for (const Node& one : items.empty() ? std::vector{node} : items) {
       if (const auto value = ReadValue(setting, one); value.ok()) values.push_back(*value);
     }
   }
@@ -183,7 +172,8 @@ Json SettingJson(const Item& item, const Setting& setting) {
           {"value", values.size() == 1 ? values.front() : values},
           {"minimum", bound(UELU_SETTING_HAS_MINIMUM, setting.minimum)},
           {"maximum", bound(UELU_SETTING_HAS_MAXIMUM, setting.maximum)},
-          {"choices", setting.choices},
+          {"choices", (setting.flags & UELU_SETTING_FOLLOWS) != 0 ? std::vector<std::string>()
+                                                                  : setting.choices},
           {"range", DescribeRange(setting)},
           {"help", setting.help}};
 }
@@ -267,7 +257,7 @@ class ListCommand : public Command {
     }
     UELU_ASSIGN_OR_RETURN(const LoadedProtocol loaded, protocol_.Load());
     Sections sections = Gather(loaded);
-    if (!name_.empty()) UELU_RETURN_IF_ERROR(KeepOnly(name_, sections));
+    if (!name_.empty()) UELU_RETURN_IF_ERROR(SelectByName(name_, sections));
 
     std::vector<std::string> details;
     absl::Status problem;

@@ -1,9 +1,10 @@
 // `uelu-host merge FROM... --into DIR`
 #include <absl/strings/str_cat.h>
 
+#include "host/catalog/catalog.hpp"
 #include "host/commands/command.hpp"
-#include "host/plan/merge.hpp"
 #include "host/protocol/node.hpp"
+#include "host/store/merge.hpp"
 #include "host/store/record.hpp"
 #include "host/terminal/console.hpp"
 #include "host/terminal/signals.hpp"
@@ -17,12 +18,13 @@ class MergeCommand : public Command {
  public:
   void Declare(Options& options) override {
     options.List("FROM", "DIR", sources_, "Output folders, which are left as they are");
+    options.Require();
     options.Text("--into", "DIR", root_, "The output folder that gets their runs");
-    options.Flag("--part", options_.is_part, "Their seeds were chosen together with that folder's");
-    options.Flag("--results-unchanged", options_.results_unchanged,
+    options.Require();
+    options.Flag("--part", assurances_.is_part,
+                 "Their seeds were chosen together with that folder's");
+    options.Flag("--results-unchanged", assurances_.results_unchanged,
                  "Their code differs from that folder's, but gives the same results");
-    options.Require("FROM");
-    options.Require("--into");
   }
 
   absl::Status Run() override {
@@ -32,7 +34,13 @@ class MergeCommand : public Command {
     UELU_ASSIGN_OR_RETURN(const ReportPreferences preferences, ReadReportPreferences(root));
     UELU_ASSIGN_OR_RETURN(const Catalog catalog, Catalog::Load(preferences.plugin_dirs));
     DeferStopSignals();
-    UELU_ASSIGN_OR_RETURN(const MergeCounts counts, MergeFolders(sources, root, catalog, options_));
+    const auto find_plugin = [&](const std::string& name) {
+      const auto listed = catalog.FindExperiment(name);
+      return listed.ok() ? InstalledPlugin{(*listed)->plugin.settings, (*listed)->origin.shipped}
+                         : InstalledPlugin{};
+    };
+    UELU_ASSIGN_OR_RETURN(const MergeCounts counts,
+                          MergeFolders(sources, root, find_plugin, assurances_));
     Say(absl::StrCat("Runs copied: ", counts.copied, ". Already there, and kept: ", counts.kept,
                      ". `", ShellLine({"uelu-host", "report", root_}),
                      "` brings the report up to date."));
@@ -42,7 +50,7 @@ class MergeCommand : public Command {
  private:
   std::vector<std::string> sources_;
   std::string root_;
-  MergeOptions options_;
+  Assurances assurances_;
 };
 
 }  // namespace

@@ -116,10 +116,10 @@ class NewCommand : public Command {
  public:
   void Declare(Options& options) override {
     options.Text("KIND", "", kind_, "What to write: activation or experiment");
+    options.Require();
     options.Text("NAME", "", name_, "Its name, such as my_gelu");
+    options.Require();
     options.Text("--dir", "DIR", dir_, "The folder to write to (default: ./NAME)");
-    options.Require("KIND");
-    options.Require("NAME");
   }
 
   absl::Status Run() override {

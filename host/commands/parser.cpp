@@ -6,6 +6,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <functional>
 
 #include "host/study/installation.hpp"
 #include "host/terminal/console.hpp"
@@ -17,92 +18,61 @@ namespace {
 using Words = std::vector<std::string>;
 
 // Every option takes text: CLI11's own conversions read "010" as 8, and are slow to compile.
-class Parser : public Options {
- public:
-  explicit Parser(const CommandEntry& command)
-      : app_(command.help, absl::StrCat("uelu-host ", command.name)) {
-    app_.allow_extras();
+void AddOption(const Option& option, CLI::App& app) {
+  if (option.arity == Arity::kNone) {
+    app.add_flag_callback(
+           option.name, [&] { option.store({}); }, option.help)
+        ->disable_flag_override();
+    return;
   }
-
-  void Flag(const std::string& name, bool& target, const std::string& help) override {
-    names_.push_back(name);
-    app_.add_flag_callback(name, [&target] { target = true; }, help)->disable_flag_override();
-  }
-
-  void Text(const std::string& name, const std::string& value, std::string& target,
-            const std::string& help) override {
-    Add(name, value, help, [&target](const Words& words) { target = words.back(); })->take_last();
-  }
-
-  void Integer(const std::string& name, std::int64_t minimum, std::int64_t maximum,
-               std::int64_t& target, const std::string& help) override {
-    Add(name, "N", help, [=, &target](const Words& words) {
-      if (absl::SimpleAtoi(words.back(), &target) && target >= minimum && target <= maximum) return;
-      throw CLI::ValidationError(
-          absl::StrFormat("%s takes a whole number from %d to %d, not \"%s\"", name, minimum,
-                          maximum, words.back()));
-    })->take_last();
-  }
-
-  void List(const std::string& name, const std::string& value, Words& target,
-            const std::string& help) override {
-    Add(name, value, help, [&target](const Words& words) { target = words; })
-        ->expected(1, CLI::detail::expected_max_vector_size)
+  const CLI::callback_t callback = [&](const Words& words) {
+    // An empty value usually comes from an unset shell variable, so it does not mean the default.
+    if (std::ranges::count(words, "") > 0) throw CLI::ValidationError(option.name + " is empty");
+    option.store(words);
+    return true;
+  };
+  CLI::Option* added = app.add_option(option.name, callback, option.help);
+  added->type_name(option.value_name)->required(option.is_required);
+  if (option.arity == Arity::kList) {
+    added->expected(1, CLI::detail::expected_max_vector_size)
         ->allow_extra_args()
-        ->take_all()
-        ->delimiter(name.starts_with('-') ? ',' : '\0');
+        ->delimiter(option.name.starts_with('-') ? ',' : '\0');
   }
+  option.arity == Arity::kOne ? added->take_last() : added->take_all();
+}
 
-  void Repeated(const std::string& name, const std::string& value, Words& target,
-                const std::string& help) override {
-    Add(name, value, help, [&target](const Words& words) { target = words; })->take_all();
+// Returns false if the user asked for the help instead.
+absl::StatusOr<bool> ParseOptions(const CommandEntry& command, const Options& options,
+                                  Words reversed) {
+  CLI::App app(command.help, absl::StrCat("uelu-host ", command.name));
+  app.allow_extras();
+  Words names = {"--help"};
+  for (const Option& option : options.list) {
+    AddOption(option, app);
+    if (option.name.starts_with('-')) names.push_back(option.name);
   }
-
-  void Require(const std::string& name) override { app_.get_option(name)->required(); }
-
-  // False if the user asked for the help instead.
-  absl::StatusOr<bool> Parse(Words reversed) {
-    std::string problem;
-    try {
-      app_.parse(reversed);
-    } catch (const CLI::CallForHelp&) {
-      Print(app_.help());
-      return false;
-    } catch (const CLI::ParseError& error) {
-      problem = error.what();
+  std::string problem;
+  try {
+    app.parse(reversed);
+  } catch (const CLI::CallForHelp&) {
+    Print(app.help());
+    return false;
+  } catch (const CLI::ParseError& error) {
+    problem = error.what();
+  }
+  // A misspelt option comes first, since it often causes the other problem.
+  for (const std::string& extra : app.remaining()) {
+    if (extra == "--") continue;
+    if (extra.starts_with('-')) {
+      const std::string name = extra.substr(0, extra.find('='));
+      return absl::InvalidArgumentError(absl::StrCat(name, " is not an option of `", app.get_name(),
+                                                     "`", Suggestion(name, names)));
     }
-    // A misspelt option comes first, since it often causes the other problem.
-    for (const std::string& extra : app_.remaining()) {
-      if (extra == "--") continue;
-      if (extra.starts_with('-')) {
-        const std::string name = extra.substr(0, extra.find('='));
-        return absl::InvalidArgumentError(absl::StrCat(
-            name, " is not an option of `", app_.get_name(), "`", Suggestion(name, names_)));
-      }
-      if (problem.empty()) problem = absl::StrCat("the argument \"", extra, "\" is one too many");
-    }
-    if (problem.empty()) return true;
-    return absl::InvalidArgumentError(
-        absl::StrCat(problem, "; see `", app_.get_name(), " --help`"));
+    if (problem.empty()) problem = absl::StrCat("the argument \"", extra, "\" is one too many");
   }
-
- private:
-  CLI::Option* Add(const std::string& name, const std::string& value, const std::string& help,
-                   const std::function<void(const Words&)>& store) {
-    if (name.starts_with('-')) names_.push_back(name);
-    const CLI::callback_t callback = [name, store](const Words& words) {
-      // An empty value usually comes from an unset shell variable, so it is an error and not the
-      // default.
-      if (std::ranges::count(words, "") > 0) throw CLI::ValidationError(name + " is empty");
-      store(words);
-      return true;
-    };
-    return app_.add_option(name, callback, help)->type_name(value);
-  }
-
-  CLI::App app_;
-  Words names_{"--help"};
-};
+  if (problem.empty()) return true;
+  return absl::InvalidArgumentError(absl::StrCat(problem, "; see `", app.get_name(), " --help`"));
+}
 
 std::string Usage() {
   std::string text =
@@ -117,6 +87,16 @@ std::string Usage() {
 
 }  // namespace
 
+void Options::Integer(const std::string& name, std::int64_t minimum, std::int64_t maximum,
+                      std::int64_t& target, const std::string& help) {
+  const auto store = [=, &target](const Words& words) {
+    if (absl::SimpleAtoi(words.back(), &target) && target >= minimum && target <= maximum) return;
+    throw CLI::ValidationError(absl::StrFormat("%s takes a whole number from %d to %d, not \"%s\"",
+                                               name, minimum, maximum, words.back()));
+  };
+  list.push_back({name, "N", help, Arity::kOne, store});
+}
+
 absl::StatusOr<std::unique_ptr<Command>> ParseCommandLine(const Words& arguments) {
   if (arguments.empty()) return absl::InvalidArgumentError("a command is needed\n\n" + Usage());
   const std::string& name = arguments.front();
@@ -130,9 +110,11 @@ absl::StatusOr<std::unique_ptr<Command>> ParseCommandLine(const Words& arguments
     if (*entry.help != '\0') names.emplace_back(entry.name);
     if (name != entry.name) continue;
     std::unique_ptr<Command> command = entry.make();
-    Parser parser(entry);
-    command->Declare(parser);
-    const absl::StatusOr<bool> wanted = parser.Parse({arguments.rbegin(), arguments.rend() - 1});
+    command->arguments = arguments;
+    Options options;
+    command->Declare(options);
+    const absl::StatusOr<bool> wanted =
+        ParseOptions(entry, options, {arguments.rbegin(), arguments.rend() - 1});
     if (!wanted.ok()) return wanted.status();
     if (!*wanted) command.reset();
     return command;

@@ -7,7 +7,6 @@
 #include "host/report/report.hpp"
 #include "host/store/record.hpp"
 #include "host/store/results.hpp"
-#include "host/study/layout.hpp"
 #include "host/terminal/signals.hpp"
 #include "sdk/base/status.hpp"
 
@@ -18,7 +17,7 @@ class ReportCommand : public Command {
  public:
   void Declare(Options& options) override {
     options.Text("OUTPUT_ROOT", "DIR", root_, "The output folder of `run`, or of the Python study");
-    options.Require("OUTPUT_ROOT");
+    options.Require();
     options.Text("--out", "DIR", out_, "Write the report there instead");
     options.List("--experiments", "NAME", selection_.experiments, "Report only these experiments");
     options.List("--activations", "NAME", selection_.activations, "Report only these activations");
@@ -33,9 +32,7 @@ class ReportCommand : public Command {
   absl::Status Run() override {
     UELU_ASSIGN_OR_RETURN(ReportPreferences preferences,
                           IsOurStudy(root_) ? ReadReportPreferences(root_) : ReportPreferences());
-    // The folder may have come from another machine, where the plugins were elsewhere.
     std::vector<std::filesystem::path>& folders = preferences.plugin_dirs;
-    std::erase_if(folders, [](const std::filesystem::path& folder) { return !Exists(folder); });
     folders.insert(folders.end(), plugin_dirs_.begin(), plugin_dirs_.end());
     UELU_ASSIGN_OR_RETURN(const Catalog catalog, Catalog::Load(folders));
 

@@ -4,7 +4,6 @@
 
 #include <array>
 #include <chrono>
-#include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <thread>
@@ -13,11 +12,11 @@
 #include "host/commands/command.hpp"
 #include "host/executor/attempt.hpp"
 #include "host/executor/estimate.hpp"
-#include "host/plan/rounds.hpp"
 #include "host/store/json.hpp"
 #include "host/store/kept_files.hpp"
 #include "host/store/results.hpp"
 #include "host/store/scan.hpp"
+#include "host/strategy/strategy.hpp"
 #include "host/study/layout.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/numbers.hpp"
@@ -98,19 +97,21 @@ absl::Status CountRunsIn(const std::filesystem::path& root, const std::string& f
   });
 }
 
-absl::StatusOr<std::int64_t> MostRunsToAdd(const std::filesystem::path& experiment_dir) {
+absl::StatusOr<std::int64_t> MostRunsToAdd(const std::filesystem::path& experiment_dir,
+                                           const ExperimentRecord& record) {
   UELU_ASSIGN_OR_RETURN(const ExperimentResults results, ReadExperimentResults(experiment_dir));
-  const std::vector<SeedCount> counts = CountSeeds(results);
+  const Design& design = results.design;
+  std::map<std::string, SeedCount> counts;
+  if (design.IsSequential()) counts = CountSequentialSeeds(record.arms, results);
   std::int64_t runs = 0;
-  for (std::size_t arm = 0; arm < counts.size(); ++arm) {
-    for (std::size_t i = 0; i < counts[arm].most; ++i) {
-      if (results.arms[arm].Find(results.design.seeds[i]) == nullptr) ++runs;
-    }
+  for (const Arm& arm : results.arms) {
+    const std::size_t most = design.IsSequential() ? counts[arm.name].most : design.seeds.size();
+    for (std::size_t i = 0; i < most; ++i) runs += arm.Find(design.seeds[i]) == nullptr ? 1 : 0;
   }
   return runs;
 }
 
-absl::StatusOr<StudyStatus> Look(const std::filesystem::path& root) {
+absl::StatusOr<StudyStatus> ReadStatus(const std::filesystem::path& root) {
   StudyStatus study;
   Estimate estimate;
   std::map<std::string, std::int64_t> to_add;
@@ -121,15 +122,11 @@ absl::StatusOr<StudyStatus> Look(const std::filesystem::path& root) {
       for (const std::string& candidate : record->experiment.candidates) {
         UELU_RETURN_IF_ERROR(CountRunsIn(root, CandidateDir(name, candidate), study, estimate));
       }
-      UELU_ASSIGN_OR_RETURN(to_add[name], MostRunsToAdd(root / name));
+      UELU_ASSIGN_OR_RETURN(to_add[name], MostRunsToAdd(root / name, *record));
     }
     UELU_RETURN_IF_ERROR(CountRunsIn(root, name, study, estimate));
   }
-  if (study.runs.empty()) {
-    return absl::NotFoundError(
-        absl::StrCat(root.string(), Exists(root) ? " holds no run folders" : " does not exist",
-                     "; give the folder that `uelu-host run` had as its --output-root"));
-  }
+  if (study.runs.empty()) return NoStudyIn(root);
   study.seconds_left = estimate.SecondsLeft(study.all[UELU_RUN_RUNNING]);
   for (const auto& [name, runs] : to_add) {
     study.most_to_add += runs;
@@ -245,7 +242,7 @@ class StatusCommand : public Command {
     constexpr std::string_view kClearScreen = "\x1b[H\x1b[2J";
     const bool redraws = watch_ && !json_ && isatty(STDOUT_FILENO) != 0;
     for (std::string shown;; std::this_thread::sleep_for(kPause)) {
-      UELU_ASSIGN_OR_RETURN(const StudyStatus study, Look(root_));
+      UELU_ASSIGN_OR_RETURN(const StudyStatus study, ReadStatus(root_));
       const std::string text = json_ ? AsJson(study) : AsText(study);
       if (std::exchange(shown, text) != text)
         Print(absl::StrCat(redraws ? kClearScreen : "", text));

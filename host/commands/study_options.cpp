@@ -1,12 +1,12 @@
 #include "host/commands/study_options.hpp"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <set>
+#include <system_error>
 
 #include "host/plan/scripts.hpp"
 #include "host/study/installation.hpp"
@@ -88,11 +88,9 @@ absl::StatusOr<LoadedProtocol> ProtocolOptions::Load() const {
   LoadedProtocol loaded;
   UELU_ASSIGN_OR_RETURN(const fs::path protocol_file, ProtocolFile());
   const auto load_plugins =
-      [&](const std::vector<fs::path>& folders) -> absl::StatusOr<std::vector<Activation>> {
-    loaded.plugin_dirs = folders;
-    for (const std::string& folder : plugin_dirs)
-      loaded.plugin_dirs.push_back(AbsolutePath(folder));
-    UELU_ASSIGN_OR_RETURN(loaded.catalog, Catalog::Load(loaded.plugin_dirs));
+      [&](std::vector<fs::path> folders) -> absl::StatusOr<std::vector<Activation>> {
+    for (const std::string& folder : plugin_dirs) folders.push_back(AbsolutePath(folder));
+    UELU_ASSIGN_OR_RETURN(loaded.catalog, Catalog::Load(folders));
     std::vector<Activation> callable;
     for (const Listed<Activation>& listed : loaded.catalog.activations) {
       if (listed.clash.ok()) callable.push_back(listed.plugin);
@@ -146,20 +144,6 @@ absl::Status ComputeOptions::ApplyTo(Request& request) const {
     return absl::OkStatus();
   }
   return OneOf("--device", device, {"auto", "cpu", "cuda", "cuda:0"}).status();
-}
-
-absl::StatusOr<Execution> ExecutionOf(const std::string& root, const DataOptions& data,
-                                      const ComputeOptions& compute,
-                                      const std::string& checkpoint_seconds) {
-  Execution execution{.root = AbsolutePath(root),
-                      .allocation = {.threads = compute.threads},
-                      .threads_chosen = compute.threads != 0};
-  UELU_RETURN_IF_ERROR(data.ApplyTo(execution.request));
-  UELU_RETURN_IF_ERROR(compute.ApplyTo(execution.request));
-  if (!absl::SimpleAtod(checkpoint_seconds, &execution.request.checkpoint_seconds)) {
-    return absl::InvalidArgumentError("--checkpoint-seconds takes a number");
-  }
-  return execution;
 }
 
 void DeclareOverrides(Options& options, std::vector<std::string>& overrides) {

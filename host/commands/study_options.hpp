@@ -12,14 +12,12 @@
 
 #include "host/catalog/catalog.hpp"
 #include "host/commands/command.hpp"
-#include "host/executor/attempt.hpp"
 #include "host/protocol/protocol.hpp"
 
 namespace uelu::host {
 
 struct LoadedProtocol {
   Protocol protocol;
-  std::vector<std::filesystem::path> plugin_dirs;  // the protocol's and the command line's
   Catalog catalog;
 };
 
@@ -59,12 +57,6 @@ struct ComputeOptions {
   // Fills in the device and the batch threads.
   absl::Status ApplyTo(Request& request) const;
 };
-
-// For the commands that Slurm runs, which have no protocol. It has threads only if they were
-// chosen.
-absl::StatusOr<Execution> ExecutionOf(const std::string& root, const DataOptions& data,
-                                      const ComputeOptions& compute,
-                                      const std::string& checkpoint_seconds);
 
 void DeclareOverrides(Options& options, std::vector<std::string>& overrides);
 

@@ -2,7 +2,6 @@
 // its result comes from the output folder, so editing the protocol meanwhile changes nothing.
 #include <absl/strings/str_cat.h>
 
-#include <algorithm>
 #include <csignal>
 #include <limits>
 
@@ -26,43 +25,35 @@ class TaskCommand : public Command {
     options.Text("EXPERIMENT", "", experiment_, "");
     options.Text("ACTIVATION", "", arm_, "");
     options.Integer("SEED", 0, kMost, seed_, "");
+    options.Require();
     options.Text("--library", "FILE", library_, "Has the experiment's plugin");
+    options.Require();
     options.Integer("--cpus", 1, kMost, cpus_, "Threads, unless the run began with others");
-    options.Text("--checkpoint-seconds", "SECONDS", checkpoint_seconds_, "");
     data_.Declare(options);
     compute_.Declare(options);
-    options.Require("SEED");
-    options.Require("--library");
   }
 
   absl::Status Run() override {
     DeferStopSignals();
-    UELU_ASSIGN_OR_RETURN(Execution execution,
-                          ExecutionOf(root_, data_, compute_, checkpoint_seconds_));
-    execution.allocation = {.threads = execution.threads_chosen ? compute_.threads : cpus_,
-                            .memory_bytes = ThisMachine().MemoryOfOne(1)};
-
-    const std::filesystem::path folder = execution.root / experiment_;
-    UELU_ASSIGN_OR_RETURN(const ExperimentRecord recorded,
-                          ReadExperimentRecord(ExperimentFile(folder)));
-    const auto arm = std::ranges::find(recorded.arms, arm_, &ArmSpec::name);
-    if (arm == recorded.arms.end()) {
-      return absl::NotFoundError(absl::StrCat(folder.string(), " has no plan for \"", arm_, "\""));
-    }
-    PlannedExperiment experiment{.spec = recorded.experiment,
-                                 .library = library_,
-                                 .is_candidate = IsCandidateDir(experiment_)};
-    experiment.spec.name = experiment_;
-    UELU_ASSIGN_OR_RETURN(const FoundRun found, ReadRun(folder, arm_, seed_));
-    std::vector<PlannedRun> runs = {{&experiment, &*arm, seed_, found.status, found.message,
-                                     found.record ? found.record->attempts : 0}};
-    UELU_RETURN_IF_ERROR(Execute(runs, execution));
-
+    Execution execution{
+        .root = AbsolutePath(root_),
+        .allocation = {.threads = cpus_, .memory_bytes = ThisMachine().MemoryOfOne(1)},
+        .threads = compute_.threads};
+    UELU_RETURN_IF_ERROR(data_.ApplyTo(execution.request));
+    UELU_RETURN_IF_ERROR(compute_.ApplyTo(execution.request));
+    UELU_ASSIGN_OR_RETURN(const PlannedRun run, ReadPlannedRun(execution.root / experiment_));
+    UELU_ASSIGN_OR_RETURN(const ReportPreferences preferences,
+                          ReadReportPreferences(execution.root));
+    LiveReport live(execution.root, preferences.reporters,
+                    Catalog::Load(preferences.plugin_dirs).value_or(Catalog()));
+    execution.follow = std::bind_front(&LiveReport::Follow, &live);
+    UELU_ASSIGN_OR_RETURN(const auto runs,
+                          ExecuteInRounds([&] { return std::vector{run}; }, execution));
     // Slurm requeues a task that it preempts, but not one that runs out of time.
     if (StopSignal() == SIGUSR1 && !IsFinished(runs.front().status)) {
       constexpr std::int64_t kMostStalls = 3;
       if (runs.front().stalls >= kMostStalls) {
-        return absl::AbortedError(absl::StrCat(runs.front().Title(), " got no further in ",
+        return absl::AbortedError(absl::StrCat(runs.front().trial.Title(), " got no further in ",
                                                runs.front().stalls,
                                                " attempts in a row, so it is not requeued; raise "
                                                "slurm.time, and give the same command again"));
@@ -73,14 +64,18 @@ class TaskCommand : public Command {
   }
 
  private:
-  static absl::Status Execute(std::vector<PlannedRun>& runs, Execution execution) {
-    UELU_ASSIGN_OR_RETURN(const ReportPreferences preferences,
-                          ReadReportPreferences(execution.root));
-    LiveReport live(execution.root, preferences.reporters,
-                    Catalog::Load(preferences.plugin_dirs).value_or(Catalog()));
-    execution.follow = std::bind_front(&LiveReport::Follow, &live);
-    ExecuteLocally(runs, execution);
-    return absl::OkStatus();
+  absl::StatusOr<PlannedRun> ReadPlannedRun(const std::filesystem::path& folder) const {
+    UELU_ASSIGN_OR_RETURN(ExperimentRecord recorded, ReadExperimentRecord(ExperimentFile(folder)));
+    const ArmSpec* arm = recorded.FindArm(arm_);
+    if (arm == nullptr)
+      return absl::NotFoundError(absl::StrCat(folder.string(), " has no plan for \"", arm_, "\""));
+    recorded.experiment.name = experiment_;
+    recorded.experiment.setup.library = library_;
+    UELU_ASSIGN_OR_RETURN(const FoundRun found, ReadRun(folder, arm_, seed_, Locks::kIgnore));
+    const Trial trial{std::make_shared<const ExperimentSpec>(recorded.experiment),
+                      std::make_shared<const ArmSpec>(*arm), seed_};
+    return PlannedRun{trial, found.status, found.message,
+                      found.record ? found.record->attempts : 0};
   }
 
   std::string root_;
@@ -89,7 +84,6 @@ class TaskCommand : public Command {
   std::int64_t seed_ = 0;
   std::string library_;
   std::int64_t cpus_ = 1;
-  std::string checkpoint_seconds_ = "60";
   DataOptions data_;
   ComputeOptions compute_;
 };

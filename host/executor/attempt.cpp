@@ -7,17 +7,15 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
+#include <system_error>
 
 #include "host/store/code.hpp"
-#include "host/store/identity.hpp"
 #include "host/store/kept_files.hpp"
 #include "host/store/scan.hpp"
 #include "host/study/installation.hpp"
 #include "host/study/layout.hpp"
 #include "host/terminal/console.hpp"
-#include "host/terminal/signals.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
@@ -39,41 +37,6 @@ std::string LibraryHashes(const fs::path& library, const std::optional<RunRecord
   std::set<std::string> hashes = {LibraryHash(library)};
   if (earlier && !PluginsFiles(folder).empty()) hashes.merge(LibraryHashesOf(earlier->result));
   return absl::StrJoin(hashes, " ");
-}
-
-// A cached experiment.json. Every run of a large sweep reads it, so it is parsed only if it
-// changes.
-struct RecordedPlan {
-  std::string stamp;
-  std::optional<ExperimentSpec> experiment;
-  std::map<std::string, ArmSpec> arms;
-};
-
-absl::StatusOr<const RecordedPlan*> RecordedPlanOf(const fs::path& experiment_dir) {
-  static std::map<fs::path, RecordedPlan> known;
-  RecordedPlan& plan = known[experiment_dir];
-  const std::string stamp = StampOf(ExperimentFile(experiment_dir));
-  if (stamp == plan.stamp) return &plan;
-  UELU_ASSIGN_OR_RETURN(std::optional<ExperimentRecord> recorded,
-                        FindExperimentRecord(experiment_dir));
-  plan = {stamp, {}, {}};
-  if (!recorded) return &plan;
-  plan.experiment = std::move(recorded->experiment);
-  for (const ArmSpec& arm : recorded->arms) plan.arms[arm.name] = arm;
-  return &plan;
-}
-
-// Renames the plugin's files whose names have that start, so that no attempt goes on from them.
-void SetAside(const fs::path& folder, std::string_view start, std::string_view why) {
-  constexpr std::string_view kStray = "resume-stray-";
-  std::error_code ignored;
-  for (const fs::path& path : PluginsFiles(folder)) {
-    const std::string name = path.filename();
-    if (!name.starts_with(start) || name.starts_with(kStray)) continue;
-    fs::remove_all(folder / absl::StrCat(kStray, name), ignored);
-    fs::rename(path, folder / absl::StrCat(kStray, name), ignored);
-    Notice(absl::StrCat("passing over ", path.string(), ", which ", why));
-  }
 }
 
 void NoteProgress(const Meter& meter, RunRecord& record) {
@@ -147,9 +110,9 @@ Attempt::Attempt(PlannedRun& run, const Execution& execution, int slot, WorkerPo
       execution_(execution),
       slot_(slot),
       workers_(workers),
-      experiment_dir_(execution.root / run.experiment->spec.name),
-      folder_(RunDir(experiment_dir_, run.arm->name, run.seed)),
-      watch_(run.experiment->spec, experiment_dir_) {}
+      experiment_dir_(execution.root / trial_.experiment->name),
+      folder_(execution.root / trial_.Folder()),
+      watch_(*trial_.experiment, experiment_dir_) {}
 
 std::unique_ptr<Attempt> Attempt::Begin(PlannedRun& run, const Execution& execution, int slot,
                                         WorkerPool& workers) {
@@ -174,7 +137,8 @@ absl::Status Attempt::Start() {
     if (!IsFinished(run_.status)) run_.status = UELU_RUN_RUNNING;
     return absl::OkStatus();
   }
-  UELU_ASSIGN_OR_RETURN(const FoundRun found, ReadRun(experiment_dir_, run_.arm->name, run_.seed));
+  UELU_ASSIGN_OR_RETURN(const FoundRun found,
+                        ReadRun(experiment_dir_, trial_.arm->name, trial_.seed, Locks::kIgnore));
   UELU_RETURN_IF_ERROR(CheckStillPlanned());
   // A failure from before this command is tried again, but not one that another host just had.
   const bool just_failed =
@@ -190,78 +154,97 @@ absl::Status Attempt::Start() {
 
 // Another host may have replaced the plan, with --force.
 absl::Status Attempt::CheckStillPlanned() const {
-  UELU_ASSIGN_OR_RETURN(const RecordedPlan* recorded, RecordedPlanOf(experiment_dir_));
-  if (!recorded->experiment) return absl::OkStatus();
-  std::string difference = Difference(run_.experiment->spec, *recorded->experiment);
-  const auto arm = recorded->arms.find(run_.arm->name);
-  if (difference.empty() && arm != recorded->arms.end())
-    difference = Difference(*run_.arm, arm->second);
+  UELU_ASSIGN_OR_RETURN(const auto recorded, FindExperimentRecord(experiment_dir_));
+  if (recorded == nullptr) return absl::OkStatus();
+  std::string difference = Difference(*trial_.experiment, recorded->experiment);
+  if (const ArmSpec* arm = recorded->FindArm(trial_.arm->name);
+      arm != nullptr && difference.empty())
+    difference = Difference(*trial_.arm, *arm);
   if (difference.empty()) return absl::OkStatus();
   return absl::FailedPreconditionError(
       absl::StrCat("another command has since planned this run differently: ", difference));
 }
 
 absl::Status Attempt::CheckBuild() const {
-  const PlannedExperiment& experiment = *run_.experiment;
-  const std::vector<PluginBuild>& builds = experiment.spec.builds;
-  if (builds.empty() || HasLibrary(builds, LibraryHash(experiment.library)))
-    return absl::OkStatus();
+  const std::vector<PluginBuild>& builds = trial_.experiment->builds;
+  const fs::path& library = trial_.experiment->setup.library;
+  if (builds.empty() || HasLibrary(builds, LibraryHash(library))) return absl::OkStatus();
   return absl::FailedPreconditionError(
-      experiment.library.string() +
+      library.string() +
       " has been rebuilt since the study was planned; give the command again with --force or, if "
       "its results are the same, with --results-unchanged");
 }
 
 // A tuned setting may name a file, which only the record of the chosen candidate then lists.
 absl::Status Attempt::WatchFilesOfChosenCandidate() {
-  const ExperimentSpec& spec = run_.experiment->spec;
+  const ExperimentSpec& spec = *trial_.experiment;
   if (!spec.RunsCommand()) return absl::OkStatus();
   for (const std::string& name : spec.candidates) {
-    UELU_ASSIGN_OR_RETURN(const RecordedPlan* plan,
-                          RecordedPlanOf(CandidateDir(experiment_dir_, name)));
-    if (!plan->experiment) continue;
-    const ExperimentSpec& candidate = *plan->experiment;
+    UELU_ASSIGN_OR_RETURN(const auto recorded,
+                          FindExperimentRecord(CandidateDir(experiment_dir_, name)));
+    if (recorded == nullptr) continue;
+    const ExperimentSpec& candidate = recorded->experiment;
     const auto has = [&](const Value& value) {
       return std::ranges::count(candidate.settings.values, value) > 0;
     };
-    if (std::ranges::all_of(run_.arm->tuned.values, has)) watch_.AddFiles(candidate.script_files);
+    if (std::ranges::all_of(trial_.arm->tuned.values, has)) watch_.AddFiles(candidate.script_files);
   }
   return absl::OkStatus();
+}
+
+// Renames the plugin's files that this trial must not go on from.
+void Attempt::SetAsideStrayFiles(const Identity& identity,
+                                 const std::optional<RunRecord>& earlier) const {
+  constexpr std::string_view kStray = "resume-stray-";
+  const bool was_edited = earlier && watch_.RanWithAnEdit(earlier->script_files);
+  const auto fault_of = [&](const fs::path& file) -> std::string {
+    if (was_edited) return "edited code wrote";
+    if (!file.filename().string().starts_with("resume-")) return "";
+    // A run writes its record before anything else.
+    if (!Exists(RecordFile(folder_))) return "no run of that folder wrote";
+    const std::string difference = CheckpointDifference(file, identity);
+    return difference.empty() ? "" : "is another run's: " + difference;
+  };
+  for (const fs::path& file : PluginsFiles(folder_)) {
+    const std::string name = file.filename();
+    const std::string fault = name.starts_with(kStray) ? "" : fault_of(file);
+    if (fault.empty()) continue;
+    std::error_code ignored;
+    fs::remove_all(folder_ / absl::StrCat(kStray, name), ignored);
+    fs::rename(file, folder_ / absl::StrCat(kStray, name), ignored);
+    Notice(absl::StrCat("passing over ", file.string(), ", which ", fault));
+  }
 }
 
 absl::Status Attempt::Launch(const std::optional<RunRecord>& earlier) {
   UELU_RETURN_IF_ERROR(CheckBuild());
   UELU_RETURN_IF_ERROR(WatchFilesOfChosenCandidate());
-  ExperimentSpec spec = run_.experiment->spec;
-  spec.builds.clear();  // only experiment.json records these two
-  spec.script_files.clear();
-  for (const Value& value : run_.arm->tuned.values) spec.settings.Set(value);
+  ExperimentSpec spec = *trial_.experiment;
+  for (const Value& value : trial_.arm->tuned.values) spec.settings.Set(value);
   const Allocation& allocation = execution_.allocation;
   Request request = execution_.request;
   request.settings = spec.settings;
   request.offline = true;
   request.dry_run = spec.dry_run;
-  request.threads = earlier && earlier->threads > 0 && !execution_.threads_chosen
-                        ? earlier->threads
-                        : allocation.threads;
+  request.threads = earlier && earlier->threads > 0 && execution_.threads == 0 ? earlier->threads
+                                                                               : allocation.threads;
   request.memory_bytes = allocation.memory_bytes;
-  request.formula = run_.arm->formula;
-  request.seed = run_.seed;
+  request.formula = trial_.arm->formula;
+  request.seed = trial_.seed;
   request.path = folder_;
+  request.checkpoint_seconds = spec.setup.checkpoint_seconds;
 
   RemoveTemporaries(folder_);
-  // A run writes its record before anything else, so checkpoints with no record are another run's.
-  if (!Exists(RecordFile(folder_))) SetAside(folder_, "resume-", "no run of that folder wrote");
-  if (earlier && watch_.RanWithAnEdit(earlier->script_files))
-    SetAside(folder_, "", "edited code wrote");
+  const Identity identity = IdentityOf(trial_);
+  SetAsideStrayFiles(identity, earlier);
   record_ = {spec,
-             *run_.arm,
-             {.seed = run_.seed, .status = UELU_RUN_RUNNING, .facts = HostFacts(request).values},
+             *trial_.arm,
+             {.seed = trial_.seed, .status = UELU_RUN_RUNNING, .facts = HostFacts(request).values},
              (earlier ? earlier->attempts : 0) + 1,
              request.threads,
              earlier ? earlier->seconds : 0};
   record_.result.facts.push_back(
-      Value::Text(UELU_FACT_LIBRARY, LibraryHashes(run_.experiment->library, earlier, folder_)));
+      Value::Text(UELU_FACT_LIBRARY, LibraryHashes(spec.setup.library, earlier, folder_)));
   if (earlier) {
     record_.furthest = earlier->furthest;
     record_.stalls = earlier->stalls;
@@ -270,17 +253,18 @@ absl::Status Attempt::Launch(const std::optional<RunRecord>& earlier) {
   UELU_RETURN_IF_ERROR(watch_.Begin(record_.script_files));
   UELU_RETURN_IF_ERROR(WriteRunRecord(RecordFile(folder_), record_));
 
-  WorkerOptions options{run_.Title()};
+  WorkerOptions options{trial_.Title()};
   if (!allocation.gpus.empty()) {
     options.environment["CUDA_VISIBLE_DEVICES"] = allocation.gpus[slot_ % allocation.gpus.size()];
   }
   const Call call{.kind = CallKind::kRun,
-                  .library = run_.experiment->library,
+                  .library = spec.setup.library,
                   .plugin = spec.plugin,
                   .request = request,
                   .version = spec.version,
                   .fingerprint = spec.dataset.fingerprint,
                   .lock_file = lock_->file(),
+                  .identity = CheckpointMetadata(identity),
                   .log = LogFile(folder_)};
   UELU_ASSIGN_OR_RETURN(worker_, Worker::Start(call, options, std::move(workers_[slot_])));
   began_ = refreshed_ = Now();
@@ -325,7 +309,7 @@ void Attempt::Conclude() {
   for (const Value& fact : reply.facts.values) facts.Set(fact);
   result.facts = facts.values;
   CheckPrimaryMetric(record_.experiment.schema, result);
-  if (run_.experiment->is_candidate) CheckTuningScore(record_.experiment.schema, result);
+  if (trial_.IsTuning()) CheckTuningScore(record_.experiment.schema, result);
   watch_.NoteRewrites(record_.script_files);
   if (const absl::Status edit = watch_.Finish(record_); !edit.ok()) {
     result.status = UELU_RUN_FAILED;
@@ -366,7 +350,7 @@ void Attempt::RemoveCheckpointsIfFinished() const {
 std::string Attempt::Headline() const {
   const Schema& schema = record_.experiment.schema;
   // A tuning run's test score is not shown, so that it cannot guide the user's choice of grid.
-  const bool tunes = run_.experiment->is_candidate;
+  const bool tunes = trial_.IsTuning();
   const Metric metric =
       tunes ? statistics::TuningMetricOf(schema).metric : statistics::PrimaryMetric(schema);
   const std::optional<double> value =

@@ -2,8 +2,6 @@
 #ifndef UELU_HOST_EXECUTOR_ATTEMPT_HPP_
 #define UELU_HOST_EXECUTOR_ATTEMPT_HPP_
 
-#include <absl/status/statusor.h>
-
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -14,7 +12,8 @@
 #include "host/executor/machine.hpp"
 #include "host/executor/pacer.hpp"
 #include "host/executor/script_watch.hpp"
-#include "host/plan/registration.hpp"
+#include "host/store/experiment_folder.hpp"
+#include "host/store/identity.hpp"
 #include "host/store/lock.hpp"
 #include "host/worker/worker.hpp"
 
@@ -24,7 +23,9 @@ struct Execution {
   std::filesystem::path root;
   Request request{};  // what all the runs share
   Allocation allocation{};
-  bool threads_chosen = false;  // by the user; if not, a resumed run keeps its earlier number
+  // For each run, if the user chose a number. With 0, a run gets the allocation's or, if it is
+  // resumed, the number that it began with.
+  std::int64_t threads = 0;
   bool fail_fast = false;
   // Is called often while runs go on, with whether their folders have new rows. It must not wait.
   std::function<void(bool news)> follow{};
@@ -56,12 +57,14 @@ class Attempt {
   absl::Status CheckStillPlanned() const;
   absl::Status CheckBuild() const;
   absl::Status WatchFilesOfChosenCandidate();
+  void SetAsideStrayFiles(const Identity& identity, const std::optional<RunRecord>& earlier) const;
   absl::Status Launch(const std::optional<RunRecord>& earlier);
   void Conclude();
   void RecordRowsSoFar();
   void RemoveCheckpointsIfFinished() const;
 
   PlannedRun& run_;
+  const Trial& trial_ = run_.trial;
   const Execution& execution_;
   int slot_;
   WorkerPool& workers_;

@@ -24,7 +24,7 @@ constexpr double kSecondsOfOneSignal = 0.5;
 // A tuning run may diverge: a good grid includes learning rates that are too high.
 bool WentWrong(const PlannedRun& run) {
   return run.status == UELU_RUN_FAILED ||
-         (run.status == UELU_RUN_DIVERGED && !run.experiment->is_candidate);
+         (run.status == UELU_RUN_DIVERGED && !run.trial.IsTuning());
 }
 
 void WarnOfLostFiles(const std::vector<PlannedRun>& runs) {
@@ -35,7 +35,7 @@ void WarnOfLostFiles(const std::vector<PlannedRun>& runs) {
   if (first == runs.end()) return;
   const auto others = std::count_if(first + 1, runs.end(), has_lost);
   Warn(absl::StrCat(
-      first->Title(), ": ", first->message,
+      first->trial.Title(), ": ", first->message,
       others > 0 ? absl::StrCat(", and `status` lists ", others, " more such runs") : "",
       ". The metrics stand; to train a run again, delete its folder"));
 }
@@ -135,7 +135,8 @@ class Executor {
   }
 
   std::string Prefix(const PlannedRun& run) const {
-    return absl::StrCat("[", &run - runs_.data() + 1, "/", runs_.size(), "] ", run.Title(), ": ");
+    return absl::StrCat("[", &run - runs_.data() + 1, "/", runs_.size(), "] ", run.trial.Title(),
+                        ": ");
   }
 
   std::string TimeLeft() const {
@@ -145,7 +146,7 @@ class Executor {
     }
     Estimate estimate;
     for (const PlannedRun& run : runs_) {
-      const std::string& experiment = run.experiment->spec.name;
+      const std::string& experiment = run.trial.experiment->name;
       if (run.status == UELU_RUN_DONE) estimate.AddFinished(experiment, run.seconds);
       if (run.status == UELU_RUN_PENDING) estimate.AddWaiting(experiment);
       if (run.status == UELU_RUN_RUNNING) estimate.AddRunning(experiment, running[&run]);
@@ -176,9 +177,8 @@ class Executor {
     if (!said_waiting_ && Workers().empty() && queue_.empty() && !elsewhere_.empty()) {
       said_waiting_ = true;
       const PlannedRun& run = *elsewhere_.front();
-      const auto folder =
-          RunDir(execution_.root / run.experiment->spec.name, run.arm->name, run.seed);
-      Say(absl::StrCat("Waiting for the runs that another uelu-host is doing: ", run.Title(),
+      const auto folder = execution_.root / run.trial.Folder();
+      Say(absl::StrCat("Waiting for the runs that another uelu-host is doing: ", run.trial.Title(),
                        " is with ", Lock::Holder(folder, kRunLock)));
     }
     if (OnTerminal() && Now() - drawn_at_ < kSecondsBetweenRedraws) return;
@@ -213,38 +213,27 @@ class Executor {
 
 }  // namespace
 
-void ExecuteLocally(std::vector<PlannedRun>& runs, const Execution& execution) {
-  WorkerPool workers;
-  Executor(runs, execution, workers).Run();
-}
-
-absl::Status ExecuteInRounds(
-    const std::function<absl::StatusOr<std::vector<PlannedRun>>()>& register_round,
-    const Execution& execution, std::vector<PlannedRun>& runs) {
+absl::StatusOr<std::vector<PlannedRun>> ExecuteInRounds(const NextRound& next_round,
+                                                        const Execution& execution) {
+  std::vector<PlannedRun> runs;
   std::map<std::string, std::size_t> tried;  // with their places in `runs`
   WorkerPool workers;
   while (true) {
-    UELU_ASSIGN_OR_RETURN(std::vector<PlannedRun> round, register_round());
-    // A script's run that seemed done counts as failed once another run has reached a later step.
-    for (const PlannedRun& run : round) {
-      const auto place = tried.find(run.Title());
-      if (place != tried.end() && run.status == UELU_RUN_FAILED &&
-          runs[place->second].status == UELU_RUN_DONE)
-        runs[place->second] = run;
+    UELU_ASSIGN_OR_RETURN(std::vector<PlannedRun> due, next_round());
+    std::vector<PlannedRun> round;
+    for (PlannedRun& run : due) {
+      const auto [place, is_untried] = tried.emplace(run.trial.Title(), runs.size() + round.size());
+      if (is_untried) {
+        round.push_back(std::move(run));
+      } else if (run.status == UELU_RUN_FAILED && runs[place->second].status == UELU_RUN_DONE) {
+        runs[place->second] = run;  // a script's run, which has turned out to have ended early
+      }
     }
-    std::erase_if(round, [&](const PlannedRun& run) { return tried.contains(run.Title()); });
+    if (round.empty()) return runs;
     Executor(round, execution, workers).Run();
-    for (const PlannedRun& run : round) {
-      tried[run.Title()] = runs.size();
-      runs.push_back(run);
-    }
-    const bool may_lead_on = std::ranges::any_of(round, [](const PlannedRun& run) {
-      const ExperimentSpec& spec = run.experiment->spec;
-      return run.experiment->is_candidate || spec.design.IsSequential() || spec.RunsCommand();
-    });
-    if (!may_lead_on || StopSignal() != 0 ||
-        (execution.fail_fast && std::ranges::any_of(round, WentWrong)))
-      return absl::OkStatus();
+    runs.insert(runs.end(), round.begin(), round.end());
+    if (StopSignal() != 0 || (execution.fail_fast && std::ranges::any_of(round, WentWrong)))
+      return runs;
   }
 }
 
@@ -255,7 +244,7 @@ absl::Status Summarise(const std::vector<PlannedRun>& runs) {
   for (const PlannedRun& run : runs) {
     ++counts[run.status == UELU_RUN_RUNNING ? std::uint32_t{UELU_RUN_PENDING} : run.status];
     if (!WentWrong(run)) continue;
-    absl::StrAppend(&list, "\n  ", run.Title(), " ", StatusName(run.status), ": ",
+    absl::StrAppend(&list, "\n  ", run.trial.Title(), " ", StatusName(run.status), ": ",
                     run.message.substr(0, run.message.find('\n')));
   }
   std::string summary = absl::StrCat(counts[UELU_RUN_DONE], " of ", runs.size(), " runs done");

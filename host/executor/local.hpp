@@ -11,16 +11,14 @@
 
 namespace uelu::host {
 
-// Does the runs that are not finished, waits for those that another host is doing, and leaves
-// each with its outcome. A stop signal, or a failure under `fail_fast`, leaves some pending.
-void ExecuteLocally(std::vector<PlannedRun>& runs, const Execution& execution);
+// Gives the runs that are due now, such as StudyFolder::EnterDue does.
+using NextRound = std::function<absl::StatusOr<std::vector<PlannedRun>>()>;
 
-// Does the runs that `register_round` gives, and asks again until it gives no others. A run that
-// fails is not tried twice. Appends each run to `runs` with its outcome. Workers last from one
-// round to the next.
-absl::Status ExecuteInRounds(
-    const std::function<absl::StatusOr<std::vector<PlannedRun>>()>& register_round,
-    const Execution& execution, std::vector<PlannedRun>& runs);
+// Does the runs that are not finished, waits for those that another host is doing, and asks for
+// more until there are none. Returns every run with its outcome: one that fails is not tried twice,
+// and a stop signal, or a failure under `fail_fast`, leaves some pending.
+absl::StatusOr<std::vector<PlannedRun>> ExecuteInRounds(const NextRound& next_round,
+                                                        const Execution& execution);
 
 // Prints the closing summary. Ok only if every run is done, or is a tuning run that diverged;
 // Cancelled after a stop signal.

@@ -13,8 +13,6 @@
 #include <cmath>
 #include <cstdlib>
 #include <limits>
-#include <map>
-#include <set>
 #include <span>
 
 #include "host/executor/slurm_queue.hpp"
@@ -36,7 +34,7 @@ constexpr std::int64_t kWarningSeconds = 120;
 // Slurm may warn a minute early, so a shorter limit would leave a task no time to work.
 constexpr std::int64_t kShortestWarnedLimit = 300;
 
-// From "M", "M:S", "H:M:S", "D-H", "D-H:M" or "D-H:M:S".
+// Slurm's time limit, which is spelt "M", "M:S", "H:M:S", "D-H", "D-H:M" or "D-H:M:S".
 absl::StatusOr<std::int64_t> LimitInSeconds(const std::string& time) {
   constexpr std::int64_t kUnlimited = std::numeric_limits<std::int64_t>::max();
   if (AmongNames(time, {"", "unlimited", "infinite"})) return kUnlimited;
@@ -56,11 +54,11 @@ absl::StatusOr<std::int64_t> LimitInSeconds(const std::string& time) {
   return seconds == 0 ? kUnlimited : seconds;
 }
 
-std::int64_t ArraySize(const SlurmOptions& slurm) {
-  const Settings& settings = slurm.settings;
+std::int64_t ArraySize(const Setup& setup) {
+  const Settings& settings = setup.slurm;
   if (settings.Integer("array_size") > 0) return settings.Integer("array_size");
   std::int64_t size = kDefaultArraySize;
-  Invocation scontrol{"scontrol", ClusterOption(slurm.options)};
+  Invocation scontrol{"scontrol", ClusterOption(setup.sbatch_options)};
   scontrol.arguments.insert(scontrol.arguments.end(), {"show", "config"});
   const auto config = RunProgram(scontrol, std::chrono::seconds(20));
   if (!config.ok()) return size;
@@ -85,69 +83,91 @@ std::string LogOption(const std::filesystem::path& root, std::string_view patter
   return absl::StrCat("--output=", absl::StrReplaceAll(folder, {{"%", "%%"}}), "/", pattern);
 }
 
-Words CommonOptions(const std::string& name, const Execution& execution,
-                    const SlurmOptions& slurm) {
+Words CommonOptions(const std::string& name, const Execution& execution, const Setup& setup) {
   Words options = {"--job-name=" + name, "--chdir=" + SlurmDir(execution.root).string(),
                    "--open-mode=append"};
   for (const auto& [key, flag] :
        {std::pair{"partition", "--partition="}, {"time", "--time="}, {"memory", "--mem="}}) {
-    if (!slurm.settings.Text(key).empty()) options.push_back(flag + slurm.settings.Text(key));
+    if (!setup.slurm.Text(key).empty()) options.push_back(flag + setup.slurm.Text(key));
   }
   return options;
 }
 
-SlurmJob ArrayJob(std::span<const PlannedRun* const> runs, const Execution& execution,
-                  const SlurmOptions& slurm, bool warn) {
-  const PlannedExperiment& experiment = *runs.front()->experiment;
+// The options of a job's uelu-host that say what it may use of its machine. The study itself it
+// reads from the output folder.
+Words MachineOptions(const Execution& execution) {
   const Request& request = execution.request;
-  const std::int64_t cpus =
-      execution.threads_chosen ? execution.allocation.threads : slurm.settings.Integer("cpus");
-  SlurmJob job{"uelu-" + experiment.spec.name, {}, "#!/bin/sh\ncase $SLURM_ARRAY_TASK_ID in\n"};
-  job.options = CommonOptions(job.name, execution, slurm);
-  const std::int64_t throttle = slurm.settings.Integer("max_running");
-  job.options.insert(
-      job.options.end(),
-      {absl::StrCat("--array=0-", runs.size() - 1, throttle > 0 ? absl::StrCat("%", throttle) : ""),
-       absl::StrCat("--cpus-per-task=", cpus), LogOption(execution.root, "%A_%a.log"),
-       "--requeue"});
-  if (warn) job.options.push_back(absl::StrCat("--signal=B:USR1@", kWarningSeconds));
-  if (const std::int64_t gpus = slurm.settings.Integer("gpus"); gpus > 0) {
+  Words words = {"--data-dir",   request.data_dir, "--device",
+                 request.device, "--num-workers",  absl::StrCat(request.batch_threads)};
+  if (execution.threads > 0)
+    words.insert(words.end(), {"--threads", absl::StrCat(execution.threads)});
+  return words;
+}
+
+absl::StatusOr<SlurmJob> ArrayJob(std::span<const Trial> trials, const Execution& execution) {
+  const ExperimentSpec& experiment = *trials.front().experiment;
+  const Setup& setup = experiment.setup;
+  const std::int64_t cpus = execution.threads > 0 ? execution.threads : setup.slurm.Integer("cpus");
+  UELU_ASSIGN_OR_RETURN(const std::int64_t limit, LimitInSeconds(setup.slurm.Text("time")));
+  SlurmJob job{"uelu-" + experiment.name, {}, "#!/bin/sh\ncase $SLURM_ARRAY_TASK_ID in\n"};
+  job.options = CommonOptions(job.name, execution, setup);
+  const std::int64_t throttle = setup.slurm.Integer("max_running");
+  job.options.insert(job.options.end(),
+                     {absl::StrCat("--array=0-", trials.size() - 1,
+                                   throttle > 0 ? absl::StrCat("%", throttle) : ""),
+                      absl::StrCat("--cpus-per-task=", cpus),
+                      LogOption(execution.root, "%A_%a.log"), "--requeue"});
+  if (limit >= kShortestWarnedLimit)
+    job.options.push_back(absl::StrCat("--signal=B:USR1@", kWarningSeconds));
+  if (const std::int64_t gpus = setup.slurm.Integer("gpus"); gpus > 0) {
     job.options.push_back(absl::StrCat("--gres=gpu:", gpus));
   }
-  job.options.insert(job.options.end(), slurm.options.begin(), slurm.options.end());
+  job.options.insert(job.options.end(), setup.sbatch_options.begin(), setup.sbatch_options.end());
 
-  for (std::size_t i = 0; i < runs.size(); ++i) {
-    absl::StrAppend(&job.script, "  ", i, CaseOf(*runs[i]), "\n");
-  }
-  const Words command = {HostExecutable(),
-                         "task",
-                         "--library",
-                         experiment.library,
-                         "--data-dir",
-                         request.data_dir,
-                         "--device",
-                         request.device,
-                         execution.threads_chosen ? "--threads" : "--cpus",
-                         absl::StrCat(cpus),
-                         "--num-workers",
-                         absl::StrCat(request.batch_threads),
-                         "--checkpoint-seconds",
-                         absl::StrCat(request.checkpoint_seconds)};
+  for (std::size_t i = 0; i < trials.size(); ++i)
+    absl::StrAppend(&job.script, "  ", i, CaseOf(trials[i]), "\n");
   // exec, because Slurm's warning reaches only the batch shell's own process.
-  absl::StrAppend(&job.script, "esac\nexec ", ShellLine(command),
-                  EndingOf(*runs.front(), execution.root));
+  absl::StrAppend(&job.script, "esac\nexec ",
+                  ShellLine({HostExecutable(), "task", "--library", setup.library, "--cpus",
+                             absl::StrCat(cpus)}),
+                  " ", ShellLine(MachineOptions(execution)),
+                  EndingOf(trials.front(), execution.root));
   return job;
 }
 
-// It needs no GPU, but a partition of GPUs may refuse a job without one.
-SlurmJob FollowUpJob(const Execution& execution, const SlurmOptions& slurm) {
-  SlurmJob job{slurm.next_round.empty() ? "uelu-report" : "uelu-next-round", {}, "#!/bin/sh\n"};
-  job.options = CommonOptions(job.name, execution, slurm);
+// The commands that submit the next round of the experiments that have rounds, and then report.
+std::string FollowUpCommands(const Study& study, const Execution& execution,
+                             const FollowUp& follow_up) {
+  Words next = MachineOptions(execution);
+  Words report = {HostExecutable(), "report", execution.root};
+  for (const std::string& text : study.report_overrides) {
+    for (Words* command : {&next, &report}) command->insert(command->end(), {"--set", text});
+  }
+  if (!follow_up.reports) next.emplace_back("--no-report");
+  if (follow_up.force) next.emplace_back("--force");
+  Words with_rounds;
+  for (const PlannedExperiment& experiment : study.experiments) {
+    if (experiment.spec.design.IsAdaptive()) with_rounds.push_back(experiment.spec.name);
+  }
+  return absl::StrCat(
+      with_rounds.empty()
+          ? ""
+          : absl::StrCat(ShellLine({HostExecutable(), "next-round", execution.root}), " ",
+                         ShellLine(next), " --experiments ", ShellLine(with_rounds), "\n"),
+      follow_up.reports ? absl::StrCat("exec ", ShellLine(report), "\n") : "");
+}
+
+// The job that follows the runs needs no GPU, but a partition of GPUs may refuse a job without one.
+SlurmJob FollowUpJob(const std::string& commands, const Execution& execution, const Setup& setup) {
+  SlurmJob job{commands.starts_with("exec ") ? "uelu-report" : "uelu-next-round",
+               {},
+               "#!/bin/sh\n" + commands};
+  job.options = CommonOptions(job.name, execution, setup);
   job.options.push_back(LogOption(execution.root, "%j.log"));
-  const std::string partition = slurm.settings.Text("report_partition");
-  if (partition.empty() && slurm.settings.Integer("gpus") > 0)
+  const std::string partition = setup.slurm.Text("report_partition");
+  if (partition.empty() && setup.slurm.Integer("gpus") > 0)
     job.options.emplace_back("--gres=gpu:1");
-  job.options.insert(job.options.end(), slurm.options.begin(), slurm.options.end());
+  job.options.insert(job.options.end(), setup.sbatch_options.begin(), setup.sbatch_options.end());
   if (!partition.empty()) {
     std::erase_if(job.options, [](const std::string& option) {
       return std::ranges::any_of(
@@ -157,8 +177,6 @@ SlurmJob FollowUpJob(const Execution& execution, const SlurmOptions& slurm) {
     });
     job.options.push_back("--partition=" + partition);
   }
-  if (!slurm.next_round.empty()) absl::StrAppend(&job.script, ShellLine(slurm.next_round), "\n");
-  if (!slurm.report.empty()) absl::StrAppend(&job.script, "exec ", ShellLine(slurm.report), "\n");
   return job;
 }
 
@@ -214,29 +232,30 @@ std::int64_t SlurmMemoryBytes(const Settings& settings) {
 }
 
 absl::StatusOr<std::vector<SlurmJob>> MakeSlurmJobs(const std::vector<PlannedRun>& runs,
-                                                    const Execution& execution,
-                                                    const SlurmOptions& slurm) {
-  UELU_ASSIGN_OR_RETURN(const std::int64_t limit, LimitInSeconds(slurm.settings.Text("time")));
-  const std::size_t array_size = runs.empty() ? 1 : ArraySize(slurm);
+                                                    const Study& study, const Execution& execution,
+                                                    const FollowUp& follow_up) {
+  std::vector<SlurmJob> jobs;
+  if (study.experiments.empty()) return jobs;
+  const Setup& setup = study.experiments.front().spec.setup;
+  UELU_RETURN_IF_ERROR(LimitInSeconds(setup.slurm.Text("time")).status());
+  const std::size_t array_size = runs.empty() ? 1 : ArraySize(setup);
   UELU_ASSIGN_OR_RETURN(
       const SlurmQueue queue,
-      runs.empty() ? SlurmQueue() : SlurmQueue::Read(execution.root, slurm.options));
-  std::vector<std::vector<const PlannedRun*>> arrays;
+      runs.empty() ? SlurmQueue() : SlurmQueue::Read(execution.root, setup.sbatch_options));
+  std::vector<std::vector<Trial>> arrays;
   for (const PlannedRun& run : runs) {
-    if (IsFinished(run.status) || run.status == UELU_RUN_RUNNING || queue.Has(run)) continue;
+    if (IsFinished(run.status) || run.status == UELU_RUN_RUNNING || queue.Has(run.trial)) continue;
     if (arrays.empty() || arrays.back().size() == array_size ||
-        arrays.back().front()->experiment != run.experiment) {
+        arrays.back().front().experiment != run.trial.experiment)
       arrays.emplace_back();
-    }
-    arrays.back().push_back(&run);
+    arrays.back().push_back(run.trial);
   }
-  std::vector<SlurmJob> jobs;
-  jobs.reserve(arrays.size() + 1);
-  for (const std::vector<const PlannedRun*>& array : arrays) {
-    jobs.push_back(ArrayJob(array, execution, slurm, limit >= kShortestWarnedLimit));
+  for (const std::vector<Trial>& array : arrays) {
+    UELU_ASSIGN_OR_RETURN(jobs.emplace_back(), ArrayJob(array, execution));
   }
-  if (!slurm.report.empty() || !slurm.next_round.empty()) {
-    jobs.push_back(FollowUpJob(execution, slurm));
+  if (const std::string commands = FollowUpCommands(study, execution, follow_up);
+      !commands.empty()) {
+    jobs.push_back(FollowUpJob(commands, execution, setup));
     jobs.back().after = queue.arrays();
   }
   return jobs;

@@ -19,11 +19,10 @@ struct SlurmJob {
   std::vector<std::string> after{};  // the ids of earlier commands' arrays that it waits for too
 };
 
-struct SlurmOptions {
-  Settings settings;                      // see SlurmSettings
-  std::vector<std::string> options;       // the user's own, which come last and so win
-  std::vector<std::string> report;        // the command; empty for no report
-  std::vector<std::string> next_round{};  // likewise
+// What the job that follows the runs does.
+struct FollowUp {
+  bool reports = true;
+  bool force = false;  // as for StudyFolder::EnterDue, in the next round
 };
 
 // What one task may use; 0 if the settings do not say.
@@ -33,8 +32,8 @@ std::int64_t SlurmMemoryBytes(const Settings& settings);
 // them. The user's text is only ever an argument of sbatch or a quoted word, never part of an
 // #SBATCH line.
 absl::StatusOr<std::vector<SlurmJob>> MakeSlurmJobs(const std::vector<PlannedRun>& runs,
-                                                    const Execution& execution,
-                                                    const SlurmOptions& slurm);
+                                                    const Study& study, const Execution& execution,
+                                                    const FollowUp& follow_up);
 
 void PrintSlurmJobs(const std::vector<SlurmJob>& jobs);
 

@@ -38,12 +38,12 @@ absl::StatusOr<std::string> ListTasks(const std::vector<std::string>& sbatch_opt
 
 }  // namespace
 
-std::string CaseOf(const PlannedRun& run) {
-  return absl::StrCat(") set -- ", ShellLine({run.arm->name, absl::StrCat(run.seed)}), " ;;");
+std::string CaseOf(const Trial& trial) {
+  return absl::StrCat(") set -- ", ShellLine({trial.arm->name, absl::StrCat(trial.seed)}), " ;;");
 }
 
-std::string EndingOf(const PlannedRun& run, const std::filesystem::path& root) {
-  return absl::StrCat(" ", ShellLine({root, run.experiment->spec.name}), " \"$@\"\n");
+std::string EndingOf(const Trial& trial, const std::filesystem::path& root) {
+  return absl::StrCat(" ", ShellLine({root, trial.experiment->name}), " \"$@\"\n");
 }
 
 std::vector<std::string> ClusterOption(const std::vector<std::string>& sbatch_options) {
@@ -82,10 +82,11 @@ absl::StatusOr<SlurmQueue> SlurmQueue::Read(const std::filesystem::path& root,
   return queue;
 }
 
-bool SlurmQueue::Has(const PlannedRun& run) const {
-  const auto [first, last] = commands_.equal_range(CaseOf(run));
-  return std::any_of(
-      first, last, [&](const auto& entry) { return entry.second.ends_with(EndingOf(run, root_)); });
+bool SlurmQueue::Has(const Trial& trial) const {
+  const auto [first, last] = commands_.equal_range(CaseOf(trial));
+  return std::any_of(first, last, [&](const auto& entry) {
+    return entry.second.ends_with(EndingOf(trial, root_));
+  });
 }
 
 }  // namespace uelu::host

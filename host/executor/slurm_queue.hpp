@@ -9,13 +9,14 @@
 #include <string>
 #include <vector>
 
-#include "host/plan/experiment_folder.hpp"
+#include "host/study/trial.hpp"
 
 namespace uelu::host {
 
-// In an array's script, what follows a task's index, and what ends the script.
-std::string CaseOf(const PlannedRun& run);
-std::string EndingOf(const PlannedRun& run, const std::filesystem::path& root);
+// Two parts of an array's script: the text after a task's index, and the script's last words.
+// Together they name a trial.
+std::string CaseOf(const Trial& trial);
+std::string EndingOf(const Trial& trial, const std::filesystem::path& root);
 
 // The `--clusters` among sbatch's options, for Slurm's other commands. Empty if there is none.
 std::vector<std::string> ClusterOption(const std::vector<std::string>& sbatch_options);
@@ -26,7 +27,7 @@ class SlurmQueue {
   static absl::StatusOr<SlurmQueue> Read(const std::filesystem::path& root,
                                          const std::vector<std::string>& sbatch_options);
 
-  bool Has(const PlannedRun& run) const;
+  bool Has(const Trial& trial) const;
   // The ids of this folder's arrays that have tasks left.
   const std::vector<std::string>& arrays() const { return arrays_; }
 

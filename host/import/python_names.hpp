@@ -22,11 +22,11 @@ struct PythonActivation {
   double beta = 0;          // if the name fixes it
 };
 
-// Each in the order of the paper.
+// The paper's activations and experiments, each in its order.
 std::span<const PythonExperiment> PythonExperiments();
 std::span<const PythonActivation> PythonActivations();
 
-// Those of the image and language experiments.
+// The schemas of the image and language experiments.
 std::span<const Schema> PythonSchemas();
 
 }  // namespace uelu::host

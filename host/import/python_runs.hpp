@@ -2,6 +2,7 @@
 #ifndef UELU_HOST_IMPORT_PYTHON_RUNS_HPP_
 #define UELU_HOST_IMPORT_PYTHON_RUNS_HPP_
 
+#include <absl/status/status.h>
 #include <absl/status/statusor.h>
 
 #include <cstdint>
@@ -9,6 +10,7 @@
 #include <set>
 #include <string>
 #include <uelu/results.hpp>
+#include <utility>
 
 #include "host/import/sheet.hpp"
 
@@ -27,8 +29,8 @@ absl::StatusOr<Schema> SchemaOf(const Sheet& final_metrics);
 
 absl::Status AddFinalMetrics(const Sheet& sheet, const Schema& schema, PythonRuns& runs);
 
-// Call it second. A run with only a curve is pending, and one whose curve has a loss that is not
-// finite has diverged, whatever an earlier checkpoint scored.
+// Call this after reading the final metrics. A run with only a curve is pending. A run whose curve
+// has a loss that is not finite has diverged, whatever an earlier checkpoint scored.
 absl::Status AddCurves(const Sheet& sheet, const Schema& schema, PythonRuns& runs);
 
 }  // namespace uelu::host

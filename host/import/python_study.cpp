@@ -8,6 +8,7 @@
 #include <limits>
 #include <map>
 #include <set>
+#include <system_error>
 
 #include "host/catalog/index.hpp"
 #include "host/import/python_names.hpp"
@@ -25,7 +26,8 @@ namespace fs = std::filesystem;
 constexpr std::string_view kFinalFile = "final_metrics.csv";
 constexpr double kUnknown = std::numeric_limits<double>::quiet_NaN();
 
-// By the name of the plugin. An arm whose plugin is missing has parameters, but no curve to draw.
+// Formulas by the name of their plugin. If an arm's plugin is missing, the arm has parameters but
+// no curve to draw.
 using Formulas = std::map<std::string, Formula>;
 
 // Only the shipped plugins are known to be the Python study's; a user's of the same name may
@@ -45,7 +47,7 @@ Formulas ShippedFormulas() {
   return formulas;
 }
 
-// In any letter case. Empty if there is none.
+// The folder's file of that name, in any letter case. Empty if there is none.
 fs::path FileIn(const fs::path& folder, std::string_view name) {
   std::error_code ignored;
   if (fs::exists(folder / name, ignored)) return folder / name;
@@ -148,7 +150,8 @@ std::vector<Arm> Arms(PythonRuns runs, const PythonSummary& summary, const Formu
   return arms;
 }
 
-// A slip of the keyboard in a name or a seed would otherwise pass for another run.
+// Warns of runs that summary.json did not ask for, since a mistyped name or seed would pass for
+// another run.
 void WarnOfUnlistedRuns(const PythonRuns& runs, const PythonSummary& summary,
                         std::vector<std::string>& warnings) {
   if (summary.activations.empty() || summary.seeds.empty()) return;

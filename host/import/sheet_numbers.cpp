@@ -9,8 +9,6 @@
 #include <algorithm>
 #include <charconv>
 #include <set>
-#include <string>
-#include <vector>
 
 namespace uelu::host {
 namespace {
@@ -34,7 +32,7 @@ bool IsGrouped(std::string_view text, char mark) {
 std::optional<double> Read(std::string_view cell, char decimal_mark) {
   const std::string plain = absl::StrReplaceAll(cell, {{"−", "-"}, {"’", "'"}});
   std::string_view text = plain;
-  absl::ConsumePrefix(&text, "'");  // what keeps a cell as text
+  absl::ConsumePrefix(&text, "'");  // a spreadsheet's mark for a cell that stays text
   const bool percent = absl::ConsumeSuffix(&text, "%");
   text = absl::StripAsciiWhitespace(text);
   const bool negative = absl::ConsumePrefix(&text, "-");
@@ -47,7 +45,8 @@ std::optional<double> Read(std::string_view cell, char decimal_mark) {
   }
   if (digits.find_first_of(".,") != kNone || digits.starts_with('-')) return std::nullopt;
   if (point != kNone) absl::StrAppend(&digits, ".", text.substr(point + 1));
-  // Moving the point, where that is possible, gives the very number that the fraction spells.
+  // A percentage gets an exponent where possible, since dividing by 100 could round otherwise than
+  // the fraction does.
   const bool shifted = percent && digits.find_first_of("eE") == kNone;
   if (shifted) digits += "e-2";
 

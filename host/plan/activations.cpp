@@ -4,6 +4,7 @@
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 #include "host/catalog/shadowing.hpp"
@@ -27,10 +28,10 @@ const Listed<Activation>* PluginNamed(const Catalog& catalog, std::string_view n
 absl::Status ResolveFormula(const ActivationEntry& entry, const Protocol& protocol,
                             const Catalog& catalog, ResolvedActivation& resolved) {
   Activation& activation = resolved.activation;
-  const Origin deriver = Origin::OfProtocol(entry.plugin_file);
+  const DefiningFile deriver = DefiningFile::OfProtocol(entry.plugin_file);
   const auto written = std::ranges::find_if(protocol.activations, [&](const auto& other) {
     return other.formula && SameName(other.name, entry.plugin) &&
-           MayDeriveFrom(deriver, Origin::OfProtocol(other.file));
+           MayDeriveFrom(deriver, DefiningFile::OfProtocol(other.file));
   });
   if (written != protocol.activations.end()) {
     activation.formula = *written->formula;
@@ -41,10 +42,11 @@ absl::Status ResolveFormula(const ActivationEntry& entry, const Protocol& protoc
   absl::StatusOr<const Listed<Activation>*> plugin = catalog.FindActivation(entry.plugin);
   if (const auto* named = PluginNamed(catalog, entry.plugin); named && named->shadowed) {
     if (derives && !MayDeriveFrom(deriver, named->origin)) plugin = named->shadowed.get();
-    // The shipped protocols' values were chosen for the shipped plugin, so the user's keeps its own
-    // defaults. Their sweeps still apply, since a sweep is what such a protocol is run for.
+    // A shipped protocol's parameter values were chosen for the shipped plugin, so a user's plugin
+    // that replaces it keeps its own defaults. The protocol's sweeps still apply, since they are
+    // what it is run for.
     std::erase_if(resolved.settings, [&](const Node& setting) {
-      return !derives && Origin::OfProtocol(setting.file).shipped &&
+      return !derives && DefiningFile::OfProtocol(setting.file).shipped &&
              setting.kind != Node::Kind::kList;
     });
   }
@@ -68,7 +70,7 @@ absl::Status ResolveEntry(const ActivationEntry& entry, const Protocol& protocol
   if (const auto* plugin = PluginNamed(catalog, entry.name); defines && plugin != nullptr) {
     UELU_ASSIGN_OR_RETURN(
         const bool plugin_wins,
-        Shadows(plugin->origin, Origin::OfProtocol(entry.file), "activation", entry.name));
+        Shadows(plugin->origin, DefiningFile::OfProtocol(entry.file), "activation", entry.name));
     if (plugin_wins) {
       UELU_RETURN_IF_ERROR(plugin->clash);
       resolved = {plugin->plugin, {}, plugin->origin.file, resolved.order, resolved.by_default};
@@ -94,8 +96,8 @@ std::vector<ResolvedActivation> ResolveActivations(const Protocol& protocol,
     activations.push_back(std::move(resolved));
     taken.insert(absl::AsciiStrToLower(entry.name));
   }
-  // The user's alias wins over a shipped plugin that the protocol does not name, since a later
-  // release may ship one of any name.
+  // An alias of the user's hides a shipped plugin of that name, unless the protocol names the
+  // plugin. Otherwise a later release could break the alias by shipping such a plugin.
   std::vector<std::string> aliases;
   for (const ActivationEntry& entry : protocol.activations)
     std::ranges::copy(entry.aliases, std::back_inserter(aliases));

@@ -16,6 +16,12 @@ namespace uelu::host {
 absl::StatusOr<std::vector<ArmSpec>> ArmsOf(const ResolvedActivation& resolved,
                                             const std::vector<Node>& overrides);
 
+// For a command that trains nothing: the arms of the named activations, or of all, outside any
+// experiment. `changes` are the values of --set.
+absl::StatusOr<std::vector<ArmSpec>> ArmsAlone(const Protocol& protocol, const Catalog& catalog,
+                                               const std::vector<std::string>& names,
+                                               const std::vector<std::string>& changes);
+
 }  // namespace uelu::host
 
 #endif  // UELU_HOST_PLAN_ARMS_HPP_

@@ -4,7 +4,6 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 
-#include <optional>
 #include <set>
 
 #include "host/protocol/setting_value.hpp"
@@ -17,7 +16,8 @@
 namespace uelu::host {
 namespace {
 
-// "uelu_beta_2" for "uelu_beta_2.0" or "UELU (beta = 2)". The sweep may be an earlier command's.
+// The name of a sweep's arm, such as "uelu_beta_2" for "uelu_beta_2.0" or "UELU (beta = 2)". The
+// arm need not be in this protocol, since an earlier command may have swept it.
 std::optional<std::string> SweptArm(const Activation& activation, std::string typed) {
   if (absl::StartsWithIgnoreCase(typed, activation.label + " (")) {
     typed =

@@ -19,8 +19,8 @@ inline constexpr const char* kBaseline = "baseline";
 
 bool IsBaseline(const Listed<ReporterPlugin>& reporter, std::string_view setting);
 
-// Each gives `typed`, or the name that it stands for. NotFound unless it is the name, label
-// or alias of an activation that could run, or of one that is in the results.
+// Both give the name of the arm that `typed` stands for. They are NotFound unless it is the name,
+// label or alias of an activation that could run or, for the second, that is in the results.
 absl::StatusOr<std::string> FindBaseline(const std::vector<ResolvedActivation>& activations,
                                          const std::string& typed);
 absl::StatusOr<std::string> FindBaseline(const StudyResults& study, const std::string& typed);

@@ -7,7 +7,9 @@
 
 #include <vector>
 
-#include "host/plan/plan.hpp"
+#include "host/catalog/catalog.hpp"
+#include "host/protocol/protocol.hpp"
+#include "host/study/study.hpp"
 
 namespace uelu::host {
 
@@ -17,7 +19,7 @@ struct EntryOverrides {
   std::vector<Node> tune{};      // of --tune
 };
 
-// They have no arms, order or seeds yet. Where `lr` is swept or tuned, a `min_lr` follows it.
+// The entry's experiments, which have no arms, order or seeds yet.
 absl::StatusOr<std::vector<PlannedExperiment>> ExperimentsOf(const ExperimentEntry& entry,
                                                              const Listed<ExperimentPlugin>& listed,
                                                              const EntryOverrides& overrides = {});

@@ -5,18 +5,17 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <vector>
 
 #include "host/terminal/console.hpp"
 #include "sdk/formula/inspect/audit.hpp"
 
 namespace uelu::host {
 
-void WarnOfFaultyFormulas(const Plan& plan) {
+void WarnOfFaultyFormulas(const Study& study) {
   constexpr std::size_t kMostOfOneSweep = 16;
   std::map<std::string, std::vector<std::vector<Parameter>>> audited;  // by the formula's hash
   std::set<std::string> said;
-  for (const PlannedExperiment& experiment : plan.experiments) {
+  for (const PlannedExperiment& experiment : study.experiments) {
     for (const ArmSpec& arm : experiment.arms) {
       auto& variants = audited[arm.formula_hash];
       if (variants.size() == kMostOfOneSweep ||

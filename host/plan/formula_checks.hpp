@@ -2,13 +2,13 @@
 #ifndef UELU_HOST_PLAN_FORMULA_CHECKS_HPP_
 #define UELU_HOST_PLAN_FORMULA_CHECKS_HPP_
 
-#include "host/plan/plan.hpp"
+#include "host/study/study.hpp"
 
 namespace uelu::host {
 
-// Warns of what the audit finds in the plan's formulas. It refuses nothing, since a fault may lie
+// Warns of what the audit finds in the study's formulas. It refuses nothing, since a fault may lie
 // where the model never goes.
-void WarnOfFaultyFormulas(const Plan& plan);
+void WarnOfFaultyFormulas(const Study& study);
 
 }  // namespace uelu::host
 

@@ -4,6 +4,7 @@
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "host/protocol/setting_value.hpp"
 #include "host/study/names.hpp"
@@ -112,6 +113,20 @@ bool AnExperimentHas(const Protocol& protocol, const Catalog& catalog, const std
   });
 }
 
+absl::StatusOr<Assignment> ParseAssignment(const std::string& option, const std::string& text) {
+  const std::size_t equals = text.find('=');
+  const std::string key(absl::StripAsciiWhitespace(text.substr(0, equals)));
+  if (equals == std::string::npos || key.empty() || key.starts_with('.')) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        option, " takes KEY=VALUE, as in `", option,
+        option == "--set" ? " mixer.epochs=1" : " lr=1e-3,2e-3", "`, not \"", text, "\""));
+  }
+  const std::size_t dot = key.rfind('.');
+  return Assignment{
+      dot == std::string::npos ? "" : key.substr(0, dot),
+      Node::Typed(key.substr(dot + 1), text.substr(equals + 1), absl::StrCat(option, " ", key))};
+}
+
 absl::StatusOr<std::vector<Override>> ReadOverrides(
     const std::vector<std::string>& texts, const Protocol& protocol,
     const std::vector<ResolvedActivation>& activations, const Catalog& catalog,
@@ -119,21 +134,13 @@ absl::StatusOr<std::vector<Override>> ReadOverrides(
   const Owners owners{protocol, activations, catalog};
   std::vector<Override> overrides;
   for (const std::string& text : texts) {
-    const std::size_t equals = text.find('=');
-    const std::string key(absl::StripAsciiWhitespace(text.substr(0, equals)));
-    if (equals == std::string::npos || key.empty()) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          option, " takes KEY=VALUE, as in `", option,
-          option == "--set" ? " mixer.epochs=1" : " lr=1e-3,2e-3", "`, not \"", text, "\""));
-    }
-    const std::size_t dot = key.rfind('.');
-    const Node node =
-        Node::Typed(key.substr(dot + 1), text.substr(equals + 1), absl::StrCat(option, " ", key));
-    if (dot == std::string::npos) {
+    UELU_ASSIGN_OR_RETURN(const auto parsed, ParseAssignment(option, text));
+    const auto& [owner, node] = parsed;
+    if (owner.empty()) {
       std::ranges::move(owners.AddressBare(node), std::back_inserter(overrides));
       continue;
     }
-    UELU_ASSIGN_OR_RETURN(Override addressed, owners.Address(key.substr(0, dot), node));
+    UELU_ASSIGN_OR_RETURN(Override addressed, owners.Address(owner, node));
     overrides.push_back(std::move(addressed));
   }
   std::ranges::stable_partition(overrides,

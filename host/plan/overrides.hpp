@@ -15,7 +15,15 @@
 namespace uelu::host {
 
 // A key has the form [EXPERIMENT.][ACTIVATION.]SETTING, REPORTER.SETTING or slurm.SETTING.
-// Those that it does not name are empty.
+struct Assignment {
+  std::string owner;  // all before the key's last dot
+  Node node;          // its key is the setting
+};
+
+// `text` is a value of `option`, such as --set.
+absl::StatusOr<Assignment> ParseAssignment(const std::string& option, const std::string& text);
+
+// An assignment with its owner found. The owners that it does not name are null.
 struct Override {
   Node node;  // its key is the setting
   const ExperimentEntry* experiment = nullptr;

@@ -5,6 +5,8 @@
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
+#include <functional>
+#include <iterator>
 #include <map>
 #include <set>
 #include <tuple>
@@ -25,11 +27,56 @@
 namespace uelu::host {
 namespace {
 
-// An activation that was selected: all its arms, or the one of a sweep that has this name.
-struct SelectedActivation {
-  const ResolvedActivation* resolved;
-  std::string arm{};
-  bool by_default = false;  // the command did not name it
+// The one reporters' setting that an output folder does not remember from --set.
+constexpr std::string_view kFigures = "figures";
+
+const std::string& NameOf(const ExperimentEntry& entry) { return entry.name; }
+const std::string& NameOf(const ResolvedActivation& entry) { return entry.activation.name; }
+
+// The experiments or activations that a command selects. A typed name may be that of an entry,
+// which selects its whole sweep, or that of one point of a sweep, which starts with the entry's.
+template <typename Entry>
+class Selected {
+ public:
+  using Finder = std::function<absl::StatusOr<const Entry*>(const std::string& name)>;
+
+  // With no names, it selects the entries that run by default.
+  absl::Status Select(const std::vector<Entry>& entries, const std::vector<std::string>& names,
+                      const Finder& find) {
+    for (const std::string& name : names) {
+      const absl::StatusOr<const Entry*> named = find(name);
+      bool is_possible = false;
+      for (const Entry& entry : entries) {
+        if (named.ok() ? *named != &entry : !absl::StartsWithIgnoreCase(name, NameOf(entry) + "_"))
+          continue;
+        points_[&entry].push_back(named.ok() ? "" : name);
+        is_possible = true;
+      }
+      if (!is_possible) return named.status();
+      if (!named.ok()) unmatched_[absl::AsciiStrToLower(name)] = named.status();
+    }
+    for (const Entry& entry : entries) {
+      if (names.empty() && entry.by_default) points_[&entry] = {""};
+    }
+    return absl::OkStatus();
+  }
+
+  bool empty() const { return points_.empty(); }
+  bool Has(const Entry& entry) const { return points_.contains(&entry); }
+
+  // Whether that point of the entry's sweep is selected. Call it for every point.
+  bool Match(const Entry& entry, const std::string& point) {
+    if (!Has(entry)) return false;
+    unmatched_.erase(absl::AsciiStrToLower(point));
+    return AmongNames("", points_.at(&entry)) || AmongNames(point, points_.at(&entry));
+  }
+  absl::Status CheckAllMatched() const {
+    return unmatched_.empty() ? absl::OkStatus() : unmatched_.begin()->second;
+  }
+
+ private:
+  std::map<const Entry*, std::vector<std::string>> points_;  // "" stands for all
+  std::map<std::string, absl::Status> unmatched_;  // the typed points, each with its error
 };
 
 absl::Status CheckTaken(const ArmSpec& arm, const ExperimentEntry& entry,
@@ -54,6 +101,7 @@ class Planner {
   Planner(const Protocol& protocol, const Catalog& catalog)
       : protocol_(protocol),
         catalog_(catalog),
+        seeds_(protocol.seeds),
         activations_(ResolveActivations(protocol, catalog)) {}
 
   absl::Status Accept(const std::vector<std::string>& overrides,
@@ -68,65 +116,53 @@ class Planner {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Plan> Make(const Selection& selection, bool with_arms) {
-    Plan plan{{}, protocol_.seeds, {}, protocol_.slurm, {}};
+  absl::StatusOr<Study> Make(const PlanOptions& options) {
+    const Selection& selection = options.selection;
     if (!selection.seeds.empty()) {
-      UELU_ASSIGN_OR_RETURN(plan.seeds, ParseSeeds(selection.seeds));
+      UELU_ASSIGN_OR_RETURN(seeds_, ParseSeeds(selection.seeds));
     }
     UELU_RETURN_IF_ERROR(SelectExperiments(selection.experiments));
-    if (with_arms) UELU_RETURN_IF_ERROR(SelectActivations(selection.activations));
+    if (options.with_arms) UELU_RETURN_IF_ERROR(SelectActivations(selection.activations));
+    Study study;
     for (const ExperimentEntry& entry : protocol_.experiments) {
       const auto plugin = catalog_.FindExperiment(entry.plugin, entry.name);
-      const bool selected = selected_experiments_.contains(&entry);
+      const bool selected = selected_experiments_.Has(entry);
       if (selected) UELU_RETURN_IF_ERROR(At(entry.plugin_place, plugin.status()));
       if (!plugin.ok()) continue;
       UELU_ASSIGN_OR_RETURN(std::vector<PlannedExperiment> experiments,
                             ExperimentsOf(entry, **plugin,
-                                          {Reaching(overrides_, entry, (*plugin)->plugin),
-                                           Reaching(tune_, entry, (*plugin)->plugin)}));
-      PlannedExperiment shared;
-      if (with_arms) UELU_RETURN_IF_ERROR(AddArms(entry, plan.seeds.size(), shared));
-      for (const ArmSpec& arm : shared.arms)
+                                          {OverridesFor(overrides_, entry, (*plugin)->plugin),
+                                           OverridesFor(tune_, entry, (*plugin)->plugin)}));
+      std::vector<ArmSpec> arms;
+      if (options.with_arms)
+        UELU_RETURN_IF_ERROR(AddArms(entry, selection.activations.empty(), arms));
+      for (const ArmSpec& arm : arms)
         UELU_RETURN_IF_ERROR(CheckTaken(arm, entry, (*plugin)->plugin));
-      if (selected) UELU_RETURN_IF_ERROR(AddSelected(entry, std::move(experiments), shared, plan));
+      if (selected) UELU_RETURN_IF_ERROR(AddSelected(entry, std::move(experiments), arms, study));
     }
-    UELU_RETURN_IF_ERROR(CheckSelectedExperimentsExist(plan));
-    UELU_RETURN_IF_ERROR(CheckSelectedArmsExist(plan));
-    for (const Override& item : overrides_) UELU_RETURN_IF_ERROR(ApplyGlobalOverride(item, plan));
-    for (const Override& item : tune_) UELU_RETURN_IF_ERROR(ApplyGlobalOverride(item, plan));
-    UELU_ASSIGN_OR_RETURN(plan.reporters, Reporters());
-    std::erase_if(overrides_, [](const Override& item) {
-      return item.reporter != nullptr && SameName(item.node.key, kFigures);
-    });
-    UELU_ASSIGN_OR_RETURN(plan.lasting_reporters, Reporters());
-    return plan;
+    UELU_RETURN_IF_ERROR(selected_experiments_.CheckAllMatched());
+    UELU_RETURN_IF_ERROR(selected_activations_.CheckAllMatched());
+    for (const Override& item : overrides_) UELU_RETURN_IF_ERROR(CheckIsHeeded(item, study));
+    for (const Override& item : tune_) UELU_RETURN_IF_ERROR(CheckIsHeeded(item, study));
+    UELU_RETURN_IF_ERROR(AddSetup(options.dry_run, study));
+    UELU_RETURN_IF_ERROR(AddReporters(study));
+    if (!options.with_arms) return study;
+    std::erase_if(study.experiments, [](const PlannedExperiment& e) { return e.arms.empty(); });
+    UELU_RETURN_IF_ERROR(CompleteDesigns(protocol_, options, seeds_, study));
+    return study;
   }
 
   absl::StatusOr<std::vector<ReporterChoice>> Reporters(const OtherBaselines& others = {}) const {
-    return ChooseReporters(protocol_, catalog_, activations_, overrides_, others);
+    return ResolveReporters(protocol_, catalog_, activations_, overrides_, others);
   }
 
  private:
-  absl::Status NoSuchExperiment(const std::string& name) const {
-    return At("--experiments", FindExperiment(protocol_, name).status());
-  }
-
   absl::Status SelectExperiments(const std::vector<std::string>& names) {
-    for (const std::string& name : names) {
-      const ExperimentEntry* named = FindExperiment(protocol_, name).value_or(nullptr);
-      bool found = false;
-      for (const ExperimentEntry& entry : protocol_.experiments) {
-        if (named != nullptr ? named != &entry
-                             : !absl::StartsWithIgnoreCase(name, entry.name + "_"))
-          continue;
-        selected_experiments_[&entry].push_back(named != nullptr ? "" : name);
-        found = true;
-      }
-      if (!found) return NoSuchExperiment(name);
-    }
-    for (const ExperimentEntry& entry : protocol_.experiments) {
-      if (names.empty() && entry.by_default) selected_experiments_[&entry] = {""};
-    }
+    const auto find = [&](const std::string& name) {
+      const auto entry = FindExperiment(protocol_, name);
+      return entry.ok() ? entry : At("--experiments", entry.status());
+    };
+    UELU_RETURN_IF_ERROR(selected_experiments_.Select(protocol_.experiments, names, find));
     if (!selected_experiments_.empty()) return absl::OkStatus();
     return absl::InvalidArgumentError(
         absl::StrCat(protocol_.file.string(),
@@ -134,29 +170,14 @@ class Planner {
                      "[experiments.NAME] table, or start the file with extends = \"study.toml\""));
   }
 
-  absl::Status NoSuchActivation(const std::string& name) const {
-    return absl::NotFoundError(
-        absl::StrCat("--activations: ", FindActivation(activations_, name).status().message(),
-                     catalog_.BrokenHint()));
-  }
-
   absl::Status SelectActivations(const std::vector<std::string>& names) {
-    for (const std::string& name : names) {
-      const std::size_t before = selected_activations_.size();
-      const ResolvedActivation* named = FindActivation(activations_, name).value_or(nullptr);
-      if (named != nullptr) selected_activations_.push_back({named});
-      for (const ResolvedActivation& resolved : activations_) {
-        if (named == nullptr && resolved.problem.ok() &&
-            absl::StartsWithIgnoreCase(name, resolved.activation.name + "_")) {
-          selected_activations_.push_back({&resolved, name});
-        }
-      }
-      if (selected_activations_.size() == before) return NoSuchActivation(name);
-    }
-    for (const ResolvedActivation& resolved : activations_) {
-      if (names.empty() && resolved.by_default)
-        selected_activations_.push_back({.resolved = &resolved, .by_default = true});
-    }
+    const auto find = [&](const std::string& name) {
+      const auto entry = FindActivation(activations_, name);
+      return entry.ok() ? entry
+                        : absl::NotFoundError(absl::StrCat(
+                              "--activations: ", entry.status().message(), catalog_.BrokenHint()));
+    };
+    UELU_RETURN_IF_ERROR(selected_activations_.Select(activations_, names, find));
     if (!selected_activations_.empty()) return absl::OkStatus();
     return absl::InvalidArgumentError(
         absl::StrCat(protocol_.file.string(),
@@ -165,11 +186,12 @@ class Planner {
   }
 
   // The overrides that are for this entry's own settings.
-  std::vector<Node> Reaching(const std::vector<Override>& overrides, const ExperimentEntry& entry,
-                             const ExperimentPlugin& plugin) const {
+  std::vector<Node> OverridesFor(const std::vector<Override>& overrides,
+                                 const ExperimentEntry& entry,
+                                 const ExperimentPlugin& plugin) const {
     std::vector<Node> nodes;
     for (const Override& item : overrides) {
-      if (item.IsBare() ? selected_experiments_.contains(&entry) &&
+      if (item.IsBare() ? selected_experiments_.Has(entry) &&
                               FindSetting(plugin.settings, item.node.key) != nullptr
                         : item.experiment == &entry && item.activation == nullptr) {
         nodes.push_back(item.node);
@@ -178,68 +200,37 @@ class Planner {
     return nodes;
   }
 
-  // `shared` has the arms and the arguments that all of the entry's experiments get.
   absl::Status AddSelected(const ExperimentEntry& entry, std::vector<PlannedExperiment> experiments,
-                           const PlannedExperiment& shared, Plan& plan) const {
-    const std::vector<std::string>& wanted = selected_experiments_.at(&entry);
+                           const std::vector<ArmSpec>& arms, Study& study) {
     for (PlannedExperiment& experiment : experiments) {
       const std::string& name = experiment.spec.name;
-      if (!AmongNames("", wanted) && !AmongNames(name, wanted)) continue;
+      if (!selected_experiments_.Match(entry, name)) continue;
       const auto is_namesake = [&](const PlannedExperiment& other) {
         return SameName(other.spec.name, name);
       };
-      if (std::ranges::any_of(plan.experiments, is_namesake) ||
+      if (std::ranges::any_of(study.experiments, is_namesake) ||
           FindExperiment(protocol_, name).value_or(&entry) != &entry) {
         return absl::InvalidArgumentError(
             absl::StrCat(entry.place, " has a sweep that makes a second experiment named \"", name,
                          "\"; rename one"));
       }
-      if (shared.arms.size() * experiment.candidates.size() > kMostRuns) return TooManyRuns();
+      most_runs_ += arms.size() * (seeds_.size() + experiment.candidates.size());
+      if (most_runs_ > kMostRuns) return TooManyRuns();
       experiment.spec.order = &entry - protocol_.experiments.data();
-      experiment.arms = shared.arms;
-      for (PlannedExperiment& candidate : experiment.candidates) candidate.arms = shared.arms;
-      std::ranges::copy(shared.arguments, std::back_inserter(experiment.arguments));
-      plan.experiments.push_back(std::move(experiment));
-      if (plan.CountMostRuns() > kMostRuns) return TooManyRuns();
+      experiment.arms = arms;
+      study.experiments.push_back(std::move(experiment));
     }
     return absl::OkStatus();
   }
 
-  absl::Status CheckSelectedExperimentsExist(const Plan& plan) const {
-    std::vector<std::string> names = {""};
-    for (const PlannedExperiment& experiment : plan.experiments)
-      names.push_back(experiment.spec.name);
-    for (const auto& [entry, wanted] : selected_experiments_) {
-      for (const std::string& name : wanted) {
-        if (!AmongNames(name, names)) return NoSuchExperiment(name);
-      }
-    }
-    return absl::OkStatus();
-  }
-
-  // For each activation that the entry runs, the names of the arms that it runs, or "" for all.
-  using WantedArms = std::map<const ResolvedActivation*, std::vector<std::string>>;
-
-  absl::StatusOr<WantedArms> WantedBy(const ExperimentEntry& entry) const {
+  // The entry's `skip` applies only to activations that are selected by default.
+  absl::Status AddArms(const ExperimentEntry& entry, bool by_default, std::vector<ArmSpec>& added) {
     std::set<const ResolvedActivation*> skipped;
     for (const Node& name : entry.skip) {
       const auto resolved = FindActivation(activations_, name.text);
       UELU_RETURN_IF_ERROR(At(name.place, resolved.status()));
-      skipped.insert(*resolved);
+      if (by_default) skipped.insert(*resolved);
     }
-    WantedArms wanted;
-    if (!selected_experiments_.contains(&entry)) return wanted;
-    for (const SelectedActivation& selected : selected_activations_) {
-      if (!selected.by_default || !skipped.contains(selected.resolved))
-        wanted[selected.resolved].push_back(selected.arm);
-    }
-    if (!wanted.empty()) return wanted;
-    return absl::InvalidArgumentError(absl::StrCat(
-        entry.place, " skips every activation; shorten its `skip`, or give --activations"));
-  }
-
-  absl::Status AddArms(const ExperimentEntry& entry, std::size_t seeds,
-                       PlannedExperiment& experiment) const {
     std::map<const ResolvedActivation*, std::vector<Node>> changes;
     for (const Node& table : entry.activations) {
       const auto resolved = FindActivation(activations_, table.key);
@@ -251,76 +242,90 @@ class Planner {
         continue;
       }
       changes[item.activation].push_back(item.node);
-      experiment.arguments.insert(
-          experiment.arguments.end(),
-          {"--set", absl::StrCat(entry.name, ".", item.activation->activation.name, ".",
-                                 item.node.key, "=", item.node.text)});
     }
-    UELU_ASSIGN_OR_RETURN(WantedArms wanted, WantedBy(entry));
     std::set<std::string> names;
+    const bool runs = selected_experiments_.Has(entry);
     for (const ResolvedActivation& resolved : activations_) {
+      const bool is_wanted =
+          runs && selected_activations_.Has(resolved) && !skipped.contains(&resolved);
       const bool is_set = !resolved.settings.empty() || changes.contains(&resolved);
-      if (!wanted.contains(&resolved) && !(is_set && resolved.problem.ok())) continue;
+      if (!is_wanted && !(is_set && resolved.problem.ok())) continue;
       UELU_ASSIGN_OR_RETURN(std::vector<ArmSpec> arms, ArmsOf(resolved, changes[&resolved]));
       for (ArmSpec& arm : arms) {
-        if (!AmongNames("", wanted[&resolved]) && !AmongNames(arm.name, wanted[&resolved]))
-          continue;
+        if (!is_wanted || !selected_activations_.Match(resolved, arm.name)) continue;
         if (!names.insert(absl::AsciiStrToLower(arm.name)).second) {
           return absl::InvalidArgumentError(
               absl::StrCat("a sweep's arm and another activation are both named \"", arm.name,
                            "\"; rename one"));
         }
-        experiment.arms.push_back(std::move(arm));
+        if ((added.size() + 1) * seeds_.size() > kMostRuns) return TooManyRuns();
+        arm.seeds = seeds_;
+        added.push_back(std::move(arm));
       }
-      if (experiment.arms.size() * seeds > kMostRuns) return TooManyRuns();
     }
-    return absl::OkStatus();
+    if (!runs || !by_default || !added.empty()) return absl::OkStatus();
+    return absl::InvalidArgumentError(absl::StrCat(
+        entry.place, " skips every activation; shorten its `skip`, or give --activations"));
   }
 
-  absl::Status CheckSelectedArmsExist(const Plan& plan) const {
-    std::set<std::string> names = {""};
-    for (const PlannedExperiment& experiment : plan.experiments) {
-      for (const ArmSpec& arm : experiment.arms) names.insert(absl::AsciiStrToLower(arm.name));
-    }
-    for (const SelectedActivation& selected : selected_activations_) {
-      if (!names.contains(absl::AsciiStrToLower(selected.arm)))
-        return NoSuchActivation(selected.arm);
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status CheckBare(const Node& node, const Plan& plan) const {
+  absl::Status CheckBare(const Node& node, const Study& study) const {
     std::set<std::string> names;
-    for (const PlannedExperiment& experiment : plan.experiments) {
+    for (const PlannedExperiment& experiment : study.experiments) {
       if (FindSetting(experiment.declared, node.key) != nullptr) return absl::OkStatus();
       for (const Setting& setting : experiment.declared) names.insert(setting.name());
     }
     std::string hint = Suggestion(node.key, std::vector(names.begin(), names.end()));
-    for (const SelectedActivation& selected : selected_activations_) {
-      const Activation& activation = selected.resolved->activation;
-      if (FindSetting(formula::ParameterSettings(activation.formula), node.key) != nullptr) {
+    for (const ResolvedActivation& resolved : activations_) {
+      const Activation& activation = resolved.activation;
+      if (selected_activations_.Has(resolved) &&
+          FindSetting(formula::ParameterSettings(activation.formula), node.key) != nullptr) {
         hint = absl::StrCat("; for an activation's, write ", activation.name, ".", node.key);
       }
     }
     return node.Error("is not a setting of any selected experiment" + hint);
   }
 
-  // Applies an override that is not for one experiment, and makes sure that none goes unheeded.
-  absl::Status ApplyGlobalOverride(const Override& item, Plan& plan) const {
-    if (item.IsBare()) return CheckBare(item.node, plan);
-    if (item.slurm) {
+  absl::Status AddSetup(bool dry_run, Study& study) const {
+    Settings slurm = protocol_.slurm;
+    for (const Override& item : overrides_) {
+      if (!item.slurm) continue;
       UELU_ASSIGN_OR_RETURN(const Value value, ReadSetting(SlurmSettings(), "slurm", item.node));
-      plan.slurm.Set(value);
+      slurm.Set(value);
     }
-    if (item.slurm || item.reporter != nullptr) {
-      plan.overrides.push_back(absl::StrCat(item.slurm ? "slurm" : item.reporter->plugin.name, ".",
-                                            item.node.key, "=", item.node.text));
+    for (PlannedExperiment& experiment : study.experiments) {
+      for (ExperimentSpec* spec : experiment.AllSpecs()) {
+        spec->dry_run = dry_run;
+        spec->setup = {spec->setup.library,
+                       {catalog_.plugin_dirs.begin(), catalog_.plugin_dirs.end()},
+                       "",
+                       protocol_.checkpoint_seconds,
+                       slurm,
+                       protocol_.sbatch_options};
+      }
     }
-    if (item.experiment != nullptr && !selected_experiments_.contains(item.experiment)) {
+    return absl::OkStatus();
+  }
+
+  absl::Status AddReporters(Study& study) {
+    UELU_ASSIGN_OR_RETURN(study.reporters, Reporters());
+    std::erase_if(overrides_, [&](const Override& item) {
+      if (item.reporter == nullptr || !SameName(item.node.key, kFigures)) return false;
+      study.report_overrides.push_back(
+          absl::StrCat(item.reporter->plugin.name, ".", kFigures, "=", item.node.text));
+      return true;
+    });
+    study.preferences.plugin_dirs = catalog_.plugin_dirs;
+    UELU_ASSIGN_OR_RETURN(study.preferences.reporters, Reporters());
+    return absl::OkStatus();
+  }
+
+  // Refuses, or warns of, an override that reaches nothing that is selected.
+  absl::Status CheckIsHeeded(const Override& item, const Study& study) const {
+    if (item.IsBare()) return CheckBare(item.node, study);
+    if (item.experiment != nullptr && !selected_experiments_.Has(*item.experiment)) {
       Warn(absl::StrCat(item.node.place, " has no effect: that experiment is not selected"));
     } else if (item.activation != nullptr && !selected_activations_.empty() &&
-               std::ranges::count(selected_activations_, item.activation,
-                                  &SelectedActivation::resolved) == 0) {
+               !selected_activations_.Has(*item.activation)) {
       Warn(absl::StrCat(item.node.place, " has no effect: that activation is not selected"));
     }
     return absl::OkStatus();
@@ -328,12 +333,13 @@ class Planner {
 
   const Protocol& protocol_;
   const Catalog& catalog_;
+  std::vector<std::int64_t> seeds_;
   std::vector<ResolvedActivation> activations_;
   std::vector<Override> overrides_;
   std::vector<Override> tune_;
-  // For each entry, the names of the experiments of its sweep that are wanted; "" for all.
-  std::map<const ExperimentEntry*, std::vector<std::string>> selected_experiments_;
-  std::vector<SelectedActivation> selected_activations_;
+  std::size_t most_runs_ = 0;  // so far, to refuse a study that is too large before it fills memory
+  Selected<ExperimentEntry> selected_experiments_;
+  Selected<ResolvedActivation> selected_activations_;
 };
 
 }  // namespace
@@ -344,46 +350,11 @@ absl::Status TooManyRuns() {
                    "; select fewer with --experiments, --activations or --seeds"));
 }
 
-// Those are the settings that tuning has added to the ones that are not identity.
-bool PlannedExperiment::Tunes(const std::string& setting) const {
-  return !candidates.empty() &&
-         std::ranges::count(spec.not_identity, setting) >
-             std::ranges::count(candidates.front().spec.not_identity, setting);
-}
-
-std::size_t Plan::CountRuns() const {
-  std::size_t arms = 0;
-  for (const PlannedExperiment& experiment : experiments) arms += experiment.arms.size();
-  return arms * seeds.size();
-}
-
-std::size_t Plan::CountMostRuns() const {
-  std::size_t runs = 0;
-  for (const PlannedExperiment& experiment : experiments) {
-    const Design& design = experiment.spec.design;
-    runs += experiment.arms.size() *
-            (std::max(seeds.size(), design.seeds.size()) +
-             experiment.candidates.size() * std::max<std::size_t>(design.tune_seeds.size(), 1));
-  }
-  return runs;
-}
-
-absl::StatusOr<Plan> MakePlan(const Protocol& protocol, const Catalog& catalog,
-                              const Selection& selection, const std::vector<std::string>& overrides,
-                              const DesignOptions& design) {
+absl::StatusOr<Study> PlanStudy(const Protocol& protocol, const Catalog& catalog,
+                                const PlanOptions& options) {
   Planner planner(protocol, catalog);
-  UELU_RETURN_IF_ERROR(planner.Accept(overrides, design.tune));
-  UELU_ASSIGN_OR_RETURN(Plan plan, planner.Make(selection, true));
-  UELU_RETURN_IF_ERROR(AssignSeeds(protocol, design, plan));
-  return plan;
-}
-
-absl::StatusOr<Plan> MakePlanWithoutArms(const Protocol& protocol, const Catalog& catalog,
-                                         const Selection& selection,
-                                         const std::vector<std::string>& overrides) {
-  Planner planner(protocol, catalog);
-  UELU_RETURN_IF_ERROR(planner.Accept(overrides));
-  return planner.Make(selection, false);
+  UELU_RETURN_IF_ERROR(planner.Accept(options.overrides, options.tune));
+  return planner.Make(options);
 }
 
 absl::StatusOr<std::vector<ReporterChoice>> PlanReporters(const Protocol& protocol,

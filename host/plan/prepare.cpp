@@ -4,8 +4,6 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 
-#include <algorithm>
-
 #include "host/store/code.hpp"
 #include "host/worker/worker.hpp"
 #include "sdk/base/status.hpp"
@@ -39,15 +37,16 @@ ScriptFiles ScriptFilesOf(const Settings& facts, const ExperimentSpec& spec) {
   return files;
 }
 
-absl::Status PrepareOne(Request request, PlannedExperiment& experiment) {
-  ExperimentSpec& spec = experiment.spec;
+// Completes `spec`, and returns the facts that the plugin recorded.
+absl::StatusOr<Settings> PrepareOne(Request request, ExperimentSpec& spec) {
   request.settings = spec.settings;
+  request.dry_run = spec.dry_run;
   UELU_ASSIGN_OR_RETURN(
       const Reply reply,
-      CallAndWait({CallKind::kPrepare, experiment.library, spec.plugin, request}, spec.name));
+      CallAndWait({CallKind::kPrepare, spec.setup.library, spec.plugin, request}, spec.name));
   const auto fault = [&](std::string_view what) {
     return absl::InternalError(
-        absl::StrCat(experiment.library.string(), ": the experiment \"", spec.plugin, "\" ", what));
+        absl::StrCat(spec.setup.library.string(), ": the experiment \"", spec.plugin, "\" ", what));
   };
   if (reply.dataset.fingerprint.empty()) return fault("gave its data no fingerprint");
   for (const Value& value : reply.replaced.values) {
@@ -57,26 +56,24 @@ absl::Status PrepareOne(Request request, PlannedExperiment& experiment) {
     }
     spec.settings.Set(value);
   }
-  if (const Value* device = reply.facts.Find("device")) experiment.device = device->text;
-  const Value* gpus = reply.facts.Find("gpus");
-  if (gpus == nullptr || !absl::SimpleAtoi(gpus->text, &experiment.gpus)) experiment.gpus = 0;
   spec.dataset = reply.dataset;
-  spec.dry_run = request.dry_run;
   KeepMetricsThatExist(spec.dataset, spec.schema);
-  experiment.code = {{LibraryHash(experiment.library), LibraryHash("/proc/self/exe")},
-                     ScriptFilesOf(reply.facts, spec),
-                     spec.dataset};
-  return absl::OkStatus();
+  spec.builds = {{LibraryHash(spec.setup.library), LibraryHash("/proc/self/exe")}};
+  spec.script_files = ScriptFilesOf(reply.facts, spec);
+  spec.setup.data_dir = request.data_dir;
+  return reply.facts;
 }
 
-absl::Status PrepareCandidates(const Request& request, PlannedExperiment& experiment) {
-  // No run has the experiment's own values of the tuned settings, so they need not be valid.
-  const ExperimentSpec& first = experiment.candidates.front().spec;
-  for (PlannedExperiment& candidate : experiment.candidates) {
-    UELU_RETURN_IF_ERROR(PrepareOne(request, candidate));
-    if (candidate.spec.dataset.fingerprint == first.dataset.fingerprint) continue;
+// No run has the experiment's own values of the tuned settings, which therefore need not be valid.
+// So only the candidates are prepared, and the experiment takes what they share.
+absl::StatusOr<Settings> PrepareCandidates(const Request& request, PlannedExperiment& experiment) {
+  const ExperimentSpec& first = experiment.candidates.front();
+  Settings facts;
+  for (ExperimentSpec& candidate : experiment.candidates) {
+    UELU_ASSIGN_OR_RETURN(facts, PrepareOne(request, candidate));
+    if (candidate.dataset.fingerprint == first.dataset.fingerprint) continue;
     return absl::InvalidArgumentError(absl::StrCat(
-        candidate.spec.name, " and ", first.name,
+        candidate.name, " and ", first.name,
         " have different data, so their scores cannot be compared; sweep that setting instead"));
   }
   ExperimentSpec& spec = experiment.spec;
@@ -84,28 +81,34 @@ absl::Status PrepareCandidates(const Request& request, PlannedExperiment& experi
     if (!experiment.Tunes(value.name)) spec.settings.Set(value);
   }
   spec.dataset = first.dataset;
-  spec.dry_run = first.dry_run;
   spec.schema = first.schema;
-  experiment.device = experiment.candidates.front().device;
-  experiment.code = experiment.candidates.front().code;
-  // A file that a tuned setting names is its candidate's alone.
-  for (const PlannedExperiment& candidate : experiment.candidates) {
-    std::erase_if(experiment.code->script_files, [&](const auto& file) {
-      return !candidate.code->script_files.contains(file.first);
-    });
+  spec.builds = first.builds;
+  spec.setup = first.setup;
+  spec.script_files = first.script_files;
+  // A file that a tuned setting names belongs to that candidate alone.
+  for (const ExperimentSpec& candidate : experiment.candidates) {
+    std::erase_if(spec.script_files,
+                  [&](const auto& file) { return !candidate.script_files.contains(file.first); });
   }
-  return absl::OkStatus();
+  return facts;
 }
 
 }  // namespace
 
-absl::Status Prepare(const Request& request, PlannedExperiment& experiment) {
-  UELU_RETURN_IF_ERROR(experiment.candidates.empty() ? PrepareOne(request, experiment)
-                                                     : PrepareCandidates(request, experiment));
-  ExperimentSpec& spec = experiment.spec;
-  if (experiment.after_title && !spec.dataset.title.empty())
-    spec.label = spec.dataset.title + *experiment.after_title;
-  return absl::OkStatus();
+absl::StatusOr<Prepared> Prepare(const Request& request, const PlannedExperiment& planned) {
+  Prepared prepared{planned};
+  if (planned.as_recorded) return prepared;
+  ExperimentSpec& spec = prepared.experiment.spec;
+  UELU_ASSIGN_OR_RETURN(const Settings facts,
+                        planned.candidates.empty()
+                            ? PrepareOne(request, spec)
+                            : PrepareCandidates(request, prepared.experiment));
+  if (planned.after_title && !spec.dataset.title.empty())
+    spec.label = spec.dataset.title + *planned.after_title;
+  if (const Value* device = facts.Find("device")) prepared.device = device->text;
+  const Value* gpus = facts.Find("gpus");
+  if (gpus == nullptr || !absl::SimpleAtoi(gpus->text, &prepared.gpus)) prepared.gpus = 0;
+  return prepared;
 }
 
 }  // namespace uelu::host

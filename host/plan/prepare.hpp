@@ -2,17 +2,21 @@
 #ifndef UELU_HOST_PLAN_PREPARE_HPP_
 #define UELU_HOST_PLAN_PREPARE_HPP_
 
-#include <absl/status/status.h>
+#include <absl/status/statusor.h>
 
-#include <uelu/request.hpp>
-
-#include "host/plan/plan.hpp"
+#include "host/study/study.hpp"
 
 namespace uelu::host {
 
-// Fills in the dataset, the settings that the plugin replaces, the metrics that exist and the code,
-// for the experiment and each of its candidates. `request` lacks only the settings.
-absl::Status Prepare(const Request& request, PlannedExperiment& experiment);
+struct Prepared {
+  // With its data, its code, the settings that the plugin replaced and the metrics that exist.
+  PlannedExperiment experiment;
+  std::string device{};  // that the plugin would train on; empty if it did not say
+  std::size_t gpus = 0;  // that it can use; likewise 0
+};
+
+// `request` says where the data is, and what the runs may use of the machine.
+absl::StatusOr<Prepared> Prepare(const Request& request, const PlannedExperiment& planned);
 
 }  // namespace uelu::host
 

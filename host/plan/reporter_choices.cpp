@@ -8,7 +8,7 @@
 
 namespace uelu::host {
 
-absl::StatusOr<std::vector<ReporterChoice>> ChooseReporters(
+absl::StatusOr<std::vector<ReporterChoice>> ResolveReporters(
     const Protocol& protocol, const Catalog& catalog,
     const std::vector<ResolvedActivation>& activations, const std::vector<Override>& overrides,
     const OtherBaselines& others) {

@@ -5,13 +5,15 @@
 
 #include <algorithm>
 
+#include "host/study/metric_names.hpp"
 #include "host/study/names.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::host {
 namespace {
 
-// A whole number beside fractions is a number too.
+// Declares the setting that `node` gives, with the type of its values. If some are whole numbers
+// and some are not, it is a number.
 absl::Status DeclareFrom(const Node& node, std::vector<Setting>& settings) {
   if (node.key.find('.') != std::string::npos ||
       AmongNames(node.key, {"command", "directory", "seed", "folder"}))
@@ -49,10 +51,7 @@ absl::Status Declare(const ExperimentEntry& entry, ExperimentPlugin& plugin) {
       Setting::Text("command", absl::StrJoin(keys.command, "\n", word), "The entry's command"));
   plugin.settings.push_back(
       Setting::Path("directory", keys.command.front().file.parent_path(), "Where it runs"));
-  plugin.settings.push_back(Setting::Text("script.metrics",
-                                          keys.metric + "\n" + keys.validation_metric,
-                                          "The entry's metrics")
-                                .NotIdentity());
+  plugin.settings.push_back(ScriptMetricsSetting(keys.metric, keys.validation_metric));
 
   const auto better = [](bool lower) -> std::uint32_t {
     return lower ? UELU_METRIC_LOWER_IS_BETTER : UELU_METRIC_HIGHER_IS_BETTER;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <optional>
 
 #include "host/plan/baseline.hpp"
 #include "host/protocol/setting_value.hpp"
@@ -16,7 +15,7 @@ namespace {
 
 using SeedList = std::vector<std::int64_t>;
 
-// The first look's, and then the next whole numbers that are not taken.
+// A sequential test's seeds: those of its first look, and then the next unused whole numbers.
 absl::StatusOr<SeedList> SequenceOf(SeedList seeds, const Node& max_seeds,
                                     const SeedList& tune_seeds) {
   UELU_ASSIGN_OR_RETURN(const Value most, ReadValue(MaxSeedsSetting(), max_seeds));
@@ -42,9 +41,9 @@ absl::Status CheckTuneSeeds(const Protocol& protocol, const SeedList& seeds) {
       "one of them"));
 }
 
-// The one that the reporters will use.
-std::string BaselineOf(const Plan& plan) {
-  for (const ReporterChoice& reporter : plan.reporters) {
+// The baseline that the reporters will use.
+std::string BaselineOf(const Study& study) {
+  for (const ReporterChoice& reporter : study.reporters) {
     if (const Value* baseline = reporter.settings.Find(kBaseline)) return baseline->text;
   }
   return "gelu";
@@ -52,27 +51,28 @@ std::string BaselineOf(const Plan& plan) {
 
 }  // namespace
 
-absl::Status AssignSeeds(const Protocol& protocol, const DesignOptions& options, Plan& plan) {
+absl::Status CompleteDesigns(const Protocol& protocol, const PlanOptions& options,
+                             const SeedList& first_seeds, Study& study) {
   const std::optional<Node> max_seeds = options.max_seeds.empty()
                                             ? protocol.max_seeds
                                             : Node::Typed("", options.max_seeds, "--max-seeds");
-  SeedList seeds = plan.seeds;
+  SeedList seeds = first_seeds;
   if (max_seeds) {
     UELU_ASSIGN_OR_RETURN(seeds, SequenceOf(seeds, *max_seeds, protocol.tune_seeds));
   }
-  for (PlannedExperiment& experiment : plan.experiments) {
+  for (PlannedExperiment& experiment : study.experiments) {
     Design& design = experiment.spec.design;
     if (design.IsTuned() || !protocol.tune_seeds_place.empty())
-      UELU_RETURN_IF_ERROR(CheckTuneSeeds(protocol, plan.seeds));
+      UELU_RETURN_IF_ERROR(CheckTuneSeeds(protocol, first_seeds));
     if (design.IsTuned()) design.tune_seeds = protocol.tune_seeds;
     if (max_seeds) {
       if (statistics::PrimaryMetric(experiment.spec.schema).name.empty()) {
         return max_seeds->Error(absl::StrCat("needs a metric to test, and \"",
                                              experiment.spec.plugin, "\" declares none"));
       }
-      design.first_look = std::ssize(plan.seeds);
+      design.first_look = std::ssize(first_seeds);
     }
-    design.baseline = BaselineOf(plan);
+    design.baseline = BaselineOf(study);
     if (design.IsAdaptive()) design.seeds = seeds;
     if (!options.margin.empty()) {
       UELU_ASSIGN_OR_RETURN(
@@ -81,7 +81,7 @@ absl::Status AssignSeeds(const Protocol& protocol, const DesignOptions& options,
       design.margin = margin.number;
     }
   }
-  return plan.CountMostRuns() > kMostRuns ? TooManyRuns() : absl::OkStatus();
+  return CountRuns(study).Most() > kMostRuns ? TooManyRuns() : absl::OkStatus();
 }
 
 }  // namespace uelu::host

@@ -29,7 +29,7 @@ absl::StatusOr<const Node*> FindParent(const std::vector<Node>& experiments, con
                                     Suggestion(extends.text, names)));
 }
 
-// `lineage` has the entries that extend this one.
+// The entry laid over its ancestors. `lineage` has the entries that extend it, to detect a cycle.
 absl::StatusOr<Node> Inherit(const std::vector<Node>& experiments, const Node& entry,
                              std::vector<std::string> lineage) {
   const Node* extends = entry.Find("extends");
@@ -47,8 +47,7 @@ absl::StatusOr<Node> Inherit(const std::vector<Node>& experiments, const Node& e
 
   UELU_ASSIGN_OR_RETURN(Node merged, Inherit(experiments, *parent, lineage));
   std::erase_if(merged.children, [](const Node& child) {
-    return child.key == "label" || child.key == "default_label" || child.key == "aliases" ||
-           child.key == "default";
+    return child.key == "label" || child.key == "aliases" || child.key == "default";
   });
   if (merged.Find("plugin") == nullptr) {
     merged.children.push_back({.kind = Node::Kind::kText,

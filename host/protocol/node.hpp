@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace uelu::host {
@@ -24,7 +25,7 @@ struct Node {
   double number = 0;
   std::string text{};
   std::vector<Node> children{};  // in the file's order
-  std::vector<Node> replaced{};  // of a list: the single value that it was merged over, if any
+  std::vector<Node> replaced{};  // for a list, the single value that it replaced, if any
 
   static Node Typed(std::string key, std::string text, std::string place) {
     return {.kind = Kind::kTyped,

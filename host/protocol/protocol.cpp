@@ -66,10 +66,6 @@ absl::StatusOr<ExperimentEntry> ReadExperimentEntry(const Node& node) {
   entry.script = ReadScriptKeys(node, table);
   if (const std::optional<Value> margin = table.Read(MarginSetting()))
     entry.margin = margin->number;
-  if (const Node* label = table.Text("default_label"); label != nullptr && entry.label.empty()) {
-    entry.label = label->text;
-    entry.label_follows_data = true;
-  }
   if (const Node* ladder = node.Find("ladder")) {
     const auto is_rung = [](const Node& rung) {
       return rung.kind == Node::Kind::kTable && !rung.children.empty();
@@ -135,7 +131,7 @@ absl::StatusOr<std::vector<Item>> ReadEach(
   return entries;
 }
 
-// The tree of a protocol that has just those formulas.
+// The values of --formula, as the tree of a protocol that has only those activations.
 absl::StatusOr<Node> TypedFormulas(const std::vector<std::string>& texts) {
   Node activations{.key = "activations", .place = "--formula"};
   for (const std::string& text : texts) {

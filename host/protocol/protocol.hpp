@@ -46,7 +46,6 @@ struct ExperimentEntry : Entry {
   std::vector<Node> tune{};         // a list of candidates for each setting
   std::vector<Node> skip{};         // the activations that it runs only when they are selected
   double margin = 0;                // 0 for none
-  bool label_follows_data = false;  // it has a `default_label`, and no `label`
   std::optional<ScriptKeys> script{};
 };
 
@@ -70,7 +69,7 @@ struct Protocol {
   std::vector<std::string> sbatch_options{};
 };
 
-// These have options on the command line too.
+// The keys that the command line can give too, as --max-seeds and --margin.
 Setting MaxSeedsSetting();
 Setting MarginSetting();
 

@@ -1,17 +1,19 @@
-#include "host/protocol/toml_file.hpp"
 
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
-#include <absl/strings/str_split.h>
 
 // toml++ asserts that a table's header starts with a key before it checks that, and with NDEBUG
 // lets the compiler assume it. Without either, such input gets its usual error.
 #undef NDEBUG
 #define TOML_ASSERT(condition) static_cast<void>(0)
+#include "host/protocol/toml_file.hpp"
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
 #include <map>
+#include <system_error>
 
 #include "host/study/installation.hpp"
 #include "host/study/layout.hpp"
@@ -67,7 +69,8 @@ absl::Status CheckDepth(std::string_view text, const std::string& name) {
   return absl::OkStatus();
 }
 
-// Explains the character at which the parser stopped, if it is one that looks right to its typist.
+// Explains the character at which the parser stopped, if it only resembles a valid one, as a curly
+// quote does.
 std::string_view RemedyFor(std::string_view line, std::size_t column) {
   std::size_t at = 0;
   while (--column > 0 && at < line.size()) NextCodePoint(line, at);
@@ -155,8 +158,8 @@ absl::StatusOr<Node> Parse(const fs::path& file) {
   }
 }
 
-// An activation that turns from a plugin into a formula, or back, is another one. It keeps only
-// its place in the order, and whether it runs by default.
+// An entry that gives a formula where its parent gave a plugin, or the reverse, defines a different
+// activation. It inherits only its place in the order, and whether it runs by default.
 void ForgetRedefinedActivations(const Node& over, Node& base) {
   const Node* wanted = over.Find("activations");
   const auto inherited = std::ranges::find(base.children, "activations", &Node::key);

@@ -61,7 +61,8 @@ absl::StatusOr<Formula> Build(formula::Source source, const Node& expression,
   for (const Node& node : parameters) {
     UELU_ASSIGN_OR_RETURN(source.parameters.emplace_back(), ReadParameter(node));
   }
-  // Without the regions first, so that an error names the line that it is on.
+  // It is parsed without the regions first, so that an error names the line of the key that is at
+  // fault.
   absl::StatusOr<Formula> formula = formula::Parse(source);
   if (!formula.ok()) return At(expression.place, formula.status());
   if (regions == nullptr) return formula;

@@ -4,7 +4,6 @@
 
 #include <utility>
 
-#include "host/report/reporter_call.hpp"
 #include "host/report/reporters.hpp"
 #include "host/study/layout.hpp"
 #include "host/terminal/console.hpp"
@@ -16,8 +15,7 @@ LiveReport::LiveReport(std::filesystem::path root, const std::vector<ReporterCho
     : root_(std::move(root)) {
   for (const ChosenReporter& reporter :
        ChooseReporters(choices, catalog).value_or(std::vector<ChosenReporter>())) {
-    if (reporter.listed->plugin.live)
-      calls_.push_back(ReporterCall(*reporter.listed, reporter.settings, root_, {}, root_));
+    if (reporter.listed->plugin.live) calls_.push_back(ReporterCall(reporter, root_, {}, root_));
   }
 }
 

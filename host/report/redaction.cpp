@@ -4,12 +4,9 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <set>
-#include <string>
-#include <vector>
 
 namespace uelu::host {
 namespace {
@@ -39,7 +36,8 @@ void ShortenPath(Value& value) {
 // The text settings whose values a report may show.
 using ShownSettings = std::set<std::string>;
 
-// Those that are tuned or swept are what the report is about, and the Python study has no others.
+// Tuned and swept settings are shown, since the report is about them. A folder of the Python study
+// has no secret ones.
 ShownSettings ShownSettingsOf(const StudyResults& study, const ExperimentResults& experiment) {
   ShownSettings shown(experiment.design.tuned.begin(), experiment.design.tuned.end());
   shown.insert(experiment.design.sweep_setting);
@@ -65,7 +63,8 @@ void RedactSettings(const ShownSettings& shown, Settings& settings) {
   }
 }
 
-// By their names. Timings compare only on one machine, so they stay distinct.
+// A number for each machine's name. Machines stay distinct, since timings compare only on one
+// machine.
 using MachineNumbers = std::map<std::string, std::size_t>;
 
 void RedactRun(MachineNumbers& machines, RunResult& run) {

@@ -6,17 +6,16 @@
 #include <algorithm>
 #include <condition_variable>
 #include <mutex>
+#include <system_error>
 #include <thread>
 
 #include "host/import/python_study.hpp"
 #include "host/plan/baseline.hpp"
 #include "host/report/redaction.hpp"
-#include "host/report/reporter_call.hpp"
 #include "host/report/reporters.hpp"
 #include "host/report/select.hpp"
 #include "host/store/lock.hpp"
 #include "host/store/results.hpp"
-#include "host/store/scan.hpp"
 #include "host/store/seen.hpp"
 #include "host/study/layout.hpp"
 #include "host/terminal/console.hpp"
@@ -84,7 +83,8 @@ absl::Status CheckChosenFolder(const ReportJob& job) {
 }
 
 // Where the report goes. Bad input is found here, before anything is written.
-absl::StatusOr<fs::path> Prepare(const ReportJob& job, std::vector<ChosenReporter>& reporters) {
+absl::StatusOr<fs::path> ChooseReportFolder(const ReportJob& job,
+                                            std::vector<ChosenReporter>& reporters) {
   fs::path folder = job.study_dir;
   if (!job.selection.empty() || !IsOurStudy(job.study_dir) ||
       std::ranges::any_of(reporters, HasNewBaseline)) {
@@ -116,8 +116,7 @@ absl::Status CallAll(const std::vector<ChosenReporter>& reporters, const ReportJ
                      const fs::path& folder) {
   absl::Status last_failure;
   for (const ChosenReporter& reporter : reporters) {
-    absl::Status status = CallAndWait(ReporterCall(*reporter.listed, reporter.settings,
-                                                   job.study_dir, job.selection, folder),
+    absl::Status status = CallAndWait(ReporterCall(reporter, job.study_dir, job.selection, folder),
                                       "reporter " + reporter.listed->plugin.name)
                               .status();
     if (status.ok()) continue;
@@ -147,7 +146,7 @@ absl::Status Report(const ReportJob& job, const Catalog& catalog) {
                         ChooseReporters(job.reporters, catalog));
   for (const std::string& assignment : job.assignments)
     UELU_RETURN_IF_ERROR(ApplyReporterSetting(assignment, reporters));
-  UELU_ASSIGN_OR_RETURN(const fs::path folder, Prepare(job, reporters));
+  UELU_ASSIGN_OR_RETURN(const fs::path folder, ChooseReportFolder(job, reporters));
 
   // The reporters read the runs under the lock, so the last of two hosts reports the most.
   UELU_RETURN_IF_ERROR(MakeFolder(folder));

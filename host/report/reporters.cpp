@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "host/plan/baseline.hpp"
+#include "host/plan/overrides.hpp"
 #include "host/protocol/setting_value.hpp"
 #include "host/study/setting_text.hpp"
 #include "sdk/base/status.hpp"
@@ -51,11 +52,9 @@ absl::StatusOr<std::vector<ChosenReporter>> ChooseReporters(
 absl::Status ApplyReporterSetting(const std::string& assignment,
                                   std::vector<ChosenReporter>& reporters) {
   const std::string place = "--set " + assignment;
-  const std::size_t equals = assignment.find('=');
-  if (equals == std::string::npos) {
-    return absl::InvalidArgumentError(place + ": expected KEY=VALUE, such as baseline=relu");
-  }
-  const std::string key = assignment.substr(0, equals);
+  UELU_ASSIGN_OR_RETURN(const Assignment parsed, ParseAssignment("--set", assignment));
+  const std::string key =
+      parsed.owner.empty() ? parsed.node.key : parsed.owner + "." + parsed.node.key;
   std::vector<std::string> valid;
   bool applied = false;
   for (ChosenReporter& reporter : reporters) {
@@ -65,7 +64,7 @@ absl::Status ApplyReporterSetting(const std::string& assignment,
       valid.push_back(absl::StrContains(key, '.') ? qualified : setting.name());
       if (!absl::EqualsIgnoreCase(key, valid.back())) continue;
       const auto value =
-          ParseSetting(plugin.settings, plugin.name, setting.name(), assignment.substr(equals + 1));
+          ParseSetting(plugin.settings, plugin.name, setting.name(), parsed.node.text);
       if (!value.ok()) return At(place, value.status());
       reporter.settings.Set(*value);
       if (IsBaseline(*reporter.listed, value->name)) reporter.baseline_place = place;
@@ -81,6 +80,25 @@ absl::Status ApplyReporterSetting(const std::string& assignment,
 
 bool Declares(const ChosenReporter& reporter, std::string_view setting) {
   return std::ranges::count(reporter.listed->plugin.settings, setting, &Setting::name) > 0;
+}
+
+Call ReporterCall(const ChosenReporter& chosen_reporter, const std::filesystem::path& study_dir,
+                  const Selection& selection, const std::filesystem::path& output_dir) {
+  const Listed<ReporterPlugin>& reporter = *chosen_reporter.listed;
+  Call call{.kind = CallKind::kReport,
+            .library = reporter.origin.file,
+            .plugin = reporter.plugin.name,
+            .request = {.settings = Settings::Defaults(reporter.plugin.settings),
+                        .path = std::filesystem::absolute(output_dir)},
+            .study_dir = std::filesystem::absolute(study_dir),
+            .selection = selection};
+  // A folder may have recorded the settings of another version of the reporter.
+  for (const Value& chosen : chosen_reporter.settings.values) {
+    const auto value = ParseSetting(reporter.plugin.settings, reporter.plugin.name, chosen.name,
+                                    FormatValue(chosen));
+    if (value.ok()) call.request.settings.Set(value->type == chosen.type ? chosen : *value);
+  }
+  return call;
 }
 
 }  // namespace uelu::host

@@ -9,6 +9,7 @@
 
 #include "host/catalog/catalog.hpp"
 #include "host/study/specs.hpp"
+#include "host/worker/channel.hpp"
 
 namespace uelu::host {
 
@@ -18,9 +19,9 @@ struct ChosenReporter {
   std::string baseline_place{};  // the --set that gave it a baseline, if one did
 };
 
-// No choices means every reporter in the catalog but the live ones. So that the reports agree, a
-// setting given to one also goes to each other that declares it in the same way and was not given
-// its own.
+// With no choices, every reporter in the catalog runs, but for the live ones. So that the reports
+// agree, a setting that is given to one reporter also goes to any other that declares it and has no
+// value of its own.
 absl::StatusOr<std::vector<ChosenReporter>> ChooseReporters(
     const std::vector<ReporterChoice>& choices, const Catalog& catalog);
 
@@ -29,6 +30,10 @@ absl::Status ApplyReporterSetting(const std::string& assignment,
                                   std::vector<ChosenReporter>& reporters);
 
 bool Declares(const ChosenReporter& reporter, std::string_view setting);
+
+// The call with which a worker runs the reporter on LoadResults(study_dir, selection).
+Call ReporterCall(const ChosenReporter& chosen_reporter, const std::filesystem::path& study_dir,
+                  const Selection& selection, const std::filesystem::path& output_dir);
 
 }  // namespace uelu::host
 

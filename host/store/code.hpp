@@ -15,22 +15,24 @@ namespace uelu::host {
 // cannot be read.
 std::string LibraryHash(const std::filesystem::path& library);
 
-// Those of the builds that have worked on a run. Release 1 recorded none.
+// The hashes of the libraries that have worked on a run. Some old records have none.
 std::set<std::string> LibraryHashesOf(const RunResult& run);
 
 bool HasLibrary(const std::vector<PluginBuild>& builds, const std::string& hash);
 
-// Adds `others` to `builds`, each of which is a list of builds with the same results. Returns
-// whether the two lists are known to agree: they share a build, or the plugin is shipped and they
-// came with different builds of uelu-host, whose authors then answer for it by its `version`.
+// Each list holds builds that give the same results. This adds `others` to `builds`, and returns
+// whether the two lists are known to agree. They do if they share a build. They also do if the
+// plugin is shipped and they came with different builds of uelu-host, since a release raises a
+// shipped plugin's `version` whenever its results change.
 bool JoinBuilds(const std::vector<PluginBuild>& others, bool is_shipped,
                 std::vector<PluginBuild>& builds);
 
-// Where a script's file is, and its ContentDigest, which is remembered as LibraryHash is.
+// Where a script's file is, and its ContentDigest, which is computed again only once the file
+// changes.
 std::filesystem::path ScriptFilePath(const ExperimentSpec& spec, const std::string& name);
 std::string ScriptFileDigest(const ExperimentSpec& spec, const std::string& name);
 
-// Whether nothing that both recorded of their builds and script files tells them apart.
+// Whether the builds and script files that both have recorded are the same.
 bool HaveSameCode(const ExperimentSpec& a, const ExperimentSpec& b);
 
 }  // namespace uelu::host

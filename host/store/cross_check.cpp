@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
+#include "host/store/migrate.hpp"
 #include "host/store/scan.hpp"
 #include "host/study/layout.hpp"
 #include "sdk/base/numbers.hpp"
-#include "sdk/statistics/primary_metric.hpp"
 
 namespace uelu::host {
 namespace {
@@ -23,21 +23,10 @@ void ForEachRecord(const fs::path& experiment_dir, const Visit& visit) {
   }
 }
 
-// Release 2 did not record it. A final value that is the curve's last had no line of its own.
-std::optional<double> LastStepInRelease2(const RunResult& run, const Schema& schema) {
-  const Table* curve = run.Find(UELU_TABLE_CURVE);
-  const std::string metric = statistics::PrimaryMetric(schema).name;
-  for (std::size_t row = curve == nullptr ? 0 : curve->rows(); row-- > 0;) {
-    if (const std::optional<double> value = curve->At(row, metric))
-      return value == run.Final(metric) ? curve->At(row, schema.step_name) : std::nullopt;
-  }
-  return std::nullopt;
-}
-
 std::optional<double> LastStepOf(const RunRecord& record) {
   const RunResult& run = record.result;
   if (run.status != UELU_RUN_DONE) return std::nullopt;
-  if (record.experiment.IsScriptOfRelease2())
+  if (IsScriptOfRelease2(record.experiment))
     return LastStepInRelease2(run, record.experiment.schema);
   const auto fact = std::ranges::find(run.facts, UELU_FACT_LAST_STEP, &Value::name);
   double step = 0;
@@ -77,7 +66,7 @@ void CrossCheck::CheckLength(RunRecord& record) {
     });
   }
   if (step >= furthest_step_) return;
-  if (record.experiment.IsScriptOfRelease2()) {
+  if (IsScriptOfRelease2(record.experiment)) {
     record.result.facts.push_back(Value::Text(UELU_FACT_ENDED_EARLY, FormatNumber(*step)));
     return;
   }
@@ -95,7 +84,7 @@ void CrossCheck::CheckEdits(RunRecord& record) {
   if (!inputs_) inputs_ = KnownInputs(experiment_dir_);
   for (const std::string& name : *inputs_) {
     if (use.maybe_edited.erase(name) == 0) continue;
-    // The next attempt then starts afresh, as after any attempt with an edit.
+    // This makes the next attempt start afresh, as it does after any attempt that ran with an edit.
     use.rewritten.erase(name);
     use.began_changed.insert(name);
     if (!IsFinished(record.result.status)) continue;

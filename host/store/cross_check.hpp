@@ -1,6 +1,7 @@
 // Faults of a script's run that only the other runs of its experiment can show.
 //
-// Those may end later than it does, so this is settled each time that its record is read.
+// The other runs may end after it, so these faults are looked for each time that its record is
+// read.
 #ifndef UELU_HOST_STORE_CROSS_CHECK_HPP_
 #define UELU_HOST_STORE_CROSS_CHECK_HPP_
 
@@ -8,12 +9,13 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 
 #include "host/store/record.hpp"
 
 namespace uelu::host {
 
-// The script files that some run of the experiment, or of its tuning, has left alone.
+// The script's files that some finished run did not write, and that are therefore inputs.
 std::set<std::string> KnownInputs(const std::filesystem::path& experiment_dir);
 
 class CrossCheck {

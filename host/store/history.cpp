@@ -1,7 +1,7 @@
 #include "host/store/history.hpp"
 
 #include <algorithm>
-#include <iterator>
+#include <utility>
 
 #include "host/store/identity.hpp"
 #include "host/store/record.hpp"
@@ -38,7 +38,7 @@ SeedSet Without(SeedSet seeds, const SeedSet& others) {
   return seeds;
 }
 
-// Null if it has no runs.
+// The design's baseline, or null if that has no runs.
 const Arm* PlannedBaseline(const ExperimentResults& experiment) {
   const Arm* baseline = experiment.Find(experiment.design.baseline);
   return baseline == nullptr || baseline->runs.empty() ? nullptr : baseline;
@@ -51,7 +51,7 @@ bool IsSameFormula(const Formula& a, const Formula& b) {
   return Difference(as_arm(a), as_arm(b)).empty();
 }
 
-// A pointer into `arms`, which may be const. Null if it has no such arm.
+// The history's entry for that version of an arm, or null. `arms` may be const.
 template <typename Arms>
 auto* FindSeen(Arms& arms, const std::string& name, const Formula& formula, const Settings& tuned) {
   decltype(&arms.begin()->second.front()) found = nullptr;
@@ -68,7 +68,8 @@ auto* FindSeen(Arms& arms, const Arm& arm) {
   return FindSeen(arms, arm.name, arm.formula, arm.tuned);
 }
 
-// Those that have ended, for the arm or for the baseline beside it, and are no longer there.
+// The seeds that once had results, for the arm or for its baseline, and whose runs have been taken
+// away.
 SeedSet LostSeeds(const History& history, const ExperimentResults& experiment, const Arm& arm) {
   const auto lost_by = [&](const Arm& one) {
     const SeenArm* seen = FindSeen(history.arms, one);
@@ -79,7 +80,7 @@ SeedSet LostSeeds(const History& history, const ExperimentResults& experiment, c
   if (baseline == nullptr || baseline == &arm) return lost;
   lost.merge(Common(lost_by(*baseline), PlannedSeeds(arm)));
 
-  // A sequential test takes its seeds in order, so those after its last look are nothing to it.
+  // A sequential test takes its seeds in order, so it does not miss those after its last look.
   const Design& design = experiment.design;
   if (design.IsSequential() && !lost.empty()) {
     const std::size_t needed = statistics::TestInSequence(experiment, arm, *baseline).wanted;
@@ -88,7 +89,8 @@ SeedSet LostSeeds(const History& history, const ExperimentResults& experiment, c
   return lost;
 }
 
-// A grid that is cut short would hide that its best lay at the edge.
+// Whether a candidate that tuning once chose has left the grid. That could hide a choice at the
+// grid's edge.
 bool HasLostAChoice(const History& history, const ExperimentResults& experiment, const Arm& arm) {
   if (!experiment.design.IsTuned() || !history.arms.contains(arm.name)) return false;
   return std::ranges::any_of(history.arms.at(arm.name), [&](const SeenArm& seen) {
@@ -136,17 +138,13 @@ void History::NoteReport(const ExperimentResults& experiment) {
   }
 }
 
-bool History::NotePlannedTogether(const ExperimentResults& before, const ExperimentResults& after) {
-  bool any = false;
+void History::NotePlannedTogether(const ExperimentResults& before, const ExperimentResults& after) {
   for (const Arm& arm : before.arms) {
     SeenArm* seen = FindSeen(arms, arm);
     const Arm* grown = after.Find(arm.name);
     if (seen == nullptr || seen->first_report.empty() || grown == nullptr) continue;
-    SeedSet added = Without(ComparedSeeds(after, *grown), ComparedSeeds(before, arm));
-    any = any || !added.empty();
-    seen->first_report.merge(added);
+    seen->first_report.merge(Without(ComparedSeeds(after, *grown), ComparedSeeds(before, arm)));
   }
-  return any;
 }
 
 void History::Join(const History& other) {
@@ -156,7 +154,7 @@ void History::Join(const History& other) {
       SeenArm* ours = FindSeen(arms, name, theirs.formula, theirs.tuned);
       if (ours == nullptr) ours = &arms[name].emplace_back(theirs);
       ours->ended.insert(theirs.ended.begin(), theirs.ended.end());
-      // The report on fewer seeds was the first.
+      // Of two reports, the one on fewer seeds came first.
       const std::size_t seeds = theirs.first_report.size();
       if (seeds > 0 && (ours->first_report.empty() || seeds < ours->first_report.size()))
         ours->first_report = theirs.first_report;

@@ -18,11 +18,12 @@ namespace uelu::host {
 
 using SeedSet = std::set<std::int64_t>;
 
-// The seeds that the arm shares with the design's baseline, or all of its own if that has no runs.
+// The seeds on which the arm can be compared with the baseline: all its own, if the baseline has no
+// runs.
 SeedSet ComparedSeeds(const ExperimentResults& experiment, const Arm& arm);
 
-// An arm that has had results. Another formula under its name, or another choice of tuning, makes
-// another one.
+// An arm that has had results. If its formula or its tuned settings change, it counts as another
+// arm.
 struct SeenArm {
   Formula formula;
   Settings tuned{};
@@ -30,18 +31,18 @@ struct SeenArm {
   SeedSet first_report{};  // its ComparedSeeds when a report first tested it on fixed seeds
 };
 
-// These need only the design, the schema, the arms, and each run's seed and status.
+// The member functions read only the design, the schema, the arms, and each run's seed and status.
 struct History {
   void NoteEndedRuns(const ExperimentResults& experiment);
   void NoteReport(const ExperimentResults& experiment);
-  // The seeds that `after` adds to `before` were chosen with them, ahead of any report. Returns
-  // whether there were any for an arm that a report has tested.
-  bool NotePlannedTogether(const ExperimentResults& before, const ExperimentResults& after);
+  // Treats the seeds that `after` adds to `before` as if they had been planned ahead of any report.
+  void NotePlannedTogether(const ExperimentResults& before, const ExperimentResults& after);
   void Join(const History& other);
 
   // Whether the arm has had enough results for a test.
   bool HasTested(const std::string& name) const;
-  // One fewer than the formulas that have had results or are among the `planned`, for each metric.
+  // How many comparisons share the error rate: one for each formula but the baseline that has had
+  // results or is `planned`, and that many again for each further metric that has decided.
   std::int64_t CountComparisons(const std::vector<ArmSpec>& planned) const;
 
   // Sets the arms' flags, and the design's `comparisons` and `seeds_when_reported`.

@@ -1,47 +1,64 @@
 #include "host/store/identity.hpp"
 
-#include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/strip.h>
 
 #include <algorithm>
 #include <array>
 #include <tuple>
+#include <utility>
 
+#include "host/store/migrate.hpp"
 #include "host/study/setting_text.hpp"
 #include "sdk/base/numbers.hpp"
 #include "sdk/formula/graph/identity.hpp"
 #include "sdk/formula/graph/parameters.hpp"
+#include "sdk/weights/safetensors.hpp"
 
 namespace uelu::host {
 namespace {
+
+namespace fs = std::filesystem;
 
 std::string Changed(std::string_view what, std::string_view now, std::string_view before) {
   return absl::StrCat(what, " is ", now.empty() ? "empty" : now, ", but was ",
                       before.empty() ? "empty" : before);
 }
 
-bool IsAbsolutePath(const Value& value) {
-  return value.type == UELU_TYPE_PATH && value.text.starts_with('/');
+constexpr std::string_view kMetadataPrefix = "uelu.";
+
+// A kind of term in an identity.
+struct TermKind {
+  std::string_view name;     // or the start of several names, if it ends in a dot
+  std::string_view subject;  // of a message; empty to use the rest of the name
+  std::string_view caption;  // the term, never compared, that shows a hash to people
+};
+
+// A message tells only of the first kind that differs, since the later ones often follow from it.
+constexpr std::array<TermKind, 8> kTermKinds = {{{"plugin", "the plugin", ""},
+                                                 {"version", "the plugin's version", ""},
+                                                 {"dry_run", "--dry-run-modules", ""},
+                                                 {"formula_hash", "the formula", "formula"},
+                                                 {"parameter.", "", ""},
+                                                 {"setting.", "", ""},
+                                                 {"data", "the dataset", "data_description"},
+                                                 {"seed", "the seed", ""}}};
+
+std::string DescribeChange(const TermKind& kind, const std::string& name, const Identity& recorded,
+                           const Identity& wanted) {
+  const std::string caption(kind.caption);
+  const std::string& shown =
+      recorded.contains(caption) && wanted.contains(caption) ? caption : name;
+  if (recorded.at(shown) == wanted.at(shown))
+    return "the formula has other regions, or other kinds or bounds of parameters";
+  return Changed(kind.subject.empty() ? name.substr(kind.name.size()) : kind.subject,
+                 wanted.at(shown), recorded.at(shown));
 }
 
-std::string ChangedSettings(const Settings& recorded, const Settings& wanted,
-                            const std::vector<Setting>& declared,
-                            const std::vector<std::string>& ignored) {
-  std::vector<std::string> changes;
-  for (const Value& now : wanted.values) {
-    const Value* before = recorded.Find(now.name);
-    if (before == nullptr) {
-      const auto setting = std::ranges::find(declared, now.name, &Setting::name);
-      if (setting == declared.end()) continue;
-      before = &setting->default_value;
-    }
-    if (now == *before || IsAbsolutePath(now) || IsAbsolutePath(*before) ||
-        std::ranges::count(ignored, now.name) > 0 || FormatValue(now) == FormatValue(*before)) {
-      continue;
-    }
-    changes.push_back(Changed(now.name, FormatValue(now), FormatValue(*before)));
-  }
-  return absl::StrJoin(changes, "; ");
+// An absolute path is left out, since the data's fingerprint stands for the file.
+void AddTerm(std::string_view kind, const Value& value, Identity& identity) {
+  if (value.type != UELU_TYPE_PATH || !value.text.starts_with('/'))
+    identity[absl::StrCat(kind, value.name)] = FormatValue(value);
 }
 
 // A script's settings have no defaults for a record to fall back on.
@@ -57,52 +74,99 @@ std::string AddedOrRemovedSetting(const ExperimentSpec& recorded, const Experime
   return "";
 }
 
-std::string Describe(const Dataset& dataset) {
-  return absl::StrCat("\"", dataset.description, "\" (", dataset.fingerprint.substr(0, 12), ")");
+}  // namespace
+
+Identity IdentityOf(const ExperimentSpec& experiment) {
+  const Dataset& data = experiment.dataset;
+  Identity identity = {{"plugin", experiment.plugin},
+                       {"version", absl::StrCat(experiment.version)},
+                       {"dry_run", experiment.dry_run ? "on" : "off"},
+                       {"data", data.fingerprint},
+                       {"data_description", absl::StrCat("\"", data.description, "\" (",
+                                                         data.fingerprint.substr(0, 12), ")")}};
+  for (const Value& value : experiment.settings.values) {
+    if (std::ranges::count(experiment.not_identity, value.name) == 0)
+      AddTerm("setting.", value, identity);
+  }
+  return identity;
 }
 
-}  // namespace
+Identity IdentityOf(const ArmSpec& arm) {
+  Identity identity = {{"formula_hash", arm.formula_hash},
+                       {"formula", formula::ToText(arm.formula)}};
+  for (const Setting& setting : formula::ParameterSettings(arm.formula)) {
+    // These two only repeat what the first parameter's own settings say.
+    if (setting.name() != "scope" && setting.name() != "weight_decay")
+      AddTerm("parameter.", setting.default_value, identity);
+  }
+  for (const Value& value : arm.tuned.values) AddTerm("setting.", value, identity);
+  return identity;
+}
+
+Identity IdentityOf(const Trial& trial) {
+  Identity identity = IdentityOf(*trial.arm);
+  identity.merge(IdentityOf(*trial.experiment));
+  identity["seed"] = absl::StrCat(trial.seed);
+  return identity;
+}
+
+Identity CheckpointMetadata(const Identity& identity) {
+  Identity metadata;
+  for (const auto& [name, text] : identity) {
+    // The description may name a user's file, and checkpoints are shared.
+    if (name != "data_description") metadata[absl::StrCat(kMetadataPrefix, name)] = text;
+  }
+  return metadata;
+}
+
+std::string CheckpointDifference(const fs::path& file, const Identity& wanted) {
+  Identity recorded;
+  for (const auto& [key, text] : weights::ReadSafetensorsMetadata(file).value_or(Identity())) {
+    if (std::string_view name = key; absl::ConsumePrefix(&name, kMetadataPrefix))
+      recorded.emplace(name, text);
+  }
+  MigrateCheckpointIdentity(wanted, recorded);
+  return Difference(recorded, wanted);
+}
+
+std::string Difference(const Identity& recorded, const Identity& wanted) {
+  for (const TermKind& kind : kTermKinds) {
+    std::vector<std::string> changes;
+    for (const auto& [name, text] : wanted) {
+      if (kind.name.ends_with('.') ? !name.starts_with(kind.name) : name != kind.name) continue;
+      const auto before = recorded.find(name);
+      if (before != recorded.end() && before->second != text)
+        changes.push_back(DescribeChange(kind, name, recorded, wanted));
+    }
+    if (!changes.empty()) return absl::StrJoin(changes, "; ");
+  }
+  return "";
+}
 
 std::string Difference(const ExperimentSpec& recorded, const ExperimentSpec& wanted,
                        const std::vector<Setting>& declared) {
-  if (wanted.plugin != recorded.plugin)
-    return Changed("the plugin", wanted.plugin, recorded.plugin);
-  if (wanted.version != recorded.version) {
-    return Changed("the plugin's version", absl::StrCat(wanted.version),
-                   absl::StrCat(recorded.version));
-  }
-  if (wanted.dry_run != recorded.dry_run) {
-    return wanted.dry_run ? "this is a dry run, but they were not"
-                          : "they were a dry run, but this is not";
-  }
-  if (wanted.design.tuned != recorded.design.tuned) {
+  if (wanted.plugin == recorded.plugin && wanted.design.tuned != recorded.design.tuned) {
     return Changed("the list of tuned settings", absl::StrJoin(wanted.design.tuned, ", "),
                    absl::StrJoin(recorded.design.tuned, ", "));
   }
-  std::string settings = wanted.RunsCommand() ? AddedOrRemovedSetting(recorded, wanted) : "";
-  if (settings.empty())
-    settings = ChangedSettings(recorded.settings, wanted.settings, declared, wanted.not_identity);
-  if (!settings.empty() || wanted.dataset.fingerprint == recorded.dataset.fingerprint) {
-    return settings;
+  if (wanted.RunsCommand() && recorded.RunsCommand()) {
+    if (std::string change = AddedOrRemovedSetting(recorded, wanted); !change.empty())
+      return change;
   }
-  return Changed("the dataset", Describe(wanted.dataset), Describe(recorded.dataset));
+  Identity before = IdentityOf(recorded);
+  for (const Setting& setting : declared) {
+    if (recorded.settings.Find(setting.name()) == nullptr)
+      AddTerm("setting.", setting.default_value, before);
+  }
+  return Difference(before, IdentityOf(wanted));
 }
 
 std::string Difference(const ArmSpec& recorded, const ArmSpec& wanted) {
-  if (wanted.formula_hash != recorded.formula_hash) {
-    const std::string now = formula::ToText(wanted.formula);
-    const std::string before = formula::ToText(recorded.formula);
-    return now == before ? "the formula has other regions, or other kinds or bounds of parameters"
-                         : Changed("the formula", now, before);
-  }
-  if (wanted.formula.parameters == recorded.formula.parameters) {
-    const std::string tuned = ChangedSettings(recorded.tuned, wanted.tuned, {}, {});
-    return tuned.empty() ? "" : "after tuning, " + tuned;
-  }
-  // `scope` and `weight_decay` only repeat what each parameter's own settings say.
-  return ChangedSettings(Settings::Defaults(formula::ParameterSettings(recorded.formula)),
-                         Settings::Defaults(formula::ParameterSettings(wanted.formula)), {},
-                         {"scope", "weight_decay"});
+  const bool same_formula = wanted.formula_hash == recorded.formula_hash &&
+                            wanted.formula.parameters == recorded.formula.parameters;
+  if (same_formula && wanted.tuned.values == recorded.tuned.values) return "";
+  const std::string difference = Difference(IdentityOf(recorded), IdentityOf(wanted));
+  return same_formula && !difference.empty() ? "after tuning, " + difference : difference;
 }
 
 std::string Difference(const Design& recorded, const Design& wanted) {

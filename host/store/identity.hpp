@@ -1,17 +1,30 @@
-// What decides a run's result. Labels, order, paths, devices and threads do not.
+// A trial's identity: all that decides its result. Labels, paths, devices and threads do not.
 #ifndef UELU_HOST_STORE_IDENTITY_HPP_
 #define UELU_HOST_STORE_IDENTITY_HPP_
 
-#include <string>
-#include <vector>
-
-#include "host/study/specs.hpp"
+#include "host/study/trial.hpp"
 
 namespace uelu::host {
 
-// How runs of `wanted` would differ from those recorded, such as "lr is 0.001, but was 0.0003".
-// Empty if they are comparable. A setting that the record lacks counts as having had its default
-// in `declared`, and is ignored if it is not there.
+// Texts by name, such as "seed" or "setting.lr". The store pools only runs whose identities agree,
+// and a trial goes on only from a checkpoint that has its identity.
+using Identity = std::map<std::string, std::string>;
+
+Identity IdentityOf(const ExperimentSpec& experiment);
+Identity IdentityOf(const ArmSpec& arm);
+// Both of those, with the seed.
+Identity IdentityOf(const Trial& trial);
+// What a plugin is given to write into its checkpoints.
+Identity CheckpointMetadata(const Identity& identity);
+
+// Such as "lr is 0.001, but was 0.0003". Empty if they agree on every name that both have.
+std::string Difference(const Identity& recorded, const Identity& wanted);
+
+// The same for the identity in a checkpoint. Empty if the file has none, or cannot be read.
+std::string CheckpointDifference(const std::filesystem::path& file, const Identity& wanted);
+
+// The same for the parts of a trial. A setting that the record lacks counts as having had its
+// default in `declared`.
 std::string Difference(const ExperimentSpec& recorded, const ExperimentSpec& wanted,
                        const std::vector<Setting>& declared = {});
 std::string Difference(const ArmSpec& recorded, const ArmSpec& wanted);

@@ -1,8 +1,9 @@
 #include "host/store/json.hpp"
 
-#include <cmath>
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
+#include <utility>
 
 namespace uelu {
 namespace {
@@ -33,27 +34,6 @@ Value ValueFromJson(const std::string& name, const Json& json) {
   if (json.is_string()) return Value::Text(name, json);
   if (json.contains("number")) return Value::Number(name, NumberFromJson(json.at("number")));
   return Value::Path(name, json.at("path"));
-}
-
-Json MetricsToJson(const std::vector<Metric>& metrics) {
-  Json list = Json::array();
-  for (const Metric& metric : metrics) {
-    list.push_back({{"name", metric.name},
-                    {"label", metric.label},
-                    {"flags", metric.flags},
-                    {"decimals", metric.decimals},
-                    {"figure", metric.figure}});
-  }
-  return list;
-}
-
-std::vector<Metric> MetricsFromJson(const Json& list) {
-  std::vector<Metric> metrics;
-  for (const Json& json : list) {
-    metrics.push_back({json.at("name"), json.at("label"), json.at("flags"), json.at("decimals"),
-                       json.at("figure")});
-  }
-  return metrics;
 }
 
 // A list of plain values stays on one line, which keeps tables readable and small.
@@ -96,51 +76,6 @@ void from_json(const Json& json, Settings& settings) {
   for (const auto& [name, value] : json.get_ref<const Json::object_t&>()) {
     settings.values.push_back(ValueFromJson(name, value));
   }
-}
-
-void to_json(Json& json, const Schema& schema) {
-  json = {{"step_name", schema.step_name},
-          {"step_label", schema.step_label},
-          {"curve_file", schema.curve_file},
-          {"curve_metrics", MetricsToJson(schema.curve_metrics)},
-          {"final_metrics", MetricsToJson(schema.final_metrics)}};
-}
-
-void from_json(const Json& json, Schema& schema) {
-  schema = {json.at("step_name"), json.at("step_label"), json.at("curve_file"),
-            MetricsFromJson(json.at("curve_metrics")), MetricsFromJson(json.at("final_metrics"))};
-}
-
-void to_json(Json& json, const Dataset& dataset) {
-  json = {{"fingerprint", dataset.fingerprint},
-          {"description", dataset.description},
-          {"flags", dataset.flags}};
-  if (!dataset.title.empty()) json["title"] = dataset.title;
-}
-
-void from_json(const Json& json, Dataset& dataset) {
-  dataset = {json.at("fingerprint"), json.at("description"), json.at("flags"),
-             json.value("title", "")};
-}
-
-void to_json(Json& json, const Design& design) {
-  json = {{"seeds", design.seeds},
-          {"first_look", design.first_look},
-          {"comparisons", design.comparisons},
-          {"baseline", design.baseline},
-          {"margin", design.margin},
-          {"seeds_when_reported", design.seeds_when_reported},
-          {"tuned", design.tuned},
-          {"tune_seeds", design.tune_seeds},
-          {"sweep", design.sweep},
-          {"sweep_setting", design.sweep_setting}};
-}
-
-void from_json(const Json& json, Design& design) {
-  design = {json.at("seeds"),        json.at("first_look"), json.at("comparisons"),
-            json.at("baseline"),     json.at("margin"),     json.at("seeds_when_reported"),
-            json.at("tuned"),        json.at("tune_seeds"), json.at("sweep"),
-            json.at("sweep_setting")};
 }
 
 void to_json(Json& json, const Table& table) {

@@ -18,14 +18,14 @@ std::string PrettyJson(const Json& json);
 void to_json(Json& json, const Settings& settings);
 void from_json(const Json& json, Settings& settings);
 
-void to_json(Json& json, const Schema& schema);
-void from_json(const Json& json, Schema& schema);
-void to_json(Json& json, const Dataset& dataset);
-void from_json(const Json& json, Dataset& dataset);
 void to_json(Json& json, const Table& table);
 void from_json(const Json& json, Table& table);
-void to_json(Json& json, const Design& design);
-void from_json(const Json& json, Design& design);
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Metric, name, label, flags, decimals, figure)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, step_name, step_label, curve_file, curve_metrics,
+                                   final_metrics)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dataset, fingerprint, description, flags, title)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Design, seeds, first_look, comparisons, baseline, margin,
+                                   seeds_when_reported, tuned, tune_seeds, sweep, sweep_setting)
 
 }  // namespace uelu
 

@@ -2,27 +2,11 @@
 
 #include <absl/strings/str_cat.h>
 
-#include <algorithm>
 #include <system_error>
 
-#include "sdk/weights/safetensors.hpp"
+#include "host/store/migrate.hpp"
 
 namespace uelu::host {
-namespace {
-
-// Release 1 recorded no files, but each run of its toolkit left this one.
-std::string FaultOfEarlyWeights(const std::filesystem::path& run_dir, const RunRecord& record) {
-  const auto has = [&](const char* fact) {
-    return std::ranges::count(record.result.facts, fact, &Value::name) > 0;
-  };
-  if (!has("libtorch") || !has("kernels")) return "";
-  const absl::Status status = weights::CheckSafetensorsLength(run_dir / "best.safetensors");
-  if (absl::IsNotFound(status)) return "best.safetensors is missing";
-  return absl::IsInvalidArgument(status) ? "best.safetensors is cut short or damaged" : "";
-}
-
-}  // namespace
-
 std::vector<std::filesystem::path> PluginsFiles(const std::filesystem::path& run_dir) {
   std::vector<std::filesystem::path> paths;
   std::error_code ignored;
@@ -45,7 +29,7 @@ std::map<std::string, std::int64_t> KeptFiles(const std::filesystem::path& run_d
 }
 
 std::string FaultOfKeptFiles(const std::filesystem::path& run_dir, const RunRecord& record) {
-  if (record.files.empty()) return FaultOfEarlyWeights(run_dir, record);
+  if (record.files.empty()) return FaultOfUnlistedWeights(run_dir, record);
   const std::map<std::string, std::int64_t> now = KeptFiles(run_dir);
   for (const auto& [name, size] : record.files) {
     if (!now.contains(name)) return name + " is missing";

@@ -12,10 +12,10 @@
 
 namespace uelu::host {
 
-// All in a run's folder that is not the host's, folders too.
+// The files and folders that the plugin has written in a run's folder.
 std::vector<std::filesystem::path> PluginsFiles(const std::filesystem::path& run_dir);
 
-// The plain files among those that outlast the run, with their sizes.
+// The sizes of the plugin's plain files, but for its checkpoints.
 std::map<std::string, std::int64_t> KeptFiles(const std::filesystem::path& run_dir);
 
 // Such as "best.safetensors is missing". Empty if they are as the run left them.

@@ -11,8 +11,8 @@
 
 namespace uelu::host {
 
-// It must have the `expected` formula, if there is one. A checkpoint of release 1 does not record
-// its own, so that is then the expected one, or the one in the run's record beside it.
+// The checkpoint must have the `expected` formula, if there is one. If it does not record its own,
+// the formula is taken from the run's record beside it, or else is the expected one.
 absl::StatusOr<formula::Learned> ReadLearned(const std::filesystem::path& checkpoint,
                                              std::optional<Formula> expected);
 

@@ -7,11 +7,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <csignal>
+#include <cerrno>
 #include <cstring>
 #include <random>
+#include <system_error>
 #include <thread>
-#include <vector>
 
 #include "host/terminal/console.hpp"
 #include "host/terminal/signals.hpp"
@@ -25,7 +25,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Equal for two processes only if a process id means the same to both.
+// Two processes have the same id only if they share a kernel and a namespace of process ids.
 const std::string& MachineId() {
   static const std::string kId = [] {
     std::error_code ignored;
@@ -38,7 +38,8 @@ const std::string& MachineId() {
   return kId;
 }
 
-// When the process started, which tells it from a later one with its id. Empty if it has ended.
+// The time at which the process started, which tells it from a later process with the same id.
+// Empty if it has ended.
 absl::StatusOr<std::string> BirthOf(int pid) {
   UELU_ASSIGN_OR_RETURN(const std::vector<std::string> fields, ProcessStat(pid));
   constexpr std::size_t kStartTime = 19;
@@ -50,7 +51,8 @@ struct LockOwner {
   std::string birth;
 };
 
-// The file's name ends in ".MACHINE-PID-BIRTH". Empty if that is another machine.
+// The process that made a lock file, whose name ends in ".MACHINE-PID-BIRTH". Empty if it is on
+// another machine.
 std::optional<LockOwner> LocalOwnerOf(const fs::path& file) {
   const std::vector<std::string> parts = absl::StrSplit(file.extension().string(), '-');
   int pid = 0;

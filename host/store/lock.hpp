@@ -15,6 +15,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace uelu::host {
 
@@ -46,7 +47,7 @@ class Lock {
   // Shows that the holder lives. False if it was silent for so long that another has taken over.
   bool Refresh(std::string_view note = "") const;
 
-  // It exists for as long as the lock is held.
+  // The lock's file, which exists for as long as the lock is held.
   const std::filesystem::path& file() const { return file_; }
 
  private:

@@ -5,17 +5,17 @@
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
+#include <system_error>
 
 #include "host/store/json.hpp"
+#include "host/store/migrate.hpp"
 #include "host/study/layout.hpp"
-#include "host/study/metric_names.hpp"
 #include "host/study/names.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/check.hpp"
 #include "sdk/statistics/boundaries.hpp"
-#include "sdk/statistics/primary_metric.hpp"
 
 namespace uelu::host {
 
@@ -25,87 +25,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PluginBuild, library, host)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScriptFile, digest, is_code)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileUse, began_changed, rewritten, maybe_edited, created,
                                    left_alone)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setup, plugin_dirs, data_dir, checkpoint_seconds, slurm,
+                                   sbatch_options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenArm, formula, tuned, ended, first_report)
 
-namespace {
-
-// Release 2 gave a script's validation metric the direction of its deciding one.
-void MendValidationDirection(Schema& schema) {
-  constexpr std::uint32_t kDirections = UELU_METRIC_LOWER_IS_BETTER | UELU_METRIC_HIGHER_IS_BETTER;
-  const Metric decides = statistics::PrimaryMetric(schema);
-  for (std::vector<Metric>* metrics : {&schema.curve_metrics, &schema.final_metrics}) {
-    for (Metric& metric : *metrics) {
-      const std::optional<bool> lower =
-          IsLowerBetterByName(metric.name, decides.name, decides.Is(UELU_METRIC_LOWER_IS_BETTER));
-      if (!lower || (metric.flags & kDirections) == 0) continue;
-      metric.flags &= ~kDirections;
-      metric.flags |= *lower ? UELU_METRIC_LOWER_IS_BETTER : UELU_METRIC_HIGHER_IS_BETTER;
-    }
-  }
-}
-
-}  // namespace
-
-// The keys that release 1 wrote are required. Later ones are left out where they say nothing.
-void to_json(Json& json, const ExperimentSpec& spec) {
-  json = {
-      {"name", spec.name},       {"label", spec.label},       {"aliases", spec.aliases},
-      {"order", spec.order},     {"plugin", spec.plugin},     {"version", spec.version},
-      {"dry_run", spec.dry_run}, {"settings", spec.settings}, {"not_identity", spec.not_identity},
-      {"dataset", spec.dataset}, {"schema", spec.schema}};
-  if (spec.design != Design{}) json["design"] = spec.design;
-  if (!spec.candidates.empty()) json["candidates"] = spec.candidates;
-  if (!spec.builds.empty()) json["builds"] = spec.builds;
-  if (!spec.script_files.empty()) json["script_files"] = spec.script_files;
-  json["with_choices"] = spec.with_choices;
-}
-
-void from_json(const Json& json, ExperimentSpec& spec) {
-  spec = {json.at("name"),
-          json.at("label"),
-          json.at("aliases"),
-          json.at("order"),
-          json.at("plugin"),
-          json.at("version"),
-          json.at("dry_run"),
-          json.at("settings").get<Settings>(),
-          json.at("not_identity"),
-          json.at("dataset").get<Dataset>(),
-          json.at("schema").get<Schema>(),
-          json.value("design", Design{}),
-          json.value("candidates", std::vector<std::string>()),
-          json.value("builds", std::vector<PluginBuild>()),
-          json.value("script_files", ScriptFiles())};
-  // Releases 1 and 2 did not record these. They shipped three such settings.
-  if (!spec.RunsCommand()) spec.with_choices = {"dataset", "precision", "kernels"};
-  spec.with_choices = json.value("with_choices", spec.with_choices);
-  if (spec.IsScriptOfRelease2()) MendValidationDirection(spec.schema);
-}
-
-void to_json(Json& json, const ArmSpec& arm) {
-  json = {{"name", arm.name},
-          {"label", arm.label},
-          {"aliases", arm.aliases},
-          {"order", arm.order},
-          {"formula_hash", arm.formula_hash},
-          {"formula", arm.formula},
-          {"sweep", arm.sweep},
-          {"sweep_parameter", arm.sweep_parameter}};
-  if (!arm.tuned.values.empty()) json["tuned"] = arm.tuned;
-}
-
-void from_json(const Json& json, ArmSpec& arm) {
-  arm = {json.at("name"),
-         json.at("label"),
-         json.at("aliases"),
-         json.at("order"),
-         json.at("formula").get<Formula>(),
-         json.at("formula_hash"),
-         json.at("sweep"),
-         json.at("sweep_parameter"),
-         json.value("tuned", Settings{})};
-}
-
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExperimentSpec, name, label, aliases, order, plugin, version,
+                                   dry_run, settings, not_identity, dataset, schema, design,
+                                   candidates, builds, script_files, with_choices, setup)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ArmSpec, name, label, aliases, order, formula_hash, formula,
+                                   sweep, sweep_parameter, tuned, seeds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReporterChoice, name, settings)
 
 namespace {
@@ -132,8 +60,25 @@ auto Read(const fs::path& file, Decode decode) -> absl::StatusOr<decltype(decode
   }
 }
 
-// Reporters evaluate the formula and write to the schema's files, so neither is taken on trust.
-ExperimentSpec Checked(ExperimentSpec experiment) {
+// Leaves a file that is up to date as it is, so that other hosts need not read it again.
+absl::Status Update(const fs::path& file, const Json& json) {
+  const std::string text = PrettyJson(json);
+  return ReadFile(file).value_or("") == text ? absl::OkStatus() : WriteFile(file, text);
+}
+
+// A run's record leaves some keys out, and earlier releases did not have some.
+Json WithDefaults(Json json, const Json& defaults, std::initializer_list<const char*> optional) {
+  for (const char* key : optional) json.emplace(key, Json(defaults.at(key)));
+  return json;
+}
+
+// Reporters write to the files that the schema names, so it is not taken on trust.
+ExperimentSpec ExperimentFrom(Json json) {
+  json.at("dataset").emplace("title", "");
+  static const Json kDefaults = ExperimentSpec();
+  ExperimentSpec experiment = WithDefaults(
+      json, kDefaults, {"design", "candidates", "builds", "script_files", "with_choices", "setup"});
+  MigrateExperiment(json, experiment);
   OrThrow(CheckName(experiment.schema.curve_file));
   for (const Metric& metric : experiment.schema.curve_metrics) {
     if (!metric.figure.empty()) OrThrow(CheckName(metric.figure));
@@ -147,7 +92,10 @@ ExperimentSpec Checked(ExperimentSpec experiment) {
   return experiment;
 }
 
-ArmSpec Checked(ArmSpec arm) {
+// Reporters evaluate the formula, so that is checked too.
+ArmSpec ArmFrom(const Json& json) {
+  static const Json kDefaults = {{"tuned", Settings()}, {"seeds", Json::array()}};
+  ArmSpec arm = WithDefaults(json, kDefaults, {"tuned", "seeds"});
   OrThrow(CheckName(arm.name));
   OrThrow(formula::Check(arm.formula));
   return arm;
@@ -158,18 +106,21 @@ ArmSpec Checked(ArmSpec arm) {
 std::string_view StatusName(std::uint32_t status) { return kStatusNames.at(status); }
 
 absl::StatusOr<ExperimentRecord> ReadExperimentRecord(const fs::path& file) {
-  return Read(file, [](const Json& json) {
-    ExperimentRecord record{Checked(json.at("experiment").get<ExperimentSpec>())};
-    for (const Json& arm : json.at("activations"))
-      record.arms.push_back(Checked(arm.get<ArmSpec>()));
+  return Read(file, [&](const Json& json) {
+    ExperimentRecord record{ExperimentFrom(json.at("experiment"))};
+    for (const Json& arm : json.at("activations")) {
+      record.arms.push_back(ArmFrom(arm));
+      MigrateArm(arm, file.parent_path(), record.experiment.design, record.arms.back());
+    }
+    std::ranges::sort(record.arms, {}, &ArmSpec::name);
     return record;
   });
 }
 
 absl::Status WriteExperimentRecord(const fs::path& file, const ExperimentRecord& record) {
-  return WriteFile(file, PrettyJson({{"format", kFolderFormat},
-                                     {"experiment", record.experiment},
-                                     {"activations", record.arms}}));
+  return Update(
+      file,
+      {{"format", kFolderFormat}, {"experiment", record.experiment}, {"activations", record.arms}});
 }
 
 absl::StatusOr<RunRecord> ReadRunRecord(const fs::path& file) {
@@ -177,8 +128,8 @@ absl::StatusOr<RunRecord> ReadRunRecord(const fs::path& file) {
     const auto status = std::ranges::find(kStatusNames, json.at("status").get<std::string>());
     if (status == kStatusNames.end()) throw std::invalid_argument("its status is unknown");
     return RunRecord{
-        Checked(json.at("experiment").get<ExperimentSpec>()),
-        Checked(json.at("activation").get<ArmSpec>()),
+        ExperimentFrom(json.at("experiment")),
+        ArmFrom(json.at("activation")),
         {json.at("seed"), static_cast<std::uint32_t>(status - kStatusNames.begin()),
          json.at("message"), json.at("tables"), json.at("facts").get<Settings>().values},
         json.at("attempts"),
@@ -206,6 +157,9 @@ absl::Status WriteRunRecord(const fs::path& file, const RunRecord& record) {
                {"experiment", record.experiment},
                {"activation", record.arm},
                {"tables", record.result.tables}};
+  // These may change while the run stays as it is, so only experiment.json has them.
+  for (const char* key : {"builds", "script_files", "setup"}) json["experiment"].erase(key);
+  json["activation"].erase("seeds");
   if (record.script_files != FileUse()) json["script_files"] = record.script_files;
   return WriteFile(file, PrettyJson(json));
 }
@@ -223,9 +177,9 @@ absl::StatusOr<History> ReadHistoryRecord(const fs::path& file) {
 }
 
 absl::Status WriteHistoryRecord(const fs::path& file, const History& history) {
-  const std::string text = PrettyJson(
+  return Update(
+      file,
       {{"format", kFolderFormat}, {"metrics", history.metrics}, {"activations", history.arms}});
-  return ReadFile(file).value_or("") == text ? absl::OkStatus() : WriteFile(file, text);
 }
 
 absl::StatusOr<ReportPreferences> ReadReportPreferences(const fs::path& root) {
@@ -248,9 +202,9 @@ absl::StatusOr<ReportPreferences> ReadReportPreferences(const fs::path& root) {
 absl::Status WriteReportPreferences(const fs::path& root, const ReportPreferences& preferences) {
   const std::vector<std::string> folders(preferences.plugin_dirs.begin(),
                                          preferences.plugin_dirs.end());
-  return WriteFile(StudyFile(root), PrettyJson({{"format", kFolderFormat},
-                                                {"reporters", preferences.reporters},
-                                                {"plugin_dirs", folders}}));
+  return Update(
+      StudyFile(root),
+      {{"format", kFolderFormat}, {"reporters", preferences.reporters}, {"plugin_dirs", folders}});
 }
 
 }  // namespace uelu::host

@@ -2,6 +2,7 @@
 #ifndef UELU_HOST_STORE_RECORD_HPP_
 #define UELU_HOST_STORE_RECORD_HPP_
 
+#include <absl/status/status.h>
 #include <absl/status/statusor.h>
 
 #include <cstdint>
@@ -18,13 +19,19 @@
 
 namespace uelu::host {
 
-// Of the folder's files. A release reads its own format and every earlier one.
+// The format of the folder's files. A release reads its own format and every earlier one.
 inline constexpr int kFolderFormat = 1;
 
 // experiment.json: describes the runs that have not begun, and has the latest labels and order.
 struct ExperimentRecord {
   ExperimentSpec experiment;
   std::vector<ArmSpec> arms{};
+
+  // Null if it has no arm of that name. A record that has been read has its arms sorted by name.
+  const ArmSpec* FindArm(const std::string& name) const {
+    const auto found = std::ranges::lower_bound(arms, name, {}, &ArmSpec::name);
+    return found == arms.end() || found->name != name ? nullptr : &*found;
+  }
 };
 
 // What became of a script's files during one run, by their names.
@@ -33,7 +40,8 @@ struct FileUse {
   std::set<std::string> rewritten;      // were written during any attempt
   std::set<std::string> maybe_edited;   // those of them that the user may have changed
   std::set<std::string> created;        // were not there when the last attempt began
-  // Once the run is done: the others, which are therefore inputs, with their planned digests.
+  // Once the run is done: the files that it did not write, which are therefore inputs, with their
+  // planned digests.
   std::map<std::string, std::string> left_alone;
 
   bool operator==(const FileUse&) const = default;
@@ -48,17 +56,11 @@ struct RunRecord {
   std::int64_t threads = 0;
   double seconds = 0;
   std::map<std::string, std::int64_t> files{};  // that the plugin left once done, with their sizes
-  // While it is interrupted: the furthest that any attempt got with each of the plugin's tasks, and
-  // how many attempts in a row got no further.
+  // Until the run is finished: how far any attempt got with each of the plugin's tasks, such as
+  // "training", and how many attempts in a row then got no further.
   std::map<std::string, std::int64_t> furthest{};
   std::int64_t stalls = 0;
   FileUse script_files{};
-};
-
-// study.json: what the last `run` recorded, so that `report` needs no protocol.
-struct ReportPreferences {
-  std::vector<ReporterChoice> reporters{};  // empty for all the shipped ones
-  std::vector<std::filesystem::path> plugin_dirs{};
 };
 
 // "pending", "running", "done", "diverged" or "failed".
@@ -77,7 +79,6 @@ absl::StatusOr<History> ReadHistoryRecord(const std::filesystem::path& file);
 absl::Status WriteExperimentRecord(const std::filesystem::path& file,
                                    const ExperimentRecord& record);
 absl::Status WriteRunRecord(const std::filesystem::path& file, const RunRecord& record);
-// Leaves a file that is up to date as it is.
 absl::Status WriteHistoryRecord(const std::filesystem::path& file, const History& history);
 
 // The defaults if none were recorded.

@@ -12,6 +12,7 @@
 #include "host/store/seen.hpp"
 #include "host/study/layout.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/formula/graph/parameters.hpp"
 
 namespace uelu::host {
 namespace {
@@ -32,7 +33,8 @@ struct ExperimentRuns {
   History history{};
 };
 
-// Keeps the first description, and requires later ones to agree with it.
+// Keeps the first description of an experiment or arm, and requires the later ones to agree with
+// it.
 template <typename Spec>
 absl::Status Merge(Spec found, const fs::path& run_dir, std::optional<Spec>& kept) {
   if (!kept) {
@@ -49,9 +51,9 @@ ExperimentResults ResultsOf(ExperimentRuns experiment);
 
 absl::StatusOr<ExperimentRuns> ReadExperiment(const fs::path& folder) {
   ExperimentRuns experiment{folder.filename()};
-  UELU_ASSIGN_OR_RETURN(std::optional<ExperimentRecord> recorded, FindExperimentRecord(folder));
+  UELU_ASSIGN_OR_RETURN(const auto recorded, FindExperimentRecord(folder));
   if (recorded) {
-    experiment.spec = std::move(recorded->experiment);
+    experiment.spec = recorded->experiment;
     for (const ArmSpec& arm : recorded->arms) experiment.arms[arm.name].spec = arm;
   }
   UELU_RETURN_IF_ERROR(ScanRuns(folder, [&](FoundRun run) {
@@ -80,36 +82,29 @@ absl::StatusOr<ExperimentRuns> ReadExperiment(const fs::path& folder) {
     return !arm.second.spec ||
            (arm.second.runs.empty() && std::ranges::none_of(experiment.candidates, tunes_it));
   });
-  return experiment;
-}
-
-absl::StatusOr<ExperimentRuns> ReadWithHistory(const fs::path& folder) {
-  UELU_ASSIGN_OR_RETURN(ExperimentRuns experiment, ReadExperiment(folder));
-  if (experiment.spec) {
+  if (experiment.spec && !IsCandidateDir(experiment.spec->name)) {
     UELU_ASSIGN_OR_RETURN(experiment.history, ReadHistory(folder, *experiment.spec));
   }
   return experiment;
 }
 
-// The arms of a sweep share their place, and go by ascending value.
-auto RankOfArm(const ArmRuns* arm) {
-  const ArmSpec& spec = *arm->spec;
-  double swept = 0;
-  for (const Parameter& parameter : spec.formula.parameters) {
-    if (parameter.name == spec.sweep_parameter) swept = parameter.value;
-    if (parameter.name + "_end" == spec.sweep_parameter) swept = parameter.end_value;
-  }
-  return std::tuple<std::int64_t, std::string_view, double>(spec.order, spec.sweep, swept);
+// The points of a sweep share one place in the protocol, and go by the ascending `swept` setting.
+auto Rank(std::int64_t order, const std::string& sweep, const Settings& settings,
+          const std::string& swept) {
+  const Value* value = settings.Find(swept);
+  return std::tuple(order, sweep,
+                    value == nullptr ? 0 : value->number + static_cast<double>(value->integer));
 }
 
-// So do the experiments of a sweep.
+auto RankOfArm(const ArmRuns* arm) {
+  const ArmSpec& spec = *arm->spec;
+  return Rank(spec.order, spec.sweep, Settings::Defaults(formula::ParameterSettings(spec.formula)),
+              spec.sweep_parameter);
+}
+
 auto RankOfExperiment(const ExperimentRuns& experiment) {
   const ExperimentSpec& spec = *experiment.spec;
-  const Value* value = spec.settings.Find(spec.design.sweep_setting);
-  const double swept = value == nullptr                  ? 0
-                       : value->type == UELU_TYPE_NUMBER ? value->number
-                                                         : static_cast<double>(value->integer);
-  return std::tuple<std::int64_t, std::string_view, double>(spec.order, spec.design.sweep, swept);
+  return Rank(spec.order, spec.design.sweep, spec.settings, spec.design.sweep_setting);
 }
 
 ExperimentResults ResultsOf(ExperimentRuns experiment) {
@@ -148,18 +143,18 @@ bool IsOurStudy(const fs::path& root) {
 absl::StatusOr<StudyResults> ReadStudy(const fs::path& root) {
   std::vector<ExperimentRuns> experiments;
   for (const std::string& name : ExperimentsIn(root)) {
-    UELU_ASSIGN_OR_RETURN(ExperimentRuns experiment, ReadWithHistory(root / name));
+    UELU_ASSIGN_OR_RETURN(ExperimentRuns experiment, ReadExperiment(root / name));
     if (experiment.spec && !experiment.arms.empty()) experiments.push_back(std::move(experiment));
   }
-  if (experiments.empty()) {
-    return absl::NotFoundError(
-        absl::StrCat(root.string(), Exists(root) ? " holds no runs" : " does not exist",
-                     "; give the folder that `uelu-host run` had as its --output-root"));
-  }
+  if (experiments.empty()) return NoStudyIn(root);
   std::ranges::stable_sort(experiments, {}, RankOfExperiment);
 
+  std::map<std::string, int> uses_of_label;
+  for (const ExperimentRuns& experiment : experiments) ++uses_of_label[experiment.spec->label];
   StudyResults study;
   for (ExperimentRuns& experiment : experiments) {
+    if (std::string& label = experiment.spec->label; uses_of_label.at(label) > 1)
+      absl::StrAppend(&label, ": ", experiment.name);
     for (const std::string& alias : experiment.spec->aliases)
       study.experiment_aliases.emplace(alias, experiment.name);
     for (const auto& [name, arm] : experiment.arms) {
@@ -173,7 +168,7 @@ absl::StatusOr<StudyResults> ReadStudy(const fs::path& root) {
 }
 
 absl::StatusOr<ExperimentResults> ReadExperimentResults(const fs::path& experiment_dir) {
-  UELU_ASSIGN_OR_RETURN(ExperimentRuns experiment, ReadWithHistory(experiment_dir));
+  UELU_ASSIGN_OR_RETURN(ExperimentRuns experiment, ReadExperiment(experiment_dir));
   return ResultsOf(std::move(experiment));
 }
 

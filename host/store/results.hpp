@@ -17,7 +17,7 @@ bool IsOurStudy(const std::filesystem::path& root);
 // failed; runs of one experiment that are not comparable are InvalidArgument.
 absl::StatusOr<StudyResults> ReadStudy(const std::filesystem::path& root);
 
-// One experiment of it, which has no arms if it has no runs.
+// One experiment of a study. It has no arms if it has no runs.
 absl::StatusOr<ExperimentResults> ReadExperimentResults(
     const std::filesystem::path& experiment_dir);
 

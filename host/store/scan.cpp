@@ -6,6 +6,7 @@
 
 #include "host/store/cross_check.hpp"
 #include "host/store/lock.hpp"
+#include "host/store/migrate.hpp"
 #include "host/study/layout.hpp"
 #include "sdk/base/status.hpp"
 
@@ -19,8 +20,12 @@ class RunReader {
   explicit RunReader(const fs::path& experiment_dir)
       : experiment_dir_(experiment_dir), cross_check_(experiment_dir) {}
 
-  absl::StatusOr<FoundRun> Read(const std::string& arm, std::int64_t seed) {
+  absl::StatusOr<FoundRun> Read(const std::string& arm, std::int64_t seed, Locks locks) {
     FoundRun run{arm, seed, RunDir(experiment_dir_, arm, seed)};
+    // The lock is read before the record. Otherwise a run that ended between the two reads would
+    // look abandoned.
+    const std::optional<std::string> note =
+        locks == Locks::kHeed ? Lock::Peek(run.folder, kRunLock) : std::nullopt;
     absl::StatusOr<RunRecord> record = ReadRunRecord(RecordFile(run.folder));
     if (record.ok() && record->result.seed != seed) {
       record = absl::DataLossError(absl::StrCat(RecordFile(run.folder).string(),
@@ -34,6 +39,10 @@ class RunReader {
       cross_check_.Apply(*run.record);
       if (run.record->result.status != UELU_RUN_RUNNING) run.status = run.record->result.status;
       run.message = run.record->result.message;
+    }
+    if (note && !IsFinished(run.status)) {
+      run.status = UELU_RUN_RUNNING;
+      run.note = *note;
     }
     return run;
   }
@@ -59,37 +68,43 @@ std::vector<std::pair<std::string, std::int64_t>> RunsIn(const fs::path& experim
 std::vector<std::string> ExperimentsIn(const fs::path& root) {
   std::vector<std::string> names = Subfolders(root);
   std::erase_if(names, [&](const std::string& name) {
-    // An archive of release 2 may hold tuning runs alone.
-    const bool has_tuning = IsArchived(root) && Exists(CandidateDir(root / name, ""));
-    return !Exists(ExperimentFile(root / name)) && !Exists(ArmsDir(root / name)) && !has_tuning;
+    const fs::path folder = root / name;
+    return !Exists(ExperimentFile(folder)) && !Exists(ArmsDir(folder)) &&
+           !IsArchivedTuningAlone(folder);
   });
   return names;
 }
 
-absl::StatusOr<std::optional<ExperimentRecord>> FindExperimentRecord(
+absl::Status NoStudyIn(const fs::path& root) {
+  return absl::NotFoundError(
+      absl::StrCat(root.string(), Exists(root) ? " holds no runs" : " does not exist",
+                   "; give the folder that `uelu-host run` had as its --output-root"));
+}
+
+absl::StatusOr<std::shared_ptr<const ExperimentRecord>> FindExperimentRecord(
     const fs::path& experiment_dir) {
-  absl::StatusOr<ExperimentRecord> record = ReadExperimentRecord(ExperimentFile(experiment_dir));
-  if (absl::IsNotFound(record.status()) || absl::IsDataLoss(record.status())) return std::nullopt;
+  static std::map<fs::path, std::pair<std::string, std::shared_ptr<const ExperimentRecord>>> known;
+  auto& [stamp, record] = known[experiment_dir];
+  const std::string now = StampOf(ExperimentFile(experiment_dir));
+  if (now == stamp) return record;
+  absl::StatusOr<ExperimentRecord> read = ReadExperimentRecord(ExperimentFile(experiment_dir));
+  if (!read.ok() && !absl::IsNotFound(read.status()) && !absl::IsDataLoss(read.status()))
+    return read.status();
+  stamp = now;
+  record = read.ok() ? std::make_shared<const ExperimentRecord>(*std::move(read)) : nullptr;
   return record;
 }
 
 absl::StatusOr<FoundRun> ReadRun(const fs::path& experiment_dir, const std::string& arm,
-                                 std::int64_t seed) {
-  return RunReader(experiment_dir).Read(arm, seed);
+                                 std::int64_t seed, Locks locks) {
+  return RunReader(experiment_dir).Read(arm, seed, locks);
 }
 
 absl::Status ScanRuns(const fs::path& experiment_dir,
                       const std::function<absl::Status(FoundRun)>& visit) {
   RunReader reader(experiment_dir);
   for (const auto& [arm, seed] : RunsIn(experiment_dir)) {
-    // The lock is read before the record. Otherwise a run that ended between the two reads would
-    // look abandoned.
-    std::optional<std::string> note = Lock::Peek(RunDir(experiment_dir, arm, seed), kRunLock);
-    UELU_ASSIGN_OR_RETURN(FoundRun run, reader.Read(arm, seed));
-    if (note && !IsFinished(run.status)) {
-      run.status = UELU_RUN_RUNNING;
-      run.note = *std::move(note);
-    }
+    UELU_ASSIGN_OR_RETURN(FoundRun run, reader.Read(arm, seed, Locks::kHeed));
     UELU_RETURN_IF_ERROR(visit(std::move(run)));
   }
   return absl::OkStatus();

@@ -7,8 +7,10 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "host/store/record.hpp"
@@ -24,25 +26,31 @@ struct FoundRun {
   std::uint32_t status = UELU_RUN_PENDING;
   std::string message{};
   std::optional<RunRecord> record{};  // empty if it has not begun, or is damaged
-  std::string note{};                 // that the lock's holder left
+  std::string note{};                 // what the holder of its lock last wrote there
 };
 
 // The names of the experiments that have a folder of ours in `root`.
 std::vector<std::string> ExperimentsIn(const std::filesystem::path& root);
 
-// Empty if it is missing or damaged: the runs that have begun describe themselves.
-absl::StatusOr<std::optional<ExperimentRecord>> FindExperimentRecord(
+// The error for a folder that turns out to hold no study.
+absl::Status NoStudyIn(const std::filesystem::path& root);
+
+// Null if experiment.json is missing or damaged, which is no error: the runs that have begun
+// describe themselves. Every trial asks for it, so it is parsed again only once it has changed.
+absl::StatusOr<std::shared_ptr<const ExperimentRecord>> FindExperimentRecord(
     const std::filesystem::path& experiment_dir);
 
-// What the record says, whoever holds the lock.
+// The holder of a run's lock ignores it, to learn what became of the run before.
+enum class Locks { kHeed, kIgnore };
 absl::StatusOr<FoundRun> ReadRun(const std::filesystem::path& experiment_dir,
-                                 const std::string& arm, std::int64_t seed);
+                                 const std::string& arm, std::int64_t seed,
+                                 Locks locks = Locks::kHeed);
 
 // Visits each run, by arm and then by ascending seed, until a visit fails.
 absl::Status ScanRuns(const std::filesystem::path& experiment_dir,
                       const std::function<absl::Status(FoundRun)>& visit);
 
-// The first, in that order, that is wanted.
+// The first run, in that order, for which `is_wanted` is true.
 absl::StatusOr<std::optional<FoundRun>> FindRun(
     const std::filesystem::path& experiment_dir,
     const std::function<bool(const FoundRun&)>& is_wanted);

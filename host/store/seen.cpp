@@ -2,13 +2,13 @@
 
 #include <unistd.h>
 
-#include <iterator>
 #include <map>
-#include <optional>
 
 #include "host/store/code.hpp"
 #include "host/store/identity.hpp"
 #include "host/store/lock.hpp"
+#include "host/store/migrate.hpp"
+#include "host/store/results.hpp"
 #include "host/store/scan.hpp"
 #include "host/study/layout.hpp"
 #include "sdk/base/status.hpp"
@@ -18,7 +18,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// From experiment.json, or else from the first run that has begun. Empty if there is neither.
+// The experiment as experiment.json describes it, or else as its first run does. Empty if there is
+// neither.
 absl::StatusOr<std::optional<ExperimentSpec>> FindSpec(const fs::path& experiment_dir) {
   UELU_ASSIGN_OR_RETURN(const auto recorded, FindExperimentRecord(experiment_dir));
   if (recorded) return recorded->experiment;
@@ -28,24 +29,8 @@ absl::StatusOr<std::optional<ExperimentSpec>> FindSpec(const fs::path& experimen
   return run ? std::optional(run->record->experiment) : std::nullopt;
 }
 
-// Earlier releases marked a folder as reported, and counted its seeds if more were added since.
-absl::StatusOr<History> HistoryFromFiles(const fs::path& experiment_dir) {
-  UELU_ASSIGN_OR_RETURN(const ExperimentResults outline, ReadOutline(experiment_dir));
-  const auto seeds = static_cast<std::size_t>(outline.design.seeds_when_reported);
-  const bool reported =
-      Exists(experiment_dir / ".reported") || Exists(experiment_dir / "final_metrics.csv");
-  History history;
-  history.NoteEndedRuns(outline);
-  if (seeds > 0 || (reported && !outline.design.IsSequential())) history.NoteReport(outline);
-  for (auto& [name, versions] : history.arms) {
-    SeedSet& first = versions.front().first_report;
-    if (seeds > 0 && first.size() > seeds)
-      first.erase(std::next(first.begin(), seeds), first.end());
-  }
-  return history;
-}
-
-// The same seeds give the same results again, so dropping an experiment whole forgets nothing.
+// Adds an archived experiment's history. Its seeds would give the same results again, so dropping
+// the whole experiment must not erase what was seen.
 absl::Status JoinArchived(const fs::path& archived_dir, const ExperimentSpec& spec,
                           History& history) {
   UELU_ASSIGN_OR_RETURN(const std::optional<ExperimentSpec> archived, FindSpec(archived_dir));
@@ -90,7 +75,7 @@ absl::StatusOr<ExperimentResults> ReadOutline(const fs::path& experiment_dir) {
 absl::StatusOr<History> ReadHistory(const fs::path& experiment_dir, const ExperimentSpec& spec) {
   absl::StatusOr<History> recorded = ReadHistoryRecord(HistoryFile(experiment_dir));
   if (!absl::IsNotFound(recorded.status()) && !absl::IsDataLoss(recorded.status())) return recorded;
-  UELU_ASSIGN_OR_RETURN(History history, HistoryFromFiles(experiment_dir));
+  UELU_ASSIGN_OR_RETURN(History history, InferHistory(experiment_dir));
   const fs::path archive = ArchiveDir(experiment_dir.parent_path());
   for (const std::string& time : Subfolders(archive))
     UELU_RETURN_IF_ERROR(JoinArchived(archive / time / experiment_dir.filename(), spec, history));

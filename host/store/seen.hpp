@@ -2,6 +2,7 @@
 #ifndef UELU_HOST_STORE_SEEN_HPP_
 #define UELU_HOST_STORE_SEEN_HPP_
 
+#include <absl/status/status.h>
 #include <absl/status/statusor.h>
 
 #include <filesystem>
@@ -13,18 +14,18 @@ namespace uelu::host {
 // The design and the arms that a folder holds, with only the seed and status of each run.
 absl::StatusOr<ExperimentResults> ReadOutline(const std::filesystem::path& experiment_dir);
 
-// A folder that has recorded none is new, or was written by release 1 or 2. Its history is then
-// what its files show, and that of every archived experiment which is comparable with `spec`.
+// If the folder has no history.json, the history is inferred from its files, and from every
+// archived experiment that is comparable with `spec`.
 absl::StatusOr<History> ReadHistory(const std::filesystem::path& experiment_dir,
                                     const ExperimentSpec& spec);
 
-// Records the runs that have ended, when they are shown, and before they are taken away. The caller
-// holds the plan's lock.
+// Adds the runs that have ended to the history. Call it whenever results are shown, and before runs
+// are taken away. The caller holds the plan's lock.
 enum class Occasion { kReport, kOther };
 absl::Status RecordSeen(const std::filesystem::path& experiment_dir, Occasion occasion);
 
-// The same for each experiment, with the lock. It passes over a folder that cannot be written,
-// which gains no seeds either.
+// The same for every experiment, taking the lock itself. It does nothing in a folder that cannot be
+// written, since no seeds can be added there either.
 absl::Status RecordStudySeen(const std::filesystem::path& root, Occasion occasion);
 
 }  // namespace uelu::host

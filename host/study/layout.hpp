@@ -25,16 +25,16 @@ std::filesystem::path SlurmDir(const std::filesystem::path& root);
 
 std::filesystem::path ExperimentFile(const std::filesystem::path& experiment_dir);
 std::filesystem::path ArmsDir(const std::filesystem::path& experiment_dir);
-// It holds the tuning runs at one candidate, laid out as an experiment's folder.
+// The folder of one tuning candidate, which is laid out like an experiment's.
 std::filesystem::path CandidateDir(const std::filesystem::path& experiment_dir,
                                    const std::string& candidate);
 bool IsCandidateDir(const std::filesystem::path& below_root);
 std::filesystem::path HistoryFile(const std::filesystem::path& experiment_dir);
 
-// An empty one stands for a run that is planned.
+// The folder of one run. An empty one stands for a run that is planned.
 std::filesystem::path RunDir(const std::filesystem::path& experiment_dir, const std::string& arm,
                              std::int64_t seed);
-// Empty if that is not the name of a run's folder.
+// The seed in a name such as "seed-3". Empty for any other name.
 std::optional<std::int64_t> SeedOf(const std::string& folder_name);
 
 std::filesystem::path RecordFile(const std::filesystem::path& run_dir);
@@ -48,7 +48,7 @@ std::vector<std::string> Subfolders(const std::filesystem::path& folder);
 
 bool Exists(const std::filesystem::path& path);
 
-// Changes whenever the file is written or replaced. Empty if there is no such file.
+// A text that changes whenever the file is written or replaced. Empty if there is no such file.
 std::string StampOf(const std::filesystem::path& file);
 
 }  // namespace uelu::host

@@ -4,8 +4,6 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
-#include <vector>
-
 #include "host/study/names.hpp"
 
 namespace uelu::host {
@@ -33,6 +31,11 @@ std::optional<bool> IsLowerBetterByName(const std::string& metric, const std::st
     return true;
   if (AmongNames(quantity, {"accuracy", "acc", "top1", "top5", "f1", "auc"})) return false;
   return std::nullopt;
+}
+
+Setting ScriptMetricsSetting(const std::string& deciding, const std::string& validation) {
+  return Setting::Text("script.metrics", deciding + "\n" + validation, "The entry's metrics")
+      .NotIdentity();
 }
 
 }  // namespace uelu::host

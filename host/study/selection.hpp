@@ -4,13 +4,14 @@
 
 #include <absl/status/statusor.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
 
 namespace uelu::host {
 
-// As the user typed it. An empty list selects all.
+// The names and seeds as the user typed them. An empty list selects all.
 struct Selection {
   std::vector<std::string> experiments{};
   std::vector<std::string> activations{};

@@ -3,6 +3,7 @@
 #define UELU_HOST_STUDY_SPECS_HPP_
 
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <string>
 #include <uelu/design.hpp>
@@ -11,49 +12,68 @@
 
 namespace uelu::host {
 
-// One build of an experiment's library, by the start of its SHA-256.
+// One build of an experiment's library.
 struct PluginBuild {
-  std::string library;
-  std::string host{};  // likewise, of the uelu-host that came with it; empty if unknown
+  std::string library;  // the start of the file's SHA-256
+  std::string host{};   // the same for the uelu-host that came with it; empty if unknown
 
   bool operator==(const PluginBuild&) const = default;
 };
 
-// A file that a user's script seems to read. Only its runs can show that it is an output instead.
+// A file that a user's script seems to read. Only the script's runs can show that it is an output.
 struct ScriptFile {
   std::string digest;
-  bool is_code = false;  // and not a configuration or data
+  bool is_code = false;  // false for a configuration or data
 };
-
-// By their paths from the folder that the script runs in.
+// The keys are paths from the folder that the script runs in.
 using ScriptFiles = std::map<std::string, ScriptFile>;
+
+// Where and how an experiment's trials are started. None of it changes a result.
+struct Setup {
+  std::filesystem::path library{};  // not recorded, since each installation finds its own
+  std::vector<std::string> plugin_dirs{};
+  std::string data_dir{};
+  double checkpoint_seconds = 60;
+  Settings slurm{};  // those of SlurmSettings
+  std::vector<std::string> sbatch_options{};
+};
 
 // What all the runs of one experiment share.
 struct ExperimentSpec {
-  std::string name;
+  std::string name;  // the path of its folder within the output folder
   std::string label{};
   std::vector<std::string> aliases{};
   std::int64_t order = 0;
+
   std::string plugin{};
   std::uint32_t version = 0;
   bool dry_run = false;
   Settings settings{};
-  std::vector<std::string> not_identity{};  // names of settings
+  // The settings that are left out of its identity: those that the plugin flags so, and those in
+  // which the arms differ.
+  std::vector<std::string> not_identity{};
   Dataset dataset{};
   Schema schema{};
-  Design design{};
-  std::vector<std::string> candidates{};  // of tuning, by the names of their folders
-  std::vector<PluginBuild> builds{};      // that are known to give the same results
-  ScriptFiles script_files{};
-  // The text settings that take one of a list of choices. Any other may hold a secret.
-  std::vector<std::string> with_choices{};
 
-  // Whether the protocol, and not the plugin, declares its settings. See UELU_TAKES_COMMAND.
+  Design design{};
+  std::vector<std::string> candidates{};  // the names of the tuning candidates' folders
+  std::vector<PluginBuild> builds{};      // those that are known to give the same results
+  ScriptFiles script_files{};
+  // The text settings that take one of a list of choices. Any other text may hold a secret.
+  std::vector<std::string> with_choices{};
+  Setup setup{};
+
+  // Adds the setting at its default value.
+  void AddSetting(const Setting& setting) {
+    settings.Set(setting.default_value);
+    if ((setting.flags & UELU_SETTING_NOT_IDENTITY) != 0) not_identity.push_back(setting.name());
+    if (!setting.choices.empty() && setting.default_value.type != UELU_TYPE_NUMBER)
+      with_choices.push_back(setting.name());
+  }
+
+  // Whether it is a user's script, whose settings the protocol declares. See UELU_TAKES_COMMAND.
   bool RunsCommand() const {
     return settings.Find("command") != nullptr && settings.Find("directory") != nullptr;
-  }
-  bool IsScriptOfRelease2() const {
-    return RunsCommand() && settings.Find("script.metrics") == nullptr;
   }
 };
 
@@ -63,16 +83,24 @@ struct ArmSpec {
   std::string label{};
   std::vector<std::string> aliases{};
   std::int64_t order = 0;
+
   Formula formula{};  // with this experiment's parameter values
   std::string formula_hash{};
   std::string sweep{};
   std::string sweep_parameter{};
-  Settings tuned{};  // in place of the experiment's; empty until tuning has chosen
+  Settings tuned{};  // they replace the experiment's settings; empty until tuning has chosen
+  std::vector<std::int64_t> seeds{};  // that were asked for; a sequential test may add more
 };
 
 struct ReporterChoice {
   std::string name;     // of the plugin
   Settings settings{};  // only those that the user set
+};
+
+// What study.json records of the last `run`, so that `report` needs no protocol.
+struct ReportPreferences {
+  std::vector<ReporterChoice> reporters{};  // empty for all the shipped ones
+  std::vector<std::filesystem::path> plugin_dirs{};
 };
 
 }  // namespace uelu::host

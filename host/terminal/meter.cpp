@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cmath>
 #include <utility>
 
 #include "host/terminal/console.hpp"
@@ -14,7 +13,7 @@ namespace uelu::host {
 namespace {
 
 constexpr double kLongestLineGap = 60;
-// Long enough that the speed allows for the evaluations between the steps.
+// The speed is measured over this long, so that it includes the evaluations between the steps.
 constexpr double kLongestMarkGap = 600;
 constexpr double kMegabyte = 1e6;
 
@@ -100,7 +99,8 @@ std::map<std::string, std::int64_t> Meter::Reached() const {
 
 bool Meter::LineIsDue(double now) {
   if (!current_) return false;
-  // A line stays in the log, so it waits for a speed that leaves out the slow first step.
+  // A line in a log cannot be corrected later, so the first waits until the slow first step no
+  // longer weighs on the speed.
   const Rate& rate = rates_.at(*current_);
   if (!rate.Speed() || rate.from.done == rate.first_done) return false;
   if (last_line_ && now - *last_line_ < line_gap_) return false;

@@ -28,13 +28,14 @@ class Meter {
 
   // Such as "training step 120/500, loss 2.3141, 14.2 steps/s, 27 s left". Empty at first.
   std::string Describe() const;
-  // Of the task with a loss if there is one, since training takes most of a run's time.
+  // The time left in the task that has a loss, if there is one, since training takes most of a
+  // run's time.
   std::optional<double> SecondsLeft() const;
 
   // How far each task has got.
   std::map<std::string, std::int64_t> Reached() const;
 
-  // Paces the plain lines of a log: soon at first, then ever more rarely.
+  // Whether a log should get another line of progress: soon at first, and then ever more rarely.
   bool LineIsDue(double now);
 
  private:

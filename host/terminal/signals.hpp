@@ -10,11 +10,11 @@ namespace uelu::host {
 // process. A SIGHUP that is ignored, as under nohup, stays so.
 void DeferStopSignals();
 
-// The first one that came; 0 if none has.
+// The first such signal that came; 0 if none has.
 int StopSignal();
 int StopSignalCount();
 
-// Cancelled once one has come.
+// Cancelled once such a signal has come.
 absl::Status CheckNotStopped();
 
 }  // namespace uelu::host

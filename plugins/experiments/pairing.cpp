@@ -23,7 +23,6 @@ Experiment Assemble(const Architecture& architecture, std::vector<std::vector<Se
   const auto passed_checks = std::make_shared<train::PassedChecks>();
   const train::ComponentsMaker make_components = [=](const Request& request, const Host& host) {
     train::Components components = make_task_and_model(request, host);
-    components.declared = settings;
     components.reuses_process = architecture.reuses_process;
     components.passed_checks = passed_checks.get();
     return components;
@@ -68,8 +67,9 @@ Experiment WithImages(const Architecture& architecture) {
     const auto images = LoadCached(data::LoadImages, data::ImageDataSettings(), request, host);
     train::Components components;
     architecture.make(request, images->classes, components);
-    if (!images->folder_name.empty())
-      components.title = architecture.name + " on " + images->folder_name;
+    if ((images->dataset.flags & UELU_DATASET_SYNTHETIC) == 0)
+      components.title = architecture.name + " on " +
+                         (images->folder_name.empty() ? "CIFAR-100" : images->folder_name);
     components.task = MakeImageTask(request.settings, images, request.seed);
     return components;
   };

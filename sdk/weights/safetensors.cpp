@@ -145,7 +145,8 @@ absl::StatusOr<File> ReadSafetensors(std::istream& stream, std::uint64_t size) {
   return file;
 }
 
-absl::Status CheckSafetensorsLength(const std::filesystem::path& path) {
+absl::StatusOr<std::map<std::string, std::string>> ReadSafetensorsMetadata(
+    const std::filesystem::path& path) {
   std::error_code error;
   const std::uint64_t size = std::filesystem::file_size(path, error);
   if (error == std::errc::no_such_file_or_directory) return absl::NotFoundError(path.string());
@@ -156,7 +157,8 @@ absl::Status CheckSafetensorsLength(const std::filesystem::path& path) {
   UELU_ASSIGN_OR_RETURN(const std::vector<Extent> extents, ParseHeader(header, file));
   const std::uint64_t end =
       sizeof(std::uint64_t) + header.size() + (extents.empty() ? 0 : extents.back().end);
-  return end == size ? absl::OkStatus() : Invalid("it has ", size, " bytes in place of ", end);
+  if (end != size) return Invalid("it has ", size, " bytes in place of ", end);
+  return file.metadata;
 }
 
 absl::StatusOr<SafetensorsParts> LayOutSafetensors(const File& file) {

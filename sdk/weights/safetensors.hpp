@@ -20,7 +20,8 @@ struct SafetensorsParts {
 absl::StatusOr<SafetensorsParts> LayOutSafetensors(const File& file);
 
 // Reads only the header. NotFound if there is no such file, and InvalidArgument if it is cut short.
-absl::Status CheckSafetensorsLength(const std::filesystem::path& path);
+absl::StatusOr<std::map<std::string, std::string>> ReadSafetensorsMetadata(
+    const std::filesystem::path& path);
 
 }  // namespace uelu::weights
 

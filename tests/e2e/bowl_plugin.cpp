@@ -41,19 +41,20 @@ constexpr std::uint32_t kDecides = UELU_METRIC_LOWER_IS_BETTER | UELU_METRIC_PRI
 
 }  // namespace
 
-UELU_EXPERIMENT(
-    bowl,
-    {.help = "Has a best learning rate for each formula",
-     .settings = {Setting::Number("lr", 1, "").Above(0), Setting::Number("min_lr", 0.1, ""),
-                  Setting::Integer("width", 8, "").AtLeast(1), Setting::Number("noise", 0.02, ""),
-                  Setting::Integer("sleep_ms", 0, "").NotIdentity(),
-                  Setting::Integer("failing_seed", -1, "").NotIdentity()},
-     .schema = {"step",
-                "Step",
-                "curve.csv",
-                {{"val_loss", "Validation loss", kDecides}},
-                {{"test_loss", "Test loss", kDecides}}},
-     .prepare = [](const Request&, const Host&) { return Dataset{"bowl", "no data"}; },
-     .run = RunInBowl})
+UELU_EXPERIMENT(bowl,
+                {.help = "Has a best learning rate for each formula",
+                 .settings = {Setting::Number("lr", 1, "").Above(0),
+                              Setting::Number("min_lr", 0.1, "").Follows("lr"),
+                              Setting::Integer("width", 8, "").AtLeast(1),
+                              Setting::Number("noise", 0.02, ""),
+                              Setting::Integer("sleep_ms", 0, "").NotIdentity(),
+                              Setting::Integer("failing_seed", -1, "").NotIdentity()},
+                 .schema = {"step",
+                            "Step",
+                            "curve.csv",
+                            {{"val_loss", "Validation loss", kDecides}},
+                            {{"test_loss", "Test loss", kDecides}}},
+                 .prepare = [](const Request&, const Host&) { return Dataset{"bowl", "no data"}; },
+                 .run = RunInBowl})
 
 }  // namespace uelu

@@ -143,7 +143,7 @@ TEST_F(Growing, RefusesWhatIsNotComparableAndNamesIt) {
   EXPECT_THAT(with({"--set", "tuelu.beta=2"}), ExitsWith(2, "beta is 2, but was 1.25"));
   EXPECT_THAT(with({"--set", "tuelu.scope=layer"}), ExitsWith(2, "scope is layer, but was model"));
   EXPECT_THAT(with({"--set", "data=other"}), ExitsWith(2, "the dataset is"));
-  EXPECT_THAT(with({"--dry-run-modules"}), ExitsWith(2, "this is a dry run"));
+  EXPECT_THAT(with({"--dry-run-modules"}), ExitsWith(2, "--dry-run-modules is on, but was off"));
   EXPECT_THAT(Host(Words{"run", "mine.toml"} + base),
               ExitsWith(2, "the formula is z * z, but was"));
   dir.Write("case.toml", "output_root = 'out'\nexperiments.First.plugin = 'toy'\n");

@@ -14,6 +14,7 @@ namespace uelu::testing {
 namespace {
 
 namespace fs = std::filesystem;
+using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::SizeIs;
 
@@ -272,8 +273,11 @@ TEST_F(Study, AFolderOfFormatOneIsReportedOnAndResumed) {
 
   const double trained =
       *Results("old/outputs")[0].arms.at(1).runs.at(0).Find(UELU_TABLE_CURVE)->At(0, "seconds");
-  ASSERT_THAT(Host({"run", "old/protocol.toml", "--output-root", "old/outputs", "--no-report"}),
+  fs::copy(dir / "old/outputs", dir / "by protocol", fs::copy_options::recursive);
+  ASSERT_THAT(Host({"run", "old/protocol.toml", "--output-root", "by protocol", "--no-report"}),
               ExitsWith(0, "2 of 4 runs to do"));
+  ASSERT_THAT(Host({"resume", "old/outputs", "--no-report"}), ExitsWith(0, "2 of 4 runs to do"));
+  EXPECT_EQ(Metrics("old/outputs"), Metrics("by protocol"));
   const std::vector<ExperimentResults> results = Results("old/outputs");
   const RunResult& text = results.at(0).arms.at(1).runs.at(0);
   EXPECT_EQ(*text.Find(UELU_TABLE_CURVE)->At(0, "seconds"), trained);  // It did not start afresh.
@@ -284,6 +288,52 @@ TEST_F(Study, AFolderOfFormatOneIsReportedOnAndResumed) {
       Eval({"old/protocol.toml", "--experiments", "text", "--activations", "gelu", "--checkpoint",
             "old/outputs/text/runs/gelu/seed-1/best.safetensors"})["final_val_loss"],
       2.81204973, 1e-5);
+}
+
+// Release 2, left to finish it, chose lr = 0.03 throughout and went on to all four seeds.
+TEST_F(Study, AHalfFinishedTunedFolderOfRelease2IsFinishedWithNoProtocol) {
+  const fs::path stored = SourceDir() / "tests/e2e/format-1-tuned";
+  fs::copy(stored / "outputs", dir / "old", fs::copy_options::recursive);
+  const std::string finished = Read("old/looking/runs/silu/seed-2/run.json");
+  const ProgramOutput output = Host({"resume", "old", "--threads", "1", "--set", "figures=false"});
+  ASSERT_THAT(output, ExitsWith(0, "28 of 28 runs done"));
+  EXPECT_THAT(output.err,
+              AllOf(HasSubstr("6 of 18 runs to do"), ::testing::Not(HasSubstr("passing over"))));
+  EXPECT_EQ(Read("old/looking/runs/silu/seed-2/run.json"), finished);
+  EXPECT_THAT(Read("old/looking/runs/gelu/seed-3/run.json"), HasSubstr("\"attempts\": 2"));
+  for (const std::string experiment : {"looking", "tuned_later"})
+    EXPECT_EQ(Column("old/" + experiment + "/tuning.csv", "lr", "chosen", "1"), Words(2, "0.03"));
+  EXPECT_EQ(Column("old/comparisons.csv", "n"), Words(2, "4"));
+
+  // Its protocol still fits the folder, and gives a later run the same weights.
+  const Words run = {"run",         stored / "protocol.toml", "--threads", "1",
+                     "--no-report", "--output-root"};
+  EXPECT_THAT(Host(run + Words{"old"}).err,
+              AllOf(HasSubstr("28 of 28"), ::testing::Not(HasSubstr("to do"))));
+  ASSERT_THAT(Host(run + Words{"new", "--experiments", "tuned_later"}), Succeeds());
+  EXPECT_EQ(Files("old/tuned_later/runs"), Files("new/tuned_later/runs"));
+}
+
+TEST_F(Study, ACheckpointOfAnotherTrialIsSetAsideAndNamedByEval) {
+  fs::copy(SourceDir() / "tests/e2e/format-1-tuned", dir / "old", fs::copy_options::recursive);
+  // One of release 2's, from another experiment.
+  const fs::path run = dir / "old/outputs/looking/runs/gelu/seed-3";
+  fs::copy(
+      dir / "old/outputs/tuned_later/tuning/lr_0.03/runs/gelu/seed-101/resume-latest.safetensors",
+      run, fs::copy_options::overwrite_existing);
+  EXPECT_THAT(
+      Host({"resume", "old/outputs", "--experiments", "looking", "--no-report"}),
+      ExitsWith(
+          0,
+          "resume-latest.safetensors, which is another run's: weight_decay is 0.1, but was 0.05"));
+
+  // The weights fit any number of heads, and there is no run.json beside them.
+  fs::copy(run / "best.safetensors", dir.path());
+  const Words eval = {"eval",  "old/protocol.toml", "--experiments",    "looking", "--activations",
+                      "gelu",  "--checkpoint",      "best.safetensors", "--set",   "lr=0.03",
+                      "--set", "min_lr=0.003"};
+  EXPECT_THAT(Host(eval), AllOf(Succeeds(), ::testing::Not(ExitsWith(0, "warning"))));
+  EXPECT_THAT(Host(eval + Words{"--set", "n_head=2"}), ExitsWith(0, "n_head is 2, but was 1"));
 }
 
 TEST_F(Study, EvalReproducesThePythonStudysScores) {

@@ -180,7 +180,7 @@ TEST_F(Tidying, BashCompletesCommandsOptionsNamesAndSettings) {
               "'%s\\n' \"${COMPREPLY[@]}\"");
     return Lines(Shell("bash complete.bash " + ShellLine({line})).out);
   };
-  EXPECT_THAT(complete("./uelu r"), ElementsAre("report", "run"));
+  EXPECT_THAT(complete("./uelu r"), ElementsAre("report", "resume", "run"));
   EXPECT_THAT(complete("uelu-host status --w"), ElementsAre("--watch"));
   EXPECT_THAT(complete("uelu-host run toy.toml --experiments "), ElementsAre("first", "one"));
   EXPECT_THAT(complete("uelu-host run toy.toml --force --activations gelu t"),

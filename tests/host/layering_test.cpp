@@ -16,9 +16,9 @@ namespace {
 namespace fs = std::filesystem;
 
 // A folder may include those before it.
-const std::vector<std::string> kHostOrder = {"terminal", "study",    "store",   "worker",
-                                             "catalog",  "protocol", "plan",    "executor",
-                                             "import",   "report",   "commands"};
+const std::vector<std::string> kHostOrder = {"terminal", "study",    "store",  "worker",
+                                             "catalog",  "protocol", "plan",   "strategy",
+                                             "executor", "import",   "report", "commands"};
 
 struct Include {
   std::string file;

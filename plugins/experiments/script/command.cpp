@@ -46,9 +46,7 @@ std::vector<Value> OwnSettings(const Request& request) {
 }
 
 std::vector<std::string> MetricNames(const Request& request) {
-  // The setting is absent from runs that release 2 planned, whose folders can still be finished.
-  const Value* names = request.settings.Find("script.metrics");
-  return absl::StrSplit(names == nullptr ? "" : names->text, '\n');
+  return absl::StrSplit(request.settings.Text("script.metrics"), '\n');
 }
 
 std::vector<std::string> CommandOf(const Request& request) { return FilledCommand(request, {}); }

@@ -80,7 +80,7 @@ std::vector<Setting> TextTaskSettings() {
       Size("block_size", 128, "Tokens in a window"),
       Amount("lr", 3e-4, "Learning rate after the warm-up; it then falls on a half cosine")
           .Above(0),
-      Amount("min_lr", 3e-5, "Learning rate of the last step"),
+      Amount("min_lr", 3e-5, "Learning rate of the last step").Follows("lr"),
       Count("warmup_iters", 100, "Steps over which the learning rate rises"),
       Amount("weight_decay", 0.1, "AdamW's, on every weight"),
       Amount("grad_clip", 1, "Most that the norm of all gradients may be; 0 for no limit"),
@@ -95,7 +95,8 @@ std::vector<Setting> LlamaTaskSettings() {
   for (const Setting& changed :
        {Amount("weight_decay", 0.1,
                "AdamW's, on all but the norms and the activation's parameters"),
-        Amount("min_lr", 0, "Learning rate of the last step; 0 to use min_lr_fraction")}) {
+        Amount("min_lr", 0, "Learning rate of the last step; 0 to use min_lr_fraction")
+            .Follows("lr")}) {
     *std::ranges::find(settings, changed.name(), &Setting::name) = changed;
   }
   settings.push_back(Amount("min_lr_fraction", 0.1, "The last step's share of lr").AtMost(1));

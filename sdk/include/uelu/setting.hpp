@@ -88,6 +88,9 @@ struct Setting {
   Setting Above(double bound) const { return AtLeast(bound).With(UELU_SETTING_EXCLUDES_MINIMUM); }
   Setting Below(double bound) const { return AtMost(bound).With(UELU_SETTING_EXCLUDES_MAXIMUM); }
   Setting NotIdentity() const { return With(UELU_SETTING_NOT_IDENTITY); }
+  Setting Follows(const std::string& leader) const {
+    return OneOf({leader}).With(UELU_SETTING_FOLLOWS);
+  }
   Setting OneOf(std::vector<std::string> texts) const {
     Setting limited = *this;
     limited.choices = std::move(texts);

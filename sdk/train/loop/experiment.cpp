@@ -119,7 +119,7 @@ void WithLearner(Work work, const ComponentsMaker& make_components, Request requ
     host.RecordFact(UELU_FACT_STEP_FLOPS,
                     absl::StrFormat("%.0f", layers->CountStepFlops(task.TrainingBatch(1))));
   if (task.MoveDataToDevice(learner->backend())) request.batch_threads = 0;
-  Train(task, *learner, request, host, components.declared);
+  Train(task, *learner, request, host);
 } catch (const c10::OutOfMemoryError& error) {
   throw std::runtime_error(
       absl::StrCat("the model does not fit in the GPU's memory. Make it or the batch smaller, "

@@ -31,7 +31,6 @@ struct Components {
   // Whether the model keeps no state from one run to the next, so that runs may share a process.
   bool reuses_process = false;
   PassedChecks* passed_checks = nullptr;  // of the experiment's earlier runs in this process
-  std::vector<Setting> declared{};        // all the experiment's settings
 };
 
 // Checks the settings together and loads the data. Throws BadInput.

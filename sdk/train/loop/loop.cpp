@@ -12,7 +12,6 @@
 
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/formula/graph/identity.hpp"
 #include "sdk/formula/graph/parameters.hpp"
 #include "sdk/train/loop/resume.hpp"
 #include "sdk/train/probes/diagnostics.hpp"
@@ -96,15 +95,12 @@ void RecordFinal(const Task& task, Learner& learner, Row row, const Host& host) 
 
 class Loop {
  public:
-  Loop(const Task& task, Learner& learner, const Request& request, const Host& host,
-       const std::vector<Setting>& declared)
+  Loop(const Task& task, Learner& learner, const Request& request, const Host& host)
       : task_(task),
         learner_(learner),
         request_(request),
         host_(host),
-        origin_(RunOrigin(request, task.dataset(), declared)),
-        journal_(
-            OrThrow(LoadResumePoint(request.path, learner, origin_, host)).value_or(Journal{})) {
+        journal_(OrThrow(LoadResumePoint(request.path, learner, host)).value_or(Journal{})) {
     for (const auto& [table, row] : journal_.rows) host.RecordRow(table, row);
   }
 
@@ -134,9 +130,8 @@ class Loop {
   void WriteAndScoreBest() {
     if (host_.ShouldStop()) throw Interrupted();
     weights::File& best = journal_.best_model;
-    best.metadata = ModelOrigin(request_, task_.dataset());
+    best.metadata = host_.TrialIdentity();
     OrThrow(learner_.ImportModel(best));
-    best.metadata[kFormulaText] = formula::ToText(learner_.blueprint().FindSlot(kMlpRole)->formula);
     for (const FormulaSlot& slot : learner_.blueprint().slots()) {
       const std::string suffix = slot.role == kMlpRole ? "" : "." + slot.role;
       best.metadata[formula::Learned::kMetadataKey + suffix] =
@@ -293,7 +288,7 @@ class Loop {
   void Save() {
     Account(learner_.Await());
     CountTime();
-    OrThrow(SaveResumePoint(request_.path, learner_, journal_, origin_));
+    OrThrow(SaveResumePoint(request_.path, learner_, journal_, host_));
     saved_at_ = counted_until_ = Now();  // saving does not count towards the run's time
   }
 
@@ -301,7 +296,6 @@ class Loop {
   Learner& learner_;
   const Request& request_;
   const Host& host_;
-  Metadata origin_;
   Journal journal_;
   std::deque<std::future<Batch>> ahead_;
   double counted_until_ = Now();
@@ -316,21 +310,13 @@ std::vector<Setting> LoopSettings() {
               .NotIdentity()};
 }
 
-void Train(const Task& task, Learner& learner, const Request& request, const Host& host,
-           const std::vector<Setting>& declared) {
-  Loop(task, learner, request, host, declared).Run();
+void Train(const Task& task, Learner& learner, const Request& request, const Host& host) {
+  Loop(task, learner, request, host).Run();
 }
 
 void ScoreCheckpoint(const Task& task, Learner& learner, const Request& request, const Host& host) {
   absl::StatusOr<weights::File> file = weights::Read(request.path);
   if (!file.ok()) throw BadInput(std::string(file.status().message()));
-  // The host compares the run's record, where there is one.
-  const bool alone =
-      !std::filesystem::exists(std::filesystem::path(request.path).replace_filename("run.json"));
-  const std::string disagreement =
-      Disagreement(file->metadata, ModelOrigin(request, task.dataset()));
-  if (alone && !disagreement.empty())
-    host.Notice(absl::StrCat("warning: ", request.path, " may not fit: ", disagreement));
   if (const std::string note = weights::Unwrap(learner.ExportModel(), *file); !note.empty()) {
     host.Notice(absl::StrCat(request.path, ": ", note));
   }

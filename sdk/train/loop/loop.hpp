@@ -16,10 +16,8 @@ namespace uelu::train {
 // The loop's one setting, `diagnostics`. If an experiment does not declare it, it counts as false.
 std::vector<Setting> LoopSettings();
 
-// Goes on from the checkpoints in `request.path`, and leaves best.safetensors there. `declared`
-// says which of the settings may differ from a checkpoint's.
-void Train(const Task& task, Learner& learner, const Request& request, const Host& host,
-           const std::vector<Setting>& declared = {});
+// Goes on from the checkpoints in `request.path`, and leaves best.safetensors there.
+void Train(const Task& task, Learner& learner, const Request& request, const Host& host);
 
 // Scores the checkpoint at `request.path`.
 void ScoreCheckpoint(const Task& task, Learner& learner, const Request& request, const Host& host);

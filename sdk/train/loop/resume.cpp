@@ -1,20 +1,17 @@
 #include "sdk/train/loop/resume.hpp"
 
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 
 #include <nlohmann/json.hpp>
-#include <stdexcept>
 #include <system_error>
 
-#include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/formula/text/json.hpp"
 
 namespace uelu::train {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::json;
 
 constexpr int kFormat = 1;
 constexpr const char* kLatest = "resume-latest.safetensors";
@@ -23,25 +20,17 @@ constexpr std::string_view kBest = "best/";
 // An array, since safetensors limits its metadata, where release 1 kept the journal.
 constexpr const char* kJournal = "resume/journal";
 
-// Numbers are text, because JSON has no infinity.
-double NumberFrom(const Json& text) {
-  double number = 0;
-  if (!absl::SimpleAtod(text.get<std::string>(), &number))
-    throw std::invalid_argument(text.dump() + " is not a number");
-  return number;
-}
-
 Json ToJson(const Row& row) {
   Json cells = Json::array();
   for (const auto& [column, value] : row)
-    cells.push_back(Json::array({column, FormatNumber(value)}));
+    cells.push_back(Json::array({column, NumberToJson(value)}));
   return cells;
 }
 
 Row RowFrom(const Json& cells) {
   Row row;
   for (const Json& cell : cells)
-    row.emplace_back(cell.at(0).get<std::string>(), NumberFrom(cell.at(1)));
+    row.emplace_back(cell.at(0).get<std::string>(), NumberFromJson(cell.at(1)));
   return row;
 }
 
@@ -51,16 +40,16 @@ std::string Serialise(const Journal& journal) {
   return Json{{"format", kFormat},
               {"rows", rows},
               {"evaluated_after", journal.evaluated_after},
-              {"trained_loss", FormatNumber(journal.trained.loss)},
+              {"trained_loss", NumberToJson(journal.trained.loss)},
               {"trained_correct", journal.trained.correct},
               {"trained_count", journal.trained.count},
-              {"seconds", FormatNumber(journal.seconds)},
-              {"seconds_at_evaluation", FormatNumber(journal.seconds_at_evaluation)},
+              {"seconds", NumberToJson(journal.seconds)},
+              {"seconds_at_evaluation", NumberToJson(journal.seconds_at_evaluation)},
               {"step_times", journal.step_times.counts},
               {"norms",
-               {journal.norms.steps, journal.norms.clipped, FormatNumber(journal.norms.sum),
-                FormatNumber(journal.norms.largest)}},
-              {"best_merit", FormatNumber(journal.best_merit)},
+               {journal.norms.steps, journal.norms.clipped, NumberToJson(journal.norms.sum),
+                NumberToJson(journal.norms.largest)}},
+              {"best_merit", NumberToJson(journal.best_merit)},
               {"best_row", ToJson(journal.best_row)}}
       .dump();
 }
@@ -73,15 +62,15 @@ absl::StatusOr<Journal> JournalOf(weights::File& file) try {
   for (const Json& row : json.at("rows"))
     journal.rows.emplace_back(row.at(0).get<std::string>(), RowFrom(row.at(1)));
   journal.evaluated_after = json.at("evaluated_after");
-  journal.trained = {NumberFrom(json.at("trained_loss")), json.at("trained_correct"),
+  journal.trained = {NumberFromJson(json.at("trained_loss")), json.at("trained_correct"),
                      json.at("trained_count")};
-  journal.seconds = NumberFrom(json.at("seconds"));
-  journal.seconds_at_evaluation = NumberFrom(json.at("seconds_at_evaluation"));
+  journal.seconds = NumberFromJson(json.at("seconds"));
+  journal.seconds_at_evaluation = NumberFromJson(json.at("seconds_at_evaluation"));
   if (json.contains("step_times")) json.at("step_times").get_to(journal.step_times.counts);
   if (const auto norms = json.find("norms"); norms != json.end())
-    journal.norms = {norms->at(0), norms->at(1), NumberFrom(norms->at(2)),
-                     NumberFrom(norms->at(3))};
-  journal.best_merit = NumberFrom(json.at("best_merit"));
+    journal.norms = {norms->at(0), norms->at(1), NumberFromJson(norms->at(2)),
+                     NumberFromJson(norms->at(3))};
+  journal.best_merit = NumberFromJson(json.at("best_merit"));
   journal.best_row = RowFrom(json.at("best_row"));
   for (auto& [name, array] : file.arrays) {
     if (name.starts_with(kBest))
@@ -95,35 +84,29 @@ absl::StatusOr<Journal> JournalOf(weights::File& file) try {
 }  // namespace
 
 absl::Status SaveResumePoint(const fs::path& folder, const Learner& learner, const Journal& journal,
-                             const Metadata& origin) {
+                             const Host& host) {
   weights::File file = learner.ExportTraining();
   for (const auto& [name, array] : journal.best_model.arrays)
     file.arrays[absl::StrCat(kBest, name)] = array;
   std::string text = Serialise(journal);
   file.arrays[kJournal] = {weights::Type::kU8, {std::ssize(text)}, std::move(text)};
-  file.metadata.insert(origin.begin(), origin.end());
+  file.metadata.merge(host.TrialIdentity());
   std::error_code there_is_none_yet;
   fs::rename(folder / kLatest, folder / kEarlier, there_is_none_yet);
   return weights::Write(folder / kLatest, file);
 }
 
 absl::StatusOr<std::optional<Journal>> LoadResumePoint(const fs::path& folder, Learner& learner,
-                                                       const Metadata& origin, const Host& host) {
+                                                       const Host& host) {
   for (const fs::path& path : {folder / kLatest, folder / kEarlier}) {
     absl::StatusOr<weights::File> file = weights::Read(path);
     if (absl::IsNotFound(file.status())) continue;
     if (absl::IsUnavailable(file.status())) return file.status();
-    const std::string foreign = file.ok() ? Disagreement(file->metadata, origin) : "";
-    if (!file.ok() || !foreign.empty()) {
-      host.Notice(
-          file.ok()
-              ? absl::StrCat("passing over ", path.string(), ", which is another run's: ", foreign)
-              : absl::StrCat("passing over a damaged checkpoint: ", file.status().message()));
-      // Moved aside, or the next save would rename it over the good, earlier checkpoint.
+    if (!file.ok()) {
+      host.Notice(absl::StrCat("passing over a damaged checkpoint: ", file.status().message()));
+      // It is moved aside, or the next save would rename it over the good, earlier checkpoint.
       std::error_code ignored;
-      fs::rename(path,
-                 folder / (file.ok() ? "resume-stray.safetensors" : "resume-damaged.safetensors"),
-                 ignored);
+      fs::rename(path, folder / "resume-damaged.safetensors", ignored);
       continue;
     }
     // The file is undamaged. If it does not fit this run, that is an error, since starting afresh

@@ -15,7 +15,6 @@
 #include <vector>
 
 #include "sdk/train/learners/learner.hpp"
-#include "sdk/train/loop/origin.hpp"
 #include "sdk/train/loop/step_times.hpp"
 #include "sdk/train/probes/diagnostics.hpp"
 #include "sdk/weights/weights.hpp"
@@ -38,15 +37,15 @@ struct Journal {
   weights::File best_model;
 };
 
-// Keeps the two latest checkpoints in `folder`.
+// Keeps the two latest checkpoints in `folder`, with the trial's identity in their metadata.
 absl::Status SaveResumePoint(const std::filesystem::path& folder, const Learner& learner,
-                             const Journal& journal, const Metadata& origin);
+                             const Journal& journal, const Host& host);
 
-// Loads the latest checkpoint that is whole and has that origin, if there is one, and tells the
-// user of any other. One that the system cannot read just now is an error, and stays as it is.
+// Loads the latest undamaged checkpoint, if there is one, and tells the user of any damaged one.
+// The host has already set aside those of other trials. A file that the system cannot read just now
+// is an error, and stays as it is.
 absl::StatusOr<std::optional<Journal>> LoadResumePoint(const std::filesystem::path& folder,
-                                                       Learner& learner, const Metadata& origin,
-                                                       const Host& host);
+                                                       Learner& learner, const Host& host);
 
 // Takes the learner back to its latest checkpoint of at most that many steps, or to the start if
 // no checkpoint has been overwritten yet. Returns whether it could.

@@ -9,19 +9,19 @@ using ::testing::HasSubstr;
 using testing::IsOkAndHolds;
 using testing::StatusIs;
 
-const Origin kShippedLibrary{.file = "shipped.so", .shipped = true};
-const Origin kShippedProtocol{.file = "study.toml", .shipped = true, .is_protocol = true};
-const Origin kUsersLibrary{.file = "mine.so"};
-const Origin kUsersProtocol{.file = "mine.toml", .is_protocol = true};
+const DefiningFile kShippedLibrary{.file = "shipped.so", .shipped = true};
+const DefiningFile kShippedProtocol{.file = "study.toml", .shipped = true, .is_protocol = true};
+const DefiningFile kUsersLibrary{.file = "mine.so"};
+const DefiningFile kUsersProtocol{.file = "mine.toml", .is_protocol = true};
 
-void ExpectToShadow(const Origin& winner, const Origin& loser) {
+void ExpectToShadow(const DefiningFile& winner, const DefiningFile& loser) {
   SCOPED_TRACE(winner.file.string() + " over " + loser.file.string());
   EXPECT_THAT(Shadows(winner, loser, "activation", "f"), IsOkAndHolds(true));
   EXPECT_THAT(Shadows(loser, winner, "activation", "f"), IsOkAndHolds(false));
 }
 
 TEST(Shadowing, TheWinnerDoesNotDependOnTheOrder) {
-  for (const Origin& users : {kUsersLibrary, kUsersProtocol}) {
+  for (const DefiningFile& users : {kUsersLibrary, kUsersProtocol}) {
     ExpectToShadow(users, kShippedLibrary);
     ExpectToShadow(users, kShippedProtocol);
   }

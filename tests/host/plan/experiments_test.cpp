@@ -15,8 +15,8 @@ class Expanding : public Planning {
  protected:
   Expanding() {
     ExperimentPlugin& fit = catalog.experiments[0].plugin;
-    fit.settings.insert(fit.settings.end(),
-                        {Setting::Number("min_lr", 0.05, ""), Setting::Path("file", "", "")});
+    fit.settings.insert(fit.settings.end(), {Setting::Number("min_lr", 0.05, "").Follows("lr"),
+                                             Setting::Path("file", "", "")});
     fit.schema.final_metrics[0].flags = UELU_METRIC_LOWER_IS_BETTER;
   }
 
@@ -27,13 +27,14 @@ class Expanding : public Planning {
         "\n");
   }
 
-  absl::StatusOr<Plan> Designed(const std::string& text, const DesignOptions& design,
-                                const std::vector<std::string>& overrides = {}) const {
+  absl::StatusOr<Study> Designed(const std::string& text, PlanOptions options,
+                                 const std::vector<std::string>& overrides = {}) const {
     UELU_ASSIGN_OR_RETURN(const Protocol protocol, ReadProtocol(dir.Write("p.toml", text)));
-    return MakePlan(protocol, catalog, {}, overrides, design);
+    options.overrides = overrides;
+    return PlanStudy(protocol, catalog, options);
   }
 
-  static std::vector<std::string> Names(const absl::StatusOr<Plan>& plan) {
+  static std::vector<std::string> Names(const absl::StatusOr<Study>& plan) {
     std::vector<std::string> names;
     for (const PlannedExperiment& experiment : OrThrow(plan).experiments)
       names.push_back(experiment.spec.name);
@@ -43,14 +44,16 @@ class Expanding : public Planning {
   static std::vector<std::pair<double, double>> Schedules(
       const std::vector<PlannedExperiment>& experiments) {
     std::vector<std::pair<double, double>> rates;
-    for (const PlannedExperiment& e : experiments)
-      rates.emplace_back(e.spec.settings.Number("lr"), e.spec.settings.Number("min_lr"));
+    for (const PlannedExperiment& e : experiments) {
+      for (const ExperimentSpec& spec : e.candidates.empty() ? std::vector{e.spec} : e.candidates)
+        rates.emplace_back(spec.settings.Number("lr"), spec.settings.Number("min_lr"));
+    }
     return rates;
   }
 
   static auto IsRefusedFor(const std::string& cause) {
     return ::testing::ResultOf(
-        [](const absl::StatusOr<Plan>& plan) { return std::string(plan.status().message()); },
+        [](const absl::StatusOr<Study>& plan) { return std::string(plan.status().message()); },
         HasSubstr(cause));
   }
 };
@@ -59,7 +62,7 @@ TEST_F(Expanding, AListGivesAnExperimentForEachValue) {
   const std::string swept = StudyWith("settings = { steps = [5, 20], lr = [1, 2] }");
   EXPECT_THAT(Names(PlanOf(swept)), ElementsAre("first_lr_1_steps_5", "first_lr_2_steps_5",
                                                 "first_lr_1_steps_20", "first_lr_2_steps_20"));
-  const Plan one = OrThrow(PlanOf(swept, {.experiments = {"first_lr_2_steps_5"}}));
+  const Study one = OrThrow(PlanOf(swept, {.experiments = {"first_lr_2_steps_5"}}));
   ASSERT_EQ(one.experiments.size(), 1);
   EXPECT_EQ(one.experiments[0].spec.label, "first (lr = 2, steps = 5)");
   EXPECT_EQ(one.experiments[0].spec.design.sweep, "first_lr_2");
@@ -80,7 +83,7 @@ TEST_F(Expanding, ACommaInANumberOrAPathIsNoSweep) {
 }
 
 TEST_F(Expanding, ALadderSetsSeveralSettingsTogether) {
-  const Plan plan =
+  const Study plan =
       OrThrow(PlanOf(StudyWith("ladder = [{ steps = 5, lr = 1 }, { steps = 20, lr = 0.25 }]")));
   EXPECT_THAT(Names(plan), ElementsAre("first_steps_5_lr_1", "first_steps_20_lr_0.25"));
   EXPECT_THAT(Schedules(plan.experiments), ElementsAre(Pair(1, 0.1), Pair(0.25, 0.025)));
@@ -97,7 +100,7 @@ settings = { steps = 7, lr = 2, min_lr = 1 }
 [experiments.second]
 extends = "one"
 settings.lr = [1, 4])");
-  const Plan plan = OrThrow(PlanOf(text));
+  const Study plan = OrThrow(PlanOf(text));
   EXPECT_THAT(Schedules(plan.experiments), ElementsAre(Pair(1, 0.5), Pair(4, 2)));
   EXPECT_EQ(plan.experiments[0].spec.label, "second (lr = 1)");
   EXPECT_EQ(plan.experiments[0].spec.settings.Integer("steps"), 7);
@@ -110,14 +113,19 @@ TEST_F(Expanding, TheFinalRateKeepsItsShare) {
     return Schedules(OrThrow(PlanOf(text, {}, overrides)).experiments);
   };
   EXPECT_THAT(schedules(kStudy, {"lr=2e-3,3e-3"}), ElementsAre(Pair(2e-3, 2e-4), Pair(3e-3, 3e-4)));
-  EXPECT_THAT(schedules(kStudy, {"lr=2"}), ElementsAre(Pair(2, 0.05)));  // as in release 1
+  EXPECT_THAT(schedules(kStudy, {"lr=2"}), ElementsAre(Pair(2, 0.05)));  // only a sweep moves it
   EXPECT_THAT(schedules(StudyWith("settings = { lr = [2, 4], min_lr = 1 }")),
               ElementsAre(Pair(2, 1), Pair(4, 2)));
   dir.Write("base.toml", StudyWith("settings = { lr = 8, min_lr = 2 }"));
   EXPECT_THAT(schedules("extends = 'base.toml'\nexperiments.first.settings.lr = [2, 4]"),
               ElementsAre(Pair(2, 0.5), Pair(4, 1)));
-  EXPECT_THAT(Schedules(OrThrow(PlanOf(StudyWith("tune.lr = [1, 2]"))).experiments[0].candidates),
+  EXPECT_THAT(Schedules(OrThrow(PlanOf(StudyWith("tune.lr = [1, 2]"))).experiments),
               ElementsAre(Pair(1, 0.1), Pair(2, 0.2)));
+
+  // Only the declaration says so, and not the name.
+  *std::ranges::find(catalog.experiments[0].plugin.settings, "min_lr", &Setting::name) =
+      Setting::Number("min_lr", 0.05, "");
+  EXPECT_THAT(schedules(kStudy, {"lr=[1,2]"}), ElementsAre(Pair(1, 0.05), Pair(2, 0.05)));
 }
 
 TEST_F(Expanding, TheCommandLineTunesASettingOrPinsIt) {
@@ -129,10 +137,10 @@ TEST_F(Expanding, TheCommandLineTunesASettingOrPinsIt) {
 }
 
 TEST_F(Expanding, FurtherSeedsFollowTheFirstAndSkipThoseThatTune) {
-  const Plan plan =
+  const Study plan =
       OrThrow(Designed(StudyWith("tune.lr = [1, 2]", "tune_seeds = [4, 9]"), {.max_seeds = "5"}));
   EXPECT_THAT(plan.experiments[0].spec.design.seeds, ElementsAre(1, 2, 3, 5, 6));
-  EXPECT_EQ(plan.CountMostRuns(), 5 + 2 * 2);
+  EXPECT_EQ(CountRuns(plan).Most(), 5 + 2 * 2);
   EXPECT_THAT(OrThrow(ParseSeeds({"7", "1-3"})), ElementsAre(7, 1, 2, 3));
   for (const char* typed : {"3-1", "1-", "-1", "1--2", "0-9223372036854775807"})
     EXPECT_FALSE(ParseSeeds({typed}).ok()) << typed;

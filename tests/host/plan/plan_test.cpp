@@ -20,31 +20,31 @@ std::vector<std::string> ArmNames(const PlannedExperiment& experiment) {
   return names;
 }
 
-std::string MessageOf(const absl::StatusOr<Plan>& plan) {
+std::string MessageOf(const absl::StatusOr<Study>& plan) {
   return std::string(plan.status().message());
 }
 
 constexpr const char* kSecondExperiment = "[experiments.second]\nplugin = 'fit'\n";
 
 TEST_F(Planning, RunsEveryArmWithEverySeed) {
-  const Plan plan = OrThrow(PlanOf(absl::StrCat(kStudy, kSecondExperiment)));
+  const Study plan = OrThrow(PlanOf(absl::StrCat(kStudy, kSecondExperiment)));
   ASSERT_EQ(plan.experiments.size(), 2);
   EXPECT_THAT(ArmNames(plan.experiments[1]), ElementsAre("relu", "leaky"));
-  EXPECT_EQ(plan.CountRuns(), 8);
+  EXPECT_EQ(CountRuns(plan).first, 8);
 }
 
 TEST_F(Planning, SelectsByNameInAnyCase) {
-  const Plan plan =
+  const Study plan =
       OrThrow(PlanOf(absl::StrCat(kStudy, kSecondExperiment), {{"SECOND"}, {"Leaky"}, {"7"}}));
   ASSERT_EQ(plan.experiments.size(), 1);
   EXPECT_EQ(plan.experiments[0].spec.name, "second");
   EXPECT_THAT(ArmNames(plan.experiments[0]), ElementsAre("leaky"));
-  EXPECT_THAT(plan.seeds, ElementsAre(7));
+  EXPECT_THAT(plan.experiments[0].arms[0].seeds, ElementsAre(7));
 }
 
 TEST_F(Planning, AnExperimentSkipsActivationsUnlessTheyAreNamed) {
   const std::string text = absl::StrCat(kStudy, kSecondExperiment, "skip = ['ReLU']");
-  const Plan plan = OrThrow(PlanOf(text));
+  const Study plan = OrThrow(PlanOf(text));
   EXPECT_THAT(ArmNames(plan.experiments[0]), ElementsAre("relu", "leaky"));
   EXPECT_THAT(ArmNames(plan.experiments[1]), ElementsAre("leaky"));
   EXPECT_THAT(ArmNames(OrThrow(PlanOf(text, {.activations = {"relu"}})).experiments[1]),
@@ -60,8 +60,8 @@ TEST_F(Planning, NamesWhatIsWrongWithASkip) {
 }
 
 TEST_F(Planning, AnOverrideForOneExperimentWinsWhereverItStands) {
-  const Plan plan = OrThrow(PlanOf(absl::StrCat(kStudy, kSecondExperiment, "settings.lr = 4"), {},
-                                   {"first.lr=2", "lr=3"}));
+  const Study plan = OrThrow(PlanOf(absl::StrCat(kStudy, kSecondExperiment, "settings.lr = 4"), {},
+                                    {"first.lr=2", "lr=3"}));
   EXPECT_EQ(plan.experiments[0].spec.settings.Number("lr"), 2);
   EXPECT_EQ(plan.experiments[1].spec.settings.Number("lr"), 3);
   EXPECT_EQ(plan.experiments[1].spec.settings.Integer("steps"), 10);
@@ -69,7 +69,7 @@ TEST_F(Planning, AnOverrideForOneExperimentWinsWhereverItStands) {
 
 TEST_F(Planning, ASweepGivesAnArmForEachValue) {
   const std::string swept = absl::StrCat(kStudy, "settings.slope = [0.25, 0.5]");
-  const Plan plan = OrThrow(PlanOf(swept));
+  const Study plan = OrThrow(PlanOf(swept));
   EXPECT_THAT(ArmNames(plan.experiments[0]),
               ElementsAre("relu", "leaky_slope_0.25", "leaky_slope_0.5"));
   EXPECT_EQ(plan.experiments[0].arms[2].formula.parameters[0].value, 0.5);

@@ -35,10 +35,10 @@ class Planning : public ::testing::Test {
          {.file = "/shipped/fit.so", .shipped = true}}};
   }
 
-  absl::StatusOr<Plan> PlanOf(const std::string& text, const Selection& selection = {},
-                              const std::vector<std::string>& overrides = {}) const {
+  absl::StatusOr<Study> PlanOf(const std::string& text, const Selection& selection = {},
+                               const std::vector<std::string>& overrides = {}) const {
     UELU_ASSIGN_OR_RETURN(const Protocol protocol, ReadProtocol(dir.Write("p.toml", text)));
-    return MakePlan(protocol, catalog, selection, overrides);
+    return PlanStudy(protocol, catalog, {selection, overrides});
   }
 
   static constexpr const char* kStudy = R"(seeds = [1, 2]

@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class Locks : public ::testing::Test {
+class Locking : public ::testing::Test {
  protected:
   std::unique_ptr<Lock> Try() const { return OrThrow(Lock::Try(dir.path(), "a.lock")); }
   std::optional<std::string> Peek() const { return Lock::Peek(dir.path(), "a.lock"); }
@@ -31,7 +31,7 @@ class Locks : public ::testing::Test {
   testing::ScratchDir dir;
 };
 
-TEST_F(Locks, HasOneHolderAtATimeAndLeavesNothing) {
+TEST_F(Locking, HasOneHolderAtATimeAndLeavesNothing) {
   std::unique_ptr<Lock> lock = Try();
   ASSERT_NE(lock, nullptr);
   EXPECT_EQ(Try(), nullptr);
@@ -43,7 +43,7 @@ TEST_F(Locks, HasOneHolderAtATimeAndLeavesNothing) {
   EXPECT_TRUE(fs::is_empty(dir.path()));
 }
 
-TEST_F(Locks, IsFreeAsSoonAsItsHolderIsKilled) {
+TEST_F(Locking, IsFreeAsSoonAsItsHolderIsKilled) {
   const pid_t holder = InChild([&] {
     const std::unique_ptr<Lock> lock = Try();
     raise(SIGSTOP);
@@ -57,7 +57,7 @@ TEST_F(Locks, IsFreeAsSoonAsItsHolderIsKilled) {
   EXPECT_NE(Try(), nullptr);
 }
 
-TEST_F(Locks, OfAnotherMachineLastsUntilItsHolderFallsSilent) {
+TEST_F(Locking, OfAnotherMachineLastsUntilItsHolderFallsSilent) {
   const fs::path file = dir.Write("a.lock.elsewhere-1-1", "");
   const Lock theirs(file);
   EXPECT_EQ(Try(), nullptr);
@@ -66,7 +66,7 @@ TEST_F(Locks, OfAnotherMachineLastsUntilItsHolderFallsSilent) {
   EXPECT_FALSE(theirs.Refresh());
 }
 
-TEST_F(Locks, KeepsRacingProcessesFromLosingAnUpdate) {
+TEST_F(Locking, KeepsRacingProcessesFromLosingAnUpdate) {
   constexpr int kProcesses = 4;
   constexpr int kTurns = 25;
   const fs::path tally = dir.Write("tally", "");
@@ -83,7 +83,7 @@ TEST_F(Locks, KeepsRacingProcessesFromLosingAnUpdate) {
   EXPECT_EQ(OrThrow(ReadFile(tally)).size(), kProcesses * kTurns);
 }
 
-TEST_F(Locks, NamesAFolderThatItCannotWriteIn) {
+TEST_F(Locking, NamesAFolderThatItCannotWriteIn) {
   EXPECT_THAT(Lock::Try(dir / "none", "a.lock"),
               testing::StatusIs(absl::StatusCode::kUnavailable, ::testing::HasSubstr("none")));
 }

@@ -84,14 +84,14 @@ TEST(Loop, ScoresAnyLearnersBestCheckpointWhereverItWasInterrupted) {
 
 struct Resuming : ::testing::Test {
   Resuming() {
-    request.settings.Set(Value::Number("lr", 1));
     testing::RecordingHost first;
+    first.identity = {{"uelu.seed", "7"}};
     first.should_stop = [pauses = 0]() mutable { return ++pauses == 6; };
     EXPECT_THROW(Train(FiveSteps(), walker, request, first.host()), Interrupted);
   }
 
   absl::StatusOr<std::optional<Journal>> Load() {
-    return LoadResumePoint(dir.path(), walker, RunOrigin(request, {}, {}), recording.host());
+    return LoadResumePoint(dir.path(), walker, recording.host());
   }
 
   testing::ScratchDir dir;
@@ -100,12 +100,9 @@ struct Resuming : ::testing::Test {
   Walker walker;
 };
 
-TEST_F(Resuming, PassesOverAnotherRunsCheckpoints) {
-  EXPECT_TRUE(Load().value());
-  request.settings.Set(Value::Number("lr", 2));
-  EXPECT_FALSE(Load().value());
-  EXPECT_THAT(recording.notices,
-              ::testing::Contains(::testing::HasSubstr("its lr was 1, and not 2")));
+TEST_F(Resuming, ACheckpointHasItsTrialsIdentity) {
+  EXPECT_EQ(OrThrow(weights::Read(dir / "resume-latest.safetensors")).metadata.at("uelu.seed"),
+            "7");
 }
 
 TEST_F(Resuming, KeepsACheckpointThatCannotBeReadJustNow) {
@@ -121,7 +118,7 @@ TEST_F(Resuming, KeepsACheckpointThatCannotBeReadJustNow) {
 TEST_F(Resuming, TakesAJournalLargerThanASafetensorsHeader) {
   Journal journal;
   journal.rows.assign(101, {UELU_TABLE_CURVE, {{std::string(1'000'000, 'x'), 1}}});
-  OrThrow(SaveResumePoint(dir.path(), walker, journal, {}));
+  OrThrow(SaveResumePoint(dir.path(), walker, journal, recording.host()));
   EXPECT_EQ(Load().value().value_or(Journal{}).rows.size(), 101);
 }
 

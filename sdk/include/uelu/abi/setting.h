@@ -29,7 +29,11 @@ enum {
   UELU_SETTING_EXCLUDES_MINIMUM = 4,
   UELU_SETTING_EXCLUDES_MAXIMUM = 8,
   /* The setting does not change the result, so it is recorded but is not part of the identity. */
-  UELU_SETTING_NOT_IDENTITY = 16
+  UELU_SETTING_NOT_IDENTITY = 16,
+  /* The setting is a number that keeps its ratio to another number while that one is swept or
+   * tuned, as a final learning rate does to the first. Its one item of `choices` names that other
+   * setting. */
+  UELU_SETTING_FOLLOWS = 32
 };
 
 /* A setting added in a later version of a plugin must default to the earlier behaviour: runs

@@ -1,5 +1,6 @@
-/* An extension that gives `run` the identity of its trial: everything that decides the result. A
- * plugin can write it into a checkpoint, and so recognise a checkpoint of another trial. */
+/* An extension that gives `run` the identity of its trial: everything that decides the result. If
+ * the plugin writes it into the metadata of a safetensors file whose name starts with "resume-",
+ * the host sets that file aside before a run of any other trial can go on from it. */
 #ifndef UELU_ABI_EXT_TRIAL_H_
 #define UELU_ABI_EXT_TRIAL_H_
 

@@ -1,4 +1,4 @@
-#include "host/plan/merge.hpp"
+#include "host/store/merge.hpp"
 
 #include <absl/strings/str_cat.h>
 #include <fcntl.h>
@@ -6,15 +6,16 @@
 
 #include <algorithm>
 #include <map>
+#include <system_error>
 
-#include "host/plan/conflicts.hpp"
-#include "host/plan/registration.hpp"
 #include "host/store/code.hpp"
+#include "host/store/conflicts.hpp"
 #include "host/store/identity.hpp"
 #include "host/store/kept_files.hpp"
 #include "host/store/lock.hpp"
 #include "host/store/scan.hpp"
 #include "host/store/seen.hpp"
+#include "host/store/study_folder.hpp"
 #include "host/study/layout.hpp"
 #include "host/study/names.hpp"
 #include "host/terminal/signals.hpp"
@@ -37,7 +38,8 @@ struct JoinedExperiment {
   std::optional<ExperimentSpec> spec;
   std::map<std::string, ArmSpec> arms;
   std::map<std::pair<std::string, std::int64_t>, JoinedRun> runs;
-  std::vector<std::pair<History, ExperimentResults>> histories;  // with each folder's outline
+  std::vector<std::pair<History, ExperimentResults>>
+      histories;  // of each folder, with its ReadOutline
 };
 
 // The staging folder is hidden, so nothing else sees a run until it is whole and on the disk.
@@ -67,8 +69,8 @@ absl::Status CopyRun(const fs::path& from, const fs::path& staging, const fs::pa
 
 class Merger {
  public:
-  Merger(fs::path root, const Catalog& catalog, const MergeOptions& options)
-      : root_(std::move(root)), catalog_(catalog), options_(options) {}
+  Merger(fs::path root, const PluginFinder& find_plugin, const Assurances& assurances)
+      : root_(std::move(root)), find_plugin_(find_plugin), assurances_(assurances) {}
 
   // `root` must be read first.
   absl::Status Read(const fs::path& study) {
@@ -81,7 +83,7 @@ class Merger {
     if (!replaced_.folders.empty()) UELU_RETURN_IF_ERROR(Archive(root_, replaced_));
     for (auto& [name, experiment] : experiments_) {
       if (!GainsRuns(name)) continue;
-      UELU_RETURN_IF_ERROR(Describe(name, experiment));
+      UELU_RETURN_IF_ERROR(WriteRecords(name, experiment));
       for (const auto& [key, run] : experiment.runs) {
         if (!run.arrives) continue;
         lock.Refresh();
@@ -95,7 +97,7 @@ class Merger {
   }
 
  private:
-  // Of its own, or of its candidates.
+  // Whether the merge copies any run into the experiment, or into one of its candidates.
   bool GainsRuns(const std::string& name) const {
     const auto found = experiments_.find(name);
     if (found == experiments_.end() || !found->second.spec) return false;
@@ -118,8 +120,9 @@ class Merger {
           JoinDesign(folder, IsArchived(study), recorded->experiment, *joined.spec));
       UELU_RETURN_IF_ERROR(JoinBuildsOf(folder, recorded->experiment.builds, *joined.spec));
     }
-    // Another folder's plans do not come along, but an arm that is being tuned has its runs
-    // elsewhere, and every arm counts among a sequential test's comparisons.
+    // Another folder's arms normally arrive only with their runs. In a tuned or sequential
+    // experiment all of them do: an arm that is being tuned has runs only under the candidates, and
+    // every arm counts among a sequential test's comparisons.
     for (const ArmSpec& arm : recorded ? recorded->arms : std::vector<ArmSpec>()) {
       if (study == root_ || recorded->experiment.design.IsAdaptive())
         joined.arms.emplace(arm.name, arm);
@@ -142,13 +145,13 @@ class Merger {
                              const Known& known) const {
     for (const auto& entry : known) {
       if (entry.first != name && SameName(entry.first, name))
-        return Unfit(folder, absl::StrCat("its name differs from \"", entry.first,
-                                          "\" only in letter case"));
+        return Incomparable(folder, absl::StrCat("its name differs from \"", entry.first,
+                                                 "\" only in letter case"));
     }
     return absl::OkStatus();
   }
 
-  absl::Status Unfit(const fs::path& folder, const std::string& difference) const {
+  absl::Status Incomparable(const fs::path& folder, const std::string& difference) const {
     if (difference.empty()) return absl::OkStatus();
     return absl::InvalidArgumentError(
         absl::StrCat(folder.string(), " is not comparable with the runs that it would join in ",
@@ -159,17 +162,15 @@ class Merger {
   absl::Status Join(const fs::path& folder, const ExperimentSpec& spec,
                     JoinedExperiment& joined) const {
     if (!joined.spec) joined.spec = spec;
-    const auto plugin = catalog_.FindExperiment(spec.plugin);
-    const std::vector<Setting> none;
-    const std::vector<Setting>& declared = plugin.ok() ? (*plugin)->plugin.settings : none;
-    UELU_RETURN_IF_ERROR(Unfit(folder, Difference(*joined.spec, spec, declared)));
-    return Unfit(folder, Difference(spec, *joined.spec, declared));
+    const std::vector<Setting> declared = find_plugin_(spec.plugin).settings;
+    UELU_RETURN_IF_ERROR(Incomparable(folder, Difference(*joined.spec, spec, declared)));
+    return Incomparable(folder, Difference(spec, *joined.spec, declared));
   }
 
   absl::Status JoinDesign(const fs::path& folder, bool is_archived, const ExperimentSpec& spec,
                           ExperimentSpec& joined) const {
-    UELU_RETURN_IF_ERROR(Unfit(folder, Difference(joined.design, spec.design)));
-    UELU_RETURN_IF_ERROR(Unfit(folder, Difference(spec.design, joined.design)));
+    UELU_RETURN_IF_ERROR(Incomparable(folder, Difference(joined.design, spec.design)));
+    UELU_RETURN_IF_ERROR(Incomparable(folder, Difference(spec.design, joined.design)));
     // The grid may have been widened since the runs were archived.
     const auto is_known = [&](const std::string& name) {
       return AmongNames(name, joined.candidates);
@@ -177,22 +178,21 @@ class Merger {
     const bool same_grid = is_archived ? std::ranges::all_of(spec.candidates, is_known)
                                        : spec.candidates == joined.candidates;
     if (!same_grid || spec.design.tune_seeds != joined.design.tune_seeds)
-      return Unfit(folder, "it was tuned with other candidates or seeds");
+      return Incomparable(folder, "it was tuned with other candidates or seeds");
     if (joined.design.baseline.empty()) joined.design.baseline = spec.design.baseline;
     return absl::OkStatus();
   }
 
-  absl::Status UnfitUnlessUnchanged(const fs::path& folder, const std::string& change) const {
-    if (options_.results_unchanged) return absl::OkStatus();
-    return Unfit(folder, change + "; if the results are the same, add --results-unchanged");
+  absl::Status IncomparableUnlessVouched(const fs::path& folder, const std::string& change) const {
+    if (assurances_.results_unchanged) return absl::OkStatus();
+    return Incomparable(folder, change + "; if the results are the same, add --results-unchanged");
   }
 
   absl::Status JoinBuildsOf(const fs::path& folder, const std::vector<PluginBuild>& builds,
                             ExperimentSpec& joined) const {
-    const auto plugin = catalog_.FindExperiment(joined.plugin);
-    if (JoinBuilds(builds, plugin.ok() && (*plugin)->origin.shipped, joined.builds))
+    if (JoinBuilds(builds, find_plugin_(joined.plugin).is_shipped, joined.builds))
       return absl::OkStatus();
-    return UnfitUnlessUnchanged(folder, "it has another build of the plugin");
+    return IncomparableUnlessVouched(folder, "it has another build of the plugin");
   }
 
   absl::Status JoinCode(const FoundRun& run, bool is_own, ExperimentSpec& joined) const {
@@ -204,7 +204,7 @@ class Merger {
     for (const auto& [name, digest] : run.record->script_files.left_alone) {
       const auto ours = joined.script_files.find(name);
       if (!is_own && ours != joined.script_files.end() && ours->second.digest != digest)
-        return UnfitUnlessUnchanged(run.folder, "it ran with another " + name);
+        return IncomparableUnlessVouched(run.folder, "it ran with another " + name);
     }
     return absl::OkStatus();
   }
@@ -218,7 +218,7 @@ class Merger {
         UELU_RETURN_IF_ERROR(CheckSpelling(run.folder, run.arm, joined.arms));
       ArmSpec& arm = joined.arms.emplace(run.arm, run.record->arm).first->second;
       if (arm.tuned.values.empty()) arm.tuned = run.record->arm.tuned;
-      UELU_RETURN_IF_ERROR(Unfit(run.folder, Difference(arm, run.record->arm)));
+      UELU_RETURN_IF_ERROR(Incomparable(run.folder, Difference(arm, run.record->arm)));
     }
     if (!is_own) {
       if (run.status == UELU_RUN_RUNNING) {
@@ -230,7 +230,7 @@ class Merger {
                                              : absl::OkStatus();
       }
       if (std::ranges::count(joined.spec->design.tune_seeds, run.seed) > 0)
-        return Unfit(run.folder, "its seed is for tuning there");
+        return Incomparable(run.folder, "its seed is for tuning there");
     }
 
     const auto [place, is_new] = joined.runs.emplace(std::pair(run.arm, run.seed), found);
@@ -260,13 +260,13 @@ class Merger {
     }
     History joined;
     for (auto [history, outline] : experiment.histories) {
-      if (options_.is_part) history.NotePlannedTogether(outline, merged);
+      if (assurances_.is_part) history.NotePlannedTogether(outline, merged);
       joined.Join(history);
     }
     return joined;
   }
 
-  absl::Status Describe(const std::string& name, const JoinedExperiment& experiment) const {
+  absl::Status WriteRecords(const std::string& name, const JoinedExperiment& experiment) const {
     ExperimentRecord record{*experiment.spec};
     for (const auto& [arm_name, arm] : experiment.arms) record.arms.push_back(arm);
     if (!IsCandidateDir(name)) {
@@ -279,8 +279,8 @@ class Merger {
   }
 
   fs::path root_;
-  const Catalog& catalog_;
-  MergeOptions options_;
+  const PluginFinder& find_plugin_;
+  Assurances assurances_;
   std::map<std::string, JoinedExperiment> experiments_;  // by their folders within a study
   Conflicts replaced_;
   MergeCounts counts_;
@@ -289,7 +289,8 @@ class Merger {
 }  // namespace
 
 absl::StatusOr<MergeCounts> MergeFolders(const std::vector<fs::path>& sources, const fs::path& root,
-                                         const Catalog& catalog, const MergeOptions& options) {
+                                         const PluginFinder& find_plugin,
+                                         const Assurances& assurances) {
   UELU_RETURN_IF_ERROR(CheckOutputRoot(root, {}));
   for (const fs::path& source : sources) {
     // A drop that was killed may have left an archive with nothing in it yet.
@@ -303,7 +304,7 @@ absl::StatusOr<MergeCounts> MergeFolders(const std::vector<fs::path>& sources, c
   UELU_ASSIGN_OR_RETURN(const std::unique_ptr<Lock> lock, Lock::Await(root, kPlanLock));
   UELU_RETURN_IF_ERROR(ReadReportPreferences(root).status());  // refuses a later format
 
-  Merger merger(root, catalog, options);
+  Merger merger(root, find_plugin, assurances);
   UELU_RETURN_IF_ERROR(merger.Read(root));
   for (const fs::path& source : sources) {
     lock->Refresh();

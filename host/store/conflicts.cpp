@@ -1,8 +1,7 @@
-#include "host/plan/conflicts.hpp"
+#include "host/store/conflicts.hpp"
 
 #include <absl/strings/str_cat.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>

@@ -1,8 +1,9 @@
-#include "host/plan/drop.hpp"
+#include "host/store/drop.hpp"
 
 #include <algorithm>
+#include <system_error>
 
-#include "host/plan/conflicts.hpp"
+#include "host/store/conflicts.hpp"
 #include "host/store/scan.hpp"
 #include "host/store/seen.hpp"
 #include "host/study/layout.hpp"
@@ -15,7 +16,8 @@ namespace fs = std::filesystem;
 
 bool IsPending(const RunResult& run) { return run.status == UELU_RUN_PENDING; }
 
-// `folder` is that of the experiment, or of one of its candidates, within the study.
+// Adds the arm's folders that are to be dropped. `folder` is the experiment's or a candidate's,
+// within the output folder.
 void ChooseFolders(const fs::path& folder, const Arm& arm, const Dropping& dropping,
                    Conflicts& chosen) {
   const bool whole = dropping.selection.seeds.empty() &&
@@ -29,26 +31,35 @@ void ChooseFolders(const fs::path& folder, const Arm& arm, const Dropping& dropp
   }
 }
 
-// Takes the arms that have no runs left out of the plan. Those that had results stay in the
-// history, and so still count among the comparisons.
-absl::Status ForgetPlans(const fs::path& root, const ExperimentResults& dropped) {
+// Takes the dropped seeds out of the plan, and the arms that have no runs left. An arm that had
+// results stays in the history, and so still counts among the comparisons.
+absl::Status ForgetPlans(const fs::path& root, const ExperimentResults& dropped, bool all_seeds) {
   const fs::path folder = root / dropped.name;
-  UELU_ASSIGN_OR_RETURN(std::optional<ExperimentRecord> record, FindExperimentRecord(folder));
-  if (!record) return absl::OkStatus();
-  Design& design = record->experiment.design;
-  std::erase_if(record->arms, [&](const ArmSpec& spec) {
+  UELU_ASSIGN_OR_RETURN(const auto recorded, FindExperimentRecord(folder));
+  if (!recorded) return absl::OkStatus();
+  ExperimentRecord record{recorded->experiment};
+  Design& design = record.experiment.design;
+  for (ArmSpec spec : recorded->arms) {
     std::error_code unless_it_has_runs;
     fs::remove(ArmsDir(folder) / spec.name, unless_it_has_runs);
     const auto has_runs = [&](const fs::path& place) { return Exists(ArmsDir(place) / spec.name); };
     const auto is_tuned_there = [&](const std::string& candidate) {
       return has_runs(CandidateDir(folder, candidate));
     };
-    return dropped.Find(spec.name) != nullptr && spec.name != design.baseline &&
-           !has_runs(folder) && std::ranges::none_of(record->experiment.candidates, is_tuned_there);
-  });
-  UELU_ASSIGN_OR_RETURN(const History history, ReadHistory(folder, record->experiment));
-  if (design.IsSequential()) design.comparisons = history.CountComparisons(record->arms);
-  return WriteExperimentRecord(ExperimentFile(folder), *record);
+    if (const Arm* arm = dropped.Find(spec.name)) {
+      if (spec.name != design.baseline && !has_runs(folder) &&
+          std::ranges::none_of(record.experiment.candidates, is_tuned_there))
+        continue;
+      std::erase_if(spec.seeds, [&](std::int64_t seed) {
+        return (all_seeds || arm->Find(seed) != nullptr) &&
+               !Exists(RunDir(folder, spec.name, seed));
+      });
+    }
+    record.arms.push_back(std::move(spec));
+  }
+  UELU_ASSIGN_OR_RETURN(const History history, ReadHistory(folder, record.experiment));
+  if (design.IsSequential()) design.comparisons = history.CountComparisons(record.arms);
+  return WriteExperimentRecord(ExperimentFile(folder), record);
 }
 
 }  // namespace
@@ -71,7 +82,7 @@ absl::StatusOr<bool> DropRuns(const fs::path& root, const Dropping& dropping) {
   if (chosen.folders.empty()) return false;
   UELU_RETURN_IF_ERROR(Archive(root, chosen));
   for (const ExperimentResults& experiment : dropping.selected)
-    UELU_RETURN_IF_ERROR(ForgetPlans(root, experiment));
+    UELU_RETURN_IF_ERROR(ForgetPlans(root, experiment, selection.seeds.empty()));
   return true;
 }
 

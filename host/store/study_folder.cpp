@@ -1,9 +1,10 @@
-#include "host/plan/registration.hpp"
+#include "host/store/study_folder.hpp"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <cstring>
 #include <map>
 
@@ -17,24 +18,6 @@ namespace uelu::host {
 namespace {
 
 namespace fs = std::filesystem;
-
-using ExperimentFolders = std::vector<ExperimentFolder>;
-
-absl::StatusOr<ExperimentFolders> ReadFolders(const fs::path& root, Plan& plan,
-                                              Conflicts& conflicts) {
-  conflicts = {};
-  ExperimentFolders folders;
-  for (PlannedExperiment& experiment : plan.experiments) {
-    UELU_RETURN_IF_ERROR(folders.emplace_back(root, experiment, plan.seeds).Read(plan, conflicts));
-  }
-  return folders;
-}
-
-std::vector<PlannedRun> RunsOf(const ExperimentFolders& folders) {
-  std::vector<PlannedRun> runs;
-  for (const ExperimentFolder& folder : folders) folder.AppendRuns(runs);
-  return runs;
-}
 
 // Removes the temporary files of hosts that were killed while planning or reporting. The caller
 // holds the plan's lock, so with the report's lock too, nobody else is writing any.
@@ -55,7 +38,8 @@ bool IsPythonExperiment(const fs::path& folder) {
          !Exists(ExperimentFile(folder));
 }
 
-// Names match in any letter case, so two such folders would be one name with two meanings.
+// Refuses a name that differs from an existing folder's only in letter case, since commands could
+// not tell the two apart.
 absl::Status CheckSpelling(const fs::path& parent, const std::vector<std::string>& names) {
   std::map<std::string, std::string> folders;
   for (const std::string& folder : Subfolders(parent))
@@ -72,7 +56,7 @@ absl::Status CheckSpelling(const fs::path& parent, const std::vector<std::string
 
 }  // namespace
 
-absl::Status CheckOutputRoot(const fs::path& root, const Plan& plan) {
+absl::Status CheckOutputRoot(const fs::path& root, const Study& study) {
   fs::path existing = root;
   while (!Exists(existing) && existing.has_relative_path()) existing = existing.parent_path();
   if (access((existing / ".").c_str(), W_OK | X_OK) != 0) {
@@ -82,7 +66,7 @@ absl::Status CheckOutputRoot(const fs::path& root, const Plan& plan) {
   }
   std::vector<std::string> names;
   if (!IsOurStudy(root)) names = Subfolders(root);
-  for (const PlannedExperiment& experiment : plan.experiments) {
+  for (const PlannedExperiment& experiment : study.experiments) {
     names.push_back(experiment.spec.name);
     std::vector<std::string> arms;
     for (const ArmSpec& arm : experiment.arms) arms.push_back(arm.name);
@@ -99,41 +83,51 @@ absl::Status CheckOutputRoot(const fs::path& root, const Plan& plan) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<PlannedRun>> ListRuns(const fs::path& root, Plan& plan) {
-  Conflicts ignored;
-  UELU_ASSIGN_OR_RETURN(const ExperimentFolders folders, ReadFolders(root, plan, ignored));
-  return RunsOf(folders);
+absl::StatusOr<std::vector<PlannedRun>> StudyFolder::ListDue() {
+  // Every command that takes finished runs away makes a new archive for them.
+  std::vector<std::string> archives = Subfolders(ArchiveDir(root_));
+  if (archives != std::exchange(archives_, archives)) experiments_.clear();
+  conflicts_ = {};
+  std::vector<PlannedRun> runs;
+  for (const PlannedExperiment& experiment : study_.experiments) {
+    if (complete_.contains(experiment.spec.name)) continue;
+    // A script's run that seemed done has failed if a later run goes further (see CrossCheck).
+    if (experiment.spec.RunsCommand()) experiments_.erase(experiment.spec.name);
+    ExperimentFolder& folder =
+        experiments_.try_emplace(experiment.spec.name, root_, experiment).first->second;
+    UELU_RETURN_IF_ERROR(folder.Propose(strategy_, assurances_, runs, conflicts_));
+  }
+  return runs;
 }
 
-absl::StatusOr<bool> AddsSeedsAfterReport(const fs::path& root, Plan& plan) {
-  Conflicts ignored;
-  UELU_ASSIGN_OR_RETURN(const ExperimentFolders folders, ReadFolders(root, plan, ignored));
-  for (const ExperimentFolder& folder : folders) {
-    UELU_ASSIGN_OR_RETURN(const bool adds_seeds, folder.AddsSeedsAfterReport());
-    if (adds_seeds) return true;
+absl::StatusOr<std::vector<PlannedRun>> StudyFolder::EnterDue(bool force) {
+  if (complete_.size() == study_.experiments.size()) return std::vector<PlannedRun>();
+  UELU_RETURN_IF_ERROR(MakeFolder(root_));
+  UELU_ASSIGN_OR_RETURN(const std::unique_ptr<Lock> lock, Lock::Await(root_, kPlanLock));
+  UELU_RETURN_IF_ERROR(ReadReportPreferences(root_).status());  // refuses a later format
+  const bool is_first_round = experiments_.empty();
+  UELU_ASSIGN_OR_RETURN(std::vector<PlannedRun> runs, ListDue());
+  if (!conflicts_.folders.empty() && !is_first_round) {
+    experiments_.clear();  // so that nothing is archived on the strength of an old reading
+    UELU_ASSIGN_OR_RETURN(runs, ListDue());
   }
-  return false;
-}
-
-absl::StatusOr<std::vector<PlannedRun>> RegisterPlan(const fs::path& root, Plan& plan,
-                                                     const ReportPreferences& preferences,
-                                                     bool force) {
-  UELU_RETURN_IF_ERROR(MakeFolder(root));
-  UELU_ASSIGN_OR_RETURN(const std::unique_ptr<Lock> lock, Lock::Await(root, kPlanLock));
-  UELU_RETURN_IF_ERROR(ReadReportPreferences(root).status());  // refuses a later format
-  Conflicts conflicts;
-  UELU_ASSIGN_OR_RETURN(ExperimentFolders folders, ReadFolders(root, plan, conflicts));
-  if (!conflicts.folders.empty()) {
-    UELU_RETURN_IF_ERROR(force ? Archive(root, conflicts) : Refusal(root, conflicts));
-    UELU_ASSIGN_OR_RETURN(folders, ReadFolders(root, plan, conflicts));
+  if (!conflicts_.folders.empty()) {
+    UELU_RETURN_IF_ERROR(force ? Archive(root_, conflicts_) : Refusal(root_, conflicts_));
+    UELU_ASSIGN_OR_RETURN(runs, ListDue());
   }
-  RemoveLeftovers(root);
-  UELU_RETURN_IF_ERROR(WriteReportPreferences(root, preferences));
-  for (const ExperimentFolder& folder : folders) {
+  if (is_first_round) {
+    RemoveLeftovers(root_);
+    UELU_RETURN_IF_ERROR(WriteReportPreferences(root_, study_.preferences));
+  }
+  for (const PlannedExperiment& experiment : study_.experiments) {
+    if (complete_.contains(experiment.spec.name)) continue;
     lock->Refresh();
+    ExperimentFolder& folder = experiments_.at(experiment.spec.name);
     UELU_RETURN_IF_ERROR(folder.Record());
+    if (folder.is_complete() && !experiment.spec.RunsCommand())
+      complete_.insert(experiment.spec.name);
   }
-  return RunsOf(folders);
+  return runs;
 }
 
 }  // namespace uelu::host

@@ -1,0 +1,129 @@
+#include "host/commands/study_runner.hpp"
+
+#include "host/executor/local.hpp"
+#include "host/executor/placement.hpp"
+#include "host/executor/slurm.hpp"
+#include "host/report/live_report.hpp"
+#include "host/report/report.hpp"
+#include "host/store/seen.hpp"
+#include "host/store/study_folder.hpp"
+#include "host/strategy/strategy.hpp"
+#include "host/terminal/console.hpp"
+#include "host/terminal/signals.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::host {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::int64_t kMostJobs = 1024;
+
+absl::Status RunOnSlurm(const Study& planned, const Execution& execution,
+                        const RunOptions& options) {
+  const FollowUp follow_up{!options.no_report, options.force};
+  if (options.print_only) {
+    UELU_ASSIGN_OR_RETURN(const auto runs,
+                          StudyFolder(execution.root, planned, DueTrials).ListDue());
+    UELU_ASSIGN_OR_RETURN(const auto jobs, MakeSlurmJobs(runs, planned, execution, follow_up));
+    PrintSlurmJobs(jobs);
+    return absl::OkStatus();
+  }
+  UELU_RETURN_IF_ERROR(
+      MakeSlurmJobs({}, planned, execution, follow_up).status());  // checks the settings
+  if (FindProgram("sbatch").empty()) {
+    return absl::NotFoundError(
+        "--executor slurm needs sbatch, which is not in PATH; run it on the cluster's login node");
+  }
+  UELU_RETURN_IF_ERROR(CheckOutputRoot(execution.root, planned));
+  UELU_ASSIGN_OR_RETURN(const Placement placed, PlaceOnSlurm(planned, execution));
+  StudyFolder folder(execution.root, placed.study, DueTrials, options.assurances);
+  UELU_ASSIGN_OR_RETURN(std::vector<PlannedRun> runs, folder.EnterDue(options.force));
+  if (options.only_new_runs) {
+    // A run that failed or was cancelled is left for the user, or the rounds might never end.
+    std::erase_if(runs, [](const PlannedRun& run) { return !run.is_new; });
+    if (runs.empty()) {
+      Say("There is no further round.");
+      return absl::OkStatus();
+    }
+  }
+  UELU_ASSIGN_OR_RETURN(const auto jobs,
+                        MakeSlurmJobs(runs, placed.study, placed.execution, follow_up));
+  return SubmitSlurmJobs(jobs, execution.root);
+}
+
+absl::StatusOr<std::vector<PlannedRun>> RunHere(const Study& planned, const Execution& execution,
+                                                const Catalog& catalog, const RunOptions& options) {
+  UELU_RETURN_IF_ERROR(CheckOutputRoot(execution.root, planned));
+  const bool does_all = options.only_run.empty();
+  UELU_ASSIGN_OR_RETURN(
+      Placement placed,
+      PlaceHere(planned, execution, does_all ? CountRuns(planned).first : 1, options.jobs));
+  LiveReport live(execution.root, planned.reporters, catalog);
+  if (!options.no_report) placed.execution.follow = std::bind_front(&LiveReport::Follow, &live);
+  StudyFolder folder(execution.root, placed.study, DueTrials, options.assurances);
+  const auto next_round = [&]() -> absl::StatusOr<std::vector<PlannedRun>> {
+    UELU_ASSIGN_OR_RETURN(std::vector<PlannedRun> runs, folder.EnterDue(options.force));
+    std::erase_if(runs, [&](const PlannedRun& run) {
+      return !does_all && run.trial.Folder() != options.only_run;
+    });
+    return runs;
+  };
+  return ExecuteInRounds(next_round, placed.execution);
+}
+
+}  // namespace
+
+void RunOptions::Declare(Options& options) {
+  data.Declare(options);
+  compute.Declare(options);
+  options.Integer("--jobs", 1, kMostJobs, jobs,
+                  "Runs at a time; by default one for each GPU or core");
+  options.Text("--executor", "NAME", executor, "local (the default) or slurm");
+  options.Flag("--no-report", no_report, "Only do the runs");
+  options.Flag("--force", force, "Archive the runs that are not comparable with these");
+  options.Flag("--results-unchanged", assurances.results_unchanged,
+               "The rebuilt plugin or edited script gives the same results as before");
+  options.Flag("--fail-fast", fail_fast, "Stop at the first run that goes wrong");
+}
+
+absl::StatusOr<Execution> RunOptions::ExecutionIn(const fs::path& root) const {
+  UELU_RETURN_IF_ERROR(OneOf("--executor", executor, {"local", "slurm"}).status());
+  Execution execution{
+      .root = AbsolutePath(root), .threads = compute.threads, .fail_fast = fail_fast};
+  UELU_RETURN_IF_ERROR(data.ApplyTo(execution.request));
+  UELU_RETURN_IF_ERROR(compute.ApplyTo(execution.request));
+  return execution;
+}
+
+std::string DescribeMostRuns(const Study& study) {
+  const RunCounts counts = CountRuns(study);
+  if (counts.Most() == counts.first) return "";
+  return absl::StrCat("At most ", counts.Most(), " runs: ", counts.tuning, " to tune, ",
+                      counts.first, " on the first seeds, and up to ", counts.further,
+                      " on further seeds.");
+}
+
+absl::Status RunStudy(const Study& study, const Execution& execution, const Catalog& catalog,
+                      const RunOptions& options) {
+  if (options.UsesSlurm()) return RunOnSlurm(study, execution, options);
+  UELU_ASSIGN_OR_RETURN(const std::vector<PlannedRun> runs,
+                        RunHere(study, execution, catalog, options));
+  absl::Status reported;
+  if (StopSignal() == 0) {
+    // Even with no report, each run's metric has been printed.
+    reported = options.no_report ? RecordStudySeen(execution.root, Occasion::kOther)
+                                 : Report({.study_dir = execution.root,
+                                           .reporters = study.reporters,
+                                           .assignments = study.report_overrides},
+                                          catalog);
+  }
+  absl::Status summary = Summarise(runs);
+  if (reported.ok() || absl::IsCancelled(reported)) return summary;
+  const std::string failure = absl::StrCat("the report failed: ", reported.message());
+  if (summary.ok()) return absl::AbortedError(failure);
+  Warn(failure);
+  return summary;
+}
+
+}  // namespace uelu::host

@@ -1,0 +1,148 @@
+#include "host/executor/placement.hpp"
+
+#include "host/executor/slurm.hpp"
+#include "host/plan/prepare.hpp"
+#include "host/store/study_folder.hpp"
+#include "host/strategy/strategy.hpp"
+#include "host/terminal/console.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::host {
+namespace {
+
+namespace fs = std::filesystem;
+
+// "cpu", "cuda", or empty for anything else.
+std::string KindOfDevice(std::string_view device) {
+  return device.starts_with("cuda") ? "cuda" : device == "cpu" ? "cpu" : "";
+}
+
+// The device of the first run in that folder to have begun; empty if none has.
+std::string EarlierDevice(const fs::path& experiment_dir) {
+  std::string device;
+  const auto tells_its_device = [&](const FoundRun& run) {
+    if (!run.record || run.status == UELU_RUN_FAILED) return false;
+    const Settings facts{run.record->result.facts};
+    if (const Value* fact = facts.Find("device")) device = KindOfDevice(fact->text);
+    return !device.empty();
+  };
+  FindRun(experiment_dir, tells_its_device).IgnoreError();
+  return device;
+}
+
+class Placer {
+ public:
+  Placer(const Study& study, const Execution& execution)
+      : planned_(study), placed_{study, execution} {}
+
+  absl::StatusOr<Placement> Here(std::int64_t runs, std::int64_t jobs) {
+    runs_ = runs;
+    UELU_RETURN_IF_ERROR(PrepareToFit(jobs));
+    const bool has_gpus = !placed_.execution.allocation.gpus.empty();
+    UELU_RETURN_IF_ERROR(ChooseDevice(has_gpus));
+    const std::size_t guessed = machine_.gpus.size();
+    if (gpus_ > 0) machine_ = WithGpus(machine_, gpus_);
+    // The jobs were counted for other devices than these.
+    if (machine_.gpus.size() != guessed || (has_gpus && placed_.execution.request.device == "cpu"))
+      UELU_RETURN_IF_ERROR(PrepareToFit(jobs));
+    return std::move(placed_);
+  }
+
+  absl::StatusOr<Placement> OnSlurm() {
+    bool has_gpus = false;
+    for (std::size_t i = 0; i < planned_.experiments.size(); ++i) {
+      const Settings& slurm = planned_.experiments[i].spec.setup.slurm;
+      has_gpus = has_gpus || slurm.Integer("gpus") > 0;
+      UELU_RETURN_IF_ERROR(PrepareWithin(i, "", SlurmMemoryBytes(slurm)));
+    }
+    if (has_gpus) UELU_RETURN_IF_ERROR(ChooseDevice(has_gpus));
+    return std::move(placed_);
+  }
+
+ private:
+  absl::Status PrepareWithin(std::size_t index, const std::string& device,
+                             std::int64_t memory_bytes) {
+    Request request = placed_.execution.request;
+    request.device = device;
+    request.threads = placed_.execution.threads > 0 ? placed_.execution.threads : machine_.cores;
+    request.memory_bytes = memory_bytes;
+    UELU_ASSIGN_OR_RETURN(Prepared prepared, Prepare(request, planned_.experiments[index]));
+    placed_.study.experiments[index] = std::move(prepared.experiment);
+    if (prepared.gpus > 0) gpus_ = prepared.gpus;
+    // A plugin that names no device chooses for itself.
+    if (!KindOfDevice(prepared.device).empty()) devices_[index] = KindOfDevice(prepared.device);
+    return absl::OkStatus();
+  }
+
+  // If a model fits in memory alone, but not beside the other jobs, fewer jobs run at once.
+  absl::Status PrepareToFit(std::int64_t chosen_jobs) {
+    const std::string& device = placed_.execution.request.device;
+    Allocation& allocation = placed_.execution.allocation;
+    allocation = Allocate(machine_, device, runs_, chosen_jobs, placed_.execution.threads);
+    for (std::size_t i = 0; i < planned_.experiments.size(); ++i) {
+      absl::Status status = PrepareWithin(i, device, allocation.memory_bytes);
+      if (status.ok()) continue;
+      if (chosen_jobs != 0 || allocation.jobs == 1 || !IsBadInput(status)) return status;
+      UELU_RETURN_IF_ERROR(PrepareWithin(i, device, machine_.MemoryOfOne(1)));
+      do {
+        allocation =
+            Allocate(machine_, device, runs_, allocation.jobs / 2, placed_.execution.threads);
+      } while (allocation.jobs > 1 && !PrepareWithin(i, device, allocation.memory_bytes).ok());
+    }
+    return absl::OkStatus();
+  }
+
+  // Replaces `--device auto` by the device of the folder's earlier runs, or else by the one that
+  // the plugins found. It stays "auto" if there is nothing to choose.
+  absl::Status ChooseDevice(bool has_gpus) {
+    const fs::path& root = placed_.execution.root;
+    std::string& device = placed_.execution.request.device;
+    if (device != "auto" || devices_.empty()) return absl::OkStatus();
+    const std::string& found = devices_.rbegin()->second;
+    std::string earlier;
+    for (const auto& [index, kind] : devices_) {
+      const PlannedExperiment& experiment = planned_.experiments[index];
+      if (earlier.empty()) earlier = EarlierDevice(root / experiment.spec.name);
+      if (earlier.empty() && !experiment.candidates.empty())
+        earlier = EarlierDevice(root / experiment.candidates.front().name);
+    }
+    if (found == "cuda" && earlier == "cpu") {
+      Notice(
+          "the earlier runs in this folder used the CPU, so these will too. Give another "
+          "--output-root for the GPU, or --device cuda to mix them");
+      device = "cpu";
+    } else if (found == "cpu" && earlier == "cuda") {
+      UELU_ASSIGN_OR_RETURN(const auto runs, StudyFolder(root, placed_.study, DueTrials).ListDue());
+      if (std::ranges::all_of(runs, IsFinished, &PlannedRun::status)) return absl::OkStatus();
+      return absl::InvalidArgumentError(
+          absl::StrCat("the earlier runs in ", root.string(),
+                       " used a GPU, and LibTorch finds none here. Give --device cpu to do the "
+                       "rest on the CPU"));
+    } else if (found == "cuda" || has_gpus) {
+      if (found == "cpu")
+        Notice("this LibTorch cannot use a GPU, so the runs will use the CPU; see docs/gpu.md");
+      device = found;
+    }
+    return absl::OkStatus();
+  }
+
+  const Study& planned_;
+  Placement placed_;
+  Machine machine_ = ThisMachine();
+  std::int64_t runs_ = 0;
+  std::size_t gpus_ = 0;                        // that the plugins counted
+  std::map<std::size_t, std::string> devices_;  // that they would train on, by experiment
+};
+
+}  // namespace
+
+absl::StatusOr<Placement> PlaceHere(const Study& study, const Execution& execution,
+                                    std::int64_t runs, std::int64_t jobs) {
+  return Placer(study, execution).Here(runs, jobs);
+}
+
+absl::StatusOr<Placement> PlaceOnSlurm(const Study& study, const Execution& execution) {
+  return Placer(study, execution).OnSlurm();
+}
+
+}  // namespace uelu::host

@@ -1,0 +1,68 @@
+// Every combination of some settings' values: for arms, experiments and tuning candidates alike.
+#ifndef UELU_HOST_PLAN_SWEEP_HPP_
+#define UELU_HOST_PLAN_SWEEP_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <map>
+#include <utility>
+
+#include "host/protocol/node.hpp"
+
+namespace uelu::host {
+
+struct SweepPoint {
+  Settings settings{};
+  std::vector<Value> swept{};          // the values that tell it from the other points
+  std::vector<std::string> varying{};  // their names, and those of the settings that follow them
+  std::string plotted{};               // the setting on a figure's horizontal axis, if any is swept
+};
+
+class Sweep {
+ public:
+  // The settings are those that the plugin `owner` declares.
+  Sweep(std::vector<Setting> declared, std::string owner)
+      : declared_(std::move(declared)), owner_(std::move(owner)) {}
+
+  // Gives the setting that the node's key names the values of `items` or, if there are none, the
+  // node's one value. That replaces whatever the setting was given before.
+  absl::Status Set(const Node& node, const std::vector<Node>& items);
+  // Sweeps several settings together. Each rung is a table with one point's values.
+  absl::Status SetLadder(const std::vector<Node>& rungs);
+  void Unset(const std::string& setting) { lists_.erase(setting); }
+
+  // By setting, the node that gave each list.
+  std::map<std::string, Node> Lists() const;
+  bool IsOnLadder(const std::string& setting) const;
+
+  // Each point's settings start from `base`. The setting that is declared first changes fastest, so
+  // that a name does not depend on how it was asked for. If there are more than `limit` points, the
+  // error says that `what` has too many `things`.
+  absl::StatusOr<std::vector<SweepPoint>> Points(Settings base, std::size_t limit,
+                                                 const std::string& what,
+                                                 const std::string& things) const;
+
+ private:
+  using Axis = std::vector<std::vector<Value>>;  // at each of its points, the values that it sets
+
+  void AnchorFollowers(const Node& list, const Value& first);
+  void MoveFollowers(const Settings& base, SweepPoint& point) const;
+  std::string PlottedSetting(const std::vector<Value>& swept) const;
+
+  std::vector<Setting> declared_;
+  std::string owner_;
+  Settings singles_;  // the last single value of each setting, which a list leaves in place
+  std::map<std::string, std::filesystem::path> sources_;  // the file that gave each of those
+  std::map<std::string, std::pair<Node, Axis>> lists_;
+  Axis ladder_;
+};
+
+// What a name gains from swept values: "_beta_2_scope_layer". Of a path, it has the file's name.
+std::string NameSuffix(const std::vector<Value>& values);
+// The same for a label: " (beta = 2, scope = layer)". Both are empty for no values.
+std::string LabelSuffix(std::vector<Value> values);
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_PLAN_SWEEP_HPP_

@@ -1,0 +1,307 @@
+#include "host/store/experiment_folder.hpp"
+
+#include "host/store/identity.hpp"
+#include "host/store/kept_files.hpp"
+#include "host/store/seen.hpp"
+#include "host/terminal/console.hpp"
+#include "sdk/base/files.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/statistics/verdict.hpp"
+
+namespace uelu::host {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The folder keeps its baseline if the one that is asked for is absent, or has been tested already
+// and so may have been chosen for its results. A sequential test with neither takes the first arm.
+std::string ChooseBaseline(const Design& design, const ExperimentRecord* recorded,
+                           const std::vector<ArmSpec>& all_arms, const History& history) {
+  std::vector<Arm> arms;
+  for (const ArmSpec& arm : all_arms) arms.push_back({arm.name, arm.label});
+  const auto resolve = [&](const std::string& wanted) {
+    const auto index = wanted.empty() ? std::nullopt : statistics::FindBaseline(arms, wanted);
+    return index ? arms[*index].name : "";
+  };
+  std::string earlier = recorded == nullptr ? "" : resolve(recorded->experiment.design.baseline);
+  std::string asked = resolve(design.baseline);
+  if (!earlier.empty() && (asked.empty() || history.HasTested(asked))) return earlier;
+  return asked.empty() && design.IsSequential() ? arms.front().name : asked;
+}
+
+}  // namespace
+
+bool ExperimentFolder::Part::HasRunsOf(const std::string& arm) const {
+  const auto first = runs.lower_bound({arm, 0});
+  return first != runs.end() && first->first.first == arm;
+}
+
+absl::Status ExperimentFolder::Propose(const Strategy& strategy, const Assurances& assurances,
+                                       std::vector<PlannedRun>& runs, Conflicts& conflicts) {
+  ++round_;
+  const ExperimentSpec& planned = planned_.spec;
+  for (const ExperimentSpec& candidate : planned_.candidates)
+    UELU_RETURN_IF_ERROR(OpenPart(candidate));
+  UELU_RETURN_IF_ERROR(OpenPart(planned));
+  UELU_RETURN_IF_ERROR(ReadUnfinishedRuns().status());
+  Part& own = parts_.at(planned.name);
+  const ExperimentSpec& recorded = own.recorded ? own.recorded->experiment : own.spec;
+  UELU_ASSIGN_OR_RETURN(history_, ReadHistory(root_ / planned.name, recorded));
+  // Which metrics exist depends on the data, which an experiment that is not prepared has not seen.
+  results_.schema = planned.dataset.fingerprint.empty() ? recorded.schema : planned.schema;
+
+  joined_ = planned_;
+  JoinArms();
+  // A change of settings is named in preference to a change of code.
+  Conflicts of_code;
+  JoinCode(assurances.results_unchanged, of_code);
+  joined_.spec = own.spec;
+  for (ExperimentSpec& candidate : joined_.candidates) candidate = parts_.at(candidate.name).spec;
+
+  // Another host may have done some of the trials already, and their results may lead to others.
+  for (bool has_news = true; has_news;) {
+    results_.design = own.spec.design;
+    for (Arm& arm : results_.arms) arm.flags = 0;
+    if (results_.design.IsSequential()) history_.Mark(results_);
+    proposal_ = strategy(joined_, results_);
+    UELU_ASSIGN_OR_RETURN(has_news, ReadUnfinishedRuns());
+  }
+  for (const Trial& trial : proposal_.trials) {
+    Part& part = parts_.at(trial.experiment->name);
+    part.wanted_arms[trial.arm->name] = trial.arm;
+    const auto known = part.runs.find({trial.arm->name, trial.seed});
+    runs.push_back(known == part.runs.end() ? PlannedRun{.trial = {}, .is_new = true}
+                                            : known->second.state);
+    runs.back().trial = trial;
+  }
+
+  for (const auto& [name, part] : parts_) CheckRuns(part, conflicts);
+  CheckDesign(conflicts);
+  for (const auto& change : of_code.folders)
+    conflicts.any_of_code = conflicts.folders.insert(change).second || conflicts.any_of_code;
+  if (assurances.is_part && !planned.design.IsSequential()) NoteSeedsPlannedTogether();
+  return absl::OkStatus();
+}
+
+// Reads the folder's record, and the first time also its runs.
+absl::Status ExperimentFolder::OpenPart(const ExperimentSpec& planned) {
+  const bool is_first_time = !parts_.contains(planned.name);
+  Part& part = parts_[planned.name];
+  UELU_ASSIGN_OR_RETURN(part.recorded, FindExperimentRecord(root_ / planned.name));
+  part.spec = planned;
+  part.wanted_arms.clear();
+  // A script's fingerprint is that of its files, which JoinCode compares one by one instead.
+  if (part.recorded && !planned.script_files.empty())
+    part.spec.dataset = part.recorded->experiment.dataset;
+  if (!is_first_time) return absl::OkStatus();
+  if (IsCandidateDir(planned.name)) {
+    part.candidate = results_.candidates.size();
+    results_.candidates.push_back(
+        {.name = fs::path(planned.name).filename(), .settings = planned.settings});
+  }
+  return ScanRuns(root_ / planned.name, [&](FoundRun run) {
+    Remember(std::move(run), part);
+    return absl::OkStatus();
+  });
+}
+
+// Reads those of the proposal, each once in a round. Returns whether any has turned out finished.
+absl::StatusOr<bool> ExperimentFolder::ReadUnfinishedRuns() {
+  bool has_news = false;
+  for (const Trial& trial : proposal_.trials) {
+    if (!parts_.contains(trial.experiment->name)) {
+      UELU_RETURN_IF_ERROR(OpenPart(*trial.experiment));
+      has_news = true;
+    }
+    Part& part = parts_.at(trial.experiment->name);
+    if (const auto known = part.runs.find({trial.arm->name, trial.seed});
+        known != part.runs.end()) {
+      if (IsFinished(known->second.state.status) || known->second.round == round_) continue;
+      part.runs.erase(known);
+    }
+    if (!Exists(root_ / trial.Folder())) continue;
+    UELU_ASSIGN_OR_RETURN(FoundRun run,
+                          ReadRun(root_ / part.spec.name, trial.arm->name, trial.seed));
+    has_news = has_news || IsFinished(run.status);
+    Remember(std::move(run), part);
+  }
+  return has_news;
+}
+
+void ExperimentFolder::Remember(FoundRun run, Part& part) {
+  code_.Add(run);
+  PlannedRun state{.trial = {}, .status = run.status, .message = std::move(run.message)};
+  RunResult result{run.seed, run.status};
+  Arm& arm = ResultsOf(part, run.arm);
+  if (run.record) {
+    RunRecord& record = *run.record;
+    state.attempts = record.attempts;
+    state.seconds = record.seconds;
+    if (run.status == UELU_RUN_DONE) state.message = FaultOfKeptFiles(run.folder, record);
+    if (part.difference.empty())
+      part.difference = Difference(record.experiment, part.spec, planned_.declared);
+    std::vector<ArmSpec>& descriptions = part.arms_of_runs[run.arm];
+    if (descriptions.empty() || !Difference(descriptions.back(), record.arm).empty()) {
+      descriptions.push_back(record.arm);
+      arm.formula = record.arm.formula;
+      arm.tuned = record.arm.tuned;
+    }
+    for (Table& table : record.result.tables) {
+      if (table.name == UELU_TABLE_CURVE || table.name == UELU_TABLE_FINAL)
+        result.tables.push_back(std::move(table));
+    }
+  }
+  if (!arm.runs.empty() && arm.runs.back().seed >= run.seed)
+    std::erase_if(arm.runs, [&](const RunResult& other) { return other.seed == run.seed; });
+  arm.runs.insert(std::ranges::upper_bound(arm.runs, run.seed, {}, &RunResult::seed),
+                  std::move(result));
+  part.runs[{run.arm, run.seed}] = {std::move(state), round_};
+}
+
+Arm& ExperimentFolder::ResultsOf(Part& part, const std::string& arm) {
+  std::vector<Arm>& arms =
+      part.candidate ? results_.candidates[*part.candidate].arms : results_.arms;
+  const auto [index, is_new] = part.arm_indices.emplace(arm, arms.size());
+  if (is_new) arms.push_back({arm});
+  return arms[index->second];
+}
+
+// Completes the planned arms and design with the arms that the folder already has.
+void ExperimentFolder::JoinArms() {
+  Part& own = parts_.at(planned_.spec.name);
+  Design& design = own.spec.design;
+  std::map<std::string, const ArmSpec*> unplanned;
+  if (own.recorded) {
+    for (const ArmSpec& arm : own.recorded->arms) unplanned[arm.name] = &arm;
+  }
+  for (ArmSpec& arm : joined_.arms) {
+    // While a wider grid is being tuned, an arm keeps the choice that its runs were made with.
+    const auto recorded = unplanned.extract(arm.name);
+    arm.tuned = recorded && design.IsTuned() && own.HasRunsOf(arm.name) ? recorded.mapped()->tuned
+                                                                        : Settings();
+  }
+  std::vector<ArmSpec> all_arms = joined_.arms;
+  for (const auto& [name, arm] : unplanned) all_arms.push_back(*arm);
+  design.baseline = ChooseBaseline(design, own.recorded.get(), all_arms, history_);
+  if (design.IsSequential()) {
+    // Every arm that the folder has had shares the error rate, and the baseline always runs.
+    design.comparisons = history_.CountComparisons(all_arms);
+    if (unplanned.contains(design.baseline)) joined_.arms.push_back(*unplanned.at(design.baseline));
+  }
+  for (const ArmSpec& arm : all_arms) {
+    Arm& results = ResultsOf(own, arm.name);
+    results.formula = arm.formula;
+    results.tuned = arm.tuned;
+  }
+  for (const ArmSpec& arm : joined_.arms)
+    own.wanted_arms[arm.name] = std::make_shared<const ArmSpec>(arm);
+}
+
+// The choices of tuning rest on the code too, so a change anywhere is the whole experiment's.
+void ExperimentFolder::JoinCode(bool results_unchanged, Conflicts& conflicts) {
+  if (planned_.as_recorded || planned_.spec.builds.empty()) return;
+  const auto join = [&](const ExperimentSpec& prepared) {
+    Part& part = parts_.at(prepared.name);
+    if (!code_.any_begun()) part.spec.dataset = prepared.dataset;
+    return code_.Join(part.recorded ? &part.recorded->experiment : nullptr, results_unchanged,
+                      part.spec);
+  };
+  std::string change = join(planned_.spec);
+  for (const ExperimentSpec& candidate : planned_.candidates) {
+    const std::string of_candidate = join(candidate);
+    if (change.empty() && !candidate.script_files.empty()) change = of_candidate;
+    parts_.at(candidate.name).spec.builds = parts_.at(planned_.spec.name).spec.builds;
+  }
+  if (!change.empty()) conflicts.folders.emplace(planned_.spec.name, change);
+}
+
+void ExperimentFolder::CheckRuns(const Part& part, Conflicts& conflicts) const {
+  const std::string& folder = part.spec.name;
+  for (const auto& [key, run] : part.runs) {
+    if (run.state.status == UELU_RUN_RUNNING)
+      conflicts.running.push_back(RunDir(folder, key.first, key.second));
+  }
+  const auto add = [&](const fs::path& place, const std::string& difference) {
+    if (!difference.empty()) conflicts.folders.emplace(place, difference);
+  };
+  add(folder, part.difference);
+  for (const auto& [name, descriptions] : part.arms_of_runs) {
+    if (!part.wanted_arms.contains(name)) continue;
+    for (const ArmSpec& arm : descriptions)
+      add(ArmsDir(folder) / name, Difference(arm, *part.wanted_arms.at(name)));
+  }
+  // The record describes the runs that have not begun.
+  if (part.recorded == nullptr || part.runs.empty()) return;
+  ExperimentSpec recorded = part.recorded->experiment;
+  if (!part.spec.script_files.empty()) recorded.dataset = part.spec.dataset;
+  add(folder, Difference(recorded, part.spec, planned_.declared));
+  for (const ArmSpec& arm : part.recorded->arms) {
+    if (part.wanted_arms.contains(arm.name) && part.HasRunsOf(arm.name))
+      add(ArmsDir(folder) / arm.name, Difference(arm, *part.wanted_arms.at(arm.name)));
+  }
+}
+
+void ExperimentFolder::CheckDesign(Conflicts& conflicts) const {
+  const Part& own = parts_.at(planned_.spec.name);
+  const Design& design = own.spec.design;
+  const Design& recorded = own.recorded ? own.recorded->experiment.design : design;
+  std::string difference = own.runs.empty() ? "" : Difference(recorded, design);
+  const bool becomes_sequential = design.IsSequential() && !recorded.IsSequential();
+  const auto first_look = std::span(design.seeds).first(design.first_look);
+  for (const auto& [key, run] : own.runs) {
+    const std::int64_t seed = key.second;
+    if (std::ranges::count(design.tune_seeds, seed) > 0) {
+      difference = absl::StrCat("seed ", seed, " is for tuning, but was a seed of the comparison");
+    } else if (becomes_sequential && IsFinished(run.state.status) &&
+               std::ranges::count(first_look, seed) == 0) {
+      difference =
+          absl::StrCat("seed ", seed,
+                       " has a result, so a sequential test must begin with it; add it to --seeds");
+    }
+  }
+  if (!difference.empty()) conflicts.folders.emplace(own.spec.name, difference);
+}
+
+// The proposal's new seeds then count as seeds of each arm's first report.
+void ExperimentFolder::NoteSeedsPlannedTogether() {
+  Part& own = parts_.at(planned_.spec.name);
+  ExperimentResults after = results_;
+  for (const Trial& trial : proposal_.trials) {
+    const auto index = own.arm_indices.find(trial.arm->name);
+    if (!trial.IsTuning() && index != own.arm_indices.end())
+      after.arms[index->second].runs.push_back({trial.seed});
+  }
+  history_.NotePlannedTogether(results_, after);
+}
+
+// An experiment's record is written after its candidates' and before any run's folder, so whenever
+// the host is killed, all that the folder has planned is described.
+absl::Status ExperimentFolder::Record() {
+  Part& own = parts_.at(planned_.spec.name);
+  UELU_RETURN_IF_ERROR(WriteHistoryRecord(HistoryFile(root_ / own.spec.name), history_));
+  own.spec.candidates.clear();
+  for (const ExperimentResults& candidate : results_.candidates) {
+    own.spec.candidates.push_back(candidate.name);
+    UELU_RETURN_IF_ERROR(WriteRecord(parts_.at(CandidateDir(own.spec.name, candidate.name))));
+  }
+  UELU_RETURN_IF_ERROR(WriteRecord(own));
+  for (const std::string& remark : proposal_.remarks) Say(remark);
+  for (const Trial& trial : proposal_.trials) {
+    if (!parts_.at(trial.experiment->name).runs.contains({trial.arm->name, trial.seed}))
+      UELU_RETURN_IF_ERROR(MakeFolder(root_ / trial.Folder()));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ExperimentFolder::WriteRecord(const Part& part) const {
+  std::map<std::string, const ArmSpec*> arms;
+  for (const auto& [name, arm] : part.wanted_arms) arms[name] = arm.get();
+  if (part.recorded) {
+    for (const ArmSpec& arm : part.recorded->arms) arms.emplace(arm.name, &arm);
+  }
+  ExperimentRecord record{part.spec};
+  for (const auto& [name, arm] : arms) record.arms.push_back(*arm);
+  return WriteExperimentRecord(ExperimentFile(root_ / part.spec.name), record);
+}
+
+}  // namespace uelu::host

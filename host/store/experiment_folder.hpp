@@ -1,0 +1,93 @@
+// Joining one planned experiment with what an output folder holds of it.
+#ifndef UELU_HOST_STORE_EXPERIMENT_FOLDER_HPP_
+#define UELU_HOST_STORE_EXPERIMENT_FOLDER_HPP_
+
+#include "host/store/code_check.hpp"
+#include "host/store/conflicts.hpp"
+#include "host/study/study.hpp"
+
+namespace uelu::host {
+
+// A trial, with the state of its run.
+struct PlannedRun {
+  Trial trial;
+  std::uint32_t status = UELU_RUN_PENDING;
+  std::string message{};  // why it went wrong or, if it is done, what has happened to its files
+  std::int64_t attempts = 0;
+  double seconds = 0;
+  bool is_new = false;      // it had no folder until now
+  std::int64_t stalls = 0;  // see RunRecord
+};
+
+// What the user says of the runs that a command adds to a folder.
+struct Assurances {
+  bool is_part = false;            // their seeds were chosen together with the folder's
+  bool results_unchanged = false;  // their code differs from the folder's, but not its results
+};
+
+// It remembers the finished runs, so a round reads only those that are new or were unfinished. Make
+// another one if runs may have been taken out of the folder.
+class ExperimentFolder {
+ public:
+  // `planned` must outlive it.
+  ExperimentFolder(std::filesystem::path root, const PlannedExperiment& planned)
+      : root_(std::move(root)), planned_(planned) {}
+
+  // Asks the strategy what is due, and appends those runs. It writes nothing. It adds to
+  // `conflicts` the runs in the folder that are not comparable with the planned ones.
+  absl::Status Propose(const Strategy& strategy, const Assurances& assurances,
+                       std::vector<PlannedRun>& runs, Conflicts& conflicts);
+
+  // Records that proposal: experiment.json, the history, and an empty folder for each new run.
+  absl::Status Record();
+
+  bool is_complete() const { return proposal_.is_complete; }
+
+ private:
+  using RunKey = std::pair<std::string, std::int64_t>;  // the arm's name and the seed
+
+  struct KnownRun {
+    PlannedRun state;  // without its trial
+    int round = 0;     // in which it was last read
+  };
+
+  // What is known of the experiment's own folder, or of a candidate's.
+  struct Part {
+    ExperimentSpec spec{};                   // as planned, and then completed from the folder
+    std::optional<std::size_t> candidate{};  // its index in results_.candidates
+    std::shared_ptr<const ExperimentRecord> recorded{};
+    std::map<RunKey, KnownRun> runs{};
+    std::map<std::string, std::size_t> arm_indices{};  // in its results
+    // By arm, each description that the runs give of it. There should be only one.
+    std::map<std::string, std::vector<ArmSpec>> arms_of_runs{};
+    std::map<std::string, std::shared_ptr<const ArmSpec>> wanted_arms{};
+    std::string difference{};  // of the first run that is not comparable with `spec`
+
+    bool HasRunsOf(const std::string& arm) const;
+  };
+
+  absl::Status OpenPart(const ExperimentSpec& planned);
+  absl::StatusOr<bool> ReadUnfinishedRuns();
+  void Remember(FoundRun run, Part& part);
+  Arm& ResultsOf(Part& part, const std::string& arm);
+  void JoinArms();
+  void JoinCode(bool results_unchanged, Conflicts& conflicts);
+  void CheckDesign(Conflicts& conflicts) const;
+  void CheckRuns(const Part& part, Conflicts& conflicts) const;
+  void NoteSeedsPlannedTogether();
+  absl::Status WriteRecord(const Part& part) const;
+
+  std::filesystem::path root_;
+  const PlannedExperiment& planned_;
+  int round_ = 0;
+  std::map<std::string, Part> parts_;  // by their folders within the output folder
+  ExperimentResults results_{};        // with only the tables that a strategy reads
+  CodeCheck code_;
+  History history_;
+  PlannedExperiment joined_{};  // the planned one, with the folder's baseline, choices and code
+  Proposal proposal_;
+};
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_STORE_EXPERIMENT_FOLDER_HPP_

@@ -1,0 +1,38 @@
+// Joining the runs of other output folders to one.
+#ifndef UELU_HOST_STORE_MERGE_HPP_
+#define UELU_HOST_STORE_MERGE_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <filesystem>
+#include <vector>
+
+#include "host/store/experiment_folder.hpp"
+
+namespace uelu::host {
+
+struct MergeCounts {
+  std::size_t copied = 0;
+  std::size_t kept = 0;  // runs that were there already
+};
+
+// What this installation has of the experiment plugin with a given name.
+struct InstalledPlugin {
+  std::vector<Setting> settings{};  // their defaults stand for those that a folder did not record
+  bool is_shipped = false;
+};
+using PluginFinder = std::function<InstalledPlugin(const std::string& name)>;
+
+// Copies each run that has begun, unless `root` has it too. Only a finished run replaces an
+// unfinished one, which is archived. Each appears whole or not at all.
+//
+// If any runs are not comparable, or one to be copied or replaced is going on, it changes nothing
+// and is InvalidArgument.
+absl::StatusOr<MergeCounts> MergeFolders(const std::vector<std::filesystem::path>& sources,
+                                         const std::filesystem::path& root,
+                                         const PluginFinder& find_plugin,
+                                         const Assurances& assurances);
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_STORE_MERGE_HPP_

@@ -1,0 +1,147 @@
+#include "host/store/migrate.hpp"
+
+#include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "host/store/code.hpp"
+#include "host/store/seen.hpp"
+#include "host/study/metric_names.hpp"
+#include "sdk/base/digest.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/statistics/primary_metric.hpp"
+#include "sdk/weights/safetensors.hpp"
+
+namespace uelu::host {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Release 2 gave a script's validation metric the direction of its deciding one.
+void MendValidationDirection(Schema& schema) {
+  constexpr std::uint32_t kDirections = UELU_METRIC_LOWER_IS_BETTER | UELU_METRIC_HIGHER_IS_BETTER;
+  const Metric decides = statistics::PrimaryMetric(schema);
+  for (std::vector<Metric>* metrics : {&schema.curve_metrics, &schema.final_metrics}) {
+    for (Metric& metric : *metrics) {
+      const std::optional<bool> lower =
+          IsLowerBetterByName(metric.name, decides.name, decides.Is(UELU_METRIC_LOWER_IS_BETTER));
+      if (!lower || (metric.flags & kDirections) == 0) continue;
+      metric.flags &= ~kDirections;
+      metric.flags |= *lower ? UELU_METRIC_LOWER_IS_BETTER : UELU_METRIC_HIGHER_IS_BETTER;
+    }
+  }
+}
+
+}  // namespace
+
+void MigrateExperiment(const Json& json, ExperimentSpec& spec) {
+  // Releases 1 and 2 shipped these three settings with choices.
+  if (!json.contains("with_choices") && !spec.RunsCommand())
+    spec.with_choices = {"dataset", "precision", "kernels"};
+  if (IsScriptOfRelease2(spec)) MendValidationDirection(spec.schema);
+}
+
+// Releases 1 and 2 recorded no seeds for an arm. Its run folders show them, once it is tuned.
+void MigrateArm(const Json& json, const fs::path& experiment_dir, const Design& design,
+                ArmSpec& arm) {
+  if (!json.contains("seeds") && design.IsTuned() && !Exists(ArmsDir(experiment_dir) / arm.name))
+    arm.seeds = design.seeds;
+}
+
+void MigrateSetup(const ReportPreferences& preferences, Settings default_slurm, Setup& setup) {
+  if (setup.slurm.values.empty())
+    setup.plugin_dirs.assign(preferences.plugin_dirs.begin(), preferences.plugin_dirs.end());
+  for (const Value& value : setup.slurm.values) default_slurm.Set(value);
+  setup.slurm = std::move(default_slurm);
+}
+
+void MigrateSettings(const std::vector<Setting>& declared, ExperimentSpec& spec) {
+  for (const Setting& setting : declared) {
+    if (spec.settings.Find(setting.name()) == nullptr) spec.AddSetting(setting);
+  }
+  if (!IsScriptOfRelease2(spec)) return;
+  spec.AddSetting(ScriptMetricsSetting(statistics::PrimaryMetric(spec.schema).name,
+                                       spec.schema.final_metrics.back().name));
+}
+
+void MigrateCheckpointIdentity(const Identity& wanted, Identity& recorded) {
+  if (recorded.contains("plugin")) return;
+  for (auto& [name, text] : recorded) {
+    const auto now = wanted.find(name);
+    if (now == wanted.end() || (now->second != "true" && now->second != "false")) continue;
+    if (text == "0" || text == "1") text = text == "1" ? "true" : "false";
+  }
+}
+
+// Those releases marked a folder as reported, and counted its seeds if more were added since.
+absl::StatusOr<History> InferHistory(const fs::path& experiment_dir) {
+  UELU_ASSIGN_OR_RETURN(const ExperimentResults outline, ReadOutline(experiment_dir));
+  const auto seeds = static_cast<std::size_t>(outline.design.seeds_when_reported);
+  const bool reported =
+      Exists(experiment_dir / ".reported") || Exists(experiment_dir / "final_metrics.csv");
+  History history;
+  history.NoteEndedRuns(outline);
+  if (seeds > 0 || (reported && !outline.design.IsSequential())) history.NoteReport(outline);
+  for (auto& [name, versions] : history.arms) {
+    SeedSet& first = versions.front().first_report;
+    if (seeds > 0 && first.size() > seeds)
+      first.erase(std::next(first.begin(), seeds), first.end());
+  }
+  return history;
+}
+
+// Each run of release 1's own models recorded these two facts, and left this file.
+std::string FaultOfUnlistedWeights(const fs::path& run_dir, const RunRecord& record) {
+  const auto has = [&](const char* fact) {
+    return std::ranges::count(record.result.facts, fact, &Value::name) > 0;
+  };
+  if (!has("libtorch") || !has("kernels")) return "";
+  const absl::Status status =
+      weights::ReadSafetensorsMetadata(run_dir / "best.safetensors").status();
+  if (absl::IsNotFound(status)) return "best.safetensors is missing";
+  return absl::IsInvalidArgument(status) ? "best.safetensors is cut short or damaged" : "";
+}
+
+bool IsArchivedTuningAlone(const fs::path& experiment_dir) {
+  return IsArchived(experiment_dir.parent_path()) && Exists(CandidateDir(experiment_dir, ""));
+}
+
+bool IsScriptOfRelease2(const ExperimentSpec& spec) {
+  return spec.RunsCommand() && spec.settings.Find("script.metrics") == nullptr;
+}
+
+// Its data's fingerprint is one digest of the files that the command names, and its description
+// lists them. Of any other code, only the time of the last change can tell.
+std::string EditSinceRelease2(const ExperimentSpec& recorded, const ExperimentSpec& prepared,
+                              fs::file_time_type first_result) {
+  const std::string& description = recorded.dataset.description;
+  if (std::string_view names = description; absl::ConsumePrefix(&names, "the script ")) {
+    Sha256 digest;
+    for (const std::string_view name : absl::StrSplit(names, ", "))
+      digest.Add(ScriptFileDigest(prepared, std::string(name)));
+    if (digest.Finish() != recorded.dataset.fingerprint) return description + " has been edited";
+  }
+  for (const auto& [name, file] : prepared.script_files) {
+    std::error_code ignored;
+    if (file.is_code && !absl::StrContains(description, name) &&
+        fs::last_write_time(ScriptFilePath(prepared, name), ignored) > first_result)
+      return name + " is newer than the runs, so it may have been edited";
+  }
+  return "";
+}
+
+// A final value that equals the curve's last value had no line of its own.
+std::optional<double> LastStepInRelease2(const RunResult& run, const Schema& schema) {
+  const Table* curve = run.Find(UELU_TABLE_CURVE);
+  const std::string metric = statistics::PrimaryMetric(schema).name;
+  for (std::size_t row = curve == nullptr ? 0 : curve->rows(); row-- > 0;) {
+    if (const std::optional<double> value = curve->At(row, metric))
+      return value == run.Final(metric) ? curve->At(row, schema.step_name) : std::nullopt;
+  }
+  return std::nullopt;
+}
+
+}  // namespace uelu::host

@@ -1,0 +1,55 @@
+// All that is known of the output folders and checkpoints that earlier releases wrote.
+//
+// Releases 1 and 2 both wrote format 1, and later ones have only added keys to it. What their files
+// lack is filled in as they are read, so a finished run's files are never rewritten.
+#ifndef UELU_HOST_STORE_MIGRATE_HPP_
+#define UELU_HOST_STORE_MIGRATE_HPP_
+
+#include "host/store/identity.hpp"
+#include "host/store/record.hpp"
+#include "sdk/formula/text/json.hpp"
+#include "sdk/formula/text/learned.hpp"
+#include "sdk/weights/weights.hpp"
+
+namespace uelu::host {
+
+// Each completes a part of a record that has just been read from `json`.
+void MigrateExperiment(const Json& json, ExperimentSpec& spec);
+void MigrateArm(const Json& json, const std::filesystem::path& experiment_dir, const Design& design,
+                ArmSpec& arm);
+
+// Releases 1 and 2 recorded no setup, but for the last command's plugin folders in study.json.
+void MigrateSetup(const ReportPreferences& preferences, Settings default_slurm, Setup& setup);
+
+// Readies a recorded experiment for more trials with the plugin as it is today. A setting that the
+// plugin has gained since takes its default, which the SDK requires to be the earlier behaviour.
+void MigrateSettings(const std::vector<Setting>& declared, ExperimentSpec& spec);
+
+// Release 2 wrote a checkpoint's switches as 0 and 1.
+void MigrateCheckpointIdentity(const Identity& wanted, Identity& recorded);
+
+// Release 1 did not record the learned activation in a checkpoint, so this finds it in the weights.
+absl::StatusOr<formula::Learned> InferLearned(const Formula& formula, const weights::File& file);
+
+// Releases 1 and 2 kept no history.json, so this infers one from the folder's other files.
+absl::StatusOr<History> InferHistory(const std::filesystem::path& experiment_dir);
+
+// Release 1 recorded no list of a finished run's files. This is FaultOfKeptFiles for such a run.
+std::string FaultOfUnlistedWeights(const std::filesystem::path& run_dir, const RunRecord& record);
+
+// Release 2 could archive an experiment's tuning runs without its experiment.json.
+bool IsArchivedTuningAlone(const std::filesystem::path& experiment_dir);
+
+// Release 2 recorded neither the digest of each of a script's files, nor where a run's curve ended.
+bool IsScriptOfRelease2(const ExperimentSpec& spec);
+
+// For such a script: how its files seem to have changed since `first_result`, or else nothing.
+std::string EditSinceRelease2(const ExperimentSpec& recorded, const ExperimentSpec& prepared,
+                              std::filesystem::file_time_type first_result);
+
+// For a finished run of such a script: the step of its last row, if it printed no final line.
+std::optional<double> LastStepInRelease2(const RunResult& run, const Schema& schema);
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_STORE_MIGRATE_HPP_

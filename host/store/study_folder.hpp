@@ -1,0 +1,44 @@
+// Entering a study in an output folder, round by round, beside the runs that are already there.
+#ifndef UELU_HOST_STORE_STUDY_FOLDER_HPP_
+#define UELU_HOST_STORE_STUDY_FOLDER_HPP_
+
+#include "host/store/experiment_folder.hpp"
+
+namespace uelu::host {
+
+// Refuses a folder that cannot be written, or that is the Python study's.
+absl::Status CheckOutputRoot(const std::filesystem::path& root, const Study& study);
+
+class StudyFolder {
+ public:
+  // `study` must outlive it.
+  StudyFolder(std::filesystem::path root, const Study& study, Strategy strategy,
+              Assurances assurances = {})
+      : root_(std::move(root)),
+        study_(study),
+        strategy_(std::move(strategy)),
+        assurances_(assurances) {}
+
+  // The runs that are due, in the order to do them and with the finished ones. It writes nothing,
+  // and ignores conflicts.
+  absl::StatusOr<std::vector<PlannedRun>> ListDue();
+
+  // The same, but it records them. Once they are finished, another call gives the runs of the
+  // experiments that may have a further round. If runs in the folder are not comparable with the
+  // study's, it changes nothing and is InvalidArgument; with `force` it archives them.
+  absl::StatusOr<std::vector<PlannedRun>> EnterDue(bool force);
+
+ private:
+  std::filesystem::path root_;
+  const Study& study_;
+  Strategy strategy_;
+  Assurances assurances_;
+  std::map<std::string, ExperimentFolder> experiments_;
+  std::vector<std::string> archives_;  // that there were when `experiments_` began to read
+  std::set<std::string> complete_;     // the experiments that have no further round
+  Conflicts conflicts_;
+};
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_STORE_STUDY_FOLDER_HPP_

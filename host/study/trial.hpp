@@ -1,0 +1,33 @@
+// A trial is the one unit of work: an experiment with its data, an arm, and a seed.
+#ifndef UELU_HOST_STUDY_TRIAL_HPP_
+#define UELU_HOST_STUDY_TRIAL_HPP_
+
+#include <absl/strings/str_cat.h>
+
+#include <memory>
+
+#include "host/study/layout.hpp"
+#include "host/study/specs.hpp"
+
+namespace uelu::host {
+
+// A plain value, which a run's record writes down whole. Its two parts never change, so the many
+// trials of a study share them.
+struct Trial {
+  std::shared_ptr<const ExperimentSpec> experiment;
+  std::shared_ptr<const ArmSpec> arm;
+  std::int64_t seed = 0;
+
+  // Whether its experiment is a tuning candidate.
+  bool IsTuning() const { return IsCandidateDir(experiment->name); }
+  // Its run's folder, within the output folder.
+  std::filesystem::path Folder() const { return RunDir(experiment->name, arm->name, seed); }
+  // Such as "mixer gelu seed 1".
+  std::string Title() const {
+    return absl::StrCat(experiment->name, " ", arm->name, " seed ", seed);
+  }
+};
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_STUDY_TRIAL_HPP_
