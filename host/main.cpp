@@ -15,7 +15,7 @@ namespace {
 absl::Status Run(const std::vector<std::string>& arguments) try {
   UELU_ASSIGN_OR_RETURN(const std::unique_ptr<Command> command, ParseCommandLine(arguments));
   if (command != nullptr) UELU_RETURN_IF_ERROR(command->Run());
-  return PrintedAll() ? absl::OkStatus() : absl::UnavailableError("cannot write standard output");
+  return PrintedAll() ? absl::OkStatus() : Unavailable("cannot write standard output");
 } catch (const std::exception& error) {
   return absl::InternalError(error.what());
 }

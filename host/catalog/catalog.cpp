@@ -34,10 +34,8 @@ class Search {
         if (name.ends_with(".so") && !name.starts_with('.')) found.insert(entry.path());
       }
     }
-    if (error) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("cannot read the plugin folder ", place.string(), ": ", error.message()));
-    }
+    if (error)
+      return Invalid("cannot read the plugin folder ", place.string(), ": ", error.message());
     for (const fs::path& file : found) {
       struct stat status{};
       if (stat(file.c_str(), &status) != 0 || seen_.emplace(status.st_dev, status.st_ino).second) {
@@ -93,10 +91,8 @@ absl::StatusOr<const Listed<Plugin>*> Find(const std::vector<Listed<Plugin>>& li
       names.push_back(alias);
     }
   }
-  if (found == nullptr) {
-    return absl::NotFoundError(
-        absl::StrCat("there is no ", kind, " \"", name, "\"", Suggestion(name, names), hint));
-  }
+  if (found == nullptr)
+    return NotFound("there is no ", kind, " \"", name, "\"", Suggestion(name, names), hint);
   UELU_RETURN_IF_ERROR(found->clash);
   return found;
 }

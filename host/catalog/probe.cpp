@@ -34,23 +34,21 @@ Elf64_Half OwnProcessor() {
 absl::Status CheckElf(const fs::path& file) {
   std::error_code error;
   const std::uintmax_t size = fs::file_size(file, error);
-  if (error) return absl::InvalidArgumentError(absl::StrCat("cannot read it: ", error.message()));
+  if (error) return Invalid("cannot read it: ", error.message());
   std::ifstream stream(file, std::ios::binary);
-  if (!stream) return absl::InvalidArgumentError(absl::StrCat("cannot read it: ", strerror(errno)));
+  if (!stream) return Invalid("cannot read it: ", strerror(errno));
   Elf64_Ehdr header{};
   stream.read(reinterpret_cast<char*>(&header), sizeof(header));
   if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
-    return absl::InvalidArgumentError(
+    return Invalid(
         "it is not a Linux shared library; build it with `c++ -std=c++20 -shared -fPIC`");
   }
   if (size < sizeof(header) || (header.e_ident[EI_CLASS] == ELFCLASS64 &&
                                 size < header.e_shoff + header.e_shnum * header.e_shentsize)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("it is truncated, at ", size, " bytes; copy or build it again"));
+    return Invalid("it is truncated, at ", size, " bytes; copy or build it again");
   }
   if (static const Elf64_Half kOwn = OwnProcessor(); kOwn != EM_NONE && header.e_machine != kOwn) {
-    return absl::InvalidArgumentError(
-        "it was built for another kind of processor; build it again on this machine");
+    return Invalid("it was built for another kind of processor; build it again on this machine");
   }
   return absl::OkStatus();
 }
@@ -60,8 +58,8 @@ absl::Status Check(const std::vector<Setting>& settings) {
   for (const Setting& setting : settings) {
     UELU_RETURN_IF_ERROR(CheckName(setting.name()));
     if (setting.name().find('.') != std::string::npos || !seen.insert(setting.name()).second) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "the setting \"", setting.name(), "\" is declared twice, or has a dot in its name"));
+      return Invalid("the setting \"", setting.name(),
+                     "\" is declared twice, or has a dot in its name");
     }
     const auto is_leader = [&](const Setting& other) {
       return other.default_value.type == UELU_TYPE_NUMBER &&
@@ -70,9 +68,8 @@ absl::Status Check(const std::vector<Setting>& settings) {
     if ((setting.flags & UELU_SETTING_FOLLOWS) != 0 &&
         (setting.default_value.type != UELU_TYPE_NUMBER ||
          std::ranges::none_of(settings, is_leader))) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("the setting \"", setting.name(),
-                       "\" follows another, so both must be declared as numbers"));
+      return Invalid("the setting \"", setting.name(),
+                     "\" follows another, so both must be declared as numbers");
     }
   }
   return absl::OkStatus();
@@ -87,8 +84,7 @@ absl::Status Check(const ExperimentPlugin& experiment) {
   const Schema& schema = experiment.schema;
   UELU_RETURN_IF_ERROR(At("its curve file", CheckName(schema.curve_file)));
   if (!schema.curve_file.ends_with(".csv") || schema.curve_file == "final_metrics.csv") {
-    return absl::InvalidArgumentError(
-        "its curve file's name must end in .csv, and differ from final_metrics.csv");
+    return Invalid("its curve file's name must end in .csv, and differ from final_metrics.csv");
   }
   for (const Metric& metric : schema.curve_metrics) {
     if (!metric.figure.empty()) UELU_RETURN_IF_ERROR(At("a figure", CheckName(metric.figure)));
@@ -104,9 +100,7 @@ absl::Status CheckEach(const std::vector<Plugin>& plugins, std::string_view kind
   for (const Plugin& plugin : plugins) {
     UELU_RETURN_IF_ERROR(CheckName(plugin.name));
     const std::string place = absl::StrCat(kind, " \"", plugin.name, "\"");
-    if (AmongNames(plugin.name, seen)) {
-      return absl::InvalidArgumentError(absl::StrCat(place, " is declared twice"));
-    }
+    if (AmongNames(plugin.name, seen)) return Invalid(place, " is declared twice");
     seen.push_back(plugin.name);
     UELU_RETURN_IF_ERROR(At(place, Check(plugin)));
   }
@@ -125,10 +119,8 @@ absl::StatusOr<Library> FinishProbe(const fs::path& file,
   SlowWait wait(file.string() + " to load");
   while (!worker->Ended()) {
     wait.Tick();
-    if (std::chrono::steady_clock::now() > deadline) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("it did not finish loading within ", kPatience.count(), " s"));
-    }
+    if (std::chrono::steady_clock::now() > deadline)
+      return Invalid("it did not finish loading within ", kPatience.count(), " s");
     Worker::WaitForNews({worker.get()});
   }
   Reply reply = worker->TakeReply();
@@ -155,8 +147,7 @@ std::vector<absl::StatusOr<Library>> ProbeLibraries(const std::vector<fs::path>&
     absl::StatusOr<Library> library =
         FinishProbe(files[libraries.size()], std::move(probes.front()));
     if (!library.ok()) {
-      library = absl::InvalidArgumentError(
-          absl::StrCat(files[libraries.size()].string(), ": ", library.status().message()));
+      library = Invalid(files[libraries.size()].string(), ": ", library.status().message());
     }
     libraries.push_back(std::move(library));
   }

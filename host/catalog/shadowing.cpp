@@ -4,6 +4,7 @@
 
 #include "host/study/installation.hpp"
 #include "host/terminal/console.hpp"
+#include "sdk/base/status.hpp"
 
 namespace uelu::host {
 
@@ -25,9 +26,8 @@ absl::StatusOr<bool> Shadows(const DefiningFile& later, const DefiningFile& earl
     return !later.shipped;
   }
   if (later.shipped && later.is_protocol != earlier.is_protocol) return later.is_protocol;
-  return absl::InvalidArgumentError(absl::StrCat(subject, " is in both ", earlier.file.string(),
-                                                 " and ", later.file.string(),
-                                                 "; remove or rename one"));
+  return Invalid(subject, " is in both ", earlier.file.string(), " and ", later.file.string(),
+                 "; remove or rename one");
 }
 
 bool MayDeriveFrom(const DefiningFile& deriver, const DefiningFile& definition) {

@@ -29,8 +29,7 @@ class DropCommand : public Command {
 
   absl::Status Run() override {
     if (dropping_.selection.empty() && !dropping_.only_pending)
-      return absl::InvalidArgumentError(
-          "say what to drop, with --experiments, --activations, --seeds or --pending");
+      return Invalid("say what to drop, with --experiments, --activations, --seeds or --pending");
     if (!IsOurStudy(root_)) return ReadStudy(root_).status();
     UELU_ASSIGN_OR_RETURN(const std::unique_ptr<Lock> lock, Lock::Await(root_, kPlanLock));
     UELU_ASSIGN_OR_RETURN(StudyResults study, ReadStudy(root_));

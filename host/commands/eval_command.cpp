@@ -1,5 +1,4 @@
 // `uelu-host eval`: scores one checkpoint.
-#include <absl/strings/str_cat.h>
 
 #include <nlohmann/json.hpp>
 #include <system_error>
@@ -21,7 +20,7 @@ namespace {
 
 absl::Status CheckOneRun(const Study& study, std::size_t seeds) {
   const auto needs = [](std::string_view what) {
-    return absl::InvalidArgumentError(absl::StrCat("eval scores one checkpoint, so give ", what));
+    return Invalid("eval scores one checkpoint, so give ", what);
   };
   if (study.experiments.size() != 1) return needs("one name to --experiments");
   if (study.experiments[0].arms.size() != 1)
@@ -100,9 +99,8 @@ class EvalCommand : public Command {
     UELU_RETURN_IF_ERROR(compute_.ApplyTo(request_));
     const std::filesystem::path checkpoint = AbsolutePath(checkpoint_);
     if (std::error_code ignored; !std::filesystem::is_regular_file(checkpoint, ignored)) {
-      return absl::NotFoundError(
-          absl::StrCat("the checkpoint ", checkpoint_,
-                       Exists(checkpoint) ? " is not a file" : " does not exist"));
+      return NotFound("the checkpoint ", checkpoint_,
+                      Exists(checkpoint) ? " is not a file" : " does not exist");
     }
     UELU_ASSIGN_OR_RETURN(const LoadedProtocol loaded, protocol_.Load());
     // Any seed will do, one for tuning too.
@@ -116,8 +114,8 @@ class EvalCommand : public Command {
     const PlannedExperiment& planned = study.experiments.front();
     UELU_ASSIGN_OR_RETURN(const auto* listed, loaded.catalog.FindExperiment(planned.spec.plugin));
     if (!listed->plugin.can_evaluate) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "the experiment plugin \"", planned.spec.plugin, "\" cannot score a checkpoint"));
+      return Invalid("the experiment plugin \"", planned.spec.plugin,
+                     "\" cannot score a checkpoint");
     }
     const absl::StatusOr<RunRecord> record = ReadRunRecord(RecordFile(checkpoint.parent_path()));
     const ArmSpec& arm = planned.arms.front();

@@ -43,8 +43,7 @@ class ExportCommand : public Command {
   absl::StatusOr<formula::Learned> Find() {
     if (!changes_.empty() && !checkpoint_.empty() && activations_.empty() &&
         protocol_.formulas.empty())
-      return absl::InvalidArgumentError(
-          "--set cannot change the activation that a checkpoint has learned");
+      return Invalid("--set cannot change the activation that a checkpoint has learned");
     UELU_ASSIGN_OR_RETURN(const LoadedProtocol loaded, protocol_.Load());
     if (activations_.empty() && !protocol_.formulas.empty()) {
       const std::string& last = protocol_.formulas.back();
@@ -54,14 +53,12 @@ class ExportCommand : public Command {
     if (!activations_.empty()) {
       UELU_ASSIGN_OR_RETURN(const std::vector<ArmSpec> arms,
                             ArmsAlone(loaded.protocol, loaded.catalog, activations_, changes_));
-      if (arms.size() > 1)
-        return absl::InvalidArgumentError("export takes one activation, and no sweep");
+      if (arms.size() > 1) return Invalid("export takes one activation, and no sweep");
       named = arms.front().formula;
     }
     if (checkpoint_.empty()) {
       if (named) return formula::Learned{*named};
-      return absl::InvalidArgumentError(
-          "say what to export, with --activations, --formula or --checkpoint");
+      return Invalid("say what to export, with --activations, --formula or --checkpoint");
     }
     absl::StatusOr<formula::Learned> learned = ReadLearned(AbsolutePath(checkpoint_), named);
     UELU_RETURN_IF_ERROR(At(checkpoint_, learned.status()));

@@ -136,8 +136,7 @@ absl::Status SelectByName(const std::string& name, Sections& sections) {
     found = found || !section.items.empty();
   }
   if (found) return absl::OkStatus();
-  return absl::NotFoundError(
-      absl::StrCat("there is no protocol file or plugin \"", name, "\"", Suggestion(name, names)));
+  return NotFound("there is no protocol file or plugin \"", name, "\"", Suggestion(name, names));
 }
 
 // What the protocol gives the setting: nothing, one value, or those of a sweep.

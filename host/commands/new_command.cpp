@@ -101,9 +101,9 @@ absl::Status CheckIdentifier(const std::string& name) {
       std::ranges::all_of(name, in_word)) {
     return absl::OkStatus();
   }
-  return absl::InvalidArgumentError(absl::StrCat(
-      "\"", absl::Utf8SafeCEscape(name), "\" cannot name a plugin in C++; use up to ",
-      kLongestIdentifier, " ASCII letters, digits and underscores, starting with a letter"));
+  return Invalid("\"", absl::Utf8SafeCEscape(name), "\" cannot name a plugin in C++; use up to ",
+                 kLongestIdentifier,
+                 " ASCII letters, digits and underscores, starting with a letter");
 }
 
 // Someone who let the launcher install everything may have no compiler of their own.
@@ -125,9 +125,8 @@ class NewCommand : public Command {
   absl::Status Run() override {
     const bool is_experiment = absl::EqualsIgnoreCase(kind_, "experiment");
     if (!is_experiment && !absl::EqualsIgnoreCase(kind_, "activation")) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("`new` writes an \"activation\" or an \"experiment\", not \"", kind_,
-                       "\"; for a reporter, copy one of the SDK's examples"));
+      return Invalid("`new` writes an \"activation\" or an \"experiment\", not \"", kind_,
+                     "\"; for a reporter, copy one of the SDK's examples");
     }
     UELU_RETURN_IF_ERROR(CheckIdentifier(name_));
     // A compiler would read a leading "-" or "@" as an option.
@@ -185,8 +184,8 @@ class NewCommand : public Command {
   static absl::Status WriteNew(const std::vector<std::pair<fs::path, std::string>>& files) {
     for (const auto& [path, content] : files) {
       if (std::error_code unseen; !fs::exists(fs::symlink_status(path, unseen))) continue;
-      return absl::InvalidArgumentError(absl::StrCat(
-          path.string(), " already exists; choose another name, or another folder with --dir"));
+      return Invalid(path.string(),
+                     " already exists; choose another name, or another folder with --dir");
     }
     for (const auto& [path, content] : files) UELU_RETURN_IF_ERROR(WriteFile(path, content));
     return absl::OkStatus();

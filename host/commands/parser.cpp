@@ -10,6 +10,7 @@
 
 #include "host/study/installation.hpp"
 #include "host/terminal/console.hpp"
+#include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
 
 namespace uelu::host {
@@ -65,13 +66,12 @@ absl::StatusOr<bool> ParseOptions(const CommandEntry& command, const Options& op
     if (extra == "--") continue;
     if (extra.starts_with('-')) {
       const std::string name = extra.substr(0, extra.find('='));
-      return absl::InvalidArgumentError(absl::StrCat(name, " is not an option of `", app.get_name(),
-                                                     "`", Suggestion(name, names)));
+      return Invalid(name, " is not an option of `", app.get_name(), "`", Suggestion(name, names));
     }
     if (problem.empty()) problem = absl::StrCat("the argument \"", extra, "\" is one too many");
   }
   if (problem.empty()) return true;
-  return absl::InvalidArgumentError(absl::StrCat(problem, "; see `", app.get_name(), " --help`"));
+  return Invalid(problem, "; see `", app.get_name(), " --help`");
 }
 
 std::string Usage() {
@@ -98,7 +98,7 @@ void Options::Integer(const std::string& name, std::int64_t minimum, std::int64_
 }
 
 absl::StatusOr<std::unique_ptr<Command>> ParseCommandLine(const Words& arguments) {
-  if (arguments.empty()) return absl::InvalidArgumentError("a command is needed\n\n" + Usage());
+  if (arguments.empty()) return Invalid("a command is needed\n\n" + Usage());
   const std::string& name = arguments.front();
   if (name == "help" && arguments.size() > 1) return ParseCommandLine({arguments[1], "--help"});
   if (name == "--help" || name == "-h" || name == "help" || name == "--version") {
@@ -119,12 +119,9 @@ absl::StatusOr<std::unique_ptr<Command>> ParseCommandLine(const Words& arguments
     if (!*wanted) command.reset();
     return command;
   }
-  if (name.starts_with('-') || name.ends_with(".toml")) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("a command comes first, as in `uelu-host run ", name, "`; see --help"));
-  }
-  return absl::InvalidArgumentError(
-      absl::StrCat("\"", name, "\" is not a command", Suggestion(name, names)));
+  if (name.starts_with('-') || name.ends_with(".toml"))
+    return Invalid("a command comes first, as in `uelu-host run ", name, "`; see --help");
+  return Invalid("\"", name, "\" is not a command", Suggestion(name, names));
 }
 
 }  // namespace uelu::host

@@ -50,8 +50,7 @@ class RunCommand : public Command {
   absl::Status Run() override {
     UELU_RETURN_IF_ERROR(CheckOptions());
     if (!directory_.empty() && chdir(directory_.c_str()) != 0)
-      return absl::InvalidArgumentError(
-          absl::StrCat("--directory ", directory_, ": ", std::strerror(errno)));
+      return Invalid("--directory ", directory_, ": ", std::strerror(errno));
     UELU_ASSIGN_OR_RETURN(const LoadedProtocol loaded, protocol_.Load());
     UELU_ASSIGN_OR_RETURN(
         const Execution execution,
@@ -78,16 +77,16 @@ class RunCommand : public Command {
  private:
   absl::Status CheckOptions() const {
     if (skip_runs_ && run_.no_report)
-      return absl::InvalidArgumentError("--skip-runs with --no-report leaves nothing to do");
+      return Invalid("--skip-runs with --no-report leaves nothing to do");
     if (!only_.empty() && (run_.UsesSlurm() || run_.print_only || skip_runs_))
-      return absl::InvalidArgumentError(
+      return Invalid(
           "--only does its runs here and now, so it cannot go with --executor slurm, --print-only "
           "or --skip-runs");
     const Selection& selection = plan_.selection;
     for (const auto* names : {&selection.experiments, &selection.activations, &selection.seeds}) {
       if (names->empty() || !names->back().ends_with(".toml")) continue;
-      return absl::InvalidArgumentError(absl::StrCat(
-          names->back(), " was read as part of the list before it; give the protocol first"));
+      return Invalid(names->back(),
+                     " was read as part of the list before it; give the protocol first");
     }
     return absl::OkStatus();
   }
@@ -106,10 +105,9 @@ class RunCommand : public Command {
           std::ranges::count(DueTrials(experiment, {}).trials, only, &Trial::Folder) > 0)
         return study;
     }
-    return absl::NotFoundError(
-        absl::StrCat("--only ", only_,
-                     " is not the folder of an experiment, or of a run with fixed seeds, in this "
-                     "study; --print-only lists those"));
+    return NotFound("--only ", only_,
+                    " is not the folder of an experiment, or of a run with fixed seeds, in this "
+                    "study; --print-only lists those");
   }
 
   absl::Status OnlyReport(const LoadedProtocol& loaded, const fs::path& root) const {

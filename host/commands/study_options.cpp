@@ -41,9 +41,9 @@ absl::Status NoSuchProtocol(const fs::path& file) {
   for (std::string& name : names) name = file.parent_path() / absl::StrCat(name, ".toml");
   const std::string stem = file.stem();
   const bool shipped = AmongNames(stem, ProtocolsIn(ShippedProtocolDir())) && names.empty();
-  return absl::NotFoundError(absl::StrCat(
+  return NotFound(
       "the protocol ", file.string(), " does not exist",
-      shipped ? "; the shipped one is --profile " + stem : Suggestion(file.string(), names)));
+      shipped ? "; the shipped one is --profile " + stem : Suggestion(file.string(), names));
 }
 
 }  // namespace
@@ -51,8 +51,7 @@ absl::Status NoSuchProtocol(const fs::path& file) {
 absl::StatusOr<std::string> OneOf(const std::string& option, const std::string& text,
                                   const std::vector<std::string>& choices) {
   if (AmongNames(text, choices)) return absl::AsciiStrToLower(text);
-  return absl::InvalidArgumentError(
-      absl::StrCat(option, " cannot be \"", text, "\"", Suggestion(text, choices)));
+  return Invalid(option, " cannot be \"", text, "\"", Suggestion(text, choices));
 }
 
 std::vector<std::string> Profiles() {
@@ -72,9 +71,8 @@ void ProtocolOptions::Declare(Options& options) {
 }
 
 absl::StatusOr<fs::path> ProtocolOptions::ProtocolFile() const {
-  if (!file.empty() && !profile.empty()) {
-    return absl::InvalidArgumentError("--profile stands in place of a protocol; give only one");
-  }
+  if (!file.empty() && !profile.empty())
+    return Invalid("--profile stands in place of a protocol; give only one");
   if (!file.empty()) {
     if (!Exists(file)) return NoSuchProtocol(file);
     return fs::path(file);
@@ -113,15 +111,13 @@ absl::Status DataOptions::ApplyTo(Request& request) const {
   std::string folder = data_dir.empty() ? Variable("UELU_DATA_DIR") : data_dir;
   if (folder.empty()) {
     const std::string cache = Variable("XDG_CACHE_HOME");
-    if (!cache.starts_with('/') && Variable("HOME").empty()) {
-      return absl::InvalidArgumentError("HOME is not set, so give --data-dir");
-    }
+    if (!cache.starts_with('/') && Variable("HOME").empty())
+      return Invalid("HOME is not set, so give --data-dir");
     folder = cache.starts_with('/') ? cache + "/uelu" : "~/.cache/uelu";
   }
   request.data_dir = AbsolutePath(folder);
   if (std::error_code ignored; fs::is_regular_file(request.data_dir, ignored)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("--data-dir must be a folder, but ", request.data_dir, " is a file"));
+    return Invalid("--data-dir must be a folder, but ", request.data_dir, " is a file");
   }
   request.mirror = mirror.empty() ? Variable("UELU_MIRROR") : mirror;
   request.offline = offline;

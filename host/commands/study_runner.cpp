@@ -32,7 +32,7 @@ absl::Status RunOnSlurm(const Study& planned, const Execution& execution,
   UELU_RETURN_IF_ERROR(
       MakeSlurmJobs({}, planned, execution, follow_up).status());  // checks the settings
   if (FindProgram("sbatch").empty()) {
-    return absl::NotFoundError(
+    return NotFound(
         "--executor slurm needs sbatch, which is not in PATH; run it on the cluster's login node");
   }
   UELU_RETURN_IF_ERROR(CheckOutputRoot(execution.root, planned));

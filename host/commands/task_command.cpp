@@ -67,8 +67,7 @@ class TaskCommand : public Command {
   absl::StatusOr<PlannedRun> ReadPlannedRun(const std::filesystem::path& folder) const {
     UELU_ASSIGN_OR_RETURN(ExperimentRecord recorded, ReadExperimentRecord(ExperimentFile(folder)));
     const ArmSpec* arm = recorded.FindArm(arm_);
-    if (arm == nullptr)
-      return absl::NotFoundError(absl::StrCat(folder.string(), " has no plan for \"", arm_, "\""));
+    if (arm == nullptr) return NotFound(folder.string(), " has no plan for \"", arm_, "\"");
     recorded.experiment.name = experiment_;
     recorded.experiment.setup.library = library_;
     UELU_ASSIGN_OR_RETURN(const FoundRun found, ReadRun(folder, arm_, seed_, Locks::kIgnore));

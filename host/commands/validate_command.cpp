@@ -62,16 +62,13 @@ absl::Status ValidateEach(const std::string& file, const std::vector<Activation>
     absl::StrAppend(&unsound, unsound.empty() ? "\"" : ", \"", activation.name, "\"");
   }
   if (unsound.empty()) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat(file, ": ", unsound, " would spoil training; see the errors listed"));
+  return Invalid(file, ": ", unsound, " would spoil training; see the errors listed");
 }
 
 absl::Status ValidateLibrary(const std::string& file) {
   UELU_ASSIGN_OR_RETURN(const Library library, ProbeLibrary(file));
-  if (library.activations.empty() && library.experiments.empty() && library.reporters.empty()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(file, ": it declares nothing; use UELU_ACTIVATION in one of its sources"));
-  }
+  if (library.activations.empty() && library.experiments.empty() && library.reporters.empty())
+    return Invalid(file, ": it declares nothing; use UELU_ACTIVATION in one of its sources");
   Print(absl::StrCat(file, ": ABI version ", library.abi_version, "\n"));
   for (const ExperimentPlugin& experiment : library.experiments) {
     Print(absl::StrCat("experiment ", experiment.name, "\n  ok  declared soundly; not run\n"));
@@ -106,12 +103,10 @@ class ValidateCommand : public Command {
   absl::Status Run() override {
     const std::string& file = protocol_.file;
     if (file.empty() && protocol_.formulas.empty())
-      return absl::InvalidArgumentError(
-          "FILE is required, or --formula; see `uelu-host validate --help`");
+      return Invalid("FILE is required, or --formula; see `uelu-host validate --help`");
     if (file.empty() || absl::EndsWithIgnoreCase(file, ".toml")) return ValidateProtocol(protocol_);
     if (protocol_.formulas.empty()) return ValidateLibrary(file);
-    return absl::InvalidArgumentError(
-        "--formula goes with a protocol or alone, and not with a library");
+    return Invalid("--formula goes with a protocol or alone, and not with a library");
   }
 
  private:

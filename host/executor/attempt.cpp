@@ -128,10 +128,7 @@ std::unique_ptr<Attempt> Attempt::Begin(PlannedRun& run, const Execution& execut
 }
 
 absl::Status Attempt::Start() {
-  if (!Exists(folder_)) {
-    return absl::NotFoundError(
-        absl::StrCat(folder_.string(), " has gone since the study was planned"));
-  }
+  if (!Exists(folder_)) return NotFound(folder_.string(), " has gone since the study was planned");
   UELU_ASSIGN_OR_RETURN(lock_, Lock::Try(folder_, kRunLock));
   if (lock_ == nullptr) {
     if (!IsFinished(run_.status)) run_.status = UELU_RUN_RUNNING;

@@ -114,10 +114,9 @@ class Placer {
     } else if (found == "cpu" && earlier == "cuda") {
       UELU_ASSIGN_OR_RETURN(const auto runs, StudyFolder(root, placed_.study, DueTrials).ListDue());
       if (std::ranges::all_of(runs, IsFinished, &PlannedRun::status)) return absl::OkStatus();
-      return absl::InvalidArgumentError(
-          absl::StrCat("the earlier runs in ", root.string(),
-                       " used a GPU, and LibTorch finds none here. Give --device cpu to do the "
-                       "rest on the CPU"));
+      return Invalid("the earlier runs in ", root.string(),
+                     " used a GPU, and LibTorch finds none here. Give --device cpu to do the "
+                     "rest on the CPU");
     } else if (found == "cuda" || has_gpus) {
       if (found == "cpu")
         Notice("this LibTorch cannot use a GPU, so the runs will use the CPU; see docs/gpu.md");

@@ -46,8 +46,8 @@ absl::StatusOr<std::int64_t> LimitInSeconds(const std::string& time) {
   for (const std::string& part : parts) {
     std::uint32_t count = 0;
     if (unit == units.size() || !absl::SimpleAtoi(part, &count)) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "slurm.time must be like \"90\" (minutes), \"4:00:00\" or \"2-12\", not \"", time, "\""));
+      return Invalid("slurm.time must be like \"90\" (minutes), \"4:00:00\" or \"2-12\", not \"",
+                     time, "\"");
     }
     seconds += count * units[unit++];
   }
@@ -202,16 +202,14 @@ absl::StatusOr<std::string> Submit(const SlurmJob& job, const Words& more_option
   if (!output.ok() || !output->exit.ok()) {
     std::filesystem::remove(script);
     UELU_RETURN_IF_ERROR(output.status());
-    return absl::UnavailableError(absl::StrCat("Slurm refused ", job.name, ": ",
-                                               absl::StripAsciiWhitespace(output->err),
-                                               AdviceOnRefusal(output->err)));
+    return Unavailable("Slurm refused ", job.name, ": ", absl::StripAsciiWhitespace(output->err),
+                       AdviceOnRefusal(output->err));
   }
   // The last line is "ID" or "ID;CLUSTER".
   std::string id(absl::StripAsciiWhitespace(output->out));
   id.erase(0, id.rfind('\n') + 1);
   id = id.substr(0, id.find_first_not_of("0123456789"));
-  if (id.empty())
-    return absl::UnavailableError("sbatch gave no job id: " + output->out + output->err);
+  if (id.empty()) return Unavailable("sbatch gave no job id: " + output->out + output->err);
   UELU_RETURN_IF_ERROR(CommitFile(script, SlurmDir(root) / (id + ".sh")));
   return id;
 }
@@ -298,7 +296,7 @@ absl::Status RequeueThisTask() {
                         RunProgram({"scontrol", {"requeue", absl::StrCat(array, "_", index)}}));
   // Slurm may end scontrol itself, with the rest of the task.
   if (output.exit.ok() || output.exit.signal != 0) return absl::OkStatus();
-  return absl::UnavailableError("cannot requeue this task: " + output.err);
+  return Unavailable("cannot requeue this task: " + output.err);
 }
 
 }  // namespace uelu::host

@@ -30,10 +30,10 @@ absl::StatusOr<std::string> ListTasks(const std::vector<std::string>& sbatch_opt
   }
   const absl::StatusOr<ProgramOutput> listed = RunProgram(squeue, std::chrono::seconds(60));
   if (listed.ok() && listed->exit.ok()) return listed->out;
-  return absl::UnavailableError(absl::StrCat(
+  return Unavailable(
       "squeue failed, so runs that are still queued might be submitted twice; give the command "
       "again once it works: ",
-      listed.ok() ? absl::StripAsciiWhitespace(listed->err) : listed.status().message()));
+      listed.ok() ? absl::StripAsciiWhitespace(listed->err) : listed.status().message());
 }
 
 }  // namespace

@@ -245,15 +245,15 @@ absl::StatusOr<ImportedStudy> ImportPythonStudy(const fs::path& root) {
     if (IsExperiment(entry.path())) folders.insert(entry.path());
   }
   if (error) {
-    return absl::NotFoundError(absl::StrCat("cannot read the folder ", root.string(), ": ",
-                                            error.message(), "; give the --output-root of a run"));
+    return NotFound("cannot read the folder ", root.string(), ": ", error.message(),
+                    "; give the --output-root of a run");
   }
   if (folders.empty()) {
-    return absl::NotFoundError(absl::StrCat(
-        root.string(), IsExperiment(root)
-                           ? " is the folder of one experiment; give the folder above it"
-                           : " holds no results: it has no runs, and no folder with a "
-                             "final_metrics.csv; give the --output-root of a run"));
+    return NotFound(root.string(),
+                    IsExperiment(root)
+                        ? " is the folder of one experiment; give the folder above it"
+                        : " holds no results: it has no runs, and no folder with a "
+                          "final_metrics.csv; give the --output-root of a run");
   }
   const Formulas formulas = ShippedFormulas();
   ImportedStudy read;

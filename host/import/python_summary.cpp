@@ -1,7 +1,6 @@
 #include "host/import/python_summary.hpp"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 
 #include <nlohmann/json.hpp>
@@ -57,9 +56,8 @@ absl::StatusOr<PythonSummary> ReadPythonSummary(const std::filesystem::path& pat
     return Interpret(nlohmann::json::parse(text, nullptr, true, /*ignore_comments=*/true));
   } catch (const nlohmann::json::exception& error) {
     const std::string_view cause = error.what();
-    return absl::InvalidArgumentError(
-        absl::StrCat(path.string(), ": ", cause.substr(cause.find("] ") + 2, 200),
-                     "; restore the file, or delete it to report without the settings"));
+    return Invalid(path.string(), ": ", cause.substr(cause.find("] ") + 2, 200),
+                   "; restore the file, or delete it to report without the settings");
   }
 }
 

@@ -144,7 +144,7 @@ std::optional<std::size_t> Sheet::Find(std::string_view column) const {
 std::string Sheet::Place(std::size_t line) const { return absl::StrCat(name, ":", line); }
 
 absl::Status Sheet::ErrorAt(std::size_t line, std::string_view problem) const {
-  return absl::InvalidArgumentError(absl::StrCat(Place(line), ": ", problem));
+  return Invalid(Place(line), ": ", problem);
 }
 
 absl::StatusOr<Sheet> ParseSheet(const std::string& bytes, const std::string& name,

@@ -10,6 +10,8 @@
 #include <charconv>
 #include <set>
 
+#include "sdk/base/status.hpp"
+
 namespace uelu::host {
 namespace {
 
@@ -75,7 +77,7 @@ absl::StatusOr<double> ParseSheetNumber(std::string_view cell, std::optional<cha
   const std::optional<double> with_point = Read(cell, '.');
   const std::optional<double> with_comma = Read(cell, ',');
   const auto refuse = [cell](std::string_view why) {
-    return absl::InvalidArgumentError(absl::StrCat("\"", cell.substr(0, 60), "\", which ", why));
+    return Invalid("\"", cell.substr(0, 60), "\", which ", why);
   };
   if (!with_point && !with_comma)
     return refuse("is not a number; correct it, or leave the cell empty if it does not apply");

@@ -1,7 +1,6 @@
 #include "host/plan/activations.hpp"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_cat.h>
 
 #include <algorithm>
 #include <iterator>
@@ -133,8 +132,7 @@ absl::StatusOr<const ResolvedActivation*> FindActivation(
     names.push_back(activation.name);
     names.insert(names.end(), activation.aliases.begin(), activation.aliases.end());
   }
-  return absl::NotFoundError(
-      absl::StrCat("there is no activation \"", name, "\"", Suggestion(name, names)));
+  return NotFound("there is no activation \"", name, "\"", Suggestion(name, names));
 }
 
 }  // namespace uelu::host

@@ -29,7 +29,7 @@ absl::StatusOr<std::vector<const ResolvedActivation*>> ChooseActivations(
     UELU_ASSIGN_OR_RETURN(const ResolvedActivation* resolved, FindActivation(activations, name));
     chosen.push_back(resolved);
   }
-  if (chosen.empty()) return absl::NotFoundError("there are no activations; give --plugin-dir");
+  if (chosen.empty()) return NotFound("there are no activations; give --plugin-dir");
   return chosen;
 }
 
@@ -73,8 +73,8 @@ absl::StatusOr<std::vector<ArmSpec>> ArmsAlone(const Protocol& protocol, const C
                         ReadOverrides(changes, protocol, activations, catalog));
   for (const Override& change : overrides) {
     if (change.experiment == nullptr && std::ranges::count(chosen, change.activation) > 0) continue;
-    return absl::InvalidArgumentError(absl::StrCat(
-        change.node.place, ": this command takes only ACTIVATION.SETTING, of one that is chosen"));
+    return Invalid(change.node.place,
+                   ": this command takes only ACTIVATION.SETTING, of one that is chosen");
   }
   std::vector<ArmSpec> arms;
   for (const ResolvedActivation* resolved : chosen) {

@@ -70,9 +70,8 @@ absl::StatusOr<std::string> FindBaseline(const StudyResults& study, const std::s
   for (const auto& [alias, name] : study.activation_aliases) {
     if (SameName(typed, alias) && names.contains(name)) return name;
   }
-  return absl::NotFoundError(
-      absl::StrCat("the results have no activation \"", typed, "\"",
-                   Suggestion(typed, std::vector(names.begin(), names.end()))));
+  return NotFound("the results have no activation \"", typed, "\"",
+                  Suggestion(typed, std::vector(names.begin(), names.end())));
 }
 
 }  // namespace uelu::host

@@ -149,8 +149,8 @@ class Expander {
       const std::string name = NameSuffix(point.swept).substr(1);
       UELU_RETURN_IF_ERROR(At(entry_.place, CheckName(name)));
       if (AmongNames(name, spec.candidates))
-        return absl::InvalidArgumentError(absl::StrCat(
-            entry_.place, " has two candidates that are both named \"", name, "\"; rename a file"));
+        return Invalid(entry_.place, " has two candidates that are both named \"", name,
+                       "\"; rename a file");
       candidate.name = CandidateDir(spec.name, name);
       candidate.settings = point.settings;
       experiment.candidates.push_back(candidate);

@@ -79,9 +79,8 @@ struct Owners {
       names.push_back(resolved.activation.name);
     for (const auto& reporter : catalog.reporters) names.push_back(reporter.plugin.name);
     names.emplace_back("slurm");
-    return absl::InvalidArgumentError(
-        absl::StrCat(node.place, ": there is no experiment, activation or reporter \"", owner, "\"",
-                     Suggestion(owner, names), catalog.BrokenHint()));
+    return Invalid(node.place, ": there is no experiment, activation or reporter \"", owner, "\"",
+                   Suggestion(owner, names), catalog.BrokenHint());
   }
 };
 
@@ -92,9 +91,8 @@ absl::StatusOr<const ExperimentEntry*> FindExperiment(const Protocol& protocol,
   for (const ExperimentEntry& entry : protocol.experiments) {
     if (SameName(name, entry.name) || AmongNames(name, entry.aliases)) return &entry;
   }
-  return absl::NotFoundError(absl::StrCat("there is no experiment \"", name, "\" in ",
-                                          protocol.file.string(),
-                                          Suggestion(name, ExperimentNames(protocol))));
+  return NotFound("there is no experiment \"", name, "\" in ", protocol.file.string(),
+                  Suggestion(name, ExperimentNames(protocol)));
 }
 
 bool UsesReporter(const Protocol& protocol, const Listed<ReporterPlugin>& reporter) {
@@ -117,9 +115,9 @@ absl::StatusOr<Assignment> ParseAssignment(const std::string& option, const std:
   const std::size_t equals = text.find('=');
   const std::string key(absl::StripAsciiWhitespace(text.substr(0, equals)));
   if (equals == std::string::npos || key.empty() || key.starts_with('.')) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        option, " takes KEY=VALUE, as in `", option,
-        option == "--set" ? " mixer.epochs=1" : " lr=1e-3,2e-3", "`, not \"", text, "\""));
+    return Invalid(option, " takes KEY=VALUE, as in `", option,
+                   option == "--set" ? " mixer.epochs=1" : " lr=1e-3,2e-3", "`, not \"", text,
+                   "\"");
   }
   const std::size_t dot = key.rfind('.');
   return Assignment{

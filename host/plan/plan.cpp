@@ -88,10 +88,9 @@ absl::Status CheckTaken(const ArmSpec& arm, const ExperimentEntry& entry,
         {UELU_TAKES_RANDOM_STARTS, "has a parameter that starts at random",
          "UELU_TAKES_RANDOM_STARTS"}}) {
     if ((lacking & need) == 0) continue;
-    return absl::InvalidArgumentError(
-        absl::StrCat(entry.place, " cannot train \"", arm.name, "\", which ", what,
-                     ": the plugin \"", plugin.name, "\" does not declare ", flag,
-                     ". Leave one of the two out with --experiments or --activations"));
+    return Invalid(entry.place, " cannot train \"", arm.name, "\", which ", what, ": the plugin \"",
+                   plugin.name, "\" does not declare ", flag,
+                   ". Leave one of the two out with --experiments or --activations");
   }
   return absl::OkStatus();
 }
@@ -164,25 +163,23 @@ class Planner {
     };
     UELU_RETURN_IF_ERROR(selected_experiments_.Select(protocol_.experiments, names, find));
     if (!selected_experiments_.empty()) return absl::OkStatus();
-    return absl::InvalidArgumentError(
-        absl::StrCat(protocol_.file.string(),
-                     " has no experiment that runs by default; add an "
-                     "[experiments.NAME] table, or start the file with extends = \"study.toml\""));
+    return Invalid(protocol_.file.string(),
+                   " has no experiment that runs by default; add an "
+                   "[experiments.NAME] table, or start the file with extends = \"study.toml\"");
   }
 
   absl::Status SelectActivations(const std::vector<std::string>& names) {
     const auto find = [&](const std::string& name) {
       const auto entry = FindActivation(activations_, name);
-      return entry.ok() ? entry
-                        : absl::NotFoundError(absl::StrCat(
-                              "--activations: ", entry.status().message(), catalog_.BrokenHint()));
+      return entry.ok()
+                 ? entry
+                 : NotFound("--activations: ", entry.status().message(), catalog_.BrokenHint());
     };
     UELU_RETURN_IF_ERROR(selected_activations_.Select(activations_, names, find));
     if (!selected_activations_.empty()) return absl::OkStatus();
-    return absl::InvalidArgumentError(
-        absl::StrCat(protocol_.file.string(),
-                     " has no activation that runs by default; add an "
-                     "[activations.NAME] table, or give --activations"));
+    return Invalid(protocol_.file.string(),
+                   " has no activation that runs by default; add an "
+                   "[activations.NAME] table, or give --activations");
   }
 
   // The overrides that are for this entry's own settings.
@@ -210,9 +207,8 @@ class Planner {
       };
       if (std::ranges::any_of(study.experiments, is_namesake) ||
           FindExperiment(protocol_, name).value_or(&entry) != &entry) {
-        return absl::InvalidArgumentError(
-            absl::StrCat(entry.place, " has a sweep that makes a second experiment named \"", name,
-                         "\"; rename one"));
+        return Invalid(entry.place, " has a sweep that makes a second experiment named \"", name,
+                       "\"; rename one");
       }
       most_runs_ += arms.size() * (seeds_.size() + experiment.candidates.size());
       if (most_runs_ > kMostRuns) return TooManyRuns();
@@ -254,9 +250,8 @@ class Planner {
       for (ArmSpec& arm : arms) {
         if (!is_wanted || !selected_activations_.Match(resolved, arm.name)) continue;
         if (!names.insert(absl::AsciiStrToLower(arm.name)).second) {
-          return absl::InvalidArgumentError(
-              absl::StrCat("a sweep's arm and another activation are both named \"", arm.name,
-                           "\"; rename one"));
+          return Invalid("a sweep's arm and another activation are both named \"", arm.name,
+                         "\"; rename one");
         }
         if ((added.size() + 1) * seeds_.size() > kMostRuns) return TooManyRuns();
         arm.seeds = seeds_;
@@ -264,8 +259,8 @@ class Planner {
       }
     }
     if (!runs || !by_default || !added.empty()) return absl::OkStatus();
-    return absl::InvalidArgumentError(absl::StrCat(
-        entry.place, " skips every activation; shorten its `skip`, or give --activations"));
+    return Invalid(entry.place,
+                   " skips every activation; shorten its `skip`, or give --activations");
   }
 
   absl::Status CheckBare(const Node& node, const Study& study) const {
@@ -345,9 +340,8 @@ class Planner {
 }  // namespace
 
 absl::Status TooManyRuns() {
-  return absl::InvalidArgumentError(
-      absl::StrCat("the study has more runs than the limit of ", kMostRuns,
-                   "; select fewer with --experiments, --activations or --seeds"));
+  return Invalid("the study has more runs than the limit of ", kMostRuns,
+                 "; select fewer with --experiments, --activations or --seeds");
 }
 
 absl::StatusOr<Study> PlanStudy(const Protocol& protocol, const Catalog& catalog,

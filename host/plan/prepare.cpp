@@ -72,9 +72,9 @@ absl::StatusOr<Settings> PrepareCandidates(const Request& request, PlannedExperi
   for (ExperimentSpec& candidate : experiment.candidates) {
     UELU_ASSIGN_OR_RETURN(facts, PrepareOne(request, candidate));
     if (candidate.dataset.fingerprint == first.dataset.fingerprint) continue;
-    return absl::InvalidArgumentError(absl::StrCat(
+    return Invalid(
         candidate.name, " and ", first.name,
-        " have different data, so their scores cannot be compared; sweep that setting instead"));
+        " have different data, so their scores cannot be compared; sweep that setting instead");
   }
   ExperimentSpec& spec = experiment.spec;
   for (const Value& value : first.settings.values) {

@@ -18,9 +18,9 @@ namespace fs = std::filesystem;
 absl::StatusOr<ExperimentRecord> ReadPlanOf(const fs::path& root, const std::string& folder) {
   absl::StatusOr<ExperimentRecord> record = ReadExperimentRecord(ExperimentFile(root / folder));
   if (!record.ok()) {
-    return absl::InvalidArgumentError(absl::StrCat(
+    return Invalid(
         record.status().message(),
-        "; `uelu-host run`, with the study's protocol, writes it again and keeps the runs"));
+        "; `uelu-host run`, with the study's protocol, writes it again and keeps the runs");
   }
   record->experiment.name = folder;
   return record;
@@ -74,9 +74,8 @@ absl::StatusOr<Study> ReadRecordedStudy(const fs::path& root,
   if (folders.empty()) return NoStudyIn(root);
   for (const std::string& name : names) {
     if (AmongNames(name, folders)) continue;
-    return absl::NotFoundError(absl::StrCat("--experiments: ", root.string(),
-                                            " has no experiment \"", name, "\"",
-                                            Suggestion(name, folders)));
+    return NotFound("--experiments: ", root.string(), " has no experiment \"", name, "\"",
+                    Suggestion(name, folders));
   }
   Study study;
   UELU_ASSIGN_OR_RETURN(study.preferences, ReadReportPreferences(root));
@@ -96,15 +95,15 @@ absl::Status AttachPlugin(const Catalog& catalog, PlannedExperiment& experiment)
   const ExperimentSpec& recorded = experiment.spec;
   const auto listed = catalog.FindExperiment(recorded.plugin);
   if (!listed.ok()) {
-    return absl::NotFoundError(absl::StrCat(recorded.name, ": ", listed.status().message(),
-                                            "; say where its library is with --plugin-dir"));
+    return NotFound(recorded.name, ": ", listed.status().message(),
+                    "; say where its library is with --plugin-dir");
   }
   const ExperimentPlugin& plugin = (*listed)->plugin;
   if (plugin.version != recorded.version) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        recorded.name, " was begun with version ", recorded.version, " of \"", plugin.name,
-        "\", and ", (*listed)->origin.file.string(), " has version ", plugin.version,
-        ", whose results differ; give --plugin-dir with the earlier library"));
+    return Invalid(recorded.name, " was begun with version ", recorded.version, " of \"",
+                   plugin.name, "\", and ", (*listed)->origin.file.string(), " has version ",
+                   plugin.version,
+                   ", whose results differ; give --plugin-dir with the earlier library");
   }
   experiment.declared = plugin.settings;
   for (ExperimentSpec* spec : experiment.AllSpecs()) {

@@ -1,6 +1,5 @@
 #include "host/plan/scripts.hpp"
 
-#include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
@@ -77,15 +76,14 @@ absl::Status DeclareScripts(const Protocol& protocol, Catalog& catalog) {
     const auto listed = catalog.FindExperiment(entry.plugin);
     if (!listed.ok()) {
       if (entry.script && absl::IsNotFound(listed.status()) && entry.plugin == entry.name)
-        return absl::InvalidArgumentError(entry.place +
-                                          " has a command, so it needs plugin = \"script\"");
+        return Invalid(entry.place + " has a command, so it needs plugin = \"script\"");
       continue;
     }
     const bool takes_command = ((*listed)->plugin.takes & UELU_TAKES_COMMAND) != 0;
     if (takes_command != entry.script.has_value()) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          entry.place, takes_command ? " needs command, metric and better"
-                                     : " has a command, which only plugin = \"script\" takes"));
+      return Invalid(entry.place, takes_command
+                                      ? " needs command, metric and better"
+                                      : " has a command, which only plugin = \"script\" takes");
     }
     if (takes_command)
       UELU_RETURN_IF_ERROR(

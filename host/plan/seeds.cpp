@@ -34,11 +34,11 @@ absl::StatusOr<SeedList> SequenceOf(SeedList seeds, const Node& max_seeds,
 absl::Status CheckTuneSeeds(const Protocol& protocol, const SeedList& seeds) {
   const auto shared = std::ranges::find_first_of(seeds, protocol.tune_seeds);
   if (shared == seeds.end()) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat(
+  return Invalid(
       protocol.tune_seeds_place.empty() ? "the default tune_seeds" : protocol.tune_seeds_place,
       " has seed ", *shared,
       ", which is also a seed of the comparison; a choice must be tested on fresh seeds, so change "
-      "one of them"));
+      "one of them");
 }
 
 // The baseline that the reporters will use.

@@ -133,9 +133,7 @@ absl::StatusOr<std::vector<SweepPoint>> Sweep::Points(Settings base, std::size_t
   std::size_t count = 1;
   for (const Axis* axis : axes) {
     count *= axis->size();
-    if (count > limit)
-      return absl::InvalidArgumentError(
-          absl::StrCat(what, " has more ", things, " than the limit of ", limit));
+    if (count > limit) return Invalid(what, " has more ", things, " than the limit of ", limit);
   }
   std::vector<SweepPoint> points(count, SweepPoint{base});
   for (std::size_t i = 0; i < count && !axes.empty(); ++i) {

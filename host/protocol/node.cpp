@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "sdk/base/numbers.hpp"
+#include "sdk/base/status.hpp"
 
 namespace uelu::host {
 namespace {
@@ -65,7 +66,7 @@ void Node::Merge(Node over) {
 }
 
 absl::Status Node::Error(std::string_view complaint) const {
-  return absl::InvalidArgumentError(absl::StrCat(place, " ", complaint));
+  return Invalid(place, " ", complaint);
 }
 
 absl::Status Node::MustBe(std::string_view wanted) const {

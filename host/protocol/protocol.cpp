@@ -139,8 +139,8 @@ absl::StatusOr<Node> TypedFormulas(const std::vector<std::string>& texts) {
     const std::string name(absl::StripAsciiWhitespace(text.substr(0, equals)));
     if (equals == std::string::npos || name.empty() ||
         name.find_first_of("(<>*") != std::string::npos) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "--formula takes NAME=TEXT, as in 'mine=z * sigmoid(2 * z)', not \"", text, "\""));
+      return Invalid("--formula takes NAME=TEXT, as in 'mine=z * sigmoid(2 * z)', not \"", text,
+                     "\"");
     }
     Node entry{.key = name, .place = "--formula " + name, .file = "--formula"};
     if (activations.Find(name) != nullptr) return entry.Error("is given twice");

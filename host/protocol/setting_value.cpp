@@ -11,6 +11,7 @@
 
 #include "host/study/names.hpp"
 #include "host/study/setting_text.hpp"
+#include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
 
 namespace uelu::host {
@@ -106,7 +107,7 @@ absl::StatusOr<Value> ReadValue(const Setting& setting, const Node& node) {
              numeric && absl::SimpleAtod(given.text, &ignored) && given.kind == Kind::kText) {
     hint = "; leave out the quotes";
   }
-  return absl::InvalidArgumentError(absl::StrCat(error.message(), hint));
+  return Invalid(error.message(), hint);
 }
 
 absl::StatusOr<Value> ReadSetting(const std::vector<Setting>& declared, std::string_view owner,

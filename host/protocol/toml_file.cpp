@@ -61,9 +61,8 @@ absl::Status CheckDepth(std::string_view text, const std::string& name) {
     if (c == '.') ++dots;
     if (c == '\n' || c == '=' || c == ',') dots = 0;
     if (brackets > kDeepest || dots >= kDeepest) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(name, ":", std::ranges::count(text.substr(0, at), '\n') + 1,
-                       ": keys or values are nested deeper than the limit of ", kDeepest));
+      return Invalid(name, ":", std::ranges::count(text.substr(0, at), '\n') + 1,
+                     ": keys or values are nested deeper than the limit of ", kDeepest);
     }
   }
   return absl::OkStatus();
@@ -95,9 +94,8 @@ absl::Status SyntaxError(const toml::parse_error& error, std::string_view text,
   const std::vector<std::string_view> lines = absl::StrSplit(text, '\n');
   const toml::source_position& at = error.source().begin;
   const std::string_view line = lines[std::clamp<std::size_t>(at.line, 1, lines.size()) - 1];
-  return absl::InvalidArgumentError(absl::StrCat(name, ":", at.line, ":", at.column, ": ",
-                                                 error.description(), RemedyFor(line, at.column),
-                                                 "\n    ", line.substr(0, 200)));
+  return Invalid(name, ":", at.line, ":", at.column, ": ", error.description(),
+                 RemedyFor(line, at.column), "\n    ", line.substr(0, 200));
 }
 
 struct Converter {

@@ -68,18 +68,17 @@ absl::Status CheckBaselines(const StudyResults& study, std::vector<ChosenReporte
 absl::Status CheckChosenFolder(const ReportJob& job) {
   const std::string place = "--out " + job.output_dir.string();
   std::error_code ignored;
-  if (Exists(job.output_dir) && !fs::is_directory(job.output_dir, ignored)) {
-    return absl::InvalidArgumentError(place + " is a file; give a folder");
-  }
+  if (Exists(job.output_dir) && !fs::is_directory(job.output_dir, ignored))
+    return Invalid(place + " is a file; give a folder");
   if (!fs::equivalent(job.output_dir, job.study_dir, ignored)) {
     if (!IsOurStudy(job.output_dir)) return absl::OkStatus();
-    return absl::InvalidArgumentError(
-        place + " holds another study, whose report would be replaced; give another folder");
+    return Invalid(place +
+                   " holds another study, whose report would be replaced; give another folder");
   }
   if (job.selection.empty()) return absl::OkStatus();
-  return absl::InvalidArgumentError(place +
-                                    " would replace the whole study's report with a selection; "
-                                    "give another folder, or leave out --out");
+  return Invalid(place +
+                 " would replace the whole study's report with a selection; "
+                 "give another folder, or leave out --out");
 }
 
 // Where the report goes. Bad input is found here, before anything is written.

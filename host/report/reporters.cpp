@@ -39,8 +39,7 @@ absl::StatusOr<std::vector<ChosenReporter>> ChooseReporters(
       reporters.push_back({&listed});
     }
   }
-  if (reporters.empty())
-    return absl::NotFoundError("there is no reporter plugin" + catalog.BrokenHint());
+  if (reporters.empty()) return NotFound("there is no reporter plugin" + catalog.BrokenHint());
   for (const ReporterChoice& choice : choices) {
     for (const Value& value : choice.settings.values) {
       for (ChosenReporter& reporter : reporters) Inherit(value, reporter);
@@ -74,8 +73,7 @@ absl::Status ApplyReporterSetting(const std::string& assignment,
   if (applied) return absl::OkStatus();
   std::ranges::sort(valid);
   valid.erase(std::unique(valid.begin(), valid.end()), valid.end());
-  return absl::NotFoundError(
-      absl::StrCat(place, ": no reporter has that setting", Suggestion(key, valid)));
+  return NotFound(place, ": no reporter has that setting", Suggestion(key, valid));
 }
 
 bool Declares(const ChosenReporter& reporter, std::string_view setting) {

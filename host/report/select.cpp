@@ -65,8 +65,8 @@ absl::StatusOr<Names> Resolve(const std::vector<std::string>& typed, const Names
       std::vector<std::string> valid;
       valid.reserve(meanings.size());
       for (const auto& known : meanings) valid.push_back(known.first);
-      return absl::NotFoundError(absl::StrCat("--", kind, "s: the results have no ", kind, " \"",
-                                              word, "\"", Suggestion(word, valid)));
+      return NotFound("--", kind, "s: the results have no ", kind, " \"", word, "\"",
+                      Suggestion(word, valid));
     }
     chosen.insert(meaning->second.begin(), meaning->second.end());
   }
@@ -79,8 +79,8 @@ absl::Status KeepSeeds(const std::vector<std::string>& typed, Experiments& exper
   const std::set<std::int64_t> present = Seeds(experiments);
   for (const std::int64_t seed : seeds) {
     if (present.contains(seed)) continue;
-    return absl::NotFoundError(absl::StrCat("--seeds: the results have no seed ", seed,
-                                            "; they have ", absl::StrJoin(present, ", ")));
+    return NotFound("--seeds: the results have no seed ", seed, "; they have ",
+                    absl::StrJoin(present, ", "));
   }
   const std::set<std::int64_t> chosen(seeds.begin(), seeds.end());
   for (ExperimentResults& experiment : experiments) {
@@ -123,7 +123,7 @@ absl::StatusOr<Experiments> SelectResults(StudyResults study, const Selection& s
     };
     return std::ranges::all_of(experiment.arms, has_no_runs);
   });
-  if (experiments.empty()) return absl::NotFoundError("there are no runs to report");
+  if (experiments.empty()) return NotFound("there are no runs to report");
   return std::move(experiments);
 }
 

@@ -67,20 +67,18 @@ absl::Status Refusal(const fs::path& root, const Conflicts& conflicts) {
     if (!IsInsideOne(folder, conflicts))
       absl::StrAppend(&message, "\n  ", folder.string(), ": ", difference);
   }
-  return absl::InvalidArgumentError(
-      absl::StrCat(message, "\nChoose another --output-root, or add --force to move them to ",
-                   ArchiveDir(root).string(),
-                   conflicts.any_of_code
-                       ? ". If the code gives the same results as before, add --results-unchanged"
-                       : ""));
+  return Invalid(message, "\nChoose another --output-root, or add --force to move them to ",
+                 ArchiveDir(root).string(),
+                 conflicts.any_of_code
+                     ? ". If the code gives the same results as before, add --results-unchanged"
+                     : "");
 }
 
 absl::Status Archive(const fs::path& root, const Conflicts& conflicts) {
   for (const fs::path& run : conflicts.running) {
     if (!IsInsideOne(run, conflicts) && !conflicts.folders.contains(run)) continue;
-    return absl::InvalidArgumentError(
-        absl::StrCat("cannot archive ", (root / run).string(),
-                     ", which another uelu-host is running; stop that one first"));
+    return Invalid("cannot archive ", (root / run).string(),
+                   ", which another uelu-host is running; stop that one first");
   }
   const fs::path archive = NewArchive(root);
   UELU_RETURN_IF_ERROR(CopyRecords(root, conflicts, archive));
@@ -88,8 +86,7 @@ absl::Status Archive(const fs::path& root, const Conflicts& conflicts) {
     if (IsInsideOne(folder, conflicts)) continue;
     UELU_RETURN_IF_ERROR(MakeFolder((archive / folder).parent_path()));
     if (rename((root / folder).c_str(), (archive / folder).c_str()) != 0) {
-      return absl::UnavailableError(
-          absl::StrCat("cannot archive ", (root / folder).string(), ": ", std::strerror(errno)));
+      return Unavailable("cannot archive ", (root / folder).string(), ": ", std::strerror(errno));
     }
     Notice(absl::StrCat("moved ", folder.string(), " to ", (archive / folder).string(), ": ",
                         difference));

@@ -14,7 +14,7 @@ absl::StatusOr<formula::Learned> ReadLearned(const std::filesystem::path& checkp
                                              std::optional<Formula> expected) {
   std::error_code error;
   const std::uintmax_t size = std::filesystem::file_size(checkpoint, error);
-  if (error) return absl::InvalidArgumentError("cannot read it: " + error.message());
+  if (error) return Invalid("cannot read it: " + error.message());
   std::ifstream stream(checkpoint, std::ios::binary);
   UELU_ASSIGN_OR_RETURN(const weights::File file, weights::ReadSafetensors(stream, size));
 
@@ -28,10 +28,8 @@ absl::StatusOr<formula::Learned> ReadLearned(const std::filesystem::path& checkp
     own = record->arm.formula;
   }
   if (own && expected && formula::Hash(*own) != formula::Hash(*expected))
-    return absl::InvalidArgumentError("it was trained with another activation, " +
-                                      formula::ToText(*own));
-  if (!own && !expected)
-    return absl::InvalidArgumentError("it does not record its formula; give --activations");
+    return Invalid("it was trained with another activation, " + formula::ToText(*own));
+  if (!own && !expected) return Invalid("it does not record its formula; give --activations");
   return recorded != file.metadata.end() ? learned : InferLearned(own ? *own : *expected, file);
 }
 

@@ -89,10 +89,7 @@ absl::StatusOr<std::unique_ptr<Lock>> Lock::Try(const fs::path& folder, std::str
                                               BirthOf(getpid()).value_or(""));
   const int file = open(mine.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (file < 0 && errno == EEXIST) return nullptr;
-  if (file < 0) {
-    return absl::UnavailableError(
-        absl::StrCat("cannot write in ", folder.string(), ": ", std::strerror(errno)));
-  }
+  if (file < 0) return Unavailable("cannot write in ", folder.string(), ": ", std::strerror(errno));
   close(file);
   auto lock = std::make_unique<Lock>(mine);
   // The new file's time is the file server's clock. The clocks of a cluster's machines can differ.

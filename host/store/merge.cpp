@@ -62,9 +62,8 @@ absl::Status CopyRun(const fs::path& from, const fs::path& staging, const fs::pa
   fs::rename(staging, to);
   return absl::OkStatus();
 } catch (const fs::filesystem_error& error) {
-  return absl::UnavailableError(absl::StrCat("cannot copy ", from.string(), " to ", to.string(),
-                                             ": ", error.code().message(),
-                                             "; the same command copies the rest"));
+  return Unavailable("cannot copy ", from.string(), " to ", to.string(), ": ",
+                     error.code().message(), "; the same command copies the rest");
 }
 
 class Merger {
@@ -153,9 +152,8 @@ class Merger {
 
   absl::Status Incomparable(const fs::path& folder, const std::string& difference) const {
     if (difference.empty()) return absl::OkStatus();
-    return absl::InvalidArgumentError(
-        absl::StrCat(folder.string(), " is not comparable with the runs that it would join in ",
-                     root_.string(), ": ", difference));
+    return Invalid(folder.string(), " is not comparable with the runs that it would join in ",
+                   root_.string(), ": ", difference);
   }
 
   // Either side may lack a setting that the other has, so each is compared with the other.
@@ -221,13 +219,10 @@ class Merger {
       UELU_RETURN_IF_ERROR(Incomparable(run.folder, Difference(arm, run.record->arm)));
     }
     if (!is_own) {
-      if (run.status == UELU_RUN_RUNNING) {
-        return absl::InvalidArgumentError(run.folder.string() +
-                                          " is running; stop it, or merge once it is done");
-      }
+      if (run.status == UELU_RUN_RUNNING)
+        return Invalid(run.folder.string() + " is running; stop it, or merge once it is done");
       if (!run.record) {
-        return run.status == UELU_RUN_FAILED ? absl::InvalidArgumentError(run.message)
-                                             : absl::OkStatus();
+        return run.status == UELU_RUN_FAILED ? Invalid(run.message) : absl::OkStatus();
       }
       if (std::ranges::count(joined.spec->design.tune_seeds, run.seed) > 0)
         return Incomparable(run.folder, "its seed is for tuning there");
@@ -295,10 +290,10 @@ absl::StatusOr<MergeCounts> MergeFolders(const std::vector<fs::path>& sources, c
   for (const fs::path& source : sources) {
     // A drop that was killed may have left an archive with nothing in it yet.
     if (ExperimentsIn(source).empty() && !(IsArchived(source) && Exists(source)))
-      return absl::NotFoundError(source.string() +
-                                 (Exists(source) ? " holds no run folders" : " does not exist"));
+      return NotFound(source.string() +
+                      (Exists(source) ? " holds no run folders" : " does not exist"));
     if (std::error_code ignored; fs::equivalent(source, root, ignored))
-      return absl::InvalidArgumentError(source.string() + " cannot be merged into itself");
+      return Invalid(source.string() + " cannot be merged into itself");
   }
   UELU_RETURN_IF_ERROR(MakeFolder(root));
   UELU_ASSIGN_OR_RETURN(const std::unique_ptr<Lock> lock, Lock::Await(root, kPlanLock));

@@ -31,11 +31,9 @@ absl::StatusOr<std::vector<std::string>> ArraysOf(const Parameter& parameter,
     patterns.insert(pattern);
     if (scheduled) break;
   }
-  if (found.empty())
-    return absl::InvalidArgumentError("it has no value of " + parameter.name + " at that scope");
+  if (found.empty()) return Invalid("it has no value of " + parameter.name + " at that scope");
   if (patterns.size() > 1)
-    return absl::InvalidArgumentError(
-        "it is of release 1, and its names do not tell the order of the sites");
+    return Invalid("it is of release 1, and its names do not tell the order of the sites");
   std::ranges::sort(
       found, [](const auto& a, const auto& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
   return found;

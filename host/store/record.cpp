@@ -50,9 +50,9 @@ auto Read(const fs::path& file, Decode decode) -> absl::StatusOr<decltype(decode
   try {
     const Json json = Json::parse(text);
     if (const std::int64_t format = json.at("format"); format > kFolderFormat) {
-      return absl::InvalidArgumentError(absl::StrCat(file.string(), " has format ", format,
-                                                     ", but this release of uelu reads up to ",
-                                                     kFolderFormat, "; use a later release"));
+      return Invalid(file.string(), " has format ", format,
+                     ", but this release of uelu reads up to ", kFolderFormat,
+                     "; use a later release");
     }
     return decode(json);
   } catch (const std::exception& error) {

@@ -40,9 +40,8 @@ absl::Status Merge(Spec found, const fs::path& run_dir, std::optional<Spec>& kep
   if (!kept) {
     kept = std::move(found);
   } else if (const std::string difference = Difference(*kept, found); !difference.empty()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(run_dir.string(), " is not comparable with the runs beside it: ", difference,
-                     "; move it to an output folder of its own"));
+    return Invalid(run_dir.string(), " is not comparable with the runs beside it: ", difference,
+                   "; move it to an output folder of its own");
   }
   return absl::OkStatus();
 }

@@ -76,9 +76,8 @@ std::vector<std::string> ExperimentsIn(const fs::path& root) {
 }
 
 absl::Status NoStudyIn(const fs::path& root) {
-  return absl::NotFoundError(
-      absl::StrCat(root.string(), Exists(root) ? " holds no runs" : " does not exist",
-                   "; give the folder that `uelu-host run` had as its --output-root"));
+  return NotFound(root.string(), Exists(root) ? " holds no runs" : " does not exist",
+                  "; give the folder that `uelu-host run` had as its --output-root");
 }
 
 absl::StatusOr<std::shared_ptr<const ExperimentRecord>> FindExperimentRecord(

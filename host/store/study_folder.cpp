@@ -1,7 +1,6 @@
 #include "host/store/study_folder.hpp"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_cat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -47,9 +46,9 @@ absl::Status CheckSpelling(const fs::path& parent, const std::vector<std::string
   for (const std::string& name : names) {
     const auto twin = folders.find(absl::AsciiStrToLower(name));
     if (twin == folders.end() || Exists(parent / name)) continue;
-    return absl::InvalidArgumentError(absl::StrCat(
+    return Invalid(
         (parent / twin->second).string(), " differs from \"", name,
-        "\" only in letter case; spell the name as it is there, or choose another --output-root"));
+        "\" only in letter case; spell the name as it is there, or choose another --output-root");
   }
   return absl::OkStatus();
 }
@@ -60,9 +59,8 @@ absl::Status CheckOutputRoot(const fs::path& root, const Study& study) {
   fs::path existing = root;
   while (!Exists(existing) && existing.has_relative_path()) existing = existing.parent_path();
   if (access((existing / ".").c_str(), W_OK | X_OK) != 0) {
-    return absl::InvalidArgumentError(absl::StrCat("cannot write in ", existing.string(), ": ",
-                                                   std::strerror(errno),
-                                                   "; choose another --output-root"));
+    return Invalid("cannot write in ", existing.string(), ": ", std::strerror(errno),
+                   "; choose another --output-root");
   }
   std::vector<std::string> names;
   if (!IsOurStudy(root)) names = Subfolders(root);
@@ -75,10 +73,9 @@ absl::Status CheckOutputRoot(const fs::path& root, const Study& study) {
   }
   for (const std::string& name : names) {
     if (!IsPythonExperiment(root / name)) continue;
-    return absl::InvalidArgumentError(
-        absl::StrCat((root / name).string(),
-                     " has CSV files and no run folders, as the Python study's do. "
-                     "Those runs cannot be pooled with new ones; choose another --output-root"));
+    return Invalid((root / name).string(),
+                   " has CSV files and no run folders, as the Python study's do. "
+                   "Those runs cannot be pooled with new ones; choose another --output-root");
   }
   return absl::OkStatus();
 }

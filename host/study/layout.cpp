@@ -50,9 +50,8 @@ absl::Status CheckExperimentName(std::string_view name) {
   UELU_RETURN_IF_ERROR(CheckName(name));
   if (AmongNames(name, {"tables", "figures", "archive", "slurm", "selections"}) ||
       AmongNames(fs::path(name).extension().string(), {".csv", ".json", ".tex", ".html", ".pdf"})) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "\"", name,
-        "\" cannot name an experiment, since the output folder uses such a name itself"));
+    return Invalid("\"", name,
+                   "\" cannot name an experiment, since the output folder uses such a name itself");
   }
   return absl::OkStatus();
 }

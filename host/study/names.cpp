@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "sdk/base/status.hpp"
 #include "sdk/base/unicode.hpp"
 
 namespace uelu::host {
@@ -36,9 +37,9 @@ std::string FaultOf(std::string_view name) {
 absl::Status CheckName(std::string_view name) {
   const std::string fault = FaultOf(name);
   if (fault.empty()) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat(
-      "\"", absl::Utf8SafeCEscape(name.substr(0, kLongestName)), "\" cannot be a name, since ",
-      fault, "; names become file names, so keep such text for a label"));
+  return Invalid("\"", absl::Utf8SafeCEscape(name.substr(0, kLongestName)),
+                 "\" cannot be a name, since ", fault,
+                 "; names become file names, so keep such text for a label");
 }
 
 bool SameName(std::string_view a, std::string_view b) { return absl::EqualsIgnoreCase(a, b); }

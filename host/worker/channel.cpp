@@ -9,6 +9,7 @@
 
 #include "host/store/json.hpp"
 #include "host/worker/library_json.hpp"
+#include "sdk/base/status.hpp"
 
 namespace uelu {
 
@@ -48,7 +49,7 @@ absl::Status StatusOf(const Reply& reply) {
     case UELU_DONE:
       return absl::OkStatus();
     case UELU_BAD_INPUT:
-      return absl::InvalidArgumentError(reply.error);
+      return Invalid(reply.error);
     case UELU_INTERRUPTED:
       return absl::CancelledError("interrupted");
     default:

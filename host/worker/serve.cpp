@@ -138,9 +138,8 @@ std::int32_t Serve(const Call& call, const ResultsLoader& load_results, PluginHo
 
 absl::Status ServeCalls(const ResultsLoader& load_results) {
   struct stat input{};
-  if (fstat(STDIN_FILENO, &input) != 0 || !S_ISSOCK(input.st_mode)) {
-    return absl::InvalidArgumentError("only uelu-host itself starts a worker");
-  }
+  if (fstat(STDIN_FILENO, &input) != 0 || !S_ISSOCK(input.st_mode))
+    return Invalid("only uelu-host itself starts a worker");
   DeferStopSignals();
   Channel channel(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3));
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);

@@ -71,7 +71,7 @@ absl::StatusOr<std::unique_ptr<Worker>> Worker::Start(Call call, WorkerOptions o
                                                       std::unique_ptr<WorkerProcess> idle) {
   const int log = call.log.empty() ? memfd_create("output", MFD_CLOEXEC)
                                    : open(call.log.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-  if (log < 0) return absl::UnavailableError(CannotStart());
+  if (log < 0) return Unavailable(CannotStart());
   fcntl(log, F_SETFL, O_APPEND);  // so that the worker writes at the end of a trimmed log
   if (idle != nullptr && idle->setup != SetupOf(call, options)) idle.reset();
   std::unique_ptr<Worker> worker(new Worker(std::move(call), std::move(options), log));
@@ -86,13 +86,13 @@ absl::Status Worker::SendCall() {
   if (child_ == nullptr) {
     std::array<int, 2> sockets{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0)
-      return absl::UnavailableError(CannotStart());
+      return Unavailable(CannotStart());
     Channel ours(sockets[0]);
     const Channel theirs(sockets[1]);
     absl::StatusOr<Process> process = Process::Start(
         {.program = HostExecutable(), .arguments = {"worker"}, .environment = options_.environment},
         {.in = theirs.socket(), .out = log_, .err = log_});
-    if (!process.ok()) return absl::UnavailableError(process.status().message());
+    if (!process.ok()) return Unavailable(process.status().message());
     child_.reset(new WorkerProcess{*std::move(process), std::move(ours), SetupOf(call_, options_)});
   }
   child_->channel.Send(call_);

@@ -1,13 +1,14 @@
 #include "sdk/archive/reader.hpp"
 
 #include <absl/cleanup/cleanup.h>
-#include <absl/strings/str_cat.h>
 #include <archive.h>
 #include <archive_entry.h>
 
 #include <cerrno>
 #include <clocale>
 #include <system_error>
+
+#include "sdk/base/status.hpp"
 
 namespace uelu {
 
@@ -72,8 +73,8 @@ absl::Status ArchiveReader::Damaged() const {
             "cannot be read: " + std::generic_category().message(error)};
   }
   const char* cause = archive_error_string(archive_.get());
-  return absl::InvalidArgumentError(absl::StrCat("the archive is truncated or damaged (",
-                                                 cause == nullptr ? "unreadable" : cause, ")"));
+  return Invalid("the archive is truncated or damaged (", cause == nullptr ? "unreadable" : cause,
+                 ")");
 }
 
 }  // namespace uelu

@@ -80,10 +80,8 @@ absl::StatusOr<std::string> ReadFile(const fs::path& path, std::size_t max_bytes
     if (count == 0) return content;
     if (count < 0 && errno != EINTR) return CannotRead(path, errno);
     if (count > 0) content.append(block.data(), count);
-    if (content.size() > max_bytes) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(path.string(), " is larger than the limit of ", max_bytes, " bytes"));
-    }
+    if (content.size() > max_bytes)
+      return Invalid(path.string(), " is larger than the limit of ", max_bytes, " bytes");
   }
 }
 
@@ -138,7 +136,7 @@ absl::StatusOr<std::filesystem::path> MakeTemporaryFolder(std::string_view purpo
   std::string folder =
       std::filesystem::temp_directory_path(ignored) / absl::StrCat("uelu-", purpose, "-XXXXXX");
   if (mkdtemp(folder.data()) != nullptr) return folder;
-  return absl::UnavailableError("cannot make a temporary folder; set TMPDIR to a writable one");
+  return Unavailable("cannot make a temporary folder; set TMPDIR to a writable one");
 }
 
 }  // namespace uelu

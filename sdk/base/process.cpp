@@ -106,9 +106,7 @@ struct Process::Child : bp::process {};
 absl::StatusOr<Process> Process::Start(const Invocation& invocation, const Streams& streams) {
   const fs::path program = invocation.program.has_parent_path() ? fs::absolute(invocation.program)
                                                                 : FindProgram(invocation.program);
-  if (program.empty()) {
-    return absl::NotFoundError(absl::StrCat(invocation.program.string(), " is not in PATH"));
-  }
+  if (program.empty()) return NotFound(invocation.program.string(), " is not in PATH");
   const auto environment = EnvironmentOf(invocation);
   bp::error_code error;
   bp::process child =

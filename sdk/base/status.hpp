@@ -7,6 +7,7 @@
 
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
+#include <absl/strings/str_cat.h>
 
 #include <utility>
 
@@ -29,6 +30,15 @@
   UELU_ASSIGN_OR_RETURN_VIA(UELU_STATUS_JOIN(uelu_result_, __LINE__), target, __VA_ARGS__)
 
 namespace uelu {
+
+// The usual errors, with a message that joins the parts as absl::StrCat does.
+absl::Status Invalid(const auto&... parts) {
+  return absl::InvalidArgumentError(absl::StrCat(parts...));
+}
+absl::Status NotFound(const auto&... parts) { return absl::NotFoundError(absl::StrCat(parts...)); }
+absl::Status Unavailable(const auto&... parts) {
+  return absl::UnavailableError(absl::StrCat(parts...));
+}
 
 bool IsBadInput(const absl::Status& status);
 

@@ -10,6 +10,8 @@
 #include <iterator>
 #include <vector>
 
+#include "sdk/base/status.hpp"
+
 namespace uelu {
 namespace {
 
@@ -18,9 +20,9 @@ namespace utf = boost::nowide::utf;
 // ICU takes less than 2 GB at a time, and a corpus may be larger.
 constexpr std::size_t kBlockBytes = 1 << 16;
 
-absl::Status Invalid(std::string_view name, std::string_view text_before, std::string_view cause) {
-  return absl::InvalidArgumentError(
-      absl::StrCat(name, ":", std::ranges::count(text_before, '\n') + 1, ": ", cause));
+absl::Status InvalidText(std::string_view name, std::string_view text_before,
+                         std::string_view cause) {
+  return Invalid(name, ":", std::ranges::count(text_before, '\n') + 1, ": ", cause);
 }
 
 std::string ExplainZeros(std::string_view text, bool otherwise_valid) {
@@ -60,10 +62,10 @@ absl::StatusOr<std::string> DecodeText(std::string_view bytes, std::string_view 
     icu::UnicodeString(false, units.data(), end - units.data()).toUTF8String(text);
   }
   if (const std::size_t zero = text.find('\0'); zero != std::string::npos) {
-    return Invalid(name, text.substr(0, zero), ExplainZeros(text, U_SUCCESS(error)));
+    return InvalidText(name, text.substr(0, zero), ExplainZeros(text, U_SUCCESS(error)));
   }
   if (U_FAILURE(error))
-    return Invalid(name, text, absl::StrCat("invalid ", encoding, "; save the file as UTF-8"));
+    return InvalidText(name, text, absl::StrCat("invalid ", encoding, "; save the file as UTF-8"));
   absl::StrReplaceAll({{"\r\n", "\n"}}, &text);
   return text;
 }

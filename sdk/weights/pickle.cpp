@@ -8,6 +8,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "sdk/base/status.hpp"
+
 namespace uelu::weights {
 namespace {
 
@@ -256,7 +258,7 @@ absl::StatusOr<Pickle> ParsePickle(std::string_view bytes) {
   try {
     return Unpickler(bytes).Run();
   } catch (const PickleError& error) {
-    return absl::InvalidArgumentError(error.what());
+    return Invalid(error.what());
   }
 }
 

@@ -26,10 +26,8 @@ constexpr std::size_t kMaxRank = 16;
 constexpr int kMaxNesting = 16;
 
 absl::Status SpendBudget(std::int64_t bytes, std::int64_t& budget) {
-  if (bytes > budget) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("it would expand to more than ", kMaxExpansion, " times its size"));
-  }
+  if (bytes > budget)
+    return Invalid("it would expand to more than ", kMaxExpansion, " times its size");
   budget -= bytes;
   return absl::OkStatus();
 }
@@ -118,9 +116,9 @@ class Collector {
 
  private:
   static absl::Status Refuse(std::string_view what, const Object& object) {
-    return absl::InvalidArgumentError(absl::StrCat(
+    return Invalid(
         what, " holds ", Describe(object),
-        ", and only tensors in dictionaries are read; save the model's state_dict() alone"));
+        ", and only tensors in dictionaries are read; save the model's state_dict() alone");
   }
 
   static bool Calls(const Object& object, std::string_view function) {
@@ -128,7 +126,7 @@ class Collector {
   }
 
   absl::Status AddDictionary(const Object& dictionary, const std::string& prefix, int depth) {
-    if (depth > kMaxNesting) return absl::InvalidArgumentError("its dictionaries nest too deeply");
+    if (depth > kMaxNesting) return Invalid("its dictionaries nest too deeply");
     for (std::size_t i = 0; i < dictionary.items.size(); i += 2) {
       const Object& key = pickle_.Item(dictionary, i);
       if (key.kind != Kind::kText && key.kind != Kind::kInteger) {
@@ -155,7 +153,7 @@ class Collector {
       first_skipped_.Update(Refuse(quoted, tensor));
       return absl::OkStatus();
     }
-    if (file_.arrays.contains(name)) return absl::InvalidArgumentError(quoted + " appears twice");
+    if (file_.arrays.contains(name)) return Invalid(quoted + " appears twice");
     const absl::StatusOr<View> view = ViewOf(tensor);
     return At(quoted, view.ok() ? Copy(*view, file_.arrays[name]) : view.status());
   }
@@ -179,26 +177,23 @@ class Collector {
     const auto strides = Sizes(pickle_.Item(tensor, 3));
     if (storage.kind != Kind::kPersistentId || offset.kind != Kind::kInteger ||
         offset.integer < 0 || !shape || !strides || shape->size() != strides->size()) {
-      return absl::InvalidArgumentError("the tensor's description is damaged");
+      return Invalid("the tensor's description is damaged");
     }
     const std::string& type_name = pickle_.Item(storage, 1).text;
     const TypeInfo* type = FindType(&TypeInfo::pytorch_name, type_name);
-    if (type == nullptr) {
-      return absl::InvalidArgumentError(type_name + " is not supported; save it as float32");
-    }
+    if (type == nullptr) return Invalid(type_name + " is not supported; save it as float32");
     return View{type->type, "data/" + pickle_.Item(storage, 2).text, offset.integer, *shape,
                 *strides};
   }
 
   absl::Status Copy(const View& view, Array& array) {
     const auto storage = entries_.find(view.storage);
-    if (storage == entries_.end()) return absl::InvalidArgumentError("its storage is missing");
+    if (storage == entries_.end()) return Invalid("its storage is missing");
     const std::optional<std::int64_t> bytes = ByteCount(view.type, view.shape);
     array = {view.type, view.shape, {}};
     if (bytes == 0) return absl::OkStatus();
-    if (!bytes || !Fits(view, std::ssize(storage->second) / InfoOf(view.type).bytes)) {
-      return absl::InvalidArgumentError("it reaches past the end of its storage");
-    }
+    if (!bytes || !Fits(view, std::ssize(storage->second) / InfoOf(view.type).bytes))
+      return Invalid("it reaches past the end of its storage");
     UELU_RETURN_IF_ERROR(SpendBudget(*bytes, budget_));
     array.bytes.reserve(*bytes);
     Gather(view, storage->second, 0, view.offset, array.bytes);
@@ -218,16 +213,12 @@ class Collector {
 absl::StatusOr<File> ReadPyTorch(const std::filesystem::path& path, std::uint64_t size) {
   const std::int64_t budget = kMaxExpansion * size + kExpansionAllowance;
   UELU_ASSIGN_OR_RETURN(Entries entries, ReadEntries(path, budget));
-  if (!entries.contains("data.pkl")) {
-    return absl::InvalidArgumentError("this zip has no data.pkl, so torch.save did not write it");
-  }
-  if (entries["data.pkl"].size() > kMaxPickleBytes) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("its pickle is larger than the limit of ", kMaxPickleBytes, " bytes"));
-  }
-  if (entries["byteorder"] == "big") {
-    return absl::InvalidArgumentError("it is big-endian; save it again on this kind of machine");
-  }
+  if (!entries.contains("data.pkl"))
+    return Invalid("this zip has no data.pkl, so torch.save did not write it");
+  if (entries["data.pkl"].size() > kMaxPickleBytes)
+    return Invalid("its pickle is larger than the limit of ", kMaxPickleBytes, " bytes");
+  if (entries["byteorder"] == "big")
+    return Invalid("it is big-endian; save it again on this kind of machine");
   UELU_ASSIGN_OR_RETURN(const Pickle pickle, ParsePickle(entries["data.pkl"]));
   return Collector(pickle, entries, budget).Collect();
 }

@@ -21,11 +21,6 @@ constexpr char kMetadataKey[] = "__metadata__";
 constexpr char kChecksumKey[] = "uelu.crc32c";
 constexpr std::uint64_t kMaxHeaderBytes = 100'000'000;  // the format's own limit
 
-template <typename... Parts>
-absl::Status Invalid(const Parts&... parts) {
-  return absl::InvalidArgumentError(absl::StrCat(parts...));
-}
-
 // The checksum covers the content and not its layout, so it survives a copy by another writer.
 std::string Checksum(const File& file) {
   absl::crc32c_t crc{0};
@@ -66,16 +61,14 @@ absl::StatusOr<Extent> ParseEntry(const std::string& name, const Json& entry, Ar
   const auto dtype = entry.find("dtype");
   const auto shape = Sizes(entry, "shape");
   const auto offsets = Sizes(entry, "data_offsets");
-  if (dtype == entry.end() || !dtype->is_string() || !shape || !offsets || offsets->size() != 2) {
+  if (dtype == entry.end() || !dtype->is_string() || !shape || !offsets || offsets->size() != 2)
     return Invalid("the header's entry for \"", name, "\" is damaged");
-  }
   const TypeInfo* type = FindType(&TypeInfo::safetensors_name, dtype->get<std::string>());
   if (type == nullptr) {
     return Invalid("\"", name, "\" has the unsupported type ", dtype->dump(), "; save it as F32");
   }
-  if (ByteCount(type->type, *shape) != offsets->back() - offsets->front()) {
+  if (ByteCount(type->type, *shape) != offsets->back() - offsets->front())
     return Invalid("the shape of \"", name, "\" does not match its size in bytes");
-  }
   array = {type->type, *shape, {}};
   return Extent{offsets->front(), offsets->back(), name};
 }
@@ -116,9 +109,8 @@ absl::Status ReadArrays(std::istream& stream, std::int64_t size, const std::vect
 
 absl::StatusOr<std::string> ReadHeader(std::istream& stream, std::uint64_t size) {
   std::uint64_t length = 0;
-  if (!stream.read(reinterpret_cast<char*>(&length), sizeof length) || size <= sizeof length) {
+  if (!stream.read(reinterpret_cast<char*>(&length), sizeof length) || size <= sizeof length)
     return Invalid("the file is truncated: it has only ", size, " bytes");
-  }
   if (stream.peek() != '{' || length > kMaxHeaderBytes) {
     return Invalid("this is neither safetensors nor a .pt file of PyTorch 1.6 or later");
   }
@@ -149,9 +141,9 @@ absl::StatusOr<std::map<std::string, std::string>> ReadSafetensorsMetadata(
     const std::filesystem::path& path) {
   std::error_code error;
   const std::uint64_t size = std::filesystem::file_size(path, error);
-  if (error == std::errc::no_such_file_or_directory) return absl::NotFoundError(path.string());
+  if (error == std::errc::no_such_file_or_directory) return NotFound(path.string());
   std::ifstream stream(path, std::ios::binary);
-  if (error || !stream) return absl::UnavailableError("cannot read " + path.string());
+  if (error || !stream) return Unavailable("cannot read " + path.string());
   UELU_ASSIGN_OR_RETURN(const std::string header, ReadHeader(stream, size));
   File file;
   UELU_ASSIGN_OR_RETURN(const std::vector<Extent> extents, ParseHeader(header, file));
@@ -162,9 +154,8 @@ absl::StatusOr<std::map<std::string, std::string>> ReadSafetensorsMetadata(
 }
 
 absl::StatusOr<SafetensorsParts> LayOutSafetensors(const File& file) {
-  if (file.arrays.contains(kMetadataKey) || file.metadata.contains(kChecksumKey)) {
+  if (file.arrays.contains(kMetadataKey) || file.metadata.contains(kChecksumKey))
     return Invalid("the names ", kMetadataKey, " and ", kChecksumKey, " are reserved");
-  }
   // Widest elements first, so that every array is aligned for readers that map the file.
   std::multimap<std::int64_t, std::string, std::greater<>> names;
   for (const auto& [name, array] : file.arrays) names.emplace(InfoOf(array.type).bytes, name);
@@ -175,9 +166,8 @@ absl::StatusOr<SafetensorsParts> LayOutSafetensors(const File& file) {
   std::size_t position = 0;
   for (const auto& [width, name] : names) {
     const Array& array = file.arrays.at(name);
-    if (ByteCount(array.type, array.shape) != std::ssize(array.bytes)) {
+    if (ByteCount(array.type, array.shape) != std::ssize(array.bytes))
       return Invalid("the shape of \"", name, "\" does not match its size in bytes");
-    }
     header[name] = {{"dtype", InfoOf(array.type).safetensors_name},
                     {"shape", array.shape},
                     {"data_offsets", {position, position + array.bytes.size()}}};

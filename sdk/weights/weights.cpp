@@ -33,14 +33,11 @@ absl::StatusOr<File> Read(const std::filesystem::path& path) {
   if (!stream) error.assign(errno, std::generic_category());
   if (error) {
     const std::string message = absl::StrCat("cannot read ", path.string(), ": ", error.message());
-    if (error == std::errc::no_such_file_or_directory) return absl::NotFoundError(message);
-    return error == std::errc::is_a_directory ? absl::InvalidArgumentError(message)
-                                              : absl::UnavailableError(message);
+    if (error == std::errc::no_such_file_or_directory) return NotFound(message);
+    return error == std::errc::is_a_directory ? Invalid(message) : Unavailable(message);
   }
   auto file = IsZip(stream) ? ReadPyTorch(path, size) : ReadSafetensors(stream, size);
-  if (stream.bad())
-    return absl::UnavailableError(
-        absl::StrCat("cannot read ", path.string(), ": input/output error"));
+  if (stream.bad()) return Unavailable("cannot read ", path.string(), ": input/output error");
   UELU_RETURN_IF_ERROR(At(path.string(), file.status()));
   return file;
 }

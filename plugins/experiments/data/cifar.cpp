@@ -53,15 +53,13 @@ absl::StatusOr<std::string> ReadRecords(const Source& read, Images* images) {
     UELU_ASSIGN_OR_RETURN(const std::size_t size, read(record));
     if (size == 0 && number > 1) return digest.Finish();
     if (size < kRecordBytes) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("truncated: image ", number, " has ", size, " of its ", kRecordBytes,
-                       " bytes; remove the file, or replace it with CIFAR-100's binary version"));
+      return Invalid("truncated: image ", number, " has ", size, " of its ", kRecordBytes,
+                     " bytes; remove the file, or replace it with CIFAR-100's binary version");
     }
     const auto* bytes = reinterpret_cast<const std::uint8_t*>(record.data());
     if (bytes[1] >= kImageClasses) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("image ", number, " has the label ", int{bytes[1]}, ", outside 0 to 99; ",
-                       "remove the file, or replace it with CIFAR-100's binary version"));
+      return Invalid("image ", number, " has the label ", int{bytes[1]}, ", outside 0 to 99; ",
+                     "remove the file, or replace it with CIFAR-100's binary version");
     }
     digest.Add({record.data() + 1, kRecordBytes - 1});
     if (images == nullptr) continue;
@@ -82,13 +80,12 @@ absl::StatusOr<std::string> ReadBinary(const fs::path& path, Images& images) {
   std::ifstream file(path, std::ios::binary);
   std::error_code error(file ? 0 : errno, std::generic_category());
   const std::uintmax_t size = error ? 0 : fs::file_size(path, error);
-  if (error) return absl::InvalidArgumentError("cannot be read: " + error.message());
+  if (error) return Invalid("cannot be read: " + error.message());
   ReservePixels(images, size);
   return ReadRecords(
       [&file](std::span<char> buffer) -> absl::StatusOr<std::size_t> {
-        if (file.read(buffer.data(), std::ssize(buffer)).bad()) {
-          return absl::InvalidArgumentError("cannot be read to its end");
-        }
+        if (file.read(buffer.data(), std::ssize(buffer)).bad())
+          return Invalid("cannot be read to its end");
         return file.gcount();
       },
       &images);
@@ -147,8 +144,7 @@ absl::StatusOr<std::string> ReadArchive(const fs::path& path, const fs::path& fo
   }
   for (const Split& split : splits) {
     if (!split.digest.empty()) continue;
-    return absl::InvalidArgumentError(
-        absl::StrCat("it holds no ", split.name, "; CIFAR-100's binary version is needed"));
+    return Invalid("it holds no ", split.name, "; CIFAR-100's binary version is needed");
   }
   return Fingerprint(digests[0], digests[1]);
 }

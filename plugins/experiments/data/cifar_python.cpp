@@ -1,5 +1,4 @@
 // CIFAR-100's Python version, which torchvision keeps: pickles, read without running them.
-#include <absl/strings/str_cat.h>
 
 #include <optional>
 
@@ -54,9 +53,8 @@ absl::StatusOr<std::string> ToRecords(const Pickle& pickle) {
   const Pickle::Object* labels = EntryOf(pickle, "fine_labels");
   const std::string pixels = array == nullptr ? "" : PixelsOf(pickle, *array);
   if (labels == nullptr || pixels.empty() || pixels.size() != labels->items.size() * kImageBytes) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "it is not CIFAR-100, which has a list of fine_labels, and data with a row of ",
-        kImageBytes, " bytes for each"));
+    return Invalid("it is not CIFAR-100, which has a list of fine_labels, and data with a row of ",
+                   kImageBytes, " bytes for each");
   }
   std::string records;
   records.reserve(pixels.size() + 2 * labels->items.size());
@@ -64,8 +62,7 @@ absl::StatusOr<std::string> ToRecords(const Pickle& pickle) {
     const Pickle::Object& label = pickle.Item(*labels, i);
     if (label.kind != Pickle::Kind::kInteger || label.integer < 0 ||
         label.integer >= kImageClasses) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("the label of image ", i + 1, " is not a whole number from 0 to 99"));
+      return Invalid("the label of image ", i + 1, " is not a whole number from 0 to 99");
     }
     records += {'\0', static_cast<char>(label.integer)};
     records.append(pixels, i * kImageBytes, kImageBytes);

@@ -1,7 +1,6 @@
 #include "plugins/experiments/data/image_file.hpp"
 
 #include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
 #include <png.h>
 #include <turbojpeg.h>
 
@@ -25,8 +24,7 @@ struct Raster {
   absl::Status Allocate() {
     constexpr std::int64_t kMostPixels = 200'000'000;
     if (width * height > kMostPixels)
-      return absl::InvalidArgumentError(
-          absl::StrCat("it has more pixels than the limit of ", kMostPixels));
+      return Invalid("it has more pixels than the limit of ", kMostPixels);
     pixels.resize(4 * width * height);
     return absl::OkStatus();
   }
@@ -37,13 +35,13 @@ absl::StatusOr<Raster> DecodePng(std::string_view bytes) {
   image.version = PNG_IMAGE_VERSION;
   const std::unique_ptr<png_image, void (*)(png_imagep)> freed(&image, png_image_free);
   if (png_image_begin_read_from_memory(&image, bytes.data(), bytes.size()) == 0)
-    return absl::InvalidArgumentError(image.message);
+    return Invalid(image.message);
   image.format = PNG_FORMAT_RGBA;
   image.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;
   Raster raster{image.width, image.height};
   UELU_RETURN_IF_ERROR(raster.Allocate());
   if (png_image_finish_read(&image, nullptr, raster.pixels.data(), 0, nullptr) == 0)
-    return absl::InvalidArgumentError(image.message);
+    return Invalid(image.message);
   return raster;
 }
 
@@ -55,12 +53,12 @@ absl::StatusOr<Raster> DecodeJpeg(std::string_view bytes) {
     const bool harmless =
         result == 0 || (tj3GetErrorCode(jpeg) == TJERR_WARNING &&
                         !absl::StrContainsIgnoreCase(tj3GetErrorStr(jpeg), "premature end"));
-    return harmless ? absl::OkStatus() : absl::InvalidArgumentError(tj3GetErrorStr(jpeg));
+    return harmless ? absl::OkStatus() : Invalid(tj3GetErrorStr(jpeg));
   };
   const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());
   UELU_RETURN_IF_ERROR(check(tj3DecompressHeader(jpeg, data, bytes.size())));
   Raster raster{tj3Get(jpeg, TJPARAM_JPEGWIDTH), tj3Get(jpeg, TJPARAM_JPEGHEIGHT)};
-  if (raster.width < 1) return absl::InvalidArgumentError("it is a JPEG file with no image");
+  if (raster.width < 1) return Invalid("it is a JPEG file with no image");
   UELU_RETURN_IF_ERROR(raster.Allocate());
   const bool inks = tj3Get(jpeg, TJPARAM_COLORSPACE) == TJCS_CMYK ||
                     tj3Get(jpeg, TJPARAM_COLORSPACE) == TJCS_YCCK;
@@ -101,8 +99,7 @@ void Resize(const Raster& raster, std::uint8_t* planes) {
 
 absl::Status DecodeImage(std::string_view bytes, std::uint8_t* planes) {
   const bool is_png = bytes.starts_with("\x89PNG");
-  if (!is_png && !bytes.starts_with("\xFF\xD8"))
-    return absl::InvalidArgumentError("it is neither PNG nor JPEG");
+  if (!is_png && !bytes.starts_with("\xFF\xD8")) return Invalid("it is neither PNG nor JPEG");
   UELU_ASSIGN_OR_RETURN(const Raster raster, is_png ? DecodePng(bytes) : DecodeJpeg(bytes));
   Resize(raster, planes);
   return absl::OkStatus();

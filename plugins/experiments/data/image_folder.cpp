@@ -99,9 +99,8 @@ absl::StatusOr<std::pair<Classes, Classes>> ListImages(const fs::path& folder,
     }
   }
   if (train.size() < 2) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("image_dir ", folder.string(),
-                     " needs a subfolder of PNG or JPEG files for each of at least two classes"));
+    return Invalid("image_dir ", folder.string(),
+                   " needs a subfolder of PNG or JPEG files for each of at least two classes");
   }
   if (test.empty()) {
     test = HoldOut(request.settings.Number("image_test_fraction"), train);
@@ -110,8 +109,7 @@ absl::StatusOr<std::pair<Classes, Classes>> ListImages(const fs::path& folder,
   }
   for (const auto& [name, files] : test) {
     if (!train.contains(name))
-      return absl::InvalidArgumentError((test_folder / name).string() +
-                                        " is a class that has no training images");
+      return Invalid((test_folder / name).string() + " is a class that has no training images");
   }
   if (!others.empty()) {
     NoticeOnce(
@@ -173,8 +171,7 @@ absl::StatusOr<ImageData> LoadImageFolder(const Request& request, const Host& ho
       digest.Add(absl::StrCat(files.size(), " ", own.empty() ? -1 : images->labels.back(), "\n"));
     }
     if (files.empty())
-      return absl::InvalidArgumentError(folder.string() +
-                                        " has too few images to hold any out for testing");
+      return Invalid(folder.string() + " has too few images to hold any out for testing");
     UELU_ASSIGN_OR_RETURN(const std::string pixels, DecodeAll(files, request, host));
     digest.Add(pixels);
     images->pixels.assign(pixels.begin(), pixels.end());
@@ -184,8 +181,8 @@ absl::StatusOr<ImageData> LoadImageFolder(const Request& request, const Host& ho
                                                 data.test.labels.size(), " test images")};
   return data;
 } catch (const fs::filesystem_error& error) {
-  return absl::InvalidArgumentError(absl::StrCat(
-      "cannot list image_dir ", request.settings.Path("image_dir"), ": ", error.code().message()));
+  return Invalid("cannot list image_dir ", request.settings.Path("image_dir"), ": ",
+                 error.code().message());
 }
 
 }  // namespace uelu::data

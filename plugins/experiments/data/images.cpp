@@ -3,6 +3,7 @@
 #include "plugins/experiments/data/cifar.hpp"
 #include "plugins/experiments/data/image_folder.hpp"
 #include "plugins/experiments/data/synthetic.hpp"
+#include "sdk/base/status.hpp"
 
 namespace uelu::data {
 
@@ -20,7 +21,7 @@ std::vector<Setting> ImageDataSettings() {
 absl::StatusOr<ImageData> LoadImages(const Request& request, const Host& host) {
   const bool own = request.settings.Text("dataset") == "folder";
   if (own == request.settings.Path("image_dir").empty())
-    return absl::InvalidArgumentError("dataset = \"folder\" and image_dir go together; give both");
+    return Invalid("dataset = \"folder\" and image_dir go together; give both");
   if (own) return LoadImageFolder(request, host);
   if (request.settings.Text("dataset") == "synthetic") return SyntheticImages();
   return LoadCifar(CifarArchive(), request, host);

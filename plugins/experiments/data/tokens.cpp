@@ -38,10 +38,10 @@ absl::StatusOr<Encoding> ResolveEncoding(const std::string& setting) {
   absl::StatusOr<std::string> bytes = ReadFile(setting, kMaxTokenizerBytes);
   if (absl::IsNotFound(bytes.status())) {
     const std::string typed = std::filesystem::path(setting).filename();
-    return absl::NotFoundError(absl::StrCat(
-        "encoding must be a keyword or the path of a tokenizer.json, and there is no ", setting,
-        typed == "gpt2" ? "; give the path of GPT-2's tokenizer.json"
-                        : Suggestion(typed, EncodingKeywords())));
+    return NotFound("encoding must be a keyword or the path of a tokenizer.json, and there is no ",
+                    setting,
+                    typed == "gpt2" ? "; give the path of GPT-2's tokenizer.json"
+                                    : Suggestion(typed, EncodingKeywords()));
   }
   UELU_RETURN_IF_ERROR(bytes.status());
   UELU_ASSIGN_OR_RETURN(const std::string json, DecodeText(*bytes, setting));

@@ -36,17 +36,15 @@ absl::StatusOr<fs::path> FindGnuplot() {
   if (const char* chosen = std::getenv("UELU_GNUPLOT"); chosen != nullptr && *chosen != 0) {
     fs::path path = fs::path(chosen).has_parent_path() ? fs::absolute(chosen) : FindProgram(chosen);
     if (IsProgram(path)) return path;
-    return absl::NotFoundError(
-        absl::StrCat("UELU_GNUPLOT is \"", chosen,
-                     "\", which is not a program; set it to gnuplot, or unset it"));
+    return NotFound("UELU_GNUPLOT is \"", chosen,
+                    "\", which is not a program; set it to gnuplot, or unset it");
   }
   std::error_code ignored;
   const fs::path beside = fs::read_symlink("/proc/self/exe", ignored).replace_filename("gnuplot");
   for (const fs::path& path : {beside, fs::path(UELU_GNUPLOT_AT_BUILD), FindProgram("gnuplot")}) {
     if (IsProgram(path)) return fs::absolute(path);
   }
-  return absl::NotFoundError(
-      "gnuplot is not in PATH; install it, or set UELU_GNUPLOT to the program");
+  return NotFound("gnuplot is not in PATH; install it, or set UELU_GNUPLOT to the program");
 }
 
 // The arguments of `set terminal`. Each format has its own units; these make all three look alike.
@@ -119,8 +117,7 @@ absl::Status WriteScript(const fs::path& path, const std::vector<Drawing>& drawi
     }
   }
   if (gnuplot.flush()) return absl::OkStatus();
-  return absl::UnavailableError(
-      absl::StrCat("cannot write ", path.string(), "; is its disk full?"));
+  return Unavailable("cannot write ", path.string(), "; is its disk full?");
 }
 
 absl::Status Run(const fs::path& gnuplot, const fs::path& folder) {
@@ -129,7 +126,7 @@ absl::Status Run(const fs::path& gnuplot, const fs::path& folder) {
                   .arguments = {"--default-settings", kScript},
                   .directory = folder,
                   .environment = {{"LC_ALL", "C.UTF-8"}, {"GNUTERM", "unknown"}}});
-  if (!output.ok()) return absl::UnavailableError(output.status().message());
+  if (!output.ok()) return Unavailable(output.status().message());
   if (output->exit.ok()) return absl::OkStatus();
   const std::string said = OneLine(absl::StripAsciiWhitespace(output->err));
   return absl::InternalError(absl::StrCat(gnuplot.string(), " ", output->exit.Describe(),

@@ -40,7 +40,7 @@ absl::Status Replace(const fs::path& path, const std::string& content) {
   if (file) return CommitFile(draft, path);
   const std::string cause = std::generic_category().message(errno);
   fs::remove(draft, ignored);
-  return absl::UnavailableError(absl::StrCat("cannot write ", path.string(), ": ", cause));
+  return Unavailable("cannot write ", path.string(), ": ", cause);
 }
 
 void Remove(const fs::path& folder, const fs::path& name) {

@@ -52,9 +52,8 @@ absl::Status CheckParameter(const Parameter& parameter) {
   }
   if (parameter.kind > UELU_PARAMETER_TRAINABLE) return Invalid("unknown kind ", parameter.kind);
   if (parameter.scope > UELU_SCOPE_CHANNEL) return Invalid("unknown scope ", parameter.scope);
-  if (parameter.schedule > UELU_SCHEDULE_CONSTANT) {
+  if (parameter.schedule > UELU_SCHEDULE_CONSTANT)
     return Invalid("unknown schedule ", parameter.schedule);
-  }
   UELU_RETURN_IF_ERROR(CheckNumber("its spread", parameter.spread));
   if (parameter.spread < 0) return Invalid("its spread is negative");
   if (parameter.spread > 0 && (parameter.kind != UELU_PARAMETER_TRAINABLE || parameter.lower_bound))
@@ -76,9 +75,8 @@ absl::Status CheckParameters(const Formula& formula) {
     const std::string place = absl::StrCat(
         "parameter \"", absl::Utf8SafeCEscape(parameter.name.substr(0, 2 * kMaxNameLength)), "\"");
     UELU_RETURN_IF_ERROR(At(place, CheckParameter(parameter)));
-    if (!parameter.weight_name.empty() && !weights.insert(parameter.weight_name).second) {
+    if (!parameter.weight_name.empty() && !weights.insert(parameter.weight_name).second)
       return Invalid(place, ": another parameter has the weight name ", parameter.weight_name);
-    }
   }
   std::set<std::string> settings;
   for (const Setting& setting : ParameterSettings(formula)) {
@@ -91,9 +89,8 @@ absl::Status CheckParameters(const Formula& formula) {
 
 absl::Status CheckNode(const UeluNode& node, std::size_t index, std::size_t parameter_count) {
   const Operation* operation = FindOperation(node.op);
-  if (operation == nullptr) {
+  if (operation == nullptr)
     return Invalid("unknown operation ", node.op, "; the plugin may need a newer uelu");
-  }
   for (const std::uint32_t operand : OperandsOf(node)) {
     if (operand >= index) return Invalid("its operand ", operand, " is not an earlier node");
   }

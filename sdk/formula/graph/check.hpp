@@ -3,7 +3,6 @@
 #define UELU_SDK_FORMULA_GRAPH_CHECK_HPP_
 
 #include <absl/status/status.h>
-#include <absl/strings/str_cat.h>
 
 #include <cstddef>
 #include <uelu/formula.hpp>
@@ -14,11 +13,6 @@ inline constexpr std::size_t kMaxNodes = 1024;
 inline constexpr std::size_t kMaxParameters = 32;
 inline constexpr std::size_t kMaxReductions = 32;
 inline constexpr std::size_t kMaxReductionDepth = 6;  // of reductions nested in each other
-
-template <typename... Parts>
-absl::Status Invalid(const Parts&... parts) {
-  return absl::InvalidArgumentError(absl::StrCat(parts...));
-}
 
 // InvalidArgument, naming the node or parameter, if the graph is malformed or too large, has an
 // unknown operation, or gives a parameter a value outside its range.

@@ -13,6 +13,7 @@
 #include <set>
 
 #include "sdk/base/numbers.hpp"
+#include "sdk/base/status.hpp"
 #include "sdk/formula/graph/check.hpp"
 #include "sdk/formula/graph/operations.hpp"
 

@@ -26,15 +26,12 @@ absl::StatusOr<c10::Device> ChooseDevice(const std::string& name) {
   const int gpus = CountGpus();
   if (name == "auto") return gpus > 0 ? c10::Device(c10::kCUDA, 0) : c10::Device(c10::kCPU);
   if (gpus == 0) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("--device ", name,
-                     ": this LibTorch finds no CUDA device. Use --device cpu, or see docs/gpu.md"));
+    return Invalid("--device ", name,
+                   ": this LibTorch finds no CUDA device. Use --device cpu, or see docs/gpu.md");
   }
   const c10::Device device(name == "cuda" ? "cuda:0" : name);
-  if (device.index() >= gpus) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("--device ", name, ": the last GPU is cuda:", gpus - 1));
-  }
+  if (device.index() >= gpus)
+    return Invalid("--device ", name, ": the last GPU is cuda:", gpus - 1);
   return device;
 }
 
@@ -60,14 +57,12 @@ std::vector<Setting> BackendSettings() {
 absl::StatusOr<std::unique_ptr<Backend>> ChooseBackend(const Request& request, bool of_our_layers) {
   UELU_ASSIGN_OR_RETURN(const c10::Device device, ChooseDevice(request.device));
   if (!of_our_layers && WantsBf16(request))
-    return absl::InvalidArgumentError(
-        "precision cannot be \"bf16\" for a model that is a torch::nn::Module");
+    return Invalid("precision cannot be \"bf16\" for a model that is a torch::nn::Module");
   const bool tf32 = request.settings.Text("precision") == "tf32";
   const BackendOptions options{
       .threads = request.threads, .bf16 = WantsBf16(request), .tf32 = tf32};
   if (tf32 && device.is_cpu())
-    return absl::InvalidArgumentError(
-        "precision = \"tf32\" needs a GPU, and this run would use the CPU");
+    return Invalid("precision = \"tf32\" needs a GPU, and this run would use the CPU");
   if (device.is_cuda()) cuda::ConfigureLibTorch(tf32, /*strict=*/of_our_layers);
   const std::string kernels = request.settings.Text("kernels");
   if (kernels == "plain") return std::make_unique<ReferenceBackend>(options, device);

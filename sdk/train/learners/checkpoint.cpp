@@ -2,7 +2,6 @@
 
 #include <ATen/ops/empty.h>
 #include <ATen/ops/scalar_tensor.h>
-#include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
@@ -52,14 +51,11 @@ absl::Status RefuseOtherWeights(const Blueprint& blueprint, const weights::File&
     if (const auto tie = blueprint.ties().find(name); tie != blueprint.ties().end()) {
       const std::string& twin = blueprint[tie->second].name;
       if (array.bytes == file.arrays.at(twin).bytes) continue;
-      return absl::InvalidArgumentError(
-          absl::StrCat("\"", name, "\" differs from \"", twin, "\", to which the model ties it"));
+      return Invalid("\"", name, "\" differs from \"", twin, "\", to which the model ties it");
     }
     // The Python study saves its causal masks.
-    if (!known.contains(name) && !name.ends_with(".mask") && name.find('/') == std::string::npos) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("it has the weight \"", name, "\", which this model and activation do not"));
-    }
+    if (!known.contains(name) && !name.ends_with(".mask") && name.find('/') == std::string::npos)
+      return Invalid("it has the weight \"", name, "\", which this model and activation do not");
   }
   return absl::OkStatus();
 }
@@ -78,13 +74,10 @@ weights::Array ToArray(const Tensor& tensor) {
 absl::StatusOr<Tensor> FindTensor(const weights::File& file, const std::string& name,
                                   const std::vector<std::int64_t>& shape) {
   const auto found = file.arrays.find(name);
-  if (found == file.arrays.end()) {
-    return absl::InvalidArgumentError(absl::StrCat("it lacks the weight \"", name, "\""));
-  }
+  if (found == file.arrays.end()) return Invalid("it lacks the weight \"", name, "\"");
   if (found->second.shape != shape) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("\"", name, "\" has the shape [", absl::StrJoin(found->second.shape, ", "),
-                     "], but the model needs [", absl::StrJoin(shape, ", "), "]"));
+    return Invalid("\"", name, "\" has the shape [", absl::StrJoin(found->second.shape, ", "),
+                   "], but the model needs [", absl::StrJoin(shape, ", "), "]");
   }
   return ToTensor(found->second);
 }

@@ -162,7 +162,7 @@ weights::File Learner::ExportTraining() const {
 absl::Status Learner::ImportTraining(const weights::File& file) {
   if (!file.metadata.contains(kSteps) ||
       !absl::SimpleAtoi(file.metadata.at(kSteps), &state_.steps)) {
-    return absl::InvalidArgumentError("it does not say how many steps it has had");
+    return Invalid("it does not say how many steps it has had");
   }
   for (const auto& optimiser : state_.optimisers) {
     for (const auto& [key, flat] : optimiser->state)

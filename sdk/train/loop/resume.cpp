@@ -57,7 +57,7 @@ std::string Serialise(const Journal& journal) {
 absl::StatusOr<Journal> JournalOf(weights::File& file) try {
   const Json json = Json::parse(file.arrays.contains(kJournal) ? file.arrays.at(kJournal).bytes
                                                                : file.metadata.at("journal"));
-  if (json.at("format") != kFormat) return absl::InvalidArgumentError("a later release wrote it");
+  if (json.at("format") != kFormat) return Invalid("a later release wrote it");
   Journal journal;
   for (const Json& row : json.at("rows"))
     journal.rows.emplace_back(row.at(0).get<std::string>(), RowFrom(row.at(1)));
@@ -78,7 +78,7 @@ absl::StatusOr<Journal> JournalOf(weights::File& file) try {
   }
   return journal;
 } catch (const std::exception& error) {
-  return absl::InvalidArgumentError(absl::StrCat("its journal cannot be read: ", error.what()));
+  return Invalid("its journal cannot be read: ", error.what());
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ namespace {
 
 absl::StatusOr<std::string> Normalise(const std::string& form, std::string_view text) {
   if (text.size() > std::numeric_limits<std::int32_t>::max())
-    return absl::InvalidArgumentError("at most 2 GiB of text can be normalised");
+    return Invalid("at most 2 GiB of text can be normalised");
   UErrorCode error = U_ZERO_ERROR;
   const icu::Normalizer2* normaliser =
       icu::Normalizer2::getInstance(nullptr, form.starts_with("NFK") ? "nfkc" : "nfc",

@@ -11,6 +11,7 @@
 
 #include "plugins/experiments/data/bpe/bpe.hpp"
 #include "plugins/experiments/data/bpe/words.hpp"
+#include "sdk/base/status.hpp"
 #include "sdk/base/unicode.hpp"
 
 namespace uelu::data {
@@ -257,10 +258,9 @@ absl::StatusOr<Bpe> BpeFromJson(std::string_view json) {
   try {
     return Read(Json::parse(json));
   } catch (const Json::exception& error) {
-    return absl::InvalidArgumentError(absl::StrCat("not a tokenizer.json (", error.what(), ")"));
+    return Invalid("not a tokenizer.json (", error.what(), ")");
   } catch (const std::invalid_argument& error) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(error.what(), "; only a byte-level BPE such as GPT-2's can be used"));
+    return Invalid(error.what(), "; only a byte-level BPE such as GPT-2's can be used");
   }
 }
 

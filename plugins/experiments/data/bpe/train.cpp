@@ -167,7 +167,7 @@ absl::StatusOr<WordCounts> CountWords(std::string_view text, const Progress& pro
 absl::StatusOr<Bpe> TrainBpe(std::string_view text, std::uint16_t vocabulary_size,
                              const Progress& progress) {
   if (text.size() > std::numeric_limits<std::int32_t>::max()) {
-    return absl::InvalidArgumentError(
+    return Invalid(
         "a tokenizer is trained on at most 2 GiB of text; train one on a part, and set encoding to "
         "its tokenizer.json");
   }

@@ -37,7 +37,7 @@ absl::StatusOr<Pattern> Pattern::Compile(std::string_view expression) {
   const int outcome = onig_new(&compiled, Bytes(expression), Bytes(expression) + expression.size(),
                                ONIG_OPTION_NONE, utf8, ONIG_SYNTAX_DEFAULT, &detail);
   if (outcome != ONIG_NORMAL)
-    return absl::InvalidArgumentError("a pattern is invalid: " + OnigMessage(outcome, &detail));
+    return Invalid("a pattern is invalid: " + OnigMessage(outcome, &detail));
   Pattern pattern;
   pattern.compiled_.reset(compiled, onig_free);
   return pattern;
@@ -53,8 +53,7 @@ absl::Status Pattern::Split(std::string_view text, bool keeps_the_rest, PieceVis
     const int found = onig_search(compiled_.get(), Bytes(text) + base, end, Bytes(text) + from, end,
                                   match.get(), ONIG_OPTION_NONE);
     if (found == ONIG_MISMATCH) break;
-    if (found < 0)
-      return absl::InvalidArgumentError("the text cannot be split: " + OnigMessage(found));
+    if (found < 0) return Invalid("the text cannot be split: " + OnigMessage(found));
     const std::size_t start = base + found;
     if (keeps_the_rest && start > done)
       UELU_RETURN_IF_ERROR(visit(text.substr(done, start - done)));

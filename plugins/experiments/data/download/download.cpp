@@ -208,9 +208,8 @@ absl::StatusOr<fs::path> Obtain(const RemoteFile& file, const Request& request, 
     cause = absl::StrCat("the download", request.mirror.empty() ? "" : " from the mirror",
                          " failed (", status.message(), ")");
   }
-  return absl::NotFoundError(absl::StrCat(
-      file.name, " is missing, and ", cause, ". Get it from ", file.base_url, file.name,
-      " and save it as ", place.string(), other_ways.empty() ? "" : ". ", other_ways));
+  return NotFound(file.name, " is missing, and ", cause, ". Get it from ", file.base_url, file.name,
+                  " and save it as ", place.string(), other_ways.empty() ? "" : ". ", other_ways);
 }
 
 }  // namespace uelu::data

@@ -1,7 +1,6 @@
 #include "plugins/experiments/data/download/transfer.hpp"
 
 #include <absl/strings/numbers.h>
-#include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 #include <curl/curl.h>
@@ -12,6 +11,8 @@
 #include <fstream>
 #include <memory>
 #include <system_error>
+
+#include "sdk/base/status.hpp"
 
 namespace uelu::data {
 namespace {
@@ -29,8 +30,8 @@ struct Sink {
   absl::Status status{};  // why a callback ended the transfer
 
   absl::Status CannotWrite() const {
-    return absl::UnavailableError(
-        absl::StrCat("cannot write ", path.string(), ": ", std::generic_category().message(errno)));
+    return Unavailable("cannot write ", path.string(), ": ",
+                       std::generic_category().message(errno));
   }
 };
 

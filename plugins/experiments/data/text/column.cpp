@@ -7,6 +7,8 @@
 
 #include <algorithm>
 
+#include "sdk/base/status.hpp"
+
 namespace uelu::data {
 
 absl::StatusOr<int> ChooseColumn(const std::vector<Column>& columns, const TextOptions& options) {
@@ -31,9 +33,8 @@ absl::StatusOr<int> ChooseColumn(const std::vector<Column>& columns, const TextO
     return static_cast<int>(chosen - columns.begin());
   }
   const auto name = [](std::string* out, const Column& column) { *out += column.name; };
-  return absl::InvalidArgumentError(absl::StrCat(cause, " (the file has ",
-                                                 absl::StrJoin(columns, ", ", name),
-                                                 "); choose one with text_column"));
+  return Invalid(cause, " (the file has ", absl::StrJoin(columns, ", ", name),
+                 "); choose one with text_column");
 }
 
 }  // namespace uelu::data

@@ -2,7 +2,6 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
 
 #include <algorithm>
 #include <array>
@@ -90,8 +89,8 @@ absl::StatusOr<Contents> ReadContents(const fs::path& path, std::int64_t stories
   if (entry->empty()) return contents;
   UELU_ASSIGN_OR_RETURN(const std::optional<std::string> another, NextVisible(archive));
   if (!another) return contents;
-  return absl::InvalidArgumentError(absl::StrCat("it holds both ", *entry, " and ", *another,
-                                                 "; unpack it, and give one file or a folder"));
+  return Invalid("it holds both ", *entry, " and ", *another,
+                 "; unpack it, and give one file or a folder");
 }
 
 }  // namespace uelu::data

@@ -43,9 +43,7 @@ absl::StatusOr<SplitText> Finish(Joiner joiner, const fs::path& source) {
   const std::int64_t pieces = joiner.pieces();
   const char* unit = joiner.layout() == Layout::kWikiText ? " WikiText lines" : " documents";
   SplitText split{std::move(joiner).TakeText(), ""};
-  if (IsBlank(split.text)) {
-    return absl::InvalidArgumentError(source.string() + " holds no text; remove or replace it");
-  }
+  if (IsBlank(split.text)) return Invalid(source.string() + " holds no text; remove or replace it");
   split.extent =
       pieces > 1 ? absl::StrCat(pieces, unit) : absl::StrCat(split.text.size(), " bytes");
   return split;
@@ -86,9 +84,8 @@ absl::StatusOr<std::vector<std::string>> FindSubstitutes(const TextSplit& split,
       return std::ranges::count(split.shards, name, &RemoteFile::name) > 0;
     });
     if (names.size() > 1 && !pattern.ends_with(".parquet")) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(folder.string(), " holds ", absl::StrJoin(names, " and "),
-                       "; keep one, or choose with train_text_file and val_text_file"));
+      return Invalid(folder.string(), " holds ", absl::StrJoin(names, " and "),
+                     "; keep one, or choose with train_text_file and val_text_file");
     }
     if (!names.empty()) return names;
   }
@@ -172,16 +169,13 @@ absl::StatusOr<Corpus> ReadOwnFiles(const Request& request, const Host& host) {
 
 absl::StatusOr<Corpus> ReadTrainingCorpus(const Request& request, const Host& host) {
   if (!request.settings.Path("train_text_file").empty()) return ReadOwnFiles(request, host);
-  if (!request.settings.Path("val_text_file").empty()) {
-    return absl::InvalidArgumentError("val_text_file is set without train_text_file; set both");
-  }
+  if (!request.settings.Path("val_text_file").empty())
+    return Invalid("val_text_file is set without train_text_file; set both");
   const std::string name = request.settings.Text("dataset");
   if (name == "synthetic")
     return Corpus{SyntheticText(), {}, "synthetic text", UELU_DATASET_SYNTHETIC};
   const auto dataset = std::ranges::find(TextDatasets(), name, &TextDataset::name);
-  if (dataset == TextDatasets().end()) {
-    return absl::InvalidArgumentError(absl::StrCat("\"", name, "\" is not a dataset of text"));
-  }
+  if (dataset == TextDatasets().end()) return Invalid("\"", name, "\" is not a dataset of text");
   return ReadDataset(*dataset, request, host);
 }
 
@@ -209,7 +203,7 @@ absl::StatusOr<Corpus> ReadCorpus(const Request& request, const Host& host) {
   UELU_ASSIGN_OR_RETURN(SplitText test,
                         ReadOwnFile(request, host, "test_text_file", kValidationLimit));
   if (test.text == corpus.train || test.text == corpus.validation) {
-    return absl::InvalidArgumentError(
+    return Invalid(
         "test_text_file has the same text as another split; give text that is used for nothing "
         "else");
   }

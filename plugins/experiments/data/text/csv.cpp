@@ -59,10 +59,9 @@ bool IsWording(std::string_view cell) {
 absl::Status AddCsv(std::string_view text, const TextOptions& options, Joiner& joiner) {
   const auto parsed = ParseCsv(absl::StripLeadingAsciiWhitespace(text));
   if (!parsed.ok()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(parsed.status().message(),
-                     "; a cell that holds the separator needs quotes, and plain text needs a name "
-                     "that ends in .txt"));
+    return Invalid(parsed.status().message(),
+                   "; a cell that holds the separator needs quotes, and plain text needs a name "
+                   "that ends in .txt");
   }
   const arrow::Table& table = **parsed;
   std::vector<Column> columns;

@@ -74,9 +74,8 @@ void AddPlainText(std::string text, Joiner& joiner) {
 absl::Status ReadOneFile(const fs::path& path, const TextOptions& options, Joiner& joiner) {
   const std::string name = path.string();
   std::error_code ignored;
-  if (fs::is_fifo(path, ignored)) {
-    return absl::InvalidArgumentError(name + " is a pipe, and every run reads it; give a file");
-  }
+  if (fs::is_fifo(path, ignored))
+    return Invalid(name + " is a pipe, and every run reads it; give a file");
   if (fs::is_regular_file(path, ignored) && IsParquet(path))
     return At(name, Arrow().read_parquet(path, options, joiner));
 
@@ -106,8 +105,7 @@ absl::StatusOr<std::vector<fs::path>> FilesWithin(const fs::path& folder) try {
   });
   return files;
 } catch (const fs::filesystem_error& error) {
-  return absl::InvalidArgumentError(
-      absl::StrCat("cannot list all of ", folder.string(), ": ", error.code().message()));
+  return Invalid("cannot list all of ", folder.string(), ": ", error.code().message());
 }
 
 }  // namespace

@@ -44,10 +44,9 @@ absl::StatusOr<Json> ParseJson(std::string_view text, const std::string& name,
         "a \\u escape is half of a character (a lone surrogate), as when a text is cut within an "
         "emoji; delete it";
   line += std::ranges::count(text.substr(0, error.byte - 1), '\n');
-  return absl::InvalidArgumentError(absl::StrCat(name, ":", line, ": invalid JSON: ", cause));
+  return Invalid(name, ":", line, ": invalid JSON: ", cause);
 } catch (const Json::out_of_range&) {
-  return absl::InvalidArgumentError(
-      absl::StrCat(name, ":", line, ": a number is too large for JSON"));
+  return Invalid(name, ":", line, ": a number is too large for JSON");
 }
 
 // The first object decides the field, which all the others must have too.
@@ -63,9 +62,8 @@ class RecordReader {
       UELU_ASSIGN_OR_RETURN(const int index, ChooseColumn(fields, options_));
       options_.column = fields[index].name;
       text = &record[options_.column];
-    } else if (!record.is_string()) {
-      return absl::InvalidArgumentError(R"(not a record, which looks like {"text": "..."})");
-    }
+    } else if (!record.is_string())
+      return Invalid(R"(not a record, which looks like {"text": "..."})");
     joiner_.Add(text->is_null()
                     ? ""
                     : absl::StrReplaceAll(text->get_ref<const std::string&>(), {{"\r\n", "\n"}}));

@@ -1,6 +1,5 @@
 #include "plugins/experiments/data/text/parquet.hpp"
 
-#include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 #include <arrow/memory_pool.h>
 #include <parquet/column_reader.h>
@@ -27,10 +26,8 @@ absl::Status AddRow(std::string_view row, std::int64_t number, Joiner& joiner) {
   for (std::size_t position = 0; position < row.size();) {
     if (static_cast<unsigned char>(row[position]) < 0x80) {
       ++position;
-    } else if (!NextCodePoint(row, position)) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("row ", number, " is invalid UTF-8; save the column as UTF-8"));
-    }
+    } else if (!NextCodePoint(row, position))
+      return Invalid("row ", number, " is invalid UTF-8; save the column as UTF-8");
   }
   joiner.Add(absl::StrReplaceAll(row, {{"\r\n", "\n"}}));
   return absl::OkStatus();
@@ -53,9 +50,8 @@ absl::Status ReadRows(const std::filesystem::path& path, const TextOptions& opti
       parquet::ByteArray value;
       std::int16_t definition = 0;
       std::int64_t present = 0;
-      if (column->ReadBatch(1, &definition, nullptr, &value, &present) == 0) {
-        return absl::InvalidArgumentError(absl::StrCat("row ", number + 1, " is damaged"));
-      }
+      if (column->ReadBatch(1, &definition, nullptr, &value, &present) == 0)
+        return Invalid("row ", number + 1, " is damaged");
       UELU_RETURN_IF_ERROR(AddRow(present == 0 ? "" : std::string_view(value), ++number, joiner));
     }
   }
@@ -69,8 +65,7 @@ absl::Status ReadParquet(const std::filesystem::path& path, const TextOptions& o
   try {
     return ReadRows(path, options, joiner);
   } catch (const std::exception& error) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("not a whole Parquet file (", error.what(), "); remove or replace it"));
+    return Invalid("not a whole Parquet file (", error.what(), "); remove or replace it");
   }
 }
 

@@ -60,7 +60,7 @@ absl::StatusOr<std::string> CompileAfresh(const std::string& source, int capabil
 absl::StatusOr<std::string> CompileWithNvrtc(const std::string& source, int capability,
                                              const std::filesystem::path& cache) {
   if (Nvrtc() == nullptr)
-    return absl::NotFoundError(
+    return NotFound(
         "there is no NVRTC of LibTorch's CUDA version; UELU_NVRTC can name libnvrtc.so");
   if (cache.empty()) return CompileAfresh(source, capability);
   int major = 0;
