@@ -105,6 +105,11 @@ auto Of(const Arguments&... arguments) {
   return [=](Blueprint& b) -> Layer { return ALayer(b, "layer", arguments...); };
 }
 
+// Its weights are drawn by their names, so other names would be another case.
+auto MlpOf(std::int64_t width, std::int64_t hidden) {
+  return Of<Mlp>(Mlp::Options{width, hidden, 0.2, 0.1, {}, true, {"0", "u", "1", "3"}});
+}
+
 TEST(Layers, Linear) {
   for (const auto& [inputs, outputs] :
        {std::pair{1, 1}, {21, 67}, {64, 128}, {401, 35}, {130, 1031}}) {
@@ -179,7 +184,7 @@ TEST(Layers, MlpWithGatesAndReductions) {
                           .value = 0.75,
                           .scope = scope,
                           .spread = 0.25};
-        ExpectCpuMatchesReference({.make_layer = Of<Mlp>(Mlp::Options{21, hidden, 0.2, 0.1}),
+        ExpectCpuMatchesReference({.make_layer = MlpOf(21, hidden),
                                    .formula = OrThrow(formula::Parse({expression, {k}}))});
       }
     }
@@ -228,8 +233,7 @@ TEST(Layers, AttentionForTheFirstPositionsAlone) {
 TEST(Layers, MlpWithEachScopeOfParameter) {
   for (const char* name : {"tuelu", "aqulu", "prelu"}) {
     for (const std::uint16_t scope : {UELU_SCOPE_MODEL, UELU_SCOPE_LAYER, UELU_SCOPE_CHANNEL}) {
-      Case c{.make_layer = Of<Mlp>(Mlp::Options{21, 45, 0.2, 0.1}),
-             .formula = testing::ShippedFormula(name)};
+      Case c{.make_layer = MlpOf(21, 45), .formula = testing::ShippedFormula(name)};
       c.formula.parameters[0].scope = scope;
       ExpectCpuMatchesReference(c);
     }
@@ -253,7 +257,7 @@ TEST(Layers, EveryOperationOfAFormula) {
 }
 
 TEST(Layers, Bf16IsNearFloat32AndNotTheSame) {
-  const Case c{.make_layer = Of<Mlp>(Mlp::Options{67, 131, 0.2, 0.1}),
+  const Case c{.make_layer = MlpOf(67, 131),
                .positions = 37,
                .width = 67,
                .formula = testing::ShippedFormula("gelu")};

@@ -93,11 +93,17 @@ TEST(CudaBackend, EveryActivationsKernelsGiveTheReferencesGradients) {
   }
 }
 
+// Its weights are drawn by their names, so other names would be another case.
+Mlp::Options Numbered(Mlp::Options options) {
+  options.names = {"0", "u", "1", "2"};
+  return options;
+}
+
 // The layer before it shows the gradient by its input.
 struct MlpAlone final : Model {
   MlpAlone(Blueprint& b, const Mlp::Options& options)
       : stem(b, "stem", 5, options.width),
-        mlp(b, "mlp", options),
+        mlp(b, "mlp", Numbered(options)),
         output(b, "head", options.width, 3) {}
   Tensor Features(const Pass& pass, const Tensor& inputs) const override {
     return mlp(pass, stem(pass, inputs));
