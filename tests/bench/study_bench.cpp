@@ -3,8 +3,12 @@
 #include <absl/strings/str_cat.h>
 #include <benchmark/benchmark.h>
 
+#include "host/plan/recorded_study.hpp"
 #include "host/store/record.hpp"
+#include "host/store/study_folder.hpp"
+#include "host/strategy/strategy.hpp"
 #include "host/study/layout.hpp"
+#include "host/terminal/meter.hpp"
 #include "sdk/base/process.hpp"
 #include "sdk/base/status.hpp"
 #include "tests/support/places.hpp"
@@ -78,6 +82,18 @@ void Study(benchmark::State& state) {
     state.counters["status_s"] = Host(dir, {"status", "smoke_outputs"});
     state.counters["tables_s"] =
         Host(dir, {"report", "smoke_outputs", "--reporters", "paper", "--set", "figures=false"});
+
+    // Rounds of a strategy that is never done, as a sequential test is not until its last look.
+    const host::Study study = OrThrow(host::ReadRecordedStudy(dir / "smoke_outputs", {}));
+    host::StudyFolder folder(dir / "smoke_outputs", study,
+                             [](const auto& planned, const auto& results) {
+                               return host::Proposal{host::DueTrials(planned, results).trials};
+                             });
+    for (const char* round : {"first_round_s", "later_round_s"}) {
+      const double start = host::Now();
+      OrThrow(folder.EnterDue(/*force=*/false));
+      state.counters[round] = host::Now() - start;
+    }
   }
 }
 
