@@ -6,7 +6,6 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <functional>
 
 #include "host/study/installation.hpp"
 #include "host/terminal/console.hpp"

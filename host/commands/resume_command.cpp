@@ -23,10 +23,11 @@ class ResumeCommand : public Command {
   void Declare(Options& options) override {
     options.Text("OUTPUT_ROOT", "DIR", root_, "The study's folder");
     options.Require();
-    options.List("--experiments", "NAME", experiments_, "Only these experiments' folders");
+    options.List("--experiments", "NAME", selection_.experiments, "Only these experiments");
+    options.List("--activations", "NAME", selection_.activations, "Only these activations");
     options.Repeated(
         "--set", "KEY=VALUE", overrides_,
-        "Changes what changes no result: slurm.time=90, kernels=eager, figures=false, or a path");
+        "A setting that no result depends on: slurm.time=90, figures=false, or a path");
     options.Repeated("--plugin-dir", "DIR", plugin_dirs_,
                      "A folder with plugins of your own, in place of those that it recorded");
     run_.Declare(options);
@@ -50,15 +51,14 @@ class ResumeCommand : public Command {
   // An experiment with no trial left needs neither its plugin nor its data, unless --force is to
   // archive some of its runs.
   absl::StatusOr<Study> Plan() {
-    UELU_ASSIGN_OR_RETURN(Study study, ReadRecordedStudy(root_, experiments_));
+    UELU_ASSIGN_OR_RETURN(Study study, ReadRecordedStudy(root_, selection_));
     UELU_ASSIGN_OR_RETURN(const auto runs, StudyFolder(root_, study, DueTrials).ListDue());
     std::set<fs::path> unfinished;
     for (const PlannedRun& run : runs) {
       if (!IsFinished(run.status)) unfinished.insert(*run.trial.Folder().begin());
     }
     for (PlannedExperiment& experiment : study.experiments) {
-      if (!unfinished.contains(experiment.spec.name) && !run_.only_new_runs && !run_.force)
-        continue;
+      if (!unfinished.contains(experiment.spec.name) && !run_.force) continue;
       const Setup setup = experiment.spec.setup;
       UELU_ASSIGN_OR_RETURN(const Catalog* catalog, CatalogFor(setup.plugin_dirs));
       UELU_RETURN_IF_ERROR(AttachPlugin(*catalog, experiment));
@@ -67,7 +67,22 @@ class ResumeCommand : public Command {
     }
     for (const std::string& assignment : overrides_)
       UELU_RETURN_IF_ERROR(OverrideRecorded(assignment, study));
+    for (const PlannedExperiment& experiment : study.experiments)
+      UELU_RETURN_IF_ERROR(CheckCanStart(experiment));
     return study;
+  }
+
+  absl::Status CheckCanStart(const PlannedExperiment& experiment) const {
+    const ExperimentSpec& spec = experiment.spec;
+    if (run_.UsesSlurm() && spec.setup.slurm.values.empty()) {
+      return Invalid(spec.name,
+                     " has recorded no settings for Slurm; give its `run` command again, or the "
+                     "settings, as in --set slurm.partition=long");
+    }
+    if (experiment.as_recorded || !spec.RunsCommand() || Exists(spec.settings.Path("directory")))
+      return absl::OkStatus();
+    return NotFound("the script of ", spec.name, " ran in ", spec.settings.Path("directory"),
+                    ", which does not exist; say where it is now with --set directory=DIR");
   }
 
   // The folder may have come from another machine, where the plugins were elsewhere.
@@ -83,7 +98,7 @@ class ResumeCommand : public Command {
   }
 
   std::string root_;
-  std::vector<std::string> experiments_;
+  Selection selection_;
   std::vector<std::string> overrides_;
   std::vector<std::string> plugin_dirs_;
   RunOptions run_;

@@ -105,8 +105,13 @@ absl::StatusOr<std::int64_t> MostRunsToAdd(const std::filesystem::path& experime
   if (design.IsSequential()) counts = CountSequentialSeeds(record.arms, results);
   std::int64_t runs = 0;
   for (const Arm& arm : results.arms) {
-    const std::size_t most = design.IsSequential() ? counts[arm.name].most : design.seeds.size();
-    for (std::size_t i = 0; i < most; ++i) runs += arm.Find(design.seeds[i]) == nullptr ? 1 : 0;
+    const ArmSpec* spec = record.FindArm(arm.name);
+    if (spec == nullptr) continue;
+    const std::span seeds = design.IsSequential()
+                                ? std::span(design.seeds).first(counts[arm.name].most)
+                                : std::span(spec->seeds);
+    runs +=
+        std::ranges::count_if(seeds, [&](std::int64_t seed) { return arm.Find(seed) == nullptr; });
   }
   return runs;
 }

@@ -13,6 +13,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <limits>
+#include <set>
 #include <span>
 
 #include "host/executor/slurm_queue.hpp"
@@ -139,22 +140,22 @@ absl::StatusOr<SlurmJob> ArrayJob(std::span<const Trial> trials, const Execution
 std::string FollowUpCommands(const Study& study, const Execution& execution,
                              const FollowUp& follow_up) {
   Words next = MachineOptions(execution);
+  next.insert(next.begin(), {HostExecutable(), "next-round", execution.root});
   Words report = {HostExecutable(), "report", execution.root};
   for (const std::string& text : study.report_overrides) {
     for (Words* command : {&next, &report}) command->insert(command->end(), {"--set", text});
   }
   if (!follow_up.reports) next.emplace_back("--no-report");
   if (follow_up.force) next.emplace_back("--force");
-  Words with_rounds;
+  std::set<std::string> arms;
   for (const PlannedExperiment& experiment : study.experiments) {
-    if (experiment.spec.design.IsAdaptive()) with_rounds.push_back(experiment.spec.name);
+    if (!experiment.spec.design.IsAdaptive()) continue;
+    next.push_back("--experiments=" + experiment.spec.name);
+    for (const ArmSpec& arm : experiment.arms) arms.insert(arm.name);
   }
-  return absl::StrCat(
-      with_rounds.empty()
-          ? ""
-          : absl::StrCat(ShellLine({HostExecutable(), "next-round", execution.root}), " ",
-                         ShellLine(next), " --experiments ", ShellLine(with_rounds), "\n"),
-      follow_up.reports ? absl::StrCat("exec ", ShellLine(report), "\n") : "");
+  for (const std::string& arm : arms) next.push_back("--activations=" + arm);
+  return absl::StrCat(arms.empty() ? "" : ShellLine(next) + "\n",
+                      follow_up.reports ? "exec " + ShellLine(report) + "\n" : "");
 }
 
 // The job that follows the runs needs no GPU, but a partition of GPUs may refuse a job without one.

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "host/study/results.hpp"
+#include "host/study/study.hpp"
 
 namespace uelu::host {
 

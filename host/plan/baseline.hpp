@@ -11,7 +11,7 @@
 
 #include "host/catalog/catalog.hpp"
 #include "host/plan/activations.hpp"
-#include "host/study/results.hpp"
+#include "host/study/study.hpp"
 
 namespace uelu::host {
 

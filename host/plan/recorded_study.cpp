@@ -7,6 +7,7 @@
 #include "host/store/migrate.hpp"
 #include "host/store/scan.hpp"
 #include "host/study/names.hpp"
+#include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
 
@@ -26,16 +27,35 @@ absl::StatusOr<ExperimentRecord> ReadPlanOf(const fs::path& root, const std::str
   return record;
 }
 
-absl::StatusOr<PlannedExperiment> ReadPlannedExperiment(const fs::path& root,
-                                                        const std::string& name) {
-  UELU_ASSIGN_OR_RETURN(ExperimentRecord record, ReadPlanOf(root, name));
+absl::Status CheckAmong(const std::vector<std::string>& typed,
+                        const std::vector<std::string>& names, std::string_view kind) {
+  for (const std::string& name : typed) {
+    if (!AmongNames(name, names))
+      return NotFound("--", kind, "s: the folder has no ", kind, " \"", name, "\"",
+                      Suggestion(name, names));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<PlannedExperiment> PlanFrom(ExperimentRecord record, const fs::path& root,
+                                           const std::vector<std::string>& arms) {
+  const std::string& name = record.experiment.name;
   PlannedExperiment experiment{.spec = record.experiment, .as_recorded = true};
+  std::erase_if(record.arms,
+                [&](const ArmSpec& arm) { return !arms.empty() && !AmongNames(arm.name, arms); });
   for (const std::string& candidate : experiment.spec.candidates) {
     UELU_ASSIGN_OR_RETURN(const ExperimentRecord tuning,
                           ReadPlanOf(root, CandidateDir(name, candidate)));
     experiment.candidates.push_back(tuning.experiment);
+    std::erase_if(record.arms, [&](const ArmSpec& arm) {
+      if (tuning.FindArm(arm.name) != nullptr) return false;
+      Warn(absl::StrCat(name, " ", arm.name,
+                        " is left as it is, since it was not selected when the grid gained ",
+                        candidate, "; `run` tunes it there"));
+      return true;
+    });
   }
-  // The record has the seeds of the last command, and the run folders have those of earlier ones.
+  // An arm may also have run folders for seeds that its record lacks, as after a merge.
   std::map<std::string, std::set<std::int64_t>> seeds;
   for (const auto& [arm, seed] : RunsIn(root / name)) seeds[arm].insert(seed);
   const Design& design = experiment.spec.design;
@@ -68,25 +88,25 @@ absl::Status OverrideSetting(const Node& node, PlannedExperiment& experiment) {
 
 }  // namespace
 
-absl::StatusOr<Study> ReadRecordedStudy(const fs::path& root,
-                                        const std::vector<std::string>& names) {
+absl::StatusOr<Study> ReadRecordedStudy(const fs::path& root, const Selection& selection) {
   const std::vector<std::string> folders = ExperimentsIn(root);
   if (folders.empty()) return NoStudyIn(root);
-  for (const std::string& name : names) {
-    if (AmongNames(name, folders)) continue;
-    return NotFound("--experiments: ", root.string(), " has no experiment \"", name, "\"",
-                    Suggestion(name, folders));
-  }
+  const std::vector<std::string>& names = selection.experiments;
+  UELU_RETURN_IF_ERROR(CheckAmong(names, folders, "experiment"));
+  std::vector<std::string> arms;
   Study study;
   UELU_ASSIGN_OR_RETURN(study.preferences, ReadReportPreferences(root));
   study.reporters = study.preferences.reporters;
   for (const std::string& folder : folders) {
     if (!names.empty() && !AmongNames(folder, names)) continue;
-    UELU_ASSIGN_OR_RETURN(PlannedExperiment experiment, ReadPlannedExperiment(root, folder));
-    for (ExperimentSpec* spec : experiment.AllSpecs())
-      MigrateSetup(study.preferences, Settings::Defaults(SlurmSettings()), spec->setup);
+    UELU_ASSIGN_OR_RETURN(ExperimentRecord record, ReadPlanOf(root, folder));
+    for (const ArmSpec& arm : record.arms) arms.push_back(arm.name);
+    UELU_ASSIGN_OR_RETURN(PlannedExperiment experiment,
+                          PlanFrom(std::move(record), root, selection.activations));
+    for (ExperimentSpec* spec : experiment.AllSpecs()) MigrateSetup(study.preferences, spec->setup);
     if (!experiment.arms.empty()) study.experiments.push_back(std::move(experiment));
   }
+  UELU_RETURN_IF_ERROR(CheckAmong(selection.activations, arms, "activation"));
   std::ranges::stable_sort(study.experiments, {}, [](const auto& e) { return e.spec.order; });
   return study;
 }
@@ -122,7 +142,10 @@ absl::Status OverrideRecorded(const std::string& assignment, Study& study) {
     const ExperimentSpec& spec = experiment.spec;
     if (SameName(owner, "slurm")) {
       UELU_ASSIGN_OR_RETURN(const Value value, ReadSetting(SlurmSettings(), "slurm", node));
-      for (ExperimentSpec* each : experiment.AllSpecs()) each->setup.slurm.Set(value);
+      Settings slurm =
+          spec.setup.slurm.values.empty() ? Settings::Defaults(SlurmSettings()) : spec.setup.slurm;
+      slurm.Set(value);
+      for (ExperimentSpec* each : experiment.AllSpecs()) each->setup.slurm = slurm;
     } else if ((AmongNames(owner, {"", spec.name}) || AmongNames(owner, spec.aliases)) &&
                spec.settings.Find(node.key) != nullptr) {
       is_heeded = true;

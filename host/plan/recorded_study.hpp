@@ -3,14 +3,15 @@
 #define UELU_HOST_PLAN_RECORDED_STUDY_HPP_
 
 #include "host/catalog/catalog.hpp"
+#include "host/study/selection.hpp"
 #include "host/study/study.hpp"
 
 namespace uelu::host {
 
-// The experiments with those names, or all if there are none. Each is `as_recorded`, and has no
-// plugin yet.
+// The selection names experiments and arms as their folders are named, and has no seeds. Each
+// experiment is `as_recorded`, and has no plugin yet.
 absl::StatusOr<Study> ReadRecordedStudy(const std::filesystem::path& root,
-                                        const std::vector<std::string>& names);
+                                        const Selection& selection);
 
 // Finds the plugin that is to do a recorded experiment's further trials.
 absl::Status AttachPlugin(const Catalog& catalog, PlannedExperiment& experiment);

@@ -2,7 +2,7 @@
 #ifndef UELU_HOST_REPORT_REDACTION_HPP_
 #define UELU_HOST_REPORT_REDACTION_HPP_
 
-#include "host/study/results.hpp"
+#include "host/study/study.hpp"
 
 namespace uelu::host {
 

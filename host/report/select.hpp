@@ -8,8 +8,8 @@
 #include <uelu/results.hpp>
 #include <vector>
 
-#include "host/study/results.hpp"
 #include "host/study/selection.hpp"
+#include "host/study/study.hpp"
 
 namespace uelu::host {
 

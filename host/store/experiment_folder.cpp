@@ -294,13 +294,19 @@ absl::Status ExperimentFolder::Record() {
 }
 
 absl::Status ExperimentFolder::WriteRecord(const Part& part) const {
-  std::map<std::string, const ArmSpec*> arms;
-  for (const auto& [name, arm] : part.wanted_arms) arms[name] = arm.get();
-  if (part.recorded) {
-    for (const ArmSpec& arm : part.recorded->arms) arms.emplace(arm.name, &arm);
+  std::map<std::string, ArmSpec> arms;
+  for (const auto& [name, arm] : part.wanted_arms) arms.emplace(name, *arm);
+  for (std::size_t i = 0; part.recorded && i < part.recorded->arms.size(); ++i) {
+    const ArmSpec& earlier = part.recorded->arms[i];
+    ArmSpec& arm = arms.try_emplace(earlier.name, earlier).first->second;
+    if (!Difference(earlier, arm).empty()) continue;
+    // The seeds that earlier commands asked for stay planned.
+    std::set<std::int64_t> seeds(earlier.seeds.begin(), earlier.seeds.end());
+    seeds.insert(arm.seeds.begin(), arm.seeds.end());
+    arm.seeds.assign(seeds.begin(), seeds.end());
   }
   ExperimentRecord record{part.spec};
-  for (const auto& [name, arm] : arms) record.arms.push_back(*arm);
+  for (auto& [name, arm] : arms) record.arms.push_back(std::move(arm));
   return WriteExperimentRecord(ExperimentFile(root_ / part.spec.name), record);
 }
 

@@ -47,6 +47,8 @@ constexpr std::array<TermKind, 8> kTermKinds = {{{"plugin", "the plugin", ""},
 std::string DescribeChange(const TermKind& kind, const std::string& name, const Identity& recorded,
                            const Identity& wanted) {
   const std::string caption(kind.caption);
+  if (name == "data" && !recorded.contains(caption))
+    return "the data, or its alphabet or tokenizer, is not the same";
   const std::string& shown =
       recorded.contains(caption) && wanted.contains(caption) ? caption : name;
   if (recorded.at(shown) == wanted.at(shown))
@@ -74,9 +76,8 @@ std::string AddedOrRemovedSetting(const ExperimentSpec& recorded, const Experime
   return "";
 }
 
-}  // namespace
-
-Identity IdentityOf(const ExperimentSpec& experiment) {
+Identity IdentityWithout(const std::vector<std::string>& ignored,
+                         const ExperimentSpec& experiment) {
   const Dataset& data = experiment.dataset;
   Identity identity = {{"plugin", experiment.plugin},
                        {"version", absl::StrCat(experiment.version)},
@@ -85,10 +86,15 @@ Identity IdentityOf(const ExperimentSpec& experiment) {
                        {"data_description", absl::StrCat("\"", data.description, "\" (",
                                                          data.fingerprint.substr(0, 12), ")")}};
   for (const Value& value : experiment.settings.values) {
-    if (std::ranges::count(experiment.not_identity, value.name) == 0)
-      AddTerm("setting.", value, identity);
+    if (std::ranges::count(ignored, value.name) == 0) AddTerm("setting.", value, identity);
   }
   return identity;
+}
+
+}  // namespace
+
+Identity IdentityOf(const ExperimentSpec& experiment) {
+  return IdentityWithout(experiment.not_identity, experiment);
 }
 
 Identity IdentityOf(const ArmSpec& arm) {
@@ -153,7 +159,8 @@ std::string Difference(const ExperimentSpec& recorded, const ExperimentSpec& wan
     if (std::string change = AddedOrRemovedSetting(recorded, wanted); !change.empty())
       return change;
   }
-  Identity before = IdentityOf(recorded);
+  // A setting in which the recorded runs were free to differ must agree once it no longer is.
+  Identity before = IdentityWithout(wanted.not_identity, recorded);
   for (const Setting& setting : declared) {
     if (recorded.settings.Find(setting.name()) == nullptr)
       AddTerm("setting.", setting.default_value, before);

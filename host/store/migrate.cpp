@@ -44,18 +44,26 @@ void MigrateExperiment(const Json& json, ExperimentSpec& spec) {
   if (IsScriptOfRelease2(spec)) MendValidationDirection(spec.schema);
 }
 
-// Releases 1 and 2 recorded no seeds for an arm. Its run folders show them, once it is tuned.
-void MigrateArm(const Json& json, const fs::path& experiment_dir, const Design& design,
+// Releases 1 and 2 recorded no seeds for an arm. Its run folders show them, unless it is waiting
+// for its tuning; it is then to have the seeds of the last command.
+void MigrateArm(const Json& json, const fs::path& experiment_dir, const ExperimentSpec& spec,
                 ArmSpec& arm) {
-  if (!json.contains("seeds") && design.IsTuned() && !Exists(ArmsDir(experiment_dir) / arm.name))
-    arm.seeds = design.seeds;
+  if (json.contains("seeds") || !spec.design.IsTuned()) return;
+  bool is_waiting = arm.tuned.values.empty();
+  for (const std::string& candidate : spec.candidates) {
+    for (const std::int64_t seed : spec.design.tune_seeds) {
+      const fs::path folder = RunDir(CandidateDir(experiment_dir, candidate), arm.name, seed);
+      if (is_waiting || !Exists(folder)) continue;
+      const absl::StatusOr<RunRecord> run = ReadRunRecord(RecordFile(folder));
+      is_waiting = !run.ok() || !IsFinished(run->result.status);
+    }
+  }
+  if (is_waiting) arm.seeds = spec.design.seeds;
 }
 
-void MigrateSetup(const ReportPreferences& preferences, Settings default_slurm, Setup& setup) {
-  if (setup.slurm.values.empty())
+void MigrateSetup(const ReportPreferences& preferences, Setup& setup) {
+  if (setup.slurm.values.empty() && setup.plugin_dirs.empty())
     setup.plugin_dirs.assign(preferences.plugin_dirs.begin(), preferences.plugin_dirs.end());
-  for (const Value& value : setup.slurm.values) default_slurm.Set(value);
-  setup.slurm = std::move(default_slurm);
 }
 
 void MigrateSettings(const std::vector<Setting>& declared, ExperimentSpec& spec) {

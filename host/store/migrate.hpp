@@ -1,4 +1,4 @@
-// All that is known of the output folders and checkpoints that earlier releases wrote.
+// How the output folders and checkpoints of earlier releases differ from those of this one.
 //
 // Releases 1 and 2 both wrote format 1, and later ones have only added keys to it. What their files
 // lack is filled in as they are read, so a finished run's files are never rewritten.
@@ -15,11 +15,11 @@ namespace uelu::host {
 
 // Each completes a part of a record that has just been read from `json`.
 void MigrateExperiment(const Json& json, ExperimentSpec& spec);
-void MigrateArm(const Json& json, const std::filesystem::path& experiment_dir, const Design& design,
-                ArmSpec& arm);
+void MigrateArm(const Json& json, const std::filesystem::path& experiment_dir,
+                const ExperimentSpec& spec, ArmSpec& arm);
 
 // Releases 1 and 2 recorded no setup, but for the last command's plugin folders in study.json.
-void MigrateSetup(const ReportPreferences& preferences, Settings default_slurm, Setup& setup);
+void MigrateSetup(const ReportPreferences& preferences, Setup& setup);
 
 // Readies a recorded experiment for more trials with the plugin as it is today. A setting that the
 // plugin has gained since takes its default, which the SDK requires to be the earlier behaviour.

@@ -110,7 +110,7 @@ absl::StatusOr<ExperimentRecord> ReadExperimentRecord(const fs::path& file) {
     ExperimentRecord record{ExperimentFrom(json.at("experiment"))};
     for (const Json& arm : json.at("activations")) {
       record.arms.push_back(ArmFrom(arm));
-      MigrateArm(arm, file.parent_path(), record.experiment.design, record.arms.back());
+      MigrateArm(arm, file.parent_path(), record.experiment, record.arms.back());
     }
     std::ranges::sort(record.arms, {}, &ArmSpec::name);
     return record;

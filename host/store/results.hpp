@@ -6,7 +6,7 @@
 
 #include <filesystem>
 
-#include "host/study/results.hpp"
+#include "host/study/study.hpp"
 
 namespace uelu::host {
 

@@ -105,7 +105,7 @@ absl::StatusOr<std::vector<PlannedRun>> StudyFolder::EnterDue(bool force) {
   const bool is_first_round = experiments_.empty();
   UELU_ASSIGN_OR_RETURN(std::vector<PlannedRun> runs, ListDue());
   if (!conflicts_.folders.empty() && !is_first_round) {
-    experiments_.clear();  // so that nothing is archived on the strength of an old reading
+    experiments_.clear();  // so that only conflicts that still exist are acted on
     UELU_ASSIGN_OR_RETURN(runs, ListDue());
   }
   if (!conflicts_.folders.empty()) {

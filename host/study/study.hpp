@@ -42,6 +42,16 @@ struct Study {
   std::vector<std::string> report_overrides{};  // the values of --set that reach only that report
 };
 
+// A whole study's results, from one of our output folders or from the Python study's.
+struct StudyResults {
+  std::vector<ExperimentResults> experiments;  // in the protocol's order, as their arms are
+  // From each alias to the name that it stands for. A sweep's name stands for several.
+  std::multimap<std::string, std::string> experiment_aliases;
+  std::multimap<std::string, std::string> activation_aliases;
+  // ExperimentSpec::with_choices, by experiment. The Python study's have no entry.
+  std::map<std::string, std::vector<std::string>> with_choices;
+};
+
 struct RunCounts {
   std::size_t tuning = 0;
   std::size_t first = 0;    // on the seeds that were asked for

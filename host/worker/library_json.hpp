@@ -5,12 +5,23 @@
 #include "host/store/json.hpp"
 #include "host/study/library.hpp"
 
-namespace uelu::host {
+namespace uelu {
 
-// nlohmann_json finds these by name.
-void to_json(Json& json, const Library& library);
-void from_json(const Json& json, Library& library);
+inline void to_json(Json& json, const Value& value) { json = Settings{{value}}; }
+inline void from_json(const Json& json, Value& value) { value = json.get<Settings>().values.at(0); }
 
-}  // namespace uelu::host
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setting, default_value, help, flags, minimum, maximum, choices)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Activation, name, label, aliases, formula, citation)
+
+namespace host {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExperimentPlugin, name, help, version, settings, schema,
+                                   can_evaluate, takes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReporterPlugin, name, help, settings, live)
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Library, abi_version, activations, experiments, reporters)
+
+}  // namespace host
+}  // namespace uelu
 
 #endif  // UELU_HOST_WORKER_LIBRARY_JSON_HPP_

@@ -76,6 +76,46 @@ TEST_F(Resume, AChoiceThatAWiderGridChangedNeedsForce) {
               ElementsAre("2", "2", "2"));
 }
 
+TEST_F(Resume, KeepsTheSeedsOfEveryCommandThatIsWaitingForItsTuning) {
+  WriteFixed("tune.lr = [0.5, 1, 2]\n");
+  for (const std::string seeds : {"1-2", "3-4"})
+    ASSERT_THAT(Run({"--seeds", seeds, "--set", "failing_seed=101"}), ExitsWith(1, "12 failed"));
+  ASSERT_THAT(Finish(), Succeeds());
+  EXPECT_THAT(Column("out/bowl/final_metrics.csv", "seed", "activation", "twin"),
+              ElementsAre("1", "2", "3", "4"));
+}
+
+TEST_F(Resume, AndSlurmsNextRoundLeaveAnArmThatAWiderGridWasNotFor) {
+  WriteFixed("tune.lr = [0.5, 1]\n");
+  ASSERT_THAT(Run(), Succeeds());
+  const auto before = Files("out/bowl/runs/ahead");
+  dir.Write("sbatch", "#!/bin/sh\necho >>submitted\nwc -l <submitted\n");
+  dir.Write("squeue", "#!/bin/sh\n");
+  ASSERT_THAT(
+      Shell("chmod +x sbatch squeue; PATH=$PWD:$PATH; uelu-host run bowl.toml --activations twin "
+            "--tune lr=0.5,1,2 --force --no-report --executor slurm --set slurm.array_size=9\n"
+            "SLURM_ARRAY_TASK_ID=0 sh out/slurm/1.sh; sh out/slurm/2.sh"),
+      ExitsWith(0, "There is no further round"));
+  EXPECT_THAT(Finish(), ExitsWith(0, "bowl ahead is left as it is"));
+  EXPECT_FALSE(Has("out/bowl/tuning/lr_2/runs/ahead"));
+  EXPECT_EQ(Files("out/bowl/runs/ahead"), before);
+}
+
+// Release 2 wrote it, with a script whose folder is no longer there.
+TEST_F(Resume, NamesWhatAFolderOfRelease2Lacks) {
+  std::filesystem::copy(SourceDir() / "tests/e2e/format-1-scripts", dir.path(),
+                        std::filesystem::copy_options::recursive);
+  ASSERT_THAT(Shell("cd out/died; rm runs/relu/seed-3/run.json; sed -i s,/tmp/study,$PWD/gone, "
+                    "experiment.json"),
+              Succeeds());
+  const Words resume = {"resume", "out", "--experiments", "died", "--no-report"};
+  EXPECT_THAT(Host(resume + Words{"--executor", "slurm"}),
+              ExitsWith(2, "has recorded no settings for Slurm"));
+  EXPECT_THAT(Host(resume), ExitsWith(2, "say where it is now with --set directory=DIR"));
+  EXPECT_THAT(Host(resume + Words{"--set", "directory=.", "--results-unchanged"}).err,
+              HasSubstr("1 of 6 runs to do"));
+}
+
 TEST_F(Resume, LeavesWhatWasDropped) {
   WriteFixed();
   ASSERT_THAT(Run({"--set", "failing_seed=2"}), ExitsWith(1, "4 failed"));
@@ -107,6 +147,7 @@ TEST_F(Resume, RefusesWhatItCannotFinishAndChangesNothing) {
       {{"resume", "nowhere"}, "nowhere does not exist"},
       {{"resume", "."}, "holds no runs"},
       {{"resume", "out", "--experiments", "bowel"}, "did you mean \"bowl\""},
+      {{"resume", "out", "--activations", "twine"}, "did you mean \"twin\""},
       {{"resume", "out", "--set", "width=4"}, "--set width would change the results of bowl"},
       {{"resume", "out", "--set", "bowl.min_lr=1"}, "would change the results"},
       {{"resume", "out", "--set", "sleep_ms=soon"}, "must be a whole number"},

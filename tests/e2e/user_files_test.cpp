@@ -45,7 +45,7 @@ TEST_F(UserFiles, ACheckpointCopiedAloneKnowsItsOrigin) {
   ASSERT_THAT(Shell("tr z '~' <corpus.txt >other.txt"), Succeeds());
   EXPECT_THAT(
       Score("best.safetensors", {"--activations", "gelu", "--set", "train_text_file=other.txt"}),
-      ExitsWith(0, "another alphabet"));
+      ExitsWith(0, "its alphabet or tokenizer, is not the same"));
 }
 
 TEST_F(UserFiles, EveryFormOfTheCorpusHasItsFingerprint) {

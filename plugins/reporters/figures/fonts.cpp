@@ -1,6 +1,5 @@
 #include "plugins/reporters/figures/fonts.hpp"
 
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_split.h>
 

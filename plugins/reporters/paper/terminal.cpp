@@ -1,5 +1,4 @@
 // The short form of the report, for standard output.
-#include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 

@@ -111,6 +111,13 @@ TEST_F(Store, IdentityIsWhatDecidesTheResult) {
   EXPECT_EQ(Difference(record.experiment, wanted), "the plugin's version is 2, but was 0");
 }
 
+TEST_F(Store, ASettingThatRunsWereFreeToDifferInMustAgreeOnceItIsFixed) {
+  ExperimentSpec wanted = record.experiment;
+  record.experiment.not_identity.emplace_back("lr");
+  wanted.settings.Set(Value::Number("lr", 2));
+  EXPECT_EQ(Difference(record.experiment, wanted), "lr is 2, but was 0.5");
+}
+
 TEST_F(Store, ASettingThatARecordLacksHadItsDefault) {
   ExperimentSpec wanted = record.experiment;
   record.experiment.settings = {};
