@@ -44,7 +44,7 @@ class Mixer final : public Model {
  public:
   Mixer(Blueprint& b, const MixerShape& s)
       : stem_(b, "stem", kPatchValues, s.width),
-        blocks_(Stack<MixerBlock>(b, s.depth, s)),
+        blocks_(Stack("blocks", s.depth, [&](const auto& name) { return MixerBlock(b, name, s); })),
         norm_(b, "norm", s.width),
         head_(b, "head", s.width, s.classes) {}
 

@@ -68,7 +68,7 @@ class Vit final : public Model {
         class_token_(b.Declare({"cls_token", {1, 1, s.width}, kVitNormal})),
         positions_(b.Declare({"pos_embed", {1, kTokens, s.width}, kVitNormal})),
         dropout_("embedding", s.dropout),
-        blocks_(Stack<VitBlock>(b, s.depth, s)),
+        blocks_(Stack("blocks", s.depth, [&](const auto& name) { return VitBlock(b, name, s); })),
         norm_(b, "norm", s.width),
         head_(b, "head", s.width, s.classes, {kVitNormal, kZero}) {}
 

@@ -32,14 +32,12 @@ ModelMaker MakerOf(const Shape& shape) {
   return [shape](Blueprint& blueprint) { return std::make_unique<AModel>(blueprint, shape); };
 }
 
-// Blocks named NAME.0, NAME.1 and so on.
-template <typename Block, typename Shape>
-std::vector<Block> Stack(Blueprint& blueprint, std::int64_t depth, const Shape& shape,
-                         const std::string& name = "blocks") {
-  std::vector<Block> blocks;
+// The blocks that `make_block` makes for the names NAME.0, NAME.1 and so on.
+auto Stack(const std::string& name, std::int64_t depth, const auto& make_block) {
+  std::vector<decltype(make_block(name))> blocks;
   blocks.reserve(depth);
   for (std::int64_t i = 0; i < depth; ++i)
-    blocks.emplace_back(blueprint, name + "." + std::to_string(i), shape);
+    blocks.push_back(make_block(name + "." + std::to_string(i)));
   return blocks;
 }
 

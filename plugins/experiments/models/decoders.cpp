@@ -1,0 +1,178 @@
+// GPT and Llama. Both are decoders: pre-norm blocks of causal attention and an MLP, with the head
+// tied to the token embedding.
+#include "plugins/experiments/models/models.hpp"
+#include "plugins/experiments/sizes.hpp"
+#include "sdk/train/layers/attention.hpp"
+#include "sdk/train/layers/layer_norm.hpp"
+#include "sdk/train/layers/mlp.hpp"
+#include "sdk/train/layers/residual.hpp"
+
+namespace uelu::experiments {
+namespace {
+
+using namespace train;
+
+const Init kDecoderNormal = Init::Normal(0.02);
+
+struct DecoderShape {
+  std::int64_t vocabulary, block_size, width, depth, heads, hidden;
+  double dropout;
+  bool match_parameters;
+};
+
+DecoderShape DecoderShapeOf(const Settings& settings, std::int64_t vocabulary) {
+  RequireMultiple(settings, "n_embd", "n_head");
+  return {vocabulary,
+          settings.Integer("block_size"),
+          settings.Integer("n_embd"),
+          settings.Integer("n_layer"),
+          settings.Integer("n_head"),
+          4 * settings.Integer("n_embd"),
+          settings.Number("dropout"),
+          settings.Bool("match_parameters")};
+}
+
+struct DecoderBlock {
+  void operator()(const Pass& pass, Residual& x) const {
+    x += attention_dropout(pass, attention(pass, x.Normed(attention_norm)));
+    x += mlp(pass, x.Normed(mlp_norm));
+  }
+
+  LayerNorm attention_norm;
+  Attention attention;
+  Dropout attention_dropout;
+  LayerNorm mlp_norm;
+  Mlp mlp;
+};
+
+struct DecoderLayers {
+  Embedding tokens;
+  std::optional<Weight> positions{};  // empty if attention has rotary positions
+  Dropout dropout{"embedding", 0};
+  std::vector<DecoderBlock> blocks;
+  LayerNorm norm;
+  Linear head;
+};
+
+template <DecoderLayers (*kMakeLayers)(Blueprint&, const DecoderShape&)>
+class Decoder final : public Model {
+ public:
+  Decoder(Blueprint& b, const DecoderShape& s)
+      : block_size_(s.block_size), layers_(kMakeLayers(b, s)) {}
+
+  Tensor Features(const Pass& pass, const Tensor& ids) const override {
+    Tensor embedded = layers_.tokens(pass, ids);
+    if (layers_.positions) embedded = embedded.add(pass[*layers_.positions]);
+    Residual x(pass, layers_.dropout(pass, std::exchange(embedded, {})));
+    for (const DecoderBlock& block : layers_.blocks) block(pass, x);
+    return x.Normed(layers_.norm);
+  }
+
+  const Linear& head() const override { return layers_.head; }
+  std::int64_t positions() const override { return block_size_; }
+
+ private:
+  std::int64_t block_size_;
+  DecoderLayers layers_;
+};
+
+// GPT has LayerNorm, learned positions and biases. The weights have the Python study's names: its
+// MLP is an nn.Sequential, which numbers its parts.
+DecoderLayers Gpt(Blueprint& b, const DecoderShape& s) {
+  const LinearInit linear = {kDecoderNormal, Init::Constant(0)};
+  const Mlp::Names mlp_names = {.up = "0", .second = "u", .activation = "1", .down = "2"};
+  const auto block = [&](const std::string& name) {
+    return DecoderBlock{
+        LayerNorm(b, name + ".ln1", s.width),
+        Attention(b, name + ".attn",
+                  {.width = s.width,
+                   .heads = s.heads,
+                   .causal = true,
+                   .dropout = s.dropout,
+                   .input_name = "query_key_value",
+                   .input_init = linear,
+                   .output_name = "proj",
+                   .output_init = linear}),
+        Dropout(name + ".attn.output", s.dropout), LayerNorm(b, name + ".ln2", s.width),
+        Mlp(b, name + ".ffn.net",
+            {s.width, s.hidden, 0, s.dropout, linear, s.match_parameters, mlp_names})};
+  };
+  const Embedding tokens(b, "token_embedding", s.vocabulary, s.width, kDecoderNormal);
+  return {.tokens = tokens,
+          .positions =
+              b.Declare({"position_embedding.weight", {s.block_size, s.width}, kDecoderNormal}),
+          .dropout = Dropout("embedding", s.dropout),
+          .blocks = Stack("blocks", s.depth, block),
+          .norm = LayerNorm(b, "ln_f", s.width),
+          .head = Linear(b, "head", tokens)};
+}
+
+// Llama has RMSNorm, rotary positions and no biases. The weights have the names of Hugging Face's
+// LlamaForCausalLM.
+DecoderLayers Llama(Blueprint& b, const DecoderShape& s) {
+  b.activation_decays = false;
+  const LinearInit linear = {.weight = kDecoderNormal, .has_bias = false};
+  const Mlp::Names mlp_names = {b.IsGated(kMlpRole) ? "gate_proj" : "up_proj", "up_proj", "act_fn",
+                                "down_proj"};
+  const auto block = [&](const std::string& name) {
+    return DecoderBlock{
+        RmsNorm(b, name + ".input_layernorm", s.width),
+        Attention(
+            b, name + ".self_attn",
+            {.width = s.width,
+             .heads = s.heads,
+             .causal = true,
+             .dropout = s.dropout,
+             .input_name = "qkv_proj",
+             .input_init = linear,
+             .output_name = "o_proj",
+             .output_init = linear,
+             .input_parts = {name + ".self_attn.q_proj.weight", name + ".self_attn.k_proj.weight",
+                             name + ".self_attn.v_proj.weight"},
+             .rotary_base = 10'000}),
+        Dropout(name + ".self_attn.output", s.dropout),
+        RmsNorm(b, name + ".post_attention_layernorm", s.width),
+        Mlp(b, name + ".mlp",
+            {s.width, s.hidden, 0, s.dropout, linear, s.match_parameters, mlp_names})};
+  };
+  const Embedding tokens(b, "model.embed_tokens", s.vocabulary, s.width, kDecoderNormal);
+  return {.tokens = tokens,
+          .blocks = Stack("model.layers", s.depth, block),
+          .norm = RmsNorm(b, "model.norm", s.width),
+          .head = Linear(b, "lm_head", tokens)};
+}
+
+}  // namespace
+
+std::vector<Setting> GptSettings() {
+  return {
+      Depth("n_layer", 4), Size("n_head", 4, "Attention heads; a factor of n_embd"),
+      Size("n_embd", 128, "Width of each token"),
+      Rate("dropout", 0.1, "On the embeddings, attention weights, attention output and MLP output"),
+      MatchParameters()};
+}
+
+ModelMaker GptOf(const Settings& settings, std::int64_t vocabulary) {
+  return MakerOf<Decoder<Gpt>>(DecoderShapeOf(settings, vocabulary));
+}
+
+std::vector<Setting> LlamaSettings() {
+  return {Depth("n_layer", 4),
+          Size("n_head", 4, "Attention heads; n_embd / n_head must be an even number"),
+          Size("n_embd", 128, "Width of each token"),
+          Size("mlp_dim", 0, "Hidden width of a plain MLP; 0 for 4 times n_embd").AtLeast(0),
+          Rate("dropout", 0, "On the attention weights, attention output and MLP output"),
+          MatchParameters()};
+}
+
+ModelMaker LlamaOf(const Settings& settings, std::int64_t vocabulary) {
+  DecoderShape shape = DecoderShapeOf(settings, vocabulary);
+  if (shape.width / shape.heads % 2 != 0) {
+    throw BadInput("n_embd / n_head is " + std::to_string(shape.width / shape.heads) +
+                   ", but must be even, since rotary positions turn a head's values in pairs");
+  }
+  if (settings.Integer("mlp_dim") != 0) shape.hidden = settings.Integer("mlp_dim");
+  return MakerOf<Decoder<Llama>>(shape);
+}
+
+}  // namespace uelu::experiments
