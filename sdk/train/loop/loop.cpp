@@ -35,13 +35,6 @@ struct Unexplained : Diverged {
   using Diverged::Diverged;
 };
 
-std::string Examine(const Batch& batch, bool training, Learner& learner) {
-  FormulaWatch watch(learner);
-  training ? learner.Differentiate(batch, watch.observer())
-           : learner.Evaluate(batch, watch.observer());
-  return watch.finding();
-}
-
 // If the loss is not finite, throws Diverged, and names the formula's fault if the batch shows one.
 // The learner must have the weights that gave the score.
 void RequireFinite(const Score& score, bool training, const Batch& batch, Learner& learner) {
@@ -49,7 +42,7 @@ void RequireFinite(const Score& score, bool training, const Batch& batch, Learne
   std::string message =
       absl::StrCat("the ", training ? "training" : "evaluation", " loss is ",
                    FormatNumber(score.loss), " at step ", learner.steps() + (training ? 1 : 0));
-  const std::string finding = Examine(batch, training, learner);
+  const std::string finding = FindFormulaFault(learner, batch, training);
   if (finding.empty()) throw Unexplained(message);
   throw Diverged(absl::StrCat(message, ": ", finding));
 }
@@ -71,10 +64,6 @@ bool WantsDiagnostics(const Request& request) {
   return request.settings.Find("diagnostics") != nullptr && request.settings.Bool("diagnostics");
 }
 
-Diagnostics Diagnose(const Task& task, Learner& learner) {
-  return {learner, task.HistogramBatches().make(0)};
-}
-
 // Scores and inspects the learner's present weights, and records `row` with the results.
 void RecordFinal(const Task& task, Learner& learner, Row row, const Host& host) {
   const auto pause = [&host] {
@@ -88,8 +77,7 @@ void RecordFinal(const Task& task, Learner& learner, Row row, const Host& host) 
   Append(row, TrainedParameters(learner));
 
   host.RecordRow(UELU_TABLE_FINAL, row);
-  for (const Row& site : histogram.RegionRows()) host.RecordRow(UELU_TABLE_REGIONS, site);
-  for (const Row& bin : histogram.HistogramRows()) host.RecordRow(UELU_TABLE_HISTOGRAM, bin);
+  histogram.RecordSites(host);
   for (const Row& point : ShapeRows(learner)) host.RecordRow(UELU_TABLE_SHAPES, point);
 }
 
@@ -168,7 +156,8 @@ class Loop {
       const std::int64_t next = step() + 1;
       ScheduleNextStep();
       if (next == last) {
-        const std::string finding = Examine(task_.TrainingBatch(next), /*training=*/true, learner_);
+        const std::string finding =
+            FindFormulaFault(learner_, task_.TrainingBatch(next), /*training=*/true);
         return finding.empty() ? "" : absl::StrCat(": in step ", last, ", ", finding);
       }
       learner_.Differentiate(task_.TrainingBatch(next));
@@ -259,7 +248,7 @@ class Loop {
       Record(table, row);
     };
     if (journal_.norms.steps > 0) record(UELU_TABLE_GRADIENTS, journal_.norms.ToRow());
-    for (const Row& site : Diagnose(task_, learner_).SiteRows())
+    for (const Row& site : Diagnose(learner_, task_.HistogramBatches().make(0)).sites)
       record(UELU_TABLE_DIAGNOSTICS, site);
     counted_until_ = Now();  // the diagnostics do not count towards the run's time
   }
@@ -323,9 +312,9 @@ void ScoreCheckpoint(const Task& task, Learner& learner, const Request& request,
   OrThrow(At(request.path, learner.ImportModel(*file)));
   RecordFinal(task, learner, {}, host);
   if (!WantsDiagnostics(request)) return;
-  const Diagnostics diagnostics = Diagnose(task, learner);
-  host.RecordRow(UELU_TABLE_GRADIENTS, {{"gradient_norm", diagnostics.gradient_norm()}});
-  for (const Row& site : diagnostics.SiteRows()) host.RecordRow(UELU_TABLE_DIAGNOSTICS, site);
+  const Diagnostics diagnostics = Diagnose(learner, task.HistogramBatches().make(0));
+  host.RecordRow(UELU_TABLE_GRADIENTS, {{"gradient_norm", diagnostics.gradient_norm}});
+  for (const Row& site : diagnostics.sites) host.RecordRow(UELU_TABLE_DIAGNOSTICS, site);
 }
 
 }  // namespace uelu::train

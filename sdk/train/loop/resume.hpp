@@ -15,8 +15,7 @@
 #include <vector>
 
 #include "sdk/train/learners/learner.hpp"
-#include "sdk/train/loop/step_times.hpp"
-#include "sdk/train/probes/diagnostics.hpp"
+#include "sdk/train/loop/step_statistics.hpp"
 #include "sdk/weights/weights.hpp"
 
 namespace uelu::train {

@@ -4,29 +4,21 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <mutex>
 
 #include "sdk/formula/inspect/blame.hpp"
 
 namespace uelu::train {
-
-Observer FormulaWatch::observer() {
-  return [this](const Observation& seen) {
-    const std::string blame = seen.upstream.defined() ? "" : Search(seen);
-    const std::scoped_lock lock(mutex_);
-    if (blame.empty() || seen.site >= found_at_) return;
-    found_at_ = seen.site;
-    finding_ = absl::StrCat("at site ", seen.site, ", ", blame);
-  };
-}
+namespace {
 
 // The kernel finds a faulty row quickly, and the scalar form then explains it.
-std::string FormulaWatch::Search(const Observation& seen) const {
+std::string FaultAt(const SiteState& site, const Observation& seen) {
   const Tensor z = seen.z.detach().cpu().contiguous();
   const Tensor u = seen.u.defined() ? seen.u.detach().cpu().contiguous() : z;
   const std::int64_t channels = z.size(-1);
-  const Formula& watched = sites_[seen.site].slot.formula;
-  const formula::Kernel kernel(watched);
-  std::vector<formula::Binding> bindings = sites_[seen.site].Bindings();
+  const formula::Kernel kernel(site.slot.formula);
+  std::vector<formula::Binding> bindings = site.Bindings();
   std::vector<double> gradients(bindings.size() * channels);
   for (std::size_t i = 0; i < bindings.size(); ++i)
     bindings[i].gradients = &gradients[i * channels];
@@ -44,9 +36,24 @@ std::string FormulaWatch::Search(const Observation& seen) const {
     kernel.Backward({1, channels}, bindings, row, &results[channels],
                     {&results[channels], &results[2 * channels]});
     if (!all_finite(results) || !all_finite(gradients))
-      return formula::Blame(watched, channels, bindings, row);
+      return formula::Blame(site.slot.formula, channels, bindings, row);
   }
   return "";
+}
+
+}  // namespace
+
+std::string FindFormulaFault(Learner& learner, const Batch& batch, bool training) {
+  const std::vector<SiteState> sites = learner.Sites();
+  std::mutex mutex;
+  std::map<std::size_t, std::string> faults;  // the first at each site
+  const Observer watch = [&](const Observation& seen) {
+    const std::string fault = seen.upstream.defined() ? "" : FaultAt(sites[seen.site], seen);
+    const std::scoped_lock lock(mutex);
+    if (!fault.empty()) faults.emplace(seen.site, absl::StrCat("at site ", seen.site, ", ", fault));
+  };
+  training ? learner.Differentiate(batch, watch) : learner.Evaluate(batch, watch);
+  return faults.empty() ? "" : faults.begin()->second;
 }
 
 }  // namespace uelu::train

@@ -75,32 +75,26 @@ Row Histogram::PooledRegions() const {
   return pooled.all > 0 ? RegionsOf(pooled) : Row{};
 }
 
-std::vector<Row> Histogram::RegionRows() const {
-  std::vector<Row> rows;
-  for (std::size_t site = 0; site < sites_.size(); ++site) {
-    if (!sites_[site].slot.formula.regions) continue;
-    Row& row = rows.emplace_back(RegionsOf(sites_[site].counts));
-    row.emplace(row.begin(), "site", site);
-  }
-  return rows;
-}
-
-std::vector<Row> Histogram::HistogramRows() const {
+void Histogram::RecordSites(const Host& host) const {
   const auto edge = [](int bin) {
     if (bin == 0 || bin == kBins) return bin == 0 ? -kInfinity : kInfinity;
     return static_cast<double>(bin - 1) / kBinsPerUnit - kReach;
   };
-  std::vector<Row> rows;
   for (std::size_t site = 0; site < sites_.size(); ++site) {
     const InputCounts& counts = sites_[site].counts;
+    if (sites_[site].slot.formula.regions) {
+      Row regions = RegionsOf(counts);
+      regions.emplace(regions.begin(), "site", site);
+      host.RecordRow(UELU_TABLE_REGIONS, regions);
+    }
     for (int bin = 0; bin < kBins; ++bin) {
       const double fraction =
           static_cast<double>(counts.bins[bin]) / static_cast<double>(counts.all);
-      rows.push_back(
+      host.RecordRow(
+          UELU_TABLE_HISTOGRAM,
           {{"site", site}, {"lower", edge(bin)}, {"upper", edge(bin + 1)}, {"fraction", fraction}});
     }
   }
-  return rows;
 }
 
 }  // namespace uelu::train

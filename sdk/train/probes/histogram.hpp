@@ -21,8 +21,8 @@ class Histogram {
   // The closed, transition and open fractions over all the sites of the MLP's formula. Empty if
   // that formula declares no regions.
   Row PooledRegions() const;
-  std::vector<Row> RegionRows() const;  // for the sites whose formulas declare regions
-  std::vector<Row> HistogramRows() const;
+  // Records each site's histogram, and its regions if its formula declares them.
+  void RecordSites(const Host& host) const;
 
  private:
   struct SiteHistogram {

@@ -96,8 +96,7 @@ void Serve(const std::string& model, const std::string& activation, const std::s
   const int burst = device == "cpu" ? 1 : 20;
   for (std::string line; std::getline(std::cin, line);) {
     const auto start = std::chrono::steady_clock::now();
-    if (mode == "diagnostics")
-      train::Diagnostics(*learner, task.HistogramBatches().make(0)).SiteRows();
+    if (mode == "diagnostics") train::Diagnose(*learner, task.HistogramBatches().make(0));
     for (int i = 0; mode != "diagnostics" && i < burst; ++i)
       learner->Train(task.TrainingBatch(learner->steps() + 1),
                      task.LearningRate(learner->steps() + 1));

@@ -34,7 +34,7 @@ TEST(Diagnostics, MeasureWhatTheyName) {
     LayerLearner learner([](Blueprint& b) { return std::make_unique<BareActivation>(b); },
                          testing::ShippedFormula("relu6"), make_backend({.threads = 2}),
                          {.batch_size = 2}, 1);
-    const Row row = Diagnostics(learner, batch).SiteRows().at(0);
+    const Row row = Diagnose(learner, batch).sites.at(0);
     std::map<std::string, double> found(row.begin(), row.end());
     EXPECT_EQ(found["zero_fraction"], 4.0 / 8);
     EXPECT_EQ(found["negligible_fraction"], 5.0 / 8);
@@ -53,7 +53,7 @@ TEST(Diagnostics, MeasureWhatTheyName) {
         .backward();
     EXPECT_NEAR(found["gradient_rms"], y.grad().square().mean().sqrt().item<double>(), 1e-6);
 
-    const double norm = Diagnostics(learner, batch).gradient_norm();
+    const double norm = Diagnose(learner, batch).gradient_norm;
     learner.Differentiate(batch);
     EXPECT_NEAR(learner.Step(0).norm, norm, 1e-6 * norm);
   }

@@ -99,7 +99,7 @@ TEST(Slots, TheProbesMeasureEachSiteWithItsOwnFormula) {
                 ElementsAre(Pair("trainable_k", 1.5), Key("trainable_cap_k")));
     EXPECT_EQ(LearnedFormula(learner, *learner.blueprint().FindSlot(kCapRole)).sites.size(), 2);
     EXPECT_THAT(
-        Diagnostics(learner, FourSamples()).SiteRows().at(0),
+        Diagnose(learner, FourSamples()).sites.at(0),
         ::testing::Contains(Pair(
             "output_max", ::testing::DoubleNear(
                               2 * FourSamples().inputs.tanh().abs().max().item<double>(), 1e-5))));
@@ -107,9 +107,8 @@ TEST(Slots, TheProbesMeasureEachSiteWithItsOwnFormula) {
                 ::testing::Contains(Pair("median", ::testing::DoubleNear(2 * std::tanh(5), 1e-5))));
 
     LayerLearner faulty = WithTwoSlots(make_backend({}), "k * log(c * z)");
-    FormulaWatch watch(faulty);
-    faulty.Evaluate(FourSamples(), watch.observer());
-    EXPECT_THAT(watch.finding(), ::testing::StartsWith("at site 0, log(c * z) is "));
+    EXPECT_THAT(FindFormulaFault(faulty, FourSamples(), /*training=*/false),
+                ::testing::StartsWith("at site 0, log(c * z) is "));
   }
 }
 
