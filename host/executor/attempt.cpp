@@ -20,7 +20,6 @@
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/statistics/outcome.hpp"
-#include "sdk/statistics/primary_metric.hpp"
 #include "sdk/statistics/tuning.hpp"
 
 namespace uelu::host {

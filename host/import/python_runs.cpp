@@ -10,7 +10,7 @@
 #include "host/import/sheet_numbers.hpp"
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/statistics/primary_metric.hpp"
+#include "sdk/statistics/outcome.hpp"
 
 namespace uelu::host {
 namespace {

@@ -9,7 +9,7 @@
 #include "host/protocol/setting_value.hpp"
 #include "host/study/names.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/statistics/primary_metric.hpp"
+#include "sdk/statistics/outcome.hpp"
 #include "sdk/statistics/tuning.hpp"
 
 namespace uelu::host {

@@ -8,7 +8,7 @@
 #include "host/plan/baseline.hpp"
 #include "host/protocol/setting_value.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/statistics/primary_metric.hpp"
+#include "sdk/statistics/outcome.hpp"
 
 namespace uelu::host {
 namespace {

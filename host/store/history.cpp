@@ -6,7 +6,7 @@
 #include "host/store/identity.hpp"
 #include "host/store/record.hpp"
 #include "sdk/formula/graph/identity.hpp"
-#include "sdk/statistics/primary_metric.hpp"
+#include "sdk/statistics/outcome.hpp"
 #include "sdk/statistics/tuning.hpp"
 #include "sdk/statistics/verdict.hpp"
 

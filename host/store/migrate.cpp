@@ -12,7 +12,7 @@
 #include "host/study/metric_names.hpp"
 #include "sdk/base/digest.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/statistics/primary_metric.hpp"
+#include "sdk/statistics/outcome.hpp"
 #include "sdk/weights/safetensors.hpp"
 
 namespace uelu::host {

@@ -1,11 +1,22 @@
-// How a run ended, as the statistics see it.
+// How a run ended, and the metrics by which that is judged. The host and the reporters must agree.
 #ifndef UELU_SDK_STATISTICS_OUTCOME_HPP_
 #define UELU_SDK_STATISTICS_OUTCOME_HPP_
 
+#include <cstdint>
 #include <optional>
 #include <uelu/results.hpp>
 
 namespace uelu::statistics {
+
+// The first final metric that is flagged as primary; else the first that is tabulated; else the
+// first. It has no name if there are no final metrics.
+Metric PrimaryMetric(const Schema& schema);
+
+// A run's status, except that it has diverged if its primary metric is not finite.
+std::uint32_t StatusOf(const RunResult& run, const Metric& primary);
+
+// 1 if more is better, -1 if less is, else 0.
+int Direction(const Metric& metric);
 
 // From best to worst.
 enum class Health { kStable, kUnstable, kDiverged };

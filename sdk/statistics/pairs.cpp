@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "sdk/statistics/outcome.hpp"
-#include "sdk/statistics/primary_metric.hpp"
 
 namespace uelu::statistics {
 

@@ -11,7 +11,6 @@
 
 #include "sdk/statistics/outcome.hpp"
 #include "sdk/statistics/pairs.hpp"
-#include "sdk/statistics/primary_metric.hpp"
 
 namespace uelu::statistics {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sdk/statistics/primary_metric.hpp"
+#include "sdk/statistics/outcome.hpp"
 
 namespace uelu::statistics {
 namespace {

@@ -1,6 +1,6 @@
 # A library of its own, so that the host can use it without loading libarchive.
 uelu_add_library(uelu_safetensors
-  SOURCES layout.cpp safetensors.cpp
+  SOURCES safetensors.cpp
   PUBLIC uelu_base
   PRIVATE absl::crc32c nlohmann_json::nlohmann_json)
 

@@ -2,7 +2,9 @@
 #ifndef UELU_SDK_WEIGHTS_LAYOUT_HPP_
 #define UELU_SDK_WEIGHTS_LAYOUT_HPP_
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -11,6 +13,8 @@
 #include "sdk/weights/weights.hpp"
 
 namespace uelu::weights {
+
+static_assert(std::endian::native == std::endian::little, "both formats are little-endian");
 
 struct TypeInfo {
   Type type;
@@ -30,13 +34,24 @@ inline constexpr std::array<TypeInfo, 8> kTypes = {{
     {Type::kBool, 1, "BOOL", "torch.BoolStorage"},
 }};
 
-const TypeInfo& InfoOf(Type type);
+inline const TypeInfo& InfoOf(Type type) {
+  return *std::ranges::find(kTypes, type, &TypeInfo::type);
+}
 
 // The type that has `name` in that format's field, or null.
-const TypeInfo* FindType(std::string_view TypeInfo::* format, std::string_view name);
+inline const TypeInfo* FindType(std::string_view TypeInfo::* format, std::string_view name) {
+  const auto found = std::ranges::find(kTypes, name, format);
+  return found == kTypes.end() ? nullptr : &*found;
+}
 
 // The size of such an array in bytes. Empty if a dimension is negative or the product overflows.
-std::optional<std::int64_t> ByteCount(Type type, std::span<const std::int64_t> shape);
+inline std::optional<std::int64_t> ByteCount(Type type, std::span<const std::int64_t> shape) {
+  std::int64_t bytes = InfoOf(type).bytes;
+  for (const std::int64_t size : shape) {
+    if (size < 0 || __builtin_mul_overflow(bytes, size, &bytes)) return std::nullopt;
+  }
+  return bytes;
+}
 
 }  // namespace uelu::weights
 

@@ -1,5 +1,4 @@
-#include "plugins/experiments/data/image_folder.hpp"
-
+// A user's images, with a subfolder for each class.
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
@@ -12,6 +11,7 @@
 #include <utility>
 
 #include "plugins/experiments/data/image_file.hpp"
+#include "plugins/experiments/data/images.hpp"
 #include "plugins/experiments/data/progress.hpp"
 #include "plugins/experiments/data/text/contents.hpp"
 #include "sdk/base/digest.hpp"

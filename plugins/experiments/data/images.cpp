@@ -1,7 +1,6 @@
 #include "plugins/experiments/data/images.hpp"
 
 #include "plugins/experiments/data/cifar.hpp"
-#include "plugins/experiments/data/image_folder.hpp"
 #include "plugins/experiments/data/synthetic.hpp"
 #include "sdk/base/status.hpp"
 

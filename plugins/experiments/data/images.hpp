@@ -35,6 +35,10 @@ std::vector<Setting> ImageDataSettings();
 // Downloads what is missing, unless the request is offline.
 absl::StatusOr<ImageData> LoadImages(const Request& request, const Host& host);
 
+// LoadImages for a user's folder, with a subfolder for each class. The decoded images are cached in
+// the data folder, until a file's name, size or time changes.
+absl::StatusOr<ImageData> LoadImageFolder(const Request& request, const Host& host);
+
 }  // namespace uelu::data
 
 #endif  // UELU_PLUGINS_EXPERIMENTS_DATA_IMAGES_HPP_

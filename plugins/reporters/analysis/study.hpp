@@ -10,7 +10,7 @@
 #include <uelu/results.hpp>
 #include <vector>
 
-#include "sdk/statistics/primary_metric.hpp"
+#include "sdk/statistics/outcome.hpp"
 #include "sdk/statistics/student.hpp"
 #include "sdk/statistics/tuning.hpp"
 #include "sdk/statistics/verdict.hpp"

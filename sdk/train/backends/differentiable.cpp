@@ -7,7 +7,6 @@
 namespace uelu::train {
 namespace {
 
-using at::Tensor;
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
@@ -37,7 +36,7 @@ struct ClosureFunction : torch::autograd::Function<ClosureFunction> {
 
 }  // namespace
 
-at::Tensor Differentiable(at::Tensor output, at::TensorList inputs, Backward backward) {
+Tensor Differentiable(Tensor output, at::TensorList inputs, Backward backward) {
   if (!c10::GradMode::is_enabled()) return output;
   const auto closure = c10::make_intrusive<Closure>();
   closure->output = std::move(output);

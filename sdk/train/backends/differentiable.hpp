@@ -2,20 +2,47 @@
 #ifndef UELU_SDK_TRAIN_BACKENDS_DIFFERENTIABLE_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_DIFFERENTIABLE_HPP_
 
-#include <ATen/core/Tensor.h>
-
 #include <functional>
+#include <memory>
+#include <utility>
 #include <vector>
+
+#include "sdk/train/layers/operations.hpp"
 
 namespace uelu::train {
 
 // Takes the output's gradient, which is contiguous, and returns each input's. The list may stop
 // early, and the remaining inputs then get no gradient.
-using Backward = std::function<std::vector<at::Tensor>(const at::Tensor&)>;
+using Backward = std::function<std::vector<Tensor>(const Tensor&)>;
 
 // Enters `output`, computed outside autograd from `inputs`, into the graph. `backward` may hold
 // the output only through detach(), or the graph would own itself and never be freed.
-at::Tensor Differentiable(at::Tensor output, at::TensorList inputs, Backward backward);
+Tensor Differentiable(Tensor output, at::TensorList inputs, Backward backward);
+
+inline bool IsTransposedView(const Tensor& y) {
+  return y.defined() && y.dim() == 3 && !y.is_contiguous() && y.mT().is_contiguous();
+}
+
+// Enters AddAndNorm's results into the graph. backward(by_normed, by_sum) gives the gradients of x
+// and y. Where there is no y, by_sum is undefined.
+template <typename JointBackward>
+NormedSum DifferentiableNormOfSum(const NormedSum& results, const Tensor& x, const Tensor& y,
+                                  const Tensor& weight, const JointBackward& backward) {
+  if (!y.defined()) {
+    return {x, Differentiable(results.normed, {x, weight}, [backward](const Tensor& dy) {
+              return std::vector{backward(dy, {})[0]};
+            })};
+  }
+  // The norm's node comes first in the backward pass, and leaves its gradient for the sum's.
+  const auto by_normed = std::make_shared<Tensor>();
+  const Tensor sum = Differentiable(results.sum.detach(), {x, y, weight}, [=](const Tensor& dy) {
+    return backward(std::exchange(*by_normed, {}), dy);
+  });
+  return {sum, Differentiable(results.normed, {sum}, [by_normed](const Tensor& dy) {
+            *by_normed = dy;
+            return std::vector<Tensor>();
+          })};
+}
 
 }  // namespace uelu::train
 

@@ -4,6 +4,7 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -12,7 +13,6 @@
 
 #include "sdk/train/layers/blueprint.hpp"
 #include "sdk/train/layers/random.hpp"
-#include "sdk/train/probes/input_counts.hpp"
 
 namespace uelu::train {
 
@@ -25,14 +25,39 @@ inline Tensor View(const Tensor& flat, const WeightSpec& spec) {
   return flat.narrow(0, spec.offset, spec.count).view(spec.shape);
 }
 
+// For each channel, the inputs at which the transition region begins and ends.
+struct RegionEdges {
+  std::vector<float> closed_below;
+  std::vector<float> open_above;
+};
+
+// How many of an activation's inputs fall in each bin and region.
+struct InputCounts {
+  // Equal bins over [-kReach, kReach), and one on each side for the rest. A NaN is in the first.
+  static constexpr int kReach = 5;
+  static constexpr int kBinsPerUnit = 8;
+  static constexpr int kBins = 2 * kReach * kBinsPerUnit + 2;
+
+  std::int64_t all = 0;
+  std::int64_t closed = 0;
+  std::int64_t open = 0;
+  std::array<std::int64_t, kBins> bins{};
+
+  void operator+=(const InputCounts& other) {
+    all += other.all;
+    closed += other.closed;
+    open += other.open;
+    for (int bin = 0; bin < kBins; ++bin) bins[bin] += other.bins[bin];
+  }
+};
+
 // The activation at one site, for some samples. The last dimension is the channels.
 struct Observation {
   std::size_t site;
   Tensor z;
   Tensor u;           // undefined unless the formula is gated
   Tensor upstream{};  // the gradient by its output; undefined in the forward pass
-  std::function<InputCounts(const RegionEdges&)>
-      count{};  // empty unless a device can count z itself
+  std::function<InputCounts(const RegionEdges&)> count{};  // empty unless a device can count z
 };
 
 // A callback for each site, in the forward pass and again in a backward pass. Any of the pass's

@@ -3,10 +3,16 @@
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_ARROW_READERS_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_ARROW_READERS_HPP_
 
+#include <filesystem>
+
 #include "plugins/experiments/data/text/csv.hpp"
-#include "plugins/experiments/data/text/parquet.hpp"
 
 namespace uelu::data {
+
+// Adds the rows of the text column until `joiner` is full. A null is an empty row. The caller adds
+// the file's name to a message.
+absl::Status ReadParquet(const std::filesystem::path& path, const TextOptions& options,
+                         Joiner& joiner);
 
 struct ArrowReaders {
   decltype(&AddCsv) add_csv;

@@ -1,10 +1,10 @@
-#include "plugins/experiments/data/text/parquet.hpp"
-
+// The text column of a Parquet file.
 #include <absl/strings/str_replace.h>
 #include <arrow/memory_pool.h>
 #include <parquet/column_reader.h>
 #include <parquet/file_reader.h>
 
+#include "plugins/experiments/data/text/arrow_readers.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/unicode.hpp"
 
@@ -33,8 +33,10 @@ absl::Status AddRow(std::string_view row, std::int64_t number, Joiner& joiner) {
   return absl::OkStatus();
 }
 
-absl::Status ReadRows(const std::filesystem::path& path, const TextOptions& options,
-                      Joiner& joiner) {
+}  // namespace
+
+absl::Status ReadParquet(const std::filesystem::path& path, const TextOptions& options,
+                         Joiner& joiner) try {
   parquet::ReaderProperties properties(arrow::system_memory_pool());
   properties.enable_buffered_stream();  // Else a whole column chunk is read for its first rows.
   properties.set_page_checksum_verification(true);
@@ -56,17 +58,8 @@ absl::Status ReadRows(const std::filesystem::path& path, const TextOptions& opti
     }
   }
   return absl::OkStatus();
-}
-
-}  // namespace
-
-absl::Status ReadParquet(const std::filesystem::path& path, const TextOptions& options,
-                         Joiner& joiner) {
-  try {
-    return ReadRows(path, options, joiner);
-  } catch (const std::exception& error) {
-    return Invalid("not a whole Parquet file (", error.what(), "); remove or replace it");
-  }
+} catch (const std::exception& error) {
+  return Invalid("not a whole Parquet file (", error.what(), "); remove or replace it");
 }
 
 }  // namespace uelu::data

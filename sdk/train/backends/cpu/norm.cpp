@@ -3,7 +3,7 @@
 #include "sdk/train/backends/cpu/kernels/arrange.hpp"
 #include "sdk/train/backends/cpu/kernels/layer_norm.hpp"
 #include "sdk/train/backends/cpu/tensors.hpp"
-#include "sdk/train/backends/norm_of_sum.hpp"
+#include "sdk/train/backends/differentiable.hpp"
 #include "sdk/train/layers/layer_norm.hpp"
 
 namespace uelu::train {

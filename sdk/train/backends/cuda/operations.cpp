@@ -8,7 +8,6 @@
 #include "sdk/train/backends/cuda/backend.hpp"
 #include "sdk/train/backends/cuda/tensors.hpp"
 #include "sdk/train/backends/differentiable.hpp"
-#include "sdk/train/backends/norm_of_sum.hpp"
 #include "sdk/train/layers/attention.hpp"
 #include "sdk/train/layers/layer_norm.hpp"
 #include "sdk/train/layers/linear.hpp"

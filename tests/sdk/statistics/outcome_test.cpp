@@ -1,4 +1,4 @@
-#include "sdk/statistics/primary_metric.hpp"
+#include "sdk/statistics/outcome.hpp"
 
 #include <gtest/gtest.h>
 
