@@ -254,12 +254,10 @@ class Unpickler {
 
 }  // namespace
 
-absl::StatusOr<Pickle> ParsePickle(std::string_view bytes) {
-  try {
-    return Unpickler(bytes).Run();
-  } catch (const PickleError& error) {
-    return Invalid(error.what());
-  }
+absl::StatusOr<Pickle> ParsePickle(std::string_view bytes) try {
+  return Unpickler(bytes).Run();
+} catch (const PickleError& error) {
+  return Invalid(error.what());
 }
 
 }  // namespace uelu::weights

@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 #include <tuple>
 
+#include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/weights/layout.hpp"
 
@@ -121,6 +122,42 @@ absl::StatusOr<std::string> ReadHeader(std::istream& stream, std::uint64_t size)
   return header;
 }
 
+// Returns the header, and lists the arrays' bytes in the order in which they follow it.
+absl::StatusOr<std::string> LayOut(const File& file, std::vector<std::string_view>& arrays) {
+  if (file.arrays.contains(kMetadataKey) || file.metadata.contains(kChecksumKey))
+    return Invalid("the names ", kMetadataKey, " and ", kChecksumKey, " are reserved");
+  // Widest elements first, so that every array is aligned for readers that map the file.
+  std::multimap<std::int64_t, std::string, std::greater<>> names;
+  for (const auto& [name, array] : file.arrays) names.emplace(InfoOf(array.type).bytes, name);
+
+  Json header = {{kMetadataKey, file.metadata}};
+  header[kMetadataKey][kChecksumKey] = Checksum(file);
+  std::size_t position = 0;
+  for (const auto& [width, name] : names) {
+    const Array& array = file.arrays.at(name);
+    if (ByteCount(array.type, array.shape) != std::ssize(array.bytes))
+      return Invalid("the shape of \"", name, "\" does not match its size in bytes");
+    header[name] = {{"dtype", InfoOf(array.type).safetensors_name},
+                    {"shape", array.shape},
+                    {"data_offsets", {position, position + array.bytes.size()}}};
+    position += array.bytes.size();
+    arrays.emplace_back(array.bytes);
+  }
+
+  std::string text;
+  try {
+    text = header.dump();
+  } catch (const Json::type_error&) {
+    return Invalid("names and metadata must be UTF-8");
+  }
+  const std::uint64_t length = (text.size() + 7) / 8 * 8;
+  if (length > kMaxHeaderBytes)
+    return Invalid("its names and metadata pass the limit of ", kMaxHeaderBytes, " bytes");
+  text.resize(length, ' ');
+  text.insert(0, reinterpret_cast<const char*>(&length), sizeof length);
+  return text;
+}
+
 }  // namespace
 
 absl::StatusOr<File> ReadSafetensors(std::istream& stream, std::uint64_t size) {
@@ -153,39 +190,12 @@ absl::StatusOr<std::map<std::string, std::string>> ReadSafetensorsMetadata(
   return file.metadata;
 }
 
-absl::StatusOr<SafetensorsParts> LayOutSafetensors(const File& file) {
-  if (file.arrays.contains(kMetadataKey) || file.metadata.contains(kChecksumKey))
-    return Invalid("the names ", kMetadataKey, " and ", kChecksumKey, " are reserved");
-  // Widest elements first, so that every array is aligned for readers that map the file.
-  std::multimap<std::int64_t, std::string, std::greater<>> names;
-  for (const auto& [name, array] : file.arrays) names.emplace(InfoOf(array.type).bytes, name);
-
-  SafetensorsParts parts;
-  Json header = {{kMetadataKey, file.metadata}};
-  header[kMetadataKey][kChecksumKey] = Checksum(file);
-  std::size_t position = 0;
-  for (const auto& [width, name] : names) {
-    const Array& array = file.arrays.at(name);
-    if (ByteCount(array.type, array.shape) != std::ssize(array.bytes))
-      return Invalid("the shape of \"", name, "\" does not match its size in bytes");
-    header[name] = {{"dtype", InfoOf(array.type).safetensors_name},
-                    {"shape", array.shape},
-                    {"data_offsets", {position, position + array.bytes.size()}}};
-    position += array.bytes.size();
-    parts.arrays.emplace_back(array.bytes);
-  }
-
-  try {
-    parts.header = header.dump();
-  } catch (const Json::type_error&) {
-    return Invalid("names and metadata must be UTF-8");
-  }
-  const std::uint64_t length = (parts.header.size() + 7) / 8 * 8;
-  if (length > kMaxHeaderBytes)
-    return Invalid("its names and metadata pass the limit of ", kMaxHeaderBytes, " bytes");
-  parts.header.resize(length, ' ');
-  parts.header.insert(0, reinterpret_cast<const char*>(&length), sizeof length);
-  return parts;
+absl::Status Write(const std::filesystem::path& path, const File& file) {
+  std::vector<std::string_view> parts;
+  const absl::StatusOr<std::string> header = LayOut(file, parts);
+  UELU_RETURN_IF_ERROR(At(path.string(), header.status()));
+  parts.insert(parts.begin(), *header);
+  return WriteFileInParts(path, parts);
 }
 
 }  // namespace uelu::weights

@@ -12,13 +12,6 @@ namespace uelu::weights {
 // Reads the `size` bytes of `stream`. Error messages do not name the file, so the caller must.
 absl::StatusOr<File> ReadSafetensors(std::istream& stream, std::uint64_t size);
 
-// A file's bytes, in the order to write them. `arrays` points into the File that was laid out.
-struct SafetensorsParts {
-  std::string header;
-  std::vector<std::string_view> arrays;
-};
-absl::StatusOr<SafetensorsParts> LayOutSafetensors(const File& file);
-
 // Reads only the header. NotFound if there is no such file, and InvalidArgument if it is cut short.
 absl::StatusOr<std::map<std::string, std::string>> ReadSafetensorsMetadata(
     const std::filesystem::path& path);

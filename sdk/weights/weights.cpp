@@ -7,7 +7,6 @@
 #include <fstream>
 #include <system_error>
 
-#include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/weights/pytorch.hpp"
 #include "sdk/weights/safetensors.hpp"
@@ -40,13 +39,6 @@ absl::StatusOr<File> Read(const std::filesystem::path& path) {
   if (stream.bad()) return Unavailable("cannot read ", path.string(), ": input/output error");
   UELU_RETURN_IF_ERROR(At(path.string(), file.status()));
   return file;
-}
-
-absl::Status Write(const std::filesystem::path& path, const File& file) {
-  absl::StatusOr<SafetensorsParts> parts = LayOutSafetensors(file);
-  UELU_RETURN_IF_ERROR(At(path.string(), parts.status()));
-  parts->arrays.insert(parts->arrays.begin(), parts->header);
-  return WriteFileInParts(path, parts->arrays);
 }
 
 }  // namespace uelu::weights

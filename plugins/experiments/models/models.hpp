@@ -4,7 +4,6 @@
 #define UELU_PLUGINS_EXPERIMENTS_MODELS_MODELS_HPP_
 
 #include <cstdint>
-#include <string>
 #include <uelu/setting.hpp>
 #include <vector>
 

@@ -6,7 +6,6 @@
 #include <mutex>
 #include <numeric>
 #include <optional>
-#include <span>
 #include <utility>
 
 #include "plugins/experiments/tasks/image_batches.hpp"

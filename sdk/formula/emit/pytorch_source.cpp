@@ -7,7 +7,6 @@
 #include <absl/strings/str_split.h>
 #include <absl/strings/substitute.h>
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <set>

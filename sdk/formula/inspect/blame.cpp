@@ -115,11 +115,9 @@ std::string Blame(const Formula& formula, std::int64_t channels,
       graph = Differentiate(EndingAt(formula, spot.node));
       slopes = row.Evaluate(graph.nodes);
     }
-    const auto is_bad = [&, &slopes = slopes](std::optional<std::uint32_t> slope) {
-      return slope && !std::isfinite(slopes[*slope * channels + spot.channel]);
-    };
-    return is_bad(graph.by_input) || is_bad(graph.by_second_input) ||
-           std::ranges::any_of(graph.by_parameter, is_bad);
+    return std::ranges::any_of(graph.Slopes(), [&, &slopes = slopes](std::uint32_t slope) {
+      return !std::isfinite(slopes[slope * channels + spot.channel]);
+    });
   };
   const std::optional<Spot> spot = FindFirstFault(formula, values, channels, has_bad_gradient);
   if (!spot) return "";

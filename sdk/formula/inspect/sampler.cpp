@@ -2,7 +2,6 @@
 
 #include <numeric>
 #include <uelu/scalar.hpp>
-#include <utility>
 
 namespace uelu::formula {
 
@@ -26,10 +25,8 @@ std::vector<double> TypicalValues(const Formula& formula) {
   return values;
 }
 
-Sampler::Sampler(const Formula& formula, std::vector<double> parameters)
-    : derivatives_(Differentiate(formula)),
-      kernel_(formula),
-      parameters_(parameters.empty() ? TypicalValues(formula) : std::move(parameters)) {}
+Sampler::Sampler(const Formula& formula)
+    : derivatives_(Differentiate(formula)), kernel_(formula), parameters_(TypicalValues(formula)) {}
 
 Channels Sampler::ChannelsAt(double z, double u) const {
   Channels channels{{z}, {u}};

@@ -36,8 +36,8 @@ struct Sample {
 // hold a fixed standard normal sample.
 class Sampler {
  public:
-  // `formula` must have passed Check. With no values, the parameters have their typical ones.
-  explicit Sampler(const Formula& formula, std::vector<double> parameters = {});
+  // `formula` must have passed Check. The parameters have their typical values.
+  explicit Sampler(const Formula& formula);
 
   Sample InDouble(double z, double u = 1) const;
   // In float32, with the kernel that training uses.

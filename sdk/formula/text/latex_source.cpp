@@ -5,7 +5,6 @@
 #include <absl/strings/str_split.h>
 #include <absl/strings/substitute.h>
 
-#include <algorithm>
 #include <array>
 #include <cctype>
 #include <cmath>
@@ -14,7 +13,6 @@
 
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/formula/graph/check.hpp"
 #include "sdk/formula/graph/operations.hpp"
 
 namespace uelu::formula {

@@ -9,7 +9,6 @@
 #include <string>
 #include <uelu/host.hpp>
 #include <uelu/request.hpp>
-#include <vector>
 
 #include "sdk/train/backends/choice.hpp"
 #include "sdk/train/layers/model.hpp"

@@ -2,7 +2,6 @@
 
 #include <absl/strings/str_cat.h>
 
-#include <nlohmann/json.hpp>
 #include <system_error>
 
 #include "sdk/base/status.hpp"

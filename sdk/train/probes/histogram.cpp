@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <string>
 #include <uelu/scalar.hpp>
 
 namespace uelu::train {

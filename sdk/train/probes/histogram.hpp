@@ -2,7 +2,6 @@
 #ifndef UELU_SDK_TRAIN_PROBES_HISTOGRAM_HPP_
 #define UELU_SDK_TRAIN_PROBES_HISTOGRAM_HPP_
 
-#include <cstdint>
 #include <mutex>
 #include <uelu/host.hpp>
 #include <vector>

@@ -6,7 +6,6 @@
 
 #include <deque>
 #include <map>
-#include <optional>
 #include <tuple>
 
 #include "sdk/formula/emit/cuda_source.hpp"
