@@ -5,16 +5,12 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(Images REQUIRED IMPORTED_TARGET GLOBAL libpng libturbojpeg>=3)
 pkg_check_modules(Oniguruma REQUIRED IMPORTED_TARGET oniguruma)
 
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "text/(arrow_readers|csv|parquet)\\.cpp")
 # The hash maps are Boost's: Abseil's change their layout under the sanitizers, and then no longer
 # match its packaged library.
 uelu_add_library(uelu_data
-  SOURCES
-    bpe/encode.cpp bpe/pieces.cpp bpe/tokenizer_json.cpp bpe/train.cpp bpe/words.cpp
-    download/download.cpp download/transfer.cpp
-    text/column.cpp text/contents.cpp text/corpus.cpp text/forms.cpp text/joiner.cpp
-    text/json.cpp
-    catalog.cpp cifar.cpp cifar_python.cpp image_file.cpp image_folder.cpp images.cpp progress.cpp
-    synthetic.cpp token_cache.cpp tokens.cpp
+  SOURCES ${sources}
   PUBLIC uelu_base
   PRIVATE uelu_archive uelu_weights Boost::headers CURL::libcurl nlohmann_json::nlohmann_json
     ICU::uc PkgConfig::Images PkgConfig::Oniguruma ${CMAKE_DL_LIBS})

@@ -83,19 +83,20 @@ DecoderLayers Gpt(Blueprint& b, const DecoderShape& s) {
   const Mlp::Names mlp_names = {.up = "0", .second = "u", .activation = "1", .down = "2"};
   const auto block = [&](const std::string& name) {
     return DecoderBlock{
-        LayerNorm(b, name + ".ln1", s.width),
-        Attention(b, name + ".attn",
-                  {.width = s.width,
-                   .heads = s.heads,
-                   .causal = true,
-                   .dropout = s.dropout,
-                   .input_name = "query_key_value",
-                   .input_init = linear,
-                   .output_name = "proj",
-                   .output_init = linear}),
-        Dropout(name + ".attn.output", s.dropout), LayerNorm(b, name + ".ln2", s.width),
-        Mlp(b, name + ".ffn.net",
-            {s.width, s.hidden, 0, s.dropout, linear, s.match_parameters, mlp_names})};
+        .attention_norm = LayerNorm(b, name + ".ln1", s.width),
+        .attention = Attention(b, name + ".attn",
+                               {.width = s.width,
+                                .heads = s.heads,
+                                .causal = true,
+                                .dropout = s.dropout,
+                                .input_name = "query_key_value",
+                                .input_init = linear,
+                                .output_name = "proj",
+                                .output_init = linear}),
+        .attention_dropout = Dropout(name + ".attn.output", s.dropout),
+        .mlp_norm = LayerNorm(b, name + ".ln2", s.width),
+        .mlp = Mlp(b, name + ".ffn.net",
+                   {s.width, s.hidden, 0, s.dropout, linear, s.match_parameters, mlp_names})};
   };
   const Embedding tokens(b, "token_embedding", s.vocabulary, s.width, kDecoderNormal);
   return {.tokens = tokens,
@@ -116,8 +117,8 @@ DecoderLayers Llama(Blueprint& b, const DecoderShape& s) {
                                 "down_proj"};
   const auto block = [&](const std::string& name) {
     return DecoderBlock{
-        RmsNorm(b, name + ".input_layernorm", s.width),
-        Attention(
+        .attention_norm = RmsNorm(b, name + ".input_layernorm", s.width),
+        .attention = Attention(
             b, name + ".self_attn",
             {.width = s.width,
              .heads = s.heads,
@@ -130,10 +131,10 @@ DecoderLayers Llama(Blueprint& b, const DecoderShape& s) {
              .input_parts = {name + ".self_attn.q_proj.weight", name + ".self_attn.k_proj.weight",
                              name + ".self_attn.v_proj.weight"},
              .rotary_base = 10'000}),
-        Dropout(name + ".self_attn.output", s.dropout),
-        RmsNorm(b, name + ".post_attention_layernorm", s.width),
-        Mlp(b, name + ".mlp",
-            {s.width, s.hidden, 0, s.dropout, linear, s.match_parameters, mlp_names})};
+        .attention_dropout = Dropout(name + ".self_attn.output", s.dropout),
+        .mlp_norm = RmsNorm(b, name + ".post_attention_layernorm", s.width),
+        .mlp = Mlp(b, name + ".mlp",
+                   {s.width, s.hidden, 0, s.dropout, linear, s.match_parameters, mlp_names})};
   };
   const Embedding tokens(b, "model.embed_tokens", s.vocabulary, s.width, kDecoderNormal);
   return {.tokens = tokens,

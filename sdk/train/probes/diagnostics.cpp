@@ -24,14 +24,15 @@ using OutputSums = std::array<double, 3>;
 
 // What has been counted at one site.
 struct Tally {
-  explicit Tally(std::int64_t channels) : small_outputs(channels), small_slopes(channels) {}
-
   void operator+=(const Tally& other) {
     positions += other.positions;
     zeros += other.zeros;
     largest = std::max(largest, other.largest);
-    std::ranges::transform(small_outputs, other.small_outputs, small_outputs.begin(), std::plus());
-    std::ranges::transform(small_slopes, other.small_slopes, small_slopes.begin(), std::plus());
+    for (const auto counts : {&Tally::small_outputs, &Tally::small_slopes}) {
+      std::vector<std::int32_t>& total = this->*counts;
+      total.resize((other.*counts).size());
+      std::ranges::transform(total, other.*counts, total.begin(), std::plus());
+    }
     parts.insert(other.parts.begin(), other.parts.end());
   }
 
@@ -40,7 +41,7 @@ struct Tally {
   float largest = 0;
   std::vector<std::int32_t> small_outputs;  // for each channel
   std::vector<std::int32_t> small_slopes;
-  std::multiset<OutputSums> parts;  // sorted, so that their total does not depend on thread timing
+  std::multiset<OutputSums> parts{};  // sorted, so that thread timing cannot change their total
 };
 
 float SumOfSquares(std::span<const float> values) {
@@ -65,8 +66,9 @@ Tally TallyOf(const SiteState& site, const formula::Kernel& kernel, const Observ
   std::vector<float> signs(channels), y(channels), slopes(channels), unused(channels);
   for (std::int64_t i = 0; i < channels; ++i) signs[i] = i % 2 == 0 ? 1 : -1;
 
-  Tally part(channels);
-  part.positions = z.numel() / channels;
+  Tally part{.positions = z.numel() / channels,
+             .small_outputs = std::vector<std::int32_t>(channels),
+             .small_slopes = std::vector<std::int32_t>(channels)};
   OutputSums sums{};
   const formula::Inputs<const float> inputs{z.const_data_ptr<float>(), u.const_data_ptr<float>()};
   for (std::int64_t start = 0; start < z.numel(); start += channels) {
@@ -123,11 +125,9 @@ Row DiagnosticsRow(std::size_t site, const Tally& tally, double predictions) {
 Diagnostics Diagnose(Learner& learner, const Batch& batch) {
   const std::vector<SiteState> sites = learner.Sites();
   std::vector<formula::Kernel> kernels;
-  std::vector<Tally> tallies;
-  for (const SiteState& site : sites) {
-    kernels.emplace_back(site.slot.formula);
-    tallies.emplace_back(site.channels);
-  }
+  kernels.reserve(sites.size());
+  for (const SiteState& site : sites) kernels.emplace_back(site.slot.formula);
+  std::vector<Tally> tallies(sites.size());
   std::mutex mutex;
   Diagnostics diagnostics{learner.Probe(batch, [&](const Observation& seen) {
     if (!seen.upstream.defined()) return;

@@ -254,14 +254,12 @@ std::string ToJson(const Bpe& bpe) {
       absl::StrJoin(merges, ","), "]}}");
 }
 
-absl::StatusOr<Bpe> BpeFromJson(std::string_view json) {
-  try {
-    return Read(Json::parse(json));
-  } catch (const Json::exception& error) {
-    return Invalid("not a tokenizer.json (", error.what(), ")");
-  } catch (const std::invalid_argument& error) {
-    return Invalid(error.what(), "; only a byte-level BPE such as GPT-2's can be used");
-  }
+absl::StatusOr<Bpe> BpeFromJson(std::string_view json) try {
+  return Read(Json::parse(json));
+} catch (const Json::exception& error) {
+  return Invalid("not a tokenizer.json (", error.what(), ")");
+} catch (const std::invalid_argument& error) {
+  return Invalid(error.what(), "; only a byte-level BPE such as GPT-2's can be used");
 }
 
 }  // namespace uelu::data
