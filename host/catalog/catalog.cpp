@@ -13,7 +13,6 @@
 #include "host/study/names.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/base/suggest.hpp"
 
 namespace uelu::host {
 namespace {
@@ -78,23 +77,13 @@ template <typename Plugin>
 absl::StatusOr<const Listed<Plugin>*> Find(const std::vector<Listed<Plugin>>& list,
                                            std::string_view name, std::string_view kind,
                                            const std::string& hint) {
-  const Listed<Plugin>* found = nullptr;
-  std::vector<std::string> names;
-  for (const Listed<Plugin>& listed : list) {
-    if (SameName(name, listed.plugin.name)) {
-      found = &listed;
-      break;
-    }
-    names.push_back(listed.plugin.name);
-    for (const std::string& alias : AliasesOf(listed.plugin)) {
-      if (SameName(name, alias)) found = &listed;
-      names.push_back(alias);
-    }
-  }
-  if (found == nullptr)
-    return NotFound("there is no ", kind, " \"", name, "\"", Suggestion(name, names), hint);
-  UELU_RETURN_IF_ERROR(found->clash);
-  return found;
+  const auto names_of = [](const auto& listed) {
+    return std::pair(listed.plugin.name, AliasesOf(listed.plugin));
+  };
+  const auto found =
+      FindNamed(list, name, names_of, absl::StrCat("there is no ", kind, " \"", name, "\""));
+  if (!found.ok()) return NotFound(found.status().message(), hint);
+  return (*found)->clash.ok() ? found : (*found)->clash;
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 #include <absl/strings/str_replace.h>
 
 #include "host/commands/command.hpp"
-#include "host/commands/completions.hpp"
+#include "host/commands/parser.hpp"
 #include "host/commands/study_options.hpp"
 #include "host/study/installation.hpp"
 #include "host/terminal/console.hpp"

@@ -1,5 +1,4 @@
-#include "host/commands/completions.hpp"
-
+// What may come next on a command line.
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include <span>
 
 #include "host/commands/command.hpp"
+#include "host/commands/parser.hpp"
 #include "host/commands/study_options.hpp"
 #include "host/plan/activations.hpp"
 #include "host/store/scan.hpp"

@@ -1,4 +1,4 @@
-// Reading the command line.
+// Reading the command line, and completing one that is being typed.
 #ifndef UELU_HOST_COMMANDS_PARSER_HPP_
 #define UELU_HOST_COMMANDS_PARSER_HPP_
 
@@ -16,6 +16,9 @@ namespace uelu::host {
 // the help or the version, which has then been printed.
 absl::StatusOr<std::unique_ptr<Command>> ParseCommandLine(
     const std::vector<std::string>& arguments);
+
+// The words that the last one of `line` could become. None leaves it to the shell, to offer files.
+std::vector<std::string> Completions(const std::string& line);
 
 }  // namespace uelu::host
 

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "host/commands/study_runner.hpp"
-#include "host/plan/formula_checks.hpp"
+#include "host/plan/arms.hpp"
 #include "host/plan/plan.hpp"
 #include "host/report/report.hpp"
 #include "host/strategy/strategy.hpp"

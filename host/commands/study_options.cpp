@@ -8,7 +8,7 @@
 #include <set>
 #include <system_error>
 
-#include "host/plan/scripts.hpp"
+#include "host/plan/experiments.hpp"
 #include "host/study/installation.hpp"
 #include "host/study/layout.hpp"
 #include "host/study/names.hpp"

@@ -9,7 +9,6 @@
 #include "host/catalog/shadowing.hpp"
 #include "host/study/names.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/base/suggest.hpp"
 
 namespace uelu::host {
 namespace {
@@ -125,14 +124,11 @@ std::vector<ResolvedActivation> ResolveActivations(const Protocol& protocol,
 
 absl::StatusOr<const ResolvedActivation*> FindActivation(
     const std::vector<ResolvedActivation>& activations, std::string_view name) {
-  std::vector<std::string> names;
-  for (const ResolvedActivation& resolved : activations) {
-    const Activation& activation = resolved.activation;
-    if (SameName(name, activation.name) || AmongNames(name, activation.aliases)) return &resolved;
-    names.push_back(activation.name);
-    names.insert(names.end(), activation.aliases.begin(), activation.aliases.end());
-  }
-  return NotFound("there is no activation \"", name, "\"", Suggestion(name, names));
+  const auto names_of = [](const auto& r) {
+    return std::tie(r.activation.name, r.activation.aliases);
+  };
+  return FindNamed(activations, name, names_of,
+                   absl::StrCat("there is no activation \"", name, "\""));
 }
 
 }  // namespace uelu::host

@@ -1,4 +1,4 @@
-// Expanding an activation's settings and sweeps into arms.
+// An activation's arms: expanding its settings and sweeps, and auditing their formulas.
 #ifndef UELU_HOST_PLAN_ARMS_HPP_
 #define UELU_HOST_PLAN_ARMS_HPP_
 
@@ -8,6 +8,7 @@
 
 #include "host/plan/activations.hpp"
 #include "host/study/specs.hpp"
+#include "host/study/study.hpp"
 
 namespace uelu::host {
 
@@ -21,6 +22,10 @@ absl::StatusOr<std::vector<ArmSpec>> ArmsOf(const ResolvedActivation& resolved,
 absl::StatusOr<std::vector<ArmSpec>> ArmsAlone(const Protocol& protocol, const Catalog& catalog,
                                                const std::vector<std::string>& names,
                                                const std::vector<std::string>& changes);
+
+// Warns of what the audit finds in the study's formulas. It refuses nothing, since a fault may lie
+// where the model never goes.
+void WarnOfFaultyFormulas(const Study& study);
 
 }  // namespace uelu::host
 

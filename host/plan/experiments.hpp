@@ -24,6 +24,10 @@ absl::StatusOr<std::vector<PlannedExperiment>> ExperimentsOf(const ExperimentEnt
                                                              const Listed<ExperimentPlugin>& listed,
                                                              const EntryOverrides& overrides = {});
 
+// Fills in Catalog::by_entry for the experiments that are scripts. Each setting that such an entry
+// gives, tunes or has on its ladder is declared with the type of its values.
+absl::Status DeclareScripts(const Protocol& protocol, Catalog& catalog);
+
 }  // namespace uelu::host
 
 #endif  // UELU_HOST_PLAN_EXPERIMENTS_HPP_

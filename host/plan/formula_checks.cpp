@@ -1,11 +1,11 @@
-#include "host/plan/formula_checks.hpp"
-
+// `validate`'s checks, before training.
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
 #include <map>
 #include <set>
 
+#include "host/plan/arms.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/formula/inspect/audit.hpp"
 

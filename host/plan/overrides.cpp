@@ -15,15 +15,6 @@
 namespace uelu::host {
 namespace {
 
-std::vector<std::string> ExperimentNames(const Protocol& protocol) {
-  std::vector<std::string> names;
-  for (const ExperimentEntry& entry : protocol.experiments) {
-    names.push_back(entry.name);
-    names.insert(names.end(), entry.aliases.begin(), entry.aliases.end());
-  }
-  return names;
-}
-
 struct Owners {
   const Protocol& protocol;
   const std::vector<ResolvedActivation>& activations;
@@ -74,7 +65,11 @@ struct Owners {
         fault = experiment.ok() ? resolved.status() : experiment.status();
     }
     if (!fault.ok()) return At(node.place, fault);
-    std::vector<std::string> names = ExperimentNames(protocol);
+    std::vector<std::string> names;
+    for (const ExperimentEntry& entry : protocol.experiments) {
+      names.push_back(entry.name);
+      names.insert(names.end(), entry.aliases.begin(), entry.aliases.end());
+    }
     for (const ResolvedActivation& resolved : activations)
       names.push_back(resolved.activation.name);
     for (const auto& reporter : catalog.reporters) names.push_back(reporter.plugin.name);
@@ -88,11 +83,10 @@ struct Owners {
 
 absl::StatusOr<const ExperimentEntry*> FindExperiment(const Protocol& protocol,
                                                       std::string_view name) {
-  for (const ExperimentEntry& entry : protocol.experiments) {
-    if (SameName(name, entry.name) || AmongNames(name, entry.aliases)) return &entry;
-  }
-  return NotFound("there is no experiment \"", name, "\" in ", protocol.file.string(),
-                  Suggestion(name, ExperimentNames(protocol)));
+  const auto names_of = [](const Entry& entry) { return std::tie(entry.name, entry.aliases); };
+  return FindNamed(
+      protocol.experiments, name, names_of,
+      absl::StrCat("there is no experiment \"", name, "\" in ", protocol.file.string()));
 }
 
 bool UsesReporter(const Protocol& protocol, const Listed<ReporterPlugin>& reporter) {

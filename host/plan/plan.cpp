@@ -15,7 +15,6 @@
 #include "host/plan/experiments.hpp"
 #include "host/plan/overrides.hpp"
 #include "host/plan/reporter_choices.hpp"
-#include "host/plan/seeds.hpp"
 #include "host/protocol/setting_value.hpp"
 #include "host/study/names.hpp"
 #include "host/terminal/console.hpp"

@@ -43,6 +43,10 @@ absl::StatusOr<std::vector<ReporterChoice>> PlanReporters(const Protocol& protoc
                                                           const std::vector<std::string>& overrides,
                                                           const OtherBaselines& others);
 
+// Gives each experiment's design its seeds, its baseline and its margin.
+absl::Status CompleteDesigns(const Protocol& protocol, const PlanOptions& options,
+                             const std::vector<std::int64_t>& first_seeds, Study& study);
+
 }  // namespace uelu::host
 
 #endif  // UELU_HOST_PLAN_PLAN_HPP_

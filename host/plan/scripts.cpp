@@ -1,9 +1,9 @@
-#include "host/plan/scripts.hpp"
-
+// Experiments whose settings and metrics the protocol declares, and not the plugin.
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
 
+#include "host/plan/experiments.hpp"
 #include "host/study/metric_names.hpp"
 #include "host/study/names.hpp"
 #include "sdk/base/status.hpp"

@@ -1,11 +1,11 @@
-#include "host/plan/seeds.hpp"
-
+// A study's seeds: those that compare, those that a sequential test may add, and those that tune.
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
 #include <limits>
 
 #include "host/plan/baseline.hpp"
+#include "host/plan/plan.hpp"
 #include "host/protocol/setting_value.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/statistics/outcome.hpp"

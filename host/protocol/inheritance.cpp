@@ -1,14 +1,13 @@
-#include "host/protocol/inheritance.hpp"
-
+// `extends` between the experiments of a protocol.
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
 
+#include "host/protocol/entries.hpp"
 #include "host/protocol/table_reader.hpp"
 #include "host/study/names.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/base/suggest.hpp"
 
 namespace uelu::host {
 namespace {
@@ -18,15 +17,15 @@ constexpr std::size_t kLongestLineage = 16;
 absl::StatusOr<const Node*> FindParent(const std::vector<Node>& experiments, const Node& extends) {
   if (extends.kind != Node::Kind::kText)
     return extends.MustBe("the name of one experiment, in quotes");
-  std::vector<std::string> names;
-  for (const Node& experiment : experiments) {
-    std::vector<std::string> own = {experiment.key};
-    for (const Node& alias : TableReader(experiment).Items("aliases")) own.push_back(alias.text);
-    if (AmongNames(extends.text, own)) return &experiment;
-    names.insert(names.end(), own.begin(), own.end());
-  }
-  return extends.Error(absl::StrCat("names \"", extends.text, "\", which is not an experiment",
-                                    Suggestion(extends.text, names)));
+  const auto names_of = [](const Node& experiment) {
+    std::vector<std::string> aliases;
+    for (const Node& alias : TableReader(experiment).Items("aliases"))
+      aliases.push_back(alias.text);
+    return std::pair(experiment.key, aliases);
+  };
+  return FindNamed(
+      experiments, extends.text, names_of,
+      absl::StrCat(extends.place, " names \"", extends.text, "\", which is not an experiment"));
 }
 
 // The entry laid over its ancestors. `lineage` has the entries that extend it, to detect a cycle.

@@ -7,12 +7,10 @@
 #include <map>
 #include <set>
 
-#include "host/protocol/inheritance.hpp"
-#include "host/protocol/script_keys.hpp"
+#include "host/protocol/entries.hpp"
 #include "host/protocol/setting_value.hpp"
 #include "host/protocol/table_reader.hpp"
 #include "host/protocol/toml_file.hpp"
-#include "host/protocol/written_formula.hpp"
 #include "host/study/layout.hpp"
 #include "host/study/names.hpp"
 #include "sdk/base/status.hpp"

@@ -1,9 +1,9 @@
-#include "host/protocol/script_keys.hpp"
-
+// Reading the keys of an experiment that runs the user's own program.
 #include <absl/strings/str_cat.h>
 
 #include <string>
 
+#include "host/protocol/entries.hpp"
 #include "host/study/metric_names.hpp"
 
 namespace uelu::host {

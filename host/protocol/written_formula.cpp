@@ -1,5 +1,5 @@
-#include "host/protocol/written_formula.hpp"
-
+// An activation that a protocol writes out, with the keys formula, parameters and regions.
+#include "host/protocol/entries.hpp"
 #include "host/protocol/setting_value.hpp"
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"

@@ -1,5 +1,4 @@
-#include "host/report/redaction.hpp"
-
+// Keeping what is private out of reports, which people share.
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
@@ -7,6 +6,8 @@
 #include <filesystem>
 #include <map>
 #include <set>
+
+#include "host/report/select.hpp"
 
 namespace uelu::host {
 namespace {

@@ -11,7 +11,6 @@
 
 #include "host/import/python_study.hpp"
 #include "host/plan/baseline.hpp"
-#include "host/report/redaction.hpp"
 #include "host/report/reporters.hpp"
 #include "host/report/select.hpp"
 #include "host/store/lock.hpp"

@@ -1,4 +1,4 @@
-#include "host/store/code_check.hpp"
+// Whether an experiment's code is still what its earlier runs had.
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>

@@ -2,7 +2,7 @@
 #ifndef UELU_HOST_STORE_EXPERIMENT_FOLDER_HPP_
 #define UELU_HOST_STORE_EXPERIMENT_FOLDER_HPP_
 
-#include "host/store/code_check.hpp"
+#include "host/store/code.hpp"
 #include "host/store/conflicts.hpp"
 #include "host/study/study.hpp"
 

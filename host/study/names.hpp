@@ -2,11 +2,12 @@
 #ifndef UELU_HOST_STUDY_NAMES_HPP_
 #define UELU_HOST_STUDY_NAMES_HPP_
 
-#include <absl/status/status.h>
-
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "sdk/base/status.hpp"
+#include "sdk/base/suggest.hpp"
 
 namespace uelu::host {
 
@@ -16,6 +17,24 @@ absl::Status CheckName(std::string_view name);
 
 bool SameName(std::string_view a, std::string_view b);
 bool AmongNames(std::string_view name, const std::vector<std::string>& names);
+
+// The first item with that name in any letter case, or else the last with that alias. `names_of`
+// gives an item's name and aliases. NotFound has the `complaint`, and suggests the nearest name.
+template <typename Item>
+absl::StatusOr<const Item*> FindNamed(const std::vector<Item>& items, std::string_view typed,
+                                      const auto& names_of, std::string_view complaint) {
+  const Item* found = nullptr;
+  std::vector<std::string> valid;
+  for (const Item& item : items) {
+    const auto& [name, aliases] = names_of(item);
+    if (SameName(typed, name)) return &item;
+    if (AmongNames(typed, aliases)) found = &item;
+    valid.push_back(name);
+    valid.insert(valid.end(), aliases.begin(), aliases.end());
+  }
+  if (found == nullptr) return NotFound(complaint, Suggestion(typed, valid));
+  return found;
+}
 
 }  // namespace uelu::host
 

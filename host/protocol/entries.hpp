@@ -1,0 +1,29 @@
+// The parts of reading a protocol's entries that protocol.cpp leaves to other files.
+#ifndef UELU_HOST_PROTOCOL_ENTRIES_HPP_
+#define UELU_HOST_PROTOCOL_ENTRIES_HPP_
+
+#include <optional>
+#include <span>
+#include <uelu/formula.hpp>
+
+#include "host/protocol/node.hpp"
+#include "host/protocol/protocol.hpp"
+#include "host/protocol/table_reader.hpp"
+
+namespace uelu::host {
+
+// The formula that an activation's table writes out, which may call the protocol's earlier formulas
+// and the plugins. Empty if it has none, or a fault, which then goes to `table`.
+std::optional<Formula> ReadWrittenFormula(TableReader& table, std::span<const Activation> earlier,
+                                          std::span<const Activation> plugins);
+
+// The keys of an experiment that runs a user's script. Empty if it has none. Faults go to `table`.
+std::optional<ScriptKeys> ReadScriptKeys(const Node& node, TableReader& table);
+
+// Each [experiments.NAME] table laid over the one that it extends. An entry keeps its own label,
+// aliases and `default`.
+absl::StatusOr<std::vector<Node>> WithInherited(const std::vector<Node>& experiments);
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_PROTOCOL_ENTRIES_HPP_
