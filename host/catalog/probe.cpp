@@ -133,10 +133,6 @@ absl::StatusOr<Library> FinishProbe(const fs::path& file,
 
 }  // namespace
 
-absl::StatusOr<Library> ProbeLibrary(const fs::path& file) {
-  return ProbeLibraries({file}).front();
-}
-
 std::vector<absl::StatusOr<Library>> ProbeLibraries(const std::vector<fs::path>& files) {
   std::vector<absl::StatusOr<Library>> libraries;
   std::deque<absl::StatusOr<std::unique_ptr<Worker>>> probes;

@@ -11,11 +11,8 @@
 
 namespace uelu::host {
 
-// What it declares, with the names, settings and formulas checked. A library that cannot be used
-// is InvalidArgument, and the message starts with the file.
-absl::StatusOr<Library> ProbeLibrary(const std::filesystem::path& file);
-
-// The same for each file, several at a time.
+// What each library declares, with the names, settings and formulas checked. One that cannot be
+// used is InvalidArgument, and the message starts with the file.
 std::vector<absl::StatusOr<Library>> ProbeLibraries(
     const std::vector<std::filesystem::path>& files);
 

@@ -3,7 +3,7 @@
 
 #include "host/commands/command.hpp"
 #include "host/plan/arms.hpp"
-#include "host/store/learned_values.hpp"
+#include "host/store/results.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/emit/cuda_source.hpp"

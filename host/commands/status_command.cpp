@@ -13,7 +13,6 @@
 #include "host/executor/attempt.hpp"
 #include "host/executor/estimate.hpp"
 #include "host/store/json.hpp"
-#include "host/store/kept_files.hpp"
 #include "host/store/results.hpp"
 #include "host/store/scan.hpp"
 #include "host/strategy/strategy.hpp"

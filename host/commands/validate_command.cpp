@@ -66,7 +66,7 @@ absl::Status ValidateEach(const std::string& file, const std::vector<Activation>
 }
 
 absl::Status ValidateLibrary(const std::string& file) {
-  UELU_ASSIGN_OR_RETURN(const Library library, ProbeLibrary(file));
+  UELU_ASSIGN_OR_RETURN(const Library library, ProbeLibraries({file}).front());
   if (library.activations.empty() && library.experiments.empty() && library.reporters.empty())
     return Invalid(file, ": it declares nothing; use UELU_ACTIVATION in one of its sources");
   Print(absl::StrCat(file, ": ABI version ", library.abi_version, "\n"));

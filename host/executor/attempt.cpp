@@ -11,7 +11,6 @@
 #include <system_error>
 
 #include "host/store/code.hpp"
-#include "host/store/kept_files.hpp"
 #include "host/store/scan.hpp"
 #include "host/study/installation.hpp"
 #include "host/study/layout.hpp"

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "host/import/python_names.hpp"
-#include "host/import/sheet_numbers.hpp"
+#include "host/import/sheet.hpp"
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/statistics/outcome.hpp"

@@ -38,6 +38,13 @@ struct Sheet {
 absl::StatusOr<Sheet> ParseSheet(const std::string& bytes, const std::string& name,
                                  const std::vector<std::string>& keys);
 
+// '.' or ','. Empty if the sheet's numbers use both, or do not tell.
+std::optional<char> DecimalMarkOf(const Sheet& sheet);
+
+// Reads 0.5, 0,5, 5E-01, 50%, 1,234.5, 1.234,5, 1 234,5, nan and inf. The sheet's decimal mark
+// settles what 1,234 is, and without one that is refused. An error's message starts with the cell.
+absl::StatusOr<double> ParseSheetNumber(std::string_view cell, std::optional<char> decimal_mark);
+
 }  // namespace uelu::host
 
 #endif  // UELU_HOST_IMPORT_SHEET_HPP_

@@ -1,5 +1,4 @@
-#include "host/import/sheet_numbers.hpp"
-
+// Numbers as spreadsheets spell them, in any locale.
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
@@ -10,6 +9,7 @@
 #include <charconv>
 #include <set>
 
+#include "host/import/sheet.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::host {

@@ -1,11 +1,12 @@
-#include "host/plan/baseline.hpp"
-
+// The shipped reporters' `baseline`. They see only the results, where a misspelt name looks like
+// one that has not run yet, so the host checks it for them.
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 
 #include <set>
 
+#include "host/plan/reporter_choices.hpp"
 #include "host/protocol/setting_value.hpp"
 #include "host/study/names.hpp"
 #include "host/study/setting_text.hpp"

@@ -280,21 +280,18 @@ class Planner {
   }
 
   absl::Status AddSetup(bool dry_run, Study& study) const {
-    Settings slurm = protocol_.slurm;
+    Setup setup = protocol_.setup;
+    setup.plugin_dirs.assign(catalog_.plugin_dirs.begin(), catalog_.plugin_dirs.end());
     for (const Override& item : overrides_) {
       if (!item.slurm) continue;
       UELU_ASSIGN_OR_RETURN(const Value value, ReadSetting(SlurmSettings(), "slurm", item.node));
-      slurm.Set(value);
+      setup.slurm.Set(value);
     }
     for (PlannedExperiment& experiment : study.experiments) {
+      setup.library = experiment.spec.setup.library;
       for (ExperimentSpec* spec : experiment.AllSpecs()) {
         spec->dry_run = dry_run;
-        spec->setup = {spec->setup.library,
-                       {catalog_.plugin_dirs.begin(), catalog_.plugin_dirs.end()},
-                       "",
-                       protocol_.checkpoint_seconds,
-                       slurm,
-                       protocol_.sbatch_options};
+        spec->setup = setup;
       }
     }
     return absl::OkStatus();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "host/plan/baseline.hpp"
 #include "host/protocol/setting_value.hpp"
 #include "sdk/base/status.hpp"
 

@@ -1,4 +1,4 @@
-// The reporters of a plan, with the settings that the protocol and --set give them.
+// A study's reporters, with their settings, and the baseline among those.
 #ifndef UELU_HOST_PLAN_REPORTER_CHOICES_HPP_
 #define UELU_HOST_PLAN_REPORTER_CHOICES_HPP_
 
@@ -6,9 +6,11 @@
 
 #include <vector>
 
+#include "host/catalog/catalog.hpp"
 #include "host/plan/activations.hpp"
 #include "host/plan/overrides.hpp"
 #include "host/plan/plan.hpp"
+#include "host/study/study.hpp"
 
 namespace uelu::host {
 
@@ -16,6 +18,16 @@ absl::StatusOr<std::vector<ReporterChoice>> ResolveReporters(
     const Protocol& protocol, const Catalog& catalog,
     const std::vector<ResolvedActivation>& activations, const std::vector<Override>& overrides,
     const OtherBaselines& others);
+
+inline constexpr const char* kBaseline = "baseline";
+
+bool IsBaseline(const Listed<ReporterPlugin>& reporter, std::string_view setting);
+
+// Both give the name of the arm that `typed` stands for. They are NotFound unless it is the name,
+// label or alias of an activation that could run or, for the second, that is in the results.
+absl::StatusOr<std::string> FindBaseline(const std::vector<ResolvedActivation>& activations,
+                                         const std::string& typed);
+absl::StatusOr<std::string> FindBaseline(const StudyResults& study, const std::string& typed);
 
 }  // namespace uelu::host
 

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "host/plan/experiments.hpp"
-#include "host/study/metric_names.hpp"
 #include "host/study/names.hpp"
 #include "sdk/base/status.hpp"
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "host/plan/baseline.hpp"
 #include "host/plan/plan.hpp"
+#include "host/plan/reporter_choices.hpp"
 #include "host/protocol/setting_value.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/statistics/outcome.hpp"

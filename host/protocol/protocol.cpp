@@ -155,11 +155,11 @@ absl::StatusOr<Node> TypedFormulas(const std::vector<std::string>& texts) {
 absl::Status ReadSlurm(const Node& node, Protocol& protocol) {
   TableReader table(node);
   for (const Setting& setting : SlurmSettings()) {
-    if (const std::optional<Value> value = table.Read(setting)) protocol.slurm.Set(*value);
+    if (const std::optional<Value> value = table.Read(setting)) protocol.setup.slurm.Set(*value);
   }
   for (const Node& option : table.Texts("options")) {
     if (!option.text.starts_with('-')) table.Check(option.MustBe("options such as \"--qos=long\""));
-    protocol.sbatch_options.push_back(option.text);
+    protocol.setup.sbatch_options.push_back(option.text);
   }
   return table.Finish();
 }
@@ -194,7 +194,7 @@ absl::StatusOr<Protocol> ReadProtocol(const std::filesystem::path& file,
     UELU_ASSIGN_OR_RETURN(Node typed, TypedFormulas(formulas));
     Extend(root, std::move(typed));
   }
-  Protocol protocol{.file = file, .slurm = Settings::Defaults(SlurmSettings())};
+  Protocol protocol{.file = file, .setup = {.slurm = Settings::Defaults(SlurmSettings())}};
   TableReader table(root);
   table.Find("extends");
   const Node* seeds = table.Find("seeds");
@@ -208,7 +208,7 @@ absl::StatusOr<Protocol> ReadProtocol(const std::filesystem::path& file,
     }
   }
   if (const auto seconds = table.Read(Setting::Number("checkpoint_seconds", 0, "").AtLeast(0))) {
-    protocol.checkpoint_seconds = seconds->number;
+    protocol.setup.checkpoint_seconds = seconds->number;
   }
   const std::vector<Node> experiments = table.Entries("experiments");
   const std::vector<Node> activations = table.Entries("activations");

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "host/protocol/node.hpp"
+#include "host/study/specs.hpp"
 
 namespace uelu::host {
 
@@ -61,12 +62,10 @@ struct Protocol {
   std::optional<Node> max_seeds{};
   std::string output_root = "study_outputs";
   std::vector<std::filesystem::path> plugin_dirs{};
-  double checkpoint_seconds = 60;
+  Setup setup{};  // its checkpoint_seconds and its [slurm] table
   std::vector<ExperimentEntry> experiments{};
   std::vector<ActivationEntry> activations{};
   std::vector<Entry> reporters{};  // with a name and settings only
-  Settings slurm{};                // every one of SlurmSettings
-  std::vector<std::string> sbatch_options{};
 };
 
 // The keys that the command line can give too, as --max-seeds and --margin.

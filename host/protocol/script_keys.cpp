@@ -4,7 +4,7 @@
 #include <string>
 
 #include "host/protocol/entries.hpp"
-#include "host/study/metric_names.hpp"
+#include "host/study/names.hpp"
 
 namespace uelu::host {
 namespace {

@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "host/import/python_study.hpp"
-#include "host/plan/baseline.hpp"
+#include "host/plan/reporter_choices.hpp"
 #include "host/report/reporters.hpp"
 #include "host/report/select.hpp"
 #include "host/store/lock.hpp"

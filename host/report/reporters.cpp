@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "host/plan/baseline.hpp"
 #include "host/plan/overrides.hpp"
+#include "host/plan/reporter_choices.hpp"
 #include "host/protocol/setting_value.hpp"
 #include "host/study/setting_text.hpp"
 #include "sdk/base/status.hpp"

@@ -7,8 +7,8 @@
 #include <system_error>
 
 #include "host/store/code.hpp"
-#include "host/store/kept_files.hpp"
 #include "host/store/migrate.hpp"
+#include "host/store/scan.hpp"
 #include "host/study/installation.hpp"
 #include "host/study/layout.hpp"
 

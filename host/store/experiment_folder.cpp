@@ -1,7 +1,7 @@
 #include "host/store/experiment_folder.hpp"
 
 #include "host/store/identity.hpp"
-#include "host/store/kept_files.hpp"
+#include "host/store/scan.hpp"
 #include "host/store/seen.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/files.hpp"

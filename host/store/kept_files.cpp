@@ -1,10 +1,10 @@
-#include "host/store/kept_files.hpp"
-
+// The files that a finished run keeps, such as its weights.
 #include <absl/strings/str_cat.h>
 
 #include <system_error>
 
 #include "host/store/migrate.hpp"
+#include "host/store/scan.hpp"
 
 namespace uelu::host {
 std::vector<std::filesystem::path> PluginsFiles(const std::filesystem::path& run_dir) {

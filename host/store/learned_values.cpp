@@ -1,9 +1,9 @@
-#include "host/store/learned_values.hpp"
-
+// Reading the activation out of a checkpoint.
 #include <fstream>
 
 #include "host/store/migrate.hpp"
 #include "host/store/record.hpp"
+#include "host/store/results.hpp"
 #include "host/study/layout.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/identity.hpp"

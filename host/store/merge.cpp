@@ -11,7 +11,6 @@
 #include "host/store/code.hpp"
 #include "host/store/conflicts.hpp"
 #include "host/store/identity.hpp"
-#include "host/store/kept_files.hpp"
 #include "host/store/lock.hpp"
 #include "host/store/scan.hpp"
 #include "host/store/seen.hpp"

@@ -9,7 +9,7 @@
 
 #include "host/store/code.hpp"
 #include "host/store/seen.hpp"
-#include "host/study/metric_names.hpp"
+#include "host/study/names.hpp"
 #include "sdk/base/digest.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/statistics/outcome.hpp"

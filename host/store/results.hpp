@@ -1,4 +1,4 @@
-// Reading an output folder as a whole, for reports.
+// Reading results: an output folder as a whole, for reports, or a checkpoint's learned activation.
 #ifndef UELU_HOST_STORE_RESULTS_HPP_
 #define UELU_HOST_STORE_RESULTS_HPP_
 
@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "host/study/study.hpp"
+#include "sdk/formula/text/learned.hpp"
 
 namespace uelu::host {
 
@@ -20,6 +21,11 @@ absl::StatusOr<StudyResults> ReadStudy(const std::filesystem::path& root);
 // One experiment of a study. It has no arms if it has no runs.
 absl::StatusOr<ExperimentResults> ReadExperimentResults(
     const std::filesystem::path& experiment_dir);
+
+// The checkpoint must have the `expected` formula, if there is one. If it does not record its own,
+// the formula is taken from the run's record beside it, or else is the expected one.
+absl::StatusOr<formula::Learned> ReadLearned(const std::filesystem::path& checkpoint,
+                                             std::optional<Formula> expected);
 
 }  // namespace uelu::host
 

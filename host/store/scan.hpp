@@ -59,6 +59,15 @@ absl::StatusOr<std::optional<FoundRun>> FindRun(
 std::vector<std::pair<std::string, std::int64_t>> RunsIn(
     const std::filesystem::path& experiment_dir);
 
+// The files and folders that the plugin has written in a run's folder.
+std::vector<std::filesystem::path> PluginsFiles(const std::filesystem::path& run_dir);
+
+// The sizes of the plugin's plain files, but for its checkpoints.
+std::map<std::string, std::int64_t> KeptFiles(const std::filesystem::path& run_dir);
+
+// Such as "best.safetensors is missing". Empty if they are as the run left them.
+std::string FaultOfKeptFiles(const std::filesystem::path& run_dir, const RunRecord& record);
+
 }  // namespace uelu::host
 
 #endif  // UELU_HOST_STORE_SCAN_HPP_

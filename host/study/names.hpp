@@ -1,9 +1,12 @@
-// The names of plugins, experiments and activations, which become the names of files.
+// Names: of plugins, experiments and activations, which become file names, and of a script's
+// metrics.
 #ifndef UELU_HOST_STUDY_NAMES_HPP_
 #define UELU_HOST_STUDY_NAMES_HPP_
 
+#include <optional>
 #include <string>
 #include <string_view>
+#include <uelu/setting.hpp>
 #include <vector>
 
 #include "sdk/base/status.hpp"
@@ -35,6 +38,14 @@ absl::StatusOr<const Item*> FindNamed(const std::vector<Item>& items, std::strin
   if (found == nullptr) return NotFound(complaint, Suggestion(typed, valid));
   return found;
 }
+
+// Whether less of the metric is better. Empty unless its name leaves no doubt: it is a usual name
+// such as "loss", or it measures the same as the metric `other`.
+std::optional<bool> IsLowerBetterByName(const std::string& metric, const std::string& other,
+                                        bool is_lower_better_for_other);
+
+// The setting that tells the script plugin which metrics to look for.
+Setting ScriptMetricsSetting(const std::string& deciding, const std::string& validation);
 
 }  // namespace uelu::host
 

@@ -4,26 +4,15 @@ find_path(UELU_GNUPLOT_IOSTREAM_DIR gnuplot-iostream.h REQUIRED
 find_program(UELU_GNUPLOT gnuplot DOC "The gnuplot to use when there is none beside uelu-host")
 
 # What `paper` and `html` share.
-uelu_add_library(uelu_reporting
-  SOURCES
-    analysis/comparisons.cpp analysis/findings.cpp analysis/study.cpp analysis/timing.cpp
-    analysis/withholding.cpp analysis/wording.cpp
-    figures/diagnostics.cpp figures/figures.cpp figures/fonts.cpp figures/formulas.cpp
-    figures/gnuplot.cpp figures/layout.cpp figures/outcomes.cpp figures/palette.cpp
-    figures/regions.cpp figures/scale.cpp figures/script.cpp figures/settings.cpp
-    figures/shapes.cpp figures/sites.cpp figures/training.cpp
-    output/publish.cpp output/text.cpp
-    tables/comparisons_grid.cpp tables/overview_grid.cpp tables/provenance_grids.cpp
-    tables/results_grid.cpp
+file(GLOB shared CONFIGURE_DEPENDS analysis/*.cpp figures/*.cpp output/*.cpp tables/*.cpp)
+uelu_add_library(uelu_reporting SOURCES ${shared}
   PUBLIC uelu_base uelu_formula uelu_statistics
   PRIVATE Boost::filesystem Boost::iostreams)
 target_include_directories(uelu_reporting SYSTEM PRIVATE "${UELU_GNUPLOT_IOSTREAM_DIR}")
 target_compile_definitions(uelu_reporting PRIVATE "UELU_GNUPLOT_AT_BUILD=\"${UELU_GNUPLOT}\"")
 
-uelu_add_shipped_plugin(paper
-  SOURCES paper/experiment_files.cpp paper/latex.cpp paper/plugin.cpp paper/study_files.cpp
-    paper/summary_json.cpp paper/terminal.cpp
-  LIBRARIES uelu_reporting nlohmann_json::nlohmann_json)
+file(GLOB paper CONFIGURE_DEPENDS paper/*.cpp)
+uelu_add_shipped_plugin(paper SOURCES ${paper} LIBRARIES uelu_reporting nlohmann_json::nlohmann_json)
 
 uelu_add_shipped_plugin(html SOURCES html/plugin.cpp LIBRARIES uelu_reporting)
 

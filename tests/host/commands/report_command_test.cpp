@@ -7,7 +7,6 @@
 #include <map>
 
 #include "host/import/sheet.hpp"
-#include "host/import/sheet_numbers.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/process.hpp"

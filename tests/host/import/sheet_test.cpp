@@ -8,7 +8,6 @@
 #include <cmath>
 #include <random>
 
-#include "host/import/sheet_numbers.hpp"
 #include "sdk/base/numbers.hpp"
 #include "tests/support/status_matchers.hpp"
 

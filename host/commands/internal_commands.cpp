@@ -1,6 +1,9 @@
-// `uelu-host index`: writes a folder's index of plugins. The build calls it for the shipped ones.
+// Commands that no user types. The build runs `index`, which writes the index of a folder of
+// plugins, and the host starts `worker`, the child process in which it calls a plugin.
 #include "host/catalog/index.hpp"
 #include "host/commands/command.hpp"
+#include "host/report/report.hpp"
+#include "host/worker/serve.hpp"
 
 namespace uelu::host {
 namespace {
@@ -22,8 +25,16 @@ class IndexCommand : public Command {
   std::vector<std::string> libraries_;
 };
 
+class WorkerCommand : public Command {
+ public:
+  void Declare(Options&) override {}
+  absl::Status Run() override { return ServeCalls(LoadResults); }
+};
+
 }  // namespace
 
 std::unique_ptr<Command> MakeIndexCommand() { return std::make_unique<IndexCommand>(); }
+
+std::unique_ptr<Command> MakeWorkerCommand() { return std::make_unique<WorkerCommand>(); }
 
 }  // namespace uelu::host
