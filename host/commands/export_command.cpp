@@ -2,6 +2,7 @@
 #include <absl/strings/ascii.h>
 
 #include "host/commands/command.hpp"
+#include "host/commands/study_options.hpp"
 #include "host/plan/arms.hpp"
 #include "host/store/results.hpp"
 #include "host/terminal/console.hpp"

@@ -4,6 +4,8 @@
 
 #include <absl/status/statusor.h>
 
+#include <uelu/request.hpp>
+
 #include "host/study/study.hpp"
 
 namespace uelu::host {

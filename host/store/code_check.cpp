@@ -39,7 +39,7 @@ std::string CodeCheck::Join(const ExperimentSpec* recorded, bool results_unchang
                             ExperimentSpec& spec) const {
   if (!any_begun_) return "";
   const bool compares = recorded != nullptr && !results_unchanged;
-  const std::string edits = compares ? EditedFiles(*recorded, spec) : "";
+  std::string edits = compares ? EditedFiles(*recorded, spec) : "";
   // A changed file keeps its first digest, so each later run must show again that the file is an
   // output.
   if (compares) {
