@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <map>
+#include <uelu/setting.hpp>
 #include <utility>
 
 #include "host/protocol/node.hpp"
