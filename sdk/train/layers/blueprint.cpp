@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <ranges>
 #include <uelu/host.hpp>
 #include <utility>
 
@@ -50,6 +51,11 @@ void Blueprint::FillSlot(std::string_view role, Formula formula) {
   FormulaSlot& slot = slots_.emplace_back(FormulaSlot{std::string(role), std::move(formula)});
   for (const Parameter& parameter : slot.formula.parameters)
     slot.value_from_weight.push_back(formula::ValueFromWeight(parameter));
+}
+
+std::vector<formula::Kernel> Blueprint::CompileKernels() const {
+  const auto formulas = std::views::transform(slots_, &FormulaSlot::formula);
+  return {formulas.begin(), formulas.end()};
 }
 
 const FormulaSlot* Blueprint::FindSlot(std::string_view role) const {

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "sdk/formula/emit/kernel.hpp"
 #include "sdk/formula/graph/derivative.hpp"
 
 namespace uelu::train {
@@ -78,6 +79,7 @@ class Blueprint {
   // Null if the run has no formula for that role.
   const FormulaSlot* FindSlot(std::string_view role) const;
   bool IsGated(std::string_view role) const;
+  std::vector<formula::Kernel> CompileKernels() const;  // for the CPU, one for each slot
 
   // These three throw BadInput if two things would have the same name in a checkpoint.
   Weight Declare(WeightSpec spec);

@@ -124,14 +124,13 @@ Row DiagnosticsRow(std::size_t site, const Tally& tally, double predictions) {
 
 Diagnostics Diagnose(Learner& learner, const Batch& batch) {
   const std::vector<SiteState> sites = learner.Sites();
-  std::vector<formula::Kernel> kernels;
-  kernels.reserve(sites.size());
-  for (const SiteState& site : sites) kernels.emplace_back(site.slot.formula);
+  std::vector<formula::Kernel> kernels = learner.blueprint().CompileKernels();
   std::vector<Tally> tallies(sites.size());
   std::mutex mutex;
   Diagnostics diagnostics{learner.Probe(batch, [&](const Observation& seen) {
     if (!seen.upstream.defined()) return;
-    const Tally part = TallyOf(sites[seen.site], kernels[seen.site], seen);
+    const std::size_t slot = learner.blueprint().sites()[seen.site].slot;
+    const Tally part = TallyOf(sites[seen.site], kernels[slot], seen);
     const std::scoped_lock lock(mutex);
     tallies[seen.site] += part;
   })};

@@ -13,11 +13,10 @@ namespace uelu::train {
 namespace {
 
 // The kernel finds a faulty row quickly, and the scalar form then explains it.
-std::string FaultAt(const SiteState& site, const Observation& seen) {
+std::string FaultAt(const SiteState& site, const formula::Kernel& kernel, const Observation& seen) {
   const Tensor z = seen.z.detach().cpu().contiguous();
   const Tensor u = seen.u.defined() ? seen.u.detach().cpu().contiguous() : z;
   const std::int64_t channels = z.size(-1);
-  const formula::Kernel kernel(site.slot.formula);
   std::vector<formula::Binding> bindings = site.Bindings();
   std::vector<double> gradients(bindings.size() * channels);
   for (std::size_t i = 0; i < bindings.size(); ++i)
@@ -45,10 +44,13 @@ std::string FaultAt(const SiteState& site, const Observation& seen) {
 
 std::string FindFormulaFault(Learner& learner, const Batch& batch, bool training) {
   const std::vector<SiteState> sites = learner.Sites();
+  const std::vector<formula::Kernel> kernels = learner.blueprint().CompileKernels();
   std::mutex mutex;
   std::map<std::size_t, std::string> faults;  // the first at each site
   const Observer watch = [&](const Observation& seen) {
-    const std::string fault = seen.upstream.defined() ? "" : FaultAt(sites[seen.site], seen);
+    if (seen.upstream.defined()) return;
+    const std::size_t slot = learner.blueprint().sites()[seen.site].slot;
+    const std::string fault = FaultAt(sites[seen.site], kernels[slot], seen);
     const std::scoped_lock lock(mutex);
     if (!fault.empty()) faults.emplace(seen.site, absl::StrCat("at site ", seen.site, ", ", fault));
   };

@@ -84,13 +84,14 @@ std::vector<Row> ShapeRows(const Learner& learner) {
   constexpr int kPointsPerUnit = 8;
   constexpr int kReach = 5;
   const std::vector<SiteState> sites = learner.Sites();
+  std::map<const Formula*, formula::Sampler> samplers;
   std::vector<Row> rows;
   for (std::size_t site = 0; site < sites.size(); ++site) {
     const Formula& formula = sites[site].slot.formula;
     if (std::ranges::count(formula.parameters, UELU_PARAMETER_FIXED, &Parameter::kind) ==
         std::ssize(formula.parameters))
       continue;
-    const formula::Sampler sampler(formula);
+    const formula::Sampler& sampler = samplers.try_emplace(&formula, formula).first->second;
     const bool by_channel =
         std::ranges::count(formula.parameters, UELU_SCOPE_CHANNEL, &Parameter::scope) > 0;
     std::vector<double> outputs(by_channel ? std::min(kMostChannels, sites[site].channels) : 1);

@@ -64,9 +64,13 @@ class SiteParameters {
       float* gradient = GradientOf(pass_[weight]);
       const std::vector<double>& sums = sums_.at(index);
       const auto& graph = GraphOf(index);
+      const auto leaf = [&](const UeluNode& input, std::size_t i) {
+        return input.operands[0] == UELU_INPUT_Z ? raw[i] : 1.0;  // the upstream gradient is 1
+      };
+      std::vector<double> nodes;
+      if (graph) nodes = formula::EvaluateRow(graph->nodes, sums.size(), leaf);
       for (std::size_t i = 0; i < sums.size(); ++i) {
-        const double slope =
-            graph ? formula::EvaluateNodes(graph->nodes, raw[i], {})[graph->by_input] : 1;
+        const double slope = graph ? nodes[graph->by_input * sums.size() + i] : 1;
         gradient[i] += static_cast<float>(sums[i] * slope);
       }
     }
@@ -99,9 +103,8 @@ kernels::Matrix Dropped(const DropoutMask& mask, const Tensor& x, const Tensor& 
 
 }  // namespace
 
-FormulaKernels::FormulaKernels(const Blueprint& blueprint, int threads) : threads_(threads) {
-  for (const FormulaSlot& slot : blueprint.slots()) kernels_.emplace_back(slot.formula);
-}
+FormulaKernels::FormulaKernels(const Blueprint& blueprint, int threads)
+    : kernels_(blueprint.CompileKernels()), threads_(threads) {}
 
 void FormulaKernels::Forward(const Pass& pass, const Observation& at, const Tensor& y) const {
   if (pass.observer) pass.observer(at);
