@@ -39,9 +39,8 @@ class ResumeCommand : public Command {
     const std::vector<fs::path>& folders = study.preferences.plugin_dirs;
     UELU_ASSIGN_OR_RETURN(const Catalog* catalog, CatalogFor({folders.begin(), folders.end()}));
     if (!run_.no_report || !study.report_overrides.empty()) {
-      UELU_ASSIGN_OR_RETURN(auto reporters, ChooseReporters(study.reporters, *catalog));
-      for (const std::string& assignment : study.report_overrides)
-        UELU_RETURN_IF_ERROR(ApplyReporterSetting(assignment, reporters));
+      UELU_RETURN_IF_ERROR(
+          ChooseReporters(study.reporters, *catalog, study.report_overrides).status());
     }
     if (const std::string cost = DescribeMostRuns(study); !cost.empty()) Say(cost);
     return RunStudy(study, execution, *catalog, run_);

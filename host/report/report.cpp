@@ -141,9 +141,7 @@ absl::StatusOr<std::string> FindBaselineIn(const fs::path& study_dir, const std:
 
 absl::Status Report(const ReportJob& job, const Catalog& catalog) {
   UELU_ASSIGN_OR_RETURN(std::vector<ChosenReporter> reporters,
-                        ChooseReporters(job.reporters, catalog));
-  for (const std::string& assignment : job.assignments)
-    UELU_RETURN_IF_ERROR(ApplyReporterSetting(assignment, reporters));
+                        ChooseReporters(job.reporters, catalog, job.assignments));
   UELU_ASSIGN_OR_RETURN(const fs::path folder, ChooseReportFolder(job, reporters));
 
   // The reporters read the runs under the lock, so the last of two hosts reports the most.

@@ -23,31 +23,6 @@ void Inherit(const Value& value, ChosenReporter& reporter) {
     reporter.settings.Set(*accepted);
 }
 
-}  // namespace
-
-absl::StatusOr<std::vector<ChosenReporter>> ChooseReporters(
-    const std::vector<ReporterChoice>& choices, const Catalog& catalog) {
-  std::vector<ChosenReporter> reporters;
-  for (const ReporterChoice& choice : choices) {
-    UELU_ASSIGN_OR_RETURN(const auto* listed, catalog.FindReporter(choice.name));
-    reporters.push_back({listed, choice.settings});
-  }
-  if (choices.empty()) {
-    for (const Listed<ReporterPlugin>& listed : catalog.reporters) {
-      if (listed.plugin.live) continue;
-      UELU_RETURN_IF_ERROR(listed.clash);
-      reporters.push_back({&listed});
-    }
-  }
-  if (reporters.empty()) return NotFound("there is no reporter plugin" + catalog.BrokenHint());
-  for (const ReporterChoice& choice : choices) {
-    for (const Value& value : choice.settings.values) {
-      for (ChosenReporter& reporter : reporters) Inherit(value, reporter);
-    }
-  }
-  return reporters;
-}
-
 absl::Status ApplyReporterSetting(const std::string& assignment,
                                   std::vector<ChosenReporter>& reporters) {
   const std::string place = "--set " + assignment;
@@ -74,6 +49,34 @@ absl::Status ApplyReporterSetting(const std::string& assignment,
   std::ranges::sort(valid);
   valid.erase(std::unique(valid.begin(), valid.end()), valid.end());
   return NotFound(place, ": no reporter has that setting", Suggestion(key, valid));
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<ChosenReporter>> ChooseReporters(
+    const std::vector<ReporterChoice>& choices, const Catalog& catalog,
+    const std::vector<std::string>& assignments) {
+  std::vector<ChosenReporter> reporters;
+  for (const ReporterChoice& choice : choices) {
+    UELU_ASSIGN_OR_RETURN(const auto* listed, catalog.FindReporter(choice.name));
+    reporters.push_back({listed, choice.settings});
+  }
+  if (choices.empty()) {
+    for (const Listed<ReporterPlugin>& listed : catalog.reporters) {
+      if (listed.plugin.live) continue;
+      UELU_RETURN_IF_ERROR(listed.clash);
+      reporters.push_back({&listed});
+    }
+  }
+  if (reporters.empty()) return NotFound("there is no reporter plugin" + catalog.BrokenHint());
+  for (const ReporterChoice& choice : choices) {
+    for (const Value& value : choice.settings.values) {
+      for (ChosenReporter& reporter : reporters) Inherit(value, reporter);
+    }
+  }
+  for (const std::string& assignment : assignments)
+    UELU_RETURN_IF_ERROR(ApplyReporterSetting(assignment, reporters));
+  return reporters;
 }
 
 bool Declares(const ChosenReporter& reporter, std::string_view setting) {

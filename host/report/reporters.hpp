@@ -21,13 +21,11 @@ struct ChosenReporter {
 
 // With no choices, every reporter in the catalog runs, but for the live ones. So that the reports
 // agree, a setting that is given to one reporter also goes to any other that declares it and has no
-// value of its own.
+// value of its own. An assignment is a --set: NAME=VALUE for each reporter that has the setting, or
+// REPORTER.NAME=VALUE for one.
 absl::StatusOr<std::vector<ChosenReporter>> ChooseReporters(
-    const std::vector<ReporterChoice>& choices, const Catalog& catalog);
-
-// Applies --set NAME=VALUE to each reporter that has the setting, or REPORTER.NAME=VALUE to one.
-absl::Status ApplyReporterSetting(const std::string& assignment,
-                                  std::vector<ChosenReporter>& reporters);
+    const std::vector<ReporterChoice>& choices, const Catalog& catalog,
+    const std::vector<std::string>& assignments = {});
 
 bool Declares(const ChosenReporter& reporter, std::string_view setting);
 

@@ -15,8 +15,7 @@ struct Conflicts {
   // From each folder whose runs conflict, relative to the root, to how they differ.
   std::map<std::filesystem::path, std::string> folders;
   std::vector<std::filesystem::path> running;  // every run that a host has now, likewise relative
-  bool any_of_code =
-      false;  // whether one is a change of code, which the user may know to be harmless
+  bool any_of_code = false;  // one is a change of code, which the user may know to be harmless
 };
 
 // InvalidArgument, with each difference and the ways out.

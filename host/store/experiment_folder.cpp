@@ -52,9 +52,7 @@ absl::Status ExperimentFolder::Propose(const Strategy& strategy, const Assurance
 
   joined_ = planned_;
   JoinArms();
-  // A change of settings is named in preference to a change of code.
-  Conflicts of_code;
-  JoinCode(assurances.results_unchanged, of_code);
+  const std::string change_of_code = JoinCode(assurances.results_unchanged);
   joined_.spec = own.spec;
   for (ExperimentSpec& candidate : joined_.candidates) candidate = parts_.at(candidate.name).spec;
 
@@ -77,8 +75,9 @@ absl::Status ExperimentFolder::Propose(const Strategy& strategy, const Assurance
 
   for (const auto& [name, part] : parts_) CheckRuns(part, conflicts);
   CheckDesign(conflicts);
-  for (const auto& change : of_code.folders)
-    conflicts.any_of_code = conflicts.folders.insert(change).second || conflicts.any_of_code;
+  // A change of settings is named in preference to a change of code.
+  if (!change_of_code.empty() && conflicts.folders.emplace(planned.name, change_of_code).second)
+    conflicts.any_of_code = true;
   if (assurances.is_part && !planned.design.IsSequential()) NoteSeedsPlannedTogether();
   return absl::OkStatus();
 }
@@ -197,9 +196,9 @@ void ExperimentFolder::JoinArms() {
     own.wanted_arms[arm.name] = std::make_shared<const ArmSpec>(arm);
 }
 
-// The choices of tuning rest on the code too, so a change anywhere is the whole experiment's.
-void ExperimentFolder::JoinCode(bool results_unchanged, Conflicts& conflicts) {
-  if (planned_.as_recorded || planned_.spec.builds.empty()) return;
+// Returns the change, if any. Tuning rests on the code too, so any is the whole experiment's.
+std::string ExperimentFolder::JoinCode(bool results_unchanged) {
+  if (planned_.as_recorded || planned_.spec.builds.empty()) return "";
   const auto join = [&](const ExperimentSpec& prepared) {
     Part& part = parts_.at(prepared.name);
     if (!code_.any_begun()) part.spec.dataset = prepared.dataset;
@@ -212,7 +211,7 @@ void ExperimentFolder::JoinCode(bool results_unchanged, Conflicts& conflicts) {
     if (change.empty() && !candidate.script_files.empty()) change = of_candidate;
     parts_.at(candidate.name).spec.builds = parts_.at(planned_.spec.name).spec.builds;
   }
-  if (!change.empty()) conflicts.folders.emplace(planned_.spec.name, change);
+  return change;
 }
 
 void ExperimentFolder::CheckRuns(const Part& part, Conflicts& conflicts) const {

@@ -71,7 +71,7 @@ class ExperimentFolder {
   void Remember(FoundRun run, Part& part);
   Arm& ResultsOf(Part& part, const std::string& arm);
   void JoinArms();
-  void JoinCode(bool results_unchanged, Conflicts& conflicts);
+  std::string JoinCode(bool results_unchanged);
   void CheckDesign(Conflicts& conflicts) const;
   void CheckRuns(const Part& part, Conflicts& conflicts) const;
   void NoteSeedsPlannedTogether();

@@ -37,8 +37,7 @@ struct JoinedExperiment {
   std::optional<ExperimentSpec> spec;
   std::map<std::string, ArmSpec> arms;
   std::map<std::pair<std::string, std::int64_t>, JoinedRun> runs;
-  std::vector<std::pair<History, ExperimentResults>>
-      histories;  // of each folder, with its ReadOutline
+  std::vector<std::pair<History, ExperimentResults>> histories;  // each with its ReadOutline
 };
 
 // The staging folder is hidden, so nothing else sees a run until it is whole and on the disk.

@@ -73,11 +73,12 @@ Json WithDefaults(Json json, const Json& defaults, std::initializer_list<const c
 }
 
 // Reporters write to the files that the schema names, so it is not taken on trust.
-ExperimentSpec ExperimentFrom(Json json) {
-  json.at("dataset").emplace("title", "");
+ExperimentSpec ExperimentFrom(const Json& json) {
   static const Json kDefaults = ExperimentSpec();
-  ExperimentSpec experiment = WithDefaults(
+  Json whole = WithDefaults(
       json, kDefaults, {"design", "candidates", "builds", "script_files", "with_choices", "setup"});
+  whole.at("dataset").emplace("title", "");
+  ExperimentSpec experiment = whole;
   MigrateExperiment(json, experiment);
   OrThrow(CheckName(experiment.schema.curve_file));
   for (const Metric& metric : experiment.schema.curve_metrics) {

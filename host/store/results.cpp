@@ -120,7 +120,6 @@ ExperimentResults ResultsOf(ExperimentRuns experiment) {
   std::ranges::stable_sort(arms, {}, RankOfArm);
   for (ArmRuns* arm : arms) {
     const ArmSpec& about = *arm->spec;
-
     results.arms.push_back({about.name, about.label, about.formula, about.sweep,
                             about.sweep_parameter, std::move(arm->runs), about.tuned});
   }

@@ -27,8 +27,7 @@ struct WorkerOptions {
 struct WorkerProcess {
   Process process;
   Channel channel;
-  std::string
-      setup;  // what a further run must share with the first: its library, device and threads
+  std::string setup;  // what a further run must share with the first: library, device and threads
 };
 
 // The idle processes whose plugins will take another run: at most one for each slot of --jobs.
