@@ -82,9 +82,10 @@ PluginHost::PluginHost(const Channel& channel, const Call& call)
     Fail(absl::StrCat("cannot write ", call.log, ": ", std::strerror(errno)));
 }
 
-const void* PluginHost::GetExtension(std::string_view name) const {
+const void* PluginHost::GetExtension(std::string_view name) {
   static constexpr UeluReuse kReuse{
       [](void* self) { static_cast<PluginHost*>(self)->reply_.reusable = true; }};
+  if (report_ != nullptr) return report_->LendExtension(name, extensions_);
   if (call_.kind != CallKind::kRun) return nullptr;
   if (name == UELU_EXT_REUSE) return &kReuse;
   if (name == UELU_EXT_TRIAL) return &trial_;

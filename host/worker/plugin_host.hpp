@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "host/worker/channel.hpp"
+#include "uelu/results.hpp"
 
 namespace uelu::host {
 
@@ -24,6 +25,8 @@ class PluginHost {
 
   const UeluHost* abi() const { return &abi_; }
   Reply& reply() { return reply_; }
+  // Offers the reporters' extensions for that request, which must outlive the plugin's call.
+  void OfferExtensionsOf(const ReportRequest& request) { report_ = &request; }
 
   // Sends the reply. Then it ends the process, without running the plugin's destructors, unless the
   // process is to take another run.
@@ -53,7 +56,7 @@ class PluginHost {
                  std::uint64_t count);
   void RequireRoomFor(const std::string& table, const Row& row);
   void RecordFact(const char* name, const char* value);
-  const void* GetExtension(std::string_view name) const;
+  const void* GetExtension(std::string_view name);
 
   const Channel& channel_;
   const Call& call_;
@@ -62,6 +65,8 @@ class PluginHost {
   std::vector<const char*> identity_names_;
   std::vector<const char*> identity_texts_;
   UeluTrial trial_{};
+  const ReportRequest* report_ = nullptr;
+  Loan extensions_;
   UeluHost abi_;
   Reply reply_;
   double progress_sent_at_ = 0;

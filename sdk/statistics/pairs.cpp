@@ -33,7 +33,7 @@ std::optional<Pair> PairOf(const Arm& arm, const Arm& baseline, std::int64_t see
   if (!our_health || !their_health) return std::nullopt;
 
   const std::string metric = PrimaryMetric(schema).name;
-  Pair pair;
+  Pair pair{.tuning_error = std::hypot(arm.tuning_error, baseline.tuning_error)};
   if (our_health != Health::kDiverged) pair.value = ours->Final(metric);
   if (their_health != Health::kDiverged) pair.baseline = theirs->Final(metric);
   if (our_health != their_health) pair.health = our_health < their_health ? 1 : -1;

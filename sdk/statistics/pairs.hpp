@@ -14,6 +14,8 @@ struct Pair {
   std::optional<double> value{};
   std::optional<double> baseline{};
   int health = 0;  // 1 if the arm's run ended in better Health than the baseline's, -1 if in worse
+  // What the two arms' tuning may have cost, as a root mean square. All their pairs have the same.
+  double tuning_error = 0;
 
   std::optional<double> Difference() const;
   // 1 if the arm counts as higher, -1 if as lower, and 0 for a tie. The less healthy run loses,

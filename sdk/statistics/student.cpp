@@ -23,7 +23,7 @@ double Power(double n, double effect, double alpha) {
 
 double StandardError(const Summary& summary) {
   const std::size_t divisor = summary.deviation == Deviation::kSample ? summary.n : summary.n - 1;
-  return summary.sd / std::sqrt(static_cast<double>(divisor));
+  return std::hypot(summary.sd / std::sqrt(static_cast<double>(divisor)), summary.shared_error);
 }
 
 }  // namespace

@@ -21,6 +21,9 @@ struct Summary {
   double mean = 0;
   double sd = 0;
   Deviation deviation = Deviation::kPopulation;
+  // The root mean square of an error that all the values share, and that more of them therefore do
+  // not average away. Intervals and tests add its square to the squared standard error.
+  double shared_error = 0;
 };
 
 // The values' mean and standard deviation. Every field is 0 if there are no values.

@@ -23,7 +23,9 @@ std::optional<Summary> DifferencesOf(std::span<const Pair> pairs) {
     if (pair.health != 0 || !pair.Difference()) return std::nullopt;
     differences.push_back(*pair.Difference());
   }
-  return Summarize(differences);
+  Summary summary = Summarize(differences);
+  if (!pairs.empty()) summary.shared_error = pairs.front().tuning_error;
+  return summary;
 }
 
 struct SignTest {

@@ -43,7 +43,7 @@ RecordingHost::RecordingHost() {
     static constexpr UeluReuse kReuse{[](void* context) { Of(context).reuse_allowed = true; }};
     if (name == std::string_view(UELU_EXT_REUSE)) return &kReuse;
     if (name == std::string_view(UELU_EXT_TRIAL)) return Of(self).LendIdentity();
-    return nullptr;
+    return Of(self).other_extensions(name);
   };
 }
 

@@ -23,6 +23,7 @@ struct RecordingHost {
   UeluHost abi{};
   std::function<bool()> should_stop = [] { return false; };
   std::map<std::string, std::string> identity;  // of the trial, for the plugin to read
+  std::function<const void*(const char*)> other_extensions = [](const char*) { return nullptr; };
 
   std::string error;
   std::vector<std::string> notices;

@@ -36,7 +36,10 @@ struct NamedReporter {
   static std::int32_t Report(const void* self, const UeluReportRequest* request,
                              const UeluHost* host) {
     return Guarded(host, [&] {
-      static_cast<const Reporter*>(self)->report(ReportRequest::Copy(request), Host(host));
+      const Host checked(host);
+      ReportRequest copy = ReportRequest::Copy(request);
+      copy.CopyExtensions(*host);
+      static_cast<const Reporter*>(self)->report(copy, checked);
     });
   }
 

@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "abi.h"
+#include "abi/ext/lengths.h"
+#include "abi/ext/tuning.h"
 #include "design.hpp"
 #include "detail/loan.hpp"
 #include "formula.hpp"
@@ -125,6 +127,8 @@ struct Arm {
   std::vector<RunResult> runs{};
   Settings tuned{};
   std::uint32_t flags = 0;  // UELU_ARM_*
+  double tuning_error = 0;  // see abi/ext/tuning.h
+  std::string tuning_fault{};
 
   // Null if it has no run with that seed.
   const RunResult* Find(std::int64_t seed) const {
@@ -162,6 +166,8 @@ struct ExperimentResults {
   std::vector<Arm> arms{};
   Design design{};
   std::vector<ExperimentResults> candidates{};
+  std::string length_setting{};  // see abi/ext/lengths.h
+  std::vector<ExperimentResults> lengths{};
 
   // Null if it has no arm of that name.
   const Arm* Find(std::string_view arm) const {
@@ -202,6 +208,46 @@ struct ReportRequest {
                                       settings.values.size(), loan.List(experiments),
                                       experiments.size(), study_dir.c_str(), output_dir.c_str()});
   }
+  // The struct of a reporter's extension, or null for any other name.
+  const void* LendExtension(std::string_view name, Loan& loan) const {
+    std::vector<const UeluArmTuning*> tunings;
+    std::vector<UeluExperimentLengths> lengths;
+    for (const ExperimentResults& experiment : experiments) {
+      if (name == UELU_EXT_TUNING) {
+        std::vector<UeluArmTuning> arms;
+        for (const Arm& arm : experiment.arms)
+          arms.push_back({arm.tuning_error, arm.tuning_fault.c_str()});
+        tunings.push_back(loan.Own(std::move(arms))->data());
+      } else if (name == UELU_EXT_LENGTHS) {
+        lengths.push_back({experiment.length_setting.c_str(), loan.List(experiment.lengths),
+                           experiment.lengths.size()});
+      }
+    }
+    if (name == UELU_EXT_TUNING) return loan.Own(UeluTuning{loan.Own(std::move(tunings))->data()});
+    if (name == UELU_EXT_LENGTHS)
+      return loan.Own(UeluLengths{loan.Own(std::move(lengths))->data()});
+    return nullptr;
+  }
+
+  // Fills in what the host's extensions add to the request.
+  void CopyExtensions(const UeluHost& host) {
+    const auto* tuning =
+        static_cast<const UeluTuning*>(host.get_extension(host.context, UELU_EXT_TUNING));
+    const auto* lengths =
+        static_cast<const UeluLengths*>(host.get_extension(host.context, UELU_EXT_LENGTHS));
+    for (std::size_t i = 0; i < experiments.size(); ++i) {
+      ExperimentResults& experiment = experiments[i];
+      for (std::size_t j = 0; tuning != nullptr && j < experiment.arms.size(); ++j) {
+        experiment.arms[j].tuning_error = tuning->arms[i][j].error;
+        experiment.arms[j].tuning_fault = detail::Text(tuning->arms[i][j].fault);
+      }
+      if (lengths == nullptr) continue;
+      const UeluExperimentLengths& own = lengths->experiments[i];
+      experiment.length_setting = detail::Text(own.setting);
+      experiment.lengths = detail::CopyList<ExperimentResults>(own.lengths, own.length_count);
+    }
+  }
+
   static ReportRequest Copy(const UeluReportRequest* lent) {
     const auto r = detail::ReadStruct(lent, "a report request");
     return {{detail::CopyList<Value>(r.settings, r.setting_count)},

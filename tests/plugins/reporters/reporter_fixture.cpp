@@ -44,6 +44,7 @@ std::int32_t ReporterTest::Report(const std::string& reporter,
       std::move(experiments), study_dir, out.path()};
   for (const Value& value : settings.values) request.settings.Set(value);
   Loan loan;
+  host.other_extensions = [&](const char* name) { return request.LendExtension(name, loan); };
   return plugin.report(plugin.self, request.Lend(loan), &host.abi);
 }
 
