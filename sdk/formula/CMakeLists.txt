@@ -11,9 +11,10 @@ uelu_add_library(uelu_formula
           graph/operations.cpp graph/parameters.cpp text/calls.cpp text/parse.cpp
           emit/kernel.cpp emit/program.cpp emit/threaded.cpp
           inspect/audit.cpp inspect/blame.cpp inspect/sampler.cpp inspect/timing.cpp
+          scale/agreement.cpp scale/gains.cpp scale/nearest.cpp scale/points.cpp
   ALONE emit/interpreter.cpp # Highway includes it again for each instruction set
   PUBLIC uelu_base
-  PRIVATE uelu_highway Threads::Threads)
+  PRIVATE uelu_highway Boost::headers Threads::Threads)
 
 # A formula as text for other programs.
 uelu_add_library(uelu_formula_text

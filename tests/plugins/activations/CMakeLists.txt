@@ -1,5 +1,5 @@
 uelu_add_tests(plugins_test
-  SOURCES activations_test.cpp export_test.cpp LIBRARIES uelu_formula_text
+  SOURCES activations_test.cpp export_test.cpp scale_test.cpp LIBRARIES uelu_formula_text
   DEPENDS uelu_activations)
 
 if(UELU_WITH_TORCH)

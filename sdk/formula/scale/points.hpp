@@ -1,0 +1,55 @@
+// Sets of inputs at which formulas are measured and compared. Each is the same on every machine.
+#ifndef UELU_SDK_FORMULA_SCALE_POINTS_HPP_
+#define UELU_SDK_FORMULA_SCALE_POINTS_HPP_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <uelu/formula.hpp>
+#include <vector>
+
+namespace uelu::formula {
+
+struct Points {
+  std::vector<double> z;
+  std::vector<double> u;
+  std::vector<double> weights;
+  std::size_t channels = 256;  // in each row, over which a reduction goes
+
+  std::size_t size() const { return z.size(); }
+  // The larger of |z| and |u| at a point, or |z| alone.
+  double Magnitude(std::size_t point, bool gated) const;
+  // The points (z_gain * z, u_gain * u), or (z_gain * u, u_gain * z) if `swapped`.
+  Points Scaled(double z_gain, double u_gain, bool swapped = false) const;
+};
+
+// What a formula needs: values of z, pairs of z and u, or whole rows of them for its reductions.
+// Each kind serves the formulas of those before it.
+enum class Domain : std::uint8_t { kLine, kPlane, kRows };
+Domain DomainOf(const Formula& formula);
+
+// Quadrature over independent standard normal z and u. The fine rule has a few thousand points, and
+// the coarse one, which is for searches, little over a hundred.
+const Points& FineNormalPoints(Domain domain);
+const Points& CoarseNormalPoints(Domain domain);
+
+// Inputs of both signs and of every size from 1e-6 to 1e4, with equal weights.
+const Points& WidePoints(Domain domain);
+
+// The formula's value at each point, with these values of its parameters.
+std::vector<double> ValuesAt(const Points& points, const Formula& formula,
+                             std::span<const double> parameters);
+
+// The same at the start of training. Each point has its own draw of a parameter that starts at
+// random, as each channel does.
+std::vector<double> StartingValuesAt(const Points& points, const Formula& formula);
+
+// For each of `roots`, its value at each point. `upstream` has a gradient for each point.
+std::vector<std::vector<double>> NodesAt(const Points& points, std::span<const UeluNode> nodes,
+                                         std::span<const std::uint32_t> roots,
+                                         std::span<const double> parameters,
+                                         std::span<const double> upstream);
+
+}  // namespace uelu::formula
+
+#endif  // UELU_SDK_FORMULA_SCALE_POINTS_HPP_
