@@ -5,12 +5,16 @@
 
 #include "host/commands/study_options.hpp"
 #include "host/executor/machine.hpp"
+#include "host/plan/overrides.hpp"
 #include "host/plan/plan.hpp"
 #include "host/plan/prepare.hpp"
 #include "host/store/identity.hpp"
 #include "host/store/json.hpp"
+#include "host/store/migrate.hpp"
 #include "host/store/record.hpp"
 #include "host/study/layout.hpp"
+#include "host/study/names.hpp"
+#include "host/study/setting_text.hpp"
 #include "host/terminal/console.hpp"
 #include "host/worker/worker.hpp"
 #include "sdk/base/status.hpp"
@@ -40,6 +44,23 @@ PlannedExperiment AsTrained(const PlannedExperiment& planned,
   }
   experiment.spec.design = record->experiment.design;
   return experiment;
+}
+
+// Gives the experiment the earlier settings that the checkpoint needs, but for those that --set
+// names.
+absl::Status AdoptEarlierSettings(const std::filesystem::path& checkpoint,
+                                  const std::vector<std::string>& overrides, ExperimentSpec& spec) {
+  std::vector<Value> earlier = EarlierSettingsOf(checkpoint, spec);
+  for (const std::string& text : overrides) {
+    UELU_ASSIGN_OR_RETURN(const Assignment given, ParseAssignment("--set", text));
+    std::erase_if(earlier,
+                  [&](const Value& value) { return SameName(value.name, given.node.key); });
+  }
+  if (earlier.empty()) return absl::OkStatus();
+  for (const Value& value : earlier) spec.settings.Set(value);
+  Notice(absl::StrCat("the checkpoint is taken to have ", FormatValues(earlier),
+                      ", since it records nothing else; --set overrides that"));
+  return absl::OkStatus();
 }
 
 // Weights fit any activation and many settings, so only an identity can tell of a mix-up: that in
@@ -128,7 +149,9 @@ class EvalCommand : public Command {
     // scoring needs less.
     only_data.device = "";
     only_data.memory_bytes = 0;
-    UELU_ASSIGN_OR_RETURN(const Prepared prepared, Prepare(only_data, AsTrained(planned, record)));
+    PlannedExperiment as_trained = AsTrained(planned, record);
+    UELU_RETURN_IF_ERROR(AdoptEarlierSettings(checkpoint, overrides_, as_trained.spec));
+    UELU_ASSIGN_OR_RETURN(const Prepared prepared, Prepare(only_data, as_trained));
     const PlannedExperiment& experiment = prepared.experiment;
     WarnOfMixUp(checkpoint, record, experiment);
     request_.settings = experiment.spec.settings;

@@ -125,12 +125,17 @@ Identity CheckpointMetadata(const Identity& identity) {
   return metadata;
 }
 
-std::string CheckpointDifference(const fs::path& file, const Identity& wanted) {
+Identity CheckpointIdentity(const fs::path& file) {
   Identity recorded;
   for (const auto& [key, text] : weights::ReadSafetensorsMetadata(file).value_or(Identity())) {
     if (std::string_view name = key; absl::ConsumePrefix(&name, kMetadataPrefix))
       recorded.emplace(name, text);
   }
+  return recorded;
+}
+
+std::string CheckpointDifference(const fs::path& file, const Identity& wanted) {
+  Identity recorded = CheckpointIdentity(file);
   MigrateCheckpointIdentity(wanted, recorded);
   return Difference(recorded, wanted);
 }

@@ -16,6 +16,8 @@ Identity IdentityOf(const ArmSpec& arm);
 Identity IdentityOf(const Trial& trial);
 // What a plugin is given to write into its checkpoints.
 Identity CheckpointMetadata(const Identity& identity);
+// The terms that a checkpoint records; none if it cannot be read as safetensors.
+Identity CheckpointIdentity(const std::filesystem::path& file);
 
 // Such as "lr is 0.001, but was 0.0003". Empty if they agree on every name that both have.
 std::string Difference(const Identity& recorded, const Identity& wanted);

@@ -10,6 +10,7 @@
 #include "host/store/code.hpp"
 #include "host/store/seen.hpp"
 #include "host/study/names.hpp"
+#include "host/study/setting_text.hpp"
 #include "sdk/base/digest.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/statistics/outcome.hpp"
@@ -35,6 +36,19 @@ void MendValidationDirection(Schema& schema) {
   }
 }
 
+// A plugin of the user's may also be named "llama", but is unlikely to have this setting.
+bool IsShippedLlama(const ExperimentSpec& spec) {
+  return spec.plugin == "llama" && spec.settings.Find("min_lr_fraction") != nullptr;
+}
+
+// What `llama` did in releases 1 and 2, by the settings that it has gained with other defaults.
+std::vector<Value> EarlierLlamaRecipe() {
+  return {Value::Text("init", "standard"),   Value::Bool("qk_norm", false),
+          Value::Text("optimizer", "adamw"), Value::Number("beta2", 0.999),
+          Value::Text("schedule", "cosine"), Value::Text("sampling", "random"),
+          Value::Text("split", "end")};
+}
+
 }  // namespace
 
 void MigrateExperiment(const Json& json, ExperimentSpec& spec) {
@@ -42,6 +56,12 @@ void MigrateExperiment(const Json& json, ExperimentSpec& spec) {
   if (!json.contains("with_choices") && !spec.RunsCommand())
     spec.with_choices = {"dataset", "precision", "kernels"};
   if (IsScriptOfRelease2(spec)) MendValidationDirection(spec.schema);
+  if (!IsShippedLlama(spec)) return;
+  for (const Value& value : EarlierLlamaRecipe()) {
+    if (spec.settings.Find(value.name) != nullptr) continue;
+    spec.settings.Set(value);
+    if (value.type == UELU_TYPE_TEXT) spec.with_choices.push_back(value.name);
+  }
 }
 
 // Releases 1 and 2 recorded no seeds for an arm. Its run folders show them, unless it is waiting
@@ -73,6 +93,18 @@ void MigrateSettings(const std::vector<Setting>& declared, ExperimentSpec& spec)
   if (!IsScriptOfRelease2(spec)) return;
   spec.AddSetting(ScriptMetricsSetting(statistics::PrimaryMetric(spec.schema).name,
                                        spec.schema.final_metrics.back().name));
+}
+
+std::vector<Value> EarlierSettingsOf(const fs::path& checkpoint, const ExperimentSpec& spec) {
+  if (!IsShippedLlama(spec)) return {};
+  const Identity recorded = CheckpointIdentity(checkpoint);
+  std::vector<Value> earlier = EarlierLlamaRecipe();
+  std::erase_if(earlier, [&](const Value& value) {
+    const auto term = recorded.find("setting." + value.name);
+    return std::ranges::count(spec.settings.values, value) > 0 ||
+           (term != recorded.end() && term->second != FormatValue(value));
+  });
+  return earlier;
 }
 
 void MigrateCheckpointIdentity(const Identity& wanted, Identity& recorded) {

@@ -23,7 +23,14 @@ void MigrateSetup(const ReportPreferences& preferences, Setup& setup);
 
 // Readies a recorded experiment for more trials with the plugin as it is today. A setting that the
 // plugin has gained since takes its default, which the SDK requires to be the earlier behaviour.
+// `llama` has defaults that are not, so MigrateExperiment has already filled in those settings.
 void MigrateSettings(const std::vector<Setting>& declared, ExperimentSpec& spec);
+
+// The settings in which a checkpoint has `llama`'s earlier recipe, and `spec` does not. One that
+// records none, as an earlier release's or Hugging Face's, has all of that recipe. Its weights
+// would also fit a model with QK norm, and would then score wrongly.
+std::vector<Value> EarlierSettingsOf(const std::filesystem::path& checkpoint,
+                                     const ExperimentSpec& spec);
 
 // Release 2 wrote a checkpoint's switches as 0 and 1.
 void MigrateCheckpointIdentity(const Identity& wanted, Identity& recorded);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "plugins/experiments/data_cache.hpp"
+#include "plugins/experiments/sizes.hpp"
 #include "plugins/experiments/tasks/tasks.hpp"
 #include "sdk/train/backends/choice.hpp"
 #include "sdk/train/loop/experiment.hpp"
@@ -79,7 +80,7 @@ Experiment WithImages(const Architecture& architecture) {
 }
 
 Experiment WithText(const Architecture& architecture, const std::vector<Setting>& task_settings,
-                    double test_fraction) {
+                    const Settings& data_defaults) {
   const auto make_components = [architecture](const Request& request, const Host& host) {
     const auto tokens = LoadCached(data::LoadTokens, data::TokenDataSettings(), request, host);
     train::Components components;
@@ -94,7 +95,8 @@ Experiment WithText(const Architecture& architecture, const std::vector<Setting>
     return components;
   };
   return Assemble(architecture,
-                  {architecture.settings, task_settings, data::TokenDataSettings(test_fraction)},
+                  {architecture.settings, task_settings,
+                   WithDefaults(data::TokenDataSettings(), data_defaults)},
                   TextTaskSchema(), TextCaps, make_components);
 }
 

@@ -21,9 +21,9 @@ struct Architecture {
 
 Experiment WithImages(const Architecture& architecture);
 
-// `test_fraction` is that setting's default.
+// `data_defaults` replace the defaults of those settings of the data.
 Experiment WithText(const Architecture& architecture, const std::vector<Setting>& task_settings,
-                    double test_fraction);
+                    const Settings& data_defaults = {});
 
 }  // namespace uelu::experiments
 

@@ -18,11 +18,12 @@ UELU_EXPERIMENT(vit, WithImages({"ViT", "A vision transformer that classifies im
                                  VitSettings(), OfLayers(VitOf)}))
 UELU_EXPERIMENT(gpt, WithText({"GPT", "A GPT that predicts the next character or token of a text",
                                GptSettings(), OfLayers(GptOf)},
-                              TextTaskSettings(), /*test_fraction=*/0))
+                              TextTaskSettings()))
 UELU_EXPERIMENT(llama,
                 WithText({"Llama", "A Llama that predicts the next character or token of a text",
                           LlamaSettings(), OfLayers(LlamaOf)},
-                         LlamaTaskSettings(), /*test_fraction=*/0.05))
+                         LlamaTaskSettings(),
+                         {{Value::Number("test_fraction", 0.05), Value::Text("split", "spread")}}))
 
 }  // namespace
 }  // namespace uelu::experiments

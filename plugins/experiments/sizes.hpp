@@ -8,6 +8,7 @@
 #include <uelu/host.hpp>
 #include <uelu/setting.hpp>
 #include <utility>
+#include <vector>
 
 namespace uelu::experiments {
 
@@ -26,6 +27,24 @@ inline Setting Rate(std::string name, double value, std::string help) {
 inline Setting MatchParameters() {
   return Setting::Bool("match_parameters", true,
                        "Give a gated activation two thirds of each MLP's hidden width");
+}
+
+inline Setting InitSetting() {
+  return Setting::Text("init", "standard",
+                       "The model's own first weights; or by fan-in, with zero output projections")
+      .OneOf({"standard", "fan_in"});
+}
+
+inline Setting QkNormSetting() {
+  return Setting::Bool("qk_norm", false, "Divide each head's queries and keys by their RMS");
+}
+
+// The same declarations, with other defaults for some.
+inline std::vector<Setting> WithDefaults(std::vector<Setting> settings, const Settings& defaults) {
+  for (Setting& setting : settings) {
+    if (const Value* value = defaults.Find(setting.name())) setting.default_value = *value;
+  }
+  return settings;
 }
 
 inline void RequireMultiple(const Settings& settings, const std::string& name,

@@ -9,6 +9,7 @@
 #include "plugins/experiments/data/bpe/bpe.hpp"
 #include "plugins/experiments/data/progress.hpp"
 #include "plugins/experiments/data/text/corpus.hpp"
+#include "plugins/experiments/data/text/spread.hpp"
 #include "plugins/experiments/data/token_cache.hpp"
 #include "sdk/base/digest.hpp"
 #include "sdk/base/files.hpp"
@@ -136,7 +137,7 @@ std::vector<TokenId> HoldOutTheEnd(double share_kept, std::vector<TokenId>& trai
 
 }  // namespace
 
-std::vector<Setting> TokenDataSettings(double test_fraction) {
+std::vector<Setting> TokenDataSettings() {
   std::vector<std::string> datasets;
   for (const TextDataset& dataset : TextDatasets()) datasets.push_back(dataset.name);
   datasets.emplace_back("synthetic");
@@ -152,10 +153,13 @@ std::vector<Setting> TokenDataSettings(double test_fraction) {
           .Above(0)
           .Below(1),
       Setting::Path("test_text_file", "", "A test text, which then decides in place of validation"),
-      Setting::Number("test_fraction", test_fraction,
-                      "With no such file, the share of the training text's end to test on")
+      Setting::Number("test_fraction", 0,
+                      "With no such file, the share of the training text to test on")
           .AtLeast(0)
           .Below(1),
+      Setting::Text("split", "end",
+                    "Hold out the text's end; or documents or paragraphs from all through it")
+          .OneOf({"end", "spread"}),
       Setting::Integer("max_train_stories", 50'000, "TinyStories' training stories; 0 for all")
           .AtLeast(0),
       Setting::Integer("max_val_stories", 5'000, "TinyStories' validation stories; 0 for all")
@@ -167,15 +171,20 @@ absl::StatusOr<TokenData> LoadTokens(const Request& request, const Host& host) {
   UELU_ASSIGN_OR_RETURN(Encoding encoding, ResolveEncoding(request.settings.Path("encoding")));
   const bool has_test_file = !request.settings.Path("test_text_file").empty();
   const double test_fraction = has_test_file ? 0 : request.settings.Number("test_fraction");
-  UELU_ASSIGN_OR_RETURN(const Corpus corpus, ReadCorpus(request, host));
+  UELU_ASSIGN_OR_RETURN(Corpus corpus, ReadCorpus(request, host));
+  const double train_fraction = request.settings.Number("train_fraction");
+  if (request.settings.Text("split") == "spread") {
+    HoldOutAllThrough(corpus.validation ? 0 : (1 - test_fraction) * (1 - train_fraction),
+                      test_fraction, corpus);
+  }
   const std::string text_digest =
       absl::StrCat(Sha256Of(corpus.train), corpus.validation ? Sha256Of(*corpus.validation) : "",
                    corpus.test ? " test " + Sha256Of(*corpus.test) : "");
   UELU_ASSIGN_OR_RETURN(TokenData data,
                         Tokenise(corpus, text_digest, std::move(encoding), request, host));
-  if (test_fraction > 0) data.test = HoldOutTheEnd(1 - test_fraction, data.train);
+  if (test_fraction > 0 && !corpus.test) data.test = HoldOutTheEnd(1 - test_fraction, data.train);
   if (!corpus.validation) {
-    data.validation = HoldOutTheEnd(request.settings.Number("train_fraction"), data.train);
+    data.validation = HoldOutTheEnd(train_fraction, data.train);
   }
 
   const bool has_test = test_fraction > 0 || corpus.test;

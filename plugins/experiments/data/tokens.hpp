@@ -24,7 +24,7 @@ struct TokenData {
 };
 
 // The settings that LoadTokens reads.
-std::vector<Setting> TokenDataSettings(double test_fraction = 0);
+std::vector<Setting> TokenDataSettings();
 
 // Downloads what is missing, unless the request is offline. Every run calls it, so a trained
 // tokenizer and the ids are cached, by the content of the corpus and the settings.

@@ -17,7 +17,7 @@ const Init kDecoderNormal = Init::Normal(0.02);
 struct DecoderShape {
   std::int64_t vocabulary, block_size, width, depth, heads, hidden;
   double dropout;
-  bool match_parameters;
+  bool match_parameters, qk_norm;
 };
 
 DecoderShape DecoderShapeOf(const Settings& settings, std::int64_t vocabulary) {
@@ -29,7 +29,8 @@ DecoderShape DecoderShapeOf(const Settings& settings, std::int64_t vocabulary) {
           settings.Integer("n_head"),
           4 * settings.Integer("n_embd"),
           settings.Number("dropout"),
-          settings.Bool("match_parameters")};
+          settings.Bool("match_parameters"),
+          settings.Bool("qk_norm")};
 }
 
 struct DecoderBlock {
@@ -92,7 +93,8 @@ DecoderLayers Gpt(Blueprint& b, const DecoderShape& s) {
                                 .input_name = "query_key_value",
                                 .input_init = linear,
                                 .output_name = "proj",
-                                .output_init = linear}),
+                                .output_init = linear,
+                                .qk_norm = s.qk_norm}),
         .attention_dropout = Dropout(name + ".attn.output", s.dropout),
         .mlp_norm = LayerNorm(b, name + ".ln2", s.width),
         .mlp = Mlp(b, name + ".ffn.net",
@@ -130,7 +132,8 @@ DecoderLayers Llama(Blueprint& b, const DecoderShape& s) {
              .output_init = linear,
              .input_parts = {name + ".self_attn.q_proj.weight", name + ".self_attn.k_proj.weight",
                              name + ".self_attn.v_proj.weight"},
-             .rotary_base = 10'000}),
+             .rotary_base = 10'000,
+             .qk_norm = s.qk_norm}),
         .attention_dropout = Dropout(name + ".self_attn.output", s.dropout),
         .mlp_norm = RmsNorm(b, name + ".post_attention_layernorm", s.width),
         .mlp = Mlp(b, name + ".mlp",
@@ -147,23 +150,28 @@ DecoderLayers Llama(Blueprint& b, const DecoderShape& s) {
 
 std::vector<Setting> GptSettings() {
   return {
-      Depth("n_layer", 4), Size("n_head", 4, "Attention heads; a factor of n_embd"),
+      Depth("n_layer", 4),
+      Size("n_head", 4, "Attention heads; a factor of n_embd"),
       Size("n_embd", 128, "Width of each token"),
       Rate("dropout", 0.1, "On the embeddings, attention weights, attention output and MLP output"),
-      MatchParameters()};
+      MatchParameters(),
+      InitSetting(),
+      QkNormSetting()};
 }
 
 ModelMaker GptOf(const Settings& settings, std::int64_t vocabulary) {
-  return MakerOf<Decoder<Gpt>>(DecoderShapeOf(settings, vocabulary));
+  return WithInit(settings, MakerOf<Decoder<Gpt>>(DecoderShapeOf(settings, vocabulary)));
 }
 
 std::vector<Setting> LlamaSettings() {
-  return {Depth("n_layer", 4),
-          Size("n_head", 4, "Attention heads; n_embd / n_head must be an even number"),
-          Size("n_embd", 128, "Width of each token"),
-          Size("mlp_dim", 0, "Hidden width of a plain MLP; 0 for 4 times n_embd").AtLeast(0),
-          Rate("dropout", 0, "On the attention weights, attention output and MLP output"),
-          MatchParameters()};
+  return WithDefaults(
+      {Depth("n_layer", 4),
+       Size("n_head", 4, "Attention heads; n_embd / n_head must be an even number"),
+       Size("n_embd", 128, "Width of each token"),
+       Size("mlp_dim", 0, "Hidden width of a plain MLP; 0 for 4 times n_embd").AtLeast(0),
+       Rate("dropout", 0, "On the attention weights, attention output and MLP output"),
+       MatchParameters(), InitSetting(), QkNormSetting()},
+      {{Value::Text("init", "fan_in"), Value::Bool("qk_norm", true)}});
 }
 
 ModelMaker LlamaOf(const Settings& settings, std::int64_t vocabulary) {
@@ -173,7 +181,7 @@ ModelMaker LlamaOf(const Settings& settings, std::int64_t vocabulary) {
                    ", but must be even, since rotary positions turn a head's values in pairs");
   }
   if (settings.Integer("mlp_dim") != 0) shape.hidden = settings.Integer("mlp_dim");
-  return MakerOf<Decoder<Llama>>(shape);
+  return WithInit(settings, MakerOf<Decoder<Llama>>(shape));
 }
 
 }  // namespace uelu::experiments

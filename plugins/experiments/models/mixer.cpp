@@ -72,14 +72,16 @@ std::vector<Setting> MixerSettings() {
           Size("tokens_mlp_dim", 96, "Hidden width of the MLP across patches"),
           Size("channels_mlp_dim", 384, "Hidden width of the MLP across channels"),
           Rate("dropout", 0, "After each activation and each MLP"),
-          MatchParameters()};
+          MatchParameters(),
+          InitSetting()};
 }
 
 ModelMaker MixerOf(const Settings& settings, std::int64_t classes) {
-  return MakerOf<Mixer>(MixerShape{settings.Integer("hidden_dim"), settings.Integer("depth"),
-                                   settings.Integer("tokens_mlp_dim"),
-                                   settings.Integer("channels_mlp_dim"), settings.Number("dropout"),
-                                   settings.Bool("match_parameters"), classes});
+  return WithInit(settings,
+                  MakerOf<Mixer>(MixerShape{
+                      settings.Integer("hidden_dim"), settings.Integer("depth"),
+                      settings.Integer("tokens_mlp_dim"), settings.Integer("channels_mlp_dim"),
+                      settings.Number("dropout"), settings.Bool("match_parameters"), classes}));
 }
 
 }  // namespace uelu::experiments

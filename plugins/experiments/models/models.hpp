@@ -5,12 +5,22 @@
 
 #include <cstdint>
 #include <uelu/setting.hpp>
+#include <utility>
 #include <vector>
 
 #include "plugins/experiments/data/images.hpp"
 #include "sdk/train/layers/model.hpp"
 
 namespace uelu::experiments {
+
+// The model, with the first weights that the setting `init` asks for.
+inline train::ModelMaker WithInit(const Settings& settings, train::ModelMaker make) {
+  return [fan_in = settings.Text("init") == "fan_in",
+          make = std::move(make)](train::Blueprint& blueprint) {
+    blueprint.fan_in_init = fan_in;
+    return make(blueprint);
+  };
+}
 
 std::vector<Setting> MixerSettings();
 train::ModelMaker MixerOf(const Settings& settings, std::int64_t classes = data::kImageClasses);

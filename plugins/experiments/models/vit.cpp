@@ -23,7 +23,7 @@ const Init kZero = Init::Constant(0);
 struct VitShape {
   std::int64_t width, depth, heads, hidden;
   double dropout;
-  bool match_parameters;
+  bool match_parameters, qk_norm;
   std::int64_t classes;
 };
 
@@ -42,7 +42,8 @@ struct VitBlock {
                    .input_name = "in_proj_",
                    .input_init = {Xavier(s.width, 3 * s.width), kZero},
                    .output_name = "out_proj",
-                   .output_init = {.bias = kZero}}),
+                   .output_init = {.bias = kZero},
+                   .qk_norm = s.qk_norm}),
         mlp_norm(b, name + ".ffn_norm", s.width),
         mlp(b, name + ".ffn.net",
             {s.width, s.hidden, s.dropout, s.dropout, {}, s.match_parameters, kImageMlpNames}) {}
@@ -108,15 +109,18 @@ std::vector<Setting> VitSettings() {
           Size("mlp_dim", 384, "Hidden width of each MLP"),
           Rate("dropout", 0,
                "On the embeddings and attention weights, and after each activation and MLP"),
-          MatchParameters()};
+          MatchParameters(),
+          InitSetting(),
+          QkNormSetting()};
 }
 
 ModelMaker VitOf(const Settings& settings, std::int64_t classes) {
   RequireMultiple(settings, "dim", "heads");
-  return MakerOf<Vit>(VitShape{settings.Integer("dim"), settings.Integer("depth"),
-                               settings.Integer("heads"), settings.Integer("mlp_dim"),
-                               settings.Number("dropout"), settings.Bool("match_parameters"),
-                               classes});
+  return WithInit(
+      settings, MakerOf<Vit>(VitShape{settings.Integer("dim"), settings.Integer("depth"),
+                                      settings.Integer("heads"), settings.Integer("mlp_dim"),
+                                      settings.Number("dropout"), settings.Bool("match_parameters"),
+                                      settings.Bool("qk_norm"), classes}));
 }
 
 }  // namespace uelu::experiments

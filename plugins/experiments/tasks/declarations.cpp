@@ -1,7 +1,9 @@
 // The tasks' settings and metrics. Names and their order are the Python study's; ours come after.
 #include <algorithm>
+#include <iterator>
 
 #include "plugins/experiments/sizes.hpp"
+#include "plugins/experiments/tasks/optimiser_settings.hpp"
 #include "plugins/experiments/tasks/tasks.hpp"
 
 namespace uelu::experiments {
@@ -31,14 +33,19 @@ Setting Amount(const std::string& name, double value, const std::string& help) {
   return Setting::Number(name, value, help).AtLeast(0).AtMost(1e30);
 }
 
+std::vector<Setting> AndOptimiserSettings(std::vector<Setting> settings) {
+  std::ranges::copy(OptimiserSettings(), std::back_inserter(settings));
+  return settings;
+}
+
 }  // namespace
 
 std::vector<Setting> ImageTaskSettings() {
-  return {
+  return AndOptimiserSettings({
       Size("epochs", 20, "Passes over the training images"),
       Size("batch_size", 128, "Images in a step"),
-      Amount("lr", 3e-4, "Learning rate of the first epoch; it falls on a half cosine").Above(0),
-      Amount("weight_decay", 0.05, "AdamW's, on every weight"),
+      Amount("lr", 3e-4, "Learning rate at the start; with Muon, Muon's").Above(0),
+      Amount("weight_decay", 0.05, "On every weight"),
       Rate("label_smoothing", 0.1, "In the training, validation and test loss"),
       Count("val_size", 5000,
             "Training images held out for validation; of a folder, at most a fifth")
@@ -47,7 +54,7 @@ std::vector<Setting> ImageTaskSettings() {
       Count("train_size", 0, "Most training images to use; 0 for all"),
       Count("test_size", 0, "Most test images to use; 0 for all"),
       Size("region_batches", 20, "Validation batches on which preactivations are counted"),
-  };
+  });
 }
 
 Schema ImageTaskSchema() {
@@ -74,33 +81,41 @@ Schema ImageTaskSchema() {
 }
 
 std::vector<Setting> TextTaskSettings() {
-  return {
+  return AndOptimiserSettings({
       Count("max_iters", 10000, "Training steps").AtLeast(1),
       Size("batch_size", 64, "Windows in a step"),
       Size("block_size", 128, "Tokens in a window"),
-      Amount("lr", 3e-4, "Learning rate after the warm-up; it then falls on a half cosine")
-          .Above(0),
+      Amount("lr", 3e-4, "Learning rate after the warm-up; with Muon, Muon's").Above(0),
       Amount("min_lr", 3e-5, "Learning rate of the last step").Follows("lr"),
       Count("warmup_iters", 100, "Steps over which the learning rate rises"),
-      Amount("weight_decay", 0.1, "AdamW's, on every weight"),
+      Amount("weight_decay", 0.1, "On every weight"),
       Amount("grad_clip", 1, "Most that the norm of all gradients may be; 0 for no limit"),
       Count("eval_interval", 500, "Steps between evaluations").AtLeast(1),
       Size("eval_iters", 50, "Batches of each split in an evaluation"),
       Size("region_batches", 20, "Validation batches on which preactivations are counted"),
-  };
+      Setting::Text("sampling", "random",
+                    "Windows at random offsets; or each once, in a shuffled order")
+          .OneOf({"random", "shuffled"}),
+      Setting::Text(
+          "checkpoint", "best",
+          "The weights to keep and score: those with the best validation loss, or the last")
+          .OneOf({"best", "last"}),
+  });
 }
 
 std::vector<Setting> LlamaTaskSettings() {
   std::vector<Setting> settings = TextTaskSettings();
   for (const Setting& changed :
-       {Amount("weight_decay", 0.1,
-               "AdamW's, on all but the norms and the activation's parameters"),
+       {Amount("weight_decay", 0.1, "On all but the norms and the activation's parameters"),
         Amount("min_lr", 0, "Learning rate of the last step; 0 to use min_lr_fraction")
             .Follows("lr")}) {
     *std::ranges::find(settings, changed.name(), &Setting::name) = changed;
   }
-  settings.push_back(Amount("min_lr_fraction", 0.1, "The last step's share of lr").AtMost(1));
-  return settings;
+  settings.push_back(Amount("min_lr_fraction", 0, "The last step's share of lr").AtMost(1));
+  return WithDefaults(settings,
+                      {{Value::Text("optimizer", "muon"), Value::Number("lr", kUsualMuonRate),
+                        Value::Number("adamw_lr", 0.01), Value::Number("beta2", 0.95),
+                        Value::Text("schedule", "wsd"), Value::Text("sampling", "shuffled")}});
 }
 
 Schema TextTaskSchema() {

@@ -3,14 +3,14 @@
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
-#include <mutex>
 #include <numeric>
 #include <optional>
 #include <utility>
 
+#include "plugins/experiments/tasks/epoch_order.hpp"
 #include "plugins/experiments/tasks/image_batches.hpp"
+#include "plugins/experiments/tasks/optimiser_settings.hpp"
 #include "plugins/experiments/tasks/tasks.hpp"
-#include "sdk/train/optim/schedule.hpp"
 
 namespace uelu::experiments {
 namespace {
@@ -31,6 +31,7 @@ class ImageTask final : public Task {
       : settings_(settings),
         images_(std::move(images)),
         random_(seed),
+        order_(random_["order"]),
         batch_size_(settings.Integer("batch_size")),
         epochs_(settings.Integer("epochs")) {
     const auto count = std::ssize(images_->train.labels);
@@ -56,10 +57,12 @@ class ImageTask final : public Task {
                                 ", which leaves none of the ", images_->train.labels.size(),
                                 " training images to train on; lower it"));
   }
+  std::vector<std::string> Notices() const override { return RateNotices(settings_); }
   Recipe recipe() const override {
     return {.batch_size = batch_size_,
             .weight_decay = settings_.Number("weight_decay"),
-            .label_smoothing = settings_.Number("label_smoothing")};
+            .label_smoothing = settings_.Number("label_smoothing"),
+            .make_optimisers = OptimisersOf(settings_)};
   }
   std::int64_t steps() const override { return epochs_ * BatchesIn(training_); }
 
@@ -72,8 +75,11 @@ class ImageTask final : public Task {
     return BatchOf(images_->train, ChosenFor(step), random_["augmentation"][step]);
   }
 
+  // The cosine moves once an epoch, as in the Python study.
   double LearningRate(std::int64_t step) const override {
-    return RateAfter(TickOf(step).number - 1);
+    return settings_.Text("schedule") == "cosine"
+               ? ScheduledRate(settings_, TickOf(step).number - 1, epochs_)
+               : ScheduledRate(settings_, step - 1, steps());
   }
   Tick TickOf(std::int64_t step) const override {
     return {(step - 1) / BatchesIn(training_) + 1, epochs_};
@@ -84,14 +90,15 @@ class ImageTask final : public Task {
   Evaluation Evaluate(std::int64_t step, const Score& trained, const Scorer& score) const override {
     const std::int64_t epoch = TickOf(step).number;
     const Score validation = score(InOrder(images_->train, validation_));
-    return {{{"epoch", epoch},
-             {"train_loss", trained.MeanLoss()},
-             {"train_accuracy", trained.Accuracy()},
-             {"val_loss", validation.MeanLoss()},
-             {"val_accuracy", validation.Accuracy()},
-             {"learning_rate", RateAfter(epoch)}},  // the next epoch's, as in the Python study
-            validation.Accuracy(),
-            {{"best_val_accuracy", validation.Accuracy()}, {"best_epoch", epoch}}};
+    return {
+        {{"epoch", epoch},
+         {"train_loss", trained.MeanLoss()},
+         {"train_accuracy", trained.Accuracy()},
+         {"val_loss", validation.MeanLoss()},
+         {"val_accuracy", validation.Accuracy()},
+         {"learning_rate", LearningRate(step + 1)}},  // the next epoch's, as in the Python study
+        validation.Accuracy(),
+        {{"best_val_accuracy", validation.Accuracy()}, {"best_epoch", epoch}}};
   }
 
   Row FinalScores(const Scorer& score) const override {
@@ -108,10 +115,6 @@ class ImageTask final : public Task {
  private:
   std::int64_t BatchesIn(const Indices& indices) const {
     return (std::ssize(indices) + batch_size_ - 1) / batch_size_;
-  }
-
-  double RateAfter(std::int64_t epochs) const {
-    return CosineSchedule{.peak = settings_.Number("lr"), .steps = epochs_}.RateAt(epochs);
   }
 
   Batch BatchOf(const data::Images& images, const Indices& chosen,
@@ -131,32 +134,26 @@ class ImageTask final : public Task {
     return {first, first + std::min(batch_size_, indices.end() - first)};
   }
 
-  // The images of that step's batch. Each epoch has its own Fisher-Yates shuffle, which is cached.
+  // The images of that step's batch.
   Indices ChosenFor(std::int64_t step) const {
-    const std::scoped_lock lock(order_mutex_);
-    if (const std::int64_t epoch = TickOf(step).number;
-        std::exchange(ordered_epoch_, epoch) != epoch) {
-      const Random shuffle = random_["order"][epoch];
-      order_ = training_;
-      const auto count = std::ssize(order_);
-      for (std::int64_t i = 0; i < count; ++i)
-        std::swap(order_[i], order_[i + shuffle[i].Below(count - i)]);
-    }
-    return PartOf(order_, (step - 1) % BatchesIn(training_));
+    const auto count = std::ssize(training_);
+    const std::int64_t first = (step - 1) % BatchesIn(training_) * batch_size_;
+    Indices chosen =
+        order_.Part(count, TickOf(step).number, first, std::min(batch_size_, count - first));
+    for (std::int64_t& image : chosen) image = training_[image];
+    return chosen;
   }
 
   Settings settings_;
   std::shared_ptr<const data::ImageData> images_;
   Random random_;
+  EpochOrder order_;
   std::int64_t batch_size_;
   std::int64_t epochs_;
   Indices training_;
   Indices validation_;
   Indices test_;
   std::optional<ImagesOnDevice> on_device_;
-  mutable std::mutex order_mutex_;
-  mutable std::int64_t ordered_epoch_ = 0;
-  mutable Indices order_;
 };
 
 }  // namespace

@@ -21,9 +21,9 @@ std::unique_ptr<train::Task> MakeImageTask(const Settings& settings,
                                            std::shared_ptr<const data::ImageData> images,
                                            std::int64_t seed);
 
-// Predicting the next token, in random windows of a text.
+// Predicting the next token, in windows of a text.
 std::vector<Setting> TextTaskSettings();
-// The same, with a final learning rate that is a share of `lr`.
+// The same, with the modern recipe as defaults, and a final learning rate that is a share of `lr`.
 std::vector<Setting> LlamaTaskSettings();
 Schema TextTaskSchema();
 std::unique_ptr<train::Task> MakeTextTask(const Settings& settings,

@@ -2,7 +2,9 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
 #include <ATen/ops/stack.h>
+#include <ATen/ops/tensor.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,8 +12,9 @@
 #include <span>
 #include <utility>
 
+#include "plugins/experiments/tasks/epoch_order.hpp"
+#include "plugins/experiments/tasks/optimiser_settings.hpp"
 #include "plugins/experiments/tasks/tasks.hpp"
-#include "sdk/train/optim/schedule.hpp"
 
 namespace uelu::experiments {
 namespace {
@@ -26,6 +29,7 @@ class TextTask final : public Task {
       : settings_(settings),
         tokens_(std::move(tokens)),
         random_(seed),
+        order_(random_["window order"]),
         batch_size_(settings.Integer("batch_size")),
         block_(settings.Integer("block_size")),
         steps_(settings.Integer("max_iters")) {
@@ -40,10 +44,23 @@ class TextTask final : public Task {
   }
 
   const Dataset& dataset() const override { return tokens_->dataset; }
+  std::vector<std::string> Notices() const override {
+    std::vector<std::string> notices = RateNotices(settings_);
+    const std::int64_t windows = WindowsIn(tokens_->train);
+    if (IsShuffled() && steps_ * batch_size_ > windows) {
+      notices.push_back(absl::StrFormat(
+          "the training text lasts %d steps and max_iters is %d, so a run sees it %.3g times, each "
+          "time in a new order",
+          windows / batch_size_, steps_,
+          static_cast<double>(steps_ * batch_size_) / static_cast<double>(windows)));
+    }
+    return notices;
+  }
   Recipe recipe() const override {
     return {.batch_size = batch_size_,
             .weight_decay = settings_.Number("weight_decay"),
-            .max_gradient_norm = settings_.Number("grad_clip")};
+            .max_gradient_norm = settings_.Number("grad_clip"),
+            .make_optimisers = OptimisersOf(settings_)};
   }
   std::int64_t steps() const override { return steps_; }
 
@@ -57,22 +74,16 @@ class TextTask final : public Task {
   }
 
   Batch TrainingBatch(std::int64_t step) const override {
-    const Random random = random_["order"][step];
-    if (!device_ids_.defined()) return RandomWindows(tokens_->train, random);
-    const Tensor starts = at::empty({batch_size_, 1}, at::kLong);
-    for (std::int64_t i = 0; i < batch_size_; ++i)
-      starts.data_ptr<std::int64_t>()[i] = RandomStart(tokens_->train, random[i]);
-    const Tensor both =
-        device_ids_.take(window_offsets_.add(Upload(starts, device_ids_.device()))).to(at::kLong);
+    const std::vector<std::int64_t> starts =
+        IsShuffled() ? ShuffledStarts(step) : RandomStarts(tokens_->train, random_["order"][step]);
+    if (!device_ids_.defined()) return Windows(tokens_->train, starts);
+    const Tensor column = Upload(at::tensor(starts).view({-1, 1}), device_ids_.device());
+    const Tensor both = device_ids_.take(window_offsets_.add(column)).to(at::kLong);
     return {both[0], both[1]};
   }
 
   double LearningRate(std::int64_t step) const override {
-    return CosineSchedule{.peak = settings_.Number("lr"),
-                          .last = FinalRate(),
-                          .warmup = settings_.Integer("warmup_iters"),
-                          .steps = steps_}
-        .RateAt(step);
+    return ScheduledRate(settings_, step, steps_, settings_.Integer("warmup_iters"), FinalRate());
   }
 
   Tick TickOf(std::int64_t step) const override { return {step, steps_}; }
@@ -86,14 +97,15 @@ class TextTask final : public Task {
     const double training_loss = score(TrainingSample()).MeanLoss();
     const Batches sample = ValidationSample("eval_iters");
     const Score validation = score(sample);
-    return {{{"iteration", step},
-             {"train_loss", training_loss},
-             {"val_loss", validation.MeanLoss()},
-             {"val_perplexity", std::exp(validation.MeanLoss())},
-             {"learning_rate", LearningRate(step)},
-             {"val_bits_per_byte", BitsPerByte(validation, sample)}},
-            -validation.MeanLoss(),
-            {{"best_val_loss", validation.MeanLoss()}, {"best_iteration", step}}};
+    return {
+        {{"iteration", step},
+         {"train_loss", training_loss},
+         {"val_loss", validation.MeanLoss()},
+         {"val_perplexity", std::exp(validation.MeanLoss())},
+         {"learning_rate", LearningRate(step)},
+         {"val_bits_per_byte", BitsPerByte(validation, sample)}},
+        settings_.Text("checkpoint") == "last" ? static_cast<double>(step) : -validation.MeanLoss(),
+        {{"best_val_loss", validation.MeanLoss()}, {"best_iteration", step}}};
   }
 
   Row FinalScores(const Scorer& score) const override {
@@ -119,6 +131,7 @@ class TextTask final : public Task {
     return given == 0 && share != nullptr ? share->number * settings_.Number("lr") : given;
   }
 
+  bool IsShuffled() const { return settings_.Text("sampling") == "shuffled"; }
   bool HasTestSplit() const { return (tokens_->dataset.flags & UELU_DATASET_HAS_TEST_SPLIT) != 0; }
 
   void RequireWindow(const Ids& ids, std::string_view split) const {
@@ -128,29 +141,50 @@ class TextTask final : public Task {
                                 block_ + 2, "; give more text, or lower block_size"));
   }
 
-  // `start_of` gives each window's offset. Its targets are the same tokens, one further on.
-  Batch Windows(const Ids& ids, std::int64_t count, const auto& start_of) const {
+  // How many whole windows the text has, if they do not overlap.
+  std::int64_t WindowsIn(const Ids& ids) const { return (std::ssize(ids) - 1) / block_; }
+
+  // The windows at those offsets. A window's targets are the same tokens, one further on.
+  Batch Windows(const Ids& ids, const std::vector<std::int64_t>& starts) const {
+    const auto count = std::ssize(starts);
     Batch batch{at::empty({count, block_}, at::kLong), at::empty({count, block_}, at::kLong)};
     for (std::int64_t i = 0; i < count; ++i) {
-      const std::int32_t* window = &ids[start_of(i)];
+      const std::int32_t* window = &ids[starts[i]];
       std::copy_n(window, block_, batch.inputs.data_ptr<std::int64_t>() + i * block_);
       std::copy_n(window + 1, block_, batch.targets.data_ptr<std::int64_t>() + i * block_);
     }
     return batch;
   }
 
-  std::int64_t RandomStart(const Ids& ids, Random random) const {
-    return random.Below(std::ssize(ids) - block_ - 1);
+  std::vector<std::int64_t> RandomStarts(const Ids& ids, Random random) const {
+    std::vector<std::int64_t> starts(batch_size_);
+    for (std::int64_t i = 0; i < batch_size_; ++i)
+      starts[i] = random[i].Below(std::ssize(ids) - block_ - 1);
+    return starts;
   }
 
-  Batch RandomWindows(const Ids& ids, Random random) const {
-    return Windows(ids, batch_size_, [&](std::int64_t i) { return RandomStart(ids, random[i]); });
+  // An epoch has each window of the training text once, and a batch may reach into the next epoch.
+  // Every epoch after the first shifts the windows, so that a token gets another context.
+  std::vector<std::int64_t> ShuffledStarts(std::int64_t step) const {
+    const std::int64_t windows = WindowsIn(tokens_->train);
+    const std::int64_t last_start = std::ssize(tokens_->train) - block_ - 1;
+    std::vector<std::int64_t> starts;
+    while (std::ssize(starts) < batch_size_) {
+      const std::int64_t seen = (step - 1) * batch_size_ + std::ssize(starts);
+      const std::int64_t epoch = seen / windows + 1;
+      const std::int64_t first = seen % windows;
+      const std::int64_t count = std::min(batch_size_ - std::ssize(starts), windows - first);
+      const std::int64_t shift = epoch == 1 ? 0 : random_["window shift"][epoch].Below(block_);
+      for (const std::int64_t window : order_.Part(windows, epoch, first, count))
+        starts.push_back(std::min(window * block_ + shift, last_start));
+    }
+    return starts;
   }
 
   Batches Sample(const Ids& ids, std::string_view stream, std::string_view count_setting) const {
     return {settings_.Integer(count_setting),
             [this, &ids, random = random_[stream]](std::int64_t index) {
-              return RandomWindows(ids, random[index]);
+              return Windows(ids, RandomStarts(ids, random[index]));
             }};
   }
   Batches TrainingSample() const { return Sample(tokens_->train, "training sample", "eval_iters"); }
@@ -160,11 +194,13 @@ class TextTask final : public Task {
 
   // The whole text, cut into windows that do not overlap.
   Batches EveryWindow(const Ids& ids) const {
-    const std::int64_t windows = (std::ssize(ids) - 1) / block_;
+    const std::int64_t windows = WindowsIn(ids);
     return {(windows + batch_size_ - 1) / batch_size_, [this, &ids, windows](std::int64_t index) {
               const std::int64_t first = index * batch_size_;
-              return Windows(ids, std::min(batch_size_, windows - first),
-                             [&](std::int64_t i) { return (first + i) * block_; });
+              std::vector<std::int64_t> starts(std::min(batch_size_, windows - first));
+              for (std::int64_t i = 0; i < std::ssize(starts); ++i)
+                starts[i] = (first + i) * block_;
+              return Windows(ids, starts);
             }};
   }
 
@@ -182,6 +218,7 @@ class TextTask final : public Task {
   Settings settings_;
   std::shared_ptr<const data::TokenData> tokens_;
   Random random_;
+  EpochOrder order_;
   std::int64_t batch_size_;
   std::int64_t block_;
   std::int64_t steps_;

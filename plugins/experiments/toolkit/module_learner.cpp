@@ -3,6 +3,9 @@
 #include <ATen/Context.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
+#include <torch/nn/modules/conv.h>
+#include <torch/nn/modules/embedding.h>
+#include <torch/nn/modules/linear.h>
 
 #include <set>
 
@@ -11,6 +14,36 @@
 #include "sdk/train/learners/checkpoint.hpp"
 
 namespace uelu::train {
+namespace {
+
+namespace nn = torch::nn;
+
+// How many hidden matrices each of a model's parameters holds, by the kind of layer that has it.
+// The head is the last layer with as many outputs as the task.
+std::map<const c10::TensorImpl*, std::int64_t> FindHiddenMatrices(const nn::Module& model,
+                                                                  std::int64_t outputs) {
+  std::map<const c10::TensorImpl*, std::int64_t> counts;
+  std::vector<const c10::TensorImpl*> embeddings;
+  const c10::TensorImpl* head = nullptr;
+  for (const auto& layer : model.modules(/*include_self=*/false)) {
+    const bool multiplies =
+        layer->as<nn::Linear>() != nullptr || layer->as<nn::Conv1d>() != nullptr ||
+        layer->as<nn::Conv2d>() != nullptr || layer->as<nn::Conv3d>() != nullptr;
+    for (const auto& parameter : layer->named_parameters(/*recurse=*/false)) {
+      const c10::TensorImpl* tensor = parameter->unsafeGetTensorImpl();
+      if (parameter.key() == "in_proj_weight") counts[tensor] = 3;  // of nn::MultiheadAttention
+      if (layer->as<nn::Embedding>() != nullptr) embeddings.push_back(tensor);
+      if (!multiplies || parameter.key() != "weight") continue;
+      counts[tensor] = 1;
+      if (parameter->size(0) == outputs) head = tensor;
+    }
+  }
+  counts.erase(head);
+  for (const c10::TensorImpl* tied : embeddings) counts.erase(tied);
+  return counts;
+}
+
+}  // namespace
 
 ModuleLearner::ModuleLearner(const toolkit::NetworkMaker& make, const Request& request,
                              std::int64_t outputs, std::unique_ptr<Backend> backend,
@@ -31,13 +64,20 @@ ModuleLearner::ModuleLearner(const toolkit::NetworkMaker& make, const Request& r
 void ModuleLearner::AdoptParameters() {
   for (const auto& buffer : network_.module->named_buffers())
     buffers_[buffer.key()] = buffer.value();
+  auto matrices = FindHiddenMatrices(*network_.module, outputs_);
+  for (const auto& [tensor, count] : hidden_matrices_)
+    matrices[tensor.unsafeGetTensorImpl()] = count;
   std::map<Weight, Tensor> trained;
   std::set<const c10::TensorImpl*> seen;  // a tied weight has several names
   for (const auto& parameter : network_.module->named_parameters()) {
     const Tensor& tensor = parameter.value();
     if (!seen.insert(tensor.unsafeGetTensorImpl()).second) continue;
     if (tensor.requires_grad()) {
-      trained[blueprint_.Declare({parameter.key(), tensor.sizes().vec(), Init::Constant(0)})] =
+      trained[blueprint_.Declare(
+          {.name = parameter.key(),
+           .shape = tensor.sizes().vec(),
+           .init = Init::Constant(0),
+           .hidden_matrices = tensor.numel() == 0 ? 0 : matrices[tensor.unsafeGetTensorImpl()]})] =
           tensor;
     } else {
       buffers_[parameter.key()] = tensor;
@@ -67,6 +107,15 @@ toolkit::Activation ModuleLearner::MakeActivation(std::int64_t channels, std::in
               : layer(*pass_, x);
     return y.movedim(-1, dim);
   });
+}
+
+void ModuleLearner::SetHiddenMatrices(const Tensor& parameter, std::int64_t count) {
+  if (count < 0 || (count > 0 && (parameter.dim() < 2 || parameter.size(0) % count != 0))) {
+    throw BadInput(absl::StrCat("SetHiddenMatrices: a parameter of the shape [",
+                                absl::StrJoin(parameter.sizes(), ", "),
+                                "] cannot be cut by its rows into ", count, " matrices"));
+  }
+  hidden_matrices_.emplace_back(parameter, count);
 }
 
 Score ModuleLearner::ScorePart(const Pass& pass, const Batch& part, double gradient_scale) {

@@ -4,6 +4,8 @@
 
 #include <map>
 #include <uelu/toolkit.hpp>
+#include <utility>
+#include <vector>
 
 #include "sdk/train/learners/learner.hpp"
 
@@ -26,6 +28,7 @@ class ModuleLearner final : public Learner, private toolkit::Context {
   std::int64_t outputs() const override { return outputs_; }
   bool gated() const override { return blueprint_.IsGated(kMlpRole); }
   toolkit::Activation MakeActivation(std::int64_t channels, std::int64_t dim) override;
+  void SetHiddenMatrices(const Tensor& parameter, std::int64_t count) override;
 
   void AdoptParameters();
   Score ScorePart(const Pass& pass, const Batch& part, double gradient_scale) override;
@@ -33,6 +36,7 @@ class ModuleLearner final : public Learner, private toolkit::Context {
   Settings settings_;
   std::int64_t outputs_;
   toolkit::Network network_;
+  std::vector<std::pair<Tensor, std::int64_t>> hidden_matrices_;  // as the model has set them
   std::map<std::string, Tensor> buffers_;  // and the parameters that are frozen
   weights::File first_model_;
   const Pass* pass_ = nullptr;  // while the network runs

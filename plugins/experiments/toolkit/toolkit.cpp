@@ -36,10 +36,10 @@ Experiment ImageExperiment(const Description& description, const NetworkMaker& m
 }
 
 Experiment TextExperiment(const Description& description, const NetworkMaker& make) {
-  return Described(
-      experiments::WithText(ArchitectureOf(description, "which predicts the next token", make),
-                            experiments::TextTaskSettings(), /*test_fraction=*/0.05),
-      description);
+  return Described(experiments::WithText(
+                       ArchitectureOf(description, "which predicts the next token", make),
+                       experiments::TextTaskSettings(), {{Value::Number("test_fraction", 0.05)}}),
+                   description);
 }
 
 }  // namespace uelu::toolkit

@@ -8,11 +8,12 @@ Attention::Attention(Blueprint& blueprint, const std::string& name, const Option
     : heads(options.heads),
       causal(options.causal),
       rotary_base(options.rotary_base),
+      qk_norm(options.qk_norm),
       input(blueprint, name + "." + options.input_name, options.width, 3 * options.width,
-            options.input_init, options.input_parts),
+            options.input_init, InBranch{.matrices = 3}, options.input_parts),
       dropout(name + ".weights", options.dropout),
       output(blueprint, name + "." + options.output_name, options.width, options.width,
-             options.output_init) {
+             options.output_init, InBranch{.is_output = true}) {
   blueprint.kept_per_pair += 3 * heads;
 }
 

@@ -24,7 +24,11 @@ struct Attention {
     // checkpoint names of the query, key and value matrices, if they are stored apart
     std::vector<std::string> input_parts{};
     double rotary_base = 0;  // 0 for no rotary positions
+    // Divides each head's query and key by its RMS. That norm has no weights.
+    bool qk_norm = false;
   };
+
+  static constexpr double kQkNormEpsilon = 1e-5;
 
   Attention(Blueprint& blueprint, const std::string& name, const Options& options);
 
@@ -35,6 +39,7 @@ struct Attention {
   std::int64_t heads;
   bool causal;
   double rotary_base;
+  bool qk_norm;
   Linear input;
   Dropout dropout;
   Linear output;

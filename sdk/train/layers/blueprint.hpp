@@ -37,6 +37,9 @@ struct WeightSpec {
   bool multiplies = false;  // it is the matrix of a linear layer
   // If checkpoints store it as several weights, each an equal share of its rows: their names.
   std::vector<std::string> parts{};
+  // How many of the model's hidden matrices it holds, each an equal share of its rows. Muon updates
+  // those. It is 0 for an embedding, a head or a vector.
+  std::int64_t hidden_matrices = 0;
   std::int64_t offset = 0;  // within the model's one flat array
   std::int64_t count = 0;
   std::int64_t padded_count = 0;  // up to the next weight's offset
@@ -104,6 +107,9 @@ class Blueprint {
 
   // Whether weight decay may act on the formulas' parameters. Set it before adding a site.
   bool activation_decays = true;
+  // Whether the linear layers of residual branches start by their fan-in, and not as the model
+  // says. Set it before the layers are constructed.
+  bool fan_in_init = false;
 
   // Roughly how many floats the backward pass needs stored: for each position of a sample, and for
   // each pair of positions if attention's weights are stored.

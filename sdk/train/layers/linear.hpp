@@ -19,6 +19,12 @@ struct LinearInit {
   bool has_bias = true;
 };
 
+// A linear layer's part in a residual branch, which is an attention or an MLP.
+struct InBranch {
+  std::int64_t matrices = 1;  // that its weight packs, such as the queries', keys' and values'
+  bool is_output = false;
+};
+
 struct Embedding {
   Embedding(Blueprint& blueprint, const std::string& name, std::int64_t entries, std::int64_t width,
             Init init);
@@ -34,7 +40,8 @@ struct Linear {
   // Its weights are `name`.weight and `name`.bias; if `name` ends in "_", there is no dot. With
   // `parts`, checkpoints split the matrix between those names.
   Linear(Blueprint& blueprint, const std::string& name, std::int64_t inputs, std::int64_t outputs,
-         const LinearInit& init = {}, std::vector<std::string> parts = {});
+         const LinearInit& init = {}, std::optional<InBranch> branch = {},
+         std::vector<std::string> parts = {});
   // Without a bias, and with the embedding's table as its weight.
   Linear(Blueprint& blueprint, const std::string& name, const Embedding& embedding);
 

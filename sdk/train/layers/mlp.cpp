@@ -12,14 +12,15 @@ std::int64_t HiddenWidth(const Blueprint& blueprint, const Mlp::Options& options
 
 Mlp::Mlp(Blueprint& blueprint, const std::string& name, const Options& options)
     : up(blueprint, name + "." + options.names.up, options.width, HiddenWidth(blueprint, options),
-         options.init),
+         options.init, InBranch{}),
       activation(blueprint, name + "." + options.names.activation, up.outputs),
       hidden_dropout(name + ".hidden", options.hidden_dropout),
-      down(blueprint, name + "." + options.names.down, up.outputs, options.width, options.init),
+      down(blueprint, name + "." + options.names.down, up.outputs, options.width, options.init,
+           InBranch{.is_output = true}),
       output_dropout(name + ".output", options.output_dropout) {
   if (blueprint.IsGated(kMlpRole))
     second.emplace(blueprint, name + "." + options.names.second, options.width, up.outputs,
-                   options.init);
+                   options.init, InBranch{});
 }
 
 }  // namespace uelu::train

@@ -5,7 +5,10 @@
 #include <cmath>
 #include <cstdint>
 #include <numbers>
+#include <numeric>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace uelu::train {
 
@@ -32,6 +35,15 @@ class Random {
   // In [0, count). The bias, count / 2^64, is far below anything measurable.
   std::int64_t Below(std::int64_t count) const {
     return static_cast<std::int64_t>(bits_ % static_cast<std::uint64_t>(count));
+  }
+
+  // The numbers of [0, count), in the order of a Fisher-Yates shuffle.
+  std::vector<std::int64_t> Permutation(std::int64_t count) const {
+    std::vector<std::int64_t> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    for (std::int64_t i = 0; i < count; ++i)
+      std::swap(order[i], order[i + (*this)[i].Below(count - i)]);
+    return order;
   }
 
   // In (0, 1).

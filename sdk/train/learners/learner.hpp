@@ -21,7 +21,7 @@ struct Recipe {
   double weight_decay = 0;
   double max_gradient_norm = 0;  // 0 for no clipping
   double label_smoothing = 0;
-  OptimisersMaker make_optimisers = AdamWForAll;
+  OptimisersMaker make_optimisers = AdamWForAll();
 };
 
 // The present values of the formula's parameters at one site.

@@ -154,6 +154,7 @@ Dataset Prepare(const ComponentsMaker& make_components, const Caps& caps, Reques
     RecordDevices(*backend, host);
     RequireMemory(components, *backend, request);
   }
+  for (const std::string& notice : components.task->Notices()) host.Notice(notice);
   Dataset dataset = components.task->dataset();
   dataset.title = components.title;
   return dataset;

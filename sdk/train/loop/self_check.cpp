@@ -2,6 +2,7 @@
 
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
+#include <ATen/ops/empty.h>
 #include <ATen/ops/full.h>
 #include <ATen/ops/stack.h>
 #include <absl/strings/str_cat.h>
@@ -15,6 +16,22 @@ namespace {
 // What was measured, by name, on the CPU.
 using Trace = std::vector<std::pair<std::string, Tensor>>;
 
+// A matrix of zeros, such as a fan-in start's output projection, passes no gradient back, and so
+// would hide the backward kernels of the layers before it.
+void FillMatricesOfZeros(const Learner& learner) {
+  for (const WeightSpec& spec : learner.blueprint().weights()) {
+    const Tensor weight = View(learner.state().weights, spec);
+    if (spec.shape.size() < 2 || spec.count == 0 || weight.cpu().any().item<bool>()) continue;
+    const double deviation =
+        std::sqrt(static_cast<double>(spec.shape[0]) / static_cast<double>(spec.count));
+    const Tensor values = at::empty(spec.shape);
+    const Random random = Random(0)[spec.name];
+    for (std::int64_t i = 0; i < spec.count; ++i)
+      values.data_ptr<float>()[i] = static_cast<float>(deviation * random[i].Normal());
+    weight.copy_(values);
+  }
+}
+
 // The learning rate is so low that rounding cannot lead two back ends apart. The batch, the rate
 // and the schedule differ in each step, which exposes a CUDA graph that captured one as a constant.
 Trace TraceOf(Learner& learner, const SelfCheck& check) {
@@ -26,6 +43,7 @@ Trace TraceOf(Learner& learner, const SelfCheck& check) {
     return Batch{check.batch.inputs.index_select(0, chosen),
                  check.batch.targets.index_select(0, chosen)};
   };
+  FillMatricesOfZeros(learner);
   const TrainingState& state = learner.state();
   const Tensor first = state.weights.cpu().clone();
   Trace trace = {{"the first loss", at::full({1}, learner.Differentiate(batch_of(1)).MeanLoss())}};

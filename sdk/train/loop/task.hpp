@@ -4,7 +4,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <string>
 #include <uelu/host.hpp>
+#include <vector>
 
 #include "sdk/train/backends/backend.hpp"
 #include "sdk/train/learners/learner.hpp"
@@ -41,6 +43,8 @@ class Task {
   virtual const Dataset& dataset() const = 0;
   // Throws BadInput if the data is enough to score a checkpoint on, but not to train on.
   virtual void RequireTrainingData() const {}
+  // What the user should know of the settings before the runs begin.
+  virtual std::vector<std::string> Notices() const { return {}; }
   virtual Recipe recipe() const = 0;
   virtual std::int64_t steps() const = 0;
 

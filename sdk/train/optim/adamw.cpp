@@ -5,10 +5,10 @@
 namespace uelu::train {
 
 std::vector<double> AdamW::Coefficients(double learning_rate, std::int64_t step) const {
-  std::vector<double> coefficients = {learning_rate / (1 - std::pow(kBeta1, step)),
-                                      1 / std::sqrt(1 - std::pow(kBeta2, step))};
-  for (const ParameterGroup& group : groups)
-    coefficients.push_back(1 - learning_rate * group.weight_decay);
+  const double rate = learning_rate * options.rate_factor;
+  std::vector<double> coefficients = {rate / (1 - std::pow(options.beta1, step)),
+                                      1 / std::sqrt(1 - std::pow(options.beta2, step))};
+  for (const ParameterGroup& group : groups) coefficients.push_back(1 - rate * group.weight_decay);
   return coefficients;
 }
 
@@ -21,18 +21,17 @@ void AdamW::Update(const Tensor& weights, const Tensor& gradient, const Tensor& 
   }
   for (const auto& [first, end] : runs_) {
     const Tensor g = gradient.slice(0, first, end);
-    const Tensor m = first_moments().slice(0, first, end).lerp_(g, 1 - kBeta1);
-    const Tensor v = second_moments().slice(0, first, end).lerp_(g.square(), 1 - kBeta2);
+    const Tensor m = first_moments().slice(0, first, end).lerp_(g, 1 - options.beta1);
+    const Tensor v = second_moments().slice(0, first, end).lerp_(g.square(), 1 - options.beta2);
     const Tensor scale = v.sqrt().mul_(coefficient(kCorrection)).add_(kEpsilon);
     weights.slice(0, first, end).addcdiv_(m, scale, -coefficient(kStepSize));
   }
 }
 
-Optimisers AdamWForAll(const Blueprint& blueprint, double weight_decay) {
-  std::vector<ParameterGroup> groups = {{{}, weight_decay}, {{}, 0}};
-  for (const WeightSpec& spec : blueprint.weights())
-    groups[spec.decays ? 0 : 1].weights.push_back(spec);
-  return {std::make_shared<AdamW>(std::move(groups))};
+OptimisersMaker AdamWForAll(const AdamWOptions& options) {
+  return [options](const Blueprint& blueprint, double weight_decay) -> Optimisers {
+    return {std::make_shared<AdamW>(GroupByDecay(blueprint.weights(), weight_decay), options)};
+  };
 }
 
 }  // namespace uelu::train

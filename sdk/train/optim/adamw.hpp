@@ -6,22 +6,29 @@
 
 namespace uelu::train {
 
+struct AdamWOptions {
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double rate_factor =
+      1;  // its learning rate over the schedule's, which may be another optimiser's
+};
+
 //   m += (1 - beta1)(g - m);  v += (1 - beta2)(g^2 - v)
 //   weight = weight * keep - step_size * m / (sqrt(v) * correction + epsilon)
 class AdamW final : public Optimiser {
  public:
-  static constexpr double kBeta1 = 0.9;
-  static constexpr double kBeta2 = 0.999;
   static constexpr double kEpsilon = 1e-8;
   // The order of the coefficients. Each group has its own `keep`.
   enum Coefficient : std::uint8_t { kStepSize, kCorrection, kFirstKeep };
 
-  explicit AdamW(std::vector<ParameterGroup> its_groups)
-      : Optimiser(std::move(its_groups), {kFirstMoments, kSecondMoments}) {}
+  explicit AdamW(std::vector<ParameterGroup> its_groups, const AdamWOptions& its_options = {})
+      : Optimiser(std::move(its_groups), {kFirstMoments, kSecondMoments}), options(its_options) {}
 
   std::vector<double> Coefficients(double learning_rate, std::int64_t step) const override;
   const Tensor& first_moments() const { return state.at(kFirstMoments); }
   const Tensor& second_moments() const { return state.at(kSecondMoments); }
+
+  const AdamWOptions options;
 
  private:
   static constexpr const char* kFirstMoments = "adamw/m/";
@@ -30,8 +37,8 @@ class AdamW final : public Optimiser {
   void Update(const Tensor& weights, const Tensor& gradient, const Tensor& coefficients) override;
 };
 
-// One AdamW, with a group for the weights that decay and a group for the rest.
-Optimisers AdamWForAll(const Blueprint& blueprint, double weight_decay);
+// One AdamW for every weight.
+OptimisersMaker AdamWForAll(const AdamWOptions& options = {});
 
 }  // namespace uelu::train
 

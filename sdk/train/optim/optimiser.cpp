@@ -4,6 +4,13 @@
 
 namespace uelu::train {
 
+std::vector<ParameterGroup> GroupByDecay(const std::vector<WeightSpec>& weights,
+                                         double weight_decay) {
+  std::vector<ParameterGroup> groups = {{{}, weight_decay}, {{}, 0}};
+  for (const WeightSpec& spec : weights) groups[spec.decays ? 0 : 1].weights.push_back(spec);
+  return groups;
+}
+
 Optimiser::Optimiser(std::vector<ParameterGroup> its_groups,
                      const std::vector<std::string>& state_keys)
     : groups(std::move(its_groups)) {

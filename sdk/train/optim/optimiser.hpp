@@ -20,6 +20,10 @@ struct ParameterGroup {
   double weight_decay = 0;
 };
 
+// A group for the weights that decay, and a group for the rest.
+std::vector<ParameterGroup> GroupByDecay(const std::vector<WeightSpec>& weights,
+                                         double weight_decay);
+
 class Optimiser {
  public:
   virtual ~Optimiser() = default;

@@ -25,6 +25,25 @@ struct CosineSchedule {
   }
 };
 
+// Warm-up, stable, decay: it rises linearly from 0 to `peak` at step `warmup`, stays there, and
+// falls linearly to `last` over the final `decay_fraction` of the steps. Where the rise and the
+// fall overlap, the lower one counts.
+struct WsdSchedule {
+  double peak;
+  double last = 0;
+  std::int64_t warmup = 0;
+  std::int64_t steps;
+  double decay_fraction;
+
+  double RateAt(std::int64_t step) const {
+    const double risen =
+        step < warmup ? static_cast<double>(step) / static_cast<double>(warmup) : 1;
+    const double left =
+        static_cast<double>(steps - step) / (decay_fraction * static_cast<double>(steps));
+    return std::min(peak * risen, last + (peak - last) * left);
+  }
+};
+
 }  // namespace uelu::train
 
 #endif  // UELU_SDK_TRAIN_OPTIM_SCHEDULE_HPP_

@@ -32,7 +32,8 @@ const json& Trajectories() {
 }
 
 ModelMaker GoldenModel(const std::string& name) {
-  Settings settings{{Value::Number("dropout", 0), Value::Bool("match_parameters", true)}};
+  Settings settings{{Value::Number("dropout", 0), Value::Bool("match_parameters", true),
+                     Value::Text("init", "standard"), Value::Bool("qk_norm", false)}};
   for (const auto& [key, value] : Trajectories()[name]["settings"].items()) {
     if (value.is_number_integer()) settings.Set(Value::Integer(key, value));
   }
@@ -105,10 +106,11 @@ TEST(Llama, TrainsAsHuggingFacesDoesFromItsFile) {
   ASSERT_EQ(losses.size(), 10);
   const weights::File batch = OrThrow(weights::Read(dir / "batch.safetensors"));
   // Two thirds of 100 is that model's width.
-  const ModelMaker model = LlamaOf(
+  Settings settings =
       With(LlamaSettings(),
-           {{"block_size", 19}, {"n_embd", 42}, {"n_layer", 2}, {"n_head", 3}, {"mlp_dim", 100}}),
-      53);
+           {{"block_size", 19}, {"n_embd", 42}, {"n_layer", 2}, {"n_head", 3}, {"mlp_dim", 100}});
+  settings.Set(Value::Bool("qk_norm", false));
+  const ModelMaker model = LlamaOf(settings, 53);
   for (const auto make_backend : {testing::Reference, testing::Cpu, testing::Cuda}) {
     LayerLearner learner(model, testing::ShippedFormula("swiglu"), make_backend({.threads = 2}),
                          {.batch_size = 5, .weight_decay = 0.1, .max_gradient_norm = 1}, 1);

@@ -27,6 +27,7 @@ struct SplitText {
   std::string text;
   std::string extent;  // such as "5000 documents"
   bool official = false;
+  std::vector<std::size_t> document_starts{};
 };
 
 // A limit on stories applies only where `dataset` is TinyStories, even with the user's own files.
@@ -42,7 +43,8 @@ TextOptions OptionsOf(const Request& request, const Host& host, std::string colu
 absl::StatusOr<SplitText> Finish(Joiner joiner, const fs::path& source) {
   const std::int64_t pieces = joiner.pieces();
   const char* unit = joiner.layout() == Layout::kWikiText ? " WikiText lines" : " documents";
-  SplitText split{std::move(joiner).TakeText(), ""};
+  SplitText split{.text = "", .extent = "", .document_starts = joiner.document_starts()};
+  split.text = std::move(joiner).TakeText();
   if (IsBlank(split.text)) return Invalid(source.string() + " holds no text; remove or replace it");
   split.extent =
       pieces > 1 ? absl::StrCat(pieces, unit) : absl::StrCat(split.text.size(), " bytes");
@@ -51,6 +53,7 @@ absl::StatusOr<SplitText> Finish(Joiner joiner, const fs::path& source) {
 
 Corpus Assemble(std::string_view title, SplitText train, std::optional<SplitText> validation) {
   Corpus corpus{std::move(train.text), {}, absl::StrCat(title, ", ", train.extent)};
+  corpus.document_starts = std::move(train.document_starts);
   if (!train.official) corpus.flags = UELU_DATASET_UNOFFICIAL;
   if (validation) {
     corpus.validation = std::move(validation->text);

@@ -26,13 +26,20 @@ void Joiner::Add(std::string_view piece) {
   }
   if (layout_ != Layout::kWikiText) {
     if (full()) return;
-    if (pieces_++ > 0) text_ += "\n\n";
+    if (pieces_++ > 0) {
+      text_ += "\n\n";
+      document_starts_.push_back(text_.size());
+    }
     text_ += piece;
     return;
   }
   for (const std::string_view line : absl::StrSplit(piece, '\n')) {
     if (IsBlank(line)) continue;
-    if (pieces_++ > 0) text_ += '\n';
+    if (pieces_++ > 0) {
+      text_ += '\n';
+      const bool is_title = OpensAsWikiText(line) && !line.starts_with(" = = ");
+      if (is_title) document_starts_.push_back(text_.size());
+    }
     text_.append(line) += '\n';
   }
 }

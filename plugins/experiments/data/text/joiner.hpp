@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace uelu::data {
 
@@ -30,6 +31,8 @@ class Joiner {
   Layout layout() const { return layout_; }
   std::int64_t limit() const { return limit_; }
   std::int64_t pieces() const { return pieces_; }
+  // The offset in the text of each document, or WikiText article, after the first.
+  const std::vector<std::size_t>& document_starts() const { return document_starts_; }
   std::string TakeText() && { return std::move(text_); }
 
  private:
@@ -37,6 +40,7 @@ class Joiner {
   std::int64_t limit_;
   std::int64_t pieces_ = 0;
   std::string text_;
+  std::vector<std::size_t> document_starts_;
 };
 
 }  // namespace uelu::data

@@ -14,9 +14,11 @@
 
 #include "sdk/train/backends/cpu/kernels/adamw.hpp"
 #include "sdk/train/backends/cpu/kernels/buffer.hpp"
+#include "sdk/train/backends/cpu/kernels/muon.hpp"
 #include "sdk/train/backends/cpu/tensor_pool.hpp"
 #include "sdk/train/backends/cpu/tensors.hpp"
 #include "sdk/train/optim/adamw.hpp"
+#include "sdk/train/optim/muon.hpp"
 
 namespace uelu::train {
 namespace {
@@ -38,12 +40,9 @@ Tensor ZerosOnHugePages(std::int64_t size) {
 void StepAdamW(const AdamW& adamw, const Update& update, double norm, const TrainingState& state,
                Slice slice) {
   const std::vector<double> numbers = adamw.Coefficients(update.learning_rate, update.step);
-  kernels::AdamWStep step{AdamW::kBeta1,
-                          AdamW::kBeta2,
-                          AdamW::kEpsilon,
-                          update.Clip(norm),
-                          numbers[AdamW::kStepSize],
-                          numbers[AdamW::kCorrection]};
+  kernels::AdamWStep step{adamw.options.beta1,       adamw.options.beta2,
+                          AdamW::kEpsilon,           update.Clip(norm),
+                          numbers[AdamW::kStepSize], numbers[AdamW::kCorrection]};
   for (std::size_t i = 0; i < adamw.groups.size(); ++i) {
     step.keep = numbers[AdamW::kFirstKeep + i];
     for (const WeightSpec& spec : adamw.groups[i].weights) {
@@ -55,6 +54,28 @@ void StepAdamW(const AdamW& adamw, const Update& update, double norm, const Trai
                      part(adamw.first_moments()), part(adamw.second_moments()), end - first);
     }
   }
+}
+
+// The fused form of Muon's Step. The team's members take whole matrices, so no bit of the update
+// depends on which takes which.
+void StepMuon(const Muon& muon, const Update& update, double norm, const TrainingState& state,
+              Team& team) {
+  const std::vector<double> numbers = muon.Coefficients(update.learning_rate, update.step);
+  std::atomic<std::size_t> next = 0;
+  team.Run([&](std::int64_t) {
+    kernels::MuonStep step{Muon::kNewtonSchulzSteps, Muon::kLinear,       Muon::kCubic,
+                           Muon::kQuintic,           Muon::kLeastNorm,    muon.momentum,
+                           update.Clip(norm),        numbers[Muon::kKeep]};
+    for (std::size_t i = next++; i < muon.matrices.size(); i = next++) {
+      const Muon::Matrix& matrix = muon.matrices[i];
+      const auto part = [&matrix](const Tensor& flat) {
+        return flat.data_ptr<float>() + matrix.offset;
+      };
+      step.rate = numbers[Muon::kRate] * matrix.RateFactor();
+      kernels::Muon(step, {part(state.weights), matrix.rows, matrix.columns},
+                    part(state.gradients[0]), part(muon.momenta()));
+    }
+  });
 }
 
 }  // namespace
@@ -137,6 +158,8 @@ double CpuBackend::Optimise(const Update& update, TrainingState& state) {
         StepAdamW(*adamw, update, norm, state,
                   Slice(blueprint_->flat_size(), team_->size(), member));
       });
+    } else if (const auto* muon = dynamic_cast<const Muon*>(optimiser.get())) {
+      StepMuon(*muon, update, norm, state, *team_);
     } else {
       update.Run(*optimiser, norm, state);
     }

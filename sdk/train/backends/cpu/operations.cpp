@@ -105,9 +105,16 @@ Tensor CpuBackend::Attend(const Pass& pass, const Attention& layer, const Tensor
     kernels::Rotate(matrices.query, table, turn);
     kernels::Rotate(matrices.key, table, turn);
   };
+  // QK norm's 1 / RMS: a row for each head, with its queries' and then its keys'.
+  const Tensor scales = layer.qk_norm ? Empty({count, queries + packed.size(1)}) : Tensor();
 
   for (std::int64_t i = 0; i < count; ++i) {
     const kernels::Head one = head(i);
+    if (scales.defined()) {
+      float* row = AsMatrix(scales).Row(i);
+      kernels::QkNormForward(one.matrices.query, Attention::kQkNormEpsilon, row);
+      kernels::QkNormForward(one.matrices.key, Attention::kQkNormEpsilon, row + queries);
+    }
     rotate(one.matrices, kernels::Turn::kForward);
     kernels::AttentionForward(one);
   }
@@ -117,7 +124,13 @@ Tensor CpuBackend::Attend(const Pass& pass, const Attention& layer, const Tensor
     if (queries < packed.size(1)) gradient.zero_();
     for (std::int64_t i = 0; i < count; ++i) {
       const kernels::HeadMatrices gradients = HeadOf(gradient, dy, heads, i);
-      kernels::AttentionBackward(head(i), gradients);
+      const kernels::Head one = head(i);
+      kernels::AttentionBackward(one, gradients);
+      if (scales.defined()) {
+        const float* row = AsMatrix(scales).Row(i);
+        kernels::QkNormBackward(one.matrices.query, row, gradients.query);
+        kernels::QkNormBackward(one.matrices.key, row + queries, gradients.key);
+      }
       rotate(gradients, kernels::Turn::kBack);
     }
     return std::vector{gradient};

@@ -37,6 +37,14 @@ struct SoftmaxArguments {
   Matrix result;     // the weights, or in the backward pass the gradient by the scores
 };
 
+struct QkNormArguments {
+  Input x;  // a row for each head's query, then for each key, then each value, position by position
+  Input by_y;  // null in the forward pass
+  Int64 heads;
+  float epsilon;
+  Matrix result;  // y, or in the backward pass the gradient by x
+};
+
 struct RotateArguments {
   Input x, table;  // a row of x is one position's query, key and value; `table` is a RotaryTable
   Int64 positions, head_size;

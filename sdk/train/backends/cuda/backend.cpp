@@ -94,8 +94,8 @@ void CudaBackend::QueueUpdate(const Update& update, bool halts) const {
                                  .norm = norm,
                                  .coefficients = values_->coefficients(i),
                                  .max_norm = static_cast<float>(update.max_norm),
-                                 .first_rate = 1 - AdamW::kBeta1,
-                                 .second_rate = 1 - AdamW::kBeta2,
+                                 .first_rate = static_cast<float>(1 - adamw->options.beta1),
+                                 .second_rate = static_cast<float>(1 - adamw->options.beta2),
                                  .epsilon = AdamW::kEpsilon,
                                  .halts = halts,
                                  .readings = readings_});

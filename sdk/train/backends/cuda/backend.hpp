@@ -98,6 +98,7 @@ class CudaBackend final : public ReferenceBackend, private StepQueue {
   void AddFirstGradients(const Pass& pass, const Mlp& layer, const Tensor& rows,
                          const Tensor& by_inputs) const;
   InputCounts CountInputs(const Tensor& z, const RegionEdges& edges) const;
+  Tensor QkNorm(const Attention& layer, const Tensor& packed) const;
   Tensor Rotate(const Attention& layer, const Tensor& packed) const;
   Tensor Softmax(const Attention& layer, const DropoutMask& mask, const Tensor& scores,
                  float scale) const;

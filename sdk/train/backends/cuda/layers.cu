@@ -63,6 +63,25 @@ KERNEL softmax_backward(const Shape shape, const SoftmaxArguments a) {
   }
 }
 
+// QK norm, or its backward pass. The queries and keys are normalised, and the values are copied.
+KERNEL qk_norm(const Shape shape, const QkNormArguments a) {
+  const Range columns = lane_columns(shape.columns);
+  for (Int64 row : warp_rows(block_rows(shape))) {
+    float squares = 0.0f, dot = 0.0f;
+    for (Int64 column : columns) {
+      squares += a.x(row, column) * a.x(row, column);
+      if (a.by_y) dot += a.x(row, column) * a.by_y(row, column);
+    }
+    const float inverse = 1.0f / sqrtf(warp_sum(squares) / shape.columns + a.epsilon);
+    const float along_x = warp_sum(dot) / shape.columns * inverse * inverse;
+    const bool is_value = row / a.heads % 3 == 2;
+    for (Int64 column : columns) {
+      const float given = a.by_y ? a.by_y(row, column) : a.x(row, column);
+      a.result(row, column) = is_value ? given : (given - along_x * a.x(row, column)) * inverse;
+    }
+  }
+}
+
 // Rotary positions. The queries and keys are rotated, and the values are copied.
 KERNEL rotate(const Shape shape, const RotateArguments a) {
   const int size = (int)a.head_size, half = size / 2;

@@ -108,6 +108,25 @@ Tensor CudaBackend::Drop(const DropoutMask& mask, const Tensor& x) const {
                         [apply](const Tensor& dy) { return std::vector{apply(dy)}; });
 }
 
+Tensor CudaBackend::QkNorm(const Attention& layer, const Tensor& packed) const {
+  if (!layer.qk_norm) return packed;
+  const std::int64_t size = packed.size(2) / 3 / layer.heads;
+  const Tensor x = packed.detach().contiguous();
+  const auto launch = [=, this, heads = layer.heads](const Tensor& by_y) {
+    Tensor result = EmptyLike(x);
+    const Tensor rows = x.view({-1, size});
+    layers_("qk_norm", cuda::Grid::ByRows(rows),
+            cuda::QkNormArguments{.x = rows,
+                                  .by_y = by_y.defined() ? by_y.view({-1, size}) : by_y,
+                                  .heads = heads,
+                                  .epsilon = Attention::kQkNormEpsilon,
+                                  .result = result.view({-1, size})});
+    return result;
+  };
+  return Differentiable(launch({}), {packed},
+                        [launch](const Tensor& dy) { return std::vector{launch(dy)}; });
+}
+
 Tensor CudaBackend::Rotate(const Attention& layer, const Tensor& packed) const {
   if (layer.rotary_base == 0) return packed;
   const std::int64_t positions = packed.size(1);
@@ -154,7 +173,7 @@ Tensor CudaBackend::Softmax(const Attention& layer, const DropoutMask& mask, con
 Tensor CudaBackend::Attend(const Pass& pass, const Attention& layer, const Tensor& packed,
                            std::int64_t queries) const {
   const DropoutMask mask = layer.dropout.MaskFor(pass, layer.heads * queries * packed.size(1));
-  const Tensor split = SplitHeads(Rotate(layer, packed), layer.heads);
+  const Tensor split = SplitHeads(Rotate(layer, QkNorm(layer, packed)), layer.heads);
   const std::vector<Tensor> parts = (mask.drops() ? split.contiguous() : split).unbind();
   const Tensor query = queries == packed.size(1) ? parts[0] : parts[0].narrow(2, 0, queries);
   const auto scale = static_cast<float>(1 / std::sqrt(query.size(3)));

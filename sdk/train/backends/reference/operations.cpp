@@ -37,6 +37,12 @@ Tensor Rotated(const Tensor& x, double base) {
       3);
 }
 
+// A head's queries or keys, as they enter the scores.
+Tensor NormedAndRotated(const Attention& layer, const Tensor& x) {
+  return Rotated(layer.qk_norm ? at::rms_norm(x, {x.size(3)}, {}, Attention::kQkNormEpsilon) : x,
+                 layer.rotary_base);
+}
+
 // The mask's hash in LibTorch, which has only signed 32-bit arithmetic. It wraps in the same way.
 Tensor DropoutFactors(const DropoutMask& mask, const Tensor& x) {
   const auto word = [](std::uint32_t bits) { return static_cast<std::int32_t>(bits); };
@@ -121,8 +127,8 @@ Tensor ReferenceBackend::Attend(const Pass& pass, const Attention& layer, const 
                                 std::int64_t queries) const {
   const std::int64_t positions = packed.size(1);
   const std::vector<Tensor> parts = SplitHeads(packed, layer.heads).unbind();
-  const Tensor query = Rotated(parts[0].narrow(2, 0, queries), layer.rotary_base);
-  const Tensor key = Rotated(parts[1], layer.rotary_base);
+  const Tensor query = NormedAndRotated(layer, parts[0].narrow(2, 0, queries));
+  const Tensor key = NormedAndRotated(layer, parts[1]);
   Tensor scores = query.matmul(key.transpose(2, 3)) / std::sqrt(query.size(3));
   if (layer.causal) {
     const Tensor later = at::ones({queries, positions}, packed.options().dtype(at::kBool)).triu(1);

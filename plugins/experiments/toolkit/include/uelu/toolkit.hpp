@@ -53,6 +53,11 @@ class Context {
   // Makes the activation for the next site, in depth order. `dim` is its input's axis of channels:
   // -1 after a linear layer.
   virtual Activation MakeActivation(std::int64_t channels, std::int64_t dim = 1) = 0;
+
+  // Tells Muon how many hidden matrices a parameter holds, each an equal share of its rows: 3 for
+  // packed queries, keys and values, 2 for a layer that gives both z and u, or 0 to leave it to
+  // AdamW. By default each linear or convolutional layer but the head has one.
+  virtual void SetHiddenMatrices(const at::Tensor& parameter, std::int64_t count) = 0;
 };
 
 struct Description {

@@ -101,6 +101,42 @@ void RotateOn(Matrix rows, const float* table, Turn turn) {
   }
 }
 
+HWY_INLINE float MeanProduct(const float* a, const float* b, std::int64_t count) {
+  Vector sum = Splat(0);
+  ForEachPiece(count, [&](std::int64_t i, auto piece) HWY_ATTR {
+    sum = hn::MulAdd(piece.Load(a + i), piece.Load(b + i), sum);
+  });
+  return Sum(sum) * (1.0F / static_cast<float>(count));
+}
+
+void QkNormForwardOn(Matrix rows, float epsilon, float* scales) {
+  for (std::int64_t row = 0; row < rows.rows; ++row)
+    scales[row] = MeanProduct(rows.Row(row), rows.Row(row), rows.columns) + epsilon;
+  ForEachPiece(rows.rows, [&](std::int64_t i, auto piece) HWY_ATTR {
+    piece.Store(hn::Div(Splat(1), hn::Sqrt(piece.Load(scales + i))), scales + i);
+  });
+  for (std::int64_t row = 0; row < rows.rows; ++row) {
+    float* values = rows.Row(row);
+    const Vector scale = Splat(scales[row]);
+    ForEachPiece(rows.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
+      piece.Store(hn::Mul(piece.Load(values + i), scale), values + i);
+    });
+  }
+}
+
+// With n the normed row and g its gradient: dx = (g - n mean(g n)) / RMS.
+void QkNormBackwardOn(Matrix normed, const float* scales, Matrix gradient) {
+  for (std::int64_t row = 0; row < normed.rows; ++row) {
+    const float* n = normed.Row(row);
+    float* g = gradient.Row(row);
+    const Vector mean = Splat(MeanProduct(n, g, normed.columns));
+    const Vector scale = Splat(scales[row]);
+    ForEachPiece(normed.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
+      piece.Store(hn::Mul(hn::NegMulAdd(piece.Load(n + i), mean, piece.Load(g + i)), scale), g + i);
+    });
+  }
+}
+
 void AttentionForwardOn(const Head& head) {
   thread_local Panels keys;
   thread_local Panels room;
@@ -192,11 +228,21 @@ HWY_AFTER_NAMESPACE();
 namespace uelu::kernels {
 
 HWY_EXPORT(RotateOn);
+HWY_EXPORT(QkNormForwardOn);
+HWY_EXPORT(QkNormBackwardOn);
 HWY_EXPORT(AttentionForwardOn);
 HWY_EXPORT(AttentionBackwardOn);
 
 void Rotate(Matrix rows, const float* table, Turn turn) {
   HWY_DYNAMIC_DISPATCH(RotateOn)(rows, table, turn);
+}
+
+void QkNormForward(Matrix rows, float epsilon, float* scales) {
+  HWY_DYNAMIC_DISPATCH(QkNormForwardOn)(rows, epsilon, scales);
+}
+
+void QkNormBackward(Matrix normed, const float* scales, Matrix gradient) {
+  HWY_DYNAMIC_DISPATCH(QkNormBackwardOn)(normed, scales, gradient);
 }
 
 void AttentionForward(const Head& head) { HWY_DYNAMIC_DISPATCH(AttentionForwardOn)(head); }

@@ -31,6 +31,12 @@ enum class Turn : std::int8_t { kForward = 1, kBack = -1 };
 // Applies rotary positions in place, from a RotaryTable. Turning back is the backward pass.
 void Rotate(Matrix rows, const float* table, Turn turn);
 
+// QK norm: divides each row by its RMS in place, and keeps each row's 1 / RMS in `scales`.
+void QkNormForward(Matrix rows, float epsilon, float* scales);
+// Turns the gradient by the normed rows into that by the rows, in place. Both matrices may have
+// been rotated since, because a rotation keeps the dot products of rows.
+void QkNormBackward(Matrix normed, const float* scales, Matrix gradient);
+
 void AttentionForward(const Head& head);
 
 // Reads the output's gradient. Writes the query's, and those of the keys and values that are seen.

@@ -12,4 +12,5 @@
 #include "sdk/train/backends/cpu/kernels/dropout.cpp"
 #include "sdk/train/backends/cpu/kernels/layer_norm.cpp"
 #include "sdk/train/backends/cpu/kernels/matmul.cpp"
+#include "sdk/train/backends/cpu/kernels/muon.cpp"
 // NOLINTEND(bugprone-suspicious-include)
