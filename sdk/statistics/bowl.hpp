@@ -1,0 +1,87 @@
+// A quadratic fitted to noisy losses near their lowest, and how far its bottom can be trusted.
+#ifndef UELU_SDK_STATISTICS_BOWL_HPP_
+#define UELU_SDK_STATISTICS_BOWL_HPP_
+
+#include <cstddef>
+#include <vector>
+
+#include "sdk/statistics/least_squares.hpp"
+
+namespace uelu::statistics {
+
+// The positions that one coordinate may take.
+struct Extent {
+  Vector positions;            // ascending
+  bool is_continuous = false;  // whether it may also lie between them
+};
+
+// An Extent for each coordinate. It includes the origin.
+using Region = std::vector<Extent>;
+
+struct Place {
+  std::size_t region = 0;
+  Vector position{};
+};
+
+struct Measurement {
+  Place place;
+  std::size_t seed = 0;  // counted from 0
+  double loss = 0;
+};
+
+// What some residuals say of a run's noise.
+struct Residuals {
+  double squares = 0;
+  std::size_t degrees_of_freedom = 0;
+};
+
+// Each region has a quadratic of its own. It may be somewhat skewed along each coordinate, as a loss
+// rises faster towards divergence than away from it. The regions share their noise, and an offset
+// for each seed, so whatever a seed does to all its runs alike is no noise here.
+class Bowl {
+ public:
+  // The fewest degrees of freedom from which the noise is known well enough to rely on.
+  static constexpr std::size_t kEnoughFreedom = 3;
+
+  // With fewer than that, the fit's own residuals are pooled with `more`.
+  Bowl(std::vector<Region> regions, const std::vector<Measurement>& measurements,
+       const Residuals& more = {});
+
+  // A run's standard deviation, on the cautious side if it rests on few residuals. 0 with none.
+  double noise() const { return noise_; }
+  bool KnowsItsNoise() const { return fit_.degrees_of_freedom() >= kEnoughFreedom; }
+
+  double LossAt(const Place& place) const;
+  Place Bottom() const { return BottomOf(fit_.coefficients()); }
+
+  // A choice's regret is how far its true loss lies above the true bottom. This is the root mean
+  // square of that, over the bowls that could have given the measurements.
+  double Regret(const Place& choice) const;
+
+  // The indices of the `count` options whose runs, all on one new seed, would say most about that
+  // regret. It always takes the first option, and prefers earlier ones on a tie.
+  std::vector<std::size_t> MostTelling(const Place& choice, const std::vector<Place>& options,
+                                       std::size_t count) const;
+
+ private:
+  struct Draw {
+    Vector coefficients;
+    Place bottom;
+  };
+
+  std::size_t TermsOfRegion() const;
+  Vector Features(const Place& place, std::size_t seed = 0) const;
+  LeastSquares Fit(const std::vector<Measurement>& measurements, const Vector& skews) const;
+  Place BottomOf(const Vector& coefficients) const;
+  const std::vector<Draw>& Draws() const;
+
+  std::vector<Region> regions_;
+  std::size_t seeds_;
+  LeastSquares fit_;
+  double noise_ = 0;
+  mutable std::vector<Draw> draws_;  // made when they are first needed
+};
+
+}  // namespace uelu::statistics
+
+#endif  // UELU_SDK_STATISTICS_BOWL_HPP_
