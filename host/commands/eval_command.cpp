@@ -1,5 +1,7 @@
 // `uelu-host eval`: scores one checkpoint.
 
+#include <absl/strings/strip.h>
+
 #include <nlohmann/json.hpp>
 #include <system_error>
 
@@ -8,10 +10,12 @@
 #include "host/plan/overrides.hpp"
 #include "host/plan/plan.hpp"
 #include "host/plan/prepare.hpp"
+#include "host/protocol/setting_value.hpp"
 #include "host/store/identity.hpp"
 #include "host/store/json.hpp"
 #include "host/store/migrate.hpp"
 #include "host/store/record.hpp"
+#include "host/study/gains.hpp"
 #include "host/study/layout.hpp"
 #include "host/study/names.hpp"
 #include "host/study/setting_text.hpp"
@@ -33,12 +37,22 @@ absl::Status CheckOneRun(const Study& study, std::size_t seeds) {
 }
 
 // The protocol has only the candidates of a tuned setting, and the run's record has the value that
-// the checkpoint was trained with.
+// the checkpoint was trained with. A checkpoint that has been moved still knows its own.
 PlannedExperiment AsTrained(const PlannedExperiment& planned,
+                            const std::filesystem::path& checkpoint,
                             const absl::StatusOr<RunRecord>& record) {
   PlannedExperiment experiment = planned;
   experiment.candidates.clear();
-  if (!record.ok()) return experiment;
+  if (!record.ok()) {
+    for (const auto& [term, text] : IdentityOfCheckpoint(checkpoint)) {
+      std::string_view name = term;
+      if (!absl::ConsumePrefix(&name, "setting.") || !planned.Tunes(std::string(name))) continue;
+      if (const auto value = ParseSetting(planned.declared, planned.spec.plugin, name, text);
+          value.ok())
+        experiment.spec.settings.Set(*value);
+    }
+    return experiment;
+  }
   for (const Value& value : record->experiment.settings.values) {
     if (planned.Tunes(value.name)) experiment.spec.settings.Set(value);
   }
@@ -149,14 +163,14 @@ class EvalCommand : public Command {
     // scoring needs less.
     only_data.device = "";
     only_data.memory_bytes = 0;
-    PlannedExperiment as_trained = AsTrained(planned, record);
+    PlannedExperiment as_trained = AsTrained(planned, checkpoint, record);
     UELU_RETURN_IF_ERROR(AdoptEarlierSettings(checkpoint, overrides_, as_trained.spec));
     UELU_ASSIGN_OR_RETURN(const Prepared prepared, Prepare(only_data, as_trained));
     const PlannedExperiment& experiment = prepared.experiment;
     WarnOfMixUp(checkpoint, record, experiment);
-    request_.settings = experiment.spec.settings;
+    request_.settings = SettingsForPlugin(experiment.spec);
     request_.offline = true;
-    request_.formula = arm.formula;
+    request_.formula = FormulaForPlugin(experiment.spec, arm.formula);
     request_.seed = seeds.empty() ? arm.seeds.front() : seeds.front();
     request_.path = checkpoint;
 

@@ -33,6 +33,8 @@ class RunCommand : public Command {
     options.Text("--max-seeds", "N", plan_.max_seeds,
                  "Adds seeds, up to N, until each comparison is decided");
     options.Text("--margin", "X", plan_.margin, "A smaller difference is equivalence");
+    options.Text("--rungs", "N", plan_.rungs,
+                 "Runs the first N rungs of a ladder; compare.toml has three sizes");
     options.Text("--output-root", "DIR", output_root_,
                  "Where results go; else the protocol's output_root, or ./study_outputs");
     run_.Declare(options);
@@ -51,6 +53,8 @@ class RunCommand : public Command {
     UELU_RETURN_IF_ERROR(CheckOptions());
     if (!directory_.empty() && chdir(directory_.c_str()) != 0)
       return Invalid("--directory ", directory_, ": ", std::strerror(errno));
+    if (protocol_.file.empty() && protocol_.profile.empty() && !protocol_.formulas.empty())
+      protocol_.profile = "compare";
     UELU_ASSIGN_OR_RETURN(const LoadedProtocol loaded, protocol_.Load());
     UELU_ASSIGN_OR_RETURN(
         const Execution execution,

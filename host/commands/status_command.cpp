@@ -16,7 +16,9 @@
 #include "host/store/results.hpp"
 #include "host/store/scan.hpp"
 #include "host/strategy/strategy.hpp"
+#include "host/study/candidates.hpp"
 #include "host/study/layout.hpp"
+#include "host/study/tuning.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
@@ -96,6 +98,17 @@ absl::Status CountRunsIn(const std::filesystem::path& root, const std::string& f
   });
 }
 
+// How many of the tuning runs that are due have a folder already.
+std::size_t CountPlanned(const ArmTuning& tuning, const ExperimentResults& results,
+                         const std::string& arm) {
+  return std::ranges::count_if(tuning.runs, [&](const ArmTuning::Run& run) {
+    const auto candidate =
+        std::ranges::find(results.candidates, CandidateName(run.values), &ExperimentResults::name);
+    const Arm* tried = candidate == results.candidates.end() ? nullptr : candidate->Find(arm);
+    return tried != nullptr && tried->Find(run.seed) != nullptr;
+  });
+}
+
 absl::StatusOr<std::int64_t> MostRunsToAdd(const std::filesystem::path& experiment_dir,
                                            const ExperimentRecord& record) {
   UELU_ASSIGN_OR_RETURN(const ExperimentResults results, ReadExperimentResults(experiment_dir));
@@ -111,6 +124,16 @@ absl::StatusOr<std::int64_t> MostRunsToAdd(const std::filesystem::path& experime
                                 : std::span(spec->seeds);
     runs +=
         std::ranges::count_if(seeds, [&](std::int64_t seed) { return arm.Find(seed) == nullptr; });
+    if (!record.experiment.grid.axes.empty()) {
+      const ArmTuning tuning = TuneArm(record.experiment, results, arm);
+      const std::size_t most =
+          tuning.choice ? tuning.runs.size() : MostTuningRuns(record.experiment, arm.formula);
+      runs += static_cast<std::int64_t>(most - CountPlanned(tuning, results, arm.name));
+    }
+    if (arm.name == design.baseline && arm.runs.empty()) {
+      runs += static_cast<std::int64_t>(record.experiment.lengths.shares.size() *
+                                        std::min(kSeedsOfALength, spec->seeds.size()));
+    }
   }
   return runs;
 }
@@ -122,10 +145,10 @@ absl::StatusOr<StudyStatus> ReadStatus(const std::filesystem::path& root) {
   for (const std::string& name : ExperimentsIn(root)) {
     study.experiments.emplace_back(name, Counts{});
     UELU_ASSIGN_OR_RETURN(const auto record, FindExperimentRecord(root / name));
+    for (const std::string& candidate :
+         record ? record->experiment.candidates : std::vector<std::string>())
+      UELU_RETURN_IF_ERROR(CountRunsIn(root, CandidateDir(name, candidate), study, estimate));
     if (record && record->experiment.design.IsAdaptive()) {
-      for (const std::string& candidate : record->experiment.candidates) {
-        UELU_RETURN_IF_ERROR(CountRunsIn(root, CandidateDir(name, candidate), study, estimate));
-      }
       UELU_ASSIGN_OR_RETURN(to_add[name], MostRunsToAdd(root / name, *record));
     }
     UELU_RETURN_IF_ERROR(CountRunsIn(root, name, study, estimate));

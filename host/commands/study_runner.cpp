@@ -1,5 +1,7 @@
 #include "host/commands/study_runner.hpp"
 
+#include <absl/strings/str_join.h>
+
 #include "host/executor/local.hpp"
 #include "host/executor/placement.hpp"
 #include "host/executor/slurm.hpp"
@@ -98,10 +100,15 @@ absl::StatusOr<Execution> RunOptions::ExecutionIn(const fs::path& root) const {
 
 std::string DescribeMostRuns(const Study& study) {
   const RunCounts counts = CountRuns(study);
-  if (counts.Most() == counts.first) return "";
-  return absl::StrCat("At most ", counts.Most(), " runs: ", counts.tuning, " to tune, ",
-                      counts.first, " on the first seeds, and up to ", counts.further,
-                      " on further seeds.");
+  if (counts.tuning + counts.further == 0) return "";
+  std::vector<std::string> parts = {absl::StrCat(counts.first, " on the first seeds")};
+  if (counts.further > 0)
+    parts.push_back(absl::StrCat("up to ", counts.further, " on further seeds"));
+  if (counts.lengths > 0) parts.push_back(absl::StrCat(counts.lengths, " at other lengths"));
+  if (counts.tuning > 0)
+    parts.push_back(
+        absl::StrCat("up to ", counts.tuning, " to tune, which seldom needs most of them"));
+  return absl::StrCat("At most ", counts.Most(), " runs: ", absl::StrJoin(parts, ", "), ".");
 }
 
 absl::Status RunStudy(const Study& study, const Execution& execution, const Catalog& catalog,

@@ -12,6 +12,7 @@
 
 #include "host/store/code.hpp"
 #include "host/store/scan.hpp"
+#include "host/study/gains.hpp"
 #include "host/study/installation.hpp"
 #include "host/study/layout.hpp"
 #include "host/terminal/console.hpp"
@@ -218,13 +219,13 @@ absl::Status Attempt::Launch(const std::optional<RunRecord>& earlier) {
   for (const Value& value : trial_.arm->tuned.values) spec.settings.Set(value);
   const Allocation& allocation = execution_.allocation;
   Request request = execution_.request;
-  request.settings = spec.settings;
+  request.settings = SettingsForPlugin(spec);
   request.offline = true;
   request.dry_run = spec.dry_run;
   request.threads = earlier && earlier->threads > 0 && execution_.threads == 0 ? earlier->threads
                                                                                : allocation.threads;
   request.memory_bytes = allocation.memory_bytes;
-  request.formula = trial_.arm->formula;
+  request.formula = FormulaForPlugin(spec, trial_.arm->formula);
   request.seed = trial_.seed;
   request.path = folder_;
   request.checkpoint_seconds = spec.setup.checkpoint_seconds;

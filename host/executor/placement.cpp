@@ -103,8 +103,9 @@ class Placer {
     for (const auto& [index, kind] : devices_) {
       const PlannedExperiment& experiment = planned_.experiments[index];
       if (earlier.empty()) earlier = EarlierDevice(root / experiment.spec.name);
-      if (earlier.empty() && !experiment.candidates.empty())
-        earlier = EarlierDevice(root / experiment.candidates.front().name);
+      for (const ExperimentSpec& candidate : experiment.candidates) {
+        if (earlier.empty()) earlier = EarlierDevice(root / candidate.name);
+      }
     }
     if (found == "cuda" && earlier == "cpu") {
       Notice(

@@ -8,6 +8,7 @@
 #include "host/plan/sweep.hpp"
 #include "host/protocol/setting_value.hpp"
 #include "host/study/names.hpp"
+#include "host/study/setting_text.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/check.hpp"
 #include "sdk/formula/graph/identity.hpp"

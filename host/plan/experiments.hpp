@@ -17,6 +17,7 @@ namespace uelu::host {
 struct EntryOverrides {
   std::vector<Node> settings{};  // of --set
   std::vector<Node> tune{};      // of --tune
+  std::optional<Node> rungs{};   // of --rungs
 };
 
 // The entry's experiments, which have no arms, order or seeds yet.

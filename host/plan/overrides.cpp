@@ -7,6 +7,7 @@
 #include <iterator>
 
 #include "host/protocol/setting_value.hpp"
+#include "host/study/gains.hpp"
 #include "host/study/names.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
@@ -101,7 +102,8 @@ bool UsesReporter(const Protocol& protocol, const Listed<ReporterPlugin>& report
 bool AnExperimentHas(const Protocol& protocol, const Catalog& catalog, const std::string& setting) {
   return std::ranges::any_of(protocol.experiments, [&](const ExperimentEntry& entry) {
     const auto listed = catalog.FindExperiment(entry.plugin, entry.name);
-    return listed.ok() && FindSetting((*listed)->plugin.settings, setting) != nullptr;
+    return listed.ok() &&
+           FindSetting(WithGainSettings((*listed)->plugin.settings), setting) != nullptr;
   });
 }
 

@@ -16,12 +16,14 @@
 #include "host/plan/overrides.hpp"
 #include "host/plan/reporter_choices.hpp"
 #include "host/protocol/setting_value.hpp"
+#include "host/study/gains.hpp"
 #include "host/study/names.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
 #include "sdk/formula/graph/operations.hpp"
 #include "sdk/formula/graph/parameters.hpp"
+#include "sdk/formula/scale/gains.hpp"
 
 namespace uelu::host {
 namespace {
@@ -94,6 +96,19 @@ absl::Status CheckTaken(const ArmSpec& arm, const ExperimentEntry& entry,
   return absl::OkStatus();
 }
 
+// Tuning may try input gains at which a formula overflows, but it must have one at which it does
+// not.
+absl::Status CheckOutputCanBeMatched(const ArmSpec& arm, const PlannedExperiment& experiment) {
+  const auto match = [&](const ExperimentSpec& spec) {
+    return spec.has_gains ? formula::GainsOf(arm.formula, spec.settings).status()
+                          : absl::OkStatus();
+  };
+  const auto matches = [&](const ExperimentSpec& spec) { return match(spec).ok(); };
+  if (std::ranges::any_of(experiment.candidates, matches)) return absl::OkStatus();
+  return At(absl::StrCat(experiment.spec.name, " ", arm.name),
+            match(experiment.candidates.empty() ? experiment.spec : experiment.candidates.front()));
+}
+
 class Planner {
  public:
   Planner(const Protocol& protocol, const Catalog& catalog)
@@ -121,6 +136,7 @@ class Planner {
     }
     UELU_RETURN_IF_ERROR(SelectExperiments(selection.experiments));
     if (options.with_arms) UELU_RETURN_IF_ERROR(SelectActivations(selection.activations));
+    UELU_ASSIGN_OR_RETURN(const std::optional<Node> rungs, ReadRungs(options.rungs));
     Study study;
     for (const ExperimentEntry& entry : protocol_.experiments) {
       const auto plugin = catalog_.FindExperiment(entry.plugin, entry.name);
@@ -130,7 +146,7 @@ class Planner {
       UELU_ASSIGN_OR_RETURN(std::vector<PlannedExperiment> experiments,
                             ExperimentsOf(entry, **plugin,
                                           {OverridesFor(overrides_, entry, (*plugin)->plugin),
-                                           OverridesFor(tune_, entry, (*plugin)->plugin)}));
+                                           OverridesFor(tune_, entry, (*plugin)->plugin), rungs}));
       std::vector<ArmSpec> arms;
       if (options.with_arms)
         UELU_RETURN_IF_ERROR(AddArms(entry, selection.activations.empty(), arms));
@@ -181,15 +197,29 @@ class Planner {
                    "[activations.NAME] table, or give --activations");
   }
 
+  absl::StatusOr<std::optional<Node>> ReadRungs(const std::string& typed) const {
+    if (typed.empty()) return std::nullopt;
+    const Node node = Node::Typed("", typed, "--rungs");
+    UELU_ASSIGN_OR_RETURN(const Value count, ReadValue(RungsSetting(), node));
+    std::int64_t longest = 0;
+    for (const ExperimentEntry& entry : protocol_.experiments) {
+      if (selected_experiments_.Has(entry)) longest = std::max(longest, std::ssize(entry.ladder));
+    }
+    if (count.integer <= longest) return node;
+    return node.Error(absl::StrCat("is ", typed, ", but the selected experiments have ",
+                                   longest == 0 ? "no ladder" : absl::StrCat("at most ", longest)));
+  }
+
   // The overrides that are for this entry's own settings.
   std::vector<Node> OverridesFor(const std::vector<Override>& overrides,
                                  const ExperimentEntry& entry,
                                  const ExperimentPlugin& plugin) const {
     std::vector<Node> nodes;
     for (const Override& item : overrides) {
-      if (item.IsBare() ? selected_experiments_.Has(entry) &&
-                              FindSetting(plugin.settings, item.node.key) != nullptr
-                        : item.experiment == &entry && item.activation == nullptr) {
+      if (item.IsBare()
+              ? selected_experiments_.Has(entry) &&
+                    FindSetting(WithGainSettings(plugin.settings), item.node.key) != nullptr
+              : item.experiment == &entry && item.activation == nullptr) {
         nodes.push_back(item.node);
       }
     }
@@ -213,6 +243,8 @@ class Planner {
       if (most_runs_ > kMostRuns) return TooManyRuns();
       experiment.spec.order = &entry - protocol_.experiments.data();
       experiment.arms = arms;
+      for (const ArmSpec& arm : arms)
+        UELU_RETURN_IF_ERROR(CheckOutputCanBeMatched(arm, experiment));
       study.experiments.push_back(std::move(experiment));
     }
     return absl::OkStatus();
@@ -289,6 +321,8 @@ class Planner {
     }
     for (PlannedExperiment& experiment : study.experiments) {
       setup.library = experiment.spec.setup.library;
+      // A dry run's scores mean nothing, so they lead nowhere.
+      if (dry_run) experiment.spec.grid.KeepToTheLists();
       for (ExperimentSpec* spec : experiment.AllSpecs()) {
         spec->dry_run = dry_run;
         spec->setup = setup;

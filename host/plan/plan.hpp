@@ -23,6 +23,7 @@ struct PlanOptions {
   std::vector<std::string> tune{};
   std::string max_seeds{};
   std::string margin{};
+  std::string rungs{};
   bool dry_run = false;
   bool with_arms = true;  // false for a command that trains nothing
 };

@@ -4,7 +4,11 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 
+#include <map>
+
 #include "host/store/code.hpp"
+#include "host/study/gains.hpp"
+#include "host/study/setting_text.hpp"
 #include "host/worker/worker.hpp"
 #include "sdk/base/status.hpp"
 
@@ -39,7 +43,7 @@ ScriptFiles ScriptFilesOf(const Settings& facts, const ExperimentSpec& spec) {
 
 // Completes `spec`, and returns the facts that the plugin recorded.
 absl::StatusOr<Settings> PrepareOne(Request request, ExperimentSpec& spec) {
-  request.settings = spec.settings;
+  request.settings = SettingsForPlugin(spec);
   request.dry_run = spec.dry_run;
   UELU_ASSIGN_OR_RETURN(
       const Reply reply,
@@ -64,12 +68,28 @@ absl::StatusOr<Settings> PrepareOne(Request request, ExperimentSpec& spec) {
   return reply.facts;
 }
 
+// The `prepared` candidate, but with the name and gains of another that differs only in those.
+ExperimentSpec WithGainsOf(const ExperimentSpec& other, ExperimentSpec prepared) {
+  prepared.name = other.name;
+  for (const Value& value : other.settings.values) {
+    if (IsGainSetting(value.name)) prepared.settings.Set(value);
+  }
+  return prepared;
+}
+
 // No run has the experiment's own values of the tuned settings, which therefore need not be valid.
 // So only the candidates are prepared, and the experiment takes what they share.
 absl::StatusOr<Settings> PrepareCandidates(const Request& request, PlannedExperiment& experiment) {
   const ExperimentSpec& first = experiment.candidates.front();
   Settings facts;
+  std::map<std::string, const ExperimentSpec*> by_plugins_settings;
   for (ExperimentSpec& candidate : experiment.candidates) {
+    const auto [twin, is_new] =
+        by_plugins_settings.emplace(FormatValues(SettingsForPlugin(candidate).values), &candidate);
+    if (!is_new) {
+      candidate = WithGainsOf(candidate, *twin->second);
+      continue;
+    }
     UELU_ASSIGN_OR_RETURN(facts, PrepareOne(request, candidate));
     if (candidate.dataset.fingerprint == first.dataset.fingerprint) continue;
     return Invalid(

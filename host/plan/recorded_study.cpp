@@ -1,6 +1,7 @@
 #include "host/plan/recorded_study.hpp"
 
 #include <iterator>
+#include <ranges>
 
 #include "host/plan/overrides.hpp"
 #include "host/protocol/setting_value.hpp"
@@ -43,17 +44,13 @@ absl::StatusOr<PlannedExperiment> PlanFrom(ExperimentRecord record, const fs::pa
   PlannedExperiment experiment{.spec = record.experiment, .as_recorded = true};
   std::erase_if(record.arms,
                 [&](const ArmSpec& arm) { return !arms.empty() && !AmongNames(arm.name, arms); });
-  for (const std::string& candidate : experiment.spec.candidates) {
+  if (experiment.spec.design.IsTuned() && experiment.spec.grid.axes.empty())
+    return Invalid(name, " has lost its candidates; `uelu-host run` writes them again");
+  for (const std::string& candidate :
+       std::views::take(experiment.spec.candidates, experiment.spec.grid.CountListed())) {
     UELU_ASSIGN_OR_RETURN(const ExperimentRecord tuning,
                           ReadPlanOf(root, CandidateDir(name, candidate)));
     experiment.candidates.push_back(tuning.experiment);
-    std::erase_if(record.arms, [&](const ArmSpec& arm) {
-      if (tuning.FindArm(arm.name) != nullptr) return false;
-      Warn(absl::StrCat(name, " ", arm.name,
-                        " is left as it is, since it was not selected when the grid gained ",
-                        candidate, "; `run` tunes it there"));
-      return true;
-    });
   }
   // An arm may also have run folders for seeds that its record lacks, as after a merge.
   std::map<std::string, std::set<std::int64_t>> seeds;

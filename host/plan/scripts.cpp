@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "host/plan/experiments.hpp"
+#include "host/study/gains.hpp"
 #include "host/study/names.hpp"
 #include "sdk/base/status.hpp"
 
@@ -43,7 +44,14 @@ absl::Status Declare(const ExperimentEntry& entry, ExperimentPlugin& plugin) {
   given.insert(given.end(), entry.tune.begin(), entry.tune.end());
   for (const Node& rung : entry.ladder)
     given.insert(given.end(), rung.children.begin(), rung.children.end());
-  for (const Node& node : given) UELU_RETURN_IF_ERROR(DeclareFrom(node, plugin.settings));
+  for (const Node& node : given) {
+    // A gain is the host's setting, unless the command asks for one of that name.
+    const auto asks_for_it = [&](const Node& word) {
+      return word.text.find("{" + node.key) != std::string::npos;
+    };
+    if (!IsGainSetting(node.key) || std::ranges::any_of(keys.command, asks_for_it))
+      UELU_RETURN_IF_ERROR(DeclareFrom(node, plugin.settings));
+  }
   const auto word = [](std::string* text, const Node& node) { *text += node.text; };
   plugin.settings.push_back(
       Setting::Text("command", absl::StrJoin(keys.command, "\n", word), "The entry's command"));

@@ -1,23 +1,17 @@
 #include "host/plan/sweep.hpp"
 
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_format.h>
 
 #include <algorithm>
 #include <set>
 
 #include "host/protocol/setting_value.hpp"
+#include "host/study/grid.hpp"
 #include "host/study/setting_text.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::host {
 namespace {
-
-Value Abridged(Value value) {
-  if (value.type == UELU_TYPE_PATH) value.text = std::filesystem::path(value.text).filename();
-  return value;
-}
 
 bool Sets(const std::vector<Value>& values, std::string_view name) {
   return std::ranges::count(values, name, &Value::name) > 0;
@@ -87,11 +81,9 @@ void Sweep::MoveFollowers(const Settings& base, SweepPoint& point) const {
     if (leader.empty() || !Sets(point.swept, leader) || Sets(point.swept, setting.name()) ||
         base.Number(leader) == 0)
       continue;
-    const double exact =
-        base.Number(setting.name()) / base.Number(leader) * point.settings.Number(leader);
-    double tidy = 0;  // 0.0002, and not 0.00019999999999999998
-    if (!absl::SimpleAtod(absl::StrFormat("%.12g", exact), &tidy)) continue;
-    point.settings.Set(Value::Number(setting.name(), tidy));
+    point.settings.Set(Value::Number(
+        setting.name(),
+        Follow(base.Number(setting.name()), base.Number(leader), point.settings.Number(leader))));
     point.varying.push_back(setting.name());
   }
 }
@@ -106,15 +98,29 @@ bool Sweep::IsOnLadder(const std::string& setting) const {
   return std::ranges::any_of(ladder_, [&](const auto& rung) { return Sets(rung, setting); });
 }
 
-// The first setting that changes on the ladder, or else the last number that is swept, or else the
-// last setting.
-std::string Sweep::PlottedSetting(const std::vector<Value>& swept) const {
-  if (!ladder_.empty()) {
-    for (const Value& value : ladder_.front()) {
-      if (std::ranges::count(ladder_.back(), value) == 0) return value.name;
-    }
-    return ladder_.front().front().name;
+std::string Sweep::SettingOfLadder() const {
+  if (ladder_.empty() || ladder_.back().empty()) return "";
+  for (const Value& value : ladder_.front()) {
+    if (std::ranges::count(ladder_.back(), value) == 0) return value.name;
   }
+  return ladder_.back().front().name;
+}
+
+GridAxis Sweep::AxisOf(const std::string& setting, const SweepPoint& point) const {
+  GridAxis axis;
+  for (const std::vector<Value>& values : lists_.at(setting).second)
+    axis.listed.push_back(values[0]);
+  for (const Setting& other : declared_) {
+    if (LeaderOf(other) == setting && !Sets(point.swept, other.name()) &&
+        std::ranges::count(point.varying, other.name()) > 0)
+      axis.followers.push_back(other.name());
+  }
+  return axis;
+}
+
+// The ladder's setting, or else the last number that is swept, or else the last setting.
+std::string Sweep::PlottedSetting(const std::vector<Value>& swept) const {
+  if (!ladder_.empty()) return SettingOfLadder();
   const auto number = std::find_if(swept.rbegin(), swept.rend(), [](const Value& value) {
     return value.type == UELU_TYPE_INTEGER || value.type == UELU_TYPE_NUMBER;
   });
@@ -151,18 +157,6 @@ absl::StatusOr<std::vector<SweepPoint>> Sweep::Points(Settings base, std::size_t
     point.plotted = PlottedSetting(point.swept);
   }
   return points;
-}
-
-std::string NameSuffix(const std::vector<Value>& values) {
-  std::string suffix;
-  for (const Value& value : values)
-    absl::StrAppend(&suffix, "_", value.name, "_", FormatValue(Abridged(value)));
-  return suffix;
-}
-
-std::string LabelSuffix(std::vector<Value> values) {
-  for (Value& value : values) value = Abridged(value);
-  return values.empty() ? "" : absl::StrCat(" (", FormatValues(values), ")");
 }
 
 }  // namespace uelu::host

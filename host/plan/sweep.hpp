@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "host/protocol/node.hpp"
+#include "host/study/grid.hpp"
 
 namespace uelu::host {
 
@@ -36,6 +37,10 @@ class Sweep {
   // By setting, the node that gave each list.
   std::map<std::string, Node> Lists() const;
   bool IsOnLadder(const std::string& setting) const;
+  // The first setting that changes on the ladder. Empty if it sets none.
+  std::string SettingOfLadder() const;
+  // A listed setting's values, and the settings that follow it at that point.
+  GridAxis AxisOf(const std::string& setting, const SweepPoint& point) const;
 
   // Each point's settings start from `base`. The setting that is declared first changes fastest, so
   // that a name does not depend on how it was asked for. If there are more than `limit` points, the
@@ -58,11 +63,6 @@ class Sweep {
   std::map<std::string, std::pair<Node, Axis>> lists_;
   Axis ladder_;
 };
-
-// What a name gains from swept values: "_beta_2_scope_layer". Of a path, it has the file's name.
-std::string NameSuffix(const std::vector<Value>& values);
-// The same for a label: " (beta = 2, scope = layer)". Both are empty for no values.
-std::string LabelSuffix(std::vector<Value> values);
 
 }  // namespace uelu::host
 

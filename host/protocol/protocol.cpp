@@ -14,6 +14,7 @@
 #include "host/study/layout.hpp"
 #include "host/study/names.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/formula/scale/gains.hpp"
 #include "sdk/statistics/boundaries.hpp"
 
 namespace uelu::host {
@@ -64,9 +65,18 @@ absl::StatusOr<ExperimentEntry> ReadExperimentEntry(const Node& node) {
   entry.script = ReadScriptKeys(node, table);
   if (const std::optional<Value> margin = table.Read(MarginSetting()))
     entry.margin = margin->number;
+  // This one of the host's settings may also be a key of the entry.
+  if (const Node* match_output = table.Find(formula::kMatchOutput))
+    entry.settings.push_back(*match_output);
+  if (const auto listed_only = table.Read(Setting::Bool("tune_listed_only", false, "")))
+    entry.tune_listed_only = listed_only->integer != 0;
+  entry.length_shares = table.Entries("length_shares");
+  if (table.Read(RungsSetting())) entry.rungs = *node.Find("rungs");
   if (const Node* ladder = node.Find("ladder")) {
-    const auto is_rung = [](const Node& rung) {
-      return rung.kind == Node::Kind::kTable && !rung.children.empty();
+    // Only the first rung may be empty, and so be the experiment as it is.
+    const auto is_rung = [&](const Node& rung) {
+      return rung.kind == Node::Kind::kTable &&
+             (!rung.children.empty() || &rung == entry.ladder.data());
     };
     if (ladder->kind != Node::Kind::kList || entry.ladder.empty() ||
         !std::ranges::all_of(entry.ladder, is_rung)) {
@@ -171,6 +181,8 @@ Setting MaxSeedsSetting() {
 }
 
 Setting MarginSetting() { return Setting::Number("margin", 0, "").Above(0); }
+
+Setting RungsSetting() { return Setting::Integer("rungs", 0, "").AtLeast(1); }
 
 std::vector<Setting> SlurmSettings() {
   return {

@@ -48,6 +48,9 @@ struct ExperimentEntry : Entry {
   std::vector<Node> skip{};         // the activations that it runs only when they are selected
   double margin = 0;                // 0 for none
   std::optional<ScriptKeys> script{};
+  bool tune_listed_only = false;
+  std::vector<Node> length_shares{};  // a list of shares for the setting that gives the length
+  std::optional<Node> rungs{};        // how many of the ladder's rungs to run; by default all
 };
 
 struct ActivationEntry : Entry {
@@ -68,9 +71,10 @@ struct Protocol {
   std::vector<Entry> reporters{};  // with a name and settings only
 };
 
-// The keys that the command line can give too, as --max-seeds and --margin.
+// The keys that the command line can give too, as --max-seeds, --margin and --rungs.
 Setting MaxSeedsSetting();
 Setting MarginSetting();
+Setting RungsSetting();
 
 // The keys of [slurm], but for the list `options`.
 std::vector<Setting> SlurmSettings();

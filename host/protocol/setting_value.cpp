@@ -41,20 +41,10 @@ Node Interpret(Node node, std::uint32_t type) {
   return node;
 }
 
-bool InRange(const Setting& setting, double value) {
-  const auto has = [&](std::uint32_t flag) { return (setting.flags & flag) != 0; };
-  const bool low =
-      has(UELU_SETTING_EXCLUDES_MINIMUM) ? value <= setting.minimum : value < setting.minimum;
-  const bool high =
-      has(UELU_SETTING_EXCLUDES_MAXIMUM) ? value >= setting.maximum : value > setting.maximum;
-  return std::isfinite(value) && !(has(UELU_SETTING_HAS_MINIMUM) && low) &&
-         !(has(UELU_SETTING_HAS_MAXIMUM) && high);
-}
-
 std::optional<Value> ReadNumber(const Setting& setting, const Node& node) {
   if (node.kind != Kind::kInteger && node.kind != Kind::kNumber) return std::nullopt;
   const double number = node.kind == Kind::kInteger ? node.integer : node.number;
-  if (!InRange(setting, number)) return std::nullopt;
+  if (!std::isfinite(number) || !IsInRange(setting, number)) return std::nullopt;
   if (setting.default_value.type == UELU_TYPE_NUMBER) return Value::Number(setting.name(), number);
   if (node.kind == Kind::kInteger) return Value::Integer(setting.name(), node.integer);
   // People write 1e4 for ten thousand.

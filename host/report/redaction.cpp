@@ -90,6 +90,7 @@ void RedactExperiment(const ShownSettings& shown, MachineNumbers& machines,
   }
   for (ExperimentResults& candidate : experiment.candidates)
     RedactExperiment(shown, machines, candidate);
+  for (ExperimentResults& length : experiment.lengths) RedactExperiment(shown, machines, length);
 }
 
 }  // namespace

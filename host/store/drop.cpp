@@ -72,10 +72,11 @@ absl::StatusOr<bool> DropRuns(const fs::path& root, const Dropping& dropping) {
       chosen.folders.emplace(experiment.name, "dropped");
     for (const Arm& arm : experiment.arms) {
       ChooseFolders(experiment.name, arm, dropping, chosen);
-      for (const ExperimentResults& candidate : experiment.candidates) {
-        if (const Arm* tuned = candidate.Find(arm.name);
-            tuned != nullptr && selection.seeds.empty())
-          ChooseFolders(CandidateDir(experiment.name, candidate.name), *tuned, dropping, chosen);
+      for (const auto* within : {&experiment.candidates, &experiment.lengths}) {
+        for (const ExperimentResults& candidate : *within) {
+          if (const Arm* own = candidate.Find(arm.name); own != nullptr && selection.seeds.empty())
+            ChooseFolders(CandidateDir(experiment.name, candidate.name), *own, dropping, chosen);
+        }
       }
     }
   }

@@ -1,8 +1,11 @@
 #include "host/store/experiment_folder.hpp"
 
 #include "host/store/identity.hpp"
+#include "host/store/migrate.hpp"
 #include "host/store/scan.hpp"
 #include "host/store/seen.hpp"
+#include "host/study/candidates.hpp"
+#include "host/study/tuning.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
@@ -43,8 +46,10 @@ absl::Status ExperimentFolder::Propose(const Strategy& strategy, const Assurance
   for (const ExperimentSpec& candidate : planned_.candidates)
     UELU_RETURN_IF_ERROR(OpenPart(candidate));
   UELU_RETURN_IF_ERROR(OpenPart(planned));
-  UELU_RETURN_IF_ERROR(ReadUnfinishedRuns().status());
   Part& own = parts_.at(planned.name);
+  if (own.recorded) KeepMigratedGrid(own.recorded->experiment.grid, own.spec.grid);
+  UELU_ASSIGN_OR_RETURN(const std::vector<ExperimentSpec> unlisted, OpenUnlistedCandidates());
+  UELU_RETURN_IF_ERROR(ReadUnfinishedRuns().status());
   const ExperimentSpec& recorded = own.recorded ? own.recorded->experiment : own.spec;
   UELU_ASSIGN_OR_RETURN(history_, ReadHistory(root_ / planned.name, recorded));
   // Which metrics exist depends on the data, which an experiment that is not prepared has not seen.
@@ -55,15 +60,23 @@ absl::Status ExperimentFolder::Propose(const Strategy& strategy, const Assurance
   const std::string change_of_code = JoinCode(assurances.results_unchanged);
   joined_.spec = own.spec;
   for (ExperimentSpec& candidate : joined_.candidates) candidate = parts_.at(candidate.name).spec;
+  for (const ExperimentSpec& candidate : unlisted) {
+    ExperimentSpec& spec = parts_.at(candidate.name).spec;
+    spec = CandidateLike(joined_, candidate).value_or(spec);
+  }
 
   // Another host may have done some of the trials already, and their results may lead to others.
   for (bool has_news = true; has_news;) {
     results_.design = own.spec.design;
     for (Arm& arm : results_.arms) arm.flags = 0;
-    if (results_.design.IsSequential()) history_.Mark(results_);
+    if (results_.design.IsSequential()) {
+      AssessTuning(own.spec, results_);
+      history_.Mark(results_);
+    }
     proposal_ = strategy(joined_, results_);
     UELU_ASSIGN_OR_RETURN(has_news, ReadUnfinishedRuns());
   }
+  WantArmsInCandidates();
   for (const Trial& trial : proposal_.trials) {
     Part& part = parts_.at(trial.experiment->name);
     part.wanted_arms[trial.arm->name] = trial.arm;
@@ -88,6 +101,7 @@ absl::Status ExperimentFolder::OpenPart(const ExperimentSpec& planned) {
   Part& part = parts_[planned.name];
   UELU_ASSIGN_OR_RETURN(part.recorded, FindExperimentRecord(root_ / planned.name));
   part.spec = planned;
+  part.round = round_;
   part.wanted_arms.clear();
   // A script's fingerprint is that of its files, which JoinCode compares one by one instead.
   if (part.recorded && !planned.script_files.empty())
@@ -104,14 +118,34 @@ absl::Status ExperimentFolder::OpenPart(const ExperimentSpec& planned) {
   });
 }
 
+// Those that the folder has besides the listed ones, and that the experiment could still make. They
+// stay, since they may hold the runs of arms that this command does not select.
+absl::StatusOr<std::vector<ExperimentSpec>> ExperimentFolder::OpenUnlistedCandidates() {
+  const std::shared_ptr<const ExperimentRecord> own = parts_.at(planned_.spec.name).recorded;
+  std::vector<ExperimentSpec> unlisted;
+  for (const std::string& name : own ? own->experiment.candidates : std::vector<std::string>()) {
+    const std::string folder = CandidateDir(planned_.spec.name, name);
+    if (parts_.contains(folder) && parts_.at(folder).round == round_) continue;
+    UELU_ASSIGN_OR_RETURN(const auto recorded, FindExperimentRecord(root_ / folder));
+    if (recorded == nullptr) continue;
+    ExperimentSpec found = recorded->experiment;
+    found.name = folder;
+    const std::optional<ExperimentSpec> planned = CandidateLike(planned_, found);
+    if (!planned) continue;
+    UELU_RETURN_IF_ERROR(OpenPart(*planned));
+    unlisted.push_back(std::move(found));
+  }
+  return unlisted;
+}
+
 // Reads those of the proposal, each once in a round. Returns whether any has turned out finished.
 absl::StatusOr<bool> ExperimentFolder::ReadUnfinishedRuns() {
   bool has_news = false;
   for (const Trial& trial : proposal_.trials) {
-    if (!parts_.contains(trial.experiment->name)) {
+    const auto opened = parts_.find(trial.experiment->name);
+    has_news = has_news || opened == parts_.end();
+    if (opened == parts_.end() || opened->second.round != round_)
       UELU_RETURN_IF_ERROR(OpenPart(*trial.experiment));
-      has_news = true;
-    }
     Part& part = parts_.at(trial.experiment->name);
     if (const auto known = part.runs.find({trial.arm->name, trial.seed});
         known != part.runs.end()) {
@@ -174,7 +208,7 @@ void ExperimentFolder::JoinArms() {
     for (const ArmSpec& arm : own.recorded->arms) unplanned[arm.name] = &arm;
   }
   for (ArmSpec& arm : joined_.arms) {
-    // While a wider grid is being tuned, an arm keeps the choice that its runs were made with.
+    // While another grid is being tuned, an arm keeps the choice that its runs were made with.
     const auto recorded = unplanned.extract(arm.name);
     arm.tuned = recorded && design.IsTuned() && own.HasRunsOf(arm.name) ? recorded.mapped()->tuned
                                                                         : Settings();
@@ -212,6 +246,19 @@ std::string ExperimentFolder::JoinCode(bool results_unchanged) {
     parts_.at(candidate.name).spec.builds = parts_.at(planned_.spec.name).spec.builds;
   }
   return change;
+}
+
+// An arm's runs at any candidate must be of its present formula, even where none is due.
+void ExperimentFolder::WantArmsInCandidates() {
+  for (ArmSpec arm : joined_.arms) {
+    arm.tuned = {};
+    arm.seeds = {};
+    const auto untuned = std::make_shared<const ArmSpec>(std::move(arm));
+    for (auto& [name, part] : parts_) {
+      if (part.candidate && !part.spec.is_other_length && part.HasRunsOf(untuned->name))
+        part.wanted_arms[untuned->name] = untuned;
+    }
+  }
 }
 
 void ExperimentFolder::CheckRuns(const Part& part, Conflicts& conflicts) const {
@@ -267,7 +314,7 @@ void ExperimentFolder::NoteSeedsPlannedTogether() {
   ExperimentResults after = results_;
   for (const Trial& trial : proposal_.trials) {
     const auto index = own.arm_indices.find(trial.arm->name);
-    if (!trial.IsTuning() && index != own.arm_indices.end())
+    if (trial.experiment->name == own.spec.name && index != own.arm_indices.end())
       after.arms[index->second].runs.push_back({trial.seed});
   }
   history_.NotePlannedTogether(results_, after);

@@ -55,6 +55,7 @@ class ExperimentFolder {
   struct Part {
     ExperimentSpec spec{};                   // as planned, and then completed from the folder
     std::optional<std::size_t> candidate{};  // its index in results_.candidates
+    int round = 0;                           // in which it was last opened
     std::shared_ptr<const ExperimentRecord> recorded{};
     std::map<RunKey, KnownRun> runs{};
     std::map<std::string, std::size_t> arm_indices{};  // in its results
@@ -67,7 +68,9 @@ class ExperimentFolder {
   };
 
   absl::Status OpenPart(const ExperimentSpec& planned);
+  absl::StatusOr<std::vector<ExperimentSpec>> OpenUnlistedCandidates();
   absl::StatusOr<bool> ReadUnfinishedRuns();
+  void WantArmsInCandidates();
   void Remember(FoundRun run, Part& part);
   Arm& ResultsOf(Part& part, const std::string& arm);
   void JoinArms();

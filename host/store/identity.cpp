@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "host/store/migrate.hpp"
+#include "host/study/gains.hpp"
 #include "host/study/setting_text.hpp"
 #include "sdk/base/numbers.hpp"
 #include "sdk/formula/graph/identity.hpp"
@@ -88,6 +89,12 @@ Identity IdentityWithout(const std::vector<std::string>& ignored,
   for (const Value& value : experiment.settings.values) {
     if (std::ranges::count(ignored, value.name) == 0) AddTerm("setting.", value, identity);
   }
+  // An experiment that uses no gain does not list them.
+  for (const Setting& gain : GainSettings()) {
+    if (experiment.settings.Find(gain.name()) == nullptr &&
+        std::ranges::count(ignored, gain.name()) == 0)
+      AddTerm("setting.", gain.default_value, identity);
+  }
   return identity;
 }
 
@@ -134,8 +141,13 @@ Identity CheckpointIdentity(const fs::path& file) {
   return recorded;
 }
 
-std::string CheckpointDifference(const fs::path& file, const Identity& wanted) {
+Identity IdentityOfCheckpoint(const fs::path& file) {
   Identity recorded = CheckpointIdentity(file);
+  return recorded;
+}
+
+std::string CheckpointDifference(const fs::path& file, const Identity& wanted) {
+  Identity recorded = IdentityOfCheckpoint(file);
   MigrateCheckpointIdentity(wanted, recorded);
   return Difference(recorded, wanted);
 }

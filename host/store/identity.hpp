@@ -19,6 +19,9 @@ Identity CheckpointMetadata(const Identity& identity);
 // The terms that a checkpoint records; none if it cannot be read as safetensors.
 Identity CheckpointIdentity(const std::filesystem::path& file);
 
+// The reverse. Empty if the file has no identity, or cannot be read.
+Identity IdentityOfCheckpoint(const std::filesystem::path& file);
+
 // Such as "lr is 0.001, but was 0.0003". Empty if they agree on every name that both have.
 std::string Difference(const Identity& recorded, const Identity& wanted);
 

@@ -67,6 +67,10 @@ std::string PrettyJson(const Json& json) {
   return text + '\n';
 }
 
+void to_json(Json& json, const Value& value) { json = Settings{{value}}; }
+
+void from_json(const Json& json, Value& value) { value = json.get<Settings>().values.at(0); }
+
 void to_json(Json& json, const Settings& settings) {
   json = Json::object();
   for (const Value& value : settings.values) json[value.name] = ValueToJson(value);

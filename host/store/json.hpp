@@ -15,6 +15,8 @@ namespace uelu {
 std::string PrettyJson(const Json& json);
 
 // nlohmann_json finds these by name.
+void to_json(Json& json, const Value& value);  // with its name
+void from_json(const Json& json, Value& value);
 void to_json(Json& json, const Settings& settings);
 void from_json(const Json& json, Settings& settings);
 

@@ -1,9 +1,11 @@
 // Reading the activation out of a checkpoint.
 #include <fstream>
 
+#include "host/store/identity.hpp"
 #include "host/store/migrate.hpp"
 #include "host/store/record.hpp"
 #include "host/store/results.hpp"
+#include "host/study/gains.hpp"
 #include "host/study/layout.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/identity.hpp"
@@ -25,9 +27,12 @@ absl::StatusOr<formula::Learned> ReadLearned(const std::filesystem::path& checkp
     UELU_ASSIGN_OR_RETURN(learned, formula::Learned::Parse(recorded->second));
     own = learned.formula;
   } else if (const auto record = ReadRunRecord(RecordFile(checkpoint.parent_path())); record.ok()) {
-    own = record->arm.formula;
+    own = FormulaForPlugin(record->experiment, record->arm.formula);
+    if (expected && formula::Hash(*expected) == record->arm.formula_hash) expected = own;
   }
-  if (own && expected && formula::Hash(*own) != formula::Hash(*expected))
+  // The formula that was trained has the experiment's gains, and the identity has it without them.
+  if (own && expected && formula::Hash(*own) != formula::Hash(*expected) &&
+      IdentityOfCheckpoint(checkpoint)["formula_hash"] != formula::Hash(*expected))
     return Invalid("it was trained with another activation, " + formula::ToText(*own));
   if (!own && !expected) return Invalid("it does not record its formula; give --activations");
   return recorded != file.metadata.end() ? learned : InferLearned(own ? *own : *expected, file);

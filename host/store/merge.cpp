@@ -167,14 +167,15 @@ class Merger {
                           ExperimentSpec& joined) const {
     UELU_RETURN_IF_ERROR(Incomparable(folder, Difference(joined.design, spec.design)));
     UELU_RETURN_IF_ERROR(Incomparable(folder, Difference(spec.design, joined.design)));
-    // The grid may have been widened since the runs were archived.
-    const auto is_known = [&](const std::string& name) {
-      return AmongNames(name, joined.candidates);
-    };
-    const bool same_grid = is_archived ? std::ranges::all_of(spec.candidates, is_known)
-                                       : spec.candidates == joined.candidates;
-    if (!same_grid || spec.design.tune_seeds != joined.design.tune_seeds)
+    // The grid may have been changed since the runs were archived.
+    const bool same_grid =
+        spec.grid.HasTheListsOf(joined.grid) && spec.grid.listed_only == joined.grid.listed_only;
+    if ((!same_grid && !is_archived) || spec.design.tune_seeds != joined.design.tune_seeds)
       return Incomparable(folder, "it was tuned with other candidates or seeds");
+    for (const std::string& name : spec.candidates) {
+      if (!AmongNames(name, joined.candidates)) joined.candidates.push_back(name);
+    }
+    if (joined.lengths.shares.empty()) joined.lengths = spec.lengths;
     if (joined.design.baseline.empty()) joined.design.baseline = spec.design.baseline;
     return absl::OkStatus();
   }

@@ -64,6 +64,28 @@ void MigrateExperiment(const Json& json, ExperimentSpec& spec) {
   }
 }
 
+// Release 2 tried every listed candidate and no other, so the candidates show what the lists were.
+void MigrateGrid(const Json& json, const fs::path& experiment_dir, ExperimentSpec& spec) {
+  if (json.contains("grid") || !spec.design.IsTuned()) return;
+  std::vector<GridAxis> axes(spec.design.tuned.size());
+  for (const std::string& name : spec.candidates) {
+    const auto candidate = ReadExperimentRecord(ExperimentFile(CandidateDir(experiment_dir, name)));
+    for (std::size_t i = 0; candidate.ok() && i < axes.size(); ++i) {
+      const Value* value = candidate->experiment.settings.Find(spec.design.tuned[i]);
+      if (value != nullptr && std::ranges::count(axes[i].listed, *value) == 0)
+        axes[i].listed.push_back(*value);
+    }
+  }
+  if (std::ranges::none_of(axes, [](const GridAxis& axis) { return axis.listed.empty(); }))
+    spec.grid = {std::move(axes), /*listed_only=*/true, /*is_migrated=*/true};
+}
+
+void KeepMigratedGrid(const Grid& recorded, Grid& planned) {
+  if (!recorded.is_migrated || !planned.HasTheListsOf(recorded)) return;
+  planned.KeepToTheLists();
+  planned.is_migrated = true;
+}
+
 // Releases 1 and 2 recorded no seeds for an arm. Its run folders show them, unless it is waiting
 // for its tuning; it is then to have the seeds of the last command.
 void MigrateArm(const Json& json, const fs::path& experiment_dir, const ExperimentSpec& spec,

@@ -15,8 +15,14 @@ namespace uelu::host {
 
 // Each completes a part of a record that has just been read from `json`.
 void MigrateExperiment(const Json& json, ExperimentSpec& spec);
+void MigrateGrid(const Json& json, const std::filesystem::path& experiment_dir,
+                 ExperimentSpec& spec);
 void MigrateArm(const Json& json, const std::filesystem::path& experiment_dir,
                 const ExperimentSpec& spec, ArmSpec& arm);
+
+// A study whose tuning began in release 2 goes on as it began, for as long as its lists are the
+// same.
+void KeepMigratedGrid(const Grid& recorded, Grid& planned);
 
 // Releases 1 and 2 recorded no setup, but for the last command's plugin folders in study.json.
 void MigrateSetup(const ReportPreferences& preferences, Setup& setup);

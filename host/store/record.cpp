@@ -27,11 +27,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileUse, began_changed, rewritten, maybe_edit
                                    left_alone)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setup, plugin_dirs, data_dir, checkpoint_seconds, slurm,
                                    sbatch_options)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GridAxis, listed, beyond, followers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grid, axes, listed_only, is_migrated)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Lengths, setting, shares)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenArm, formula, tuned, ended, first_report)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExperimentSpec, name, label, aliases, order, plugin, version,
-                                   dry_run, settings, not_identity, dataset, schema, design,
-                                   candidates, builds, script_files, with_choices, setup)
+                                   dry_run, settings, not_identity, dataset, schema, design, grid,
+                                   lengths, candidates, is_other_length, has_gains, builds,
+                                   script_files, with_choices, setup)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ArmSpec, name, label, aliases, order, formula_hash, formula,
                                    sweep, sweep_parameter, tuned, seeds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReporterChoice, name, settings)
@@ -75,8 +79,9 @@ Json WithDefaults(Json json, const Json& defaults, std::initializer_list<const c
 // Reporters write to the files that the schema names, so it is not taken on trust.
 ExperimentSpec ExperimentFrom(const Json& json) {
   static const Json kDefaults = ExperimentSpec();
-  Json whole = WithDefaults(
-      json, kDefaults, {"design", "candidates", "builds", "script_files", "with_choices", "setup"});
+  Json whole = WithDefaults(json, kDefaults,
+                            {"design", "grid", "lengths", "candidates", "is_other_length",
+                             "has_gains", "builds", "script_files", "with_choices", "setup"});
   whole.at("dataset").emplace("title", "");
   ExperimentSpec experiment = whole;
   MigrateExperiment(json, experiment);
@@ -90,6 +95,15 @@ ExperimentSpec ExperimentFrom(const Json& json) {
                                 design.seeds.size() > statistics::kMostSequentialSeeds)) {
     throw std::invalid_argument("its sequential test has impossible numbers of seeds");
   }
+  const auto is_set = [&](const std::string& name) {
+    return experiment.settings.Find(name) != nullptr;
+  };
+  const auto has_values = [&](const GridAxis& axis) {
+    return !axis.listed.empty() && is_set(axis.setting()) && !design.tune_seeds.empty();
+  };
+  if (!std::ranges::all_of(experiment.grid.axes, has_values) ||
+      (!experiment.lengths.shares.empty() && !is_set(experiment.lengths.setting)))
+    throw std::invalid_argument("its grid or its lengths name no setting of its own");
   return experiment;
 }
 
@@ -109,6 +123,7 @@ std::string_view StatusName(std::uint32_t status) { return kStatusNames.at(statu
 absl::StatusOr<ExperimentRecord> ReadExperimentRecord(const fs::path& file) {
   return Read(file, [&](const Json& json) {
     ExperimentRecord record{ExperimentFrom(json.at("experiment"))};
+    MigrateGrid(json.at("experiment"), file.parent_path(), record.experiment);
     for (const Json& arm : json.at("activations")) {
       record.arms.push_back(ArmFrom(arm));
       MigrateArm(arm, file.parent_path(), record.experiment, record.arms.back());

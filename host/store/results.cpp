@@ -11,6 +11,7 @@
 #include "host/store/scan.hpp"
 #include "host/store/seen.hpp"
 #include "host/study/layout.hpp"
+#include "host/study/tuning.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/parameters.hpp"
 
@@ -29,6 +30,7 @@ struct ExperimentRuns {
   std::optional<ExperimentSpec> spec{};
   std::map<std::string, ArmRuns> arms{};
   std::vector<ExperimentResults> candidates{};
+  std::vector<ExperimentResults> lengths{};
   std::set<std::string> libraries{};  // the hashes of the builds that its finished runs came from
   History history{};
 };
@@ -71,7 +73,9 @@ absl::StatusOr<ExperimentRuns> ReadExperiment(const fs::path& folder) {
   for (const std::string& name :
        experiment.spec ? experiment.spec->candidates : std::vector<std::string>()) {
     UELU_ASSIGN_OR_RETURN(ExperimentRuns candidate, ReadExperiment(CandidateDir(folder, name)));
-    experiment.candidates.push_back(ResultsOf(std::move(candidate)));
+    const bool is_length = candidate.spec && candidate.spec->is_other_length;
+    (is_length ? experiment.lengths : experiment.candidates)
+        .push_back(ResultsOf(std::move(candidate)));
   }
   // An arm that is still being tuned has no runs of its own.
   std::erase_if(experiment.arms, [&](const auto& arm) {
@@ -125,6 +129,9 @@ ExperimentResults ResultsOf(ExperimentRuns experiment) {
   }
   results.design = spec.design;
   results.candidates = std::move(experiment.candidates);
+  results.length_setting = spec.lengths.setting;
+  results.lengths = std::move(experiment.lengths);
+  AssessTuning(spec, results);
   experiment.history.Mark(results);
   const auto is_accepted = [&](const std::string& hash) { return HasLibrary(spec.builds, hash); };
   if (experiment.libraries.size() > 1 && !std::ranges::all_of(experiment.libraries, is_accepted))

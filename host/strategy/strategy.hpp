@@ -6,8 +6,9 @@
 
 namespace uelu::host {
 
-// The Strategy that follows the experiment's design. Its tuning trials come first. The others go
-// seed by seed, so that an unfinished study already has pairs to compare.
+// The Strategy that follows the experiment's design. Its tuning trials come first. The comparison's
+// go seed by seed, so that an unfinished study already has pairs to compare. The baseline's trials
+// at other lengths come last.
 Proposal DueTrials(const PlannedExperiment& experiment, const ExperimentResults& results);
 
 // How many of a sequential test's seeds an arm needs.
@@ -20,15 +21,11 @@ struct SeedCount {
 std::map<std::string, SeedCount> CountSequentialSeeds(const std::vector<ArmSpec>& arms,
                                                       const ExperimentResults& results);
 
-// The tuning trials of each arm at each candidate.
-std::vector<Trial> TuningTrials(const PlannedExperiment& experiment);
-
-// The arm with the settings of its best candidate. Empty until all its tuning runs are finished.
-std::optional<ArmSpec> TunedArm(const PlannedExperiment& experiment,
-                                const ExperimentResults& results, ArmSpec arm);
-
-// Tells the user what tuning chose for a TunedArm, and whether that allows a verdict.
-std::string DescribeChoice(const ExperimentResults& results, const ArmSpec& arm);
+// Adds the arm's tuning trials to the proposal. Once they are finished, it returns the arm with the
+// settings that they chose.
+std::optional<ArmSpec> ProposeTuning(const PlannedExperiment& experiment,
+                                     const ExperimentResults& results, ArmSpec arm,
+                                     Proposal& proposal);
 
 }  // namespace uelu::host
 

@@ -1,53 +1,40 @@
-// The strategy of tuning: every arm at every candidate, and then each arm at its best.
-#include <utility>
+// The strategy of tuning: each arm at the candidates that its tuner asks for, and then at its best.
+#include <absl/strings/str_cat.h>
+
+#include <memory>
 
 #include "host/strategy/strategy.hpp"
+#include "host/study/candidates.hpp"
 #include "host/study/setting_text.hpp"
-#include "sdk/statistics/tuning.hpp"
+#include "host/study/tuning.hpp"
 
 namespace uelu::host {
 
-std::vector<Trial> TuningTrials(const PlannedExperiment& experiment) {
-  std::vector<std::shared_ptr<const ArmSpec>> arms;
-  for (const ArmSpec& arm : experiment.arms) {
-    auto untuned = std::make_shared<ArmSpec>(arm);
-    untuned->tuned = {};
-    untuned->seeds = {};
-    arms.push_back(std::move(untuned));
-  }
-  std::vector<Trial> trials;
-  for (const ExperimentSpec& spec : experiment.candidates) {
-    const auto candidate = std::make_shared<const ExperimentSpec>(spec);
-    for (const std::int64_t seed : experiment.spec.design.tune_seeds) {
-      for (const auto& arm : arms) trials.push_back({candidate, arm, seed});
-    }
-  }
-  return trials;
-}
-
-std::optional<ArmSpec> TunedArm(const PlannedExperiment& experiment,
-                                const ExperimentResults& results, ArmSpec arm) {
-  const std::optional<std::size_t> chosen =
-      statistics::ChooseCandidate(statistics::ScoreCandidates(results, arm.name), results.schema);
-  if (!chosen) return std::nullopt;
+std::optional<ArmSpec> ProposeTuning(const PlannedExperiment& experiment,
+                                     const ExperimentResults& results, ArmSpec arm,
+                                     Proposal& proposal) {
+  const ArmTuning tuning = TuneArm(experiment.spec, results,
+                                   {.name = arm.name, .formula = arm.formula, .tuned = arm.tuned});
   arm.tuned = {};
-  for (const Value& value : results.candidates[*chosen].settings.values) {
+  const auto untuned = std::make_shared<ArmSpec>(arm);
+  untuned->seeds = {};
+  for (const auto& [values, seed] : tuning.runs) {
+    proposal.trials.push_back(
+        {std::make_shared<const ExperimentSpec>(CandidateAt(experiment, values)), untuned, seed});
+  }
+  if (!tuning.choice) return std::nullopt;
+
+  const ExperimentSpec chosen = CandidateAt(experiment, *tuning.choice);
+  for (const Value& value : chosen.settings.values) {
     if (experiment.Tunes(value.name)) arm.tuned.Set(value);
   }
+  if (results.Find(arm.name)->runs.empty()) {
+    proposal.remarks.push_back(absl::StrCat(
+        experiment.spec.name, " ", arm.name, ": tuning chose ", FormatValues(*tuning.choice),
+        " in ", tuning.runs.size(), tuning.runs.size() == 1 ? " run" : " runs",
+        tuning.fault.empty() ? "" : "\n  Its verdicts are withheld: its ", tuning.fault));
+  }
   return arm;
-}
-
-std::string DescribeChoice(const ExperimentResults& results, const ArmSpec& arm) {
-  const auto scores = statistics::ScoreCandidates(results, arm.name);
-  const std::string values = FormatValues(statistics::TunedValues(results, arm.tuned));
-  if (scores.at(statistics::ChooseCandidate(scores, results.schema).value()).score.n == 0)
-    return "no candidate has a score, so it runs at " + values + ", and gets no verdict";
-  if (statistics::AllScoreAlike(scores))
-    return "every candidate scores the same, so it runs at " + values + ", and gets no verdict";
-  if (statistics::ValuesAtTheEdge(results, arm.tuned).empty()) return "tuning chose " + values;
-  return "tuning chose " + values +
-         "\n  That is at the edge of the grid, so its verdicts are withheld until the grid is "
-         "wider.";
 }
 
 }  // namespace uelu::host

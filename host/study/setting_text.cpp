@@ -3,10 +3,17 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
+#include <filesystem>
+
 #include "sdk/base/numbers.hpp"
 
 namespace uelu::host {
 namespace {
+
+Value Abridged(Value value) {
+  if (value.type == UELU_TYPE_PATH) value.text = std::filesystem::path(value.text).filename();
+  return value;
+}
 
 std::string DescribeBounds(const Setting& setting) {
   const auto has = [&](std::uint32_t flag) { return (setting.flags & flag) != 0; };
@@ -41,6 +48,28 @@ std::string FormatValues(const std::vector<Value>& values) {
   return absl::StrJoin(values, ", ", [](std::string* text, const Value& value) {
     absl::StrAppend(text, value.name, " = ", FormatValue(value));
   });
+}
+
+std::string NameSuffix(const std::vector<Value>& values) {
+  std::string suffix;
+  for (const Value& value : values)
+    absl::StrAppend(&suffix, "_", value.name, "_", FormatValue(Abridged(value)));
+  return suffix;
+}
+
+std::string LabelSuffix(std::vector<Value> values) {
+  for (Value& value : values) value = Abridged(value);
+  return values.empty() ? "" : absl::StrCat(" (", FormatValues(values), ")");
+}
+
+bool IsInRange(const Setting& setting, double number) {
+  const auto has = [&](std::uint32_t flag) { return (setting.flags & flag) != 0; };
+  const bool is_high_enough =
+      has(UELU_SETTING_EXCLUDES_MINIMUM) ? number > setting.minimum : number >= setting.minimum;
+  const bool is_low_enough =
+      has(UELU_SETTING_EXCLUDES_MAXIMUM) ? number < setting.maximum : number <= setting.maximum;
+  return (is_high_enough || !has(UELU_SETTING_HAS_MINIMUM)) &&
+         (is_low_enough || !has(UELU_SETTING_HAS_MAXIMUM));
 }
 
 std::string DescribeRange(const Setting& setting) {

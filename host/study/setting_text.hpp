@@ -13,6 +13,15 @@ std::string FormatValue(const Value& value);
 // "lr = 0.001, n_embd = 64".
 std::string FormatValues(const std::vector<Value>& values);
 
+// What a name gains from swept values: "_beta_2_scope_layer". Of a path, it has the file's name.
+std::string NameSuffix(const std::vector<Value>& values);
+
+// The same for a label: " (beta = 2, scope = layer)". Both are empty for no values.
+std::string LabelSuffix(std::vector<Value> values);
+
+// Whether the number is within the setting's bounds.
+bool IsInRange(const Setting& setting, double number);
+
 // What the setting takes, such as "a whole number, at least 1".
 std::string DescribeRange(const Setting& setting);
 

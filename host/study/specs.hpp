@@ -10,6 +10,8 @@
 #include <uelu/results.hpp>
 #include <vector>
 
+#include "host/study/grid.hpp"
+
 namespace uelu::host {
 
 // One build of an experiment's library.
@@ -56,8 +58,13 @@ struct ExperimentSpec {
   Schema schema{};
 
   Design design{};
-  std::vector<std::string> candidates{};  // the names of the tuning candidates' folders
-  std::vector<PluginBuild> builds{};      // those that are known to give the same results
+  Grid grid{};
+  Lengths lengths{};
+  // The names of the candidates' folders: first those that the grid lists, then any others.
+  std::vector<std::string> candidates{};
+  bool is_other_length = false;  // of a candidate: whether it is one of `lengths`, and not tuning's
+  bool has_gains = false;        // whether `settings` has the host's GainSettings
+  std::vector<PluginBuild> builds{};  // those that are known to give the same results
   ScriptFiles script_files{};
   // The text settings that take one of a list of choices. Any other text may hold a secret.
   std::vector<std::string> with_choices{};

@@ -13,7 +13,7 @@ namespace uelu::host {
 struct PlannedExperiment {
   ExperimentSpec spec;  // it has no dataset or builds until it is prepared
   std::vector<ArmSpec> arms{};
-  std::vector<ExperimentSpec> candidates{};  // the experiment at each point of its tuning grid
+  std::vector<ExperimentSpec> candidates{};  // the experiment at each point that its grid lists
   std::vector<Setting> declared{};
   // Set if the protocol gave no label. The label is then the data's title, followed by this text.
   std::optional<std::string> after_title{};
@@ -52,26 +52,19 @@ struct StudyResults {
   std::map<std::string, std::vector<std::string>> with_choices;
 };
 
+// On how many of its first seeds the baseline is run at each other length.
+inline constexpr std::size_t kSeedsOfALength = 3;
+
 struct RunCounts {
-  std::size_t tuning = 0;
+  std::size_t tuning = 0;   // the most that it can take
+  std::size_t lengths = 0;  // of the baseline, at other lengths
   std::size_t first = 0;    // on the seeds that were asked for
   std::size_t further = 0;  // the most that sequential tests can add
 
-  std::size_t Most() const { return tuning + first + further; }
+  std::size_t Most() const { return tuning + lengths + first + further; }
 };
 
-inline RunCounts CountRuns(const Study& study) {
-  RunCounts counts;
-  for (const PlannedExperiment& experiment : study.experiments) {
-    const Design& design = experiment.spec.design;
-    for (const ArmSpec& arm : experiment.arms) {
-      counts.tuning += experiment.candidates.size() * design.tune_seeds.size();
-      counts.first += arm.seeds.size();
-      if (design.IsSequential()) counts.further += design.seeds.size() - design.first_look;
-    }
-  }
-  return counts;
-}
+RunCounts CountRuns(const Study& study);
 
 struct Proposal {
   std::vector<Trial> trials{};         // in the order to do them, the finished ones too

@@ -19,7 +19,7 @@ struct Trial {
   std::int64_t seed = 0;
 
   // Whether its experiment is a tuning candidate.
-  bool IsTuning() const { return IsCandidateDir(experiment->name); }
+  bool IsTuning() const { return IsCandidateDir(experiment->name) && !experiment->is_other_length; }
   // Its run's folder, within the output folder.
   std::filesystem::path Folder() const { return RunDir(experiment->name, arm->name, seed); }
   // Such as "mixer gelu seed 1".

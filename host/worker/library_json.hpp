@@ -7,8 +7,6 @@
 
 namespace uelu {
 
-inline void to_json(Json& json, const Value& value) { json = Settings{{value}}; }
-inline void from_json(const Json& json, Value& value) { value = json.get<Settings>().values.at(0); }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setting, default_value, help, flags, minimum, maximum, choices)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Activation, name, label, aliases, formula, citation)

@@ -26,17 +26,15 @@ bool IsOfValidation(const Metric& metric) {
 CandidateScore ScoreCandidate(const Arm* arm, const ExperimentResults& experiment) {
   CandidateScore candidate;
   std::vector<double> scores;
-  for (const std::int64_t seed : experiment.design.tune_seeds) {
-    const RunResult* run = arm == nullptr ? nullptr : arm->Find(seed);
-    const auto health = run == nullptr ? std::nullopt : HealthOf(*run, experiment.schema);
-    if (!health) {
+  for (const RunResult& run : arm == nullptr ? std::span<const RunResult>() : arm->runs) {
+    const std::optional<Observation> observation = ObservationOf(run, experiment.schema);
+    if (!observation) {
       ++candidate.unfinished;
-    } else if (health == Health::kDiverged) {
+    } else if (observation->health == Health::kDiverged) {
       ++candidate.diverged;
     } else {
-      if (health == Health::kUnstable) ++candidate.unstable;
-      const double score = TuningScoreOf(*run, experiment.schema).value_or(NAN);
-      if (std::isfinite(score)) scores.push_back(score);
+      if (observation->health == Health::kUnstable) ++candidate.unstable;
+      scores.push_back(*TuningScoreOf(run, experiment.schema));
     }
   }
   candidate.score = Summarize(scores);
@@ -70,6 +68,15 @@ std::optional<double> TuningScoreOf(const RunResult& run, const Schema& schema) 
   return score ? score : run.Final(metric.name);
 }
 
+std::optional<Observation> ObservationOf(const RunResult& run, const Schema& schema) {
+  const std::optional<Health> health = HealthOf(run, schema);
+  if (!health) return std::nullopt;
+  const double score = TuningScoreOf(run, schema).value_or(NAN);
+  if (health == Health::kDiverged || !std::isfinite(score)) return Observation{Health::kDiverged};
+  return Observation{*health, -Direction(TuningMetricOf(schema).metric) * score,
+                     run.Final(PrimaryMetric(schema).name).value_or(score)};
+}
+
 bool HasTestSplit(const Schema& schema) {
   const Metric chooses = TuningMetricOf(schema).metric;
   const Metric decides = PrimaryMetric(schema);
@@ -86,29 +93,11 @@ std::vector<CandidateScore> ScoreCandidates(const ExperimentResults& experiment,
   return scores;
 }
 
-std::optional<std::size_t> ChooseCandidate(std::span<const CandidateScore> scores,
-                                           const Schema& schema) {
-  if (scores.empty() || std::ranges::any_of(scores, &CandidateScore::unfinished))
-    return std::nullopt;
-  const int direction = Direction(TuningMetricOf(schema).metric);
-  const auto badness = [direction](const CandidateScore& c) {
-    return std::tuple(c.diverged, c.unstable, c.score.n == 0, -direction * c.score.mean);
-  };
-  return std::ranges::min_element(scores, {}, badness) - scores.begin();
-}
-
 std::optional<double> NumberOf(const Value& value) {
   if (value.type == UELU_TYPE_INTEGER) return static_cast<double>(value.integer);
   if (double number = 0; value.type == UELU_TYPE_TEXT && absl::SimpleAtod(value.text, &number))
     return number;
   return value.type == UELU_TYPE_NUMBER ? std::optional(value.number) : std::nullopt;
-}
-
-bool AllScoreAlike(std::span<const CandidateScore> scores) {
-  return scores.size() > 1 && std::ranges::all_of(scores, [&](const CandidateScore& candidate) {
-           return candidate.score.n > 0 &&
-                  AgreeButForRounding(candidate.score.mean, scores[0].score.mean);
-         });
 }
 
 std::vector<Value> TunedValues(const ExperimentResults& experiment, const Settings& settings) {
@@ -119,20 +108,19 @@ std::vector<Value> TunedValues(const ExperimentResults& experiment, const Settin
   return values;
 }
 
-std::vector<Value> ValuesAtTheEdge(const ExperimentResults& experiment, const Settings& candidate) {
-  std::vector<Value> edges;
-  for (const Value& value : TunedValues(experiment, candidate)) {
+bool IsAtTheEdge(const ExperimentResults& experiment, const Arm& arm) {
+  return std::ranges::any_of(TunedValues(experiment, arm.tuned), [&](const Value& value) {
     const std::optional<double> number = NumberOf(value);
     bool has_lower = false;
     bool has_higher = false;
-    for (const ExperimentResults& rival : experiment.candidates) {
-      const Value* other = rival.settings.Find(value.name);
-      has_lower = has_lower || (other != nullptr && NumberOf(*other) < number);
-      has_higher = has_higher || (other != nullptr && NumberOf(*other) > number);
+    for (const ExperimentResults& candidate : experiment.candidates) {
+      const Value* other = candidate.settings.Find(value.name);
+      if (other == nullptr || candidate.Find(arm.name) == nullptr) continue;
+      has_lower = has_lower || NumberOf(*other) < number;
+      has_higher = has_higher || NumberOf(*other) > number;
     }
-    if (has_lower ? !has_higher : has_higher && number != 0) edges.push_back(value);
-  }
-  return edges;
+    return has_lower ? !has_higher : has_higher && number != 0;
+  });
 }
 
 }  // namespace uelu::statistics

@@ -1,4 +1,4 @@
-// Choosing each arm's settings from its tuning runs.
+// Scoring an experiment's tuning runs. tuner.hpp chooses among them.
 #ifndef UELU_SDK_STATISTICS_TUNING_HPP_
 #define UELU_SDK_STATISTICS_TUNING_HPP_
 
@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "sdk/statistics/student.hpp"
+#include "sdk/statistics/survey.hpp"
 
 namespace uelu::statistics {
 
@@ -24,37 +25,35 @@ struct TuningMetric {
 TuningMetric TuningMetricOf(const Schema& schema);
 std::optional<double> TuningScoreOf(const RunResult& run, const Schema& schema);
 
+// Empty for a run that is not finished. One whose score is not finite has diverged.
+std::optional<Observation> ObservationOf(const RunResult& run, const Schema& schema);
+
 // Whether the metrics' names and flags show that tuning and the comparison use different data.
 bool HasTestSplit(const Schema& schema);
 
-// One arm's tuning runs at one candidate.
+// One arm's tuning runs at one candidate. All its counts are 0 if the arm was not tried there.
 struct CandidateScore {
   Summary score{};  // over the runs that are done
   std::size_t unstable = 0;
   std::size_t diverged = 0;
   std::size_t unfinished = 0;
+
+  bool WasTried() const { return score.n + diverged + unfinished > 0; }
 };
 
 // The arm's score at each of the experiment's candidates.
 std::vector<CandidateScore> ScoreCandidates(const ExperimentResults& experiment,
                                             std::string_view arm);
 
-// The index of the candidate with the fewest diverged runs, then the fewest unstable ones, then the
-// best mean; the first, on a tie. Empty until every run is finished.
-std::optional<std::size_t> ChooseCandidate(std::span<const CandidateScore> scores,
-                                           const Schema& schema);
-
 // A setting's value as a number. Empty unless it is a number, or a text that spells one.
 std::optional<double> NumberOf(const Value& value);
-
-// Whether there are several candidates, and no score tells them apart.
-bool AllScoreAlike(std::span<const CandidateScore> scores);
 
 // The values of the settings that the experiment tunes, without those that are derived from them.
 std::vector<Value> TunedValues(const ExperimentResults& experiment, const Settings& settings);
 
-// The candidate's tuned values that are their grid's highest, or its lowest unless that is 0.
-std::vector<Value> ValuesAtTheEdge(const ExperimentResults& experiment, const Settings& candidate);
+// Whether any tuned number of the arm is the highest at which it was tried, or the lowest unless
+// that is 0.
+bool IsAtTheEdge(const ExperimentResults& experiment, const Arm& arm);
 
 }  // namespace uelu::statistics
 

@@ -177,9 +177,9 @@ std::vector<std::string> TuningWarnings(const ExperimentReport& experiment) {
   const ExperimentResults& results = *experiment.results;
   if (!results.design.IsTuned()) return {};
   const auto unfinished = [](const ArmReport& arm) {
-    const auto left =
-        std::ranges::count_if(arm.candidates, &statistics::CandidateScore::unfinished);
-    return left == 0 ? "" : absl::StrCat(left, " of ", arm.candidates.size(), " candidates left");
+    std::size_t left = 0;
+    for (const statistics::CandidateScore& candidate : arm.candidates) left += candidate.unfinished;
+    return left == 0 ? "" : absl::StrCat(left, left == 1 ? " run" : " runs", " left in this round");
   };
   return {AboutArms(experiment, "Tuning is not finished for ", unfinished),
           statistics::HasTestSplit(results.schema)

@@ -86,7 +86,11 @@ std::vector<ArmReport> DescribeArms(const ExperimentResults& results,
     if (sample_sd == "false") report.deviation = statistics::Deviation::kPopulation;
     if (sample_sd == "true") report.column_deviation = statistics::Deviation::kSample;
     report.candidates = statistics::ScoreCandidates(results, arm.name);
-    report.chosen = statistics::ChooseCandidate(report.candidates, results.schema);
+    const std::vector<Value> choice = statistics::TunedValues(results, arm.tuned);
+    for (std::size_t i = 0; i < results.candidates.size() && !choice.empty(); ++i) {
+      if (statistics::TunedValues(results, results.candidates[i].settings) == choice)
+        report.chosen = i;
+    }
     ++uses[report.label];
   }
   for (ArmReport& arm : arms) {

@@ -43,7 +43,7 @@ struct ArmReport {
   statistics::Deviation deviation = statistics::Deviation::kSample;  // for ± and for bands
   statistics::Deviation column_deviation = statistics::Deviation::kPopulation;  // for `*_std`
   std::vector<statistics::CandidateScore> candidates{};  // one for each tuning candidate
-  std::optional<std::size_t> chosen{};                   // the index of the best of those
+  std::optional<std::size_t> chosen{};                   // the index of the one that it runs at
 
   bool IsHealthy() const { return left_out.diverged + unstable == 0; }
 

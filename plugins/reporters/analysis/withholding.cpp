@@ -15,23 +15,9 @@ namespace {
 std::string FaultOfTuning(const ExperimentResults& results, const ArmReport& arm,
                           std::string_view whose) {
   if (!results.design.IsTuned()) return "";
-  if (!arm.chosen) return absl::StrCat(whose, " tuning is not finished");
-  if (arm.candidates[*arm.chosen].score.n == 0)
-    return absl::StrCat(whose, " tuning gave no candidate a score");
-  if (statistics::AllScoreAlike(arm.candidates))
-    return "every candidate gave the same score, so the tuned setting seems unused";
-  if ((arm.arm->flags & UELU_ARM_CHOICE_LEFT_OUT) != 0)
-    return absl::StrCat(whose, " earlier best candidate has left the grid, so put it back");
-  const Settings& chosen = results.candidates[*arm.chosen].settings;
-  const std::vector<Value> best = statistics::TunedValues(results, chosen);
-  if (!arm.arm->runs.empty() && best != statistics::TunedValues(results, arm.arm->tuned)) {
-    return absl::StrCat(whose, " best candidate is now ", ValuesText(best),
-                        ", so run it again with --force");
-  }
-  const std::vector<Value> edges = statistics::ValuesAtTheEdge(results, chosen);
-  return edges.empty() ? ""
-                       : absl::StrCat(whose, " best ", ValuesText(edges),
-                                      " is at the edge of the grid, so widen the grid");
+  if (!arm.arm->tuning_fault.empty()) return absl::StrCat(whose, " ", arm.arm->tuning_fault);
+  if ((arm.arm->flags & UELU_ARM_CHOICE_LEFT_OUT) == 0) return "";
+  return absl::StrCat(whose, " earlier best candidate has left the grid, so put it back");
 }
 
 bool IsTie(const statistics::Pair& pair) {

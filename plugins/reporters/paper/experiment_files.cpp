@@ -88,6 +88,7 @@ std::string TuningCsv(const ExperimentReport& experiment) {
   CsvWriter csv(header);
   for (const ArmReport& arm : experiment.arms) {
     for (std::size_t i = 0; i < arm.candidates.size(); ++i) {
+      if (!arm.candidates[i].WasTried()) continue;
       const Settings& settings = results.candidates[i].settings;
       csv.Add(arm.arm->name);
       for (const std::string& name : results.design.tuned) {
@@ -101,7 +102,7 @@ std::string TuningCsv(const ExperimentReport& experiment) {
       }
       const auto& [score, unstable, diverged, unfinished] = arm.candidates[i];
       const bool chosen = arm.chosen == i;
-      const bool at_edge = chosen && !statistics::ValuesAtTheEdge(results, settings).empty();
+      const bool at_edge = chosen && statistics::IsAtTheEdge(results, *arm.arm);
       csv.Add(CellIf(score.n > 0, score.mean), chosen, at_edge,
               statistics::TuningMetricOf(results.schema).metric.name, score.n, unstable, diverged,
               unfinished, experiment.caveat);

@@ -1,3 +1,3 @@
 uelu_add_tests(sdk_test
-  SOURCES outcome_test.cpp student_test.cpp tuning_test.cpp verdict_test.cpp
+  SOURCES outcome_test.cpp student_test.cpp tuner_test.cpp tuning_test.cpp verdict_test.cpp
   LIBRARIES uelu_statistics)

@@ -58,12 +58,17 @@ TEST(Tuning, ADeclaredValidationMetricWinsOverAnyName) {
   EXPECT_EQ(TuningScoreOf(RunAlong({4, 3}, {{"val_accuracy", 0.5}, {"dev", 7}}), schema), 7);
 }
 
-TEST(Tuning, AnEdgeIsWhereTheGridCouldGoOn) {
-  const auto is_at_edge = [](double chosen, const std::vector<double>& grid) {
+TEST(Tuning, AnEdgeIsWhereTheArmsOwnCandidatesCouldGoOn) {
+  const auto is_at_edge = [](double chosen, const std::vector<double>& tried) {
     ExperimentResults experiment{.name = "", .design = {.tuned = {"x"}}};
-    for (const double x : grid)
-      experiment.candidates.push_back({.name = "", .settings = {{Value::Number("x", x)}}});
-    return !ValuesAtTheEdge(experiment, {{Value::Number("x", chosen)}}).empty();
+    const Arm arm{.name = "arm", .tuned = {{Value::Number("x", chosen)}}};
+    for (const double x : tried) {
+      experiment.candidates.push_back(
+          {.name = "", .settings = {{Value::Number("x", x)}}, .arms = {arm}});
+    }
+    experiment.candidates.push_back(
+        {.name = "of another arm", .settings = {{Value::Number("x", 9)}}});
+    return IsAtTheEdge(experiment, arm);
   };
   EXPECT_TRUE(is_at_edge(1, {2, 1, 4}));
   EXPECT_TRUE(is_at_edge(4, {2, 1, 4}));
@@ -72,30 +77,16 @@ TEST(Tuning, AnEdgeIsWhereTheGridCouldGoOn) {
   EXPECT_FALSE(is_at_edge(1, {1}));
 }
 
-class Choosing : public ::testing::Test {
- protected:
-  static std::optional<std::size_t> Choice(const std::vector<RunResult>& runs) {
-    ExperimentResults experiment{.name = "",
-                                 .schema = SchemaWith({{"test_loss", "", kDecidingLoss}}),
-                                 .design = {.tune_seeds = {101}}};
-    for (const RunResult& run : runs)
-      experiment.candidates.push_back({.name = "", .arms = {{.name = "arm", .runs = {run}}}});
-    return ChooseCandidate(ScoreCandidates(experiment, "arm"), experiment.schema);
-  }
-};
-
-TEST_F(Choosing, ReadsTheCurveAtTheScoredCheckpoint) {
-  EXPECT_EQ(Choice({RunAlong({4, 2.0, 2.2}, {{"test_loss", 0}}), RunAlong({4, 3, 2.1})}), 1);
-  EXPECT_EQ(Choice({RunAlong({4, 2.0, 2.2}, {{"best_step", 2}}), RunAlong({4, 3, 2.1})}), 0);
+TEST(Tuning, ReadsTheCurveAtTheScoredCheckpoint) {
+  const Schema schema = SchemaWith({{"test_loss", "", kDecidingLoss}});
+  EXPECT_EQ(ObservationOf(RunAlong({4, 2.0, 2.2}, {{"test_loss", 0}}), schema).value().loss, 2.2);
+  EXPECT_EQ(ObservationOf(RunAlong({4, 2.0, 2.2}, {{"best_step", 2}}), schema).value().loss, 2.0);
+  EXPECT_FALSE(ObservationOf({.seed = 101, .status = UELU_RUN_FAILED}, schema));
 }
 
-TEST_F(Choosing, PassesOverBrokenCandidatesAndWaitsForFailedOnes) {
-  const RunResult spiked = RunAlong({4, 1, 60}, {{"best_step", 2}});
-  const RunResult diverged{.seed = 101, .status = UELU_RUN_DIVERGED};
-  EXPECT_EQ(Choice({diverged, spiked, RunAlong({4, 3})}), 2);
-  EXPECT_EQ(Choice({diverged, spiked}), 1);
-  EXPECT_EQ(Choice({diverged, diverged}), 0);
-  EXPECT_EQ(Choice({RunAlong({4, 3}), {.seed = 101, .status = UELU_RUN_FAILED}}), std::nullopt);
+TEST(Tuning, AScoreOfWhichMoreIsBetterIsNegated) {
+  const Schema schema = SchemaWith({{"val_accuracy", "", UELU_METRIC_HIGHER_IS_BETTER}});
+  EXPECT_EQ(ObservationOf(RunAlong({}, {{"val_accuracy", 0.5}}), schema).value().loss, -0.5);
 }
 
 }  // namespace

@@ -1,0 +1,40 @@
+#include "host/study/gains.hpp"
+
+#include <algorithm>
+
+#include "sdk/formula/scale/gains.hpp"
+
+namespace uelu::host {
+
+std::vector<Setting> GainSettings() {
+  return {Setting::Number(formula::kInputGain, 1, "Each formula f(z) is trained as f(gain * z)")
+              .AtLeast(1e-6)
+              .AtMost(1e6),
+          Setting::Bool(formula::kMatchOutput, false,
+                        "Scales each formula's output to GELU's RMS on standard normal inputs")};
+}
+
+bool IsGainSetting(const std::string& name) {
+  return name == formula::kInputGain || name == formula::kMatchOutput;
+}
+
+std::vector<Setting> WithGainSettings(std::vector<Setting> declared) {
+  if (std::ranges::none_of(declared, IsGainSetting, &Setting::name))
+    std::ranges::copy(GainSettings(), std::back_inserter(declared));
+  return declared;
+}
+
+Settings SettingsForPlugin(const ExperimentSpec& spec) {
+  Settings settings = spec.settings;
+  if (spec.has_gains)
+    std::erase_if(settings.values, [](const Value& value) { return IsGainSetting(value.name); });
+  return settings;
+}
+
+Formula FormulaForPlugin(const ExperimentSpec& spec, const Formula& formula) {
+  if (!spec.has_gains) return formula;
+  const formula::Gains unmatched{spec.settings.Number(formula::kInputGain)};
+  return formula::WithGains(formula, formula::GainsOf(formula, spec.settings).value_or(unmatched));
+}
+
+}  // namespace uelu::host
