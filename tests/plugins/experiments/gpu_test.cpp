@@ -58,6 +58,14 @@ struct DeviceRun {
     return *this;
   }
 
+  DeviceRun& UseModernRecipe() {
+    for (const Value& value : {Value::Text("optimizer", "muon"), Value::Text("schedule", "wsd"),
+                               Value::Text("init", "fan_in"), Value::Bool("qk_norm", true),
+                               Value::Number("beta2", 0.95), Value::Text("sampling", "shuffled")})
+      request.settings.Set(value);
+    return *this;
+  }
+
   Components Make(const Request& asked, const Host& asker) const {
     Components components;
     components.passed_checks = passed_checks;
@@ -163,6 +171,19 @@ TEST_P(OnGpu, ARunRepeatsAndResumesToTheBit) {
   broken.StopAfter(1000);
   EXPECT_TRUE(broken.Train().Weights() == whole.Weights());
   EXPECT_EQ(broken.Numbers(UELU_TABLE_CURVE), whole.Numbers(UELU_TABLE_CURVE));
+}
+
+TEST_P(OnGpu, ARunWithMuonPassesItsCheckHasTheCpusResultsAndResumesToTheBit) {
+  DeviceRun cpu(GetParam(), "silu"), whole(GetParam(), "silu"), broken(GetParam(), "silu");
+  cpu.Shrink().UseModernRecipe().OnCpu().Train();
+  whole.Shrink().UseModernRecipe().Train();
+  EXPECT_EQ(whole.recording.facts["self_check"], "passed");
+  EXPECT_THAT(whole.Numbers(UELU_TABLE_CURVE),
+              Pointwise(DoubleNear(2e-3), cpu.Numbers(UELU_TABLE_CURVE)));
+  broken.Shrink().UseModernRecipe().StopAfter(8);
+  EXPECT_THROW(broken.Train(), Interrupted);
+  broken.StopAfter(1000);
+  EXPECT_TRUE(broken.Train().Weights() == whole.Weights());
 }
 
 TEST_P(OnGpu, CheckpointsMoveToAndFromTheCpu) {
@@ -299,17 +320,20 @@ TEST(GpuStep, WaitsForNothingAndMovesLessThanEagerPyTorch) {
 
 TEST(GpuStep, IsReplayedWithoutAWait) {
   UELU_SKIP_ON_A_REAL_GPU();
-  DeviceRun run("gpt");
-  const Components components = run.Shrink().Make(run.request, run.recording.host());
-  LayerLearner learner(components.make_model, run.request.formula, testing::Cuda(),
-                       components.task->recipe(), 1);
-  components.task->MoveDataToDevice(learner.backend());
-  testing::mock::TakeCounts();
-  for (std::int64_t step = 1; step <= 12; ++step)
-    learner.Train(components.task->TrainingBatch(step), 1e-3);
-  const testing::mock::Counts counts = testing::mock::TakeCounts();
-  EXPECT_EQ(counts.replays, 10);
-  EXPECT_EQ(counts.waits, 0);
+  for (const bool modern : {false, true}) {
+    DeviceRun run("gpt");
+    if (modern) run.UseModernRecipe();
+    const Components components = run.Shrink().Make(run.request, run.recording.host());
+    LayerLearner learner(components.make_model, run.request.formula, testing::Cuda(),
+                         components.task->recipe(), 1);
+    components.task->MoveDataToDevice(learner.backend());
+    testing::mock::TakeCounts();
+    for (std::int64_t step = 1; step <= 12; ++step)
+      learner.Train(components.task->TrainingBatch(step), 1e-3);
+    const testing::mock::Counts counts = testing::mock::TakeCounts();
+    EXPECT_EQ(counts.replays, 10);
+    EXPECT_EQ(counts.waits, 0);
+  }
 }
 
 }  // namespace

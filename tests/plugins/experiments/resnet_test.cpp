@@ -1,6 +1,7 @@
 #include "plugins/experiments/resnet/resnet.hpp"
 
 #include <gmock/gmock.h>
+#include <torch/nn/modules/activation.h>
 #include <torch/nn/modules/dropout.h>
 #include <torch/nn/modules/embedding.h>
 
@@ -8,6 +9,7 @@
 #include "sdk/formula/text/json.hpp"
 #include "sdk/train/backends/fused.hpp"
 #include "sdk/train/learners/checkpoint.hpp"
+#include "sdk/train/optim/muon.hpp"
 #include "tests/sdk/train/learners.hpp"
 #include "tests/support/oracle.hpp"
 
@@ -76,6 +78,40 @@ TEST(ModuleLearner, ResumesToTheBitWithDropoutAndBuffersOnEitherBackEnd) {
       EXPECT_TRUE(ToTensor(plain.arrays.at(name)).allclose(ToTensor(array), 1e-4, 1e-6)) << name;
     }
   }
+}
+
+// The hidden layer happens to have as many outputs as the head.
+struct EveryKindOfLayer : torch::nn::Module {
+  explicit EveryKindOfLayer(toolkit::Context& context) {
+    namespace nn = torch::nn;
+    register_parameter("positions", at::zeros({4, 8}));
+    register_module("tokens", nn::Embedding(9, 8));
+    register_module("convolution", nn::Conv2d(3, 8, 3));
+    register_module("attention", nn::MultiheadAttention(8, 2));
+    context.SetHiddenMatrices(register_module("gate", nn::Linear(8, 14))->weight, 2);
+    context.SetHiddenMatrices(register_module("exempt", nn::Linear(8, 8))->weight, 0);
+    context.MakeActivation(7);
+    register_module("hidden", nn::Linear(7, context.outputs()));
+    register_module("head", nn::Linear(context.outputs(), context.outputs()));
+  }
+  Tensor forward(const Tensor& x) { return x; }
+};
+
+TEST(ModuleLearner, GivesMuonTheHiddenMatricesOrSaysThatThereAreNone) {
+  const Request request{.formula = testing::ShippedFormula("gelu"), .seed = 1};
+  const Recipe recipe{.make_optimisers = MuonWithAdamW(0.95, {})};
+  const ModuleLearner learner(toolkit::MakeNetwork<EveryKindOfLayer>, request, 9,
+                              testing::Reference(), recipe);
+  std::vector<std::pair<int, int>> shapes;
+  for (const auto& matrix : dynamic_cast<const Muon&>(*learner.state().optimisers[0]).matrices)
+    shapes.emplace_back(matrix.rows, matrix.columns);
+  EXPECT_EQ(shapes,
+            (decltype(shapes){{8, 27}, {8, 8}, {8, 8}, {8, 8}, {8, 8}, {7, 8}, {7, 8}, {9, 7}}));
+  EXPECT_THAT(
+      [&] {
+        ModuleLearner(toolkit::MakeNetwork<Bigram>, request, 9, testing::Reference(), recipe);
+      },
+      ::testing::ThrowsMessage<BadInput>(::testing::HasSubstr("no hidden matrix")));
 }
 
 }  // namespace

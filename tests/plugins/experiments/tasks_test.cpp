@@ -9,6 +9,8 @@
 #include <numeric>
 #include <set>
 
+#include "plugins/experiments/sizes.hpp"
+#include "plugins/experiments/tasks/optimiser_settings.hpp"
 #include "tests/plugins/experiments/sizes.hpp"
 
 namespace uelu::experiments {
@@ -26,7 +28,8 @@ Numbers ToNumbers(const Tensor& tensor) {
 }
 
 // Red is a pixel's row + 1 and green its column + 1. Blue is 255, and the label is index % 100.
-std::unique_ptr<Task> Images(std::int64_t count, const Sizes& sizes, int seed = 1) {
+std::unique_ptr<Task> Images(std::int64_t count, const Sizes& sizes, int seed = 1,
+                             const Settings& defaults = {}) {
   std::vector<std::uint8_t> image(data::kImageBytes, 255);
   for (int i = 0; i < 1024; ++i) {
     image[i] = i / 32 + 1;
@@ -38,7 +41,7 @@ std::unique_ptr<Task> Images(std::int64_t count, const Sizes& sizes, int seed = 
     images.train.pixels.insert(images.train.pixels.end(), image.begin(), image.end());
     images.train.labels.push_back(i % 100);
   }
-  return MakeImageTask(With(ImageTaskSettings(), sizes),
+  return MakeImageTask(With(WithDefaults(ImageTaskSettings(), defaults), sizes),
                        std::make_shared<data::ImageData>(std::move(images)), seed);
 }
 
@@ -125,6 +128,14 @@ TEST(ImageTask, TrainsAtThisEpochsRateAndRecordsTheNext) {
   EXPECT_DOUBLE_EQ(row.back().second, 0.00029265847744427303);
 }
 
+TEST(ImageTask, FollowsWsdStepByStep) {
+  const auto task =
+      Images(100, {{"val_size", 20}, {"batch_size", 8}, {"epochs", 1}}, 1,
+             {{Value::Text("schedule", "wsd"), Value::Number("decay_fraction", 0.5)}});
+  EXPECT_DOUBLE_EQ(task->LearningRate(6), 3e-4);
+  EXPECT_DOUBLE_EQ(task->LearningRate(10), 3e-4 / 5);
+}
+
 TEST(ImageTask, CanScoreButNotTrainIfEveryImageIsHeldOut) {
   const auto task = Images(100, {});
   EXPECT_THAT([&] { task->RequireTrainingData(); },
@@ -133,13 +144,14 @@ TEST(ImageTask, CanScoreButNotTrainIfEveryImageIsHeldOut) {
 }
 
 // Each token is its own offset, and two bytes long.
-std::unique_ptr<Task> Text(int length, const Sizes& sizes, int seed = 1) {
+std::unique_ptr<Task> Text(int length, const Sizes& sizes, int seed = 1,
+                           const Settings& defaults = {}) {
   data::TokenData tokens;
   tokens.train.resize(length);
   std::iota(tokens.train.begin(), tokens.train.end(), 0);
   tokens.validation = tokens.train;
   tokens.token_bytes.assign(length, 2);
-  return MakeTextTask(With(TextTaskSettings(), sizes),
+  return MakeTextTask(With(WithDefaults(TextTaskSettings(), defaults), sizes),
                       std::make_shared<data::TokenData>(std::move(tokens)), seed);
 }
 
@@ -158,6 +170,55 @@ TEST(TextTask, WarmsUpAndFallsOnAHalfCosine) {
   EXPECT_DOUBLE_EQ(task->LearningRate(100), 3e-4);
   EXPECT_DOUBLE_EQ(task->LearningRate(500), 0.00029891389973215736);
   EXPECT_DOUBLE_EQ(task->LearningRate(10'000), 3e-5);
+}
+
+TEST(TextTask, ShuffledShowsEachWindowOnceAndThenGoesOnInANewOrderWithANotice) {
+  const auto shuffled = [](std::int64_t steps, int seed) {
+    return Text(30 * 8 + 1, {{"block_size", 8}, {"batch_size", 4}, {"max_iters", steps}}, seed,
+                {{Value::Text("sampling", "shuffled")}});
+  };
+  const auto task = shuffled(15, 1);
+  Numbers windows;
+  for (int step = 1; step <= 15; ++step) {
+    const Batch batch = task->TrainingBatch(step);
+    EXPECT_TRUE(batch.targets.equal(batch.inputs.add(1)));
+    for (const std::int64_t start : ToNumbers(batch.inputs.select(1, 0))) {
+      EXPECT_TRUE(start % 8 == 0 || windows.size() >= 30);
+      windows.push_back(start / 8);
+    }
+  }
+  const Numbers first(windows.begin(), windows.begin() + 30),
+      second(windows.begin() + 30, windows.end());
+  EXPECT_EQ(std::set(first.begin(), first.end()).size(), 30);
+  EXPECT_EQ(std::set(second.begin(), second.end()).size(), 30);
+  EXPECT_NE(first, second);
+  EXPECT_TRUE(task->TrainingBatch(8).inputs.equal(shuffled(8, 1)->TrainingBatch(8).inputs));
+  EXPECT_FALSE(task->TrainingBatch(1).inputs.equal(shuffled(15, 2)->TrainingBatch(1).inputs));
+  EXPECT_THAT(
+      task->Notices(),
+      ElementsAre(HasSubstr("lasts 7 steps and max_iters is 15, so a run sees it 2 times")));
+  EXPECT_THAT(shuffled(7, 1)->Notices(), ElementsAre());
+}
+
+TEST(TextTask, KeepsTheBestWeightsOrTheLast) {
+  for (const std::string kept : {"best", "last"}) {
+    const auto task = Text(1000, {{"eval_iters", 1}}, 1, {{Value::Text("checkpoint", kept)}});
+    const auto merit = [&](std::int64_t step, double loss) {
+      return task->Evaluate(step, {}, [=](const Batches&) { return Score{loss, 0, 1}; }).merit;
+    };
+    EXPECT_EQ(merit(20, /*loss=*/2) > merit(10, /*loss=*/1), kept == "last");
+  }
+}
+
+TEST(TextTask, GivesNoticeOfARateThatSuitsTheOtherOptimiser) {
+  const auto notices = [](const char* optimiser, double rate) {
+    return Text(1000, {}, 1, {{Value::Text("optimizer", optimiser), Value::Number("lr", rate)}})
+        ->Notices();
+  };
+  EXPECT_THAT(notices("muon", 3e-3), ElementsAre(HasSubstr("suits AdamW")));
+  EXPECT_THAT(notices("adamw", kUsualMuonRate), ElementsAre(HasSubstr("suits Muon")));
+  EXPECT_THAT(notices("muon", kUsualMuonRate), ElementsAre());
+  EXPECT_THAT(notices("adamw", 3e-3), ElementsAre());
 }
 
 TEST(TextTask, FinallyScoresEveryWholeWindowOnce) {

@@ -172,6 +172,17 @@ TEST(Layers, AttentionWithRotaryPositions) {
   }
 }
 
+TEST(Layers, AttentionWithQkNorm) {
+  for (const auto& [positions, head_size] : {std::pair{19, 14}, {65, 32}, {53, 70}}) {
+    for (const double rotary_base : {0, 100}) {
+      const Attention::Options options{3 * head_size,        3,     true, 0.25, "in",
+                                       {Init::Normal(0.15)}, "out", {},   {},   rotary_base,
+                                       /*qk_norm=*/true};
+      ExpectCpuMatchesReference({Of<Attention>(options), positions, options.width});
+    }
+  }
+}
+
 TEST(Layers, MlpWithGatesAndReductions) {
   for (const char* expression :
        {"z * sigmoid(k * z) * u", "u + 0 * k", "k * z * rsqrt(mean(z^2) + 0.1) * u",

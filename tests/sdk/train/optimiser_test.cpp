@@ -124,5 +124,14 @@ TEST(CosineSchedule, WarmsUpAndThenFallsToItsLastRate) {
     EXPECT_DOUBLE_EQ(schedule.RateAt(step), rate) << step;
 }
 
+TEST(WsdSchedule, WarmsUpStaysAndThenFallsLinearly) {
+  WsdSchedule schedule{.peak = 4, .last = 2, .warmup = 2, .steps = 8, .decay_fraction = 0.5};
+  for (const auto& [step, rate] : {std::pair{1, 2.0}, {2, 4}, {4, 4}, {5, 3.5}, {8, 2}})
+    EXPECT_DOUBLE_EQ(schedule.RateAt(step), rate) << step;
+  schedule.warmup = 8;
+  for (const auto& [step, rate] : {std::pair{4, 2.0}, {6, 3}, {8, 2}})
+    EXPECT_DOUBLE_EQ(schedule.RateAt(step), rate) << step;
+}
+
 }  // namespace
 }  // namespace uelu::train

@@ -1,6 +1,8 @@
 #include "plugins/experiments/data/tokens.hpp"
 
 #include "plugins/experiments/data/text/corpus.hpp"
+#include "plugins/experiments/data/text/spread.hpp"
+#include "sdk/base/unicode.hpp"
 #include "tests/plugins/experiments/data/data_folder.hpp"
 #include "tests/plugins/experiments/data/parquet_writer.hpp"
 #include "tests/support/archives.hpp"
@@ -61,6 +63,79 @@ TEST_F(Text, EveryFormGivesTheSameTextAndFingerprint) {
     fingerprints.insert(Load().value().dataset.fingerprint);
   }
   EXPECT_THAT(fingerprints, SizeIs(1));
+}
+
+// 5,000 numbered sentences, each followed by `ending`.
+std::string Numbered(const std::string& ending) {
+  std::string text;
+  for (int i = 0; i < 5000; ++i) absl::StrAppend(&text, "<", i, ">is-one-of-the-sentences", ending);
+  return text;
+}
+
+std::vector<int> NumbersIn(const std::string& text) {
+  std::vector<int> numbers;
+  for (std::size_t at = text.find('<'); at != std::string::npos; at = text.find('<', at + 1))
+    numbers.push_back(std::stoi(text.substr(at + 1, 5)));
+  return numbers;
+}
+
+TEST(Spread, HoldsOutWholeParagraphsLinesOrWordsFromAllThroughTheText) {
+  for (const std::string ending : {"\nand a second line\n\n", "\n", " "}) {
+    Corpus corpus{Numbered(ending), {}, ""};
+    const auto bytes = static_cast<double>(corpus.train.size());
+    HoldOutAllThrough(0.1, 0.05, corpus);
+    std::multiset<int> all;
+    for (const auto& [text, share] : {std::pair{corpus.train, 0.85},
+                                      {corpus.validation.value(), 0.1},
+                                      {corpus.test.value(), 0.05}}) {
+      EXPECT_NEAR(static_cast<double>(text.size()) / bytes, share, 0.003);
+      const std::vector<int> numbers = NumbersIn(text);
+      std::string whole;
+      std::set<int> fifths;
+      for (const int number : numbers) {
+        absl::StrAppend(&whole, "<", number, ">is-one-of-the-sentences", ending);
+        fifths.insert(number / 1000);
+        all.insert(number);
+      }
+      EXPECT_TRUE(text == whole && std::ranges::is_sorted(numbers));
+      EXPECT_THAT(fifths, SizeIs(5));
+    }
+    EXPECT_THAT(all, SizeIs(5000));
+    EXPECT_THAT(std::set(all.begin(), all.end()), SizeIs(5000));
+  }
+}
+
+TEST_F(Text, ASpreadSplitKeepsEachDocumentWholeThoughItHasBlankLines) {
+  std::string records;
+  for (int i = 0; i < 400; i += 2) {
+    absl::StrAppend(&records, R"({"text": "<)", i, ">", std::string(300, 'a'), R"(\n\n<)", i + 1,
+                    ">", std::string(300, 'b'), "\"}\n");
+  }
+  UseFile("records.jsonl", records);
+  Corpus corpus = Read().value();
+  HoldOutAllThrough(0.2, 0, corpus);
+  const std::vector<int> numbers = NumbersIn(corpus.validation.value());
+  ASSERT_THAT(numbers, SizeIs(80));
+  for (int i = 0; i < 80; i += 2)
+    EXPECT_TRUE(numbers[i] % 2 == 0 && numbers[i + 1] == numbers[i] + 1);
+  EXPECT_FALSE(corpus.test);
+}
+
+TEST_F(Text, ASpreadSplitCutsUnbrokenTextBetweenCharactersAndIsInTheFingerprint) {
+  std::string text;
+  for (int i = 0; i < 10'000; ++i) AppendCodePoint(0x4E00 + i / 100, text);
+  UseFile("unbroken.txt", text);
+  request.settings.Set(Value::Number("test_fraction", 0.1));
+  const TokenData at_the_end = Load().value();
+  request.settings.Set(Value::Text("split", "spread"));
+  const TokenData spread = Load().value();
+  EXPECT_NE(spread.dataset.fingerprint, at_the_end.dataset.fingerprint);
+  EXPECT_EQ(spread.dataset.fingerprint, Load().value().dataset.fingerprint);
+  EXPECT_EQ(spread.train.size() + spread.validation.size() + spread.test.size(), 10'000);
+  EXPECT_THAT(spread.token_bytes, SizeIs(100));
+  EXPECT_NEAR(spread.test.size(), 1000, 50);
+  EXPECT_NEAR(spread.validation.size(), 900, 50);
+  EXPECT_LT(spread.test.front(), 50);
 }
 
 TEST_F(Text, WikiTextIsJoinedByItsOwnRuleInEitherForm) {

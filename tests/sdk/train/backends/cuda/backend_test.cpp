@@ -222,6 +222,11 @@ TEST(SelfCheck, FindsAWrongKernel) {
               HasSubstr("is off by"));
 }
 
+TEST(SelfCheck, FindsAWrongKernelBehindAProjectionOfZeros) {
+  EXPECT_THAT(CheckOf("llama", 0, Spoilt("given - along_x", "given + along_x")).FaultOf("tuned"),
+              HasSubstr("the gradient of"));
+}
+
 TEST(SelfCheck, FallsBackOneStepAtATimeAndSaysWhy) {
   testing::RecordingHost recording;
   EXPECT_EQ(CheckOf("llama", 0).ChooseKernels("tuned", recording.host()), "tuned");

@@ -49,7 +49,7 @@ TEST(Nvrtc, LaysOutTheArgumentsAsTheHostDoes) {
   for (const auto& [name, size] :
        {UELU_SIZE_OF(Shape), UELU_SIZE_OF(Matrix), UELU_SIZE_OF(ActivationArguments),
         UELU_SIZE_OF(DropoutArguments), UELU_SIZE_OF(SoftmaxArguments),
-        UELU_SIZE_OF(RotateArguments), UELU_SIZE_OF(NormArguments),
+        UELU_SIZE_OF(QkNormArguments), UELU_SIZE_OF(RotateArguments), UELU_SIZE_OF(NormArguments),
         UELU_SIZE_OF(ColumnSumsArguments), UELU_SIZE_OF(CrossEntropyArguments),
         UELU_SIZE_OF(GatherArguments), UELU_SIZE_OF(AdamWArguments),
         UELU_SIZE_OF(HistogramArguments), UELU_SIZE_OF(MlpArguments)})
