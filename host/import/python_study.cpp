@@ -165,20 +165,28 @@ void WarnOfUnlistedRuns(const PythonRuns& runs, const PythonSummary& summary,
   }
 }
 
+// The name of the file that the user gave in place of the experiment's dataset, or empty.
+std::string OwnTextFile(const Settings& settings) {
+  for (const char* setting : {"text_file", "train_text_file"}) {
+    const Value* file = settings.Find(setting);
+    if (file != nullptr && !file->text.empty()) return fs::path(file->text).filename();
+  }
+  return "";
+}
+
 void DescribeData(const PythonSummary& summary, const PythonRuns& runs,
                   ExperimentResults& results) {
   results.dataset = summary.dataset;
+  const bool own_text = !OwnTextFile(summary.settings).empty();
   if (results.dataset.description.empty())
-    results.dataset.description = "As the Python study loaded it";
-  for (const char* own_corpus : {"text_file", "train_text_file"}) {
-    const Value* file = summary.settings.Find(own_corpus);
-    if (file != nullptr && !file->text.empty()) results.dataset.flags |= UELU_DATASET_UNOFFICIAL;
-  }
+    results.dataset.description =
+        own_text ? "the user's own text" : "As the Python study loaded it";
   const Value* dry_run = summary.settings.Find("dry_run");
   if (dry_run != nullptr && dry_run->integer != 0) results.flags |= UELU_RESULTS_DRY_RUN;
   for (const std::string& note : runs.data_notes) {
     if (absl::StrContains(note, "synthetic")) results.dataset.flags |= UELU_DATASET_SYNTHETIC;
-    if (absl::StrContains(note, "unofficial")) results.dataset.flags |= UELU_DATASET_UNOFFICIAL;
+    if (absl::StrContains(note, "unofficial") && !own_text)
+      results.dataset.flags |= UELU_DATASET_UNOFFICIAL;
     if (absl::StrContains(note, "dry run")) results.flags |= UELU_RESULTS_DRY_RUN;
   }
 }
@@ -229,7 +237,12 @@ void NameAndOrder(StudyResults& study) {
   for (ExperimentResults& experiment : study.experiments) {
     const auto known = KnownAs(experiment.name);
     if (known == PythonExperiments().end()) continue;
-    if (experiment.label.empty()) experiment.label = known->label;
+    if (experiment.label.empty()) {
+      experiment.label = known->label;
+      if (const std::string file = OwnTextFile(experiment.settings); !file.empty())
+        experiment.label =
+            experiment.label.substr(0, experiment.label.find(" on ")) + " on " + file;
+    }
     for (const std::string_view alias : known->aliases)
       study.experiment_aliases.emplace(alias, experiment.name);
   }

@@ -56,6 +56,9 @@ void MigrateExperiment(const Json& json, ExperimentSpec& spec) {
   if (!json.contains("with_choices") && !spec.RunsCommand())
     spec.with_choices = {"dataset", "precision", "kernels"};
   if (IsScriptOfRelease2(spec)) MendValidationDirection(spec.schema);
+  // Earlier releases marked a user's own text as unofficial.
+  if (spec.dataset.description.starts_with("the user's own text"))
+    spec.dataset.flags &= ~std::uint32_t{UELU_DATASET_UNOFFICIAL};
   if (!IsShippedLlama(spec)) return;
   for (const Value& value : EarlierLlamaRecipe()) {
     if (spec.settings.Find(value.name) != nullptr) continue;

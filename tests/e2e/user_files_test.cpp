@@ -1,4 +1,6 @@
 // Checkpoints, corpora, tokenizers and formulas as users bring them.
+#include <uelu/abi.h>
+
 #include <nlohmann/json.hpp>
 
 #include "tests/e2e/harness.hpp"
@@ -32,6 +34,24 @@ TEST_F(UserFiles, EveryKindOfCheckpointGivesPyTorchsLoss) {
     EXPECT_NEAR(nlohmann::json::parse(output.out)["final_val_loss"].get<double>(), 1.818232, 2e-6)
         << file;
   }
+}
+
+TEST_F(UserFiles, OwnTextIsNotUnofficialEvenIfAnEarlierReleaseSaidSo) {
+  ASSERT_THAT(Host({"run", "tiny.toml", "--offline", "--activations", "gelu", "--output-root",
+                    "out", "--no-report"}),
+              Succeeds());
+  for (const char* file :
+       {"out/tiny_gpt_text/experiment.json", "out/tiny_gpt_text/runs/gelu/seed-1/run.json"}) {
+    auto record = nlohmann::ordered_json::parse(Read(file));
+    auto& flags =
+        (record.contains("dataset") ? record : record.at("experiment")).at("dataset").at("flags");
+    EXPECT_EQ(flags, 0);
+    flags = UELU_DATASET_UNOFFICIAL;
+    dir.Write(file, record.dump());
+  }
+  const ProgramOutput output = Host({"report", "out", "--set", "figures=false"});
+  EXPECT_THAT(output.out, HasSubstr("Data: the user's own text")) << output.err;
+  EXPECT_THAT(output.out, ::testing::Not(HasSubstr("unofficial")));
 }
 
 TEST_F(UserFiles, ACheckpointCopiedAloneKnowsItsOrigin) {

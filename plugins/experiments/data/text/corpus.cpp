@@ -165,6 +165,7 @@ absl::StatusOr<Corpus> ReadOwnFiles(const Request& request, const Host& host) {
                           ReadOwnFile(request, host, "val_text_file", kValidationLimit));
   }
   Corpus corpus = Assemble("the user's own text", std::move(train), std::move(validation));
+  corpus.flags = 0;  // it stands in for no dataset, so it is not unofficial
   const fs::path path = request.settings.Path("train_text_file");
   corpus.name = (path.has_filename() ? path : path.parent_path()).filename();
   return corpus;

@@ -256,7 +256,7 @@ TEST_F(Text, CharactersAreSortedAndTheLastTenthValidates) {
   EXPECT_THAT(data.train, ElementsAre(1, 3, 0, 2, 1, 1, 1, 1, 1));
   EXPECT_THAT(data.validation, ElementsAre(0));
   EXPECT_THAT(data.token_bytes, ElementsAre(1, 1, 2, 3));
-  EXPECT_EQ(data.dataset.flags, UELU_DATASET_UNOFFICIAL);
+  EXPECT_EQ(data.dataset.flags, 0);
 
   request.settings.Set(Value::Number("train_fraction", 0.5));
   EXPECT_NE(Load().value().dataset.fingerprint, data.dataset.fingerprint);
