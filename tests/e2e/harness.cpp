@@ -135,6 +135,7 @@ output_root = "out"
 seeds = [1, 2, 3]
 max_seeds = 12
 reporters.paper.settings.figures = false
+reporters.paper.settings.detect_rescaled = false # each of these lines is a rescaling of the others
 [activations]
 gelu.formula = "2 + z"
 ahead.formula = "1 + 2 * z"

@@ -77,7 +77,7 @@ Evidence GatherEvidence(const ExperimentReport& experiment, const Design& design
   if (timed.size() == pairs.size()) c.step_time = CompareStepTimes(timed, results.schema);
 
   c.reason = ReasonToWithhold(experiment, report, pairs, c.standing ? 0 : seeds.size() - c.pairs);
-  if (c.IsWithheld()) {
+  if (!c.reason.empty()) {
     c.verdict = "withheld";
   } else {
     c.test = statistics::TestByMean(pairs);
@@ -98,6 +98,14 @@ void SetVerdict(const statistics::Judgement& judgement, int direction, Compariso
   comparison.verdict = NameOf(judgement.verdict, direction);
   comparison.interval = judgement.interval;
   if (judgement.level > 0) comparison.level = judgement.level;
+}
+
+// No run can change this verdict, so it also takes the place of a withheld one.
+void MarkAsRescaled(const std::string& rescaling, Comparison& c) {
+  c.reason =
+      "it is " + rescaling + (c.IsWithheld() ? "; it has no interval, since " : "") + c.reason;
+  c.verdict = "rescaled";
+  c.seeds_needed = c.seeds_needed_uncorrected = std::nullopt;
 }
 
 // Holm's method does not control false verdicts of equivalence, or repeated looks at the results.
@@ -152,6 +160,8 @@ std::vector<Comparison> CompareWithBaseline(const ExperimentReport& experiment) 
                                                 design.margin),
                  direction, c);
     }
+    if (const std::string& rescaling = experiment.arms[c.arm].rescaling; !rescaling.empty())
+      MarkAsRescaled(rescaling, c);
     comparisons.push_back(std::move(c));
   }
   return comparisons;

@@ -10,25 +10,16 @@
 #include <map>
 #include <utility>
 
+#include "plugins/reporters/analysis/outlook.hpp"
+#include "plugins/reporters/analysis/rescaling.hpp"
+#include "plugins/reporters/analysis/scope.hpp"
 #include "plugins/reporters/analysis/wording.hpp"
+#include "plugins/reporters/analysis/worth.hpp"
 #include "plugins/reporters/output/text.hpp"
 #include "sdk/statistics/outcome.hpp"
 
 namespace uelu::reporters {
 namespace {
-
-// A sentence such as "OPENING ReLU (REMARK), SiLU (REMARK)." It leaves out the arms whose remark is
-// empty, and is empty itself if all are.
-template <typename Remark>
-std::string AboutArms(const ExperimentReport& experiment, std::string_view opening,
-                      const Remark& remark, std::string_view ending = ".") {
-  std::vector<std::string> arms;
-  for (const ArmReport& arm : experiment.arms) {
-    if (const std::string text = remark(arm); !text.empty())
-      arms.push_back(absl::StrCat(arm.label, " (", text, ")"));
-  }
-  return arms.empty() ? "" : absl::StrCat(opening, absl::StrJoin(arms, ", "), ending);
-}
 
 std::string Leader(const ExperimentReport& experiment) {
   const Metric& metric = experiment.primary;
@@ -45,12 +36,14 @@ std::string Leader(const ExperimentReport& experiment) {
     leader = &arm;
     best = summary;
   }
-  // A best mean is named only if all arms have the same seeds, and no verdict is withheld.
+  // A best mean is named only if all arms have the same seeds, and the verdicts bear it out.
   const auto lacks_seeds = [](const ArmReport& arm) { return arm.left_out.missing > 0; };
+  const auto is_worse = [](const Comparison& c) { return c.verdict == "worse"; };
   if (leader == nullptr || direction == 0 || experiment.arms.size() == 1 ||
       experiment.results->design.IsSequential() ||
       std::ranges::any_of(experiment.arms, lacks_seeds) ||
-      std::ranges::any_of(experiment.comparisons, &Comparison::IsWithheld))
+      std::ranges::any_of(experiment.comparisons, &Comparison::IsWithheld) ||
+      !(experiment.Wins(*leader) || std::ranges::all_of(experiment.comparisons, is_worse)))
     return "";
   const bool all_healthy = std::ranges::all_of(experiment.arms, &ArmReport::IsHealthy);
   return absl::StrCat(Heading(metric), ": the best mean",
@@ -63,11 +56,13 @@ std::string Verdicts(const ExperimentReport& experiment, std::string_view verdic
   const auto size_and_pairs = [&](const ArmReport& arm) -> std::string {
     const Comparison* c = experiment.ComparisonOf(arm);
     if (c == nullptr || c->verdict != verdict) return "";
-    const std::string size = SignedText(c->difference.mean, experiment.primary) + ", ";
-    return absl::StrCat(c->difference.n == 0 ? "" : size, "n = ", c->pairs);
+    const std::string size = DifferenceText(experiment, *c);
+    return absl::StrCat(size, size.empty() ? "" : ", ", "n = ", c->pairs);
   };
   const std::string& baseline = experiment.arms[experiment.baseline].label;
-  return AboutArms(experiment, absl::StrCat(opening, " ", baseline, ": "), size_and_pairs);
+  const bool as_set = !experiment.results->design.IsTuned() && verdict != "rescaled";
+  return AboutArms(experiment, absl::StrCat(opening, " ", baseline, as_set ? ", as set: " : ": "),
+                   size_and_pairs);
 }
 
 std::string SeedsLeftOut(const ExperimentReport& experiment) {
@@ -89,10 +84,27 @@ std::vector<std::string> WithheldVerdicts(const ExperimentReport& experiment) {
   return sentences;
 }
 
+std::vector<std::string> RescaledArms(const ExperimentReport& experiment) {
+  constexpr std::size_t kMostSentences = 4;  // every table carries them, and must fit a page
+  std::vector<std::string> sentences;
+  for (const Comparison& c : experiment.comparisons) {
+    if (!c.IsRescaled()) continue;
+    sentences.push_back(absl::StrCat(experiment.arms[c.arm].label, " differs from ",
+                                     experiment.arms[experiment.baseline].label,
+                                     " at most in scale: ", c.reason, "."));
+  }
+  if (const std::size_t count = sentences.size(); count > kMostSentences) {
+    sentences.resize(kMostSentences);
+    sentences.back() = absl::StrCat("So do ", count - kMostSentences + 1,
+                                    " more, and comparisons.csv says what each is.");
+  }
+  return sentences;
+}
+
 std::string ChangedSeeds(const ExperimentReport& experiment) {
   std::vector<std::string> labels;
   for (const Comparison& c : experiment.comparisons) {
-    if (c.seeds_changed && !c.IsWithheld()) labels.push_back(experiment.arms[c.arm].label);
+    if (c.seeds_changed && c.IsTested()) labels.push_back(experiment.arms[c.arm].label);
   }
   if (labels.empty()) return "";
   return absl::StrCat(
@@ -197,6 +209,7 @@ std::size_t CountEarlyCheckpoints(const ExperimentReport& experiment, const ArmR
 
 std::vector<std::string> Warnings(const ExperimentReport& experiment) {
   std::vector<std::string> warnings = WithheldVerdicts(experiment);
+  std::ranges::move(RescaledArms(experiment), std::back_inserter(warnings));
   warnings.insert(warnings.end(), {ChangedSeeds(experiment), ExtraComparisons(experiment),
                                    UnequalSizes(experiment), WaitingArms(experiment),
                                    UnstableRuns(experiment), EarlyCheckpoints(experiment)});
@@ -205,16 +218,28 @@ std::vector<std::string> Warnings(const ExperimentReport& experiment) {
   return warnings;
 }
 
+std::vector<std::string> Interpretation(const ExperimentReport& experiment) {
+  std::vector<std::string> sentences = WorthFindings(experiment);
+  sentences.push_back(NearestFinding(experiment));
+  std::ranges::move(OutlookFindings(experiment), std::back_inserter(sentences));
+  sentences.push_back(WhatWasNotControlled(experiment));
+  std::erase(sentences, "");
+  return sentences;
+}
+
 std::vector<std::string> Findings(const ExperimentReport& experiment) {
-  std::vector<std::string> findings = {Leader(experiment),
+  std::vector<std::string> findings = {ModelAndData(experiment),
+                                       Leader(experiment),
                                        Verdicts(experiment, "better", "Better than"),
                                        Verdicts(experiment, "worse", "Worse than"),
                                        Verdicts(experiment, "higher", "Higher than"),
                                        Verdicts(experiment, "lower", "Lower than"),
                                        Verdicts(experiment, "equivalent", "Equivalent to"),
                                        Verdicts(experiment, "inconclusive", "Inconclusive against"),
+                                       Verdicts(experiment, "rescaled", "Rescaled forms of"),
                                        SeedsLeftOut(experiment)};
   std::erase(findings, "");
+  std::ranges::move(Interpretation(experiment), std::back_inserter(findings));
   std::ranges::move(Warnings(experiment), std::back_inserter(findings));
   return findings;
 }
@@ -249,6 +274,12 @@ std::string Method(const StudyReport& study) {
       if_any([](const Design& d) { return d.IsTuned(); },
              "In tuning, every activation had the same candidates, on seeds that the comparison "
              "does not use. A verdict is about the settings that were chosen. "),
+      std::ranges::any_of(study, [](const auto& e) { return !e.results->lengths.empty(); })
+          ? "Compute is read off power laws that fit the baseline’s runs at other lengths, and "
+            "assumes that an activation’s own curve is the baseline’s, shifted in log length. "
+          : "",
+      "The distance from a rescaled baseline is the RMS of the two functions’ difference on "
+      "standard normal inputs, over the activation’s own RMS. "
       "A run is unstable if it ends worse than its best by over a quarter of that best and of its "
       "gain. Time is that of a training step, relative to the baseline on like hardware, with its "
       "95% interval. ± is the ",

@@ -11,6 +11,9 @@
 #include <utility>
 
 #include "plugins/reporters/analysis/comparisons.hpp"
+#include "plugins/reporters/analysis/outlook.hpp"
+#include "plugins/reporters/analysis/rescaling.hpp"
+#include "plugins/reporters/analysis/worth.hpp"
 #include "plugins/reporters/output/text.hpp"
 #include "sdk/statistics/outcome.hpp"
 
@@ -175,6 +178,8 @@ bool ExperimentReport::Wins(const ArmReport& arm) const {
 std::vector<Setting> SharedSettings() {
   return {
       Setting::Text("baseline", "gelu", "The activation that the others are compared with"),
+      Setting::Bool("detect_rescaled", true,
+                    "Give the verdict `rescaled` to an activation that is b * baseline(a * z)"),
       Setting::Bool("figures", true, "Draw the figures, which needs gnuplot"),
       Setting::Text("palette_order", "",
                     "Activations, with commas between, in the order that they take their colours"),
@@ -203,11 +208,28 @@ StudyReport Analyze(const ReportRequest& request) {
     experiment.arms = DescribeArms(results, request.settings.Text("sample_sd"));
     ChooseBaseline(request.settings.Text("baseline"), experiment);
     SetAsideWaitingArms(experiment);
+    FindRescalings(request.settings.Bool("detect_rescaled"), experiment);
     experiment.comparisons = CompareWithBaseline(experiment);
+    AddWorth(experiment);
+    for (Comparison& c : experiment.comparisons) c.outlook = OutlookOf(experiment, c);
     study.push_back(std::move(experiment));
   }
   AssignColours(request.settings, study);
   return study;
+}
+
+std::optional<statistics::Estimate> LeadOf(const ExperimentReport& experiment,
+                                           const Comparison& c) {
+  const int direction = statistics::Direction(experiment.primary);
+  if (!c.interval || direction == 0) return std::nullopt;
+  if (direction > 0) return statistics::Estimate{c.difference.mean, *c.interval};
+  return statistics::Estimate{-c.difference.mean, {-c.interval->high, -c.interval->low}};
+}
+
+Settings SettingsOf(const ExperimentResults& results, const Arm& arm) {
+  Settings settings = results.settings;
+  for (const Value& value : arm.tuned.values) settings.Set(value);
+  return settings;
 }
 
 std::vector<std::string> RecordedColumns(const ExperimentResults& results, std::string_view table) {

@@ -14,6 +14,7 @@
 #include "sdk/statistics/student.hpp"
 #include "sdk/statistics/tuning.hpp"
 #include "sdk/statistics/verdict.hpp"
+#include "sdk/statistics/worth.hpp"
 
 namespace uelu::reporters {
 
@@ -33,6 +34,14 @@ struct LeftOut {
   std::size_t total() const { return diverged + failed + missing; }
 };
 
+// The b * baseline(a * z) that is nearest to an activation as it was trained.
+struct NearestBaseline {
+  double input_gain = 1;
+  double output_gain = 1;
+  double distance = 0;  // the root mean square of what is left, over that of the activation
+  std::string text{};   // such as "0.98 * gelu(1.1 * z)"
+};
+
 struct ArmReport {
   const Arm* arm = nullptr;
   std::string label;       // one line, and unique within the experiment
@@ -44,6 +53,9 @@ struct ArmReport {
   statistics::Deviation column_deviation = statistics::Deviation::kPopulation;  // for `*_std`
   std::vector<statistics::CandidateScore> candidates{};  // one for each tuning candidate
   std::optional<std::size_t> chosen{};                   // the index of the one that it runs at
+  // The arm's formula in terms of the baseline's, if the two differ only in scale; else empty.
+  std::string rescaling{};
+  std::optional<NearestBaseline> nearest{};
 
   bool IsHealthy() const { return left_out.diverged + unstable == 0; }
 
@@ -60,6 +72,20 @@ struct StepTime {
   std::optional<statistics::Interval> interval{};  // 95%, from two pairs or more
 };
 
+// The compute that an arm needs for the baseline's result, over the baseline's.
+struct Worth {
+  std::optional<statistics::Estimate> by_steps{};
+  std::optional<statistics::Estimate> by_time{};
+  std::string why_none{};  // if there are runs at other lengths, but they give no ratio
+};
+
+// What an inconclusive comparison would need, if its difference and spread stay as observed.
+struct Outlook {
+  std::optional<std::int64_t> seeds{};     // in a new study; empty if over kMostSeedsToAdvise
+  std::optional<std::int64_t> if_added{};  // in all, if seeds are added to this study's fixed ones
+  bool limited_by_tuning = false;          // whose error more seeds do not shrink
+};
+
 // An arm against the baseline. All its numbers come from the same seeds: those that both finished
 // or, in a sequential test, those of the last look. If a run diverged, its mean is empty (n = 0).
 struct Comparison {
@@ -74,17 +100,23 @@ struct Comparison {
   std::optional<std::int64_t> seeds_needed{};  // at the strictest step of Holm's correction
   std::optional<std::int64_t> seeds_needed_uncorrected{};
   std::optional<StepTime> step_time{};
-  // "better", "worse", "equivalent", "inconclusive" or "withheld"; "higher" or "lower" if there is
-  // no better direction.
+  // "better", "worse", "equivalent", "inconclusive", "withheld" or "rescaled"; "higher" or "lower"
+  // if there is no better direction.
   std::string verdict = "inconclusive";
-  std::string reason{};                            // why the verdict is withheld, if it is
+  std::string reason{};                            // why it is withheld or rescaled
   bool seeds_changed = false;                      // after a report on this comparison
   std::optional<double> level{};                   // of significance, after every correction
   std::optional<statistics::Interval> interval{};  // at that level, so it agrees with the verdict
   std::optional<statistics::Standing> standing{};  // of a sequential test
   std::size_t most_looks = 0;
+  Worth worth{};
+  std::optional<Outlook> outlook{};  // if it is inconclusive, and a t-test decides
 
-  bool IsWithheld() const { return !reason.empty(); }
+  bool IsWithheld() const { return verdict == "withheld"; }
+  bool IsRescaled() const { return verdict == "rescaled"; }
+  // Whether the verdict comes from a test, whatever that found.
+  bool IsTested() const { return !IsWithheld() && !IsRescaled(); }
+  bool IsDecided() const { return IsTested() && verdict != "inconclusive"; }
 };
 
 struct ExperimentReport {
@@ -101,6 +133,8 @@ struct ExperimentReport {
 
   // The label, and any caveat.
   std::string Title() const;
+  // "tuned", or "as set" if every arm ran with the protocol's own settings.
+  std::string_view Basis() const { return results->design.IsTuned() ? "tuned" : "as set"; }
   // The arm's comparison with the baseline, or null for the baseline itself.
   const Comparison* ComparisonOf(const ArmReport& arm) const;
   // Whether the arm is better than the baseline, with no run that diverged or was unstable.
@@ -114,6 +148,13 @@ using StudyReport = std::vector<ExperimentReport>;
 std::vector<Setting> SharedSettings();
 
 StudyReport Analyze(const ReportRequest& request);
+
+// The comparison's difference and interval, signed so that more is better. Empty if it has no
+// interval, or the metric has no better direction.
+std::optional<statistics::Estimate> LeadOf(const ExperimentReport& experiment, const Comparison& c);
+
+// The settings that the arm ran with: the experiment's, and its own tuned ones.
+Settings SettingsOf(const ExperimentResults& results, const Arm& arm);
 
 // Empty if the run did not record that fact, or it is not a number.
 std::optional<double> NumericFact(const RunResult& run, std::string_view name);

@@ -75,7 +75,8 @@ std::string ReasonToWithhold(const ExperimentReport& experiment, const ArmReport
   }
   if (statistics::AreCopies(pairs))
     reasons.emplace_back("every seed gave the same values, so the seed seems unused");
-  if (!pairs.empty() && std::ranges::all_of(pairs, IsTie) && AllArmsAreEqual(experiment))
+  if (!pairs.empty() && arm.rescaling.empty() && std::ranges::all_of(pairs, IsTie) &&
+      AllArmsAreEqual(experiment))
     reasons.emplace_back("every activation gave the same values, so the activation seems unused");
   reasons.erase(std::ranges::unique(reasons).begin(), reasons.end());
   std::erase(reasons, "");

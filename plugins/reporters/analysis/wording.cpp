@@ -50,6 +50,26 @@ std::string ShortNumber(double value) {
   return std::isnan(value) ? "unknown" : WithTrueMinus(absl::StrFormat("%g", value));
 }
 
+std::string CountText(double count) {
+  for (const char* unit : {"", "k", "M", "B"}) {
+    if (count < 999.5) return absl::StrFormat("%.3g%s", count, unit);
+    count /= 1000;
+  }
+  return absl::StrFormat("%.3gT", count);
+}
+
+std::string IntervalText(const statistics::Interval& interval, const Metric& metric) {
+  return absl::StrCat("[", SignedText(interval.low, metric), ", ",
+                      SignedText(interval.high, metric), "]");
+}
+
+std::string DifferenceText(const ExperimentReport& experiment, const Comparison& comparison) {
+  if (comparison.difference.n == 0) return "";
+  const Metric& metric = experiment.primary;
+  return absl::StrCat(SignedText(comparison.difference.mean, metric),
+                      comparison.interval ? " " + IntervalText(*comparison.interval, metric) : "");
+}
+
 std::string Symbol(std::string_view parameter) {
   // In the order of Unicode, from α.
   static constexpr std::string_view kLetters[] = {
@@ -103,10 +123,24 @@ std::string RunProblems(const ArmReport& arm) {
 }
 
 std::string VerdictText(const ExperimentReport& experiment, const Comparison& comparison) {
-  const bool goes_on =
-      comparison.standing && !comparison.standing->HasStopped() && !comparison.IsWithheld();
-  return absl::StrCat(comparison.verdict, goes_on ? " so far" : "",
-                      RunProblems(experiment.arms[comparison.arm]));
+  std::string text = comparison.verdict;
+  if (comparison.IsTested()) {
+    const bool goes_on = comparison.standing && !comparison.standing->HasStopped();
+    if (goes_on) text += " so far";
+    if (!experiment.results->design.IsTuned()) text += goes_on ? ", as set" : " as set";
+  }
+  return text + RunProblems(experiment.arms[comparison.arm]);
+}
+
+std::string AboutArms(const ExperimentReport& experiment, std::string_view opening,
+                      absl::FunctionRef<std::string(const ArmReport&)> remark,
+                      std::string_view ending) {
+  std::vector<std::string> arms;
+  for (const ArmReport& arm : experiment.arms) {
+    if (const std::string text = remark(arm); !text.empty())
+      arms.push_back(absl::StrCat(arm.label, " (", text, ")"));
+  }
+  return arms.empty() ? "" : absl::StrCat(opening, absl::StrJoin(arms, ", "), ending);
 }
 
 std::string SeedCount(const ExperimentReport& experiment) {

@@ -2,6 +2,8 @@
 #ifndef UELU_PLUGINS_REPORTERS_ANALYSIS_WORDING_HPP_
 #define UELU_PLUGINS_REPORTERS_ANALYSIS_WORDING_HPP_
 
+#include <absl/functional/function_ref.h>
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +30,14 @@ std::string MeanAndSd(const statistics::Summary& summary, const Metric& metric);
 // A number to six figures. NaN, which an imported study's parameter may be, is "unknown".
 std::string ShortNumber(double value);
 
+// A count to three figures: "512", "107k" or "1.02M".
+std::string CountText(double count);
+
+// "[−0.0100, +0.0040]".
+std::string IntervalText(const statistics::Interval& interval, const Metric& metric);
+// "−0.0030 [−0.0100, +0.0040]", or as much of that as the comparison has.
+std::string DifferenceText(const ExperimentReport& experiment, const Comparison& comparison);
+
 // "β" for "beta", and so on; any other name as it is.
 std::string Symbol(std::string_view parameter);
 
@@ -46,8 +56,14 @@ const char* StatusName(std::uint32_t status);
 std::string Describe(const LeftOut& left_out);
 // An arm's unstable and left-out runs, to append to a cell: " (1 unstable, 1 diverged)", or empty.
 std::string RunProblems(const ArmReport& arm);
-// "better", or "inconclusive so far (1 failed)".
+// "better", "worse as set", or "inconclusive so far (1 failed)".
 std::string VerdictText(const ExperimentReport& experiment, const Comparison& comparison);
+
+// A sentence such as "OPENING ReLU (REMARK), SiLU (REMARK)." It leaves out the arms whose remark is
+// empty, and is empty itself if all are.
+std::string AboutArms(const ExperimentReport& experiment, std::string_view opening,
+                      absl::FunctionRef<std::string(const ArmReport&)> remark,
+                      std::string_view ending = ".");
 
 // "seeds (n = 5)", or "seeds (n = 3 to 5)" if the arms differ.
 std::string SeedCount(const ExperimentReport& experiment);

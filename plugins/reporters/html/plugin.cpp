@@ -5,6 +5,7 @@
 #include <uelu/reporter.hpp>
 
 #include "plugins/reporters/analysis/findings.hpp"
+#include "plugins/reporters/analysis/rungs.hpp"
 #include "plugins/reporters/figures/gnuplot.hpp"
 #include "plugins/reporters/output/publish.hpp"
 #include "plugins/reporters/output/text.hpp"
@@ -106,6 +107,11 @@ std::string FindingsHtml(const StudyReport& study) {
     absl::StrAppend(&html, "<h3><a href=\"#experiment-", i, "\">", TitleHtml(study[i]),
                     "</a></h3>\n<ul>");
     for (const std::string& finding : Findings(study[i])) html += Element("li", finding);
+    html += "</ul>\n";
+  }
+  for (const LadderFindings& ladder : FindingsAcrossRungs(study)) {
+    absl::StrAppend(&html, Element("h3", ladder.title), "\n<ul>");
+    for (const std::string& finding : ladder.sentences) html += Element("li", finding);
     html += "</ul>\n";
   }
   return absl::StrCat(html, "<h3>Method</h3>\n", Element("p", Method(study)), "\n");

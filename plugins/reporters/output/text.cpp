@@ -4,6 +4,7 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 
 #include <algorithm>
 #include <map>
@@ -141,6 +142,16 @@ std::vector<std::string> ShortenApart(
 
 std::vector<std::string> ShortenApart(const std::vector<std::string>& texts, std::size_t length) {
   return ShortenApart(texts, [length](const std::string& text) { return Shorten(text, length); });
+}
+
+std::vector<std::string> Wrap(std::string_view text, std::size_t length) {
+  std::vector<std::string> lines(1);
+  for (const std::string_view word : absl::StrSplit(text, ' ')) {
+    if (!lines.back().empty() && Length(lines.back()) + Length(word) >= length)
+      lines.emplace_back();
+    absl::StrAppend(&lines.back(), lines.back().empty() ? "" : " ", word);
+  }
+  return lines;
 }
 
 std::string SafeFileName(std::string_view name) {

@@ -28,6 +28,9 @@ std::vector<std::string> ShortenApart(
     const std::function<std::string(const std::string&)>& shorten);
 std::vector<std::string> ShortenApart(const std::vector<std::string>& texts, std::size_t length);
 
+// The text's words in lines of at most `length` code points. A longer word has a line to itself.
+std::vector<std::string> Wrap(std::string_view text, std::size_t length);
+
 // A file name that needs no quoting anywhere. Different names give different results.
 std::string SafeFileName(std::string_view name);
 

@@ -1,11 +1,12 @@
 // The tables in LaTeX, and a document that holds them and the figures.
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
-#include <absl/strings/str_split.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "plugins/reporters/analysis/findings.hpp"
+#include "plugins/reporters/analysis/rungs.hpp"
 #include "plugins/reporters/output/text.hpp"
 #include "plugins/reporters/paper/outputs.hpp"
 #include "plugins/reporters/tables/grid.hpp"
@@ -48,14 +49,8 @@ std::string Line(const Grid& grid, const Text& text) {
 std::vector<std::string> NoteLines(const Grid& grid) {
   constexpr std::size_t kLongestLine = 100;
   std::vector<std::string> lines;
-  for (const std::string& note : grid.notes) {
-    lines.emplace_back();
-    for (const std::string_view word : absl::StrSplit(note, ' ')) {
-      if (!lines.back().empty() && Length(lines.back()) + Length(word) >= kLongestLine)
-        lines.emplace_back();
-      absl::StrAppend(&lines.back(), lines.back().empty() ? "" : " ", word);
-    }
-  }
+  for (const std::string& note : grid.notes)
+    std::ranges::move(Wrap(note, kLongestLine), std::back_inserter(lines));
   return lines;
 }
 
@@ -101,6 +96,14 @@ std::string AddTable(const std::string& name, const Grid& grid, Files& files) {
   return absl::StrCat("\\reporttable{", stem, "}{", EscapeLatex(grid.caption), "}\n");
 }
 
+std::string FindingsLatex(const std::string& title, const std::vector<std::string>& findings) {
+  std::string text = absl::StrCat("\\textbf{", EscapeLatex(title),
+                                  ".}\n\\begin{itemize}\\itemsep0pt\\parskip0pt\n");
+  for (const std::string& finding : findings)
+    absl::StrAppend(&text, "\\item{} ", EscapeLatex(finding), "\n");
+  return findings.empty() ? "" : text + "\\end{itemize}\n\n";
+}
+
 std::string FigureLines(const Gallery& gallery, const std::string& experiment) {
   std::string text;
   for (const Drawing& drawing : gallery.drawings) {
@@ -118,12 +121,10 @@ Files LatexFiles(const StudyReport& study, const Gallery& gallery) {
   std::string document =
       absl::StrCat(kPreamble, AddTable("overview", OverviewGrid(study), files), "\n",
                    EscapeLatex(Method(study)), "\n\n\\section*{Findings}\n");
-  for (const ExperimentReport& experiment : study) {
-    absl::StrAppend(&document, "\\textbf{", EscapeLatex(experiment.Title()), ".}\n");
-    for (const std::string& finding : Findings(experiment))
-      absl::StrAppend(&document, EscapeLatex(finding), "\n");
-    document += "\n";
-  }
+  for (const ExperimentReport& experiment : study)
+    document += FindingsLatex(experiment.Title(), Findings(experiment));
+  for (const LadderFindings& ladder : FindingsAcrossRungs(study))
+    document += FindingsLatex(ladder.title, ladder.sentences);
   document += FigureLines(gallery, "");
   for (const ExperimentReport& experiment : study) {
     const std::string& name = experiment.results->name;

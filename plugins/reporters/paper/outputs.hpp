@@ -14,11 +14,13 @@ namespace uelu::reporters {
 
 std::string AggregateCsv(const StudyReport& study);
 std::string ComparisonsCsv(const StudyReport& study);
+// The same rows with typed values, which `--json` prints.
+std::string ComparisonsJson(const StudyReport& study);
 
 // tables/*.tex and report.tex. They need no more than LaTeX's base and recommended packages.
 Files LatexFiles(const StudyReport& study, const Gallery& gallery);
 
-// For standard output: each experiment's deciding metric and comparisons, in aligned columns.
+// For standard output: each experiment's comparisons in aligned columns, and what they mean.
 std::string TerminalSummary(const StudyReport& study);
 
 // The files in an experiment's own folder: every run's rows, and summary.json.

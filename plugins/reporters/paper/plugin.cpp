@@ -54,7 +54,8 @@ void KeepFigures(const fs::path& folder, Files& files) {
 void Report(const ReportRequest& request, const Host& host) {
   const StudyReport study = Analyze(request);
   Files files = {{"aggregate_final_metrics.csv", AggregateCsv(study)},
-                 {"comparisons.csv", ComparisonsCsv(study)}};
+                 {"comparisons.csv", ComparisonsCsv(study)},
+                 {"comparisons.json", ComparisonsJson(study)}};
   std::set<std::string> keep;
   AddExperimentFiles(study, request, files, keep);
 

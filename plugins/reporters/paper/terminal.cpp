@@ -1,9 +1,14 @@
 // The short form of the report, for standard output.
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
 
+#include "plugins/reporters/analysis/findings.hpp"
+#include "plugins/reporters/analysis/rungs.hpp"
+#include "plugins/reporters/analysis/scope.hpp"
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/output/text.hpp"
 #include "plugins/reporters/paper/outputs.hpp"
@@ -11,6 +16,9 @@
 
 namespace uelu::reporters {
 namespace {
+
+constexpr std::size_t kTerminalWidth = 120;
+constexpr std::string_view kIndent = "  ";
 
 // The comparisons, with a row for the baseline and a column of means.
 Grid SummaryGrid(const ExperimentReport& experiment) {
@@ -44,32 +52,77 @@ Grid SummaryGrid(const ExperimentReport& experiment) {
   return grid;
 }
 
+std::size_t WidthOf(const Column& column) {
+  std::size_t width = Length(column.heading);
+  for (const Cell& cell : column.cells) width = std::max(width, Length(cell.text));
+  return width;
+}
+
+bool FitsTheTerminal(const Grid& grid) {
+  std::size_t width = 0;
+  for (const Column& column : grid.columns) width += kIndent.size() + WidthOf(column);
+  return width <= kTerminalWidth;
+}
+
+// Leaves out what matters least, until the table fits. The report's own tables keep all of it.
+void Narrow(Grid& grid) {
+  for (const std::string_view heading : {"Look", "Seeds needed", "Wins", "Time", "Holm p"}) {
+    const auto column = std::ranges::find(grid.columns, heading, &Column::heading);
+    if (column == grid.columns.end() || FitsTheTerminal(grid)) continue;
+    if (heading != "Time") {
+      grid.columns.erase(column);
+      continue;
+    }
+    for (Cell& cell : column->cells) cell.text = cell.text.substr(0, cell.text.find(" ["));
+  }
+}
+
 std::string Aligned(const Grid& grid) {
   std::vector<std::string> lines(grid.rows() + 1);
   for (const Column& column : grid.columns) {
-    std::size_t width = Length(column.heading);
-    for (const Cell& cell : column.cells) width = std::max(width, Length(cell.text));
+    const std::size_t width = WidthOf(column);
     for (std::size_t i = 0; i < lines.size(); ++i) {
       const std::string& text = i == 0 ? column.heading : column.cells[i - 1].text;
       const std::string padding(width - Length(text), ' ');
-      absl::StrAppend(&lines[i], "  ", column.numeric ? padding + text : text + padding);
+      absl::StrAppend(&lines[i], kIndent, column.numeric ? padding + text : text + padding);
     }
   }
-  std::string text = grid.caption + "\n";
+  std::string text;
   for (const std::string& line : lines)
     absl::StrAppend(&text, absl::StripTrailingAsciiWhitespace(line), "\n");
-  for (const std::string& note : grid.notes) absl::StrAppend(&text, "  ", note, "\n");
-  return absl::StrReplaceAll(text, {{"−", "-"}});  // so that a number can be copied
+  return text;
+}
+
+// Each sentence starts a line, and its further lines are indented more.
+std::string Paragraphs(const std::vector<std::string>& sentences, std::string_view indent) {
+  std::string text;
+  for (const std::string& sentence : sentences) {
+    if (sentence.empty()) continue;
+    const std::vector<std::string> lines =
+        Wrap(sentence, kTerminalWidth - indent.size() - kIndent.size());
+    absl::StrAppend(&text, indent, absl::StrJoin(lines, absl::StrCat("\n", indent, kIndent)), "\n");
+  }
+  return text;
+}
+
+std::string SummaryOf(const ExperimentReport& experiment) {
+  Grid grid = SummaryGrid(experiment);
+  Narrow(grid);
+  const std::string below =
+      Paragraphs(Interpretation(experiment), kIndent) + Paragraphs(grid.notes, kIndent);
+  return absl::StrCat(Paragraphs({grid.caption, ModelAndData(experiment)}, ""), "\n", Aligned(grid),
+                      below.empty() ? "" : "\n", below);
 }
 
 }  // namespace
 
 std::string TerminalSummary(const StudyReport& study) {
-  std::string text;
-  for (const ExperimentReport& experiment : study) {
-    absl::StrAppend(&text, text.empty() ? "" : "\n", Aligned(SummaryGrid(experiment)));
-  }
-  return text;
+  std::vector<std::string> parts;
+  for (const ExperimentReport& experiment : study) parts.push_back(SummaryOf(experiment));
+  for (const LadderFindings& ladder : FindingsAcrossRungs(study))
+    parts.push_back(Paragraphs({ladder.title + ":"}, "") + Paragraphs(ladder.sentences, kIndent));
+  // With a plain minus sign, a number can be copied.
+  return absl::StrReplaceAll(absl::StrJoin(parts, "\n"), {{"−", "-"}});
 }
 
 }  // namespace uelu::reporters

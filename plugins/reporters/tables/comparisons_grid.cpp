@@ -20,7 +20,9 @@ std::string StepTimeText(const Comparison& c) {
 }
 
 std::string SeedsNeededText(const Comparison& c) {
-  return c.seeds_needed ? absl::StrCat(*c.seeds_needed) : c.test && c.p_holm ? ">1000000" : "";
+  return c.seeds_needed                       ? absl::StrCat(*c.seeds_needed)
+         : c.test && c.p_holm && c.IsTested() ? ">1000000"
+                                              : "";
 }
 
 std::vector<std::string> ComparisonNotes(const ExperimentReport& experiment) {
@@ -38,13 +40,13 @@ std::vector<std::string> ComparisonNotes(const ExperimentReport& experiment) {
   if (design.margin > 0)
     notes.push_back(absl::StrCat("The margin of equivalence is ±",
                                  ShortNumber(design.margin * ScaleOf(experiment.primary)), "."));
-  if (any([](const Comparison& c) { return c.level && !c.interval && c.pairs > 1; })) {
+  if (any([](const Comparison& c) {
+        return c.IsTested() && c.level && !c.interval && c.pairs > 1;
+      })) {
     notes.emplace_back(
         "Where there is no interval a sign test decides. A diverged or unstable run loses its "
         "pair, and the side with more such losses cannot win.");
   }
-  if (any([](const Comparison& c) { return !c.standing && !c.IsWithheld() && c.pairs < 2; }))
-    notes.emplace_back("A test needs at least two paired seeds.");
   return notes;
 }
 
@@ -72,9 +74,7 @@ Grid ComparisonsGrid(const ExperimentReport& experiment) {
   add("Difference",
       [&](const Comparison& c) { return c.difference.n > 0 ? shown(c.difference.mean) : ""; });
   add("Interval", [&](const Comparison& c) {
-    return c.interval
-               ? absl::StrCat("[", shown(c.interval->low), ", ", shown(c.interval->high), "]")
-               : "";
+    return c.interval ? IntervalText(*c.interval, experiment.primary) : "";
   });
   if (by_holm) add("Holm p", [](const Comparison& c) { return c.p_holm ? PValue(*c.p_holm) : ""; });
   add("Wins", [](const Comparison& c) {

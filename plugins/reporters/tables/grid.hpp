@@ -45,7 +45,7 @@ Grid ResultsGrid(const ExperimentReport& experiment);
 // Each arm against the baseline. It has no rows if the experiment has one arm.
 Grid ComparisonsGrid(const ExperimentReport& experiment);
 
-// Activations by experiments, with each difference and verdict, and the mean rank.
+// Activations by experiments, with each difference, interval and verdict, and the mean rank.
 Grid OverviewGrid(const StudyReport& study);
 
 // The data, the activations, the settings, the versions and hardware, and the runs that went wrong.

@@ -13,31 +13,35 @@
 namespace uelu::reporters {
 namespace {
 
-// Each arm's rank, from 1: first by its share of diverged or unstable runs, and then by its paired
-// difference from the baseline. Tied arms get their mean rank. An arm with no result, or whose
-// verdict is withheld, has none.
+// Whether the verdicts and intervals show that `a` is ahead of `b`. Neither may be undecided.
+bool IsAhead(const ExperimentReport& experiment, const ArmReport& a, const ArmReport& b) {
+  if (a.IsHealthy() != b.IsHealthy()) return a.IsHealthy();
+  const auto tier = [](const Comparison* c) {
+    return c == nullptr || c->verdict == "equivalent" ? 0 : c->verdict == "better" ? 1 : -1;
+  };
+  const Comparison* ours = experiment.ComparisonOf(a);
+  const Comparison* theirs = experiment.ComparisonOf(b);
+  if (tier(ours) != tier(theirs) || tier(ours) == 0) return tier(ours) > tier(theirs);
+  const std::optional<statistics::Estimate> our_lead = LeadOf(experiment, *ours);
+  const std::optional<statistics::Estimate> their_lead = LeadOf(experiment, *theirs);
+  return our_lead && their_lead && our_lead->interval.low > their_lead->interval.high;
+}
+
+// The ranks, from 1, of the baseline and of the arms whose comparisons are decided. Two arms whose
+// order is not shown share their places, as in a tie.
 std::map<std::string, double> RanksIn(const ExperimentReport& experiment) {
-  const int direction = statistics::Direction(experiment.primary);
-  std::map<std::string, std::pair<double, double>> badness;
-  for (const ArmReport& arm : experiment.arms) {
-    const std::size_t ended = arm.done.size() + arm.left_out.diverged;
-    const Comparison* comparison = experiment.ComparisonOf(arm);
-    if (ended == 0 || direction == 0 ||
-        (comparison != nullptr && (comparison->pairs == 0 || comparison->IsWithheld())))
-      continue;
-    badness[arm.arm->name] = {
-        static_cast<double>(arm.unstable + arm.left_out.diverged) / static_cast<double>(ended),
-        comparison == nullptr ? 0 : -direction * comparison->difference.mean};
+  std::vector<const ArmReport*> ranked = {&experiment.arms[experiment.baseline]};
+  for (const Comparison& c : experiment.comparisons) {
+    if (c.IsDecided()) ranked.push_back(&experiment.arms[c.arm]);
   }
-  if (badness.size() < 2 && experiment.arms.size() > 1) return {};
-  std::vector<std::pair<double, double>> sorted;
-  for (const auto& [name, key] : badness) sorted.push_back(key);
-  std::ranges::sort(sorted);
+  if (ranked.size() < 2 || statistics::Direction(experiment.primary) == 0) return {};
   std::map<std::string, double> ranks;
-  for (const auto& [name, key] : badness) {
-    const auto tied = std::ranges::equal_range(sorted, key);
-    ranks[name] = static_cast<double>(tied.begin() - sorted.begin()) +
-                  static_cast<double>(tied.size() + 1) / 2;
+  for (const ArmReport* arm : ranked) {
+    double& rank = ranks[arm->arm->name] = 1;
+    for (const ArmReport* other : ranked) {
+      if (other != arm && !IsAhead(experiment, *arm, *other))
+        rank += IsAhead(experiment, *other, *arm) ? 1 : 0.5;
+    }
   }
   return ranks;
 }
@@ -45,10 +49,9 @@ std::map<std::string, double> RanksIn(const ExperimentReport& experiment) {
 Cell OverviewCell(const ExperimentReport& experiment, const ArmReport& arm) {
   const Comparison* comparison = experiment.ComparisonOf(arm);
   if (comparison == nullptr) return {"baseline" + RunProblems(arm)};
-  const statistics::Summary& difference = comparison->difference;
+  const std::string difference = DifferenceText(experiment, *comparison);
   return {
-      absl::StrCat(difference.n > 0 ? SignedText(difference.mean, experiment.primary) + " " : "",
-                   VerdictText(experiment, *comparison)),
+      absl::StrCat(difference, difference.empty() ? "" : " ", VerdictText(experiment, *comparison)),
       experiment.Wins(arm)};
 }
 
@@ -100,10 +103,9 @@ Grid OverviewGrid(const StudyReport& study) {
     }
   }
   headings = ShortenApart(headings, kLongestHeading);
-  Grid grid{absl::StrCat("Each activation’s difference from the baseline, and the verdict, with "
-                         "wins in bold. The metric is ",
-                         MetricsOf(study, headings),
-                         ". Ranks follow the differences, whether or not they are significant."),
+  Grid grid{absl::StrCat("Each activation’s difference from the baseline, its interval and the "
+                         "verdict, with wins in bold. The metric is ",
+                         MetricsOf(study, headings), "."),
             {activations}};
 
   std::vector<std::vector<double>> ranks(rows.size());
@@ -116,7 +118,11 @@ Grid OverviewGrid(const StudyReport& study) {
     for (const auto& [name, rank] : RanksIn(experiment)) ranks[rows.at(name)].push_back(rank);
   }
   grid.notes = OverviewNotes(study, headings);
-  Column& means = grid.columns.emplace_back(Column{"Mean rank"});
+  if (std::ranges::all_of(ranks, &std::vector<double>::empty)) return grid;
+  grid.caption +=
+      " Only decided comparisons are ranked, and activations whose intervals overlap share their "
+      "places.";
+  Column& means = grid.columns.emplace_back(Column{study.size() == 1 ? "Rank" : "Mean rank"});
   for (const std::vector<double>& own : ranks) {
     const std::string part =
         own.size() < study.size() ? absl::StrCat(" (in ", own.size(), ")") : "";

@@ -112,12 +112,15 @@ TEST_F(AnalysisTest, GivesAVerdictOnlyIfSignificantAfterCorrection) {
        MadeUpArm("down", {0.400, 0.501, 0.599}), MadeUpArm("marginal", {0.53, 0.645, 0.76}),
        MadeUpArm("noise", {0.51, 0.58, 0.71})});
   EXPECT_LT(report.comparisons[2].test->p, 0.05);
+  const std::vector<std::string> findings = Findings(report);
   EXPECT_THAT(
-      Findings(report),
+      std::vector(findings.begin() + 1, findings.begin() + 5),
       ElementsAre(
           "Score (%): the best mean is up’s, 70.00 ± 9.95 (n = 3).",
-          "Better than gelu: up (+10.00, n = 3).", "Worse than gelu: down (−10.00, n = 3).",
-          ::testing::StartsWith("Inconclusive against gelu: marginal (+4.50, n = 3), noise")));
+          "Better than gelu, as set: up (+10.00 [+9.49, +10.51], n = 3).",
+          ::testing::StartsWith("Worse than gelu, as set: down (−10.00 [−10."),
+          ::testing::StartsWith(
+              "Inconclusive against gelu, as set: marginal (+4.50 [−0.87, +9.87], n = 3), noise")));
 }
 
 TEST_F(AnalysisTest, AnIntervalExcludesZeroExactlyWhereThereIsAVerdict) {

@@ -106,7 +106,8 @@ ExperimentResults MadeUpExperiment(std::string name, std::vector<Arm> arms) {
 }
 
 Arm MadeUpArm(const std::string& name, const std::vector<double>& scores) {
-  Arm arm{name, name, Define(name, name, [](const Expr& z) { return max(z, 0); }).formula};
+  const auto rectify = [&](const Expr& z) { return name == "gelu" ? max(z, 0) : max(z, 0.1 * z); };
+  Arm arm{name, name, Define(name, name, rectify).formula};
   for (const double score : scores)
     arm.runs.push_back(MadeUpRun(std::ssize(arm.runs) + 1, score, {}));
   return arm;

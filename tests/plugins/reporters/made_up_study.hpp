@@ -12,7 +12,8 @@ namespace uelu::testing {
 // Its deciding metric is `score`, a percentage of which more is better. It also has an `error`.
 ExperimentResults MadeUpExperiment(std::string name, std::vector<Arm> arms);
 
-// An arm that computes max(z, 0), and has a finished run with each score, from seed 1.
+// An arm that has a finished run with each score, from seed 1. It computes max(z, 0) if it is named
+// "gelu", and otherwise max(z, 0.1 * z), which is no rescaling of that.
 Arm MadeUpArm(const std::string& name, const std::vector<double>& scores);
 
 // An arm with regions and a width that is learned at that scope, and every table that this gives.

@@ -1,7 +1,11 @@
 // The paper reporter's text files.
+#include <absl/strings/str_split.h>
+
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <uelu/definition.hpp>
 
+#include "plugins/reporters/output/text.hpp"
 #include "tests/plugins/reporters/reporter_fixture.hpp"
 
 namespace uelu::testing {
@@ -41,15 +45,88 @@ TEST_F(PaperTest, TheReportsOpenWithAnOverviewInWhichOnlyAWinIsBold) {
   ASSERT_EQ(Report("paper", study), UELU_DONE) << host.error;
   EXPECT_THAT(Read("tables/overview.tex"), HasSubstr(R"(Activation & one & two & Mean rank \\
 \midrule
-gelu & baseline & baseline & 2.0 \\
-up & \textbf{+10.00 better} & $-$10.00 worse & 2.0 \\
-lucky & +20.00 inconclusive & -- & 1.0 (in 1) \\
+gelu & baseline & baseline & 1.5 \\
+up & \textbf{+10.00 {[}+9.64, +10.36] better as set} & $-$10.00 {[}$-$10.25, $-$9.75] worse as set & 1.5 \\
+lucky & +20.00 {[}$-$29.68, +69.68] inconclusive as set & -- & -- \\
 )"));
   EXPECT_THAT(Read("tables/one_results.tex"), HasSubstr("up & \\textbf{70.00"));
   EXPECT_THAT(Read("tables/one_results.tex"), HasSubstr("lucky & 80.00"));
   EXPECT_THAT(Read("report.tex"), HasSubstr("compared\\par}\n\n\\reporttable{overview}"));
   ASSERT_EQ(Report("html", study), UELU_DONE);
   EXPECT_THAT(Read("report.html"), HasSubstr("</h1>\n<figure><figcaption>Each activation"));
+}
+
+TEST_F(PaperTest, ArmsWhoseIntervalsOverlapShareTheirPlaces) {
+  toy = MadeUpExperiment(
+      "toy", {MadeUpArm("gelu", {0.5, 0.6, 0.7}), MadeUpArm("a", {0.600, 0.701, 0.799}),
+              MadeUpArm("b", {0.601, 0.702, 0.800}), MadeUpArm("far", {0.700, 0.801, 0.899})});
+  Paper();
+  const std::string table = Read("tables/overview.tex");
+  for (const char* row :
+       {"& 4.0 \\\\\na ", "& 2.5 \\\\\nb ", "& 2.5 \\\\\nfar ", "& 1.0 \\\\\n\\bottom"})
+    EXPECT_THAT(table, HasSubstr(row));
+
+  toy.arms = {toy.arms[0], MadeUpArm("lucky", {0.9, 0.6, 0.9})};
+  Paper();
+  EXPECT_THAT(Read("tables/overview.tex"), Not(HasSubstr("Rank")));
+  EXPECT_THAT(Read("report.tex"), Not(HasSubstr("best mean")));
+}
+
+TEST_F(PaperTest, ARescaledBaselineIsNeverBetterAnywhere) {
+  toy = MadeUpExperiment(
+      "toy", {MadeUpArm("gelu", {0.5, 0.6, 0.7}), MadeUpArm("up", {0.600, 0.701, 0.799})});
+  toy.arms[1].formula = Define("up", "up", [](const Expr& z) { return max(3 * z, 0); }).formula;
+  Paper();
+  ASSERT_EQ(Report("html", {toy}), UELU_DONE);
+  EXPECT_EQ(CellOf("comparisons.csv", 1, "verdict"), "rescaled");
+  EXPECT_EQ(CellOf("comparisons.csv", 1, "reason"), "it is 3 * gelu(z)");
+  EXPECT_THAT(host.printed, HasSubstr("+10.00  [+9.75, +10.25]"));
+  for (const std::string& text :
+       {host.printed, Read("comparisons.json"), Read("toy/summary.json"), Read("report.tex"),
+        Read("report.html"), Read("tables/overview.tex"), Read("tables/toy_comparisons.tex"),
+        Read("tables/toy_results.tex")}) {
+    EXPECT_THAT(text, HasSubstr("gelu(z)"));
+    for (const char* claim :
+         {"Better than", "the best mean", "\\textbf{+", "\\textbf{70", "<strong>", "Rank"})
+      EXPECT_THAT(text, Not(HasSubstr(claim)));
+  }
+
+  settings.Set(Value::Bool("detect_rescaled", false));
+  Paper();
+  EXPECT_EQ(CellOf("comparisons.csv", 1, "verdict"), "better");
+  EXPECT_EQ(CellOf("comparisons.csv", 1, "basis"), "as set");
+  EXPECT_NEAR(std::stod(CellOf("comparisons.csv", 1, "nearest_output_gain")), 3, 1e-6);
+}
+
+TEST_F(PaperTest, TheJsonHasTheCsvsColumnsAsTypedValues) {
+  toy.arms[1].name = "=\"gate\"\xFF";
+  toy.design = {.seeds = {1, 2}, .first_look = 2, .comparisons = 1, .baseline = "gelu"};
+  Paper();
+  const auto row = nlohmann::ordered_json::parse(Read("comparisons.json"))["comparisons"].at(0);
+  std::string header;
+  for (const auto& item : row.items()) header += (header.empty() ? "" : ",") + item.key();
+  EXPECT_THAT(Read("comparisons.csv"), StartsWith(header + "\n"));
+  EXPECT_EQ(row["activation"], "=\"gate\"\uFFFD");
+  EXPECT_TRUE(row["n"].is_number_integer());
+  EXPECT_EQ(row["mean_difference"], 0.3125);
+  EXPECT_EQ(row["stopped"], true);
+  EXPECT_TRUE(row["reason"].is_null());
+  EXPECT_TRUE(row["compute_ratio"].is_null());
+
+  toy.arms.resize(1);
+  Paper();
+  EXPECT_EQ(Read("comparisons.csv"), header + "\n");
+  EXPECT_EQ(nlohmann::json::parse(Read("comparisons.json")).dump(), R"({"comparisons":[]})");
+}
+
+TEST_F(PaperTest, TheTerminalKeepsWithinItsWidth) {
+  toy = RichExperiment("toy");
+  toy.arms[1].label = "An activation with a long label";
+  Paper();
+  for (const std::string_view line : absl::StrSplit(host.printed, '\n'))
+    EXPECT_LE(reporters::Length(line), 120) << line;
+  EXPECT_THAT(host.printed, HasSubstr("Interval"));
+  EXPECT_THAT(Read("tables/toy_comparisons.tex"), HasSubstr("Wins & Seeds needed"));
 }
 
 TEST_F(PaperTest, TheSdIsTheSamplesExceptInThePythonStudysColumns) {
@@ -174,7 +251,7 @@ TEST_F(PaperTest, EveryTextFileSaysThatTheDataIsSynthetic) {
     EXPECT_THAT(Read(entry.path()), HasSubstr("synthetic data, dry run")) << entry.path();
     ++files;
   }
-  EXPECT_EQ(files, 13);
+  EXPECT_EQ(files, 14);
 }
 
 TEST_F(PaperTest, DeletesItsOwnStaleFilesAndNoOthers) {

@@ -1,12 +1,9 @@
-// The CSV files that cover every experiment: the aggregate and the comparisons.
-#include <absl/strings/str_split.h>
-
+// aggregate_final_metrics.csv, with a row for each experiment and activation.
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <set>
 
-#include "plugins/reporters/analysis/findings.hpp"
 #include "plugins/reporters/paper/csv.hpp"
 #include "plugins/reporters/paper/outputs.hpp"
 
@@ -69,10 +66,6 @@ Numbers Aggregate(const ArmReport& arm, const std::vector<std::string>& metrics)
   return numbers;
 }
 
-void WriteLeftOut(const ArmReport& arm, CsvWriter& csv) {
-  csv.Add(arm.left_out.diverged, arm.left_out.failed, arm.left_out.missing);
-}
-
 void WriteAggregateRow(const ExperimentReport& experiment, const ArmReport& arm,
                        const Numbers& numbers, const std::vector<std::string>& columns,
                        CsvWriter& csv) {
@@ -85,49 +78,9 @@ void WriteAggregateRow(const ExperimentReport& experiment, const ArmReport& arm,
       csv.Add(CellIf(column == "experiment", experiment.results->name));
     }
   }
-  csv.Add(arm.done.size());
-  WriteLeftOut(arm, csv);
+  csv.Add(arm.done.size(), arm.left_out.diverged, arm.left_out.failed, arm.left_out.missing);
   csv.Add(arm.label, experiment.caveat, arm.unstable, arm.Fact(UELU_FACT_PARAMETERS),
           arm.Fact(UELU_FACT_STEP_FLOPS));
-  csv.EndRow();
-}
-
-void WriteInterval(const std::optional<statistics::Interval>& interval, CsvWriter& csv) {
-  if (!interval) return csv.Add("", "");
-  csv.Add(interval->low, interval->high);
-}
-
-constexpr std::string_view kComparisonColumns =
-    "experiment metric activation baseline n mean_difference "
-    "p_value p_holm wins seeds_needed seeds_needed_uncorrected verdict "
-    "diverged failed missing baseline_diverged baseline_failed baseline_missing data_note "
-    "interval_low interval_high test_level margin looks max_seeds stopped "
-    "unstable baseline_unstable early_checkpoints seeds_when_reported "
-    "step_time step_time_low step_time_high reason";
-
-void WriteComparisonRow(const ExperimentReport& experiment, const Comparison& c, CsvWriter& csv) {
-  const Design& design = experiment.results->design;
-  const ArmReport& arm = experiment.arms[c.arm];
-  const ArmReport& baseline = experiment.arms[experiment.baseline];
-  csv.Add(experiment.results->name, experiment.primary.name, arm.arm->name, baseline.arm->name,
-          c.pairs, CellIf(c.difference.n > 0, c.difference.mean));
-  csv.Add(c.p_value, c.p_holm, c.wins, c.seeds_needed, c.seeds_needed_uncorrected, c.verdict);
-  WriteLeftOut(arm, csv);
-  WriteLeftOut(baseline, csv);
-  csv.Add(experiment.caveat);
-  WriteInterval(c.interval, csv);
-  csv.Add(c.level, CellIf(design.margin != 0, design.margin));
-  if (c.standing) {
-    csv.Add(c.standing->looks, design.seeds.size(), c.standing->HasStopped());
-  } else {
-    csv.Add("", "", "");
-  }
-  csv.Add(arm.unstable, baseline.unstable, CountEarlyCheckpoints(experiment, arm),
-          CellIf(c.seeds_changed && design.seeds_when_reported != 0, design.seeds_when_reported));
-  const StepTime time = c.step_time.value_or(StepTime());
-  csv.Add(CellIf(c.step_time.has_value(), time.ratio));
-  WriteInterval(time.interval, csv);
-  csv.Add(c.reason);
   csv.EndRow();
 }
 
@@ -151,14 +104,6 @@ std::string AggregateCsv(const StudyReport& study) {
     for (const auto& [name, arm] : by_name) {
       WriteAggregateRow(study[i], *arm, Aggregate(*arm, metrics[i]), columns, csv);
     }
-  }
-  return std::move(csv).Finish();
-}
-
-std::string ComparisonsCsv(const StudyReport& study) {
-  CsvWriter csv(absl::StrSplit(kComparisonColumns, ' '));
-  for (const ExperimentReport& experiment : study) {
-    for (const Comparison& c : experiment.comparisons) WriteComparisonRow(experiment, c, csv);
   }
   return std::move(csv).Finish();
 }

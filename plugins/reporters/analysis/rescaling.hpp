@@ -1,0 +1,21 @@
+// Whether each activation is the baseline rescaled, and how near it comes to that.
+#ifndef UELU_PLUGINS_REPORTERS_ANALYSIS_RESCALING_HPP_
+#define UELU_PLUGINS_REPORTERS_ANALYSIS_RESCALING_HPP_
+
+#include <string>
+#include <vector>
+
+#include "plugins/reporters/analysis/study.hpp"
+
+namespace uelu::reporters {
+
+// Fills in each arm's `nearest` and, with `detect`, its `rescaling`. Both stay empty for a formula
+// that was not recorded, and `nearest` for one whose learned values were not.
+void FindRescalings(bool detect, ExperimentReport& experiment);
+
+// A sentence that gives each arm's nearest rescaled baseline. Empty if no arm has one.
+std::string NearestFinding(const ExperimentReport& experiment);
+
+}  // namespace uelu::reporters
+
+#endif  // UELU_PLUGINS_REPORTERS_ANALYSIS_RESCALING_HPP_

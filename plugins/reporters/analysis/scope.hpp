@@ -1,0 +1,20 @@
+// What an experiment's verdicts are about: the model, the data, and what was tuned.
+#ifndef UELU_PLUGINS_REPORTERS_ANALYSIS_SCOPE_HPP_
+#define UELU_PLUGINS_REPORTERS_ANALYSIS_SCOPE_HPP_
+
+#include <string>
+
+#include "plugins/reporters/analysis/study.hpp"
+
+namespace uelu::reporters {
+
+// "The model has 107k parameters, and trains on 1.02M tokens in 500 steps. Data: …". It leaves out
+// what the runs did not record.
+std::string ModelAndData(const ExperimentReport& experiment);
+
+// Says that the verdicts may measure the rate or the scale. Empty if both were controlled.
+std::string WhatWasNotControlled(const ExperimentReport& experiment);
+
+}  // namespace uelu::reporters
+
+#endif  // UELU_PLUGINS_REPORTERS_ANALYSIS_SCOPE_HPP_
