@@ -27,6 +27,7 @@ class ReportCommand : public Command {
     options.Repeated("--set", "KEY=VALUE", assignments_,
                      "A reporter's setting, such as baseline=relu");
     options.Repeated("--plugin-dir", "DIR", plugin_dirs_, "Look for reporters there too");
+    options.Flag("--json", json_, kJsonHelp);
   }
 
   absl::Status Run() override {
@@ -42,7 +43,8 @@ class ReportCommand : public Command {
          .selection = selection_,
          .reporters = reporters_.empty() ? preferences.reporters : Named(preferences.reporters),
          .output_dir = out_,
-         .assignments = assignments_},
+         .assignments = assignments_,
+         .json = json_},
         catalog);
   }
 
@@ -65,6 +67,7 @@ class ReportCommand : public Command {
   std::vector<std::string> reporters_;
   std::vector<std::string> assignments_;
   std::vector<std::string> plugin_dirs_;
+  bool json_ = false;
 };
 
 }  // namespace

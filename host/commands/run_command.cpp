@@ -118,8 +118,13 @@ class RunCommand : public Command {
     const auto in_results = [&](const std::string& typed) { return FindBaselineIn(root, typed); };
     UELU_ASSIGN_OR_RETURN(auto reporters, PlanReporters(loaded.protocol, loaded.catalog,
                                                         plan_.overrides, in_results));
-    if (!run_.print_only)
-      return Report({root, plan_.selection, std::move(reporters)}, loaded.catalog);
+    if (!run_.print_only) {
+      return Report({.study_dir = root,
+                     .selection = plan_.selection,
+                     .reporters = std::move(reporters),
+                     .json = run_.json},
+                    loaded.catalog);
+    }
     PrintThisCommand({});
     return absl::OkStatus();
   }

@@ -83,6 +83,7 @@ void RunOptions::Declare(Options& options) {
                   "Runs at a time; by default one for each GPU or core");
   options.Text("--executor", "NAME", executor, "local (the default) or slurm");
   options.Flag("--no-report", no_report, "Only do the runs");
+  options.Flag("--json", json, kJsonHelp);
   options.Flag("--force", force, "Archive the runs that are not comparable with these");
   options.Flag("--results-unchanged", assurances.results_unchanged,
                "The rebuilt plugin or edited script gives the same results as before");
@@ -91,6 +92,14 @@ void RunOptions::Declare(Options& options) {
 
 absl::StatusOr<Execution> RunOptions::ExecutionIn(const fs::path& root) const {
   UELU_RETURN_IF_ERROR(OneOf("--executor", executor, {"local", "slurm"}).status());
+  if (json && (no_report || print_only || UsesSlurm())) {
+    return Invalid("--json prints the report's comparisons, and with ",
+                   no_report    ? "--no-report"
+                   : print_only ? "--print-only"
+                                : "--executor slurm",
+                   " this command makes none; give `report ", root.string(),
+                   " --json` once the runs are done");
+  }
   Execution execution{
       .root = AbsolutePath(root), .threads = compute.threads, .fail_fast = fail_fast};
   UELU_RETURN_IF_ERROR(data.ApplyTo(execution.request));
@@ -114,6 +123,10 @@ std::string DescribeMostRuns(const Study& study) {
 absl::Status RunStudy(const Study& study, const Execution& execution, const Catalog& catalog,
                       const RunOptions& options) {
   if (options.UsesSlurm()) return RunOnSlurm(study, execution, options);
+  if (options.json) {
+    UELU_RETURN_IF_ERROR(CheckCanPrintJson(catalog));
+    ReserveStandardOutput();  // before the runs, since an experiment may print too
+  }
   UELU_ASSIGN_OR_RETURN(const std::vector<PlannedRun> runs,
                         RunHere(study, execution, catalog, options));
   absl::Status reported;
@@ -122,7 +135,8 @@ absl::Status RunStudy(const Study& study, const Execution& execution, const Cata
     reported = options.no_report ? RecordStudySeen(execution.root, Occasion::kOther)
                                  : Report({.study_dir = execution.root,
                                            .reporters = study.reporters,
-                                           .assignments = study.report_overrides},
+                                           .assignments = study.report_overrides,
+                                           .json = options.json},
                                           catalog);
   }
   absl::Status summary = Summarise(runs);

@@ -14,6 +14,7 @@ struct RunOptions {
   std::int64_t jobs = 0;
   std::string executor = "local";
   bool no_report = false;
+  bool json = false;
   bool force = false;
   bool fail_fast = false;
   Assurances assurances;

@@ -1,5 +1,6 @@
 #include "host/report/report.hpp"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
@@ -17,6 +18,7 @@
 #include "host/store/results.hpp"
 #include "host/store/seen.hpp"
 #include "host/study/layout.hpp"
+#include "host/study/names.hpp"
 #include "host/terminal/console.hpp"
 #include "host/worker/worker.hpp"
 #include "sdk/base/files.hpp"
@@ -28,6 +30,9 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kPaletteOrder = "palette_order";
+// The reporter that makes what --json prints, and the file that it writes that to.
+constexpr const char* kJsonReporter = "paper";
+constexpr const char* kJsonFile = "comparisons.json";
 
 // The host and each reporter's process all read the folder, and only one of them should warn.
 absl::StatusOr<StudyResults> ReadAnyStudy(const fs::path& root, bool warn) {
@@ -109,14 +114,49 @@ std::jthread KeepFresh(const Lock& lock) {
   });
 }
 
+// Whether the job needs the reporter of JSON, but names only others.
+bool LacksJsonReporter(const ReportJob& job) {
+  return job.json && !job.reporters.empty() &&
+         std::ranges::none_of(job.reporters, [](const ReporterChoice& choice) {
+           return SameName(choice.name, kJsonReporter);
+         });
+}
+
+absl::Status CallReporter(const ChosenReporter& reporter, const ReportJob& job,
+                          const fs::path& folder) {
+  return CallAndWait(ReporterCall(reporter, job.study_dir, job.selection, folder),
+                     "reporter " + reporter.listed->plugin.name)
+      .status();
+}
+
+// Runs the reporter of JSON, and prints its file. One that the user did not name writes to a
+// temporary folder, so that --json changes no file of the report.
+absl::Status CallAndPrintJson(ChosenReporter reporter, const ReportJob& job, fs::path folder) {
+  std::error_code ignored;
+  fs::path temporary;
+  const absl::Cleanup remover = [&] { fs::remove_all(temporary, ignored); };
+  if (LacksJsonReporter(job)) {
+    UELU_ASSIGN_OR_RETURN(temporary, MakeTemporaryFolder("comparisons"));
+    folder = temporary;
+    reporter.settings.Set(Value::Bool("figures", false));
+  }
+  // A reporter whose figures fail still writes the file, but an earlier report's must not be read.
+  fs::remove(folder / kJsonFile, ignored);
+  absl::Status status = CallReporter(reporter, job, folder);
+  const absl::StatusOr<std::string> json = ReadFile(folder / kJsonFile);
+  if (json.ok()) PrintReserved(*json);
+  status.Update(json.status());
+  return status;
+}
+
 // A reporter that fails does not stop the others, unless they would fail in the same way.
 absl::Status CallAll(const std::vector<ChosenReporter>& reporters, const ReportJob& job,
                      const fs::path& folder) {
   absl::Status last_failure;
   for (const ChosenReporter& reporter : reporters) {
-    absl::Status status = CallAndWait(ReporterCall(reporter, job.study_dir, job.selection, folder),
-                                      "reporter " + reporter.listed->plugin.name)
-                              .status();
+    absl::Status status = job.json && reporter.listed->plugin.name == kJsonReporter
+                              ? CallAndPrintJson(reporter, job, folder)
+                              : CallReporter(reporter, job, folder);
     if (status.ok()) continue;
     if (!last_failure.ok()) Warn(last_failure.message());
     if (IsBadInput(status) || absl::IsCancelled(status)) return status;
@@ -139,9 +179,19 @@ absl::StatusOr<std::string> FindBaselineIn(const fs::path& study_dir, const std:
   return FindBaseline(study, typed);
 }
 
+absl::Status CheckCanPrintJson(const Catalog& catalog) {
+  return At("--json", catalog.FindReporter(kJsonReporter).status());
+}
+
 absl::Status Report(const ReportJob& job, const Catalog& catalog) {
+  if (job.json) {
+    UELU_RETURN_IF_ERROR(CheckCanPrintJson(catalog));
+    ReserveStandardOutput();
+  }
+  std::vector<ReporterChoice> choices = job.reporters;
+  if (LacksJsonReporter(job)) choices.push_back({kJsonReporter});
   UELU_ASSIGN_OR_RETURN(std::vector<ChosenReporter> reporters,
-                        ChooseReporters(job.reporters, catalog, job.assignments));
+                        ChooseReporters(choices, catalog, job.assignments));
   UELU_ASSIGN_OR_RETURN(const fs::path folder, ChooseReportFolder(job, reporters));
 
   // The reporters read the runs under the lock, so the last of two hosts reports the most.

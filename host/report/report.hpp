@@ -30,7 +30,14 @@ struct ReportJob {
   std::vector<ReporterChoice> reporters{};  // empty for all that the catalog has
   std::filesystem::path output_dir{};       // empty unless the user chose one
   std::vector<std::string> assignments{};   // the reporters' settings, as given to --set
+  bool json = false;                        // print the comparisons as JSON, and no table
 };
+
+inline constexpr const char* kJsonHelp =
+    "Print the comparisons as one JSON object, and nothing else";
+
+// NotFound if the catalog lacks the reporter that `json` needs.
+absl::Status CheckCanPrintJson(const Catalog& catalog);
 
 // Runs the reporters, into the study's folder or, for a selection, into selections/NAME within it.
 // `run` calls it at its end with no selection, and for --skip-runs with one.

@@ -18,6 +18,11 @@ std::vector<std::string>& LiveLines() {
   return lines;
 }
 
+std::FILE*& PrintStream() {
+  static std::FILE* stream = stdout;
+  return stream;
+}
+
 void Write(std::FILE* stream, std::string_view text) {
   std::fwrite(text.data(), 1, text.size(), stream);
   std::fflush(stream);
@@ -45,13 +50,18 @@ std::string DrawLiveLines() {
   return text;
 }
 
-}  // namespace
-
-void Print(std::string_view text) {
+void WriteAboveLiveLines(std::FILE* stream, std::string_view text) {
   Write(stderr, EraseLiveLines());
-  Write(stdout, text);
+  Write(stream, text);
   Write(stderr, DrawLiveLines());
 }
+
+}  // namespace
+
+void Print(std::string_view text) { WriteAboveLiveLines(PrintStream(), text); }
+
+void ReserveStandardOutput() { PrintStream() = stderr; }
+void PrintReserved(std::string_view text) { WriteAboveLiveLines(stdout, text); }
 
 bool PrintedAll() { return std::ferror(stdout) == 0; }
 

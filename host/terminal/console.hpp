@@ -10,6 +10,9 @@ namespace uelu::host {
 
 // To standard output, as it is.
 void Print(std::string_view text);
+// From now on Print writes to standard error, so that a program reads only what PrintReserved does.
+void ReserveStandardOutput();
+void PrintReserved(std::string_view text);
 // Whether all that was printed has been written.
 bool PrintedAll();
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <future>
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "host/import/sheet.hpp"
 #include "sdk/base/files.hpp"
@@ -60,7 +61,7 @@ TEST_F(ReportCommandTest, ReportsInPlaceAndLeavesTheCsvsAlone) {
   const ProgramOutput output = RunReport(root.path());
   ASSERT_TRUE(output.exit.ok()) << output.err;
   EXPECT_THAT(output.out, HasSubstr("Test accuracy (%) against GELU"));
-  EXPECT_THAT(output.out, HasSubstr("inconclusive (1 diverged)"));
+  EXPECT_THAT(output.out, HasSubstr("inconclusive as set (1 diverged)"));
   EXPECT_THAT(Read("comparisons.csv"), HasSubstr("mixer,test_accuracy,uelu,gelu,2,0.1875,"));
   EXPECT_THAT(Read("report.html"), HasSubstr("z * clamp("));
   EXPECT_EQ(FilesIn(root / "mixer"), before);
@@ -122,6 +123,32 @@ TEST_F(ReportCommandTest, SetsAReportersSetting) {
   EXPECT_THAT(Read("report.html"), HasSubstr("against GELU"));
   ASSERT_TRUE(RunReport(root.path(), {"--set", "baseline=uelu", "--reporters", "html"}).exit.ok());
   EXPECT_THAT(Read("report.html"), Not(HasSubstr("against GELU")));
+}
+
+TEST_F(ReportCommandTest, JsonIsAllThatStandardOutputGets) {
+  const ProgramOutput output = RunReport(root.path(), {"--json", "--activations", "gelu", "uelu"});
+  ASSERT_TRUE(output.exit.ok()) << output.err;
+  EXPECT_EQ(output.out, Read("selections/gelu+uelu/comparisons.json"));
+  EXPECT_EQ(nlohmann::json::parse(output.out)["comparisons"].at(0)["mean_difference"], 0.1875);
+  EXPECT_THAT(output.err, HasSubstr("Test accuracy (%) against GELU"));
+}
+
+TEST_F(ReportCommandTest, JsonNeedsNoPaperReportAndWritesNone) {
+  const ProgramOutput output =
+      RunReport(root.path(), {"--json", "--reporters", "html", "--set", "baseline=uelu"});
+  ASSERT_TRUE(output.exit.ok()) << output.err;
+  EXPECT_EQ(nlohmann::json::parse(output.out)["comparisons"].at(0)["baseline"], "uelu");
+  EXPECT_TRUE(fs::exists(root / "report.html"));
+  EXPECT_FALSE(fs::exists(root / "comparisons.csv"));
+}
+
+TEST_F(ReportCommandTest, AUsersOwnTextIsNamedAndIsNotUnofficial) {
+  root.Write("tiny_gpt_text/final_metrics.csv",
+             "activation,seed,final_val_loss,final_val_perplexity\ngelu,1,1.5,4.5\n");
+  root.Write("tiny_gpt_text/summary.json", R"({"config": {"text_file": "/home/ada/diary.txt"}})");
+  const ProgramOutput output = RunReport(root.path());
+  EXPECT_THAT(output.out, HasSubstr("Character GPT on diary.txt: ")) << output.err;
+  EXPECT_THAT(output.out, Not(HasSubstr("unofficial")));
 }
 
 TEST_F(ReportCommandTest, BadInputWritesNothing) {
