@@ -220,7 +220,7 @@ std::vector<std::string> Warnings(const ExperimentReport& experiment) {
 
 std::vector<std::string> Interpretation(const ExperimentReport& experiment) {
   std::vector<std::string> sentences = WorthFindings(experiment);
-  sentences.push_back(NearestFinding(experiment));
+  std::ranges::move(NearestFindings(experiment), std::back_inserter(sentences));
   std::ranges::move(OutlookFindings(experiment), std::back_inserter(sentences));
   sentences.push_back(WhatWasNotControlled(experiment));
   std::erase(sentences, "");
@@ -271,9 +271,11 @@ std::string Method(const StudyReport& study) {
       if_any([](const Design& d) { return d.seeds_when_reported > 0; },
              "Where seeds changed after a report, an anytime-valid t-test decides, which adds at "
              "most 1% to that chance. "),
-      if_any([](const Design& d) { return d.IsTuned(); },
-             "In tuning, every activation had the same candidates, on seeds that the comparison "
-             "does not use. A verdict is about the settings that were chosen. "),
+      if_any(
+          [](const Design& d) { return d.IsTuned(); },
+          "Each activation is tuned by the same rule, on seeds that the comparison does not use. "
+          "Where its scores are fitted, the interval allows for what its chosen settings may "
+          "fall short of its best. "),
       std::ranges::any_of(study, [](const auto& e) { return !e.results->lengths.empty(); })
           ? "Compute is read off power laws that fit the baseline’s runs at other lengths, and "
             "assumes that an activation’s own curve is the baseline’s, shifted in log length. "

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "plugins/reporters/analysis/wording.hpp"
 
@@ -64,29 +65,38 @@ std::string FurtherLooks(const ExperimentReport& experiment) {
 
 std::string FurtherSeeds(const ExperimentReport& experiment) {
   const auto seeds = [](const Comparison& c) -> std::string {
-    if (!c.outlook || c.outlook->limited_by_tuning) return "";
+    if (!c.outlook || c.outlook->if_tuned_exactly) return "";
     const std::optional<std::int64_t> if_added = c.outlook->if_added;
     return absl::StrCat(SeedsText(c.outlook->seeds),
                         if_added ? absl::StrCat(", or ", *if_added, " here") : "");
   };
   const bool can_add = std::ranges::any_of(experiment.comparisons, [](const Comparison& c) {
-    return c.outlook && !c.outlook->limited_by_tuning && c.outlook->if_added;
+    return c.outlook && !c.outlook->if_tuned_exactly && c.outlook->if_added;
+  });
+  const bool exceeds_limit = std::ranges::any_of(experiment.comparisons, [](const Comparison& c) {
+    return c.outlook && !c.outlook->if_tuned_exactly &&
+           std::cmp_greater(c.outlook->seeds.value_or(kMostSeedsToAdvise),
+                            statistics::kMostSequentialSeeds);
   });
   return AboutUndecided(
       experiment, "Seeds that would decide, if the differences hold: ", seeds,
-      absl::StrCat(". Give --max-seeds in a new --output-root, with other --seeds than these",
-                   can_add ? "; or add --seeds here, which faces a stricter test." : "."));
+      absl::StrCat(
+          ". Give --max-seeds",
+          exceeds_limit ? absl::StrCat(", up to ", statistics::kMostSequentialSeeds, ",") : "",
+          " in a new --output-root, with other --seeds than these",
+          can_add ? "; or add --seeds here, which faces a stricter test." : "."));
 }
 
 std::string FurtherTuning(const ExperimentReport& experiment) {
-  const auto error = [&](const Comparison& c) {
-    return c.outlook && c.outlook->limited_by_tuning
-               ? "±" + MetricText(TuningErrorOf(experiment, c), experiment.primary)
-               : "";
+  const auto error = [&](const Comparison& c) -> std::string {
+    if (!c.outlook || !c.outlook->if_tuned_exactly) return "";
+    return absl::StrCat("±", MetricText(TuningErrorOf(experiment, c), experiment.primary),
+                        "; without it, about ", *c.outlook->if_tuned_exactly,
+                        " seeds would decide");
   };
   return AboutUndecided(experiment, "Tuning’s own error stands in the way for ", error,
-                        ", and more seeds do not shrink it. Give more tune_seeds in a new "
-                        "--output-root, with other --seeds than these.");
+                        ". More seeds do not shrink it, but more tune_seeds in the protocol do. "
+                        "Use a new --output-root, with other --seeds than these.");
 }
 
 std::string FurtherPairs(const ExperimentReport& experiment) {
@@ -137,7 +147,8 @@ std::optional<Outlook> OutlookOf(const ExperimentReport& experiment, const Compa
   Outlook outlook{SeedsToDecide(c, design.margin, tuning_error, planned)};
   if (tuning_error > 0) {
     const std::optional<std::int64_t> without = SeedsToDecide(c, design.margin, 0, planned);
-    outlook.limited_by_tuning = without && (!outlook.seeds || *outlook.seeds > 2 * *without);
+    if (without && (!outlook.seeds || *outlook.seeds > 2 * *without))
+      outlook.if_tuned_exactly = without;
   } else if (outlook.seeds && c.seeds_needed) {
     outlook.seeds = c.seeds_needed;  // the same estimate by exact power, which the tables show
   }

@@ -7,7 +7,6 @@
 #include <cmath>
 #include <uelu/scalar.hpp>
 
-#include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/output/text.hpp"
 #include "sdk/formula/graph/check.hpp"
 #include "sdk/formula/graph/operations.hpp"
@@ -43,7 +42,9 @@ std::optional<std::vector<double>> TrainedValues(const ArmReport& arm) {
 // "0.5 * gelu(2 * z)", in the syntax of a formula, with gains to that many figures.
 std::string RescalingText(const formula::Rescaling& rescaling, const Arm& baseline, int figures) {
   const auto times = [figures](double gain, std::string_view term) {
-    const std::string factor = absl::StrFormat("%.*g", figures, gain);
+    // A limit such as ReLU's has a gain of 1024, which reads better than 1.02e+03.
+    const std::string factor =
+        absl::StrFormat("%.*g", figures + (std::abs(gain) < 999 ? 0 : 1), gain);
     return absl::StrCat(factor == "1" ? "" : factor == "-1" ? "-" : factor + " * ", term);
   };
   std::string inputs = times(rescaling.input, rescaling.swapped ? "u" : "z");
@@ -61,7 +62,8 @@ std::string ExactRescaling(const Arm& arm, const Arm& baseline) {
   if (!rescaling) return OneLine(baseline.name) + " rescaled";
   const bool changes = std::ranges::any_of(
       arm.formula.parameters, [](const Parameter& p) { return p.kind != UELU_PARAMETER_FIXED; });
-  return RescalingText(*rescaling, baseline, 4) + (changes ? " at the start of training" : "");
+  return RescalingText(*rescaling, baseline, 4) +
+         (changes ? " at the start, and stays a rescaling of it" : "");
 }
 
 // The distance depends on the scale of the inputs, so the arm has the gains that it trained with.
@@ -92,17 +94,17 @@ void FindRescalings(bool detect, ExperimentReport& experiment) {
   }
 }
 
-std::string NearestFinding(const ExperimentReport& experiment) {
-  const auto nearest = [](const ArmReport& arm) {
-    return arm.nearest && arm.rescaling.empty()
-               ? absl::StrFormat("%.*f%% from %s", arm.nearest->distance < 0.01 ? 2 : 1,
-                                 100 * arm.nearest->distance, arm.nearest->text)
-               : "";
-  };
-  return AboutArms(experiment,
-                   absl::StrCat("Distance from the nearest rescaled ",
-                                experiment.arms[experiment.baseline].label, ", as trained: "),
-                   nearest);
+std::vector<std::string> NearestFindings(const ExperimentReport& experiment) {
+  std::vector<std::string> sentences;
+  for (const ArmReport& arm : experiment.arms) {
+    if (!arm.nearest || !arm.rescaling.empty()) continue;
+    const double percent = 100 * arm.nearest->distance;
+    sentences.push_back(
+        absl::StrFormat("%s, as trained, is %.*f%% away from %s, the nearest rescaled %s.",
+                        arm.label, percent < 1 ? 2 : 1, percent, arm.nearest->text,
+                        experiment.arms[experiment.baseline].label));
+  }
+  return sentences;
 }
 
 }  // namespace uelu::reporters

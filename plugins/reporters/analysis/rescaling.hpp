@@ -13,8 +13,8 @@ namespace uelu::reporters {
 // that was not recorded, and `nearest` for one whose learned values were not.
 void FindRescalings(bool detect, ExperimentReport& experiment);
 
-// A sentence that gives each arm's nearest rescaled baseline. Empty if no arm has one.
-std::string NearestFinding(const ExperimentReport& experiment);
+// A sentence for each arm that has a nearest rescaled baseline, and is not that baseline itself.
+std::vector<std::string> NearestFindings(const ExperimentReport& experiment);
 
 }  // namespace uelu::reporters
 

@@ -83,7 +83,8 @@ struct Worth {
 struct Outlook {
   std::optional<std::int64_t> seeds{};     // in a new study; empty if over kMostSeedsToAdvise
   std::optional<std::int64_t> if_added{};  // in all, if seeds are added to this study's fixed ones
-  bool limited_by_tuning = false;          // whose error more seeds do not shrink
+  // In a new study whose tuning had no error. Empty unless that error more than doubles `seeds`.
+  std::optional<std::int64_t> if_tuned_exactly{};
 };
 
 // An arm against the baseline. All its numbers come from the same seeds: those that both finished

@@ -95,6 +95,9 @@ TEST_F(Interpreting, TheNearestBaselineIsAtTheLearnedValuesAndTheTunedGain) {
     EXPECT_NEAR(nearest.output_gain, kLearnedWidth, 1e-3);
     EXPECT_LT(nearest.distance, 1e-3);
   }
+  EXPECT_EQ(Compared().reason, "it is gelu(z) at the start, and stays a rescaling of it");
+  request.settings.Set(Value::Bool("detect_rescaled", false));
+  EXPECT_THAT(Said(), HasSubstr("mine, as trained, is 0.00% away from 0.971 * gelu(2.06 * z)"));
 }
 
 TEST_F(Interpreting, SaysWhatWasNotControlled) {
@@ -161,7 +164,7 @@ TEST_F(Interpreting, AnUndecidedComparisonSaysWhatWouldDecideIt) {
   EXPECT_THAT(Said(), HasSubstr("With no margin"));
 
   toy() = Against(Leading("mine", 0, 0.01));
-  EXPECT_THAT(Said(), HasSubstr("mine (over 1000)"));
+  EXPECT_THAT(Said(), HasSubstr("mine (over 1000). Give --max-seeds, up to 200,"));
   toy().design.margin = 0.005;
   EXPECT_NEAR(Compared().outlook.value().seeds.value(), 34, 1);
   EXPECT_THAT(Said(), Not(HasSubstr("With no margin")));
@@ -169,7 +172,10 @@ TEST_F(Interpreting, AnUndecidedComparisonSaysWhatWouldDecideIt) {
   toy().design = {.seeds = {1, 2, 3}, .first_look = 3, .comparisons = 1, .margin = 0.005};
   EXPECT_THAT(Said(), HasSubstr("mine (about 34). Give --max-seeds in a new --output-root"));
   toy().arms[1].tuning_error = 0.003;
-  EXPECT_THAT(Said(), HasSubstr("Tuning’s own error stands in the way for mine (±0.30)"));
+  EXPECT_THAT(
+      Said(),
+      HasSubstr(
+          "Tuning’s own error stands in the way for mine (±0.30; without it, about 34 seeds"));
   EXPECT_THAT(Said(), Not(HasSubstr("Seeds that would decide")));
   toy().design.seeds = {1, 2, 3, 4, 5};
   EXPECT_THAT(Said(), HasSubstr("more looks to take for mine"));
