@@ -61,11 +61,10 @@ Evidence GatherEvidence(const ExperimentReport& experiment, const Design& design
   }
 
   const std::vector<std::int64_t> seeds = SeedsToCompare(design, arm, baseline, c.standing);
-  std::vector<RunPair> timed;
   for (const std::int64_t seed : seeds) {
     const std::optional<Pair> pair = statistics::PairOf(arm, baseline, seed, results.schema);
     if (pair) pairs.push_back(*pair);
-    if (pair && pair->Difference()) timed.emplace_back(arm.Find(seed), baseline.Find(seed));
+    if (pair && pair->Difference()) c.runs.emplace_back(arm.Find(seed), baseline.Find(seed));
   }
   c.pairs = pairs.size();
   c.own = SummarizeAll(pairs, &Pair::value, report.deviation);
@@ -74,7 +73,7 @@ Evidence GatherEvidence(const ExperimentReport& experiment, const Design& design
   if (direction != 0) {
     c.wins = std::ranges::count(pairs, direction, [&](const Pair& p) { return p.Side(direction); });
   }
-  if (timed.size() == pairs.size()) c.step_time = CompareStepTimes(timed, results.schema);
+  if (c.runs.size() == pairs.size()) c.step_time = CompareStepTimes(c.runs, results.schema);
 
   c.reason = ReasonToWithhold(experiment, report, pairs, c.standing ? 0 : seeds.size() - c.pairs);
   if (!c.reason.empty()) {

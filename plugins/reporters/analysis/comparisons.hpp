@@ -6,7 +6,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "plugins/reporters/analysis/study.hpp"
@@ -20,9 +19,6 @@ std::vector<Comparison> CompareWithBaseline(const ExperimentReport& experiment);
 // `unfinished` counts the seeds of a fixed design that were planned for both and gave no pair.
 std::string ReasonToWithhold(const ExperimentReport& experiment, const ArmReport& arm,
                              std::span<const statistics::Pair> pairs, std::size_t unfinished);
-
-// An arm's run, and the baseline's with the same seed.
-using RunPair = std::pair<const RunResult*, const RunResult*>;
 
 // The geometric mean of the ratios, over the pairs whose runs had the same hardware. A pair uses
 // the first of these that both runs have: the fact step_seconds, the lower quartile of the time per

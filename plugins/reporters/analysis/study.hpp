@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <uelu/results.hpp>
+#include <utility>
 #include <vector>
 
 #include "sdk/statistics/outcome.hpp"
@@ -87,11 +88,15 @@ struct Outlook {
   std::optional<std::int64_t> if_tuned_exactly{};
 };
 
+// An arm's run, and the baseline's with the same seed.
+using RunPair = std::pair<const RunResult*, const RunResult*>;
+
 // An arm against the baseline. All its numbers come from the same seeds: those that both finished
 // or, in a sequential test, those of the last look. If a run diverged, its mean is empty (n = 0).
 struct Comparison {
   std::size_t arm = 0;
   std::size_t pairs = 0;
+  std::vector<RunPair> runs{};              // of the pairs that have a difference
   statistics::Summary own{};                // the arm's deciding metric
   statistics::Summary difference{};         // arm minus baseline
   std::optional<statistics::TTest> test{};  // empty if a sign test decides
@@ -131,6 +136,7 @@ struct ExperimentReport {
   std::vector<Comparison> comparisons{};
   // The arms with no result yet, which the tables and statistics leave out.
   std::vector<ArmReport> waiting{};
+  std::optional<statistics::LengthCurve> length_curve{};  // the baseline's, which gives each Worth
 
   // The label, and any caveat.
   std::string Title() const;
@@ -159,9 +165,6 @@ Settings SettingsOf(const ExperimentResults& results, const Arm& arm);
 
 // Empty if the run did not record that fact, or it is not a number.
 std::optional<double> NumericFact(const RunResult& run, std::string_view name);
-
-// Whether the curve's `seconds` is the time since training began, or since the row before.
-bool HasCumulativeSeconds(const Schema& schema);
 
 // The columns that runs recorded in a table, in order of first appearance.
 std::vector<std::string> RecordedColumns(const ExperimentResults& results, std::string_view table);

@@ -29,6 +29,12 @@ bool HadLikeHardware(const RunPair& pair) {
          Agree(pair, known ? "processor" : "machine");
 }
 
+// Whether the curve's `seconds` is the time since training began, or since the row before.
+bool HasCumulativeSeconds(const Schema& schema) {
+  const auto declared = std::ranges::find(schema.curve_metrics, "seconds", &Metric::name);
+  return declared != schema.curve_metrics.end() && declared->Is(UELU_METRIC_CUMULATIVE);
+}
+
 std::optional<double> SecondsPerStepOfCurve(const RunResult& run, const Schema& schema) {
   const Table* curve = run.Find(UELU_TABLE_CURVE);
   const bool cumulative = HasCumulativeSeconds(schema);
@@ -63,11 +69,6 @@ std::optional<double> LogRatio(const RunPair& pair, const Schema& schema) {
 std::optional<double> NumericFact(const RunResult& run, std::string_view name) {
   double number = 0;
   return absl::SimpleAtod(FactOf(run, name), &number) ? std::optional(number) : std::nullopt;
-}
-
-bool HasCumulativeSeconds(const Schema& schema) {
-  const auto declared = std::ranges::find(schema.curve_metrics, "seconds", &Metric::name);
-  return declared != schema.curve_metrics.end() && declared->Is(UELU_METRIC_CUMULATIVE);
 }
 
 std::optional<StepTime> CompareStepTimes(std::span<const RunPair> pairs, const Schema& schema) {

@@ -97,6 +97,7 @@ std::string_view NounOf(const Metric& metric) {
 void AddWorth(ExperimentReport& experiment) {
   if (experiment.results->lengths.empty()) return;
   const auto [curve, fault] = CurveOfBaseline(experiment);
+  experiment.length_curve = curve;
   for (Comparison& c : experiment.comparisons) {
     if (c.IsTested()) c.worth = curve ? WorthOf(experiment, c, *curve) : Worth{.why_none = fault};
   }

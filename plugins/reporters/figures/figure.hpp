@@ -16,6 +16,10 @@ struct Style {
   int dash = 1;    // a gnuplot dash type; 1 is solid
 };
 
+inline constexpr const char* kMarginColour = "#E4ECF4";
+inline constexpr const char* kNeutralColour = "#666666";
+inline constexpr int kRingMarker = 6;
+
 struct Point {
   double x = 0;
   double y = 0;
@@ -28,6 +32,7 @@ enum class Mark {
   kColumn,     // markers with vertical error bars
   kRow,        // markers with horizontal error bars
   kRing,       // large markers, to single out points of a curve
+  kDots,       // small, faint dots, for the values behind a mean or beside a line
   kBarUp,      // bars at x, from low to high
   kBarAcross,  // bars at y, from low to high
 };
@@ -43,8 +48,12 @@ struct Axis {
   bool integers = false;  // ticks only at whole numbers
   bool log = false;       // ignored unless every value is positive
   std::optional<std::pair<double, double>> range{};
-  std::vector<std::string> names{};  // of the categories at 0, 1, …, from the top down
-  std::vector<double> rules{};       // values to mark with a dashed line
+  std::vector<double> covers{};        // values that it must reach, besides the panel's own
+  std::vector<std::string> names{};    // of the categories at 0, 1, …, from the top down
+  std::vector<std::string> remarks{};  // on those categories, at the right of the panel
+  std::optional<double> origin{};      // the value that means no difference, marked by a solid line
+  double margin = 0;                   // shaded on each side of the origin
+  std::vector<double> rules{};         // values to mark with a dashed line
   std::vector<std::pair<double, std::string>> ticks{};  // if empty, round numbers are chosen
 };
 

@@ -11,6 +11,12 @@
 namespace uelu::reporters {
 namespace {
 
+void ExplainMargin(Figure& figure) {
+  const auto has_margin = [](const Panel& panel) { return panel.x.margin + panel.y.margin > 0; };
+  if (std::ranges::any_of(figure.panels, has_margin))
+    figure.legend.push_back({"Margin of equivalence", {kMarginColour}, Mark::kBarUp});
+}
+
 void Apply(const Typography& typography, Figure& figure) {
   constexpr double kNarrowestPanel = 2;
   figure.width = typography.width / typography.Zoom();
@@ -54,8 +60,10 @@ Figures FiguresOf(const StudyReport& study, const Typography& typography) {
   AddRegionOccupancy(study, figures);
   for (const ExperimentReport& experiment : study) {
     AddTuning(experiment, figures);
+    AddTrainedActivations(experiment, figures);
     AddCurves(experiment, figures);
     AddWallClock(experiment, figures);
+    AddLengths(experiment, figures);
     AddSweeps(experiment, figures);
     AddParameters(experiment, figures);
     AddParametersBySite(experiment, figures);
@@ -64,7 +72,10 @@ Figures FiguresOf(const StudyReport& study, const Typography& typography) {
     AddLearnedShapes(experiment, figures);
     AddDiagnostics(experiment, figures);
   }
-  for (Figure& figure : figures) Apply(typography, figure);
+  for (Figure& figure : figures) {
+    ExplainMargin(figure);
+    Apply(typography, figure);
+  }
   return Paginate(std::move(figures));
 }
 

@@ -3,11 +3,13 @@
 #define UELU_PLUGINS_REPORTERS_FIGURES_FIGURES_HPP_
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "plugins/reporters/analysis/study.hpp"
 #include "plugins/reporters/figures/figure.hpp"
+#include "sdk/formula/scale/gains.hpp"
 
 namespace uelu::reporters {
 
@@ -35,24 +37,38 @@ Style RegionStyle(std::size_t region);
 // outcomes.cpp
 void AddForest(const StudyReport& study, Figures& figures);
 void AddSweeps(const ExperimentReport& experiment, Figures& figures);
-// The axis for differences from the baseline, with a rule at 0 and at each end of the margin.
+// The axis for differences from the baseline, with its origin and the margin.
 Axis DifferenceAxis(const ExperimentReport& experiment);
 // The comparison's mean difference as y, with its interval if it has one.
 Point DifferenceAt(double x, const ExperimentReport& experiment, const Comparison& c);
 
 // settings.cpp
 void AddExperimentSweeps(const StudyReport& study, Figures& figures);
+
+// tuning.cpp
 void AddTuning(const ExperimentReport& experiment, Figures& figures);
 
 // formulas.cpp
 void AddActivations(const StudyReport& study, Figures& figures);
+void AddTrainedActivations(const ExperimentReport& experiment, Figures& figures);
+// The gains that the arm's runs had. Empty if its formula is not known, or cannot have them.
+std::optional<formula::Gains> TrainedGains(const ExperimentReport& experiment,
+                                           const ArmReport& arm);
 // What a plot against z assumes of the formula's other inputs, such as " at u = 1".
 std::string PlotAssumption(const Formula& formula);
 
 // training.cpp
 void AddCurves(const ExperimentReport& experiment, Figures& figures);
-void AddWallClock(const ExperimentReport& experiment, Figures& figures);
 void AddParameters(const ExperimentReport& experiment, Figures& figures);
+// A metric of the curve, by step: its mean over the arm's seeds, in a band of one sd.
+std::vector<Point> MeanCurve(const ArmReport& arm, const Schema& schema, const Metric& metric);
+// The same metric's paired difference from the baseline, in its 95% interval at each step.
+std::vector<Point> DifferenceCurve(const ExperimentReport& experiment, const Comparison& c,
+                                   const Metric& metric);
+
+// costs.cpp
+void AddWallClock(const ExperimentReport& experiment, Figures& figures);
+void AddLengths(const ExperimentReport& experiment, Figures& figures);
 
 // regions.cpp
 void AddRegionOccupancy(const StudyReport& study, Figures& figures);

@@ -1,5 +1,6 @@
 // Each activation and its derivative, drawn from its recorded formula.
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -64,14 +65,26 @@ void LimitRange(Panel& panel) {
   }
 }
 
+std::pair<Panel, Panel> EmptyPanels() {
+  const Axis z{.label = "z", .range = {{-kLargestZ, kLargestZ}}};
+  return {{.x = z, .y = {.label = "f(z)"}}, {.x = z, .y = {.label = "f′(z)"}}};
+}
+
+void SetPanels(Panel values, Panel slopes, Figure& figure) {
+  if (values.series.empty()) return;
+  LimitRange(values);
+  LimitRange(slopes);
+  figure.panel_height = 2.6;
+  figure.panels = {std::move(values), std::move(slopes)};
+}
+
 }  // namespace
 
 void AddActivations(const StudyReport& study, Figures& figures) {
-  Figure& figure =
-      AddFigure(figures, study, "activations", "The activations and their derivatives",
-                "Each activation f and its derivative, with the parameters that it starts from.");
-  Panel values{.x = {.label = "z", .range = {{-kLargestZ, kLargestZ}}}, .y = {.label = "f(z)"}};
-  Panel slopes{.x = {.label = "z", .range = {{-kLargestZ, kLargestZ}}}, .y = {.label = "f′(z)"}};
+  Figure& figure = AddFigure(
+      figures, study, "activations", "The activations and their derivatives",
+      "Each activation f and its derivative as written, with the parameters that it starts from.");
+  auto [values, slopes] = EmptyPanels();
 
   // An arm whose parameters differ between experiments is drawn once for each, with other dashes.
   std::map<std::string, std::set<std::string>> drawn;
@@ -92,11 +105,39 @@ void AddActivations(const StudyReport& study, Figures& figures) {
            DashIfOverlapping(values, slopes)});
     }
   }
-  if (figure.legend.empty()) return;
-  LimitRange(values);
-  LimitRange(slopes);
-  figure.panel_height = 2.6;
-  figure.panels = {std::move(values), std::move(slopes)};
+  SetPanels(std::move(values), std::move(slopes), figure);
+}
+
+void AddTrainedActivations(const ExperimentReport& experiment, Figures& figures) {
+  std::vector<std::pair<const ArmReport*, formula::Gains>> arms;
+  bool any_gain = false;
+  for (const ArmReport& arm : experiment.arms) {
+    const std::optional<formula::Gains> gains = TrainedGains(experiment, arm);
+    if (!gains || arm.done.empty()) continue;
+    arms.emplace_back(&arm, *gains);
+    any_gain = any_gain || gains->input != 1 || gains->output != 1;
+  }
+  if (!any_gain) return;
+  Figure& figure = AddFigure(figures, experiment, "gains", "The activations with their gains",
+                             "Each activation and its derivative at the start of training, with "
+                             "the input and output gains that it was trained with.");
+  auto [values, slopes] = EmptyPanels();
+  for (const auto& [arm, gains] : arms) {
+    const Formula& written = arm->arm->formula;
+    PlotFormula(formula::WithGains(written, gains), ArmStyle(arm->colour), values, slopes);
+    figure.legend.push_back({absl::StrFormat("%s%s: in %.4g, out %.4g", arm->label,
+                                             PlotAssumption(written), gains.input, gains.output),
+                             DashIfOverlapping(values, slopes)});
+  }
+  SetPanels(std::move(values), std::move(slopes), figure);
+}
+
+std::optional<formula::Gains> TrainedGains(const ExperimentReport& experiment,
+                                           const ArmReport& arm) {
+  if (!formula::Check(arm.arm->formula).ok()) return std::nullopt;
+  const absl::StatusOr<formula::Gains> gains =
+      formula::GainsOf(arm.arm->formula, SettingsOf(*experiment.results, *arm.arm));
+  return gains.ok() ? std::optional(*gains) : std::nullopt;
 }
 
 std::string PlotAssumption(const Formula& formula) {

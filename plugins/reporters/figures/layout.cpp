@@ -1,6 +1,9 @@
 #include "plugins/reporters/figures/layout.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
 
 #include "plugins/reporters/output/text.hpp"
 
@@ -53,6 +56,56 @@ double RoomLeftOf(const Panel& panel, const Scale& y) {
   return widest + 0.14 + (panel.y.label.empty() ? 0 : kLine + 0.05);
 }
 
+// The text in one line or, if that is too wide, in two. The first line is as short as can be, so
+// that a verdict's word stands above what qualifies it.
+std::vector<std::string> Wrapped(const std::string& text, double inches) {
+  std::size_t cut = text.find(' ');
+  if (WidthOf(text) <= inches || cut == std::string::npos) return {FitToWidth(text, inches)};
+  for (std::size_t next = text.find(' ', cut + 1);
+       next != std::string::npos && WidthOf(text.substr(cut + 1)) > inches &&
+       WidthOf(text.substr(0, next)) <= inches;
+       next = text.find(' ', next + 1))
+    cut = next;
+  return {FitToWidth(text.substr(0, cut), inches), FitToWidth(text.substr(cut + 1), inches)};
+}
+
+// Returns the room that they need at the right of the panel.
+double PlaceRemarks(const Panel& panel, double most, PlacedPanel& placed) {
+  constexpr double kSmaller = 7 / Typography::kLayoutFontSize;
+  double widest = 0;
+  for (const std::string& remark : panel.y.remarks) {
+    for (const std::string& line : placed.remarks.emplace_back(Wrapped(remark, most / kSmaller)))
+      widest = std::max(widest, kSmaller * WidthOf(line));
+  }
+  return widest;
+}
+
+// Drops each tick of a horizontal axis whose text would run into the one before it.
+void ThinTicks(double inches, Scale& scale) {
+  const auto along = [&](double x) { return scale.log ? std::log(x) : x; };
+  double free_from = -std::numeric_limits<double>::infinity();
+  for (auto& [x, text] : std::exchange(scale.ticks, {})) {
+    const double middle =
+        inches * (along(x) - along(scale.from)) / (along(scale.to) - along(scale.from));
+    if (middle - WidthOf(text) / 2 < free_from) continue;
+    free_from = middle + WidthOf(text) / 2 + 0.04;
+    scale.ticks.emplace_back(x, std::move(text));
+  }
+}
+
+// Round ticks that crowd get a larger step, so that they stay evenly spaced.
+Scale HorizontalScale(const Panel& panel, double inches) {
+  const std::vector<double> values = Positions(panel, true);
+  Scale scale;
+  for (const double share : {1.0, 0.7, 0.5}) {
+    scale = ChooseScale(panel.x, values, share * std::clamp(inches / 0.55, 3.5, 8.0));
+    const std::size_t wanted = scale.ticks.size();
+    ThinTicks(inches, scale);
+    if (scale.ticks.size() == wanted) break;
+  }
+  return scale;
+}
+
 std::size_t RowsOf(const Figure& figure) {
   return (figure.panels.size() + figure.columns - 1) / figure.columns;
 }
@@ -68,22 +121,27 @@ void PlacePanels(const Figure& figure, double panel_height, Layout& layout) {
   const double row_height = above + panel_height + kBelowAxis;
 
   double gutter = 0;
+  double remarks = 0;
   for (const Panel& panel : figure.panels) {
     const double intervals = std::clamp(panel_height / 0.42, 3.5, 6.0);
+    Axis y = panel.y;
+    y.names = FitApart(y.names, 0.3 * cell);
     layout.panels.push_back(
-        {.box = {}, .x = {}, .y = ChooseScale(panel.y, Positions(panel, false), intervals)});
+        {.box = {}, .x = {}, .y = ChooseScale(y, Positions(panel, false), intervals)});
     gutter = std::max(gutter, RoomLeftOf(panel, layout.panels.back().y));
+    remarks = std::max(remarks, PlaceRemarks(panel, 0.28 * cell, layout.panels.back()));
   }
-  const double width = std::max(cell - gutter - kRightOfAxis, 0.3);
+  const double width = std::max(cell - gutter - remarks - kRightOfAxis, 0.3);
   for (std::size_t i = 0; i < figure.panels.size(); ++i) {
     const std::size_t row = i / columns;
     const double left = kEdge + cell * static_cast<double>(i % columns);
     PlacedPanel& placed = layout.panels[i];
     placed.box = {left + gutter, layout.height + row_height * static_cast<double>(row) + above,
                   width, panel_height};
+    placed.x_label_width =
+        width + 0.4 + 2 * std::min(std::max(gutter - kRightOfAxis, 0.0), remarks);
     placed.y_label_left = left + kLine / 2;
-    placed.x = ChooseScale(figure.panels[i].x, Positions(figure.panels[i], true),
-                           std::clamp(width / 0.55, 3.5, 8.0));
+    placed.x = HorizontalScale(figure.panels[i], width);
   }
   layout.height += row_height * static_cast<double>(rows);
 

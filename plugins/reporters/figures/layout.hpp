@@ -23,8 +23,10 @@ struct PlacedPanel {
   Box box;  // within the axes
   Scale x;
   Scale y;
+  double x_label_width = 0;  // the most that it may take
   double y_label_left = 0;
   std::string title{};
+  std::vector<std::vector<std::string>> remarks{};  // each in one line or two
 };
 
 struct PlacedText {

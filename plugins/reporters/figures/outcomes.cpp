@@ -12,6 +12,19 @@
 namespace uelu::reporters {
 namespace {
 
+// Each seed's difference, just below the comparison's row, where it hides nothing.
+Series SeedDots(const ExperimentReport& experiment, const Comparison& c, double row) {
+  constexpr double kBelow = 0.3;
+  const ArmReport& arm = experiment.arms[c.arm];
+  Series dots{Mark::kDots, ArmStyle(arm.colour)};
+  for (const auto& [own, baseline] : c.runs) {
+    const double difference =
+        *own->Final(experiment.primary.name) - *baseline->Final(experiment.primary.name);
+    dots.points.push_back({ScaleOf(experiment.primary) * difference, row + kBelow});
+  }
+  return dots;
+}
+
 Panel ForestPanel(const ExperimentReport& experiment) {
   const int direction = statistics::Direction(experiment.primary);
   const char* hint = direction == 0 ? "" : direction > 0 ? "; right is better" : "; left is better";
@@ -23,12 +36,10 @@ Panel ForestPanel(const ExperimentReport& experiment) {
   for (const Comparison& c : experiment.comparisons) {
     const ArmReport& arm = experiment.arms[c.arm];
     const auto row = static_cast<double>(panel.y.names.size());
-    const char* mark = c.IsWithheld()                ? "withheld: "
-                       : c.verdict == "inconclusive" ? ""
-                       : c.verdict == "equivalent"   ? "= "
-                                                     : "* ";
-    panel.y.names.push_back(
-        absl::StrCat(mark, labels[c.arm], " (", c.pairs, ")", arm.IsHealthy() ? "" : " !"));
+    panel.y.names.push_back(absl::StrCat(labels[c.arm], " (", c.pairs, ")"));
+    panel.y.remarks.push_back(VerdictText(experiment, c));
+    if (Series seeds = SeedDots(experiment, c, row); !seeds.points.empty())
+      panel.series.push_back(std::move(seeds));
     if (c.difference.n == 0) continue;
     Point point = DifferenceAt(row, experiment, c);
     std::swap(point.x, point.y);
@@ -87,7 +98,7 @@ void AddSweep(const ExperimentReport& experiment, const std::string& name, const
   if (const statistics::Summary s = baseline.Final(metric.name);
       s.n > 0 && baseline.arm->sweep != first.sweep) {
     panel.y.rules = {ScaleOf(metric) * s.mean};
-    figure.legend.push_back({"Mean of " + baseline.label, {"#666666", 0, 2}});
+    figure.legend.push_back({"Mean of " + baseline.label, {kNeutralColour, 0, 2}});
   }
   figure.panels = {std::move(panel)};
 }
@@ -95,10 +106,10 @@ void AddSweep(const ExperimentReport& experiment, const std::string& name, const
 }  // namespace
 
 Axis DifferenceAxis(const ExperimentReport& experiment) {
-  const double margin = ScaleOf(experiment.primary) * experiment.results->design.margin;
   return {.label = absl::StrCat(Heading(experiment.primary), " minus ",
                                 experiment.arms[experiment.baseline].label, "’s"),
-          .rules = margin > 0 ? std::vector{-margin, 0.0, margin} : std::vector{0.0}};
+          .origin = 0,
+          .margin = ScaleOf(experiment.primary) * experiment.results->design.margin};
 }
 
 Point DifferenceAt(double x, const ExperimentReport& experiment, const Comparison& c) {
@@ -110,16 +121,19 @@ Point DifferenceAt(double x, const ExperimentReport& experiment, const Compariso
 void AddForest(const StudyReport& study, Figures& figures) {
   Figure& figure = AddFigure(
       figures, study, "paired_differences", "Paired differences from the baseline",
-      "Mean differences from the baseline, paired by seed, with the intervals that the verdicts "
-      "rest on. The number of pairs is in brackets; * marks a significant difference, "
-      "= equivalence, and ! diverged or unstable runs. The tables say why a verdict is withheld.");
+      "Differences from the baseline, paired by seed: each seed’s, and their mean with the "
+      "interval "
+      "that the verdict rests on. The number of pairs is in brackets. The tables say why a verdict "
+      "is withheld.");
+  figure.legend = {{"Mean and interval", {kNeutralColour, ArmStyle(0).marker}, Mark::kRow},
+                   {"One seed", {kNeutralColour}, Mark::kDots}};
   figure.columns = 1;
   figure.panel_height = 0.4;
   for (const ExperimentReport& experiment : study) {
     Panel panel = ForestPanel(experiment);
     if (panel.series.empty()) continue;
     figure.panel_height =
-        std::max(figure.panel_height, 0.15 * static_cast<double>(panel.y.names.size()));
+        std::max(figure.panel_height, 0.25 * static_cast<double>(panel.y.names.size()));
     figure.panels.push_back(std::move(panel));
   }
 }

@@ -16,7 +16,11 @@ constexpr double kPadding = 0.04;
 std::pair<double, double> Extent(const Axis& axis, std::span<const double> values) {
   double low = std::numeric_limits<double>::infinity();
   double high = -low;
-  for (const std::span<const double> some : {values, std::span(axis.rules)}) {
+  std::vector<double> marks = axis.rules;
+  if (axis.origin)
+    marks.insert(marks.end(), {*axis.origin - axis.margin, *axis.origin + axis.margin});
+  for (const std::span<const double> some :
+       {values, std::span(axis.covers), std::span<const double>(marks)}) {
     for (const double value : some) {
       if (!Drawable(value)) continue;
       low = std::min(low, value);

@@ -4,6 +4,7 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
+#include <absl/strings/substitute.h>
 
 #include <algorithm>
 
@@ -26,12 +27,20 @@ constexpr std::string_view kFrame =
 // first 2,048 bytes of a line for a new command.
 constexpr std::string_view kAnd = ", \\\n";
 
+constexpr double kRemarkLine = 0.105;  // inches
+constexpr int kDot = 7;                // a gnuplot point type
+
 std::string LineOf(const Style& style, double width) {
   return absl::StrFormat("lc rgb '%s' lw %g dt %d", style.colour, width, style.dash);
 }
 
 std::string MarkerOf(const Style& style, double size = 1) {
   return absl::StrFormat("lc rgb '%s' pt %d ps marker_size * %g", style.colour, style.marker, size);
+}
+
+std::string DotOf(const Style& style) {
+  // The first two digits make the colour partly transparent.
+  return MarkerOf({"#90" + style.colour.substr(1), kDot}, 0.8);
 }
 
 // Markers are few and staggered, so that one curve's do not hide another's.
@@ -67,12 +76,15 @@ class Writer {
       Command("set object rectangle from ", point(0.08, 0.05), " to ",
               point(kLegendSample - 0.05, -0.05), " noclip fc rgb '", entry.style.colour,
               "' fs solid 1 noborder");
-    } else if (entry.mark == Mark::kCurve) {
+    } else if (entry.mark == Mark::kCurve || entry.mark == Mark::kRow) {
       Command("set arrow from ", point(0, 0), " to ", point(kLegendSample - 0.05, 0), " nohead ",
               LineOf(entry.style, 1.4));
     }
-    if (entry.style.marker != 0) {
-      Label("", point(kLegendSample / 2 - 0.025, 0), "point " + MarkerOf(entry.style, 1.2));
+    if (entry.mark == Mark::kDots || entry.style.marker != 0) {
+      const std::string marker = entry.mark == Mark::kDots
+                                     ? DotOf(entry.style)
+                                     : MarkerOf(entry.style, entry.mark == Mark::kRing ? 2.4 : 1.2);
+      Label("", point(kLegendSample / 2 - 0.025, 0), "point " + marker);
     }
     Label(at.text, point(kLegendSample, 0), "left");
   }
@@ -126,24 +138,45 @@ class Writer {
     const Box& box = placed.box;
     const double centre = box.left + box.width / 2;
     Label(placed.title, Screen(centre, box.top - 0.12), "center");
-    Label(FitToWidth(panel.x.label, box.width + 0.4), Screen(centre, box.top + box.height + 0.31),
-          "center");
+    Label(FitToWidth(panel.x.label, placed.x_label_width),
+          Screen(centre, box.top + box.height + 0.31), "center");
     Label(FitToWidth(panel.y.label, box.height + 0.6),
           Screen(placed.y_label_left, box.top + box.height / 2), "center rotate by 90");
     for (const Note& note : panel.notes) {
       Label(note.text, absl::StrCat("first ", FormatNumber(note.x), ", ", FormatNumber(note.y)),
             "center font ',7' tc rgb '" + note.colour + "'");
     }
-    const std::string rule = " nohead back " + LineOf({"#666666", 0, 2}, 0.8);
-    for (const double x : panel.x.rules) {
-      if (!Drawable(x)) continue;
-      const std::string at = "first " + FormatNumber(x);
-      Command("set arrow from ", at, ", graph 0 to ", at, ", graph 1", rule);
+    for (std::size_t row = 0; row < placed.remarks.size(); ++row) {
+      const std::vector<std::string>& lines = placed.remarks[row];
+      const double share = (placed.y.to - static_cast<double>(row)) / (placed.y.to - placed.y.from);
+      double middle = box.top + share * box.height - (lines.size() > 1 ? kRemarkLine / 2 : 0);
+      for (const std::string& line : lines) {
+        Label(line, Screen(box.left + box.width + 0.08, middle), "left font ',7'");
+        middle += kRemarkLine;
+      }
     }
-    for (const double y : panel.y.rules) {
-      if (!Drawable(y)) continue;
-      const std::string at = "first " + FormatNumber(y);
-      Command("set arrow from graph 0, ", at, " to graph 1, ", at, rule);
+    MarkValues(panel.x, /*along_x=*/true);
+    MarkValues(panel.y, /*along_x=*/false);
+  }
+
+  // Draws the axis's margin, origin and rules, each right across the panel.
+  void MarkValues(const Axis& axis, bool along_x) {
+    const auto across = [along_x](double from, double to) {
+      return absl::Substitute(along_x ? "from first $0, graph 0 to first $1, graph 1"
+                                      : "from graph 0, first $0 to graph 1, first $1",
+                              FormatNumber(from), FormatNumber(to));
+    };
+    if (axis.origin && axis.margin > 0 && Drawable(axis.margin)) {
+      Command("set object rectangle ",
+              across(*axis.origin - axis.margin, *axis.origin + axis.margin), " behind fc rgb '",
+              kMarginColour, "' fs solid 1 noborder");
+    }
+    if (axis.origin)
+      Command("set arrow ", across(*axis.origin, *axis.origin), " nohead back ", LineOf({}, 0.9));
+    for (const double value : axis.rules) {
+      if (!Drawable(value)) continue;
+      Command("set arrow ", across(value, value), " nohead back ",
+              LineOf({kNeutralColour, 0, 2}, 0.8));
     }
   }
 
@@ -179,6 +212,8 @@ class Writer {
         return absl::StrCat(data, "1:2:3:4 with xerrorbars lw 1.2 ", MarkerOf(style, 1.4));
       case Mark::kRing:
         return absl::StrCat(data, "1:2 with points lw 1.2 ", MarkerOf(style, 3.2));
+      case Mark::kDots:
+        return absl::StrCat(data, "1:2 with points ", DotOf(style));
       case Mark::kBarUp:
         return absl::StrCat(data, "1:2:($1-0.4):($1+0.4):3:4", bar);
       case Mark::kBarAcross:
@@ -188,7 +223,7 @@ class Writer {
     }
     std::string line = absl::StrCat(data, "1:2 with lines ", LineOf(style, 1.2));
     if (style.marker == 0 && points > 1) return line;
-    constexpr int kDot = 7;  // a line through one point would not show
+    // A line through one point would not show, so it gets a dot.
     return absl::StrCat(line, ", ", data, "1:($5 > 0 ? $2 : NaN) with points ",
                         MarkerOf({style.colour, style.marker == 0 ? kDot : style.marker}));
   }

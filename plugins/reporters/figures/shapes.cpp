@@ -6,7 +6,6 @@
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/figures/figures.hpp"
 #include "plugins/reporters/figures/samples.hpp"
-#include "sdk/formula/graph/check.hpp"
 #include "sdk/formula/graph/operations.hpp"
 #include "sdk/formula/inspect/sampler.hpp"
 
@@ -67,7 +66,9 @@ void AddLearnedShapes(const ExperimentReport& experiment, Figures& figures) {
   int drawn = 0;
   for (const ArmReport& arm : experiment.arms) {
     const Lines shapes = LinesBySite(arm, UELU_TABLE_SHAPES, AddShapeRow);
-    if (shapes.empty() || !formula::Check(arm.arm->formula).ok() || ++drawn > kMostArms) continue;
+    if (shapes.empty()) continue;
+    const std::optional<formula::Gains> gains = TrainedGains(experiment, arm);
+    if (!gains || ++drawn > kMostArms) continue;
     Figure& figure = AddFigure(
         figures, experiment, "shapes_" + arm.arm->name,
         arm.label + " as learned" + PlotAssumption(arm.arm->formula),
@@ -76,7 +77,7 @@ void AddLearnedShapes(const ExperimentReport& experiment, Figures& figures) {
             " at each site in the scored checkpoint, as a mean over seeds, over the histogram of "
             "the site's inputs. Where channels differ, the line is their median and the band spans "
             "their deciles."));
-    const formula::Sampler start(arm.arm->formula);
+    const formula::Sampler start(formula::WithGains(arm.arm->formula, *gains));
     const Style style{.colour = ArmStyle(arm.colour).colour};
     Lines densities = Densities(arm);
     for (const auto& [site, shape] : shapes) {

@@ -114,10 +114,10 @@ void AddParametersBySite(const ExperimentReport& experiment, Figures& figures) {
 }
 
 void AddPreactivations(const ExperimentReport& experiment, Figures& figures) {
-  Figure& figure =
-      AddFigure(figures, experiment, "preactivations", "Preactivations",
-                "Histograms of the preactivations at each site, as densities: means over " +
-                    SeedCount(experiment) + ".");
+  Figure& figure = AddFigure(
+      figures, experiment, "preactivations", "Preactivations",
+      "Histograms of the preactivations at each site, before any input gain: means over " +
+          SeedCount(experiment) + ".");
   figure.columns = 3;
   figure.panel_height = 1.2;
   std::vector<std::pair<Panel, Lines>> panels;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <span>
 
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/figures/figures.hpp"
@@ -14,14 +15,6 @@ namespace uelu::reporters {
 namespace {
 
 constexpr std::size_t kLongCurve = 6;  // points
-
-std::vector<Point> MeanCurve(const ArmReport& arm, const Schema& schema, const Metric& metric) {
-  Samples samples;
-  ForEachRow(arm, UELU_TABLE_CURVE, [&](const Table& table, std::size_t row) {
-    samples.Add(table.At(row, schema.step_name), table.At(row, metric.name));
-  });
-  return samples.Means(ScaleOf(metric), arm.deviation);
-}
 
 LegendEntry EntryOf(const ArmReport& arm) {
   const std::string seeds =
@@ -84,57 +77,110 @@ std::string BandCaption(const ExperimentReport& experiment) {
   return "Lines are means over " + SeedCount(experiment) + ", and bands ± one sd.";
 }
 
-// The mean time since training began, at each step.
-std::map<double, double> TimeByStep(const ArmReport& arm, const Schema& schema) {
-  const bool cumulative = HasCumulativeSeconds(schema);
-  std::map<double, double> times;
-  double elapsed = 0;
-  for (const Point& point : MeanCurve(arm, schema, {"seconds"})) {
-    elapsed = cumulative ? point.y : elapsed + point.y;
-    times[point.x] = elapsed;
+// The range of the panel's bands, and of 0, over the last three quarters of training.
+std::pair<double, double> LateRange(const Panel& panel) {
+  const std::vector<Point>& points = panel.series.front().points;
+  const double from = points.size() < kLongCurve
+                          ? points.front().x
+                          : std::lerp(points.front().x, points.back().x, 0.25);
+  std::pair<double, double> range{0, 0};
+  for (const Point& point : points) {
+    if (point.x >= from && Drawable(point.low) && Drawable(point.high))
+      range = {std::min(range.first, point.low), std::max(range.second, point.high)};
   }
-  return times;
+  return range;
 }
 
-Panel CurvesAgainstTime(const ExperimentReport& experiment) {
-  const Schema& schema = experiment.results->schema;
-  const auto metric = std::ranges::find_if(
-      schema.curve_metrics, [](const Metric& m) { return m.Is(UELU_METRIC_PRIMARY); });
-  if (metric == schema.curve_metrics.end()) return {};
-  Panel panel{.title = "During training",
-              .x = {.label = "Time (s)"},
-              .y = {.label = Heading(*metric), .log = statistics::Direction(*metric) < 0}};
-  for (const ArmReport& arm : experiment.arms) {
-    const std::map<double, double> times = TimeByStep(arm, schema);
-    Series series{Mark::kCurve, ArmStyle(arm.colour)};
-    for (const Point& point : MeanCurve(arm, schema, *metric)) {
-      const auto time = times.find(point.x);
-      if (time != times.end())
-        series.points.push_back({time->second, point.y, point.low, point.high});
-    }
-    // The first point is an untrained model's score, which would flatten the rest.
-    if (series.points.size() >= kLongCurve) series.points.erase(series.points.begin());
-    if (!series.points.empty()) panel.series.push_back(std::move(series));
+// Gives the panels one scale, so that they can be compared by eye. One whose differences would
+// flatten the others' keeps a scale of its own.
+void ShareScale(std::span<Panel> panels) {
+  constexpr double kOutlier = 6;  // times the median extent
+  std::vector<std::pair<double, double>> ranges;
+  std::vector<double> extents;
+  for (const Panel& panel : panels) {
+    const auto [low, high] = ranges.emplace_back(LateRange(panel));
+    if (high > low) extents.push_back(high - low);
   }
-  return panel;
+  if (extents.empty()) return;
+  std::ranges::sort(extents);
+  const auto is_outlier = [&](const std::pair<double, double>& range) {
+    return range.second - range.first > kOutlier * extents[(extents.size() - 1) / 2];
+  };
+  std::pair<double, double> shared{0, 0};
+  for (const auto& range : ranges) {
+    if (!is_outlier(range))
+      shared = {std::min(shared.first, range.first), std::max(shared.second, range.second)};
+  }
+  for (std::size_t i = 0; i < panels.size(); ++i) {
+    const auto [low, high] = is_outlier(ranges[i]) ? ranges[i] : shared;
+    const double room = 0.15 * (high - low);
+    panels[i].y.range = {low - room, high + room};
+    if (is_outlier(ranges[i])) panels[i].title += " [own scale]";
+  }
 }
 
-Panel ResultsAgainstTime(const ExperimentReport& experiment) {
-  Panel panel{.title = "Final result",
-              .x = {.label = "Total time (s)"},
-              .y = {.label = Heading(experiment.primary)}};
-  const double scale = ScaleOf(experiment.primary);
-  for (const ArmReport& arm : experiment.arms) {
-    const statistics::Summary time = arm.Final(kTotalSeconds);
-    const statistics::Summary s = arm.Final(experiment.primary.name);
-    if (time.n == 0 || s.n == 0) continue;
-    const Point point{time.mean, scale * s.mean, scale * (s.mean - s.sd), scale * (s.mean + s.sd)};
-    panel.series.push_back({Mark::kColumn, ArmStyle(arm.colour), {point}});
+// Adds a panel for each arm's difference from the baseline, in place of the first panel's bands.
+// Most of a band's width is the seeds' own, which pairing cancels.
+void AddDifferencePanels(const ExperimentReport& experiment, const Metric& metric, Figure& figure) {
+  for (const Comparison& c : experiment.comparisons) {
+    std::vector<Point> points = DifferenceCurve(experiment, c, metric);
+    if (points.empty()) continue;
+    const ArmReport& arm = experiment.arms[c.arm];
+    figure.panels.push_back(
+        {.title = arm.label + RunProblems(arm),
+         .x = figure.panels.front().x,
+         .y = {.label = "Difference from " + experiment.arms[experiment.baseline].label,
+               .origin = 0},
+         .series = {{Mark::kCurve, ArmStyle(arm.colour), std::move(points)}}});
   }
-  return panel;
+  if (figure.panels.size() == 1) return;
+  figure.panels.front().title = "Means";
+  for (Series& series : figure.panels.front().series) {
+    for (Point& point : series.points) point.low = point.high = point.y;
+  }
+  ShareScale(std::span(figure.panels).subspan(1));
+  figure.columns = figure.panels.size() > 4 ? 3 : 2;
+  figure.panel_height = figure.panels.size() > 4 ? 1.3 : figure.panels.size() > 2 ? 1.7 : 2.3;
 }
 
 }  // namespace
+
+std::vector<Point> MeanCurve(const ArmReport& arm, const Schema& schema, const Metric& metric) {
+  Samples samples;
+  ForEachRow(arm, UELU_TABLE_CURVE, [&](const Table& table, std::size_t row) {
+    samples.Add(table.At(row, schema.step_name), table.At(row, metric.name));
+  });
+  return samples.Means(ScaleOf(metric), arm.deviation);
+}
+
+std::vector<Point> DifferenceCurve(const ExperimentReport& experiment, const Comparison& c,
+                                   const Metric& metric) {
+  const auto by_step = [&](const RunResult& run) {
+    std::map<double, double> values;
+    const Table* curve = run.Find(UELU_TABLE_CURVE);
+    for (std::size_t row = 0; curve != nullptr && row < curve->rows(); ++row) {
+      const std::optional<double> step = curve->At(row, experiment.results->schema.step_name);
+      const std::optional<double> value = curve->At(row, metric.name);
+      if (step && value && Drawable(*step)) values[*step] = ScaleOf(metric) * *value;
+    }
+    return values;
+  };
+  std::map<double, std::vector<double>> differences;
+  for (const auto& [own, baseline] : c.runs) {
+    const std::map<double, double> theirs = by_step(*baseline);
+    for (const auto& [step, value] : by_step(*own)) {
+      if (theirs.contains(step)) differences[step].push_back(value - theirs.at(step));
+    }
+  }
+  std::vector<Point> points;
+  for (const auto& [step, values] : differences) {
+    const statistics::Summary summary = statistics::Summarize(values);
+    if (!Drawable(summary.mean) || !Drawable(summary.sd)) continue;
+    const statistics::Interval interval = statistics::IntervalOf(summary);
+    points.push_back({step, summary.mean, interval.low, interval.high});
+  }
+  return points;
+}
 
 void AddCurves(const ExperimentReport& experiment, Figures& figures) {
   const Schema& schema = experiment.results->schema;
@@ -142,22 +188,22 @@ void AddCurves(const ExperimentReport& experiment, Figures& figures) {
     if (metric.figure.empty() && &metric != statistics::TrackingMetric(schema) &&
         !metric.name.ends_with("loss"))
       continue;
-    Figure& figure = AddFigure(
-        figures, experiment, metric.figure.empty() ? metric.name : metric.figure, Heading(metric),
-        absl::StrCat(Heading(metric), " over training. ", BandCaption(experiment)));
+    Figure& figure =
+        AddFigure(figures, experiment, metric.figure.empty() ? metric.name : metric.figure,
+                  Heading(metric), Heading(metric) + " over training. ");
     AddCurvePanel(experiment, metric, figure);
-    if (!figure.panels.empty()) AddCloseUp(figure);
-  }
-}
-
-void AddWallClock(const ExperimentReport& experiment, Figures& figures) {
-  Figure& figure = AddFigure(
-      figures, experiment, "wall_clock", "Quality against time",
-      "Quality against wall-clock time: means over " + SeedCount(experiment) + " ± one sd.");
-  figure.panels = {CurvesAgainstTime(experiment), ResultsAgainstTime(experiment)};
-  std::erase_if(figure.panels, [](const Panel& panel) { return panel.series.empty(); });
-  for (const ArmReport& arm : experiment.arms) {
-    if (!arm.done.empty()) figure.legend.push_back(EntryOf(arm));
+    if (figure.panels.empty()) continue;
+    AddDifferencePanels(experiment, metric, figure);
+    if (figure.panels.size() == 1) {
+      figure.caption += BandCaption(experiment);
+      AddCloseUp(figure);
+      continue;
+    }
+    absl::StrAppend(
+        &figure.caption, "First the means over ", SeedCount(experiment),
+        "; then each difference from the baseline, paired by seed, on a scale that "
+        "suits the last three quarters. A band is the 95% interval at each step. It "
+        "allows for neither tuning nor the number of comparisons, so it is no verdict.");
   }
 }
 

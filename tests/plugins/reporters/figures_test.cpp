@@ -6,6 +6,7 @@
 #include <set>
 
 #include "plugins/reporters/figures/fonts.hpp"
+#include "plugins/reporters/figures/layout.hpp"
 #include "plugins/reporters/figures/scale.hpp"
 #include "tests/plugins/reporters/reporter_fixture.hpp"
 
@@ -45,17 +46,60 @@ TEST_F(FiguresTest, ANewKindOfExperimentGetsThemAll) {
                          "toy_learned_width_by_site", "toy_regions_by_site", "toy_preactivations"));
 }
 
-TEST_F(FiguresTest, ACurveIsTheMeanInABandOfOneSd) {
+TEST_F(FiguresTest, ALoneArmsCurveIsTheMeanInABandOfOneSd) {
+  request.experiments[0].arms.resize(1);
   const double risen = 1 - std::exp(-0.4);
   const double sd = 1;  // of 50, 51 and 52
   EXPECT_THAT(Named("toy_score").panels[0].series[0].points[0],
               IsPoint(1, 51 * risen, (51 - sd) * risen, (51 + sd) * risen));
 }
 
-TEST_F(FiguresTest, TimeAddsUpUnlessItIsCumulative) {
-  EXPECT_NEAR(Named("toy_wall_clock").panels[0].series[0].points.back().x, 12 * 1.51, 1e-9);
-  request.experiments[0].schema.curve_metrics[1].flags = UELU_METRIC_CUMULATIVE;
-  EXPECT_NEAR(Named("toy_wall_clock").panels[0].series[0].points.back().x, 1.51, 1e-9);
+TEST_F(FiguresTest, PairedDifferencesTakeThePlaceOfBands) {
+  const double risen = 1 - std::exp(-0.4);
+  const Figure figure = Named("toy_score");
+  EXPECT_THAT(figure.panels[0].series[0].points[0], IsPoint(1, 51 * risen, 51 * risen, 51 * risen));
+  // by_layer differs by 3, 2 and 1 points.
+  const Panel& panel = figure.panels.at(7);
+  const double half = 4.3027 / std::sqrt(3);
+  EXPECT_EQ(panel.title, "by_layer");
+  EXPECT_THAT(panel.series.at(0).points[0],
+              IsPoint(1, 2 * risen, (2 - half) * risen, (2 + half) * risen));
+  EXPECT_EQ(panel.y.range, figure.panels[6].y.range);
+}
+
+TEST_F(FiguresTest, TheWallClockHasTheTablesTime) {
+  // The curves' own seconds say that the arm is slower, as other load on the machine might.
+  request.experiments = {testing::MadeUpExperiment(
+      "toy", {testing::MadeUpArm("gelu", {0.5, 0.52}), testing::MadeUpArm("ours", {0.6, 0.61})})};
+  for (Arm& arm : request.experiments[0].arms) {
+    for (RunResult& run : arm.runs)
+      run.facts.push_back(Value::Text(UELU_FACT_STEP_SECONDS, arm.name == "ours" ? "0.08" : "0.1"));
+  }
+  EXPECT_NEAR(Analyze(request).at(0).comparisons[0].step_time->ratio, 0.8, 1e-9);
+  const Figure figure = Named("toy_wall_clock");
+  EXPECT_EQ(figure.panels.at(0).series.at(0).points.back().x, 1);
+  EXPECT_NEAR(figure.panels[0].series.at(1).points.back().x, 0.8, 1e-9);
+  EXPECT_NEAR(figure.panels.at(1).series.at(1).points.at(0).x, 0.8, 1e-9);
+}
+
+TEST_F(FiguresTest, TheForestShowsEachSeedTheMarginAndTheVerdictsWords) {
+  ExperimentResults& results = request.experiments[0];
+  results.design.margin = 0.005;
+  results.arms[1].formula = formula::WithGains(results.arms[0].formula, {2, 3});
+  const Figure figure = Named("paired_differences");
+  const Panel& panel = figure.panels[0];
+  const auto seed = [](double difference) { return IsPoint(difference, 6.3, 6.3, 6.3); };
+  EXPECT_THAT(panel.series.at(12).points, ElementsAre(seed(3), seed(2), seed(1)));
+  EXPECT_EQ(panel.x.origin, 0);
+  EXPECT_EQ(panel.x.margin, 0.5);
+  EXPECT_EQ(figure.legend.back().text, "Margin of equivalence");
+  EXPECT_EQ(panel.y.remarks.at(0), "rescaled");
+  EXPECT_EQ(panel.y.remarks.at(6), "inconclusive as set");
+}
+
+TEST_F(FiguresTest, ANarrowForestKeepsItsVerdictsWhole) {
+  const Figure narrow = FiguresOf(Analyze(request), {.width = 3.25}).at(0);
+  EXPECT_THAT(LayOut(narrow).panels[0].remarks.at(6), ElementsAre("inconclusive", "as set"));
 }
 
 TEST_F(FiguresTest, TheForestAndTheSweepHaveStudentIntervals) {
@@ -63,7 +107,7 @@ TEST_F(FiguresTest, TheForestAndTheSweepHaveStudentIntervals) {
   const double level = Analyze(request).at(0).comparisons[6].level.value();
   EXPECT_LT(level, 0.05);
   const double half = (1 - level) * std::sqrt(2 / (level * (2 - level))) / std::sqrt(3);
-  EXPECT_THAT(Named("paired_differences").panels[0].series[6].points,
+  EXPECT_THAT(Named("paired_differences").panels[0].series[13].points,
               ElementsAre(IsPoint(2, 6, 2 - half, 2 + half)));
   const Panel sweep = Named("toy_sweep_gate").panels[0];
   EXPECT_THAT(sweep.series[2].points, ElementsAre(IsPoint(1, 53.2, 51.4087, 54.9913)));
@@ -88,6 +132,9 @@ TEST_F(FiguresTest, ASweepOfExperimentsIsDrawnAgainstItsSettingAndTheParameters)
   EXPECT_THAT(figure.panels[0].series.at(1).points,
               ElementsAre(IsPoint(16, 10, 7.5159, 12.4841), IsPoint(64, 2.5, 0.0159, 4.9841)));
   EXPECT_EQ(figure.panels[1].series.at(1).points.back().x, 4096);
+
+  request.experiments.pop_back();
+  EXPECT_EQ(std::ranges::count(FiguresOf(Analyze(request)), "toy_sweep_width", &Figure::name), 0);
 }
 
 TEST_F(FiguresTest, TheTuningCurveRingsTheChoice) {
@@ -98,6 +145,7 @@ TEST_F(FiguresTest, TheTuningCurveRingsTheChoice) {
         testing::MadeUpExperiment("", {testing::MadeUpArm("gelu", {score})}));
     results.candidates.back().settings.Set(Value::Number("lr", lr));
   }
+  results.arms[0].tuned = results.candidates.back().settings;
   const auto at = [](double lr, double score) {
     const double y = score * (1 - std::exp(-0.4 * 12));
     return IsPoint(lr, y, y, y);
@@ -105,6 +153,79 @@ TEST_F(FiguresTest, TheTuningCurveRingsTheChoice) {
   const Panel panel = Named("toy_tuning").panels.at(0);
   EXPECT_THAT(panel.series.at(0).points, ElementsAre(at(1, 30), at(2, 40), at(4, 20)));
   EXPECT_THAT(panel.series.at(1).points, ElementsAre(at(2, 40)));
+}
+
+TEST_F(FiguresTest, TuningDrawsTheSliceThroughTheChoiceAndDotsTheRest) {
+  ExperimentResults& results = request.experiments[0];
+  results.arms.resize(1);
+  results.design = {.tuned = {"lr", "input_gain"}, .tune_seeds = {1}};
+  const auto add = [&](double lr, double gain, const std::vector<double>& scores) {
+    results.candidates.push_back(
+        testing::MadeUpExperiment("", {testing::MadeUpArm("gelu", scores)}));
+    results.candidates.back().settings = {
+        {Value::Number("lr", lr), Value::Number("input_gain", gain)}};
+  };
+  add(1, 1, {0.3});
+  add(2, 1, {0.4, 0.38});  // the further seed is an unlucky one
+  add(4, 1, {0.2});
+  add(2, 2, {0.35});
+  add(2, 1.4, {0.45, 0.43});
+  results.arms[0].tuned = results.candidates.back().settings;
+  const auto at = [](double x, double score) {
+    const double y = score * (1 - std::exp(-0.4 * 12));
+    return IsPoint(x, y, y, y);
+  };
+  const Figure figure = Named("toy_tuning");
+  EXPECT_THAT(figure.panels.at(1).series.at(0).points,
+              ElementsAre(at(1, 40), at(1.4, 45), at(2, 35)));
+  // The choice is alone at its gain, so the rates are drawn at the nearest gain that has several.
+  const std::vector<Series>& rates = figure.panels[0].series;
+  EXPECT_THAT(rates.at(0).points, ElementsAre(at(1, 30), at(2, 40), at(4, 20)));
+  EXPECT_THAT(rates.at(1).points, ElementsAre(at(2, 45)));
+  EXPECT_THAT(rates.at(2).points, ElementsAre(at(2, 35), at(2, 45)));
+}
+
+TEST_F(FiguresTest, AResultIsCarriedAcrossToTheBaselinesCurveOfLengths) {
+  // The baseline gains 10 points for each doubling, and the arm leads by about half of that.
+  ExperimentResults& results = request.experiments[0] =
+      testing::MadeUpExperiment("toy", {testing::MadeUpArm("gelu", {0.5, 0.52, 0.51}),
+                                        testing::MadeUpArm("ours", {0.549, 0.571, 0.56})});
+  results.length_setting = "rounds";
+  for (const auto& [rounds, loss] : {std::pair{3, 0.2}, {6, 0.1}}) {
+    results.lengths.push_back(
+        testing::MadeUpExperiment("", {testing::MadeUpArm("gelu", {0.5 - loss, 0.52 - loss})}));
+    results.lengths.back().settings.Set(Value::Integer("rounds", rounds));
+  }
+  const Figure figure = Named("toy_lengths");
+  EXPECT_THAT(
+      figure.panels.at(0).series.at(0).points,
+      ElementsAre(IsPoint(3, -20, -20, -20), IsPoint(6, -10, -10, -10), IsPoint(12, 0, 0, 0)));
+  const Point match = figure.panels.at(1).series.back().points.at(0);
+  EXPECT_NEAR(match.x, 12 * std::sqrt(2), 1e-3);
+  EXPECT_NEAR(match.y, 5, 1e-9);
+}
+
+TEST_F(FiguresTest, WhatWasTrainedIsDrawnWithItsGains) {
+  ExperimentResults& results = request.experiments[0];
+  results.settings.Set(Value::Number("input_gain", 4));
+  Arm& gate = results.arms[7];
+  gate.tuned.Set(Value::Number("input_gain", 0.5));
+  Table& shapes = gate.runs[0].tables.emplace_back(Table{UELU_TABLE_SHAPES});
+  shapes.Append({{"site", 0}, {"z", 1.5}, {"median", 1}});
+  // A gate of width 1.25 gives 0.6 at 0.75.
+  EXPECT_THAT(Named("toy_shapes_by_layer").panels.at(0).series.back().points,
+              ElementsAre(IsPoint(1.5, 0.6, 0.6, 0.6)));
+  const Panel values = Named("toy_gains").panels.at(0);
+  EXPECT_THAT(values.series.at(7).points[300], IsPoint(1.5, 0.6, 0.6, 0.6));
+  EXPECT_THAT(values.series[0].points[300], IsPoint(1.5, 6, 6, 6));
+}
+
+TEST_F(FiguresTest, TicksThatWouldOverlapAreDropped) {
+  const Panel panel{
+      .x = {.range = {{0, 1}}, .ticks = {{0, "0"}, {0.5, "0.5"}, {0.51, "0.51"}, {1, "1"}}}};
+  EXPECT_EQ(
+      LayOut({.name = "", .title = "", .caption = "", .panels = {panel}}).panels[0].x.ticks.size(),
+      3);
 }
 
 TEST_F(FiguresTest, WithoutTitlesTheCaveatStays) {
