@@ -3,6 +3,8 @@ uelu_add_benchmark(data_bench
 uelu_add_benchmark(report_bench
   SOURCES report_bench.cpp LIBRARIES uelu_made_up_study uelu_test_support)
 add_dependencies(report_bench paper_plugin html_plugin)
+uelu_add_benchmark(scale_bench SOURCES scale_bench.cpp LIBRARIES uelu_formula uelu_test_support)
+add_dependencies(scale_bench uelu_activations)
 if(UELU_WITH_TORCH)
   uelu_add_benchmark(study_bench SOURCES study_bench.cpp LIBRARIES uelu_host uelu_test_support)
   add_dependencies(study_bench toy_installation uelu_plugins)

@@ -10,6 +10,7 @@
 #include "sdk/formula/graph/identity.hpp"
 #include "sdk/formula/graph/operations.hpp"
 #include "sdk/formula/inspect/sampler.hpp"
+#include "sdk/formula/scale/gains.hpp"
 #include "tests/sdk/formula/formulas.hpp"
 #include "tests/sdk/formula/random_formula.hpp"
 #include "tests/support/random_index.hpp"
@@ -38,6 +39,19 @@ TEST(Property, TextReadsBackAsTheSameFormula) {
   EXPECT_TRUE(rc::check([] {
     const Formula formula = AnyFormula();
     RC_ASSERT(Hash(Parsed(ToText(formula), formula.parameters)) == Hash(formula));
+  }));
+}
+
+TEST(Property, GainsScaleAnyFormula) {
+  EXPECT_TRUE(rc::check([] {
+    const Formula formula = AnyFormula();
+    const Formula scaled = WithGains(formula, {0.25, 8});
+    RC_ASSERT(Check(scaled).ok());
+    const double z = Below(9) - 4.25;
+    const double wanted =
+        8 * EvaluateNodes(formula.nodes, z / 4, InitialValues(formula))[formula.output];
+    const double got = EvaluateNodes(scaled.nodes, z, InitialValues(scaled))[scaled.output];
+    RC_ASSERT(got == wanted || !std::isnormal(wanted));
   }));
 }
 
