@@ -10,11 +10,6 @@
 namespace uelu::host {
 namespace {
 
-Value Abridged(Value value) {
-  if (value.type == UELU_TYPE_PATH) value.text = std::filesystem::path(value.text).filename();
-  return value;
-}
-
 std::string DescribeBounds(const Setting& setting) {
   const auto has = [&](std::uint32_t flag) { return (setting.flags & flag) != 0; };
   std::vector<std::string> bounds;
@@ -50,16 +45,22 @@ std::string FormatValues(const std::vector<Value>& values) {
   });
 }
 
+std::vector<Value> Abridged(std::vector<Value> values) {
+  for (Value& value : values) {
+    if (value.type == UELU_TYPE_PATH) value.text = std::filesystem::path(value.text).filename();
+  }
+  return values;
+}
+
 std::string NameSuffix(const std::vector<Value>& values) {
   std::string suffix;
-  for (const Value& value : values)
-    absl::StrAppend(&suffix, "_", value.name, "_", FormatValue(Abridged(value)));
+  for (const Value& value : Abridged(values))
+    absl::StrAppend(&suffix, "_", value.name, "_", FormatValue(value));
   return suffix;
 }
 
-std::string LabelSuffix(std::vector<Value> values) {
-  for (Value& value : values) value = Abridged(value);
-  return values.empty() ? "" : absl::StrCat(" (", FormatValues(values), ")");
+std::string LabelSuffix(const std::vector<Value>& values) {
+  return values.empty() ? "" : absl::StrCat(" (", FormatValues(Abridged(values)), ")");
 }
 
 bool IsInRange(const Setting& setting, double number) {

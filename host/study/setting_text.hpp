@@ -13,11 +13,14 @@ std::string FormatValue(const Value& value);
 // "lr = 0.001, n_embd = 64".
 std::string FormatValues(const std::vector<Value>& values);
 
+// Those values with only the file's name of each path.
+std::vector<Value> Abridged(std::vector<Value> values);
+
 // What a name gains from swept values: "_beta_2_scope_layer". Of a path, it has the file's name.
 std::string NameSuffix(const std::vector<Value>& values);
 
 // The same for a label: " (beta = 2, scope = layer)". Both are empty for no values.
-std::string LabelSuffix(std::vector<Value> values);
+std::string LabelSuffix(const std::vector<Value>& values);
 
 // Whether the number is within the setting's bounds.
 bool IsInRange(const Setting& setting, double number);

@@ -201,8 +201,9 @@ void AssessTuning(const ExperimentSpec& spec, ExperimentResults& results) {
     if (statistics::TunedValues(results, chosen->settings) ==
         statistics::TunedValues(results, arm.tuned))
       continue;
-    arm.tuning_fault = absl::StrCat("best candidate is now another", LabelSuffix(*tuning.choice),
-                                    ", so run it again with --force");
+    arm.tuning_fault =
+        absl::StrCat("best candidate is now ", FormatValues(Abridged(*tuning.choice)),
+                     ", so run it again with --force");
   }
 }
 

@@ -68,8 +68,8 @@ std::pair<Vector, double> Descend(std::span<const double> terms, const Region& r
   return {x, height};
 }
 
-// Given n degrees of freedom, the variance is expected to be squares / (n - 2). That is infinite for
-// n up to 2, where this takes three times the plain estimate, as for n = 3.
+// Given n degrees of freedom, the variance is expected to be squares / (n - 2). That is infinite
+// for n up to 2, where this takes three times the plain estimate, as for n = 3.
 double NoiseOf(const LeastSquares& fit, Residuals more) {
   if (fit.degrees_of_freedom() >= Bowl::kEnoughFreedom) more = {};
   const auto n = static_cast<double>(fit.degrees_of_freedom() + more.degrees_of_freedom);
@@ -134,7 +134,8 @@ LeastSquares Bowl::Fit(const std::vector<Measurement>& measurements, const Vecto
   const std::size_t d = regions_.front().size();
   for (std::size_t i = 0; i < skews.size(); ++i) {
     Vector& prior = rows.emplace_back(Features({0, Vector(d)}).size());
-    prior[i / d * TermsOfRegion() + CubeTerm(d, i % d)] = 1 / std::clamp(skews[i], kNoSkew, kAnySkew);
+    prior[i / d * TermsOfRegion() + CubeTerm(d, i % d)] =
+        1 / std::clamp(skews[i], kNoSkew, kAnySkew);
     losses.push_back(0);
   }
   return {rows, losses};

@@ -35,9 +35,9 @@ struct Residuals {
   std::size_t degrees_of_freedom = 0;
 };
 
-// Each region has a quadratic of its own. It may be somewhat skewed along each coordinate, as a loss
-// rises faster towards divergence than away from it. The regions share their noise, and an offset
-// for each seed, so whatever a seed does to all its runs alike is no noise here.
+// Each region has a quadratic of its own. It may be somewhat skewed along each coordinate, as a
+// loss rises faster towards divergence than away from it. The regions share their noise, and an
+// offset for each seed, so whatever a seed does to all its runs alike is no noise here.
 class Bowl {
  public:
   // The fewest degrees of freedom from which the noise is known well enough to rely on.

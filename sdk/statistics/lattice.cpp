@@ -25,8 +25,8 @@ double Dimension::PositionOf(double value) const {
 
 double Dimension::ValueAt(double position) const {
   constexpr int kMostDigits = 17;
-  const auto below = static_cast<std::size_t>(
-      std::clamp(position, 0.0, static_cast<double>(values.size() - 2)));
+  const auto below =
+      static_cast<std::size_t>(std::clamp(position, 0.0, static_cast<double>(values.size() - 2)));
   const double exact = values.front() > 0 ? values.front() * std::exp(position * LogStep(values))
                                           : std::lerp(values[below], values[below + 1],
                                                       position - static_cast<double>(below));

@@ -24,7 +24,8 @@ std::optional<Place> PlaceAmong(const Lattice& lattice, const std::vector<Point>
   Place place{static_cast<std::size_t>(centre - centres.begin())};
   for (std::size_t i = 0; i < point.values.size(); ++i) {
     const Dimension& dimension = lattice.dimensions[i];
-    const double x = dimension.PositionOf(point.values[i]) - dimension.PositionOf(centre->values[i]);
+    const double x =
+        dimension.PositionOf(point.values[i]) - dimension.PositionOf(centre->values[i]);
     const Vector& positions = regions[place.region][i].positions;
     if (!(x > positions.front() - kRounding && x < positions.back() + kRounding))
       return std::nullopt;
@@ -119,7 +120,8 @@ Extent Survey::ExtentAround(const Point& centre, std::size_t dimension, double n
     const std::optional<Point> opposite = lattice_.Step(centre, dimension, -side);
     const int fewest = opposite && !HasBroken(*opposite) ? 1 : 2;
     double last = 0;
-    for (int steps = 1; const auto point = lattice_.Step(centre, dimension, side * steps); ++steps) {
+    for (int steps = 1; const auto point = lattice_.Step(centre, dimension, side * steps);
+         ++steps) {
       const double position = along.PositionOf(point->values[dimension]) - origin;
       if (HasBroken(*point)) {
         // The bottom may lie on the way to where the runs break.

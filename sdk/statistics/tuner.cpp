@@ -69,7 +69,8 @@ class Tuner {
   bool TryOn(const std::vector<Point>& points, std::size_t seed) {
     bool are_finished = true;
     for (const Point& point : points) {
-      const std::optional<Observation> observation = results_(tuning_.runs.emplace_back(point, seed));
+      const std::optional<Observation> observation =
+          results_(tuning_.runs.emplace_back(point, seed));
       if (observation) survey_.Add(point, seed, *observation);
       are_finished = are_finished && observation;
     }
@@ -128,7 +129,8 @@ class Tuner {
       choice = *earlier;
     if (problem_.is_listed_only && !survey_.HasBroken(choice))
       fit_ = survey_.FitAround(centres_, problem_.other_residuals);
-    if (fit_) tuning_.error = fit_->bowl.Regret(*fit_->PlaceOf(choice)) * survey_.UnitsOfLoss(*fit_);
+    if (fit_)
+      tuning_.error = fit_->bowl.Regret(*fit_->PlaceOf(choice)) * survey_.UnitsOfLoss(*fit_);
     tuning_.fault = FaultOf(choice);
     tuning_.choice = std::move(choice);
   }

@@ -16,7 +16,8 @@ inline constexpr std::size_t kMostFurtherTuningSeeds = 4;
 
 struct TuningProblem {
   Lattice lattice{};
-  std::size_t seeds = 1;  // on which each new candidate is tried; any further seeds count on from it
+  std::size_t seeds =
+      1;  // on which each new candidate is tried; any further seeds count on from it
   // Whether to run every listed candidate and nothing else, and to choose the one that scores best.
   bool is_listed_only = false;
   // Of other runs of the arm. They stand in if the listed candidates are too few to show the noise.

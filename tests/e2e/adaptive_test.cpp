@@ -23,12 +23,17 @@ class Adaptive : public HostTest {
   Adaptive() {
     const std::string protocol = BowlProtocol();
     dir.Write("bowl.toml", protocol);
+    dir.Write("listed.toml", protocol + "tune_listed_only = true\n");
     std::string fixed = protocol.substr(0, protocol.find("tune.lr"));
     dir.Write("fixed.toml", fixed.erase(fixed.find("max_seeds"), std::size("max_seeds = 12")));
   }
 
   static Words RunBowl(const Words& more = {}) {
     return Words{"run", "bowl.toml", "--threads", "1"} + more;
+  }
+
+  static Words RunListed(const Words& more) {
+    return Words{"run", "listed.toml", "--threads", "1"} + more;
   }
 
   void ExpectTheSameStudy(const std::string& root, const std::string& other) const {
@@ -43,11 +48,10 @@ TEST_F(Adaptive, EachActivationIsComparedAtItsBestUntilItIsDecided) {
   ASSERT_THAT(output, ExitsWith(0, "1 diverged in tuning"));
   EXPECT_THAT(Column("out/bowl/tuning.csv", "lr", "chosen", "1"),
               ElementsAre("1", "2", "1", "0.5"));
-  EXPECT_THAT(Column("out/bowl/tuning.csv", "activation", "at_edge", "1"), ElementsAre("close"));
-  EXPECT_THAT(Column("out/bowl/tuning.csv", "metric"), AllOf(SizeIs(16), Each("val_loss")));
-  EXPECT_THAT(output.out,
-              AllOf(HasSubstr("Withheld for close: its best lr = 0.5 is at the edge of the grid"),
-                    Not(HasSubstr("no test split"))));
+  EXPECT_THAT(Column("out/bowl/tuning.csv", "activation", "lr", "0.25"), ElementsAre("close"));
+  EXPECT_THAT(Column("out/bowl/tuning.csv", "at_edge"), Each("0"));
+  EXPECT_THAT(Column("out/bowl/tuning.csv", "metric"), Each("val_loss"));
+  EXPECT_THAT(output.out, Not(HasSubstr("no test split")));
   EXPECT_THAT(output.err, AllOf(ContainsRegex("seed 101: done in [^,]*, val_loss"),
                                 Not(ContainsRegex("seed 101: done in [^,]*, test_loss")),
                                 ContainsRegex("seed 1: done in [^,]*, test_loss")));
@@ -57,7 +61,7 @@ TEST_F(Adaptive, EachActivationIsComparedAtItsBestUntilItIsDecided) {
   EXPECT_THAT(Column(runs, "used_min_lr", "activation", "ahead"), Each("0.2"));
   EXPECT_THAT(Column(runs, "seed", "activation", "ahead"), ElementsAre("1", "2", "3"));
   EXPECT_THAT(Column("out/comparisons.csv", "verdict"),
-              ElementsAre("better", "equivalent", "withheld"));
+              ElementsAre("better", "equivalent", "worse"));
   EXPECT_THAT(Column("out/comparisons.csv", "stopped"), Each("1"));
   EXPECT_THAT(Column("out/comparisons.csv", "missing"), Each("0"));
   EXPECT_THAT(Column("out/comparisons.csv", "seeds_when_reported"), Each(""));
@@ -70,35 +74,60 @@ TEST_F(Adaptive, EachActivationIsComparedAtItsBestUntilItIsDecided) {
   EXPECT_EQ(Column("part/comparisons.csv", "test_level"),
             Column("out/comparisons.csv", "test_level", "activation", "twin"));
 
+  // A wider grid that leads to the same bottoms keeps every choice.
   ASSERT_THAT(Host(RunBowl({"--tune", "lr=0.25,0.5,1,2,4"})), Succeeds());
   EXPECT_THAT(Column("out/comparisons.csv", "verdict"),
               ElementsAre("better", "equivalent", "worse"));
 }
 
-TEST_F(Adaptive, AWinOverABaselineAtTheEdgeIsWithheld) {
-  // The two are equally good, but GELU's best rate of 1 is not on this grid.
-  const Words run =
-      RunBowl({"--formula", "lucky=2.001 + 4 * z", "--activations", "gelu", "lucky", "--tune"});
-  ASSERT_THAT(Host(run + Words{"lr=2,4,8"}), ExitsWith(0, "That is at the edge of the grid"));
-  EXPECT_THAT(Column("out/comparisons.csv", "verdict"), ElementsAre("withheld"));
-  EXPECT_THAT(Column("out/comparisons.csv", "reason"),
-              ElementsAre(HasSubstr("the baseline’s best lr = 2")));
-  ASSERT_THAT(Host(run + Words{"lr=0.5,1,2,4,8", "--force"}), Succeeds());
+TEST_F(Adaptive, TwoEqualActivationsAreEqualWhereverTheirBestRatesLie) {
+  // GELU's best rate of 1 is below this grid, and the other's of 5.7 is between two of its values.
+  const Words run = {
+      "--formula", "lucky=2.001 + 5.7 * z", "--activations", "gelu", "lucky", "--tune",
+      "lr=4,8,16"};
+  ASSERT_THAT(Host(RunBowl(run)), Succeeds());
   EXPECT_THAT(Column("out/comparisons.csv", "verdict"), ElementsAre("equivalent"));
+  const std::string runs = "out/bowl/final_metrics.csv";
+  const double rate = std::stod(Column(runs, "used_lr", "activation", "lucky").at(0));
+  EXPECT_NEAR(rate, 5.7, 0.5);
+  EXPECT_NEAR(std::stod(Column(runs, "used_min_lr", "activation", "lucky").at(0)), rate / 10, 1e-9);
+
+  ASSERT_THAT(Host(RunListed(run + Words{"--output-root", "listed"})), Succeeds());
+  EXPECT_THAT(Column("listed/comparisons.csv", "reason"),
+              ElementsAre(HasSubstr("the baseline’s best lr = 4 is at the edge of the grid")));
+  EXPECT_THAT(Column("listed/bowl/tuning.csv", "at_edge", "activation", "gelu"),
+              ElementsAre("1", "0", "0"));
+}
+
+TEST_F(Adaptive, ARateThatLeavesItsLimitWithholdsOnlyThatVerdict) {
+  ASSERT_THAT(Host(RunBowl({"--formula", "far=1 + 5000 * z", "--activations", "gelu", "ahead",
+                            "far", "--max-seeds", "3"})),
+              ExitsWith(0, "Its verdicts are withheld"));
+  EXPECT_THAT(Column("out/comparisons.csv", "verdict"), ElementsAre("better", "withheld"));
+  EXPECT_THAT(Column("out/comparisons.csv", "reason").at(1), HasSubstr("lr = 256 is at the limit"));
+}
+
+TEST_F(Adaptive, WhatAChoiceMayCostIsNeverTakenForAWin) {
+  // The two are equally good, but no listed rate is near the best of `unlucky`, which costs it
+  // 0.02.
+  ASSERT_THAT(Host(RunListed({"--formula", "unlucky=2.0001 + 1.37 * z", "--activations", "gelu",
+                              "unlucky", "--set", "noise=0.002", "--margin", "0.001"})),
+              Succeeds());
+  EXPECT_THAT(Column("out/comparisons.csv", "wins"), ElementsAre("0"));
+  EXPECT_THAT(Column("out/comparisons.csv", "n"), ElementsAre("12"));
+  EXPECT_THAT(Column("out/comparisons.csv", "verdict"), ElementsAre("inconclusive"));
 }
 
 TEST_F(Adaptive, ARowsMeanIsOfItsOwnSeeds) {
-  // Against a baseline at a worse rate the test stops sooner, and `fast` keeps its further runs.
-  const Words run = RunBowl(
-      {"--formula", "fast=2.001 + 4 * z", "--activations", "gelu", "fast", "--force", "--tune"});
-  ASSERT_THAT(Host(run + Words{"lr=0.5,1,2,4,8"}), Succeeds());
-  const ProgramOutput output = Host(run + Words{"lr=2,4,8"});
-  const Words losses = Column("out/bowl/final_metrics.csv", "test_loss", "activation", "fast");
-  const std::size_t n = std::stoul(Column("out/comparisons.csv", "n").at(0));
+  // `ahead` is decided at the first look, so `twin` has runs that a comparison with it cannot use.
+  ASSERT_THAT(Host(RunBowl({"--activations", "gelu", "ahead", "twin"})), Succeeds());
+  const ProgramOutput output = Host({"report", "out", "--set", "baseline=ahead"});
+  const Words losses = Column("out/bowl/final_metrics.csv", "test_loss", "activation", "twin");
+  const std::size_t n = std::stoul(Column("out/comparisons.csv", "n", "activation", "twin").at(0));
   ASSERT_LT(n, losses.size());
   double sum = 0;
   for (std::size_t i = 0; i < n; ++i) sum += std::stod(losses[i]);
-  EXPECT_THAT(output.out, ContainsRegex(absl::StrFormat("fast +4 +%d +%.4f ±", n, sum / n)));
+  EXPECT_THAT(output.out, ContainsRegex(absl::StrFormat("twin +1 +%d +%.4f ±", n, sum / n)));
 }
 
 TEST_F(Adaptive, KillsChangeNoDecision) {
@@ -129,9 +158,10 @@ TEST_F(Adaptive, AFailedRunHoldsUpItsLookAndIsNeverReplaced) {
   EXPECT_THAT(output.out, HasSubstr("inconclusive so far (1 failed)"));
   EXPECT_FALSE(Has("out/bowl/runs/gelu/seed-4"));
   const auto status = nlohmann::json::parse(Host({"status", "out", "--json"}).out);
-  EXPECT_EQ(status["total"], 16 + 4 * 3);
-  EXPECT_EQ(status["most_total"], 16 + 4 * 12);
-  EXPECT_THAT(Host({"status", "out"}).out, HasSubstr("at most 64 runs in all"));
+  const int most = status["total"].get<int>() + 4 * (12 - 3);
+  EXPECT_EQ(status["most_total"], most);
+  EXPECT_THAT(Host({"status", "out"}).out,
+              HasSubstr(absl::StrFormat("at most %d runs in all", most)));
 
   ASSERT_THAT(Host(RunBowl()), Succeeds());
   ExpectTheSameStudy("out", "calm");
@@ -142,15 +172,16 @@ TEST_F(Adaptive, AFailedRunHoldsUpItsLookAndIsNeverReplaced) {
 TEST_F(Adaptive, AStudyThatIsStillTuningHasAReport) {
   const ProgramOutput output = Host(RunBowl({"--set", "failing_seed=101"}));
   ASSERT_THAT(output, ExitsWith(1, "16 failed"));
-  EXPECT_THAT(output.out, HasSubstr("Tuning is not finished for gelu (4 of 4 candidates left)"));
+  EXPECT_THAT(output.out, HasSubstr("Tuning is not finished for gelu (4 runs left"));
+  EXPECT_THAT(Host({"status", "out"}).out, HasSubstr("at most 168 runs in all"));
   EXPECT_THAT(Column("out/bowl/tuning.csv", "chosen"), Each("0"));
 }
 
 TEST_F(Adaptive, PrintsItsGreatestCostAndOneCommand) {
   const Words options = {"--tune", "lr=0.5,1,2", "--max-seeds", "8", "--margin", "0.5"};
   const ProgramOutput printed = Host(RunBowl(options + Words{"--print-only"}));
-  ASSERT_THAT(Lines(printed.out),
-              ElementsAre(HasSubstr("At most 44 runs: 12 to tune"), HasSubstr("uelu-host run")));
+  ASSERT_THAT(Lines(printed.out), ElementsAre(HasSubstr("At most 148 runs: 12 on the first seeds"),
+                                              HasSubstr("uelu-host run")));
   EXPECT_FALSE(Has("out"));
   ASSERT_THAT(Shell("cd /\n" + printed.out), Succeeds());
   ASSERT_THAT(Host(RunBowl(options + Words{"--output-root", "direct"})), Succeeds());
@@ -177,13 +208,13 @@ TEST_F(Adaptive, AnActivationAddedLaterGetsItsBaselineAndItsShare) {
 
 TEST_F(Adaptive, AWiderGridKeepsItsRunsAndNeverMixesChoices) {
   const Words two = {"--activations", "gelu", "ahead", "--tune"};
-  ASSERT_THAT(Host(RunBowl(two + Words{"lr=0.5,1"})), Succeeds());
-  const ProgramOutput refused = Host(RunBowl(two + Words{"lr=0.5,1,2"}));
+  ASSERT_THAT(Host(RunListed(two + Words{"lr=0.5,1"})), Succeeds());
+  const ProgramOutput refused = Host(RunListed(two + Words{"lr=0.5,1,2"}));
   EXPECT_THAT(refused, ExitsWith(2, "bowl/runs/ahead: after tuning, lr is 2, but was 1"));
   EXPECT_THAT(refused.err, HasSubstr("2 of 6 runs to do"));
   EXPECT_THAT(Host({"report", "out"}).out,
               HasSubstr("Withheld for ahead: its best candidate is now lr = 2"));
-  ASSERT_THAT(Host(RunBowl(two + Words{"lr=0.5,1,2", "--force"})),
+  ASSERT_THAT(Host(RunListed(two + Words{"lr=0.5,1,2", "--force"})),
               ExitsWith(0, "moved bowl/runs/ahead"));
   EXPECT_THAT(Column("out/bowl/final_metrics.csv", "used_lr", "activation", "ahead"), Each("2"));
 }

@@ -99,7 +99,7 @@ TEST_F(Hindsight, AGridThatLosesItsBestCandidateGivesNoVerdict) {
 echo "{\"loss\": $l.$((UELU_SEED * ${#UELU_FOLDER}))}")");
   ASSERT_THAT(
       Shell(
-          R"(sed -i 's/^command = .*/command = ["sh", "grid.sh", "{lr}"]\nsettings.lr = 1/' p.toml)"),
+          R"(sed -i 's/^command = .*/command = ["sh", "grid.sh", "{lr}"]\nsettings.lr = 1\ntune_listed_only = true/' p.toml)"),
       Succeeds());
   ASSERT_THAT(RunTwo({"--tune", "lr=1,2,3,4"}), Succeeds());
   EXPECT_THAT(OfRelu("reason"), HasSubstr("edge of the grid"));

@@ -67,7 +67,7 @@ TEST_F(Resume, GivesEachArmTheSeedsThatWereAskedOfIt) {
 }
 
 TEST_F(Resume, AChoiceThatAWiderGridChangedNeedsForce) {
-  WriteFixed("tune.lr = [0.5, 1]\n");
+  WriteFixed("tune.lr = [0.5, 1]\ntune_listed_only = true\n");
   ASSERT_THAT(Run(), Succeeds());
   ASSERT_THAT(Run({"--tune", "lr=0.5,1,2"}), ExitsWith(2, "after tuning, lr is 2, but was 1"));
   EXPECT_THAT(Finish(), ExitsWith(2, "after tuning, lr is 2, but was 1"));
@@ -85,8 +85,8 @@ TEST_F(Resume, KeepsTheSeedsOfEveryCommandThatIsWaitingForItsTuning) {
               ElementsAre("1", "2", "3", "4"));
 }
 
-TEST_F(Resume, AndSlurmsNextRoundLeaveAnArmThatAWiderGridWasNotFor) {
-  WriteFixed("tune.lr = [0.5, 1]\n");
+TEST_F(Resume, SlurmsNextRoundLeavesAnArmThatAWiderGridWasNotFor) {
+  WriteFixed("tune.lr = [0.5, 1]\ntune_listed_only = true\n");
   ASSERT_THAT(Run(), Succeeds());
   const auto before = Files("out/bowl/runs/ahead");
   dir.Write("sbatch", "#!/bin/sh\necho >>submitted\nwc -l <submitted\n");
@@ -96,8 +96,8 @@ TEST_F(Resume, AndSlurmsNextRoundLeaveAnArmThatAWiderGridWasNotFor) {
             "--tune lr=0.5,1,2 --force --no-report --executor slurm --set slurm.array_size=9\n"
             "SLURM_ARRAY_TASK_ID=0 sh out/slurm/1.sh; sh out/slurm/2.sh"),
       ExitsWith(0, "There is no further round"));
-  EXPECT_THAT(Finish(), ExitsWith(0, "bowl ahead is left as it is"));
   EXPECT_FALSE(Has("out/bowl/tuning/lr_2/runs/ahead"));
+  EXPECT_THAT(Finish(), ExitsWith(2, "bowl/runs/ahead: after tuning, lr is 2, but was 1"));
   EXPECT_EQ(Files("out/bowl/runs/ahead"), before);
 }
 

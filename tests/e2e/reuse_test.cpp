@@ -51,7 +51,8 @@ class Reuse : public ToyTest {
   // ids. Those of seed 2 wait for the file "go", and the next round then has four runs too.
   Process StartWithIdleWorkers(std::vector<int>& idle) const {
     WriteProtocol(
-        "seeds = [3, 4, 5, 6]\ntune_seeds = [1, 2]\n[experiments.counter]\ntune.lr = [1, 2]\n");
+        "seeds = [3, 4, 5, 6]\ntune_seeds = [1, 2]\n[experiments.counter]\ntune.lr = [1, 2]\n"
+        "tune_listed_only = true\n");
     Process running = StartHost(RunCounter({"--set", "event=wait"}, "4"));
     for (const std::string candidate : {"lr_1", "lr_2"}) {
       const std::string folder = Folder(1, "counter/tuning/" + candidate);
@@ -102,7 +103,8 @@ TEST_F(Reuse, AProcessThatKeepsHalfOfItsMemoryIsReplaced) {
 
 TEST_F(Reuse, AProcessLastsFromOneRoundToTheNext) {
   ASSERT_THAT(Host(RunCounter({"--tune", "lr=[1,2]"})), Succeeds());
-  EXPECT_THAT(Counts(), ElementsAre("3", "4", "5", "6"));
+  // The loss falls with the rate, so tuning takes the two rates and six more, one in each round.
+  EXPECT_THAT(Counts(), ElementsAre("9", "10", "11", "12"));
 }
 
 TEST_F(Reuse, AnIdleWorkerThatIsKilledOrSignalledCostsNoRun) {

@@ -37,7 +37,7 @@ struct Script : ScriptTest {
 TEST_F(Script, GetsItsArgumentsAsTheyAreAndIsTuned) {
   Write(R"(echo "$2 $UELU_SETTINGS" > "$UELU_FOLDER/got"; echo chatter
 echo "{\"step\": 1, \"loss\": 9, \"note\": \"x\"}"; echo "{\"step\": 2, \"loss\": $1}")",
-        "tune.lr = [2, 0.25, 1]\n");
+        "tune.lr = [2, 0.25, 1]\ntune_listed_only = true\n");
   EXPECT_THAT(Run({"--print-only"}), Succeeds());
   EXPECT_THAT(Host({"list", "my work/mine.toml", "mine"}).out, HasSubstr("note"));
   EXPECT_FALSE(Has("out"));
@@ -141,7 +141,7 @@ echo "{\"loss\": $loss, \"val_loss\": $loss, \"dev\": $loss, \"accuracy\": $((9 
        {std::string("metric = 'loss'\nbetter = 'lower'"), accuracy,
         accuracy + "validation_metric = 'val_loss'",
         accuracy + "validation_metric = 'dev'\nvalidation_better = 'lower'"}) {
-    EXPECT_THAT(tune(keys), ExitsWith(0, "tuning chose lr = 2\n")) << keys;
+    EXPECT_THAT(tune(keys), ExitsWith(0, "tuning chose lr = 2 in")) << keys;
   }
   WriteProtocol("'sh', 'train.sh', '2'", "tune.lr = [2, 1, 4]\n" + accuracy);
   EXPECT_THAT(Run({"--force", "--activations", "gelu", "relu"}).out,

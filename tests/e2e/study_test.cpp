@@ -97,7 +97,7 @@ TEST_F(Study, ATestSplitDecidesAndTuningNeverSeesIt) {
   EXPECT_THAT(Read("without/tiny_gpt_text/final_metrics.csv"), ::testing::Not(HasSubstr("test_")));
 
   const ProgramOutput output = Host(tuned + Words{"--set", "test_fraction=0.1"});
-  ASSERT_THAT(output, ExitsWith(0, "tuning chose lr = 0.003\n"));
+  ASSERT_THAT(output, ExitsWith(0, "tuning chose lr = 0.003 in"));
   EXPECT_THAT(output.out,
               ::testing::AllOf(HasSubstr("Test loss"), ::testing::Not(HasSubstr("no test split"))));
   EXPECT_THAT(Read("smoke_outputs/tiny_gpt_text/tuning.csv"), HasSubstr(",final_val_loss,"));

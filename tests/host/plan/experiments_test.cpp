@@ -1,6 +1,9 @@
 // Sweeps, ladders, inheritance, tuning grids and seeds, as the planner resolves them.
 #include <absl/strings/str_cat.h>
 
+#include "host/store/identity.hpp"
+#include "host/study/candidates.hpp"
+#include "host/study/gains.hpp"
 #include "tests/host/plan/planning.hpp"
 #include "tests/support/status_matchers.hpp"
 
@@ -137,13 +140,62 @@ TEST_F(Expanding, TheCommandLineTunesASettingOrPinsIt) {
 }
 
 TEST_F(Expanding, FurtherSeedsFollowTheFirstAndSkipThoseThatTune) {
-  const Study plan =
-      OrThrow(Designed(StudyWith("tune.lr = [1, 2]", "tune_seeds = [4, 9]"), {.max_seeds = "5"}));
+  const Study plan = OrThrow(
+      Designed(StudyWith("tune.lr = [1, 2]\ntune_listed_only = true", "tune_seeds = [4, 9]"),
+               {.max_seeds = "5"}));
   EXPECT_THAT(plan.experiments[0].spec.design.seeds, ElementsAre(1, 2, 3, 5, 6));
   EXPECT_EQ(CountRuns(plan).Most(), 5 + 2 * 2);
   EXPECT_THAT(OrThrow(ParseSeeds({"7", "1-3"})), ElementsAre(7, 1, 2, 3));
   for (const char* typed : {"3-1", "1-", "-1", "1--2", "0-9223372036854775807"})
     EXPECT_FALSE(ParseSeeds({typed}).ok()) << typed;
+}
+
+TEST_F(Expanding, AGridGoesOnPastItsEdgesWithinTheSettingsRange) {
+  const auto beyond = [&](const std::string& entry) {
+    return OrThrow(PlanOf(StudyWith(entry))).experiments[0].spec.grid.axes.at(0).beyond;
+  };
+  EXPECT_THAT(beyond("tune.lr = [4, 1, 2]"),
+              ElementsAre(0.5, 0.25, 0.125, 0.0625, 0.0312, 0.0156, 8, 16, 32, 64, 128, 256));
+  EXPECT_THAT(beyond("tune.min_lr = [0, 1, 10]"), ElementsAre(100, 1e3, 1e4, 1e5, 1e6, 1e7));
+  EXPECT_THAT(beyond("tune.steps = [2, 4, 6]"), ElementsAre(1, 8, 10, 12, 14, 16, 18));
+  EXPECT_THAT(beyond("tune.input_gain = [1e4, 1e5]"), ElementsAre(1e3, 100, 10, 1, 0.1, 0.01, 1e6));
+  EXPECT_THAT(beyond("tune.lr = [1, 2]\ntune_listed_only = true"), ElementsAre());
+}
+
+TEST_F(Expanding, ACandidateThatIsNotListedHasItsFollowers) {
+  const PlannedExperiment experiment =
+      OrThrow(PlanOf(StudyWith("tune.lr = [1, 2]"))).experiments[0];
+  const ExperimentSpec candidate = CandidateAt(experiment, {Value::Number("lr", 3)});
+  EXPECT_EQ(candidate.name, "first/tuning/lr_3");
+  EXPECT_EQ(candidate.settings.Number("min_lr"), 0.3);
+}
+
+TEST_F(Expanding, OnlyTheFirstRungsRunAndTheOthersHaveNoSay) {
+  const std::string text = StudyWith("ladder = [{}, { steps = 20 }, { steps = 80 }]\nrungs = 1");
+  const Study first = OrThrow(PlanOf(text, {}, {"steps=7"}));
+  EXPECT_THAT(Names(first), ElementsAre("first"));
+  const Study two = OrThrow(Designed(text, {.rungs = "2"}));
+  EXPECT_THAT(Names(two), ElementsAre("first", "first_steps_20"));
+  for (const PlannedExperiment& rung :
+       {first.experiments[0], two.experiments[0], two.experiments[1]}) {
+    EXPECT_EQ(rung.spec.design.sweep, "first");
+    EXPECT_EQ(rung.spec.design.sweep_setting, "steps");
+  }
+  EXPECT_THAT(Designed(text, {.rungs = "4"}), IsRefusedFor("have at most 3"));
+  EXPECT_THAT(Designed(kStudy, {.rungs = "2"}), IsRefusedFor("have no ladder"));
+}
+
+TEST_F(Expanding, AnExperimentHasGainsOnlyIfItUsesThem) {
+  const auto spec = [&](const std::string& entry) {
+    return OrThrow(PlanOf(StudyWith(entry))).experiments[0].spec;
+  };
+  EXPECT_EQ(spec("match_output = false").settings.Find("input_gain"), nullptr);
+  EXPECT_TRUE(spec("match_output = true").has_gains);
+  EXPECT_THAT(Difference(spec("settings.input_gain = 2"), spec("")), HasSubstr("is 1, but was 2"));
+  EXPECT_THAT(Difference(spec(""), spec("match_output = true")), HasSubstr("true, but was false"));
+
+  catalog.experiments[0].plugin.settings.push_back(Setting::Number("input_gain", 1, "Its own"));
+  EXPECT_EQ(SettingsForPlugin(spec("settings.input_gain = 2")).Number("input_gain"), 2);
 }
 
 TEST_F(Expanding, RefusesWhatCannotBeValid) {
@@ -161,6 +213,16 @@ TEST_F(Expanding, RefusesWhatCannotBeValid) {
       {StudyWith("", "max_seeds = 201"), "at most 200"},
       {StudyWith("margin = 0"), "margin must be a number (above 0)"},
       {StudyWith("margin = -1"), "margin must be a number (above 0)"},
+      {StudyWith("match_output = 3"),
+       "p.toml:6: experiments.first.match_output must be true or false"},
+      {StudyWith("match_output = true\n[activations.nil]\nformula = '0 * z'"), "first nil: "},
+      {StudyWith("tune.input_gain = [0, 1]"), "at least 1e-06"},
+      {StudyWith("length_shares.stepz = [0.5]"), "did you mean \"steps\""},
+      {StudyWith("length_shares.steps = 0.5"), "a list of shares"},
+      {StudyWith("length_shares.steps = [240]"), "at most 100"},
+      {StudyWith("length_shares.steps = [0.5]\ntune.steps = [1, 2]"), "is also tuned"},
+      {StudyWith("ladder = [{ steps = 1 }, {}]"), "must be a list of tables"},
+      {StudyWith("ladder = [{}, { stepz = 1 }]\nrungs = 1"), "is not a setting"},
       {StudyWith("ladder = []"), "must be a list of tables"},
       {StudyWith("ladder = [{ steps = 1 }, { steps = 1 }]"), "has a rung repeated"},
       {StudyWith("extends = 'frist'"), "did you mean \"first\""},
