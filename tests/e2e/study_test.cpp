@@ -314,6 +314,33 @@ TEST_F(Study, AHalfFinishedTunedFolderOfRelease2IsFinishedWithNoProtocol) {
   EXPECT_EQ(Files("old/tuned_later/runs"), Files("new/tuned_later/runs"));
 }
 
+// The losses are release 2's, when it was left to finish.
+TEST_F(Study, ALlamaOfRelease2KeepsItsRecipe) {
+  fs::copy(SourceDir() / "tests/e2e/format-1-llama", dir / "old", fs::copy_options::recursive);
+  fs::copy(dir / "old/outputs/llama/runs/gelu/seed-1/best.safetensors", dir.path());
+  const Words eval = {"old/protocol.toml", "--checkpoint", "best.safetensors"};
+  EXPECT_NEAR(Eval(eval)["test_loss"], 2.49970535, 1e-5);
+  EXPECT_THAT(Host(Words{"eval"} + eval), ExitsWith(0, "qk_norm = false"));
+  EXPECT_NE(Eval(eval + Words{"--set", "qk_norm=true"})["test_loss"], Eval(eval)["test_loss"]);
+
+  Words run = {"run", "old/protocol.toml", "--output-root", "old/outputs", "--no-report"};
+  EXPECT_THAT(Host(run), AllOf(ExitsWith(2, "optimizer is muon, but was adamw"),
+                               ExitsWith(2, "which suits AdamW")));
+  ASSERT_THAT(Host({"resume", "old/outputs", "--threads", "1", "--no-report"}), Succeeds());
+  const std::vector<RunResult> runs = Results("old/outputs").at(0).arms.at(0).runs;
+  ASSERT_EQ(runs.size(), 2);
+  EXPECT_NEAR(*runs[1].Final("test_loss"), 2.77577891, 1e-5);
+
+  // The changelog's upgrade step.
+  for (const char* setting :
+       {"optimizer=adamw", "beta2=0.999", "schedule=cosine", "min_lr_fraction=0.1", "init=standard",
+        "qk_norm=false", "sampling=random", "split=end"})
+    run = run + Words{"--set", setting};
+  ASSERT_THAT(Host(run), ExitsWith(0, "1 of 3 runs to do"));
+  EXPECT_NEAR(*Results("old/outputs").at(0).arms.at(0).runs.at(2).Final("test_loss"), 2.77118309,
+              1e-5);
+}
+
 TEST_F(Study, ACheckpointOfAnotherTrialIsSetAsideAndNamedByEval) {
   fs::copy(SourceDir() / "tests/e2e/format-1-tuned", dir / "old", fs::copy_options::recursive);
   // One of release 2's, from another experiment.
