@@ -132,17 +132,12 @@ Identity CheckpointMetadata(const Identity& identity) {
   return metadata;
 }
 
-Identity CheckpointIdentity(const fs::path& file) {
+Identity IdentityOfCheckpoint(const fs::path& file) {
   Identity recorded;
   for (const auto& [key, text] : weights::ReadSafetensorsMetadata(file).value_or(Identity())) {
     if (std::string_view name = key; absl::ConsumePrefix(&name, kMetadataPrefix))
       recorded.emplace(name, text);
   }
-  return recorded;
-}
-
-Identity IdentityOfCheckpoint(const fs::path& file) {
-  Identity recorded = CheckpointIdentity(file);
   return recorded;
 }
 

@@ -16,8 +16,6 @@ Identity IdentityOf(const ArmSpec& arm);
 Identity IdentityOf(const Trial& trial);
 // What a plugin is given to write into its checkpoints.
 Identity CheckpointMetadata(const Identity& identity);
-// The terms that a checkpoint records; none if it cannot be read as safetensors.
-Identity CheckpointIdentity(const std::filesystem::path& file);
 
 // The reverse. Empty if the file has no identity, or cannot be read.
 Identity IdentityOfCheckpoint(const std::filesystem::path& file);

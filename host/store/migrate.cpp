@@ -122,7 +122,7 @@ void MigrateSettings(const std::vector<Setting>& declared, ExperimentSpec& spec)
 
 std::vector<Value> EarlierSettingsOf(const fs::path& checkpoint, const ExperimentSpec& spec) {
   if (!IsShippedLlama(spec)) return {};
-  const Identity recorded = CheckpointIdentity(checkpoint);
+  const Identity recorded = IdentityOfCheckpoint(checkpoint);
   std::vector<Value> earlier = EarlierLlamaRecipe();
   std::erase_if(earlier, [&](const Value& value) {
     const auto term = recorded.find("setting." + value.name);
