@@ -20,6 +20,7 @@ from torch.nn import functional
 GPTS = {
     "shakespeare": (65, 128, 64, 128, 4, 4),
     "llama": (65, 128, 64, 128, 4, 4),
+    "llama_tiny": (65, 64, 32, 64, 2, 2),  # with QK norm and Muon
     "wikitext2": (8000, 256, 32, 256, 4, 4),
     "tinystories": (8000, 256, 32, 384, 6, 6),
 }
@@ -141,9 +142,10 @@ class Gpt(nn.Module):
 
 
 class LlamaBlock(nn.Module):
-    def __init__(self, width: int, heads: int, activation: nn.Module) -> None:
+    def __init__(self, width: int, heads: int, activation: nn.Module, qk_norm: bool) -> None:
         super().__init__()
         self.heads = heads
+        self.qk_norm = qk_norm
         gated = isinstance(activation, SwiGlu)
         hidden = round(8 * width / 3) if gated else 4 * width
         self.packed = nn.Sequential(nn.RMSNorm(width, 1e-5), nn.Linear(width, 3 * width, False))
@@ -157,6 +159,8 @@ class LlamaBlock(nn.Module):
 
     def forward(self, x: Tensor, cosines: Tensor, sines: Tensor) -> Tensor:
         def rotated(head: Tensor) -> Tensor:
+            if self.qk_norm:
+                head = functional.rms_norm(head, head.shape[-1:], eps=1e-5)
             first, second = head.chunk(2, -1)
             return torch.cat(
                 [first * cosines - second * sines, second * cosines + first * sines], -1
@@ -175,7 +179,9 @@ class Llama(nn.Module):
         super().__init__()
         vocabulary, block, _, width, layers, heads = GPTS[name]
         self.tokens = nn.Parameter(0.02 * torch.randn(vocabulary, width))
-        self.blocks = nn.ModuleList(LlamaBlock(width, heads, activation) for _ in range(layers))
+        self.blocks = nn.ModuleList(
+            LlamaBlock(width, heads, activation, name == "llama_tiny") for _ in range(layers)
+        )
         self.norm = nn.RMSNorm(width, 1e-5)
         size = width // heads
         angles = torch.arange(block).outer(10_000 ** (-torch.arange(0, size, 2) / size))
@@ -187,6 +193,45 @@ class Llama(nn.Module):
             x = block(x, self.cosines, self.sines)
         logits = functional.linear(self.norm(x), self.tokens)
         return functional.cross_entropy(logits.flatten(0, 1), targets.flatten())
+
+
+class BatchedMuon:
+    """torch.optim.Muon's update, but faster on a CPU: in float32, with the matrices of one shape in
+    one batch, and with packed queries, keys and values as three."""
+
+    def __init__(self, weights: list[Tensor], compiled: bool) -> None:
+        self.weights = weights
+        self.momenta = [torch.zeros_like(weight) for weight in weights]
+        self.update = torch.compile(self.update_all) if compiled else self.update_all
+
+    @staticmethod
+    def orthogonalise(x: Tensor) -> Tensor:
+        rows, columns = x.shape[1:]
+        x = x / x.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)
+        x = x.mT if rows > columns else x
+        for _ in range(5):
+            gram = x @ x.mT
+            x = torch.baddbmm(
+                x, gram.baddbmm(gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445
+            )
+        return x.mT * math.sqrt(rows / columns) if rows > columns else x
+
+    def update_all(self, gradients: list[Tensor]) -> None:
+        batches: dict[tuple[int, int], list[tuple[Tensor, Tensor]]] = {}
+        for weight, gradient, momentum in zip(self.weights, gradients, self.momenta, strict=True):
+            rows, columns = weight.shape
+            shape = (columns if rows == 3 * columns else rows, columns)
+            direction = gradient.lerp(momentum.lerp_(gradient, 0.05), 0.95)
+            batches.setdefault(shape, []).append((weight, direction.view(-1, *shape)))
+        for batch in batches.values():
+            directions = [direction for _, direction in batch]
+            updates = self.orthogonalise(torch.cat(directions)).split([len(d) for d in directions])
+            for (weight, _), update in zip(batch, updates, strict=True):
+                weight.mul_(1 - 0.02 * 0.1).sub_(update.reshape(weight.shape), alpha=0.02)
+
+    def step(self) -> None:
+        with torch.no_grad():
+            self.update([weight.grad for weight in self.weights if weight.grad is not None])
 
 
 def resnet(activation: nn.Module) -> nn.Module:
@@ -223,15 +268,21 @@ def main(
     torch.set_flush_denormal(True)
     torch.backends.cudnn.allow_tf32 = False
     activations = {"tuelu": Tuelu, "gelu": nn.GELU, "swiglu": SwiGlu, "polynorm": PolyNorm}
-    kind = Llama if name == "llama" else Gpt if name in GPTS else ImageModel
+    kind = Llama if name.startswith("llama") else Gpt if name in GPTS else ImageModel
     with torch.device(device):
         activation = activations[activation_name]()
         model = resnet(activation) if name == "resnet" else kind(name, activation)
     graphs = None if device == "cpu" else "reduce-overhead"
     loss_of = torch.compile(model, mode=graphs) if mode == "compiled" else model
-    optimiser = torch.optim.AdamW(model.parameters(), lr=3e-4, weight_decay=0.1, fused=True)
+    has_muon = name == "llama_tiny"
+    hidden: list[Tensor] = []
+    others: list[Tensor] = []
+    for key, weight in model.named_parameters():
+        (hidden if has_muon and "blocks" in key and weight.dim() == 2 else others).append(weight)
+    muon = BatchedMuon(hidden, mode == "compiled") if has_muon else None
+    optimiser = torch.optim.AdamW(others, lr=3e-4, weight_decay=0.1, fused=True)
     next_batch = batch_source(name, device)
-    burst = 1 if device == "cpu" else 20
+    burst = 1 if device == "cpu" and not has_muon else 20
 
     for _ in sys.stdin:
         start = time.perf_counter()
@@ -242,7 +293,9 @@ def main(
             if name in GPTS:
                 nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
             optimiser.step()
-            optimiser.zero_grad()
+            if muon:
+                muon.step()
+            model.zero_grad()
         loss.item()
         print((time.perf_counter() - start) / burst, flush=True)
 

@@ -242,14 +242,22 @@ def on_a_device(options: argparse.Namespace) -> None:
     row("Geometric mean", "", "", "", *means, "")
 
 
-def others_against_pytorch(options: argparse.Namespace) -> None:
+def cases_against_pytorch(options: argparse.Namespace, *cases: tuple[str, str]) -> None:
     header("Model", "Activation", "PyTorch eager, ms", "Compiled", "Ours", "Against the better")
-    for model, name in (("llama", "swiglu"), ("llama", "polynorm"), ("resnet", "tuelu")):
+    for model, name in cases:
         workers = [*rivals(options, model, name), ours(options, model, name)]
         race(workers, options.rounds, in_turn)
         times = [worker.seconds() * 1e3 for worker in workers]
         best = [min(times[0:-1:2]), min(times[1:-1:2]), times[-1]]
-        row(model, name, *(f"{ms:.0f}" for ms in best), f"{min(times[:-1]) / times[-1]:.2f}×")
+        row(model, name, *(f"{ms:.1f}" for ms in best), f"{min(times[:-1]) / times[-1]:.2f}×")
+
+
+def others_against_pytorch(options: argparse.Namespace) -> None:
+    cases_against_pytorch(options, ("llama", "swiglu"), ("llama", "polynorm"), ("resnet", "tuelu"))
+
+
+def muon_against_pytorch(options: argparse.Namespace) -> None:
+    cases_against_pytorch(options, ("llama_tiny", options.activation))
 
 
 def cost_of_diagnostics(options: argparse.Namespace) -> None:
@@ -297,6 +305,7 @@ TABLES = {
     "pytorch": against_pytorch,
     "device": on_a_device,
     "others": others_against_pytorch,
+    "muon": muon_against_pytorch,
     "diagnostics": cost_of_diagnostics,
     "relu": against_relu,
     "memory": over_a_long_run,

@@ -1,8 +1,8 @@
 // Usage: step_worker MODEL ACTIVATION float32|tf32|bf16|plain|diagnostics THREADS cpu|cuda
 //
 // For each line of standard input, takes one whole training step at the paper's sizes, on random
-// data, and prints its seconds. On a GPU that is the mean of a burst of steps. compare.py calls on
-// several such workers in turn.
+// data, and prints its seconds. On a GPU, and for compare.toml's tiny Llama with Muon, that is the
+// mean of a burst of steps. compare.py calls on several such workers in turn.
 #include <chrono>
 #include <iostream>
 #include <map>
@@ -46,8 +46,21 @@ train::Components OnImages(bool vit) {
 }
 
 train::Components OnText(const std::string& model) {
-  const bool llama = model == "llama";
-  Settings settings = DefaultsOf(llama ? LlamaSettings() : GptSettings(), TextTaskSettings());
+  const bool tiny = model == "llama_tiny";
+  const bool llama = tiny || model == "llama";
+  Settings settings = DefaultsOf(llama ? LlamaSettings() : GptSettings(),
+                                 tiny ? LlamaTaskSettings() : TextTaskSettings());
+  if (tiny) {
+    for (const auto& [name, value] : {std::pair{"n_layer", 2},
+                                      {"n_head", 2},
+                                      {"n_embd", 64},
+                                      {"block_size", 64},
+                                      {"batch_size", 32}})
+      settings.Set(Value::Integer(name, value));
+  } else {
+    settings.Set(Value::Text("init", "standard"));
+    settings.Set(Value::Bool("qk_norm", false));
+  }
   const std::int64_t vocabulary = llama || model == "shakespeare" ? 65 : 8000;
   if (vocabulary != 65) {
     const int size = std::map<std::string, int>{{"wikitext2", 4}, {"tinystories", 6}}.at(model);
@@ -93,7 +106,7 @@ void Serve(const std::string& model, const std::string& activation, const std::s
   }
   std::filesystem::remove_all(kernel_cache.path());  // compare.py ends a worker by killing it
   task.MoveDataToDevice(learner->backend());
-  const int burst = device == "cpu" ? 1 : 20;
+  const int burst = device == "cpu" && model != "llama_tiny" ? 1 : 20;
   for (std::string line; std::getline(std::cin, line);) {
     const auto start = std::chrono::steady_clock::now();
     if (mode == "diagnostics") train::Diagnose(*learner, task.HistogramBatches().make(0));
