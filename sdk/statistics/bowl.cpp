@@ -12,8 +12,8 @@ namespace uelu::statistics {
 namespace {
 
 // The size that a cubic term is expected to have beside the quadratic one, at the ends of a region.
-// A loss with that skew rises about twice as much towards one end as towards the other.
-constexpr double kTypicalSkew = 0.3;
+// A loss with that skew rises three times as much towards one end as towards the other.
+constexpr double kTypicalSkew = 0.5;
 
 // In d coordinates the terms are 1, then each x[i], then each x[i]^2, then x[i] * x[j] for each i
 // and each j below it, and last each x[i]^3.
@@ -83,20 +83,38 @@ Bowl::Bowl(std::vector<Region> regions, const std::vector<Measurement>& measurem
            const Residuals& more)
     : regions_(std::move(regions)),
       seeds_(std::ranges::max(measurements, {}, &Measurement::seed).seed + 1),
-      fit_(Fit(measurements, Vector(regions_.size() * regions_.front().size()))) {
+      fit_(Fit(measurements, Priors(/*is_first_fit=*/true))),
+      noise_(NoiseOf(fit_, more)) {
+  if (noise_ == 0) return;
+  fit_ = Fit(measurements, Priors(/*is_first_fit=*/false));
   noise_ = NoiseOf(fit_, more);
-  Vector skews;
-  const std::size_t d = regions_.front().size();
+}
+
+// The first fit allows no skew. The second expects the cubic and cross terms to be in proportion to
+// the curvatures, so that few runs cannot make a region's far corners look deep.
+std::vector<Bowl::Prior> Bowl::Priors(bool is_first_fit) const {
+  constexpr double kNone = 1e-6;
+  constexpr double kAny = 1e3;
+  std::vector<Prior> priors;
   for (std::size_t region = 0; region < regions_.size(); ++region) {
+    const std::size_t d = regions_[region].size();
+    const std::size_t first = region * TermsOfRegion();
+    Vector curvatures;  // in units of the noise, and at least what the noise could hide
     for (std::size_t i = 0; i < d; ++i) {
-      const double curvature = fit_.coefficients()[region * TermsOfRegion() + SquareTerm(d, i)];
+      if (is_first_fit) {
+        priors.push_back({first + CubeTerm(d, i), kNone});
+        continue;
+      }
       const Vector& positions = regions_[region][i].positions;
       const double reach = std::max(1.0, (positions.back() - positions.front()) / 2);
-      skews.push_back(noise_ > 0 ? kTypicalSkew * std::abs(curvature) / reach / noise_ : 0);
+      const double fitted = std::abs(fit_.coefficients()[first + SquareTerm(d, i)]) / noise_;
+      curvatures.push_back(std::clamp(fitted, 0.5 / (reach * reach), kAny));
+      priors.push_back({first + CubeTerm(d, i), kTypicalSkew * curvatures[i] / reach});
+      for (std::size_t j = 0; j < i; ++j)
+        priors.push_back({first + CrossTerm(d, i, j), std::sqrt(curvatures[i] * curvatures[j])});
     }
   }
-  fit_ = Fit(measurements, skews);
-  noise_ = NoiseOf(fit_, more);
+  return priors;
 }
 
 std::size_t Bowl::TermsOfRegion() const {
@@ -120,22 +138,18 @@ Vector Bowl::Features(const Place& place, std::size_t seed) const {
   return features;
 }
 
-// Each cubic term has a normal prior, which is one more row. `skews` has their standard deviations,
-// in units of the noise.
-LeastSquares Bowl::Fit(const std::vector<Measurement>& measurements, const Vector& skews) const {
-  constexpr double kNoSkew = 1e-6;
-  constexpr double kAnySkew = 1e3;
+// A prior is one more row.
+LeastSquares Bowl::Fit(const std::vector<Measurement>& measurements,
+                       const std::vector<Prior>& priors) const {
   std::vector<Vector> rows;
   Vector losses;
   for (const Measurement& measurement : measurements) {
     rows.push_back(Features(measurement.place, measurement.seed));
     losses.push_back(measurement.loss);
   }
-  const std::size_t d = regions_.front().size();
-  for (std::size_t i = 0; i < skews.size(); ++i) {
-    Vector& prior = rows.emplace_back(Features({0, Vector(d)}).size());
-    prior[i / d * TermsOfRegion() + CubeTerm(d, i % d)] =
-        1 / std::clamp(skews[i], kNoSkew, kAnySkew);
+  for (const auto& [term, sd] : priors) {
+    rows.push_back(Vector(rows.front().size()));
+    rows.back()[term] = 1 / sd;
     losses.push_back(0);
   }
   return {rows, losses};

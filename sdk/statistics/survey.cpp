@@ -13,8 +13,9 @@ namespace {
 
 // In standard deviations of a run: the rise over the centre's loss up to which a fit goes on for
 // another step, and that above which a step is left out. A parabola quadruples in twice the steps.
-constexpr double kHiddenRise = 3;
+constexpr double kHiddenRise = 2;
 constexpr double kSteepRise = 4 * kHiddenRise;
+constexpr int kMostStepsFitted = 3;
 
 std::optional<Place> PlaceAmong(const Lattice& lattice, const std::vector<Point>& centres,
                                 const std::vector<Region>& regions, const Point& point) {
@@ -128,10 +129,12 @@ Extent Survey::ExtentAround(const Point& centre, std::size_t dimension, double n
         if (along.is_continuous) extent.positions.push_back((last + position) / 2);
         break;
       }
-      const double rise = Has(*point) ? MeanLoss(*point) - lowest : 0;
+      if (!Has(*point)) break;
+      const double rise = MeanLoss(*point) - lowest;
       if (steps > fewest && rise > kSteepRise * noise) break;
       extent.positions.push_back(last = position);
-      if (steps >= fewest && (!Has(*point) || noise == 0 || rise > kHiddenRise * noise)) break;
+      if (steps == kMostStepsFitted) break;
+      if (steps >= fewest && (noise == 0 || rise > kHiddenRise * noise)) break;
     }
   }
   std::ranges::sort(extent.positions);
@@ -155,12 +158,30 @@ LocalFit Survey::FitWithin(const std::vector<Point>& centres, double noise,
   return {&lattice_, centres, regions, Bowl(regions, measurements, more)};
 }
 
-// The noise decides how far the fit reaches, and the fit tells the noise, so this starts narrow.
+// The noise decides how far the fit reaches, and only a narrow fit can tell the noise. A wider one
+// that fits much worse has reached where the loss is no bowl, as on a plateau beside a slope.
 LocalFit Survey::FitAround(const std::vector<Point>& centres, const Residuals& more) const {
-  constexpr int kWidenings = 2;
-  LocalFit fit = FitWithin(centres, 0, more);
-  for (int i = 0; i < kWidenings; ++i) fit = FitWithin(centres, fit.bowl.noise(), more);
-  return fit;
+  constexpr double kMuchWorse = 1.3;
+  LocalFit narrow = FitWithin(centres, 0, more);
+  if (!narrow.bowl.KnowsItsNoise() && more.degrees_of_freedom == 0) return narrow;
+  LocalFit wide = FitWithin(centres, narrow.bowl.noise(), more);
+  return wide.bowl.noise() > kMuchWorse * narrow.bowl.noise() ? narrow : wide;
+}
+
+std::optional<Place> Survey::NextStep(const LocalFit& fit, std::size_t region,
+                                      std::size_t dimension, double end) const {
+  const Point& centre = fit.centres[region];
+  Place place{region, Vector(centre.values.size())};
+  place.position[dimension] = end;
+  const Point last = fit.PointAt(place);
+  const std::optional<Point> next = lattice_.Step(last, dimension, end < 0 ? -1 : 1);
+  if (!fit.bowl.KnowsItsNoise() || std::abs(end) > kMostStepsFitted - 0.5 || !next || Has(*next) ||
+      !Has(last) || MeanLoss(last) > MeanLoss(centre) + kHiddenRise * fit.bowl.noise())
+    return std::nullopt;
+  const Dimension& along = lattice_.dimensions[dimension];
+  place.position[dimension] =
+      along.PositionOf(next->values[dimension]) - along.PositionOf(centre.values[dimension]);
+  return place;
 }
 
 double Survey::UnitsOfLoss(const LocalFit& fit) const {

@@ -58,6 +58,10 @@ class Survey {
   // hides their rise. See Bowl for `more`.
   LocalFit FitAround(const std::vector<Point>& centres, const Residuals& more) const;
 
+  // The untried place one step past that end of a region, if a fit would take it in once tried.
+  std::optional<Place> NextStep(const LocalFit& fit, std::size_t region, std::size_t dimension,
+                                double end) const;
+
   // How much the deciding metric changes for a unit of loss, by their spreads within the fit.
   double UnitsOfLoss(const LocalFit& fit) const;
 

@@ -8,13 +8,15 @@
 namespace uelu::statistics {
 namespace {
 
-// These three are in standard deviations of a run.
+// These four are in standard deviations of a run.
 //
 // A regret that needs no further seed. At this size for both arms, it widens the interval of a
 // comparison on 10 pairs by a quarter. A seed of the comparison then narrows it more than tuning.
 constexpr double kSmallRegret = 0.25;
 // How far above the bottom the best candidate may be, if the bottom itself is not to be tried.
 constexpr double kNearTheBottom = 0.1;
+// How far above the bottom a centre must be, if it is to move there and try its new neighbours.
+constexpr double kWorthAStep = 0.5;
 // How much worse than the best candidate an earlier choice may be, and still stand.
 constexpr double kClearlyWorse = 1;
 
@@ -228,36 +230,40 @@ class Tuner {
       const Point nearest = lattice_.Nearest(fit_->PointAt(bottom));
       Point& centre = centres_[bottom.region];
       visited.insert(centre);
-      if (visited.contains(nearest) || has_broken(nearest) || !UntriedAroundCentres().empty())
+      if (visited.contains(nearest) || has_broken(nearest) || !UntriedAroundCentres().empty() ||
+          FittedLoss(centre) < fit_->bowl.LossAt(bottom) + kWorthAStep * Noise())
         return true;
       centre = nearest;
       if (!UntriedAroundCentres().empty()) return true;
     }
   }
 
-  // The options are the centre's neighbours, the other points that the fit has, the ends of its
-  // regions, and half steps, which show the skew.
+  // The options are the centre's neighbours, the other points that the fit has, half steps, which
+  // show the skew, and the next step past an end at which the loss has hardly risen.
   std::vector<Point> MostTellingPoints(const Place& bottom) const {
-    std::vector<Point> points = lattice_.Star(fit_->centres[bottom.region]);
-    std::ranges::copy(survey_.Points(), std::back_inserter(points));
-    for (std::size_t region = 0; region < fit_->regions.size(); ++region) {
-      for (std::size_t i = 0; i < lattice_.dimensions.size(); ++i) {
-        const Vector& positions = fit_->regions[region][i].positions;
-        for (const double end : {positions.front(), positions.back()}) {
-          Place place{region, Vector(lattice_.dimensions.size())};
-          place.position[i] = end;
-          points.push_back(lattice_.Nearest(fit_->PointAt(place)));
-          place.position[i] = std::clamp(end, -0.5, 0.5);
-          if (lattice_.dimensions[i].is_continuous) points.push_back(fit_->PointAt(place));
-        }
-      }
-    }
     std::vector<Point> options;
     std::vector<Place> places;
-    for (const Point& point : points) {
-      if (!IsOpen(point) || std::ranges::count(options, point) > 0) continue;
+    const auto offer = [&](const Place& place) {
+      const Point point = fit_->PointAt(place);
+      if (survey_.HasBroken(point) || std::ranges::count(options, point) > 0) return;
       options.push_back(point);
-      places.push_back(*fit_->PlaceOf(point));
+      places.push_back(place);
+    };
+    std::vector<Point> tried = lattice_.Star(fit_->centres[bottom.region]);
+    std::ranges::copy(survey_.Points(), std::back_inserter(tried));
+    for (const Point& point : tried) {
+      if (IsOpen(point)) offer(*fit_->PlaceOf(point));
+    }
+    for (std::size_t region = 0; region < fit_->regions.size(); ++region) {
+      for (std::size_t i = 0; i < lattice_.dimensions.size(); ++i) {
+        const Extent& extent = fit_->regions[region][i];
+        for (const double end : {extent.positions.front(), extent.positions.back()}) {
+          Place place{region, Vector(lattice_.dimensions.size())};
+          place.position[i] = std::clamp(end, -0.5, 0.5);
+          if (extent.is_continuous) offer(place);
+          if (const std::optional<Place> next = survey_.NextStep(*fit_, region, i, end)) offer(*next);
+        }
+      }
     }
     std::vector<Point> telling;
     for (const std::size_t i : fit_->bowl.MostTelling(bottom, places, RunsOfAFurtherSeed(lattice_)))

@@ -187,7 +187,8 @@ class FalseVerdicts : public Tuner {
   };
 
   // The curvature is what a doubling costs, in standard deviations of a run. A skewed loss rises
-  // about twice as much in a doubling as in a halving.
+  // about twice as much in a doubling as in a halving. A second setting acts as an input gain does:
+ // the loss is steep below its best, and has a plateau above.
   Rates Simulate(double curvature, bool is_skewed, int tunings) {
     constexpr int kComparisons = 6000;
     Rates rates;
@@ -198,8 +199,8 @@ class FalseVerdicts : public Tuner {
       const Surface surface = [&](const Point& p) {
         const double x = Octaves(p) - best[0];
         const double y = p.values.size() > 1 ? Octaves(p, 1) - best[1] : 0;
-        return curvature *
-               (0.5 * y * y + (is_skewed ? 2 * (std::expm1(x) - x) : x * (x + 0.3 * y)));
+        const double by_gain = y < 0 ? y * y * (1 - 0.3 * y) : -std::expm1(-y * y / 2);
+        return curvature * (by_gain / 2 + (is_skewed ? 2 * (std::expm1(x) - x) : x * x));
       };
       const Tuning tuning = TuneOn(surface, 1);
       rates.runs += static_cast<double>(tuning.runs.size()) / tunings;
@@ -239,7 +240,7 @@ TEST_F(FalseVerdicts, AreRareWithOneTunedSetting) {
   problem.lattice.dimensions = {Doublings(5)};
   for (const double curvature : kCurvatures) {
     for (const bool is_skewed : {false, true}) {
-      const Rates rates = Simulate(curvature, is_skewed, 400);
+      const Rates rates = Simulate(curvature, is_skewed, 300);
       EXPECT_LE(rates.false_verdicts, 0.06);
       EXPECT_GT(rates.power, curvature < 1 ? 0.65 : 0.9);
     }
@@ -249,7 +250,7 @@ TEST_F(FalseVerdicts, AreRareWithOneTunedSetting) {
 TEST_F(FalseVerdicts, AreRareWithTwoTunedSettings) {
   problem.lattice.dimensions = {Doublings(3), Doublings(3)};
   for (const double curvature : kCurvatures)
-    EXPECT_LE(Simulate(curvature, /*is_skewed=*/true, 100).false_verdicts, 0.06);
+    EXPECT_LE(Simulate(curvature, /*is_skewed=*/true, 200).false_verdicts, 0.06);
 }
 
 // The control: the best score on one seed, with no allowance for it, fails this simulation.
