@@ -170,7 +170,7 @@ class EvalCommand : public Command {
     WarnOfMixUp(checkpoint, record, experiment);
     request_.settings = SettingsForPlugin(experiment.spec);
     request_.offline = true;
-    request_.formula = FormulaForPlugin(experiment.spec, arm.formula);
+    UELU_ASSIGN_OR_RETURN(request_.formula, FormulaForPlugin(experiment.spec, arm.formula));
     request_.seed = seeds.empty() ? arm.seeds.front() : seeds.front();
     request_.path = checkpoint;
 

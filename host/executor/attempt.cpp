@@ -225,7 +225,6 @@ absl::Status Attempt::Launch(const std::optional<RunRecord>& earlier) {
   request.threads = earlier && earlier->threads > 0 && execution_.threads == 0 ? earlier->threads
                                                                                : allocation.threads;
   request.memory_bytes = allocation.memory_bytes;
-  request.formula = FormulaForPlugin(spec, trial_.arm->formula);
   request.seed = trial_.seed;
   request.path = folder_;
   request.checkpoint_seconds = spec.setup.checkpoint_seconds;
@@ -246,6 +245,14 @@ absl::Status Attempt::Launch(const std::optional<RunRecord>& earlier) {
     record_.stalls = earlier->stalls;
     record_.script_files = earlier->script_files;
   }
+  absl::StatusOr<Formula> formula = FormulaForPlugin(spec, trial_.arm->formula);
+  if (!formula.ok()) {
+    // Tuning has reached a gain at which the formula overflows, and must back away from it.
+    run_.status = record_.result.status = UELU_RUN_DIVERGED;
+    run_.message = record_.result.message = formula.status().message();
+    return WriteRunRecord(RecordFile(folder_), record_);
+  }
+  request.formula = *std::move(formula);
   UELU_RETURN_IF_ERROR(watch_.Begin(record_.script_files));
   UELU_RETURN_IF_ERROR(WriteRunRecord(RecordFile(folder_), record_));
 

@@ -145,14 +145,16 @@ class Executor {
       if (attempt != nullptr) running[&attempt->run()] = attempt->worker().meter().SecondsLeft();
     }
     Estimate estimate;
+    bool may_go_on = false;
     for (const PlannedRun& run : runs_) {
+      may_go_on = may_go_on || run.trial.IsTuning() || run.trial.experiment->design.IsSequential();
       const std::string& experiment = run.trial.experiment->name;
       if (run.status == UELU_RUN_DONE) estimate.AddFinished(experiment, run.seconds);
       if (run.status == UELU_RUN_PENDING) estimate.AddWaiting(experiment);
       if (run.status == UELU_RUN_RUNNING) estimate.AddRunning(experiment, running[&run]);
     }
     const std::optional<double> left = estimate.SecondsLeft(slots_.size() + elsewhere_.size());
-    return left > 0 ? absl::StrCat("about ", FormatDuration(*left), " left in all") : "";
+    return left > 0 ? absl::StrCat("about ", FormatDuration(*left), may_go_on ? " left in this round" : " left in all") : "";
   }
 
   void Announce(Attempt& attempt) {

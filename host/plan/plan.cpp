@@ -23,7 +23,6 @@
 #include "sdk/base/suggest.hpp"
 #include "sdk/formula/graph/operations.hpp"
 #include "sdk/formula/graph/parameters.hpp"
-#include "sdk/formula/scale/gains.hpp"
 
 namespace uelu::host {
 namespace {
@@ -100,8 +99,7 @@ absl::Status CheckTaken(const ArmSpec& arm, const ExperimentEntry& entry,
 // not.
 absl::Status CheckOutputCanBeMatched(const ArmSpec& arm, const PlannedExperiment& experiment) {
   const auto match = [&](const ExperimentSpec& spec) {
-    return spec.has_gains ? formula::GainsOf(arm.formula, spec.settings).status()
-                          : absl::OkStatus();
+    return FormulaForPlugin(spec, arm.formula).status();
   };
   const auto matches = [&](const ExperimentSpec& spec) { return match(spec).ok(); };
   if (std::ranges::any_of(experiment.candidates, matches)) return absl::OkStatus();

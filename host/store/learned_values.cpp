@@ -27,7 +27,7 @@ absl::StatusOr<formula::Learned> ReadLearned(const std::filesystem::path& checkp
     UELU_ASSIGN_OR_RETURN(learned, formula::Learned::Parse(recorded->second));
     own = learned.formula;
   } else if (const auto record = ReadRunRecord(RecordFile(checkpoint.parent_path())); record.ok()) {
-    own = FormulaForPlugin(record->experiment, record->arm.formula);
+    UELU_ASSIGN_OR_RETURN(own, FormulaForPlugin(record->experiment, record->arm.formula));
     if (expected && formula::Hash(*expected) == record->arm.formula_hash) expected = own;
   }
   // The formula that was trained has the experiment's gains, and the identity has it without them.

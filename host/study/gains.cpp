@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sdk/formula/scale/gains.hpp"
+#include "sdk/base/status.hpp"
 
 namespace uelu::host {
 
@@ -31,10 +32,10 @@ Settings SettingsForPlugin(const ExperimentSpec& spec) {
   return settings;
 }
 
-Formula FormulaForPlugin(const ExperimentSpec& spec, const Formula& formula) {
+absl::StatusOr<Formula> FormulaForPlugin(const ExperimentSpec& spec, const Formula& formula) {
   if (!spec.has_gains) return formula;
-  const formula::Gains unmatched{spec.settings.Number(formula::kInputGain)};
-  return formula::WithGains(formula, formula::GainsOf(formula, spec.settings).value_or(unmatched));
+  UELU_ASSIGN_OR_RETURN(const formula::Gains gains, formula::GainsOf(formula, spec.settings));
+  return formula::WithGains(formula, gains);
 }
 
 }  // namespace uelu::host

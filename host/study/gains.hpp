@@ -2,6 +2,8 @@
 #ifndef UELU_HOST_STUDY_GAINS_HPP_
 #define UELU_HOST_STUDY_GAINS_HPP_
 
+#include <absl/status/statusor.h>
+
 #include <vector>
 
 #include "host/study/specs.hpp"
@@ -17,8 +19,8 @@ std::vector<Setting> WithGainSettings(std::vector<Setting> declared);
 
 // What the plugin is given for that experiment, whose settings include any that the arm has tuned.
 Settings SettingsForPlugin(const ExperimentSpec& spec);
-// If no output gain can match the formula at this input gain, as when it overflows, it has none.
-Formula FormulaForPlugin(const ExperimentSpec& spec, const Formula& formula);
+// InvalidArgument if no output gain can match the formula at this input gain, as when it overflows.
+absl::StatusOr<Formula> FormulaForPlugin(const ExperimentSpec& spec, const Formula& formula);
 
 }  // namespace uelu::host
 

@@ -45,6 +45,13 @@ TEST_F(Gains, AGainThatCannotMatterIsNotTuned) {
   EXPECT_THAT(Column("out/comparisons.csv", "reason"), Each(Not(HasSubstr("its "))));
 }
 
+TEST_F(Gains, AGainAtWhichTheFormulaOverflowsIsNeverTrainedOrChosen) {
+  Write("match_output = true\ntune.input_gain = [1, 64]\ntune_listed_only = true\n");
+  ASSERT_THAT(Run({"--formula", "steep=exp(z)", "--activations", "steep"}), ExitsWith(0, "1 diverged in tuning"));
+  EXPECT_FALSE(Has("out/mine/tuning/input_gain_64/runs/steep/seed-101/got"));
+  EXPECT_THAT(Column("out/mine/tuning.csv", "input_gain", "chosen", "1"), ElementsAre("1"));
+}
+
 TEST_F(Gains, AScriptsOwnSettingOfThatNameWins) {
   dir.Write("my work/train.sh", "echo \"{\\\"loss\\\": $1}\"");
   WriteProtocol("'sh', 'train.sh', '{input_gain}'",
