@@ -10,6 +10,9 @@
 namespace uelu::statistics {
 namespace {
 
+// A sign test has no standard error to add tuning's to, so it doubts this many times that error.
+constexpr double kErrorsOfDoubt = 2;
+
 Verdict VerdictFrom(const Interval& interval, double margin) {
   if (interval.low > -margin && interval.high < margin) return Verdict::kEquivalent;
   if (interval.low > 0) return Verdict::kHigher;
@@ -45,7 +48,17 @@ std::optional<SignTest> TestBySigns(std::span<const Pair> pairs, int direction) 
     health += pair.health * direction;
   }
   if (higher > lower ? health < 0 : higher < lower && health > 0) return std::nullopt;
-  return SignTest{TestSigns(higher, lower), higher > lower ? Verdict::kHigher : Verdict::kLower};
+  // A lead that tuning's error could explain is no win.
+  const int leader = higher > lower ? 1 : -1;
+  const auto doubtful =
+      static_cast<std::size_t>(std::ranges::count_if(pairs, [&](const Pair& pair) {
+        return pair.health == 0 && pair.Side(direction) == leader &&
+               std::abs(*pair.Difference()) <= kErrorsOfDoubt * pair.tuning_error;
+      }));
+  const std::size_t wins = std::max(higher, lower) - doubtful;
+  const std::size_t losses = std::min(higher, lower) + doubtful;
+  return SignTest{wins > losses ? TestSigns(wins, losses) : 1,
+                  leader > 0 ? Verdict::kHigher : Verdict::kLower};
 }
 
 }  // namespace
@@ -70,7 +83,8 @@ Judgement Judge(std::span<const Pair> pairs, int direction, double level, double
       return {VerdictFrom(interval, margin), level, interval};
     }
     // Every pair gave the same difference.
-    if (std::abs(differences->mean) < margin && TestSigns(pairs.size(), 0) < level) {
+    if (std::abs(differences->mean) + kErrorsOfDoubt * differences->shared_error < margin &&
+        TestSigns(pairs.size(), 0) < level) {
       return {Verdict::kEquivalent, level};
     }
   }

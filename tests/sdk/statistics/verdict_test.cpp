@@ -171,6 +171,16 @@ TEST(Judging, ABrokenRunCountsAgainstItsSide) {
   EXPECT_EQ(PValue(pairs, 1), 2.0 / 64);
 }
 
+TEST(Judging, ASignTestDoubtsALeadThatTuningCouldExplain) {
+  const auto verdict = [](double tuning_error) {
+    std::vector<Pair> pairs = {{.tuning_error = tuning_error}};  // both runs diverged
+    for (int i = 0; i < 8; ++i) pairs.push_back({i - 0.001, i, 0, tuning_error});
+    return Judge(pairs, -1, kSignificance, 0).verdict;
+  };
+  EXPECT_EQ(verdict(0.0001), Verdict::kLower);
+  EXPECT_EQ(verdict(0.001), Verdict::kInconclusive);
+}
+
 TEST(Judging, IdenticalArmsAreEquivalentOnceThereAreEnoughPairs) {
   const auto ties = [](int count) {
     std::vector<Pair> pairs;
