@@ -24,6 +24,10 @@ std::optional<ScriptKeys> ReadScriptKeys(const Node& node, TableReader& table);
 // aliases and `default`.
 absl::StatusOr<std::vector<Node>> WithInherited(const std::vector<Node>& experiments);
 
+// Readies the experiment `base` for `over` to be laid on it. A value in the `settings` of `over`
+// then wins, though `base` tuned that setting or gave it as a key.
+void ForgetWhatIsSetAnew(const Node& over, Node& base);
+
 }  // namespace uelu::host
 
 #endif  // UELU_HOST_PROTOCOL_ENTRIES_HPP_

@@ -8,6 +8,7 @@
 #include "host/protocol/table_reader.hpp"
 #include "host/study/names.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/formula/scale/gains.hpp"
 
 namespace uelu::host {
 namespace {
@@ -55,6 +56,7 @@ absl::StatusOr<Node> Inherit(const std::vector<Node>& experiments, const Node& e
                                .file = parent->file,
                                .text = parent->key});
   }
+  ForgetWhatIsSetAnew(entry, merged);
   merged.Merge(entry);
   merged.key = entry.key;
   merged.place = entry.place;
@@ -63,6 +65,19 @@ absl::StatusOr<Node> Inherit(const std::vector<Node>& experiments, const Node& e
 }
 
 }  // namespace
+
+void ForgetWhatIsSetAnew(const Node& over, Node& base) {
+  const Node* settings = over.Find("settings");
+  if (settings == nullptr) return;
+  const auto is_set = [&](const Node& node) { return settings->Find(node.key) != nullptr; };
+  const auto tune = std::ranges::find(base.children, "tune", &Node::key);
+  if (tune != base.children.end() && std::erase_if(tune->children, is_set) > 0 &&
+      tune->children.empty())
+    base.children.erase(tune);
+  std::erase_if(base.children, [&](const Node& child) {
+    return child.key == formula::kMatchOutput && is_set(child);
+  });
+}
 
 absl::StatusOr<std::vector<Node>> WithInherited(const std::vector<Node>& experiments) {
   std::vector<Node> merged;

@@ -15,6 +15,7 @@
 #include <map>
 #include <system_error>
 
+#include "host/protocol/entries.hpp"
 #include "host/study/installation.hpp"
 #include "host/study/layout.hpp"
 #include "sdk/base/files.hpp"
@@ -207,6 +208,13 @@ absl::StatusOr<Node> ReadChain(std::vector<std::string> chain) {
 
 void Extend(Node& base, Node over) {
   ForgetRedefinedActivations(over, base);
+  const Node* ours = over.Find("experiments");
+  const auto theirs = std::ranges::find(base.children, "experiments", &Node::key);
+  if (ours != nullptr && theirs != base.children.end()) {
+    for (Node& experiment : theirs->children) {
+      if (const Node* later = ours->Find(experiment.key)) ForgetWhatIsSetAnew(*later, experiment);
+    }
+  }
   base.Merge(std::move(over));
 }
 

@@ -185,6 +185,19 @@ TEST_F(Expanding, OnlyTheFirstRungsRunAndTheOthersHaveNoSay) {
   EXPECT_THAT(Designed(kStudy, {.rungs = "2"}), IsRefusedFor("have no ladder"));
 }
 
+TEST_F(Expanding, ASettingWinsOverAnInheritedGridOrKey) {
+  const std::string anew = "settings = { lr = 3, match_output = false }";
+  dir.Write("base.toml", StudyWith("tune.lr = [1, 2]\nmatch_output = true"));
+  for (const char* entry : {"[experiments.first]", "[experiments.second]\nextends = 'first'"}) {
+    const ExperimentSpec spec =
+        OrThrow(PlanOf(absl::StrCat("extends = 'base.toml'\n", entry, "\n", anew)))
+            .experiments.back()
+            .spec;
+    EXPECT_FALSE(spec.design.IsTuned() || spec.has_gains) << entry;
+    EXPECT_EQ(spec.settings.Number("lr"), 3) << entry;
+  }
+}
+
 TEST_F(Expanding, AnExperimentHasGainsOnlyIfItUsesThem) {
   const auto spec = [&](const std::string& entry) {
     return OrThrow(PlanOf(StudyWith(entry))).experiments[0].spec;
