@@ -12,10 +12,12 @@
 
 #include "host/store/code.hpp"
 #include "host/store/scan.hpp"
+#include "host/study/candidates.hpp"
 #include "host/study/gains.hpp"
 #include "host/study/installation.hpp"
 #include "host/study/layout.hpp"
 #include "host/terminal/console.hpp"
+#include "host/terminal/signals.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
@@ -313,6 +315,11 @@ void Attempt::Conclude() {
   result.facts = facts.values;
   CheckPrimaryMetric(record_.experiment.schema, result);
   if (trial_.IsTuning()) CheckTuningScore(record_.experiment.schema, result);
+  if (result.status == UELU_RUN_FAILED && record_.experiment.is_past_the_edge &&
+      StopSignal() == 0) {
+    result.status = UELU_RUN_DIVERGED;
+    result.message.insert(0, kFailedPastTheEdge);
+  }
   watch_.NoteRewrites(record_.script_files);
   if (const absl::Status edit = watch_.Finish(record_); !edit.ok()) {
     result.status = UELU_RUN_FAILED;

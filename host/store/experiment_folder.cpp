@@ -17,9 +17,11 @@ namespace {
 namespace fs = std::filesystem;
 
 // The folder keeps its baseline if the one that is asked for is absent, or has been tested already
-// and so may have been chosen for its results. A sequential test with neither takes the first arm.
-std::string ChooseBaseline(const Design& design, const ExperimentRecord* recorded,
+// and so may have been chosen for its results. With neither, an experiment that has runs of
+// its baseline to plan takes the first arm.
+std::string ChooseBaseline(const ExperimentSpec& spec, const ExperimentRecord* recorded,
                            const std::vector<ArmSpec>& all_arms, const History& history) {
+  const Design& design = spec.design;
   std::vector<Arm> arms;
   for (const ArmSpec& arm : all_arms) arms.push_back({arm.name, arm.label});
   const auto resolve = [&](const std::string& wanted) {
@@ -29,7 +31,8 @@ std::string ChooseBaseline(const Design& design, const ExperimentRecord* recorde
   std::string earlier = recorded == nullptr ? "" : resolve(recorded->experiment.design.baseline);
   std::string asked = resolve(design.baseline);
   if (!earlier.empty() && (asked.empty() || history.HasTested(asked))) return earlier;
-  return asked.empty() && design.IsSequential() ? arms.front().name : asked;
+  const bool needs_one = design.IsSequential() || !spec.lengths.shares.empty();
+  return asked.empty() && needs_one ? arms.front().name : asked;
 }
 
 }  // namespace
@@ -122,8 +125,12 @@ absl::Status ExperimentFolder::OpenPart(const ExperimentSpec& planned) {
 // stay, since they may hold the runs of arms that this command does not select.
 absl::StatusOr<std::vector<ExperimentSpec>> ExperimentFolder::OpenUnlistedCandidates() {
   const std::shared_ptr<const ExperimentRecord> own = parts_.at(planned_.spec.name).recorded;
+  std::vector<std::string> names = own ? own->experiment.candidates : std::vector<std::string>();
+  // The record lacks those that only an earlier grid could make.
+  std::ranges::move(Subfolders(CandidateDir(root_ / planned_.spec.name, "")),
+                    std::back_inserter(names));
   std::vector<ExperimentSpec> unlisted;
-  for (const std::string& name : own ? own->experiment.candidates : std::vector<std::string>()) {
+  for (const std::string& name : names) {
     const std::string folder = CandidateDir(planned_.spec.name, name);
     if (parts_.contains(folder) && parts_.at(folder).round == round_) continue;
     UELU_ASSIGN_OR_RETURN(const auto recorded, FindExperimentRecord(root_ / folder));
@@ -163,8 +170,8 @@ absl::StatusOr<bool> ExperimentFolder::ReadUnfinishedRuns() {
 
 void ExperimentFolder::Remember(FoundRun run, Part& part) {
   code_.Add(run);
+  RunResult result{run.seed, run.status, run.message};
   PlannedRun state{.trial = {}, .status = run.status, .message = std::move(run.message)};
-  RunResult result{run.seed, run.status};
   Arm& arm = ResultsOf(part, run.arm);
   if (run.record) {
     RunRecord& record = *run.record;
@@ -215,7 +222,7 @@ void ExperimentFolder::JoinArms() {
   }
   std::vector<ArmSpec> all_arms = joined_.arms;
   for (const auto& [name, arm] : unplanned) all_arms.push_back(*arm);
-  design.baseline = ChooseBaseline(design, own.recorded.get(), all_arms, history_);
+  design.baseline = ChooseBaseline(own.spec, own.recorded.get(), all_arms, history_);
   if (design.IsSequential()) {
     // Every arm that the folder has had shares the error rate, and the baseline always runs.
     design.comparisons = history_.CountComparisons(all_arms);

@@ -34,8 +34,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenArm, formula, tuned, ended, first_report)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExperimentSpec, name, label, aliases, order, plugin, version,
                                    dry_run, settings, not_identity, dataset, schema, design, grid,
-                                   lengths, candidates, is_other_length, has_gains, builds,
-                                   script_files, with_choices, setup)
+                                   lengths, candidates, is_other_length, is_past_the_edge,
+                                   has_gains, builds, script_files, with_choices, setup)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ArmSpec, name, label, aliases, order, formula_hash, formula,
                                    sweep, sweep_parameter, tuned, seeds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReporterChoice, name, settings)
@@ -79,9 +79,10 @@ Json WithDefaults(Json json, const Json& defaults, std::initializer_list<const c
 // Reporters write to the files that the schema names, so it is not taken on trust.
 ExperimentSpec ExperimentFrom(const Json& json) {
   static const Json kDefaults = ExperimentSpec();
-  Json whole = WithDefaults(json, kDefaults,
-                            {"design", "grid", "lengths", "candidates", "is_other_length",
-                             "has_gains", "builds", "script_files", "with_choices", "setup"});
+  Json whole = WithDefaults(
+      json, kDefaults,
+      {"design", "grid", "lengths", "candidates", "is_other_length", "is_past_the_edge",
+       "has_gains", "builds", "script_files", "with_choices", "setup"});
   whole.at("dataset").emplace("title", "");
   ExperimentSpec experiment = whole;
   MigrateExperiment(json, experiment);

@@ -35,6 +35,7 @@ ExperimentSpec CandidateAt(const PlannedExperiment& experiment, const std::vecto
           Follow(settings.Number(follower), settings.Number(values[i].name), values[i].number)));
     }
     settings.Set(values[i]);
+    if (experiment.spec.grid.axes[i].IsPastTheEdge(values[i])) candidate.is_past_the_edge = true;
   }
   return candidate;
 }

@@ -4,11 +4,16 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "host/study/study.hpp"
 
 namespace uelu::host {
+
+// A value that the user never listed may be one that the experiment cannot take. So a run that
+// fails past the grid's edge is recorded as diverged, with a message that starts with this.
+inline constexpr std::string_view kFailedPastTheEdge = "it failed past the edge of the grid: ";
 
 // The name of the folder of the candidate with those values of the tuned settings.
 std::string CandidateName(const std::vector<Value>& values);

@@ -34,6 +34,12 @@ std::vector<double> GridAxis::Numbers() const {
   return listed.size() < 2 ? std::vector<double>() : std::vector(numbers.begin(), numbers.end());
 }
 
+bool GridAxis::IsPastTheEdge(const Value& value) const {
+  const auto [lowest, highest] = std::ranges::minmax(listed, {}, statistics::NumberOf);
+  return statistics::NumberOf(value) < statistics::NumberOf(lowest) ||
+         statistics::NumberOf(value) > statistics::NumberOf(highest);
+}
+
 Value GridAxis::ValueOf(double number) const {
   if (const auto own = std::ranges::find(listed, number, statistics::NumberOf); own != listed.end())
     return *own;

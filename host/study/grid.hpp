@@ -21,6 +21,7 @@ struct GridAxis {
   const std::string& setting() const { return listed.front().name; }
   // The listed values and those beyond, ascending. Empty unless they are two numbers or more.
   std::vector<double> Numbers() const;
+  bool IsPastTheEdge(const Value& value) const;
   // The setting's value that is that number.
   Value ValueOf(double number) const;
 };

@@ -63,7 +63,9 @@ struct ExperimentSpec {
   // The names of the candidates' folders: first those that the grid lists, then any others.
   std::vector<std::string> candidates{};
   bool is_other_length = false;  // of a candidate: whether it is one of `lengths`, and not tuning's
-  bool has_gains = false;        // whether `settings` has the host's GainSettings
+  bool is_past_the_edge =
+      false;               // of a candidate: whether a number is beyond those that are listed
+  bool has_gains = false;  // whether `settings` has the host's GainSettings
   std::vector<PluginBuild> builds{};  // those that are known to give the same results
   ScriptFiles script_files{};
   // The text settings that take one of a list of choices. Any other text may hold a secret.

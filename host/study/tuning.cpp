@@ -164,10 +164,13 @@ ArmTuning TuneArm(const ExperimentSpec& spec, const ExperimentResults& results, 
   std::map<std::string, const Arm*> by_candidate;
   for (const ExperimentResults& candidate : results.candidates)
     by_candidate[candidate.name] = candidate.Find(arm.name);
+  std::vector<Point> failures;
   const statistics::Tuning tuning =
       statistics::Tune(problem, [&](const statistics::TuningRun& due) {
         const Arm* tried = by_candidate[CandidateName(space.ValuesAt(due.point))];
         const RunResult* run = tried == nullptr ? nullptr : tried->Find(seeds.at(due.seed));
+        if (run != nullptr && run->message.starts_with(kFailedPastTheEdge))
+          failures.push_back(due.point);
         return run == nullptr ? std::nullopt : statistics::ObservationOf(*run, results.schema);
       });
 
@@ -177,6 +180,15 @@ ArmTuning TuneArm(const ExperimentSpec& spec, const ExperimentResults& results, 
   if (!tuning.choice) return standing;
   standing.choice = space.ValuesAt(*tuning.choice);
   standing.fault = space.Describe(tuning.fault, *tuning.choice);
+  // Unlike a run that diverges, one that fails does not show that the bottom is on this side of it.
+  const std::vector<Point> beside = problem.lattice.Star(problem.lattice.Nearest(*tuning.choice));
+  if (const auto failure = std::ranges::find_first_of(failures, beside);
+      failure != failures.end() && standing.fault.empty()) {
+    standing.fault =
+        absl::StrCat("best candidate is at the edge of those that work, since a run failed at ",
+                     FormatValues(Abridged(space.ValuesAt(*failure))),
+                     ", so list values up to the setting’s limit or set it");
+  }
   return standing;
 }
 
@@ -196,11 +208,13 @@ void AssessTuning(const ExperimentSpec& spec, ExperimentResults& results) {
     arm.tuning_error = tuning.error;
     arm.tuning_fault = tuning.fault;
     if (!tuning.choice || arm.runs.empty()) continue;
+    // A dry run's caps may have replaced a candidate's values.
     const auto chosen = std::ranges::find(results.candidates, CandidateName(*tuning.choice),
                                           &ExperimentResults::name);
-    if (statistics::TunedValues(results, chosen->settings) ==
-        statistics::TunedValues(results, arm.tuned))
-      continue;
+    const std::vector<Value> values = chosen == results.candidates.end()
+                                          ? *tuning.choice
+                                          : statistics::TunedValues(results, chosen->settings);
+    if (values == statistics::TunedValues(results, arm.tuned)) continue;
     arm.tuning_fault =
         absl::StrCat("best candidate is now ", FormatValues(Abridged(*tuning.choice)),
                      ", so run it again with --force");

@@ -99,6 +99,17 @@ TEST_F(Adaptive, TwoEqualActivationsAreEqualWhereverTheirBestRatesLie) {
               ElementsAre("1", "0", "0"));
 }
 
+TEST_F(Adaptive, AChoiceOutlastsAGridThatMovedAwayAndCameBack) {
+  const Words run = RunBowl({"--formula", "odd=1 + 1.4 * z", "--activations", "gelu", "odd",
+                             "--max-seeds", "3", "--tune"});
+  ASSERT_THAT(Host(run + Words{"lr=0.5,1,2"}), Succeeds());
+  const Words chosen = Column("out/bowl/tuning.csv", "lr", "chosen", "1");
+  ASSERT_THAT(Host(run + Words{"lr=[1000,1001]"}), ExitsWith(2, "after tuning"));
+  ASSERT_THAT(Host(run + Words{"lr=0.6,1.1,2.3"}), Succeeds());
+  EXPECT_EQ(Column("out/bowl/tuning.csv", "lr", "chosen", "1"), chosen);
+  EXPECT_THAT(Column("out/comparisons.csv", "reason"), ElementsAre(""));
+}
+
 TEST_F(Adaptive, ARateThatLeavesItsLimitWithholdsOnlyThatVerdict) {
   ASSERT_THAT(Host(RunBowl({"--formula", "far=1 + 5000 * z", "--activations", "gelu", "ahead",
                             "far", "--max-seeds", "3"})),

@@ -32,6 +32,13 @@ TEST_F(Gains, AScriptGetsThemInItsModuleAndNotAmongItsSettings) {
             Host({"export", "--formula", "plain=gelu(z)"}).out);
   EXPECT_THAT(Column("out/comparisons.csv", "verdict"), ElementsAre("rescaled"));
 
+  EXPECT_EQ(Read("out/mine/runs/gelu/seed-1/uelu_activation.py"),
+            Host({"export", "--activations", "gelu", "--set", "input_gain=0.25", "--set",
+                  "match_output=true"})
+                .out);
+  EXPECT_THAT(Host({"export", "my work/mine.toml", "--activations", "gelu"}),
+              ExitsWith(0, "without the gains"));
+
   Write("");
   EXPECT_THAT(Run(), ExitsWith(2, "not comparable"));
 }
@@ -47,7 +54,8 @@ TEST_F(Gains, AGainThatCannotMatterIsNotTuned) {
 
 TEST_F(Gains, AGainAtWhichTheFormulaOverflowsIsNeverTrainedOrChosen) {
   Write("match_output = true\ntune.input_gain = [1, 64]\ntune_listed_only = true\n");
-  ASSERT_THAT(Run({"--formula", "steep=exp(z)", "--activations", "steep"}), ExitsWith(0, "1 diverged in tuning"));
+  ASSERT_THAT(Run({"--formula", "steep=exp(z)", "--activations", "steep"}),
+              ExitsWith(0, "1 diverged in tuning"));
   EXPECT_FALSE(Has("out/mine/tuning/input_gain_64/runs/steep/seed-101/got"));
   EXPECT_THAT(Column("out/mine/tuning.csv", "input_gain", "chosen", "1"), ElementsAre("1"));
 }
@@ -82,6 +90,12 @@ TEST_F(Lengths, TheBaselinesShorterRunsSayWhatALeadIsWorth) {
   EXPECT_THAT(Host({"resume", "out"}), ExitsWith(0, "1 of 12 runs to do"));
   ASSERT_THAT(Shell("uelu-host merge out --into copy; uelu-host report copy"), Succeeds());
   EXPECT_EQ(Read("copy/comparisons.csv"), comparisons);
+}
+
+TEST_F(Lengths, WithNoGeluTheFirstActivationHasThem) {
+  Write("length_shares.steps = [0.5]\n");
+  ASSERT_THAT(Run({"--activations", "relu", "silu"}), ExitsWith(0, "6 of 6 runs done"));
+  EXPECT_TRUE(Has("out/mine/tuning/baseline_steps_50/runs/relu/seed-1/got"));
 }
 
 }  // namespace

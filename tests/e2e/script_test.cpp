@@ -127,6 +127,17 @@ TEST_F(Script, OrdinaryPythonScriptsGiveTheirRightResults) {
   EXPECT_THAT(Finals("val_loss"), ElementsAre("1"));
 }
 
+TEST_F(Script, AValuePastTheEdgeThatItRefusesStopsNothing) {
+  Write(
+      R"(awk -v x=$1 -v s=$UELU_SEED 'BEGIN { if (x > 1) exit 1; print "{\"loss\": " 2 - x + s % 7 / 100 "}" }')",
+      "tune.lr = [0.9, 0.95, 0.99]\n");
+  ASSERT_THAT(Run({"--activations", "gelu", "relu"}),
+              ExitsWith(0, "it failed past the edge of the grid"));
+  EXPECT_THAT(Column("out/comparisons.csv", "reason").at(0),
+              HasSubstr("a run failed at lr = 1.03"));
+  EXPECT_THAT(Run({"--activations", "gelu", "relu"}).err, Not(HasSubstr("to do")));
+}
+
 TEST_F(Script, IsTunedByItsValidationMetricInThatMetricsDirection) {
   // A rate of 2 is the best by every metric.
   dir.Write("my work/train.sh", R"(loss=$((($1 - 2) * ($1 - 2)))
