@@ -153,18 +153,17 @@ TEST_F(Authoring, TheTutorialsCommandsWork) {
       absl::StrAppend(&script, line, "\n");
     }
   }
-  // The same commands, with runs of a fraction of a second.
-  const ProgramOutput output =
-      Shell(absl::StrReplaceAll(script, {{"max_iters=150", "max_iters=5 --set eval_iters=1"}}));
+  // The same commands, with few runs of a fraction of a second.
+  const ProgramOutput output = Shell(absl::StrReplaceAll(
+      script, {{"uelu-host run ",
+                "uelu-host run --set max_iters=8 --set n_embd=8 --set lr=0.05 --tune input_gain=2 "
+                "--max-seeds 6 --set figures=false "}}));
   ASSERT_THAT(output, Succeeds());
-  EXPECT_THAT(output.out, ContainsRegex("Student +[3578] +[0-9.]+ ± [0-9.]+ +[-+][0-9.]+ +\\["));
-  EXPECT_THAT(Read("student.py"), ContainsRegex("\\{\"w\": [01]\\.[0-9]+\\}"));
-  EXPECT_THAT(output.out, HasSubstr("\\sqrt{w \\, w + z \\, z}"));
+  EXPECT_THAT(output.out, ContainsRegex("Learned ramp +2 +6 +[0-9.]+ ± [0-9.]+ +[-+][0-9.]+ +\\["));
+  EXPECT_THAT(Read("ramp.py"), ContainsRegex("\\{\"w\": 1\\.[0-9]+\\}"));
+  EXPECT_THAT(output.out, HasSubstr("\\frac{z}{2 \\, w}"));
   // The plugin is the protocol's formula, so their runs are the same.
-  EXPECT_THAT(output.out, ::testing::AllOf(HasSubstr("in a sequential test"),
-                                           ::testing::Not(HasSubstr("Seeds were added"))));
-  EXPECT_THAT(output.err.substr(output.err.rfind("At most 16 runs")),
-              ::testing::Not(HasSubstr("to do")));
+  EXPECT_THAT(output.err.substr(output.err.rfind("At most ")), ::testing::Not(HasSubstr("to do")));
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #
 #   one        an idea against GELU, from nothing
 #   all        the same beside squared ReLU and SwiGLU, from nothing
-#   rescaled   rescaled.toml, which reuses the runs of `all`
+#   rescaled   the control of rescaled.toml
 set -euo pipefail
 
 here=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
@@ -19,9 +19,9 @@ case $case in
   one) time "$uelu" run --formula "$idea" --activations gelu ramp --output-root "$folder/one" "$@" ;;
   all) time "$uelu" run --formula "$idea" --output-root "$folder/all" "$@" ;;
   rescaled)
-    "$uelu" run "$here/rescaled.toml" --output-root "$folder/all" "$@"
+    "$uelu" run "$here/rescaled.toml" --output-root "$folder/rescaled" "$@"
     for original in silu swiglu; do
-      "$uelu" report "$folder/all" --set "baseline=$original" --set figures=false \
+      "$uelu" report "$folder/rescaled" --set "baseline=$original" --set figures=false \
         --activations "$original" "${original}_sharp" "${original}_soft"
     done
     ;;
