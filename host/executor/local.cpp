@@ -154,7 +154,9 @@ class Executor {
       if (run.status == UELU_RUN_RUNNING) estimate.AddRunning(experiment, running[&run]);
     }
     const std::optional<double> left = estimate.SecondsLeft(slots_.size() + elsewhere_.size());
-    return left > 0 ? absl::StrCat("about ", FormatDuration(*left), may_go_on ? " left in this round" : " left in all") : "";
+    return left > 0 ? absl::StrCat("about ", FormatDuration(*left),
+                                   may_go_on ? " left in this round" : " left in all")
+                    : "";
   }
 
   void Announce(Attempt& attempt) {

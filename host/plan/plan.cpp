@@ -197,7 +197,7 @@ class Planner {
 
   absl::StatusOr<std::optional<Node>> ReadRungs(const std::string& typed) const {
     if (typed.empty()) return std::nullopt;
-    const Node node = Node::Typed("", typed, "--rungs");
+    Node node = Node::Typed("", typed, "--rungs");
     UELU_ASSIGN_OR_RETURN(const Value count, ReadValue(RungsSetting(), node));
     std::int64_t longest = 0;
     for (const ExperimentEntry& entry : protocol_.experiments) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "sdk/formula/scale/gains.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/formula/scale/gains.hpp"
 
 namespace uelu::host {
 

@@ -77,7 +77,8 @@ class Bowl {
 
   std::size_t TermsOfRegion() const;
   Vector Features(const Place& place, std::size_t seed = 0) const;
-  LeastSquares Fit(const std::vector<Measurement>& measurements, const std::vector<Prior>& priors) const;
+  LeastSquares Fit(const std::vector<Measurement>& measurements,
+                   const std::vector<Prior>& priors) const;
   std::vector<Prior> Priors(bool is_first_fit) const;
   Place BottomOf(const Vector& coefficients) const;
   const std::vector<Draw>& Draws() const;

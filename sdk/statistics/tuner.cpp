@@ -261,7 +261,8 @@ class Tuner {
           Place place{region, Vector(lattice_.dimensions.size())};
           place.position[i] = std::clamp(end, -0.5, 0.5);
           if (extent.is_continuous) offer(place);
-          if (const std::optional<Place> next = survey_.NextStep(*fit_, region, i, end)) offer(*next);
+          if (const std::optional<Place> next = survey_.NextStep(*fit_, region, i, end))
+            offer(*next);
         }
       }
     }

@@ -188,7 +188,7 @@ class FalseVerdicts : public Tuner {
 
   // The curvature is what a doubling costs, in standard deviations of a run. A skewed loss rises
   // about twice as much in a doubling as in a halving. A second setting acts as an input gain does:
- // the loss is steep below its best, and has a plateau above.
+  // the loss is steep below its best, and has a plateau above.
   Rates Simulate(double curvature, bool is_skewed, int tunings) {
     constexpr int kComparisons = 6000;
     Rates rates;
