@@ -114,9 +114,13 @@ std::string DescribeMostRuns(const Study& study) {
   if (counts.further > 0)
     parts.push_back(absl::StrCat("up to ", counts.further, " on further seeds"));
   if (counts.lengths > 0) parts.push_back(absl::StrCat(counts.lengths, " at other lengths"));
-  if (counts.tuning > 0)
-    parts.push_back(
-        absl::StrCat("up to ", counts.tuning, " to tune, which seldom needs most of them"));
+  const bool tunes_freely = std::ranges::any_of(study.experiments, [](const PlannedExperiment& e) {
+    return e.spec.design.IsTuned() && !e.spec.grid.listed_only;
+  });
+  if (counts.tuning > 0) {
+    parts.push_back(absl::StrCat(tunes_freely ? "up to " : "", counts.tuning, " to tune",
+                                 tunes_freely ? ", which seldom needs most of them" : ""));
+  }
   return absl::StrCat("At most ", counts.Most(), " runs: ", absl::StrJoin(parts, ", "), ".");
 }
 

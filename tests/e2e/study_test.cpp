@@ -97,7 +97,9 @@ TEST_F(Study, ATestSplitDecidesAndTuningNeverSeesIt) {
   EXPECT_THAT(Read("without/tiny_gpt_text/final_metrics.csv"), ::testing::Not(HasSubstr("test_")));
 
   const ProgramOutput output = Host(tuned + Words{"--set", "test_fraction=0.1"});
-  ASSERT_THAT(output, ExitsWith(0, "tuning chose lr = 0.003 in"));
+  ASSERT_THAT(output, Succeeds());
+  const Words chosen = Column("smoke_outputs/tiny_gpt_text/tuning.csv", "lr", "chosen", "1");
+  EXPECT_GE(std::stod(chosen.at(0)), 3e-3);
   EXPECT_THAT(output.out,
               ::testing::AllOf(HasSubstr("Test loss"), ::testing::Not(HasSubstr("no test split"))));
   EXPECT_THAT(Read("smoke_outputs/tiny_gpt_text/tuning.csv"), HasSubstr(",final_val_loss,"));

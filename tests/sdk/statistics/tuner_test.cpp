@@ -250,7 +250,7 @@ TEST_F(FalseVerdicts, AreRareWithOneTunedSetting) {
 TEST_F(FalseVerdicts, AreRareWithTwoTunedSettings) {
   problem.lattice.dimensions = {Doublings(3), Doublings(3)};
   for (const double curvature : kCurvatures)
-    EXPECT_LE(Simulate(curvature, /*is_skewed=*/true, 200).false_verdicts, 0.06);
+    EXPECT_LE(Simulate(curvature, /*is_skewed=*/true, 600).false_verdicts, 0.06);
 }
 
 // The control: the best score on one seed, with no allowance for it, fails this simulation.
