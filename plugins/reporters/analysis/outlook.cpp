@@ -12,8 +12,6 @@
 namespace uelu::reporters {
 namespace {
 
-bool IsStillRunning(const Comparison& c) { return c.standing && !c.standing->HasStopped(); }
-
 double TuningErrorOf(const ExperimentReport& experiment, const Comparison& c) {
   return std::hypot(experiment.arms[c.arm].arm->tuning_error,
                     experiment.arms[experiment.baseline].arm->tuning_error);
@@ -57,7 +55,7 @@ std::string AboutUndecided(const ExperimentReport& experiment, std::string_view 
 
 std::string FurtherLooks(const ExperimentReport& experiment) {
   const auto next_look = [](const Comparison& c) {
-    return IsStillRunning(c) ? absl::StrCat("next at ", c.standing->wanted, " seeds") : "";
+    return c.IsStillRunning() ? absl::StrCat("next at ", c.standing->wanted, " seeds") : "";
   };
   return AboutUndecided(experiment, "The test has more looks to take for ", next_look,
                         ": give `run` or `resume` again.");
@@ -101,7 +99,7 @@ std::string FurtherTuning(const ExperimentReport& experiment) {
 
 std::string FurtherPairs(const ExperimentReport& experiment) {
   const auto pairs = [](const Comparison& c) -> std::string {
-    if (c.outlook || IsStillRunning(c) || c.pairs < 2) return "";
+    if (c.outlook || c.IsStillRunning() || c.pairs < 2) return "";
     const double fewest =
         std::floor(std::log2(2 / c.level.value_or(statistics::kSignificance))) + 1;
     return absl::StrCat(fewest, " or more");
@@ -132,7 +130,7 @@ std::string MissingMargin(const ExperimentReport& experiment) {
 }  // namespace
 
 std::optional<Outlook> OutlookOf(const ExperimentReport& experiment, const Comparison& c) {
-  if (c.verdict != "inconclusive" || !c.test || IsStillRunning(c)) return std::nullopt;
+  if (c.verdict != "inconclusive" || !c.test || c.IsStillRunning()) return std::nullopt;
   const Design& design = experiment.results->design;
   const std::size_t family =
       std::max(statistics::FamilySize(design, *experiment.arms[experiment.baseline].arm),

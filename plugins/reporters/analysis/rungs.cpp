@@ -113,8 +113,8 @@ std::vector<LadderFindings> FindingsAcrossRungs(const StudyReport& study) {
   for (const ExperimentReport& experiment : study) {
     const Design& design = experiment.results->design;
     const ArmReport& baseline = experiment.arms[experiment.baseline];
-    const Value* value = experiment.results->settings.Find(design.sweep_setting);
-    const std::optional<double> setting = value ? statistics::NumberOf(*value) : std::nullopt;
+    const std::optional<double> setting =
+        NumericSetting(experiment.results->settings, design.sweep_setting);
     if (design.sweep.empty() || !setting || statistics::Direction(experiment.primary) == 0)
       continue;
     const double parameters = baseline.Fact(UELU_FACT_PARAMETERS).value_or(0);

@@ -23,8 +23,7 @@ std::string AmountOfTraining(const ExperimentResults& results, const ArmReport& 
   if (!last || !std::isfinite(*last)) return "";
   const Settings settings = SettingsOf(results, *baseline.arm);
   const auto number = [&](std::string_view setting) {
-    const Value* value = settings.Find(setting);
-    return value == nullptr ? 0 : statistics::NumberOf(*value).value_or(0);
+    return NumericSetting(settings, setting).value_or(0);
   };
   const std::string count = ShortNumber(*last);
   if (unit == "epoch") {

@@ -226,6 +226,11 @@ std::optional<statistics::Estimate> LeadOf(const ExperimentReport& experiment,
   return statistics::Estimate{-c.difference.mean, {-c.interval->high, -c.interval->low}};
 }
 
+std::optional<double> NumericSetting(const Settings& settings, std::string_view name) {
+  const Value* value = settings.Find(name);
+  return value == nullptr ? std::nullopt : statistics::NumberOf(*value);
+}
+
 Settings SettingsOf(const ExperimentResults& results, const Arm& arm) {
   Settings settings = results.settings;
   for (const Value& value : arm.tuned.values) settings.Set(value);

@@ -122,6 +122,8 @@ struct Comparison {
   bool IsRescaled() const { return verdict == "rescaled"; }
   // Whether the verdict comes from a test, whatever that found.
   bool IsTested() const { return !IsWithheld() && !IsRescaled(); }
+  // Whether it is a sequential test that has looks left to take.
+  bool IsStillRunning() const { return standing && !standing->HasStopped(); }
   bool IsDecided() const { return IsTested() && verdict != "inconclusive"; }
 };
 
@@ -162,6 +164,9 @@ std::optional<statistics::Estimate> LeadOf(const ExperimentReport& experiment, c
 
 // The settings that the arm ran with: the experiment's, and its own tuned ones.
 Settings SettingsOf(const ExperimentResults& results, const Arm& arm);
+
+// Empty if there is no such setting, or it is not a number.
+std::optional<double> NumericSetting(const Settings& settings, std::string_view name);
 
 // Empty if the run did not record that fact, or it is not a number.
 std::optional<double> NumericFact(const RunResult& run, std::string_view name);

@@ -125,7 +125,7 @@ std::string RunProblems(const ArmReport& arm) {
 std::string VerdictText(const ExperimentReport& experiment, const Comparison& comparison) {
   std::string text = comparison.verdict;
   if (comparison.IsTested()) {
-    const bool goes_on = comparison.standing && !comparison.standing->HasStopped();
+    const bool goes_on = comparison.IsStillRunning();
     if (goes_on) text += " so far";
     if (!experiment.results->design.IsTuned()) text += goes_on ? ", as set" : " as set";
   }

@@ -17,11 +17,6 @@ struct BaselineCurve {
   std::string fault{};  // why there is none
 };
 
-double LengthIn(const Settings& settings, const std::string& setting) {
-  const Value* value = settings.Find(setting);
-  return value == nullptr ? NAN : statistics::NumberOf(*value).value_or(NAN);
-}
-
 BaselineCurve CurveOfBaseline(const ExperimentReport& experiment) {
   const ExperimentResults& results = *experiment.results;
   const Arm& baseline = *experiment.arms[experiment.baseline].arm;
@@ -41,8 +36,8 @@ BaselineCurve CurveOfBaseline(const ExperimentReport& experiment) {
   };
   for (const ExperimentResults& other : results.lengths) {
     const Arm* arm = other.Find(baseline.name);
-    const double length = LengthIn(other.settings, results.length_setting) /
-                          LengthIn(results.settings, results.length_setting);
+    const double length = NumericSetting(other.settings, results.length_setting).value_or(NAN) /
+                          NumericSetting(results.settings, results.length_setting).value_or(NAN);
     if (arm == nullptr || !std::isfinite(length) || length <= 0) continue;
     for (const RunResult& run : arm->runs) add(run, length);
   }

@@ -66,11 +66,6 @@ Panel ResultsAgainstTime(const ExperimentReport& experiment) {
   return panel;
 }
 
-std::optional<double> LengthOf(const ExperimentResults& results, const std::string& setting) {
-  const Value* value = results.settings.Find(setting);
-  return value == nullptr ? std::nullopt : statistics::NumberOf(*value);
-}
-
 // The baseline's runs at each length, minus its runs of the same seeds at the full length.
 Samples BaselineByLength(const ExperimentReport& experiment, Series& seeds) {
   const ExperimentResults& results = *experiment.results;
@@ -79,7 +74,7 @@ Samples BaselineByLength(const ExperimentReport& experiment, Series& seeds) {
   Samples samples;
   for (const ExperimentResults& other : results.lengths) {
     const Arm* arm = other.Find(baseline.name);
-    const std::optional<double> length = LengthOf(other, results.length_setting);
+    const std::optional<double> length = NumericSetting(other.settings, results.length_setting);
     if (arm == nullptr || !length) continue;
     for (const RunResult& run : arm->runs) {
       const RunResult* full = baseline.Find(run.seed);
@@ -154,7 +149,7 @@ void AddWallClock(const ExperimentReport& experiment, Figures& figures) {
 void AddLengths(const ExperimentReport& experiment, Figures& figures) {
   const ExperimentResults& results = *experiment.results;
   const ArmReport& baseline = experiment.arms[experiment.baseline];
-  const std::optional<double> length = LengthOf(results, results.length_setting);
+  const std::optional<double> length = NumericSetting(results.settings, results.length_setting);
   Series seeds{Mark::kDots, ArmStyle(baseline.colour)};
   Samples samples = BaselineByLength(experiment, seeds);
   if (!length || seeds.points.empty()) return;
