@@ -16,7 +16,6 @@
 #include "host/store/results.hpp"
 #include "host/store/scan.hpp"
 #include "host/strategy/strategy.hpp"
-#include "host/study/candidates.hpp"
 #include "host/study/layout.hpp"
 #include "host/study/tuning.hpp"
 #include "host/terminal/console.hpp"
@@ -98,17 +97,6 @@ absl::Status CountRunsIn(const std::filesystem::path& root, const std::string& f
   });
 }
 
-// How many of the tuning runs that are due have a folder already.
-std::size_t CountPlanned(const ArmTuning& tuning, const ExperimentResults& results,
-                         const std::string& arm) {
-  return std::ranges::count_if(tuning.runs, [&](const ArmTuning::Run& run) {
-    const auto candidate =
-        std::ranges::find(results.candidates, CandidateName(run.values), &ExperimentResults::name);
-    const Arm* tried = candidate == results.candidates.end() ? nullptr : candidate->Find(arm);
-    return tried != nullptr && tried->Find(run.seed) != nullptr;
-  });
-}
-
 absl::StatusOr<std::int64_t> MostRunsToAdd(const std::filesystem::path& experiment_dir,
                                            const ExperimentRecord& record) {
   UELU_ASSIGN_OR_RETURN(const ExperimentResults results, ReadExperimentResults(experiment_dir));
@@ -128,7 +116,7 @@ absl::StatusOr<std::int64_t> MostRunsToAdd(const std::filesystem::path& experime
       const ArmTuning tuning = TuneArm(record.experiment, results, arm);
       const std::size_t most =
           tuning.choice ? tuning.runs.size() : MostTuningRuns(record.experiment, arm.formula);
-      runs += static_cast<std::int64_t>(most - CountPlanned(tuning, results, arm.name));
+      runs += static_cast<std::int64_t>(most - tuning.entered);
     }
     if (arm.name == design.baseline && arm.runs.empty()) {
       runs += static_cast<std::int64_t>(record.experiment.lengths.shares.size() *

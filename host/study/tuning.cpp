@@ -164,17 +164,19 @@ ArmTuning TuneArm(const ExperimentSpec& spec, const ExperimentResults& results, 
   std::map<std::string, const Arm*> by_candidate;
   for (const ExperimentResults& candidate : results.candidates)
     by_candidate[candidate.name] = candidate.Find(arm.name);
+  std::size_t entered = 0;
   std::vector<Point> failures;
   const statistics::Tuning tuning =
       statistics::Tune(problem, [&](const statistics::TuningRun& due) {
         const Arm* tried = by_candidate[CandidateName(space.ValuesAt(due.point))];
         const RunResult* run = tried == nullptr ? nullptr : tried->Find(seeds.at(due.seed));
-        if (run != nullptr && run->message.starts_with(kFailedPastTheEdge))
-          failures.push_back(due.point);
-        return run == nullptr ? std::nullopt : statistics::ObservationOf(*run, results.schema);
+        if (run == nullptr) return std::optional<statistics::Observation>();
+        ++entered;
+        if (run->message.starts_with(kFailedPastTheEdge)) failures.push_back(due.point);
+        return statistics::ObservationOf(*run, results.schema);
       });
 
-  ArmTuning standing{.error = tuning.error, .fault = "tuning is not finished"};
+  ArmTuning standing{.entered = entered, .error = tuning.error, .fault = "tuning is not finished"};
   for (const auto& [point, seed] : tuning.runs)
     standing.runs.push_back({space.ValuesAt(point), seeds.at(seed)});
   if (!tuning.choice) return standing;

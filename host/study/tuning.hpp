@@ -20,6 +20,7 @@ struct ArmTuning {
 
   std::vector<Run> runs{};                     // that are due, the finished ones too
   std::optional<std::vector<Value>> choice{};  // empty until no more are due
+  std::size_t entered = 0;                     // how many of `runs` the output folder has already
   double error = 0;                            // these two are as in abi/ext/tuning.h
   std::string fault{};
 };

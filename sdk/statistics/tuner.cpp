@@ -187,10 +187,10 @@ class Tuner {
       const std::optional<Point> second = lattice_.Step(centre, i, goes_up ? 2 : -2);
       if (second && (!other_side || survey_.HasBroken(*other_side))) points.push_back(*second);
       for (std::size_t j = 0; j < i; ++j) {
+        if (HasACorner(centre, i, j)) continue;
         Point& corner = points.emplace_back(centre);
         corner.values[i] = downhill[i];
         corner.values[j] = downhill[j];
-        if (HasACorner(centre, i, j)) points.pop_back();
       }
     }
     return points;
