@@ -17,6 +17,7 @@
 #include "formula.hpp"
 #include "host.hpp"
 #include "schema.hpp"
+#include "search.hpp"
 #include "setting.hpp"
 
 namespace uelu {
@@ -202,6 +203,7 @@ struct ReportRequest {
   std::vector<ExperimentResults> experiments{};
   std::string study_dir{};
   std::string output_dir{};
+  std::optional<SearchResults> search{};  // see abi/ext/search.h
 
   const UeluReportRequest* Lend(Loan& loan) const {
     return loan.Own(UeluReportRequest{sizeof(UeluReportRequest), 0, loan.List(settings.values),
@@ -210,6 +212,7 @@ struct ReportRequest {
   }
   // The struct of a reporter's extension, or null for any other name.
   const void* LendExtension(std::string_view name, Loan& loan) const {
+    if (name == UELU_EXT_SEARCH) return search ? search->Lend(loan) : nullptr;
     std::vector<const UeluArmTuning*> tunings;
     std::vector<UeluExperimentLengths> lengths;
     for (const ExperimentResults& experiment : experiments) {
@@ -231,6 +234,8 @@ struct ReportRequest {
 
   // Fills in what the host's extensions add to the request.
   void CopyExtensions(const UeluHost& host) {
+    if (const void* lent = host.get_extension(host.context, UELU_EXT_SEARCH))
+      search = SearchResults::Copy(static_cast<const UeluSearch*>(lent));
     const auto* tuning =
         static_cast<const UeluTuning*>(host.get_extension(host.context, UELU_EXT_TUNING));
     const auto* lengths =
