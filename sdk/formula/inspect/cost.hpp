@@ -1,0 +1,18 @@
+// What a formula costs, by counting. Unlike a timing, that is the same on every machine.
+#ifndef UELU_SDK_FORMULA_INSPECT_COST_HPP_
+#define UELU_SDK_FORMULA_INSPECT_COST_HPP_
+
+#include <cstddef>
+#include <uelu/formula.hpp>
+
+namespace uelu::formula {
+
+// The work for one value and its gradients, where GELU's is 1.
+double CostOf(const Formula& formula);
+
+// How many operations its text has. An expression that is used twice counts twice.
+std::size_t LengthOf(const Formula& formula);
+
+}  // namespace uelu::formula
+
+#endif  // UELU_SDK_FORMULA_INSPECT_COST_HPP_

@@ -1,0 +1,2 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+uelu_add_library(uelu_search SOURCES ${sources} PUBLIC uelu_formula)

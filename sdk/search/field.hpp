@@ -1,0 +1,84 @@
+// The formulas that have entered a search, with each function once.
+#ifndef UELU_SDK_SEARCH_FIELD_HPP_
+#define UELU_SDK_SEARCH_FIELD_HPP_
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <uelu/formula.hpp>
+#include <vector>
+
+#include "sdk/formula/scale/shape.hpp"
+
+namespace uelu::search {
+
+enum class Origin {
+  kRival,      // one of the protocol's activations
+  kCatalogue,  // another activation that has a name
+  kEvolved,
+  kGiven,  // a line of the user's file
+};
+
+// A formula in a search. Users know it as a candidate, but in the code that word is tuning's.
+struct Entrant {
+  Origin origin = Origin::kEvolved;
+  Formula formula{};
+  std::string name{};
+  std::string text{};                  // as formula::ParseLine reads it
+  std::vector<std::size_t> parents{};  // their places in the field
+
+  // Field::Screen fills in the rest.
+  std::string published{};  // the name of the activation that it is a rescaling of, if any
+  std::string dropped{};    // why it is not to be trained; empty if it is
+  double gain = 1;          // these two are its formula::Shape's
+  double fingerprint = 0;
+};
+
+// Finds a formula's rescalings among many others.
+class ShapeIndex {
+ public:
+  void Add(double fingerprint, std::size_t id) { ids_.emplace(fingerprint, id); }
+
+  // The lowest id whose formula, as `formula_of` gives it, is a rescaling of this one.
+  std::optional<std::size_t> Find(
+      const Formula& formula, double fingerprint,
+      const std::function<const Formula&(std::size_t)>& formula_of) const;
+
+ private:
+  std::multimap<double, std::size_t> ids_;
+};
+
+class Field {
+ public:
+  // `named` are the activations that have a name: the protocol's own, and then the plugins.
+  explicit Field(std::vector<Activation> named);
+
+  // Completes the entrant, and gives it a name that no other has. It is dropped if training it
+  // would be in vain, or if it is a rescaling of one that has entered. A rival is never dropped.
+  Entrant Screen(Entrant entrant) const;
+  // The same, if its shape is known already.
+  Entrant Screen(Entrant entrant, const absl::StatusOr<formula::Shape>& shape) const;
+
+  // Adds an entrant that has just been screened, or that was screened at this point before.
+  void Add(Entrant entrant);
+
+  const std::vector<Entrant>& entrants() const { return entrants_; }
+  const std::vector<Activation>& named() const { return named_; }
+
+ private:
+  const ShapeIndex& NamedShapes() const;
+  std::string FreeName(const std::string& wanted) const;
+
+  std::vector<Activation> named_;
+  mutable std::optional<ShapeIndex> named_shapes_;  // made when it is first needed
+  std::vector<Entrant> entrants_;
+  ShapeIndex shapes_;            // of those that were not dropped
+  std::set<std::string> names_;  // of the entrants, in lower case
+};
+
+}  // namespace uelu::search
+
+#endif  // UELU_SDK_SEARCH_FIELD_HPP_

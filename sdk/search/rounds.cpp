@@ -1,0 +1,200 @@
+#include "sdk/search/rounds.hpp"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+#include <string_view>
+#include <utility>
+
+namespace uelu::search {
+namespace {
+
+// One in this many of a rung's entrants goes on to the next rung.
+constexpr std::size_t kOneGoesOnIn = 5;
+
+// A small generation lets evolution build on each gain soon. But a round waits for its slowest run,
+// and on a cluster for the queue, so generations grow with the race.
+constexpr std::size_t kSmallestGeneration = 16;
+constexpr std::size_t kLargestGeneration = 512;
+constexpr std::size_t kEntrantsForEachNewcomer = 16;
+
+bool IsRival(const Race& race, std::size_t entrant) {
+  return race.entrants()[entrant].origin == Origin::kRival;
+}
+
+// The finish with which the race has ended. Null if it goes on, or is now asked for more finalists.
+const Finish* FinishOf(const Rules& rules, const Race& race) {
+  if (race.rounds().empty() || !race.rounds().back().finish) return nullptr;
+  const Finish& finish = *race.rounds().back().finish;
+  return rules.confirms && rules.keep > finish.keep ? nullptr : &finish;
+}
+
+// How many entrants each stage has been given, without the rivals.
+std::vector<std::size_t> CountEntries(const Race& race) {
+  std::vector<std::size_t> counts(race.stages().size());
+  for (const Round& round : race.rounds()) {
+    const RaceRun* previous = nullptr;
+    for (const RaceRun& run : round.runs) {
+      const bool is_next = previous == nullptr || previous->entrant != run.entrant;
+      if (is_next && !IsRival(race, run.entrant)) ++counts[run.stage];
+      previous = &run;
+    }
+  }
+  return counts;
+}
+
+// How many a stage takes of those that the stage before it has had. All that are tuned go on.
+std::size_t QuotaOf(const Race& race, std::size_t stage, std::size_t before) {
+  return race.stages()[stage - 1].Tunes() ? before : before / kOneGoesOnIn;
+}
+
+// How many of the best of the stage before go on at the end, even if the quota has been used. The
+// last rung gets one for each finalist, and each earlier rung as many again.
+std::size_t LeadersFor(const Rules& rules, const Race& race, std::size_t stage) {
+  return rules.keep * (race.stages().back().rung + 1 - race.stages()[stage].rung);
+}
+
+void AddRuns(const Race& race, std::size_t entrant, std::size_t index, Round& round) {
+  const Stage& stage = race.stages()[index];
+  const std::size_t tuned = index == 0 ? 0 : race.StandingsOf(entrant).back().point;
+  for (std::size_t point = 0; point < stage.points; ++point) {
+    for (std::size_t seed = 0; seed < stage.seeds; ++seed)
+      round.runs.push_back({entrant, index, tuned + point, stage.first_seed + seed});
+  }
+}
+
+// The rivals all go on, and so do the best of the others, as far as the quotas allow.
+void Promote(const Race& race, Round& round) {
+  const std::vector<std::size_t> entries = CountEntries(race);
+  // The longest runs come first, so that the short ones fill the end of the round.
+  for (std::size_t stage = entries.size() - 1; stage > 0; --stage) {
+    const auto is_ready = [&](std::size_t id) { return race.StandingsOf(id).size() == stage; };
+    for (std::size_t id = 0; id < race.entrants().size() && IsRival(race, id); ++id) {
+      if (is_ready(id)) AddRuns(race, id, stage, round);
+    }
+    std::size_t taken = entries[stage];
+    for (const std::size_t id : race.Ranking(stage - 1)) {
+      if (taken >= QuotaOf(race, stage, entries[stage - 1])) break;
+      if (IsRival(race, id) || !is_ready(id)) continue;
+      AddRuns(race, id, stage, round);
+      ++taken;
+    }
+  }
+}
+
+std::vector<std::size_t> BestOf(const Race& race, std::size_t stage, std::size_t count) {
+  std::vector<std::size_t> best;
+  for (const std::size_t id : race.Ranking(stage)) {
+    if (best.size() == count) break;
+    if (!IsRival(race, id)) best.push_back(id);
+  }
+  return best;
+}
+
+// Once no more formulas are to enter: the leaders of the first stage that has any left behind.
+void PromoteLeaders(const Rules& rules, const Race& race, Round& round) {
+  for (std::size_t stage = 1; stage < race.stages().size() && round.runs.empty(); ++stage) {
+    for (const std::size_t id : BestOf(race, stage - 1, LeadersFor(rules, race, stage))) {
+      if (race.StandingsOf(id).size() == stage) AddRuns(race, id, stage, round);
+    }
+  }
+}
+
+Finish ChooseFinalists(const Rules& rules, const Race& race) {
+  Finish finish{.budget = rules.budget, .keep = rules.confirms ? rules.keep : 0};
+  if (!rules.confirms) return finish;
+  const std::size_t last = race.stages().size() - 1;
+  const std::vector<std::size_t> earlier = race.Finalists();
+  finish.finalists = BestOf(race, last, rules.keep);
+  std::erase_if(finish.finalists, [&](std::size_t id) { return std::ranges::count(earlier, id); });
+  if (finish.finalists.empty()) return finish;
+  // If every rival diverged, the first stands for them.
+  const std::vector<std::size_t>& ranking = race.Ranking(last);
+  const auto best =
+      std::ranges::find_if(ranking, [&](std::size_t id) { return IsRival(race, id); });
+  finish.baseline = race.Baseline().value_or(best == ranking.end() ? 0 : *best);
+  return finish;
+}
+
+// How many formulas the next round may let in.
+std::size_t CountNewcomers(const Rules& rules, const Race& race) {
+  // The user's formulas do not depend on the scores, so they need not wait for any.
+  std::size_t count = rules.propose ? std::clamp(race.entrants().size() / kEntrantsForEachNewcomer,
+                                                 kSmallestGeneration, kLargestGeneration)
+                                    : kLargestGeneration;
+  const auto fits = [&](std::size_t n) { return LeastBudget(rules, race, n) <= rules.budget; };
+  if (fits(count)) return count;
+  const auto counts = std::views::iota(std::size_t{1}, count);
+  return static_cast<std::size_t>(std::ranges::partition_point(counts, fits) - counts.begin());
+}
+
+void Enter(const Rules& rules, std::size_t count, Race& race) {
+  Field& field = race.field();
+  if (field.entrants().empty()) {
+    for (const Entrant& rival : rules.rivals) field.Add(field.Screen(rival));
+  }
+  for (const Entrant* given : Waiting(rules, race)) {
+    Entrant entrant = field.Screen(*given);
+    if (entrant.dropped.empty() && count == 0) break;
+    count -= entrant.dropped.empty() ? 1 : 0;
+    field.Add(std::move(entrant));
+  }
+  if (rules.propose && count > 0) rules.propose(count, race);
+}
+
+}  // namespace
+
+std::vector<const Entrant*> Waiting(const Rules& rules, const Race& race) {
+  std::set<std::string_view> entered;
+  for (const Entrant& entrant : race.entrants()) {
+    if (entrant.origin == Origin::kGiven) entered.insert(entrant.text);
+  }
+  std::vector<const Entrant*> waiting;
+  for (const Entrant& given : rules.given) {
+    if (entered.insert(given.text).second) waiting.push_back(&given);
+  }
+  return waiting;
+}
+
+std::int64_t LeastBudget(const Rules& rules, const Race& race, std::size_t newcomers) {
+  const std::vector<Stage>& stages = race.stages();
+  const std::vector<std::size_t> entries = CountEntries(race);
+  const Finish* finish = newcomers == 0 ? FinishOf(rules, race) : nullptr;
+  std::int64_t runs = 0;
+  std::size_t most = entries[0] + newcomers;  // the entrants that a stage can come to have
+  for (std::size_t i = 0; i < stages.size(); ++i) {
+    if (i > 0 && finish != nullptr) {
+      most = entries[i];
+    } else if (i > 0) {
+      const std::size_t leaders = stages[i - 1].Tunes() ? 0 : LeadersFor(rules, race, i);
+      most = std::min(most, std::max(entries[i], QuotaOf(race, i, most)) + leaders);
+    }
+    runs += static_cast<std::int64_t>(most + rules.rivals.size()) * stages[i].runs();
+  }
+  std::size_t finalists = race.Finalists().size();
+  if (rules.confirms && finish == nullptr) finalists = std::min(most, finalists + rules.keep);
+  if (finalists == 0) return runs;
+  return runs + rules.runs_of_the_baseline +
+         static_cast<std::int64_t>(finalists) * rules.runs_of_a_finalist;
+}
+
+bool PlanRound(const Rules& rules, Race& race) {
+  if (race.HasOpenRound()) return false;
+  const Finish* finish = FinishOf(rules, race);
+  const bool may_enter = rules.propose ? finish == nullptr || rules.budget > finish->budget
+                                       : !Waiting(rules, race).empty();
+  const std::size_t newcomers = may_enter ? CountNewcomers(rules, race) : 0;
+  if (finish != nullptr && newcomers == 0) return false;
+
+  Round& round = race.BeginRound();
+  Promote(race, round);
+  Enter(rules, newcomers, race);
+  for (std::size_t id = round.first_entrant; id < race.entrants().size(); ++id) {
+    if (race.entrants()[id].dropped.empty()) AddRuns(race, id, 0, round);
+  }
+  if (round.runs.empty()) PromoteLeaders(rules, race, round);
+  if (round.runs.empty()) round.finish = ChooseFinalists(rules, race);
+  return true;
+}
+
+}  // namespace uelu::search
