@@ -22,6 +22,9 @@ class Graph {
   // never change its operand, even when that is infinite or NaN.
   NodeId Apply(std::uint32_t op, NodeId a, NodeId b = 0, NodeId c = 0);
 
+  // The node exactly as it is given, even a stop_gradient, which Apply skips.
+  NodeId Intern(const UeluNode& node);
+
   // Adds a node of another graph. `ids` gives the ids here of that graph's earlier nodes.
   NodeId Import(const UeluNode& node, std::span<const NodeId> ids);
 
@@ -37,8 +40,6 @@ class Graph {
   std::vector<UeluNode> Extract(std::span<NodeId> roots) const;
 
  private:
-  NodeId Intern(const UeluNode& node);
-
   std::vector<UeluNode> nodes_;
   std::vector<bool> depends_on_row_;
   std::vector<bool> varies_;

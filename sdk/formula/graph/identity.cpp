@@ -43,6 +43,8 @@ std::string Infix(const Phrase& left, std::string_view symbol, const Phrase& rig
                       right.Within(Tighter(precedence)));
 }
 
+}  // namespace
+
 Phrase Spell(const UeluNode& node, const Formula& formula, const std::vector<Phrase>& earlier) {
   const auto [a, b, c] = node.operands;
   if (node.op == UELU_OP_INPUT) return {a == UELU_INPUT_Z ? "z" : "u"};
@@ -65,8 +67,6 @@ Phrase Spell(const UeluNode& node, const Formula& formula, const std::vector<Phr
   }
   return {Infix(earlier[a], spelling, earlier[b], precedence), precedence};
 }
-
-}  // namespace
 
 std::string Hash(const Formula& formula) {
   const std::vector<std::string> digests = NodeDigests(formula);

@@ -4,6 +4,9 @@
 
 #include <string>
 #include <uelu/formula.hpp>
+#include <vector>
+
+#include "sdk/formula/graph/operations.hpp"
 
 namespace uelu::formula {
 
@@ -12,8 +15,12 @@ namespace uelu::formula {
 // differs between compilers. Run folders store it, so it never changes between releases.
 std::string Hash(const Formula& formula);
 
-// The expression as a protocol would spell it, such as "z * tanh(softplus(z))".
+// The expression as a protocol would spell it, such as "z * tanh(softplus(z))". It is cut short
+// after 4,000 characters.
 std::string ToText(const Formula& formula);
+
+// One node of that text, given the text of each earlier node.
+Phrase Spell(const UeluNode& node, const Formula& formula, const std::vector<Phrase>& earlier);
 
 }  // namespace uelu::formula
 

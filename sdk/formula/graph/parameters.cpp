@@ -10,10 +10,7 @@
 namespace uelu::formula {
 namespace {
 
-// In the order of UELU_SCHEDULE_* and UELU_SCOPE_*.
 using Choices = std::array<std::string_view, 3>;
-constexpr Choices kSchedules{"linear", "cosine", "constant"};
-constexpr Choices kScopes{"model", "layer", "channel"};
 
 Setting Choice(std::string name, const Choices& choices, std::uint16_t chosen, std::string help) {
   return Setting::Text(std::move(name), std::string(choices.at(chosen)), std::move(help))
@@ -36,11 +33,11 @@ std::vector<Setting> SettingsOf(const Parameter& p) {
     case UELU_PARAMETER_SCHEDULED:
       return {InRange(p, p.name, p.value, "A scheduled parameter, at the start of training"),
               InRange(p, p.name + "_end", p.end_value, p.name + " at the end of training"),
-              Choice(p.name + "_schedule", kSchedules, p.schedule,
+              Choice(p.name + "_schedule", kScheduleNames, p.schedule,
                      "How " + p.name + " goes from start to end")};
     case UELU_PARAMETER_TRAINABLE:
       return {InRange(p, p.name, p.value, "A trainable parameter, at the start of training"),
-              Choice(p.name + "_scope", kScopes, p.scope, "What shares one value of " + p.name),
+              Choice(p.name + "_scope", kScopeNames, p.scope, "What shares one value of " + p.name),
               Setting::Bool(p.name + "_weight_decay", p.weight_decay,
                             "Whether weight decay applies to " + p.name)};
     default:
@@ -63,7 +60,7 @@ std::vector<Setting> ParameterSettings(const Formula& formula) {
   }
   const auto first = std::ranges::find_if(formula.parameters, IsTrainable);
   if (first != formula.parameters.end()) {
-    settings.push_back(Choice("scope", kScopes, first->scope,
+    settings.push_back(Choice("scope", kScopeNames, first->scope,
                               "What shares one value of each trainable parameter"));
     settings.push_back(Setting::Bool("weight_decay", first->weight_decay,
                                      "Whether weight decay applies to the trainable parameters"));
@@ -81,12 +78,12 @@ Formula WithSettings(Formula formula, const Settings& settings) {
     if (p.kind == UELU_PARAMETER_SCHEDULED) {
       if (const Value* value = settings.Find(p.name + "_end")) p.end_value = value->number;
       if (const Value* value = settings.Find(p.name + "_schedule")) {
-        p.schedule = Chosen(*value, kSchedules);
+        p.schedule = Chosen(*value, kScheduleNames);
       }
     } else if (IsTrainable(p)) {
       if (const Value* value = settings.Find(SpreadName(p)); value != nullptr && p.spread != 0)
         p.spread = value->number;
-      if (const Value* value = own_or_shared(p, "scope")) p.scope = Chosen(*value, kScopes);
+      if (const Value* value = own_or_shared(p, "scope")) p.scope = Chosen(*value, kScopeNames);
       if (const Value* value = own_or_shared(p, "weight_decay")) {
         p.weight_decay = value->integer != 0;
       }

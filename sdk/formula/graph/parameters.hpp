@@ -2,8 +2,10 @@
 #ifndef UELU_SDK_FORMULA_GRAPH_PARAMETERS_HPP_
 #define UELU_SDK_FORMULA_GRAPH_PARAMETERS_HPP_
 
+#include <array>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <uelu/expr.hpp>
 #include <uelu/formula.hpp>
 #include <uelu/setting.hpp>
@@ -12,6 +14,10 @@
 #include "sdk/formula/graph/derivative.hpp"
 
 namespace uelu::formula {
+
+// In the order of UELU_SCHEDULE_* and UELU_SCOPE_*.
+inline constexpr std::array<std::string_view, 3> kScheduleNames{"linear", "cosine", "constant"};
+inline constexpr std::array<std::string_view, 3> kScopeNames{"model", "layer", "channel"};
 
 // What a run may set, with the formula's own values as defaults. Each parameter NAME gives NAME; a
 // scheduled one also NAME_end and NAME_schedule; a trainable one also NAME_scope and

@@ -7,7 +7,12 @@
 namespace uelu::formula {
 
 // A formula that has the same values and gradients but for a constant factor on its output, and no
-// more operations. Its fixed parameters become constants, unused ones go, and it has no regions.
+// more operations in its text. It may be finite where `formula` is not, as log(z) - log(z) becomes
+// 0, and at a kink it may have the other side's gradient. Simplifying it again changes nothing.
+//
+// Fixed parameters become constants, and unused parameters and the regions go. Terms and factors
+// are put in one order, so 1 + sin(z) * z and z * sin(z) + 1 get the same Hash. `formula` must have
+// passed Check, and the result passes it.
 Formula Simplify(const Formula& formula);
 
 }  // namespace uelu::formula

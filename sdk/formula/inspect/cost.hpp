@@ -7,10 +7,14 @@
 
 namespace uelu::formula {
 
-// The work for one value and its gradients, where GELU's is 1.
+// The CPU kernel's work for one value and its gradients, where GELU's is 1. `formula` must have
+// passed Check.
 double CostOf(const Formula& formula);
 
-// How many operations its text has. An expression that is used twice counts twice.
+inline constexpr std::size_t kMaxCountedLength = 1'000'000'000;
+
+// How many operations its text has, up to that limit. An expression that is used twice counts
+// twice.
 std::size_t LengthOf(const Formula& formula);
 
 }  // namespace uelu::formula

@@ -27,9 +27,7 @@ std::vector<std::vector<double>> ValueAndGradients(const Points& points, const T
     roots.push_back(*graph.by_parameter[f.order[i]]);
   factors.resize(roots.size(), 1);
 
-  // It differs between channels, or the gradient of a normalised row would be 0.
-  std::vector<double> upstream;
-  for (std::size_t i = 0; i < points.size(); ++i) upstream.push_back(1 + i % 7 / 4.0);
+  const std::vector<double> upstream = UnevenUpstream(points.size());
   auto results = NodesAt(points.Scaled(rescaling.input, rescaling.second_input, rescaling.swapped),
                          graph.nodes, roots, values, upstream);
   for (std::size_t root = 0; root < roots.size(); ++root) {

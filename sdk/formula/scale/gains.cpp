@@ -150,6 +150,11 @@ absl::StatusOr<Gains> GainsOf(const Formula& formula, const Settings& settings) 
   return gains;
 }
 
+absl::Status CheckOutputCanBeMatched(const Formula& formula, double input_gain) {
+  UELU_ASSIGN_OR_RETURN(const double output, MatchingOutputGain(WithGains(formula, {input_gain})));
+  return At("with its gains", Check(WithGains(formula, {input_gain, output})));
+}
+
 bool InputGainMatters(const Formula& formula, bool match_output) {
   const Trained f(formula, TrainableParameters(formula));
   const Points& points = CoarseNormalPoints(DomainOf(formula));

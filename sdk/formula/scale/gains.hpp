@@ -33,6 +33,9 @@ Formula WithGains(const Formula& formula, Gains gains);
 // input gain of 2, and none at 4.
 absl::StatusOr<Gains> GainsOf(const Formula& formula, const Settings& settings);
 
+// Whether GainsOf can match the output at that input gain. The error gives only the cause.
+absl::Status CheckOutputCanBeMatched(const Formula& formula, double input_gain);
+
 // False if every input gain gives the same function and gradients, whatever values training gives
 // the parameters. With `match_output` that holds for a positively homogeneous formula of any
 // degree, such as ReLU or its square, and without it only for one of degree 0.

@@ -21,13 +21,13 @@ constexpr int kOctaves = 10;  // of input gain, on each side of 1
 constexpr double kExact = 1e-13;
 
 // A formula, with a value for each parameter.
-struct Shape {
+struct Instance {
   const Formula& formula;
   std::span<const double> values;
 };
 
 // 1, and each k for which the formula computes k * input, as gelu(3 * z) does.
-std::vector<double> FactorsOf(const Shape& f, std::uint32_t input) {
+std::vector<double> FactorsOf(const Instance& f, std::uint32_t input) {
   constexpr std::size_t kMostFactors = 5;
   const std::vector<UeluNode>& nodes = f.formula.nodes;
   const std::vector<double> at_one = EvaluateNodes(nodes, 1, f.values);
@@ -61,7 +61,7 @@ bool IsNearer(const Rescaling& a, const Rescaling& b) {
 // input gains are searched for without derivatives, since g may have steps.
 class Fit {
  public:
-  Fit(Points points, const Shape& f, const Shape& g)
+  Fit(Points points, const Instance& f, const Instance& g)
       : points_(std::move(points)), f_(f), g_(g), target_(ValuesAt(points_, f.formula, f.values)) {
     for (std::size_t i = 0; i < target_.size(); ++i) norm_ += Term(i, target_[i], target_[i]);
   }
@@ -166,18 +166,18 @@ class Fit {
   }
 
   Points points_;
-  Shape f_;
-  Shape g_;
+  Instance f_;
+  Instance g_;
   std::vector<double> target_;
   double norm_ = 0;
 };
 
-Domain SharedDomain(const Shape& f, const Shape& g) {
+Domain SharedDomain(const Instance& f, const Instance& g) {
   return std::max(DomainOf(f.formula), DomainOf(g.formula));
 }
 
 // WidePoints, weighted so that each size of input counts alike.
-Points RelativePoints(const Shape& f, const Shape& g) {
+Points RelativePoints(const Instance& f, const Instance& g) {
   Points points = WidePoints(SharedDomain(f, g));
   const bool gated = IsGated(f.formula);
   const std::vector<double> values = ValuesAt(points, f.formula, f.values);
@@ -191,7 +191,7 @@ Points RelativePoints(const Shape& f, const Shape& g) {
 }
 
 // Looks for a rescaling that `holds`, and leaves it in `found`.
-bool FindExact(const Shape& f, const Shape& g, Rescaling& found, const auto& holds) {
+bool FindExact(const Instance& f, const Instance& g, Rescaling& found, const auto& holds) {
   const auto settles = [&](const Fit& fit) {
     found = fit.Refine(fit.Search(), 1.0 / 32, 1e-4);
     if (found.distance > 1e-3) return false;
@@ -248,8 +248,8 @@ std::optional<Rescaling> NearestRescaling(const Formula& formula, std::span<cons
                                           const Formula& baseline,
                                           std::span<const double> baseline_values) {
   if (IsGated(formula) != IsGated(baseline)) return std::nullopt;
-  const Shape f{formula, values};
-  const Shape g{baseline, baseline_values};
+  const Instance f{formula, values};
+  const Instance g{baseline, baseline_values};
   const Fit coarse(CoarseNormalPoints(SharedDomain(f, g)), f, g);
   if (!coarse.HasTarget()) return std::nullopt;
   Rescaling nearest = coarse.Refine(coarse.Search(), 1.0 / 32, 1e-3);

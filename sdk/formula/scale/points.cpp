@@ -153,6 +153,25 @@ const Points& WidePoints(Domain domain) {
   return domain == Domain::kRows ? kRows : kLattice;
 }
 
+Points MirroredPoints(std::size_t channels, bool gated) {
+  const std::size_t count = gated ? 2 * channels : channels;
+  std::vector<double> sizes = NormalQuantiles(2 * count);
+  sizes.resize(count);
+  sizes = Shuffled(std::move(sizes), 3);
+  Points points{.z = {}, .u = {}, .weights = {}, .channels = channels};
+  for (unsigned row = 0; row < (gated ? 8 : 2); ++row) {
+    for (std::size_t i = 0; i < channels; ++i) {
+      double z = i % 2 == 0 ? sizes[i] : -sizes[i];
+      double u = i % 4 < 2 ? sizes[count - 1 - i] : -sizes[count - 1 - i];
+      if ((row & 4) != 0) std::swap(z, u);
+      points.z.push_back((row & 1) != 0 ? -z : z);
+      points.u.push_back((row & 2) != 0 ? -u : u);
+    }
+  }
+  points.weights.assign(points.size(), 1.0 / points.size());
+  return points;
+}
+
 std::vector<double> ValuesAt(const Points& points, const Formula& formula,
                              std::span<const double> parameters) {
   const std::uint32_t output = formula.output;
@@ -171,6 +190,12 @@ std::vector<double> StartingValuesAt(const Points& points, const Formula& formul
   };
   const std::uint32_t output = formula.output;
   return std::move(EvaluatePoints(points, formula.nodes, {&output, 1}, start).front());
+}
+
+std::vector<double> UnevenUpstream(std::size_t count) {
+  std::vector<double> upstream;
+  for (std::size_t i = 0; i < count; ++i) upstream.push_back(1 + i % 7 / 4.0);
+  return upstream;
 }
 
 std::vector<std::vector<double>> NodesAt(const Points& points, std::span<const UeluNode> nodes,

@@ -36,6 +36,11 @@ const Points& CoarseNormalPoints(Domain domain);
 // Inputs of both signs and of every size from 1e-6 to 1e4, with equal weights.
 const Points& WidePoints(Domain domain);
 
+// Equally likely standard normal inputs, in rows of `channels`. Row r is row 0 with z negated if r
+// has bit 0, and u negated if it has bit 1, after z and u are swapped if it has bit 2. There are 8
+// rows if `gated`, and otherwise 2. So the signs of a formula's gains only reorder its rows.
+Points MirroredPoints(std::size_t channels, bool gated);
+
 // The formula's value at each point, with these values of its parameters.
 std::vector<double> ValuesAt(const Points& points, const Formula& formula,
                              std::span<const double> parameters);
@@ -43,6 +48,10 @@ std::vector<double> ValuesAt(const Points& points, const Formula& formula,
 // The same at the start of training. Each point has its own draw of a parameter that starts at
 // random, as each channel does.
 std::vector<double> StartingValuesAt(const Points& points, const Formula& formula);
+
+// An upstream gradient for each of `count` points. They differ between channels, or the gradient of
+// a normalised row would be 0.
+std::vector<double> UnevenUpstream(std::size_t count);
 
 // For each of `roots`, its value at each point. `upstream` has a gradient for each point.
 std::vector<std::vector<double>> NodesAt(const Points& points, std::span<const UeluNode> nodes,

@@ -10,7 +10,7 @@
 namespace uelu::formula {
 
 // Two formulas of which one is a rescaling of the other have fingerprints that differ by less.
-inline constexpr double kFingerprintTolerance = 1e-4;
+inline constexpr double kFingerprintTolerance = 1e-6;
 
 struct Shape {
   // The input gain with which the formula bends where GELU does, so GELU's own is 1. That of

@@ -11,17 +11,22 @@
 
 namespace uelu::formula {
 
-// Reads an expression, and after it "; NAME = VALUE" for each trainable parameter. `own` and
-// `plugins` are as in Source. An error is InvalidArgument.
+// Reads an expression, which may have named steps, and after it "; NAME = VALUE" for each trainable
+// parameter. A "#" starts a comment. `own` and `plugins` are as in Source. InvalidArgument if Parse
+// refuses it, or if a parameter is unused or is named twice.
 absl::StatusOr<Formula> ParseLine(std::string_view line, std::span<const Activation> own = {},
                                   std::span<const Activation> plugins = {});
 
 // A line for people to read, such as "relu(z)^2 + 0.5 * silu(z)". ParseLine reads it back as the
-// same function, given the shipped plugins.
+// same function in float32, given the shipped plugins, unless it is too long for Parse.
+//
+// A line cannot give a parameter's bound, scope, weight decay, schedule or random start. So a
+// scheduled parameter is written as its first value, and a random one starts at a typical draw.
 std::string ToLine(const Formula& formula);
 
-// The keys of an [activations.NAME] table that define exactly this formula, whatever else the
-// protocol defines. Each is on a line of its own.
+// The keys of an [activations.NAME] table that define this formula with its parameters and regions,
+// whatever else the protocol defines, unless it is too long for Parse. Each is on a line of its
+// own. Only the weights' names are lost. A formula that Simplify gave keeps its Hash.
 std::string ToTomlKeys(const Formula& formula);
 
 }  // namespace uelu::formula

@@ -1,0 +1,14 @@
+// A number that all of a formula's rescalings share.
+#ifndef UELU_SDK_FORMULA_SCALE_FINGERPRINT_HPP_
+#define UELU_SDK_FORMULA_SCALE_FINGERPRINT_HPP_
+
+#include <uelu/formula.hpp>
+
+namespace uelu::formula {
+
+// It is always finite. `formula` must have passed Check.
+double FingerprintOf(const Formula& formula);
+
+}  // namespace uelu::formula
+
+#endif  // UELU_SDK_FORMULA_SCALE_FINGERPRINT_HPP_

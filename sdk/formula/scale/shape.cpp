@@ -1,0 +1,120 @@
+#include "sdk/formula/scale/shape.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <uelu/definition.hpp>
+
+#include "sdk/base/status.hpp"
+#include "sdk/formula/graph/operations.hpp"
+#include "sdk/formula/inspect/sampler.hpp"
+#include "sdk/formula/scale/agreement.hpp"
+#include "sdk/formula/scale/curve.hpp"
+#include "sdk/formula/scale/fingerprint.hpp"
+#include "sdk/formula/scale/flaws.hpp"
+#include "sdk/formula/scale/gains.hpp"
+#include "sdk/formula/scale/points.hpp"
+
+namespace uelu::formula {
+namespace {
+
+// A bend beyond this factor from 1 is an epsilon or a guard against overflow, and not the shape.
+constexpr double kFarthestBend = 1 << 15;
+
+const Points& ProfilePoints(bool gated) {
+  static const Points kPlain = MirroredPoints(16, /*gated=*/false);
+  static const Points kGated = MirroredPoints(8, /*gated=*/true);
+  return gated ? kGated : kPlain;
+}
+
+// The gain at which a curve is well bent. It takes the gains at which the curve has gone a quarter
+// and a half of its way, and goes on at that pace. So a gradual bend, such as GELU's, gets a gain
+// well past its middle, and a sudden one, such as a kink, gets one just past it.
+std::optional<double> BendFrom(const Curve& curve, double gain) {
+  constexpr double kWholeWay = 0.75;  // a little less than that of GELU's slopes
+  const Path path = curve.PathFrom(gain, kWholeWay);
+  const double whole = std::min(path.lengths.back(), kWholeWay);
+  if (whole < 1e-6) return std::nullopt;
+  const double half = path.GainAt(whole / 2);
+  return half * std::pow(std::min(half / path.GainAt(whole / 4), 2.5), 1.5);
+}
+
+// Slopes show a bend best, since an offset does not change them. Those of relu(z) + 1 show none.
+std::optional<double> BendOf(const Trained& f, std::span<const double> parameters) {
+  static const Points kPlain = MirroredPoints(8, /*gated=*/false);
+  static const Points kGated = MirroredPoints(3, /*gated=*/true);
+  const Derivatives& graph = f.derivatives;
+  const Points& points = graph.by_second_input ? kGated : kPlain;
+  const Curve values{
+      f.formula.nodes, {static_cast<std::uint32_t>(f.formula.output)}, parameters, points};
+  Curve slopes{graph.nodes, {graph.by_input}, parameters, points};
+  if (graph.by_second_input) slopes.roots.push_back(*graph.by_second_input);
+
+  const std::optional<double> onset = values.Onset();
+  if (!onset) return std::nullopt;
+  // The factor keeps the points off a kink at which the onset lies.
+  for (double gain = *onset * 0.147; gain < kFarthestBend;) {
+    std::optional<double> bend = BendFrom(slopes, gain);
+    if (!bend) bend = BendFrom(values, gain);
+    if (!bend || *bend > kFarthestBend) break;
+    if (*bend > 1 / kFarthestBend) return bend;
+    gain = std::max(*bend * 1024, gain * 2);
+  }
+  return std::nullopt;
+}
+
+double GainOf(const Trained& f) {
+  const auto bend_of = [](const Expr& expression) {
+    const Formula formula = Definition().Finish(expression);
+    return *BendOf(Trained(formula, {}), {});
+  };
+  const Expr z = Definition::Input();
+  static const double kGelu = bend_of(z * normal_cdf(z));
+  static const double kGeglu = bend_of(z * normal_cdf(z) * Definition::SecondInput());
+  std::optional<double> bend = BendOf(f, TypicalValues(f.formula));
+  // It may bend only once it is trained, as relu(z) + a * sin(z) does from a = 0.
+  if (!bend && f.FirstStage() == 0) bend = BendOf(f, f.ValuesAt(0));
+  return bend ? *bend / (IsGated(f.formula) ? kGeglu : kGelu) : 1;
+}
+
+}  // namespace
+
+absl::StatusOr<Shape> ShapeOf(const Formula& formula) {
+  const Trained f(formula, TrainableParameters(formula));
+  const double gain = GainOf(f);
+  UELU_RETURN_IF_ERROR(CheckForFlaws(f, gain));
+  UELU_RETURN_IF_ERROR(CheckOutputCanBeMatched(formula, gain));
+  const std::vector<double> start = TypicalValues(formula);
+  const Points& points = ProfilePoints(IsGated(formula));
+  Direction profile =
+      Curve{formula.nodes, {static_cast<std::uint32_t>(formula.output)}, start, points}.At(gain);
+  profile.resize(points.size());
+  return Shape{gain, FingerprintOf(formula), {profile.begin(), profile.end()}};
+}
+
+double Distance(const Shape& a, const Shape& b) {
+  if (a.profile.size() != b.profile.size()) return 1;
+  const std::size_t channels =
+      ProfilePoints(a.profile.size() == ProfilePoints(true).size()).channels;
+  const std::size_t rows = a.profile.size() / channels;
+  double least = rows == 0 ? 0 : 2;
+  for (std::size_t mirror = 0; mirror < rows; ++mirror) {
+    double differences = 0;
+    double sums = 0;
+    for (std::size_t row = 0; row < rows; ++row) {
+      // Swapping z and u also swaps the bits that give their signs.
+      const std::size_t swapped = (row & 4) | (row & 1) << 1 | (row & 2) >> 1;
+      const std::size_t image = ((mirror & 4) != 0 ? swapped : row) ^ mirror;
+      for (std::size_t i = 0; i < channels; ++i) {
+        const double x = a.profile[row * channels + i];
+        const double y = b.profile[image * channels + i];
+        differences += (x - y) * (x - y);
+        sums += (x + y) * (x + y);
+      }
+    }
+    least = std::min({least, differences, sums});
+  }
+  return std::sqrt(least);
+}
+
+}  // namespace uelu::formula

@@ -1,0 +1,164 @@
+#include "sdk/formula/text/line.hpp"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "sdk/base/numbers.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/formula/graph/operations.hpp"
+#include "sdk/formula/graph/parameters.hpp"
+#include "sdk/formula/inspect/sampler.hpp"
+#include "sdk/formula/text/parse.hpp"
+#include "sdk/formula/text/writer.hpp"
+
+namespace uelu::formula {
+namespace {
+
+// Room for the longest expression that Parse takes, and for its parameters.
+constexpr std::size_t kMaxLineLength = 8192;
+
+// "NAME = ...", with the number on its right if that is all that is there.
+struct Assignment {
+  std::string name;
+  std::optional<double> number;
+};
+
+std::optional<Assignment> AssignmentIn(std::string_view part) {
+  const std::size_t equals = part.find('=');
+  if (equals == std::string_view::npos || part.substr(equals).starts_with("=="))
+    return std::nullopt;
+  const std::string_view name = absl::StripAsciiWhitespace(part.substr(0, equals));
+  const auto in_name = [](char c) { return absl::ascii_isalnum(c) || c == '_'; };
+  if (name.empty() || !std::ranges::all_of(name, in_name)) return std::nullopt;
+  double number = 0;
+  const bool is_number = absl::SimpleAtod(part.substr(equals + 1), &number);
+  return Assignment{std::string(name), is_number ? std::optional(number) : std::nullopt};
+}
+
+// How many of a line's parts are the expression's. It ends with the first part that assigns
+// nothing. If all do, as in "y = a * z; a = 1", it ends with the last that assigns no number.
+std::size_t PartsOfExpression(std::span<const std::string_view> parts) {
+  std::size_t count = 1;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const std::optional<Assignment> assignment = AssignmentIn(parts[i]);
+    if (!assignment) return i + 1;
+    if (!assignment->number) count = i + 1;
+  }
+  return count;
+}
+
+absl::StatusOr<std::vector<Parameter>> ReadParameters(std::span<const std::string_view> parts) {
+  constexpr std::size_t kMostShown = 60;
+  std::vector<Parameter> parameters;
+  for (const std::string_view part : parts) {
+    const std::optional<Assignment> assignment = AssignmentIn(part);
+    if (!assignment || !assignment->number) {
+      return Invalid(
+          "expected a parameter and the number that it starts at, as in \"; a = 1\", but found \"",
+          absl::CHexEscape(absl::StripAsciiWhitespace(part).substr(0, kMostShown)), "\"");
+    }
+    if (std::ranges::count(parameters, assignment->name, &Parameter::name) > 0)
+      return Invalid("parameter \"", assignment->name, "\" is named twice; keep one");
+    parameters.push_back({assignment->name, UELU_PARAMETER_TRAINABLE, *assignment->number});
+  }
+  return parameters;
+}
+
+// For each parameter, whether the output reads it.
+std::vector<bool> UsedParameters(const Formula& formula) {
+  const std::uint32_t output = formula.output;
+  const std::vector<bool> needed = NeededBy(formula.nodes, {&output, 1});
+  std::vector<bool> used(formula.parameters.size());
+  for (std::size_t i = 0; i < needed.size(); ++i) {
+    if (needed[i] && formula.nodes[i].op == UELU_OP_PARAMETER)
+      used[formula.nodes[i].operands[0]] = true;
+  }
+  return used;
+}
+
+// TOML's integers have 64 bits, so a large whole number must be written as a float.
+std::string TomlNumber(double value) {
+  const std::string text = FormatNumber(value);
+  return text.size() > 15 && text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+}
+
+std::string TomlOfParameter(const Parameter& p) {
+  std::string keys;
+  if (p.kind == UELU_PARAMETER_TRAINABLE) keys += ", trainable = true";
+  if (p.kind == UELU_PARAMETER_SCHEDULED) {
+    keys += ", end = " + TomlNumber(p.end_value);
+    if (p.schedule != UELU_SCHEDULE_LINEAR)
+      absl::StrAppend(&keys, ", schedule = \"", kScheduleNames.at(p.schedule), "\"");
+  }
+  if (p.lower_bound) keys += ", above = " + TomlNumber(*p.lower_bound);
+  if (p.spread != 0) keys += (p.uniform ? ", half_width = " : ", sd = ") + TomlNumber(p.spread);
+  const std::string value = TomlNumber(p.value);
+  return keys.empty() ? value : absl::StrCat("{ value = ", value, keys, " }");
+}
+
+}  // namespace
+
+absl::StatusOr<Formula> ParseLine(std::string_view line, std::span<const Activation> own,
+                                  std::span<const Activation> plugins) {
+  if (line.size() > kMaxLineLength)
+    return Invalid("the line is ", line.size(), " bytes long; the limit is ", kMaxLineLength);
+  line = line.substr(0, line.find('#'));
+  const std::vector<std::string_view> parts = absl::StrSplit(line, ';', absl::SkipWhitespace());
+  if (parts.empty()) return Invalid("the line has no formula");
+  const std::size_t count = PartsOfExpression(parts);
+  UELU_ASSIGN_OR_RETURN(const std::vector<Parameter> parameters,
+                        ReadParameters(std::span(parts).subspan(count)));
+  const std::string expression(line.data(), parts[count - 1].data() + parts[count - 1].size());
+  UELU_ASSIGN_OR_RETURN(Formula formula, Parse({expression, parameters, {}, own, plugins}));
+  const std::vector<bool> used = UsedParameters(formula);
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    if (used[i]) continue;
+    return Invalid("the formula does not use parameter \"", parameters[i].name,
+                   "\"; use it or take it out");
+  }
+  return formula;
+}
+
+std::string ToLine(const Formula& formula) {
+  std::string line = WriteExpression(formula, formula.output, Style::kReadable);
+  const std::vector<bool> used = UsedParameters(formula);
+  const std::vector<double> starts = TypicalValues(formula);
+  for (std::size_t i = 0; i < used.size(); ++i) {
+    if (used[i] && formula.parameters[i].kind == UELU_PARAMETER_TRAINABLE) {
+      absl::StrAppend(&line, "; ", formula.parameters[i].name, " = ",
+                      FormatNumber(ShortestInFloat(starts[i])));
+    }
+  }
+  return line;
+}
+
+// Check allows only letters, digits and underscores in a name, so nothing needs to be escaped.
+std::string ToTomlKeys(const Formula& formula) {
+  const auto quoted = [&](std::uint64_t root) {
+    return "\"" + WriteExpression(formula, root, Style::kExact) + "\"";
+  };
+  std::string keys = "formula = " + quoted(formula.output) + "\n";
+  for (const Parameter& p : formula.parameters)
+    absl::StrAppend(&keys, "parameters.", p.name, " = ", TomlOfParameter(p), "\n");
+  if (formula.regions) {
+    absl::StrAppend(&keys, "regions = [", quoted(formula.regions->closed_below), ", ",
+                    quoted(formula.regions->open_above), "]\n");
+  }
+  for (const Parameter& p : formula.parameters) {
+    if (p.kind != UELU_PARAMETER_TRAINABLE) continue;
+    if (p.scope != UELU_SCOPE_MODEL)
+      absl::StrAppend(&keys, "settings.", p.name, "_scope = \"", kScopeNames.at(p.scope), "\"\n");
+    if (!p.weight_decay) absl::StrAppend(&keys, "settings.", p.name, "_weight_decay = false\n");
+  }
+  return keys;
+}
+
+}  // namespace uelu::formula
