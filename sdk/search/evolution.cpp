@@ -1,0 +1,256 @@
+#include "sdk/search/evolution.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <set>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "sdk/formula/graph/operations.hpp"
+#include "sdk/formula/inspect/cost.hpp"
+#include "sdk/search/dice.hpp"
+#include "sdk/search/forecast.hpp"
+#include "sdk/search/leaders.hpp"
+#include "sdk/search/mutation.hpp"
+#include "sdk/search/term.hpp"
+
+namespace uelu::search {
+namespace {
+
+// The entrants from which a generation learns: so many of each stage's best, and of the latest.
+constexpr std::size_t kBestConsulted = 24;
+constexpr std::size_t kLatestConsulted = 40;
+
+// A run costs far more than a child does, so this many are bred for each that enters.
+constexpr std::size_t kBrood = 5;
+constexpr std::size_t kMostWaiting = 64;
+// After this many broods in a row of which none can enter, there is taken to be nothing new.
+constexpr std::size_t kMostBarrenBroods = 100;
+
+// One entrant in so many is from the catalogue while it lasts: before there are scores, and after.
+constexpr std::size_t kOneNamedAtFirstIn = 2;
+constexpr std::size_t kOneNamedIn = 5;
+// One in so many has a leader's shape, and differs from it in what is trainable.
+constexpr std::size_t kOneRetrainedIn = 16;
+
+// Shapes that are nearer than this are not worth a run each.
+constexpr double kHardlyDiffers = 0.01;
+// In Forecast's ranks: the worth of being unlike all others, and the price of a unit of BulkOf.
+constexpr double kWorthOfNovelty = 0.5;
+constexpr double kPriceOfBulk = 0.02;
+
+std::size_t CountTrainables(const Formula& formula) {
+  return std::ranges::count(formula.parameters, std::uint32_t{UELU_PARAMETER_TRAINABLE},
+                            &Parameter::kind);
+}
+
+bool Allows(const Forms& forms, const Formula& formula) {
+  const std::uint64_t allowed = forms.gated ? UELU_TAKES_GATES : 0;
+  return (formula::NeedsOf(formula) & ~allowed) == 0 &&
+         (forms.trainable || CountTrainables(formula) == 0);
+}
+
+// How much there is to read and to compute, in operations.
+double BulkOf(const Formula& formula) {
+  return static_cast<double>(formula::LengthOf(formula) + CountTrainables(formula)) +
+         formula::CostOf(formula);
+}
+
+struct Parent {
+  double weight = 0;
+  Term term{};
+  std::optional<std::size_t> entrant{};  // empty for a named activation that has not entered
+};
+
+// A formula that may enter.
+struct Hopeful {
+  Entrant entrant;
+  formula::Shape shape;
+  double rank = 0;     // its forecast, with the price of its bulk
+  double nearest = 1;  // its distance from the nearest entrant that the generation knows
+};
+
+// One call of Evolve.
+class Generation {
+ public:
+  Generation(const Forms& forms, Race& race)
+      : forms_(forms), race_(race), dice_(forms.seed, race.entrants().size()) {
+    const std::vector<std::size_t> leaders = OrderLeaders(race, kBestConsulted, kLatestConsulted);
+    for (const std::size_t id : leaders) Consult(id);
+    forecast_ = Forecast(shapes_);
+    has_scores_ = !race.Ranking(0).empty();
+    for (std::size_t id = 0; leaders.empty() && id < race.entrants().size(); ++id) {
+      if (id < kLatestConsulted && race.entrants()[id].dropped.empty()) Consult(id);
+    }
+    ListNamed();
+  }
+
+  // Returns whether it found one.
+  bool AddEntrant() {
+    const std::size_t place = race_.entrants().size();
+    if (place % (has_scores_ ? kOneNamedIn : kOneNamedAtFirstIn) == 0 && EnterBest(named_))
+      return true;
+    if (forms_.trainable && has_scores_ && dice_.OneIn(kOneRetrainedIn) && EnterRetrained())
+      return true;
+    for (std::size_t brood = 0; brood < kMostBarrenBroods; ++brood) {
+      for (std::size_t i = 0; i < kBrood; ++i) Breed();
+      if (EnterBest(children_)) return true;
+    }
+    return EnterBest(named_);
+  }
+
+ private:
+  // Entrants are consulted from the best to the worst.
+  void Consult(std::size_t id) {
+    const Formula& formula = race_.entrants()[id].formula;
+    absl::StatusOr<formula::Shape> shape = formula::ShapeOf(formula);
+    if (!shape.ok()) return;
+    shapes_.push_back(*std::move(shape));
+    known_.push_back(id);
+    const std::span<const Standing> standings = race_.StandingsOf(id);
+    if (!Allows(forms_, formula) || (!standings.empty() && !standings.back().loss)) return;
+    std::optional<Term> term = ToTerm(formula);
+    if (!term) return;
+    const double place = 3 + static_cast<double>(standings.empty() ? 0 : parents_.size());
+    parents_.push_back({1 / (place * place * (2 + BulkOf(formula))), *std::move(term), id});
+  }
+
+  void ListNamed() {
+    std::set<std::string_view> entered;
+    for (const Entrant& entrant : race_.entrants()) {
+      if (!entrant.published.empty()) entered.insert(entrant.published);
+    }
+    for (const Activation& activation : race_.field().named()) {
+      if (!Allows(forms_, activation.formula)) continue;
+      if (std::optional<Term> term = ToTerm(activation.formula))
+        catalogue_.push_back({.term = *std::move(term)});
+      if (entered.contains(activation.name)) continue;
+      Entrant entrant{Origin::kCatalogue, activation.formula, activation.name};
+      if (std::optional<Hopeful> hopeful = Assess(std::move(entrant)))
+        named_.push_back(*std::move(hopeful));
+    }
+  }
+
+  Parent PickParent(std::size_t one_stranger_in) {
+    if (!parents_.empty() && !dice_.OneIn(one_stranger_in)) return dice_.PickByWeight(parents_);
+    if (!catalogue_.empty() && dice_.OneIn(2)) return dice_.Pick(catalogue_);
+    const bool gated = forms_.gated && dice_.OneIn(2);
+    return {.term = RandomTerm(1 + dice_.Below(4), gated, dice_)};
+  }
+
+  void Breed() {
+    const Parent parent = PickParent(has_scores_ ? 8 : 2);
+    Entrant child;
+    if (parent.entrant) child.parents.push_back(*parent.entrant);
+    Term term;
+    if (dice_.OneIn(4)) {
+      const Parent donor = PickParent(3);
+      if (donor.entrant && donor.entrant != parent.entrant) child.parents.push_back(*donor.entrant);
+      term = Cross(parent.term, donor.term, dice_);
+    } else {
+      term = Mutate(parent.term, forms_.gated, dice_);
+    }
+    while (dice_.OneIn(4)) term = Mutate(std::move(term), forms_.gated, dice_);
+    if (term == parent.term && parent.entrant) return;
+    std::optional<Formula> formula = ToFormula(term);
+    if (!formula) return;
+    child.formula = *std::move(formula);
+    if (std::optional<Hopeful> hopeful = Assess(std::move(child)))
+      children_.push_back(*std::move(hopeful));
+  }
+
+  // The forecast sees only the start of training, so it has no say in these.
+  bool EnterRetrained() {
+    for (std::size_t i = 0; i < kBrood && !parents_.empty(); ++i) {
+      const Parent& parent = dice_.PickByWeight(parents_);
+      std::optional<Formula> formula = ToFormula(MutateTrainables(parent.term, dice_));
+      if (!formula) continue;
+      const absl::StatusOr<formula::Shape> shape = formula::ShapeOf(*formula);
+      if (shape.ok() &&
+          Enter({.formula = *std::move(formula), .parents = {*parent.entrant}}, *shape))
+        return true;
+    }
+    return false;
+  }
+
+  // Empty if it is not worth a run.
+  std::optional<Hopeful> Assess(Entrant entrant) const {
+    absl::StatusOr<formula::Shape> shape = formula::ShapeOf(entrant.formula);
+    if (!shape.ok()) return std::nullopt;
+    Hopeful hopeful{std::move(entrant), *std::move(shape)};
+    std::vector<double> distances;
+    for (std::size_t i = 0; i < known_.size(); ++i) {
+      distances.push_back(Distance(hopeful.shape, shapes_[i]));
+      if (Repeats(hopeful.entrant, known_[i], distances.back())) return std::nullopt;
+      hopeful.nearest = std::min(hopeful.nearest, distances.back());
+    }
+    hopeful.rank = forecast_.Rank(distances) + kPriceOfBulk * BulkOf(hopeful.entrant.formula);
+    return hopeful;
+  }
+
+  // A shorter way to write a leader's shape is worth a run, and so is any named activation.
+  bool Repeats(const Entrant& entrant, std::size_t known, double distance) const {
+    if (distance >= kHardlyDiffers || entrant.origin == Origin::kCatalogue) return false;
+    const Formula& other = race_.entrants()[known].formula;
+    return formula::LengthOf(entrant.formula) >= formula::LengthOf(other);
+  }
+
+  bool EnterBest(std::vector<Hopeful>& hopefuls) {
+    // It is rounded so that the last bits of a maths library's results do not break ties.
+    std::ranges::stable_sort(hopefuls, {}, [&](const Hopeful& hopeful) {
+      const double novelty = std::min(1.0, hopeful.nearest / forecast_.reach());
+      return std::round(128 * (hopeful.rank - kWorthOfNovelty * novelty));
+    });
+    if (&hopefuls == &children_ && hopefuls.size() > kMostWaiting) hopefuls.resize(kMostWaiting);
+    while (!hopefuls.empty()) {
+      Hopeful best = std::move(hopefuls.front());
+      hopefuls.erase(hopefuls.begin());
+      if (Enter(std::move(best.entrant), best.shape)) return true;
+    }
+    return false;
+  }
+
+  bool Enter(Entrant entrant, const formula::Shape& shape) {
+    entrant = race_.field().Screen(std::move(entrant), shape);
+    // A named activation enters in its own spelling, and not in one that evolution came upon.
+    const bool is_respelt = entrant.origin == Origin::kEvolved && !entrant.published.empty();
+    if (!entrant.dropped.empty() || is_respelt) return false;
+    const std::size_t id = race_.entrants().size();
+    race_.field().Add(std::move(entrant));
+    known_.push_back(id);
+    shapes_.push_back(shape);
+    for (std::vector<Hopeful>* hopefuls : {&named_, &children_}) {
+      for (Hopeful& hopeful : *hopefuls)
+        hopeful.nearest = std::min(hopeful.nearest, Distance(hopeful.shape, shape));
+      std::erase_if(*hopefuls, [&](const Hopeful& hopeful) {
+        return hopeful.nearest < kHardlyDiffers &&
+               Repeats(hopeful.entrant, id, Distance(hopeful.shape, shape));
+      });
+    }
+    return true;
+  }
+
+  const Forms& forms_;
+  Race& race_;
+  Dice dice_;
+  bool has_scores_ = false;
+  std::vector<std::size_t> known_;      // those consulted, and then those that have been added
+  std::vector<formula::Shape> shapes_;  // of each of them
+  Forecast forecast_;
+  std::vector<Parent> parents_;
+  std::vector<Parent> catalogue_;
+  std::vector<Hopeful> named_;
+  std::vector<Hopeful> children_;
+};
+
+}  // namespace
+
+void Evolve(const Forms& forms, std::size_t count, Race& race) {
+  if (count == 0) return;
+  Generation generation(forms, race);
+  while (count > 0 && generation.AddEntrant()) --count;
+}
+
+}  // namespace uelu::search
