@@ -119,11 +119,14 @@ std::string ExtraComparisons(const ExperimentReport& experiment) {
       statistics::FamilySize(design, *experiment.arms[experiment.baseline].arm);
   const std::size_t present = experiment.comparisons.size();
   if (present == 0 || family <= present + experiment.waiting.size()) return "";
-  return absl::StrCat("The error rate is shared among ", family, " tests, since ",
-                      std::cmp_equal(family, design.comparisons)
-                          ? "those that were dropped, replaced or not selected, or that used "
-                            "another metric, still count."
-                          : "the baseline is not the planned one, and any pair could be chosen.");
+  const char* cause =
+      std::cmp_not_equal(family, design.comparisons)
+          ? "the baseline is not the planned one, and any pair could be chosen."
+      : experiment.confirms_a_search
+          ? "every chance that this folder’s searches have had to name a finalist still counts."
+          : "those that were dropped, replaced or not selected, or that used another metric, "
+            "still count.";
+  return absl::StrCat("The error rate is shared among ", family, " tests, since ", cause);
 }
 
 std::string UnequalSizes(const ExperimentReport& experiment) {

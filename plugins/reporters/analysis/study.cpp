@@ -13,14 +13,13 @@
 #include "plugins/reporters/analysis/comparisons.hpp"
 #include "plugins/reporters/analysis/outlook.hpp"
 #include "plugins/reporters/analysis/rescaling.hpp"
+#include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/analysis/worth.hpp"
 #include "plugins/reporters/output/text.hpp"
 #include "sdk/statistics/outcome.hpp"
 
 namespace uelu::reporters {
 namespace {
-
-constexpr std::size_t kLongestLabel = 64;
 
 std::string Caveat(const ExperimentResults& results) {
   std::vector<std::string_view> parts;
@@ -31,10 +30,6 @@ std::string Caveat(const ExperimentResults& results) {
   }
   if ((results.flags & UELU_RESULTS_DRY_RUN) != 0) parts.emplace_back("dry run");
   return absl::StrJoin(parts, ", ");
-}
-
-std::string LabelOf(const std::string& label, const std::string& name) {
-  return Shorten(OneLine(label.empty() ? name : label), kLongestLabel);
 }
 
 // Whether any run of the arm with that name has ended, in tuning or after it.
@@ -60,7 +55,7 @@ bool HasBegun(const ExperimentResults& results) {
 
 ArmReport CountRuns(const Arm& arm, const Schema& schema, std::size_t seeds) {
   const Metric primary = statistics::PrimaryMetric(schema);
-  ArmReport report{.arm = &arm, .label = LabelOf(arm.label, arm.name)};
+  ArmReport report{.arm = &arm, .label = LabelOf(arm)};
   for (const RunResult& run : arm.runs) {
     const std::uint32_t status = statistics::StatusOf(run, primary);
     if (status == UELU_RUN_DONE) report.done.push_back(&run);
@@ -102,10 +97,16 @@ std::vector<ArmReport> DescribeArms(const ExperimentResults& results,
   return arms;
 }
 
+// A search's finalists are compared with its best rival, whatever the setting says.
+std::string WantedBaseline(const ReportRequest& request, const Design& design) {
+  return request.search && !design.baseline.empty() ? design.baseline
+                                                    : request.settings.Text("baseline");
+}
+
 void ChooseBaseline(const std::string& wanted, ExperimentReport& experiment) {
   const ExperimentResults& results = *experiment.results;
   std::optional<std::size_t> found = statistics::FindBaseline(results.arms, wanted);
-  if (!found) experiment.absent_baseline = LabelOf(wanted, "");
+  if (!found) experiment.absent_baseline = ShortLabel(wanted);
   if (!found && results.design.IsSequential())
     found = statistics::FindBaseline(results.arms, results.design.baseline);
   experiment.baseline = found.value_or(0);
@@ -181,6 +182,9 @@ std::vector<Setting> SharedSettings() {
       Setting::Bool("detect_rescaled", true,
                     "Give the verdict `rescaled` to an activation that is b * baseline(a * z)"),
       Setting::Bool("figures", true, "Draw the figures, which needs gnuplot"),
+      Setting::Integer("most_arms", 20,
+                       "Tables and figures show this many of the best; the CSVs have them all")
+          .AtLeast(2),
       Setting::Text("palette_order", "",
                     "Activations, with commas between, in the order that they take their colours"),
       Setting::Text("sample_sd", "auto",
@@ -196,17 +200,22 @@ std::vector<Setting> SharedSettings() {
   };
 }
 
+std::size_t MostArms(const Settings& settings) {
+  return static_cast<std::size_t>(settings.Integer("most_arms"));
+}
+
 StudyReport Analyze(const ReportRequest& request) {
   StudyReport study;
   const bool any_begun = std::ranges::any_of(request.experiments, HasBegun);
   for (const ExperimentResults& results : request.experiments) {
     if (results.arms.empty() || (any_begun && !HasBegun(results))) continue;
     ExperimentReport experiment{.results = &results,
-                                .label = LabelOf(results.label, results.name),
+                                .label = LabelOf(results),
                                 .caveat = Caveat(results),
                                 .primary = statistics::PrimaryMetric(results.schema)};
+    experiment.confirms_a_search = request.search.has_value();
     experiment.arms = DescribeArms(results, request.settings.Text("sample_sd"));
-    ChooseBaseline(request.settings.Text("baseline"), experiment);
+    ChooseBaseline(WantedBaseline(request, results.design), experiment);
     SetAsideWaitingArms(experiment);
     FindRescalings(request.settings.Bool("detect_rescaled"), experiment);
     experiment.comparisons = CompareWithBaseline(experiment);

@@ -139,6 +139,7 @@ struct ExperimentReport {
   // The arms with no result yet, which the tables and statistics leave out.
   std::vector<ArmReport> waiting{};
   std::optional<statistics::LengthCurve> length_curve{};  // the baseline's, which gives each Worth
+  bool confirms_a_search = false;
 
   // The label, and any caveat.
   std::string Title() const;
@@ -155,6 +156,8 @@ using StudyReport = std::vector<ExperimentReport>;
 
 // The settings that Analyze and the figures read, which each shipped reporter declares.
 std::vector<Setting> SharedSettings();
+// The most activations that a table or a figure shows.
+std::size_t MostArms(const Settings& settings);
 
 StudyReport Analyze(const ReportRequest& request);
 

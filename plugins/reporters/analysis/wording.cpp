@@ -29,6 +29,15 @@ std::string Heading(const Metric& metric) {
   return needs_unit ? label + " (%)" : label;
 }
 
+std::string HeadingWithDirection(const Metric& metric) {
+  const int direction = statistics::Direction(metric);
+  if (direction == 0) return Heading(metric);
+  const std::string heading = Heading(metric);
+  return absl::StrCat(
+      heading.ends_with(')') ? heading.substr(0, heading.size() - 1) + "; " : heading + " (",
+      direction > 0 ? "higher" : "lower", " is better)");
+}
+
 std::string MetricText(double value, const Metric& metric) {
   const double scaled = value * ScaleOf(metric);
   const int decimals = static_cast<int>(std::clamp<std::int64_t>(metric.decimals, 0, 17));
@@ -56,6 +65,15 @@ std::string CountText(double count) {
     count /= 1000;
   }
   return absl::StrFormat("%.3gT", count);
+}
+
+std::string Counted(std::size_t count, std::string_view noun) {
+  return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
+}
+
+std::string ShortLabel(std::string_view text) {
+  constexpr std::size_t kLongestLabel = 64;
+  return Shorten(OneLine(text), kLongestLabel);
 }
 
 std::string IntervalText(const statistics::Interval& interval, const Metric& metric) {

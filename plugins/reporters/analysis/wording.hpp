@@ -20,6 +20,9 @@ double ScaleOf(const Metric& metric);
 // "Test accuracy (%)".
 std::string Heading(const Metric& metric);
 
+// "Test accuracy (%; higher is better)".
+std::string HeadingWithDirection(const Metric& metric);
+
 // A value with the metric's scale and decimals, and a true minus sign. SignedText shows a + too.
 std::string MetricText(double value, const Metric& metric);
 std::string SignedText(double value, const Metric& metric);
@@ -32,6 +35,16 @@ std::string ShortNumber(double value);
 
 // A count to three figures: "512", "107k" or "1.02M".
 std::string CountText(double count);
+
+// "1 run", or "3 runs".
+std::string Counted(std::size_t count, std::string_view noun);
+
+// A user's name or label, in one line that is short enough for a table.
+std::string ShortLabel(std::string_view text);
+// The same of an arm's or an experiment's label or, if it has none, of its name.
+std::string LabelOf(const auto& named) {
+  return ShortLabel(named.label.empty() ? named.name : named.label);
+}
 
 // "[−0.0100, +0.0040]".
 std::string IntervalText(const statistics::Interval& interval, const Metric& metric);

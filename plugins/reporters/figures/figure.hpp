@@ -31,6 +31,7 @@ enum class Mark {
   kCurve,      // a line with a few markers, in a band
   kColumn,     // markers with vertical error bars
   kRow,        // markers with horizontal error bars
+  kMarkers,    // markers alone
   kRing,       // large markers, to single out points of a curve
   kDots,       // small, faint dots, for the values behind a mean or beside a line
   kBarUp,      // bars at x, from low to high
@@ -92,6 +93,9 @@ struct Typography {
   // Figures are laid out for kLayoutFontSize, and then scaled by this factor to the chosen size.
   double Zoom() const { return font_size / kLayoutFontSize; }
 };
+
+// Stands for the experiment of a search's own figures. No experiment's name has a slash.
+inline constexpr const char* kSearchFigures = "/search";
 
 struct Figure {
   std::string name;  // of its files, without an extension

@@ -52,11 +52,19 @@ Figures Paginate(Figures figures) {
 
 }  // namespace
 
-Figures FiguresOf(const StudyReport& study, const Typography& typography) {
+Figures FiguresOf(const StudyReport& study, const Typography& typography,
+                  const std::optional<SearchReport>& search) {
   Figures figures;
+  if (search) {
+    AddFinalistShapes(*search, study, figures);
+    AddRaceProgress(*search, figures);
+    AddRaceCosts(*search, figures);
+    AddRungPredictions(*search, figures);
+  }
   AddForest(study, figures);
   AddExperimentSweeps(study, figures);
-  AddActivations(study, figures);
+  // A search's formulas may have any scale as written, so it has a figure of its own for them.
+  if (!search) AddActivations(study, figures);
   AddRegionOccupancy(study, figures);
   for (const ExperimentReport& experiment : study) {
     AddTuning(experiment, figures);
@@ -87,6 +95,17 @@ Figure& AddFigure(Figures& figures, const ExperimentReport& experiment, const st
              .caption = absl::StrCat(experiment.Title(), ". ", caption),
              .experiment = experiment.results->name,
              .caveat = experiment.caveat.empty() ? "" : "[" + experiment.caveat + "]"});
+}
+
+Figure& AddFigure(Figures& figures, const SearchReport& search, const std::string& kind,
+                  const std::string& subject, const std::string& caption) {
+  const std::string caveat = search.caveat.empty() ? "" : "[" + search.caveat + "]";
+  const std::string ending = caveat.empty() ? "" : " " + caveat;
+  return figures.emplace_back(Figure{.name = "search_" + kind,
+                                     .title = subject + ending,
+                                     .caption = caption + ending,
+                                     .experiment = kSearchFigures,
+                                     .caveat = caveat});
 }
 
 Figure& AddFigure(Figures& figures, const StudyReport& study, const std::string& name,

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "plugins/reporters/analysis/search.hpp"
 #include "plugins/reporters/analysis/study.hpp"
 #include "plugins/reporters/figures/figure.hpp"
 #include "sdk/formula/scale/gains.hpp"
@@ -17,13 +18,17 @@ using Figures = std::vector<Figure>;
 using Lines = std::map<double, std::vector<Point>>;  // by site
 
 // All the figures, in reading order, with distinct names that are safe for files.
-Figures FiguresOf(const StudyReport& study, const Typography& typography = {});
+Figures FiguresOf(const StudyReport& study, const Typography& typography = {},
+                  const std::optional<SearchReport>& search = {});
 
 // Adds an empty figure named EXPERIMENT_KIND, with the experiment's caveat in title and caption.
 Figure& AddFigure(Figures& figures, const ExperimentReport& experiment, const std::string& kind,
                   const std::string& subject, const std::string& caption);
 // Adds an empty figure of the whole study, with every caveat in its title and caption.
 Figure& AddFigure(Figures& figures, const StudyReport& study, const std::string& name,
+                  const std::string& subject, const std::string& caption);
+// Adds an empty figure named search_KIND.
+Figure& AddFigure(Figures& figures, const SearchReport& search, const std::string& kind,
                   const std::string& subject, const std::string& caption);
 
 // palette.cpp
@@ -45,12 +50,19 @@ Point DifferenceAt(double x, const ExperimentReport& experiment, const Compariso
 // settings.cpp
 void AddExperimentSweeps(const StudyReport& study, Figures& figures);
 
+// race.cpp
+void AddRaceProgress(const SearchReport& search, Figures& figures);
+void AddRaceCosts(const SearchReport& search, Figures& figures);
+void AddRungPredictions(const SearchReport& search, Figures& figures);
+
 // tuning.cpp
 void AddTuning(const ExperimentReport& experiment, Figures& figures);
 
 // formulas.cpp
 void AddActivations(const StudyReport& study, Figures& figures);
 void AddTrainedActivations(const ExperimentReport& experiment, Figures& figures);
+// `study` gives the finalists their colours.
+void AddFinalistShapes(const SearchReport& search, const StudyReport& study, Figures& figures);
 // The gains that the arm's runs had. Empty if its formula is not known, or cannot have them.
 std::optional<formula::Gains> TrainedGains(const ExperimentReport& experiment,
                                            const ArmReport& arm);

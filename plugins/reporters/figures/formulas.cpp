@@ -9,6 +9,7 @@
 
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/figures/figures.hpp"
+#include "plugins/reporters/output/text.hpp"
 #include "sdk/formula/graph/check.hpp"
 #include "sdk/formula/graph/operations.hpp"
 #include "sdk/formula/inspect/sampler.hpp"
@@ -78,7 +79,70 @@ void SetPanels(Panel values, Panel slopes, Figure& figure) {
   figure.panels = {std::move(values), std::move(slopes)};
 }
 
+// The best rival and the first finalists or, until there are any, the race's leaders.
+std::vector<const SearchCandidate*> CandidatesToDraw(const SearchReport& search) {
+  constexpr std::size_t kMostFinalists = 7;
+  constexpr std::size_t kMostLeaders = 3;
+  const SearchCandidate* rival = search.baseline;
+  std::vector<const SearchCandidate*> drawn;
+  for (const Finalist& finalist : search.finalists) {
+    if (drawn.size() < kMostFinalists) drawn.push_back(finalist.placing.candidate);
+  }
+  for (const Placing& placing : search.board) {
+    if (!placing.score) break;
+    if (placing.candidate->Is(UELU_CANDIDATE_RIVAL)) {
+      if (rival == nullptr) rival = placing.candidate;
+    } else if (search.finalists.empty() && drawn.size() < kMostLeaders) {
+      drawn.push_back(placing.candidate);
+    }
+  }
+  if (rival != nullptr && !drawn.empty()) drawn.insert(drawn.begin(), rival);
+  return drawn;
+}
+
+// The formula at the input gain that it raced with, and with GELU's RMS.
+Formula AtACommonScale(const SearchCandidate& candidate) {
+  const Settings settings{{Value::Number(formula::kInputGain, candidate.gain),
+                           Value::Bool(formula::kMatchOutput, true)}};
+  return formula::WithGains(
+      candidate.formula,
+      formula::GainsOf(candidate.formula, settings).value_or(formula::Gains{candidate.gain}));
+}
+
 }  // namespace
+
+void AddFinalistShapes(const SearchReport& search, const StudyReport& study, Figures& figures) {
+  const std::string who = search.finalists.empty() ? "leaders" : "finalists";
+  Figure& figure = AddFigure(
+      figures, search, "shapes", absl::StrCat("The ", who, " and the best rival"),
+      absl::StrCat("The ", who,
+                   " and the best rival, with their derivatives. Each has the input "
+                   "gain that it raced with and the parameters that it starts from, and its output "
+                   "is scaled to GELU’s RMS."));
+  std::map<std::string, std::size_t> colours;
+  std::size_t unused = 0;
+  for (const ExperimentReport& experiment : study) {
+    for (const auto* arms : {&experiment.arms, &experiment.waiting}) {
+      for (const ArmReport& arm : *arms) {
+        colours[arm.arm->name] = arm.colour;
+        unused = std::max(unused, arm.colour + 1);
+      }
+    }
+  }
+  auto [values, slopes] = EmptyPanels();
+  for (const SearchCandidate* candidate : CandidatesToDraw(search)) {
+    if (!formula::Check(candidate->formula).ok()) continue;
+    const auto colour = colours.find(candidate->name);
+    PlotFormula(AtACommonScale(*candidate),
+                ArmStyle(colour == colours.end() ? unused++ : colour->second), values, slopes);
+    const std::string name = LabelOf(*candidate) + PlotAssumption(candidate->formula);
+    figure.legend.push_back({candidate->Is(UELU_CANDIDATE_RIVAL)
+                                 ? name + " (best rival)"
+                                 : name + ": " + OneLine(candidate->text),
+                             DashIfOverlapping(values, slopes)});
+  }
+  SetPanels(std::move(values), std::move(slopes), figure);
+}
 
 void AddActivations(const StudyReport& study, Figures& figures) {
   Figure& figure = AddFigure(

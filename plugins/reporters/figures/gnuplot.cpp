@@ -157,12 +157,12 @@ absl::Status Draw(std::vector<Drawing>& drawings, const std::vector<Format>& for
 
 }  // namespace
 
-Gallery DrawFigures(const StudyReport& study, const Settings& settings,
-                    const std::vector<Format>& formats) {
+Gallery DrawFigures(const StudyReport& study, const std::optional<SearchReport>& search,
+                    const Settings& settings, const std::vector<Format>& formats) {
   Gallery gallery;
   if (!settings.Bool("figures")) return gallery;
   const Typography typography = TypographyOf(settings);
-  for (Figure& figure : FiguresOf(study, typography))
+  for (Figure& figure : FiguresOf(study, typography, search))
     gallery.drawings.push_back({std::move(figure)});
   if (!gallery.drawings.empty()) gallery.status = Draw(gallery.drawings, formats, typography);
   if (!gallery.status.ok()) gallery.drawings.clear();

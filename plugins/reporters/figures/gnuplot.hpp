@@ -9,7 +9,7 @@
 #include <uelu/setting.hpp>
 #include <vector>
 
-#include "plugins/reporters/analysis/study.hpp"
+#include "plugins/reporters/analysis/search.hpp"
 #include "plugins/reporters/figures/figure.hpp"
 
 namespace uelu::reporters {
@@ -29,8 +29,8 @@ struct Gallery {
 
 // Runs gnuplot once, for all the figures in all the formats, unless the `figures` setting is off.
 // It is UELU_GNUPLOT if that is set; else the one beside uelu-host, found by CMake, or in PATH.
-Gallery DrawFigures(const StudyReport& study, const Settings& settings,
-                    const std::vector<Format>& formats);
+Gallery DrawFigures(const StudyReport& study, const std::optional<SearchReport>& search,
+                    const Settings& settings, const std::vector<Format>& formats);
 
 // Call it once the report is written. It gives a notice if gnuplot is missing, and throws if
 // gnuplot failed.

@@ -210,6 +210,8 @@ class Writer {
         return absl::StrCat(data, "1:2:3:4 with yerrorbars lw 1.2 ", MarkerOf(style, 1.4));
       case Mark::kRow:
         return absl::StrCat(data, "1:2:3:4 with xerrorbars lw 1.2 ", MarkerOf(style, 1.4));
+      case Mark::kMarkers:
+        return absl::StrCat(data, "1:2 with points lw 1.2 ", MarkerOf(style, 1.4));
       case Mark::kRing:
         return absl::StrCat(data, "1:2 with points lw 1.2 ", MarkerOf(style, 3.2));
       case Mark::kDots:

@@ -71,8 +71,9 @@ std::string TableHtml(const Grid& grid) {
     html += "<tr>";
     for (const Column& column : grid.columns) {
       const Cell& cell = column.cells[row];
+      const char* tag = column.code ? "code" : cell.bold ? "strong" : nullptr;
       absl::StrAppend(&html, "<td", alignment(column),
-                      cell.bold ? Element("strong", cell.text) : EscapeHtml(cell.text), "</td>");
+                      tag != nullptr ? Element(tag, cell.text) : EscapeHtml(cell.text), "</td>");
     }
     html += "</tr>\n";
   }
@@ -117,12 +118,23 @@ std::string FindingsHtml(const StudyReport& study) {
   return absl::StrCat(html, "<h3>Method</h3>\n", Element("p", Method(study)), "\n");
 }
 
-std::string Page(const StudyReport& study, const Gallery& gallery) {
-  std::string html = absl::StrCat(kHead, TableHtml(OverviewGrid(study)), FindingsHtml(study));
-  if (!gallery.status.ok()) {
-    // The page leaves out the cause, which may name this machine's paths.
-    html += Element("p", "There are no figures, since gnuplot is missing or failed.");
-  }
+// The page leaves out the cause, which may name this machine's paths.
+std::string MissingFiguresHtml(const Gallery& gallery) {
+  if (gallery.status.ok()) return "";
+  return Element("p", "There are no figures, since gnuplot is missing or failed.");
+}
+
+std::string SearchHtml(const SearchReport& search, const Gallery& gallery) {
+  std::string html = absl::StrCat("<p>", Element("strong", Headline(search)), "</p>\n<ul>");
+  for (const std::string& finding : SearchFindings(search)) html += Element("li", finding);
+  return absl::StrCat(html, "</ul>\n", TableHtml(FinalistsGrid(search)), "<h2>The race</h2>\n",
+                      Element("p", SearchMethod(search)), "\n", TableHtml(LeaderboardGrid(search)),
+                      MissingFiguresHtml(gallery), FiguresHtml(gallery, kSearchFigures));
+}
+
+std::string StudyHtml(const StudyReport& study, const Gallery& gallery) {
+  std::string html = absl::StrCat(TableHtml(OverviewGrid(study)), FindingsHtml(study));
+  html += MissingFiguresHtml(gallery);
   html += FiguresHtml(gallery, "");
   for (std::size_t i = 0; i < study.size(); ++i) {
     absl::StrAppend(&html, "<h2 id=\"experiment-", i, "\">", TitleHtml(study[i]), "</h2>\n",
@@ -135,14 +147,24 @@ std::string Page(const StudyReport& study, const Gallery& gallery) {
     for (const Grid& grid : ProvenanceGrids(experiment)) html += TableHtml(grid);
     html += "</details>\n";
   }
+  return html;
+}
+
+std::string Page(const StudyReport& study, const std::optional<SearchReport>& search,
+                 const Gallery& gallery) {
+  std::string html(kHead);
+  if (search) html += SearchHtml(*search, gallery);
+  if (search && !study.empty()) html += "<h2>The confirmation</h2>\n";
+  if (!search || !study.empty()) html += StudyHtml(study, gallery);
   return html + "</main>\n</body>\n</html>\n";
 }
 
 void Report(const ReportRequest& request, const Host& host) {
   const StudyReport study = Analyze(request);
-  const Gallery gallery = DrawFigures(study, request.settings, {Format::kSvg});
+  const std::optional<SearchReport> search = AnalyzeSearch(request, study);
+  const Gallery gallery = DrawFigures(study, search, request.settings, {Format::kSvg});
   if (host.ShouldStop()) throw Interrupted();
-  OrThrow(Publish(request.output_dir, "html", {{"report.html", Page(study, gallery)}}));
+  OrThrow(Publish(request.output_dir, "html", {{"report.html", Page(study, search, gallery)}}));
   ExplainMissingFigures(gallery, "report.html", host);
 }
 

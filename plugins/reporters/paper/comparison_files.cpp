@@ -1,56 +1,12 @@
 // comparisons.csv and comparisons.json, which have the same fields.
-#include <concepts>
-#include <nlohmann/json.hpp>
-#include <optional>
 #include <utility>
-#include <variant>
 
 #include "plugins/reporters/analysis/findings.hpp"
-#include "plugins/reporters/paper/csv.hpp"
 #include "plugins/reporters/paper/outputs.hpp"
+#include "plugins/reporters/paper/record.hpp"
 
 namespace uelu::reporters {
 namespace {
-
-// An empty text means "does not apply": an empty cell in the CSV, and null in JSON.
-using Field = std::variant<std::string, bool, std::int64_t, double>;
-
-Field FieldOf(std::string_view text) { return std::string(text); }
-Field FieldOf(double number) { return number; }
-Field FieldOf(bool flag) { return flag; }
-Field FieldOf(std::integral auto count) { return static_cast<std::int64_t>(count); }
-template <typename T>
-Field FieldOf(const std::optional<T>& value) {
-  return value ? FieldOf(*value) : Field();
-}
-
-struct Record {
-  std::vector<std::string> names;
-  std::vector<Field> fields;
-
-  void Add(std::string name, const auto& value) {
-    names.push_back(std::move(name));
-    fields.push_back(FieldOf(value));
-  }
-  // Adds a member of something that may be absent.
-  template <typename T, typename Member>
-  void Add(std::string name, const std::optional<T>& whole, Member T::* member) {
-    Add(std::move(name), whole ? std::optional((*whole).*member) : std::nullopt);
-  }
-  void AddEnds(const std::string& prefix, const std::optional<statistics::Interval>& interval) {
-    Add(prefix + "_low", interval, &statistics::Interval::low);
-    Add(prefix + "_high", interval, &statistics::Interval::high);
-  }
-  void AddEstimate(const std::string& name, const std::optional<statistics::Estimate>& estimate) {
-    Add(name, estimate, &statistics::Estimate::value);
-    AddEnds(name, estimate ? std::optional(estimate->interval) : std::nullopt);
-  }
-  void AddLeftOut(const std::string& prefix, const LeftOut& left_out) {
-    Add(prefix + "diverged", left_out.diverged);
-    Add(prefix + "failed", left_out.failed);
-    Add(prefix + "missing", left_out.missing);
-  }
-};
 
 Record RecordOf(const ExperimentReport& experiment, const Comparison& c) {
   const Design& design = experiment.results->design;
@@ -109,29 +65,21 @@ std::vector<std::string> FieldNames() {
 std::string ComparisonsCsv(const StudyReport& study) {
   CsvWriter csv(FieldNames());
   for (const ExperimentReport& experiment : study) {
-    for (const Comparison& c : experiment.comparisons) {
-      for (const Field& field : RecordOf(experiment, c).fields)
-        std::visit([&](const auto& value) { csv.Add(value); }, field);
-      csv.EndRow();
-    }
+    for (const Comparison& c : experiment.comparisons) RecordOf(experiment, c).WriteTo(csv);
   }
   return std::move(csv).Finish();
 }
 
-std::string ComparisonsJson(const StudyReport& study) {
+std::string ComparisonsJson(const StudyReport& study, const std::optional<SearchReport>& search) {
   using nlohmann::ordered_json;
   ordered_json rows = ordered_json::array();
   for (const ExperimentReport& experiment : study) {
-    for (const Comparison& c : experiment.comparisons) {
-      const auto [names, fields] = RecordOf(experiment, c);
-      ordered_json& row = rows.emplace_back();
-      for (std::size_t i = 0; i < names.size(); ++i) {
-        const auto to_json = [](const auto& value) { return ordered_json(value); };
-        row[names[i]] = fields[i] == Field() ? ordered_json() : std::visit(to_json, fields[i]);
-      }
-    }
+    for (const Comparison& c : experiment.comparisons)
+      rows.push_back(RecordOf(experiment, c).ToJson());
   }
-  const ordered_json whole = {{"comparisons", std::move(rows)}};
+  ordered_json whole = ordered_json::object();
+  if (search) whole["search"] = SearchJson(*search);
+  whole["comparisons"] = std::move(rows);
   return whole.dump(2, ' ', false, ordered_json::error_handler_t::replace) + "\n";
 }
 

@@ -63,6 +63,7 @@ std::string Tabular(const Grid& grid, std::size_t first, std::size_t last) {
   for (std::size_t row = first; row < last; ++row) {
     text += Line(grid, [row](const Column& column) {
       const Cell& cell = column.cells[row];
+      if (column.code) return "\\texttt{" + EscapeLatex(cell.text) + "}";
       return cell.bold ? "\\textbf{" + EscapeLatex(cell.text) + "}" : EscapeLatex(cell.text);
     });
   }
@@ -98,7 +99,7 @@ std::string AddTable(const std::string& name, const Grid& grid, Files& files) {
 
 std::string FindingsLatex(const std::string& title, const std::vector<std::string>& findings) {
   std::string text = absl::StrCat("\\textbf{", EscapeLatex(title),
-                                  ".}\n\\begin{itemize}\\itemsep0pt\\parskip0pt\n");
+                                  "}\n\\begin{itemize}\\itemsep0pt\\parskip0pt\n");
   for (const std::string& finding : findings)
     absl::StrAppend(&text, "\\item{} ", EscapeLatex(finding), "\n");
   return findings.empty() ? "" : text + "\\end{itemize}\n\n";
@@ -114,17 +115,21 @@ std::string FigureLines(const Gallery& gallery, const std::string& experiment) {
   return text;
 }
 
-}  // namespace
+std::string SearchLatex(const SearchReport& search, const Gallery& gallery, Files& files) {
+  return absl::StrCat(FindingsLatex(Headline(search), SearchFindings(search)),
+                      AddTable("search_finalists", FinalistsGrid(search), files),
+                      AddTable("search_leaderboard", LeaderboardGrid(search), files), "\n",
+                      EscapeLatex(SearchMethod(search)), "\n\n",
+                      FigureLines(gallery, kSearchFigures));
+}
 
-Files LatexFiles(const StudyReport& study, const Gallery& gallery) {
-  Files files;
-  std::string document =
-      absl::StrCat(kPreamble, AddTable("overview", OverviewGrid(study), files), "\n",
-                   EscapeLatex(Method(study)), "\n\n\\section*{Findings}\n");
+std::string StudyLatex(const StudyReport& study, const Gallery& gallery, Files& files) {
+  std::string document = absl::StrCat(AddTable("overview", OverviewGrid(study), files), "\n",
+                                      EscapeLatex(Method(study)), "\n\n\\section*{Findings}\n");
   for (const ExperimentReport& experiment : study)
-    document += FindingsLatex(experiment.Title(), Findings(experiment));
+    document += FindingsLatex(experiment.Title() + ".", Findings(experiment));
   for (const LadderFindings& ladder : FindingsAcrossRungs(study))
-    document += FindingsLatex(ladder.title, ladder.sentences);
+    document += FindingsLatex(ladder.title + ".", ladder.sentences);
   document += FigureLines(gallery, "");
   for (const ExperimentReport& experiment : study) {
     const std::string& name = experiment.results->name;
@@ -134,6 +139,18 @@ Files LatexFiles(const StudyReport& study, const Gallery& gallery) {
     document += AddTable(name + "_comparisons", ComparisonsGrid(experiment), files);
     document += FigureLines(gallery, name);
   }
+  return document;
+}
+
+}  // namespace
+
+Files LatexFiles(const StudyReport& study, const std::optional<SearchReport>& search,
+                 const Gallery& gallery) {
+  Files files;
+  std::string document(kPreamble);
+  if (search) document += SearchLatex(*search, gallery, files);
+  if (search && !study.empty()) document += "\n\\clearpage\n\\section*{The confirmation}\n";
+  if (!search || !study.empty()) document += StudyLatex(study, gallery, files);
   files["report.tex"] = document + "\n\\end{document}\n";
   return files;
 }

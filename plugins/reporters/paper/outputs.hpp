@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "plugins/reporters/analysis/study.hpp"
+#include "plugins/reporters/analysis/search.hpp"
 #include "plugins/reporters/figures/gnuplot.hpp"
 #include "plugins/reporters/output/publish.hpp"
 
@@ -14,14 +14,18 @@ namespace uelu::reporters {
 
 std::string AggregateCsv(const StudyReport& study);
 std::string ComparisonsCsv(const StudyReport& study);
-// The same rows with typed values, which `--json` prints.
-std::string ComparisonsJson(const StudyReport& study);
+// The same rows with typed values, and a search's result, which `--json` prints.
+std::string ComparisonsJson(const StudyReport& study, const std::optional<SearchReport>& search);
+// Every candidate of a search, in the order of its leaderboard.
+std::string SearchCsv(const SearchReport& search);
 
 // tables/*.tex and report.tex. They need no more than LaTeX's base and recommended packages.
-Files LatexFiles(const StudyReport& study, const Gallery& gallery);
+Files LatexFiles(const StudyReport& study, const std::optional<SearchReport>& search,
+                 const Gallery& gallery);
 
-// For standard output: each experiment's comparisons in aligned columns, and what they mean.
-std::string TerminalSummary(const StudyReport& study);
+// For standard output: a search's result, then each experiment's comparisons in aligned columns,
+// and what they mean.
+std::string TerminalSummary(const StudyReport& study, const std::optional<SearchReport>& search);
 
 // The files in an experiment's own folder: every run's rows, and summary.json.
 Files ExperimentFiles(const ExperimentReport& experiment);

@@ -53,15 +53,17 @@ void KeepFigures(const fs::path& folder, Files& files) {
 
 void Report(const ReportRequest& request, const Host& host) {
   const StudyReport study = Analyze(request);
+  const std::optional<SearchReport> search = AnalyzeSearch(request, study);
   Files files = {{"aggregate_final_metrics.csv", AggregateCsv(study)},
                  {"comparisons.csv", ComparisonsCsv(study)},
-                 {"comparisons.json", ComparisonsJson(study)}};
+                 {"comparisons.json", ComparisonsJson(study, search)}};
+  if (search) files["search.csv"] = SearchCsv(*search);
   std::set<std::string> keep;
   AddExperimentFiles(study, request, files, keep);
 
-  Gallery gallery = DrawFigures(study, request.settings, {Format::kPng, Format::kPdf});
+  Gallery gallery = DrawFigures(study, search, request.settings, {Format::kPng, Format::kPdf});
   if (host.ShouldStop()) throw Interrupted();
-  files.merge(LatexFiles(study, gallery));
+  files.merge(LatexFiles(study, search, gallery));
   for (Drawing& drawing : gallery.drawings) {
     const std::string stem = "figures/" + drawing.figure.name;
     files[stem + ".png"] = std::move(drawing.images[Format::kPng]);
@@ -69,7 +71,7 @@ void Report(const ReportRequest& request, const Host& host) {
   }
   if (!request.settings.Bool("figures")) KeepFigures(request.output_dir, files);
   OrThrow(Publish(request.output_dir, kName, files, keep));
-  host.Print(TerminalSummary(study));
+  host.Print(TerminalSummary(study, search));
   ExplainMissingFigures(gallery, "the report", host);
 }
 

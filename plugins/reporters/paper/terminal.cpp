@@ -114,10 +114,37 @@ std::string SummaryOf(const ExperimentReport& experiment) {
                       below.empty() ? "" : "\n", below);
 }
 
+// Shortens the formulas until the table fits, or until they would no longer be recognised.
+void NarrowFormulas(Grid& grid) {
+  constexpr std::size_t kNarrowest = 24;
+  Column& formulas = *std::ranges::find(grid.columns, true, &Column::code);
+  const std::vector<Cell> whole = formulas.cells;
+  for (std::size_t width = WidthOf(formulas); width > kNarrowest && !FitsTheTerminal(grid);) {
+    --width;
+    for (std::size_t row = 0; row < whole.size(); ++row)
+      formulas.cells[row].text = Shorten(whole[row].text, width);
+  }
+}
+
+void AddSearchSummary(const SearchReport& search, std::vector<std::string>& parts) {
+  parts.push_back(Paragraphs({Headline(search)}, "") + Paragraphs(SearchFindings(search), kIndent));
+  for (Grid grid : {FinalistsGrid(search), LeaderboardGrid(search)}) {
+    if (grid.rows() == 0) continue;
+    Grid narrowest = grid;
+    NarrowFormulas(narrowest);
+    if (!FitsTheTerminal(narrowest))
+      std::erase_if(grid.columns, [](const Column& c) { return c.heading == "Published as"; });
+    NarrowFormulas(grid);
+    parts.push_back(absl::StrCat(Paragraphs({grid.caption}, ""), "\n", Aligned(grid),
+                                 grid.notes.empty() ? "" : "\n", Paragraphs(grid.notes, kIndent)));
+  }
+}
+
 }  // namespace
 
-std::string TerminalSummary(const StudyReport& study) {
+std::string TerminalSummary(const StudyReport& study, const std::optional<SearchReport>& search) {
   std::vector<std::string> parts;
+  if (search) AddSearchSummary(*search, parts);
   for (const ExperimentReport& experiment : study) parts.push_back(SummaryOf(experiment));
   for (const LadderFindings& ladder : FindingsAcrossRungs(study))
     parts.push_back(Paragraphs({ladder.title + ":"}, "") + Paragraphs(ladder.sentences, kIndent));

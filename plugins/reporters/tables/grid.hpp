@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "plugins/reporters/analysis/search.hpp"
 #include "plugins/reporters/analysis/wording.hpp"
 
 namespace uelu::reporters {
@@ -18,6 +19,7 @@ struct Column {
   std::string heading;
   bool numeric = true;
   std::vector<Cell> cells{};
+  bool code = false;  // its cells are formulas, for a font of fixed width
 };
 
 // A column with text_of(row) for each of the rows, and a dash where that is empty.
@@ -39,6 +41,9 @@ struct Grid {
   std::size_t rows() const { return columns.empty() ? 0 : columns.front().cells.size(); }
 };
 
+// Adds the column, unless all its cells are dashes.
+void AddUnlessBlank(Column column, Grid& grid);
+
 // The paper's table: each arm's parameters, its metrics, its regions and n. Bold marks a win.
 Grid ResultsGrid(const ExperimentReport& experiment);
 
@@ -47,6 +52,13 @@ Grid ComparisonsGrid(const ExperimentReport& experiment);
 
 // Activations by experiments, with each difference, interval and verdict, and the mean rank.
 Grid OverviewGrid(const StudyReport& study);
+
+// Each finalist's difference in the race, beside the confirmed one. It has no rows if there are
+// none.
+Grid FinalistsGrid(const SearchReport& search);
+
+// The top of a search's race, with the rivals in their places.
+Grid LeaderboardGrid(const SearchReport& search);
 
 // The data, the activations, the settings, the versions and hardware, and the runs that went wrong.
 std::vector<Grid> ProvenanceGrids(const ExperimentReport& experiment);

@@ -15,12 +15,6 @@
 namespace uelu::reporters {
 namespace {
 
-void AddUnlessBlank(Column column, Grid& grid) {
-  if (std::ranges::any_of(column.cells, [](const Cell& cell) { return cell.text != kNothing; })) {
-    grid.columns.push_back(std::move(column));
-  }
-}
-
 // Adds the parameters' first and learned values. If all arms have the same single parameter, its
 // symbol is the heading. Otherwise each cell names its parameters.
 void AddParameters(const ExperimentReport& experiment, Grid& grid) {
@@ -115,6 +109,12 @@ std::string Schedules(const ExperimentReport& experiment) {
 }
 
 }  // namespace
+
+void AddUnlessBlank(Column column, Grid& grid) {
+  if (std::ranges::any_of(column.cells, [](const Cell& cell) { return cell.text != kNothing; })) {
+    grid.columns.push_back(std::move(column));
+  }
+}
 
 Grid ResultsGrid(const ExperimentReport& experiment) {
   Grid grid{absl::StrCat(experiment.Title(),

@@ -9,6 +9,7 @@
 
 #include "sdk/base/process.hpp"
 #include "sdk/base/unicode.hpp"
+#include "tests/plugins/reporters/made_up_search.hpp"
 #include "tests/plugins/reporters/reporter_fixture.hpp"
 
 namespace uelu::testing {
@@ -81,6 +82,25 @@ TEST_F(DocumentsTest, AnyLabelsAndValuesAreDrawnAndCompile) {
   EXPECT_THAT(Read("figures/degenerate_score.png"), StartsWith("\x89PNG"));
   EXPECT_THAT(Read("figures/paired_differences.pdf"), StartsWith("%PDF"));
   EXPECT_THAT(Read("aggregate_final_metrics.csv"), HasSubstr(",'=1+cmd"));
+  if (FindProgram("pdflatex").empty()) GTEST_SKIP() << "there is no pdflatex";
+  ExpectToCompileWithinMargins("report.tex");
+}
+
+TEST_F(DocumentsTest, ASearchsNamesAndFormulasAreDrawnAndCompile) {
+  search = MadeUpSearch(40);
+  search->experiment = search->rungs[0] = AwkwardLabels()[1];
+  std::size_t next = 0;
+  for (SearchCandidate& candidate : search->candidates) {
+    const std::string& label = AwkwardLabels()[next++ % AwkwardLabels().size()];
+    candidate.name = candidate.text = candidate.published = label;
+  }
+  ASSERT_EQ(Report("paper", {}), UELU_DONE) << host.error;
+  for (const char* kind : {"shapes", "progress", "costs", "rungs"})
+    EXPECT_THAT(Read(absl::StrCat("figures/search_", kind, ".png")), StartsWith("\x89PNG"));
+  EXPECT_THAT(Read("search.csv"), HasSubstr(",'=1+cmd"));
+  ASSERT_EQ(Report("html", {}), UELU_DONE) << host.error;
+  EXPECT_THAT(Read("report.html"), HasSubstr("<code>&lt;script&gt;alert(1)"));
+  EXPECT_THAT(Read("report.html"), Not(HasSubstr("<script")));
   if (FindProgram("pdflatex").empty()) GTEST_SKIP() << "there is no pdflatex";
   ExpectToCompileWithinMargins("report.tex");
 }

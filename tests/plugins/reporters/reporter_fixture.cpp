@@ -41,7 +41,7 @@ std::int32_t ReporterTest::Report(const std::string& reporter,
   const UeluReporter& plugin = *LoadShippedPlugin(reporter).reporters[0];
   ReportRequest request{
       Settings::Defaults(detail::CopyList<Setting>(plugin.settings, plugin.setting_count)),
-      std::move(experiments), study_dir, out.path()};
+      std::move(experiments), study_dir, out.path(), search};
   for (const Value& value : settings.values) request.settings.Set(value);
   Loan loan;
   host.other_extensions = [&](const char* name) { return request.LendExtension(name, loan); };

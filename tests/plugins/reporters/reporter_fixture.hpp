@@ -33,6 +33,7 @@ class ReporterTest : public ::testing::Test {
   ScratchDir out;
   std::string study_dir = out.path();
   Settings settings{{Value::Bool("figures", false)}};
+  std::optional<SearchResults> search;
   RecordingHost host;
 };
 
