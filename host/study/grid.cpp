@@ -1,13 +1,11 @@
 #include "host/study/grid.hpp"
 
-#include <absl/strings/numbers.h>
-#include <absl/strings/str_format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <set>
 
 #include "host/study/setting_text.hpp"
+#include "sdk/base/numbers.hpp"
 #include "sdk/statistics/lattice.hpp"
 #include "sdk/statistics/tuning.hpp"
 
@@ -99,9 +97,7 @@ std::vector<double> NumbersBeyond(const std::vector<Value>& listed, const Settin
 }
 
 double Follow(double value, double from, double to) {
-  const double exact = value / from * to;
-  double tidy = 0;  // 0.0002, and not 0.00019999999999999998
-  return absl::SimpleAtod(absl::StrFormat("%.12g", exact), &tidy) ? tidy : exact;
+  return RoundToDigits(value / from * to, 12);  // 0.0002, and not 0.00019999999999999998
 }
 
 }  // namespace uelu::host

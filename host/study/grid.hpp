@@ -31,6 +31,7 @@ struct Grid {
   bool listed_only = false;      // see statistics::TuningProblem
   // Whether it is listed only because its tuning began in a release that knew no other kind.
   bool is_migrated = false;
+  std::size_t most_runs = 0;  // for one arm, as in statistics::TuningProblem
 
   void KeepToTheLists();  // sets `listed_only`, and removes the numbers beyond
   std::size_t CountListed() const;

@@ -17,4 +17,12 @@ std::string FormatNumber(double value) {
   return {text.data(), written.ptr};
 }
 
+double RoundToDigits(double value, int digits) {
+  std::array<char, 64> text{};
+  const auto written = std::to_chars(text.data(), text.data() + text.size(), value,
+                                     std::chars_format::scientific, digits - 1);
+  std::from_chars(text.data(), written.ptr, value);
+  return value;
+}
+
 }  // namespace uelu

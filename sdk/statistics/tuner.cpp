@@ -23,6 +23,7 @@ constexpr double kClearlyWorse = 1;
 constexpr std::size_t kMostBottomsTried = 2;
 constexpr std::size_t kMostKindsFitted = 6;
 constexpr std::size_t kMostStepsOfADimension = 12;
+constexpr std::size_t kUsualStepsOfADimension = 3;
 
 std::vector<Point> StartingPoints(const TuningProblem& problem) {
   const Lattice& lattice = problem.lattice;
@@ -35,11 +36,11 @@ std::vector<Point> StartingPoints(const TuningProblem& problem) {
 }
 
 // The most points of the lattice that may be tried. A step has up to 2d - 1 new neighbours.
-std::size_t MostPoints(const TuningProblem& problem) {
+std::size_t MostPoints(const TuningProblem& problem, std::size_t steps) {
   const Lattice& lattice = problem.lattice;
   const std::size_t d = lattice.dimensions.size();
-  const std::size_t most = StartingPoints(problem).size() +
-                           lattice.kinds * kMostStepsOfADimension * d * (d == 0 ? 0 : 2 * d - 1);
+  const std::size_t most =
+      StartingPoints(problem).size() + lattice.kinds * steps * d * (d == 0 ? 0 : 2 * d - 1);
   std::size_t all = lattice.kinds;
   for (const Dimension& dimension : lattice.dimensions)
     all = std::min(most, all * dimension.values.size());
@@ -51,6 +52,14 @@ std::size_t RunsOfAFurtherSeed(const Lattice& lattice) {
   return std::max<std::size_t>(3, star * std::min<std::size_t>(lattice.kinds, 2));
 }
 
+// The most runs with that many steps along each dimension.
+std::size_t MostRuns(const TuningProblem& problem, std::size_t steps) {
+  const std::size_t points = MostPoints(problem, steps);
+  if (problem.is_listed_only || points == 1) return StartingPoints(problem).size() * problem.seeds;
+  return (points + kMostBottomsTried) * problem.seeds +
+         kMostFurtherTuningSeeds * RunsOfAFurtherSeed(problem.lattice);
+}
+
 class Tuner {
  public:
   Tuner(const TuningProblem& problem, const TuningResults& results)
@@ -58,7 +67,7 @@ class Tuner {
         lattice_(problem.lattice),
         results_(results),
         survey_(lattice_),
-        most_points_(MostPoints(problem)) {}
+        most_points_(MostPoints(problem, kMostStepsOfADimension)) {}
 
   Tuning Run() && {
     if (Try(StartingPoints(problem_)) && WalkDownhill() && Narrow()) Choose();
@@ -109,10 +118,14 @@ class Tuner {
       const Bowl& bowl = fit_->bowl;
       const Place bottom = bowl.Bottom();
       const Point at_bottom = fit_->PointAt(bottom);
-      if (further_seeds < kMostFurtherTuningSeeds && survey_.size() > 1 &&
+      // A further seed may move the bottom, so it leaves the runs for one more step.
+      const std::size_t runs =
+          RunsOfAFurtherSeed(lattice_) + 2 * lattice_.dimensions.size() * problem_.seeds;
+      if (further_seeds < kMostFurtherTuningSeeds && survey_.size() > 1 && CanAfford(runs) &&
           (!bowl.KnowsItsNoise() || bowl.Regret(bottom) > kSmallRegret * Noise())) {
         if (!TryOn(MostTellingPoints(bottom), problem_.seeds + further_seeds++)) return false;
       } else if (bottoms_tried_ < kMostBottomsTried && !survey_.Has(at_bottom) &&
+                 CanAfford(problem_.seeds) &&
                  FittedLoss(LowestInFit()) > bowl.LossAt(bottom) + kNearTheBottom * Noise()) {
         ++bottoms_tried_;
         if (!Try({at_bottom})) return false;
@@ -145,8 +158,13 @@ class Tuner {
   }
 
   bool HasRoomFor(const std::vector<Point>& points) {
-    has_run_out_ = points_tried_ - bottoms_tried_ + points.size() > most_points_;
+    has_run_out_ = points_tried_ - bottoms_tried_ + points.size() > most_points_ ||
+                   !CanAfford(points.size() * problem_.seeds);
     return !has_run_out_;
+  }
+
+  bool CanAfford(std::size_t runs) const {
+    return problem_.most_runs == 0 || tuning_.runs.size() + runs <= problem_.most_runs;
   }
 
   // The best point of each kind, for the best few kinds, from best to worst. A tie goes to the
@@ -311,10 +329,12 @@ Tuning Tune(const TuningProblem& problem, const TuningResults& results) {
 }
 
 std::size_t MostTuningRuns(const TuningProblem& problem) {
-  const std::size_t starting = StartingPoints(problem).size();
-  if (problem.is_listed_only || MostPoints(problem) == 1) return starting * problem.seeds;
-  return (MostPoints(problem) + kMostBottomsTried) * problem.seeds +
-         kMostFurtherTuningSeeds * RunsOfAFurtherSeed(problem.lattice);
+  const std::size_t most = MostRuns(problem, kMostStepsOfADimension);
+  return problem.most_runs == 0 ? most : std::min(most, problem.most_runs);
+}
+
+std::size_t UsualTuningRuns(const TuningProblem& problem) {
+  return MostRuns(problem, kUsualStepsOfADimension);
 }
 
 }  // namespace uelu::statistics

@@ -24,6 +24,9 @@ struct TuningProblem {
   Residuals other_residuals{};
   // A choice that runs have been made with. It stands unless the fit shows it to be clearly worse.
   std::optional<Point> earlier_choice{};
+  // If not 0, tuning asks for no more runs than this, which is at least UsualTuningRuns. It then
+  // adds fewer seeds, and its error is the larger for that.
+  std::size_t most_runs = 0;
 };
 
 struct TuningRun {
@@ -61,6 +64,8 @@ Tuning Tune(const TuningProblem& problem, const TuningResults& results);
 
 // The most runs that Tune can ask for.
 std::size_t MostTuningRuns(const TuningProblem& problem);
+// The most that it asks for if the bottom is within three steps of the start along each dimension.
+std::size_t UsualTuningRuns(const TuningProblem& problem);
 
 }  // namespace uelu::statistics
 

@@ -64,6 +64,28 @@ TEST_F(Tuner, FindsABottomBetweenItsCandidatesAndPastTheirEdge) {
   }
 }
 
+TEST_F(Tuner, KeepsWithinALimitOnItsRunsAndSaysIfThatHidTheBottom) {
+  problem.lattice.dimensions = {Doublings(3), Doublings(3)};
+  problem.most_runs = UsualTuningRuns(problem);
+  EXPECT_EQ(MostTuningRuns(problem), 45);
+  const auto bowl_at = [](double best) {
+    return [best](const Point& p) {
+      return std::pow(Octaves(p, 0) - best, 2) + std::pow(Octaves(p, 1) + best, 2);
+    };
+  };
+  int faults = 0;
+  for (int trial = 0; trial < 20; ++trial) {
+    const Tuning tuning = TuneOn(bowl_at(1.4), /*noise=*/1);
+    EXPECT_LE(tuning.runs.size(), 45);
+    faults += tuning.fault == TuningFault::kNone ? 0 : 1;
+  }
+  EXPECT_LE(faults, 1);
+  problem.most_runs = 20;
+  const Tuning cut_short = TuneOn(bowl_at(5));
+  EXPECT_LE(cut_short.runs.size(), 20);
+  EXPECT_EQ(cut_short.fault, TuningFault::kNoBottom);
+}
+
 TEST_F(Tuner, TwoSettingsCostFarLessThanTheirGrid) {
   problem.lattice.dimensions = {Doublings(7), Doublings(7)};
   const Tuning tuning = TuneOn([](const Point& p) {
