@@ -5,12 +5,17 @@
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "sdk/formula/scale/nearest.hpp"
 #include "sdk/formula/text/line.hpp"
 
 namespace uelu::search {
+
+const char* NameOf(Origin origin) {
+  return std::array{"rival", "catalogue", "evolved", "given"}.at(static_cast<std::size_t>(origin));
+}
 
 std::optional<std::size_t> ShapeIndex::Find(
     const Formula& formula, double fingerprint,
@@ -52,8 +57,8 @@ Entrant Field::Screen(Entrant entrant, const absl::StatusOr<formula::Shape>& sha
       entrant.published = entrant.origin == Origin::kCatalogue ? entrant.name : named_[*id].name;
     }
   }
-  const bool takes_its_name = entrant.name.empty() && entrant.dropped.empty();
-  entrant.name = FreeName(takes_its_name ? entrant.published : entrant.name);
+  if (entrant.name.empty() && entrant.dropped.empty()) entrant.name = entrant.published;
+  entrant.name = FreeName(entrant);
   if (entrant.text.empty()) entrant.text = formula::ToLine(entrant.formula);
   return entrant;
 }
@@ -74,15 +79,17 @@ const ShapeIndex& Field::NamedShapes() const {
   return *named_shapes_;
 }
 
-// An entrant with no name is named for its place, as "f12".
-std::string Field::FreeName(const std::string& wanted) const {
-  const std::string stem = wanted.empty() ? absl::StrCat("f", entrants_.size()) : wanted;
+// An entrant with no name is named for its place, as "f12". It can have a named activation's name
+// only if it is that activation.
+std::string Field::FreeName(const Entrant& entrant) const {
+  const std::string stem =
+      entrant.name.empty() ? absl::StrCat("f", entrants_.size()) : entrant.name;
   const auto is_taken = [&](const std::string& name) {
     const auto has_it = [&](const Activation& other) {
       return absl::EqualsIgnoreCase(other.name, name);
     };
     return names_.contains(absl::AsciiStrToLower(name)) ||
-           (name != wanted && std::ranges::any_of(named_, has_it));
+           (name != entrant.published && std::ranges::any_of(named_, has_it));
   };
   std::string name = stem;
   for (int count = 2; is_taken(name); ++count) name = absl::StrCat(stem, "_", count);

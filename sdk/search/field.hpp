@@ -22,6 +22,9 @@ enum class Origin {
   kGiven,  // a line of the user's file
 };
 
+// Such as "rival".
+const char* NameOf(Origin origin);
+
 // A formula in a search. Users know it as a candidate, but in the code that word is tuning's.
 struct Entrant {
   Origin origin = Origin::kEvolved;
@@ -70,7 +73,7 @@ class Field {
 
  private:
   const ShapeIndex& NamedShapes() const;
-  std::string FreeName(const std::string& wanted) const;
+  std::string FreeName(const Entrant& entrant) const;
 
   std::vector<Activation> named_;
   mutable std::optional<ShapeIndex> named_shapes_;  // made when it is first needed

@@ -16,13 +16,14 @@ constexpr std::size_t kSeedsOfTheLastRung = 3;
 struct Tally {
   std::map<std::size_t, double> sums{};  // by point; infinite where a run had no loss
   double seconds = 0;
+  double runs = 0;
   std::int64_t race_runs = 0;
 
   Standing ToStanding(const Stage& stage) const {
     const auto best = std::ranges::min_element(sums, {}, &decltype(sums)::value_type::second);
     const double loss = best->second / static_cast<double>(stage.seeds);
-    return {std::isfinite(loss) ? std::optional(loss) : std::nullopt, best->first,
-            seconds / static_cast<double>(stage.runs()), race_runs};
+    return {std::isfinite(loss) ? std::optional(loss) : std::nullopt, best->first, seconds / runs,
+            race_runs};
   }
 };
 
@@ -53,6 +54,7 @@ void Race::Score(std::vector<Outcome> outcomes) {
     Tally& tally = tallies[{run.stage, run.entrant}];
     tally.sums[run.point] += round.outcomes.at(i).loss.value_or(INFINITY);
     tally.seconds += round.outcomes[i].seconds;
+    ++tally.runs;
     tally.race_runs = ++runs_done_;
   }
   standings_.resize(entrants().size());

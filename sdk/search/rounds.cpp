@@ -1,10 +1,13 @@
 #include "sdk/search/rounds.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <ranges>
 #include <set>
 #include <string_view>
 #include <utility>
+
+#include "sdk/formula/scale/gains.hpp"
 
 namespace uelu::search {
 namespace {
@@ -54,29 +57,34 @@ std::size_t LeadersFor(const Rules& rules, const Race& race, std::size_t stage) 
   return rules.keep * (race.stages().back().rung + 1 - race.stages()[stage].rung);
 }
 
-void AddRuns(const Race& race, std::size_t entrant, std::size_t index, Round& round) {
+void AddRuns(const Rules& rules, const Race& race, std::size_t entrant, std::size_t index,
+             Round& round) {
   const Stage& stage = race.stages()[index];
   const std::size_t tuned = index == 0 ? 0 : race.StandingsOf(entrant).back().point;
-  for (std::size_t point = 0; point < stage.points; ++point) {
+  std::size_t points = stage.points;
+  if (stage.Tunes() &&
+      !formula::InputGainMatters(race.entrants()[entrant].formula, /*match_output=*/true))
+    points -= rules.points_of_gain;
+  for (std::size_t point = 0; point < points; ++point) {
     for (std::size_t seed = 0; seed < stage.seeds; ++seed)
       round.runs.push_back({entrant, index, tuned + point, stage.first_seed + seed});
   }
 }
 
 // The rivals all go on, and so do the best of the others, as far as the quotas allow.
-void Promote(const Race& race, Round& round) {
+void Promote(const Rules& rules, const Race& race, Round& round) {
   const std::vector<std::size_t> entries = CountEntries(race);
   // The longest runs come first, so that the short ones fill the end of the round.
   for (std::size_t stage = entries.size() - 1; stage > 0; --stage) {
     const auto is_ready = [&](std::size_t id) { return race.StandingsOf(id).size() == stage; };
     for (std::size_t id = 0; id < race.entrants().size() && IsRival(race, id); ++id) {
-      if (is_ready(id)) AddRuns(race, id, stage, round);
+      if (is_ready(id)) AddRuns(rules, race, id, stage, round);
     }
     std::size_t taken = entries[stage];
     for (const std::size_t id : race.Ranking(stage - 1)) {
       if (taken >= QuotaOf(race, stage, entries[stage - 1])) break;
       if (IsRival(race, id) || !is_ready(id)) continue;
-      AddRuns(race, id, stage, round);
+      AddRuns(rules, race, id, stage, round);
       ++taken;
     }
   }
@@ -95,7 +103,7 @@ std::vector<std::size_t> BestOf(const Race& race, std::size_t stage, std::size_t
 void PromoteLeaders(const Rules& rules, const Race& race, Round& round) {
   for (std::size_t stage = 1; stage < race.stages().size() && round.runs.empty(); ++stage) {
     for (const std::size_t id : BestOf(race, stage - 1, LeadersFor(rules, race, stage))) {
-      if (race.StandingsOf(id).size() == stage) AddRuns(race, id, stage, round);
+      if (race.StandingsOf(id).size() == stage) AddRuns(rules, race, id, stage, round);
     }
   }
 }
@@ -116,16 +124,44 @@ Finish ChooseFinalists(const Rules& rules, const Race& race) {
   return finish;
 }
 
-// How many formulas the next round may let in.
-std::size_t CountNewcomers(const Rules& rules, const Race& race) {
-  // The user's formulas do not depend on the scores, so they need not wait for any.
-  std::size_t count = rules.propose ? std::clamp(race.entrants().size() / kEntrantsForEachNewcomer,
-                                                 kSmallestGeneration, kLargestGeneration)
-                                    : kLargestGeneration;
+// The most entrants, besides the rivals, that each stage can come to have if that many more enter.
+std::vector<std::size_t> MostEntries(const Rules& rules, const Race& race, std::size_t newcomers) {
+  std::vector<std::size_t> most = CountEntries(race);
+  if (newcomers == 0 && IsOver(rules, race)) return most;
+  most[0] += newcomers;
+  for (std::size_t i = 1; i < most.size(); ++i) {
+    const std::size_t by_quota = std::max(most[i], QuotaOf(race, i, most[i - 1]));
+    most[i] = std::min(most[i - 1], by_quota + LeadersFor(rules, race, i));
+  }
+  return most;
+}
+
+std::vector<std::int64_t> RunsOfStages(const Rules& rules, const Race& race,
+                                       const std::vector<std::size_t>& entries) {
+  std::vector<std::int64_t> runs;
+  for (std::size_t i = 0; i < entries.size(); ++i)
+    runs.push_back(static_cast<std::int64_t>(entries[i] + rules.rivals.size()) *
+                   race.stages()[i].runs());
+  return runs;
+}
+
+// How many more formulas, up to `limit`, are there to enter and fit in the budget.
+std::size_t CountNewcomers(const Rules& rules, const Race& race, std::size_t limit) {
+  const Finish* finish = FinishOf(rules, race);
+  if (!rules.propose) limit = std::min(limit, Waiting(rules, race).size());
+  // A finish may leave a few runs unused, which must not start the race again.
+  if (rules.propose && finish != nullptr && rules.budget <= finish->budget) return 0;
   const auto fits = [&](std::size_t n) { return LeastBudget(rules, race, n) <= rules.budget; };
-  if (fits(count)) return count;
-  const auto counts = std::views::iota(std::size_t{1}, count);
+  if (limit == 0 || fits(limit)) return limit;
+  const auto counts = std::views::iota(std::size_t{1}, limit);
   return static_cast<std::size_t>(std::ranges::partition_point(counts, fits) - counts.begin());
+}
+
+std::size_t SizeOfAGeneration(const Rules& rules, const Race& race) {
+  // The user's formulas do not depend on the scores, so they need not wait for any.
+  if (!rules.propose) return kLargestGeneration;
+  return std::clamp(race.entrants().size() / kEntrantsForEachNewcomer, kSmallestGeneration,
+                    kLargestGeneration);
 }
 
 void Enter(const Rules& rules, std::size_t count, Race& race) {
@@ -156,23 +192,20 @@ std::vector<const Entrant*> Waiting(const Rules& rules, const Race& race) {
   return waiting;
 }
 
+bool IsOver(const Rules& rules, const Race& race) { return FinishOf(rules, race) != nullptr; }
+
+std::vector<std::int64_t> MostRunsOfStages(const Rules& rules, const Race& race) {
+  const std::size_t newcomers = CountNewcomers(rules, race, static_cast<std::size_t>(rules.budget));
+  return RunsOfStages(rules, race, MostEntries(rules, race, newcomers));
+}
+
 std::int64_t LeastBudget(const Rules& rules, const Race& race, std::size_t newcomers) {
-  const std::vector<Stage>& stages = race.stages();
-  const std::vector<std::size_t> entries = CountEntries(race);
-  const Finish* finish = newcomers == 0 ? FinishOf(rules, race) : nullptr;
-  std::int64_t runs = 0;
-  std::size_t most = entries[0] + newcomers;  // the entrants that a stage can come to have
-  for (std::size_t i = 0; i < stages.size(); ++i) {
-    if (i > 0 && finish != nullptr) {
-      most = entries[i];
-    } else if (i > 0) {
-      const std::size_t leaders = stages[i - 1].Tunes() ? 0 : LeadersFor(rules, race, i);
-      most = std::min(most, std::max(entries[i], QuotaOf(race, i, most)) + leaders);
-    }
-    runs += static_cast<std::int64_t>(most + rules.rivals.size()) * stages[i].runs();
-  }
+  const std::vector<std::size_t> entries = MostEntries(rules, race, newcomers);
+  const std::vector<std::int64_t> of_stages = RunsOfStages(rules, race, entries);
+  const std::int64_t runs = std::reduce(of_stages.begin(), of_stages.end());
   std::size_t finalists = race.Finalists().size();
-  if (rules.confirms && finish == nullptr) finalists = std::min(most, finalists + rules.keep);
+  if (rules.confirms && (newcomers > 0 || !IsOver(rules, race)))
+    finalists = std::min(entries.back(), finalists + rules.keep);
   if (finalists == 0) return runs;
   return runs + rules.runs_of_the_baseline +
          static_cast<std::int64_t>(finalists) * rules.runs_of_a_finalist;
@@ -180,17 +213,14 @@ std::int64_t LeastBudget(const Rules& rules, const Race& race, std::size_t newco
 
 bool PlanRound(const Rules& rules, Race& race) {
   if (race.HasOpenRound()) return false;
-  const Finish* finish = FinishOf(rules, race);
-  const bool may_enter = rules.propose ? finish == nullptr || rules.budget > finish->budget
-                                       : !Waiting(rules, race).empty();
-  const std::size_t newcomers = may_enter ? CountNewcomers(rules, race) : 0;
-  if (finish != nullptr && newcomers == 0) return false;
+  const std::size_t newcomers = CountNewcomers(rules, race, SizeOfAGeneration(rules, race));
+  if (newcomers == 0 && IsOver(rules, race)) return false;
 
   Round& round = race.BeginRound();
-  Promote(race, round);
+  Promote(rules, race, round);
   Enter(rules, newcomers, race);
   for (std::size_t id = round.first_entrant; id < race.entrants().size(); ++id) {
-    if (race.entrants()[id].dropped.empty()) AddRuns(race, id, 0, round);
+    if (race.entrants()[id].dropped.empty()) AddRuns(rules, race, id, 0, round);
   }
   if (round.runs.empty()) PromoteLeaders(rules, race, round);
   if (round.runs.empty()) round.finish = ChooseFinalists(rules, race);

@@ -21,6 +21,9 @@ struct Rules {
   // The most runs that confirming a finalist can take, and those of the baseline.
   std::int64_t runs_of_a_finalist = 0;
   std::int64_t runs_of_the_baseline = 0;
+  // How many of the last points differ from the first in their input gain alone. They are left out
+  // for a formula whose gain cannot matter.
+  std::size_t points_of_gain = 0;
   std::vector<Entrant> rivals{};
   std::vector<Entrant> given{};  // the user's; those whose text has entered are passed over
   Proposer propose{};            // null if only the given formulas race
@@ -32,6 +35,12 @@ bool PlanRound(const Rules& rules, Race& race);
 // The least budget with which the race can finish what it has begun, let `newcomers` more formulas
 // enter, and confirm its finalists.
 std::int64_t LeastBudget(const Rules& rules, const Race& race, std::size_t newcomers);
+
+// The most runs that each stage can come to have within the budget, those so far included.
+std::vector<std::int64_t> MostRunsOfStages(const Rules& rules, const Race& race);
+
+// Whether it has finished, and is not now asked for more finalists than it was then.
+bool IsOver(const Rules& rules, const Race& race);
 
 // The given formulas that have not entered.
 std::vector<const Entrant*> Waiting(const Rules& rules, const Race& race);
