@@ -10,6 +10,7 @@
 #include <map>
 #include <utility>
 
+#include "plugins/reporters/analysis/leaders.hpp"
 #include "plugins/reporters/analysis/outlook.hpp"
 #include "plugins/reporters/analysis/rescaling.hpp"
 #include "plugins/reporters/analysis/scope.hpp"
@@ -212,8 +213,9 @@ std::size_t CountEarlyCheckpoints(const ExperimentReport& experiment, const ArmR
 
 std::vector<std::string> Warnings(const ExperimentReport& experiment) {
   std::vector<std::string> warnings = WithheldVerdicts(experiment);
-  std::ranges::move(RescaledArms(experiment), std::back_inserter(warnings));
-  warnings.insert(warnings.end(), {ChangedSeeds(experiment), ExtraComparisons(experiment),
+  warnings.insert(warnings.begin(), UnshownArms(experiment));
+  std::ranges::move(RescaledArms(experiment.Whole()), std::back_inserter(warnings));
+  warnings.insert(warnings.end(), {ChangedSeeds(experiment), ExtraComparisons(experiment.Whole()),
                                    UnequalSizes(experiment), WaitingArms(experiment),
                                    UnstableRuns(experiment), EarlyCheckpoints(experiment)});
   std::ranges::move(TuningWarnings(experiment), std::back_inserter(warnings));
@@ -232,7 +234,7 @@ std::vector<std::string> Interpretation(const ExperimentReport& experiment) {
 
 std::vector<std::string> Findings(const ExperimentReport& experiment) {
   std::vector<std::string> findings = {ModelAndData(experiment),
-                                       Leader(experiment),
+                                       Leader(experiment.Whole()),
                                        Verdicts(experiment, "better", "Better than"),
                                        Verdicts(experiment, "worse", "Worse than"),
                                        Verdicts(experiment, "higher", "Higher than"),

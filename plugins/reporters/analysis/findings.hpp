@@ -12,8 +12,8 @@ namespace uelu::reporters {
 // How many of the arm's runs were scored at a checkpoint from before the last tenth of training.
 std::size_t CountEarlyCheckpoints(const ExperimentReport& experiment, const ArmReport& arm);
 
-// Warnings of withheld verdicts, rescaled arms, stricter tests, unstable runs, early checkpoints
-// and tuning.
+// Warnings of arms that are not shown, withheld verdicts, rescaled arms, stricter tests, unstable
+// runs, early checkpoints and tuning.
 std::vector<std::string> Warnings(const ExperimentReport& experiment);
 
 // What the verdicts alone do not say: each difference's worth, each arm's nearest rescaled

@@ -227,6 +227,14 @@ StudyReport Analyze(const ReportRequest& request) {
   return study;
 }
 
+std::size_t CountActivations(const StudyReport& study) {
+  std::set<std::string_view> names;
+  for (const ExperimentReport& experiment : study) {
+    for (const Arm& arm : experiment.results->arms) names.insert(arm.name);
+  }
+  return names.size();
+}
+
 std::optional<statistics::Estimate> LeadOf(const ExperimentReport& experiment,
                                            const Comparison& c) {
   const int direction = statistics::Direction(experiment.primary);

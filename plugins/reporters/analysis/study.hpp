@@ -140,7 +140,12 @@ struct ExperimentReport {
   std::vector<ArmReport> waiting{};
   std::optional<statistics::LengthCurve> length_curve{};  // the baseline's, which gives each Worth
   bool confirms_a_search = false;
+  // LeadersOf sets these: the report that this one was cut from, and the arms that only it has.
+  const ExperimentReport* whole = nullptr;
+  std::vector<const ArmReport*> unshown{};
 
+  // The report with every arm, for what must not depend on which are shown.
+  const ExperimentReport& Whole() const { return whole == nullptr ? *this : *whole; }
   // The label, and any caveat.
   std::string Title() const;
   // "tuned", or "as set" if every arm ran with the protocol's own settings.
@@ -160,6 +165,9 @@ std::vector<Setting> SharedSettings();
 std::size_t MostArms(const Settings& settings);
 
 StudyReport Analyze(const ReportRequest& request);
+
+// How many different names its arms have, with those that are waiting or not shown.
+std::size_t CountActivations(const StudyReport& study);
 
 // The comparison's difference and interval, signed so that more is better. Empty if it has no
 // interval, or the metric has no better direction.

@@ -50,6 +50,14 @@ Figures Paginate(Figures figures) {
   return pages;
 }
 
+// What a figure's title and its caption add, if it shows only some of the activations.
+std::pair<std::string, std::string> WhatIsShown(std::size_t shown, std::size_t all) {
+  if (shown == all) return {};
+  return {absl::StrCat(" (", shown, " of ", all, " activations)"),
+          absl::StrCat(" Only the leaders are shown, and the CSV files have the other ",
+                       all - shown, ".")};
+}
+
 }  // namespace
 
 Figures FiguresOf(const StudyReport& study, const Typography& typography,
@@ -89,10 +97,12 @@ Figures FiguresOf(const StudyReport& study, const Typography& typography,
 
 Figure& AddFigure(Figures& figures, const ExperimentReport& experiment, const std::string& kind,
                   const std::string& subject, const std::string& caption) {
+  const std::size_t all = experiment.results->arms.size();
+  const auto [part, rest] = WhatIsShown(all - experiment.unshown.size(), all);
   return figures.emplace_back(
       Figure{.name = absl::StrCat(experiment.results->name, "_", kind),
-             .title = absl::StrCat(subject, ": ", experiment.Title()),
-             .caption = absl::StrCat(experiment.Title(), ". ", caption),
+             .title = absl::StrCat(subject, part, ": ", experiment.Title()),
+             .caption = absl::StrCat(experiment.Title(), ". ", caption, rest),
              .experiment = experiment.results->name,
              .caveat = experiment.caveat.empty() ? "" : "[" + experiment.caveat + "]"});
 }
@@ -111,14 +121,22 @@ Figure& AddFigure(Figures& figures, const SearchReport& search, const std::strin
 Figure& AddFigure(Figures& figures, const StudyReport& study, const std::string& name,
                   const std::string& subject, const std::string& caption) {
   std::set<std::string> caveats;
-  for (const ExperimentReport& experiment : study) caveats.insert(experiment.caveat);
+  std::set<std::string_view> unshown;
+  for (const ExperimentReport& experiment : study) {
+    caveats.insert(experiment.caveat);
+    for (const ArmReport* arm : experiment.unshown) unshown.insert(arm->arm->name);
+  }
+  const std::size_t all = CountActivations(study);
+  const auto [part, rest] = WhatIsShown(all - unshown.size(), all);
   const bool mixed = caveats.size() > 1;
   caveats.erase("");
-  if (caveats.empty()) return figures.emplace_back(Figure{name, subject, caption});
+  if (caveats.empty()) return figures.emplace_back(Figure{name, subject + part, caption + rest});
   const std::string note =
       absl::StrCat(" [", mixed ? "in part: " : "", absl::StrJoin(caveats, "; "), "]");
-  return figures.emplace_back(Figure{
-      .name = name, .title = subject + note, .caption = caption + note, .caveat = note.substr(1)});
+  return figures.emplace_back(Figure{.name = name,
+                                     .title = subject + part + note,
+                                     .caption = caption + rest + note,
+                                     .caveat = note.substr(1)});
 }
 
 }  // namespace uelu::reporters

@@ -70,29 +70,47 @@ bool DifferInTheSweptValueAlone(const Arm& a, const Arm& b) {
 
 using Curve = std::vector<const ArmReport*>;
 
+bool IsShown(const ExperimentReport& experiment, const ArmReport* arm) {
+  return std::ranges::count(experiment.unshown, arm) == 0;
+}
+
 void AddSweep(const ExperimentReport& experiment, const std::string& name, const Curve& arms,
               Figures& figures) {
   const Arm& first = *arms.front()->arm;
   const std::string symbol = Symbol(first.sweep_parameter);
   const Metric& metric = experiment.primary;
-  Figure& figure = AddFigure(figures, experiment, "sweep_" + name, "Sweep of " + symbol,
+  Figure& figure = AddFigure(figures, experiment.Whole(), "sweep_" + name, "Sweep of " + symbol,
                              absl::StrCat(Heading(metric), " against ", symbol, ": means over ",
-                                          SeedCount(experiment), " with 95% intervals."));
+                                          SeedCount(experiment.Whole()), " with 95% intervals."));
   Panel panel{.x = {.label = symbol}, .y = {.label = Heading(metric)}};
   panel.series.push_back({Mark::kCurve, {"#BBBBBB"}});
+  // So many error bars would run together, so the line has a band for the arms that are not shown.
+  const bool all_shown =
+      std::ranges::all_of(arms, [&](const ArmReport* arm) { return IsShown(experiment, arm); });
   std::vector<Point> line;
+  Series others{Mark::kDots, {kNeutralColour}};
   for (const ArmReport* arm : arms) {
     const statistics::Summary s = arm->Final(metric.name);
     const double mean = ScaleOf(metric) * s.mean;
     const double margin = ScaleOf(metric) * statistics::HalfWidth(s);
     const Point point{*SweptValue(*arm->arm), mean, mean - margin, mean + margin};
-    line.push_back({point.x, mean});
+    line.push_back(all_shown ? Point{point.x, mean} : point);
+    if (!IsShown(experiment, arm)) {
+      others.points.push_back({point.x, mean});
+      if (!arm->IsHealthy()) panel.notes.push_back({point.x, mean, "     !"});
+      continue;
+    }
     panel.series.push_back({Mark::kColumn, ArmStyle(arm->colour), {point}});
     figure.legend.push_back({arm->label + RunProblems(*arm), ArmStyle(arm->colour), Mark::kColumn});
   }
   std::ranges::sort(line, {}, &Point::x);
   panel.x.log = line.back().x >= 20 * line.front().x;
   panel.series.front().points = std::move(line);
+  if (!all_shown) {
+    figure.legend.push_back({"Other values", others.style, Mark::kDots});
+    panel.series.insert(panel.series.begin() + 1, std::move(others));
+  }
+  if (!panel.notes.empty()) figure.caption += " A ! marks diverged or unstable runs.";
 
   const ArmReport& baseline = experiment.arms[experiment.baseline];
   if (const statistics::Summary s = baseline.Final(metric.name);
@@ -139,8 +157,15 @@ void AddForest(const StudyReport& study, Figures& figures) {
 }
 
 void AddSweeps(const ExperimentReport& experiment, Figures& figures) {
+  // A sweep is one line however many points it has, so it keeps those that are no leaders.
+  Curve arms;
+  for (const ArmReport& arm : experiment.arms) arms.push_back(&arm);
+  arms.insert(arms.end(), experiment.unshown.begin(), experiment.unshown.end());
+  // In the protocol's order, so that a figure's name does not depend on the results.
+  std::ranges::sort(arms, {}, &ArmReport::arm);
   std::map<std::string, std::vector<Curve>> sweeps;
-  for (const ArmReport& arm : experiment.arms) {
+  for (const ArmReport* report : arms) {
+    const ArmReport& arm = *report;
     const std::optional<double> value = SweptValue(*arm.arm);
     if (arm.arm->sweep.empty() || !value || !Drawable(*value) ||
         arm.Final(experiment.primary.name).n == 0) {
@@ -153,8 +178,11 @@ void AddSweeps(const ExperimentReport& experiment, Figures& figures) {
     (curve == curves.end() ? curves.emplace_back() : *curve).push_back(&arm);
   }
   for (const auto& [sweep, curves] : sweeps) {
-    for (std::size_t i = 0; i < curves.size(); ++i)
-      AddSweep(experiment, i == 0 ? sweep : absl::StrCat(sweep, "_", i + 1), curves[i], figures);
+    for (std::size_t i = 0; i < curves.size(); ++i) {
+      const auto is_shown = [&](const ArmReport* arm) { return IsShown(experiment, arm); };
+      if (std::ranges::any_of(curves[i], is_shown))
+        AddSweep(experiment, i == 0 ? sweep : absl::StrCat(sweep, "_", i + 1), curves[i], figures);
+    }
   }
 }
 

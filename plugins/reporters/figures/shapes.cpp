@@ -70,7 +70,7 @@ void AddLearnedShapes(const ExperimentReport& experiment, Figures& figures) {
     const std::optional<formula::Gains> gains = TrainedGains(experiment, arm);
     if (!gains || ++drawn > kMostArms) continue;
     Figure& figure = AddFigure(
-        figures, experiment, "shapes_" + arm.arm->name,
+        figures, experiment.Whole(), "shapes_" + arm.arm->name,
         arm.label + " as learned" + PlotAssumption(arm.arm->formula),
         absl::StrCat(
             arm.label,

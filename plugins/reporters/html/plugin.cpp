@@ -5,6 +5,7 @@
 #include <uelu/reporter.hpp>
 
 #include "plugins/reporters/analysis/findings.hpp"
+#include "plugins/reporters/analysis/leaders.hpp"
 #include "plugins/reporters/analysis/rungs.hpp"
 #include "plugins/reporters/figures/gnuplot.hpp"
 #include "plugins/reporters/output/publish.hpp"
@@ -162,9 +163,10 @@ std::string Page(const StudyReport& study, const std::optional<SearchReport>& se
 void Report(const ReportRequest& request, const Host& host) {
   const StudyReport study = Analyze(request);
   const std::optional<SearchReport> search = AnalyzeSearch(request, study);
-  const Gallery gallery = DrawFigures(study, search, request.settings, {Format::kSvg});
+  const StudyReport shown = LeadersOf(study, MostArms(request.settings));
+  const Gallery gallery = DrawFigures(shown, search, request.settings, {Format::kSvg});
   if (host.ShouldStop()) throw Interrupted();
-  OrThrow(Publish(request.output_dir, "html", {{"report.html", Page(study, search, gallery)}}));
+  OrThrow(Publish(request.output_dir, "html", {{"report.html", Page(shown, search, gallery)}}));
   ExplainMissingFigures(gallery, "report.html", host);
 }
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <uelu/reporter.hpp>
 
+#include "plugins/reporters/analysis/leaders.hpp"
 #include "plugins/reporters/figures/gnuplot.hpp"
 #include "plugins/reporters/paper/outputs.hpp"
 #include "sdk/base/files.hpp"
@@ -61,9 +62,10 @@ void Report(const ReportRequest& request, const Host& host) {
   std::set<std::string> keep;
   AddExperimentFiles(study, request, files, keep);
 
-  Gallery gallery = DrawFigures(study, search, request.settings, {Format::kPng, Format::kPdf});
+  const StudyReport shown = LeadersOf(study, MostArms(request.settings));
+  Gallery gallery = DrawFigures(shown, search, request.settings, {Format::kPng, Format::kPdf});
   if (host.ShouldStop()) throw Interrupted();
-  files.merge(LatexFiles(study, search, gallery));
+  files.merge(LatexFiles(shown, search, gallery));
   for (Drawing& drawing : gallery.drawings) {
     const std::string stem = "figures/" + drawing.figure.name;
     files[stem + ".png"] = std::move(drawing.images[Format::kPng]);
@@ -71,7 +73,7 @@ void Report(const ReportRequest& request, const Host& host) {
   }
   if (!request.settings.Bool("figures")) KeepFigures(request.output_dir, files);
   OrThrow(Publish(request.output_dir, kName, files, keep));
-  host.Print(TerminalSummary(study, search));
+  host.Print(TerminalSummary(shown, search));
   ExplainMissingFigures(gallery, "the report", host);
 }
 

@@ -115,7 +115,9 @@ Grid OverviewGrid(const StudyReport& study) {
         Column{headings[i], false, {rows.size(), {std::string(kNothing)}}});
     for (const ArmReport& arm : experiment.arms)
       column.cells[rows.at(arm.arm->name)] = OverviewCell(experiment, arm);
-    for (const auto& [name, rank] : RanksIn(experiment)) ranks[rows.at(name)].push_back(rank);
+    for (const auto& [name, rank] : RanksIn(experiment.Whole())) {
+      if (rows.contains(name)) ranks[rows.at(name)].push_back(rank);
+    }
   }
   grid.notes = OverviewNotes(study, headings);
   if (std::ranges::all_of(ranks, &std::vector<double>::empty)) return grid;

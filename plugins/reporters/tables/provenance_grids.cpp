@@ -5,6 +5,7 @@
 #include <array>
 #include <map>
 
+#include "plugins/reporters/analysis/leaders.hpp"
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/tables/grid.hpp"
 #include "sdk/formula/graph/check.hpp"
@@ -58,6 +59,7 @@ Grid Activations(const ExperimentReport& experiment) {
                   formula::Check(formula).ok() ? formula::ToText(formula) : "not recorded",
                   absl::StrJoin(formula.parameters, "; ", DescribeParameter), seeds});
   }
+  if (!experiment.unshown.empty()) grid.notes.push_back(UnshownArms(experiment));
   return grid;
 }
 
@@ -101,6 +103,10 @@ Grid RunsWithProblems(const ExperimentReport& experiment) {
       if (status != UELU_RUN_DONE)
         AddRow(grid, {arm.label, absl::StrCat(run.seed), StatusName(status), run.message});
     }
+  }
+  if (!experiment.unshown.empty()) {
+    grid.notes.push_back(absl::StrCat("These are the leaders’ runs. ", experiment.results->name,
+                                      "/final_metrics.csv has every run that has ended."));
   }
   return grid;
 }

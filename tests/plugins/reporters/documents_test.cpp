@@ -127,6 +127,7 @@ TEST_F(DocumentsTest, FiguresTakeTheChosenSizeAndFont) {
 }
 
 TEST_F(DocumentsTest, ListsTooLongForOneLineOfGnuplotAreDrawn) {
+  settings.Set(Value::Integer("most_arms", 100));
   ASSERT_EQ(Report("html", {LongExperiment()}), UELU_DONE) << host.error;
   EXPECT_THAT(Read("report.html"), HasSubstr("alt=\"Paired differences"));
 }
@@ -134,6 +135,7 @@ TEST_F(DocumentsTest, ListsTooLongForOneLineOfGnuplotAreDrawn) {
 TEST_F(DocumentsTest, TablesFitTheReportAndANarrowManuscript) {
   if (FindProgram("pdflatex").empty()) GTEST_SKIP() << "there is no pdflatex";
   settings.Set(Value::Bool("figures", false));
+  settings.Set(Value::Integer("most_arms", 100));
   ASSERT_EQ(Report("paper", {RichExperiment("toy"), LongExperiment()}), UELU_DONE) << host.error;
   ExpectToCompileWithinMargins("report.tex");
   out.Write("manuscript.tex", R"(\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}
