@@ -233,9 +233,8 @@ std::string SearchMethod(const SearchReport& search) {
       HeadingWithDirection(search.results->metric), ". The best of each rung went on to the next.",
       rungs,
       " The rivals ran on every rung, and all on a rung had the same seeds. The best of many "
-      "scores "
-      "is partly luck, so only the confirmation is evidence. It tunes the finalists and the best "
-      "rival anew, and compares them on seeds that the race never saw.");
+      "scores is partly luck, so only the confirmation is evidence. It compares the finalists with "
+      "the best rival anew, on seeds that the race never saw.");
 }
 
 }  // namespace uelu::reporters

@@ -54,16 +54,32 @@ std::vector<std::string> NoteLines(const Grid& grid) {
   return lines;
 }
 
+constexpr std::size_t kFormulaLine = 36;  // the characters in 19em of typewriter type
+
+// Long formulas take several lines, since the whole table would otherwise shrink to fit them.
+bool Wraps(const Column& column) {
+  const auto is_long = [](const Cell& cell) { return Length(cell.text) > kFormulaLine; };
+  return column.code && std::ranges::any_of(column.cells, is_long);
+}
+
+std::size_t LinesOfRow(const Grid& grid, std::size_t row) {
+  const auto formulas = std::ranges::find_if(grid.columns, Wraps);
+  return formulas == grid.columns.end() ? 1 : Wrap(formulas->cells[row].text, kFormulaLine).size();
+}
+
 std::string Tabular(const Grid& grid, std::size_t first, std::size_t last) {
   std::string text = "\\begin{tabular}{";
-  for (const Column& column : grid.columns) text += column.numeric ? 'r' : 'l';
+  for (const Column& column : grid.columns)
+    text += Wraps(column) ? "p{19em}" : column.numeric ? "r" : "l";
   absl::StrAppend(&text, "}\n\\toprule\n",
                   Line(grid, [](const Column& c) { return EscapeLatex(c.heading); }),
                   "\\midrule\n");
   for (std::size_t row = first; row < last; ++row) {
     text += Line(grid, [row](const Column& column) {
       const Cell& cell = column.cells[row];
-      if (column.code) return "\\texttt{" + EscapeLatex(cell.text) + "}";
+      if (column.code)
+        return absl::StrCat(Wraps(column) ? "\\raggedright" : "", "\\texttt{",
+                            EscapeLatex(cell.text), "}");
       return cell.bold ? "\\textbf{" + EscapeLatex(cell.text) + "}" : EscapeLatex(cell.text);
     });
   }
@@ -78,13 +94,15 @@ std::string Tabular(const Grid& grid, std::size_t first, std::size_t last) {
 // Bare tabulars, to go in the author's own table environment. Each shrinks to the line if graphicx
 // is loaded, and is short enough for a page.
 std::string TableFile(const Grid& grid) {
-  constexpr std::size_t kRowsPerPage = 40;
+  constexpr std::size_t kLinesPerPage = 40;
   std::string text;
-  for (std::size_t first = 0; first < grid.rows(); first += kRowsPerPage) {
+  for (std::size_t first = 0, last = 0; first < grid.rows(); first = last) {
+    for (std::size_t lines = 0; last < grid.rows() && lines < kLinesPerPage; ++last)
+      lines += LinesOfRow(grid, last);
     absl::StrAppend(&text, first == 0 ? "" : "\\pagebreak[0]",
                     "\\par{\\providecommand{\\resizebox}[3]{#3}\\noindent\n"
                     "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n",
-                    Tabular(grid, first, std::min(first + kRowsPerPage, grid.rows())), "}}\\par\n");
+                    Tabular(grid, first, last), "}}\\par\n");
   }
   return text;
 }

@@ -105,6 +105,17 @@ TEST_F(DocumentsTest, ASearchsNamesAndFormulasAreDrawnAndCompile) {
   ExpectToCompileWithinMargins("report.tex");
 }
 
+TEST_F(DocumentsTest, ALeaderboardOfLongFormulasFitsThePage) {
+  if (FindProgram("pdflatex").empty()) GTEST_SKIP() << "there is no pdflatex";
+  settings.Set(Value::Bool("figures", false));
+  search = MadeUpSearch(40);
+  for (SearchCandidate& candidate : search->candidates) {
+    for (int term = 0; term < 4; ++term) candidate.text += " + tanh(softplus(z))";
+  }
+  ASSERT_EQ(Report("paper", {}), UELU_DONE) << host.error;
+  ExpectToCompileWithinMargins("report.tex");
+}
+
 TEST_F(DocumentsTest, FiguresTakeTheChosenSizeAndFont) {
   const ExperimentResults toy = MadeUpExperiment("toy", {MadeUpArm("gelu", {0.5})});
   for (const Value& value : {Value::Number("figure_width", 3.25), Value::Number("figure_height", 4),

@@ -243,6 +243,7 @@ TEST_F(SearchReportTest, TheLeaderboardIsShortAndFitsTheTerminal) {
   experiments.clear();
   Outcome();
   EXPECT_EQ(Json()["leaders"].size(), 20);
+  EXPECT_THAT(Read("tables/search_leaderboard.tex"), HasSubstr("{rlp{19em}rrrrl}"));
   EXPECT_THAT(Said(), HasSubstr("search.csv has the other 82."));
   EXPECT_THAT(host.printed, ContainsRegex("  best  .* best rival\n"));
   for (const std::string_view line : absl::StrSplit(host.printed, '\n'))
