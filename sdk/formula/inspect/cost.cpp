@@ -51,7 +51,13 @@ double WorkOfPass(std::span<const UeluNode> nodes, std::span<const std::uint32_t
 // The backward pass keeps nothing from the forward one.
 double WorkOfBothPasses(const Formula& formula) {
   const Derivatives graph = Differentiate(formula);
-  return WorkOfPass(graph.nodes, {&graph.value, 1}) + WorkOfPass(graph.nodes, graph.Slopes());
+  double work =
+      WorkOfPass(graph.nodes, {&graph.value, 1}) + WorkOfPass(graph.nodes, graph.Slopes());
+  // A channel's own parameter is read from memory, and its gradient is summed in double.
+  for (const Parameter& p : formula.parameters) {
+    if (p.kind == UELU_PARAMETER_TRAINABLE && p.scope == UELU_SCOPE_CHANNEL) work += 11;
+  }
+  return work;
 }
 
 }  // namespace

@@ -48,10 +48,10 @@ double Chord(const Direction& a, const Direction& b) {
   return std::sqrt(squares);
 }
 
-double Path::GainAt(double length) const {
-  const auto after = std::ranges::lower_bound(lengths, length);
-  const double share = (length - after[-1]) / (after[0] - after[-1]);
-  return std::ldexp(first_gain * (1 + share), after - lengths.begin() - 1);
+double Progress::GainAt(double distance) const {
+  const auto after = std::ranges::lower_bound(distances, distance);
+  const double share = (distance - after[-1]) / (after[0] - after[-1]);
+  return std::ldexp(first_gain * (1 + share), after - distances.begin() - 1);
 }
 
 Direction Curve::At(double gain) const {
@@ -124,24 +124,23 @@ std::optional<double> Curve::Onset() const {
   return std::nullopt;
 }
 
-Path Curve::PathFrom(double gain, double enough) const {
+Progress Curve::ProgressFrom(double gain, double enough) const {
   constexpr std::size_t kMostOctaves = 24;
-  Path path{gain};
-  Direction last = At(gain);
-  while (path.lengths.size() <= kMostOctaves && path.lengths.back() < enough) {
+  Progress progress{gain};
+  Direction first = At(gain);
+  while (progress.distances.size() <= kMostOctaves && progress.distances.back() < enough) {
     Direction next = At(gain *= 2);
     if (next.empty()) break;
-    const double move = Chord(last, next);
-    path.lengths.push_back(path.lengths.back() + move);
-    last = std::move(next);
+    if (std::ranges::all_of(first, [](double x) { return x == 0; })) first = next;
+    progress.distances.push_back(std::max(progress.distances.back(), Chord(first, next)));
     // A slope may stand still between two kinks, so rest must last for some octaves.
     constexpr std::size_t kRest = 4;
-    const std::size_t count = path.lengths.size();
+    const std::size_t count = progress.distances.size();
     if (count > kRest &&
-        path.lengths[count - 1 - kRest] > std::max(0.98 * path.lengths.back(), 1e-7))
+        progress.distances[count - 1 - kRest] > std::max(0.98 * progress.distances.back(), 1e-7))
       break;
   }
-  return path;
+  return progress;
 }
 
 }  // namespace uelu::formula

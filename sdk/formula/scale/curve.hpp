@@ -19,13 +19,13 @@ using Direction = std::vector<double>;
 // The distance between two directions, which is about their angle. 0 if either is empty.
 double Chord(const Direction& a, const Direction& b);
 
-// The length of a curve from some gain up to each of its doublings.
-struct Path {
+// The farthest that a curve has been from where it was at some gain, by each doubling of that gain.
+struct Progress {
   double first_gain = 1;
-  std::vector<double> lengths = {0};
+  std::vector<double> distances = {0};
 
-  // The gain at which it has that length, which is above 0 and at most the whole.
-  double GainAt(double length) const;
+  // The gain at which it gets that far, which is above 0 and at most the last distance.
+  double GainAt(double distance) const;
 };
 
 struct Curve {
@@ -46,9 +46,15 @@ struct Curve {
   // about 1e-10. Empty if it stands still, as that of a positively homogeneous formula does.
   std::optional<double> Onset() const;
 
-  // The path from that gain until it has that length, comes to rest, or is not finite.
-  Path PathFrom(double gain, double enough) const;
+  // It is followed from that gain until it is far enough, comes to rest, or is not finite.
+  Progress ProgressFrom(double gain, double enough) const;
 };
+
+// The curve of a formula's values. It refers to all three arguments.
+inline Curve CurveOf(const Formula& formula, std::span<const double> parameters,
+                     const Points& points) {
+  return {formula.nodes, {static_cast<std::uint32_t>(formula.output)}, parameters, points};
+}
 
 }  // namespace uelu::formula
 

@@ -6,7 +6,7 @@
 
 namespace uelu::formula {
 
-// It is always finite. `formula` must have passed Check.
+// It is finite, and negative only if the formula is gated. `formula` must have passed Check.
 double FingerprintOf(const Formula& formula);
 
 }  // namespace uelu::formula

@@ -13,6 +13,7 @@
 #include "sdk/formula/graph/operations.hpp"
 #include "sdk/formula/scale/agreement.hpp"
 #include "sdk/formula/scale/points.hpp"
+#include "sdk/formula/scale/units.hpp"
 
 namespace uelu::formula {
 namespace {
@@ -190,8 +191,30 @@ Points RelativePoints(const Instance& f, const Instance& g) {
   return points;
 }
 
+// Tries the rescalings that take g's units to f's, with each choice of signs. That finds gains of
+// any size at once, and pairs of gains that a search of one at a time would miss.
+bool FindByUnits(const Instance& f, const Instance& g, Rescaling& found, const auto& holds) {
+  const int mirrors = IsGated(f.formula) ? 8 : 2;
+  const std::vector<Units> all_theirs = UnitsOf(g.formula, g.values);
+  for (const Units ours : UnitsOf(f.formula, f.values)) {
+    const Fit fit(CoarseNormalPoints(SharedDomain(f, g)).Scaled(ours.z, ours.u), f, g);
+    for (const Units theirs : all_theirs) {
+      for (int mirror = 0; mirror < mirrors && fit.HasTarget(); ++mirror) {
+        const bool swapped = (mirror & 4) != 0;
+        found = fit.Complete(
+            {.input = ((mirror & 1) != 0 ? -1 : 1) * theirs.z / (swapped ? ours.u : ours.z),
+             .second_input = ((mirror & 2) != 0 ? -1 : 1) * theirs.u / (swapped ? ours.z : ours.u),
+             .swapped = swapped});
+        if (found.distance < 1e-6 && holds(found)) return true;
+      }
+    }
+  }
+  return false;
+}
+
 // Looks for a rescaling that `holds`, and leaves it in `found`.
 bool FindExact(const Instance& f, const Instance& g, Rescaling& found, const auto& holds) {
+  if (FindByUnits(f, g, found, holds)) return true;
   const auto settles = [&](const Fit& fit) {
     found = fit.Refine(fit.Search(), 1.0 / 32, 1e-4);
     if (found.distance > 1e-3) return false;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <uelu/definition.hpp>
 
+#include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/operations.hpp"
 #include "sdk/formula/inspect/sampler.hpp"
@@ -31,12 +32,12 @@ const Points& ProfilePoints(bool gated) {
 // and a half of its way, and goes on at that pace. So a gradual bend, such as GELU's, gets a gain
 // well past its middle, and a sudden one, such as a kink, gets one just past it.
 std::optional<double> BendFrom(const Curve& curve, double gain) {
-  constexpr double kWholeWay = 0.75;  // a little less than that of GELU's slopes
-  const Path path = curve.PathFrom(gain, kWholeWay);
-  const double whole = std::min(path.lengths.back(), kWholeWay);
+  constexpr double kWholeWay = 0.7;  // a little less than that of GELU's slopes
+  const Progress progress = curve.ProgressFrom(gain, kWholeWay);
+  const double whole = std::min(progress.distances.back(), kWholeWay);
   if (whole < 1e-6) return std::nullopt;
-  const double half = path.GainAt(whole / 2);
-  return half * std::pow(std::min(half / path.GainAt(whole / 4), 2.5), 1.5);
+  const double half = progress.GainAt(whole / 2);
+  return half * std::pow(std::min(half / progress.GainAt(whole / 4), 2.5), 1.5);
 }
 
 // Slopes show a bend best, since an offset does not change them. Those of relu(z) + 1 show none.
@@ -45,8 +46,7 @@ std::optional<double> BendOf(const Trained& f, std::span<const double> parameter
   static const Points kGated = MirroredPoints(3, /*gated=*/true);
   const Derivatives& graph = f.derivatives;
   const Points& points = graph.by_second_input ? kGated : kPlain;
-  const Curve values{
-      f.formula.nodes, {static_cast<std::uint32_t>(f.formula.output)}, parameters, points};
+  const Curve values = CurveOf(f.formula, parameters, points);
   Curve slopes{graph.nodes, {graph.by_input}, parameters, points};
   if (graph.by_second_input) slopes.roots.push_back(*graph.by_second_input);
 
@@ -81,13 +81,13 @@ double GainOf(const Trained& f) {
 
 absl::StatusOr<Shape> ShapeOf(const Formula& formula) {
   const Trained f(formula, TrainableParameters(formula));
-  const double gain = GainOf(f);
+  const double exact_gain = GainOf(f);
+  const double gain = RoundToDigits(exact_gain, 3);
   UELU_RETURN_IF_ERROR(CheckForFlaws(f, gain));
   UELU_RETURN_IF_ERROR(CheckOutputCanBeMatched(formula, gain));
   const std::vector<double> start = TypicalValues(formula);
   const Points& points = ProfilePoints(IsGated(formula));
-  Direction profile =
-      Curve{formula.nodes, {static_cast<std::uint32_t>(formula.output)}, start, points}.At(gain);
+  Direction profile = CurveOf(formula, start, points).At(exact_gain);
   profile.resize(points.size());
   return Shape{gain, FingerprintOf(formula), {profile.begin(), profile.end()}};
 }

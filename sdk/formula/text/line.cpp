@@ -7,7 +7,6 @@
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
-#include <array>
 #include <optional>
 #include <vector>
 
@@ -84,23 +83,17 @@ std::vector<bool> UsedParameters(const Formula& formula) {
   return used;
 }
 
-// TOML's integers have 64 bits, so a large whole number must be written as a float.
-std::string TomlNumber(double value) {
-  const std::string text = FormatNumber(value);
-  return text.size() > 15 && text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
-}
-
 std::string TomlOfParameter(const Parameter& p) {
   std::string keys;
   if (p.kind == UELU_PARAMETER_TRAINABLE) keys += ", trainable = true";
   if (p.kind == UELU_PARAMETER_SCHEDULED) {
-    keys += ", end = " + TomlNumber(p.end_value);
+    keys += ", end = " + FormatNumber(p.end_value);
     if (p.schedule != UELU_SCHEDULE_LINEAR)
       absl::StrAppend(&keys, ", schedule = \"", kScheduleNames.at(p.schedule), "\"");
   }
-  if (p.lower_bound) keys += ", above = " + TomlNumber(*p.lower_bound);
-  if (p.spread != 0) keys += (p.uniform ? ", half_width = " : ", sd = ") + TomlNumber(p.spread);
-  const std::string value = TomlNumber(p.value);
+  if (p.lower_bound) keys += ", above = " + FormatNumber(*p.lower_bound);
+  if (p.spread != 0) keys += (p.uniform ? ", half_width = " : ", sd = ") + FormatNumber(p.spread);
+  const std::string value = FormatNumber(p.value);
   return keys.empty() ? value : absl::StrCat("{ value = ", value, keys, " }");
 }
 

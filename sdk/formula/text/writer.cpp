@@ -5,15 +5,16 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <cmath>
 #include <optional>
 #include <uelu/scalar.hpp>
 #include <utility>
 #include <vector>
 
+#include "sdk/formula/graph/check.hpp"
 #include "sdk/formula/graph/graph.hpp"
 #include "sdk/formula/graph/identity.hpp"
 #include "sdk/formula/graph/operations.hpp"
+#include "sdk/formula/inspect/cost.hpp"
 
 namespace uelu::formula {
 namespace {
@@ -31,7 +32,13 @@ Formula Distinct(const Formula& formula, std::uint64_t root, Style style) {
         node = {UELU_OP_CONSTANT, {}, parameter.value};
     }
     if (style == Style::kReadable) node.constant = ShortestInFloat(node.constant);
-    ids.push_back(graph.Intern(node));
+    // A fixed parameter is often a factor of 1.
+    const auto [a, b, c] = node.operands;
+    const bool multiplies = style == Style::kReadable && node.op == UELU_OP_MULTIPLY;
+    const bool divides = style == Style::kReadable && node.op == UELU_OP_DIVIDE;
+    ids.push_back(multiplies && graph.Is(a, 1)                ? b
+                  : (multiplies || divides) && graph.Is(b, 1) ? a
+                                                              : graph.Intern(node));
   }
   NodeId output = ids[root];
   std::vector<UeluNode> nodes = graph.Extract({&output, 1});
@@ -45,7 +52,10 @@ class ExpressionWriter {
   std::string Write() {
     // Each level can take two of the parser's 64.
     constexpr int kDeepest = 24;
-    const std::size_t longest_repeat = style_ == Style::kReadable ? 32 : 80;
+    // The parser makes new nodes for each repeat, and they count towards Check's limits.
+    const bool has_room =
+        LengthOf(formula_) <= (Reduces(formula_) ? kMaxReductions : kMaxNodes / 8);
+    const std::size_t longest_repeat = !has_room ? 0 : style_ == Style::kReadable ? 32 : 80;
     const std::vector<int> uses = CountWrittenUses();
     std::vector<int> depths;
     std::string steps;
@@ -82,10 +92,25 @@ class ExpressionWriter {
       return Idiom{"relu", a};
     if (node.op != UELU_OP_MULTIPLY) return std::nullopt;
     if (a == b) return Idiom{"", a};
-    for (const auto& [x, gate] : {std::pair(a, second), {b, formula_.nodes[a]}}) {
-      if (gate.op == UELU_OP_SIGMOID && gate.operands[0] == x) return Idiom{"silu", x};
-      if (gate.op == UELU_OP_NORMAL_CDF && gate.operands[0] == x) return Idiom{"gelu", x};
-    }
+    if (const auto idiom = GateOn(b, a)) return idiom;
+    if (const auto idiom = GateOn(a, b)) return idiom;
+    // Simplify makes a * (x * gate(a * x)) of (a * x) * gate(a * x).
+    if (second.op != UELU_OP_MULTIPLY) return std::nullopt;
+    const UeluNode& gate = formula_.nodes[second.operands[1]];
+    if (OperandsOf(gate).empty()) return std::nullopt;
+    const NodeId gated = gate.operands[0];
+    const UeluNode& product = formula_.nodes[gated];
+    const bool matches = product.op == UELU_OP_MULTIPLY && product.operands[0] == a &&
+                         product.operands[1] == second.operands[0];
+    return matches ? GateOn(second.operands[1], gated) : std::nullopt;
+  }
+
+  // The idiom for x * gate.
+  std::optional<Idiom> GateOn(NodeId gate, NodeId x) const {
+    const UeluNode& node = formula_.nodes[gate];
+    if (node.operands[0] != x) return std::nullopt;
+    if (node.op == UELU_OP_SIGMOID) return Idiom{"silu", x};
+    if (node.op == UELU_OP_NORMAL_CDF) return Idiom{"gelu", x};
     return std::nullopt;
   }
 
@@ -157,8 +182,8 @@ class ExpressionWriter {
 
 double ShortestInFloat(double x) {
   std::array<char, 32> text{};
-  const char* end = std::to_chars(text.begin(), text.end(), static_cast<float>(x)).ptr;
-  std::from_chars(text.data(), end, x);
+  const auto written = std::to_chars(text.data(), text.data() + text.size(), static_cast<float>(x));
+  std::from_chars(text.data(), written.ptr, x);
   return x;
 }
 

@@ -20,14 +20,6 @@ namespace {
 
 using testing::Below;
 
-Formula AnyFormula() {
-  std::vector<std::uint32_t> ops;
-  for (const Operation& operation : Operations()) {
-    if (operation.arity > 0) ops.push_back(operation.op);
-  }
-  return RandomFormula(ops, 10);
-}
-
 // Whatever was accepted must be safe to use.
 void Use(const Formula& formula) {
   RC_ASSERT(Hash(formula).size() == 64U);

@@ -27,6 +27,14 @@ inline Formula RandomFormula(const std::vector<std::uint32_t>& ops, std::size_t 
   return formula;
 }
 
+inline Formula AnyFormula() {
+  std::vector<std::uint32_t> ops;
+  for (const Operation& operation : Operations()) {
+    if (operation.arity > 0) ops.push_back(operation.op);
+  }
+  return RandomFormula(ops, 10);
+}
+
 // Those that are exact on small whole numbers.
 inline std::vector<std::uint32_t> ExactOperations() {
   return {UELU_OP_ADD,   UELU_OP_SUBTRACT,  UELU_OP_MULTIPLY,     UELU_OP_MULTIPLY, UELU_OP_NEGATE,

@@ -1,0 +1,61 @@
+#include "sdk/formula/scale/units.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "sdk/formula/graph/operations.hpp"
+#include "sdk/formula/scale/curve.hpp"
+#include "sdk/formula/scale/points.hpp"
+
+namespace uelu::formula {
+namespace {
+
+// Each z with each u, so that in g(z) * h(u) neither factor moves the other's unit.
+const Points& CrossedPoints() {
+  static const Points kPoints = [] {
+    Points points{.z = {}, .u = {}, .weights = std::vector(16, 1.0), .channels = 16};
+    for (const double z : {-1.3, -0.45, 0.45, 1.3}) {
+      points.z.insert(points.z.end(), 4, z);
+      points.u.insert(points.u.end(), {-1.3, -0.45, 0.45, 1.3});
+    }
+    return points;
+  }();
+  return kPoints;
+}
+
+// A gain at which the curve is well on its way. It is the onset times a number that rounding does
+// not change, and that keeps the points off a step at which the onset lies.
+std::optional<double> UnitOf(const Curve& curve) {
+  constexpr double kEnough = 0.3;
+  const std::optional<double> onset = curve.Onset();
+  if (!onset) return std::nullopt;
+  const Progress progress = curve.ProgressFrom(*onset * 0.5871, kEnough);
+  const double half = std::min(progress.distances.back(), kEnough) / 2;
+  return std::ldexp(progress.first_gain, std::ranges::lower_bound(progress.distances, half) -
+                                             progress.distances.begin());
+}
+
+}  // namespace
+
+std::vector<Units> UnitsOf(const Formula& formula, std::span<const double> parameters,
+                           double chosen) {
+  static const Points kPlain = MirroredPoints(5, /*gated=*/false);
+  if (!IsGated(formula)) return {{UnitOf(CurveOf(formula, parameters, kPlain)).value_or(1)}};
+
+  const auto unit_given = [&](std::optional<double> Curve::* other, double gain) {
+    Curve curve = CurveOf(formula, parameters, CrossedPoints());
+    curve.*other = gain;
+    return UnitOf(curve);
+  };
+  // As one input vanishes, its gain has no effect on the other's unit.
+  std::optional<double> z = unit_given(&Curve::u_gain, kVanishingGain);
+  std::optional<double> u = unit_given(&Curve::z_gain, kVanishingGain);
+  if (z && !u) u = unit_given(&Curve::z_gain, *z).value_or(1);
+  if (u && !z) z = unit_given(&Curve::u_gain, *u).value_or(1);
+  if (z) return {{*z, *u}};
+  return {{unit_given(&Curve::u_gain, chosen).value_or(1), chosen},
+          {chosen, unit_given(&Curve::z_gain, chosen).value_or(1)}};
+}
+
+}  // namespace uelu::formula
