@@ -1,3 +1,5 @@
+// Children are bred from the leaders and the catalogue, several for each place in the race. A
+// forecast from the leaders' shapes then chooses those that enter.
 #include "sdk/search/evolution.hpp"
 
 #include <algorithm>
@@ -24,10 +26,16 @@ constexpr std::size_t kBestConsulted = 24;
 constexpr std::size_t kLatestConsulted = 40;
 
 // A run costs far more than a child does, so this many are bred for each that enters.
-constexpr std::size_t kBrood = 5;
+constexpr std::size_t kBrood = 8;
 constexpr std::size_t kMostWaiting = 64;
 // After this many broods in a row of which none can enter, there is taken to be nothing new.
 constexpr std::size_t kMostBarrenBroods = 100;
+
+// A parent's chance falls with the square of its place. It loses places for each better one of a
+// similar shape, so that one family does not take all the offspring.
+constexpr double kPlaceOfTheBest = 3;
+constexpr double kPlacesBehindATwin = 3;
+constexpr double kWidthOfAFamily = 0.15;
 
 // One entrant in so many is from the catalogue while it lasts: before there are scores, and after.
 constexpr std::size_t kOneNamedAtFirstIn = 2;
@@ -39,7 +47,7 @@ constexpr std::size_t kOneRetrainedIn = 16;
 constexpr double kHardlyDiffers = 0.01;
 // In Forecast's ranks: the worth of being unlike all others, and the price of a unit of BulkOf.
 constexpr double kWorthOfNovelty = 0.5;
-constexpr double kPriceOfBulk = 0.02;
+constexpr double kPriceOfBulk = 0.04;
 
 std::size_t CountTrainables(const Formula& formula) {
   return std::ranges::count(formula.parameters, std::uint32_t{UELU_PARAMETER_TRAINABLE},
@@ -81,8 +89,9 @@ class Generation {
     for (const std::size_t id : leaders) Consult(id);
     forecast_ = Forecast(shapes_);
     has_scores_ = !race.Ranking(0).empty();
-    for (std::size_t id = 0; leaders.empty() && id < race.entrants().size(); ++id) {
-      if (id < kLatestConsulted && race.entrants()[id].dropped.empty()) Consult(id);
+    const std::size_t unscored = leaders.empty() ? race.entrants().size() : 0;
+    for (std::size_t id = 0; id < std::min(unscored, kLatestConsulted); ++id) {
+      if (race.entrants()[id].dropped.empty()) Consult(id);
     }
     ListNamed();
   }
@@ -95,6 +104,8 @@ class Generation {
     if (forms_.trainable && has_scores_ && dice_.OneIn(kOneRetrainedIn) && EnterRetrained())
       return true;
     for (std::size_t brood = 0; brood < kMostBarrenBroods; ++brood) {
+      // The last choice left them in order, with the least promising at the end.
+      if (children_.size() > kMostWaiting) children_.resize(kMostWaiting);
       for (std::size_t i = 0; i < kBrood; ++i) Breed();
       if (EnterBest(children_)) return true;
     }
@@ -113,7 +124,11 @@ class Generation {
     if (!Allows(forms_, formula) || (!standings.empty() && !standings.back().loss)) return;
     std::optional<Term> term = ToTerm(formula);
     if (!term) return;
-    const double place = 3 + static_cast<double>(standings.empty() ? 0 : parents_.size());
+    double place = kPlaceOfTheBest + static_cast<double>(standings.empty() ? 0 : parents_.size());
+    for (std::size_t i = 0; i + 1 < shapes_.size(); ++i) {
+      const double distance = Distance(shapes_[i], shapes_.back());
+      place += kPlacesBehindATwin * std::max(0.0, 1 - distance / kWidthOfAFamily);
+    }
     parents_.push_back({1 / (place * place * (2 + BulkOf(formula))), *std::move(term), id});
   }
 
@@ -125,7 +140,7 @@ class Generation {
     for (const Activation& activation : race_.field().named()) {
       if (!Allows(forms_, activation.formula)) continue;
       if (std::optional<Term> term = ToTerm(activation.formula))
-        catalogue_.push_back({.term = *std::move(term)});
+        catalogue_.push_back({.term = Frozen(*std::move(term))});
       if (entered.contains(activation.name)) continue;
       Entrant entrant{Origin::kCatalogue, activation.formula, activation.name};
       if (std::optional<Hopeful> hopeful = Assess(std::move(entrant)))
@@ -133,6 +148,7 @@ class Generation {
     }
   }
 
+  // A stranger is a named activation or a random term, whatever the scores.
   Parent PickParent(std::size_t one_stranger_in) {
     if (!parents_.empty() && !dice_.OneIn(one_stranger_in)) return dice_.PickByWeight(parents_);
     if (!catalogue_.empty() && dice_.OneIn(2)) return dice_.Pick(catalogue_);
@@ -153,6 +169,8 @@ class Generation {
       term = Mutate(parent.term, forms_.gated, dice_);
     }
     while (dice_.OneIn(4)) term = Mutate(std::move(term), forms_.gated, dice_);
+    // A parameter that does not help would otherwise stay in a family for good.
+    if (dice_.OneIn(4)) term = Frozen(std::move(term));
     if (term == parent.term && parent.entrant) return;
     std::optional<Formula> formula = ToFormula(term);
     if (!formula) return;
@@ -203,7 +221,6 @@ class Generation {
       const double novelty = std::min(1.0, hopeful.nearest / forecast_.reach());
       return std::round(128 * (hopeful.rank - kWorthOfNovelty * novelty));
     });
-    if (&hopefuls == &children_ && hopefuls.size() > kMostWaiting) hopefuls.resize(kMostWaiting);
     while (!hopefuls.empty()) {
       Hopeful best = std::move(hopefuls.front());
       hopefuls.erase(hopefuls.begin());
@@ -241,7 +258,7 @@ class Generation {
   Forecast forecast_;
   std::vector<Parent> parents_;
   std::vector<Parent> catalogue_;
-  std::vector<Hopeful> named_;
+  std::vector<Hopeful> named_;  // those that have yet to enter
   std::vector<Hopeful> children_;
 };
 

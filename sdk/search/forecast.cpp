@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "sdk/statistics/least_squares.hpp"
+
 namespace uelu::search {
 namespace {
 
-// The variance of a rank's noise, over that of the part that shape explains.
-constexpr double kRankNoise = 0.1;
+// It keeps the fit from following the noise of single runs.
+constexpr double kRidge = 0.15;
 constexpr double kLeastReach = 0.05;
 
 }  // namespace
@@ -18,30 +20,18 @@ Forecast::Forecast(std::span<const formula::Shape> ranked) {
   std::vector<double> spread;
   for (const formula::Shape& shape : ranked) spread.push_back(Distance(ranked.front(), shape));
   std::ranges::sort(spread);
-  reach_ = std::max(kLeastReach, spread[count / 2]);
+  reach_ = std::max(kLeastReach, 0.8 * spread[count / 2]);
 
-  // The likenesses with the noise are L D L^T. Distance is not quite Euclidean, so a pivot can fall
-  // below the noise, which would otherwise bound it. Such a shape is left out.
-  std::vector<std::vector<double>> lower(count);
-  std::vector<double> inverse_pivots(count);
-  weights_.resize(count);
+  // Each shape has a row for its rank, and a row that draws its weight towards 0.
+  std::vector<statistics::Vector> rows(2 * count, statistics::Vector(count));
+  statistics::Vector observed(2 * count);
   for (std::size_t i = 0; i < count; ++i) {
-    std::vector<double> row(i);  // of L D
-    double pivot = 1 + kRankNoise;
-    weights_[i] = static_cast<double>(i) / static_cast<double>(count) - 1;
-    for (std::size_t j = 0; j < i; ++j) {
-      row[j] = Likeness(Distance(ranked[i], ranked[j]));
-      for (std::size_t k = 0; k < j; ++k) row[j] -= row[k] * lower[j][k];
-      lower[i].push_back(row[j] * inverse_pivots[j]);
-      pivot -= row[j] * lower[i][j];
-      weights_[i] -= lower[i][j] * weights_[j];
-    }
-    inverse_pivots[i] = pivot > kRankNoise / 2 ? 1 / pivot : 0;
+    for (std::size_t j = 0; j <= i; ++j)
+      rows[i][j] = rows[j][i] = Likeness(Distance(ranked[i], ranked[j]));
+    observed[i] = static_cast<double>(i) / static_cast<double>(count) - 1;
+    rows[count + i][i] = kRidge;
   }
-  for (std::size_t i = count; i-- > 0;) {
-    weights_[i] *= inverse_pivots[i];
-    for (std::size_t j = i + 1; j < count; ++j) weights_[i] -= lower[j][i] * weights_[j];
-  }
+  weights_ = statistics::LeastSquares(rows, observed).coefficients();
 }
 
 double Forecast::Rank(std::span<const double> distances) const {

@@ -9,15 +9,16 @@
 
 namespace uelu::search {
 
-// Kernel ridge regression of rank on shape. Ranks need no knowledge of the metric's units.
+// A ridge regression of rank on the likeness to each ranked shape. Ranks need no knowledge of the
+// metric's units.
 class Forecast {
  public:
   Forecast() = default;
   // `ranked` has the best first, and may be empty.
   explicit Forecast(std::span<const formula::Shape> ranked);
 
-  // The rank of a shape that has these distances from the ranked ones: about 0 for one as good as
-  // the best, and 1 for one as bad as the worst or like none of them.
+  // The rank of a shape whose first distances are those from the ranked ones: about 0 for one as
+  // good as the best, and 1 for one as bad as the worst or like none of them.
   double Rank(std::span<const double> distances) const;
 
   // The distance within which shapes are taken to do alike. It shrinks as the leaders converge.

@@ -258,19 +258,24 @@ Term MutateTrainables(Term term, Dice& dice) {
     return term;
   }
   Term parameter{.op = UELU_OP_PARAMETER, .index = FreeIndex(term)};
+  const auto is_constant = [](const Term& x) { return x.op == UELU_OP_CONSTANT; };
   // An exponent stays as it is, since a negative number has only whole powers.
-  const auto is_trainable = [](const Term& x) { return x.op == UELU_OP_CONSTANT; };
-  Term* user = PickPart(term, dice, [&](const Term& x) {
-    return x.op != UELU_OP_POW && std::ranges::any_of(x.operands, is_trainable);
+  Term* with_constant = PickPart(term, dice, [&](const Term& x) {
+    return x.op != UELU_OP_POW && std::ranges::any_of(x.operands, is_constant);
   });
-  if (user != nullptr && !dice.OneIn(4)) {
-    Term& constant = *std::ranges::find_if(user->operands, is_trainable);
+  // A new parameter beside a number would mostly be a longer way to train that number.
+  Term* with_none = PickPart(term, dice, [](const Term& x) {
+    return IsOperation(x) && std::ranges::all_of(x.operands, &Term::Varies);
+  });
+  if (with_constant != nullptr && !dice.OneIn(4)) {
+    Term& constant = *std::ranges::find_if(with_constant->operands, is_constant);
     parameter.value = constant.value;
     constant = parameter;
-  } else if (Term* part = PickPart(term, dice, [&](const Term& x) { return &x != &term; })) {
+  } else if (with_none != nullptr) {
+    Term& x = with_none->operands[dice.Below(with_none->operands.size())];
     const bool shifts = dice.OneIn(2);
     parameter.value = shifts ? 0 : 1;
-    *part = shifts ? Call(UELU_OP_ADD, *part, parameter) : Call(UELU_OP_MULTIPLY, parameter, *part);
+    x = shifts ? Call(UELU_OP_ADD, x, parameter) : Call(UELU_OP_MULTIPLY, parameter, x);
   }
   return term;
 }

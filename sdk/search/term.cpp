@@ -90,6 +90,13 @@ std::vector<Term*> PartsOf(Term& term) {
   return parts;
 }
 
+Term Frozen(Term term) {
+  for (Term* part : PartsOf(term)) {
+    if (part->op == UELU_OP_PARAMETER) *part = Term::Constant(part->value);
+  }
+  return term;
+}
+
 double ShortDecimal(double value) {
   const double size = std::abs(value);
   if (!std::isfinite(size)) return value;

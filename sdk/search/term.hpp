@@ -33,6 +33,9 @@ struct Term {
 // The term itself, and then every term within it.
 std::vector<Term*> PartsOf(Term& term);
 
+// The term with a constant for each parameter.
+Term Frozen(Term term);
+
 // The nearest number of two significant digits, or 0 for one that is below 0.001 in size.
 double ShortDecimal(double value);
 
