@@ -6,7 +6,7 @@ file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 uelu_add_library(uelu_host
   SOURCES ${sources}
   ALONE protocol/toml_file.cpp # it undefines NDEBUG
-  PUBLIC uelu_base uelu_formula_text uelu_statistics
+  PUBLIC uelu_base uelu_formula_text uelu_search uelu_statistics
   PRIVATE uelu_safetensors CLI11::CLI11 tomlplusplus::tomlplusplus
     Boost::filesystem ${CMAKE_DL_LIBS})
 target_compile_definitions(uelu_host PRIVATE

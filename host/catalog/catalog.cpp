@@ -135,6 +135,14 @@ absl::StatusOr<const Listed<ReporterPlugin>*> Catalog::FindReporter(std::string_
   return Find(reporters, name, "reporter", BrokenHint());
 }
 
+std::vector<Activation> Catalog::CallableActivations() const {
+  std::vector<Activation> callable;
+  for (const Listed<Activation>& listed : activations) {
+    if (listed.clash.ok()) callable.push_back(listed.plugin);
+  }
+  return callable;
+}
+
 std::string Catalog::BrokenHint() const {
   std::string hint;
   for (const Broken& library : broken) {

@@ -37,6 +37,9 @@ struct Catalog {
       std::string_view name, const std::string& entry = "") const;
   absl::StatusOr<const Listed<ReporterPlugin>*> FindReporter(std::string_view name) const;
 
+  // Those that a formula may call: all whose names do not clash.
+  std::vector<Activation> CallableActivations() const;
+
   // The end of a message about a missing plugin, naming the libraries that did not load.
   std::string BrokenHint() const;
 

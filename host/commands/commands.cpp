@@ -4,6 +4,7 @@ namespace uelu::host {
 
 // Each is defined in the command's own file.
 std::unique_ptr<Command> MakeRunCommand();
+std::unique_ptr<Command> MakeSearchCommand();
 std::unique_ptr<Command> MakeResumeCommand();
 std::unique_ptr<Command> MakeStatusCommand();
 std::unique_ptr<Command> MakeReportCommand();
@@ -26,6 +27,7 @@ std::unique_ptr<Command> MakeWorkerCommand();
 std::vector<CommandEntry> Commands() {
   return {
       {"run", "Do a study's missing runs, and report on it", MakeRunCommand},
+      {"search", "Race many formulas, and confirm the best against the rivals", MakeSearchCommand},
       {"resume", "Finish what an output folder has planned, with no protocol", MakeResumeCommand},
       {"status", "Show what is done, running, failed and left", MakeStatusCommand},
       {"report", "Write the tables and figures of an output folder", MakeReportCommand},

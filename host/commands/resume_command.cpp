@@ -57,7 +57,10 @@ class ResumeCommand : public Command {
       if (!IsFinished(run.status)) unfinished.insert(*run.trial.Folder().begin());
     }
     for (PlannedExperiment& experiment : study.experiments) {
-      if (!unfinished.contains(experiment.spec.name) && !run_.force) continue;
+      // A race that goes on will have trials for all of its experiments.
+      const bool has_trials =
+          study.search ? !unfinished.empty() : unfinished.contains(experiment.spec.name);
+      if (!has_trials && !run_.force) continue;
       const Setup setup = experiment.spec.setup;
       UELU_ASSIGN_OR_RETURN(const Catalog* catalog, CatalogFor(setup.plugin_dirs));
       UELU_RETURN_IF_ERROR(AttachPlugin(*catalog, experiment));

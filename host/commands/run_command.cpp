@@ -27,20 +27,12 @@ class RunCommand : public Command {
                  "These activations, in place of the protocol's");
     options.List("--seeds", "N", plan_.selection.seeds,
                  "These seeds, or a range such as 1-10, in place of the protocol's");
-    DeclareOverrides(options, plan_.overrides);
-    options.Repeated("--tune", "KEY=A,B,C", plan_.tune,
-                     "Gives each activation its best of these values");
-    options.Text("--max-seeds", "N", plan_.max_seeds,
-                 "Adds seeds, up to N, until each comparison is decided");
-    options.Text("--margin", "X", plan_.margin, "A smaller difference is equivalence");
-    options.Text("--rungs", "N", plan_.rungs,
-                 "Runs the first N rungs of a ladder; compare.toml has three sizes");
+    DeclareDesign(options, plan_);
     options.Text("--output-root", "DIR", output_root_,
                  "Where results go; else the protocol's output_root, or ./study_outputs");
     run_.Declare(options);
     options.Flag("--print-only", run_.print_only,
                  "Print each run's command, or the Slurm scripts, and touch nothing");
-    options.Flag("--dry-run-modules", plan_.dry_run, "Shrink each experiment to seconds");
     options.Flag("--skip-runs", skip_runs_, "Only report on the runs that are there");
     options.Flag("--part", run_.assurances.is_part,
                  "One of several commands whose seeds were chosen together");
@@ -86,13 +78,7 @@ class RunCommand : public Command {
       return Invalid(
           "--only does its runs here and now, so it cannot go with --executor slurm, --print-only "
           "or --skip-runs");
-    const Selection& selection = plan_.selection;
-    for (const auto* names : {&selection.experiments, &selection.activations, &selection.seeds}) {
-      if (names->empty() || !names->back().ends_with(".toml")) continue;
-      return Invalid(names->back(),
-                     " was read as part of the list before it; give the protocol first");
-    }
-    return absl::OkStatus();
+    return CheckSelection(plan_.selection);
   }
 
   // With --only, one experiment is still planned whole, so that its seeds are chosen together.

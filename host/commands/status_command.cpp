@@ -15,8 +15,10 @@
 #include "host/store/json.hpp"
 #include "host/store/results.hpp"
 #include "host/store/scan.hpp"
+#include "host/store/search_record.hpp"
 #include "host/strategy/strategy.hpp"
 #include "host/study/layout.hpp"
+#include "host/study/search_outlook.hpp"
 #include "host/study/tuning.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/numbers.hpp"
@@ -40,6 +42,7 @@ struct RunLine {
   double seconds;
   bool unstable;
   Table curve{};
+  bool is_past = false;  // of a race's round that is over, whose outcome needs no attention
 };
 
 struct StudyStatus {
@@ -63,12 +66,15 @@ std::string LatestScore(const Table& curve, const Schema& schema) {
   return "";
 }
 
-// Counts the runs in `folder`, which is the experiment's own or one of its candidates'.
+// Counts the runs in `folder`, which is the experiment's own, a candidate's or a heat's. They take
+// about as long as the others of the same `name`. In a round that is over, a failed run was given
+// up.
 absl::Status CountRunsIn(const std::filesystem::path& root, const std::string& folder,
-                         StudyStatus& study, Estimate& estimate) {
-  const std::string& name = study.experiments.back().first;
+                         const std::string& name, StudyStatus& study, Estimate& estimate,
+                         bool is_over = false) {
   Counts& counts = study.experiments.back().second;
-  return ScanRuns(root / folder, [&](const FoundRun& run) {
+  return ScanRuns(root / folder, [&](FoundRun run) {
+    if (is_over && !IsFinished(run.status)) run.status = UELU_RUN_DIVERGED;
     ++counts.at(run.status);
     ++study.all.at(run.status);
     const bool unstable =
@@ -92,9 +98,22 @@ absl::Status CountRunsIn(const std::filesystem::path& root, const std::string& f
           run.record ? LatestScore(line.curve, run.record->experiment.schema) : "";
       absl::StrAppend(&line.message, line.message.empty() || score.empty() ? "" : "; ", score);
     }
+    line.is_past = is_over;
     study.runs.push_back(std::move(line));
     return absl::OkStatus();
   });
+}
+
+absl::Status CountRace(const std::filesystem::path& root, const RecordedSearch& search,
+                       StudyStatus& study, Estimate& estimate) {
+  const std::vector<search::Round>& rounds = search.race.rounds();
+  for (std::size_t number = 1; number <= rounds.size(); ++number) {
+    const std::filesystem::path round = RoundDir(search.experiment.name, number);
+    for (const std::string& heat : Subfolders(root / round))
+      UELU_RETURN_IF_ERROR(CountRunsIn(root, round / heat, RaceDir("") / heat, study, estimate,
+                                       !rounds[number - 1].IsOpen()));
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::int64_t> MostRunsToAdd(const std::filesystem::path& experiment_dir,
@@ -130,16 +149,19 @@ absl::StatusOr<StudyStatus> ReadStatus(const std::filesystem::path& root) {
   StudyStatus study;
   Estimate estimate;
   std::map<std::string, std::int64_t> to_add;
+  UELU_ASSIGN_OR_RETURN(const std::optional<RecordedSearch> search, ReadSearch(root));
   for (const std::string& name : ExperimentsIn(root)) {
     study.experiments.emplace_back(name, Counts{});
     UELU_ASSIGN_OR_RETURN(const auto record, FindExperimentRecord(root / name));
     for (const std::string& candidate :
          record ? record->experiment.candidates : std::vector<std::string>())
-      UELU_RETURN_IF_ERROR(CountRunsIn(root, CandidateDir(name, candidate), study, estimate));
+      UELU_RETURN_IF_ERROR(CountRunsIn(root, CandidateDir(name, candidate), name, study, estimate));
     if (record && record->experiment.design.IsAdaptive()) {
       UELU_ASSIGN_OR_RETURN(to_add[name], MostRunsToAdd(root / name, *record));
     }
-    UELU_RETURN_IF_ERROR(CountRunsIn(root, name, study, estimate));
+    UELU_RETURN_IF_ERROR(CountRunsIn(root, name, name, study, estimate));
+    if (search && search->experiment.name == name)
+      UELU_RETURN_IF_ERROR(CountRace(root, *search, study, estimate));
   }
   if (study.runs.empty()) return NoStudyIn(root);
   study.seconds_left = estimate.SecondsLeft(study.all[UELU_RUN_RUNNING]);
@@ -148,6 +170,13 @@ absl::StatusOr<StudyStatus> ReadStatus(const std::filesystem::path& root) {
     for (std::int64_t i = 0; i < runs; ++i) estimate.AddWaiting(name);
   }
   study.most_seconds_left = estimate.SecondsLeft(study.all[UELU_RUN_RUNNING]);
+  if (!search) return study;
+  const SearchOutlook outlook = OutlookOf(search->record.plan, search->race);
+  study.most_to_add += outlook.runs;
+  const auto jobs = static_cast<double>(std::max<std::int64_t>(study.all[UELU_RUN_RUNNING], 1));
+  study.most_seconds_left = study.most_seconds_left && outlook.seconds
+                                ? std::optional(*study.most_seconds_left + *outlook.seconds / jobs)
+                                : std::nullopt;
   return study;
 }
 
@@ -234,7 +263,7 @@ std::string AsText(const StudyStatus& study) {
   std::vector<std::vector<std::string>> notable;
   for (const RunLine& run : study.runs) {
     if ((run.status == UELU_RUN_DONE && !run.unstable && run.message.empty()) ||
-        run.status == UELU_RUN_PENDING)
+        run.status == UELU_RUN_PENDING || run.is_past)
       continue;
     notable.push_back({std::string(run.unstable ? "unstable" : StatusName(run.status)),
                        absl::StrCat(run.experiment, " ", run.arm, " seed ", run.seed),

@@ -61,10 +61,10 @@ std::vector<std::string> Profiles() {
   return names;
 }
 
-void ProtocolOptions::Declare(Options& options) {
+void ProtocolOptions::Declare(Options& options, const std::string& usual) {
   options.Text("PROTOCOL", "", file, "A TOML file that describes the study");
   options.Text("--profile", "NAME", profile,
-               "A shipped protocol in place of PROTOCOL: exploratory (the default), final, ...");
+               "A shipped protocol in place of PROTOCOL: " + usual + " (the default), final, ...");
   options.Repeated("--plugin-dir", "DIR", plugin_dirs, "A folder with plugins of your own");
   options.Repeated("--formula", "NAME=TEXT", formulas,
                    "An activation of your own: 'mine=silu(z) * u'");
@@ -89,11 +89,7 @@ absl::StatusOr<LoadedProtocol> ProtocolOptions::Load() const {
       [&](std::vector<fs::path> folders) -> absl::StatusOr<std::vector<Activation>> {
     for (const std::string& folder : plugin_dirs) folders.push_back(AbsolutePath(folder));
     UELU_ASSIGN_OR_RETURN(loaded.catalog, Catalog::Load(folders));
-    std::vector<Activation> callable;
-    for (const Listed<Activation>& listed : loaded.catalog.activations) {
-      if (listed.clash.ok()) callable.push_back(listed.plugin);
-    }
-    return callable;
+    return loaded.catalog.CallableActivations();
   };
   UELU_ASSIGN_OR_RETURN(loaded.protocol, ReadProtocol(protocol_file, formulas, load_plugins));
   UELU_RETURN_IF_ERROR(DeclareScripts(loaded.protocol, loaded.catalog));
@@ -146,6 +142,27 @@ void DeclareOverrides(Options& options, std::vector<std::string>& overrides) {
   options.Repeated("--set", "KEY=VALUE", overrides,
                    "Changes a setting: epochs=1, gpt.max_iters=200, tuelu.beta=1, "
                    "gpt.tuelu.beta=0.5, or a sweep such as uelu.beta=0.5,1,2 or gpt.n_embd=64,128");
+}
+
+void DeclareDesign(Options& options, PlanOptions& plan) {
+  DeclareOverrides(options, plan.overrides);
+  options.Repeated("--tune", "KEY=A,B,C", plan.tune,
+                   "Gives each activation its best of these values");
+  options.Text("--max-seeds", "N", plan.max_seeds,
+               "Adds seeds, up to N, until each comparison is decided");
+  options.Text("--margin", "X", plan.margin, "A smaller difference is equivalence");
+  options.Text("--rungs", "N", plan.rungs,
+               "Runs the first N rungs of a ladder; compare.toml has three sizes");
+  options.Flag("--dry-run-modules", plan.dry_run, "Shrink each experiment to seconds");
+}
+
+absl::Status CheckSelection(const Selection& selection) {
+  for (const auto* names : {&selection.experiments, &selection.activations, &selection.seeds}) {
+    if (names->empty() || !names->back().ends_with(".toml")) continue;
+    return Invalid(names->back(),
+                   " was read as part of the list before it; give the protocol first");
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace uelu::host

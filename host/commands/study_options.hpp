@@ -12,6 +12,7 @@
 
 #include "host/catalog/catalog.hpp"
 #include "host/commands/command.hpp"
+#include "host/plan/plan.hpp"
 #include "host/protocol/protocol.hpp"
 
 namespace uelu::host {
@@ -31,7 +32,8 @@ struct ProtocolOptions {
   std::vector<std::string> plugin_dirs;
   std::vector<std::string> formulas;
 
-  void Declare(Options& options);
+  // `usual` is the profile that stands in if the user names no protocol.
+  void Declare(Options& options, const std::string& usual = "exploratory");
   absl::StatusOr<std::filesystem::path> ProtocolFile() const;
   absl::StatusOr<LoadedProtocol> Load() const;
 };
@@ -57,6 +59,11 @@ struct ComputeOptions {
   // Fills in the device and the batch threads.
   absl::Status ApplyTo(Request& request) const;
 };
+
+// --set, --tune, --max-seeds, --margin, --rungs and --dry-run-modules.
+void DeclareDesign(Options& options, PlanOptions& plan);
+// Refuses a list of names that has swallowed the protocol.
+absl::Status CheckSelection(const Selection& selection);
 
 void DeclareOverrides(Options& options, std::vector<std::string>& overrides);
 

@@ -4,6 +4,7 @@
 
 #include "host/executor/local.hpp"
 #include "host/executor/placement.hpp"
+#include "host/executor/search_progress.hpp"
 #include "host/executor/slurm.hpp"
 #include "host/report/live_report.hpp"
 #include "host/report/report.hpp"
@@ -41,6 +42,7 @@ absl::Status RunOnSlurm(const Study& planned, const Execution& execution,
   UELU_ASSIGN_OR_RETURN(const Placement placed, PlaceOnSlurm(planned, execution));
   StudyFolder folder(execution.root, placed.study, DueTrials, options.assurances);
   UELU_ASSIGN_OR_RETURN(std::vector<PlannedRun> runs, folder.EnterDue(options.force));
+  if (folder.search() != nullptr) SayProgress(*folder.search(), runs, /*jobs=*/0);
   if (options.only_new_runs) {
     // A run that failed or was cancelled is left for the user, or the rounds might never end.
     std::erase_if(runs, [](const PlannedRun& run) { return !run.is_new; });
@@ -54,24 +56,34 @@ absl::Status RunOnSlurm(const Study& planned, const Execution& execution,
   return SubmitSlurmJobs(jobs, execution.root);
 }
 
-absl::StatusOr<std::vector<PlannedRun>> RunHere(const Study& planned, const Execution& execution,
+absl::StatusOr<std::vector<PlannedRun>> RunHere(const Study& planned, Execution execution,
                                                 const Catalog& catalog, const RunOptions& options) {
   UELU_RETURN_IF_ERROR(CheckOutputRoot(execution.root, planned));
   const bool does_all = options.only_run.empty();
-  UELU_ASSIGN_OR_RETURN(
-      Placement placed,
-      PlaceHere(planned, execution, does_all ? CountRuns(planned).first : 1, options.jobs));
+  std::size_t runs_at_most = does_all ? CountRuns(planned).first : 1;
+  if (planned.search) {
+    runs_at_most = kMostRuns;
+    // The threads change a run's rounding, and with it whom a race prefers, so --jobs must not.
+    if (execution.threads == 0) execution.threads = 1;
+  }
+  UELU_ASSIGN_OR_RETURN(Placement placed,
+                        PlaceHere(planned, execution, runs_at_most, options.jobs));
   LiveReport live(execution.root, planned.reporters, catalog);
   if (!options.no_report) placed.execution.follow = std::bind_front(&LiveReport::Follow, &live);
   StudyFolder folder(execution.root, placed.study, DueTrials, options.assurances);
   const auto next_round = [&]() -> absl::StatusOr<std::vector<PlannedRun>> {
     UELU_ASSIGN_OR_RETURN(std::vector<PlannedRun> runs, folder.EnterDue(options.force));
+    if (folder.search() != nullptr)
+      SayProgress(*folder.search(), runs, placed.execution.allocation.jobs);
     std::erase_if(runs, [&](const PlannedRun& run) {
       return !does_all && run.trial.Folder() != options.only_run;
     });
     return runs;
   };
-  return ExecuteInRounds(next_round, placed.execution);
+  UELU_ASSIGN_OR_RETURN(std::vector<PlannedRun> runs,
+                        ExecuteInRounds(next_round, placed.execution));
+  if (folder.search() != nullptr) WarnOfWaitingFormulas(*folder.search());
+  return runs;
 }
 
 }  // namespace
@@ -109,7 +121,7 @@ absl::StatusOr<Execution> RunOptions::ExecutionIn(const fs::path& root) const {
 
 std::string DescribeMostRuns(const Study& study) {
   const RunCounts counts = CountRuns(study);
-  if (counts.tuning + counts.further == 0) return "";
+  if (counts.tuning + counts.further == 0 || study.search) return "";
   std::vector<std::string> parts = {absl::StrCat(counts.first, " on the first seeds")};
   if (counts.further > 0)
     parts.push_back(absl::StrCat("up to ", counts.further, " on further seeds"));

@@ -1,4 +1,5 @@
-// What `run` and `resume` share: doing a study's runs, here or through Slurm, and reporting.
+// What `run`, `search` and `resume` share: doing a study's runs, here or through Slurm, and
+// reporting.
 #ifndef UELU_HOST_COMMANDS_STUDY_RUNNER_HPP_
 #define UELU_HOST_COMMANDS_STUDY_RUNNER_HPP_
 

@@ -14,6 +14,7 @@
 #include "host/store/scan.hpp"
 #include "host/study/candidates.hpp"
 #include "host/study/gains.hpp"
+#include "host/study/heats.hpp"
 #include "host/study/installation.hpp"
 #include "host/study/layout.hpp"
 #include "host/terminal/console.hpp"
@@ -145,6 +146,8 @@ absl::Status Attempt::Start() {
   if (!IsFinished(found.status) && !just_failed) return Launch(found.record);
   run_.status = found.status;
   run_.message = found.message;
+  run_.attempts = found.record->attempts;
+  run_.failures = found.record->Failures();
   run_.seconds = found.record->seconds;
   RemoveCheckpointsIfFinished();
   return absl::OkStatus();
@@ -245,6 +248,7 @@ absl::Status Attempt::Launch(const std::optional<RunRecord>& earlier) {
   if (earlier) {
     record_.furthest = earlier->furthest;
     record_.stalls = earlier->stalls;
+    record_.earlier_failures = earlier->Failures();
     record_.script_files = earlier->script_files;
   }
   absl::StatusOr<Formula> formula = FormulaForPlugin(spec, trial_.arm->formula);
@@ -297,6 +301,7 @@ void Attempt::RecordRowsSoFar() {
   if (worker_->rows() == rows_recorded_ || !recording_.IsDue()) return;
   recording_.Begin();
   record_.result.tables = worker_->Tables();
+  if (record_.experiment.is_heat) KeepOnlyValidation(record_.experiment.schema, record_.result);
   watch_.NoteRewrites(record_.script_files);
   if (WriteRunRecord(RecordFile(folder_), record_).ok()) rows_recorded_ = worker_->rows();
   recording_.End();
@@ -310,11 +315,12 @@ void Attempt::Conclude() {
   result.status = RunStatusOf(reply.outcome);
   result.message = result.status == UELU_RUN_DONE ? "" : reply.error;
   result.tables = std::move(reply.tables);
+  if (record_.experiment.is_heat) KeepOnlyValidation(record_.experiment.schema, result);
   Settings facts{result.facts};
   for (const Value& fact : reply.facts.values) facts.Set(fact);
   result.facts = facts.values;
   CheckPrimaryMetric(record_.experiment.schema, result);
-  if (trial_.IsTuning()) CheckTuningScore(record_.experiment.schema, result);
+  if (trial_.IsForChoosing()) CheckTuningScore(record_.experiment.schema, result);
   if (result.status == UELU_RUN_FAILED && record_.experiment.is_past_the_edge &&
       StopSignal() == 0) {
     result.status = UELU_RUN_DIVERGED;
@@ -332,9 +338,12 @@ void Attempt::Conclude() {
   record_.seconds =
       std::max(record_.seconds + Now() - began_, result.Final("total_seconds").value_or(0));
 
-  if (result.status == UELU_RUN_DONE) record_.files = KeptFiles(folder_);
+  if (result.status == UELU_RUN_DONE && record_.experiment.KeepsWeights())
+    record_.files = KeptFiles(folder_);
   if (result.status == UELU_RUN_PENDING) NoteProgress(worker_->meter(), record_);
   if (IsFinished(result.status)) record_.furthest.clear();
+  run_.attempts = record_.attempts;
+  run_.failures = record_.Failures();
   run_.stalls = record_.stalls;
   run_.status = result.status;
   run_.message = result.message;
@@ -351,6 +360,7 @@ void Attempt::Conclude() {
 void Attempt::RemoveCheckpointsIfFinished() const {
   if (!IsFinished(run_.status)) return;
   RemoveTemporaries(folder_);
+  if (!trial_.experiment->KeepsWeights()) return RemovePluginsFiles(folder_);
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_, ignored)) {
     if (entry.path().filename().string().starts_with("resume-")) fs::remove_all(entry, ignored);
@@ -360,7 +370,7 @@ void Attempt::RemoveCheckpointsIfFinished() const {
 std::string Attempt::Headline() const {
   const Schema& schema = record_.experiment.schema;
   // A tuning run's test score is not shown, so that it cannot guide the user's choice of grid.
-  const bool tunes = trial_.IsTuning();
+  const bool tunes = trial_.IsForChoosing();
   const Metric metric =
       tunes ? statistics::TuningMetricOf(schema).metric : statistics::PrimaryMetric(schema);
   const std::optional<double> value =

@@ -6,8 +6,10 @@
 #include <deque>
 #include <map>
 #include <random>
+#include <set>
 
 #include "host/executor/estimate.hpp"
+#include "host/store/search_folder.hpp"
 #include "host/study/layout.hpp"
 #include "host/terminal/console.hpp"
 #include "host/terminal/signals.hpp"
@@ -21,10 +23,15 @@ constexpr double kSecondsBetweenRedraws = 0.1;
 // `timeout` and Slurm signal a process twice in quick succession, which is still one request.
 constexpr double kSecondsOfOneSignal = 0.5;
 
-// A tuning run may diverge: a good grid includes learning rates that are too high.
+// A tuning run may diverge: a good grid includes learning rates that are too high. So may any run
+// of a search, which tries formulas that nobody has vouched for.
 bool WentWrong(const PlannedRun& run) {
-  return run.status == UELU_RUN_FAILED ||
-         (run.status == UELU_RUN_DIVERGED && !run.trial.IsTuning());
+  const bool may_diverge = run.trial.IsTuning() || run.trial.experiment->is_of_search;
+  return run.status == UELU_RUN_FAILED || (run.status == UELU_RUN_DIVERGED && !may_diverge);
+}
+
+bool IsFailedRaceRun(const PlannedRun& run) {
+  return run.status == UELU_RUN_FAILED && run.trial.experiment->is_heat;
 }
 
 void WarnOfLostFiles(const std::vector<PlannedRun>& runs) {
@@ -65,6 +72,7 @@ class Executor {
       for (std::unique_ptr<Attempt>& attempt : slots_) {
         if (attempt == nullptr || !attempt->Poll()) continue;
         Announce(*attempt);
+        TryAgainIfOfARace(attempt->run());
         attempt.reset();
         ended = true;
       }
@@ -116,9 +124,19 @@ class Executor {
           elsewhere_.push_back(&run);
         } else {
           Announce(run, run.status == UELU_RUN_DONE ? "done by another host" : "");
+          TryAgainIfOfARace(run);
         }
       }
     }
+  }
+
+  // Once, so that the race can tell a formula that always fails from an accident.
+  void TryAgainIfOfARace(PlannedRun& run) {
+    if (!IsFailedRaceRun(run) || run.failures >= kFailuresOfARaceRun || execution_.fail_fast ||
+        !tried_again_.insert(&run).second)
+      return;
+    run.status = UELU_RUN_PENDING;
+    queue_.push_back(&run);
   }
 
   void Stop() {
@@ -147,7 +165,8 @@ class Executor {
     Estimate estimate;
     bool may_go_on = false;
     for (const PlannedRun& run : runs_) {
-      may_go_on = may_go_on || run.trial.IsTuning() || run.trial.experiment->design.IsSequential();
+      may_go_on =
+          may_go_on || run.trial.IsForChoosing() || run.trial.experiment->design.IsSequential();
       const std::string& experiment = run.trial.experiment->name;
       if (run.status == UELU_RUN_DONE) estimate.AddFinished(experiment, run.seconds);
       if (run.status == UELU_RUN_PENDING) estimate.AddWaiting(experiment);
@@ -206,6 +225,7 @@ class Executor {
   std::vector<std::unique_ptr<Attempt>> slots_;
   std::deque<PlannedRun*> queue_;
   std::deque<PlannedRun*> elsewhere_;  // that another host held at the last look
+  std::set<const PlannedRun*> tried_again_;
   std::random_device random_;
   double next_look_ = 0;
   double drawn_at_ = 0;
@@ -221,9 +241,17 @@ absl::StatusOr<std::vector<PlannedRun>> ExecuteInRounds(const NextRound& next_ro
                                                         const Execution& execution) {
   std::vector<PlannedRun> runs;
   std::map<std::string, std::size_t> tried;  // with their places in `runs`
+  std::vector<std::size_t> failed_in_race;   // likewise
   WorkerPool workers;
   while (true) {
     UELU_ASSIGN_OR_RETURN(std::vector<PlannedRun> due, next_round());
+    // A race has given up a failed run that is no longer due, and counts it as a loss.
+    std::erase_if(failed_in_race, [&](std::size_t place) {
+      const auto folder_of = [](const PlannedRun& run) { return run.trial.Folder(); };
+      if (std::ranges::count(due, folder_of(runs[place]), folder_of) > 0) return false;
+      runs[place].status = UELU_RUN_DIVERGED;
+      return true;
+    });
     std::vector<PlannedRun> round;
     for (PlannedRun& run : due) {
       const auto [place, is_untried] = tried.emplace(run.trial.Title(), runs.size() + round.size());
@@ -235,7 +263,10 @@ absl::StatusOr<std::vector<PlannedRun>> ExecuteInRounds(const NextRound& next_ro
     }
     if (round.empty()) return runs;
     Executor(round, execution, workers).Run();
-    runs.insert(runs.end(), round.begin(), round.end());
+    for (const PlannedRun& run : round) {
+      if (IsFailedRaceRun(run)) failed_in_race.push_back(runs.size());
+      runs.push_back(run);
+    }
     if (StopSignal() != 0 || (execution.fail_fast && std::ranges::any_of(round, WentWrong)))
       return runs;
   }
@@ -254,8 +285,11 @@ absl::Status Summarise(const std::vector<PlannedRun>& runs) {
   std::string summary = absl::StrCat(counts[UELU_RUN_DONE], " of ", runs.size(), " runs done");
   if (list.empty() && counts[UELU_RUN_PENDING] == 0) {
     const std::size_t diverged = counts[UELU_RUN_DIVERGED];
-    Say(absl::StrCat(
-        summary, diverged > 0 ? absl::StrCat(", and ", diverged, " diverged in tuning.") : "."));
+    const bool is_search = !runs.empty() && runs.front().trial.experiment->is_of_search;
+    if (diverged > 0)
+      absl::StrAppend(&summary, ", and ", diverged,
+                      is_search ? " diverged or kept failing" : " diverged in tuning");
+    Say(summary + ".");
     return CheckNotStopped();
   }
   for (const std::uint32_t status : {UELU_RUN_DIVERGED, UELU_RUN_FAILED, UELU_RUN_PENDING}) {

@@ -103,6 +103,10 @@ class Placer {
     for (const auto& [index, kind] : devices_) {
       const PlannedExperiment& experiment = planned_.experiments[index];
       if (earlier.empty()) earlier = EarlierDevice(root / experiment.spec.name);
+      const fs::path first_round = RoundDir(root / experiment.spec.name, 1);
+      for (const std::string& heat : Subfolders(first_round)) {
+        if (earlier.empty()) earlier = EarlierDevice(first_round / heat);
+      }
       for (const ExperimentSpec& candidate : experiment.candidates) {
         if (earlier.empty()) earlier = EarlierDevice(root / candidate.name);
       }

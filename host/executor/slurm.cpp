@@ -149,12 +149,12 @@ std::string FollowUpCommands(const Study& study, const Execution& execution,
   if (follow_up.force) next.emplace_back("--force");
   std::set<std::string> arms;
   for (const PlannedExperiment& experiment : study.experiments) {
-    if (!experiment.spec.design.IsAdaptive()) continue;
+    if (!experiment.spec.design.IsAdaptive() || study.search) continue;
     next.push_back("--experiments=" + experiment.spec.name);
     for (const ArmSpec& arm : experiment.arms) arms.insert(arm.name);
   }
   for (const std::string& arm : arms) next.push_back("--activations=" + arm);
-  return absl::StrCat(arms.empty() ? "" : ShellLine(next) + "\n",
+  return absl::StrCat(arms.empty() && !study.search ? "" : ShellLine(next) + "\n",
                       follow_up.reports ? "exec " + ShellLine(report) + "\n" : "");
 }
 

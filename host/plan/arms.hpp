@@ -23,6 +23,9 @@ absl::StatusOr<std::vector<ArmSpec>> ArmsAlone(const Protocol& protocol, const C
                                                const std::vector<std::string>& names,
                                                const std::vector<std::string>& changes);
 
+// Why the plugin cannot train the formula, in words that can follow "it". Empty if it can.
+std::string UnmetNeedOf(const Formula& formula, const ExperimentPlugin& plugin);
+
 // Warns of what the audit finds in the study's formulas. It refuses nothing, since a fault may lie
 // where the model never goes.
 void WarnOfFaultyFormulas(const Study& study);

@@ -1,15 +1,30 @@
-// `validate`'s checks, before training.
+// The checks of a formula that come before training.
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "host/plan/arms.hpp"
 #include "host/terminal/console.hpp"
+#include "sdk/formula/graph/operations.hpp"
 #include "sdk/formula/inspect/audit.hpp"
 
 namespace uelu::host {
+
+std::string UnmetNeedOf(const Formula& formula, const ExperimentPlugin& plugin) {
+  const std::uint64_t lacking = formula::NeedsOf(formula) & ~plugin.takes;
+  for (const auto& [need, what, flag] :
+       {std::tuple{UELU_TAKES_GATES, "is gated, and needs a second input u", "UELU_TAKES_GATES"},
+        {UELU_TAKES_REDUCTIONS, "reduces over channels", "UELU_TAKES_REDUCTIONS"},
+        {UELU_TAKES_RANDOM_STARTS, "has a parameter that starts at random",
+         "UELU_TAKES_RANDOM_STARTS"}}) {
+    if ((lacking & need) != 0)
+      return absl::StrCat(what, ": the plugin \"", plugin.name, "\" does not declare ", flag);
+  }
+  return "";
+}
 
 void WarnOfFaultyFormulas(const Study& study) {
   constexpr std::size_t kMostOfOneSweep = 16;

@@ -9,7 +9,6 @@
 #include <iterator>
 #include <map>
 #include <set>
-#include <tuple>
 
 #include "host/plan/arms.hpp"
 #include "host/plan/experiments.hpp"
@@ -21,7 +20,6 @@
 #include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
-#include "sdk/formula/graph/operations.hpp"
 #include "sdk/formula/graph/parameters.hpp"
 
 namespace uelu::host {
@@ -81,18 +79,10 @@ class Selected {
 
 absl::Status CheckTaken(const ArmSpec& arm, const ExperimentEntry& entry,
                         const ExperimentPlugin& plugin) {
-  const std::uint64_t lacking = formula::NeedsOf(arm.formula) & ~plugin.takes;
-  for (const auto& [need, what, flag] :
-       {std::tuple{UELU_TAKES_GATES, "is gated, and needs a second input u", "UELU_TAKES_GATES"},
-        {UELU_TAKES_REDUCTIONS, "reduces over channels", "UELU_TAKES_REDUCTIONS"},
-        {UELU_TAKES_RANDOM_STARTS, "has a parameter that starts at random",
-         "UELU_TAKES_RANDOM_STARTS"}}) {
-    if ((lacking & need) == 0) continue;
-    return Invalid(entry.place, " cannot train \"", arm.name, "\", which ", what, ": the plugin \"",
-                   plugin.name, "\" does not declare ", flag,
-                   ". Leave one of the two out with --experiments or --activations");
-  }
-  return absl::OkStatus();
+  const std::string need = UnmetNeedOf(arm.formula, plugin);
+  if (need.empty()) return absl::OkStatus();
+  return Invalid(entry.place, " cannot train \"", arm.name, "\", which ", need,
+                 ". Leave one of the two out with --experiments or --activations");
 }
 
 // Tuning may try input gains at which a formula overflows, but it must have one at which it does

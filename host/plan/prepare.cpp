@@ -123,6 +123,11 @@ absl::StatusOr<Prepared> Prepare(const Request& request, const PlannedExperiment
                         planned.candidates.empty()
                             ? PrepareOne(request, spec)
                             : PrepareCandidates(request, prepared.experiment));
+  for (ExperimentSpec& rung : prepared.experiment.race_rungs) {
+    const auto number = &rung - prepared.experiment.race_rungs.data() + 1;
+    UELU_RETURN_IF_ERROR(
+        At(absl::StrCat("rung ", number, " of the race"), PrepareOne(request, rung).status()));
+  }
   if (planned.after_title && !spec.dataset.title.empty())
     spec.label = spec.dataset.title + *planned.after_title;
   if (const Value* device = facts.Find("device")) prepared.device = device->text;

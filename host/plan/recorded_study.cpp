@@ -7,6 +7,7 @@
 #include "host/protocol/setting_value.hpp"
 #include "host/store/migrate.hpp"
 #include "host/store/scan.hpp"
+#include "host/store/search_record.hpp"
 #include "host/study/names.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
@@ -83,6 +84,20 @@ absl::Status OverrideSetting(const Node& node, PlannedExperiment& experiment) {
   return absl::OkStatus();
 }
 
+// Its race says what the arms of its experiments are.
+absl::Status AddRecordedSearch(const fs::path& root, const std::string& raced, Study& study) {
+  UELU_ASSIGN_OR_RETURN(SearchRecord search, ReadSearchRecord(root / raced));
+  for (const std::string& name : search.plan.experiments) {
+    UELU_RETURN_IF_ERROR(CheckName(name));
+    UELU_ASSIGN_OR_RETURN(ExperimentRecord record, ReadPlanOf(root, name));
+    UELU_ASSIGN_OR_RETURN(study.experiments.emplace_back(), PlanFrom(std::move(record), root, {}));
+    study.experiments.back().arms = search.plan.rivals;
+  }
+  study.experiments.front().race_rungs = std::move(search.rungs);
+  study.search = std::move(search.plan);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Study> ReadRecordedStudy(const fs::path& root, const Selection& selection) {
@@ -94,6 +109,14 @@ absl::StatusOr<Study> ReadRecordedStudy(const fs::path& root, const Selection& s
   Study study;
   UELU_ASSIGN_OR_RETURN(study.preferences, ReadReportPreferences(root));
   study.reporters = study.preferences.reporters;
+  if (const std::optional<std::string> raced = FindRacedExperiment(root)) {
+    if (!selection.empty())
+      return Invalid(root.string(),
+                     " holds a search, which goes on only as a whole; leave out --experiments and "
+                     "--activations");
+    UELU_RETURN_IF_ERROR(AddRecordedSearch(root, *raced, study));
+    return study;
+  }
   for (const std::string& folder : folders) {
     if (!names.empty() && !AmongNames(folder, names)) continue;
     UELU_ASSIGN_OR_RETURN(ExperimentRecord record, ReadPlanOf(root, folder));

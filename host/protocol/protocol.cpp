@@ -13,6 +13,7 @@
 #include "host/protocol/toml_file.hpp"
 #include "host/study/layout.hpp"
 #include "host/study/names.hpp"
+#include "host/study/selection.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/scale/gains.hpp"
 #include "sdk/statistics/boundaries.hpp"
@@ -174,6 +175,32 @@ absl::Status ReadSlurm(const Node& node, Protocol& protocol) {
   return table.Finish();
 }
 
+absl::Status ReadSearchEntry(const Node& node, SearchEntry& search) {
+  constexpr std::size_t kMostRungs = 6;
+  TableReader table(node);
+  if (const auto runs = table.Read(Setting::Integer("runs", 0, "").AtLeast(1).AtMost(kMostRuns)))
+    search.runs = runs->integer;
+  if (const auto keep =
+          table.Read(Setting::Integer("keep", 0, "").AtLeast(1).AtMost(kMostFinalists)))
+    search.keep = keep->integer;
+  if (table.Read(Setting::Bool("gated", false, ""))) search.gated = *node.Find("gated");
+  if (const auto trainable = table.Read(Setting::Bool("trainable", true, "")))
+    search.trainable = trainable->integer != 0;
+  if (const auto seed = table.Read(Setting::Integer("seed", 0, "").AtLeast(0)))
+    search.seed = seed->integer;
+  search.rungs = table.Items("rungs");
+  if (const Node* rungs = node.Find("rungs")) {
+    if (rungs->kind != Node::Kind::kList ||
+        std::ranges::count(search.rungs, Node::Kind::kTable, &Node::kind) <
+            std::ssize(search.rungs))
+      table.Check(rungs->Error(
+          "must be a list of tables, as in [{ max_iters = 125 }, { max_iters = 250 }, {}]"));
+    if (search.rungs.size() > kMostRungs)
+      table.Check(rungs->Error(absl::StrCat("has more rungs than the limit of ", kMostRungs)));
+  }
+  return table.Finish();
+}
+
 }  // namespace
 
 Setting MaxSeedsSetting() {
@@ -226,6 +253,7 @@ absl::StatusOr<Protocol> ReadProtocol(const std::filesystem::path& file,
   const std::vector<Node> activations = table.Entries("activations");
   const std::vector<Node> reporters = table.Entries("reporters");
   const Node* slurm = table.Find("slurm");
+  const Node* search = table.Find("search");
   UELU_RETURN_IF_ERROR(table.Finish());
 
   if (seeds != nullptr) {
@@ -250,6 +278,7 @@ absl::StatusOr<Protocol> ReadProtocol(const std::filesystem::path& file,
                         ReadEach<ActivationEntry>(activations, read_activation));
   UELU_ASSIGN_OR_RETURN(protocol.reporters, ReadEach<Entry>(reporters, ReadReporter));
   if (slurm != nullptr) UELU_RETURN_IF_ERROR(ReadSlurm(*slurm, protocol));
+  if (search != nullptr) UELU_RETURN_IF_ERROR(ReadSearchEntry(*search, protocol.search));
   return protocol;
 }
 

@@ -57,6 +57,18 @@ struct ActivationEntry : Entry {
   std::optional<Formula> formula{};
 };
 
+// The [search] table, which only `uelu-host search` heeds.
+struct SearchEntry {
+  std::optional<std::int64_t> runs{};
+  std::int64_t keep = 3;
+  std::optional<Node> gated{};  // true or false
+  bool trainable = true;
+  std::int64_t seed = 0;
+  std::vector<Node> rungs{};  // a table of settings for each
+};
+
+inline constexpr std::int64_t kMostFinalists = 100;
+
 struct Protocol {
   std::filesystem::path file;
   std::vector<std::int64_t> seeds = {1, 2, 3, 4, 5};
@@ -69,6 +81,7 @@ struct Protocol {
   std::vector<ExperimentEntry> experiments{};
   std::vector<ActivationEntry> activations{};
   std::vector<Entry> reporters{};  // with a name and settings only
+  SearchEntry search{};
 };
 
 // The keys that the command line can give too, as --max-seeds, --margin and --rungs.

@@ -13,6 +13,7 @@
 #include "host/import/python_study.hpp"
 #include "host/plan/reporter_choices.hpp"
 #include "host/report/reporters.hpp"
+#include "host/report/search_results.hpp"
 #include "host/report/select.hpp"
 #include "host/store/lock.hpp"
 #include "host/store/results.hpp"
@@ -88,6 +89,13 @@ absl::Status CheckChosenFolder(const ReportJob& job) {
 // Where the report goes. Bad input is found here, before anything is written.
 absl::StatusOr<fs::path> ChooseReportFolder(const ReportJob& job,
                                             std::vector<ChosenReporter>& reporters) {
+  if (FindRacedExperiment(job.study_dir) &&
+      (!job.selection.experiments.empty() || std::ranges::any_of(reporters, HasNewBaseline))) {
+    return Invalid(job.study_dir.string(),
+                   " holds a search, whose finalists are judged on all its experiments and against "
+                   "its best rival; "
+                   "leave out --experiments and the baseline");
+  }
   fs::path folder = job.study_dir;
   if (!job.selection.empty() || !IsOurStudy(job.study_dir) ||
       std::ranges::any_of(reporters, HasNewBaseline)) {
@@ -167,11 +175,21 @@ absl::Status CallAll(const std::vector<ChosenReporter>& reporters, const ReportJ
 
 }  // namespace
 
-absl::StatusOr<std::vector<ExperimentResults>> LoadResults(const fs::path& study_dir,
-                                                           const Selection& selection) {
+absl::StatusOr<ReportRequest> LoadResults(const fs::path& study_dir, const Selection& selection) {
+  ReportRequest request{.study_dir = study_dir};
+  UELU_ASSIGN_OR_RETURN(const std::optional<RecordedSearch> search, ReadSearch(study_dir));
+  if (search) request.search = ResultsOf(*search);
   UELU_ASSIGN_OR_RETURN(StudyResults study, ReadAnyStudy(study_dir, /*warn=*/false));
+  if (search && study.experiments.empty()) return request;
+  // A finalist must win on every rung, and a reporter could not tell that one is missing.
+  for (const std::string& name :
+       search ? search->record.plan.experiments : std::vector<std::string>()) {
+    if (std::ranges::count(study.experiments, name, &ExperimentResults::name) == 0)
+      return NotFound("the search has lost its runs of ", name, "; give `search` again to do them");
+  }
   Redact(study);
-  return SelectResults(std::move(study), selection);
+  UELU_ASSIGN_OR_RETURN(request.experiments, SelectResults(std::move(study), selection));
+  return request;
 }
 
 absl::StatusOr<std::string> FindBaselineIn(const fs::path& study_dir, const std::string& typed) {

@@ -15,10 +15,10 @@
 
 namespace uelu::host {
 
-// The selected results of a folder, ours or the Python study's, redacted. A reporter's process
-// calls it.
-absl::StatusOr<std::vector<ExperimentResults>> LoadResults(const std::filesystem::path& study_dir,
-                                                           const Selection& selection);
+// A request with the selected results of a folder, ours or the Python study's, redacted. A
+// reporter's process calls it.
+absl::StatusOr<ReportRequest> LoadResults(const std::filesystem::path& study_dir,
+                                          const Selection& selection);
 
 // FindBaseline, among a folder's results.
 absl::StatusOr<std::string> FindBaselineIn(const std::filesystem::path& study_dir,

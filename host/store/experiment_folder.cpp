@@ -32,7 +32,7 @@ std::string ChooseBaseline(const ExperimentSpec& spec, const ExperimentRecord* r
   std::string asked = resolve(design.baseline);
   if (!earlier.empty() && (asked.empty() || history.HasTested(asked))) return earlier;
   const bool needs_one = design.IsSequential() || !spec.lengths.shares.empty();
-  return asked.empty() && needs_one ? arms.front().name : asked;
+  return asked.empty() && needs_one && !arms.empty() ? arms.front().name : asked;
 }
 
 }  // namespace
@@ -57,6 +57,9 @@ absl::Status ExperimentFolder::Propose(const Strategy& strategy, const Assurance
   UELU_ASSIGN_OR_RETURN(history_, ReadHistory(root_ / planned.name, recorded));
   // Which metrics exist depends on the data, which an experiment that is not prepared has not seen.
   results_.schema = planned.dataset.fingerprint.empty() ? recorded.schema : planned.schema;
+
+  if (planned.is_of_search && history_.first_finalists == 0 && !planned_.arms.empty())
+    history_.first_finalists = std::ssize(planned_.arms) - 1;
 
   joined_ = planned_;
   JoinArms();

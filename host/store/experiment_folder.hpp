@@ -16,7 +16,8 @@ struct PlannedRun {
   std::int64_t attempts = 0;
   double seconds = 0;
   bool is_new = false;      // it had no folder until now
-  std::int64_t stalls = 0;  // see RunRecord
+  std::int64_t stalls = 0;  // these two are as in RunRecord
+  std::int64_t failures = 0;
 };
 
 // What the user says of the runs that a command adds to a folder.
@@ -41,6 +42,11 @@ class ExperimentFolder {
   // Records that proposal: experiment.json, the history, and an empty folder for each new run.
   absl::Status Record();
 
+  // Holds the experiment's code to that of a run which is not in its own folders.
+  void NoteCodeOf(const FoundRun& run) { code_.Add(run); }
+
+  // As the last proposal joined it with the folder's.
+  const ExperimentSpec& spec() const { return joined_.spec; }
   bool is_complete() const { return proposal_.is_complete; }
 
  private:

@@ -149,6 +149,7 @@ void History::NotePlannedTogether(const ExperimentResults& before, const Experim
 
 void History::Join(const History& other) {
   metrics.insert(other.metrics.begin(), other.metrics.end());
+  if (first_finalists == 0) first_finalists = other.first_finalists;
   for (const auto& [name, versions] : other.arms) {
     for (const SeenArm& theirs : versions) {
       SeenArm* ours = FindSeen(arms, name, theirs.formula, theirs.tuned);
@@ -181,7 +182,10 @@ std::int64_t History::CountComparisons(const std::vector<ArmSpec>& planned) cons
     for (const SeenArm& seen : versions) add(name, seen.formula);
   }
   for (const ArmSpec& arm : planned) add(arm.name, arm.formula);
-  return std::max<std::int64_t>(count - 1, 0) * std::max<std::int64_t>(std::ssize(metrics), 1);
+  count = std::max<std::int64_t>(count - 1, 0);
+  if (first_finalists > 0)
+    count = std::max(count, (count * count + first_finalists - 1) / first_finalists);
+  return count * std::max<std::int64_t>(std::ssize(metrics), 1);
 }
 
 void History::Mark(ExperimentResults& experiment) const {

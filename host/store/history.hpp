@@ -43,6 +43,10 @@ struct History {
   bool HasTested(const std::string& name) const;
   // How many comparisons share the error rate: one for each formula but the baseline that has had
   // results or is `planned`, and that many again for each further metric that has decided.
+  //
+  // A search's wins are claimed as they come, so its later finalists must pay for more than their
+  // own number. With k in its first confirmation and n in all, they count as n² / k. A false win is
+  // then less likely than 2.5% × (1 + k Σ 1 / n²) over n > k, which is under 5% however it goes on.
   std::int64_t CountComparisons(const std::vector<ArmSpec>& planned) const;
 
   // Sets the arms' flags, and the design's `comparisons` and `seeds_when_reported`.
@@ -50,6 +54,7 @@ struct History {
 
   std::map<std::string, std::vector<SeenArm>> arms;  // by name
   std::set<std::string> metrics;                     // that have decided
+  std::int64_t first_finalists = 0;  // how many a search first confirmed; 0 if none has
 };
 
 }  // namespace uelu::host

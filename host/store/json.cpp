@@ -39,19 +39,16 @@ Value ValueFromJson(const std::string& name, const Json& json) {
 // A list of plain values stays on one line, which keeps tables readable and small.
 void AppendPretty(const Json& json, std::size_t depth, std::string& text) {
   const auto plain = [](const Json& item) { return item.is_primitive(); };
-  const auto dump = [](const Json& item) {
-    return item.dump(-1, ' ', false, Json::error_handler_t::replace);
-  };
   if (json.is_primitive() || json.empty() ||
       (json.is_array() && std::all_of(json.begin(), json.end(), plain))) {
-    text += dump(json);
+    text += CompactJson(json);
     return;
   }
   text += json.is_array() ? '[' : '{';
   for (auto item = json.begin(); item != json.end(); ++item) {
     text += item == json.begin() ? "\n" : ",\n";
     text.append(2 * depth + 2, ' ');
-    if (json.is_object()) text += dump(item.key()) + ": ";
+    if (json.is_object()) text += CompactJson(item.key()) + ": ";
     AppendPretty(*item, depth + 1, text);
   }
   text += '\n';
@@ -60,6 +57,10 @@ void AppendPretty(const Json& json, std::size_t depth, std::string& text) {
 }
 
 }  // namespace
+
+std::string CompactJson(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
 
 std::string PrettyJson(const Json& json) {
   std::string text;

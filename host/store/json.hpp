@@ -13,6 +13,8 @@ namespace uelu {
 
 // Indented, and ending in a line break. Bytes that are not UTF-8 become U+FFFD.
 std::string PrettyJson(const Json& json);
+// The same on one line, with no line break.
+std::string CompactJson(const Json& json);
 
 // nlohmann_json finds these by name.
 void to_json(Json& json, const Value& value);  // with its name
@@ -22,6 +24,7 @@ void from_json(const Json& json, Settings& settings);
 
 void to_json(Json& json, const Table& table);
 void from_json(const Json& json, Table& table);
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Activation, name, label, aliases, formula, citation)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Metric, name, label, flags, decimals, figure)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, step_name, step_label, curve_file, curve_metrics,
                                    final_metrics)

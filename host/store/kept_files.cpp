@@ -17,6 +17,12 @@ std::vector<std::filesystem::path> PluginsFiles(const std::filesystem::path& run
   return paths;
 }
 
+void RemovePluginsFiles(const std::filesystem::path& run_dir) {
+  std::error_code ignored;
+  for (const std::filesystem::path& path : PluginsFiles(run_dir))
+    std::filesystem::remove_all(path, ignored);
+}
+
 std::map<std::string, std::int64_t> KeptFiles(const std::filesystem::path& run_dir) {
   std::map<std::string, std::int64_t> files;
   std::error_code ignored;
@@ -29,6 +35,7 @@ std::map<std::string, std::int64_t> KeptFiles(const std::filesystem::path& run_d
 }
 
 std::string FaultOfKeptFiles(const std::filesystem::path& run_dir, const RunRecord& record) {
+  if (!record.experiment.KeepsWeights()) return "";
   if (record.files.empty()) return FaultOfUnlistedWeights(run_dir, record);
   const std::map<std::string, std::int64_t> now = KeptFiles(run_dir);
   for (const auto& [name, size] : record.files) {

@@ -291,6 +291,10 @@ absl::StatusOr<MergeCounts> MergeFolders(const std::vector<fs::path>& sources, c
     if (ExperimentsIn(source).empty() && !(IsArchived(source) && Exists(source)))
       return NotFound(source.string() +
                       (Exists(source) ? " holds no run folders" : " does not exist"));
+    if (FindRacedExperiment(source))
+      return Invalid(
+          source.string(),
+          " holds a search, which cannot be joined with other runs; move or copy its folder whole");
     if (std::error_code ignored; fs::equivalent(source, root, ignored))
       return Invalid(source.string() + " cannot be merged into itself");
   }

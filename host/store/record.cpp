@@ -9,6 +9,7 @@
 
 #include "host/store/json.hpp"
 #include "host/store/migrate.hpp"
+#include "host/store/record_json.hpp"
 #include "host/study/layout.hpp"
 #include "host/study/names.hpp"
 #include "host/terminal/console.hpp"
@@ -21,25 +22,6 @@ namespace uelu::host {
 
 namespace fs = std::filesystem;
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PluginBuild, library, host)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScriptFile, digest, is_code)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileUse, began_changed, rewritten, maybe_edited, created,
-                                   left_alone)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setup, plugin_dirs, data_dir, checkpoint_seconds, slurm,
-                                   sbatch_options)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GridAxis, listed, beyond, followers)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grid, axes, listed_only, is_migrated)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Lengths, setting, shares)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenArm, formula, tuned, ended, first_report)
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExperimentSpec, name, label, aliases, order, plugin, version,
-                                   dry_run, settings, not_identity, dataset, schema, design, grid,
-                                   lengths, candidates, is_other_length, is_past_the_edge,
-                                   has_gains, builds, script_files, with_choices, setup)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ArmSpec, name, label, aliases, order, formula_hash, formula,
-                                   sweep, sweep_parameter, tuned, seeds)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReporterChoice, name, settings)
-
 namespace {
 
 using SizesByName = std::map<std::string, std::int64_t>;
@@ -47,33 +29,17 @@ using SizesByName = std::map<std::string, std::int64_t>;
 constexpr std::array<std::string_view, 5> kStatusNames = {"pending", "running", "done", "diverged",
                                                           "failed"};
 
-// Calls `decode`, which may throw, on the file's JSON.
-template <typename Decode>
-auto Read(const fs::path& file, Decode decode) -> absl::StatusOr<decltype(decode(Json()))> {
-  UELU_ASSIGN_OR_RETURN(const std::string text, ReadFile(file));
-  try {
-    const Json json = Json::parse(text);
-    if (const std::int64_t format = json.at("format"); format > kFolderFormat) {
-      return Invalid(file.string(), " has format ", format,
-                     ", but this release of uelu reads up to ", kFolderFormat,
-                     "; use a later release");
-    }
-    return decode(json);
-  } catch (const std::exception& error) {
-    return absl::DataLossError(absl::StrCat(file.string(), " is damaged: ", error.what()));
-  }
-}
-
-// Leaves a file that is up to date as it is, so that other hosts need not read it again.
-absl::Status Update(const fs::path& file, const Json& json) {
-  const std::string text = PrettyJson(json);
-  return ReadFile(file).value_or("") == text ? absl::OkStatus() : WriteFile(file, text);
-}
-
 // A run's record leaves some keys out, and earlier releases did not have some.
 Json WithDefaults(Json json, const Json& defaults, std::initializer_list<const char*> optional) {
   for (const char* key : optional) json.emplace(key, Json(defaults.at(key)));
   return json;
+}
+
+}  // namespace
+
+absl::Status UpdateRecord(const fs::path& file, const Json& json) {
+  const std::string text = PrettyJson(json);
+  return ReadFile(file).value_or("") == text ? absl::OkStatus() : WriteFile(file, text);
 }
 
 // Reporters write to the files that the schema names, so it is not taken on trust.
@@ -82,7 +48,7 @@ ExperimentSpec ExperimentFrom(const Json& json) {
   Json whole = WithDefaults(
       json, kDefaults,
       {"design", "grid", "lengths", "candidates", "is_other_length", "is_past_the_edge",
-       "has_gains", "builds", "script_files", "with_choices", "setup"});
+       "has_gains", "is_of_search", "is_heat", "builds", "script_files", "with_choices", "setup"});
   whole.at("dataset").emplace("title", "");
   ExperimentSpec experiment = whole;
   MigrateExperiment(json, experiment);
@@ -117,12 +83,10 @@ ArmSpec ArmFrom(const Json& json) {
   return arm;
 }
 
-}  // namespace
-
 std::string_view StatusName(std::uint32_t status) { return kStatusNames.at(status); }
 
 absl::StatusOr<ExperimentRecord> ReadExperimentRecord(const fs::path& file) {
-  return Read(file, [&](const Json& json) {
+  return ReadRecord(file, [&](const Json& json) {
     ExperimentRecord record{ExperimentFrom(json.at("experiment"))};
     MigrateGrid(json.at("experiment"), file.parent_path(), record.experiment);
     for (const Json& arm : json.at("activations")) {
@@ -135,13 +99,13 @@ absl::StatusOr<ExperimentRecord> ReadExperimentRecord(const fs::path& file) {
 }
 
 absl::Status WriteExperimentRecord(const fs::path& file, const ExperimentRecord& record) {
-  return Update(
+  return UpdateRecord(
       file,
       {{"format", kFolderFormat}, {"experiment", record.experiment}, {"activations", record.arms}});
 }
 
 absl::StatusOr<RunRecord> ReadRunRecord(const fs::path& file) {
-  return Read(file, [](const Json& json) {
+  return ReadRecord(file, [](const Json& json) {
     const auto status = std::ranges::find(kStatusNames, json.at("status").get<std::string>());
     if (status == kStatusNames.end()) throw std::invalid_argument("its status is unknown");
     return RunRecord{
@@ -155,7 +119,8 @@ absl::StatusOr<RunRecord> ReadRunRecord(const fs::path& file) {
         json.value("files", SizesByName()),
         json.value("furthest", SizesByName()),
         json.value("stalls", 0),
-        json.value("script_files", FileUse())};
+        json.value("script_files", FileUse()),
+        json.value("earlier_failures", 0)};
   });
 }
 
@@ -178,14 +143,17 @@ absl::Status WriteRunRecord(const fs::path& file, const RunRecord& record) {
   for (const char* key : {"builds", "script_files", "setup"}) json["experiment"].erase(key);
   json["activation"].erase("seeds");
   if (record.script_files != FileUse()) json["script_files"] = record.script_files;
-  return WriteFile(file, PrettyJson(json));
+  if (record.earlier_failures > 0) json["earlier_failures"] = record.earlier_failures;
+  // A race has tens of thousands of these, and without indentation each fits one block of a disk.
+  return WriteFile(file, record.experiment.is_heat ? CompactJson(json) + "\n" : PrettyJson(json));
 }
 
 absl::StatusOr<History> ReadHistoryRecord(const fs::path& file) {
-  return Read(file, [](const Json& json) {
+  return ReadRecord(file, [](const Json& json) {
     History history;
     json.at("activations").get_to(history.arms);
     json.at("metrics").get_to(history.metrics);
+    history.first_finalists = json.value("first_finalists", 0);
     for (const auto& [name, versions] : history.arms) {
       for (const SeenArm& seen : versions) OrThrow(formula::Check(seen.formula));
     }
@@ -194,13 +162,14 @@ absl::StatusOr<History> ReadHistoryRecord(const fs::path& file) {
 }
 
 absl::Status WriteHistoryRecord(const fs::path& file, const History& history) {
-  return Update(
-      file,
-      {{"format", kFolderFormat}, {"metrics", history.metrics}, {"activations", history.arms}});
+  Json json = {
+      {"format", kFolderFormat}, {"metrics", history.metrics}, {"activations", history.arms}};
+  if (history.first_finalists > 0) json["first_finalists"] = history.first_finalists;
+  return UpdateRecord(file, json);
 }
 
 absl::StatusOr<ReportPreferences> ReadReportPreferences(const fs::path& root) {
-  absl::StatusOr<ReportPreferences> preferences = Read(StudyFile(root), [](const Json& json) {
+  absl::StatusOr<ReportPreferences> preferences = ReadRecord(StudyFile(root), [](const Json& json) {
     ReportPreferences read{json.at("reporters")};
     // The folder may have come from another machine.
     for (const std::string& folder : json.at("plugin_dirs").get<std::vector<std::string>>()) {
@@ -219,7 +188,7 @@ absl::StatusOr<ReportPreferences> ReadReportPreferences(const fs::path& root) {
 absl::Status WriteReportPreferences(const fs::path& root, const ReportPreferences& preferences) {
   const std::vector<std::string> folders(preferences.plugin_dirs.begin(),
                                          preferences.plugin_dirs.end());
-  return Update(
+  return UpdateRecord(
       StudyFile(root),
       {{"format", kFolderFormat}, {"reporters", preferences.reporters}, {"plugin_dirs", folders}});
 }

@@ -61,6 +61,11 @@ struct RunRecord {
   std::map<std::string, std::int64_t> furthest{};
   std::int64_t stalls = 0;
   FileUse script_files{};
+  std::int64_t earlier_failures = 0;  // how many attempts before the last one failed
+
+  std::int64_t Failures() const {
+    return earlier_failures + (result.status == UELU_RUN_FAILED ? 1 : 0);
+  }
 };
 
 // "pending", "running", "done", "diverged" or "failed".

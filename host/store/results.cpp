@@ -9,6 +9,7 @@
 #include "host/store/code.hpp"
 #include "host/store/identity.hpp"
 #include "host/store/scan.hpp"
+#include "host/store/search_record.hpp"
 #include "host/store/seen.hpp"
 #include "host/study/layout.hpp"
 #include "host/study/tuning.hpp"
@@ -151,7 +152,7 @@ absl::StatusOr<StudyResults> ReadStudy(const fs::path& root) {
     UELU_ASSIGN_OR_RETURN(ExperimentRuns experiment, ReadExperiment(root / name));
     if (experiment.spec && !experiment.arms.empty()) experiments.push_back(std::move(experiment));
   }
-  if (experiments.empty()) return NoStudyIn(root);
+  if (experiments.empty() && !FindRacedExperiment(root)) return NoStudyIn(root);
   std::ranges::stable_sort(experiments, {}, RankOfExperiment);
 
   std::map<std::string, int> uses_of_label;

@@ -14,8 +14,9 @@ namespace uelu::host {
 // Whether `run` has planned anything there. A folder of the Python study is not ours.
 bool IsOurStudy(const std::filesystem::path& root);
 
-// Every run, planned ones too. NotFound if there are none. A run whose record is damaged reads as
-// failed; runs of one experiment that are not comparable are InvalidArgument.
+// Every run, planned ones too. NotFound if there are none, unless it is a search. A run whose
+// record is damaged reads as failed; runs of one experiment that are not comparable are
+// InvalidArgument.
 absl::StatusOr<StudyResults> ReadStudy(const std::filesystem::path& root);
 
 // One experiment of a study. It has no arms if it has no runs.

@@ -11,48 +11,35 @@
 #include "sdk/base/status.hpp"
 
 namespace uelu::host {
-namespace {
 
 namespace fs = std::filesystem;
 
-class RunReader {
- public:
-  explicit RunReader(const fs::path& experiment_dir)
-      : experiment_dir_(experiment_dir), cross_check_(experiment_dir) {}
-
-  absl::StatusOr<FoundRun> Read(const std::string& arm, std::int64_t seed, Locks locks) {
-    FoundRun run{arm, seed, RunDir(experiment_dir_, arm, seed)};
-    // The lock is read before the record. Otherwise a run that ended between the two reads would
-    // look abandoned.
-    const std::optional<std::string> note =
-        locks == Locks::kHeed ? Lock::Peek(run.folder, kRunLock) : std::nullopt;
-    absl::StatusOr<RunRecord> record = ReadRunRecord(RecordFile(run.folder));
-    if (record.ok() && record->result.seed != seed) {
-      record = absl::DataLossError(absl::StrCat(RecordFile(run.folder).string(),
-                                                " is a copy of seed ", record->result.seed));
-    }
-    if (absl::IsDataLoss(record.status())) {
-      run.status = UELU_RUN_FAILED;
-      run.message = record.status().message();
-    } else if (!absl::IsNotFound(record.status())) {
-      UELU_ASSIGN_OR_RETURN(run.record, std::move(record));
-      cross_check_.Apply(*run.record);
-      if (run.record->result.status != UELU_RUN_RUNNING) run.status = run.record->result.status;
-      run.message = run.record->result.message;
-    }
-    if (note && !IsFinished(run.status)) {
-      run.status = UELU_RUN_RUNNING;
-      run.note = *note;
-    }
-    return run;
+absl::StatusOr<FoundRun> RunReader::Read(const std::string& arm, std::int64_t seed, Locks locks) {
+  FoundRun run{arm, seed, RunDir(experiment_dir_, arm, seed)};
+  // The lock is read before the record. Otherwise a run that ended between the two reads would
+  // look abandoned.
+  const std::optional<std::string> note =
+      locks == Locks::kHeed ? Lock::Peek(run.folder, kRunLock) : std::nullopt;
+  absl::StatusOr<RunRecord> record = ReadRunRecord(RecordFile(run.folder));
+  if (record.ok() && record->result.seed != seed) {
+    record = absl::DataLossError(
+        absl::StrCat(RecordFile(run.folder).string(), " is a copy of seed ", record->result.seed));
   }
-
- private:
-  fs::path experiment_dir_;
-  CrossCheck cross_check_;
-};
-
-}  // namespace
+  if (absl::IsDataLoss(record.status())) {
+    run.status = UELU_RUN_FAILED;
+    run.message = record.status().message();
+  } else if (!absl::IsNotFound(record.status())) {
+    UELU_ASSIGN_OR_RETURN(run.record, std::move(record));
+    cross_check_.Apply(*run.record);
+    if (run.record->result.status != UELU_RUN_RUNNING) run.status = run.record->result.status;
+    run.message = run.record->result.message;
+  }
+  if (note && !IsFinished(run.status)) {
+    run.status = UELU_RUN_RUNNING;
+    run.note = *note;
+  }
+  return run;
+}
 
 std::vector<std::pair<std::string, std::int64_t>> RunsIn(const fs::path& experiment_dir) {
   std::vector<std::pair<std::string, std::int64_t>> runs;
@@ -103,7 +90,7 @@ absl::Status ScanRuns(const fs::path& experiment_dir,
                       const std::function<absl::Status(FoundRun)>& visit) {
   RunReader reader(experiment_dir);
   for (const auto& [arm, seed] : RunsIn(experiment_dir)) {
-    UELU_ASSIGN_OR_RETURN(FoundRun run, reader.Read(arm, seed, Locks::kHeed));
+    UELU_ASSIGN_OR_RETURN(FoundRun run, reader.Read(arm, seed));
     UELU_RETURN_IF_ERROR(visit(std::move(run)));
   }
   return absl::OkStatus();

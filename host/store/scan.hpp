@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "host/store/cross_check.hpp"
 #include "host/store/record.hpp"
 
 namespace uelu::host {
@@ -46,6 +47,20 @@ absl::StatusOr<FoundRun> ReadRun(const std::filesystem::path& experiment_dir,
                                  const std::string& arm, std::int64_t seed,
                                  Locks locks = Locks::kHeed);
 
+// The same for several runs of one experiment, which are then checked against each other only once.
+class RunReader {
+ public:
+  explicit RunReader(const std::filesystem::path& experiment_dir)
+      : experiment_dir_(experiment_dir), cross_check_(experiment_dir) {}
+
+  absl::StatusOr<FoundRun> Read(const std::string& arm, std::int64_t seed,
+                                Locks locks = Locks::kHeed);
+
+ private:
+  std::filesystem::path experiment_dir_;
+  CrossCheck cross_check_;
+};
+
 // Visits each run, by arm and then by ascending seed, until a visit fails.
 absl::Status ScanRuns(const std::filesystem::path& experiment_dir,
                       const std::function<absl::Status(FoundRun)>& visit);
@@ -61,6 +76,7 @@ std::vector<std::pair<std::string, std::int64_t>> RunsIn(
 
 // The files and folders that the plugin has written in a run's folder.
 std::vector<std::filesystem::path> PluginsFiles(const std::filesystem::path& run_dir);
+void RemovePluginsFiles(const std::filesystem::path& run_dir);
 
 // The sizes of the plugin's plain files, but for its checkpoints.
 std::map<std::string, std::int64_t> KeptFiles(const std::filesystem::path& run_dir);

@@ -62,6 +62,11 @@ absl::Status CheckOutputRoot(const fs::path& root, const Study& study) {
     return Invalid("cannot write in ", existing.string(), ": ", std::strerror(errno),
                    "; choose another --output-root");
   }
+  if (!study.search && FindRacedExperiment(root)) {
+    return Invalid(root.string(),
+                   " holds a search, whose claims would not survive other runs beside its own; "
+                   "choose another folder");
+  }
   std::vector<std::string> names;
   if (!IsOurStudy(root)) names = Subfolders(root);
   for (const PlannedExperiment& experiment : study.experiments) {
@@ -83,17 +88,26 @@ absl::Status CheckOutputRoot(const fs::path& root, const Study& study) {
 absl::StatusOr<std::vector<PlannedRun>> StudyFolder::ListDue() {
   // Every command that takes finished runs away makes a new archive for them.
   std::vector<std::string> archives = Subfolders(ArchiveDir(root_));
-  if (archives != std::exchange(archives_, archives)) experiments_.clear();
+  if (archives != std::exchange(archives_, archives)) {
+    experiments_.clear();
+    search_.reset();
+  }
   conflicts_ = {};
+  if (study_.search && !search_) search_.emplace(root_, study_);
+  if (search_) UELU_RETURN_IF_ERROR(search_->Advance(conflicts_));
   std::vector<PlannedRun> runs;
-  for (const PlannedExperiment& experiment : study_.experiments) {
+  for (const PlannedExperiment& experiment : Experiments()) {
     if (complete_.contains(experiment.spec.name)) continue;
     // A script's run that seemed done has failed if a later run goes further (see CrossCheck).
     if (experiment.spec.RunsCommand()) experiments_.erase(experiment.spec.name);
-    ExperimentFolder& folder =
-        experiments_.try_emplace(experiment.spec.name, root_, experiment).first->second;
+    const auto [place, is_new] = experiments_.try_emplace(experiment.spec.name, root_, experiment);
+    ExperimentFolder& folder = place->second;
+    if (search_ && is_new && &experiment == &Experiments().front()) {
+      for (const FoundRun& run : search_->first_runs()) folder.NoteCodeOf(run);
+    }
     UELU_RETURN_IF_ERROR(folder.Propose(strategy_, assurances_, runs, conflicts_));
   }
+  if (search_) search_->AddDue(experiments_.at(Experiments().front().spec.name).spec(), runs);
   return runs;
 }
 
@@ -108,7 +122,7 @@ absl::StatusOr<std::vector<PlannedRun>> StudyFolder::EnterDue(bool force) {
     experiments_.clear();  // so that only conflicts that still exist are acted on
     UELU_ASSIGN_OR_RETURN(runs, ListDue());
   }
-  if (!conflicts_.folders.empty()) {
+  while (!conflicts_.folders.empty()) {
     UELU_RETURN_IF_ERROR(force ? Archive(root_, conflicts_) : Refusal(root_, conflicts_));
     UELU_ASSIGN_OR_RETURN(runs, ListDue());
   }
@@ -121,9 +135,10 @@ absl::StatusOr<std::vector<PlannedRun>> StudyFolder::EnterDue(bool force) {
     lock->Refresh();
     ExperimentFolder& folder = experiments_.at(experiment.spec.name);
     UELU_RETURN_IF_ERROR(folder.Record());
-    if (folder.is_complete() && !experiment.spec.RunsCommand())
+    if (folder.is_complete() && !experiment.spec.RunsCommand() && !search_)
       complete_.insert(experiment.spec.name);
   }
+  if (search_) UELU_RETURN_IF_ERROR(search_->Record());
   return runs;
 }
 

@@ -3,10 +3,12 @@
 #define UELU_HOST_STORE_STUDY_FOLDER_HPP_
 
 #include "host/store/experiment_folder.hpp"
+#include "host/store/search_folder.hpp"
 
 namespace uelu::host {
 
-// Refuses a folder that cannot be written, or that is the Python study's.
+// Refuses a folder that cannot be written, that is the Python study's, or that holds a search when
+// the study is none.
 absl::Status CheckOutputRoot(const std::filesystem::path& root, const Study& study);
 
 class StudyFolder {
@@ -28,11 +30,19 @@ class StudyFolder {
   // study's, it changes nothing and is InvalidArgument; with `force` it archives them.
   absl::StatusOr<std::vector<PlannedRun>> EnterDue(bool force);
 
+  // Null unless the study is a search, and its runs have been listed.
+  const SearchFolder* search() const { return search_ ? &*search_ : nullptr; }
+
  private:
+  const std::vector<PlannedExperiment>& Experiments() const {
+    return search_ ? search_->confirmations() : study_.experiments;
+  }
+
   std::filesystem::path root_;
   const Study& study_;
   Strategy strategy_;
   Assurances assurances_;
+  std::optional<SearchFolder> search_;
   std::map<std::string, ExperimentFolder> experiments_;
   std::vector<std::string> archives_;  // that there were when `experiments_` began to read
   std::set<std::string> complete_;     // the experiments that have no further round

@@ -24,10 +24,7 @@ std::optional<ArmSpec> ProposeTuning(const PlannedExperiment& experiment,
   }
   if (!tuning.choice) return std::nullopt;
 
-  const ExperimentSpec chosen = CandidateAt(experiment, *tuning.choice);
-  for (const Value& value : chosen.settings.values) {
-    if (experiment.Tunes(value.name)) arm.tuned.Set(value);
-  }
+  arm.tuned = TunedSettingsAt(experiment, *tuning.choice);
   if (results.Find(arm.name)->runs.empty()) {
     proposal.remarks.push_back(absl::StrCat(
         experiment.spec.name, " ", arm.name, ": tuning chose ", FormatValues(*tuning.choice),

@@ -40,6 +40,12 @@ ExperimentSpec CandidateAt(const PlannedExperiment& experiment, const std::vecto
   return candidate;
 }
 
+Settings TunedSettingsAt(const PlannedExperiment& experiment, const std::vector<Value>& values) {
+  Settings settings = CandidateAt(experiment, values).settings;
+  std::erase_if(settings.values, [&](const Value& value) { return !experiment.Tunes(value.name); });
+  return settings;
+}
+
 std::vector<ExperimentSpec> OtherLengthsOf(const ExperimentSpec& spec) {
   std::vector<ExperimentSpec> lengths;
   for (const double share : spec.lengths.shares) {

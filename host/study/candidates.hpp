@@ -22,6 +22,9 @@ std::string CandidateName(const std::vector<Value>& values);
 // is derived from the nearest of them.
 ExperimentSpec CandidateAt(const PlannedExperiment& experiment, const std::vector<Value>& values);
 
+// The settings that an arm has of its own if tuning chooses those values.
+Settings TunedSettingsAt(const PlannedExperiment& experiment, const std::vector<Value>& values);
+
 // The experiment at each of its other lengths. Shares that round to the same length give it once.
 std::vector<ExperimentSpec> OtherLengthsOf(const ExperimentSpec& spec);
 

@@ -33,6 +33,18 @@ bool IsCandidateDir(const fs::path& below_root) {
 }
 fs::path HistoryFile(const fs::path& experiment_dir) { return experiment_dir / "history.json"; }
 
+fs::path RaceDir(const fs::path& experiment_dir) { return experiment_dir / "race"; }
+fs::path SearchFile(const fs::path& experiment_dir) {
+  return RaceDir(experiment_dir) / "search.json";
+}
+fs::path RoundDir(const fs::path& experiment_dir, std::size_t round) {
+  return RaceDir(experiment_dir) / absl::StrCat("round-", round);
+}
+fs::path RoundFile(const fs::path& experiment_dir, std::size_t round) {
+  return RoundDir(experiment_dir, round) / "round.json";
+}
+fs::path FinalistsFile(const fs::path& root) { return root / "finalists.toml"; }
+
 fs::path RunDir(const fs::path& experiment_dir, const std::string& arm, std::int64_t seed) {
   return ArmsDir(experiment_dir) / arm / absl::StrCat("seed-", seed);
 }

@@ -31,6 +31,13 @@ std::filesystem::path CandidateDir(const std::filesystem::path& experiment_dir,
 bool IsCandidateDir(const std::filesystem::path& below_root);
 std::filesystem::path HistoryFile(const std::filesystem::path& experiment_dir);
 
+// A search's race, within the folder of the experiment that it runs on. Rounds count from 1.
+std::filesystem::path RaceDir(const std::filesystem::path& experiment_dir);
+std::filesystem::path SearchFile(const std::filesystem::path& experiment_dir);
+std::filesystem::path RoundDir(const std::filesystem::path& experiment_dir, std::size_t round);
+std::filesystem::path RoundFile(const std::filesystem::path& experiment_dir, std::size_t round);
+std::filesystem::path FinalistsFile(const std::filesystem::path& root);
+
 // The folder of one run. An empty one stands for a run that is planned.
 std::filesystem::path RunDir(const std::filesystem::path& experiment_dir, const std::string& arm,
                              std::int64_t seed);

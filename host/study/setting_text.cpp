@@ -1,11 +1,15 @@
 #include "host/study/setting_text.hpp"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
+#include <algorithm>
+#include <cmath>
 #include <filesystem>
 
 #include "sdk/base/numbers.hpp"
+#include "sdk/formula/text/json.hpp"
 
 namespace uelu::host {
 namespace {
@@ -37,6 +41,19 @@ std::string FormatValue(const Value& value) {
     default:
       return value.text;
   }
+}
+
+std::string TomlValue(const Value& value) {
+  // JSON's texts and numbers are TOML's too. A script's 1.0 must stay a number, and not become 1.
+  if (value.type == UELU_TYPE_NUMBER && std::isfinite(value.number))
+    return Json(value.number).dump();
+  if (value.type != UELU_TYPE_TEXT && value.type != UELU_TYPE_PATH) return FormatValue(value);
+  return Json(value.text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string TomlKey(const std::string& key) {
+  const auto is_bare = [](char c) { return absl::ascii_isalnum(c) || c == '_' || c == '-'; };
+  return std::ranges::all_of(key, is_bare) ? key : TomlValue(Value::Text("", key));
 }
 
 std::string FormatValues(const std::vector<Value>& values) {

@@ -10,6 +10,10 @@ namespace uelu::host {
 // Text that `--set` reads back as the same value.
 std::string FormatValue(const Value& value);
 
+// The value, and the key, as a protocol would spell them.
+std::string TomlValue(const Value& value);
+std::string TomlKey(const std::string& key);
+
 // "lr = 0.001, n_embd = 64".
 std::string FormatValues(const std::vector<Value>& values);
 

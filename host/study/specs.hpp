@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "host/study/grid.hpp"
+#include "host/study/layout.hpp"
 
 namespace uelu::host {
 
@@ -64,8 +65,10 @@ struct ExperimentSpec {
   std::vector<std::string> candidates{};
   bool is_other_length = false;  // of a candidate: whether it is one of `lengths`, and not tuning's
   bool is_past_the_edge =
-      false;               // of a candidate: whether a number is beyond those that are listed
-  bool has_gains = false;  // whether `settings` has the host's GainSettings
+      false;                  // of a candidate: whether a number is beyond those that are listed
+  bool has_gains = false;     // whether `settings` has the host's GainSettings
+  bool is_of_search = false;  // whether it confirms a search's finalists, or is one of its heats
+  bool is_heat = false;       // see host/study/heats.hpp
   std::vector<PluginBuild> builds{};  // those that are known to give the same results
   ScriptFiles script_files{};
   // The text settings that take one of a list of choices. Any other text may hold a secret.
@@ -79,6 +82,9 @@ struct ExperimentSpec {
     if (!setting.choices.empty() && setting.default_value.type != UELU_TYPE_NUMBER)
       with_choices.push_back(setting.name());
   }
+
+  // Whether a finished run keeps the plugin's files. Of a search's, only the comparison's runs do.
+  bool KeepsWeights() const { return !is_heat && !(is_of_search && IsCandidateDir(name)); }
 
   // Whether it is a user's script, whose settings the protocol declares. See UELU_TAKES_COMMAND.
   bool RunsCommand() const {

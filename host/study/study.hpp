@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <optional>
 
+#include "host/study/search_plan.hpp"
 #include "host/study/trial.hpp"
 
 namespace uelu::host {
@@ -19,11 +21,14 @@ struct PlannedExperiment {
   std::optional<std::string> after_title{};
   // Whether the spec is taken as the output folder recorded it, with no look at its code or data.
   bool as_recorded = false;
+  // If a search races on it: the experiment at each rung of the race, in the middle of its grid.
+  std::vector<ExperimentSpec> race_rungs{};
 
-  // For the code that plans it: the candidates' specs, and then its own.
+  // For the code that plans it: the specs of its candidates and rungs, and then its own.
   std::vector<ExperimentSpec*> AllSpecs() {
     std::vector<ExperimentSpec*> specs;
     for (ExperimentSpec& candidate : candidates) specs.push_back(&candidate);
+    for (ExperimentSpec& rung : race_rungs) specs.push_back(&rung);
     specs.push_back(&spec);
     return specs;
   }
@@ -40,6 +45,8 @@ struct Study {
   ReportPreferences preferences{};              // that the output folder keeps for later reports
   std::vector<ReporterChoice> reporters{};      // for this command's own report
   std::vector<std::string> report_overrides{};  // the values of --set that reach only that report
+  // If there is one, it races on the first experiment, and chooses the arms of them all.
+  std::optional<SearchPlan> search{};
 };
 
 // A whole study's results, from one of our output folders or from the Python study's.

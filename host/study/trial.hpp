@@ -20,6 +20,8 @@ struct Trial {
 
   // Whether its experiment is a tuning candidate.
   bool IsTuning() const { return IsCandidateDir(experiment->name) && !experiment->is_other_length; }
+  // Whether its validation score is what counts, and its test score must not be shown.
+  bool IsForChoosing() const { return IsTuning() || experiment->is_heat; }
   // Its run's folder, within the output folder.
   std::filesystem::path Folder() const { return RunDir(experiment->name, arm->name, seed); }
   // Such as "mixer gelu seed 1".

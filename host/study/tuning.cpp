@@ -37,9 +37,11 @@ std::vector<GridAxis> AxesFor(const ExperimentSpec& spec, const Formula& formula
 // dimension, and the other axes together give a point's kind.
 class TunedSpace {
  public:
-  TunedSpace(const ExperimentSpec& spec, const Formula& formula)
-      : axes_(AxesFor(spec, formula)),
-        problem_{.seeds = spec.design.tune_seeds.size(), .is_listed_only = spec.grid.listed_only} {
+  TunedSpace(const ExperimentSpec& spec, std::vector<GridAxis> axes)
+      : axes_(std::move(axes)),
+        problem_{.seeds = spec.design.tune_seeds.size(),
+                 .is_listed_only = spec.grid.listed_only,
+                 .most_runs = spec.grid.most_runs} {
     for (const GridAxis& axis : axes_) {
       const std::vector<double> numbers = axis.Numbers();
       is_dimension_.push_back(!numbers.empty());
@@ -155,7 +157,7 @@ statistics::Residuals ResidualsOf(const Arm& arm, const ExperimentResults& resul
 }  // namespace
 
 ArmTuning TuneArm(const ExperimentSpec& spec, const ExperimentResults& results, const Arm& arm) {
-  const TunedSpace space(spec, arm.formula);
+  const TunedSpace space(spec, AxesFor(spec, arm.formula));
   const std::vector<std::int64_t> seeds = TuningSeeds(spec.design);
   statistics::TuningProblem problem = space.problem();
   problem.other_residuals = ResidualsOf(arm, results);
@@ -195,8 +197,28 @@ ArmTuning TuneArm(const ExperimentSpec& spec, const ExperimentResults& results, 
 }
 
 std::size_t MostTuningRuns(const ExperimentSpec& spec, const Formula& formula) {
-  return spec.grid.axes.empty() ? 0
-                                : statistics::MostTuningRuns(TunedSpace(spec, formula).problem());
+  return spec.grid.axes.empty()
+             ? 0
+             : statistics::MostTuningRuns(TunedSpace(spec, AxesFor(spec, formula)).problem());
+}
+
+std::size_t UsualTuningRuns(const ExperimentSpec& spec) {
+  return spec.grid.axes.empty()
+             ? 0
+             : statistics::UsualTuningRuns(TunedSpace(spec, spec.grid.axes).problem());
+}
+
+std::vector<std::vector<Value>> ValuesAroundTheMiddle(const ExperimentSpec& spec) {
+  const TunedSpace space(spec, spec.grid.axes);
+  const statistics::Lattice& lattice = space.problem().lattice;
+  const std::vector<Point> listed = lattice.Listed();
+  std::vector<std::vector<Value>> around;
+  for (const Point& point : lattice.Star(lattice.Middle(0))) {
+    if (std::ranges::count(listed, point) > 0) around.push_back(space.ValuesAt(point));
+  }
+  for (std::size_t kind = 1; kind < lattice.kinds; ++kind)
+    around.push_back(space.ValuesAt(lattice.Middle(kind)));
+  return around;
 }
 
 void AssessTuning(const ExperimentSpec& spec, ExperimentResults& results) {

@@ -32,6 +32,12 @@ ArmTuning TuneArm(const ExperimentSpec& spec, const ExperimentResults& results, 
 // The most runs that the tuning of an arm with that formula can take. 0 if nothing is tuned.
 std::size_t MostTuningRuns(const ExperimentSpec& spec, const Formula& formula);
 
+// As statistics::UsualTuningRuns, for any arm.
+std::size_t UsualTuningRuns(const ExperimentSpec& spec);
+
+// The tuned settings' values in the middle of the grid, and then at its listed neighbours.
+std::vector<std::vector<Value>> ValuesAroundTheMiddle(const ExperimentSpec& spec);
+
 // Sets each arm's `tuning_error` and `tuning_fault`.
 void AssessTuning(const ExperimentSpec& spec, ExperimentResults& results);
 

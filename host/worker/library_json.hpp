@@ -8,7 +8,6 @@
 namespace uelu {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setting, default_value, help, flags, minimum, maximum, choices)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Activation, name, label, aliases, formula, citation)
 
 namespace host {
 

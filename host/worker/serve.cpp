@@ -106,9 +106,9 @@ std::int32_t CallExperiment(const UeluPlugin& plugin, const Call& call, PluginHo
 std::int32_t CallReporter(const UeluPlugin& plugin, const Call& call,
                           const ResultsLoader& load_results, PluginHost& host) {
   const UeluReporter reporter = Named(plugin.reporters, plugin.reporter_count, call.plugin);
-  const ReportRequest request{call.request.settings,
-                              OrThrow(load_results(call.study_dir, call.selection)), call.study_dir,
-                              call.request.path};
+  ReportRequest request = OrThrow(load_results(call.study_dir, call.selection));
+  request.settings = call.request.settings;
+  request.output_dir = call.request.path;
   host.OfferExtensionsOf(request);
   Loan loan;
   return reporter.report(reporter.self, request.Lend(loan), host.abi());

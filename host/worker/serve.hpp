@@ -7,14 +7,13 @@
 #include <filesystem>
 #include <functional>
 #include <uelu/results.hpp>
-#include <vector>
 
 #include "host/study/selection.hpp"
 
 namespace uelu::host {
 
-// Gives a reporter its input. The worker reads that itself, since it may be very large.
-using ResultsLoader = std::function<absl::StatusOr<std::vector<ExperimentResults>>(
+// Gives a reporter's request its results. The worker reads those itself, since they may be large.
+using ResultsLoader = std::function<absl::StatusOr<ReportRequest>(
     const std::filesystem::path& study_dir, const Selection& selection)>;
 
 // Answers the calls that come from the socket on standard input, and then ends the process. There

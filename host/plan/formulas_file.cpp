@@ -1,0 +1,105 @@
+#include "host/plan/formulas_file.hpp"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
+
+#include <utility>
+
+#include "host/plan/arms.hpp"
+#include "host/study/names.hpp"
+#include "host/study/selection.hpp"
+#include "host/terminal/console.hpp"
+#include "sdk/base/files.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/base/unicode.hpp"
+#include "sdk/formula/graph/check.hpp"
+#include "sdk/formula/scale/gains.hpp"
+#include "sdk/formula/text/line.hpp"
+
+namespace uelu::host {
+namespace {
+
+constexpr std::size_t kLargestFormulasFile = 16 << 20;
+constexpr std::size_t kMostBadLinesNamed = 50;
+// Shorter than other names, since a name that is taken gets a number.
+constexpr std::size_t kLongestFormulaName = 80;
+
+// The name, which may be empty, and the rest. An equals sign may also belong to a comparison, a
+// keyword or a parameter, but a name has none of the characters that come before those.
+std::pair<std::string_view, std::string_view> SplitOffName(std::string_view line) {
+  const std::size_t equals = line.find_first_of("=(<>!;");
+  if (equals == std::string_view::npos || line[equals] != '=' ||
+      line.substr(equals).starts_with("=="))
+    return {"", line};
+  return {absl::StripAsciiWhitespace(line.substr(0, equals)),
+          absl::StripAsciiWhitespace(line.substr(equals + 1))};
+}
+
+class LineReader {
+ public:
+  LineReader(const Protocol& protocol, const Catalog& catalog, const ExperimentPlugin& plugin)
+      : plugins_(catalog.CallableActivations()), plugin_(plugin) {
+    for (const ActivationEntry& entry : protocol.activations) {
+      if (entry.formula) own_.push_back({entry.name, "", entry.aliases, *entry.formula});
+    }
+  }
+
+  absl::StatusOr<search::Entrant> Read(std::string_view line) const {
+    const auto [name, text] = SplitOffName(line);
+    if (name.size() > kLongestFormulaName)
+      return Invalid("its name is longer than the limit of ", kLongestFormulaName, " bytes");
+    if (!name.empty()) UELU_RETURN_IF_ERROR(CheckName(name));
+    UELU_ASSIGN_OR_RETURN(Formula parsed, formula::ParseLine(text, own_, plugins_));
+    if (const std::string need = UnmetNeedOf(parsed, plugin_); !need.empty())
+      return Invalid("it ", need);
+    // It must have room for the nodes of its gains.
+    UELU_RETURN_IF_ERROR(
+        formula::Check(formula::WithGains(formula::WithGains(parsed, {3, 3}), {3, 3})));
+    return search::Entrant{search::Origin::kGiven, std::move(parsed), std::string(name),
+                           std::string(text)};
+  }
+
+ private:
+  std::vector<Activation> own_;
+  std::vector<Activation> plugins_;
+  const ExperimentPlugin& plugin_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::vector<search::Entrant>> ReadFormulasFile(const std::filesystem::path& file,
+                                                              const Protocol& protocol,
+                                                              const Catalog& catalog,
+                                                              const ExperimentPlugin& plugin) {
+  UELU_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(file, kLargestFormulasFile));
+  // A byte that is not UTF-8 spoils only its own line.
+  UELU_ASSIGN_OR_RETURN(const std::string text,
+                        DecodeText(bytes, file.string(), InvalidBytes::kReplace));
+  const std::vector<std::string_view> lines = absl::StrSplit(text, '\n');
+  if (lines.size() > kMostRuns + 1)
+    return Invalid(file.string(), " has more lines than the limit of ", kMostRuns);
+  const LineReader reader(protocol, catalog, plugin);
+  std::vector<search::Entrant> entrants;
+  std::size_t bad = 0;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const std::string_view line =
+        absl::StripAsciiWhitespace(lines[i].substr(0, lines[i].find('#')));
+    if (line.empty()) continue;
+    absl::StatusOr<search::Entrant> entrant = reader.Read(line);
+    if (entrant.ok()) {
+      entrants.push_back(*std::move(entrant));
+    } else if (++bad <= kMostBadLinesNamed) {
+      Warn(absl::StrCat(file.string(), ":", i + 1,
+                        ": passing over this line: ", entrant.status().message()));
+    }
+  }
+  if (bad > kMostBadLinesNamed)
+    Warn(absl::StrCat(file.string(), ": passing over ", bad - kMostBadLinesNamed,
+                      " more such lines"));
+  if (!entrants.empty()) return entrants;
+  return Invalid(file.string(),
+                 " has no formula to race; write one on each line, such as z * sigmoid(z)");
+}
+
+}  // namespace uelu::host

@@ -1,0 +1,248 @@
+#include "host/store/search_folder.hpp"
+
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <map>
+#include <span>
+#include <utility>
+
+#include "host/store/identity.hpp"
+#include "host/store/search_changes.hpp"
+#include "host/study/heats.hpp"
+#include "host/terminal/console.hpp"
+#include "sdk/base/files.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/statistics/tuning.hpp"
+
+namespace uelu::host {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A formula may crash a trainer, and must not stop the search for that. But a failure may also be
+// the machine's or the script's, so a run is given up only once it has been tried again. If most of
+// the round has failed, a later command must try it once more. A rival's is never given up.
+bool AllHaveEnded(const std::vector<PlannedRun>& runs, const search::Race& race) {
+  const auto failed = std::ranges::count(runs, UELU_RUN_FAILED, &PlannedRun::status);
+  const bool most_failed = failed > 1 && 2 * failed > std::ssize(runs);
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const search::Entrant& entrant = race.entrants()[race.rounds().back().runs[i].entrant];
+    const bool is_given_up = runs[i].status == UELU_RUN_FAILED &&
+                             entrant.origin != search::Origin::kRival &&
+                             runs[i].failures >= kFailuresOfARaceRun + (most_failed ? 1 : 0);
+    if (!IsFinished(runs[i].status) && !is_given_up) return false;
+  }
+  return true;
+}
+
+search::Outcome OutcomeOf(const FoundRun& run) {
+  if (!run.record) return {};
+  const auto seen = statistics::ObservationOf(run.record->result, run.record->experiment.schema);
+  const bool has_loss = seen && seen->health == statistics::Health::kStable;
+  return {has_loss ? std::optional(seen->loss) : std::nullopt, run.record->seconds};
+}
+
+// Says which of the user's formulas will not be trained, and which are known by another name.
+void RemarkOnGiven(std::span<const search::Entrant> entrants) {
+  constexpr std::size_t kMostRemarks = 20;
+  std::size_t remarks = 0;
+  for (const search::Entrant& entrant : entrants) {
+    if (entrant.origin != search::Origin::kGiven ||
+        (entrant.dropped.empty() && entrant.published.empty()))
+      continue;
+    if (++remarks > kMostRemarks) return Say("search.csv will tell of the other formulas.");
+    Say(entrant.dropped.empty()
+            ? absl::StrCat(entrant.text, " is ", entrant.published, ", up to scale")
+            : absl::StrCat(entrant.text, " is dropped: ", entrant.dropped));
+  }
+}
+
+}  // namespace
+
+SearchFolder::SearchFolder(fs::path root, const Study& study)
+    : root_(std::move(root)),
+      experiment_dir_(root_ / study.experiments.front().spec.name),
+      confirmations_(study.experiments),
+      record_{*study.search, study.experiments.front().race_rungs},
+      rules_(RulesOf(record_.plan)),
+      race_(NewRace(record_.plan, record_.rungs.size())) {
+  for (PlannedExperiment& experiment : confirmations_) experiment.arms.clear();
+}
+
+absl::Status SearchFolder::Advance(Conflicts& conflicts) {
+  UELU_RETURN_IF_ERROR(is_open_ ? ReadPlanIfReplaced() : Open(conflicts));
+  if (!is_open_) return absl::OkStatus();
+  UELU_RETURN_IF_ERROR(ReadRounds(experiment_dir_, record_.plan, race_));
+  for (;; unrecorded_.insert(race_.rounds().size())) {
+    if (race_.HasOpenRound()) {
+      UELU_ASSIGN_OR_RETURN(auto outcomes, ReadOpenRound());
+      if (!outcomes) break;
+      race_.Score(*std::move(outcomes));
+    } else if (search::PlanRound(rules_, race_)) {
+      begun_.insert(race_.rounds().size());
+    } else {
+      due_.clear();
+      break;
+    }
+  }
+  for (const PlannedRun& run : due_) {
+    if (run.status == UELU_RUN_RUNNING) conflicts.running.push_back(run.trial.Folder());
+  }
+  const std::vector<ArmSpec> arms = ConfirmedArms(record_.plan, race_);
+  for (PlannedExperiment& experiment : confirmations_) {
+    experiment.arms = arms;
+    experiment.spec.design.baseline = arms.empty() ? "" : arms.front().name;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status SearchFolder::Open(Conflicts& conflicts) {
+  const absl::StatusOr<SearchRecord> read = ReadSearchRecord(experiment_dir_);
+  if (!absl::IsNotFound(read.status())) UELU_RETURN_IF_ERROR(read.status());
+  const SearchRecord* recorded = read.ok() ? &*read : nullptr;
+  UELU_RETURN_IF_ERROR(FindConflicts(recorded, conflicts));
+  if (!conflicts.folders.empty()) return absl::OkStatus();
+  UELU_RETURN_IF_ERROR(ReadRounds(experiment_dir_, record_.plan, race_));
+  UELU_RETURN_IF_ERROR(
+      CheckBudget(recorded == nullptr ? nullptr : &recorded->plan, record_.plan, race_));
+  for (const std::string& heat : Subfolders(RoundDir(experiment_dir_, 1))) {
+    UELU_RETURN_IF_ERROR(ScanRuns(RoundDir(experiment_dir_, 1) / heat, [&](FoundRun run) {
+      first_runs_.push_back(std::move(run));
+      return absl::OkStatus();
+    }));
+  }
+  is_open_ = true;
+  return absl::OkStatus();
+}
+
+// The race chose the arms of all a search's experiments, so if it must go, they all do.
+absl::Status SearchFolder::FindConflicts(const SearchRecord* recorded, Conflicts& conflicts) const {
+  const std::optional<std::string> raced = FindRacedExperiment(root_);
+  std::string difference;
+  if (recorded != nullptr) {
+    difference = Difference(*recorded, record_, confirmations_.front().declared);
+  } else if (raced) {
+    difference = "the folder's search is on " + *raced;
+  }
+  for (const std::string& name : ExperimentsIn(root_)) {
+    UELU_ASSIGN_OR_RETURN(const auto experiment, FindExperimentRecord(root_ / name));
+    if (!difference.empty()) {
+      conflicts.folders.emplace(name, difference);
+    } else if (!raced &&
+               !(experiment && experiment->experiment.is_of_search && experiment->arms.empty())) {
+      conflicts.folders.emplace(name, "it is a comparison, and a search needs a folder to itself");
+    }
+  }
+  if (conflicts.folders.empty()) return absl::OkStatus();
+  // Any run of the race that is going on is in its last round.
+  std::size_t last = 0;
+  while (raced && Exists(RoundFile(root_ / *raced, last + 1))) ++last;
+  const fs::path round = RoundDir(raced.value_or(""), last);
+  for (const std::string& heat : Subfolders(root_ / round)) {
+    UELU_RETURN_IF_ERROR(ScanRuns(root_ / round / heat, [&](const FoundRun& run) {
+      if (run.status == UELU_RUN_RUNNING)
+        conflicts.running.push_back(RunDir(round / heat, run.arm, run.seed));
+      return absl::OkStatus();
+    }));
+  }
+  return absl::OkStatus();
+}
+
+// Another host may have been given more runs or more formulas, and all must go by the same plan.
+absl::Status SearchFolder::ReadPlanIfReplaced() {
+  const std::string stamp = StampOf(SearchFile(experiment_dir_));
+  if (!stamp_of_plan_ || std::exchange(stamp_of_plan_, stamp) == stamp) return absl::OkStatus();
+  UELU_ASSIGN_OR_RETURN(SearchRecord replaced, ReadSearchRecord(experiment_dir_));
+  record_.plan = std::move(replaced.plan);
+  rules_ = RulesOf(record_.plan);
+  return absl::OkStatus();
+}
+
+std::vector<Trial> SearchFolder::TrialsOf(std::size_t round) const {
+  return TrialsOfRound(record_.plan, confirmations_.front(), race_, round);
+}
+
+// Empty unless its runs have all ended.
+absl::StatusOr<std::optional<std::vector<search::Outcome>>> SearchFolder::ReadOpenRound() {
+  std::map<std::string, RunReader> readers;  // by heat
+  std::vector<search::Outcome> outcomes;
+  due_.clear();
+  for (Trial& trial : TrialsOf(race_.rounds().size())) {
+    const std::string& heat = trial.experiment->name;
+    RunReader& reader = readers.try_emplace(heat, root_ / heat).first->second;
+    UELU_ASSIGN_OR_RETURN(const FoundRun run, reader.Read(trial.arm->name, trial.seed));
+    outcomes.push_back(OutcomeOf(run));
+    due_.push_back({.trial = std::move(trial),
+                    .status = run.status,
+                    .message = run.message,
+                    .attempts = run.record ? run.record->attempts : 0,
+                    .seconds = outcomes.back().seconds,
+                    .is_new = !Exists(run.folder),
+                    .failures = run.record ? run.record->Failures() : 0});
+  }
+  return AllHaveEnded(due_, race_) ? std::optional(std::move(outcomes)) : std::nullopt;
+}
+
+void SearchFolder::AddDue(const ExperimentSpec& raced, std::vector<PlannedRun>& runs) {
+  if (due_.empty()) return;
+  const PlannedExperiment joined{.spec = raced, .race_rungs = record_.rungs};
+  std::vector<Trial> trials = TrialsOfRound(record_.plan, joined, race_, race_.rounds().size());
+  for (std::size_t i = 0; i < due_.size(); ++i) due_[i].trial = std::move(trials[i]);
+  runs.insert(runs.end(), due_.begin(), due_.end());
+}
+
+// Each file is written before any that rests on it, so a kill leaves a folder that can be read.
+absl::Status SearchFolder::Record() {
+  if (!stamp_of_plan_) {
+    RemoveTemporaries(RaceDir(experiment_dir_));
+    UELU_RETURN_IF_ERROR(WriteSearchRecord(experiment_dir_, record_));
+    stamp_of_plan_ = StampOf(SearchFile(experiment_dir_));
+    if (begun_.contains(1) && !statistics::HasTestSplit(confirmations_.front().spec.schema)) {
+      Warn(
+          "the experiment has no test split, so its finalists will be confirmed on new seeds, but "
+          "on the data that chose them");
+    }
+  }
+  const auto has_finalists = [&](std::size_t number) {
+    const std::optional<search::Finish>& finish = race_.rounds()[number - 1].finish;
+    return finish && !finish->finalists.empty();
+  };
+  if (race_.Baseline() &&
+      (std::ranges::any_of(begun_, has_finalists) || !Exists(FinalistsFile(root_))))
+    UELU_RETURN_IF_ERROR(WriteFile(FinalistsFile(root_), FinalistsProtocol(record_.plan, race_)));
+  for (const std::size_t number : std::exchange(unrecorded_, {})) {
+    // A run that was given up still has its files, and so may one whose host was killed.
+    if (!race_.rounds()[number - 1].IsOpen()) {
+      for (const Trial& trial : TrialsOf(number)) RemovePluginsFiles(root_ / trial.Folder());
+    }
+    RemoveTemporaries(RoundDir(experiment_dir_, number));
+    UELU_RETURN_IF_ERROR(WriteRound(experiment_dir_, race_, number));
+  }
+  if (!begun_.empty())
+    RemarkOnGiven(
+        std::span(race_.entrants()).subspan(race_.rounds()[*begun_.begin() - 1].first_entrant));
+  begun_.clear();
+  return RecordHeats();
+}
+
+absl::Status SearchFolder::RecordHeats() const {
+  std::map<std::string, std::pair<const ExperimentSpec*, std::map<std::string, ArmSpec>>> heats;
+  for (const PlannedRun& run : due_) {
+    auto& [spec, arms] = heats[run.trial.experiment->name];
+    spec = run.trial.experiment.get();
+    arms.try_emplace(run.trial.arm->name, *run.trial.arm)
+        .first->second.seeds.push_back(run.trial.seed);
+  }
+  for (auto& [name, heat] : heats) {
+    ExperimentRecord record{*heat.first};
+    for (auto& [arm_name, arm] : heat.second) record.arms.push_back(std::move(arm));
+    UELU_RETURN_IF_ERROR(WriteExperimentRecord(ExperimentFile(root_ / name), record));
+  }
+  for (const PlannedRun& run : due_) {
+    if (run.is_new) UELU_RETURN_IF_ERROR(MakeFolder(root_ / run.trial.Folder()));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace uelu::host

@@ -1,0 +1,70 @@
+// Joining a planned search with what an output folder holds of it, round by round.
+#ifndef UELU_HOST_STORE_SEARCH_FOLDER_HPP_
+#define UELU_HOST_STORE_SEARCH_FOLDER_HPP_
+
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "host/store/experiment_folder.hpp"
+#include "host/store/search_record.hpp"
+
+namespace uelu::host {
+
+// A run of a race that has failed this often may count as a loss for its formula.
+inline constexpr std::int64_t kFailuresOfARaceRun = 2;
+
+// A round reads only its own runs, so its cost does not grow with those of the earlier ones. Make
+// another one if the folder may have been archived.
+class SearchFolder {
+ public:
+  // `study` has a search, and must outlive it.
+  SearchFolder(std::filesystem::path root, const Study& study);
+
+  // Scores the open round if its runs have ended, and plans the next. It writes nothing. If the
+  // folder holds another search, or a study that is none, it only adds that to `conflicts`.
+  absl::Status Advance(Conflicts& conflicts);
+
+  // The study's experiments, with the best rival and the finalists as their arms. Only the arms
+  // change, and only in Advance.
+  const std::vector<PlannedExperiment>& confirmations() const { return confirmations_; }
+  // Some of the race's runs, which show what code it began with.
+  const std::vector<FoundRun>& first_runs() const { return first_runs_; }
+
+  // Appends the open round's runs. `raced` is the first confirmation's spec, joined with the
+  // folder.
+  void AddDue(const ExperimentSpec& raced, std::vector<PlannedRun>& runs);
+
+  // Records all that Advance decided, and an empty folder for each new run.
+  absl::Status Record();
+
+  const SearchPlan& plan() const { return record_.plan; }
+  const search::Race& race() const { return race_; }
+
+ private:
+  absl::Status Open(Conflicts& conflicts);
+  absl::Status FindConflicts(const SearchRecord* recorded, Conflicts& conflicts) const;
+  absl::Status ReadPlanIfReplaced();
+  absl::StatusOr<std::optional<std::vector<search::Outcome>>> ReadOpenRound();
+  std::vector<Trial> TrialsOf(std::size_t round) const;
+  absl::Status RecordHeats() const;
+
+  std::filesystem::path root_;
+  std::filesystem::path experiment_dir_;
+  std::vector<PlannedExperiment> confirmations_;
+  SearchRecord record_;
+  search::Rules rules_;
+  search::Race race_;
+  bool is_open_ = false;
+  std::optional<std::string> stamp_of_plan_;  // empty until this host has recorded its own
+  std::vector<FoundRun> first_runs_;
+  std::vector<PlannedRun> due_;
+  std::set<std::size_t> unrecorded_;  // the rounds that this host has begun or scored
+  std::set<std::size_t> begun_;       // those of them that it has begun
+};
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_STORE_SEARCH_FOLDER_HPP_

@@ -1,0 +1,168 @@
+#include "host/study/heats.hpp"
+
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <map>
+
+#include "host/study/setting_text.hpp"
+#include "sdk/formula/graph/identity.hpp"
+#include "sdk/formula/scale/gains.hpp"
+#include "sdk/formula/text/line.hpp"
+#include "sdk/statistics/outcome.hpp"
+#include "sdk/statistics/tuning.hpp"
+
+namespace uelu::host {
+namespace {
+
+bool TunesTheGain(const SearchPlan& plan) {
+  return plan.points.front().Find(formula::kInputGain) != nullptr;
+}
+
+ArmSpec ArmWithGain(const search::Entrant& entrant, double gain) {
+  ArmSpec arm{.name = entrant.name,
+              .label = entrant.name,
+              .formula = formula::WithGains(entrant.formula, {.input = gain})};
+  arm.formula_hash = formula::Hash(arm.formula);
+  return arm;
+}
+
+Schema ValidationPartOf(Schema schema) {
+  auto [metric, from_curve] = statistics::TuningMetricOf(schema);
+  metric.flags |= UELU_METRIC_PRIMARY | UELU_METRIC_VALIDATION;
+  const Metric* tracking = statistics::TrackingMetric(schema);
+  schema.curve_metrics = tracking == nullptr ? std::vector<Metric>() : std::vector{*tracking};
+  schema.final_metrics = from_curve ? std::vector<Metric>() : std::vector{metric};
+  return schema;
+}
+
+ExperimentSpec HeatOf(const SearchPlan& plan, const PlannedExperiment& experiment,
+                      std::size_t round, std::size_t rung, std::size_t point) {
+  ExperimentSpec heat = experiment.race_rungs.at(rung);
+  std::vector<Value> moved;
+  for (const Value& value : plan.points.at(point).values) {
+    if (value == *plan.points.front().Find(value.name)) continue;
+    heat.settings.Set(value);
+    if (std::ranges::count(experiment.spec.design.tuned, value.name) > 0) moved.push_back(value);
+  }
+  heat.name =
+      RoundDir(experiment.spec.name, round) / absl::StrCat("rung-", rung + 1, NameSuffix(moved));
+  heat.is_heat = true;
+  heat.schema = ValidationPartOf(heat.schema);
+  // The experiment's own spec has what the output folder has learned of the code.
+  heat.builds = experiment.spec.builds;
+  for (const auto& [name, file] : experiment.spec.script_files) heat.script_files[name] = file;
+  return heat;
+}
+
+const Activation* FindNamedFinalist(const SearchPlan& plan, const search::Entrant& finalist) {
+  const auto named = std::ranges::find(plan.named, finalist.name, &Activation::name);
+  const bool is_it = named != plan.named.end() && finalist.published == finalist.name;
+  return is_it ? &*named : nullptr;
+}
+
+// A finalist keeps the form in which it was written or published if tuning can be left to find its
+// scale. Otherwise it takes the scale at which it raced.
+ArmSpec FinalistArm(const SearchPlan& plan, const search::Race& race, std::size_t id) {
+  search::Entrant finalist = race.entrants()[id];
+  if (const Activation* named = FindNamedFinalist(plan, finalist)) {
+    finalist.formula = named->formula;
+    return ArmWithGain(finalist, 1);
+  }
+  if (!TunesTheGain(plan)) return ArmWithGain(finalist, RacingGain(plan, finalist));
+  const Settings& best = plan.points.at(race.StandingsOf(id).back().point);
+  const double octaves = std::round(std::log2(finalist.gain * best.Number(formula::kInputGain) /
+                                              plan.points.front().Number(formula::kInputGain)));
+  return ArmWithGain(finalist, std::abs(octaves) > 1 ? std::exp2(octaves) : 1);
+}
+
+}  // namespace
+
+search::Race NewRace(const SearchPlan& plan, std::size_t rungs) {
+  return {search::StagesOf(rungs, plan.points.size()), plan.named};
+}
+
+search::Rules RulesOf(const SearchPlan& plan) {
+  search::Rules rules = plan.rules;
+  for (const ArmSpec& rival : plan.rivals)
+    rules.rivals.push_back({search::Origin::kRival, rival.formula, rival.name});
+  if (plan.forms) rules.propose = std::bind_front(search::Evolve, *plan.forms);
+  return rules;
+}
+
+double RacingGain(const SearchPlan& plan, const search::Entrant& entrant) {
+  constexpr double kFarthestFromPublished = 8;
+  const bool is_rival = entrant.origin == search::Origin::kRival;
+  // A bend that is far from where its author's inputs are is a detail, such as an epsilon.
+  const bool is_far = std::max(entrant.gain, 1 / entrant.gain) > kFarthestFromPublished;
+  if (is_far && (is_rival || entrant.origin == search::Origin::kCatalogue)) return 1;
+  return is_rival && !TunesTheGain(plan) ? 1 : entrant.gain;
+}
+
+std::vector<Trial> TrialsOfRound(const SearchPlan& plan, const PlannedExperiment& experiment,
+                                 const search::Race& race, std::size_t round) {
+  std::map<std::pair<std::size_t, std::size_t>, std::shared_ptr<const ExperimentSpec>> heats;
+  std::map<std::size_t, std::shared_ptr<const ArmSpec>> arms;
+  std::vector<Trial> trials;
+  for (const search::RaceRun& run : race.rounds().at(round - 1).runs) {
+    const std::size_t rung = race.stages()[run.stage].rung;
+    auto& heat = heats[{rung, run.point}];
+    if (!heat)
+      heat =
+          std::make_shared<const ExperimentSpec>(HeatOf(plan, experiment, round, rung, run.point));
+    auto& arm = arms[run.entrant];
+    const search::Entrant& entrant = race.entrants()[run.entrant];
+    if (!arm)
+      arm = std::make_shared<const ArmSpec>(ArmWithGain(entrant, RacingGain(plan, entrant)));
+    trials.push_back({heat, arm, plan.seeds.at(run.seed)});
+  }
+  return trials;
+}
+
+void KeepOnlyValidation(const Schema& of_heat, RunResult& run) {
+  std::vector<Table> kept;
+  const auto keep = [&](const char* name, std::vector<std::string> columns,
+                        const std::vector<Metric>& metrics) {
+    const Table* table = run.Find(name);
+    if (table == nullptr) return;
+    for (const Metric& metric : metrics) columns.push_back(metric.name);
+    Table& part = kept.emplace_back(name);
+    for (std::size_t row = 0; row < table->rows(); ++row) {
+      Row cells;
+      for (const std::string& column : columns) {
+        if (const auto value = table->At(row, column)) cells.emplace_back(column, *value);
+      }
+      part.Append(cells);
+    }
+  };
+  keep(UELU_TABLE_CURVE, {of_heat.step_name}, of_heat.curve_metrics);
+  keep(UELU_TABLE_FINAL, {"best_" + of_heat.step_name, "total_seconds"}, of_heat.final_metrics);
+  run.tables = std::move(kept);
+}
+
+std::vector<ArmSpec> ConfirmedArms(const SearchPlan& plan, const search::Race& race) {
+  const std::optional<std::size_t> baseline = race.Baseline();
+  if (!baseline) return {};
+  std::vector<ArmSpec> arms = {plan.rivals.at(*baseline)};
+  for (const std::size_t id : race.Finalists()) arms.push_back(FinalistArm(plan, race, id));
+  for (ArmSpec& arm : arms) {
+    arm.order = &arm - arms.data();
+    arm.seeds = plan.rivals.front().seeds;
+  }
+  return arms;
+}
+
+std::string FinalistsProtocol(const SearchPlan& plan, const search::Race& race) {
+  std::string text = plan.protocol_text;
+  for (const std::size_t id : race.Finalists()) {
+    const search::Entrant& finalist = race.entrants()[id];
+    absl::StrAppend(&text, "\n[activations.", TomlKey(finalist.name), "]\ndefault = true\n");
+    if (FindNamedFinalist(plan, finalist) == nullptr)
+      text += formula::ToTomlKeys(FinalistArm(plan, race, id).formula);
+  }
+  return text;
+}
+
+}  // namespace uelu::host

@@ -1,0 +1,38 @@
+// A search's race as trials. A heat is the part of one round that has the same settings. It is
+// stored and run as an experiment, whose runs record nothing but their validation scores.
+#ifndef UELU_HOST_STUDY_HEATS_HPP_
+#define UELU_HOST_STUDY_HEATS_HPP_
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "host/study/study.hpp"
+
+namespace uelu::host {
+
+// A race that has not begun.
+search::Race NewRace(const SearchPlan& plan, std::size_t rungs);
+search::Rules RulesOf(const SearchPlan& plan);
+
+// Each formula races with its bend where GELU's is, so that the scale at which it was written
+// cannot win. A rival does too, unless its confirmation could not then reach that scale.
+double RacingGain(const SearchPlan& plan, const search::Entrant& entrant);
+
+// One for each run of that round, which counts from 1. `experiment` is the one that is raced on.
+std::vector<Trial> TrialsOfRound(const SearchPlan& plan, const PlannedExperiment& experiment,
+                                 const search::Race& race, std::size_t round);
+
+// Takes out of a heat's run all that the race does not read, its test scores above all.
+void KeepOnlyValidation(const Schema& of_heat, RunResult& run);
+
+// The best rival and then the finalists, as the arms of their confirmation. None if there are no
+// finalists yet.
+std::vector<ArmSpec> ConfirmedArms(const SearchPlan& plan, const search::Race& race);
+
+// All of finalists.toml.
+std::string FinalistsProtocol(const SearchPlan& plan, const search::Race& race);
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_STUDY_HEATS_HPP_

@@ -1,0 +1,32 @@
+// What a search asks for, besides its experiments. The output folder keeps the last command's.
+#ifndef UELU_HOST_STUDY_SEARCH_PLAN_HPP_
+#define UELU_HOST_STUDY_SEARCH_PLAN_HPP_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/study/specs.hpp"
+#include "sdk/search/evolution.hpp"
+#include "sdk/search/rounds.hpp"
+
+namespace uelu::host {
+
+struct SearchPlan {
+  // These cannot change once the race has begun, and neither can its rungs.
+  std::vector<ArmSpec> rivals{};
+  std::vector<Settings> points{};     // the tuned settings at each of the race's points
+  std::vector<std::int64_t> seeds{};  // the race's, which nothing else uses
+
+  // A later command may change these.
+  std::vector<std::string> experiments{};  // on which the finalists are confirmed
+  search::Rules rules{};                   // without its rivals and its proposer
+  std::optional<search::Forms> forms{};    // empty if only the user's formulas race
+  std::vector<Activation> named{};         // as in search::Field
+  std::string protocol_text{};             // all of finalists.toml that comes before the finalists
+};
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_STUDY_SEARCH_PLAN_HPP_
