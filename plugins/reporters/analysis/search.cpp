@@ -137,11 +137,12 @@ std::string_view NameOf(SearchOutcome outcome) {
 
 std::optional<SearchReport> AnalyzeSearch(const ReportRequest& request, const StudyReport& study) {
   if (!request.search) return std::nullopt;
-  SearchReport search{.results = &*request.search,
-                      .caveat = study.empty() ? "" : study.front().caveat,
-                      .rungs = RungsOf(*request.search),
-                      .most_rows = MostArms(request.settings),
-                      .counts = CountsOf(request)};
+  SearchReport search{
+      .results = &*request.search,
+      .caveat = Caveat(request.search->results_flags, request.search->dataset_flags),
+      .rungs = RungsOf(*request.search),
+      .most_rows = MostArms(request.settings),
+      .counts = CountsOf(request)};
   search.board = Leaderboard(*request.search, search.rungs);
   for (const Placing& placing : search.board) {
     if (placing.candidate->Is(UELU_CANDIDATE_BASELINE)) search.baseline = placing.candidate;

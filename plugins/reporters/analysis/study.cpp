@@ -21,17 +21,6 @@
 namespace uelu::reporters {
 namespace {
 
-std::string Caveat(const ExperimentResults& results) {
-  std::vector<std::string_view> parts;
-  if ((results.dataset.flags & UELU_DATASET_SYNTHETIC) != 0) {
-    parts.emplace_back("synthetic data");
-  } else if ((results.dataset.flags & UELU_DATASET_UNOFFICIAL) != 0) {
-    parts.emplace_back("unofficial data");
-  }
-  if ((results.flags & UELU_RESULTS_DRY_RUN) != 0) parts.emplace_back("dry run");
-  return absl::StrJoin(parts, ", ");
-}
-
 // Whether any run of the arm with that name has ended, in tuning or after it.
 bool HasResult(const ExperimentResults& results, const std::string& name) {
   const auto has_ended = [](const RunResult& run) { return run.status >= UELU_RUN_DONE; };
@@ -204,6 +193,17 @@ std::size_t MostArms(const Settings& settings) {
   return static_cast<std::size_t>(settings.Integer("most_arms"));
 }
 
+std::string Caveat(std::uint32_t results_flags, std::uint32_t dataset_flags) {
+  std::vector<std::string_view> parts;
+  if ((dataset_flags & UELU_DATASET_SYNTHETIC) != 0) {
+    parts.emplace_back("synthetic data");
+  } else if ((dataset_flags & UELU_DATASET_UNOFFICIAL) != 0) {
+    parts.emplace_back("unofficial data");
+  }
+  if ((results_flags & UELU_RESULTS_DRY_RUN) != 0) parts.emplace_back("dry run");
+  return absl::StrJoin(parts, ", ");
+}
+
 StudyReport Analyze(const ReportRequest& request) {
   StudyReport study;
   const bool any_begun = std::ranges::any_of(request.experiments, HasBegun);
@@ -211,7 +211,7 @@ StudyReport Analyze(const ReportRequest& request) {
     if (results.arms.empty() || (any_begun && !HasBegun(results))) continue;
     ExperimentReport experiment{.results = &results,
                                 .label = LabelOf(results),
-                                .caveat = Caveat(results),
+                                .caveat = Caveat(results.flags, results.dataset.flags),
                                 .primary = statistics::PrimaryMetric(results.schema)};
     experiment.confirms_a_search = request.search.has_value();
     experiment.arms = DescribeArms(results, request.settings.Text("sample_sd"));

@@ -164,6 +164,9 @@ std::vector<Setting> SharedSettings();
 // The most activations that a table or a figure shows.
 std::size_t MostArms(const Settings& settings);
 
+// Such as "synthetic data, dry run", from the UELU_RESULTS_* and UELU_DATASET_* flags; or empty.
+std::string Caveat(std::uint32_t results_flags, std::uint32_t dataset_flags);
+
 StudyReport Analyze(const ReportRequest& request);
 
 // How many different names its arms have, with those that are waiting or not shown.

@@ -58,13 +58,15 @@ struct SearchResults {
   std::vector<std::string> rungs{};
   std::vector<SearchCandidate> candidates{};
   std::int64_t race_runs = 0;
+  std::uint32_t results_flags = 0;
+  std::uint32_t dataset_flags = 0;
 
   bool Is(std::uint32_t flag) const { return (flags & flag) != 0; }
 
   const UeluSearch* Lend(Loan& loan) const {
     return loan.Own(UeluSearch{sizeof(UeluSearch), flags, experiment.c_str(), metric.Lend(loan),
                                loan.Texts(rungs), rungs.size(), loan.List(candidates),
-                               candidates.size(), race_runs});
+                               candidates.size(), race_runs, results_flags, dataset_flags});
   }
   static SearchResults Copy(const UeluSearch* lent) {
     const auto s = detail::ReadStruct(lent, "a search");
@@ -73,7 +75,9 @@ struct SearchResults {
             Metric::Copy(s.metric),
             detail::CopyTexts(s.rungs, s.rung_count),
             detail::CopyList<SearchCandidate>(s.candidates, s.candidate_count),
-            s.race_runs};
+            s.race_runs,
+            s.results_flags,
+            s.dataset_flags};
   }
 };
 

@@ -28,7 +28,7 @@ typedef struct UeluSearchCandidate {
   uint32_t flags;             /* UELU_CANDIDATE_* */
   const char* name;           /* a finalist's arm has the same */
   const char* text;           /* the formula, as a line of a --formulas file would have it */
-  const UeluFormula* formula; /* as written; it raced as f(gain * z) */
+  const UeluFormula* formula; /* as written; it last raced as f(gain * z) */
   double gain;
   double cost;                /* of one value and its gradient, where GELU's is 1 */
   const char* origin;         /* "rival", "catalogue", "evolved" or "given" */
@@ -56,7 +56,9 @@ typedef struct UeluSearch {
   uint64_t rung_count;
   const UeluSearchCandidate* const* candidates; /* in the order in which they entered */
   uint64_t candidate_count;
-  int64_t race_runs; /* done so far */
+  int64_t race_runs;      /* done so far */
+  uint32_t results_flags; /* these two are the experiment's UELU_RESULTS_* and UELU_DATASET_* */
+  uint32_t dataset_flags;
 } UeluSearch;
 
 #endif /* UELU_ABI_EXT_SEARCH_H_ */
