@@ -12,6 +12,7 @@
 #include "host/protocol/setting_value.hpp"
 #include "host/study/candidates.hpp"
 #include "host/study/gains.hpp"
+#include "host/study/heats.hpp"
 #include "host/study/names.hpp"
 #include "host/study/tuning.hpp"
 #include "sdk/base/status.hpp"
@@ -51,19 +52,19 @@ absl::Status CheckIsOneEntry(const Protocol& protocol, const Study& study) {
                  absl::StrJoin(names, ", "), "; choose one with --experiments");
 }
 
-// The points that differ from the first in their input gain alone come last.
-void AddPoints(const PlannedExperiment& raced, SearchPlan& plan) {
+// The race tries other input gains by itself, so its points all have the grid's middle one. Each of
+// the user's formulas gets that chance from the start, while evolution has many more to get
+// through.
+void AddPoints(const PlannedExperiment& raced, const SearchOptions& search, SearchPlan& plan) {
   if (!raced.spec.design.IsTuned()) return plan.points.assign(1, {});
   for (const std::vector<Value>& values : ValuesAroundTheMiddle(raced.spec))
     plan.points.push_back(TunedSettingsAt(raced, values));
-  if (!raced.spec.has_gains || raced.Tunes(formula::kMatchOutput) ||
-      !raced.spec.settings.Bool(formula::kMatchOutput) || !raced.Tunes(formula::kInputGain))
-    return;
+  if (!raced.spec.has_gains || !raced.Tunes(formula::kInputGain)) return;
   const double middle = plan.points.front().Number(formula::kInputGain);
-  plan.rules.points_of_gain =
-      std::ranges::stable_partition(plan.points, [&](const Settings& point) {
-        return point.Number(formula::kInputGain) == middle;
-      }).size();
+  std::erase_if(plan.points,
+                [&](const Settings& point) { return point.Number(formula::kInputGain) != middle; });
+  plan.gains = search.formulas.empty() ? search::GainTuning::kLastRung
+                                       : search::GainTuning::kFirstAndLastRung;
 }
 
 absl::StatusOr<ExperimentSpec> RungOf(const PlannedExperiment& raced, const Settings& middle,
@@ -99,9 +100,9 @@ absl::Status AddRungs(std::vector<Node> rungs, const SearchPlan& plan, PlannedEx
 }
 
 // They are far from any usual seed, and from those that tuning adds.
-std::vector<std::int64_t> RaceSeeds(const PlannedExperiment& raced, std::size_t points) {
+std::vector<std::int64_t> RaceSeeds(const PlannedExperiment& raced, const SearchPlan& plan) {
   constexpr std::int64_t kFirstSeed = 2'000'001;
-  const search::Stage last = search::StagesOf(raced.race_rungs.size(), points).back();
+  const search::Stage last = NewRace(plan, raced.race_rungs.size()).stages().back();
   const Design& design = raced.spec.design;
   std::set<std::int64_t> taken(design.seeds.begin(), design.seeds.end());
   taken.insert(design.tune_seeds.begin(), design.tune_seeds.end());
@@ -201,9 +202,9 @@ absl::StatusOr<Study> PlanSearch(Protocol protocol, const Catalog& catalog,
     plan.experiments.push_back(experiment.spec.name);
     ReserveConfirmation(experiment, plan.rules);
   }
-  AddPoints(raced, plan);
+  AddPoints(raced, search, plan);
   UELU_RETURN_IF_ERROR(AddRungs(protocol.search.rungs, plan, raced));
-  plan.seeds = RaceSeeds(raced, plan.points.size());
+  plan.seeds = RaceSeeds(raced, plan);
   if (search.formulas.empty()) {
     UELU_ASSIGN_OR_RETURN(plan.forms, FormsOf(protocol.search, plan.rivals, listed->plugin));
   } else {

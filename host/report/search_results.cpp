@@ -28,7 +28,8 @@ std::string DescribeRung(const RecordedSearch& search, const search::Stage& stag
     if (!std::ranges::all_of(rungs, has_it) && !is_free_text)
       parts.push_back(FormatValues(Abridged({value})));
   }
-  if (&rung == &rungs.back() && search.record.plan.points.size() > 1) parts.emplace_back("tuned");
+  if (stage.tries_gains) parts.emplace_back("the best of 3 gains");
+  if (stage.rung > 0 && (&stage - 1)->Tunes()) parts.emplace_back("tuned");
   parts.push_back(absl::StrCat(stage.seeds, stage.seeds == 1 ? " seed" : " seeds"));
   return absl::StrJoin(parts, ", ");
 }
@@ -36,19 +37,20 @@ std::string DescribeRung(const RecordedSearch& search, const search::Stage& stag
 SearchCandidate CandidateOf(const RecordedSearch& search, std::size_t id, int direction) {
   const search::Race& race = search.race;
   const search::Entrant& entrant = race.entrants()[id];
+  const std::span<const search::Standing> standings = race.StandingsOf(id);
   SearchCandidate candidate{
       .name = entrant.name,
       .text = entrant.text,
       .formula = entrant.formula,
       .flags = entrant.origin == search::Origin::kRival ? std::uint32_t{UELU_CANDIDATE_RIVAL} : 0,
-      .gain = RacingGain(search.record.plan, entrant),
+      .gain = RacingGain(search.record.plan, entrant,
+                         standings.empty() ? search::Variant() : standings.back().best),
       .cost = formula::CostOf(entrant.formula),
       .origin = search::NameOf(entrant.origin),
       .published = entrant.published,
       .dropped = entrant.dropped};
   for (const std::size_t parent : entrant.parents)
     candidate.parents.push_back(race.entrants()[parent].name);
-  const std::span<const search::Standing> standings = race.StandingsOf(id);
   for (std::size_t stage = 0; stage < standings.size(); ++stage) {
     const search::Standing& standing = standings[stage];
     // A stage that tunes is the first half of the last rung, and ends it only if all its runs
@@ -65,9 +67,12 @@ SearchCandidate CandidateOf(const RecordedSearch& search, std::size_t id, int di
 SearchResults ResultsOf(const RecordedSearch& search) {
   const search::Race& race = search.race;
   const Schema& schema = search.experiment.schema;
-  SearchResults results{.experiment = search.experiment.name,
-                        .metric = statistics::TuningMetricOf(schema).metric,
-                        .race_runs = race.runs_done()};
+  SearchResults results{
+      .experiment = search.experiment.name,
+      .metric = statistics::TuningMetricOf(schema).metric,
+      .race_runs = race.runs_done(),
+      .results_flags = search.experiment.dry_run ? std::uint32_t{UELU_RESULTS_DRY_RUN} : 0,
+      .dataset_flags = search.experiment.dataset.flags};
   if (search::IsOver(search.record.plan.rules, race)) results.flags |= UELU_SEARCH_RACE_IS_OVER;
   if (!statistics::HasTestSplit(schema)) results.flags |= UELU_SEARCH_NO_TEST_SPLIT;
   for (const search::Stage& stage : race.stages()) {

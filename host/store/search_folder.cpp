@@ -103,6 +103,9 @@ absl::Status SearchFolder::Open(Conflicts& conflicts) {
   const SearchRecord* recorded = read.ok() ? &*read : nullptr;
   UELU_RETURN_IF_ERROR(FindConflicts(recorded, conflicts));
   if (!conflicts.folders.empty()) return absl::OkStatus();
+  // Scores on the first rung compare only if all have had as many tries.
+  if (recorded != nullptr) record_.plan.gains = recorded->plan.gains;
+  race_ = NewRace(record_.plan, record_.rungs.size());
   UELU_RETURN_IF_ERROR(ReadRounds(experiment_dir_, record_.plan, race_));
   UELU_RETURN_IF_ERROR(
       CheckBudget(recorded == nullptr ? nullptr : &recorded->plan, record_.plan, race_));

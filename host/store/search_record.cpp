@@ -27,11 +27,14 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Origin, {{Origin::kEvolved, NameOf(Origin::kEvolved
                                       {Origin::kRival, NameOf(Origin::kRival)},
                                       {Origin::kCatalogue, NameOf(Origin::kCatalogue)},
                                       {Origin::kGiven, NameOf(Origin::kGiven)}})
+NLOHMANN_JSON_SERIALIZE_ENUM(GainTuning, {{GainTuning::kNowhere, "nowhere"},
+                                          {GainTuning::kLastRung, "last rung"},
+                                          {GainTuning::kFirstAndLastRung, "first and last rung"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entrant, name, text, origin, parents, published, dropped, gain,
                                    fingerprint, formula)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Forms, gated, trainable, seed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rules, budget, keep, confirms, runs_of_a_finalist,
-                                   runs_of_the_baseline, points_of_gain, given)
+                                   runs_of_the_baseline, given)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finish, budget, keep, finalists, baseline)
 
 }  // namespace uelu::search
@@ -65,11 +68,11 @@ void BeginRoundFrom(const Json& json, const SearchPlan& plan, search::Race& race
     race.field().Add(std::move(entrant));
   }
   for (const Json& numbers : json.at("runs")) {
-    const search::RaceRun& run =
-        round.runs.emplace_back(numbers.at(0), numbers.at(1), numbers.at(2), numbers.at(3));
+    const search::RaceRun& run = round.runs.emplace_back(
+        numbers.at(0), numbers.at(1), search::Variant{numbers.at(2), numbers.at(3)}, numbers.at(4));
     Require(run.entrant < race.entrants().size() && run.stage < race.stages().size() &&
                 run.stage == race.StandingsOf(run.entrant).size() &&
-                run.point < plan.points.size() && run.seed < plan.seeds.size(),
+                run.variant.point < plan.points.size() && run.seed < plan.seeds.size(),
             "a run does not follow from the earlier rounds");
   }
   json.at("finish").get_to(round.finish);
@@ -92,6 +95,7 @@ std::optional<std::string> FindRacedExperiment(const fs::path& root) {
 absl::StatusOr<SearchRecord> ReadSearchRecord(const fs::path& experiment_dir) {
   return ReadRecord(SearchFile(experiment_dir), [](const Json& json) {
     SearchRecord record{{.points = json.at("points"),
+                         .gains = json.at("gains"),
                          .seeds = json.at("seeds"),
                          .experiments = json.at("experiments"),
                          .rules = json.at("rules"),
@@ -104,7 +108,7 @@ absl::StatusOr<SearchRecord> ReadSearchRecord(const fs::path& experiment_dir) {
     for (const Activation& named : plan.named) OrThrow(formula::Check(named.formula));
     for (const search::Entrant& given : plan.rules.given) OrThrow(formula::Check(given.formula));
     Require(!plan.rivals.empty() && !plan.experiments.empty() && record.rungs.size() > 1 &&
-                plan.rules.points_of_gain < plan.points.size(),
+                !plan.points.empty(),
             "it lacks its rivals, experiments, rungs or points");
     return record;
   });
@@ -117,6 +121,7 @@ absl::Status WriteSearchRecord(const fs::path& experiment_dir, const SearchRecor
                                                    {"forms", plan.forms},
                                                    {"rules", plan.rules},
                                                    {"points", plan.points},
+                                                   {"gains", plan.gains},
                                                    {"seeds", plan.seeds},
                                                    {"rivals", plan.rivals},
                                                    {"rungs", record.rungs},
@@ -154,8 +159,8 @@ absl::Status WriteRound(const fs::path& experiment_dir, const search::Race& race
   for (const char* list : {"entrants", "runs", "losses_and_seconds"}) json[list] = Json::array();
   for (std::size_t id = round.first_entrant; id < end; ++id)
     json["entrants"].push_back(race.entrants()[id]);
-  for (const auto& [entrant, stage, point, seed] : round.runs)
-    json["runs"].push_back({entrant, stage, point, seed});
+  for (const auto& [entrant, stage, variant, seed] : round.runs)
+    json["runs"].push_back({entrant, stage, variant.point, variant.doublings, seed});
   for (const auto& [loss, seconds] : round.outcomes)
     json["losses_and_seconds"].push_back(Json::array({loss, seconds}));
   return WriteFile(RoundFile(experiment_dir, number), CompactJson(json) + "\n");

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <functional>
 #include <map>
+#include <tuple>
 
 #include "host/study/setting_text.hpp"
 #include "sdk/formula/graph/identity.hpp"
@@ -17,9 +18,7 @@
 namespace uelu::host {
 namespace {
 
-bool TunesTheGain(const SearchPlan& plan) {
-  return plan.points.front().Find(formula::kInputGain) != nullptr;
-}
+bool TunesTheGain(const SearchPlan& plan) { return plan.gains != search::GainTuning::kNowhere; }
 
 ArmSpec ArmWithGain(const search::Entrant& entrant, double gain) {
   ArmSpec arm{.name = entrant.name,
@@ -39,14 +38,16 @@ Schema ValidationPartOf(Schema schema) {
 }
 
 ExperimentSpec HeatOf(const SearchPlan& plan, const PlannedExperiment& experiment,
-                      std::size_t round, std::size_t rung, std::size_t point) {
+                      std::size_t round, std::size_t rung, const search::Variant& variant) {
   ExperimentSpec heat = experiment.race_rungs.at(rung);
   std::vector<Value> moved;
-  for (const Value& value : plan.points.at(point).values) {
+  for (const Value& value : plan.points.at(variant.point).values) {
     if (value == *plan.points.front().Find(value.name)) continue;
     heat.settings.Set(value);
     if (std::ranges::count(experiment.spec.design.tuned, value.name) > 0) moved.push_back(value);
   }
+  if (variant.doublings != 0)
+    moved.push_back(Value::Number("gain_times", std::exp2(variant.doublings)));
   heat.name =
       RoundDir(experiment.spec.name, round) / absl::StrCat("rung-", rung + 1, NameSuffix(moved));
   heat.is_heat = true;
@@ -71,17 +72,16 @@ ArmSpec FinalistArm(const SearchPlan& plan, const search::Race& race, std::size_
     finalist.formula = named->formula;
     return ArmWithGain(finalist, 1);
   }
-  if (!TunesTheGain(plan)) return ArmWithGain(finalist, RacingGain(plan, finalist));
-  const Settings& best = plan.points.at(race.StandingsOf(id).back().point);
-  const double octaves = std::round(std::log2(finalist.gain * best.Number(formula::kInputGain) /
-                                              plan.points.front().Number(formula::kInputGain)));
-  return ArmWithGain(finalist, std::abs(octaves) > 1 ? std::exp2(octaves) : 1);
+  const double gain = RacingGain(plan, finalist, race.StandingsOf(id).back().best);
+  if (!TunesTheGain(plan)) return ArmWithGain(finalist, gain);
+  const double doublings = std::round(std::log2(gain));
+  return ArmWithGain(finalist, std::abs(doublings) > 1 ? std::exp2(doublings) : 1);
 }
 
 }  // namespace
 
 search::Race NewRace(const SearchPlan& plan, std::size_t rungs) {
-  return {search::StagesOf(rungs, plan.points.size()), plan.named};
+  return {search::StagesOf(rungs, plan.points.size(), plan.gains), plan.named};
 }
 
 search::Rules RulesOf(const SearchPlan& plan) {
@@ -92,31 +92,32 @@ search::Rules RulesOf(const SearchPlan& plan) {
   return rules;
 }
 
-double RacingGain(const SearchPlan& plan, const search::Entrant& entrant) {
+double RacingGain(const SearchPlan& plan, const search::Entrant& entrant,
+                  const search::Variant& variant) {
   constexpr double kFarthestFromPublished = 8;
   const bool is_rival = entrant.origin == search::Origin::kRival;
-  // A bend that is far from where its author's inputs are is a detail, such as an epsilon.
-  const bool is_far = std::max(entrant.gain, 1 / entrant.gain) > kFarthestFromPublished;
-  if (is_far && (is_rival || entrant.origin == search::Origin::kCatalogue)) return 1;
-  return is_rival && !TunesTheGain(plan) ? 1 : entrant.gain;
+  // In an activation that has a name, a bend so far from the usual inputs is a detail like an
+  // epsilon.
+  const bool is_detail = std::max(entrant.gain, 1 / entrant.gain) > kFarthestFromPublished &&
+                         (is_rival || entrant.origin == search::Origin::kCatalogue);
+  const bool is_as_written = is_detail || (is_rival && !TunesTheGain(plan));
+  return std::ldexp(is_as_written ? 1 : entrant.gain, variant.doublings);
 }
 
 std::vector<Trial> TrialsOfRound(const SearchPlan& plan, const PlannedExperiment& experiment,
                                  const search::Race& race, std::size_t round) {
-  std::map<std::pair<std::size_t, std::size_t>, std::shared_ptr<const ExperimentSpec>> heats;
-  std::map<std::size_t, std::shared_ptr<const ArmSpec>> arms;
+  std::map<std::tuple<std::size_t, std::size_t, int>, std::shared_ptr<const ExperimentSpec>> heats;
   std::vector<Trial> trials;
-  for (const search::RaceRun& run : race.rounds().at(round - 1).runs) {
-    const std::size_t rung = race.stages()[run.stage].rung;
-    auto& heat = heats[{rung, run.point}];
+  for (const auto& [id, stage, variant, seed] : race.rounds().at(round - 1).runs) {
+    const std::size_t rung = race.stages()[stage].rung;
+    auto& heat = heats[{rung, variant.point, variant.doublings}];
     if (!heat)
-      heat =
-          std::make_shared<const ExperimentSpec>(HeatOf(plan, experiment, round, rung, run.point));
-    auto& arm = arms[run.entrant];
-    const search::Entrant& entrant = race.entrants()[run.entrant];
-    if (!arm)
-      arm = std::make_shared<const ArmSpec>(ArmWithGain(entrant, RacingGain(plan, entrant)));
-    trials.push_back({heat, arm, plan.seeds.at(run.seed)});
+      heat = std::make_shared<const ExperimentSpec>(HeatOf(plan, experiment, round, rung, variant));
+    const search::Entrant& entrant = race.entrants()[id];
+    trials.push_back(
+        {heat,
+         std::make_shared<const ArmSpec>(ArmWithGain(entrant, RacingGain(plan, entrant, variant))),
+         plan.seeds.at(seed)});
   }
   return trials;
 }

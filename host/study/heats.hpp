@@ -17,7 +17,8 @@ search::Rules RulesOf(const SearchPlan& plan);
 
 // Each formula races with its bend where GELU's is, so that the scale at which it was written
 // cannot win. A rival does too, unless its confirmation could not then reach that scale.
-double RacingGain(const SearchPlan& plan, const search::Entrant& entrant);
+double RacingGain(const SearchPlan& plan, const search::Entrant& entrant,
+                  const search::Variant& variant);
 
 // One for each run of that round, which counts from 1. `experiment` is the one that is raced on.
 std::vector<Trial> TrialsOfRound(const SearchPlan& plan, const PlannedExperiment& experiment,

@@ -16,7 +16,8 @@ namespace uelu::host {
 struct SearchPlan {
   // These cannot change once the race has begun, and neither can its rungs.
   std::vector<ArmSpec> rivals{};
-  std::vector<Settings> points{};     // the tuned settings at each of the race's points
+  std::vector<Settings> points{};  // the tuned settings at each of the race's points
+  search::GainTuning gains = search::GainTuning::kNowhere;
   std::vector<std::int64_t> seeds{};  // the race's, which nothing else uses
 
   // A later command may change these.

@@ -39,6 +39,7 @@ class TunedSpace {
  public:
   TunedSpace(const ExperimentSpec& spec, std::vector<GridAxis> axes)
       : axes_(std::move(axes)),
+        has_gains_(spec.has_gains),
         problem_{.seeds = spec.design.tune_seeds.size(),
                  .is_listed_only = spec.grid.listed_only,
                  .most_runs = spec.grid.most_runs} {
@@ -100,6 +101,9 @@ class TunedSpace {
       case TuningFault::kNoScore:
         return "tuning gave no candidate a score";
       case TuningFault::kAllAlike:
+        // The host itself applies a gain, so if that makes no difference, any choice is the best.
+        if (axes_.size() == 1 && axes_.front().setting() == formula::kInputGain && has_gains_)
+          return "";
         return "tuning gave every candidate the same score, so the tuned setting seems unused";
       case TuningFault::kNoBottom:
         return "scores showed no bottom in all the candidates that tuning may try, so move the "
@@ -120,6 +124,7 @@ class TunedSpace {
 
  private:
   std::vector<GridAxis> axes_;
+  bool has_gains_;
   std::vector<bool> is_dimension_;
   statistics::TuningProblem problem_;
 };

@@ -14,7 +14,7 @@ constexpr std::size_t kSeedsOfTheLastRung = 3;
 
 // One entrant's runs at one stage, as they are added up.
 struct Tally {
-  std::map<std::size_t, double> sums{};  // by point; infinite where a run had no loss
+  std::vector<std::pair<Variant, double>> sums{};  // infinite where a run had no loss
   double seconds = 0;
   double runs = 0;
   std::int64_t race_runs = 0;
@@ -29,14 +29,18 @@ struct Tally {
 
 }  // namespace
 
-std::vector<Stage> StagesOf(std::size_t rungs, std::size_t points) {
-  std::vector<Stage> stages = {{}};
-  const auto add = [&](std::size_t rung, std::size_t seeds, std::size_t tried) {
-    stages.push_back({rung, stages.back().first_seed + stages.back().seeds, seeds, tried});
+std::vector<Stage> StagesOf(std::size_t rungs, std::size_t points, GainTuning gains) {
+  std::vector<Stage> stages = {{.tries_gains = gains == GainTuning::kFirstAndLastRung}};
+  const auto add = [&](Stage stage) {
+    stage.first_seed = stages.back().first_seed + stages.back().seeds;
+    stages.push_back(stage);
   };
-  for (std::size_t rung = 1; rung + 1 < rungs; ++rung) add(rung, kSeedsOfAMiddleRung, 1);
-  if (points > 1) add(rungs - 1, 1, points);
-  add(rungs - 1, kSeedsOfTheLastRung, 1);
+  for (std::size_t rung = 1; rung + 1 < rungs; ++rung)
+    add({.rung = rung, .seeds = kSeedsOfAMiddleRung});
+  const Stage tuning{
+      .rung = rungs - 1, .points = points, .tries_gains = gains != GainTuning::kNowhere};
+  if (tuning.Tunes()) add(tuning);
+  add({.rung = rungs - 1, .seeds = kSeedsOfTheLastRung});
   return stages;
 }
 
@@ -52,7 +56,9 @@ void Race::Score(std::vector<Outcome> outcomes) {
   for (std::size_t i = 0; i < round.runs.size(); ++i) {
     const RaceRun& run = round.runs[i];
     Tally& tally = tallies[{run.stage, run.entrant}];
-    tally.sums[run.point] += round.outcomes.at(i).loss.value_or(INFINITY);
+    if (tally.sums.empty() || tally.sums.back().first != run.variant)
+      tally.sums.emplace_back(run.variant, 0);
+    tally.sums.back().second += round.outcomes.at(i).loss.value_or(INFINITY);
     tally.seconds += round.outcomes[i].seconds;
     ++tally.runs;
     tally.race_runs = ++runs_done_;

@@ -19,15 +19,32 @@ struct Stage {
   std::size_t rung = 0;
   std::size_t first_seed = 0;  // no two stages share a seed
   std::size_t seeds = 1;
-  std::size_t points = 1;  // the combinations of the tuned settings that it tries
+  // How many combinations of the tuned settings it tries, and whether it tries half and twice the
+  // input gain too. Later stages go on with the best of those.
+  std::size_t points = 1;
+  bool tries_gains = false;
 
-  bool Tunes() const { return points > 1; }
-  std::int64_t runs() const { return static_cast<std::int64_t>(seeds * points); }
+  // Whether it is the stage that tunes for the last rung.
+  bool Tunes() const { return rung > 0 && (points > 1 || tries_gains); }
+  std::int64_t runs() const {
+    return static_cast<std::int64_t>(seeds * (points + (tries_gains ? 2 : 0)));
+  }
 };
 
-// `rungs` is at least 2. Of the `points`, number 0 is the one that a stage uses if it does not
-// tune.
-std::vector<Stage> StagesOf(std::size_t rungs, std::size_t points);
+// Where a race tries other input gains.
+enum class GainTuning { kNowhere, kLastRung, kFirstAndLastRung };
+
+// `rungs` is at least 2. An entrant starts at the first of the `points`.
+std::vector<Stage> StagesOf(std::size_t rungs, std::size_t points,
+                            GainTuning gains = GainTuning::kNowhere);
+
+// The values at which an entrant runs.
+struct Variant {
+  std::size_t point = 0;
+  int doublings = 0;  // of the input gain with which it entered
+
+  bool operator==(const Variant&) const = default;
+};
 
 struct Outcome {
   // The validation score, negated if more is better. Empty if the run diverged, was unstable or
@@ -39,7 +56,7 @@ struct Outcome {
 struct RaceRun {
   std::size_t entrant = 0;
   std::size_t stage = 0;
-  std::size_t point = 0;
+  Variant variant{};
   std::size_t seed = 0;
 };
 
@@ -63,8 +80,8 @@ struct Round {
 
 // What an entrant scored at one stage.
 struct Standing {
-  std::optional<double> loss{};  // the mean over the seeds, at its best point; empty as in Outcome
-  std::size_t point = 0;
+  std::optional<double> loss{};  // the mean over the seeds, at its best; empty as in Outcome
+  Variant best{};
   double seconds = 0;          // the mean of its runs'
   std::int64_t race_runs = 0;  // up to and with its last
 };

@@ -57,34 +57,36 @@ std::size_t LeadersFor(const Rules& rules, const Race& race, std::size_t stage) 
   return rules.keep * (race.stages().back().rung + 1 - race.stages()[stage].rung);
 }
 
-void AddRuns(const Rules& rules, const Race& race, std::size_t entrant, std::size_t index,
-             Round& round) {
+void AddRuns(const Race& race, std::size_t entrant, std::size_t index, Round& round) {
   const Stage& stage = race.stages()[index];
-  const std::size_t tuned = index == 0 ? 0 : race.StandingsOf(entrant).back().point;
-  std::size_t points = stage.points;
-  if (stage.Tunes() &&
-      !formula::InputGainMatters(race.entrants()[entrant].formula, /*match_output=*/true))
-    points -= rules.points_of_gain;
-  for (std::size_t point = 0; point < points; ++point) {
+  const Variant best = index == 0 ? Variant() : race.StandingsOf(entrant).back().best;
+  std::vector<Variant> variants = {best};
+  for (std::size_t point = 1; point < stage.points; ++point)
+    variants.push_back({point, best.doublings});
+  if (stage.tries_gains &&
+      formula::InputGainMatters(race.entrants()[entrant].formula, /*match_output=*/true)) {
+    for (const int step : {-1, 1}) variants.push_back({best.point, best.doublings + step});
+  }
+  for (const Variant& variant : variants) {
     for (std::size_t seed = 0; seed < stage.seeds; ++seed)
-      round.runs.push_back({entrant, index, tuned + point, stage.first_seed + seed});
+      round.runs.push_back({entrant, index, variant, stage.first_seed + seed});
   }
 }
 
 // The rivals all go on, and so do the best of the others, as far as the quotas allow.
-void Promote(const Rules& rules, const Race& race, Round& round) {
+void Promote(const Race& race, Round& round) {
   const std::vector<std::size_t> entries = CountEntries(race);
   // The longest runs come first, so that the short ones fill the end of the round.
   for (std::size_t stage = entries.size() - 1; stage > 0; --stage) {
     const auto is_ready = [&](std::size_t id) { return race.StandingsOf(id).size() == stage; };
     for (std::size_t id = 0; id < race.entrants().size() && IsRival(race, id); ++id) {
-      if (is_ready(id)) AddRuns(rules, race, id, stage, round);
+      if (is_ready(id)) AddRuns(race, id, stage, round);
     }
     std::size_t taken = entries[stage];
     for (const std::size_t id : race.Ranking(stage - 1)) {
       if (taken >= QuotaOf(race, stage, entries[stage - 1])) break;
       if (IsRival(race, id) || !is_ready(id)) continue;
-      AddRuns(rules, race, id, stage, round);
+      AddRuns(race, id, stage, round);
       ++taken;
     }
   }
@@ -103,7 +105,7 @@ std::vector<std::size_t> BestOf(const Race& race, std::size_t stage, std::size_t
 void PromoteLeaders(const Rules& rules, const Race& race, Round& round) {
   for (std::size_t stage = 1; stage < race.stages().size() && round.runs.empty(); ++stage) {
     for (const std::size_t id : BestOf(race, stage - 1, LeadersFor(rules, race, stage))) {
-      if (race.StandingsOf(id).size() == stage) AddRuns(rules, race, id, stage, round);
+      if (race.StandingsOf(id).size() == stage) AddRuns(race, id, stage, round);
     }
   }
 }
@@ -217,10 +219,10 @@ bool PlanRound(const Rules& rules, Race& race) {
   if (newcomers == 0 && IsOver(rules, race)) return false;
 
   Round& round = race.BeginRound();
-  Promote(rules, race, round);
+  Promote(race, round);
   Enter(rules, newcomers, race);
   for (std::size_t id = round.first_entrant; id < race.entrants().size(); ++id) {
-    if (race.entrants()[id].dropped.empty()) AddRuns(rules, race, id, 0, round);
+    if (race.entrants()[id].dropped.empty()) AddRuns(race, id, 0, round);
   }
   if (round.runs.empty()) PromoteLeaders(rules, race, round);
   if (round.runs.empty()) round.finish = ChooseFinalists(rules, race);

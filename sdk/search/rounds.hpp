@@ -21,9 +21,6 @@ struct Rules {
   // The most runs that confirming a finalist can take, and those of the baseline.
   std::int64_t runs_of_a_finalist = 0;
   std::int64_t runs_of_the_baseline = 0;
-  // How many of the last points differ from the first in their input gain alone. They are left out
-  // for a formula whose gain cannot matter.
-  std::size_t points_of_gain = 0;
   std::vector<Entrant> rivals{};
   std::vector<Entrant> given{};  // the user's; those whose text has entered are passed over
   Proposer propose{};            // null if only the given formulas race
