@@ -8,6 +8,8 @@ uelu_add_benchmark(report_bench
 add_dependencies(report_bench paper_plugin html_plugin)
 uelu_add_benchmark(scale_bench SOURCES scale_bench.cpp LIBRARIES uelu_formula uelu_test_support)
 add_dependencies(scale_bench uelu_activations)
+uelu_add_benchmark(search_bench SOURCES search_bench.cpp LIBRARIES uelu_host uelu_test_support)
+add_dependencies(search_bench uelu-host planted uelu_activations paper_plugin html_plugin)
 if(UELU_WITH_TORCH)
   uelu_add_benchmark(study_bench SOURCES study_bench.cpp LIBRARIES uelu_host uelu_test_support)
   add_dependencies(study_bench toy_installation uelu_plugins)

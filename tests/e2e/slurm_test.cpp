@@ -5,6 +5,7 @@
 
 #include "sdk/base/status.hpp"
 #include "tests/e2e/harness.hpp"
+#include "tests/e2e/search_fixture.hpp"
 
 namespace uelu::testing {
 namespace {
@@ -220,6 +221,22 @@ TEST_F(RealSlurm, TunesAndTestsRoundAfterRoundWithNobodyPresent) {
   EXPECT_EQ(Metrics(root), Metrics("local"));
   EXPECT_EQ(Read(root + "/comparisons.csv"), Read("local/comparisons.csv"));
   EXPECT_EQ(Read(root + "/bowl/tuning.csv"), Read("local/bowl/tuning.csv"));
+}
+
+TEST_F(RealSlurm, RacesAndConfirmsASearchAsThisMachineWould) {
+  host = BuildDir() / "bin/uelu-host";
+  dir.Write("search.toml", PlantedProtocol("settings = { input_gain = 1, is_fragile = true }\n"));
+  dir.Write("ideas.txt", absl::StrCat("crash = z * atan(z)\nz * tanh(z)\nmine = ", kPlanted));
+  const Words search = {"search",        "search.toml", "--formulas", "ideas.txt",
+                        "--activations", "gelu",        "--seeds",    "1-3"};
+  ASSERT_THAT(Host(search + Words{"--output-root", "local"}), Succeeds());
+  ASSERT_THAT(Host(search + Words{"--executor", "slurm"}), Succeeds());
+  for (const char* stage : {"race/round-3", "race/round-5", "runs"})
+    ASSERT_TRUE(Eventually([&] { return Has(std::string("out/planted/") + stage); })) << stage;
+  ASSERT_TRUE(QueueEmpties());
+  EXPECT_EQ(Metrics("out"), Metrics("local"));
+  EXPECT_EQ(Read("out/comparisons.csv"), Read("local/comparisons.csv"));
+  EXPECT_THAT(Column("out/comparisons.csv", "activation"), ElementsAre("mine"));
 }
 
 TEST_F(RealSlurm, ReportsAfterAFailedTaskAndPassesOnARefusal) {
