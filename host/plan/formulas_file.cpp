@@ -76,7 +76,7 @@ absl::StatusOr<std::vector<search::Entrant>> ReadFormulasFile(const std::filesys
   // A byte that is not UTF-8 spoils only its own line.
   UELU_ASSIGN_OR_RETURN(const std::string text,
                         DecodeText(bytes, file.string(), InvalidBytes::kReplace));
-  const std::vector<std::string_view> lines = absl::StrSplit(text, '\n');
+  const std::vector<std::string_view> lines = absl::StrSplit(text, absl::ByAnyChar("\n\r"));
   if (lines.size() > kMostRuns + 1)
     return Invalid(file.string(), " has more lines than the limit of ", kMostRuns);
   const LineReader reader(protocol, catalog, plugin);

@@ -1,5 +1,6 @@
 #include "host/store/search_folder.hpp"
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
@@ -48,8 +49,8 @@ void RemarkOnGiven(std::span<const search::Entrant> entrants) {
   constexpr std::size_t kMostRemarks = 20;
   std::size_t remarks = 0;
   for (const search::Entrant& entrant : entrants) {
-    if (entrant.origin != search::Origin::kGiven ||
-        (entrant.dropped.empty() && entrant.published.empty()))
+    const bool has_other_name = !absl::StrContains(entrant.text, entrant.published);
+    if (entrant.origin != search::Origin::kGiven || (entrant.dropped.empty() && !has_other_name))
       continue;
     if (++remarks > kMostRemarks) return Say("search.csv will tell of the other formulas.");
     Say(entrant.dropped.empty()

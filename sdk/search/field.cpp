@@ -8,6 +8,7 @@
 #include <array>
 #include <utility>
 
+#include "sdk/formula/inspect/cost.hpp"
 #include "sdk/formula/scale/nearest.hpp"
 #include "sdk/formula/text/line.hpp"
 
@@ -17,16 +18,13 @@ const char* NameOf(Origin origin) {
   return std::array{"rival", "catalogue", "evolved", "given"}.at(static_cast<std::size_t>(origin));
 }
 
-std::optional<std::size_t> ShapeIndex::Find(
-    const Formula& formula, double fingerprint,
-    const std::function<const Formula&(std::size_t)>& formula_of) const {
-  std::set<std::size_t> alike;
+std::vector<std::size_t> ShapeIndex::Near(double fingerprint) const {
+  std::vector<std::size_t> alike;
   for (auto near = ids_.lower_bound(fingerprint - formula::kFingerprintTolerance);
        near != ids_.end() && near->first <= fingerprint + formula::kFingerprintTolerance; ++near)
-    alike.insert(near->second);
-  const auto same = std::ranges::find_if(
-      alike, [&](std::size_t id) { return formula::IsRescaling(formula, formula_of(id)); });
-  return same == alike.end() ? std::nullopt : std::optional(*same);
+    alike.push_back(near->second);
+  std::ranges::sort(alike);
+  return alike;
 }
 
 Field::Field(std::vector<Activation> named) : named_(std::move(named)) {}
@@ -47,15 +45,11 @@ Entrant Field::Screen(Entrant entrant, const absl::StatusOr<formula::Shape>& sha
   }
   if (!shape.ok()) {
     entrant.dropped = shape.status().message();
+  } else if (const Entrant* twin = FindTwin(entrant)) {
+    entrant.dropped = absl::StrCat("it is ", twin->name, ", up to scale");
+    entrant.published = twin->published;
   } else {
-    const auto of_entrant = [&](std::size_t id) -> const Formula& { return entrants_[id].formula; };
-    const auto of_named = [&](std::size_t id) -> const Formula& { return named_[id].formula; };
-    if (const auto twin = shapes_.Find(entrant.formula, entrant.fingerprint, of_entrant)) {
-      entrant.dropped = absl::StrCat("it is ", entrants_[*twin].name, ", up to scale");
-      entrant.published = entrants_[*twin].published;
-    } else if (const auto id = NamedShapes().Find(entrant.formula, entrant.fingerprint, of_named)) {
-      entrant.published = entrant.origin == Origin::kCatalogue ? entrant.name : named_[*id].name;
-    }
+    entrant.published = PublishedNameOf(entrant);
   }
   if (entrant.name.empty() && entrant.dropped.empty()) entrant.name = entrant.published;
   entrant.name = FreeName(entrant);
@@ -67,6 +61,26 @@ void Field::Add(Entrant entrant) {
   if (entrant.dropped.empty()) shapes_.Add(entrant.fingerprint, entrants_.size());
   names_.insert(absl::AsciiStrToLower(entrant.name));
   entrants_.push_back(std::move(entrant));
+}
+
+const Entrant* Field::FindTwin(const Entrant& entrant) const {
+  for (const std::size_t id : shapes_.Near(entrant.fingerprint)) {
+    if (formula::IsRescaling(entrant.formula, entrants_[id].formula)) return &entrants_[id];
+  }
+  return nullptr;
+}
+
+// Some published activations are rescalings of others, as QuickGELU is of SiLU. The entrant's own
+// name is then preferred, and after that the one with the shortest formula.
+std::string Field::PublishedNameOf(const Entrant& entrant) const {
+  std::vector<std::size_t> alike = NamedShapes().Near(entrant.fingerprint);
+  std::ranges::stable_sort(alike, {}, [&](std::size_t id) {
+    return named_[id].name == entrant.name ? 0 : formula::LengthOf(named_[id].formula);
+  });
+  for (const std::size_t id : alike) {
+    if (formula::IsRescaling(entrant.formula, named_[id].formula)) return named_[id].name;
+  }
+  return "";
 }
 
 const ShapeIndex& Field::NamedShapes() const {

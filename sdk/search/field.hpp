@@ -3,7 +3,6 @@
 #define UELU_SDK_SEARCH_FIELD_HPP_
 
 #include <cstddef>
-#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -40,15 +39,13 @@ struct Entrant {
   double fingerprint = 0;
 };
 
-// Finds a formula's rescalings among many others.
+// Finds a formula's rescalings among many others, by its fingerprint.
 class ShapeIndex {
  public:
   void Add(double fingerprint, std::size_t id) { ids_.emplace(fingerprint, id); }
 
-  // The lowest id whose formula, as `formula_of` gives it, is a rescaling of this one.
-  std::optional<std::size_t> Find(
-      const Formula& formula, double fingerprint,
-      const std::function<const Formula&(std::size_t)>& formula_of) const;
+  // In ascending order: the ids of all its rescalings, and seldom of any other formula.
+  std::vector<std::size_t> Near(double fingerprint) const;
 
  private:
   std::multimap<double, std::size_t> ids_;
@@ -72,6 +69,8 @@ class Field {
   const std::vector<Activation>& named() const { return named_; }
 
  private:
+  const Entrant* FindTwin(const Entrant& entrant) const;  // null if there is none
+  std::string PublishedNameOf(const Entrant& entrant) const;
   const ShapeIndex& NamedShapes() const;
   std::string FreeName(const Entrant& entrant) const;
 

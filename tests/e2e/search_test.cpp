@@ -67,7 +67,8 @@ z * (
 wide = z * sigmoid(u)
 learned = z * sigmoid(a * z) + a * sin(z); a = 0.3
 a/b = z * z
-)");
+)"
+                                           "z / (1 + exp(-3 * z))\rquick_gelu = quick_gelu(z)");
   ASSERT_THAT(output, Succeeds());
   EXPECT_THAT(output.err,
               AllOf(HasSubstr("ideas.txt:10: passing over this line"),
@@ -78,9 +79,10 @@ a/b = z * z
   EXPECT_THAT(Candidate("flat").dropped, HasSubstr("constant"));
   EXPECT_THAT(Candidate("line").dropped, HasSubstr("linear"));
   EXPECT_THAT(Candidate("pole").dropped, HasSubstr("not finite"));
+  EXPECT_EQ(Candidate("quick_gelu_2").dropped, "it is silu, up to scale");
   EXPECT_EQ(Candidate("mish").text, "z * tanh(softplus(z))");
   EXPECT_THAT(host::Subfolders(dir / "out/planted/race/round-1/rung-1/runs"),
-              ElementsAre("gelu", "learned", "mine", "mish", "soft"));
+              ElementsAre("gelu", "learned", "mine", "mish", "silu", "soft"));
   EXPECT_THAT(Column("out/comparisons.csv", "activation"), ElementsAre("mine"));
 }
 
@@ -113,6 +115,21 @@ TEST_F(Searching, ConfirmsOnEveryRungOfALadder) {
   EXPECT_THAT(Host({"report", "out", "--experiments", "planted"}), ExitsWith(2, "holds a search"));
   ASSERT_THAT(Host({"drop", "out", "--experiments", "planted_width_4"}), Succeeds());
   EXPECT_THAT(Host({"report", "out"}), ExitsWith(2, "has lost its runs of planted_width_4"));
+}
+
+TEST_F(Searching, GivesAVerdictThoughTheGainMakesNoDifference) {
+  dir.Write(
+      "train.sh",
+      R"sh(echo "{\"loss\": 1.$UELU_SEED$(grep -c tanh "$UELU_FOLDER/uelu_activation.py")}")sh");
+  dir.Write("search.toml", R"(output_root = "out"
+seeds = [1, 2]
+reporters.paper.settings.figures = false
+activations.gelu = {}
+experiments.mine = { plugin = "script", command = ["sh", "train.sh"], metric = "loss", better = "lower" }
+)");
+  const ProgramOutput output = SearchAmong("z * tanh(z)");
+  ASSERT_THAT(output, ExitsWith(0, "has no test split"));
+  EXPECT_THAT(Verdicts(), ElementsAre("inconclusive"));
 }
 
 TEST_F(Searching, TakesDivergenceAndCrashesOfCandidatesInItsStride) {
