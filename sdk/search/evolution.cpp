@@ -1,21 +1,25 @@
 // Children are bred from the leaders and the catalogue, several for each place in the race. A
-// forecast from the leaders' shapes then chooses those that enter.
+// forecast from the leaders' shapes then chooses those that enter, and those that have
+// children of their own before any run.
 #include "sdk/search/evolution.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <optional>
 #include <set>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "sdk/formula/graph/identity.hpp"
 #include "sdk/formula/graph/operations.hpp"
 #include "sdk/formula/inspect/cost.hpp"
 #include "sdk/search/dice.hpp"
 #include "sdk/search/forecast.hpp"
 #include "sdk/search/leaders.hpp"
 #include "sdk/search/mutation.hpp"
+#include "sdk/search/pruning.hpp"
 #include "sdk/search/term.hpp"
 
 namespace uelu::search {
@@ -26,10 +30,16 @@ constexpr std::size_t kBestConsulted = 24;
 constexpr std::size_t kLatestConsulted = 40;
 
 // A run costs far more than a child does, so this many are bred for each that enters.
-constexpr std::size_t kBrood = 8;
+constexpr std::size_t kBrood = 24;
 constexpr std::size_t kMostWaiting = 64;
 // After this many broods in a row of which none can enter, there is taken to be nothing new.
-constexpr std::size_t kMostBarrenBroods = 100;
+constexpr std::size_t kMostBarrenBroods = 32;
+
+// One child in so many is a short random formula, which lets a race leave a local optimum.
+constexpr std::size_t kOneRandomIn = 5;
+// This share of the others comes from the few waiting children that have the best forecasts.
+constexpr double kShareOfGrandchildren = 0.4;
+constexpr std::size_t kMostPromising = 8;
 
 // A parent's chance falls with the square of its place. It loses places for each better one of a
 // similar shape, so that one family does not take all the offspring.
@@ -47,7 +57,7 @@ constexpr std::size_t kOneRetrainedIn = 16;
 constexpr double kHardlyDiffers = 0.01;
 // In Forecast's ranks: the worth of being unlike all others, and the price of a unit of BulkOf.
 constexpr double kWorthOfNovelty = 0.5;
-constexpr double kPriceOfBulk = 0.04;
+constexpr double kPriceOfBulk = 0.015;
 
 std::size_t CountTrainables(const Formula& formula) {
   return std::ranges::count(formula.parameters, std::uint32_t{UELU_PARAMETER_TRAINABLE},
@@ -152,29 +162,58 @@ class Generation {
   Parent PickParent(std::size_t one_stranger_in) {
     if (!parents_.empty() && !dice_.OneIn(one_stranger_in)) return dice_.PickByWeight(parents_);
     if (!catalogue_.empty() && dice_.OneIn(2)) return dice_.Pick(catalogue_);
+    return {.term = ShortRandomTerm()};
+  }
+
+  Term ShortRandomTerm() {
     const bool gated = forms_.gated && dice_.OneIn(2);
-    return {.term = RandomTerm(1 + dice_.Below(4), gated, dice_)};
+    return RandomTerm(1 + dice_.Below(4), gated, dice_);
   }
 
   void Breed() {
+    if (dice_.OneIn(kOneRandomIn)) {
+      AddChild(ShortRandomTerm(), {});
+    } else if (has_scores_ && !children_.empty() && dice_.Uniform() < kShareOfGrandchildren) {
+      BreedFromAChild();
+    } else {
+      BreedFromAParent();
+    }
+  }
+
+  // So a change that needs several steps, or its constants tuned, takes only one run.
+  void BreedFromAChild() {
+    const Entrant& child =
+        children_[dice_.Below(std::min(children_.size(), kMostPromising))].entrant;
+    const std::optional<Term> term = ToTerm(child.formula);
+    if (!term) return;
+    AddChild(dice_.OneIn(3) ? MoveConstant(*term, dice_) : Mutate(*term, forms_.gated, dice_),
+             child.parents);
+  }
+
+  void BreedFromAParent() {
     const Parent parent = PickParent(has_scores_ ? 8 : 2);
-    Entrant child;
-    if (parent.entrant) child.parents.push_back(*parent.entrant);
+    std::vector<std::size_t> parents;
+    if (parent.entrant) parents.push_back(*parent.entrant);
     Term term;
-    if (dice_.OneIn(4)) {
+    if (dice_.OneIn(3)) {
+      term = Correct(parent.term, dice_);
+    } else if (dice_.OneIn(4)) {
       const Parent donor = PickParent(3);
-      if (donor.entrant && donor.entrant != parent.entrant) child.parents.push_back(*donor.entrant);
+      if (donor.entrant && donor.entrant != parent.entrant) parents.push_back(*donor.entrant);
       term = Cross(parent.term, donor.term, dice_);
     } else {
       term = Mutate(parent.term, forms_.gated, dice_);
     }
     while (dice_.OneIn(4)) term = Mutate(std::move(term), forms_.gated, dice_);
     // A parameter that does not help would otherwise stay in a family for good.
-    if (dice_.OneIn(4)) term = Frozen(std::move(term));
-    if (term == parent.term && parent.entrant) return;
+    if (dice_.OneIn(2)) term = Frozen(std::move(term));
+    if (term != parent.term || !parent.entrant) AddChild(term, std::move(parents));
+  }
+
+  void AddChild(const Term& term, std::vector<std::size_t> parents) {
     std::optional<Formula> formula = ToFormula(term);
-    if (!formula) return;
-    child.formula = *std::move(formula);
+    if (!formula || !bred_.insert(formula::Hash(*formula)).second) return;
+    Entrant child{.formula = *std::move(formula), .parents = std::move(parents)};
     if (std::optional<Hopeful> hopeful = Assess(std::move(child)))
       children_.push_back(*std::move(hopeful));
   }
@@ -224,6 +263,8 @@ class Generation {
     while (!hopefuls.empty()) {
       Hopeful best = std::move(hopefuls.front());
       hopefuls.erase(hopefuls.begin());
+      if (best.entrant.origin == Origin::kEvolved)
+        Prune(kHardlyDiffers, best.entrant.formula, best.shape);
       if (Enter(std::move(best.entrant), best.shape)) return true;
     }
     return false;
@@ -260,6 +301,7 @@ class Generation {
   std::vector<Parent> catalogue_;
   std::vector<Hopeful> named_;  // those that have yet to enter
   std::vector<Hopeful> children_;
+  std::set<std::string> bred_;  // the hash of each child so far
 };
 
 }  // namespace

@@ -251,6 +251,21 @@ Term Mutate(Term term, bool gated, Dice& dice) {
   return term;
 }
 
+Term Correct(const Term& term, Dice& dice) {
+  const bool gated = term.Reads(UELU_INPUT_U);
+  Term x = Term::Input(gated && dice.OneIn(2) ? UELU_INPUT_U : UELU_INPUT_Z);
+  if (dice.OneIn(4)) x = Plus(x, RandomAmount(dice));
+  if (dice.OneIn(2)) x = Times(dice.Pick(kFactors), x);
+  if (!dice.OneIn(8)) x = RandomFunctionOf(x, dice);
+  if (dice.OneIn(4)) return Call(UELU_OP_MULTIPLY, term, Blend(Term::Constant(1), x, dice));
+  return Blend(term, x, dice);
+}
+
+Term MoveConstant(Term term, Dice& dice) {
+  Mutator(term, /*gated=*/false, dice).MoveConstant();
+  return term;
+}
+
 Term MutateTrainables(Term term, Dice& dice) {
   if (const Term* part = PickPart(term, dice, IsParameter); part != nullptr && dice.OneIn(2)) {
     const Term parameter = *part;

@@ -16,6 +16,12 @@ Term RandomTerm(std::size_t steps, bool gated, Dice& dice);
 // One change to the shape of a term that reads an input. It may come to read u if `gated`.
 Term Mutate(Term term, bool gated, Dice& dice);
 
+// term + c * f(x) or term * (1 + c * f(x)), for a random function of one of the term's inputs.
+Term Correct(const Term& term, Dice& dice);
+
+// Changes one of the term's numbers, if it has any.
+Term MoveConstant(Term term, Dice& dice);
+
 // Freezes a parameter, or adds one, and leaves the shape at the start of training as it is.
 Term MutateTrainables(Term term, Dice& dice);
 

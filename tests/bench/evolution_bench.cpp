@@ -1,107 +1,74 @@
-// How many runs evolution needs to find a planted shape, against proposals that are blind to the
-// scores, and how long it takes to propose. planted.hpp says what counts as found.
-#include <absl/strings/str_cat.h>
+// How many runs evolution needs to find a planted shape, against random trees, and how long it
+// takes to propose. planted.hpp says what counts as found.
 #include <absl/strings/str_format.h>
-#include <absl/strings/str_join.h>
 #include <benchmark/benchmark.h>
 
 #include <array>
 #include <string>
 
+#include "sdk/formula/text/line.hpp"
 #include "tests/sdk/search/planted.hpp"
 
 namespace uelu::testing {
 namespace {
 
-constexpr std::uint64_t kSeeds = 3;
-constexpr std::int64_t kRunsOfAControl = 6000;  // evolution gets a third of them
+constexpr std::int64_t kMostEvolved = 600;
+constexpr std::int64_t kMostRandom = 20'000;
 
-struct Planted {
-  const char* line;
-  bool gated = false;
+// What a researcher might plant. Evolution's constants were chosen on other shapes than these and
+// the drawn ones; keep it so, or the figures will flatter it.
+constexpr std::array kPlausible = {
+    "z * atan(z)",
+    "silu(z) - 0.5 * tanh(z)",
+    "relu(z)^2 - 0.5 * z",
+    "gelu(z) + 0.3 * cos(2 * z)",
+    "z * sigmoid(z)^2 + 0.5 * exp(-z^2)",
+    "abs(z) + 0.5 * tanh(z)",
+    "tanh(z) * softplus(z)",
+    "sin(z) + 0.2 * z^2",
+    "log1p(relu(z)) - 0.2 * z",
+    "tanh(relu(z)^2)",
+    "max(z, sin(z))",
+    "z * cos(z)",
+    "tanh(z) * sigmoid(u)",
+    "sin(z) * u",
+    "silu(z) * tanh(u)",
+    "gelu(z) * u + 0.5 * z",
 };
 
-constexpr auto kPlanted = std::to_array<Planted>({
-    // Evolution's constants were chosen on these.
-    {"max(abs(tanh(z)), z * softplus(z))"},
-    {"max(z - 0.6, 0)^2 + 0.4 * tanh(2 * z)"},
-    {"z * sigmoid(z) + 0.8 * exp(-4 * (z + 1)^2)"},
-    {"softplus(2 * z) * (1 + 0.4 * cos(3 * z))"},
-    {"tanh(z) * max(u, 0) + 0.3 * z^2", true},
-    {"max(z, 0)^2 * tanh(u) + 0.5 * u", true},
-    // These were first tried after that.
-    {"abs(z) * sigmoid(z) + min(sin(z), 0)"},
-    {"min(max(z + 0.5, 0)^2, 2) - 0.3 * z"},
-    {"tanh(z) + 1.5 * z^2 * exp(-z^2)"},
-    {"abs(z) + 0.5 * sin(2 * z + 1)"},
-    {"sin(z) * softplus(u) + 0.3 * u", true},
-    {"z * sigmoid(z) * (abs(u) - 0.5)", true},
-});
-
-// The label lists the runs that each seed needed. If it did not find the shape, it gives in
-// brackets how near it came.
-std::string Describe(const MadeUpRace& race, const formula::Shape& planted, std::int64_t runs) {
-  const double nearest = race.Nearest(planted);
-  return nearest < kFoundWithin ? absl::StrCat(" ", runs) : absl::StrFormat(" (%.2f)", nearest);
+std::vector<Formula> ShapesToPlant(bool gated, Measure measure) {
+  std::vector<Formula> planted = DrawShapes(gated ? 3 : 9, gated, measure, 0);
+  for (const char* line : kPlausible) {
+    const Formula f = formula::ParseLine(line, {}, ShippedInOrder()).value();
+    if (formula::IsGated(f) == gated && IsFarFromTheCatalogue(f, measure)) planted.push_back(f);
+  }
+  return planted;
 }
 
-void Evolution(benchmark::State& state) {
-  const auto [line, gated] = kPlanted.at(state.range(0));
-  const formula::Shape planted = ShapeOfLine(line);
-  std::string label = absl::StrCat(line, ":");
-  for (std::uint64_t seed = 0; state.KeepRunning(); ++seed) {
-    MadeUpRace race(Evolving({.gated = gated, .seed = seed}), DistanceFrom(planted), kNoiseOfARun,
-                    seed);
-    const std::int64_t runs = race.RunsToFind({&planted, 1}, kRunsOfAControl / 3).front();
-    label += Describe(race, planted, runs);
-  }
-  state.SetLabel(label);
-}
-
-enum class Blind : std::uint8_t { kTrees, kShuffledScores, kConstantScores };
-
-void Control(benchmark::State& state, Blind blind) {
-  const bool gated = state.range(0) != 0;
-  std::vector<formula::Shape> shapes;
-  std::vector<std::string> labels;
-  for (const Planted& planted : kPlanted) {
-    if (planted.gated != gated) continue;
-    shapes.push_back(ShapeOfLine(planted.line));
-    labels.push_back(absl::StrCat("\n  ", planted.line, ":"));
-  }
-  for (std::uint64_t seed = 0; state.KeepRunning(); ++seed) {
-    // Trainable parameters cannot help here, so the controls are spared them.
-    const search::Forms forms{.gated = gated, .trainable = false, .seed = seed};
-    MadeUpRace race(blind == Blind::kTrees ? RandomTrees(forms) : Evolving(forms), SameForAll,
-                    blind == Blind::kConstantScores ? 0 : kNoiseOfARun, seed);
-    const std::vector<std::int64_t> runs = race.RunsToFind(shapes, kRunsOfAControl);
-    for (std::size_t i = 0; i < shapes.size(); ++i) labels[i] += Describe(race, shapes[i], runs[i]);
-  }
-  state.SetLabel(absl::StrJoin(labels, ""));
-}
-
-// Each planted shape's distance from the catalogue, and from a sample of its single mutations.
-void Remoteness(benchmark::State& state) {
-  std::vector<formula::Shape> named;
-  std::vector<formula::Shape> mutants;
-  const auto add = [](const std::optional<Formula>& f, std::vector<formula::Shape>& shapes) {
-    if (!f) return;
-    if (const auto shape = formula::ShapeOf(*f); shape.ok()) shapes.push_back(*shape);
+// The label gives each shape's runs by evolution and by random trees, with ">" where they gave up.
+void Planted(benchmark::State& state, Measure measure, std::uint64_t seeds) {
+  const Contest contest{measure, seeds, kMostEvolved, kMostRandom};
+  const auto describe = [](std::int64_t runs, std::int64_t most) {
+    return absl::StrFormat("%s%d", runs < most ? "" : ">", runs);
   };
-  for (search::Dice dice(0, 0); state.KeepRunning();) {
-    for (const Activation& activation : ShippedInOrder()) {
-      add(activation.formula, named);
-      const std::optional<search::Term> term = search::ToTerm(activation.formula);
-      for (int i = 0; term && i < 200; ++i)
-        add(search::ToFormula(search::Mutate(*term, /*gated=*/true, dice)), mutants);
+  std::string label;
+  std::vector<double> speedups;
+  while (state.KeepRunning()) {
+    for (const bool gated : {false, true}) {
+      const std::vector<Formula> planted = ShapesToPlant(gated, measure);
+      const std::vector<Contest::Result> results = contest.On(planted);
+      for (std::size_t i = 0; i < planted.size(); ++i) {
+        speedups.push_back(results[i].speedup);
+        absl::StrAppendFormat(&label, "\n%7s %7s  %s", describe(results[i].evolved, kMostEvolved),
+                              describe(results[i].random, kMostRandom),
+                              formula::ToLine(planted[i]));
+      }
     }
   }
-  std::string label;
-  for (const Planted& planted : kPlanted) {
-    const formula::Shape shape = ShapeOfLine(planted.line);
-    absl::StrAppendFormat(&label, "\n  %s: %.2f, %.2f", planted.line, LeastDistance(named, shape),
-                          LeastDistance(mutants, shape));
-  }
+  state.counters["shapes"] = static_cast<double>(speedups.size());
+  state.counters["in_a_third"] =
+      static_cast<double>(std::ranges::count_if(speedups, [](double x) { return x >= 3; }));
+  state.counters["median_speedup"] = LowMedian(speedups);
   state.SetLabel(label);
 }
 
@@ -116,18 +83,8 @@ void Propose(benchmark::State& state) {
                             benchmark::Counter::kIsRate | benchmark::Counter::kInvert};
 }
 
-void PlainAndGatedControls(benchmark::Benchmark* kinds) {
-  kinds->ArgName("gated")->DenseRange(0, 1)->Iterations(kSeeds)->Unit(benchmark::kSecond);
-}
-
-BENCHMARK(Evolution)
-    ->DenseRange(0, kPlanted.size() - 1)
-    ->Iterations(kSeeds)
-    ->Unit(benchmark::kSecond);
-BENCHMARK_CAPTURE(Control, trees, Blind::kTrees)->Apply(PlainAndGatedControls);
-BENCHMARK_CAPTURE(Control, shuffled, Blind::kShuffledScores)->Apply(PlainAndGatedControls);
-BENCHMARK_CAPTURE(Control, constant, Blind::kConstantScores)->Apply(PlainAndGatedControls);
-BENCHMARK(Remoteness)->Iterations(1)->Unit(benchmark::kSecond);
+BENCHMARK_CAPTURE(Planted, distance, ByDistance, 1)->Iterations(1)->Unit(benchmark::kSecond);
+BENCHMARK_CAPTURE(Planted, correlation, ByCorrelation, 1)->Iterations(1)->Unit(benchmark::kSecond);
 BENCHMARK(Propose)->Arg(300)->Arg(3000)->Arg(30000)->Iterations(1)->Unit(benchmark::kMillisecond);
 
 }  // namespace

@@ -11,7 +11,9 @@
 #include "sdk/formula/graph/identity.hpp"
 #include "sdk/formula/graph/operations.hpp"
 #include "sdk/formula/inspect/cost.hpp"
+#include "sdk/formula/text/line.hpp"
 #include "sdk/search/leaders.hpp"
+#include "sdk/search/pruning.hpp"
 #include "tests/sdk/search/planted.hpp"
 
 namespace uelu::testing {
@@ -20,7 +22,7 @@ namespace {
 constexpr const char* kPlantedBend = "max(z - 0.6, 0)^2 + 0.4 * tanh(2 * z)";
 
 MadeUpRace RaceTowards(const char* planted, const search::Forms& forms) {
-  return {Evolving(forms), DistanceFrom(ShapeOfLine(planted)), kNoiseOfARun, forms.seed};
+  return {Evolving(forms), GapFrom(formula::ParseLine(planted).value()), kNoiseOfARun, forms.seed};
 }
 
 std::vector<std::string> LinesOfTheField(const search::Race& race) {
@@ -37,6 +39,19 @@ TEST(Evolution, ShortDecimalsHaveTwoDigits) {
   for (const auto& [value, rounded] : std::vector<std::pair<double, double>>{
            {1.702, 1.7}, {-0.044715, -0.045}, {0.1 * 3, 0.3}, {9.96, 10}, {1234, 1200}, {1e-9, 0}})
     EXPECT_EQ(search::ShortDecimal(value), rounded);
+}
+
+TEST(Evolution, PruningTakesOutOnlyWhatDoesNothing) {
+  for (const auto& [line, pruned] : std::vector<std::pair<const char*, const char*>>{
+           {"z * tanh(z) + 0.001 * cos(z) + 0.001", "z * tanh(z)"},
+           {"abs(z) + a * sin(z); a = 0.001", "abs(z)"},
+           {"abs(z) + 0.5 * sin(z)", "abs(z) + 0.5 * sin(z)"}}) {
+    Formula f = formula::ParseLine(line).value();
+    formula::Shape shape = formula::ShapeOf(f).value();
+    search::Prune(0.01, f, shape);
+    EXPECT_EQ(formula::ToLine(f), pruned);
+    EXPECT_EQ(shape.profile, formula::ShapeOf(f)->profile);
+  }
 }
 
 TEST(Evolution, OffspringAreShortNewAndReadable) {
@@ -124,11 +139,11 @@ TEST(Evolution, ProposesTheSameAfterARestart) {
 }
 
 TEST(Evolution, IgnoresTheUnitsOfTheLoss) {
-  const formula::Shape planted = ShapeOfLine(kPlantedBend);
-  const auto warped = [&](const formula::Shape& shape) {
-    return 1000 * std::exp(5 * Distance(shape, planted)) - 3000;
+  const MadeUpRace::Loss gap = GapFrom(formula::ParseLine(kPlantedBend).value());
+  const auto warped = [&](const Formula& f, const formula::Shape& shape) {
+    return 1000 * std::exp(5 * *gap(f, shape)) - 3000;
   };
-  MadeUpRace first(Evolving({}), DistanceFrom(planted), 0, 0);
+  MadeUpRace first(Evolving({}), gap, 0, 0);
   MadeUpRace second(Evolving({}), warped, 0, 0);
   first.RunUntil(50);
   second.RunUntil(50);
@@ -140,7 +155,7 @@ TEST(Evolution, GoesOnWithNothingToStartFrom) {
   search::Evolve({}, 16, empty);
   EXPECT_EQ(CountOrigin(empty, search::Origin::kEvolved), 16);
 
-  MadeUpRace diverging(Evolving({}), [](const formula::Shape&) { return std::nullopt; }, 0, 0);
+  MadeUpRace diverging(Evolving({}), [](const auto&...) { return std::nullopt; }, 0, 0);
   for (int round = 0; round < 3; ++round) diverging.RunRound();
   EXPECT_EQ(diverging.race.entrants().size(), 2 + 3 * 16);
 }
@@ -183,9 +198,10 @@ TEST(Evolution, TrustsLaterStagesButNotOneThatTunes) {
 
 TEST(Evolution, TrainableFormsSpreadWhereTheyHelp) {
   const auto count_trainable = [](double worth) {
-    const auto loss = [=](const Formula& f) { return f.parameters.empty() ? 0 : -worth; };
-    MadeUpRace made_up(Evolving({}), SameForAll, kNoiseOfARun, 0);
-    made_up.further_loss = loss;
+    const auto loss = [=](const Formula& f, const formula::Shape&) {
+      return f.parameters.empty() ? 0 : -worth;
+    };
+    MadeUpRace made_up(Evolving({}), loss, kNoiseOfARun, 0);
     made_up.RunUntil(110);
     return std::ranges::count_if(made_up.race.entrants(), [](const search::Entrant& entrant) {
       return entrant.origin == search::Origin::kEvolved && !entrant.formula.parameters.empty();
@@ -208,35 +224,26 @@ TEST(LongEvolution, TriesAllTheCatalogueAndDoesNotBloatOnNoise) {
   EXPECT_LT(length / 100, search::kMaxEvolvedLength / 2);
 }
 
-// tests/bench/evolution_bench.cpp has more shapes, most of which take longer to find.
-TEST(LongEvolution, FindsAPlantedShapeInAThirdOfTheRunsOfBlindProposals) {
-  constexpr const char* kLine = "z * sigmoid(z) + 0.8 * exp(-4 * (z + 1)^2)";
-  const formula::Shape planted = ShapeOfLine(kLine);
-  for (const Activation& named : ShippedInOrder()) {
-    if (const auto shape = formula::ShapeOf(named.formula); shape.ok()) {
-      EXPECT_GT(Distance(*shape, planted), 2.5 * kFoundWithin) << named.name;
-    }
+// Of the plain shapes that tests/bench/evolution_bench.cpp draws, it takes those that random trees
+// find. That makes each ratio a measured one, and evolution's results have no say in the choice.
+TEST(LongEvolution, FindsPlantedShapesInAThirdOfTheRunsOfRandomProposals) {
+  constexpr std::int64_t kMostRandom = 8000;
+  constexpr std::int64_t kMostEvolved = 600;
+  const std::vector<Formula> drawn = DrawShapes(9, /*gated=*/false, ByDistance, 0);
+  MadeUpRace blind(RandomTrees({}), SameForAll, kNoiseOfARun, 0);
+  const std::vector<std::int64_t> random = RunsToFind(drawn, ByDistance, kMostRandom, blind);
+  std::vector<double> speedups;
+  double product = 1;
+  for (std::size_t i = 0; i < drawn.size(); ++i) {
+    if (random[i] == kMostRandom) continue;
+    MadeUpRace race(Evolving({}), GapFrom(drawn[i]), kNoiseOfARun, 0);
+    const std::int64_t evolved = RunsToFind({&drawn[i], 1}, ByDistance, kMostEvolved, race).front();
+    ASSERT_LT(evolved, kMostEvolved) << formula::ToLine(drawn[i]);
+    product *= speedups.emplace_back(static_cast<double>(random[i]) / static_cast<double>(evolved));
   }
-
-  // Five seeds race side by side until three have found it, which gives the median.
-  std::vector<MadeUpRace> races;
-  for (std::uint64_t seed = 0; seed < 5; ++seed)
-    races.push_back(RaceTowards(kLine, {.seed = seed}));
-  const auto has_found = [&](const MadeUpRace& one) { return one.Nearest(planted) < kFoundWithin; };
-  std::int64_t runs = 0;
-  while (std::ranges::count_if(races, has_found) < 3) {
-    ASSERT_LT(runs, 2000);
-    for (MadeUpRace& one : races) {
-      if (!has_found(one)) one.RunRound();
-      runs = std::max(runs, one.race.runs_done());
-    }
-  }
-
-  const search::Forms forms{.trainable = false};
-  for (const search::Proposer& propose : {RandomTrees(forms), Evolving(forms)}) {
-    MadeUpRace blind(propose, SameForAll, kNoiseOfARun, 0);
-    EXPECT_EQ(blind.RunsToFind({&planted, 1}, 3 * runs).front(), 3 * runs);
-  }
+  ASSERT_GE(speedups.size(), 4);
+  const double geometric_mean = std::pow(product, 1 / static_cast<double>(speedups.size()));
+  EXPECT_GE(geometric_mean, 3) << ::testing::PrintToString(speedups);
 }
 
 }  // namespace
