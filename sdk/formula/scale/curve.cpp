@@ -4,6 +4,7 @@
 #include <boost/math/tools/toms748_solve.hpp>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <utility>
 
 #include "sdk/formula/graph/operations.hpp"
@@ -62,6 +63,11 @@ Direction Curve::At(double gain) const {
   std::vector<std::vector<double>> values =
       NodesAt(points.Scaled(z_gain.value_or(gain), u_gain.value_or(gain)), nodes, roots, parameters,
               upstream);
+  for (std::vector<double>& own : values) {
+    const double mean =
+        is_centred ? std::reduce(own.begin(), own.end()) / static_cast<double>(own.size()) : 0;
+    for (double& value : own) value -= mean;
+  }
   for (const std::vector<double>& more : std::span(values).subspan(1))
     values.front().insert(values.front().end(), more.begin(), more.end());
   return DirectionOf(std::move(values.front()));

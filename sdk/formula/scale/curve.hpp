@@ -36,6 +36,7 @@ struct Curve {
   // An input that has a gain here keeps it, and the others have the curve's.
   std::optional<double> z_gain{};
   std::optional<double> u_gain{};
+  bool is_centred = false;  // whether each root's mean is taken off its values
 
   Direction At(double gain) const;
 

@@ -1,6 +1,7 @@
 #include "sdk/formula/scale/shape.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
 #include <uelu/definition.hpp>
@@ -41,7 +42,9 @@ std::optional<double> BendFrom(const Curve& curve, double gain) {
 }
 
 // Slopes show a bend best, since an offset does not change them. Those of relu(z) + 1 show none.
-std::optional<double> BendOf(const Trained& f, std::span<const double> parameters) {
+// With `is_centred`, their mean is taken off, so that a linear term does not change them either.
+std::optional<double> BendOf(const Trained& f, std::span<const double> parameters,
+                             bool is_centred) {
   static const Points kPlain = MirroredPoints(8, /*gated=*/false);
   static const Points kGated = MirroredPoints(3, /*gated=*/true);
   const Derivatives& graph = f.derivatives;
@@ -49,13 +52,14 @@ std::optional<double> BendOf(const Trained& f, std::span<const double> parameter
   const Curve values = CurveOf(f.formula, parameters, points);
   Curve slopes{graph.nodes, {graph.by_input}, parameters, points};
   if (graph.by_second_input) slopes.roots.push_back(*graph.by_second_input);
+  slopes.is_centred = is_centred;
 
-  const std::optional<double> onset = values.Onset();
+  const std::optional<double> onset = is_centred ? slopes.Onset() : values.Onset();
   if (!onset) return std::nullopt;
   // The factor keeps the points off a kink at which the onset lies.
   for (double gain = *onset * 0.147; gain < kFarthestBend;) {
     std::optional<double> bend = BendFrom(slopes, gain);
-    if (!bend) bend = BendFrom(values, gain);
+    if (!bend && !is_centred) bend = BendFrom(values, gain);
     if (!bend || *bend > kFarthestBend) break;
     if (*bend > 1 / kFarthestBend) return bend;
     gain = std::max(*bend * 1024, gain * 2);
@@ -63,18 +67,28 @@ std::optional<double> BendOf(const Trained& f, std::span<const double> parameter
   return std::nullopt;
 }
 
-double GainOf(const Trained& f) {
-  const auto bend_of = [](const Expr& expression) {
+// That bend over GELU's.
+std::optional<double> RelativeBend(const Trained& f, bool is_centred) {
+  const auto bends_of = [](const Expr& expression) {
     const Formula formula = Definition().Finish(expression);
-    return *BendOf(Trained(formula, {}), {});
+    return std::array{*BendOf(Trained(formula, {}), {}, false),
+                      *BendOf(Trained(formula, {}), {}, true)};
   };
   const Expr z = Definition::Input();
-  static const double kGelu = bend_of(z * normal_cdf(z));
-  static const double kGeglu = bend_of(z * normal_cdf(z) * Definition::SecondInput());
-  std::optional<double> bend = BendOf(f, TypicalValues(f.formula));
+  static const auto kGelu = bends_of(z * normal_cdf(z));
+  static const auto kGeglu = bends_of(z * normal_cdf(z) * Definition::SecondInput());
+  std::optional<double> bend = BendOf(f, TypicalValues(f.formula), is_centred);
   // It may bend only once it is trained, as relu(z) + a * sin(z) does from a = 0.
-  if (!bend && f.FirstStage() == 0) bend = BendOf(f, f.ValuesAt(0));
-  return bend ? *bend / (IsGated(f.formula) ? kGeglu : kGelu) : 1;
+  if (!bend && f.FirstStage() == 0) bend = BendOf(f, f.ValuesAt(0), is_centred);
+  if (!bend) return std::nullopt;
+  return *bend / (IsGated(f.formula) ? kGeglu : kGelu).at(is_centred ? 1 : 0);
+}
+
+// z * tanh(z) + 0.01 * z first bends where its square overtakes its linear term, long before the
+// tanh shows. So the gain is at least that at which the formula bends without any linear term.
+double GainOf(const Trained& f) {
+  const std::optional<double> whole = RelativeBend(f, /*is_centred=*/false);
+  return whole ? std::max(*whole, RelativeBend(f, /*is_centred=*/true).value_or(0)) : 1;
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ TEST(Shapes, HaveGainsThatPutTheBendOnOrdinaryInputs) {
   for (const char* line :
        {"tanh(z)", "sigmoid(2 * z)", "softplus(2 * z)", "sin(z)", "cos(z)", "exp(z)", "exp(-z^2)",
         "clamp(z, -1, 1)", "relu(z - 1)", "z + z^2", "gelu(z) + 3 * z", "gelu(z) + 100",
-        "gelu(z) + 1e-9", "min(gelu(z), 50)"}) {
+        "gelu(z) + 1e-9", "gelu(z) - 0.3 * z", "z * tanh(z) + 0.01 * z", "min(gelu(z), 50)"}) {
     EXPECT_THAT(ShapeOfLine(line).gain, ::testing::AllOf(::testing::Gt(0.5), ::testing::Lt(2.5)))
         << line;
   }
