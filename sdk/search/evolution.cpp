@@ -76,6 +76,19 @@ double BulkOf(const Formula& formula) {
          formula::CostOf(formula);
 }
 
+// How far behind the middle the trainable ones among those entrants are, in Forecast's ranks. A
+// shape does not show what training adds to it, so this is learned beside the forecast.
+double RankOfTraining(const Race& race, const std::vector<std::size_t>& ranked) {
+  double sum = 0;
+  double count = 2;  // as if two had been in the middle, so that one lucky run does not decide
+  for (std::size_t place = 0; place < ranked.size(); ++place) {
+    if (CountTrainables(race.entrants()[ranked[place]].formula) == 0) continue;
+    sum += (static_cast<double>(place) + 0.5) / static_cast<double>(ranked.size()) - 0.5;
+    ++count;
+  }
+  return sum / count;
+}
+
 struct Parent {
   double weight = 0;
   Term term{};
@@ -98,6 +111,7 @@ class Generation {
     const std::vector<std::size_t> leaders = OrderLeaders(race, kBestConsulted, kLatestConsulted);
     for (const std::size_t id : leaders) Consult(id);
     forecast_ = Forecast(shapes_);
+    rank_of_training_ = RankOfTraining(race, known_);
     has_scores_ = !race.Ranking(0).empty();
     const std::size_t unscored = leaders.empty() ? race.entrants().size() : 0;
     for (std::size_t id = 0; id < std::min(unscored, kLatestConsulted); ++id) {
@@ -244,6 +258,7 @@ class Generation {
       hopeful.nearest = std::min(hopeful.nearest, distances.back());
     }
     hopeful.rank = forecast_.Rank(distances) + kPriceOfBulk * BulkOf(hopeful.entrant.formula);
+    if (CountTrainables(hopeful.entrant.formula) > 0) hopeful.rank += rank_of_training_;
     return hopeful;
   }
 
@@ -297,6 +312,7 @@ class Generation {
   std::vector<std::size_t> known_;      // those consulted, and then those that have been added
   std::vector<formula::Shape> shapes_;  // of each of them
   Forecast forecast_;
+  double rank_of_training_ = 0;
   std::vector<Parent> parents_;
   std::vector<Parent> catalogue_;
   std::vector<Hopeful> named_;  // those that have yet to enter
