@@ -33,6 +33,12 @@ class DropCommand : public Command {
     if (!IsOurStudy(root_)) return ReadStudy(root_).status();
     UELU_ASSIGN_OR_RETURN(const std::unique_ptr<Lock> lock, Lock::Await(root_, kPlanLock));
     UELU_ASSIGN_OR_RETURN(StudyResults study, ReadStudy(root_));
+    if (study.experiments.empty()) {
+      return Invalid(root_,
+                     " holds only a search's race, whose runs cannot be dropped; `search` ends it "
+                     "sooner with fewer --runs, "
+                     "and begins another with --force and other settings");
+    }
     UELU_ASSIGN_OR_RETURN(dropping_.selected, SelectResults(std::move(study), dropping_.selection));
     UELU_ASSIGN_OR_RETURN(const bool dropped, DropRuns(root_, dropping_));
     Say(dropped ? absl::StrCat("`", ShellLine({"uelu-host", "report", root_}),

@@ -4,10 +4,22 @@
 #include "host/plan/search.hpp"
 #include "host/store/search_changes.hpp"
 #include "host/study/heats.hpp"
+#include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/formula/scale/gains.hpp"
 
 namespace uelu::host {
 namespace {
+
+void WarnIfScaleCanWin(const Study& study) {
+  const PlannedExperiment& raced = study.experiments.front();
+  const bool is_matched = raced.spec.has_gains && (raced.Tunes(formula::kMatchOutput) ||
+                                                   raced.spec.settings.Bool(formula::kMatchOutput));
+  if (!is_matched || study.search->gains == search::GainTuning::kNowhere)
+    Warn(
+        "unless input_gain is tuned and match_output is true, a finalist may win by its scale, and "
+        "not by its shape");
+}
 
 class SearchCommand : public Command {
  public:
@@ -46,6 +58,7 @@ class SearchCommand : public Command {
       UELU_RETURN_IF_ERROR(CheckBudget(nullptr, *study.search, NewRace(*study.search, rungs)));
     }
     WarnOfFaultyFormulas(study);
+    WarnIfScaleCanWin(study);
     return RunStudy(study, execution, loaded.catalog, run_);
   }
 

@@ -82,7 +82,7 @@ absl::StatusOr<std::vector<PlannedRun>> RunHere(const Study& planned, Execution 
   };
   UELU_ASSIGN_OR_RETURN(std::vector<PlannedRun> runs,
                         ExecuteInRounds(next_round, placed.execution));
-  if (folder.search() != nullptr) WarnOfWaitingFormulas(*folder.search());
+  if (folder.search() != nullptr && StopSignal() == 0) SayWhatIsLeftUndone(*folder.search());
   return runs;
 }
 

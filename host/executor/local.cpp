@@ -9,7 +9,7 @@
 #include <set>
 
 #include "host/executor/estimate.hpp"
-#include "host/store/search_folder.hpp"
+#include "host/store/open_round.hpp"
 #include "host/study/layout.hpp"
 #include "host/terminal/console.hpp"
 #include "host/terminal/signals.hpp"

@@ -39,12 +39,12 @@ void SayProgress(const SearchFolder& search, const std::vector<PlannedRun>& due,
   }
   if (race.HasOpenRound()) {
     const std::vector<search::RaceRun>& runs = race.rounds().back().runs;
-    const auto first = due.end() - std::ssize(runs);  // the heats' runs come last
     for (std::size_t rung = 0; rung <= race.stages().back().rung; ++rung) {
       std::int64_t waiting = 0;
-      for (std::ptrdiff_t i = 0; i < std::ssize(runs); ++i)
-        waiting +=
-            race.stages()[runs[i].stage].rung == rung && !IsFinished(first[i].status) ? 1 : 0;
+      for (std::size_t i = 0; i < runs.size(); ++i)
+        waiting += race.stages()[runs[i].stage].rung == rung && !IsFinished(search.due()[i].status)
+                       ? 1
+                       : 0;
       left.Add(waiting, SecondsOfARun(race, rung));
     }
   } else {
@@ -62,7 +62,13 @@ void SayProgress(const SearchFolder& search, const std::vector<PlannedRun>& due,
   if (race.HasOpenRound() && !leader.empty()) Say("  " + leader);
 }
 
-void WarnOfWaitingFormulas(const SearchFolder& search) {
+void SayWhatIsLeftUndone(const SearchFolder& search) {
+  if (std::ranges::count(search.due(), UELU_RUN_FAILED, &PlannedRun::status) > 0) {
+    Notice(
+        "the race has stopped, since a rival or most of a round failed. Look for a fault in the "
+        "experiment or the "
+        "machine before you go on: a candidate that fails again is out of the race");
+  }
   const search::Rules rules = RulesOf(search.plan());
   const std::vector<const search::Entrant*> waiting = search::Waiting(rules, search.race());
   if (waiting.empty() || !search::IsOver(rules, search.race())) return;

@@ -13,8 +13,9 @@ namespace uelu::host {
 // means that this is not known, it gives no time.
 void SayProgress(const SearchFolder& search, const std::vector<PlannedRun>& due, std::int64_t jobs);
 
-// If the race is over, and its budget had no room for some of the user's formulas.
-void WarnOfWaitingFormulas(const SearchFolder& search);
+// At the end of a command: that failures have stopped the race, or that its budget had no room for
+// some of the user's formulas. Otherwise it says nothing.
+void SayWhatIsLeftUndone(const SearchFolder& search);
 
 }  // namespace uelu::host
 

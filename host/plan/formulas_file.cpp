@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
 
 #include <utility>
 
@@ -26,8 +27,18 @@ constexpr std::size_t kMostBadLinesNamed = 50;
 constexpr std::size_t kLongestFormulaName = 80;
 
 // The name, which may be empty, and the rest. An equals sign may also belong to a comparison, a
-// keyword or a parameter, but a name has none of the characters that come before those.
+// keyword or a parameter, but a name has none of the characters that come before those. A name may
+// have its inputs, as in "mine(z) =", and "f(z)" is then no name.
 std::pair<std::string_view, std::string_view> SplitOffName(std::string_view line) {
+  const std::string_view head = absl::StripAsciiWhitespace(line.substr(0, line.find('=')));
+  for (const char* inputs : {"(z)", "(x)", "(z, u)", "(z,u)"}) {
+    std::string_view name = head;
+    if (head == line || !absl::ConsumeSuffix(&name, inputs) ||
+        name.find_first_of("(; ") != std::string_view::npos)
+      continue;
+    const std::string_view text = line.substr(line.find('=') + 1);
+    if (!text.starts_with('=')) return {name == "f" ? "" : name, absl::StripAsciiWhitespace(text)};
+  }
   const std::size_t equals = line.find_first_of("=(<>!;");
   if (equals == std::string_view::npos || line[equals] != '=' ||
       line.substr(equals).starts_with("=="))
@@ -46,6 +57,11 @@ class LineReader {
   }
 
   absl::StatusOr<search::Entrant> Read(std::string_view line) const {
+    if (line.starts_with("- "))
+      return Invalid(
+          "its dash could mark an item of a list; remove it, or for a minus sign remove the space");
+    // search.csv has this before a minus sign, so that a spreadsheet takes it for text.
+    if (line.starts_with("'-")) line.remove_prefix(1);
     const auto [name, text] = SplitOffName(line);
     if (name.size() > kLongestFormulaName)
       return Invalid("its name is longer than the limit of ", kLongestFormulaName, " bytes");

@@ -115,8 +115,7 @@ absl::StatusOr<std::string> ProtocolTextOf(const Protocol& protocol, const Catal
 
   std::string text =
       "# A search's finalists beside its rivals, for `uelu-host run` and `uelu-host export`.\n"
-      "# The search's report says whether any is better. It writes this file again if it finds "
-      "others.\n\n" +
+      "# The search's report says whether any is better. Each `search` writes this file anew.\n\n" +
       TopKeys(protocol, catalog, options, raced, root);
   const auto add_table = [&](const char* kind, const std::string& name, const std::string& keys) {
     if (!keys.empty()) absl::StrAppend(&text, "\n[", kind, ".", TomlKey(name), "]\n", keys);

@@ -89,6 +89,8 @@ absl::Status AddRecordedSearch(const fs::path& root, const std::string& raced, S
   UELU_ASSIGN_OR_RETURN(SearchRecord search, ReadSearchRecord(root / raced));
   for (const std::string& name : search.plan.experiments) {
     UELU_RETURN_IF_ERROR(CheckName(name));
+    if (!Exists(ExperimentFile(root / name)))
+      return NotFound("the search has lost its plan of ", name, "; give `search` again");
     UELU_ASSIGN_OR_RETURN(ExperimentRecord record, ReadPlanOf(root, name));
     UELU_ASSIGN_OR_RETURN(study.experiments.emplace_back(), PlanFrom(std::move(record), root, {}));
     study.experiments.back().arms = search.plan.rivals;

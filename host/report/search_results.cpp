@@ -28,7 +28,7 @@ std::string DescribeRung(const RecordedSearch& search, const search::Stage& stag
     if (!std::ranges::all_of(rungs, has_it) && !is_free_text)
       parts.push_back(FormatValues(Abridged({value})));
   }
-  if (stage.tries_gains) parts.emplace_back("the best of 3 gains");
+  if (stage.tries_gains) parts.emplace_back("at its best gain");
   if (stage.rung > 0 && (&stage - 1)->Tunes()) parts.emplace_back("tuned");
   parts.push_back(absl::StrCat(stage.seeds, stage.seeds == 1 ? " seed" : " seeds"));
   return absl::StrJoin(parts, ", ");
@@ -43,8 +43,7 @@ SearchCandidate CandidateOf(const RecordedSearch& search, std::size_t id, int di
       .text = entrant.text,
       .formula = entrant.formula,
       .flags = entrant.origin == search::Origin::kRival ? std::uint32_t{UELU_CANDIDATE_RIVAL} : 0,
-      .gain = RacingGain(search.record.plan, entrant,
-                         standings.empty() ? search::Variant() : standings.back().best),
+      .gain = RacingGain(entrant, standings.empty() ? search::Variant() : standings.back().best),
       .cost = formula::CostOf(entrant.formula),
       .origin = search::NameOf(entrant.origin),
       .published = entrant.published,

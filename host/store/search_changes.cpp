@@ -4,6 +4,7 @@
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
+#include <optional>
 #include <set>
 
 #include "host/store/identity.hpp"
@@ -30,12 +31,28 @@ std::string DifferenceOfRivals(const std::vector<ArmSpec>& recorded,
 
 // Whether the plan has formulas to race that the recorded one did not.
 bool HasMoreToRace(const SearchPlan& recorded, const SearchPlan& plan, const search::Race& race) {
-  if (plan.forms) return plan.rules.budget > recorded.rules.budget;
+  if (plan.forms) return !recorded.forms || plan.rules.budget > recorded.rules.budget;
   std::set<std::string_view> known;
   for (const search::Entrant& given : recorded.rules.given) known.insert(given.text);
   return std::ranges::any_of(search::Waiting(plan.rules, race), [&](const search::Entrant* given) {
     return !known.contains(given->text);
   });
+}
+
+// How many more formulas the budget must have room for. Empty if the plan asks for nothing that the
+// recorded one did not, and so needs no check.
+std::optional<std::size_t> NewcomersAskedFor(const SearchPlan& recorded, const SearchPlan& plan,
+                                             const search::Race& race) {
+  const search::Rules& before = recorded.rules;
+  const search::Rules& now = plan.rules;
+  const bool asks_for_more_finalists = now.confirms && (!before.confirms || now.keep > before.keep);
+  if (asks_for_more_finalists || now.runs_of_a_finalist > before.runs_of_a_finalist ||
+      now.runs_of_the_baseline > before.runs_of_the_baseline)
+    return 0;
+  const bool is_over = search::IsOver(now, race);
+  if ((is_over || !plan.forms) && HasMoreToRace(recorded, plan, race)) return 1;
+  if (!is_over && now.budget < before.budget) return 0;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -61,26 +78,28 @@ std::string Difference(const SearchRecord& recorded, const SearchRecord& wanted,
   return DifferenceOfRivals(recorded.plan.rivals, wanted.plan.rivals);
 }
 
+absl::Status CheckKeepsExperiments(const SearchPlan& recorded, const SearchPlan& plan,
+                                   const search::Race& race) {
+  for (const std::string& name : recorded.experiments) {
+    if (!race.Baseline() || std::ranges::count(plan.experiments, name) > 0) continue;
+    return Invalid("this folder's finalists must also win on ", name,
+                   ", which the command leaves out; give the same --rungs as before");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CheckBudget(const SearchPlan* recorded, const SearchPlan& plan,
                          const search::Race& race) {
   const search::Rules rules = RulesOf(plan);
-  std::size_t newcomers =
+  const std::size_t at_first =
       plan.forms ? rules.keep : std::min(rules.keep, search::Waiting(rules, race).size());
-  if (recorded != nullptr) {
-    const search::Rules& before = recorded->rules;
-    const bool confirms_more = (rules.confirms && (!before.confirms || rules.keep > before.keep)) ||
-                               rules.runs_of_a_finalist > before.runs_of_a_finalist ||
-                               rules.runs_of_the_baseline > before.runs_of_the_baseline;
-    const bool is_over = search::IsOver(rules, race);
-    const bool is_cut_short = !is_over && rules.budget < before.budget;
-    newcomers =
-        !confirms_more && (is_over || !plan.forms) && HasMoreToRace(*recorded, plan, race) ? 1 : 0;
-    if (!confirms_more && !is_cut_short && newcomers == 0) return absl::OkStatus();
-  }
-  const std::int64_t least = search::LeastBudget(rules, race, newcomers);
+  const std::optional<std::size_t> newcomers =
+      recorded == nullptr ? at_first : NewcomersAskedFor(*recorded, plan, race);
+  if (!newcomers) return absl::OkStatus();
+  const std::int64_t least = search::LeastBudget(rules, race, *newcomers);
   if (least <= rules.budget) return absl::OkStatus();
   const std::string purpose = recorded == nullptr ? "to race anything"
-                              : newcomers > 0     ? "to race anything more"
+                              : *newcomers > 0    ? "to race anything more"
                                                   : "to finish this folder's race";
   return Invalid(
       rules.budget, " runs are too few ", purpose, rules.confirms ? " and confirm it" : "",

@@ -15,6 +15,10 @@ namespace uelu::host {
 std::string Difference(const SearchRecord& recorded, const SearchRecord& wanted,
                        const std::vector<Setting>& declared);
 
+// InvalidArgument if there are finalists, and the plan leaves out an experiment that they must win.
+absl::Status CheckKeepsExperiments(const SearchPlan& recorded, const SearchPlan& plan,
+                                   const search::Race& race);
+
 // InvalidArgument, with the least budget that would do, if the plan asks for something that its own
 // cannot pay for. `recorded` is null for a new search.
 absl::Status CheckBudget(const SearchPlan* recorded, const SearchPlan& plan,

@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <map>
 #include <span>
+#include <system_error>
 #include <utility>
 
 #include "host/store/identity.hpp"
+#include "host/store/open_round.hpp"
 #include "host/store/search_changes.hpp"
 #include "host/study/heats.hpp"
 #include "host/terminal/console.hpp"
@@ -20,29 +22,6 @@ namespace uelu::host {
 namespace {
 
 namespace fs = std::filesystem;
-
-// A formula may crash a trainer, and must not stop the search for that. But a failure may also be
-// the machine's or the script's, so a run is given up only once it has been tried again. If most of
-// the round has failed, a later command must try it once more. A rival's is never given up.
-bool AllHaveEnded(const std::vector<PlannedRun>& runs, const search::Race& race) {
-  const auto failed = std::ranges::count(runs, UELU_RUN_FAILED, &PlannedRun::status);
-  const bool most_failed = failed > 1 && 2 * failed > std::ssize(runs);
-  for (std::size_t i = 0; i < runs.size(); ++i) {
-    const search::Entrant& entrant = race.entrants()[race.rounds().back().runs[i].entrant];
-    const bool is_given_up = runs[i].status == UELU_RUN_FAILED &&
-                             entrant.origin != search::Origin::kRival &&
-                             runs[i].failures >= kFailuresOfARaceRun + (most_failed ? 1 : 0);
-    if (!IsFinished(runs[i].status) && !is_given_up) return false;
-  }
-  return true;
-}
-
-search::Outcome OutcomeOf(const FoundRun& run) {
-  if (!run.record) return {};
-  const auto seen = statistics::ObservationOf(run.record->result, run.record->experiment.schema);
-  const bool has_loss = seen && seen->health == statistics::Health::kStable;
-  return {has_loss ? std::optional(seen->loss) : std::nullopt, run.record->seconds};
-}
 
 // Says which of the user's formulas will not be trained, and which are known by another name.
 void RemarkOnGiven(std::span<const search::Entrant> entrants) {
@@ -77,9 +56,11 @@ absl::Status SearchFolder::Advance(Conflicts& conflicts) {
   UELU_RETURN_IF_ERROR(ReadRounds(experiment_dir_, record_.plan, race_));
   for (;; unrecorded_.insert(race_.rounds().size())) {
     if (race_.HasOpenRound()) {
-      UELU_ASSIGN_OR_RETURN(auto outcomes, ReadOpenRound());
-      if (!outcomes) break;
-      race_.Score(*std::move(outcomes));
+      UELU_ASSIGN_OR_RETURN(OpenRound round,
+                            ReadOpenRound(root_, record_.plan, confirmations_.front(), race_));
+      due_ = std::move(round.runs);
+      if (!round.outcomes) break;
+      race_.Score(*std::move(round.outcomes));
     } else if (search::PlanRound(rules_, race_)) {
       begun_.insert(race_.rounds().size());
     } else {
@@ -108,6 +89,8 @@ absl::Status SearchFolder::Open(Conflicts& conflicts) {
   if (recorded != nullptr) record_.plan.gains = recorded->plan.gains;
   race_ = NewRace(record_.plan, record_.rungs.size());
   UELU_RETURN_IF_ERROR(ReadRounds(experiment_dir_, record_.plan, race_));
+  if (recorded != nullptr)
+    UELU_RETURN_IF_ERROR(CheckKeepsExperiments(recorded->plan, record_.plan, race_));
   UELU_RETURN_IF_ERROR(
       CheckBudget(recorded == nullptr ? nullptr : &recorded->plan, record_.plan, race_));
   for (const std::string& heat : Subfolders(RoundDir(experiment_dir_, 1))) {
@@ -167,27 +150,6 @@ std::vector<Trial> SearchFolder::TrialsOf(std::size_t round) const {
   return TrialsOfRound(record_.plan, confirmations_.front(), race_, round);
 }
 
-// Empty unless its runs have all ended.
-absl::StatusOr<std::optional<std::vector<search::Outcome>>> SearchFolder::ReadOpenRound() {
-  std::map<std::string, RunReader> readers;  // by heat
-  std::vector<search::Outcome> outcomes;
-  due_.clear();
-  for (Trial& trial : TrialsOf(race_.rounds().size())) {
-    const std::string& heat = trial.experiment->name;
-    RunReader& reader = readers.try_emplace(heat, root_ / heat).first->second;
-    UELU_ASSIGN_OR_RETURN(const FoundRun run, reader.Read(trial.arm->name, trial.seed));
-    outcomes.push_back(OutcomeOf(run));
-    due_.push_back({.trial = std::move(trial),
-                    .status = run.status,
-                    .message = run.message,
-                    .attempts = run.record ? run.record->attempts : 0,
-                    .seconds = outcomes.back().seconds,
-                    .is_new = !Exists(run.folder),
-                    .failures = run.record ? run.record->Failures() : 0});
-  }
-  return AllHaveEnded(due_, race_) ? std::optional(std::move(outcomes)) : std::nullopt;
-}
-
 void SearchFolder::AddDue(const ExperimentSpec& raced, std::vector<PlannedRun>& runs) {
   if (due_.empty()) return;
   const PlannedExperiment joined{.spec = raced, .race_rungs = record_.rungs};
@@ -208,13 +170,7 @@ absl::Status SearchFolder::Record() {
           "on the data that chose them");
     }
   }
-  const auto has_finalists = [&](std::size_t number) {
-    const std::optional<search::Finish>& finish = race_.rounds()[number - 1].finish;
-    return finish && !finish->finalists.empty();
-  };
-  if (race_.Baseline() &&
-      (std::ranges::any_of(begun_, has_finalists) || !Exists(FinalistsFile(root_))))
-    UELU_RETURN_IF_ERROR(WriteFile(FinalistsFile(root_), FinalistsProtocol(record_.plan, race_)));
+  UELU_RETURN_IF_ERROR(RecordFinalists());
   for (const std::size_t number : std::exchange(unrecorded_, {})) {
     // A run that was given up still has its files, and so may one whose host was killed.
     if (!race_.rounds()[number - 1].IsOpen()) {
@@ -228,6 +184,19 @@ absl::Status SearchFolder::Record() {
         std::span(race_.entrants()).subspan(race_.rounds()[*begun_.begin() - 1].first_entrant));
   begun_.clear();
   return RecordHeats();
+}
+
+absl::Status SearchFolder::RecordFinalists() const {
+  const fs::path file = FinalistsFile(root_);
+  if (race_.Baseline()) {
+    const std::string text = FinalistsProtocol(record_.plan, race_);
+    return ReadFile(file).value_or("") == text ? absl::OkStatus() : WriteFile(file, text);
+  }
+  // An earlier search's file follows it to the archive.
+  const std::vector<std::string> archives = Subfolders(ArchiveDir(root_));
+  if (std::error_code ignored; !archives.empty() && Exists(file))
+    fs::rename(file, FinalistsFile(ArchiveDir(root_) / archives.back()), ignored);
+  return absl::OkStatus();
 }
 
 absl::Status SearchFolder::RecordHeats() const {

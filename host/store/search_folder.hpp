@@ -13,9 +13,6 @@
 
 namespace uelu::host {
 
-// A run of a race that has failed this often may count as a loss for its formula.
-inline constexpr std::int64_t kFailuresOfARaceRun = 2;
-
 // A round reads only its own runs, so its cost does not grow with those of the earlier ones. Make
 // another one if the folder may have been archived.
 class SearchFolder {
@@ -42,13 +39,15 @@ class SearchFolder {
 
   const SearchPlan& plan() const { return record_.plan; }
   const search::Race& race() const { return race_; }
+  // One for each of the open round's runs.
+  const std::vector<PlannedRun>& due() const { return due_; }
 
  private:
   absl::Status Open(Conflicts& conflicts);
   absl::Status FindConflicts(const SearchRecord* recorded, Conflicts& conflicts) const;
   absl::Status ReadPlanIfReplaced();
-  absl::StatusOr<std::optional<std::vector<search::Outcome>>> ReadOpenRound();
   std::vector<Trial> TrialsOf(std::size_t round) const;
+  absl::Status RecordFinalists() const;
   absl::Status RecordHeats() const;
 
   std::filesystem::path root_;

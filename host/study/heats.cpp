@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "host/study/setting_text.hpp"
+#include "sdk/base/numbers.hpp"
 #include "sdk/formula/graph/identity.hpp"
 #include "sdk/formula/scale/gains.hpp"
 #include "sdk/formula/text/line.hpp"
@@ -58,22 +59,25 @@ ExperimentSpec HeatOf(const SearchPlan& plan, const PlannedExperiment& experimen
   return heat;
 }
 
+// Null unless the finalist can be confirmed as the activation whose name it has.
 const Activation* FindNamedFinalist(const SearchPlan& plan, const search::Entrant& finalist) {
   const auto named = std::ranges::find(plan.named, finalist.name, &Activation::name);
   const bool is_it = named != plan.named.end() && finalist.published == finalist.name;
-  return is_it ? &*named : nullptr;
+  return is_it && TunesTheGain(plan) ? &*named : nullptr;
 }
 
-// A finalist keeps the form in which it was written or published if tuning can be left to find its
-// scale. Otherwise it takes the scale at which it raced.
+// A finalist keeps the form in which it was written or published, if tuning can be left to find its
+// scale from there. If the gain is not tuned, it is made to bend where the baseline does.
 ArmSpec FinalistArm(const SearchPlan& plan, const search::Race& race, std::size_t id) {
   search::Entrant finalist = race.entrants()[id];
   if (const Activation* named = FindNamedFinalist(plan, finalist)) {
     finalist.formula = named->formula;
     return ArmWithGain(finalist, 1);
   }
-  const double gain = RacingGain(plan, finalist, race.StandingsOf(id).back().best);
-  if (!TunesTheGain(plan)) return ArmWithGain(finalist, gain);
+  const double gain = RacingGain(finalist, race.StandingsOf(id).back().best);
+  if (!TunesTheGain(plan))
+    return ArmWithGain(finalist,
+                       RoundToDigits(gain / RacingGain(race.entrants()[*race.Baseline()], {}), 3));
   const double doublings = std::round(std::log2(gain));
   return ArmWithGain(finalist, std::abs(doublings) > 1 ? std::exp2(doublings) : 1);
 }
@@ -92,16 +96,14 @@ search::Rules RulesOf(const SearchPlan& plan) {
   return rules;
 }
 
-double RacingGain(const SearchPlan& plan, const search::Entrant& entrant,
-                  const search::Variant& variant) {
+double RacingGain(const search::Entrant& entrant, const search::Variant& variant) {
   constexpr double kFarthestFromPublished = 8;
-  const bool is_rival = entrant.origin == search::Origin::kRival;
   // In an activation that has a name, a bend so far from the usual inputs is a detail like an
   // epsilon.
-  const bool is_detail = std::max(entrant.gain, 1 / entrant.gain) > kFarthestFromPublished &&
-                         (is_rival || entrant.origin == search::Origin::kCatalogue);
-  const bool is_as_written = is_detail || (is_rival && !TunesTheGain(plan));
-  return std::ldexp(is_as_written ? 1 : entrant.gain, variant.doublings);
+  const bool is_detail =
+      std::max(entrant.gain, 1 / entrant.gain) > kFarthestFromPublished &&
+      (entrant.origin == search::Origin::kRival || entrant.origin == search::Origin::kCatalogue);
+  return std::ldexp(is_detail ? 1 : entrant.gain, variant.doublings);
 }
 
 std::vector<Trial> TrialsOfRound(const SearchPlan& plan, const PlannedExperiment& experiment,
@@ -115,8 +117,7 @@ std::vector<Trial> TrialsOfRound(const SearchPlan& plan, const PlannedExperiment
       heat = std::make_shared<const ExperimentSpec>(HeatOf(plan, experiment, round, rung, variant));
     const search::Entrant& entrant = race.entrants()[id];
     trials.push_back(
-        {heat,
-         std::make_shared<const ArmSpec>(ArmWithGain(entrant, RacingGain(plan, entrant, variant))),
+        {heat, std::make_shared<const ArmSpec>(ArmWithGain(entrant, RacingGain(entrant, variant))),
          plan.seeds.at(seed)});
   }
   return trials;

@@ -15,10 +15,9 @@ namespace uelu::host {
 search::Race NewRace(const SearchPlan& plan, std::size_t rungs);
 search::Rules RulesOf(const SearchPlan& plan);
 
-// Each formula races with its bend where GELU's is, so that the scale at which it was written
-// cannot win. A rival does too, unless its confirmation could not then reach that scale.
-double RacingGain(const SearchPlan& plan, const search::Entrant& entrant,
-                  const search::Variant& variant);
+// Each formula races with its bend where GELU's is, or at a multiple of that gain, so that the
+// scale at which it was written cannot win.
+double RacingGain(const search::Entrant& entrant, const search::Variant& variant);
 
 // One for each run of that round, which counts from 1. `experiment` is the one that is raced on.
 std::vector<Trial> TrialsOfRound(const SearchPlan& plan, const PlannedExperiment& experiment,

@@ -1,7 +1,6 @@
 #include "sdk/search/race.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <iterator>
 #include <map>
 #include <utility>
@@ -13,18 +12,42 @@ constexpr std::size_t kSeedsOfAMiddleRung = 2;
 constexpr std::size_t kSeedsOfTheLastRung = 3;
 
 // One entrant's runs at one stage, as they are added up.
-struct Tally {
-  std::vector<std::pair<Variant, double>> sums{};  // infinite where a run had no loss
-  double seconds = 0;
-  double runs = 0;
-  std::int64_t race_runs = 0;
-
-  Standing ToStanding(const Stage& stage) const {
-    const auto best = std::ranges::min_element(sums, {}, &decltype(sums)::value_type::second);
-    const double loss = best->second / static_cast<double>(stage.seeds);
-    return {std::isfinite(loss) ? std::optional(loss) : std::nullopt, best->first, seconds / runs,
-            race_runs};
+class Tally {
+ public:
+  // The runs of one variant come together.
+  void Add(const Variant& variant, const Outcome& outcome, std::int64_t race_runs) {
+    if (sums_.empty() || sums_.back().variant != variant) sums_.push_back({variant});
+    Sum& sum = sums_.back();
+    sum.losses += outcome.loss.value_or(0);
+    ++(outcome.loss ? sum.survivors : sum.lost);
+    seconds_ += outcome.seconds;
+    ++runs_;
+    race_runs_ = race_runs;
   }
+
+  Standing ToStanding() const {
+    const Sum best =
+        std::ranges::min(sums_, {}, [](const Sum& sum) { return std::pair(sum.lost, sum.Mean()); });
+    return {best.lost == 0 ? best.Mean() : std::nullopt, best.variant, best.Mean(),
+            seconds_ / runs_, race_runs_};
+  }
+
+ private:
+  struct Sum {
+    Variant variant;
+    double losses = 0;
+    int survivors = 0;
+    int lost = 0;
+
+    std::optional<double> Mean() const {
+      return survivors == 0 ? std::nullopt : std::optional(losses / survivors);
+    }
+  };
+
+  std::vector<Sum> sums_;
+  double seconds_ = 0;
+  int runs_ = 0;
+  std::int64_t race_runs_ = 0;
 };
 
 }  // namespace
@@ -55,19 +78,12 @@ void Race::Score(std::vector<Outcome> outcomes) {
   std::map<std::pair<std::size_t, std::size_t>, Tally> tallies;  // by stage and entrant
   for (std::size_t i = 0; i < round.runs.size(); ++i) {
     const RaceRun& run = round.runs[i];
-    Tally& tally = tallies[{run.stage, run.entrant}];
-    if (tally.sums.empty() || tally.sums.back().first != run.variant)
-      tally.sums.emplace_back(run.variant, 0);
-    tally.sums.back().second += round.outcomes.at(i).loss.value_or(INFINITY);
-    tally.seconds += round.outcomes[i].seconds;
-    ++tally.runs;
-    tally.race_runs = ++runs_done_;
+    tallies[{run.stage, run.entrant}].Add(run.variant, round.outcomes.at(i), ++runs_done_);
   }
   standings_.resize(entrants().size());
   for (const auto& [key, tally] : tallies) {
     const auto [stage, entrant] = key;
-    const std::optional<double> loss =
-        standings_.at(entrant).emplace_back(tally.ToStanding(stages_.at(stage))).loss;
+    const std::optional<double> loss = standings_.at(entrant).emplace_back(tally.ToStanding()).loss;
     if (!loss) continue;
     const auto loss_of = [&](std::size_t other) { return standings_[other].at(stage).loss; };
     std::vector<std::size_t>& ranking = rankings_[stage];

@@ -26,8 +26,10 @@ struct Stage {
 
   // Whether it is the stage that tunes for the last rung.
   bool Tunes() const { return rung > 0 && (points > 1 || tries_gains); }
+  // The most for one entrant. On the first rung, a gain near to the one that it was written with
+  // may be tried too.
   std::int64_t runs() const {
-    return static_cast<std::int64_t>(seeds * (points + (tries_gains ? 2 : 0)));
+    return static_cast<std::int64_t>(seeds * (points + (!tries_gains ? 0 : rung == 0 ? 3 : 2)));
   }
 };
 
@@ -62,7 +64,7 @@ struct RaceRun {
 
 // The end of the race, until it is given more runs or more formulas.
 struct Finish {
-  std::int64_t budget = 0;                // that it had then
+  std::int64_t budget = 0;                // that evolution had then; 0 if it was not evolving
   std::size_t keep = 0;                   // how many finalists it was asked for
   std::vector<std::size_t> finalists{};   // those that no earlier finish chose, the best first
   std::optional<std::size_t> baseline{};  // the best rival, if there are finalists
@@ -82,8 +84,9 @@ struct Round {
 struct Standing {
   std::optional<double> loss{};  // the mean over the seeds, at its best; empty as in Outcome
   Variant best{};
-  double seconds = 0;          // the mean of its runs'
-  std::int64_t race_runs = 0;  // up to and with its last
+  std::optional<double> surviving_loss{};  // the mean over those of its seeds that have a loss
+  double seconds = 0;                      // the mean of its runs'
+  std::int64_t race_runs = 0;              // up to and with its last
 };
 
 class Race {

@@ -1,6 +1,7 @@
 #include "sdk/search/rounds.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <ranges>
 #include <set>
@@ -66,6 +67,10 @@ void AddRuns(const Race& race, std::size_t entrant, std::size_t index, Round& ro
   if (stage.tries_gains &&
       formula::InputGainMatters(race.entrants()[entrant].formula, /*match_output=*/true)) {
     for (const int step : {-1, 1}) variants.push_back({best.point, best.doublings + step});
+    // A formula may bend at several scales, and its author may have meant another than the first.
+    const int as_written = static_cast<int>(std::lround(-std::log2(race.entrants()[entrant].gain)));
+    if (index == 0 && race.entrants()[entrant].origin == Origin::kGiven && std::abs(as_written) > 1)
+      variants.push_back({best.point, as_written});
   }
   for (const Variant& variant : variants) {
     for (std::size_t seed = 0; seed < stage.seeds; ++seed)
@@ -111,18 +116,20 @@ void PromoteLeaders(const Rules& rules, const Race& race, Round& round) {
 }
 
 Finish ChooseFinalists(const Rules& rules, const Race& race) {
-  Finish finish{.budget = rules.budget, .keep = rules.confirms ? rules.keep : 0};
+  Finish finish{.budget = rules.propose ? rules.budget : 0,
+                .keep = rules.confirms ? rules.keep : 0};
   if (!rules.confirms) return finish;
   const std::size_t last = race.stages().size() - 1;
   const std::vector<std::size_t> earlier = race.Finalists();
   finish.finalists = BestOf(race, last, rules.keep);
   std::erase_if(finish.finalists, [&](std::size_t id) { return std::ranges::count(earlier, id); });
   if (finish.finalists.empty()) return finish;
-  // If every rival diverged, the first stands for them.
-  const std::vector<std::size_t>& ranking = race.Ranking(last);
-  const auto best =
-      std::ranges::find_if(ranking, [&](std::size_t id) { return IsRival(race, id); });
-  finish.baseline = race.Baseline().value_or(best == ranking.end() ? 0 : *best);
+  // One run that diverged must not hand the finalists an easier rival.
+  const auto loss_of = [&](std::size_t rival) {
+    return race.StandingsOf(rival).back().surviving_loss.value_or(INFINITY);
+  };
+  finish.baseline = race.Baseline().value_or(
+      std::ranges::min(std::views::iota(std::size_t{0}, rules.rivals.size()), {}, loss_of));
   return finish;
 }
 
@@ -151,7 +158,7 @@ std::vector<std::int64_t> RunsOfStages(const Rules& rules, const Race& race,
 std::size_t CountNewcomers(const Rules& rules, const Race& race, std::size_t limit) {
   const Finish* finish = FinishOf(rules, race);
   if (!rules.propose) limit = std::min(limit, Waiting(rules, race).size());
-  // A finish may leave a few runs unused, which must not start the race again.
+  // A finish may leave a few runs unused, which must not start evolution again.
   if (rules.propose && finish != nullptr && rules.budget <= finish->budget) return 0;
   const auto fits = [&](std::size_t n) { return LeastBudget(rules, race, n) <= rules.budget; };
   if (limit == 0 || fits(limit)) return limit;

@@ -83,9 +83,19 @@ TEST_F(SearchOverTime, EachFurtherFinalistMakesTheTestStricterEvenAfterForce) {
   dir.Write("shorter.toml", "extends = 'search.toml'\nsearch.rungs = [{ steps = 5 }, {}]");
   const Words afresh = {"search", "shorter.toml", "--formulas", "ideas.txt"};
   EXPECT_THAT(Host(afresh), ExitsWith(2, "the race has 2 rungs, but had 3"));
-  ASSERT_THAT(Host(afresh + Words{"--force"}), Succeeds());
+  ASSERT_THAT(Host(afresh + Words{"--force", "--no-confirm"}), Succeeds());
+  EXPECT_THAT(Find("out", "finalists.toml"), ElementsAre(HasSubstr("/archive/")));
+  EXPECT_THAT(Host({"drop", "out", "--pending"}), ExitsWith(2, "only a search's race"));
+  ASSERT_THAT(Host(afresh), Succeeds());
   EXPECT_THAT(Race().candidates, SizeIs(3));
   EXPECT_DOUBLE_EQ(Level("third"), 0.05 / 9);
+}
+
+TEST_F(SearchOverTime, EvolvesFromTheUsersFormulasIfItIsThenGivenNone) {
+  ASSERT_THAT(SearchAmong("mine = silu(z) + sin(z) / 5", {"--no-confirm"}), Succeeds());
+  ASSERT_THAT(Host(Search({"--runs", "250", "--no-confirm"})), Succeeds());
+  EXPECT_THAT(Race().candidates, ::testing::Contains(::testing::Field(
+                                     &SearchCandidate::parents, ::testing::Contains("mine"))));
 }
 
 TEST_F(SearchOverTime, SeesNoTestDataUntilItIsAskedToConfirm) {

@@ -27,7 +27,7 @@ int LeastBudgetIn(const ProgramOutput& refusal) {
 using Searching = SearchTest;
 
 TEST_F(Searching, EvolvesAWinnerWithinItsBudgetAndConfirmsItOnFreshSeeds) {
-  const ProgramOutput output = Host(Search({"--runs", "300"}));
+  const ProgramOutput output = Host(Search({"--runs", "300", "--activations", "soft"}));
   ASSERT_THAT(output, Succeeds());
   EXPECT_THAT(Verdicts(), ElementsAre("better"));
   EXPECT_THAT(Column("out/comparisons.csv", "basis"), ElementsAre("tuned"));
@@ -86,6 +86,25 @@ a/b = z * z
   EXPECT_THAT(Column("out/comparisons.csv", "activation"), ElementsAre("mine"));
 }
 
+TEST_F(Searching, ReadsLinesAsPeopleWriteThemOrSaysWhyNot) {
+  const ProgramOutput output = SearchAmong(
+      "f(z) = z * tanh(z)\nmine(x) = x * atan(x)\n'-z * abs(z)\n- tanh(z) + z * z\nrelu(z) == z",
+      {"--no-confirm"});
+  ASSERT_THAT(output,
+              ExitsWith(0, "ideas.txt:4: passing over this line: its dash could mark an item"));
+  EXPECT_EQ(Candidate("f2").text, "z * tanh(z)");
+  EXPECT_EQ(Candidate("mine").text, "x * atan(x)");
+  EXPECT_EQ(Candidate("f4").text, "-z * abs(z)");
+  EXPECT_EQ(Candidate("f5").text, "relu(z) == z");
+}
+
+TEST_F(Searching, GivesAFinalistNoBetterScaleThanItsRivalWhereTheGainIsFixed) {
+  const ProgramOutput output = SearchAmong("near = silu(z) + 0.001 * gelu(z)",
+                                           {"--activations", "silu", "--set", "input_gain=1"});
+  ASSERT_THAT(output, ExitsWith(0, "may win by its scale"));
+  EXPECT_NEAR(std::stod(Column("out/comparisons.csv", "mean_difference").at(0)), 0, 0.002);
+}
+
 TEST_F(Searching, IsBlindToTheScaleAtWhichAFormulaIsWritten) {
   ASSERT_THAT(SearchAmong("mine = silu(z) + sin(z) / 2", {"--output-root", "plain"}), Succeeds());
   ASSERT_THAT(SearchAmong("mine = 100 * (silu(z / 50) + sin(z / 50) / 2)"), Succeeds());
@@ -115,6 +134,9 @@ TEST_F(Searching, ConfirmsOnEveryRungOfALadder) {
   EXPECT_THAT(Host({"report", "out", "--experiments", "planted"}), ExitsWith(2, "holds a search"));
   ASSERT_THAT(Host({"drop", "out", "--experiments", "planted_width_4"}), Succeeds());
   EXPECT_THAT(Host({"report", "out"}), ExitsWith(2, "has lost its runs of planted_width_4"));
+  EXPECT_THAT(SearchAmong(kPlanted, {"--rungs", "1"}),
+              ExitsWith(2, "must also win on planted_width_4"));
+  EXPECT_THAT(Host({"resume", "out"}), ExitsWith(2, "give `search` again"));
 }
 
 TEST_F(Searching, GivesAVerdictThoughTheGainMakesNoDifference) {
@@ -220,6 +242,21 @@ TEST_F(Searching, RefusesWhatItCannotSearchBeforeAnyTraining) {
   EXPECT_THAT(Host(Search({"--formulas", "absent.txt"})), ExitsWith(2, "absent.txt"));
   EXPECT_THAT(SearchAmong("# nothing yet\n"), ExitsWith(2, "has no formula to race"));
   EXPECT_FALSE(Has("out"));
+}
+
+TEST_F(Searching, PutsOutAScriptsRunThatEndsEarlyBesideOthersOrAlone) {
+  dir.Write("train.sh", R"sh(echo '{"step": 1, "loss": 0.1}'
+grep -q torch.sin "$UELU_FOLDER/uelu_activation.py" || echo '{"step": 2, "loss": 0.11}')sh");
+  dir.Write("search.toml", R"(output_root = "out"
+reporters.paper.settings.figures = false
+activations.gelu = {}
+experiments.mine = { plugin = "script", command = ["sh", "train.sh"], metric = "loss", better = "lower" }
+)");
+  const std::string lines = "z * tanh(z)\nbeside = z + sin(z)\n";
+  ASSERT_THAT(SearchAmong(lines, {"--no-confirm"}), Succeeds());
+  ASSERT_THAT(SearchAmong(lines + "alone = z * sin(z)", {"--no-confirm"}), Succeeds());
+  for (const char* name : {"beside", "alone"})
+    EXPECT_TRUE(std::isnan(Candidate(name).scores.at(0).score)) << name;
 }
 
 TEST_F(Searching, WorksWithAScriptAndNoticesItsEdits) {

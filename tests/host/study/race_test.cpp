@@ -122,6 +122,17 @@ TEST_F(SimulatedSearch, PassesOnTheBestAndTunesThem) {
               static_cast<double>(race.entrants().size()) / 5, 8);
 }
 
+TEST_F(SimulatedSearch, KeepsTheBestRivalThoughOneOfItsRunsDiverges) {
+  Plan("");
+  search::Race race = Begin();
+  const std::size_t last_seed = study.search->seeds.size() - 1;
+  RaceToTheEnd(race, [&](const search::RaceRun& run) -> std::optional<double> {
+    if (run.entrant == 1 && run.seed == last_seed) return std::nullopt;
+    return run.entrant == 0 ? 3 : run.entrant == 1 ? 1 : 2;
+  });
+  EXPECT_EQ(race.Baseline(), 1);
+}
+
 // Each search is given more runs twice, and counts as a false discovery if it ever claims a win.
 TEST_F(SimulatedSearch, FalseVerdictsAreRareWhereThereIsOnlyNoiseAndConfirmedEffectsUnbiased) {
   constexpr int kSearches = 600;

@@ -204,7 +204,7 @@ TEST_F(SearchReportTest, AnotherArmIsNeitherTheBaselineNorADiscovery) {
 
 TEST_F(SearchReportTest, TheHeadlineCarriesItsCaveats) {
   search->flags |= UELU_SEARCH_NO_TEST_SPLIT;
-  experiments[0].dataset.flags = UELU_DATASET_SYNTHETIC;
+  search->dataset_flags = UELU_DATASET_SYNTHETIC;
   ASSERT_EQ(Outcome(), "confirmed");
   EXPECT_THAT(Json()["headline"].get<std::string>(),
               HasSubstr("only on the data that chose the finalists. [synthetic data]"));
