@@ -75,6 +75,11 @@ struct SearchTest : HostTest {
   Words Verdicts() const { return Column("out/comparisons.csv", "verdict"); }
 };
 
+// For the tests that evolve many formulas, which takes minutes unless the code is optimised.
+struct LongEvolutionSearch : SearchTest {
+  static Words Evolve(const Words& more = {}) { return Search(Words{"--runs", "160"} + more); }
+};
+
 }  // namespace uelu::testing
 
 #endif  // UELU_TESTS_E2E_SEARCH_FIXTURE_HPP_

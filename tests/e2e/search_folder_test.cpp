@@ -15,14 +15,12 @@ using ::testing::Not;
 using ::testing::SizeIs;
 
 struct SearchOverTime : SearchTest {
-  static Words Evolve(const Words& more = {}) { return Search(Words{"--runs", "160"} + more); }
-
   double Level(const std::string& finalist) const {
     return std::stod(Column("out/comparisons.csv", "test_level", "activation", finalist).at(0));
   }
 };
 
-TEST_F(SearchOverTime, DecidesAlikeAtAnyJobsAndAfterKills) {
+TEST_F(LongEvolutionSearch, DecidesAlikeAtAnyJobsAndAfterKills) {
   ASSERT_THAT(Host(Evolve({"--output-root", "calm", "--jobs", "1"})), Succeeds());
   const Words slow = Evolve({"--set", "sleep_ms=30", "--jobs", "3"});
   // Only the host is killed, since a run whose worker is killed twice is given up.
@@ -40,7 +38,7 @@ TEST_F(SearchOverTime, DecidesAlikeAtAnyJobsAndAfterKills) {
   EXPECT_THAT(Find("out/planted/race", "weights"), IsEmpty());
 }
 
-TEST_F(SearchOverTime, SeveralHostsShareItsRounds) {
+TEST_F(LongEvolutionSearch, SeveralHostsShareItsRounds) {
   ASSERT_THAT(Host(Evolve({"--output-root", "alone"})), Succeeds());
   const Words slow = Evolve({"--set", "sleep_ms=10", "--jobs", "1"});
   Process other = StartHost(slow);
@@ -51,7 +49,7 @@ TEST_F(SearchOverTime, SeveralHostsShareItsRounds) {
   EXPECT_THAT(Shell("! grep -rE '\"attempts\": ?2' out"), Succeeds());
 }
 
-TEST_F(SearchOverTime, TheSameCommandAddsNothingAndMoreRunsGoOn) {
+TEST_F(LongEvolutionSearch, TheSameCommandAddsNothingAndMoreRunsGoOn) {
   ASSERT_THAT(Host(Evolve()), Succeeds());
   const std::string first = Decisions("out");
   const SearchResults before = Race();
@@ -91,7 +89,7 @@ TEST_F(SearchOverTime, EachFurtherFinalistMakesTheTestStricterEvenAfterForce) {
   EXPECT_DOUBLE_EQ(Level("third"), 0.05 / 9);
 }
 
-TEST_F(SearchOverTime, EvolvesFromTheUsersFormulasIfItIsThenGivenNone) {
+TEST_F(LongEvolutionSearch, EvolvesFromTheUsersFormulasIfItIsThenGivenNone) {
   ASSERT_THAT(SearchAmong("mine = silu(z) + sin(z) / 5", {"--no-confirm"}), Succeeds());
   ASSERT_THAT(Host(Search({"--runs", "250", "--no-confirm"})), Succeeds());
   EXPECT_THAT(Race().candidates, ::testing::Contains(::testing::Field(
@@ -142,7 +140,7 @@ TEST_F(SearchOverTime, KeepsItsFolderToItselfAndToItsTerms) {
               ExitsWith(2, "a search needs a folder to itself"));
 }
 
-TEST_F(SearchOverTime, ItsDecisionsOutlastItsRunsButNotADamagedRound) {
+TEST_F(LongEvolutionSearch, ItsDecisionsOutlastItsRunsButNotADamagedRound) {
   ASSERT_THAT(Host(Evolve()), Succeeds());
   const std::string decisions = Decisions("out");
   ASSERT_THAT(Shell("rm -r out/planted/race/round-[2-4]/rung-*"), Succeeds());

@@ -26,7 +26,7 @@ int LeastBudgetIn(const ProgramOutput& refusal) {
 
 using Searching = SearchTest;
 
-TEST_F(Searching, EvolvesAWinnerWithinItsBudgetAndConfirmsItOnFreshSeeds) {
+TEST_F(LongEvolutionSearch, EvolvesAWinnerWithinItsBudgetAndConfirmsItOnFreshSeeds) {
   const ProgramOutput output = Host(Search({"--runs", "300", "--activations", "soft"}));
   ASSERT_THAT(output, Succeeds());
   EXPECT_THAT(Verdicts(), ElementsAre("better"));

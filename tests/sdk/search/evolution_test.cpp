@@ -196,7 +196,7 @@ TEST(Evolution, TrustsLaterStagesButNotOneThatTunes) {
   EXPECT_THAT(search::OrderLeaders(race, 1, 0), ::testing::ElementsAre(2, 0));
 }
 
-TEST(Evolution, TrainableFormsSpreadWhereTheyHelp) {
+TEST(LongEvolution, TrainableFormsSpreadWhereTheyHelp) {
   const auto count_trainable = [](double worth) {
     const auto loss = [=](const Formula& f, const formula::Shape&) {
       return f.parameters.empty() ? 0 : -worth;
