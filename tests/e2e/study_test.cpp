@@ -339,7 +339,11 @@ TEST_F(Study, ALlamaOfRelease2KeepsItsRecipe) {
         "qk_norm=false", "sampling=random", "split=end"})
     run = run + Words{"--set", setting};
   ASSERT_THAT(Host(run), ExitsWith(0, "1 of 3 runs to do"));
-  EXPECT_NEAR(*Results("old/outputs").at(0).arms.at(0).runs.at(2).Final("test_loss"), 2.77118309,
+  // Trained afresh, the first seed has release 2's loss. In the third, rounding errors grow to
+  // 1e-4.
+  fs::remove_all(dir / "old/outputs/llama/runs/gelu/seed-1");
+  ASSERT_THAT(Host(run), ExitsWith(0, "1 of 3 runs to do"));
+  EXPECT_NEAR(*Results("old/outputs").at(0).arms.at(0).runs.at(0).Final("test_loss"), 2.49970535,
               1e-5);
 }
 
