@@ -109,7 +109,8 @@ absl::StatusOr<Formula> ParseLine(std::string_view line, std::span<const Activat
   const std::size_t count = PartsOfExpression(parts);
   UELU_ASSIGN_OR_RETURN(const std::vector<Parameter> parameters,
                         ReadParameters(std::span(parts).subspan(count)));
-  const std::string expression(line.begin(), parts[count - 1].end());
+  const std::string_view last = parts[count - 1];
+  const std::string expression(line.substr(0, last.data() - line.data() + last.size()));
   UELU_ASSIGN_OR_RETURN(Formula formula, Parse({expression, parameters, {}, own, plugins}));
   const std::vector<bool> used = UsedParameters(formula);
   for (std::size_t i = 0; i < parameters.size(); ++i) {
