@@ -12,8 +12,9 @@
 namespace uelu::testing {
 namespace {
 
-constexpr std::int64_t kMostEvolved = 600;
+// Evolution has as many runs as could still be a third of the random trees'.
 constexpr std::int64_t kMostRandom = 20'000;
+constexpr std::int64_t kMostEvolved = kMostRandom / 3;
 
 // What a researcher might plant. Evolution's constants were chosen on other shapes than these and
 // the drawn ones; keep it so, or the figures will flatter it.
