@@ -19,9 +19,10 @@ struct Shape {
   // a bend that needs a gain beyond about 1e-4 or 1e4 is passed over, as an epsilon's is. It has
   // three digits, so that machines whose exp differs in the last bit agree on it.
   double gain = 1;
-  // The same for its rescalings, and seldom the same for another function. About one random formula
-  // in 400 has a rescaling with another: most are gated, and mix z and u inside a fast oscillation
-  // or a steep function.
+  // The same for its rescalings, and seldom the same for another function. It falls short mostly on
+  // gated formulas. About one random one in 50 has a rescaling with another fingerprint, as when z
+  // and u mix inside a fast oscillation. Those like normal_cdf(gelu(z) * u), which are flat
+  // whenever u is tiny or huge, share one.
   double fingerprint = 0;
   std::vector<float> profile{};  // what Distance compares
 };

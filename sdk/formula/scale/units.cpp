@@ -51,6 +51,18 @@ std::vector<Units> UnitsOf(const Formula& formula, std::span<const double> param
   // As one input vanishes, its gain has no effect on the other's unit.
   std::optional<double> z = unit_given(&Curve::u_gain, kVanishingGain);
   std::optional<double> u = unit_given(&Curve::z_gain, kVanishingGain);
+  // Nor has it, as a rule, once it is huge. That shows the bend of gelu(z) * u + z, in which the
+  // linear term is all that a vanishing u leaves.
+  const auto unit_given_huge = [&](std::optional<double> Curve::* other) {
+    const std::optional<double> unit = unit_given(other, 1 / kVanishingGain);
+    const bool is_settled =
+        unit && std::abs(unit_given(other, 0.37 / kVanishingGain).value_or(0) / *unit - 1) < 1e-8;
+    return is_settled ? unit : std::nullopt;
+  };
+  if (!z && !u) {
+    z = unit_given_huge(&Curve::u_gain);
+    u = unit_given_huge(&Curve::z_gain);
+  }
   if (z && !u) u = unit_given(&Curve::z_gain, *z).value_or(1);
   if (u && !z) z = unit_given(&Curve::u_gain, *u).value_or(1);
   if (z) return {{*z, *u}};

@@ -54,9 +54,11 @@ TEST(Shapes, AreTheSameForOtherSpellings) {
 }
 
 TEST(Shapes, AreTheSameForRescalingsThatIsRescalingFindsBothWays) {
-  for (const char* line : {"0.4 * z + expm1(z)", "z - tanh(z)", "z * (z > 1)", "gelu(z) + 1e-6",
-                           "max(z, u)", "tanh(z * u)", "gelu(z) + 1.5 * u", "gelu(z) * (z - u)",
-                           "silu(z) * tanh(u)", "gelu(relu(z)) * min(z, u)"}) {
+  for (const char* line :
+       {"0.4 * z + expm1(z)", "z - tanh(z)", "z * (z > 1)", "gelu(z) + 1e-6", "max(z, u)",
+        "tanh(z * u)", "gelu(z) + 1.5 * u", "gelu(z) * (z - u)", "silu(z) * tanh(u)",
+        "gelu(relu(z)) * min(z, u)", "gelu(z) * u + 0.5 * z", "sigmoid(z) * u + z",
+        "max(softplus(z) * u, z)", "z^2 * sin(u) + u"}) {
     const Formula formula = FromLine(line);
     for (const Formula& other : {Rescaled(formula, -800, 0.03, 0.01),
                                  Rescaled(formula, 0.0013, -70, -900, IsGated(formula))}) {
@@ -70,11 +72,26 @@ TEST(Shapes, AreTheSameForRescalingsThatIsRescalingFindsBothWays) {
 
 TEST(Shapes, TellNearFunctionsApart) {
   std::vector<double> fingerprints;
-  for (const char* line :
-       {"gelu(z)", "gelu(z) + 0.001 * z", "gelu(z) + 0.001 * sin(z)", "gelu(z + 0.001)",
-        "min(gelu(z), 10)", "z * normal_cdf(z + 0.001 * z^3)", "gelu(z) * u", "gelu(z) * tanh(u)",
-        "gelu(z) * abs(u)", "gelu(z) + 0.1 * sin(z)", "gelu(z) + a * sin(z); a = 0.1", "relu(z)",
-        "abs(z)", "relu(z)^2", "z * abs(z)"}) {
+  for (const char* line : {"gelu(z)",
+                           "gelu(z) + 0.001 * z",
+                           "gelu(z) + 0.001 * sin(z)",
+                           "gelu(z + 0.001)",
+                           "min(gelu(z), 10)",
+                           "z * normal_cdf(z + 0.001 * z^3)",
+                           "gelu(z) * u",
+                           "gelu(z) * tanh(u)",
+                           "gelu(z) * abs(u)",
+                           "gelu(z) + 0.1 * sin(z)",
+                           "gelu(z) + a * sin(z); a = 0.1",
+                           "relu(z)",
+                           "abs(z)",
+                           "relu(z)^2",
+                           "z * abs(z)",
+                           "gelu(z) * u + z",
+                           "silu(z) * u + z",
+                           "sigmoid(z) * u + z",
+                           "relu(z - 0.2) * u + z",
+                           "gelu(z) * u - 0.1 * u + z"}) {
     const double fingerprint = ShapeOfLine(line).fingerprint;
     for (const double other : fingerprints)
       EXPECT_GT(std::abs(fingerprint - other), kFingerprintTolerance) << line;
