@@ -54,7 +54,7 @@ TEST(Evolution, PruningTakesOutOnlyWhatDoesNothing) {
   }
 }
 
-TEST(Evolution, OffspringAreShortNewAndReadable) {
+TEST(LongEvolution, OffspringAreShortNewAndReadable) {
   MadeUpRace made_up = RaceTowards(kPlantedBend, {.gated = true});
   made_up.RunUntil(110);
   const std::vector<search::Entrant>& entrants = made_up.race.entrants();
@@ -112,7 +112,7 @@ TEST(Evolution, KeepsToItsFormsWhateverLeads) {
   }
 }
 
-TEST(Evolution, ProposesTheSameAfterARestart) {
+TEST(LongEvolution, ProposesTheSameAfterARestart) {
   const search::Forms forms{.seed = 7};
   MadeUpRace made_up = RaceTowards(kPlantedBend, forms);
   made_up.RunUntil(50);
@@ -138,7 +138,7 @@ TEST(Evolution, ProposesTheSameAfterARestart) {
   EXPECT_NE(LinesOfTheField(reseeded), LinesOfTheField(race));
 }
 
-TEST(Evolution, IgnoresTheUnitsOfTheLoss) {
+TEST(LongEvolution, IgnoresTheUnitsOfTheLoss) {
   const MadeUpRace::Loss gap = GapFrom(formula::ParseLine(kPlantedBend).value());
   const auto warped = [&](const Formula& f, const formula::Shape& shape) {
     return 1000 * std::exp(5 * *gap(f, shape)) - 3000;
@@ -160,7 +160,7 @@ TEST(Evolution, GoesOnWithNothingToStartFrom) {
   EXPECT_EQ(diverging.race.entrants().size(), 2 + 3 * 16);
 }
 
-TEST(Evolution, BreedsFromAGivenFormulaThatLeads) {
+TEST(LongEvolution, BreedsFromAGivenFormulaThatLeads) {
   MadeUpRace made_up = RaceTowards(kPlantedBend, {});
   made_up.rules.given = {{.origin = search::Origin::kGiven,
                           .formula = formula::ParseLine(kPlantedBend).value(),
