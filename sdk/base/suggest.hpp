@@ -8,11 +8,11 @@
 
 namespace uelu {
 
-// How many edits turn one name into the other, ignoring case. Swapping two neighbours is one edit.
-std::size_t EditDistance(std::string_view from, std::string_view to);
+// The end of an error message, `; did you mean "epochs"?`, if what was typed is a plausible slip
+// for a valid name or another way to write it. Otherwise empty: a wrong hint is worse than none.
+std::string DidYouMean(std::string_view typed, std::span<const std::string> valid);
 
-// The end of an error message: `; did you mean "epochs"?`, naming the nearest valid name. If none
-// is near, it lists the valid names too. Empty if there are none.
+// As DidYouMean, but without a hint it lists the valid names, unless there are many.
 std::string Suggestion(std::string_view typed, std::span<const std::string> valid);
 
 }  // namespace uelu

@@ -47,6 +47,13 @@ const std::map<std::string, Function>& Functions() {
       {"sub", {2, [](A a) { return a[0] - a[1]; }}},
       {"mul", {2, [](A a) { return a[0] * a[1]; }}},
       {"div", {2, [](A a) { return a[0] / a[1]; }}},
+      {"greater", {2, [](A a) { return a[0] > a[1]; }}},
+      {"greater_equal", {2, [](A a) { return a[0] >= a[1]; }}},
+      {"less", {2, [](A a) { return a[0] < a[1]; }}},
+      {"less_equal", {2, [](A a) { return a[0] <= a[1]; }}},
+      {"logical_and", {2, [](A a) { return (a[0] != 0) * (a[1] != 0); }}},
+      {"logical_or", {2, [](A a) { return max(a[0] != 0, a[1] != 0); }}},
+      {"logical_not", {1, [](A a) { return a[0] == 0; }}},
       // At the bound the gradient goes to the input, as in PyTorch.
       {"clamp_min", {2, [](A a) { return max(a[1], a[0]); }}},
       {"clamp_max", {2, [](A a) { return min(a[1], a[0]); }}},
@@ -75,32 +82,6 @@ absl::Status WrongCount(const Call& call, std::size_t wanted) {
                  call.arguments.size());
 }
 
-bool IsWord(const Argument& argument, std::string_view word) {
-  const auto* text = std::get_if<std::string>(&argument);
-  return text != nullptr && *text == word;
-}
-
-std::optional<Argument> TakeKeyword(Call& call, const std::string& keyword) {
-  const auto found = std::ranges::find_if(call.keywords, [&](const auto& entry) {
-    return entry.first == keyword || OurName(entry.first) == keyword;
-  });
-  if (found == call.keywords.end()) return std::nullopt;
-  return std::move(call.keywords.extract(found).mapped());
-}
-
-// Every argument must be a value, and every keyword must have been taken.
-absl::StatusOr<Exprs> ValuesOf(const Call& call) {
-  if (!call.keywords.empty())
-    return Invalid(call.name, " has no argument \"", call.keywords.begin()->first, "\"");
-  Exprs values;
-  for (const Argument& argument : call.arguments) {
-    if (const auto* word = std::get_if<std::string>(&argument))
-      return Invalid(call.name, " takes values, and not ", *word);
-    values.push_back(std::get<Expr>(argument));
-  }
-  return values;
-}
-
 // Python may give either bound of a clamp by keyword, or leave it out. This rewrites such a call
 // with positional arguments, as clamp, clamp_min or clamp_max.
 void ResolveClampBounds(Call& call) {
@@ -125,9 +106,7 @@ absl::Status TakeChannelAxis(Call& call) {
     axis = call.arguments.back();
     call.arguments.pop_back();
   }
-  const Expr* number = axis ? std::get_if<Expr>(&*axis) : nullptr;
-  if (axis ? number != nullptr && number->node().constant == -1 : !call.pasted)
-    return absl::OkStatus();
+  if (axis ? IsNumber(*axis, -1) : !call.pasted) return absl::OkStatus();
   return Invalid(call.name, " can only be over the channels; write dim=-1");
 }
 
@@ -172,17 +151,46 @@ const Activation* ActivationNamed(std::span<const Activation> activations, std::
   return found == activations.end() ? nullptr : &*found;
 }
 
-// Functions' names are often one letter apart, as sin and sinh or relu and prelu are. So only a
-// slip within a long name counts.
-bool IsSlipFor(const std::string& typed, const std::string& name) {
+// A short function's name with a letter more or less is often another function, as with tan, tanh
+// and atanh, and not a slip.
+bool MayBeAnotherFunction(std::string_view typed, std::string_view name) {
   constexpr std::size_t kLongName = 6;
-  if (absl::EqualsIgnoreCase(typed, name)) return true;
-  return typed.size() >= kLongName && EditDistance(typed, name) == 1 &&
-         typed.front() == name.front() && !absl::StrContains(typed, name) &&
-         !absl::StrContains(name, typed) && std::ranges::none_of(typed, absl::ascii_isdigit);
+  return std::min(typed.size(), name.size()) < kLongName &&
+         (typed.size() > name.size() || absl::StrContains(name, typed));
 }
 
 }  // namespace
+
+bool IsWord(const Argument& argument, std::string_view word) {
+  const auto* text = std::get_if<std::string>(&argument);
+  return text != nullptr && *text == word;
+}
+
+bool IsNumber(const Argument& argument, double number) {
+  const auto* value = std::get_if<Expr>(&argument);
+  return value != nullptr && value->node().op == UELU_OP_CONSTANT &&
+         value->node().constant == number;
+}
+
+std::optional<Argument> TakeKeyword(Call& call, const std::string& keyword) {
+  const auto found = std::ranges::find_if(call.keywords, [&](const auto& entry) {
+    return entry.first == keyword || OurName(entry.first) == keyword;
+  });
+  if (found == call.keywords.end()) return std::nullopt;
+  return std::move(call.keywords.extract(found).mapped());
+}
+
+absl::StatusOr<Exprs> ValuesOf(const Call& call) {
+  if (!call.keywords.empty())
+    return Invalid(call.name, " has no argument \"", call.keywords.begin()->first, "\"");
+  Exprs values;
+  for (const Argument& argument : call.arguments) {
+    if (const auto* word = std::get_if<std::string>(&argument))
+      return Invalid(call.name, " takes values, and not ", *word);
+    values.push_back(std::get<Expr>(argument));
+  }
+  return values;
+}
 
 Expr Fold(std::uint32_t op, std::vector<Expr> operands) {
   const auto is_number = [](const Expr& e) { return e.node().op == UELU_OP_CONSTANT; };
@@ -196,6 +204,12 @@ Expr Fold(std::uint32_t op, std::vector<Expr> operands) {
 Scope::Scope(const Source& source) : source_(source) {
   for (const Parameter& parameter : source.parameters)
     parameters.insert_or_assign(parameter.name, definition.Declare(parameter));
+}
+
+bool Scope::HasFunction(const std::string& name) const {
+  return OperationNamed(OurName(name)) != nullptr || Functions().contains(OurName(name)) ||
+         ActivationNamed(source_.own, name) != nullptr ||
+         ActivationNamed(source_.plugins, name) != nullptr;
 }
 
 absl::StatusOr<Expr> Scope::Apply(Call call) {
@@ -271,10 +285,9 @@ absl::Status Scope::NoSuchFunction(const std::string& name) const {
   for (const auto activations : {source_.own, source_.plugins}) {
     for (const Activation& activation : activations) known.push_back(activation.name);
   }
-  const auto meant =
-      std::ranges::find_if(known, [&](const auto& other) { return IsSlipFor(name, other); });
-  if (meant != known.end())
-    return Invalid("\"", name, "\" is not a function; did you mean \"", *meant, "\"?");
+  std::erase_if(known, [&](const std::string& other) { return MayBeAnotherFunction(name, other); });
+  if (const std::string hint = DidYouMean(name, known); !hint.empty())
+    return Invalid("\"", name, "\" is not a function", hint);
   return Invalid("\"", name, "\" is not a function. The functions are ", functions,
                  ", the plugins that `uelu-host list` shows, and the protocol's earlier formulas");
 }

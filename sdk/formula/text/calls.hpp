@@ -6,7 +6,9 @@
 #include <absl/status/statusor.h>
 
 #include <map>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <uelu/definition.hpp>
 #include <variant>
 #include <vector>
@@ -15,7 +17,7 @@
 
 namespace uelu::formula {
 
-// An expression, or a word: True, False, None, or a string without its quotes.
+// An expression, or a word: True, False, None, or a string without its quotes, or a type.
 using Argument = std::variant<Expr, std::string>;
 
 struct Call {
@@ -25,6 +27,20 @@ struct Call {
   std::map<std::string, Argument> keywords{};
   bool has_bare_number = false;  // such as -1, which Python may take for an axis
 };
+
+bool IsWord(const Argument& argument, std::string_view word);
+bool IsNumber(const Argument& argument, double number);
+
+// Removes the argument that has this keyword, or another library's name for it.
+std::optional<Argument> TakeKeyword(Call& call, const std::string& keyword);
+
+// Every argument must be a value, and every keyword must have been taken.
+absl::StatusOr<std::vector<Expr>> ValuesOf(const Call& call);
+
+// Whether the text may call the input z by this name.
+inline bool IsInputName(std::string_view name) {
+  return name == "z" || name == "x" || name == "input";
+}
 
 // Arithmetic on numbers alone is done at once, as a plugin's compiler does it. Only correctly
 // rounded operations qualify, so that the hash is the same on every machine.
@@ -38,6 +54,12 @@ class Scope {
   // The call's value. Calling an activation adds its trainable and scheduled parameters to this
   // formula, each named ACTIVATION_PARAMETER.
   absl::StatusOr<Expr> Apply(Call call);
+
+  // Whether it names an input or a parameter.
+  bool HasVariable(std::string_view name) const {
+    return IsInputName(name) || name == "u" || parameters.contains(name);
+  }
+  bool HasFunction(const std::string& name) const;
 
   Definition definition;
   std::map<std::string, Expr, std::less<>> parameters;

@@ -1,76 +1,107 @@
 // Recursive descent over this grammar, into the Expr that a plugin would have built:
 //
-//   formula    = {name "=" comparison end} ([name "=" | "return"] comparison) [end]
-//   end        = ";" | line break
-//   comparison = sum [("<" | "<=" | ">" | ">=" | "==" | "!=") sum]
-//   sum        = product {("+" | "-") product}
-//   product    = signed {("*" | "/") signed}
-//   signed     = ("-" | "+") signed | atom {"." name arguments} [("^" | "**") signed]
-//   atom       = number | [module "."] name [arguments] | "(" comparison ")"
-//   arguments  = "(" [argument {"," argument}] ")"
-//   argument   = [name "="] (comparison | string | "True" | "False" | "None")
+//   formula     = {name "=" choice end} ([name "=" | "return"] choice) [end]
+//   end         = ";" | line break
+//   choice      = disjunction ["if" disjunction "else" choice]
+//   disjunction = conjunction {"or" conjunction}
+//   conjunction = negation {"and" negation}
+//   negation    = "not" negation | comparison
+//   comparison  = either [("<" | "<=" | ">" | ">=" | "==" | "!=") either]
+//   either      = both {"|" both}
+//   both        = sum {"&" sum}
+//   sum         = product {("+" | "-") product}
+//   product     = signed {("*" | "/") signed}
+//   signed      = ("-" | "+" | "~") signed | atom {"." name arguments} [("^" | "**") signed]
+//   atom        = number | [module "."] name [arguments] | "(" choice ")"
+//   arguments   = "(" [argument {"," argument}] ")"
+//   argument    = [name "="] (choice | string | type | "True" | "False" | "None")
+//
+// The precedence is Python's, so that pasted code keeps its meaning.
 #include "sdk/formula/text/parse.hpp"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_format.h>
-#include <absl/strings/str_replace.h>
 
 #include <algorithm>
-#include <array>
-#include <charconv>
-#include <limits>
 #include <map>
 #include <numbers>
 #include <uelu/definition.hpp>
 
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
-#include "sdk/base/unicode.hpp"
 #include "sdk/formula/graph/check.hpp"
 #include "sdk/formula/text/calls.hpp"
+#include "sdk/formula/text/conditions.hpp"
+#include "sdk/formula/text/libraries.hpp"
+#include "sdk/formula/text/notation.hpp"
+#include "sdk/formula/text/scanner.hpp"
 
 namespace uelu::formula {
 namespace {
 
 constexpr std::size_t kMaxLength = 4096;
-constexpr int kMaxDepth = 64;
-
-constexpr std::array kModules = {"torch.nn.functional.",
-                                 "torch.special.",
-                                 "nn.functional.",
-                                 "torch.",
-                                 "F.",
-                                 "numpy.",
-                                 "np.",
-                                 "math."};
 
 class Parser {
  public:
-  Parser(std::string_view text, Scope& scope) : text_(text), scope_(scope) {}
+  Parser(std::string_view text, Scope& scope) : in_(text), scope_(scope) {}
 
   absl::StatusOr<Expr> ParseAll() {
     while (true) {
-      const std::string_view step = TakeAssignment();
-      if (step.empty() && !IsVariable("return") && PeekName() == "return") TakeName();
-      UELU_ASSIGN_OR_RETURN(Expr value, Comparison());
-      const bool ended = StartsLine() || Peek() == ';';
-      Take(";");
-      if (Next() == text_.size()) return value;
-      if (step.empty() || !ended) return Unexpected("an operator such as \"*\", or the end");
+      const std::string_view step = in_.TakeAssignment();
+      if (step.empty() && !IsVariable("return") && in_.PeekName() == "return") in_.TakeName();
+      UELU_ASSIGN_OR_RETURN(Expr value, Choice());
+      const bool ended = in_.StartsLine() || in_.Peek() == ';';
+      in_.Take(";");
+      if (in_.AtEnd()) return value;
+      if (step.empty() || !ended) return in_.Unexpected("an operator such as \"*\", or the end");
       steps_.insert_or_assign(std::string(step), value);
     }
   }
 
  private:
+  using Rule = absl::StatusOr<Expr> (Parser::*)();
+
+  absl::StatusOr<Expr> Choice() {
+    UELU_ASSIGN_OR_RETURN(Expr value, Disjunction());
+    if (in_.Peek() == '?') return in_.Error(in_.Next(), "for c ? a : b, write a if c else b");
+    if (!TakeOperator("if")) return value;
+    UELU_ASSIGN_OR_RETURN(const Expr condition, Disjunction());
+    if (!TakeOperator("else")) return in_.Unexpected("\"else\", as in a if c else b");
+    UELU_ASSIGN_OR_RETURN(const Expr otherwise, Nested(&Parser::Choice));
+    return where(condition, value, otherwise);
+  }
+
+  absl::StatusOr<Expr> Disjunction() { return Connected("or", &Parser::Conjunction); }
+  absl::StatusOr<Expr> Conjunction() { return Connected("and", &Parser::Negation); }
+  absl::StatusOr<Expr> Either() { return Connected("|", &Parser::Both); }
+  absl::StatusOr<Expr> Both() { return Connected("&", &Parser::Sum); }
+
+  absl::StatusOr<Expr> Connected(std::string_view symbol, Rule operand) {
+    absl::StatusOr<Expr> left = (this->*operand)();
+    for (std::size_t at = in_.Next(); left.ok() && TakeOperator(symbol); at = in_.Next()) {
+      if (in_.Take("&") || (symbol == "|" && in_.Take("|")))
+        return in_.Error(at, "for && and ||, write \"and\" and \"or\"");
+      UELU_ASSIGN_OR_RETURN(const Expr right, (this->*operand)());
+      left = Located(at, Connect(symbol, {*left, right}));
+    }
+    return left;
+  }
+
+  absl::StatusOr<Expr> Negation() {
+    const std::size_t at = in_.Next();
+    if (!TakeOperator("not")) return Comparison();
+    UELU_ASSIGN_OR_RETURN(const Expr operand, Nested(&Parser::Negation));
+    return Located(at, Connect("not", {operand}));
+  }
+
   absl::StatusOr<Expr> Comparison() {
-    UELU_ASSIGN_OR_RETURN(Expr left, Sum());
+    UELU_ASSIGN_OR_RETURN(Expr left, Either());
     for (const std::string_view symbol : {"<=", ">=", "==", "!=", "<", ">"}) {
-      if (!Take(symbol)) continue;
-      UELU_ASSIGN_OR_RETURN(Expr right, Sum());
-      if (Peek() == '<' || Peek() == '>') {
-        return Error(Next(), "comparisons do not chain; write (a < z) * (z < b)");
+      if (!in_.Take(symbol)) continue;
+      UELU_ASSIGN_OR_RETURN(Expr right, Either());
+      if (in_.Peek() == '<' || in_.Peek() == '>') {
+        return in_.Error(in_.Next(), "comparisons do not chain; write (a < z) & (z < b)");
       }
       if (symbol == "==") return left == right;
       if (symbol == "!=") return left != right;
@@ -82,8 +113,8 @@ class Parser {
 
   absl::StatusOr<Expr> Sum() {
     UELU_ASSIGN_OR_RETURN(Expr sum, Product());
-    while (Peek() == '+' || Peek() == '-') {
-      const std::uint32_t op = text_[at_++] == '+' ? UELU_OP_ADD : UELU_OP_SUBTRACT;
+    while (in_.Peek() == '+' || in_.Peek() == '-') {
+      const std::uint32_t op = in_.TakeCharacter() == '+' ? UELU_OP_ADD : UELU_OP_SUBTRACT;
       UELU_ASSIGN_OR_RETURN(const Expr term, Product());
       sum = Fold(op, {sum, term});
     }
@@ -91,89 +122,89 @@ class Parser {
   }
 
   absl::StatusOr<Expr> Product() {
-    UELU_ASSIGN_OR_RETURN(Expr product, Nested());
-    while (Peek() == '*' || Peek() == '/') {
-      const std::uint32_t op = text_[at_++] == '*' ? UELU_OP_MULTIPLY : UELU_OP_DIVIDE;
-      UELU_ASSIGN_OR_RETURN(const Expr factor, Nested());
+    UELU_ASSIGN_OR_RETURN(Expr product, Nested(&Parser::Signed));
+    while (in_.Peek() == '*' || in_.Peek() == '/') {
+      const std::uint32_t op = in_.TakeCharacter() == '*' ? UELU_OP_MULTIPLY : UELU_OP_DIVIDE;
+      UELU_ASSIGN_OR_RETURN(const Expr factor, Nested(&Parser::Signed));
       product = Fold(op, {product, factor});
     }
     return product;
   }
 
   // Every recursion passes through here.
-  absl::StatusOr<Expr> Nested() {
-    if (++depth_ > kMaxDepth) {
-      return Error(Next(), absl::StrCat("the formula nests more than ", kMaxDepth, " deep"));
+  absl::StatusOr<Expr> Nested(Rule rule) {
+    if (++depth_ > kMaxTextDepth) {
+      return in_.Error(in_.Next(),
+                       absl::StrCat("the formula nests more than ", kMaxTextDepth, " deep"));
     }
-    absl::StatusOr<Expr> nested = Signed();
+    absl::StatusOr<Expr> nested = (this->*rule)();
     --depth_;
     return nested;
   }
 
   absl::StatusOr<Expr> Signed() {
-    if (Take("+")) return Nested();
-    if (Take("-")) {
-      UELU_ASSIGN_OR_RETURN(const Expr operand, Nested());
+    if (in_.Take("+")) return Nested(&Parser::Signed);
+    if (in_.Take("-")) {
+      UELU_ASSIGN_OR_RETURN(const Expr operand, Nested(&Parser::Signed));
       return Fold(UELU_OP_NEGATE, {operand});
     }
+    if (const std::size_t at = in_.Next(); in_.Take("~")) {
+      UELU_ASSIGN_OR_RETURN(const Expr operand, Nested(&Parser::Signed));
+      return Located(at, Connect("~", {operand}));
+    }
     UELU_ASSIGN_OR_RETURN(Expr base, Atom());
-    while (Take(".")) {
-      const std::size_t start = Next();
-      const std::string method(TakeName());
-      if (method.empty() || !Take("(")) return Error(start, "expected a method, as in z.exp()");
+    while (in_.Take(".")) {
+      const std::size_t start = in_.Next();
+      std::string method(in_.TakeName());
+      if (method.empty() || !in_.Take("("))
+        return in_.Error(start, "expected a method, as in z.exp()");
+      if (method == "astype") method = "jnp.astype";
       UELU_ASSIGN_OR_RETURN(base, Arguments({method, true, {base}}, start));
     }
-    if (!Take("^") && !Take("**")) return base;
-    UELU_ASSIGN_OR_RETURN(const Expr exponent, Nested());
+    if (!in_.Take("^") && !in_.Take("**")) return base;
+    UELU_ASSIGN_OR_RETURN(const Expr exponent, Nested(&Parser::Signed));
     return pow(base, exponent);
   }
 
   absl::StatusOr<Expr> Atom() {
-    if (absl::ascii_isdigit(Peek()) || Peek() == '.') return Number();
-    if (absl::ascii_isalpha(Peek()) || Peek() == '_') return Named();
-    if (!Take("(")) return Unexpected("a number, a name or \"(\"");
-    UELU_ASSIGN_OR_RETURN(Expr inner, Comparison());
-    if (!Take(")")) return Unexpected("an operator or \")\"");
+    if (absl::ascii_isdigit(in_.Peek()) || in_.Peek() == '.') return in_.TakeNumber();
+    if (absl::ascii_isalpha(in_.Peek()) || in_.Peek() == '_') return Named();
+    if (in_.Peek() == '|') return in_.Error(in_.Next(), "an absolute value is written abs(z)");
+    if (!in_.Take("(")) return in_.Unexpected("a number, a name or \"(\"");
+    UELU_ASSIGN_OR_RETURN(Expr inner, Choice());
+    if (!in_.Take(")")) return in_.Unexpected("an operator or \")\"");
     return inner;
   }
 
-  absl::StatusOr<Expr> Number() {
-    double value = 0;
-    const auto [end, error] =
-        std::from_chars(text_.data() + at_, text_.data() + text_.size(), value);
-    if (error == std::errc::invalid_argument) return Unexpected("a number");
-    if (error != std::errc() || value > std::numeric_limits<float>::max()) {
-      return Error(at_, "this number is out of float32's range");
-    }
-    at_ = end - text_.data();
-    return Expr(value);
-  }
-
   absl::StatusOr<Expr> Named() {
-    bool pasted = false;
-    if (!IsVariable(PeekName())) {
-      pasted = std::ranges::any_of(kModules, [this](const char* module) { return Take(module); });
-      Take("self.");
-    }
-    const std::size_t start = Next();
-    const std::string name(TakeName());
+    const bool pasted = !IsVariable(in_.PeekName()) && TakePyTorchModule(in_);
+    if (!IsVariable(in_.PeekName())) in_.Take("self.");
+    const std::size_t start = in_.Next();
+    const bool is_listed =
+        !pasted && !IsVariable(in_.PeekName()) && IsJaxOrTensorFlow(Scanner(in_).TakeDottedName());
+    const std::string name = is_listed ? in_.TakeDottedName() : std::string(in_.TakeName());
     // A bracket at the start of a line is not a call of the variable that ended the line before.
-    if (Peek() == '(' && !(StartsLine() && IsVariable(name))) {
-      Take("(");
+    if (in_.Peek() == '(' && !(in_.StartsLine() && IsVariable(name))) {
+      in_.Take("(");
       absl::StatusOr<Expr> result = Arguments({name, pasted}, start);
       if (!IsVariable(name) || !absl::StrContains(result.status().message(), "not a function"))
         return result;
-      return Error(start,
-                   absl::StrCat("\"", name, "\" is not a function; write \"*\" to multiply"));
+      return in_.Error(start,
+                       absl::StrCat("\"", name, "\" is not a function; write \"*\" to multiply"));
     }
-    if (pasted && (name == "pi" || name == "e"))
-      return name == "e" ? std::numbers::e : std::numbers::pi;
+    const std::string_view last = LastPart(name);
+    if ((pasted || is_listed) && (last == "pi" || last == "e"))
+      return last == "e" ? std::numbers::e : std::numbers::pi;
+    if (is_listed) return in_.Error(start, absl::StrCat(name, " is neither a call, pi nor e"));
     return Variable(name, start);
   }
 
+  static std::string_view LastPart(std::string_view name) {
+    return name.substr(name.rfind('.') + 1);
+  }
+
   bool IsVariable(std::string_view name) const {
-    return steps_.contains(name) || scope_.parameters.contains(name) || name == "z" ||
-           name == "x" || name == "u";
+    return steps_.contains(name) || scope_.HasVariable(name);
   }
 
   absl::StatusOr<Expr> Variable(const std::string& name, std::size_t start) {
@@ -182,28 +213,37 @@ class Parser {
     }
     if (name == "pi") return std::numbers::pi;
     if (name == "u") return u_;
-    if (name == "z" || name == "x") {
-      if (input_name_.empty()) input_name_ = name;
-      if (input_name_ == name) return z_;
-      return Error(start,
-                   "x and z are two names for one input; keep one, and call a second input u");
-    }
-    if (name == "e")
-      return Error(start, "\"e\" is not declared; for Euler's number write exp(z) or math.e");
-    std::vector<std::string> known = {"z", "pi"};
+    if (!IsInputName(name)) return in_.Error(start, WhyNoVariable(name));
+    if (input_name_.empty()) input_name_ = name;
+    if (input_name_ == name) return z_;
+    return in_.Error(
+        start, absl::StrCat(input_name_, " and ", name,
+                            " are two names for one input; keep one, and call a second input u"));
+  }
+
+  std::string WhyNoVariable(const std::string& name) {
+    if (name == "e") return "\"e\" is not declared; for Euler's number write exp(z) or math.e";
+    if (name == "if") return "a formula has no if statement; write a if c else b";
+    const std::string unknown =
+        absl::StrCat("\"", name, "\" is neither z, u, a step nor a declared parameter");
+    if (in_.Peek() == '.')
+      return unknown + ", nor a library: torch, F, np, math, jax, jnp, lax or tf";
+    if (scope_.HasFunction(name) && (in_.Take("^") || in_.Take("**")))
+      return absl::StrCat("a power of ", name, " goes after its argument, as in ", name, "(z)^2");
+    std::vector<std::string> known = {"z", "x", "u", "pi", "input"};
     for (const auto* names : {&steps_, &scope_.parameters}) {
       for (const auto& entry : *names) known.push_back(entry.first);
     }
-    return Error(start,
-                 absl::StrCat("\"", name, "\" is neither z, u, a step nor a declared parameter",
-                              name.size() > 1 ? Suggestion(name, known) : ""));
+    const std::string hint = DidYouMean(name, known);
+    if (!hint.empty() || !scope_.HasFunction(name)) return unknown + hint;
+    return absl::StrCat(unknown, "; to call that function, write ", name, "(z)");
   }
 
   // Parses a call's arguments, whose opening bracket has been taken, and returns the call's value.
   absl::StatusOr<Expr> Arguments(Call call, std::size_t start) {
-    for (bool more = Peek() != ')'; more; more = Take(",") && Peek() != ')') {
-      const std::string keyword(TakeAssignment());
-      const bool starts_as_number = absl::ascii_isdigit(Peek()) || Peek() == '-';
+    for (bool more = in_.Peek() != ')'; more; more = in_.Take(",") && in_.Peek() != ')') {
+      const std::string keyword(in_.TakeAssignment());
+      const bool starts_as_number = absl::ascii_isdigit(in_.Peek()) || in_.Peek() == '-';
       UELU_ASSIGN_OR_RETURN(const Argument argument, OneArgument());
       const Expr* value = std::get_if<Expr>(&argument);
       if (starts_as_number && value != nullptr && value->node().op == UELU_OP_CONSTANT)
@@ -211,126 +251,86 @@ class Parser {
       if (keyword.empty()) {
         call.arguments.push_back(argument);
       } else if (!call.keywords.emplace(keyword, argument).second) {
-        return Error(start, absl::StrCat(keyword, " is given twice"));
+        return in_.Error(start, absl::StrCat(keyword, " is given twice"));
       }
     }
-    if (!Take(")")) return Unexpected("an operator, \",\" or \")\"");
-    absl::StatusOr<Expr> result = scope_.Apply(std::move(call));
-    return result.ok() ? result : Error(start, result.status().message());
+    if (!in_.Take(")")) return in_.Unexpected("an operator, \",\" or \")\"");
+    if (!IsJaxOrTensorFlow(call.name)) return Located(start, scope_.Apply(std::move(call)));
+    const absl::StatusOr<Call> ours = AsPyTorchCall(std::move(call));
+    return Located(start, ours.ok() ? scope_.Apply(*ours) : ours.status());
   }
 
   absl::StatusOr<Argument> OneArgument() {
-    if (const char quote = Peek(); quote == '"' || quote == '\'') {
-      ++at_;
-      const std::string word(TakeName());
-      if (!Take({&quote, 1})) return Unexpected("a closing quote");
+    if (const char quote = in_.Peek(); quote == '"' || quote == '\'') {
+      in_.TakeCharacter();
+      const std::string word(in_.TakeName());
+      if (!in_.Take({&quote, 1})) return in_.Unexpected("a closing quote");
       return Argument(word);
     }
-    if (const std::string_view word = PeekName();
+    if (const std::string_view word = in_.PeekName();
         (word == "True" || word == "False" || word == "None") && !IsVariable(word)) {
-      return Argument(std::string(TakeName()));
+      return Argument(std::string(in_.TakeName()));
     }
-    UELU_ASSIGN_OR_RETURN(const Expr value, Comparison());
+    Scanner ahead = in_;
+    const std::string name = ahead.TakeDottedName();
+    if (const std::string_view type = LastPart(name);
+        IsTypeName(type) && !IsVariable(type) && ahead.Peek() != '(') {
+      in_ = ahead;
+      return Argument(std::string(type));
+    }
+    UELU_ASSIGN_OR_RETURN(const Expr value, Choice());
     return Argument(value);
   }
 
-  // Empty if no name is next.
-  std::string_view PeekName() {
-    std::size_t end = Next();
-    if (absl::ascii_isdigit(Peek())) return "";
-    while (end < text_.size() && (absl::ascii_isalnum(text_[end]) || text_[end] == '_')) ++end;
-    return text_.substr(at_, end - at_);
+  // A word such as "and" is an operator only if the formula has no other use for that name.
+  bool TakeOperator(std::string_view symbol) {
+    if (!absl::ascii_isalpha(symbol.front())) return in_.Take(symbol);
+    return in_.PeekName() == symbol && !IsVariable(symbol) &&
+           !scope_.HasFunction(std::string(symbol)) && Scanner(in_).TakeAssignment().empty() &&
+           in_.Take(symbol);
   }
 
-  std::string_view TakeName() {
-    const std::string_view name = PeekName();
-    at_ += name.size();
-    return name;
+  absl::StatusOr<Expr> Located(std::size_t position, absl::StatusOr<Expr> result) const {
+    if (result.ok()) return result;
+    return in_.Error(position, result.status().message());
   }
 
-  // The name of `name =`, if that is next.
-  std::string_view TakeAssignment() {
-    const std::size_t start = Next();
-    const std::string_view name = TakeName();
-    if (!name.empty() && !Take("==") && Take("=")) return name;
-    at_ = start;
-    return "";
-  }
-
-  bool StartsLine() {
-    const std::size_t before = text_.substr(0, Next()).find_last_not_of(" \t");
-    return before != std::string_view::npos && text_[before] == '\n';
-  }
-
-  // Skips white space and comments, and returns where the next token starts.
-  std::size_t Next() {
-    while (at_ < text_.size() && (absl::ascii_isspace(text_[at_]) || text_[at_] == '#'))
-      at_ = text_[at_] == '#' ? std::min(text_.find('\n', at_), text_.size()) : at_ + 1;
-    return at_;
-  }
-
-  char Peek() { return Next() < text_.size() ? text_[at_] : '\0'; }
-  bool Take(std::string_view token) {
-    if (!text_.substr(Next()).starts_with(token)) return false;
-    at_ += token.size();
-    return true;
-  }
-
-  absl::Status Unexpected(std::string_view expected) {
-    std::size_t end = Next();
-    std::string found = "the formula ends";
-    if (end < text_.size()) {
-      const char32_t code = NextCodePoint(text_, end).value_or(U'\uFFFD');
-      found = code > ' ' && code <= '~'
-                  ? absl::StrCat("found \"", text_.substr(at_, 1), "\"")
-                  : absl::StrFormat("found the character U+%04X (formulas are plain ASCII)",
-                                    std::uint32_t{code});
-    }
-    return Error(at_, absl::StrCat("expected ", expected, ", but ", found));
-  }
-
-  // All that precedes an error on its line is ASCII, so bytes are columns.
-  absl::Status Error(std::size_t position, std::string_view cause) const {
-    const std::string_view before = text_.substr(0, position);
-    const std::size_t line_start = before.rfind('\n') + 1;
-    std::string line(text_.substr(line_start, text_.find('\n', position) - line_start));
-    std::ranges::replace_if(line, absl::ascii_iscntrl, ' ');
-    const std::string line_number =
-        line_start == 0 ? "" : absl::StrCat("line ", std::ranges::count(before, '\n') + 1, ", ");
-    const std::size_t indent = position - line_start;
-    return Invalid(line_number, "column ", indent + 1, ": ", cause, "\n  ", line, "\n  ",
-                   std::string(indent, ' '), "^");
-  }
-
-  std::string_view text_;
+  Scanner in_;
   Scope& scope_;
   std::map<std::string, Expr, std::less<>> steps_;
   Expr z_ = Definition::Input();
   Expr u_ = Definition::SecondInput();
-  std::string input_name_;  // z or x, whichever came first
-  std::size_t at_ = 0;
+  std::string input_name_;  // the name by which the text first read z
   int depth_ = 0;
 };
 
-// Replaces the Unicode symbols of a formula that was pasted from a paper or a web page.
-std::string InAscii(std::string_view text) {
-  return absl::StrReplaceAll(text, {{"\u2212", "-"},
-                                    {"\u2013", "-"},
-                                    {"\u00D7", "*"},
-                                    {"\u00B7", "*"},
-                                    {"\u22C5", "*"},
-                                    {"\u2217", "*"},
-                                    {"\u00B2", "^2"},
-                                    {"\u00B3", "^3"},
-                                    {"\u03C0", "pi"},
-                                    {"\u2264", "<="},
-                                    {"\u2265", ">="},
-                                    {"\u00A0", " "}});
+// If the text is mathematics as a paper writes it, the error gives our spelling.
+absl::Status WithOurSpelling(const absl::Status& error, std::string_view text,
+                             const Source& source) {
+  Scope scope(source);
+  const std::optional<std::string> spelling = OurSpelling(text, scope);
+  const std::string advice = spelling ? absl::StrCat("; try \"", *spelling, "\"") : "";
+  if (const std::optional<std::size_t> latex = FindLatex(text)) {
+    return Scanner(text).Error(
+        *latex,
+        "formulas are not LaTeX" + (spelling ? advice
+                                             : "; write a * b, a / b, a^b, exp(a), sqrt(a), "
+                                               "abs(a), sigmoid(a) and a if c else b"));
+  }
+  std::string message(error.message());
+  if (!spelling || absl::StrContains(message, "did you mean") ||
+      !Parser(*spelling, scope).ParseAll().ok())
+    return error;
+  return Invalid(message.insert(message.find('\n'), advice));
 }
 
-absl::StatusOr<Expr> ParseText(std::string_view text, Scope& scope) {
-  if (text.size() <= kMaxLength) return Parser(InAscii(text), scope).ParseAll();
-  return Invalid("the formula is ", text.size(), " bytes long; the limit is ", kMaxLength);
+absl::StatusOr<Expr> ParseText(std::string_view text, const Source& source, Scope& scope) {
+  if (text.size() > kMaxLength)
+    return Invalid("the formula is ", text.size(), " bytes long; the limit is ", kMaxLength);
+  const std::string ascii = InAscii(text);
+  absl::StatusOr<Expr> value = Parser(ascii, scope).ParseAll();
+  if (value.ok()) return value;
+  return WithOurSpelling(value.status(), ascii, source);
 }
 
 }  // namespace
@@ -341,11 +341,11 @@ absl::StatusOr<Formula> Parse(const Source& source) {
   // A bad parameter would otherwise show up as a puzzling syntax error.
   UELU_RETURN_IF_ERROR(Check(definition.Finish(0)));
 
-  UELU_ASSIGN_OR_RETURN(const Expr output, ParseText(source.expression, scope));
+  UELU_ASSIGN_OR_RETURN(const Expr output, ParseText(source.expression, source, scope));
   if (source.regions) {
-    const absl::StatusOr<Expr> below = ParseText(source.regions->first, scope);
+    const absl::StatusOr<Expr> below = ParseText(source.regions->first, source, scope);
     if (!below.ok()) return At("the regions' first bound", below.status());
-    const absl::StatusOr<Expr> above = ParseText(source.regions->second, scope);
+    const absl::StatusOr<Expr> above = ParseText(source.regions->second, source, scope);
     if (!above.ok()) return At("the regions' second bound", above.status());
     definition.Regions(*below, *above);
   }

@@ -159,12 +159,6 @@ class ExpressionWriter {
     return Spell(node, formula_, phrases_);
   }
 
-  // A power binds more tightly than a sign, and less than a name or a call, which are leaves.
-  static Phrase Raised(const Phrase& base, const Phrase& exponent) {
-    return {base.Within(Precedence::kLeaf) + "^" + exponent.Within(Precedence::kLeaf),
-            Precedence::kCall};
-  }
-
   std::string NextStepName() {
     while (true) {
       std::string name = absl::StrCat("t", ++step_count_);
@@ -179,6 +173,12 @@ class ExpressionWriter {
 };
 
 }  // namespace
+
+// A power binds more tightly than a sign, and less than a name or a call, which are leaves.
+Phrase Raised(const Phrase& base, const Phrase& exponent) {
+  return {base.Within(Precedence::kLeaf) + "^" + exponent.Within(Precedence::kLeaf),
+          Precedence::kCall};
+}
 
 double ShortestInFloat(double x) {
   std::array<char, 32> text{};

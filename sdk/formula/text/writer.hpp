@@ -6,6 +6,8 @@
 #include <string>
 #include <uelu/formula.hpp>
 
+#include "sdk/formula/graph/operations.hpp"
+
 namespace uelu::formula {
 
 enum class Style : std::uint8_t {
@@ -15,6 +17,9 @@ enum class Style : std::uint8_t {
   // for the parameters that are not trainable.
   kReadable,
 };
+
+// base^exponent, with the brackets that it needs.
+Phrase Raised(const Phrase& base, const Phrase& exponent);
 
 // The number with the fewest digits that is the same in float32.
 double ShortestInFloat(double x);

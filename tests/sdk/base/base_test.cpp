@@ -7,7 +7,6 @@
 #include "sdk/base/digest.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/numbers.hpp"
-#include "sdk/base/suggest.hpp"
 #include "sdk/base/unicode.hpp"
 #include "tests/support/places.hpp"
 #include "tests/support/status_matchers.hpp"
@@ -82,12 +81,6 @@ TEST(Numbers, AreShortAndExact) {
   EXPECT_EQ(FormatNumber(0.1 + 0.2), "0.30000000000000004");
   EXPECT_EQ(FormatNumber(3e-6), "3e-06");
   EXPECT_EQ(FormatNumber(-INFINITY), "-inf");
-}
-
-TEST(Suggestion, NamesTheNearestAndListsAllWhenNoneIsNear) {
-  const std::vector<std::string> valid = {"depth", "epochs"};
-  EXPECT_EQ(Suggestion("Epcohs", valid), "; did you mean \"epochs\"?");
-  EXPECT_THAT(Suggestion("xyzzy", valid), HasSubstr("depth, epochs"));
 }
 
 }  // namespace

@@ -23,6 +23,12 @@ std::string ErrorOf(const Source& source) {
   return std::string(status.message());
 }
 
+std::string Repeated(std::string_view part, int times) {
+  std::string text;
+  while (times-- > 0) text += part;
+  return text;
+}
+
 TEST(Parse, FollowsTheUsualPrecedence) {
   for (const auto& [text, at_three] :
        std::vector<std::pair<const char*, double>>{{"1 + 2 * z", 7},
@@ -43,6 +49,31 @@ TEST(Parse, FollowsTheUsualPrecedence) {
   }
 }
 
+TEST(Parse, ReadsConditionsAsPythonDoes) {
+  for (const auto& [python, plain] : std::vector<std::pair<const char*, const char*>>{
+           {"z + 1 if z > 0 else 2 * z", "where(z > 0, z + 1, 2 * z)"},
+           {"0 if z < 0 else z if z < 6 else 6", "where(z < 0, 0, where(z < 6, z, 6))"},
+           {"exp(z if u else 0) * 2", "exp(where(u, z, 0)) * 2"},
+           {"z * ((z > 0) & (z < 1))", "z * ((z > 0) * (z < 1))"},
+           {"(z < 0) | (z > 1) & (u > 2)", "max(z < 0, (z > 1) * (u > 2))"},
+           {"z < 0 or z > 1 and not u > 2", "max(z < 0, (z > 1) * ((u > 2) == 0))"},
+           {"m = (z > 0) | (u > 0)\nz if ~m & (z < 1) else u",
+            "where((max(z > 0, u > 0) == 0) * (z < 1), z, u)"}}) {
+    EXPECT_EQ(Hash(Parsed(python)), Hash(Parsed(plain))) << python;
+  }
+  const Sampler band(Parsed("z * ((z > 0) & (z < 1) | (z > 0.25))"));
+  EXPECT_EQ(band.InDouble(0.5).value, 0.5);
+  EXPECT_EQ(band.InDouble(0.5).by_input, 1);
+  EXPECT_EQ(band.InDouble(-1).value, 0);
+}
+
+TEST(Parse, LeavesPythonsWordsToAFormulaThatUsesThemAsNames) {
+  EXPECT_EQ(ToText(Parsed("not = z\nif = 2\nor * not * if + input", {{"or"}, {"input"}})),
+            "or * z * 2 + input");
+  EXPECT_EQ(ToText(Parsed("tf.exp() * max(z, int8)", {{"tf"}, {"int8"}})),
+            "exp(tf) * max(z, int8)");
+}
+
 TEST(Parse, PointsAtTheColumn) {
   EXPECT_EQ(ErrorOf({"z * tanh(softpls(z))"}),
             "column 10: \"softpls\" is not a function; did you mean \"softplus\"?\n"
@@ -61,6 +92,24 @@ TEST(Parse, NamesTheCause) {
            {"(z", "column 3: expected an operator or \")\", but the formula ends"},
            {"y * z", "column 1: \"y\" is neither z, u, a step nor a declared parameter"},
            {"x * z", "column 5: x and z are two names for one input"},
+           {"input * x", "column 9: input and x are two names for one input"},
+           {"z > 0 & z < 1", "column 7: \"&\" joins conditions, and as in Python it binds more"},
+           {"(z > 0) | z < 1", "write (z > a) | (z < b)"},
+           {"z > 0 and u", "column 7: \"and\" joins conditions"},
+           {"~z", "column 1: \"~\" takes a condition"},
+           {"(z > 0) && (z < 1)", "column 9: for && and ||, write \"and\" and \"or\""},
+           {"z > 0 || z < 1", "column 7: for && and ||"},
+           {"z > 0 ? z : 0", "column 7: for c ? a : b, write a if c else b"},
+           {"z if z > 0", "column 11: expected \"else\""},
+           {"if z > 0: z", "no if statement"},
+           {"nn.gelu(x)", "nor a library: torch,"},
+           {"2 * tanh", "to call that function, write tanh(z)"},
+           {"g = sin^2(z); g * u",
+            "column 5: a power of sin goes after its argument, as in sin(z)^2"},
+           {Repeated("not ", 100) + "z > 0", "nests more than 64 deep"},
+           {Repeated("z if u else ", 100) + "z", "nests more than 64 deep"},
+           {Repeated("~", 100) + "(z > 0)", "nests more than 64 deep"},
+           {Repeated("(z>0)&", 600) + "(z>0)", "than the limit of 1024"},
            {"x.mean()", "column 3: mean can only be over the channels; write dim=-1"},
            {"np.max(x, -1)", "over an axis; write amax(z, dim=-1)"},
            {"x.min(0)", "or minimum(a, b) for one of two values"},
@@ -101,6 +150,7 @@ TEST(Parse, TakesFormulasAsPeoplePasteThem) {
   const std::vector<Activation> plugins = Callable();
   for (const auto& [pasted, plain] : std::vector<std::pair<const char*, const char*>>{
            {"x * torch.sigmoid(x)", "z * sigmoid(z)"},
+           {"input * torch.sigmoid(1.702 * input)", "z * sigmoid(1.702 * z)"},
            {"F.silu(x, inplace=True) * u", "z * sigmoid(z) * u"},
            {"g = Swish(z); g * u;", "z * sigmoid(z) * u"},
            {"x = x * 2  # twice\r\ng = x\r\n(g + 1) * math.pi\r\n", "(z * 2 + 1) * pi"},
@@ -137,9 +187,26 @@ TEST(Parse, LetsAProtocolsOwnNamesWin) {
 TEST(Parse, NeverSuggestsAnotherFunction) {
   const std::vector<Activation> plugins = Callable();
   for (const std::string name :
-       {"tan", "atanh", "acos", "arcsin", "arctanh", "sinc", "rrelu", "softmin", "erfinv"})
+       {"tan", "atanh", "acos", "arcsin", "arctanh", "sinc", "rrelu", "softmin", "erfinv", "asin",
+        "acosh", "erfi", "exp2", "amin", "log_softmax", "normal_pdf", "lrelu"})
     EXPECT_THAT(ErrorOf({.expression = name + "(z)", .plugins = plugins}),
                 ::testing::Not(HasSubstr("did you mean")));
+}
+
+TEST(Parse, SuggestsANameOnlyForASlip) {
+  const auto error = [](const char* text) { return ErrorOf({text, {{"alpha"}}}); };
+  for (const auto& [text, meant] :
+       std::vector<std::pair<const char*, const char*>>{{"tnah(z)", "tanh"},
+                                                        {"Sqrt(z)", "sqrt"},
+                                                        {"sigmod(z)", "sigmoid"},
+                                                        {"alhpa * z", "alpha"},
+                                                        {"inputs", "input"},
+                                                        {"X", "x"},
+                                                        {"gate = z; gtae", "gate"}})
+    EXPECT_THAT(error(text), HasSubstr(absl::StrCat("did you mean \"", meant, "\"?")));
+  for (const char* text :
+       {"phi * z", "psi", "eps + z", "beta * z", "hidden_states", "sin^2(x)", "y"})
+    EXPECT_THAT(error(text), ::testing::Not(HasSubstr("did you mean")));
 }
 
 TEST(Parse, ComposedFunctionsKeepTheirPrecision) {
