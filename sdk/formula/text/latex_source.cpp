@@ -5,32 +5,30 @@
 #include <absl/strings/str_split.h>
 #include <absl/strings/substitute.h>
 
+#include <algorithm>
 #include <array>
 #include <cctype>
 #include <cmath>
 #include <map>
-#include <set>
+#include <vector>
 
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/operations.hpp"
+#include "sdk/formula/text/notation.hpp"
 
 namespace uelu::formula {
 namespace {
 
 // alpha_p and a1 get subscripts.
 std::string LatexName(std::string_view name) {
-  static const std::set<std::string, std::less<>> kGreek = absl::StrSplit(
-      "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi rho sigma tau phi chi "
-      "psi omega",
-      ' ');
   const auto word = [](std::string_view part) {
-    if (kGreek.contains(part)) return absl::StrCat("\\", part);
+    if (IsGreekLetter(part)) return absl::StrCat("\\", part);
     const std::string text = absl::StrReplaceAll(part, {{"_", "\\_"}});
     return part.size() == 1 ? text : absl::StrCat("\\mathrm{", text, "}");
   };
   const std::size_t cut = name.find_first_of("_0123456789");
-  if (cut == std::string_view::npos || (cut != 1 && !kGreek.contains(name.substr(0, cut))))
+  if (cut == std::string_view::npos || (cut != 1 && !IsGreekLetter(name.substr(0, cut))))
     return word(name);
   return absl::StrCat(word(name.substr(0, cut)), "_{",
                       word(name.substr(name[cut] == '_' ? cut + 1 : cut)), "}");
@@ -77,6 +75,73 @@ std::string LatexPattern(const Operation& operation) {
                       "\\right)");
 }
 
+// Whether an exponent after the operation's pattern would seem to belong to only a part of it.
+bool NeedsBracketsAsBase(std::uint32_t op) {
+  return op == UELU_OP_DIVIDE || op == UELU_OP_WHERE || op == UELU_OP_SQRT || op == UELU_OP_LOG ||
+         op == UELU_OP_LOG1P;
+}
+
+Phrase LatexPower(const Phrase& base, const Phrase& exponent) {
+  return {absl::StrCat(LatexWithin(base, Precedence::kLeaf), "^{", exponent.text, "}"),
+          Precedence::kCall};
+}
+
+struct LatexFactor {
+  Phrase base;
+  double power = 1;
+  bool is_number = false;
+};
+
+using LatexFactors = std::vector<LatexFactor>;
+
+// The factors of a product or a whole power, with those that repeat gathered into powers. Empty for
+// any other node. Numbers are not gathered, since 2^2 z is no clearer than 2 * 2 z.
+LatexFactors FactorsOf(const UeluNode& node, const Formula& formula,
+                       const std::vector<Phrase>& phrases,
+                       const std::vector<LatexFactors>& earlier) {
+  const auto whole = [&](std::uint32_t id) {
+    const bool is_comparison = phrases[id].precedence == Precedence::kComparison;
+    return LatexFactor{is_comparison ? Phrase{AsNumber(phrases[id])} : phrases[id], 1,
+                       formula.nodes[id].op == UELU_OP_CONSTANT};
+  };
+  if (node.op == UELU_OP_POW) {
+    const UeluNode& exponent = formula.nodes[node.operands[1]];
+    const double power = exponent.op == UELU_OP_CONSTANT ? exponent.constant : 0;
+    if (power < 2 || power != std::floor(power)) return {};
+    LatexFactor factor = whole(node.operands[0]);
+    factor.power = power;
+    return {factor};
+  }
+  if (node.op != UELU_OP_MULTIPLY) return {};
+  LatexFactors factors;
+  for (const std::uint32_t id : OperandsOf(node)) {
+    for (const LatexFactor& factor : earlier[id].empty() ? LatexFactors{whole(id)} : earlier[id]) {
+      const auto same = std::ranges::find_if(factors, [&](const LatexFactor& other) {
+        return !factor.is_number && other.base.text == factor.base.text;
+      });
+      if (same == factors.end()) {
+        factors.push_back(factor);
+      } else {
+        same->power += factor.power;
+      }
+    }
+  }
+  return factors;
+}
+
+Phrase LatexProduct(const LatexFactors& factors) {
+  std::string text;
+  for (const LatexFactor& factor : factors) {
+    const std::string next = factor.power == 1
+                                 ? LatexWithin(factor.base)
+                                 : LatexPower(factor.base, LatexNumber(factor.power)).text;
+    if (!text.empty()) text += std::isdigit(next[0]) != 0 ? " \\cdot " : " \\, ";
+    text += next;
+  }
+  return {text, Precedence::kProduct};
+}
+
+// Any node that has no factors.
 Phrase LatexOf(const UeluNode& node, const Formula& formula, const std::vector<Phrase>& earlier) {
   if (node.op == UELU_OP_INPUT) return {node.operands[0] == UELU_INPUT_Z ? "z" : "u"};
   if (node.op == UELU_OP_PARAMETER) return {LatexName(formula.parameters[node.operands[0]].name)};
@@ -101,17 +166,13 @@ Phrase LatexOf(const UeluNode& node, const Formula& formula, const std::vector<P
       return {a.text + " - " + LatexWithin(b), Precedence::kSum};
     case UELU_OP_NEGATE:
       return {"-" + LatexWithin(a), Precedence::kSum};
-    case UELU_OP_MULTIPLY: {
-      const std::string right = LatexWithin(b);
-      return {LatexWithin(a) + (std::isdigit(right[0]) != 0 ? " \\cdot " : " \\, ") + right,
-              Precedence::kProduct};
-    }
     case UELU_OP_POW:
-      return {absl::StrCat(LatexWithin(a, Precedence::kLeaf), "^{", b.text, "}"),
-              Precedence::kCall};
+      return LatexPower(a, b);
     default:
       return {absl::Substitute(LatexPattern(*FindOperation(node.op)), a.text, b.text, c.text),
-              IsComparison(node) ? Precedence::kComparison : Precedence::kCall};
+              IsComparison(node)             ? Precedence::kComparison
+              : NeedsBracketsAsBase(node.op) ? Precedence::kCall
+                                             : Precedence::kLeaf};
   }
 }
 
@@ -120,8 +181,11 @@ Phrase LatexOf(const UeluNode& node, const Formula& formula, const std::vector<P
 absl::StatusOr<std::string> LatexSource(const Formula& formula) {
   constexpr std::size_t kLongestLatex = 20'000;
   std::vector<Phrase> parts;
+  std::vector<LatexFactors> factors;
   for (const UeluNode& node : formula.nodes) {
-    parts.push_back(LatexOf(node, formula, parts));
+    factors.push_back(FactorsOf(node, formula, parts, factors));
+    parts.push_back(factors.back().empty() ? LatexOf(node, formula, parts)
+                                           : LatexProduct(factors.back()));
     if (parts.back().text.size() > kLongestLatex)
       return Invalid("written out, the formula is longer than the limit of ", kLongestLatex,
                      " characters");
