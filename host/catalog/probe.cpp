@@ -12,7 +12,7 @@
 #include "host/study/names.hpp"
 #include "host/worker/worker.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/formula/graph/check.hpp"
+#include "sdk/formula/graph/roles.hpp"
 
 namespace uelu::host {
 namespace {
@@ -77,7 +77,7 @@ absl::Status Check(const std::vector<Setting>& settings) {
 
 absl::Status Check(const Activation& activation) {
   for (const std::string& alias : activation.aliases) UELU_RETURN_IF_ERROR(CheckName(alias));
-  return formula::Check(activation.formula);
+  return formula::Check(RoleFormula{activation.role, activation.formula});
 }
 
 absl::Status Check(const ExperimentPlugin& experiment) {

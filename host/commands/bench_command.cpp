@@ -23,16 +23,16 @@ using formula::TimingOptions;
 
 constexpr std::int64_t kMostElements = std::int64_t{1} << 26;  // four arrays of these are 1 GiB
 
-std::string AsTable(const std::vector<ArmSpec>& arms, const std::vector<Cost>& costs,
+std::string AsTable(const std::vector<std::string>& names, const std::vector<Cost>& costs,
                     const TimingOptions& workload) {
   const auto cell = [](const Quartiles& q) {
     return absl::StrFormat("%.3f (%.3f-%.3f)", q.median, q.lower, q.upper);
   };
   std::vector<std::vector<std::string>> rows{
-      {"activation", "forward", "backward", "both", "against " + arms[0].name}};
-  for (std::size_t i = 0; i < arms.size(); ++i) {
+      {"activation", "forward", "backward", "both", "against " + names[0]}};
+  for (std::size_t i = 0; i < names.size(); ++i) {
     const auto& [forward, backward, total] = costs[i];
-    rows.push_back({arms[i].name, cell(forward), cell(backward), cell(total),
+    rows.push_back({names[i], cell(forward), cell(backward), cell(total),
                     absl::StrFormat("%.2f", total.median / costs[0].total.median)});
   }
   return absl::StrCat(Columns(rows), "\nNanoseconds per element: the median (and quartiles) of ",
@@ -41,7 +41,7 @@ std::string AsTable(const std::vector<ArmSpec>& arms, const std::vector<Cost>& c
                       workload.threads == 1 ? " thread.\n" : " threads.\n");
 }
 
-std::string AsJson(const std::vector<ArmSpec>& arms, const std::vector<Cost>& costs,
+std::string AsJson(const std::vector<std::string>& names, const std::vector<Cost>& costs,
                    const TimingOptions& workload) {
   const auto spread = [](const Quartiles& q) {
     return Json{{"median", q.median}, {"lower_quartile", q.lower}, {"upper_quartile", q.upper}};
@@ -50,8 +50,8 @@ std::string AsJson(const std::vector<ArmSpec>& arms, const std::vector<Cost>& co
             {"threads", workload.threads},
             {"repeats", workload.repeats},
             {"instruction_set", InstructionSet()}};
-  for (std::size_t i = 0; i < arms.size(); ++i) {
-    json["activations"].push_back({{"name", arms[i].name},
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    json["activations"].push_back({{"name", names[i]},
                                    {"forward_ns", spread(costs[i].forward)},
                                    {"backward_ns", spread(costs[i].backward)},
                                    {"total_ns", spread(costs[i].total)}});
@@ -78,12 +78,19 @@ class BenchCommand : public Command {
     UELU_ASSIGN_OR_RETURN(const LoadedProtocol loaded, protocol_.Load());
     UELU_ASSIGN_OR_RETURN(const auto arms,
                           ArmsAlone(loaded.protocol, loaded.catalog, activations_, changes_));
-    std::vector<Formula> formulas(arms.size());
-    std::ranges::transform(arms, formulas.begin(), &ArmSpec::formula);
+    std::vector<std::string> names;
+    std::vector<Formula> formulas;
+    for (const ArmSpec& arm : arms) {
+      for (auto& [role, formula] : arm.Formulas()) {
+        names.push_back(role == UELU_ROLE_MLP ? arm.name : absl::StrCat(arm.name, ".", role));
+        formulas.push_back(std::move(formula));
+      }
+    }
+    if (formulas.empty()) return Invalid("none of those activations has a formula of its own");
     workload_.elements =
         (workload_.elements + kTimingColumns - 1) / kTimingColumns * kTimingColumns;
     const std::vector<Cost> costs = formula::TimeKernels(formulas, workload_);
-    Print(json_ ? AsJson(arms, costs, workload_) : AsTable(arms, costs, workload_));
+    Print(json_ ? AsJson(names, costs, workload_) : AsTable(names, costs, workload_));
     return absl::OkStatus();
   }
 

@@ -13,7 +13,7 @@
 #include "host/plan/activations.hpp"
 #include "host/store/scan.hpp"
 #include "host/study/layout.hpp"
-#include "sdk/formula/graph/parameters.hpp"
+#include "sdk/formula/graph/roles.hpp"
 
 namespace uelu::host {
 namespace {
@@ -79,7 +79,7 @@ NamesByOption NamesInProtocol(const TypedSoFar& typed) {
   names["--set"] = names["--tune"];
   for (const ResolvedActivation& resolved : ResolveActivations(loaded->protocol, loaded->catalog)) {
     names["--activations"].push_back(resolved.activation.name);
-    AddSettings(resolved.activation.name, formula::ParameterSettings(resolved.activation.formula),
+    AddSettings(resolved.activation.name, formula::ParameterSettings(resolved.Formulas()),
                 names["--set"]);
   }
   AddSettings("slurm", SlurmSettings(), names["--set"]);

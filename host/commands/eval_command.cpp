@@ -22,6 +22,7 @@
 #include "host/terminal/console.hpp"
 #include "host/worker/worker.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/formula/graph/roles.hpp"
 
 namespace uelu::host {
 namespace {
@@ -61,10 +62,15 @@ PlannedExperiment AsTrained(const PlannedExperiment& planned,
 }
 
 // Gives the experiment the earlier settings that the checkpoint needs, but for those that --set
-// names.
+// names or the arm has.
 absl::Status AdoptEarlierSettings(const std::filesystem::path& checkpoint,
-                                  const std::vector<std::string>& overrides, ExperimentSpec& spec) {
+                                  const std::vector<std::string>& overrides,
+                                  PlannedExperiment& experiment) {
+  ExperimentSpec& spec = experiment.spec;
   std::vector<Value> earlier = EarlierSettingsOf(checkpoint, spec);
+  std::erase_if(earlier, [&](const Value& value) {
+    return experiment.arms.front().settings.Find(value.name) != nullptr;
+  });
   for (const std::string& text : overrides) {
     UELU_ASSIGN_OR_RETURN(const Assignment given, ParseAssignment("--set", text));
     std::erase_if(earlier,
@@ -87,7 +93,8 @@ void WarnOfMixUp(const std::filesystem::path& checkpoint, const absl::StatusOr<R
   if (!of_arm.empty()) Warn("the checkpoint was trained with another activation: " + of_arm);
   const std::string other =
       record.ok() ? Difference(record->experiment, experiment.spec, experiment.declared)
-                  : CheckpointDifference(checkpoint, IdentityOf(experiment.spec));
+                  : CheckpointDifference(
+                        checkpoint, IdentityOf(WithOwnSettings(experiment.spec, arm.settings)));
   if (!other.empty()) Warn("the checkpoint was trained with other settings or data: " + other);
 }
 
@@ -106,8 +113,11 @@ Json ScoresOf(const Reply& reply, Json scores) {
   for (const Table& table : reply.tables) {
     if (table.name == UELU_TABLE_FINAL || table.name == UELU_TABLE_GRADIENTS)
       scores.update(RowAsJson(table, 0));
-    for (std::size_t row = 0; table.name == UELU_TABLE_DIAGNOSTICS && row < table.rows(); ++row)
-      scores[UELU_TABLE_DIAGNOSTICS].push_back(RowAsJson(table, row));
+    for (const formula::Role& role : formula::kRoles) {
+      if (table.name != NameInRole(role.name, UELU_TABLE_DIAGNOSTICS)) continue;
+      for (std::size_t row = 0; row < table.rows(); ++row)
+        scores[UELU_TABLE_DIAGNOSTICS].emplace_back(RowAsJson(table, row))["role"] = role.name;
+    }
   }
   return scores;
 }
@@ -153,7 +163,6 @@ class EvalCommand : public Command {
                      "\" cannot score a checkpoint");
     }
     const absl::StatusOr<RunRecord> record = ReadRunRecord(RecordFile(checkpoint.parent_path()));
-    const ArmSpec& arm = planned.arms.front();
 
     const Allocation allocation = Allocate(ThisMachine(), request_.device, 1, 1, compute_.threads);
     request_.threads = allocation.threads;
@@ -164,13 +173,16 @@ class EvalCommand : public Command {
     only_data.device = "";
     only_data.memory_bytes = 0;
     PlannedExperiment as_trained = AsTrained(planned, checkpoint, record);
-    UELU_RETURN_IF_ERROR(AdoptEarlierSettings(checkpoint, overrides_, as_trained.spec));
+    UELU_RETURN_IF_ERROR(AdoptEarlierSettings(checkpoint, overrides_, as_trained));
     UELU_ASSIGN_OR_RETURN(const Prepared prepared, Prepare(only_data, as_trained));
     const PlannedExperiment& experiment = prepared.experiment;
     WarnOfMixUp(checkpoint, record, experiment);
-    request_.settings = SettingsForPlugin(experiment.spec);
+    const ArmSpec& arm = experiment.arms.front();
+    const ExperimentSpec of_arm = WithOwnSettings(experiment.spec, arm.settings);
+    request_.settings = SettingsForPlugin(of_arm);
+    request_.roles = arm.roles;
     request_.offline = true;
-    UELU_ASSIGN_OR_RETURN(request_.formula, FormulaForPlugin(experiment.spec, arm.formula));
+    UELU_ASSIGN_OR_RETURN(request_.formula, FormulaForPlugin(of_arm, arm.formula));
     request_.seed = seeds.empty() ? arm.seeds.front() : seeds.front();
     request_.path = checkpoint;
 

@@ -1,5 +1,7 @@
 // `uelu-host export`: an activation for use elsewhere.
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
 
 #include "host/commands/command.hpp"
 #include "host/commands/study_options.hpp"
@@ -12,6 +14,7 @@
 #include "sdk/base/status.hpp"
 #include "sdk/formula/emit/cuda_source.hpp"
 #include "sdk/formula/emit/pytorch_source.hpp"
+#include "sdk/formula/graph/roles.hpp"
 #include "sdk/formula/scale/gains.hpp"
 #include "sdk/formula/text/latex_source.hpp"
 
@@ -27,6 +30,8 @@ class ExportCommand : public Command {
     options.Repeated("--set", "KEY=VALUE", changes_,
                      "Changes a setting or a gain: tuelu.scope=channel, input_gain=2");
     options.Text("--to", "FORM", form_, "pytorch (the default), cuda or latex");
+    options.Text("--role", "ROLE", role_,
+                 "Which formula, if there are several: mlp, norm, attention_gate or logits");
     options.Text("--checkpoint", "FILE", checkpoint_, "A best.safetensors, for the learned values");
   }
 
@@ -35,11 +40,13 @@ class ExportCommand : public Command {
                           OneOf("--to", form_, {"pytorch", "cuda", "latex"}));
     UELU_ASSIGN_OR_RETURN(const formula::Learned activation, Find());
     if (form == "pytorch") {
-      Print(formula::PyTorchSource(activation));
+      Print(formula::PyTorchSource(activation, role_));
     } else if (form == "cuda") {
       Print(formula::CudaKernelsOf(activation.formula).source);
     } else {
       UELU_ASSIGN_OR_RETURN(const std::string latex, formula::LatexSource(activation.formula));
+      if (role_ != UELU_ROLE_MLP)
+        Print(absl::StrCat("% It goes ", formula::FindRole(role_)->place, ".\n"));
       Print("\\[ " + latex + " \\]\n");
     }
     return absl::OkStatus();
@@ -51,25 +58,45 @@ class ExportCommand : public Command {
         protocol_.formulas.empty())
       return Invalid("--set cannot change the activation that a checkpoint has learned");
     UELU_ASSIGN_OR_RETURN(const LoadedProtocol loaded, protocol_.Load());
-    if (activations_.empty() && !protocol_.formulas.empty()) {
-      const std::string& last = protocol_.formulas.back();
-      activations_.emplace_back(absl::StripAsciiWhitespace(last.substr(0, last.find('='))));
-    }
+    if (activations_.empty() && !protocol_.formulas.empty())
+      activations_.push_back(NameAndKeyOf(protocol_.formulas.back()).first);
     UELU_ASSIGN_OR_RETURN(const Settings gains, TakeGains());
-    std::optional<Formula> named;
+    if (activations_.empty() && checkpoint_.empty())
+      return Invalid("say what to export, with --activations, --formula or --checkpoint");
+    std::vector<RoleFormula> formulas;
     if (!activations_.empty()) {
       UELU_ASSIGN_OR_RETURN(const std::vector<ArmSpec> arms,
                             ArmsAlone(loaded.protocol, loaded.catalog, activations_, changes_));
       if (arms.size() > 1) return Invalid("export takes one activation, and no sweep");
-      named = arms.front().formula;
+      formulas = arms.front().Formulas();
     }
+    UELU_RETURN_IF_ERROR(ChooseRole(formulas));
+    const Formula* named = formula::FindFormula(formulas, role_);
     if (checkpoint_.empty()) {
-      if (named) return WithGains(*named, gains, loaded.protocol);
-      return Invalid("say what to export, with --activations, --formula or --checkpoint");
+      if (role_ == UELU_ROLE_MLP) return WithGains(*named, gains, loaded.protocol);
+      if (gains.values.empty()) return formula::Learned{*named};
+      return Invalid("--set ", gains.values.front().name, ": only the MLP's formula has gains");
     }
-    absl::StatusOr<formula::Learned> learned = ReadLearned(AbsolutePath(checkpoint_), named);
+    absl::StatusOr<formula::Learned> learned = ReadLearned(
+        AbsolutePath(checkpoint_), named == nullptr ? std::nullopt : std::optional(*named), role_);
     UELU_RETURN_IF_ERROR(At(checkpoint_, learned.status()));
     return learned;
+  }
+
+  // `named` are the formulas that the activation has of its own, if one is named. A checkpoint has
+  // the MLP's too, even if that is the baseline's.
+  absl::Status ChooseRole(const std::vector<RoleFormula>& named) {
+    std::vector<std::string> roles;
+    for (const RoleFormula& each : named) roles.push_back(each.role);
+    if (!checkpoint_.empty() && (roles.empty() || !role_.empty()))
+      roles = RolesOfCheckpoint(AbsolutePath(checkpoint_));
+    if (roles.empty()) return Invalid(activations_.front(), " has no formula of its own");
+    if (role_.empty() && roles.size() == 1) role_ = roles.front();
+    if (std::ranges::count(roles, role_) > 0) return absl::OkStatus();
+    return Invalid(
+        role_.empty() ? "choose a formula with --role" : "--role: there is no formula for " + role_,
+        "; ", checkpoint_.empty() ? activations_.front() : checkpoint_, " has one for ",
+        absl::StrJoin(roles, ", "));
   }
 
   // Takes the values of --set that are gains out of `changes_`.
@@ -110,6 +137,7 @@ class ExportCommand : public Command {
   std::vector<std::string> activations_;
   std::vector<std::string> changes_;
   std::string form_ = "pytorch";
+  std::string role_;
   std::string checkpoint_;
 };
 

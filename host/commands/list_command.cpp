@@ -4,6 +4,7 @@
 
 #include <array>
 #include <nlohmann/json.hpp>
+#include <ranges>
 #include <system_error>
 
 #include "host/commands/study_options.hpp"
@@ -17,8 +18,7 @@
 #include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
-#include "sdk/formula/graph/identity.hpp"
-#include "sdk/formula/graph/parameters.hpp"
+#include "sdk/formula/graph/roles.hpp"
 
 namespace uelu::host {
 namespace {
@@ -37,6 +37,7 @@ struct Item {
   bool by_default = false;
   absl::Status problem{};
   std::string citation{};
+  std::vector<std::string> roles{};  // that an activation has formulas for, or an experiment places
 };
 
 struct Section {
@@ -58,22 +59,27 @@ Item ExperimentItem(const ExperimentEntry& entry, const Catalog& catalog) {
           entry.plugin,
           "",
           entry.by_default,
-          At(entry.plugin_place, plugin.status())};
+          At(entry.plugin_place, plugin.status()),
+          "",
+          plugin.ok() ? formula::RoleNames((*plugin)->plugin.takes) : std::vector<std::string>()};
 }
 
 Item ActivationItem(const ResolvedActivation& resolved) {
   const Activation& activation = resolved.activation;
+  const std::vector<RoleFormula> formulas = resolved.Formulas();
+  const auto roles = std::views::transform(formulas, &RoleFormula::role);
   return {activation.name,
           activation.label,
           activation.aliases,
           resolved.file,
-          formula::ParameterSettings(activation.formula),
+          formula::ParameterSettings(formulas),
           resolved.settings,
           "",
-          activation.formula.nodes.empty() ? "" : formula::ToText(activation.formula),
+          formula::ToText(formulas),
           resolved.by_default,
           ArmsOf(resolved, {}).status(),
-          activation.citation};
+          activation.citation,
+          {roles.begin(), roles.end()}};
 }
 
 Item PluginItem(const auto& listed) {
@@ -111,7 +117,8 @@ Sections Gather(const LoadedProtocol& loaded) {
   }
   for (const ResolvedActivation& resolved : available)
     activations.items.push_back(ActivationItem(resolved));
-  for (const auto& listed : loaded.catalog.experiments) plugins.items.push_back(PluginItem(listed));
+  for (const auto& listed : loaded.catalog.experiments)
+    plugins.items.emplace_back(PluginItem(listed)).roles = formula::RoleNames(listed.plugin.takes);
   for (const auto& listed : loaded.catalog.reporters) {
     Item& item = reporters.items.emplace_back(PluginItem(listed));
     item.by_default = UsesReporter(loaded.protocol, listed);
@@ -192,6 +199,7 @@ std::string AsJson(const Sections& sections, const Catalog& catalog) {
                        {"settings", settings}});
       if (!item.plugin.empty()) items.back()["plugin"] = item.plugin;
       if (!item.formula.empty()) items.back()["formula"] = item.formula;
+      if (!item.roles.empty()) items.back()["roles"] = item.roles;
       if (!item.citation.empty()) items.back()["citation"] = item.citation;
       if (!item.problem.ok()) items.back()["problem"] = item.problem.message();
     }
@@ -208,9 +216,14 @@ std::string Overview(const Sections& sections, const Protocol& protocol) {
   for (const Section& section : sections) {
     Rows rows;
     for (const Item& item : section.items) {
+      const bool is_elsewhere =
+          !item.formula.empty() && item.roles != std::vector<std::string>{UELU_ROLE_MLP};
       rows.push_back({(item.by_default ? "* " : "  ") + item.name,
                       item.aliases.empty() ? "" : "(" + absl::StrJoin(item.aliases, ", ") + ")",
-                      item.about, item.problem.ok() ? item.file : "cannot be used"});
+                      is_elsewhere
+                          ? absl::StrCat(item.about, " [", absl::StrJoin(item.roles, ", "), "]")
+                          : item.about,
+                      item.problem.ok() ? item.file : "cannot be used"});
     }
     absl::StrAppend(&text, section.heading, "\n", Columns(rows), "\n");
   }
@@ -223,6 +236,7 @@ std::string Details(const Section& section, const Item& item) {
   for (const auto& [name, value] : {std::pair{"aliases", absl::StrJoin(item.aliases, ", ")},
                                     {"plugin", item.plugin},
                                     {"formula", item.formula},
+                                    {"roles", absl::StrJoin(item.roles, ", ")},
                                     {"source", item.citation},
                                     {"file", item.file}}) {
     if (!value.empty()) facts.push_back({name, value});

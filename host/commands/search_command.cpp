@@ -29,6 +29,8 @@ class SearchCommand : public Command {
                     "The most runs in all, with the confirmation; a larger number goes on");
     options.Text("--formulas", "FILE", search_.formulas,
                  "Race these, one on each line, in place of evolving any");
+    options.Text("--role", "ROLE", search_.role,
+                 "The place to search for: mlp (the default), norm, attention_gate or logits");
     options.Integer("--keep", 1, kMostFinalists, search_.keep,
                     "How many of the best are confirmed");
     options.Flag("--no-confirm", search_.no_confirm, "Only race for now, and so see no test data");
@@ -58,7 +60,7 @@ class SearchCommand : public Command {
       UELU_RETURN_IF_ERROR(CheckBudget(nullptr, *study.search, NewRace(*study.search, rungs)));
     }
     WarnOfFaultyFormulas(study);
-    WarnIfScaleCanWin(study);
+    if (study.search->IsForMlp()) WarnIfScaleCanWin(study);
     return RunStudy(study, execution, loaded.catalog, run_);
   }
 

@@ -133,8 +133,9 @@ absl::StatusOr<std::int64_t> MostRunsToAdd(const std::filesystem::path& experime
         std::ranges::count_if(seeds, [&](std::int64_t seed) { return arm.Find(seed) == nullptr; });
     if (!record.experiment.grid.axes.empty()) {
       const ArmTuning tuning = TuneArm(record.experiment, results, arm);
-      const std::size_t most =
-          tuning.choice ? tuning.runs.size() : MostTuningRuns(record.experiment, arm.formula);
+      const std::size_t most = tuning.choice
+                                   ? tuning.runs.size()
+                                   : MostTuningRuns(record.experiment, arm.formula, arm.settings);
       runs += static_cast<std::int64_t>(most - tuning.entered);
     }
     if (arm.name == design.baseline && arm.runs.empty()) {

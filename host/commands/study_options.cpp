@@ -66,8 +66,9 @@ void ProtocolOptions::Declare(Options& options, const std::string& usual) {
   options.Text("--profile", "NAME", profile,
                "A shipped protocol in place of PROTOCOL: " + usual + " (the default), final, ...");
   options.Repeated("--plugin-dir", "DIR", plugin_dirs, "A folder with plugins of your own");
-  options.Repeated("--formula", "NAME=TEXT", formulas,
-                   "An activation of your own: 'mine=silu(z) * u'");
+  options.Repeated(
+      "--formula", "NAME=TEXT", formulas,
+      "An activation of your own: 'mine=silu(z) * u', or for a role 'mine.norm=tanh(z)'");
 }
 
 absl::StatusOr<fs::path> ProtocolOptions::ProtocolFile() const {

@@ -12,6 +12,7 @@
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/identity.hpp"
+#include "sdk/formula/graph/roles.hpp"
 #include "sdk/formula/inspect/audit.hpp"
 
 namespace uelu::host {
@@ -37,6 +38,9 @@ std::string TextOf(Formula formula, std::uint64_t node) {
 bool Validate(const Activation& activation) {
   const Formula& f = activation.formula;
   Rows rows{{"formula", formula::ToText(f)}};
+  if (activation.role != UELU_ROLE_MLP)
+    rows.push_back({"role", absl::StrCat(activation.role, ": it goes ",
+                                         formula::FindRole(activation.role)->place)});
   for (const Parameter& parameter : f.parameters)
     rows.push_back({"parameter", Describe(parameter)});
   if (f.regions) {
@@ -84,7 +88,8 @@ absl::Status ValidateProtocol(const ProtocolOptions& options) {
   const std::string file = options.file.empty() ? "--formula" : options.file;
   std::vector<Activation> written;
   for (const ActivationEntry& entry : loaded.protocol.activations) {
-    if (entry.formula) written.push_back({entry.name, entry.label, {}, *entry.formula});
+    for (const auto& [role, formula] : AllFormulas(entry.formula.value_or(Formula()), entry.roles))
+      written.push_back({entry.name, entry.label, {}, formula, "", role});
   }
   if (written.empty()) Say(file + " has no formulas; `run --print-only` checks the rest of it");
   return ValidateEach(file, written);

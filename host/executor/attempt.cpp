@@ -224,7 +224,9 @@ absl::Status Attempt::Launch(const std::optional<RunRecord>& earlier) {
   for (const Value& value : trial_.arm->tuned.values) spec.settings.Set(value);
   const Allocation& allocation = execution_.allocation;
   Request request = execution_.request;
-  request.settings = SettingsForPlugin(spec);
+  const ExperimentSpec of_arm = WithOwnSettings(spec, trial_.arm->settings);
+  request.settings = SettingsForPlugin(of_arm);
+  request.roles = trial_.arm->roles;
   request.offline = true;
   request.dry_run = spec.dry_run;
   request.threads = earlier && earlier->threads > 0 && execution_.threads == 0 ? earlier->threads
@@ -251,7 +253,7 @@ absl::Status Attempt::Launch(const std::optional<RunRecord>& earlier) {
     record_.earlier_failures = earlier->Failures();
     record_.script_files = earlier->script_files;
   }
-  absl::StatusOr<Formula> formula = FormulaForPlugin(spec, trial_.arm->formula);
+  absl::StatusOr<Formula> formula = FormulaForPlugin(of_arm, trial_.arm->formula);
   if (!formula.ok()) {
     // Tuning has reached a gain at which the formula overflows, and must back away from it.
     run_.status = record_.result.status = UELU_RUN_DIVERGED;

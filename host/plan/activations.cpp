@@ -9,6 +9,7 @@
 #include "host/catalog/shadowing.hpp"
 #include "host/study/names.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/formula/graph/roles.hpp"
 
 namespace uelu::host {
 namespace {
@@ -22,20 +23,48 @@ const Listed<Activation>* PluginNamed(const Catalog& catalog, std::string_view n
   return found == catalog.activations.end() ? nullptr : &*found;
 }
 
-// Fills in the formula that the entry writes out, or takes from another entry or from a plugin.
-absl::Status ResolveFormula(const ActivationEntry& entry, const Protocol& protocol,
-                            const Catalog& catalog, ResolvedActivation& resolved) {
+void TakeFormulaOf(const Activation& plugin, ResolvedActivation& resolved) {
+  const bool is_mlp = plugin.role == UELU_ROLE_MLP;
+  resolved.activation.formula = is_mlp ? plugin.formula : Formula();
+  resolved.roles.assign(is_mlp ? 0 : 1, {plugin.role, plugin.formula});
+}
+
+ResolvedActivation OfPlugin(const Listed<Activation>& listed, std::int64_t order, bool by_default) {
+  ResolvedActivation resolved{listed.plugin, {},         listed.origin.file,
+                              order,         by_default, listed.clash};
+  TakeFormulaOf(listed.plugin, resolved);
+  return resolved;
+}
+
+// Whether the entry writes out a formula for the plugin's role.
+bool Replaces(const ActivationEntry& entry, const Activation& plugin) {
+  return entry.formula || formula::FindFormula(entry.roles, plugin.role) != nullptr;
+}
+
+// Lays the entry's other roles over the formulas that it has from elsewhere.
+absl::Status AddRoles(const ActivationEntry& entry, ResolvedActivation& resolved) {
+  std::vector<RoleFormula> taken = resolved.Formulas();
+  std::erase_if(taken, [&](const RoleFormula& other) {
+    return formula::FindFormula(entry.roles, other.role) != nullptr;
+  });
+  const std::vector<Setting> theirs = formula::ParameterSettings(taken);
+  for (const RoleFormula& own : entry.roles) {
+    for (const Parameter& parameter : own.formula.parameters) {
+      if (std::ranges::count(theirs, parameter.name, &Setting::name) == 0) continue;
+      return Invalid(entry.place, " has a parameter \"", parameter.name, "\", and so has \"",
+                     entry.plugin, "\"; rename the entry's");
+    }
+    formula::SetFormula(own, resolved.roles);
+  }
+  return absl::OkStatus();
+}
+
+// Fills in the formula that the entry takes from a plugin. An entry that changes something else,
+// and names no plugin, needs none.
+absl::Status ResolvePlugin(const ActivationEntry& entry, const Catalog& catalog,
+                           ResolvedActivation& resolved) {
   Activation& activation = resolved.activation;
   const DefiningFile deriver = DefiningFile::OfProtocol(entry.plugin_file);
-  const auto written = std::ranges::find_if(protocol.activations, [&](const auto& other) {
-    return other.formula && SameName(other.name, entry.plugin) &&
-           MayDeriveFrom(deriver, DefiningFile::OfProtocol(other.file));
-  });
-  if (written != protocol.activations.end()) {
-    activation.formula = *written->formula;
-    return absl::OkStatus();
-  }
-
   const bool derives = !SameName(entry.plugin, entry.name);
   absl::StatusOr<const Listed<Activation>*> plugin = catalog.FindActivation(entry.plugin);
   if (const auto* named = PluginNamed(catalog, entry.plugin); named && named->shadowed) {
@@ -48,9 +77,15 @@ absl::Status ResolveFormula(const ActivationEntry& entry, const Protocol& protoc
              setting.kind != Node::Kind::kList;
     });
   }
+  const bool changes_the_baseline =
+      !entry.NamesAPlugin() &&
+      (!entry.roles.empty() || std::ranges::any_of(entry.settings, IsOwnSettings));
+  if (changes_the_baseline &&
+      (plugin.ok() ? Replaces(entry, (*plugin)->plugin) : absl::IsNotFound(plugin.status())))
+    return absl::OkStatus();
   UELU_RETURN_IF_ERROR(At(entry.plugin_place, plugin.status()));
   const Activation& base = (*plugin)->plugin;
-  activation.formula = base.formula;
+  TakeFormulaOf(base, resolved);
   activation.citation = base.citation;
   resolved.file = (*plugin)->origin.file;
   if (SameName(base.name, entry.name)) {
@@ -61,21 +96,49 @@ absl::Status ResolveFormula(const ActivationEntry& entry, const Protocol& protoc
   return absl::OkStatus();
 }
 
+// Fills in the formulas that the entry writes out, or takes from another entry or from a plugin.
+absl::Status ResolveFormulas(const ActivationEntry& entry, const Protocol& protocol,
+                             const Catalog& catalog, ResolvedActivation& resolved,
+                             std::size_t depth = 0) {
+  if (entry.formula) {
+    resolved.activation.formula = *entry.formula;
+    resolved.roles = entry.roles;
+    return absl::OkStatus();
+  }
+  if (depth > protocol.activations.size()) return Invalid(entry.plugin_place, " makes a cycle");
+  const auto written =
+      std::ranges::find_if(protocol.activations, [&](const ActivationEntry& other) {
+        return &other != &entry && (other.formula || !other.roles.empty()) &&
+               SameName(other.name, entry.plugin) &&
+               MayDeriveFrom(DefiningFile::OfProtocol(entry.plugin_file),
+                             DefiningFile::OfProtocol(other.file));
+      });
+  if (written == protocol.activations.end()) {
+    UELU_RETURN_IF_ERROR(ResolvePlugin(entry, catalog, resolved));
+  } else {
+    ResolvedActivation base;
+    UELU_RETURN_IF_ERROR(ResolveFormulas(*written, protocol, catalog, base, depth + 1));
+    resolved.activation.formula = std::move(base.activation.formula);
+    resolved.roles = std::move(base.roles);
+  }
+  return AddRoles(entry, resolved);
+}
+
 absl::Status ResolveEntry(const ActivationEntry& entry, const Protocol& protocol,
                           const Catalog& catalog, ResolvedActivation& resolved) {
   // An entry that only configures the plugin of its own name is not a second definition of it.
-  const bool defines = entry.formula || !SameName(entry.plugin, entry.name);
-  if (const auto* plugin = PluginNamed(catalog, entry.name); defines && plugin != nullptr) {
+  const Listed<Activation>* plugin = PluginNamed(catalog, entry.name);
+  if (plugin != nullptr &&
+      (Replaces(entry, plugin->plugin) || !SameName(entry.plugin, entry.name))) {
     UELU_ASSIGN_OR_RETURN(
         const bool plugin_wins,
         Shadows(plugin->origin, DefiningFile::OfProtocol(entry.file), "activation", entry.name));
     if (plugin_wins) {
-      UELU_RETURN_IF_ERROR(plugin->clash);
-      resolved = {plugin->plugin, {}, plugin->origin.file, resolved.order, resolved.by_default};
-      return absl::OkStatus();
+      resolved = OfPlugin(*plugin, resolved.order, resolved.by_default);
+      return plugin->clash;
     }
   }
-  return ResolveFormula(entry, protocol, catalog, resolved);
+  return ResolveFormulas(entry, protocol, catalog, resolved);
 }
 
 }  // namespace
@@ -106,8 +169,7 @@ std::vector<ResolvedActivation> ResolveActivations(const Protocol& protocol,
   for (const Listed<Activation>& listed : catalog.activations) {
     if (taken.contains(absl::AsciiStrToLower(listed.plugin.name))) continue;
     if (listed.origin.shipped && AmongNames(listed.plugin.name, aliases)) continue;
-    activations.push_back(
-        {listed.plugin, {}, listed.origin.file, kAfterTheProtocol, false, listed.clash});
+    activations.push_back(OfPlugin(listed, kAfterTheProtocol, /*by_default=*/false));
   }
   for (ResolvedActivation& resolved : activations) {
     if (resolved.activation.label.empty()) resolved.activation.label = resolved.activation.name;

@@ -15,12 +15,18 @@
 namespace uelu::host {
 
 struct ResolvedActivation {
-  Activation activation;         // with the parameters as the plugin or the formula gives them
+  // With the parameters as the plugin or the formula gives them. Its formula is the MLP's, and has
+  // no nodes if it is to be the baseline's.
+  Activation activation;
   std::vector<Node> settings{};  // of its [activations.NAME] table
   std::filesystem::path file{};
   std::int64_t order = 0;
   bool by_default = false;
-  absl::Status problem{};  // why it cannot be used, such as a plugin that is missing
+  absl::Status problem{};            // why it cannot be used, such as a plugin that is missing
+  std::vector<RoleFormula> roles{};  // its formulas besides the MLP's
+
+  bool HasOwnMlp() const { return !activation.formula.nodes.empty(); }
+  std::vector<RoleFormula> Formulas() const { return AllFormulas(activation.formula, roles); }
 };
 
 // The protocol's entries in its order, and then the other plugins.

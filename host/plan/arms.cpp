@@ -1,18 +1,21 @@
 #include "host/plan/arms.hpp"
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "host/plan/overrides.hpp"
+#include "host/plan/reporter_choices.hpp"
 #include "host/plan/sweep.hpp"
 #include "host/protocol/setting_value.hpp"
 #include "host/study/names.hpp"
 #include "host/study/setting_text.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/formula/graph/check.hpp"
 #include "sdk/formula/graph/identity.hpp"
 #include "sdk/formula/graph/parameters.hpp"
+#include "sdk/formula/graph/roles.hpp"
 
 namespace uelu::host {
 namespace {
@@ -37,12 +40,24 @@ absl::StatusOr<std::vector<const ResolvedActivation*>> ChooseActivations(
 }  // namespace
 
 absl::StatusOr<std::vector<ArmSpec>> ArmsOf(const ResolvedActivation& resolved,
-                                            const std::vector<Node>& overrides) {
+                                            const std::vector<Node>& overrides,
+                                            const std::vector<Setting>& of_experiment) {
   UELU_RETURN_IF_ERROR(resolved.problem);
   const Activation& activation = resolved.activation;
-  Sweep sweep(formula::ParameterSettings(activation.formula), activation.name);
+  const std::vector<Setting> declared = formula::ParameterSettings(resolved.Formulas());
+  Sweep sweep(declared, activation.name);
   for (const std::vector<Node>* nodes : {&resolved.settings, &overrides}) {
-    for (const Node& node : *nodes) UELU_RETURN_IF_ERROR(sweep.Set(node, ItemsOf(node)));
+    for (const Node& node : *nodes) {
+      if (IsOwnSettings(node)) continue;
+      if (FindSetting(declared, node.key) == nullptr &&
+          FindSetting(of_experiment, node.key) != nullptr) {
+        return node.Error(
+            absl::StrCat("is not a setting of \"", activation.name,
+                         "\", but the experiment's; to give this activation its own value, write ",
+                         kOwnSettings, ".", node.key));
+      }
+      UELU_RETURN_IF_ERROR(sweep.Set(node, ItemsOf(node)));
+    }
   }
   UELU_ASSIGN_OR_RETURN(
       const std::vector<SweepPoint> points,
@@ -57,12 +72,44 @@ absl::StatusOr<std::vector<ArmSpec>> ArmsOf(const ResolvedActivation& resolved,
                 .formula = formula::WithSettings(activation.formula, point.settings),
                 .sweep = point.swept.empty() ? "" : activation.name,
                 .sweep_parameter = point.plotted};
-    arm.formula_hash = formula::Hash(arm.formula);
+    if (resolved.HasOwnMlp()) arm.formula_hash = formula::Hash(arm.formula);
+    for (const auto& [role, formula] : resolved.roles)
+      arm.roles.push_back({role, formula::WithSettings(formula, point.settings)});
     UELU_RETURN_IF_ERROR(CheckName(arm.name));
-    UELU_RETURN_IF_ERROR(At(arm.name, formula::Check(arm.formula)));
+    for (const RoleFormula& each : arm.Formulas())
+      UELU_RETURN_IF_ERROR(At(arm.name, formula::Check(each)));
     arms.push_back(std::move(arm));
   }
   return arms;
+}
+
+absl::StatusOr<Formula> SharedMlp(const std::vector<ResolvedActivation>& activations,
+                                  const ActivationChanges& changes, const std::string& baseline) {
+  using Preference = std::function<bool(const ResolvedActivation&)>;
+  const auto is_named = [&](const auto& it) { return AmongNames(baseline, {it.name, it.label}); };
+  const auto is_gelu = [](const ResolvedActivation& r) {
+    return SameName(r.activation.name, kUsualBaseline);
+  };
+  const bool may_be_of_a_sweep = !FindActivation(activations, baseline).ok();
+  const std::vector<Preference> preferences = {
+      [&](const auto& r) { return is_named(r.activation); },
+      [&](const auto& r) {
+        return may_be_of_a_sweep && absl::StartsWithIgnoreCase(baseline, r.activation.name + "_");
+      },
+      [&](const auto& r) { return r.by_default && is_gelu(r); },
+      [](const auto& r) { return r.by_default; }, is_gelu};
+  for (const Preference& prefers : preferences) {
+    for (const ResolvedActivation& resolved : activations) {
+      if (!resolved.HasOwnMlp() || !prefers(resolved)) continue;
+      const auto changed = changes.find(&resolved);
+      UELU_ASSIGN_OR_RETURN(
+          const std::vector<ArmSpec> arms,
+          ArmsOf(resolved, changed == changes.end() ? std::vector<Node>() : changed->second));
+      const auto named = std::ranges::find_if(arms, is_named);
+      return (named == arms.end() ? arms.front() : *named).formula;
+    }
+  }
+  return NotFound("no activation has a formula for the MLP; give one `plugin` or `formula`");
 }
 
 absl::StatusOr<std::vector<ArmSpec>> ArmsAlone(const Protocol& protocol, const Catalog& catalog,

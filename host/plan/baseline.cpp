@@ -12,14 +12,15 @@
 #include "host/study/setting_text.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
-#include "sdk/formula/graph/parameters.hpp"
+#include "sdk/formula/graph/roles.hpp"
 
 namespace uelu::host {
 namespace {
 
 // The name of a sweep's arm, such as "uelu_beta_2" for "uelu_beta_2.0" or "UELU (beta = 2)". The
 // arm need not be in this protocol, since an earlier command may have swept it.
-std::optional<std::string> SweptArm(const Activation& activation, std::string typed) {
+std::optional<std::string> SweptArm(const ResolvedActivation& resolved, std::string typed) {
+  const Activation& activation = resolved.activation;
   if (absl::StartsWithIgnoreCase(typed, activation.label + " (")) {
     typed =
         activation.name + absl::StrReplaceAll(typed.substr(activation.label.size()),
@@ -28,7 +29,7 @@ std::optional<std::string> SweptArm(const Activation& activation, std::string ty
   std::string arm = activation.name;
   if (!absl::StartsWithIgnoreCase(typed, arm)) return std::nullopt;
   typed.erase(0, arm.size());
-  const std::vector<Setting> declared = formula::ParameterSettings(activation.formula);
+  const std::vector<Setting> declared = formula::ParameterSettings(resolved.Formulas());
   for (const Setting& setting : declared) {
     const std::string start = absl::StrCat("_", setting.name(), "_");
     if (!absl::StartsWithIgnoreCase(typed, start)) continue;
@@ -39,10 +40,23 @@ std::optional<std::string> SweptArm(const Activation& activation, std::string ty
     absl::StrAppend(&arm, start, FormatValue(*value));
     typed.erase(0, end);
   }
+  for (const Node& table : resolved.settings) {
+    for (const Node& own : IsOwnSettings(table) ? table.children : std::vector<Node>()) {
+      if (own.kind == Node::Kind::kList && absl::StartsWithIgnoreCase(typed, "_" + own.key + "_"))
+        return arm + typed;
+    }
+  }
   return typed.empty() ? std::optional(arm) : std::nullopt;
 }
 
 }  // namespace
+
+std::string BaselineOf(const std::vector<ReporterChoice>& reporters, const std::string& otherwise) {
+  for (const ReporterChoice& reporter : reporters) {
+    if (const Value* baseline = reporter.settings.Find(kBaseline)) return baseline->text;
+  }
+  return otherwise;
+}
 
 bool IsBaseline(const Listed<ReporterPlugin>& reporter, std::string_view setting) {
   return reporter.origin.shipped && setting == kBaseline;
@@ -54,7 +68,7 @@ absl::StatusOr<std::string> FindBaseline(const std::vector<ResolvedActivation>& 
     if (AmongNames(typed, {resolved.activation.name, resolved.activation.label})) return typed;
   }
   for (const ResolvedActivation& resolved : activations) {
-    if (const std::optional<std::string> arm = SweptArm(resolved.activation, typed)) return *arm;
+    if (const std::optional<std::string> arm = SweptArm(resolved, typed)) return *arm;
   }
   UELU_ASSIGN_OR_RETURN(const ResolvedActivation* resolved, FindActivation(activations, typed));
   return resolved->activation.name;

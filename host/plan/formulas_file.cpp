@@ -15,6 +15,7 @@
 #include "sdk/base/status.hpp"
 #include "sdk/base/unicode.hpp"
 #include "sdk/formula/graph/check.hpp"
+#include "sdk/formula/graph/roles.hpp"
 #include "sdk/formula/scale/gains.hpp"
 #include "sdk/formula/text/line.hpp"
 
@@ -49,8 +50,9 @@ std::pair<std::string_view, std::string_view> SplitOffName(std::string_view line
 
 class LineReader {
  public:
-  LineReader(const Protocol& protocol, const Catalog& catalog, const ExperimentPlugin& plugin)
-      : plugins_(catalog.CallableActivations()), plugin_(plugin) {
+  LineReader(const Protocol& protocol, const Catalog& catalog, const ExperimentPlugin& plugin,
+             std::string role)
+      : plugins_(catalog.CallableActivations()), plugin_(plugin), role_(std::move(role)) {
     for (const ActivationEntry& entry : protocol.activations) {
       if (entry.formula) own_.push_back({entry.name, "", entry.aliases, *entry.formula});
     }
@@ -67,7 +69,8 @@ class LineReader {
       return Invalid("its name is longer than the limit of ", kLongestFormulaName, " bytes");
     if (!name.empty()) UELU_RETURN_IF_ERROR(CheckName(name));
     UELU_ASSIGN_OR_RETURN(Formula parsed, formula::ParseLine(text, own_, plugins_));
-    if (const std::string need = UnmetNeedOf(parsed, plugin_); !need.empty())
+    UELU_RETURN_IF_ERROR(formula::Check(RoleFormula{role_, parsed}));
+    if (const std::string need = UnmetNeedOf({role_, parsed}, plugin_); !need.empty())
       return Invalid("it ", need);
     // It must have room for the nodes of its gains.
     UELU_RETURN_IF_ERROR(
@@ -80,6 +83,7 @@ class LineReader {
   std::vector<Activation> own_;
   std::vector<Activation> plugins_;
   const ExperimentPlugin& plugin_;
+  std::string role_;
 };
 
 }  // namespace
@@ -87,7 +91,8 @@ class LineReader {
 absl::StatusOr<std::vector<search::Entrant>> ReadFormulasFile(const std::filesystem::path& file,
                                                               const Protocol& protocol,
                                                               const Catalog& catalog,
-                                                              const ExperimentPlugin& plugin) {
+                                                              const ExperimentPlugin& plugin,
+                                                              const std::string& role) {
   UELU_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(file, kLargestFormulasFile));
   // A byte that is not UTF-8 spoils only its own line.
   UELU_ASSIGN_OR_RETURN(const std::string text,
@@ -95,7 +100,7 @@ absl::StatusOr<std::vector<search::Entrant>> ReadFormulasFile(const std::filesys
   const std::vector<std::string_view> lines = absl::StrSplit(text, absl::ByAnyChar("\n\r"));
   if (lines.size() > kMostRuns + 1)
     return Invalid(file.string(), " has more lines than the limit of ", kMostRuns);
-  const LineReader reader(protocol, catalog, plugin);
+  const LineReader reader(protocol, catalog, plugin, role);
   std::vector<search::Entrant> entrants;
   std::size_t bad = 0;
   for (std::size_t i = 0; i < lines.size(); ++i) {

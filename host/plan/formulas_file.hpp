@@ -14,11 +14,13 @@
 namespace uelu::host {
 
 // A line is `TEXT` or `NAME = TEXT`, and # starts a comment. One that cannot be read, or that the
-// plugin cannot train, is warned of and passed over. InvalidArgument if no formula is left.
+// plugin cannot train in that role, is warned of and passed over. InvalidArgument if no formula is
+// left.
 absl::StatusOr<std::vector<search::Entrant>> ReadFormulasFile(const std::filesystem::path& file,
                                                               const Protocol& protocol,
                                                               const Catalog& catalog,
-                                                              const ExperimentPlugin& plugin);
+                                                              const ExperimentPlugin& plugin,
+                                                              const std::string& role);
 
 }  // namespace uelu::host
 

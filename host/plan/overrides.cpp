@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/strip.h>
 
 #include <algorithm>
 #include <iterator>
@@ -11,7 +12,7 @@
 #include "host/study/names.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
-#include "sdk/formula/graph/parameters.hpp"
+#include "sdk/formula/graph/roles.hpp"
 
 namespace uelu::host {
 namespace {
@@ -27,8 +28,7 @@ struct Owners {
     const auto reporter = catalog.FindReporter(owner);
     if (resolved != nullptr &&
         ((experiment == nullptr && absl::IsNotFound(reporter.status())) ||
-         FindSetting(formula::ParameterSettings(resolved->activation.formula), node.key) !=
-             nullptr)) {
+         FindSetting(formula::ParameterSettings(resolved->Formulas()), node.key) != nullptr)) {
       return Override{.node = node, .activation = resolved};
     }
     if (experiment != nullptr) return Override{node, experiment};
@@ -37,7 +37,13 @@ struct Owners {
       return Override{.node = node, .reporter = *reporter};
     }
     if (SameName(owner, "slurm")) return Override{.node = node, .slurm = true};
-    return AddressPair(owner, node);
+    std::string_view arm = owner;
+    if (!absl::ConsumeSuffix(&arm, absl::StrCat(".", kOwnSettings)))
+      return AddressPair(owner, node);
+    const Node table{.key = kOwnSettings, .place = node.place, .children = {node}};
+    if (const auto found = FindActivation(activations, arm); found.ok())
+      return Override{.node = table, .activation = *found};
+    return AddressPair(std::string(arm), table);
   }
 
   // A bare key that no experiment has is for the study's reporters that have it, as in `report`.

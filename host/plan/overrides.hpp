@@ -14,7 +14,8 @@
 
 namespace uelu::host {
 
-// A key has the form [EXPERIMENT.][ACTIVATION.]SETTING, REPORTER.SETTING or slurm.SETTING.
+// A key has the form [EXPERIMENT.][ACTIVATION.]SETTING, [EXPERIMENT.]ACTIVATION.experiment.SETTING,
+// REPORTER.SETTING or slurm.SETTING.
 struct Assignment {
   std::string owner;  // all before the key's last dot
   Node node;          // its key is the setting

@@ -13,14 +13,15 @@
 #include "host/plan/arms.hpp"
 #include "host/plan/experiments.hpp"
 #include "host/plan/overrides.hpp"
+#include "host/plan/own_settings.hpp"
 #include "host/plan/reporter_choices.hpp"
 #include "host/protocol/setting_value.hpp"
 #include "host/study/gains.hpp"
 #include "host/study/names.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/base/suggest.hpp"
-#include "sdk/formula/graph/parameters.hpp"
+#include "sdk/formula/graph/identity.hpp"
+#include "sdk/formula/graph/roles.hpp"
 
 namespace uelu::host {
 namespace {
@@ -77,26 +78,6 @@ class Selected {
   std::map<std::string, absl::Status> unmatched_;  // the typed points, each with its error
 };
 
-absl::Status CheckTaken(const ArmSpec& arm, const ExperimentEntry& entry,
-                        const ExperimentPlugin& plugin) {
-  const std::string need = UnmetNeedOf(arm.formula, plugin);
-  if (need.empty()) return absl::OkStatus();
-  return Invalid(entry.place, " cannot train \"", arm.name, "\", which ", need,
-                 ". Leave one of the two out with --experiments or --activations");
-}
-
-// Tuning may try input gains at which a formula overflows, but it must have one at which it does
-// not.
-absl::Status CheckOutputCanBeMatched(const ArmSpec& arm, const PlannedExperiment& experiment) {
-  const auto match = [&](const ExperimentSpec& spec) {
-    return FormulaForPlugin(spec, arm.formula).status();
-  };
-  const auto matches = [&](const ExperimentSpec& spec) { return match(spec).ok(); };
-  if (std::ranges::any_of(experiment.candidates, matches)) return absl::OkStatus();
-  return At(absl::StrCat(experiment.spec.name, " ", arm.name),
-            match(experiment.candidates.empty() ? experiment.spec : experiment.candidates.front()));
-}
-
 class Planner {
  public:
   Planner(const Protocol& protocol, const Catalog& catalog)
@@ -137,9 +118,9 @@ class Planner {
                                            OverridesFor(tune_, entry, (*plugin)->plugin), rungs}));
       std::vector<ArmSpec> arms;
       if (options.with_arms)
-        UELU_RETURN_IF_ERROR(AddArms(entry, selection.activations.empty(), arms));
+        UELU_RETURN_IF_ERROR(AddArms(entry, selection.activations.empty(), experiments, arms));
       for (const ArmSpec& arm : arms)
-        UELU_RETURN_IF_ERROR(CheckTaken(arm, entry, (*plugin)->plugin));
+        UELU_RETURN_IF_ERROR(CheckTaken(arm, entry.place, (*plugin)->plugin));
       if (selected) UELU_RETURN_IF_ERROR(AddSelected(entry, std::move(experiments), arms, study));
     }
     UELU_RETURN_IF_ERROR(selected_experiments_.CheckAllMatched());
@@ -238,15 +219,9 @@ class Planner {
     return absl::OkStatus();
   }
 
-  // The entry's `skip` applies only to activations that are selected by default.
-  absl::Status AddArms(const ExperimentEntry& entry, bool by_default, std::vector<ArmSpec>& added) {
-    std::set<const ResolvedActivation*> skipped;
-    for (const Node& name : entry.skip) {
-      const auto resolved = FindActivation(activations_, name.text);
-      UELU_RETURN_IF_ERROR(At(name.place, resolved.status()));
-      if (by_default) skipped.insert(*resolved);
-    }
-    std::map<const ResolvedActivation*, std::vector<Node>> changes;
+  // What the entry and the command line change in each activation's settings.
+  absl::StatusOr<ActivationChanges> ChangesIn(const ExperimentEntry& entry) const {
+    ActivationChanges changes;
     for (const Node& table : entry.activations) {
       const auto resolved = FindActivation(activations_, table.key);
       UELU_RETURN_IF_ERROR(At(table.place, resolved.status()));
@@ -258,6 +233,41 @@ class Planner {
       }
       changes[item.activation].push_back(item.node);
     }
+    return changes;
+  }
+
+  // The arms of one activation, as the experiment would run them.
+  static absl::StatusOr<std::vector<ArmSpec>> ArmsIn(const PlannedExperiment& experiment,
+                                                     const ResolvedActivation& resolved,
+                                                     const std::vector<Node>& changes,
+                                                     const absl::StatusOr<Formula>& shared_mlp) {
+    std::vector<Node> nodes = resolved.settings;
+    nodes.insert(nodes.end(), changes.begin(), changes.end());
+    UELU_ASSIGN_OR_RETURN(std::vector<ArmSpec> arms,
+                          ArmsOf(resolved, changes, experiment.declared));
+    if (!resolved.HasOwnMlp()) {
+      UELU_RETURN_IF_ERROR(shared_mlp.status());
+      for (ArmSpec& arm : arms) arm.formula_hash = formula::Hash(arm.formula = *shared_mlp);
+    }
+    return AddOwnSettings(std::move(arms), nodes, experiment);
+  }
+
+  // The entry's `skip` applies only to activations that are selected by default.
+  absl::Status AddArms(const ExperimentEntry& entry, bool by_default,
+                       std::vector<PlannedExperiment>& experiments, std::vector<ArmSpec>& added) {
+    std::set<const ResolvedActivation*> skipped;
+    for (const Node& name : entry.skip) {
+      const auto resolved = FindActivation(activations_, name.text);
+      UELU_RETURN_IF_ERROR(At(name.place, resolved.status()));
+      if (by_default) skipped.insert(*resolved);
+    }
+    UELU_ASSIGN_OR_RETURN(ActivationChanges changes, ChangesIn(entry));
+    // A fault in the reporters' settings is named later.
+    const absl::StatusOr<Formula> shared_mlp = SharedMlp(
+        activations_, changes, BaselineOf(Reporters().value_or(std::vector<ReporterChoice>()), ""));
+    for (PlannedExperiment& experiment : experiments)
+      experiment.shared_mlp = shared_mlp.value_or(Formula());
+
     std::set<std::string> names;
     const bool runs = selected_experiments_.Has(entry);
     for (const ResolvedActivation& resolved : activations_) {
@@ -265,7 +275,10 @@ class Planner {
           runs && selected_activations_.Has(resolved) && !skipped.contains(&resolved);
       const bool is_set = !resolved.settings.empty() || changes.contains(&resolved);
       if (!is_wanted && !(is_set && resolved.problem.ok())) continue;
-      UELU_ASSIGN_OR_RETURN(std::vector<ArmSpec> arms, ArmsOf(resolved, changes[&resolved]));
+      UELU_ASSIGN_OR_RETURN(
+          std::vector<ArmSpec> arms,
+          is_wanted ? ArmsIn(experiments.front(), resolved, changes[&resolved], shared_mlp)
+                    : ArmsOf(resolved, changes[&resolved], experiments.front().declared));
       for (ArmSpec& arm : arms) {
         if (!is_wanted || !selected_activations_.Match(resolved, arm.name)) continue;
         if (!names.insert(absl::AsciiStrToLower(arm.name)).second) {
@@ -288,11 +301,11 @@ class Planner {
       if (FindSetting(experiment.declared, node.key) != nullptr) return absl::OkStatus();
       for (const Setting& setting : experiment.declared) names.insert(setting.name());
     }
-    std::string hint = Suggestion(node.key, std::vector(names.begin(), names.end()));
+    std::string hint = names.empty() ? "" : HintForSetting(node.key, {names.begin(), names.end()});
     for (const ResolvedActivation& resolved : activations_) {
       const Activation& activation = resolved.activation;
       if (selected_activations_.Has(resolved) &&
-          FindSetting(formula::ParameterSettings(activation.formula), node.key) != nullptr) {
+          FindSetting(formula::ParameterSettings(resolved.Formulas()), node.key) != nullptr) {
         hint = absl::StrCat("; for an activation's, write ", activation.name, ".", node.key);
       }
     }

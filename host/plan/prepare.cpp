@@ -4,7 +4,9 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 
+#include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "host/store/code.hpp"
 #include "host/study/gains.hpp"
@@ -113,6 +115,34 @@ absl::StatusOr<Settings> PrepareCandidates(const Request& request, PlannedExperi
   return facts;
 }
 
+// Has the plugin check each arm's own settings, and cap them in a dry run. A plugin need not
+// declare which settings change its data, so that is found out here too.
+absl::Status PrepareOwnSettings(const Request& request, PlannedExperiment& experiment) {
+  const ExperimentSpec& shared =
+      experiment.candidates.empty() ? experiment.spec : experiment.candidates.front();
+  std::map<std::string, Settings> prepared;
+  for (ArmSpec& arm : experiment.arms) {
+    if (arm.settings.values.empty()) continue;
+    const auto [own, is_new] = prepared.emplace(FormatValues(arm.settings.values), arm.settings);
+    if (is_new) {
+      ExperimentSpec spec = WithOwnSettings(shared, arm.settings);
+      spec.name = absl::StrCat(experiment.spec.name, " ", arm.name);
+      UELU_RETURN_IF_ERROR(PrepareOne(request, spec).status());
+      if (spec.dataset.fingerprint != shared.dataset.fingerprint ||
+          spec.dataset.flags != shared.dataset.flags ||
+          !std::ranges::equal(std::views::keys(spec.script_files),
+                              std::views::keys(shared.script_files))) {
+        return Invalid(
+            spec.name, " reads other data or files with ", own->first,
+            ", so the arms could not be compared; sweep that in the experiment's settings instead");
+      }
+      for (Value& value : own->second.values) value = *spec.settings.Find(value.name);
+    }
+    arm.settings = own->second;
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Prepared> Prepare(const Request& request, const PlannedExperiment& planned) {
@@ -123,6 +153,7 @@ absl::StatusOr<Prepared> Prepare(const Request& request, const PlannedExperiment
                         planned.candidates.empty()
                             ? PrepareOne(request, spec)
                             : PrepareCandidates(request, prepared.experiment));
+  UELU_RETURN_IF_ERROR(PrepareOwnSettings(request, prepared.experiment));
   for (ExperimentSpec& rung : prepared.experiment.race_rungs) {
     const auto number = &rung - prepared.experiment.race_rungs.data() + 1;
     UELU_RETURN_IF_ERROR(

@@ -15,7 +15,7 @@
 #include "host/study/names.hpp"
 #include "host/study/setting_text.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/formula/graph/parameters.hpp"
+#include "sdk/formula/graph/roles.hpp"
 #include "sdk/formula/text/line.hpp"
 
 namespace uelu::host {
@@ -80,19 +80,24 @@ absl::StatusOr<std::string> ActivationKeys(const ResolvedActivation& resolved,
   const bool is_rival = std::ranges::any_of(rivals, [&](const ArmSpec& arm) {
     return arm.name == activation.name || arm.sweep == activation.name;
   });
+  // A typed entry that took no part in the search is in no file that this one extends.
+  if (resolved.file == "--formula" && !is_rival && resolved.Formulas().size() > 1) return "";
   std::string text = is_rival == resolved.by_default
                          ? ""
                          : absl::StrCat("default = ", is_rival ? "true" : "false", "\n");
-  if (resolved.file == "--formula") text += formula::ToTomlKeys(activation.formula);
+  if (resolved.file == "--formula") {
+    for (const auto& [role, formula] : resolved.Formulas())
+      text += formula::ToTomlKeys(formula, role);
+  }
   std::map<std::string, std::string> settings;  // the last value of each counts
   for (const Override& item : overrides) {
-    if (item.activation != &resolved) continue;
+    if (item.activation != &resolved || IsOwnSettings(item.node)) continue;
     const std::vector<Node> items = ItemsOf(item.node);
     std::vector<Value> values;
     for (const Node& node : items.empty() ? std::vector{item.node} : items) {
       UELU_ASSIGN_OR_RETURN(
           values.emplace_back(),
-          ReadSetting(formula::ParameterSettings(activation.formula), activation.name, node));
+          ReadSetting(formula::ParameterSettings(resolved.Formulas()), activation.name, node));
     }
     settings[values.front().name] = items.empty() ? TomlValue(values.front()) : TomlList(values);
   }

@@ -20,6 +20,10 @@ absl::StatusOr<std::vector<ReporterChoice>> ResolveReporters(
     const OtherBaselines& others);
 
 inline constexpr const char* kBaseline = "baseline";
+inline constexpr const char* kUsualBaseline = "gelu";
+
+// The baseline that one of the reporters has been given, or else `otherwise`.
+std::string BaselineOf(const std::vector<ReporterChoice>& reporters, const std::string& otherwise);
 
 bool IsBaseline(const Listed<ReporterPlugin>& reporter, std::string_view setting);
 

@@ -54,7 +54,8 @@ absl::Status Declare(const ExperimentEntry& entry, ExperimentPlugin& plugin) {
   }
   const auto word = [](std::string* text, const Node& node) { *text += node.text; };
   plugin.settings.push_back(
-      Setting::Text("command", absl::StrJoin(keys.command, "\n", word), "The entry's command"));
+      Setting::Text("command", absl::StrJoin(keys.command, "\n", word), "The entry's command")
+          .ChangesDataOrMetric());
   plugin.settings.push_back(
       Setting::Path("directory", keys.command.front().file.parent_path(), "Where it runs"));
   plugin.settings.push_back(ScriptMetricsSetting(keys.metric, keys.validation_metric));

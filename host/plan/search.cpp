@@ -15,8 +15,10 @@
 #include "host/study/heats.hpp"
 #include "host/study/names.hpp"
 #include "host/study/tuning.hpp"
+#include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/operations.hpp"
+#include "sdk/formula/graph/roles.hpp"
 #include "sdk/formula/scale/gains.hpp"
 #include "sdk/statistics/outcome.hpp"
 #include "sdk/statistics/tuning.hpp"
@@ -63,6 +65,7 @@ void AddPoints(const PlannedExperiment& raced, const SearchOptions& search, Sear
   const double middle = plan.points.front().Number(formula::kInputGain);
   std::erase_if(plan.points,
                 [&](const Settings& point) { return point.Number(formula::kInputGain) != middle; });
+  if (!plan.IsForMlp()) return;
   plan.gains = search.formulas.empty() ? search::GainTuning::kLastRung
                                        : search::GainTuning::kFirstAndLastRung;
 }
@@ -127,26 +130,65 @@ void ReserveConfirmation(PlannedExperiment& experiment, search::Rules& rules) {
       runs + spec.lengths.shares.size() * std::min(kSeedsOfALength, first));
 }
 
-std::vector<Activation> NamedActivations(const Protocol& protocol, const Catalog& catalog) {
-  std::vector<Activation> named;
+// The activations that are one formula in the plan's role can enter its race. No other entrant may
+// take the name of any of the rest, since finalists.toml would then make one entry of the two.
+void AddNamedActivations(const Protocol& protocol, const Catalog& catalog, SearchPlan& plan) {
   for (const ResolvedActivation& resolved : ResolveActivations(protocol, catalog)) {
     const absl::StatusOr<std::vector<ArmSpec>> arms = ArmsOf(resolved, {});
+    const std::vector<RoleFormula> formulas =
+        arms.ok() ? arms->front().Formulas() : std::vector<RoleFormula>();
     // A sweep's arms have other names.
-    if (arms.ok() && arms->front().sweep.empty())
-      named.push_back({arms->front().name, "", {}, arms->front().formula});
+    const bool can_enter = formulas.size() == 1 && formulas.front().role == plan.goal.role &&
+                           arms->front().sweep.empty() &&
+                           std::ranges::none_of(resolved.settings, IsOwnSettings);
+    if (can_enter) plan.named.push_back({arms->front().name, "", {}, formulas.front().formula});
+    std::vector<std::string>& reserved = plan.goal.reserved_names;
+    if (!can_enter || !plan.IsForMlp()) reserved.push_back(resolved.activation.name);
+    if (!plan.IsForMlp())
+      std::ranges::copy(resolved.activation.aliases, std::back_inserter(reserved));
   }
-  return named;
 }
 
-absl::StatusOr<search::Forms> FormsOf(const SearchEntry& entry, const std::vector<ArmSpec>& rivals,
+// A finalist differs from the plain baseline only in the role, so its rivals may differ in no more.
+absl::Status KeepOnlyRivals(const std::string& role, Study& study) {
+  std::set<std::string> left_out;
+  for (PlannedExperiment& experiment : study.experiments) {
+    std::erase_if(experiment.arms, [&](const ArmSpec& arm) {
+      const bool is_rival =
+          arm.settings.values.empty() &&
+          std::ranges::count(arm.roles, role, &RoleFormula::role) == std::ssize(arm.roles) &&
+          (role == UELU_ROLE_MLP || (!experiment.shared_mlp.nodes.empty() &&
+                                     formula::AreSame(arm.formula, experiment.shared_mlp)));
+      if (!is_rival) left_out.insert(arm.name);
+      return !is_rival;
+    });
+    if (std::ranges::any_of(experiment.arms, [](const ArmSpec& arm) { return arm.roles.empty(); }))
+      continue;
+    return Invalid("a search for ", role,
+                   " needs the baseline among its rivals, with no other role and no settings of "
+                   "its own; add it with --activations, or name it in the reporters' `baseline`");
+  }
+  if (!left_out.empty())
+    Notice(absl::StrCat("not rivals, since they differ from the baseline in more than ", role, ": ",
+                        absl::StrJoin(left_out, ", ")));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<search::Forms> FormsOf(const SearchEntry& entry, const SearchPlan& plan,
                                       const ExperimentPlugin& plugin) {
+  search::Forms forms{false, entry.trainable, static_cast<std::uint64_t>(entry.seed)};
+  if (!plan.IsForMlp()) {
+    forms.gated = formula::FindRole(plan.goal.role)->has_second_input &&
+                  (!entry.gated || entry.gated->integer != 0);
+    return forms;
+  }
   // A script may not be written for a second input, whatever its plugin declares.
-  const bool gated = entry.gated ? entry.gated->integer != 0
-                                 : std::ranges::any_of(rivals, formula::IsGated, &ArmSpec::formula);
-  if (gated && entry.gated && (plugin.takes & UELU_TAKES_GATES) == 0)
+  forms.gated = entry.gated ? entry.gated->integer != 0
+                            : std::ranges::any_of(plan.rivals, formula::IsGated, &ArmSpec::formula);
+  if (forms.gated && entry.gated && (plugin.takes & UELU_TAKES_GATES) == 0)
     return entry.gated->Error(absl::StrCat("is true, but the plugin \"", plugin.name,
                                            "\" does not declare UELU_TAKES_GATES"));
-  return search::Forms{gated, entry.trainable, static_cast<std::uint64_t>(entry.seed)};
+  return forms;
 }
 
 absl::Status CheckCanBeJudged(const ExperimentEntry& entry, const PlannedExperiment& raced) {
@@ -170,15 +212,27 @@ absl::StatusOr<Study> PlanSearch(Protocol protocol, const Catalog& catalog,
   if (search.runs == 0 && !protocol.search.runs && search.formulas.empty())
     return Invalid(
         "say how many runs the search may take, with --runs N or with `runs` in [search]");
+  UELU_ASSIGN_OR_RETURN(
+      const Value role,
+      ReadValue(
+          RoleSetting(),
+          Node::Typed("", search.role.empty() ? protocol.search.role : search.role, "--role")));
   for (ExperimentEntry& entry : protocol.experiments) {
-    if (const auto listed = catalog.FindExperiment(entry.plugin, entry.name); listed.ok())
-      AddGainsUnlessSet((*listed)->plugin, entry);
+    const auto listed = catalog.FindExperiment(entry.plugin, entry.name);
+    if (listed.ok() && role.text == UELU_ROLE_MLP) AddGainsUnlessSet((*listed)->plugin, entry);
   }
   UELU_ASSIGN_OR_RETURN(Study study, PlanStudy(protocol, catalog, options));
   UELU_RETURN_IF_ERROR(CheckIsOneEntry(protocol, study));
   PlannedExperiment& raced = study.experiments.front();
   const ExperimentEntry& entry = protocol.experiments.at(raced.spec.order);
   UELU_ASSIGN_OR_RETURN(const auto* listed, catalog.FindExperiment(entry.plugin, entry.name));
+  if (const std::vector<std::string> places = formula::RoleNames(listed->plugin.takes);
+      !AmongNames(role.text, places)) {
+    return Invalid(entry.place, " cannot be searched for ", role.text, ": the plugin \"",
+                   listed->plugin.name, "\" has no such place, but only ",
+                   absl::StrJoin(places, ", "));
+  }
+  UELU_RETURN_IF_ERROR(KeepOnlyRivals(role.text, study));
   UELU_RETURN_IF_ERROR(CheckCanBeJudged(entry, raced));
 
   for (const std::string& text : options.overrides) {
@@ -191,12 +245,13 @@ absl::StatusOr<Study> PlanSearch(Protocol protocol, const Catalog& catalog,
   }
 
   SearchPlan plan{
+      .goal = {role.text},
       .rivals = raced.arms,
-      .rules = {.budget = search.runs > 0 ? search.runs : protocol.search.runs.value_or(kMostRuns),
-                .keep =
-                    static_cast<std::size_t>(search.keep > 0 ? search.keep : protocol.search.keep),
-                .confirms = !search.no_confirm},
-      .named = NamedActivations(protocol, catalog)};
+      .rules = {
+          .budget = search.runs > 0 ? search.runs : protocol.search.runs.value_or(kMostRuns),
+          .keep = static_cast<std::size_t>(search.keep > 0 ? search.keep : protocol.search.keep),
+          .confirms = !search.no_confirm}};
+  AddNamedActivations(protocol, catalog, plan);
   for (PlannedExperiment& experiment : study.experiments) {
     for (ExperimentSpec* spec : experiment.AllSpecs()) spec->is_of_search = true;
     plan.experiments.push_back(experiment.spec.name);
@@ -206,10 +261,10 @@ absl::StatusOr<Study> PlanSearch(Protocol protocol, const Catalog& catalog,
   UELU_RETURN_IF_ERROR(AddRungs(protocol.search.rungs, plan, raced));
   plan.seeds = RaceSeeds(raced, plan);
   if (search.formulas.empty()) {
-    UELU_ASSIGN_OR_RETURN(plan.forms, FormsOf(protocol.search, plan.rivals, listed->plugin));
+    UELU_ASSIGN_OR_RETURN(plan.forms, FormsOf(protocol.search, plan, listed->plugin));
   } else {
-    UELU_ASSIGN_OR_RETURN(plan.rules.given,
-                          ReadFormulasFile(search.formulas, protocol, catalog, listed->plugin));
+    UELU_ASSIGN_OR_RETURN(plan.rules.given, ReadFormulasFile(search.formulas, protocol, catalog,
+                                                             listed->plugin, role.text));
   }
   UELU_ASSIGN_OR_RETURN(plan.protocol_text,
                         ProtocolTextOf(protocol, catalog, options, study, root));

@@ -18,10 +18,12 @@ struct SearchOptions {
   std::int64_t keep = 0;
   std::string formulas{};  // a file; empty for evolution
   bool no_confirm = false;
+  std::string role{};  // empty for the protocol's
 };
 
-// The study's experiments have the rivals as their arms. Unless the user has set them, the output
-// is matched and the input gain is tuned, since a search would otherwise find nothing but scale.
+// The study's experiments have the rivals as their arms. In the MLP's role, unless the user has set
+// them, the output is matched and the input gain is tuned, since a search would otherwise find
+// nothing but scale.
 absl::StatusOr<Study> PlanSearch(Protocol protocol, const Catalog& catalog,
                                  const PlanOptions& options, const SearchOptions& search,
                                  const std::filesystem::path& root);

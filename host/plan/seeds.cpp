@@ -41,14 +41,6 @@ absl::Status CheckTuneSeeds(const Protocol& protocol, const SeedList& seeds) {
       "one of them");
 }
 
-// The baseline that the reporters will use.
-std::string BaselineOf(const Study& study) {
-  for (const ReporterChoice& reporter : study.reporters) {
-    if (const Value* baseline = reporter.settings.Find(kBaseline)) return baseline->text;
-  }
-  return "gelu";
-}
-
 }  // namespace
 
 absl::Status CompleteDesigns(const Protocol& protocol, const PlanOptions& options,
@@ -72,7 +64,7 @@ absl::Status CompleteDesigns(const Protocol& protocol, const PlanOptions& option
       }
       design.first_look = std::ssize(first_seeds);
     }
-    design.baseline = BaselineOf(study);
+    design.baseline = BaselineOf(study.reporters, kUsualBaseline);
     if (design.IsAdaptive()) design.seeds = seeds;
     if (!options.margin.empty()) {
       UELU_ASSIGN_OR_RETURN(

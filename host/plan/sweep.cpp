@@ -1,5 +1,6 @@
 #include "host/plan/sweep.hpp"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 
 #include "host/protocol/setting_value.hpp"
 #include "host/study/grid.hpp"
+#include "host/study/names.hpp"
 #include "host/study/setting_text.hpp"
 #include "sdk/base/status.hpp"
 
@@ -23,6 +25,36 @@ std::string LeaderOf(const Setting& setting) {
 }
 
 }  // namespace
+
+absl::StatusOr<std::vector<Node>> ListedValues(const std::vector<Setting>& declared,
+                                               const Node& node) {
+  std::vector<Node> items = ItemsOf(node);
+  const Setting* setting = FindSetting(declared, node.key);
+  if (node.kind == Node::Kind::kList && items.empty())
+    return node.Error("is an empty list; give at least one value");
+  if (node.kind != Node::Kind::kTyped || setting == nullptr || items.empty()) return items;
+
+  const std::uint32_t type = setting->default_value.type;
+  if (type == UELU_TYPE_TEXT || type == UELU_TYPE_PATH) {
+    const auto is_choice = [&](const Node& item) {
+      return AmongNames(item.text, setting->choices);
+    };
+    return std::ranges::all_of(items, is_choice) ? items : std::vector<Node>();
+  }
+  const auto is_digit_or_comma = [](char c) { return absl::ascii_isdigit(c) || c == ','; };
+  const auto has_leading_zero = [](const Node& item) {
+    return item.text.size() > 1 && item.text[0] == '0';
+  };
+  if (std::ranges::all_of(node.text, is_digit_or_comma) &&
+      (std::ranges::any_of(items, has_leading_zero) ||
+       (type == UELU_TYPE_NUMBER && items.size() == 2))) {
+    return node.Error(absl::StrCat(
+        "is \"", node.text,
+        "\", which could be one number or a list; write a decimal point, and no commas, or else [",
+        node.text, "]"));
+  }
+  return items;
+}
 
 absl::Status Sweep::Set(const Node& node, const std::vector<Node>& items) {
   Axis axis;

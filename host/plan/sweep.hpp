@@ -21,6 +21,11 @@ struct SweepPoint {
   std::string plotted{};               // the setting on a figure's horizontal axis, if any is swept
 };
 
+// The items of a list, or none if the node is one value. A comma in typed text may also belong to a
+// path or to one number, so text that could be read either way is refused.
+absl::StatusOr<std::vector<Node>> ListedValues(const std::vector<Setting>& declared,
+                                               const Node& node);
+
 class Sweep {
  public:
   // The settings are those that the plugin `owner` declares.

@@ -12,10 +12,13 @@
 
 namespace uelu::host {
 
-// The formula that an activation's table writes out, which may call the protocol's earlier formulas
-// and the plugins. Empty if it has none, or a fault, which then goes to `table`.
-std::optional<Formula> ReadWrittenFormula(TableReader& table, std::span<const Activation> earlier,
-                                          std::span<const Activation> plugins);
+// Gives the entry the formulas that its table writes out, which may call the protocol's earlier
+// formulas and the plugins. Faults go to `table`.
+void ReadWrittenFormulas(TableReader& table, std::span<const Activation> earlier,
+                         std::span<const Activation> plugins, ActivationEntry& entry);
+
+// The values of --formula, as the tree of a protocol that has only those activations.
+absl::StatusOr<Node> TypedFormulas(const std::vector<std::string>& texts);
 
 // The keys of an experiment that runs a user's script. Empty if it has none. Faults go to `table`.
 std::optional<ScriptKeys> ReadScriptKeys(const Node& node, TableReader& table);

@@ -15,6 +15,7 @@
 #include "host/study/names.hpp"
 #include "host/study/selection.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/formula/graph/roles.hpp"
 #include "sdk/formula/scale/gains.hpp"
 #include "sdk/statistics/boundaries.hpp"
 
@@ -103,7 +104,13 @@ absl::StatusOr<ActivationEntry> ReadActivation(const Node& node,
                                                const std::vector<Activation>& plugins,
                                                std::vector<Activation>& written) {
   TableReader table(node);
-  ActivationEntry entry{ReadEntry(node, table), ReadWrittenFormula(table, written, plugins)};
+  ActivationEntry entry{ReadEntry(node, table)};
+  ReadWrittenFormulas(table, written, plugins, entry);
+  if (const Node* own = table.Find(kOwnSettings)) {
+    if (!IsOwnSettings(*own))
+      table.Check(own->MustBe("a table, as in experiment.optimizer = \"adamw\""));
+    entry.settings.push_back(*own);
+  }
   UELU_RETURN_IF_ERROR(table.Finish());
   if (entry.formula && node.Find("plugin") != nullptr) {
     return node.Error("has both a plugin and a formula; keep one");
@@ -140,29 +147,6 @@ absl::StatusOr<std::vector<Item>> ReadEach(
   return entries;
 }
 
-// The values of --formula, as the tree of a protocol that has only those activations.
-absl::StatusOr<Node> TypedFormulas(const std::vector<std::string>& texts) {
-  Node activations{.key = "activations", .place = "--formula"};
-  for (const std::string& text : texts) {
-    const std::size_t equals = text.find('=');
-    const std::string name(absl::StripAsciiWhitespace(text.substr(0, equals)));
-    if (equals == std::string::npos || name.empty() ||
-        name.find_first_of("(<>*") != std::string::npos) {
-      return Invalid("--formula takes NAME=TEXT, as in 'mine=z * sigmoid(2 * z)', not \"", text,
-                     "\"");
-    }
-    Node entry{.key = name, .place = "--formula " + name, .file = "--formula"};
-    if (activations.Find(name) != nullptr) return entry.Error("is given twice");
-    entry.children = {{.kind = Node::Kind::kText,
-                       .key = "formula",
-                       .place = entry.place,
-                       .text = text.substr(equals + 1)},
-                      {.kind = Node::Kind::kBool, .key = "default", .integer = 1}};
-    activations.children.push_back(std::move(entry));
-  }
-  return Node{.children = {std::move(activations)}};
-}
-
 absl::Status ReadSlurm(const Node& node, Protocol& protocol) {
   TableReader table(node);
   for (const Setting& setting : SlurmSettings()) {
@@ -178,6 +162,7 @@ absl::Status ReadSlurm(const Node& node, Protocol& protocol) {
 absl::Status ReadSearchEntry(const Node& node, SearchEntry& search) {
   constexpr std::size_t kMostRungs = 6;
   TableReader table(node);
+  if (const auto role = table.Read(RoleSetting())) search.role = role->text;
   if (const auto runs = table.Read(Setting::Integer("runs", 0, "").AtLeast(1).AtMost(kMostRuns)))
     search.runs = runs->integer;
   if (const auto keep =
@@ -210,6 +195,10 @@ Setting MaxSeedsSetting() {
 Setting MarginSetting() { return Setting::Number("margin", 0, "").Above(0); }
 
 Setting RungsSetting() { return Setting::Integer("rungs", 0, "").AtLeast(1); }
+
+Setting RoleSetting() {
+  return Setting::Text("role", UELU_ROLE_MLP, "").OneOf(formula::RoleNames());
+}
 
 std::vector<Setting> SlurmSettings() {
   return {

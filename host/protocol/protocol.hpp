@@ -53,12 +53,23 @@ struct ExperimentEntry : Entry {
   std::optional<Node> rungs{};        // how many of the ladder's rungs to run; by default all
 };
 
+// The table of an activation's entry that has its own values of the experiment's settings. It is
+// one of the entry's `settings`, where no parameter is a table.
+inline constexpr const char* kOwnSettings = "experiment";
+inline bool IsOwnSettings(const Node& node) {
+  return node.key == kOwnSettings && node.kind == Node::Kind::kTable;
+}
+
 struct ActivationEntry : Entry {
   std::optional<Formula> formula{};
+  std::vector<RoleFormula> roles{};  // its formulas besides the MLP's
+
+  bool NamesAPlugin() const { return plugin_place != place; }
 };
 
 // The [search] table, which only `uelu-host search` heeds.
 struct SearchEntry {
+  std::string role = UELU_ROLE_MLP;
   std::optional<std::int64_t> runs{};
   std::int64_t keep = 3;
   std::optional<Node> gated{};  // true or false
@@ -84,10 +95,11 @@ struct Protocol {
   SearchEntry search{};
 };
 
-// The keys that the command line can give too, as --max-seeds, --margin and --rungs.
+// The keys that the command line can give too, as --max-seeds, --margin, --rungs and --role.
 Setting MaxSeedsSetting();
 Setting MarginSetting();
 Setting RungsSetting();
+Setting RoleSetting();
 
 // The keys of [slurm], but for the list `options`.
 std::vector<Setting> SlurmSettings();
@@ -95,6 +107,10 @@ std::vector<Setting> SlurmSettings();
 // Loads the plugins, given a protocol's `plugin_dirs`, and returns those that formulas may call.
 using PluginLoader = std::function<absl::StatusOr<std::vector<Activation>>(
     const std::vector<std::filesystem::path>&)>;
+
+// The name in a value of --formula, which is NAME=TEXT or NAME.ROLE=TEXT, and the entry's key that
+// the text is for.
+std::pair<std::string, std::string> NameAndKeyOf(const std::string& typed);
 
 // `formulas` are the values of --formula, which are read as entries after the file's own.
 absl::StatusOr<Protocol> ReadProtocol(const std::filesystem::path& file,

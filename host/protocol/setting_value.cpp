@@ -13,6 +13,7 @@
 #include "host/study/setting_text.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
+#include "sdk/formula/graph/roles.hpp"
 
 namespace uelu::host {
 namespace {
@@ -100,14 +101,24 @@ absl::StatusOr<Value> ReadValue(const Setting& setting, const Node& node) {
   return Invalid(error.message(), hint);
 }
 
+std::string HintForSetting(const std::string& typed, const std::vector<std::string>& names) {
+  if (typed == UELU_ROLE_MLP || formula::FindRole(typed) == nullptr)
+    return names.empty() ? ", which has none" : Suggestion(typed, names);
+  return absl::StrCat(
+      "; it is a role, for which an activation may have a formula. Give --formula 'NAME.", typed,
+      "=TEXT', or write ", typed,
+      " = \"TEXT\" under [activations.NAME]. `uelu-host list` has the shipped ones, for "
+      "--activations");
+}
+
 absl::StatusOr<Value> ReadSetting(const std::vector<Setting>& declared, std::string_view owner,
                                   const Node& node) {
   if (const Setting* setting = FindSetting(declared, node.key)) return ReadValue(*setting, node);
   std::vector<std::string> names;
   names.reserve(declared.size());
   for (const Setting& setting : declared) names.push_back(setting.name());
-  return node.Error(absl::StrCat("is not a setting of \"", owner, "\"",
-                                 names.empty() ? ", which has none" : Suggestion(node.key, names)));
+  return node.Error(
+      absl::StrCat("is not a setting of \"", owner, "\"", HintForSetting(node.key, names)));
 }
 
 absl::StatusOr<Value> ParseSetting(const std::vector<Setting>& declared, std::string_view owner,

@@ -15,6 +15,9 @@ namespace uelu::host {
 // By its exact name, or else in any letter case. Null if there is none.
 const Setting* FindSetting(const std::vector<Setting>& declared, std::string_view name);
 
+// What can follow the complaint that a setting is not one of `names`.
+std::string HintForSetting(const std::string& typed, const std::vector<std::string>& names);
+
 // The value that `node` gives to the setting that its key names, among those of plugin `owner`.
 absl::StatusOr<Value> ReadSetting(const std::vector<Setting>& declared, std::string_view owner,
                                   const Node& node);

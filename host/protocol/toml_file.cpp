@@ -21,6 +21,7 @@
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/unicode.hpp"
+#include "sdk/formula/graph/roles.hpp"
 
 namespace uelu::host {
 namespace {
@@ -168,6 +169,13 @@ void ForgetRedefinedActivations(const Node& over, Node& base) {
   for (Node& old : inherited->children) {
     const Node* entry = by_name[old.key];
     if (entry == nullptr || !entry->Find(old.Find("formula") ? "plugin" : "formula")) continue;
+    const auto has_role = [&old](const formula::Role& role) {
+      return old.Find(role.name) != nullptr;
+    };
+    // An entry with formulas only for other roles has left its MLP's open.
+    if (!old.Find("formula") && !old.Find("plugin") &&
+        std::ranges::any_of(formula::kOtherRoles, has_role))
+      continue;
     std::erase_if(old.children, [](const Node& child) { return child.key != "default"; });
     old.place = entry->place;
     old.file = entry->file;

@@ -1,8 +1,14 @@
-// An activation that a protocol writes out, with the keys formula, parameters and regions.
+// The formulas that a protocol writes out: the keys formula, parameters and regions, and a key for
+// each role besides the MLP's.
+#include <absl/strings/str_cat.h>
+
 #include "host/protocol/entries.hpp"
 #include "host/protocol/setting_value.hpp"
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/formula/graph/parameters.hpp"
+#include "sdk/formula/graph/roles.hpp"
+#include "sdk/formula/text/line.hpp"
 #include "sdk/formula/text/parse.hpp"
 
 namespace uelu::host {
@@ -56,11 +62,8 @@ absl::StatusOr<std::string> ReadEdge(const Node& node) {
   return FormatNumber(value.number);
 }
 
-absl::StatusOr<Formula> Build(formula::Source source, const Node& expression,
-                              const std::vector<Node>& parameters, const Node* regions) {
-  for (const Node& node : parameters) {
-    UELU_ASSIGN_OR_RETURN(source.parameters.emplace_back(), ReadParameter(node));
-  }
+absl::StatusOr<Formula> Build(formula::Source source, const Node& expression, const Node* regions) {
+  source.expression = expression.text;
   // It is parsed without the regions first, so that an error names the line of the key that is at
   // fault.
   absl::StatusOr<Formula> formula = formula::Parse(source);
@@ -77,26 +80,61 @@ absl::StatusOr<Formula> Build(formula::Source source, const Node& expression,
   return formula;
 }
 
-}  // namespace
+// It keeps only the parameters that it reads, and marks those in `is_read`.
+absl::StatusOr<RoleFormula> BuildForRole(formula::Source source, const Node& expression,
+                                         std::vector<bool>& is_read) {
+  for (Parameter& parameter : source.parameters) {
+    if (parameter.kind == UELU_PARAMETER_TRAINABLE)
+      parameter.scope = formula::WrittenScope(expression.key);
+  }
+  UELU_ASSIGN_OR_RETURN(const Formula whole, Build(source, expression, nullptr));
+  const std::vector<bool> used = formula::UsedParameters(whole);
+  for (std::size_t i = 0; i < is_read.size(); ++i) is_read[i] = is_read[i] || used[i];
+  RoleFormula built{expression.key, formula::WithOnlyParameters(whole, used)};
+  UELU_RETURN_IF_ERROR(At(expression.place, formula::Check(built)));
+  return built;
+}
 
-std::optional<Formula> ReadWrittenFormula(TableReader& table, std::span<const Activation> earlier,
-                                          std::span<const Activation> plugins) {
+absl::Status ReadFormulas(TableReader& table, formula::Source source, ActivationEntry& entry) {
   const Node* expression = table.Text("formula");
+  std::vector<const Node*> of_roles;
+  for (const formula::Role& role : formula::kOtherRoles) of_roles.push_back(table.Text(role.name));
+  std::erase(of_roles, nullptr);
   const std::vector<Node> parameters = table.Entries("parameters");
   const Node* regions = table.Find("regions");
-  if (expression == nullptr) {
-    if (regions != nullptr) table.Check(regions->Error("needs a formula beside it"));
-    for (const Node& parameter : parameters) {
-      table.Check(parameter.Error("needs a formula beside it; a plugin's is set as settings." +
-                                  parameter.key));
-    }
-    return std::nullopt;
+  if (expression == nullptr && regions != nullptr)
+    return regions->Error("needs a formula beside it");
+
+  for (const Node& node : parameters) {
+    UELU_ASSIGN_OR_RETURN(source.parameters.emplace_back(), ReadParameter(node));
   }
-  const absl::StatusOr<Formula> formula =
-      Build({.expression = expression->text, .own = earlier, .plugins = plugins}, *expression,
-            parameters, regions);
-  table.Check(formula.status());
-  return formula.ok() ? std::optional(*formula) : std::nullopt;
+  std::vector<bool> is_read(parameters.size());  // by a formula besides the MLP's
+  for (const Node* node : of_roles) {
+    UELU_ASSIGN_OR_RETURN(entry.roles.emplace_back(), BuildForRole(source, *node, is_read));
+  }
+  if (expression != nullptr) {
+    UELU_ASSIGN_OR_RETURN(const Formula whole, Build(source, *expression, regions));
+    // The MLP's formula also keeps those that nothing reads, which are part of its hash.
+    std::vector<bool> kept = formula::UsedParameters(whole);
+    for (std::size_t i = 0; i < is_read.size(); ++i) kept[i] = kept[i] || !is_read[i];
+    for (std::size_t i = is_read.size(); i < kept.size(); ++i) kept[i] = true;
+    entry.formula = formula::WithOnlyParameters(whole, kept);
+    return absl::OkStatus();
+  }
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    if (is_read[i]) continue;
+    return parameters[i].Error(absl::StrCat(
+        of_roles.empty() ? "needs a formula beside it" : "is in no formula of its entry",
+        "; a plugin's is set as settings.", parameters[i].key));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+void ReadWrittenFormulas(TableReader& table, std::span<const Activation> earlier,
+                         std::span<const Activation> plugins, ActivationEntry& entry) {
+  table.Check(ReadFormulas(table, {.expression = "", .own = earlier, .plugins = plugins}, entry));
 }
 
 }  // namespace uelu::host

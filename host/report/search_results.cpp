@@ -48,6 +48,10 @@ SearchCandidate CandidateOf(const RecordedSearch& search, std::size_t id, int di
       .origin = search::NameOf(entrant.origin),
       .published = entrant.published,
       .dropped = entrant.dropped};
+  if (const SearchPlan& plan = search.record.plan; !plan.IsForMlp()) {
+    candidate.formula = RacedFormula(plan, entrant);
+    candidate.gain = 1;
+  }
   for (const std::size_t parent : entrant.parents)
     candidate.parents.push_back(race.entrants()[parent].name);
   for (std::size_t stage = 0; stage < standings.size(); ++stage) {
@@ -71,7 +75,8 @@ SearchResults ResultsOf(const RecordedSearch& search) {
       .metric = statistics::TuningMetricOf(schema).metric,
       .race_runs = race.runs_done(),
       .results_flags = search.experiment.dry_run ? std::uint32_t{UELU_RESULTS_DRY_RUN} : 0,
-      .dataset_flags = search.experiment.dataset.flags};
+      .dataset_flags = search.experiment.dataset.flags,
+      .role = search.record.plan.goal.role};
   if (search::IsOver(search.record.plan.rules, race)) results.flags |= UELU_SEARCH_RACE_IS_OVER;
   if (!statistics::HasTestSplit(schema)) results.flags |= UELU_SEARCH_NO_TEST_SPLIT;
   for (const search::Stage& stage : race.stages()) {

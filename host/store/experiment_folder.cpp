@@ -186,8 +186,7 @@ void ExperimentFolder::Remember(FoundRun run, Part& part) {
     std::vector<ArmSpec>& descriptions = part.arms_of_runs[run.arm];
     if (descriptions.empty() || !Difference(descriptions.back(), record.arm).empty()) {
       descriptions.push_back(record.arm);
-      arm.formula = record.arm.formula;
-      arm.tuned = record.arm.tuned;
+      record.arm.Describe(arm);
     }
     for (Table& table : record.result.tables) {
       if (table.name == UELU_TABLE_CURVE || table.name == UELU_TABLE_FINAL)
@@ -231,11 +230,7 @@ void ExperimentFolder::JoinArms() {
     design.comparisons = history_.CountComparisons(all_arms);
     if (unplanned.contains(design.baseline)) joined_.arms.push_back(*unplanned.at(design.baseline));
   }
-  for (const ArmSpec& arm : all_arms) {
-    Arm& results = ResultsOf(own, arm.name);
-    results.formula = arm.formula;
-    results.tuned = arm.tuned;
-  }
+  for (const ArmSpec& arm : all_arms) arm.Describe(ResultsOf(own, arm.name));
   for (const ArmSpec& arm : joined_.arms)
     own.wanted_arms[arm.name] = std::make_shared<const ArmSpec>(arm);
 }

@@ -44,28 +44,34 @@ const Arm* PlannedBaseline(const ExperimentResults& experiment) {
   return baseline == nullptr || baseline->runs.empty() ? nullptr : baseline;
 }
 
-bool IsSameFormula(const Formula& a, const Formula& b) {
-  const auto as_arm = [](const Formula& f) {
-    return ArmSpec{.name = "", .formula = f, .formula_hash = formula::Hash(f)};
-  };
-  return Difference(as_arm(a), as_arm(b)).empty();
+// What tells one version of an arm from another, besides its tuning.
+ArmSpec VersionOf(const auto& arm) {
+  return {.name = "",
+          .formula = arm.formula,
+          .formula_hash = formula::Hash(arm.formula),
+          .roles = arm.roles,
+          .settings = arm.settings};
+}
+
+bool IsSameVersion(const auto& a, const auto& b) {
+  return Difference(VersionOf(a), VersionOf(b)).empty();
 }
 
 // The history's entry for that version of an arm, or null. `arms` may be const.
 template <typename Arms>
-auto* FindSeen(Arms& arms, const std::string& name, const Formula& formula, const Settings& tuned) {
+auto* FindSeen(Arms& arms, const std::string& name, const auto& arm) {
   decltype(&arms.begin()->second.front()) found = nullptr;
   const auto versions = arms.find(name);
   if (versions == arms.end()) return found;
   for (auto& seen : versions->second) {
-    if (IsSameFormula(seen.formula, formula) && seen.tuned.values == tuned.values) found = &seen;
+    if (IsSameVersion(seen, arm) && seen.tuned.values == arm.tuned.values) found = &seen;
   }
   return found;
 }
 
 template <typename Arms>
 auto* FindSeen(Arms& arms, const Arm& arm) {
-  return FindSeen(arms, arm.name, arm.formula, arm.tuned);
+  return FindSeen(arms, arm.name, arm);
 }
 
 // The seeds that once had results, for the arm or for its baseline, and whose runs have been taken
@@ -98,8 +104,7 @@ bool HasLostAChoice(const History& history, const ExperimentResults& experiment,
     const auto is_choice = [&](const ExperimentResults& candidate) {
       return statistics::TunedValues(experiment, candidate.settings) == choice;
     };
-    return choice.size() == experiment.design.tuned.size() &&
-           IsSameFormula(seen.formula, arm.formula) &&
+    return choice.size() == experiment.design.tuned.size() && IsSameVersion(seen, arm) &&
            std::ranges::none_of(experiment.candidates, is_choice);
   });
 }
@@ -119,7 +124,11 @@ void History::NoteEndedRuns(const ExperimentResults& experiment) {
     if (!SeedsWhere(arm, IsFinished).empty() && !experiment.schema.final_metrics.empty())
       metrics.insert(statistics::PrimaryMetric(experiment.schema).name);
     SeenArm* seen = FindSeen(arms, arm);
-    if (seen == nullptr) seen = &arms[arm.name].emplace_back(SeenArm{arm.formula, arm.tuned});
+    if (seen == nullptr)
+      seen = &arms[arm.name].emplace_back(SeenArm{.formula = arm.formula,
+                                                  .tuned = arm.tuned,
+                                                  .roles = arm.roles,
+                                                  .settings = arm.settings});
     seen->ended.merge(ended);
   }
 }
@@ -152,7 +161,7 @@ void History::Join(const History& other) {
   if (first_finalists == 0) first_finalists = other.first_finalists;
   for (const auto& [name, versions] : other.arms) {
     for (const SeenArm& theirs : versions) {
-      SeenArm* ours = FindSeen(arms, name, theirs.formula, theirs.tuned);
+      SeenArm* ours = FindSeen(arms, name, theirs);
       if (ours == nullptr) ours = &arms[name].emplace_back(theirs);
       ours->ended.insert(theirs.ended.begin(), theirs.ended.end());
       // Of two reports, the one on fewer seeds came first.
@@ -170,18 +179,18 @@ bool History::HasTested(const std::string& name) const {
 }
 
 std::int64_t History::CountComparisons(const std::vector<ArmSpec>& planned) const {
-  std::map<std::string, std::vector<const Formula*>> formulas;
+  std::map<std::string, std::vector<ArmSpec>> counted;
   std::int64_t count = 0;
-  const auto add = [&](const std::string& name, const Formula& formula) {
-    const auto is_same = [&](const Formula* other) { return IsSameFormula(*other, formula); };
-    if (std::ranges::any_of(formulas[name], is_same)) return;
-    formulas[name].push_back(&formula);
+  const auto add = [&](const std::string& name, ArmSpec version) {
+    const auto is_same = [&](const ArmSpec& other) { return Difference(other, version).empty(); };
+    if (std::ranges::any_of(counted[name], is_same)) return;
+    counted[name].push_back(std::move(version));
     ++count;
   };
   for (const auto& [name, versions] : arms) {
-    for (const SeenArm& seen : versions) add(name, seen.formula);
+    for (const SeenArm& seen : versions) add(name, VersionOf(seen));
   }
-  for (const ArmSpec& arm : planned) add(arm.name, arm.formula);
+  for (const ArmSpec& arm : planned) add(arm.name, VersionOf(arm));
   count = std::max<std::int64_t>(count - 1, 0);
   if (first_finalists > 0)
     count = std::max(count, (count * count + first_finalists - 1) / first_finalists);

@@ -22,13 +22,15 @@ using SeedSet = std::set<std::int64_t>;
 // runs.
 SeedSet ComparedSeeds(const ExperimentResults& experiment, const Arm& arm);
 
-// An arm that has had results. If its formula or its tuned settings change, it counts as another
-// arm.
+// An arm that has had results. If its formulas or its settings change, tuned ones too, it counts as
+// another arm.
 struct SeenArm {
   Formula formula;
   Settings tuned{};
   SeedSet ended{};         // the seeds of its runs that were done, diverged or failed
   SeedSet first_report{};  // its ComparedSeeds when a report first tested it on fixed seeds
+  std::vector<RoleFormula> roles{};
+  Settings settings{};
 };
 
 // The member functions read only the design, the schema, the arms, and each run's seed and status.

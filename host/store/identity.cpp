@@ -14,6 +14,7 @@
 #include "sdk/base/numbers.hpp"
 #include "sdk/formula/graph/identity.hpp"
 #include "sdk/formula/graph/parameters.hpp"
+#include "sdk/formula/graph/roles.hpp"
 #include "sdk/weights/safetensors.hpp"
 
 namespace uelu::host {
@@ -36,14 +37,17 @@ struct TermKind {
 };
 
 // A message tells only of the first kind that differs, since the later ones often follow from it.
-constexpr std::array<TermKind, 8> kTermKinds = {{{"plugin", "the plugin", ""},
-                                                 {"version", "the plugin's version", ""},
-                                                 {"dry_run", "--dry-run-modules", ""},
-                                                 {"formula_hash", "the formula", "formula"},
-                                                 {"parameter.", "", ""},
-                                                 {"setting.", "", ""},
-                                                 {"data", "the dataset", "data_description"},
-                                                 {"seed", "the seed", ""}}};
+constexpr std::array<TermKind, 10> kTermKinds = {
+    {{"plugin", "the plugin", ""},
+     {"version", "the plugin's version", ""},
+     {"dry_run", "--dry-run-modules", ""},
+     {"formula_hash", "the formula", "formula"},
+     {"roles_hash", "what it has besides the MLP", "roles"},
+     {"parameter.", "", ""},
+     {"own_settings", "what it sets of its own", ""},
+     {"setting.", "", ""},
+     {"data", "the dataset", "data_description"},
+     {"seed", "the seed", ""}}};
 
 std::string DescribeChange(const TermKind& kind, const std::string& name, const Identity& recorded,
                            const Identity& wanted) {
@@ -107,11 +111,18 @@ Identity IdentityOf(const ExperimentSpec& experiment) {
 Identity IdentityOf(const ArmSpec& arm) {
   Identity identity = {{"formula_hash", arm.formula_hash},
                        {"formula", formula::ToText(arm.formula)}};
-  for (const Setting& setting : formula::ParameterSettings(arm.formula)) {
-    // These two only repeat what the first parameter's own settings say.
-    if (setting.name() != "scope" && setting.name() != "weight_decay")
-      AddTerm("parameter.", setting.default_value, identity);
+  identity["roles_hash"] = arm.roles.empty() ? kNoneOfItsOwn : formula::Hash(arm.roles);
+  identity["roles"] = arm.roles.empty() ? kNoneOfItsOwn : formula::ToText(arm.roles);
+  identity["own_settings"] =
+      arm.settings.values.empty() ? kNoneOfItsOwn : FormatValues(arm.settings.values);
+  for (const auto& [role, formula] : arm.Formulas()) {
+    for (const Setting& setting : formula::ParameterSettings(formula)) {
+      // These two only repeat what the first parameter's own settings say.
+      if (setting.name() != "scope" && setting.name() != "weight_decay")
+        AddTerm("parameter." + NameInRole(role, ""), setting.default_value, identity);
+    }
   }
+  for (const Value& value : arm.settings.values) AddTerm("setting.", value, identity);
   for (const Value& value : arm.tuned.values) AddTerm("setting.", value, identity);
   return identity;
 }
@@ -181,11 +192,13 @@ std::string Difference(const ExperimentSpec& recorded, const ExperimentSpec& wan
 }
 
 std::string Difference(const ArmSpec& recorded, const ArmSpec& wanted) {
-  const bool same_formula = wanted.formula_hash == recorded.formula_hash &&
-                            wanted.formula.parameters == recorded.formula.parameters;
-  if (same_formula && wanted.tuned.values == recorded.tuned.values) return "";
+  const bool same_arm = wanted.formula_hash == recorded.formula_hash &&
+                        wanted.formula.parameters == recorded.formula.parameters &&
+                        wanted.settings.values == recorded.settings.values &&
+                        formula::AreSame(wanted.roles, recorded.roles);
+  if (same_arm && wanted.tuned.values == recorded.tuned.values) return "";
   const std::string difference = Difference(IdentityOf(recorded), IdentityOf(wanted));
-  return same_formula && !difference.empty() ? "after tuning, " + difference : difference;
+  return same_arm && !difference.empty() ? "after tuning, " + difference : difference;
 }
 
 std::string Difference(const Design& recorded, const Design& wanted) {

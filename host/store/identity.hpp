@@ -10,6 +10,9 @@ namespace uelu::host {
 // and a trial goes on only from a checkpoint that has its identity.
 using Identity = std::map<std::string, std::string>;
 
+// The text of "roles", "roles_hash" and "own_settings" for an arm that has only its MLP's formula.
+inline constexpr const char* kNoneOfItsOwn = "nothing";
+
 Identity IdentityOf(const ExperimentSpec& experiment);
 Identity IdentityOf(const ArmSpec& arm);
 // Both of those, with the seed.

@@ -24,7 +24,9 @@ void from_json(const Json& json, Settings& settings);
 
 void to_json(Json& json, const Table& table);
 void from_json(const Json& json, Table& table);
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Activation, name, label, aliases, formula, citation)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RoleFormula, role, formula)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Activation, name, label, aliases, formula, citation,
+                                                role)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Metric, name, label, flags, decimals, figure)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, step_name, step_label, curve_file, curve_metrics,
                                    final_metrics)

@@ -9,18 +9,31 @@
 #include "host/study/layout.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/identity.hpp"
+#include "sdk/formula/graph/roles.hpp"
 #include "sdk/weights/safetensors.hpp"
 
 namespace uelu::host {
+std::vector<std::string> RolesOfCheckpoint(const std::filesystem::path& checkpoint) {
+  const Identity metadata = weights::ReadSafetensorsMetadata(checkpoint).value_or(Identity());
+  std::vector<std::string> roles = {UELU_ROLE_MLP};
+  for (const formula::Role& role : formula::kOtherRoles) {
+    if (metadata.contains(formula::Learned::MetadataKey(role.name))) roles.emplace_back(role.name);
+  }
+  return roles;
+}
+
 absl::StatusOr<formula::Learned> ReadLearned(const std::filesystem::path& checkpoint,
-                                             std::optional<Formula> expected) {
+                                             std::optional<Formula> expected,
+                                             const std::string& role) {
   std::error_code error;
   const std::uintmax_t size = std::filesystem::file_size(checkpoint, error);
   if (error) return Invalid("cannot read it: " + error.message());
   std::ifstream stream(checkpoint, std::ios::binary);
   UELU_ASSIGN_OR_RETURN(const weights::File file, weights::ReadSafetensors(stream, size));
 
-  const auto recorded = file.metadata.find(formula::Learned::kMetadataKey);
+  const auto recorded = file.metadata.find(formula::Learned::MetadataKey(role));
+  if (recorded == file.metadata.end() && role != UELU_ROLE_MLP)
+    return Invalid("it records no formula for ", role);
   std::optional<Formula> own;
   formula::Learned learned;
   if (recorded != file.metadata.end()) {
@@ -32,7 +45,8 @@ absl::StatusOr<formula::Learned> ReadLearned(const std::filesystem::path& checkp
   }
   // The formula that was trained has the experiment's gains, and the identity has it without them.
   if (own && expected && formula::Hash(*own) != formula::Hash(*expected) &&
-      IdentityOfCheckpoint(checkpoint)["formula_hash"] != formula::Hash(*expected))
+      (role != UELU_ROLE_MLP ||
+       IdentityOfCheckpoint(checkpoint)["formula_hash"] != formula::Hash(*expected)))
     return Invalid("it was trained with another activation, " + formula::ToText(*own));
   if (!own && !expected) return Invalid("it does not record its formula; give --activations");
   return recorded != file.metadata.end() ? learned : InferLearned(own ? *own : *expected, file);

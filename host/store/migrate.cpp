@@ -133,6 +133,9 @@ std::vector<Value> EarlierSettingsOf(const fs::path& checkpoint, const Experimen
 }
 
 void MigrateCheckpointIdentity(const Identity& wanted, Identity& recorded) {
+  if (recorded.empty()) return;
+  for (const char* term : {"roles", "roles_hash", "own_settings"})
+    recorded.emplace(term, kNoneOfItsOwn);
   if (recorded.contains("plugin")) return;
   for (auto& [name, text] : recorded) {
     const auto now = wanted.find(name);

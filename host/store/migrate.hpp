@@ -38,7 +38,7 @@ void MigrateSettings(const std::vector<Setting>& declared, ExperimentSpec& spec)
 std::vector<Value> EarlierSettingsOf(const std::filesystem::path& checkpoint,
                                      const ExperimentSpec& spec);
 
-// Release 2 wrote a checkpoint's switches as 0 and 1.
+// Release 2 wrote a checkpoint's switches as 0 and 1, and its arms had only an MLP's formula.
 void MigrateCheckpointIdentity(const Identity& wanted, Identity& recorded);
 
 // Release 1 did not record the learned activation in a checkpoint, so this finds it in the weights.

@@ -16,6 +16,7 @@
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/check.hpp"
+#include "sdk/formula/graph/roles.hpp"
 #include "sdk/statistics/boundaries.hpp"
 
 namespace uelu::host {
@@ -28,6 +29,11 @@ using SizesByName = std::map<std::string, std::int64_t>;
 
 constexpr std::array<std::string_view, 5> kStatusNames = {"pending", "running", "done", "diverged",
                                                           "failed"};
+
+void CheckFormulas(const auto& arm) {
+  OrThrow(formula::Check(arm.formula));
+  for (const RoleFormula& role : arm.roles) OrThrow(formula::Check(role));
+}
 
 // A run's record leaves some keys out, and earlier releases did not have some.
 Json WithDefaults(Json json, const Json& defaults, std::initializer_list<const char*> optional) {
@@ -76,10 +82,13 @@ ExperimentSpec ExperimentFrom(const Json& json) {
 
 // Reporters evaluate the formula, so that is checked too.
 ArmSpec ArmFrom(const Json& json) {
-  static const Json kDefaults = {{"tuned", Settings()}, {"seeds", Json::array()}};
-  ArmSpec arm = WithDefaults(json, kDefaults, {"tuned", "seeds"});
+  static const Json kDefaults = {{"tuned", Settings()},
+                                 {"seeds", Json::array()},
+                                 {"roles", Json::array()},
+                                 {"settings", Settings()}};
+  ArmSpec arm = WithDefaults(json, kDefaults, {"tuned", "seeds", "roles", "settings"});
   OrThrow(CheckName(arm.name));
-  OrThrow(formula::Check(arm.formula));
+  CheckFormulas(arm);
   return arm;
 }
 
@@ -155,7 +164,7 @@ absl::StatusOr<History> ReadHistoryRecord(const fs::path& file) {
     json.at("metrics").get_to(history.metrics);
     history.first_finalists = json.value("first_finalists", 0);
     for (const auto& [name, versions] : history.arms) {
-      for (const SeenArm& seen : versions) OrThrow(formula::Check(seen.formula));
+      for (const SeenArm& seen : versions) CheckFormulas(seen);
     }
     return history;
   });

@@ -22,7 +22,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setup, plugin_dirs, data_dir, checkpoint_seco
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GridAxis, listed, beyond, followers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Grid, axes, listed_only, is_migrated, most_runs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Lengths, setting, shares)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeenArm, formula, tuned, ended, first_report)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SeenArm, formula, tuned, ended, first_report, roles,
+                                                settings)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExperimentSpec, name, label, aliases, order, plugin, version,
                                    dry_run, settings, not_identity, dataset, schema, design, grid,
@@ -30,7 +31,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExperimentSpec, name, label, aliases, order, 
                                    has_gains, is_of_search, is_heat, builds, script_files,
                                    with_choices, setup)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ArmSpec, name, label, aliases, order, formula_hash, formula,
-                                   sweep, sweep_parameter, tuned, seeds)
+                                   sweep, sweep_parameter, tuned, seeds, roles, settings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReporterChoice, name, settings)
 
 // Unlike the conversions above, these check what they read, and throw if it cannot be used.

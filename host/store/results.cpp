@@ -14,7 +14,7 @@
 #include "host/study/layout.hpp"
 #include "host/study/tuning.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/formula/graph/parameters.hpp"
+#include "sdk/formula/graph/roles.hpp"
 
 namespace uelu::host {
 namespace {
@@ -102,7 +102,10 @@ auto Rank(std::int64_t order, const std::string& sweep, const Settings& settings
 
 auto RankOfArm(const ArmRuns* arm) {
   const ArmSpec& spec = *arm->spec;
-  return Rank(spec.order, spec.sweep, Settings::Defaults(formula::ParameterSettings(spec.formula)),
+  const bool sweeps_a_setting = spec.settings.Find(spec.sweep_parameter) != nullptr;
+  return Rank(spec.order, spec.sweep,
+              sweeps_a_setting ? spec.settings
+                               : Settings::Defaults(formula::ParameterSettings(spec.Formulas())),
               spec.sweep_parameter);
 }
 
@@ -123,11 +126,9 @@ ExperimentResults ResultsOf(ExperimentRuns experiment) {
     arms.push_back(&arm);
   }
   std::ranges::stable_sort(arms, {}, RankOfArm);
-  for (ArmRuns* arm : arms) {
-    const ArmSpec& about = *arm->spec;
-    results.arms.push_back({about.name, about.label, about.formula, about.sweep,
-                            about.sweep_parameter, std::move(arm->runs), about.tuned});
-  }
+  for (ArmRuns* arm : arms)
+    arm->spec->Describe(
+        results.arms.emplace_back(Arm{.name = arm->spec->name, .runs = std::move(arm->runs)}));
   results.design = spec.design;
   results.candidates = std::move(experiment.candidates);
   results.length_setting = spec.lengths.setting;

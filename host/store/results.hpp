@@ -23,10 +23,15 @@ absl::StatusOr<StudyResults> ReadStudy(const std::filesystem::path& root);
 absl::StatusOr<ExperimentResults> ReadExperimentResults(
     const std::filesystem::path& experiment_dir);
 
-// The checkpoint must have the `expected` formula, if there is one. If it does not record its own,
-// the formula is taken from the run's record beside it, or else is the expected one.
+// The roles that the checkpoint has formulas for. The MLP's is the first.
+std::vector<std::string> RolesOfCheckpoint(const std::filesystem::path& checkpoint);
+
+// The checkpoint must have the `expected` formula in that role, if there is one. If it does not
+// record its own, the formula is taken from the run's record beside it, or else is the expected
+// one.
 absl::StatusOr<formula::Learned> ReadLearned(const std::filesystem::path& checkpoint,
-                                             std::optional<Formula> expected);
+                                             std::optional<Formula> expected,
+                                             const std::string& role = UELU_ROLE_MLP);
 
 }  // namespace uelu::host
 

@@ -59,6 +59,9 @@ std::optional<std::size_t> NewcomersAskedFor(const SearchPlan& recorded, const S
 
 std::string Difference(const SearchRecord& recorded, const SearchRecord& wanted,
                        const std::vector<Setting>& declared) {
+  if (recorded.plan.goal.role != wanted.plan.goal.role)
+    return absl::StrCat("the role is ", wanted.plan.goal.role, ", but was ",
+                        recorded.plan.goal.role);
   if (recorded.rungs.size() != wanted.rungs.size())
     return absl::StrCat("the race has ", wanted.rungs.size(), " rungs, but had ",
                         recorded.rungs.size());

@@ -9,6 +9,7 @@
 #include "host/study/heats.hpp"
 #include "host/study/names.hpp"
 #include "sdk/formula/graph/check.hpp"
+#include "sdk/formula/graph/roles.hpp"
 
 // An empty one is null.
 template <typename T>
@@ -32,6 +33,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(GainTuning, {{GainTuning::kNowhere, "nowhere"},
                                           {GainTuning::kFirstAndLastRung, "first and last rung"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entrant, name, text, origin, parents, published, dropped, gain,
                                    fingerprint, formula)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Goal, role, reserved_names)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Forms, gated, trainable, seed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rules, budget, keep, confirms, runs_of_a_finalist,
                                    runs_of_the_baseline, given)
@@ -94,7 +96,8 @@ std::optional<std::string> FindRacedExperiment(const fs::path& root) {
 
 absl::StatusOr<SearchRecord> ReadSearchRecord(const fs::path& experiment_dir) {
   return ReadRecord(SearchFile(experiment_dir), [](const Json& json) {
-    SearchRecord record{{.points = json.at("points"),
+    SearchRecord record{{.goal = json.value("goal", search::Goal()),
+                         .points = json.at("points"),
                          .gains = json.at("gains"),
                          .seeds = json.at("seeds"),
                          .experiments = json.at("experiments"),
@@ -107,6 +110,7 @@ absl::StatusOr<SearchRecord> ReadSearchRecord(const fs::path& experiment_dir) {
     for (const Json& rung : json.at("rungs")) record.rungs.push_back(ExperimentFrom(rung));
     for (const Activation& named : plan.named) OrThrow(formula::Check(named.formula));
     for (const search::Entrant& given : plan.rules.given) OrThrow(formula::Check(given.formula));
+    OrThrow(formula::RoleNamed(plan.goal.role).status());
     Require(!plan.rivals.empty() && !plan.experiments.empty() && record.rungs.size() > 1 &&
                 !plan.points.empty(),
             "it lacks its rivals, experiments, rungs or points");
@@ -117,6 +121,7 @@ absl::StatusOr<SearchRecord> ReadSearchRecord(const fs::path& experiment_dir) {
 absl::Status WriteSearchRecord(const fs::path& experiment_dir, const SearchRecord& record) {
   const SearchPlan& plan = record.plan;
   return UpdateRecord(SearchFile(experiment_dir), {{"format", kFolderFormat},
+                                                   {"goal", plan.goal},
                                                    {"experiments", plan.experiments},
                                                    {"forms", plan.forms},
                                                    {"rules", plan.rules},

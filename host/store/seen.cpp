@@ -64,10 +64,7 @@ absl::StatusOr<ExperimentResults> ReadOutline(const fs::path& experiment_dir) {
     return absl::OkStatus();
   }));
   for (const auto& [name, spec] : specs) {
-    outline.arms.push_back({.name = name,
-                            .formula = spec.formula,
-                            .runs = std::move(runs[name]),
-                            .tuned = spec.tuned});
+    spec.Describe(outline.arms.emplace_back(Arm{.name = name, .runs = std::move(runs[name])}));
   }
   return outline;
 }

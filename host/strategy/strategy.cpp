@@ -10,6 +10,7 @@ namespace uelu::host {
 namespace {
 
 std::vector<Trial> TrialsAtOtherLengths(const ExperimentSpec& spec, ArmSpec baseline) {
+  if (baseline.settings.Find(spec.lengths.setting) != nullptr) return {};
   std::vector<std::int64_t> seeds = std::exchange(baseline.seeds, {});
   if (spec.design.IsSequential()) seeds = spec.design.seeds;
   seeds.resize(std::min<std::size_t>(

@@ -13,8 +13,9 @@ namespace uelu::host {
 std::optional<ArmSpec> ProposeTuning(const PlannedExperiment& experiment,
                                      const ExperimentResults& results, ArmSpec arm,
                                      Proposal& proposal) {
-  const ArmTuning tuning = TuneArm(experiment.spec, results,
-                                   {.name = arm.name, .formula = arm.formula, .tuned = arm.tuned});
+  const ArmTuning tuning = TuneArm(
+      experiment.spec, results,
+      {.name = arm.name, .formula = arm.formula, .tuned = arm.tuned, .settings = arm.settings});
   arm.tuned = {};
   const auto untuned = std::make_shared<ArmSpec>(arm);
   untuned->seeds = {};

@@ -25,6 +25,17 @@ std::vector<Setting> WithGainSettings(std::vector<Setting> declared) {
   return declared;
 }
 
+ExperimentSpec WithOwnSettings(ExperimentSpec spec, const Settings& own) {
+  for (const Value& value : own.values) {
+    if (IsGainSetting(value.name) && spec.settings.Find(value.name) == nullptr) {
+      for (const Setting& gain : GainSettings()) spec.AddSetting(gain);
+      spec.has_gains = true;
+    }
+    spec.settings.Set(value);
+  }
+  return spec;
+}
+
 Settings SettingsForPlugin(const ExperimentSpec& spec) {
   Settings settings = spec.settings;
   if (spec.has_gains)

@@ -1,4 +1,4 @@
-// The settings by which the host rescales every arm's formula. Plugins see only the result.
+// The settings by which the host rescales every arm's MLP formula. Plugins see only the result.
 #ifndef UELU_HOST_STUDY_GAINS_HPP_
 #define UELU_HOST_STUDY_GAINS_HPP_
 
@@ -16,6 +16,9 @@ bool IsGainSetting(const std::string& name);
 
 // A plugin's settings, with GainSettings. If the plugin has one of their names itself, it has none.
 std::vector<Setting> WithGainSettings(std::vector<Setting> declared);
+
+// The experiment as an arm with those settings of its own runs it. They may include gains.
+ExperimentSpec WithOwnSettings(ExperimentSpec spec, const Settings& own);
 
 // What the plugin is given for that experiment, whose settings include any that the arm has tuned.
 Settings SettingsForPlugin(const ExperimentSpec& spec);

@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <tuple>
+#include <uelu/definition.hpp>
 
 #include "host/study/setting_text.hpp"
 #include "sdk/base/numbers.hpp"
@@ -26,6 +27,18 @@ ArmSpec ArmWithGain(const search::Entrant& entrant, double gain) {
               .label = entrant.name,
               .formula = formula::WithGains(entrant.formula, {.input = gain})};
   arm.formula_hash = formula::Hash(arm.formula);
+  return arm;
+}
+
+// The entrant in a role other than the MLP's, beside the MLP that all the rivals have.
+ArmSpec ArmInRole(const SearchPlan& plan, const search::Entrant& entrant) {
+  const ArmSpec& rival = plan.rivals.front();
+  ArmSpec arm{.name = entrant.name,
+              .label = entrant.name,
+              .formula = rival.formula,
+              .formula_hash = rival.formula_hash};
+  if (Formula formula = RacedFormula(plan, entrant); !formula.nodes.empty())
+    arm.roles = {{plan.goal.role, std::move(formula)}};
   return arm;
 }
 
@@ -62,6 +75,8 @@ ExperimentSpec HeatOf(const SearchPlan& plan, const PlannedExperiment& experimen
 // Null unless the finalist can be confirmed as the activation whose name it has.
 const Activation* FindNamedFinalist(const SearchPlan& plan, const search::Entrant& finalist) {
   const auto named = std::ranges::find(plan.named, finalist.name, &Activation::name);
+  if (named != plan.named.end() && !plan.IsForMlp())
+    return finalist.origin == search::Origin::kCatalogue ? &*named : nullptr;
   const bool is_it = named != plan.named.end() && finalist.published == finalist.name;
   return is_it && TunesTheGain(plan) ? &*named : nullptr;
 }
@@ -70,6 +85,7 @@ const Activation* FindNamedFinalist(const SearchPlan& plan, const search::Entran
 // scale from there. If the gain is not tuned, it is made to bend where the baseline does.
 ArmSpec FinalistArm(const SearchPlan& plan, const search::Race& race, std::size_t id) {
   search::Entrant finalist = race.entrants()[id];
+  if (!plan.IsForMlp()) return ArmInRole(plan, finalist);
   if (const Activation* named = FindNamedFinalist(plan, finalist)) {
     finalist.formula = named->formula;
     return ArmWithGain(finalist, 1);
@@ -85,13 +101,20 @@ ArmSpec FinalistArm(const SearchPlan& plan, const search::Race& race, std::size_
 }  // namespace
 
 search::Race NewRace(const SearchPlan& plan, std::size_t rungs) {
-  return {search::StagesOf(rungs, plan.points.size(), plan.gains), plan.named};
+  return {search::StagesOf(rungs, plan.points.size(), plan.gains), plan.named, plan.goal};
 }
 
 search::Rules RulesOf(const SearchPlan& plan) {
   search::Rules rules = plan.rules;
-  for (const ArmSpec& rival : plan.rivals)
-    rules.rivals.push_back({search::Origin::kRival, rival.formula, rival.name});
+  for (const ArmSpec& rival : plan.rivals) {
+    search::Entrant& entrant =
+        rules.rivals.emplace_back(search::Origin::kRival, rival.formula, rival.name);
+    if (plan.IsForMlp()) continue;
+    // Evolution makes nothing of the identity, so that stands for a rival with no formula there.
+    entrant.formula = rival.roles.empty() ? Definition().Finish(Definition::Input())
+                                          : rival.roles.front().formula;
+    if (rival.roles.empty()) entrant.text = "(the model as it is)";
+  }
   if (plan.forms) rules.propose = std::bind_front(search::Evolve, *plan.forms);
   return rules;
 }
@@ -106,6 +129,13 @@ double RacingGain(const search::Entrant& entrant, const search::Variant& variant
   return std::ldexp(is_detail ? 1 : entrant.gain, variant.doublings);
 }
 
+Formula RacedFormula(const SearchPlan& plan, const search::Entrant& entrant) {
+  const auto rival = std::ranges::find(plan.rivals, entrant.name, &ArmSpec::name);
+  return rival != plan.rivals.end() && rival->roles.empty()
+             ? Formula()
+             : search::FormulaInRole(entrant, plan.goal.role);
+}
+
 std::vector<Trial> TrialsOfRound(const SearchPlan& plan, const PlannedExperiment& experiment,
                                  const search::Race& race, std::size_t round) {
   std::map<std::tuple<std::size_t, std::size_t, int>, std::shared_ptr<const ExperimentSpec>> heats;
@@ -116,9 +146,11 @@ std::vector<Trial> TrialsOfRound(const SearchPlan& plan, const PlannedExperiment
     if (!heat)
       heat = std::make_shared<const ExperimentSpec>(HeatOf(plan, experiment, round, rung, variant));
     const search::Entrant& entrant = race.entrants()[id];
-    trials.push_back(
-        {heat, std::make_shared<const ArmSpec>(ArmWithGain(entrant, RacingGain(entrant, variant))),
-         plan.seeds.at(seed)});
+    trials.push_back({heat,
+                      std::make_shared<const ArmSpec>(
+                          plan.IsForMlp() ? ArmWithGain(entrant, RacingGain(entrant, variant))
+                                          : ArmInRole(plan, entrant)),
+                      plan.seeds.at(seed)});
   }
   return trials;
 }
@@ -162,7 +194,8 @@ std::string FinalistsProtocol(const SearchPlan& plan, const search::Race& race) 
     const search::Entrant& finalist = race.entrants()[id];
     absl::StrAppend(&text, "\n[activations.", TomlKey(finalist.name), "]\ndefault = true\n");
     if (FindNamedFinalist(plan, finalist) == nullptr)
-      text += formula::ToTomlKeys(FinalistArm(plan, race, id).formula);
+      text += formula::ToTomlKeys(FinalistArm(plan, race, id).Formulas().back().formula,
+                                  plan.goal.role);
   }
   return text;
 }

@@ -19,6 +19,10 @@ search::Rules RulesOf(const SearchPlan& plan);
 // scale at which it was written cannot win.
 double RacingGain(const search::Entrant& entrant, const search::Variant& variant);
 
+// The formula that the entrant has in a role other than the MLP's. It has no nodes for a rival that
+// leaves that place as it is.
+Formula RacedFormula(const SearchPlan& plan, const search::Entrant& entrant);
+
 // One for each run of that round, which counts from 1. `experiment` is the one that is raced on.
 std::vector<Trial> TrialsOfRound(const SearchPlan& plan, const PlannedExperiment& experiment,
                                  const search::Race& race, std::size_t round);

@@ -76,7 +76,8 @@ std::optional<bool> IsLowerBetterByName(const std::string& metric, const std::st
 
 Setting ScriptMetricsSetting(const std::string& deciding, const std::string& validation) {
   return Setting::Text("script.metrics", deciding + "\n" + validation, "The entry's metrics")
-      .NotIdentity();
+      .NotIdentity()
+      .ChangesDataOrMetric();
 }
 
 }  // namespace uelu::host

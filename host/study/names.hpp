@@ -22,7 +22,8 @@ bool SameName(std::string_view a, std::string_view b);
 bool AmongNames(std::string_view name, const std::vector<std::string>& names);
 
 // The first item with that name in any letter case, or else the last with that alias. `names_of`
-// gives an item's name and aliases. NotFound has the `complaint`, and suggests the nearest name.
+// gives an item's name and aliases. NotFound has the `complaint`, and any name that `typed` may be
+// a slip for.
 template <typename Item>
 absl::StatusOr<const Item*> FindNamed(const std::vector<Item>& items, std::string_view typed,
                                       const auto& names_of, std::string_view complaint) {
@@ -35,8 +36,10 @@ absl::StatusOr<const Item*> FindNamed(const std::vector<Item>& items, std::strin
     valid.push_back(name);
     valid.insert(valid.end(), aliases.begin(), aliases.end());
   }
-  if (found == nullptr) return NotFound(complaint, Suggestion(typed, valid));
-  return found;
+  if (found != nullptr) return found;
+  const std::string hint = Suggestion(typed, valid);
+  return NotFound(complaint,
+                  hint.empty() && !valid.empty() ? "; `uelu-host list` shows them all" : hint);
 }
 
 // Whether less of the metric is better. Empty unless its name leaves no doubt: it is a usual name

@@ -15,7 +15,8 @@ namespace uelu::host {
 
 struct SearchPlan {
   // These cannot change once the race has begun, and neither can its rungs.
-  std::vector<ArmSpec> rivals{};
+  search::Goal goal{};             // its reserved names may change
+  std::vector<ArmSpec> rivals{};   // they differ only in the goal's role
   std::vector<Settings> points{};  // the tuned settings at each of the race's points
   search::GainTuning gains = search::GainTuning::kNowhere;
   std::vector<std::int64_t> seeds{};  // the race's, which nothing else uses
@@ -26,6 +27,8 @@ struct SearchPlan {
   std::optional<search::Forms> forms{};    // empty if only the user's formulas race
   std::vector<Activation> named{};         // as in search::Field
   std::string protocol_text{};             // all of finalists.toml that comes before the finalists
+
+  bool IsForMlp() const { return goal.role == UELU_ROLE_MLP; }
 };
 
 }  // namespace uelu::host

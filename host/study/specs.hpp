@@ -92,7 +92,7 @@ struct ExperimentSpec {
   }
 };
 
-// One activation within one experiment.
+// One contestant within one experiment: its formulas, and any settings that it has of its own.
 struct ArmSpec {
   std::string name;
   std::string label{};
@@ -105,6 +105,21 @@ struct ArmSpec {
   std::string sweep_parameter{};
   Settings tuned{};  // they replace the experiment's settings; empty until tuning has chosen
   std::vector<std::int64_t> seeds{};  // that were asked for; a sequential test may add more
+  std::vector<RoleFormula> roles{};   // its formulas besides the MLP's
+  Settings settings{};                // they replace the experiment's, and none of them is tuned
+
+  std::vector<RoleFormula> Formulas() const { return AllFormulas(formula, roles); }
+
+  // Fills in all that describes the arm in its results. Their runs stay as they are.
+  void Describe(Arm& results) const {
+    results.label = label;
+    results.formula = formula;
+    results.sweep = sweep;
+    results.sweep_parameter = sweep_parameter;
+    results.tuned = tuned;
+    results.roles = roles;
+    results.settings = settings;
+  }
 };
 
 struct ReporterChoice {

@@ -9,7 +9,7 @@ RunCounts CountRuns(const Study& study) {
   for (const PlannedExperiment& experiment : study.experiments) {
     const Design& design = experiment.spec.design;
     for (const ArmSpec& arm : experiment.arms) {
-      counts.tuning += MostTuningRuns(experiment.spec, arm.formula);
+      counts.tuning += MostTuningRuns(experiment.spec, arm.formula, arm.settings);
       counts.first += arm.seeds.size();
       if (design.IsSequential()) counts.further += design.seeds.size() - design.first_look;
     }

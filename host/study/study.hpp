@@ -23,6 +23,7 @@ struct PlannedExperiment {
   bool as_recorded = false;
   // If a search races on it: the experiment at each rung of the race, in the middle of its grid.
   std::vector<ExperimentSpec> race_rungs{};
+  Formula shared_mlp{};  // the baseline's, which an arm has if it has none of its own
 
   // For the code that plans it: the specs of its candidates and rungs, and then its own.
   std::vector<ExperimentSpec*> AllSpecs() {

@@ -20,12 +20,14 @@ using statistics::Point;
 using statistics::TuningFault;
 
 // The grid as one arm has it. An input gain that cannot matter keeps the listed value nearest to 1.
-std::vector<GridAxis> AxesFor(const ExperimentSpec& spec, const Formula& formula) {
+std::vector<GridAxis> AxesFor(const ExperimentSpec& spec, const Formula& formula,
+                              const Settings& own) {
   std::vector<GridAxis> axes = spec.grid.axes;
   const auto gain = std::ranges::find(axes, formula::kInputGain, &GridAxis::setting);
   if (!spec.has_gains || gain == axes.end()) return axes;
   const bool is_always_matched =
-      spec.settings.Bool(formula::kMatchOutput) &&
+      (own.Find(formula::kMatchOutput) != nullptr ? own : spec.settings)
+          .Bool(formula::kMatchOutput) &&
       std::ranges::count(axes, formula::kMatchOutput, &GridAxis::setting) == 0;
   if (formula::InputGainMatters(formula, is_always_matched)) return axes;
   *gain = {{std::ranges::min(gain->listed, {},
@@ -162,7 +164,7 @@ statistics::Residuals ResidualsOf(const Arm& arm, const ExperimentResults& resul
 }  // namespace
 
 ArmTuning TuneArm(const ExperimentSpec& spec, const ExperimentResults& results, const Arm& arm) {
-  const TunedSpace space(spec, AxesFor(spec, arm.formula));
+  const TunedSpace space(spec, AxesFor(spec, arm.formula, arm.settings));
   const std::vector<std::int64_t> seeds = TuningSeeds(spec.design);
   statistics::TuningProblem problem = space.problem();
   problem.other_residuals = ResidualsOf(arm, results);
@@ -201,10 +203,11 @@ ArmTuning TuneArm(const ExperimentSpec& spec, const ExperimentResults& results, 
   return standing;
 }
 
-std::size_t MostTuningRuns(const ExperimentSpec& spec, const Formula& formula) {
+std::size_t MostTuningRuns(const ExperimentSpec& spec, const Formula& formula,
+                           const Settings& own) {
   return spec.grid.axes.empty()
              ? 0
-             : statistics::MostTuningRuns(TunedSpace(spec, AxesFor(spec, formula)).problem());
+             : statistics::MostTuningRuns(TunedSpace(spec, AxesFor(spec, formula, own)).problem());
 }
 
 std::size_t UsualTuningRuns(const ExperimentSpec& spec) {

@@ -29,8 +29,9 @@ struct ArmTuning {
 // has any. It depends on no other arm, so an arm that joins later changes nobody else's choice.
 ArmTuning TuneArm(const ExperimentSpec& spec, const ExperimentResults& results, const Arm& arm);
 
-// The most runs that the tuning of an arm with that formula can take. 0 if nothing is tuned.
-std::size_t MostTuningRuns(const ExperimentSpec& spec, const Formula& formula);
+// The most runs that the tuning of an arm with that formula and its `own` settings can take. 0 if
+// nothing is tuned.
+std::size_t MostTuningRuns(const ExperimentSpec& spec, const Formula& formula, const Settings& own);
 
 // As statistics::UsualTuningRuns, for any arm.
 std::size_t UsualTuningRuns(const ExperimentSpec& spec);

@@ -15,7 +15,7 @@ namespace uelu {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, settings, offline, dry_run, data_dir, mirror, device,
                                    threads, batch_threads, memory_bytes, formula, seed, path,
-                                   checkpoint_seconds)
+                                   checkpoint_seconds, roles)
 
 namespace host {
 

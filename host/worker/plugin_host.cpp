@@ -85,6 +85,11 @@ PluginHost::PluginHost(const Channel& channel, const Call& call)
 const void* PluginHost::GetExtension(std::string_view name) {
   static constexpr UeluReuse kReuse{
       [](void* self) { static_cast<PluginHost*>(self)->reply_.reusable = true; }};
+  if (name == UELU_EXT_ROLES) {
+    const std::vector<RoleFormula>& roles = call_.request.roles;
+    return extensions_.Own(UeluRoles{Forward<&PluginHost::AssignRole>,
+                                     RoleFormula::LendAll(roles, extensions_), roles.size()});
+  }
   if (report_ != nullptr) return report_->LendExtension(name, extensions_);
   if (call_.kind != CallKind::kRun) return nullptr;
   if (name == UELU_EXT_REUSE) return &kReuse;
@@ -133,6 +138,10 @@ void PluginHost::Advance(const char* task, const char* unit, std::int64_t done, 
   progress_sent_at_ = now;
   RequireOwnFolder();
   channel_.Send(Message{.progress = Progress{Text(task), Text(unit), done, total, loss}});
+}
+
+void PluginHost::AssignRole(const char* activation, const char* role) {
+  assigned_roles_[Text(activation)] = Text(role);
 }
 
 void PluginHost::DescribeDataset(const UeluDataset* dataset) {

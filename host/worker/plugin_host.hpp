@@ -25,6 +25,8 @@ class PluginHost {
 
   const UeluHost* abi() const { return &abi_; }
   Reply& reply() { return reply_; }
+  // The role that the library has given each activation that is not for the MLP.
+  const std::map<std::string, std::string>& assigned_roles() const { return assigned_roles_; }
   // Offers the reporters' extensions for that request, which must outlive the plugin's call.
   void OfferExtensionsOf(const ReportRequest& request) { report_ = &request; }
 
@@ -56,6 +58,7 @@ class PluginHost {
                  std::uint64_t count);
   void RequireRoomFor(const std::string& table, const Row& row);
   void RecordFact(const char* name, const char* value);
+  void AssignRole(const char* activation, const char* role);
   const void* GetExtension(std::string_view name);
 
   const Channel& channel_;
@@ -65,6 +68,7 @@ class PluginHost {
   std::vector<const char*> identity_names_;
   std::vector<const char*> identity_texts_;
   UeluTrial trial_{};
+  std::map<std::string, std::string> assigned_roles_;
   const ReportRequest* report_ = nullptr;
   Loan extensions_;
   UeluHost abi_;

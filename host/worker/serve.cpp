@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <boost/dll/shared_library.hpp>
 #include <fstream>
 
@@ -56,11 +57,18 @@ UeluPlugin Load(const Call& call, PluginHost& host) {
   return descriptor;
 }
 
-Library Describe(const UeluPlugin& plugin) {
+Library Describe(const UeluPlugin& plugin, const std::map<std::string, std::string>& roles) {
   Library library{plugin.abi_version,
                   CopyList<Activation>(plugin.activations, plugin.activation_count),
                   {},
                   {}};
+  for (const auto& [name, role] : roles) {
+    const auto activation = std::ranges::find(library.activations, name, &Activation::name);
+    if (activation == library.activations.end())
+      throw std::invalid_argument("it assigns a role to \"" + name +
+                                  "\", which it does not declare");
+    activation->role = role;
+  }
   for (std::uint64_t i = 0; i < plugin.experiment_count; ++i) {
     const UeluExperiment e = ReadStruct(plugin.experiments[i], "an experiment");
     if (e.prepare == nullptr || e.run == nullptr) {
@@ -127,7 +135,7 @@ std::int32_t Serve(const Call& call, const ResultsLoader& load_results, PluginHo
   const UeluPlugin plugin = Load(call, host);
   if (call.kind == CallKind::kReport) return CallReporter(plugin, call, load_results, host);
   if (call.kind != CallKind::kProbe) return CallExperiment(plugin, call, host);
-  host.reply().library = Describe(plugin);
+  host.reply().library = Describe(plugin, host.assigned_roles());
   return UELU_DONE;
 } catch (const BadInput& error) {
   host.Fail(error.what(), UELU_BAD_INPUT);

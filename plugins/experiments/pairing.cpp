@@ -13,6 +13,11 @@
 namespace uelu::experiments {
 namespace {
 
+std::vector<Setting> AllChangingTheData(std::vector<Setting> settings) {
+  for (Setting& setting : settings) setting = setting.ChangesDataOrMetric();
+  return settings;
+}
+
 using DryRunCaps = train::Caps (*)(const Settings&);
 
 Experiment Assemble(const Architecture& architecture, std::vector<std::vector<Setting>> groups,
@@ -37,7 +42,8 @@ Experiment Assemble(const Architecture& architecture, std::vector<std::vector<Se
               },
           .run = std::bind_front(train::Run, make_components),
           .evaluate = std::bind_front(train::Evaluate, make_components),
-          .takes = UELU_TAKES_GATES | UELU_TAKES_REDUCTIONS | UELU_TAKES_RANDOM_STARTS};
+          .takes = UELU_TAKES_GATES | UELU_TAKES_REDUCTIONS | UELU_TAKES_RANDOM_STARTS |
+                   UELU_TAKES_LOGITS | architecture.roles};
 }
 
 train::Caps ImageCaps(const Settings& /*settings*/) {
@@ -74,9 +80,10 @@ Experiment WithImages(const Architecture& architecture) {
     components.task = MakeImageTask(request.settings, images, request.seed);
     return components;
   };
-  return Assemble(architecture,
-                  {architecture.settings, ImageTaskSettings(), data::ImageDataSettings()},
-                  ImageTaskSchema(), ImageCaps, make_components);
+  return Assemble(
+      architecture,
+      {architecture.settings, ImageTaskSettings(), AllChangingTheData(data::ImageDataSettings())},
+      ImageTaskSchema(), ImageCaps, make_components);
 }
 
 Experiment WithText(const Architecture& architecture, const std::vector<Setting>& task_settings,
@@ -96,7 +103,7 @@ Experiment WithText(const Architecture& architecture, const std::vector<Setting>
   };
   return Assemble(architecture,
                   {architecture.settings, task_settings,
-                   WithDefaults(data::TokenDataSettings(), data_defaults)},
+                   AllChangingTheData(WithDefaults(data::TokenDataSettings(), data_defaults))},
                   TextTaskSchema(), TextCaps, make_components);
 }
 

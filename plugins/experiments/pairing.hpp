@@ -16,6 +16,7 @@ struct Architecture {
   std::vector<Setting> settings;
   // Gives the model, with that many classes or tokens. Throws BadInput.
   std::function<void(const Request&, std::int64_t outputs, train::Components&)> make;
+  std::uint64_t roles = 0;     // the UELU_TAKES_* of its norms and attention; any model has logits
   bool reuses_process = true;  // as in train::Components
 };
 

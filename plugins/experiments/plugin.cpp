@@ -6,6 +6,8 @@
 namespace uelu::experiments {
 namespace {
 
+constexpr std::uint64_t kTransformerRoles = UELU_TAKES_NORM | UELU_TAKES_ATTENTION_GATE;
+
 auto OfLayers(train::ModelMaker (*model_of)(const Settings&, std::int64_t)) {
   return [model_of](const Request& request, std::int64_t outputs, train::Components& components) {
     components.make_model = model_of(request.settings, outputs);
@@ -13,15 +15,15 @@ auto OfLayers(train::ModelMaker (*model_of)(const Settings&, std::int64_t)) {
 }
 
 UELU_EXPERIMENT(mixer, WithImages({"MLP-Mixer", "An MLP-Mixer that classifies images",
-                                   MixerSettings(), OfLayers(MixerOf)}))
+                                   MixerSettings(), OfLayers(MixerOf), UELU_TAKES_NORM}))
 UELU_EXPERIMENT(vit, WithImages({"ViT", "A vision transformer that classifies images",
-                                 VitSettings(), OfLayers(VitOf)}))
+                                 VitSettings(), OfLayers(VitOf), kTransformerRoles}))
 UELU_EXPERIMENT(gpt, WithText({"GPT", "A GPT that predicts the next character or token of a text",
-                               GptSettings(), OfLayers(GptOf)},
+                               GptSettings(), OfLayers(GptOf), kTransformerRoles},
                               TextTaskSettings()))
 UELU_EXPERIMENT(llama,
                 WithText({"Llama", "A Llama that predicts the next character or token of a text",
-                          LlamaSettings(), OfLayers(LlamaOf)},
+                          LlamaSettings(), OfLayers(LlamaOf), kTransformerRoles},
                          LlamaTaskSettings(),
                          {{Value::Number("test_fraction", 0.05), Value::Text("split", "spread")}}))
 

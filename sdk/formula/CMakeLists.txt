@@ -9,8 +9,9 @@ target_compile_definitions(uelu_highway INTERFACE
 uelu_add_library(uelu_formula
   SOURCES graph/check.cpp graph/derivative.cpp graph/graph.cpp graph/identity.cpp
           graph/operations.cpp graph/parameters.cpp graph/range.cpp graph/rewriter.cpp
-          graph/simplify.cpp text/calls.cpp text/conditions.cpp text/libraries.cpp text/line.cpp
-          text/notation.cpp text/parse.cpp text/scanner.cpp text/writer.cpp
+          graph/roles.cpp graph/simplify.cpp
+          text/calls.cpp text/conditions.cpp text/libraries.cpp text/line.cpp text/notation.cpp
+          text/parse.cpp text/scanner.cpp text/writer.cpp
           emit/kernel.cpp emit/program.cpp emit/threaded.cpp
           inspect/audit.cpp inspect/blame.cpp inspect/cost.cpp inspect/sampler.cpp inspect/timing.cpp
           scale/agreement.cpp scale/curve.cpp scale/fingerprint.cpp scale/flaws.cpp scale/gains.cpp

@@ -11,6 +11,7 @@
 #include "sdk/formula/inspect/cost.hpp"
 #include "sdk/formula/scale/nearest.hpp"
 #include "sdk/formula/text/line.hpp"
+#include "sdk/search/placement.hpp"
 
 namespace uelu::search {
 
@@ -27,7 +28,20 @@ std::vector<std::size_t> ShapeIndex::Near(double fingerprint) const {
   return alike;
 }
 
-Field::Field(std::vector<Activation> named) : named_(std::move(named)) {}
+Formula FormulaInRole(const Entrant& entrant, const std::string& role) {
+  if (entrant.origin == Origin::kRival || entrant.origin == Origin::kCatalogue)
+    return entrant.formula;
+  Formula formula = entrant.formula;
+  for (Parameter& parameter : formula.parameters) {
+    if (parameter.kind == UELU_PARAMETER_TRAINABLE && parameter.scope == UELU_SCOPE_MODEL)
+      parameter.scope = formula::WrittenScope(role);
+  }
+  return entrant.origin == Origin::kEvolved ? AtPublishedScale(formula, entrant.gain, role)
+                                            : formula;
+}
+
+Field::Field(std::vector<Activation> named, Goal goal)
+    : named_(std::move(named)), goal_(std::move(goal)) {}
 
 Entrant Field::Screen(Entrant entrant) const {
   const absl::StatusOr<formula::Shape> shape = formula::ShapeOf(entrant.formula);
@@ -40,7 +54,7 @@ Entrant Field::Screen(Entrant entrant, const absl::StatusOr<formula::Shape>& sha
     entrant.fingerprint = shape->fingerprint;
   }
   if (entrant.origin == Origin::kRival) {
-    entrant.text = formula::ToLine(entrant.formula);
+    if (entrant.text.empty()) entrant.text = formula::ToLine(entrant.formula);
     return entrant;
   }
   if (!shape.ok()) {
@@ -53,7 +67,9 @@ Entrant Field::Screen(Entrant entrant, const absl::StatusOr<formula::Shape>& sha
   }
   if (entrant.name.empty() && entrant.dropped.empty()) entrant.name = entrant.published;
   entrant.name = FreeName(entrant);
-  if (entrant.text.empty()) entrant.text = formula::ToLine(entrant.formula);
+  if (entrant.text.empty())
+    entrant.text = formula::ToLine(
+        goal_.role == UELU_ROLE_MLP ? entrant.formula : FormulaInRole(entrant, goal_.role));
   return entrant;
 }
 
@@ -102,7 +118,12 @@ std::string Field::FreeName(const Entrant& entrant) const {
     const auto has_it = [&](const Activation& other) {
       return absl::EqualsIgnoreCase(other.name, name);
     };
+    const auto is_it = [&](const std::string& other) {
+      return absl::EqualsIgnoreCase(other, name);
+    };
     return names_.contains(absl::AsciiStrToLower(name)) ||
+           (entrant.origin != Origin::kCatalogue &&
+            std::ranges::any_of(goal_.reserved_names, is_it)) ||
            (name != entrant.published && std::ranges::any_of(named_, has_it));
   };
   std::string name = stem;

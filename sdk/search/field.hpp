@@ -51,10 +51,21 @@ class ShapeIndex {
   std::multimap<double, std::size_t> ids_;
 };
 
+// What a search is for.
+struct Goal {
+  std::string role = UELU_ROLE_MLP;
+  // The names that the protocol has other uses for. Only a named activation itself may have one.
+  std::vector<std::string> reserved_names{};
+};
+
+// The formula with which the entrant takes a role other than the MLP's. An evolved one is put at
+// the role's published scale, and any other keeps the scale that it was written with.
+Formula FormulaInRole(const Entrant& entrant, const std::string& role);
+
 class Field {
  public:
   // `named` are the activations that have a name: the protocol's own, and then the plugins.
-  explicit Field(std::vector<Activation> named);
+  explicit Field(std::vector<Activation> named, Goal goal = {});
 
   // Completes the entrant, and gives it a name that no other has. It is dropped if training it
   // would be in vain, or if it is a rescaling of one that has entered. A rival is never dropped.
@@ -75,6 +86,7 @@ class Field {
   std::string FreeName(const Entrant& entrant) const;
 
   std::vector<Activation> named_;
+  Goal goal_;
   mutable std::optional<ShapeIndex> named_shapes_;  // made when it is first needed
   std::vector<Entrant> entrants_;
   ShapeIndex shapes_;            // of those that were not dropped

@@ -67,8 +67,10 @@ std::vector<Stage> StagesOf(std::size_t rungs, std::size_t points, GainTuning ga
   return stages;
 }
 
-Race::Race(std::vector<Stage> stages, std::vector<Activation> named)
-    : stages_(std::move(stages)), field_(std::move(named)), rankings_(stages_.size()) {}
+Race::Race(std::vector<Stage> stages, std::vector<Activation> named, Goal goal)
+    : stages_(std::move(stages)),
+      field_(std::move(named), std::move(goal)),
+      rankings_(stages_.size()) {}
 
 Round& Race::BeginRound() { return rounds_.emplace_back(entrants().size()); }
 

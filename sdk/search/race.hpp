@@ -91,7 +91,7 @@ struct Standing {
 
 class Race {
  public:
-  Race(std::vector<Stage> stages, std::vector<Activation> named);
+  Race(std::vector<Stage> stages, std::vector<Activation> named, Goal goal = {});
 
   // Begins a round. Its entrants are those that are added to the field until the next one begins.
   Round& BeginRound();

@@ -24,7 +24,7 @@ foreach(plugin bowl counter planted)
 endforeach()
 
 uelu_add_tests(e2e_test
-  SOURCES harness.cpp kill_loop.cpp accident_test.cpp adaptive_test.cpp gains_test.cpp
+  SOURCES harness.cpp kill_loop.cpp accident_test.cpp adaptive_test.cpp arms_test.cpp gains_test.cpp
           hindsight_test.cpp index_test.cpp json_test.cpp rebuild_test.cpp run_test.cpp script_edits_test.cpp
           script_test.cpp resume_test.cpp reuse_test.cpp search_folder_test.cpp search_test.cpp
           slurm_test.cpp tidy_test.cpp
@@ -33,6 +33,6 @@ uelu_add_tests(e2e_test
           paper_plugin html_plugin tensorboard_plugin script_plugin)
 if(UELU_WITH_TORCH)
   uelu_add_tests(e2e_test SOURCES authoring_test.cpp front_door_test.cpp gated_test.cpp
-    reuse_models_test.cpp study_test.cpp user_files_test.cpp
+    reuse_models_test.cpp roles_test.cpp study_test.cpp user_files_test.cpp
     DEPENDS uelu_plugins)
 endif()

@@ -58,7 +58,9 @@ void RunPlanted(const Request& request, const Host& host) {
   if (settings.Bool("is_broken")) throw std::runtime_error("the machine is broken");
   if (settings.Bool("is_fragile")) BreakOnSomeFormulas(request);
 
-  const Match match = MatchWithPlanted(request.formula);
+  // A norm's formula is judged in the same way, in place of the MLP's.
+  const Match match =
+      MatchWithPlanted(request.roles.empty() ? request.formula : request.roles[0].formula);
   const auto key = [](double number) { return std::llround(std::ldexp(number, 20)); };
   std::seed_seq keys{key(match.checksum), key(settings.Number("lr")),
                      static_cast<long long>(request.seed),
@@ -87,6 +89,8 @@ UELU_EXPERIMENT(
                   Setting::Number("signal", 1, "With 0, all formulas are equally good"),
                   Setting::Number("noise", 0.001, "").Above(0),
                   Setting::Integer("world", 0, "Another number gives other noise"),
+                  Setting::Text("corpus", "planted",
+                                "It does not declare that this changes its data"),
                   Setting::Bool("is_fragile", false, "Some operations then break it"),
                   Setting::Integer("sleep_ms", 0, "").NotIdentity(),
                   Setting::Bool("is_broken", false, "").NotIdentity()},
@@ -97,7 +101,9 @@ UELU_EXPERIMENT(
                   UELU_METRIC_LOWER_IS_BETTER | UELU_METRIC_PRIMARY}},
                 {{"test_loss", "Test loss", UELU_METRIC_LOWER_IS_BETTER | UELU_METRIC_PRIMARY},
                  {"val_loss", "Validation loss", UELU_METRIC_LOWER_IS_BETTER}}},
-     .prepare = [](const Request&, const Host&) { return Dataset{"planted", "no data"}; },
-     .run = RunPlanted})
+     .prepare = [](const Request& request,
+                   const Host&) { return Dataset{request.settings.Text("corpus"), "no data"}; },
+     .run = RunPlanted,
+     .takes = UELU_TAKES_NORM})
 
 }  // namespace uelu

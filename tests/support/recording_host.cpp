@@ -43,6 +43,7 @@ RecordingHost::RecordingHost() {
     static constexpr UeluReuse kReuse{[](void* context) { Of(context).reuse_allowed = true; }};
     if (name == std::string_view(UELU_EXT_REUSE)) return &kReuse;
     if (name == std::string_view(UELU_EXT_TRIAL)) return Of(self).LendIdentity();
+    if (name == std::string_view(UELU_EXT_ROLES)) return Of(self).LendRoles();
     return Of(self).other_extensions(name);
   };
 }
@@ -57,14 +58,25 @@ const UeluTrial* RecordingHost::LendIdentity() {
   return loan_.Own(UeluTrial{loan_.Own(names)->data(), loan_.Own(texts)->data(), identity.size()});
 }
 
-const UeluPlugin& LoadPlugin(const std::filesystem::path& library) {
+const UeluRoles* RecordingHost::LendRoles() {
+  const auto assign = [](void* self, const char* activation, const char* role) {
+    Of(self).assigned_roles[activation] = role;
+  };
+  return loan_.Own(UeluRoles{assign, RoleFormula::LendAll(roles, loan_), roles.size()});
+}
+
+const UeluPlugin& LoadPlugin(const std::filesystem::path& library, RecordingHost& host) {
   void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = handle == nullptr ? nullptr : dlsym(handle, UELU_ENTRY_NAME);
   if (entry == nullptr) throw std::runtime_error(dlerror());
-  RecordingHost host;
   const UeluPlugin* plugin = reinterpret_cast<UeluEntry>(entry)(&host.abi);
   if (plugin == nullptr) throw std::runtime_error(host.error);
   return *plugin;
+}
+
+const UeluPlugin& LoadPlugin(const std::filesystem::path& library) {
+  RecordingHost host;
+  return LoadPlugin(library, host);
 }
 
 const std::map<std::string, Activation>& ShippedActivations() {
@@ -73,10 +85,13 @@ const std::map<std::string, Activation>& ShippedActivations() {
     for (const auto& source :
          std::filesystem::directory_iterator(SourceDir() / "plugins/activations")) {
       if (source.path().filename() == "CMakeLists.txt") continue;
-      const UeluPlugin plugin = LoadShippedPlugin(source.path().stem());
+      RecordingHost host;
+      const UeluPlugin plugin =
+          LoadPlugin(BuildDir() / "lib/uelu" / source.path().stem().concat(".so"), host);
       for (Activation& activation :
            detail::CopyList<Activation>(plugin.activations, plugin.activation_count))
         activations[activation.name] = activation;
+      for (const auto& [name, role] : host.assigned_roles) activations.at(name).role = role;
     }
     return activations;
   }();

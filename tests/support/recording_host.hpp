@@ -25,6 +25,8 @@ struct RecordingHost {
   std::map<std::string, std::string> identity;  // of the trial, for the plugin to read
   std::function<const void*(const char*)> other_extensions = [](const char*) { return nullptr; };
 
+  std::vector<RoleFormula> roles;  // of the arm, for the plugin to read
+
   std::string error;
   std::vector<std::string> notices;
   std::string printed;
@@ -34,17 +36,20 @@ struct RecordingHost {
   std::map<std::string, Table> tables;
   std::map<std::string, std::string> facts;
   bool reuse_allowed = false;
+  std::map<std::string, std::string> assigned_roles;  // by activation
 
  private:
   const UeluTrial* LendIdentity();
+  const UeluRoles* LendRoles();
 
   Loan loan_;
 };
 
 // The descriptor of a library, which stays loaded.
 const UeluPlugin& LoadPlugin(const std::filesystem::path& library);
+const UeluPlugin& LoadPlugin(const std::filesystem::path& library, RecordingHost& host);
 
-// Every shipped activation, as its library declares it.
+// Every shipped activation, as its library declares it, whatever its role.
 const std::map<std::string, Activation>& ShippedActivations();
 
 // The descriptor of lib/uelu/<name>.so in the build tree.

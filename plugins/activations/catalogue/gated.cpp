@@ -1,6 +1,8 @@
 // Gated units.
 #include <uelu/activation.hpp>
 
+#include "tanh_gelu.hpp"
+
 namespace uelu {
 namespace {
 
@@ -48,6 +50,19 @@ UELU_ACTIVATION(situ_glu, "SiTU-GLU", [](Definition& a, const Expr& z, const Exp
   const Expr c = a.Fixed("linear_beta", 25, Above(0));
   return b * tanh(z / b) * sigmoid(z) * c * tanh(u / c);
 })
+
+// Only the channels that are `deviations` standard deviations above the mean stay: 5% of normal
+// ones.
+UELU_ACTIVATION(statistical_top_k, "Statistical top-k",
+                [](Definition& a, const Expr& z, const Expr& u) {
+                  a.Cite("You et al. 2025, arXiv:2506.06644, as Gemma 3n has it");
+                  const Expr deviations = a.Fixed("deviations", 1.6448536269514722);
+                  const Expr centred = z - mean(z);
+                  const Expr variance = mean(centred * centred);
+                  const Expr excess =
+                      max(centred - deviations * where(variance > 0, sqrt(variance), 0), 0);
+                  return TanhGelu(excess) * u;
+                })
 
 // Maxout with two linear pieces, z and u.
 UELU_ACTIVATION(maxout, "Maxout", [](Definition& a, const Expr& z, const Expr& u) {

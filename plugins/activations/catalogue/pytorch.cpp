@@ -3,6 +3,8 @@
 #include <numbers>
 #include <uelu/activation.hpp>
 
+#include "tanh_gelu.hpp"
+
 namespace uelu {
 namespace {
 
@@ -48,7 +50,7 @@ UELU_ACTIVATION(elu, "ELU", [](Definition& a, const Expr& z) {
 // GELU, with the usual tanh approximation of the normal distribution.
 UELU_ACTIVATION(gelu_tanh, "tanh-GELU", [](Definition& a, const Expr& z) {
   a.Cite("Hendrycks and Gimpel 2016, arXiv:1606.08415");
-  return 0.5 * z * (1 + tanh(std::sqrt(2 / std::numbers::pi) * (z + 0.044715 * pow(z, 3))));
+  return TanhGelu(z);
 })
 
 UELU_ACTIVATION(mish, "Mish", [](Definition& a, const Expr& z) {

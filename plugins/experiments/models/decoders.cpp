@@ -115,8 +115,8 @@ DecoderLayers Gpt(Blueprint& b, const DecoderShape& s) {
 DecoderLayers Llama(Blueprint& b, const DecoderShape& s) {
   b.activation_decays = false;
   const LinearInit linear = {.weight = kDecoderNormal, .has_bias = false};
-  const Mlp::Names mlp_names = {b.IsGated(kMlpRole) ? "gate_proj" : "up_proj", "up_proj", "act_fn",
-                                "down_proj"};
+  const Mlp::Names mlp_names = {b.IsGated(UELU_ROLE_MLP) ? "gate_proj" : "up_proj", "up_proj",
+                                "act_fn", "down_proj"};
   const auto block = [&](const std::string& name) {
     return DecoderBlock{
         .attention_norm = RmsNorm(b, name + ".input_layernorm", s.width),

@@ -25,19 +25,38 @@ inline std::vector<Setting> ResNetSettings() {
           .AtMost(4096)};
 }
 
-inline nn::Sequential ConvolveAndNormalise(std::int64_t inputs, std::int64_t outputs,
-                                           std::int64_t stride) {
+// The run's `norm` formula, with the weight and bias that BatchNorm would have.
+struct FormulaNorm : nn::Module {
+  FormulaNorm(toolkit::Activation formula, std::int64_t channels)
+      : formula(std::move(formula)),
+        weight(register_parameter("weight", at::ones({channels}))),
+        bias(register_parameter("bias", at::zeros({channels}))) {}
+
+  at::Tensor forward(const at::Tensor& x) {
+    return formula(x).mul(weight.view({-1, 1, 1})).add_(bias.view({-1, 1, 1}));
+  }
+
+  toolkit::Activation formula;
+  at::Tensor weight;
+  at::Tensor bias;
+};
+
+inline nn::Sequential ConvolveAndNormalise(toolkit::Context& context, std::int64_t inputs,
+                                           std::int64_t outputs, std::int64_t stride) {
   nn::Conv2d convolution(
       nn::Conv2dOptions(inputs, outputs, 3).stride(stride).padding(1).bias(false));
   nn::init::kaiming_normal_(convolution->weight);
+  if (const toolkit::Activation formula = context.MakeFormula(UELU_ROLE_NORM, outputs))
+    return nn::Sequential(convolution, FormulaNorm(formula, outputs));
   return nn::Sequential(convolution, nn::BatchNorm2d(outputs));
 }
 
 struct Block : nn::Module {
   Block(toolkit::Context& context, std::int64_t inputs, std::int64_t outputs)
       : added(outputs - inputs),
-        first(register_module("first", ConvolveAndNormalise(inputs, outputs, added > 0 ? 2 : 1))),
-        second(register_module("second", ConvolveAndNormalise(outputs, outputs, 1))),
+        first(register_module("first",
+                              ConvolveAndNormalise(context, inputs, outputs, added > 0 ? 2 : 1))),
+        second(register_module("second", ConvolveAndNormalise(context, outputs, outputs, 1))),
         inner(context.MakeActivation(outputs)),
         outer(context.MakeActivation(outputs)) {}
 
@@ -59,7 +78,7 @@ struct Block : nn::Module {
 struct ResNet : nn::Module {
   explicit ResNet(toolkit::Context& context) {
     std::int64_t width = context.settings().Integer("width");
-    stem = register_module("stem", ConvolveAndNormalise(3, width, 1));
+    stem = register_module("stem", ConvolveAndNormalise(context, 3, width, 1));
     activation = context.MakeActivation(width);
     const std::int64_t in_a_stage = context.settings().Integer("blocks");
     for (std::int64_t i = 0; i < 3 * in_a_stage; ++i) {

@@ -46,13 +46,15 @@ std::vector<Setting> ImageTaskSettings() {
       Size("batch_size", 128, "Images in a step"),
       Amount("lr", 3e-4, "Learning rate at the start; with Muon, Muon's").Above(0),
       Amount("weight_decay", 0.05, "On every weight"),
-      Rate("label_smoothing", 0.1, "In the training, validation and test loss"),
+      Rate("label_smoothing", 0.1, "In the training, validation and test loss")
+          .ChangesDataOrMetric(),
       Count("val_size", 5000,
             "Training images held out for validation; of a folder, at most a fifth")
-          .AtLeast(1),
-      Count("split_seed", 123, "Seed that chooses the validation images"),
-      Count("train_size", 0, "Most training images to use; 0 for all"),
-      Count("test_size", 0, "Most test images to use; 0 for all"),
+          .AtLeast(1)
+          .ChangesDataOrMetric(),
+      Count("split_seed", 123, "Seed that chooses the validation images").ChangesDataOrMetric(),
+      Count("train_size", 0, "Most training images to use; 0 for all").ChangesDataOrMetric(),
+      Count("test_size", 0, "Most test images to use; 0 for all").ChangesDataOrMetric(),
       Size("region_batches", 20, "Validation batches on which preactivations are counted"),
   });
 }
@@ -84,14 +86,14 @@ std::vector<Setting> TextTaskSettings() {
   return AndOptimiserSettings({
       Count("max_iters", 10000, "Training steps").AtLeast(1),
       Size("batch_size", 64, "Windows in a step"),
-      Size("block_size", 128, "Tokens in a window"),
+      Size("block_size", 128, "Tokens in a window").ChangesDataOrMetric(),
       Amount("lr", 3e-4, "Learning rate after the warm-up; with Muon, Muon's").Above(0),
       Amount("min_lr", 3e-5, "Learning rate of the last step").Follows("lr"),
       Count("warmup_iters", 100, "Steps over which the learning rate rises"),
       Amount("weight_decay", 0.1, "On every weight"),
       Amount("grad_clip", 1, "Most that the norm of all gradients may be; 0 for no limit"),
       Count("eval_interval", 500, "Steps between evaluations").AtLeast(1),
-      Size("eval_iters", 50, "Batches of each split in an evaluation"),
+      Size("eval_iters", 50, "Batches of each split in an evaluation").ChangesDataOrMetric(),
       Size("region_batches", 20, "Validation batches on which preactivations are counted"),
       Setting::Text("sampling", "random",
                     "Windows at random offsets; or each once, in a shuffled order")

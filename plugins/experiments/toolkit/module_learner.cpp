@@ -10,6 +10,7 @@
 #include <set>
 
 #include "sdk/base/status.hpp"
+#include "sdk/formula/graph/roles.hpp"
 #include "sdk/train/layers/activation.hpp"
 #include "sdk/train/learners/checkpoint.hpp"
 
@@ -48,14 +49,16 @@ std::map<const c10::TensorImpl*, std::int64_t> FindHiddenMatrices(const nn::Modu
 ModuleLearner::ModuleLearner(const toolkit::NetworkMaker& make, const Request& request,
                              std::int64_t outputs, std::unique_ptr<Backend> backend,
                              const Recipe& recipe)
-    : Learner(request.formula, std::move(backend), recipe, request.seed),
+    : Learner(Blueprint(request.formula, request.roles), std::move(backend), recipe, request.seed),
       settings_(request.settings),
       outputs_(outputs) {
   at::manual_seed(Random(request.seed)["weights"].bits());
   network_ = make(*this);
-  if (blueprint_.sites().empty())
+  if (!sites_by_role_.contains(UELU_ROLE_MLP))
     throw BadInput(
         "the model never calls MakeActivation, so every activation would give the same result");
+  if (!sites_by_role_.contains(UELU_ROLE_LOGITS))
+    on_logits_ = ModuleLearner::MakeFormula(UELU_ROLE_LOGITS, outputs, -1);
   network_.module->to(backend_->device());
   AdoptParameters();
   first_model_ = ExportModel();
@@ -91,14 +94,19 @@ void ModuleLearner::AdoptParameters() {
   }
 }
 
-toolkit::Activation ModuleLearner::MakeActivation(std::int64_t channels, std::int64_t dim) {
-  const ActivationLayer layer(blueprint_, absl::StrCat("sites.", blueprint_.sites().size()),
-                              channels);
-  return toolkit::Activation([this, layer, channels, dim, gated = gated()](const Tensor& input) {
+toolkit::Activation ModuleLearner::MakeFormula(const std::string& role, std::int64_t channels,
+                                               std::int64_t dim) {
+  OrThrow(At("MakeFormula", formula::RoleNamed(role).status()));
+  if (blueprint_.FindSlot(role) == nullptr) return nullptr;
+  const int number = sites_by_role_[role]++;
+  const ActivationLayer layer(blueprint_, absl::StrCat(NameInRole(role, "sites."), number),
+                              channels, role);
+  return toolkit::Activation([=, this, gated = blueprint_.IsGated(role)](const Tensor& input) {
     const std::int64_t wanted = gated ? 2 * channels : channels;
     if (input.size(dim) != wanted) {
-      throw BadInput(absl::StrCat("the activation at site ", layer.site, " takes ", wanted,
-                                  " channels in dimension ", dim, ", but its input has the shape [",
+      throw BadInput(absl::StrCat("the ", role == UELU_ROLE_MLP ? "activation" : role, " at site ",
+                                  number, " takes ", wanted, " channels in dimension ", dim,
+                                  ", but its input has the shape [",
                                   absl::StrJoin(input.sizes(), ", "), "]"));
     }
     const Tensor x = input.movedim(dim, -1);
@@ -134,7 +142,8 @@ Score ModuleLearner::ScorePart(const Pass& pass, const Batch& part, double gradi
                                 absl::StrJoin(logits.sizes(), ", "), "], but the task needs [",
                                 absl::StrJoin(shape, ", "), "]"));
   }
-  return backend_->ScoreLogits(logits, part.targets, recipe_.label_smoothing, gradient_scale);
+  return backend_->ScoreLogits(on_logits_ ? on_logits_(logits) : logits, part.targets,
+                               recipe_.label_smoothing, gradient_scale);
 }
 
 void ModuleLearner::Restart() {

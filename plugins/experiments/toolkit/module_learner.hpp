@@ -26,8 +26,13 @@ class ModuleLearner final : public Learner, private toolkit::Context {
  private:
   const Settings& settings() const override { return settings_; }
   std::int64_t outputs() const override { return outputs_; }
-  bool gated() const override { return blueprint_.IsGated(kMlpRole); }
-  toolkit::Activation MakeActivation(std::int64_t channels, std::int64_t dim) override;
+  bool gated() const override { return IsGated(UELU_ROLE_MLP); }
+  toolkit::Activation MakeActivation(std::int64_t channels, std::int64_t dim) override {
+    return MakeFormula(UELU_ROLE_MLP, channels, dim);
+  }
+  bool IsGated(const std::string& role) const override { return blueprint_.IsGated(role); }
+  toolkit::Activation MakeFormula(const std::string& role, std::int64_t channels,
+                                  std::int64_t dim) override;
   void SetHiddenMatrices(const Tensor& parameter, std::int64_t count) override;
 
   void AdoptParameters();
@@ -36,6 +41,8 @@ class ModuleLearner final : public Learner, private toolkit::Context {
   Settings settings_;
   std::int64_t outputs_;
   toolkit::Network network_;
+  std::map<std::string, int> sites_by_role_;
+  toolkit::Activation on_logits_{nullptr};  // empty if there is none, or the model applies it
   std::vector<std::pair<Tensor, std::int64_t>> hidden_matrices_;  // as the model has set them
   std::map<std::string, Tensor> buffers_;  // and the parameters that are frozen
   weights::File first_model_;

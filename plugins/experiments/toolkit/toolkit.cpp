@@ -4,13 +4,23 @@
 #include "plugins/experiments/pairing.hpp"
 #include "plugins/experiments/tasks/tasks.hpp"
 #include "plugins/experiments/toolkit/module_learner.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/formula/graph/roles.hpp"
 
 namespace uelu::toolkit {
 namespace {
 
+std::uint64_t FlagsOf(const std::vector<std::string>& roles) {
+  std::uint64_t flags = 0;
+  for (const std::string& name : roles) flags |= OrThrow(formula::RoleNamed(name))->takes;
+  return flags;
+}
+
 experiments::Architecture ArchitectureOf(const Description& description, const std::string& task,
                                          const NetworkMaker& make) {
-  return {description.name, description.name + ", " + task, description.settings,
+  return {description.name,
+          description.name + ", " + task,
+          description.settings,
           [make](const Request& request, std::int64_t outputs, train::Components& components) {
             components.make_learner = [=](std::unique_ptr<train::Backend> backend,
                                           const train::Recipe& recipe) {
@@ -18,6 +28,7 @@ experiments::Architecture ArchitectureOf(const Description& description, const s
                                                             std::move(backend), recipe);
             };
           },
+          FlagsOf(description.roles),
           description.reuses_process};
 }
 

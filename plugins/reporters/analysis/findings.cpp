@@ -10,6 +10,7 @@
 #include <map>
 #include <utility>
 
+#include "plugins/reporters/analysis/changes.hpp"
 #include "plugins/reporters/analysis/leaders.hpp"
 #include "plugins/reporters/analysis/outlook.hpp"
 #include "plugins/reporters/analysis/rescaling.hpp"
@@ -130,24 +131,6 @@ std::string ExtraComparisons(const ExperimentReport& experiment) {
   return absl::StrCat("The error rate is shared among ", family, " tests, since ", cause);
 }
 
-std::string UnequalSizes(const ExperimentReport& experiment) {
-  constexpr double kMatched = 0.01;
-  const ArmReport& baseline = experiment.arms[experiment.baseline];
-  const auto excess = [&](const ArmReport& arm) {
-    std::vector<std::string> parts;
-    for (const auto& [fact, what] :
-         {std::pair{UELU_FACT_PARAMETERS, "parameters"}, {UELU_FACT_STEP_FLOPS, "FLOPs"}}) {
-      const double share = arm.Fact(fact).value_or(NAN) / baseline.Fact(fact).value_or(NAN) - 1;
-      if (std::abs(share) > kMatched)
-        parts.push_back(absl::StrFormat("%.1f%% %s %s", 100 * std::abs(share),
-                                        share > 0 ? "more" : "fewer", what));
-    }
-    return absl::StrJoin(parts, " and ");
-  };
-  return AboutArms(experiment,
-                   absl::StrCat("Not the size of the model with ", baseline.label, ": "), excess);
-}
-
 std::string WaitingArms(const ExperimentReport& experiment) {
   if (experiment.waiting.empty()) return "";
   const auto label = [](std::string* text, const ArmReport& arm) { *text += arm.label; };
@@ -228,12 +211,14 @@ std::vector<std::string> Interpretation(const ExperimentReport& experiment) {
   std::ranges::move(NearestFindings(experiment), std::back_inserter(sentences));
   std::ranges::move(OutlookFindings(experiment), std::back_inserter(sentences));
   sentences.push_back(WhatWasNotControlled(experiment));
+  sentences.push_back(UncontrolledRoles(experiment));
   std::erase(sentences, "");
   return sentences;
 }
 
 std::vector<std::string> Findings(const ExperimentReport& experiment) {
   std::vector<std::string> findings = {ModelAndData(experiment),
+                                       WhatDiffers(experiment),
                                        Leader(experiment.Whole()),
                                        Verdicts(experiment, "better", "Better than"),
                                        Verdicts(experiment, "worse", "Worse than"),

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <uelu/scalar.hpp>
 
+#include "plugins/reporters/analysis/changes.hpp"
 #include "plugins/reporters/output/text.hpp"
 #include "sdk/formula/graph/check.hpp"
 #include "sdk/formula/graph/operations.hpp"
@@ -88,7 +89,9 @@ void FindRescalings(bool detect, ExperimentReport& experiment) {
   const ArmReport& baseline = experiment.arms[experiment.baseline];
   if (!HasKnownFormula(*baseline.arm)) return;
   for (ArmReport& arm : experiment.arms) {
-    if (&arm == &baseline || !HasKnownFormula(*arm.arm)) continue;
+    if (&arm == &baseline || !HasKnownFormula(*arm.arm) ||
+        !DifferOnlyInTheMlp(*experiment.results, *arm.arm, *baseline.arm))
+      continue;
     if (detect) arm.rescaling = ExactRescaling(*arm.arm, *baseline.arm);
     arm.nearest = NearestTo(*experiment.results, arm, baseline);
   }

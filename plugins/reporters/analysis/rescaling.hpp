@@ -10,7 +10,8 @@
 namespace uelu::reporters {
 
 // Fills in each arm's `nearest` and, with `detect`, its `rescaling`. Both stay empty for a formula
-// that was not recorded, and `nearest` for one whose learned values were not.
+// that was not recorded or an arm that differs in more than its MLP, and `nearest` for one whose
+// learned values were not.
 void FindRescalings(bool detect, ExperimentReport& experiment);
 
 // A sentence for each arm that has a nearest rescaled baseline, and is not that baseline itself.

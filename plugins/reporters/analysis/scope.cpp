@@ -9,6 +9,7 @@
 
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/output/text.hpp"
+#include "sdk/formula/graph/roles.hpp"
 #include "sdk/formula/scale/gains.hpp"
 
 namespace uelu::reporters {
@@ -55,6 +56,17 @@ std::string ModelAndData(const ExperimentReport& experiment) {
   if (!results.dataset.description.empty())
     sentences.push_back("Data: " + OneLine(results.dataset.description) + ".");
   return absl::StrJoin(sentences, " ");
+}
+
+std::string UncontrolledRoles(const ExperimentReport& experiment) {
+  const Arm& baseline = *experiment.arms[experiment.baseline].arm;
+  const auto differs_in_a_role = [&](const Comparison& c) {
+    return c.IsDecided() && !formula::AreSame(experiment.arms[c.arm].arm->roles, baseline.roles);
+  };
+  return std::ranges::none_of(experiment.comparisons, differs_in_a_role)
+             ? ""
+             : "Only the MLP’s formula has gains, so a verdict on another role is about its "
+               "formula at the scale that it is written with.";
 }
 
 std::string WhatWasNotControlled(const ExperimentReport& experiment) {

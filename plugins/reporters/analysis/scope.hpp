@@ -15,6 +15,9 @@ std::string ModelAndData(const ExperimentReport& experiment);
 // Says that the verdicts may measure the rate or the scale. Empty if both were controlled.
 std::string WhatWasNotControlled(const ExperimentReport& experiment);
 
+// The same for the formulas in other roles. Empty if no verdict is about one.
+std::string UncontrolledRoles(const ExperimentReport& experiment);
+
 }  // namespace uelu::reporters
 
 #endif  // UELU_PLUGINS_REPORTERS_ANALYSIS_SCOPE_HPP_

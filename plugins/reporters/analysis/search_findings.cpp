@@ -217,6 +217,11 @@ std::vector<std::string> SearchFindings(const SearchReport& search) {
         "There is no test split: the confirmation has fresh seeds, but it scores the data that "
         "chose the finalists, which flatters them.");
   }
+  if (search.results->role != UELU_ROLE_MLP) {
+    findings.push_back(
+        absl::StrCat("The candidates are formulas for ", OneLine(search.results->role),
+                     ", and all have the baseline’s MLP. Their scale was not tuned."));
+  }
   findings.insert(findings.end(), {CountsText(search), HowRungsPredict(search)});
   std::erase(findings, "");
   return findings;

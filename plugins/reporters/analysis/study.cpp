@@ -6,6 +6,7 @@
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 #include <utility>
@@ -16,6 +17,7 @@
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/analysis/worth.hpp"
 #include "plugins/reporters/output/text.hpp"
+#include "sdk/formula/graph/roles.hpp"
 #include "sdk/statistics/outcome.hpp"
 
 namespace uelu::reporters {
@@ -250,8 +252,20 @@ std::optional<double> NumericSetting(const Settings& settings, std::string_view 
 
 Settings SettingsOf(const ExperimentResults& results, const Arm& arm) {
   Settings settings = results.settings;
+  for (const Value& value : arm.settings.values) settings.Set(value);
   for (const Value& value : arm.tuned.values) settings.Set(value);
   return settings;
+}
+
+const Formula* FormulaOf(const Arm& arm, std::string_view role) {
+  return role == UELU_ROLE_MLP ? &arm.formula : formula::FindFormula(arm.roles, role);
+}
+
+std::vector<Parameter> ParametersOf(const Arm& arm) {
+  // An imported arm may have parameters and no nodes.
+  std::vector<Parameter> parameters = arm.formula.parameters;
+  std::ranges::move(formula::NamedParameters(arm.roles), std::back_inserter(parameters));
+  return parameters;
 }
 
 std::vector<std::string> RecordedColumns(const ExperimentResults& results, std::string_view table) {

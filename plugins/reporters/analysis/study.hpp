@@ -75,9 +75,11 @@ struct StepTime {
 
 // The compute that an arm needs for the baseline's result, over the baseline's.
 struct Worth {
-  std::optional<statistics::Estimate> by_steps{};
+  std::optional<statistics::Estimate>
+      by_steps{};  // each weighted by its FLOPs, if those are not matched
   std::optional<statistics::Estimate> by_time{};
   std::string why_none{};  // if there are runs at other lengths, but they give no ratio
+  bool counts_flops = false;
 };
 
 // What an inconclusive comparison would need, if its difference and spread stay as observed.
@@ -176,8 +178,18 @@ std::size_t CountActivations(const StudyReport& study);
 // interval, or the metric has no better direction.
 std::optional<statistics::Estimate> LeadOf(const ExperimentReport& experiment, const Comparison& c);
 
-// The settings that the arm ran with: the experiment's, and its own tuned ones.
+// The settings that the arm ran with: the experiment's, its own, and those that tuning chose.
 Settings SettingsOf(const ExperimentResults& results, const Arm& arm);
+
+inline std::vector<RoleFormula> FormulasOf(const Arm& arm) {
+  return AllFormulas(arm.formula, arm.roles);
+}
+
+// Null if the arm has no formula for that role.
+const Formula* FormulaOf(const Arm& arm, std::string_view role);
+
+// The parameters of all its formulas, under the names that its runs' tables give them.
+std::vector<Parameter> ParametersOf(const Arm& arm);
 
 // Empty if there is no such setting, or it is not a number.
 std::optional<double> NumericSetting(const Settings& settings, std::string_view name);

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <map>
 
+#include "plugins/reporters/analysis/changes.hpp"
 #include "plugins/reporters/analysis/wording.hpp"
 
 namespace uelu::reporters {
@@ -25,6 +26,8 @@ BaselineCurve CurveOfBaseline(const ExperimentReport& experiment) {
   if (!results.design.baseline.empty() && results.design.baseline != baseline.name)
     return {.fault = "only the planned baseline has runs at other lengths"};
 
+  if (baseline.settings.Find(results.length_setting) != nullptr)
+    return {.fault = "the baseline has a length of its own"};
   std::map<std::int64_t, std::vector<statistics::LengthScore>> by_seed;
   bool healthy = true;
   const auto add = [&](const RunResult& run, double length) {
@@ -54,17 +57,37 @@ BaselineCurve CurveOfBaseline(const ExperimentReport& experiment) {
   return {std::move(curve)};
 }
 
+// Times and FLOPs are a step's, and a length in epochs does not say how many steps there are.
+bool HasOtherEpochs(const ExperimentReport& experiment, const ArmReport& arm) {
+  const auto batch_size = [&](const ArmReport& each) {
+    return NumericSetting(SettingsOf(*experiment.results, *each.arm), "batch_size");
+  };
+  return experiment.results->schema.step_name == "epoch" &&
+         batch_size(arm) != batch_size(experiment.arms[experiment.baseline]);
+}
+
 Worth WorthOf(const ExperimentReport& experiment, const Comparison& c,
               const statistics::LengthCurve& curve) {
   const std::optional<statistics::Estimate> lead = LeadOf(experiment, c);
   if (!lead) return {.why_none = "the difference has no interval"};
+  if (HasOtherEpochs(experiment, experiment.arms[c.arm]))
+    return {.why_none = "its epochs have another number of steps"};
   Worth worth{curve.ComputeRatio(*lead)};
   if (!worth.by_steps)
     return {.why_none = "the interval reaches too far beyond the lengths that the baseline ran"};
+  const auto times = [](const statistics::Estimate& ratio, double factor) {
+    return statistics::Estimate{ratio.value * factor,
+                                {ratio.interval.low * factor, ratio.interval.high * factor}};
+  };
+  const ArmReport& arm = experiment.arms[c.arm];
+  worth.by_steps = times(*worth.by_steps, RatioOfLength(experiment, arm));
   if (c.step_time && c.step_time->interval) {
     worth.by_time =
         statistics::Product(*worth.by_steps, {c.step_time->ratio, *c.step_time->interval});
   }
+  const double flops = RatioOfFact(experiment, arm, UELU_FACT_STEP_FLOPS).value_or(1);
+  worth.counts_flops = std::abs(flops - 1) > kMatchedSize;
+  if (worth.counts_flops) worth.by_steps = times(*worth.by_steps, flops);
   return worth;
 }
 
@@ -103,12 +126,13 @@ std::vector<std::string> WorthFindings(const ExperimentReport& experiment) {
   std::map<std::string, std::vector<std::string>> without;
   for (const Comparison& c : experiment.comparisons) {
     const std::string& label = experiment.arms[c.arm].label;
-    const auto& [by_steps, by_time, why_none] = c.worth;
+    const auto& [by_steps, by_time, why_none, counts_flops] = c.worth;
     if (!why_none.empty()) without[why_none].push_back(label);
     if (!by_steps) continue;
     sentences.push_back(absl::StrCat(
         label, " needs ", ChangeInCompute(*by_steps), " compute for ",
-        experiment.arms[experiment.baseline].label, "’s ", NounOf(experiment.primary), " by steps",
+        experiment.arms[experiment.baseline].label, "’s ", NounOf(experiment.primary),
+        counts_flops ? " by FLOPs" : " by steps",
         by_time ? absl::StrCat(", and ", ChangeInCompute(*by_time), " by time.") : "."));
   }
   for (const auto& [why, labels] : without) {

@@ -28,17 +28,18 @@ constexpr std::array kDiagnostics = {
     Diagnostic{UELU_TABLE_GRADIENTS, "clipped_fraction", "Clipped steps (%)", 100}};
 
 // The diagnostic against the step or, with `by_site`, against the site at each run's last step.
-std::vector<Point> DiagnosticLine(const ArmReport& arm, const Diagnostic& diagnostic,
-                                  bool by_site) {
+std::vector<Point> DiagnosticLine(const ArmReport& arm, std::string_view role,
+                                  const Diagnostic& diagnostic, bool by_site) {
   Samples samples;
-  ForEachRow(arm, diagnostic.table, [&](const Table& table, std::size_t row) {
+  ForEachRow(arm, NameInRole(role, diagnostic.table), [&](const Table& table, std::size_t row) {
     if (by_site && table.At(row, "step") != table.At(table.rows() - 1, "step")) return;
     samples.AddWithBand(table.At(row, by_site ? "site" : "step"), table.At(row, diagnostic.column));
   });
   return samples.Means(diagnostic.scale);
 }
 
-void AddDiagnosticPanels(const ExperimentReport& experiment, bool by_site, Figure& figure) {
+void AddDiagnosticPanels(const ExperimentReport& experiment, std::string_view role, bool by_site,
+                         Figure& figure) {
   for (const Diagnostic& diagnostic : kDiagnostics) {
     Panel panel{
         .title = diagnostic.title,
@@ -46,7 +47,7 @@ void AddDiagnosticPanels(const ExperimentReport& experiment, bool by_site, Figur
         .y = {.log = diagnostic.log}};
     bool all_zero = true;
     for (const ArmReport& arm : experiment.arms) {
-      std::vector<Point> points = DiagnosticLine(arm, diagnostic, by_site);
+      std::vector<Point> points = DiagnosticLine(arm, role, diagnostic, by_site);
       if (points.empty()) continue;
       for (const Point& point : points) all_zero = all_zero && point.y == 0;
       if (figure.panels.empty()) figure.legend.push_back({arm.label, ArmStyle(arm.colour)});
@@ -61,14 +62,15 @@ void AddDiagnosticPanels(const ExperimentReport& experiment, bool by_site, Figur
 
 }  // namespace
 
-void AddDiagnostics(const ExperimentReport& experiment, Figures& figures) {
+void AddDiagnostics(const ExperimentReport& experiment, std::string_view role, Figures& figures) {
   const std::string seeds = SeedCount(experiment) + ".";
-  AddDiagnosticPanels(experiment, /*by_site=*/false,
-                      AddFigure(figures, experiment, "diagnostics", "Diagnostics",
+  AddDiagnosticPanels(experiment, role, /*by_site=*/false,
+                      AddFigure(figures, experiment, role, "diagnostics", "Diagnostics",
                                 "Diagnostics over training: means over sites and " + seeds));
-  AddDiagnosticPanels(experiment, /*by_site=*/true,
-                      AddFigure(figures, experiment, "diagnostics_by_site", "Diagnostics by site",
-                                "Diagnostics at the end of training: means over " + seeds));
+  AddDiagnosticPanels(
+      experiment, role, /*by_site=*/true,
+      AddFigure(figures, experiment, role, "diagnostics_by_site", "Diagnostics by site",
+                "Diagnostics at the end of training: means over " + seeds));
 }
 
 }  // namespace uelu::reporters

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "plugins/reporters/output/text.hpp"
+#include "sdk/formula/graph/roles.hpp"
 
 namespace uelu::reporters {
 namespace {
@@ -72,7 +73,9 @@ Figures FiguresOf(const StudyReport& study, const Typography& typography,
   AddForest(study, figures);
   AddExperimentSweeps(study, figures);
   // A search's formulas may have any scale as written, so it has a figure of its own for them.
-  if (!search) AddActivations(study, figures);
+  for (const formula::Role& role : formula::kRoles) {
+    if (!search) AddActivations(study, role.name, figures);
+  }
   AddRegionOccupancy(study, figures);
   for (const ExperimentReport& experiment : study) {
     AddTuning(experiment, figures);
@@ -82,11 +85,13 @@ Figures FiguresOf(const StudyReport& study, const Typography& typography,
     AddLengths(experiment, figures);
     AddSweeps(experiment, figures);
     AddParameters(experiment, figures);
-    AddParametersBySite(experiment, figures);
-    AddRegionsBySite(experiment, figures);
-    AddPreactivations(experiment, figures);
-    AddLearnedShapes(experiment, figures);
-    AddDiagnostics(experiment, figures);
+    for (const formula::Role& role : formula::kRoles) {
+      AddParametersBySite(experiment, role.name, figures);
+      AddRegionsBySite(experiment, role.name, figures);
+      AddPreactivations(experiment, role.name, figures);
+      AddLearnedShapes(experiment, role.name, figures);
+      AddDiagnostics(experiment, role.name, figures);
+    }
   }
   for (Figure& figure : figures) {
     ExplainMargin(figure);
@@ -105,6 +110,14 @@ Figure& AddFigure(Figures& figures, const ExperimentReport& experiment, const st
              .caption = absl::StrCat(experiment.Title(), ". ", caption, rest),
              .experiment = experiment.results->name,
              .caveat = experiment.caveat.empty() ? "" : "[" + experiment.caveat + "]"});
+}
+
+Figure& AddFigure(Figures& figures, const ExperimentReport& experiment, std::string_view role,
+                  const std::string& kind, const std::string& subject, const std::string& caption) {
+  if (role == UELU_ROLE_MLP) return AddFigure(figures, experiment, kind, subject, caption);
+  return AddFigure(figures, experiment, NameInRole(role, kind),
+                   absl::StrCat(subject, " (", role, ")"),
+                   absl::StrCat("The sites of the ", role, " formula. ", caption));
 }
 
 Figure& AddFigure(Figures& figures, const SearchReport& search, const std::string& kind,

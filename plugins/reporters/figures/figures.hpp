@@ -59,7 +59,7 @@ void AddRungPredictions(const SearchReport& search, Figures& figures);
 void AddTuning(const ExperimentReport& experiment, Figures& figures);
 
 // formulas.cpp
-void AddActivations(const StudyReport& study, Figures& figures);
+void AddActivations(const StudyReport& study, std::string_view role, Figures& figures);
 void AddTrainedActivations(const ExperimentReport& experiment, Figures& figures);
 // `study` gives the finalists their colours.
 void AddFinalistShapes(const SearchReport& search, const StudyReport& study, Figures& figures);
@@ -82,21 +82,26 @@ std::vector<Point> DifferenceCurve(const ExperimentReport& experiment, const Com
 void AddWallClock(const ExperimentReport& experiment, Figures& figures);
 void AddLengths(const ExperimentReport& experiment, Figures& figures);
 
+// A figure about one role's sites. Outside the MLP's, its name and its title say which.
+Figure& AddFigure(Figures& figures, const ExperimentReport& experiment, std::string_view role,
+                  const std::string& kind, const std::string& subject, const std::string& caption);
+
 // regions.cpp
 void AddRegionOccupancy(const StudyReport& study, Figures& figures);
-void AddRegionsBySite(const ExperimentReport& experiment, Figures& figures);
+void AddRegionsBySite(const ExperimentReport& experiment, std::string_view role, Figures& figures);
 
 // sites.cpp
-void AddParametersBySite(const ExperimentReport& experiment, Figures& figures);
-void AddPreactivations(const ExperimentReport& experiment, Figures& figures);
+void AddParametersBySite(const ExperimentReport& experiment, std::string_view role,
+                         Figures& figures);
+void AddPreactivations(const ExperimentReport& experiment, std::string_view role, Figures& figures);
 // The mean density of the preactivations, by site.
-Lines Densities(const ArmReport& arm);
+Lines Densities(const ArmReport& arm, std::string_view role);
 
 // shapes.cpp
-void AddLearnedShapes(const ExperimentReport& experiment, Figures& figures);
+void AddLearnedShapes(const ExperimentReport& experiment, std::string_view role, Figures& figures);
 
 // diagnostics.cpp
-void AddDiagnostics(const ExperimentReport& experiment, Figures& figures);
+void AddDiagnostics(const ExperimentReport& experiment, std::string_view role, Figures& figures);
 
 }  // namespace uelu::reporters
 

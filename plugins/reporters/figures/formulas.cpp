@@ -7,17 +7,18 @@
 #include <map>
 #include <set>
 
+#include "plugins/reporters/analysis/changes.hpp"
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/figures/figures.hpp"
 #include "plugins/reporters/output/text.hpp"
 #include "sdk/formula/graph/check.hpp"
 #include "sdk/formula/graph/operations.hpp"
+#include "sdk/formula/graph/roles.hpp"
 #include "sdk/formula/inspect/sampler.hpp"
 
 namespace uelu::reporters {
 namespace {
 
-constexpr double kLargestZ = 3;
 constexpr int kPoints = 400;
 
 void PlotFormula(const Formula& formula, const Style& style, Panel& values, Panel& slopes) {
@@ -26,7 +27,7 @@ void PlotFormula(const Formula& formula, const Style& style, Panel& values, Pane
   Series& value = values.series.emplace_back(Series{Mark::kCurve, style});
   Series& slope = slopes.series.emplace_back(Series{Mark::kCurve, style});
   for (int i = 0; i <= kPoints; ++i) {
-    const double z = kLargestZ * (2.0 * i / kPoints - 1);
+    const double z = values.x.range->second * (2.0 * i / kPoints - 1);
     const formula::Sample sample = sampler.InDouble(z);
     value.points.push_back({z, sample.value});
     slope.points.push_back({z, sample.by_input});
@@ -66,8 +67,10 @@ void LimitRange(Panel& panel) {
   }
 }
 
-std::pair<Panel, Panel> EmptyPanels() {
-  const Axis z{.label = "z", .range = {{-kLargestZ, kLargestZ}}};
+// The range is wide enough to show where the role's published formulas bend.
+std::pair<Panel, Panel> EmptyPanels(std::string_view role = UELU_ROLE_MLP) {
+  const double largest = role == UELU_ROLE_LOGITS ? 45 : role == UELU_ROLE_NORM ? 6 : 3;
+  const Axis z{.label = "z", .range = {{-largest, largest}}};
   return {{.x = z, .y = {.label = "f(z)"}}, {.x = z, .y = {.label = "f′(z)"}}};
 }
 
@@ -77,6 +80,15 @@ void SetPanels(Panel values, Panel slopes, Figure& figure) {
   LimitRange(slopes);
   figure.panel_height = 2.6;
   figure.panels = {std::move(values), std::move(slopes)};
+}
+
+// An arm that changes something else has the baseline's MLP, which need not be drawn again.
+bool HasOwnFormula(const ExperimentReport& experiment, const ArmReport& arm,
+                   std::string_view role) {
+  if (role != UELU_ROLE_MLP) return FormulaOf(*arm.arm, role) != nullptr;
+  const Arm& baseline = *experiment.arms[experiment.baseline].arm;
+  return DifferOnlyInTheMlp(*experiment.results, *arm.arm, baseline) ||
+         !formula::AreSame(arm.arm->formula, baseline.formula);
 }
 
 // The best rival and the first finalists or, until there are any, the race's leaders.
@@ -112,13 +124,14 @@ Formula AtACommonScale(const SearchCandidate& candidate) {
 }  // namespace
 
 void AddFinalistShapes(const SearchReport& search, const StudyReport& study, Figures& figures) {
+  const bool is_mlp = search.results->role == UELU_ROLE_MLP;
   const std::string who = search.finalists.empty() ? "leaders" : "finalists";
-  Figure& figure = AddFigure(
-      figures, search, "shapes", absl::StrCat("The ", who, " and the best rival"),
-      absl::StrCat("The ", who,
-                   " and the best rival, with their derivatives. Each has the input "
-                   "gain that it raced with and the parameters that it starts from, and its output "
-                   "is scaled to GELU’s RMS."));
+  Figure& figure =
+      AddFigure(figures, search, "shapes", absl::StrCat("The ", who, " and the best rival"),
+                absl::StrCat("The ", who,
+                             " and the best rival, with their derivatives. Each has the input "
+                             "gain that it raced with and the parameters that it starts from",
+                             is_mlp ? ", and its output is scaled to GELU’s RMS." : "."));
   std::map<std::string, std::size_t> colours;
   std::size_t unused = 0;
   for (const ExperimentReport& experiment : study) {
@@ -129,11 +142,11 @@ void AddFinalistShapes(const SearchReport& search, const StudyReport& study, Fig
       }
     }
   }
-  auto [values, slopes] = EmptyPanels();
+  auto [values, slopes] = EmptyPanels(search.results->role);
   for (const SearchCandidate* candidate : CandidatesToDraw(search)) {
     if (!formula::Check(candidate->formula).ok()) continue;
     const auto colour = colours.find(candidate->name);
-    PlotFormula(AtACommonScale(*candidate),
+    PlotFormula(is_mlp ? AtACommonScale(*candidate) : candidate->formula,
                 ArmStyle(colour == colours.end() ? unused++ : colour->second), values, slopes);
     const std::string name = LabelOf(*candidate) + PlotAssumption(candidate->formula);
     figure.legend.push_back({candidate->Is(UELU_CANDIDATE_RIVAL)
@@ -144,17 +157,19 @@ void AddFinalistShapes(const SearchReport& search, const StudyReport& study, Fig
   SetPanels(std::move(values), std::move(slopes), figure);
 }
 
-void AddActivations(const StudyReport& study, Figures& figures) {
+void AddActivations(const StudyReport& study, std::string_view role, Figures& figures) {
+  const std::string kind = role == UELU_ROLE_MLP ? "activation" : absl::StrCat(role, " formula");
   Figure& figure = AddFigure(
-      figures, study, "activations", "The activations and their derivatives",
-      "Each activation f and its derivative as written, with the parameters that it starts from.");
-  auto [values, slopes] = EmptyPanels();
-
+      figures, study, NameInRole(role, "activations"), "The " + kind + "s and their derivatives",
+      "Each " + kind +
+          " f and its derivative as written, with the parameters that it starts from.");
+  auto [values, slopes] = EmptyPanels(role);
   // An arm whose parameters differ between experiments is drawn once for each, with other dashes.
   std::map<std::string, std::set<std::string>> drawn;
   for (const ExperimentReport& experiment : study) {
     for (const ArmReport& arm : experiment.arms) {
-      const Formula& formula = arm.arm->formula;
+      if (!HasOwnFormula(experiment, arm, role)) continue;
+      const Formula& formula = *FormulaOf(*arm.arm, role);
       const std::string parameters = ParameterValues(formula);
       std::set<std::string>& variants = drawn[arm.arm->name];
       if (variants.contains(parameters) || !formula::Check(formula).ok()) continue;

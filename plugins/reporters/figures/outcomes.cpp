@@ -48,22 +48,33 @@ Panel ForestPanel(const ExperimentReport& experiment) {
   return panel;
 }
 
+// As the protocol names them, which is without their roles.
+std::vector<Parameter> WrittenParameters(const Arm& arm) {
+  std::vector<Parameter> parameters = arm.formula.parameters;
+  for (const RoleFormula& other : arm.roles)
+    parameters.insert(parameters.end(), other.formula.parameters.begin(),
+                      other.formula.parameters.end());
+  return parameters;
+}
+
 std::optional<double> SweptValue(const Arm& arm) {
-  for (const Parameter& parameter : arm.formula.parameters) {
+  for (const Parameter& parameter : WrittenParameters(arm)) {
     if (parameter.name == arm.sweep_parameter) return parameter.value;
     if (parameter.name + "_end" == arm.sweep_parameter) return parameter.end_value;
   }
-  return std::nullopt;
+  return NumericSetting(arm.settings, arm.sweep_parameter);
 }
 
 bool DifferInTheSweptValueAlone(const Arm& a, const Arm& b) {
   const auto the_rest = [](const Arm& arm) {
-    std::vector<Parameter> parameters = arm.formula.parameters;
+    std::vector<Parameter> parameters = WrittenParameters(arm);
     for (Parameter& parameter : parameters) {
       if (parameter.name == arm.sweep_parameter) parameter.value = 0;
       if (parameter.name + "_end" == arm.sweep_parameter) parameter.end_value = 0;
     }
-    return parameters;
+    std::vector<Value> settings = arm.settings.values;
+    std::erase_if(settings, [&](const Value& value) { return value.name == arm.sweep_parameter; });
+    return std::pair(parameters, settings);
   };
   return a.sweep_parameter == b.sweep_parameter && the_rest(a) == the_rest(b);
 }

@@ -39,12 +39,12 @@ void AddStackedRow(const ArmReport& arm, Panel& panel) {
   }
 }
 
-Panel SitePanel(const ArmReport& arm) {
+Panel SitePanel(const ArmReport& arm, std::string_view role) {
   Panel panel{.title = arm.label, .x = {.label = "Site", .integers = true}, .y = ShareAxis()};
   std::map<double, double> edges;
   for (std::size_t region = 0; region < kRegionNames.size(); ++region) {
     Samples samples;
-    ForEachRow(arm, UELU_TABLE_REGIONS, [&](const Table& table, std::size_t row) {
+    ForEachRow(arm, NameInRole(role, UELU_TABLE_REGIONS), [&](const Table& table, std::size_t row) {
       samples.Add(table.At(row, "site"), table.At(row, kRegionColumns[region]));
     });
     Series series{Mark::kBarUp, RegionStyle(region)};
@@ -81,15 +81,15 @@ void AddRegionOccupancy(const StudyReport& study, Figures& figures) {
   AddLegend(figure);
 }
 
-void AddRegionsBySite(const ExperimentReport& experiment, Figures& figures) {
+void AddRegionsBySite(const ExperimentReport& experiment, std::string_view role, Figures& figures) {
   Figure& figure = AddFigure(
-      figures, experiment, "regions_by_site", "Region occupancy by site",
+      figures, experiment, role, "regions_by_site", "Region occupancy by site",
       "The share of preactivations in each region, at each site in order of depth: means over " +
           SeedCount(experiment) + ".");
   figure.columns = 3;
   figure.panel_height = 1.5;
   for (const ArmReport& arm : experiment.arms) {
-    if (Panel panel = SitePanel(arm); !panel.series.empty())
+    if (Panel panel = SitePanel(arm, role); !panel.series.empty())
       figure.panels.push_back(std::move(panel));
   }
   AddLegend(figure);

@@ -61,32 +61,34 @@ Panel ShapePanel(std::vector<Point> shape, std::vector<Point> density,
 
 }  // namespace
 
-void AddLearnedShapes(const ExperimentReport& experiment, Figures& figures) {
+void AddLearnedShapes(const ExperimentReport& experiment, std::string_view role, Figures& figures) {
   constexpr int kMostArms = 12;
   int drawn = 0;
   for (const ArmReport& arm : experiment.arms) {
-    const Lines shapes = LinesBySite(arm, UELU_TABLE_SHAPES, AddShapeRow);
-    if (shapes.empty()) continue;
-    const std::optional<formula::Gains> gains = TrainedGains(experiment, arm);
+    const Lines shapes = LinesBySite(arm, NameInRole(role, UELU_TABLE_SHAPES), AddShapeRow);
+    const Formula* written = FormulaOf(*arm.arm, role);
+    if (shapes.empty() || written == nullptr) continue;
+    const std::optional<formula::Gains> gains =
+        role == UELU_ROLE_MLP ? TrainedGains(experiment, arm) : formula::Gains();
     if (!gains || ++drawn > kMostArms) continue;
     Figure& figure = AddFigure(
-        figures, experiment.Whole(), "shapes_" + arm.arm->name,
-        arm.label + " as learned" + PlotAssumption(arm.arm->formula),
+        figures, experiment.Whole(), role, "shapes_" + arm.arm->name,
+        arm.label + " as learned" + PlotAssumption(*written),
         absl::StrCat(
             arm.label,
             " at each site in the scored checkpoint, as a mean over seeds, over the histogram of "
             "the site's inputs. Where channels differ, the line is their median and the band spans "
             "their deciles."));
-    const formula::Sampler start(formula::WithGains(arm.arm->formula, *gains));
+    const formula::Sampler start(formula::WithGains(*written, *gains));
     const Style style{.colour = ArmStyle(arm.colour).colour};
-    Lines densities = Densities(arm);
+    Lines densities = Densities(arm, role);
     for (const auto& [site, shape] : shapes) {
       figure.panels.push_back(ShapePanel(shape, densities[site], start, style));
       figure.panels.back().title = "Site " + ShortNumber(site);
     }
     figure.legend = {{"Learned", style}, {"Inputs", kInputsStyle}, {"At the start", kStartStyle}};
     // Parameters that start at random give no single starting shape to draw.
-    if ((formula::NeedsOf(arm.arm->formula) & UELU_TAKES_RANDOM_STARTS) != 0) {
+    if ((formula::NeedsOf(*written) & UELU_TAKES_RANDOM_STARTS) != 0) {
       figure.legend.pop_back();
       for (Panel& panel : figure.panels) panel.series.pop_back();
     }

@@ -32,8 +32,9 @@ void AddPanels(std::vector<std::pair<Panel, Lines>> panels, Figure& figure) {
 }
 
 // One parameter over training. Its band spans the seeds or, if it is per channel, the channels.
-Lines ParameterLines(const ArmReport& arm, std::size_t index, const std::string& step_name) {
-  const bool by_channel = arm.arm->formula.parameters[index].scope == UELU_SCOPE_CHANNEL;
+Lines ParameterLines(const ArmReport& arm, std::string_view role, std::size_t index,
+                     const std::string& step_name) {
+  const bool by_channel = FormulaOf(*arm.arm, role)->parameters[index].scope == UELU_SCOPE_CHANNEL;
   const auto add = [&](const Table& table, std::size_t row, Samples& site) {
     if (table.At(row, "parameter") != static_cast<double>(index)) return;
     const auto step = table.At(row, table.At(row, "step") ? "step" : step_name);
@@ -41,7 +42,7 @@ Lines ParameterLines(const ArmReport& arm, std::size_t index, const std::string&
     if (!by_channel) return site.Add(step, mean);
     site.AddWithBand(step, mean, table.At(row, "minimum"), table.At(row, "maximum"));
   };
-  return LinesBySite(arm, UELU_TABLE_PARAMETERS, add);
+  return LinesBySite(arm, NameInRole(role, UELU_TABLE_PARAMETERS), add);
 }
 
 // Gives all the panels one x range, which leaves out the tails where no line is visible.
@@ -67,7 +68,7 @@ void ShareRange(Figure& figure) {
 }  // namespace
 
 // The two outermost bins are unbounded, so they have no density and are left out.
-Lines Densities(const ArmReport& arm) {
+Lines Densities(const ArmReport& arm, std::string_view role) {
   const auto add = [](const Table& table, std::size_t row, Samples& site) {
     const std::optional<double> fraction = table.At(row, "fraction");
     const double lower = table.At(row, "lower").value_or(0);
@@ -75,20 +76,23 @@ Lines Densities(const ArmReport& arm) {
     if (fraction && Drawable(width) && width > 0)
       site.AddWithBand(lower + width / 2, *fraction / width);
   };
-  return LinesBySite(arm, UELU_TABLE_HISTOGRAM, add);
+  return LinesBySite(arm, NameInRole(role, UELU_TABLE_HISTOGRAM), add);
 }
 
-void AddParametersBySite(const ExperimentReport& experiment, Figures& figures) {
+void AddParametersBySite(const ExperimentReport& experiment, std::string_view role,
+                         Figures& figures) {
   const Schema& schema = experiment.results->schema;
   std::map<std::string, std::vector<std::pair<Panel, Lines>>> by_name;
   for (const ArmReport& arm : experiment.arms) {
-    const std::vector<Parameter>& parameters = arm.arm->formula.parameters;
+    const Formula* formula = FormulaOf(*arm.arm, role);
+    if (formula == nullptr) continue;
+    const std::vector<Parameter>& parameters = formula->parameters;
     for (std::size_t i = 0; i < parameters.size(); ++i) {
       const Panel panel{.title = arm.label,
                         .x = {.label = schema.step_label, .integers = true},
                         .y = {.label = Symbol(parameters[i].name)}};
       auto& panels = by_name[parameters[i].name];
-      const Lines lines = ParameterLines(arm, i, schema.step_name);
+      const Lines lines = ParameterLines(arm, role, i, schema.step_name);
       if (parameters[i].scope != UELU_SCOPE_CHANNEL) {
         panels.emplace_back(panel, lines);
         continue;
@@ -103,7 +107,7 @@ void AddParametersBySite(const ExperimentReport& experiment, Figures& figures) {
   for (auto& [name, panels] : by_name) {
     const std::string subject = absl::StrCat("Learned ", Symbol(name), " by site");
     Figure& figure =
-        AddFigure(figures, experiment, absl::StrCat("learned_", name, "_by_site"), subject,
+        AddFigure(figures, experiment, role, absl::StrCat("learned_", name, "_by_site"), subject,
                   absl::StrCat(subject, ": means over ", SeedCount(experiment),
                                ". Bands are ± one sd or, where each channel has its own "
                                "value, span the lowest and highest channels."));
@@ -113,9 +117,10 @@ void AddParametersBySite(const ExperimentReport& experiment, Figures& figures) {
   }
 }
 
-void AddPreactivations(const ExperimentReport& experiment, Figures& figures) {
+void AddPreactivations(const ExperimentReport& experiment, std::string_view role,
+                       Figures& figures) {
   Figure& figure = AddFigure(
-      figures, experiment, "preactivations", "Preactivations",
+      figures, experiment, role, "preactivations", "Preactivations",
       "Histograms of the preactivations at each site, before any input gain: means over " +
           SeedCount(experiment) + ".");
   figure.columns = 3;
@@ -123,7 +128,7 @@ void AddPreactivations(const ExperimentReport& experiment, Figures& figures) {
   std::vector<std::pair<Panel, Lines>> panels;
   for (const ArmReport& arm : experiment.arms) {
     panels.emplace_back(Panel{.title = arm.label, .x = {.label = "z"}, .y = {.label = "Density"}},
-                        Densities(arm));
+                        Densities(arm, role));
   }
   AddPanels(std::move(panels), figure);
   ShareRange(figure);

@@ -46,7 +46,7 @@ std::vector<std::string> AggregatedMetrics(const ExperimentResults& results,
     if (is_parameter(name)) add(name, columns.second);
   }
   for (const Arm& arm : results.arms) {
-    for (const Parameter& parameter : arm.formula.parameters)
+    for (const Parameter& parameter : ParametersOf(arm))
       columns.second.insert("initial_" + parameter.name);
   }
   return metrics;
@@ -60,7 +60,7 @@ Numbers Aggregate(const ArmReport& arm, const std::vector<std::string>& metrics)
     numbers[metric + "_mean"] = summary.mean;
     numbers[metric + "_std"] = summary.sd;
   }
-  for (const Parameter& parameter : arm.arm->formula.parameters) {
+  for (const Parameter& parameter : ParametersOf(*arm.arm)) {
     if (!std::isnan(parameter.value)) numbers["initial_" + parameter.name] = parameter.value;
   }
   return numbers;

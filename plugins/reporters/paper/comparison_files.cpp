@@ -1,6 +1,7 @@
 // comparisons.csv and comparisons.json, which have the same fields.
 #include <utility>
 
+#include "plugins/reporters/analysis/changes.hpp"
 #include "plugins/reporters/analysis/findings.hpp"
 #include "plugins/reporters/paper/outputs.hpp"
 #include "plugins/reporters/paper/record.hpp"
@@ -50,6 +51,9 @@ Record RecordOf(const ExperimentReport& experiment, const Comparison& c) {
   record.Add("nearest_distance", arm.nearest, &NearestBaseline::distance);
   record.Add("seeds_to_decide", c.outlook.value_or(Outlook()).seeds);
   record.Add("reason", c.reason);
+  record.Add("changes", ChangesText(experiment, arm));
+  record.Add("parameters_ratio", RatioOfFact(experiment, arm, UELU_FACT_PARAMETERS));
+  record.Add("step_flops_ratio", RatioOfFact(experiment, arm, UELU_FACT_STEP_FLOPS));
   return record;
 }
 

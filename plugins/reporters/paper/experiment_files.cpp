@@ -2,12 +2,16 @@
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
+#include <map>
 #include <set>
 
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/output/text.hpp"
 #include "plugins/reporters/paper/csv.hpp"
 #include "plugins/reporters/paper/outputs.hpp"
+#include "sdk/formula/graph/roles.hpp"
 #include "sdk/statistics/outcome.hpp"
 
 namespace uelu::reporters {
@@ -48,32 +52,66 @@ std::string FinalCsv(const ExperimentReport& experiment, const std::vector<Ended
   return std::move(csv).Finish();
 }
 
-// Writes one cell of a table. A run records a parameter's index, and the CSV gives its name.
-void WriteCell(const EndedRun& ended, const Table& table, std::size_t row, std::size_t index,
-               CsvWriter& csv) {
-  const std::optional<double> value = table.At(row, index);
-  const std::vector<Parameter>& parameters = ended.arm->formula.parameters;
-  if (value && table.name == UELU_TABLE_PARAMETERS && table.columns[index] == "parameter" &&
-      *value >= 0 && *value < static_cast<double>(parameters.size())) {
-    csv.Add(parameters[static_cast<std::size_t>(*value)].name);
+// The tables that each role has its own of. Their CSVs have every role's rows, with a `role`
+// column.
+constexpr std::array kTablesOfARole = {UELU_TABLE_PARAMETERS, UELU_TABLE_REGIONS,
+                                       UELU_TABLE_HISTOGRAM, UELU_TABLE_DIAGNOSTICS,
+                                       UELU_TABLE_SHAPES};
+
+// For a recorded table such as "norm_shapes": its role, and the name of its CSV. The role is empty
+// for a table that is about no role.
+std::pair<std::string_view, std::string_view> RoleAndFileOf(std::string_view table) {
+  for (const char* name : kTablesOfARole) {
+    for (const formula::Role& role : formula::kRoles) {
+      if (table == NameInRole(role.name, name)) return {role.name, name};
+    }
+  }
+  return {"", table};
+}
+
+// A run records a parameter's index in its formula, and the CSV gives its name.
+void WriteParameter(const Formula* formula, std::optional<double> index, CsvWriter& csv) {
+  if (formula != nullptr && index && *index >= 0 &&
+      *index < static_cast<double>(formula->parameters.size())) {
+    csv.Add(formula->parameters[static_cast<std::size_t>(*index)].name);
   } else {
-    csv.Add(value);
+    csv.Add(index);
   }
 }
 
+void WriteRows(const ExperimentReport& experiment, const EndedRun& ended, const Table& table,
+               const std::vector<std::string>& columns, CsvWriter& csv) {
+  const auto [role, file] = RoleAndFileOf(table.name);
+  const std::size_t parameter =
+      file == UELU_TABLE_PARAMETERS ? table.IndexOf("parameter") : SIZE_MAX;
+  std::vector<std::size_t> indices;
+  for (const std::string& column : columns) indices.push_back(table.IndexOf(column));
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    csv.Add(ended.arm->name, ended.run->seed);
+    for (const std::size_t index : indices) {
+      if (index == parameter) {
+        WriteParameter(FormulaOf(*ended.arm, role), table.At(row, index), csv);
+      } else {
+        csv.Add(table.At(row, index));
+      }
+    }
+    csv.Add(StatusName(ended.status), experiment.caveat, ended.unstable);
+    if (!role.empty()) csv.Add(role);
+    csv.EndRow();
+  }
+}
+
+// One CSV of all the `tables`, which are one table or the same table of several roles.
 std::string TableCsv(const ExperimentReport& experiment, const std::vector<EndedRun>& runs,
-                     std::string_view name, const std::vector<std::string>& columns) {
-  CsvWriter csv(Header(columns));
+                     const std::set<std::string>& tables, std::vector<std::string> columns = {}) {
+  for (const std::string& name : tables)
+    columns = Columns(std::move(columns), {}, *experiment.results, name);
+  std::vector<std::string> header = Header(columns);
+  if (!RoleAndFileOf(*tables.begin()).first.empty()) header.emplace_back("role");
+  CsvWriter csv(header);
   for (const EndedRun& ended : runs) {
-    const Table* table = ended.run->Find(name);
-    if (table == nullptr) continue;
-    std::vector<std::size_t> indices;
-    for (const std::string& column : columns) indices.push_back(table->IndexOf(column));
-    for (std::size_t row = 0; row < table->rows(); ++row) {
-      csv.Add(ended.arm->name, ended.run->seed);
-      for (const std::size_t index : indices) WriteCell(ended, *table, row, index, csv);
-      csv.Add(StatusName(ended.status), experiment.caveat, ended.unstable);
-      csv.EndRow();
+    for (const Table& table : ended.run->tables) {
+      if (tables.contains(table.name)) WriteRows(experiment, ended, table, columns, csv);
     }
   }
   return std::move(csv).Finish();
@@ -112,10 +150,12 @@ std::string TuningCsv(const ExperimentReport& experiment) {
   return std::move(csv).Finish();
 }
 
-std::set<std::string> OtherTables(const std::vector<EndedRun>& runs) {
-  std::set<std::string> names;
+// The recorded tables, by the name of the CSV that has them.
+std::map<std::string, std::set<std::string>> OtherTables(const std::vector<EndedRun>& runs) {
+  std::map<std::string, std::set<std::string>> names;
   for (const EndedRun& ended : runs) {
-    for (const Table& table : ended.run->tables) names.insert(table.name);
+    for (const Table& table : ended.run->tables)
+      names[std::string(RoleAndFileOf(table.name).second)].insert(table.name);
   }
   names.erase(UELU_TABLE_CURVE);
   names.erase(UELU_TABLE_FINAL);
@@ -156,13 +196,11 @@ Files ExperimentFiles(const ExperimentReport& experiment) {
   files.emplace(folder + "summary.json", SummaryJson(experiment));
   files.emplace(folder + "final_metrics.csv", FinalCsv(experiment, runs));
   if (results.design.IsTuned()) files.emplace(folder + "tuning.csv", TuningCsv(experiment));
-  files.emplace(folder + curve_file, TableCsv(experiment, runs, UELU_TABLE_CURVE,
+  files.emplace(folder + curve_file, TableCsv(experiment, runs, {UELU_TABLE_CURVE},
                                               Columns({schema.step_name}, schema.curve_metrics,
                                                       results, UELU_TABLE_CURVE)));
-  for (const std::string& table : OtherTables(runs)) {
-    files.emplace(folder + SafeFileName(absl::StrCat(table, ".csv")),
-                  TableCsv(experiment, runs, table, RecordedColumns(results, table)));
-  }
+  for (const auto& [name, tables] : OtherTables(runs))
+    files.emplace(folder + SafeFileName(name + ".csv"), TableCsv(experiment, runs, tables));
   return files;
 }
 

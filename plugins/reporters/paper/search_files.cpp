@@ -118,6 +118,7 @@ nlohmann::ordered_json SearchJson(const SearchReport& search) {
   record.Add("headline", Headline(search));
   record.Add("baseline", search.baseline == nullptr ? "" : search.baseline->name);
   record.Add("experiment", results.experiment);
+  record.Add("role", results.role);
   AddMetric(results.metric, record);
   record.Add("race_is_over", results.Is(UELU_SEARCH_RACE_IS_OVER));
   record.Add("has_test_split", !results.Is(UELU_SEARCH_NO_TEST_SPLIT));

@@ -7,6 +7,7 @@
 #include "plugins/reporters/analysis/findings.hpp"
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/paper/outputs.hpp"
+#include "sdk/formula/graph/identity.hpp"
 
 namespace uelu::reporters {
 namespace {
@@ -28,7 +29,7 @@ Json JsonOf(const Value& value) {
 
 // A parameter's key is ARM_PARAMETER, such as uelu_beta. A scheduled one adds dynamic_PARAMETER_*.
 void AddParameters(const Arm& arm, Json& config) {
-  for (const Parameter& parameter : arm.formula.parameters) {
+  for (const Parameter& parameter : ParametersOf(arm)) {
     config.emplace(arm.name + "_" + parameter.name, parameter.value);
     if (parameter.kind == UELU_PARAMETER_TRAINABLE && parameter.lower_bound) {
       config.emplace("trainable_" + parameter.name + "_min", *parameter.lower_bound);
@@ -100,9 +101,13 @@ std::string SummaryJson(const ExperimentReport& experiment) {
   for (const ArmReport& arm : experiment.arms) {
     means[arm.arm->name] = Means(arm, columns);
     Json parameters = Json::object();
-    for (const Parameter& parameter : arm.arm->formula.parameters)
+    for (const Parameter& parameter : ParametersOf(*arm.arm))
       parameters[parameter.name] = parameter.value;
     arms[arm.arm->name] = {{"label", arm.label}, {"parameters", std::move(parameters)}};
+    for (const auto& [role, formula] : arm.arm->roles)
+      arms[arm.arm->name]["roles"][role] = formula::ToText(formula);
+    for (const Value& value : arm.arm->settings.values)
+      arms[arm.arm->name]["settings"][value.name] = JsonOf(value);
     for (const Value& value : arm.arm->tuned.values)
       arms[arm.arm->name]["tuned"][value.name] = JsonOf(value);
   }

@@ -9,7 +9,7 @@
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/tables/grid.hpp"
 #include "sdk/formula/graph/check.hpp"
-#include "sdk/formula/graph/identity.hpp"
+#include "sdk/formula/graph/roles.hpp"
 #include "sdk/statistics/outcome.hpp"
 
 namespace uelu::reporters {
@@ -55,9 +55,10 @@ Grid Activations(const ExperimentReport& experiment) {
     const std::string seeds = absl::StrJoin(
         arm.done, ", ",
         [](std::string* text, const RunResult* run) { absl::StrAppend(text, run->seed); });
-    AddRow(grid, {arm.label, arm.arm->name,
-                  formula::Check(formula).ok() ? formula::ToText(formula) : "not recorded",
-                  absl::StrJoin(formula.parameters, "; ", DescribeParameter), seeds});
+    AddRow(grid,
+           {arm.label, arm.arm->name,
+            formula::Check(formula).ok() ? formula::ToText(FormulasOf(*arm.arm)) : "not recorded",
+            absl::StrJoin(ParametersOf(*arm.arm), "; ", DescribeParameter), seeds});
   }
   if (!experiment.unshown.empty()) grid.notes.push_back(UnshownArms(experiment));
   return grid;
@@ -69,7 +70,14 @@ Grid SettingsGrid(const ExperimentReport& experiment) {
   for (const Value& value : experiment.results->settings.values) {
     const bool tuned = std::ranges::any_of(
         arms, [&](const Arm& arm) { return arm.tuned.Find(value.name) != nullptr; });
-    AddRow(grid, {value.name, tuned ? "set by tuning" : ValueText(value)});
+    const std::string own = AboutArms(
+        experiment, "; but ",
+        [&](const ArmReport& arm) {
+          const Value* its = arm.arm->settings.Find(value.name);
+          return its == nullptr ? "" : ValueText(*its);
+        },
+        "");
+    AddRow(grid, {value.name, tuned ? "set by tuning" : ValueText(value) + own});
   }
   return grid;
 }

@@ -7,6 +7,7 @@
 #include <iterator>
 #include <set>
 
+#include "plugins/reporters/analysis/changes.hpp"
 #include "plugins/reporters/analysis/findings.hpp"
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/output/text.hpp"
@@ -20,14 +21,14 @@ namespace {
 void AddParameters(const ExperimentReport& experiment, Grid& grid) {
   std::set<std::string> symbols;
   for (const Arm& arm : experiment.results->arms) {
-    for (const Parameter& parameter : arm.formula.parameters) {
+    for (const Parameter& parameter : ParametersOf(arm)) {
       if (parameter.kind != UELU_PARAMETER_SCHEDULED) symbols.insert(Symbol(parameter.name));
     }
   }
   const bool alone = symbols.size() == 1;
   const auto cell = [alone](const ArmReport& arm, bool learned) {
     std::vector<std::string> values;
-    for (const Parameter& parameter : arm.arm->formula.parameters) {
+    for (const Parameter& parameter : ParametersOf(*arm.arm)) {
       const statistics::Summary summary = arm.Final(absl::StrCat(kTrainablePrefix, parameter.name));
       if (parameter.kind == UELU_PARAMETER_SCHEDULED || (learned && summary.n == 0)) continue;
       values.push_back(absl::StrCat(alone ? "" : Symbol(parameter.name) + " = ",
@@ -95,7 +96,7 @@ std::string Seeds(const ArmReport& arm) { return absl::StrCat(arm.done.size(), R
 std::string Schedules(const ExperimentReport& experiment) {
   std::string text;
   for (const ArmReport& arm : experiment.arms) {
-    for (const Parameter& p : arm.arm->formula.parameters) {
+    for (const Parameter& p : ParametersOf(*arm.arm)) {
       if (p.kind != UELU_PARAMETER_SCHEDULED) continue;
       absl::StrAppend(
           &text, " In ", arm.label, ", ", Symbol(p.name),
@@ -148,6 +149,8 @@ std::vector<Column> TunedColumns(const ExperimentReport& experiment) {
 
 std::vector<std::string> NotesOf(const ExperimentReport& experiment) {
   std::vector<std::string> notes = Warnings(experiment);
+  if (std::string changes = WhatDiffers(experiment); !changes.empty())
+    notes.insert(notes.begin(), std::move(changes));
   if (!experiment.caveat.empty()) notes.insert(notes.begin(), "Note: " + experiment.caveat + ".");
   return notes;
 }

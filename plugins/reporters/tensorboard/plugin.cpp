@@ -11,6 +11,7 @@
 #include "plugins/reporters/tensorboard/events.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/formula/graph/roles.hpp"
 
 namespace uelu::reporters {
 namespace {
@@ -21,7 +22,12 @@ namespace fs = std::filesystem;
 // new rows only ever append. Times are left out, since they change when a run is resumed.
 std::string EventsOf(const RunResult& run, const Schema& schema) {
   std::multimap<std::int64_t, Scalars> records;
-  for (const std::string name : {UELU_TABLE_CURVE, UELU_TABLE_GRADIENTS, UELU_TABLE_DIAGNOSTICS}) {
+  std::vector<std::pair<std::string, std::string>> tables = {{UELU_TABLE_CURVE, "site_"},
+                                                             {UELU_TABLE_GRADIENTS, "site_"}};
+  for (const formula::Role& role : formula::kRoles)
+    tables.emplace_back(NameInRole(role.name, UELU_TABLE_DIAGNOSTICS),
+                        NameInRole(role.name, "site_"));
+  for (const auto& [name, site_prefix] : tables) {
     const Table* table = run.Find(name);
     const std::string axis = name == UELU_TABLE_CURVE ? schema.step_name : "step";
     for (std::size_t row = 0; table != nullptr && row < table->rows(); ++row) {
@@ -33,7 +39,7 @@ std::string EventsOf(const RunResult& run, const Schema& schema) {
         const std::string& column = table->columns[index];
         const std::optional<double> value = table->At(row, index);
         if (!value || column == axis || column == "site" || column == "seconds") continue;
-        scalars.emplace_back(site ? absl::StrCat(column, "/site_", *site) : column, *value);
+        scalars.emplace_back(site ? absl::StrCat(column, "/", site_prefix, *site) : column, *value);
       }
     }
   }

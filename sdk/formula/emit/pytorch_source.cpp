@@ -17,6 +17,7 @@
 #include "sdk/formula/graph/identity.hpp"
 #include "sdk/formula/graph/operations.hpp"
 #include "sdk/formula/graph/parameters.hpp"
+#include "sdk/formula/graph/roles.hpp"
 
 namespace uelu::formula {
 namespace {
@@ -25,12 +26,15 @@ constexpr std::string_view kPythonFile = R"py("""An activation function, exporte
 
     f(@INPUTS) = @TEXT
 
+It goes @PLACE.
 `make_activations([512, 512])` gives one module for each site of a model, given their channels.
 """
 
 import math
 
 import torch
+
+ROLE = "@ROLE"
 
 # What shares one value of a trainable parameter: the "model", a "layer" or a "channel". One with a
 # bound is learned as bound + softplus(weight). A scheduled one follows `set_progress`.
@@ -326,7 +330,7 @@ std::string LearnedInPython(const Learned& activation) {
 
 }  // namespace
 
-std::string PyTorchSource(const Learned& activation) {
+std::string PyTorchSource(const Learned& activation, std::string_view role) {
   const Formula& formula = activation.formula;
   const Derivatives graph = Differentiate(formula);
   const std::vector<std::string> names = PythonNames(formula);
@@ -336,6 +340,8 @@ std::string PyTorchSource(const Learned& activation) {
   return absl::StrReplaceAll(
       kPythonFile,
       {{"@INPUTS", inputs},
+       {"@ROLE", role},
+       {"@PLACE", FindRole(role)->place},
        {"@TEXT", ToText(formula)},
        {"@PARAMETERS", parameters},
        {"@BOUNDED_VALUE", BoundedValueInPython()},

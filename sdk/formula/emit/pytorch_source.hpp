@@ -3,6 +3,7 @@
 #define UELU_SDK_FORMULA_EMIT_PYTORCH_SOURCE_HPP_
 
 #include <string>
+#include <string_view>
 
 #include "sdk/formula/text/learned.hpp"
 
@@ -10,7 +11,7 @@ namespace uelu::formula {
 
 // It defines Activation and make_activations. With no sites, the parameters have their first
 // values.
-std::string PyTorchSource(const Learned& activation);
+std::string PyTorchSource(const Learned& activation, std::string_view role = UELU_ROLE_MLP);
 
 }  // namespace uelu::formula
 

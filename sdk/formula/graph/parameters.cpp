@@ -6,6 +6,9 @@
 #include <numbers>
 #include <string>
 #include <uelu/definition.hpp>
+#include <utility>
+
+#include "sdk/formula/graph/operations.hpp"
 
 namespace uelu::formula {
 namespace {
@@ -88,6 +91,33 @@ Formula WithSettings(Formula formula, const Settings& settings) {
         p.weight_decay = value->integer != 0;
       }
     }
+  }
+  return formula;
+}
+
+std::vector<bool> UsedParameters(const Formula& formula) {
+  std::vector<std::uint32_t> roots(1, formula.output);
+  if (formula.regions) {
+    roots.push_back(formula.regions->closed_below);
+    roots.push_back(formula.regions->open_above);
+  }
+  const std::vector<bool> needed = NeededBy(formula.nodes, roots);
+  std::vector<bool> used(formula.parameters.size());
+  for (std::size_t i = 0; i < needed.size(); ++i) {
+    if (needed[i] && formula.nodes[i].op == UELU_OP_PARAMETER)
+      used[formula.nodes[i].operands[0]] = true;
+  }
+  return used;
+}
+
+Formula WithOnlyParameters(Formula formula, const std::vector<bool>& kept) {
+  std::vector<std::uint32_t> indices;
+  for (Parameter& parameter : std::exchange(formula.parameters, {})) {
+    indices.push_back(formula.parameters.size());
+    if (kept[indices.size() - 1]) formula.parameters.push_back(std::move(parameter));
+  }
+  for (UeluNode& node : formula.nodes) {
+    if (node.op == UELU_OP_PARAMETER) node.operands[0] = indices[node.operands[0]];
   }
   return formula;
 }

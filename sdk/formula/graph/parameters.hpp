@@ -30,6 +30,12 @@ std::vector<Setting> ParameterSettings(const Formula& formula);
 // ParameterSettings.
 Formula WithSettings(Formula formula, const Settings& settings);
 
+// For each parameter, whether the formula's output or one of its regions' bounds reads it.
+std::vector<bool> UsedParameters(const Formula& formula);
+
+// The formula with only the parameters that are `kept`. No node may read any other.
+Formula WithOnlyParameters(Formula formula, const std::vector<bool>& kept);
+
 // A parameter's value during `step` of `steps`, counted from 1.
 double ScheduledValue(const Parameter& parameter, std::int64_t step, std::int64_t steps);
 

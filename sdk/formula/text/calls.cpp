@@ -219,6 +219,10 @@ absl::StatusOr<Expr> Scope::Apply(Call call) {
     return Inline(*own, std::move(call));
   }
 
+  if (call.pasted && call.name == "glu")
+    return Invalid(
+        "PyTorch's glu cuts one tensor in two; here the halves are z and u, so write sigmoid(z) * "
+        "u");
   UELU_RETURN_IF_ERROR(ResolvePythonArguments(call));
   operation = OperationNamed(OurName(call.name));
   const auto function = Functions().find(OurName(call.name));

@@ -5,6 +5,7 @@
 #include <absl/status/statusor.h>
 
 #include <string>
+#include <string_view>
 #include <uelu/formula.hpp>
 #include <vector>
 
@@ -14,7 +15,10 @@ namespace uelu::formula {
 using SiteValues = std::vector<std::vector<float>>;
 
 struct Learned {
-  static constexpr const char* kMetadataKey = "uelu.activation";
+  // "uelu.activation" for the MLP's formula, and such as "uelu.activation.norm" for another role's.
+  static std::string MetadataKey(std::string_view role) {
+    return "uelu.activation" + (role == UELU_ROLE_MLP ? "" : "." + std::string(role));
+  }
 
   Formula formula;
   std::vector<SiteValues> sites{};  // in depth order

@@ -71,18 +71,6 @@ absl::StatusOr<std::vector<Parameter>> ReadParameters(std::span<const std::strin
   return parameters;
 }
 
-// For each parameter, whether the output reads it.
-std::vector<bool> UsedParameters(const Formula& formula) {
-  const std::uint32_t output = formula.output;
-  const std::vector<bool> needed = NeededBy(formula.nodes, {&output, 1});
-  std::vector<bool> used(formula.parameters.size());
-  for (std::size_t i = 0; i < needed.size(); ++i) {
-    if (needed[i] && formula.nodes[i].op == UELU_OP_PARAMETER)
-      used[formula.nodes[i].operands[0]] = true;
-  }
-  return used;
-}
-
 std::string TomlOfParameter(const Parameter& p) {
   std::string keys;
   if (p.kind == UELU_PARAMETER_TRAINABLE) keys += ", trainable = true";
@@ -123,7 +111,8 @@ absl::StatusOr<Formula> ParseLine(std::string_view line, std::span<const Activat
 
 std::string ToLine(const Formula& formula) {
   std::string line = WriteExpression(formula, formula.output, Style::kReadable);
-  const std::vector<bool> used = UsedParameters(formula);
+  const std::vector<bool> used =
+      UsedParameters({formula.nodes, formula.parameters, formula.output});
   const std::vector<double> starts = TypicalValues(formula);
   for (std::size_t i = 0; i < used.size(); ++i) {
     if (used[i] && formula.parameters[i].kind == UELU_PARAMETER_TRAINABLE) {
@@ -135,20 +124,21 @@ std::string ToLine(const Formula& formula) {
 }
 
 // Check allows only letters, digits and underscores in a name, so nothing needs to be escaped.
-std::string ToTomlKeys(const Formula& formula) {
+std::string ToTomlKeys(const Formula& formula, std::string_view role) {
+  const bool is_mlp = role == UELU_ROLE_MLP;
   const auto quoted = [&](std::uint64_t root) {
     return "\"" + WriteExpression(formula, root, Style::kExact) + "\"";
   };
-  std::string keys = "formula = " + quoted(formula.output) + "\n";
+  std::string keys = absl::StrCat(is_mlp ? "formula" : role, " = ", quoted(formula.output), "\n");
   for (const Parameter& p : formula.parameters)
     absl::StrAppend(&keys, "parameters.", p.name, " = ", TomlOfParameter(p), "\n");
-  if (formula.regions) {
+  if (formula.regions && is_mlp) {
     absl::StrAppend(&keys, "regions = [", quoted(formula.regions->closed_below), ", ",
                     quoted(formula.regions->open_above), "]\n");
   }
   for (const Parameter& p : formula.parameters) {
     if (p.kind != UELU_PARAMETER_TRAINABLE) continue;
-    if (p.scope != UELU_SCOPE_MODEL)
+    if (p.scope != WrittenScope(role))
       absl::StrAppend(&keys, "settings.", p.name, "_scope = \"", kScopeNames.at(p.scope), "\"\n");
     if (!p.weight_decay) absl::StrAppend(&keys, "settings.", p.name, "_weight_decay = false\n");
   }

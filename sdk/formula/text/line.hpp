@@ -26,8 +26,15 @@ std::string ToLine(const Formula& formula);
 
 // The keys of an [activations.NAME] table that define this formula with its parameters and regions,
 // whatever else the protocol defines, unless it is too long for Parse. Each is on a line of its
-// own. Only the weights' names are lost. A formula that Simplify gave keeps its Hash.
-std::string ToTomlKeys(const Formula& formula);
+// own. Only the weights' names are lost, and outside the MLP's role the regions. A formula that
+// Simplify gave keeps its Hash.
+std::string ToTomlKeys(const Formula& formula, std::string_view role = UELU_ROLE_MLP);
+
+// The scope of a trainable parameter in a written formula, unless a setting gives another. Norms
+// and gates are published with values of their own at each site.
+inline std::uint16_t WrittenScope(std::string_view role) {
+  return role == UELU_ROLE_MLP ? UELU_SCOPE_MODEL : UELU_SCOPE_LAYER;
+}
 
 }  // namespace uelu::formula
 

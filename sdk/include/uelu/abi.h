@@ -15,6 +15,7 @@
 
 #include "abi/experiment.h"
 #include "abi/ext/reuse.h"
+#include "abi/ext/roles.h"
 #include "abi/ext/trial.h"
 #include "abi/formula.h"
 #include "abi/host.h"

@@ -86,6 +86,10 @@ class Definition {
   void Alias(std::string name) { aliases_.push_back(std::move(name)); }
   const std::vector<std::string>& aliases() const { return aliases_; }
 
+  // The place in a model that the formula is for, UELU_ROLE_*. By default it is the MLP's.
+  void Role(std::string role) { role_ = std::move(role); }
+  const std::string& role() const { return role_; }
+
   // Where it was published, for `uelu-host list`.
   void Cite(std::string citation) { citation_ = std::move(citation); }
   const std::string& citation() const { return citation_; }
@@ -108,6 +112,7 @@ class Definition {
   std::vector<Expr> regions_;
   std::vector<std::string> aliases_;
   std::string citation_;
+  std::string role_ = UELU_ROLE_MLP;
   std::optional<std::uint16_t> scope_;
   bool weight_decay_ = true;
 };
@@ -127,8 +132,8 @@ Activation Define(std::string name, std::string label, const Body& body) {
       return body(definition, Definition::Input(), Definition::SecondInput());
     }
   }();
-  return {std::move(name), std::move(label), definition.aliases(), definition.Finish(output),
-          definition.citation()};
+  return {std::move(name),           std::move(label),      definition.aliases(),
+          definition.Finish(output), definition.citation(), definition.role()};
 }
 
 }  // namespace uelu

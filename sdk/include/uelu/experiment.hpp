@@ -42,16 +42,22 @@ struct NamedExperiment {
 
   static const Experiment& Of(const void* self) { return *static_cast<const Experiment*>(self); }
 
+  static Request WithRoles(const UeluRequest* lent, const UeluHost* host) {
+    Request request = Request::Copy(lent);
+    request.roles = Host(host).RoleFormulas();
+    return request;
+  }
+
   static std::int32_t Prepare(const void* self, const UeluRequest* request, const UeluHost* host) {
     return Guarded(host, [&] {
       Host(host).DescribeDataset(Of(self).prepare(Request::Copy(request), Host(host)));
     });
   }
   static std::int32_t Run(const void* self, const UeluRequest* request, const UeluHost* host) {
-    return Guarded(host, [&] { Of(self).run(Request::Copy(request), Host(host)); });
+    return Guarded(host, [&] { Of(self).run(WithRoles(request, host), Host(host)); });
   }
   static std::int32_t Evaluate(const void* self, const UeluRequest* request, const UeluHost* host) {
-    return Guarded(host, [&] { Of(self).evaluate(Request::Copy(request), Host(host)); });
+    return Guarded(host, [&] { Of(self).evaluate(WithRoles(request, host), Host(host)); });
   }
 
   const UeluExperiment* Lend(Loan& loan) const {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "abi.h"
@@ -82,12 +83,45 @@ struct Formula {
   }
 };
 
+// A formula with the place in a model that it is for. See abi/ext/roles.h.
+struct RoleFormula {
+  std::string role;  // UELU_ROLE_*
+  Formula formula;
+
+  static const UeluRoleFormula* LendAll(const std::vector<RoleFormula>& formulas, Loan& loan) {
+    std::vector<UeluRoleFormula> lent;
+    lent.reserve(formulas.size());
+    for (const auto& [role, formula] : formulas) lent.push_back({role.c_str(), formula.Lend(loan)});
+    return loan.Own(std::move(lent))->data();
+  }
+
+  static std::vector<RoleFormula> CopyAll(const UeluRoleFormula* lent, std::uint64_t count) {
+    detail::RequireItems(lent, count);
+    std::vector<RoleFormula> copies;
+    for (std::uint64_t i = 0; i < count; ++i)
+      copies.push_back({detail::Text(lent[i].role), Formula::Copy(lent[i].formula)});
+    return copies;
+  }
+};
+
+// What a run calls one of a role's tables or parameters, such as "norm_shapes" for "shapes".
+inline std::string NameInRole(std::string_view role, std::string_view name) {
+  return (role == UELU_ROLE_MLP ? "" : std::string(role) + "_") + std::string(name);
+}
+
+// The MLP's formula, if it has any nodes, and then the others.
+inline std::vector<RoleFormula> AllFormulas(const Formula& mlp, std::vector<RoleFormula> others) {
+  if (!mlp.nodes.empty()) others.insert(others.begin(), {UELU_ROLE_MLP, mlp});
+  return others;
+}
+
 struct Activation {
   std::string name;
   std::string label;
   std::vector<std::string> aliases;
   Formula formula;
   std::string citation{};
+  std::string role = UELU_ROLE_MLP;  // it crosses the ABI through abi/ext/roles.h
 
   const UeluActivation* Lend(Loan& loan) const {
     return loan.Own(UeluActivation{sizeof(UeluActivation), 0, name.c_str(), label.c_str(),

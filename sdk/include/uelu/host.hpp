@@ -13,6 +13,7 @@
 
 #include "abi.h"
 #include "detail/loan.hpp"
+#include "formula.hpp"
 #include "setting.hpp"
 
 namespace uelu {
@@ -101,6 +102,22 @@ class Host {
       for (std::uint64_t i = 0; i < trial->count; ++i) identity[trial->names[i]] = trial->texts[i];
     }
     return identity;
+  }
+
+  // In `run` and `evaluate`: the arm's formulas besides the MLP's. Request::roles has them too.
+  std::vector<RoleFormula> RoleFormulas() const {
+    const auto* roles = Extension<UeluRoles>(UELU_EXT_ROLES);
+    return roles == nullptr ? std::vector<RoleFormula>()
+                            : RoleFormula::CopyAll(roles->formulas, roles->formula_count);
+  }
+
+  // UELU_ACTIVATION calls this. A host that knew no roles would train the formula in the MLPs.
+  void AssignRole(const std::string& activation, const std::string& role) const {
+    const auto* roles = Extension<UeluRoles>(UELU_EXT_ROLES);
+    if (roles == nullptr)
+      throw BadInput("\"" + activation + "\" has the role " + role +
+                     ", which needs a later release of uelu");
+    roles->assign(host_->context, activation.c_str(), role.c_str());
   }
 
  private:

@@ -26,6 +26,7 @@ struct Request {
   std::int64_t seed = 0;
   std::string path{};
   double checkpoint_seconds = 60;
+  std::vector<RoleFormula> roles{};  // besides the MLP's; see abi/ext/roles.h
 
   const UeluRequest* Lend(Loan& loan) const {
     const std::uint32_t flags =

@@ -7,9 +7,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "abi.h"
+#include "abi/ext/arms.h"
 #include "abi/ext/lengths.h"
 #include "abi/ext/tuning.h"
 #include "design.hpp"
@@ -130,6 +132,8 @@ struct Arm {
   std::uint32_t flags = 0;  // UELU_ARM_*
   double tuning_error = 0;  // see abi/ext/tuning.h
   std::string tuning_fault{};
+  std::vector<RoleFormula> roles{};  // these two are in abi/ext/arms.h
+  Settings settings{};
 
   // Null if it has no run with that seed.
   const RunResult* Find(std::int64_t seed) const {
@@ -210,26 +214,39 @@ struct ReportRequest {
                                       settings.values.size(), loan.List(experiments),
                                       experiments.size(), study_dir.c_str(), output_dir.c_str()});
   }
+  // An array for each experiment, with what `lend` makes of each of its arms.
+  template <typename Lend, typename Struct = std::invoke_result_t<Lend, const Arm&>>
+  const Struct* const* LendForEachArm(Loan& loan, const Lend& lend) const {
+    std::vector<const Struct*> arrays;
+    for (const ExperimentResults& experiment : experiments) {
+      std::vector<Struct> structs;
+      for (const Arm& arm : experiment.arms) structs.push_back(lend(arm));
+      arrays.push_back(loan.Own(std::move(structs))->data());
+    }
+    return loan.Own(std::move(arrays))->data();
+  }
+
   // The struct of a reporter's extension, or null for any other name.
   const void* LendExtension(std::string_view name, Loan& loan) const {
     if (name == UELU_EXT_SEARCH) return search ? search->Lend(loan) : nullptr;
-    std::vector<const UeluArmTuning*> tunings;
+    if (name == UELU_EXT_TUNING) {
+      return loan.Own(UeluTuning{LendForEachArm(loan, [](const Arm& arm) {
+        return UeluArmTuning{arm.tuning_error, arm.tuning_fault.c_str()};
+      })});
+    }
+    if (name == UELU_EXT_ARMS) {
+      return loan.Own(UeluArms{LendForEachArm(loan, [&loan](const Arm& arm) {
+        return UeluArmParts{RoleFormula::LendAll(arm.roles, loan), arm.roles.size(),
+                            loan.List(arm.settings.values), arm.settings.values.size()};
+      })});
+    }
+    if (name != UELU_EXT_LENGTHS) return nullptr;
     std::vector<UeluExperimentLengths> lengths;
     for (const ExperimentResults& experiment : experiments) {
-      if (name == UELU_EXT_TUNING) {
-        std::vector<UeluArmTuning> arms;
-        for (const Arm& arm : experiment.arms)
-          arms.push_back({arm.tuning_error, arm.tuning_fault.c_str()});
-        tunings.push_back(loan.Own(std::move(arms))->data());
-      } else if (name == UELU_EXT_LENGTHS) {
-        lengths.push_back({experiment.length_setting.c_str(), loan.List(experiment.lengths),
-                           experiment.lengths.size()});
-      }
+      lengths.push_back({experiment.length_setting.c_str(), loan.List(experiment.lengths),
+                         experiment.lengths.size()});
     }
-    if (name == UELU_EXT_TUNING) return loan.Own(UeluTuning{loan.Own(std::move(tunings))->data()});
-    if (name == UELU_EXT_LENGTHS)
-      return loan.Own(UeluLengths{loan.Own(std::move(lengths))->data()});
-    return nullptr;
+    return loan.Own(UeluLengths{loan.Own(std::move(lengths))->data()});
   }
 
   // Fills in what the host's extensions add to the request.
@@ -238,6 +255,8 @@ struct ReportRequest {
       search = SearchResults::Copy(static_cast<const UeluSearch*>(lent));
     const auto* tuning =
         static_cast<const UeluTuning*>(host.get_extension(host.context, UELU_EXT_TUNING));
+    const auto* arms =
+        static_cast<const UeluArms*>(host.get_extension(host.context, UELU_EXT_ARMS));
     const auto* lengths =
         static_cast<const UeluLengths*>(host.get_extension(host.context, UELU_EXT_LENGTHS));
     for (std::size_t i = 0; i < experiments.size(); ++i) {
@@ -245,6 +264,12 @@ struct ReportRequest {
       for (std::size_t j = 0; tuning != nullptr && j < experiment.arms.size(); ++j) {
         experiment.arms[j].tuning_error = tuning->arms[i][j].error;
         experiment.arms[j].tuning_fault = detail::Text(tuning->arms[i][j].fault);
+      }
+      for (std::size_t j = 0; arms != nullptr && j < experiment.arms.size(); ++j) {
+        const UeluArmParts& parts = arms->arms[i][j];
+        experiment.arms[j].roles = RoleFormula::CopyAll(parts.formulas, parts.formula_count);
+        experiment.arms[j].settings = {
+            detail::CopyList<Value>(parts.settings, parts.setting_count)};
       }
       if (lengths == nullptr) continue;
       const UeluExperimentLengths& own = lengths->experiments[i];

@@ -60,13 +60,15 @@ struct SearchResults {
   std::int64_t race_runs = 0;
   std::uint32_t results_flags = 0;
   std::uint32_t dataset_flags = 0;
+  std::string role = UELU_ROLE_MLP;
 
   bool Is(std::uint32_t flag) const { return (flags & flag) != 0; }
 
   const UeluSearch* Lend(Loan& loan) const {
     return loan.Own(UeluSearch{sizeof(UeluSearch), flags, experiment.c_str(), metric.Lend(loan),
                                loan.Texts(rungs), rungs.size(), loan.List(candidates),
-                               candidates.size(), race_runs, results_flags, dataset_flags});
+                               candidates.size(), race_runs, results_flags, dataset_flags,
+                               role.c_str()});
   }
   static SearchResults Copy(const UeluSearch* lent) {
     const auto s = detail::ReadStruct(lent, "a search");
@@ -77,7 +79,8 @@ struct SearchResults {
             detail::CopyList<SearchCandidate>(s.candidates, s.candidate_count),
             s.race_runs,
             s.results_flags,
-            s.dataset_flags};
+            s.dataset_flags,
+            detail::Text(s.role)};
   }
 };
 

@@ -88,6 +88,7 @@ struct Setting {
   Setting Above(double bound) const { return AtLeast(bound).With(UELU_SETTING_EXCLUDES_MINIMUM); }
   Setting Below(double bound) const { return AtMost(bound).With(UELU_SETTING_EXCLUDES_MAXIMUM); }
   Setting NotIdentity() const { return With(UELU_SETTING_NOT_IDENTITY); }
+  Setting ChangesDataOrMetric() const { return With(UELU_SETTING_CHANGES_DATA_OR_METRIC); }
   Setting Follows(const std::string& leader) const {
     return OneOf({leader}).With(UELU_SETTING_FOLLOWS);
   }

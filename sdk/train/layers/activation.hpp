@@ -3,6 +3,7 @@
 #define UELU_SDK_TRAIN_LAYERS_ACTIVATION_HPP_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "sdk/train/layers/operations.hpp"
@@ -11,8 +12,15 @@ namespace uelu::train {
 
 struct ActivationLayer {
   ActivationLayer(Blueprint& blueprint, const std::string& name, std::int64_t channels,
-                  std::string_view role = kMlpRole)
+                  std::string_view role = UELU_ROLE_MLP)
       : site(blueprint.AddSite(role, name, channels)) {}
+
+  // Empty, and no site, if the run has no formula for that role.
+  static std::optional<ActivationLayer> IfAny(Blueprint& blueprint, const std::string& name,
+                                              std::int64_t channels, std::string_view role) {
+    if (blueprint.FindSlot(role) == nullptr) return std::nullopt;
+    return ActivationLayer(blueprint, name, channels, role);
+  }
 
   // The last dimension is the channels. `u` is undefined unless the formula is gated.
   Tensor operator()(const Pass& pass, const Tensor& z, const Tensor& u = {}) const {

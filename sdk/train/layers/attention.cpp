@@ -13,12 +13,22 @@ Attention::Attention(Blueprint& blueprint, const std::string& name, const Option
             options.input_init, InBranch{.matrices = 3}, options.input_parts),
       dropout(name + ".weights", options.dropout),
       output(blueprint, name + "." + options.output_name, options.width, options.width,
-             options.output_init, InBranch{.is_output = true}) {
+             options.output_init, InBranch{.is_output = true}),
+      gate(ActivationLayer::IfAny(blueprint, name + ".gate", options.width,
+                                  UELU_ROLE_ATTENTION_GATE)) {
+  if (blueprint.IsGated(UELU_ROLE_ATTENTION_GATE))
+    gate_input.emplace(blueprint, name + ".gate_proj", options.width, options.width,
+                       options.input_init, InBranch{});
   blueprint.kept_per_pair += 3 * heads;
 }
 
 Tensor Attention::operator()(const Pass& pass, const Tensor& x, std::int64_t queries) const {
-  return output(pass, pass.operations.Attend(pass, *this, input(pass, x), queries));
+  const Tensor attended = pass.operations.Attend(pass, *this, input(pass, x), queries);
+  if (!gate) return output(pass, attended);
+  const Tensor u = gate_input
+                       ? (*gate_input)(pass, queries < x.size(1) ? x.narrow(1, 0, queries) : x)
+                       : Tensor();
+  return output(pass, (*gate)(pass, attended, u));
 }
 
 std::vector<float> RotaryTable(std::int64_t positions, std::int64_t size, double base) {

@@ -1,11 +1,14 @@
 // Multi-head self-attention: packed query, key and value projections, the heads, and a projection.
+// A run's `attention_gate` formula goes between the last two.
 #ifndef UELU_SDK_TRAIN_LAYERS_ATTENTION_HPP_
 #define UELU_SDK_TRAIN_LAYERS_ATTENTION_HPP_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "sdk/train/layers/activation.hpp"
 #include "sdk/train/layers/dropout.hpp"
 #include "sdk/train/layers/linear.hpp"
 
@@ -43,6 +46,8 @@ struct Attention {
   Linear input;
   Dropout dropout;
   Linear output;
+  std::optional<ActivationLayer> gate;
+  std::optional<Linear> gate_input;  // gives the gate its u
 };
 
 // Rotary positions turn the pair of a head's values i and i + size / 2, in each query and key, by

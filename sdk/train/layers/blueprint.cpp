@@ -47,10 +47,13 @@ double Draw(Init init, Random random) {
 
 }  // namespace
 
-void Blueprint::FillSlot(std::string_view role, Formula formula) {
-  FormulaSlot& slot = slots_.emplace_back(FormulaSlot{std::string(role), std::move(formula)});
-  for (const Parameter& parameter : slot.formula.parameters)
-    slot.value_from_weight.push_back(formula::ValueFromWeight(parameter));
+Blueprint::Blueprint(Formula mlp, std::vector<RoleFormula> others) {
+  others.insert(others.begin(), {UELU_ROLE_MLP, std::move(mlp)});
+  for (auto& [role, formula] : others) {
+    FormulaSlot& slot = slots_.emplace_back(FormulaSlot{std::move(role), std::move(formula)});
+    for (const Parameter& parameter : slot.formula.parameters)
+      slot.value_from_weight.push_back(formula::ValueFromWeight(parameter));
+  }
 }
 
 std::vector<formula::Kernel> Blueprint::CompileKernels() const {
@@ -96,7 +99,9 @@ std::size_t Blueprint::AddSite(std::string_view role, const std::string& name,
                                std::int64_t channels) {
   const FormulaSlot* slot = FindSlot(role);
   if (slot == nullptr) throw BadInput(name + " needs a formula for the role " + std::string(role));
-  Site site{name, static_cast<std::size_t>(slot - slots_.data()), channels};
+  Site site{
+      .name = name, .slot = static_cast<std::size_t>(slot - slots_.data()), .channels = channels};
+  site.number = std::ranges::count(sites_, site.slot, &Site::slot);
   const auto first_of_slot = std::ranges::find(sites_, site.slot, &Site::slot);
   for (std::size_t i = 0; i < slot->formula.parameters.size(); ++i) {
     const Parameter& parameter = slot->formula.parameters[i];

@@ -48,26 +48,21 @@ struct WeightSpec {
 // A weight's index in its blueprint.
 enum class Weight : std::size_t {};
 
-// The role of the formula that is the activation of a model's MLPs, or of a user's module.
-inline constexpr std::string_view kMlpRole = "mlp";
-
 // The formula that a run gives for one role. A layer asks for its formula by role.
 struct FormulaSlot {
   std::string role;
   Formula formula;
   std::vector<std::optional<formula::Derivatives>> value_from_weight{};  // by parameter
 
-  // What checkpoints and tables call one of this formula's parameters. Other roles than the MLP's
-  // get a prefix, so that two formulas may use the same name.
-  std::string Qualified(const std::string& name) const {
-    return role == kMlpRole ? name : role + "_" + name;
-  }
+  // What checkpoints and reports call one of this formula's parameters or tables.
+  std::string Qualified(std::string_view name) const { return NameInRole(role, name); }
 };
 
 // A place where the model applies a formula.
 struct Site {
   std::string name;
-  std::size_t slot = 0;  // its index in the blueprint
+  std::size_t slot = 0;    // its index in the blueprint
+  std::size_t number = 0;  // among the sites of that slot, in depth order
   std::int64_t channels = 0;
   std::map<std::size_t, Weight> weights{};  // of each trainable parameter, by its index
 };
@@ -75,10 +70,8 @@ struct Site {
 class Blueprint {
  public:
   // NOLINTNEXTLINE(google-explicit-constructor): most runs have no formula but the MLP's.
-  Blueprint(Formula mlp) { FillSlot(kMlpRole, std::move(mlp)); }
+  Blueprint(Formula mlp, std::vector<RoleFormula> others = {});
 
-  // Gives a role its formula. Call it before the layers are constructed.
-  void FillSlot(std::string_view role, Formula formula);
   // Null if the run has no formula for that role.
   const FormulaSlot* FindSlot(std::string_view role) const;
   bool IsGated(std::string_view role) const;

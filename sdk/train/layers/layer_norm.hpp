@@ -1,4 +1,5 @@
-// LayerNorm and RMSNorm, over the last dimension.
+// LayerNorm and RMSNorm, over the last dimension. A run's `norm` formula takes the place of their
+// normalising.
 #ifndef UELU_SDK_TRAIN_LAYERS_LAYER_NORM_HPP_
 #define UELU_SDK_TRAIN_LAYERS_LAYER_NORM_HPP_
 
@@ -6,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "sdk/train/layers/operations.hpp"
+#include "sdk/train/layers/activation.hpp"
 
 namespace uelu::train {
 
@@ -15,17 +16,30 @@ struct LayerNorm {
 
   LayerNorm(Blueprint& blueprint, const std::string& name, std::int64_t width)
       : weight(blueprint.Declare({name + ".weight", {width}, Init::Constant(1)})),
-        bias(blueprint.Declare({name + ".bias", {width}, Init::Constant(0)})) {}
+        bias(blueprint.Declare({name + ".bias", {width}, Init::Constant(0)})),
+        formula(ActivationLayer::IfAny(blueprint, name, width, UELU_ROLE_NORM)) {}
 
   Tensor operator()(const Pass& pass, const Tensor& x) const {
-    return pass.operations.AddAndNorm(pass, *this, x, {}, /*transposed=*/false).normed;
+    return OfSum(pass, x, {}, /*transposed=*/false).normed;
+  }
+
+  // As LayerOperations::AddAndNorm, which knows only the usual normalising.
+  NormedSum OfSum(const Pass& pass, const Tensor& x, const Tensor& y, bool transposed) const {
+    if (!formula) return pass.operations.AddAndNorm(pass, *this, x, y, transposed);
+    const Tensor sum = y.defined() ? x.add(y) : x;
+    const Tensor values = (*formula)(pass, sum);
+    const Tensor normed =
+        bias ? pass[*bias].addcmul(values, pass[weight]) : values.mul(pass[weight]);
+    return {sum, transposed ? normed.mT() : normed};
   }
 
   Weight weight;
   std::optional<Weight> bias;
+  std::optional<ActivationLayer> formula;
 
  protected:
-  explicit LayerNorm(Weight scale) : weight(scale) {}
+  LayerNorm(Weight scale, std::optional<ActivationLayer> formula)
+      : weight(scale), formula(formula) {}
 };
 
 // The back ends treat a norm with no bias as RMSNorm, which does not subtract the mean. Its weight
@@ -35,7 +49,8 @@ struct RmsNorm : LayerNorm {
       : LayerNorm(blueprint.Declare({.name = name + ".weight",
                                      .shape = {width},
                                      .init = Init::Constant(1),
-                                     .decays = false})) {}
+                                     .decays = false}),
+                  ActivationLayer::IfAny(blueprint, name, width, UELU_ROLE_NORM)) {}
 };
 
 }  // namespace uelu::train

@@ -25,6 +25,7 @@ struct Loss {
   double label_smoothing = 0;
   // Unless it is 0, this multiple of the summed loss's gradient is added to every weight's.
   double gradient_scale = 0;
+  const ActivationLayer* on_logits = nullptr;  // the run's `logits` formula, if it has one
 };
 
 struct NormedSum {

@@ -29,8 +29,7 @@ class Residual {
   Tensor Sum() { return added_.defined() ? x_.add(std::exchange(added_, {})) : x_; }
 
   Tensor Norm(const LayerNorm& norm, bool transposed) {
-    const NormedSum result =
-        pass_.operations.AddAndNorm(pass_, norm, x_, std::exchange(added_, {}), transposed);
+    const NormedSum result = norm.OfSum(pass_, x_, std::exchange(added_, {}), transposed);
     x_ = result.sum;
     return result.normed;
   }

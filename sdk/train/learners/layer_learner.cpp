@@ -41,12 +41,15 @@ LayerLearner::LayerLearner(const ModelMaker& make_model, Blueprint blueprint,
                            std::unique_ptr<Backend> backend, const Recipe& recipe,
                            std::int64_t seed)
     : Learner(std::move(blueprint), std::move(backend), recipe, seed),
-      model_(make_model(blueprint_)) {
+      model_(make_model(blueprint_)),
+      on_logits_(
+          ActivationLayer::IfAny(blueprint_, "logits", model_->head().outputs, UELU_ROLE_LOGITS)) {
   Start(model_->positions());
 }
 
 Score LayerLearner::ScorePart(const Pass& pass, const Batch& part, double gradient_scale) {
-  const Loss loss{model_->head(), recipe_.label_smoothing, gradient_scale};
+  const Loss loss{model_->head(), recipe_.label_smoothing, gradient_scale,
+                  on_logits_ ? &*on_logits_ : nullptr};
   return backend_->ScoreFeatures(pass, loss, model_->Features(pass, part.inputs), part.targets);
 }
 

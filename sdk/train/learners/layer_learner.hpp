@@ -3,7 +3,9 @@
 #define UELU_SDK_TRAIN_LEARNERS_LAYER_LEARNER_HPP_
 
 #include <memory>
+#include <optional>
 
+#include "sdk/train/layers/activation.hpp"
 #include "sdk/train/layers/model.hpp"
 #include "sdk/train/learners/learner.hpp"
 
@@ -22,6 +24,7 @@ class LayerLearner final : public Learner {
   Score ScorePart(const Pass& pass, const Batch& part, double gradient_scale) override;
 
   std::unique_ptr<Model> model_;
+  std::optional<ActivationLayer> on_logits_;
 };
 
 }  // namespace uelu::train

@@ -31,6 +31,11 @@ Learner::Learner(Blueprint blueprint, std::unique_ptr<Backend> backend, const Re
       seed_(seed) {}
 
 void Learner::Start(std::int64_t positions) {
+  for (std::size_t slot = 1; slot < blueprint_.slots().size(); ++slot) {
+    if (std::ranges::count(blueprint_.sites(), slot, &Site::slot) > 0) continue;
+    throw BadInput("the model never asks for its " + blueprint_.slots()[slot].role +
+                   " formula, so that would make no difference");
+  }
   state_ = backend_->Start({blueprint_, positions, recipe_.batch_size},
                            recipe_.make_optimisers(blueprint_, recipe_.weight_decay));
   Initialise();
@@ -129,7 +134,7 @@ std::vector<SiteState> Learner::Sites() const {
   const c10::NoGradGuard only_values;
   std::vector<SiteState> sites;
   for (const Site& site : blueprint_.sites()) {
-    sites.push_back({blueprint_.slots()[site.slot], site.channels,
+    sites.push_back({blueprint_.slots()[site.slot], site.number, site.channels,
                      ParametersAt(PassFor(0, *backend_, {}), site)});
     for (Tensor& values : sites.back().parameters) values = values.detach().cpu().clone();
   }

@@ -27,6 +27,7 @@ struct Recipe {
 // The present values of the formula's parameters at one site.
 struct SiteState {
   const FormulaSlot& slot;
+  std::size_t number = 0;  // among the sites of that slot
   std::int64_t channels = 0;
   // For each of the formula's parameters, on the CPU: a scalar, or a value for each channel.
   std::vector<Tensor> parameters;
@@ -78,7 +79,7 @@ class Learner {
 
   // Sets each scheduled parameter to its value at `step` of `steps`.
   void Schedule(std::int64_t step, std::int64_t steps);
-  std::vector<SiteState> Sites() const;  // in depth order
+  std::vector<SiteState> Sites() const;  // in the blueprint's order
 
   // The weights by name, with the names tied to them and each scheduled parameter's value at each
   // site. Importing is InvalidArgument, naming the weight, if one is missing, has another shape, or
@@ -99,7 +100,8 @@ class Learner {
   Learner(Blueprint blueprint, std::unique_ptr<Backend> backend, const Recipe& recipe,
           std::int64_t seed);
 
-  // Allocates and initialises the weights. Call it once the blueprint is complete.
+  // Allocates and initialises the weights. Call it once the blueprint is complete. Throws BadInput
+  // if the model has no site for one of the formulas.
   void Start(std::int64_t positions);
   Pass PassFor(std::int64_t replica, const LayerOperations& operations,
                const Observer& observer) const;

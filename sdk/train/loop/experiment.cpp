@@ -12,7 +12,7 @@
 
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/formula/graph/identity.hpp"
+#include "sdk/formula/graph/roles.hpp"
 #include "sdk/train/backends/choice.hpp"
 #include "sdk/train/backends/cpu/tensor_pool.hpp"
 #include "sdk/train/backends/reference/backend.hpp"
@@ -25,7 +25,7 @@ namespace {
 void RequireMemory(const Components& components, const Backend& backend, const Request& request) {
   if (!components.make_model) return;  // a torch::nn::Module's memory cannot be estimated
   const std::int64_t available = request.memory_bytes;
-  Blueprint blueprint(request.formula);  // `prepare` has an empty formula
+  Blueprint blueprint(request.formula, request.roles);  // `prepare` has an empty formula
   const std::unique_ptr<Model> model = components.make_model(blueprint);
   // The best weights, and a checkpoint on its way to the disk.
   constexpr double kCopiesForCheckpoints = 5;
@@ -51,8 +51,9 @@ std::unique_ptr<Learner> MakeLearner(const Components& components, Request reque
   RequireMemory(components, *backend, request);
   const Recipe recipe = components.task->recipe();
   if (components.make_learner) return components.make_learner(std::move(backend), recipe);
-  return std::make_unique<LayerLearner>(components.make_model, request.formula, std::move(backend),
-                                        recipe, request.seed);
+  return std::make_unique<LayerLearner>(components.make_model,
+                                        Blueprint(request.formula, request.roles),
+                                        std::move(backend), recipe, request.seed);
 }
 
 // The `kernels` to use. The tests cannot run them on every GPU, so they are checked here first. The
@@ -63,8 +64,9 @@ std::string CheckedKernels(const ComponentsMaker& make_components, const Compone
   const bool full = request.settings.Bool("full_check");
   if (wanted == "plain" || (!full && BackendFor(of_run, request)->device().is_cpu())) return wanted;
   PassedChecks* passed = of_run.passed_checks;
-  const CheckedCase checked{request.settings.values, formula::ToText(request.formula),
-                            request.formula.parameters};
+  const std::vector<RoleFormula> formulas = AllFormulas(request.formula, request.roles);
+  const CheckedCase checked{request.settings.values, formula::Hash(formulas),
+                            formula::NamedParameters(formulas)};
   if (passed != nullptr && std::ranges::count(*passed, checked) > 0) {
     host.RecordFact("self_check", "passed");
     return wanted;

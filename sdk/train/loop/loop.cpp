@@ -77,7 +77,7 @@ void RecordFinal(const Task& task, Learner& learner, Row row, const Host& host) 
 
   host.RecordRow(UELU_TABLE_FINAL, row);
   histogram.RecordSites(host);
-  for (const Row& point : ShapeRows(learner)) host.RecordRow(UELU_TABLE_SHAPES, point);
+  for (const auto& [table, point] : ShapeRows(learner)) host.RecordRow(table, point);
 }
 
 class Loop {
@@ -120,8 +120,7 @@ class Loop {
     best.metadata = host_.TrialIdentity();
     OrThrow(learner_.ImportModel(best));
     for (const FormulaSlot& slot : learner_.blueprint().slots()) {
-      const std::string suffix = slot.role == kMlpRole ? "" : "." + slot.role;
-      best.metadata[formula::Learned::kMetadataKey + suffix] =
+      best.metadata[formula::Learned::MetadataKey(slot.role)] =
           LearnedFormula(learner_, slot).Serialise();
     }
     OrThrow(weights::Write(std::filesystem::path(request_.path) / "best.safetensors", best));
@@ -226,8 +225,7 @@ class Loop {
         "seconds",
         journal_.seconds - (task_.SecondsAccumulate() ? 0 : journal_.seconds_at_evaluation));
     Record(UELU_TABLE_CURVE, row);
-    for (const Row& values : ParameterRows(learner_, tick.number))
-      Record(UELU_TABLE_PARAMETERS, values);
+    for (const auto& [table, values] : ParameterRows(learner_, tick.number)) Record(table, values);
     if (WantsDiagnostics(request_)) RecordDiagnostics(tick.number);
 
     if (evaluation.merit > journal_.best_merit) {
@@ -242,13 +240,13 @@ class Loop {
   }
 
   void RecordDiagnostics(std::int64_t tick) {
-    const auto record = [&](const char* table, Row row) {
+    const auto record = [&](const std::string& table, Row row) {
       row.emplace(row.begin(), "step", tick);
       Record(table, row);
     };
     if (journal_.norms.steps > 0) record(UELU_TABLE_GRADIENTS, journal_.norms.ToRow());
-    for (const Row& site : Diagnose(learner_, task_.HistogramBatches().make(0)).sites)
-      record(UELU_TABLE_DIAGNOSTICS, site);
+    for (const auto& [table, site] : Diagnose(learner_, task_.HistogramBatches().make(0)).sites)
+      record(table, site);
     counted_until_ = Now();  // the diagnostics do not count towards the run's time
   }
 
@@ -313,7 +311,7 @@ void ScoreCheckpoint(const Task& task, Learner& learner, const Request& request,
   if (!WantsDiagnostics(request)) return;
   const Diagnostics diagnostics = Diagnose(learner, task.HistogramBatches().make(0));
   host.RecordRow(UELU_TABLE_GRADIENTS, {{"gradient_norm", diagnostics.gradient_norm}});
-  for (const Row& site : diagnostics.sites) host.RecordRow(UELU_TABLE_DIAGNOSTICS, site);
+  for (const auto& [table, site] : diagnostics.sites) host.RecordRow(table, site);
 }
 
 }  // namespace uelu::train

@@ -16,6 +16,7 @@
 
 #include "sdk/train/learners/learner.hpp"
 #include "sdk/train/loop/step_statistics.hpp"
+#include "sdk/train/probes/table_rows.hpp"
 #include "sdk/weights/weights.hpp"
 
 namespace uelu::train {
@@ -23,10 +24,10 @@ namespace uelu::train {
 // All that a run knows besides its learner. Random numbers have no state, so this is enough for the
 // rest of a run to be bit-identical.
 struct Journal {
-  std::vector<std::pair<std::string, Row>> rows;  // each with its table
-  std::int64_t evaluated_after = 0;               // the step before the latest evaluation
-  Score trained;                                  // since then
-  NormTally norms;                                // likewise
+  TableRows rows;
+  std::int64_t evaluated_after = 0;  // the step before the latest evaluation
+  Score trained;                     // since then
+  NormTally norms;                   // likewise
   double seconds = 0;
   double seconds_at_evaluation = 0;
   StepTimes step_times;

@@ -13,7 +13,7 @@
 
 namespace uelu::train {
 
-// What decides a check's outcome in one process: the settings, the formula's text and its
+// What decides a check's outcome in one process: the settings, the formulas' hash and their
 // parameters.
 using CheckedCase = std::tuple<std::vector<Value>, std::string, std::vector<Parameter>>;
 using PassedChecks = std::vector<CheckedCase>;

@@ -136,7 +136,8 @@ Diagnostics Diagnose(Learner& learner, const Batch& batch) {
   })};
   const auto predictions = static_cast<double>(batch.targets.numel());
   for (std::size_t site = 0; site < sites.size(); ++site)
-    diagnostics.sites.push_back(DiagnosticsRow(site, tallies[site], predictions));
+    diagnostics.sites.emplace_back(sites[site].slot.Qualified(UELU_TABLE_DIAGNOSTICS),
+                                   DiagnosticsRow(sites[site].number, tallies[site], predictions));
   return diagnostics;
 }
 

@@ -6,12 +6,13 @@
 #include <vector>
 
 #include "sdk/train/learners/learner.hpp"
+#include "sdk/train/probes/table_rows.hpp"
 
 namespace uelu::train {
 
 struct Diagnostics {
   double gradient_norm;
-  std::vector<Row> sites{};  // the rows of UELU_TABLE_DIAGNOSTICS, without their step
+  TableRows sites{};  // the rows of UELU_TABLE_DIAGNOSTICS, without their step
 };
 
 // Probes the learner with the batch.

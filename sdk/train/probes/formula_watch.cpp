@@ -46,13 +46,18 @@ std::string FindFormulaFault(Learner& learner, const Batch& batch, bool training
   const std::vector<SiteState> sites = learner.Sites();
   const std::vector<formula::Kernel> kernels = learner.blueprint().CompileKernels();
   std::mutex mutex;
-  std::map<std::size_t, std::string> faults;  // the first at each site
+  std::map<std::size_t, std::size_t> depths;  // of each site: its place in the forward pass
+  std::map<std::size_t, std::string> faults;  // the first at each depth
   const Observer watch = [&](const Observation& seen) {
     if (seen.upstream.defined()) return;
     const std::size_t slot = learner.blueprint().sites()[seen.site].slot;
     const std::string fault = FaultAt(sites[seen.site], kernels[slot], seen);
+    const std::string& role = sites[seen.site].slot.role;
     const std::scoped_lock lock(mutex);
-    if (!fault.empty()) faults.emplace(seen.site, absl::StrCat("at site ", seen.site, ", ", fault));
+    const std::size_t depth = depths.emplace(seen.site, depths.size()).first->second;
+    if (fault.empty()) return;
+    faults.emplace(depth, absl::StrCat("at ", role == UELU_ROLE_MLP ? "" : role + " ", "site ",
+                                       sites[seen.site].number, ", ", fault));
   };
   training ? learner.Differentiate(batch, watch) : learner.Evaluate(batch, watch);
   return faults.empty() ? "" : faults.begin()->second;

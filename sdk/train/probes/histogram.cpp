@@ -46,7 +46,7 @@ Histogram::Histogram(const Learner& learner) {
   for (const SiteState& site : learner.Sites()) {
     const Formula& formula = site.slot.formula;
     const RegionBounds bounds = formula.regions.value_or(RegionBounds{});
-    SiteHistogram& histogram = sites_.emplace_back(SiteHistogram{site.slot});
+    SiteHistogram& histogram = sites_.emplace_back(SiteHistogram{site.slot, site.number});
     for (std::int64_t channel = 0; channel < site.channels; ++channel) {
       const std::vector<double> nodes =
           formula::EvaluateNodes(formula.nodes, 0, site.ValuesAt(channel));
@@ -69,7 +69,7 @@ Observer Histogram::observer() {
 Row Histogram::PooledRegions() const {
   InputCounts pooled;
   for (const SiteHistogram& site : sites_) {
-    if (site.slot.role == kMlpRole && site.slot.formula.regions) pooled += site.counts;
+    if (site.slot.role == UELU_ROLE_MLP && site.slot.formula.regions) pooled += site.counts;
   }
   return pooled.all > 0 ? RegionsOf(pooled) : Row{};
 }
@@ -79,18 +79,17 @@ void Histogram::RecordSites(const Host& host) const {
     if (bin == 0 || bin == kBins) return bin == 0 ? -kInfinity : kInfinity;
     return static_cast<double>(bin - 1) / kBinsPerUnit - kReach;
   };
-  for (std::size_t site = 0; site < sites_.size(); ++site) {
-    const InputCounts& counts = sites_[site].counts;
-    if (sites_[site].slot.formula.regions) {
+  for (const auto& [slot, site, edges, counts] : sites_) {
+    if (slot.formula.regions) {
       Row regions = RegionsOf(counts);
       regions.emplace(regions.begin(), "site", site);
-      host.RecordRow(UELU_TABLE_REGIONS, regions);
+      host.RecordRow(slot.Qualified(UELU_TABLE_REGIONS), regions);
     }
     for (int bin = 0; bin < kBins; ++bin) {
       const double fraction =
           static_cast<double>(counts.bins[bin]) / static_cast<double>(counts.all);
       host.RecordRow(
-          UELU_TABLE_HISTOGRAM,
+          slot.Qualified(UELU_TABLE_HISTOGRAM),
           {{"site", site}, {"lower", edge(bin)}, {"upper", edge(bin + 1)}, {"fraction", fraction}});
     }
   }

@@ -26,6 +26,7 @@ class Histogram {
  private:
   struct SiteHistogram {
     const FormulaSlot& slot;
+    std::size_t number;
     RegionEdges edges{};
     InputCounts counts{};
   };

@@ -13,17 +13,14 @@ namespace {
 
 // The values of a trainable parameter that come from one weight.
 struct TrainedValues {
-  std::size_t number;  // of the parameter, among those of all the slots
-  std::string name;
+  const FormulaSlot& slot;
+  std::size_t index;                // of the parameter, in that slot's formula
   std::optional<std::size_t> site;  // empty if the whole model shares the weight
   Tensor values;
 };
 
 std::vector<TrainedValues> FindTrainedValues(const Learner& learner) {
   const Blueprint& blueprint = learner.blueprint();
-  std::vector<std::size_t> first_numbers = {0};
-  for (const FormulaSlot& slot : blueprint.slots())
-    first_numbers.push_back(first_numbers.back() + slot.formula.parameters.size());
   const std::vector<SiteState> states = learner.Sites();
   std::set<Weight> seen;
   std::vector<TrainedValues> found;
@@ -32,9 +29,10 @@ std::vector<TrainedValues> FindTrainedValues(const Learner& learner) {
     for (const auto& [index, weight] : site.weights) {
       if (!seen.insert(weight).second) continue;
       const Parameter& parameter = states[i].slot.formula.parameters[index];
-      found.push_back({first_numbers[site.slot] + index, states[i].slot.Qualified(parameter.name),
-                       parameter.scope == UELU_SCOPE_MODEL ? std::nullopt : std::optional(i),
-                       states[i].parameters[index]});
+      found.push_back(
+          {states[i].slot, index,
+           parameter.scope == UELU_SCOPE_MODEL ? std::nullopt : std::optional(site.number),
+           states[i].parameters[index]});
     }
   }
   return found;
@@ -55,22 +53,27 @@ formula::Learned LearnedFormula(const Learner& learner, const FormulaSlot& slot)
 }
 
 Row TrainedParameters(const Learner& learner) {
-  std::map<std::pair<std::size_t, std::string>, std::pair<double, double>> sums_and_counts;
-  for (const auto& [number, name, site, values] : FindTrainedValues(learner)) {
-    auto& [sum, count] = sums_and_counts[{number, name}];
+  std::map<std::pair<const FormulaSlot*, std::size_t>, std::pair<double, double>> sums_and_counts;
+  for (const auto& [slot, index, site, values] : FindTrainedValues(learner)) {
+    auto& [sum, count] = sums_and_counts[{&slot, index}];
     sum += values.sum(at::kDouble).item<double>();
     count += static_cast<double>(values.numel());
   }
   Row row;
-  for (const auto& [parameter, totals] : sums_and_counts)
-    row.emplace_back("trainable_" + parameter.second, totals.first / totals.second);
+  for (const auto& [parameter, totals] : sums_and_counts) {
+    const auto& [slot, index] = parameter;
+    row.emplace_back("trainable_" + slot->Qualified(slot->formula.parameters[index].name),
+                     totals.first / totals.second);
+  }
   return row;
 }
 
-std::vector<Row> ParameterRows(const Learner& learner, std::int64_t step) {
-  std::vector<Row> rows;
-  for (const auto& [number, name, site, values] : FindTrainedValues(learner)) {
-    Row& row = rows.emplace_back(Row{{"step", step}, {"parameter", number}});
+TableRows ParameterRows(const Learner& learner, std::int64_t step) {
+  TableRows rows;
+  for (const auto& [slot, index, site, values] : FindTrainedValues(learner)) {
+    Row& row = rows.emplace_back(slot.Qualified(UELU_TABLE_PARAMETERS),
+                                 Row{{"step", step}, {"parameter", index}})
+                   .second;
     if (site) row.emplace_back("site", *site);
     row.emplace_back("mean", values.mean(at::kDouble).item<double>());
     row.emplace_back("minimum", values.min().item<double>());
@@ -79,13 +82,13 @@ std::vector<Row> ParameterRows(const Learner& learner, std::int64_t step) {
   return rows;
 }
 
-std::vector<Row> ShapeRows(const Learner& learner) {
+TableRows ShapeRows(const Learner& learner) {
   constexpr std::int64_t kMostChannels = 41;
   constexpr int kPointsPerUnit = 8;
   constexpr int kReach = 5;
   const std::vector<SiteState> sites = learner.Sites();
   std::map<const Formula*, formula::Sampler> samplers;
-  std::vector<Row> rows;
+  TableRows rows;
   for (std::size_t site = 0; site < sites.size(); ++site) {
     const Formula& formula = sites[site].slot.formula;
     if (std::ranges::count(formula.parameters, UELU_PARAMETER_FIXED, &Parameter::kind) ==
@@ -107,11 +110,12 @@ std::vector<Row> ShapeRows(const Learner& learner) {
       if (!std::ranges::all_of(outputs, [](double y) { return std::isfinite(y); })) continue;
       std::ranges::sort(outputs);
       const std::size_t decile = outputs.size() / 10;
-      rows.push_back({{"site", site},
-                      {"z", z},
-                      {"median", outputs[outputs.size() / 2]},
-                      {"lower", outputs[decile]},
-                      {"upper", outputs[outputs.size() - 1 - decile]}});
+      rows.emplace_back(sites[site].slot.Qualified(UELU_TABLE_SHAPES),
+                        Row{{"site", sites[site].number},
+                            {"z", z},
+                            {"median", outputs[outputs.size() / 2]},
+                            {"lower", outputs[decile]},
+                            {"upper", outputs[outputs.size() - 1 - decile]}});
     }
   }
   return rows;

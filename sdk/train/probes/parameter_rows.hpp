@@ -8,6 +8,7 @@
 
 #include "sdk/formula/text/learned.hpp"
 #include "sdk/train/learners/learner.hpp"
+#include "sdk/train/probes/table_rows.hpp"
 
 namespace uelu::train {
 
@@ -17,11 +18,11 @@ formula::Learned LearnedFormula(const Learner& learner, const FormulaSlot& slot)
 // `trainable_NAME`: each trainable parameter's mean over its sites and channels.
 Row TrainedParameters(const Learner& learner);
 
-// The rows of UELU_TABLE_PARAMETERS for one step. The slots' parameters are numbered in turn.
-std::vector<Row> ParameterRows(const Learner& learner, std::int64_t step);
+// The rows of UELU_TABLE_PARAMETERS for one step.
+TableRows ParameterRows(const Learner& learner, std::int64_t step);
 
 // The rows of UELU_TABLE_SHAPES. A site whose parameters are all fixed has none.
-std::vector<Row> ShapeRows(const Learner& learner);
+TableRows ShapeRows(const Learner& learner);
 
 }  // namespace uelu::train
 

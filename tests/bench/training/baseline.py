@@ -54,6 +54,20 @@ class SwiGlu(nn.Module):
         return functional.silu(z) * u
 
 
+class DynamicTanh(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.alpha = nn.Parameter(torch.tensor(0.5))
+        self.weight = nn.Parameter(torch.ones(width))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.weight * torch.tanh(self.alpha * x)
+
+
+def llama_norm(width: int, changes: list[str]) -> nn.Module:
+    return DynamicTanh(width) if "dyt" in changes else nn.RMSNorm(width, 1e-5)
+
+
 def mlp(width: int, hidden: int, activation: nn.Module) -> nn.Module:
     return nn.Sequential(nn.Linear(width, hidden), activation, nn.Linear(hidden, width))
 
@@ -142,16 +156,22 @@ class Gpt(nn.Module):
 
 
 class LlamaBlock(nn.Module):
-    def __init__(self, width: int, heads: int, activation: nn.Module, qk_norm: bool) -> None:
+    def __init__(
+        self, width: int, heads: int, activation: nn.Module, qk_norm: bool, changes: list[str]
+    ) -> None:
         super().__init__()
         self.heads = heads
         self.qk_norm = qk_norm
         gated = isinstance(activation, SwiGlu)
         hidden = round(8 * width / 3) if gated else 4 * width
-        self.packed = nn.Sequential(nn.RMSNorm(width, 1e-5), nn.Linear(width, 3 * width, False))
+        # A gate's input comes from the same product as the queries, keys and values.
+        self.parts = 4 if "gated_attention" in changes else 3
+        self.packed = nn.Sequential(
+            llama_norm(width, changes), nn.Linear(width, self.parts * width, False)
+        )
         self.project = nn.Linear(width, width, False)
         self.mlp = nn.Sequential(
-            nn.RMSNorm(width, 1e-5),
+            llama_norm(width, changes),
             nn.Linear(width, 2 * hidden if gated else hidden, False),
             copy.deepcopy(activation),
             nn.Linear(hidden, width, False),
@@ -166,23 +186,28 @@ class LlamaBlock(nn.Module):
                 [first * cosines - second * sines, second * cosines + first * sines], -1
             )
 
-        q, k, v = self.packed(x).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        packed = self.packed(x).unflatten(2, (self.parts, self.heads, -1))
+        q, k, v, *gate = packed.permute(2, 0, 3, 1, 4)
         attended = functional.scaled_dot_product_attention(
             rotated(q), rotated(k), v, is_causal=True
         )
+        if gate:
+            attended = attended * torch.sigmoid(gate[0])
         x = x + self.project(attended.transpose(1, 2).flatten(2))
         return torch.add(x, self.mlp(x))
 
 
 class Llama(nn.Module):
-    def __init__(self, name: str, activation: nn.Module) -> None:
+    def __init__(self, name: str, activation: nn.Module, changes: list[str]) -> None:
         super().__init__()
+        self.is_capped = "soft_cap" in changes
         vocabulary, block, _, width, layers, heads = GPTS[name]
         self.tokens = nn.Parameter(0.02 * torch.randn(vocabulary, width))
         self.blocks = nn.ModuleList(
-            LlamaBlock(width, heads, activation, name == "llama_tiny") for _ in range(layers)
+            LlamaBlock(width, heads, activation, name == "llama_tiny", changes)
+            for _ in range(layers)
         )
-        self.norm = nn.RMSNorm(width, 1e-5)
+        self.norm = llama_norm(width, changes)
         size = width // heads
         angles = torch.arange(block).outer(10_000 ** (-torch.arange(0, size, 2) / size))
         self.cosines, self.sines = angles.cos(), angles.sin()
@@ -192,6 +217,8 @@ class Llama(nn.Module):
         for block in self.blocks:
             x = block(x, self.cosines, self.sines)
         logits = functional.linear(self.norm(x), self.tokens)
+        if self.is_capped:
+            logits = 30 * torch.tanh(logits / 30)
         return functional.cross_entropy(logits.flatten(0, 1), targets.flatten())
 
 
@@ -268,10 +295,15 @@ def main(
     torch.set_flush_denormal(True)
     torch.backends.cudnn.allow_tf32 = False
     activations = {"tuelu": Tuelu, "gelu": nn.GELU, "swiglu": SwiGlu, "polynorm": PolyNorm}
-    kind = Llama if name.startswith("llama") else Gpt if name in GPTS else ImageModel
+    first, *changes = activation_name.split("+")
     with torch.device(device):
-        activation = activations[activation_name]()
-        model = resnet(activation) if name == "resnet" else kind(name, activation)
+        activation = activations[first]()
+        if name == "resnet":
+            model = resnet(activation)
+        elif name.startswith("llama"):
+            model = Llama(name, activation, changes)
+        else:
+            model = (Gpt if name in GPTS else ImageModel)(name, activation)
     graphs = None if device == "cpu" else "reduce-overhead"
     loss_of = torch.compile(model, mode=graphs) if mode == "compiled" else model
     has_muon = name == "llama_tiny"

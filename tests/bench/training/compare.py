@@ -256,6 +256,11 @@ def others_against_pytorch(options: argparse.Namespace) -> None:
     cases_against_pytorch(options, ("llama", "swiglu"), ("llama", "polynorm"), ("resnet", "tuelu"))
 
 
+def roles_against_pytorch(options: argparse.Namespace) -> None:
+    arms = ("gelu", "gelu+dyt", "gelu+gated_attention+soft_cap")
+    cases_against_pytorch(options, *(("llama", arm) for arm in arms))
+
+
 def muon_against_pytorch(options: argparse.Namespace) -> None:
     cases_against_pytorch(options, ("llama_tiny", options.activation))
 
@@ -305,6 +310,7 @@ TABLES = {
     "pytorch": against_pytorch,
     "device": on_a_device,
     "others": others_against_pytorch,
+    "roles": roles_against_pytorch,
     "muon": muon_against_pytorch,
     "diagnostics": cost_of_diagnostics,
     "relu": against_relu,

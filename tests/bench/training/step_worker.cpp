@@ -1,8 +1,12 @@
 // Usage: step_worker MODEL ACTIVATION float32|tf32|bf16|plain|diagnostics THREADS cpu|cuda
 //
+// ACTIVATION may join those of several roles, as in gated_attention+soft_cap.
+//
 // For each line of standard input, takes one whole training step at the paper's sizes, on random
 // data, and prints its seconds. On a GPU, and for compare.toml's tiny Llama with Muon, that is the
 // mean of a burst of steps. compare.py calls on several such workers in turn.
+#include <absl/strings/str_split.h>
+
 #include <chrono>
 #include <iostream>
 #include <map>
@@ -84,10 +88,11 @@ void Serve(const std::string& model, const std::string& activation, const std::s
   const bool resnet = model == "resnet";
   const train::Components components =
       resnet || model == "mixer" || model == "vit" ? OnImages(model == "vit") : OnText(model);
+  const train::Blueprint formulas = testing::ShippedFormulas(absl::StrSplit(activation, '+'));
   Request request{.settings = DefaultsOf(resnet::ResNetSettings(), train::BackendSettings()),
                   .device = device,
                   .threads = threads,
-                  .formula = testing::ShippedFormula(activation),
+                  .formula = formulas.slots().front().formula,
                   .seed = 1};
   if (mode != "diagnostics")
     request.settings.Set(Value::Text(mode == "plain" ? "kernels" : "precision", mode));
@@ -101,7 +106,7 @@ void Serve(const std::string& model, const std::string& activation, const std::s
                                                      data::kImageClasses, std::move(backend),
                                                      task.recipe());
   } else {
-    learner = std::make_unique<train::LayerLearner>(components.make_model, request.formula,
+    learner = std::make_unique<train::LayerLearner>(components.make_model, formulas,
                                                     std::move(backend), task.recipe(), 1);
   }
   std::filesystem::remove_all(kernel_cache.path());  // compare.py ends a worker by killing it

@@ -25,7 +25,7 @@ using ::testing::IsEmpty;
 Sampler Shipped(const std::string& name) { return Sampler(ShippedActivation(name).formula); }
 
 TEST(Activations, AreCitedAndPassTheirAudit) {
-  EXPECT_EQ(ShippedActivations().size(), 63);
+  EXPECT_EQ(ShippedActivations().size(), 68);
   for (const auto& [name, activation] : ShippedActivations()) {
     SCOPED_TRACE(name);
     EXPECT_NE(activation.citation, "");
@@ -38,9 +38,9 @@ TEST(Activations, AreCitedAndPassTheirAudit) {
 
 TEST(Activations, HaveNoNanOnLargeInputs) {
   // A power of the input overflows within these, or meets a factor of 0, long before float32 ends.
-  const std::set<std::string> limited = {"pau",    "polynorm",   "poly_relu", "solu",
-                                         "smu1",   "squareplus", "snake",     "snake_beta",
-                                         "acon_c", "smu",        "xielu",     "xiprelu"};
+  const std::set<std::string> limited = {
+      "pau",        "polynorm", "poly_relu", "solu",  "smu1",    "squareplus",       "snake",
+      "snake_beta", "acon_c",   "smu",       "xielu", "xiprelu", "statistical_top_k"};
   for (const auto& [name, activation] : ShippedActivations()) {
     const Sampler sampler(activation.formula);
     for (const float size :

@@ -125,6 +125,17 @@ const std::map<std::string, at::Tensor (*)(const Variables&)>& Published() {
       {"situ_glu",
        [](V v) { return 4 * (v.z / 4).tanh() * v.z.sigmoid() * 25 * (v.u / 25).tanh(); }},
       {"maxout", [](V v) { return v.z.maximum(v.u); }},
+      {"statistical_top_k",
+       [](V v) {
+         const at::Tensor cutoff =
+             v.z.mean(-1, true) +
+             v.z.std(-1, /*unbiased=*/false, true) * at::special_ndtri(v.z.new_full({}, 0.95));
+         return at::gelu((v.z - cutoff).relu(), "tanh") * v.u;
+       }},
+      {"dyt", [](V v) { return (v["alpha"] * v.z).tanh(); }},
+      {"derf", [](V v) { return (v["alpha"] * v.z + v["shift"]).erf(); }},
+      {"gated_attention", [](V v) { return v.z * v.u.sigmoid(); }},
+      {"soft_cap", [](V v) { return 30 * (v.z / 30).tanh(); }},
   };
   return kPublished;
 }

@@ -1,4 +1,5 @@
 // Ten steps of each model with each activation, against the Python study's own.
+#include <absl/strings/str_split.h>
 #include <gtest/gtest.h>
 
 #include <nlohmann/json.hpp>
@@ -11,6 +12,7 @@
 #include "sdk/train/learners/checkpoint.hpp"
 #include "sdk/train/probes/parameter_rows.hpp"
 #include "tests/plugins/experiments/sizes.hpp"
+#include "tests/sdk/formula/formulas.hpp"
 #include "tests/sdk/train/backends/cuda/gpus.hpp"
 #include "tests/sdk/train/learners.hpp"
 #include "tests/support/instruction_sets.hpp"
@@ -64,10 +66,12 @@ Batch LoadGolden(const std::string& model, LayerLearner& learner) {
 }
 
 void ExpectTrajectory(const std::string& model, const std::string& activation,
-                      std::unique_ptr<Backend> backend) {
+                      std::unique_ptr<Backend> backend,
+                      const std::vector<RoleFormula>& roles = {}) {
   const json& expected = Trajectories()[model]["activations"][activation];
   const bool text = model == "gpt";
-  LayerLearner learner(GoldenModel(model), GoldenFormula(model, activation), std::move(backend),
+  LayerLearner learner(GoldenModel(model), {GoldenFormula(model, activation), roles},
+                       std::move(backend),
                        {.batch_size = 5,
                         .weight_decay = 0.1,
                         .max_gradient_norm = text ? 1.0 : 0,
@@ -99,27 +103,54 @@ void ExpectTrajectory(const std::string& model, const std::string& activation,
   }
 }
 
-TEST(Llama, TrainsAsHuggingFacesDoesFromItsFile) {
+// A model's own norm, written as a formula, and formulas that change nothing.
+std::vector<RoleFormula> RolesAsTheyAre(const std::string& model) {
+  std::vector<RoleFormula> roles = {
+      {UELU_ROLE_NORM, formula::Parsed("d = z - mean(z); d / sqrt(mean(d * d) + 1e-5)")},
+      {UELU_ROLE_LOGITS, formula::Parsed("z")}};
+  if (model != "mixer") roles.push_back({UELU_ROLE_ATTENTION_GATE, formula::Parsed("z")});
+  return roles;
+}
+
+TEST(Roles, LeaveEachModelsTrajectoryAsItIsIfTheirFormulasAreWhatItHad) {
+  for (const char* model : {"mixer", "vit", "gpt"}) {
+    for (const auto make_backend : {testing::Reference, testing::Cpu, testing::Cuda})
+      ExpectTrajectory(model, "gelu", make_backend({.threads = 2}), RolesAsTheyAre(model));
+  }
+}
+
+TEST(Llama, TrainsAsHuggingFacesDoesFromItsFileWithEachPublishedChange) {
   UELU_SKIP_WITHOUT_PYTHON();
   const testing::ScratchDir dir;
-  const json losses = json::parse(testing::AskOracle("llama.py", {dir.path()}));
-  ASSERT_EQ(losses.size(), 10);
-  const weights::File batch = OrThrow(weights::Read(dir / "batch.safetensors"));
+  const json cases = json::parse(testing::AskOracle(
+      "llama.py",
+      {dir.path(), "swiglu", "swiglu+dyt", "swiglu+derf", "swiglu+gated_attention",
+       "swiglu+soft_cap", "statistical_top_k", "statistical_top_k+derf+gated_attention+soft_cap"}));
+  ASSERT_EQ(cases.size(), 7);
+  // The cap adds no weight that could be missed, so its effect must be large enough to see.
+  EXPECT_GT(std::abs(cases["swiglu"][0].get<double>() - cases["swiglu+soft_cap"][0].get<double>()),
+            10 * kTolerance);
   // Two thirds of 100 is that model's width.
   Settings settings =
       With(LlamaSettings(),
            {{"block_size", 19}, {"n_embd", 42}, {"n_layer", 2}, {"n_head", 3}, {"mlp_dim", 100}});
   settings.Set(Value::Bool("qk_norm", false));
   const ModelMaker model = LlamaOf(settings, 53);
-  for (const auto make_backend : {testing::Reference, testing::Cpu, testing::Cuda}) {
-    LayerLearner learner(model, testing::ShippedFormula("swiglu"), make_backend({.threads = 2}),
-                         {.batch_size = 5, .weight_decay = 0.1, .max_gradient_norm = 1}, 1);
-    OrThrow(learner.ImportModel(OrThrow(weights::Read(dir / "model.safetensors"))));
-    for (const double loss : losses) {
-      const Score score = learner.Differentiate(
-          {ToTensor(batch.arrays.at("input")), ToTensor(batch.arrays.at("target"))});
-      EXPECT_NEAR(score.MeanLoss(), loss, kTolerance);
-      learner.Step(3e-3);
+  for (const auto& [name, losses] : cases.items()) {
+    ASSERT_EQ(losses.size(), 10);
+    const weights::File batch = OrThrow(weights::Read(dir / name / "batch.safetensors"));
+    for (const auto make_backend : {testing::Reference, testing::Cpu, testing::Cuda}) {
+      LayerLearner learner(model, testing::ShippedFormulas(absl::StrSplit(name, '+')),
+                           make_backend({.threads = 2}),
+                           {.batch_size = 5, .weight_decay = 0.1, .max_gradient_norm = 1}, 1);
+      OrThrow(learner.ImportModel(OrThrow(weights::Read(dir / name / "model.safetensors"))));
+      for (const double loss : losses) {
+        const Score score = learner.Differentiate(
+            {ToTensor(batch.arrays.at("input")), ToTensor(batch.arrays.at("target"))});
+        EXPECT_NEAR(score.MeanLoss(), loss, kTolerance)
+            << name << " on " << learner.backend().Describe();
+        learner.Step(3e-3);
+      }
     }
   }
 }

@@ -157,7 +157,7 @@ TEST_P(ModernRecipe, HasFiniteDiagnosticsBehindItsZeroProjections) {
   LayerLearner learner = WithMuon(GetParam(), testing::Cpu());
   const Diagnostics diagnostics = Diagnose(learner, BatchFor(GetParam()));
   EXPECT_GT(diagnostics.gradient_norm, 0);
-  for (const Row& site : diagnostics.sites) {
+  for (const auto& [table, site] : diagnostics.sites) {
     for (const auto& [name, value] : site) {
       EXPECT_TRUE(std::isfinite(value)) << name;
       EXPECT_TRUE(value == 0 || (name != "dead_fraction" && name != "gradient_rms")) << name;

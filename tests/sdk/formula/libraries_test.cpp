@@ -68,6 +68,7 @@ TEST(Libraries, AreRefusedWhereAFormulaWouldDiffer) {
            {"jnp.max(x, 0)", "only be over the channels"},
            {"jnp.sum(x, -1, where=x > 0)", "jnp.sum has no argument \"where\""},
            {"jax.nn.glu(x, -1)", "cannot call jax.nn.glu. Of that module, it can call celu, elu,"},
+           {"F.glu(x, -1)", "write sigmoid(z) * u"},
            {"tf.keras.activations.hard_sigmoid(x)", "it can use jax.lax, jax.nn,"},
            {"jax.nn.gelu(x, approximate='tanh')", "approximate must be True or False"},
            {"tf.nn.elu(x, 2)", "takes at most 1 argument, not 2"},

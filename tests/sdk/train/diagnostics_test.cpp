@@ -34,7 +34,7 @@ TEST(Diagnostics, MeasureWhatTheyName) {
     LayerLearner learner([](Blueprint& b) { return std::make_unique<BareActivation>(b); },
                          testing::ShippedFormula("relu6"), make_backend({.threads = 2}),
                          {.batch_size = 2}, 1);
-    const Row row = Diagnose(learner, batch).sites.at(0);
+    const Row row = Diagnose(learner, batch).sites.at(0).second;
     std::map<std::string, double> found(row.begin(), row.end());
     EXPECT_EQ(found["zero_fraction"], 4.0 / 8);
     EXPECT_EQ(found["negligible_fraction"], 5.0 / 8);

@@ -25,6 +25,22 @@ inline Formula ShippedFormula(const std::string& name) {
   return ShippedActivations().at(name).formula;
 }
 
+// The formulas of those shipped activations, each in its role. The MLP's is GELU unless one is for
+// it.
+inline train::Blueprint ShippedFormulas(const std::vector<std::string>& names) {
+  Formula mlp = ShippedFormula("gelu");
+  std::vector<RoleFormula> others;
+  for (const std::string& name : names) {
+    const Activation& activation = ShippedActivations().at(name);
+    if (activation.role == UELU_ROLE_MLP) {
+      mlp = activation.formula;
+    } else {
+      others.push_back({activation.role, activation.formula});
+    }
+  }
+  return {mlp, others};
+}
+
 // Between Differentiate and Step.
 inline at::Tensor GradientOf(const train::LayerLearner& learner, const train::WeightSpec& spec) {
   at::Tensor sum = View(learner.state().weights, spec).clone().zero_();

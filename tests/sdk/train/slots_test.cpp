@@ -40,10 +40,11 @@ struct CappedMlp final : Model {
 };
 
 LayerLearner WithTwoSlots(std::unique_ptr<Backend> backend, const char* cap = "k * tanh(c * z)") {
-  Blueprint blueprint(formula::Parsed(
-      "c * z * sigmoid(k * z)", {formula::Trainable("k", 1.5), {"c", UELU_PARAMETER_FIXED, 0.75}}));
-  blueprint.FillSlot(kCapRole, formula::Parsed(cap, {{"k", UELU_PARAMETER_TRAINABLE, 2, 0, 0.5},
-                                                     {"c", UELU_PARAMETER_SCHEDULED, 1, 0.25}}));
+  const Blueprint blueprint(
+      formula::Parsed("c * z * sigmoid(k * z)",
+                      {formula::Trainable("k", 1.5), {"c", UELU_PARAMETER_FIXED, 0.75}}),
+      {{kCapRole, formula::Parsed(cap, {{"k", UELU_PARAMETER_TRAINABLE, 2, 0, 0.5},
+                                        {"c", UELU_PARAMETER_SCHEDULED, 1, 0.25}})}});
   return {[](Blueprint& b) { return std::make_unique<CappedMlp>(b); },
           blueprint,
           std::move(backend),
@@ -98,17 +99,21 @@ TEST(Slots, TheProbesMeasureEachSiteWithItsOwnFormula) {
     EXPECT_THAT(TrainedParameters(learner),
                 ElementsAre(Pair("trainable_k", 1.5), Key("trainable_cap_k")));
     EXPECT_EQ(LearnedFormula(learner, *learner.blueprint().FindSlot(kCapRole)).sites.size(), 2);
+    const TableRows rows = Diagnose(learner, FourSamples()).sites;
+    const auto site = [](int number) { return ::testing::Contains(Pair("site", number)); };
+    EXPECT_THAT(rows, ElementsAre(Pair("cap_diagnostics", site(0)), Pair("diagnostics", site(0)),
+                                  Pair("cap_diagnostics", site(1))));
     EXPECT_THAT(
-        Diagnose(learner, FourSamples()).sites.at(0),
+        rows.at(0).second,
         ::testing::Contains(Pair(
             "output_max", ::testing::DoubleNear(
                               2 * FourSamples().inputs.tanh().abs().max().item<double>(), 1e-5))));
-    EXPECT_THAT(ShapeRows(learner).back(),
+    EXPECT_THAT(ShapeRows(learner).back().second,
                 ::testing::Contains(Pair("median", ::testing::DoubleNear(2 * std::tanh(5), 1e-5))));
 
     LayerLearner faulty = WithTwoSlots(make_backend({}), "k * log(c * z)");
     EXPECT_THAT(FindFormulaFault(faulty, FourSamples(), /*training=*/false),
-                ::testing::StartsWith("at site 0, log(c * z) is "));
+                ::testing::StartsWith("at cap site 0, log(c * z) is "));
   }
 }
 

@@ -33,7 +33,10 @@ enum {
   /* The setting is a number that keeps its ratio to another number while that one is swept or
    * tuned, as a final learning rate does to the first. Its one item of `choices` names that other
    * setting. */
-  UELU_SETTING_FOLLOWS = 32
+  UELU_SETTING_FOLLOWS = 32,
+  /* The setting changes the data, or what a metric measures. Scores with different values of it
+   * cannot be compared, so the host does not let an arm have a value of its own. */
+  UELU_SETTING_CHANGES_DATA_OR_METRIC = 64
 };
 
 /* A setting added in a later version of a plugin must default to the earlier behaviour: runs

@@ -2,6 +2,7 @@
 #ifndef UELU_DETAIL_REGISTRY_HPP_
 #define UELU_DETAIL_REGISTRY_HPP_
 
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -29,11 +30,17 @@ class Registry {
 
   template <typename T>
   void Add(T declaration) {
-    Append(loan_.Own(std::move(declaration))->Lend(loan_));
+    const T* owned = loan_.Own(std::move(declaration));
+    Append(owned->Lend(loan_));
+    if constexpr (std::is_same_v<T, Activation>) {
+      if (owned->role != UELU_ROLE_MLP) with_roles_.push_back(owned);
+    }
   }
 
-  const UeluPlugin* Describe() {
+  const UeluPlugin* Describe(const UeluHost* host) {
     for (; !deferred_.empty(); deferred_.erase(deferred_.begin())) deferred_.front()(*this);
+    for (const Activation* activation : with_roles_)
+      Host(host).AssignRole(activation->name, activation->role);
     plugin_ = {UELU_ABI_VERSION,    sizeof(UeluPlugin),  activations_.data(), activations_.size(),
                experiments_.data(), experiments_.size(), reporters_.data(),   reporters_.size()};
     return &plugin_;
@@ -49,6 +56,7 @@ class Registry {
   std::vector<const UeluActivation*> activations_;
   std::vector<const UeluExperiment*> experiments_;
   std::vector<const UeluReporter*> reporters_;
+  std::vector<const Activation*> with_roles_;
   UeluPlugin plugin_{};
 };
 
@@ -58,7 +66,8 @@ class Registry {
 extern "C" UELU_EXPORT __attribute__((used)) inline const UeluPlugin* uelu_plugin(
     const UeluHost* host) {
   const UeluPlugin* plugin = nullptr;
-  uelu::detail::Guarded(host, [&] { plugin = uelu::detail::Registry::OfThisLibrary().Describe(); });
+  uelu::detail::Guarded(host,
+                        [&] { plugin = uelu::detail::Registry::OfThisLibrary().Describe(host); });
   return plugin;
 }
 

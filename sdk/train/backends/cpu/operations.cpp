@@ -156,16 +156,22 @@ Score CpuBackend::ScoreFeatures(const Pass& pass, const Loss& loss, const Tensor
   const Tensor classes = targets.contiguous();
   const kernels::Matrix x = AsMatrix(input);
   const Tensor tile = Empty({std::min(kTileRows, x.rows), loss.head.outputs});
+  const Tensor head_tile = loss.on_logits != nullptr ? Empty(tile.sizes()) : tile;
   const Tensor dx = Empty(input.sizes());
   Score score;
   for (std::int64_t row = 0; row < x.rows; row += kTileRows) {
     const std::int64_t rows = std::min(kTileRows, x.rows - row);
-    const kernels::Matrix logits = AsMatrix(tile).Rows(0, rows);
-    Forward(pass, loss.head, x.Rows(row, rows), logits);
-    score += kernels::CrossEntropy(logits, classes.const_data_ptr<std::int64_t>() + row,
+    const Tensor logits = tile.narrow(0, 0, rows);
+    const Tensor z = head_tile.narrow(0, 0, rows);
+    Forward(pass, loss.head, x.Rows(row, rows), AsMatrix(z));
+    if (loss.on_logits != nullptr) formulas_->Forward(pass, {loss.on_logits->site, z, {}}, logits);
+    score += kernels::CrossEntropy(AsMatrix(logits), classes.const_data_ptr<std::int64_t>() + row,
                                    loss.label_smoothing, loss.gradient_scale);
     if (loss.gradient_scale == 0) continue;
-    Backward(pass, loss.head, x.Rows(row, rows), logits, AsMatrix(dx).Rows(row, rows));
+    // The logits have been replaced by their gradient.
+    if (loss.on_logits != nullptr)
+      formulas_->Backward(pass, {loss.on_logits->site, z, {}, logits}, logits);
+    Backward(pass, loss.head, x.Rows(row, rows), AsMatrix(logits), AsMatrix(dx).Rows(row, rows));
   }
   if (loss.gradient_scale != 0) input.backward(dx);
   return score;

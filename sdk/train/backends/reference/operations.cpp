@@ -143,7 +143,9 @@ Tensor ReferenceBackend::Drop(const DropoutMask& mask, const Tensor& x) const {
 
 Score ReferenceBackend::ScoreFeatures(const Pass& pass, const Loss& loss, const Tensor& features,
                                       const Tensor& targets) const {
-  return ScoreLogits(loss.head(pass, features), targets, loss.label_smoothing, loss.gradient_scale);
+  Tensor logits = loss.head(pass, features);
+  if (loss.on_logits != nullptr) logits = (*loss.on_logits)(pass, logits);
+  return ScoreLogits(logits, targets, loss.label_smoothing, loss.gradient_scale);
 }
 
 }  // namespace uelu::train

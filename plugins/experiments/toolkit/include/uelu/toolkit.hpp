@@ -58,6 +58,13 @@ class Context {
   // packed queries, keys and values, 2 for a layer that gives both z and u, or 0 to leave it to
   // AdamW. By default each linear or convolutional layer but the head has one.
   virtual void SetHiddenMatrices(const at::Tensor& parameter, std::int64_t count) = 0;
+
+  // As MakeActivation and gated, for the run's formula in any role, UELU_ROLE_*. The result is
+  // empty if the run has no such formula, and the model should then be as it usually is. Unless the
+  // model asks for the `logits` formula, the toolkit applies that to what `forward` returns.
+  virtual Activation MakeFormula(const std::string& role, std::int64_t channels,
+                                 std::int64_t dim = 1) = 0;
+  virtual bool IsGated(const std::string& role) const = 0;
 };
 
 struct Description {
@@ -68,6 +75,7 @@ struct Description {
   // Lets runs share a process, which saves loading LibTorch and the data for each. Set it only if
   // the model keeps no state outside its module, and changes no global setting of LibTorch.
   bool reuses_process = false;
+  std::vector<std::string> roles{};  // those that the model asks Context::MakeFormula for
 };
 
 struct Network {

@@ -59,6 +59,10 @@ typedef struct UeluSearch {
   int64_t race_runs;      /* done so far */
   uint32_t results_flags; /* these two are the experiment's UELU_RESULTS_* and UELU_DATASET_* */
   uint32_t dataset_flags;
+  /* The UELU_ROLE_* that the candidates are for. Outside the MLP's, each candidate's formula has
+   * its gain in it already, and a rival that leaves the place as it is has a formula with no nodes.
+   */
+  const char* role;
 } UeluSearch;
 
 #endif /* UELU_ABI_EXT_SEARCH_H_ */

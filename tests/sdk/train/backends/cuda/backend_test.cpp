@@ -42,7 +42,7 @@ struct ActivationAlone final : Model {
         u(b.Declare({"u", {5, 37}, Init::Normal(1)})),
         layer(b, "layer", 37),
         output(b, "head", 37, 3),
-        gated(b.IsGated(kMlpRole)) {}
+        gated(b.IsGated(UELU_ROLE_MLP)) {}
   Tensor Features(const Pass& pass, const Tensor& inputs) const override {
     return layer(pass, pass[z].add(inputs), gated ? pass[u] : Tensor());
   }
