@@ -3,6 +3,7 @@
 #include <absl/strings/str_format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
 #include <string>
@@ -94,7 +95,12 @@ class FlawFinder {
   absl::Status CheckUseful() const {
     static const Points kPlain = MirroredPoints(12, /*gated=*/false);
     static const Points kGated = MirroredPoints(4, /*gated=*/true);
-    const Points& points = gated_ ? kGated : kPlain;
+    // A top-k keeps no channel of a short row.
+    static const std::array kLongRows = {MirroredPoints(64, /*gated=*/false),
+                                         MirroredPoints(64, /*gated=*/true)};
+    const Points& points = Reduces(f_.formula) ? kLongRows.at(gated_ ? 1 : 0)
+                           : gated_            ? kGated
+                                               : kPlain;
     std::vector<std::vector<double>> stages = {start_};
     if (f_.FirstStage() == 0) stages.push_back(f_.ValuesAt(0));
     const auto throughout = [&](std::uint32_t root, const auto& holds) {

@@ -57,9 +57,15 @@ std::vector<double> Shuffled(std::vector<double> values, std::uint32_t seed) {
   return values;
 }
 
+// z and u are paired as in a lattice, so that the few largest z meet u of every size. A formula
+// that keeps only those has most of its RMS there. `count` is a power of two.
 Points NormalRows(std::size_t count) {
   const std::vector<double> quantiles = NormalQuantiles(count);
-  return {Shuffled(quantiles, 1), Shuffled(quantiles, 2), std::vector(count, 1.0 / count)};
+  const std::size_t stride = static_cast<std::size_t>(count / std::numbers::phi) | 1;
+  std::vector<double> paired;
+  for (std::size_t i = 0; i < count; ++i)
+    paired.push_back(quantiles[(i * stride + count / 2) % count]);
+  return {Shuffled(quantiles, 1), Shuffled(paired, 1), std::vector(count, 1.0 / count)};
 }
 
 // A number from 0 to 1. Over the points they are spread evenly, and jointly so for all parameters.

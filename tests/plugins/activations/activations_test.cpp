@@ -36,6 +36,16 @@ TEST(Activations, AreCitedAndPassTheirAudit) {
   }
 }
 
+TEST(Activations, ForOtherRolesAreRefusedByAHostThatWouldTrainThemInTheMlp) {
+  EXPECT_EQ(ShippedActivation("dyt").role, UELU_ROLE_NORM);
+  RecordingHost earlier;
+  earlier.abi.get_extension = [](void*, const char*) -> const void* { return nullptr; };
+  EXPECT_THAT(
+      [&] { LoadPlugin(BuildDir() / "lib/uelu/catalogue.so", earlier); },
+      ::testing::ThrowsMessage<std::runtime_error>(::testing::HasSubstr("needs a later release")));
+  EXPECT_EQ(LoadPlugin(BuildDir() / "lib/uelu/gelu.so", earlier).activation_count, 1);
+}
+
 TEST(Activations, HaveNoNanOnLargeInputs) {
   // A power of the input overflows within these, or meets a factor of 0, long before float32 ends.
   const std::set<std::string> limited = {

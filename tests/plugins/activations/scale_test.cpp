@@ -56,7 +56,7 @@ double SampledRms(const Formula& f) {
   static const std::vector<formula::Channels> kRows = [] {
     std::mt19937 random(1);
     std::normal_distribution<double> normal;
-    std::vector<formula::Channels> rows(100);
+    std::vector<formula::Channels> rows(1600);
     for (formula::Channels& row : rows) {
       while (row.z.size() < kChannels) {
         row.z.push_back(normal(random));
@@ -65,13 +65,16 @@ double SampledRms(const Formula& f) {
     }
     return rows;
   }();
+  // A top-k keeps one channel in twenty, so it needs many more rows for the same error.
+  const std::span rows =
+      std::span(kRows).first(formula::Reduces(f) && formula::IsGated(f) ? kRows.size() : 100);
   double sum = 0;
-  for (const formula::Channels& row : kRows) {
+  for (const formula::Channels& row : rows) {
     const std::vector<double> values = formula::EvaluateChannels(f.nodes, row, InitialValues(f));
     const double* outputs = values.data() + f.output * kChannels;
     sum += std::inner_product(outputs, outputs + kChannels, outputs, 0.0);
   }
-  return std::sqrt(sum / (kRows.size() * kChannels));
+  return std::sqrt(sum / (rows.size() * kChannels));
 }
 
 std::optional<formula::Rescaling> Nearest(const Formula& f, const Formula& baseline) {
@@ -225,7 +228,7 @@ TEST(RescalingTest, FewShippedActivationsAreRescalingsOfTheUsualBaselines) {
   std::vector<std::string> found;
   for (const char* baseline : {"gelu", "relu", "silu", "squared_relu", "swiglu", "tanh", "uelu"}) {
     for (const auto& [name, activation] : ShippedActivations()) {
-      if (name != baseline &&
+      if (name != baseline && activation.role == UELU_ROLE_MLP &&
           formula::IsRescaling(activation.formula, ShippedActivation(baseline).formula))
         found.push_back(absl::StrCat(name, " is ", baseline));
     }

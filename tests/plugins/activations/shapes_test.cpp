@@ -19,6 +19,7 @@ TEST(ShippedShapes, SurviveRescalingAndSimplifying) {
   // Each has an epsilon whose bend some of these gains bring within reach, or push out of it.
   const std::set<std::string> with_epsilons = {"jump_relu", "smu1", "xielu"};
   for (const auto& [name, activation] : ShippedActivations()) {
+    if (activation.role != UELU_ROLE_MLP) continue;  // no gain acts on it
     SCOPED_TRACE(name);
     const Formula& f = activation.formula;
     const absl::StatusOr<formula::Shape> shape = formula::ShapeOf(f);
