@@ -44,17 +44,16 @@ const Arm* PlannedBaseline(const ExperimentResults& experiment) {
   return baseline == nullptr || baseline->runs.empty() ? nullptr : baseline;
 }
 
-// What tells one version of an arm from another, besides its tuning.
-ArmSpec VersionOf(const auto& arm) {
-  return {.name = "",
-          .formula = arm.formula,
-          .formula_hash = formula::Hash(arm.formula),
-          .roles = arm.roles,
-          .settings = arm.settings};
-}
-
+// Whether the two are one version of an arm, whatever their tuning.
 bool IsSameVersion(const auto& a, const auto& b) {
-  return Difference(VersionOf(a), VersionOf(b)).empty();
+  const auto as_spec = [](const auto& arm) {
+    return ArmSpec{.name = "",
+                   .formula = arm.formula,
+                   .formula_hash = formula::Hash(arm.formula),
+                   .roles = arm.roles,
+                   .settings = arm.settings};
+  };
+  return Difference(as_spec(a), as_spec(b)).empty();
 }
 
 // The history's entry for that version of an arm, or null. `arms` may be const.
@@ -179,18 +178,18 @@ bool History::HasTested(const std::string& name) const {
 }
 
 std::int64_t History::CountComparisons(const std::vector<ArmSpec>& planned) const {
-  std::map<std::string, std::vector<ArmSpec>> counted;
+  std::map<std::string, std::vector<SeenArm>> counted;
   std::int64_t count = 0;
-  const auto add = [&](const std::string& name, ArmSpec version) {
-    const auto is_same = [&](const ArmSpec& other) { return Difference(other, version).empty(); };
+  const auto add = [&](const std::string& name, const auto& arm) {
+    const auto is_same = [&](const SeenArm& other) { return IsSameVersion(other, arm); };
     if (std::ranges::any_of(counted[name], is_same)) return;
-    counted[name].push_back(std::move(version));
+    counted[name].push_back({.formula = arm.formula, .roles = arm.roles, .settings = arm.settings});
     ++count;
   };
   for (const auto& [name, versions] : arms) {
-    for (const SeenArm& seen : versions) add(name, VersionOf(seen));
+    for (const SeenArm& seen : versions) add(name, seen);
   }
-  for (const ArmSpec& arm : planned) add(arm.name, VersionOf(arm));
+  for (const ArmSpec& arm : planned) add(arm.name, arm);
   count = std::max<std::int64_t>(count - 1, 0);
   if (first_finalists > 0)
     count = std::max(count, (count * count + first_finalists - 1) / first_finalists);

@@ -77,7 +77,16 @@ Words HostTest::Column(const std::string& file, const std::string& column, const
   const Words header = absl::StrSplit(lines.at(0), ',');
   Words cells;
   for (std::size_t i = 1; i < lines.size(); ++i) {
-    const Words row = absl::StrSplit(lines[i], absl::MaxSplits(',', std::ssize(header) - 1));
+    Words row(1);
+    bool is_quoted = false;
+    for (const char c : lines[i]) {
+      is_quoted ^= c == '"';
+      if (c == ',' && !is_quoted) {
+        row.emplace_back();
+      } else {
+        row.back() += c;
+      }
+    }
     const auto at = [&](const std::string& name) {
       return row.at(std::ranges::find(header, name) - header.begin());
     };

@@ -48,7 +48,7 @@ class HostTest : public ::testing::Test {
   // These take paths relative to the test's folder. A missing file reads as empty.
   std::string Read(const std::filesystem::path& file) const;
   bool Has(const std::filesystem::path& path) const;
-  // A column of a CSV file that has quotes in its last column at most, from the rows whose `key`
+  // A column of a CSV file, with any quotes, from the rows whose `key`
   // has that value.
   Words Column(const std::string& file, const std::string& column, const std::string& key = "",
                const std::string& value = "") const;

@@ -299,6 +299,11 @@ FIELD(UeluReuse, allow, 0, 8);
 FIELD(UeluTrial, names, 0, 8);
 FIELD(UeluTrial, texts, 8, 8);
 FIELD(UeluTrial, count, 16, 8);
+FIELD(UeluRoleFormula, role, 0, 8);
+FIELD(UeluRoleFormula, formula, 8, 8);
+FIELD(UeluRoles, assign, 0, 8);
+FIELD(UeluRoles, formulas, 8, 8);
+FIELD(UeluRoles, formula_count, 16, 8);
 /* NOLINTEND(bugprone-sizeof-expression) */
 
 CONSTANT(UELU_METRIC_NEEDS_TEST_SPLIT, 128);
@@ -307,6 +312,10 @@ CONSTANT(UELU_TAKES_GATES, 1);
 CONSTANT(UELU_TAKES_REDUCTIONS, 2);
 CONSTANT(UELU_TAKES_RANDOM_STARTS, 4);
 CONSTANT(UELU_TAKES_COMMAND, 8);
+CONSTANT(UELU_TAKES_NORM, 16);
+CONSTANT(UELU_TAKES_ATTENTION_GATE, 32);
+CONSTANT(UELU_TAKES_LOGITS, 64);
+CONSTANT(UELU_SETTING_CHANGES_DATA_OR_METRIC, 64);
 CONSTANT(UELU_OP_MEAN, 33);
 CONSTANT(UELU_OP_AMAX, 34);
 CONSTANT(UELU_OP_SUM, 35);
@@ -339,3 +348,4 @@ CALL(UeluExperiment, run, int32_t(const void*, const UeluRequest*, const UeluHos
 CALL(UeluExperiment, evaluate, int32_t(const void*, const UeluRequest*, const UeluHost*));
 CALL(UeluReporter, report, int32_t(const void*, const UeluReportRequest*, const UeluHost*));
 CALL(UeluReuse, allow, void(void*));
+CALL(UeluRoles, assign, void(void*, const char*, const char*));
