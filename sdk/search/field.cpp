@@ -8,6 +8,7 @@
 #include <array>
 #include <utility>
 
+#include "sdk/formula/graph/roles.hpp"
 #include "sdk/formula/inspect/cost.hpp"
 #include "sdk/formula/scale/nearest.hpp"
 #include "sdk/formula/text/line.hpp"
@@ -60,16 +61,15 @@ Entrant Field::Screen(Entrant entrant, const absl::StatusOr<formula::Shape>& sha
   if (!shape.ok()) {
     entrant.dropped = shape.status().message();
   } else if (const Entrant* twin = FindTwin(entrant)) {
-    entrant.dropped = absl::StrCat("it is ", twin->name, ", up to scale");
+    entrant.dropped =
+        absl::StrCat("it is ", twin->name, KeepsItsScale(entrant) ? "" : ", up to scale");
     entrant.published = twin->published;
   } else {
     entrant.published = PublishedNameOf(entrant);
   }
   if (entrant.name.empty() && entrant.dropped.empty()) entrant.name = entrant.published;
   entrant.name = FreeName(entrant);
-  if (entrant.text.empty())
-    entrant.text = formula::ToLine(
-        goal_.role == UELU_ROLE_MLP ? entrant.formula : FormulaInRole(entrant, goal_.role));
+  if (entrant.text.empty()) entrant.text = formula::ToLine(InPlace(entrant));
   return entrant;
 }
 
@@ -79,9 +79,23 @@ void Field::Add(Entrant entrant) {
   entrants_.push_back(std::move(entrant));
 }
 
+Formula Field::InPlace(const Entrant& entrant) const {
+  return goal_.role == UELU_ROLE_MLP ? entrant.formula : FormulaInRole(entrant, goal_.role);
+}
+
+bool Field::KeepsItsScale(const Entrant& entrant) const {
+  return goal_.role != UELU_ROLE_MLP && entrant.origin != Origin::kEvolved;
+}
+
+bool Field::Repeats(const Entrant& entrant, const Formula& other) const {
+  return KeepsItsScale(entrant) ? formula::AreSame(InPlace(entrant), other)
+                                : formula::IsRescaling(entrant.formula, other);
+}
+
 const Entrant* Field::FindTwin(const Entrant& entrant) const {
   for (const std::size_t id : shapes_.Near(entrant.fingerprint)) {
-    if (formula::IsRescaling(entrant.formula, entrants_[id].formula)) return &entrants_[id];
+    const Entrant& other = entrants_[id];
+    if (Repeats(entrant, KeepsItsScale(other) ? InPlace(other) : other.formula)) return &other;
   }
   return nullptr;
 }
@@ -94,7 +108,7 @@ std::string Field::PublishedNameOf(const Entrant& entrant) const {
     return named_[id].name == entrant.name ? 0 : formula::LengthOf(named_[id].formula);
   });
   for (const std::size_t id : alike) {
-    if (formula::IsRescaling(entrant.formula, named_[id].formula)) return named_[id].name;
+    if (Repeats(entrant, named_[id].formula)) return named_[id].name;
   }
   return "";
 }

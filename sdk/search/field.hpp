@@ -68,7 +68,7 @@ class Field {
   explicit Field(std::vector<Activation> named, Goal goal = {});
 
   // Completes the entrant, and gives it a name that no other has. It is dropped if training it
-  // would be in vain, or if it is a rescaling of one that has entered. A rival is never dropped.
+  // would be in vain, or if it would repeat one that has entered. A rival is never dropped.
   Entrant Screen(Entrant entrant) const;
   // The same, if its shape is known already.
   Entrant Screen(Entrant entrant, const absl::StatusOr<formula::Shape>& shape) const;
@@ -80,6 +80,11 @@ class Field {
   const std::vector<Activation>& named() const { return named_; }
 
  private:
+  Formula InPlace(const Entrant& entrant) const;  // as the model gets it, before any gain
+  // Whether it races at the scale that it was written with, so that a rescaling of it is another
+  // contestant.
+  bool KeepsItsScale(const Entrant& entrant) const;
+  bool Repeats(const Entrant& entrant, const Formula& other) const;
   const Entrant* FindTwin(const Entrant& entrant) const;  // null if there is none
   std::string PublishedNameOf(const Entrant& entrant) const;
   const ShapeIndex& NamedShapes() const;
