@@ -41,8 +41,8 @@ experiment.optimizer = "adamw"
 TEST_F(RolesOfALlama, TheReportEvalAndExportKnowEachSitesRole) {
   const ProgramOutput output = Host({"run", "p.toml", "--threads", "1"});
   ASSERT_THAT(output, Succeeds());
-  EXPECT_THAT(output.out,
-              AllOf(HasSubstr("DyT (norm = tanh(alpha * z))"), HasSubstr("more FLOPs")));
+  EXPECT_THAT(output.out, AllOf(HasSubstr("DyT (norm = tanh(alpha * z) with alpha = 0.5)"),
+                                HasSubstr("more FLOPs")));
   EXPECT_THAT(Column("out/llama/parameters.csv", "site", "role", "norm"),
               ElementsAre("0", "1", "2", "3", "4", "0", "1", "2", "3", "4"));
   EXPECT_THAT(Column("out/llama/parameters.csv", "parameter", "role", "logits"),

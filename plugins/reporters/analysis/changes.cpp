@@ -4,12 +4,14 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/output/text.hpp"
 #include "sdk/formula/graph/identity.hpp"
+#include "sdk/formula/graph/parameters.hpp"
 #include "sdk/formula/graph/roles.hpp"
 #include "sdk/statistics/outcome.hpp"
 
@@ -39,6 +41,25 @@ std::vector<std::string> ChangedSettings(const ExperimentResults& results, const
   return changes;
 }
 
+// Such as " with cap = 5": the parameters' values, or what is set otherwise than in `before` if
+// that is the same expression.
+std::string ParametersText(const Formula& now, const Formula* before) {
+  const std::vector<Setting> ours = formula::ParameterSettings(now);
+  const bool is_same_expression = before != nullptr && formula::Hash(now) == formula::Hash(*before);
+  const std::vector<Setting> theirs =
+      is_same_expression ? formula::ParameterSettings(*before) : std::vector<Setting>();
+  std::vector<std::string> parts;
+  for (const Setting& setting : ours) {
+    const Value& value = setting.default_value;
+    if (value.name == "scope" || value.name == "weight_decay") continue;  // each has its own too
+    const bool is_shown =
+        is_same_expression ? std::ranges::count(theirs, value, &Setting::default_value) == 0
+                           : std::ranges::count(now.parameters, value.name, &Parameter::name) > 0;
+    if (is_shown) parts.push_back(absl::StrCat(value.name, " = ", ValueText(value)));
+  }
+  return parts.empty() ? "" : " with " + absl::StrJoin(parts, ", ");
+}
+
 std::vector<std::string> ChangedFormulas(const Arm& arm, const Arm& baseline) {
   constexpr std::size_t kLongestFormula = 80;
   const std::vector<RoleFormula> ours = FormulasOf(arm);
@@ -50,8 +71,9 @@ std::vector<std::string> ChangedFormulas(const Arm& arm, const Arm& baseline) {
     if (now == nullptr) {
       if (before != nullptr) changes.push_back(absl::StrCat("no formula for ", role.name));
     } else if (before == nullptr || !formula::AreSame(*now, *before)) {
-      changes.push_back(
-          absl::StrCat(role.name, " = ", Shorten(formula::ToText(*now), kLongestFormula)));
+      changes.push_back(absl::StrCat(role.name, " = ",
+                                     Shorten(formula::ToText(*now), kLongestFormula),
+                                     ParametersText(*now, before)));
     }
   }
   return changes;
@@ -92,6 +114,14 @@ double RatioOfLength(const ExperimentReport& experiment, const ArmReport& arm) {
   return std::isnormal(ratio) ? ratio : 1;
 }
 
+bool HasOtherEpochs(const ExperimentReport& experiment, const ArmReport& arm) {
+  const auto batch_size = [&](const ArmReport& each) {
+    return NumericSetting(SettingsOf(*experiment.results, *each.arm), "batch_size");
+  };
+  return experiment.results->schema.step_name == "epoch" &&
+         batch_size(arm) != batch_size(experiment.arms[experiment.baseline]);
+}
+
 std::string WhatDiffers(const ExperimentReport& experiment) {
   return AboutArms(
       experiment,
@@ -105,13 +135,14 @@ std::string UnequalSizes(const ExperimentReport& experiment) {
     std::vector<std::string> parts;
     for (const auto& [ratio, what] :
          {std::pair{RatioOfFact(experiment, arm, UELU_FACT_PARAMETERS), "parameters"},
-          {RatioOfFact(experiment, arm, UELU_FACT_STEP_FLOPS), "FLOPs"},
+          {RatioOfFact(experiment, arm, UELU_FACT_STEP_FLOPS), "FLOPs in a step"},
           {RatioOfLength(experiment, arm), steps.c_str()}}) {
       const double share = ratio.value_or(1) - 1;
       if (std::abs(share) > kMatchedSize)
         parts.push_back(absl::StrFormat("%.1f%% %s %s", 100 * std::abs(share),
                                         share > 0 ? "more" : "fewer", what));
     }
+    if (HasOtherEpochs(experiment, arm)) parts.emplace_back("another number of steps in an epoch");
     return absl::StrJoin(parts, " and ");
   };
   return AboutArms(experiment,

@@ -15,8 +15,8 @@ namespace uelu::reporters {
 // Whether the two have the same settings before tuning, and the same formulas besides the MLP's.
 bool DifferOnlyInTheMlp(const ExperimentResults& results, const Arm& arm, const Arm& baseline);
 
-// Such as "norm = tanh(alpha * z); optimizer = adamw, not muon". Empty if neither the arm nor the
-// baseline has anything but an MLP's formula.
+// Such as "norm = tanh(alpha * z) with alpha = 0.5; optimizer = adamw, not muon". Empty if neither
+// the arm nor the baseline has anything but an MLP's formula.
 std::string ChangesText(const ExperimentReport& experiment, const ArmReport& arm);
 
 // The arm's numeric fact over the baseline's, such as UELU_FACT_STEP_FLOPS.
@@ -26,6 +26,10 @@ std::optional<double> RatioOfFact(const ExperimentReport& experiment, const ArmR
 // The arm's length of training over the baseline's. It is 1 unless one of them has its own
 // settings.
 double RatioOfLength(const ExperimentReport& experiment, const ArmReport& arm);
+
+// Whether its epochs have another number of steps than the baseline's. Times and FLOPs are a
+// step's, so they then say nothing about a run's.
+bool HasOtherEpochs(const ExperimentReport& experiment, const ArmReport& arm);
 
 // Ratios of sizes that are this near to 1 count as matched.
 inline constexpr double kMatchedSize = 0.01;

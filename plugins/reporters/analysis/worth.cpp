@@ -57,15 +57,6 @@ BaselineCurve CurveOfBaseline(const ExperimentReport& experiment) {
   return {std::move(curve)};
 }
 
-// Times and FLOPs are a step's, and a length in epochs does not say how many steps there are.
-bool HasOtherEpochs(const ExperimentReport& experiment, const ArmReport& arm) {
-  const auto batch_size = [&](const ArmReport& each) {
-    return NumericSetting(SettingsOf(*experiment.results, *each.arm), "batch_size");
-  };
-  return experiment.results->schema.step_name == "epoch" &&
-         batch_size(arm) != batch_size(experiment.arms[experiment.baseline]);
-}
-
 Worth WorthOf(const ExperimentReport& experiment, const Comparison& c,
               const statistics::LengthCurve& curve) {
   const std::optional<statistics::Estimate> lead = LeadOf(experiment, c);

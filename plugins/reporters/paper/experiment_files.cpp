@@ -200,7 +200,8 @@ Files ExperimentFiles(const ExperimentReport& experiment) {
                                               Columns({schema.step_name}, schema.curve_metrics,
                                                       results, UELU_TABLE_CURVE)));
   for (const auto& [name, tables] : OtherTables(runs))
-    files.emplace(folder + SafeFileName(name + ".csv"), TableCsv(experiment, runs, tables));
+    files.emplace(absl::StrCat(folder, SafeFileName(name + ".csv")),
+                  TableCsv(experiment, runs, tables));
   return files;
 }
 
