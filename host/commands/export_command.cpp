@@ -73,7 +73,7 @@ class ExportCommand : public Command {
     UELU_RETURN_IF_ERROR(ChooseRole(formulas));
     const Formula* named = formula::FindFormula(formulas, role_);
     if (checkpoint_.empty()) {
-      if (role_ == UELU_ROLE_MLP) return WithGains(*named, gains, loaded.protocol);
+      if (role_ == UELU_ROLE_MLP) return WithGains(*named, gains, loaded);
       if (gains.values.empty()) return formula::Learned{*named};
       return Invalid("--set ", gains.values.front().name, ": only the MLP's formula has gains");
     }
@@ -116,15 +116,24 @@ class ExportCommand : public Command {
     return gains;
   }
 
+  // Whether one of the protocol's experiments has gains, or the activation has its own.
+  bool TrainsWithGains(const LoadedProtocol& loaded) const {
+    std::vector<Node> given;
+    for (const ExperimentEntry& entry : loaded.protocol.experiments) {
+      std::ranges::copy(entry.settings, std::back_inserter(given));
+      std::ranges::copy(entry.tune, std::back_inserter(given));
+    }
+    const std::vector<ResolvedActivation> all = ResolveActivations(loaded.protocol, loaded.catalog);
+    for (const Node& table : FindActivation(all, activations_.front()).value()->settings) {
+      if (IsOwnSettings(table)) std::ranges::copy(table.children, std::back_inserter(given));
+    }
+    return std::ranges::any_of(given, IsGainSetting, &Node::key);
+  }
+
   // The protocol's gains belong to its experiments, and may be tuned, so they cannot be assumed.
-  static absl::StatusOr<formula::Learned> WithGains(const Formula& formula,
-                                                    const Settings& settings,
-                                                    const Protocol& protocol) {
-    const auto has_gains = [](const ExperimentEntry& entry) {
-      return std::ranges::any_of(entry.settings, IsGainSetting, &Node::key) ||
-             std::ranges::any_of(entry.tune, IsGainSetting, &Node::key);
-    };
-    if (settings.values.empty() && std::ranges::any_of(protocol.experiments, has_gains)) {
+  absl::StatusOr<formula::Learned> WithGains(const Formula& formula, const Settings& settings,
+                                             const LoadedProtocol& loaded) const {
+    if (settings.values.empty() && TrainsWithGains(loaded)) {
       Notice(
           "this is the formula without the gains that the protocol trains it with; for those, give "
           "--checkpoint, or --set input_gain=GAIN --set match_output=true");

@@ -5,6 +5,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 #include <ranges>
+#include <set>
 #include <system_error>
 
 #include "host/commands/study_options.hpp"
@@ -232,11 +233,17 @@ std::string Overview(const Sections& sections, const Protocol& protocol) {
 }
 
 std::string Details(const Section& section, const Item& item) {
+  std::set<std::string> own;
+  for (const Node& table : item.settings) {
+    for (const Node& node : IsOwnSettings(table) ? table.children : std::vector<Node>())
+      own.insert(absl::StrCat(kOwnSettings, ".", node.key));
+  }
   Rows facts;
   for (const auto& [name, value] : {std::pair{"aliases", absl::StrJoin(item.aliases, ", ")},
                                     {"plugin", item.plugin},
                                     {"formula", item.formula},
                                     {"roles", absl::StrJoin(item.roles, ", ")},
+                                    {"sets", absl::StrJoin(own, ", ")},
                                     {"source", item.citation},
                                     {"file", item.file}}) {
     if (!value.empty()) facts.push_back({name, value});

@@ -7,6 +7,8 @@
 #include <set>
 
 #include "host/catalog/shadowing.hpp"
+#include "host/plan/overrides.hpp"
+#include "host/plan/own_settings.hpp"
 #include "host/study/names.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/roles.hpp"
@@ -61,8 +63,8 @@ absl::Status AddRoles(const ActivationEntry& entry, ResolvedActivation& resolved
 
 // Fills in the formula that the entry takes from a plugin. An entry that changes something else,
 // and names no plugin, needs none.
-absl::Status ResolvePlugin(const ActivationEntry& entry, const Catalog& catalog,
-                           ResolvedActivation& resolved) {
+absl::Status ResolvePlugin(const ActivationEntry& entry, const Protocol& protocol,
+                           const Catalog& catalog, ResolvedActivation& resolved) {
   Activation& activation = resolved.activation;
   const DefiningFile deriver = DefiningFile::OfProtocol(entry.plugin_file);
   const bool derives = !SameName(entry.plugin, entry.name);
@@ -78,11 +80,15 @@ absl::Status ResolvePlugin(const ActivationEntry& entry, const Catalog& catalog,
     });
   }
   const bool changes_the_baseline =
-      !entry.NamesAPlugin() &&
-      (!entry.roles.empty() || std::ranges::any_of(entry.settings, IsOwnSettings));
+      !entry.NamesAPlugin() && (!entry.roles.empty() || entry.HasOwnSettings());
   if (changes_the_baseline &&
       (plugin.ok() ? Replaces(entry, (*plugin)->plugin) : absl::IsNotFound(plugin.status())))
     return absl::OkStatus();
+  for (const Node& setting : entry.settings) {
+    if (absl::IsNotFound(plugin.status()) && !entry.NamesAPlugin() &&
+        AnExperimentHas(protocol, catalog, setting.key))
+      return IsTheExperiments(setting, entry.name);
+  }
   UELU_RETURN_IF_ERROR(At(entry.plugin_place, plugin.status()));
   const Activation& base = (*plugin)->plugin;
   TakeFormulaOf(base, resolved);
@@ -97,6 +103,7 @@ absl::Status ResolvePlugin(const ActivationEntry& entry, const Catalog& catalog,
 }
 
 // Fills in the formulas that the entry writes out, or takes from another entry or from a plugin.
+// Another entry's `experiment` table comes with its formulas.
 absl::Status ResolveFormulas(const ActivationEntry& entry, const Protocol& protocol,
                              const Catalog& catalog, ResolvedActivation& resolved,
                              std::size_t depth = 0) {
@@ -108,18 +115,22 @@ absl::Status ResolveFormulas(const ActivationEntry& entry, const Protocol& proto
   if (depth > protocol.activations.size()) return Invalid(entry.plugin_place, " makes a cycle");
   const auto written =
       std::ranges::find_if(protocol.activations, [&](const ActivationEntry& other) {
-        return &other != &entry && (other.formula || !other.roles.empty()) &&
+        const bool only_sets =
+            other.HasOwnSettings() && PluginNamed(catalog, other.name) == nullptr;
+        return &other != &entry && (other.formula || !other.roles.empty() || only_sets) &&
                SameName(other.name, entry.plugin) &&
                MayDeriveFrom(DefiningFile::OfProtocol(entry.plugin_file),
                              DefiningFile::OfProtocol(other.file));
       });
   if (written == protocol.activations.end()) {
-    UELU_RETURN_IF_ERROR(ResolvePlugin(entry, catalog, resolved));
+    UELU_RETURN_IF_ERROR(ResolvePlugin(entry, protocol, catalog, resolved));
   } else {
     ResolvedActivation base;
     UELU_RETURN_IF_ERROR(ResolveFormulas(*written, protocol, catalog, base, depth + 1));
     resolved.activation.formula = std::move(base.activation.formula);
     resolved.roles = std::move(base.roles);
+    std::ranges::copy_if(written->settings, std::back_inserter(base.settings), IsOwnSettings);
+    resolved.settings.insert(resolved.settings.begin(), base.settings.begin(), base.settings.end());
   }
   return AddRoles(entry, resolved);
 }

@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "host/plan/overrides.hpp"
+#include "host/plan/own_settings.hpp"
 #include "host/plan/reporter_choices.hpp"
 #include "host/plan/sweep.hpp"
 #include "host/protocol/setting_value.hpp"
@@ -50,12 +51,8 @@ absl::StatusOr<std::vector<ArmSpec>> ArmsOf(const ResolvedActivation& resolved,
     for (const Node& node : *nodes) {
       if (IsOwnSettings(node)) continue;
       if (FindSetting(declared, node.key) == nullptr &&
-          FindSetting(of_experiment, node.key) != nullptr) {
-        return node.Error(
-            absl::StrCat("is not a setting of \"", activation.name,
-                         "\", but the experiment's; to give this activation its own value, write ",
-                         kOwnSettings, ".", node.key));
-      }
+          FindSetting(of_experiment, node.key) != nullptr)
+        return IsTheExperiments(node, activation.name);
       UELU_RETURN_IF_ERROR(sweep.Set(node, ItemsOf(node)));
     }
   }

@@ -72,6 +72,9 @@ struct Owners {
         fault = experiment.ok() ? resolved.status() : experiment.status();
     }
     if (!fault.ok()) return At(node.place, fault);
+    if (owner == kOwnSettings)
+      return Invalid(node.place, ": say whose it is, as in NAME.", kOwnSettings, ".", node.key,
+                     "=VALUE");
     std::vector<std::string> names;
     for (const ExperimentEntry& entry : protocol.experiments) {
       names.push_back(entry.name);

@@ -20,7 +20,8 @@ bool ChangesDataOrMetric(const Setting& setting) {
          setting.default_value.type == UELU_TYPE_PATH;
 }
 
-absl::Status CheckMayBeOwn(const Node& node, const PlannedExperiment& experiment) {
+absl::Status CheckMayBeOwn(const Node& node, std::span<const PlannedExperiment> experiments) {
+  const PlannedExperiment& experiment = experiments.front();
   const Setting* setting = FindSetting(experiment.declared, node.key);
   if (setting == nullptr) return absl::OkStatus();  // reading it gives the error
   if (ChangesDataOrMetric(*setting)) {
@@ -28,14 +29,25 @@ absl::Status CheckMayBeOwn(const Node& node, const PlannedExperiment& experiment
         "changes the data or what is measured, so the arms could not be compared; "
         "sweep it in the experiment's settings instead");
   }
-  if (!experiment.Tunes(setting->name())) return absl::OkStatus();
-  return node.Error(
-      absl::StrCat("is tuned for each arm of ", experiment.spec.name,
-                   ", so an arm cannot set it; leave it out, or give the experiment one value"));
+  if (experiment.Tunes(setting->name())) {
+    return node.Error(
+        absl::StrCat("is tuned for each arm of ", experiment.spec.name,
+                     ", so an arm cannot set it; leave it out, or give the experiment one value"));
+  }
+  const Value* first = experiment.spec.settings.Find(setting->name());
+  for (const PlannedExperiment& other : experiments) {
+    const Value* value = other.spec.settings.Find(setting->name());
+    if (first == nullptr || value == nullptr || *value == *first) continue;
+    return node.Error(absl::StrCat(
+        "is what differs between ", experiment.spec.name, " and ", other.spec.name,
+        ", so the arm would be the same in both; leave it out, or give the experiment one value"));
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::vector<SweepPoint>> OwnPoints(const std::vector<Node>& nodes,
-                                                  const PlannedExperiment& experiment) {
+                                                  std::span<const PlannedExperiment> experiments) {
+  const PlannedExperiment& experiment = experiments.front();
   // An arm changes only the settings that it names.
   std::vector<Setting> declared = experiment.declared;
   for (Setting& setting : declared) {
@@ -45,7 +57,7 @@ absl::StatusOr<std::vector<SweepPoint>> OwnPoints(const std::vector<Node>& nodes
   Sweep sweep(declared, experiment.spec.plugin);
   for (const Node& table : nodes) {
     for (const Node& node : IsOwnSettings(table) ? table.children : std::vector<Node>()) {
-      UELU_RETURN_IF_ERROR(CheckMayBeOwn(node, experiment));
+      UELU_RETURN_IF_ERROR(CheckMayBeOwn(node, experiments));
       UELU_ASSIGN_OR_RETURN(const std::vector<Node> items, ListedValues(declared, node));
       UELU_RETURN_IF_ERROR(sweep.Set(node, items));
     }
@@ -56,11 +68,11 @@ absl::StatusOr<std::vector<SweepPoint>> OwnPoints(const std::vector<Node>& nodes
 
 }  // namespace
 
-absl::StatusOr<std::vector<ArmSpec>> AddOwnSettings(std::vector<ArmSpec> arms,
-                                                    const std::vector<Node>& nodes,
-                                                    const PlannedExperiment& experiment) {
+absl::StatusOr<std::vector<ArmSpec>> AddOwnSettings(
+    std::vector<ArmSpec> arms, const std::vector<Node>& nodes,
+    std::span<const PlannedExperiment> experiments) {
   if (std::ranges::none_of(nodes, IsOwnSettings)) return arms;
-  UELU_ASSIGN_OR_RETURN(const std::vector<SweepPoint> points, OwnPoints(nodes, experiment));
+  UELU_ASSIGN_OR_RETURN(const std::vector<SweepPoint> points, OwnPoints(nodes, experiments));
   if (arms.size() * points.size() > kMostRuns) return TooManyRuns();
   std::vector<ArmSpec> all;
   for (const ArmSpec& plain : arms) {
@@ -79,6 +91,13 @@ absl::StatusOr<std::vector<ArmSpec>> AddOwnSettings(std::vector<ArmSpec> arms,
     }
   }
   return all;
+}
+
+absl::Status IsTheExperiments(const Node& setting, const std::string& activation) {
+  return setting.Error(
+      absl::StrCat("is not a setting of \"", activation,
+                   "\", but the experiment's; to give this activation its own value, write ",
+                   kOwnSettings, ".", setting.key));
 }
 
 }  // namespace uelu::host

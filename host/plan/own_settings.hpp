@@ -5,6 +5,8 @@
 
 #include <absl/status/statusor.h>
 
+#include <span>
+#include <string>
 #include <vector>
 
 #include "host/protocol/node.hpp"
@@ -14,10 +16,14 @@ namespace uelu::host {
 
 // Each arm with the settings in those of `nodes` that are `experiment` tables, of which later ones
 // win. Where settings are lists, one arm for each combination of their values. InvalidArgument if
-// the experiment lacks a setting or tunes it, or if it changes the data or a metric.
+// the experiment lacks a setting, tunes it or sweeps it, or if it changes the data or a metric.
+// `experiments` are the points of one entry's sweep and ladder.
 absl::StatusOr<std::vector<ArmSpec>> AddOwnSettings(std::vector<ArmSpec> arms,
                                                     const std::vector<Node>& nodes,
-                                                    const PlannedExperiment& experiment);
+                                                    std::span<const PlannedExperiment> experiments);
+
+// The error for one of the experiment's settings that is written as one of the activation's.
+absl::Status IsTheExperiments(const Node& setting, const std::string& activation);
 
 }  // namespace uelu::host
 

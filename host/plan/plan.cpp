@@ -236,20 +236,19 @@ class Planner {
     return changes;
   }
 
-  // The arms of one activation, as the experiment would run them.
-  static absl::StatusOr<std::vector<ArmSpec>> ArmsIn(const PlannedExperiment& experiment,
-                                                     const ResolvedActivation& resolved,
-                                                     const std::vector<Node>& changes,
-                                                     const absl::StatusOr<Formula>& shared_mlp) {
+  // The arms of one activation, as an entry's experiments would run them.
+  static absl::StatusOr<std::vector<ArmSpec>> ArmsIn(
+      const std::vector<PlannedExperiment>& experiments, const ResolvedActivation& resolved,
+      const std::vector<Node>& changes, const absl::StatusOr<Formula>& shared_mlp) {
     std::vector<Node> nodes = resolved.settings;
     nodes.insert(nodes.end(), changes.begin(), changes.end());
     UELU_ASSIGN_OR_RETURN(std::vector<ArmSpec> arms,
-                          ArmsOf(resolved, changes, experiment.declared));
+                          ArmsOf(resolved, changes, experiments.front().declared));
     if (!resolved.HasOwnMlp()) {
       UELU_RETURN_IF_ERROR(shared_mlp.status());
       for (ArmSpec& arm : arms) arm.formula_hash = formula::Hash(arm.formula = *shared_mlp);
     }
-    return AddOwnSettings(std::move(arms), nodes, experiment);
+    return AddOwnSettings(std::move(arms), nodes, experiments);
   }
 
   // The entry's `skip` applies only to activations that are selected by default.
@@ -277,7 +276,7 @@ class Planner {
       if (!is_wanted && !(is_set && resolved.problem.ok())) continue;
       UELU_ASSIGN_OR_RETURN(
           std::vector<ArmSpec> arms,
-          is_wanted ? ArmsIn(experiments.front(), resolved, changes[&resolved], shared_mlp)
+          is_wanted ? ArmsIn(experiments, resolved, changes[&resolved], shared_mlp)
                     : ArmsOf(resolved, changes[&resolved], experiments.front().declared));
       for (ArmSpec& arm : arms) {
         if (!is_wanted || !selected_activations_.Match(resolved, arm.name)) continue;

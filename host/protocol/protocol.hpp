@@ -4,6 +4,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -65,6 +66,7 @@ struct ActivationEntry : Entry {
   std::vector<RoleFormula> roles{};  // its formulas besides the MLP's
 
   bool NamesAPlugin() const { return plugin_place != place; }
+  bool HasOwnSettings() const { return std::ranges::any_of(settings, IsOwnSettings); }
 };
 
 // The [search] table, which only `uelu-host search` heeds.

@@ -159,7 +159,8 @@ absl::StatusOr<Node> Parse(const fs::path& file) {
 }
 
 // An entry that gives a formula where its parent gave a plugin, or the reverse, defines a different
-// activation. It inherits only its place in the order, and whether it runs by default.
+// activation. It inherits only its place in the order, and whether it runs by default. But if the
+// parent changes more than the MLP, only its MLP is replaced.
 void ForgetRedefinedActivations(const Node& over, Node& base) {
   const Node* wanted = over.Find("activations");
   const auto inherited = std::ranges::find(base.children, "activations", &Node::key);
@@ -169,14 +170,14 @@ void ForgetRedefinedActivations(const Node& over, Node& base) {
   for (Node& old : inherited->children) {
     const Node* entry = by_name[old.key];
     if (entry == nullptr || !entry->Find(old.Find("formula") ? "plugin" : "formula")) continue;
-    const auto has_role = [&old](const formula::Role& role) {
-      return old.Find(role.name) != nullptr;
-    };
-    // An entry with formulas only for other roles has left its MLP's open.
-    if (!old.Find("formula") && !old.Find("plugin") &&
-        std::ranges::any_of(formula::kOtherRoles, has_role))
-      continue;
-    std::erase_if(old.children, [](const Node& child) { return child.key != "default"; });
+    const bool changes_more = std::ranges::any_of(old.children, [](const Node& child) {
+      return IsOwnSettings(child) || formula::FindRole(child.key) != nullptr;
+    });
+    std::erase_if(old.children, [&](const Node& child) {
+      return changes_more
+                 ? child.key == "formula" || child.key == "plugin" || child.key == "regions"
+                 : child.key != "default";
+    });
     old.place = entry->place;
     old.file = entry->file;
   }

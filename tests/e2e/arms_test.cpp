@@ -41,6 +41,25 @@ TEST_F(Arms, OneThatChangesNothingIsTheBaseline) {
   EXPECT_THAT(output.out, HasSubstr("mine (nothing)"));
 }
 
+TEST_F(Arms, TheTablesSayHowTheParametersOfOneFormulaDiffer) {
+  ASSERT_THAT(
+      RunMine("plugin = 'dyt'\nsettings = { alpha = 2, weight_decay = true }\n[activations.dyt]\n",
+              {"--set", "baseline=dyt"}),
+      Succeeds());
+  EXPECT_THAT(Read("out/comparisons.csv"),
+              HasSubstr("\"norm = tanh(alpha * z) with alpha = 2, alpha_weight_decay = true\""));
+}
+
+TEST_F(Arms, ListAndExportDoNotHideAnOwnGain) {
+  dir.Write(
+      "mine.toml",
+      "extends = 'final.toml'\n[activations.mine]\nplugin = 'silu'\nexperiment.input_gain = 3\n");
+  EXPECT_THAT(Host({"list", "mine.toml", "mine"}).out, HasSubstr("experiment.input_gain"));
+  const Words command = {"export", "mine.toml", "--to", "latex", "--activations"};
+  EXPECT_THAT(Host(command + Words{"mine"}), ExitsWith(0, "without the gains"));
+  EXPECT_THAT(Host(command + Words{"silu"}).err, Not(HasSubstr("without the gains")));
+}
+
 TEST_F(Arms, AGainMayBeOnesOwnWhereTheExperimentHasNone) {
   ASSERT_THAT(RunMine("experiment.input_gain = 2.5\n"), Succeeds());
   const Words own = Column("out/planted/final_metrics.csv", "test_loss", "activation", "mine");
@@ -91,6 +110,17 @@ TEST_F(Arms, ASearchForANormRacesTheLinesAsWrittenBesideTheBaselinesMlp) {
   EXPECT_THAT(SearchAmong("softsign(z)\n"), ExitsWith(2, "the role is mlp, but was norm"));
   EXPECT_THAT(SearchAmong("softsign(z)\n", {"--role", "logits"}),
               ExitsWith(2, "no such place, but only mlp, norm"));
+}
+
+TEST_F(Arms, ASearchForANormRacesEachScaleThatItIsGivenOnce) {
+  ASSERT_THAT(SearchAmong("one = tanh(z)\nfour = tanh(4 * z)\nagain = softsign(z)\n",
+                          {"--role", "norm", "--no-confirm", "--activations", "gelu", "rival",
+                           "--formula", "rival.norm=softsign(z)"}),
+              Succeeds());
+  EXPECT_EQ(Candidate("one").published, "");
+  EXPECT_EQ(Candidate("one").dropped, "");
+  EXPECT_EQ(Candidate("four").dropped, "");
+  EXPECT_EQ(Candidate("again").dropped, "it is rival");
 }
 
 TEST_F(LongEvolutionSearch, ForANormStartsFromThePublishedNormsAndGivesTextsThatRaceAlike) {

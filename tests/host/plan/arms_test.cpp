@@ -1,4 +1,5 @@
 // Planning arms that have formulas in other roles, or settings of their own.
+#include <absl/strings/str_cat.h>
 #include <gmock/gmock.h>
 
 #include "host/store/identity.hpp"
@@ -119,6 +120,42 @@ TEST_F(PlanningArms, AListOfOwnSettingsGivesAnArmForEachValue) {
             "what it sets of its own is lr = 2, steps = 20, but was lr = 2, steps = 5");
 }
 
+TEST_F(PlanningArms, AnEntryThatStartsFromAnotherHasItsOwnSettingsToo) {
+  const std::string first = "[activations.a]\nexperiment = { steps = 3, lr = 1 }\n";
+  const std::string others =
+      "[activations.b]\nplugin = 'a'\nexperiment.lr = 2\n[activations.c]\nplugin = 'b'\n";
+  for (const char* formula : {"", "norm = 'sin(z)'\n", "plugin = 'leaky'\n"}) {
+    const std::vector<ArmSpec> arms = Arms(absl::StrCat(first, formula, others));
+    EXPECT_EQ(FormatValues(arms.at(2).settings.values), "lr = 2, steps = 3") << formula;
+    EXPECT_EQ(formula::ToText(arms.at(2).Formulas()), formula::ToText(arms.at(0).Formulas()));
+  }
+}
+
+TEST_F(PlanningArms, ALaterFormulaReplacesOnlyTheMlp) {
+  dir.Write("base.toml", std::string(kStudy) + R"([activations.a]
+experiment.steps = 3
+[activations.b]
+plugin = 'leaky'
+logits = 'sin(c * z)'
+parameters.c = 2
+)");
+  const Study study =
+      OrThrow(PlanOf("extends = 'base.toml'\nactivations.a.formula = "
+                     "'abs(z)'\nactivations.b.formula = 'abs(z)'\n"));
+  const std::vector<ArmSpec>& arms = study.experiments.at(0).arms;
+  EXPECT_EQ(FormatValues(arms.at(2).settings.values), "steps = 3");
+  EXPECT_EQ(formula::ToText(arms.at(3).Formulas()), "abs(z); logits = sin(c * z)");
+}
+
+TEST_F(PlanningArms, ATypedRoleThatIsMisspeltDoesNotGoIntoTheMlp) {
+  const auto read = [&](const char* typed) {
+    return ReadProtocol(dir.Write("p.toml", kStudy), {typed}).status();
+  };
+  EXPECT_THAT(read("mine.nrom=tanh(z)").message(), HasSubstr("did you mean \"norm\""));
+  EXPECT_THAT(read("mine.attention=z").message(), HasSubstr("did you mean \"attention_gate\""));
+  EXPECT_TRUE(read("mine_0.5=tanh(z)").ok());
+}
+
 TEST_F(PlanningArms, AnOwnSettingThatCannotBeComparedIsRefused) {
   const std::string mine = "[activations.mine]\n";
   EXPECT_THAT(Error(mine + "experiment.corpus = 'b'\n"),
@@ -130,6 +167,10 @@ TEST_F(PlanningArms, AnOwnSettingThatCannotBeComparedIsRefused) {
   EXPECT_THAT(Error(mine + "experiment.lr = 0\n"), HasSubstr("above 0"));
   EXPECT_THAT(Error(mine + "experiment = 'first'\n"), HasSubstr("a table"));
   EXPECT_THAT(Error("", {"relu.steps=3"}), HasSubstr("write experiment.steps"));
+  EXPECT_THAT(Error(mine + "settings.steps = 3\n"), HasSubstr("write experiment.steps"));
+  EXPECT_THAT(Error("", {"experiment.steps=3"}), HasSubstr("NAME.experiment.steps=VALUE"));
+  EXPECT_THAT(Error(mine + "experiment.steps = 3\n", {"steps=5,6"}),
+              HasSubstr("is what differs between first_steps_5 and first_steps_6"));
 }
 
 }  // namespace
