@@ -116,11 +116,8 @@ Identity IdentityOf(const ArmSpec& arm) {
   identity["own_settings"] =
       arm.settings.values.empty() ? kNoneOfItsOwn : FormatValues(arm.settings.values);
   for (const auto& [role, formula] : arm.Formulas()) {
-    for (const Setting& setting : formula::ParameterSettings(formula)) {
-      // These two only repeat what the first parameter's own settings say.
-      if (setting.name() != "scope" && setting.name() != "weight_decay")
-        AddTerm("parameter." + NameInRole(role, ""), setting.default_value, identity);
-    }
+    for (const Setting& setting : formula::SettingsOfEachParameter(formula))
+      AddTerm("parameter." + NameInRole(role, ""), setting.default_value, identity);
   }
   for (const Value& value : arm.settings.values) AddTerm("setting.", value, identity);
   for (const Value& value : arm.tuned.values) AddTerm("setting.", value, identity);

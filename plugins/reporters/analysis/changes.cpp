@@ -44,14 +44,13 @@ std::vector<std::string> ChangedSettings(const ExperimentResults& results, const
 // Such as " with cap = 5": the parameters' values, or what is set otherwise than in `before` if
 // that is the same expression.
 std::string ParametersText(const Formula& now, const Formula* before) {
-  const std::vector<Setting> ours = formula::ParameterSettings(now);
+  const std::vector<Setting> ours = formula::SettingsOfEachParameter(now);
   const bool is_same_expression = before != nullptr && formula::Hash(now) == formula::Hash(*before);
   const std::vector<Setting> theirs =
-      is_same_expression ? formula::ParameterSettings(*before) : std::vector<Setting>();
+      is_same_expression ? formula::SettingsOfEachParameter(*before) : std::vector<Setting>();
   std::vector<std::string> parts;
   for (const Setting& setting : ours) {
     const Value& value = setting.default_value;
-    if (value.name == "scope" || value.name == "weight_decay") continue;  // each has its own too
     const bool is_shown =
         is_same_expression ? std::ranges::count(theirs, value, &Setting::default_value) == 0
                            : std::ranges::count(now.parameters, value.name, &Parameter::name) > 0;

@@ -52,7 +52,7 @@ bool IsTrainable(const Parameter& parameter) { return parameter.kind == UELU_PAR
 
 }  // namespace
 
-std::vector<Setting> ParameterSettings(const Formula& formula) {
+std::vector<Setting> SettingsOfEachParameter(const Formula& formula) {
   std::vector<Setting> settings;
   for (const Parameter& parameter : formula.parameters) {
     std::ranges::move(SettingsOf(parameter), std::back_inserter(settings));
@@ -61,6 +61,11 @@ std::vector<Setting> ParameterSettings(const Formula& formula) {
                                        "Of the random start around " + parameter.name)
                            .Above(0));
   }
+  return settings;
+}
+
+std::vector<Setting> ParameterSettings(const Formula& formula) {
+  std::vector<Setting> settings = SettingsOfEachParameter(formula);
   const auto first = std::ranges::find_if(formula.parameters, IsTrainable);
   if (first != formula.parameters.end()) {
     settings.push_back(Choice("scope", kScopeNames, first->scope,

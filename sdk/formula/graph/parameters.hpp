@@ -26,6 +26,9 @@ inline constexpr std::array<std::string_view, 3> kScopeNames{"model", "layer", "
 // NAME_weight_decay win where they are given.
 std::vector<Setting> ParameterSettings(const Formula& formula);
 
+// Those without `scope` and `weight_decay`, whose defaults only repeat the first parameter's.
+std::vector<Setting> SettingsOfEachParameter(const Formula& formula);
+
 // The formula with the settings that were given, which the caller has checked against
 // ParameterSettings.
 Formula WithSettings(Formula formula, const Settings& settings);

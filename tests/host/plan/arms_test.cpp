@@ -156,6 +156,15 @@ TEST_F(PlanningArms, ATypedRoleThatIsMisspeltDoesNotGoIntoTheMlp) {
   EXPECT_TRUE(read("mine_0.5=tanh(z)").ok());
 }
 
+TEST_F(PlanningArms, AFixedParameterIsPartOfTheIdentityWhateverItsName) {
+  for (const std::string name : {"scope", "weight_decay"}) {
+    const std::string mine = absl::StrCat("[activations.mine]\nformula = 'sin(", name,
+                                          " * z)'\nparameters.", name, " = ");
+    EXPECT_EQ(Difference(Arms(mine + "2").back(), Arms(mine + "3").back()),
+              name + " is 3, but was 2");
+  }
+}
+
 TEST_F(PlanningArms, AnOwnSettingThatCannotBeComparedIsRefused) {
   const std::string mine = "[activations.mine]\n";
   EXPECT_THAT(Error(mine + "experiment.corpus = 'b'\n"),
