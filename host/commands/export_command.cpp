@@ -124,9 +124,8 @@ class ExportCommand : public Command {
       std::ranges::copy(entry.tune, std::back_inserter(given));
     }
     const std::vector<ResolvedActivation> all = ResolveActivations(loaded.protocol, loaded.catalog);
-    for (const Node& table : FindActivation(all, activations_.front()).value()->settings) {
-      if (IsOwnSettings(table)) std::ranges::copy(table.children, std::back_inserter(given));
-    }
+    const ResolvedActivation* resolved = FindActivation(all, activations_.front()).value();
+    std::ranges::copy(OwnSettingsIn(resolved->settings), std::back_inserter(given));
     return std::ranges::any_of(given, IsGainSetting, &Node::key);
   }
 

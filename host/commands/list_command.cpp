@@ -234,10 +234,8 @@ std::string Overview(const Sections& sections, const Protocol& protocol) {
 
 std::string Details(const Section& section, const Item& item) {
   std::set<std::string> own;
-  for (const Node& table : item.settings) {
-    for (const Node& node : IsOwnSettings(table) ? table.children : std::vector<Node>())
-      own.insert(absl::StrCat(kOwnSettings, ".", node.key));
-  }
+  for (const Node& node : OwnSettingsIn(item.settings))
+    own.insert(absl::StrCat(kOwnSettings, ".", node.key));
   Rows facts;
   for (const auto& [name, value] : {std::pair{"aliases", absl::StrJoin(item.aliases, ", ")},
                                     {"plugin", item.plugin},

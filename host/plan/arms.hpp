@@ -34,6 +34,9 @@ using ActivationChanges = std::map<const ResolvedActivation*, std::vector<Node>>
 absl::StatusOr<Formula> SharedMlp(const std::vector<ResolvedActivation>& activations,
                                   const ActivationChanges& changes, const std::string& baseline);
 
+// The role's name and the places that the plugin has, if it lacks that one. Else empty.
+std::string MissingPlaceOf(const std::string& role, const ExperimentPlugin& plugin);
+
 // Why the plugin cannot train the formula, in words that can follow "it". Empty if it can.
 std::string UnmetNeedOf(const RoleFormula& formula, const ExperimentPlugin& plugin);
 

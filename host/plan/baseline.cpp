@@ -40,11 +40,9 @@ std::optional<std::string> SweptArm(const ResolvedActivation& resolved, std::str
     absl::StrAppend(&arm, start, FormatValue(*value));
     typed.erase(0, end);
   }
-  for (const Node& table : resolved.settings) {
-    for (const Node& own : IsOwnSettings(table) ? table.children : std::vector<Node>()) {
-      if (own.kind == Node::Kind::kList && absl::StartsWithIgnoreCase(typed, "_" + own.key + "_"))
-        return arm + typed;
-    }
+  for (const Node& own : OwnSettingsIn(resolved.settings)) {
+    if (own.kind == Node::Kind::kList && absl::StartsWithIgnoreCase(typed, "_" + own.key + "_"))
+      return arm + typed;
   }
   return typed.empty() ? std::optional(arm) : std::nullopt;
 }

@@ -18,12 +18,15 @@
 
 namespace uelu::host {
 
+std::string MissingPlaceOf(const std::string& role, const ExperimentPlugin& plugin) {
+  if ((formula::FindRole(role)->takes & ~plugin.takes) == 0) return "";
+  return absl::StrCat(role, ": the plugin \"", plugin.name, "\" has no such place, but only ",
+                      absl::StrJoin(formula::RoleNames(plugin.takes), ", "));
+}
+
 std::string UnmetNeedOf(const RoleFormula& formula, const ExperimentPlugin& plugin) {
-  if ((formula::FindRole(formula.role)->takes & ~plugin.takes) != 0) {
-    return absl::StrCat("has a formula for ", formula.role, ": the plugin \"", plugin.name,
-                        "\" has no such place, but only ",
-                        absl::StrJoin(formula::RoleNames(plugin.takes), ", "));
-  }
+  if (const std::string missing = MissingPlaceOf(formula.role, plugin); !missing.empty())
+    return "has a formula for " + missing;
   std::uint64_t lacking = formula::NeedsOf(formula.formula) & ~plugin.takes;
   // A model that has a gate on attention gives it its u, whatever its MLPs take.
   if (formula.role != UELU_ROLE_MLP) lacking &= ~std::uint64_t{UELU_TAKES_GATES};

@@ -55,12 +55,10 @@ absl::StatusOr<std::vector<SweepPoint>> OwnPoints(const std::vector<Node>& nodes
     setting.flags &= ~UELU_SETTING_FOLLOWS;
   }
   Sweep sweep(declared, experiment.spec.plugin);
-  for (const Node& table : nodes) {
-    for (const Node& node : IsOwnSettings(table) ? table.children : std::vector<Node>()) {
-      UELU_RETURN_IF_ERROR(CheckMayBeOwn(node, experiments));
-      UELU_ASSIGN_OR_RETURN(const std::vector<Node> items, ListedValues(declared, node));
-      UELU_RETURN_IF_ERROR(sweep.Set(node, items));
-    }
+  for (const Node& node : OwnSettingsIn(nodes)) {
+    UELU_RETURN_IF_ERROR(CheckMayBeOwn(node, experiments));
+    UELU_ASSIGN_OR_RETURN(const std::vector<Node> items, ListedValues(declared, node));
+    UELU_RETURN_IF_ERROR(sweep.Set(node, items));
   }
   constexpr std::size_t kMostPoints = 1000;  // the plugin prepares each
   return sweep.Points({}, kMostPoints, "an activation's `experiment` table", "arms");

@@ -246,7 +246,11 @@ class Planner {
                           ArmsOf(resolved, changes, experiments.front().declared));
     if (!resolved.HasOwnMlp()) {
       UELU_RETURN_IF_ERROR(shared_mlp.status());
-      for (ArmSpec& arm : arms) arm.formula_hash = formula::Hash(arm.formula = *shared_mlp);
+      const std::string hash = formula::Hash(*shared_mlp);
+      for (ArmSpec& arm : arms) {
+        arm.formula = *shared_mlp;
+        arm.formula_hash = hash;
+      }
     }
     return AddOwnSettings(std::move(arms), nodes, experiments);
   }

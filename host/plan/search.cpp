@@ -226,12 +226,8 @@ absl::StatusOr<Study> PlanSearch(Protocol protocol, const Catalog& catalog,
   PlannedExperiment& raced = study.experiments.front();
   const ExperimentEntry& entry = protocol.experiments.at(raced.spec.order);
   UELU_ASSIGN_OR_RETURN(const auto* listed, catalog.FindExperiment(entry.plugin, entry.name));
-  if (const std::vector<std::string> places = formula::RoleNames(listed->plugin.takes);
-      !AmongNames(role.text, places)) {
-    return Invalid(entry.place, " cannot be searched for ", role.text, ": the plugin \"",
-                   listed->plugin.name, "\" has no such place, but only ",
-                   absl::StrJoin(places, ", "));
-  }
+  if (const std::string missing = MissingPlaceOf(role.text, listed->plugin); !missing.empty())
+    return Invalid(entry.place, " cannot be searched for ", missing);
   UELU_RETURN_IF_ERROR(KeepOnlyRivals(role.text, study));
   UELU_RETURN_IF_ERROR(CheckCanBeJudged(entry, raced));
 

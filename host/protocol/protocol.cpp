@@ -188,6 +188,14 @@ absl::Status ReadSearchEntry(const Node& node, SearchEntry& search) {
 
 }  // namespace
 
+std::vector<Node> OwnSettingsIn(const std::vector<Node>& nodes) {
+  std::vector<Node> own;
+  for (const Node& node : nodes) {
+    if (IsOwnSettings(node)) own.insert(own.end(), node.children.begin(), node.children.end());
+  }
+  return own;
+}
+
 Setting MaxSeedsSetting() {
   return Setting::Integer("max_seeds", 0, "").AtLeast(1).AtMost(statistics::kMostSequentialSeeds);
 }

@@ -61,6 +61,9 @@ inline bool IsOwnSettings(const Node& node) {
   return node.key == kOwnSettings && node.kind == Node::Kind::kTable;
 }
 
+// The settings in those of `nodes` that are such tables, in order.
+std::vector<Node> OwnSettingsIn(const std::vector<Node>& nodes);
+
 struct ActivationEntry : Entry {
   std::optional<Formula> formula{};
   std::vector<RoleFormula> roles{};  // its formulas besides the MLP's
