@@ -30,7 +30,8 @@ std::vector<std::size_t> ShapeIndex::Near(double fingerprint) const {
 }
 
 Formula FormulaInRole(const Entrant& entrant, const std::string& role) {
-  if (entrant.origin == Origin::kRival || entrant.origin == Origin::kCatalogue)
+  if (role == UELU_ROLE_MLP || entrant.origin == Origin::kRival ||
+      entrant.origin == Origin::kCatalogue)
     return entrant.formula;
   Formula formula = entrant.formula;
   for (Parameter& parameter : formula.parameters) {
@@ -69,7 +70,7 @@ Entrant Field::Screen(Entrant entrant, const absl::StatusOr<formula::Shape>& sha
   }
   if (entrant.name.empty() && entrant.dropped.empty()) entrant.name = entrant.published;
   entrant.name = FreeName(entrant);
-  if (entrant.text.empty()) entrant.text = formula::ToLine(InPlace(entrant));
+  if (entrant.text.empty()) entrant.text = formula::ToLine(FormulaInRole(entrant, goal_.role));
   return entrant;
 }
 
@@ -79,23 +80,20 @@ void Field::Add(Entrant entrant) {
   entrants_.push_back(std::move(entrant));
 }
 
-Formula Field::InPlace(const Entrant& entrant) const {
-  return goal_.role == UELU_ROLE_MLP ? entrant.formula : FormulaInRole(entrant, goal_.role);
-}
-
 bool Field::KeepsItsScale(const Entrant& entrant) const {
   return goal_.role != UELU_ROLE_MLP && entrant.origin != Origin::kEvolved;
 }
 
 bool Field::Repeats(const Entrant& entrant, const Formula& other) const {
-  return KeepsItsScale(entrant) ? formula::AreSame(InPlace(entrant), other)
+  return KeepsItsScale(entrant) ? formula::AreSame(FormulaInRole(entrant, goal_.role), other)
                                 : formula::IsRescaling(entrant.formula, other);
 }
 
 const Entrant* Field::FindTwin(const Entrant& entrant) const {
   for (const std::size_t id : shapes_.Near(entrant.fingerprint)) {
     const Entrant& other = entrants_[id];
-    if (Repeats(entrant, KeepsItsScale(other) ? InPlace(other) : other.formula)) return &other;
+    if (Repeats(entrant, KeepsItsScale(other) ? FormulaInRole(other, goal_.role) : other.formula))
+      return &other;
   }
   return nullptr;
 }

@@ -58,8 +58,8 @@ struct Goal {
   std::vector<std::string> reserved_names{};
 };
 
-// The formula with which the entrant takes a role other than the MLP's. An evolved one is put at
-// the role's published scale, and any other keeps the scale that it was written with.
+// The formula with which the entrant takes the role, before any gain. Outside the MLP's, an evolved
+// one is put at the role's published scale, and any other keeps the scale that it was written with.
 Formula FormulaInRole(const Entrant& entrant, const std::string& role);
 
 class Field {
@@ -80,7 +80,6 @@ class Field {
   const std::vector<Activation>& named() const { return named_; }
 
  private:
-  Formula InPlace(const Entrant& entrant) const;  // as the model gets it, before any gain
   // Whether it races at the scale that it was written with, so that a rescaling of it is another
   // contestant.
   bool KeepsItsScale(const Entrant& entrant) const;
