@@ -103,9 +103,7 @@ void WriteRows(const ExperimentReport& experiment, const EndedRun& ended, const 
 
 // One CSV of all the `tables`, which are one table or the same table of several roles.
 std::string TableCsv(const ExperimentReport& experiment, const std::vector<EndedRun>& runs,
-                     const std::set<std::string>& tables, std::vector<std::string> columns = {}) {
-  for (const std::string& name : tables)
-    columns = Columns(std::move(columns), {}, *experiment.results, name);
+                     const std::set<std::string>& tables, const std::vector<std::string>& columns) {
   std::vector<std::string> header = Header(columns);
   if (!RoleAndFileOf(*tables.begin()).first.empty()) header.emplace_back("role");
   CsvWriter csv(header);
@@ -199,9 +197,13 @@ Files ExperimentFiles(const ExperimentReport& experiment) {
   files.emplace(folder + curve_file, TableCsv(experiment, runs, {UELU_TABLE_CURVE},
                                               Columns({schema.step_name}, schema.curve_metrics,
                                                       results, UELU_TABLE_CURVE)));
-  for (const auto& [name, tables] : OtherTables(runs))
+  for (const auto& [name, tables] : OtherTables(runs)) {
+    std::vector<std::string> columns;
+    for (const std::string& table : tables)
+      columns = Columns(std::move(columns), {}, results, table);
     files.emplace(absl::StrCat(folder, SafeFileName(name + ".csv")),
-                  TableCsv(experiment, runs, tables));
+                  TableCsv(experiment, runs, tables, columns));
+  }
   return files;
 }
 
