@@ -12,7 +12,6 @@
 #include "plugins/experiments/data/text/spread.hpp"
 #include "plugins/experiments/data/token_cache.hpp"
 #include "sdk/base/digest.hpp"
-#include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
 #include "sdk/base/unicode.hpp"
@@ -20,7 +19,6 @@
 namespace uelu::data {
 namespace {
 
-constexpr std::size_t kMaxTokenizerBytes = 64 << 20;
 constexpr char32_t kCodePoints = 0x110000;
 
 std::vector<std::string> EncodingKeywords() { return {"char", "bpe8k", "bpe16k"}; }
@@ -36,18 +34,15 @@ absl::StatusOr<Encoding> ResolveEncoding(const std::string& setting) {
   if (setting == "bpe8k") return Encoding{8000};
   if (setting == "bpe16k") return Encoding{16000};
 
-  absl::StatusOr<std::string> bytes = ReadFile(setting, kMaxTokenizerBytes);
-  if (absl::IsNotFound(bytes.status())) {
+  absl::StatusOr<Bpe> bpe = ReadTokenizer(setting);
+  if (absl::IsNotFound(bpe.status()) && !std::filesystem::is_directory(setting)) {
     const std::string typed = std::filesystem::path(setting).filename();
-    return NotFound("encoding must be a keyword or the path of a tokenizer.json, and there is no ",
-                    setting,
+    return NotFound("encoding must be a keyword or the path of a tokenizer.json or its folder, ",
+                    "and there is no ", setting,
                     typed == "gpt2" ? "; give the path of GPT-2's tokenizer.json"
                                     : Suggestion(typed, EncodingKeywords()));
   }
-  UELU_RETURN_IF_ERROR(bytes.status());
-  UELU_ASSIGN_OR_RETURN(const std::string json, DecodeText(*bytes, setting));
-  absl::StatusOr<Bpe> bpe = BpeFromJson(json);
-  UELU_RETURN_IF_ERROR(At(setting, bpe.status()));
+  UELU_RETURN_IF_ERROR(bpe.status());
   return Encoding{0, *std::move(bpe)};
 }
 

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -73,6 +74,10 @@ absl::StatusOr<std::vector<TokenId>> Encode(const Bpe& bpe, std::string_view tex
 // Writes and reads tokenizer.json. Reading refuses options that would give other ids than ours.
 std::string ToJson(const Bpe& bpe);
 absl::StatusOr<Bpe> BpeFromJson(std::string_view json);
+
+// Reads a tokenizer.json, or a Hugging Face folder: its tokenizer.json, or else GPT-2's vocab.json
+// and merges.txt. NotFound only if `path` does not exist, or is a folder with no vocabulary in it.
+absl::StatusOr<Bpe> ReadTokenizer(const std::filesystem::path& path);
 
 }  // namespace uelu::data
 
