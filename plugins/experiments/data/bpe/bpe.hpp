@@ -1,4 +1,5 @@
-// Byte-level byte-pair encoding, identical to that of Hugging Face's tokenizers.
+// Byte-pair encoding, identical to that of Hugging Face's tokenizers: byte-level as in GPT-2, or in
+// SentencePiece's style as in Llama 2.
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_BPE_BPE_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_BPE_BPE_HPP_
 
@@ -7,6 +8,7 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +18,9 @@
 namespace uelu::data {
 
 using TokenId = std::int32_t;
+
+// How SentencePiece writes a space: U+2581.
+inline constexpr std::string_view kMetaspace = "▁";
 
 struct Bpe {
   struct Merge {
@@ -41,11 +46,37 @@ struct Bpe {
     bool operator==(const Split&) const = default;
   };
 
+  // SentencePiece's style merges characters, where the byte-level one merges bytes. A character
+  // with no token falls back on the `byte_ids` of its bytes, and then on `unknown`.
+  struct SentencePiece {
+    // The pre-tokenizer, which writes spaces as kMetaspace in each piece between added tokens.
+    struct Metaspace {
+      // Which pieces get a kMetaspace in front, if they have none: "always", "first" or "never".
+      std::string prepend_scheme;
+      bool split = false;  // each kMetaspace starts a word
+      bool operator==(const Metaspace&) const = default;
+    };
+
+    std::vector<std::string> spellings;  // each id as the vocabulary has it: "▁the", "<0x0A>"
+    // Older files have normalizers in place of the pre-tokenizer. They follow the normal forms.
+    bool prepends_metaspace = false;
+    bool replaces_spaces = false;
+    std::optional<Metaspace> metaspace;
+    bool fuse_unknown = false;  // a run of unknown characters is one token
+    bool operator==(const SentencePiece&) const = default;
+  };
+
+  // An added token as a text has it, with any kMetaspace still in it.
+  const std::string& TextOf(const Added& token) const {
+    return sentence_piece ? sentence_piece->spellings[token.id] : tokens[token.id];
+  }
+
   std::vector<std::string> tokens;      // the bytes behind each id
-  std::array<TokenId, 256> byte_ids{};  // the id of each byte by itself, or -1 to drop it
+  std::array<TokenId, 256> byte_ids{};  // the id of each byte by itself, or -1 for none
   std::vector<Merge> merges;            // by rank
   std::vector<Added> added;
-  TokenId unknown = -1;  // or none
+  TokenId unknown = -1;                         // or none
+  std::optional<SentencePiece> sentence_piece;  // or else it is byte-level
 
   // What is done to the text between added tokens, in this order.
   std::vector<std::string> normal_forms;  // of Unicode, such as "NFC"

@@ -1,4 +1,6 @@
-// What a tokenizer does to a text before it merges bytes.
+// What a tokenizer does to a text before it merges bytes or characters.
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_replace.h>
 #include <unicode/bytestream.h>
 #include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
@@ -53,44 +55,68 @@ class PreTokenizer {
       : bpe_(bpe), patterns_(std::move(patterns)), visit_added_(visit_added), visit_(visit) {}
 
   absl::Status Run(std::string_view whole) const {
-    return AroundAdded(whole, /*normalized=*/false, [this](std::string_view text) -> absl::Status {
+    std::vector<Sought> as_written, once_normalised;
+    for (const Bpe::Added& token : bpe_.added) {
+      std::string_view text = bpe_.TextOf(token);
       std::string normal;
-      for (const std::string& form : bpe_.normal_forms) {
-        UELU_ASSIGN_OR_RETURN(normal, Normalise(form, text));
-        text = normal;
-      }
-      return AroundAdded(text, /*normalized=*/true,
-                         [this](std::string_view piece) { return Split(piece, 0); });
+      if (token.normalized) UELU_RETURN_IF_ERROR(ApplyNormalizers(text, normal));
+      (token.normalized ? once_normalised : as_written).push_back({std::string(text), &token});
+    }
+    return AroundAdded(whole, as_written, [&](std::string_view text) -> absl::Status {
+      const bool is_first = text.data() == whole.data();
+      std::string normal;
+      UELU_RETURN_IF_ERROR(ApplyNormalizers(text, normal));
+      return AroundAdded(text, once_normalised, [&](std::string_view piece) {
+        return bpe_.sentence_piece ? Metaspace(piece, is_first && piece.data() == text.data())
+                                   : Split(piece, 0);
+      });
     });
   }
 
  private:
+  struct Sought {
+    std::string text;
+    const Bpe::Added* token;
+  };
+
+  // Points `text` at its normal form, which `storage` holds if there is any normalizer.
+  absl::Status ApplyNormalizers(std::string_view& text, std::string& storage) const {
+    for (const std::string& form : bpe_.normal_forms) {
+      UELU_ASSIGN_OR_RETURN(storage, Normalise(form, text));
+      text = storage;
+    }
+    if (!bpe_.sentence_piece || text.empty()) return absl::OkStatus();
+    if (bpe_.sentence_piece->replaces_spaces)
+      text = storage = absl::StrReplaceAll(text, {{" ", kMetaspace}});
+    if (bpe_.sentence_piece->prepends_metaspace) text = storage = absl::StrCat(kMetaspace, text);
+    return absl::OkStatus();
+  }
+
   // Visits the added tokens and the text between them. The leftmost wins, and then the longest.
-  absl::Status AroundAdded(std::string_view text, bool normalized, PieceVisitor between) const {
+  absl::Status AroundAdded(std::string_view text, const std::vector<Sought>& tokens,
+                           PieceVisitor between) const {
     struct Occurrence {
       std::size_t place;
-      const Bpe::Added* token;
+      const Sought* sought;
     };
     std::vector<Occurrence> upcoming;
-    for (const Bpe::Added& token : bpe_.added) {
-      if (token.normalized == normalized)
-        upcoming.push_back({text.find(bpe_.tokens[token.id]), &token});
-    }
-    const auto precedence = [this](const Occurrence& occurrence) {
-      return std::pair(occurrence.place, -std::ssize(bpe_.tokens[occurrence.token->id]));
+    for (const Sought& sought : tokens) upcoming.push_back({text.find(sought.text), &sought});
+    const auto precedence = [](const Occurrence& occurrence) {
+      return std::pair(occurrence.place, -std::ssize(occurrence.sought->text));
     };
 
     std::size_t position = 0;
     while (!upcoming.empty()) {
-      const auto [place, token] = std::ranges::min(upcoming, {}, precedence);
+      const auto [place, sought] = std::ranges::min(upcoming, {}, precedence);
       if (place == std::string_view::npos) break;
+      const Bpe::Added* token = sought->token;
       const std::string_view before = text.substr(position, place - position);
       UELU_RETURN_IF_ERROR(between(token->lstrip ? WithoutTrailingSpaces(before) : before));
       visit_added_(token->id);
-      position = place + bpe_.tokens[token->id].size();
+      position = place + sought->text.size();
       if (token->rstrip) position = SkipSpaces(text, position);
       for (Occurrence& next : upcoming) {
-        if (next.place < position) next.place = text.find(bpe_.tokens[next.token->id], position);
+        if (next.place < position) next.place = text.find(next.sought->text, position);
       }
     }
     return between(text.substr(position));
@@ -105,6 +131,23 @@ class PreTokenizer {
     std::string spaced;
     if (bpe_.add_prefix_space && !text.starts_with(' ')) text = spaced.append(" ").append(text);
     return bpe_.splits_words ? ForEachWord(text, visit_) : visit_(text);
+  }
+
+  absl::Status Metaspace(std::string_view text, bool is_first) const {
+    if (text.empty()) return absl::OkStatus();
+    const auto& options = bpe_.sentence_piece->metaspace;
+    if (!options) return visit_(text);
+    std::string marked = absl::StrReplaceAll(text, {{" ", kMetaspace}});
+    const bool prepends =
+        options->prepend_scheme == "always" || (options->prepend_scheme == "first" && is_first);
+    if (prepends && !marked.starts_with(kMetaspace)) marked.insert(0, kMetaspace);
+    for (std::string_view rest = marked; !rest.empty();) {
+      const std::string_view word =
+          options->split ? rest.substr(0, rest.find(kMetaspace, 1)) : rest;
+      UELU_RETURN_IF_ERROR(visit_(word));
+      rest.remove_prefix(word.size());
+    }
+    return absl::OkStatus();
   }
 
   const Bpe& bpe_;

@@ -97,6 +97,7 @@ class Gpt2Files {
       }
       merges.emplace_back(sides);
     }
+    if (merges.empty()) return Invalid(file, " has no line with a merge");
     return merges;
   }
 
@@ -135,7 +136,10 @@ class Gpt2Files {
       UELU_ASSIGN_OR_RETURN(const Json special, Open("special_tokens_map.json"));
       config.update(special);
     }
+    // A token that has an id keeps the options that came with it.
+    const std::map<std::int64_t, Json> with_ids = added_;
     AddSpecialTokens(config);
+    for (const auto& [id, token] : with_ids) added_[id] = token;
     return absl::OkStatus();
   }
 
@@ -152,13 +156,13 @@ class Gpt2Files {
     }
   }
 
-  // Returns the id of a token, which is a string or an object. The first mention of it holds.
+  // Returns the id of a token, which is a string or an object.
   std::int64_t Add(const Json& given) {
     Json token = given.is_string() ? Json{{"content", given}} : given;
     const auto content = token.at("content").get<std::string>();
     const auto id = vocabulary_.emplace(content, vocabulary_.size()).first->get<std::int64_t>();
     token["id"] = id;
-    added_.emplace(id, std::move(token));
+    added_[id].update(token);
     return id;
   }
 

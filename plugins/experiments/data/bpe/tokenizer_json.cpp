@@ -1,5 +1,7 @@
+// Reads a tokenizer.json.
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
@@ -22,14 +24,6 @@ using Ids = std::map<std::string, TokenId>;  // by spelling
 
 constexpr std::int64_t kMaxVocabulary = 1 << 20;
 constexpr std::size_t kMaxPreTokenizers = 32;
-
-std::string ToByteLevel(std::string_view bytes) {
-  std::string spelling;
-  for (const unsigned char byte : bytes) {
-    AppendCodePoint(std::ranges::find(Alphabet(), byte, &Letter::byte)->spelling, spelling);
-  }
-  return spelling;
-}
 
 // The bytes that a token spells. A special token with characters outside Alphabet() is left as is.
 std::string FromByteLevel(const std::string& spelling) {
@@ -75,8 +69,10 @@ Ids ReadVocabulary(const Json& model, Bpe& bpe) {
   Require(Field(model, "vocab").is_object(), "the model has no \"vocab\"");
   Ids ids;
   std::set<TokenId> distinct;
-  for (const auto& [spelling, id] : model["vocab"].items())
-    distinct.insert(ids[spelling] = Define(id, FromByteLevel(spelling), bpe));
+  for (const auto& [spelling, id] : model["vocab"].items()) {
+    ids[spelling] = Define(id, bpe.sentence_piece ? spelling : FromByteLevel(spelling), bpe);
+    distinct.insert(ids[spelling]);
+  }
   Require(ids.size() == bpe.tokens.size() && ids.size() == distinct.size(),
           "the vocabulary's ids repeat or have gaps");
   if (const Json& unknown = Field(model, "unk_token"); unknown.is_string()) {
@@ -84,13 +80,46 @@ Ids ReadVocabulary(const Json& model, Bpe& bpe) {
       bpe.unknown = id->second;
     }
   }
+  return ids;
+}
+
+void ReadByteLevel(const Json& model, const Ids& ids, Bpe& bpe) {
+  RequireOff(model, {"byte_fallback"});
   for (const Letter& letter : Alphabet()) {
-    const auto id = ids.find(ToByteLevel(std::string(1, static_cast<char>(letter.byte))));
+    std::string spelling;
+    AppendCodePoint(letter.spelling, spelling);
+    const auto id = ids.find(spelling);
     Require(id != ids.end() || bpe.unknown < 0 || Field(model, "fuse_unk") != true,
             absl::StrCat("no token stands for the byte ", int{letter.byte}));
     bpe.byte_ids[letter.byte] = id == ids.end() ? bpe.unknown : id->second;
   }
-  return ids;
+}
+
+// Until this is called, `bpe.tokens` holds the spellings.
+void ReadSentencePiece(const Json& model, const Ids& ids, Bpe& bpe) {
+  RequireOff(model, {"ignore_merges"});
+  Require(bpe.unknown >= 0 || Field(model, "unk_token").is_null(),
+          "the \"unk_token\" is not in the vocabulary");
+  for (const auto& [spelling, id] : ids) {
+    Require(bpe.tokens[id] == spelling,
+            absl::StrCat("an added token has the id of \"", spelling, "\""));
+  }
+  for (const Bpe::Added& token : bpe.added) {
+    const auto id = ids.find(bpe.tokens[token.id]);
+    Require(id == ids.end() || id->second == token.id,
+            absl::StrCat("the added token \"", bpe.tokens[token.id], "\" has two ids"));
+  }
+  bpe.sentence_piece->fuse_unknown = Field(model, "fuse_unk") == true;
+  bpe.sentence_piece->spellings = bpe.tokens;
+  for (std::string& token : bpe.tokens) absl::StrReplaceAll({{kMetaspace, " "}}, &token);
+  bpe.byte_ids.fill(-1);
+  if (Field(model, "byte_fallback") != true) return;
+  for (int byte = 0; byte < 256; ++byte) {
+    if (const auto id = ids.find(absl::StrFormat("<0x%02X>", byte)); id != ids.end()) {
+      bpe.byte_ids[byte] = id->second;
+      bpe.tokens[id->second] = static_cast<char>(byte);
+    }
+  }
 }
 
 void ReadMerges(const Json& model, const Ids& ids, Bpe& bpe) {
@@ -122,9 +151,21 @@ std::vector<Json> StepsOf(const Json& stage, const char* key) {
 void ReadNormalizer(const Json& normalizer, Bpe& bpe) {
   for (const Json& step : StepsOf(normalizer, "normalizers")) {
     const Json& type = Field(step, "type");
-    Require(type == "NFC" || type == "NFD" || type == "NFKC" || type == "NFKD",
-            absl::StrCat("the normalizer ", type.dump(), " is not a normal form of Unicode"));
-    bpe.normal_forms.push_back(type);
+    auto& style = bpe.sentence_piece;
+    if (type == "NFC" || type == "NFD" || type == "NFKC" || type == "NFKD") {
+      Require(!style || !(style->prepends_metaspace || style->replaces_spaces),
+              absl::StrCat("the normalizer ", type.dump(), " follows Prepend or Replace"));
+      bpe.normal_forms.push_back(type);
+    } else if (style && type == "Prepend" && Field(step, "prepend") == kMetaspace &&
+               !style->prepends_metaspace) {
+      style->prepends_metaspace = true;
+    } else {
+      Require(style && type == "Replace" && Field(Field(step, "pattern"), "String") == " " &&
+                  Field(step, "content") == kMetaspace,
+              absl::StrCat("the normalizer ", type.dump(), " is not a normal form of Unicode",
+                           style ? ", one Prepend of \"▁\", or a Replace of \" \" by \"▁\"" : ""));
+      style->replaces_spaces = true;
+    }
   }
 }
 
@@ -142,10 +183,26 @@ Bpe::Split SplitOf(const Json& step) {
   return {pattern, isolated};
 }
 
+Bpe::SentencePiece::Metaspace MetaspaceOf(const Json& step) {
+  Require(Field(step, "replacement") == kMetaspace, "Metaspace's \"replacement\" is not \"▁\"");
+  // Older files have add_prefix_space, and neither prepend_scheme nor split.
+  const std::string scheme =
+      Field(step, "add_prefix_space") == false ? "never" : step.value("prepend_scheme", "always");
+  Require(scheme == "always" || scheme == "first" || scheme == "never",
+          "Metaspace's \"prepend_scheme\" is not always, first or never");
+  return {scheme, Field(step, "split") != false};
+}
+
+// This also decides the style: SentencePiece's has a Metaspace, or no pre-tokenizer at all.
 void ReadPreTokenizer(const Json& pre_tokenizer, Bpe& bpe) {
   const std::vector<Json> steps = StepsOf(pre_tokenizer, "pretokenizers");
-  Require(!steps.empty() && Field(steps.back(), "type") == "ByteLevel",
-          "the pre_tokenizer does not end with ByteLevel");
+  if (steps.empty() || (steps.size() == 1 && Field(steps[0], "type") == "Metaspace")) {
+    bpe.sentence_piece = Bpe::SentencePiece{};
+    if (!steps.empty()) bpe.sentence_piece->metaspace = MetaspaceOf(steps[0]);
+    return;
+  }
+  Require(Field(steps.back(), "type") == "ByteLevel",
+          "the pre_tokenizer is not Metaspace alone, and does not end with ByteLevel");
   Require(steps.size() <= kMaxPreTokenizers,
           absl::StrCat("there are over ", kMaxPreTokenizers, " pre_tokenizers"));
   std::transform(steps.begin(), steps.end() - 1, std::back_inserter(bpe.splits), SplitOf);
@@ -155,13 +212,14 @@ void ReadPreTokenizer(const Json& pre_tokenizer, Bpe& bpe) {
 
 void ReadAdded(const Json& tokens, Bpe& bpe) {
   const std::size_t known = bpe.tokens.size();
+  const bool may_normalise = bpe.sentence_piece || !bpe.normal_forms.empty();
   for (const Json& token : tokens) {
     RequireOff(token, {"single_word"});
     const auto content = token.at("content").get<std::string>();
     if (content.empty()) continue;
     bpe.added.push_back({Define(token.at("id"), content, bpe), Field(token, "lstrip") == true,
                          Field(token, "rstrip") == true,
-                         !bpe.normal_forms.empty() && Field(token, "normalized") == true});
+                         may_normalise && Field(token, "normalized") == true});
   }
   Require(std::count(bpe.tokens.begin() + known, bpe.tokens.end(), "") == 0,
           "the added tokens' ids have gaps");
@@ -174,37 +232,16 @@ Bpe Read(const Json& file) {
   Bpe bpe;
   ReadPreTokenizer(Field(file, "pre_tokenizer"), bpe);
   ReadNormalizer(Field(file, "normalizer"), bpe);
-  RequireOff(model,
-             {"dropout", "continuing_subword_prefix", "end_of_word_suffix", "byte_fallback"});
+  const auto& style = bpe.sentence_piece;
+  Require(!style || style->metaspace || style->replaces_spaces,
+          "there is no pre_tokenizer, and no normalizer that replaces spaces");
+  RequireOff(model, {"dropout", "continuing_subword_prefix", "end_of_word_suffix"});
   bpe.ignore_merges = Field(model, "ignore_merges") == true;
-  ReadMerges(model, ReadVocabulary(model, bpe), bpe);
+  const Ids ids = ReadVocabulary(model, bpe);
+  ReadMerges(model, ids, bpe);
   ReadAdded(Field(file, "added_tokens"), bpe);
+  (style ? ReadSentencePiece : ReadByteLevel)(model, ids, bpe);
   return bpe;
-}
-
-std::string Flag(bool value) { return value ? "true" : "false"; }
-
-std::string ByteLevel(bool add_prefix_space, bool use_regex) {
-  return absl::StrCat(R"({"type":"ByteLevel","add_prefix_space":)", Flag(add_prefix_space),
-                      R"(,"trim_offsets":true,"use_regex":)", Flag(use_regex), "}");
-}
-
-std::string NormalizerOf(const Bpe& bpe) {
-  if (bpe.normal_forms.empty()) return "null";
-  return absl::StrCat(R"({"type":"Sequence","normalizers":[{"type":")",
-                      absl::StrJoin(bpe.normal_forms, R"("},{"type":")"), R"("}]})");
-}
-
-std::string PreTokenizerOf(const Bpe& bpe) {
-  std::string last = ByteLevel(bpe.add_prefix_space, bpe.splits_words);
-  if (bpe.splits.empty()) return last;
-  std::string steps;
-  for (const Bpe::Split& split : bpe.splits) {
-    absl::StrAppend(&steps, R"({"type":"Split","pattern":{"Regex":)", Json(split.pattern).dump(),
-                    R"(},"behavior":")", split.keeps_the_rest ? "Isolated" : "Removed",
-                    R"(","invert":)", Flag(!split.keeps_the_rest), "},");
-  }
-  return absl::StrCat(R"({"type":"Sequence","pretokenizers":[)", steps, last, "]}");
 }
 
 }  // namespace
@@ -224,42 +261,12 @@ const std::vector<Letter>& Alphabet() {
   return kLetters;
 }
 
-// Byte for byte what Hugging Face writes, which fixes the order of the keys.
-std::string ToJson(const Bpe& bpe) {
-  std::vector<std::string> quoted, vocabulary, added, merges;
-  for (TokenId id = 0; id < std::ssize(bpe.tokens); ++id) {
-    const auto token = std::ranges::find(bpe.added, id, &Bpe::Added::id);
-    quoted.push_back(
-        Json(token != bpe.added.end() ? bpe.tokens[id] : ToByteLevel(bpe.tokens[id])).dump());
-    vocabulary.push_back(absl::StrCat(quoted[id], ":", id));
-    if (token == bpe.added.end()) continue;
-    added.push_back(absl::StrCat(R"({"id":)", id, R"(,"content":)", quoted[id],
-                                 R"(,"single_word":false,"lstrip":)", Flag(token->lstrip),
-                                 R"(,"rstrip":)", Flag(token->rstrip), R"(,"normalized":)",
-                                 Flag(token->normalized), R"(,"special":true})"));
-  }
-  merges.reserve(bpe.merges.size());
-  for (const Bpe::Merge& merge : bpe.merges) {
-    merges.push_back(absl::StrCat("[", quoted[merge.left], ",", quoted[merge.right], "]"));
-  }
-  return absl::StrCat(
-      R"({"version":"1.0","truncation":null,"padding":null,"added_tokens":[)",
-      absl::StrJoin(added, ","), R"(],"normalizer":)", NormalizerOf(bpe), R"(,"pre_tokenizer":)",
-      PreTokenizerOf(bpe), R"(,"post_processor":null,"decoder":)", ByteLevel(true, true),
-      R"(,"model":{"type":"BPE","dropout":null,"unk_token":)",
-      bpe.unknown < 0 ? "null" : quoted[bpe.unknown],
-      R"(,"continuing_subword_prefix":null,"end_of_word_suffix":null,"fuse_unk":false,)"
-      R"("byte_fallback":false,"ignore_merges":)",
-      Flag(bpe.ignore_merges), R"(,"vocab":{)", absl::StrJoin(vocabulary, ","), R"(},"merges":[)",
-      absl::StrJoin(merges, ","), "]}}");
-}
-
 absl::StatusOr<Bpe> BpeFromJson(std::string_view json) try {
   return Read(Json::parse(json));
 } catch (const Json::exception& error) {
   return Invalid("not a tokenizer.json (", error.what(), ")");
 } catch (const std::invalid_argument& error) {
-  return Invalid(error.what(), "; only a byte-level BPE such as GPT-2's can be used");
+  return Invalid(error.what(), "; only a BPE like GPT-2's or Llama 2's can be used");
 }
 
 }  // namespace uelu::data

@@ -116,8 +116,8 @@ TEST(TokenizerJson, ReadsTheOlderLayoutOfGpt2) {
               ElementsAre(" a", " a"));
 }
 
-TEST(TokenizerJson, GivesHuggingFacesIdsForEachFamily) {
-  const auto fixture = nlohmann::json::parse(ReadFile(Fixture("tokenizers.json")).value());
+void ExpectTheIdsIn(const std::string& file) {
+  const auto fixture = nlohmann::json::parse(ReadFile(Fixture(file)).value());
   for (const auto& family : fixture["cases"]) {
     SCOPED_TRACE(family["like"].get<std::string>());
     nlohmann::json json = fixture["tokenizer"];
@@ -128,6 +128,53 @@ TEST(TokenizerJson, GivesHuggingFacesIdsForEachFamily) {
                 IsOkAndHolds(family["ids"].get<Ids>()));
     EXPECT_TRUE(BpeFromJson(ToJson(*bpe)).value() == *bpe);
   }
+}
+
+TEST(TokenizerJson, GivesHuggingFacesIdsForEachFamily) {
+  ExpectTheIdsIn("tokenizers.json");
+  ExpectTheIdsIn("sentence_piece.json");
+}
+
+// A small tokenizer like Llama 2's, after a JSON merge patch.
+absl::StatusOr<Bpe> LikeLlama2(std::string_view changes = "{}") {
+  auto json = nlohmann::json::parse(ReadFile(Fixture("sentence_piece.json")).value())["tokenizer"];
+  json.merge_patch(nlohmann::json::parse(changes));
+  return BpeFromJson(json.dump());
+}
+
+TEST(SentencePiece, TokensAreTheBytesOfTheText) {
+  EXPECT_THAT(Pieces(LikeLlama2().value(), "the cat. the é\n</s>"),
+              ElementsAre(" the", " cat", ". the", " ", "\xC3", "\xA9", "\n", "</s>"));
+}
+
+TEST(SentencePiece, CanBeStoppedWithinItsOneWord) {
+  std::string text;
+  while (text.size() < 1 << 20) text += "the cat ";
+  const Progress stop_halfway = [](std::int64_t done, std::int64_t total) {
+    return done > total / 2 && done < total ? absl::CancelledError() : absl::OkStatus();
+  };
+  EXPECT_TRUE(absl::IsCancelled(Encode(LikeLlama2().value(), text, stop_halfway).status()));
+}
+
+TEST(SentencePiece, RefusesWhatItWouldEncodeDifferently) {
+  const std::map<std::string, std::string> causes = {
+      {R"({"normalizer": null})", "no pre_tokenizer"},
+      {R"({"normalizer": {"type": "Precompiled"}})", "Precompiled"},
+      {R"({"normalizer": {"type": "Prepend", "prepend": "_"}})", "Prepend"},
+      {R"({"normalizer": {"type": "Replace", "pattern": {"Regex": " +"}, "content": "▁"}})",
+       "Replace"},
+      {R"({"normalizer": {"normalizers": [{"type": "Prepend", "prepend": "▁"}, {"type": "NFKC"}]}})",
+       "follows Prepend"},
+      {R"({"pre_tokenizer": {"type": "Metaspace", "replacement": "_"}})", "replacement"},
+      {R"({"pre_tokenizer": {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "x"}})",
+       "prepend_scheme"},
+      {R"({"pre_tokenizer": {"type": "ByteLevel"}, "normalizer": null})", "byte_fallback"},
+      {R"({"model": {"ignore_merges": true}})", "ignore_merges"},
+      {R"({"model": {"unk_token": "?"}})", "unk_token"},
+      {R"({"added_tokens": [{"id": 1, "content": "<b>"}]})", "the id of \"<s>\""},
+      {R"({"added_tokens": [{"id": 26, "content": "<s>"}]})", "two ids"}};
+  for (const auto& [changes, cause] : causes)
+    EXPECT_THAT(LikeLlama2(changes), StatusIs(kInvalid, HasSubstr(cause))) << changes;
 }
 
 TEST(TokenizerJson, RefusesWhatItWouldEncodeDifferently) {
