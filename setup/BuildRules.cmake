@@ -89,3 +89,24 @@ function(uelu_add_shipped_plugin name)
   set_property(GLOBAL APPEND PROPERTY UELU_SHIPPED_PLUGINS ${name}_plugin)
   install(TARGETS ${name}_plugin LIBRARY DESTINATION lib/uelu)
 endfunction()
+
+# uelu_embed_text(target file namespace name) lets the target include "<path>/<file>.hpp", which
+# defines the string <namespace>::<name>: the file's text, with the files that it includes in their
+# places.
+function(uelu_embed_text target file namespace name)
+  file(RELATIVE_PATH path "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/${file}")
+  set(text "#include \"${path}\"\n")
+  while(text MATCHES "#include \"([^\"]+)\"\n")
+    set(included "${PROJECT_SOURCE_DIR}/${CMAKE_MATCH_1}")
+    file(READ "${included}" content)
+    string(REPLACE "${CMAKE_MATCH_0}" "${content}" text "${text}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${included}")
+  endwhile()
+  file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/embedded/${path}.hpp" @ONLY CONTENT [[
+#pragma once
+namespace @namespace@ {
+inline constexpr char @name@[] = R"embedded(@text@)embedded";
+}
+]])
+  target_include_directories(${target} PRIVATE "${PROJECT_BINARY_DIR}/embedded")
+endfunction()

@@ -1,24 +1,9 @@
 # CUDA is compiled at run time by NVRTC, and its libraries are opened at run time. So the build needs
 # only the text of our kernels, and two of NVIDIA's headers.
 
-# uelu_embed_cuda(target file.cu name) lets the target include "<path>/file.cu.hpp", which defines
-# the string uelu::cuda::<name>: the file's text, with the files that it includes in their places.
+# uelu_embed_cuda(target file.cu name) embeds a kernel's text as uelu::cuda::<name>.
 function(uelu_embed_cuda target file name)
-  file(RELATIVE_PATH path "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/${file}")
-  set(text "#include \"${path}\"\n")
-  while(text MATCHES "#include \"([^\"]+)\"\n")
-    set(included "${PROJECT_SOURCE_DIR}/${CMAKE_MATCH_1}")
-    file(READ "${included}" content)
-    string(REPLACE "${CMAKE_MATCH_0}" "${content}" text "${text}")
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${included}")
-  endwhile()
-  file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/embedded/${path}.hpp" @ONLY CONTENT [[
-#pragma once
-namespace uelu::cuda {
-inline constexpr char @name@[] = R"cuda(@text@)cuda";
-}
-]])
-  target_include_directories(${target} PRIVATE "${PROJECT_BINARY_DIR}/embedded")
+  uelu_embed_text(${target} ${file} uelu::cuda ${name})
 endfunction()
 
 # uelu_use_nvidia_headers(target) finds cuda.h and nvrtc.h, in the environment or in a CUDA toolkit.

@@ -22,8 +22,9 @@ uelu_add_library(uelu_formula
 
 # A formula as text for other programs.
 uelu_add_library(uelu_formula_text
-  SOURCES emit/cuda_source.cpp emit/pytorch_source.cpp
+  SOURCES emit/cuda_source.cpp emit/pytorch_graph.cpp emit/pytorch_source.cpp
           text/json.cpp text/latex_source.cpp text/learned.cpp
   PUBLIC uelu_formula nlohmann_json::nlohmann_json)
 uelu_embed_cuda(uelu_formula_text emit/cuda/activation.cu kActivationSource)
+uelu_embed_text(uelu_formula_text emit/pytorch_template.py uelu::formula kPyTorchTemplate)
 uelu_compile_quickly(uelu_formula_text)

@@ -2,7 +2,6 @@
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
-#include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/substitute.h>
@@ -10,122 +9,17 @@
 #include <array>
 #include <cmath>
 #include <set>
-#include <uelu/definition.hpp>
 #include <uelu/scalar.hpp>
 
 #include "sdk/base/numbers.hpp"
+#include "sdk/formula/emit/pytorch_graph.hpp"
+#include "sdk/formula/emit/pytorch_template.py.hpp"
 #include "sdk/formula/graph/identity.hpp"
 #include "sdk/formula/graph/operations.hpp"
-#include "sdk/formula/graph/parameters.hpp"
 #include "sdk/formula/graph/roles.hpp"
 
 namespace uelu::formula {
 namespace {
-
-constexpr std::string_view kPythonFile = R"py("""An activation function, exported by uelu.
-
-    f(@INPUTS) = @TEXT
-
-It goes @PLACE.
-`make_activations([512, 512])` gives one module for each site of a model, given their channels.
-"""
-
-import math
-
-import torch
-
-ROLE = "@ROLE"
-
-# What shares one value of a trainable parameter: the "model", a "layer" or a "channel". One with a
-# bound is learned as bound + softplus(weight). A scheduled one follows `set_progress`.
-PARAMETERS = {
-@PARAMETERS}
-
-# The values at each site of a checkpoint, in depth order.
-LEARNED = [@LEARNED]
-
-
-class _Formula(torch.autograd.Function):
-    """Its gradients are written out, so that a branch that is not taken adds no NaN to them."""
-
-    @staticmethod
-    def forward(ctx, @ARGUMENTS):
-        ctx.save_for_backward(@ARGUMENTS)
-@FORWARD
-
-    @staticmethod
-    def backward(ctx, grad):
-        (@ARGUMENTS,) = ctx.saved_tensors
-@BACKWARD
-
-
-class Activation(torch.nn.Module):
-    """The activation at one site. `dim` is the inputs' axis of channels: 1 after a convolution.
-
-    Parameters whose scope is the model are taken from the module `share`, if one is given.
-    """
-
-    def __init__(self, channels=None, site=0, dim=-1, share=None):
-        super().__init__()
-        if len(LEARNED) > 1 and not 0 <= site < len(LEARNED):
-            raise ValueError(f"site is {site}, but the checkpoint has {len(LEARNED)} sites")
-        self.dim = dim
-        for name, about in PARAMETERS.items():
-            value = _first_value(name, about, channels, site)
-            if "scope" not in about:
-                self.register_buffer(f"value_{name}", value.float())
-            elif about["scope"] == "model" and share is not None:
-                setattr(self, f"weight_{name}", getattr(share, f"weight_{name}"))
-            else:
-                if "bound" in about:
-                    excess = (value - about["bound"]).clamp(min=1e-30)
-                    value = excess + torch.log(-torch.expm1(-excess))
-                setattr(self, f"weight_{name}", torch.nn.Parameter(value.float()))
-
-    def value(self, name):
-        about = PARAMETERS[name]
-        if "scope" not in about:
-            return getattr(self, f"value_{name}")
-        weight = getattr(self, f"weight_{name}")
-        return @BOUNDED_VALUE if "bound" in about else weight
-
-    def set_progress(self, fraction):
-        """Moves the scheduled parameters: 0 is the start of training, and 1 its end."""
-        for name, about in PARAMETERS.items():
-            if "end" in about:
-                share = (1 - math.cos(math.pi * fraction)) / 2 if about["cosine"] else fraction
-                self.value(name).fill_(about["value"] + share * (about["end"] - about["value"]))
-
-    def forward(self, @INPUTS):
-        dtype = torch.promote_types(z.dtype, torch.float32)
-        inputs = [x.to(dtype).movedim(self.dim, -1) for x in [@INPUTS]]
-        y = _Formula.apply(*inputs, *[self.value(name).to(dtype) for name in PARAMETERS])
-        return y.movedim(-1, self.dim).to(z.dtype)
-
-
-def _first_value(name, about, channels, site):
-    shape = (channels,) if about.get("scope") == "channel" else ()
-    if LEARNED:
-        value = torch.tensor(LEARNED[site % len(LEARNED)][name], dtype=torch.float64)
-        if shape and channels not in (None, value.numel()):
-            raise ValueError(f"channels is {channels}, but site {site} has {value.numel()}")
-        return value
-    if shape == (None,):
-        raise ValueError(f"{name} has a value for each channel, so give channels")
-    value = torch.full(shape, about["value"], dtype=torch.float64)
-    if "sd" in about:
-        value += about["sd"] * torch.randn(shape)
-    if "half_width" in about:
-        value += about["half_width"] * (2 * torch.rand(shape) - 1)
-    return value
-
-
-def make_activations(channels, dim=-1):
-    modules = torch.nn.ModuleList()
-    for site, count in enumerate(channels):
-        modules.append(Activation(count, site, dim, share=modules[0] if site else None))
-    return modules
-)py";
 
 constexpr std::string_view kIndent = "        ";
 constexpr std::size_t kLongestExpression = 64;
@@ -142,7 +36,7 @@ std::vector<std::string> PythonNames(const Formula& formula) {
   const std::set<std::string> taken = absl::StrSplit(
       "False None True and as assert async await break class continue def del elif else except "
       "finally for from global if import in is lambda nonlocal not or pass raise return try while "
-      "with yield ctx grad math torch u",
+      "with yield hasattr math self torch u",
       ' ');
   std::vector<std::string> names;
   for (const Parameter& parameter : formula.parameters) {
@@ -153,19 +47,18 @@ std::vector<std::string> PythonNames(const Formula& formula) {
   return names;
 }
 
-// The statements that compute some nodes of a graph. What is long, or is used twice, gets a
+// The statements that compute a result of ForAutograd. What is long, or is used twice, gets a
 // variable.
 class PythonBlock {
  public:
-  PythonBlock(std::span<const UeluNode> nodes, const std::vector<std::uint32_t>& roots,
-              const std::vector<std::string>& names)
-      : nodes_(nodes), names_(names), terms_(nodes.size()) {
-    const std::vector<int> uses = CountUses(nodes, roots);
+  PythonBlock(const Formula& formula, const std::vector<std::string>& names)
+      : nodes_(formula.nodes), names_(names), terms_(nodes_.size()) {
+    const std::array output{static_cast<std::uint32_t>(formula.output)};
+    const std::vector<int> uses = CountUses(nodes_, output);
     int variables = 0;
-    for (std::size_t i = 0; i < nodes.size(); ++i) {
-      if (uses[i] == 0) continue;
-      Phrase& term = terms_[i] = Spell(nodes[i]);
-      if (OperandsOf(nodes[i]).empty() || (uses[i] == 1 && term.text.size() < kLongestExpression))
+    for (std::size_t i = 0; i < nodes_.size(); ++i) {
+      Phrase& term = terms_[i] = Spell(nodes_[i]);
+      if (OperandsOf(nodes_[i]).empty() || (uses[i] == 1 && term.text.size() < kLongestExpression))
         continue;
       const std::string variable = absl::StrCat("_", ++variables);
       absl::StrAppend(&statements, kIndent, variable, " = ", term.text, "\n");
@@ -193,20 +86,12 @@ class PythonBlock {
   bool IsNumber(std::uint32_t id) const { return nodes_[id].op == UELU_OP_CONSTANT; }
   bool IsPerChannel(std::uint32_t id) const { return VariesByChannel(nodes_)[id]; }
 
-  // A number cannot be either operand of torch.minimum, but is a bound for clamp.
-  std::string Extreme(bool is_max, const std::string& a, bool a_is_number, std::uint32_t b) const {
-    if (!a_is_number && !IsNumber(b))
-      return absl::Substitute("torch.$0($1, $2)", is_max ? "maximum" : "minimum", a, Value(b));
-    return absl::Substitute("torch.clamp($0, $1=$2)", a_is_number ? Value(b) : a,
-                            is_max ? "min" : "max", a_is_number ? a : Value(b));
-  }
-
   Phrase Spell(const UeluNode& node) const {
     const auto [a, b, c] = node.operands;
     const auto& [op, spelling, arity, precedence] = *FindOperation(node.op);
     switch (op) {
       case UELU_OP_INPUT:
-        return {std::array{"z", "u", "grad"}.at(a)};
+        return {a == UELU_INPUT_Z ? "z" : "u"};
       case UELU_OP_PARAMETER:
         return {names_[a]};
       case UELU_OP_CONSTANT:
@@ -219,14 +104,10 @@ class PythonBlock {
             "torch.where($0, $1, $2)",
             IsComparison(nodes_[a]) ? terms_[a].text : Value(a, Precedence::kSum) + " != 0",
             Value(b), Value(c))};
-      case UELU_OP_MIN:
       case UELU_OP_MAX:
-        return {Extreme(op == UELU_OP_MAX, Value(a), IsNumber(a), b)};
-      case UELU_OP_CLAMP:
-        if (IsNumber(b) && IsNumber(c))
-          return {absl::Substitute("torch.clamp($0, $1, $2)", Value(a), Value(b), Value(c))};
-        return {Extreme(false, Extreme(true, IsNumber(a) ? Expanded(a) : Value(a), false, b), false,
-                        c)};
+        return {absl::Substitute("torch.relu($0)", Value(a))};
+      case UELU_OP_STOP_GRADIENT:
+        return {Value(a, Precedence::kCall) + ".detach()"};
       case UELU_OP_POW:
         return {absl::Substitute("torch.pow($0, $1)", Value(a), Value(b))};
       case UELU_OP_NORMAL_CDF:
@@ -250,42 +131,49 @@ class PythonBlock {
   std::vector<Phrase> terms_;
 };
 
-std::string ForwardBody(const Derivatives& graph, const std::vector<std::string>& names) {
-  const PythonBlock block(graph.nodes, {graph.value}, names);
-  // The result must not be a view, because the model may go on to change it in place.
-  const bool is_view =
-      graph.nodes[graph.value].op == UELU_OP_INPUT || !VariesByChannel(graph.nodes)[graph.value];
-  return absl::StrCat(
-      block.statements, kIndent, "return ",
-      is_view ? block.Expanded(graph.value) + ".clone()" : block.Value(graph.value));
-}
-
-std::string BackwardBody(const Derivatives& graph, const std::vector<std::string>& names) {
-  const std::vector<std::uint32_t> roots = graph.Slopes();
-  const std::size_t inputs = graph.by_second_input ? 2 : 1;
-  const PythonBlock block(graph.nodes, roots, names);
-  const auto gradient = [&](std::uint32_t id) {
-    return graph.reads_upstream ? block.Expanded(id)
-                                : "grad * " + block.Value(id, Precedence::kSign);
-  };
-  std::string text = absl::StrCat(block.statements, kIndent, "return (\n");
-  for (std::size_t i = 0; i < inputs; ++i)
-    absl::StrAppend(&text, kIndent, "    ", gradient(roots[i]), ",\n");
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    const auto& node = graph.by_parameter[i];
-    absl::StrAppend(
-        &text, kIndent, "    ",
-        node ? absl::Substitute("($0).sum_to_size($1.shape)", gradient(*node), names[i]) : "None",
-        ",\n");
+// The statements that give a parameter's value to `variable`. TorchScript cannot compile a loop
+// over PARAMETERS, so they repeat what Activation.value does.
+std::string ReadInPython(const Parameter& p, const std::string& variable) {
+  const bool is_trainable = p.kind == UELU_PARAMETER_TRAINABLE;
+  std::string tensor = absl::StrCat(is_trainable ? "self.weight_" : "self.value_", p.name);
+  if (is_trainable && p.scope == UELU_SCOPE_MODEL)
+    tensor = absl::Substitute(R"((self.share.weight_$0 if hasattr(self, "share") else $1))", p.name,
+                              tensor);
+  std::string text = absl::StrCat(kIndent, variable, " = ", tensor, ".to(z.dtype)\n");
+  if (is_trainable && p.lower_bound) {
+    absl::SubstituteAndAppend(&text, "$0$1 = $2 + torch.nn.functional.softplus($1)\n", kIndent,
+                              variable, PythonNumber(*p.lower_bound));
   }
-  return absl::StrCat(text, kIndent, ")");
+  return text;
 }
 
-std::string BoundedValueInPython() {
-  const Formula map = Definition().Finish(
-      BoundedValue(Expr::Leaf(UELU_OP_PARAMETER, 0), Expr::Leaf(UELU_OP_PARAMETER, 1)));
-  const auto output = static_cast<std::uint32_t>(map.output);
-  return PythonBlock(map.nodes, {output}, {"weight", "about[\"bound\"]"}).Value(output);
+// The model may go on to change the result in place. So it must not be a view of an input, nor a
+// tensor that autograd saves, as it does the result of tanh.
+bool NeedsCopy(const Formula& graph) {
+  const std::set<std::uint32_t> safe = {UELU_OP_ADD,    UELU_OP_SUBTRACT, UELU_OP_MULTIPLY,
+                                        UELU_OP_DIVIDE, UELU_OP_NEGATE,   UELU_OP_WHERE};
+  return !safe.contains(graph.nodes[graph.output].op) ||
+         !VariesByChannel(graph.nodes)[graph.output];
+}
+
+std::string ForwardInPython(const Formula& formula) {
+  const bool is_gated = IsGated(formula);
+  std::string text = absl::Substitute(
+      R"(    def forward(self, z: Tensor$0) -> Tensor:
+        _dtype = z.dtype
+        z = z.to(torch.promote_types(_dtype, torch.float32)).movedim(self.dim, -1)
+$1)",
+      is_gated ? ", u: Tensor" : "",
+      is_gated ? "        u = u.to(z.dtype).movedim(self.dim, -1)\n" : "");
+  const std::vector<std::string> names = PythonNames(formula);
+  for (std::size_t i = 0; i < names.size(); ++i)
+    text += ReadInPython(formula.parameters[i], names[i]);
+  const Formula graph = ForAutograd(formula);
+  const PythonBlock block(graph, names);
+  // A parameter has the shape (1,), which would give a scalar z an axis.
+  return absl::StrCat(text, block.statements, kIndent, "return ", block.Expanded(graph.output),
+                      names.empty() ? "" : ".reshape_as(z)", ".movedim(-1, self.dim).to(_dtype",
+                      NeedsCopy(graph) ? ", copy=True" : "", ")\n");
 }
 
 std::string DescribeInPython(const Parameter& p) {
@@ -310,17 +198,17 @@ std::string LearnedInPython(const Learned& activation) {
   constexpr std::size_t kInALine = 6;
   std::string text;
   for (const SiteValues& site : activation.sites) {
-    text += text.empty() ? "\n    {" : "    {";
+    text += "    {";
     for (std::size_t i = 0; i < site.size(); ++i) {
       const bool is_list = site[i].size() > 1;
       absl::StrAppend(&text, i > 0 ? ", " : "", "\"", activation.formula.parameters[i].name,
                       "\": ", is_list ? "[" : "");
-      for (std::size_t c = 0; c < site[i].size(); ++c)
-        absl::StrAppendFormat(&text, "%s%.9g%s",
-                              !is_list            ? ""
-                              : c % kInALine == 0 ? "\n        "
-                                                  : " ",
-                              site[i][c], is_list ? "," : "");
+      for (std::size_t c = 0; c < site[i].size(); ++c) {
+        const float value = site[i][c];
+        if (is_list) text += c % kInALine == 0 ? "\n        " : " ";
+        text += std::isfinite(value) ? absl::StrFormat("%.9g", value) : PythonNumber(value);
+        if (is_list) text += ",";
+      }
       if (is_list) text += "\n    ]";
     }
     text += "},\n";
@@ -332,23 +220,18 @@ std::string LearnedInPython(const Learned& activation) {
 
 std::string PyTorchSource(const Learned& activation, std::string_view role) {
   const Formula& formula = activation.formula;
-  const Derivatives graph = Differentiate(formula);
-  const std::vector<std::string> names = PythonNames(formula);
-  const std::string inputs = IsGated(formula) ? "z, u" : "z";
   std::string parameters;
   for (const Parameter& parameter : formula.parameters) parameters += DescribeInPython(parameter);
+  // The template is valid Python, so its placeholders are in strings and comments.
   return absl::StrReplaceAll(
-      kPythonFile,
-      {{"@INPUTS", inputs},
+      kPyTorchTemplate,
+      {{"@FORMULA", absl::StrCat(IsGated(formula) ? "f(z, u) = " : "f(z) = ", ToText(formula))},
        {"@ROLE", role},
        {"@PLACE", FindRole(role)->place},
-       {"@TEXT", ToText(formula)},
-       {"@PARAMETERS", parameters},
-       {"@BOUNDED_VALUE", BoundedValueInPython()},
-       {"@LEARNED", LearnedInPython(activation)},
-       {"@ARGUMENTS", absl::StrCat(inputs, names.empty() ? "" : ", ", absl::StrJoin(names, ", "))},
-       {"@FORWARD", ForwardBody(graph, names)},
-       {"@BACKWARD", BackwardBody(graph, names)}});
+       {"False  # @REDUCES", Reduces(formula) ? "True" : "False"},
+       {"    # @PARAMETERS\n", parameters},
+       {"    # @LEARNED\n", LearnedInPython(activation)},
+       {"    # @FORWARD\n", ForwardInPython(formula)}});
 }
 
 }  // namespace uelu::formula

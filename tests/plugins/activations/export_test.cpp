@@ -1,9 +1,11 @@
 // Every shipped activation as PyTorch source and as LaTeX.
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <gmock/gmock.h>
 
 #include "sdk/formula/emit/kernel.hpp"
 #include "sdk/formula/emit/pytorch_source.hpp"
+#include "sdk/formula/graph/identity.hpp"
 #include "sdk/formula/graph/operations.hpp"
 #include "sdk/formula/inspect/sampler.hpp"
 #include "sdk/formula/text/json.hpp"
@@ -73,7 +75,15 @@ TEST(Export, PyTorchGivesOurKernelsValuesAndGradients) {
   std::map<std::string, formula::Learned> all;
   for (const auto& [name, activation] : ShippedActivations())
     all[name] = AsIfLearned(activation.formula);
+  // Plain autograd would give NaN on a branch not taken or after an overflow, and split a tie.
   for (const char* text : {"where(z > 0, log(z), lambda * z) + sqrt(max(z, 0))",
+                           "where(z > 0, z^lambda + z * log(z) + tanh(z + log(z)), 0)",
+                           "where(z > 0, z^1.5, 0) + z^stop_gradient(grad) + max(z, 0)^lambda",
+                           "where(z == 0, 1, sin(lambda * z) / z) + abs(z)",
+                           "tanh(lambda * exp(40 * z)) + z / (1 + exp(-40 * z))",
+                           "where(mean(z) > 9, amax(log(z - 0.2) + z), z)",
+                           "max(z, z^2) + min(z, 3) + max(0, z) + clamp(z, grad, 2 - grad)",
+                           "z * stop_gradient(sigmoid(lambda * z)) + (z > grad)",
                            "clamp(1, z, lambda) + 2^z + min(1, z) * (z > _1)",
                            "sum(2) * mean(lambda) + amax(z) - -z", "grad", "3"}) {
     all[absl::StrCat("odd", all.size())] = AsIfLearned(formula::Parsed(
@@ -85,8 +95,10 @@ TEST(Export, PyTorchGivesOurKernelsValuesAndGradients) {
   for (const auto& [name, learned] : all) {
     dir.Write(name + ".py",
               formula::PyTorchSource(OrThrow(formula::Learned::Parse(learned.Serialise()))));
-    Json& one = cases[name] = {{"upstream", Json::array({kExportedUpstream})},
-                               {"compiled", name == "tuelu" || name == "solu" || name == "swiglu"}};
+    Json& one = cases[name] = {
+        {"upstream", Json::array({kExportedUpstream})},
+        {"true_gradient", !absl::StrContains(formula::ToText(learned.formula), "stop_gradient")},
+        {"compiled", name == "tuelu" || name == "solu" || name == "swiglu"}};
     one["inputs"].push_back(Json::array({kExportedZ}));
     if (formula::IsGated(learned.formula)) one["inputs"].push_back(Json::array({kExportedU}));
   }
@@ -101,6 +113,39 @@ TEST(Export, PyTorchGivesOurKernelsValuesAndGradients) {
             << name << " " << what << " " << i;
     }
   }
+}
+
+// tests/oracle/exported_module.py has the cases, which share one start of Python.
+TEST(Export, TheFileWorksWithPyTorchsToolsAndOtherPeoplesModels) {
+  UELU_SKIP_WITHOUT_PYTHON();
+  const Parameter shared{
+      .name = "beta", .kind = UELU_PARAMETER_TRAINABLE, .value = 1.5, .lower_bound = 0.25};
+  const Parameter per_site{
+      .name = "alpha", .kind = UELU_PARAMETER_TRAINABLE, .value = 0.5, .scope = UELU_SCOPE_LAYER};
+  const Parameter per_channel{.name = "gain",
+                              .kind = UELU_PARAMETER_TRAINABLE,
+                              .value = 1,
+                              .scope = UELU_SCOPE_CHANNEL,
+                              .spread = 0.1};
+  const Parameter scheduled{
+      .name = "leak", .kind = UELU_PARAMETER_SCHEDULED, .value = 0.5, .end_value = 0.25};
+  const Formula whole = formula::Parsed("z * sigmoid(beta * z)", {shared});
+  const Formula sited = formula::Parsed("z * sigmoid(beta * z) + alpha * z", {shared, per_site});
+  const std::map<std::string, formula::Learned> files = {
+      {"plain", {formula::Parsed("z * normal_cdf(z)", {})}},
+      {"trainable",
+       {formula::Parsed("where(z > 0, gain * z^beta, alpha * expm1(z)) + leak * z",
+                        {shared, per_site, per_channel, scheduled})}},
+      {"gated", {formula::Parsed("z * sigmoid(beta * z) * tanh(u)", {shared})}},
+      {"reducing", {formula::Parsed("alpha * z / sqrt(mean(z^2) + beta)", {shared, per_site})}},
+      {"swiglu", {formula::Parsed("z * sigmoid(z) * u", {})}},
+      {"learned_whole", {whole, {{{0.75}}, {{0.75}}}}},
+      {"learned_sites", {sited, {{{0.75}, {1}}, {{0.75}, {2}}}}}};
+  const ScratchDir dir;
+  for (const auto& [name, learned] : files)
+    dir.Write(name + ".py", formula::PyTorchSource(learned));
+  dir.Write("norm.py", formula::PyTorchSource({whole}, UELU_ROLE_NORM));
+  EXPECT_EQ(AskOracle("exported_module.py", {dir.path()}), "passed\n");
 }
 
 TEST(Export, LatexReadsAsMathematicsAndCompiles) {
