@@ -101,6 +101,7 @@ MetricLines::MetricLines(std::filesystem::path journal, std::vector<std::string>
     : journal_path_(std::move(journal)), watched_(std::move(watched)), host_(host) {}
 
 void MetricLines::Add(std::string_view output) {
+  arrived_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count();
   for (const char c : output) {
     const bool ends_line = c == '\n' || c == '\r';
     if (!ends_line) unfinished_ += c;
@@ -159,6 +160,8 @@ void MetricLines::AddObject(const Json& object) {
   const Row row = RowOf(object);
   RequireOneValue(row);
   for (const auto& [name, value] : row) unparsed_.erase(name);
+  if (const std::string counter = CounterOf(row); !counter.empty())
+    timer_.Note(counter, {*ValueOf(row, counter), arrived_});
   if (const std::optional<double> step = ValueOf(row, "step")) {
     ReplayJournal(*step);
     AddToCurve(object);
@@ -256,6 +259,10 @@ std::optional<CurveEnd> MetricLines::Finish() {
   }
   const bool ends_on_curve =
       !final_.contains(watched_.front()) && latest_.contains(watched_.front());
+  const bool times_itself = latest_.contains("seconds") || latest_.contains("total_seconds") ||
+                            final_.contains("total_seconds");
+  if (const std::optional<double> seconds = timer_.SecondsPerStep(); seconds && !times_itself)
+    host_.RecordFact(UELU_FACT_STEP_SECONDS, FormatNumber(*seconds));
   latest_.erase("step");  // it is not a metric
   final_.merge(latest_);
   host_.RecordRow(UELU_TABLE_FINAL, {final_.begin(), final_.end()});

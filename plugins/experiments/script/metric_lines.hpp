@@ -2,6 +2,7 @@
 #ifndef UELU_PLUGINS_EXPERIMENTS_SCRIPT_METRIC_LINES_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_SCRIPT_METRIC_LINES_HPP_
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
@@ -12,6 +13,7 @@
 #include <uelu/host.hpp>
 #include <vector>
 
+#include "plugins/experiments/script/step_timer.hpp"
 #include "sdk/formula/text/json.hpp"
 
 namespace uelu::script {
@@ -36,7 +38,8 @@ class MetricLines {
 
   // Records the final row. A metric that had no final line takes its last value on the curve. If
   // the deciding metric had none, it returns where the curve ends. Throws Diverged if the curve's
-  // last training loss is not finite.
+  // last training loss is not finite. It records the time per step too, unless the script printed
+  // its own times.
   std::optional<CurveEnd> Finish();
 
  private:
@@ -75,6 +78,9 @@ class MetricLines {
   // As `end_`, for lines that count by another key, such as "epoch". Empty unless the count rises.
   std::optional<CurveEnd> counted_end_;
   std::optional<double> last_count_;
+  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+  double arrived_ = 0;  // when the latest output came, in seconds since `began_`
+  StepTimer timer_;
 };
 
 }  // namespace uelu::script
