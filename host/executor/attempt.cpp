@@ -7,9 +7,11 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
+#include <chrono>
 #include <set>
 #include <system_error>
 
+#include "host/executor/missing_metric.hpp"
 #include "host/store/code.hpp"
 #include "host/store/scan.hpp"
 #include "host/study/candidates.hpp"
@@ -60,25 +62,30 @@ Settings HostFacts(const Request& request) {
 
 // A run that the plugin calls done has diverged if its primary metric is not finite. It has failed
 // if it lacks a metric that the plugin itself flagged as primary.
-void CheckPrimaryMetric(const Schema& schema, RunResult& result) {
+void CheckPrimaryMetric(const ExperimentSpec& experiment, RunResult& result) {
   if (result.status != UELU_RUN_DONE) return;
-  const Metric primary = statistics::PrimaryMetric(schema);
+  const Metric primary = statistics::PrimaryMetric(experiment.schema);
   const std::optional<double> value = result.Final(primary.name);
   result.status = statistics::StatusOf(result, primary);
   if (result.status == UELU_RUN_DIVERGED) {
     result.message = absl::StrCat(primary.name, " is ", FormatNumber(*value));
   } else if (!value && primary.Is(UELU_METRIC_PRIMARY)) {
     result.status = UELU_RUN_FAILED;
-    result.message = absl::StrCat("the plugin recorded no final ", primary.name);
+    result.message = experiment.RunsCommand()
+                         ? absl::StrCat("the script printed no value of ", primary.name,
+                                        HowToPrintMetric(primary.name, result))
+                         : absl::StrCat("the plugin recorded no final ", primary.name);
   }
 }
 
 // A tuning run without a score has failed. Otherwise tuning would just choose the first candidate.
-void CheckTuningScore(const Schema& schema, RunResult& result) {
+void CheckTuningScore(const ExperimentSpec& experiment, RunResult& result) {
+  const Schema& schema = experiment.schema;
   if (result.status != UELU_RUN_DONE || statistics::TuningScoreOf(result, schema)) return;
   result.status = UELU_RUN_FAILED;
-  result.message = absl::StrCat("it recorded no ", statistics::TuningMetricOf(schema).metric.name,
-                                ", by which tuning chooses");
+  const std::string metric = statistics::TuningMetricOf(schema).metric.name;
+  result.message = absl::StrCat("it recorded no ", metric, ", by which tuning chooses",
+                                experiment.RunsCommand() ? HowToPrintMetric(metric, result) : "");
 }
 
 std::uint32_t RunStatusOf(std::int32_t outcome) {
@@ -252,6 +259,7 @@ absl::Status Attempt::Launch(const std::optional<RunRecord>& earlier) {
     record_.stalls = earlier->stalls;
     record_.earlier_failures = earlier->Failures();
     record_.script_files = earlier->script_files;
+    record_.wall_times = earlier->wall_times;
   }
   absl::StatusOr<Formula> formula = FormulaForPlugin(of_arm, trial_.arm->formula);
   if (!formula.ok()) {
@@ -268,6 +276,8 @@ absl::Status Attempt::Launch(const std::optional<RunRecord>& earlier) {
   if (!allocation.gpus.empty()) {
     options.environment["CUDA_VISIBLE_DEVICES"] = allocation.gpus[slot_ % allocation.gpus.size()];
   }
+  // No reporter gets the curves of a race's runs, which are many and must stay small.
+  if (!spec.is_heat) options.on_row = std::bind_front(&Attempt::NoteWallTime, this);
   const Call call{.kind = CallKind::kRun,
                   .library = spec.setup.library,
                   .plugin = spec.plugin,
@@ -298,6 +308,13 @@ bool Attempt::Poll() {
   return ended;
 }
 
+void Attempt::NoteWallTime(const std::string& table, const Row& row) {
+  const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+  record_.wall_times.Note(row,
+                          table == UELU_TABLE_CURVE ? record_.experiment.schema.step_name : "step",
+                          std::chrono::duration<double>(now.time_since_epoch()).count());
+}
+
 // A write that fails is ignored here, since the one in Conclude may still succeed.
 void Attempt::RecordRowsSoFar() {
   if (worker_->rows() == rows_recorded_ || !recording_.IsDue()) return;
@@ -321,8 +338,8 @@ void Attempt::Conclude() {
   Settings facts{result.facts};
   for (const Value& fact : reply.facts.values) facts.Set(fact);
   result.facts = facts.values;
-  CheckPrimaryMetric(record_.experiment.schema, result);
-  if (trial_.IsForChoosing()) CheckTuningScore(record_.experiment.schema, result);
+  CheckPrimaryMetric(record_.experiment, result);
+  if (trial_.IsForChoosing()) CheckTuningScore(record_.experiment, result);
   if (result.status == UELU_RUN_FAILED && record_.experiment.is_past_the_edge &&
       StopSignal() == 0) {
     result.status = UELU_RUN_DIVERGED;

@@ -59,6 +59,7 @@ class Attempt {
   absl::Status WatchFilesOfChosenCandidate();
   void SetAsideStrayFiles(const Identity& identity, const std::optional<RunRecord>& earlier) const;
   absl::Status Launch(const std::optional<RunRecord>& earlier);
+  void NoteWallTime(const std::string& table, const Row& row);
   void Conclude();
   void RecordRowsSoFar();
   void RemoveCheckpointsIfFinished() const;

@@ -18,10 +18,12 @@
 #include "host/store/lock.hpp"
 #include "host/store/results.hpp"
 #include "host/store/seen.hpp"
+#include "host/store/stale_events.hpp"
 #include "host/study/layout.hpp"
 #include "host/study/names.hpp"
 #include "host/terminal/console.hpp"
 #include "host/worker/worker.hpp"
+#include "sdk/base/event_files.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 
@@ -104,7 +106,7 @@ absl::StatusOr<fs::path> ChooseReportFolder(const ReportJob& job,
     if (!job.selection.empty()) KeepColours(study, reporters);
     UELU_ASSIGN_OR_RETURN(const auto selected, SelectResults(std::move(study), job.selection));
     if (!job.selection.empty())
-      folder = folder / "selections" / SelectionName(selected, job.selection);
+      folder = SelectionsDir(folder) / SelectionName(selected, job.selection);
   }
   if (job.output_dir.empty()) return folder;
   UELU_RETURN_IF_ERROR(CheckChosenFolder(job));
@@ -155,6 +157,16 @@ absl::Status CallAndPrintJson(ChosenReporter reporter, const ReportJob& job, fs:
   if (json.ok()) PrintReserved(*json);
   status.Update(json.status());
   return status;
+}
+
+// Whether the events in the report's folder are this study's. In a folder that --out names, they
+// are so only if this report writes them.
+bool OwnsEvents(const ReportJob& job, const std::vector<ChosenReporter>& reporters) {
+  const auto writes_events = [](const ChosenReporter& reporter) {
+    return reporter.listed->plugin.name == kTensorBoard;
+  };
+  return IsOurStudy(job.study_dir) &&
+         (job.output_dir.empty() || std::ranges::any_of(reporters, writes_events));
 }
 
 // A reporter that fails does not stop the others, unless they would fail in the same way.
@@ -218,6 +230,7 @@ absl::Status Report(const ReportJob& job, const Catalog& catalog) {
   const std::jthread refresher = KeepFresh(*lock);
   // Wherever the report goes, its results have been seen.
   UELU_RETURN_IF_ERROR(RecordStudySeen(job.study_dir, Occasion::kReport));
+  if (OwnsEvents(job, reporters)) RemoveStaleEvents(job.study_dir, folder);
   UELU_RETURN_IF_ERROR(CallAll(reporters, job, folder));
   Say("The report is in " + folder.string());
   return absl::OkStatus();

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "host/store/seen.hpp"
+#include "host/store/stale_events.hpp"
 #include "host/study/layout.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/files.hpp"
@@ -91,6 +92,7 @@ absl::Status Archive(const fs::path& root, const Conflicts& conflicts) {
     Notice(absl::StrCat("moved ", folder.string(), " to ", (archive / folder).string(), ": ",
                         difference));
   }
+  RemoveStaleEvents(root);
   return absl::OkStatus();
 }
 

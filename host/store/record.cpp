@@ -41,6 +41,12 @@ Json WithDefaults(Json json, const Json& defaults, std::initializer_list<const c
   return json;
 }
 
+WallTimes WallTimesFrom(const Json& json) {
+  std::vector<WallTimes::Step> steps;
+  for (const Json& step : json) steps.push_back({step.at(0), step.at(1), step.at(2)});
+  return WallTimes(std::move(steps));
+}
+
 }  // namespace
 
 absl::Status UpdateRecord(const fs::path& file, const Json& json) {
@@ -129,7 +135,8 @@ absl::StatusOr<RunRecord> ReadRunRecord(const fs::path& file) {
         json.value("furthest", SizesByName()),
         json.value("stalls", 0),
         json.value("script_files", FileUse()),
-        json.value("earlier_failures", 0)};
+        json.value("earlier_failures", 0),
+        WallTimesFrom(json.value("wall_times", Json::array()))};
   });
 }
 
@@ -153,6 +160,8 @@ absl::Status WriteRunRecord(const fs::path& file, const RunRecord& record) {
   json["activation"].erase("seeds");
   if (record.script_files != FileUse()) json["script_files"] = record.script_files;
   if (record.earlier_failures > 0) json["earlier_failures"] = record.earlier_failures;
+  for (const auto& [step, unix_seconds, checksum] : record.wall_times.steps())
+    json["wall_times"].push_back({step, unix_seconds, checksum});
   // A race has tens of thousands of these, and without indentation each fits one block of a disk.
   return WriteFile(file, record.experiment.is_heat ? CompactJson(json) + "\n" : PrettyJson(json));
 }

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "host/store/history.hpp"
+#include "host/store/wall_times.hpp"
 #include "host/study/specs.hpp"
 
 namespace uelu::host {
@@ -62,6 +63,7 @@ struct RunRecord {
   std::int64_t stalls = 0;
   FileUse script_files{};
   std::int64_t earlier_failures = 0;  // how many attempts before the last one failed
+  WallTimes wall_times{};
 
   std::int64_t Failures() const {
     return earlier_failures + (result.status == UELU_RUN_FAILED ? 1 : 0);

@@ -66,6 +66,8 @@ absl::StatusOr<ExperimentRuns> ReadExperiment(const fs::path& folder) {
       UELU_RETURN_IF_ERROR(Merge(std::move(run.record->arm), run.folder, arm.spec));
       if (IsFinished(run.status)) experiment.libraries.merge(LibraryHashesOf(run.record->result));
       result.tables = std::move(run.record->result.tables);
+      if (!result.tables.empty() && !run.record->wall_times.steps().empty())
+        result.tables.push_back(run.record->wall_times.ToTable());
       result.facts = std::move(run.record->result.facts);
     }
     arm.runs.push_back(std::move(result));

@@ -19,6 +19,7 @@ fs::path ArchiveDir(const fs::path& root) { return root / "archive"; }
 bool IsArchived(const fs::path& folder) {
   return (folder / "").parent_path().parent_path().filename() == "archive";
 }
+fs::path SelectionsDir(const fs::path& root) { return root / "selections"; }
 fs::path SlurmDir(const fs::path& root) { return root / "slurm"; }
 
 fs::path ExperimentFile(const fs::path& experiment_dir) {

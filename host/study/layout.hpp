@@ -21,6 +21,8 @@ std::filesystem::path StudyFile(const std::filesystem::path& root);
 std::filesystem::path ArchiveDir(const std::filesystem::path& root);
 // Whether it is one of the folders in an archive/.
 bool IsArchived(const std::filesystem::path& folder);
+// The folder of the reports on parts of the study.
+std::filesystem::path SelectionsDir(const std::filesystem::path& root);
 std::filesystem::path SlurmDir(const std::filesystem::path& root);
 
 std::filesystem::path ExperimentFile(const std::filesystem::path& experiment_dir);

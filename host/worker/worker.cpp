@@ -133,6 +133,7 @@ void Worker::Relay(bool exited) {
       const auto known = std::ranges::find(tables_, table, &TableBuilder::name);
       (known == tables_.end() ? tables_.emplace_back(table) : *known).Append(row);
       ++rows_;
+      if (options_.on_row) options_.on_row(table, row);
     }
     // A plugin that never stops talking must not keep the host from its other work.
     if (!exited && Now() - began > kSecondsOfOneTurn) return;

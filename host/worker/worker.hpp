@@ -5,6 +5,7 @@
 #include <absl/status/statusor.h>
 
 #include <csignal>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -21,6 +22,8 @@ namespace uelu::host {
 struct WorkerOptions {
   std::string title{};  // is put before its notices
   std::map<std::string, std::optional<std::string>> environment{};
+  // Is called with each row, as it arrives.
+  std::function<void(const std::string& table, const Row& row)> on_row{};
 };
 
 // A child process and the socket to it. Destroying this kills the process.

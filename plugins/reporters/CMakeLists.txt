@@ -17,6 +17,6 @@ uelu_add_shipped_plugin(paper SOURCES ${paper} LIBRARIES uelu_reporting nlohmann
 uelu_add_shipped_plugin(html SOURCES html/plugin.cpp LIBRARIES uelu_reporting)
 
 uelu_add_shipped_plugin(tensorboard
-  SOURCES tensorboard/events.cpp tensorboard/plugin.cpp
+  SOURCES tensorboard/event_file.cpp tensorboard/events.cpp tensorboard/plugin.cpp
   LIBRARIES uelu_base absl::crc32c)
 uelu_compile_quickly(uelu_reporting paper_plugin html_plugin tensorboard_plugin)

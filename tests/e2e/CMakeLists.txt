@@ -27,7 +27,7 @@ uelu_add_tests(e2e_test
   SOURCES harness.cpp kill_loop.cpp accident_test.cpp adaptive_test.cpp arms_test.cpp gains_test.cpp
           hindsight_test.cpp index_test.cpp json_test.cpp rebuild_test.cpp run_test.cpp script_edits_test.cpp
           script_test.cpp resume_test.cpp reuse_test.cpp search_folder_test.cpp search_test.cpp
-          slurm_test.cpp tidy_test.cpp
+          events_test.cpp slurm_test.cpp tidy_test.cpp
   LIBRARIES uelu_host
   DEPENDS bowl counter faulty planted toy_installation
           paper_plugin html_plugin tensorboard_plugin script_plugin)

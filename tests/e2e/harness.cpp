@@ -4,6 +4,7 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 #include <fcntl.h>
+#include <uelu/abi/ext/wall_times.h>
 #include <unistd.h>
 
 #include <thread>
@@ -114,7 +115,9 @@ std::string HostTest::Metrics(const fs::path& root) const {
         absl::StrAppend(&text, experiment.name, " ", arm.name, " ", run.seed, " status ",
                         run.status, " threads ", run.facts.empty() ? "" : facts.Text("threads"),
                         "\n");
-        for (const Table& table : run.tables) text += CellsOf(table);
+        for (const Table& table : run.tables) {
+          if (table.name != UELU_TABLE_WALL_TIMES) text += CellsOf(table);
+        }
       }
     }
   }

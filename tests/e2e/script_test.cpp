@@ -68,9 +68,10 @@ TEST_F(Script, AFaultAffectsItsRunAloneAndIsNamed) {
         {R"(echo '{"step": 1, "train_loss": NaN}')", "diverged: train_loss is nan"},
         {R"(for l in 1 2 2 3; do echo "{\"step\": $l, \"loss\": $((n += 1))}"; done)",
          "step 2 has two values of loss"},
-        {"exit", "recorded no final loss"},
+        {"exit", R"(printed no value of loss; print a line such as {"step": 100, "loss": 1.9})"},
+        {R"(echo '{"Loss": 1}'; exit)", "no value of loss (it printed Loss); print"},
         {R"(echo '{"step": 1, "loss": 1}'; echo '{"step": 2, "loss": null}'; exit)",
-         "recorded no final loss"}}) {
+         "`from uelu_activation import report` and `report(step=100, loss=1.9)`"}}) {
     Write(absl::StrCat("if [ $UELU_SEED = 1 ]; then ", fault, "; fi; printf '{\"loss\": 1}'"));
     const ProgramOutput output = Run({"--force", "--no-report"});
     EXPECT_THAT(output, AllOf(ExitsWith(1, cause), ExitsWith(1, "1 of 2 runs done")));
@@ -110,6 +111,21 @@ TEST_F(Script, ReadsMetricsAsTrainersPrintThem) {
     ASSERT_THAT(Run({"--force"}), Succeeds()) << script;
     EXPECT_THAT(Finals("loss"), ElementsAre("0.5", "0.5")) << script;
   }
+}
+
+// Each line waits until the one before it has been read, so no load can make them arrive together.
+TEST_F(Script, IsTimedByItsLinesUnlessItPrintsItsOwnTimes) {
+  const auto record_of = [&](const std::string& more_keys, const std::string& pause) {
+    Write(absl::StrCat(R"(for step in $(seq 6); do echo "{\"step\": $step, \"loss\": 1)", more_keys,
+                       R"(}"; )", pause, " done"));
+    EXPECT_THAT(Run({"--force", "--seeds", "1", "--no-report"}), Succeeds());
+    return Read("out/mine/runs/gelu/seed-1/run.json");
+  };
+  const std::string pause =
+      R"(until grep -q "step.:$step" "$UELU_FOLDER/resume-curve.jsonl"; do sleep 0.01; done; sleep 0.2;)";
+  EXPECT_THAT(record_of("", pause), HasSubstr("step_seconds"));
+  EXPECT_THAT(record_of(R"(, \"seconds\": 5)", pause), Not(HasSubstr("step_seconds")));
+  EXPECT_THAT(record_of(R"(, \"total_seconds\": 5)", pause), Not(HasSubstr("step_seconds")));
 }
 
 TEST_F(Script, OrdinaryPythonScriptsGiveTheirRightResults) {
@@ -161,8 +177,10 @@ echo "{\"loss\": $loss, \"val_loss\": $loss, \"dev\": $loss, \"accuracy\": $((9 
   EXPECT_THAT(Run({"--force"}), ExitsWith(0, "at the edge of the grid"));
   EXPECT_THAT(tune(accuracy + "validation_metric = 'dev'"),
               ExitsWith(2, "needs validation_better"));
-  const ProgramOutput unscored = tune(accuracy + "validation_metric = 'val_acc'");
-  EXPECT_THAT(unscored, ExitsWith(1, "recorded no val_acc, by which tuning chooses"));
+  const ProgramOutput unscored =
+      tune(accuracy + "validation_metric = 'val/acc'\nvalidation_better = 'higher'");
+  EXPECT_THAT(unscored, ExitsWith(1, "recorded no val/acc, by which tuning chooses"));
+  EXPECT_THAT(unscored.err, HasSubstr(R"(`report(step=100, **{"val/acc": 1.9})`)"));
   EXPECT_THAT(unscored.err, Not(HasSubstr("tuning chose")));
 }
 

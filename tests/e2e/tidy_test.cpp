@@ -2,6 +2,7 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
+#include "sdk/base/event_files.hpp"
 #include "tests/e2e/harness.hpp"
 #include "tests/support/oracle.hpp"
 
@@ -36,8 +37,9 @@ TEST_F(Tidying, ARunningRunsRowsReachStatusTheReportAndTensorBoard) {
       std::ranges::find(status["runs"], "running", [](const auto& one) { return one["status"]; });
   EXPECT_THAT((*run)["curve"]["step"], ::testing::SizeIs(5));
 
-  const std::string events = "out/tensorboard/first/relu/seed-1/events.out.tfevents.0.uelu";
-  ASSERT_TRUE(Eventually([&] { return Has(events); }));
+  const auto files = [&] { return OwnEventFiles(dir / "out/tensorboard", "first/relu/seed-1"); };
+  ASSERT_TRUE(Eventually([&] { return !files().empty(); }));
+  const std::filesystem::path events = files().front();
   const std::string early = Read(events);
   ASSERT_THAT(Host({"report", "out", "--reporters", "paper", "--out", "early"}), Succeeds());
   EXPECT_THAT(Files("early/figures"), ::testing::Contains(::testing::Key("first_loss.png")));
@@ -51,6 +53,8 @@ TEST_F(Tidying, ARunningRunsRowsReachStatusTheReportAndTensorBoard) {
   EXPECT_TRUE(watching.Wait().ok());
   EXPECT_THAT(Read("watch.log"), ::testing::EndsWith("No runs are left.\n"));
   EXPECT_THAT(Read(events), ::testing::AllOf(::testing::StartsWith(early), Not(early)));
+  EXPECT_THAT(Files("out/first"),
+              Not(::testing::Contains(::testing::Key(HasSubstr("wall_times")))));
 
   UELU_SKIP_WITHOUT_PYTHON();
   const auto found = nlohmann::json::parse(AskOracle("events.py", {dir / "out/tensorboard"}));

@@ -1,5 +1,6 @@
 // The CSV files in an experiment's own folder.
 #include <absl/strings/str_cat.h>
+#include <uelu/abi/ext/wall_times.h>
 
 #include <algorithm>
 #include <array>
@@ -157,6 +158,7 @@ std::map<std::string, std::set<std::string>> OtherTables(const std::vector<Ended
   }
   names.erase(UELU_TABLE_CURVE);
   names.erase(UELU_TABLE_FINAL);
+  names.erase(UELU_TABLE_WALL_TIMES);  // when a run happened is not one of its results
   return names;
 }
 

@@ -4,11 +4,13 @@
 
 #include <array>
 #include <bit>
+#include <cstring>
 
 namespace uelu::reporters {
 namespace {
 
 // A field's key is its number times 8, plus its wire type.
+constexpr char kEventWallTime = 1 * 8 + 1;
 constexpr char kEventStep = 2 * 8 + 0;
 constexpr char kEventFileVersion = 3 * 8 + 2;
 constexpr char kEventSummary = 5 * 8 + 2;
@@ -45,14 +47,29 @@ std::string Framed(const std::string& event) {
 
 }  // namespace
 
-std::string VersionRecord() { return Framed(Delimited(kEventFileVersion, "brain.Event:2")); }
+std::string VersionRecord(double wall_time) {
+  return Framed(kEventWallTime + LittleEndian(wall_time) +
+                Delimited(kEventFileVersion, "brain.Event:2"));
+}
 
-std::string ScalarsRecord(std::int64_t step, const Scalars& scalars) {
+std::string ScalarsRecord(const Event& event) {
   std::string summary;
-  for (const auto& [tag, value] : scalars)
+  for (const auto& [tag, value] : event.scalars)
     summary += Delimited(kSummaryValue, Delimited(kValueTag, tag) + kValueNumber +
                                             LittleEndian(static_cast<float>(value)));
-  return Framed(kEventStep + Varint(step) + Delimited(kEventSummary, summary));
+  return Framed(kEventWallTime + LittleEndian(event.wall_time) + kEventStep + Varint(event.step) +
+                Delimited(kEventSummary, summary));
+}
+
+std::optional<std::string_view> TakeRecord(std::string_view& bytes) {
+  std::uint64_t length = 0;
+  constexpr std::size_t kFrame = sizeof(length) + 2 * sizeof(std::uint32_t);  // with two checksums
+  if (bytes.size() < kFrame) return std::nullopt;
+  std::memcpy(&length, bytes.data(), sizeof(length));
+  if (length > bytes.size() - kFrame) return std::nullopt;
+  const std::string_view record = bytes.substr(0, kFrame + length);
+  bytes.remove_prefix(record.size());
+  return record;
 }
 
 }  // namespace uelu::reporters

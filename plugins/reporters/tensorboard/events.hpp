@@ -3,7 +3,9 @@
 #define UELU_PLUGINS_REPORTERS_TENSORBOARD_EVENTS_HPP_
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -11,11 +13,19 @@ namespace uelu::reporters {
 
 using Scalars = std::vector<std::pair<std::string, double>>;  // by tag
 
-// The record that opens a file.
-std::string VersionRecord();
+struct Event {
+  double wall_time = 0;  // in seconds since 1970
+  std::int64_t step = 0;
+  Scalars scalars{};
+};
 
-// The record of one step's values. Its wall time is 0, so the same results give the same bytes.
-std::string ScalarsRecord(std::int64_t step, const Scalars& scalars);
+// The record that opens a file.
+std::string VersionRecord(double wall_time);
+
+std::string ScalarsRecord(const Event& event);
+
+// Removes the record that `bytes` start with. Empty, and no change, if it is not all there.
+std::optional<std::string_view> TakeRecord(std::string_view& bytes);
 
 }  // namespace uelu::reporters
 

@@ -75,6 +75,25 @@ TEST_F(Store, ARecordKeepsEveryBitAndEveryGap) {
   EXPECT_EQ(curve.At(1, "b"), std::nullopt);
 }
 
+TEST_F(Store, AStepKeepsItsWallTimeWhileLaterAttemptsRepeatItsRows) {
+  // Each attempt reads the record, notes its rows at one time, and writes the record.
+  const auto attempt = [&](const std::vector<double>& losses, double now) {
+    for (std::size_t i = 0; i < losses.size(); ++i) {
+      record.wall_times.Note({{"epoch", i}, {"loss", losses[i]}, {"seconds", now}}, "epoch", now);
+      record.wall_times.Note({{"step", i}, {"site", 0}}, "step", now + 0.5);
+    }
+    record.wall_times = OrThrow(ReadRunRecord(Save(1, UELU_RUN_PENDING))).wall_times;
+    std::vector<double> times;
+    for (const WallTimes::Step& step : record.wall_times.steps())
+      times.push_back(step.unix_seconds);
+    return times;
+  };
+  EXPECT_THAT(attempt({9, 8, 7}, 10), ::testing::ElementsAre(10, 10, 10));
+  EXPECT_THAT(attempt({9}, 20), ::testing::ElementsAre(10, 10, 10));
+  EXPECT_THAT(attempt({9, 8, 7, 6}, 30), ::testing::ElementsAre(10, 10, 10, 30));
+  EXPECT_THAT(attempt({9, 5, 7}, 40), ::testing::ElementsAre(10, 40, 40));
+}
+
 TEST_F(Store, RefusesALaterFormatAndAFileNameThatLeavesTheFolder) {
   Edit(Save(1, UELU_RUN_DONE), "\"format\": 1", "\"format\": 99");
   EXPECT_THAT(ReadRun(dir.path(), "gate", 1),
