@@ -5,6 +5,7 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 #include <sys/utsname.h>
+#include <uelu/abi/ext/cpu_wait.h>
 
 #include <algorithm>
 #include <chrono>
@@ -304,6 +305,7 @@ bool Attempt::Poll() {
     run_.message = "its lock has gone: the folder was removed, or another host took the run over";
     return true;
   }
+  if (!ended) waits_.Sample(absl::StrCat("/proc/", worker_->pid()), refreshed_);
   ended ? Conclude() : RecordRowsSoFar();
   return ended;
 }
@@ -337,6 +339,8 @@ void Attempt::Conclude() {
   if (record_.experiment.is_heat) KeepOnlyValidation(record_.experiment.schema, result);
   Settings facts{result.facts};
   for (const Value& fact : reply.facts.values) facts.Set(fact);
+  if (const std::optional<double> share = waits_.Share())
+    facts.Set(Value::Text(UELU_FACT_CPU_WAIT, absl::StrCat(*share)));
   result.facts = facts.values;
   CheckPrimaryMetric(record_.experiment, result);
   if (trial_.IsForChoosing()) CheckTuningScore(record_.experiment, result);

@@ -9,6 +9,7 @@
 #include <string>
 #include <uelu/request.hpp>
 
+#include "host/executor/cpu_waits.hpp"
 #include "host/executor/machine.hpp"
 #include "host/executor/pacer.hpp"
 #include "host/executor/script_watch.hpp"
@@ -73,6 +74,7 @@ class Attempt {
   std::filesystem::path folder_;
   RunRecord record_;
   ScriptWatch watch_;
+  CpuWaits waits_;
   double began_ = 0;
   double refreshed_ = 0;
   std::int64_t rows_recorded_ = 0;

@@ -62,6 +62,8 @@ class Worker {
     if (child_ != nullptr) child_->process.Signal(SIGKILL);
   }
 
+  // The id of its process, until the call has ended.
+  int pid() const { return child_->process.pid(); }
   Meter& meter() { return meter_; }
   // What the plugin has recorded so far.
   std::vector<Table> Tables() const;

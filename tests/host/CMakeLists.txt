@@ -3,6 +3,7 @@ uelu_add_tests(host_test
           plan/arms_test.cpp plan/experiments_test.cpp plan/plan_test.cpp
           protocol/protocol_test.cpp store/lock_test.cpp store/store_test.cpp
           store/study_folder_test.cpp study/race_test.cpp terminal/meter_test.cpp
+          executor/cpu_waits_test.cpp
   LIBRARIES uelu_host rapidcheck)
 
 uelu_add_tests(host_test

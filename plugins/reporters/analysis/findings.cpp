@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "plugins/reporters/analysis/changes.hpp"
+#include "plugins/reporters/analysis/comparisons.hpp"
 #include "plugins/reporters/analysis/leaders.hpp"
 #include "plugins/reporters/analysis/outlook.hpp"
 #include "plugins/reporters/analysis/rescaling.hpp"
@@ -146,6 +147,18 @@ std::string UnstableRuns(const ExperimentReport& experiment) {
                    });
 }
 
+std::string UnevenLoad(const ExperimentReport& experiment) {
+  return AboutArms(
+      experiment,
+      "Time leaves out the pairs in which other work on the machine slowed one run more: ",
+      [&](const ArmReport& arm) {
+        const Comparison* c = experiment.ComparisonOf(arm);
+        const std::size_t count =
+            c == nullptr ? 0 : CountUnevenlyLoaded(c->runs, experiment.results->schema);
+        return count == 0 ? "" : absl::StrCat(count, " of ", c->runs.size());
+      });
+}
+
 bool IsEarly(const RunResult& run, const Schema& schema) {
   constexpr double kLastTenth = 0.9;
   return statistics::ScoredStep(run, schema).value_or(NAN) <
@@ -212,6 +225,7 @@ std::vector<std::string> Interpretation(const ExperimentReport& experiment) {
   std::ranges::move(OutlookFindings(experiment), std::back_inserter(sentences));
   sentences.push_back(WhatWasNotControlled(experiment));
   sentences.push_back(UncontrolledRoles(experiment));
+  sentences.push_back(UnevenLoad(experiment));
   std::erase(sentences, "");
   return sentences;
 }

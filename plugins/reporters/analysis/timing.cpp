@@ -1,5 +1,6 @@
 // What an activation costs in time, from pairs of runs on the same hardware.
 #include <absl/strings/numbers.h>
+#include <uelu/abi/ext/cpu_wait.h>
 
 #include <algorithm>
 #include <array>
@@ -27,6 +28,17 @@ bool HadLikeHardware(const RunPair& pair) {
                      !FactOf(*pair.first, "device").starts_with("cuda");
   return Agree(pair, "threads") && Agree(pair, "device") && Agree(pair, "kernels") &&
          Agree(pair, known ? "processor" : "machine");
+}
+
+// Load that lasts for a whole run slows even its fastest steps. If it falls on one arm's runs, the
+// pairs agree on a wrong ratio, so their spread cannot reveal it. A run that waited for a share w
+// of its time had 1 - w of a processor.
+bool HadUnevenLoad(const RunPair& pair) {
+  constexpr double kLargestRatio = 1.1;
+  const auto ours = NumericFact(*pair.first, UELU_FACT_CPU_WAIT);
+  const auto theirs = NumericFact(*pair.second, UELU_FACT_CPU_WAIT);
+  return ours && theirs &&
+         1 - std::min(*ours, *theirs) > kLargestRatio * (1 - std::max(*ours, *theirs));
 }
 
 // Whether the curve's `seconds` is the time since training began, or since the row before.
@@ -74,7 +86,7 @@ std::optional<double> NumericFact(const RunResult& run, std::string_view name) {
 std::optional<StepTime> CompareStepTimes(std::span<const RunPair> pairs, const Schema& schema) {
   std::vector<double> logs;
   for (const RunPair& pair : pairs) {
-    if (!HadLikeHardware(pair)) continue;
+    if (!HadLikeHardware(pair) || HadUnevenLoad(pair)) continue;
     if (const std::optional<double> log_ratio = LogRatio(pair, schema)) logs.push_back(*log_ratio);
   }
   if (logs.empty()) return std::nullopt;
@@ -84,6 +96,12 @@ std::optional<StepTime> CompareStepTimes(std::span<const RunPair> pairs, const S
     time.interval = {std::exp(interval.low), std::exp(interval.high)};
   }
   return time;
+}
+
+std::size_t CountUnevenlyLoaded(std::span<const RunPair> pairs, const Schema& schema) {
+  return std::ranges::count_if(pairs, [&](const RunPair& pair) {
+    return HadUnevenLoad(pair) && HadLikeHardware(pair) && LogRatio(pair, schema).has_value();
+  });
 }
 
 }  // namespace uelu::reporters

@@ -1,5 +1,6 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
+#include <uelu/abi/ext/cpu_wait.h>
 
 #include <algorithm>
 #include <array>
@@ -87,7 +88,8 @@ Grid Machines(const ExperimentReport& experiment) {
   for (const ArmReport& arm : experiment.arms) {
     for (const RunResult* run : arm.done) {
       for (const Value& fact : run->facts) {
-        if (fact.name != UELU_FACT_STEP_SECONDS && fact.name != UELU_FACT_LAST_STEP)
+        if (fact.name != UELU_FACT_STEP_SECONDS && fact.name != UELU_FACT_LAST_STEP &&
+            fact.name != UELU_FACT_CPU_WAIT)
           ++runs[{fact.name, ValueText(fact)}];
       }
     }

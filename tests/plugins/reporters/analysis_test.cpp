@@ -1,5 +1,6 @@
 #include <absl/strings/str_cat.h>
 #include <gmock/gmock.h>
+#include <uelu/abi/ext/cpu_wait.h>
 
 #include <cmath>
 #include <set>
@@ -165,6 +166,27 @@ TEST_F(AnalysisTest, TimeIsOfAStepOnLikeHardware) {
   const StepTime time = Analyzed(arms).comparisons[0].step_time.value();
   EXPECT_NEAR(time.ratio, 2, 1e-12);
   EXPECT_NEAR(std::log2(time.interval->high), 1 + 12.7062, 1e-4);  // t(0.975, 1) is 12.7062
+}
+
+TEST_F(AnalysisTest, TimeLeavesOutPairsThatOtherWorkSlowedUnevenly) {
+  std::vector<Arm> arms = {MadeUpArm("gelu", {0.5, 0.5, 0.5}), MadeUpArm("ours", {0.8, 0.8, 0.8})};
+  const auto record = [&](int arm, int run, const char* seconds, const char* wait) {
+    arms[arm].runs[run].facts = {Value::Text(UELU_FACT_STEP_SECONDS, seconds),
+                                 Value::Text(UELU_FACT_CPU_WAIT, wait)};
+  };
+  for (int run = 0; run < 3; ++run) {
+    record(0, run, "2", "0.5");
+    record(1, run, "1.03", "0.01");
+  }
+  EXPECT_FALSE(Analyzed(arms).comparisons[0].step_time);
+
+  record(0, 0, "1", "0.04");
+  record(1, 1, "2.06", "0.49");
+  const ExperimentReport report = Analyzed(arms);
+  EXPECT_NEAR(report.comparisons[0].step_time.value().ratio, 1.03, 1e-12);
+  EXPECT_THAT(Findings(report),
+              ::testing::Contains(::testing::AllOf(::testing::StartsWith("Time leaves out"),
+                                                   ::testing::HasSubstr("1 of 3"))));
 }
 
 TEST_F(AnalysisTest, RunsThatTimedNoStepAreComparedByTheirWholeTime) {
