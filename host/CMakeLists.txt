@@ -6,8 +6,8 @@ file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 uelu_add_library(uelu_host
   SOURCES ${sources}
   ALONE protocol/toml_file.cpp # it undefines NDEBUG
-  PUBLIC uelu_base uelu_formula_text uelu_search uelu_statistics
-  PRIVATE uelu_safetensors CLI11::CLI11 tomlplusplus::tomlplusplus
+  PUBLIC uelu_base uelu_formula_text uelu_huggingface uelu_search uelu_statistics
+  PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus
     Boost::filesystem ${CMAKE_DL_LIBS})
 target_compile_definitions(uelu_host PRIVATE
   "UELU_VERSION=\"${PROJECT_VERSION}\"" "UELU_BUILD_COMPILER=\"${CMAKE_CXX_COMPILER}\"")

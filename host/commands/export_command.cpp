@@ -1,4 +1,4 @@
-// `uelu-host export`: an activation for use elsewhere.
+// `uelu-host export`: an activation, or a whole model, for use elsewhere.
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
@@ -8,6 +8,7 @@
 #include "host/plan/arms.hpp"
 #include "host/plan/overrides.hpp"
 #include "host/protocol/setting_value.hpp"
+#include "host/store/huggingface_folder.hpp"
 #include "host/store/results.hpp"
 #include "host/study/gains.hpp"
 #include "host/terminal/console.hpp"
@@ -29,15 +30,20 @@ class ExportCommand : public Command {
                  "The one to export; else that of --formula or --checkpoint");
     options.Repeated("--set", "KEY=VALUE", changes_,
                      "Changes a setting or a gain: tuelu.scope=channel, input_gain=2");
-    options.Text("--to", "FORM", form_, "pytorch (the default), cuda or latex");
+    options.Text("--to", "FORM", form_,
+                 "pytorch (the default), cuda, latex, or huggingface for a whole model");
     options.Text("--role", "ROLE", role_,
                  "Which formula, if there are several: mlp, norm, attention_gate or logits");
     options.Text("--checkpoint", "FILE", checkpoint_, "A best.safetensors, for the learned values");
+    options.Text("--dir", "DIR", folder_, "With --to huggingface, the new folder to write");
   }
 
   absl::Status Run() override {
     UELU_ASSIGN_OR_RETURN(const std::string form,
-                          OneOf("--to", form_, {"pytorch", "cuda", "latex"}));
+                          OneOf("--to", form_, {"pytorch", "cuda", "latex", "huggingface"}));
+    if (form == "huggingface") return WriteModel();
+    if (!folder_.empty())
+      return Invalid("--dir is for --to huggingface; the other forms are printed");
     UELU_ASSIGN_OR_RETURN(const formula::Learned activation, Find());
     if (form == "pytorch") {
       Print(formula::PyTorchSource(activation, role_));
@@ -53,6 +59,18 @@ class ExportCommand : public Command {
   }
 
  private:
+  absl::Status WriteModel() const {
+    if (checkpoint_.empty() || folder_.empty())
+      return Invalid("--to huggingface needs --checkpoint FILE and --dir FOLDER");
+    if (!activations_.empty() || !changes_.empty() || !role_.empty() ||
+        !protocol_.formulas.empty()) {
+      return Invalid(
+          "--to huggingface writes the checkpoint's whole model as it is, so it takes no "
+          "--activations, --formula, --role or --set");
+    }
+    return WriteHuggingFaceFolder(AbsolutePath(checkpoint_), AbsolutePath(folder_));
+  }
+
   absl::StatusOr<formula::Learned> Find() {
     if (!changes_.empty() && !checkpoint_.empty() && activations_.empty() &&
         protocol_.formulas.empty())
@@ -147,6 +165,7 @@ class ExportCommand : public Command {
   std::string form_ = "pytorch";
   std::string role_;
   std::string checkpoint_;
+  std::string folder_;
 };
 
 }  // namespace

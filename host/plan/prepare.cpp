@@ -3,6 +3,7 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
+#include <uelu/abi/ext/pretrained.h>
 
 #include <algorithm>
 #include <map>
@@ -24,6 +25,10 @@ void KeepMetricsThatExist(const Dataset& dataset, Schema& schema) {
   };
   if ((dataset.flags & UELU_DATASET_HAS_TEST_SPLIT) == 0)
     std::erase_if(schema.final_metrics, needs_test_split);
+  if ((dataset.flags & UELU_DATASET_PRETRAINED) == 0) {
+    std::erase_if(schema.final_metrics,
+                  [](const Metric& metric) { return metric.Is(UELU_METRIC_NEEDS_PRETRAINED); });
+  }
   bool decided = false;
   for (Metric& metric : schema.final_metrics) {
     if (decided) metric.flags &= ~UELU_METRIC_PRIMARY;

@@ -1,6 +1,4 @@
 // Reading the activation out of a checkpoint.
-#include <fstream>
-
 #include "host/store/identity.hpp"
 #include "host/store/migrate.hpp"
 #include "host/store/record.hpp"
@@ -25,11 +23,7 @@ std::vector<std::string> RolesOfCheckpoint(const std::filesystem::path& checkpoi
 absl::StatusOr<formula::Learned> ReadLearned(const std::filesystem::path& checkpoint,
                                              std::optional<Formula> expected,
                                              const std::string& role) {
-  std::error_code error;
-  const std::uintmax_t size = std::filesystem::file_size(checkpoint, error);
-  if (error) return Invalid("cannot read it: " + error.message());
-  std::ifstream stream(checkpoint, std::ios::binary);
-  UELU_ASSIGN_OR_RETURN(const weights::File file, weights::ReadSafetensors(stream, size));
+  UELU_ASSIGN_OR_RETURN(const weights::File file, weights::ReadSafetensors(checkpoint));
 
   const auto recorded = file.metadata.find(formula::Learned::MetadataKey(role));
   if (recorded == file.metadata.end() && role != UELU_ROLE_MLP)

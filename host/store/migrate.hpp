@@ -9,6 +9,7 @@
 #include "host/store/record.hpp"
 #include "sdk/formula/text/json.hpp"
 #include "sdk/formula/text/learned.hpp"
+#include "sdk/huggingface/config.hpp"
 #include "sdk/weights/weights.hpp"
 
 namespace uelu::host {
@@ -33,7 +34,7 @@ void MigrateSetup(const ReportPreferences& preferences, Setup& setup);
 void MigrateSettings(const std::vector<Setting>& declared, ExperimentSpec& spec);
 
 // The settings in which a checkpoint has `llama`'s earlier recipe, and `spec` does not. One that
-// records none, as an earlier release's or Hugging Face's, has all of that recipe. Its weights
+// records none, as an earlier release's, has all of that recipe. Its weights
 // would also fit a model with QK norm, and would then score wrongly.
 std::vector<Value> EarlierSettingsOf(const std::filesystem::path& checkpoint,
                                      const ExperimentSpec& spec);
@@ -43,6 +44,11 @@ void MigrateCheckpointIdentity(const Identity& wanted, Identity& recorded);
 
 // Release 1 did not record the learned activation in a checkpoint, so this finds it in the weights.
 absl::StatusOr<formula::Learned> InferLearned(const Formula& formula, const weights::File& file);
+
+// Releases 1 and 2 did not record a decoder's shape in its checkpoint, so this takes it from the
+// run's record. InvalidArgument if there is none, or if the model is not `gpt` or `llama`.
+absl::StatusOr<huggingface::Config> InferConfig(const std::filesystem::path& checkpoint,
+                                                const weights::File& file);
 
 // Releases 1 and 2 kept no history.json, so this infers one from the folder's other files.
 absl::StatusOr<History> InferHistory(const std::filesystem::path& experiment_dir);

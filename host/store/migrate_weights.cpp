@@ -1,4 +1,4 @@
-// The part of the migration that reads release 1's weights.
+// The part of the migration that reads the weights of earlier releases.
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
@@ -7,6 +7,7 @@
 #include <uelu/scalar.hpp>
 
 #include "host/store/migrate.hpp"
+#include "host/study/gains.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/parameters.hpp"
 
@@ -70,6 +71,23 @@ absl::StatusOr<formula::Learned> InferLearned(const Formula& formula, const weig
     }
   }
   return learned;
+}
+
+absl::StatusOr<huggingface::Config> InferConfig(const std::filesystem::path& checkpoint,
+                                                const weights::File& file) {
+  const bool is_gpt = file.arrays.contains("token_embedding.weight");
+  const auto family = is_gpt ? huggingface::Family::kGpt2 : huggingface::Family::kLlama;
+  const auto tokens =
+      file.arrays.find(is_gpt ? "token_embedding.weight" : "model.embed_tokens.weight");
+  const absl::StatusOr<RunRecord> record = ReadRunRecord(RecordFile(checkpoint.parent_path()));
+  if (tokens == file.arrays.end() || (record.ok() && record->experiment.plugin != PluginOf(family)))
+    return Invalid(
+        "it is not a checkpoint of `gpt` or `llama`, and transformers has no other of our models");
+  if (!record.ok())
+    return Invalid("it does not record its model's shape, and has no run.json beside it");
+  return ConfigOfSettings(family,
+                          WithOwnSettings(record->experiment, record->arm.settings).settings,
+                          tokens->second.shape.at(0));
 }
 
 }  // namespace uelu::host

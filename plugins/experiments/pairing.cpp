@@ -4,8 +4,10 @@
 #include <utility>
 
 #include "plugins/experiments/data_cache.hpp"
+#include "plugins/experiments/pretrained.hpp"
 #include "plugins/experiments/sizes.hpp"
 #include "plugins/experiments/tasks/tasks.hpp"
+#include "sdk/huggingface/folder.hpp"
 #include "sdk/train/backends/choice.hpp"
 #include "sdk/train/loop/experiment.hpp"
 #include "sdk/train/loop/loop.hpp"
@@ -88,22 +90,43 @@ Experiment WithImages(const Architecture& architecture) {
 
 Experiment WithText(const Architecture& architecture, const std::vector<Setting>& task_settings,
                     const Settings& data_defaults) {
-  const auto make_components = [architecture](const Request& request, const Host& host) {
+  const std::vector<Setting> data_settings =
+      AllChangingTheData(WithDefaults(data::TokenDataSettings(), data_defaults));
+  std::vector<Setting> replaceable = architecture.settings;
+  replaceable.insert(replaceable.end(), data_settings.begin(), data_settings.end());
+  const auto make_components = [=](Request request, const Host& host) {
+    const std::optional<Pretrained> pretrained =
+        architecture.family ? Pretrained::Open(*architecture.family, request.settings)
+                            : std::nullopt;
+    if (pretrained) pretrained->ReplaceSettings(replaceable, request, host);
     const auto tokens = LoadCached(data::LoadTokens, data::TokenDataSettings(), request, host);
+    const std::int64_t vocabulary = std::ssize(tokens->token_bytes);
+    const bool has_characters = tokens->tokenizer_json.empty();
     train::Components components;
-    architecture.make(request, std::ssize(tokens->token_bytes), components);
-    if (!tokens->tokenizer_json.empty())
-      components.files["tokenizer.json"] = tokens->tokenizer_json;
+    if (!has_characters) components.files["tokenizer.json"] = tokens->tokenizer_json;
+    if (pretrained) {
+      pretrained->AddTo(request, *tokens, components);
+    } else {
+      architecture.make(request, vocabulary, components);
+    }
+    if (architecture.family) {
+      const huggingface::Config config =
+          pretrained
+              ? pretrained->config()
+              : OrThrow(ConfigOfSettings(*architecture.family, request.settings, vocabulary));
+      components.metadata[huggingface::kConfigMetadata] = config.json.dump();
+      if (has_characters) components.metadata[huggingface::kAlphabetMetadata] = tokens->alphabet;
+    }
     if (!tokens->corpus_name.empty()) {
-      components.title = (tokens->tokenizer_json.empty() ? "Character " : "Token ") +
-                         architecture.name + " on " + tokens->corpus_name;
+      components.title =
+          (pretrained ? pretrained->name()
+                      : (has_characters ? "Character " : "Token ") + architecture.name) +
+          " on " + tokens->corpus_name;
     }
     components.task = MakeTextTask(request.settings, tokens, request.seed);
     return components;
   };
-  return Assemble(architecture,
-                  {architecture.settings, task_settings,
-                   AllChangingTheData(WithDefaults(data::TokenDataSettings(), data_defaults))},
+  return Assemble(architecture, {architecture.settings, task_settings, data_settings},
                   TextTaskSchema(), TextCaps, make_components);
 }
 

@@ -3,9 +3,11 @@
 #define UELU_PLUGINS_EXPERIMENTS_PAIRING_HPP_
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <uelu/experiment.hpp>
 
+#include "sdk/huggingface/config.hpp"
 #include "sdk/train/loop/experiment.hpp"
 
 namespace uelu::experiments {
@@ -18,6 +20,7 @@ struct Architecture {
   std::function<void(const Request&, std::int64_t outputs, train::Components&)> make;
   std::uint64_t roles = 0;     // the UELU_TAKES_* of its norms and attention; any model has logits
   bool reuses_process = true;  // as in train::Components
+  std::optional<huggingface::Family> family{};  // of a decoder that transformers has too
 };
 
 Experiment WithImages(const Architecture& architecture);

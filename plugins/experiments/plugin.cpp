@@ -19,11 +19,13 @@ UELU_EXPERIMENT(mixer, WithImages({"MLP-Mixer", "An MLP-Mixer that classifies im
 UELU_EXPERIMENT(vit, WithImages({"ViT", "A vision transformer that classifies images",
                                  VitSettings(), OfLayers(VitOf), kTransformerRoles}))
 UELU_EXPERIMENT(gpt, WithText({"GPT", "A GPT that predicts the next character or token of a text",
-                               GptSettings(), OfLayers(GptOf), kTransformerRoles},
+                               GptSettings(), OfLayers(GptOf), kTransformerRoles,
+                               /*reuses_process=*/true, huggingface::Family::kGpt2},
                               TextTaskSettings()))
 UELU_EXPERIMENT(llama,
                 WithText({"Llama", "A Llama that predicts the next character or token of a text",
-                          LlamaSettings(), OfLayers(LlamaOf), kTransformerRoles},
+                          LlamaSettings(), OfLayers(LlamaOf), kTransformerRoles,
+                          /*reuses_process=*/true, huggingface::Family::kLlama},
                          LlamaTaskSettings(),
                          {{Value::Number("test_fraction", 0.05), Value::Text("split", "spread")}}))
 

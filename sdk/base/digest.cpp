@@ -21,6 +21,14 @@ Sha256& Sha256::Add(std::string_view bytes) {
   return *this;
 }
 
+absl::Status Sha256::AddFile(const std::filesystem::path& file) {
+  std::ifstream stream(file, std::ios::binary);
+  std::string part(1 << 20, '\0');
+  while (stream.read(part.data(), std::ssize(part)).gcount() > 0)
+    Add(std::string_view(part).substr(0, stream.gcount()));
+  return stream.eof() ? absl::OkStatus() : absl::UnavailableError("cannot read " + file.string());
+}
+
 std::string Sha256::Finish() {
   std::string digest(32, '\0');
   EVP_DigestFinal_ex(context_.get(), reinterpret_cast<unsigned char*>(digest.data()), nullptr);

@@ -2,6 +2,8 @@
 #ifndef UELU_SDK_BASE_DIGEST_HPP_
 #define UELU_SDK_BASE_DIGEST_HPP_
 
+#include <absl/status/status.h>
+
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -15,6 +17,8 @@ class Sha256 {
  public:
   Sha256();
   Sha256& Add(std::string_view bytes);
+  // Reads it a part at a time.
+  absl::Status AddFile(const std::filesystem::path& file);
   // Returns the digest. Call it once, after the last Add.
   std::string Finish();
 

@@ -174,8 +174,15 @@ absl::StatusOr<File> ReadSafetensors(std::istream& stream, std::uint64_t size) {
   return file;
 }
 
-absl::StatusOr<std::map<std::string, std::string>> ReadSafetensorsMetadata(
-    const std::filesystem::path& path) {
+absl::StatusOr<File> ReadSafetensors(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  if (error) return Invalid("cannot read it: " + error.message());
+  std::ifstream stream(path, std::ios::binary);
+  return ReadSafetensors(stream, size);
+}
+
+absl::StatusOr<File> ReadSafetensorsHeader(const std::filesystem::path& path) {
   std::error_code error;
   const std::uint64_t size = std::filesystem::file_size(path, error);
   if (error == std::errc::no_such_file_or_directory) return NotFound(path.string());
@@ -187,7 +194,13 @@ absl::StatusOr<std::map<std::string, std::string>> ReadSafetensorsMetadata(
   const std::uint64_t end =
       sizeof(std::uint64_t) + header.size() + (extents.empty() ? 0 : extents.back().end);
   if (end != size) return Invalid("it has ", size, " bytes in place of ", end);
-  return file.metadata;
+  return file;
+}
+
+absl::StatusOr<std::map<std::string, std::string>> ReadSafetensorsMetadata(
+    const std::filesystem::path& path) {
+  UELU_ASSIGN_OR_RETURN(File file, ReadSafetensorsHeader(path));
+  return std::move(file.metadata);
 }
 
 absl::Status Write(const std::filesystem::path& path, const File& file) {

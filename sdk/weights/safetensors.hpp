@@ -11,8 +11,11 @@ namespace uelu::weights {
 
 // Reads the `size` bytes of `stream`. Error messages do not name the file, so the caller must.
 absl::StatusOr<File> ReadSafetensors(std::istream& stream, std::uint64_t size);
+absl::StatusOr<File> ReadSafetensors(const std::filesystem::path& path);
 
-// Reads only the header. NotFound if there is no such file, and InvalidArgument if it is cut short.
+// All but the arrays' bytes. NotFound if there is no such file, and InvalidArgument if it is cut
+// short.
+absl::StatusOr<File> ReadSafetensorsHeader(const std::filesystem::path& path);
 absl::StatusOr<std::map<std::string, std::string>> ReadSafetensorsMetadata(
     const std::filesystem::path& path);
 

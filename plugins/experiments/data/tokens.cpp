@@ -72,6 +72,7 @@ TokenData TokeniseCharacters(const Corpus& corpus) {
     std::string bytes;
     AppendCodePoint(code_point, bytes);
     data.token_bytes.push_back(static_cast<std::int32_t>(bytes.size()));
+    data.alphabet += bytes;
   }
   for (auto* split : {&data.train, &data.validation, &data.test}) {
     for (TokenId& token : *split) token = ids[token];
@@ -139,7 +140,8 @@ std::vector<Setting> TokenDataSettings() {
   return {
       Setting::Text("dataset", "tinyshakespeare", "The corpus, unless train_text_file is set")
           .OneOf(datasets),
-      Setting::Path("encoding", "char", "Characters, a BPE to train, or a tokenizer.json")
+      Setting::Path("encoding", "char",
+                    "Characters, a BPE to train, or a tokenizer.json or its folder")
           .OneOf(EncodingKeywords()),
       Setting::Path("train_text_file", "", "Your own corpus: text, JSON, CSV, Parquet or a folder"),
       Setting::Path("val_text_file", "", "Your own validation text, with train_text_file"),
@@ -189,7 +191,7 @@ absl::StatusOr<TokenData> LoadTokens(const Request& request, const Host& host) {
                             data.tokenizer_json)),
       absl::StrCat(corpus.description, "; ", data.train.size(), " training", tested, " and ",
                    data.validation.size(), " validation tokens of ", data.token_bytes.size(),
-                   data.tokenizer_json.empty() ? " characters" : " byte-level BPE types"),
+                   data.tokenizer_json.empty() ? " characters" : " BPE types"),
       corpus.flags | (has_test ? UELU_DATASET_HAS_TEST_SPLIT : 0)};
   data.corpus_name = corpus.name;
   return data;

@@ -21,6 +21,7 @@ struct TokenData {
   Dataset dataset;
   std::vector<std::int32_t> test{};  // empty unless the dataset has UELU_DATASET_HAS_TEST_SPLIT
   std::string corpus_name{};         // empty if synthetic
+  std::string alphabet{};            // for characters: all of them, in the order of their ids
 };
 
 // The settings that LoadTokens reads.

@@ -1,7 +1,9 @@
-// GPT and Llama. Both are decoders: pre-norm blocks of causal attention and an MLP, with the head
-// tied to the token embedding.
+// GPT and Llama. Both are decoders: pre-norm blocks of causal attention and an MLP.
+#include <uelu/abi/ext/pretrained.h>
+
 #include "plugins/experiments/models/models.hpp"
 #include "plugins/experiments/sizes.hpp"
+#include "sdk/base/status.hpp"
 #include "sdk/train/layers/attention.hpp"
 #include "sdk/train/layers/layer_norm.hpp"
 #include "sdk/train/layers/mlp.hpp"
@@ -14,23 +16,16 @@ using namespace train;
 
 const Init kDecoderNormal = Init::Normal(0.02);
 
-struct DecoderShape {
-  std::int64_t vocabulary, block_size, width, depth, heads, hidden;
+struct DecoderShape : huggingface::Config {
+  std::int64_t block_size;
   double dropout;
-  bool match_parameters, qk_norm;
+  bool match_parameters;
 };
 
-DecoderShape DecoderShapeOf(const Settings& settings, std::int64_t vocabulary) {
-  RequireMultiple(settings, "n_embd", "n_head");
-  return {vocabulary,
-          settings.Integer("block_size"),
-          settings.Integer("n_embd"),
-          settings.Integer("n_layer"),
-          settings.Integer("n_head"),
-          4 * settings.Integer("n_embd"),
-          settings.Number("dropout"),
-          settings.Bool("match_parameters"),
-          settings.Bool("qk_norm")};
+Linear HeadOf(Blueprint& b, const std::string& name, const DecoderShape& s,
+              const Embedding& tokens) {
+  if (s.tied) return {b, name, tokens};
+  return {b, name, s.width, s.vocabulary, {.weight = kDecoderNormal, .has_bias = false}};
 }
 
 struct DecoderBlock {
@@ -63,7 +58,11 @@ class Decoder final : public Model {
 
   Tensor Features(const Pass& pass, const Tensor& ids) const override {
     Tensor embedded = layers_.tokens(pass, ids);
-    if (layers_.positions) embedded = embedded.add(pass[*layers_.positions]);
+    if (layers_.positions) {
+      const Tensor& table = pass[*layers_.positions];
+      embedded =
+          embedded.add(table.size(0) == block_size_ ? table : table.narrow(0, 0, block_size_));
+    }
     Residual x(pass, layers_.dropout(pass, std::exchange(embedded, {})));
     for (const DecoderBlock& block : layers_.blocks) block(pass, x);
     return x.Normed(layers_.norm);
@@ -84,7 +83,7 @@ DecoderLayers Gpt(Blueprint& b, const DecoderShape& s) {
   const Mlp::Names mlp_names = {.up = "0", .second = "u", .activation = "1", .down = "2"};
   const auto block = [&](const std::string& name) {
     return DecoderBlock{
-        .attention_norm = LayerNorm(b, name + ".ln1", s.width),
+        .attention_norm = LayerNorm(b, name + ".ln1", s.width, s.epsilon),
         .attention = Attention(b, name + ".attn",
                                {.width = s.width,
                                 .heads = s.heads,
@@ -96,57 +95,76 @@ DecoderLayers Gpt(Blueprint& b, const DecoderShape& s) {
                                 .output_init = linear,
                                 .qk_norm = s.qk_norm}),
         .attention_dropout = Dropout(name + ".attn.output", s.dropout),
-        .mlp_norm = LayerNorm(b, name + ".ln2", s.width),
+        .mlp_norm = LayerNorm(b, name + ".ln2", s.width, s.epsilon),
         .mlp = Mlp(b, name + ".ffn.net",
                    {s.width, s.hidden, 0, s.dropout, linear, s.match_parameters, mlp_names})};
   };
   const Embedding tokens(b, "token_embedding", s.vocabulary, s.width, kDecoderNormal);
-  return {.tokens = tokens,
-          .positions =
-              b.Declare({"position_embedding.weight", {s.block_size, s.width}, kDecoderNormal}),
-          .dropout = Dropout("embedding", s.dropout),
-          .blocks = Stack("blocks", s.depth, block),
-          .norm = LayerNorm(b, "ln_f", s.width),
-          .head = Linear(b, "head", tokens)};
+  return {
+      .tokens = tokens,
+      .positions = b.Declare({"position_embedding.weight", {s.positions, s.width}, kDecoderNormal}),
+      .dropout = Dropout("embedding", s.dropout),
+      .blocks = Stack("blocks", s.depth, block),
+      .norm = LayerNorm(b, "ln_f", s.width, s.epsilon),
+      .head = HeadOf(b, "head", s, tokens)};
 }
 
-// Llama has RMSNorm, rotary positions and no biases. The weights have the names of Hugging Face's
-// LlamaForCausalLM.
+// Llama has RMSNorm, rotary positions and usually no biases. The weights have the names of Hugging
+// Face's LlamaForCausalLM.
 DecoderLayers Llama(Blueprint& b, const DecoderShape& s) {
   b.activation_decays = false;
-  const LinearInit linear = {.weight = kDecoderNormal, .has_bias = false};
+  const LinearInit linear = {kDecoderNormal, Init::Constant(0), s.attention_bias};
+  const LinearInit in_mlp = {kDecoderNormal, Init::Constant(0), s.mlp_bias};
+  const Rotary rotary = {s.rope.rope_theta, s.rope.factor, s.rope.original_max_position_embeddings,
+                         s.rope.low_freq_factor, s.rope.high_freq_factor};
   const Mlp::Names mlp_names = {b.IsGated(UELU_ROLE_MLP) ? "gate_proj" : "up_proj", "up_proj",
                                 "act_fn", "down_proj"};
   const auto block = [&](const std::string& name) {
     return DecoderBlock{
-        .attention_norm = RmsNorm(b, name + ".input_layernorm", s.width),
-        .attention = Attention(
-            b, name + ".self_attn",
-            {.width = s.width,
-             .heads = s.heads,
-             .causal = true,
-             .dropout = s.dropout,
-             .input_name = "qkv_proj",
-             .input_init = linear,
-             .output_name = "o_proj",
-             .output_init = linear,
-             .input_parts = {name + ".self_attn.q_proj.weight", name + ".self_attn.k_proj.weight",
-                             name + ".self_attn.v_proj.weight"},
-             .rotary_base = 10'000,
-             .qk_norm = s.qk_norm}),
+        .attention_norm = RmsNorm(b, name + ".input_layernorm", s.width, s.epsilon),
+        .attention =
+            Attention(b, name + ".self_attn",
+                      {.width = s.width,
+                       .heads = s.heads,
+                       .causal = true,
+                       .dropout = s.dropout,
+                       .input_name = "qkv_proj",
+                       .input_init = linear,
+                       .output_name = "o_proj",
+                       .output_init = linear,
+                       .input_parts = {name + ".self_attn.q_proj", name + ".self_attn.k_proj",
+                                       name + ".self_attn.v_proj"},
+                       .rotary = rotary,
+                       .qk_norm = s.qk_norm,
+                       .head_size = s.head_size,
+                       .key_heads = s.key_heads}),
         .attention_dropout = Dropout(name + ".self_attn.output", s.dropout),
-        .mlp_norm = RmsNorm(b, name + ".post_attention_layernorm", s.width),
+        .mlp_norm = RmsNorm(b, name + ".post_attention_layernorm", s.width, s.epsilon),
         .mlp = Mlp(b, name + ".mlp",
-                   {s.width, s.hidden, 0, s.dropout, linear, s.match_parameters, mlp_names})};
+                   {s.width, s.hidden, 0, s.dropout, in_mlp, s.match_parameters, mlp_names})};
   };
   const Embedding tokens(b, "model.embed_tokens", s.vocabulary, s.width, kDecoderNormal);
   return {.tokens = tokens,
           .blocks = Stack("model.layers", s.depth, block),
-          .norm = RmsNorm(b, "model.norm", s.width),
-          .head = Linear(b, "lm_head", tokens)};
+          .norm = RmsNorm(b, "model.norm", s.width, s.epsilon),
+          .head = HeadOf(b, "lm_head", s, tokens)};
+}
+
+Setting PretrainedSetting() {
+  return Setting::Path(
+      UELU_SETTING_PRETRAINED, "",
+      "A Hugging Face folder, whose shape, tokenizer and weights the runs start from");
 }
 
 }  // namespace
+
+ModelMaker DecoderOf(const huggingface::Config& shape, const Settings& settings) {
+  const DecoderShape whole{shape, settings.Integer("block_size"), settings.Number("dropout"),
+                           settings.Bool("match_parameters")};
+  return WithInit(settings, shape.family == huggingface::Family::kGpt2
+                                ? MakerOf<Decoder<Gpt>>(whole)
+                                : MakerOf<Decoder<Llama>>(whole));
+}
 
 std::vector<Setting> GptSettings() {
   return {
@@ -156,11 +174,15 @@ std::vector<Setting> GptSettings() {
       Rate("dropout", 0.1, "On the embeddings, attention weights, attention output and MLP output"),
       MatchParameters(),
       InitSetting(),
-      QkNormSetting()};
+      QkNormSetting(),
+      PretrainedSetting()};
 }
 
 ModelMaker GptOf(const Settings& settings, std::int64_t vocabulary) {
-  return WithInit(settings, MakerOf<Decoder<Gpt>>(DecoderShapeOf(settings, vocabulary)));
+  RequireMultiple(settings, "n_embd", "n_head");
+  return DecoderOf(
+      OrThrow(huggingface::ConfigOfSettings(huggingface::Family::kGpt2, settings, vocabulary)),
+      settings);
 }
 
 std::vector<Setting> LlamaSettings() {
@@ -170,18 +192,20 @@ std::vector<Setting> LlamaSettings() {
        Size("n_embd", 128, "Width of each token"),
        Size("mlp_dim", 0, "Hidden width of a plain MLP; 0 for 4 times n_embd").AtLeast(0),
        Rate("dropout", 0, "On the attention weights, attention output and MLP output"),
-       MatchParameters(), InitSetting(), QkNormSetting()},
+       MatchParameters(), InitSetting(), QkNormSetting(), PretrainedSetting()},
       {{Value::Text("init", "fan_in"), Value::Bool("qk_norm", true)}});
 }
 
 ModelMaker LlamaOf(const Settings& settings, std::int64_t vocabulary) {
-  DecoderShape shape = DecoderShapeOf(settings, vocabulary);
-  if (shape.width / shape.heads % 2 != 0) {
-    throw BadInput("n_embd / n_head is " + std::to_string(shape.width / shape.heads) +
+  RequireMultiple(settings, "n_embd", "n_head");
+  if (const std::int64_t size = settings.Integer("n_embd") / settings.Integer("n_head");
+      size % 2 != 0) {
+    throw BadInput("n_embd / n_head is " + std::to_string(size) +
                    ", but must be even, since rotary positions turn a head's values in pairs");
   }
-  if (settings.Integer("mlp_dim") != 0) shape.hidden = settings.Integer("mlp_dim");
-  return WithInit(settings, MakerOf<Decoder<Llama>>(shape));
+  return DecoderOf(
+      OrThrow(huggingface::ConfigOfSettings(huggingface::Family::kLlama, settings, vocabulary)),
+      settings);
 }
 
 }  // namespace uelu::experiments

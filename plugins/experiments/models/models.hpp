@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "plugins/experiments/data/images.hpp"
+#include "sdk/huggingface/config.hpp"
 #include "sdk/train/layers/model.hpp"
 
 namespace uelu::experiments {
@@ -34,6 +35,9 @@ train::ModelMaker GptOf(const Settings& settings, std::int64_t vocabulary);
 
 std::vector<Setting> LlamaSettings();
 train::ModelMaker LlamaOf(const Settings& settings, std::int64_t vocabulary);
+
+// A GPT or a Llama of that shape. The settings give the rest, such as `dropout`.
+train::ModelMaker DecoderOf(const huggingface::Config& shape, const Settings& settings);
 
 }  // namespace uelu::experiments
 

@@ -1,4 +1,6 @@
 // The tasks' settings and metrics. Names and their order are the Python study's; ours come after.
+#include <uelu/abi/ext/pretrained.h>
+
 #include <algorithm>
 #include <iterator>
 
@@ -15,6 +17,7 @@ constexpr std::uint32_t kAccuracy = UELU_METRIC_HIGHER_IS_BETTER | UELU_METRIC_P
 constexpr std::uint32_t kPrimary = UELU_METRIC_PRIMARY;
 constexpr std::uint32_t kAveraged = UELU_METRIC_AGGREGATED;
 constexpr std::uint32_t kTabulated = UELU_METRIC_TABULATED | kAveraged;
+constexpr std::uint32_t kOfSwap = UELU_METRIC_NEEDS_PRETRAINED | kTabulated;
 
 const Metric kLearningRate = {"learning_rate", "Learning rate"};
 const Metric kGamma = {"dynamic_gamma", "Scheduled γ"};
@@ -135,9 +138,11 @@ Schema TextTaskSchema() {
           {{"best_val_loss", "Best val. loss", kLoss | kAveraged},
            {"best_iteration", "Best iteration", 0, 0},
            {"final_train_loss", "Training loss", kLoss},
+           {"swap_test_loss", "Test loss at the swap", kTestLoss | kOfSwap},
            {"test_loss", "Test loss", kTestLoss | kTabulated | kPrimary},
            {"test_perplexity", "Test perplexity", kTestLoss | kTabulated, 3},
            {"test_bits_per_byte", "Test bits per byte", kTestLoss | kAveraged},
+           {"swap_val_loss", "Val. loss at the swap", kLoss | kOfSwap},
            {"final_val_loss", "Val. loss", kLoss | kTabulated | kPrimary},
            {"final_val_perplexity", "Perplexity", kLoss | kTabulated, 3},
            kTotalSeconds,

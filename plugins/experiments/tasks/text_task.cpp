@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numbers>
 #include <span>
 #include <utility>
@@ -97,15 +98,14 @@ class TextTask final : public Task {
     const double training_loss = score(TrainingSample()).MeanLoss();
     const Batches sample = ValidationSample("eval_iters");
     const Score validation = score(sample);
-    return {
-        {{"iteration", step},
-         {"train_loss", training_loss},
-         {"val_loss", validation.MeanLoss()},
-         {"val_perplexity", std::exp(validation.MeanLoss())},
-         {"learning_rate", LearningRate(step)},
-         {"val_bits_per_byte", BitsPerByte(validation, sample)}},
-        settings_.Text("checkpoint") == "last" ? static_cast<double>(step) : -validation.MeanLoss(),
-        {{"best_val_loss", validation.MeanLoss()}, {"best_iteration", step}}};
+    return {{{"iteration", step},
+             {"train_loss", training_loss},
+             {"val_loss", validation.MeanLoss()},
+             {"val_perplexity", std::exp(validation.MeanLoss())},
+             {"learning_rate", LearningRate(step)},
+             {"val_bits_per_byte", BitsPerByte(validation, sample)}},
+            settings_.Text("checkpoint") == "last" ? MeritOfLast(step) : -validation.MeanLoss(),
+            {{"best_val_loss", validation.MeanLoss()}, {"best_iteration", step}}};
   }
 
   Row FinalScores(const Scorer& score) const override {
@@ -124,7 +124,23 @@ class TextTask final : public Task {
 
   Batches HistogramBatches() const override { return ValidationSample("region_batches"); }
 
+  Batches FittingBatches() const override {
+    return Sample(tokens_->train, "fitting sample", "region_batches");
+  }
+
+  Row SwapScores(const Scorer& score) const override {
+    Row row = {{"swap_val_loss", score(EveryWindow(tokens_->validation)).MeanLoss()}};
+    if (HasTestSplit())
+      row.emplace_back("swap_test_loss", score(EveryWindow(tokens_->test)).MeanLoss());
+    return row;
+  }
+
  private:
+  // No earlier weights have any merit, so the loop keeps no copy of them.
+  double MeritOfLast(std::int64_t step) const {
+    return step == steps_ ? static_cast<double>(step) : -std::numeric_limits<double>::infinity();
+  }
+
   double FinalRate() const {
     const Value* share = settings_.Find("min_lr_fraction");
     const double given = settings_.Number("min_lr");

@@ -21,8 +21,9 @@ experiments::Architecture ArchitectureOf(const Description& description, const s
   return {description.name,
           description.name + ", " + task,
           description.settings,
-          [make](const Request& request, std::int64_t outputs, train::Components& components) {
-            components.make_learner = [=](std::unique_ptr<train::Backend> backend,
+          [make](const Request& /*request*/, std::int64_t outputs, train::Components& components) {
+            components.make_learner = [=](const Request& request,
+                                          std::unique_ptr<train::Backend> backend,
                                           const train::Recipe& recipe) {
               return std::make_unique<train::ModuleLearner>(make, request, outputs,
                                                             std::move(backend), recipe);

@@ -88,6 +88,14 @@ std::uint64_t NeedsOf(const Formula& formula) {
   return needs;
 }
 
+Formula TimesU(Formula formula) {
+  const auto u = static_cast<std::uint32_t>(formula.nodes.size());
+  formula.nodes.push_back({UELU_OP_INPUT, {UELU_INPUT_U}, 0});
+  formula.nodes.push_back({UELU_OP_MULTIPLY, {static_cast<std::uint32_t>(formula.output), u}, 0});
+  formula.output = u + 1;
+  return formula;
+}
+
 std::vector<int> CountUses(std::span<const UeluNode> nodes, std::span<const std::uint32_t> roots) {
   std::vector<int> uses(nodes.size());
   for (const std::uint32_t root : roots) ++uses[root];

@@ -61,6 +61,9 @@ inline bool Reduces(const Formula& formula) {
   return (NeedsOf(formula) & UELU_TAKES_REDUCTIONS) != 0;
 }
 
+// f(z) * u, for a formula f that is not gated.
+Formula TimesU(Formula formula);
+
 // For each node, how often computing `roots` reads it. Being a root counts as one use.
 std::vector<int> CountUses(std::span<const UeluNode> nodes, std::span<const std::uint32_t> roots);
 

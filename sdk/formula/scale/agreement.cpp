@@ -116,4 +116,11 @@ bool Agree(const Trained& f, std::span<const double> f_values, const Trained& g,
   return true;
 }
 
+bool IsSameFunction(const Formula& f, const Formula& g) {
+  const auto is_fixed = [](const Parameter& p) { return p.kind == UELU_PARAMETER_FIXED; };
+  return IsGated(f) == IsGated(g) && std::ranges::all_of(f.parameters, is_fixed) &&
+         std::ranges::all_of(g.parameters, is_fixed) &&
+         Agree({f, {}}, InitialValues(f), {g, {}}, InitialValues(g), {}, /*by_parameters=*/false);
+}
+
 }  // namespace uelu::formula

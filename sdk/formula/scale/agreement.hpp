@@ -42,6 +42,9 @@ std::vector<std::size_t> TrainableParameters(const Formula& formula);
 bool Agree(const Trained& f, std::span<const double> f_values, const Trained& g,
            std::span<const double> g_values, const Rescaling& rescaling, bool by_parameters);
 
+// Whether both have only fixed parameters, and agree as they are.
+bool IsSameFunction(const Formula& f, const Formula& g);
+
 // The largest size of `values` at the points whose inputs are of an everyday size.
 double TypicalSize(const Points& points, std::span<const double> values, bool gated);
 

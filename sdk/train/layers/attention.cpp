@@ -1,47 +1,66 @@
 #include "sdk/train/layers/attention.hpp"
 
-#include <cmath>
+#include <ATen/ops/cat.h>
 
 namespace uelu::train {
+namespace {
+
+// One product is faster than three. But a checkpoint can split only a matrix, and only equally.
+std::vector<Linear> InputProjections(Blueprint& blueprint, const std::string& name,
+                                     const Attention::Options& o) {
+  const bool can_pack = o.input_parts.empty() || (o.key_heads == o.heads && !o.input_init.has_bias);
+  std::vector<Linear> apart;
+  std::vector<std::string> matrices;
+  for (const std::string& part : o.input_parts) {
+    matrices.push_back(part + ".weight");
+    if (can_pack) continue;
+    const std::int64_t heads = apart.empty() ? o.heads : o.key_heads;
+    apart.emplace_back(blueprint, part, o.width, heads * o.head_size, o.input_init, InBranch{});
+  }
+  if (!can_pack) return apart;
+  return {Linear(blueprint, name + "." + o.input_name, o.width, 3 * o.heads * o.head_size,
+                 o.input_init, InBranch{.matrices = 3}, matrices)};
+}
+
+}  // namespace
 
 Attention::Attention(Blueprint& blueprint, const std::string& name, const Options& options)
     : heads(options.heads),
       causal(options.causal),
-      rotary_base(options.rotary_base),
+      rotary(options.rotary),
       qk_norm(options.qk_norm),
-      input(blueprint, name + "." + options.input_name, options.width, 3 * options.width,
-            options.input_init, InBranch{.matrices = 3}, options.input_parts),
+      inputs(InputProjections(blueprint, name, options)),
       dropout(name + ".weights", options.dropout),
-      output(blueprint, name + "." + options.output_name, options.width, options.width,
+      output(blueprint, name + "." + options.output_name, heads * options.head_size, options.width,
              options.output_init, InBranch{.is_output = true}),
-      gate(ActivationLayer::IfAny(blueprint, name + ".gate", options.width,
+      gate(ActivationLayer::IfAny(blueprint, name + ".gate", heads * options.head_size,
                                   UELU_ROLE_ATTENTION_GATE)) {
   if (blueprint.IsGated(UELU_ROLE_ATTENTION_GATE))
-    gate_input.emplace(blueprint, name + ".gate_proj", options.width, options.width,
+    gate_input.emplace(blueprint, name + ".gate_proj", options.width, heads * options.head_size,
                        options.input_init, InBranch{});
   blueprint.kept_per_pair += 3 * heads;
 }
 
+Tensor Attention::Packed(const Pass& pass, const Tensor& x) const {
+  if (inputs.size() == 1) return inputs.front()(pass, x);
+  const std::int64_t size = inputs.front().outputs / heads;
+  const auto for_every_head = [&](const Linear& projection) {
+    const std::int64_t groups = projection.outputs / size;
+    return projection(pass, x)
+        .unflatten(2, {groups, 1, size})
+        .expand({-1, -1, -1, heads / groups, -1})
+        .flatten(2);
+  };
+  return at::cat({inputs[0](pass, x), for_every_head(inputs[1]), for_every_head(inputs[2])}, 2);
+}
+
 Tensor Attention::operator()(const Pass& pass, const Tensor& x, std::int64_t queries) const {
-  const Tensor attended = pass.operations.Attend(pass, *this, input(pass, x), queries);
+  const Tensor attended = pass.operations.Attend(pass, *this, Packed(pass, x), queries);
   if (!gate) return output(pass, attended);
   const Tensor u = gate_input
                        ? (*gate_input)(pass, queries < x.size(1) ? x.narrow(1, 0, queries) : x)
                        : Tensor();
   return output(pass, (*gate)(pass, attended, u));
-}
-
-std::vector<float> RotaryTable(std::int64_t positions, std::int64_t size, double base) {
-  std::vector<float> table(positions * size);
-  for (std::int64_t i = 0; i < size / 2; ++i) {
-    const double rate = std::pow(base, -2.0 * static_cast<double>(i) / static_cast<double>(size));
-    for (std::int64_t position = 0; position < positions; ++position) {
-      const double angle = rate * static_cast<double>(position);
-      table[position * size + i] = static_cast<float>(std::cos(angle));
-      table[position * size + size / 2 + i] = static_cast<float>(std::sin(angle));
-    }
-  }
-  return table;
 }
 
 }  // namespace uelu::train

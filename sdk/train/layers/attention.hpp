@@ -11,6 +11,7 @@
 #include "sdk/train/layers/activation.hpp"
 #include "sdk/train/layers/dropout.hpp"
 #include "sdk/train/layers/linear.hpp"
+#include "sdk/train/layers/rotary.hpp"
 
 namespace uelu::train {
 
@@ -24,11 +25,14 @@ struct Attention {
     LinearInit input_init;
     std::string output_name;
     LinearInit output_init;
-    // checkpoint names of the query, key and value matrices, if they are stored apart
+    // checkpoint names of the query, key and value projections, if they are stored apart
     std::vector<std::string> input_parts{};
-    double rotary_base = 0;  // 0 for no rotary positions
+    Rotary rotary{};
     // Divides each head's query and key by its RMS. That norm has no weights.
     bool qk_norm = false;
+    std::int64_t head_size = width / heads;
+    // Each key and value serves an equal group of the heads. Fewer than `heads` need `input_parts`.
+    std::int64_t key_heads = heads;
   };
 
   static constexpr double kQkNormEpsilon = 1e-5;
@@ -41,18 +45,18 @@ struct Attention {
 
   std::int64_t heads;
   bool causal;
-  double rotary_base;
+  Rotary rotary;
   bool qk_norm;
-  Linear input;
+  std::vector<Linear> inputs;  // one that gives the queries, keys and values, or one for each
   Dropout dropout;
   Linear output;
   std::optional<ActivationLayer> gate;
   std::optional<Linear> gate_input;  // gives the gate its u
-};
 
-// Rotary positions turn the pair of a head's values i and i + size / 2, in each query and key, by
-// position / base^(2 i / size). A row for each position has those angles' cosines and then sines.
-std::vector<float> RotaryTable(std::int64_t positions, std::int64_t size, double base);
+ private:
+  // Each position's query, key and value for every head, as LayerOperations::Attend takes them.
+  Tensor Packed(const Pass& pass, const Tensor& x) const;
+};
 
 }  // namespace uelu::train
 

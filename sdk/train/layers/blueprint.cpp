@@ -47,6 +47,11 @@ double Draw(Init init, Random random) {
 
 }  // namespace
 
+void WeightSpec::Initialise(std::int64_t seed, float* values) const {
+  const Random random = Random(seed)["weights"][name];
+  for (std::int64_t i = 0; i < count; ++i) values[i] = static_cast<float>(Draw(init, random[i]));
+}
+
 Blueprint::Blueprint(Formula mlp, std::vector<RoleFormula> others) {
   others.insert(others.begin(), {UELU_ROLE_MLP, std::move(mlp)});
   for (auto& [role, formula] : others) {
@@ -114,15 +119,6 @@ std::size_t Blueprint::AddSite(std::string_view role, const std::string& name,
   }
   sites_.push_back(std::move(site));
   return sites_.size() - 1;
-}
-
-void Blueprint::Initialise(std::int64_t seed, float* flat) const {
-  for (const WeightSpec& spec : weights_) {
-    const Random random = Random(seed)["weights"][spec.name];
-    for (std::int64_t i = 0; i < spec.count; ++i) {
-      flat[spec.offset + i] = static_cast<float>(Draw(spec.init, random[i]));
-    }
-  }
 }
 
 std::int64_t Blueprint::CountValues() const {

@@ -30,6 +30,10 @@ struct Init {
 };
 
 struct WeightSpec {
+  // Draws the initial values from a random stream that is keyed by the name. So they depend on the
+  // seed alone, and not on the activation.
+  void Initialise(std::int64_t seed, float* values) const;
+
   std::string name;
   std::vector<std::int64_t> shape;
   Init init;
@@ -83,10 +87,6 @@ class Blueprint {
   void Tie(Weight weight, const std::string& name);
   // Declares the weights that the role's formula needs at a new site, and returns the site's index.
   std::size_t AddSite(std::string_view role, const std::string& name, std::int64_t channels);
-
-  // Draws every weight's initial values from a random stream that is keyed by its name. So they
-  // depend on the seed alone, and not on the activation.
-  void Initialise(std::int64_t seed, float* flat) const;
 
   const WeightSpec& operator[](Weight weight) const {
     return weights_[static_cast<std::size_t>(weight)];

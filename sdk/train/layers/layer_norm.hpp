@@ -12,10 +12,10 @@
 namespace uelu::train {
 
 struct LayerNorm {
-  static constexpr double kEpsilon = 1e-5;
-
-  LayerNorm(Blueprint& blueprint, const std::string& name, std::int64_t width)
-      : weight(blueprint.Declare({name + ".weight", {width}, Init::Constant(1)})),
+  LayerNorm(Blueprint& blueprint, const std::string& name, std::int64_t width,
+            double epsilon = 1e-5)
+      : epsilon(epsilon),
+        weight(blueprint.Declare({name + ".weight", {width}, Init::Constant(1)})),
         bias(blueprint.Declare({name + ".bias", {width}, Init::Constant(0)})),
         formula(ActivationLayer::IfAny(blueprint, name, width, UELU_ROLE_NORM)) {}
 
@@ -33,24 +33,25 @@ struct LayerNorm {
     return {sum, transposed ? normed.mT() : normed};
   }
 
+  double epsilon;
   Weight weight;
   std::optional<Weight> bias;
   std::optional<ActivationLayer> formula;
 
  protected:
-  LayerNorm(Weight scale, std::optional<ActivationLayer> formula)
-      : weight(scale), formula(formula) {}
+  LayerNorm(Weight scale, std::optional<ActivationLayer> formula, double epsilon)
+      : epsilon(epsilon), weight(scale), formula(formula) {}
 };
 
 // The back ends treat a norm with no bias as RMSNorm, which does not subtract the mean. Its weight
 // does not decay.
 struct RmsNorm : LayerNorm {
-  RmsNorm(Blueprint& blueprint, const std::string& name, std::int64_t width)
+  RmsNorm(Blueprint& blueprint, const std::string& name, std::int64_t width, double epsilon = 1e-5)
       : LayerNorm(blueprint.Declare({.name = name + ".weight",
                                      .shape = {width},
                                      .init = Init::Constant(1),
                                      .decays = false}),
-                  ActivationLayer::IfAny(blueprint, name, width, UELU_ROLE_NORM)) {}
+                  ActivationLayer::IfAny(blueprint, name, width, UELU_ROLE_NORM), epsilon) {}
 };
 
 }  // namespace uelu::train

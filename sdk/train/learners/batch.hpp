@@ -4,6 +4,8 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <functional>
+
 namespace uelu::train {
 
 // The tensor in pinned memory, from which a GPU can copy asynchronously. LibTorch keeps that memory
@@ -23,6 +25,11 @@ struct Batch {
   at::Tensor targets;
 
   Batch On(c10::Device device) const { return {Upload(inputs, device), Upload(targets, device)}; }
+};
+
+struct Batches {
+  std::int64_t count;
+  std::function<Batch(std::int64_t index)> make;
 };
 
 }  // namespace uelu::train

@@ -1,6 +1,5 @@
 #include "sdk/train/learners/learner.hpp"
 
-#include <ATen/ops/zeros.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 #include <c10/core/GradMode.h>
@@ -52,8 +51,10 @@ void Learner::Start(std::int64_t positions) {
 }
 
 void Learner::Initialise() {
-  const Tensor initial = at::zeros({blueprint_.flat_size()});
-  blueprint_.Initialise(seed_, initial.data_ptr<float>());
+  const Tensor initial = state_.weights.cpu();  // the same tensor, unless that is on a GPU
+  for (const WeightSpec& spec : blueprint_.weights()) {
+    if (recipe_.is_drawn(spec)) spec.Initialise(seed_, initial.data_ptr<float>() + spec.offset);
+  }
   state_.weights.copy_(initial);
   weights_changed_ = true;
 }

@@ -22,6 +22,8 @@ struct Recipe {
   double max_gradient_norm = 0;  // 0 for no clipping
   double label_smoothing = 0;
   OptimisersMaker make_optimisers = AdamWForAll();
+  // Drawing a large model's weights takes long, and is wasted on those that a file will replace.
+  std::function<bool(const WeightSpec&)> is_drawn = [](const WeightSpec&) { return true; };
 };
 
 // The present values of the formula's parameters at one site.

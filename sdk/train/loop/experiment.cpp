@@ -4,12 +4,15 @@
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_format.h>
 #include <dlfcn.h>
+#include <uelu/abi/ext/pretrained.h>
 
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <optional>
 #include <stdexcept>
 
+#include "sdk/base/digest.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/roles.hpp"
@@ -22,21 +25,26 @@
 namespace uelu::train {
 namespace {
 
-void RequireMemory(const Components& components, const Backend& backend, const Request& request) {
+enum class Work { kTrain, kScore };
+
+void RequireMemory(const Components& components, const Backend& backend, const Request& request,
+                   Work work = Work::kTrain) {
   if (!components.make_model) return;  // a torch::nn::Module's memory cannot be estimated
   const std::int64_t available = request.memory_bytes;
   Blueprint blueprint(request.formula, request.roles);  // `prepare` has an empty formula
   const std::unique_ptr<Model> model = components.make_model(blueprint);
-  // The best weights, and a checkpoint on its way to the disk.
-  constexpr double kCopiesForCheckpoints = 5;
+  // Training holds the best weights, and a checkpoint on its way to the disk. Scoring holds the
+  // file that it has read, and no optimiser.
+  const double more_copies = work == Work::kTrain ? 5 : 0;
   const Workload workload{blueprint, model->positions(), components.task->recipe().batch_size};
-  const double needed = sizeof(float) * (backend.EstimateFloats(workload) +
-                                         kCopiesForCheckpoints * blueprint.flat_size());
+  const double needed =
+      sizeof(float) * (backend.EstimateFloats(workload) + more_copies * blueprint.flat_size());
   if (available > 0 && needed > static_cast<double>(available)) {
     throw BadInput(absl::StrFormat(
-        "a model of %d parameters needs about %.1f GB to train, and a run may use %.1f GB here. "
+        "a model of %d parameters needs about %.1f GB to %s, and a run may use %.1f GB here. "
         "Make the model or the batch smaller, or lower --jobs or --threads",
-        blueprint.CountValues(), needed / 1e9, static_cast<double>(available) / 1e9));
+        blueprint.CountValues(), needed / 1e9, work == Work::kTrain ? "train" : "score",
+        static_cast<double>(available) / 1e9));
   }
 }
 
@@ -45,15 +53,56 @@ std::unique_ptr<Backend> BackendFor(const Components& components, const Request&
 }
 
 std::unique_ptr<Learner> MakeLearner(const Components& components, Request request,
-                                     const std::string& kernels) {
+                                     const Recipe& recipe, const std::string& kernels) {
   request.settings.Set(Value::Text("kernels", kernels));
   std::unique_ptr<Backend> backend = BackendFor(components, request);
-  RequireMemory(components, *backend, request);
-  const Recipe recipe = components.task->recipe();
-  if (components.make_learner) return components.make_learner(std::move(backend), recipe);
+  if (components.make_learner) return components.make_learner(request, std::move(backend), recipe);
   return std::make_unique<LayerLearner>(components.make_model,
                                         Blueprint(request.formula, request.roles),
                                         std::move(backend), recipe, request.seed);
+}
+
+Request WithFormulas(Request request, const std::vector<RoleFormula>& formulas) {
+  request.formula = formulas.front().formula;
+  request.roles.assign(formulas.begin() + 1, formulas.end());
+  return request;
+}
+
+Recipe WithoutOptimisers(Recipe recipe) {
+  recipe.make_optimisers = [](const Blueprint&, double) { return Optimisers(); };
+  return recipe;
+}
+
+// Empty for a run from random weights.
+std::optional<Swap> SwapFor(Work work, const Components& components, const Request& request,
+                            const Host& host) {
+  const bool has_checkpoint = work == Work::kScore && !request.path.empty();
+  if (!has_checkpoint && !components.pretrained) {
+    if (work == Work::kScore) throw BadInput("there is no checkpoint to score");
+    return std::nullopt;
+  }
+  const auto make_original = [&](const std::vector<RoleFormula>& formulas) {
+    Request original = WithFormulas(request, formulas);
+    original.settings.Set(Value::Text("precision", "float32"));
+    Recipe recipe = WithoutOptimisers(components.task->recipe());
+    recipe.is_drawn = [](const WeightSpec&) { return false; };
+    return MakeLearner(components, original, recipe, "plain");
+  };
+  return Swap(has_checkpoint ? TrainedModel::OfCheckpoint(request.path) : *components.pretrained,
+              AllFormulas(request.formula, request.roles), make_original,
+              components.task->FittingBatches(), host);
+}
+
+// The task's data, and any weights that the runs start from.
+Dataset DatasetOf(const Components& components) {
+  Dataset dataset = components.task->dataset();
+  dataset.title = components.title;
+  if (!components.pretrained) return dataset;
+  const std::string digest = components.digest_pretrained();
+  dataset.fingerprint = Sha256Of(absl::StrCat(dataset.fingerprint, " from ", digest));
+  absl::StrAppend(&dataset.description, "; pretrained weights ", digest.substr(0, 12));
+  dataset.flags |= UELU_DATASET_PRETRAINED;
+  return dataset;
 }
 
 // The `kernels` to use. The tests cannot run them on every GPU, so they are checked here first. The
@@ -76,11 +125,12 @@ std::string CheckedKernels(const ComponentsMaker& make_components, const Compone
   constexpr std::int64_t kFewSamples = 4;
   request.seed = 1;
   const Components components = make_components(request, host);
-  const SelfCheck check{std::bind_front(MakeLearner, std::cref(components), request),
-                        components.task->HistogramBatches().make(0),
-                        full ? components.task->recipe().batch_size : kFewSamples,
-                        // Inputs that lie within rounding of a kink take either slope.
-                        request.settings.Text("precision") == "float32" ? 0.01 : 0.1};
+  const SelfCheck check{
+      std::bind_front(MakeLearner, std::cref(components), request, components.task->recipe()),
+      components.task->HistogramBatches().make(0),
+      full ? components.task->recipe().batch_size : kFewSamples,
+      // Inputs that lie within rounding of a kink take either slope.
+      request.settings.Text("precision") == "float32" ? 0.01 : 0.1};
   std::string chosen = check.ChooseKernels(wanted, host);
   if (passed != nullptr && chosen == wanted) passed->push_back(checked);
   return chosen;
@@ -96,15 +146,13 @@ bool ResetThreads(const Request& request) {
   return pause != nullptr || request.threads == 1 || request.device.starts_with("cuda");
 }
 
-enum class Work { kTrain, kScoreCheckpoint };
-
 void WithLearner(Work work, const ComponentsMaker& make_components, Request request,
                  const Host& host) try {
   const Components components = make_components(request, host);
   Task& task = *components.task;
   if (work == Work::kTrain) {
     task.RequireTrainingData();
-    host.RecordFact("dataset_fingerprint", task.dataset().fingerprint);
+    host.RecordFact("dataset_fingerprint", DatasetOf(components).fingerprint);
     if (components.reuses_process && ResetThreads(request)) host.AllowProcessReuse();
     for (const auto& [name, content] : components.files) {
       if (host.ShouldStop()) throw Interrupted();
@@ -112,16 +160,29 @@ void WithLearner(Work work, const ComponentsMaker& make_components, Request requ
                                std::array{std::string_view(content)}));
     }
   }
-  const std::unique_ptr<Learner> learner =
-      MakeLearner(components, request, CheckedKernels(make_components, components, request, host));
+  RequireMemory(components, *BackendFor(components, request), request, work);
+  Recipe recipe = work == Work::kTrain ? task.recipe() : WithoutOptimisers(task.recipe());
+  TrainOptions options{.metadata = components.metadata};
+  std::optional<Swap> swap = SwapFor(work, components, request, host);
+  if (swap) {
+    request = WithFormulas(request, swap->formulas());
+    recipe.is_drawn = std::bind_front(&Swap::IsNew, &*swap);
+    options.load_pretrained = std::bind_front(&Swap::Load, &*swap);
+  }
+  const std::unique_ptr<Learner> learner = MakeLearner(
+      components, request, recipe, CheckedKernels(make_components, components, request, host));
   RecordBackend(request, learner->backend(), host);
   host.RecordFact(UELU_FACT_PARAMETERS, std::to_string(learner->blueprint().CountValues()));
-  if (work == Work::kScoreCheckpoint) return ScoreCheckpoint(task, *learner, request, host);
+  if (work == Work::kScore) {
+    swap->Load(*learner);
+    for (const std::string& notice : swap->notices()) host.Notice(notice);
+    return ScoreWeights(task, *learner, request, host);
+  }
   if (const auto* layers = dynamic_cast<const LayerLearner*>(learner.get()))
     host.RecordFact(UELU_FACT_STEP_FLOPS,
                     absl::StrFormat("%.0f", layers->CountStepFlops(task.TrainingBatch(1))));
   if (task.MoveDataToDevice(learner->backend())) request.batch_threads = 0;
-  Train(task, *learner, request, host);
+  Train(task, *learner, request, host, options);
 } catch (const c10::OutOfMemoryError& error) {
   throw std::runtime_error(
       absl::StrCat("the model does not fit in the GPU's memory. Make it or the batch smaller, "
@@ -146,6 +207,7 @@ Dataset Prepare(const ComponentsMaker& make_components, const Caps& caps, Reques
   const bool only_data = request.device.empty();
   if (!only_data) OrThrow(ChooseBackend(request).status());  // before any download
   const Components components = make_components(request, host);
+  if (components.pretrained) request = WithFormulas(request, components.pretrained->formulas);
   if (only_data) {
     // The runs' device is not known here, so this assumes the one that needs least: a GPU.
     RequireMemory(components, ReferenceBackend({}, c10::kCUDA), request);
@@ -157,9 +219,7 @@ Dataset Prepare(const ComponentsMaker& make_components, const Caps& caps, Reques
     RequireMemory(components, *backend, request);
   }
   for (const std::string& notice : components.task->Notices()) host.Notice(notice);
-  Dataset dataset = components.task->dataset();
-  dataset.title = components.title;
-  return dataset;
+  return DatasetOf(components);
 }
 
 void Run(const ComponentsMaker& make_components, const Request& request, const Host& host) {
@@ -168,7 +228,7 @@ void Run(const ComponentsMaker& make_components, const Request& request, const H
 }
 
 void Evaluate(const ComponentsMaker& make_components, const Request& request, const Host& host) {
-  WithLearner(Work::kScoreCheckpoint, make_components, request, host);
+  WithLearner(Work::kScore, make_components, request, host);
 }
 
 }  // namespace uelu::train

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <uelu/host.hpp>
 #include <uelu/request.hpp>
@@ -15,6 +16,7 @@
 #include "sdk/train/learners/learner.hpp"
 #include "sdk/train/loop/self_check.hpp"
 #include "sdk/train/loop/task.hpp"
+#include "sdk/train/swap/swap.hpp"
 
 namespace uelu::train {
 
@@ -24,12 +26,16 @@ struct Components {
   ModelMaker make_model;
   std::map<std::string, std::string> files{};  // to keep beside a run's weights, by name
   // In place of `make_model`, for a model that is not made of our layers.
-  std::function<std::unique_ptr<Learner>(std::unique_ptr<Backend>, const Recipe&)> make_learner{};
+  std::function<std::unique_ptr<Learner>(const Request&, std::unique_ptr<Backend>, const Recipe&)>
+      make_learner{};
   std::function<decltype(ChooseBackend)> choose_backend = ChooseBackend;
   std::string title{};  // of the model and its data, for Dataset::title
   // Whether the model keeps no state from one run to the next, so that runs may share a process.
   bool reuses_process = false;
   PassedChecks* passed_checks = nullptr;  // of the experiment's earlier runs in this process
+  std::map<std::string, std::string> metadata{};     // for a run's weights
+  std::optional<TrainedModel> pretrained{};          // that runs start from
+  std::function<std::string()> digest_pretrained{};  // it reads all of that model
 };
 
 // Checks the settings together and loads the data. Throws BadInput.

@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_cat.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <deque>
@@ -17,10 +18,12 @@
 #include "sdk/train/probes/formula_watch.hpp"
 #include "sdk/train/probes/histogram.hpp"
 #include "sdk/train/probes/parameter_rows.hpp"
-#include "sdk/weights/unwrap.hpp"
 
 namespace uelu::train {
 namespace {
+
+// One row: the scores of a pretrained model before its first step.
+constexpr const char* kSwapTable = "swap";
 
 double Now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
@@ -63,15 +66,24 @@ bool WantsDiagnostics(const Request& request) {
   return request.settings.Find("diagnostics") != nullptr && request.settings.Bool("diagnostics");
 }
 
+// For scoring that has no checkpoint to save when it is interrupted.
+auto ScorerThatStops(Learner& learner, const Host& host) {
+  return [&](const Batches& batches, const Observer& observer = {}) {
+    std::int64_t done = 0;
+    const auto pause = [&] {
+      host.Progress("scoring", "batch", done++, batches.count);
+      if (host.ShouldStop()) throw Interrupted();
+    };
+    return ScoreAll(learner, batches, pause, observer);
+  };
+}
+
 // Scores and inspects the learner's present weights, and records `row` with the results.
 void RecordFinal(const Task& task, Learner& learner, Row row, const Host& host) {
-  const auto pause = [&host] {
-    if (host.ShouldStop()) throw Interrupted();
-  };
-  Append(row, task.FinalScores(
-                  [&](const Batches& batches) { return ScoreAll(learner, batches, pause); }));
+  const auto score = ScorerThatStops(learner, host);
+  Append(row, task.FinalScores(score));
   Histogram histogram(learner);
-  ScoreAll(learner, task.HistogramBatches(), pause, histogram.observer());
+  score(task.HistogramBatches(), histogram.observer());
   Append(row, histogram.PooledRegions());
   Append(row, TrainedParameters(learner));
 
@@ -82,16 +94,19 @@ void RecordFinal(const Task& task, Learner& learner, Row row, const Host& host) 
 
 class Loop {
  public:
-  Loop(const Task& task, Learner& learner, const Request& request, const Host& host)
+  Loop(const Task& task, Learner& learner, const Request& request, const Host& host,
+       const TrainOptions& options)
       : task_(task),
         learner_(learner),
         request_(request),
         host_(host),
+        options_(options),
         journal_(OrThrow(LoadResumePoint(request.path, learner, host)).value_or(Journal{})) {
     for (const auto& [table, row] : journal_.rows) host.RecordRow(table, row);
   }
 
   void Run() {
+    if (options_.load_pretrained && SwapScores() == nullptr) LoadAndScorePretrained();
     try {
       TrainToTheEnd();
     } catch (const Unexplained& error) {
@@ -114,10 +129,24 @@ class Loop {
  private:
   std::int64_t step() const { return learner_.steps(); }
 
+  // Null until the pretrained model has been scored.
+  const Row* SwapScores() const {
+    const auto found = std::ranges::find(journal_.rows, kSwapTable, &TableRows::value_type::first);
+    return found == journal_.rows.end() ? nullptr : &found->second;
+  }
+
+  // It saves no checkpoint, and does not count towards the run's time.
+  void LoadAndScorePretrained() {
+    options_.load_pretrained(learner_);
+    Record(kSwapTable, task_.SwapScores(ScorerThatStops(learner_, host_)));
+    counted_until_ = Now();
+  }
+
   void WriteAndScoreBest() {
     if (host_.ShouldStop()) throw Interrupted();
     weights::File& best = journal_.best_model;
     best.metadata = host_.TrialIdentity();
+    best.metadata.insert(options_.metadata.begin(), options_.metadata.end());
     OrThrow(learner_.ImportModel(best));
     for (const FormulaSlot& slot : learner_.blueprint().slots()) {
       best.metadata[formula::Learned::MetadataKey(slot.role)] =
@@ -129,6 +158,7 @@ class Loop {
       host_.RecordFact(UELU_FACT_STEP_SECONDS, absl::StrCat(*seconds));
     }
     Row row = journal_.best_row;
+    if (const Row* at_swap = SwapScores()) Append(row, *at_swap);
     row.emplace_back("total_seconds", journal_.seconds_at_evaluation);
     RecordFinal(task_, learner_, row, host_);
   }
@@ -150,6 +180,7 @@ class Loop {
   std::string ExamineLastUpdate() {
     const std::int64_t last = step();
     if (last == 0 || !Rewind(request_.path, last - 1, learner_)) return "";
+    if (step() == 0 && options_.load_pretrained) options_.load_pretrained(learner_);
     while (!host_.ShouldStop()) {
       const std::int64_t next = step() + 1;
       ScheduleNextStep();
@@ -282,6 +313,7 @@ class Loop {
   Learner& learner_;
   const Request& request_;
   const Host& host_;
+  const TrainOptions& options_;
   Journal journal_;
   std::deque<std::future<Batch>> ahead_;
   double counted_until_ = Now();
@@ -296,17 +328,12 @@ std::vector<Setting> LoopSettings() {
               .NotIdentity()};
 }
 
-void Train(const Task& task, Learner& learner, const Request& request, const Host& host) {
-  Loop(task, learner, request, host).Run();
+void Train(const Task& task, Learner& learner, const Request& request, const Host& host,
+           const TrainOptions& options) {
+  Loop(task, learner, request, host, options).Run();
 }
 
-void ScoreCheckpoint(const Task& task, Learner& learner, const Request& request, const Host& host) {
-  absl::StatusOr<weights::File> file = weights::Read(request.path);
-  if (!file.ok()) throw BadInput(std::string(file.status().message()));
-  if (const std::string note = weights::Unwrap(learner.ExportModel(), *file); !note.empty()) {
-    host.Notice(absl::StrCat(request.path, ": ", note));
-  }
-  OrThrow(At(request.path, learner.ImportModel(*file)));
+void ScoreWeights(const Task& task, Learner& learner, const Request& request, const Host& host) {
   RecordFinal(task, learner, {}, host);
   if (!WantsDiagnostics(request)) return;
   const Diagnostics diagnostics = Diagnose(learner, task.HistogramBatches().make(0));

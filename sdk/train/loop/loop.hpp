@@ -1,10 +1,13 @@
 // The training loop, with its evaluations, checkpoints and final scoring.
 //
-// Train and ScoreCheckpoint report failure and interruption by throwing the exceptions of
+// Train and ScoreWeights report failure and interruption by throwing the exceptions of
 // <uelu/host.hpp>.
 #ifndef UELU_SDK_TRAIN_LOOP_LOOP_HPP_
 #define UELU_SDK_TRAIN_LOOP_LOOP_HPP_
 
+#include <functional>
+#include <map>
+#include <string>
 #include <uelu/host.hpp>
 #include <uelu/request.hpp>
 
@@ -16,11 +19,18 @@ namespace uelu::train {
 // The loop's one setting, `diagnostics`. If an experiment does not declare it, it counts as false.
 std::vector<Setting> LoopSettings();
 
-// Goes on from the checkpoints in `request.path`, and leaves best.safetensors there.
-void Train(const Task& task, Learner& learner, const Request& request, const Host& host);
+struct TrainOptions {
+  // Gives the learner a pretrained model's weights. Empty for a run from random ones.
+  std::function<void(Learner&)> load_pretrained{};
+  std::map<std::string, std::string> metadata{};  // to add to that of best.safetensors
+};
 
-// Scores the checkpoint at `request.path`.
-void ScoreCheckpoint(const Task& task, Learner& learner, const Request& request, const Host& host);
+// Goes on from the checkpoints in `request.path`, and leaves best.safetensors there.
+void Train(const Task& task, Learner& learner, const Request& request, const Host& host,
+           const TrainOptions& options = {});
+
+// Scores and inspects the learner's present weights.
+void ScoreWeights(const Task& task, Learner& learner, const Request& request, const Host& host);
 
 }  // namespace uelu::train
 

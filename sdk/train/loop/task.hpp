@@ -13,11 +13,6 @@
 
 namespace uelu::train {
 
-struct Batches {
-  std::int64_t count;
-  std::function<Batch(std::int64_t index)> make;
-};
-
 // Scores the model, with its present weights, on some batches.
 using Scorer = std::function<Score(const Batches&)>;
 
@@ -67,6 +62,11 @@ class Task {
   virtual Row FinalScores(const Scorer& score) const = 0;
   // The batches on which the activation's inputs are counted.
   virtual Batches HistogramBatches() const = 0;
+
+  // The batches on which a formula that is swapped into a trained model is fitted.
+  virtual Batches FittingBatches() const { return HistogramBatches(); }
+  // The loop calls this before the first step of fine-tuning, and adds it to the final row.
+  virtual Row SwapScores(const Scorer& /*score*/) const { return {}; }
 };
 
 }  // namespace uelu::train

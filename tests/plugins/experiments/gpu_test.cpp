@@ -81,7 +81,8 @@ struct DeviceRun {
     }
     if (model == "mixer") components.make_model = MixerOf(asked.settings);
     if (model == "resnet") {
-      components.make_learner = [asked](std::unique_ptr<Backend> backend, const Recipe& recipe) {
+      components.make_learner = [](const Request& asked, std::unique_ptr<Backend> backend,
+                                   const Recipe& recipe) {
         return std::make_unique<ModuleLearner>(toolkit::MakeNetwork<resnet::ResNet>, asked,
                                                data::kImageClasses, std::move(backend), recipe);
       };

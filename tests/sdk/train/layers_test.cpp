@@ -167,7 +167,7 @@ TEST(Layers, NormsOfAResidualStream) {
 TEST(Layers, AttentionWithRotaryPositions) {
   for (const auto& [positions, head_size] : {std::pair{1, 2}, {19, 14}, {65, 32}, {53, 70}}) {
     const Attention::Options options{3 * head_size,        3,     true, 0.25, "in",
-                                     {Init::Normal(0.15)}, "out", {},   {},   100};
+                                     {Init::Normal(0.15)}, "out", {},   {},   {100}};
     ExpectCpuMatchesReference({Of<Attention>(options), positions, options.width});
   }
 }
@@ -176,7 +176,7 @@ TEST(Layers, AttentionWithQkNorm) {
   for (const auto& [positions, head_size] : {std::pair{19, 14}, {65, 32}, {53, 70}}) {
     for (const double rotary_base : {0, 100}) {
       const Attention::Options options{3 * head_size,        3,     true, 0.25, "in",
-                                       {Init::Normal(0.15)}, "out", {},   {},   rotary_base,
+                                       {Init::Normal(0.15)}, "out", {},   {},   {rotary_base},
                                        /*qk_norm=*/true};
       ExpectCpuMatchesReference({Of<Attention>(options), positions, options.width});
     }

@@ -184,13 +184,8 @@ bool IsPresent(const fs::path& path) {
 
 bool IsOfficial(const fs::path& path, const RemoteFile& file) {
   if (SizeOf(path) != file.bytes) return false;
-  std::ifstream stream(path, std::ios::binary);
-  std::string block(1 << 18, '\0');
   Sha256 digest;
-  while (stream.read(block.data(), std::ssize(block)).gcount() > 0) {
-    digest.Add(std::string_view(block).substr(0, stream.gcount()));
-  }
-  return digest.Finish() == file.sha256;
+  return digest.AddFile(path).ok() && digest.Finish() == file.sha256;
 }
 
 void SleepFor(std::chrono::milliseconds time) { std::this_thread::sleep_for(time); }

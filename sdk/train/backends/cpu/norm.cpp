@@ -40,8 +40,8 @@ NormedSum CpuBackend::AddAndNorm(const Pass& pass, const LayerNorm& layer, const
     if (y_transposed) kernels::Transpose(part.Of(added), AsMatrix(room));
     kernels::LayerNormForward(
         part.Of(input), ValuesOf(weight), bias != nullptr ? ValuesOf(*bias) : nullptr,
-        LayerNorm::kEpsilon, transposed ? AsMatrix(room) : part.Of(normed),
-        part.Of(statistics).data, {y_transposed ? AsMatrix(room) : part.Of(added), part.Of(sum)});
+        layer.epsilon, transposed ? AsMatrix(room) : part.Of(normed), part.Of(statistics).data,
+        {y_transposed ? AsMatrix(room) : part.Of(added), part.Of(sum)});
     if (transposed) kernels::Transpose(AsMatrix(room), part.Of(normed));
   }
 

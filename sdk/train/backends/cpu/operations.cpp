@@ -17,10 +17,10 @@
 namespace uelu::train {
 namespace {
 
-const float* CachedRotaryTable(std::int64_t positions, std::int64_t size, double base) {
-  thread_local std::map<std::tuple<std::int64_t, std::int64_t, double>, std::vector<float>> tables;
-  std::vector<float>& table = tables[{positions, size, base}];
-  if (table.empty()) table = RotaryTable(positions, size, base);
+const float* CachedRotaryTable(std::int64_t positions, std::int64_t size, const Rotary& rotary) {
+  thread_local std::map<std::tuple<std::int64_t, std::int64_t, Rotary>, std::vector<float>> tables;
+  std::vector<float>& table = tables[{positions, size, rotary}];
+  if (table.empty()) table = rotary.Table(positions, size);
   return table.data();
 }
 
@@ -98,10 +98,10 @@ Tensor CpuBackend::Attend(const Pass& pass, const Attention& layer, const Tensor
     if (index + 1 < count) result.next = HeadOf(packed, kept, heads, index + 1);
     return result;
   };
-  const auto rotate = [base = layer.rotary_base](const kernels::HeadMatrices& matrices,
-                                                 kernels::Turn turn) {
-    if (base == 0) return;
-    const float* table = CachedRotaryTable(matrices.key.rows, matrices.key.columns, base);
+  const auto rotate = [&rotary = layer.rotary](const kernels::HeadMatrices& matrices,
+                                               kernels::Turn turn) {
+    if (rotary.base == 0) return;
+    const float* table = CachedRotaryTable(matrices.key.rows, matrices.key.columns, rotary);
     kernels::Rotate(matrices.query, table, turn);
     kernels::Rotate(matrices.key, table, turn);
   };

@@ -46,7 +46,7 @@ struct QkNormArguments {
 };
 
 struct RotateArguments {
-  Input x, table;  // a row of x is one position's query, key and value; `table` is a RotaryTable
+  Input x, table;  // a row of x is one position's query, key and value; `table` is Rotary::Table
   Int64 positions, head_size;
   float direction;  // 1, or -1 to rotate back
   Matrix y;

@@ -14,6 +14,7 @@
 #include "sdk/train/backends/cuda/replayer.hpp"
 #include "sdk/train/backends/cuda/step_values.hpp"
 #include "sdk/train/backends/reference/backend.hpp"
+#include "sdk/train/layers/rotary.hpp"
 
 namespace uelu::train {
 
@@ -115,7 +116,7 @@ class CudaBackend final : public ReferenceBackend, private StepQueue {
   Tensor readings_;             // each cuda::Reading
   std::unique_ptr<cuda::StepValues> values_;
   std::unique_ptr<cuda::PartialSums> sums_;
-  mutable std::map<std::tuple<std::int64_t, std::int64_t, double>, Tensor> rotary_tables_;
+  mutable std::map<std::tuple<std::int64_t, std::int64_t, Rotary>, Tensor> rotary_tables_;
   cuda::Replayer replayer_;
   std::deque<QueuedStep> queued_;
 };

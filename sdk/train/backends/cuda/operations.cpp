@@ -72,7 +72,7 @@ NormedSum CudaBackend::AddAndNorm(const Pass& pass, const LayerNorm& layer, cons
                               .bias = pass[layer.bias],
                               .y_positions = y_positions,
                               .normed_positions = normed_positions,
-                              .epsilon = LayerNorm::kEpsilon,
+                              .epsilon = static_cast<float>(layer.epsilon),
                               .sum = sum,
                               .normed = normed,
                               .statistics = statistics});
@@ -128,11 +128,11 @@ Tensor CudaBackend::QkNorm(const Attention& layer, const Tensor& packed) const {
 }
 
 Tensor CudaBackend::Rotate(const Attention& layer, const Tensor& packed) const {
-  if (layer.rotary_base == 0) return packed;
+  if (layer.rotary.base == 0) return packed;
   const std::int64_t positions = packed.size(1);
   const std::int64_t size = packed.size(2) / 3 / layer.heads;
-  Tensor& table = rotary_tables_[{positions, size, layer.rotary_base}];
-  if (!table.defined()) table = Uploaded(RotaryTable(positions, size, layer.rotary_base), device());
+  Tensor& table = rotary_tables_[{positions, size, layer.rotary}];
+  if (!table.defined()) table = Uploaded(layer.rotary.Table(positions, size), device());
   const auto rotate = [=, this](const Tensor& input, float direction) {
     Tensor output = EmptyLike(input);
     layers_("rotate", cuda::Grid::ByRows(input),

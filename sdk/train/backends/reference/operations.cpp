@@ -25,9 +25,9 @@ namespace uelu::train {
 namespace {
 
 // `x` is samples by heads by positions by the size of a head.
-Tensor Rotated(const Tensor& x, double base) {
-  if (base == 0) return x;
-  std::vector<float> angles = RotaryTable(x.size(2), x.size(3), base);
+Tensor Rotated(const Tensor& x, const Rotary& rotary) {
+  if (rotary.base == 0) return x;
+  std::vector<float> angles = rotary.Table(x.size(2), x.size(3));
   const auto table = at::from_blob(angles.data(), {x.size(2), x.size(3)})
                          .to(x.options(), false, /*copy=*/true)
                          .chunk(2, 1);
@@ -40,7 +40,7 @@ Tensor Rotated(const Tensor& x, double base) {
 // A head's queries or keys, as they enter the scores.
 Tensor NormedAndRotated(const Attention& layer, const Tensor& x) {
   return Rotated(layer.qk_norm ? at::rms_norm(x, {x.size(3)}, {}, Attention::kQkNormEpsilon) : x,
-                 layer.rotary_base);
+                 layer.rotary);
 }
 
 // The mask's hash in LibTorch, which has only signed 32-bit arithmetic. It wraps in the same way.
@@ -100,8 +100,8 @@ NormedSum ReferenceBackend::AddAndNorm(const Pass& pass, const LayerNorm& layer,
   const Tensor sum = y.defined() ? x.add(y) : x;
   const Tensor& weight = pass[layer.weight];
   const Tensor normed =
-      layer.bias ? at::layer_norm(sum, {x.size(-1)}, weight, pass[*layer.bias], LayerNorm::kEpsilon)
-                 : at::rms_norm(sum, {x.size(-1)}, weight, LayerNorm::kEpsilon);
+      layer.bias ? at::layer_norm(sum, {x.size(-1)}, weight, pass[*layer.bias], layer.epsilon)
+                 : at::rms_norm(sum, {x.size(-1)}, weight, layer.epsilon);
   return {sum, transposed ? normed.mT() : normed};
 }
 

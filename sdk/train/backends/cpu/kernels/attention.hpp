@@ -28,7 +28,7 @@ struct Head {
 
 enum class Turn : std::int8_t { kForward = 1, kBack = -1 };
 
-// Applies rotary positions in place, from a RotaryTable. Turning back is the backward pass.
+// Applies rotary positions in place, from Rotary::Table. Turning back is the backward pass.
 void Rotate(Matrix rows, const float* table, Turn turn);
 
 // QK norm: divides each row by its RMS in place, and keeps each row's 1 / RMS in `scales`.

@@ -1,0 +1,18 @@
+// Making a Hugging Face folder of a run's checkpoint.
+#ifndef UELU_HOST_STORE_HUGGINGFACE_FOLDER_HPP_
+#define UELU_HOST_STORE_HUGGINGFACE_FOLDER_HPP_
+
+#include <absl/status/status.h>
+
+#include <filesystem>
+
+namespace uelu::host {
+
+// Takes the tokenizer from beside the checkpoint, and says how to load the result. `folder` must be
+// new or empty.
+absl::Status WriteHuggingFaceFolder(const std::filesystem::path& checkpoint,
+                                    const std::filesystem::path& folder);
+
+}  // namespace uelu::host
+
+#endif  // UELU_HOST_STORE_HUGGINGFACE_FOLDER_HPP_

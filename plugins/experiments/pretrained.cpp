@@ -1,0 +1,147 @@
+#include "plugins/experiments/pretrained.hpp"
+
+#include <ATen/ops/ones.h>
+#include <ATen/ops/zeros.h>
+#include <absl/strings/str_cat.h>
+#include <uelu/abi/ext/pretrained.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "plugins/experiments/data/bpe/bpe.hpp"
+#include "plugins/experiments/models/models.hpp"
+#include "sdk/base/files.hpp"
+#include "sdk/base/numbers.hpp"
+#include "sdk/base/status.hpp"
+#include "sdk/formula/graph/operations.hpp"
+#include "sdk/formula/text/parse.hpp"
+#include "sdk/huggingface/activations.hpp"
+#include "sdk/huggingface/weight_names.hpp"
+#include "sdk/train/learners/checkpoint.hpp"
+
+namespace uelu::experiments {
+namespace {
+
+using huggingface::Config;
+using huggingface::Family;
+
+// What the model does in each place for which the request has a formula. It is gated if the model's
+// MLPs or the request's are.
+std::vector<RoleFormula> OriginalFormulas(const Config& config, const Request& request) {
+  const bool is_llama = config.family == Family::kLlama;
+  std::vector<RoleFormula> formulas = {
+      {UELU_ROLE_MLP, huggingface::FormulaOfActivation(
+                          config.activation, is_llama || formula::IsGated(request.formula))}};
+  const std::string norm =
+      absl::StrCat("d = z", is_llama ? "" : " - mean(z)", "; d / sqrt(mean(d * d) + ",
+                   FormatNumber(config.epsilon), ")");
+  for (const auto& [role, wanted] : request.roles)
+    formulas.push_back({role, OrThrow(formula::Parse({role == UELU_ROLE_NORM ? norm : "z"}))});
+  return formulas;
+}
+
+// Makes GPT-2's MLPs gated ones whose u is 1, so that they compute what they did.
+void AddGatesOfOne(const Config& config, weights::File& file) {
+  for (std::int64_t i = 0; i < config.depth; ++i) {
+    const std::string name = absl::StrCat("blocks.", i, ".ffn.net.u");
+    file.arrays[name + ".weight"] = train::ToArray(at::zeros({config.hidden, config.width}));
+    file.arrays[name + ".bias"] = train::ToArray(at::ones({config.hidden}));
+  }
+}
+
+weights::File ReadWeights(const huggingface::Folder& folder, bool gated) {
+  weights::File all;
+  for (const std::filesystem::path& file : folder.weight_files)
+    all.arrays.merge(OrThrow(weights::Read(file)).arrays);
+  absl::StatusOr<weights::File> ours = huggingface::FromHuggingFace(folder.config, std::move(all));
+  OrThrow(At(folder.path.string(), ours.status()));
+  if (gated && folder.config.family == Family::kGpt2) AddGatesOfOne(folder.config, *ours);
+  return *std::move(ours);
+}
+
+// A tokenizer may have fewer ids than the model, or more that the text never uses. But one that was
+// made from this text can be the model's only if it has just as many.
+void RequireVocabulary(const huggingface::Folder& folder, const Settings& settings,
+                       const data::TokenData& tokens) {
+  const std::int64_t vocabulary = folder.config.vocabulary;
+  const std::string encoding = settings.Path("encoding");
+  if (!encoding.starts_with('/') && std::ssize(tokens.token_bytes) != vocabulary) {
+    throw BadInput(absl::StrCat(folder.path.string(), " has no tokenizer, and its vocab_size is ",
+                                vocabulary, ", but encoding = \"", encoding, "\" gives ",
+                                tokens.token_bytes.size(),
+                                " tokens; set encoding to the path of the model's tokenizer.json"));
+  }
+  for (const auto* ids : {&tokens.train, &tokens.validation, &tokens.test}) {
+    if (ids->empty() || std::ranges::max(*ids) < vocabulary) continue;
+    throw BadInput(absl::StrCat(folder.path.string(), ": vocab_size is ", vocabulary,
+                                ", but the tokenizer gives the id ", std::ranges::max(*ids)));
+  }
+}
+
+}  // namespace
+
+std::optional<Pretrained> Pretrained::Open(Family family, const Settings& settings) {
+  const std::string path = settings.Path(UELU_SETTING_PRETRAINED);
+  if (path.empty()) return std::nullopt;
+  absl::StatusOr<huggingface::Folder> folder = huggingface::Folder::Open(path);
+  OrThrow(At(UELU_SETTING_PRETRAINED, folder.status()));
+  const Config& config = folder->config;
+  const std::string place = (folder->path / "config.json").string() + ": ";
+  if (config.family != family) {
+    throw BadInput(absl::StrCat(place, "model_type is ", config.json["model_type"].dump(),
+                                ", so the experiment needs plugin = \"", PluginOf(config.family),
+                                "\""));
+  }
+  // A Llama can compute positions that it was never trained on, as it does in transformers.
+  if (family == Family::kGpt2 && settings.Integer("block_size") > config.positions) {
+    throw BadInput(absl::StrCat(place, "n_positions is ", config.positions,
+                                ", so block_size cannot be ", settings.Integer("block_size")));
+  }
+  return Pretrained(*std::move(folder));
+}
+
+void Pretrained::ReplaceSettings(const std::vector<Setting>& declared, Request& request,
+                                 const Host& host) const {
+  const Config& shape = config();
+  std::vector<Value> own = {
+      Value::Integer("n_layer", shape.depth), Value::Integer("n_head", shape.heads),
+      Value::Integer("n_embd", shape.width), Value::Bool("qk_norm", shape.qk_norm),
+      Value::Bool("match_parameters", false)};
+  if (shape.family == Family::kLlama) own.push_back(Value::Integer("mlp_dim", shape.hidden));
+  if (request.settings.Path("encoding") != folder_.path &&
+      !absl::IsNotFound(data::ReadTokenizer(folder_.path).status()))
+    own.push_back(Value::Path("encoding", folder_.path));
+  const Settings defaults = Settings::Defaults(declared);
+  for (const Value& value : own) {
+    const Value& given = *request.settings.Find(value.name);
+    if (given == value) continue;
+    if (given != *defaults.Find(value.name) && !request.dry_run)
+      host.Notice(
+          absl::StrCat(value.name, " is that of ", name(), ", and not the one that was set"));
+    request.settings.Set(value);
+    host.ReplaceSetting(value);
+  }
+  constexpr double kHighestUsualRate = 2e-3;
+  if (request.formula.nodes.empty() && !request.device.empty() &&
+      request.settings.Number("lr") > kHighestUsualRate) {
+    host.Notice(absl::StrCat(
+        "lr is ", request.settings.Number("lr"),
+        ", which may wreck a pretrained model; fine-tuning usually takes AdamW at about 1e-4"));
+  }
+}
+
+void Pretrained::AddTo(const Request& request, const data::TokenData& tokens,
+                       train::Components& components) const {
+  RequireVocabulary(folder_, request.settings, tokens);
+  components.make_model = DecoderOf(config(), request.settings);
+  components.pretrained = {folder_.path,
+                           std::bind_front(ReadWeights, folder_, formula::IsGated(request.formula)),
+                           OriginalFormulas(config(), request)};
+  components.digest_pretrained = [folder = folder_] { return OrThrow(folder.Digest()); };
+  for (const char* file : huggingface::kCompanionFiles) {
+    absl::StatusOr<std::string> content = ReadFile(folder_.path / file);
+    if (!absl::IsNotFound(content.status())) components.files[file] = OrThrow(std::move(content));
+  }
+}
+
+}  // namespace uelu::experiments

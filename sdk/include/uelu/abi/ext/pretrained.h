@@ -1,0 +1,15 @@
+/* Names for an experiment that can start from a pretrained model. There is no struct to ask for. */
+#ifndef UELU_ABI_EXT_PRETRAINED_H_
+#define UELU_ABI_EXT_PRETRAINED_H_
+
+/* The path setting that names the model. If it is set, `evaluate` may be given an empty `path`, and
+ * then scores that model with the request's formulas swapped in. */
+#define UELU_SETTING_PRETRAINED "pretrained"
+
+/* One more flag of a dataset: its fingerprint also covers the weights that the runs start from. */
+enum { UELU_DATASET_PRETRAINED = 8 };
+
+/* One more flag of a final metric: it exists only where the dataset has that flag. */
+enum { UELU_METRIC_NEEDS_PRETRAINED = 512 };
+
+#endif /* UELU_ABI_EXT_PRETRAINED_H_ */
