@@ -32,6 +32,12 @@ std::int64_t SamplesAtOnce(const Workload& workload) {
   return std::clamp<std::int64_t>(nearest, 1, workload.batch_size);
 }
 
+// No cache holds a large model's packed matrices, so those would only triple its weights' memory.
+bool PacksWeights(const Blueprint& blueprint, const BackendOptions& options) {
+  constexpr std::int64_t kMostWeights = 32'000'000;
+  return options.bf16 || blueprint.flat_size() <= kMostWeights;
+}
+
 Tensor ZerosOnHugePages(std::int64_t size) {
   return at::from_blob(kernels::AllocatePages(size * sizeof(float)), {size}, std::free).zero_();
 }
@@ -89,22 +95,22 @@ std::int64_t CpuBackend::TeamSize(const Workload& workload) const {
 }
 
 double CpuBackend::EstimateFloats(const Workload& workload) const {
-  // The weights, two moments and two layouts for products. Each member adds its own gradients.
-  constexpr double kSharedCopies = 5;
+  // The weights, two moments and any two layouts for products. Each member adds its own gradients.
+  const double shared_copies = PacksWeights(workload.blueprint, options_) ? 5 : 3;
   const double weights = workload.blueprint.flat_size();
   const double kept = static_cast<double>(SamplesAtOnce(workload)) * workload.positions *
                       workload.blueprint.kept_per_position;
-  return kSharedCopies * weights + TeamSize(workload) * (weights + kept);
+  return shared_copies * weights + TeamSize(workload) * (weights + kept);
 }
 
 TrainingState CpuBackend::Start(const Workload& workload, const Optimisers& optimisers) {
   blueprint_ = &workload.blueprint;
   samples_at_once_ = SamplesAtOnce(workload);
   formulas_.emplace(*blueprint_, /*threads=*/1);
-  for (const WeightSpec& spec : blueprint_->weights()) {
-    const auto make = options_.bf16 ? kernels::MakeBf16Map : kernels::MakeFloat32Map;
+  auto* make = options_.bf16 ? kernels::MakeBf16Map : kernels::MakeFloat32Map;
+  if (!PacksWeights(*blueprint_, options_)) make = kernels::MakeUnpackedFloat32Map;
+  for (const WeightSpec& spec : blueprint_->weights())
     maps_.push_back(spec.multiplies ? make() : nullptr);
-  }
   InstallTensorPools();
   team_.emplace(TeamSize(workload));
   // Every member would otherwise start threads of LibTorch's and oneDNN's.

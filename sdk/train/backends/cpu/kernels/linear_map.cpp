@@ -34,6 +34,23 @@ class PanelMap final : public LinearMap {
   Panels backward_;
 };
 
+class UnpackedMap final : public LinearMap {
+ public:
+  void Load(Matrix weight) override { weight_ = weight; }
+
+  void Forward(Matrix x, const float* bias, Matrix y) const override {
+    MultiplyUnpacked(x, weight_, Stored::kTransposed, y, bias);
+  }
+
+  void Backward(Matrix x, Matrix dy, Matrix dx, Matrix weight_gradient) const override {
+    MultiplyTransposed(dy, x, weight_gradient, Into::kAdd);
+    if (dx.data != nullptr) MultiplyUnpacked(dy, weight_, Stored::kAsItIs, dx);
+  }
+
+ private:
+  Matrix weight_;
+};
+
 Matrix Rounded(Matrix matrix, Buffer<float>& buffer) {
   const Matrix rounded{buffer.Reserve(matrix.rows * matrix.columns), matrix.rows, matrix.columns};
   CopyRoundedToBf16(matrix, rounded);
@@ -70,6 +87,8 @@ bool CpuHas(dnnl::cpu_isa set) {
 std::unique_ptr<LinearMap> MakeFloat32Map() {
   return std::make_unique<PanelMap>(Precision::kFloat32);
 }
+
+std::unique_ptr<LinearMap> MakeUnpackedFloat32Map() { return std::make_unique<UnpackedMap>(); }
 
 std::unique_ptr<LinearMap> MakePairedBf16Map() {
   return std::make_unique<PanelMap>(Precision::kBf16);

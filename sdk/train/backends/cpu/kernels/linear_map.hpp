@@ -8,8 +8,8 @@
 
 namespace uelu::kernels {
 
-// Holds a copy of a weight W, laid out for its products. Calls run on the calling thread, and any
-// number of threads may make the const ones at once. Matrices are contiguous.
+// Holds a weight W, usually as a copy that is laid out for its products. Calls run on the calling
+// thread, and any number of threads may make the const ones at once. Matrices are contiguous.
 class LinearMap {
  public:
   virtual ~LinearMap() = default;
@@ -25,6 +25,8 @@ class LinearMap {
 };
 
 std::unique_ptr<LinearMap> MakeFloat32Map();
+// Gives the same bits, but reads W where it is, which must therefore outlive the products.
+std::unique_ptr<LinearMap> MakeUnpackedFloat32Map();
 
 // Rounds the factors to bf16, and sums in float32, in the fastest of these ways that the CPU has.
 std::unique_ptr<LinearMap> MakeBf16Map();

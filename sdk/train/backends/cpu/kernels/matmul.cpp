@@ -89,30 +89,85 @@ void RoundAndMultiplyBlock(Matrix a, Product block, const Strips& b) {
   }
 }
 
+// A block of b, and the product that it is a factor of.
+struct FactorBlock {
+  std::int64_t k, depth, column, columns;
+
+  Product Of(Matrix a, Matrix c, const float* bias, Precision precision) const {
+    const Product whole{a.data + k,
+                        a.stride,
+                        1,
+                        StepsFor(depth, precision),
+                        k == 0 ? bias : c.data,
+                        k == 0 ? 0 : c.stride,
+                        c};
+    return whole.Within(0, c.rows, column, columns);
+  }
+};
+
+// Cuts b into blocks, and gives them in the order of their use. The last is followed by an empty
+// one.
+class FactorBlocks {
+ public:
+  FactorBlocks(std::int64_t depth, std::int64_t columns, std::int64_t strip_width,
+               Precision precision)
+      : depth_(depth), columns_(columns) {
+    const std::int64_t steps = EvenPart(StepsFor(depth, precision), kBlockSteps, 1);
+    block_depth_ = steps * ValuesPerStep(precision);
+    block_width_ = EvenPart(columns, ChosenCacheFit().block_floats / steps, strip_width);
+  }
+
+  FactorBlock First() const { return At(0, 0); }
+  FactorBlock After(const FactorBlock& block) const {
+    return block.k + block_depth_ < depth_ ? At(block.k + block_depth_, block.column)
+                                           : At(0, block.column + block.columns);
+  }
+
+ private:
+  FactorBlock At(std::int64_t k, std::int64_t column) const {
+    return {k, std::min(block_depth_, depth_ - k), column,
+            std::min(block_width_, columns_ - column)};
+  }
+
+  std::int64_t depth_, columns_, block_depth_, block_width_;
+};
+
 void MultiplyOn(Matrix a, const Strips& b, Matrix c, const float* bias) {
-  const std::int64_t block_steps = EvenPart(StepsFor(a.columns, b.precision), kBlockSteps, 1);
-  const std::int64_t block_depth = block_steps * ValuesPerStep(b.precision);
-  const std::int64_t block_width =
-      EvenPart(c.columns, ChosenCacheFit().block_floats / block_steps, b.width);
-  for (std::int64_t column = 0; column < c.columns; column += block_width) {
-    const std::int64_t columns = std::min(block_width, c.columns - column);
-    for (std::int64_t k = 0; k < a.columns; k += block_depth) {
-      const Matrix left = a.Columns(k, std::min(block_depth, a.columns - k));
-      const Product whole{left.data,
-                          a.stride,
-                          1,
-                          StepsFor(left.columns, b.precision),
-                          k == 0 ? bias : c.data,
-                          k == 0 ? 0 : c.stride,
-                          c};
-      const Product block = whole.Within(0, c.rows, column, columns);
-      if (b.precision == Precision::kBf16) {
-        RoundAndMultiplyBlock(left, block, b.From(k, column));
-      } else {
-        MultiplyBlock<Precision::kFloat32>(block, b.From(k, column),
-                                           [] { return std::optional<PrefetchLines>(); });
-      }
+  const FactorBlocks blocks(a.columns, c.columns, b.width, b.precision);
+  for (FactorBlock block = blocks.First(); block.columns > 0; block = blocks.After(block)) {
+    const Product product = block.Of(a, c, bias, b.precision);
+    const Strips strips = b.From(block.k, block.column);
+    if (b.precision == Precision::kBf16) {
+      RoundAndMultiplyBlock(a.Columns(block.k, block.depth), product, strips);
+    } else {
+      MultiplyBlock<Precision::kFloat32>(product, strips,
+                                         [] { return std::optional<PrefetchLines>(); });
     }
+  }
+}
+
+void MultiplyUnpackedOn(Matrix a, Matrix b, Stored stored, Matrix c, const float* bias) {
+  // The next block comes from main memory. It is prefetched only during the present one's last
+  // tiles, or it would evict that.
+  constexpr std::int64_t kLastTiles = 40;
+  thread_local Panels room;
+  const bool transposed = stored == Stored::kTransposed;
+  const auto source = [&](const FactorBlock& block) {
+    return transposed ? b.Rows(block.column, block.columns).Columns(block.k, block.depth)
+                      : b.Rows(block.k, block.depth).Columns(block.column, block.columns);
+  };
+  const FactorBlocks blocks(a.columns, c.columns, kTileVectors * kLanes, Precision::kFloat32);
+  for (FactorBlock block = blocks.First(); block.columns > 0; block = blocks.After(block)) {
+    transposed ? room.PackTransposed(source(block)) : room.Pack(source(block));
+    const Strips strips = room.strips();
+    Matrix next = source(blocks.After(block));
+    std::int64_t tiles_left =
+        hwy::DivCeil(c.rows, kTileRows) * hwy::DivCeil(block.columns, strips.width);
+    MultiplyBlock<Precision::kFloat32>(
+        block.Of(a, c, bias, Precision::kFloat32), strips, [&]() -> std::optional<PrefetchLines> {
+          if (--tiles_left > kLastTiles || next.rows == 0 || next.columns == 0) return std::nullopt;
+          return TakeLines(next);
+        });
   }
 }
 
@@ -191,6 +246,7 @@ HWY_AFTER_NAMESPACE();
 namespace uelu::kernels {
 
 HWY_EXPORT(MultiplyOn);
+HWY_EXPORT(MultiplyUnpackedOn);
 HWY_EXPORT(StripsOn);
 HWY_EXPORT(MultiplyTransposedOn);
 HWY_EXPORT(StripWidthOn);
@@ -250,6 +306,10 @@ Strips StripsOf(Matrix b, Panels& room) { return HWY_DYNAMIC_DISPATCH(StripsOn)(
 
 void Multiply(Matrix a, const Strips& b, Matrix c, const float* bias) {
   HWY_DYNAMIC_DISPATCH(MultiplyOn)(a, b, c, bias);
+}
+
+void MultiplyUnpacked(Matrix a, Matrix b, Stored stored, Matrix c, const float* bias) {
+  HWY_DYNAMIC_DISPATCH(MultiplyUnpackedOn)(a, b, stored, c, bias);
 }
 
 void MultiplyTransposed(Matrix a, Matrix b, Matrix c, Into into, Precision precision) {

@@ -78,6 +78,12 @@ Strips StripsOf(Matrix b, Panels& room);
 // columns as a and c call for, and rounds a to b's precision.
 void Multiply(Matrix a, const Strips& b, Matrix c, const float* bias = nullptr);
 
+enum class Stored : std::uint8_t { kAsItIs, kTransposed };
+
+// The same in float32, to the bit, for a b that is too large to be worth a packed copy. It packs
+// one block at a time, just before its use.
+void MultiplyUnpacked(Matrix a, Matrix b, Stored stored, Matrix c, const float* bias = nullptr);
+
 enum class Into : std::uint8_t { kReplace, kAdd };
 
 // c = a' b, or c += a' b.
