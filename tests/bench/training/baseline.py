@@ -23,7 +23,15 @@ GPTS = {
     "llama_tiny": (65, 64, 32, 64, 2, 2),  # with QK norm and Muon
     "wikitext2": (8000, 256, 32, 256, 4, 4),
     "tinystories": (8000, 256, 32, 384, 6, 6),
+    "distilgpt2": (50257, 128, 8, 768, 6, 12),  # transformers' own class
 }
+
+
+class Uelu(nn.Module):
+    """Through hardswish, which is one kernel: z * hardsigmoid(a * z), with a = 3 / beta."""
+
+    def forward(self, z: Tensor) -> Tensor:
+        return functional.hardswish(2.4 * z) / 2.4
 
 
 class Tuelu(nn.Module):
@@ -153,6 +161,20 @@ class Gpt(nn.Module):
         x = self.body(functional.embedding(ids, self.tokens) + self.positions)
         logits = functional.linear(x, self.tokens)
         return functional.cross_entropy(logits.flatten(0, 1), targets.flatten())
+
+
+class DistilGpt2(nn.Module):
+    def __init__(self, activation: nn.Module) -> None:
+        from transformers import GPT2Config, GPT2LMHeadModel
+
+        super().__init__()
+        config = GPT2Config(n_layer=6, embd_pdrop=0, attn_pdrop=0, resid_pdrop=0, use_cache=False)
+        self.model = GPT2LMHeadModel(config)
+        for block in self.model.transformer.h:
+            block.mlp.act = activation
+
+    def forward(self, ids: Tensor, targets: Tensor) -> Tensor:
+        return functional.cross_entropy(self.model(ids).logits.flatten(0, 1), targets.flatten())
 
 
 class LlamaBlock(nn.Module):
@@ -294,12 +316,15 @@ def main(
     torch.set_num_threads(int(threads))
     torch.set_flush_denormal(True)
     torch.backends.cudnn.allow_tf32 = False
-    activations = {"tuelu": Tuelu, "gelu": nn.GELU, "swiglu": SwiGlu, "polynorm": PolyNorm}
+    activations = {"uelu": Uelu, "tuelu": Tuelu, "gelu": nn.GELU}
+    activations |= {"swiglu": SwiGlu, "polynorm": PolyNorm}
     first, *changes = activation_name.split("+")
     with torch.device(device):
         activation = activations[first]()
         if name == "resnet":
             model = resnet(activation)
+        elif name == "distilgpt2":
+            model = DistilGpt2(activation)
         elif name.startswith("llama"):
             model = Llama(name, activation, changes)
         else:

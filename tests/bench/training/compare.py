@@ -168,6 +168,10 @@ def rivals(
     return workers
 
 
+def rival_name(worker: Worker) -> str:
+    return f"{'MKL' if 'mkl' in worker.command[0] else 'OpenBLAS'}, {worker.command[4]}"
+
+
 def ratio_cell(theirs: float, mine: float) -> str:
     return f"{theirs * 1e3:.0f} / {mine * 1e3:.0f} = {theirs / mine:.2f}×"
 
@@ -205,10 +209,9 @@ def against_pytorch(options: argparse.Namespace) -> None:
                 ratios[column].append(best.seconds() / worker.seconds())
                 cells.append(ratio_cell(best.seconds(), worker.seconds()))
             if precision == "float32":
-                main, words = mine["float32", "float32"], best.command
+                main, rival = mine["float32", "float32"], rival_name(best)
                 peak = statistics.median(peaks[-options.rounds :])
                 least = min(worker.megabytes for worker in theirs)
-        rival = f"{'MKL' if 'mkl' in words[0] else 'OpenBLAS'}, {words[4]}"
         share = f"{FLOP[model] / main.seconds() / 1e9 / peak:.0%} of {peak:.0f}"
         row(model, rival, *cells, share, f"{least:.0f} / {main.megabytes:.0f}")
     means = (f"{statistics.geometric_mean(values):.2f}×" for values in ratios.values())
@@ -265,6 +268,16 @@ def muon_against_pytorch(options: argparse.Namespace) -> None:
     cases_against_pytorch(options, ("llama_tiny", options.activation))
 
 
+def fine_tuning(options: argparse.Namespace) -> None:
+    mine, theirs = ours(options, "distilgpt2", "uelu"), rivals(options, "distilgpt2", "uelu")
+    race([mine, *theirs], options.rounds, in_turn)
+    header("distilgpt2 with UELU", "Step, ms", "Over ours", "Memory, MB")
+    for worker in (mine, *theirs):
+        name = "Ours" if worker is mine else f"transformers, {rival_name(worker)}"
+        ratio = f"{worker.seconds() / mine.seconds():.2f}×"
+        row(name, f"{worker.seconds() * 1e3:.0f}", ratio, f"{worker.megabytes:.0f}")
+
+
 def cost_of_diagnostics(options: argparse.Namespace) -> None:
     header("Model", "Diagnostics, in steps", "Share of a run's steps")
     for model in options.models:
@@ -312,6 +325,7 @@ TABLES = {
     "others": others_against_pytorch,
     "roles": roles_against_pytorch,
     "muon": muon_against_pytorch,
+    "pretrained": fine_tuning,
     "diagnostics": cost_of_diagnostics,
     "relu": against_relu,
     "memory": over_a_long_run,

@@ -7,4 +7,4 @@ dependencies:
   - pytorch=2.13.*=cpu_mkl*
   - gperftools
   - gxx=15
-  - safetensors
+  - transformers=5

@@ -49,7 +49,25 @@ train::Components OnImages(bool vit) {
           vit ? VitOf(settings) : MixerOf(settings)};
 }
 
+std::unique_ptr<train::Task> RandomTextTask(const Settings& settings, std::int64_t vocabulary) {
+  data::TokenData tokens;
+  tokens.train = RandomValues<std::int32_t>(1'000'000, vocabulary);
+  tokens.validation = RandomValues<std::int32_t>(1000, vocabulary);
+  return MakeTextTask(settings, std::make_shared<data::TokenData>(std::move(tokens)), 1);
+}
+
+// As pretrained.toml fine-tunes it, but with random weights.
+train::Components DistilGpt2() {
+  Settings settings = DefaultsOf(GptSettings(), TextTaskSettings());
+  settings.Set(Value::Integer("batch_size", 8));
+  settings.Set(Value::Number("dropout", 0));
+  const huggingface::Config config =
+      OrThrow(huggingface::ParseConfig({{"model_type", "gpt2"}, {"n_layer", 6}}));
+  return {RandomTextTask(settings, config.vocabulary), DecoderOf(config, settings)};
+}
+
 train::Components OnText(const std::string& model) {
+  if (model == "distilgpt2") return DistilGpt2();
   const bool tiny = model == "llama_tiny";
   const bool llama = tiny || model == "llama";
   Settings settings = DefaultsOf(llama ? LlamaSettings() : GptSettings(),
@@ -76,11 +94,7 @@ train::Components OnText(const std::string& model) {
       settings.Set(Value::Integer(name, value));
     }
   }
-  data::TokenData tokens;
-  tokens.train = RandomValues<std::int32_t>(1'000'000, vocabulary);
-  tokens.validation = RandomValues<std::int32_t>(1000, vocabulary);
-  return {MakeTextTask(settings, std::make_shared<data::TokenData>(std::move(tokens)), 1),
-          (llama ? LlamaOf : GptOf)(settings, vocabulary)};
+  return {RandomTextTask(settings, vocabulary), (llama ? LlamaOf : GptOf)(settings, vocabulary)};
 }
 
 void Serve(const std::string& model, const std::string& activation, const std::string& mode,
