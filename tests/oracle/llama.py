@@ -14,6 +14,7 @@ from transformers import Gemma3nTextConfig, LlamaConfig, LlamaForCausalLM
 from transformers.models.gemma3n.modeling_gemma3n import Gemma3nTextMLP
 
 WIDTH, HIDDEN = 42, 67
+GROUPED = {"num_key_value_heads": 1, "head_dim": 10, "rope_theta": 50.0}
 
 
 class DynamicTanh(nn.Module):
@@ -59,6 +60,7 @@ def llama_with(changes):
         rms_norm_eps=1e-5,
         tie_word_embeddings=True,
         initializer_range=0.2,
+        **(GROUPED if "grouped" in changes else {}),
     )
     model = LlamaForCausalLM(config)
     for layer in model.model.layers:

@@ -18,6 +18,8 @@ inline std::string AskOracle(const std::string& script, std::vector<std::string>
   arguments.insert(arguments.begin(), {"-B", SourceDir() / "tests/oracle" / script});
   Invocation python{OraclePython(), arguments};
   python.environment["HF_HUB_OFFLINE"] = "1";
+  const ScratchDir cache;  // transformers copies a model's own code there
+  python.environment["HF_MODULES_CACHE"] = cache.path();
   python.environment["CXX"] = std::filesystem::path(OraclePython()).replace_filename("c++");
   const ProgramOutput output = OrThrow(RunProgram(python, std::chrono::minutes(15)));
   if (!output.exit.ok()) throw std::runtime_error(script + " failed:\n" + output.err);

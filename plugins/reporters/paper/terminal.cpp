@@ -3,6 +3,7 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
+#include <uelu/abi/ext/pretrained.h>
 
 #include <algorithm>
 
@@ -47,6 +48,15 @@ Grid SummaryGrid(const ExperimentReport& experiment) {
     means.heading = "Value";
   }
   grid.columns.insert(grid.columns.begin() + 2, std::move(means));
+  // The first such metric is measured on the same text as the deciding one.
+  for (const Metric& metric : experiment.results->schema.final_metrics) {
+    if (!metric.Is(UELU_METRIC_NEEDS_PRETRAINED)) continue;
+    Column& before = *grid.columns.insert(grid.columns.begin() + 2, Column{"At the swap"});
+    for (const ArmReport& arm : experiment.arms)
+      before.cells.push_back(
+          {arm.done.empty() ? "" : MetricText(arm.Final(metric.name).mean, metric)});
+    break;
+  }
   const std::vector<Column> tuned = TunedColumns(experiment);
   grid.columns.insert(grid.columns.begin() + 1, tuned.begin(), tuned.end());
   return grid;

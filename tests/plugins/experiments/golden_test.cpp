@@ -123,25 +123,25 @@ TEST(Llama, TrainsAsHuggingFacesDoesFromItsFileWithEachPublishedChange) {
   UELU_SKIP_WITHOUT_PYTHON();
   const testing::ScratchDir dir;
   const json cases = json::parse(testing::AskOracle(
-      "llama.py",
-      {dir.path(), "swiglu", "swiglu+dyt", "swiglu+derf", "swiglu+gated_attention",
-       "swiglu+soft_cap", "statistical_top_k", "statistical_top_k+derf+gated_attention+soft_cap"}));
-  ASSERT_EQ(cases.size(), 7);
+      "llama.py", {dir.path(), "swiglu", "swiglu+grouped", "swiglu+dyt", "swiglu+derf",
+                   "swiglu+gated_attention", "swiglu+soft_cap", "statistical_top_k",
+                   "statistical_top_k+derf+gated_attention+soft_cap"}));
+  ASSERT_EQ(cases.size(), 8);
   // The cap adds no weight that could be missed, so its effect must be large enough to see.
   EXPECT_GT(std::abs(cases["swiglu"][0].get<double>() - cases["swiglu+soft_cap"][0].get<double>()),
             10 * kTolerance);
-  // Two thirds of 100 is that model's width.
-  Settings settings =
-      With(LlamaSettings(),
-           {{"block_size", 19}, {"n_embd", 42}, {"n_layer", 2}, {"n_head", 3}, {"mlp_dim", 100}});
-  settings.Set(Value::Bool("qk_norm", false));
-  const ModelMaker model = LlamaOf(settings, 53);
+  Settings settings = With(LlamaSettings(), {{"block_size", 19}});
+  settings.Set(Value::Bool("match_parameters", false));
   for (const auto& [name, losses] : cases.items()) {
     ASSERT_EQ(losses.size(), 10);
+    const ModelMaker model = DecoderOf(OrThrow(huggingface::ParseConfig(Json::parse(
+                                           OrThrow(ReadFile(dir / name / "config.json"))))),
+                                       settings);
+    std::vector<std::string> formulas = absl::StrSplit(name, '+');
+    std::erase(formulas, "grouped");
     const weights::File batch = OrThrow(weights::Read(dir / name / "batch.safetensors"));
     for (const auto make_backend : {testing::Reference, testing::Cpu, testing::Cuda}) {
-      LayerLearner learner(model, testing::ShippedFormulas(absl::StrSplit(name, '+')),
-                           make_backend({.threads = 2}),
+      LayerLearner learner(model, testing::ShippedFormulas(formulas), make_backend({.threads = 2}),
                            {.batch_size = 5, .weight_decay = 0.1, .max_gradient_norm = 1}, 1);
       OrThrow(learner.ImportModel(OrThrow(weights::Read(dir / name / "model.safetensors"))));
       for (const double loss : losses) {

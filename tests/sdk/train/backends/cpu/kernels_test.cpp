@@ -111,6 +111,7 @@ void ExpectExactProducts(std::unique_ptr<LinearMap> (*make)()) {
 }
 
 TEST(Kernels, MultiplyInFloat32) { ExpectExactProducts(MakeFloat32Map); }
+TEST(Kernels, MultiplyUnpacked) { ExpectExactProducts(MakeUnpackedFloat32Map); }
 TEST(Kernels, MultiplyInEmulatedBf16) { ExpectExactProducts(MakeEmulatedBf16Map); }
 TEST(Kernels, MultiplyInPairedBf16) { ExpectExactProducts(MakePairedBf16Map); }
 TEST(Kernels, MultiplyInBf16ByOneDnn) {
@@ -137,6 +138,24 @@ TEST(Kernels, TheCachesSizeChangesNoBit) {
       EXPECT_TRUE(products(make, {1 << 12, true}) == products(make, {1 << 20, false}));
     }
   });
+}
+
+TEST(Kernels, PackingEachBlockAtItsUseChangesNoBit) {
+  // Both products are more than one block deep and wide.
+  Values x(13, 401, 0.37), weight(790, 401), bias(1, 790), dy(13, 790, 0.83);
+  for (float& value : weight.floats) value /= 7;  // so that the order of a sum shows
+  const CacheFit usual = std::exchange(ChosenCacheFit(), {1 << 15, false});
+  const auto products = [&](auto make) {
+    Values y(13, 790), dx(13, 401), gradient = weight;
+    const std::unique_ptr<LinearMap> map = make();
+    map->Load(weight.view());
+    map->Forward(x.view(), bias.data(), y.view());
+    map->Backward(x.view(), dy.view(), dx.view(), gradient.view());
+    return std::array{y.floats, dx.floats, gradient.floats};
+  };
+  ForEachInstructionSet(
+      [&] { EXPECT_TRUE(products(MakeUnpackedFloat32Map) == products(MakeFloat32Map)); });
+  ChosenCacheFit() = usual;
 }
 
 TEST(Kernels, TransposeAndSumColumns) {

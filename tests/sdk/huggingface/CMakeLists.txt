@@ -1,0 +1,1 @@
+uelu_add_tests(sdk_test SOURCES folder_test.cpp LIBRARIES uelu_huggingface DEPENDS uelu_activations)
