@@ -233,7 +233,8 @@ Bpe Read(const Json& file) {
   ReadPreTokenizer(Field(file, "pre_tokenizer"), bpe);
   ReadNormalizer(Field(file, "normalizer"), bpe);
   const auto& style = bpe.sentence_piece;
-  Require(!style || style->metaspace || style->replaces_spaces,
+  const bool only_characters = Field(model, "merges").empty();
+  Require(!style || style->metaspace || style->replaces_spaces || only_characters,
           "there is no pre_tokenizer, and no normalizer that replaces spaces");
   RequireOff(model, {"dropout", "continuing_subword_prefix", "end_of_word_suffix"});
   bpe.ignore_merges = Field(model, "ignore_merges") == true;
