@@ -11,10 +11,8 @@
 #include "plugins/experiments/data/bpe/bpe.hpp"
 #include "plugins/experiments/models/models.hpp"
 #include "sdk/base/files.hpp"
-#include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/operations.hpp"
-#include "sdk/formula/text/parse.hpp"
 #include "sdk/huggingface/activations.hpp"
 #include "sdk/huggingface/weight_names.hpp"
 #include "sdk/train/learners/checkpoint.hpp"
@@ -24,21 +22,6 @@ namespace {
 
 using huggingface::Config;
 using huggingface::Family;
-
-// What the model does in each place for which the request has a formula. It is gated if the model's
-// MLPs or the request's are.
-std::vector<RoleFormula> OriginalFormulas(const Config& config, const Request& request) {
-  const bool is_llama = config.family == Family::kLlama;
-  std::vector<RoleFormula> formulas = {
-      {UELU_ROLE_MLP, huggingface::FormulaOfActivation(
-                          config.activation, is_llama || formula::IsGated(request.formula))}};
-  const std::string norm =
-      absl::StrCat("d = z", is_llama ? "" : " - mean(z)", "; d / sqrt(mean(d * d) + ",
-                   FormatNumber(config.epsilon), ")");
-  for (const auto& [role, wanted] : request.roles)
-    formulas.push_back({role, OrThrow(formula::Parse({role == UELU_ROLE_NORM ? norm : "z"}))});
-  return formulas;
-}
 
 // Makes GPT-2's MLPs gated ones whose u is 1, so that they compute what they did.
 void AddGatesOfOne(const Config& config, weights::File& file) {
@@ -59,13 +42,26 @@ weights::File ReadWeights(const huggingface::Folder& folder, bool gated) {
   return *std::move(ours);
 }
 
+// The host makes a path absolute, and leaves a keyword such as "char" as it is.
+bool NamesAFile(const std::string& encoding) {
+  return std::filesystem::path(encoding).is_absolute();
+}
+
+// A tokenizer that we cannot read gives way to one that the user names. Otherwise its fault is
+// told.
+bool UsesOwnTokenizer(const std::filesystem::path& folder, const std::string& encoding) {
+  if (encoding == folder) return true;
+  const absl::Status status = data::ReadTokenizer(folder).status();
+  return status.ok() || (!absl::IsNotFound(status) && !NamesAFile(encoding));
+}
+
 // A tokenizer may have fewer ids than the model, or more that the text never uses. But one that was
 // made from this text can be the model's only if it has just as many.
 void RequireVocabulary(const huggingface::Folder& folder, const Settings& settings,
                        const data::TokenData& tokens) {
   const std::int64_t vocabulary = folder.config.vocabulary;
   const std::string encoding = settings.Path("encoding");
-  if (!encoding.starts_with('/') && std::ssize(tokens.token_bytes) != vocabulary) {
+  if (!NamesAFile(encoding) && std::ssize(tokens.token_bytes) != vocabulary) {
     throw BadInput(absl::StrCat(folder.path.string(), " has no tokenizer, and its vocab_size is ",
                                 vocabulary, ", but encoding = \"", encoding, "\" gives ",
                                 tokens.token_bytes.size(),
@@ -84,13 +80,13 @@ std::optional<Pretrained> Pretrained::Open(Family family, const Settings& settin
   const std::string path = settings.Path(UELU_SETTING_PRETRAINED);
   if (path.empty()) return std::nullopt;
   absl::StatusOr<huggingface::Folder> folder = huggingface::Folder::Open(path);
-  OrThrow(At(UELU_SETTING_PRETRAINED, folder.status()));
+  OrThrow(At("the setting " UELU_SETTING_PRETRAINED, folder.status()));
   const Config& config = folder->config;
   const std::string place = (folder->path / "config.json").string() + ": ";
   if (config.family != family) {
     throw BadInput(absl::StrCat(place, "model_type is ", config.json["model_type"].dump(),
                                 ", so the experiment needs plugin = \"", PluginOf(config.family),
-                                "\""));
+                                "\", as in --profile ", ProfileOf(config.family)));
   }
   // A Llama can compute positions that it was never trained on, as it does in transformers.
   if (family == Family::kGpt2 && settings.Integer("block_size") > config.positions) {
@@ -108,8 +104,7 @@ void Pretrained::ReplaceSettings(const std::vector<Setting>& declared, Request& 
       Value::Integer("n_embd", shape.width), Value::Bool("qk_norm", shape.qk_norm),
       Value::Bool("match_parameters", false)};
   if (shape.family == Family::kLlama) own.push_back(Value::Integer("mlp_dim", shape.hidden));
-  if (request.settings.Path("encoding") != folder_.path &&
-      !absl::IsNotFound(data::ReadTokenizer(folder_.path).status()))
+  if (UsesOwnTokenizer(folder_.path, request.settings.Path("encoding")))
     own.push_back(Value::Path("encoding", folder_.path));
   const Settings defaults = Settings::Defaults(declared);
   for (const Value& value : own) {
@@ -121,23 +116,19 @@ void Pretrained::ReplaceSettings(const std::vector<Setting>& declared, Request& 
     request.settings.Set(value);
     host.ReplaceSetting(value);
   }
-  constexpr double kHighestUsualRate = 2e-3;
-  if (request.formula.nodes.empty() && !request.device.empty() &&
-      request.settings.Number("lr") > kHighestUsualRate) {
-    host.Notice(absl::StrCat(
-        "lr is ", request.settings.Number("lr"),
-        ", which may wreck a pretrained model; fine-tuning usually takes AdamW at about 1e-4"));
-  }
 }
 
 void Pretrained::AddTo(const Request& request, const data::TokenData& tokens,
                        train::Components& components) const {
   RequireVocabulary(folder_, request.settings, tokens);
   components.make_model = DecoderOf(config(), request.settings);
-  components.pretrained = {folder_.path,
-                           std::bind_front(ReadWeights, folder_, formula::IsGated(request.formula)),
-                           OriginalFormulas(config(), request)};
+  const bool gated = config().family == Family::kLlama || formula::IsGated(request.formula);
+  components.pretrained = {
+      folder_.path,
+      std::bind_front(ReadWeights, folder_, gated),
+      {{UELU_ROLE_MLP, huggingface::FormulaOfActivation(config().activation, gated)}}};
   components.digest_pretrained = [folder = folder_] { return OrThrow(folder.Digest()); };
+  if (request.settings.Path("encoding") != folder_.path) return;
   for (const char* file : huggingface::kCompanionFiles) {
     absl::StatusOr<std::string> content = ReadFile(folder_.path / file);
     if (!absl::IsNotFound(content.status())) components.files[file] = OrThrow(std::move(content));

@@ -1,6 +1,9 @@
 #include "plugins/experiments/tasks/optimiser_settings.hpp"
 
 #include <absl/strings/str_cat.h>
+#include <uelu/abi/ext/pretrained.h>
+
+#include <algorithm>
 
 #include "plugins/experiments/sizes.hpp"
 #include "sdk/train/optim/muon.hpp"
@@ -48,6 +51,14 @@ double ScheduledRate(const Settings& settings, std::int64_t step, std::int64_t s
 std::vector<std::string> RateNotices(const Settings& settings) {
   const double rate = settings.Number("lr");
   const bool muon = settings.Text("optimizer") == "muon";
+  if (const Value* model = settings.Find(UELU_SETTING_PRETRAINED);
+      model != nullptr && !model->text.empty()) {
+    constexpr double kHighestForFineTuning = 2e-3;
+    if (std::max(rate, muon ? settings.Number("adamw_lr") : 0) <= kHighestForFineTuning) return {};
+    return {
+        "the learning rate may wreck a pretrained model; fine-tuning usually takes optimizer = "
+        "\"adamw\" and an lr of about 1e-4"};
+  }
   if (muon && rate <= kUsualMuonRate / 6) {
     return {
         absl::StrCat("lr is ", rate,

@@ -125,7 +125,8 @@ class TextTask final : public Task {
   Batches HistogramBatches() const override { return ValidationSample("region_batches"); }
 
   Batches FittingBatches() const override {
-    return Sample(tokens_->train, "fitting sample", "region_batches");
+    constexpr std::int64_t kMoreThanAFitTakes = 1024;
+    return Sample(tokens_->train, "fitting sample", kMoreThanAFitTakes);
   }
 
   Row SwapScores(const Scorer& score) const override {
@@ -197,15 +198,16 @@ class TextTask final : public Task {
     return starts;
   }
 
-  Batches Sample(const Ids& ids, std::string_view stream, std::string_view count_setting) const {
-    return {settings_.Integer(count_setting),
-            [this, &ids, random = random_[stream]](std::int64_t index) {
+  Batches Sample(const Ids& ids, std::string_view stream, std::int64_t count) const {
+    return {count, [this, &ids, random = random_[stream]](std::int64_t index) {
               return Windows(ids, RandomStarts(ids, random[index]));
             }};
   }
-  Batches TrainingSample() const { return Sample(tokens_->train, "training sample", "eval_iters"); }
+  Batches TrainingSample() const {
+    return Sample(tokens_->train, "training sample", settings_.Integer("eval_iters"));
+  }
   Batches ValidationSample(std::string_view count_setting) const {
-    return Sample(tokens_->validation, "validation sample", count_setting);
+    return Sample(tokens_->validation, "validation sample", settings_.Integer(count_setting));
   }
 
   // The whole text, cut into windows that do not overlap.

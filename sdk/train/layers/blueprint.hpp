@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -103,6 +104,13 @@ class Blueprint {
   // Whether the linear layers of residual branches start by their fan-in, and not as the model
   // says. Set it before the layers are constructed.
   bool fan_in_init = false;
+
+  // How the model's norms normalise when no formula takes their place. Empty if it has none.
+  struct Normalising {
+    bool subtracts_mean;
+    double epsilon;
+  };
+  std::optional<Normalising> normalising;
 
   // Roughly how many floats the backward pass needs stored: for each position of a sample, and for
   // each pair of positions if attention's weights are stored.

@@ -17,7 +17,9 @@ struct LayerNorm {
       : epsilon(epsilon),
         weight(blueprint.Declare({name + ".weight", {width}, Init::Constant(1)})),
         bias(blueprint.Declare({name + ".bias", {width}, Init::Constant(0)})),
-        formula(ActivationLayer::IfAny(blueprint, name, width, UELU_ROLE_NORM)) {}
+        formula(ActivationLayer::IfAny(blueprint, name, width, UELU_ROLE_NORM)) {
+    blueprint.normalising = {.subtracts_mean = true, .epsilon = epsilon};
+  }
 
   Tensor operator()(const Pass& pass, const Tensor& x) const {
     return OfSum(pass, x, {}, /*transposed=*/false).normed;
@@ -51,7 +53,9 @@ struct RmsNorm : LayerNorm {
                                      .shape = {width},
                                      .init = Init::Constant(1),
                                      .decays = false}),
-                  ActivationLayer::IfAny(blueprint, name, width, UELU_ROLE_NORM), epsilon) {}
+                  ActivationLayer::IfAny(blueprint, name, width, UELU_ROLE_NORM), epsilon) {
+    blueprint.normalising = {.subtracts_mean = false, .epsilon = epsilon};
+  }
 };
 
 }  // namespace uelu::train

@@ -88,8 +88,12 @@ std::optional<Swap> SwapFor(Work work, const Components& components, const Reque
     recipe.is_drawn = [](const WeightSpec&) { return false; };
     return MakeLearner(components, original, recipe, "plain");
   };
-  return Swap(has_checkpoint ? TrainedModel::OfCheckpoint(request.path) : *components.pretrained,
-              AllFormulas(request.formula, request.roles), make_original,
+  TrainedModel trained =
+      has_checkpoint ? TrainedModel::OfCheckpoint(request.path) : *components.pretrained;
+  Blueprint blueprint(request.formula);
+  if (components.make_model) components.make_model(blueprint);
+  trained.AddUsualFormulas(request.roles, blueprint);
+  return Swap(std::move(trained), AllFormulas(request.formula, request.roles), make_original,
               components.task->FittingBatches(), host);
 }
 
@@ -175,7 +179,6 @@ void WithLearner(Work work, const ComponentsMaker& make_components, Request requ
   host.RecordFact(UELU_FACT_PARAMETERS, std::to_string(learner->blueprint().CountValues()));
   if (work == Work::kScore) {
     swap->Load(*learner);
-    for (const std::string& notice : swap->notices()) host.Notice(notice);
     return ScoreWeights(task, *learner, request, host);
   }
   if (const auto* layers = dynamic_cast<const LayerLearner*>(learner.get()))
@@ -218,7 +221,10 @@ Dataset Prepare(const ComponentsMaker& make_components, const Caps& caps, Reques
     RecordDevices(*backend, host);
     RequireMemory(components, *backend, request);
   }
-  for (const std::string& notice : components.task->Notices()) host.Notice(notice);
+  if (!only_data ||
+      !components.pretrained) {  // a pretrained model's data is often only for scoring
+    for (const std::string& notice : components.task->Notices()) host.Notice(notice);
+  }
   return DatasetOf(components);
 }
 

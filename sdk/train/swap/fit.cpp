@@ -2,6 +2,7 @@
 
 #include <ATen/ops/empty_like.h>
 #include <ATen/ops/scalar_tensor.h>
+#include <ATen/ops/zeros.h>
 #include <ATen/ops/zeros_like.h>
 #include <torch/optim/lbfgs.h>
 
@@ -17,7 +18,7 @@
 namespace uelu::train {
 namespace {
 
-// The squared error of some sites' formula, as a function of its weights.
+// The squared error of some sites' formula, as a function of an offset to each of its weights.
 class SquaredError {
  public:
   SquaredError(const Learner& learner, const SiteSamples& samples, std::vector<std::size_t> sites,
@@ -36,16 +37,26 @@ class SquaredError {
         if (leaf.defined()) continue;
         leaf = View(weights, blueprint[weight]).detach();
         leaf.mutable_grad() = at::zeros_like(leaf);
-        variables.push_back(leaf);
+        moved_.push_back(leaf);
+        starts_.push_back(leaf.clone());
       }
     }
   }
 
-  // Also sets the variables' gradients.
-  double operator()() const {
+  std::int64_t size() const { return std::ssize(moved_); }
+
+  // Sets the flat weights.
+  void MoveBy(const Tensor& offsets) const {
+    for (std::int64_t i = 0; i < size(); ++i)
+      moved_[i].copy_(starts_[i].add(offsets[i].item<double>()));
+  }
+
+  // Also sets the gradient of `offsets`.
+  double operator()(const Tensor& offsets) const {
+    MoveBy(offsets);
     const Observer none;
     const Pass pass{learner_.blueprint(), learner_.backend(), by_weight_, parameters_, none};
-    for (const Tensor& variable : variables) variable.grad().zero_();
+    for (const Tensor& weight : moved_) weight.grad().zero_();
     double sum = 0;
     for (const std::size_t site : sites_) {
       const auto& [z, u, y] = samples_.at(pass.site(site).name);
@@ -59,10 +70,10 @@ class SquaredError {
       }
       kernels_.Backward(pass, {site, z, u, slopes}, slopes);
     }
+    for (std::int64_t i = 0; i < size(); ++i)
+      offsets.grad()[i].copy_(moved_[i].grad().sum(at::kDouble));
     return sum;
   }
-
-  std::vector<Tensor> variables;  // views of the flat weights
 
  private:
   const Learner& learner_;
@@ -70,45 +81,44 @@ class SquaredError {
   std::vector<std::size_t> sites_;
   FormulaKernels kernels_;
   std::vector<Tensor> by_weight_;
+  std::vector<Tensor> moved_;  // views of the flat weights
+  std::vector<Tensor> starts_;
   std::vector<std::vector<double>> parameters_;
 };
 
-// Leaves the variables at the best values that it met, which may be their first ones.
+// Leaves the weights at the best values that it met, which may be their first ones.
 void Minimise(const SquaredError& error, const Host& host) {
-  const double first = error();
+  const Tensor offsets = at::zeros({error.size()}, at::kDouble);
+  offsets.mutable_grad() = at::zeros_like(offsets);
+  const double first = error(offsets);
   if (first == 0 || !std::isfinite(first)) return;
   double least = first;
-  std::vector<Tensor> best;
-  best.reserve(error.variables.size());
-  for (const Tensor& variable : error.variables) best.push_back(variable.clone());
+  Tensor best = offsets.clone();
 
   // The optimiser sees the error as a share of the first, so that its tolerances suit any scale.
   const auto share = [&] {
     if (host.ShouldStop()) throw Interrupted();
-    const double value = error();
-    bool is_finite = std::isfinite(value);
-    for (const Tensor& variable : error.variables)
-      is_finite = variable.grad().div_(first).isfinite().all().item<bool>() && is_finite;
-    if (!is_finite) {
+    const double value = error(offsets);
+    if (!std::isfinite(value) || !offsets.grad().div_(first).isfinite().all().item<bool>()) {
       // A high and flat error sends the line search back towards where it came from.
-      for (const Tensor& variable : error.variables) variable.grad().zero_();
+      offsets.grad().zero_();
       return at::scalar_tensor(2, at::kDouble);
     }
     if (value < least) {
       least = value;
-      for (std::size_t i = 0; i < best.size(); ++i) best[i].copy_(error.variables[i]);
+      best = offsets.clone();
     }
     return at::scalar_tensor(value / first, at::kDouble);
   };
   constexpr std::int64_t kMostEvaluations = 200;
-  torch::optim::LBFGS(error.variables, torch::optim::LBFGSOptions()
-                                           .max_iter(kMostEvaluations)
-                                           .max_eval(kMostEvaluations)
-                                           .history_size(20)
-                                           .tolerance_grad(1e-10)
-                                           .line_search_fn("strong_wolfe"))
+  torch::optim::LBFGS(std::vector{offsets}, torch::optim::LBFGSOptions()
+                                                .max_iter(kMostEvaluations)
+                                                .max_eval(kMostEvaluations)
+                                                .history_size(20)
+                                                .tolerance_grad(1e-10)
+                                                .line_search_fn("strong_wolfe"))
       .step(share);
-  for (std::size_t i = 0; i < best.size(); ++i) error.variables[i].copy_(best[i]);
+  error.MoveBy(best);
 }
 
 }  // namespace

@@ -8,9 +8,10 @@
 
 namespace uelu::train {
 
-// Changes the weights of the formulas at the sampled sites, from their present values, to those
-// with the least squared error on the samples. Sites that share a parameter are fitted together.
-// `weights` is flat, in the learner's layout, and on the CPU.
+// Moves the weights of the formulas at the sampled sites to where their squared error on the
+// samples is least. Sites that share a parameter are fitted together. All of a site's channels move
+// by the same amount, since a sample has too few of one channel's rare, large inputs to fit it
+// alone. `weights` is flat, in the learner's layout, and on the CPU.
 void FitFormulas(const Learner& learner, const SiteSamples& samples, const Tensor& weights,
                  const Host& host);
 

@@ -3,14 +3,15 @@
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
+#include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/identity.hpp"
 #include "sdk/formula/graph/roles.hpp"
 #include "sdk/formula/scale/agreement.hpp"
 #include "sdk/formula/text/learned.hpp"
+#include "sdk/formula/text/parse.hpp"
 #include "sdk/train/learners/checkpoint.hpp"
 #include "sdk/train/swap/fit.hpp"
 #include "sdk/weights/safetensors.hpp"
@@ -68,6 +69,21 @@ TrainedModel TrainedModel::OfCheckpoint(const std::string& path) {
   return trained;
 }
 
+void TrainedModel::AddUsualFormulas(const std::vector<RoleFormula>& roles,
+                                    const Blueprint& blueprint) {
+  for (const auto& [role, other] : roles) {
+    if (formulas.empty() || formula::FindFormula(formulas, role) != nullptr) continue;
+    std::string text = "z";
+    if (role == UELU_ROLE_NORM) {
+      if (!blueprint.normalising) continue;
+      text = absl::StrCat("d = z", blueprint.normalising->subtracts_mean ? " - mean(z)" : "",
+                          "; d / sqrt(mean(d * d) + ", FormatNumber(blueprint.normalising->epsilon),
+                          ")");
+    }
+    formula::SetFormula({role, OrThrow(formula::Parse({text}))}, formulas);
+  }
+}
+
 Swap::Swap(TrainedModel trained, std::vector<RoleFormula> wanted, const LearnerMaker& make_learner,
            const Batches& batches, const Host& host)
     : trained_(std::move(trained)), formulas_(std::move(wanted)), host_(host) {
@@ -92,11 +108,12 @@ Swap::Swap(TrainedModel trained, std::vector<RoleFormula> wanted, const LearnerM
     const auto text = [](const Formula* formula) {
       return formula == nullptr ? "nothing" : formula::ToText(*formula);
     };
-    notices_.push_back(absl::StrCat(
+    host.Notice(absl::StrCat(
         trained_.name, ": its ", role.name, " formula, ", text(before), ", is swapped for ",
         text(now), fitted.contains(role.name) ? ", whose parameters are fitted to it" : ""));
   }
-  if (changed.empty()) return;
+  changes_a_formula_ = !changed.empty();
+  if (!changes_a_formula_) return;
 
   const std::unique_ptr<Learner> original = make_learner(trained_.formulas);
   const weights::File file = trained_.read();
@@ -109,8 +126,9 @@ Swap::Swap(TrainedModel trained, std::vector<RoleFormula> wanted, const LearnerM
 }
 
 bool Swap::IsNew(const WeightSpec& spec) const {
-  if (kept_.empty()) return spec.shape.size() < 2;  // in case the file lacks a formula's
-  return !kept_.contains(spec.parts.empty() ? spec.name : spec.parts.front());
+  // The file may lack a formula's weights, which are never matrices.
+  if (trained_.formulas.empty()) return spec.shape.size() < 2;
+  return changes_a_formula_ && !kept_.contains(spec.parts.empty() ? spec.name : spec.parts.front());
 }
 
 // There is nothing to fit to, so a formula that the file has no weights for keeps its first values.
@@ -148,7 +166,7 @@ void Swap::FitNewArrays(const Learner& learner) {
 
 void Swap::Load(Learner& learner) {
   if (trained_.formulas.empty()) return LoadOfUnknownFormulas(learner);
-  if (!kept_.empty() && !new_arrays_) FitNewArrays(learner);
+  if (changes_a_formula_ && !new_arrays_) FitNewArrays(learner);
   weights::File file = trained_.read();
   if (new_arrays_) {
     std::erase_if(file.arrays, [this](const auto& array) { return !kept_.contains(array.first); });

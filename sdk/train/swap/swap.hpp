@@ -18,6 +18,10 @@ struct TrainedModel {
   // One of our checkpoints, or another program's. Throws BadInput.
   static TrainedModel OfCheckpoint(const std::string& path);
 
+  // For each of those roles that it has no formula for, adds one that computes what it does there.
+  // `blueprint` is of a model like it.
+  void AddUsualFormulas(const std::vector<RoleFormula>& roles, const Blueprint& blueprint);
+
   std::string name;  // for messages
   // Gives the weights, under our names for them or a prefix of those. Throws BadInput.
   std::function<weights::File()> read;
@@ -31,15 +35,13 @@ class Swap {
   // Makes a learner with those formulas, which will only evaluate weights that it is given.
   using LearnerMaker = std::function<std::unique_ptr<Learner>(const std::vector<RoleFormula>&)>;
 
-  // Runs the trained model on some of the batches, if a formula is to be fitted. Throws BadInput if
-  // its weights cannot serve the wanted formulas.
+  // Gives notice of each formula that is swapped, and runs the trained model on some of the batches
+  // if one is to be fitted. Throws BadInput if its weights cannot serve the wanted formulas.
   Swap(TrainedModel trained, std::vector<RoleFormula> wanted, const LearnerMaker& make_learner,
        const Batches& batches, const Host& host);
 
   // The wanted ones. In a model with gated MLPs, a plain f(z) has become f(z) * u.
   const std::vector<RoleFormula>& formulas() const { return formulas_; }
-  // One for each formula that is swapped.
-  const std::vector<std::string>& notices() const { return notices_; }
   // Whether the learner must draw that weight's first values, since the trained model has none.
   bool IsNew(const WeightSpec& spec) const;
 
@@ -53,9 +55,8 @@ class Swap {
   TrainedModel trained_;
   std::vector<RoleFormula> formulas_;
   const Host& host_;
-  std::vector<std::string> notices_;
-  // The trained model's weights that stay. Empty if no formula is known to differ.
-  std::set<std::string> kept_;
+  bool changes_a_formula_ = false;
+  std::set<std::string> kept_;  // if it does: the trained model's arrays that stay
   SiteSamples samples_;
   std::optional<weights::File> new_arrays_;  // once they are fitted
 };

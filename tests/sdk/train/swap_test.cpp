@@ -85,6 +85,17 @@ TEST_F(SwapTest, AFitFindsEachSitesOwnValueOnEveryBackEnd) {
   }
 }
 
+// A fit to one channel's rows alone can be far off on the inputs that they lack.
+TEST_F(SwapTest, ChannelsStartAtTheirSitesFit) {
+  Plant(testing::ShippedFormula("gelu"));
+  const std::vector<SiteState> by_site = SwapIn(WithScope("tswish", UELU_SCOPE_LAYER))->Sites();
+  const std::vector<SiteState> by_channel =
+      SwapIn(WithScope("tswish", UELU_SCOPE_CHANNEL))->Sites();
+  EXPECT_NEAR(by_site[0].ValuesAt(0)[0], 1.75, 0.1);  // z * sigmoid(1.7 * z) is close to GELU
+  EXPECT_LT(by_channel[0].parameters[0].sub(by_site[0].parameters[0]).abs().max().item<double>(),
+            1e-3);
+}
+
 TEST_F(SwapTest, AValueThatTheModelSharesIsFittedToAllTheSites) {
   Plant(WithScope("tuelu", UELU_SCOPE_LAYER));
   const auto [low, high] =
