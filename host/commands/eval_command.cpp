@@ -1,12 +1,12 @@
 // `uelu-host eval`: scores one checkpoint, or a pretrained model.
 
 #include <absl/strings/strip.h>
-#include <uelu/abi/ext/pretrained.h>
 
 #include <nlohmann/json.hpp>
 #include <optional>
-#include <system_error>
+#include <set>
 
+#include "host/commands/scored_model.hpp"
 #include "host/commands/study_options.hpp"
 #include "host/executor/machine.hpp"
 #include "host/plan/overrides.hpp"
@@ -25,28 +25,9 @@
 #include "host/worker/worker.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/roles.hpp"
-#include "sdk/huggingface/activations.hpp"
-#include "sdk/huggingface/folder.hpp"
 
 namespace uelu::host {
 namespace {
-
-// An error matters only if the experiment takes such models. Another may have its own config.json.
-using HuggingFaceModel = absl::StatusOr<huggingface::Folder>;
-
-bool IsFolder(const std::filesystem::path& path) {
-  std::error_code ignored;
-  return std::filesystem::is_directory(path, ignored);
-}
-
-// A file of weights is a Hugging Face model's if such a config.json is beside it, and it is not
-// ours.
-std::optional<HuggingFaceModel> FindHuggingFaceModel(const std::filesystem::path& checkpoint) {
-  const bool is_one =
-      IsFolder(checkpoint) || (!checkpoint.empty() && huggingface::IsModel(checkpoint) &&
-                               !IdentityOfCheckpoint(checkpoint).contains("formula_hash"));
-  return is_one ? std::optional(huggingface::Folder::Open(checkpoint)) : std::nullopt;
-}
 
 absl::Status CheckOneRun(const Study& study, std::size_t seeds) {
   const auto needs = [](std::string_view what) {
@@ -163,11 +144,13 @@ class EvalCommand : public Command {
   absl::Status Run() override {
     UELU_RETURN_IF_ERROR(data_.ApplyTo(request_));
     UELU_RETURN_IF_ERROR(compute_.ApplyTo(request_));
-    if (!checkpoint_.empty()) request_.path = AbsolutePath(checkpoint_);
-    if (!checkpoint_.empty() && !Exists(request_.path))
-      return NotFound("the checkpoint ", checkpoint_, " does not exist");
-    const std::optional<HuggingFaceModel> model = FindHuggingFaceModel(request_.path);
-    UELU_ASSIGN_OR_RETURN(const LoadedProtocol loaded, LoadAndSelect(model));
+    if (selection_.activations.empty()) {
+      std::set<std::string> names;
+      for (const std::string& typed : protocol_.formulas) names.insert(NameAndKeyOf(typed).first);
+      selection_.activations.assign(names.begin(), names.end());
+    }
+    UELU_ASSIGN_OR_RETURN(const ScoredModel model, ScoredModel::Find(checkpoint_, overrides_));
+    UELU_ASSIGN_OR_RETURN(const LoadedProtocol loaded, model.LoadProtocol(protocol_, selection_));
     // Any seed will do, one for tuning too.
     UELU_ASSIGN_OR_RETURN(const std::vector<std::int64_t> seeds, ParseSeeds(selection_.seeds));
     UELU_ASSIGN_OR_RETURN(const Study study,
@@ -177,13 +160,12 @@ class EvalCommand : public Command {
                                      .dry_run = request_.dry_run}));
     UELU_RETURN_IF_ERROR(CheckOneRun(study, seeds.size()));
     PlannedExperiment planned = study.experiments.front();
-    UELU_RETURN_IF_ERROR(ChooseWeights(model, planned.spec));
+    UELU_ASSIGN_OR_RETURN(const std::filesystem::path checkpoint, model.ApplyTo(planned.spec));
     UELU_ASSIGN_OR_RETURN(const auto* listed, loaded.catalog.FindExperiment(planned.spec.plugin));
     if (!listed->plugin.can_evaluate) {
       return Invalid("the experiment plugin \"", planned.spec.plugin,
                      "\" cannot score a checkpoint");
     }
-    const std::filesystem::path checkpoint = request_.path;
     const absl::StatusOr<RunRecord> record =
         checkpoint.empty() ? NotFound("no run")
                            : ReadRunRecord(RecordFile(checkpoint.parent_path()));
@@ -209,6 +191,7 @@ class EvalCommand : public Command {
     request_.offline = true;
     UELU_ASSIGN_OR_RETURN(request_.formula, FormulaForPlugin(of_arm, arm.formula));
     request_.seed = seeds.empty() ? arm.seeds.front() : seeds.front();
+    request_.path = checkpoint;
 
     Json scores = {{"activation", arm.name}};
     if (record.ok()) {
@@ -224,46 +207,6 @@ class EvalCommand : public Command {
   }
 
  private:
-  // A Hugging Face model says which kind of experiment it needs, and has an activation of its own.
-  absl::StatusOr<LoadedProtocol> LoadAndSelect(const std::optional<HuggingFaceModel>& model) {
-    if (model && protocol_.file.empty() && protocol_.profile.empty() &&
-        selection_.experiments.empty()) {
-      UELU_RETURN_IF_ERROR(model->status());
-      protocol_.profile = "pretrained";
-      if (selection_.activations.empty() && protocol_.formulas.empty()) {
-        protocol_.formulas = {
-            absl::StrCat("original=", huggingface::TextOfActivation((*model)->config.activation))};
-      }
-    }
-    if (selection_.activations.empty() && !protocol_.formulas.empty())
-      selection_.activations = {NameAndKeyOf(protocol_.formulas.back()).first};
-    UELU_ASSIGN_OR_RETURN(LoadedProtocol loaded, protocol_.Load());
-    if (!model || !model->ok() || !selection_.experiments.empty()) return loaded;
-    for (const ExperimentEntry& entry : loaded.protocol.experiments) {
-      if (entry.plugin == PluginOf((*model)->config.family))
-        selection_.experiments.push_back(entry.name);
-    }
-    if (selection_.experiments.size() > 1) selection_.experiments.clear();
-    return loaded;
-  }
-
-  // A Hugging Face model becomes the experiment's `pretrained`, and then there is no checkpoint.
-  absl::Status ChooseWeights(const std::optional<HuggingFaceModel>& model, ExperimentSpec& spec) {
-    const Value* pretrained = spec.settings.Find(UELU_SETTING_PRETRAINED);
-    const bool takes_one = pretrained != nullptr && pretrained->type == UELU_TYPE_PATH;
-    if (model && takes_one) {
-      UELU_RETURN_IF_ERROR(model->status());
-      spec.settings.Set(Value::Path(UELU_SETTING_PRETRAINED, std::exchange(request_.path, "")));
-    } else if (IsFolder(request_.path)) {
-      return Invalid("the checkpoint ", checkpoint_, " is a folder, and the plugin \"", spec.plugin,
-                     "\" scores only files");
-    } else if (checkpoint_.empty() && (!takes_one || pretrained->text.empty())) {
-      return Invalid("say what to score, with --checkpoint",
-                     takes_one ? " or --set pretrained=FOLDER" : "");
-    }
-    return absl::OkStatus();
-  }
-
   ProtocolOptions protocol_;
   DataOptions data_;
   ComputeOptions compute_;

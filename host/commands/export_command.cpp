@@ -4,11 +4,11 @@
 #include <absl/strings/str_join.h>
 
 #include "host/commands/command.hpp"
+#include "host/commands/huggingface_export.hpp"
 #include "host/commands/study_options.hpp"
 #include "host/plan/arms.hpp"
 #include "host/plan/overrides.hpp"
 #include "host/protocol/setting_value.hpp"
-#include "host/store/huggingface_folder.hpp"
 #include "host/store/results.hpp"
 #include "host/study/gains.hpp"
 #include "host/terminal/console.hpp"

@@ -1,4 +1,4 @@
-#include "host/store/huggingface_folder.hpp"
+#include "host/commands/huggingface_export.hpp"
 
 #include <absl/strings/str_cat.h>
 

@@ -1,6 +1,6 @@
 // Making a Hugging Face folder of a run's checkpoint.
-#ifndef UELU_HOST_STORE_HUGGINGFACE_FOLDER_HPP_
-#define UELU_HOST_STORE_HUGGINGFACE_FOLDER_HPP_
+#ifndef UELU_HOST_COMMANDS_HUGGINGFACE_EXPORT_HPP_
+#define UELU_HOST_COMMANDS_HUGGINGFACE_EXPORT_HPP_
 
 #include <absl/status/status.h>
 
@@ -15,4 +15,4 @@ absl::Status WriteHuggingFaceFolder(const std::filesystem::path& checkpoint,
 
 }  // namespace uelu::host
 
-#endif  // UELU_HOST_STORE_HUGGINGFACE_FOLDER_HPP_
+#endif  // UELU_HOST_COMMANDS_HUGGINGFACE_EXPORT_HPP_

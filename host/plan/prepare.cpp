@@ -141,7 +141,13 @@ absl::Status PrepareOwnSettings(const Request& request, PlannedExperiment& exper
             spec.name, " reads other data or files with ", own->first,
             ", so the arms could not be compared; sweep that in the experiment's settings instead");
       }
-      for (Value& value : own->second.values) value = *spec.settings.Find(value.name);
+      for (Value& value : own->second.values) {
+        const Value& used = *spec.settings.Find(value.name);
+        if (used != value && !spec.dry_run && (spec.dataset.flags & UELU_DATASET_PRETRAINED) != 0)
+          return Invalid(spec.name, " cannot have its own ", value.name,
+                         ", since the pretrained model decides that");
+        value = used;
+      }
     }
     arm.settings = own->second;
   }

@@ -147,6 +147,10 @@ absl::StatusOr<Config> ParseConfig(const Json& json) try {
   if (!json.is_object()) return Invalid("it is not a JSON object");
   const Fields fields(json);
   const std::string type = fields.Text("model_type", "");
+  if (type.starts_with("uelu_"))
+    fields.Refuse("model_type",
+                  "an export with code of its own is not read back; `eval` takes the "
+                  "best.safetensors that it was made from");
   if (type != "gpt2" && type != "llama")
     fields.Refuse("model_type", R"(uelu can compute only "gpt2" and "llama")");
   for (const char* name : {"auto_map", "quantization_config", "sliding_window"})

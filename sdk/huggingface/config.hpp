@@ -17,6 +17,11 @@ enum class Family : std::uint8_t { kGpt2, kLlama };
 // Our experiment plugin for that family.
 inline std::string PluginOf(Family family) { return family == Family::kGpt2 ? "gpt" : "llama"; }
 
+// The shipped protocol that fine-tunes a model of that family.
+inline std::string ProfileOf(Family family) {
+  return family == Family::kGpt2 ? "pretrained" : "pretrained_llama";
+}
+
 // The field that names the activation in that family's config.json.
 inline const char* ActivationField(Family family) {
   return family == Family::kGpt2 ? "activation_function" : "hidden_act";

@@ -34,15 +34,29 @@ struct ModuleNames {
 
 ModuleNames ModuleNamesOf(Family family) {
   if (family == Family::kGpt2) {
-    return {"GPT2LMHeadModel", "GPT2Config", "n_inner", "transformer.h", "blocks",          "attn",
-            "attn.c_proj",     "mlp.act",    "ln_1",    "ln_2",          "transformer.ln_f"};
+    return {.model_class = "GPT2LMHeadModel",
+            .config_class = "GPT2Config",
+            .hidden_field = "n_inner",
+            .blocks = "transformer.h",
+            .our_blocks = "blocks",
+            .attention = "attn",
+            .attention_output = "attn.c_proj",
+            .activation = "mlp.act",
+            .first_norm = "ln_1",
+            .second_norm = "ln_2",
+            .last_norm = "transformer.ln_f"};
   }
-  return {"LlamaForCausalLM",  "LlamaConfig",
-          "intermediate_size", "model.layers",
-          "model.layers",      "self_attn",
-          "self_attn.o_proj",  "mlp.act_fn",
-          "input_layernorm",   "post_attention_layernorm",
-          "model.norm"};
+  return {.model_class = "LlamaForCausalLM",
+          .config_class = "LlamaConfig",
+          .hidden_field = "intermediate_size",
+          .blocks = "model.layers",
+          .our_blocks = "model.layers",
+          .attention = "self_attn",
+          .attention_output = "self_attn.o_proj",
+          .activation = "mlp.act_fn",
+          .first_norm = "input_layernorm",
+          .second_norm = "post_attention_layernorm",
+          .last_norm = "model.norm"};
 }
 
 // The paths of a role's modules, in depth order.

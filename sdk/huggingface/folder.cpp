@@ -1,5 +1,7 @@
 #include "sdk/huggingface/folder.hpp"
 
+#include <absl/strings/match.h>
+
 #include <algorithm>
 #include <set>
 #include <system_error>
@@ -25,10 +27,14 @@ fs::path FolderOf(const fs::path& path) {
   return IsFile(path) || !path.has_filename() ? path.parent_path() : path;
 }
 
-absl::StatusOr<Json> ReadJsonFile(const fs::path& file) try {
+absl::StatusOr<std::string> ReadTextFile(const fs::path& file) {
   constexpr std::size_t kMostBytes = 16 << 20;
   UELU_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(file, kMostBytes));
-  UELU_ASSIGN_OR_RETURN(const std::string text, DecodeText(bytes, file.string()));
+  return DecodeText(bytes, file.string());
+}
+
+absl::StatusOr<Json> ReadJsonFile(const fs::path& file) try {
+  UELU_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(file));
   return Json::parse(text);
 } catch (const Json::exception& error) {
   return Invalid(file.string(), ": ", error.what());
@@ -72,9 +78,9 @@ absl::Status CheckHeaders(const Folder& folder) {
 }  // namespace
 
 bool IsModel(const fs::path& path) {
-  const absl::StatusOr<Json> json = ReadJsonFile(FolderOf(path) / "config.json");
-  // One that is damaged counts too, so that opening it says so.
-  return json.ok() ? json->contains("model_type") : !absl::IsNotFound(json.status());
+  // It is not parsed, so that one that is damaged counts too, and opening it says so.
+  return absl::StrContains(ReadTextFile(FolderOf(path) / "config.json").value_or(""),
+                           "\"model_type\"");
 }
 
 absl::StatusOr<Folder> Folder::Open(const fs::path& path) {

@@ -112,6 +112,8 @@ absl::StatusOr<std::string> ReadHeader(std::istream& stream, std::uint64_t size)
   std::uint64_t length = 0;
   if (!stream.read(reinterpret_cast<char*>(&length), sizeof length) || size <= sizeof length)
     return Invalid("the file is truncated: it has only ", size, " bytes");
+  if (std::string_view(reinterpret_cast<const char*>(&length), sizeof length) == "version ")
+    return Invalid("this is only Git LFS's pointer to the weights; fetch them with `git lfs pull`");
   if (stream.peek() != '{' || length > kMaxHeaderBytes) {
     return Invalid("this is neither safetensors nor a .pt file of PyTorch 1.6 or later");
   }

@@ -46,10 +46,9 @@ TEST_F(HuggingFace, FoldersScoreAsInTransformersBeforeAndAfterFineTuning) {
   EXPECT_THAT(Eval(text + Words{"--checkpoint", "gpt2", "--set", "block_size=41"}),
               ExitsWith(2, "n_positions is 40, so block_size cannot be 41"));
 
-  ASSERT_THAT(Host({"run", "tune.toml", "--offline", "--experiments", "gpt2", "llama",
-                    "--activations", "relu", "tuelu", "geglu", "dyt", "--set",
-                    "gpt2.pretrained=gpt2", "--set", "llama.pretrained=llama"}),
-              Succeeds());
+  const Words run = {"run", "--offline", "--activations", "relu", "tuelu", "geglu", "dyt", "--set"};
+  ASSERT_THAT(Host(run + Words{"pretrained=gpt2", "gpt2.toml"}), Succeeds());
+  ASSERT_THAT(Host(run + Words{"pretrained=llama", "tune.toml"}), Succeeds());
   for (const auto& [name, loss] : made["with_relu"].items())
     EXPECT_NEAR(Final(name, "relu", "swap_val_loss"), loss, kSameLoss) << name;
   // GPT-2 gets a u that starts as 1, and its own GELU is within 1e-3 of the exact one.

@@ -10,17 +10,17 @@ namespace uelu::testing {
 
 class WithLlamas : public HostTest {
  protected:
-  // tune.toml is pretrained.toml, on that text and for a few steps.
+  // gpt2.toml and tune.toml are the shipped protocols for GPT-2 and Llama, on that text and for a
+  // few steps.
   WithLlamas() {
     std::filesystem::copy(SourceDir() / "tests/e2e/cases/llama", dir.path(),
                           std::filesystem::copy_options::recursive);
     const std::string settings =
         ".settings]\ntrain_text_file = 'train.txt'\nval_text_file = 'val.txt'\nblock_size = 32\n"
-        "max_iters = 4\nwarmup_iters = 1\nlr = 1e-3\nregion_batches = 4\n";
-    dir.Write("tune.toml",
-              "extends = 'pretrained.toml'\nseeds = [1]\noutput_root = 'out'\n[experiments.gpt2" +
-                  settings + "[experiments.llama" + settings +
-                  "[reporters.paper.settings]\nfigures = false\n");
+        "max_iters = 4\nwarmup_iters = 1\nlr = 1e-3\n[reporters.paper.settings]\nfigures = false\n";
+    const std::string study = "seeds = [1]\noutput_root = 'out'\n[experiments.";
+    dir.Write("gpt2.toml", "extends = 'pretrained.toml'\n" + study + "gpt2" + settings);
+    dir.Write("tune.toml", "extends = 'pretrained_llama.toml'\n" + study + "llama" + settings);
   }
 
   ProgramOutput Eval(const Words& arguments) const {

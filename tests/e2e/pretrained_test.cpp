@@ -20,7 +20,7 @@ TEST_F(Pretrained, ConfigJsonDecidesHowALlamaIsScored) {
 
   // With no protocol, the model has its own activation.
   const ProgramOutput alone =
-      Eval({"--checkpoint", "gelu", "--set", "train_text_file=train.txt", "--set",
+      Eval({"--set", "pretrained=gelu", "--set", "train_text_file=train.txt", "--set",
             "val_text_file=val.txt", "--set", "block_size=32", "--set", "n_head=8"});
   EXPECT_THAT(alone, ExitsWith(0, "n_head is that of gelu, and not the one that was set"));
   EXPECT_THAT(alone.err, Not(HasSubstr("swapped")));
@@ -30,39 +30,52 @@ TEST_F(Pretrained, ConfigJsonDecidesHowALlamaIsScored) {
 TEST_F(Pretrained, WhatDoesNotFitIsRefusedByName) {
   EXPECT_THAT(Eval({"llama.toml"}), ExitsWith(2, "--checkpoint or --set pretrained=FOLDER"));
   EXPECT_THAT(Eval({"--checkpoint", "."}), ExitsWith(2, "has no config.json"));
+  EXPECT_THAT(Eval({"--checkpoint", "gqa", "--formula", "a=silu(z)", "--formula", "b=relu(z)"}),
+              ExitsWith(2, "one name to --activations"));
   EXPECT_THAT(Host({"run", "tune.toml", "--offline"}), ExitsWith(2, "FOLDER does not exist"));
-  EXPECT_THAT(Host({"run", "tune.toml", "--offline", "--set", "pretrained=gqa"}),
-              ExitsWith(2, "model_type is \"llama\", so the experiment needs plugin = \"llama\""));
+  EXPECT_THAT(Host({"run", "gpt2.toml", "--offline", "--set", "pretrained=gqa"}),
+              ExitsWith(2, "needs plugin = \"llama\", as in --profile pretrained_llama"));
+  EXPECT_THAT(Host({"run", "tune.toml", "--offline", "--set", "pretrained=gqa", "--set",
+                    "relu.experiment.n_layer=2"}),
+              ExitsWith(2, "cannot have its own n_layer"));
   EXPECT_THAT(Eval({"llama.toml", "--checkpoint", "gqa", "--set", "encoding=bpe8k"}),
               ExitsWith(2, "has no tokenizer, and its vocab_size is 38"));
+  dir.Write("gelu/model.safetensors", "version https://git-lfs.github.com/spec/v1\n");
+  EXPECT_THAT(Eval({"--checkpoint", "gelu"}), ExitsWith(2, "git lfs pull"));
   ASSERT_THAT(Shell("sed -i s/default/yarn/ gqa/config.json"), Succeeds());
   EXPECT_THAT(Eval({"llama.toml", "--checkpoint", "gqa/model.safetensors"}),
               ExitsWith(2, "config.json: rope_parameters.rope_type is \"yarn\""));
 }
 
 TEST_F(Pretrained, AStudyReportsTheLossAtTheSwapAndAfterAndKnowsItsWeights) {
-  const Words run = {"run",           "tune.toml", "--offline", "--experiments", "llama",
-                     "--activations", "silu",      "tuelu",     "relu",          "--set"};
+  const Words run = {"run",           "tune.toml",     "--offline", "--formula",
+                     "same.logits=z", "--activations", "silu",      "tuelu",
+                     "relu",          "same",          "--set"};
   const ProgramOutput output = Host(run + Words{"pretrained=theta500k"});
-  ASSERT_THAT(output, Succeeds());
+  ASSERT_THAT(output, ExitsWith(0, "is swapped for max(z, 0) * u"));
   EXPECT_THAT(output.out, ::testing::ContainsRegex("At the swap.*\n *SiLU +1 +1.0871 "));
   EXPECT_NEAR(Final("llama", "silu", "swap_val_loss"), 1.08708, 1e-5);
-
-  const Words tuelu = {"tune.toml", "--experiments",       "llama", "--activations", "tuelu",
-                       "--set",     "pretrained=theta500k"};
-  EXPECT_NEAR(Loss(tuelu), Final("llama", "tuelu", "swap_val_loss"), 1e-6);
-  EXPECT_NEAR(Loss(tuelu + Words{"--checkpoint", "out/llama/runs/tuelu/seed-1/best.safetensors"}),
-              Final("llama", "tuelu", "final_val_loss"), 1e-6);
+  // An arm with no MLP formula of its own keeps the model's.
+  EXPECT_NEAR(Final("llama", "same", "swap_val_loss"), 1.08708, 1e-5);
   // SiLU is wider than TUELU's first value, 1.25, and far from ReLU.
   EXPECT_GT(Final("llama", "tuelu", "trainable_beta"), 2);
   EXPECT_NEAR(Final("llama", "tuelu", "swap_val_loss"), 1.08708, 0.01);
   EXPECT_GT(Final("llama", "relu", "swap_val_loss"), 1.1);
   EXPECT_LT(Final("llama", "relu", "final_val_loss"), Final("llama", "relu", "swap_val_loss"));
 
+  const Words tuelu = {"tune.toml", "--activations", "tuelu"};
+  const Words tuned = tuelu + Words{"--checkpoint", "out/llama/runs/tuelu/seed-1/best.safetensors"};
+  EXPECT_NEAR(Loss(tuelu + Words{"--set", "pretrained=theta500k"}),
+              Final("llama", "tuelu", "swap_val_loss"), 1e-6);
+  EXPECT_NEAR(Loss(tuned), Final("llama", "tuelu", "final_val_loss"), 1e-6);
+  EXPECT_THAT(Eval(tuned + Words{"--set", "pretrained=gelu"}),
+              ExitsWith(2, "whose config.json differs in hidden_act"));
+
   // The folder may move, but its weights may not change.
   ASSERT_THAT(Shell("mv theta500k moved"), Succeeds());
+  EXPECT_THAT(Eval(tuned), ExitsWith(2, "name that with --set pretrained=FOLDER"));
   const auto files = Files("out/llama/runs");
-  EXPECT_THAT(Host(run + Words{"pretrained=moved"}), ExitsWith(0, "3 of 3 runs done"));
+  EXPECT_THAT(Host(run + Words{"pretrained=moved"}), ExitsWith(0, "4 of 4 runs done"));
   EXPECT_EQ(Files("out/llama/runs"), files);
   ASSERT_THAT(Shell("cp gelu/model.safetensors moved"), Succeeds());
   EXPECT_THAT(Host(run + Words{"pretrained=moved"}), ExitsWith(2, "pretrained weights"));
@@ -83,6 +96,8 @@ TEST_F(Pretrained, EvalSwapsATrainableFormulaIntoOurOwnCheckpoint) {
   EXPECT_NEAR(scores["trainable_beta"], 3, 1e-3);
   EXPECT_NEAR(scores["final_val_loss"], Loss(checkpoint + Words{"--activations", "hardswish"}),
               1e-5);
+  EXPECT_THAT(Eval(checkpoint + Words{"--formula", "n=hardswish(z)", "--formula", "n.norm=dyt(z)"}),
+              ExitsWith(0, "is swapped for tanh(alpha * z), whose parameters are fitted to it"));
   EXPECT_THAT(Eval(checkpoint + Words{"--activations", "swiglu"}),
               ExitsWith(2, "its MLPs are not gated"));
 }
@@ -99,6 +114,8 @@ TEST_F(Pretrained, AnEarlierReleasesCheckpointIsExportedAndReadBack) {
   EXPECT_THAT(Host(write + Words{checkpoint}), ExitsWith(2, "is not an empty folder"));
   const Words eval = {"old/protocol.toml", "--experiments", "text",
                       "--activations",     "gelu",          "--checkpoint"};
+  // Another program's config.json beside a checkpoint is not read.
+  dir.Write("old/outputs/text/runs/gelu/seed-1/config.json", R"({"best_val_loss": Infinity})");
   EXPECT_EQ(Loss(eval + Words{"model"}), Loss(eval + Words{checkpoint}));
 }
 
