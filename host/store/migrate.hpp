@@ -34,8 +34,8 @@ void MigrateSetup(const ReportPreferences& preferences, Setup& setup);
 void MigrateSettings(const std::vector<Setting>& declared, ExperimentSpec& spec);
 
 // The settings in which a checkpoint has `llama`'s earlier recipe, and `spec` does not. One that
-// records none, as an earlier release's, has all of that recipe. Its weights
-// would also fit a model with QK norm, and would then score wrongly.
+// records none, as an earlier release's, has all of that recipe. Its weights would also fit a model
+// with QK norm, and would then score wrongly.
 std::vector<Value> EarlierSettingsOf(const std::filesystem::path& checkpoint,
                                      const ExperimentSpec& spec);
 

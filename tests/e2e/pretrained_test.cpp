@@ -96,8 +96,9 @@ TEST_F(Pretrained, EvalSwapsATrainableFormulaIntoOurOwnCheckpoint) {
   EXPECT_NEAR(scores["trainable_beta"], 3, 1e-3);
   EXPECT_NEAR(scores["final_val_loss"], Loss(checkpoint + Words{"--activations", "hardswish"}),
               1e-5);
-  EXPECT_THAT(Eval(checkpoint + Words{"--formula", "n=hardswish(z)", "--formula", "n.norm=dyt(z)"}),
-              ExitsWith(0, "is swapped for tanh(alpha * z), whose parameters are fitted to it"));
+  EXPECT_THAT(
+      Eval(checkpoint + Words{"--formula", "n=hardswish(z)", "--formula", "n.norm=dyt(z)"}),
+      ExitsWith(0, "is swapped for tanh(dyt_alpha * z), whose parameters are fitted to it"));
   EXPECT_THAT(Eval(checkpoint + Words{"--activations", "swiglu"}),
               ExitsWith(2, "its MLPs are not gated"));
 }

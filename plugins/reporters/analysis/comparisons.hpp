@@ -20,10 +20,9 @@ std::vector<Comparison> CompareWithBaseline(const ExperimentReport& experiment);
 std::string ReasonToWithhold(const ExperimentReport& experiment, const ArmReport& arm,
                              std::span<const statistics::Pair> pairs, std::size_t unfinished);
 
-// The geometric mean of the ratios, over the pairs whose runs had the same hardware and
-// a like load. A pair uses
-// the first of these that both runs have: the fact step_seconds, the lower quartile of the time per
-// step between evaluations, and `total_seconds`.
+// The geometric mean of the ratios, over the pairs whose runs had the same hardware and a like
+// load. A pair uses the first of these that both runs have: the fact step_seconds, the lower
+// quartile of the time per step between evaluations, and `total_seconds`.
 std::optional<StepTime> CompareStepTimes(std::span<const RunPair> pairs, const Schema& schema);
 
 // How many pairs that leaves out, since other work slowed one of the two runs more.
