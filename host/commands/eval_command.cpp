@@ -29,14 +29,8 @@
 namespace uelu::host {
 namespace {
 
-absl::Status CheckOneRun(const Study& study, std::size_t seeds) {
-  const auto needs = [](std::string_view what) {
-    return Invalid("eval scores one checkpoint, so give ", what);
-  };
-  if (study.experiments.size() != 1) return needs("one name to --experiments");
-  if (study.experiments[0].arms.size() != 1)
-    return needs("one name to --activations, and no sweep");
-  return seeds > 1 ? needs("at most one number to --seeds") : absl::OkStatus();
+absl::Status NeedsOne(std::string_view what) {
+  return Invalid("eval scores one checkpoint, so give ", what);
 }
 
 // The protocol has only the candidates of a tuned setting, and the run's record has the value that
@@ -158,9 +152,11 @@ class EvalCommand : public Command {
                                     {.selection = {selection_.experiments, selection_.activations},
                                      .overrides = overrides_,
                                      .dry_run = request_.dry_run}));
-    UELU_RETURN_IF_ERROR(CheckOneRun(study, seeds.size()));
+    if (study.experiments.size() != 1) return NeedsOne("one name to --experiments");
     PlannedExperiment planned = study.experiments.front();
     UELU_ASSIGN_OR_RETURN(const std::filesystem::path checkpoint, model.ApplyTo(planned.spec));
+    if (planned.arms.size() != 1) return NeedsOne("one name to --activations, and no sweep");
+    if (seeds.size() > 1) return NeedsOne("at most one number to --seeds");
     UELU_ASSIGN_OR_RETURN(const auto* listed, loaded.catalog.FindExperiment(planned.spec.plugin));
     if (!listed->plugin.can_evaluate) {
       return Invalid("the experiment plugin \"", planned.spec.plugin,

@@ -91,7 +91,7 @@ TEST_F(Running, RefusesBadUsageBeforeTouchingAnything) {
       {{"run", "--seeds", "1", "toy.toml"}, "give the protocol first"},
       {{"run", "tyo.toml"}, "did you mean \"toy.toml\"?"},
       {{"status", "out"}, "out does not exist"},
-      {{"eval", "toy.toml"}, "--checkpoint is required"}};
+      {{"eval", "toy.toml"}, "say what to score, with --checkpoint"}};
   for (const auto& [arguments, text] : cases) EXPECT_THAT(Host(arguments), ExitsWith(2, text));
   EXPECT_FALSE(Has("out"));
 }

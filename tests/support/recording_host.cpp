@@ -20,9 +20,8 @@ RecordingHost::RecordingHost() {
   abi.error = [](void* self, const char* message) { Of(self).error = message; };
   abi.notice = [](void* self, const char* message) { Of(self).notices.emplace_back(message); };
   abi.print = [](void* self, const char* text) { Of(self).printed += text; };
-  abi.progress = [](void* self, const char*, const char*, std::int64_t done, std::int64_t, double) {
-    Of(self).progress = done;
-  };
+  abi.progress = [](void* self, const char* task, const char*, std::int64_t done, std::int64_t,
+                    double) { Of(self).progress[task] = done; };
   abi.should_stop = [](void* self) { return Of(self).should_stop() ? 1 : 0; };
   abi.describe_dataset = [](void* self, const UeluDataset* described) {
     Of(self).dataset = Dataset::Copy(described);

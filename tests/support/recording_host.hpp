@@ -30,7 +30,7 @@ struct RecordingHost {
   std::string error;
   std::vector<std::string> notices;
   std::string printed;
-  std::int64_t progress = 0;
+  std::map<std::string, std::int64_t> progress;  // by task
   Dataset dataset;
   Settings replaced;
   std::map<std::string, Table> tables;

@@ -16,9 +16,8 @@ namespace uelu::formula {
 // parameters:
 //
 //   SITE.value_NAME    [1]         a fixed or scheduled parameter's value, at every site
-//   SITE.weight_NAME   [1]         a trainable one's weight, at every site if its scope is the
-//   layer,
-//                                  and at the first site alone if its scope is the model
+//   SITE.weight_NAME   [1]         a trainable one's weight: at every site if its scope is the
+//                                  layer, and at the first site alone if its scope is the model
 //   SITE.weight_NAME   [channels]  the same, at every site, if its scope is the channel
 //
 // A weight is the value itself, or what BoundedValue maps to it if the parameter has a bound.

@@ -126,11 +126,11 @@ TEST(Experiments, PassOverDamagedCheckpoints) {
       OrThrow(WriteFile(path, bytes));
     }
     trial.host.notices.clear();
-    trial.host.progress = 0;
+    trial.host.progress.clear();
     ASSERT_EQ(trial.Run(), UELU_DONE);
     EXPECT_THAT(trial.host.notices, ::testing::AllOf(::testing::SizeIs(damaged),
                                                      ::testing::Each(HasSubstr("damaged"))));
-    EXPECT_EQ(trial.host.progress, damaged == 1 ? 0 : 12);
+    EXPECT_EQ(trial.host.progress["training"], damaged == 1 ? 0 : 12);
     EXPECT_TRUE(trial.Results() == expected);
   }
 }
@@ -250,7 +250,7 @@ TEST(Experiments, ScoreTheirOwnCheckpointsAndNameWhatDoesNotFit) {
           "\"position_embedding.weight\" has the shape [16, 16], but the model needs [8, 16]"));
   EXPECT_THAT(error("tuelu", {{"n_layer", 3}}),
               HasSubstr("lacks the weight \"blocks.2.ln1.weight\""));
-  EXPECT_THAT(error("gelu", {}), HasSubstr("has the weight \"raw_uelu_beta\""));
+  EXPECT_THAT(error("gelu", {{"n_layer", 1}}), HasSubstr("has the weight \"blocks.1."));
 }
 
 TEST(Experiments, RefuseWhatCannotRunBeforeTraining) {

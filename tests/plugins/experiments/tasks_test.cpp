@@ -202,7 +202,8 @@ TEST(TextTask, ShuffledShowsEachWindowOnceAndThenGoesOnInANewOrderWithANotice) {
 
 TEST(TextTask, KeepsTheBestWeightsOrTheLast) {
   for (const std::string kept : {"best", "last"}) {
-    const auto task = Text(1000, {{"eval_iters", 1}}, 1, {{Value::Text("checkpoint", kept)}});
+    const auto task =
+        Text(1000, {{"eval_iters", 1}, {"max_iters", 20}}, 1, {{Value::Text("checkpoint", kept)}});
     const auto merit = [&](std::int64_t step, double loss) {
       return task->Evaluate(step, {}, [=](const Batches&) { return Score{loss, 0, 1}; }).merit;
     };

@@ -64,7 +64,7 @@ TEST_F(Downloading, FetchesOnceAndReportsProgress) {
   ASSERT_THAT(From(server), IsOk());
   ExpectOnlyTheFile();
   EXPECT_THAT(server.requests(), ElementsAre(StartsWith("GET /a.bin ")));
-  EXPECT_EQ(recorder.progress, file.bytes);
+  EXPECT_THAT(recorder.progress, ::testing::ElementsAre(::testing::Pair(::testing::_, file.bytes)));
 }
 
 TEST_F(Downloading, UsesTheFilesOwnAddressAndFollowsRedirects) {
@@ -227,7 +227,9 @@ TEST_F(Downloading, StopsOnRequestAndGoesOnLater) {
   const LoopbackServer server([&](const std::string& head, int number) {
     return FileResponse(head, content).substr(0, number == 0 ? 5000 : std::string::npos);
   });
-  recorder.should_stop = [&] { return recorder.progress > 0; };
+  recorder.should_stop = [&] {
+    return !recorder.progress.empty() && recorder.progress.begin()->second > 0;
+  };
   EXPECT_TRUE(absl::IsCancelled(From(server)));
   EXPECT_THAT(Files(), ElementsAre("set/a.bin.partial"));
   recorder.should_stop = [] { return false; };
