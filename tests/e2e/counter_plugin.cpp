@@ -16,7 +16,7 @@ void Count(const Request& request, const Host& host) {
   static std::vector<std::string> leaked;
   const Settings& settings = request.settings;
   if (settings.Bool("reuse")) host.AllowProcessReuse();
-  std::cout << "seed " << request.seed << '\n';
+  std::cout << "seed " << request.seed << '\n' << std::flush;
   host.RecordFact("runs", std::to_string(++runs));
   host.RecordFact("pid", std::to_string(getpid()));
   leaked.emplace_back(request.memory_bytes * settings.Number("leak"), 'x');

@@ -122,7 +122,7 @@ TEST_F(Reuse, AnIdleWorkerThatIsKilledOrSignalledCostsNoRun) {
 
 TEST_F(Reuse, ALibraryThatWasReplacedGetsANewProcess) {
   Process running = StartHost(RunCounter({"--set", "event=wait"}));
-  ASSERT_TRUE(Eventually([&] { return Has(Folder(2) + "/run.log"); }));
+  ASSERT_TRUE(Eventually([&] { return !Read(Folder(2) + "/run.log").empty(); }));
   std::filesystem::copy(dir / "counter.so", dir / "rebuilt");
   std::filesystem::rename(dir / "rebuilt", dir / "counter.so");
   dir.Write("go", "");
