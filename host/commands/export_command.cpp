@@ -18,6 +18,7 @@
 #include "sdk/formula/graph/roles.hpp"
 #include "sdk/formula/scale/gains.hpp"
 #include "sdk/formula/text/latex_source.hpp"
+#include "sdk/weights/safetensors.hpp"
 
 namespace uelu::host {
 namespace {
@@ -95,8 +96,11 @@ class ExportCommand : public Command {
       if (gains.values.empty()) return formula::Learned{*named};
       return Invalid("--set ", gains.values.front().name, ": only the MLP's formula has gains");
     }
-    absl::StatusOr<formula::Learned> learned = ReadLearned(
-        AbsolutePath(checkpoint_), named == nullptr ? std::nullopt : std::optional(*named), role_);
+    const std::filesystem::path checkpoint = AbsolutePath(checkpoint_);
+    const absl::StatusOr<weights::File> file = weights::ReadSafetensors(checkpoint);
+    UELU_RETURN_IF_ERROR(At(checkpoint_, file.status()));
+    absl::StatusOr<formula::Learned> learned = LearnedOf(
+        checkpoint, *file, named == nullptr ? std::nullopt : std::optional(*named), role_);
     UELU_RETURN_IF_ERROR(At(checkpoint_, learned.status()));
     return learned;
   }

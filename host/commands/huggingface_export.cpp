@@ -60,7 +60,7 @@ absl::StatusOr<huggingface::Exported> ExportCheckpoint(const fs::path& checkpoin
   UELU_ASSIGN_OR_RETURN(const huggingface::Config config, ConfigOfCheckpoint(checkpoint, file));
   std::map<std::string, formula::Learned> formulas;
   for (const std::string& role : RolesOfCheckpoint(checkpoint)) {
-    UELU_ASSIGN_OR_RETURN(formulas[role], ReadLearned(checkpoint, std::nullopt, role));
+    UELU_ASSIGN_OR_RETURN(formulas[role], LearnedOf(checkpoint, file, std::nullopt, role));
   }
   UELU_ASSIGN_OR_RETURN(TextFiles tokenizer, TokenizerFilesOf(checkpoint, file, config));
   UELU_ASSIGN_OR_RETURN(huggingface::Exported exported,

@@ -14,7 +14,6 @@
 #include "host/study/names.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/huggingface/activations.hpp"
-#include "sdk/weights/safetensors.hpp"
 
 namespace uelu::host {
 namespace {
@@ -27,12 +26,10 @@ bool IsFolder(const fs::path& path) {
 }
 
 // Weights fit a model with another rotary base or epsilon, and would score wrongly in it.
-absl::Status CheckSameConfig(const fs::path& checkpoint, const std::string& pretrained) {
-  const Identity metadata = weights::ReadSafetensorsMetadata(checkpoint).value_or(Identity());
-  if (!metadata.contains(huggingface::kConfigMetadata)) return absl::OkStatus();
+absl::Status CheckSameConfig(const fs::path& checkpoint, const std::string& config,
+                             const std::string& pretrained) {
   UELU_ASSIGN_OR_RETURN(const huggingface::Folder folder, huggingface::Folder::Open(pretrained));
-  const Json recorded =
-      Json::parse(metadata.at(huggingface::kConfigMetadata), nullptr, /*allow_exceptions=*/false);
+  const Json recorded = Json::parse(config, nullptr, /*allow_exceptions=*/false);
   const Json changes = Json::diff(recorded, folder.config.json);
   if (changes.empty()) return absl::OkStatus();
   return Invalid(checkpoint.string(), " was not fine-tuned from ", pretrained,
@@ -44,9 +41,10 @@ absl::Status CheckSameConfig(const fs::path& checkpoint, const std::string& pret
 // names nothing that exists, the run's record may.
 absl::Status NamePretrainedOf(const fs::path& checkpoint, ExperimentSpec& spec) {
   const Identity identity = IdentityOfCheckpoint(checkpoint);
+  const auto config = identity.find("config");  // huggingface::kConfigMetadata
+  if (config == identity.end()) return absl::OkStatus();
   // An identity has the setting only if it is empty.
-  const bool is_fine_tuned =
-      identity.contains("config") && !identity.contains("setting." UELU_SETTING_PRETRAINED);
+  const bool is_fine_tuned = !identity.contains("setting." UELU_SETTING_PRETRAINED);
   const auto named = [&spec] { return spec.settings.Path(UELU_SETTING_PRETRAINED); };
   if (is_fine_tuned && !Exists(named())) {
     const absl::StatusOr<RunRecord> record = ReadRunRecord(RecordFile(checkpoint.parent_path()));
@@ -58,7 +56,7 @@ absl::Status NamePretrainedOf(const fs::path& checkpoint, ExperimentSpec& spec) 
           " was fine-tuned from a pretrained model; name that with --set pretrained=FOLDER");
     spec.settings.Set(*recorded);
   }
-  return named().empty() ? absl::OkStatus() : CheckSameConfig(checkpoint, named());
+  return named().empty() ? absl::OkStatus() : CheckSameConfig(checkpoint, config->second, named());
 }
 
 }  // namespace

@@ -20,11 +20,10 @@ std::vector<std::string> RolesOfCheckpoint(const std::filesystem::path& checkpoi
   return roles;
 }
 
-absl::StatusOr<formula::Learned> ReadLearned(const std::filesystem::path& checkpoint,
-                                             std::optional<Formula> expected,
-                                             const std::string& role) {
-  UELU_ASSIGN_OR_RETURN(const weights::File file, weights::ReadSafetensors(checkpoint));
-
+absl::StatusOr<formula::Learned> LearnedOf(const std::filesystem::path& checkpoint,
+                                           const weights::File& file,
+                                           std::optional<Formula> expected,
+                                           const std::string& role) {
   const auto recorded = file.metadata.find(formula::Learned::MetadataKey(role));
   if (recorded == file.metadata.end() && role != UELU_ROLE_MLP)
     return Invalid("it records no formula for ", role);

@@ -8,6 +8,7 @@
 
 #include "host/study/study.hpp"
 #include "sdk/formula/text/learned.hpp"
+#include "sdk/weights/weights.hpp"
 
 namespace uelu::host {
 
@@ -28,10 +29,11 @@ std::vector<std::string> RolesOfCheckpoint(const std::filesystem::path& checkpoi
 
 // The checkpoint must have the `expected` formula in that role, if there is one. If it does not
 // record its own, the formula is taken from the run's record beside it, or else is the expected
-// one.
-absl::StatusOr<formula::Learned> ReadLearned(const std::filesystem::path& checkpoint,
-                                             std::optional<Formula> expected,
-                                             const std::string& role = UELU_ROLE_MLP);
+// one. `file` is the checkpoint's content.
+absl::StatusOr<formula::Learned> LearnedOf(const std::filesystem::path& checkpoint,
+                                           const weights::File& file,
+                                           std::optional<Formula> expected,
+                                           const std::string& role = UELU_ROLE_MLP);
 
 }  // namespace uelu::host
 
