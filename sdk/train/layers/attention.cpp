@@ -8,18 +8,17 @@ namespace {
 // One product is faster than three. But a checkpoint can split only a matrix, and only equally.
 std::vector<Linear> InputProjections(Blueprint& blueprint, const std::string& name,
                                      const Attention::Options& o) {
-  const bool can_pack = o.input_parts.empty() || (o.key_heads == o.heads && !o.input_init.has_bias);
-  std::vector<Linear> apart;
-  std::vector<std::string> matrices;
-  for (const std::string& part : o.input_parts) {
-    matrices.push_back(part + ".weight");
-    if (can_pack) continue;
-    const std::int64_t heads = apart.empty() ? o.heads : o.key_heads;
-    apart.emplace_back(blueprint, part, o.width, heads * o.head_size, o.input_init, InBranch{});
+  if (o.input_parts.empty() || (o.key_heads == o.heads && !o.input_init.has_bias)) {
+    std::vector<std::string> matrices = o.input_parts;
+    for (std::string& matrix : matrices) matrix += ".weight";
+    return {Linear(blueprint, name + "." + o.input_name, o.width, 3 * o.heads * o.head_size,
+                   o.input_init, InBranch{.matrices = 3}, matrices)};
   }
-  if (!can_pack) return apart;
-  return {Linear(blueprint, name + "." + o.input_name, o.width, 3 * o.heads * o.head_size,
-                 o.input_init, InBranch{.matrices = 3}, matrices)};
+  const auto projection = [&](std::size_t part, std::int64_t heads) {
+    return Linear(blueprint, o.input_parts[part], o.width, heads * o.head_size, o.input_init,
+                  InBranch{});
+  };
+  return {projection(0, o.heads), projection(1, o.key_heads), projection(2, o.key_heads)};
 }
 
 }  // namespace
