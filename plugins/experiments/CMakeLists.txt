@@ -9,7 +9,8 @@ if(NOT UELU_WITH_TORCH)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS models/*.cpp tasks/*.cpp)
-uelu_add_library(uelu_models SOURCES ${sources} pairing.cpp pretrained.cpp
+uelu_add_library(uelu_models
+  SOURCES ${sources} pairing.cpp pairing_images.cpp pairing_text.cpp pretrained.cpp
   PUBLIC uelu_train uelu_data uelu_huggingface)
 uelu_add_shipped_plugin(experiments SOURCES plugin.cpp LIBRARIES uelu_models)
 

@@ -23,6 +23,17 @@ struct Architecture {
   std::optional<huggingface::Family> family{};  // of a decoder that transformers has too
 };
 
+// The most that each setting may be in a dry run.
+using DryRunCaps = train::Caps (*)(const Settings&);
+
+// An experiment with those groups of settings, and those of the back end and the training loop.
+Experiment Assemble(const Architecture& architecture, std::vector<std::vector<Setting>> groups,
+                    Schema schema, DryRunCaps caps,
+                    const train::ComponentsMaker& make_task_and_model);
+
+// The settings, each marked as one that changes the data.
+std::vector<Setting> AllChangingTheData(std::vector<Setting> settings);
+
 Experiment WithImages(const Architecture& architecture);
 
 // `data_defaults` replace the defaults of those settings of the data.

@@ -1,12 +1,11 @@
 find_package(CURL REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
-find_package(Parquet CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Images REQUIRED IMPORTED_TARGET GLOBAL libpng libturbojpeg>=3)
 pkg_check_modules(Oniguruma REQUIRED IMPORTED_TARGET oniguruma)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "text/(arrow_readers|csv|parquet)\\.cpp")
+list(FILTER sources EXCLUDE REGEX "data/(arrow/|text/csv)")
 # The hash maps are Boost's: Abseil's change their layout under the sanitizers, and then no longer
 # match its packaged library.
 uelu_add_library(uelu_data
@@ -15,10 +14,4 @@ uelu_add_library(uelu_data
   PRIVATE uelu_archive uelu_weights Boost::headers CURL::libcurl nlohmann_json::nlohmann_json
     ICU::uc PkgConfig::Images PkgConfig::Oniguruma ${CMAKE_DL_LIBS})
 
-add_library(uelu_arrow MODULE
-  text/arrow_readers.cpp text/column.cpp text/csv.cpp text/joiner.cpp text/parquet.cpp)
-target_link_libraries(uelu_arrow PRIVATE uelu_base Parquet::parquet_shared)
-set_target_properties(uelu_arrow PROPERTIES
-  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib" INSTALL_RPATH "$ORIGIN")
-install(TARGETS uelu_arrow LIBRARY DESTINATION lib)
-add_dependencies(uelu_data uelu_arrow)
+add_subdirectory(arrow)

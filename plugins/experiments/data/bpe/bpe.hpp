@@ -3,17 +3,20 @@
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_BPE_BPE_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_BPE_BPE_HPP_
 
+#include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
 #include <array>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "plugins/experiments/data/progress.hpp"
+#include "plugins/experiments/data/text/text_source.hpp"
 
 namespace uelu::data {
 
@@ -101,6 +104,16 @@ absl::StatusOr<Bpe> TrainBpe(std::string_view text, std::uint16_t vocabulary_siz
 
 absl::StatusOr<std::vector<TokenId>> Encode(const Bpe& bpe, std::string_view text,
                                             const Progress& progress = NoProgress);
+
+absl::StatusOr<Bpe> TrainBpe(const TextSource& text, std::uint16_t vocabulary_size, int threads,
+                             const Progress& progress = NoProgress);
+
+// Is given a text's ids in order, a part at a time.
+using IdWriter = absl::FunctionRef<absl::Status(std::span<const TokenId>)>;
+
+// Calls `write` and `progress` on the calling thread.
+absl::Status Encode(const Bpe& bpe, const TextSource& text, int threads, IdWriter write,
+                    const Progress& progress = NoProgress);
 
 // Writes and reads tokenizer.json. Reading refuses options that would give other ids than ours.
 std::string ToJson(const Bpe& bpe);

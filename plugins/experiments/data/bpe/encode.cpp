@@ -187,4 +187,11 @@ absl::StatusOr<std::vector<TokenId>> Encode(const Bpe& bpe, std::string_view tex
   return std::move(encoder.ids());
 }
 
+absl::Status Encode(const Bpe& bpe, const TextSource& text, int /*threads*/, IdWriter write,
+                    const Progress& progress) {
+  UELU_ASSIGN_OR_RETURN(const std::string whole, text.read(0, text.size));
+  UELU_ASSIGN_OR_RETURN(const std::vector<TokenId> ids, Encode(bpe, whole, progress));
+  return write(ids);
+}
+
 }  // namespace uelu::data

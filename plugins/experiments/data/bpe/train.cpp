@@ -189,4 +189,10 @@ absl::StatusOr<Bpe> TrainBpe(std::string_view text, std::uint16_t vocabulary_siz
   return bpe;
 }
 
+absl::StatusOr<Bpe> TrainBpe(const TextSource& text, std::uint16_t vocabulary_size, int /*threads*/,
+                             const Progress& progress) {
+  UELU_ASSIGN_OR_RETURN(const std::string whole, text.read(0, text.size));
+  return TrainBpe(whole, vocabulary_size, progress);
+}
+
 }  // namespace uelu::data

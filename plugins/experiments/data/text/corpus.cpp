@@ -27,7 +27,7 @@ struct SplitText {
   std::string text;
   std::string extent;  // such as "5000 documents"
   bool official = false;
-  std::vector<std::size_t> document_starts{};
+  std::deque<std::size_t> document_starts{};
 };
 
 // A limit on stories applies only where `dataset` is TinyStories, even with the user's own files.
@@ -40,11 +40,18 @@ TextOptions OptionsOf(const Request& request, const Host& host, std::string colu
           [&](const std::string& message) { NoticeOnce(request, host, message); }};
 }
 
-absl::StatusOr<SplitText> Finish(Joiner joiner, const fs::path& source) {
+Joiner::Sink AppendingTo(std::string& text) {
+  return [&text](std::string_view part) {
+    text += part;
+    return true;
+  };
+}
+
+absl::StatusOr<SplitText> Finish(Joiner joiner, std::string& text, const fs::path& source) {
   const std::int64_t pieces = joiner.pieces();
   const char* unit = joiner.layout() == Layout::kWikiText ? " WikiText lines" : " documents";
-  SplitText split{.text = "", .extent = "", .document_starts = joiner.document_starts()};
-  split.text = std::move(joiner).TakeText();
+  SplitText split{.text = "", .extent = "", .document_starts = joiner.TakeDocumentStarts()};
+  split.text = std::move(text);
   if (IsBlank(split.text)) return Invalid(source.string() + " holds no text; remove or replace it");
   split.extent =
       pieces > 1 ? absl::StrCat(pieces, unit) : absl::StrCat(split.text.size(), " bytes");
@@ -118,8 +125,10 @@ absl::StatusOr<bool> ReadShards(const TextSplit& split, const fs::path& folder,
   return official;
 }
 
-absl::StatusOr<SplitText> ReadSplit(const TextSplit& split, Joiner joiner, const Request& request,
-                                    const Host& host) {
+absl::StatusOr<SplitText> ReadSplit(const TextSplit& split, Layout layout, std::int64_t limit,
+                                    const Request& request, const Host& host) {
+  std::string joined;
+  Joiner joiner(layout, limit, AppendingTo(joined));
   fs::path first = PlaceOf(split.shards.front(), request);
   const fs::path folder = first.parent_path();
   UELU_ASSIGN_OR_RETURN(const std::vector<std::string> substitutes, FindSubstitutes(split, folder));
@@ -135,7 +144,7 @@ absl::StatusOr<SplitText> ReadSplit(const TextSplit& split, Joiner joiner, const
                IsOfficial(first, split.shards.front());
   }
 
-  UELU_ASSIGN_OR_RETURN(SplitText text, Finish(std::move(joiner), first));
+  UELU_ASSIGN_OR_RETURN(SplitText text, Finish(std::move(joiner), joined, first));
   text.official =
       official || (!split.text_sha256.empty() && Sha256Of(text.text) == split.text_sha256);
   if (!text.official) {
@@ -149,11 +158,12 @@ absl::StatusOr<SplitText> ReadSplit(const TextSplit& split, Joiner joiner, const
 absl::StatusOr<SplitText> ReadOwnFile(const Request& request, const Host& host, const char* setting,
                                       const char* limit) {
   const fs::path path = request.settings.Path(setting);
-  Joiner joiner(Layout::kByContent, Limit(request, limit));
+  std::string joined;
+  Joiner joiner(Layout::kByContent, Limit(request, limit), AppendingTo(joined));
   const absl::Status status =
       ReadText(path, OptionsOf(request, host, request.settings.Text("text_column")), joiner);
   UELU_RETURN_IF_ERROR(absl::IsNotFound(status) ? At(setting, status) : status);
-  return Finish(std::move(joiner), path);
+  return Finish(std::move(joiner), joined, path);
 }
 
 absl::StatusOr<Corpus> ReadOwnFiles(const Request& request, const Host& host) {
@@ -188,7 +198,7 @@ absl::StatusOr<Corpus> ReadTrainingCorpus(const Request& request, const Host& ho
 absl::StatusOr<Corpus> ReadDataset(const TextDataset& dataset, const Request& request,
                                    const Host& host) {
   const auto read = [&](const TextSplit& split, const char* limit) {
-    return ReadSplit(split, Joiner(dataset.layout, Limit(request, limit)), request, host);
+    return ReadSplit(split, dataset.layout, Limit(request, limit), request, host);
   };
   UELU_ASSIGN_OR_RETURN(SplitText train, read(dataset.train, kTrainLimit));
   std::optional<SplitText> validation;

@@ -19,10 +19,10 @@ struct Corpus {
   std::string train;
   std::optional<std::string> validation;  // if there is none, a part of `train` is used
   std::string description;
-  std::uint32_t flags = 0;                     // UELU_DATASET_*
-  std::optional<std::string> test{};           // from test_text_file
-  std::string name{};                          // of the dataset or the file; empty if synthetic
-  std::vector<std::size_t> document_starts{};  // in `train`, of each document after the first
+  std::uint32_t flags = 0;                    // UELU_DATASET_*
+  std::optional<std::string> test{};          // from test_text_file
+  std::string name{};                         // of the dataset or the file; empty if synthetic
+  std::deque<std::size_t> document_starts{};  // in `train`, of each document after the first
 };
 
 // The user's own files, the synthetic text or a dataset of the catalog.

@@ -4,14 +4,13 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
-#include <dlfcn.h>
 
 #include <algorithm>
 #include <cstring>
 #include <fstream>
-#include <stdexcept>
 
-#include "plugins/experiments/data/text/arrow_readers.hpp"
+#include "plugins/experiments/data/arrow/arrow_readers.hpp"
+#include "plugins/experiments/data/lazy_library.hpp"
 #include "plugins/experiments/data/text/contents.hpp"
 #include "plugins/experiments/data/text/json.hpp"
 #include "sdk/base/status.hpp"
@@ -27,9 +26,7 @@ bool HasExtension(const fs::path& path, std::initializer_list<std::string_view> 
 }
 
 const ArrowReaders& Arrow() {
-  void* library = dlopen("libuelu_arrow.so", RTLD_NOW);
-  if (library == nullptr) throw std::runtime_error(dlerror());
-  return *static_cast<const ArrowReaders*>(dlsym(library, "kUeluArrowReaders"));
+  return ExportOf<ArrowReaders>("libuelu_arrow.so", "kUeluArrowReaders");
 }
 
 bool IsParquet(const fs::path& path) {
@@ -64,8 +61,8 @@ bool IsSeparated(std::string_view text, Layout layout) {
   return false;
 }
 
-void AddPlainText(std::string text, Joiner& joiner) {
-  if (!IsSeparated(text, joiner.layout())) return joiner.AddWhole(std::move(text));
+void AddPlainText(std::string_view text, Joiner& joiner) {
+  if (!IsSeparated(text, joiner.layout())) return joiner.Add(text);
   for (const std::string_view story : absl::StrSplit(text, kEndOfStory, absl::SkipWhitespace())) {
     joiner.Add(absl::StripAsciiWhitespace(story));
   }
@@ -89,7 +86,7 @@ absl::Status ReadOneFile(const fs::path& path, const TextOptions& options, Joine
     return At(name, Arrow().add_csv(text, options, joiner));
   if (HasExtension(contents->name, {".jsonl", ".ndjson", ".json"}) || IsJsonLines(text, options))
     return AddJson(text, name, options, joiner);
-  AddPlainText(std::move(text), joiner);
+  AddPlainText(text, joiner);
   return absl::OkStatus();
 }
 

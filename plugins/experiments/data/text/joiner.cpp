@@ -16,40 +16,42 @@ static bool OpensAsWikiText(std::string_view text) {
   return false;
 }
 
+void Joiner::Write(std::string_view text) {
+  size_ += text.size();
+  if (layout_ == Layout::kByContent) {
+    blank_opening_ += text;
+  } else if (!stopped_) {
+    stopped_ = !sink_(text);
+  }
+}
+
 void Joiner::Add(std::string_view piece) {
   if (layout_ == Layout::kByContent && !IsBlank(piece)) {
     if (OpensAsWikiText(piece)) {
-      *this = Joiner(Layout::kWikiText, limit_);
+      *this = Joiner(Layout::kWikiText, limit_, std::move(sink_));
     } else {
       layout_ = Layout::kDocuments;
+      stopped_ = !sink_(std::exchange(blank_opening_, {}));
     }
   }
   if (layout_ != Layout::kWikiText) {
     if (full()) return;
     if (pieces_++ > 0) {
-      text_ += "\n\n";
-      document_starts_.push_back(text_.size());
+      Write("\n\n");
+      document_starts_.push_back(size_);
     }
-    text_ += piece;
-    return;
+    return Write(piece);
   }
   for (const std::string_view line : absl::StrSplit(piece, '\n')) {
     if (IsBlank(line)) continue;
     if (pieces_++ > 0) {
-      text_ += '\n';
+      Write("\n");
       const bool is_title = OpensAsWikiText(line) && !line.starts_with(" = = ");
-      if (is_title) document_starts_.push_back(text_.size());
+      if (is_title) document_starts_.push_back(size_);
     }
-    text_.append(line) += '\n';
+    Write(line);
+    Write("\n");
   }
-}
-
-void Joiner::AddWhole(std::string document) {
-  if (pieces_ > 0 || layout_ == Layout::kWikiText || OpensAsWikiText(document)) {
-    return Add(document);
-  }
-  pieces_ = 1;
-  text_ = std::move(document);
 }
 
 }  // namespace uelu::data

@@ -3,10 +3,11 @@
 #define UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_JOINER_HPP_
 
 #include <cstdint>
+#include <deque>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 namespace uelu::data {
 
@@ -20,27 +21,36 @@ bool IsBlank(std::string_view text);
 
 class Joiner {
  public:
+  // Is given the joined text, a part at a time. It returns false to stop the reading.
+  using Sink = std::function<bool(std::string_view)>;
+
   // Takes the first `limit` documents, or all if that is 0. WikiText's lines have no limit.
-  Joiner(Layout layout, std::int64_t limit) : layout_(layout), limit_(limit) {}
+  Joiner(Layout layout, std::int64_t limit, Sink sink)
+      : layout_(layout), limit_(limit), sink_(std::move(sink)) {}
 
   void Add(std::string_view piece);
-  // As Add, without a copy if `document` is the first.
-  void AddWhole(std::string document);
 
-  bool full() const { return limit_ > 0 && layout_ != Layout::kWikiText && pieces_ >= limit_; }
+  bool full() const {
+    return stopped_ || (limit_ > 0 && layout_ != Layout::kWikiText && pieces_ >= limit_);
+  }
   Layout layout() const { return layout_; }
   std::int64_t limit() const { return limit_; }
   std::int64_t pieces() const { return pieces_; }
-  // The offset in the text of each document, or WikiText article, after the first.
-  const std::vector<std::size_t>& document_starts() const { return document_starts_; }
-  std::string TakeText() && { return std::move(text_); }
+  // The offset in the text of each document, or WikiText article, after the first. A corpus may
+  // have tens of millions, and a deque grows without a second copy.
+  std::deque<std::size_t> TakeDocumentStarts() { return std::move(document_starts_); }
 
  private:
+  void Write(std::string_view text);
+
   Layout layout_;
   std::int64_t limit_;
+  Sink sink_;
+  bool stopped_ = false;
   std::int64_t pieces_ = 0;
-  std::string text_;
-  std::vector<std::size_t> document_starts_;
+  std::size_t size_ = 0;
+  std::string blank_opening_;  // held back until the layout is known, since WikiText drops it
+  std::deque<std::size_t> document_starts_;
 };
 
 }  // namespace uelu::data

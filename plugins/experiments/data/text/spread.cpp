@@ -26,7 +26,7 @@ struct PieceSizes {
 // The end of the piece that begins at `start`, at the strongest boundary within reach.
 std::size_t EndOfPiece(const Corpus& corpus, std::size_t start, const PieceSizes& sizes) {
   const std::string_view text = corpus.train;
-  const std::vector<std::size_t>& documents = corpus.document_starts;
+  const std::deque<std::size_t>& documents = corpus.document_starts;
   const auto next = std::ranges::lower_bound(documents, start + sizes.least);
   const std::size_t document_start = next == documents.begin() ? 0 : *std::prev(next);
   const std::size_t document_end = next == documents.end() ? text.size() : *next;

@@ -4,7 +4,7 @@
 #include <parquet/column_reader.h>
 #include <parquet/file_reader.h>
 
-#include "plugins/experiments/data/text/arrow_readers.hpp"
+#include "plugins/experiments/data/arrow/arrow_readers.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/unicode.hpp"
 

@@ -1,7 +1,7 @@
 // The readers that need Arrow. They are in a library of their own, which is opened on first use,
 // since loading Arrow would slow the start of every run.
-#ifndef UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_ARROW_READERS_HPP_
-#define UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_ARROW_READERS_HPP_
+#ifndef UELU_PLUGINS_EXPERIMENTS_DATA_ARROW_ARROW_READERS_HPP_
+#define UELU_PLUGINS_EXPERIMENTS_DATA_ARROW_ARROW_READERS_HPP_
 
 #include <filesystem>
 
@@ -24,4 +24,4 @@ extern "C" const ArrowReaders kUeluArrowReaders;
 
 }  // namespace uelu::data
 
-#endif  // UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_ARROW_READERS_HPP_
+#endif  // UELU_PLUGINS_EXPERIMENTS_DATA_ARROW_ARROW_READERS_HPP_

@@ -1,4 +1,4 @@
-#include "plugins/experiments/data/text/arrow_readers.hpp"
+#include "plugins/experiments/data/arrow/arrow_readers.hpp"
 
 namespace uelu::data {
 

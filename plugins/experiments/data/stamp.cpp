@@ -1,0 +1,55 @@
+#include "plugins/experiments/data/stamp.hpp"
+
+#include <absl/strings/str_cat.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <ctime>
+
+#include "sdk/base/digest.hpp"
+
+namespace uelu::data {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::time_t kSecondsToSettle = 2;
+
+std::vector<fs::path> EntriesWithin(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  std::error_code ignored;
+  for (fs::recursive_directory_iterator
+           entry(folder, fs::directory_options::follow_directory_symlink, ignored),
+       end;
+       entry != end; entry.increment(ignored))
+    entries.push_back(entry->path());
+  std::ranges::sort(entries);
+  return entries;
+}
+
+}  // namespace
+
+Stamp StampOf(const std::vector<fs::path>& paths) {
+  const std::time_t now = std::time(nullptr);
+  Sha256 digest;
+  bool is_settled = true;
+  // Returns whether the path is a folder.
+  const auto add = [&](const fs::path& path) {
+    struct stat status{};
+    digest.Add(path.native()).Add("\n");
+    if (stat(path.c_str(), &status) != 0) return false;
+    if (S_ISDIR(status.st_mode)) return true;
+    // The time of the last change of status shows an edit that put the other time back.
+    digest.Add(absl::StrCat(status.st_size, " ", status.st_mtim.tv_sec, ".", status.st_mtim.tv_nsec,
+                            " ", status.st_ctim.tv_sec, ".", status.st_ctim.tv_nsec, "\n"));
+    is_settled = is_settled && std::abs(now - status.st_mtim.tv_sec) > kSecondsToSettle;
+    return false;
+  };
+  for (const fs::path& path : paths) {
+    if (add(path)) std::ranges::for_each(EntriesWithin(path), add);
+  }
+  return {digest.Finish(), is_settled};
+}
+
+}  // namespace uelu::data

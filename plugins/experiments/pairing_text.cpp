@@ -1,0 +1,69 @@
+// Pairing a model with the text task, its data and any pretrained weights.
+#include "plugins/experiments/data_cache.hpp"
+#include "plugins/experiments/pairing.hpp"
+#include "plugins/experiments/pretrained.hpp"
+#include "plugins/experiments/sizes.hpp"
+#include "plugins/experiments/tasks/tasks.hpp"
+#include "sdk/huggingface/folder.hpp"
+
+namespace uelu::experiments {
+namespace {
+
+train::Caps TextCaps(const Settings& settings) {
+  return {{"max_iters", 20},
+          {"eval_interval", 10},
+          {"eval_iters", 3},
+          {"block_size", 64},
+          {"n_layer", 2},
+          {"n_head", 2},
+          {"n_embd", 64},
+          {"batch_size", settings.Path("encoding") == "char" ? 16 : 8},
+          {"max_train_stories", 128},
+          {"max_val_stories", 64}};
+}
+
+}  // namespace
+
+Experiment WithText(const Architecture& architecture, const std::vector<Setting>& task_settings,
+                    const Settings& data_defaults) {
+  const std::vector<Setting> data_settings =
+      AllChangingTheData(WithDefaults(data::TokenDataSettings(), data_defaults));
+  std::vector<Setting> replaceable = architecture.settings;
+  replaceable.insert(replaceable.end(), data_settings.begin(), data_settings.end());
+  const auto make_components = [=](Request request, const Host& host) {
+    const std::optional<Pretrained> pretrained =
+        architecture.family ? Pretrained::Open(*architecture.family, request.settings)
+                            : std::nullopt;
+    if (pretrained) pretrained->ReplaceSettings(replaceable, request, host);
+    const auto tokens = LoadCached(data::LoadTokens, data::TokenDataSettings(), request, host);
+    const std::int64_t vocabulary = std::ssize(tokens->token_bytes);
+    const bool has_characters = tokens->tokenizer_json.empty();
+    train::Components components;
+    if (!has_characters) components.files["tokenizer.json"] = tokens->tokenizer_json;
+    if (pretrained) {
+      pretrained->AddTo(request, *tokens, components);
+    } else {
+      architecture.make(request, vocabulary, components);
+    }
+    if (architecture.family) {
+      const huggingface::Config config =
+          pretrained
+              ? pretrained->config()
+              : OrThrow(ConfigOfSettings(*architecture.family, request.settings, vocabulary));
+      components.metadata[huggingface::kConfigMetadata] = config.json.dump();
+      if (has_characters) components.metadata[huggingface::kAlphabetMetadata] = tokens->alphabet;
+    }
+    if (!tokens->corpus_name.empty()) {
+      components.title =
+          (pretrained ? pretrained->name()
+                      : (has_characters ? "Character " : "Token ") + architecture.name) +
+          " on " + tokens->corpus_name;
+    }
+    components.task = MakeTextTask(request.settings, tokens, request.seed);
+    return components;
+  };
+  return Assemble(architecture, {architecture.settings, task_settings, data_settings},
+                  TextTaskSchema(), TextCaps, make_components);
+}
+
+}  // namespace uelu::experiments
