@@ -1,23 +1,19 @@
 #include "plugins/experiments/data/download/download.hpp"
 
-#include <absl/cleanup/cleanup.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/strip.h>
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <chrono>
 #include <cstdlib>
 #include <fstream>
 #include <thread>
 
 #include "plugins/experiments/data/download/transfer.hpp"
+#include "plugins/experiments/data/file_lock.hpp"
 #include "sdk/base/digest.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
@@ -84,11 +80,9 @@ class Download {
   absl::Status Run() {
     UELU_RETURN_IF_ERROR(MakeFolder(place_.parent_path()));
     const fs::path lock_path = place_.parent_path() / absl::StrCat(".", file_.name, ".lock");
-    const int lock = open(lock_path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    const absl::Cleanup unlock = [lock] {
-      if (lock >= 0) close(lock);
-    };
-    UELU_ASSIGN_OR_RETURN(const bool locked, WaitFor(lock));
+    UELU_ASSIGN_OR_RETURN(const FileLock lock,
+                          FileLock::Take(lock_path, std::bind_front(&Download::Wait, this)));
+    const bool locked = lock.is_held();
     if (IsPresent(place_)) return absl::OkStatus();
 
     // Where locks do not work, each process has a partial file of its own, and cannot resume.
@@ -99,15 +93,10 @@ class Download {
   }
 
  private:
-  absl::StatusOr<bool> WaitFor(int lock) const {
-    for (bool told = false; flock(lock, LOCK_EX | LOCK_NB) != 0; told = true) {
-      if (errno != EWOULDBLOCK) return false;
-      if (!told)
-        host_.Notice(
-            absl::StrCat("waiting for another process, which is downloading ", file_.name));
-      UELU_RETURN_IF_ERROR(Pause(kTick));
-    }
-    return true;
+  absl::Status Wait(bool is_first_wait) const {
+    if (is_first_wait)
+      host_.Notice(absl::StrCat("waiting for another process, which is downloading ", file_.name));
+    return Pause(kTick);
   }
 
   absl::Status Pause(std::chrono::milliseconds time) const {
