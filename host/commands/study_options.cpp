@@ -125,8 +125,9 @@ void ComputeOptions::Declare(Options& options) {
   options.Text("--device", "DEVICE", device, "auto (the default), cpu, cuda or cuda:N");
   options.Integer("--threads", 1, kMostThreads, threads,
                   "Threads for each run; by default its share of the cores");
-  options.Integer("--num-workers", 0, kMostThreads, batch_threads,
-                  "Threads that prepare batches ahead; by default none");
+  options.Integer(
+      "--num-workers", 0, kMostThreads, batch_threads,
+      "Threads that prepare batches ahead; by default none, or 4 for data that a GPU cannot hold");
 }
 
 absl::Status ComputeOptions::ApplyTo(Request& request) const {

@@ -25,6 +25,9 @@
 namespace uelu::train {
 namespace {
 
+// Where the data is not on the GPU, a batch may have to come from the disk.
+constexpr std::int64_t kBatchesAheadOfAGpu = 4;
+
 enum class Work { kTrain, kScore };
 
 void RequireMemory(const Components& components, const Backend& backend, const Request& request,
@@ -184,7 +187,11 @@ void WithLearner(Work work, const ComponentsMaker& make_components, Request requ
   if (const auto* layers = dynamic_cast<const LayerLearner*>(learner.get()))
     host.RecordFact(UELU_FACT_STEP_FLOPS,
                     absl::StrFormat("%.0f", layers->CountStepFlops(task.TrainingBatch(1))));
-  if (task.MoveDataToDevice(learner->backend())) request.batch_threads = 0;
+  if (task.MoveDataToDevice(learner->backend())) {
+    request.batch_threads = 0;
+  } else if (request.batch_threads == 0 && !learner->backend().device().is_cpu()) {
+    request.batch_threads = kBatchesAheadOfAGpu;
+  }
   Train(task, *learner, request, host, options);
 } catch (const c10::OutOfMemoryError& error) {
   throw std::runtime_error(
