@@ -66,7 +66,8 @@ class Placer {
     request.device = device;
     request.threads = placed_.execution.threads > 0 ? placed_.execution.threads : machine_.cores;
     request.memory_bytes = memory_bytes;
-    UELU_ASSIGN_OR_RETURN(Prepared prepared, Prepare(request, planned_.experiments[index]));
+    UELU_ASSIGN_OR_RETURN(Prepared prepared,
+                          PrepareFor(placed_.execution.root, request, planned_.experiments[index]));
     placed_.study.experiments[index] = std::move(prepared.experiment);
     if (prepared.gpus > 0) gpus_ = prepared.gpus;
     // A plugin that names no device chooses for itself.

@@ -4,12 +4,15 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 #include <uelu/abi/ext/pretrained.h>
+#include <uelu/abi/ext/settled.h>
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <ranges>
 
 #include "host/store/code.hpp"
+#include "host/store/scan.hpp"
 #include "host/study/gains.hpp"
 #include "host/study/setting_text.hpp"
 #include "host/worker/worker.hpp"
@@ -154,6 +157,25 @@ absl::Status PrepareOwnSettings(const Request& request, PlannedExperiment& exper
   return absl::OkStatus();
 }
 
+// The experiment with the recorded values of the settings that it leaves to the plugin. Empty if
+// there are none.
+std::optional<PlannedExperiment> WithSettledValues(const ExperimentSpec& recorded,
+                                                   PlannedExperiment experiment) {
+  bool is_changed = false;
+  for (const Setting& setting : experiment.declared) {
+    const Value* settled = recorded.settings.Find(setting.name());
+    if ((setting.flags & UELU_SETTING_SETTLED_ONCE) == 0 || settled == nullptr ||
+        setting.default_value.text != "auto")
+      continue;
+    for (ExperimentSpec* spec : experiment.AllSpecs()) {
+      if (std::ranges::count(spec->settings.values, setting.default_value) == 0) continue;
+      spec->settings.Set(*settled);
+      is_changed = true;
+    }
+  }
+  return is_changed ? std::optional(std::move(experiment)) : std::nullopt;
+}
+
 }  // namespace
 
 absl::StatusOr<Prepared> Prepare(const Request& request, const PlannedExperiment& planned) {
@@ -176,6 +198,20 @@ absl::StatusOr<Prepared> Prepare(const Request& request, const PlannedExperiment
   const Value* gpus = facts.Find("gpus");
   if (gpus == nullptr || !absl::SimpleAtoi(gpus->text, &prepared.gpus)) prepared.gpus = 0;
   return prepared;
+}
+
+absl::StatusOr<Prepared> PrepareFor(const std::filesystem::path& root, const Request& request,
+                                    const PlannedExperiment& planned) {
+  UELU_ASSIGN_OR_RETURN(const auto record, FindExperimentRecord(root / planned.spec.name));
+  const std::optional<PlannedExperiment> as_begun =
+      record && record->experiment.plugin == planned.spec.plugin
+          ? WithSettledValues(record->experiment, planned)
+          : std::nullopt;
+  if (!as_begun) return Prepare(request, planned);
+  absl::StatusOr<Prepared> prepared = Prepare(request, *as_begun);
+  const bool is_same_data = !prepared.ok() || prepared->experiment.spec.dataset.fingerprint ==
+                                                  record->experiment.dataset.fingerprint;
+  return is_same_data ? prepared : Prepare(request, planned);
 }
 
 }  // namespace uelu::host

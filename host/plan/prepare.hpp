@@ -4,6 +4,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <filesystem>
 #include <uelu/request.hpp>
 
 #include "host/study/study.hpp"
@@ -19,6 +20,11 @@ struct Prepared {
 
 // `request` says where the data is, and what the runs may use of the machine.
 absl::StatusOr<Prepared> Prepare(const Request& request, const PlannedExperiment& planned);
+
+// The same, for runs in that output folder: where the protocol leaves a choice to the plugin, a
+// study that is already there keeps the one that it has.
+absl::StatusOr<Prepared> PrepareFor(const std::filesystem::path& root, const Request& request,
+                                    const PlannedExperiment& planned);
 
 }  // namespace uelu::host
 
