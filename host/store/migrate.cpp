@@ -45,8 +45,26 @@ bool IsShippedLlama(const ExperimentSpec& spec) {
 std::vector<Value> EarlierLlamaRecipe() {
   return {Value::Text("init", "standard"),   Value::Bool("qk_norm", false),
           Value::Text("optimizer", "adamw"), Value::Number("beta2", 0.999),
-          Value::Text("schedule", "cosine"), Value::Text("sampling", "random"),
-          Value::Text("split", "end")};
+          Value::Text("schedule", "cosine"), Value::Text("sampling", "random")};
+}
+
+// What the experiment did in releases 1 and 2, by all the settings that it has gained with other
+// defaults. A plugin that was built on the toolkit has the settings of our data too.
+std::vector<Value> EarlierBehaviour(const ExperimentSpec& spec) {
+  std::vector<Value> earlier = IsShippedLlama(spec) ? EarlierLlamaRecipe() : std::vector<Value>();
+  if (spec.settings.Find("train_text_file") != nullptr &&
+      spec.settings.Find("max_train_stories") != nullptr && !spec.RunsCommand())
+    earlier.push_back(Value::Text("split", "end"));
+  return earlier;
+}
+
+// Whether `split = "end"` would change nothing: "auto" means that for a named dataset, and a user's
+// validation file with no share to test on leaves nothing to hold out.
+bool HoldsOutAsTheEndWould(const Settings& settings) {
+  if (settings.Find("split") == nullptr) return true;
+  if (settings.Text("split") != "auto") return false;
+  return settings.Path("train_text_file").empty() ||
+         (!settings.Path("val_text_file").empty() && settings.Number("test_fraction") == 0);
 }
 
 }  // namespace
@@ -59,8 +77,7 @@ void MigrateExperiment(const Json& json, ExperimentSpec& spec) {
   // Earlier releases marked a user's own text as unofficial.
   if (spec.dataset.description.starts_with("the user's own text"))
     spec.dataset.flags &= ~std::uint32_t{UELU_DATASET_UNOFFICIAL};
-  if (!IsShippedLlama(spec)) return;
-  for (const Value& value : EarlierLlamaRecipe()) {
+  for (const Value& value : EarlierBehaviour(spec)) {
     if (spec.settings.Find(value.name) != nullptr) continue;
     spec.settings.Set(value);
     if (value.type == UELU_TYPE_TEXT) spec.with_choices.push_back(value.name);
@@ -121,10 +138,10 @@ void MigrateSettings(const std::vector<Setting>& declared, ExperimentSpec& spec)
 }
 
 std::vector<Value> EarlierSettingsOf(const fs::path& checkpoint, const ExperimentSpec& spec) {
-  if (!IsShippedLlama(spec)) return {};
   const Identity recorded = IdentityOfCheckpoint(checkpoint);
-  std::vector<Value> earlier = EarlierLlamaRecipe();
+  std::vector<Value> earlier = EarlierBehaviour(spec);
   std::erase_if(earlier, [&](const Value& value) {
+    if (value.name == "split" && HoldsOutAsTheEndWould(spec.settings)) return true;
     const auto term = recorded.find("setting." + value.name);
     return std::ranges::count(spec.settings.values, value) > 0 ||
            (term != recorded.end() && term->second != FormatValue(value));

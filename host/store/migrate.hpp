@@ -30,12 +30,12 @@ void MigrateSetup(const ReportPreferences& preferences, Setup& setup);
 
 // Readies a recorded experiment for more trials with the plugin as it is today. A setting that the
 // plugin has gained since takes its default, which the SDK requires to be the earlier behaviour.
-// `llama` has defaults that are not, so MigrateExperiment has already filled in those settings.
+// Some of ours have defaults that are not, so MigrateExperiment has already filled in those.
 void MigrateSettings(const std::vector<Setting>& declared, ExperimentSpec& spec);
 
-// The settings in which a checkpoint has `llama`'s earlier recipe, and `spec` does not. One that
-// records none, as an earlier release's, has all of that recipe. Its weights would also fit a model
-// with QK norm, and would then score wrongly.
+// The settings in which a checkpoint has the earlier behaviour, and `spec` does not. One that
+// records none, as an earlier release's, has all of it. Its weights would also fit a `llama` with
+// QK norm, and would score wrongly there, as they would on a spread split of their training text.
 std::vector<Value> EarlierSettingsOf(const std::filesystem::path& checkpoint,
                                      const ExperimentSpec& spec);
 

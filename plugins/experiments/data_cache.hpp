@@ -3,33 +3,31 @@
 #define UELU_PLUGINS_EXPERIMENTS_DATA_CACHE_HPP_
 
 #include <filesystem>
-#include <map>
 #include <memory>
+#include <string>
 #include <uelu/host.hpp>
 #include <uelu/request.hpp>
 #include <vector>
 
+#include "plugins/experiments/data/stamp.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::experiments {
 
-// Where a dataset comes from. The times show an edit to a file that one of its settings names.
+// Where a dataset comes from. The stamp shows an edit to a file that one of its settings names.
 struct DataSource {
   std::vector<Value> settings;
-  std::map<std::filesystem::path, std::filesystem::file_time_type> modified;
+  std::string stamp;
 
   DataSource() = default;
   DataSource(const std::vector<Setting>& declared, const Request& request) {
-    std::error_code ignored;
+    std::vector<std::filesystem::path> paths;
     settings.push_back(Value::Path("data_dir", request.data_dir));
     for (const Setting& setting : declared) {
       const Value& value = settings.emplace_back(*request.settings.Find(setting.name()));
-      if (value.type != UELU_TYPE_PATH) continue;
-      modified[value.text] = std::filesystem::last_write_time(value.text, ignored);
-      for (std::filesystem::recursive_directory_iterator file(value.text, ignored), end;
-           file != end; file.increment(ignored))
-        modified[file->path()] = file->last_write_time(ignored);
+      if (value.type == UELU_TYPE_PATH) paths.emplace_back(value.text);
     }
+    stamp = data::StampOf(paths).digest;
   }
 
   bool operator==(const DataSource&) const = default;

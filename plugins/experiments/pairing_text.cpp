@@ -35,11 +35,16 @@ Experiment WithText(const Architecture& architecture, const std::vector<Setting>
         architecture.family ? Pretrained::Open(*architecture.family, request.settings)
                             : std::nullopt;
     if (pretrained) pretrained->ReplaceSettings(replaceable, request, host);
+    if (request.settings.Text("split") == "auto") {
+      request.settings.Set(Value::Text("split", data::SettledSplit(request.settings)));
+      host.ReplaceSetting(*request.settings.Find("split"));
+    }
     const auto tokens = LoadCached(data::LoadTokens, data::TokenDataSettings(), request, host);
-    const std::int64_t vocabulary = std::ssize(tokens->token_bytes);
-    const bool has_characters = tokens->tokenizer_json.empty();
+    const std::int64_t vocabulary = tokens->vocabulary;
+    const data::Tokenizer& tokenizer = tokens->tokenizer;
+    const bool has_characters = !tokenizer.alphabet.empty();
     train::Components components;
-    if (!has_characters) components.files["tokenizer.json"] = tokens->tokenizer_json;
+    if (!tokenizer.json.empty()) components.files["tokenizer.json"] = tokenizer.json;
     if (pretrained) {
       pretrained->AddTo(request, *tokens, components);
     } else {
@@ -51,7 +56,7 @@ Experiment WithText(const Architecture& architecture, const std::vector<Setting>
               ? pretrained->config()
               : OrThrow(ConfigOfSettings(*architecture.family, request.settings, vocabulary));
       components.metadata[huggingface::kConfigMetadata] = config.json.dump();
-      if (has_characters) components.metadata[huggingface::kAlphabetMetadata] = tokens->alphabet;
+      if (has_characters) components.metadata[huggingface::kAlphabetMetadata] = tokenizer.alphabet;
     }
     if (!tokens->corpus_name.empty()) {
       components.title =

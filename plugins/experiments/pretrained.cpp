@@ -61,17 +61,17 @@ void RequireVocabulary(const huggingface::Folder& folder, const Settings& settin
                        const data::TokenData& tokens) {
   const std::int64_t vocabulary = folder.config.vocabulary;
   const std::string encoding = settings.Path("encoding");
-  if (!NamesAFile(encoding) && std::ssize(tokens.token_bytes) != vocabulary) {
+  if (!NamesAFile(encoding) && !tokens.are_given() && tokens.vocabulary != vocabulary) {
     throw BadInput(absl::StrCat(folder.path.string(), " has no tokenizer, and its vocab_size is ",
                                 vocabulary, ", but encoding = \"", encoding, "\" gives ",
-                                tokens.token_bytes.size(),
+                                tokens.vocabulary,
                                 " tokens; set encoding to the path of the model's tokenizer.json"));
   }
-  for (const auto* ids : {&tokens.train, &tokens.validation, &tokens.test}) {
-    if (ids->empty() || std::ranges::max(*ids) < vocabulary) continue;
-    throw BadInput(absl::StrCat(folder.path.string(), ": vocab_size is ", vocabulary,
-                                ", but the tokenizer gives the id ", std::ranges::max(*ids)));
-  }
+  if (tokens.largest_id < vocabulary) return;
+  throw BadInput(
+      absl::StrCat(folder.path.string(), ": vocab_size is ", vocabulary, ", but ",
+                   tokens.are_given() ? tokens.place_of_largest + " has" : "the tokenizer gives",
+                   " the id ", tokens.largest_id));
 }
 
 }  // namespace

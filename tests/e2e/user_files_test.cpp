@@ -1,8 +1,10 @@
 // Checkpoints, corpora, tokenizers and formulas as users bring them.
 #include <uelu/abi.h>
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "host/store/record.hpp"
 #include "tests/e2e/harness.hpp"
 
 namespace uelu::testing {
@@ -22,7 +24,10 @@ class UserFiles : public HostTest {
     return Host(Words{"eval", "tiny.toml", "--offline", "--checkpoint", checkpoint} + more);
   }
   ProgramOutput Data(const std::string& setting) const {
-    return Host({"data", "tiny.toml", "--offline", "--set", setting});
+    return Host({"data", "tiny.toml", "--offline", "--set", "split=end", "--set", setting});
+  }
+  RunResult FirstRun() const {
+    return host::ReadRunRecord(dir / "out/tiny_gpt_text/runs/gelu/seed-1/run.json").value().result;
   }
 };
 
@@ -83,6 +88,51 @@ TEST_F(UserFiles, TokenizersGiveHuggingFaces4534Tokens) {
   for (const std::string file : {"nfc.json", "empty-token.json"}) {
     EXPECT_THAT(Data("encoding=" + file).out, HasSubstr("4080 training and 454 validation tokens"));
   }
+}
+
+TEST_F(UserFiles, AStudyKeepsTheSplitThatItBeganWithAndANewOneIsSpread) {
+  const Words run = {"run",  "tiny.toml",   "--offline",     "--activations",
+                     "gelu", "--no-report", "--output-root", "out"};
+  const auto split = [this] {
+    return nlohmann::json::parse(
+               Read("out/tiny_gpt_text/experiment.json"))["experiment"]["settings"]["split"]
+        .dump();
+  };
+  ASSERT_THAT(Host(run + Words{"--set", "split=end"}), Succeeds());
+  // As release 2 wrote it.
+  for (const char* file :
+       {"out/tiny_gpt_text/experiment.json", "out/tiny_gpt_text/runs/gelu/seed-1/run.json"}) {
+    auto record = nlohmann::ordered_json::parse(Read(file));
+    ASSERT_EQ((record.contains("settings") ? record : record.at("experiment"))
+                  .at("settings")
+                  .erase("split"),
+              1);
+    dir.Write(file, record.dump());
+  }
+  EXPECT_THAT(Host(run + Words{"--seeds", "1", "2"}), ExitsWith(0, "1 of 2 runs to do"));
+  EXPECT_THAT(Host(run + Words{"--seeds", "1", "2", "3"}), ExitsWith(0, "1 of 3 runs to do"));
+  EXPECT_THAT(split(), HasSubstr("end"));
+  const ProgramOutput scored = Score("out/tiny_gpt_text/runs/gelu/seed-1/best.safetensors");
+  EXPECT_NEAR(nlohmann::json::parse(scored.out)["final_val_loss"].get<double>(),
+              *FirstRun().Final("final_val_loss"), 1e-6);
+
+  EXPECT_THAT(Host(run + Words{"--set", "split=spread"}),
+              ExitsWith(2, "split is spread, but was end"));
+  ASSERT_THAT(Host(run + Words{"--set", "train_fraction=0.8", "--force"}), Succeeds());
+  EXPECT_THAT(split(), HasSubstr("spread"));
+}
+
+TEST_F(UserFiles, TokenFilesTrainAndReportWithNoBitsPerByte) {
+  const std::string tokens = SourceDir() / "tests/plugins/experiments/data/fixtures/llmc_train.bin";
+  const ProgramOutput output =
+      Host({"run", "tiny.toml", "--offline", "--activations", "gelu", "relu", "--output-root",
+            "out", "--set", "train_text_file=" + tokens, "--set", "train_fraction=0.5", "--set",
+            "vocab_size=50304", "--set", "max_iters=2", "--set", "figures=false"});
+  ASSERT_THAT(output, ExitsWith(0, "300 validation tokens of 50304 types"));
+  const RunResult run = FirstRun();
+  EXPECT_NEAR(run.Final("final_val_loss").value(), std::log(50304), 0.1);
+  EXPECT_FALSE(run.Final("final_val_bits_per_byte"));
+  EXPECT_THAT(output.out, ::testing::Not(HasSubstr("nan")));
 }
 
 TEST_F(UserFiles, TorchvisionsCifarIsRead) {

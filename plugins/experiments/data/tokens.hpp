@@ -11,24 +11,36 @@
 #include <uelu/setting.hpp>
 #include <vector>
 
+#include "plugins/experiments/data/tokens/encoding.hpp"
+#include "plugins/experiments/data/tokens/token_ids.hpp"
+
 namespace uelu::data {
 
+inline constexpr std::int64_t kMostVocabulary = 1 << 22;
+
 struct TokenData {
-  std::vector<std::int32_t> train;
-  std::vector<std::int32_t> validation;
-  std::vector<std::int32_t> token_bytes;  // for each id, the length of its text in bytes
-  std::string tokenizer_json;             // empty for characters
-  Dataset dataset;
-  std::vector<std::int32_t> test{};  // empty unless the dataset has UELU_DATASET_HAS_TEST_SPLIT
-  std::string corpus_name{};         // empty if synthetic
-  std::string alphabet{};            // for characters: all of them, in the order of their ids
+  // Whether the ids are from the user's token files, and not from text.
+  bool are_given() const { return !place_of_largest.empty(); }
+
+  TokenIds train{};
+  TokenIds validation{};
+  TokenIds test{};              // empty unless the dataset has UELU_DATASET_HAS_TEST_SPLIT
+  std::int64_t vocabulary = 0;  // every id is below it
+  std::int64_t largest_id = 0;
+  std::string place_of_largest{};  // in token files: such as "a.bin: token 5"
+  Tokenizer tokenizer{};
+  Dataset dataset{};
+  std::string corpus_name{};  // empty if synthetic
 };
 
 // The settings that LoadTokens reads.
 std::vector<Setting> TokenDataSettings();
 
-// Downloads what is missing, unless the request is offline. Every run calls it, so a trained
-// tokenizer and the ids are cached, by the content of the corpus and the settings.
+// "end" or "spread": the setting `split`, with "auto" settled.
+std::string SettledSplit(const Settings& settings);
+
+// Downloads what is missing, unless the request is offline. Every run calls it, so text is
+// tokenised only once, and the ids are mapped from files.
 absl::StatusOr<TokenData> LoadTokens(const Request& request, const Host& host);
 
 }  // namespace uelu::data

@@ -11,6 +11,7 @@
 #include <limits>
 #include <numbers>
 #include <span>
+#include <stdexcept>
 #include <utility>
 
 #include "plugins/experiments/tasks/epoch_order.hpp"
@@ -21,7 +22,17 @@ namespace uelu::experiments {
 namespace {
 
 using namespace train;
-using Ids = std::vector<std::int32_t>;
+using Ids = data::TokenIds;
+
+// A longer text stays in its files, and its batches are sent to a device ahead of their steps.
+constexpr std::int64_t kMostIdsOnDevice = 1 << 25;
+
+constexpr std::int64_t kManyHeldOutIds = 4'000'000;
+
+std::string FormatPasses(double passes) {
+  return passes < 100 ? absl::StrFormat("%.3g", std::max(passes, 1.01))
+                      : absl::StrFormat("%.0f", passes);
+}
 
 class TextTask final : public Task {
  public:
@@ -48,12 +59,21 @@ class TextTask final : public Task {
   std::vector<std::string> Notices() const override {
     std::vector<std::string> notices = RateNotices(settings_);
     const std::int64_t windows = WindowsIn(tokens_->train);
-    if (IsShuffled() && steps_ * batch_size_ > windows) {
+    const double drawn = static_cast<double>(steps_) * static_cast<double>(batch_size_);
+    if (drawn > static_cast<double>(windows)) {
       notices.push_back(absl::StrFormat(
-          "the training text lasts %d steps and max_iters is %d, so a run sees it %.3g times, each "
-          "time in a new order",
-          windows / batch_size_, steps_,
-          static_cast<double>(steps_ * batch_size_) / static_cast<double>(windows)));
+          "the training text lasts %d steps and max_iters is %d, so a run sees it %s times, %s",
+          windows / batch_size_, steps_, FormatPasses(drawn / static_cast<double>(windows)),
+          IsShuffled() ? "each time in a new order" : "on average"));
+    }
+    const std::int64_t held_out = tokens_->validation.size() + tokens_->test.size();
+    if (held_out > kManyHeldOutIds &&
+        static_cast<double>(held_out) > drawn * static_cast<double>(block_)) {
+      notices.push_back(absl::StrFormat(
+          "each run scores %d held-out tokens, which is more than it trains on; to save time, %s",
+          held_out,
+          tokens_->are_given() ? "lower max_held_out_tokens"
+                               : "raise train_fraction, and lower any test_fraction"));
     }
     return notices;
   }
@@ -66,8 +86,10 @@ class TextTask final : public Task {
   std::int64_t steps() const override { return steps_; }
 
   bool MoveDataToDevice(const Backend& backend) override {
-    device_ids_ = backend.CopyToDeviceIfRoom(at::from_blob(
-        const_cast<std::int32_t*>(tokens_->train.data()), {std::ssize(tokens_->train)}, at::kInt));
+    if (backend.device().is_cpu() || tokens_->train.size() > kMostIdsOnDevice) return false;
+    std::vector<std::int32_t> ids = tokens_->train.ToVector();
+    device_ids_ =
+        backend.CopyToDeviceIfRoom(at::from_blob(ids.data(), {std::ssize(ids)}, at::kInt));
     if (!device_ids_.defined()) return false;
     const Tensor window = at::arange(block_, at::kLong).view({1, block_});
     window_offsets_ = at::stack({window, window.add(1)}).to(device_ids_.device());
@@ -98,12 +120,13 @@ class TextTask final : public Task {
     const double training_loss = score(TrainingSample()).MeanLoss();
     const Batches sample = ValidationSample("eval_iters");
     const Score validation = score(sample);
-    return {{{"iteration", step},
-             {"train_loss", training_loss},
-             {"val_loss", validation.MeanLoss()},
-             {"val_perplexity", std::exp(validation.MeanLoss())},
-             {"learning_rate", LearningRate(step)},
-             {"val_bits_per_byte", BitsPerByte(validation, sample)}},
+    Row curve = {{"iteration", step},
+                 {"train_loss", training_loss},
+                 {"val_loss", validation.MeanLoss()},
+                 {"val_perplexity", std::exp(validation.MeanLoss())},
+                 {"learning_rate", LearningRate(step)}};
+    AddBitsPerByte("val", validation, sample, curve);
+    return {curve,
             settings_.Text("checkpoint") == "last" ? MeritOfLast(step) : -validation.MeanLoss(),
             {{"best_val_loss", validation.MeanLoss()}, {"best_iteration", step}}};
   }
@@ -114,8 +137,8 @@ class TextTask final : public Task {
       const Batches windows = EveryWindow(ids);
       const Score scored = score(windows);
       row.insert(row.end(), {{prefix + "_loss", scored.MeanLoss()},
-                             {prefix + "_perplexity", std::exp(scored.MeanLoss())},
-                             {prefix + "_bits_per_byte", BitsPerByte(scored, windows)}});
+                             {prefix + "_perplexity", std::exp(scored.MeanLoss())}});
+      AddBitsPerByte(prefix, scored, windows, row);
     };
     add("final_val", tokens_->validation);
     if (HasTestSplit()) add("test", tokens_->test);
@@ -152,23 +175,28 @@ class TextTask final : public Task {
   bool HasTestSplit() const { return (tokens_->dataset.flags & UELU_DATASET_HAS_TEST_SPLIT) != 0; }
 
   void RequireWindow(const Ids& ids, std::string_view split) const {
-    if (std::ssize(ids) >= block_ + 2) return;
+    if (ids.size() >= block_ + 2) return;
     throw BadInput(absl::StrCat("the ", split, " text has ", ids.size(),
                                 " tokens, and one window of block_size ", block_, " needs ",
                                 block_ + 2, "; give more text, or lower block_size"));
   }
 
   // How many whole windows the text has, if they do not overlap.
-  std::int64_t WindowsIn(const Ids& ids) const { return (std::ssize(ids) - 1) / block_; }
+  std::int64_t WindowsIn(const Ids& ids) const { return (ids.size() - 1) / block_; }
 
   // The windows at those offsets. A window's targets are the same tokens, one further on.
   Batch Windows(const Ids& ids, const std::vector<std::int64_t>& starts) const {
     const auto count = std::ssize(starts);
     Batch batch{at::empty({count, block_}, at::kLong), at::empty({count, block_}, at::kLong)};
     for (std::int64_t i = 0; i < count; ++i) {
-      const std::int32_t* window = &ids[starts[i]];
-      std::copy_n(window, block_, batch.inputs.data_ptr<std::int64_t>() + i * block_);
-      std::copy_n(window + 1, block_, batch.targets.data_ptr<std::int64_t>() + i * block_);
+      const std::span inputs(batch.inputs.data_ptr<std::int64_t>() + i * block_, block_);
+      const std::span targets(batch.targets.data_ptr<std::int64_t>() + i * block_, block_);
+      ids.CopyTo(starts[i], inputs);
+      ids.CopyTo(starts[i] + 1, targets);
+      // A mapped file shows any change at once, and the kernels trust the ids.
+      if (std::max(inputs.front(), std::ranges::max(targets)) > tokens_->largest_id)
+        throw std::runtime_error(ids.PlaceOf(starts[i]) +
+                                 ": the file has changed since the run began");
     }
     return batch;
   }
@@ -176,7 +204,7 @@ class TextTask final : public Task {
   std::vector<std::int64_t> RandomStarts(const Ids& ids, Random random) const {
     std::vector<std::int64_t> starts(batch_size_);
     for (std::int64_t i = 0; i < batch_size_; ++i)
-      starts[i] = random[i].Below(std::ssize(ids) - block_ - 1);
+      starts[i] = random[i].Below(ids.size() - block_ - 1);
     return starts;
   }
 
@@ -184,7 +212,7 @@ class TextTask final : public Task {
   // Every epoch after the first shifts the windows, so that a token gets another context.
   std::vector<std::int64_t> ShuffledStarts(std::int64_t step) const {
     const std::int64_t windows = WindowsIn(tokens_->train);
-    const std::int64_t last_start = std::ssize(tokens_->train) - block_ - 1;
+    const std::int64_t last_start = tokens_->train.size() - block_ - 1;
     std::vector<std::int64_t> starts;
     while (std::ssize(starts) < batch_size_) {
       const std::int64_t seen = (step - 1) * batch_size_ + std::ssize(starts);
@@ -222,15 +250,19 @@ class TextTask final : public Task {
             }};
   }
 
-  double BitsPerByte(const Score& score, const Batches& scored) const {
+  // Token files that came with no tokenizer have no bytes to count.
+  void AddBitsPerByte(const std::string& prefix, const Score& score, const Batches& scored,
+                      Row& row) const {
+    const std::vector<std::int32_t>& token_bytes = tokens_->tokenizer.token_bytes;
+    if (token_bytes.empty()) return;
     double bytes = 0;
     for (std::int64_t i = 0; i < scored.count; ++i) {
       const Tensor targets = scored.make(i).targets;
       for (const std::int64_t id :
            std::span(targets.const_data_ptr<std::int64_t>(), targets.numel()))
-        bytes += tokens_->token_bytes[id];
+        bytes += token_bytes[id];
     }
-    return score.loss / std::numbers::ln2 / bytes;
+    row.emplace_back(prefix + "_bits_per_byte", score.loss / std::numbers::ln2 / bytes);
   }
 
   Settings settings_;

@@ -51,8 +51,9 @@ train::Components OnImages(bool vit) {
 
 std::unique_ptr<train::Task> RandomTextTask(const Settings& settings, std::int64_t vocabulary) {
   data::TokenData tokens;
-  tokens.train = RandomValues<std::int32_t>(1'000'000, vocabulary);
-  tokens.validation = RandomValues<std::int32_t>(1000, vocabulary);
+  tokens.train = data::TokenIds::Of(RandomValues<std::int32_t>(1'000'000, vocabulary));
+  tokens.validation = data::TokenIds::Of(RandomValues<std::int32_t>(1000, vocabulary));
+  tokens.largest_id = vocabulary - 1;
   return MakeTextTask(settings, std::make_shared<data::TokenData>(std::move(tokens)), 1);
 }
 

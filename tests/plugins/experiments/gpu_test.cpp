@@ -71,7 +71,7 @@ struct DeviceRun {
     components.passed_checks = passed_checks;
     if (model == "gpt") {
       data::TokenData tokens = OrThrow(data::LoadTokens(asked, asker));
-      components.make_model = GptOf(asked.settings, std::ssize(tokens.token_bytes));
+      components.make_model = GptOf(asked.settings, tokens.vocabulary);
       components.task =
           MakeTextTask(asked.settings, std::make_shared<data::TokenData>(std::move(tokens)), 1);
     } else {
@@ -319,15 +319,15 @@ TEST(GpuStep, WaitsForNothingAndMovesLessThanEagerPyTorch) {
   }
 }
 
-TEST(GpuStep, IsReplayedWithoutAWait) {
+TEST(GpuStep, IsReplayedWithoutAWaitWhereverItsDataIs) {
   UELU_SKIP_ON_A_REAL_GPU();
-  for (const bool modern : {false, true}) {
+  for (const auto& [modern, streams] : {std::pair{false, false}, {true, false}, {true, true}}) {
     DeviceRun run("gpt");
     if (modern) run.UseModernRecipe();
     const Components components = run.Shrink().Make(run.request, run.recording.host());
     LayerLearner learner(components.make_model, run.request.formula, testing::Cuda(),
                          components.task->recipe(), 1);
-    components.task->MoveDataToDevice(learner.backend());
+    if (!streams) components.task->MoveDataToDevice(learner.backend());
     testing::mock::TakeCounts();
     for (std::int64_t step = 1; step <= 12; ++step)
       learner.Train(components.task->TrainingBatch(step), 1e-3);

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "plugins/experiments/sizes.hpp"
+#include "plugins/experiments/tasks/epoch_order.hpp"
 #include "plugins/experiments/tasks/optimiser_settings.hpp"
 #include "tests/plugins/experiments/sizes.hpp"
 
@@ -147,10 +148,11 @@ TEST(ImageTask, CanScoreButNotTrainIfEveryImageIsHeldOut) {
 std::unique_ptr<Task> Text(int length, const Sizes& sizes, int seed = 1,
                            const Settings& defaults = {}) {
   data::TokenData tokens;
-  tokens.train.resize(length);
-  std::iota(tokens.train.begin(), tokens.train.end(), 0);
-  tokens.validation = tokens.train;
-  tokens.token_bytes.assign(length, 2);
+  std::vector<std::int32_t> ids(length);
+  std::iota(ids.begin(), ids.end(), 0);
+  tokens.train = tokens.validation = data::TokenIds::Of(ids);
+  tokens.largest_id = length - 1;
+  tokens.tokenizer.token_bytes.assign(length, 2);
   return MakeTextTask(With(WithDefaults(TextTaskSettings(), defaults), sizes),
                       std::make_shared<data::TokenData>(std::move(tokens)), seed);
 }
@@ -200,6 +202,30 @@ TEST(TextTask, ShuffledShowsEachWindowOnceAndThenGoesOnInANewOrderWithANotice) {
   EXPECT_THAT(shuffled(7, 1)->Notices(), ElementsAre());
 }
 
+TEST(TextTask, SaysWhenRandomWindowsOutnumberTheText) {
+  const auto notices = [](std::int64_t steps) {
+    return Text(30 * 8 + 1, {{"block_size", 8}, {"batch_size", 4}, {"max_iters", steps}})
+        ->Notices();
+  };
+  EXPECT_THAT(notices(7), ElementsAre());
+  EXPECT_THAT(notices(15), ElementsAre(HasSubstr("sees it 2 times, on average")));
+  EXPECT_THAT(notices(15'000), ElementsAre(HasSubstr("sees it 2000 times")));
+}
+
+TEST(EpochOrder, IsAPermutationEvenWhereItIsTooLongToList) {
+  constexpr std::int64_t kSamples = (1 << 24) + 3, kPart = 100'000;
+  const EpochOrder order(Random(1));
+  Numbers first = order.Part(kSamples, 1, 0, kPart);
+  EXPECT_EQ(order.Part(kSamples, 1, 7, 2), Numbers(first.begin() + 7, first.begin() + 9));
+  EXPECT_NE(order.Part(kSamples, 2, 0, 9), order.Part(kSamples, 1, 0, 9));
+  std::array<int, 10> by_tenth{};
+  for (const std::int64_t sample : first) ++by_tenth.at(sample * 10 / kSamples);
+  for (const int count : by_tenth) EXPECT_NEAR(count, kPart / 10.0, 400);
+  // As many independent draws would have about 300 repeats.
+  std::ranges::sort(first);
+  EXPECT_EQ(std::ranges::adjacent_find(first), first.end());
+}
+
 TEST(TextTask, KeepsTheBestWeightsOrTheLast) {
   for (const std::string kept : {"best", "last"}) {
     const auto task =
@@ -213,7 +239,8 @@ TEST(TextTask, KeepsTheBestWeightsOrTheLast) {
 
 TEST(TextTask, GivesNoticeOfARateThatSuitsTheOtherOptimiser) {
   const auto notices = [](const char* optimiser, double rate) {
-    return Text(1000, {}, 1, {{Value::Text("optimizer", optimiser), Value::Number("lr", rate)}})
+    return Text(1000, {{"max_iters", 1}, {"batch_size", 1}}, 1,
+                {{Value::Text("optimizer", optimiser), Value::Number("lr", rate)}})
         ->Notices();
   };
   EXPECT_THAT(notices("muon", 3e-3), ElementsAre(HasSubstr("suits AdamW")));

@@ -1,5 +1,6 @@
 #include "plugins/experiments/data/text/corpus.hpp"
 
+#include <absl/functional/function_ref.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <fnmatch.h>
@@ -11,8 +12,9 @@
 #include "plugins/experiments/data/download/download.hpp"
 #include "plugins/experiments/data/progress.hpp"
 #include "plugins/experiments/data/synthetic.hpp"
+#include "plugins/experiments/data/text/contents.hpp"
 #include "plugins/experiments/data/text/forms.hpp"
-#include "sdk/base/digest.hpp"
+#include "plugins/experiments/data/text/spool.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::data {
@@ -24,7 +26,7 @@ constexpr char kTrainLimit[] = "max_train_stories";
 constexpr char kValidationLimit[] = "max_val_stories";
 
 struct SplitText {
-  std::string text;
+  TextSource text;
   std::string extent;  // such as "5000 documents"
   bool official = false;
   std::deque<std::size_t> document_starts{};
@@ -35,27 +37,36 @@ std::int64_t Limit(const Request& request, const char* setting) {
   return request.settings.Text("dataset") == "tinystories" ? request.settings.Integer(setting) : 0;
 }
 
-TextOptions OptionsOf(const Request& request, const Host& host, std::string column = "") {
-  return {std::move(column),
-          [&](const std::string& message) { NoticeOnce(request, host, message); }};
-}
+// The user's files or a dataset's, as they are being read.
+struct Reading {
+  void Notice(const std::string& message) {
+    notices.push_back(message);
+    NoticeOnce(request, host, message);
+  }
+  TextOptions Options(std::string column = "") {
+    return {std::move(column), std::bind_front(&Reading::Notice, this)};
+  }
 
-Joiner::Sink AppendingTo(std::string& text) {
-  return [&text](std::string_view part) {
-    text += part;
-    return true;
-  };
-}
+  const Request& request;
+  const Host& host;
+  std::vector<std::string> notices{};
+};
 
-absl::StatusOr<SplitText> Finish(Joiner joiner, std::string& text, const fs::path& source) {
-  const std::int64_t pieces = joiner.pieces();
+// Spools the text that `read` gives to a joiner. `source` names it in a message.
+absl::StatusOr<SplitText> Join(Layout layout, std::int64_t limit, const fs::path& source,
+                               const Reading& reading,
+                               absl::FunctionRef<absl::Status(Joiner&)> read) {
+  Spool spool(reading.request, reading.host);
+  Joiner joiner(layout, limit, std::bind_front(&Spool::Append, &spool));
+  const absl::Status status = read(joiner);
+  UELU_ASSIGN_OR_RETURN(TextSource text, spool.Finish());
+  UELU_RETURN_IF_ERROR(status);
+  if (spool.is_blank()) return Invalid(source.string() + " holds no text; remove or replace it");
   const char* unit = joiner.layout() == Layout::kWikiText ? " WikiText lines" : " documents";
-  SplitText split{.text = "", .extent = "", .document_starts = joiner.TakeDocumentStarts()};
-  split.text = std::move(text);
-  if (IsBlank(split.text)) return Invalid(source.string() + " holds no text; remove or replace it");
-  split.extent =
-      pieces > 1 ? absl::StrCat(pieces, unit) : absl::StrCat(split.text.size(), " bytes");
-  return split;
+  std::string extent =
+      joiner.pieces() > 1 ? absl::StrCat(joiner.pieces(), unit) : absl::StrCat(text.size, " bytes");
+  return SplitText{std::move(text), std::move(extent), /*official=*/false,
+                   joiner.TakeDocumentStarts()};
 }
 
 Corpus Assemble(std::string_view title, SplitText train, std::optional<SplitText> validation) {
@@ -111,94 +122,138 @@ std::string OtherWays(const TextSplit& split, const fs::path& folder) {
 }
 
 // Downloads only the shards that the limit needs. Returns whether all that it read are official.
-absl::StatusOr<bool> ReadShards(const TextSplit& split, const fs::path& folder,
-                                const Request& request, const Host& host, Joiner& joiner) {
+absl::StatusOr<bool> ReadShards(const TextSplit& split, const fs::path& folder, Reading& reading,
+                                Joiner& joiner) {
   bool official = true;
   for (const RemoteFile& shard : split.shards) {
     // If a shard is the user's own, no official shard is downloaded to follow it.
     if (joiner.full() || (!official && !IsPresent(folder / shard.name))) break;
     UELU_ASSIGN_OR_RETURN(const fs::path path,
-                          Obtain(shard, request, host, OtherWays(split, folder)));
-    UELU_RETURN_IF_ERROR(ReadText(path, OptionsOf(request, host), joiner));
+                          Obtain(shard, reading.request, reading.host, OtherWays(split, folder)));
+    UELU_RETURN_IF_ERROR(ReadText(path, reading.Options(), joiner));
     official = official && IsOfficial(path, shard);
   }
   return official;
 }
 
 absl::StatusOr<SplitText> ReadSplit(const TextSplit& split, Layout layout, std::int64_t limit,
-                                    const Request& request, const Host& host) {
-  std::string joined;
-  Joiner joiner(layout, limit, AppendingTo(joined));
-  fs::path first = PlaceOf(split.shards.front(), request);
-  const fs::path folder = first.parent_path();
+                                    Reading& reading) {
+  const fs::path place = PlaceOf(split.shards.front(), reading.request);
+  const fs::path folder = place.parent_path();
   UELU_ASSIGN_OR_RETURN(const std::vector<std::string> substitutes, FindSubstitutes(split, folder));
+  const fs::path first = substitutes.empty() ? place : folder / substitutes.front();
   bool official = false;
-  if (substitutes.empty()) {
-    UELU_ASSIGN_OR_RETURN(official, ReadShards(split, folder, request, host, joiner));
-  } else {
-    first = folder / substitutes.front();
-    for (const std::string& name : substitutes) {
-      UELU_RETURN_IF_ERROR(ReadText(folder / name, OptionsOf(request, host), joiner));
+  const auto read = [&](Joiner& joiner) -> absl::Status {
+    if (substitutes.empty()) {
+      UELU_ASSIGN_OR_RETURN(official, ReadShards(split, folder, reading, joiner));
+      return absl::OkStatus();
     }
+    for (const std::string& name : substitutes)
+      UELU_RETURN_IF_ERROR(ReadText(folder / name, reading.Options(), joiner));
     official = (joiner.full() || split.shards.size() == 1) && substitutes.size() == 1 &&
                IsOfficial(first, split.shards.front());
+    return absl::OkStatus();
+  };
+  UELU_ASSIGN_OR_RETURN(SplitText text, Join(layout, limit, first, reading, read));
+  if (!official && !split.text_sha256.empty()) {
+    UELU_ASSIGN_OR_RETURN(const std::string digest, DigestOf(text.text));
+    official = digest == split.text_sha256;
   }
-
-  UELU_ASSIGN_OR_RETURN(SplitText text, Finish(std::move(joiner), joined, first));
-  text.official =
-      official || (!split.text_sha256.empty() && Sha256Of(text.text) == split.text_sha256);
-  if (!text.official) {
-    NoticeOnce(request, host,
-               absl::StrCat(first.string(), " is not known to match the official ",
-                            split.shards.front().name, "; the results will say so"));
+  text.official = official;
+  if (!official) {
+    reading.Notice(absl::StrCat(first.string(), " is not known to match the official ",
+                                split.shards.front().name, "; the results will say so"));
   }
   return text;
 }
 
-absl::StatusOr<SplitText> ReadOwnFile(const Request& request, const Host& host, const char* setting,
-                                      const char* limit) {
-  const fs::path path = request.settings.Path(setting);
-  std::string joined;
-  Joiner joiner(Layout::kByContent, Limit(request, limit), AppendingTo(joined));
-  const absl::Status status =
-      ReadText(path, OptionsOf(request, host, request.settings.Text("text_column")), joiner);
-  UELU_RETURN_IF_ERROR(absl::IsNotFound(status) ? At(setting, status) : status);
-  return Finish(std::move(joiner), joined, path);
+// A folder's files all train, so one that is also held out would be scored after it was seen.
+absl::Status RequireOutsideTraining(const Settings& settings, const char* setting) {
+  std::error_code ignored;
+  const fs::path folder = fs::weakly_canonical(settings.Path("train_text_file"), ignored);
+  const fs::path within =
+      fs::weakly_canonical(settings.Path(setting), ignored).lexically_relative(folder);
+  if (within.empty() || within == "." || *within.begin() == ".." || IsHidden(within))
+    return absl::OkStatus();
+  return Invalid(setting, " ", settings.Path(setting),
+                 " is within train_text_file, so the model would train on it; move it out, or set "
+                 "train_text_file to the training text alone");
 }
 
-absl::StatusOr<Corpus> ReadOwnFiles(const Request& request, const Host& host) {
-  UELU_ASSIGN_OR_RETURN(SplitText train,
-                        ReadOwnFile(request, host, "train_text_file", kTrainLimit));
+absl::StatusOr<SplitText> ReadOwnFile(const char* setting, const char* limit, Reading& reading) {
+  const Settings& settings = reading.request.settings;
+  const fs::path path = settings.Path(setting);
+  return Join(Layout::kByContent, Limit(reading.request, limit), path, reading,
+              [&](Joiner& joiner) {
+                const absl::Status status =
+                    ReadText(path, reading.Options(settings.Text("text_column")), joiner);
+                return absl::IsNotFound(status) ? At(setting, status) : status;
+              });
+}
+
+absl::StatusOr<Corpus> ReadOwnFiles(Reading& reading) {
+  const Settings& settings = reading.request.settings;
+  for (const char* setting : {"val_text_file", "test_text_file"}) {
+    if (!settings.Path(setting).empty())
+      UELU_RETURN_IF_ERROR(RequireOutsideTraining(settings, setting));
+  }
+  UELU_ASSIGN_OR_RETURN(SplitText train, ReadOwnFile("train_text_file", kTrainLimit, reading));
   std::optional<SplitText> validation;
-  if (!request.settings.Path("val_text_file").empty()) {
-    UELU_ASSIGN_OR_RETURN(validation,
-                          ReadOwnFile(request, host, "val_text_file", kValidationLimit));
+  if (!settings.Path("val_text_file").empty()) {
+    UELU_ASSIGN_OR_RETURN(validation, ReadOwnFile("val_text_file", kValidationLimit, reading));
   }
   Corpus corpus = Assemble("the user's own text", std::move(train), std::move(validation));
   corpus.flags = 0;  // it stands in for no dataset, so it is not unofficial
-  const fs::path path = request.settings.Path("train_text_file");
-  corpus.name = (path.has_filename() ? path : path.parent_path()).filename();
+  corpus.name = NameOfOwnCorpus(settings);
+  corpus.notices = reading.notices;
   return corpus;
 }
 
 absl::StatusOr<Corpus> ReadTrainingCorpus(const Request& request, const Host& host) {
-  if (!request.settings.Path("train_text_file").empty()) return ReadOwnFiles(request, host);
+  Reading reading{request, host};
+  if (!request.settings.Path("train_text_file").empty()) return ReadOwnFiles(reading);
   if (!request.settings.Path("val_text_file").empty())
     return Invalid("val_text_file is set without train_text_file; set both");
   const std::string name = request.settings.Text("dataset");
-  if (name == "synthetic")
-    return Corpus{SyntheticText(), {}, "synthetic text", UELU_DATASET_SYNTHETIC};
+  if (name == "synthetic") {
+    static const std::string kText = SyntheticText();
+    return Corpus{TextSource::Of(kText), {}, "synthetic text", UELU_DATASET_SYNTHETIC};
+  }
   const auto dataset = std::ranges::find(TextDatasets(), name, &TextDataset::name);
   if (dataset == TextDatasets().end()) return Invalid("\"", name, "\" is not a dataset of text");
   return ReadDataset(*dataset, request, host);
 }
 
+absl::StatusOr<bool> AreSameText(const TextSource& one, const TextSource& other) {
+  if (one.size != other.size) return false;
+  UELU_ASSIGN_OR_RETURN(const std::string of_one, DigestOf(one));
+  UELU_ASSIGN_OR_RETURN(const std::string of_other, DigestOf(other));
+  return of_one == of_other;
+}
+
 }  // namespace
+
+std::vector<fs::path> PathsOfCorpus(const Request& request) {
+  const Settings& settings = request.settings;
+  std::vector<fs::path> paths = {settings.Path("train_text_file"), settings.Path("val_text_file"),
+                                 settings.Path("test_text_file")};
+  const auto dataset =
+      std::ranges::find(TextDatasets(), settings.Text("dataset"), &TextDataset::name);
+  if (paths.front().empty() && dataset != TextDatasets().end())
+    paths.front() = PlaceOf(dataset->train.shards.front(), request).parent_path();
+  return paths;
+}
+
+std::string NameOfOwnCorpus(const Settings& settings) {
+  const fs::path path = settings.Path("train_text_file");
+  return (path.has_filename() ? path : path.parent_path()).filename();
+}
 
 absl::StatusOr<Corpus> ReadDataset(const TextDataset& dataset, const Request& request,
                                    const Host& host) {
+  Reading reading{request, host};
   const auto read = [&](const TextSplit& split, const char* limit) {
-    return ReadSplit(split, dataset.layout, Limit(request, limit), request, host);
+    return ReadSplit(split, dataset.layout, Limit(request, limit), reading);
   };
   UELU_ASSIGN_OR_RETURN(SplitText train, read(dataset.train, kTrainLimit));
   std::optional<SplitText> validation;
@@ -207,6 +262,7 @@ absl::StatusOr<Corpus> ReadDataset(const TextDataset& dataset, const Request& re
   }
   Corpus corpus = Assemble(dataset.title, std::move(train), std::move(validation));
   corpus.name = dataset.title;
+  corpus.notices = reading.notices;
   if (corpus.flags != 0) corpus.description += " (not verified as the official files)";
   return corpus;
 }
@@ -214,14 +270,17 @@ absl::StatusOr<Corpus> ReadDataset(const TextDataset& dataset, const Request& re
 absl::StatusOr<Corpus> ReadCorpus(const Request& request, const Host& host) {
   UELU_ASSIGN_OR_RETURN(Corpus corpus, ReadTrainingCorpus(request, host));
   if (request.settings.Path("test_text_file").empty()) return corpus;
-  UELU_ASSIGN_OR_RETURN(SplitText test,
-                        ReadOwnFile(request, host, "test_text_file", kValidationLimit));
-  if (test.text == corpus.train || test.text == corpus.validation) {
-    return Invalid(
-        "test_text_file has the same text as another split; give text that is used for nothing "
-        "else");
+  Reading reading{request, host, corpus.notices};
+  UELU_ASSIGN_OR_RETURN(SplitText test, ReadOwnFile("test_text_file", kValidationLimit, reading));
+  for (const TextSource& other : corpus.Texts()) {
+    UELU_ASSIGN_OR_RETURN(const bool is_same, AreSameText(test.text, other));
+    if (is_same)
+      return Invalid(
+          "test_text_file has the same text as another split; give text that is used for nothing "
+          "else");
   }
   corpus.test = std::move(test.text);
+  corpus.notices = reading.notices;
   return corpus;
 }
 

@@ -10,7 +10,7 @@ namespace uelu::data {
 // share of 0 leaves that text as it is. What moves is whole documents or, where those are too long,
 // paragraphs, or runs of lines or words. It depends only on the corpus and the shares, and each
 // text keeps the corpus's order.
-void HoldOutAllThrough(double validation_share, double test_share, Corpus& corpus);
+absl::Status HoldOutAllThrough(double validation_share, double test_share, Corpus& corpus);
 
 }  // namespace uelu::data
 

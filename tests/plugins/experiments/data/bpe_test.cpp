@@ -214,9 +214,10 @@ TEST_F(HuggingFace, GivesTheSameTokenizerAndIds) {
     request.settings.Set(Value::Path("val_text_file", wikitext / form));
     const auto data = LoadTokens(request, recorder.host());
     ASSERT_THAT(data, IsOk());
-    EXPECT_TRUE(data->tokenizer_json == ReadFile(reference / "tokenizer.json").value());
-    EXPECT_EQ(DigestAsUint16(data->train), expected["train"]["ids_sha256"].get<std::string>());
-    EXPECT_EQ(DigestAsUint16(data->validation),
+    EXPECT_TRUE(data->tokenizer.json == ReadFile(reference / "tokenizer.json").value());
+    EXPECT_EQ(DigestAsUint16(data->train.ToVector()),
+              expected["train"]["ids_sha256"].get<std::string>());
+    EXPECT_EQ(DigestAsUint16(data->validation.ToVector()),
               expected["validation"]["ids_sha256"].get<std::string>());
   }
   const Bpe bpe = BpeFromJson(ReadFile(reference / "tokenizer.json").value()).value();

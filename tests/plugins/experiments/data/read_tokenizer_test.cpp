@@ -100,7 +100,7 @@ TEST_F(TokenizerFolder, CanBeTheEncoding) {
   request.settings.Set(Value::Path("val_text_file", folder / "text.txt"));
   const absl::StatusOr<TokenData> data = LoadTokens(request, recorder.host());
   ASSERT_THAT(data, IsOk());
-  EXPECT_THAT(data->train, ElementsAre(1, 3, 3));
+  EXPECT_THAT(data->train.ToVector(), ElementsAre(1, 3, 3));
 }
 
 }  // namespace

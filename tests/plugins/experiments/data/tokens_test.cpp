@@ -1,39 +1,14 @@
 #include "plugins/experiments/data/tokens.hpp"
 
-#include "plugins/experiments/data/text/corpus.hpp"
 #include "plugins/experiments/data/text/spread.hpp"
 #include "sdk/base/unicode.hpp"
-#include "tests/plugins/experiments/data/data_folder.hpp"
 #include "tests/plugins/experiments/data/parquet_writer.hpp"
-#include "tests/support/archives.hpp"
+#include "tests/plugins/experiments/data/text_fixture.hpp"
 
 namespace uelu::data {
 namespace {
 
-namespace fs = std::filesystem;
-using namespace std::string_literals;
 using testing::Parquet;
-using ::testing::SizeIs;
-
-struct Text : DataFolder {
-  Text() { request.settings = Settings::Defaults(TokenDataSettings()); }
-
-  void UseDataset(const std::string& name) { request.settings.Set(Value::Text("dataset", name)); }
-  void UseEncoding(const std::string& name) { request.settings.Set(Value::Path("encoding", name)); }
-  void UseFile(const std::string& name, const std::string& content,
-               const std::string& setting = "train_text_file") {
-    request.settings.Set(Value::Path(setting, scratch.Write(name, content)));
-  }
-  absl::StatusOr<Corpus> Read() { return ReadCorpus(request, recorder.host()); }
-  absl::StatusOr<TokenData> Load() { return LoadTokens(request, recorder.host()); }
-
-  absl::StatusOr<std::string> TextOf(const std::string& name, const std::string& content) {
-    UseFile(name, content);
-    const auto corpus = Read();
-    if (!corpus.ok()) return corpus.status();
-    return corpus->train;
-  }
-};
 
 // 5,000 numbered sentences, each followed by `ending`.
 std::string Numbered(const std::string& ending) {
@@ -51,13 +26,14 @@ std::vector<int> NumbersIn(const std::string& text) {
 
 TEST(Spread, HoldsOutWholeParagraphsLinesOrWordsFromAllThroughTheText) {
   for (const std::string ending : {"\nand a second line\n\n", "\n", " "}) {
-    Corpus corpus{Numbered(ending), {}, ""};
-    const auto bytes = static_cast<double>(corpus.train.size());
-    HoldOutAllThrough(0.1, 0.05, corpus);
+    const std::string sentences = Numbered(ending);
+    Corpus corpus{TextSource::Of(sentences), {}, ""};
+    const auto bytes = static_cast<double>(corpus.train.size);
+    ASSERT_THAT(HoldOutAllThrough(0.1, 0.05, corpus), IsOk());
     std::multiset<int> all;
-    for (const auto& [text, share] : {std::pair{corpus.train, 0.85},
-                                      {corpus.validation.value(), 0.1},
-                                      {corpus.test.value(), 0.05}}) {
+    for (const auto& [text, share] : {std::pair{Whole(corpus.train), 0.85},
+                                      {Whole(corpus.validation.value()), 0.1},
+                                      {Whole(corpus.test.value()), 0.05}}) {
       EXPECT_NEAR(static_cast<double>(text.size()) / bytes, share, 0.003);
       const std::vector<int> numbers = NumbersIn(text);
       std::string whole;
@@ -83,8 +59,8 @@ TEST_F(Text, ASpreadSplitKeepsEachDocumentWholeThoughItHasBlankLines) {
   }
   UseFile("records.jsonl", records);
   Corpus corpus = Read().value();
-  HoldOutAllThrough(0.2, 0, corpus);
-  const std::vector<int> numbers = NumbersIn(corpus.validation.value());
+  ASSERT_THAT(HoldOutAllThrough(0.2, 0, corpus), IsOk());
+  const std::vector<int> numbers = NumbersIn(Whole(corpus.validation.value()));
   ASSERT_THAT(numbers, SizeIs(80));
   for (int i = 0; i < 80; i += 2)
     EXPECT_TRUE(numbers[i] % 2 == 0 && numbers[i + 1] == numbers[i] + 1);
@@ -96,37 +72,39 @@ TEST_F(Text, ASpreadSplitCutsUnbrokenTextBetweenCharactersAndIsInTheFingerprint)
   for (int i = 0; i < 10'000; ++i) AppendCodePoint(0x4E00 + i / 100, text);
   UseFile("unbroken.txt", text);
   request.settings.Set(Value::Number("test_fraction", 0.1));
+  UseSplit("end");
   const TokenData at_the_end = Load().value();
-  request.settings.Set(Value::Text("split", "spread"));
+  UseSplit("spread");
   const TokenData spread = Load().value();
   EXPECT_NE(spread.dataset.fingerprint, at_the_end.dataset.fingerprint);
   EXPECT_EQ(spread.dataset.fingerprint, Load().value().dataset.fingerprint);
   EXPECT_EQ(spread.train.size() + spread.validation.size() + spread.test.size(), 10'000);
-  EXPECT_THAT(spread.token_bytes, SizeIs(100));
+  EXPECT_THAT(spread.tokenizer.token_bytes, SizeIs(100));
   EXPECT_NEAR(spread.test.size(), 1000, 50);
   EXPECT_NEAR(spread.validation.size(), 900, 50);
-  EXPECT_LT(spread.test.front(), 50);
+  EXPECT_LT(spread.test.ToVector().front(), 50);
 }
 
 TEST_F(Text, ATestSplitIsTheEndOrAFileOfItsOwn) {
+  UseSplit("end");
   UseFile("a.txt", std::string(72, 'a') + std::string(8, 'b') + std::string(20, 'c'));
   const TokenData without = Load().value();
   EXPECT_EQ(without.dataset.flags & UELU_DATASET_HAS_TEST_SPLIT, 0);
 
   request.settings.Set(Value::Number("test_fraction", 0.2));
   const TokenData cut = Load().value();
-  EXPECT_EQ(cut.train, std::vector(72, 0));
-  EXPECT_EQ(cut.validation, std::vector(8, 1));
-  EXPECT_EQ(cut.test, std::vector(20, 2));
+  EXPECT_EQ(cut.train.ToVector(), std::vector(72, 0));
+  EXPECT_EQ(cut.validation.ToVector(), std::vector(8, 1));
+  EXPECT_EQ(cut.test.ToVector(), std::vector(20, 2));
   EXPECT_NE(cut.dataset.fingerprint, without.dataset.fingerprint);
 
   UseFile("test.txt", "cad", "test_text_file");
   EXPECT_EQ(Load().value().train.size(), 90);  // the file takes the share's place
-  EXPECT_EQ(Load().value().test, std::vector({2, 0, 3}));
+  EXPECT_EQ(Load().value().test.ToVector(), std::vector({2, 0, 3}));
   UseEncoding("bpe8k");
   const TokenData encoded = Load().value();
-  EXPECT_THAT(encoded.test, SizeIs(3));
-  EXPECT_EQ(Load().value().test, encoded.test);  // from the cache
+  EXPECT_THAT(encoded.test.ToVector(), SizeIs(3));
+  EXPECT_EQ(Load().value().test.ToVector(), encoded.test.ToVector());  // from the cache
   request.settings.Set(Value::Path("test_text_file", request.settings.Path("train_text_file")));
   EXPECT_THAT(Load(), StatusIs(kInvalid, HasSubstr("the same text as another split")));
 }
@@ -148,18 +126,19 @@ TEST_F(Text, BadSettingsAreExplained) {
 }
 
 TEST_F(Text, CharactersAreSortedAndTheLastTenthValidates) {
+  UseSplit("end");
   UseFile("a.txt", "b東aébbbbba");
   const TokenData data = Load().value();
-  EXPECT_THAT(data.train, ElementsAre(1, 3, 0, 2, 1, 1, 1, 1, 1));
-  EXPECT_THAT(data.validation, ElementsAre(0));
-  EXPECT_THAT(data.token_bytes, ElementsAre(1, 1, 2, 3));
+  EXPECT_THAT(data.train.ToVector(), ElementsAre(1, 3, 0, 2, 1, 1, 1, 1, 1));
+  EXPECT_THAT(data.validation.ToVector(), ElementsAre(0));
+  EXPECT_THAT(data.tokenizer.token_bytes, ElementsAre(1, 1, 2, 3));
   EXPECT_EQ(data.dataset.flags, 0);
 
   request.settings.Set(Value::Number("train_fraction", 0.5));
   EXPECT_NE(Load().value().dataset.fingerprint, data.dataset.fingerprint);
   UseFile("b.txt", "c", "val_text_file");
-  EXPECT_THAT(Load().value().train, SizeIs(10));
-  EXPECT_THAT(Load().value().validation, ElementsAre(2));
+  EXPECT_THAT(Load().value().train.ToVector(), SizeIs(10));
+  EXPECT_THAT(Load().value().validation.ToVector(), ElementsAre(2));
 }
 
 TEST_F(Text, MissingDatasetsSayWhatToGetAndWhereToPutIt) {
@@ -180,8 +159,8 @@ TEST_F(Text, StoriesThatTheUserHasAreUsedUpToTheLimit) {
   request.settings.Set(Value::Integer("max_train_stories", 2));
   request.settings.Set(Value::Integer("max_val_stories", 0));
   const Corpus corpus = Read().value();
-  EXPECT_EQ(corpus.train, "a\n\nb");
-  EXPECT_EQ(corpus.validation, "a\n\nb\n\nc");
+  EXPECT_EQ(Whole(corpus.train), "a\n\nb");
+  EXPECT_EQ(Whole(corpus.validation.value()), "a\n\nb\n\nc");
   EXPECT_EQ(corpus.flags, UELU_DATASET_UNOFFICIAL);
   EXPECT_THAT(recorder.notices, ElementsAre(HasSubstr("-train.txt"), HasSubstr("-valid.txt")));
 
@@ -205,9 +184,9 @@ TEST_F(Text, OnlyTheShardsThatTheLimitNeedsAreDownloaded) {
     request.settings.Set(Value::Integer("max_train_stories", limit));
     return ReadDataset(dataset, request, recorder.host()).value();
   };
-  EXPECT_EQ(read(3).train, "a\n\n\n\nc");
+  EXPECT_EQ(Whole(read(3).train), "a\n\n\n\nc");
   EXPECT_THAT(server.requests(), SizeIs(1));
-  EXPECT_EQ(read(0).train, "a\n\n\n\nc\n\nd");
+  EXPECT_EQ(Whole(read(0).train), "a\n\n\n\nc\n\nd");
   EXPECT_EQ(read(0).flags, 0);
   EXPECT_THAT(server.requests(), SizeIs(2));
 }
@@ -221,7 +200,7 @@ TEST_F(Text, TheOfficialShakespeareIsRecognisedHoweverItCame) {
   GoOnline(server);
   const TokenData data = Load().value();
   EXPECT_EQ(data.dataset.flags, 0);
-  EXPECT_EQ(data.token_bytes.size(), 65);
+  EXPECT_EQ(data.tokenizer.token_bytes.size(), 65);
   EXPECT_EQ(data.validation.size(), 111540);
 
   scratch.Write("tinyshakespeare/input.txt", "\xEF\xBB\xBF" + play);
@@ -242,69 +221,37 @@ TEST_F(Text, SyntheticTextNeedsNoFilesAndNeverChanges) {
   EXPECT_THAT(Files(), IsEmpty());
 }
 
-struct TokenCache : Text {
-  TokenCache() {
-    UseEncoding("bpe8k");
-    UseFile("a.txt", "the cat sat on the mat, and the cat sat still");
+TEST_F(Text, ByDefaultAUsersHeldOutTextIsFromAllItsFiles) {
+  for (const char letter : std::string("abcdefghij")) {
+    std::string paragraphs;
+    for (int i = 0; i < 100; ++i) paragraphs += std::string(300, letter) + "\n\n";
+    scratch.Write(std::string("books/") + letter + ".txt", paragraphs);
   }
-  fs::path Entry() const { return fs::directory_iterator(scratch / "tokens")->path(); }
-};
-
-TEST_F(TokenCache, SparesTheSecondLoadItsWork) {
-  const TokenData first = Load().value();
-  recorder.should_stop = [] { return true; };  // Tokenising would notice.
-  const auto second = Load();
-  ASSERT_THAT(second, IsOk());
-  EXPECT_EQ(second->train, first.train);
-  EXPECT_EQ(second->validation, first.validation);
-  EXPECT_EQ(second->token_bytes, first.token_bytes);
-  EXPECT_EQ(second->dataset.fingerprint, first.dataset.fingerprint);
-
-  UseEncoding("bpe16k");
-  EXPECT_TRUE(absl::IsCancelled(Load().status()));
-  UseEncoding("bpe8k");
-  UseFile("a.txt", "the dog sat on the log, and the dog sat still");
-  EXPECT_TRUE(absl::IsCancelled(Load().status()));
+  request.settings.Set(Value::Path("train_text_file", scratch / "books"));
+  const std::vector<std::int32_t> ids = Load().value().validation.ToVector();
+  EXPECT_THAT(std::set(ids.begin(), ids.end()), SizeIs(11));
 }
 
-TEST_F(TokenCache, MendsItself) {
-  const TokenData first = Load().value();
-  const fs::path file = Entry() / "tokens.safetensors";
-  const std::string good = ReadFile(file).value();
-  for (const std::string& bad : {good.substr(0, 100), good.substr(0, good.size() - 1) + "x", ""s}) {
-    ASSERT_THAT(WriteFile(file, bad), IsOk());
-    EXPECT_EQ(Load().value().validation, first.validation);
-    EXPECT_TRUE(ReadFile(file).value() == good);
-  }
-}
-
-TEST_F(TokenCache, IsNotNeeded) {
-  scratch.Write("tokens", "A file in the folder's place stops even root from writing.");
+TEST_F(Text, HeldOutTextWithinTheTrainingFolderIsRefused) {
+  scratch.Write("books/train.txt", "abc");
+  request.settings.Set(Value::Path("train_text_file", scratch / "books/"));
+  UseFile("books-valid.txt", "cab", "val_text_file");
   EXPECT_THAT(Load(), IsOk());
-  EXPECT_THAT(recorder.notices, ElementsAre(HasSubstr("cannot write")));
+  UseFile("books/more/test.txt", "bca", "test_text_file");
+  EXPECT_THAT(Load(), StatusIs(kInvalid, HasSubstr("test.txt is within train_text_file")));
 }
 
-TEST_F(TokenCache, RivalsAgree) {
-  std::vector<std::string> fingerprints(4);
-  {
-    std::vector<std::jthread> rivals(fingerprints.size());
-    for (std::size_t i = 0; i < rivals.size(); ++i) {
-      rivals[i] = std::jthread([&, i] {
-        testing::RecordingHost own;
-        fingerprints[i] = LoadTokens(request, own.host()).value().dataset.fingerprint;
-      });
-    }
+TEST_F(Text, CharactersMayStraddleBlocksAndOutnumberSixteenBits) {
+  constexpr int kKinds = 70'000, kLength = 400'000;
+  std::string text = "a";
+  std::vector<std::int32_t> expected = {0};
+  for (int i = 0; i < kLength; ++i) {
+    AppendCodePoint(0x10000 + i % kKinds, text);
+    expected.push_back(1 + i % kKinds);
   }
-  EXPECT_THAT(fingerprints, ::testing::Each(Load().value().dataset.fingerprint));
-  EXPECT_THAT(Files(), SizeIs(3));
-}
-
-TEST_F(TokenCache, ItsTokenizerCanBeGivenAsTheEncoding) {
-  const TokenData trained = Load().value();
-  UseEncoding(Entry() / "tokenizer.json");
-  const TokenData given = Load().value();
-  EXPECT_EQ(given.train, trained.train);
-  EXPECT_EQ(given.dataset.fingerprint, trained.dataset.fingerprint);
+  UseFile("a.txt", text);
+  UseFile("b.txt", "a", "val_text_file");
+  EXPECT_TRUE(Load().value().train.ToVector() == expected);
 }
 
 }  // namespace

@@ -1,0 +1,30 @@
+// Reading every id of some token files once, to fingerprint and check them.
+#ifndef UELU_PLUGINS_EXPERIMENTS_DATA_TOKENS_SCAN_HPP_
+#define UELU_PLUGINS_EXPERIMENTS_DATA_TOKENS_SCAN_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <string>
+#include <uelu/host.hpp>
+#include <uelu/request.hpp>
+
+#include "plugins/experiments/data/tokens/token_ids.hpp"
+
+namespace uelu::data {
+
+struct Scan {
+  std::string digest;  // of the ids alone, whatever files hold them
+  std::int64_t largest_id = 0;
+  std::int64_t place_of_largest = 0;
+};
+
+// Uses the request's threads, and leaves a memo, so that the files are read again only if they
+// change. `ids` must be all those of its files, or the first so many. It stops early once
+// `largest_id` is not below `vocabulary`, and `digest` is then empty.
+absl::StatusOr<Scan> ScanIds(const TokenIds& ids, std::int64_t vocabulary, const Request& request,
+                             const Host& host);
+
+}  // namespace uelu::data
+
+#endif  // UELU_PLUGINS_EXPERIMENTS_DATA_TOKENS_SCAN_HPP_

@@ -1,0 +1,143 @@
+#include "plugins/experiments/data/tokens/shards.hpp"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <map>
+#include <utility>
+
+#include "plugins/experiments/data/text/contents.hpp"
+#include "plugins/experiments/data/tokens/token_file.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::data {
+namespace {
+
+namespace fs = std::filesystem;
+using Paths = std::vector<fs::path>;
+
+enum class ShardUse : std::uint8_t { kUnnamed, kTrain, kValidation, kTest };
+
+// By the last word that names a split, so that test/fineweb_train_000001.bin trains.
+ShardUse SplitOfName(const fs::path& name) {
+  static const std::map<std::string, ShardUse> kWords = {
+      {"train", ShardUse::kTrain},           {"training", ShardUse::kTrain},
+      {"val", ShardUse::kValidation},        {"valid", ShardUse::kValidation},
+      {"validation", ShardUse::kValidation}, {"dev", ShardUse::kValidation},
+      {"eval", ShardUse::kValidation},       {"test", ShardUse::kTest}};
+  std::string letters = absl::AsciiStrToLower(name.string());
+  std::ranges::replace_if(letters, [](char letter) { return !absl::ascii_isalpha(letter); }, ' ');
+  ShardUse split = ShardUse::kUnnamed;
+  for (const std::string_view word : absl::StrSplit(letters, ' ')) {
+    if (const auto found = kWords.find(std::string(word)); found != kWords.end())
+      split = found->second;
+  }
+  return split;
+}
+
+absl::StatusOr<Paths> ListFiles(const fs::path& folder) {
+  Paths files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    const fs::path name = entry.path().lexically_relative(folder);
+    if (!entry.is_directory() && !IsHidden(name)) files.push_back(name);
+  }
+  std::ranges::sort(files, [](const fs::path& a, const fs::path& b) {
+    return strverscmp(a.c_str(), b.c_str()) < 0;
+  });
+  return files;
+}
+
+// The token files at a path, by the split that their names give. Empty if it has none.
+using ShardsBySplit = std::map<ShardUse, Paths>;
+
+absl::StatusOr<ShardsBySplit> ShardsAt(const fs::path& path) {
+  if (std::error_code ignored; !fs::is_directory(path, ignored))
+    return IsTokenFile(path) ? ShardsBySplit{{ShardUse::kUnnamed, {path}}} : ShardsBySplit();
+  UELU_ASSIGN_OR_RETURN(const Paths names, ListFiles(path));
+  if (std::ranges::none_of(names, [&](const fs::path& name) { return IsTokenFile(path / name); }))
+    return ShardsBySplit();
+  ShardsBySplit shards;
+  Paths others;
+  for (const fs::path& name : names) {
+    const bool is_shard = absl::EqualsIgnoreCase(name.extension().string(), ".bin");
+    (is_shard ? shards[SplitOfName(name)] : others).push_back(path / name);
+  }
+  if (!shards.contains(ShardUse::kUnnamed)) return shards;
+  const fs::path& unnamed = shards[ShardUse::kUnnamed].front();
+  if (shards.contains(ShardUse::kTrain)) {
+    return Invalid(unnamed.string(), " is beside ",
+                   shards[ShardUse::kTrain].front().filename().string(),
+                   ", and its name does not say what it is for; put train, val or test in its "
+                   "name, or move it away");
+  }
+  // nanoGPT's train.bin lies beside the text that it was made of, but a stray file's name says
+  // nothing.
+  if (2 * others.size() >= names.size()) {
+    return Invalid(path.string(), " holds both token files, such as ", unnamed.filename().string(),
+                   ", and others, such as ", others.front().filename().string(),
+                   "; give a folder of one kind");
+  }
+  return shards;
+}
+
+// Takes the shards of that split out of `shards`. If they are all of one kind, the user means
+// those.
+absl::StatusOr<Paths> TakeShards(ShardUse split, const char* setting, ShardsBySplit& shards) {
+  auto found = shards.size() == 1 ? shards.begin() : shards.find(split);
+  if (found == shards.end() && split == ShardUse::kTrain) found = shards.find(ShardUse::kUnnamed);
+  if (found != shards.end()) return std::move(shards.extract(found).mapped());
+  return Invalid(setting, ": the names in ", shards.begin()->second.front().parent_path().string(),
+                 " do not say which of its token files is meant; give the file");
+}
+
+// Gives a held-out split the shards of its own setting, or else those beside the training ones.
+absl::StatusOr<Paths> FindHeldOut(ShardUse split, const char* setting, const Settings& settings,
+                                  bool trains_on_tokens, ShardsBySplit& beside_training) {
+  const fs::path path = settings.Path(setting);
+  if (path.empty()) return beside_training[split];
+  if (std::error_code ignored; trains_on_tokens && !fs::exists(path, ignored))
+    return NotFound(setting, ": there is no ", path.string());
+  UELU_ASSIGN_OR_RETURN(ShardsBySplit own, ShardsAt(path));
+  if (own.empty() == trains_on_tokens) {
+    return Invalid(setting, " ", path.string(),
+                   trains_on_tokens ? " is not a token file, and train_text_file is"
+                                    : " holds token ids, and the training text does not",
+                   "; give text for both, or token files for both");
+  }
+  return own.empty() ? Paths() : TakeShards(split, setting, own);
+}
+
+bool HasFile(const Paths& files, const fs::path& wanted) {
+  return std::ranges::any_of(files, [&wanted](const fs::path& file) {
+    std::error_code ignored;
+    return fs::equivalent(file, wanted, ignored);
+  });
+}
+
+}  // namespace
+
+absl::StatusOr<Shards> FindShards(const Settings& settings) {
+  UELU_ASSIGN_OR_RETURN(ShardsBySplit found, ShardsAt(settings.Path("train_text_file")));
+  const bool has_tokens = !found.empty();
+  Shards shards;
+  if (has_tokens) {
+    UELU_ASSIGN_OR_RETURN(shards.train, TakeShards(ShardUse::kTrain, "train_text_file", found));
+  }
+  UELU_ASSIGN_OR_RETURN(shards.validation, FindHeldOut(ShardUse::kValidation, "val_text_file",
+                                                       settings, has_tokens, found));
+  UELU_ASSIGN_OR_RETURN(
+      shards.test, FindHeldOut(ShardUse::kTest, "test_text_file", settings, has_tokens, found));
+  if (shards.train.size() < 2) return shards;  // one file may be given twice, to score it
+  std::erase_if(shards.train, [&shards](const fs::path& file) {
+    return HasFile(shards.validation, file) || HasFile(shards.test, file);
+  });
+  if (!shards.train.empty()) return shards;
+  return Invalid("all the shards of train_text_file ", settings.Path("train_text_file"),
+                 " are held out; set val_text_file and test_text_file to single shards");
+}
+
+}  // namespace uelu::data
