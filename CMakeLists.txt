@@ -11,7 +11,7 @@ include(setup/BuildRules.cmake)
 include(setup/Cuda.cmake)
 
 find_package(absl CONFIG REQUIRED)
-find_package(Boost 1.86 CONFIG REQUIRED COMPONENTS filesystem process)
+find_package(Boost 1.86 CONFIG REQUIRED COMPONENTS filesystem json process)
 find_package(hwy CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <span>
 
+#include "sdk/base/csv.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/unicode.hpp"
 
@@ -16,6 +17,8 @@ namespace uelu::host {
 namespace {
 
 using Cells = std::vector<std::string>;
+
+constexpr std::size_t kMostLinesAboveHeader = 1000;
 
 // Excel's plain "CSV" is in the system's code page. Every cell that matters is ASCII, apart from
 // the no-break space in numbers such as "48,88 %", so a byte that is not UTF-8 is read as a space.
@@ -29,64 +32,27 @@ absl::StatusOr<std::string> Decode(const std::string& bytes, const std::string& 
                                     {"\x1A", ""}});
 }
 
-// Takes one cell from the front of `text`, up to its separator or line end. A quoted one may hold
-// both. Empty if the quote is never closed.
-std::optional<std::string> TakeCell(std::string_view& text, char separator) {
-  std::string cell;
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  while (text.starts_with('"')) {
-    const std::size_t close = text.find('"', 1);
-    if (close == std::string_view::npos) return std::nullopt;
-    cell += text.substr(1, close - 1);
-    text.remove_prefix(close + 1);
-    if (text.starts_with('"')) cell += '"';
-  }
-  const std::size_t end = std::min(text.find_first_of(std::string{separator, '\n'}), text.size());
-  cell += text.substr(0, end);
-  text.remove_prefix(end);
-  absl::StripAsciiWhitespace(&cell);
-  return cell;
-}
-
-std::optional<Cells> TakeRecord(std::string_view& text, char separator) {
-  Cells cells;
-  for (bool more = true; more;) {
-    std::optional<std::string> cell = TakeCell(text, separator);
-    if (!cell) return std::nullopt;
-    cells.push_back(*std::move(cell));
-    more = text.starts_with(separator);
-    if (!text.empty()) text.remove_prefix(1);
-  }
-  return cells;
-}
-
 Cells AsColumnNames(Cells cells) {
   for (std::string& cell : cells) {
-    const Cells words = absl::StrSplit(cell, absl::ByAnyChar(" -\n"), absl::SkipEmpty());
+    const Cells words = absl::StrSplit(cell, absl::ByAnyChar(" -\t\n"), absl::SkipEmpty());
     cell = absl::AsciiStrToLower(absl::StrJoin(words, "_"));
   }
   return cells;
 }
 
-std::string_view TakeLine(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find('\n'));
-  text.remove_prefix(std::min(line.size() + 1, text.size()));
-  return line;
-}
-
-// Line by line, so that a stray quote in a title cannot swallow the header.
+// Finds the header, and moves `text` past it.
 std::optional<Cells> TakeHeader(std::string_view& text, const Cells& keys, Sheet& sheet) {
-  while (!text.empty()) {
-    const std::string_view line = TakeLine(text);
-    ++sheet.header_line;
-    for (const char separator : {',', ';', '\t', '|'}) {
-      std::string_view rest = line;
-      Cells names = AsColumnNames(TakeRecord(rest, separator).value_or(Cells{}));
+  const CsvOpening opening = OpeningOfCsv(text, kMostLinesAboveHeader);
+  for (const CsvLine& line : opening.lines) {
+    for (const char separator : opening.separators) {
+      Cells names = AsColumnNames(SplitCsvLine(line.text, separator));
       const auto present = [&](const std::string& key) {
         return std::ranges::count(names, key) > 0;
       };
       if (!std::ranges::all_of(keys, present)) continue;
       sheet.separator = separator;
+      sheet.header_line = line.number;
+      text.remove_prefix(line.offset + line.text.size());
       return names;
     }
   }
@@ -94,8 +60,9 @@ std::optional<Cells> TakeHeader(std::string_view& text, const Cells& keys, Sheet
 }
 
 absl::Status AddRow(Cells cells, std::size_t line, const Cells& header, Sheet& sheet) {
+  for (std::string& cell : cells) absl::StripAsciiWhitespace(&cell);
+  if (std::ranges::all_of(cells, &std::string::empty)) return absl::OkStatus();
   while (cells.size() > header.size() && cells.back().empty()) cells.pop_back();
-  if (cells.empty() || std::ranges::all_of(cells, &std::string::empty)) return absl::OkStatus();
   if (cells.size() != header.size()) {
     return sheet.ErrorAt(
         line,
@@ -167,16 +134,13 @@ absl::StatusOr<Sheet> ParseSheet(const std::string& bytes, const std::string& na
     sheet.columns.push_back(column);
   }
 
-  for (std::size_t line = sheet.header_line + 1; !text.empty();) {
-    const std::string_view before = text;
-    if (text.starts_with('#')) {
-      TakeLine(text);
-    } else if (std::optional<Cells> cells = TakeRecord(text, sheet.separator)) {
-      UELU_RETURN_IF_ERROR(AddRow(*std::move(cells), line, *header, sheet));
-    } else {
-      return sheet.ErrorAt(line, "a quotation mark is never closed; the file may be truncated");
-    }
-    line += std::ranges::count(before.substr(0, before.size() - text.size()), '\n');
+  TextCursor rows(text, sheet.header_line);
+  CsvReader reader(rows, name, {.separator = sheet.separator, .spaced = true, .comments = true});
+  while (true) {
+    UELU_ASSIGN_OR_RETURN(const bool more, reader.Next());
+    if (!more) break;
+    UELU_RETURN_IF_ERROR(
+        AddRow({reader.cells().begin(), reader.cells().end()}, reader.line(), *header, sheet));
   }
   sheet.ends_in_mid_line =
       !sheet.rows.empty() && !decoded.ends_with('\n') && !decoded.ends_with('"');

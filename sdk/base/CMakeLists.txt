@@ -1,7 +1,7 @@
 find_package(ICU REQUIRED COMPONENTS uc)
 
 uelu_add_library(uelu_base
-  SOURCES digest.cpp files.cpp numbers.cpp status.cpp suggest.cpp unicode.cpp
+  SOURCES csv.cpp digest.cpp files.cpp numbers.cpp status.cpp suggest.cpp text_cursor.cpp unicode.cpp
   ALONE process.cpp
   PUBLIC uelu::sdk absl::status absl::statusor absl::strings absl::str_format absl::cleanup
   PRIVATE Boost::headers Boost::filesystem Boost::process ICU::uc OpenSSL::Crypto)

@@ -1,14 +1,13 @@
 #include "sdk/base/unicode.hpp"
 
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_replace.h>
+#include <absl/strings/strip.h>
 #include <unicode/ucnv.h>
-#include <unicode/unistr.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/nowide/utf/utf.hpp>
 #include <iterator>
-#include <vector>
+#include <utility>
 
 #include "sdk/base/status.hpp"
 
@@ -17,57 +16,114 @@ namespace {
 
 namespace utf = boost::nowide::utf;
 
-// ICU takes less than 2 GB at a time, and a corpus may be larger.
+constexpr std::size_t kLongestMark = 5;
+// ICU takes less than 2 GB at a time.
 constexpr std::size_t kBlockBytes = 1 << 16;
 
-absl::Status InvalidText(std::string_view name, std::string_view text_before,
-                         std::string_view cause) {
-  return Invalid(name, ":", std::ranges::count(text_before, '\n') + 1, ": ", cause);
-}
-
-std::string ExplainZeros(std::string_view text, bool otherwise_valid) {
-  const auto zeros = std::ranges::count(text, '\0');
-  if (!otherwise_valid || zeros > std::ssize(text) / 10) {
+std::string_view ExplainZeros(std::string_view text, bool otherwise_valid) {
+  if (!otherwise_valid || std::ranges::count(text, '\0') > std::ssize(text) / 10) {
     return "a zero byte, as in a binary file or UTF-16 without a byte-order mark; save the file as "
            "UTF-8";
   }
-  return absl::StrCat("a zero byte (NUL) within the text, of ", zeros,
-                      " in all; remove them, as with tr -d '\\000'");
+  return "a zero byte (NUL) within the text; remove each, as with tr -d '\\000'";
 }
 
 }  // namespace
 
+// ICU converts by way of UTF-16, which it keeps in `pivot` between calls.
+struct TextDecoder::Conversion {
+  const char* encoding = nullptr;
+  icu::LocalUConverterPointer from;
+  icu::LocalUConverterPointer to;
+  std::array<UChar, 1024> pivot{};
+  UChar* pivot_start = pivot.data();
+  UChar* pivot_end = pivot.data();
+  std::array<char, kBlockBytes> output{};
+};
+
+TextDecoder::TextDecoder(std::string name, InvalidBytes invalid)
+    : name_(std::move(name)), invalid_(invalid) {}
+
+TextDecoder::~TextDecoder() = default;
+
+absl::Status TextDecoder::Decode(std::string_view bytes, bool last, std::string& text) {
+  if (conversion_ == nullptr) {
+    const std::string_view more = bytes.substr(0, kLongestMark - opening_.size());
+    opening_ += more;
+    bytes.remove_prefix(more.size());
+    if (opening_.size() < kLongestMark && !last) return absl::OkStatus();
+
+    UErrorCode error = U_ZERO_ERROR;
+    std::int32_t mark_size = 0;
+    const char* marked =
+        ucnv_detectUnicodeSignature(opening_.data(), opening_.size(), &mark_size, &error);
+    conversion_ = std::make_unique<Conversion>();
+    conversion_->encoding = marked == nullptr ? "UTF-8" : marked;
+    conversion_->from.adoptInstead(ucnv_open(conversion_->encoding, &error));
+    conversion_->to.adoptInstead(ucnv_open("UTF-8", &error));
+    if (invalid_ == InvalidBytes::kRefuse) {
+      ucnv_setToUCallBack(conversion_->from.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr,
+                          nullptr, &error);
+    }
+    UELU_RETURN_IF_ERROR(Convert(std::string_view(opening_).substr(mark_size), false, text));
+  }
+  for (std::size_t at = 0; at < bytes.size(); at += kBlockBytes)
+    UELU_RETURN_IF_ERROR(Convert(bytes.substr(at, kBlockBytes), false, text));
+  if (!last) return absl::OkStatus();
+  UELU_RETURN_IF_ERROR(Convert("", true, text));
+  if (std::exchange(holds_cr_, false)) text += '\r';
+  return absl::OkStatus();
+}
+
+absl::Status TextDecoder::Convert(std::string_view bytes, bool last, std::string& text) {
+  Conversion& state = *conversion_;
+  const char* source = bytes.data();
+  UErrorCode error = U_BUFFER_OVERFLOW_ERROR;
+  while (error == U_BUFFER_OVERFLOW_ERROR) {
+    error = U_ZERO_ERROR;
+    char* end = state.output.data();
+    ucnv_convertEx(state.to.getAlias(), state.from.getAlias(), &end, end + state.output.size(),
+                   &source, bytes.data() + bytes.size(), state.pivot.data(), &state.pivot_start,
+                   &state.pivot_end, state.pivot.data() + state.pivot.size(), /*reset=*/false, last,
+                   &error);
+    const std::string_view converted(state.output.data(), end);
+    const std::size_t zero = converted.find('\0');
+    Append(converted.substr(0, zero), text);
+    if (zero != std::string_view::npos) {
+      const bool valid = U_SUCCESS(error) || error == U_BUFFER_OVERFLOW_ERROR;
+      return Invalid(name_, ":", line_, ": ", ExplainZeros(converted, valid));
+    }
+  }
+  if (U_SUCCESS(error)) return absl::OkStatus();
+  return Invalid(name_, ":", line_ + std::count(state.pivot_start, state.pivot_end, u'\n'),
+                 ": invalid ", state.encoding, "; save the file as UTF-8");
+}
+
+void TextDecoder::Append(std::string_view converted, std::string& text) {
+  line_ += CountLineEnds(converted);
+  while (!converted.empty()) {
+    if (holds_cr_ && !converted.starts_with('\n')) text += '\r';
+    const std::string_view run = converted.substr(0, converted.find('\r'));
+    text += run;
+    converted.remove_prefix(run.size());
+    holds_cr_ = absl::ConsumePrefix(&converted, "\r");
+  }
+}
+
 absl::StatusOr<std::string> DecodeText(std::string_view bytes, std::string_view name,
                                        InvalidBytes invalid) {
-  UErrorCode error = U_ZERO_ERROR;
-  std::int32_t mark_size = 0;
-  const std::string_view start = bytes.substr(0, kBlockBytes);
-  const char* marked = ucnv_detectUnicodeSignature(start.data(), start.size(), &mark_size, &error);
-  const char* encoding = marked == nullptr ? "UTF-8" : marked;
-  const icu::LocalUConverterPointer converter(ucnv_open(encoding, &error));
-  if (invalid == InvalidBytes::kRefuse) {
-    ucnv_setToUCallBack(converter.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
-                        &error);
-  }
-
   std::string text;
   text.reserve(bytes.size());
-  std::vector<UChar> units(2 * kBlockBytes);
-  for (std::size_t at = mark_size; at < bytes.size() && U_SUCCESS(error); at += kBlockBytes) {
-    const std::string_view block = bytes.substr(at, kBlockBytes);
-    const char* source = block.data();
-    UChar* end = units.data();
-    ucnv_toUnicode(converter.getAlias(), &end, end + units.size(), &source, source + block.size(),
-                   nullptr, at + block.size() == bytes.size(), &error);
-    icu::UnicodeString(false, units.data(), end - units.data()).toUTF8String(text);
-  }
-  if (const std::size_t zero = text.find('\0'); zero != std::string::npos) {
-    return InvalidText(name, text.substr(0, zero), ExplainZeros(text, U_SUCCESS(error)));
-  }
-  if (U_FAILURE(error))
-    return InvalidText(name, text, absl::StrCat("invalid ", encoding, "; save the file as UTF-8"));
-  absl::StrReplaceAll({{"\r\n", "\n"}}, &text);
+  UELU_RETURN_IF_ERROR(TextDecoder(std::string(name), invalid).Decode(bytes, true, text));
   return text;
+}
+
+std::int64_t CountLineEnds(std::string_view text) {
+  std::int64_t count = 0;
+  // Several times as fast as std::count, since find is vectorised.
+  for (std::size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1))
+    ++count;
+  return count;
 }
 
 std::optional<char32_t> NextCodePoint(std::string_view text, std::size_t& position) {

@@ -22,6 +22,7 @@ std::vector<Setting> TokenDataSettings() {
                     "Your own corpus: text, JSON, CSV, Parquet, .bin tokens or a folder"),
       Setting::Path("val_text_file", "", "Your own validation text, with train_text_file"),
       Setting::Text("text_column", "", "The column or field of those files, if it is not \"text\""),
+      Setting::Bool("plain_text", false, "Train on those files as they are, even if JSON or CSV"),
       Setting::Number("train_fraction", 0.9, "The tokens that train, if there is only one text")
           .Above(0)
           .Below(1),

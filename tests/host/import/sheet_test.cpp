@@ -38,6 +38,11 @@ TEST(Sheet, PassesOverWhatIsNotData) {
   EXPECT_EQ(sheet->rows[1].line, 10);
 }
 
+TEST(Sheet, TakesAnySeparatorThatItsFirstLineNames) {
+  EXPECT_THAT(Parse("sep=:\nname:seed\n::\na,b:1\n").value().rows.at(0).cells,
+              ElementsAre("a,b", "1"));
+}
+
 TEST(Sheet, ReadsTheNoBreakSpacesOfAWindowsCodePage) {
   const auto sheet = Parse(
       "name;seed;loss\n\xA0gelu;1;1\xA0"
@@ -64,6 +69,8 @@ TEST(Sheet, NamesTheLineOfAFault) {
               StatusIs(kInvalid, StartsWith("f.csv:2: the row has 4")));
   EXPECT_THAT(Parse("name,seed\na,1\n\"b,2\n"),
               StatusIs(kInvalid, StartsWith("f.csv:3: a quotation")));
+  EXPECT_THAT(Parse("name,seed\n\"a,1\n\"b\",2\n"),
+              StatusIs(kInvalid, StartsWith("f.csv:2: a quotation")));
 }
 
 TEST(SheetNumbers, ReadsEachSpelling) {

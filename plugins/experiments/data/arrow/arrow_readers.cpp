@@ -2,6 +2,6 @@
 
 namespace uelu::data {
 
-const ArrowReaders kUeluArrowReaders = {AddCsv, ReadParquet};
+const ArrowReaders kUeluArrowReaders = {ScanParquet};
 
 }  // namespace uelu::data

@@ -5,18 +5,16 @@
 
 #include <filesystem>
 
-#include "plugins/experiments/data/text/csv.hpp"
+#include "plugins/experiments/data/text/record.hpp"
 
 namespace uelu::data {
 
-// Adds the rows of the text column until `joiner` is full. A null is an empty row. The caller adds
-// the file's name to a message.
-absl::Status ReadParquet(const std::filesystem::path& path, const TextOptions& options,
-                         Joiner& joiner);
+// A RecordScan of the file's rows. Messages start with its path.
+absl::Status ScanParquet(const std::filesystem::path& path, const ColumnNames& wanted,
+                         const RecordVisitor& visit);
 
 struct ArrowReaders {
-  decltype(&AddCsv) add_csv;
-  decltype(&ReadParquet) read_parquet;
+  decltype(&ScanParquet) scan_parquet;
 };
 
 // What that library exports.

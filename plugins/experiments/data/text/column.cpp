@@ -1,40 +1,176 @@
 #include "plugins/experiments/data/text/column.hpp"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 
-#include <algorithm>
+#include <map>
 
+#include "plugins/experiments/data/text/column_values.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::data {
+namespace {
 
-absl::StatusOr<int> ChooseColumn(const std::vector<Column>& columns, const TextOptions& options) {
-  const std::string wanted = options.WantedColumn();
-  const auto is_named = [&](const Column& column) {
-    return absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(column.name), wanted);
+// Records that are keyed by their data have no end of names.
+constexpr std::size_t kMostColumns = 4096;
+constexpr std::size_t kMostColumnsListed = 20;
+
+constexpr std::array kChatNames = {"messages", "conversations", "conversation"};
+constexpr std::array kPromptNames = {"prompt", "instruction", "question"};
+constexpr std::array kResponseNames = {"response", "completion", "output", "answer"};
+
+using Columns = std::vector<ColumnValues>;
+
+const ColumnValues* FindColumn(const Columns& columns, std::string_view name) {
+  const auto found = std::ranges::find_if(
+      columns, [name](const ColumnValues& column) { return IsSameName(column.name(), name); });
+  return found == columns.end() ? nullptr : &*found;
+}
+
+bool HasColumnAmong(const Columns& columns, const auto& names) {
+  return std::ranges::any_of(names, [&](const char* name) { return FindColumn(columns, name); });
+}
+
+std::string NamesOf(const Columns& columns, std::string_view between) {
+  const auto name = [](std::string* out, const ColumnValues& column) { *out += column.name(); };
+  const auto listed = std::span(columns).first(std::min(columns.size(), kMostColumnsListed));
+  return absl::StrCat(absl::StrJoin(listed, between, name),
+                      listed.size() < columns.size() ? " and more" : "");
+}
+
+Columns Where(Columns columns, const std::function<bool(const ColumnValues&)>& test) {
+  std::erase_if(columns, std::not_fn(test));
+  return columns;
+}
+
+// What is in each column, up to the first record that has text in each of the `wanted` ones.
+absl::StatusOr<Columns> SurveyColumns(const RecordScan& scan, const ColumnNames& wanted) {
+  Columns columns;
+  std::map<std::string, std::size_t, std::less<>> indices;
+  UELU_RETURN_IF_ERROR(scan(wanted, [&](Record record) {
+    for (const Field& field : record) {
+      if (field.depth == Field::Depth::kRecord) continue;
+      auto index = indices.find(field.name);
+      if (index == indices.end()) {
+        if (columns.size() >= kMostColumns && !IsAmong(field.name, wanted)) continue;
+        index = indices.emplace(field.name, columns.size()).first;
+        columns.emplace_back(field.name);
+      }
+      columns[index->second].Add(field);
+    }
+    const auto has_text = [record](const std::string& name) {
+      const Field* field = FindField(record, name);
+      return field != nullptr && HoldsText(*field);
+    };
+    return !has_text(wanted.front()) &&
+           !(wanted.size() > 1 && std::all_of(wanted.begin() + 1, wanted.end(), has_text));
+  }));
+  return columns;
+}
+
+// Why the column of that name cannot be the text. Empty if it can.
+std::string FaultOfColumn(const Columns& columns, const std::string& name) {
+  if (FindColumn(columns, name) == nullptr)
+    return absl::StrCat("no column is named \"", name, "\"");
+  const bool usable = std::ranges::any_of(columns, [&name](const ColumnValues& column) {
+    return IsSameName(column.name(), name) && (column.any_text() || column.all_null());
+  });
+  return usable ? "" : absl::StrCat("the column \"", name, "\" holds no text");
+}
+
+// The columns that could be the text, of a file that has none named so. There is one only if it is
+// clearly the text.
+Columns CandidatesAmong(const Columns& columns) {
+  if (HasColumnAmong(columns, kPromptNames) && HasColumnAmong(columns, kResponseNames)) {
+    return Where(columns, [](const ColumnValues& column) {
+      return column.IsWording() || IsAmong(column.name(), kPromptNames) ||
+             IsAmong(column.name(), kResponseNames);
+    });
+  }
+  Columns wording = Where(columns, &ColumnValues::IsWording);
+  if (wording.empty()) return wording;
+  // A list of tags or a nested title is no rival to a longer text. A nested article is, to a title.
+  const std::string longest = std::ranges::max_element(wording, {}, &ColumnValues::bytes)->name();
+  wording = Where(wording, [&longest](const ColumnValues& column) {
+    return column.name() == longest || column.chat() || !(column.nested() || column.list());
+  });
+  if (wording.size() > 1) return wording;
+  // Single words are the text of a list of names, but beside other data they only describe it.
+  const ColumnValues& only = wording.front();
+  const bool beside_data = std::ranges::any_of(columns, [&only](const ColumnValues& column) {
+    return column.name() != only.name() && (column.any_text() || column.list());
+  });
+  return only.chat() || (!only.list() && (only.IsProse() || !beside_data)) ? wording : Columns();
+}
+
+std::string AdviceOn(const Columns& candidates) {
+  if (candidates.empty()) {
+    return "none clearly holds text, and not ids, dates, URLs, labels or lists, so choose one with "
+           "text_column";
+  }
+  const Columns readable =
+      Where(candidates, [](const ColumnValues& column) { return column.chat() || !column.list(); });
+  if (readable.size() < 2) return "choose one with text_column";
+  return absl::StrCat("choose one with text_column, or several to join, as in text_column = \"",
+                      NamesOf(readable, ","), "\"");
+}
+
+}  // namespace
+
+ColumnNames WantedColumns(const TextOptions& options) {
+  const std::string& column = options.column;
+  ColumnNames wanted = {column.empty() ? "text" : column};
+  if (!absl::StrContains(column, ',')) return wanted;
+  for (const std::string_view name : absl::StrSplit(column, ',', absl::SkipWhitespace()))
+    wanted.emplace_back(absl::StripAsciiWhitespace(name));
+  return wanted;
+}
+
+const Field* FindField(Record record, std::string_view name) {
+  auto found = std::ranges::find(record, name, &Field::name);
+  if (found == record.end()) {
+    found = std::ranges::find_if(
+        record, [name](const Field& field) { return IsSameName(field.name, name); });
+  }
+  return found == record.end() ? nullptr : &*found;
+}
+
+absl::StatusOr<ColumnNames> ChooseColumns(const RecordScan& scan, const std::string& file,
+                                          const TextOptions& options) {
+  ColumnNames wanted = WantedColumns(options);
+  UELU_ASSIGN_OR_RETURN(const Columns columns, SurveyColumns(scan, wanted));
+  if (columns.empty()) return ColumnNames();
+  const auto refuse = [&](std::string_view fault, std::string_view advice) {
+    return Invalid(file, ": ", fault, " (the file has ", NamesOf(columns, ", "), "); ", advice);
   };
-  auto chosen = std::ranges::find_if(
-      columns, [&](const Column& column) { return column.holds_text && column.name == wanted; });
-  if (chosen == columns.end()) {
-    chosen = std::ranges::find_if(
-        columns, [&](const Column& column) { return column.holds_text && is_named(column); });
-  }
-  if (chosen != columns.end()) return static_cast<int>(chosen - columns.begin());
 
-  const std::string cause = std::ranges::any_of(columns, is_named)
-                                ? absl::StrCat("the column \"", wanted, "\" holds no text")
-                                : absl::StrCat("no column is named \"", wanted, "\"");
-  if (options.column.empty() && std::ranges::count_if(columns, &Column::holds_text) == 1) {
-    chosen = std::ranges::find_if(columns, &Column::holds_text);
-    options.notice(absl::StrCat(cause, ", so the text is taken from \"", chosen->name, "\""));
-    return static_cast<int>(chosen - columns.begin());
+  const ColumnValues* named = FindColumn(columns, wanted.front());
+  if (options.column.empty() && (named == nullptr || named->all_null())) {
+    Columns candidates = Where(columns, [](const ColumnValues& column) {
+      return column.chat() && IsAmong(column.name(), kChatNames);
+    });
+    if (candidates.empty() && named != nullptr) return wanted;
+    if (candidates.empty()) candidates = CandidatesAmong(columns);
+    if (candidates.size() != 1) return refuse("no column is named \"text\"", AdviceOn(candidates));
+    const ColumnValues& chosen = candidates.front();
+    options.notice(absl::StrCat("the text is taken from ", chosen.chat() ? "the turns of " : "",
+                                "\"", chosen.name(), "\""));
+    return ColumnNames{chosen.name()};
   }
-  const auto name = [](std::string* out, const Column& column) { *out += column.name; };
-  return Invalid(cause, " (the file has ", absl::StrJoin(columns, ", ", name),
-                 "); choose one with text_column");
+
+  if (wanted.size() > 1 && named == nullptr) {
+    wanted.erase(wanted.begin());
+  } else {
+    wanted.resize(1);
+  }
+  for (const std::string& name : wanted) {
+    // Among several, one may be all numbers or empty, as an answer or Alpaca's "input" may.
+    if (wanted.size() > 1 && FindColumn(columns, name) != nullptr) continue;
+    if (const std::string fault = FaultOfColumn(columns, name); !fault.empty())
+      return refuse(fault, "choose one with text_column");
+  }
+  return wanted;
 }
 
 }  // namespace uelu::data

@@ -4,28 +4,24 @@
 
 #include <absl/status/statusor.h>
 
-#include <functional>
 #include <string>
-#include <vector>
+
+#include "plugins/experiments/data/text/options.hpp"
+#include "plugins/experiments/data/text/record.hpp"
 
 namespace uelu::data {
 
-struct TextOptions {
-  std::string column;  // the setting `text_column`
-  // Tells the user how a file was read, when it could be read in two ways.
-  std::function<void(const std::string&)> notice;
+// The column that is named, or else "text"; and then each name of a list such as "prompt,answer".
+ColumnNames WantedColumns(const TextOptions& options);
 
-  std::string WantedColumn() const { return column.empty() ? "text" : column; }
-};
+// The field of that name, if any. Letter case counts only between names that are otherwise alike.
+const Field* FindField(Record record, std::string_view name);
 
-struct Column {
-  std::string name;
-  bool holds_text;
-};
-
-// The index of the column that the options name. If they name none, it is "text", or else the only
-// one that holds text. Letter case counts only between names that are otherwise the same.
-absl::StatusOr<int> ChooseColumn(const std::vector<Column>& columns, const TextOptions& options);
+// The columns that the options name. If they name none, it is "text", or else the one that clearly
+// holds the text, which takes a pass over all the records. None if no record has fields. Messages
+// start with `file`.
+absl::StatusOr<ColumnNames> ChooseColumns(const RecordScan& scan, const std::string& file,
+                                          const TextOptions& options);
 
 }  // namespace uelu::data
 

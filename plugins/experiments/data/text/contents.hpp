@@ -1,29 +1,55 @@
-// The bytes of a corpus's file, which may be compressed or the only one in an archive.
+// The text in a corpus's file, which may be compressed or the only one in an archive.
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_CONTENTS_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_CONTENTS_HPP_
 
 #include <absl/status/statusor.h>
 
-#include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
+#include "sdk/base/text_cursor.hpp"
+
 namespace uelu::data {
-
-inline constexpr std::string_view kEndOfStory = "<|endoftext|>";
-
-struct Contents {
-  std::filesystem::path name;  // as it would be if unpacked
-  std::string bytes;
-};
 
 // Whether the path is hidden, as .DS_Store is, or is within the __MACOSX folder of an archive.
 bool IsHidden(const std::filesystem::path& path);
 
-// Reads only the first `stories` stories, or all if that is 0: TinyStories' text is 2 GB, of which
-// the study needs a fortieth. Error messages do not name the file, so the caller must.
-absl::StatusOr<Contents> ReadContents(const std::filesystem::path& path, std::int64_t stories);
+// Letter case and a suffix such as .gz do not count.
+bool HasExtension(const std::filesystem::path& path,
+                  std::initializer_list<std::string_view> extensions);
+
+// Nothing is kept between readings, so a file of any size can be read several times. Messages start
+// with the path.
+class Contents {
+ public:
+  // A reading is Cancelled once `go_on` returns false.
+  static absl::StatusOr<Contents> Open(const std::filesystem::path& path, std::size_t block_bytes,
+                                       std::function<bool()> go_on);
+
+  // The text from its start, as UTF-8 with LF line ends. No block ends within a character.
+  TextCursor Read() const;
+  // Its first 64 KiB, or as much of that as can be read.
+  const std::string& opening() const { return opening_; }
+
+  std::string path() const { return path_.string(); }
+  // As it would be if unpacked.
+  const std::filesystem::path& name() const { return name_; }
+
+ private:
+  class Reading;
+
+  Contents() = default;
+
+  std::filesystem::path path_;
+  std::filesystem::path name_;
+  std::size_t block_bytes_ = 0;
+  std::function<bool()> go_on_;
+  bool cr_ends_lines_ = false;
+  std::string opening_;
+};
 
 }  // namespace uelu::data
 

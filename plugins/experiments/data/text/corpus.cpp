@@ -185,8 +185,9 @@ absl::StatusOr<SplitText> ReadOwnFile(const char* setting, const char* limit, Re
   const fs::path path = settings.Path(setting);
   return Join(Layout::kByContent, Limit(reading.request, limit), path, reading,
               [&](Joiner& joiner) {
-                const absl::Status status =
-                    ReadText(path, reading.Options(settings.Text("text_column")), joiner);
+                TextOptions options = reading.Options(settings.Text("text_column"));
+                options.plain = settings.Bool("plain_text");
+                const absl::Status status = ReadText(path, options, joiner);
                 return absl::IsNotFound(status) ? At(setting, status) : status;
               });
 }

@@ -6,14 +6,16 @@
 
 #include <filesystem>
 
-#include "plugins/experiments/data/text/column.hpp"
 #include "plugins/experiments/data/text/joiner.hpp"
+#include "plugins/experiments/data/text/options.hpp"
 
 namespace uelu::data {
 
-// Adds the text to `joiner`, as UTF-8 with LF line ends. Messages name the file and line.
-absl::Status ReadText(const std::filesystem::path& path, const TextOptions& options,
-                      Joiner& joiner);
+// Adds the text to `joiner`, as UTF-8 with LF line ends. Messages name the file and line. It holds
+// one record or one block at a time, and may pass over a file more than once. If the joiner's sink
+// stops it, it returns OK.
+absl::Status ReadText(const std::filesystem::path& path, const TextOptions& options, Joiner& joiner,
+                      std::size_t block_bytes = 1 << 16);
 
 }  // namespace uelu::data
 

@@ -21,7 +21,8 @@ bool IsBlank(std::string_view text);
 
 class Joiner {
  public:
-  // Is given the joined text, a part at a time. It returns false to stop the reading.
+  // Is given the joined text, a part at a time, of which some are empty. It returns false to stop
+  // the reading.
   using Sink = std::function<bool(std::string_view)>;
 
   // Takes the first `limit` documents, or all if that is 0. WikiText's lines have no limit.
@@ -29,9 +30,16 @@ class Joiner {
       : layout_(layout), limit_(limit), sink_(std::move(sink)) {}
 
   void Add(std::string_view piece);
+  // As Add, for a piece that may be too long to hold: its parts, and then its end.
+  void AddPart(std::string_view part);
+  void EndPiece();
+
+  // Gives the sink no text, so that it can also stop a pass over a file that adds nothing.
+  bool SinkWantsMore();
 
   bool full() const {
-    return stopped_ || (limit_ > 0 && layout_ != Layout::kWikiText && pieces_ >= limit_);
+    return stopped_ ||
+           (limit_ > 0 && layout_ != Layout::kWikiText && pieces_ >= limit_ && !in_document_);
   }
   Layout layout() const { return layout_; }
   std::int64_t limit() const { return limit_; }
@@ -41,6 +49,9 @@ class Joiner {
   std::deque<std::size_t> TakeDocumentStarts() { return std::move(document_starts_); }
 
  private:
+  void ChooseLayout();
+  void AddToDocument(std::string_view part);
+  void AddWikiTextLines(std::string_view lines);
   void Write(std::string_view text);
 
   Layout layout_;
@@ -48,6 +59,8 @@ class Joiner {
   Sink sink_;
   bool stopped_ = false;
   std::int64_t pieces_ = 0;
+  bool in_document_ = false;
+  std::string held_;  // a piece's opening, until the layout is known; or a WikiText line's
   std::size_t size_ = 0;
   std::string blank_opening_;  // held back until the layout is known, since WikiText drops it
   std::deque<std::size_t> document_starts_;

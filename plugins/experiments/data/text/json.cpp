@@ -1,128 +1,229 @@
 #include "plugins/experiments/data/text/json.hpp"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_replace.h>
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
 
-#include <algorithm>
-#include <nlohmann/json.hpp>
-#include <optional>
-
+#include "plugins/experiments/data/text/documents.hpp"
+#include "plugins/experiments/data/text/json_fields.hpp"
+#include "plugins/experiments/data/text/json_reader.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::data {
 namespace {
 
-using Json = nlohmann::json;
+// Where a file's records are.
+struct JsonShape {
+  enum class Kind : std::uint8_t {
+    kSequence,  // {"text": "a"} {"text": "b"}
+    kArray,     // [{"text": "a"}, {"text": "b"}]
+    kWrapped,   // {"version": 1, "data": [{"text": "a"}, {"text": "b"}]}
+    kColumns,   // {"text": {"0": "a", "1": "b"}}, as pandas' to_json writes by default
+  };
 
-std::string_view FirstLine(std::string_view text) {
+  Kind kind = Kind::kSequence;
+  ColumnNames keys{};  // of the wrapped array, or of the columns
+};
+
+// Whether the text opens as {"key": does, or as a Python dict, which is then refused as such.
+bool OpensAsObject(std::string_view text) {
+  if (!absl::ConsumePrefix(&text, "{")) return false;
   text = absl::StripLeadingAsciiWhitespace(text);
-  return absl::StripTrailingAsciiWhitespace(text.substr(0, text.find('\n')));
+  if (!text.starts_with('"') && !text.starts_with('\'')) return false;
+  const std::size_t close = text.find(text.front(), 1);
+  return close != text.npos &&
+         absl::StripLeadingAsciiWhitespace(text.substr(close + 1)).starts_with(':');
 }
 
-std::vector<Column> FieldsOf(const Json& record) {
-  std::vector<Column> fields;
-  if (!record.is_object()) return fields;
-  for (const auto& [key, value] : record.items())
-    fields.push_back({key, value.is_string() || value.is_null()});
-  return fields;
+enum class Elements : std::uint8_t { kTurns, kRecords, kOther };
+
+// Tells what the array that comes next holds, by its first element. It moves past the array if that
+// is of turns, or if it must go `to_the_end`.
+absl::StatusOr<Elements> PassArray(JsonReader& json, bool to_the_end) {
+  std::optional<Elements> elements;
+  const auto step = [&]() -> absl::StatusOr<bool> {
+    UELU_ASSIGN_OR_RETURN(const boost::json::value* element, json.Read());
+    if (!elements && IsTurn(*element)) elements = Elements::kTurns;
+    if (!elements) elements = element->is_number() ? Elements::kOther : Elements::kRecords;
+    return to_the_end || elements == Elements::kTurns;
+  };
+  UELU_RETURN_IF_ERROR(json.ForEachElement(step).status());
+  return elements.value_or(Elements::kOther);
 }
 
-// `line` is the line of the file at which `text` starts, for error messages.
-absl::StatusOr<Json> ParseJson(std::string_view text, const std::string& name,
-                               std::int64_t line) try {
-  return Json::parse(text);
-} catch (const Json::parse_error& error) {
-  std::string_view cause = error.what();
-  cause = cause.substr(0, cause.find("; last read"));
-  if (const std::size_t dash = cause.find(" - "); dash != std::string_view::npos)
-    cause.remove_prefix(dash + 3);
-  if (absl::StrContains(cause, "surrogate"))
-    cause =
-        "a \\u escape is half of a character (a lone surrogate), as when a text is cut within an "
-        "emoji; delete it";
-  line += std::ranges::count(text.substr(0, error.byte - 1), '\n');
-  return Invalid(name, ":", line, ": invalid JSON: ", cause);
-} catch (const Json::out_of_range&) {
-  return Invalid(name, ":", line, ": a number is too large for JSON");
+// Moves past the object that comes next, and returns whether its keys are rows' numbers.
+absl::StatusOr<bool> PassObject(JsonReader& json) {
+  std::optional<bool> numbered;
+  const auto step = [&](const std::string& key) -> absl::StatusOr<bool> {
+    numbered = numbered.value_or(true) && std::ranges::all_of(key, absl::ascii_isdigit);
+    UELU_RETURN_IF_ERROR(json.Read().status());
+    return true;
+  };
+  UELU_RETURN_IF_ERROR(json.ForEachMember(step).status());
+  return numbered.value_or(false);
 }
 
-// The first object decides the field, which all the others must have too.
-class RecordReader {
+// What tells an object that is a record from one that holds the records.
+struct ObjectOutline {
+  bool has_text = false;  // as a string under a wanted key, or as a chat
+  bool all_columns = true;
+  ColumnNames columns;
+  ColumnNames arrays;
+  std::size_t longest_array = 0;
+  std::size_t longest_string = 0;
+};
+
+absl::StatusOr<ObjectOutline> OutlineOf(JsonReader& json, const TextOptions& options) {
+  const ColumnNames wanted = WantedColumns(options);
+  ObjectOutline outline;
+  const auto step = [&](const std::string& key) -> absl::StatusOr<bool> {
+    const char first = json.Peek();
+    const std::size_t start = json.text().offset();
+    bool is_column = false;
+    if (first == '[') {
+      UELU_ASSIGN_OR_RETURN(const Elements elements, PassArray(json, true));
+      outline.has_text |=
+          elements == Elements::kTurns && (options.column.empty() || IsAmong(key, wanted));
+      outline.arrays.push_back(key);
+      if (elements != Elements::kOther)
+        outline.longest_array = std::max(outline.longest_array, json.text().offset() - start);
+    } else if (first == '{') {
+      UELU_ASSIGN_OR_RETURN(is_column, PassObject(json));
+    } else {
+      UELU_ASSIGN_OR_RETURN(const boost::json::value* value, json.Read());
+      if (const boost::json::string* string = value->if_string()) {
+        outline.has_text |= IsAmong(key, wanted);
+        outline.longest_string = std::max(outline.longest_string, string->size());
+      }
+    }
+    outline.all_columns &= is_column;
+    if (outline.all_columns) outline.columns.push_back(key);
+    return true;
+  };
+  UELU_RETURN_IF_ERROR(json.ForEachMember(step).status());
+  return outline;
+}
+
+// This reads the first value, which is the whole file if that is one object.
+absl::StatusOr<JsonShape> ShapeOf(const Contents& contents, const TextOptions& options) {
+  using Kind = JsonShape::Kind;
+  JsonReader json(contents);
+  if (json.Peek() == '[') {
+    UELU_ASSIGN_OR_RETURN(const Elements elements, PassArray(json, false));
+    return JsonShape{elements == Elements::kTurns && json.Peek() != '\0' ? Kind::kSequence
+                                                                         : Kind::kArray};
+  }
+  if (json.Peek() != '{') return JsonShape();
+  UELU_ASSIGN_OR_RETURN(const ObjectOutline outline, OutlineOf(json, options));
+  if (json.Peek() != '\0' || outline.has_text) return JsonShape();
+  if (outline.all_columns) return JsonShape{Kind::kColumns, outline.columns};
+  for (const std::string& key : outline.arrays) {
+    if (IsSameName(key, WantedColumns(options).front())) return JsonShape{Kind::kWrapped, {key}};
+  }
+  if (outline.longest_array <= outline.longest_string) return JsonShape();
+  if (outline.arrays.size() == 1) return JsonShape{Kind::kWrapped, outline.arrays};
+  return Invalid(contents.path(), ": it has several arrays (", absl::StrJoin(outline.arrays, ", "),
+                 "); choose one of strings with text_column, or save the records as JSON Lines");
+}
+
+class JsonScan {
  public:
-  RecordReader(TextOptions options, Joiner& joiner)
-      : options_(std::move(options)), joiner_(joiner) {}
+  JsonScan(const Contents& contents, const RecordVisitor& visit)
+      : path_(contents.path()), json_(contents), visit_(visit) {}
 
-  absl::Status Add(const Json& record) {
-    const Json* text = &record;
-    if (record.is_object()) {
-      const std::vector<Column> fields = FieldsOf(record);
-      UELU_ASSIGN_OR_RETURN(const int index, ChooseColumn(fields, options_));
-      options_.column = fields[index].name;
-      text = &record[options_.column];
-    } else if (!record.is_string())
-      return Invalid(R"(not a record, which looks like {"text": "..."})");
-    joiner_.Add(text->is_null()
-                    ? ""
-                    : absl::StrReplaceAll(text->get_ref<const std::string&>(), {{"\r\n", "\n"}}));
-    return absl::OkStatus();
+  absl::Status Run(const JsonShape& shape, const ColumnNames& wanted) {
+    json_.Peek();
+    UELU_ASSIGN_OR_RETURN(const bool finished, VisitAll(shape, wanted));
+    return finished ? json_.ExpectEnd() : absl::OkStatus();
   }
 
  private:
-  TextOptions options_;
-  Joiner& joiner_;
+  absl::StatusOr<bool> VisitAll(const JsonShape& shape, const ColumnNames& wanted) {
+    if (shape.kind == JsonShape::Kind::kSequence) return VisitSequence();
+    if (shape.kind == JsonShape::Kind::kArray) return VisitArray();
+    const bool wrapped = shape.kind == JsonShape::Kind::kWrapped;
+    ColumnNames keys = shape.keys;
+    std::erase_if(keys, [&wanted](const std::string& key) { return !IsAmong(key, wanted); });
+    if (keys.size() > 1) {
+      return Invalid(path_,
+                     ": its columns are stored apart, so text_column can name only one; "
+                     "save it with to_json(NAME, orient=\"records\", lines=True)");
+    }
+    if (keys.empty()) keys = shape.keys;
+    return json_.ForEachMember([&](const std::string& key) -> absl::StatusOr<bool> {
+      if (std::ranges::count(keys, key) > 0 && json_.Peek() == (wrapped ? '[' : '{'))
+        return wrapped ? VisitArray() : VisitColumn(key);
+      UELU_RETURN_IF_ERROR(json_.Skip());
+      return true;
+    });
+  }
+
+  absl::StatusOr<bool> VisitSequence() {
+    for (bool more = true; more;) {
+      if (json_.Peek() == '\0') return true;
+      UELU_ASSIGN_OR_RETURN(more, VisitNext(0));
+    }
+    return false;
+  }
+
+  absl::StatusOr<bool> VisitArray() {
+    std::int64_t number = 0;
+    return json_.ForEachElement([&] { return VisitNext(++number); });
+  }
+
+  absl::StatusOr<bool> VisitColumn(const std::string& name) {
+    std::int64_t number = 0;
+    return json_.ForEachMember([&](const std::string&) { return VisitNext(++number, &name); });
+  }
+
+  // A record has a `number` for messages where many may share a line.
+  absl::StatusOr<bool> VisitNext(std::int64_t number, const std::string* column = nullptr) {
+    const std::int64_t line = json_.text().line();
+    UELU_ASSIGN_OR_RETURN(const boost::json::value* value, json_.Read());
+    const absl::StatusOr<Record> record =
+        column == nullptr ? fields_.Of(*value) : fields_.OfField(*column, *value);
+    absl::StatusOr<bool> more = record.ok() ? visit_(*record) : record.status();
+    if (more.ok()) return more;
+    return At(absl::StrCat(path_, ":", line, number == 0 ? "" : absl::StrCat(": record ", number)),
+              more.status());
+  }
+
+  std::string path_;
+  JsonReader json_;
+  JsonFields fields_;
+  const RecordVisitor& visit_;
 };
-
-// The key of the one array in an object such as {"version": "1", "data": [...]}.
-std::optional<std::string> KeyOfRecords(const Json& document, const TextOptions& options) {
-  if (!document.is_object()) return std::nullopt;
-  std::vector<std::string> keys;
-  for (const auto& [key, value] : document.items()) {
-    if (value.is_string() && absl::EqualsIgnoreCase(key, options.WantedColumn()))
-      return std::nullopt;
-    if (value.is_array()) keys.push_back(key);
-  }
-  return keys.size() == 1 ? std::optional(keys.front()) : std::nullopt;
-}
-
-absl::Status AddDocument(std::string_view text, const std::string& name, const TextOptions& options,
-                         RecordReader& reader) {
-  UELU_ASSIGN_OR_RETURN(const Json document, ParseJson(text, name, 1));
-  const std::optional<std::string> key = KeyOfRecords(document, options);
-  if (key) options.notice(absl::StrCat("the records are taken from \"", *key, "\""));
-  const Json& records = key ? document[*key] : document;
-  if (!records.is_array()) return At(name + ":1", reader.Add(document));
-  std::int64_t number = 0;
-  for (const Json& record : records) {
-    UELU_RETURN_IF_ERROR(At(absl::StrCat(name, ": record ", ++number), reader.Add(record)));
-  }
-  return absl::OkStatus();
-}
 
 }  // namespace
 
-std::vector<Column> FieldsOfFirstLine(std::string_view text) {
-  const std::string_view line = FirstLine(text);
-  if (!line.starts_with('{')) return {};
-  return FieldsOf(Json::parse(line, nullptr, /*allow_exceptions=*/false));
+bool LooksLikeJson(std::string_view opening) {
+  opening = absl::StripLeadingAsciiWhitespace(opening);
+  if (opening.starts_with('[') &&
+      OpensAsObject(absl::StripLeadingAsciiWhitespace(opening.substr(1))))
+    return true;
+  int lines = 0;
+  int objects = 0;
+  for (const std::string_view line : absl::StrSplit(opening, '\n', absl::SkipWhitespace())) {
+    ++lines;
+    if (OpensAsObject(absl::StripLeadingAsciiWhitespace(line))) ++objects;
+  }
+  // A program's source may be full of such lines too, but it does not open with a JSON value.
+  if (opening.find_first_of("{\"") == 0 || opening.starts_with("null"))
+    return objects > 0 && 2 * objects >= lines;
+  constexpr int kMostOtherLines = 2;  // as a comment or a code fence takes
+  return objects > kMostOtherLines && lines - objects <= kMostOtherLines;
 }
 
-absl::Status AddJson(std::string_view text, const std::string& name, const TextOptions& options,
-                     Joiner& joiner) {
-  RecordReader reader(options, joiner);
-  if (FirstLine(text).starts_with('[') || FirstLine(text) == "{" || Json::accept(text))
-    return AddDocument(text, name, options, reader);
-  std::int64_t number = 0;
-  for (const std::string_view line : absl::StrSplit(text, '\n')) {
-    ++number;
-    if (joiner.full()) break;
-    if (IsBlank(line)) continue;
-    UELU_ASSIGN_OR_RETURN(const Json record, ParseJson(line, name, number));
-    UELU_RETURN_IF_ERROR(At(absl::StrCat(name, ":", number), reader.Add(record)));
-  }
-  return absl::OkStatus();
+absl::Status AddJson(const Contents& contents, const TextOptions& options, Joiner& joiner) {
+  UELU_ASSIGN_OR_RETURN(const JsonShape shape, ShapeOf(contents, options));
+  if (shape.kind == JsonShape::Kind::kWrapped)
+    options.notice(absl::StrCat("the records are taken from \"", shape.keys.front(), "\""));
+  const RecordScan scan = [&](const ColumnNames& wanted, const RecordVisitor& visit) {
+    return JsonScan(contents, visit).Run(shape, wanted);
+  };
+  UELU_ASSIGN_OR_RETURN(const ColumnNames columns, ChooseColumns(scan, contents.path(), options));
+  return AddDocuments(scan, columns, contents.path(), options, joiner);
 }
 
 }  // namespace uelu::data

@@ -4,21 +4,21 @@
 
 #include <absl/status/status.h>
 
-#include <string>
 #include <string_view>
 
 #include "plugins/experiments/data/text/column.hpp"
+#include "plugins/experiments/data/text/contents.hpp"
 #include "plugins/experiments/data/text/joiner.hpp"
 
 namespace uelu::data {
 
-// The fields of the first line, if that is a whole object.
-std::vector<Column> FieldsOfFirstLine(std::string_view text);
+// Whether a file that is not named as JSON opens as an array of objects, or with lines of which at
+// least half open as objects do.
+bool LooksLikeJson(std::string_view opening);
 
-// `text` has a record on each line, or is an array of records, or an object with one such array. A
-// record is an object or a string. Messages start with `name` and the line or record.
-absl::Status AddJson(std::string_view text, const std::string& name, const TextOptions& options,
-                     Joiner& joiner);
+// The file has one record after another, or an array of them, or an object with one such array, or
+// pandas' columns. Messages start with its path and the line.
+absl::Status AddJson(const Contents& contents, const TextOptions& options, Joiner& joiner);
 
 }  // namespace uelu::data
 

@@ -12,6 +12,12 @@ namespace uelu::testing {
 std::string Parquet(const std::vector<std::optional<std::string>>& rows,
                     const std::vector<std::string>& columns = {"text"});
 
+// What each turn of a chat says, or null.
+using Chat = std::vector<std::optional<std::string>>;
+
+// A row for each chat, with a string "id", and "messages" as a list of {role, content}.
+std::string ParquetOfChats(const std::vector<Chat>& chats);
+
 }  // namespace uelu::testing
 
 #endif  // UELU_TESTS_PLUGINS_EXPERIMENTS_DATA_PARQUET_WRITER_HPP_

@@ -1,0 +1,21 @@
+// Which files of a folder are the corpus.
+#ifndef UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_FOLDER_HPP_
+#define UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_FOLDER_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <filesystem>
+#include <vector>
+
+#include "plugins/experiments/data/text/options.hpp"
+
+namespace uelu::data {
+
+// The files in the folder and its subfolders, as relative paths, with part2 before part10. Hidden
+// files are left out, and so are those that only describe the others, such as a README.
+absl::StatusOr<std::vector<std::filesystem::path>> CorpusFilesIn(
+    const std::filesystem::path& folder, const TextOptions& options);
+
+}  // namespace uelu::data
+
+#endif  // UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_FOLDER_HPP_
