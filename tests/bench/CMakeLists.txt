@@ -16,5 +16,7 @@ uelu_add_benchmark(tokenizer_bench SOURCES tokenizer_bench.cpp LIBRARIES uelu_da
 if(UELU_WITH_TORCH)
   uelu_add_benchmark(study_bench SOURCES study_bench.cpp LIBRARIES uelu_host uelu_test_support)
   add_dependencies(study_bench toy_installation uelu_plugins)
+  uelu_add_benchmark(token_files_bench SOURCES token_files_bench.cpp LIBRARIES uelu_test_support)
+  add_dependencies(token_files_bench uelu-host uelu_plugins)
   add_subdirectory(training)
 endif()
