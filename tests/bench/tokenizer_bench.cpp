@@ -1,6 +1,8 @@
-// The tokenizer's speed and growth.
+// The tokenizer's speed and growth. Peak memory is the process's, so choose one benchmark with
+// --benchmark_filter to read it. tokenizer/run.sh races the whole command against Hugging Face.
 #include <benchmark/benchmark.h>
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 #include <string>
@@ -30,14 +32,50 @@ std::string ZipfText(std::size_t bytes) {
   return text;
 }
 
-void TrainAndEncodeMegabytes(benchmark::State& state) {
+// `text` over and over, without the memory for it.
+TextSource Repeated(const std::string& text, std::size_t size) {
+  return {size, [&text, size](std::size_t offset, std::size_t count) {
+            const std::size_t end = std::min(offset + count, size);
+            std::string part;
+            for (std::size_t at = offset; at < end; at = offset + part.size())
+              part.append(text, at % text.size(), end - at);
+            return part;
+          }};
+}
+
+// The arguments are the megabytes and the threads.
+void TrainMegabytes(benchmark::State& state) {
   const std::string text = ZipfText(state.range(0) * 1'000'000);
-  for ([[maybe_unused]] auto iteration : state) {
-    benchmark::DoNotOptimize(Encode(TrainBpe(text, 8000).value(), text).value().size());
-  }
+  for ([[maybe_unused]] auto iteration : state)
+    benchmark::DoNotOptimize(TrainBpe(TextSource::Of(text), 8000, state.range(1)).value());
   RecordPeakMemory(state);
 }
-BENCHMARK(TrainAndEncodeMegabytes)->Arg(5)->Arg(50)->Unit(benchmark::kSecond);
+BENCHMARK(TrainMegabytes)
+    ->Args({5, 1})
+    ->Args({50, 1})
+    ->Args({50, 2})
+    ->MeasureProcessCPUTime()
+    ->UseRealTime()
+    ->Unit(benchmark::kSecond);
+
+// The text repeats after 50 MB, which has more distinct words than a thread's cache holds.
+void EncodeMegabytes(benchmark::State& state) {
+  const std::string text = ZipfText(50'000'000);
+  const Bpe bpe = TrainBpe(Repeated(text, 1'000'000), 8000, 1).value();
+  const TextSource source = Repeated(text, state.range(0) * 1'000'000);
+  const auto drop = [](std::span<const TokenId>) { return absl::OkStatus(); };
+  for ([[maybe_unused]] auto iteration : state) {
+    if (!Encode(bpe, source, state.range(1), drop).ok()) state.SkipWithError("encoding failed");
+  }
+  state.SetBytesProcessed(state.iterations() * source.size);
+  RecordPeakMemory(state);
+}
+BENCHMARK(EncodeMegabytes)
+    ->Args({50, 1})
+    ->ArgsProduct({{200}, {1, 2, 64}})
+    ->MeasureProcessCPUTime()
+    ->UseRealTime()
+    ->Unit(benchmark::kSecond);
 
 }  // namespace
 }  // namespace uelu::data

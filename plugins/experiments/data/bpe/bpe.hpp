@@ -7,6 +7,7 @@
 #include <absl/status/statusor.h>
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -98,22 +99,24 @@ struct Letter {
 };
 const std::vector<Letter>& Alphabet();
 
-// `text` is UTF-8. Training stops short of `vocabulary_size` once no pair occurs twice.
-absl::StatusOr<Bpe> TrainBpe(std::string_view text, std::uint16_t vocabulary_size,
-                             const Progress& progress = NoProgress);
+// A text is read a chunk at a time, on `threads` threads; chunks.hpp says how. Neither the threads
+// nor these sizes change a result, and only tests choose other sizes.
+struct ChunkSizes {
+  std::size_t chunk = 256 << 10;
+  std::size_t overlap = 2 << 10;  // the least that a chunk reads of the next
+};
 
-absl::StatusOr<std::vector<TokenId>> Encode(const Bpe& bpe, std::string_view text,
-                                            const Progress& progress = NoProgress);
-
+// Training stops short of `vocabulary_size` once no pair occurs twice. Its memory follows the total
+// length of the distinct words. Calls `progress` on the calling thread.
 absl::StatusOr<Bpe> TrainBpe(const TextSource& text, std::uint16_t vocabulary_size, int threads,
-                             const Progress& progress = NoProgress);
+                             const Progress& progress = NoProgress, ChunkSizes sizes = {});
 
 // Is given a text's ids in order, a part at a time.
 using IdWriter = absl::FunctionRef<absl::Status(std::span<const TokenId>)>;
 
 // Calls `write` and `progress` on the calling thread.
 absl::Status Encode(const Bpe& bpe, const TextSource& text, int threads, IdWriter write,
-                    const Progress& progress = NoProgress);
+                    const Progress& progress = NoProgress, ChunkSizes sizes = {});
 
 // Writes and reads tokenizer.json. Reading refuses options that would give other ids than ours.
 std::string ToJson(const Bpe& bpe);

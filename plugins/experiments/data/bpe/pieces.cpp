@@ -1,4 +1,5 @@
-// What a tokenizer does to a text before it merges bytes or characters.
+#include "plugins/experiments/data/bpe/pieces.hpp"
+
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 #include <unicode/bytestream.h>
@@ -9,16 +10,18 @@
 #include <limits>
 #include <utility>
 
-#include "plugins/experiments/data/bpe/words.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/unicode.hpp"
 
 namespace uelu::data {
 namespace {
 
+// Normalising leaves a text at least a quarter of its bytes, as when NFKC makes "𝐀" an "A".
+constexpr std::size_t kMostShrinkage = 4;
+
 absl::StatusOr<std::string> Normalise(const std::string& form, std::string_view text) {
   if (text.size() > std::numeric_limits<std::int32_t>::max())
-    return Invalid("at most 2 GiB of text can be normalised");
+    return Invalid("at most 2 GiB of text can be normalised at once");
   UErrorCode error = U_ZERO_ERROR;
   const icu::Normalizer2* normaliser =
       icu::Normalizer2::getInstance(nullptr, form.starts_with("NFK") ? "nfkc" : "nfc",
@@ -48,123 +51,89 @@ std::string_view WithoutTrailingSpaces(std::string_view text) {
   return text;
 }
 
-class PreTokenizer {
- public:
-  PreTokenizer(const Bpe& bpe, std::vector<Pattern> patterns,
-               absl::FunctionRef<void(TokenId)> visit_added, PieceVisitor visit)
-      : bpe_(bpe), patterns_(std::move(patterns)), visit_added_(visit_added), visit_(visit) {}
-
-  absl::Status Run(std::string_view whole) const {
-    std::vector<Sought> as_written, once_normalised;
-    for (const Bpe::Added& token : bpe_.added) {
-      std::string_view text = bpe_.TextOf(token);
-      std::string normal;
-      if (token.normalized) UELU_RETURN_IF_ERROR(ApplyNormalizers(text, normal));
-      (token.normalized ? once_normalised : as_written).push_back({std::string(text), &token});
-    }
-    return AroundAdded(whole, as_written, [&](std::string_view text) -> absl::Status {
-      const bool is_first = text.data() == whole.data();
-      std::string normal;
-      UELU_RETURN_IF_ERROR(ApplyNormalizers(text, normal));
-      return AroundAdded(text, once_normalised, [&](std::string_view piece) {
-        return bpe_.sentence_piece ? Metaspace(piece, is_first && piece.data() == text.data())
-                                   : Split(piece, 0);
-      });
-    });
+// Visits the added tokens and the text between them.
+absl::Status AroundAdded(std::string_view text, const AddedTokens& tokens, AddedVisitor visit_added,
+                         PieceVisitor between) {
+  while (const auto match = tokens.Find(text)) {
+    const std::string_view before = text.substr(0, match->start);
+    UELU_RETURN_IF_ERROR(between(match->token.lstrip ? WithoutTrailingSpaces(before) : before));
+    visit_added(match->token.id);
+    text.remove_prefix(match->token.rstrip ? SkipSpaces(text, match->end) : match->end);
   }
-
- private:
-  struct Sought {
-    std::string text;
-    const Bpe::Added* token;
-  };
-
-  // Points `text` at its normal form, which `storage` holds if there is any normalizer.
-  absl::Status ApplyNormalizers(std::string_view& text, std::string& storage) const {
-    for (const std::string& form : bpe_.normal_forms) {
-      UELU_ASSIGN_OR_RETURN(storage, Normalise(form, text));
-      text = storage;
-    }
-    if (!bpe_.sentence_piece || text.empty()) return absl::OkStatus();
-    if (bpe_.sentence_piece->replaces_spaces)
-      text = storage = absl::StrReplaceAll(text, {{" ", kMetaspace}});
-    if (bpe_.sentence_piece->prepends_metaspace) text = storage = absl::StrCat(kMetaspace, text);
-    return absl::OkStatus();
-  }
-
-  // Visits the added tokens and the text between them. The leftmost wins, and then the longest.
-  absl::Status AroundAdded(std::string_view text, const std::vector<Sought>& tokens,
-                           PieceVisitor between) const {
-    struct Occurrence {
-      std::size_t place;
-      const Sought* sought;
-    };
-    std::vector<Occurrence> upcoming;
-    for (const Sought& sought : tokens) upcoming.push_back({text.find(sought.text), &sought});
-    const auto precedence = [](const Occurrence& occurrence) {
-      return std::pair(occurrence.place, -std::ssize(occurrence.sought->text));
-    };
-
-    std::size_t position = 0;
-    while (!upcoming.empty()) {
-      const auto [place, sought] = std::ranges::min(upcoming, {}, precedence);
-      if (place == std::string_view::npos) break;
-      const Bpe::Added* token = sought->token;
-      const std::string_view before = text.substr(position, place - position);
-      UELU_RETURN_IF_ERROR(between(token->lstrip ? WithoutTrailingSpaces(before) : before));
-      visit_added_(token->id);
-      position = place + sought->text.size();
-      if (token->rstrip) position = SkipSpaces(text, position);
-      for (Occurrence& next : upcoming) {
-        if (next.place < position) next.place = text.find(next.sought->text, position);
-      }
-    }
-    return between(text.substr(position));
-  }
-
-  absl::Status Split(std::string_view text, std::size_t step) const {
-    if (text.empty()) return absl::OkStatus();
-    if (step < patterns_.size()) {
-      return patterns_[step].Split(text, bpe_.splits[step].keeps_the_rest,
-                                   [&](std::string_view piece) { return Split(piece, step + 1); });
-    }
-    std::string spaced;
-    if (bpe_.add_prefix_space && !text.starts_with(' ')) text = spaced.append(" ").append(text);
-    return bpe_.splits_words ? ForEachWord(text, visit_) : visit_(text);
-  }
-
-  absl::Status Metaspace(std::string_view text, bool is_first) const {
-    if (text.empty()) return absl::OkStatus();
-    const auto& options = bpe_.sentence_piece->metaspace;
-    if (!options) return visit_(text);
-    std::string marked = absl::StrReplaceAll(text, {{" ", kMetaspace}});
-    const bool prepends =
-        options->prepend_scheme == "always" || (options->prepend_scheme == "first" && is_first);
-    if (prepends && !marked.starts_with(kMetaspace)) marked.insert(0, kMetaspace);
-    for (std::string_view rest = marked; !rest.empty();) {
-      const std::string_view word =
-          options->split ? rest.substr(0, rest.find(kMetaspace, 1)) : rest;
-      UELU_RETURN_IF_ERROR(visit_(word));
-      rest.remove_prefix(word.size());
-    }
-    return absl::OkStatus();
-  }
-
-  const Bpe& bpe_;
-  std::vector<Pattern> patterns_;
-  absl::FunctionRef<void(TokenId)> visit_added_;
-  PieceVisitor visit_;
-};
+  return between(text);
+}
 
 }  // namespace
 
-absl::Status ForEachPiece(const Bpe& bpe, std::string_view text,
-                          absl::FunctionRef<void(TokenId)> visit_added, PieceVisitor visit) {
-  std::vector<Pattern> patterns;
+absl::StatusOr<PreTokenizer> PreTokenizer::Of(const Bpe& bpe) {
+  PreTokenizer made(bpe);
   for (const Bpe::Split& split : bpe.splits) {
-    UELU_ASSIGN_OR_RETURN(patterns.emplace_back(), Pattern::Compile(split.pattern));
+    UELU_ASSIGN_OR_RETURN(made.patterns_.emplace_back(), Pattern::Compile(split.pattern));
   }
-  return PreTokenizer(bpe, std::move(patterns), visit_added, visit).Run(text);
+  for (const Bpe::Added& token : bpe.added) {
+    std::string_view text = bpe.TextOf(token);
+    std::string normal;
+    if (token.normalized) UELU_RETURN_IF_ERROR(made.ApplyNormalizers(text, normal));
+    (token.normalized ? made.once_normalised_ : made.as_written_).Add(text, token);
+    made.longest_added_ =
+        std::max(made.longest_added_, text.size() * (token.normalized ? kMostShrinkage : 1));
+  }
+  return made;
+}
+
+absl::Status PreTokenizer::Run(std::string_view whole, AddedVisitor visit_added,
+                               PieceVisitor visit) const {
+  return AroundAdded(whole, as_written_, visit_added, [&](std::string_view text) -> absl::Status {
+    const bool is_first = text.data() == whole.data();
+    std::string normal;
+    UELU_RETURN_IF_ERROR(ApplyNormalizers(text, normal));
+    return AroundAdded(text, once_normalised_, visit_added, [&](std::string_view piece) {
+      return bpe_->sentence_piece ? Metaspace(piece, is_first && piece.data() == text.data(), visit)
+                                  : Split(piece, 0, visit);
+    });
+  });
+}
+
+absl::Status PreTokenizer::ApplyNormalizers(std::string_view& text, std::string& storage) const {
+  for (const std::string& form : bpe_->normal_forms) {
+    UELU_ASSIGN_OR_RETURN(storage, Normalise(form, text));
+    text = storage;
+  }
+  if (!bpe_->sentence_piece || text.empty()) return absl::OkStatus();
+  if (bpe_->sentence_piece->replaces_spaces)
+    text = storage = absl::StrReplaceAll(text, {{" ", kMetaspace}});
+  if (bpe_->sentence_piece->prepends_metaspace) text = storage = absl::StrCat(kMetaspace, text);
+  return absl::OkStatus();
+}
+
+absl::Status PreTokenizer::Split(std::string_view text, std::size_t step,
+                                 PieceVisitor visit) const {
+  if (text.empty()) return absl::OkStatus();
+  if (step < patterns_.size()) {
+    return patterns_[step].Split(
+        text, bpe_->splits[step].keeps_the_rest,
+        [&](std::string_view piece) { return Split(piece, step + 1, visit); });
+  }
+  std::string spaced;
+  if (bpe_->add_prefix_space && !text.starts_with(' ')) text = spaced.append(" ").append(text);
+  return bpe_->splits_words ? ForEachWord(text, visit) : visit(text);
+}
+
+absl::Status PreTokenizer::Metaspace(std::string_view text, bool is_first,
+                                     PieceVisitor visit) const {
+  if (text.empty()) return absl::OkStatus();
+  const auto& options = bpe_->sentence_piece->metaspace;
+  if (!options) return visit(text);
+  std::string marked = absl::StrReplaceAll(text, {{" ", kMetaspace}});
+  const bool prepends =
+      options->prepend_scheme == "always" || (options->prepend_scheme == "first" && is_first);
+  if (prepends && !marked.starts_with(kMetaspace)) marked.insert(0, kMetaspace);
+  for (std::string_view rest = marked; !rest.empty();) {
+    const std::string_view word = options->split ? rest.substr(0, rest.find(kMetaspace, 1)) : rest;
+    UELU_RETURN_IF_ERROR(visit(word));
+    rest.remove_prefix(word.size());
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace uelu::data

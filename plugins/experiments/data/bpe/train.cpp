@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "plugins/experiments/data/bpe/bpe.hpp"
+#include "plugins/experiments/data/bpe/chunks.hpp"
 #include "plugins/experiments/data/bpe/words.hpp"
 #include "sdk/base/status.hpp"
 
@@ -14,11 +15,12 @@ namespace {
 
 using Symbol = std::uint16_t;
 using Pair = std::pair<Symbol, Symbol>;
-using WordCounts = boost::unordered_flat_map<std::string_view, std::uint32_t>;
+using WordCounts = WordMap<std::uint64_t>;
 
 constexpr Symbol kNoSymbol = std::numeric_limits<Symbol>::max();
 constexpr std::uint32_t kMinCount = 2;
-constexpr std::int64_t kWordsBetweenReports = 1 << 16;
+// The trainer keeps a cell's place and its word's count in 32 bits, to halve its memory.
+constexpr std::uint64_t kMostCellsOrCount = std::numeric_limits<std::uint32_t>::max();
 
 // The distinct words lie end to end, a cell for each byte and an empty cell between words. A merge
 // touches only the cells where its pair occurs, so a huge word costs no more than many small ones.
@@ -30,11 +32,12 @@ class Trainer {
     cells_.reserve(size);
     cells_.emplace_back();
     for (const auto& [word, count] : words) {
+      const auto weight = static_cast<std::uint32_t>(count);
       for (const unsigned char byte : word) {
         const auto symbol = static_cast<Symbol>(bpe.byte_ids[byte]);
         const Symbol previous = cells_.back().ends;
-        if (previous != kNoSymbol) AddPair({previous, symbol}, cells_.size() - 1, count);
-        cells_.push_back({symbol, symbol, count});
+        if (previous != kNoSymbol) AddPair({previous, symbol}, cells_.size() - 1, weight);
+        cells_.push_back({symbol, symbol, weight});
       }
       cells_.emplace_back();
     }
@@ -70,12 +73,12 @@ class Trainer {
   };
   struct Occurrences {
     std::vector<std::uint32_t> places;  // cells where the pair starts, or did before a later merge
-    std::uint32_t count = 0;
+    std::uint64_t count = 0;
     bool gained = false;  // in the current merge
   };
   // An entry of the queue. The pair's count may have fallen since it was queued.
   struct Candidate {
-    std::uint32_t count;
+    std::uint64_t count;
     Pair pair;
     bool operator<(const Candidate& other) const {
       return count != other.count ? count < other.count : pair > other.pair;
@@ -151,28 +154,41 @@ Bpe BytesAlone() {
   return bpe;
 }
 
-absl::StatusOr<WordCounts> CountWords(std::string_view text, const Progress& progress) {
+absl::StatusOr<WordCounts> CountWords(const TextSource& text, int threads, const Progress& progress,
+                                      ChunkSizes sizes) {
   WordCounts counts;
-  std::int64_t seen = 0;
-  UELU_RETURN_IF_ERROR(ForEachWord(text, [&](std::string_view word) {
-    ++counts[word];
-    if (++seen % kWordsBetweenReports != 0) return absl::OkStatus();
-    return progress(word.data() - text.data(), std::ssize(text));
-  }));
+  std::uint64_t cells = 1;
+  const auto add = [&](const WordCounts& more) {
+    for (const auto& [word, count] : more) {
+      std::uint64_t& total = counts[word];
+      if (total == 0) cells += word.size() + 1;
+      total += count;
+      if (std::max(cells, total) > kMostCellsOrCount) {
+        return Invalid(
+            "a tokenizer is trained on at most 4 GiB of distinct words, each at most 4 billion "
+            "times; train one on a part of the text, and set encoding to its tokenizer.json");
+      }
+    }
+    return absl::OkStatus();
+  };
+  const auto split = [](std::string_view chunk, AddedVisitor, PieceVisitor visit) {
+    return ForEachWord(chunk, visit);
+  };
+  const auto count = [&add](const Words& words, int /*worker*/) -> InOrder {
+    WordCounts in_chunk;
+    words.ForEach([](TokenId) {}, [&](std::string_view word) { ++in_chunk[word]; });
+    return [&add, in_chunk = std::move(in_chunk)] { return add(in_chunk); };
+  };
+  UELU_RETURN_IF_ERROR(ForEachChunk(text, sizes, threads, split, count, progress));
   return counts;
 }
 
 }  // namespace
 
-absl::StatusOr<Bpe> TrainBpe(std::string_view text, std::uint16_t vocabulary_size,
-                             const Progress& progress) {
-  if (text.size() > std::numeric_limits<std::int32_t>::max()) {
-    return Invalid(
-        "a tokenizer is trained on at most 2 GiB of text; train one on a part, and set encoding to "
-        "its tokenizer.json");
-  }
+absl::StatusOr<Bpe> TrainBpe(const TextSource& text, std::uint16_t vocabulary_size, int threads,
+                             const Progress& progress, ChunkSizes sizes) {
   Bpe bpe = BytesAlone();
-  UELU_ASSIGN_OR_RETURN(WordCounts words, CountWords(text, progress));
+  UELU_ASSIGN_OR_RETURN(WordCounts words, CountWords(text, threads, progress, sizes));
   Trainer trainer(std::exchange(words, {}), bpe);
 
   boost::unordered_flat_map<std::string, TokenId> ids;
@@ -184,15 +200,9 @@ absl::StatusOr<Bpe> TrainBpe(std::string_view text, std::uint16_t vocabulary_siz
     if (is_new) bpe.tokens.push_back(entry->first);
     bpe.merges.push_back({pair->first, pair->second, entry->second});
     trainer.Merge(*pair, static_cast<Symbol>(entry->second));
-    UELU_RETURN_IF_ERROR(progress(std::ssize(text), std::ssize(text)));
+    UELU_RETURN_IF_ERROR(progress(text.size, text.size));
   }
   return bpe;
-}
-
-absl::StatusOr<Bpe> TrainBpe(const TextSource& text, std::uint16_t vocabulary_size, int /*threads*/,
-                             const Progress& progress) {
-  UELU_ASSIGN_OR_RETURN(const std::string whole, text.read(0, text.size));
-  return TrainBpe(whole, vocabulary_size, progress);
 }
 
 }  // namespace uelu::data

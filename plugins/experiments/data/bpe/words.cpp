@@ -4,15 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
+#include <utility>
 
 #include "sdk/base/status.hpp"
 #include "sdk/base/unicode.hpp"
 
 namespace uelu::data {
 namespace {
-
-constexpr std::string_view kWord =
-    R"('s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+)";
 
 // Oniguruma's offsets are ints, so a search is shown only this much of what lies behind it.
 constexpr std::size_t kLookBehindBytes = 64;
@@ -27,15 +26,76 @@ std::string OnigMessage(int code, OnigErrorInfo* detail = nullptr) {
   return reinterpret_cast<const char*>(message.data());
 }
 
+OnigEncoding Utf8() {
+  static OnigEncoding utf8 = ONIG_ENCODING_UTF8;
+  [[maybe_unused]] static const int kInitialised = onig_initialize(&utf8, 1);
+  return utf8;
+}
+
+// GPT-2's pattern, by hand. It asks Oniguruma what kind a character is, and so follows the same
+// version of Unicode as other patterns do.
+class Gpt2Pattern {
+ public:
+  Gpt2Pattern() {
+    for (char32_t character = 0; character < ascii_.size(); ++character)
+      ascii_[character] = KindOf(character);
+  }
+
+  // The length of the first word. `text` is not empty.
+  std::size_t Match(std::string_view text) const {
+    if (text.front() == '\'') {
+      for (const std::string_view ending : {"'s", "'t", "'re", "'ve", "'m", "'ll", "'d"}) {
+        if (text.starts_with(ending)) return ending.size();
+      }
+    }
+    std::size_t end = 0;
+    Kind kind = Next(text, end);
+    std::size_t last = 0;  // where the run's last character starts
+    if (text.front() == ' ' && end < text.size()) {
+      last = end;
+      kind = Next(text, end);
+    }
+    for (std::size_t next = end; next < text.size() && Next(text, next) == kind;)
+      last = std::exchange(end, next);
+    // Whitespace leaves its last character to what follows, unless that is its only one.
+    return kind == Kind::kSpace && end < text.size() && last > 0 ? last : end;
+  }
+
+ private:
+  enum class Kind : std::uint8_t { kLetter, kNumber, kSpace, kOther };
+
+  static OnigCtype Property(std::string name) {
+    auto* begin = reinterpret_cast<OnigUChar*>(name.data());
+    return ONIGENC_PROPERTY_NAME_TO_CTYPE(Utf8(), begin, begin + name.size());
+  }
+
+  Kind KindOf(char32_t character) const {
+    if (ONIGENC_IS_CODE_CTYPE(utf8_, character, letter_)) return Kind::kLetter;
+    if (ONIGENC_IS_CODE_CTYPE(utf8_, character, number_)) return Kind::kNumber;
+    return ONIGENC_IS_CODE_SPACE(utf8_, character) ? Kind::kSpace : Kind::kOther;
+  }
+
+  // The kind of the character at `position`, which moves past it.
+  Kind Next(std::string_view text, std::size_t& position) const {
+    const auto byte = static_cast<unsigned char>(text[position]);
+    if (byte >= ascii_.size()) return KindOf(NextCodePoint(text, position).value());
+    ++position;
+    return ascii_[byte];
+  }
+
+  OnigEncoding utf8_ = Utf8();
+  OnigCtype letter_ = Property("L");
+  OnigCtype number_ = Property("N");
+  std::array<Kind, 128> ascii_{};
+};
+
 }  // namespace
 
 absl::StatusOr<Pattern> Pattern::Compile(std::string_view expression) {
-  static OnigEncoding utf8 = ONIG_ENCODING_UTF8;
-  [[maybe_unused]] static const int kInitialised = onig_initialize(&utf8, 1);
   OnigRegex compiled = nullptr;
   OnigErrorInfo detail;
   const int outcome = onig_new(&compiled, Bytes(expression), Bytes(expression) + expression.size(),
-                               ONIG_OPTION_NONE, utf8, ONIG_SYNTAX_DEFAULT, &detail);
+                               ONIG_OPTION_NONE, Utf8(), ONIG_SYNTAX_DEFAULT, &detail);
   if (outcome != ONIG_NORMAL)
     return Invalid("a pattern is invalid: " + OnigMessage(outcome, &detail));
   Pattern pattern;
@@ -68,8 +128,13 @@ absl::Status Pattern::Split(std::string_view text, bool keeps_the_rest, PieceVis
 }
 
 absl::Status ForEachWord(std::string_view text, PieceVisitor visit) {
-  static const Pattern kWords = Pattern::Compile(kWord).value();
-  return kWords.Split(text, /*keeps_the_rest=*/true, visit);
+  static const Gpt2Pattern kPattern;
+  while (!text.empty()) {
+    const std::size_t length = kPattern.Match(text);
+    UELU_RETURN_IF_ERROR(visit(text.substr(0, length)));
+    text.remove_prefix(length);
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace uelu::data

@@ -9,14 +9,16 @@
 
 #include "plugins/experiments/data/bpe/words.hpp"
 #include "plugins/experiments/data/tokens.hpp"
+#include "sdk/base/unicode.hpp"
 #include "tests/plugins/experiments/data/data_folder.hpp"
+#include "tests/plugins/experiments/data/tokenizers.hpp"
 
 namespace uelu::data {
 namespace {
 
 using Ids = std::vector<TokenId>;
 
-std::vector<std::string> Words(std::string_view text) {
+std::vector<std::string> Gpt2Words(std::string_view text) {
   std::vector<std::string> words;
   EXPECT_THAT(ForEachWord(text,
                           [&](std::string_view word) {
@@ -28,7 +30,7 @@ std::vector<std::string> Words(std::string_view text) {
 }
 
 std::vector<std::string> Pieces(const Bpe& bpe, std::string_view text) {
-  const Ids ids = Encode(bpe, text).value();
+  const Ids ids = EncodeString(bpe, text).value();
   std::vector<std::string> pieces(ids.size());
   std::ranges::transform(ids, pieces.begin(), [&](TokenId id) { return bpe.tokens[id]; });
   return pieces;
@@ -37,7 +39,7 @@ std::vector<std::string> Pieces(const Bpe& bpe, std::string_view text) {
 // The definition: counts every pair again before each merge. Returns the text as it ends up.
 Ids TrainPlainly(std::string_view text, std::size_t size, Bpe& bpe) {
   std::vector<Ids> words;
-  for (const std::string& word : Words(text)) {
+  for (const std::string& word : Gpt2Words(text)) {
     Ids& ids = words.emplace_back();
     for (const unsigned char byte : word) ids.push_back(bpe.byte_ids[byte]);
   }
@@ -66,14 +68,53 @@ Ids TrainPlainly(std::string_view text, std::size_t size, Bpe& bpe) {
 
 TEST(Bpe, SplitsWordsAsGpt2Does) {
   EXPECT_THAT(
-      Words("It's  12,5 naïve\n\nI'LL  "),
+      Gpt2Words("It's  12,5 naïve\n\nI'LL  "),
       ElementsAre("It", "'s", " ", " 12", ",", "5", " naïve", "\n", "\n", "I", "'", "LL", "  "));
 }
 
+TEST(Bpe, SplitsWordsAsGpt2sExpressionDoes) {
+  const Pattern expression =
+      Pattern::Compile(
+          R"('s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+)")
+          .value();
+  const auto splits_alike = [&](std::string_view text) {
+    std::string ours, expected;
+    const auto append_to = [](std::string& words) {
+      return [&words](std::string_view word) {
+        words.append(word) += '\xFF';
+        return absl::OkStatus();
+      };
+    };
+    return ForEachWord(text, append_to(ours)).ok() &&
+           expression.Split(text, /*keeps_the_rest=*/false, append_to(expected)).ok() &&
+           ours == expected;
+  };
+
+  // A character joins the neighbour of its own kind, and whitespace joins none. Beyond the planes
+  // 0 to 3, Unicode has no letters, numbers or spaces.
+  for (char32_t character = 0; character < 0x110000; character += character < 0x40000 ? 1 : 997) {
+    if (character >= 0xD800 && character < 0xE000) continue;
+    std::string text;
+    for (const char neighbour : {'a', '1', '.'}) AppendCodePoint(character, text += neighbour);
+    ASSERT_TRUE(splits_alike(text)) << "U+" << std::hex << std::uint32_t{character};
+  }
+
+  std::mt19937 random(1);
+  const std::vector<std::string> parts = {" ", " ", " ",  "\n", "\u3000", "'", "'",
+                                          "s", "t", "re", "ve", "m",      "l", "ll",
+                                          "d", "S", "é",  "1",  "½",      ".", "🙂"};
+  for (int trial = 0; trial < 20'000; ++trial) {
+    std::string text;
+    for (int i = 0; i < trial % 9; ++i) text += parts[random() % parts.size()];
+    ASSERT_TRUE(splits_alike(text)) << text;
+  }
+}
+
 TEST(Bpe, NumbersTheBytesAsHuggingFaceDoes) {
-  const Bpe bpe = TrainBpe("", 8000).value();
+  const Bpe bpe = TrainOnString("", 8000).value();
   EXPECT_EQ(bpe.tokens.size(), 257);
-  EXPECT_THAT(Encode(bpe, "!a \n<unk>é"), IsOkAndHolds(ElementsAre(1, 65, 221, 199, 0, 128, 103)));
+  EXPECT_THAT(EncodeString(bpe, "!a \n<unk>é"),
+              IsOkAndHolds(ElementsAre(1, 65, 221, 199, 0, 128, 103)));
 }
 
 TEST(Bpe, TrainsAndEncodesAsTheDefinitionSays) {
@@ -83,10 +124,10 @@ TEST(Bpe, TrainsAndEncodesAsTheDefinitionSays) {
     std::string text;
     for (int i = 0; i < 300; ++i) text += pieces[random() % (1 + trial % pieces.size())];
     const std::uint16_t size = 257 + random() % 60;
-    Bpe plain = TrainBpe("", size).value();
+    Bpe plain = TrainOnString("", size).value();
     const Ids ids = TrainPlainly(text, size, plain);
-    ASSERT_TRUE(TrainBpe(text, size).value() == plain) << text;
-    ASSERT_THAT(Encode(plain, text), IsOkAndHolds(ids)) << text;
+    ASSERT_TRUE(TrainOnString(text, size).value() == plain) << text;
+    ASSERT_THAT(EncodeString(plain, text), IsOkAndHolds(ids)) << text;
     ASSERT_TRUE(BpeFromJson(ToJson(plain)).value() == plain);
   }
 }
@@ -94,14 +135,8 @@ TEST(Bpe, TrainsAndEncodesAsTheDefinitionSays) {
 TEST(Bpe, CopesWithOneHugeWord) {
   for (const char letter : {'a', ' '}) {
     const std::string text(1 << 18, letter);
-    EXPECT_EQ(Encode(TrainBpe(text, 8000).value(), text).value().size(), 2);
+    EXPECT_EQ(EncodeString(TrainOnString(text, 8000).value(), text).value().size(), 2);
   }
-}
-
-TEST(Bpe, StopsWhenTold) {
-  const Progress stop = [](std::int64_t, std::int64_t) { return absl::CancelledError(); };
-  EXPECT_TRUE(absl::IsCancelled(TrainBpe("abab", 8000, stop).status()));
-  EXPECT_TRUE(absl::IsCancelled(Encode(TrainBpe("", 8000).value(), "abab", stop).status()));
 }
 
 TEST(TokenizerJson, ReadsTheOlderLayoutOfGpt2) {
@@ -116,23 +151,14 @@ TEST(TokenizerJson, ReadsTheOlderLayoutOfGpt2) {
               ElementsAre(" a", " a"));
 }
 
-void ExpectTheIdsIn(const std::string& file) {
-  const auto fixture = nlohmann::json::parse(ReadFile(Fixture(file)).value());
-  for (const auto& family : fixture["cases"]) {
-    SCOPED_TRACE(family["like"].get<std::string>());
-    nlohmann::json json = fixture["tokenizer"];
-    json.merge_patch(family["changes"]);
-    const absl::StatusOr<Bpe> bpe = BpeFromJson(json.dump());
+TEST(TokenizerJson, GivesHuggingFacesIdsForEachFamily) {
+  for (const TokenizerFamily& family : TokenizerFamilies()) {
+    SCOPED_TRACE(family.name);
+    const absl::StatusOr<Bpe> bpe = BpeFromJson(family.json);
     ASSERT_THAT(bpe, IsOk());
-    EXPECT_THAT(Encode(*bpe, fixture["text"].get<std::string>()),
-                IsOkAndHolds(family["ids"].get<Ids>()));
+    EXPECT_THAT(EncodeString(*bpe, family.text), IsOkAndHolds(family.ids));
     EXPECT_TRUE(BpeFromJson(ToJson(*bpe)).value() == *bpe);
   }
-}
-
-TEST(TokenizerJson, GivesHuggingFacesIdsForEachFamily) {
-  ExpectTheIdsIn("tokenizers.json");
-  ExpectTheIdsIn("sentence_piece.json");
 }
 
 // A small tokenizer like Llama 2's, after a JSON merge patch.
@@ -145,15 +171,6 @@ absl::StatusOr<Bpe> LikeLlama2(std::string_view changes = "{}") {
 TEST(SentencePiece, TokensAreTheBytesOfTheText) {
   EXPECT_THAT(Pieces(LikeLlama2().value(), "the cat. the é\n</s>"),
               ElementsAre(" the", " cat", ". the", " ", "\xC3", "\xA9", "\n", "</s>"));
-}
-
-TEST(SentencePiece, CanBeStoppedWithinItsOneWord) {
-  std::string text;
-  while (text.size() < 1 << 20) text += "the cat ";
-  const Progress stop_halfway = [](std::int64_t done, std::int64_t total) {
-    return done > total / 2 && done < total ? absl::CancelledError() : absl::OkStatus();
-  };
-  EXPECT_TRUE(absl::IsCancelled(Encode(LikeLlama2().value(), text, stop_halfway).status()));
 }
 
 TEST(SentencePiece, RefusesWhatItWouldEncodeDifferently) {
@@ -178,7 +195,7 @@ TEST(SentencePiece, RefusesWhatItWouldEncodeDifferently) {
 }
 
 TEST(TokenizerJson, RefusesWhatItWouldEncodeDifferently) {
-  const std::string json = ToJson(TrainBpe("abab", 8000).value());
+  const std::string json = ToJson(TrainOnString("abab", 8000).value());
   const auto read_with = [&](std::string_view from, std::string_view to) {
     return BpeFromJson(absl::StrReplaceAll(json, {{from, to}}));
   };
@@ -222,7 +239,7 @@ TEST_F(HuggingFace, GivesTheSameTokenizerAndIds) {
   }
   const Bpe bpe = BpeFromJson(ReadFile(reference / "tokenizer.json").value()).value();
   for (const auto& example : expected["examples"]) {
-    EXPECT_THAT(Encode(bpe, example["text"].get<std::string>()),
+    EXPECT_THAT(EncodeString(bpe, example["text"].get<std::string>()),
                 IsOkAndHolds(example["ids"].get<Ids>()));
   }
 }

@@ -1,6 +1,7 @@
 #include "plugins/experiments/data/bpe/bpe.hpp"
 #include "plugins/experiments/data/tokens.hpp"
 #include "tests/plugins/experiments/data/data_folder.hpp"
+#include "tests/plugins/experiments/data/tokenizers.hpp"
 
 namespace uelu::data {
 namespace {
@@ -19,7 +20,7 @@ struct TokenizerFolder : DataFolder {
   absl::StatusOr<std::vector<TokenId>> IdsOf(std::string_view text) const {
     const absl::StatusOr<Bpe> bpe = ReadTokenizer(folder);
     if (!bpe.ok()) return bpe.status();
-    return Encode(*bpe, text);
+    return EncodeString(*bpe, text);
   }
 
   void ExpectRefusal(const std::string& message) const {
@@ -34,7 +35,7 @@ TEST_F(TokenizerFolder, ReadsVocabAndMerges) {
 }
 
 TEST_F(TokenizerFolder, PrefersTokenizerJson) {
-  const Bpe bpe = TrainBpe("abab", 8000).value();
+  const Bpe bpe = TrainOnString("abab", 8000).value();
   Put("tokenizer.json", ToJson(bpe));
   EXPECT_TRUE(ReadTokenizer(folder).value() == bpe);
   EXPECT_TRUE(ReadTokenizer(folder / "tokenizer.json").value() == bpe);
