@@ -99,8 +99,8 @@ struct Letter {
 };
 const std::vector<Letter>& Alphabet();
 
-// A text is read a chunk at a time, on `threads` threads; chunks.hpp says how. Neither the threads
-// nor these sizes change a result, and only tests choose other sizes.
+// A text is read a chunk at a time, on up to `threads` threads; chunks.hpp says how. Neither the
+// threads nor these sizes change a result, and only tests choose other sizes.
 struct ChunkSizes {
   std::size_t chunk = 256 << 10;
   std::size_t overlap = 2 << 10;  // the least that a chunk reads of the next

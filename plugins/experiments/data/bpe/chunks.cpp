@@ -9,6 +9,7 @@
 #include <future>
 #include <limits>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -220,7 +221,7 @@ class ChunkQueue {
 absl::Status ForEachChunk(const TextSource& text, ChunkSizes sizes, int threads, Splitter split,
                           ChunkWork work, const Progress& progress) {
   if (text.size == 0) return absl::OkStatus();
-  threads = std::max(threads, 1);
+  threads = ChunkThreads(threads);
   const ChunkReader reader(text, sizes, split, work);
   ChunkQueue queue(reader, threads, progress);
   std::optional<Stretch> previous;  // unfinished until the next one agrees with it

@@ -13,9 +13,9 @@
 #include <absl/functional/function_ref.h>
 #include <absl/status/status.h>
 
+#include <algorithm>
 #include <charconv>
 #include <functional>
-#include <string>
 #include <string_view>
 
 #include "plugins/experiments/data/bpe/bpe.hpp"
@@ -46,14 +46,18 @@ struct Words {
   std::string_view marked;
 };
 
+// Each thread holds a chunk and its ids, so a limit on the threads is a limit on memory.
+inline int ChunkThreads(int available) { return std::clamp(available, 1, 64); }
+
 // Visits the added tokens and the words of a text, which is valid UTF-8. Any thread may call it.
 using Splitter = absl::FunctionRef<absl::Status(std::string_view text, AddedVisitor, PieceVisitor)>;
 
 // The rest of a chunk's work, which is done on the calling thread and in the text's order.
 using InOrder = std::function<absl::Status()>;
 
-// The work on a chunk's words, on any thread. `worker` is from 0 to `threads` inclusive, and no two
-// calls at one time have the same. The result is dropped if the chunk has to be split again.
+// The work on a chunk's words, on any thread. `worker` is from 0 to ChunkThreads(threads)
+// inclusive, and no two calls at one time have the same. The result is dropped if the chunk has to
+// be split again.
 using ChunkWork = absl::FunctionRef<InOrder(const Words& words, int worker)>;
 
 // Stops at the first error. Calls `progress` on the calling thread.

@@ -10,8 +10,8 @@
 namespace uelu::data {
 namespace {
 
-// The threads divide this among their caches of words. A larger cache than one thread's most gains
-// little, since nearly all words are then found in it.
+// The threads divide this among their caches of words. One cache is kept smaller still, since
+// nearly all of a text's words are already found in it.
 constexpr std::size_t kBytesOfAllCaches = 128 << 20;
 constexpr std::size_t kMostBytesOfACache = 32 << 20;
 // A longer word seldom comes again.
@@ -61,11 +61,10 @@ class alignas(128) WordEncoder {
 
 absl::Status Encode(const Bpe& bpe, const TextSource& text, int threads, IdWriter write,
                     const Progress& progress, ChunkSizes sizes) {
-  threads = std::max(threads, 1);
   UELU_ASSIGN_OR_RETURN(const PreTokenizer pre_tokenizer, PreTokenizer::Of(bpe));
   sizes.overlap = std::max(sizes.overlap, pre_tokenizer.longest_added());
   const Merger merger(bpe);
-  const std::size_t workers = threads + 1;
+  const std::size_t workers = ChunkThreads(threads) + 1;
   std::vector<WordEncoder> encoders(
       workers, WordEncoder(merger, std::min(kBytesOfAllCaches / workers, kMostBytesOfACache)));
 

@@ -99,11 +99,21 @@ TEST(Chunks, GiveTheIdsOfAnyPatternAndOfLongAddedTokens) {
 
 TEST(Chunks, TrainTheTokenizerOfTheWholeText) {
   std::mt19937 random(3);
-  for (const int threads : {1, 2, 5}) {
+  for (const int threads : {1, 2, 1000}) {
     const std::string text = AwkwardText(random, 20'000);
     EXPECT_TRUE(TrainBpe(TextSource::Of(text), 8000, threads, NoProgress, kTinyChunks).value() ==
                 TrainBpe(TextSource::Of(text), 8000, 1, NoProgress, kOneChunk).value());
   }
+}
+
+// With this many threads, each one's cache of words is small.
+TEST(Chunks, GiveTheSameIdsOnceACacheIsFull) {
+  std::mt19937 random(4);
+  std::string text;
+  while (text.size() < 800'000) absl::StrAppend(&text, " ", random() % 100'000);
+  const Bpe bpe = TrainOnString(text.substr(0, 5000), 400).value();
+  EXPECT_TRUE(EncodeString(bpe, text, 1000).value() ==
+              EncodeString(bpe, text, 1, kOneChunk).value());
 }
 
 TEST(Chunks, AreReadOnlyALittleAheadOfWhatIsWritten) {
@@ -152,6 +162,15 @@ TEST(Chunks, WidenTheirOverlapForLongWords) {
                      {.chunk = 2000, .overlap = 16}),
               IsOk());
   EXPECT_EQ(writes, 10);
+}
+
+// The pattern's last quote mark changes how every chunk before it is split.
+TEST(Chunks, RefuseAPatternThatIsSeenToLookTooFarAhead) {
+  Bpe bpe = TrainOnString("", 8000).value();
+  bpe.splits = {{R"(\w(?=.*"))"}};
+  const std::string text = Times(500, "the cat ") + '"';
+  EXPECT_THAT(EncodeString(bpe, text, 2, kTinyChunks),
+              StatusIs(kInvalid, HasSubstr("looks too far ahead")));
 }
 
 TEST(Chunks, StopAtTheFirstError) {
