@@ -5,9 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/base/unicode.hpp"
+#include "sdk/base/text_file.hpp"
 
 namespace uelu::host {
 namespace {
@@ -47,8 +46,7 @@ PythonSummary Interpret(const nlohmann::json& json) {
 }  // namespace
 
 absl::StatusOr<PythonSummary> ReadPythonSummary(const std::filesystem::path& path) {
-  UELU_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));
-  UELU_ASSIGN_OR_RETURN(std::string text, DecodeText(bytes, path.string()));
+  UELU_ASSIGN_OR_RETURN(std::string text, ReadTextFile(path));
   // Python writes NaN and Infinity for a run that diverged, though they are not JSON.
   absl::StrReplaceAll({{": NaN", ": null"}, {": Infinity", ": null"}, {": -Infinity", ": null"}},
                       &text);

@@ -18,8 +18,8 @@
 #include "host/protocol/entries.hpp"
 #include "host/study/installation.hpp"
 #include "host/study/layout.hpp"
-#include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/base/text_file.hpp"
 #include "sdk/base/unicode.hpp"
 #include "sdk/formula/graph/roles.hpp"
 
@@ -148,8 +148,7 @@ struct Converter {
 };
 
 absl::StatusOr<Node> Parse(const fs::path& file) {
-  UELU_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(file, kMostBytes));
-  UELU_ASSIGN_OR_RETURN(const std::string text, DecodeText(bytes, file.string()));
+  UELU_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(file, kMostBytes));
   UELU_RETURN_IF_ERROR(CheckDepth(text, file));
   try {
     return Converter{file, AbsolutePath(file)}.Convert(toml::parse(text), "", "");

@@ -7,9 +7,8 @@
 #include <system_error>
 
 #include "sdk/base/digest.hpp"
-#include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/base/unicode.hpp"
+#include "sdk/base/text_file.hpp"
 #include "sdk/huggingface/weight_names.hpp"
 #include "sdk/weights/safetensors.hpp"
 
@@ -27,14 +26,10 @@ fs::path FolderOf(const fs::path& path) {
   return IsFile(path) || !path.has_filename() ? path.parent_path() : path;
 }
 
-absl::StatusOr<std::string> ReadTextFile(const fs::path& file) {
-  constexpr std::size_t kMostBytes = 16 << 20;
-  UELU_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(file, kMostBytes));
-  return DecodeText(bytes, file.string());
-}
+constexpr std::size_t kMostJsonBytes = 16 << 20;
 
 absl::StatusOr<Json> ReadJsonFile(const fs::path& file) try {
-  UELU_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(file));
+  UELU_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(file, kMostJsonBytes));
   return Json::parse(text);
 } catch (const Json::exception& error) {
   return Invalid(file.string(), ": ", error.what());
@@ -79,8 +74,8 @@ absl::Status CheckHeaders(const Folder& folder) {
 
 bool IsModel(const fs::path& path) {
   // It is not parsed, so that one that is damaged counts too, and opening it says so.
-  return absl::StrContains(ReadTextFile(FolderOf(path) / "config.json").value_or(""),
-                           "\"model_type\"");
+  return absl::StrContains(
+      ReadTextFile(FolderOf(path) / "config.json", kMostJsonBytes).value_or(""), "\"model_type\"");
 }
 
 absl::StatusOr<Folder> Folder::Open(const fs::path& path) {

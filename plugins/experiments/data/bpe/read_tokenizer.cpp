@@ -7,9 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "plugins/experiments/data/bpe/bpe.hpp"
-#include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/base/unicode.hpp"
+#include "sdk/base/text_file.hpp"
 
 namespace uelu::data {
 namespace {
@@ -25,11 +24,10 @@ bool IsListed(const std::filesystem::path& file) {
 }
 
 absl::StatusOr<std::string> ReadTokenizerText(const std::filesystem::path& file) {
-  const absl::StatusOr<std::string> bytes = ReadFile(file, kMaxTokenizerFileBytes);
-  if (absl::IsNotFound(bytes.status()) && IsListed(file))
+  absl::StatusOr<std::string> text = ReadTextFile(file, kMaxTokenizerFileBytes);
+  if (absl::IsNotFound(text.status()) && IsListed(file))
     return Invalid(file.string(), " is a link to a file that does not exist");
-  UELU_RETURN_IF_ERROR(bytes.status());
-  return DecodeText(*bytes, file.string());
+  return text;
 }
 
 absl::StatusOr<Bpe> ParseTokenizer(std::string_view json, const std::filesystem::path& file) {
