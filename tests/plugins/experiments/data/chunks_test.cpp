@@ -72,6 +72,15 @@ TEST(Chunks, GiveTheIdsOfRunsThatAreLongerThanAChunk) {
   }
 }
 
+TEST(Chunks, LetAnAddedTokenStripChunksOfWhitespace) {
+  Bpe bpe = TrainOnString("", 8000).value();
+  bpe.splits = {{"."}};  // so that whitespace has words enough for an overlap
+  bpe.added = {{.id = bpe.unknown, .lstrip = true, .rstrip = true}};
+  const std::string spaces(2000, ' ');
+  EXPECT_THAT(EncodeString(bpe, absl::StrCat("!", spaces, "<unk>", spaces, "!"), 2, kTinyChunks),
+              IsOkAndHolds(ElementsAre(1, 0, 1)));
+}
+
 TEST(Chunks, GiveTheIdsOfAnyPatternAndOfLongAddedTokens) {
   std::mt19937 random(2);
   const std::string sentence = Times(20, "a cat ") + ".";
