@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Each image's pixels are 100 more than its label.
-std::string Records(std::initializer_list<int> labels, char coarse = 19) {
+std::string CifarRecords(std::initializer_list<int> labels, char coarse = 19) {
   std::string bytes;
   for (const int label : labels) {
     bytes += {coarse, static_cast<char>(label)};
@@ -32,8 +32,8 @@ struct Cifar : DataFolder {
     scratch.Write("cifar-100-binary/test.bin", test);
   }
 
-  std::string train = Records({3, 99, 0});
-  std::string test = Records({7});
+  std::string train = CifarRecords({3, 99, 0});
+  std::string test = CifarRecords({7});
   std::string archive = testing::TarGz({{"cifar-100-binary/fine_label_names.txt", "apple\n"},
                                         {"cifar-100-binary/test.bin", test},
                                         {"cifar-100-binary/train.bin", train}});
@@ -69,7 +69,7 @@ TEST_F(Cifar, AUsersFolderIsUnofficialUntilTheArchiveVouchesForIt) {
   scratch.Write("cifar-100-binary.tar.gz", archive);
   EXPECT_EQ(Load().value().dataset.flags, 0);
 
-  PutBinaries(Records({1}));
+  PutBinaries(CifarRecords({1}));
   const ImageData changed = Load().value();
   EXPECT_EQ(changed.dataset.flags, UELU_DATASET_UNOFFICIAL);
   EXPECT_THAT(changed.train.labels, ElementsAre(1));
@@ -80,8 +80,8 @@ TEST_F(Cifar, TheFingerprintFollowsWhatIsUsed) {
     PutBinaries(bytes);
     return Load().value().dataset.fingerprint;
   };
-  EXPECT_EQ(fingerprint(Records({3, 4}, 0)), fingerprint(Records({3, 4}, 5)));
-  EXPECT_NE(fingerprint(Records({3, 4})), fingerprint(Records({4, 3})));
+  EXPECT_EQ(fingerprint(CifarRecords({3, 4}, 0)), fingerprint(CifarRecords({3, 4}, 5)));
+  EXPECT_NE(fingerprint(CifarRecords({3, 4})), fingerprint(CifarRecords({4, 3})));
   EXPECT_NE(fingerprint(train), fingerprint(train.substr(0, train.size() - 1) + "x"));
 }
 
@@ -111,7 +111,7 @@ TEST_F(Cifar, RefusesTruncationAndLabelsOutOfRange) {
   EXPECT_THAT(Load(), StatusIs(kInvalid, HasSubstr("train.bin: truncated: image 3")));
   PutBinaries("");
   EXPECT_THAT(Load(), StatusIs(kInvalid, HasSubstr("truncated: image 1")));
-  PutBinaries(Records({1, 100}));
+  PutBinaries(CifarRecords({1, 100}));
   EXPECT_THAT(Load(), StatusIs(kInvalid, HasSubstr("image 2 has the label 100")));
 }
 
@@ -134,7 +134,7 @@ std::string Python2Pickle(char label) {
 }
 
 TEST_F(Cifar, ThePythonVersionGivesTheSameImages) {
-  PutBinaries(Records({3}));
+  PutBinaries(CifarRecords({3}));
   const std::string fingerprint = Load().value().dataset.fingerprint;
   scratch.Write("cifar-100-python/train", Python2Pickle(3));
   fs::copy(Fixture("cifar_protocol5.pickle"), scratch / "cifar-100-python/test");
