@@ -91,10 +91,11 @@ Columns CandidatesAmong(const Columns& columns) {
   Columns wording = Where(columns, &ColumnValues::IsWording);
   if (wording.empty()) return wording;
   // A list of tags or a nested title is no rival to a longer text. A nested article is, to a title.
-  const std::string longest = std::ranges::max_element(wording, {}, &ColumnValues::bytes)->name();
-  wording = Where(wording, [&longest](const ColumnValues& column) {
-    return column.name() == longest || column.chat() || !(column.nested() || column.list());
-  });
+  const auto is_minor = [](const ColumnValues& column) {
+    return !column.chat() && (column.nested() || column.list());
+  };
+  if (!is_minor(*std::ranges::max_element(wording, {}, &ColumnValues::bytes)))
+    std::erase_if(wording, is_minor);
   if (wording.size() > 1) return wording;
   // Single words are the text of a list of names, but beside other data they only describe it.
   const ColumnValues& only = wording.front();

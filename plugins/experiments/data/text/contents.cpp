@@ -132,10 +132,13 @@ absl::StatusOr<Contents> Contents::Open(const fs::path& path, std::size_t block_
   if (!has_lf) UELU_RETURN_IF_ERROR(text.status());
   contents.cr_ends_lines_ = has_cr && !has_lf;
   if (contents.cr_ends_lines_) std::ranges::replace(opening, '\r', '\n');
+  contents.opening_is_all_ =
+      text.status().ok() && opening.size() < std::min(block_bytes, kOpeningBytes);
   return contents;
 }
 
 TextCursor Contents::Read() const {
+  if (opening_is_all_) return TextCursor(opening_);
   return TextCursor([reading = std::make_shared<Reading>(*this)] { return reading->NextBlock(); });
 }
 

@@ -21,8 +21,8 @@ bool IsHidden(const std::filesystem::path& path);
 bool HasExtension(const std::filesystem::path& path,
                   std::initializer_list<std::string_view> extensions);
 
-// Nothing is kept between readings, so a file of any size can be read several times. Messages start
-// with the path.
+// Only its opening is kept between readings, so a file of any size can be read several times.
+// Messages start with the path.
 class Contents {
  public:
   // A reading is Cancelled once `go_on` returns false.
@@ -49,6 +49,7 @@ class Contents {
   std::function<bool()> go_on_;
   bool cr_ends_lines_ = false;
   std::string opening_;
+  bool opening_is_all_ = false;  // which spares a folder of small files from being opened again
 };
 
 }  // namespace uelu::data

@@ -18,6 +18,15 @@ struct SplitLine {
 
   std::ptrdiff_t Filled() const { return std::ssize(cells) - std::ranges::count(cells, ""); }
 
+  // Whether it is one cell or has gaps, as a title or a row of groups' names has. pandas leaves
+  // only the first name empty, which is its index's.
+  bool IsSparse() const {
+    const auto filled = [](const std::string& cell) { return !cell.empty(); };
+    const auto gap = std::ranges::find(cells.begin() + (cells.empty() ? 0 : 1), cells.end(), "");
+    return cells.size() == 1 ||
+           (gap != cells.end() && (Filled() == 1 || std::any_of(gap, cells.end(), filled)));
+  }
+
   bool Names(const ColumnNames& wanted) const {
     return std::ranges::any_of(cells,
                                [&](const std::string& cell) { return IsAmong(cell, wanted); });
@@ -117,11 +126,10 @@ class HeaderSearch {
   // With no name to go by: a title is narrower than the table, or has a blank row below it.
   absl::StatusOr<SplitLine> ByShape() const {
     const SplitLine first = Split(lines().front());
-    const bool padded = first.Filled() == 1 && !first.cells.front().empty();
     const bool stands_apart = lines().size() > 2 && lines()[1].after_blank_row &&
                               !lines()[2].after_blank_row &&
                               absl::StrContains(first.line->text, ' ');
-    if (!padded && !stands_apart && first.CouldBeHeader()) return first;
+    if (!first.IsSparse() && !stands_apart && first.CouldBeHeader()) return first;
     for (const CsvLine* line = first.line + 1; line <= &lines().back(); ++line) {
       if (OpensQuotedCell(line[-1])) break;
       const SplitLine split = Split(*line);

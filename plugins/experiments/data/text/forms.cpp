@@ -61,6 +61,7 @@ class CorpusReader {
         of_stories_(joiner.layout() == Layout::kDocuments) {}
 
   absl::Status Add(const fs::path& file) {
+    if (joiner_.full()) return absl::OkStatus();
     TextOptions options = options_;
     // A folder's files are mostly alike, so only the first that needs a notice gets it.
     options.notice = [&](const std::string& message) {
@@ -112,9 +113,7 @@ absl::Status ReadText(const fs::path& path, const TextOptions& options, Joiner& 
     options.notice(absl::StrCat(path.string(), ": its ", files.size(), " files are joined, from ",
                                 files.front().string(), " to ", files.back().string()));
   }
-  for (const fs::path& file : files) {
-    if (!joiner.full()) UELU_RETURN_IF_ERROR(reader.Add(path / file));
-  }
+  for (const fs::path& file : files) UELU_RETURN_IF_ERROR(reader.Add(path / file));
   return absl::OkStatus();
 }
 

@@ -129,6 +129,8 @@ TEST_F(Records, ATitleIsNotTakenForTheTextThatIsNestedBesideIt) {
   EXPECT_THAT(TextOf("a.jsonl", article), Refused("text_column = \"title,page.body\""));
   EXPECT_THAT(TextOf("a.jsonl", R"({"body": "The words of the page", "tags": ["a b"]})"),
               IsOkAndHolds("The words of the page"));
+  EXPECT_THAT(TextOf("a.jsonl", R"({"pair": {"en": "a cat", "de": "eine Katze"}})"),
+              Refused("text_column = \"pair.en,pair.de\""));
   column = "page.body";
   EXPECT_THAT(TextOf("a.jsonl", article), IsOkAndHolds("The words of the page"));
 }
@@ -179,6 +181,7 @@ TEST_F(Records, WhatASpreadsheetAddsToATableIsPassedOver) {
     for (const std::string& csv : {
              "sep=,\n" + table,
              "Stories of 2024\n\n" + table,
+             "Details,,Values\n" + table,
              "The \"best stories,,\n" + table,
              "Exported,2024-03-10\nBy,me\n" + table,
              "id," + name + ",n\n,,\n1,a b,2\n  \n\n2,\"c, d\",3,\n,,\n",
