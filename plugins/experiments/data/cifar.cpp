@@ -33,6 +33,7 @@ constexpr char kReceipt[] = ".official";
 constexpr std::size_t kFingerprintSize = 64;
 
 constexpr char kPythonFolder[] = "cifar-100-python";
+constexpr char kPythonArchive[] = "cifar-100-python.tar.gz";
 
 struct Split {
   const char* name;
@@ -156,7 +157,7 @@ absl::StatusOr<std::string> ReadPythonVersion(const fs::path& source, const fs::
   bool official = true;
   for (std::size_t i = 0; i < splits.size(); ++i) {
     UELU_ASSIGN_OR_RETURN(const PickledSplit pickled,
-                          ReadPickledSplit(source / fs::path(splits[i].name).stem()));
+                          ReadPickledSplit(source, fs::path(splits[i].name).stem()));
     official = official && pickled.official;
     std::string_view rest = pickled.records;
     const auto read = [&rest](std::span<char> buffer) -> absl::StatusOr<std::size_t> {
@@ -169,9 +170,16 @@ absl::StatusOr<std::string> ReadPythonVersion(const fs::path& source, const fs::
   return official ? Fingerprint(digests[0], digests[1]) : "";
 }
 
+// Its folder, or else its archive. Empty if the data folder has neither.
+fs::path FindPythonVersion(const fs::path& data_dir) {
+  fs::path folder = data_dir / kPythonFolder;
+  if (IsPresent(folder / "train") && IsPresent(folder / "test")) return folder;
+  return IsPresent(data_dir / kPythonArchive) ? data_dir / kPythonArchive : fs::path();
+}
+
 std::string OtherWays(const fs::path& data_dir, const fs::path& folder) {
-  std::string ways = absl::StrCat("Or put train.bin and test.bin in ", folder.string(),
-                                  ", or the folder ", kPythonFolder, " in ", data_dir.string());
+  std::string ways = absl::StrCat("Or put train.bin and test.bin in ", folder.string(), ", or ",
+                                  kPythonArchive, " or its folder in ", data_dir.string());
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(data_dir, ignored)) {
     if (fs::exists(entry.path() / "train.bin", ignored) &&
@@ -192,11 +200,10 @@ absl::StatusOr<std::string> ReadMissingSplits(const RemoteFile& archive, const R
   std::string receipt = ReadFile(folder / kReceipt).value_or("");
   if (complete && receipt.size() == kFingerprintSize) return receipt;
 
-  const fs::path python = fs::path(request.data_dir) / kPythonFolder;
+  const fs::path python = FindPythonVersion(request.data_dir);
   if (const fs::path beside = fs::path(request.data_dir) / archive.name; IsPresent(beside)) {
     path = beside;
-  } else if (!complete && !IsPresent(path) && IsPresent(python / "train") &&
-             IsPresent(python / "test")) {
+  } else if (!complete && !IsPresent(path) && !python.empty()) {
     NoticeOnce(request, host,
                absl::StrCat("the images are taken from ", python.string(), ", and kept in ",
                             folder.string()));

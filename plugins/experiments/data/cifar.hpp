@@ -1,4 +1,4 @@
-// CIFAR-100: its binary version, as a folder or an archive, or its Python version.
+// CIFAR-100: its binary version, as a folder or an archive, or its Python version, as either.
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_CIFAR_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_CIFAR_HPP_
 
@@ -20,8 +20,10 @@ struct PickledSplit {
   bool official;
 };
 
-// Reads the Python version's file "train" or "test". Error messages name it.
-absl::StatusOr<PickledSplit> ReadPickledSplit(const std::filesystem::path& path);
+// Reads the file `name`, "train" or "test", of the Python version's folder or archive. Error
+// messages name it.
+absl::StatusOr<PickledSplit> ReadPickledSplit(const std::filesystem::path& source,
+                                              const std::string& name);
 
 }  // namespace uelu::data
 

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "plugins/experiments/data/cifar.hpp"
+#include "sdk/archive/reader.hpp"
 #include "sdk/base/digest.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
@@ -70,14 +71,43 @@ absl::StatusOr<std::string> ToRecords(const Pickle& pickle) {
   return records;
 }
 
+absl::StatusOr<std::string> ReadArchivedPickle(const std::filesystem::path& path,
+                                               const std::string& name) {
+  constexpr std::size_t kBlockBytes = 1 << 20;
+  constexpr std::size_t kMostBytes = 1 << 30;  // the official "train" has 155 MB
+  UELU_ASSIGN_OR_RETURN(auto archive, ArchiveReader::Open(path, ArchiveReader::Format::kTar));
+  std::optional<std::string> entry;
+  do {
+    UELU_ASSIGN_OR_RETURN(entry, archive.Next());
+    if (!entry) return Invalid("it holds no file named ", name);
+  } while (std::filesystem::path(*entry).filename() != name);
+  for (std::string bytes; bytes.size() < kMostBytes;) {
+    const std::size_t filled = bytes.size();
+    bytes.resize(filled + kBlockBytes);
+    UELU_ASSIGN_OR_RETURN(const std::size_t count, archive.Read({&bytes[filled], kBlockBytes}));
+    bytes.resize(filled + count);
+    if (count < kBlockBytes) return bytes;
+  }
+  return Invalid("its file ", name, " is far larger than CIFAR-100's");
+}
+
+absl::StatusOr<std::string> ReadPickleBytes(const std::filesystem::path& source,
+                                            const std::string& name) {
+  if (std::error_code ignored; is_directory(source, ignored)) return ReadFile(source / name);
+  absl::StatusOr<std::string> bytes = ReadArchivedPickle(source, name);
+  UELU_RETURN_IF_ERROR(At(source.string(), bytes.status()));
+  return bytes;
+}
+
 }  // namespace
 
-absl::StatusOr<PickledSplit> ReadPickledSplit(const std::filesystem::path& path) {
-  UELU_ASSIGN_OR_RETURN(std::string bytes, ReadFile(path));
-  const bool official = Md5Of(bytes) == (path.filename() == "train" ? kTrainMd5 : kTestMd5);
+absl::StatusOr<PickledSplit> ReadPickledSplit(const std::filesystem::path& source,
+                                              const std::string& name) {
+  UELU_ASSIGN_OR_RETURN(std::string bytes, ReadPickleBytes(source, name));
+  const bool official = Md5Of(bytes) == (name == "train" ? kTrainMd5 : kTestMd5);
   const absl::StatusOr<Pickle> pickle = weights::ParsePickle(std::exchange(bytes, {}));
   absl::StatusOr<std::string> records = pickle.ok() ? ToRecords(*pickle) : pickle.status();
-  UELU_RETURN_IF_ERROR(At(path.string(), records.status()));
+  UELU_RETURN_IF_ERROR(At((source / name).string(), records.status()));
   return PickledSplit{*std::move(records), official};
 }
 

@@ -155,6 +155,20 @@ TEST_F(Cifar, ThePythonVersionGivesTheSameImages) {
   EXPECT_THAT(Load(), StatusIs(kInvalid, HasSubstr("not CIFAR-100")));
 }
 
+TEST_F(Cifar, ThePythonVersionsArchiveIsReadAsItsFolderIs) {
+  PutBinaries(Records({3}));
+  const std::string fingerprint = Load().value().dataset.fingerprint;
+  fs::remove_all(scratch / "cifar-100-binary");
+  scratch.Write("cifar-100-python.tar.gz", testing::TarGz({{"cifar-100-python/meta", "}."}}));
+  EXPECT_THAT(Load(), StatusIs(kInvalid, HasSubstr("python.tar.gz: it holds no file named train")));
+  scratch.Write("cifar-100-python.tar.gz",
+                testing::TarGz({{"cifar-100-python/test", Python2Pickle(7)},
+                                {"cifar-100-python/train", Python2Pickle(3)}}));
+  EXPECT_EQ(Load().value().dataset.fingerprint, fingerprint);
+  EXPECT_THAT(Files(), ElementsAre("cifar-100-binary/test.bin", "cifar-100-binary/train.bin",
+                                   "cifar-100-python.tar.gz"));
+}
+
 TEST_F(Cifar, MissingImagesAreNeverMadeUp) {
   scratch.Write("sample/train.bin", train);
   scratch.Write("sample/test.bin", test);
