@@ -25,8 +25,7 @@ dependencies:
   - gnuplot=6.0
   - libcurl=8
   - libarchive=3.8
-  - libpng=1.6
-  - libjpeg-turbo=3
+  - libopencv=5.0
   - libarrow=25
   - libparquet=25
   - openssl=3

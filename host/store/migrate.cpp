@@ -48,6 +48,12 @@ std::vector<Value> EarlierLlamaRecipe() {
           Value::Text("schedule", "cosine"), Value::Text("sampling", "random")};
 }
 
+bool TrainsOnOwnImages(const ExperimentSpec& spec) {
+  const Value* dataset = spec.settings.Find("dataset");
+  return dataset != nullptr && dataset->text == "folder" && !spec.RunsCommand() &&
+         spec.settings.Find("image_test_fraction") != nullptr;
+}
+
 // What the experiment did in releases 1 and 2, by all the settings that it has gained with other
 // defaults. A plugin that was built on the toolkit has the settings of our data too.
 std::vector<Value> EarlierBehaviour(const ExperimentSpec& spec) {
@@ -55,6 +61,11 @@ std::vector<Value> EarlierBehaviour(const ExperimentSpec& spec) {
   if (spec.settings.Find("train_text_file") != nullptr &&
       spec.settings.Find("max_train_stories") != nullptr && !spec.RunsCommand())
     earlier.push_back(Value::Text("split", "end"));
+  // A user's images were normalised and flipped as CIFAR-100's are.
+  if (TrainsOnOwnImages(spec)) {
+    earlier.push_back(Value::Text("image_statistics", "cifar100"));
+    earlier.push_back(Value::Bool("flip", true));
+  }
   return earlier;
 }
 

@@ -35,7 +35,8 @@ void MigrateSettings(const std::vector<Setting>& declared, ExperimentSpec& spec)
 
 // The settings in which a checkpoint has the earlier behaviour, and `spec` does not. One that
 // records none, as an earlier release's, has all of it. Its weights would also fit a `llama` with
-// QK norm, and would score wrongly there, as they would on a spread split of their training text.
+// QK norm, and would score wrongly there, as they would on a spread split of their training text,
+// or on images that are normalised otherwise.
 std::vector<Value> EarlierSettingsOf(const std::filesystem::path& checkpoint,
                                      const ExperimentSpec& spec);
 

@@ -1,4 +1,6 @@
 // Pairing a model with the image task and its data.
+#include <absl/strings/str_join.h>
+
 #include "plugins/experiments/data_cache.hpp"
 #include "plugins/experiments/pairing.hpp"
 #include "plugins/experiments/tasks/tasks.hpp"
@@ -24,6 +26,10 @@ Experiment WithImages(const Architecture& architecture) {
     if ((images->dataset.flags & UELU_DATASET_SYNTHETIC) == 0)
       components.title = architecture.name + " on " +
                          (images->folder_name.empty() ? "CIFAR-100" : images->folder_name);
+    if (!images->folder_name.empty()) {
+      components.metadata["uelu.image_mean"] = absl::StrJoin(images->statistics.mean, " ");
+      components.metadata["uelu.image_std"] = absl::StrJoin(images->statistics.deviation, " ");
+    }
     components.task = MakeImageTask(request.settings, images, request.seed);
     return components;
   };

@@ -1,10 +1,12 @@
+find_package(OpenCV 5 REQUIRED COMPONENTS core imgcodecs)
+
 uelu_add_benchmark(data_bench
   SOURCES data_bench.cpp LIBRARIES uelu_data uelu_test_support uelu_weights)
 uelu_add_benchmark(evolution_bench
   SOURCES evolution_bench.cpp LIBRARIES uelu_search uelu_test_support)
 add_dependencies(evolution_bench uelu_activations)
 uelu_add_benchmark(image_bench
-  SOURCES image_bench.cpp LIBRARIES uelu_data uelu_test_support PkgConfig::Images)
+  SOURCES image_bench.cpp LIBRARIES uelu_data uelu_test_support opencv_core opencv_imgcodecs)
 uelu_add_benchmark(report_bench
   SOURCES report_bench.cpp LIBRARIES uelu_made_up_study uelu_test_support)
 add_dependencies(report_bench paper_plugin html_plugin)

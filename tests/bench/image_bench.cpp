@@ -1,12 +1,12 @@
 // What it costs a run to load its images.
 #include <absl/strings/str_cat.h>
 #include <benchmark/benchmark.h>
-#include <png.h>
 
-#include <algorithm>
+#include <chrono>
 #include <cstdlib>
-#include <functional>
-#include <random>
+#include <fstream>
+#include <opencv2/core.hpp>
+#include <opencv2/imgcodecs.hpp>
 #include <string>
 #include <vector>
 
@@ -17,6 +17,8 @@
 
 namespace uelu::data {
 namespace {
+
+namespace fs = std::filesystem;
 
 void LoadCifar100(benchmark::State& state) {
   const char* data_dir = std::getenv("UELU_DATA_DIR");
@@ -30,27 +32,28 @@ void LoadCifar100(benchmark::State& state) {
 }
 BENCHMARK(LoadCifar100)->Unit(benchmark::kMillisecond);
 
-std::string NoisePng(std::mt19937& random) {
-  png_image image{};
-  image.version = PNG_IMAGE_VERSION;
-  image.width = image.height = 32;
-  image.format = PNG_FORMAT_RGB;
-  std::vector<png_byte> pixels(PNG_IMAGE_SIZE(image));
-  std::ranges::generate(pixels, std::ref(random));
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-  std::string bytes(size, '\0');
-  png_image_write_to_memory(&image, bytes.data(), &size, 0, pixels.data(), 0, nullptr);
-  return bytes.substr(0, size);
+std::vector<std::uint8_t> NoisePng() {
+  cv::Mat pixels(32, 32, CV_8UC3);
+  cv::randu(pixels, 0, 256);
+  std::vector<std::uint8_t> bytes;
+  cv::imencode(".png", pixels, bytes);
+  return bytes;
 }
 
+// The argument is the number of threads.
 void LoadImageFolder(benchmark::State& state, bool cached) {
   const testing::ScratchDir scratch;
-  std::mt19937 random(1);
   for (int i = 0; i < 50'000; ++i) {
-    scratch.Write(absl::StrCat("images/", i % 100, "/", i, ".png"), NoisePng(random));
+    const fs::path file = scratch / absl::StrCat("images/", i % 100, "/", i, ".png");
+    fs::create_directories(file.parent_path());
+    const std::vector<std::uint8_t> bytes = NoisePng();
+    std::ofstream(file, std::ios::binary) << std::string(bytes.begin(), bytes.end());
+    // The cache keeps nothing of files that were written a moment ago.
+    fs::last_write_time(file, fs::file_time_type::clock::now() - std::chrono::hours(1));
   }
   Request request{.settings = Settings::Defaults(ImageDataSettings()),
-                  .data_dir = scratch / "data"};
+                  .data_dir = scratch / "data",
+                  .threads = state.range(0)};
   request.settings.Set(Value::Text("dataset", "folder"));
   request.settings.Set(Value::Path("image_dir", scratch / "images"));
   const testing::RecordingHost recorder;
@@ -61,8 +64,13 @@ void LoadImageFolder(benchmark::State& state, bool cached) {
   for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(load());
   RecordPeakMemory(state);
 }
-BENCHMARK_CAPTURE(LoadImageFolder, first, false)->Iterations(1)->Unit(benchmark::kSecond);
-BENCHMARK_CAPTURE(LoadImageFolder, cached, true)->Iterations(5)->Unit(benchmark::kSecond);
+BENCHMARK_CAPTURE(LoadImageFolder, first, false)
+    ->Arg(1)
+    ->Arg(2)
+    ->MeasureProcessCPUTime()
+    ->Iterations(1)
+    ->Unit(benchmark::kSecond);
+BENCHMARK_CAPTURE(LoadImageFolder, cached, true)->Arg(1)->Iterations(5)->Unit(benchmark::kSecond);
 
 }  // namespace
 }  // namespace uelu::data

@@ -347,6 +347,48 @@ TEST_F(Study, ALlamaOfRelease2KeepsItsRecipe) {
               1e-5);
 }
 
+// The losses are those of the release that wrote the folder.
+TEST_F(Study, AnEarlierStudyOfOwnImagesKeepsItsPixelsStatisticsAndFlips) {
+  fs::copy(SourceDir() / "tests/e2e/format-1-images", dir / "old", fs::copy_options::recursive);
+  fs::copy(dir / "old/outputs/mixer/runs/gelu/seed-1/best.safetensors", dir.path());
+  const Words eval = {"old/protocol.toml", "--checkpoint", "best.safetensors"};
+  EXPECT_NEAR(Eval(eval)["test_loss"], 0.54559346, 1e-5);
+
+  Words run = {"run", "old/protocol.toml", "--output-root", "old/outputs", "--no-report"};
+  EXPECT_THAT(Host(run), ExitsWith(2, "flip is false, but was true"));
+  ASSERT_THAT(Host({"resume", "old/outputs", "--set", "image_dir=old/pets", "--threads", "1",
+                    "--data-dir", "data", "--no-report"}),
+              ExitsWith(0, "1 of 2 runs to do"));
+  EXPECT_NEAR(*Results("old/outputs").at(0).arms.at(0).runs.at(1).Final("test_loss"), 0.61311108,
+              1e-5);
+  // The changelog's upgrade step.
+  EXPECT_THAT(Host(run + Words{"--set", "flip=true", "--set", "image_statistics=cifar100"}),
+              Succeeds());
+
+  // A new study's checkpoint is scored with the images' own statistics.
+  ASSERT_THAT(
+      Host({"run", "old/protocol.toml", "--output-root", "new", "--seeds", "1", "--no-report"}),
+      Succeeds());
+  const double loss = *Results("new").at(0).arms.at(0).runs.at(0).Final("test_loss");
+  EXPECT_GT(std::abs(loss - 0.54559346), 1e-3);
+  EXPECT_NEAR(Eval({"old/protocol.toml", "--checkpoint",
+                    "new/mixer/runs/gelu/seed-1/best.safetensors"})["test_loss"],
+              loss, 1e-5);
+}
+
+TEST_F(Study, EachImageModelTrainsAtAnotherSize) {
+  fs::copy(SourceDir() / "tests/e2e/format-1-images/pets", dir / "pets",
+           fs::copy_options::recursive);
+  dir.Write("sizes.toml",
+            "seeds = [1]\n[activations.gelu]\n"
+            "[experiments.mixer.settings]\ndepth = 1\nimage_size = 28\n"
+            "[experiments.vit.settings]\ndepth = 1\nimage_size = 48\npatch_size = 16\n"
+            "[experiments.resnet.settings]\nblocks = 1\nimage_size = 21\n");
+  EXPECT_THAT(Host({"run", "sizes.toml", "--set", "dataset=folder", "--set", "image_dir=pets",
+                    "--set", "epochs=1", "--no-report"}),
+              ExitsWith(0, "3 of 3 runs done"));
+}
+
 TEST_F(Study, ACheckpointOfAnotherTrialIsSetAsideAndNamedByEval) {
   fs::copy(SourceDir() / "tests/e2e/format-1-tuned", dir / "old", fs::copy_options::recursive);
   // One of release 2's, from another experiment.

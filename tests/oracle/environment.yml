@@ -8,6 +8,7 @@ dependencies:
   - libblas=*=*openblas
   - transformers=5
   - timm=1
+  - pillow=12
   - tensorboard=2
   - gperftools
   - gxx=15

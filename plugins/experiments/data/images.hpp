@@ -4,6 +4,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <array>
 #include <cstdint>
 #include <uelu/host.hpp>
 #include <uelu/request.hpp>
@@ -12,13 +13,21 @@
 
 namespace uelu::data {
 
+// Of CIFAR-100, and of the synthetic images.
 inline constexpr std::int64_t kImageSide = 32;
 inline constexpr std::int64_t kImageBytes = 3 * kImageSide * kImageSide;
 inline constexpr std::int64_t kImageClasses = 100;
 
 struct Images {
-  std::vector<std::uint8_t> pixels;  // kImageBytes each, one colour plane after another
+  std::vector<std::uint8_t> pixels;  // for each image, a red, a green and a blue plane
   std::vector<std::int32_t> labels;
+};
+
+// For each plane, of values from 0 to 1. The defaults are CIFAR-100's.
+struct ColourStatistics {
+  std::array<float, 3> mean = {0.5071F, 0.4867F, 0.4408F};
+  std::array<float, 3> deviation = {0.2675F, 0.2565F, 0.2761F};
+  std::array<std::uint8_t, 3> padding{};  // the colour outside an image, which a crop may show
 };
 
 struct ImageData {
@@ -27,6 +36,10 @@ struct ImageData {
   Dataset dataset;
   std::int64_t classes = kImageClasses;
   std::string folder_name{};  // empty unless the images are the user's own
+  std::int64_t side = kImageSide;
+  ColourStatistics statistics{};
+
+  std::int64_t BytesOfAnImage() const { return 3 * side * side; }
 };
 
 // The settings that LoadImages reads.
@@ -35,9 +48,9 @@ std::vector<Setting> ImageDataSettings();
 // Downloads what is missing, unless the request is offline.
 absl::StatusOr<ImageData> LoadImages(const Request& request, const Host& host);
 
-// LoadImages for a user's folder, with a subfolder for each class. The decoded images are cached in
-// the data folder, until a file's name, size or time changes.
-absl::StatusOr<ImageData> LoadImageFolder(const Request& request, const Host& host);
+// LoadImages for a user's folders of images, or Parquet files. The decoded images are cached in the
+// data folder, until a file's name, size or time changes.
+absl::StatusOr<ImageData> LoadOwnImages(const Request& request, const Host& host);
 
 }  // namespace uelu::data
 

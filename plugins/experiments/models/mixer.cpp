@@ -16,6 +16,7 @@ struct MixerShape {
   double dropout;
   bool match_parameters;
   std::int64_t classes;
+  Patches patches;
 
   Mlp::Options MlpOf(std::int64_t inputs, std::int64_t hidden) const {
     return {inputs, hidden, dropout, dropout, {}, match_parameters, kImageMlpNames};
@@ -25,7 +26,7 @@ struct MixerShape {
 struct MixerBlock {
   MixerBlock(Blueprint& b, const std::string& name, const MixerShape& s)
       : token_norm(b, name + ".token_norm", s.width),
-        token_mlp(b, name + ".token_mlp", s.MlpOf(kPatches, s.token_hidden)),
+        token_mlp(b, name + ".token_mlp", s.MlpOf(s.patches.count(), s.token_hidden)),
         channel_norm(b, name + ".channel_norm", s.width),
         channel_mlp(b, name + ".channel_mlp", s.MlpOf(s.width, s.channel_hidden)) {}
 
@@ -43,21 +44,23 @@ struct MixerBlock {
 class Mixer final : public Model {
  public:
   Mixer(Blueprint& b, const MixerShape& s)
-      : stem_(b, "stem", kPatchValues, s.width),
+      : patches_(s.patches),
+        stem_(b, "stem", patches_.values(), s.width),
         blocks_(Stack("blocks", s.depth, [&](const auto& name) { return MixerBlock(b, name, s); })),
         norm_(b, "norm", s.width),
         head_(b, "head", s.width, s.classes) {}
 
   Tensor Features(const Pass& pass, const Tensor& images) const override {
-    Residual x(pass, stem_(pass, CutIntoPatches(images)));
+    Residual x(pass, stem_(pass, patches_.Cut(images)));
     for (const MixerBlock& block : blocks_) block(pass, x);
     return x.Normed(norm_).mean(1);
   }
 
   const Linear& head() const override { return head_; }
-  std::int64_t positions() const override { return kPatches; }
+  std::int64_t positions() const override { return patches_.count(); }
 
  private:
+  Patches patches_;
   Linear stem_;
   std::vector<MixerBlock> blocks_;
   LayerNorm norm_;
@@ -73,15 +76,17 @@ std::vector<Setting> MixerSettings() {
           Size("channels_mlp_dim", 384, "Hidden width of the MLP across channels"),
           Rate("dropout", 0, "After each activation and each MLP"),
           MatchParameters(),
-          InitSetting()};
+          InitSetting(),
+          PatchSizeSetting()};
 }
 
 ModelMaker MixerOf(const Settings& settings, std::int64_t classes) {
-  return WithInit(settings,
-                  MakerOf<Mixer>(MixerShape{
-                      settings.Integer("hidden_dim"), settings.Integer("depth"),
-                      settings.Integer("tokens_mlp_dim"), settings.Integer("channels_mlp_dim"),
-                      settings.Number("dropout"), settings.Bool("match_parameters"), classes}));
+  return WithInit(
+      settings, MakerOf<Mixer>(
+                    MixerShape{settings.Integer("hidden_dim"), settings.Integer("depth"),
+                               settings.Integer("tokens_mlp_dim"),
+                               settings.Integer("channels_mlp_dim"), settings.Number("dropout"),
+                               settings.Bool("match_parameters"), classes, Patches::Of(settings)}));
 }
 
 }  // namespace uelu::experiments

@@ -2,6 +2,8 @@
 #ifndef UELU_PLUGINS_EXPERIMENTS_MODELS_PATCHES_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_MODELS_PATCHES_HPP_
 
+#include <absl/strings/str_cat.h>
+
 #include <cstdint>
 
 #include "plugins/experiments/data/images.hpp"
@@ -9,20 +11,53 @@
 
 namespace uelu::experiments {
 
-inline constexpr std::int64_t kPatchSide = 4;
-inline constexpr std::int64_t kPatchesAcross = data::kImageSide / kPatchSide;
-inline constexpr std::int64_t kPatches = kPatchesAcross * kPatchesAcross;
-inline constexpr std::int64_t kPatchValues = 3 * kPatchSide * kPatchSide;
+inline Setting PatchSizeSetting() {
+  return Setting::Integer("patch_size", 0,
+                          "Pixels along a patch's side; 0 for about an eighth of image_size")
+      .AtLeast(0)
+      .AtMost(1024);
+}
+
+struct Patches {
+  std::int64_t side;
+  std::int64_t across;
+
+  // The images are CIFAR-100's size unless the settings include the data's. Throws BadInput.
+  static Patches Of(const Settings& settings) {
+    const Value* image_size = settings.Find("image_size");
+    const std::int64_t image = image_size == nullptr ? data::kImageSide : image_size->integer;
+    std::int64_t side = settings.Integer("patch_size");
+    if (side == 0) {
+      // The smallest that tile the image, 4 to 8 across, so that the model's cost stays the same.
+      std::int64_t across = 8;
+      while (across >= 4 && image % across != 0) --across;
+      if (across < 4) {
+        throw BadInput(absl::StrCat("an image_size of ", image,
+                                    " does not divide into 4 to 8 patches ",
+                                    "across; choose a multiple of 8, or set patch_size"));
+      }
+      side = image / across;
+    }
+    if (image % side != 0) {
+      throw BadInput(absl::StrCat("patches of ", side, " pixels do not tile an image_size of ",
+                                  image, "; set patch_size to a factor of it"));
+    }
+    return {side, image / side};
+  }
+
+  std::int64_t count() const { return across * across; }
+  std::int64_t values() const { return 3 * side * side; }
+
+  // In row-major order; within a patch, the values go by channel, then row, then column.
+  at::Tensor Cut(const at::Tensor& images) const {
+    return images.view({-1, 3, across, side, across, side})
+        .permute({0, 2, 4, 1, 3, 5})
+        .reshape({-1, count(), values()});
+  }
+};
 
 // The Python study's MLP is an nn.Sequential, which numbers its parts. Part 2 is a dropout layer.
 inline const train::Mlp::Names kImageMlpNames = {"0", "u", "1", "3"};
-
-// Patches in row-major order; within one, the values go by channel, then row, then column.
-inline at::Tensor CutIntoPatches(const at::Tensor& images) {
-  return images.view({-1, 3, kPatchesAcross, kPatchSide, kPatchesAcross, kPatchSide})
-      .permute({0, 2, 4, 1, 3, 5})
-      .reshape({-1, kPatches, kPatchValues});
-}
 
 }  // namespace uelu::experiments
 

@@ -16,7 +16,6 @@ namespace {
 
 using namespace train;
 
-constexpr std::int64_t kTokens = 1 + kPatches;
 const Init kVitNormal = Init::Normal(0.02);
 const Init kZero = Init::Constant(0);
 
@@ -25,6 +24,7 @@ struct VitShape {
   double dropout;
   bool match_parameters, qk_norm;
   std::int64_t classes;
+  Patches patches;
 };
 
 Init Xavier(std::int64_t inputs, std::int64_t outputs) {
@@ -65,9 +65,10 @@ struct VitBlock {
 class Vit final : public Model {
  public:
   Vit(Blueprint& b, const VitShape& s)
-      : embed_(b, "patch_embed", kPatchValues, s.width),
+      : patches_(s.patches),
+        embed_(b, "patch_embed", patches_.values(), s.width),
         class_token_(b.Declare({"cls_token", {1, 1, s.width}, kVitNormal})),
-        positions_(b.Declare({"pos_embed", {1, kTokens, s.width}, kVitNormal})),
+        positions_(b.Declare({"pos_embed", {1, 1 + patches_.count(), s.width}, kVitNormal})),
         dropout_("embedding", s.dropout),
         blocks_(Stack("blocks", s.depth, [&](const auto& name) { return VitBlock(b, name, s); })),
         norm_(b, "norm", s.width),
@@ -75,22 +76,23 @@ class Vit final : public Model {
 
   Tensor Features(const Pass& pass, const Tensor& images) const override {
     const Tensor class_tokens = pass[class_token_].expand({images.size(0), 1, -1});
-    const Tensor tokens = at::cat({class_tokens, embed_(pass, CutIntoPatches(images))}, 1);
+    const Tensor tokens = at::cat({class_tokens, embed_(pass, patches_.Cut(images))}, 1);
     Residual x(pass, dropout_(pass, tokens.add(pass[positions_])));
     for (const VitBlock& block : blocks_) {
       // The head reads only the class token, so the last block computes no other, unless an
       // observer is counting the activation's inputs.
       const bool last = &block == &blocks_.back() && !pass.observer;
-      block(pass, x, last ? 1 : kTokens);
+      block(pass, x, last ? 1 : positions());
     }
     x.KeepPositions(1);
     return x.Normed(norm_).squeeze(1);
   }
 
   const Linear& head() const override { return head_; }
-  std::int64_t positions() const override { return kTokens; }
+  std::int64_t positions() const override { return 1 + patches_.count(); }
 
  private:
+  Patches patches_;
   Linear embed_;
   Weight class_token_;
   Weight positions_;
@@ -111,7 +113,8 @@ std::vector<Setting> VitSettings() {
                "On the embeddings and attention weights, and after each activation and MLP"),
           MatchParameters(),
           InitSetting(),
-          QkNormSetting()};
+          QkNormSetting(),
+          PatchSizeSetting()};
 }
 
 ModelMaker VitOf(const Settings& settings, std::int64_t classes) {
@@ -120,7 +123,7 @@ ModelMaker VitOf(const Settings& settings, std::int64_t classes) {
       settings, MakerOf<Vit>(VitShape{settings.Integer("dim"), settings.Integer("depth"),
                                       settings.Integer("heads"), settings.Integer("mlp_dim"),
                                       settings.Number("dropout"), settings.Bool("match_parameters"),
-                                      settings.Bool("qk_norm"), classes}));
+                                      settings.Bool("qk_norm"), classes, Patches::Of(settings)}));
 }
 
 }  // namespace uelu::experiments

@@ -59,6 +59,7 @@ std::vector<Setting> ImageTaskSettings() {
       Count("train_size", 0, "Most training images to use; 0 for all").ChangesDataOrMetric(),
       Count("test_size", 0, "Most test images to use; 0 for all").ChangesDataOrMetric(),
       Size("region_batches", 20, "Validation batches on which preactivations are counted"),
+      Setting::Bool("flip", false, "Mirror your own training images at random, as CIFAR-100's are"),
   });
 }
 

@@ -30,6 +30,8 @@ class ImageTask final : public Task {
             std::int64_t seed)
       : settings_(settings),
         images_(std::move(images)),
+        preprocessing_{images_->side, images_->statistics,
+                       images_->folder_name.empty() || settings.Bool("flip")},
         random_(seed),
         order_(random_["order"]),
         batch_size_(settings.Integer("batch_size")),
@@ -67,7 +69,7 @@ class ImageTask final : public Task {
   std::int64_t steps() const override { return epochs_ * BatchesIn(training_); }
 
   bool MoveDataToDevice(const Backend& backend) override {
-    on_device_ = ImagesOnDevice::CopyIfRoom(images_->train, backend);
+    on_device_ = ImagesOnDevice::CopyIfRoom(images_->train, preprocessing_, backend);
     return on_device_.has_value();
   }
 
@@ -119,8 +121,9 @@ class ImageTask final : public Task {
 
   Batch BatchOf(const data::Images& images, const Indices& chosen,
                 std::optional<Random> augmentation) const {
-    return on_device_ && &images == &images_->train ? on_device_->Gather(chosen, augmentation)
-                                                    : ImageBatch(images, chosen, augmentation);
+    return on_device_ && &images == &images_->train
+               ? on_device_->Gather(chosen, augmentation)
+               : ImageBatch(images, preprocessing_, chosen, augmentation);
   }
 
   Batches InOrder(const data::Images& images, const Indices& indices) const {
@@ -146,6 +149,7 @@ class ImageTask final : public Task {
 
   Settings settings_;
   std::shared_ptr<const data::ImageData> images_;
+  Preprocessing preprocessing_;
   Random random_;
   EpochOrder order_;
   std::int64_t batch_size_;

@@ -282,6 +282,21 @@ TEST_P(OnGpu, BatchesAreTheCpus) {
   EXPECT_TRUE(validation.inputs.cpu().equal(here.task->HistogramBatches().make(0).inputs));
 }
 
+TEST(GpuRun, BatchesOfOwnImagesAreTheCpus) {
+  const auto images = std::make_shared<data::ImageData>();
+  images->folder_name = "own";
+  images->side = 20;
+  images->statistics = {{0.1F, 0.5F, 0.9F}, {0.3F, 0.2F, 0.1F}, {25, 127, 230}};
+  images->train.labels.resize(30);
+  for (int i = 0; i < 30 * images->BytesOfAnImage(); ++i) images->train.pixels.push_back(i % 251);
+  const Settings settings = With(ImageTaskSettings(), {});
+  const auto here = MakeImageTask(settings, images, 1), there = MakeImageTask(settings, images, 1);
+  const LayerLearner opened(MixerOf(With(MixerSettings(), {{"depth", 1}})),
+                            testing::ShippedFormula("tuelu"), testing::Cuda(), {}, 1);
+  ASSERT_TRUE(there->MoveDataToDevice(opened.backend()));
+  EXPECT_TRUE(there->TrainingBatch(1).inputs.cpu().equal(here->TrainingBatch(1).inputs));
+}
+
 // At the paper's sizes, with its batch. docs/gpu.md has eager PyTorch's figures.
 TEST(GpuStep, WaitsForNothingAndMovesLessThanEagerPyTorch) {
   UELU_SKIP_ON_A_REAL_GPU();

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "plugins/experiments/models/patches.hpp"
 #include "sdk/train/backends/cpu/kernels/dropout.hpp"
 #include "sdk/train/backends/cpu/tensors.hpp"
 #include "tests/plugins/experiments/sizes.hpp"
@@ -213,6 +214,20 @@ TEST(Models, DropOutWhereThePapersDo) {
   ExpectDropoutAt(
       {"embedding", "blocks.0.attn.weights", "blocks.0.attn.output", "blocks.0.ffn.net.output"},
       GptOf(With(GptSettings(), {{"n_layer", 1}, {"block_size", 8}}, 0.25), 65), {ids, ids});
+}
+
+TEST(Models, CutAnImageOfAnySizeIntoAboutAsManyPatches) {
+  const auto side = [](std::int64_t image_size, std::int64_t patch_size = 0) {
+    return Patches::Of(With({}, {{"image_size", image_size}, {"patch_size", patch_size}})).side;
+  };
+  EXPECT_EQ(side(32), 4);
+  EXPECT_EQ(side(28), 4);
+  EXPECT_EQ(side(224), 28);
+  EXPECT_EQ(side(224, 16), 16);
+  EXPECT_THAT([&] { side(37); },
+              ::testing::ThrowsMessage<BadInput>(::testing::HasSubstr("or set patch_size")));
+  EXPECT_THAT([&] { side(32, 5); },
+              ::testing::ThrowsMessage<BadInput>(::testing::HasSubstr("do not tile")));
 }
 
 TEST(Models, RefuseHeadsThatDoNotDivideTheWidth) {

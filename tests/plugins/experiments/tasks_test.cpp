@@ -118,6 +118,36 @@ TEST(ImageTask, CropsAndFlipsUniformly) {
   EXPECT_LT(chi_squared, 161 + 5 * std::sqrt(2 * 161));
 }
 
+TEST(ImageTask, OwnImagesHaveTheirSizeAndStatisticsAndAreFlippedOnlyWhenAsked) {
+  // Each plane's pixel is its column + 1, and is normalised to that less 100, the padding.
+  constexpr int kSide = 16;
+  data::ImageData images{
+      .train = {}, .test = {}, .dataset = {}, .folder_name = "arrows", .side = kSide};
+  images.statistics.mean.fill(100.0F / 255);
+  images.statistics.deviation.fill(1.0F / 255);
+  images.statistics.padding.fill(100);
+  images.train.labels.resize(200);
+  for (int i = 0; i < 200 * 3 * kSide * kSide; ++i) images.train.pixels.push_back(i % kSide + 1);
+  const auto batch = [&](bool flip) {
+    Settings settings = With(ImageTaskSettings(), {});
+    settings.Set(Value::Bool("flip", flip));
+    const auto task = MakeImageTask(settings, std::make_shared<data::ImageData>(images), 1);
+    return task->TrainingBatch(1).inputs.add(100).round();
+  };
+  const auto distinct = [](const Tensor& values) {
+    const Numbers numbers = ToNumbers(values);
+    return std::set(numbers.begin(), numbers.end());
+  };
+  const auto slopes = [](const Tensor& inputs) {
+    return inputs.select(2, 8).select(2, 9).sub(inputs.select(2, 8).select(2, 8));
+  };
+  const Tensor unflipped = batch(false);
+  EXPECT_THAT(unflipped.sizes(), ElementsAre(128, 3, kSide, kSide));
+  EXPECT_THAT(distinct(unflipped.select(2, 8).select(2, 0)), ElementsAre(1, 2, 3, 100));
+  EXPECT_THAT(distinct(slopes(unflipped)), ElementsAre(1));
+  EXPECT_THAT(distinct(slopes(batch(true))), ElementsAre(-1, 1));
+}
+
 TEST(ImageTask, TrainsAtThisEpochsRateAndRecordsTheNext) {
   const auto task = Images(100, {{"val_size", 10}, {"batch_size", 32}});
   EXPECT_DOUBLE_EQ(task->LearningRate(3), 3e-4);

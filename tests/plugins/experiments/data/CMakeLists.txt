@@ -4,4 +4,4 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 uelu_add_tests(plugins_test
   SOURCES ${sources}
   LIBRARIES uelu_data uelu_test_archives nlohmann_json::nlohmann_json Parquet::parquet_shared
-    OpenSSL::SSL PkgConfig::Images Threads::Threads)
+    OpenSSL::SSL Threads::Threads)

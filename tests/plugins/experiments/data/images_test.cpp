@@ -156,7 +156,7 @@ TEST_F(Cifar, ThePythonVersionGivesTheSameImages) {
 }
 
 TEST_F(Cifar, ThePythonVersionsArchiveIsReadAsItsFolderIs) {
-  PutBinaries(Records({3}));
+  PutBinaries(CifarRecords({3}));
   const std::string fingerprint = Load().value().dataset.fingerprint;
   fs::remove_all(scratch / "cifar-100-binary");
   scratch.Write("cifar-100-python.tar.gz", testing::TarGz({{"cifar-100-python/meta", "}."}}));

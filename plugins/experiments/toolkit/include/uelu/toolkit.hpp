@@ -94,8 +94,8 @@ Network MakeNetwork(Context& context) {
 Experiment ImageExperiment(const Description& description, const NetworkMaker& make);
 Experiment TextExperiment(const Description& description, const NetworkMaker& make);
 
-// `forward` takes images as N x 3 x 32 x 32, with the channels last in memory, and gives N x
-// outputs.
+// `forward` takes images as N x 3 x S x S, with the channels last in memory, and gives N x outputs.
+// S is the setting `image_size`, which is 32 by default.
 template <typename Net>
 Experiment OnImages(const Description& description) {
   return ImageExperiment(description, MakeNetwork<Net>);

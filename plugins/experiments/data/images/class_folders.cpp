@@ -1,0 +1,198 @@
+// Finding the splits and classes in a tree of folders.
+#include <algorithm>
+#include <iterator>
+#include <span>
+
+#include "plugins/experiments/data/images/listing.hpp"
+#include "plugins/experiments/data/images/splits.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::data {
+namespace {
+
+constexpr std::size_t kFoldersShown = 5;
+
+using FolderNames = std::vector<std::string>;  // sorted
+
+FolderNames NamesInBoth(const FolderNames& first, const FolderNames& second) {
+  FolderNames both;
+  std::ranges::set_intersection(first, second, std::back_inserter(both));
+  return both;
+}
+
+std::size_t CountOfRole(const FolderTree& folder, SplitRole role) {
+  return std::ranges::count(folder.subfolders, role,
+                            [](const FolderTree& each) { return SplitRoleOf(each.name); });
+}
+
+bool HasTrainingAndTest(const FolderTree& folder) {
+  return CountOfRole(folder, SplitRole::kTrain) > 0 &&
+         CountOfRole(folder, SplitRole::kTest) + CountOfRole(folder, SplitRole::kValidation) > 0;
+}
+
+// An archive often unpacks into a folder of its own, as in seg_train/seg_train/forest. This goes
+// down through such wrappers, but not into a folder of one of the `classes`.
+const FolderTree& Unwrapped(const FolderTree& folder, std::span<const std::string> classes = {}) {
+  if (folder.subfolders.size() != 1) return folder;
+  const FolderTree& only = folder.subfolders.front();
+  const bool is_class = only.subfolders.empty() || std::ranges::binary_search(classes, only.name);
+  return is_class ? folder : Unwrapped(only, classes);
+}
+
+absl::Status Ambiguous(const FolderTree& folder, const auto&... cause) {
+  return Invalid(cause..., ". If the subfolders of ", folder.path.string(),
+                 " are the classes, set image_dir to it and image_layout to \"classes\"");
+}
+
+absl::Status CheckHoldsNoCopy(const FolderTree& folder) {
+  const FolderNames classes = folder.SubfolderNames();
+  for (const FolderTree& subfolder : folder.subfolders) {
+    const FolderNames repeated = NamesInBoth(classes, Unwrapped(subfolder).SubfolderNames());
+    if (repeated.size() < 2) continue;
+    return Ambiguous(folder, subfolder.path.string(), " has the same folders as are beside it (",
+                     FirstFew(repeated, kFoldersShown),
+                     "), so it seems to be a copy; remove it, or set image_dir to it");
+  }
+  return absl::OkStatus();
+}
+
+// Refuses a folder whose subfolders could as well be splits, or each a dataset of its own.
+absl::Status CheckSubfoldersAreClasses(const FolderTree& folder) {
+  const std::size_t unnamed = CountOfRole(folder, SplitRole::kNone);
+  const std::size_t named = folder.subfolders.size() - unnamed;
+  if (named >= 2 && named >= unnamed) {
+    return Ambiguous(folder, FirstFew(folder.SubfolderNames(), kFoldersShown),
+                     " are named as splits, but hold no training set with a subfolder for each "
+                     "class; sort the images into train/CLASS and test/CLASS");
+  }
+  std::vector<const FolderTree*> nested;
+  for (const FolderTree& subfolder : folder.subfolders) {
+    const FolderTree& inner = Unwrapped(subfolder);
+    if (inner.subfolders.size() >= 2) nested.push_back(&inner);
+  }
+  for (const FolderTree* inner : nested) {
+    const FolderNames names = inner->SubfolderNames();
+    const bool repeats_the_first =
+        inner != nested.front() && NamesInBoth(names, nested.front()->SubfolderNames()).size() >= 2;
+    const bool stands_alone =
+        nested.size() == 1 && inner->images.empty() && names.size() >= folder.subfolders.size();
+    if (!repeats_the_first && !stands_alone && !HasTrainingAndTest(*inner)) continue;
+    return Ambiguous(folder, inner->path.string(), " could be a class, or a dataset of ",
+                     FirstFew(names, kFoldersShown), "; for the dataset, set image_dir to it");
+  }
+  return absl::OkStatus();
+}
+
+struct SplitFolders {
+  const FolderTree* train;  // each has a subfolder for each class
+  const FolderTree* test = nullptr;
+};
+
+absl::StatusOr<SplitFolders> FindSplitFolders(const FolderTree& folder,
+                                              std::vector<std::string>& notices) {
+  // A folder named "train" that holds only images is a class, such as that of railway trains.
+  std::vector<SplitCandidate> candidates;
+  for (const FolderTree& each : folder.subfolders)
+    candidates.push_back({each.name, each.path, Unwrapped(each).subfolders.size() >= 2});
+  UELU_ASSIGN_OR_RETURN(const std::optional<std::size_t> chosen, ChooseTrainingSplit(candidates));
+  if (!chosen) {
+    UELU_RETURN_IF_ERROR(CheckHoldsNoCopy(folder));
+    UELU_RETURN_IF_ERROR(CheckSubfoldersAreClasses(folder));
+    return SplitFolders{&folder};
+  }
+
+  const FolderTree& train = Unwrapped(folder.subfolders[*chosen]);
+  UELU_RETURN_IF_ERROR(CheckHoldsNoCopy(train));
+  const FolderNames classes = train.SubfolderNames();
+  std::vector<const FolderTree*> others;
+  candidates.clear();
+  for (const FolderTree& each : folder.subfolders) {
+    if (&each == &folder.subfolders[*chosen]) continue;
+    others.push_back(&Unwrapped(each, classes));
+    candidates.push_back(
+        {each.name, each.path, !NamesInBoth(classes, others.back()->SubfolderNames()).empty()});
+  }
+  const auto is_split = [](const SplitCandidate& other) {
+    return other.is_labelled || SplitRoleOf(other.name) != SplitRole::kNone;
+  };
+  if (std::ranges::count_if(candidates, is_split) * 4 < std::ssize(candidates)) {
+    return Ambiguous(folder, train.path.string(), " could be a class, or the training set of ",
+                     FirstFew(classes, kFoldersShown), "; for that set, set image_dir to it");
+  }
+  UELU_ASSIGN_OR_RETURN(const std::optional<std::size_t> test,
+                        ChooseTestSplit(candidates, notices));
+  return SplitFolders{&train, test ? others[*test] : nullptr};
+}
+
+absl::Status AddClassFolders(const FolderTree& split, EntriesByLabel& entries,
+                             ImageListing& listing) {
+  for (const FolderTree& folder : split.subfolders) {
+    const auto name = std::ranges::lower_bound(listing.classes, folder.name);
+    if (name == listing.classes.end() || *name != folder.name) {
+      return Invalid(folder.path.string(),
+                     " is a class that has no training images; add some, or remove it");
+    }
+    std::vector<ImageEntry>& own = entries[static_cast<int>(name - listing.classes.begin())];
+    std::size_t file = listing.files.size();
+    folder.AppendImagesTo(listing.files);
+    while (file < listing.files.size()) own.push_back({file++});
+  }
+  return absl::OkStatus();
+}
+
+// Tells of the loose images and the imageless folders on the way down to each split's classes.
+void NoticeWhatIsInNoClass(const FolderTree& folder, const SplitFolders& splits,
+                           std::vector<std::string>& notices) {
+  const auto leads_to = [&](const FolderTree* split) {
+    return split != nullptr &&
+           std::ranges::mismatch(folder.path, split->path).in1 == folder.path.end();
+  };
+  if (!leads_to(splits.train) && !leads_to(splits.test)) return;
+  if (!folder.imageless.empty()) {
+    notices.push_back(absl::StrCat(
+        "passing over folders of ", folder.path.string(),
+        " that have no images: ", FirstFew(folder.imageless, folder.imageless.size())));
+  }
+  if (!folder.images.empty()) {
+    notices.push_back(absl::StrCat("passing over images that are in no class: ",
+                                   folder.path.string(), "/", FirstFew(folder.images, 1)));
+  }
+  for (const FolderTree& subfolder : folder.subfolders)
+    NoticeWhatIsInNoClass(subfolder, splits, notices);
+}
+
+absl::Status TooFewClasses(const FolderTree& folder) {
+  return Invalid(
+      folder.path.string(),
+      " needs a subfolder of images for each of at least two classes. It has ",
+      folder.subfolders.empty() ? "none" : "only " + folder.subfolders.front().name,
+      folder.images.empty() ? "" : absl::StrCat("; ", folder.images.size(), " images are in none"),
+      folder.imageless.empty() ? "" : "; there are no images in ",
+      FirstFew(folder.imageless, kFoldersShown));
+}
+
+}  // namespace
+
+absl::StatusOr<ImageListing> ListClassFolders(const FolderTree& root, const Settings& settings) {
+  ImageListing listing;
+  SplitFolders splits{&root};
+  if (settings.Text("image_layout") == "auto") {
+    UELU_ASSIGN_OR_RETURN(splits, FindSplitFolders(Unwrapped(root), listing.notices));
+  }
+  listing.classes = splits.train->SubfolderNames();
+  if (listing.classes.size() < 2) return TooFewClasses(*splits.train);
+  UELU_RETURN_IF_ERROR(AddClassFolders(*splits.train, listing.train, listing));
+  if (splits.test != nullptr)
+    UELU_RETURN_IF_ERROR(AddClassFolders(*splits.test, listing.test, listing));
+  if (splits.train != &root)
+    listing.notices.push_back("the classes are the folders in " + splits.train->path.string());
+
+  NoticeWhatIsInNoClass(root, splits, listing.notices);
+  if (!root.other_files.empty()) {
+    listing.notices.push_back("passing over files that are not named as images: " +
+                              FirstFew(root.other_files, 1));
+  }
+  return listing;
+}
+
+}  // namespace uelu::data

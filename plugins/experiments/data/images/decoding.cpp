@@ -1,0 +1,176 @@
+#include "plugins/experiments/data/images/decoding.hpp"
+
+#include <absl/cleanup/cleanup.h>
+#include <absl/strings/str_join.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <thread>
+
+#include "plugins/experiments/data/arrow/image_columns.hpp"
+#include "plugins/experiments/data/images/opencv/decode.hpp"
+#include "plugins/experiments/data/lazy_library.hpp"
+#include "sdk/base/files.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::data {
+namespace {
+
+constexpr std::size_t kMostImageFileBytes = 1'000'000'000;
+constexpr std::size_t kImagesInABatch = 4096;
+constexpr std::size_t kBytesInABatch = 64 << 20;
+
+auto OpenImageDecoder() {
+  // OpenCV reads its limit from the environment as it is loaded.
+  setenv("OPENCV_IO_MAX_IMAGE_PIXELS", absl::StrCat(kMostImagePixels).c_str(), /*replace=*/1);
+  return ExportOf<decltype(&DecodeImage)>("libuelu_opencv.so", "kUeluDecodeImage");
+}
+
+// The codecs print their warnings, which name no file, and have no switch to stop that. So standard
+// error is discarded for as long as the result lives.
+auto DiscardStandardError() {
+  const int saved = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+  const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+  dup2(nowhere, STDERR_FILENO);
+  close(nowhere);
+  return absl::Cleanup([saved] {
+    dup2(saved, STDERR_FILENO);
+    close(saved);
+  });
+}
+
+// Decodes the images that it is given, a batch at a time, on several threads.
+class BatchDecoder {
+ public:
+  struct Job {
+    ImageEntry entry;
+    std::uint8_t* planes;
+    std::optional<std::string> bytes{};  // of a Parquet row, unless it is null
+    absl::Status status{};
+  };
+
+  BatchDecoder(const ImageListing& listing, std::int64_t side, std::int64_t threads,
+               std::int64_t total, Progress progress)
+      : listing_(listing),
+        side_(side),
+        threads_(threads),
+        total_(total),
+        progress_(std::move(progress)) {}
+
+  absl::Status Add(Job job) {
+    held_bytes_ += job.bytes ? job.bytes->size() : 0;
+    jobs_.push_back(std::move(job));
+    const bool is_full = jobs_.size() == kImagesInABatch || held_bytes_ > kBytesInABatch;
+    return is_full ? DecodeBatch() : absl::OkStatus();
+  }
+
+  absl::Status Finish() {
+    UELU_RETURN_IF_ERROR(DecodeBatch());
+    if (failures_.empty()) return absl::OkStatus();
+    return Invalid(failures_.size(), " of ", total_,
+                   " images cannot be read; remove or replace them:\n  ",
+                   absl::StrJoin(failures_, "\n  "));
+  }
+
+ private:
+  absl::Status Decode(const Job& job) const {
+    const std::filesystem::path& file = listing_.files[job.entry.file];
+    if (listing_.image_column.empty()) {
+      UELU_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(file, kMostImageFileBytes));
+      return At(file.native(), decode_(bytes, side_, job.planes));
+    }
+    return At(absl::StrCat(file.native(), ", row ", job.entry.row + 1),
+              job.bytes ? decode_(*job.bytes, side_, job.planes)
+                        : Invalid("it holds no image, or only the path of one"));
+  }
+
+  absl::Status DecodeBatch() {
+    const auto restore_standard_error = DiscardStandardError();
+    std::atomic<std::size_t> next = 0;
+    const auto decode_next = [&] {
+      const std::size_t index = next++;
+      if (index < jobs_.size()) jobs_[index].status = Decode(jobs_[index]);
+      return index < jobs_.size();
+    };
+    {
+      // A jthread is asked to stop when this block is left.
+      std::vector<std::jthread> helpers;
+      for (std::int64_t i = 1; i < std::min(threads_, std::ssize(jobs_)); ++i) {
+        helpers.emplace_back([&](const std::stop_token& stop) {
+          while (!stop.stop_requested() && decode_next()) {
+          }
+        });
+      }
+      while (decode_next()) {
+        const auto begun = static_cast<std::int64_t>(std::min(next.load(), jobs_.size()));
+        UELU_RETURN_IF_ERROR(progress_(done_ + begun, total_));
+      }
+    }
+    for (const Job& job : jobs_) {
+      if (!job.status.ok()) failures_.emplace_back(job.status.message());
+    }
+    done_ += std::ssize(jobs_);
+    jobs_.clear();
+    held_bytes_ = 0;
+    return progress_(done_, total_);
+  }
+
+  const ImageListing& listing_;
+  decltype(&DecodeImage) decode_ = OpenImageDecoder();
+  std::int64_t side_;
+  std::int64_t threads_;
+  std::int64_t total_;
+  Progress progress_;
+  std::int64_t done_ = 0;
+  std::vector<Job> jobs_;
+  std::size_t held_bytes_ = 0;
+  std::vector<std::string> failures_;
+};
+
+// `jobs` are in the order of their files and rows.
+absl::Status AddParquetJobs(const ImageListing& listing, const std::vector<BatchDecoder::Job>& jobs,
+                            BatchDecoder& decoder) {
+  for (auto job = jobs.begin(); job != jobs.end();) {
+    const std::size_t file = job->entry.file;
+    const auto is_in_file = [&] { return job != jobs.end() && job->entry.file == file; };
+    std::int64_t row = 0;
+    UELU_RETURN_IF_ERROR(OpenImageColumnReaders().visit_cells(
+        listing.files[file], listing.image_column, [&](std::optional<std::string_view> bytes) {
+          if (!is_in_file() || job->entry.row != row++) return absl::OkStatus();
+          BatchDecoder::Job filled = *job++;
+          filled.bytes = bytes;
+          return decoder.Add(std::move(filled));
+        }));
+    if (is_in_file()) return Invalid(listing.files[file].string(), " has fewer images than labels");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status DecodeListedImages(const ImageListing& listing, std::int64_t threads,
+                                const Progress& progress, ImageData& data) {
+  std::vector<BatchDecoder::Job> jobs;
+  for (const auto& [split, images] :
+       {std::pair{&listing.train, &data.train}, {&listing.test, &data.test}}) {
+    std::uint8_t* planes = images->pixels.data();
+    for (const auto& [label, entries] : *split) {
+      for (const ImageEntry& entry : entries)
+        jobs.push_back({entry, std::exchange(planes, planes + data.BytesOfAnImage())});
+    }
+  }
+  std::ranges::sort(jobs, {}, [](auto& job) { return std::pair(job.entry.file, job.entry.row); });
+
+  BatchDecoder decoder(listing, data.side, threads, std::ssize(jobs), progress);
+  if (listing.image_column.empty()) {
+    for (const BatchDecoder::Job& job : jobs) UELU_RETURN_IF_ERROR(decoder.Add(job));
+  } else {
+    UELU_RETURN_IF_ERROR(AddParquetJobs(listing, jobs, decoder));
+  }
+  return decoder.Finish();
+}
+
+}  // namespace uelu::data

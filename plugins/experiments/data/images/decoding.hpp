@@ -1,0 +1,18 @@
+// Decoding all the images of a listing.
+#ifndef UELU_PLUGINS_EXPERIMENTS_DATA_IMAGES_DECODING_HPP_
+#define UELU_PLUGINS_EXPERIMENTS_DATA_IMAGES_DECODING_HPP_
+
+#include "plugins/experiments/data/images.hpp"
+#include "plugins/experiments/data/images/listing.hpp"
+#include "plugins/experiments/data/progress.hpp"
+
+namespace uelu::data {
+
+// Fills the pixels of both of `data`'s splits, which have their sizes already, in the order of the
+// listing. One error tells of all the images that cannot be read.
+absl::Status DecodeListedImages(const ImageListing& listing, std::int64_t threads,
+                                const Progress& progress, ImageData& data);
+
+}  // namespace uelu::data
+
+#endif  // UELU_PLUGINS_EXPERIMENTS_DATA_IMAGES_DECODING_HPP_

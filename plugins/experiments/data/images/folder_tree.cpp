@@ -1,0 +1,87 @@
+#include "plugins/experiments/data/images/folder_tree.hpp"
+
+#include <absl/strings/match.h>
+
+#include <algorithm>
+#include <iterator>
+
+#include "plugins/experiments/data/text/contents.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::data {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Those from .avif on cannot be decoded. They count as images so that each is an error, since
+// passing over them would thin a class out.
+constexpr std::string_view kImageExtensions[] = {
+    ".png", ".jpg", ".jpeg", ".jpe",  ".jfif", ".gif", ".bmp", ".webp", ".tif", ".tiff", ".pgm",
+    ".ppm", ".pnm", ".avif", ".heic", ".heif", ".jxl", ".jp2", ".dcm",  ".dng", ".cr2",  ".nef"};
+
+bool HasImageExtension(std::string_view name) {
+  return std::ranges::any_of(kImageExtensions, [name](std::string_view extension) {
+    return absl::EndsWithIgnoreCase(name, extension);
+  });
+}
+
+// `above` are the folders that lead to this one, without their links.
+absl::StatusOr<FolderTree> ReadTreeBelow(std::vector<fs::path> above, const fs::path& path) {
+  const fs::path real = fs::canonical(path);
+  if (std::ranges::count(above, real) > 0)
+    return Invalid(path.string(), " is a link to a folder that holds it; remove the link");
+  above.push_back(real);
+
+  FolderTree tree{path, path.filename()};
+  std::vector<std::string> folders;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
+    const fs::path name = entry.path().filename();
+    if (IsHidden(name)) continue;
+    if (std::error_code reading_names_it; entry.is_directory(reading_names_it)) {
+      folders.push_back(name);
+    } else if (HasImageExtension(name.native())) {
+      tree.images.push_back(name);
+    } else {
+      tree.other_files.push_back(entry.path());
+    }
+  }
+  std::ranges::sort(tree.images);
+  std::ranges::sort(tree.other_files);
+  std::ranges::sort(folders);
+  for (const std::string& name : folders) {
+    UELU_ASSIGN_OR_RETURN(FolderTree subfolder, ReadTreeBelow(above, path / name));
+    std::ranges::copy(subfolder.other_files, std::back_inserter(tree.other_files));
+    if (subfolder.HasImages()) {
+      tree.subfolders.push_back(std::move(subfolder));
+    } else {
+      tree.imageless.push_back(name);
+    }
+  }
+  return tree;
+}
+
+}  // namespace
+
+absl::StatusOr<FolderTree> FolderTree::Read(const fs::path& path) try {
+  return ReadTreeBelow({}, path);
+} catch (const fs::filesystem_error& error) {
+  return Invalid("cannot list image_dir: ", error.path1().string(), ": ", error.code().message());
+}
+
+std::vector<std::string> FolderTree::SubfolderNames() const {
+  std::vector<std::string> names;
+  for (const FolderTree& subfolder : subfolders) names.push_back(subfolder.name);
+  return names;
+}
+
+void FolderTree::AppendImagesTo(std::vector<fs::path>& files) const {
+  auto image = images.begin();
+  for (const FolderTree& subfolder : subfolders) {
+    for (; image != images.end() && *image < subfolder.name; ++image)
+      files.push_back(path / *image);
+    subfolder.AppendImagesTo(files);
+  }
+  for (; image != images.end(); ++image) files.push_back(path / *image);
+}
+
+}  // namespace uelu::data

@@ -1,0 +1,32 @@
+// What a folder of images holds, by the names of its files.
+#ifndef UELU_PLUGINS_EXPERIMENTS_DATA_IMAGES_FOLDER_TREE_HPP_
+#define UELU_PLUGINS_EXPERIMENTS_DATA_IMAGES_FOLDER_TREE_HPP_
+
+#include <absl/status/statusor.h>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace uelu::data {
+
+// Hidden files and folders are left out. The lists are in the order of the names.
+struct FolderTree {
+  std::filesystem::path path;
+  std::string name;
+  std::vector<std::string> images{};       // the names of the image files that are directly in it
+  std::vector<FolderTree> subfolders{};    // those with an image at any depth
+  std::vector<std::string> imageless{};    // the names of its other subfolders
+  std::vector<std::string> other_files{};  // the paths of the files at any depth that are no images
+
+  static absl::StatusOr<FolderTree> Read(const std::filesystem::path& path);
+
+  bool HasImages() const { return !images.empty() || !subfolders.empty(); }
+  std::vector<std::string> SubfolderNames() const;
+  // Appends the paths of the images at any depth, in the order in which paths compare.
+  void AppendImagesTo(std::vector<std::filesystem::path>& files) const;
+};
+
+}  // namespace uelu::data
+
+#endif  // UELU_PLUGINS_EXPERIMENTS_DATA_IMAGES_FOLDER_TREE_HPP_

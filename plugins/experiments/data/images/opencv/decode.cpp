@@ -1,0 +1,111 @@
+#include "plugins/experiments/data/images/opencv/decode.hpp"
+
+#include <absl/strings/match.h>
+
+#include <algorithm>
+#include <opencv2/core.hpp>
+#include <opencv2/imgcodecs.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plugins/experiments/data/images/opencv/headers.hpp"
+#include "plugins/experiments/data/images/opencv/resize.hpp"
+#include "sdk/base/status.hpp"
+
+namespace uelu::data {
+namespace {
+
+constexpr int kWhite = 255;
+
+// Only this mode of OpenCV's keeps the alpha channel, and it leaves the orientation to its caller.
+// Empty if the file cannot be decoded.
+cv::Mat DecodeUpright(std::string_view bytes) {
+  std::vector<int> kinds;
+  std::vector<std::vector<std::uint8_t>> metadata;
+  const cv::_InputArray file(reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                             static_cast<int>(bytes.size()));
+  cv::Mat image = cv::imdecodeWithMetadata(file, kinds, metadata, cv::IMREAD_UNCHANGED);
+  const auto exif = std::ranges::find(kinds, cv::IMAGE_METADATA_EXIF);
+  if (image.empty() || exif == kinds.end()) return image;
+  const std::vector<std::uint8_t>& block = metadata[exif - kinds.begin()];
+  const int orientation =
+      ExifOrientation({reinterpret_cast<const char*>(block.data()), block.size()});
+  // Orientations 5 to 8 are 1 to 4 after a transposition.
+  if (orientation > 4) image = image.t();
+  constexpr int kAboutTheVertical = 1, kAboutBoth = -1, kAboutTheHorizontal = 0;
+  if (orientation % 4 == 2) cv::flip(image, image, kAboutTheVertical);
+  if (orientation % 4 == 3) cv::flip(image, image, kAboutBoth);
+  if (orientation % 4 == 0) cv::flip(image, image, kAboutTheHorizontal);
+  return image;
+}
+
+// Some programs leave out a file's end marker. Empty if it lacks more than that: a JPEG decoder
+// makes up what is missing, so its image must not depend on what comes before the marker.
+cv::Mat DecodeWithEndMarker(const ImageFormat& format, std::string_view bytes) {
+  if (format.end_marker.empty()) return {};
+  const cv::Mat image = DecodeUpright(absl::StrCat(bytes, format.end_marker));
+  if (image.empty()) return {};
+  const cv::Mat padded =
+      DecodeUpright(absl::StrCat(bytes, std::string(256, '\x55'), format.end_marker));
+  return padded.empty() || cv::norm(image, padded, cv::NORM_INF) == 0 ? image : cv::Mat();
+}
+
+// Blends the colours with white. The last channel is alpha.
+void CompositeOnWhite(cv::Mat& image, bool is_premultiplied) {
+  const int colours = image.channels() - 1;
+  for (int y = 0; y < image.rows; ++y) {
+    std::uint8_t* pixel = image.ptr(y);
+    for (int x = 0; x < image.cols; ++x, pixel += colours + 1) {
+      const int alpha = pixel[colours];
+      for (int c = 0; c < colours; ++c) {
+        const int own = is_premultiplied ? pixel[c] : (pixel[c] * alpha + kWhite / 2) / kWhite;
+        pixel[c] = std::min(kWhite, own + kWhite - alpha);
+      }
+    }
+  }
+}
+
+// Gives the decoded `image` of that file 8 bits a sample, and no transparency.
+absl::Status Flatten(std::string_view bytes, cv::Mat& image) {
+  if (image.depth() != CV_8U && image.depth() != CV_16U)
+    return Invalid("its samples are not unsigned integers of up to 16 bits; save it with 8 or 16");
+  const bool is_deep = image.depth() == CV_16U;
+  const int full = LargestSampleOfPnm(bytes).value_or(is_deep ? 0xFFFF : kWhite);
+  if (const std::optional<int> grey = TransparentGreyOfPng(bytes); grey && image.channels() == 1)
+    image.setTo(full, image == *grey);
+  if (full != kWhite) image.convertTo(image, CV_8U, double{kWhite} / full);
+
+  const std::optional<TiffAlpha> tiff = AlphaOfTiff(bytes);
+  if (tiff == TiffAlpha::kNone) return absl::OkStatus();
+  if (image.channels() % 2 == 0) {
+    // OpenCV's reader of 8-bit TIFF multiplies the colours by alpha.
+    CompositeOnWhite(image, tiff && (!is_deep || tiff == TiffAlpha::kPremultiplied));
+  } else if (tiff) {
+    return Invalid("it is a grey TIFF with transparency, which OpenCV drops; convert it to PNG");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status DecodeImage(std::string_view bytes, std::int64_t side, std::uint8_t* planes) try {
+  UELU_ASSIGN_OR_RETURN(const ImageFormat* format, FormatOf(bytes));
+  cv::Mat image = DecodeUpright(bytes);
+  if (image.empty()) image = DecodeWithEndMarker(*format, bytes);
+  if (image.empty()) return WhyUndecodable(*format, bytes);
+  const int length = std::min(image.cols, image.rows);
+  cv::Mat square = image({(image.cols - length) / 2, (image.rows - length) / 2, length, length});
+  UELU_RETURN_IF_ERROR(Flatten(bytes, square));
+  ResizeToPlanes(square, side, planes);
+  return absl::OkStatus();
+} catch (const cv::Exception& error) {
+  // OpenCV checks the size in the header, before it decodes anything.
+  if (absl::StrContains(error.err, "CV_IO_MAX_IMAGE"))
+    return Invalid("it is larger than the limit of ", kMostImagePixels / 1'000'000, " megapixels");
+  return Invalid("it cannot be decoded (", error.err, ")");
+}
+
+const decltype(&DecodeImage) kUeluDecodeImage = DecodeImage;
+
+}  // namespace uelu::data

@@ -1,0 +1,119 @@
+#include "plugins/experiments/data/images/splits.hpp"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/strip.h>
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+#include "sdk/base/status.hpp"
+
+namespace uelu::data {
+namespace {
+
+struct SplitWord {
+  std::string_view word;
+  SplitRole role;
+};
+
+// In the order of preference.
+constexpr SplitWord kSplitWords[] = {{"train", SplitRole::kTrain},
+                                     {"training", SplitRole::kTrain},
+                                     {"test", SplitRole::kTest},
+                                     {"testing", SplitRole::kTest},
+                                     {"val", SplitRole::kValidation},
+                                     {"valid", SplitRole::kValidation},
+                                     {"validation", SplitRole::kValidation},
+                                     {"eval", SplitRole::kValidation},
+                                     {"evaluation", SplitRole::kValidation},
+                                     {"dev", SplitRole::kValidation},
+                                     {"pred", SplitRole::kUnlabelled},
+                                     {"predict", SplitRole::kUnlabelled},
+                                     {"prediction", SplitRole::kUnlabelled},
+                                     {"unlabeled", SplitRole::kUnlabelled},
+                                     {"unlabelled", SplitRole::kUnlabelled}};
+
+// In lower case. A word ends at what is not a letter, and before a capital that follows a small
+// one.
+std::vector<std::string> WordsOfName(std::string_view name) {
+  std::vector<std::string> words(1);
+  char previous = ' ';
+  for (const char c : name) {
+    if (!absl::ascii_isalpha(c) || (absl::ascii_isupper(c) && absl::ascii_islower(previous)))
+      words.emplace_back();
+    if (absl::ascii_isalpha(c)) words.back() += absl::ascii_tolower(c);
+    previous = c;
+  }
+  return words;
+}
+
+// The labelled candidate with the first of those roles that any has, or with a plain name for any.
+absl::StatusOr<std::optional<std::size_t>> ChooseSplit(
+    const std::vector<SplitCandidate>& candidates, std::initializer_list<SplitRole> roles,
+    std::string_view purpose) {
+  std::vector<std::size_t> found;
+  const auto find_unless_found = [&](const auto& matches) {
+    if (!found.empty()) return;
+    for (std::size_t i = 0; i < candidates.size(); ++i) {
+      if (candidates[i].is_labelled && matches(candidates[i].name)) found.push_back(i);
+    }
+  };
+  for (const SplitWord& plain : kSplitWords) {
+    if (std::ranges::count(roles, plain.role) == 0) continue;
+    find_unless_found([&](const auto& name) { return absl::EqualsIgnoreCase(name, plain.word); });
+  }
+  for (const SplitRole role : roles)
+    find_unless_found([role](const auto& name) { return SplitRoleOf(name) == role; });
+  if (found.size() > 1) {
+    return Invalid(candidates[found[0]].place, " and ", candidates[found[1]].place,
+                   " could each be the ", purpose, " set; name only the right one \"", purpose,
+                   "\", or set image_dir to a folder without the other");
+  }
+  return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
+}  // namespace
+
+SplitRole SplitRoleOf(std::string_view name) {
+  std::set<SplitRole> roles;
+  for (std::string_view word : WordsOfName(name)) {
+    for (const char* suffix : {"set", "data", "images"}) absl::ConsumeSuffix(&word, suffix);
+    const auto* known = std::ranges::find(kSplitWords, word, &SplitWord::word);
+    if (known != std::end(kSplitWords)) roles.insert(known->role);
+  }
+  return roles.size() == 1 ? *roles.begin() : SplitRole::kNone;
+}
+
+absl::StatusOr<std::optional<std::size_t>> ChooseTrainingSplit(
+    const std::vector<SplitCandidate>& candidates) {
+  return ChooseSplit(candidates, {SplitRole::kTrain}, "train");
+}
+
+absl::StatusOr<std::optional<std::size_t>> ChooseTestSplit(
+    const std::vector<SplitCandidate>& candidates, std::vector<std::string>& notices) {
+  UELU_ASSIGN_OR_RETURN(
+      const std::optional<std::size_t> chosen,
+      ChooseSplit(candidates, {SplitRole::kTest, SplitRole::kValidation}, "test"));
+  for (std::size_t i = 0; i < candidates.size(); ++i) {
+    if (i == chosen) continue;
+    const auto& [name, place, is_labelled] = candidates[i];
+    notices.push_back(absl::StrCat("passing over ", place,
+                                   !is_labelled ? ", which has none of the training classes"
+                                   : SplitRoleOf(name) == SplitRole::kValidation
+                                       ? ": validation images come from the training ones"
+                                       : ", which is neither the training nor the test set"));
+  }
+  if (chosen) notices.push_back("the test images are those in " + candidates[*chosen].place);
+  return chosen;
+}
+
+std::string FirstFew(const std::vector<std::string>& names, std::size_t most) {
+  return absl::StrCat(
+      absl::StrJoin(std::span(names).first(std::min(most, names.size())), ", "),
+      names.size() > most ? absl::StrCat(" and ", names.size() - most, " more") : "");
+}
+
+}  // namespace uelu::data
