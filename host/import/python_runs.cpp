@@ -5,11 +5,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "host/import/python_names.hpp"
 #include "host/import/sheet.hpp"
 #include "sdk/base/numbers.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/base/unicode.hpp"
 #include "sdk/statistics/outcome.hpp"
 
 namespace uelu::host {
@@ -100,6 +102,36 @@ absl::Status Repeated(const Sheet& sheet, std::size_t line, const std::string& w
       line, absl::StrCat(what, " is repeated from line ", first, "; delete one of the two rows"));
 }
 
+// Names that differ only in punctuation or in how their letters are stored, and have no seed in
+// common, are more likely one activation that was mistyped in some rows than two.
+absl::Status RequireOneSpelling(const Sheet& sheet, const std::map<RunKey, std::size_t>& lines) {
+  struct Spelling {
+    std::string name;
+    std::size_t line = 0;
+    std::set<std::int64_t> seeds{};
+  };
+  std::map<std::string, std::vector<Spelling>> spellings;
+  for (const auto& [run, line] : lines) {
+    std::string letters = FoldedSpelling(run.first);
+    std::erase_if(letters, [](char c) { return absl::ascii_ispunct(c) || absl::ascii_isspace(c); });
+    std::vector<Spelling>& alike = spellings[letters];
+    if (alike.empty() || alike.back().name != run.first) alike.push_back({run.first, line});
+    alike.back().seeds.insert(run.second);
+  }
+  for (const auto& [letters, alike] : spellings) {
+    const Spelling& first = alike.front();
+    for (const Spelling& other : std::span(alike).subspan(1)) {
+      if (std::ranges::find_first_of(other.seeds, first.seeds) != other.seeds.end()) continue;
+      return sheet.ErrorAt(
+          other.line,
+          absl::StrCat("\"", other.name, "\" looks like another spelling of \"", first.name,
+                       "\" in line ", first.line,
+                       "; spell them alike, or rename one if they are two activations"));
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::Status RequireColumn(const Sheet& sheet, const std::string& column) {
   if (sheet.Find(column)) return absl::OkStatus();
   return sheet.ErrorAt(sheet.header_line, absl::StrCat("the header has no column ", column));
@@ -167,7 +199,7 @@ absl::Status AddFinalMetrics(const Sheet& sheet, const Schema& schema, PythonRun
     runs.by_activation[key.first][key.second] = std::move(run);
     runs.data_notes.insert(reader.Text(row, "data_note"));
   }
-  return absl::OkStatus();
+  return RequireOneSpelling(sheet, lines);
 }
 
 absl::Status AddCurves(const Sheet& sheet, const Schema& schema, PythonRuns& runs) {

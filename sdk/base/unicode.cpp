@@ -1,6 +1,7 @@
 #include "sdk/base/unicode.hpp"
 
 #include <absl/strings/strip.h>
+#include <unicode/normalizer2.h>
 #include <unicode/ucnv.h>
 
 #include <algorithm>
@@ -116,6 +117,15 @@ absl::StatusOr<std::string> DecodeText(std::string_view bytes, std::string_view 
   text.reserve(bytes.size());
   UELU_RETURN_IF_ERROR(TextDecoder(std::string(name), invalid).Decode(bytes, true, text));
   return text;
+}
+
+std::string FoldedSpelling(std::string_view text) {
+  UErrorCode error = U_ZERO_ERROR;
+  std::string folded;
+  icu::Normalizer2::getNFKCCasefoldInstance(error)
+      ->normalize(icu::UnicodeString::fromUTF8(text), error)
+      .toUTF8String(folded);
+  return folded;
 }
 
 std::int64_t CountLineEnds(std::string_view text) {

@@ -45,6 +45,9 @@ class TextDecoder {
 absl::StatusOr<std::string> DecodeText(std::string_view bytes, std::string_view name,
                                        InvalidBytes invalid = InvalidBytes::kRefuse);
 
+// The same for texts that differ only in letter case, width or how accents are stored.
+std::string FoldedSpelling(std::string_view text);
+
 std::int64_t CountLineEnds(std::string_view text);
 
 // Decodes the code point at `position`, and moves past it. Empty, with no move, if it is invalid.

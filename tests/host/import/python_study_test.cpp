@@ -80,6 +80,11 @@ TEST_F(PythonStudyTest, CarriesNumericColumnsAndIgnoresNotes) {
   EXPECT_EQ(run.Final("trainable_k"), 0.25);
 }
 
+TEST_F(PythonStudyTest, NamesThatLookAlikeAreTwoActivationsIfTheyShareASeed) {
+  Finals("silu,1,0.3,2.3,0.31\nsilu*,1,0.2,2.4,0.21\n");
+  EXPECT_THAT(Labels(Vit()), ::testing::IsSupersetOf({"SiLU", "silu*"}));
+}
+
 TEST_F(PythonStudyTest, NamesTheFileAndLineOfAFault) {
   const std::vector<std::pair<const char*, const char*>> faults = {
       {"silu,2,0.3,2.3", "the row has 4 cells where the header has 5; it is truncated"},
@@ -88,6 +93,8 @@ TEST_F(PythonStudyTest, NamesTheFileAndLineOfAFault) {
       {"silu,2,0.3,2.3,", "test_accuracy is empty"},
       {"silu,2,0.3,2.3,31.2", "test_accuracy is 31.2, but must be from 0 to 1"},
       {"silu,2.5,0.3,2.3,0.3", "seed is 2.5, but must be a whole number"},
+      {"silu.,2,0.3,2.3,0.3", "\"silu.\" looks like another spelling of \"silu\" in line 2"},
+      {"ｓｉｌｕ,2,0.3,2.3,0.3", "\"ｓｉｌｕ\" looks like another spelling"},
       {",2,0.3,2.3,0.3", "the row names no activation"}};
   for (const auto& [row, message] : faults) {
     Finals(absl::StrCat("silu,1,0.3,2.3,0.31\n", row));

@@ -45,7 +45,7 @@ absl::Status AddParquet(const fs::path& path, const TextOptions& options, Joiner
 absl::Status AddJsonOfAnotherName(const Contents& contents, const TextOptions& options,
                                   Joiner& joiner) {
   if (options.column.empty()) options.notice("it is read as JSON records");
-  const absl::Status status = AddJson(contents, options, joiner);
+  absl::Status status = AddJson(contents, options, joiner);
   if (!absl::IsInvalidArgument(status)) return status;
   return Invalid(status.message(),
                  ". The file opens as JSON records do; to train on it braces and all, set "

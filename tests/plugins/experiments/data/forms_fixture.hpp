@@ -14,7 +14,7 @@ namespace uelu::data {
 struct Forms : DataFolder {
   // It also checks that the result is the same wherever the blocks end.
   absl::StatusOr<std::string> TextAt(const std::filesystem::path& path) {
-    const absl::StatusOr<std::string> text = ReadInBlocks(path, 1 << 16, recorder.notices);
+    absl::StatusOr<std::string> text = ReadInBlocks(path, 1 << 16, recorder.notices);
     const std::deque<std::size_t> expected_starts = starts;
     for (const std::size_t block_bytes : {1, 2, 3, 7}) {
       std::vector<std::string> ignored;

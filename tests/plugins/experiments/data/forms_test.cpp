@@ -147,8 +147,8 @@ TEST_F(Forms, ABinaryFileIsCalledWhatItIs) {
       {"a.xlsx", testing::Zip({{"a.xml", "<a/>"}, {"b.xml", "<b/>"}}), "an Excel workbook"},
       {"a.dat", "\x11\0\x02\x01\xC4\x03"s, "a binary file"}};
   for (const auto& [name, content, what] : files) {
-    EXPECT_THAT(TextOf(name, content),
-                AllOf(Refused(name + ": it is " + what), ::testing::Not(Refused("as UTF-8"))));
+    EXPECT_THAT(TextOf(name, content), AllOf(Refused(absl::StrCat(name, ": it is ", what)),
+                                             ::testing::Not(Refused("as UTF-8"))));
   }
 }
 

@@ -1,4 +1,6 @@
 // Corpora of records: which field is the text, and the ways that JSON and CSV are written.
+#include <absl/strings/str_replace.h>
+
 #include "tests/plugins/experiments/data/forms_fixture.hpp"
 #include "tests/plugins/experiments/data/parquet_writer.hpp"
 
@@ -175,23 +177,24 @@ TEST_F(Records, JsonIsReadAsPandasAndOtherToolsWriteIt) {
 }
 
 TEST_F(Records, WhatASpreadsheetAddsToATableIsPassedOver) {
-  for (const std::string name : {"text", "story"}) {
-    const std::string rows = "1,a b,2\n2,\"c, d\",3\n";
-    const std::string table = "id," + name + ",n\n" + rows;
-    for (const std::string& csv : {
-             "sep=,\n" + table,
-             "Stories of 2024\n\n" + table,
-             "Details,,Values\n" + table,
-             "The \"best stories,,\n" + table,
-             "Exported,2024-03-10\nBy,me\n" + table,
-             "id," + name + ",n\n,,\n1,a b,2\n  \n\n2,\"c, d\",3,\n,,\n",
-             "id," + name + ",n,\n" + rows,
-             "id, " + name + ", n\n1, a b, 2\n2, \"c, d\", 3\n",
-             "id," + name + ",n\r\r\n1,a b,2\r\r\nid," + name + ",n\r\r\n2,\"c, d\",3\r\r\n",
-             "sep=|\nid|" + name + "\n1|a b\n2|c, d\n",
-             "Stories, or tales\n\nid;" + name + "\n1;a b\n2;c, d\n",
-             "All the stories that we had\n\n" + name + "\na b\n\"c, d\"\n",
-         }) {
+  const std::string rows = "1,a b,2\n2,\"c, d\",3\n";
+  const std::string table = "id,NAME,n\n" + rows;
+  const std::vector<std::string> files = {
+      "sep=,\n" + table,
+      "Stories of 2024\n\n" + table,
+      "Details,,Values\n" + table,
+      "The \"best stories,,\n" + table,
+      "Exported,2024-03-10\nBy,me\n" + table,
+      "id,NAME,n\n,,\n1,a b,2\n  \n\n2,\"c, d\",3,\n,,\n",
+      "id,NAME,n,\n" + rows,
+      "id, NAME, n\n1, a b, 2\n2, \"c, d\", 3\n",
+      "id,NAME,n\r\r\n1,a b,2\r\r\nid,NAME,n\r\r\n2,\"c, d\",3\r\r\n",
+      "sep=|\nid|NAME\n1|a b\n2|c, d\n",
+      "Stories, or tales\n\nid;NAME\n1;a b\n2;c, d\n",
+      "All the stories that we had\n\nNAME\na b\n\"c, d\"\n"};
+  for (const char* name : {"text", "story"}) {
+    for (const std::string& file : files) {
+      const std::string csv = absl::StrReplaceAll(file, {{"NAME", name}});
       EXPECT_THAT(TextOf("a.csv", csv), IsOkAndHolds("a b\n\nc, d")) << csv;
     }
   }
