@@ -110,7 +110,8 @@ CsvOpening OpeningOfCsv(std::string_view text, std::size_t most_lines) {
   while (line.offset < text.size() && opening.lines.size() < most_lines) {
     const std::size_t end = std::min(text.find_first_of("\r\n", line.offset), text.size());
     line.text = text.substr(line.offset, end - line.offset);
-    const bool blank = line.text.find_first_not_of(",;\t|\" ") == std::string_view::npos && std::ranges::count(line.text, '"') % 2 == 0;
+    const bool blank = line.text.find_first_not_of(",;\t|\" ") == std::string_view::npos &&
+                       std::ranges::count(line.text, '"') % 2 == 0;
     if (const std::optional<char> declared = DeclaredSeparator(line.text);
         declared && opening.lines.empty()) {
       opening.separators = {*declared};
