@@ -47,7 +47,6 @@ JsonReader::JsonReader(const Contents& contents)
     : path_(contents.path()),
       text_(contents.Read()),
       buffer_(1 << 16),
-      memory_(buffer_.data(), buffer_.size()),
       parser_({}, PythonsJson()) {}
 
 char JsonReader::Peek() {
@@ -61,8 +60,10 @@ char JsonReader::Peek() {
 
 absl::StatusOr<const boost::json::value*> JsonReader::Read() {
   value_.reset();
-  parser_.reset(&memory_);
-  memory_.release();
+  parser_.reset();
+  // One that is only released goes on doubling its blocks, with each record that outgrows the
+  // buffer.
+  parser_.reset(&memory_.emplace(buffer_.data(), buffer_.size()));
   Peek();
   const std::int64_t first_line = text_.line();
   boost::system::error_code error;

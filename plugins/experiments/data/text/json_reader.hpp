@@ -45,7 +45,7 @@ class JsonReader {
   std::string path_;
   TextCursor text_;
   std::vector<unsigned char> buffer_;
-  boost::json::monotonic_resource memory_;
+  std::optional<boost::json::monotonic_resource> memory_;
   boost::json::stream_parser parser_;
   std::optional<boost::json::value> value_;
 };

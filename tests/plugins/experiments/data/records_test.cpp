@@ -137,6 +137,15 @@ TEST_F(Records, ATitleIsNotTakenForTheTextThatIsNestedBesideIt) {
   EXPECT_THAT(TextOf("a.jsonl", article), IsOkAndHolds("The words of the page"));
 }
 
+TEST_F(Records, ManyLongRecordsTakeNoMoreMemoryThanOne) {
+  constexpr std::size_t kRecords = 80, kLength = 70'000;
+  std::string lines;
+  for (std::size_t i = 0; i < kRecords; ++i)
+    absl::StrAppend(&lines, R"({"text": ")", std::string(kLength, 'a'), "\"}\n");
+  EXPECT_EQ(ReadInBlocks(scratch.Write("a.jsonl", lines), 1 << 16, recorder.notices).value().size(),
+            kRecords * (kLength + 2) - 2);
+}
+
 TEST_F(Records, TheUserChoosesTheColumn) {
   column = "body";
   EXPECT_THAT(TextOf("a.txt", R"({"title": "a", "body": "b"})"), IsOkAndHolds("b"));
