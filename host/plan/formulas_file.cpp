@@ -11,9 +11,8 @@
 #include "host/study/names.hpp"
 #include "host/study/selection.hpp"
 #include "host/terminal/console.hpp"
-#include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
-#include "sdk/base/unicode.hpp"
+#include "sdk/base/text_file.hpp"
 #include "sdk/formula/graph/check.hpp"
 #include "sdk/formula/graph/roles.hpp"
 #include "sdk/formula/scale/gains.hpp"
@@ -93,10 +92,9 @@ absl::StatusOr<std::vector<search::Entrant>> ReadFormulasFile(const std::filesys
                                                               const Catalog& catalog,
                                                               const ExperimentPlugin& plugin,
                                                               const std::string& role) {
-  UELU_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(file, kLargestFormulasFile));
   // A byte that is not UTF-8 spoils only its own line.
   UELU_ASSIGN_OR_RETURN(const std::string text,
-                        DecodeText(bytes, file.string(), InvalidBytes::kReplace));
+                        ReadTextFile(file, kLargestFormulasFile, InvalidBytes::kReplace));
   const std::vector<std::string_view> lines = absl::StrSplit(text, absl::ByAnyChar("\n\r"));
   if (lines.size() > kMostRuns + 1)
     return Invalid(file.string(), " has more lines than the limit of ", kMostRuns);

@@ -14,20 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-absl::StatusOr<std::vector<fs::path>> VisibleFilesIn(const fs::path& folder) try {
-  std::vector<fs::path> files;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-    const fs::path name = entry.path().lexically_relative(folder);
-    if (!entry.is_directory() && !IsHidden(name)) files.push_back(name);
-  }
-  std::ranges::sort(files, [](const fs::path& a, const fs::path& b) {
-    return strverscmp(a.c_str(), b.c_str()) < 0;
-  });
-  return files;
-} catch (const fs::filesystem_error& error) {
-  return Invalid("cannot list all of ", folder.string(), ": ", error.code().message());
-}
-
 // What Hugging Face's hub and save_to_disk, Kaggle and Spark put beside the data.
 bool DescribesTheData(const fs::path& file) {
   constexpr std::array kNames = {"dataset_info.json", "dataset_infos.json",    "dataset_dict.json",
@@ -47,6 +33,20 @@ bool IsNamedAsData(const fs::path& file) {
 }
 
 }  // namespace
+
+absl::StatusOr<std::vector<fs::path>> VisibleFilesIn(const fs::path& folder) try {
+  std::vector<fs::path> files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    const fs::path name = entry.path().lexically_relative(folder);
+    if (!entry.is_directory() && !IsHidden(name)) files.push_back(name);
+  }
+  std::ranges::sort(files, [](const fs::path& a, const fs::path& b) {
+    return strverscmp(a.c_str(), b.c_str()) < 0;
+  });
+  return files;
+} catch (const fs::filesystem_error& error) {
+  return Invalid("cannot list all of ", folder.string(), ": ", error.code().message());
+}
 
 absl::StatusOr<std::vector<fs::path>> CorpusFilesIn(const fs::path& folder,
                                                     const TextOptions& options) {

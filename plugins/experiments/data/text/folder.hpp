@@ -11,8 +11,12 @@
 
 namespace uelu::data {
 
-// The files in the folder and its subfolders, as relative paths, with part2 before part10. Hidden
-// files are left out, and so are those that only describe the others, such as a README.
+// The files in the folder and its subfolders that are not hidden, as relative paths, with part2
+// before part10.
+absl::StatusOr<std::vector<std::filesystem::path>> VisibleFilesIn(
+    const std::filesystem::path& folder);
+
+// The same, without those that only describe the others, such as a README.
 absl::StatusOr<std::vector<std::filesystem::path>> CorpusFilesIn(
     const std::filesystem::path& folder, const TextOptions& options);
 

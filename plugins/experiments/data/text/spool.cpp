@@ -28,10 +28,13 @@ Spool::Spool(const Request& request, const Host& host)
 bool Spool::Append(std::string_view text) {
   if (!status_.ok()) return false;
   is_blank_ = is_blank_ && IsBlank(text);
-  const std::size_t blocks = file_->size() / kSpoolBlockBytes;
   status_ = file_->Append(text);
-  if (file_->size() / kSpoolBlockBytes > blocks)
+  constexpr std::size_t kWorkOfAnEmptyText = kSpoolBlockBytes / 16;
+  unreported_ += text.empty() ? kWorkOfAnEmptyText : text.size();
+  if (unreported_ >= kSpoolBlockBytes) {
+    unreported_ = 0;
     status_.Update(progress_(file_->size(), /*total=*/0));
+  }
   return status_.ok();
 }
 

@@ -21,7 +21,8 @@ class Spool {
   // Its file is in the data folder or, if that is read-only, in TMPDIR.
   Spool(const Request& request, const Host& host);
 
-  // Returns false once there is no point in going on. Finish then says why.
+  // Returns false once there is no point in going on. Finish then says why. A reader that has
+  // nothing to add for a while passes an empty text, to ask that.
   bool Append(std::string_view text);
   // The file lasts as long as the result does.
   absl::StatusOr<TextSource> Finish();
@@ -33,6 +34,7 @@ class Spool {
   Progress progress_;
   absl::Status status_;
   bool is_blank_ = true;
+  std::size_t unreported_ = 0;  // the work since the last report of progress, in bytes
 };
 
 // The SHA-256 of the text.

@@ -5,12 +5,10 @@
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
-#include <array>
-#include <cstring>
 #include <map>
 #include <utility>
 
-#include "plugins/experiments/data/text/contents.hpp"
+#include "plugins/experiments/data/text/folder.hpp"
 #include "plugins/experiments/data/tokens/token_file.hpp"
 #include "sdk/base/status.hpp"
 
@@ -39,25 +37,13 @@ ShardUse SplitOfName(const fs::path& name) {
   return split;
 }
 
-absl::StatusOr<Paths> ListFiles(const fs::path& folder) {
-  Paths files;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-    const fs::path name = entry.path().lexically_relative(folder);
-    if (!entry.is_directory() && !IsHidden(name)) files.push_back(name);
-  }
-  std::ranges::sort(files, [](const fs::path& a, const fs::path& b) {
-    return strverscmp(a.c_str(), b.c_str()) < 0;
-  });
-  return files;
-}
-
 // The token files at a path, by the split that their names give. Empty if it has none.
 using ShardsBySplit = std::map<ShardUse, Paths>;
 
 absl::StatusOr<ShardsBySplit> ShardsAt(const fs::path& path) {
   if (std::error_code ignored; !fs::is_directory(path, ignored))
     return IsTokenFile(path) ? ShardsBySplit{{ShardUse::kUnnamed, {path}}} : ShardsBySplit();
-  UELU_ASSIGN_OR_RETURN(const Paths names, ListFiles(path));
+  UELU_ASSIGN_OR_RETURN(const Paths names, VisibleFilesIn(path));
   if (std::ranges::none_of(names, [&](const fs::path& name) { return IsTokenFile(path / name); }))
     return ShardsBySplit();
   ShardsBySplit shards;
