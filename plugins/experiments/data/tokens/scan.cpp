@@ -47,7 +47,7 @@ absl::StatusOr<Scan> ScanIds(const TokenIds& ids, std::int64_t vocabulary, const
     return Scan{facts->at("digest"), std::stoll(facts->at("largest")),
                 std::stoll(facts->at("place"))};
 
-  const Progress progress = ProgressTo(host, "fingerprint the tokens", "token");
+  const Progress progress = ProgressTo(host, "fingerprint the tokens", "block");
   const std::int64_t threads = std::clamp<std::int64_t>(request.threads, 1, kMostScanThreads);
   Scan scan;
   Sha256 digest;
@@ -59,7 +59,7 @@ absl::StatusOr<Scan> ScanIds(const TokenIds& ids, std::int64_t vocabulary, const
     digest.Add(block.digest);
     if (block.largest_id > scan.largest_id) scan = {"", block.largest_id, block.place_of_largest};
     if (scan.largest_id >= vocabulary) return scan;
-    if (next < ids.size()) UELU_RETURN_IF_ERROR(progress(next, ids.size()));
+    if (next < ids.size()) UELU_RETURN_IF_ERROR(progress(next / kIdsInBlock, ids.size() / kIdsInBlock + 1));
   }
   scan.digest = digest.Finish();
   memo.Keep({{"digest", scan.digest},
