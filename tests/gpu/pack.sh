@@ -15,7 +15,7 @@ pytorch=${UELU_PACK_PYTORCH:-2.11.0}
 environment=$(main_environment)
 build=$(realpath -ms "${UELU_BUILD_DIR:-$root/build-pack}")
 
-ensure_environment "$environment" "$root/environment.yml" "about 3 GB"
+ensure_environment "$environment" "$root/environment.yml" "about 4 GB"
 ensure_gnuplot_iostream "$environment"
 ensure_cuda_libtorch "$environment" "$pytorch"
 CMAKE_PREFIX_PATH=$libtorch ensure_built "$root" "$environment" "$build" \

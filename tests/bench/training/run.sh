@@ -14,7 +14,7 @@ environment=$(main_environment)
 pytorch=$(cache_folder)/uelu-oracle-environment
 build=$(realpath -ms "${UELU_BUILD_DIR:-$root/build}")
 
-ensure_environment "$environment" "$root/environment.yml" "about 3 GB"
+ensure_environment "$environment" "$root/environment.yml" "about 4 GB"
 ensure_gnuplot_iostream "$environment"
 ensure_environment "$pytorch" "$root/tests/oracle/environment.yml" "about 3 GB"
 pythons=("$pytorch/bin/python")
