@@ -33,17 +33,31 @@ absl::Status NeedsOne(std::string_view what) {
   return Invalid("eval scores one checkpoint, so give ", what);
 }
 
-// The protocol has only the candidates of a tuned setting, and the run's record has the value that
-// the checkpoint was trained with. A checkpoint that has been moved still knows its own.
-PlannedExperiment AsTrained(const PlannedExperiment& planned,
-                            const std::filesystem::path& checkpoint,
+// The run's record or, if the checkpoint has been moved, what it knows of itself.
+Identity IdentityOfWeights(const std::filesystem::path& file,
+                           const absl::StatusOr<RunRecord>& record) {
+  if (!record.ok()) return IdentityOfCheckpoint(file);
+  Identity identity = IdentityOf(record->arm);
+  identity.merge(IdentityOf(record->experiment));
+  return identity;
+}
+
+// The protocol has only the candidates of a tuned setting, and "auto" for one that is settled once.
+// The run's record has the value that the checkpoint was trained with. A checkpoint that has been
+// moved still knows its own.
+PlannedExperiment AsTrained(const PlannedExperiment& planned, const Identity& of_weights,
                             const absl::StatusOr<RunRecord>& record) {
   PlannedExperiment experiment = planned;
   experiment.candidates.clear();
+  const auto is_open = [&planned](const std::string& name) {
+    const Setting* declared = FindSetting(planned.declared, name);
+    return planned.Tunes(name) ||
+           (declared != nullptr && IsLeftToThePlugin(*declared, planned.spec));
+  };
   if (!record.ok()) {
-    for (const auto& [term, text] : IdentityOfCheckpoint(checkpoint)) {
+    for (const auto& [term, text] : of_weights) {
       std::string_view name = term;
-      if (!absl::ConsumePrefix(&name, "setting.") || !planned.Tunes(std::string(name))) continue;
+      if (!absl::ConsumePrefix(&name, "setting.") || !is_open(std::string(name))) continue;
       if (const auto value = ParseSetting(planned.declared, planned.spec.plugin, name, text);
           value.ok())
         experiment.spec.settings.Set(*value);
@@ -51,7 +65,7 @@ PlannedExperiment AsTrained(const PlannedExperiment& planned,
     return experiment;
   }
   for (const Value& value : record->experiment.settings.values) {
-    if (planned.Tunes(value.name)) experiment.spec.settings.Set(value);
+    if (is_open(value.name)) experiment.spec.settings.Set(value);
   }
   experiment.spec.design = record->experiment.design;
   return experiment;
@@ -59,11 +73,11 @@ PlannedExperiment AsTrained(const PlannedExperiment& planned,
 
 // Gives the experiment the earlier settings that the checkpoint needs, but for those that --set
 // names or the arm has.
-absl::Status AdoptEarlierSettings(const std::filesystem::path& checkpoint,
+absl::Status AdoptEarlierSettings(const Identity& of_weights,
                                   const std::vector<std::string>& overrides,
                                   PlannedExperiment& experiment) {
   ExperimentSpec& spec = experiment.spec;
-  std::vector<Value> earlier = EarlierSettingsOf(checkpoint, spec);
+  std::vector<Value> earlier = EarlierSettingsOf(of_weights, spec);
   std::erase_if(earlier, [&](const Value& value) {
     return experiment.arms.front().settings.Find(value.name) != nullptr;
   });
@@ -174,9 +188,10 @@ class EvalCommand : public Command {
     // scoring needs less.
     only_data.device = "";
     only_data.memory_bytes = 0;
-    PlannedExperiment as_trained = AsTrained(planned, checkpoint, record);
+    const Identity of_weights = IdentityOfWeights(model.WeightsFile(), record);
+    PlannedExperiment as_trained = AsTrained(planned, of_weights, record);
     if (!checkpoint.empty())
-      UELU_RETURN_IF_ERROR(AdoptEarlierSettings(checkpoint, overrides_, as_trained));
+      UELU_RETURN_IF_ERROR(AdoptEarlierSettings(of_weights, overrides_, as_trained));
     UELU_ASSIGN_OR_RETURN(const Prepared prepared, Prepare(only_data, as_trained));
     const PlannedExperiment& experiment = prepared.experiment;
     WarnOfMixUp(checkpoint, record, experiment);

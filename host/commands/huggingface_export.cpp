@@ -46,7 +46,7 @@ absl::StatusOr<TextFiles> TokenizerFilesOf(const fs::path& checkpoint, const wei
   if (!files.contains("tokenizer.json")) {
     Warn(
         "the folder will have no tokenizer, since the checkpoint is not in a run's folder that has "
-        "a tokenizer.json");
+        "a tokenizer.json; a run on token files has one only if `encoding` names it");
     return TextFiles();
   }
   std::string& settings = files["tokenizer_config.json"];
@@ -66,6 +66,9 @@ absl::StatusOr<huggingface::Exported> ExportCheckpoint(const fs::path& checkpoin
   UELU_ASSIGN_OR_RETURN(huggingface::Exported exported,
                         huggingface::Export(config, formulas, std::move(file)));
   exported.texts.merge(tokenizer);
+  // With another split, `eval` would score the model on its training text.
+  exported.weights.metadata.merge(
+      CheckpointMetadata({{"setting.split", SplitOfCheckpoint(checkpoint)}}));
   return exported;
 }
 

@@ -28,6 +28,11 @@ class ScoredModel {
   // score. That is empty if they are the pretrained model's own.
   absl::StatusOr<std::filesystem::path> ApplyTo(ExperimentSpec& spec) const;
 
+  // The checkpoint, or a Hugging Face model's first file of weights. Empty if there is neither.
+  std::filesystem::path WeightsFile() const {
+    return folder_ && folder_->ok() ? (*folder_)->weight_files.front() : checkpoint_;
+  }
+
  private:
   std::filesystem::path checkpoint_;
   // An error matters only if the experiment takes such models. Others may have a config.json too.

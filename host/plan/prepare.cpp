@@ -164,11 +164,8 @@ std::optional<PlannedExperiment> WithSettledValues(const ExperimentSpec& recorde
   bool is_changed = false;
   for (const Setting& setting : experiment.declared) {
     const Value* settled = recorded.settings.Find(setting.name());
-    if ((setting.flags & UELU_SETTING_SETTLED_ONCE) == 0 || settled == nullptr ||
-        setting.default_value.text != "auto")
-      continue;
     for (ExperimentSpec* spec : experiment.AllSpecs()) {
-      if (std::ranges::count(spec->settings.values, setting.default_value) == 0) continue;
+      if (settled == nullptr || !IsLeftToThePlugin(setting, *spec)) continue;
       spec->settings.Set(*settled);
       is_changed = true;
     }
@@ -177,6 +174,12 @@ std::optional<PlannedExperiment> WithSettledValues(const ExperimentSpec& recorde
 }
 
 }  // namespace
+
+bool IsLeftToThePlugin(const Setting& setting, const ExperimentSpec& spec) {
+  const Value* value = spec.settings.Find(setting.name());
+  return (setting.flags & UELU_SETTING_SETTLED_ONCE) != 0 && value != nullptr &&
+         value->text == "auto";
+}
 
 absl::StatusOr<Prepared> Prepare(const Request& request, const PlannedExperiment& planned) {
   Prepared prepared{planned};

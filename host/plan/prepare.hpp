@@ -18,6 +18,9 @@ struct Prepared {
   std::size_t gpus = 0;  // that it can use; likewise 0
 };
 
+// Whether the setting is one that is settled once for a study, and the experiment has it as "auto".
+bool IsLeftToThePlugin(const Setting& setting, const ExperimentSpec& spec);
+
 // `request` says where the data is, and what the runs may use of the machine.
 absl::StatusOr<Prepared> Prepare(const Request& request, const PlannedExperiment& planned);
 

@@ -142,14 +142,17 @@ void MigrateSetup(const ReportPreferences& preferences, Setup& setup) {
 void MigrateSettings(const std::vector<Setting>& declared, ExperimentSpec& spec) {
   for (const Setting& setting : declared) {
     if (spec.settings.Find(setting.name()) == nullptr) spec.AddSetting(setting);
+    // Release 2 counted text_column in the identity.
+    if ((setting.flags & UELU_SETTING_NOT_IDENTITY) != 0 &&
+        std::ranges::count(spec.not_identity, setting.name()) == 0)
+      spec.not_identity.push_back(setting.name());
   }
   if (!IsScriptOfRelease2(spec)) return;
   spec.AddSetting(ScriptMetricsSetting(statistics::PrimaryMetric(spec.schema).name,
                                        spec.schema.final_metrics.back().name));
 }
 
-std::vector<Value> EarlierSettingsOf(const fs::path& checkpoint, const ExperimentSpec& spec) {
-  const Identity recorded = IdentityOfCheckpoint(checkpoint);
+std::vector<Value> EarlierSettingsOf(const Identity& recorded, const ExperimentSpec& spec) {
   std::vector<Value> earlier = EarlierBehaviour(spec);
   std::erase_if(earlier, [&](const Value& value) {
     if (value.name == "split" && HoldsOutAsTheEndWould(spec.settings)) return true;
@@ -158,6 +161,11 @@ std::vector<Value> EarlierSettingsOf(const fs::path& checkpoint, const Experimen
            (term != recorded.end() && term->second != FormatValue(value));
   });
   return earlier;
+}
+
+std::string SplitOfCheckpoint(const fs::path& checkpoint) {
+  Identity recorded = IdentityOfCheckpoint(checkpoint);
+  return recorded.emplace("setting.split", "end").first->second;
 }
 
 void MigrateCheckpointIdentity(const Identity& wanted, Identity& recorded) {

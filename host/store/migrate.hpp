@@ -37,8 +37,10 @@ void MigrateSettings(const std::vector<Setting>& declared, ExperimentSpec& spec)
 // records none, as an earlier release's, has all of it. Its weights would also fit a `llama` with
 // QK norm, and would score wrongly there, as they would on a spread split of their training text,
 // or on images that are normalised otherwise.
-std::vector<Value> EarlierSettingsOf(const std::filesystem::path& checkpoint,
-                                     const ExperimentSpec& spec);
+std::vector<Value> EarlierSettingsOf(const Identity& recorded, const ExperimentSpec& spec);
+
+// Where a decoder's held-out text came from. In releases 1 and 2, that was always the end.
+std::string SplitOfCheckpoint(const std::filesystem::path& checkpoint);
 
 // Release 2 wrote a checkpoint's switches as 0 and 1, and its arms had only an MLP's formula.
 void MigrateCheckpointIdentity(const Identity& wanted, Identity& recorded);

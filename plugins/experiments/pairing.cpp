@@ -6,12 +6,18 @@
 #include "sdk/train/backends/choice.hpp"
 #include "sdk/train/loop/experiment.hpp"
 #include "sdk/train/loop/loop.hpp"
+#include "sdk/weights/safetensors.hpp"
 
 namespace uelu::experiments {
 
 std::vector<Setting> AllChangingTheData(std::vector<Setting> settings) {
   for (Setting& setting : settings) setting = setting.ChangesDataOrMetric();
   return settings;
+}
+
+std::map<std::string, std::string> MetadataOfScored(const Request& request) {
+  return weights::ReadSafetensorsMetadata(request.path)
+      .value_or(std::map<std::string, std::string>());
 }
 
 Experiment Assemble(const Architecture& architecture, std::vector<std::vector<Setting>> groups,

@@ -3,6 +3,7 @@
 #define UELU_PLUGINS_EXPERIMENTS_PAIRING_HPP_
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <uelu/experiment.hpp>
@@ -33,6 +34,10 @@ Experiment Assemble(const Architecture& architecture, std::vector<std::vector<Se
 
 // The settings, each marked as one that changes the data.
 std::vector<Setting> AllChangingTheData(std::vector<Setting> settings);
+
+// That of the checkpoint which the request is to score. Empty for other requests, and for a .pt
+// file.
+std::map<std::string, std::string> MetadataOfScored(const Request& request);
 
 Experiment WithImages(const Architecture& architecture);
 

@@ -1,5 +1,9 @@
 // Pairing a model with the image task and its data.
-#include <absl/strings/str_join.h>
+#include <absl/strings/str_format.h>
+
+#include <array>
+#include <sstream>
+#include <utility>
 
 #include "plugins/experiments/data_cache.hpp"
 #include "plugins/experiments/pairing.hpp"
@@ -16,6 +20,22 @@ train::Caps ImageCaps(const Settings& /*settings*/) {
           {"test_size", 256}};
 }
 
+constexpr std::array kStatisticsMetadata = {
+    std::pair{"uelu.image_mean", &data::ColourStatistics::mean},
+    std::pair{"uelu.image_std", &data::ColourStatistics::deviation}};
+
+// A checkpoint is scored on images that are normalised as its training images were.
+data::ColourStatistics StatisticsFor(const Request& request, const data::ImageData& images) {
+  data::ColourStatistics statistics = images.statistics;
+  const auto metadata = MetadataOfScored(request);
+  for (const auto& [key, member] : kStatisticsMetadata) {
+    if (!metadata.contains(key)) continue;
+    std::istringstream numbers(metadata.at(key));
+    for (float& number : statistics.*member) numbers >> number;
+  }
+  return statistics;
+}
+
 }  // namespace
 
 Experiment WithImages(const Architecture& architecture) {
@@ -26,11 +46,14 @@ Experiment WithImages(const Architecture& architecture) {
     if ((images->dataset.flags & UELU_DATASET_SYNTHETIC) == 0)
       components.title = architecture.name + " on " +
                          (images->folder_name.empty() ? "CIFAR-100" : images->folder_name);
+    const data::ColourStatistics statistics = StatisticsFor(request, *images);
     if (!images->folder_name.empty()) {
-      components.metadata["uelu.image_mean"] = absl::StrJoin(images->statistics.mean, " ");
-      components.metadata["uelu.image_std"] = absl::StrJoin(images->statistics.deviation, " ");
+      for (const auto& [key, member] : kStatisticsMetadata)
+        components.metadata[key] =
+            absl::StrFormat("%.9g %.9g %.9g", (statistics.*member)[0], (statistics.*member)[1],
+                            (statistics.*member)[2]);
     }
-    components.task = MakeImageTask(request.settings, images, request.seed);
+    components.task = MakeImageTask(request.settings, images, request.seed, statistics);
     return components;
   };
   return Assemble(

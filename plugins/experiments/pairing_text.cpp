@@ -1,4 +1,7 @@
 // Pairing a model with the text task, its data and any pretrained weights.
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
 #include "plugins/experiments/data_cache.hpp"
 #include "plugins/experiments/pairing.hpp"
 #include "plugins/experiments/pretrained.hpp"
@@ -22,6 +25,16 @@ train::Caps TextCaps(const Settings& settings) {
           {"max_val_stories", 64}};
 }
 
+// Token files need not have every id that a checkpoint was trained with.
+std::int64_t VocabularyFor(const Request& request, const data::TokenData& tokens) {
+  if (!tokens.are_given() || request.settings.Integer("vocab_size") != 0) return tokens.vocabulary;
+  const auto config = nlohmann::json::parse(MetadataOfScored(request)[huggingface::kConfigMetadata],
+                                            nullptr, /*allow_exceptions=*/false);
+  return config.is_object()
+             ? std::max(tokens.vocabulary, config.value("vocab_size", tokens.vocabulary))
+             : tokens.vocabulary;
+}
+
 }  // namespace
 
 Experiment WithText(const Architecture& architecture, const std::vector<Setting>& task_settings,
@@ -40,7 +53,7 @@ Experiment WithText(const Architecture& architecture, const std::vector<Setting>
       host.ReplaceSetting(*request.settings.Find("split"));
     }
     const auto tokens = LoadCached(data::LoadTokens, data::TokenDataSettings(), request, host);
-    const std::int64_t vocabulary = tokens->vocabulary;
+    const std::int64_t vocabulary = VocabularyFor(request, *tokens);
     const data::Tokenizer& tokenizer = tokens->tokenizer;
     const bool has_characters = !tokenizer.alphabet.empty();
     train::Components components;

@@ -374,6 +374,10 @@ TEST_F(Study, AnEarlierStudyOfOwnImagesKeepsItsPixelsStatisticsAndFlips) {
   EXPECT_NEAR(Eval({"old/protocol.toml", "--checkpoint",
                     "new/mixer/runs/gelu/seed-1/best.safetensors"})["test_loss"],
               loss, 1e-5);
+  // It has them itself, whatever those of the images that it is given.
+  EXPECT_NEAR(Eval({"old/protocol.toml", "--set", "image_statistics=cifar100", "--checkpoint",
+                    "new/mixer/runs/gelu/seed-1/best.safetensors"})["test_loss"],
+              loss, 1e-5);
 }
 
 TEST_F(Study, EachImageModelTrainsAtAnotherSize) {

@@ -76,12 +76,11 @@ TEST_F(UserFiles, ACheckpointCopiedAloneKnowsItsOrigin) {
 TEST_F(UserFiles, EveryFormOfTheCorpusHasItsFingerprint) {
   const std::string plain = Data("train_text_file=corpus.txt").out;
   for (const std::string file :
-       {"reviews.csv", "content.jsonl", "text.jsonl.gz", "folder", "wrapped.json"}) {
+       {"reviews.csv", "content.jsonl", "content.txt", "text.jsonl.gz", "folder", "wrapped.json"}) {
     EXPECT_THAT(Data("train_text_file=" + file).out,
                 ::testing::EndsWith(plain.substr(plain.find(';'))))
         << file;
   }
-  EXPECT_THAT(Data("train_text_file=content.txt"), ExitsWith(0, "looks like JSON"));
 }
 
 TEST_F(UserFiles, TokenizersGiveHuggingFaces4534Tokens) {
@@ -116,6 +115,20 @@ TEST_F(UserFiles, AStudyKeepsTheSplitThatItBeganWithAndANewOneIsSpread) {
   EXPECT_NEAR(nlohmann::json::parse(scored.out)["final_val_loss"].get<double>(),
               *FirstRun().Final("final_val_loss"), 1e-6);
 
+  ASSERT_THAT(Host({"export", "--to", "huggingface", "--dir", "model", "--checkpoint",
+                    "out/tiny_gpt_text/runs/gelu/seed-2/best.safetensors"}),
+              Succeeds());
+  EXPECT_NEAR(
+      nlohmann::json::parse(Score("model").out)["final_val_loss"].get<double>(),
+      nlohmann::json::parse(
+          Score("out/tiny_gpt_text/runs/gelu/seed-2/best.safetensors").out)["final_val_loss"]
+          .get<double>(),
+      1e-6);
+  // A file that now needs a setting to be read as it was keeps its runs.
+  EXPECT_THAT(
+      Host({"resume", "out", "--no-report", "--set", "text_column=a", "--set", "plain_text=true"}),
+      Succeeds());
+
   EXPECT_THAT(Host(run + Words{"--set", "split=spread"}),
               ExitsWith(2, "split is spread, but was end"));
   ASSERT_THAT(Host(run + Words{"--set", "train_fraction=0.8", "--force"}), Succeeds());
@@ -128,11 +141,20 @@ TEST_F(UserFiles, TokenFilesTrainAndReportWithNoBitsPerByte) {
       Host({"run", "tiny.toml", "--offline", "--activations", "gelu", "relu", "--output-root",
             "out", "--set", "train_text_file=" + tokens, "--set", "train_fraction=0.5", "--set",
             "vocab_size=50304", "--set", "max_iters=2", "--set", "figures=false"});
-  ASSERT_THAT(output, ExitsWith(0, "300 validation tokens of 50304 types"));
+  ASSERT_THAT(output, Succeeds());
+  EXPECT_THAT(output.out, HasSubstr("300 validation tokens of 50304 types"));
   const RunResult run = FirstRun();
   EXPECT_NEAR(run.Final("final_val_loss").value(), std::log(50304), 0.1);
   EXPECT_FALSE(run.Final("final_val_bits_per_byte"));
   EXPECT_THAT(output.out, ::testing::Not(HasSubstr("nan")));
+
+  // These ids stop short of the checkpoint's vocabulary.
+  const ProgramOutput scored = Score("out/tiny_gpt_text/runs/gelu/seed-1/best.safetensors",
+                                     {"--activations", "gelu", "--set", "train_text_file=" + tokens,
+                                      "--set", "train_fraction=0.5"});
+  ASSERT_THAT(scored, Succeeds());
+  EXPECT_NEAR(nlohmann::json::parse(scored.out)["final_val_loss"].get<double>(),
+              *run.Final("final_val_loss"), 1e-5);
 }
 
 TEST_F(UserFiles, TorchvisionsCifarIsRead) {

@@ -21,8 +21,11 @@ std::vector<Setting> TokenDataSettings() {
       Setting::Path("train_text_file", "",
                     "Your own corpus: text, JSON, CSV, Parquet, .bin tokens or a folder"),
       Setting::Path("val_text_file", "", "Your own validation text, with train_text_file"),
-      Setting::Text("text_column", "", "The column or field of those files, if it is not \"text\""),
-      Setting::Bool("plain_text", false, "Train on those files as they are, even if JSON or CSV"),
+      // The fingerprint stands for what these two choose.
+      Setting::Text("text_column", "", "The column or field of those files, if it is not \"text\"")
+          .NotIdentity(),
+      Setting::Bool("plain_text", false, "Train on those files as they are, even if JSON or CSV")
+          .NotIdentity(),
       Setting::Number("train_fraction", 0.9, "The tokens that train, if there is only one text")
           .Above(0)
           .Below(1),

@@ -27,10 +27,10 @@ Indices AtMost(Indices indices, std::int64_t limit) {
 class ImageTask final : public Task {
  public:
   ImageTask(const Settings& settings, std::shared_ptr<const data::ImageData> images,
-            std::int64_t seed)
+            std::int64_t seed, const std::optional<data::ColourStatistics>& statistics)
       : settings_(settings),
         images_(std::move(images)),
-        preprocessing_{images_->side, images_->statistics,
+        preprocessing_{images_->side, statistics.value_or(images_->statistics),
                        images_->folder_name.empty() || settings.Bool("flip")},
         random_(seed),
         order_(random_["order"]),
@@ -164,8 +164,13 @@ class ImageTask final : public Task {
 
 std::unique_ptr<Task> MakeImageTask(const Settings& settings,
                                     std::shared_ptr<const data::ImageData> images,
-                                    std::int64_t seed) {
-  return std::make_unique<ImageTask>(settings, std::move(images), seed);
+                                    std::int64_t seed,
+                                    const std::optional<data::ColourStatistics>& statistics) {
+  if (images->folder_name.empty() && settings.Bool("flip"))
+    throw BadInput(
+        "flip is for dataset = \"folder\"; other images are always flipped at random, so remove "
+        "it");
+  return std::make_unique<ImageTask>(settings, std::move(images), seed, statistics);
 }
 
 }  // namespace uelu::experiments

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <uelu/schema.hpp>
 #include <uelu/setting.hpp>
 #include <vector>
@@ -17,9 +18,10 @@ namespace uelu::experiments {
 // Classifying images, epoch by epoch.
 std::vector<Setting> ImageTaskSettings();
 Schema ImageTaskSchema();
-std::unique_ptr<train::Task> MakeImageTask(const Settings& settings,
-                                           std::shared_ptr<const data::ImageData> images,
-                                           std::int64_t seed);
+// `statistics` normalise the images, in place of their own.
+std::unique_ptr<train::Task> MakeImageTask(
+    const Settings& settings, std::shared_ptr<const data::ImageData> images, std::int64_t seed,
+    const std::optional<data::ColourStatistics>& statistics = {});
 
 // Predicting the next token, in windows of a text.
 std::vector<Setting> TextTaskSettings();

@@ -174,6 +174,13 @@ TEST(ImageTask, CanScoreButNotTrainIfEveryImageIsHeldOut) {
   EXPECT_EQ(task->HistogramBatches().make(0).targets.size(0), 100);
 }
 
+TEST(ImageTask, RefusesFlipWhereItWouldChangeNothing) {
+  Settings settings = With(ImageTaskSettings(), {});
+  settings.Set(Value::Bool("flip", true));
+  EXPECT_THAT([&] { MakeImageTask(settings, std::make_shared<data::ImageData>(), 1); },
+              ThrowsMessage<BadInput>(HasSubstr("always flipped")));
+}
+
 // Each token is its own offset, and two bytes long.
 std::unique_ptr<Task> Text(int length, const Sizes& sizes, int seed = 1,
                            const Settings& defaults = {}) {
