@@ -4,15 +4,17 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <fnmatch.h>
+#include <sys/stat.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 #include <vector>
 
 #include "plugins/experiments/data/download/download.hpp"
 #include "plugins/experiments/data/progress.hpp"
 #include "plugins/experiments/data/synthetic.hpp"
-#include "plugins/experiments/data/text/contents.hpp"
+#include "plugins/experiments/data/text/folder.hpp"
 #include "plugins/experiments/data/text/forms.hpp"
 #include "plugins/experiments/data/text/spool.hpp"
 #include "sdk/base/status.hpp"
@@ -43,8 +45,11 @@ struct Reading {
     notices.push_back(message);
     NoticeOnce(request, host, message);
   }
-  TextOptions Options(std::string column = "") {
-    return {std::move(column), std::bind_front(&Reading::Notice, this)};
+  TextOptions Options() { return {"", std::bind_front(&Reading::Notice, this)}; }
+  // For the user's own files.
+  TextOptions OwnOptions() {
+    return {request.settings.Text("text_column"), Options().notice,
+            request.settings.Bool("plain_text")};
   }
 
   const Request& request;
@@ -167,37 +172,56 @@ absl::StatusOr<SplitText> ReadSplit(const TextSplit& split, Layout layout, std::
   return text;
 }
 
-// A folder's files all train, so one that is also held out would be scored after it was seen.
-absl::Status RequireOutsideTraining(const Settings& settings, const char* setting) {
-  std::error_code ignored;
-  const fs::path folder = fs::weakly_canonical(settings.Path("train_text_file"), ignored);
-  const fs::path within =
-      fs::weakly_canonical(settings.Path(setting), ignored).lexically_relative(folder);
-  if (within.empty() || within == "." || *within.begin() == ".." || IsHidden(within))
+// The text files at a path, by their device and inode, which links share.
+using FilesByInode = std::map<std::pair<dev_t, ino_t>, fs::path>;
+
+absl::StatusOr<FilesByInode> TextFilesAt(const fs::path& path, TextOptions options) {
+  std::vector<fs::path> files = {path};
+  if (std::error_code ignored; fs::is_directory(path, ignored)) {
+    options.notice = [](const std::string&) {};
+    UELU_ASSIGN_OR_RETURN(files, CorpusFilesIn(path, options));
+    for (fs::path& file : files) file = path / file;
+  }
+  FilesByInode by_inode;
+  for (const fs::path& file : files) {
+    struct stat status{};
+    if (stat(file.c_str(), &status) == 0 && status.st_size > 0)
+      by_inode.emplace(std::pair(status.st_dev, status.st_ino), file);
+  }
+  return by_inode;
+}
+
+// A held-out file that also trains would be scored after it was seen. But to score a text, a user
+// gives the same path twice.
+absl::Status RequireOutsideTraining(const char* setting, Reading& reading) {
+  const fs::path training = reading.request.settings.Path("train_text_file");
+  const fs::path held_out = reading.request.settings.Path(setting);
+  if (std::error_code ignored; held_out.empty() || fs::equivalent(training, held_out, ignored))
     return absl::OkStatus();
-  return Invalid(setting, " ", settings.Path(setting),
-                 " is within train_text_file, so the model would train on it; move it out, or set "
-                 "train_text_file to the training text alone");
+  UELU_ASSIGN_OR_RETURN(const FilesByInode trained, TextFilesAt(training, reading.OwnOptions()));
+  UELU_ASSIGN_OR_RETURN(const FilesByInode scored, TextFilesAt(held_out, reading.OwnOptions()));
+  for (const auto& [inode, file] : scored) {
+    if (!trained.contains(inode)) continue;
+    return Invalid(
+        file.string(), " is part of both train_text_file and ", setting,
+        ", so the model would be scored on text that it trained on; give each its own files");
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<SplitText> ReadOwnFile(const char* setting, const char* limit, Reading& reading) {
-  const Settings& settings = reading.request.settings;
-  const fs::path path = settings.Path(setting);
+  const fs::path path = reading.request.settings.Path(setting);
   return Join(Layout::kByContent, Limit(reading.request, limit), path, reading,
               [&](Joiner& joiner) {
-                TextOptions options = reading.Options(settings.Text("text_column"));
-                options.plain = settings.Bool("plain_text");
-                const absl::Status status = ReadText(path, options, joiner);
+                const absl::Status status = ReadText(path, reading.OwnOptions(), joiner);
                 return absl::IsNotFound(status) ? At(setting, status) : status;
               });
 }
 
 absl::StatusOr<Corpus> ReadOwnFiles(Reading& reading) {
   const Settings& settings = reading.request.settings;
-  for (const char* setting : {"val_text_file", "test_text_file"}) {
-    if (!settings.Path(setting).empty())
-      UELU_RETURN_IF_ERROR(RequireOutsideTraining(settings, setting));
-  }
+  for (const char* setting : {"val_text_file", "test_text_file"})
+    UELU_RETURN_IF_ERROR(RequireOutsideTraining(setting, reading));
   UELU_ASSIGN_OR_RETURN(SplitText train, ReadOwnFile("train_text_file", kTrainLimit, reading));
   std::optional<SplitText> validation;
   if (!settings.Path("val_text_file").empty()) {

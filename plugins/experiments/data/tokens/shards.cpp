@@ -27,8 +27,13 @@ ShardUse SplitOfName(const fs::path& name) {
       {"val", ShardUse::kValidation},        {"valid", ShardUse::kValidation},
       {"validation", ShardUse::kValidation}, {"dev", ShardUse::kValidation},
       {"eval", ShardUse::kValidation},       {"test", ShardUse::kTest}};
-  std::string letters = absl::AsciiStrToLower(name.string());
-  std::ranges::replace_if(letters, [](char letter) { return !absl::ascii_isalpha(letter); }, ' ');
+  std::string letters;  // in lower case, with spaces between the words, also in "valData"
+  char previous = ' ';
+  for (const char letter : name.string()) {
+    if (absl::ascii_islower(previous) && absl::ascii_isupper(letter)) letters += ' ';
+    letters += absl::ascii_isalpha(letter) ? absl::ascii_tolower(letter) : ' ';
+    previous = letter;
+  }
   ShardUse split = ShardUse::kUnnamed;
   for (const std::string_view word : absl::StrSplit(letters, ' ')) {
     if (const auto found = kWords.find(std::string(word)); found != kWords.end())
@@ -70,11 +75,12 @@ absl::StatusOr<ShardsBySplit> ShardsAt(const fs::path& path) {
   return shards;
 }
 
-// Takes the shards of that split out of `shards`. If they are all of one kind, the user means
-// those.
+// Takes the shards of that split out of `shards`. For a held-out split, a folder with one kind of
+// shard will do, whatever the kind.
 absl::StatusOr<Paths> TakeShards(ShardUse split, const char* setting, ShardsBySplit& shards) {
-  auto found = shards.size() == 1 ? shards.begin() : shards.find(split);
+  auto found = shards.find(split);
   if (found == shards.end() && split == ShardUse::kTrain) found = shards.find(ShardUse::kUnnamed);
+  if (split != ShardUse::kTrain && shards.size() == 1) found = shards.begin();
   if (found != shards.end()) return std::move(shards.extract(found).mapped());
   return Invalid(setting, ": the names in ", shards.begin()->second.front().parent_path().string(),
                  " do not say which of its token files is meant; give the file");

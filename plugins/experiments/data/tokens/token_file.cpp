@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 #include <fstream>
 #include <string>
@@ -63,18 +64,32 @@ bool HoldsIdsOf(std::string_view start) {
   const std::vector<Word> words = WordsIn<Word>(start);
   Word low = 0, high = 0;
   for (const Word word : words) {
+    if (word > static_cast<Word>(-256)) continue;  // a small negative number, as PyTorch's -100 is
     low = std::max<Word>(low, word & 0xFFFF);
     high = std::max<Word>(high, word >> 16);
   }
   return words.size() >= kFewestToTell && (high == 0 ? low > 0 : high < 8 && low > 0xFF);
 }
 
-// Whether it has ids of one byte. Those of two would not all have a low byte below 128.
+// Whether it has ids of one byte. Those of two would not all have a low byte below 128, unless they
+// are mostly ASCII.
 bool HoldsBytes(std::string_view start) {
-  constexpr std::size_t kFewestToTell = 256;
+  constexpr std::ptrdiff_t kFewestToTell = 256;
   const std::vector<std::uint16_t> ids = WordsIn<std::uint16_t>(start);
-  return ids.size() >= kFewestToTell && std::ranges::max(ids) > 0xFF &&
+  const auto large = std::ranges::count_if(ids, [](std::uint16_t id) { return id > 0xFF; });
+  return large >= std::max(kFewestToTell, std::ssize(ids) / 2) &&
          std::ranges::none_of(ids, [](std::uint16_t id) { return (id & 0x80) != 0; });
+}
+
+// Whether it has whole numbers of that floating-point type, as an array from numpy.zeros has.
+template <typename Float>
+bool HoldsFloats(std::string_view start) {
+  constexpr std::size_t kFewestToTell = 16;
+  const std::vector<Float> numbers = WordsIn<Float>(start);
+  return numbers.size() >= kFewestToTell && std::ranges::max(numbers) > 0 &&
+         std::ranges::all_of(numbers, [](Float number) {
+           return number == std::floor(number) && number >= 0 && number < 1e7;
+         });
 }
 
 absl::StatusOr<TokenIds> MapWithHeader(const fs::path& path, std::uintmax_t size,
@@ -101,9 +116,13 @@ absl::StatusOr<TokenIds> MapBare(const fs::path& path, std::uintmax_t size,
     if (start.starts_with(opening))
       return Invalid(path.string(), " is not a token file, but ", kind);
   }
-  if (const bool is_wide = HoldsIdsOf<std::uint64_t>(start); is_wide || HoldsBytes(start)) {
-    return Invalid(path.string(), " seems to hold ids of ", is_wide ? 64 : 8,
-                   " bits; write them as uint16 or uint32");
+  for (const auto& [holds, kind] :
+       {std::pair{HoldsFloats<float>(start) || HoldsFloats<double>(start),
+                  "floating-point numbers"},
+        {HoldsIdsOf<std::uint64_t>(start), "ids of 64 bits"},
+        {HoldsBytes(start), "ids of 8 bits"}}) {
+    if (holds)
+      return Invalid(path.string(), " seems to hold ", kind, "; write the ids as uint16 or uint32");
   }
   const int id_bytes = HoldsIdsOf<std::uint32_t>(start) ? 4 : 2;
   if (size % id_bytes != 0) {

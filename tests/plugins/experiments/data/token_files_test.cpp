@@ -80,13 +80,25 @@ TEST_F(TokenFiles, TheWidthOfBareIdsIsNotMistaken) {
   IdList bases(400), rare_letter(400, 1);
   for (int i = 0; i < 400; ++i) bases[i] = i * i / 7 % 4;
   rare_letter[10] = 4;
+  IdList ascii(1000, 'a');
+  ascii[7] = 256;
   for (const auto& [ids, bytes] :
        {std::pair{bases, Bare(bases)},
         {bases, Bare<std::uint32_t>(bases)},
         {rare_letter, Bare(rare_letter)},
+        {ascii, Bare(ascii)},
         {Counting(200'000, 400), Bare<std::uint32_t>(Counting(200'000, 400))}}) {
     UseFile("a.bin", bytes);
     EXPECT_EQ(Load().value().train.ToVector(), ids);
+  }
+  IdList masked = Counting(0, 400);
+  masked[5] = -100;
+  UseFile("a.bin", Bare<std::int32_t>(masked));
+  ExpectRefused("a.bin: token 6 has the id 4294967196");
+  for (const std::string& floats :
+       {Bare<float>(Counting(0, 400)), Bare<double>(Counting(0, 400))}) {
+    UseFile("a.bin", floats);
+    ExpectRefused("a.bin seems to hold floating-point numbers");
   }
   UseFile("a.bin", Bare<std::int64_t>(Counting(0, 400)));
   ExpectRefused("a.bin seems to hold ids of 64 bits");
@@ -126,6 +138,14 @@ TEST_F(TokenFiles, AFoldersNamesDecideTheSplits) {
   ExpectRefused("a.txt is not a token file, and train_text_file is");
   scratch.Write("web/other.bin", Bare(Counting(0, 9)));
   ExpectRefused("other.bin is beside fineweb_train_000001.bin");
+}
+
+TEST_F(TokenFiles, AShardThatIsNamedForValidationNeverTrainsUnasked) {
+  scratch.Write("web/valData.bin", Bare(Counting(300, 100)));
+  UseFolder("web");
+  ExpectRefused("do not say which of its token files is meant");
+  scratch.Write("web/trainData.bin", Bare(Counting(0, 300)));
+  EXPECT_EQ(Load().value().train.ToVector(), Counting(0, 300));
 }
 
 TEST_F(TokenFiles, AStrayOneDoesNotTakeThePlaceOfAFoldersText) {

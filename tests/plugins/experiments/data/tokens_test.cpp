@@ -238,7 +238,16 @@ TEST_F(Text, HeldOutTextWithinTheTrainingFolderIsRefused) {
   UseFile("books-valid.txt", "cab", "val_text_file");
   EXPECT_THAT(Load(), IsOk());
   UseFile("books/more/test.txt", "bca", "test_text_file");
-  EXPECT_THAT(Load(), StatusIs(kInvalid, HasSubstr("test.txt is within train_text_file")));
+  EXPECT_THAT(Load(), StatusIs(kInvalid, HasSubstr("test.txt is part of both")));
+
+  // As in Hugging Face's cache, where each file is a link.
+  std::filesystem::remove(scratch / "books/more/test.txt");
+  std::filesystem::create_symlink(scratch.Write("blob", "bca"), scratch / "books/more/test.txt");
+  EXPECT_THAT(Load(), StatusIs(kInvalid, HasSubstr("test.txt is part of both")));
+  request.settings.Set(Value::Path("train_text_file", scratch / "books/train.txt"));
+  EXPECT_THAT(Load(), IsOk());
+  request.settings.Set(Value::Path("val_text_file", scratch / "books"));
+  EXPECT_THAT(Load(), StatusIs(kInvalid, HasSubstr("train.txt is part of both")));
 }
 
 TEST_F(Text, CharactersMayStraddleBlocksAndOutnumberSixteenBits) {
