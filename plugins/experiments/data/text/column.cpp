@@ -49,6 +49,9 @@ absl::StatusOr<Columns> SurveyColumns(const RecordScan& scan, const ColumnNames&
   Columns columns;
   std::map<std::string, std::size_t, std::less<>> indices;
   UELU_RETURN_IF_ERROR(scan(wanted, [&](Record record) {
+    const auto chat = std::ranges::find_if(record, [](const Field& field) {
+      return field.kind == Field::Kind::kChat && IsAmong(field.name, kChatNames);
+    });
     for (const Field& field : record) {
       if (field.depth == Field::Depth::kRecord) continue;
       auto index = indices.find(field.name);
@@ -57,7 +60,8 @@ absl::StatusOr<Columns> SurveyColumns(const RecordScan& scan, const ColumnNames&
         index = indices.emplace(field.name, columns.size()).first;
         columns.emplace_back(field.name);
       }
-      columns[index->second].Add(field);
+      columns[index->second].Add(field,
+                                 chat != record.end() && absl::StrContains(chat->text, field.text));
     }
     const auto has_text = [record](const std::string& name) {
       const Field* field = FindField(record, name);
@@ -70,13 +74,19 @@ absl::StatusOr<Columns> SurveyColumns(const RecordScan& scan, const ColumnNames&
 }
 
 // Why the column of that name cannot be the text. Empty if it can.
-std::string FaultOfColumn(const Columns& columns, const std::string& name) {
+std::string FaultOfColumn(const Columns& columns, const std::string& name, bool requested) {
   if (FindColumn(columns, name) == nullptr)
     return absl::StrCat("no column is named \"", name, "\"");
-  const bool usable = std::ranges::any_of(columns, [&name](const ColumnValues& column) {
-    return IsSameName(column.name(), name) && (column.any_text() || column.all_null());
-  });
-  return usable ? "" : absl::StrCat("the column \"", name, "\" holds no text");
+  std::string fault = absl::StrCat("the column \"", name, "\" holds no text");
+  for (const ColumnValues& column : columns) {
+    if (!IsSameName(column.name(), name)) continue;
+    const bool lists_strings = column.list() && column.bytes() > 0;
+    if (column.any_text() || column.all_null() || (lists_strings && requested)) return "";
+    if (lists_strings)
+      fault =
+          absl::StrCat("the column \"", name, "\" holds lists, which are joined if it is named");
+  }
+  return fault;
 }
 
 // The columns that could be the text, of a file that has none named so. There is one only if it is
@@ -89,6 +99,7 @@ Columns CandidatesAmong(const Columns& columns) {
     });
   }
   Columns wording = Where(columns, &ColumnValues::IsWording);
+  if (wording.empty()) wording = Where(columns, &ColumnValues::IsPartlyWording);
   if (wording.empty()) return wording;
   // A list of tags or a nested title is no rival to a longer text. A nested article is, to a title.
   const auto is_minor = [](const ColumnValues& column) {
@@ -102,7 +113,26 @@ Columns CandidatesAmong(const Columns& columns) {
   const bool beside_data = std::ranges::any_of(columns, [&only](const ColumnValues& column) {
     return column.name() != only.name() && (column.any_text() || column.list());
   });
-  return only.chat() || (!only.list() && (only.IsProse() || !beside_data)) ? wording : Columns();
+  return only.chat() || (!only.list() && (only.IsMostlyProse() || !beside_data)) ? wording
+                                                                                 : Columns();
+}
+
+// `chosen`, and the columns that hold too much to be dropped unasked: any that is longer, though it
+// does not look like text, and beside a chat, prose that comes to a tenth of it.
+Columns WithRivals(const ColumnValues& chosen, const Columns& columns) {
+  const auto is_prose_beside_chat = [&chosen](const ColumnValues& column) {
+    return chosen.chat() && column.name() != chosen.name() && column.unrepeated_bytes() > 0 &&
+           column.IsWording() && column.IsMostlyProse();
+  };
+  std::int64_t prose_bytes = 0;
+  for (const ColumnValues& column : Where(columns, is_prose_beside_chat))
+    prose_bytes += column.unrepeated_bytes();
+  return Where(columns, [&](const ColumnValues& column) {
+    const bool longer = (column.any_text() || column.list()) && !column.IsMetadata() &&
+                        column.unrepeated_bytes() > chosen.bytes();
+    return column.name() == chosen.name() || longer ||
+           (is_prose_beside_chat(column) && prose_bytes > chosen.bytes() / 10);
+  });
 }
 
 std::string AdviceOn(const Columns& candidates) {
@@ -110,11 +140,8 @@ std::string AdviceOn(const Columns& candidates) {
     return "none clearly holds text, and not ids, dates, URLs, labels or lists, so choose one with "
            "text_column";
   }
-  const Columns readable =
-      Where(candidates, [](const ColumnValues& column) { return column.chat() || !column.list(); });
-  if (readable.size() < 2) return "choose one with text_column";
   return absl::StrCat("choose one with text_column, or several to join, as in text_column = \"",
-                      NamesOf(readable, ","), "\"");
+                      NamesOf(candidates, ","), "\"");
 }
 
 }  // namespace
@@ -153,6 +180,7 @@ absl::StatusOr<ColumnNames> ChooseColumns(const RecordScan& scan, const std::str
     });
     if (candidates.empty() && named != nullptr) return wanted;
     if (candidates.empty()) candidates = CandidatesAmong(columns);
+    if (candidates.size() == 1) candidates = WithRivals(candidates.front(), columns);
     if (candidates.size() != 1) return refuse("no column is named \"text\"", AdviceOn(candidates));
     const ColumnValues& chosen = candidates.front();
     options.notice(absl::StrCat("the text is taken from ", chosen.chat() ? "the turns of " : "",
@@ -168,8 +196,8 @@ absl::StatusOr<ColumnNames> ChooseColumns(const RecordScan& scan, const std::str
   for (const std::string& name : wanted) {
     // Among several, one may be all numbers or empty, as an answer or Alpaca's "input" may.
     if (wanted.size() > 1 && FindColumn(columns, name) != nullptr) continue;
-    if (const std::string fault = FaultOfColumn(columns, name); !fault.empty())
-      return refuse(fault, "choose one with text_column");
+    const std::string fault = FaultOfColumn(columns, name, !options.column.empty());
+    if (!fault.empty()) return refuse(fault, "choose one with text_column");
   }
   return wanted;
 }

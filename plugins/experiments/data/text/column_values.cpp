@@ -70,7 +70,12 @@ bool HoldsText(const Field& field) {
   return field.kind == Field::Kind::kString || field.kind == Field::Kind::kChat;
 }
 
-void ColumnValues::Add(const Field& field) {
+bool IsProse(std::string_view value) {
+  const auto parts_words = [](char c) { return absl::ascii_isspace(c) || !absl::ascii_isascii(c); };
+  return std::ranges::any_of(value, parts_words) && !IsNumberOrDate(value);
+}
+
+void ColumnValues::Add(const Field& field, bool repeated) {
   const std::string_view value = absl::StripAsciiWhitespace(field.text);
   any_text_ = any_text_ || HoldsText(field);
   all_null_ = all_null_ && (field.kind == Field::Kind::kNull ||
@@ -78,25 +83,27 @@ void ColumnValues::Add(const Field& field) {
   chat_ = chat_ || field.kind == Field::Kind::kChat;
   list_ = list_ || field.kind == Field::Kind::kList;
   nested_ = nested_ || field.depth == Field::Depth::kNested;
-  if (value.empty()) return;
+  if (value.empty() || field.kind == Field::Kind::kOther) return;
 
   ++values_;
   bytes_ += std::ssize(value);
-  const auto parts_words = [](char c) { return absl::ascii_isspace(c) || !absl::ascii_isascii(c); };
+  if (!repeated) unrepeated_bytes_ += std::ssize(value);
   if (IsIdentifier(value) || IsSerialised(value) || IsNumberOrDate(value)) {
     ++codes_;
-  } else if (std::ranges::any_of(value, parts_words)) {
+  } else if (IsProse(value)) {
     ++prose_;
   }
   may_be_labels_ = may_be_labels_ && value.size() <= kLongestLabel && labels_.size() <= kMostLabels;
   if (may_be_labels_) labels_.emplace(value);
 }
 
-bool ColumnValues::IsWording() const {
-  if (chat_) return true;
+bool ColumnValues::IsMetadata() const {
   const bool labels = may_be_labels_ && 2 * std::ssize(labels_) <= values_;
-  return (any_text_ || list_) && 2 * codes_ < values_ && !labels &&
-         (IsProse() || !IsNameOfMetadata(name_));
+  return labels || (!IsMostlyProse() && IsNameOfMetadata(name_));
+}
+
+bool ColumnValues::IsWording() const {
+  return chat_ || ((any_text_ || list_) && 2 * codes_ < values_ && !IsMetadata());
 }
 
 }  // namespace uelu::data

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "plugins/experiments/data/text/column_values.hpp"
 #include "plugins/experiments/data/text/csv_header.hpp"
 #include "plugins/experiments/data/text/documents.hpp"
 #include "sdk/base/csv.hpp"
@@ -107,11 +108,26 @@ absl::StatusOr<bool> QuotesItsCells(const Contents& contents, CsvHeader header) 
                  "not, save the file with commas");
 }
 
-// A file with no header would lose its first row, whose text would name the column.
-absl::Status CheckNameOfColumn(const std::string& name, const Contents& contents) {
+// A file with no header would lose its first row, whose text would name the column. But a survey's
+// columns are named with questions, and its header shows by a word, such as "id", above a number.
+absl::Status CheckNameOfColumn(const std::string& name, const Contents& contents,
+                               const RecordScan& scan) {
+  constexpr std::size_t kLongestName = 60;  // in bytes, for a script that has no spaces
   const auto spaces = std::ranges::count(name, ' ');
-  const bool like_sentence = spaces >= 4 || (spaces > 0 && absl::StrContains(".!?", name.back()));
+  const bool like_sentence = spaces >= 4 || name.size() > kLongestName ||
+                             (spaces > 0 && absl::StrContains(".!?", name.back()));
   if (!like_sentence) return absl::OkStatus();
+  bool word_above_number = false;
+  UELU_RETURN_IF_ERROR(scan({}, [&](Record first_row) {
+    word_above_number = std::ranges::any_of(first_row, [&name](const Field& cell) {
+      // The first name is empty above pandas' index.
+      const bool is_word =
+          cell.name == "column 1" || std::ranges::none_of(cell.name, absl::ascii_isdigit);
+      return cell.name != name && is_word && IsNumberOrDate(cell.text);
+    });
+    return false;
+  }));
+  if (word_above_number) return absl::OkStatus();
   return Invalid(contents.path(), ": the header looks like a row of text (\"", name,
                  "\"); add a line above it that names the columns, with \"text\" for this one, or "
                  "set text_column to that name");
@@ -129,7 +145,7 @@ absl::Status AddCsv(const Contents& contents, const TextOptions& options, Joiner
   };
   UELU_ASSIGN_OR_RETURN(const ColumnNames columns, ChooseColumns(scan, contents.path(), options));
   if (options.column.empty() && !columns.empty())
-    UELU_RETURN_IF_ERROR(CheckNameOfColumn(columns.front(), contents));
+    UELU_RETURN_IF_ERROR(CheckNameOfColumn(columns.front(), contents, scan));
   return AddDocuments(scan, columns, contents.path(), options, joiner);
 }
 

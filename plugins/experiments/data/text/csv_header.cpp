@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t kLinesSearched = 30;
 constexpr int kMostWordsInName = 4;
+constexpr int kMostLinesOfTitle = 5;
 
 // A line, as it would be with one of the separators.
 struct SplitLine {
@@ -123,6 +124,24 @@ class HeaderSearch {
     return std::nullopt;
   }
 
+  enum class Role : std::uint8_t { kHeader, kRow, kEither };
+
+  // A file of one column does not quote a row for a separator other than its own, so a row such as
+  // "Come away; be gone" looks like a header below a title.
+  static Role RoleOfWiderLine(const SplitLine& first, const SplitLine& wider) {
+    if (first.cells.size() != 1 || !first.CouldBeHeader() || wider.separator == first.separator)
+      return Role::kHeader;
+    const bool above_numbers =
+        std::ranges::any_of(SplitLine(wider.line[1], wider.separator).cells, IsNumberOrDate);
+    const bool like_prose = absl::StrContains(wider.line->text, std::string{wider.separator, ' '});
+    if (!like_prose)
+      return above_numbers || wider.line->after_blank_row ? Role::kHeader : Role::kEither;
+    const bool may_be_title =
+        wider.line - first.line <= kMostLinesOfTitle &&
+        (wider.line->after_blank_row || absl::StrContains(first.cells.front(), ' '));
+    return above_numbers || may_be_title ? Role::kEither : Role::kRow;
+  }
+
   // With no name to go by: a title is narrower than the table, or has a blank row below it.
   absl::StatusOr<SplitLine> ByShape() const {
     const SplitLine first = Split(lines().front());
@@ -134,7 +153,12 @@ class HeaderSearch {
       if (OpensQuotedCell(line[-1])) break;
       const SplitLine split = Split(*line);
       if (!split.CouldBeHeader() || !AllBelowFit(split)) continue;
-      if (split.Filled() > 1 && AllAboveAreNarrower(split)) return split;
+      if (split.Filled() > 1 && AllAboveAreNarrower(split)) {
+        const Role role = RoleOfWiderLine(first, split);
+        if (role == Role::kRow) return first;
+        if (role == Role::kEither) return EitherIsHeader(*line);
+        return split;
+      }
       if (line->after_blank_row && !first.CouldBeHeader()) return split;
       if (line == first.line + 1 && stands_apart) return EitherIsHeader(*line);
     }

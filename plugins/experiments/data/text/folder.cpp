@@ -32,14 +32,32 @@ bool IsNamedAsData(const fs::path& file) {
   return IsNamedAsTable(file) || HasExtension(file, {".txt", ".raw", ".tokens", ".zip", ".tar"});
 }
 
+// Adds the files under `root / within`. `above` has the real paths of the folders that hold it.
+absl::Status ListVisibleFiles(const fs::path& root, const fs::path& within,
+                              std::vector<fs::path> above, std::vector<fs::path>& files) {
+  const fs::path real = fs::canonical(root / within);
+  if (std::ranges::count(above, real) > 0) {
+    return Invalid((root / within).string(), " leads back to ", real.string(),
+                   ", which holds it; remove the link that makes this loop");
+  }
+  above.push_back(real);
+  for (const fs::directory_entry& entry : fs::directory_iterator(root / within)) {
+    const fs::path name = within / entry.path().filename();
+    if (IsHidden(name)) continue;
+    if (entry.is_directory()) {
+      UELU_RETURN_IF_ERROR(ListVisibleFiles(root, name, above, files));
+    } else {
+      files.push_back(name);
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<fs::path>> VisibleFilesIn(const fs::path& folder) try {
   std::vector<fs::path> files;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-    const fs::path name = entry.path().lexically_relative(folder);
-    if (!entry.is_directory() && !IsHidden(name)) files.push_back(name);
-  }
+  UELU_RETURN_IF_ERROR(ListVisibleFiles(folder, {}, {}, files));
   std::ranges::sort(files, [](const fs::path& a, const fs::path& b) {
     return strverscmp(a.c_str(), b.c_str()) < 0;
   });

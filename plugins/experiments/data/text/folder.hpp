@@ -12,7 +12,7 @@
 namespace uelu::data {
 
 // The files in the folder and its subfolders that are not hidden, as relative paths, with part2
-// before part10.
+// before part10. Links to folders are followed, and a loop is an error.
 absl::StatusOr<std::vector<std::filesystem::path>> VisibleFilesIn(
     const std::filesystem::path& folder);
 

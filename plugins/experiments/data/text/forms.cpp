@@ -32,7 +32,9 @@ absl::Status AddParquet(const fs::path& path, const TextOptions& options, Joiner
   const auto& arrow = ExportOf<ArrowReaders>("libuelu_arrow.so", "kUeluArrowReaders");
   std::int64_t rows = 0;
   const RecordScan scan = [&](const ColumnNames& wanted, const RecordVisitor& visit) {
-    return arrow.scan_parquet(path, wanted, [&](Record record) -> absl::StatusOr<bool> {
+    // Unless the user has chosen, the other columns must be seen too, since they may hold the text.
+    const ColumnNames read = options.column.empty() ? ColumnNames() : wanted;
+    return arrow.scan_parquet(path, read, [&](Record record) -> absl::StatusOr<bool> {
       if (++rows % kRowsBetweenChecks == 0 && !joiner.SinkWantsMore())
         return absl::CancelledError();
       return visit(record);

@@ -20,6 +20,7 @@ struct JsonShape {
     kArray,     // [{"text": "a"}, {"text": "b"}]
     kWrapped,   // {"version": 1, "data": [{"text": "a"}, {"text": "b"}]}
     kColumns,   // {"text": {"0": "a", "1": "b"}}, as pandas' to_json writes by default
+    kRows,      // {"0": {"text": "a"}, "1": {"text": "b"}}, as it does with orient="index"
   };
 
   Kind kind = Kind::kSequence;
@@ -36,38 +37,71 @@ bool OpensAsObject(std::string_view text) {
          absl::StripLeadingAsciiWhitespace(text.substr(close + 1)).starts_with(':');
 }
 
-enum class Elements : std::uint8_t { kTurns, kRecords, kOther };
+enum class Elements : std::uint8_t {
+  kTurns,
+  kTurnsOrRecords,  // such as {"from": "Ann", "text": "Hello"}, which may be a whole email
+  kRecords,
+  kOther,
+};
+
+Elements ElementsLike(const boost::json::value& first) {
+  if (!IsTurn(first)) return first.is_number() ? Elements::kOther : Elements::kRecords;
+  const boost::json::object& turn = first.get_object();
+  const bool only_a_turn =
+      !turn.contains("text") && (turn.contains("role") || turn.contains("value"));
+  return only_a_turn ? Elements::kTurns : Elements::kTurnsOrRecords;
+}
+
+bool MayBeTurns(Elements elements) {
+  return elements == Elements::kTurns || elements == Elements::kTurnsOrRecords;
+}
 
 // Tells what the array that comes next holds, by its first element. It moves past the array if that
-// is of turns, or if it must go `to_the_end`.
+// may be of turns, or if it must go `to_the_end`.
 absl::StatusOr<Elements> PassArray(JsonReader& json, bool to_the_end) {
   std::optional<Elements> elements;
   const auto step = [&]() -> absl::StatusOr<bool> {
     UELU_ASSIGN_OR_RETURN(const boost::json::value* element, json.Read());
-    if (!elements && IsTurn(*element)) elements = Elements::kTurns;
-    if (!elements) elements = element->is_number() ? Elements::kOther : Elements::kRecords;
-    return to_the_end || elements == Elements::kTurns;
+    if (!elements) elements = ElementsLike(*element);
+    return to_the_end || MayBeTurns(*elements);
   };
   UELU_RETURN_IF_ERROR(json.ForEachElement(step).status());
   return elements.value_or(Elements::kOther);
 }
 
-// Moves past the object that comes next, and returns whether its keys are rows' numbers.
+// Tells an object whose keys label rows, as numbers, dates or ids do, from one of named fields.
+class Keys {
+ public:
+  void Add(std::string_view key) {
+    ++count_;
+    numbered_ = numbered_ && !key.empty() && absl::ascii_isdigit(key.front());
+  }
+  bool LabelRows() const { return count_ > kMostFields || (count_ > 0 && numbered_); }
+
+ private:
+  static constexpr std::size_t kMostFields = 256;
+
+  std::size_t count_ = 0;
+  bool numbered_ = true;
+};
+
+// Moves past the object that comes next, and returns whether its keys label rows.
 absl::StatusOr<bool> PassObject(JsonReader& json) {
-  std::optional<bool> numbered;
+  Keys keys;
   const auto step = [&](const std::string& key) -> absl::StatusOr<bool> {
-    numbered = numbered.value_or(true) && std::ranges::all_of(key, absl::ascii_isdigit);
-    UELU_RETURN_IF_ERROR(json.Read().status());
+    keys.Add(key);
+    UELU_RETURN_IF_ERROR(json.Skip());
     return true;
   };
   UELU_RETURN_IF_ERROR(json.ForEachMember(step).status());
-  return numbered.value_or(false);
+  return keys.LabelRows();
 }
 
 // What tells an object that is a record from one that holds the records.
 struct ObjectOutline {
   bool has_text = false;  // as a string under a wanted key, or as a chat
   bool all_columns = true;
+  Keys keys;
   ColumnNames columns;
   ColumnNames arrays;
   std::size_t longest_array = 0;
@@ -81,6 +115,7 @@ absl::StatusOr<ObjectOutline> OutlineOf(JsonReader& json, const TextOptions& opt
     const char first = json.Peek();
     const std::size_t start = json.text().offset();
     bool is_column = false;
+    outline.keys.Add(key);
     if (first == '[') {
       UELU_ASSIGN_OR_RETURN(const Elements elements, PassArray(json, true));
       outline.has_text |=
@@ -111,13 +146,13 @@ absl::StatusOr<JsonShape> ShapeOf(const Contents& contents, const TextOptions& o
   JsonReader json(contents);
   if (json.Peek() == '[') {
     UELU_ASSIGN_OR_RETURN(const Elements elements, PassArray(json, false));
-    return JsonShape{elements == Elements::kTurns && json.Peek() != '\0' ? Kind::kSequence
-                                                                         : Kind::kArray};
+    return JsonShape{MayBeTurns(elements) && json.Peek() != '\0' ? Kind::kSequence : Kind::kArray};
   }
   if (json.Peek() != '{') return JsonShape();
   UELU_ASSIGN_OR_RETURN(const ObjectOutline outline, OutlineOf(json, options));
   if (json.Peek() != '\0' || outline.has_text) return JsonShape();
   if (outline.all_columns) return JsonShape{Kind::kColumns, outline.columns};
+  if (outline.keys.LabelRows() && outline.arrays.empty()) return JsonShape{Kind::kRows};
   for (const std::string& key : outline.arrays) {
     if (IsSameName(key, WantedColumns(options).front())) return JsonShape{Kind::kWrapped, {key}};
   }
@@ -142,6 +177,7 @@ class JsonScan {
   absl::StatusOr<bool> VisitAll(const JsonShape& shape, const ColumnNames& wanted) {
     if (shape.kind == JsonShape::Kind::kSequence) return VisitSequence();
     if (shape.kind == JsonShape::Kind::kArray) return VisitArray();
+    if (shape.kind == JsonShape::Kind::kRows) return VisitMembers();
     const bool wrapped = shape.kind == JsonShape::Kind::kWrapped;
     ColumnNames keys = shape.keys;
     std::erase_if(keys, [&wanted](const std::string& key) { return !IsAmong(key, wanted); });
@@ -153,7 +189,7 @@ class JsonScan {
     if (keys.empty()) keys = shape.keys;
     return json_.ForEachMember([&](const std::string& key) -> absl::StatusOr<bool> {
       if (std::ranges::count(keys, key) > 0 && json_.Peek() == (wrapped ? '[' : '{'))
-        return wrapped ? VisitArray() : VisitColumn(key);
+        return wrapped ? VisitArray() : VisitMembers(&key);
       UELU_RETURN_IF_ERROR(json_.Skip());
       return true;
     });
@@ -172,9 +208,10 @@ class JsonScan {
     return json_.ForEachElement([&] { return VisitNext(++number); });
   }
 
-  absl::StatusOr<bool> VisitColumn(const std::string& name) {
+  // Each member is a record, or with `column`, that field of one.
+  absl::StatusOr<bool> VisitMembers(const std::string* column = nullptr) {
     std::int64_t number = 0;
-    return json_.ForEachMember([&](const std::string&) { return VisitNext(++number, &name); });
+    return json_.ForEachMember([&](const std::string&) { return VisitNext(++number, column); });
   }
 
   // A record has a `number` for messages where many may share a line.

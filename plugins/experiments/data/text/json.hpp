@@ -17,7 +17,7 @@ namespace uelu::data {
 bool LooksLikeJson(std::string_view opening);
 
 // The file has one record after another, or an array of them, or an object with one such array, or
-// pandas' columns. Messages start with its path and the line.
+// pandas' columns or rows. Messages start with its path and the line.
 absl::Status AddJson(const Contents& contents, const TextOptions& options, Joiner& joiner);
 
 }  // namespace uelu::data

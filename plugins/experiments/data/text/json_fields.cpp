@@ -1,5 +1,6 @@
 #include "plugins/experiments/data/text/json_fields.hpp"
 
+#include <boost/json/serialize.hpp>
 #include <cmath>
 
 #include "sdk/base/status.hpp"
@@ -23,8 +24,18 @@ void AppendSpeech(const boost::json::value& value, std::string& text) {
     AppendLine(value.get_string(), text);
   } else if (value.is_array()) {
     for (const boost::json::value& part : value.get_array()) AppendSpeech(part, text);
-  } else if (const boost::json::value* speech = MemberAmong(value, kSpeechKeys)) {
-    AppendSpeech(*speech, text);
+  } else if (const boost::json::object* turn = value.if_object()) {
+    const boost::json::value* last = nullptr;
+    for (const std::string_view key : kSpeechKeys) {
+      const boost::json::value* speech = turn->if_contains(key);
+      // Some servers give the reasoning under two names.
+      if (speech == nullptr || (last != nullptr && *speech == *last)) continue;
+      AppendSpeech(*speech, text);
+      last = speech;
+    }
+    // In OpenAssistant's trees, each turn holds those that follow it.
+    if (const boost::json::value* replies = turn->if_contains("replies"))
+      AppendSpeech(*replies, text);
   }
 }
 
@@ -92,6 +103,9 @@ void JsonFields::Add(std::string_view name, const boost::json::value& value, Fie
       made_.push_back(absl::StrCat(name, ".", std::string_view(member.key())));
       Add(made_.back(), member.value(), Field::Depth::kNested);
     }
+  } else {
+    field.text = made_.emplace_back(value.is_double() ? SpellingOf(value.get_double())
+                                                      : boost::json::serialize(value));
   }
 }
 

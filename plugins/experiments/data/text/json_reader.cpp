@@ -11,7 +11,8 @@ namespace {
 boost::json::parse_options PythonsJson() {
   boost::json::parse_options options;
   options.allow_infinity_and_nan = true;
-  options.allow_invalid_utf8 = true;  // The decoder has checked it.
+  options.allow_invalid_utf8 = true;                         // The decoder has checked it.
+  options.numbers = boost::json::number_precision::precise;  // A number may be part of the text.
   options.max_depth = 512;
   return options;
 }

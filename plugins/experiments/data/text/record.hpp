@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -23,9 +24,9 @@ struct Field {
     kString,
     kCell,    // of a CSV file, which does not say whether it is a string or a number
     kChat,    // a list of turns; `text` has what they say, with a line end between them
-    kList,    // any other list; `text` has its strings, which are never taken as the text
+    kList,    // any other list; `text` has its strings, which are read only on request
     kBinary,  // bytes that are not UTF-8
-    kOther,   // a number, for example
+    kOther,   // `text` spells it if it is a number or a boolean
   };
   enum class Depth : std::uint8_t {
     kRecord,  // the record is a bare string or list, and this is all of it
@@ -49,9 +50,10 @@ using RecordVisitor = std::function<absl::StatusOr<bool>(Record)>;
 // the file has any of the wanted columns, it may leave out the others' values.
 using RecordScan = std::function<absl::Status(const ColumnNames& wanted, const RecordVisitor&)>;
 
-// The keys of a chat's turn: who speaks, and what they say.
+// The keys of a chat's turn: who speaks, and what they say, in the order that it is read.
 inline constexpr std::array<std::string_view, 2> kSpeakerKeys = {"role", "from"};
-inline constexpr std::array<std::string_view, 3> kSpeechKeys = {"content", "value", "text"};
+inline constexpr std::array<std::string_view, 7> kSpeechKeys = {
+    "reasoning_content", "reasoning", "thinking", "content", "value", "text", "message"};
 
 inline bool IsSameName(std::string_view a, std::string_view b) {
   return absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(a), absl::StripAsciiWhitespace(b));
@@ -59,6 +61,12 @@ inline bool IsSameName(std::string_view a, std::string_view b) {
 
 inline bool IsAmong(std::string_view name, const auto& names) {
   return std::ranges::any_of(names, [name](const auto& other) { return IsSameName(name, other); });
+}
+
+// The shortest spelling that reads back as the same number.
+std::string SpellingOf(auto number) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr};
 }
 
 // How turns, their parts and several columns are joined. An empty one leaves no trace.

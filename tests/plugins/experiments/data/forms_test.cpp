@@ -162,6 +162,16 @@ TEST_F(Forms, AFoldersFilesAreJoinedInNaturalOrder) {
               ElementsAre(HasSubstr("3 files are joined, from part2.txt to rest/1.jsonl")));
 }
 
+TEST_F(Forms, ALinkToAFolderIsFollowedUnlessItMakesALoop) {
+  scratch.Write("books/a.txt", "a");
+  scratch.Write("elsewhere/b.txt", "b");
+  std::filesystem::create_directory_symlink("../elsewhere", scratch / "books/more");
+  std::filesystem::create_directory_symlink(".", scratch / "books/.hidden");
+  EXPECT_THAT(TextAt(scratch / "books"), IsOkAndHolds("a\n\nb"));
+  std::filesystem::create_directory_symlink("../books", scratch / "elsewhere/back");
+  EXPECT_THAT(TextAt(scratch / "books"), Refused("books/more/back leads back to"));
+}
+
 TEST_F(Forms, BadFilesAreNamedWithTheirLine) {
   EXPECT_THAT(TextOf("a.txt", "one\ntwo\ncaf\xE9\n"), Refused("a.txt:3: invalid UTF-8"));
   EXPECT_THAT(TextOf("a.jsonl", "{\"text\": \"a\"}\n\n{\"text\": \"b"),

@@ -100,6 +100,80 @@ TEST_F(Records, TextUnderASecondNameIsNotLostUnasked) {
   EXPECT_THAT(TextOf("a.jsonl", lines), IsOkAndHolds("a b"));
 }
 
+TEST_F(Records, ANullOrAnEmptyCellHidesNoTextUnderASecondName) {
+  const std::string chat = R"({"text": null, "body": [{"role": "user", "content": "c d"}]})";
+  const std::vector<std::array<std::string, 3>> files = {
+      {"a.csv", "text,body\na b,\n,c d\n,e f\n", "a b\n\nc d\n\ne f"},
+      {"a.jsonl", OnLines({R"({"text": "a b", "body": null})", chat, chat}), "a b\n\nc d\n\nc d"},
+      {"b.jsonl", OnLines({R"({"text": "天地"})", R"({"body": "玄黄"})", R"({"body": "宇宙"})"}),
+       "天地\n\n玄黄\n\n宇宙"}};
+  for (const auto& [name, content, both] : files) {
+    column = "";
+    EXPECT_THAT(TextOf(name, content), Refused("set text_column to \"text,body\" to read both"));
+    column = "text,body";
+    EXPECT_THAT(TextOf(name, content), IsOkAndHolds(both));
+  }
+  column = "";
+  EXPECT_THAT(TextAt(Fixture("text/fields.parquet")), Refused("\"text,body\" to read both"));
+  EXPECT_THAT(TextOf("a.csv", "text,url\na b,http://a\n,http://b\n,http://c\n"),
+              IsOkAndHolds("a b\n\n\n\n"));
+}
+
+TEST_F(Records, AColumnIsNotChosenOverALongerOneThatLooksLikeCode) {
+  EXPECT_THAT(TextOf("a.csv", "topic,messages\nA cat,\"[{'role': 'user', 'content': 'Hello'}]\"\n"),
+              Refused("text_column = \"topic,messages\""));
+  EXPECT_THAT(TextOf("a.csv", "name,smiles\nAn oil,c1ccccc1CCCC\n"), Refused("\"name,smiles\""));
+  EXPECT_THAT(TextOf("a.csv", "title,url\nA cat,https://a.example/cat\n"), IsOkAndHolds("A cat"));
+}
+
+TEST_F(Records, TheOnlyStringsAreTheTextThoughManyLookLikeIds) {
+  EXPECT_THAT(TextOf("a.csv", "smiles,logp\nCC(=O)O,1.5\nc1ccccc1,2\nC1CC1,2\n"),
+              IsOkAndHolds("CC(=O)O\n\nc1ccccc1\n\nC1CC1"));
+}
+
+TEST_F(Records, ProseBesideAChatIsNotLostUnasked) {
+  const std::string turns = R"([{"from": "human", "value": "How are you today?"}])";
+  const std::vector<std::pair<std::string, std::string>> records = {
+      {R"({"system": "Be kind", "conversations": TURNS})", "system,conversations"},
+      {R"({"messages": TURNS, "chosen": {"from": "gpt", "value": "Very well"}})",
+       "messages,chosen.value"},
+      {R"({"prompt": {"text": "Ask me", "replies": TURNS}})", "prompt.text,prompt.replies"}};
+  for (const auto& [record, names] : records) {
+    const std::string line = absl::StrReplaceAll(record, {{"TURNS", turns}});
+    EXPECT_THAT(TextOf("a.jsonl", OnLines({line, R"({"id": 1})"})),
+                Refused("text_column = \"" + names + "\""));
+  }
+  EXPECT_THAT(TextOf("a.jsonl", R"({"prompt": "How are you today?", "messages": )" + turns + "}"),
+              IsOkAndHolds("How are you today?"));
+}
+
+TEST_F(Records, ATurnSaysItsReasoningAndItsRepliesToo) {
+  EXPECT_THAT(TextOf("a.jsonl", R"({"messages": [{"role": "bot", "content": "b", "reasoning": "a",
+      "reasoning_content": "a", "replies": [{"role": "user", "content": null, "text": "c"}]}]})"),
+              IsOkAndHolds("a\nb\nc"));
+  column = "messages";
+  EXPECT_THAT(TextAt(Fixture("text/fields.parquet")), IsOkAndHolds("a\nb\nc\n\n\n\nd"));
+}
+
+TEST_F(Records, ListsAndNumbersAreReadOnRequest) {
+  const std::string lines = OnLines(
+      {R"({"data": ["a", "b"], "pairs": [{"q": "a", "r": "b"}, {"q": "c", "r": "d"}], "n": 1, "x": 0.1, "ok": true})",
+       R"({"data": [], "pairs": null, "n": null, "x": 2.5, "ok": false})",
+       R"({"data": ["c"], "pairs": [{"q": null, "r": "e"}], "n": -3, "x": null, "ok": null})"});
+  EXPECT_THAT(TextOf("a.jsonl", lines), Refused("text_column"));
+  const std::vector<std::pair<std::string, std::string>> texts = {
+      {"data", "a\nb\n\n\n\nc"},
+      {"pairs", "a\nb\nc\nd\n\n\n\ne"},
+      {"data,n,x,ok", "a\nb\n1\n0.1\ntrue\n\n2.5\nfalse\n\nc\n-3"}};
+  for (const auto& [names, text] : texts) {
+    column = names;
+    EXPECT_THAT(TextOf("a.jsonl", lines), IsOkAndHolds(text));
+    EXPECT_THAT(TextAt(Fixture("text/fields.parquet")), IsOkAndHolds(text));
+  }
+  column = "n";
+  EXPECT_THAT(TextOf("a.jsonl", lines), Refused("the column \"n\" holds no text"));
+}
+
 TEST_F(Records, IdsDatesUrlsAndLabelsAreNeverTheText) {
   const std::vector<std::pair<std::string, std::string>> values = {
       {"a1f3", "b2e4"},
@@ -109,13 +183,15 @@ TEST_F(Records, IdsDatesUrlsAndLabelsAreNeverTheText) {
       {"docs/a.html", "docs/b.html"},
       {"[1, 2]", "[{'role': 'user'}]"},
       {"very good", "very good"}};
+  const std::string body = "Some words that are longer than the other column";
   for (const auto& [first, second] : values) {
     EXPECT_THAT(TextOf("a.csv", absl::StrCat("n,x\n1,\"", first, "\"\n2,\"", second, "\"\n")),
                 Refused("none clearly holds text"))
         << first;
-    EXPECT_THAT(TextOf("a.jsonl", OnLines({R"({"x": ")" + first + "\"}",
-                                           R"({"x": ")" + second + R"(", "body": "a b"})"})),
-                IsOkAndHolds("a b"))
+    EXPECT_THAT(
+        TextOf("a.jsonl", OnLines({R"({"x": ")" + first + "\"}",
+                                   R"({"x": ")" + second + R"(", "body": ")" + body + "\"}"})),
+        IsOkAndHolds(body))
         << first;
   }
   EXPECT_THAT(TextOf("a.parquet", testing::Parquet({"abc", "def"}, {"doc_id"})),
@@ -174,6 +250,9 @@ TEST_F(Records, JsonIsReadAsPandasAndOtherToolsWriteIt) {
   for (const std::string json :
        {R"({"id": {"0": 1, "1": 2}, "text": {"0": "a b", "1": "c d"}})",
         R"({"url": {"7": "http://a", "3": "http://b"}, "body": {"7": "a b", "3": "c d"}})",
+        R"({"0": {"text": "a b", "label": 1}, "1": {"text": "c d", "label": 0}})",
+        R"({"text": {"2024-03-10": "a b", "2024-03-11": "c d"}})",
+        R"({"emails": [{"from": "a@b", "text": "a b"}, {"from": "c@d", "text": "c d"}]})",
         R"({"label": [0, 1], "text": ["a b", "c d"]})",
         R"({"schema": {"fields": []}, "data": [{"text": "a b"}, {"text": "c d"}]})",
         "{\n \"text\": \"a b\"\n}\n\xEF\xBB\xBF{\n \"text\": \"c d\"\n}"}) {
@@ -223,6 +302,27 @@ TEST_F(Records, ARowIsNotTakenForTheHeader) {
   EXPECT_THAT(TextOf("a.csv", two_headers), Refused("a.csv:2: this line could name the columns"));
   column = "text";
   EXPECT_THAT(TextOf("a.csv", two_headers), IsOkAndHolds("a b"));
+}
+
+TEST_F(Records, AQuestionNamesAColumnIfTheRestOfTheLineIsAHeader) {
+  EXPECT_THAT(TextOf("a.csv", "id,How was it?\n1,Very good\n2,Too long\n"),
+              IsOkAndHolds("Very good\n\nToo long"));
+  for (const std::string first :
+       {"0,0,How was it?", "0,1,天地玄黄宇宙洪荒日月盈昃辰宿列张寒来暑往秋收冬藏"}) {
+    EXPECT_THAT(TextOf("a.csv", first + "\n1,1,Very good\n2,1,Too long\n"),
+                Refused("the header looks like a row of text"));
+  }
+}
+
+TEST_F(Records, ASemicolonInAFileOfOneColumnMakesNoHeader) {
+  EXPECT_THAT(TextOf("a.csv", "code\nx = y; z = x\na = b; c = a\n"),
+              IsOkAndHolds("x = y; z = x\n\na = b; c = a"));
+  EXPECT_THAT(TextOf("a.tsv", "line\nAway\nCome, sir\nGo, sir\n"),
+              IsOkAndHolds("Away\n\nCome, sir\n\nGo, sir"));
+  EXPECT_THAT(TextOf("a.csv", "Stories\nid;story\n1;a b\n"), IsOkAndHolds("a b"));
+  EXPECT_THAT(TextOf("a.csv", "code\nx;y\na;b\n"), Refused("a.csv:2: this line could name"));
+  column = "code";
+  EXPECT_THAT(TextOf("a.csv", "code\nx;y\na;b\n"), IsOkAndHolds("x;y\n\na;b"));
 }
 
 TEST_F(Records, BetweenTabsAQuoteIsTextUnlessTheFileQuotesItsCells) {
