@@ -3,6 +3,7 @@
 NAME.planes has the red, green and blue planes of NAME's central square, upright and on white.
 """
 
+import struct
 import sys
 from pathlib import Path
 
@@ -52,6 +53,8 @@ save("animated.webp", noise("RGB"), save_all=True, append_images=[noise("RGB")])
 save("palette_alpha.png", palette, transparency=random.bytes(13))
 save("clear_colour.png", palette.convert("RGB"), transparency=tuple(palette.getpalette()[:3]))
 save("clear_grey.png", noise("L").point(lambda shade: shade // 64), transparency=2)
+save("clear_white.png", noise("L").convert("1"), transparency=255)
+save("white_drawing.png", Image.merge("LA", [noise("L").point(lambda _: 250), noise("L")]))
 save("clear_black.png", noise("L").convert("1"), transparency=0)
 save("lossless.webp", noise("RGBA"), lossless=True)
 save("progressive.jpg", noise("RGB"), progressive=True)
@@ -80,6 +83,23 @@ for orientation in range(1, 9):
     save(f"turned_{orientation}.png", noise("RGBA"), exif=exif)
     save(f"turned_{orientation}.webp", noise("RGBA"), exif=exif)
     save(f"turned_{orientation}.tif", noise("RGB"), exif=exif, compression="tiff_lzw")
+
+# The orientation as a big-endian LONG, where the standard has a SHORT.
+long_exif = b"Exif\0\0MM\0*" + struct.pack(">IHHHIII", 8, 1, ORIENTATION, 4, 1, 6, 0)
+save("turned_long.jpg", noise("RGB"), exif=long_exif)
+
+# A BMP of 32 bits with masks for the colours alone, so that its fourth byte is padding.
+pixels = random.bytes(4 * WIDTH * HEIGHT)
+header = struct.pack("<3I3I2H6I", 66 + len(pixels), 0, 66, 40, WIDTH, HEIGHT, 1, 32, 3, *[0] * 5)
+masks = struct.pack("<3I", 0xFF0000, 0xFF00, 0xFF)
+(folder / "padded.bmp").write_bytes(b"BM" + header + masks + pixels)
+write_planes("padded.bmp", Image.open(folder / "padded.bmp"))
+
+progressive = (folder / "progressive.jpg").read_bytes()
+first_scan = progressive.index(b"\xff\xda")
+(folder / "one_scan.jpg").write_bytes(progressive[: progressive.index(b"\xff\xc4", first_scan)])
+(folder / "all_scans.jpg").write_bytes(progressive[:-2])
+write_planes("all_scans.jpg", Image.open(folder / "progressive.jpg"))
 
 # A JPEG may lack its end marker.
 (folder / "no_end.jpg").write_bytes((folder / "colour.jpg").read_bytes()[:-2])

@@ -21,10 +21,15 @@ std::vector<Setting> ImageDataSettings() {
           .AtMost(1024),
       Setting::Text("image_statistics", "own", "Whose mean and deviation normalise your own images")
           .OneOf({"own", "cifar100"}),
-      // The fingerprint stands for what these three choose.
-      Setting::Text("image_layout", "auto",
-                    "Find the splits and classes; or take image_dir's subfolders as the classes")
-          .OneOf({"auto", "classes"})
+      // The fingerprint stands for what these four choose.
+      Setting::Text(
+          "image_layout", "auto",
+          "Find the splits and classes; or take image_dir's subfolders as one or the other")
+          .OneOf({"auto", "classes", "splits"})
+          .NotIdentity(),
+      Setting::Text("image_background", "auto",
+                    "Behind what is transparent; auto is white, and refuses an image that it hides")
+          .OneOf({"auto", "white", "black"})
           .NotIdentity(),
       Setting::Text("image_column", "", "Of Parquet files, if it is not plain which").NotIdentity(),
       Setting::Text("label_column", "", "Of Parquet files, if it is not plain which")

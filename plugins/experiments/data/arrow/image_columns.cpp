@@ -1,25 +1,28 @@
 #include "plugins/experiments/data/arrow/image_columns.hpp"
 
-#include <arrow/memory_pool.h>
+#include <absl/strings/match.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/column_reader.h>
 #include <parquet/file_reader.h>
 
+#include <fstream>
 #include <type_traits>
 
+#include "plugins/experiments/data/arrow/open_parquet.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::data {
 namespace {
 
-std::unique_ptr<parquet::ParquetFileReader> OpenImageTable(const std::filesystem::path& file) {
-  parquet::ReaderProperties properties(arrow::system_memory_pool());
-  properties.enable_buffered_stream();  // Else all of a row group's images are read at once.
-  properties.set_page_checksum_verification(true);
-  return parquet::ParquetFileReader::OpenFile(file.string(), false, properties);
-}
-
 absl::Status NotAnImageTable(const std::filesystem::path& file, const std::exception& error) {
+  for (const char* extension : {".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar"}) {
+    if (absl::EndsWithIgnoreCase(file.native(), extension))
+      return Invalid(file.string(), " is an archive; unpack it, and set image_dir to the folder");
+  }
+  std::string start(32, '\0');
+  std::ifstream(file).read(start.data(), std::ssize(start));
+  if (start.starts_with("version https://git-lfs"))
+    return Invalid(file.string(), " is a Git LFS pointer; `git lfs pull` fetches the file");
   return Invalid(file.string(), " is not a whole Parquet file (", error.what(),
                  "); image_dir takes one, or a folder");
 }
@@ -40,13 +43,14 @@ CellKind KindOfCells(const parquet::ColumnDescriptor& column) {
 }
 
 absl::StatusOr<ImageColumns> ListImageColumns(const std::filesystem::path& file) try {
-  const std::shared_ptr<parquet::FileMetaData> metadata = OpenImageTable(file)->metadata();
+  const std::shared_ptr<parquet::FileMetaData> metadata = OpenParquet(file)->metadata();
   ImageColumns columns;
   for (int index = 0; index < metadata->num_columns(); ++index) {
     const CellKind kind = KindOfCells(*metadata->schema()->Column(index));
     const std::string& name = metadata->schema()->GetColumnRoot(index)->name();
-    if (kind != CellKind::kOther)
-      (kind == CellKind::kImage ? columns.images : columns.labels).push_back(name);
+    if (kind == CellKind::kImage) columns.images.push_back(name);
+    if (kind == CellKind::kLabel) columns.labels.push_back(name);
+    if (kind == CellKind::kOther) columns.others.push_back(name);
   }
   if (const auto& entries = metadata->key_value_metadata())
     columns.huggingface = entries->Get("huggingface").ValueOr("");
@@ -90,7 +94,7 @@ absl::Status VisitCellsOfGroup(parquet::ColumnReader& column, const CellVisitor&
 
 absl::Status VisitCells(const std::filesystem::path& file, const std::string& column,
                         const CellVisitor& visit) try {
-  const auto reader = OpenImageTable(file);
+  const auto reader = OpenParquet(file);
   const parquet::SchemaDescriptor& schema = *reader->metadata()->schema();
   for (int index = 0; index < schema.num_columns(); ++index) {
     if (schema.GetColumnRoot(index)->name() != column ||

@@ -15,10 +15,11 @@
 
 namespace uelu::data {
 
-// The columns that have one value in each row, by their names.
+// A file's columns, by their names. Those of images and labels have one value in each row.
 struct ImageColumns {
   std::vector<std::string> images;  // of bytes, or of structs with the field "bytes"
   std::vector<std::string> labels;  // of integers, booleans or strings
+  std::vector<std::string> others;  // such as lists, or floating-point numbers
   std::string huggingface;          // the JSON that `datasets` keeps in the metadata, if any
 };
 

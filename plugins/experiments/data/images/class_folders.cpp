@@ -1,4 +1,7 @@
 // Finding the splits and classes in a tree of folders.
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+
 #include <algorithm>
 #include <iterator>
 #include <span>
@@ -39,9 +42,17 @@ const FolderTree& Unwrapped(const FolderTree& folder, std::span<const std::strin
   return is_class ? folder : Unwrapped(only, classes);
 }
 
-absl::Status Ambiguous(const FolderTree& folder, const auto&... cause) {
-  return Invalid(cause..., ". If the subfolders of ", folder.path.string(),
-                 " are the classes, set image_dir to it and image_layout to \"classes\"");
+// The way out of a refusal, for one who does mean the subfolders of `folder` as the classes.
+std::string HowToTakeAsClasses(const FolderTree& folder) {
+  return absl::StrCat(". If the subfolders of ", folder.path.string(),
+                      " are the classes, set image_dir to it and image_layout to \"classes\"");
+}
+
+// The same for a training set, whose test set should not be lost.
+std::string HowToTakeAsSplits(const FolderTree& train) {
+  return absl::StrCat(". If the subfolders of ", train.path.string(),
+                      " are the classes, set image_layout to \"splits\", which reads train/CLASS "
+                      "and test/CLASS of image_dir as they are");
 }
 
 absl::Status CheckHoldsNoCopy(const FolderTree& folder) {
@@ -49,22 +60,44 @@ absl::Status CheckHoldsNoCopy(const FolderTree& folder) {
   for (const FolderTree& subfolder : folder.subfolders) {
     const FolderNames repeated = NamesInBoth(classes, Unwrapped(subfolder).SubfolderNames());
     if (repeated.size() < 2) continue;
-    return Ambiguous(folder, subfolder.path.string(), " has the same folders as are beside it (",
-                     FirstFew(repeated, kFoldersShown),
-                     "), so it seems to be a copy; remove it, or set image_dir to it");
+    return Invalid(subfolder.path.string(), " has the same folders as are beside it (",
+                   FirstFew(repeated, kFoldersShown),
+                   "), so it seems to be a copy; remove it, or set image_dir to it");
   }
   return absl::OkStatus();
 }
 
-// Refuses a folder whose subfolders could as well be splits, or each a dataset of its own.
-absl::Status CheckSubfoldersAreClasses(const FolderTree& folder) {
-  const std::size_t unnamed = CountOfRole(folder, SplitRole::kNone);
-  const std::size_t named = folder.subfolders.size() - unnamed;
-  if (named >= 2 && named >= unnamed) {
-    return Ambiguous(folder, FirstFew(folder.SubfolderNames(), kFoldersShown),
-                     " are named as splits, but hold no training set with a subfolder for each "
-                     "class; sort the images into train/CLASS and test/CLASS");
+// Refuses subfolders that are named as the parts of a dataset. One "train" may be that of a
+// railway, and one "valid" may stand beside "invalid".
+absl::Status CheckNamesAreOfClasses(const FolderTree& folder) {
+  FolderNames splits;
+  int plain = 0;
+  bool has_held_out = false;
+  for (const std::string& name : folder.SubfolderNames()) {
+    const std::string lower = absl::AsciiStrToLower(name);
+    if (lower == "images" || lower == "imgs" || lower == "jpegimages") {
+      return Invalid((folder.path / name).string(), " is not named as a class, so the folders ",
+                     "beside it may hold masks or labels; sort the images into class folders");
+    }
+    const SplitRole role = SplitRoleOf(name);
+    if (role == SplitRole::kNone) continue;
+    splits.push_back(name);
+    if (!IsPlainSplitName(name)) continue;
+    ++plain;
+    has_held_out |=
+        role == SplitRole::kTest || (role == SplitRole::kValidation && lower != "valid");
   }
+  const bool are_most = splits.size() >= 2 && 2 * splits.size() >= folder.subfolders.size();
+  if (!are_most && plain < 2 && !has_held_out) return absl::OkStatus();
+  return Invalid(FirstFew(splits, kFoldersShown),
+                 splits.size() == 1 ? " is named as a split" : " are named as splits",
+                 ", where classes should be; sort the images into train/CLASS and test/CLASS");
+}
+
+// Refuses a folder whose subfolders could as well be copies, splits, or each a dataset of its own.
+absl::Status CheckSubfoldersAreClasses(const FolderTree& folder) {
+  UELU_RETURN_IF_ERROR(CheckHoldsNoCopy(folder));
+  UELU_RETURN_IF_ERROR(CheckNamesAreOfClasses(folder));
   std::vector<const FolderTree*> nested;
   for (const FolderTree& subfolder : folder.subfolders) {
     const FolderTree& inner = Unwrapped(subfolder);
@@ -74,13 +107,25 @@ absl::Status CheckSubfoldersAreClasses(const FolderTree& folder) {
     const FolderNames names = inner->SubfolderNames();
     const bool repeats_the_first =
         inner != nested.front() && NamesInBoth(names, nested.front()->SubfolderNames()).size() >= 2;
-    const bool stands_alone =
-        nested.size() == 1 && inner->images.empty() && names.size() >= folder.subfolders.size();
+    const bool stands_alone = nested.size() == 1 && names.size() >= folder.subfolders.size();
     if (!repeats_the_first && !stands_alone && !HasTrainingAndTest(*inner)) continue;
-    return Ambiguous(folder, inner->path.string(), " could be a class, or a dataset of ",
-                     FirstFew(names, kFoldersShown), "; for the dataset, set image_dir to it");
+    return Invalid(inner->path.string(), " could be a class, or a dataset of ",
+                   FirstFew(names, kFoldersShown), "; for the dataset, set image_dir to it");
   }
   return absl::OkStatus();
+}
+
+// Refuses a folder that seems to be a labelled test set, though it has none of the `classes`.
+absl::Status CheckIsUnlabelled(const FolderTree& split, const FolderNames& classes) {
+  const FolderNames names = split.SubfolderNames();
+  const auto is_class = [&](const std::string& name) {
+    return absl::EqualsIgnoreCase(name, names.front());
+  };
+  if (names.empty() || (names.size() == 1 && std::ranges::none_of(classes, is_class)))
+    return absl::OkStatus();
+  return Invalid(split.path.string(), " has the folders ", FirstFew(names, kFoldersShown),
+                 ", but the training classes are ", FirstFew(classes, kFoldersShown),
+                 "; name them alike, or set image_layout to \"splits\" to pass over it");
 }
 
 struct SplitFolders {
@@ -96,13 +141,14 @@ absl::StatusOr<SplitFolders> FindSplitFolders(const FolderTree& folder,
     candidates.push_back({each.name, each.path, Unwrapped(each).subfolders.size() >= 2});
   UELU_ASSIGN_OR_RETURN(const std::optional<std::size_t> chosen, ChooseTrainingSplit(candidates));
   if (!chosen) {
-    UELU_RETURN_IF_ERROR(CheckHoldsNoCopy(folder));
-    UELU_RETURN_IF_ERROR(CheckSubfoldersAreClasses(folder));
+    if (const absl::Status status = CheckSubfoldersAreClasses(folder); !status.ok())
+      return Invalid(status.message(), HowToTakeAsClasses(folder));
     return SplitFolders{&folder};
   }
 
   const FolderTree& train = Unwrapped(folder.subfolders[*chosen]);
-  UELU_RETURN_IF_ERROR(CheckHoldsNoCopy(train));
+  if (const absl::Status status = CheckSubfoldersAreClasses(train); !status.ok())
+    return Invalid(status.message(), HowToTakeAsSplits(train));
   const FolderNames classes = train.SubfolderNames();
   std::vector<const FolderTree*> others;
   candidates.clear();
@@ -116,12 +162,48 @@ absl::StatusOr<SplitFolders> FindSplitFolders(const FolderTree& folder,
     return other.is_labelled || SplitRoleOf(other.name) != SplitRole::kNone;
   };
   if (std::ranges::count_if(candidates, is_split) * 4 < std::ssize(candidates)) {
-    return Ambiguous(folder, train.path.string(), " could be a class, or the training set of ",
-                     FirstFew(classes, kFoldersShown), "; for that set, set image_dir to it");
+    return Invalid(train.path.string(), " could be a class, or the training set of ",
+                   FirstFew(classes, kFoldersShown), "; for that set, set image_dir to it",
+                   HowToTakeAsClasses(folder));
   }
   UELU_ASSIGN_OR_RETURN(const std::optional<std::size_t> test,
                         ChooseTestSplit(candidates, notices));
+  const SplitRole tested = test ? SplitRoleOf(candidates[*test].name) : SplitRole::kNone;
+  for (std::size_t i = 0; i < candidates.size() && tested != SplitRole::kTest; ++i) {
+    const SplitRole role = SplitRoleOf(candidates[i].name);
+    const bool would_be_tested =
+        role == SplitRole::kTest || (role == SplitRole::kValidation && !test);
+    if (would_be_tested && !candidates[i].is_labelled)
+      UELU_RETURN_IF_ERROR(CheckIsUnlabelled(*others[i], classes));
+  }
   return SplitFolders{&train, test ? others[*test] : nullptr};
+}
+
+// For image_layout = "splits": only plain names count, and no folder is looked through or doubted.
+absl::StatusOr<SplitFolders> TakeSplitFolders(const FolderTree& root,
+                                              std::vector<std::string>& notices) {
+  const auto train = std::ranges::find_if(root.subfolders, [](const FolderTree& each) {
+    return IsPlainSplitName(each.name) && SplitRoleOf(each.name) == SplitRole::kTrain;
+  });
+  if (train == root.subfolders.end())
+    return Invalid(root.path.string(),
+                   " has no folder named train, as image_layout \"splits\" needs");
+  std::vector<const FolderTree*> others;
+  std::vector<SplitCandidate> candidates;
+  for (const FolderTree& each : root.subfolders) {
+    if (&each == &*train) continue;
+    if (!IsPlainSplitName(each.name)) {
+      notices.push_back(absl::StrCat("passing over ", each.path.string(),
+                                     ", whose name is not just that of a split, such as \"test\""));
+      continue;
+    }
+    others.push_back(&each);
+    candidates.push_back({each.name, each.path,
+                          !NamesInBoth(train->SubfolderNames(), each.SubfolderNames()).empty()});
+  }
+  UELU_ASSIGN_OR_RETURN(const std::optional<std::size_t> test,
+                        ChooseTestSplit(candidates, notices));
+  return SplitFolders{&*train, test ? others[*test] : nullptr};
 }
 
 absl::Status AddClassFolders(const FolderTree& split, EntriesByLabel& entries,
@@ -178,6 +260,8 @@ absl::StatusOr<ImageListing> ListClassFolders(const FolderTree& root, const Sett
   SplitFolders splits{&root};
   if (settings.Text("image_layout") == "auto") {
     UELU_ASSIGN_OR_RETURN(splits, FindSplitFolders(Unwrapped(root), listing.notices));
+  } else if (settings.Text("image_layout") == "splits") {
+    UELU_ASSIGN_OR_RETURN(splits, TakeSplitFolders(root, listing.notices));
   }
   listing.classes = splits.train->SubfolderNames();
   if (listing.classes.size() < 2) return TooFewClasses(*splits.train);
@@ -190,7 +274,7 @@ absl::StatusOr<ImageListing> ListClassFolders(const FolderTree& root, const Sett
   NoticeWhatIsInNoClass(root, splits, listing.notices);
   if (!root.other_files.empty()) {
     listing.notices.push_back("passing over files that are not named as images: " +
-                              FirstFew(root.other_files, 1));
+                              FirstFew(root.other_files, kFoldersShown));
   }
   return listing;
 }

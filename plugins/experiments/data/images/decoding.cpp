@@ -1,7 +1,7 @@
 #include "plugins/experiments/data/images/decoding.hpp"
 
 #include <absl/cleanup/cleanup.h>
-#include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -11,7 +11,7 @@
 #include <thread>
 
 #include "plugins/experiments/data/arrow/image_columns.hpp"
-#include "plugins/experiments/data/images/opencv/decode.hpp"
+#include "plugins/experiments/data/images/splits.hpp"
 #include "plugins/experiments/data/lazy_library.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
@@ -42,6 +42,22 @@ auto DiscardStandardError() {
   });
 }
 
+// A line for each cause. The host cuts a message at 16 kB, so the causes share half of that for
+// the places that they name.
+std::string LinesOfFailures(
+    const std::map<std::string, std::vector<std::string>>& places_by_cause) {
+  constexpr std::size_t kMostPlaces = 10, kBytesForPlaces = 8000;
+  std::string lines;
+  for (const auto& [cause, places] : places_by_cause) {
+    std::size_t shown = kMostPlaces;
+    while (shown > 1 && FirstFew(places, shown).size() * places_by_cause.size() > kBytesForPlaces)
+      --shown;
+    absl::StrAppend(&lines, "\n  ", FirstFew(places, shown), ": ", cause,
+                    places.size() > 1 ? absl::StrCat(" (", places.size(), " images)") : "");
+  }
+  return lines;
+}
+
 // Decodes the images that it is given, a batch at a time, on several threads.
 class BatchDecoder {
  public:
@@ -52,10 +68,11 @@ class BatchDecoder {
     absl::Status status{};
   };
 
-  BatchDecoder(const ImageListing& listing, std::int64_t side, std::int64_t threads,
-               std::int64_t total, Progress progress)
+  BatchDecoder(const ImageListing& listing, std::int64_t side, Background background,
+               std::int64_t threads, std::int64_t total, Progress progress)
       : listing_(listing),
         side_(side),
+        background_(background),
         threads_(threads),
         total_(total),
         progress_(std::move(progress)) {}
@@ -69,22 +86,31 @@ class BatchDecoder {
 
   absl::Status Finish() {
     UELU_RETURN_IF_ERROR(DecodeBatch());
-    if (failures_.empty()) return absl::OkStatus();
-    return Invalid(failures_.size(), " of ", total_,
-                   " images cannot be read; remove or replace them:\n  ",
-                   absl::StrJoin(failures_, "\n  "));
+    std::size_t count = 0;
+    for (const auto& [cause, places] : failures_) count += places.size();
+    if (count == 0) return absl::OkStatus();
+    return Invalid(count, " of ", total_,
+                   " images cannot be read; mend or remove them:", LinesOfFailures(failures_));
   }
 
  private:
+  // An error is the cause alone, so that it is the same for many images.
   absl::Status Decode(const Job& job) const {
-    const std::filesystem::path& file = listing_.files[job.entry.file];
-    if (listing_.image_column.empty()) {
-      UELU_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(file, kMostImageFileBytes));
-      return At(file.native(), decode_(bytes, side_, job.planes));
+    if (!listing_.image_column.empty()) {
+      return job.bytes ? decode_(*job.bytes, side_, background_, job.planes)
+                       : Invalid("it holds no image, or only the path of one");
     }
-    return At(absl::StrCat(file.native(), ", row ", job.entry.row + 1),
-              job.bytes ? decode_(*job.bytes, side_, job.planes)
-                        : Invalid("it holds no image, or only the path of one"));
+    const std::string& file = listing_.files[job.entry.file].native();
+    if (IsRawPhotograph(file))
+      return Invalid("it is a raw photograph, which uelu does not read; convert it to PNG or JPEG");
+    const absl::StatusOr<std::string> bytes = ReadFile(file, kMostImageFileBytes);
+    if (!bytes.ok()) return Invalid(absl::StrReplaceAll(bytes.status().message(), {{file, "it"}}));
+    return decode_(*bytes, side_, background_, job.planes);
+  }
+
+  std::string PlaceOf(const ImageEntry& entry) const {
+    const std::string& file = listing_.files[entry.file].native();
+    return listing_.image_column.empty() ? file : absl::StrCat(file, ", row ", entry.row + 1);
   }
 
   absl::Status DecodeBatch() {
@@ -110,7 +136,8 @@ class BatchDecoder {
       }
     }
     for (const Job& job : jobs_) {
-      if (!job.status.ok()) failures_.emplace_back(job.status.message());
+      if (!job.status.ok())
+        failures_[std::string(job.status.message())].push_back(PlaceOf(job.entry));
     }
     done_ += std::ssize(jobs_);
     jobs_.clear();
@@ -121,13 +148,14 @@ class BatchDecoder {
   const ImageListing& listing_;
   decltype(&DecodeImage) decode_ = OpenImageDecoder();
   std::int64_t side_;
+  Background background_;
   std::int64_t threads_;
   std::int64_t total_;
   Progress progress_;
   std::int64_t done_ = 0;
   std::vector<Job> jobs_;
   std::size_t held_bytes_ = 0;
-  std::vector<std::string> failures_;
+  std::map<std::string, std::vector<std::string>> failures_;  // their places, by cause
 };
 
 // `jobs` are in the order of their files and rows.
@@ -151,8 +179,8 @@ absl::Status AddParquetJobs(const ImageListing& listing, const std::vector<Batch
 
 }  // namespace
 
-absl::Status DecodeListedImages(const ImageListing& listing, std::int64_t threads,
-                                const Progress& progress, ImageData& data) {
+absl::Status DecodeListedImages(const ImageListing& listing, Background background,
+                                std::int64_t threads, const Progress& progress, ImageData& data) {
   std::vector<BatchDecoder::Job> jobs;
   for (const auto& [split, images] :
        {std::pair{&listing.train, &data.train}, {&listing.test, &data.test}}) {
@@ -164,7 +192,7 @@ absl::Status DecodeListedImages(const ImageListing& listing, std::int64_t thread
   }
   std::ranges::sort(jobs, {}, [](auto& job) { return std::pair(job.entry.file, job.entry.row); });
 
-  BatchDecoder decoder(listing, data.side, threads, std::ssize(jobs), progress);
+  BatchDecoder decoder(listing, data.side, background, threads, std::ssize(jobs), progress);
   if (listing.image_column.empty()) {
     for (const BatchDecoder::Job& job : jobs) UELU_RETURN_IF_ERROR(decoder.Add(job));
   } else {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <span>
 
 #include "plugins/experiments/data/text/contents.hpp"
 #include "sdk/base/status.hpp"
@@ -13,14 +14,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Those from .avif on cannot be decoded. They count as images so that each is an error, since
-// passing over them would thin a class out.
+// Those from .avif on, and raw photographs, cannot be decoded. They count as images so that each is
+// an error, since passing over them would thin a class out.
 constexpr std::string_view kImageExtensions[] = {
-    ".png", ".jpg", ".jpeg", ".jpe",  ".jfif", ".gif", ".bmp", ".webp", ".tif", ".tiff", ".pgm",
-    ".ppm", ".pnm", ".avif", ".heic", ".heif", ".jxl", ".jp2", ".dcm",  ".dng", ".cr2",  ".nef"};
+    ".png", ".jpg", ".jpeg", ".jpe",  ".jfif", ".gif",  ".bmp", ".webp", ".tif", ".tiff",
+    ".pgm", ".ppm", ".pnm",  ".avif", ".heic", ".heif", ".jxl", ".jp2",  ".dcm"};
+constexpr std::string_view kRawExtensions[] = {".dng", ".cr2", ".cr3", ".crw", ".nef", ".nrw",
+                                               ".arw", ".sr2", ".srf", ".raf", ".orf", ".rw2",
+                                               ".pef", ".srw", ".x3f", ".3fr", ".iiq", ".rwl"};
 
-bool HasImageExtension(std::string_view name) {
-  return std::ranges::any_of(kImageExtensions, [name](std::string_view extension) {
+bool HasExtensionAmong(std::string_view name, std::span<const std::string_view> extensions) {
+  return std::ranges::any_of(extensions, [name](std::string_view extension) {
     return absl::EndsWithIgnoreCase(name, extension);
   });
 }
@@ -39,10 +43,14 @@ absl::StatusOr<FolderTree> ReadTreeBelow(std::vector<fs::path> above, const fs::
     if (IsHidden(name)) continue;
     if (std::error_code reading_names_it; entry.is_directory(reading_names_it)) {
       folders.push_back(name);
-    } else if (HasImageExtension(name.native())) {
+    } else if (HasExtensionAmong(name.native(), kImageExtensions) ||
+               IsRawPhotograph(name.native())) {
       tree.images.push_back(name);
     } else {
       tree.other_files.push_back(entry.path());
+      // It may stand for a class on a disk that is not mounted.
+      if (std::error_code ignored; !entry.exists(ignored))
+        tree.imageless.push_back(name.string() + " (a broken link)");
     }
   }
   std::ranges::sort(tree.images);
@@ -57,10 +65,13 @@ absl::StatusOr<FolderTree> ReadTreeBelow(std::vector<fs::path> above, const fs::
       tree.imageless.push_back(name);
     }
   }
+  std::ranges::sort(tree.imageless);
   return tree;
 }
 
 }  // namespace
+
+bool IsRawPhotograph(std::string_view name) { return HasExtensionAmong(name, kRawExtensions); }
 
 absl::StatusOr<FolderTree> FolderTree::Read(const fs::path& path) try {
   return ReadTreeBelow({}, path);

@@ -6,9 +6,13 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace uelu::data {
+
+// By its extension. Such a file is often a TIFF whose first image is only a thumbnail.
+bool IsRawPhotograph(std::string_view name);
 
 // Hidden files and folders are left out. The lists are in the order of the names.
 struct FolderTree {
@@ -16,7 +20,7 @@ struct FolderTree {
   std::string name;
   std::vector<std::string> images{};       // the names of the image files that are directly in it
   std::vector<FolderTree> subfolders{};    // those with an image at any depth
-  std::vector<std::string> imageless{};    // the names of its other subfolders
+  std::vector<std::string> imageless{};    // the names of its other subfolders, and broken links
   std::vector<std::string> other_files{};  // the paths of the files at any depth that are no images
 
   static absl::StatusOr<FolderTree> Read(const std::filesystem::path& path);

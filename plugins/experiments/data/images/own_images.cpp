@@ -8,6 +8,7 @@
 #include <fstream>
 #include <utility>
 
+#include "plugins/experiments/data/arrow/image_columns.hpp"
 #include "plugins/experiments/data/images/decoding.hpp"
 #include "plugins/experiments/data/images/splits.hpp"
 #include "plugins/experiments/data/stamp.hpp"
@@ -23,7 +24,7 @@ namespace fs = std::filesystem;
 constexpr std::size_t kClassesShown = 200;
 
 // Part of a cache entry's key. Raise it when a file's pixels change.
-constexpr int kDecodingVersion = 2;
+constexpr int kDecodingVersion = 3;
 
 absl::StatusOr<ImageListing> ListImages(const fs::path& path, const Settings& settings) {
   if (std::error_code ignored; fs::is_regular_file(path, ignored))
@@ -33,11 +34,29 @@ absl::StatusOr<ImageListing> ListImages(const fs::path& path, const Settings& se
   for (const std::string& file : tree.other_files) {
     if (absl::EndsWithIgnoreCase(file, ".parquet")) tables.emplace_back(file);
   }
-  // Beside its Parquet files, a dataset may have a few images for its README.
+  if (tables.empty() || settings.Text("image_layout") != "auto")
+    return ListClassFolders(tree, settings);
+  // Beside its Parquet files, a dataset may have a folder of images for its README.
   const FolderTree* folder = &tree;
   while (folder->subfolders.size() == 1) folder = &folder->subfolders.front();
-  return tables.empty() || !folder->subfolders.empty() ? ListClassFolders(tree, settings)
-                                                       : ListParquetRows(tables, settings);
+  if (folder->subfolders.empty() || !settings.Text("image_column").empty())
+    return ListParquetRows(tables, settings);
+  // Beside its class folders, it may have tables of metadata.
+  for (const fs::path& table : tables) {
+    const absl::StatusOr<ImageColumns> columns = OpenImageColumnReaders().list_columns(table);
+    if (columns.ok() && columns->images.empty()) continue;
+    return Invalid("the images could be those in ", table.string(), ", or those in the folders ",
+                   FirstFew(folder->SubfolderNames(), 5), ". For Parquet, set image_column",
+                   columns.ok() ? " to " + columns->images.front() : "",
+                   "; for the folders, set image_layout to \"classes\" or \"splits\"");
+  }
+  return ListClassFolders(tree, settings);
+}
+
+Background BackgroundOf(const Settings& settings) {
+  const std::string name = settings.Text("image_background");
+  if (name == "auto") return Background::kWhiteUnlessItHides;
+  return name == "white" ? Background::kWhite : Background::kBlack;
 }
 
 // Moves a share of each class to the test set, by a hash of the files' names or the rows' places,
@@ -116,9 +135,10 @@ std::string FingerprintOfImages(const ImageListing& listing, const ImageData& da
   return digest.Finish();
 }
 
-std::string ImageCacheKey(const ImageListing& listing, const Stamp& stamp, std::int64_t side) {
-  std::string key =
-      absl::StrCat(kDecodingVersion, " ", stamp.digest, " ", side, " ", listing.image_column);
+std::string ImageCacheKey(const ImageListing& listing, const Stamp& stamp, std::int64_t side,
+                          Background background) {
+  std::string key = absl::StrCat(kDecodingVersion, " ", stamp.digest, " ", side, " ",
+                                 static_cast<int>(background), " ", listing.image_column);
   for (const EntriesByLabel* split : {&listing.train, &listing.test}) {
     for (const auto& [label, entries] : *split) {
       absl::StrAppend(&key, "\n", label);
@@ -133,16 +153,17 @@ std::string ImageCacheKey(const ImageListing& listing, const Stamp& stamp, std::
 // pixels and then the fingerprint, which shows any damage.
 absl::StatusOr<std::string> ReadPixels(const ImageListing& listing, const Request& request,
                                        const Host& host, ImageData& data) {
+  const Background background = BackgroundOf(request.settings);
   const Stamp stamp = StampOf(listing.files);
   const fs::path cache = fs::path(request.data_dir) / "images" /
-                         (ImageCacheKey(listing, stamp, data.side) + ".pixels");
+                         (ImageCacheKey(listing, stamp, data.side, background) + ".pixels");
   std::ifstream entry(cache, std::ios::binary);
   for (Images* images : {&data.train, &data.test})
     entry.read(reinterpret_cast<char*>(images->pixels.data()), std::ssize(images->pixels));
   if (std::string kept; entry >> kept && kept == FingerprintOfImages(listing, data)) return kept;
 
-  UELU_RETURN_IF_ERROR(
-      DecodeListedImages(listing, request.threads, ProgressTo(host, "decode", "image"), data));
+  UELU_RETURN_IF_ERROR(DecodeListedImages(listing, background, request.threads,
+                                          ProgressTo(host, "decode", "image"), data));
   std::string fingerprint = FingerprintOfImages(listing, data);
   // With a data folder that is read-only, each run decodes for itself.
   if (stamp.is_settled && MakeFolder(cache.parent_path()).ok()) {

@@ -1,5 +1,4 @@
 // Finding the splits and classes in Hugging Face's Parquet files.
-#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_join.h>
 
@@ -9,7 +8,7 @@
 
 #include "plugins/experiments/data/arrow/image_columns.hpp"
 #include "plugins/experiments/data/images/listing.hpp"
-#include "plugins/experiments/data/images/splits.hpp"
+#include "plugins/experiments/data/images/parquet_shards.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
 
@@ -20,38 +19,15 @@ namespace fs = std::filesystem;
 
 // A label as the file has it. Numbers sort as numbers.
 using LabelValue = std::variant<std::int64_t, std::string>;
+using ClassNamesByColumn = std::map<std::string, std::vector<std::string>>;
 using RowsByValue = std::map<LabelValue, std::vector<ImageEntry>>;
 
-struct ParquetSplit {
-  SplitCandidate candidate;
-  std::vector<fs::path> files{};
-};
-
-// A split's shards are named as in train-00000-of-00002.parquet, or are in a folder of its name, as
-// in train/0000.parquet.
-std::vector<ParquetSplit> GroupIntoSplits(const std::vector<fs::path>& files) {
-  std::vector<ParquetSplit> splits;
-  for (const fs::path& file : files) {
-    std::string name = file.stem();
-    for (std::size_t i = 1; i + 1 < name.size(); ++i) {
-      if ((name[i] == '-' || name[i] == '_') && absl::ascii_isdigit(name[i + 1])) name.resize(i);
-    }
-    const bool is_named = SplitRoleOf(name) != SplitRole::kNone;
-    const std::string place = file.parent_path() / (is_named ? name + "*.parquet" : "*.parquet");
-    if (!is_named) name = file.parent_path().filename();
-    auto split = std::ranges::find(splits, place, [](auto& each) { return each.candidate.place; });
-    if (split == splits.end()) split = splits.insert(split, {{name, place, true}});
-    split->files.push_back(file);
-  }
-  return splits;
-}
-
 // The names of the classes of each column that the metadata calls a ClassLabel.
-std::map<std::string, std::vector<std::string>> ClassNamesIn(const std::string& huggingface) {
+ClassNamesByColumn ClassNamesIn(const std::string& huggingface) {
   using Json = nlohmann::json;
   const Json metadata = Json::parse(huggingface, nullptr, /*allow_exceptions=*/false);
   const Json::json_pointer features("/info/features");
-  std::map<std::string, std::vector<std::string>> names;
+  ClassNamesByColumn names;
   if (!metadata.contains(features)) return names;
   for (const auto& [column, feature] : metadata[features].items()) {
     if (feature.contains("names") && feature["names"].is_array() &&
@@ -61,22 +37,46 @@ std::map<std::string, std::vector<std::string>> ClassNamesIn(const std::string& 
   return names;
 }
 
+absl::StatusOr<std::string> ColumnNamedBy(const char* setting, const std::string& given,
+                                          const std::vector<std::string>& columns) {
+  if (std::ranges::count(columns, given) > 0) return given;
+  return Invalid(setting, ": it has no such column as \"", given, "\"", Suggestion(given, columns));
+}
+
 // The column that the setting names; or else the only one, or the one with a usual name.
-absl::StatusOr<std::string> ChooseImageTableColumn(const Settings& settings,
-                                                   const std::string& setting,
-                                                   const std::vector<std::string>& columns,
-                                                   std::initializer_list<const char*> usual) {
-  if (const std::string given = settings.Text(setting); !given.empty()) {
-    if (std::ranges::count(columns, given) > 0) return given;
-    return Invalid(setting, ": it has no such column as \"", given, "\"",
-                   Suggestion(given, columns));
-  }
-  if (columns.empty()) return Invalid("it has no column that could be the ", setting);
+absl::StatusOr<std::string> ChooseImageColumn(const std::string& given,
+                                              const std::vector<std::string>& columns) {
+  if (!given.empty()) return ColumnNamedBy("image_column", given, columns);
+  if (columns.empty()) return Invalid("it has no column that could be the image_column");
   if (columns.size() == 1) return columns.front();
-  for (const char* name : usual) {
+  for (const char* name : {"image", "img"}) {
     if (std::ranges::count(columns, name) > 0) return name;
   }
-  return Invalid("set ", setting, " to one of ", absl::StrJoin(columns, ", "));
+  return Invalid("set image_column to one of ", absl::StrJoin(columns, ", "));
+}
+
+// The column that the setting names, or else the one that its name or the metadata marks as the
+// classes. An unmarked one is never taken, since it may hold ids, captions or sizes.
+absl::StatusOr<std::string> ChooseLabelColumn(const std::string& given, const ImageColumns& columns,
+                                              const ClassNamesByColumn& class_names) {
+  const auto is_usual = [](const std::string& name) { return name == "label" || name == "labels"; };
+  const std::string choice =
+      columns.labels.empty() ? "it has no column that could be the label_column"
+                             : "set label_column to one of " + absl::StrJoin(columns.labels, ", ");
+  for (const std::string& name : columns.others) {
+    if (given.empty() ? !is_usual(name) : name != given) continue;
+    return Invalid("its column ", name, " does not hold one integer or string in each row, as a ",
+                   "class must be; convert it, or if the classes are elsewhere, ", choice);
+  }
+  if (!given.empty()) return ColumnNamedBy("label_column", given, columns.labels);
+  std::vector<std::string> marked;
+  for (const std::string& name : columns.labels) {
+    if (is_usual(name) && class_names.contains(name)) return name;
+    if (is_usual(name) || class_names.contains(name)) marked.push_back(name);
+  }
+  if (marked.size() == 1) return marked.front();
+  return Invalid(marked.empty() ? "no column is" : "several columns are",
+                 " named label or marked as a ClassLabel; ", choice);
 }
 
 // What the first training file says of all.
@@ -87,17 +87,11 @@ struct TableSchema {
 
   static absl::StatusOr<TableSchema> Of(const ImageColumns& columns, const Settings& settings) {
     auto names = ClassNamesIn(columns.huggingface);
-    // Columns of classes are preferred to those of numbers or strings, such as ids.
-    std::vector<std::string> labels = columns.labels;
-    const auto is_plain = [&](const std::string& name) { return !names.contains(name); };
-    if (settings.Text("label_column").empty() && !std::ranges::all_of(labels, is_plain))
-      std::erase_if(labels, is_plain);
     TableSchema schema;
-    UELU_ASSIGN_OR_RETURN(
-        schema.image_column,
-        ChooseImageTableColumn(settings, "image_column", columns.images, {"image", "img"}));
-    UELU_ASSIGN_OR_RETURN(schema.label_column, ChooseImageTableColumn(settings, "label_column",
-                                                                      labels, {"label", "labels"}));
+    UELU_ASSIGN_OR_RETURN(schema.image_column,
+                          ChooseImageColumn(settings.Text("image_column"), columns.images));
+    UELU_ASSIGN_OR_RETURN(schema.label_column,
+                          ChooseLabelColumn(settings.Text("label_column"), columns, names));
     schema.class_names = names[schema.label_column];
     return schema;
   }
@@ -167,9 +161,12 @@ absl::StatusOr<std::map<LabelValue, std::int32_t>> AddTrainingRows(const Parquet
   UELU_ASSIGN_OR_RETURN(SplitRows rows, ReadLabels(split, schema, listing.files));
   if (rows.labelled.size() < 2)
     return Invalid(place, " needs at least two classes in its column ", schema.label_column);
-  if (std::ranges::all_of(rows.labelled, [](const auto& one) { return one.second.size() == 1; }) &&
-      schema.class_names.empty()) {
-    return Invalid(place, " has another value in every row of ", schema.label_column,
+  std::size_t alone = 0;
+  std::size_t shared = 0;
+  for (const auto& [value, entries] : rows.labelled)
+    (entries.size() == 1 ? alone : shared) += entries.size();
+  if (alone > shared && schema.class_names.empty()) {
+    return Invalid(place, " has another value in most rows of ", schema.label_column,
                    ", so those are not classes; set label_column to a column that has them");
   }
   std::map<LabelValue, std::int32_t> labels;
@@ -202,6 +199,7 @@ absl::Status AddTestRows(const std::vector<ParquetSplit>& splits, const TableSch
   UELU_ASSIGN_OR_RETURN(const std::optional<std::size_t> test,
                         ChooseTestSplit(candidates, listing.notices));
   if (!test) return absl::OkStatus();
+  UELU_RETURN_IF_ERROR(CheckSplitIsWhole(splits[*test], candidates));
   const std::string& place = candidates[*test].place;
   for (auto& [value, entries] : rows[*test].labelled) {
     if (!labels.contains(value))
@@ -227,6 +225,9 @@ absl::StatusOr<ImageListing> ListParquetRows(const std::vector<fs::path>& files,
                    "image_dir to them alone");
   }
   const ParquetSplit train = splits[chosen.value_or(0)];
+  // One shard may be asked for by its name.
+  if (train.files.front() != settings.Path("image_dir"))
+    UELU_RETURN_IF_ERROR(CheckSplitIsWhole(train, candidates));
   splits.erase(splits.begin() + static_cast<std::ptrdiff_t>(chosen.value_or(0)));
 
   UELU_ASSIGN_OR_RETURN(const ImageColumns columns,

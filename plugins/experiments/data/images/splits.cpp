@@ -75,6 +75,20 @@ absl::StatusOr<std::optional<std::size_t>> ChooseSplit(
   return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
+std::string_view WhyPassedOver(const SplitCandidate& candidate) {
+  if (!candidate.is_labelled) return ", which has none of the training classes";
+  switch (SplitRoleOf(candidate.name)) {
+    case SplitRole::kValidation:
+      return ": validation images come from the training ones";
+    case SplitRole::kTest:
+      return ", since another set has a plainer name; to test on it, name it \"test\"";
+    case SplitRole::kTrain:
+      return ", since another training set has a plainer name";
+    default:
+      return ", which is neither the training nor the test set";
+  }
+}
+
 }  // namespace
 
 SplitRole SplitRoleOf(std::string_view name) {
@@ -85,6 +99,10 @@ SplitRole SplitRoleOf(std::string_view name) {
     if (known != std::end(kSplitWords)) roles.insert(known->role);
   }
   return roles.size() == 1 ? *roles.begin() : SplitRole::kNone;
+}
+
+bool IsPlainSplitName(std::string_view name) {
+  return std::ranges::count(kSplitWords, absl::AsciiStrToLower(name), &SplitWord::word) > 0;
 }
 
 absl::StatusOr<std::optional<std::size_t>> ChooseTrainingSplit(
@@ -99,12 +117,8 @@ absl::StatusOr<std::optional<std::size_t>> ChooseTestSplit(
       ChooseSplit(candidates, {SplitRole::kTest, SplitRole::kValidation}, "test"));
   for (std::size_t i = 0; i < candidates.size(); ++i) {
     if (i == chosen) continue;
-    const auto& [name, place, is_labelled] = candidates[i];
-    notices.push_back(absl::StrCat("passing over ", place,
-                                   !is_labelled ? ", which has none of the training classes"
-                                   : SplitRoleOf(name) == SplitRole::kValidation
-                                       ? ": validation images come from the training ones"
-                                       : ", which is neither the training nor the test set"));
+    notices.push_back(
+        absl::StrCat("passing over ", candidates[i].place, WhyPassedOver(candidates[i])));
   }
   if (chosen) notices.push_back("the test images are those in " + candidates[*chosen].place);
   return chosen;

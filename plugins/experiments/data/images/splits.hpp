@@ -16,6 +16,9 @@ enum class SplitRole { kNone, kTrain, kTest, kValidation, kUnlabelled };
 // By a word in the name, as in "Training", "seg_train", "trainSet" or "val2017".
 SplitRole SplitRoleOf(std::string_view name);
 
+// Whether the name is just such a word, in any letter case.
+bool IsPlainSplitName(std::string_view name);
+
 struct SplitCandidate {
   std::string name;   // which may give it a role
   std::string place;  // for messages

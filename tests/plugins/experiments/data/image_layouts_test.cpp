@@ -105,6 +105,45 @@ TEST_F(ImageLayouts, WhatCouldBeReadTwoWaysIsRefusedUntilTheSettingDecides) {
   EXPECT_EQ(Load().value().dataset.description, "pets, 2 classes, 7 training and 2 test images");
 }
 
+TEST_F(ImageLayouts, ThePartsOfADatasetAreNotTakenForClasses) {
+  EXPECT_THAT(Found({"train", "test", "sample", "extra", "plots"}),
+              HasSubstr(": test, train are named as splits"));
+  EXPECT_THAT(Found({"trainval", "test"}), HasSubstr(": test is named as a split"));
+  EXPECT_THAT(Found({"beaker", "flask", "test tube", "train"}),
+              HasSubstr(": test tube, train are named as splits"));
+  EXPECT_THAT(Found({"data", "data/cat", "data/dog", "figures"}),
+              HasSubstr("data could be a class"));
+  const auto is_refused = [](const char* cause) {
+    return AllOf(HasSubstr(cause), HasSubstr("image_layout to \"splits\""));
+  };
+  EXPECT_THAT(Found({"train/train/cat", "train/train/dog", "train/val/cat", "test/cat"}),
+              is_refused("train, val are named as splits"));
+  EXPECT_THAT(Found({"train/rgb/cat", "train/rgb/dog", "train/grey/cat", "train/grey/dog", "test"}),
+              is_refused("rgb could be a class"));
+  EXPECT_THAT(Found({"train/images", "train/masks", "test/images", "test/masks"}),
+              is_refused("train/images is not named as a class"));
+}
+
+TEST_F(ImageLayouts, TheSettingTakesTheSplitsAsTheyAre) {
+  EXPECT_THAT(Found({"train/1/1", "train/1/2", "train/2/1", "test/2/1", "test_b/1"}),
+              HasSubstr("image_layout to \"splits\""));
+  request.settings.Set(Value::Text("image_layout", "splits"));
+  EXPECT_EQ(Load().value().dataset.description, "pets, 2 classes, 9 training and 3 test images");
+  EXPECT_THAT(recorder.notices, Contains(HasSubstr("test_b, whose name")));
+  EXPECT_EQ(Found({"train/cat", "train/dog", "test/Cat", "test_a/cat", "test_b/cat"}),
+            "pets, 2 classes, 4 training and 2 test images");
+  EXPECT_THAT(Found({"cat", "dog"}), HasSubstr("has no folder named train"));
+}
+
+TEST_F(ImageLayouts, ALabelledTestSetIsNotDroppedWithAFalseCause) {
+  EXPECT_THAT(Found({"train/cat", "train/dog", "test/Cat"}), HasSubstr("name them alike"));
+  EXPECT_THAT(Found({"train/cat", "train/dog", "test/cats", "test/dogs", "val/cat"}),
+              HasSubstr("test has the folders cats, dogs"));
+  LayOut({"train/cat", "train/dog", "val/dog", "test_set/cat"});
+  EXPECT_THAT(Load().value().test.labels, ElementsAre(1, 1, 1));
+  EXPECT_THAT(recorder.notices, Contains(HasSubstr("test_set, since another set has a plainer")));
+}
+
 TEST_F(ImageLayouts, TwoTrainingOrTestSetsAreRefused) {
   EXPECT_THAT(Found({"train_a/cat", "train_a/dog", "train_b/cat", "train_b/dog"}),
               HasSubstr("train_b could each be the train set"));
@@ -117,14 +156,19 @@ TEST_F(ImageLayouts, NoClassOrImageVanishesUnsaid) {
               HasSubstr("test/eel is a class that has no training images"));
   LayOut({"cat", "dog"});
   fs::create_directory(scratch / "pets/eel");
+  fs::create_symlink("nowhere", scratch / "pets/gnu");
   for (const char* file : {"fox/a.txt", "loose.png", "dog/.DS_Store", "__MACOSX/cat/a.png"})
     Put(file, "");
   EXPECT_EQ(Load().value().classes, 2);
   EXPECT_THAT(recorder.notices,
-              ElementsAre(HasSubstr("have no images: eel, fox"), HasSubstr("pets/loose.png"),
-                          HasSubstr("fox/a.txt"), HasSubstr("cat (2), dog (2)")));
+              ElementsAre(HasSubstr("have no images: eel, fox, gnu (a broken link)"),
+                          HasSubstr("pets/loose.png"), HasSubstr("fox/a.txt"),
+                          HasSubstr("cat (2), dog (2)")));
   Put("fox/a.HEIC", "sizeftypheic");
   EXPECT_THAT(Load(), StatusIs(kInvalid, HasSubstr("fox/a.HEIC: it is a HEIC image")));
+  for (const char* file : {"fox/b.ARW", "fox/c.nef"}) Put(file, GreyImage(0));
+  EXPECT_THAT(Load(), StatusIs(kInvalid, AllOf(HasSubstr("b.ARW, "),
+                                               HasSubstr("c.nef: it is a raw photograph"))));
 }
 
 TEST_F(ImageLayouts, SaysWhatAFolderWithoutClassesHolds) {

@@ -44,6 +44,14 @@ TEST_F(ImagePixels, AgreeWithPillowsInEveryFormat) {
       EXPECT_THAT(ours, StatusIs(kInvalid, HasSubstr("grey TIFF with transparency")));
       continue;
     }
+    if (file.filename() == "one_scan.jpg") {
+      EXPECT_THAT(ours, StatusIs(kInvalid, HasSubstr("JPEG file that is cut short")));
+      continue;
+    }
+    if (file.stem() == "white_drawing" || file.stem() == "clear_black") {
+      EXPECT_THAT(ours, StatusIs(kInvalid, HasSubstr("set image_background")));
+      continue;
+    }
     ASSERT_THAT(ours, IsOk());
     const std::string right = ReadFile(file.string() + ".planes").value();
     const int tolerance = file.stem() == "cmyk" ? 2 : 0;  // the two round the inks differently
@@ -110,6 +118,7 @@ TEST_F(ImagePixels, AllUnreadableFilesAreReportedTogetherWithTheirCauses) {
       {"\n<html>", "it is HTML"},
       {"version https://git-lfs.github.com/spec/v1", "it is a Git LFS pointer"},
       {"\0\0\0\x1c"s + "ftypavif", "it is an AVIF image"},
+      {"II+\0"s, "it is a BigTIFF image"},
       {"words", "it is not a PNG, JPEG"},
       {png.substr(0, png.size() - 30), "it is a PNG file that is cut short"},
       {webp.substr(0, webp.size() - 9), "it is a WebP file that is cut short"},
@@ -124,9 +133,37 @@ TEST_F(ImagePixels, AllUnreadableFilesAreReportedTogetherWithTheirCauses) {
   const absl::Status status = Load().status();
   EXPECT_EQ(::testing::internal::GetCapturedStderr(), "");
   EXPECT_THAT(status,
-              StatusIs(kInvalid, AllOf(HasSubstr("10 of 16 images"), HasSubstr("link.png"))));
+              StatusIs(kInvalid, AllOf(HasSubstr("11 of 17 images"), HasSubstr("link.png"))));
   for (std::size_t i = 0; i < std::size(files); ++i)
     EXPECT_THAT(status.message(), HasSubstr(absl::StrCat("dog/", i, ".jpg: ", files[i].second)));
+}
+
+TEST_F(ImagePixels, ManyFailuresOfOneCauseDoNotHideAnother) {
+  LayOut({"cat", "dog"});
+  for (int i = 0; i < 400; ++i) Put(absl::StrCat("cat/", i, ".png"), "");
+  Put("dog/z.png", "words");
+  const std::string message(Load().status().message());
+  EXPECT_THAT(message,
+              AllOf(HasSubstr("401 of 407"), HasSubstr("and 390 more: it is empty (400 images)"),
+                    HasSubstr("z.png: it is not a PNG")));
+  EXPECT_LT(message.size(), 1 << 14);
+}
+
+TEST_F(ImagePixels, TheSettingChoosesTheBackgroundOfAWhiteDrawing) {
+  // A BMP of 2 x 2 white pixels, of which the left two are transparent.
+  std::string bmp = "BM";
+  for (const std::uint32_t word :
+       {86U, 0U, 70U,       56U,     2U,    2U,          0x200001U, 3U,  16U,       0U, 0U,
+        0U,  0U, 0xFF0000U, 0xFF00U, 0xFFU, 0xFF000000U, 0xFFFFFFU, ~0U, 0xFFFFFFU, ~0U})
+    bmp.append(reinterpret_cast<const char*>(&word), sizeof word);
+  EXPECT_THAT(PlanesOf(bmp), StatusIs(kInvalid, HasSubstr("set image_background")));
+  Settle();
+  request.settings.Set(Value::Text("image_background", "white"));
+  EXPECT_THAT(Load().value().test.pixels, ::testing::Each(255));
+  request.settings.Set(Value::Text("image_background", "black"));
+  const std::vector<std::uint8_t> planes = Load().value().test.pixels;
+  EXPECT_EQ(planes.front(), 0);
+  EXPECT_EQ(planes.back(), 255);
 }
 
 TEST_F(ImagePixels, AreCachedUntilAFileOrTheSizeChanges) {

@@ -12,10 +12,14 @@ namespace uelu::data {
 
 inline constexpr std::int64_t kMostImagePixels = 200'000'000;
 
+// What shows through transparency. The first makes an error of a white drawing.
+enum class Background { kWhiteUnlessItHides, kWhite, kBlack };
+
 // Writes a red, a green and a blue plane of `side` x `side`: the upright image's central square,
-// on white, resized by averaging. An error's message is the cause alone, without the file's name.
-// Any number of threads may call it.
-absl::Status DecodeImage(std::string_view bytes, std::int64_t side, std::uint8_t* planes);
+// on the background, resized by averaging. An error's message is the cause alone, without the
+// file's name. Any number of threads may call it.
+absl::Status DecodeImage(std::string_view bytes, std::int64_t side, Background background,
+                         std::uint8_t* planes);
 
 // What that library exports.
 extern "C" const decltype(&DecodeImage) kUeluDecodeImage;

@@ -59,10 +59,15 @@ constexpr ImageFormat kFormats[] = {
     {"PGM", "P5"},
     {"PPM", "P6"}};
 
+constexpr std::string_view kBigTiffCause =
+    "it is a BigTIFF image, which uelu does not read; convert it to PNG or plain TIFF";
+
 // What else is found under an image's name, by its signature.
 constexpr std::pair<std::string_view, std::string_view> kOtherContents[] = {
     {"????ftypavi", "it is an AVIF image, which uelu does not read; convert it to PNG or JPEG"},
     {"????ftyphei", "it is a HEIC image, which uelu does not read; convert it to PNG or JPEG"},
+    {"II+\0"sv, kBigTiffCause},
+    {"MM\0+"sv, kBigTiffCause},
     {"version https://git-lfs", "it is a Git LFS pointer; `git lfs pull` fetches the image"},
     {"<", "it is HTML or XML, such as the error page of a failed download"}};
 
@@ -72,14 +77,16 @@ bool HasSignature(std::string_view bytes, std::string_view signature) {
 }
 
 // A TIFF file has a byte order and the offset of a directory. That has a count, and then entries of
-// a tag, a type, a count and a value. Returns the tag's 16-bit value, or 0 if it is absent.
+// a tag, a type, a count and a value. Returns the tag's value, or 0 if it is absent.
 std::size_t TiffValue(std::string_view tiff, std::size_t tag) {
-  constexpr std::size_t kEntryBytes = 12;
+  constexpr std::size_t kEntryBytes = 12, kLongType = 4;
   const Endian endian = tiff.starts_with("MM") ? Endian::kBig : Endian::kLittle;
   const std::size_t directory = IntegerAt(tiff, 4, 4, endian);
   for (std::size_t i = 0; i < IntegerAt(tiff, directory, 2, endian); ++i) {
     const std::size_t entry = directory + 2 + i * kEntryBytes;
-    if (IntegerAt(tiff, entry, 2, endian) == tag) return IntegerAt(tiff, entry + 8, 2, endian);
+    if (IntegerAt(tiff, entry, 2, endian) != tag) continue;
+    const bool is_long = IntegerAt(tiff, entry + 2, 2, endian) == kLongType;
+    return IntegerAt(tiff, entry + 8, is_long ? 4 : 2, endian);
   }
   return 0;
 }
@@ -103,6 +110,35 @@ absl::Status WhyUndecodable(const ImageFormat& format, std::string_view bytes) {
   return Invalid("it is a ", format.name, " file that is ",
                  format.is_cut_short == nullptr ? "cut short, " : "",
                  "damaged, or of a rare kind that OpenCV does not decode");
+}
+
+// A segment is 0xFF, a marker, a length and data. Each scan gives some bits of a range of the 64
+// coefficients of some components, and the image is whole when all have had their lowest bit.
+bool LacksProgressiveScans(std::string_view bytes) {
+  constexpr std::size_t kProgressiveFrame = 0xC2, kScan = 0xDA, kCoefficients = 64;
+  if (!bytes.starts_with("\xFF\xD8")) return false;
+  const auto byte = [&](std::size_t at) { return IntegerAt(bytes, at, 1, Endian::kBig); };
+  std::size_t wanted = 0;
+  std::size_t finished = 0;
+  for (std::size_t at = 0; at < bytes.size(); at = bytes.find('\xFF', at + 1)) {
+    const std::size_t marker = byte(at + 1);
+    // An escaped 0xFF, padding, a restart and the image's start and end have no length.
+    if (marker == 0 || marker == 0xFF || (marker >= 0xD0 && marker <= 0xD9)) continue;
+    if (marker == kProgressiveFrame) wanted = kCoefficients * byte(at + 9);
+    const std::size_t last = at + 1 + IntegerAt(bytes, at + 2, 2, Endian::kBig);
+    // A scan's header ends with its first and last coefficients, and its bits.
+    if (marker == kScan && last < bytes.size() && byte(last) % 16 == 0)
+      finished += byte(at + 4) * (byte(last - 1) - byte(last - 2) + 1);
+    at = last;
+  }
+  return finished < wanted;
+}
+
+bool IsBmpWithoutAlpha(std::string_view bytes) {
+  constexpr std::size_t kHeaderSize = 14, kAlphaMask = 66, kLeastSizeWithMask = 56;
+  return bytes.starts_with("BM") &&
+         (IntegerAt(bytes, kHeaderSize, 4, Endian::kLittle) < kLeastSizeWithMask ||
+          IntegerAt(bytes, kAlphaMask, 4, Endian::kLittle) == 0);
 }
 
 int ExifOrientation(std::string_view exif) {

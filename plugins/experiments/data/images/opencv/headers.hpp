@@ -24,6 +24,13 @@ absl::StatusOr<const ImageFormat*> FormatOf(std::string_view bytes);
 
 absl::Status WhyUndecodable(const ImageFormat& format, std::string_view bytes);
 
+// Whether it is a progressive JPEG whose scans stop before the image has all its detail.
+bool LacksProgressiveScans(std::string_view bytes);
+
+// Whether it is a BMP with no mask for alpha. OpenCV may still give its padding as a fourth
+// channel.
+bool IsBmpWithoutAlpha(std::string_view bytes);
+
 // From 1 to 8, as EXIF numbers them. It is 1, upright, unless the block says otherwise.
 int ExifOrientation(std::string_view exif);
 
