@@ -212,10 +212,7 @@ absl::Status RequireOutsideTraining(const char* setting, Reading& reading) {
 absl::StatusOr<SplitText> ReadOwnFile(const char* setting, const char* limit, Reading& reading) {
   const fs::path path = reading.request.settings.Path(setting);
   return Join(Layout::kByContent, Limit(reading.request, limit), path, reading,
-              [&](Joiner& joiner) {
-                const absl::Status status = ReadText(path, reading.OwnOptions(), joiner);
-                return absl::IsNotFound(status) ? At(setting, status) : status;
-              });
+              [&](Joiner& joiner) { return ReadText(path, reading.OwnOptions(), joiner); });
 }
 
 absl::StatusOr<Corpus> ReadOwnFiles(Reading& reading) {

@@ -91,8 +91,6 @@ absl::StatusOr<Paths> FindHeldOut(ShardUse split, const char* setting, const Set
                                   bool trains_on_tokens, ShardsBySplit& beside_training) {
   const fs::path path = settings.Path(setting);
   if (path.empty()) return beside_training[split];
-  if (std::error_code ignored; trains_on_tokens && !fs::exists(path, ignored))
-    return NotFound(setting, ": there is no ", path.string());
   UELU_ASSIGN_OR_RETURN(ShardsBySplit own, ShardsAt(path));
   if (own.empty() == trains_on_tokens) {
     return Invalid(setting, " ", path.string(),
@@ -113,6 +111,11 @@ bool HasFile(const Paths& files, const fs::path& wanted) {
 }  // namespace
 
 absl::StatusOr<Shards> FindShards(const Settings& settings) {
+  for (const char* setting : {"train_text_file", "val_text_file", "test_text_file"}) {
+    const std::string path = settings.Path(setting);
+    if (std::error_code error; !path.empty() && !fs::exists(path, error) && !error)
+      return NotFound(setting, ": there is no file or folder ", path);
+  }
   UELU_ASSIGN_OR_RETURN(ShardsBySplit found, ShardsAt(settings.Path("train_text_file")));
   const bool has_tokens = !found.empty();
   Shards shards;

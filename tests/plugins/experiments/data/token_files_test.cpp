@@ -148,6 +148,13 @@ TEST_F(TokenFiles, AShardThatIsNamedForValidationNeverTrainsUnasked) {
   EXPECT_EQ(Load().value().train.ToVector(), Counting(0, 300));
 }
 
+TEST_F(TokenFiles, AMistypedPathIsTheFaultThatIsTold) {
+  UseFolder("absent.bin");
+  UseFile("val.bin", Bare(Counting(0, 400)), "val_text_file");
+  SetInteger("vocab_size", 400);
+  EXPECT_THAT(Load(), StatusIs(kNotFound, HasSubstr("train_text_file: there is no file")));
+}
+
 TEST_F(TokenFiles, AStrayOneDoesNotTakeThePlaceOfAFoldersText) {
   scratch.Write("books/a.txt", "words");
   scratch.Write("books/index.bin", Bare(Counting(0, 400)));
