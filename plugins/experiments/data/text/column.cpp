@@ -99,7 +99,11 @@ Columns CandidatesAmong(const Columns& columns) {
     });
   }
   Columns wording = Where(columns, &ColumnValues::IsWording);
-  if (wording.empty()) wording = Where(columns, &ColumnValues::IsPartlyWording);
+  if (wording.empty()) {
+    wording = Where(columns, [alone = columns.size() == 1](const ColumnValues& column) {
+      return column.IsPartlyWording(alone);
+    });
+  }
   if (wording.empty()) return wording;
   // A list of tags or a nested title is no rival to a longer text. A nested article is, to a title.
   const auto is_minor = [](const ColumnValues& column) {

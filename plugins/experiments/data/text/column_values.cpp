@@ -106,4 +106,9 @@ bool ColumnValues::IsWording() const {
   return chat_ || ((any_text_ || list_) && 2 * codes_ < values_ && !IsMetadata());
 }
 
+bool ColumnValues::IsPartlyWording(bool alone) const {
+  const bool metadata = alone ? IsNameOfMetadata(name_) : IsMetadata();
+  return any_text_ && !metadata && 10 * codes_ < 9 * values_;
+}
+
 }  // namespace uelu::data

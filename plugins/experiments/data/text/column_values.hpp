@@ -42,8 +42,9 @@ class ColumnValues {
   bool IsMetadata() const;
   // Whether it could be the text, since it is not ids, dates, URLs, numbers or labels.
   bool IsWording() const;
-  // Whether it could be for want of any other. Many SMILES strings look like ids, but not all do.
-  bool IsPartlyWording() const { return any_text_ && !IsMetadata() && 10 * codes_ < 9 * values_; }
+  // Whether it could be for want of any other. Many SMILES strings look like ids, but not all do,
+  // and values that repeat are no labels if the column is `alone`.
+  bool IsPartlyWording(bool alone) const;
 
  private:
   std::string name_;

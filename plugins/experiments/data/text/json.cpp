@@ -5,6 +5,7 @@
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
+#include "plugins/experiments/data/text/column_values.hpp"
 #include "plugins/experiments/data/text/documents.hpp"
 #include "plugins/experiments/data/text/json_fields.hpp"
 #include "plugins/experiments/data/text/json_reader.hpp"
@@ -232,6 +233,36 @@ class JsonScan {
   const RecordVisitor& visit_;
 };
 
+// Where columns are stored apart, no record shows that a row whose text is null has it in another
+// column. pandas writes each column's rows in the same order.
+absl::Status CheckNullRows(const RecordScan& scan, const std::string& name,
+                           const std::string& file) {
+  std::vector<bool> blank;
+  std::size_t bytes = 0;
+  UELU_RETURN_IF_ERROR(scan({name}, [&](Record cell) {
+    blank.push_back(IsBlank(cell.front().text));
+    bytes += cell.front().text.size();
+    return true;
+  }));
+  if (std::count(blank.begin(), blank.end(), true) < 2) return absl::OkStatus();
+  std::string column;
+  std::size_t row = 0;
+  std::size_t other_bytes = 0;
+  UELU_RETURN_IF_ERROR(scan({}, [&](Record cell) {
+    const Field& field = cell.front();
+    if (field.name != column) {
+      column = field.name;
+      row = 0;
+    }
+    if (row < blank.size() && blank[row++] && IsProse(field.text)) other_bytes += field.text.size();
+    return other_bytes <= bytes / 10;
+  }));
+  if (other_bytes <= bytes / 10) return absl::OkStatus();
+  return Invalid(file, ": rows that have nothing in \"", name, "\" have text in \"", column,
+                 "\"; set text_column to one of them, or to read both, save the file with "
+                 "to_json(NAME, orient=\"records\", lines=True)");
+}
+
 }  // namespace
 
 bool LooksLikeJson(std::string_view opening) {
@@ -260,6 +291,8 @@ absl::Status AddJson(const Contents& contents, const TextOptions& options, Joine
     return JsonScan(contents, visit).Run(shape, wanted);
   };
   UELU_ASSIGN_OR_RETURN(const ColumnNames columns, ChooseColumns(scan, contents.path(), options));
+  if (shape.kind == JsonShape::Kind::kColumns && options.column.empty() && !columns.empty())
+    UELU_RETURN_IF_ERROR(CheckNullRows(scan, columns.front(), contents.path()));
   return AddDocuments(scan, columns, contents.path(), options, joiner);
 }
 

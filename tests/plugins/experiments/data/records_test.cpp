@@ -115,6 +115,12 @@ TEST_F(Records, ANullOrAnEmptyCellHidesNoTextUnderASecondName) {
   }
   column = "";
   EXPECT_THAT(TextAt(Fixture("text/fields.parquet")), Refused("\"text,body\" to read both"));
+  EXPECT_THAT(TextOf("a.json", R"({"body": {"0": null, "1": "c d", "2": "e f"},
+                                   "text": {"0": "a b", "1": null, "2": null}})"),
+              Refused("have text in \"body\""));
+  EXPECT_THAT(TextOf("a.json", R"({"body": {"0": "c d", "1": null, "2": null},
+                                   "text": {"0": "a b", "1": null, "2": null}})"),
+              IsOkAndHolds("a b\n\n\n\n"));
   EXPECT_THAT(TextOf("a.csv", "text,url\na b,http://a\n,http://b\n,http://c\n"),
               IsOkAndHolds("a b\n\n\n\n"));
 }
@@ -129,6 +135,7 @@ TEST_F(Records, AColumnIsNotChosenOverALongerOneThatLooksLikeCode) {
 TEST_F(Records, TheOnlyStringsAreTheTextThoughManyLookLikeIds) {
   EXPECT_THAT(TextOf("a.csv", "smiles,logp\nCC(=O)O,1.5\nc1ccccc1,2\nC1CC1,2\n"),
               IsOkAndHolds("CC(=O)O\n\nc1ccccc1\n\nC1CC1"));
+  EXPECT_THAT(TextOf("a.csv", "code\nx = y\nx = y\n"), IsOkAndHolds("x = y\n\nx = y"));
 }
 
 TEST_F(Records, ProseBesideAChatIsNotLostUnasked) {
