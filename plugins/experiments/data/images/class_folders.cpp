@@ -56,9 +56,15 @@ std::string HowToTakeAsSplits(const FolderTree& train) {
 }
 
 absl::Status CheckHoldsNoCopy(const FolderTree& folder) {
-  const FolderNames classes = folder.SubfolderNames();
+  const auto names_in = [](const FolderTree& parent) {
+    FolderNames names = parent.SubfolderNames();
+    for (std::string& name : names) absl::AsciiStrToLower(&name);
+    std::ranges::sort(names);
+    return names;
+  };
+  const FolderNames classes = names_in(folder);
   for (const FolderTree& subfolder : folder.subfolders) {
-    const FolderNames repeated = NamesInBoth(classes, Unwrapped(subfolder).SubfolderNames());
+    const FolderNames repeated = NamesInBoth(classes, names_in(Unwrapped(subfolder)));
     if (repeated.size() < 2) continue;
     return Invalid(subfolder.path.string(), " has the same folders as are beside it (",
                    FirstFew(repeated, kFoldersShown),

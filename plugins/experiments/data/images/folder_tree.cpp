@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 #include <span>
 
 #include "plugins/experiments/data/text/contents.hpp"
@@ -27,6 +28,20 @@ bool HasExtensionAmong(std::string_view name, std::span<const std::string_view> 
   return std::ranges::any_of(extensions, [name](std::string_view extension) {
     return absl::EndsWithIgnoreCase(name, extension);
   });
+}
+
+// A camera may save each photograph twice, and then the raw file is not needed.
+void SetAsideDevelopedRaws(FolderTree& tree) {
+  if (std::ranges::none_of(tree.images, IsRawPhotograph)) return;
+  std::set<fs::path> developed;
+  for (const std::string& name : tree.images) {
+    if (!IsRawPhotograph(name)) developed.insert(fs::path(name).stem());
+  }
+  const auto raws = std::ranges::partition(tree.images, [&developed](const std::string& name) {
+    return !IsRawPhotograph(name) || !developed.contains(fs::path(name).stem());
+  });
+  for (const std::string& name : raws) tree.other_files.push_back(tree.path / name);
+  tree.images.erase(raws.begin(), raws.end());
 }
 
 // `above` are the folders that lead to this one, without their links.
@@ -53,6 +68,7 @@ absl::StatusOr<FolderTree> ReadTreeBelow(std::vector<fs::path> above, const fs::
         tree.imageless.push_back(name.string() + " (a broken link)");
     }
   }
+  SetAsideDevelopedRaws(tree);
   std::ranges::sort(tree.images);
   std::ranges::sort(tree.other_files);
   std::ranges::sort(folders);

@@ -171,6 +171,15 @@ TEST_F(ImageLayouts, NoClassOrImageVanishesUnsaid) {
                                                HasSubstr("c.nef: it is a raw photograph"))));
 }
 
+TEST_F(ImageLayouts, ARawFileBesideItsJpegIsPassedOverAndACopyInOtherLettersIsRefused) {
+  for (const char* file : {"cat/a.jpg", "cat/a.NEF", "cat/b.jpg", "cat/c.jpg", "dog/a.jpg"})
+    Put(file, GreyImage(0));
+  EXPECT_THAT(Load(), IsOk());
+  EXPECT_THAT(recorder.notices, ::testing::Contains(HasSubstr("a.NEF")));
+  for (const char* file : {"Data/Cat/a.jpg", "Data/Dog/a.jpg"}) Put(file, GreyImage(0));
+  EXPECT_THAT(Load(), StatusIs(kInvalid, HasSubstr("seems to be a copy")));
+}
+
 TEST_F(ImageLayouts, SaysWhatAFolderWithoutClassesHolds) {
   EXPECT_THAT(Load(), StatusIs(kInvalid, HasSubstr("cannot list image_dir")));
   EXPECT_THAT(Found({"."}), HasSubstr("two classes. It has none; 3 images are in none"));
