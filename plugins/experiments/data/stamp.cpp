@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <ctime>
+#include <set>
 
 #include "sdk/base/digest.hpp"
 
@@ -19,11 +20,16 @@ constexpr std::time_t kSecondsToSettle = 2;
 std::vector<fs::path> EntriesWithin(const fs::path& folder) {
   std::vector<fs::path> entries;
   std::error_code ignored;
+  std::set<fs::path> visited = {fs::canonical(folder, ignored)};
   for (fs::recursive_directory_iterator
            entry(folder, fs::directory_options::follow_directory_symlink, ignored),
        end;
-       entry != end; entry.increment(ignored))
+       entry != end; entry.increment(ignored)) {
     entries.push_back(entry->path());
+    // Links may make a loop.
+    if (entry->is_directory(ignored) && !visited.insert(fs::canonical(*entry, ignored)).second)
+      entry.disable_recursion_pending();
+  }
   std::ranges::sort(entries);
   return entries;
 }

@@ -1,5 +1,4 @@
 // The strings and chats of a Parquet file, a row at a time.
-#include <arrow/memory_pool.h>
 #include <arrow/util/utf8.h>
 #include <parquet/column_reader.h>
 #include <parquet/file_reader.h>
@@ -8,6 +7,7 @@
 #include <utility>
 
 #include "plugins/experiments/data/arrow/arrow_readers.hpp"
+#include "plugins/experiments/data/arrow/open_parquet.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::data {
@@ -196,10 +196,7 @@ class FieldReader {
 absl::Status ScanParquet(const std::filesystem::path& path, const ColumnNames& wanted,
                          const RecordVisitor& visit) try {
   arrow::util::InitializeUTF8();
-  parquet::ReaderProperties properties(arrow::system_memory_pool());
-  properties.enable_buffered_stream();  // Else a whole column chunk is read for its first rows.
-  properties.set_page_checksum_verification(true);
-  const auto file = parquet::ParquetFileReader::OpenFile(path.string(), false, properties);
+  const auto file = OpenParquet(path);
   const std::vector<Column> columns = ColumnsOf(*file->metadata()->schema());
   const auto is_wanted = [&wanted](const Column& column) { return IsAmong(column.name, wanted); };
   const bool any_wanted = std::ranges::any_of(columns, is_wanted);

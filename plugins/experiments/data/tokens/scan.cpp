@@ -59,7 +59,8 @@ absl::StatusOr<Scan> ScanIds(const TokenIds& ids, std::int64_t vocabulary, const
     digest.Add(block.digest);
     if (block.largest_id > scan.largest_id) scan = {"", block.largest_id, block.place_of_largest};
     if (scan.largest_id >= vocabulary) return scan;
-    if (next < ids.size()) UELU_RETURN_IF_ERROR(progress(next / kIdsInBlock, ids.size() / kIdsInBlock + 1));
+    if (next < ids.size())
+      UELU_RETURN_IF_ERROR(progress(next / kIdsInBlock, ids.size() / kIdsInBlock + 1));
   }
   scan.digest = digest.Finish();
   memo.Keep({{"digest", scan.digest},

@@ -86,6 +86,15 @@ TEST_F(TokenCache, NothingIsRememberedOfAFileThatWasJustWritten) {
   EXPECT_FALSE(memo.Recall());
 }
 
+TEST_F(TokenCache, LoopsOfLinksAreRefusedAndNotFollowed) {
+  scratch.Write("books/a.txt", "words");
+  for (const char* link : {"books/here", "books/again"})
+    fs::create_directory_symlink(".", scratch / link);
+  EXPECT_THAT(StampOf({scratch / "books"}).digest, SizeIs(64));
+  request.settings.Set(Value::Path("train_text_file", scratch / "books"));
+  EXPECT_THAT(Load(), StatusIs(kInvalid, HasSubstr("link")));
+}
+
 TEST_F(TokenCache, IsNotNeeded) {
   scratch.Write("tokens", "A file in the folder's place stops even root from writing.");
   EXPECT_THAT(Load(), IsOk());
