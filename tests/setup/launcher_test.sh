@@ -68,7 +68,7 @@ expect "a folder of other things is refused" 1 "$(status_of uelu true)"
 rm environment/thesis.tex
 
 expect "a failed installation fails" 1 "$(INSTALL_STATUS=1 status_of uelu true)"
-expect "its size is announced" 1 "$(grep -c "3 GB" errors)"
+expect "its size is announced" 1 "$(grep -c "4 GB" errors)"
 expect "with advice" 1 "$(grep -c "channel_alias" errors)"
 expect "the packages are named in a form that every manager takes" \
   "create --yes --prefix $UELU_ENV_DIR --override-channels --channel conda-forge gcc=15 blas=*=*open" \
