@@ -36,10 +36,13 @@ bool HasTrainingAndTest(const FolderTree& folder) {
 // An archive often unpacks into a folder of its own, as in seg_train/seg_train/forest. This goes
 // down through such wrappers, but not into a folder of one of the `classes`.
 const FolderTree& Unwrapped(const FolderTree& folder, std::span<const std::string> classes = {}) {
-  if (folder.subfolders.size() != 1) return folder;
-  const FolderTree& only = folder.subfolders.front();
-  const bool is_class = only.subfolders.empty() || std::ranges::binary_search(classes, only.name);
-  return is_class ? folder : Unwrapped(only, classes);
+  const FolderTree* inner = &folder;
+  while (inner->subfolders.size() == 1) {
+    const FolderTree& only = inner->subfolders.front();
+    if (only.subfolders.empty() || std::ranges::binary_search(classes, only.name)) break;
+    inner = &only;
+  }
+  return *inner;
 }
 
 // The way out of a refusal, for one who does mean the subfolders of `folder` as the classes.

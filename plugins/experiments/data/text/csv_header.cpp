@@ -110,7 +110,7 @@ class HeaderSearch {
     for (const CsvLine& line : lines()) {
       const bool first = &line == &lines().front();
       for (const char separator : Split(line).separator + opening_.separators) {
-        const SplitLine split(line, separator);
+        SplitLine split(line, separator);
         if (!split.Names(wanted)) continue;
         if (first) return split;
         if (!options_.column.empty() && split.cells.size() > 1) return split;
@@ -144,14 +144,14 @@ class HeaderSearch {
 
   // With no name to go by: a title is narrower than the table, or has a blank row below it.
   absl::StatusOr<SplitLine> ByShape() const {
-    const SplitLine first = Split(lines().front());
+    SplitLine first = Split(lines().front());
     const bool stands_apart = lines().size() > 2 && lines()[1].after_blank_row &&
                               !lines()[2].after_blank_row &&
                               absl::StrContains(first.line->text, ' ');
     if (!first.IsSparse() && !stands_apart && first.CouldBeHeader()) return first;
     for (const CsvLine* line = first.line + 1; line <= &lines().back(); ++line) {
       if (OpensQuotedCell(line[-1])) break;
-      const SplitLine split = Split(*line);
+      SplitLine split = Split(*line);
       if (!split.CouldBeHeader() || !AllBelowFit(split)) continue;
       if (split.Filled() > 1 && AllAboveAreNarrower(split)) {
         const Role role = RoleOfWiderLine(first, split);

@@ -68,7 +68,7 @@ absl::StatusOr<std::vector<fs::path>> VisibleFilesIn(const fs::path& folder) try
 
 absl::StatusOr<std::vector<fs::path>> CorpusFilesIn(const fs::path& folder,
                                                     const TextOptions& options) {
-  UELU_ASSIGN_OR_RETURN(const std::vector<fs::path> all, VisibleFilesIn(folder));
+  UELU_ASSIGN_OR_RETURN(std::vector<fs::path> all, VisibleFilesIn(folder));
   std::vector<fs::path> files;
   std::vector<std::string> descriptions;
   for (const fs::path& file : all) {

@@ -254,7 +254,8 @@ absl::Status CheckNullRows(const RecordScan& scan, const std::string& name,
       column = field.name;
       row = 0;
     }
-    if (row < blank.size() && blank[row++] && IsProse(field.text)) other_bytes += field.text.size();
+    if (row < blank.size() && blank[row] && IsProse(field.text)) other_bytes += field.text.size();
+    ++row;
     return other_bytes <= bytes / 10;
   }));
   if (other_bytes <= bytes / 10) return absl::OkStatus();

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstring>
 #include <fstream>
 #include <string>
 #include <utility>
@@ -52,7 +51,7 @@ std::string StartOf(const fs::path& path) {
 template <typename Word>
 std::vector<Word> WordsIn(std::string_view bytes) {
   std::vector<Word> words(bytes.size() / sizeof(Word));
-  if (!words.empty()) std::memcpy(words.data(), bytes.data(), words.size() * sizeof(Word));
+  bytes.copy(reinterpret_cast<char*>(words.data()), words.size() * sizeof(Word));
   return words;
 }
 

@@ -196,8 +196,9 @@ TEST_F(Records, IdsDatesUrlsAndLabelsAreNeverTheText) {
                 Refused("none clearly holds text"))
         << first;
     EXPECT_THAT(
-        TextOf("a.jsonl", OnLines({R"({"x": ")" + first + "\"}",
-                                   R"({"x": ")" + second + R"(", "body": ")" + body + "\"}"})),
+        TextOf("a.jsonl",
+               OnLines({R"({"x": ")" + first + "\"}",
+                        absl::StrCat(R"({"x": ")", second, R"(", "body": ")", body, "\"}")})),
         IsOkAndHolds(body))
         << first;
   }
