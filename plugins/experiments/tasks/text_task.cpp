@@ -188,15 +188,15 @@ class TextTask final : public Task {
   Batch Windows(const Ids& ids, const std::vector<std::int64_t>& starts) const {
     const auto count = std::ssize(starts);
     Batch batch{at::empty({count, block_}, at::kLong), at::empty({count, block_}, at::kLong)};
+    std::vector<std::int64_t> window(block_ + 1);
     for (std::int64_t i = 0; i < count; ++i) {
-      const std::span inputs(batch.inputs.data_ptr<std::int64_t>() + i * block_, block_);
-      const std::span targets(batch.targets.data_ptr<std::int64_t>() + i * block_, block_);
-      ids.CopyTo(starts[i], inputs);
-      ids.CopyTo(starts[i] + 1, targets);
+      ids.CopyTo(starts[i], window);
       // A mapped file shows any change at once, and the kernels trust the ids.
-      if (std::max(inputs.front(), std::ranges::max(targets)) > tokens_->largest_id)
+      if (std::ranges::max(window) > tokens_->largest_id)
         throw std::runtime_error(ids.PlaceOf(starts[i]) +
                                  ": the file has changed since the run began");
+      std::copy_n(window.begin(), block_, batch.inputs.data_ptr<std::int64_t>() + i * block_);
+      std::copy_n(window.begin() + 1, block_, batch.targets.data_ptr<std::int64_t>() + i * block_);
     }
     return batch;
   }
