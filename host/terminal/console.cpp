@@ -10,6 +10,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "sdk/base/unicode.hpp"
+
 namespace uelu::host {
 namespace {
 
@@ -28,7 +30,7 @@ void Write(std::FILE* stream, std::string_view text) {
   std::fflush(stream);
 }
 
-bool StartsCharacter(char byte) { return (byte & 0xC0) != 0x80; }
+bool StartsCharacter(char byte) { return !IsContinuationByte(byte); }
 std::size_t Width(std::string_view text) { return std::ranges::count_if(text, StartsCharacter); }
 
 // Labels and plugins' messages must not be able to move the cursor.

@@ -50,6 +50,9 @@ std::string FoldedSpelling(std::string_view text);
 
 std::int64_t CountLineEnds(std::string_view text);
 
+// Whether a byte of UTF-8 is one of a character's later ones.
+inline bool IsContinuationByte(char byte) { return (byte & 0xC0) == 0x80; }
+
 // Decodes the code point at `position`, and moves past it. Empty, with no move, if it is invalid.
 std::optional<char32_t> NextCodePoint(std::string_view text, std::size_t& position);
 

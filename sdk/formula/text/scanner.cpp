@@ -83,8 +83,8 @@ absl::Status Scanner::Error(std::size_t position, std::string_view cause) const 
   const std::string line_number =
       line_start == 0 ? "" : absl::StrCat("line ", std::ranges::count(before, '\n') + 1, ", ");
   // A column is a character, so the later bytes of one in UTF-8 do not count.
-  const std::size_t indent = std::ranges::count_if(before.substr(line_start),
-                                                   [](char byte) { return (byte & 0xC0) != 0x80; });
+  const std::size_t indent = std::ranges::count_if(
+      before.substr(line_start), [](char byte) { return !IsContinuationByte(byte); });
   return Invalid(line_number, "column ", indent + 1, ": ", cause, "\n  ", line, "\n  ",
                  std::string(indent, ' '), "^");
 }

@@ -27,8 +27,6 @@ constexpr std::size_t kLeastOverlapWords = 4 * kAgreedWords;
 // Oniguruma, ICU and the merger count in ints.
 constexpr std::size_t kLongestStretch = std::numeric_limits<int>::max();
 
-bool IsContinuationByte(char byte) { return (byte & 0xC0) == 0x80; }
-
 // Drops the last run of whitespace and combining marks. What follows such a run can change how all
 // of it is read, however long it is: an added token may strip it, and normalising may reorder it.
 std::string_view WithoutOpenRun(std::string_view text) {

@@ -44,7 +44,7 @@ std::size_t SkipSpaces(std::string_view text, std::size_t position) {
 std::string_view WithoutTrailingSpaces(std::string_view text) {
   while (!text.empty()) {
     std::size_t last = text.size() - 1;
-    while (last > 0 && (text[last] & 0xC0) == 0x80) --last;
+    while (last > 0 && IsContinuationByte(text[last])) --last;
     if (SkipSpaces(text, last) == last) break;
     text = text.substr(0, last);
   }

@@ -11,6 +11,7 @@
 #include "plugins/experiments/data/arrow/image_columns.hpp"
 #include "plugins/experiments/data/images/decoding.hpp"
 #include "plugins/experiments/data/images/splits.hpp"
+#include "plugins/experiments/data/raw_values.hpp"
 #include "plugins/experiments/data/stamp.hpp"
 #include "sdk/base/digest.hpp"
 #include "sdk/base/files.hpp"
@@ -117,10 +118,6 @@ absl::Status AllocatePixels(const Request& request, ImageData& data) {
   return absl::OkStatus();
 }
 
-std::string_view PixelBytes(const Images& images) {
-  return {reinterpret_cast<const char*>(images.pixels.data()), images.pixels.size()};
-}
-
 std::string FingerprintOfImages(const ImageListing& listing, const ImageData& data) {
   Sha256 digest;
   for (const auto& [split, images] :
@@ -130,7 +127,7 @@ std::string FingerprintOfImages(const ImageListing& listing, const ImageData& da
       count += entries.size();
       digest.Add(absl::StrCat(count, " ", entries.empty() ? -1 : label, "\n"));
     }
-    digest.Add(PixelBytes(*images));
+    digest.Add(RawBytesOf(images->pixels));
   }
   return digest.Finish();
 }
@@ -167,7 +164,8 @@ absl::StatusOr<std::string> ReadPixels(const ImageListing& listing, const Reques
   std::string fingerprint = FingerprintOfImages(listing, data);
   // With a data folder that is read-only, each run decodes for itself.
   if (stamp.is_settled && MakeFolder(cache.parent_path()).ok()) {
-    const std::string_view parts[] = {PixelBytes(data.train), PixelBytes(data.test), fingerprint};
+    const std::string_view parts[] = {RawBytesOf(data.train.pixels), RawBytesOf(data.test.pixels),
+                                      fingerprint};
     WriteFileInParts(cache, parts).IgnoreError();
   }
   return fingerprint;

@@ -9,6 +9,7 @@
 #include <set>
 #include <span>
 
+#include "plugins/experiments/data/name_words.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::data {
@@ -35,20 +36,6 @@ constexpr SplitWord kSplitWords[] = {{"train", SplitRole::kTrain},
                                      {"prediction", SplitRole::kUnlabelled},
                                      {"unlabeled", SplitRole::kUnlabelled},
                                      {"unlabelled", SplitRole::kUnlabelled}};
-
-// In lower case. A word ends at what is not a letter, and before a capital that follows a small
-// one.
-std::vector<std::string> WordsOfName(std::string_view name) {
-  std::vector<std::string> words(1);
-  char previous = ' ';
-  for (const char c : name) {
-    if (!absl::ascii_isalpha(c) || (absl::ascii_isupper(c) && absl::ascii_islower(previous)))
-      words.emplace_back();
-    if (absl::ascii_isalpha(c)) words.back() += absl::ascii_tolower(c);
-    previous = c;
-  }
-  return words;
-}
 
 // The labelled candidate with the first of those roles that any has, or with a plain name for any.
 absl::StatusOr<std::optional<std::size_t>> ChooseSplit(

@@ -42,7 +42,6 @@ class Joiner {
            (limit_ > 0 && layout_ != Layout::kWikiText && pieces_ >= limit_ && !in_document_);
   }
   Layout layout() const { return layout_; }
-  std::int64_t limit() const { return limit_; }
   std::int64_t pieces() const { return pieces_; }
   // The offset in the text of each document, or WikiText article, after the first. A corpus may
   // have tens of millions, and a deque grows without a second copy.

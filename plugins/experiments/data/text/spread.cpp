@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sdk/base/status.hpp"
+#include "sdk/base/unicode.hpp"
 #include "sdk/train/layers/random.hpp"
 
 namespace uelu::data {
@@ -81,8 +82,7 @@ class PieceCutter {
     }
     const std::size_t end = std::min(document_end, start + sizes_.usual);
     UELU_ASSIGN_OR_RETURN(const std::string after, text_.read(end, 3));
-    const auto continues_character = [](unsigned char byte) { return (byte & 0xC0) == 0x80; };
-    return end + (std::ranges::find_if_not(after, continues_character) - after.begin());
+    return end + (std::ranges::find_if_not(after, IsContinuationByte) - after.begin());
   }
 
  private:

@@ -2,13 +2,12 @@
 
 #include <absl/strings/str_cat.h>
 
-#include <algorithm>
 #include <chrono>
-#include <cstring>
 #include <thread>
 
 #include "plugins/experiments/data/file_lock.hpp"
 #include "plugins/experiments/data/progress.hpp"
+#include "plugins/experiments/data/raw_values.hpp"
 #include "plugins/experiments/data/tokens/scan.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
@@ -24,16 +23,7 @@ constexpr char kRecordFile[] = "entry.safetensors";  // a format that has a chec
 
 template <typename T>
 weights::Array ArrayOf(weights::Type type, const std::vector<T>& values) {
-  return {type,
-          {std::ssize(values)},
-          {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)}};
-}
-
-template <typename T>
-std::vector<T> ValuesOf(const weights::Array& array) {
-  std::vector<T> values(array.bytes.size() / sizeof(T));
-  if (!values.empty()) std::memcpy(values.data(), array.bytes.data(), values.size() * sizeof(T));
-  return values;
+  return {type, {std::ssize(values)}, std::string(RawBytesOf(values))};
 }
 
 struct MappedIds {
@@ -62,9 +52,9 @@ absl::StatusOr<TokenData> ReadEntry(const fs::path& entry, const Request& reques
                                     const Host& host) {
   UELU_ASSIGN_OR_RETURN(weights::File record, weights::Read(entry / kRecordFile));
   Tokenised tokenised{
-      {ValuesOf<std::int32_t>(record.arrays["token_bytes"]),
+      {RawValuesIn<std::int32_t>(record.arrays["token_bytes"].bytes),
        std::move(record.metadata["tokenizer"]), std::move(record.metadata["alphabet"])},
-      ValuesOf<std::int64_t>(record.arrays["counts"])};
+      RawValuesIn<std::int64_t>(record.arrays["counts"].bytes)};
   UELU_ASSIGN_OR_RETURN(MappedIds mapped,
                         MapIds(entry / kIdsFile, std::move(tokenised), request, host));
   if (record.metadata["key"] != entry.filename() || record.metadata["digest"] != mapped.digest)
@@ -89,10 +79,6 @@ absl::StatusOr<TokenData> WriteEntry(const fs::path& entry, const Tokenised& tok
                               {"alphabet", tokenizer.alphabet}}};
   UELU_RETURN_IF_ERROR(weights::Write(entry / kRecordFile, record));
   return std::move(mapped.data);
-}
-
-int ThreadsOf(const Request& request) {
-  return static_cast<int>(std::max<std::int64_t>(request.threads, 1));
 }
 
 }  // namespace
@@ -125,16 +111,18 @@ absl::StatusOr<TokenData> TokenCache::Get(const std::string& key, const Corpus& 
   if (lock.is_held()) RemoveTemporaries(entry);  // without locks, rivals write the same bytes
 
   UELU_ASSIGN_OR_RETURN(const auto ids, ScratchFile::Create(entry));
-  UELU_ASSIGN_OR_RETURN(const Tokenised tokenised,
-                        Tokenise(corpus, encoding, ThreadsOf(request_), host_, *ids));
+  UELU_ASSIGN_OR_RETURN(
+      const Tokenised tokenised,
+      Tokenise(corpus, encoding, static_cast<int>(request_.threads), host_, *ids));
   return WriteEntry(entry, tokenised, *ids, request_, host_);
 }
 
 absl::StatusOr<TokenData> TokenCache::GetUncached(const Corpus& corpus,
                                                   const Encoding& encoding) const {
   UELU_ASSIGN_OR_RETURN(const auto ids, ScratchFile::Create(fs::temp_directory_path()));
-  UELU_ASSIGN_OR_RETURN(Tokenised tokenised,
-                        Tokenise(corpus, encoding, ThreadsOf(request_), host_, *ids));
+  UELU_ASSIGN_OR_RETURN(
+      Tokenised tokenised,
+      Tokenise(corpus, encoding, static_cast<int>(request_.threads), host_, *ids));
   UELU_ASSIGN_OR_RETURN(MappedIds mapped, MapIds(ids->path(), std::move(tokenised),
                                                  {.threads = request_.threads}, host_));
   return std::move(mapped.data);

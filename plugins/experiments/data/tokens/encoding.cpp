@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "plugins/experiments/data/progress.hpp"
+#include "plugins/experiments/data/raw_values.hpp"
 #include "sdk/base/digest.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
@@ -87,9 +88,7 @@ absl::StatusOr<TextEncoder> ReadyBpe(const Corpus& corpus, const Encoding& encod
 
 template <typename Stored>
 absl::Status AppendAs(std::span<const TokenId> ids, ScratchFile& file) {
-  const std::vector<Stored> stored(ids.begin(), ids.end());
-  return file.Append(
-      {reinterpret_cast<const char*>(stored.data()), stored.size() * sizeof(Stored)});
+  return file.Append(RawBytesOf(std::vector<Stored>(ids.begin(), ids.end())));
 }
 
 }  // namespace

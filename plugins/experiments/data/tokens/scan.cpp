@@ -6,10 +6,10 @@
 #include <deque>
 #include <future>
 #include <limits>
-#include <string_view>
 
 #include "plugins/experiments/data/memo.hpp"
 #include "plugins/experiments/data/progress.hpp"
+#include "plugins/experiments/data/raw_values.hpp"
 #include "sdk/base/digest.hpp"
 #include "sdk/base/status.hpp"
 
@@ -20,11 +20,6 @@ namespace {
 constexpr std::int64_t kIdsInBlock = 1 << 20;
 constexpr std::int64_t kMostScanThreads = 16;  // more would only wait for the disk
 
-template <typename Id>
-std::string DigestOfIds(const std::vector<Id>& ids) {
-  return Sha256Of({reinterpret_cast<const char*>(ids.data()), ids.size() * sizeof(Id)});
-}
-
 Scan ScanBlock(const TokenIds& all, std::int64_t first) {
   const TokenIds block = all.Slice(first, std::min(kIdsInBlock, all.size() - first));
   const std::vector<std::int32_t> ids = block.ToVector();
@@ -32,8 +27,8 @@ Scan ScanBlock(const TokenIds& all, std::int64_t first) {
   std::uint32_t largest = 0;
   for (const std::int32_t id : ids) largest = std::max(largest, static_cast<std::uint32_t>(id));
   const bool is_narrow = largest <= std::numeric_limits<std::uint16_t>::max();
-  return {is_narrow ? DigestOfIds(std::vector<std::uint16_t>(ids.begin(), ids.end()))
-                    : DigestOfIds(ids),
+  return {is_narrow ? Sha256Of(RawBytesOf(std::vector<std::uint16_t>(ids.begin(), ids.end())))
+                    : Sha256Of(RawBytesOf(ids)),
           largest,
           first + (std::ranges::find(ids, static_cast<std::int32_t>(largest)) - ids.begin())};
 }

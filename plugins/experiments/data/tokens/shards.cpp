@@ -1,13 +1,12 @@
 #include "plugins/experiments/data/tokens/shards.hpp"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
-#include <absl/strings/str_split.h>
 
 #include <algorithm>
 #include <map>
 #include <utility>
 
+#include "plugins/experiments/data/name_words.hpp"
 #include "plugins/experiments/data/text/folder.hpp"
 #include "plugins/experiments/data/tokens/token_file.hpp"
 #include "sdk/base/status.hpp"
@@ -27,17 +26,9 @@ ShardUse SplitOfName(const fs::path& name) {
       {"val", ShardUse::kValidation},        {"valid", ShardUse::kValidation},
       {"validation", ShardUse::kValidation}, {"dev", ShardUse::kValidation},
       {"eval", ShardUse::kValidation},       {"test", ShardUse::kTest}};
-  std::string letters;  // in lower case, with spaces between the words, also in "valData"
-  char previous = ' ';
-  for (const char letter : name.string()) {
-    if (absl::ascii_islower(previous) && absl::ascii_isupper(letter)) letters += ' ';
-    letters += absl::ascii_isalpha(letter) ? absl::ascii_tolower(letter) : ' ';
-    previous = letter;
-  }
   ShardUse split = ShardUse::kUnnamed;
-  for (const std::string_view word : absl::StrSplit(letters, ' ')) {
-    if (const auto found = kWords.find(std::string(word)); found != kWords.end())
-      split = found->second;
+  for (const std::string& word : WordsOfName(name.native())) {
+    if (const auto found = kWords.find(word); found != kWords.end()) split = found->second;
   }
   return split;
 }

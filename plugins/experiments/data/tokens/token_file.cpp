@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "plugins/experiments/data/raw_values.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/unicode.hpp"
 
@@ -48,19 +49,12 @@ std::string StartOf(const fs::path& path) {
   return start;
 }
 
-template <typename Word>
-std::vector<Word> WordsIn(std::string_view bytes) {
-  std::vector<Word> words(bytes.size() / sizeof(Word));
-  bytes.copy(reinterpret_cast<char*>(words.data()), words.size() * sizeof(Word));
-  return words;
-}
-
 // Whether the ids are as wide as `Word`. Read as ids of 16 bits, every second one would then be 0
 // or, with a vocabulary of hundreds of thousands, tiny beside the others.
 template <typename Word>
 bool HoldsIdsOf(std::string_view start) {
   constexpr std::size_t kFewestToTell = 16;
-  const std::vector<Word> words = WordsIn<Word>(start);
+  const std::vector<Word> words = RawValuesIn<Word>(start);
   Word low = 0, high = 0;
   for (const Word word : words) {
     if (word > static_cast<Word>(-256)) continue;  // a small negative number, as PyTorch's -100 is
@@ -74,7 +68,7 @@ bool HoldsIdsOf(std::string_view start) {
 // are mostly ASCII.
 bool HoldsBytes(std::string_view start) {
   constexpr std::ptrdiff_t kFewestToTell = 256;
-  const std::vector<std::uint16_t> ids = WordsIn<std::uint16_t>(start);
+  const std::vector<std::uint16_t> ids = RawValuesIn<std::uint16_t>(start);
   const auto large = std::ranges::count_if(ids, [](std::uint16_t id) { return id > 0xFF; });
   return large >= std::max(kFewestToTell, std::ssize(ids) / 2) &&
          std::ranges::none_of(ids, [](std::uint16_t id) { return (id & 0x80) != 0; });
@@ -84,7 +78,7 @@ bool HoldsBytes(std::string_view start) {
 template <typename Float>
 bool HoldsFloats(std::string_view start) {
   constexpr std::size_t kFewestToTell = 16;
-  const std::vector<Float> numbers = WordsIn<Float>(start);
+  const std::vector<Float> numbers = RawValuesIn<Float>(start);
   return numbers.size() >= kFewestToTell && std::ranges::max(numbers) > 0 &&
          std::ranges::all_of(numbers, [](Float number) {
            return number == std::floor(number) && number >= 0 && number < 1e7;
@@ -95,7 +89,8 @@ absl::StatusOr<TokenIds> MapWithHeader(const fs::path& path, std::uintmax_t size
                                        std::string_view start, const HeaderFormat& format) {
   if (size < kHeaderBytes)
     return Invalid(path.string(), " is cut short, within its header; fetch it again");
-  const std::vector<std::uint32_t> header = WordsIn<std::uint32_t>(start.substr(0, kHeaderBytes));
+  const std::vector<std::uint32_t> header =
+      RawValuesIn<std::uint32_t>(start.substr(0, kHeaderBytes));
   if (header[1] != format.version) {
     return Invalid(path.string(), " has version ", header[1],
                    " of llm.c's format, and uelu reads version ", format.version);
@@ -154,7 +149,7 @@ absl::StatusOr<TokenIds> MapTokenFile(const fs::path& path) {
   if (!IsTokenFile(path))
     return Invalid(path.string(), " holds text, and not tokens; remove or replace it");
   const std::string start = StartOf(path);
-  const std::vector<std::uint32_t> magic = WordsIn<std::uint32_t>(start.substr(0, 4));
+  const std::vector<std::uint32_t> magic = RawValuesIn<std::uint32_t>(start.substr(0, 4));
   for (const HeaderFormat& format : kHeaderFormats) {
     if (magic == std::vector{format.magic}) return MapWithHeader(path, size, start, format);
   }
