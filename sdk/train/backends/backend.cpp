@@ -23,7 +23,7 @@ void Update::Run(Optimiser& optimiser, double norm, const TrainingState& state) 
 
 Score Backend::ScoreLogits(const Tensor& logits, const Tensor& targets, double label_smoothing,
                            double gradient_scale) const {
-  const Tensor rows = logits.flatten(0, -2);
+  const Tensor rows = logits.flatten(0, -2).to(at::kFloat);
   const Tensor classes = targets.flatten();
   const Tensor sum =
       at::cross_entropy_loss(rows, classes, {}, at::Reduction::Sum, -1, label_smoothing);

@@ -44,8 +44,13 @@ struct Update {
 
 struct BackendOptions {
   std::int64_t threads = 1;
-  bool bf16 = false;  // rounds the factors of the linear layers' products
+  bool bf16 = false;  // mixed precision, as layers/operations.hpp defines it
   bool tf32 = false;  // LibTorch has been set to use TF32 products on the GPU
+  // False leaves to LibTorch whatever it can also do on a GPU, such as a narrow MLP's products.
+  bool own_products = true;
+
+  // The type in which a layer's output is kept.
+  at::ScalarType ActivationType() const { return bf16 ? at::kBFloat16 : at::kFloat; }
 };
 
 // The model and the size of its batches.

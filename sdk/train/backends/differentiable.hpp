@@ -19,6 +19,9 @@ using Backward = std::function<std::vector<Tensor>(const Tensor&)>;
 // the output only through detach(), or the graph would own itself and never be freed.
 Tensor Differentiable(Tensor output, at::TensorList inputs, Backward backward);
 
+// The same values in float32. An undefined tensor stays undefined.
+inline Tensor Widened(const Tensor& x) { return x.defined() ? x.to(at::kFloat) : x; }
+
 inline bool IsTransposedView(const Tensor& y) {
   return y.defined() && y.dim() == 3 && !y.is_contiguous() && y.mT().is_contiguous();
 }

@@ -1,6 +1,16 @@
 // What layers ask of a back end. A layer holds its weights and sizes, and no arithmetic.
 //
 // Every result takes part in autograd, so a model may put any LibTorch operation between layers.
+//
+// In mixed precision, every back end rounds at the same places. All arithmetic is float32, and a
+// gradient has the type of its tensor.
+//   - Weights and their gradients, embeddings, the residual stream and the loss are float32.
+//   - A linear layer rounds its input, weight and bias to bf16, and its output is bf16. So is a
+//     norm's. A gated MLP's two first layers count as one.
+//   - An activation's output, and dropout's, have the type of their input.
+//   - Attention rounds the factors of its products: the queries and keys after QK norm and
+//   rotation,
+//     the weights after dropout, and the gradient by q k'. Its scores are not rounded.
 #ifndef UELU_SDK_TRAIN_LAYERS_OPERATIONS_HPP_
 #define UELU_SDK_TRAIN_LAYERS_OPERATIONS_HPP_
 

@@ -61,7 +61,7 @@ struct Observation {
 };
 
 // A callback for each site, in the forward pass and again in a backward pass. Any of the pass's
-// threads may call it. It may be empty.
+// threads may call it. It may be empty. One that is given to a learner sees only float32 tensors.
 using Observer = std::function<void(const Observation&)>;
 
 struct Pass {

@@ -11,7 +11,7 @@ namespace uelu::train {
 // Each addition is put off until the next norm, so that a back end can fuse the two.
 class Residual {
  public:
-  Residual(const Pass& pass, Tensor x) : pass_(pass), x_(std::move(x)) {}
+  Residual(const Pass& pass, const Tensor& x) : pass_(pass), x_(x.to(at::kFloat)) {}
 
   void operator+=(Tensor y) {
     x_ = Sum();

@@ -12,6 +12,7 @@
 
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/parameters.hpp"
+#include "sdk/train/backends/differentiable.hpp"
 #include "sdk/train/backends/reference/tensor_formula.hpp"
 #include "sdk/train/learners/checkpoint.hpp"
 
@@ -182,7 +183,11 @@ Pass Learner::PassFor(std::int64_t replica, const LayerOperations& operations,
   return {blueprint_, operations, leaves_[replica], parameters_, observer};
 }
 
-Score Learner::Run(const Batch& batch, Mode mode, const Observer& observer) {
+Score Learner::Run(const Batch& batch, Mode mode, const Observer& given) {
+  const Observer in_float32 = [&given](const Observation& at) {
+    given({at.site, Widened(at.z), Widened(at.u), Widened(at.upstream), at.count});
+  };
+  const Observer& observer = given ? in_float32 : given;
   if (std::exchange(weights_changed_, false)) backend_->LoadWeights(state_.weights);
   const double scale =
       mode == Mode::kEvaluate ? 0 : 1.0 / static_cast<double>(batch.targets.numel());

@@ -122,7 +122,7 @@ class Learner {
   void Initialise();
   Update NextUpdate(double learning_rate);
   std::vector<StepResult> Collect(bool all);
-  Score Run(const Batch& batch, Mode mode, const Observer& observer);
+  Score Run(const Batch& batch, Mode mode, const Observer& given);
 
   std::int64_t seed_;
   TrainingState state_;

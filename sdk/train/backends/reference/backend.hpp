@@ -34,7 +34,18 @@ class ReferenceBackend : public Backend {
   Score ScoreFeatures(const Pass& pass, const Loss& loss, const Tensor& features,
                       const Tensor& targets) const override;
 
+ protected:
+  const BackendOptions& options() const { return options_; }
+
  private:
+  // Mixed precision is float32 arithmetic on rounded values. These take and give float32 tensors,
+  // and round the value, its gradient, or both. In float32 they do nothing.
+  Tensor RoundValue(const Tensor& x) const;
+  Tensor RoundGradient(const Tensor& x) const;
+  Tensor Round(const Tensor& x) const;
+  // A linear layer, on an input that is already rounded.
+  Tensor ApplyToRounded(const Pass& pass, const Linear& layer, const Tensor& x) const;
+
   BackendOptions options_;
   c10::Device device_;
   std::vector<formula::Derivatives> derivatives_;  // by slot

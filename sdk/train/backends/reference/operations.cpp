@@ -60,8 +60,25 @@ Tensor DropoutFactors(const DropoutMask& mask, const Tensor& x) {
 
 }  // namespace
 
-Tensor ReferenceBackend::Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
-                               const Tensor& u) const {
+Tensor ReferenceBackend::RoundValue(const Tensor& x) const {
+  if (!options_.bf16 || !x.defined()) return x;
+  return Differentiable(Round(x.detach()), {x}, [](const Tensor& dy) { return std::vector{dy}; });
+}
+
+Tensor ReferenceBackend::RoundGradient(const Tensor& x) const {
+  if (!options_.bf16) return x;
+  return Differentiable(x.detach(), {x},
+                        [this](const Tensor& dy) { return std::vector{Round(dy)}; });
+}
+
+Tensor ReferenceBackend::Round(const Tensor& x) const {
+  return Widened(x.to(options_.ActivationType()));
+}
+
+Tensor ReferenceBackend::Apply(const Pass& pass, const ActivationLayer& layer,
+                               const Tensor& stored_z, const Tensor& stored_u) const {
+  const Tensor z = Widened(stored_z);
+  const Tensor u = Widened(stored_u);
   if (pass.observer) pass.observer({layer.site, z, u});
   const Site& site = pass.site(layer.site);
   const formula::Derivatives& graph = derivatives_[site.slot];
@@ -80,7 +97,7 @@ Tensor ReferenceBackend::Apply(const Pass& pass, const ActivationLayer& layer, c
   if (graph.by_second_input) variables.push_back(u);
   for (const auto& [index, weight] : site.weights) variables.push_back(parameters[index]);
 
-  return Differentiable(y, variables, [=, &graph, &pass, index = layer.site](const Tensor& dy) {
+  const auto backward = [=, &graph, &pass, index = layer.site](const Tensor& dy) {
     if (pass.observer) pass.observer({index, z, u, dy});
     std::vector<Tensor> gradients = evaluate(graph.Slopes(), dy);
     for (std::size_t i = 0; i < variables.size(); ++i) {
@@ -88,7 +105,8 @@ Tensor ReferenceBackend::Apply(const Pass& pass, const ActivationLayer& layer, c
       gradients[i] = each.sum_to_size(variables[i].sizes());
     }
     return gradients;
-  });
+  };
+  return Differentiable(y, variables, backward).to(stored_z.scalar_type());
 }
 
 Tensor ReferenceBackend::Apply(const Pass& pass, const Embedding& layer, const Tensor& ids) const {
@@ -97,25 +115,33 @@ Tensor ReferenceBackend::Apply(const Pass& pass, const Embedding& layer, const T
 
 NormedSum ReferenceBackend::AddAndNorm(const Pass& pass, const LayerNorm& layer, const Tensor& x,
                                        const Tensor& y, bool transposed) const {
-  const Tensor sum = y.defined() ? x.add(y) : x;
+  const Tensor sum = y.defined() ? Widened(x).add(y) : Widened(x);
   const Tensor& weight = pass[layer.weight];
-  const Tensor normed =
+  const Tensor exact =
       layer.bias ? at::layer_norm(sum, {x.size(-1)}, weight, pass[*layer.bias], layer.epsilon)
                  : at::rms_norm(sum, {x.size(-1)}, weight, layer.epsilon);
+  const Tensor normed = exact.to(options_.ActivationType());
   return {sum, transposed ? normed.mT() : normed};
 }
 
+Tensor ReferenceBackend::ApplyToRounded(const Pass& pass, const Linear& layer,
+                                        const Tensor& x) const {
+  return at::linear(x, RoundValue(pass[layer.weight]), RoundValue(pass[layer.bias]))
+      .to(options_.ActivationType());
+}
+
 Tensor ReferenceBackend::Apply(const Pass& pass, const Linear& layer, const Tensor& x) const {
-  const Tensor bias = pass[layer.bias];
-  if (!options_.bf16) return at::linear(x, pass[layer.weight], bias);
-  const Tensor y =
-      at::linear(x.to(at::kBFloat16), pass[layer.weight].to(at::kBFloat16)).to(at::kFloat);
-  return layer.bias ? y.add(bias) : y;
+  return ApplyToRounded(pass, layer, Round(x));
 }
 
 Tensor ReferenceBackend::Apply(const Pass& pass, const Mlp& layer, const Tensor& x) const {
-  const Tensor u = layer.second ? (*layer.second)(pass, x) : Tensor();
-  const Tensor hidden = layer.hidden_dropout(pass, layer.activation(pass, layer.up(pass, x), u));
+  // Both first layers take one float32 tensor, so the sum of their gradients is rounded once.
+  const Tensor input = Round(x);
+  const auto first = [&](const Linear& linear) {
+    return options_.bf16 ? ApplyToRounded(pass, linear, input) : linear(pass, input);
+  };
+  const Tensor u = layer.second ? first(*layer.second) : Tensor();
+  const Tensor hidden = layer.hidden_dropout(pass, layer.activation(pass, first(layer.up), u));
   return layer.output_dropout(pass, layer.down(pass, hidden));
 }
 
@@ -126,19 +152,20 @@ Tensor SplitHeads(const Tensor& packed, std::int64_t heads) {
 Tensor ReferenceBackend::Attend(const Pass& pass, const Attention& layer, const Tensor& packed,
                                 std::int64_t queries) const {
   const std::int64_t positions = packed.size(1);
-  const std::vector<Tensor> parts = SplitHeads(packed, layer.heads).unbind();
-  const Tensor query = NormedAndRotated(layer, parts[0].narrow(2, 0, queries));
-  const Tensor key = NormedAndRotated(layer, parts[1]);
-  Tensor scores = query.matmul(key.transpose(2, 3)) / std::sqrt(query.size(3));
+  const std::vector<Tensor> parts = SplitHeads(Widened(packed), layer.heads).unbind();
+  const Tensor query = Round(NormedAndRotated(layer, parts[0].narrow(2, 0, queries)));
+  const Tensor key = Round(NormedAndRotated(layer, parts[1]));
+  Tensor scores = RoundGradient(query.matmul(key.transpose(2, 3))) / std::sqrt(query.size(3));
   if (layer.causal) {
     const Tensor later = at::ones({queries, positions}, packed.options().dtype(at::kBool)).triu(1);
     scores = scores.masked_fill(later, -std::numeric_limits<float>::infinity());
   }
-  return layer.dropout(pass, scores.softmax(3)).matmul(parts[2]).transpose(1, 2).flatten(2);
+  const Tensor weights = RoundValue(layer.dropout(pass, scores.softmax(3)));
+  return weights.matmul(parts[2]).to(packed.scalar_type()).transpose(1, 2).flatten(2);
 }
 
 Tensor ReferenceBackend::Drop(const DropoutMask& mask, const Tensor& x) const {
-  return x * DropoutFactors(mask, x);
+  return (x * DropoutFactors(mask, x)).to(x.scalar_type());
 }
 
 Score ReferenceBackend::ScoreFeatures(const Pass& pass, const Loss& loss, const Tensor& features,
