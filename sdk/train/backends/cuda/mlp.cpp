@@ -51,7 +51,8 @@ std::string MlpShape::KernelSource() const {
 
 Tensor CudaBackend::Apply(const Pass& pass, const Mlp& layer, const Tensor& x) const {
   // In bf16 and tf32, LibTorch's products use the tensor cores, which ours cannot.
-  const bool in_one_kernel = ShapeOf(layer).IsNarrow() && !bf16_ && !tf32_ && !pass.observer &&
+  const bool in_one_kernel = options().own_products && ShapeOf(layer).IsNarrow() && !bf16_ &&
+                             !tf32_ && !pass.observer &&
                              !layer.hidden_dropout.MaskFor(pass, 0).drops();
   return layer.output_dropout(
       pass, in_one_kernel

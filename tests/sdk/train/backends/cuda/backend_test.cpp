@@ -149,16 +149,18 @@ TEST(CudaBackend, ANarrowMlpIsOneKernelWithTheReferencesGradients) {
   }
 }
 
-TEST(CudaBackend, BelowFloat32ANarrowMlpsProductsAreLibTorchs) {
+TEST(CudaBackend, BelowFloat32OrOnRequestANarrowMlpsProductsAreLibTorchs) {
   const auto make = [](Blueprint& b) {
     return std::make_unique<MlpAlone>(b, Mlp::Options{64, 96, {}, 0});
   };
-  for (const BackendOptions& options : {BackendOptions{}, {.bf16 = true}, {.tf32 = true}}) {
+  for (const BackendOptions& options :
+       {BackendOptions{}, {.bf16 = true}, {.tf32 = true}, {.own_products = false}}) {
     std::string sources;
     LayerLearner(make, testing::ShippedFormula("tuelu"),
                  testing::FaultyCuda(options, KeptIn(sources)), {}, 1)
         .Differentiate(BatchOf(1, 5));
-    EXPECT_EQ(absl::StrContains(sources, "KERNEL mlp_backward"), !options.bf16 && !options.tf32);
+    EXPECT_EQ(absl::StrContains(sources, "KERNEL mlp_backward"),
+              !options.bf16 && !options.tf32 && options.own_products);
   }
 }
 
