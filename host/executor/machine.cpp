@@ -94,10 +94,11 @@ Machine WithinCgroups(Machine machine, const std::string& membership, const fs::
   return machine;
 }
 
-Machine WithGpus(Machine machine, std::size_t count) {
-  count = std::min(count, kMostGpus);
-  while (machine.gpus.size() < count) machine.gpus.push_back(absl::StrCat(machine.gpus.size()));
-  machine.gpus.resize(count);
+Machine WithGpus(Machine machine, const std::vector<std::size_t>& indices) {
+  std::vector<std::string> kept;
+  for (const std::size_t index : indices)
+    kept.push_back(index < machine.gpus.size() ? machine.gpus[index] : absl::StrCat(index));
+  machine.gpus = std::move(kept);
   return machine;
 }
 

@@ -22,9 +22,10 @@ struct Machine {
 // The machine as limited by the CPU affinity, the cgroup's limits and CUDA_VISIBLE_DEVICES.
 Machine ThisMachine();
 
-// The machine with `count` GPUs, as LibTorch counts them. The device files can mislead: WSL has
-// none, and a cgroup may forbid some.
-Machine WithGpus(Machine machine, std::size_t count);
+// The machine with only the GPUs that CUDA gives those numbers, which are the ones that a plugin
+// can use. The device files can mislead: WSL has none, a cgroup may forbid some, and a card may be
+// too old.
+Machine WithGpus(Machine machine, const std::vector<std::size_t>& indices);
 
 // Such as "AMD EPYC 9R14"; empty where Linux does not say.
 const std::string& ProcessorName();

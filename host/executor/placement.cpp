@@ -40,10 +40,10 @@ class Placer {
     UELU_RETURN_IF_ERROR(PrepareToFit(jobs));
     const bool has_gpus = !placed_.execution.allocation.gpus.empty();
     UELU_RETURN_IF_ERROR(ChooseDevice(has_gpus));
-    const std::size_t guessed = machine_.gpus.size();
-    if (gpus_ > 0) machine_ = WithGpus(machine_, gpus_);
+    const std::vector<std::string> guessed = machine_.gpus;
+    if (!gpus_.empty()) machine_ = WithGpus(machine_, gpus_);
     // The jobs were counted for other devices than these.
-    if (machine_.gpus.size() != guessed || (has_gpus && placed_.execution.request.device == "cpu"))
+    if (machine_.gpus != guessed || (has_gpus && placed_.execution.request.device == "cpu"))
       UELU_RETURN_IF_ERROR(PrepareToFit(jobs));
     return std::move(placed_);
   }
@@ -69,7 +69,7 @@ class Placer {
     UELU_ASSIGN_OR_RETURN(Prepared prepared,
                           PrepareFor(placed_.execution.root, request, planned_.experiments[index]));
     placed_.study.experiments[index] = std::move(prepared.experiment);
-    if (prepared.gpus > 0) gpus_ = prepared.gpus;
+    if (!prepared.gpus.empty()) gpus_ = prepared.gpus;
     // A plugin that names no device chooses for itself.
     if (!KindOfDevice(prepared.device).empty()) devices_[index] = KindOfDevice(prepared.device);
     return absl::OkStatus();
@@ -135,7 +135,7 @@ class Placer {
   Placement placed_;
   Machine machine_ = ThisMachine();
   std::int64_t runs_ = 0;
-  std::size_t gpus_ = 0;                        // that the plugins counted
+  std::vector<std::size_t> gpus_;               // that the plugins can use
   std::map<std::size_t, std::string> devices_;  // that they would train on, by experiment
 };
 

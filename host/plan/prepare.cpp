@@ -198,8 +198,11 @@ absl::StatusOr<Prepared> Prepare(const Request& request, const PlannedExperiment
   if (planned.after_title && !spec.dataset.title.empty())
     spec.label = spec.dataset.title + *planned.after_title;
   if (const Value* device = facts.Find("device")) prepared.device = device->text;
-  const Value* gpus = facts.Find("gpus");
-  if (gpus == nullptr || !absl::SimpleAtoi(gpus->text, &prepared.gpus)) prepared.gpus = 0;
+  if (const Value* gpus = facts.Find("usable_gpus")) {
+    for (const std::string_view gpu : absl::StrSplit(gpus->text, ',')) {
+      if (std::size_t index = 0; absl::SimpleAtoi(gpu, &index)) prepared.gpus.push_back(index);
+    }
+  }
   return prepared;
 }
 

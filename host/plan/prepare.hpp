@@ -6,6 +6,7 @@
 
 #include <filesystem>
 #include <uelu/request.hpp>
+#include <vector>
 
 #include "host/study/study.hpp"
 
@@ -14,8 +15,8 @@ namespace uelu::host {
 struct Prepared {
   // With its data, its code, the settings that the plugin replaced and the metrics that exist.
   PlannedExperiment experiment;
-  std::string device{};  // that the plugin would train on; empty if it did not say
-  std::size_t gpus = 0;  // that it can use; likewise 0
+  std::string device{};             // that the plugin would train on; empty if it did not say
+  std::vector<std::size_t> gpus{};  // that it can use, as CUDA numbers them; likewise empty
 };
 
 // Whether the setting is one that is settled once for a study, and the experiment has it as "auto".

@@ -1,9 +1,8 @@
 #include "sdk/train/backends/choice.hpp"
 
 #include <ATen/Context.h>
-#include <absl/strings/str_cat.h>
-#include <torch/cuda.h>
 #include <torch/version.h>
+#include <uelu/abi/ext/settled.h>
 
 #include <filesystem>
 #include <string>
@@ -14,39 +13,23 @@
 #include "sdk/train/backends/cuda/backend.hpp"
 #include "sdk/train/backends/cuda/nvidia.hpp"
 #include "sdk/train/backends/fused.hpp"
+#include "sdk/train/backends/hardware.hpp"
 #include "sdk/train/backends/reference/backend.hpp"
 
 namespace uelu::train {
-namespace {
-
-int CountGpus() { return static_cast<unsigned char>(torch::cuda::device_count()); }
-
-absl::StatusOr<c10::Device> ChooseDevice(const std::string& name) {
-  if (name == "cpu") return c10::Device(c10::kCPU);
-  const int gpus = CountGpus();
-  if (name == "auto") return gpus > 0 ? c10::Device(c10::kCUDA, 0) : c10::Device(c10::kCPU);
-  if (gpus == 0) {
-    return Invalid("--device ", name,
-                   ": this LibTorch finds no CUDA device. Use --device cpu, or see docs/gpu.md");
-  }
-  const c10::Device device(name == "cuda" ? "cuda:0" : name);
-  if (device.index() >= gpus)
-    return Invalid("--device ", name, ": the last GPU is cuda:", gpus - 1);
-  return device;
-}
-
-bool WantsBf16(const Request& request) { return request.settings.Text("precision") == "bf16"; }
-
-}  // namespace
 
 std::vector<Setting> BackendSettings() {
   return {
       Setting::Text("precision", "float32",
-                    "Of the linear layers' factors; weights and sums stay float32")
-          .OneOf({"float32", "tf32", "bf16"}),
+                    "bf16 is mixed precision; auto is bf16 where the hardware has it")
+          .OneOf({"float32", "tf32", "bf16", "auto"})
+          .With(UELU_SETTING_SETTLED_ONCE),
       Setting::Text("kernels", "tuned",
                     "The tuned layers; those with no CUDA graph; or their plain LibTorch forms")
           .OneOf({"tuned", "eager", "plain"})
+          .NotIdentity(),
+      Setting::Bool("own_products", true,
+                    "On a GPU, a narrow MLP is one kernel of ours; false uses LibTorch's products")
           .NotIdentity(),
       Setting::Bool("full_check", false,
                     "Compare the kernels with the plain ones on whole batches, and on a CPU too")
@@ -55,15 +38,18 @@ std::vector<Setting> BackendSettings() {
 }
 
 absl::StatusOr<std::unique_ptr<Backend>> ChooseBackend(const Request& request, bool of_our_layers) {
-  UELU_ASSIGN_OR_RETURN(const c10::Device device, ChooseDevice(request.device));
-  if (!of_our_layers && WantsBf16(request))
-    return Invalid("precision cannot be \"bf16\" for a model that is a torch::nn::Module");
-  const bool tf32 = request.settings.Text("precision") == "tf32";
-  const BackendOptions options{
-      .threads = request.threads, .bf16 = WantsBf16(request), .tf32 = tf32};
-  if (tf32 && device.is_cpu())
-    return Invalid("precision = \"tf32\" needs a GPU, and this run would use the CPU");
-  if (device.is_cuda()) cuda::ConfigureLibTorch(tf32, /*strict=*/of_our_layers);
+  UELU_ASSIGN_OR_RETURN(const HardwareChoice choice,
+                        ChooseHardware(request, ThisHardware(request.device), of_our_layers));
+  const c10::Device device =
+      choice.gpus.empty() ? c10::Device(c10::kCPU) : c10::Device(c10::kCUDA, choice.gpus.front());
+  const BackendOptions options{.threads = request.threads,
+                               .bf16 = choice.precision == "bf16",
+                               .tf32 = choice.precision == "tf32",
+                               .own_products = request.settings.Bool("own_products")};
+  // Mixed precision still has float32 products: Muon's, which need no more than TF32, and the plain
+  // kernels', whose factors are bf16 values that TF32 holds exactly.
+  if (device.is_cuda())
+    cuda::ConfigureLibTorch(/*tf32=*/options.tf32 || options.bf16, /*strict=*/of_our_layers);
   const std::string kernels = request.settings.Text("kernels");
   if (kernels == "plain") return std::make_unique<ReferenceBackend>(options, device);
   if (device.is_cuda()) {
@@ -77,13 +63,9 @@ absl::StatusOr<std::unique_ptr<Backend>> ChooseBackend(const Request& request, b
 
 bool LibTorchHasCuda() { return at::detail::getCUDAHooks().isBuilt(); }
 
-void RecordDevices(const Backend& backend, const Host& host) {
-  host.RecordFact("device", backend.device().str());
-  if (backend.device().is_cuda()) host.RecordFact("gpus", absl::StrCat(CountGpus()));
-}
-
 void RecordBackend(const Request& request, const Backend& backend, const Host& host) {
-  const bool emulated = WantsBf16(request) && backend.device().is_cpu() && !kernels::CpuHasBf16();
+  const bool emulated = request.settings.Text("precision") == "bf16" && backend.device().is_cpu() &&
+                        !kernels::CpuHasBf16();
   if (emulated) {
     host.Notice(
         "precision = \"bf16\": this CPU has no bf16 instructions (AVX-512 BF16), so they are "

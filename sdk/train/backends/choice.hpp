@@ -14,7 +14,7 @@
 
 namespace uelu::train {
 
-// `precision`, `kernels` and `full_check`.
+// `precision`, `kernels`, `own_products` and `full_check`.
 std::vector<Setting> BackendSettings();
 
 // InvalidArgument if this machine or this LibTorch cannot do what the request asks.
@@ -23,9 +23,6 @@ absl::StatusOr<std::unique_ptr<Backend>> ChooseBackend(const Request& request,
 
 // Whether this LibTorch was built with CUDA, whether or not the machine has a GPU.
 bool LibTorchHasCuda();
-
-// Tells the host, before the runs, which device they would use, and how many GPUs there are.
-void RecordDevices(const Backend& backend, const Host& host);
 
 // Records what a run computes on. It also gives notice if bf16 is emulated, and so slow.
 void RecordBackend(const Request& request, const Backend& backend, const Host& host);

@@ -18,6 +18,7 @@
 #include "sdk/formula/graph/roles.hpp"
 #include "sdk/train/backends/choice.hpp"
 #include "sdk/train/backends/cpu/tensor_pool.hpp"
+#include "sdk/train/backends/hardware.hpp"
 #include "sdk/train/backends/reference/backend.hpp"
 #include "sdk/train/learners/layer_learner.hpp"
 #include "sdk/train/loop/loop.hpp"
@@ -49,6 +50,14 @@ void RequireMemory(const Components& components, const Backend& backend, const R
         blueprint.CountValues(), needed / 1e9, work == Work::kTrain ? "train" : "score",
         static_cast<double>(available) / 1e9));
   }
+}
+
+// Also puts the chosen precision in the request, in place of "auto".
+HardwareChoice SettleHardware(const Components& components, Request& request) {
+  HardwareChoice choice = OrThrow(ChooseHardware(request, ThisHardware(request.device),
+                                                 /*of_our_layers=*/!components.make_learner));
+  request.settings.Set(Value::Text("precision", choice.precision));
+  return choice;
 }
 
 std::unique_ptr<Backend> BackendFor(const Components& components, const Request& request) {
@@ -156,6 +165,7 @@ bool ResetThreads(const Request& request) {
 void WithLearner(Work work, const ComponentsMaker& make_components, Request request,
                  const Host& host) try {
   const Components components = make_components(request, host);
+  SettleHardware(components, request);
   Task& task = *components.task;
   if (work == Work::kTrain) {
     task.RequireTrainingData();
@@ -218,15 +228,17 @@ Dataset Prepare(const ComponentsMaker& make_components, const Caps& caps, Reques
   if (!only_data) OrThrow(ChooseBackend(request).status());  // before any download
   const Components components = make_components(request, host);
   if (components.pretrained) request = WithFormulas(request, components.pretrained->formulas);
+  const bool is_left_to_us = request.settings.Text("precision") == "auto";
+  const HardwareChoice choice = SettleHardware(components, request);
+  if (is_left_to_us) host.ReplaceSetting(Value::Text("precision", choice.precision));
   if (only_data) {
     // The runs' device is not known here, so this assumes the one that needs least: a GPU.
     RequireMemory(components, ReferenceBackend({}, c10::kCUDA), request);
     host.RecordFact("device", LibTorchHasCuda() ? "cuda" : "cpu");
   } else {
     components.task->RequireTrainingData();
-    const std::unique_ptr<Backend> backend = BackendFor(components, request);
-    RecordDevices(*backend, host);
-    RequireMemory(components, *backend, request);
+    choice.Record(host);
+    RequireMemory(components, *BackendFor(components, request), request);
   }
   if (!only_data ||
       !components.pretrained) {  // a pretrained model's data is often only for scoring

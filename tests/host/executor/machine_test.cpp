@@ -53,8 +53,10 @@ TEST(Machine, SharesItsCoresBetweenJobs) {
 
 TEST(Machine, HasTheGpusThatLibTorchCounts) {
   using Names = std::vector<std::string>;
-  EXPECT_EQ(WithGpus({8, kGiB}, 2).gpus, (Names{"0", "1"}));
-  EXPECT_EQ(WithGpus({8, kGiB, {"2", "5", "97"}}, 2).gpus, (Names{"2", "5"}));
+  EXPECT_EQ(WithGpus({8, kGiB}, {0, 1}).gpus, (Names{"0", "1"}));
+  EXPECT_EQ(WithGpus({8, kGiB, {"2", "5", "97"}}, {0, 1}).gpus, (Names{"2", "5"}));
+  EXPECT_EQ(WithGpus({8, kGiB, {"0", "1", "2"}}, {1, 2}).gpus, (Names{"1", "2"}));
+  EXPECT_EQ(WithGpus({8, kGiB, {"5", "GPU-8f2a", "0"}}, {1, 2}).gpus, (Names{"GPU-8f2a", "0"}));
 }
 
 TEST(Machine, GivesEachJobAGpuUnlessTheUserChose) {

@@ -8,6 +8,7 @@
 
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/train/backends/cpu/kernels/linear_map.hpp"
 #include "sdk/weights/weights.hpp"
 #include "tests/sdk/train/learners.hpp"
 #include "tests/support/places.hpp"
@@ -271,6 +272,30 @@ TEST(Experiments, RefuseWhatCannotRunBeforeTraining) {
   gpu.request.device = "cuda:99";
   EXPECT_EQ(gpu.Prepare(), UELU_BAD_INPUT);
   EXPECT_THAT(gpu.host.error, HasSubstr("--device cuda:99"));
+}
+
+TEST(Experiments, SettleAnAutomaticPrecisionAndRunWithItAsSettled) {
+  const auto settled = [](const char* model, const char* device) {
+    Trial trial(model);
+    trial.request.device = device;
+    trial.request.settings.Set(Value::Text("precision", "auto"));
+    EXPECT_EQ(trial.Prepare(), UELU_DONE) << trial.host.error;
+    return trial.host.replaced.Text("precision");
+  };
+  const std::string here = kernels::CpuHasBf16() ? "bf16" : "float32";
+  EXPECT_EQ(settled("gpt", "cpu"), here);
+  EXPECT_EQ(settled("gpt", ""), "float32");
+
+  Trial automatic("gpt"), given("gpt");
+  automatic.request.device = given.request.device = "cpu";
+  automatic.request.settings.Set(Value::Text("precision", "auto"));
+  given.request.settings.Set(Value::Text("precision", here));
+  ASSERT_EQ(automatic.Run(), UELU_DONE) << automatic.host.error;
+  ASSERT_EQ(given.Run(), UELU_DONE);
+  EXPECT_TRUE(automatic.Results() == given.Results());
+  ASSERT_EQ(automatic.Evaluate(automatic.best()), UELU_DONE);
+  ASSERT_EQ(given.Evaluate(given.best()), UELU_DONE);
+  EXPECT_TRUE(automatic.Results() == given.Results());
 }
 
 TEST(Experiments, CapOnlyLargerSizesInADryRun) {

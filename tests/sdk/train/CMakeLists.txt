@@ -19,6 +19,11 @@ if(UELU_WITH_TORCH)
   uelu_embed_cuda(uelu_test_gpus backends/cuda/builtins.cuh kBuiltinsSource)
   target_include_directories(uelu_test_gpus INTERFACE "${PROJECT_BINARY_DIR}/embedded")
   uelu_compile_quickly(uelu_test_gpus)
+  add_library(mock_driver SHARED backends/cuda/mock_driver.cpp)
+  uelu_use_nvidia_headers(mock_driver)
+  set_target_properties(mock_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/mock_driver")
+  uelu_add_tests(libtorch_test SOURCES backends/hardware_test.cpp DEPENDS mock_driver)
   uelu_add_tests(libtorch_test
     SOURCES backends/cpu/bf16_map_test.cpp backends/cpu/tensor_pool_test.cpp
             backends/cuda/backend_test.cpp backends/cuda/kernels_test.cpp diagnostics_test.cpp

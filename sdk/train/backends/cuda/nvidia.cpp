@@ -3,7 +3,6 @@
 #include <ATen/Context.h>
 #include <absl/strings/str_cat.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
-#include <cuda.h>
 
 #include <array>
 #include <cstdlib>
@@ -16,27 +15,12 @@
 #endif
 
 #include "sdk/base/status.hpp"
-#include "sdk/train/backends/cuda/c_library.hpp"
+#include "sdk/train/backends/cuda/cards.hpp"
+#include "sdk/train/backends/cuda/driver.hpp"
 #include "sdk/train/backends/cuda/nvrtc.hpp"
 
 namespace uelu::cuda {
 namespace {
-
-void* Driver() {
-  static void* const library = dlopen("libcuda.so.1", RTLD_NOW);
-  return library;
-}
-
-#define UELU_CALL_DRIVER(name, ...) \
-  CheckDriver(#name, UELU_FUNCTION_IN(Driver(), name)(__VA_ARGS__))
-
-void CheckDriver(const char* name, CUresult result) {
-  if (result == CUDA_SUCCESS) return;
-  const char* cause = nullptr;
-  UELU_FUNCTION_IN(Driver(), cuGetErrorString)(result, &cause);
-  throw std::runtime_error(
-      absl::StrCat(name, " failed: ", cause == nullptr ? absl::StrCat("error ", result) : cause));
-}
 
 #ifdef UELU_CUDA_GRAPHS
 // Before 2.13, LibTorch's allocators go on as if a capture that failed were still under way.
@@ -60,16 +44,9 @@ class Nvidia final : public Gpu {
   c10::Device device() const override { return device_; }
 
   void Open() override {
-    int major = 0;
-    int minor = 0;
     CUcontext context = nullptr;
-    UELU_CALL_DRIVER(cuInit, 0);
+    card_ = CardAt(device_.index());
     UELU_CALL_DRIVER(cuDeviceGet, &handle_, device_.index());
-    UELU_CALL_DRIVER(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
-                     handle_);
-    UELU_CALL_DRIVER(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
-                     handle_);
-    capability_ = 10 * major + minor;
     UELU_CALL_DRIVER(cuDevicePrimaryCtxRetain, &context, handle_);  // the one that LibTorch uses
     UELU_CALL_DRIVER(cuCtxSetCurrent, context);
 
@@ -88,12 +65,9 @@ class Nvidia final : public Gpu {
   }
 
   std::string Name() const override {
-    std::array<char, 256> name{};
     int version = 0;
-    UELU_CALL_DRIVER(cuDeviceGetName, name.data(), name.size(), handle_);
     UELU_CALL_DRIVER(cuDriverGetVersion, &version);
-    return absl::StrCat(name.data(), ", driver for CUDA ", version / 1000, ".",
-                        version % 1000 / 10);
+    return absl::StrCat(card_.name, ", driver for CUDA ", version / 1000, ".", version % 1000 / 10);
   }
 
   std::int64_t FreeBytes() const override {
@@ -109,7 +83,7 @@ class Nvidia final : public Gpu {
     CUmodule& module = loaded[{handle_, source}];
     if (module == nullptr) {
       UELU_CALL_DRIVER(cuModuleLoadData, &module,
-                       OrThrow(CompileWithNvrtc(source, capability_, cache_)).c_str());
+                       OrThrow(CompileWithNvrtc(source, card_.capability, cache_)).c_str());
     }
     return [this, module](const char* kernel, Grid grid, Arguments arguments) {
       std::array<void*, 2> parameters = {&grid.shape, arguments.words.data()};
@@ -151,7 +125,7 @@ class Nvidia final : public Gpu {
   c10::Device device_;
   std::filesystem::path cache_;
   CUdevice handle_ = 0;
-  int capability_ = 0;
+  Card card_;
   CUstream stream_ = nullptr;
 };
 

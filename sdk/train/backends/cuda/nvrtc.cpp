@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <vector>
 
 #include "sdk/base/digest.hpp"
 #include "sdk/base/files.hpp"
@@ -74,6 +75,15 @@ absl::StatusOr<std::string> CompileWithNvrtc(const std::string& source, int capa
   UELU_ASSIGN_OR_RETURN(std::string binary, CompileAfresh(source, capability));
   WriteFile(cache / key, Sha256Of(binary) + binary).IgnoreError();
   return binary;
+}
+
+int LeastCapabilityOfNvrtc() {
+  int count = 0;
+  if (Nvrtc() != nullptr) UELU_IN_NVRTC(nvrtcGetNumSupportedArchs)(&count);
+  if (count == 0) return 0;
+  std::vector<int> ascending(count);
+  UELU_IN_NVRTC(nvrtcGetSupportedArchs)(ascending.data());
+  return ascending.front();
 }
 
 }  // namespace uelu::cuda

@@ -15,6 +15,9 @@ namespace uelu::cuda {
 absl::StatusOr<std::string> CompileWithNvrtc(const std::string& source, int capability,
                                              const std::filesystem::path& cache = {});
 
+// The oldest compute capability that NVRTC compiles for, such as 75. It is 0 if there is no NVRTC.
+int LeastCapabilityOfNvrtc();
+
 }  // namespace uelu::cuda
 
 #endif  // UELU_SDK_TRAIN_BACKENDS_CUDA_NVRTC_HPP_
