@@ -8,8 +8,8 @@ import sys
 import timeit
 
 import torch
-from baseline import Tuelu
 from torch import nn
+from torch_activations import Tuelu
 
 
 def nanoseconds_per_element(activation: nn.Module) -> float:

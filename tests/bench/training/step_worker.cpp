@@ -1,16 +1,19 @@
 // Usage: step_worker MODEL ACTIVATION float32|tf32|bf16|plain|diagnostics THREADS cpu|cuda
 //
-// ACTIVATION may join those of several roles, as in gated_attention+soft_cap.
+// MODEL is a name in models.toml. ACTIVATION may join those of several roles, as in
+// gated_attention+soft_cap.
 //
-// For each line of standard input, takes one whole training step at the paper's sizes, on random
-// data, and prints its seconds. On a GPU, and for compare.toml's tiny Llama with Muon, that is the
-// mean of a burst of steps. compare.py calls on several such workers in turn.
+// For each line of standard input, takes a burst of whole training steps on random data. It then
+// prints a step's mean seconds, the last loss, and how many parameters the model has. A burst is
+// one step on a CPU, unless models.toml says otherwise. workers.py calls on several such workers in
+// turn.
 #include <absl/strings/str_split.h>
+#include <toml++/toml.h>
 
 #include <chrono>
+#include <cmath>
 #include <iostream>
-#include <map>
-#include <span>
+#include <stdexcept>
 #include <string>
 
 #include "plugins/experiments/models/models.hpp"
@@ -26,9 +29,25 @@
 namespace uelu::experiments {
 namespace {
 
+constexpr int kGpuBurst = 20;  // as in baseline.py
+
 Settings DefaultsOf(std::vector<Setting> model, const std::vector<Setting>& task) {
   model.insert(model.end(), task.begin(), task.end());
   return Settings::Defaults(model);
+}
+
+// A plugin's defaults, changed by the `settings` of an entry of models.toml.
+Settings SettingsOf(const toml::table& entry, std::vector<Setting> model,
+                    const std::vector<Setting>& task) {
+  Settings settings = DefaultsOf(std::move(model), task);
+  for (const auto& [key, value] : *entry["settings"].as_table()) {
+    const std::string name(key.str());
+    settings.Set(value.is_integer()          ? Value::Integer(name, value.as_integer()->get())
+                 : value.is_floating_point() ? Value::Number(name, value.as_floating_point()->get())
+                 : value.is_boolean()        ? Value::Bool(name, value.as_boolean()->get())
+                                             : Value::Text(name, value.as_string()->get()));
+  }
+  return settings;
 }
 
 template <typename T>
@@ -39,12 +58,14 @@ std::vector<T> RandomValues(std::int64_t count, std::int64_t limit) {
   return values;
 }
 
-train::Components OnImages(bool vit) {
+train::Components OnImages(const toml::table& entry) {
+  const bool vit = entry["plugin"] == "vit";
   constexpr std::int64_t kImages = 50'000;
   data::ImageData images;
   images.train = {RandomValues<std::uint8_t>(kImages * data::kImageBytes, 256),
                   RandomValues<std::int32_t>(kImages, data::kImageClasses)};
-  const Settings settings = DefaultsOf(vit ? VitSettings() : MixerSettings(), ImageTaskSettings());
+  const Settings settings =
+      SettingsOf(entry, vit ? VitSettings() : MixerSettings(), ImageTaskSettings());
   return {MakeImageTask(settings, std::make_shared<data::ImageData>(std::move(images)), 1),
           vit ? VitOf(settings) : MixerOf(settings)};
 }
@@ -57,60 +78,49 @@ std::unique_ptr<train::Task> RandomTextTask(const Settings& settings, std::int64
   return MakeTextTask(settings, std::make_shared<data::TokenData>(std::move(tokens)), 1);
 }
 
-// As pretrained.toml fine-tunes it, but with random weights.
-train::Components DistilGpt2() {
-  Settings settings = DefaultsOf(GptSettings(), TextTaskSettings());
-  settings.Set(Value::Integer("batch_size", 8));
-  settings.Set(Value::Number("dropout", 0));
-  const huggingface::Config config =
-      OrThrow(huggingface::ParseConfig({{"model_type", "gpt2"}, {"n_layer", 6}}));
-  return {RandomTextTask(settings, config.vocabulary), DecoderOf(config, settings)};
+train::Components OnText(const toml::table& entry) {
+  const bool llama = entry["plugin"] == "llama";
+  const Settings settings = SettingsOf(entry, llama ? LlamaSettings() : GptSettings(),
+                                       llama ? LlamaTaskSettings() : TextTaskSettings());
+  const std::int64_t vocabulary = entry["vocabulary"].as_integer()->get();
+  if (entry["plugin"] != "gpt2")
+    return {RandomTextTask(settings, vocabulary), (llama ? LlamaOf : GptOf)(settings, vocabulary)};
+  const huggingface::Config config = OrThrow(
+      huggingface::ParseConfig({{"model_type", "gpt2"}, {"n_layer", settings.Integer("n_layer")}}));
+  return {RandomTextTask(settings, vocabulary), DecoderOf(config, settings)};
 }
 
-train::Components OnText(const std::string& model) {
-  if (model == "distilgpt2") return DistilGpt2();
-  const bool tiny = model == "llama_tiny";
-  const bool llama = tiny || model == "llama";
-  Settings settings = DefaultsOf(llama ? LlamaSettings() : GptSettings(),
-                                 tiny ? LlamaTaskSettings() : TextTaskSettings());
-  if (tiny) {
-    for (const auto& [name, value] : {std::pair{"n_layer", 2},
-                                      {"n_head", 2},
-                                      {"n_embd", 64},
-                                      {"block_size", 64},
-                                      {"batch_size", 32}})
-      settings.Set(Value::Integer(name, value));
-  } else {
-    settings.Set(Value::Text("init", "standard"));
-    settings.Set(Value::Bool("qk_norm", false));
+// Returns the last step's loss. That is the one that is not finite, if any is not.
+double TakeSteps(train::Learner& learner, train::Task& task, int steps) {
+  double loss = 0;
+  const auto keep_last = [&loss](const std::vector<train::StepResult>& results) {
+    if (!results.empty() && std::isfinite(loss)) loss = results.back().score.MeanLoss();
+  };
+  for (int i = 0; i < steps && std::isfinite(loss); ++i) {
+    const std::int64_t step = learner.steps() + 1;
+    keep_last(learner.Train(task.TrainingBatch(step), task.LearningRate(step)));
   }
-  const std::int64_t vocabulary = llama || model == "shakespeare" ? 65 : 8000;
-  if (vocabulary != 65) {
-    const int size = std::map<std::string, int>{{"wikitext2", 4}, {"tinystories", 6}}.at(model);
-    for (const auto& [name, value] : std::map<std::string, int>{{"n_layer", size},
-                                                                {"n_head", size},
-                                                                {"n_embd", 64 * size},
-                                                                {"block_size", 256},
-                                                                {"batch_size", 32}}) {
-      settings.Set(Value::Integer(name, value));
-    }
-  }
-  return {RandomTextTask(settings, vocabulary), (llama ? LlamaOf : GptOf)(settings, vocabulary)};
+  keep_last(learner.Await());
+  return loss;
 }
 
 void Serve(const std::string& model, const std::string& activation, const std::string& mode,
            int threads, const std::string& device) {
-  const bool resnet = model == "resnet";
-  const train::Components components =
-      resnet || model == "mixer" || model == "vit" ? OnImages(model == "vit") : OnText(model);
+  const std::string file = testing::SourceDir() / "tests/bench/training/models.toml";
+  const toml::table models = toml::parse_file(file);
+  if (!models.contains(model)) throw std::runtime_error(file + " has no model " + model);
+  const toml::table& entry = *models[model].as_table();
+  const bool resnet = entry["plugin"] == "resnet";
+  const train::Components components = (entry.contains("vocabulary") ? OnText : OnImages)(entry);
   const train::Blueprint formulas = testing::ShippedFormulas(absl::StrSplit(activation, '+'));
   Request request{.settings = DefaultsOf(resnet::ResNetSettings(), train::BackendSettings()),
                   .device = device,
                   .threads = threads,
                   .formula = formulas.slots().front().formula,
                   .seed = 1};
-  if (mode != "diagnostics")
-    request.settings.Set(Value::Text(mode == "plain" ? "kernels" : "precision", mode));
+  const bool diagnoses = mode == "diagnostics", plain = mode == "plain";
+  request.settings.Set(Value::Text("precision", diagnoses || plain ? "float32" : mode));
+  if (plain) request.settings.Set(Value::Text("kernels", "plain"));
   const testing::ScratchDir kernel_cache;
   request.data_dir = kernel_cache.path();
   std::unique_ptr<train::Backend> backend = OrThrow(train::ChooseBackend(request, !resnet));
@@ -124,18 +134,17 @@ void Serve(const std::string& model, const std::string& activation, const std::s
     learner = std::make_unique<train::LayerLearner>(components.make_model, formulas,
                                                     std::move(backend), task.recipe(), 1);
   }
-  std::filesystem::remove_all(kernel_cache.path());  // compare.py ends a worker by killing it
+  std::filesystem::remove_all(kernel_cache.path());  // workers.py ends a worker by killing it
   task.MoveDataToDevice(learner->backend());
-  const int burst = device == "cpu" && model != "llama_tiny" ? 1 : 20;
+  const int burst = diagnoses ? 1 : device == "cpu" ? entry["burst"].value_or(1) : kGpuBurst;
   for (std::string line; std::getline(std::cin, line);) {
     const auto start = std::chrono::steady_clock::now();
-    if (mode == "diagnostics") train::Diagnose(*learner, task.HistogramBatches().make(0));
-    for (int i = 0; mode != "diagnostics" && i < burst; ++i)
-      learner->Train(task.TrainingBatch(learner->steps() + 1),
-                     task.LearningRate(learner->steps() + 1));
-    learner->Await();
+    if (diagnoses) train::Diagnose(*learner, task.HistogramBatches().make(0));
+    const double loss = TakeSteps(*learner, task, diagnoses ? 0 : burst);
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-    std::cout << taken.count() / burst << '\n' << std::flush;
+    std::cout << taken.count() / burst << ' ' << loss << ' ' << learner->blueprint().CountValues()
+              << '\n'
+              << std::flush;
   }
 }
 
