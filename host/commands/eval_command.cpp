@@ -77,7 +77,7 @@ absl::Status AdoptEarlierSettings(const Identity& of_weights,
                                   const std::vector<std::string>& overrides,
                                   PlannedExperiment& experiment) {
   ExperimentSpec& spec = experiment.spec;
-  std::vector<Value> earlier = EarlierSettingsOf(of_weights, spec);
+  std::vector<Value> earlier = EarlierSettingsOf(of_weights, spec, experiment.arms.front());
   std::erase_if(earlier, [&](const Value& value) {
     return experiment.arms.front().settings.Find(value.name) != nullptr;
   });

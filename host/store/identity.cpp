@@ -11,6 +11,7 @@
 #include "host/store/migrate.hpp"
 #include "host/study/gains.hpp"
 #include "host/study/setting_text.hpp"
+#include "host/study/settled.hpp"
 #include "sdk/base/numbers.hpp"
 #include "sdk/formula/graph/identity.hpp"
 #include "sdk/formula/graph/parameters.hpp"
@@ -182,7 +183,7 @@ std::string Difference(const ExperimentSpec& recorded, const ExperimentSpec& wan
   // A setting in which the recorded runs were free to differ must agree once it no longer is.
   Identity before = IdentityWithout(wanted.not_identity, recorded);
   for (const Setting& setting : declared) {
-    if (recorded.settings.Find(setting.name()) == nullptr)
+    if (recorded.settings.Find(setting.name()) == nullptr && !IsSettledOnce(setting))
       AddTerm("setting.", setting.default_value, before);
   }
   return Difference(before, IdentityOf(wanted));

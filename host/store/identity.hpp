@@ -30,7 +30,7 @@ std::string Difference(const Identity& recorded, const Identity& wanted);
 std::string CheckpointDifference(const std::filesystem::path& file, const Identity& wanted);
 
 // The same for the parts of a trial. A setting that the record lacks counts as having had its
-// default in `declared`.
+// default in `declared`, unless it is settled once: the record has then not yet settled it.
 std::string Difference(const ExperimentSpec& recorded, const ExperimentSpec& wanted,
                        const std::vector<Setting>& declared = {});
 std::string Difference(const ArmSpec& recorded, const ArmSpec& wanted);

@@ -17,6 +17,7 @@
 #include "host/store/study_folder.hpp"
 #include "host/study/layout.hpp"
 #include "host/study/names.hpp"
+#include "host/study/settled.hpp"
 #include "host/terminal/signals.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
@@ -160,6 +161,12 @@ class Merger {
     if (!joined.spec) joined.spec = spec;
     const std::vector<Setting> declared = find_plugin_(spec.plugin).settings;
     UELU_RETURN_IF_ERROR(Incomparable(folder, Difference(*joined.spec, spec, declared)));
+    for (const Setting& setting : declared) {
+      const Value* settled = IsSettledOnce(setting) ? spec.settings.Find(setting.name()) : nullptr;
+      if (settled == nullptr || joined.spec->settings.Find(setting.name()) != nullptr) continue;
+      joined.spec->AddSetting(setting);
+      joined.spec->settings.Set(*settled);
+    }
     return Incomparable(folder, Difference(spec, *joined.spec, declared));
   }
 

@@ -9,10 +9,12 @@
 
 #include "host/store/code.hpp"
 #include "host/store/seen.hpp"
+#include "host/study/gains.hpp"
 #include "host/study/names.hpp"
 #include "host/study/setting_text.hpp"
 #include "sdk/base/digest.hpp"
 #include "sdk/base/status.hpp"
+#include "sdk/formula/graph/operations.hpp"
 #include "sdk/statistics/outcome.hpp"
 #include "sdk/weights/safetensors.hpp"
 
@@ -69,6 +71,20 @@ std::vector<Value> EarlierBehaviour(const ExperimentSpec& spec) {
   return earlier;
 }
 
+Value EarlierGatedWidth() { return Value::Text("gated_width", "unaligned"); }
+
+bool MatchesGatedParameters(const ExperimentSpec& spec) {
+  return AmongNames(spec.plugin, {"mixer", "vit", "gpt", "llama"}) &&
+         spec.settings.Find("match_parameters") != nullptr &&
+         spec.settings.Find("kernels") != nullptr;
+}
+
+bool HasNarrowerMlp(const ArmSpec& arm, const ExperimentSpec& spec) {
+  if (!MatchesGatedParameters(spec) || !formula::IsGated(arm.formula)) return false;
+  return spec.design.IsTuned() ||
+         WithOwnSettings(spec, arm.settings).settings.Bool("match_parameters");
+}
+
 // Whether `split = "end"` would change nothing: "auto" means that for a named dataset, and a user's
 // validation file with no share to test on leaves nothing to hold out.
 bool HoldsOutAsTheEndWould(const Settings& settings) {
@@ -93,6 +109,15 @@ void MigrateExperiment(const Json& json, ExperimentSpec& spec) {
     spec.settings.Set(value);
     if (value.type == UELU_TYPE_TEXT) spec.with_choices.push_back(value.name);
   }
+}
+
+void MigrateGatedWidth(std::span<const ArmSpec> arms, ExperimentSpec& spec) {
+  const Value earlier = EarlierGatedWidth();
+  if (!MatchesGatedParameters(spec) || spec.settings.Find(earlier.name) != nullptr) return;
+  const auto is_narrower = [&](const ArmSpec& arm) { return HasNarrowerMlp(arm, spec); };
+  if (!spec.is_of_search && std::ranges::none_of(arms, is_narrower)) return;
+  spec.settings.Set(earlier);
+  spec.with_choices.push_back(earlier.name);
 }
 
 // Release 2 tried every listed candidate and no other, so the candidates show what the lists were.
@@ -152,8 +177,10 @@ void MigrateSettings(const std::vector<Setting>& declared, ExperimentSpec& spec)
                                        spec.schema.final_metrics.back().name));
 }
 
-std::vector<Value> EarlierSettingsOf(const Identity& recorded, const ExperimentSpec& spec) {
+std::vector<Value> EarlierSettingsOf(const Identity& recorded, const ExperimentSpec& spec,
+                                     const ArmSpec& arm) {
   std::vector<Value> earlier = EarlierBehaviour(spec);
+  if (HasNarrowerMlp(arm, spec)) earlier.push_back(EarlierGatedWidth());
   std::erase_if(earlier, [&](const Value& value) {
     if (value.name == "split" && HoldsOutAsTheEndWould(spec.settings)) return true;
     const auto term = recorded.find("setting." + value.name);

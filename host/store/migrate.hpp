@@ -5,6 +5,8 @@
 #ifndef UELU_HOST_STORE_MIGRATE_HPP_
 #define UELU_HOST_STORE_MIGRATE_HPP_
 
+#include <span>
+
 #include "host/store/identity.hpp"
 #include "host/store/record.hpp"
 #include "sdk/formula/text/json.hpp"
@@ -20,6 +22,11 @@ void MigrateGrid(const Json& json, const std::filesystem::path& experiment_dir,
                  ExperimentSpec& spec);
 void MigrateArm(const Json& json, const std::filesystem::path& experiment_dir,
                 const ExperimentSpec& spec, ArmSpec& arm);
+
+// Earlier releases did not align a gated arm's width. A record with no gated arm is left without
+// the setting, since its runs would have been the same with either width. A search may have such
+// an arm in any heat.
+void MigrateGatedWidth(std::span<const ArmSpec> arms, ExperimentSpec& spec);
 
 // A study whose tuning began in release 2 goes on as it began, for as long as its lists are the
 // same.
@@ -37,7 +44,8 @@ void MigrateSettings(const std::vector<Setting>& declared, ExperimentSpec& spec)
 // records none, as an earlier release's, has all of it. Its weights would also fit a `llama` with
 // QK norm, and would score wrongly there, as they would on a spread split of their training text,
 // or on images that are normalised otherwise.
-std::vector<Value> EarlierSettingsOf(const Identity& recorded, const ExperimentSpec& spec);
+std::vector<Value> EarlierSettingsOf(const Identity& recorded, const ExperimentSpec& spec,
+                                     const ArmSpec& arm);
 
 // Where a decoder's held-out text came from. In releases 1 and 2, that was always the end.
 std::string SplitOfCheckpoint(const std::filesystem::path& checkpoint);

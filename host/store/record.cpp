@@ -108,6 +108,7 @@ absl::StatusOr<ExperimentRecord> ReadExperimentRecord(const fs::path& file) {
       record.arms.push_back(ArmFrom(arm));
       MigrateArm(arm, file.parent_path(), record.experiment, record.arms.back());
     }
+    MigrateGatedWidth(record.arms, record.experiment);
     std::ranges::sort(record.arms, {}, &ArmSpec::name);
     return record;
   });
@@ -123,7 +124,7 @@ absl::StatusOr<RunRecord> ReadRunRecord(const fs::path& file) {
   return ReadRecord(file, [](const Json& json) {
     const auto status = std::ranges::find(kStatusNames, json.at("status").get<std::string>());
     if (status == kStatusNames.end()) throw std::invalid_argument("its status is unknown");
-    return RunRecord{
+    RunRecord record{
         ExperimentFrom(json.at("experiment")),
         ArmFrom(json.at("activation")),
         {json.at("seed"), static_cast<std::uint32_t>(status - kStatusNames.begin()),
@@ -137,6 +138,8 @@ absl::StatusOr<RunRecord> ReadRunRecord(const fs::path& file) {
         json.value("script_files", FileUse()),
         json.value("earlier_failures", 0),
         WallTimesFrom(json.value("wall_times", Json::array()))};
+    MigrateGatedWidth({&record.arm, 1}, record.experiment);
+    return record;
   });
 }
 

@@ -14,20 +14,34 @@ auto OfLayers(train::ModelMaker (*model_of)(const Settings&, std::int64_t)) {
   };
 }
 
-UELU_EXPERIMENT(mixer, WithImages({"MLP-Mixer", "An MLP-Mixer that classifies images",
-                                   MixerSettings(), OfLayers(MixerOf), UELU_TAKES_NORM}))
-UELU_EXPERIMENT(vit, WithImages({"ViT", "A vision transformer that classifies images",
-                                 VitSettings(), OfLayers(VitOf), kTransformerRoles}))
-UELU_EXPERIMENT(gpt, WithText({"GPT", "A GPT that predicts the next character or token of a text",
-                               GptSettings(), OfLayers(GptOf), kTransformerRoles,
-                               /*reuses_process=*/true, huggingface::Family::kGpt2},
-                              TextTaskSettings()))
+// Has `prepare` settle gated_width = "auto", which the host leaves so only in a new study.
+Experiment SettlingGatedWidth(Experiment experiment) {
+  experiment.prepare = [prepare = experiment.prepare](const Request& request, const Host& host) {
+    if (request.settings.Text("gated_width") == "auto")
+      host.ReplaceSetting(Value::Text("gated_width", "aligned"));
+    return prepare(request, host);
+  };
+  return experiment;
+}
+
+UELU_EXPERIMENT(
+    mixer, SettlingGatedWidth(WithImages({"MLP-Mixer", "An MLP-Mixer that classifies images",
+                                          MixerSettings(), OfLayers(MixerOf), UELU_TAKES_NORM})))
+UELU_EXPERIMENT(vit,
+                SettlingGatedWidth(WithImages({"ViT", "A vision transformer that classifies images",
+                                               VitSettings(), OfLayers(VitOf), kTransformerRoles})))
+UELU_EXPERIMENT(gpt, SettlingGatedWidth(WithText(
+                         {"GPT", "A GPT that predicts the next character or token of a text",
+                          GptSettings(), OfLayers(GptOf), kTransformerRoles,
+                          /*reuses_process=*/true, huggingface::Family::kGpt2},
+                         TextTaskSettings())))
 UELU_EXPERIMENT(llama,
-                WithText({"Llama", "A Llama that predicts the next character or token of a text",
-                          LlamaSettings(), OfLayers(LlamaOf), kTransformerRoles,
-                          /*reuses_process=*/true, huggingface::Family::kLlama},
-                         LlamaTaskSettings(),
-                         {{Value::Number("test_fraction", 0.05), Value::Text("split", "spread")}}))
+                SettlingGatedWidth(WithText(
+                    {"Llama", "A Llama that predicts the next character or token of a text",
+                     LlamaSettings(), OfLayers(LlamaOf), kTransformerRoles,
+                     /*reuses_process=*/true, huggingface::Family::kLlama},
+                    LlamaTaskSettings(),
+                    {{Value::Number("test_fraction", 0.05), Value::Text("split", "spread")}})))
 
 }  // namespace
 }  // namespace uelu::experiments

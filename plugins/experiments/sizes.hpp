@@ -3,6 +3,8 @@
 #ifndef UELU_PLUGINS_EXPERIMENTS_SIZES_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_SIZES_HPP_
 
+#include <uelu/abi/ext/settled.h>
+
 #include <cstdint>
 #include <string>
 #include <uelu/host.hpp>
@@ -27,6 +29,13 @@ inline Setting Rate(std::string name, double value, std::string help) {
 inline Setting MatchParameters() {
   return Setting::Bool("match_parameters", true,
                        "Give a gated activation two thirds of each MLP's hidden width");
+}
+
+inline Setting GatedWidthSetting() {
+  return Setting::Text("gated_width", "auto",
+                       "Whether those two thirds are a multiple of 8, as they are in a new study")
+      .OneOf({"auto", "aligned", "unaligned"})
+      .With(UELU_SETTING_SETTLED_ONCE);
 }
 
 inline Setting InitSetting() {

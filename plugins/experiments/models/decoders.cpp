@@ -19,7 +19,7 @@ const Init kDecoderNormal = Init::Normal(0.02);
 struct DecoderShape : huggingface::Config {
   std::int64_t block_size;
   double dropout;
-  bool match_parameters;
+  Mlp::GatedWidth gated_width;
 };
 
 Linear HeadOf(Blueprint& b, const std::string& name, const DecoderShape& s,
@@ -97,7 +97,7 @@ DecoderLayers Gpt(Blueprint& b, const DecoderShape& s) {
         .attention_dropout = Dropout(name + ".attn.output", s.dropout),
         .mlp_norm = LayerNorm(b, name + ".ln2", s.width, s.epsilon),
         .mlp = Mlp(b, name + ".ffn.net",
-                   {s.width, s.hidden, 0, s.dropout, linear, s.match_parameters, mlp_names})};
+                   {s.width, s.hidden, 0, s.dropout, linear, s.gated_width, mlp_names})};
   };
   const Embedding tokens(b, "token_embedding", s.vocabulary, s.width, kDecoderNormal);
   return {
@@ -141,7 +141,7 @@ DecoderLayers Llama(Blueprint& b, const DecoderShape& s) {
         .attention_dropout = Dropout(name + ".self_attn.output", s.dropout),
         .mlp_norm = RmsNorm(b, name + ".post_attention_layernorm", s.width, s.epsilon),
         .mlp = Mlp(b, name + ".mlp",
-                   {s.width, s.hidden, 0, s.dropout, in_mlp, s.match_parameters, mlp_names})};
+                   {s.width, s.hidden, 0, s.dropout, in_mlp, s.gated_width, mlp_names})};
   };
   const Embedding tokens(b, "model.embed_tokens", s.vocabulary, s.width, kDecoderNormal);
   return {.tokens = tokens,
@@ -160,7 +160,7 @@ Setting PretrainedSetting() {
 
 ModelMaker DecoderOf(const huggingface::Config& shape, const Settings& settings) {
   const DecoderShape whole{shape, settings.Integer("block_size"), settings.Number("dropout"),
-                           settings.Bool("match_parameters")};
+                           GatedWidthOf(settings)};
   return WithInit(settings, shape.family == huggingface::Family::kGpt2
                                 ? MakerOf<Decoder<Gpt>>(whole)
                                 : MakerOf<Decoder<Llama>>(whole));
@@ -173,6 +173,7 @@ std::vector<Setting> GptSettings() {
       Size("n_embd", 128, "Width of each token"),
       Rate("dropout", 0.1, "On the embeddings, attention weights, attention output and MLP output"),
       MatchParameters(),
+      GatedWidthSetting(),
       InitSetting(),
       QkNormSetting(),
       PretrainedSetting()};
@@ -192,7 +193,7 @@ std::vector<Setting> LlamaSettings() {
        Size("n_embd", 128, "Width of each token"),
        Size("mlp_dim", 0, "Hidden width of a plain MLP; 0 for 4 times n_embd").AtLeast(0),
        Rate("dropout", 0, "On the attention weights, attention output and MLP output"),
-       MatchParameters(), InitSetting(), QkNormSetting(), PretrainedSetting()},
+       MatchParameters(), GatedWidthSetting(), InitSetting(), QkNormSetting(), PretrainedSetting()},
       {{Value::Text("init", "fan_in"), Value::Bool("qk_norm", true)}});
 }
 

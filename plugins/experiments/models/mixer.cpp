@@ -14,12 +14,12 @@ using namespace train;
 struct MixerShape {
   std::int64_t width, depth, token_hidden, channel_hidden;
   double dropout;
-  bool match_parameters;
+  Mlp::GatedWidth gated_width;
   std::int64_t classes;
   Patches patches;
 
   Mlp::Options MlpOf(std::int64_t inputs, std::int64_t hidden) const {
-    return {inputs, hidden, dropout, dropout, {}, match_parameters, kImageMlpNames};
+    return {inputs, hidden, dropout, dropout, {}, gated_width, kImageMlpNames};
   }
 };
 
@@ -76,17 +76,17 @@ std::vector<Setting> MixerSettings() {
           Size("channels_mlp_dim", 384, "Hidden width of the MLP across channels"),
           Rate("dropout", 0, "After each activation and each MLP"),
           MatchParameters(),
+          GatedWidthSetting(),
           InitSetting(),
           PatchSizeSetting()};
 }
 
 ModelMaker MixerOf(const Settings& settings, std::int64_t classes) {
-  return WithInit(
-      settings, MakerOf<Mixer>(
-                    MixerShape{settings.Integer("hidden_dim"), settings.Integer("depth"),
-                               settings.Integer("tokens_mlp_dim"),
-                               settings.Integer("channels_mlp_dim"), settings.Number("dropout"),
-                               settings.Bool("match_parameters"), classes, Patches::Of(settings)}));
+  return WithInit(settings, MakerOf<Mixer>(MixerShape{
+                                settings.Integer("hidden_dim"), settings.Integer("depth"),
+                                settings.Integer("tokens_mlp_dim"),
+                                settings.Integer("channels_mlp_dim"), settings.Number("dropout"),
+                                GatedWidthOf(settings), classes, Patches::Of(settings)}));
 }
 
 }  // namespace uelu::experiments

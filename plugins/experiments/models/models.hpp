@@ -10,6 +10,7 @@
 
 #include "plugins/experiments/data/images.hpp"
 #include "sdk/huggingface/config.hpp"
+#include "sdk/train/layers/mlp.hpp"
 #include "sdk/train/layers/model.hpp"
 
 namespace uelu::experiments {
@@ -21,6 +22,12 @@ inline train::ModelMaker WithInit(const Settings& settings, train::ModelMaker ma
     blueprint.fan_in_init = fan_in;
     return make(blueprint);
   };
+}
+
+inline train::Mlp::GatedWidth GatedWidthOf(const Settings& settings) {
+  using enum train::Mlp::GatedWidth;
+  if (!settings.Bool("match_parameters")) return kWhole;
+  return settings.Text("gated_width") == "unaligned" ? kTwoThirds : kAligned;
 }
 
 std::vector<Setting> MixerSettings();

@@ -22,7 +22,8 @@ const Init kZero = Init::Constant(0);
 struct VitShape {
   std::int64_t width, depth, heads, hidden;
   double dropout;
-  bool match_parameters, qk_norm;
+  Mlp::GatedWidth gated_width;
+  bool qk_norm;
   std::int64_t classes;
   Patches patches;
 };
@@ -46,7 +47,7 @@ struct VitBlock {
                    .qk_norm = s.qk_norm}),
         mlp_norm(b, name + ".ffn_norm", s.width),
         mlp(b, name + ".ffn.net",
-            {s.width, s.hidden, s.dropout, s.dropout, {}, s.match_parameters, kImageMlpNames}) {}
+            {s.width, s.hidden, s.dropout, s.dropout, {}, s.gated_width, kImageMlpNames}) {}
 
   // Leaves only the first `kept` tokens.
   void operator()(const Pass& pass, Residual& x, std::int64_t kept) const {
@@ -112,6 +113,7 @@ std::vector<Setting> VitSettings() {
           Rate("dropout", 0,
                "On the embeddings and attention weights, and after each activation and MLP"),
           MatchParameters(),
+          GatedWidthSetting(),
           InitSetting(),
           QkNormSetting(),
           PatchSizeSetting()};
@@ -119,11 +121,11 @@ std::vector<Setting> VitSettings() {
 
 ModelMaker VitOf(const Settings& settings, std::int64_t classes) {
   RequireMultiple(settings, "dim", "heads");
-  return WithInit(
-      settings, MakerOf<Vit>(VitShape{settings.Integer("dim"), settings.Integer("depth"),
-                                      settings.Integer("heads"), settings.Integer("mlp_dim"),
-                                      settings.Number("dropout"), settings.Bool("match_parameters"),
-                                      settings.Bool("qk_norm"), classes, Patches::Of(settings)}));
+  return WithInit(settings,
+                  MakerOf<Vit>(VitShape{settings.Integer("dim"), settings.Integer("depth"),
+                                        settings.Integer("heads"), settings.Integer("mlp_dim"),
+                                        settings.Number("dropout"), GatedWidthOf(settings),
+                                        settings.Bool("qk_norm"), classes, Patches::Of(settings)}));
 }
 
 }  // namespace uelu::experiments

@@ -212,8 +212,9 @@ class MLP(nn.Module):
     """down_proj(f(up_proj(x))), or down_proj(f(gate_proj(x), up_proj(x))) for a gated formula.
 
     `hidden` is 4 * width by default. With `match_parameters` a gated formula gets two thirds of it,
-    so that both kinds have about as many weights. Call `swap_activations` on the finished model,
-    which numbers the sites and shares what their scope shares.
+    so that both kinds have about as many weights. That is rounded to a multiple of 8 for tensor
+    cores, unless `hidden` is under 96. Call `swap_activations` on the finished model, which numbers
+    the sites and shares what their scope shares.
     """
 
     def __init__(
@@ -227,7 +228,8 @@ class MLP(nn.Module):
         _require_mlp_role()
         hidden = 4 * width if hidden is None else hidden
         if GATED and match_parameters:
-            hidden = (2 * hidden + 1) // 3
+            step = 8 if hidden >= 96 else 1
+            hidden = (4 * hidden + 3 * step) // (6 * step) * step
         if GATED:
             self.gate_proj = nn.Linear(width, hidden, bias)
         self.up_proj = nn.Linear(width, hidden, bias)

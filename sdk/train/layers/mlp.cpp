@@ -3,9 +3,19 @@
 namespace uelu::train {
 namespace {
 
+// Tensor cores need rows of a multiple of 16 bytes, which is 8 values in bf16.
+constexpr std::int64_t kAlignment = 8;
+// In a narrower MLP, aligning could add or remove far more than 6% of the weights.
+constexpr std::int64_t kLeastAlignedHidden = 96;
+
+// MLP in pytorch_template.py has the same rule as kAligned.
 std::int64_t HiddenWidth(const Blueprint& blueprint, const Mlp::Options& options) {
-  const bool cut = options.match_parameters && blueprint.IsGated(UELU_ROLE_MLP);
-  return cut ? (2 * options.hidden + 1) / 3 : options.hidden;
+  if (!blueprint.IsGated(UELU_ROLE_MLP) || options.gated_width == Mlp::GatedWidth::kWhole)
+    return options.hidden;
+  const bool aligns =
+      options.gated_width == Mlp::GatedWidth::kAligned && options.hidden >= kLeastAlignedHidden;
+  const std::int64_t step = aligns ? kAlignment : 1;
+  return (4 * options.hidden + 3 * step) / (6 * step) * step;
 }
 
 }  // namespace

@@ -20,14 +20,20 @@ struct Mlp {
     std::string up, second, activation, down;
   };
 
+  // The hidden width for a gated formula, which has three matrices where a plain one has two.
+  enum class GatedWidth {
+    kWhole,
+    kTwoThirds,  // to the nearest whole number, for as many weights as a plain formula has
+    kAligned,    // two thirds to the nearest multiple of 8, unless the MLP is tiny
+  };
+
   struct Options {
     std::int64_t width;
     std::int64_t hidden;  // the hidden width for a formula that is not gated
     double hidden_dropout;
     double output_dropout;
     LinearInit init{};
-    // Gives a gated formula two thirds of the hidden width, and so as many weights as a plain one.
-    bool match_parameters = true;
+    GatedWidth gated_width = GatedWidth::kTwoThirds;
     Names names = {"up", "second", "activation", "down"};
   };
 

@@ -34,7 +34,7 @@ const json& Trajectories() {
 }
 
 ModelMaker GoldenModel(const std::string& name) {
-  Settings settings{{Value::Number("dropout", 0), Value::Bool("match_parameters", true),
+  Settings settings{{Value::Number("dropout", 0), Value::Bool("match_parameters", false),
                      Value::Text("init", "standard"), Value::Bool("qk_norm", false),
                      Value::Integer("patch_size", 0)}};
   for (const auto& [key, value] : Trajectories()[name]["settings"].items()) {

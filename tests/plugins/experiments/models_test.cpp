@@ -3,6 +3,8 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <set>
@@ -74,9 +76,42 @@ TEST(Models, StartFromWeightsThatDependOnTheSeedAlone) {
   }
 }
 
-TEST(Models, GiveAGatedFormulaAsManyParametersAndTheSameOtherWeights) {
+TEST(Models, AlignAGatedWidthUnlessTheMlpIsTiny) {
+  const auto hidden_width = [](int plain, const char* rule) {
+    Settings settings = With(LlamaSettings(), {{"block_size", 8}, {"mlp_dim", plain}});
+    settings.Set(Value::Text("gated_width", rule));
+    Blueprint blueprint(testing::ShippedFormula("swiglu"));
+    LlamaOf(settings, 65)(blueprint);
+    return std::ranges::find(blueprint.weights(), "model.layers.0.mlp.up_proj.weight",
+                             &WeightSpec::name)
+        ->shape.front();
+  };
+  for (const auto& [plain, aligned, unaligned] : {std::array{1, 1, 1},
+                                                  {16, 11, 11},
+                                                  {95, 63, 63},
+                                                  {96, 64, 64},
+                                                  {102, 72, 68},
+                                                  {256, 168, 171},
+                                                  {512, 344, 341},
+                                                  {1536, 1024, 1024}}) {
+    EXPECT_EQ(hidden_width(plain, "aligned"), aligned);
+    EXPECT_EQ(hidden_width(plain, "unaligned"), unaligned);
+  }
+}
+
+TEST(Models, GiveAGatedFormulaAsManyParameters) {
+  const Formula swiglu = testing::ShippedFormula("swiglu");
+  // Two thirds of their widths are already multiples of 8, so only the biases differ.
+  for (const ModelMaker& make : {Mixer(), Vit()})
+    EXPECT_NEAR(Count(make, swiglu), Count(make), 0.003 * Count(make));
+  // Each of four blocks has three matrices of 128 by 344, in place of two of 128 by 512.
+  constexpr std::int64_t kMoreWeights = 4L * 128 * (3 * 344 - 2 * 512);
+  EXPECT_EQ(Count(SmallLlama(), swiglu), Count(SmallLlama()) + kMoreWeights);
+  EXPECT_EQ(Count(Gpt(), swiglu), Count(Gpt()) + kMoreWeights + 4L * (2 * 344 - 512));
+}
+
+TEST(Models, GiveAGatedFormulaTheSameOtherWeights) {
   for (const ModelMaker& make : {Mixer(), Vit(), Gpt(), SmallLlama()}) {
-    EXPECT_NEAR(Count(make, testing::ShippedFormula("swiglu")), Count(make), 0.003 * Count(make));
     const auto gated = FirstWeights(make, "swiglu", 1);
     for (const auto& [name, values] : FirstWeights(make, "gelu", 1)) {
       const bool in_mlp =

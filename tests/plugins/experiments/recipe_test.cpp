@@ -38,6 +38,7 @@ ModelMaker ModernModel(const std::string& name) {
                                         {"channels_mlp_dim", 100}});
     settings.Set(Value::Text("init", "fan_in"));
     settings.Set(Value::Bool("qk_norm", true));
+    settings.Set(Value::Text("gated_width", "unaligned"));
     return settings;
   };
   if (name == "gpt") return GptOf(modern(GptSettings()), 53);

@@ -107,7 +107,8 @@ auto Of(const Arguments&... arguments) {
 
 // Its weights are drawn by their names, so other names would be another case.
 auto MlpOf(std::int64_t width, std::int64_t hidden) {
-  return Of<Mlp>(Mlp::Options{width, hidden, 0.2, 0.1, {}, true, {"0", "u", "1", "3"}});
+  return Of<Mlp>(
+      Mlp::Options{width, hidden, 0.2, 0.1, {}, Mlp::GatedWidth::kTwoThirds, {"0", "u", "1", "3"}});
 }
 
 TEST(Layers, Linear) {

@@ -134,11 +134,13 @@ TEST(CudaBackend, ANarrowMlpIsOneKernelWithTheReferencesGradients) {
   const std::vector<Case> cases = {
       {testing::ShippedFormula("tuelu"), {64, 96, {}, 0}, 70},
       {testing::ShippedFormula("solu"), {32, 44, {}, 0}, 1},
-      {testing::ShippedFormula("swiglu"), {64, 96, {}, 0, {.has_bias = false}, false}, 32},
+      {testing::ShippedFormula("swiglu"),
+       {64, 96, {}, 0, {.has_bias = false}, Mlp::GatedWidth::kWhole},
+       32},
       {WithParameters(kGatedAndReducing), {96, 54, {}, 0}, 45},
       {WithParameters("k * z * u + c * mean(z)"), {32, 54, {}, 0}, kTwoTurnsOrThree},
       {WithParameters(kGatedAndReducing), {64, 55, {}, 0}, 45, false},
-      {testing::ShippedFormula("swiglu"), {64, 100, {}, 0, {}, false}, 1, false}};
+      {testing::ShippedFormula("swiglu"), {64, 100, {}, 0, {}, Mlp::GatedWidth::kWhole}, 1, false}};
   for (const auto& [formula, options, rows, narrow] : cases) {
     SCOPED_TRACE(absl::StrCat(options.width, " to ", options.hidden));
     std::string sources;

@@ -1,0 +1,72 @@
+// The gated arms of an earlier release keep their width, which was not aligned. With mlp_dim = 100
+// it was 67, and is 64 in a new study. The losses are those of the release that wrote the folder.
+#include "sdk/weights/safetensors.hpp"
+#include "tests/e2e/stored_bf16_fixture.hpp"
+
+namespace uelu::testing {
+namespace {
+
+struct StoredGatedWidth : StoredBf16Test {
+  static Words RunExact(const std::string& root, const Words& more = {}) {
+    return RunStored(root, Words{"--experiments", "exact"} + more);
+  }
+
+  std::int64_t Width(const std::string& root, const std::string& seed) const {
+    const auto file = dir / root / "exact/runs/swiglu" / ("seed-" + seed) / "best.safetensors";
+    const weights::File weights = OrThrow(weights::ReadSafetensors(file));
+    return weights.arrays.at("model.layers.0.mlp.up_proj.weight").shape.front();
+  }
+};
+
+TEST_F(StoredGatedWidth, HoldsForAResumedRunAndForMoreSeeds) {
+  ASSERT_THAT(Host({"resume", "old/outputs", "--experiments", "exact", "--no-report", "--offline"}),
+              ExitsWith(0, "1 of 4 runs to do"));
+  EXPECT_NEAR(*Record("old/outputs/exact/runs/swiglu/seed-2").result.Final("test_loss"), 2.91445173,
+              1e-5);
+  ASSERT_THAT(Host(RunExact("old/outputs", {"--seeds", "3"})), ExitsWith(0, "2 of 2 runs done"));
+  EXPECT_EQ(Width("old/outputs", "3"), 67);
+}
+
+TEST_F(StoredGatedWidth, IsFoundInTheRunsIfTheExperimentsRecordIsLost) {
+  std::filesystem::remove_all(dir / "old/outputs/rounded");
+  std::filesystem::remove(dir / "old/outputs/exact/experiment.json");
+  ASSERT_THAT(Host(RunExact("old/outputs")), ExitsWith(0, "1 of 4 runs to do"));
+  EXPECT_EQ(Width("old/outputs", "2"), 67);
+}
+
+TEST_F(StoredGatedWidth, HoldsForEvalAndExportOfALoneCheckpointToo) {
+  const std::string checkpoint = "old/outputs/exact/runs/swiglu/seed-1/best.safetensors";
+  EXPECT_NEAR(ScoredLoss("exact", checkpoint), 2.91812937, 1e-5);
+  std::filesystem::copy(dir / checkpoint, dir.path());
+  EXPECT_NEAR(ScoredLoss("exact", "best.safetensors"), 2.91812937, 1e-5);
+  ASSERT_THAT(Host({"export", "--to", "huggingface", "--checkpoint", checkpoint, "--dir", "model"}),
+              Succeeds());
+  EXPECT_EQ(nlohmann::json::parse(Read("model/config.json"))["intermediate_size"], 67);
+}
+
+TEST_F(StoredGatedWidth, IsNeverPooledWithTheAlignedOne) {
+  ASSERT_THAT(Host(RunExact("new", {"--seeds", "3"})), Succeeds());
+  EXPECT_EQ(Width("new", "3"), 64);
+  const std::string run = "new/exact/runs/swiglu/seed-3";
+  std::filesystem::copy(dir / run / "best.safetensors", dir.path());
+  EXPECT_NEAR(ScoredLoss("exact", "best.safetensors", {"--seeds", "3"}),
+              *Record(run).result.Final("test_loss"), 1e-5);
+
+  const char* cause = "gated_width is aligned, but was unaligned";
+  EXPECT_THAT(Host({"merge", "new", "--into", "old/outputs"}), ExitsWith(2, cause));
+  EXPECT_THAT(Host(RunExact("old/outputs", {"--set", "gated_width=aligned"})), ExitsWith(2, cause));
+}
+
+TEST_F(StoredGatedWidth, DoesNotBindAFolderWithNoGatedArm) {
+  ASSERT_THAT(
+      Shell("cd old/outputs; rm -r rounded exact/runs/swiglu exact/*.json; cp -r . ../copy"),
+      Succeeds());
+  ASSERT_THAT(Host(RunExact("old/outputs")), ExitsWith(0, "2 of 4 runs to do"));
+  EXPECT_EQ(Width("old/outputs", "1"), 64);
+  // What is merged keeps the width that the new runs have.
+  ASSERT_THAT(Host({"merge", "old/outputs", "--into", "old/copy"}), Succeeds());
+  EXPECT_THAT(Host(RunExact("old/copy")), ExitsWith(0, "4 of 4 runs done"));
+}
+
+}  // namespace
+}  // namespace uelu::testing
