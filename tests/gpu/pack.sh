@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
-# Usage: pack.sh [ARCHIVE]
+# Usage: pack.sh [ARCHIVE [OPTION...]]
 # Packs uelu, its GPU tests and its benchmark for a machine that has only Python with PyTorch's CUDA
 # wheel. There: python3 -m tarfile -e uelu-gpu.tar.xz && bash uelu-gpu/try.sh
+# The pack carries Tiny Shakespeare, from the usual data folder. Any OPTION, such as --offline, goes to
+# the `uelu-host data` that gets it.
 set -euo pipefail
 
 root=$(realpath "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../..")
@@ -27,10 +29,15 @@ trap 'rm -rf "$scratch"' EXIT
 pack=$scratch/uelu-gpu
 mkdir "$pack"
 echo "$pytorch" >"$pack/pytorch-version"
-cp "$root/tests/gpu/try.sh" "$pack"
+cp "$root"/tests/gpu/{try.sh,sites.toml} "$pack"
 # The tests find the activations' plugins by the names of their sources.
-(cd "$root" && cp -r --parents plugins/activations tests/golden tests/bench/training/*.py \
+(cd "$root" && cp -r --parents plugins/activations tests/golden tests/bench/training/*.{py,toml} \
   tests/oracle/resnet.py "$pack")
+
+data=${UELU_DATA_DIR:-$(cache_folder)/uelu}
+supervise "$build/bin/uelu-host" data "$root/protocols/compare.toml" --data-dir "$data" "${@:2}"
+mkdir "$pack/data"
+cp -rL "$data/tinyshakespeare" "$pack/data"
 
 # It leaves out the CSV and Parquet readers, since Arrow would take a third of the room.
 cd "$build"
