@@ -6,6 +6,8 @@
 
 #include "sdk/formula/emit/interpreter.hpp"
 
+#include <algorithm>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "sdk/formula/emit/interpreter.cpp"
 #include <hwy/foreach_target.h>  // must come before highway.h
@@ -156,6 +158,34 @@ void Execute(std::span<const Instruction> instructions, const Slot* slots, std::
 
 void Fill(float* values, std::size_t count, float value) { hn::Fill(Tag(), value, count, values); }
 
+using Halves = hn::Rebind<hwy::bfloat16_t, Tag>;
+
+void Widen(const hwy::bfloat16_t* from, std::size_t count, float* to) {
+  const std::size_t lanes = hn::Lanes(Tag());
+  std::size_t i = 0;
+  HWY_UNROLL(4)
+  for (; i + lanes <= count; i += lanes)
+    hn::StoreU(hn::PromoteTo(Tag(), hn::LoadU(Halves(), from + i)), Tag(), to + i);
+  if (i == count) return;
+  hn::StoreN(hn::PromoteTo(Tag(), hn::LoadN(Halves(), from + i, count - i)), Tag(), to + i,
+             count - i);
+}
+
+void Round(const float* from, std::size_t count, hwy::bfloat16_t* to) {
+  const std::size_t lanes = hn::Lanes(Tag());
+  const hn::Twice<Halves> pairs;
+  std::size_t i = 0;
+  HWY_UNROLL(2)
+  for (; i + 2 * lanes <= count; i += 2 * lanes) {
+    const Vector first = hn::LoadU(Tag(), from + i), second = hn::LoadU(Tag(), from + i + lanes);
+    hn::StoreU(hn::OrderedDemote2To(pairs, first, second), pairs, to + i);
+  }
+  for (; i < count; i += lanes) {
+    hn::StoreN(hn::DemoteTo(Halves(), hn::LoadN(Tag(), from + i, count - i)), Halves(), to + i,
+               count - i);
+  }
+}
+
 template <Vector (*kCombine)(Vector, Vector)>
 Vector Fold(const float* values, std::size_t count, float neutral) {
   const Tag tag;
@@ -219,6 +249,8 @@ namespace uelu::formula {
 
 HWY_EXPORT(Execute);
 HWY_EXPORT(Fill);
+HWY_EXPORT(Widen);
+HWY_EXPORT(Round);
 HWY_EXPORT(Reduce);
 HWY_EXPORT(Dot);
 HWY_EXPORT(AddProducts);
@@ -229,6 +261,16 @@ void Execute(std::span<const Instruction> instructions, const Slot* slots, std::
 
 void Fill(float* values, std::size_t count, float value) {
   HWY_DYNAMIC_DISPATCH(Fill)(values, count, value);
+}
+
+void CopyValues(const float* from, std::size_t count, float* to) { std::copy_n(from, count, to); }
+
+void CopyValues(const Bf16* from, std::size_t count, float* to) {
+  HWY_DYNAMIC_DISPATCH(Widen)(reinterpret_cast<const hwy::bfloat16_t*>(from), count, to);
+}
+
+void CopyValues(const float* from, std::size_t count, Bf16* to) {
+  HWY_DYNAMIC_DISPATCH(Round)(from, count, reinterpret_cast<hwy::bfloat16_t*>(to));
 }
 
 float Reduce(std::uint32_t op, const float* values, std::size_t count) {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <span>
 
+#include "sdk/base/bf16.hpp"
 #include "sdk/formula/emit/program.hpp"
 
 namespace uelu::formula {
@@ -23,6 +24,11 @@ struct Slot {
 void Execute(std::span<const Instruction> instructions, const Slot* slots, std::size_t count);
 
 void Fill(float* values, std::size_t count, float value);
+
+// Copies values, and widens or rounds them if the types differ.
+void CopyValues(const float* from, std::size_t count, float* to);
+void CopyValues(const Bf16* from, std::size_t count, float* to);
+void CopyValues(const float* from, std::size_t count, Bf16* to);
 
 // The mean, sum or largest of the values, by UELU_OP_*. A NaN among them is the result.
 float Reduce(std::uint32_t op, const float* values, std::size_t count);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <type_traits>
 #include <uelu/scalar.hpp>
 #include <vector>
 
@@ -16,7 +17,7 @@ namespace {
 constexpr std::size_t kBlock = 1024;
 // On a smaller tile, prefetching costs more than it saves.
 constexpr std::size_t kLargerThanCache = 1 << 16;
-constexpr std::size_t kCacheLine = 64 / sizeof(float);
+constexpr std::size_t kCacheLineBytes = 64;
 
 struct alignas(64) Stride {
   std::array<float, kStride> values;
@@ -58,7 +59,8 @@ void ForEachRow(Block block, std::size_t columns, const Visit& visit) {
   }
 }
 
-// A program's slots during one call, with one more for a backward pass's results.
+// A program's slots during one call on arrays of T, with one more for a backward pass's results.
+template <typename T>
 class Frame {
  public:
   Frame(const Program& program, Tile tile, bool by_rows, std::span<const Binding> bindings)
@@ -89,26 +91,29 @@ class Frame {
 
   const float* ValuesOf(std::uint32_t slot) const { return slots_[slot].values; }
 
-  // Whole blocks are read and written in place. A ragged one goes through the slot's own storage.
-  void ReadFrom(std::uint32_t slot, const float* array, Block block) {
+  // Whole blocks of floats are read and written in place. Any other goes through the slot's own
+  // storage.
+  void ReadFrom(std::uint32_t slot, const T* array, Block block) {
     if (array == nullptr) return;
-    slots_[slot].values = const_cast<float*>(array) + block.start;  // no instruction writes it
-    if (!block.IsRagged()) return;
-    std::fill(std::copy_n(array + block.start, block.count, Own(slot)), Own(slot) + block.Padded(),
-              0.0F);
+    WriteTo(slot, const_cast<T*>(array), block);  // no instruction writes an input
+    if (slots_[slot].values != Own(slot)) return;
+    CopyValues(array + block.start, block.count, Own(slot));
+    std::fill(Own(slot) + block.count, Own(slot) + block.Padded(), 0.0F);
+  }
+
+  void WriteTo(std::uint32_t slot, [[maybe_unused]] T* array, [[maybe_unused]] Block block) {
     slots_[slot].values = Own(slot);
+    if constexpr (std::is_same_v<T, float>) {
+      if (!block.IsRagged()) slots_[slot].values = array + block.start;
+    }
   }
 
-  void WriteTo(std::uint32_t slot, float* array, Block block) {
-    slots_[slot].values = block.IsRagged() ? Own(slot) : array + block.start;
-  }
-
-  void Flush(std::uint32_t slot, float* array, Block block) {
-    if (block.IsRagged()) std::copy_n(Own(slot), block.count, array + block.start);
+  void Flush(std::uint32_t slot, T* array, Block block) {
+    if (slots_[slot].values == Own(slot)) CopyValues(Own(slot), block.count, array + block.start);
   }
 
   // array = upstream * slope
-  void ChainInto(float* array, std::uint32_t slope, Block block) {
+  void ChainInto(T* array, std::uint32_t slope, Block block) {
     const Instruction product{UELU_OP_MULTIPLY, program_.slot_count, {kUpstream, slope}};
     WriteTo(product.result, array, block);
     Execute({&product, 1}, slots_, block.Padded());
@@ -118,7 +123,8 @@ class Frame {
   // Runs the program on one block. Between instructions it prefetches the next block of `arrays`,
   // since otherwise the first and last instructions would wait for memory while the rest leave it
   // idle.
-  void Evaluate(Inputs<const float> inputs, Block block, std::span<const float* const> arrays) {
+  void Evaluate(Inputs<const T> inputs, Block block, std::span<const T* const> arrays) {
+    constexpr std::size_t kCacheLine = kCacheLineBytes / sizeof(T);
     if (parameters_vary_ && (!by_rows_ || block.start == 0)) {
       for (const auto& [slot, index] : program_.parameters) Spread(slot, bindings_[index], block);
       Execute(program_.prologue, slots_, block.Padded());
@@ -133,7 +139,7 @@ class Frame {
     const std::size_t part = block.count / std::max<std::size_t>(program_.body.size(), 1);
     for (const Instruction& instruction : program_.body) {
       for (const std::size_t stop = std::min(next + part, end); next < stop; next += kCacheLine) {
-        for (const float* array : arrays) __builtin_prefetch(array + next, 0, 2);
+        for (const T* array : arrays) __builtin_prefetch(array + next, 0, 2);
       }
       by_rows_ ? ExecuteOnRow(instruction) : Execute({&instruction, 1}, slots_, block.Padded());
     }
@@ -198,6 +204,49 @@ void Accumulate(const Binding& binding, const float* factor, const float* slope,
   });
 }
 
+template <typename T>
+void ForwardPass(const Derivatives& graph, const Program& program, Tile tile,
+                 std::span<const Binding> parameters, Inputs<const T> inputs, T* y) {
+  if (tile.rows == 0 || tile.columns == 0) return;
+  const bool gated = graph.by_second_input.has_value();
+  Frame<T> frame(program, tile, graph.reads_upstream, parameters);
+  const std::array<const T*, 3> arrays = {inputs.z, y, inputs.u};
+  ForEachBlock(tile, graph.reads_upstream, [&](Block block) {
+    frame.WriteTo(program.results[0], y, block);
+    frame.Evaluate(inputs, block, std::span(arrays).first(gated ? 3 : 2));
+    frame.Flush(program.results[0], y, block);
+  });
+}
+
+template <typename T>
+void BackwardPass(const Derivatives& graph, const Program& program, Tile tile,
+                  std::span<const Binding> parameters, Inputs<const T> inputs, const T* dy,
+                  Inputs<T> gradients) {
+  if (tile.rows == 0 || tile.columns == 0) return;
+  const bool reduces = graph.reads_upstream;
+  const bool gated = graph.by_second_input.has_value();
+  Frame<T> frame(program, tile, reduces, parameters);
+  const std::array<const T*, 5> arrays = {inputs.z, dy, gradients.z, inputs.u, gradients.u};
+  // With a reduction, the derivatives have the upstream gradient in them already.
+  const std::vector<float> ones(reduces ? tile.columns : 0, 1);
+  ForEachBlock(tile, reduces, [&](Block block) {
+    const auto write = [&](std::uint32_t slot, T* array) {
+      if (reduces) return CopyValues(frame.ValuesOf(slot), block.count, array + block.start);
+      frame.ChainInto(array, slot, block);
+    };
+    frame.ReadFrom(kUpstream, dy, block);
+    frame.Evaluate(inputs, block, std::span(arrays).first(gated ? 5 : 3));
+    const float* factor = reduces ? ones.data() : frame.ValuesOf(kUpstream);
+    auto slope = program.results.begin() + (gated ? 2 : 1);
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      if (graph.by_parameter[i])
+        Accumulate(parameters[i], factor, frame.ValuesOf(*slope++), block, tile.columns);
+    }
+    if (gated) write(program.results[1], gradients.u);
+    write(program.results[0], gradients.z);  // last, since it may replace dy
+  });
+}
+
 }  // namespace
 
 Kernel::Kernel(const Formula& formula)
@@ -207,40 +256,22 @@ Kernel::Kernel(const Formula& formula)
 
 void Kernel::Forward(Tile tile, std::span<const Binding> parameters, Inputs<const float> inputs,
                      float* y) const {
-  if (tile.rows == 0 || tile.columns == 0) return;
-  Frame frame(forward_, tile, graph_.reads_upstream, parameters);
-  const std::array<const float*, 3> arrays = {inputs.z, y, inputs.u};
-  ForEachBlock(tile, graph_.reads_upstream, [&](Block block) {
-    frame.WriteTo(forward_.results[0], y, block);
-    frame.Evaluate(inputs, block, std::span(arrays).first(gated() ? 3 : 2));
-    frame.Flush(forward_.results[0], y, block);
-  });
+  ForwardPass(graph_, forward_, tile, parameters, inputs, y);
+}
+
+void Kernel::Forward(Tile tile, std::span<const Binding> parameters, Inputs<const Bf16> inputs,
+                     Bf16* y) const {
+  ForwardPass(graph_, forward_, tile, parameters, inputs, y);
 }
 
 void Kernel::Backward(Tile tile, std::span<const Binding> parameters, Inputs<const float> inputs,
                       const float* dy, Inputs<float> gradients) const {
-  if (tile.rows == 0 || tile.columns == 0) return;
-  const bool reduces = graph_.reads_upstream;
-  Frame frame(backward_, tile, reduces, parameters);
-  const std::array<const float*, 5> arrays = {inputs.z, dy, gradients.z, inputs.u, gradients.u};
-  // With a reduction, the derivatives have the upstream gradient in them already.
-  const std::vector<float> ones(reduces ? tile.columns : 0, 1);
-  ForEachBlock(tile, reduces, [&](Block block) {
-    const auto write = [&](std::uint32_t slot, float* array) {
-      if (reduces) return void(std::copy_n(frame.ValuesOf(slot), block.count, array + block.start));
-      frame.ChainInto(array, slot, block);
-    };
-    frame.ReadFrom(kUpstream, dy, block);
-    frame.Evaluate(inputs, block, std::span(arrays).first(gated() ? 5 : 3));
-    const float* factor = reduces ? ones.data() : dy + block.start;
-    auto slope = backward_.results.begin() + (gated() ? 2 : 1);
-    for (std::size_t i = 0; i < parameters.size(); ++i) {
-      if (graph_.by_parameter[i])
-        Accumulate(parameters[i], factor, frame.ValuesOf(*slope++), block, tile.columns);
-    }
-    if (gated()) write(backward_.results[1], gradients.u);
-    write(backward_.results[0], gradients.z);  // last, since it may replace dy
-  });
+  BackwardPass(graph_, backward_, tile, parameters, inputs, dy, gradients);
+}
+
+void Kernel::Backward(Tile tile, std::span<const Binding> parameters, Inputs<const Bf16> inputs,
+                      const Bf16* dy, Inputs<Bf16> gradients) const {
+  BackwardPass(graph_, backward_, tile, parameters, inputs, dy, gradients);
 }
 
 }  // namespace uelu::formula

@@ -6,6 +6,7 @@
 #include <span>
 #include <uelu/formula.hpp>
 
+#include "sdk/base/bf16.hpp"
 #include "sdk/formula/emit/program.hpp"
 #include "sdk/formula/graph/derivative.hpp"
 
@@ -55,9 +56,13 @@ class Kernel {
   void Backward(Tile tile, std::span<const Binding> parameters, Inputs<const float> inputs,
                 const float* dy, Inputs<float> gradients) const;
 
- private:
-  bool gated() const { return graph_.by_second_input.has_value(); }
+  // The same on arrays of bf16. The arithmetic is float32, and each result is rounded once.
+  void Forward(Tile tile, std::span<const Binding> parameters, Inputs<const Bf16> inputs,
+               Bf16* y) const;
+  void Backward(Tile tile, std::span<const Binding> parameters, Inputs<const Bf16> inputs,
+                const Bf16* dy, Inputs<Bf16> gradients) const;
 
+ private:
   Derivatives graph_;
   Program forward_;
   Program backward_;  // its results are the graph's Slopes
