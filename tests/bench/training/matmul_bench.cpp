@@ -27,22 +27,25 @@ struct Operands {
   Tensor y = at::randn({rows, outputs}), dy = y.clone();
 };
 
-void TimeMap(benchmark::State& state, kernels::LinearMap& map) {
-  const Operands o(state);
+void TimeMap(benchmark::State& state, kernels::LinearMap& map, at::ScalarType type = at::kFloat) {
+  Operands o(state);
+  for (Tensor* activations : {&o.x, &o.dx, &o.y, &o.dy}) *activations = activations->to(type);
   map.Load(AsMatrix(o.w));
   while (state.KeepRunning()) {
-    map.Forward(AsMatrix(o.x), nullptr, AsMatrix(o.y));
-    map.Backward(AsMatrix(o.x), AsMatrix(o.dy), AsMatrix(o.dx), AsMatrix(o.dw));
+    map.Forward(AsAnyMatrix(o.x), nullptr, AsAnyMatrix(o.y));
+    map.Backward(AsAnyMatrix(o.x), AsAnyMatrix(o.dy), AsAnyMatrix(o.dx), AsMatrix(o.dw));
   }
 }
 
 void Ours(benchmark::State& state) { TimeMap(state, *kernels::MakeFloat32Map()); }
 
-void OursBf16(benchmark::State& state) { TimeMap(state, *kernels::MakePairedBf16Map()); }
+void OursBf16(benchmark::State& state) {
+  TimeMap(state, *kernels::MakePairedBf16Map(), at::kBFloat16);
+}
 
 void OneDnnBf16(benchmark::State& state) {
   if (!kernels::CpuHasBf16()) return state.SkipWithMessage("this CPU has no bf16 instructions");
-  TimeMap(state, *kernels::MakeOneDnnBf16Map());
+  TimeMap(state, *kernels::MakeOneDnnBf16Map(), at::kBFloat16);
 }
 
 void Blas(benchmark::State& state) {

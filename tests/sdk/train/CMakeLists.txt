@@ -1,5 +1,7 @@
 uelu_add_tests(sdk_test
-  SOURCES backends/cpu/kernels_test.cpp backends/cpu/team_test.cpp LIBRARIES uelu_kernels)
+  SOURCES backends/cpu/bf16_kernels_test.cpp backends/cpu/kernels_test.cpp
+          backends/cpu/team_test.cpp
+  LIBRARIES uelu_kernels)
 
 if(UELU_SANITIZE)
   # It links none of our libraries, since those are built for the other sanitizers.

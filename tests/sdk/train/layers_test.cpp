@@ -48,7 +48,7 @@ struct Harness final : Model {
   Tensor Features(const Pass& pass, const Tensor& ids) const override {
     Tensor y = layer(pass, input(pass, ids));
     const std::scoped_lock lock(mutex);
-    outputs[pass.first_sample] = y.detach();
+    outputs[pass.first_sample] = y.detach().to(at::kFloat);
     return y;
   }
   const Linear& head() const override { return output; }
@@ -94,10 +94,27 @@ void ExpectClose(const std::map<std::string, Tensor>& actual,
   }
 }
 
+// The root mean square of the results' errors, each as a share of that result's norm.
+double Distance(const std::map<std::string, Tensor>& actual,
+                const std::map<std::string, Tensor>& expected) {
+  double squares = 0;
+  for (const auto& [name, values] : expected) {
+    if (values.numel() == 1 || !values.any().item<bool>()) continue;
+    squares += std::pow(actual.at(name).sub(values).norm().div(values.norm()).item<double>(), 2);
+  }
+  return std::sqrt(squares / static_cast<double>(expected.size()));
+}
+
 void ExpectCpuMatchesReference(const Case& c) {
   const auto reference = Results(c, testing::Reference());
-  testing::ForEachInstructionSet(
-      [&] { ExpectClose(Results(c, testing::Cpu({.threads = 2})), reference, 2e-5); });
+  const auto rounded = Results(c, testing::Reference({.bf16 = true}));
+  testing::ForEachInstructionSet([&] {
+    ExpectClose(Results(c, testing::Cpu({.threads = 2})), reference, 2e-5);
+    // Sums in another order tip a few roundings the other way. But a back end that rounded at other
+    // places would be about as far from the reference as float32 is.
+    const auto mixed = Results(c, testing::Cpu({.threads = 2, .bf16 = true}));
+    EXPECT_LT(Distance(mixed, rounded), Distance(reference, rounded) / 4);
+  });
 }
 
 template <typename ALayer, typename... Arguments>
@@ -247,6 +264,8 @@ TEST(Layers, MlpWithEachScopeOfParameter) {
     for (const std::uint16_t scope : {UELU_SCOPE_MODEL, UELU_SCOPE_LAYER, UELU_SCOPE_CHANNEL}) {
       Case c{.make_layer = MlpOf(21, 45), .formula = testing::ShippedFormula(name)};
       c.formula.parameters[0].scope = scope;
+      // Many bf16 inputs would lie exactly on AQuLU's kinks at ±1.25, where either slope is right.
+      c.formula.parameters[0].value *= 1.01;
       ExpectCpuMatchesReference(c);
     }
   }

@@ -7,7 +7,7 @@
 #include <uelu/scalar.hpp>
 
 #include "sdk/train/backends/cpu/backend.hpp"
-#include "sdk/train/backends/cpu/kernels/dropout.hpp"
+#include "sdk/train/backends/cpu/kernels/arrange.hpp"
 #include "sdk/train/backends/cpu/tensors.hpp"
 #include "sdk/train/backends/differentiable.hpp"
 #include "sdk/train/layers/mlp.hpp"
@@ -88,17 +88,13 @@ class SiteParameters {
   std::vector<formula::Binding> bindings_;
 };
 
-float* FloatsOf(const Tensor& tensor) {
-  return tensor.defined() ? tensor.data_ptr<float>() : nullptr;
-}
-
-formula::Tile TileOf(const Tensor& z) { return {AsMatrix(z).rows, z.size(-1)}; }
+formula::Tile TileOf(const Tensor& z) { return {AsAnyMatrix(z).rows, z.size(-1)}; }
 
 // `x` after dropout. If the mask drops anything, the result is written to `room`, which may be `x`.
-kernels::Matrix Dropped(const DropoutMask& mask, const Tensor& x, const Tensor& room) {
-  if (!mask.drops()) return AsMatrix(x);
-  kernels::Dropout(mask, x.data_ptr<float>(), room.data_ptr<float>(), x.numel());
-  return AsMatrix(room);
+kernels::AnyMatrix Dropped(const DropoutMask& mask, const Tensor& x, const Tensor& room) {
+  if (!mask.drops()) return AsAnyMatrix(x);
+  ApplyMask(mask, x, room);
+  return AsAnyMatrix(room);
 }
 
 }  // namespace
@@ -109,18 +105,30 @@ FormulaKernels::FormulaKernels(const Blueprint& blueprint, int threads)
 void FormulaKernels::Forward(const Pass& pass, const Observation& at, const Tensor& y) const {
   if (pass.observer) pass.observer(at);
   const Site& site = pass.site(at.site);
-  formula::Forward(kernels_[site.slot], threads_, TileOf(y), SiteParameters(pass, site).bindings(),
-                   {FloatsOf(at.z), FloatsOf(at.u)}, FloatsOf(y));
+  const SiteParameters parameters(pass, site);
+  if (IsBf16(y)) {
+    kernels_[site.slot].Forward(TileOf(y), parameters.bindings(),
+                                {DataOf<Bf16>(at.z), DataOf<Bf16>(at.u)}, DataOf<Bf16>(y));
+  } else {
+    formula::Forward(kernels_[site.slot], threads_, TileOf(y), parameters.bindings(),
+                     {DataOf<float>(at.z), DataOf<float>(at.u)}, DataOf<float>(y));
+  }
 }
 
 Tensor FormulaKernels::Backward(const Pass& pass, const Observation& at, const Tensor& dz) const {
   if (pass.observer) pass.observer(at);
   const Site& site = pass.site(at.site);
   const SiteParameters parameters(pass, site);
-  Tensor du = at.u.defined() ? Empty(dz.sizes()) : Tensor();
-  formula::Backward(kernels_[site.slot], threads_, TileOf(dz), parameters.bindings(),
-                    {FloatsOf(at.z), FloatsOf(at.u)}, FloatsOf(at.upstream),
-                    {FloatsOf(dz), FloatsOf(du)});
+  Tensor du = at.u.defined() ? EmptyAs(dz) : Tensor();
+  if (IsBf16(dz)) {
+    kernels_[site.slot].Backward(TileOf(dz), parameters.bindings(),
+                                 {DataOf<Bf16>(at.z), DataOf<Bf16>(at.u)},
+                                 DataOf<Bf16>(at.upstream), {DataOf<Bf16>(dz), DataOf<Bf16>(du)});
+  } else {
+    formula::Backward(kernels_[site.slot], threads_, TileOf(dz), parameters.bindings(),
+                      {DataOf<float>(at.z), DataOf<float>(at.u)}, DataOf<float>(at.upstream),
+                      {DataOf<float>(dz), DataOf<float>(du)});
+  }
   parameters.AddGradients();
   return du;
 }
@@ -128,13 +136,13 @@ Tensor FormulaKernels::Backward(const Pass& pass, const Observation& at, const T
 Tensor FormulaKernels::Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
                              const Tensor& u) const {
   const Observation at{layer.site, z.contiguous(), u.defined() ? u.contiguous() : u};
-  const Tensor y = Empty(z.sizes());
+  const Tensor y = EmptyAs(z);
   Forward(pass, at, y);
   std::vector<Tensor> inputs = {at.z};
   if (u.defined()) inputs.push_back(at.u);
   for (const auto& [index, weight] : pass.site(layer.site).weights) inputs.push_back(pass[weight]);
   return Differentiable(y, inputs, [this, &pass, at](const Tensor& dy) {
-    const Tensor dz = Empty(dy.sizes());
+    const Tensor dz = EmptyAs(dy);
     return std::vector{dz, Backward(pass, {at.site, at.z, at.u, dy}, dz)};
   });
 }
@@ -146,33 +154,40 @@ Tensor CpuBackend::Apply(const Pass& pass, const ActivationLayer& layer, const T
 
 // The whole MLP is one node of the graph, so dropout and the activation's gradient work in place.
 Tensor CpuBackend::Apply(const Pass& pass, const Mlp& layer, const Tensor& x) const {
-  const Tensor input = x.contiguous();
+  const Tensor input = AsFactor(x);
   std::vector<std::int64_t> shape = x.sizes().vec();
   shape.back() = layer.up.outputs;
-  const Tensor z = Empty(shape);
-  const Tensor u = layer.second ? Empty(shape) : Tensor();
-  const Tensor hidden = Empty(shape);
-  const Tensor y = Empty(x.sizes());
+  const Tensor z = Empty(shape, input.scalar_type());
+  const Tensor u = layer.second ? EmptyAs(z) : Tensor();
+  const Tensor hidden = EmptyAs(z);
+  const Tensor y = EmptyAs(input);
   const DropoutMask hidden_mask = layer.hidden_dropout.MaskFor(pass, z.stride(0));
   const DropoutMask output_mask = layer.output_dropout.MaskFor(pass, y.stride(0));
 
-  Forward(pass, layer.up, AsMatrix(input), AsMatrix(z));
-  if (layer.second) Forward(pass, *layer.second, AsMatrix(input), AsMatrix(u));
+  Forward(pass, layer.up, AsAnyMatrix(input), AsAnyMatrix(z));
+  if (layer.second) Forward(pass, *layer.second, AsAnyMatrix(input), AsAnyMatrix(u));
   formulas_->Forward(pass, {layer.activation.site, z, u}, hidden);
-  Forward(pass, layer.down, Dropped(hidden_mask, hidden, hidden), AsMatrix(y));
+  Forward(pass, layer.down, Dropped(hidden_mask, hidden, hidden), AsAnyMatrix(y));
   Dropped(output_mask, y, y);
 
   const auto backward = [=, this, &pass, &layer](const Tensor& dy) {
-    const Tensor dx = Empty(input.sizes());
-    const Tensor slopes = Empty(z.sizes());
-    Backward(pass, layer.down, AsMatrix(hidden), Dropped(output_mask, dy, dx), AsMatrix(slopes));
+    const Tensor dx = EmptyAs(input);
+    const Tensor slopes = EmptyAs(z);
+    Backward(pass, layer.down, AsAnyMatrix(hidden), Dropped(output_mask, dy, dx),
+             AsAnyMatrix(slopes));
     Dropped(hidden_mask, slopes, slopes);
     const Tensor du = formulas_->Backward(pass, {layer.activation.site, z, u, slopes}, slopes);
-    Backward(pass, layer.up, AsMatrix(input), AsMatrix(slopes), AsMatrix(dx));
-    if (!layer.second) return std::vector{dx};
-    const Tensor more = Empty(input.sizes());
-    Backward(pass, *layer.second, AsMatrix(input), AsMatrix(du), AsMatrix(more));
-    return std::vector{dx.add_(more)};
+    if (!layer.second) {
+      Backward(pass, layer.up, AsAnyMatrix(input), AsAnyMatrix(slopes), AsAnyMatrix(dx));
+      return std::vector{dx};
+    }
+    // The two layers' gradients are added in float32, and rounded once.
+    const Tensor sum = IsBf16(dx) ? Empty(dx.sizes()) : dx;
+    const Tensor more = Empty(dx.sizes());
+    Backward(pass, layer.up, AsAnyMatrix(input), AsAnyMatrix(slopes), AsMatrix(sum));
+    Backward(pass, *layer.second, AsAnyMatrix(input), AsAnyMatrix(du), AsMatrix(more));
+    kernels::Copy(AsMatrix(sum.add_(more)), AsAnyMatrix(dx));
+    return std::vector{dx};
   };
   return Differentiable(y, {input, pass[layer.up.weight]}, backward);
 }

@@ -45,10 +45,15 @@ class CpuBackend final : public Backend {
  private:
   std::int64_t TeamSize(const Workload& workload) const;
 
+  // `x` as a linear layer reads it: contiguous, and rounded if the precision is mixed.
+  Tensor AsFactor(const Tensor& x) const { return x.to(options_.ActivationType()).contiguous(); }
+
   // A linear layer's forward and backward passes. If `dx` has no data, it is not computed.
-  void Forward(const Pass& pass, const Linear& layer, kernels::Matrix x, kernels::Matrix y) const;
-  void Backward(const Pass& pass, const Linear& layer, kernels::Matrix x, kernels::Matrix dy,
-                kernels::Matrix dx) const;
+  void Forward(const Pass& pass, const Linear& layer, kernels::AnyMatrix x,
+               kernels::AnyMatrix y) const;
+  void Backward(const Pass& pass, const Linear& layer, kernels::AnyMatrix x, kernels::AnyMatrix dy,
+                kernels::AnyMatrix dx) const;
+
   BackendOptions options_;
   const Blueprint* blueprint_ = nullptr;
   std::int64_t samples_at_once_ = 1;

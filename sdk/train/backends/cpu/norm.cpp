@@ -14,11 +14,11 @@ struct Part {
   std::int64_t index;
   std::int64_t count;
 
-  kernels::Matrix Of(const Tensor& tensor) const {
-    if (!tensor.defined()) return {};
-    const kernels::Matrix whole = AsMatrix(tensor);
+  kernels::AnyMatrix Of(const Tensor& tensor) const {
+    const kernels::AnyMatrix whole = AsAnyMatrix(tensor);
     return whole.Rows(whole.rows / count * index, whole.rows / count);
   }
+  kernels::Matrix OfFloats(const Tensor& tensor) const { return Of(tensor).As<float>(); }
 };
 
 }  // namespace
@@ -30,35 +30,42 @@ NormedSum CpuBackend::AddAndNorm(const Pass& pass, const LayerNorm& layer, const
   const Tensor* bias = layer.bias ? &pass[*layer.bias] : nullptr;
   const bool y_transposed = IsTransposedView(y);
   const std::int64_t parts = transposed || y_transposed ? x.size(0) : 1;
-  const Tensor input = x.detach().contiguous();
+  const Tensor wide = Widened(x);
+  const Tensor input = wide.detach().contiguous();
   const Tensor added = y_transposed ? y.detach().mT() : y.defined() ? y.contiguous() : y;
   const Tensor sum = y.defined() ? Empty(x.sizes()) : input;
-  const Tensor normed = transposed ? Empty({x.size(0), x.size(2), x.size(1)}) : Empty(x.sizes());
+  const Tensor normed =
+      Empty(transposed ? input.mT().sizes() : x.sizes(), options_.ActivationType());
   const Tensor statistics = Empty({AsMatrix(input).rows, 2});
   const Tensor room = transposed || y_transposed ? Empty(x.sizes().slice(1)) : Tensor();
   for (Part part{0, parts}; part.index < parts; ++part.index) {
     if (y_transposed) kernels::Transpose(part.Of(added), AsMatrix(room));
-    kernels::LayerNormForward(
-        part.Of(input), ValuesOf(weight), bias != nullptr ? ValuesOf(*bias) : nullptr,
-        layer.epsilon, transposed ? AsMatrix(room) : part.Of(normed), part.Of(statistics).data,
-        {y_transposed ? AsMatrix(room) : part.Of(added), part.Of(sum)});
+    kernels::LayerNormForward(part.OfFloats(input), ValuesOf(weight),
+                              bias != nullptr ? ValuesOf(*bias) : nullptr, layer.epsilon,
+                              transposed ? AsMatrix(room) : part.Of(normed),
+                              part.OfFloats(statistics).data,
+                              {y_transposed ? AsMatrix(room) : part.Of(added), part.OfFloats(sum)});
     if (transposed) kernels::Transpose(AsMatrix(room), part.Of(normed));
   }
 
+  // y's gradient is x's, but is a copy if y is stored in another order or type.
+  const at::ScalarType y_type = y.defined() ? y.scalar_type() : at::kFloat;
   const auto backward = [=, &weight](const Tensor& by_normed, const Tensor& by_sum) {
     const Tensor dx = Empty(sum.sizes());
-    const Tensor dy = y_transposed ? Empty({sum.size(0), sum.size(2), sum.size(1)}) : Tensor();
+    const Tensor turned = y_transposed ? Empty(sum.mT().sizes(), y_type) : Tensor();
+    const Tensor rounded =
+        !y_transposed && y_type != at::kFloat ? Empty(sum.sizes(), y_type) : Tensor();
     for (Part part{0, parts}; part.index < parts; ++part.index) {
       if (transposed) kernels::Transpose(part.Of(by_normed), AsMatrix(room));
-      kernels::LayerNormBackward(part.Of(sum), ValuesOf(weight), part.Of(statistics).data,
-                                 transposed ? AsMatrix(room) : part.Of(by_normed), part.Of(dx),
-                                 GradientOf(weight), bias != nullptr ? GradientOf(*bias) : nullptr,
-                                 part.Of(by_sum));
-      if (y_transposed) kernels::Transpose(part.Of(dx), part.Of(dy));
+      kernels::LayerNormBackward(
+          part.OfFloats(sum), ValuesOf(weight), part.OfFloats(statistics).data,
+          transposed ? AsMatrix(room) : part.Of(by_normed), part.OfFloats(dx), GradientOf(weight),
+          bias != nullptr ? GradientOf(*bias) : nullptr, {part.OfFloats(by_sum), part.Of(rounded)});
+      if (y_transposed) kernels::Transpose(part.Of(dx), part.Of(turned));
     }
-    return std::vector{dx, y_transposed ? dy.mT() : dx};
+    return std::vector{dx, turned.defined() ? turned.mT() : rounded.defined() ? rounded : dx};
   };
-  return DifferentiableNormOfSum({sum, normed}, x, y, weight, backward);
+  return DifferentiableNormOfSum({sum, normed}, wide, y, weight, backward);
 }
 
 }  // namespace uelu::train

@@ -9,7 +9,7 @@
 #include "sdk/train/backends/cpu/kernels/arrange.hpp"
 #include "sdk/train/backends/cpu/kernels/attention.hpp"
 #include "sdk/train/backends/cpu/kernels/cross_entropy.hpp"
-#include "sdk/train/backends/cpu/kernels/dropout.hpp"
+#include "sdk/train/backends/cpu/kernels/query_key.hpp"
 #include "sdk/train/backends/cpu/tensors.hpp"
 #include "sdk/train/backends/differentiable.hpp"
 #include "sdk/train/layers/attention.hpp"
@@ -33,40 +33,43 @@ kernels::HeadMatrices HeadOf(const Tensor& packed, const Tensor& output, std::in
   const std::int64_t width = output.size(2);
   const std::int64_t size = width / heads;
   const std::int64_t column = index % heads * size;
-  const kernels::Matrix sample = AsMatrix(packed).Rows(index / heads * positions, positions);
+  const kernels::AnyMatrix sample = AsAnyMatrix(packed).Rows(index / heads * positions, positions);
   return {sample.Columns(column, size).Rows(0, queries), sample.Columns(width + column, size),
           sample.Columns(2 * width + column, size),
-          AsMatrix(output).Rows(index / heads * queries, queries).Columns(column, size)};
+          AsAnyMatrix(output).Rows(index / heads * queries, queries).Columns(column, size)};
 }
 
 }  // namespace
 
-void CpuBackend::Forward(const Pass& pass, const Linear& layer, kernels::Matrix x,
-                         kernels::Matrix y) const {
-  maps_[static_cast<std::size_t>(layer.weight)]->Forward(
-      x, layer.bias ? ValuesOf(pass[*layer.bias]) : nullptr, y);
+void CpuBackend::Forward(const Pass& pass, const Linear& layer, kernels::AnyMatrix x,
+                         kernels::AnyMatrix y) const {
+  thread_local kernels::Buffer<Bf16> rounded;
+  thread_local kernels::Buffer<float> widened;
+  kernels::Matrix bias = layer.bias ? AsMatrix(pass[*layer.bias]) : kernels::Matrix{};
+  if (layer.bias && options_.bf16)
+    bias = kernels::Converted(kernels::Converted(bias, rounded), widened);
+  maps_[static_cast<std::size_t>(layer.weight)]->Forward(x, bias.data, y);
 }
 
-void CpuBackend::Backward(const Pass& pass, const Linear& layer, kernels::Matrix x,
-                          kernels::Matrix dy, kernels::Matrix dx) const {
+void CpuBackend::Backward(const Pass& pass, const Linear& layer, kernels::AnyMatrix x,
+                          kernels::AnyMatrix dy, kernels::AnyMatrix dx) const {
   if (layer.bias) kernels::AddColumnSums(dy, GradientOf(pass[*layer.bias]));
   maps_[static_cast<std::size_t>(layer.weight)]->Backward(x, dy, dx,
                                                           AsMatrix(pass[layer.weight].grad()));
 }
 
 Tensor CpuBackend::Apply(const Pass& pass, const Linear& layer, const Tensor& x) const {
-  const Tensor input = x.contiguous();
+  const Tensor input = AsFactor(x);
   std::vector<std::int64_t> shape = x.sizes().vec();
   shape.back() = layer.outputs;
-  const Tensor y = Empty(shape);
-  Forward(pass, layer, AsMatrix(input), AsMatrix(y));
-  return Differentiable(y, {input, pass[layer.weight]},
-                        [this, &pass, &layer, input](const Tensor& dy) {
-                          const Tensor dx = input.requires_grad() ? Empty(input.sizes()) : Tensor();
-                          Backward(pass, layer, AsMatrix(input), AsMatrix(dy),
-                                   dx.defined() ? AsMatrix(dx) : kernels::Matrix{});
-                          return std::vector{dx};
-                        });
+  const Tensor y = Empty(shape, options_.ActivationType());
+  Forward(pass, layer, AsAnyMatrix(input), AsAnyMatrix(y));
+  const auto backward = [this, &pass, &layer, input](const Tensor& dy) {
+    const Tensor dx = input.requires_grad() ? EmptyAs(input) : Tensor();
+    Backward(pass, layer, AsAnyMatrix(input), AsAnyMatrix(dy), AsAnyMatrix(dx));
+    return std::vector{dx};
+  };
+  return Differentiable(y, {input, pass[layer.weight]}, backward);
 }
 
 // LibTorch's backward pass would fill and add a whole table for each few samples.
@@ -89,7 +92,7 @@ Tensor CpuBackend::Attend(const Pass& pass, const Attention& layer, const Tensor
   const std::int64_t heads = layer.heads;
   const std::int64_t count = packed.size(0) * heads;
   const std::int64_t pairs = queries * packed.size(1);
-  const Tensor output = Empty({packed.size(0), queries, packed.size(2) / 3});
+  const Tensor output = Empty({packed.size(0), queries, packed.size(2) / 3}, packed.scalar_type());
   const auto head = [=, causal = layer.causal, kept = output.detach(),
                      log_sums = Empty({count, queries}),
                      mask = layer.dropout.MaskFor(pass, heads * pairs)](std::int64_t index) {
@@ -98,40 +101,34 @@ Tensor CpuBackend::Attend(const Pass& pass, const Attention& layer, const Tensor
     if (index + 1 < count) result.next = HeadOf(packed, kept, heads, index + 1);
     return result;
   };
-  const auto rotate = [&rotary = layer.rotary](const kernels::HeadMatrices& matrices,
-                                               kernels::Turn turn) {
-    if (rotary.base == 0) return;
-    const float* table = CachedRotaryTable(matrices.key.rows, matrices.key.columns, rotary);
-    kernels::Rotate(matrices.query, table, turn);
-    kernels::Rotate(matrices.key, table, turn);
-  };
   // QK norm's 1 / RMS: a row for each head, with its queries' and then its keys'.
   const Tensor scales = layer.qk_norm ? Empty({count, queries + packed.size(1)}) : Tensor();
+  const float* table =
+      layer.rotary.base == 0
+          ? nullptr
+          : CachedRotaryTable(packed.size(1), output.size(2) / heads, layer.rotary);
+  const auto transform = [scales, table](std::int64_t index, std::int64_t first_scale) {
+    return kernels::QkTransform{
+        scales.defined() ? AsMatrix(scales).Row(index) + first_scale : nullptr,
+        Attention::kQkNormEpsilon, table};
+  };
 
   for (std::int64_t i = 0; i < count; ++i) {
     const kernels::Head one = head(i);
-    if (scales.defined()) {
-      float* row = AsMatrix(scales).Row(i);
-      kernels::QkNormForward(one.matrices.query, Attention::kQkNormEpsilon, row);
-      kernels::QkNormForward(one.matrices.key, Attention::kQkNormEpsilon, row + queries);
-    }
-    rotate(one.matrices, kernels::Turn::kForward);
+    kernels::QkTransformForward(transform(i, 0), one.matrices.query);
+    kernels::QkTransformForward(transform(i, queries), one.matrices.key);
     kernels::AttentionForward(one);
   }
 
   return Differentiable(output, {packed}, [=](const Tensor& dy) {
-    const Tensor gradient = Empty(packed.sizes());
+    const Tensor gradient = EmptyAs(packed);
     if (queries < packed.size(1)) gradient.zero_();
     for (std::int64_t i = 0; i < count; ++i) {
       const kernels::HeadMatrices gradients = HeadOf(gradient, dy, heads, i);
       const kernels::Head one = head(i);
       kernels::AttentionBackward(one, gradients);
-      if (scales.defined()) {
-        const float* row = AsMatrix(scales).Row(i);
-        kernels::QkNormBackward(one.matrices.query, row, gradients.query);
-        kernels::QkNormBackward(one.matrices.key, row + queries, gradients.key);
-      }
-      rotate(gradients, kernels::Turn::kBack);
+      kernels::QkTransformBackward(transform(i, 0), one.matrices.query, gradients.query);
+      kernels::QkTransformBackward(transform(i, queries), one.matrices.key, gradients.key);
     }
     return std::vector{gradient};
   });
@@ -139,8 +136,8 @@ Tensor CpuBackend::Attend(const Pass& pass, const Attention& layer, const Tensor
 
 Tensor CpuBackend::Drop(const DropoutMask& mask, const Tensor& x) const {
   const auto apply = [mask](const Tensor& input) {
-    Tensor output = Empty(input.sizes());
-    kernels::Dropout(mask, input.data_ptr<float>(), output.data_ptr<float>(), input.numel());
+    Tensor output = EmptyAs(input);
+    ApplyMask(mask, input, output);
     return output;
   };
   return Differentiable(apply(x.contiguous()), {x},
@@ -152,26 +149,28 @@ Score CpuBackend::ScoreFeatures(const Pass& pass, const Loss& loss, const Tensor
                                 const Tensor& targets) const {
   // Enough rows to make the products efficient, and few enough that their logits stay in cache.
   constexpr std::int64_t kTileRows = 256;
-  const Tensor input = features.contiguous();
+  const Tensor input = AsFactor(features);
   const Tensor classes = targets.contiguous();
-  const kernels::Matrix x = AsMatrix(input);
-  const Tensor tile = Empty({std::min(kTileRows, x.rows), loss.head.outputs});
-  const Tensor head_tile = loss.on_logits != nullptr ? Empty(tile.sizes()) : tile;
-  const Tensor dx = Empty(input.sizes());
+  const kernels::AnyMatrix x = AsAnyMatrix(input);
+  const Tensor tile = Empty({std::min(kTileRows, x.rows), loss.head.outputs}, input.scalar_type());
+  const Tensor head_tile = loss.on_logits != nullptr ? EmptyAs(tile) : tile;
+  const Tensor dx = EmptyAs(input);
   Score score;
   for (std::int64_t row = 0; row < x.rows; row += kTileRows) {
     const std::int64_t rows = std::min(kTileRows, x.rows - row);
     const Tensor logits = tile.narrow(0, 0, rows);
     const Tensor z = head_tile.narrow(0, 0, rows);
-    Forward(pass, loss.head, x.Rows(row, rows), AsMatrix(z));
+    Forward(pass, loss.head, x.Rows(row, rows), AsAnyMatrix(z));
     if (loss.on_logits != nullptr) formulas_->Forward(pass, {loss.on_logits->site, z, {}}, logits);
-    score += kernels::CrossEntropy(AsMatrix(logits), classes.const_data_ptr<std::int64_t>() + row,
-                                   loss.label_smoothing, loss.gradient_scale);
+    score +=
+        kernels::CrossEntropy(AsAnyMatrix(logits), classes.const_data_ptr<std::int64_t>() + row,
+                              loss.label_smoothing, loss.gradient_scale);
     if (loss.gradient_scale == 0) continue;
     // The logits have been replaced by their gradient.
     if (loss.on_logits != nullptr)
       formulas_->Backward(pass, {loss.on_logits->site, z, {}, logits}, logits);
-    Backward(pass, loss.head, x.Rows(row, rows), AsMatrix(logits), AsMatrix(dx).Rows(row, rows));
+    Backward(pass, loss.head, x.Rows(row, rows), AsAnyMatrix(logits),
+             AsAnyMatrix(dx).Rows(row, rows));
   }
   if (loss.gradient_scale != 0) input.backward(dx);
   return score;

@@ -1,33 +1,40 @@
 #include "sdk/train/backends/cpu/kernels/arrange.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <type_traits>
 
 #include "sdk/train/backends/cpu/kernels/lanes-inl.hpp"
-#include "sdk/train/backends/cpu/kernels/pairs-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace uelu::kernels::HWY_NAMESPACE {
 namespace {
 
-void CopyOn(Matrix from, Matrix to) {
+template <typename From, typename To>
+HWY_INLINE void CopyRows(MatrixOf<From> from, MatrixOf<To> to) {
   for (std::int64_t row = 0; row < from.rows; ++row) {
-    const float* source = from.Row(row);
-    float* target = to.Row(row);
+    const From* source = from.Row(row);
+    To* target = to.Row(row);
     ForEachPiece(from.columns, [&](std::int64_t i, auto piece)
                                    HWY_ATTR { piece.Store(piece.Load(source + i), target + i); });
   }
 }
 
+void CopyOn(AnyMatrix from, AnyMatrix to) {
+  WithItsType(from, [&](auto source) HWY_ATTR {
+    WithItsType(to, [&](auto target) HWY_ATTR { CopyRows(source, target); });
+  });
+}
+
 // Interleaving the first half of the rows with the second rotates the bits of an element's (row,
 // column) index by one, so log2(lanes) rounds swap the two. It is not inlined, because the compiler
 // would then keep row pointers on the stack, and updating them would stall behind the stores.
-template <typename Piece>
-HWY_NOINLINE void TransposeSquare(const Matrix& source, const Matrix& target, Piece row_piece,
-                                  Piece column_piece) {
+template <typename From, typename To, typename Piece>
+HWY_NOINLINE void TransposeSquare(const MatrixOf<From>& source, const MatrixOf<To>& target,
+                                  Piece row_piece, Piece column_piece) {
   constexpr bool kFull = std::is_same_v<Piece, FullVector>;
-  const Matrix from = source;
-  const Matrix to = target;
+  const MatrixOf<From> from = source;
+  const MatrixOf<To> to = target;
   Vector rows[kLanes];
 #pragma GCC unroll 16
   for (std::int64_t i = 0; i < kLanes; ++i) {
@@ -50,13 +57,14 @@ HWY_NOINLINE void TransposeSquare(const Matrix& source, const Matrix& target, Pi
   }
 }
 
-void TransposeOn(Matrix from, Matrix to) {
+template <typename From, typename To>
+void TransposeSquares(MatrixOf<From> from, MatrixOf<To> to) {
   for (std::int64_t row = 0; row < from.rows; row += kLanes) {
     const std::int64_t rows = std::min(kLanes, from.rows - row);
     for (std::int64_t column = 0; column < from.columns; column += kLanes) {
       const std::int64_t columns = std::min(kLanes, from.columns - column);
-      float* source = from.Row(row) + column;
-      const Matrix target = to.Rows(column, columns).Columns(row, rows);
+      const MatrixOf<From> source = from.Rows(row, rows).Columns(column, columns);
+      const MatrixOf<To> target = to.Rows(column, columns).Columns(row, rows);
       if (from.stride == from.columns && to.stride == to.columns) {
         // Contiguous matrices are samples of a batch, and the next sample follows in memory.
         const std::int64_t done = row * from.columns + column * rows;
@@ -64,36 +72,44 @@ void TransposeOn(Matrix from, Matrix to) {
         Prefetch(to.Row(to.rows) + done, rows * columns);
       }
       if (rows == kLanes && columns == kLanes) {
-        TransposeSquare({source, kLanes, kLanes, from.stride}, target, FullVector{}, FullVector{});
+        TransposeSquare(source, target, FullVector{}, FullVector{});
       } else {
-        TransposeSquare({source, rows, columns, from.stride}, target,
-                        PartialVector{static_cast<std::size_t>(columns)},
+        TransposeSquare(source, target, PartialVector{static_cast<std::size_t>(columns)},
                         PartialVector{static_cast<std::size_t>(rows)});
       }
     }
   }
 }
 
-void RoundAndPairColumnsOn(Matrix from, Matrix to) { PairColumns(from, to); }
-void RoundAndPairRowsOn(Matrix from, Matrix to) { PairRows(from, to); }
-
-void CopyRoundedToBf16On(Matrix from, Matrix to) {
-  const hn::Rebind<hwy::bfloat16_t, Floats> halves;
-  for (std::int64_t row = 0; row < from.rows; ++row) {
-    const float* source = from.Row(row);
-    float* target = to.Row(row);
-    ForEachPiece(from.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
-      piece.Store(hn::PromoteTo(kFloats, hn::DemoteTo(halves, piece.Load(source + i))), target + i);
-    });
-  }
+void TransposeOn(AnyMatrix from, AnyMatrix to) {
+  WithItsType(from, [&](auto source) HWY_ATTR {
+    WithItsType(to, [&](auto target) HWY_ATTR { TransposeSquares(source, target); });
+  });
 }
 
-void AddColumnSumsOn(Matrix matrix, float* sums) {
+// A widened bf16 is the upper half of its lane. The lower half gets the earlier row's value.
+void PairRowsOn(Bf16Matrix from, Matrix to) {
+  const hn::RebindToUnsigned<Floats> words;
+  const auto pair = [&](std::int64_t row, auto has_next) HWY_ATTR {
+    const Bf16* source = from.Row(row);
+    float* target = to.Row(row / 2);
+    ForEachPiece(from.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
+      const auto first = hn::ShiftRight<16>(hn::BitCast(words, piece.Load(source + i)));
+      const Vector next = has_next ? piece.Load(source + from.stride + i) : Splat(0);
+      piece.Store(hn::Or(hn::BitCast(kFloats, first), next), target + i);
+    });
+  };
+  for (std::int64_t row = 0; row + 1 < from.rows; row += 2) pair(row, std::true_type{});
+  if (from.rows % 2 != 0) pair(from.rows - 1, std::false_type{});
+}
+
+template <typename T>
+HWY_INLINE void SumColumns(MatrixOf<T> matrix, float* sums) {
   // A few rows at a time. One at a time would store more, and all at once would defeat the
   // prefetcher.
   constexpr std::int64_t kRows = 8;
   for (std::int64_t first = 0; first < matrix.rows; first += kRows) {
-    const Matrix rows = matrix.Rows(first, std::min(kRows, matrix.rows - first));
+    const MatrixOf<T> rows = matrix.Rows(first, std::min(kRows, matrix.rows - first));
     ForEachPiece(matrix.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
       Vector sum = Splat(0);
       for (std::int64_t row = 0; row < rows.rows; ++row) {
@@ -102,6 +118,10 @@ void AddColumnSumsOn(Matrix matrix, float* sums) {
       piece.Store(hn::Add(sum, piece.Load(sums + i)), sums + i);
     });
   }
+}
+
+void AddColumnSumsOn(AnyMatrix matrix, float* sums) {
+  WithItsType(matrix, [&](auto typed) HWY_ATTR { SumColumns(typed, sums); });
 }
 
 }  // namespace
@@ -113,23 +133,33 @@ namespace uelu::kernels {
 
 HWY_EXPORT(CopyOn);
 HWY_EXPORT(TransposeOn);
-HWY_EXPORT(RoundAndPairColumnsOn);
-HWY_EXPORT(RoundAndPairRowsOn);
-HWY_EXPORT(CopyRoundedToBf16On);
+HWY_EXPORT(PairRowsOn);
 HWY_EXPORT(AddColumnSumsOn);
 
-void Copy(Matrix from, Matrix to) { HWY_DYNAMIC_DISPATCH(CopyOn)(from, to); }
-void Transpose(Matrix from, Matrix to) { HWY_DYNAMIC_DISPATCH(TransposeOn)(from, to); }
-void RoundAndPairColumns(Matrix from, Matrix to) {
-  HWY_DYNAMIC_DISPATCH(RoundAndPairColumnsOn)(from, to);
+void Copy(AnyMatrix from, AnyMatrix to) {
+  if (from.data != to.data) HWY_DYNAMIC_DISPATCH(CopyOn)(from, to);
 }
-void RoundAndPairRows(Matrix from, Matrix to) {
-  HWY_DYNAMIC_DISPATCH(RoundAndPairRowsOn)(from, to);
+void Transpose(AnyMatrix from, AnyMatrix to) { HWY_DYNAMIC_DISPATCH(TransposeOn)(from, to); }
+
+Matrix ColumnsAsSteps(AnyMatrix a, Buffer<float>& room) {
+  if (!a.is_bf16()) return a.As<float>();
+  const std::int64_t steps = (a.columns + 1) / 2;
+  if (a.columns % 2 == 0 && a.stride % 2 == 0 &&
+      reinterpret_cast<std::uintptr_t>(a.data) % alignof(float) == 0)
+    return {a.As<float>().data, a.rows, steps, a.stride / 2};
+  const Matrix pairs{room.Reserve(a.rows * steps), a.rows, steps};
+  for (std::int64_t row = 0; row < a.rows; ++row) {
+    pairs.Row(row)[steps - 1] = 0;
+    std::memcpy(pairs.Row(row), a.Row(row), a.columns * sizeof(Bf16));
+  }
+  return pairs;
 }
-void CopyRoundedToBf16(Matrix from, Matrix to) {
-  HWY_DYNAMIC_DISPATCH(CopyRoundedToBf16On)(from, to);
+
+void CopyRowsAsSteps(AnyMatrix from, Matrix to) {
+  from.is_bf16() ? HWY_DYNAMIC_DISPATCH(PairRowsOn)(from.As<Bf16>(), to) : Copy(from, to);
 }
-void AddColumnSums(Matrix matrix, float* sums) {
+
+void AddColumnSums(AnyMatrix matrix, float* sums) {
   HWY_DYNAMIC_DISPATCH(AddColumnSumsOn)(matrix, sums);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sdk/train/backends/cpu/kernels/arrange.hpp"
 #include "sdk/train/backends/cpu/kernels/lanes-inl.hpp"
 #include "sdk/train/backends/cpu/kernels/matmul.hpp"
 
@@ -25,17 +26,19 @@ struct Block {
   DropoutMask MaskOf(std::int64_t row) const {
     return head.dropout.From((first + row) * head.matrices.key.rows);
   }
-  Matrix Of(Matrix whole) const { return whole.Rows(first, queries); }
+  AnyMatrix Of(AnyMatrix whole) const { return whole.Rows(first, queries); }
 
   HWY_INLINE void PrefetchNext(std::int64_t row) const {
     const auto& [query, key, value, output] = head.next;
-    for (const Matrix* matrix : {&query, &key, &value, &output}) {
-      if (first + row < matrix->rows) Prefetch(matrix->Row(first + row), matrix->columns);
+    for (const AnyMatrix* matrix : {&query, &key, &value, &output}) {
+      if (first + row < matrix->rows)
+        Prefetch(matrix->Row(first + row), matrix->columns * matrix->value_bytes());
     }
   }
 
   // Rows are padded to whole vectors, and to an odd number of them to spread over the cache's sets.
-  Matrix Scores(Buffer<float>& buffer) const {
+  template <typename T>
+  MatrixOf<T> Scores(Buffer<T>& buffer) const {
     const std::int64_t stride = (hwy::DivCeil(keys, kLanes) | 1) * kLanes;
     return {buffer.Reserve(queries * stride), queries, keys, stride};
   }
@@ -53,7 +56,8 @@ HWY_INLINE void ForEachBlock(const Head& head, const Visit& visit) {
 }
 
 // Zeroes the vectors of a padded row that lie wholly past the first `seen` values.
-HWY_INLINE void ClearUnseen(float* row, std::int64_t seen, std::int64_t columns) {
+template <typename T>
+HWY_INLINE void ClearUnseen(T* row, std::int64_t seen, std::int64_t columns) {
   for (std::int64_t i = hwy::DivCeil(seen, kLanes) * kLanes; i < columns; i += kLanes) {
     FullVector::Store(Splat(0), row + i);
   }
@@ -85,76 +89,41 @@ HWY_INLINE void Exponentiate(const Block& block, Matrix scores, float* sums) {
   for (std::int64_t row = 0; row < block.queries; ++row) log_sums[row] += std::log(sums[row]);
 }
 
-void RotateOn(Matrix rows, const float* table, Turn turn) {
-  const std::int64_t half = rows.columns / 2;
-  const Vector direction = Splat(static_cast<float>(turn));
-  for (std::int64_t row = 0; row < rows.rows; ++row, table += rows.columns) {
-    float* values = rows.Row(row);
-    ForEachPiece(half, [&](std::int64_t i, auto piece) HWY_ATTR {
-      const Vector cosine = piece.Load(table + i);
-      const Vector sine = hn::Mul(piece.Load(table + half + i), direction);
-      const Vector first = piece.Load(values + i);
-      const Vector second = piece.Load(values + half + i);
-      piece.Store(hn::NegMulAdd(second, sine, hn::Mul(first, cosine)), values + i);
-      piece.Store(hn::MulAdd(first, sine, hn::Mul(second, cosine)), values + half + i);
+// Divides each of `from`'s rows by its sum. `to` may be `from`.
+template <typename T>
+HWY_INLINE void DivideRows(Matrix from, const float* sums, MatrixOf<T> to) {
+  for (std::int64_t row = 0; row < to.rows; ++row) {
+    const Vector share = Splat(1 / sums[row]);
+    ForEachPiece(to.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
+      piece.Store(hn::Mul(piece.Load(from.Row(row) + i), share), to.Row(row) + i);
     });
   }
 }
 
-HWY_INLINE float MeanProduct(const float* a, const float* b, std::int64_t count) {
-  Vector sum = Splat(0);
-  ForEachPiece(count, [&](std::int64_t i, auto piece) HWY_ATTR {
-    sum = hn::MulAdd(piece.Load(a + i), piece.Load(b + i), sum);
-  });
-  return Sum(sum) * (1.0F / static_cast<float>(count));
-}
-
-void QkNormForwardOn(Matrix rows, float epsilon, float* scales) {
-  for (std::int64_t row = 0; row < rows.rows; ++row)
-    scales[row] = MeanProduct(rows.Row(row), rows.Row(row), rows.columns) + epsilon;
-  ForEachPiece(rows.rows, [&](std::int64_t i, auto piece) HWY_ATTR {
-    piece.Store(hn::Div(Splat(1), hn::Sqrt(piece.Load(scales + i))), scales + i);
-  });
-  for (std::int64_t row = 0; row < rows.rows; ++row) {
-    float* values = rows.Row(row);
-    const Vector scale = Splat(scales[row]);
-    ForEachPiece(rows.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
-      piece.Store(hn::Mul(piece.Load(values + i), scale), values + i);
-    });
-  }
-}
-
-// With n the normed row and g its gradient: dx = (g - n mean(g n)) / RMS.
-void QkNormBackwardOn(Matrix normed, const float* scales, Matrix gradient) {
-  for (std::int64_t row = 0; row < normed.rows; ++row) {
-    const float* n = normed.Row(row);
-    float* g = gradient.Row(row);
-    const Vector mean = Splat(MeanProduct(n, g, normed.columns));
-    const Vector scale = Splat(scales[row]);
-    ForEachPiece(normed.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
-      piece.Store(hn::Mul(hn::NegMulAdd(piece.Load(n + i), mean, piece.Load(g + i)), scale), g + i);
-    });
-  }
-}
+// A padded matrix of a block, with the zero after an odd last column, so that it is whole pairs.
+Bf16Matrix WholePairs(Bf16Matrix padded) { return padded.Columns(0, (padded.columns + 1) / 2 * 2); }
 
 void AttentionForwardOn(const Head& head) {
   thread_local Panels keys;
   thread_local Panels room;
-  thread_local Buffer<float> buffer;
+  thread_local Buffer<float> score_buffer;
+  thread_local Buffer<Bf16> weight_buffer;
   keys.PackTransposed(head.matrices.key);
   const Strips values = StripsOf(head.matrices.value, room);
   ForEachBlock(head, [&](const Block& block) HWY_ATTR {
-    const Matrix scores = block.Scores(buffer);
-    const Matrix output = block.Of(head.matrices.output);
+    const Matrix scores = block.Scores(score_buffer);
+    const AnyMatrix output = block.Of(head.matrices.output);
     float sums[kOpenBlock];
     Multiply(block.Of(head.matrices.query), keys.strips(), scores);
     Exponentiate(block, scores, sums);
-    Multiply(scores, values, output);
-    for (std::int64_t row = 0; row < block.queries; ++row) {
-      const Vector share = Splat(1 / sums[row]);
-      ForEachPiece(output.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
-        piece.Store(hn::Mul(piece.Load(output.Row(row) + i), share), output.Row(row) + i);
-      });
+    if (output.is_bf16()) {
+      const Bf16Matrix weights = WholePairs(block.Scores(weight_buffer));
+      DivideRows(scores, sums, weights.Columns(0, hwy::RoundUpTo(block.keys, kLanes)));
+      Multiply(weights, values, output);
+    } else {
+      // Where no weight is rounded, it is less work to divide the output.
+      Multiply(scores, values, output);
+      DivideRows(output.As<float>(), sums, output.As<float>());
     }
   });
 }
@@ -164,7 +133,7 @@ void AttentionForwardOn(const Head& head) {
 // sum is the output's dot product with its own gradient.
 HWY_INLINE void DifferentiateSoftmax(const Block& block, Matrix output_gradient, Matrix scores,
                                      Matrix gradients) {
-  const Matrix output = block.Of(block.head.matrices.output);
+  const Matrix output = block.Of(block.head.matrices.output).As<float>();
   float dots[kOpenBlock];
   for (std::int64_t row = 0; row < block.queries; ++row) {
     Vector dot = Splat(0);
@@ -194,30 +163,104 @@ HWY_INLINE void DifferentiateSoftmax(const Block& block, Matrix output_gradient,
   }
 }
 
+// The same in bf16, where the results go to `weights` and `slopes`. The output was rounded, so
+// sum(p m g) is taken in a pass of its own.
+HWY_INLINE void DifferentiateSoftmax(const Block& block, Matrix scores, Matrix gradients,
+                                     Bf16Matrix weights, Bf16Matrix slopes) {
+  float dots[kOpenBlock];
+  const Vector scale = Splat(block.scale);
+  for (std::int64_t row = 0; row < block.queries; ++row) {
+    float* values = scores.Row(row);
+    float* terms = gradients.Row(row);
+    Bf16* rounded = weights.Row(row);
+    block.PrefetchNext(row);
+    const Vector log_sum = Splat(block.head.log_sums[block.first + row]);
+    const DropoutMask mask = block.MaskOf(row);
+    Vector dot = Splat(0);
+    ForEachPiece(block.KeysSeenBy(row), [&](std::int64_t i, auto piece) HWY_ATTR {
+      const Vector p =
+          piece.Only(ExpOfNegative(hn::MulSub(FullVector::Load(values + i), scale, log_sum)));
+      const Vector kept = mask.drops() ? hn::Mul(p, DropoutFactors(mask, i)) : p;
+      const Vector term = piece.Only(hn::Mul(kept, FullVector::Load(terms + i)));
+      dot = hn::Add(dot, term);
+      FullVector::Store(p, values + i);
+      FullVector::Store(term, terms + i);
+      FullVector::Store(kept, rounded + i);
+    });
+    dots[row] = Sum(dot);
+    ClearUnseen(rounded, block.KeysSeenBy(row), block.keys);
+  }
+  for (std::int64_t row = 0; row < block.queries; ++row) {
+    const float* p = scores.Row(row);
+    const float* terms = gradients.Row(row);
+    Bf16* rounded = slopes.Row(row);
+    const Vector dot = Splat(dots[row]);
+    const std::int64_t seen = block.KeysSeenBy(row);
+    for (std::int64_t i = 0; i < seen; i += kLanes) {
+      const Vector slope = hn::NegMulAdd(FullVector::Load(p + i), dot, FullVector::Load(terms + i));
+      FullVector::Store(hn::Mul(slope, scale), rounded + i);
+    }
+    ClearUnseen(rounded, seen, block.keys);
+  }
+}
+
+// The factors of a block's last three products: its weights after dropout, and the gradient by q
+// k'.
+struct WeightsAndSlopes {
+  AnyMatrix weights;
+  AnyMatrix slopes;
+  AnyMatrix padded_slopes = slopes;
+};
+
+HWY_INLINE WeightsAndSlopes DifferentiateBlock(const Block& block, AnyMatrix output_gradient,
+                                               Matrix scores, Matrix gradients) {
+  thread_local Buffer<Bf16> weight_buffer;
+  thread_local Buffer<Bf16> slope_buffer;
+  if (!output_gradient.is_bf16()) {
+    DifferentiateSoftmax(block, output_gradient.As<float>(), scores, gradients);
+    return {scores, gradients};
+  }
+  const Bf16Matrix weights = block.Scores(weight_buffer);
+  const Bf16Matrix slopes = block.Scores(slope_buffer);
+  DifferentiateSoftmax(block, scores, gradients, weights, slopes);
+  return {weights, slopes, WholePairs(slopes)};
+}
+
 void AttentionBackwardOn(const Head& head, const HeadMatrices& gradients) {
   thread_local Panels room;
   thread_local Panels transposed_keys;
   thread_local Panels transposed_values;
-  thread_local Buffer<float> weight_buffer;
-  thread_local Buffer<float> slope_buffer;
+  thread_local Buffer<float> score_buffer;
+  thread_local Buffer<float> gradient_buffer;
+  thread_local Buffer<float> key_room;
+  thread_local Buffer<float> value_room;
   const Strips keys = StripsOf(head.matrices.key, room);
   transposed_keys.PackTransposed(head.matrices.key);
   transposed_values.PackTransposed(head.matrices.value);
+  // The blocks' sums are float32, and are rounded at the end.
+  const std::int64_t seen = head.causal ? head.matrices.query.rows : head.matrices.key.rows;
+  const auto sums_for = [seen](AnyMatrix gradient, Buffer<float>& buffer) {
+    return (gradient.is_bf16() ? RoomFor(gradient, buffer) : gradient.As<float>()).Rows(0, seen);
+  };
+  const Matrix by_key = sums_for(gradients.key, key_room);
+  const Matrix by_value = sums_for(gradients.value, value_room);
   Into into = Into::kReplace;
   ForEachBlock(head, [&](const Block& block) HWY_ATTR {
-    const Matrix query = block.Of(head.matrices.query);
-    const Matrix output_gradient = block.Of(gradients.output);
-    const Matrix weights = block.Scores(weight_buffer);
-    const Matrix slopes = block.Scores(slope_buffer);
-    Multiply(query, transposed_keys.strips(), weights);
-    Multiply(output_gradient, transposed_values.strips(), slopes);
-    DifferentiateSoftmax(block, output_gradient, weights, slopes);
+    const AnyMatrix query = block.Of(head.matrices.query);
+    const AnyMatrix output_gradient = block.Of(gradients.output);
+    const Matrix scores = block.Scores(score_buffer);
+    const Matrix by_weights = block.Scores(gradient_buffer);
+    Multiply(query, transposed_keys.strips(), scores);
+    Multiply(output_gradient, transposed_values.strips(), by_weights);
+    const WeightsAndSlopes factors = DifferentiateBlock(block, output_gradient, scores, by_weights);
 
-    Multiply(slopes, keys, block.Of(gradients.query));
-    MultiplyTransposed(slopes, query, gradients.key.Rows(0, block.keys), into);
-    MultiplyTransposed(weights, output_gradient, gradients.value.Rows(0, block.keys), into);
+    Multiply(factors.padded_slopes, keys, block.Of(gradients.query));
+    MultiplyTransposed(factors.slopes, query, by_key.Rows(0, block.keys), into);
+    MultiplyTransposed(factors.weights, output_gradient, by_value.Rows(0, block.keys), into);
     into = Into::kAdd;
   });
+  Copy(by_key, gradients.key);
+  Copy(by_value, gradients.value);
 }
 
 }  // namespace
@@ -227,23 +270,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace uelu::kernels {
 
-HWY_EXPORT(RotateOn);
-HWY_EXPORT(QkNormForwardOn);
-HWY_EXPORT(QkNormBackwardOn);
 HWY_EXPORT(AttentionForwardOn);
 HWY_EXPORT(AttentionBackwardOn);
-
-void Rotate(Matrix rows, const float* table, Turn turn) {
-  HWY_DYNAMIC_DISPATCH(RotateOn)(rows, table, turn);
-}
-
-void QkNormForward(Matrix rows, float epsilon, float* scales) {
-  HWY_DYNAMIC_DISPATCH(QkNormForwardOn)(rows, epsilon, scales);
-}
-
-void QkNormBackward(Matrix normed, const float* scales, Matrix gradient) {
-  HWY_DYNAMIC_DISPATCH(QkNormBackwardOn)(normed, scales, gradient);
-}
 
 void AttentionForward(const Head& head) { HWY_DYNAMIC_DISPATCH(AttentionForwardOn)(head); }
 

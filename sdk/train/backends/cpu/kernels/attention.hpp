@@ -10,12 +10,13 @@
 
 namespace uelu::kernels {
 
-// A row for each position. There may be fewer queries, and so outputs, than keys.
+// A row for each position. There may be fewer queries, and so outputs, than keys. All four have one
+// precision, which is also that of the products' factors.
 struct HeadMatrices {
-  Matrix query;
-  Matrix key;
-  Matrix value;
-  Matrix output;
+  AnyMatrix query;
+  AnyMatrix key;
+  AnyMatrix value;
+  AnyMatrix output;
 };
 
 struct Head {
@@ -25,17 +26,6 @@ struct Head {
   float* log_sums = nullptr;  // one for each query: the forward pass writes them for the backward
   HeadMatrices next{};        // the next head's, if there is one, for prefetching
 };
-
-enum class Turn : std::int8_t { kForward = 1, kBack = -1 };
-
-// Applies rotary positions in place, from Rotary::Table. Turning back is the backward pass.
-void Rotate(Matrix rows, const float* table, Turn turn);
-
-// QK norm: divides each row by its RMS in place, and keeps each row's 1 / RMS in `scales`.
-void QkNormForward(Matrix rows, float epsilon, float* scales);
-// Turns the gradient by the normed rows into that by the rows, in place. Both matrices may have
-// been rotated since, because a rotation keeps the dot products of rows.
-void QkNormBackward(Matrix normed, const float* scales, Matrix gradient);
 
 void AttentionForward(const Head& head);
 

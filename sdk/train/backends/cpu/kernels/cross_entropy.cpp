@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "sdk/train/backends/cpu/kernels/arrange.hpp"
 #include "sdk/train/backends/cpu/kernels/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -13,17 +14,19 @@ namespace {
 
 // With smoothing s over C classes, the loss is log(sum(e^x)) - (1 - s) x[target] - s mean(x), and
 // its gradient is softmax(x) - (1 - s) onehot - s / C.
-Score CrossEntropyOn(Matrix logits, const std::int64_t* targets, double smoothing,
+Score CrossEntropyOn(AnyMatrix logits, const std::int64_t* targets, double smoothing,
                      double gradient_scale) {
+  thread_local Buffer<float> room;
   const std::int64_t classes = logits.columns;
   const double spread = smoothing / static_cast<double>(classes);
   Score score{.count = logits.rows};
   for (std::int64_t row = 0; row < logits.rows; ++row) {
-    float* x = logits.Row(row);
     if (targets[row] == kIgnoredTarget) {
-      std::fill_n(x, classes, 0.0F);
+      std::fill_n(logits.Row(row), classes * logits.value_bytes(), std::byte{0});
       continue;
     }
+    const Matrix widened = Converted(logits.Rows(row, 1), room);
+    float* x = widened.data;
     float* target = x + targets[row];
     const float largest = Largest(x, classes);
     const float margin = *target - largest;
@@ -48,6 +51,7 @@ Score CrossEntropyOn(Matrix logits, const std::int64_t* targets, double smoothin
       piece.Store(hn::MulSub(piece.Load(x + i), scale, offset), x + i);
     });
     *target -= static_cast<float>(gradient_scale * (1 - smoothing));
+    Copy(widened, logits.Rows(row, 1));
   }
   return score;
 }
@@ -61,7 +65,7 @@ namespace uelu::kernels {
 
 HWY_EXPORT(CrossEntropyOn);
 
-Score CrossEntropy(Matrix logits, const std::int64_t* targets, double smoothing,
+Score CrossEntropy(AnyMatrix logits, const std::int64_t* targets, double smoothing,
                    double gradient_scale) {
   for (std::int64_t row = 0; row < logits.rows; ++row) {
     if (targets[row] >= kIgnoredTarget && targets[row] < logits.columns) continue;

@@ -16,7 +16,7 @@ using train::Score;
 
 // Replaces the logits by `gradient_scale` times the summed loss's gradient. If that scale is 0 they
 // are left with meaningless values. Of equal logits, the first is the prediction.
-Score CrossEntropy(Matrix logits, const std::int64_t* targets, double smoothing,
+Score CrossEntropy(AnyMatrix logits, const std::int64_t* targets, double smoothing,
                    double gradient_scale);
 
 }  // namespace uelu::kernels

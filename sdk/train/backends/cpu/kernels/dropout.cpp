@@ -6,7 +6,8 @@ HWY_BEFORE_NAMESPACE();
 namespace uelu::kernels::HWY_NAMESPACE {
 namespace {
 
-void DropoutOn(DropoutMask mask, const float* x, float* y, std::int64_t count) {
+template <typename T>
+void DropoutOn(DropoutMask mask, const T* x, T* y, std::int64_t count) {
   ForEachPiece(count, [&](std::int64_t i, auto piece) HWY_ATTR {
     piece.Store(hn::Mul(piece.Load(x + i), DropoutFactors(mask, i)), y + i);
   });
@@ -19,10 +20,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace uelu::kernels {
 
-HWY_EXPORT(DropoutOn);
-
 void Dropout(const DropoutMask& mask, const float* x, float* y, std::int64_t count) {
-  HWY_DYNAMIC_DISPATCH(DropoutOn)(mask, x, y, count);
+  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(DropoutOn<float>)(mask, x, y, count);
+}
+
+void Dropout(const DropoutMask& mask, const Bf16* x, Bf16* y, std::int64_t count) {
+  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(DropoutOn<Bf16>)(mask, x, y, count);
 }
 
 }  // namespace uelu::kernels

@@ -13,4 +13,5 @@
 #include "sdk/train/backends/cpu/kernels/layer_norm.cpp"
 #include "sdk/train/backends/cpu/kernels/matmul.cpp"
 #include "sdk/train/backends/cpu/kernels/muon.cpp"
+#include "sdk/train/backends/cpu/kernels/query_key.cpp"
 // NOLINTEND(bugprone-suspicious-include)

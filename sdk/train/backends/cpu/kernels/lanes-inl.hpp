@@ -12,6 +12,7 @@
 #include <limits>
 
 #include "sdk/train/backends/cpu/kernels/dropout.hpp"
+#include "sdk/train/backends/cpu/kernels/matrix.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace uelu::kernels::HWY_NAMESPACE {
@@ -21,24 +22,51 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::ScalableTag<float>;
 using Vector = hn::Vec<Floats>;
 inline constexpr Floats kFloats;
-inline constexpr hn::Repartition<hwy::bfloat16_t, Floats> kBf16s;
+inline constexpr hn::Repartition<hwy::bfloat16_t, Floats> kBf16s;  // a whole vector of them
+inline constexpr hn::Rebind<hwy::bfloat16_t, Floats> kHalves;      // one for each lane
 inline constexpr std::int64_t kLanes = hn::MaxLanes(kFloats);
-inline constexpr std::int64_t kCacheLine = 64 / sizeof(float);
+inline constexpr std::int64_t kCacheLineBytes = 64;
 
 HWY_INLINE Vector Splat(float value) { return hn::Set(kFloats, value); }
 HWY_INLINE float Sum(Vector v) { return hn::ReduceSum(kFloats, v); }
 
+// Calls `visit` with the matrix as a MatrixOf its own type.
+template <typename Visit>
+HWY_INLINE void WithItsType(const AnyMatrix& matrix, const Visit& visit) {
+  matrix.is_bf16() ? visit(matrix.As<Bf16>()) : visit(matrix.As<float>());
+}
+
+HWY_INLINE const hwy::bfloat16_t* Halves(const Bf16* values) {
+  return reinterpret_cast<const hwy::bfloat16_t*>(values);
+}
+HWY_INLINE hwy::bfloat16_t* Halves(Bf16* values) {
+  return reinterpret_cast<hwy::bfloat16_t*>(values);
+}
+
 // A loop takes an array in pieces: full vectors, and then a partial one with the values left over.
-// Only(v, other) is v in the lanes that the piece uses, and `other` in the rest.
+// Loads widen bf16, and stores round to it. Only(v, other) is v in the lanes that the piece uses,
+// and `other` in the rest.
 struct FullVector {
   static HWY_INLINE Vector Load(const float* from) { return hn::LoadU(kFloats, from); }
+  static HWY_INLINE Vector Load(const Bf16* from) {
+    return hn::PromoteTo(kFloats, hn::LoadU(kHalves, Halves(from)));
+  }
   static HWY_INLINE void Store(Vector v, float* to) { hn::StoreU(v, kFloats, to); }
+  static HWY_INLINE void Store(Vector v, Bf16* to) {
+    hn::StoreU(hn::DemoteTo(kHalves, v), kHalves, Halves(to));
+  }
   static HWY_INLINE Vector Only(Vector v, float /*other*/ = 0) { return v; }
 };
 struct PartialVector {
   std::size_t count;
   HWY_INLINE Vector Load(const float* from) const { return hn::LoadN(kFloats, from, count); }
+  HWY_INLINE Vector Load(const Bf16* from) const {
+    return hn::PromoteTo(kFloats, hn::LoadN(kHalves, Halves(from), count));
+  }
   HWY_INLINE void Store(Vector v, float* to) const { hn::StoreN(v, kFloats, to, count); }
+  HWY_INLINE void Store(Vector v, Bf16* to) const {
+    hn::StoreN(hn::DemoteTo(kHalves, v), kHalves, Halves(to), count);
+  }
   HWY_INLINE Vector Only(Vector v, float other = 0) const {
     return hn::IfThenElse(hn::FirstN(kFloats, count), v, Splat(other));
   }
@@ -53,8 +81,10 @@ HWY_INLINE void ForEachPiece(std::int64_t count, const Visit& visit) {
 }
 
 // Starts loading values into the cache. It helps only if the caller has other work meanwhile.
-HWY_INLINE void Prefetch(const float* values, std::int64_t count) {
-  for (std::int64_t i = 0; i < count; i += kCacheLine) __builtin_prefetch(values + i, 0, 2);
+template <typename T>
+HWY_INLINE void Prefetch(const T* values, std::int64_t count) {
+  for (std::int64_t i = 0; i < count; i += kCacheLineBytes / std::int64_t{sizeof(T)})
+    __builtin_prefetch(values + i, 0, 2);
 }
 
 HWY_INLINE float Largest(const float* values, std::int64_t count) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "sdk/train/backends/cpu/kernels/arrange.hpp"
 #include "sdk/train/backends/cpu/kernels/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -14,7 +15,8 @@ namespace {
 // latency.
 constexpr std::int64_t kRowsAtOnce = 8;
 
-HWY_INLINE void AddRows(Matrix a, Matrix b, Matrix sum) {
+template <typename T>
+HWY_INLINE void AddRows(Matrix a, MatrixOf<T> b, Matrix sum) {
   for (std::int64_t row = 0; row < a.rows; ++row) {
     ForEachPiece(a.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
       piece.Store(hn::Add(piece.Load(a.Row(row) + i), piece.Load(b.Row(row) + i)),
@@ -31,8 +33,10 @@ HWY_INLINE void PrefetchNext(std::int64_t row, std::int64_t column, const Matric
    ...);
 }
 
+template <typename Y, typename Added>
 HWY_INLINE void NormaliseRows(Matrix x, const float* weight, const float* bias, float epsilon,
-                              Matrix y, float* statistics, Matrix added, Matrix total) {
+                              MatrixOf<Y> y, float* statistics, MatrixOf<Added> added,
+                              Matrix total) {
   const Matrix input = x;
   if (added.data != nullptr) AddRows(std::exchange(x, total), added, total);
   const float share = 1.0F / static_cast<float>(x.columns);
@@ -65,18 +69,25 @@ HWY_INLINE void NormaliseRows(Matrix x, const float* weight, const float* bias, 
   }
 }
 
-void LayerNormForwardOn(Matrix x, const float* weight, const float* bias, float epsilon, Matrix y,
-                        float* statistics, const Addition& addition) {
-  for (std::int64_t row = 0; row < x.rows; row += kRowsAtOnce) {
-    const std::int64_t rows = std::min(kRowsAtOnce, x.rows - row);
-    NormaliseRows(x.Rows(row, rows), weight, bias, epsilon, y.Rows(row, rows), statistics + 2 * row,
-                  addition.added.Rows(row, rows), addition.sum.Rows(row, rows));
-  }
+void LayerNormForwardOn(Matrix x, const float* weight, const float* bias, float epsilon,
+                        AnyMatrix any_y, float* statistics, const Addition& addition) {
+  WithItsType(any_y, [&](auto y) HWY_ATTR {
+    WithItsType(addition.added, [&](auto added) HWY_ATTR {
+      for (std::int64_t row = 0; row < x.rows; row += kRowsAtOnce) {
+        const std::int64_t rows = std::min(kRowsAtOnce, x.rows - row);
+        NormaliseRows(x.Rows(row, rows), weight, bias, epsilon, y.Rows(row, rows),
+                      statistics + 2 * row, added.Rows(row, rows), addition.sum.Rows(row, rows));
+      }
+    });
+  });
 }
 
 // With n the normalised row and g = dy * weight: dx = (g - mean(g) - n mean(g n)) / deviation.
-void LayerNormBackwardOn(Matrix x, const float* weight, const float* statistics, Matrix dy,
-                         Matrix dx, float* weight_gradient, float* bias_gradient, Matrix more) {
+template <typename T>
+void DifferentiateNorm(Matrix x, const float* weight, const float* statistics, MatrixOf<T> dy,
+                       Matrix dx, float* weight_gradient, float* bias_gradient,
+                       const AdditionGradients& addition) {
+  const Matrix more = addition.by_sum;
   const float share = 1.0F / static_cast<float>(x.columns);
   for (std::int64_t first = 0; first < x.rows; first += kRowsAtOnce) {
     const std::int64_t end = std::min(first + kRowsAtOnce, x.rows);
@@ -120,7 +131,16 @@ void LayerNormBackwardOn(Matrix x, const float* weight, const float* statistics,
     });
     const Matrix done = dx.Rows(first, end - first);
     if (more.data != nullptr) AddRows(done, more.Rows(first, done.rows), done);
+    if (addition.by_added.data != nullptr) Copy(done, addition.by_added.Rows(first, done.rows));
   }
+}
+
+void LayerNormBackwardOn(Matrix x, const float* weight, const float* statistics, AnyMatrix any_dy,
+                         Matrix dx, float* weight_gradient, float* bias_gradient,
+                         const AdditionGradients& addition) {
+  WithItsType(any_dy, [&](auto dy) HWY_ATTR {
+    DifferentiateNorm(x, weight, statistics, dy, dx, weight_gradient, bias_gradient, addition);
+  });
 }
 
 }  // namespace
@@ -133,15 +153,16 @@ namespace uelu::kernels {
 HWY_EXPORT(LayerNormForwardOn);
 HWY_EXPORT(LayerNormBackwardOn);
 
-void LayerNormForward(Matrix x, const float* weight, const float* bias, float epsilon, Matrix y,
+void LayerNormForward(Matrix x, const float* weight, const float* bias, float epsilon, AnyMatrix y,
                       float* statistics, const Addition& addition) {
   HWY_DYNAMIC_DISPATCH(LayerNormForwardOn)(x, weight, bias, epsilon, y, statistics, addition);
 }
 
-void LayerNormBackward(Matrix x, const float* weight, const float* statistics, Matrix dy, Matrix dx,
-                       float* weight_gradient, float* bias_gradient, Matrix more) {
+void LayerNormBackward(Matrix x, const float* weight, const float* statistics, AnyMatrix dy,
+                       Matrix dx, float* weight_gradient, float* bias_gradient,
+                       const AdditionGradients& addition) {
   HWY_DYNAMIC_DISPATCH(LayerNormBackwardOn)(x, weight, statistics, dy, dx, weight_gradient,
-                                            bias_gradient, more);
+                                            bias_gradient, addition);
 }
 
 }  // namespace uelu::kernels

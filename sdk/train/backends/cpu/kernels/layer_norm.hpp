@@ -8,17 +8,25 @@ namespace uelu::kernels {
 
 // If `added` has data, the forward pass sets `sum` to x + added, and normalises that in place of x.
 struct Addition {
-  Matrix added;
+  AnyMatrix added;
   Matrix sum;
 };
 
 // `statistics` gets two floats for each row, which the backward pass needs. y may be `added`.
-void LayerNormForward(Matrix x, const float* weight, const float* bias, float epsilon, Matrix y,
+void LayerNormForward(Matrix x, const float* weight, const float* bias, float epsilon, AnyMatrix y,
                       float* statistics, const Addition& addition = {});
 
-// Writes dx, plus `more` if that has data, and adds to the two gradients.
-void LayerNormBackward(Matrix x, const float* weight, const float* statistics, Matrix dy, Matrix dx,
-                       float* weight_gradient, float* bias_gradient, Matrix more = {});
+// The backward pass of an Addition. The gradient by the sum, if it has data, is added to dx. The
+// total is then copied to `by_added`, if that has data.
+struct AdditionGradients {
+  Matrix by_sum;
+  AnyMatrix by_added{};
+};
+
+// Writes dx, and adds to the two gradients.
+void LayerNormBackward(Matrix x, const float* weight, const float* statistics, AnyMatrix dy,
+                       Matrix dx, float* weight_gradient, float* bias_gradient,
+                       const AdditionGradients& addition = {});
 
 }  // namespace uelu::kernels
 

@@ -15,16 +15,19 @@ class PanelMap final : public LinearMap {
   explicit PanelMap(Precision precision) : precision_(precision) {}
 
   void Load(Matrix weight) override {
-    forward_.PackTransposed(weight, precision_);
-    backward_.Pack(weight, precision_);
+    thread_local Buffer<Bf16> room;
+    const AnyMatrix factor =
+        precision_ == Precision::kBf16 ? AnyMatrix(Converted(weight, room)) : weight;
+    forward_.PackTransposed(factor);
+    backward_.Pack(factor);
   }
 
-  void Forward(Matrix x, const float* bias, Matrix y) const override {
+  void Forward(AnyMatrix x, const float* bias, AnyMatrix y) const override {
     Multiply(x, forward_.strips(), y, bias);
   }
 
-  void Backward(Matrix x, Matrix dy, Matrix dx, Matrix weight_gradient) const override {
-    MultiplyTransposed(dy, x, weight_gradient, Into::kAdd, precision_);
+  void Backward(AnyMatrix x, AnyMatrix dy, AnyMatrix dx, Matrix weight_gradient) const override {
+    MultiplyTransposed(dy, x, weight_gradient, Into::kAdd);
     if (dx.data != nullptr) Multiply(dy, backward_.strips(), dx);
   }
 
@@ -38,40 +41,43 @@ class UnpackedMap final : public LinearMap {
  public:
   void Load(Matrix weight) override { weight_ = weight; }
 
-  void Forward(Matrix x, const float* bias, Matrix y) const override {
-    MultiplyUnpacked(x, weight_, Stored::kTransposed, y, bias);
+  void Forward(AnyMatrix x, const float* bias, AnyMatrix y) const override {
+    MultiplyUnpacked(x.As<float>(), weight_, Stored::kTransposed, y.As<float>(), bias);
   }
 
-  void Backward(Matrix x, Matrix dy, Matrix dx, Matrix weight_gradient) const override {
+  void Backward(AnyMatrix x, AnyMatrix dy, AnyMatrix dx, Matrix weight_gradient) const override {
     MultiplyTransposed(dy, x, weight_gradient, Into::kAdd);
-    if (dx.data != nullptr) MultiplyUnpacked(dy, weight_, Stored::kAsItIs, dx);
+    if (dx.data != nullptr)
+      MultiplyUnpacked(dy.As<float>(), weight_, Stored::kAsItIs, dx.As<float>());
   }
 
  private:
   Matrix weight_;
 };
 
-Matrix Rounded(Matrix matrix, Buffer<float>& buffer) {
-  const Matrix rounded{buffer.Reserve(matrix.rows * matrix.columns), matrix.rows, matrix.columns};
-  CopyRoundedToBf16(matrix, rounded);
-  return rounded;
-}
-
 class EmulatedBf16Map final : public LinearMap {
  public:
-  void Load(Matrix weight) override { exact_->Load(Rounded(weight, first_buffer)); }
-
-  void Forward(Matrix x, const float* bias, Matrix y) const override {
-    exact_->Forward(Rounded(x, first_buffer), bias, y);
+  void Load(Matrix weight) override {
+    thread_local Buffer<Bf16> room;
+    exact_->Load(Converted(Converted(weight, room), input_room));
   }
 
-  void Backward(Matrix x, Matrix dy, Matrix dx, Matrix weight_gradient) const override {
-    exact_->Backward(Rounded(x, first_buffer), Rounded(dy, second_buffer), dx, weight_gradient);
+  void Forward(AnyMatrix x, const float* bias, AnyMatrix y) const override {
+    const Matrix sums = RoomFor(y, output_room);
+    exact_->Forward(Converted(x, input_room), bias, sums);
+    Copy(sums, y);
+  }
+
+  void Backward(AnyMatrix x, AnyMatrix dy, AnyMatrix dx, Matrix weight_gradient) const override {
+    thread_local Buffer<float> room;
+    const Matrix sums = dx.data != nullptr ? RoomFor(dx, room) : Matrix{};
+    exact_->Backward(Converted(x, input_room), Converted(dy, output_room), sums, weight_gradient);
+    Copy(sums, dx);
   }
 
  private:
-  static inline thread_local Buffer<float> first_buffer;
-  static inline thread_local Buffer<float> second_buffer;
+  static inline thread_local Buffer<float> input_room;
+  static inline thread_local Buffer<float> output_room;
 
   std::unique_ptr<LinearMap> exact_ = MakeFloat32Map();
 };

@@ -17,18 +17,18 @@ class LinearMap {
   // Takes W, of outputs by inputs. Call it whenever W has changed.
   virtual void Load(Matrix weight) = 0;
 
-  // y = x W' + bias, which may be null.
-  virtual void Forward(Matrix x, const float* bias, Matrix y) const = 0;
+  // y = x W' + bias, which may be null. x has the map's precision, and y that or float32.
+  virtual void Forward(AnyMatrix x, const float* bias, AnyMatrix y) const = 0;
 
-  // dW += dy' x, and dx = dy W unless dx has no data.
-  virtual void Backward(Matrix x, Matrix dy, Matrix dx, Matrix weight_gradient) const = 0;
+  // dW += dy' x, and dx = dy W unless dx has no data. The same rules hold for dy and dx.
+  virtual void Backward(AnyMatrix x, AnyMatrix dy, AnyMatrix dx, Matrix weight_gradient) const = 0;
 };
 
 std::unique_ptr<LinearMap> MakeFloat32Map();
 // Gives the same bits, but reads W where it is, which must therefore outlive the products.
 std::unique_ptr<LinearMap> MakeUnpackedFloat32Map();
 
-// Rounds the factors to bf16, and sums in float32, in the fastest of these ways that the CPU has.
+// Rounds W to bf16, and sums in float32, in the fastest of these ways that the CPU has.
 std::unique_ptr<LinearMap> MakeBf16Map();
 bool CpuHasBf16();
 

@@ -8,7 +8,6 @@
 
 #include "sdk/train/backends/cpu/kernels/arrange.hpp"
 #include "sdk/train/backends/cpu/kernels/lanes-inl.hpp"
-#include "sdk/train/backends/cpu/kernels/pairs-inl.hpp"
 #include "sdk/train/backends/cpu/kernels/tile-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -32,17 +31,18 @@ std::int64_t StripWidthOn(std::int64_t columns) {
 
 // Uses b in place if possible. It packs a copy if a row's last vector would be read past its end,
 // or if a strip is one cache line wide, and so would map to only a few of the cache's sets.
-Strips StripsOn(Matrix b, Panels& room) {
-  if (b.columns % kLanes == 0 && kTileVectors * kLanes > kCacheLine)
-    return {b.data, b.stride, 1, StripWidthOn(b.columns)};
+Strips StripsOn(AnyMatrix b, Panels& room) {
+  constexpr std::int64_t kWidestStripBytes = kTileVectors * kLanes * sizeof(float);
+  if (!b.is_bf16() && b.columns % kLanes == 0 && kWidestStripBytes > kCacheLineBytes)
+    return {b.As<float>().data, b.stride, 1, StripWidthOn(b.columns)};
   room.Pack(b);
   return room.strips();
 }
 
 // Removes the first column of cache lines from `wanted`, and returns it for prefetching.
-PrefetchLines TakeLines(Matrix& wanted) {
-  const PrefetchLines lines{wanted.data, wanted.stride};
-  const std::int64_t taken = std::min(kCacheLine, wanted.columns);
+PrefetchLines TakeLines(AnyMatrix& wanted) {
+  const PrefetchLines lines{wanted.data, wanted.stride * wanted.value_bytes()};
+  const std::int64_t taken = std::min(kCacheLineBytes / wanted.value_bytes(), wanted.columns);
   wanted = wanted.Columns(taken, wanted.columns - taken);
   return lines;
 }
@@ -55,7 +55,7 @@ std::int64_t NextTileRows(std::int64_t left) {
 // `lines` gives each tile the cache lines to prefetch.
 template <Precision Factors, typename Lines>
 HWY_INLINE void MultiplyBlock(const Product& block, const Strips& b, const Lines& lines) {
-  const Matrix& c = block.c;
+  const AnyMatrix& c = block.c;
   for (std::int64_t row = 0; row < c.rows;) {
     const std::int64_t rows = NextTileRows(c.rows - row);
     for (std::int64_t column = 0; column < c.columns; column += b.width) {
@@ -68,40 +68,15 @@ HWY_INLINE void MultiplyBlock(const Product& block, const Strips& b, const Lines
   }
 }
 
-// Each tile's rows of a are rounded into the L1 cache just before their use, while the next rows
-// are prefetched. So rounding needs no separate pass over memory.
-void RoundAndMultiplyBlock(Matrix a, Product block, const Strips& b) {
-  HWY_ALIGN float pairs[kTileRows * kBlockSteps];
-  block.a_row_stride = hwy::RoundUpTo(block.steps, kLanes);
-  for (std::int64_t row = 0; row < a.rows;) {
-    const std::int64_t rows = NextTileRows(a.rows - row);
-    PairColumns(a.Rows(row, rows), {pairs, rows, block.steps, block.a_row_stride});
-    Product part = block.Within(row, rows, 0, block.c.columns);
-    part.a = pairs;
-    row += rows;
-    Matrix next = a.Rows(row, std::min(kTileRows, a.rows - row));
-    MultiplyBlock<Precision::kBf16>(part, b, [&]() -> std::optional<PrefetchLines> {
-      if (next.rows == 0) return std::nullopt;
-      // Contiguous rows are all prefetched during one tile. Otherwise each tile takes one row.
-      const std::int64_t taken = next.stride == next.columns ? next.rows : 1;
-      return PrefetchLines{std::exchange(next, next.Rows(taken, next.rows - taken)).data, taken};
-    });
-  }
-}
-
-// A block of b, and the product that it is a factor of.
+// A block of b, and the product that it is a factor of. `k` and `depth` count steps.
 struct FactorBlock {
   std::int64_t k, depth, column, columns;
 
-  Product Of(Matrix a, Matrix c, const float* bias, Precision precision) const {
-    const Product whole{a.data + k,
-                        a.stride,
-                        1,
-                        StepsFor(depth, precision),
-                        k == 0 ? bias : c.data,
-                        k == 0 ? 0 : c.stride,
-                        c};
-    return whole.Within(0, c.rows, column, columns);
+  // `sums` and `c` have only this block's columns. The first holds the sums of the blocks above.
+  Product Of(Matrix a, Matrix sums, AnyMatrix c, const float* bias) const {
+    const float* biases = bias == nullptr ? nullptr : bias + column;
+    return {a.data + k, a.stride, 1, depth, k == 0 ? biases : sums.data, k == 0 ? 0 : sums.stride,
+            c};
   }
 };
 
@@ -109,12 +84,11 @@ struct FactorBlock {
 // one.
 class FactorBlocks {
  public:
-  FactorBlocks(std::int64_t depth, std::int64_t columns, std::int64_t strip_width,
-               Precision precision)
-      : depth_(depth), columns_(columns) {
-    const std::int64_t steps = EvenPart(StepsFor(depth, precision), kBlockSteps, 1);
-    block_depth_ = steps * ValuesPerStep(precision);
-    block_width_ = EvenPart(columns, ChosenCacheFit().block_floats / steps, strip_width);
+  FactorBlocks(std::int64_t depth, std::int64_t columns, std::int64_t strip_width)
+      : depth_(depth),
+        columns_(columns),
+        block_depth_(EvenPart(depth, kBlockSteps, 1)),
+        block_width_(EvenPart(columns, ChosenCacheFit().block_floats / block_depth_, strip_width)) {
   }
 
   FactorBlock First() const { return At(0, 0); }
@@ -132,18 +106,26 @@ class FactorBlocks {
   std::int64_t depth_, columns_, block_depth_, block_width_;
 };
 
-void MultiplyOn(Matrix a, const Strips& b, Matrix c, const float* bias) {
-  const FactorBlocks blocks(a.columns, c.columns, b.width, b.precision);
+template <Precision Factors>
+void MultiplySteps(Matrix a, const Strips& b, AnyMatrix c, const float* bias) {
+  thread_local Buffer<float> room;
+  const FactorBlocks blocks(a.columns, c.columns, b.width);
   for (FactorBlock block = blocks.First(); block.columns > 0; block = blocks.After(block)) {
-    const Product product = block.Of(a, c, bias, b.precision);
-    const Strips strips = b.From(block.k, block.column);
-    if (b.precision == Precision::kBf16) {
-      RoundAndMultiplyBlock(a.Columns(block.k, block.depth), product, strips);
-    } else {
-      MultiplyBlock<Precision::kFloat32>(product, strips,
-                                         [] { return std::optional<PrefetchLines>(); });
-    }
+    const AnyMatrix result = c.Columns(block.column, block.columns);
+    // Sums that a later block will add to must not be rounded yet.
+    const bool needs_room = c.is_bf16() && block.depth < a.columns;
+    const Matrix sums = needs_room ? RoomFor(result, room) : result.As<float>();
+    const bool is_last = block.k + block.depth == a.columns;
+    MultiplyBlock<Factors>(block.Of(a, sums, is_last ? result : sums, bias),
+                           b.From(block.k, block.column),
+                           [] { return std::optional<PrefetchLines>(); });
   }
+}
+
+void MultiplyOn(AnyMatrix a, const Strips& b, AnyMatrix c, const float* bias) {
+  thread_local Buffer<float> room;
+  if (a.is_bf16()) return MultiplySteps<Precision::kBf16>(ColumnsAsSteps(a, room), b, c, bias);
+  MultiplySteps<Precision::kFloat32>(a.As<float>(), b, c, bias);
 }
 
 void MultiplyUnpackedOn(Matrix a, Matrix b, Stored stored, Matrix c, const float* bias) {
@@ -156,15 +138,16 @@ void MultiplyUnpackedOn(Matrix a, Matrix b, Stored stored, Matrix c, const float
     return transposed ? b.Rows(block.column, block.columns).Columns(block.k, block.depth)
                       : b.Rows(block.k, block.depth).Columns(block.column, block.columns);
   };
-  const FactorBlocks blocks(a.columns, c.columns, kTileVectors * kLanes, Precision::kFloat32);
+  const FactorBlocks blocks(a.columns, c.columns, kTileVectors * kLanes);
   for (FactorBlock block = blocks.First(); block.columns > 0; block = blocks.After(block)) {
     transposed ? room.PackTransposed(source(block)) : room.Pack(source(block));
     const Strips strips = room.strips();
-    Matrix next = source(blocks.After(block));
+    const Matrix sums = c.Columns(block.column, block.columns);
+    AnyMatrix next = source(blocks.After(block));
     std::int64_t tiles_left =
         hwy::DivCeil(c.rows, kTileRows) * hwy::DivCeil(block.columns, strips.width);
     MultiplyBlock<Precision::kFloat32>(
-        block.Of(a, c, bias, Precision::kFloat32), strips, [&]() -> std::optional<PrefetchLines> {
+        block.Of(a, sums, sums, bias), strips, [&]() -> std::optional<PrefetchLines> {
           if (--tiles_left > kLastTiles || next.rows == 0 || next.columns == 0) return std::nullopt;
           return TakeLines(next);
         });
@@ -173,7 +156,7 @@ void MultiplyUnpackedOn(Matrix a, Matrix b, Stored stored, Matrix c, const float
 
 // A copy does not pay for attention's short factors, nor with AVX2, where arithmetic and not the
 // cache is the limit.
-bool IsWorthCopying(Matrix factor) {
+bool IsWorthCopying(AnyMatrix factor) {
   return kLanes == 16 && ChosenCacheFit().copies_wide_factors && factor.stride >= 128 &&
          factor.rows >= 128;
 }
@@ -182,8 +165,7 @@ bool IsWorthCopying(Matrix factor) {
 // stays in cache while the same rows of a are read, a slice of columns at a time. The next band and
 // the next slice are prefetched.
 template <Precision Factors>
-void MultiplyBands(Matrix a, Matrix b, Matrix c, Into into) {
-  constexpr bool kRounds = Factors == Precision::kBf16;
+void MultiplyBands(AnyMatrix a, AnyMatrix b, Matrix c, Into into) {
   constexpr std::int64_t kWidestBand = 384;
   constexpr std::int64_t kSlice = 48;
   // The next band is prefetched only during the last slices, or it would evict the present one.
@@ -196,28 +178,29 @@ void MultiplyBands(Matrix a, Matrix b, Matrix c, Into into) {
   const std::int64_t depth = steps * ValuesPerStep(Factors);
   const std::int64_t width = EvenPart(
       c.columns, std::min(widest, ChosenCacheFit().block_floats / steps), kTileVectors * kLanes);
-  const auto part = [depth](Matrix of, std::int64_t k, std::int64_t column, std::int64_t most) {
-    if (k >= of.rows || column >= of.columns) return Matrix{};
+  const auto part = [depth](AnyMatrix of, std::int64_t k, std::int64_t column, std::int64_t most) {
+    if (k >= of.rows || column >= of.columns) return AnyMatrix();
     return of.Rows(k, std::min(depth, of.rows - k))
         .Columns(column, std::min(most, of.columns - column));
   };
   for (std::int64_t column = 0; column < c.columns; column += width) {
     for (std::int64_t k = 0; k < a.rows; k += depth) {
-      const Matrix band = part(b, k, column, width);
-      const bool copied = kRounds || IsWorthCopying(band);
-      if (copied) room.Pack(band, Factors);
+      const AnyMatrix band = part(b, k, column, width);
+      const bool copied = IsWorthCopying(band);
+      if (copied) room.Pack(band);
       const Strips strips = copied ? room.strips() : StripsOn(band, room);
       const bool last_band = k + depth >= a.rows;
       const std::int64_t next_k = last_band ? 0 : k + depth;
-      Matrix next_band = part(b, next_k, last_band ? column + width : column, width);
+      AnyMatrix next_band = part(b, next_k, last_band ? column + width : column, width);
       for (std::int64_t row = 0; row < c.rows; row += kSlice) {
-        Matrix slice = part(a, k, row, kSlice);
-        if (kRounds || IsWorthCopying(slice)) {
-          const Matrix copy{slice_room.Reserve(steps * kSlice), StepsFor(slice.rows, Factors),
-                            slice.columns, kSlice};
-          (kRounds ? RoundAndPairRows : Copy)(std::exchange(slice, copy), copy);
+        const AnyMatrix given = part(a, k, row, kSlice);
+        Matrix slice = given.As<float>();
+        if (given.is_bf16() || IsWorthCopying(given)) {
+          slice = {slice_room.Reserve(steps * kSlice), StepsFor(given.rows, Factors), given.columns,
+                   kSlice};
+          CopyRowsAsSteps(given, slice);
         }
-        Matrix next_slice =
+        AnyMatrix next_slice =
             row + kSlice < c.rows ? part(a, k, row + kSlice, kSlice) : part(a, next_k, 0, kSlice);
         const bool ending = c.rows - row <= kLastSlices * kSlice;
         const Matrix target = c.Rows(row, slice.columns).Columns(column, band.columns);
@@ -233,8 +216,8 @@ void MultiplyBands(Matrix a, Matrix b, Matrix c, Into into) {
   }
 }
 
-void MultiplyTransposedOn(Matrix a, Matrix b, Matrix c, Into into, Precision precision) {
-  if (precision == Precision::kBf16) return MultiplyBands<Precision::kBf16>(a, b, c, into);
+void MultiplyTransposedOn(AnyMatrix a, AnyMatrix b, Matrix c, Into into) {
+  if (a.is_bf16()) return MultiplyBands<Precision::kBf16>(a, b, c, into);
   MultiplyBands<Precision::kFloat32>(a, b, c, into);
 }
 
@@ -264,47 +247,42 @@ CacheFit& ChosenCacheFit() {
   return fit;
 }
 
-void Panels::Shape(std::int64_t rows, std::int64_t columns, Precision precision) {
-  precision_ = precision;
-  steps_ = StepsFor(rows, precision);
+void Panels::Shape(std::int64_t steps, std::int64_t columns) {
+  steps_ = steps;
   width_ = HWY_DYNAMIC_DISPATCH(StripWidthOn)(columns);
   buffer_.Reserve(steps_ * hwy::DivCeil(columns, width_) * width_);
   // The lanes past the last column are multiplied and thrown away; a denormal there would be slow.
   if (columns % width_ != 0) std::fill_n(At(0, columns / width_ * width_), steps_ * width_, 0.0F);
 }
 
-void Panels::Pack(Matrix b, Precision precision) {
-  Shape(b.rows, b.columns, precision);
-  const auto copy = precision == Precision::kBf16 ? RoundAndPairRows : Copy;
+void Panels::Pack(AnyMatrix b) {
+  Shape(StepsFor(b.rows, b.precision), b.columns);
   // A band of rows at a time, so that b is read nearly in order.
   constexpr std::int64_t kBand = 16;
   for (std::int64_t row = 0; row < b.rows; row += kBand) {
-    const Matrix band = b.Rows(row, std::min(kBand, b.rows - row));
+    const AnyMatrix band = b.Rows(row, std::min(kBand, b.rows - row));
     for (std::int64_t column = 0; column < b.columns; column += width_) {
       const std::int64_t columns = std::min(width_, b.columns - column);
-      copy(band.Columns(column, columns),
-           {At(row, column), StepsFor(band.rows, precision), columns, width_});
+      CopyRowsAsSteps(band.Columns(column, columns),
+                      {At(StepsFor(row, b.precision), column), StepsFor(band.rows, b.precision),
+                       columns, width_});
     }
   }
 }
 
-void Panels::PackTransposed(Matrix b, Precision precision) {
+void Panels::PackTransposed(AnyMatrix b) {
   thread_local Buffer<float> room;
-  Shape(b.columns, b.rows, precision);
+  Shape(StepsFor(b.columns, b.precision), b.rows);
   for (std::int64_t column = 0; column < b.rows; column += width_) {
     const std::int64_t columns = std::min(width_, b.rows - column);
-    Matrix strip = b.Rows(column, columns);
-    if (precision == Precision::kBf16) {
-      const Matrix pairs{room.Reserve(columns * steps_), columns, steps_};
-      RoundAndPairColumns(std::exchange(strip, pairs), pairs);
-    }
-    Transpose(strip, {At(0, column), steps_, columns, width_});
+    Transpose(ColumnsAsSteps(b.Rows(column, columns), room),
+              Matrix{At(0, column), steps_, columns, width_});
   }
 }
 
-Strips StripsOf(Matrix b, Panels& room) { return HWY_DYNAMIC_DISPATCH(StripsOn)(b, room); }
+Strips StripsOf(AnyMatrix b, Panels& room) { return HWY_DYNAMIC_DISPATCH(StripsOn)(b, room); }
 
-void Multiply(Matrix a, const Strips& b, Matrix c, const float* bias) {
+void Multiply(AnyMatrix a, const Strips& b, AnyMatrix c, const float* bias) {
   HWY_DYNAMIC_DISPATCH(MultiplyOn)(a, b, c, bias);
 }
 
@@ -312,8 +290,8 @@ void MultiplyUnpacked(Matrix a, Matrix b, Stored stored, Matrix c, const float* 
   HWY_DYNAMIC_DISPATCH(MultiplyUnpackedOn)(a, b, stored, c, bias);
 }
 
-void MultiplyTransposed(Matrix a, Matrix b, Matrix c, Into into, Precision precision) {
-  HWY_DYNAMIC_DISPATCH(MultiplyTransposedOn)(a, b, c, into, precision);
+void MultiplyTransposed(AnyMatrix a, AnyMatrix b, Matrix c, Into into) {
+  HWY_DYNAMIC_DISPATCH(MultiplyTransposedOn)(a, b, c, into);
 }
 
 }  // namespace uelu::kernels

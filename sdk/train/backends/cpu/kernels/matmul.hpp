@@ -14,12 +14,10 @@
 
 namespace uelu::kernels {
 
-// What a product's factors are rounded to. Its sums are float32 either way. One step of the inner
-// loop reads 32 bits of each factor, and the enumerator's value is how many numbers that is.
-enum class Precision : std::uint8_t { kFloat32 = 1, kBf16 = 2 };
-
+// Both factors of a product have the same precision, and its sums are float32. One step of the
+// inner loop reads 32 bits of each factor: one float, or a pair of bf16.
 constexpr std::int64_t ValuesPerStep(Precision precision) {
-  return static_cast<std::int64_t>(precision);
+  return precision == Precision::kBf16 ? 2 : 1;
 }
 
 constexpr std::int64_t StepsFor(std::int64_t depth, Precision precision) {
@@ -32,11 +30,10 @@ struct Strips {
   std::int64_t step_stride;
   std::int64_t column_stride;  // valid only between the first columns of strips
   std::int64_t width;
-  Precision precision = Precision::kFloat32;
 
-  Strips From(std::int64_t row, std::int64_t column) const {
+  Strips From(std::int64_t step, std::int64_t column) const {
     Strips rest = *this;
-    rest.data += StepsFor(row, precision) * step_stride + column * column_stride;
+    rest.data += step * step_stride + column * column_stride;
     return rest;
   }
 };
@@ -44,19 +41,18 @@ struct Strips {
 // A copy of a factor, in which each strip is contiguous.
 class Panels {
  public:
-  void Pack(Matrix b, Precision precision = Precision::kFloat32);
-  void PackTransposed(Matrix b, Precision precision = Precision::kFloat32);
+  void Pack(AnyMatrix b);
+  void PackTransposed(AnyMatrix b);
 
-  Strips strips() const { return {buffer_.data(), width_, steps_, width_, precision_}; }
+  Strips strips() const { return {buffer_.data(), width_, steps_, width_}; }
 
  private:
-  float* At(std::int64_t row, std::int64_t column) const {
-    return buffer_.data() + column * steps_ + StepsFor(row, precision_) * width_;
+  float* At(std::int64_t step, std::int64_t column) const {
+    return buffer_.data() + column * steps_ + step * width_;
   }
-  void Shape(std::int64_t rows, std::int64_t columns, Precision precision);
+  void Shape(std::int64_t steps, std::int64_t columns);
 
   Buffer<float> buffer_;
-  Precision precision_ = Precision::kFloat32;
   std::int64_t steps_ = 0;
   std::int64_t width_ = 0;
 };
@@ -72,11 +68,11 @@ CacheFit& ChosenCacheFit();
 
 // For a b that is used in only a few products: b in place if its shape allows, or else a copy that
 // is packed in `room`.
-Strips StripsOf(Matrix b, Panels& room);
+Strips StripsOf(AnyMatrix b, Panels& room);
 
 // c = a b, plus `bias` on each row unless that is null. It uses as many of b's leading rows and
-// columns as a and c call for, and rounds a to b's precision.
-void Multiply(Matrix a, const Strips& b, Matrix c, const float* bias = nullptr);
+// columns as a and c call for, and rounds the whole sum if c is bf16, which needs bf16 factors.
+void Multiply(AnyMatrix a, const Strips& b, AnyMatrix c, const float* bias = nullptr);
 
 enum class Stored : std::uint8_t { kAsItIs, kTransposed };
 
@@ -87,8 +83,7 @@ void MultiplyUnpacked(Matrix a, Matrix b, Stored stored, Matrix c, const float* 
 enum class Into : std::uint8_t { kReplace, kAdd };
 
 // c = a' b, or c += a' b.
-void MultiplyTransposed(Matrix a, Matrix b, Matrix c, Into into,
-                        Precision precision = Precision::kFloat32);
+void MultiplyTransposed(AnyMatrix a, AnyMatrix b, Matrix c, Into into);
 
 }  // namespace uelu::kernels
 

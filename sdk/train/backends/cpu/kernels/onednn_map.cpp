@@ -31,8 +31,9 @@ enum class Form : std::int64_t { kPlain, kWithBias, kAddTransposed };
 // c = a b (+ bias), or c += a' b, for one shape. In the first, b has oneDNN's layout.
 class Product {
  public:
-  Product(Form form, std::int64_t rows, std::int64_t depth, std::int64_t columns,
-          const Layout& b_layout) {
+  Product(Form form, std::int64_t depth, AnyMatrix result, const Layout& b_layout) {
+    const std::int64_t rows = result.rows;
+    const std::int64_t columns = result.columns;
     const bool adds = form == Form::kAddTransposed;
     dnnl::primitive_attr attributes;
     attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
@@ -44,7 +45,7 @@ class Product {
     const Layout a({rows, depth}, kBf16, adds ? Order::ba : Order::ab);
     const Layout bias =
         form == Form::kWithBias ? Layout({1, columns}, kFloat32, Order::ab) : Layout();
-    const Layout c({rows, columns}, kFloat32, Order::ab);
+    const Layout c({rows, columns}, result.is_bf16() ? kBf16 : kFloat32, Order::ab);
     const dnnl::matmul::primitive_desc plan(Engine(), a, b_layout, bias, c, attributes);
     primitive_ = dnnl::matmul(plan);
     const auto slot = [&](int argument, const Layout& layout) {
@@ -59,13 +60,14 @@ class Product {
   }
 
   // This thread's product of that shape. The layout of b follows from the rest.
-  static Product& Of(Form form, std::int64_t depth, Matrix c, const Layout& b_layout) {
-    thread_local std::map<std::array<std::int64_t, 4>, Product> products;
-    const std::array key = {static_cast<std::int64_t>(form), c.rows, depth, c.columns};
-    return products.try_emplace(key, form, c.rows, depth, c.columns, b_layout).first->second;
+  static Product& Of(Form form, std::int64_t depth, AnyMatrix c, const Layout& b_layout) {
+    thread_local std::map<std::array<std::int64_t, 5>, Product> products;
+    const std::array key = {static_cast<std::int64_t>(form), c.rows, depth, c.columns,
+                            c.value_bytes()};
+    return products.try_emplace(key, form, depth, c, b_layout).first->second;
   }
 
-  void Run(void* a, void* b, const float* bias, Matrix c) {
+  void Run(void* a, void* b, const float* bias, AnyMatrix c) {
     thread_local Buffer<std::byte> scratch;
     arguments_[DNNL_ARG_SRC].set_data_handle(a);
     arguments_[DNNL_ARG_WEIGHTS].set_data_handle(b);
@@ -81,13 +83,6 @@ class Product {
   std::int64_t scratch_bytes_ = 0;
 };
 
-void* Bf16sOf(Matrix matrix, Buffer<float>& buffer) {
-  const std::int64_t count = matrix.rows * matrix.columns;
-  const Matrix pairs{buffer.Reserve((count + 1) / 2), 1, (count + 1) / 2};
-  RoundAndPairColumns({matrix.data, 1, count}, pairs);
-  return pairs.data;
-}
-
 // A right-hand factor in the layout that oneDNN prefers.
 class Factor {
  public:
@@ -97,14 +92,14 @@ class Factor {
       constexpr std::int64_t kTypicalRows = 512;
       const dnnl::matmul::primitive_desc plan(Engine(), {{kTypicalRows, depth}, kBf16, Order::ab},
                                               {{depth, columns}, kBf16, Order::any},
-                                              {{kTypicalRows, columns}, kFloat32, Order::ab});
+                                              {{kTypicalRows, columns}, kBf16, Order::ab});
       layout_ = plan.weights_desc();
       packed_ = dnnl::memory(layout_, Engine());
     }
     dnnl::reorder(plain, packed_).execute(Stream(), plain, packed_);
   }
 
-  void Multiply(void* a, std::int64_t depth, const float* bias, Matrix c) const {
+  void Multiply(void* a, std::int64_t depth, const float* bias, AnyMatrix c) const {
     Product::Of(bias == nullptr ? Form::kPlain : Form::kWithBias, depth, c, layout_)
         .Run(a, packed_.get_data_handle(), bias, c);
   }
@@ -117,27 +112,24 @@ class Factor {
 class OneDnnMap final : public LinearMap {
  public:
   void Load(Matrix weight) override {
-    void* rounded = Bf16sOf(weight, first_buffer);
+    thread_local Buffer<Bf16> room;
+    void* rounded = Converted(weight, room).data;
     forward_.Load(rounded, weight.columns, weight.rows, Order::ba);
     backward_.Load(rounded, weight.rows, weight.columns, Order::ab);
   }
 
-  void Forward(Matrix x, const float* bias, Matrix y) const override {
-    forward_.Multiply(Bf16sOf(x, first_buffer), x.columns, bias, y);
+  void Forward(AnyMatrix x, const float* bias, AnyMatrix y) const override {
+    forward_.Multiply(x.data, x.columns, bias, y);
   }
 
-  void Backward(Matrix x, Matrix dy, Matrix dx, Matrix weight_gradient) const override {
-    void* rounded_dy = Bf16sOf(dy, first_buffer);
+  void Backward(AnyMatrix x, AnyMatrix dy, AnyMatrix dx, Matrix weight_gradient) const override {
     Product::Of(Form::kAddTransposed, x.rows, weight_gradient,
                 {{x.rows, x.columns}, kBf16, Order::ab})
-        .Run(rounded_dy, Bf16sOf(x, second_buffer), nullptr, weight_gradient);
-    if (dx.data != nullptr) backward_.Multiply(rounded_dy, dy.columns, nullptr, dx);
+        .Run(dy.data, x.data, nullptr, weight_gradient);
+    if (dx.data != nullptr) backward_.Multiply(dy.data, dy.columns, nullptr, dx);
   }
 
  private:
-  static inline thread_local Buffer<float> first_buffer;
-  static inline thread_local Buffer<float> second_buffer;
-
   Factor forward_;
   Factor backward_;
 };

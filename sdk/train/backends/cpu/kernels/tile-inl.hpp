@@ -18,7 +18,7 @@ namespace uelu::kernels::HWY_NAMESPACE {
 inline constexpr std::int64_t kTileRows = 6;
 inline constexpr std::int64_t kTileVectors = kLanes == 16 ? 4 : 2;
 
-// c = a b + start, where start is c itself, a row of biases (stride 0), or null.
+// c = a b + start, where start is the sums so far, a row of biases (stride 0), or null.
 struct Product {
   const float* a;
   std::int64_t a_row_stride;
@@ -26,7 +26,7 @@ struct Product {
   std::int64_t steps;
   const float* start;
   std::int64_t start_stride;
-  Matrix c;
+  AnyMatrix c;
 
   Product Within(std::int64_t row, std::int64_t rows, std::int64_t column,
                  std::int64_t columns) const {
@@ -41,8 +41,8 @@ struct Product {
 // The cache lines that a tile prefetches, one for each value of its depth. Prefetching them all at
 // once would stall the processor, which keeps only a few requests open.
 struct PrefetchLines {
-  const float* first = nullptr;
-  std::int64_t stride = 0;
+  const void* first = nullptr;
+  std::int64_t stride_bytes = 0;
 };
 
 template <Precision Factors>
@@ -68,48 +68,57 @@ HWY_NOINLINE void MultiplyTile(const Product& tile, const float* HWY_RESTRICT b,
 #pragma GCC unroll 4
     for (int j = 0; j < Vectors; ++j) {
       sums[i][j] = Splat(0);
-      hwy::Prefetch(tile.c.Row(i) + j * kLanes);
+      hwy::Prefetch(tile.c.Row(i) + j * kLanes * tile.c.value_bytes());
     }
   }
 
   const float* a = tile.a;
+  const auto* line = static_cast<const std::byte*>(ahead.first);
   const std::int64_t row_stride = tile.a_row_stride;
   const std::int64_t step_stride = tile.a_step_stride;
 #pragma GCC unroll 2
   for (std::int64_t k = tile.steps; k > 0; --k, a += step_stride, b += b_stride) {
-    for (int i = 0; i < ValuesPerStep(Factors); ++i, ahead.first += ahead.stride) {
-      __builtin_prefetch(ahead.first, 0, 2);
+    for (int i = 0; i < ValuesPerStep(Factors); ++i, line += ahead.stride_bytes) {
+      __builtin_prefetch(line, 0, 2);
     }
     Vector right[Vectors];
 #pragma GCC unroll 4
     for (int j = 0; j < Vectors; ++j) right[j] = FullVector::Load(b + j * kLanes);
 #pragma GCC unroll 6
     for (int i = 0; i < Rows; ++i) {
-      const Vector left = Splat(a[i * row_stride]);
+      float step;  // in bf16 this is a pair, which was not stored as a float
+      hwy::CopyBytes<sizeof step>(a + i * row_stride, &step);
+      const Vector left = Splat(step);
 #pragma GCC unroll 4
       for (int j = 0; j < Vectors; ++j) sums[i][j] = MulAdd<Factors>(left, right[j], sums[i][j]);
     }
   }
 
-  const Matrix c = tile.c;
   const float* start = tile.start;
   const std::int64_t start_stride = tile.start_stride;
-  const auto finish = [&](int i, int j, auto piece) HWY_ATTR {
-    Vector sum = sums[i][j];
-    if (start != nullptr) sum = hn::Add(sum, piece.Load(start + i * start_stride + j * kLanes));
-    piece.Store(sum, c.Row(i) + j * kLanes);
-  };
-  const auto last = static_cast<std::size_t>(c.columns - (Vectors - 1) * kLanes);
+  const auto last = static_cast<std::size_t>(tile.c.columns - (Vectors - 1) * kLanes);
+  const auto store = [&](auto c) HWY_ATTR __attribute__((always_inline)) {
+    const auto finish = [&](int i, int j, auto piece) HWY_ATTR __attribute__((always_inline)) {
+      Vector sum = sums[i][j];
+      if (start != nullptr) sum = hn::Add(sum, piece.Load(start + i * start_stride + j * kLanes));
+      piece.Store(sum, c.Row(i) + j * kLanes);
+    };
 #pragma GCC unroll 6
-  for (int i = 0; i < Rows; ++i) {
+    for (int i = 0; i < Rows; ++i) {
 #pragma GCC unroll 4
-    for (int j = 0; j < Vectors; ++j) {
-      if (j + 1 < Vectors || last == kLanes) {
-        finish(i, j, FullVector{});
-      } else {
-        finish(i, j, PartialVector{last});
+      for (int j = 0; j < Vectors; ++j) {
+        if (j + 1 < Vectors || last == kLanes) {
+          finish(i, j, FullVector{});
+        } else {
+          finish(i, j, PartialVector{last});
+        }
       }
     }
+  };
+  if constexpr (Factors == Precision::kBf16) {
+    WithItsType(tile.c, store);
+  } else {
+    store(tile.c.As<float>());
   }
 }
 

@@ -40,11 +40,22 @@ void ExpectRoundedFactorsAndFloat32Sums(kernels::LinearMap& map, std::int64_t ro
 
   const Tensor y = Empty({rows, outputs});
   const Tensor dx = Empty({rows, inputs});
+  const Tensor rounded_y = Empty(y.sizes(), at::kBFloat16);
+  const Tensor rounded_dx = Empty(dx.sizes(), at::kBFloat16);
   const Tensor gradient = earlier_gradient.clone();
   map.Load(AsMatrix(weight));
-  map.Forward(AsMatrix(x), bias.const_data_ptr<float>(), AsMatrix(y));
-  map.Backward(AsMatrix(x), AsMatrix(dy), AsMatrix(dx), AsMatrix(gradient));
+  const auto multiply = [&](const Tensor& output, const Tensor& by_input, const Tensor& by_weight) {
+    const Tensor input = x.to(at::kBFloat16);
+    map.Forward(AsAnyMatrix(input), bias.const_data_ptr<float>(), AsAnyMatrix(output));
+    map.Backward(AsAnyMatrix(input), AsAnyMatrix(dy.to(at::kBFloat16)), AsAnyMatrix(by_input),
+                 AsMatrix(by_weight));
+  };
+  multiply(y, dx, gradient);
+  multiply(rounded_y, rounded_dx, gradient.clone());
 
+  // However deep the product is, only its whole sum is rounded.
+  EXPECT_TRUE(rounded_y.equal(y.to(at::kBFloat16)));
+  EXPECT_TRUE(rounded_dx.equal(dx.to(at::kBFloat16)));
   ExpectSumOfProducts(y, bias, x, weight.t());
   ExpectSumOfProducts(dx, Empty({1}).zero_(), dy, weight);
   ExpectSumOfProducts(gradient, earlier_gradient, dy.t(), x);

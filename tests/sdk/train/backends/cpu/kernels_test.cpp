@@ -1,5 +1,4 @@
-// Each kernel against its definition in double precision. Every array is allocated at its exact
-// size, so that AddressSanitizer sees a vector that overruns one.
+// Each kernel against its definition in double precision.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -17,56 +16,10 @@
 #include "sdk/train/backends/cpu/kernels/layer_norm.hpp"
 #include "sdk/train/backends/cpu/kernels/linear_map.hpp"
 #include "sdk/train/backends/cpu/kernels/matmul.hpp"
-#include "tests/support/instruction_sets.hpp"
+#include "tests/sdk/train/backends/cpu/values.hpp"
 
 namespace uelu::kernels {
 namespace {
-
-using Index = std::int64_t;
-using testing::ForEachInstructionSet;
-
-// A matrix of values in [-1, 1]. They have few bits, so rounding to bf16 keeps them.
-struct Values {
-  Values(Index row_count, Index column_count, double pace = 0.61)
-      : rows(row_count), columns(column_count), floats(rows * columns) {
-    for (Index i = 0; i < rows * columns; ++i) {
-      floats[i] = static_cast<float>(std::round(64 * std::sin(pace * (i + 1))) / 64);
-    }
-  }
-
-  double operator()(Index row, Index column) const { return floats[row * columns + column]; }
-  float* data() { return floats.data(); }
-  Matrix view() { return {data(), rows, columns}; }
-
-  Index rows;
-  Index columns;
-  std::vector<float> floats;
-};
-
-double SumOver(Index count, const std::function<double(Index)>& term) {
-  double sum = 0;
-  for (Index i = 0; i < count; ++i) sum += term(i);
-  return sum;
-}
-
-void ExpectEach(const Values& actual, const std::function<double(Index, Index)>& expected,
-                double tolerance = 1e-5) {
-  for (Index row = 0; row < actual.rows; ++row) {
-    for (Index column = 0; column < actual.columns; ++column) {
-      ASSERT_NEAR(actual(row, column), expected(row, column), tolerance)
-          << "at " << row << ", " << column << " of " << actual.rows << " by " << actual.columns;
-    }
-  }
-}
-
-// Widths that are below, at and just past whole vectors.
-void ForEachShape(const std::function<void(Index rows, Index columns)>& test) {
-  ForEachInstructionSet([&] {
-    for (const auto& [rows, columns] : {std::array{1, 1}, {3, 7}, {16, 16}, {17, 33}, {5, 259}}) {
-      test(rows, columns);
-    }
-  });
-}
 
 double DropoutFactor(const DropoutMask& mask, Index index) {
   std::uint32_t h = (mask.counter + static_cast<std::uint32_t>(index)) * DropoutMask::kSpread;
@@ -78,7 +31,8 @@ double DropoutFactor(const DropoutMask& mask, Index index) {
 const DropoutMask kMask = DropoutMask::Of(0.25, 0x1234'5678'FFFF'FFF0);
 
 // Products of such values, and their sums, are exact in float32.
-void ExpectExactProducts(std::unique_ptr<LinearMap> (*make)()) {
+void ExpectExactProducts(std::unique_ptr<LinearMap> (*make)(),
+                         Precision factors = Precision::kFloat32) {
   ForEachInstructionSet([&] {
     for (const auto& [rows, inputs, outputs] :
          {std::array{1, 1, 1}, {13, 21, 67}, {16, 64, 64}, {261, 9, 5}, {7, 261, 17}}) {
@@ -86,8 +40,8 @@ void ExpectExactProducts(std::unique_ptr<LinearMap> (*make)()) {
       Values y(rows, outputs), dy(rows, outputs, 0.83), dx(rows, inputs), gradient = weight;
       const std::unique_ptr<LinearMap> map = make();
       map->Load(weight.view());
-      map->Forward(x.view(), bias.data(), y.view());
-      map->Backward(x.view(), dy.view(), dx.view(), gradient.view());
+      map->Forward(x.view(factors), bias.data(), y.view());
+      map->Backward(x.view(factors), dy.view(factors), dx.view(), gradient.view());
       ExpectEach(
           y,
           [&](Index r, Index o) {
@@ -112,11 +66,13 @@ void ExpectExactProducts(std::unique_ptr<LinearMap> (*make)()) {
 
 TEST(Kernels, MultiplyInFloat32) { ExpectExactProducts(MakeFloat32Map); }
 TEST(Kernels, MultiplyUnpacked) { ExpectExactProducts(MakeUnpackedFloat32Map); }
-TEST(Kernels, MultiplyInEmulatedBf16) { ExpectExactProducts(MakeEmulatedBf16Map); }
-TEST(Kernels, MultiplyInPairedBf16) { ExpectExactProducts(MakePairedBf16Map); }
+TEST(Kernels, MultiplyInEmulatedBf16) {
+  ExpectExactProducts(MakeEmulatedBf16Map, Precision::kBf16);
+}
+TEST(Kernels, MultiplyInPairedBf16) { ExpectExactProducts(MakePairedBf16Map, Precision::kBf16); }
 TEST(Kernels, MultiplyInBf16ByOneDnn) {
   if (!CpuHasBf16()) GTEST_SKIP() << "this CPU has no bf16 instructions";
-  ExpectExactProducts(MakeOneDnnBf16Map);
+  ExpectExactProducts(MakeOneDnnBf16Map, Precision::kBf16);
 }
 
 TEST(Kernels, TheCachesSizeChangesNoBit) {
@@ -127,9 +83,10 @@ TEST(Kernels, TheCachesSizeChangesNoBit) {
     const CacheFit usual = std::exchange(ChosenCacheFit(), fit);
     Values y(400, 130), dx(400, 129), gradient = weight;
     const std::unique_ptr<LinearMap> map = make();
+    const Precision factors = make == MakeFloat32Map ? Precision::kFloat32 : Precision::kBf16;
     map->Load(weight.view());
-    map->Forward(x.view(), nullptr, y.view());
-    map->Backward(x.view(), dy.view(), dx.view(), gradient.view());
+    map->Forward(x.view(factors), nullptr, y.view());
+    map->Backward(x.view(factors), dy.view(factors), dx.view(), gradient.view());
     ChosenCacheFit() = usual;
     return std::array{y.floats, dx.floats, gradient.floats};
   };
@@ -222,7 +179,7 @@ TEST(Kernels, LayerNormOfASum) {
     LayerNormBackward(sum.view(), weight.data(), statistics.data(), x.view(), expected.view(),
                       by_weight.data(), nullptr);
     LayerNormBackward(sum.view(), weight.data(), statistics.data(), x.view(), dx.view(),
-                      by_weight.data(), nullptr, added.view());
+                      by_weight.data(), nullptr, {added.view()});
     ExpectEach(dx, [&](Index r, Index c) { return expected(r, c) + added(r, c); });
   });
 }
