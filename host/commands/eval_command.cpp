@@ -17,12 +17,15 @@
 #include "host/store/json.hpp"
 #include "host/store/migrate.hpp"
 #include "host/store/record.hpp"
+#include "host/store/rounding.hpp"
 #include "host/study/gains.hpp"
 #include "host/study/layout.hpp"
 #include "host/study/names.hpp"
 #include "host/study/setting_text.hpp"
+#include "host/study/settled.hpp"
 #include "host/terminal/console.hpp"
 #include "host/worker/worker.hpp"
+#include "sdk/base/precision.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/roles.hpp"
 
@@ -49,10 +52,16 @@ PlannedExperiment AsTrained(const PlannedExperiment& planned, const Identity& of
                             const absl::StatusOr<RunRecord>& record) {
   PlannedExperiment experiment = planned;
   experiment.candidates.clear();
+  for (const Setting& setting : planned.declared) {
+    Settings& own = experiment.arms.front().settings;
+    const auto trained = of_weights.find("setting." + setting.name());
+    if (IsLeftToThePlugin(setting, own) && trained != of_weights.end())
+      own.Set(Value::Text(setting.name(), trained->second));
+  }
   const auto is_open = [&planned](const std::string& name) {
     const Setting* declared = FindSetting(planned.declared, name);
     return planned.Tunes(name) ||
-           (declared != nullptr && IsLeftToThePlugin(*declared, planned.spec));
+           (declared != nullptr && IsLeftToThePlugin(*declared, planned.spec.settings));
   };
   if (!record.ok()) {
     for (const auto& [term, text] : of_weights) {
@@ -106,6 +115,11 @@ void WarnOfMixUp(const std::filesystem::path& checkpoint, const absl::StatusOr<R
                   : CheckpointDifference(
                         checkpoint, IdentityOf(WithOwnSettings(experiment.spec, arm.settings)));
   if (!other.empty()) Warn("the checkpoint was trained with other settings or data: " + other);
+  if (TrainsInBf16(experiment.spec, arm) &&
+      !CheckpointDifference(checkpoint, {{kRoundingFact, kRoundsActivations}}).empty()) {
+    Notice(absl::StrCat("an earlier release trained the checkpoint, and its bf16 rounded ",
+                        kRoundsOnlyFactors, "; these scores may differ a little from the run's"));
+  }
 }
 
 Json RowAsJson(const Table& table, std::size_t row) {

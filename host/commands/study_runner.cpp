@@ -6,8 +6,11 @@
 #include "host/executor/placement.hpp"
 #include "host/executor/search_progress.hpp"
 #include "host/executor/slurm.hpp"
+#include "host/plan/search.hpp"
+#include "host/plan/settle.hpp"
 #include "host/report/live_report.hpp"
 #include "host/report/report.hpp"
+#include "host/store/scan.hpp"
 #include "host/store/seen.hpp"
 #include "host/store/study_folder.hpp"
 #include "host/strategy/strategy.hpp"
@@ -21,6 +24,21 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::int64_t kMostJobs = 1024;
+
+// Placing a study settles its device and its precision. If another host has entered the study while
+// this one was preparing the data, its choices hold.
+absl::StatusOr<Placement> PlaceAndSettle(const Study& planned, const fs::path& root,
+                                         const std::function<absl::StatusOr<Placement>()>& place) {
+  const std::vector<std::string> entered = ExperimentsIn(root);
+  UELU_ASSIGN_OR_RETURN(Placement placed, place());
+  if (ExperimentsIn(root) != entered) {
+    UELU_ASSIGN_OR_RETURN(placed, place());
+  }
+  WriteSettledValues(placed.study);
+  if (const std::string text = DescribeSettledPrecision(planned, placed.study); !text.empty())
+    Say(text);
+  return placed;
+}
 
 absl::Status RunOnSlurm(const Study& planned, const Execution& execution,
                         const RunOptions& options) {
@@ -39,7 +57,8 @@ absl::Status RunOnSlurm(const Study& planned, const Execution& execution,
         "--executor slurm needs sbatch, which is not in PATH; run it on the cluster's login node");
   }
   UELU_RETURN_IF_ERROR(CheckOutputRoot(execution.root, planned));
-  UELU_ASSIGN_OR_RETURN(const Placement placed, PlaceOnSlurm(planned, execution));
+  const auto place = [&] { return PlaceOnSlurm(planned, execution); };
+  UELU_ASSIGN_OR_RETURN(const Placement placed, PlaceAndSettle(planned, execution.root, place));
   StudyFolder folder(execution.root, placed.study, DueTrials, options.assurances);
   UELU_ASSIGN_OR_RETURN(std::vector<PlannedRun> runs, folder.EnterDue(options.force));
   if (folder.search() != nullptr) SayProgress(*folder.search(), runs, /*jobs=*/0);
@@ -66,8 +85,8 @@ absl::StatusOr<std::vector<PlannedRun>> RunHere(const Study& planned, Execution 
     // The threads change a run's rounding, and with it whom a race prefers, so --jobs must not.
     if (execution.threads == 0) execution.threads = 1;
   }
-  UELU_ASSIGN_OR_RETURN(Placement placed,
-                        PlaceHere(planned, execution, runs_at_most, options.jobs));
+  const auto place = [&] { return PlaceHere(planned, execution, runs_at_most, options.jobs); };
+  UELU_ASSIGN_OR_RETURN(Placement placed, PlaceAndSettle(planned, execution.root, place));
   LiveReport live(execution.root, planned.reporters, catalog);
   if (!options.no_report) placed.execution.follow = std::bind_front(&LiveReport::Follow, &live);
   StudyFolder folder(execution.root, placed.study, DueTrials, options.assurances);

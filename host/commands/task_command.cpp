@@ -9,6 +9,7 @@
 #include "host/executor/local.hpp"
 #include "host/executor/slurm.hpp"
 #include "host/report/live_report.hpp"
+#include "host/store/rounding.hpp"
 #include "host/store/scan.hpp"
 #include "host/study/layout.hpp"
 #include "host/terminal/signals.hpp"
@@ -42,6 +43,7 @@ class TaskCommand : public Command {
     UELU_RETURN_IF_ERROR(data_.ApplyTo(execution.request));
     UELU_RETURN_IF_ERROR(compute_.ApplyTo(execution.request));
     UELU_ASSIGN_OR_RETURN(const PlannedRun run, ReadPlannedRun(execution.root / experiment_));
+    UELU_RETURN_IF_ERROR(CheckRounding(execution.root, run));
     UELU_ASSIGN_OR_RETURN(const ReportPreferences preferences,
                           ReadReportPreferences(execution.root));
     LiveReport live(execution.root, preferences.reporters,
@@ -64,6 +66,17 @@ class TaskCommand : public Command {
   }
 
  private:
+  // An earlier release may have queued the task.
+  static absl::Status CheckRounding(const std::filesystem::path& root, const PlannedRun& run) {
+    if (IsFinished(run.status) || !TrainsInBf16(*run.trial.experiment, *run.trial.arm))
+      return absl::OkStatus();
+    UELU_ASSIGN_OR_RETURN(const bool is_earlier, HasEarlierRounding(root));
+    if (!is_earlier) return absl::OkStatus();
+    Conflicts conflicts;
+    UELU_RETURN_IF_ERROR(AddConflictsOfRounding(root, conflicts));
+    return Refusal(root, conflicts);
+  }
+
   absl::StatusOr<PlannedRun> ReadPlannedRun(const std::filesystem::path& folder) const {
     UELU_ASSIGN_OR_RETURN(ExperimentRecord recorded, ReadExperimentRecord(ExperimentFile(folder)));
     const ArmSpec* arm = recorded.FindArm(arm_);

@@ -24,6 +24,7 @@
 #include "host/terminal/signals.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/numbers.hpp"
+#include "sdk/base/precision.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/statistics/outcome.hpp"
 #include "sdk/statistics/tuning.hpp"
@@ -255,6 +256,8 @@ absl::Status Attempt::Launch(const std::optional<RunRecord>& earlier) {
              earlier ? earlier->seconds : 0};
   record_.result.facts.push_back(
       Value::Text(UELU_FACT_LIBRARY, LibraryHashes(spec.setup.library, earlier, folder_)));
+  if (identity.contains(kRoundingFact))
+    record_.result.facts.push_back(Value::Text(kRoundingFact, identity.at(kRoundingFact)));
   if (earlier) {
     record_.furthest = earlier->furthest;
     record_.stalls = earlier->stalls;

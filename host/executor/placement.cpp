@@ -1,7 +1,7 @@
 #include "host/executor/placement.hpp"
 
 #include "host/executor/slurm.hpp"
-#include "host/plan/prepare.hpp"
+#include "host/plan/settle.hpp"
 #include "host/store/study_folder.hpp"
 #include "host/strategy/strategy.hpp"
 #include "host/terminal/console.hpp"
@@ -67,7 +67,7 @@ class Placer {
     request.threads = placed_.execution.threads > 0 ? placed_.execution.threads : machine_.cores;
     request.memory_bytes = memory_bytes;
     UELU_ASSIGN_OR_RETURN(Prepared prepared,
-                          PrepareFor(placed_.execution.root, request, planned_.experiments[index]));
+                          PrepareFor(placed_.execution.root, request, planned_, index));
     placed_.study.experiments[index] = std::move(prepared.experiment);
     if (!prepared.gpus.empty()) gpus_ = prepared.gpus;
     // A plugin that names no device chooses for itself.

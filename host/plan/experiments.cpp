@@ -11,6 +11,7 @@
 #include "host/study/gains.hpp"
 #include "host/study/names.hpp"
 #include "host/study/setting_text.hpp"
+#include "host/study/settled.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/statistics/outcome.hpp"
 #include "sdk/statistics/tuning.hpp"
@@ -81,6 +82,12 @@ class Expander {
 
   absl::Status Tune(const Node& node) {
     UELU_ASSIGN_OR_RETURN(const std::vector<Node> items, ListedValues(declared_, node));
+    for (const Node& item : items) {
+      const Setting* setting = FindSetting(declared_, node.key);
+      if (setting != nullptr && IsSettledOnce(*setting) && item.text == "auto")
+        return node.Error(
+            "cannot be tuned over \"auto\", which stands for one of its other values; list those");
+    }
     return grid_.Set(node, items.empty() ? std::vector{node} : items);
   }
 

@@ -4,15 +4,12 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 #include <uelu/abi/ext/pretrained.h>
-#include <uelu/abi/ext/settled.h>
 
 #include <algorithm>
 #include <map>
-#include <optional>
 #include <ranges>
 
 #include "host/store/code.hpp"
-#include "host/store/scan.hpp"
 #include "host/study/gains.hpp"
 #include "host/study/setting_text.hpp"
 #include "host/worker/worker.hpp"
@@ -157,29 +154,7 @@ absl::Status PrepareOwnSettings(const Request& request, PlannedExperiment& exper
   return absl::OkStatus();
 }
 
-// The experiment with the recorded values of the settings that it leaves to the plugin. Empty if
-// there are none.
-std::optional<PlannedExperiment> WithSettledValues(const ExperimentSpec& recorded,
-                                                   PlannedExperiment experiment) {
-  bool is_changed = false;
-  for (const Setting& setting : experiment.declared) {
-    const Value* settled = recorded.settings.Find(setting.name());
-    for (ExperimentSpec* spec : experiment.AllSpecs()) {
-      if (settled == nullptr || !IsLeftToThePlugin(setting, *spec)) continue;
-      spec->settings.Set(*settled);
-      is_changed = true;
-    }
-  }
-  return is_changed ? std::optional(std::move(experiment)) : std::nullopt;
-}
-
 }  // namespace
-
-bool IsLeftToThePlugin(const Setting& setting, const ExperimentSpec& spec) {
-  const Value* value = spec.settings.Find(setting.name());
-  return (setting.flags & UELU_SETTING_SETTLED_ONCE) != 0 && value != nullptr &&
-         value->text == "auto";
-}
 
 absl::StatusOr<Prepared> Prepare(const Request& request, const PlannedExperiment& planned) {
   Prepared prepared{planned};
@@ -204,20 +179,6 @@ absl::StatusOr<Prepared> Prepare(const Request& request, const PlannedExperiment
     }
   }
   return prepared;
-}
-
-absl::StatusOr<Prepared> PrepareFor(const std::filesystem::path& root, const Request& request,
-                                    const PlannedExperiment& planned) {
-  UELU_ASSIGN_OR_RETURN(const auto record, FindExperimentRecord(root / planned.spec.name));
-  const std::optional<PlannedExperiment> as_begun =
-      record && record->experiment.plugin == planned.spec.plugin
-          ? WithSettledValues(record->experiment, planned)
-          : std::nullopt;
-  if (!as_begun) return Prepare(request, planned);
-  absl::StatusOr<Prepared> prepared = Prepare(request, *as_begun);
-  const bool is_same_data = !prepared.ok() || prepared->experiment.spec.dataset.fingerprint ==
-                                                  record->experiment.dataset.fingerprint;
-  return is_same_data ? prepared : Prepare(request, planned);
 }
 
 }  // namespace uelu::host

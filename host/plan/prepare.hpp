@@ -4,7 +4,6 @@
 
 #include <absl/status/statusor.h>
 
-#include <filesystem>
 #include <uelu/request.hpp>
 #include <vector>
 
@@ -19,16 +18,8 @@ struct Prepared {
   std::vector<std::size_t> gpus{};  // that it can use, as CUDA numbers them; likewise empty
 };
 
-// Whether the setting is one that is settled once for a study, and the experiment has it as "auto".
-bool IsLeftToThePlugin(const Setting& setting, const ExperimentSpec& spec);
-
 // `request` says where the data is, and what the runs may use of the machine.
 absl::StatusOr<Prepared> Prepare(const Request& request, const PlannedExperiment& planned);
-
-// The same, for runs in that output folder: where the protocol leaves a choice to the plugin, a
-// study that is already there keeps the one that it has.
-absl::StatusOr<Prepared> PrepareFor(const std::filesystem::path& root, const Request& request,
-                                    const PlannedExperiment& planned);
 
 }  // namespace uelu::host
 

@@ -1,6 +1,7 @@
 // Writing a search's protocol and command line as one protocol.
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 
 #include <algorithm>
 #include <map>
@@ -14,6 +15,7 @@
 #include "host/study/installation.hpp"
 #include "host/study/names.hpp"
 #include "host/study/setting_text.hpp"
+#include "host/study/settled.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/roles.hpp"
 #include "sdk/formula/text/line.hpp"
@@ -51,21 +53,30 @@ std::string TopKeys(const Protocol& protocol, const Catalog& catalog, const Plan
   return text;
 }
 
-// The raced experiment's gains, and whatever the command line set or tuned.
+std::string SettingKey(const Value& value) {
+  return absl::StrCat("settings.", TomlKey(value.name), " = ", TomlValue(value), "\n");
+}
+
+// The raced experiment's gains, whatever the command line set or tuned, and what the study settles.
 std::string ExperimentKeys(const PlanOptions& options, const std::vector<Override>& overrides,
-                           const ExperimentEntry& entry, const ExperimentSpec& spec) {
+                           const ExperimentEntry& entry, const PlannedExperiment& raced) {
+  const ExperimentSpec& spec = raced.spec;
   std::string text;
   for (const Value& value : spec.settings.values) {
     const auto sets_it = [&](const Override& item) {
       return SameName(item.node.key, value.name) &&
              (item.IsBare() || (item.experiment == &entry && item.activation == nullptr));
     };
-    if (!(spec.has_gains && IsGainSetting(value.name)) && std::ranges::none_of(overrides, sets_it))
+    const Setting* declared = FindSetting(raced.declared, value.name);
+    const bool is_to_be_settled = declared != nullptr && IsSettledForTheStudy(*declared) &&
+                                  IsLeftToThePlugin(*declared, spec.settings);
+    if (!(spec.has_gains && IsGainSetting(value.name)) && !is_to_be_settled &&
+        std::ranges::none_of(overrides, sets_it))
       continue;
     const auto axis = std::ranges::find(spec.grid.axes, value.name, &GridAxis::setting);
-    const bool is_tuned = axis != spec.grid.axes.end();
-    absl::StrAppend(&text, is_tuned ? "tune." : "settings.", TomlKey(value.name), " = ",
-                    is_tuned ? TomlList(axis->listed) : TomlValue(value), "\n");
+    text += axis == spec.grid.axes.end()
+                ? SettingKey(value)
+                : absl::StrCat("tune.", TomlKey(value.name), " = ", TomlList(axis->listed), "\n");
   }
   if (!options.margin.empty())
     absl::StrAppend(&text, "margin = ", TomlValue(Value::Number("", spec.design.margin)), "\n");
@@ -130,7 +141,7 @@ absl::StatusOr<std::string> ProtocolTextOf(const Protocol& protocol, const Catal
     std::string keys = is_raced == entry.by_default
                            ? ""
                            : absl::StrCat("default = ", is_raced ? "true" : "false", "\n");
-    if (is_raced) keys += ExperimentKeys(options, overrides, entry, raced.spec);
+    if (is_raced) keys += ExperimentKeys(options, overrides, entry, raced);
     add_table("experiments", entry.name, keys);
   }
   for (const ResolvedActivation& resolved : activations) {
@@ -138,6 +149,17 @@ absl::StatusOr<std::string> ProtocolTextOf(const Protocol& protocol, const Catal
     add_table("activations", resolved.activation.name, keys);
   }
   return text;
+}
+
+void WriteSettledValues(Study& prepared) {
+  if (!prepared.search) return;
+  const PlannedExperiment& raced = prepared.experiments.front();
+  for (const Setting& setting : raced.declared) {
+    const Value* value = raced.spec.settings.Find(setting.name());
+    if (!IsSettledForTheStudy(setting) || value == nullptr) continue;
+    absl::StrReplaceAll({{SettingKey(Value::Text(value->name, "auto")), SettingKey(*value)}},
+                        &prepared.search->protocol_text);
+  }
 }
 
 }  // namespace uelu::host

@@ -34,6 +34,10 @@ absl::StatusOr<std::string> ProtocolTextOf(const Protocol& protocol, const Catal
                                            const PlanOptions& options, const Study& study,
                                            const std::filesystem::path& root);
 
+// Puts the values that a search's study has settled on in that text, in place of "auto", so that it
+// trains alike on any hardware.
+void WriteSettledValues(Study& prepared);
+
 }  // namespace uelu::host
 
 #endif  // UELU_HOST_PLAN_SEARCH_HPP_

@@ -9,10 +9,12 @@
 #include <utility>
 
 #include "host/store/migrate.hpp"
+#include "host/store/rounding.hpp"
 #include "host/study/gains.hpp"
 #include "host/study/setting_text.hpp"
 #include "host/study/settled.hpp"
 #include "sdk/base/numbers.hpp"
+#include "sdk/base/precision.hpp"
 #include "sdk/formula/graph/identity.hpp"
 #include "sdk/formula/graph/parameters.hpp"
 #include "sdk/formula/graph/roles.hpp"
@@ -38,7 +40,7 @@ struct TermKind {
 };
 
 // A message tells only of the first kind that differs, since the later ones often follow from it.
-constexpr std::array<TermKind, 10> kTermKinds = {
+constexpr std::array<TermKind, 11> kTermKinds = {
     {{"plugin", "the plugin", ""},
      {"version", "the plugin's version", ""},
      {"dry_run", "--dry-run-modules", ""},
@@ -47,6 +49,7 @@ constexpr std::array<TermKind, 10> kTermKinds = {
      {"parameter.", "", ""},
      {"own_settings", "what it sets of its own", ""},
      {"setting.", "", ""},
+     {kRoundingFact, "what bf16 rounds", ""},
      {"data", "the dataset", "data_description"},
      {"seed", "the seed", ""}}};
 
@@ -128,6 +131,7 @@ Identity IdentityOf(const ArmSpec& arm) {
 Identity IdentityOf(const Trial& trial) {
   Identity identity = IdentityOf(*trial.arm);
   identity.merge(IdentityOf(*trial.experiment));
+  if (TrainsInBf16(*trial.experiment, *trial.arm)) identity[kRoundingFact] = kRoundsActivations;
   identity["seed"] = absl::StrCat(trial.seed);
   return identity;
 }

@@ -12,6 +12,7 @@
 #include "host/store/conflicts.hpp"
 #include "host/store/identity.hpp"
 #include "host/store/lock.hpp"
+#include "host/store/rounding.hpp"
 #include "host/store/scan.hpp"
 #include "host/store/seen.hpp"
 #include "host/store/study_folder.hpp"
@@ -217,6 +218,8 @@ class Merger {
     const JoinedRun found{run.folder, run.status, !is_own};
     if (run.record) {
       UELU_RETURN_IF_ERROR(Join(run.folder, run.record->experiment, joined));
+      if (const std::string difference = rounding_.Add(run); !difference.empty())
+        return Incomparable(run.folder, difference + "; keep the two in separate folders");
       UELU_RETURN_IF_ERROR(JoinCode(run, is_own, *joined.spec));
       if (!joined.arms.contains(run.arm))
         UELU_RETURN_IF_ERROR(CheckSpelling(run.folder, run.arm, joined.arms));
@@ -283,6 +286,7 @@ class Merger {
   const PluginFinder& find_plugin_;
   Assurances assurances_;
   std::map<std::string, JoinedExperiment> experiments_;  // by their folders within a study
+  RoundingCheck rounding_;
   Conflicts replaced_;
   MergeCounts counts_;
 };

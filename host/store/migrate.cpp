@@ -8,11 +8,13 @@
 #include <system_error>
 
 #include "host/store/code.hpp"
+#include "host/store/rounding.hpp"
 #include "host/store/seen.hpp"
 #include "host/study/gains.hpp"
 #include "host/study/names.hpp"
 #include "host/study/setting_text.hpp"
 #include "sdk/base/digest.hpp"
+#include "sdk/base/precision.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/operations.hpp"
 #include "sdk/statistics/outcome.hpp"
@@ -75,8 +77,7 @@ Value EarlierGatedWidth() { return Value::Text("gated_width", "unaligned"); }
 
 bool MatchesGatedParameters(const ExperimentSpec& spec) {
   return AmongNames(spec.plugin, {"mixer", "vit", "gpt", "llama"}) &&
-         spec.settings.Find("match_parameters") != nullptr &&
-         spec.settings.Find("kernels") != nullptr;
+         spec.settings.Find("match_parameters") != nullptr && UsesOurTrainingLoop(spec.settings);
 }
 
 bool HasNarrowerMlp(const ArmSpec& arm, const ExperimentSpec& spec) {
@@ -118,6 +119,14 @@ void MigrateGatedWidth(std::span<const ArmSpec> arms, ExperimentSpec& spec) {
   if (!spec.is_of_search && std::ranges::none_of(arms, is_narrower)) return;
   spec.settings.Set(earlier);
   spec.with_choices.push_back(earlier.name);
+}
+
+void MigrateRun(RunRecord& record) {
+  MigrateGatedWidth({&record.arm, 1}, record.experiment);
+  std::vector<Value>& facts = record.result.facts;
+  if (TrainsInBf16(record.experiment, record.arm) &&
+      std::ranges::count(facts, kRoundingFact, &Value::name) == 0)
+    facts.push_back(Value::Text(kRoundingFact, kRoundsOnlyFactors));
 }
 
 // Release 2 tried every listed candidate and no other, so the candidates show what the lists were.
@@ -199,6 +208,9 @@ void MigrateCheckpointIdentity(const Identity& wanted, Identity& recorded) {
   if (recorded.empty()) return;
   for (const char* term : {"roles", "roles_hash", "own_settings"})
     recorded.emplace(term, kNoneOfItsOwn);
+  if (const auto precision = recorded.find("setting.precision");
+      precision != recorded.end() && precision->second == "bf16")
+    recorded.emplace(kRoundingFact, kRoundsOnlyFactors);
   if (recorded.contains("plugin")) return;
   for (auto& [name, text] : recorded) {
     const auto now = wanted.find(name);

@@ -28,6 +28,9 @@ void MigrateArm(const Json& json, const std::filesystem::path& experiment_dir,
 // an arm in any heat.
 void MigrateGatedWidth(std::span<const ArmSpec> arms, ExperimentSpec& spec);
 
+// Does that for a run's record, and says what its bf16 rounded (see rounding.hpp).
+void MigrateRun(RunRecord& record);
+
 // A study whose tuning began in release 2 goes on as it began, for as long as its lists are the
 // same.
 void KeepMigratedGrid(const Grid& recorded, Grid& planned);
@@ -50,7 +53,8 @@ std::vector<Value> EarlierSettingsOf(const Identity& recorded, const ExperimentS
 // Where a decoder's held-out text came from. In releases 1 and 2, that was always the end.
 std::string SplitOfCheckpoint(const std::filesystem::path& checkpoint);
 
-// Release 2 wrote a checkpoint's switches as 0 and 1, and its arms had only an MLP's formula.
+// Release 2 wrote a checkpoint's switches as 0 and 1, its arms had only an MLP's formula, and its
+// bf16 rounded less.
 void MigrateCheckpointIdentity(const Identity& wanted, Identity& recorded);
 
 // Release 1 did not record the learned activation in a checkpoint, so this finds it in the weights.

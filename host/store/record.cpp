@@ -138,7 +138,7 @@ absl::StatusOr<RunRecord> ReadRunRecord(const fs::path& file) {
         json.value("script_files", FileUse()),
         json.value("earlier_failures", 0),
         WallTimesFrom(json.value("wall_times", Json::array()))};
-    MigrateGatedWidth({&record.arm, 1}, record.experiment);
+    MigrateRun(record);
     return record;
   });
 }

@@ -8,6 +8,7 @@
 
 #include "host/store/code.hpp"
 #include "host/store/identity.hpp"
+#include "host/store/rounding.hpp"
 #include "host/store/scan.hpp"
 #include "host/store/search_record.hpp"
 #include "host/store/seen.hpp"
@@ -36,16 +37,18 @@ struct ExperimentRuns {
   History history{};
 };
 
+absl::Status CheckComparable(const fs::path& run_dir, const std::string& difference) {
+  if (difference.empty()) return absl::OkStatus();
+  return Invalid(run_dir.string(), " is not comparable with the runs beside it: ", difference,
+                 "; move it to an output folder of its own");
+}
+
 // Keeps the first description of an experiment or arm, and requires the later ones to agree with
 // it.
 template <typename Spec>
 absl::Status Merge(Spec found, const fs::path& run_dir, std::optional<Spec>& kept) {
-  if (!kept) {
-    kept = std::move(found);
-  } else if (const std::string difference = Difference(*kept, found); !difference.empty()) {
-    return Invalid(run_dir.string(), " is not comparable with the runs beside it: ", difference,
-                   "; move it to an output folder of its own");
-  }
+  if (kept) return CheckComparable(run_dir, Difference(*kept, found));
+  kept = std::move(found);
   return absl::OkStatus();
 }
 
@@ -58,7 +61,9 @@ absl::StatusOr<ExperimentRuns> ReadExperiment(const fs::path& folder) {
     experiment.spec = recorded->experiment;
     for (const ArmSpec& arm : recorded->arms) experiment.arms[arm.name].spec = arm;
   }
+  RoundingCheck rounding;
   UELU_RETURN_IF_ERROR(ScanRuns(folder, [&](FoundRun run) {
+    UELU_RETURN_IF_ERROR(CheckComparable(run.folder, rounding.Add(run)));
     ArmRuns& arm = experiment.arms[run.arm];
     RunResult result{run.seed, run.status, run.message};
     if (run.record) {

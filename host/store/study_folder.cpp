@@ -3,12 +3,14 @@
 #include <absl/strings/ascii.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <map>
 
 #include "host/store/lock.hpp"
 #include "host/store/results.hpp"
+#include "host/store/rounding.hpp"
 #include "host/study/layout.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
@@ -108,7 +110,19 @@ absl::StatusOr<std::vector<PlannedRun>> StudyFolder::ListDue() {
     UELU_RETURN_IF_ERROR(folder.Propose(strategy_, assurances_, runs, conflicts_));
   }
   if (search_) search_->AddDue(experiments_.at(Experiments().front().spec.name).spec(), runs);
+  UELU_RETURN_IF_ERROR(CheckRounding(runs));
   return runs;
+}
+
+// Runs with the earlier rounding conflict only with a run in bf16 that has work left to do.
+absl::Status StudyFolder::CheckRounding(const std::vector<PlannedRun>& runs) {
+  const auto would_round = [](const PlannedRun& run) {
+    return !IsFinished(run.status) && TrainsInBf16(*run.trial.experiment, *run.trial.arm);
+  };
+  if (takes_bf16_ || std::ranges::none_of(runs, would_round)) return absl::OkStatus();
+  UELU_ASSIGN_OR_RETURN(const bool is_earlier, HasEarlierRounding(root_));
+  takes_bf16_ = !is_earlier;
+  return is_earlier ? AddConflictsOfRounding(root_, conflicts_) : absl::OkStatus();
 }
 
 absl::StatusOr<std::vector<PlannedRun>> StudyFolder::EnterDue(bool force) {

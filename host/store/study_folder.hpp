@@ -38,6 +38,8 @@ class StudyFolder {
     return search_ ? search_->confirmations() : study_.experiments;
   }
 
+  absl::Status CheckRounding(const std::vector<PlannedRun>& runs);
+
   std::filesystem::path root_;
   const Study& study_;
   Strategy strategy_;
@@ -46,6 +48,7 @@ class StudyFolder {
   std::map<std::string, ExperimentFolder> experiments_;
   std::vector<std::string> archives_;  // that there were when `experiments_` began to read
   std::set<std::string> complete_;     // the experiments that have no further round
+  bool takes_bf16_ = false;  // whether it is known to hold no run with the earlier rounding
   Conflicts conflicts_;
 };
 

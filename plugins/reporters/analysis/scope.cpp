@@ -9,6 +9,7 @@
 
 #include "plugins/reporters/analysis/wording.hpp"
 #include "plugins/reporters/output/text.hpp"
+#include "sdk/base/precision.hpp"
 #include "sdk/formula/graph/roles.hpp"
 #include "sdk/formula/scale/gains.hpp"
 
@@ -40,6 +41,16 @@ std::string AmountOfTraining(const ExperimentResults& results, const ArmReport& 
                     : absl::StrCat("up to ", OneLine(unit), " ", count);
 }
 
+// Such as ", in bf16". Empty for a training loop that is not ours.
+std::string InItsPrecision(const ExperimentResults& results, const ArmReport& baseline) {
+  const std::string precision = PrecisionOf(SettingsOf(results, *baseline.arm));
+  if (precision.empty()) return "";
+  const bool is_earlier = !baseline.done.empty() &&
+                          std::ranges::count(baseline.done.front()->facts,
+                                             Value::Text(kRoundingFact, kRoundsOnlyFactors)) > 0;
+  return absl::StrCat(", in ", is_earlier ? "an earlier release’s " : "", precision);
+}
+
 }  // namespace
 
 std::string ModelAndData(const ExperimentReport& experiment) {
@@ -49,7 +60,7 @@ std::string ModelAndData(const ExperimentReport& experiment) {
   if (const std::optional<double> parameters = baseline.Fact(UELU_FACT_PARAMETERS))
     model.push_back(absl::StrCat("has ", CountText(*parameters), " parameters"));
   if (const std::string amount = AmountOfTraining(results, baseline); !amount.empty())
-    model.push_back("trains " + amount);
+    model.push_back("trains " + amount + InItsPrecision(results, baseline));
 
   std::vector<std::string> sentences;
   if (!model.empty()) sentences.push_back("The model " + absl::StrJoin(model, ", and ") + ".");

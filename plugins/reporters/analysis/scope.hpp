@@ -8,8 +8,8 @@
 
 namespace uelu::reporters {
 
-// "The model has 107k parameters, and trains on 1.02M tokens in 500 steps. Data: …". It leaves out
-// what the runs did not record.
+// "The model has 107k parameters, and trains on 1.02M tokens in 500 steps, in bf16. Data: …". It
+// leaves out what the runs did not record.
 std::string ModelAndData(const ExperimentReport& experiment);
 
 // Says that the verdicts may measure the rate or the scale. Empty if both were controlled.
