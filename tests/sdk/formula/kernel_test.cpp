@@ -9,8 +9,11 @@
 #include <uelu/scalar.hpp>
 #include <vector>
 
+#include "sdk/base/status.hpp"
+#include "sdk/formula/emit/interpreter.hpp"
 #include "sdk/formula/graph/operations.hpp"
 #include "sdk/formula/inspect/sampler.hpp"
+#include "sdk/formula/text/parse.hpp"
 #include "tests/sdk/formula/edges.hpp"
 #include "tests/sdk/formula/formulas.hpp"
 
@@ -46,6 +49,39 @@ TEST_P(KernelTest, EveryOperationIsRightAtTheEdges) {
   const auto [z, p, q] = EdgeOperands();
   for (const Operation& operation : Operations()) {
     if (operation.arity > 0) ExpectOperation(operation, z, p, q);
+  }
+}
+
+TEST_P(KernelTest, OnBf16ItGivesTheFloat32ResultRoundedOnce) {
+  const auto rounded = [](const std::vector<float>& values) {
+    std::vector<Bf16> result(values.size());
+    CopyValues(values.data(), values.size(), result.data());
+    return result;
+  };
+  const auto widened = [](const std::vector<Bf16>& values) {
+    std::vector<float> result(values.size());
+    CopyValues(values.data(), values.size(), result.data());
+    return result;
+  };
+  const Parameter k{.name = "k", .kind = UELU_PARAMETER_TRAINABLE, .value = 0.75};
+  for (const char* expression : {"z * sigmoid(k * z) * u", "k * z * rsqrt(mean(z^2) + 0.1) * u"}) {
+    const Kernel kernel(OrThrow(Parse({expression, {k}})));
+    for (const Tile tile : {Tile{1, 1}, {3, 64}, {17, 131}}) {
+      const std::size_t count = tile.rows * tile.columns;
+      const auto passes = [&](const auto& z, const auto& u, const auto& dy) {
+        const float value = 0.75;
+        double by_k = 0;
+        const Binding bindings[] = {{&value, Varies::kNever, &by_k}};
+        auto y = z, dz = z, du = z;
+        kernel.Forward(tile, bindings, {z.data(), u.data()}, y.data());
+        kernel.Backward(tile, bindings, {z.data(), u.data()}, dy.data(), {dz.data(), du.data()});
+        return std::tuple{y, dz, du, by_k};
+      };
+      const auto z = rounded(Wave(count, 3)), u = rounded(Wave(count, 2, 1.3));
+      const auto dy = rounded(Wave(count, 1, 2.1));
+      const auto [y, dz, du, by_k] = passes(widened(z), widened(u), widened(dy));
+      EXPECT_EQ(passes(z, u, dy), std::tuple(rounded(y), rounded(dz), rounded(du), by_k));
+    }
   }
 }
 
