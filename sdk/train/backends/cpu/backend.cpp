@@ -25,10 +25,12 @@ namespace {
 
 // How many positions a thread takes through the model together. With fewer, more activations stay
 // in cache. With more, reading the weights and recording autograd's graph cost less for each.
+// Twice as many bf16 positions take the same room.
 constexpr std::int64_t kPositionsAtOnce = 768;
 
-std::int64_t SamplesAtOnce(const Workload& workload) {
-  const std::int64_t nearest = (kPositionsAtOnce + workload.positions / 2) / workload.positions;
+std::int64_t SamplesAtOnce(const Workload& workload, const BackendOptions& options) {
+  const std::int64_t positions = options.bf16 ? 2 * kPositionsAtOnce : kPositionsAtOnce;
+  const std::int64_t nearest = (positions + workload.positions / 2) / workload.positions;
   return std::clamp<std::int64_t>(nearest, 1, workload.batch_size);
 }
 
@@ -98,14 +100,14 @@ double CpuBackend::EstimateFloats(const Workload& workload) const {
   // The weights, two moments and any two layouts for products. Each member adds its own gradients.
   const double shared_copies = PacksWeights(workload.blueprint, options_) ? 5 : 3;
   const double weights = workload.blueprint.flat_size();
-  const double kept = static_cast<double>(SamplesAtOnce(workload)) * workload.positions *
-                      workload.blueprint.kept_per_position;
+  const double kept = static_cast<double>(SamplesAtOnce(workload, options_)) * workload.positions *
+                      workload.blueprint.kept_per_position * (options_.bf16 ? 0.5 : 1);
   return shared_copies * weights + TeamSize(workload) * (weights + kept);
 }
 
 TrainingState CpuBackend::Start(const Workload& workload, const Optimisers& optimisers) {
   blueprint_ = &workload.blueprint;
-  samples_at_once_ = SamplesAtOnce(workload);
+  samples_at_once_ = SamplesAtOnce(workload, options_);
   formulas_.emplace(*blueprint_, /*threads=*/1);
   auto* make = options_.bf16 ? kernels::MakeBf16Map : kernels::MakeFloat32Map;
   if (!PacksWeights(*blueprint_, options_)) make = kernels::MakeUnpackedFloat32Map;

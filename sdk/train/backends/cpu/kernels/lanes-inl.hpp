@@ -13,6 +13,7 @@
 
 #include "sdk/train/backends/cpu/kernels/dropout.hpp"
 #include "sdk/train/backends/cpu/kernels/matrix.hpp"
+#include "sdk/train/backends/cpu/kernels/prefetch.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace uelu::kernels::HWY_NAMESPACE {
@@ -25,7 +26,6 @@ inline constexpr Floats kFloats;
 inline constexpr hn::Repartition<hwy::bfloat16_t, Floats> kBf16s;  // a whole vector of them
 inline constexpr hn::Rebind<hwy::bfloat16_t, Floats> kHalves;      // one for each lane
 inline constexpr std::int64_t kLanes = hn::MaxLanes(kFloats);
-inline constexpr std::int64_t kCacheLineBytes = 64;
 
 HWY_INLINE Vector Splat(float value) { return hn::Set(kFloats, value); }
 HWY_INLINE float Sum(Vector v) { return hn::ReduceSum(kFloats, v); }

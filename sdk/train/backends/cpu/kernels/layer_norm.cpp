@@ -102,7 +102,7 @@ void DifferentiateNorm(Matrix x, const float* weight, const float* statistics, M
       Vector sum_g = Splat(0);
       Vector sum_gn = Splat(0);
       ForEachPiece(x.columns, [&](std::int64_t i, auto piece) HWY_ATTR {
-        PrefetchNext(row, i, dx);
+        PrefetchNext(row, i, x, more);
         const Vector g = hn::Mul(piece.Load(dy.Row(row) + i), piece.Load(weight + i));
         sum_g = hn::Add(sum_g, g);
         sum_gn = hn::MulAdd(g, normal(row, i, piece), sum_gn);
@@ -116,7 +116,7 @@ void DifferentiateNorm(Matrix x, const float* weight, const float* statistics, M
       Vector dw = Splat(0);
       Vector db = Splat(0);
       for (std::int64_t row = first; row < end; ++row) {
-        PrefetchNext(row, i, x, dy, more);
+        PrefetchNext(row, i, dy, dx);
         const Vector n = normal(row, i, piece);
         const Vector upstream = piece.Load(dy.Row(row) + i);
         dw = hn::MulAdd(upstream, n, dw);

@@ -39,14 +39,6 @@ Strips StripsOn(AnyMatrix b, Panels& room) {
   return room.strips();
 }
 
-// Removes the first column of cache lines from `wanted`, and returns it for prefetching.
-PrefetchLines TakeLines(AnyMatrix& wanted) {
-  const PrefetchLines lines{wanted.data, wanted.stride * wanted.value_bytes()};
-  const std::int64_t taken = std::min(kCacheLineBytes / wanted.value_bytes(), wanted.columns);
-  wanted = wanted.Columns(taken, wanted.columns - taken);
-  return lines;
-}
-
 // Two tiles of 4 rows keep the multipliers busy, where one of 6 and one of 2 would not.
 std::int64_t NextTileRows(std::int64_t left) {
   return left > kTileRows && left <= 8 ? 4 : std::min(kTileRows, left);
@@ -191,7 +183,11 @@ void MultiplyBands(AnyMatrix a, AnyMatrix b, Matrix c, Into into) {
       const Strips strips = copied ? room.strips() : StripsOn(band, room);
       const bool last_band = k + depth >= a.rows;
       const std::int64_t next_k = last_band ? 0 : k + depth;
-      AnyMatrix next_band = part(b, next_k, last_band ? column + width : column, width);
+      const std::int64_t last_tiles =
+          hwy::DivCeil(std::min(c.rows, kLastSlices * kSlice), kTileRows) *
+          hwy::DivCeil(band.columns, strips.width);
+      Upcoming next_band(part(b, next_k, last_band ? column + width : column, width),
+                         hwy::DivCeil(2 * last_tiles, 3), band.rows);
       for (std::int64_t row = 0; row < c.rows; row += kSlice) {
         const AnyMatrix given = part(a, k, row, kSlice);
         Matrix slice = given.As<float>();
@@ -208,8 +204,7 @@ void MultiplyBands(AnyMatrix a, AnyMatrix b, Matrix c, Into into) {
         MultiplyBlock<Factors>({slice.data, 1, slice.stride, slice.rows, start, c.stride, target},
                                strips, [&]() -> std::optional<PrefetchLines> {
                                  if (next_slice.columns > 0) return TakeLines(next_slice);
-                                 if (ending && next_band.columns > 0) return TakeLines(next_band);
-                                 return std::nullopt;
+                                 return ending ? next_band.Take() : std::nullopt;
                                });
       }
     }

@@ -38,13 +38,6 @@ struct Product {
   }
 };
 
-// The cache lines that a tile prefetches, one for each value of its depth. Prefetching them all at
-// once would stall the processor, which keeps only a few requests open.
-struct PrefetchLines {
-  const void* first = nullptr;
-  std::int64_t stride_bytes = 0;
-};
-
 template <Precision Factors>
 HWY_INLINE Vector MulAdd(Vector a, Vector b, Vector sum) {
   if constexpr (Factors == Precision::kFloat32) return hn::MulAdd(a, b, sum);
