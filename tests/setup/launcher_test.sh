@@ -48,7 +48,12 @@ exit "${INSTALL_STATUS:-0}"
 END
 cat >bin/nvidia-smi <<'END'
 #!/bin/sh
-[ -n "$DRIVER" ] && printf '%s\n' "$DRIVER" "$DRIVER"
+[ -n "$DRIVER" ] || exit
+case $1 in
+  --query-gpu=driver_version) printf '%s\n' "$DRIVER" "$DRIVER" ;;
+  --query-gpu=compute_cap,name) printf '%b\n' "${CARDS:-12.0, NVIDIA GeForce RTX 5090}" ;;
+  *) exit 2 ;;
+esac
 END
 chmod +x bin/micromamba bin/nvidia-smi "$project/host"
 
@@ -128,9 +133,20 @@ searched() { uelu sed -n 's/^CMAKE_PREFIX_PATH:[A-Z]*=//p' "$project/build/CMake
 with_cuda="$UELU_ENV_DIR/opt/pytorch-2.13.0/torch;$UELU_ENV_DIR"
 expect "an old driver leaves the CPU's LibTorch" "$UELU_ENV_DIR" "$(DRIVER=550.54.15 searched)"
 expect "and the user is told what to do" 1 "$(grep -c "550.54.15.*580 or later.*Update" errors)"
+old='6.1, NVIDIA GeForce GTX 1080\n7.0, Tesla V100'
+for driver in 550.54.15 580.65.06; do
+  expect "so do old cards" "$UELU_ENV_DIR" "$(DRIVER=$driver CARDS=$old searched)"
+  expect "and the user is told why" 1 \
+    "$(grep -c "7.5 or more.*only NVIDIA GeForce GTX 1080 (6.1), Tesla V100 (7.0).*the CPU" errors)"
+done
+expect "nothing is downloaded for them" 1 "$(status_of test -e calls.pip)"
 expect "a failed download fails" 1 "$(UELU_CUDA=1 INSTALL_STATUS=1 status_of uelu true)"
-expect "a new driver gets CUDA's LibTorch" "$with_cuda" "$(DRIVER=580.65.06 searched)"
+expect "a new driver and one good card get CUDA's LibTorch" "$with_cuda" \
+  "$(DRIVER=580.65.06 CARDS="$old\n7.5, Tesla T4" searched)"
+expect "the old cards are named before the download" 1 \
+  "$(grep -B1 "installing LibTorch" errors | grep -c "no run will use NVIDIA.*V100 (7.0)$")"
 expect "its size is announced" 1 "$(grep -c "4 GB" errors)"
+expect "a good card needs no word" "$with_cuda" "$(DRIVER=580.65.06 searched && cat errors)"
 expect "a machine with no GPU keeps that build" "$with_cuda" "$(searched)"
 expect "UELU_CUDA=0 overrides the driver" "$UELU_ENV_DIR" "$(UELU_CUDA=0 DRIVER=590.1 searched)"
 expect "UELU_CUDA=1 needs none" "$with_cuda" "$(UELU_CUDA=1 searched)"
