@@ -1,6 +1,7 @@
 #include "sdk/train/backends/cuda/nvidia.hpp"
 
 #include <ATen/Context.h>
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_cat.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
 
@@ -12,6 +13,11 @@
 #ifdef UELU_CUDA_GRAPHS
 #include <ATen/core/CachingHostAllocator.h>
 #include <ATen/cuda/CUDAGraph.h>
+
+// Its header, CUDAContextLight.h, needs headers of the CUDA toolkit that PyTorch's wheel lacks.
+namespace at::cuda {
+TORCH_CUDA_CPP_API void clearCublasWorkspaces();
+}
 #endif
 
 #include "sdk/base/status.hpp"
@@ -96,6 +102,11 @@ class Nvidia final : public Gpu {
 
   std::function<void()> Capture([[maybe_unused]] const std::function<void()>& work) const override {
 #ifdef UELU_CUDA_GRAPHS
+    // Destroying any graph frees the cuBLAS workspace of its stream, and ours all share a stream.
+    // So each graph allocates a workspace within its capture, where it lasts as long as the graph,
+    // and nothing else is given that one afterwards.
+    at::cuda::clearCublasWorkspaces();
+    const absl::Cleanup keep_private = at::cuda::clearCublasWorkspaces;
     // A graph allocates from a pool of its own, and cached memory cannot be freed during a capture.
     c10::cuda::CUDACachingAllocator::emptyCache();
     const auto graph = std::make_shared<at::cuda::CUDAGraph>();

@@ -20,11 +20,11 @@ namespace {
 
 void* Nvrtc() {
   static void* const library = []() -> void* {
-    if (const char* chosen = std::getenv("UELU_NVRTC")) return dlopen(chosen, RTLD_NOW);
+    if (const char* chosen = std::getenv("UELU_NVRTC")) return OpenNvrtc(chosen);
     // The driver is known to run binaries of LibTorch's CUDA version, and may refuse a later one's.
     const at::CUDAHooksInterface& libtorch = at::detail::getCUDAHooks();
     const long major = libtorch.hasCUDART() ? libtorch.versionCUDART() / 1000 : 13;
-    return dlopen(absl::StrCat("libnvrtc.so.", major).c_str(), RTLD_NOW);
+    return OpenNvrtc(absl::StrCat("libnvrtc.so.", major));
   }();
   return library;
 }
@@ -55,6 +55,23 @@ absl::StatusOr<std::string> CompileAfresh(const std::string& source, int capabil
 }
 
 }  // namespace
+
+void* OpenNvrtc(const std::string& name) {
+  void* library = dlopen(name.c_str(), RTLD_NOW);
+  if (library == nullptr) return nullptr;
+  // NVRTC opens its builtins by name, and pip's copy does not search its own folder for them.
+  const auto version = UELU_FUNCTION_IN(library, nvrtcVersion);
+  int major = 0;
+  int minor = 0;
+  Dl_info about{};
+  version(&major, &minor);
+  dladdr(reinterpret_cast<void*>(version), &about);
+  const std::filesystem::path builtins =
+      std::filesystem::path(about.dli_fname)
+          .replace_filename(absl::StrCat("libnvrtc-builtins.so.", major, ".", minor));
+  dlopen(builtins.c_str(), RTLD_NOW);
+  return library;
+}
 
 // A cached file begins with the binary's digest, since the driver would not notice a damaged
 // binary.

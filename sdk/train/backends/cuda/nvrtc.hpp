@@ -15,6 +15,10 @@ namespace uelu::cuda {
 absl::StatusOr<std::string> CompileWithNvrtc(const std::string& source, int capability,
                                              const std::filesystem::path& cache = {});
 
+// Opens that NVRTC, and the library of builtins beside it. Null if there is none. Given a name with
+// no folder, a copy that LibTorch has already loaded comes before any on the search path.
+void* OpenNvrtc(const std::string& name);
+
 // The oldest compute capability that NVRTC compiles for, such as 75. It is 0 if there is no NVRTC.
 int LeastCapabilityOfNvrtc();
 
