@@ -121,6 +121,12 @@ class Backend : public LayerOperations {
 
   // Null if each step is over when its calls return.
   virtual StepQueue* queue() { return nullptr; }
+
+  // Why a step could not be captured as a CUDA graph; empty unless that was tried and failed. The
+  // steps are then launched one by one, with the same results.
+  virtual std::string CaptureFailure() const { return ""; }
+  // Whether a pass has used a kernel that BackendOptions::own_products would have left to LibTorch.
+  virtual bool UsedOwnProducts() const { return false; }
 };
 
 }  // namespace uelu::train

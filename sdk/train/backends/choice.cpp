@@ -31,8 +31,7 @@ std::vector<Setting> BackendSettings() {
       Setting::Bool("own_products", true,
                     "On a GPU, a narrow MLP is one kernel of ours; false uses LibTorch's products")
           .NotIdentity(),
-      Setting::Bool("full_check", false,
-                    "Compare the kernels with the plain ones on whole batches, and on a CPU too")
+      Setting::Bool("full_check", false, "Compare the kernels with the plain ones on a CPU too")
           .NotIdentity(),
   };
 }

@@ -191,8 +191,7 @@ Score Learner::Run(const Batch& batch, Mode mode, const Observer& given) {
   if (std::exchange(weights_changed_, false)) backend_->LoadWeights(state_.weights);
   const double scale =
       mode == Mode::kEvaluate ? 0 : 1.0 / static_cast<double>(batch.targets.numel());
-  return backend_->ForEachPart(batch.inputs.size(0), [&](std::int64_t replica, std::int64_t first,
-                                                         std::int64_t count) {
+  const auto score_part = [&](std::int64_t replica, std::int64_t first, std::int64_t count) {
     const c10::AutoGradMode autograd(mode != Mode::kEvaluate);
     Pass pass = PassFor(replica, *backend_, observer);
     pass.first_sample = first;
@@ -200,7 +199,15 @@ Score Learner::Run(const Batch& batch, Mode mode, const Observer& given) {
     backend_->BeginPass(pass);
     const Batch part{batch.inputs.narrow(0, first, count), batch.targets.narrow(0, first, count)};
     return ScorePart(pass, part.On(backend_->device()), scale);
-  });
+  };
+  return backend_->ForEachPart(
+      batch.inputs.size(0), [&](std::int64_t replica, std::int64_t first, std::int64_t count) {
+        const std::int64_t most = recipe_.most_samples_at_once;
+        Score score;
+        for (std::int64_t done = 0; done < count; done += most)
+          score += score_part(replica, first + done, std::min(most, count - done));
+        return score;
+      });
 }
 
 }  // namespace uelu::train

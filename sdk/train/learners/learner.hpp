@@ -6,6 +6,7 @@
 #include <absl/status/status.h>
 
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <vector>
 
@@ -24,6 +25,9 @@ struct Recipe {
   OptimisersMaker make_optimisers = AdamWForAll();
   // Drawing a large model's weights takes long, and is wasted on those that a file will replace.
   std::function<bool(const WeightSpec&)> is_drawn = [](const WeightSpec&) { return true; };
+  // To save memory, Differentiate and Evaluate take no more samples than this through the model at
+  // once. That changes only the order of the sums, unless the model has a batch norm.
+  std::int64_t most_samples_at_once = std::numeric_limits<std::int32_t>::max();
 };
 
 // The present values of the formula's parameters at one site.

@@ -21,6 +21,7 @@
 #include "sdk/train/backends/hardware.hpp"
 #include "sdk/train/backends/reference/backend.hpp"
 #include "sdk/train/learners/layer_learner.hpp"
+#include "sdk/train/loop/jumps.hpp"
 #include "sdk/train/loop/loop.hpp"
 
 namespace uelu::train {
@@ -64,12 +65,12 @@ std::unique_ptr<Backend> BackendFor(const Components& components, const Request&
   return OrThrow(components.choose_backend(request, /*of_our_layers=*/!components.make_learner));
 }
 
-std::unique_ptr<Learner> MakeLearner(const Components& components, Request request,
+std::unique_ptr<Learner> MakeLearner(const Components& components, const ModelMaker& make_model, Request request,
                                      const Recipe& recipe, const std::string& kernels) {
   request.settings.Set(Value::Text("kernels", kernels));
   std::unique_ptr<Backend> backend = BackendFor(components, request);
   if (components.make_learner) return components.make_learner(request, std::move(backend), recipe);
-  return std::make_unique<LayerLearner>(components.make_model,
+  return std::make_unique<LayerLearner>(make_model,
                                         Blueprint(request.formula, request.roles),
                                         std::move(backend), recipe, request.seed);
 }
@@ -98,7 +99,7 @@ std::optional<Swap> SwapFor(Work work, const Components& components, const Reque
     original.settings.Set(Value::Text("precision", "float32"));
     Recipe recipe = WithoutOptimisers(components.task->recipe());
     recipe.is_drawn = [](const WeightSpec&) { return false; };
-    return MakeLearner(components, original, recipe, "plain");
+    return MakeLearner(components, components.make_model, original, recipe, "plain");
   };
   TrainedModel trained =
       has_checkpoint ? TrainedModel::OfCheckpoint(request.path) : *components.pretrained;
@@ -121,6 +122,21 @@ Dataset DatasetOf(const Components& components) {
   return dataset;
 }
 
+// The plain kernels keep far more for the backward pass than the fast ones, so in the check they
+// take a batch in parts. A torch::nn::Module may have a batch norm, and takes it whole.
+Recipe InPartsThatFit(const Components& components, const Request& request) {
+  constexpr double kFloatsOfAPart = 128e6;
+  Recipe recipe = components.task->recipe();
+  if (!components.make_model) return recipe;
+  Blueprint blueprint(request.formula, request.roles);
+  const std::int64_t positions = components.make_model(blueprint)->positions();
+  const ReferenceBackend plain({}, c10::kCPU);
+  const double per_sample = plain.EstimateFloats({blueprint, positions, /*batch_size=*/1}) -
+                            plain.EstimateFloats({blueprint, positions, /*batch_size=*/0});
+  recipe.most_samples_at_once = std::max<std::int64_t>(kFloatsOfAPart / per_sample, 1);
+  return recipe;
+}
+
 // The `kernels` to use. The tests cannot run them on every GPU, so they are checked here first. The
 // check has a fixed seed, so that one that has passed holds for every seed.
 std::string CheckedKernels(const ComponentsMaker& make_components, const Components& of_run,
@@ -137,16 +153,22 @@ std::string CheckedKernels(const ComponentsMaker& make_components, const Compone
     return wanted;
   }
 
-  // The plain kernels take far more memory, so a whole batch might not fit.
-  constexpr std::int64_t kFewSamples = 4;
   request.seed = 1;
   const Components components = make_components(request, host);
-  const SelfCheck check{
-      std::bind_front(MakeLearner, std::cref(components), request, components.task->recipe()),
-      components.task->HistogramBatches().make(0),
-      full ? components.task->recipe().batch_size : kFewSamples,
-      // Inputs that lie within rounding of a kink take either slope.
-      request.settings.Text("precision") == "float32" ? 0.01 : 0.1};
+  const Recipe whole = components.task->recipe();
+  const Recipe in_parts = InPartsThatFit(components, request);
+  const auto make_learner = [&](const ModelMaker& make_model, const std::vector<RoleFormula>& used,
+                                const std::string& kernels) {
+    return MakeLearner(components, make_model, WithFormulas(request, used),
+                       kernels == "plain" ? in_parts : whole, kernels);
+  };
+  const bool is_float32 = request.settings.Text("precision") == "float32";
+  SelfCheck check{std::bind_front(make_learner, components.make_model, formulas),
+                  components.task->HistogramBatches().make(0), whole.batch_size,
+                  // Inputs that lie within rounding of a kink take either slope.
+                  is_float32 ? 0.01 : 0.1};
+  if (!is_float32 && components.make_model)
+    check.around_jumps = SplitAroundJumps(check, components.make_model, formulas, make_learner);
   std::string chosen = check.ChooseKernels(wanted, host);
   if (passed != nullptr && chosen == wanted) passed->push_back(checked);
   return chosen;
@@ -187,7 +209,7 @@ void WithLearner(Work work, const ComponentsMaker& make_components, Request requ
     options.load_pretrained = std::bind_front(&Swap::Load, &*swap);
   }
   const std::unique_ptr<Learner> learner = MakeLearner(
-      components, request, recipe, CheckedKernels(make_components, components, request, host));
+      components, components.make_model, request, recipe, CheckedKernels(make_components, components, request, host));
   RecordBackend(request, learner->backend(), host);
   host.RecordFact(UELU_FACT_PARAMETERS, std::to_string(learner->blueprint().CountValues()));
   if (work == Work::kScore) {
@@ -203,6 +225,7 @@ void WithLearner(Work work, const ComponentsMaker& make_components, Request requ
     request.batch_threads = kBatchesAheadOfAGpu;
   }
   Train(task, *learner, request, host, options);
+  if (learner->backend().UsedOwnProducts()) host.RecordFact("own_products", "used");
 } catch (const c10::OutOfMemoryError& error) {
   throw std::runtime_error(
       absl::StrCat("the model does not fit in the GPU's memory. Make it or the batch smaller, "

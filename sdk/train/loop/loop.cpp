@@ -217,6 +217,16 @@ class Loop {
     ScheduleNextStep();
     const double learning_rate = task_.LearningRate(step() + 1);
     Account(learner_.Train(NextBatch(), learning_rate));
+    ReportFailedCapture();
+  }
+
+  void ReportFailedCapture() {
+    const std::string cause = learner_.backend().CaptureFailure();
+    if (cause.empty() || std::exchange(capture_has_failed_, true)) return;
+    const std::string failure = "a step could not be captured as a CUDA graph: " + cause;
+    host_.Notice(failure + "; the run goes on as with kernels = \"eager\", with the same results");
+    host_.RecordFact("kernels", learner_.backend().Describe());
+    host_.RecordFact("self_check", "passed, but then " + failure);
   }
 
   void Account(const std::vector<StepResult>& results) {
@@ -318,6 +328,7 @@ class Loop {
   std::deque<std::future<Batch>> ahead_;
   double counted_until_ = Now();
   double saved_at_ = Now();
+  bool capture_has_failed_ = false;
 };
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "sdk/train/loop/self_check.hpp"
 
-#include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/full.h>
@@ -8,6 +7,8 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace uelu::train {
@@ -32,17 +33,28 @@ void FillMatricesOfZeros(const Learner& learner) {
   }
 }
 
+// Each step repeats another quarter of the check's batch, so that the steps' gradients differ. Each
+// repeat is rotated, so that a kernel that takes the wrong row seldom finds the same sample there.
+Batch BatchOfStep(const SelfCheck& check, std::int64_t step) {
+  // Among fewer samples, one input that lies on a kink would weigh too much.
+  constexpr std::int64_t kFewest = 4;
+  const std::int64_t available = check.batch.inputs.size(0);
+  const std::int64_t distinct = std::max(available / 4, std::min(available, kFewest));
+  const std::int64_t first = step * (distinct + 1);
+  const Tensor chosen = at::empty({check.samples}, at::kLong);
+  for (std::int64_t i = 0; i < check.samples; ++i) {
+    const int rotation = std::popcount(static_cast<std::uint64_t>(i / distinct));
+    chosen.data_ptr<std::int64_t>()[i] = (first + (i + rotation) % distinct) % available;
+  }
+  return {check.batch.inputs.index_select(0, chosen), check.batch.targets.index_select(0, chosen)};
+}
+
 // The learning rate is so low that rounding cannot lead two back ends apart. The batch, the rate
 // and the schedule differ in each step, which exposes a CUDA graph that captured one as a constant.
 Trace TraceOf(Learner& learner, const SelfCheck& check) {
   constexpr std::int64_t kSteps = 6;
   constexpr double kLowRate = 1e-6;
-  const auto batch_of = [&check](std::int64_t step) {
-    const Tensor chosen =
-        at::arange(check.samples, at::kLong).add(step).remainder(check.batch.inputs.size(0));
-    return Batch{check.batch.inputs.index_select(0, chosen),
-                 check.batch.targets.index_select(0, chosen)};
-  };
+  const auto batch_of = [&check](std::int64_t step) { return BatchOfStep(check, step); };
   FillMatricesOfZeros(learner);
   const TrainingState& state = learner.state();
   const Tensor first = state.weights.cpu().clone();
@@ -69,6 +81,8 @@ Trace TraceOf(Learner& learner, const SelfCheck& check) {
     note(learner.Train(batch_of(step), kLowRate * static_cast<double>(step)));
   }
   note(learner.Await());
+  if (const std::string cause = learner.backend().CaptureFailure(); !cause.empty())
+    throw std::runtime_error(cause);
   const Tensor update = state.weights.cpu().sub(first);
   for (const auto& optimiser : state.optimisers) {
     for (const auto& [key, flat] : optimiser->state)
@@ -84,7 +98,7 @@ Trace TraceOf(Learner& learner, const SelfCheck& check) {
 
 }  // namespace
 
-std::string SelfCheck::FaultOf(const std::string& kernels) const {
+std::string SelfCheck::FaultOf(const std::string& kernels) const try {
   const Trace expected = TraceOf(*make_learner("plain"), *this);
   Trace actual;
   try {
@@ -96,15 +110,30 @@ std::string SelfCheck::FaultOf(const std::string& kernels) const {
   } catch (const std::runtime_error& error) {
     return error.what();
   }
+  bool has_small_errors = false;
   for (std::size_t i = 0; i < expected.size(); ++i) {
     const auto& [name, right] = expected[i];
     const auto size = right.norm().item<double>();
     if (!std::isfinite(size)) break;  // the run itself will report the divergence
     if (i >= actual.size() || actual[i].first != name) return name + " is missing";
     const auto error = actual[i].second.sub(right).norm().item<double>();
-    if (!(error <= tolerance * size)) return absl::StrCat(name, " is off by ", error, " in ", size);
+    if (error <= tolerance * size) continue;
+    // A few units that fall on the other side of a jump cannot explain an error of the whole size.
+    if (around_jumps.empty() || !(error < size))
+      return absl::StrCat(name, " is off by ", error, " in ", size);
+    has_small_errors = true;
+  }
+  if (!has_small_errors) return "";
+  for (const SelfCheck& check : around_jumps) {
+    if (std::string fault = check.FaultOf(kernels); !fault.empty()) return fault;
   }
   return "";
+} catch (const c10::OutOfMemoryError&) {
+  // The run may still fit: one that only scores a checkpoint needs far less than these steps do.
+  if (samples == 1) throw;
+  SelfCheck smaller = *this;
+  smaller.samples /= 2;
+  return smaller.FaultOf(kernels);
 }
 
 std::string SelfCheck::ChooseKernels(std::string wanted, const Host& host) const {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <tuple>
+#include <uelu/host.hpp>
 #include <uelu/request.hpp>
 #include <vector>
 
@@ -21,12 +22,15 @@ using PassedChecks = std::vector<CheckedCase>;
 struct SelfCheck {
   // Takes a value of the `kernels` setting.
   std::function<std::unique_ptr<Learner>(const std::string& kernels)> make_learner;
-  Batch batch;
-  std::int64_t samples;  // of the batch, in each step
-  double tolerance;      // as a share of each quantity's norm
+  Batch batch;  // that each step's samples are drawn from
+  // In each step. With as many as a real step has, the kernels take the same paths as in training.
+  std::int64_t samples;
+  double tolerance;  // as a share of each quantity's norm
+  // If the kernels differ by more than that, these decide in its place. jumps.hpp says why.
+  std::vector<SelfCheck> around_jumps{};
 
   // Takes a few steps with those kernels and with the plain ones. Returns how they fail or differ;
-  // empty if they do not.
+  // empty if they do not. If memory runs out, it tries again with half the samples.
   std::string FaultOf(const std::string& kernels) const;
 
   // The first to pass of "tuned", "eager" and "plain", starting from `wanted`. It gives notice of

@@ -1,6 +1,8 @@
 // Whole runs on the CUDA back end, and what a step costs there.
 #include <gmock/gmock.h>
 
+#include <set>
+
 #include "plugins/experiments/models/models.hpp"
 #include "plugins/experiments/resnet/resnet.hpp"
 #include "plugins/experiments/tasks/tasks.hpp"
@@ -233,6 +235,47 @@ TEST(GpuRun, AWrongKernelGivesWayToThePlainOnes) {
               Pointwise(DoubleNear(1e-4), cpu.Shrink().OnCpu().Train().Numbers(UELU_TABLE_CURVE)));
   EXPECT_EQ(gpu.recording.facts["kernels"], "plain");
   EXPECT_EQ(gpu.recording.notices.size(), 2);
+}
+
+TEST(GpuRun, ACaptureThatFailsAfterTheCheckGivesWayToEagerLaunches) {
+  DeviceRun replayed("gpt"), broken("gpt");
+  int captures = 0;
+  broken.faults.before_capture_ends = [&] { TORCH_CHECK(++captures == 1, "it was invalidated"); };
+  EXPECT_TRUE(broken.Shrink().Train().Weights() == replayed.Shrink().Train().Weights());
+  EXPECT_EQ(broken.Numbers(UELU_TABLE_CURVE), replayed.Numbers(UELU_TABLE_CURVE));
+  EXPECT_EQ(captures, 2);
+  EXPECT_THAT(broken.recording.notices, ::testing::ElementsAre(HasSubstr("it was invalidated")));
+  EXPECT_THAT(broken.recording.facts["kernels"], ::testing::StartsWith("eager"));
+  EXPECT_THAT(broken.recording.facts["self_check"], HasSubstr("could not be captured"));
+}
+
+// A real GPU would fail this if a graph's cuBLAS workspace were freed with another graph.
+TEST(GpuRun, AGraphOutlivesThoseOfAnotherRun) {
+  DeviceRun alone("gpt"), interrupted("gpt");
+  int pauses = 0;
+  interrupted.recording.should_stop = [&pauses] {
+    if (++pauses == 5) DeviceRun("gpt").Shrink().Train();
+    return false;
+  };
+  EXPECT_TRUE(interrupted.Shrink().Train().Weights() == alone.Shrink().Train().Weights());
+  EXPECT_GT(pauses, 5);
+}
+
+// LibTorch's choice of algorithm, and the turns that a warp or a block takes, follow from these.
+TEST_P(OnGpu, TheCheckLaunchesEveryKernelOfAStepAtItsRealSize) {
+  DeviceRun run(GetParam());
+  run.Shrink().request.settings.Set(Value::Integer("batch_size", 7));
+  std::set<std::string> checked, trained;
+  run.faults.on_launch = [&](const char* kernel, const cuda::Grid& grid) {
+    const bool is_checking = !run.recording.facts.contains("self_check");
+    if (!is_checking && run.recording.progress["training"] > 0) return;  // only the first step
+    (is_checking ? checked : trained)
+        .insert(absl::StrCat(kernel, " ", grid.shape.rows, " ", grid.blocks));
+  };
+  run.Train();
+  EXPECT_THAT(trained, ::testing::Not(::testing::IsEmpty()));
+  EXPECT_THAT(checked, ::testing::IsSupersetOf(trained));
+  EXPECT_EQ(run.recording.facts.contains("own_products"), GetParam() == "mixer");
 }
 
 TEST(GpuRun, APassedCheckHoldsForOtherSeedsButNotForOtherFormulas) {

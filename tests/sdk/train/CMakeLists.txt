@@ -21,11 +21,18 @@ if(UELU_WITH_TORCH)
   uelu_embed_cuda(uelu_test_gpus backends/cuda/builtins.cuh kBuiltinsSource)
   target_include_directories(uelu_test_gpus INTERFACE "${PROJECT_BINARY_DIR}/embedded")
   uelu_compile_quickly(uelu_test_gpus)
-  add_library(mock_driver SHARED backends/cuda/mock_driver.cpp)
-  uelu_use_nvidia_headers(mock_driver)
-  set_target_properties(mock_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
-    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/mock_driver")
-  uelu_add_tests(libtorch_test SOURCES backends/hardware_test.cpp DEPENDS mock_driver)
+  # uelu_add_mock_library(name version source) builds tests/mock_cuda/lib<name>.so.<version>.
+  function(uelu_add_mock_library name version source)
+    add_library(mock_${name} SHARED ${source})
+    uelu_use_nvidia_headers(mock_${name})
+    set_target_properties(mock_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version}
+      LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/mock_cuda")
+    add_dependencies(libtorch_test mock_${name})
+  endfunction()
+  uelu_add_mock_library(cuda 1 backends/cuda/mock_driver.cpp)
+  uelu_add_mock_library(nvrtc 99 backends/cuda/mock_nvrtc.cpp)
+  uelu_add_mock_library(nvrtc-builtins 99.1 backends/cuda/mock_nvrtc.cpp)
+  uelu_add_tests(libtorch_test SOURCES backends/hardware_test.cpp self_check_test.cpp)
   uelu_add_tests(libtorch_test
     SOURCES backends/cpu/bf16_map_test.cpp backends/cpu/tensor_pool_test.cpp
             backends/cuda/backend_test.cpp backends/cuda/kernels_test.cpp diagnostics_test.cpp

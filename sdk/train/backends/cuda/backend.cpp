@@ -28,7 +28,8 @@ c10::Event MarkStream(c10::Device device) {
 }  // namespace
 
 std::string CudaBackend::Describe() const {
-  return (replays_ ? "tuned, " : "eager, ") + gpu_->Name();
+  return (replays_ && CaptureFailure().empty() ? "tuned, " : "eager, ") + gpu_->Name() +
+         (options().own_products ? "" : ", LibTorch's products");
 }
 
 TrainingState CudaBackend::Start(const Workload& workload, const Optimisers& optimisers) {

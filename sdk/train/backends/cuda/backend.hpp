@@ -48,6 +48,8 @@ class CudaBackend final : public ReferenceBackend, private StepQueue {
   Score ForEachPart(std::int64_t samples, const SamplesPass& pass) override;
   double Optimise(const Update& update, TrainingState& state) override;
   StepQueue* queue() override { return this; }
+  std::string CaptureFailure() const override { return replayer_.failure(); }
+  bool UsedOwnProducts() const override { return !narrow_mlps_.empty(); }
 
   using ReferenceBackend::Apply;
   Tensor Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,

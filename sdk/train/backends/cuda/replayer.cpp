@@ -16,8 +16,19 @@ void Replayer::Run(const Gpu& gpu, const train::Batch& batch,
   }
   fixed_.inputs.copy_(train::Staged(batch.inputs, gpu.device()), /*non_blocking=*/true);
   fixed_.targets.copy_(train::Staged(batch.targets, gpu.device()), /*non_blocking=*/true);
-  if (!replay_ && ++repeats_ > kWarmUps) replay_ = gpu.Capture([&] { work(fixed_); });
+  if (!replay_ && failure_.empty() && ++repeats_ > kWarmUps)
+    TryToCapture(gpu, [&] { work(fixed_); });
   replay_ ? replay_() : work(fixed_);
+}
+
+// A capture runs nothing, so one that fails leaves the step still to be done. If the fault is the
+// work's own, it comes up again then.
+void Replayer::TryToCapture(const Gpu& gpu, const std::function<void()>& work) try {
+  replay_ = gpu.Capture(work);
+} catch (const c10::Error& error) {
+  failure_ = error.what_without_backtrace();
+} catch (const std::runtime_error& error) {
+  failure_ = error.what();
 }
 
 }  // namespace uelu::cuda

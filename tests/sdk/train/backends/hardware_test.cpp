@@ -32,7 +32,7 @@ class Cards : public ::testing::Test {
 
   void SetUp() override {
     UELU_SKIP_ON_A_REAL_GPU();
-    const auto driver = testing::BuildDir() / "tests/mock_driver/libcuda.so.1";
+    const auto driver = testing::BuildDir() / "tests/mock_cuda/libcuda.so.1";
     ASSERT_NE(dlopen(driver.c_str(), RTLD_NOW), nullptr) << driver;
   }
   void TearDown() override { unsetenv("MOCK_CARDS"); }
@@ -73,6 +73,14 @@ TEST_F(Cards, OneThatNvrtcCannotCompileForIsNotUsable) {
   EXPECT_EQ(cuda::CompileWithNvrtc("", least).status(), absl::OkStatus());
   EXPECT_THAT(With("30", "-gencode;arch=compute_30,code=sm_30").cards[0].obstacle,
               HasSubstr("NVRTC needs"));
+}
+
+TEST(OpenNvrtc, BringsItsBuiltinsAndPrefersACopyThatIsLoaded) {
+  EXPECT_EQ(cuda::OpenNvrtc("libnvrtc.so.99"), nullptr);
+  void* library = cuda::OpenNvrtc(testing::BuildDir() / "tests/mock_cuda/libnvrtc.so.99");
+  ASSERT_NE(library, nullptr);
+  EXPECT_NE(dlopen("libnvrtc-builtins.so.99.1", RTLD_NOW), nullptr);  // as NVRTC itself would
+  EXPECT_EQ(cuda::OpenNvrtc("libnvrtc.so.99"), library);
 }
 
 TEST_F(Cards, AnOldOneBesideGoodOnesGetsNoRunWhereverItIs) {

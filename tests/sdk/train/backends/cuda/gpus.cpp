@@ -65,11 +65,19 @@ class FaultyGpu final : public cuda::Gpu {
   std::string Name() const override { return gpu_->Name(); }
   std::int64_t FreeBytes() const override { return faults_.is_full ? 0 : gpu_->FreeBytes(); }
   cuda::Program Compile(const std::string& source) const override {
-    return gpu_->Compile(faults_.edit_source ? faults_.edit_source(source) : source);
+    const cuda::Program program =
+        gpu_->Compile(faults_.edit_source ? faults_.edit_source(source) : source);
+    return [this, program](const char* kernel, cuda::Grid grid, const cuda::Arguments& arguments) {
+      faults_.on_launch(kernel, grid);
+      program(kernel, grid, arguments);
+    };
   }
   std::function<void()> Capture(const std::function<void()>& work) const override {
     if (faults_.cannot_capture) throw std::runtime_error("it cannot be captured");
-    return gpu_->Capture(work);
+    return gpu_->Capture([&] {
+      work();
+      faults_.before_capture_ends();
+    });
   }
 
  private:

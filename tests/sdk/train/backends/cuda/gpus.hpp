@@ -16,11 +16,13 @@ namespace uelu::testing {
 
 bool HasRealGpu();
 
-// Ways to make it go wrong.
+// Ways to make it go wrong, or to watch it.
 struct GpuFaults {
   std::function<std::string(const std::string&)> edit_source{};
   bool cannot_capture = false;
   bool is_full = false;
+  std::function<void()> before_capture_ends = [] {};
+  std::function<void(const char* kernel, const cuda::Grid&)> on_launch = [](auto&&...) {};
 };
 
 std::unique_ptr<cuda::Gpu> TestGpu(const GpuFaults& faults = {});
