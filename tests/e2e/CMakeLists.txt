@@ -17,7 +17,7 @@ add_custom_target(toy_installation
   VERBATIM)
 add_dependencies(toy_installation uelu-host toy toy_later uelu_activations)
 
-foreach(plugin bowl counter planted)
+foreach(plugin bowl cards counter planted)
   uelu_add_plugin(${plugin} ${plugin}_plugin.cpp)
   target_compile_options(${plugin} PRIVATE -O0)
   set_target_properties(${plugin} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${toy}/${plugin}")
@@ -27,9 +27,9 @@ uelu_add_tests(e2e_test
   SOURCES harness.cpp kill_loop.cpp accident_test.cpp adaptive_test.cpp arms_test.cpp gains_test.cpp
           hindsight_test.cpp index_test.cpp json_test.cpp rebuild_test.cpp run_test.cpp script_edits_test.cpp
           script_test.cpp resume_test.cpp reuse_test.cpp search_folder_test.cpp search_test.cpp
-          events_test.cpp slurm_test.cpp tidy_test.cpp
+          cards_test.cpp events_test.cpp slurm_test.cpp tidy_test.cpp
   LIBRARIES uelu_host
-  DEPENDS bowl counter faulty planted toy_installation
+  DEPENDS bowl cards counter faulty planted toy_installation
           paper_plugin html_plugin tensorboard_plugin script_plugin)
 if(UELU_WITH_TORCH)
   uelu_add_tests(e2e_test SOURCES authoring_test.cpp front_door_test.cpp gated_test.cpp
