@@ -65,13 +65,13 @@ std::unique_ptr<Backend> BackendFor(const Components& components, const Request&
   return OrThrow(components.choose_backend(request, /*of_our_layers=*/!components.make_learner));
 }
 
-std::unique_ptr<Learner> MakeLearner(const Components& components, const ModelMaker& make_model, Request request,
-                                     const Recipe& recipe, const std::string& kernels) {
+std::unique_ptr<Learner> MakeLearner(const Components& components, const ModelMaker& make_model,
+                                     Request request, const Recipe& recipe,
+                                     const std::string& kernels) {
   request.settings.Set(Value::Text("kernels", kernels));
   std::unique_ptr<Backend> backend = BackendFor(components, request);
   if (components.make_learner) return components.make_learner(request, std::move(backend), recipe);
-  return std::make_unique<LayerLearner>(make_model,
-                                        Blueprint(request.formula, request.roles),
+  return std::make_unique<LayerLearner>(make_model, Blueprint(request.formula, request.roles),
                                         std::move(backend), recipe, request.seed);
 }
 
@@ -208,8 +208,9 @@ void WithLearner(Work work, const ComponentsMaker& make_components, Request requ
     recipe.is_drawn = std::bind_front(&Swap::IsNew, &*swap);
     options.load_pretrained = std::bind_front(&Swap::Load, &*swap);
   }
-  const std::unique_ptr<Learner> learner = MakeLearner(
-      components, components.make_model, request, recipe, CheckedKernels(make_components, components, request, host));
+  const std::unique_ptr<Learner> learner =
+      MakeLearner(components, components.make_model, request, recipe,
+                  CheckedKernels(make_components, components, request, host));
   RecordBackend(request, learner->backend(), host);
   host.RecordFact(UELU_FACT_PARAMETERS, std::to_string(learner->blueprint().CountValues()));
   if (work == Work::kScore) {
