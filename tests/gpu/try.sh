@@ -69,17 +69,19 @@ study() {
 }
 
 doctor() {
-  local models=(gpt llama mixer vit) sizes=()
-  [[ $1 == bf16 ]] || models+=(resnet) # a torch::nn::Module has no bf16
+  local sizes=()
   ! is_rehearsal || sizes=(--set batch_size=8)
-  in_time "$host" doctor --device "$device" --experiments "${models[@]}" --set "precision=$1" \
-    "${sizes[@]}"
+  in_time "$host" doctor --device "$device" "${sizes[@]}"
 }
 
 sites() {
-  local sizes=()
+  local sizes=() precision status=0
   ! is_rehearsal || sizes=(--dry-run-modules)
-  study "sites-$1" "$pack/sites.toml" --set "precision=$1" --no-report "${sizes[@]}"
+  for precision in bf16 float32; do
+    study "sites-$precision" "$pack/sites.toml" --set "precision=$precision" --no-report \
+      "${sizes[@]}" || status=$?
+  done
+  return "$status"
 }
 
 race() {
@@ -102,35 +104,32 @@ front_door() {
 
 sanitizer() {
   local program=("$pack/sanitizer/compute-sanitizer" --error-exitcode 1) tool status=0
+  local chosen='CudaLayers.*:CudaBackend.TakesThemWithout*:*NarrowMlpIsOne*:Roles.HaveTheSame*'
   ! is_rehearsal || { "${program[@]}" --version; return; }
   # Each tensor gets memory of its own, so that a kernel cannot stray into another unseen. That
   # rules out graphs.
   for tool in memcheck racecheck; do
     PYTORCH_NO_CUDA_MEMORY_CACHING=1 in_time "${program[@]}" --tool "$tool" "${tests[@]}" \
-      --gtest_filter='CudaBackend.TakesThemWithout*:*NarrowMlpIsOne*:Roles.HaveTheSame*' || status=$?
+      "--gtest_filter=$chosen" || status=$?
   done
   return "$status"
 }
 
+back_end_tests() {
+  local chosen='Golden.Cuda*:Roles.HaveTheSame*:CudaLayers.*'
+  is_rehearsal || chosen+=':Cuda*:OnGpu.*:GpuRun.*:ModernRecipe.TrainsAlike*'
+  in_time "${tests[@]}" "--gtest_filter=$chosen"
+}
+
 run_part() {
-  local precision status=0
   case $1 in
-    doctor | sites)
-      for precision in bf16 float32; do
-        echo "In $precision:"
-        if [[ $1 == doctor ]]; then doctor "$precision"; else sites "$precision"; fi || status=$?
-      done
-      return "$status"
-      ;;
+    doctor) doctor ;;
     bf16 | float32) race "$1" ;;
     tf32) if is_rehearsal; then echo "a CPU has no tf32"; else race tf32; fi ;;
     front-door) front_door ;;
+    sites) sites ;;
+    tests) back_end_tests ;;
     sanitizer) sanitizer ;;
-    tests)
-      local chosen=('Golden.Cuda*' 'OnGpu.*' 'GpuRun.*' 'Cuda*' 'Roles.HaveTheSame*'
-        'ModernRecipe.TrainsAlike*')
-      in_time "${tests[@]}" "--gtest_filter=$(IFS=: && echo "${chosen[*]}")"
-      ;;
   esac
 }
 
@@ -140,7 +139,7 @@ for part; do
   deadline=$((began + limits[$part] < whole_limit ? began + limits[$part] : whole_limit))
   echo "== $part" | tee -a "$log"
   run_part "$part" 2>&1 | tee -a "$log" >"$scratch/output" || { outcome="failed with status $?" failed=1; }
-  tail -n 20 "$scratch/output"
+  tail -n 24 "$scratch/output"
   echo "== $part $outcome, in $((SECONDS - began)) s" >>"$scratch/summary"
   is_rehearsal || grep '^Target ' "$scratch/output" >>"$scratch/summary"
 done

@@ -20,7 +20,7 @@ mock python <<'END'
 echo "Target missed: a race with ${*:4}"
 END
 mock bin/uelu-host <<'END'
-[[ $1 == run ]] || { [[ $* != *"${DOCTOR_FAILS:-none}"* ]]; exit; }
+[[ $1 == run ]] || exit "${DOCTOR_STATUS:-0}"
 mkdir -p "${*: -1}/runs" && echo "\"self_check\": \"${CHECK:-passed}\"," >"${*: -1}/runs/run.json"
 END
 mock tests/bin/libtorch_test <<<true
@@ -38,7 +38,7 @@ expect 0 'doctor passed.*bf16 passed.*Target missed.*Target met: the front.*site
 expect 0 '^== tf32.Target missed: a race with --device cuda --precisions tf32' tf32
 expect 2 '"speed" is not a part' doctor speed
 RIVAL_ERROR='no compiler' expect 1 'no compiler.*bf16 failed with status 1.*tests passed' bf16 tests
-DOCTOR_FAILS=bf16 expect 1 'doctor failed' doctor
+DOCTOR_STATUS=3 expect 1 'doctor failed with status 3' doctor
 CHECK='a wrong gradient' expect 1 'a wrong gradient.*sites failed' sites
 CHECK='a wrong gradient' expect 1 'Target missed: the front door failed' front-door
 grep -q 'no compiler' "$OUT/uelu-gpu.log"
