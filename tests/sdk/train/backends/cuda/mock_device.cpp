@@ -3,6 +3,7 @@
 #include <ATen/EmptyTensor.h>
 #include <ATen/detail/PrivateUse1HooksInterface.h>
 #include <ATen/ops/_reshape_alias_native.h>
+#include <ATen/ops/_scaled_dot_product_flash_attention_for_cpu.h>
 #include <ATen/ops/as_strided_native.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
@@ -37,6 +38,7 @@ struct State {
   Counts counts;
   std::map<char*, std::size_t> blocks;
   Graph* capturing = nullptr;
+  bool computes = true;
   std::int64_t timed_events = 0;
   std::int64_t awaited_events = 0;
 };
@@ -56,7 +58,8 @@ void Wait() {
 struct DeviceMemory final : c10::Allocator {
   c10::DataPtr allocate(std::size_t bytes) override {
     auto* block = static_cast<char*>(c10::alloc_cpu(bytes + kGuardBytes));
-    std::memset(block, kPoison, bytes + kGuardBytes);
+    if (TheState().computes) std::memset(block, kPoison, bytes);
+    std::memset(block + bytes, kPoison, kGuardBytes);
     TheState().blocks[block] = bytes;
     return {block + kUnmapped, block, Free, {kType, 0}};
   }
@@ -70,7 +73,7 @@ struct DeviceMemory final : c10::Allocator {
     const std::size_t bytes = state.blocks.extract(block).mapped();
     TORCH_CHECK(std::count(block + bytes, block + bytes + kGuardBytes, kPoison) == kGuardBytes,
                 "a kernel wrote past an array");
-    std::memset(block, kPoison, bytes);
+    if (state.computes) std::memset(block, kPoison, bytes);
     const std::shared_ptr<void> owner(address, c10::free_cpu);
     if (state.capturing != nullptr) state.capturing->memory.push_back(owner);
   }
@@ -166,13 +169,66 @@ Tensor Copy(const Tensor& from, const Tensor& to, bool non_blocking) {
     TORCH_CHECK(TheState().capturing == nullptr, "a capture cannot copy to or from the host");
     if (!non_blocking) Wait();
   }
-  Launch(BytesOf(from) + BytesOf(to), [from = Alias(from), to = Alias(to)] { to.copy_(from); });
+  Launch(BytesOf(from) + BytesOf(to), [from = Alias(from), to = Alias(to)] {
+    if (TheState().computes || !to.is_floating_point()) to.copy_(from);
+  });
   return to;
 }
 
-// CUDA alone has this one.
-Tensor WideProduct(const Tensor& left, const Tensor& right, at::ScalarType type) {
-  return left.to(type).mm(right.to(type));
+// CUDA alone has products of bf16 factors with a float32 result. `sum` may be undefined.
+void WideProduct(const Tensor& sum, const Tensor& left, const Tensor& right, const Tensor& result) {
+  TORCH_CHECK(IsOnDevice(left) && IsOnDevice(right), "a product mixes the device with the CPU");
+  TORCH_CHECK(left.scalar_type() == at::kBFloat16 && right.scalar_type() == at::kBFloat16 &&
+                  result.scalar_type() == at::kFloat,
+              "a product with an out_dtype has other types than bf16 and float32");
+  Launch((sum.defined() ? BytesOf(sum) : 0) + BytesOf(left) + BytesOf(right) + BytesOf(result),
+         [sum = Alias(sum), left = Alias(left), right = Alias(right), result = Alias(result)] {
+           if (!TheState().computes) return;
+           const Tensor product = left.to(at::kFloat).matmul(right.to(at::kFloat));
+           result.copy_(sum.defined() ? product.add_(sum) : product);
+         });
+}
+
+Tensor NewWideProduct(const Tensor& left, const Tensor& right, at::ScalarType type) {
+  std::vector<std::int64_t> shape = left.sizes().vec();
+  shape.back() = right.size(-1);
+  Tensor result = left.new_empty(shape, type);
+  WideProduct({}, left, right, result);
+  return result;
+}
+
+Tensor& AddWideProduct(const Tensor& sum, const Tensor& left, const Tensor& right, at::ScalarType,
+                       const at::Scalar& beta, const at::Scalar& alpha, Tensor& result) {
+  TORCH_CHECK(beta.equal(1) && alpha.equal(1), "the mock device cannot scale a product");
+  WideProduct(sum, left, right, result);
+  return result;
+}
+
+// As on CUDA, attention is one operation each way, and stores no scores.
+Tensor FusedAttention(const Tensor& query, const Tensor& key, const Tensor& value,
+                      const std::optional<Tensor>& mask, double dropout, bool causal,
+                      std::optional<double> scale, bool /*grouped*/) {
+  TORCH_CHECK(query.stride(3) == 1 && key.stride(3) == 1 && value.stride(3) == 1,
+              "CUDA's fused attention needs each head's values side by side");
+  return std::get<0>(at::_scaled_dot_product_flash_attention_for_cpu(query, key, value, dropout,
+                                                                     causal, mask, scale));
+}
+
+// An operation's results without their values, if they are floats whose shapes are known.
+std::optional<torch::jit::Stack> Uncomputed(const c10::FunctionSchema& schema,
+                                            const torch::jit::Stack& arguments) {
+  const auto like_heads = [&](std::size_t i) {
+    const Tensor& heads = arguments[i].toTensor();
+    return heads.new_empty(heads.transpose(1, 2).sizes()).transpose(1, 2);
+  };
+  if (schema.name().ends_with("attention_for_cpu_backward"))
+    return {{like_heads(1), like_heads(2), like_heads(3)}};
+  if (schema.name().ends_with("attention_for_cpu"))
+    return {{like_heads(0), at::empty(arguments[0].toTensor().sizes().slice(0, 3))}};
+  if (schema.returns().size() != 1 || !schema.is_mutable()) return {};
+  const IValue& written = schema.arguments().back().is_out() ? arguments.back() : arguments.front();
+  if (written.toTensor().numel() == 0 || !written.toTensor().is_floating_point()) return {};
+  return torch::jit::Stack{written};
 }
 
 IValue MapTensors(const IValue& value, const std::function<Tensor(const Tensor&)>& change) {
@@ -207,7 +263,8 @@ void OnCpu(const c10::OperatorHandle& operation, torch::jit::Stack* stack) {
     return results;
   };
 
-  const torch::jit::Stack results = compute();
+  const auto uncomputed = TheState().computes ? std::nullopt : Uncomputed(schema, arguments);
+  const torch::jit::Stack results = uncomputed ? *uncomputed : compute();
   std::vector<std::pair<std::size_t, Tensor>> copies;
   for (std::size_t i = 0; i < results.size(); ++i) {
     if (!results[i].isTensor()) Wait();
@@ -229,7 +286,7 @@ void OnCpu(const c10::OperatorHandle& operation, torch::jit::Stack* stack) {
       kept = EmptyStrided(result.sizes(), result.strides(), result.scalar_type());
     }
     bytes += BytesOf(kept);
-    if (OnHost(kept.data_ptr()) != result.data_ptr())
+    if (!uncomputed && OnHost(kept.data_ptr()) != result.data_ptr())
       copies.emplace_back(i, Alias(kept).copy_(result));
     stack->emplace_back(kept);
   }
@@ -246,17 +303,21 @@ void Register() {
   at::RegisterPrivateUse1HooksInterface(new Hooks);
   c10::impl::DeviceGuardImplRegistrar(kType, new Guard);
   c10::SetAllocator(kType, &device_memory);
-  const auto library = [](const char* space) -> torch::Library& {
-    return *new torch::Library(torch::Library::IMPL, space, c10::DispatchKey::PrivateUse1, __FILE__,
-                               __LINE__);
+  const auto library = [](const char* space,
+                          c10::DispatchKey key = c10::DispatchKey::PrivateUse1) -> torch::Library& {
+    return *new torch::Library(torch::Library::IMPL, space, key, __FILE__, __LINE__);
   };
+  library("aten", c10::DispatchKey::AutogradPrivateUse1)
+      .impl("scaled_dot_product_attention", FusedAttention);
   library("_").fallback(torch::CppFunction::makeFromBoxedFunction<OnCpu>());
   torch::Library& aten = library("aten");
   aten.impl("empty.memory_format", Empty);
   aten.impl("empty_strided", EmptyStrided);
   aten.impl("resize_", Resize);
   aten.impl("_copy_from", Copy);
-  aten.impl("mm.dtype", WideProduct);
+  aten.impl("mm.dtype", NewWideProduct);
+  aten.impl("bmm.dtype", NewWideProduct);
+  aten.impl("addmm.dtype_out", AddWideProduct);
   aten.impl("_has_compatible_shallow_copy_type", [](const Tensor&, const Tensor&) { return true; });
   aten.impl("view", at::native::view);
   aten.impl("as_strided", at::native::as_strided_tensorimpl);
@@ -275,6 +336,9 @@ c10::Device Device() {
 }
 
 Counts TakeCounts() { return std::exchange(TheState().counts, {}); }
+
+OnlyCounting::OnlyCounting() { TheState().computes = false; }
+OnlyCounting::~OnlyCounting() { TheState().computes = true; }
 
 void* OnHost(void* address) {
   return address == nullptr ? nullptr : static_cast<char*>(address) - kUnmapped;

@@ -25,6 +25,15 @@ struct Counts {
 // Since the last call.
 Counts TakeCounts();
 
+// While one lives, the device skips most arithmetic on floats, and leaves their memory untouched.
+// The counts are the same, and a large model's step takes a moment.
+struct OnlyCounting {
+  OnlyCounting();
+  ~OnlyCounting();
+  OnlyCounting(const OnlyCounting&) = delete;
+  OnlyCounting& operator=(const OnlyCounting&) = delete;
+};
+
 // What the CPU can read, in place of an address on the device.
 void* OnHost(void* address);
 
