@@ -22,6 +22,7 @@ dependencies:
   - onednn=3.13
   - cuda-cudart-dev_linux-64=13 # for cuda.h alone, on any processor
   - cuda-nvrtc-dev=13
+  - cuda-nvdisasm=13 # for the tests of the kernels' machine code
   - gnuplot=6.0
   - libcurl=8
   - libarchive=3.8

@@ -1,5 +1,6 @@
 #include "sdk/formula/emit/cuda_source.hpp"
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/substitute.h>
@@ -23,30 +24,42 @@ namespace {
 
 static_assert(cuda::kParameterSlots == kMaxParameters);
 
-// cuda/prelude.cuh declares and describes these functions.
+// cuda/formula.cuh declares and describes these functions.
 constexpr std::string_view kCudaFunctions = R"(
 // f = $0
 namespace uelu::cuda {
 
+template <typename T>
 __device__ inline void activate(const FormulaArguments& formula, Range rows, Int64 columns,
-                                Inputs in, Matrix y) {
+                                Inputs<T> in, Array<Stored> y) {
 $1}
 
+template <typename T>
 __device__ inline void differentiate(const FormulaArguments& formula, Range rows, Int64 columns,
-                                     Inputs in, Matrix by_y, Inputs by, Matrix reductions) {
+                                     Inputs<T> in, Array<T> by_y, Inputs<Stored> by,
+                                     Matrix reductions) {
 $2}
 
 }  // namespace uelu::cuda
 )";
 
-constexpr std::string_view kEachRow = "for (Int64 row : warp_rows(rows)) {\n";
-constexpr std::string_view kEachColumn = "    for (Int64 column : lane_columns(columns)) {\n";
+constexpr std::string_view kEachRow = R"(  for (Int64 row : padded_rows(rows)) {
+    const Range packs = pack_columns(row < rows.limit ? columns : 0);
+)";
+
+// $0 is a range, $1 the name of its index, $2 the loads of a pack's Operands, and $3 the work.
+constexpr std::string_view kEachPack = R"(    pipelined($0, [&](Int64 $1) {
+      return Operands{$2};
+    }, [&](Int64 $1, const Operands& at) {
+$3    });
+)";
+
 constexpr std::array kInputNames = {"z", "u"};
 
 std::string CudaNumber(double value) {
   const auto rounded = static_cast<float>(value);
   if (!std::isfinite(rounded))
-    return absl::StrFormat("__int_as_float(0x%x)", std::bit_cast<std::uint32_t>(rounded));
+    return absl::StrFormat("__uint_as_float(0x%x)", std::bit_cast<std::uint32_t>(rounded));
   return absl::StrFormat("%#.9gf", rounded);
 }
 
@@ -99,55 +112,64 @@ class CudaWriter {
 
   std::string Forward() const {
     const Nodes roots = {graph_.value};
-    return absl::StrCat(Constants(roots), "  ", kEachRow, Reduce(roots), kEachColumn,
-                        Varying(roots), "      y(row, column) = v", graph_.value,
-                        ";\n    }\n  }\n");
+    const std::string each =
+        absl::StrCat(Varying(roots), "        results[i] = v", graph_.value, ";\n");
+    return absl::StrCat(Constants(roots), kEachRow, Reduce(roots),
+                        AlongRow(absl::StrCat("      float results[PACK];\n", EachValue(each),
+                                              "      store(&y(row, column), results);\n")),
+                        "  }\n");
   }
 
-  // A thread works down one column at a time, so that its sums stay in registers.
+  // A thread works down one pack of columns at a time, so that its sums stay in registers.
   std::string Backward() const {
     const Nodes roots = graph_.Slopes();
-    const std::string factor = graph_.reads_upstream ? "" : "by_y(row, column) * ";
-    std::string start, column_start, each, column_end, end, store, load;
+    const std::string factor = graph_.reads_upstream ? "" : "at.by_y[i] * ";
+    // The code of the whole function, of each pack of columns, of each pack, and of each value.
+    std::string start, end, column_start, column_end, pack_start, pack_end, each;
     for (int input = 0; input < (graph_.by_second_input ? 2 : 1); ++input) {
-      absl::SubstituteAndAppend(&column_start, "    float bias$0 = 0.0f;\n", input);
-      absl::SubstituteAndAppend(&each, "      bias$0 += by.$1(row, column) = $2v$3;\n", input,
-                                kInputNames.at(input), factor, roots[input]);
-      absl::SubstituteAndAppend(&column_end,
-                                "    add_to(formula.by_$0_bias, bias$1, column, columns);\n",
-                                kInputNames.at(input), input);
+      const char* name = kInputNames.at(input);
+      absl::SubstituteAndAppend(&column_start, "    float $0_bias[PACK] = {};\n", name);
+      absl::SubstituteAndAppend(&pack_start, "      float by_$0[PACK];\n", name);
+      absl::SubstituteAndAppend(&each, "        by_$0[i] = $1v$2;\n", name, factor, roots[input]);
+      absl::SubstituteAndAppend(
+          &pack_end, "      accumulate($0_bias, store(&by.$0(row, column), by_$0));\n", name);
+      absl::SubstituteAndAppend(
+          &column_end, "    add_to(formula.by_$0_bias, $0_bias, column, columns);\n", name);
     }
     for (std::size_t i = 0; i < graph_.by_parameter.size(); ++i) {
       const std::optional<std::uint32_t> slope = graph_.by_parameter[i];
       if (!slope) continue;
-      const bool by_channel = IsByChannel(formula_.parameters[i]);
       const std::optional<Derivatives> map = ValueFromWeight(formula_.parameters[i]);
       const std::string chain = map ? " * " + Inlined(map->nodes, map->by_input, WeightOf(i)) : "";
-      absl::SubstituteAndAppend(by_channel ? &column_start : &start, "$0  float sum$1 = 0.0f;\n",
-                                by_channel ? "  " : "", i);
-      absl::SubstituteAndAppend(&each, "      sum$0 += $1v$2$3;\n", i, factor, *slope,
-                                by_channel ? chain : "");
-      if (by_channel) {
+      if (IsByChannel(formula_.parameters[i])) {
+        absl::SubstituteAndAppend(&column_start, "    float sum$0[PACK] = {};\n", i);
+        absl::SubstituteAndAppend(&each, "        sum$0[i] += $1v$2$3;\n", i, factor, *slope,
+                                  chain);
         absl::SubstituteAndAppend(
             &column_end, "    add_to(formula.by_weight[$0], sum$0, column, columns);\n", i);
       } else {
-        absl::SubstituteAndAppend(
-            &end, "  add_to(formula.by_weight[$0], warp_sum(sum$0)$1, lane(), 1);\n", i, chain);
+        absl::SubstituteAndAppend(&start, "  float sum$0 = 0.0f;\n", i);
+        absl::SubstituteAndAppend(&each, "        sum$0 += $1v$2;\n", i, factor, *slope);
+        absl::SubstituteAndAppend(&end, "  add_all_to(formula.by_weight[$0], sum$0$1, 0);\n", i,
+                                  chain);
       }
     }
     const Nodes reductions = Reductions(roots);
+    std::string keep;
     for (std::size_t i = 0; i < reductions.size(); ++i) {
-      absl::SubstituteAndAppend(&store, "    if (lane() == 0) reductions(row, $0) = v$1;\n", i,
-                                reductions[i]);
-      absl::SubstituteAndAppend(&load, "      const float v$0 = reductions(row, $1);\n",
+      absl::SubstituteAndAppend(
+          &keep, "    if (row < rows.limit && member() == 0) reductions(row, $0) = v$1;\n", i,
+          reductions[i]);
+      absl::SubstituteAndAppend(&pack_start, "      const float v$0 = reductions(row, $1);\n",
                                 reductions[i], i);
     }
-    if (!store.empty())
-      absl::StrAppend(&start, "  ", kEachRow, Reduce(roots), store, "  }\n  __syncthreads();\n");
+    if (!keep.empty())
+      absl::StrAppend(&start, kEachRow, Reduce(roots), keep, "  }\n  __syncthreads();\n");
     return absl::StrCat(Constants(roots), start,
                         "  for (Int64 column : padded_columns(columns)) {\n", column_start,
-                        "    if (column < columns) ", kEachRow, load, Varying(roots), each,
-                        "    }\n", column_end, "  }\n", end);
+                        EachPack("column < columns ? team_rows(rows) : Range{}", "row",
+                                 pack_start + EachValue(Varying(roots) + each) + pack_end),
+                        column_end, "  }\n", end);
   }
 
   std::int64_t CountStoredReductions() const { return std::ssize(Reductions(graph_.Slopes())); }
@@ -164,18 +186,43 @@ class CudaWriter {
     return reductions;
   }
 
+  static std::string EachValue(const std::string& work) {
+    return absl::StrCat("      EACH(i, PACK) {\n", work, "      }\n");
+  }
+
+  // A loop that loads the inputs and the channels' weights which `work` names, and then does it.
+  std::string EachPack(std::string_view range, std::string_view index,
+                       const std::string& work) const {
+    const auto load = [&work](std::string_view name, std::string_view array) {
+      return absl::StrContains(work, absl::StrCat("at.", name, "[i]"))
+                 ? absl::StrCat("load(&", array, "(row, column))")
+                 : "{}";
+    };
+    std::string weights;
+    for (std::size_t i = 0; i < formula_.parameters.size(); ++i) {
+      if (!IsByChannel(formula_.parameters[i]) || !absl::StrContains(work, WeightOf(i))) continue;
+      absl::SubstituteAndAppend(
+          &weights, "      const auto weight$0 = load(&formula.weights[$0][column]);\n", i);
+    }
+    return absl::Substitute(
+        kEachPack, range, index,
+        absl::StrCat(load("z", "in.z"), ", ", load("u", "in.u"), ", ", load("by_y", "by_y")),
+        weights + work);
+  }
+
+  std::string AlongRow(const std::string& work) const { return EachPack("packs", "column", work); }
+
   std::string WeightOf(std::size_t parameter) const {
-    return absl::Substitute("formula.weights[$0][$1]", parameter,
-                            IsByChannel(formula_.parameters[parameter]) ? "column" : "0");
+    return absl::Substitute(
+        IsByChannel(formula_.parameters[parameter]) ? "weight$0[i]" : "formula.weights[$0][0]",
+        parameter);
   }
 
   std::string Expression(const UeluNode& node) const {
     const auto [a, b, c] = node.operands;
     const auto variable = [](std::uint32_t id) { return absl::StrCat("v", id); };
-    if (node.op == UELU_OP_INPUT) {
-      return a == kUpstream ? "by_y(row, column)"
-                            : absl::StrCat("in.", kInputNames.at(a), "(row, column)");
-    }
+    if (node.op == UELU_OP_INPUT)
+      return absl::StrCat("at.", a == kUpstream ? "by_y" : kInputNames.at(a), "[i]");
     if (node.op == UELU_OP_CONSTANT) return CudaNumber(node.constant);
     if (node.op == UELU_OP_PARAMETER) {
       const Parameter& parameter = formula_.parameters[a];
@@ -213,7 +260,7 @@ class CudaWriter {
     for (auto i = static_cast<std::uint32_t>(needed.size()); i-- > 0;) {
       if (!needed[i] || !varies_[i] || IsReduction(graph_.nodes[i].op)) continue;
       for (const std::uint32_t operand : OperandsOf(graph_.nodes[i])) needed[operand] = true;
-      text.insert(0, Define(i, "      "));
+      text.insert(0, Define(i, "        "));
     }
     return text;
   }
@@ -223,13 +270,11 @@ class CudaWriter {
     for (const std::uint32_t id : Reductions(roots)) {
       const UeluNode& node = graph_.nodes[id];
       const bool largest = node.op == UELU_OP_AMAX;
-      absl::SubstituteAndAppend(&text, "    float v$0 = $1;\n$2$3", id,
-                                largest ? "lowest()" : "0.0f", kEachColumn,
-                                Varying({node.operands[0]}));
-      absl::SubstituteAndAppend(
-          &text, largest ? "      v$0 = greater(v$0, v$1);\n" : "      v$0 += v$1;\n", id,
-          node.operands[0]);
-      absl::SubstituteAndAppend(&text, "    }\n    v$0 = warp_$1(v$0)$2;\n", id,
+      const std::string each = absl::Substitute(
+          largest ? "$0        v$1 = greater(v$1, v$2);\n" : "$0        v$1 += v$2;\n",
+          Varying({node.operands[0]}), id, node.operands[0]);
+      absl::SubstituteAndAppend(&text, "    float v$0 = $1;\n$2    v$0 = team_$3(v$0)$4;\n", id,
+                                largest ? "lowest()" : "0.0f", AlongRow(EachValue(each)),
                                 largest ? "max" : "sum",
                                 node.op == UELU_OP_MEAN ? " / columns" : "");
     }

@@ -2,6 +2,7 @@
 
 #include <ATen/ops/stack.h>
 
+#include <ranges>
 #include <uelu/host.hpp>
 #include <utility>
 
@@ -23,18 +24,6 @@ Tensor ViewOfMatrix(const Tensor& flat, const Muon::Matrix& matrix) {
   return flat.narrow(0, matrix.offset, matrix.rows * matrix.columns).view({matrix.rows, -1});
 }
 
-// `stacked` is a batch of matrices. A tall one is transposed, so that X X' is the smaller square.
-Tensor Orthogonalised(const Tensor& stacked) {
-  const bool tall = stacked.size(1) > stacked.size(2);
-  Tensor x = stacked.div(stacked.norm(2, {1, 2}, /*keepdim=*/true).clamp_min(Muon::kLeastNorm));
-  if (tall) x = x.mT();
-  for (int step = 0; step < Muon::kNewtonSchulzSteps; ++step) {
-    const Tensor gram = x.bmm(x.mT());
-    x = x.baddbmm(gram.baddbmm(gram, gram, Muon::kCubic, Muon::kQuintic), x, Muon::kLinear);
-  }
-  return tall ? x.mT() : x;
-}
-
 }  // namespace
 
 Muon::Muon(const ParameterGroup& group, double its_momentum)
@@ -44,20 +33,36 @@ std::vector<double> Muon::Coefficients(double learning_rate, std::int64_t /*step
   return {learning_rate, 1 - learning_rate * groups.front().weight_decay};
 }
 
-// Matrices of one shape go through the products together, which saves a GPU most of its launches.
+std::vector<std::vector<Muon::Matrix>> Muon::MatricesByShape() const {
+  std::map<std::pair<std::int64_t, std::int64_t>, std::vector<Matrix>> by_shape;
+  for (const Matrix& matrix : matrices) by_shape[{matrix.rows, matrix.columns}].push_back(matrix);
+  const auto batches = std::views::values(by_shape);
+  return {batches.begin(), batches.end()};
+}
+
+// For a tall matrix, A is the smaller square X' X, and multiplies from the right.
+Tensor Muon::Orthogonalised(const Tensor& stacked) {
+  const bool tall = stacked.size(1) > stacked.size(2);
+  Tensor x = stacked.div(stacked.norm(2, {1, 2}, /*keepdim=*/true).clamp_min(kLeastNorm));
+  for (int step = 0; step < kNewtonSchulzSteps; ++step) {
+    const Tensor gram = tall ? x.mT().bmm(x) : x.bmm(x.mT());
+    const Tensor polynomial = gram.baddbmm(gram, gram, kCubic, kQuintic);
+    x = tall ? x.baddbmm(x, polynomial, kLinear) : x.baddbmm(polynomial, x, kLinear);
+  }
+  return x;
+}
+
 // The gradient serves as room for u, and then for the update.
 void Muon::Update(const Tensor& weights, const Tensor& gradient, const Tensor& coefficients) {
   for (const auto& [first, end] : runs_) {
     const Tensor g = gradient.slice(0, first, end);
     g.lerp_(momenta().slice(0, first, end).lerp_(g, 1 - momentum), momentum);
   }
-  std::map<std::pair<std::int64_t, std::int64_t>, std::vector<Tensor>> by_shape;
-  for (const Matrix& matrix : matrices)
-    by_shape[{matrix.rows, matrix.columns}].push_back(ViewOfMatrix(gradient, matrix));
-  for (const auto& [shape, views] : by_shape) {
-    const Tensor updates = Orthogonalised(at::stack(views))
-                               .mul_(Matrix{0, shape.first, shape.second}.RateFactor())
-                               .mul_(coefficients[kRate]);
+  for (const std::vector<Matrix>& batch : MatricesByShape()) {
+    std::vector<Tensor> views;
+    for (const Matrix& matrix : batch) views.push_back(ViewOfMatrix(gradient, matrix));
+    const Tensor updates =
+        Orthogonalised(at::stack(views)).mul_(batch.front().RateFactor()).mul_(coefficients[kRate]);
     for (std::int64_t i = 0; i < std::ssize(views); ++i) views[i].copy_(updates[i]);
   }
   for (const auto& [first, end] : runs_)

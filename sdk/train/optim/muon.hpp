@@ -39,6 +39,11 @@ class Muon final : public Optimiser {
   std::vector<double> Coefficients(double learning_rate, std::int64_t step) const override;
   const Tensor& momenta() const { return state.at(kMomenta); }
 
+  // Matrices of one shape go through the products together, which saves a GPU most of its launches.
+  std::vector<std::vector<Matrix>> MatricesByShape() const;
+  // Takes and gives a contiguous batch of matrices.
+  static Tensor Orthogonalised(const Tensor& stacked);
+
   const double momentum;
   const std::vector<Matrix> matrices;
 

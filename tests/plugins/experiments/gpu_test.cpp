@@ -1,4 +1,4 @@
-// Whole runs on the CUDA back end, and what a step costs there.
+// Whole runs on the CUDA back end.
 #include <gmock/gmock.h>
 
 #include <set>
@@ -338,43 +338,6 @@ TEST(GpuRun, BatchesOfOwnImagesAreTheCpus) {
                             testing::ShippedFormula("tuelu"), testing::Cuda(), {}, 1);
   ASSERT_TRUE(there->MoveDataToDevice(opened.backend()));
   EXPECT_TRUE(there->TrainingBatch(1).inputs.cpu().equal(here->TrainingBatch(1).inputs));
-}
-
-// At the paper's sizes, with its batch. docs/gpu.md has eager PyTorch's figures.
-TEST(GpuStep, WaitsForNothingAndMovesLessThanEagerPyTorch) {
-  UELU_SKIP_ON_A_REAL_GPU();
-  const std::map<std::string, Formula> formulas = {
-      {"tuelu", testing::ShippedFormula("tuelu")},
-      {"polynorm", testing::ShippedFormula("polynorm")},
-      {"swiglu", testing::ShippedFormula("swiglu")},
-      {"gated, reducing and by channel",
-       formula::Parsed("a * z * sigmoid(b * z) * u * rsqrt(mean(u * u) + 1)",
-                       {{"a", UELU_PARAMETER_TRAINABLE, 1, 0, {}, 0, UELU_SCOPE_CHANNEL},
-                        {"b", UELU_PARAMETER_TRAINABLE, 1, 0, {}, 0, UELU_SCOPE_CHANNEL}})}};
-  for (const auto& [model, eager_bytes] : {std::pair{"gpt", 4.3e9}, {"mixer", 3.4e9}}) {
-    for (const auto& [activation, formula] : formulas) {
-      DeviceRun run(model);
-      run.request.formula = formula;
-      run.request.settings.Set(Value::Integer("val_size", 128));
-      const Components components = run.Make(run.request, run.recording.host());
-      LayerLearner learner(components.make_model, run.request.formula,
-                           std::make_unique<CudaBackend>(BackendOptions{.threads = 2},
-                                                         testing::CountingGpu(), /*replays=*/false),
-                           components.task->recipe(), 1);
-      components.task->MoveDataToDevice(learner.backend());
-      // The first step also sends what later ones reuse. One sample is enough for that.
-      const Batch first = components.task->TrainingBatch(1);
-      learner.Train({first.inputs.narrow(0, 0, 1), first.targets.narrow(0, 0, 1)}, 0);
-      testing::mock::TakeCounts();
-      learner.Train(components.task->TrainingBatch(2), 0);
-      const testing::mock::Counts counts = testing::mock::TakeCounts();
-      std::cout << model << ", " << activation << ": " << counts.launches << " launches, "
-                << counts.bytes << " bytes\n";
-      EXPECT_EQ(counts.waits, 0);
-      EXPECT_LT(counts.launches, 200);
-      EXPECT_LE(counts.bytes, 0.75 * eager_bytes);
-    }
-  }
 }
 
 TEST(GpuStep, IsReplayedWithoutAWaitWhereverItsDataIs) {

@@ -35,7 +35,8 @@ if(UELU_WITH_TORCH)
   uelu_add_tests(libtorch_test SOURCES backends/hardware_test.cpp self_check_test.cpp)
   uelu_add_tests(libtorch_test
     SOURCES backends/cpu/bf16_map_test.cpp backends/cpu/tensor_pool_test.cpp
-            backends/cuda/backend_test.cpp backends/cuda/kernels_test.cpp diagnostics_test.cpp
+            backends/cuda/backend_test.cpp backends/cuda/kernels_test.cpp
+            backends/cuda/machine_code_test.cpp backends/cuda/precision_test.cpp diagnostics_test.cpp
             layers_test.cpp loop_test.cpp optimiser_test.cpp slots_test.cpp swap_test.cpp
     LIBRARIES uelu_test_gpus rapidcheck DEPENDS uelu_activations)
   target_compile_definitions(uelu_test_gpus PRIVATE "UELU_BUILD_COMPILER=\"${CMAKE_CXX_COMPILER}\"")

@@ -15,12 +15,25 @@ using Int64 = long;  // NVRTC has no <cstdint>
 inline constexpr int kWarps = 16, kLanes = 32, kThreads = kWarps * kLanes;
 inline constexpr int kParameterSlots = 32;
 
+// The type in which a layer's output is kept. The host compiles a kernel for float32, or for bf16
+// by defining STORES_BF16, and its own arrays of this type take a tensor of either.
+#ifndef __CUDACC__
+struct Stored;
+#elif defined(STORES_BF16)
+struct Stored {
+  unsigned short bits;
+};
+#else
+using Stored = float;
+#endif
+
 // A tensor's memory, as rows of its last dimension. `values` is null for an undefined tensor.
 template <typename T>
 struct Array {
 #ifdef __CUDACC__
   __device__ T& operator[](Int64 index) const { return values[index]; }
   __device__ T& operator()(Int64 row, Int64 column) const { return values[row * stride + column]; }
+  __device__ T* row(Int64 index) const { return values + index * stride; }
   __device__ explicit operator bool() const { return values != nullptr; }
 #else
   Array() = default;
@@ -52,7 +65,8 @@ struct FormulaArguments {
 
 // `forward` writes y. `backward` reads by_y, the gradient by y, and writes by_z and by_u.
 struct ActivationArguments {
-  Matrix z{}, u{}, y{}, by_y{}, by_z{}, by_u{};
+  Array<const Stored> z{}, u{}, by_y{};
+  Array<Stored> y{}, by_z{}, by_u{};
   FormulaArguments formula{};
 };
 

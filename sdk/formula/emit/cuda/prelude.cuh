@@ -3,14 +3,31 @@
 #ifndef UELU_SDK_FORMULA_EMIT_CUDA_PRELUDE_CUH_
 #define UELU_SDK_FORMULA_EMIT_CUDA_PRELUDE_CUH_
 
-#include "sdk/formula/emit/cuda/arguments.hpp"
+#include "sdk/formula/emit/cuda/packs.cuh"
 
+// A team is the threads that share a row, each taking a pack in turn. The host defines TEAM, their
+// number, as a power of two that suits the rows' length.
+#ifndef TEAM
+#define TEAM 32
+#endif
+
+// A file may ask for few enough registers to fit this many blocks on a multiprocessor, so that one
+// works while another waits at a barrier.
+#ifdef RESIDENT_BLOCKS
+#define KERNEL extern "C" __global__ __launch_bounds__(kThreads, RESIDENT_BLOCKS) void
+#else
 #define KERNEL extern "C" __global__ __launch_bounds__(kThreads) void
+#endif
 
 namespace uelu::cuda {
 
+inline constexpr int kTeams = kThreads / TEAM;  // in a block
+inline constexpr int kSpan = TEAM * PACK;       // the columns that a team takes in one turn
+
 __device__ inline int warp() { return threadIdx.x / kLanes; }
 __device__ inline int lane() { return threadIdx.x % kLanes; }
+__device__ inline int team() { return threadIdx.x / TEAM; }
+__device__ inline int member() { return threadIdx.x % TEAM; }
 
 // For a range-based loop over first, first + step and so on, below `limit`. It is its own iterator.
 struct Range {
@@ -22,59 +39,107 @@ struct Range {
   Int64 first, limit, step = 1;
 };
 
-// A block has consecutive rows, which its warps take in turn. A warp's lanes take the columns.
+// A block has consecutive rows, which its teams take in turn.
 __device__ inline Range block_rows(Shape shape) {
   return {shape.rows * blockIdx.x / gridDim.x, shape.rows * (blockIdx.x + 1) / gridDim.x};
 }
-__device__ inline Range warp_rows(Range rows) { return {rows.first + warp(), rows.limit, kWarps}; }
-__device__ inline Range lane_columns(Int64 columns) { return {lane(), columns, kLanes}; }
-// For a loop that holds a barrier: all lanes take every turn, so a column may be past the last.
-__device__ inline Range padded_columns(Int64 columns) { return {lane(), columns + lane(), kLanes}; }
+__device__ inline Range team_rows(Range rows) { return {rows.first + team(), rows.limit, kTeams}; }
+// The first column of each of this thread's packs.
+__device__ inline Range pack_columns(Int64 columns) { return {member() * PACK, columns, kSpan}; }
+// For a loop that holds a shuffle or a barrier: all threads take every turn, so a row or a column
+// may be past the last.
+__device__ inline Range padded_rows(Range rows) {
+  return {rows.first + team(), rows.limit + team(), kTeams};
+}
+__device__ inline Range padded_columns(Int64 columns) {
+  return {member() * PACK, columns + member() * PACK, kSpan};
+}
+// The first element of each of this thread's packs, in a kernel that ignores rows and columns.
+__device__ inline Range pack_elements(Shape shape) {
+  return {(Int64{blockIdx.x} * kThreads + threadIdx.x) * PACK, shape.rows * shape.columns,
+          Int64{gridDim.x} * kThreads * PACK};
+}
 
-__device__ inline float lowest() { return __int_as_float(0xff800000); }
+// Calls work(i, read(i)) for each i of the range. It reads for the next i first, so that the loads
+// are under way during the work. That would only waste registers on what is in shared memory.
+template <typename Read, typename Work>
+__device__ inline void pipelined(Range range, Read read, Work work) {
+#ifdef READS_SHARED_MEMORY
+#pragma unroll 1
+  for (Int64 i : range) work(i, read(i));
+#else
+  if (range.first >= range.limit) return;
+  auto next = read(range.first);
+#pragma unroll 1
+  for (Int64 i : range) {
+    const auto now = next;
+    if (i + range.step < range.limit) next = read(i + range.step);
+    work(i, now);
+  }
+#endif
+}
+
+__device__ inline float lowest() { return __uint_as_float(0xff800000); }
 // Unlike fminf and fmaxf, these two return NaN if either operand is NaN.
 __device__ inline float lesser(float a, float b) { return a < b || a != a ? a : b; }
 __device__ inline float greater(float a, float b) { return a > b || a != a ? a : b; }
 __device__ inline float sigmoid(float a) { return 1.0f / (1.0f + expf(-a)); }
 __device__ inline float softplus(float a) { return greater(a, 0.0f) + log1pf(expf(-fabsf(a))); }
 
-__device__ inline float warp_sum(float a) {
-  for (int mask = 16; mask > 0; mask /= 2) a += __shfl_xor_sync(0xffffffff, a, mask);
+// Shared memory with a pack for each thread. Whatever uses it ends with a barrier.
+__device__ inline float* scratch() {
+  __shared__ float values[kThreads * PACK];
+  return values;
+}
+
+// Combines the values of each kCount neighbouring threads, and gives the result to them all. All
+// the block's threads must call it, and so the four functions after it.
+template <int kCount, typename Combine>
+__device__ inline float reduce(float a, Combine combine) {
+#pragma unroll
+  for (int mask = (kCount < kLanes ? kCount : kLanes) / 2; mask > 0; mask /= 2)
+    a = combine(a, __shfl_xor_sync(0xffffffff, a, mask));
+  if constexpr (kCount > kLanes) {
+    constexpr int kParts = kCount / kLanes;
+    if (lane() == 0) scratch()[warp()] = a;
+    __syncthreads();
+    a = scratch()[warp() / kParts * kParts + lane() % kParts];
+    __syncthreads();
+    a = reduce<kParts>(a, combine);
+  }
   return a;
 }
 
-__device__ inline float warp_max(float a) {
-  for (int mask = 16; mask > 0; mask /= 2) a = greater(a, __shfl_xor_sync(0xffffffff, a, mask));
-  return a;
+__device__ inline float team_sum(float part) {
+  return reduce<TEAM>(part, [](float a, float b) { return a + b; });
 }
 
-// Adds every warp's `part` for a column to this block's row of `sums`, unless that is null or the
-// column is past the last. All the block's threads must call it.
-__device__ inline void add_to(Sums sums, float part, Int64 column, Int64 columns) {
-  __shared__ float parts[kWarps][kLanes];
+__device__ inline float team_max(float part) {
+  return reduce<TEAM>(part, [](float a, float b) { return greater(a, b); });
+}
+
+// Adds every team's `parts`, a pack from `column` on, to this block's row of `sums`, unless that is
+// null or the column is past the last.
+__device__ inline void add_to(Sums sums, const float* parts, Int64 column, Int64 columns) {
   if (!sums) return;
-  parts[warp()][lane()] = part;
+  EACH(i, PACK) scratch()[threadIdx.x * PACK + i] = parts[i];
   __syncthreads();
-  if (warp() == 0 && column < columns) {
+  const Int64 start = column - member() * PACK;
+  for (int i = threadIdx.x; i < kSpan && start + i < columns; i += kThreads) {
     float total = 0.0f;
-    for (int i = 0; i < kWarps; ++i) total += parts[i][lane()];
+#pragma unroll 4
+    for (int each = 0; each < kTeams; ++each) total += scratch()[each * kSpan + i];
     // No other thread adds to this element. Unlike +=, atomicAdd does not wait for the old value.
-    atomicAdd(&sums(blockIdx.x, column), total);
+    atomicAdd(&sums(blockIdx.x, start + i), total);
   }
   __syncthreads();
 }
 
-// A formula's inputs, or the gradients by them. Only a gated formula has u.
-struct Inputs {
-  Matrix z, u;
-};
-
-// These two are generated from a formula, and appended to the source. All the block's threads must
-// call `differentiate`. Its results, `by`, may overwrite its inputs.
-__device__ inline void activate(const FormulaArguments& formula, Range rows, Int64 columns,
-                                Inputs in, Matrix y);
-__device__ inline void differentiate(const FormulaArguments& formula, Range rows, Int64 columns,
-                                     Inputs in, Matrix by_y, Inputs by, Matrix reductions);
+// Adds every thread's `part` to one column of this block's row of `sums`.
+__device__ inline void add_all_to(Sums sums, float part, int column) {
+  const float total = reduce<kThreads>(part, [](float a, float b) { return a + b; });
+  if (threadIdx.x == 0) atomicAdd(&sums(blockIdx.x, column), total);
+}
 
 }  // namespace uelu::cuda
 

@@ -35,8 +35,10 @@ Tensor CudaBackend::Activate(const Pass& pass, const Observation& at) const {
     pass.observer(
         {at.site, at.z, at.u, {}, std::bind_front(&CudaBackend::CountInputs, this, at.z)});
   Tensor y = EmptyLike(at.z);
-  formulas_[pass.site(at.site).slot].program(
-      "forward", cuda::Grid::ByRows(at.z),
+  const cuda::Source source =
+      cuda::ActivationSource(formulas_[pass.site(at.site).slot], at.z.scalar_type(), at.z.size(-1));
+  Compiled(source)(
+      "forward", cuda::Grid::ByRows(at.z, source.teams),
       cuda::ActivationArguments{.z = at.z, .u = at.u, .y = y, .formula = FormulaAt(pass, at.site)});
   return y;
 }
@@ -44,21 +46,23 @@ Tensor CudaBackend::Activate(const Pass& pass, const Observation& at) const {
 void CudaBackend::ActivateBackward(const Pass& pass, const Observation& at, const Tensor& by_z,
                                    const Tensor& by_u, const Mlp* within) const {
   if (pass.observer) pass.observer(at);
-  const auto& [kernels, program] = formulas_[pass.site(at.site).slot];
-  const Tensor reductions = at.z.new_empty({at.z.numel() / at.z.size(-1), kernels.reductions});
-  program("backward", cuda::Grid::ForSums(at.z),
-          cuda::ActivationArguments{.z = at.z,
-                                    .u = at.u,
-                                    .by_y = at.upstream,
-                                    .by_z = by_z,
-                                    .by_u = by_u,
-                                    .formula = FormulaAt(pass, at.site, reductions, within)});
+  const formula::CudaKernels& kernels = formulas_[pass.site(at.site).slot];
+  const cuda::Source source = cuda::ActivationSource(kernels, at.z.scalar_type(), at.z.size(-1));
+  const Tensor reductions =
+      at.z.new_empty({at.z.numel() / at.z.size(-1), kernels.reductions}, at::kFloat);
+  Compiled(source)(
+      "backward", cuda::Grid::ForSums(at.z, source.teams),
+      cuda::ActivationArguments{.z = at.z,
+                                .u = at.u,
+                                .by_y = Dense(at.upstream),
+                                .by_z = by_z,
+                                .by_u = by_u,
+                                .formula = FormulaAt(pass, at.site, reductions, within)});
 }
 
 Tensor CudaBackend::Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
                           const Tensor& u) const {
-  const Observation at{layer.site, z.detach().contiguous(),
-                       u.defined() ? u.detach().contiguous() : u};
+  const Observation at{layer.site, AsStored(z), u.defined() ? AsStored(u.to(z.scalar_type())) : u};
   std::vector<Tensor> inputs = {z};
   if (u.defined()) inputs.push_back(u);
   for (const auto& [index, weight] : pass.site(layer.site).weights) inputs.push_back(pass[weight]);
@@ -71,13 +75,14 @@ Tensor CudaBackend::Apply(const Pass& pass, const ActivationLayer& layer, const 
 
 InputCounts CudaBackend::CountInputs(const Tensor& z, const RegionEdges& edges) const {
   const Tensor on_device = z.new_zeros({InputCounts::kBins + 2}, at::kLong);
-  layers_("histogram", cuda::Grid::ByRows(z),
-          cuda::HistogramArguments{.z = z.contiguous(),
-                                   .closed_below = Uploaded(edges.closed_below, device()),
-                                   .open_above = Uploaded(edges.open_above, device()),
-                                   .bins = InputCounts::kBins,
-                                   .bins_per_unit = InputCounts::kBinsPerUnit,
-                                   .counts = on_device});
+  Compiled(cuda::HistogramSource())(
+      "histogram", cuda::Grid::ByRows(z),
+      cuda::HistogramArguments{.z = Dense(Widened(z)),
+                               .closed_below = Uploaded(edges.closed_below, device()),
+                               .open_above = Uploaded(edges.open_above, device()),
+                               .bins = InputCounts::kBins,
+                               .bins_per_unit = InputCounts::kBinsPerUnit,
+                               .counts = on_device});
   const Tensor read = on_device.cpu();
   const auto* values = read.const_data_ptr<std::int64_t>();
   InputCounts counts{.all = z.numel(),

@@ -1,4 +1,4 @@
-// The arguments of the kernels in layers.cu and mlp.cu, for the host's compiler and for NVRTC.
+// The arguments of the kernels in kernels/, for the host's compiler and for NVRTC.
 // `by_x` is the gradient of the loss by x. Two kernels that share a struct each use a part of it.
 #ifndef UELU_SDK_TRAIN_BACKENDS_CUDA_ARGUMENTS_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_CUDA_ARGUMENTS_HPP_
@@ -9,8 +9,13 @@ namespace uelu::cuda {
 
 // What a step leaves on the device for the host to read.
 enum Reading { kLoss, kCorrect, kGradientNorm, kHalted, kReadings };
-// The order of AdamW's coefficients, as in optim/adamw.hpp.
+// The order of the optimisers' coefficients, as in optim/adamw.hpp and optim/muon.hpp.
 enum AdamWCoefficient { kStepSize, kCorrection, kFirstKeep };
+enum MuonCoefficient { kMuonRate, kMuonKeep };
+
+// The most blocks of a kernel that adds to partial sums, which have a row for each. That is about
+// as many as an H100 can hold at once.
+inline constexpr int kMostSummingBlocks = 512;
 
 // A DropoutMask. Its counter and key change with each step, so they are read from the device.
 struct Mask {
@@ -21,80 +26,107 @@ struct Mask {
 };
 
 struct DropoutArguments {
-  Input x;
+  Array<const Stored> x;
   Mask mask;
-  Matrix y;
+  Array<Stored> y;
 };
 
 struct SoftmaxArguments {
   Input scores;  // a row for each query
   float scale;
-  Int64 queries;  // of one head
+  int queries;  // of one head
   bool causal;
   Mask mask;
-  Matrix log_sums;   // one for each row, from the forward pass for the backward
-  Input by_weights;  // for the backward pass
-  Matrix result;     // the weights, or in the backward pass the gradient by the scores
+  Matrix log_sums;       // one for each row, from the forward pass for the backward
+  Input by_weights;      // for the backward pass
+  Array<Stored> result;  // the weights, or in the backward pass the gradient by the scores
 };
 
-struct QkNormArguments {
-  Input x;  // a row for each head's query, then for each key, then each value, position by position
-  Input by_y;  // null in the forward pass
-  Int64 heads;
-  float epsilon;
-  Matrix result;  // y, or in the backward pass the gradient by x
+// Samples by heads by positions by the size of a head, in any order that leaves the size last.
+template <typename T>
+struct Heads {
+  Array<T> array{};
+  Int64 sample_stride = 0, head_stride = 0, position_stride = 0;
 };
 
-struct RotateArguments {
-  Input x, table;  // a row of x is one position's query, key and value; `table` is Rotary::Table
-  Int64 positions, head_size;
-  float direction;  // 1, or -1 to rotate back
-  Matrix y;
-};
-
-// With no bias it is RMSNorm. If x and y are null, `sum` already holds the input.
-struct NormArguments {
-  Input x{}, y{}, weight{}, bias{};
-  // 0, or the rows in a sample if that array and its gradient are stored transposed.
-  Int64 y_positions = 0, normed_positions = 0;
+struct HeadsArguments {
+  Array<const Stored> packed{};  // a row for each token: its queries, then its keys and values
+  Heads<Stored> query{}, key{}, value{};
+  Heads<const Stored> by_query{}, by_key{}, by_value{};
+  Array<Stored> by_packed{};
+  Input table{};       // Rotary::Table
+  unsigned parts = 3;  // or 2, to leave the values where they are
+  unsigned heads = 0, positions = 0;
+  bool normalises = false;
   float epsilon = 0;
-  Matrix sum{}, normed{};
+};
+
+// With no bias it is RMSNorm. Without y there is no `sum`. The backward pass takes the sum as x.
+struct NormArguments {
+  Input x{};
+  Array<const Stored> y{};
+  Input weight{}, bias{};
+  float epsilon = 0;
+  Matrix sum{};
+  Array<Stored> normed{};
   Matrix statistics{};  // each row's mean and inverse deviation
-  Input by_sum{}, by_normed{};
-  Matrix by_x{}, by_y{};  // by_y is a transposed copy of by_x, or null
+  Input by_sum{};
+  Array<const Stored> by_normed{};
+  Matrix by_x{};
+  Array<Stored> by_y{};  // by_x again, if y has another type or order; or null
   Sums by_weight{}, by_bias{};
 };
 
 struct ColumnSumsArguments {
-  Input x;
+  Array<const Stored> x;
   Sums sums;
 };
 
 struct CrossEntropyArguments {
-  Input logits;
+  Array<const Stored> logits;
   Array<const Int64> targets;  // a row with a negative target does not count
   float label_smoothing, gradient_scale;
-  Matrix by_logits;  // may be null
-  Sums score;        // kLoss and kCorrect
+  Array<Stored> by_logits;  // may be null
+  Sums score;               // kLoss and kCorrect
 };
 
 struct GatherArguments {
   Sums sums;
   Array<const Int64> places;  // where each column of the sums belongs in `gradient`
-  Int64 blocks;
   Matrix readings, gradient;
 };
 
+// What an update needs to know of the whole step.
+struct Clipping {
+  Input norm;      // of the gradient
+  float max_norm;  // 0 for no clipping
+  bool halts;      // whether a loss that is not finite stops this update and all later ones
+  Matrix readings;
+};
+
+// Each weight is padded to a multiple of this many values, which therefore share a group.
+inline constexpr int kGroupedValues = 16;
+
 struct AdamWArguments {
   Matrix weights, gradient, first_moments, second_moments;
-  // For each value of the flat arrays, its group counted from 1, or 0 if another optimiser has it.
+  // For each kGroupedValues of the flat arrays: their group counted from 1, or 0 if another
+  // optimiser has them.
   Array<const unsigned char> groups;
-  Input norm, coefficients;       // the gradient's norm, and each AdamWCoefficient
-  float max_norm;                 // 0 for no clipping
+  Input coefficients;             // each AdamWCoefficient
   float first_rate, second_rate;  // 1 - beta
   float epsilon;
-  bool halts;  // whether a loss that is not finite stops this update and all later ones
-  Matrix readings;
+  Clipping clipping;
+};
+
+// For the matrices of one shape.
+struct MuonArguments {
+  Matrix weights{}, gradient{}, momenta{};  // flat
+  Array<const Int64> offsets{};             // of each matrix in those
+  Matrix stacked{};
+  Input coefficients{};     // each MuonCoefficient
+  float momentum_rate = 0;  // 1 - momentum
+  float rate_factor = 0;
+  Clipping clipping{};
 };
 
 struct HistogramArguments {
@@ -106,6 +138,8 @@ struct HistogramArguments {
 // The narrow MLP's kernels hold this many rows in shared memory. Each row is followed by padding,
 // so that neighbouring rows begin in different banks.
 inline constexpr int kMlpRows = 32, kMlpRowPadding = 4;
+// The most blocks of its backward kernel. At most two fit on a multiprocessor.
+inline constexpr int kMostMlpBlocks = kMostSummingBlocks / 2;
 
 // `up` is the first layer, or a gated MLP's two joined, and `down` is the last.
 struct MlpArguments {

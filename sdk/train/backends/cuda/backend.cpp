@@ -6,13 +6,8 @@
 
 #include <cmath>
 
-#include "sdk/train/backends/cuda/layers.cu.hpp"
-#include "sdk/train/optim/adamw.hpp"
-
 namespace uelu::train {
 namespace {
-
-static_assert(+cuda::kStepSize == +AdamW::kStepSize && +cuda::kFirstKeep == +AdamW::kFirstKeep);
 
 Score ScoreIn(const Tensor& readings, std::int64_t predictions) {
   const auto* values = readings.const_data_ptr<float>();
@@ -35,19 +30,12 @@ std::string CudaBackend::Describe() const {
 TrainingState CudaBackend::Start(const Workload& workload, const Optimisers& optimisers) {
   const Blueprint& blueprint = workload.blueprint;
   gpu_->Open();
-  for (const FormulaSlot& slot : blueprint.slots()) {
-    const formula::CudaKernels kernels = formula::CudaKernelsOf(slot.formula);
-    formulas_.push_back({kernels, gpu_->Compile(kernels.source)});
-  }
-  layers_ = gpu_->Compile(cuda::kLayersSource);
-
-  for (const auto& optimiser : optimisers) {
-    const Tensor groups = at::zeros({blueprint.flat_size()}, at::kByte);
-    for (std::int64_t i = 0; i < std::ssize(optimiser->groups); ++i) {
-      for (const WeightSpec& spec : optimiser->groups[i].weights) View(groups, spec).fill_(i + 1);
-    }
-    groups_.push_back(groups.to(device()));
-  }
+  for (const FormulaSlot& slot : blueprint.slots())
+    formulas_.push_back(formula::CudaKernelsOf(slot.formula));
+  SendOptimisersTables(blueprint, optimisers);
+  if (options().bf16)
+    rounded_weights_ =
+        at::empty({blueprint.flat_size()}, at::device(device()).dtype(at::kBFloat16));
   readings_ = at::zeros({cuda::kReadings}, device());
   values_ = std::make_unique<cuda::StepValues>(blueprint, optimisers, device());
   sums_ = std::make_unique<cuda::PartialSums>(blueprint, device());
@@ -60,6 +48,20 @@ Tensor CudaBackend::CopyToDeviceIfRoom(const Tensor& data) const {
                                                                            : Tensor();
 }
 
+const cuda::Program& CudaBackend::Compiled(const cuda::Source& source) const {
+  cuda::Program& program = programs_[source];
+  if (!program) program = gpu_->Compile(source.Text());
+  return program;
+}
+
+void CudaBackend::GatherSums() const {
+  sums_->Gather(Compiled(cuda::GatherSource()), readings_, state_.gradients.front());
+}
+
+void CudaBackend::LoadWeights(const Tensor& weights) {
+  if (options().bf16) rounded_weights_.copy_(weights);
+}
+
 void CudaBackend::BeginPass(const Pass& pass) {
   values_->Set(pass);
   values_->Send();
@@ -67,66 +69,8 @@ void CudaBackend::BeginPass(const Pass& pass) {
 
 Score CudaBackend::ForEachPart(std::int64_t samples, const SamplesPass& pass) {
   const std::int64_t predictions = ReferenceBackend::ForEachPart(samples, pass).count;
-  sums_->Gather(layers_, readings_, state_.gradients.front());
+  GatherSums();
   return ScoreIn(readings_.cpu(), predictions);
-}
-
-void CudaBackend::SetCoefficients(const Update& update) {
-  for (std::size_t i = 0; i < state_.optimisers.size(); ++i)
-    values_->SetCoefficients(i,
-                             state_.optimisers[i]->Coefficients(update.learning_rate, update.step));
-}
-
-void CudaBackend::QueueUpdate(const Update& update, bool halts) const {
-  const Tensor& gradient = state_.gradients.front();
-  const Tensor norm = gradient.norm();
-  for (std::size_t i = 0; i < state_.optimisers.size(); ++i) {
-    const auto* adamw = dynamic_cast<const AdamW*>(state_.optimisers[i].get());
-    if (adamw == nullptr) {
-      QueueUnfused(i, update, norm, halts);
-      continue;
-    }
-    layers_("adamw", cuda::Grid::ByElements(gradient),
-            cuda::AdamWArguments{.weights = state_.weights,
-                                 .gradient = gradient,
-                                 .first_moments = adamw->first_moments(),
-                                 .second_moments = adamw->second_moments(),
-                                 .groups = groups_[i],
-                                 .norm = norm,
-                                 .coefficients = values_->coefficients(i),
-                                 .max_norm = static_cast<float>(update.max_norm),
-                                 .first_rate = static_cast<float>(1 - adamw->options.beta1),
-                                 .second_rate = static_cast<float>(1 - adamw->options.beta2),
-                                 .epsilon = AdamW::kEpsilon,
-                                 .halts = halts,
-                                 .readings = readings_});
-  }
-}
-
-// An optimiser's own LibTorch operations. The host does not know the loss yet, so they always run,
-// and are undone on the device if the updates have halted.
-void CudaBackend::QueueUnfused(std::size_t optimiser, const Update& update, const Tensor& norm,
-                               bool halts) const {
-  std::vector<std::pair<Tensor, Tensor>> saved = {{state_.weights, state_.weights.clone()}};
-  for (const auto& [key, flat] : state_.optimisers[optimiser]->state)
-    saved.emplace_back(flat, flat.clone());
-  const Tensor clip = update.max_norm > 0
-                          ? norm.add(1e-6).reciprocal().mul(update.max_norm).clamp_max(1)
-                          : norm.new_ones({});
-  state_.optimisers[optimiser]->Step(state_.weights, state_.gradients.front(), clip,
-                                     values_->coefficients(optimiser));
-  readings_[cuda::kGradientNorm].copy_(norm);
-  if (!halts) return;
-  const Tensor goes_on =
-      readings_[cuda::kHalted].add_(readings_[cuda::kLoss].isfinite().eq(0)).eq(0);
-  for (const auto& [flat, before] : saved) flat.copy_(flat.where(goes_on, before));
-}
-
-double CudaBackend::Optimise(const Update& update, TrainingState& /*state*/) {
-  SetCoefficients(update);
-  values_->Send();
-  QueueUpdate(update, /*halts=*/false);
-  return readings_[cuda::kGradientNorm].item<double>();
 }
 
 void CudaBackend::Push(const Step& step) {
@@ -134,9 +78,10 @@ void CudaBackend::Push(const Step& step) {
   SetCoefficients(step.update);
   BeginPass(step.pass);
   const auto work = [&](const Batch& batch) {
+    LoadWeights(state_.weights);
     ReferenceBackend::ForEachPart(
         batch.inputs.size(0), [&](auto... /*whole_batch*/) { return step.differentiate(batch); });
-    sums_->Gather(layers_, readings_, state_.gradients.front());
+    GatherSums();
     QueueUpdate(step.update, /*halts=*/true);
   };
   replays_ ? replayer_.Run(*gpu_, step.batch, work) : work(step.batch.On(device()));

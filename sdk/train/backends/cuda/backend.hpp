@@ -12,44 +12,30 @@
 #include "sdk/train/backends/cuda/gpu.hpp"
 #include "sdk/train/backends/cuda/partial_sums.hpp"
 #include "sdk/train/backends/cuda/replayer.hpp"
+#include "sdk/train/backends/cuda/sources.hpp"
 #include "sdk/train/backends/cuda/step_values.hpp"
 #include "sdk/train/backends/reference/backend.hpp"
 #include "sdk/train/layers/rotary.hpp"
+#include "sdk/train/optim/muon.hpp"
 
 namespace uelu::train {
-
-struct MlpShape {
-  std::int64_t width;
-  std::int64_t hidden;
-  bool gated;
-
-  std::int64_t input_columns() const { return gated ? 2 * hidden : hidden; }
-  // Whether the kernels of mlp.cu can take an MLP of this shape.
-  bool IsNarrow() const;
-  // mlp.cu for this shape. A formula's functions must be appended.
-  std::string KernelSource() const;
-  auto operator<=>(const MlpShape&) const = default;
-};
 
 class CudaBackend final : public ReferenceBackend, private StepQueue {
  public:
   // `replays` makes a step a CUDA graph, so the model must do the same operations in every step.
   CudaBackend(const BackendOptions& options, std::unique_ptr<cuda::Gpu> gpu, bool replays)
-      : ReferenceBackend(options, gpu->device()),
-        gpu_(std::move(gpu)),
-        bf16_(options.bf16),
-        tf32_(options.tf32),
-        replays_(replays) {}
+      : ReferenceBackend(options, gpu->device()), gpu_(std::move(gpu)), replays_(replays) {}
 
   std::string Describe() const override;
   TrainingState Start(const Workload& workload, const Optimisers& optimisers) override;
   Tensor CopyToDeviceIfRoom(const Tensor& data) const override;
+  void LoadWeights(const Tensor& weights) override;
   void BeginPass(const Pass& pass) override;
   Score ForEachPart(std::int64_t samples, const SamplesPass& pass) override;
   double Optimise(const Update& update, TrainingState& state) override;
   StepQueue* queue() override { return this; }
   std::string CaptureFailure() const override { return replayer_.failure(); }
-  bool UsedOwnProducts() const override { return !narrow_mlps_.empty(); }
+  bool UsedOwnProducts() const override { return used_own_products_; }
 
   using ReferenceBackend::Apply;
   Tensor Apply(const Pass& pass, const ActivationLayer& layer, const Tensor& z,
@@ -66,9 +52,19 @@ class CudaBackend final : public ReferenceBackend, private StepQueue {
                     double gradient_scale) const override;
 
  private:
-  struct CompiledFormula {
-    formula::CudaKernels kernels;
-    cuda::Program program;
+  // A linear layer's weight and bias, in the type of its products. The bias may be undefined.
+  struct Factors {
+    Tensor Project(const Tensor& rows) const;
+
+    Tensor weight;
+    Tensor bias;
+  };
+
+  // Attention's output, as samples by heads by queries by the size of a head. `backward` takes its
+  // gradient, and gives those by the queries, keys and values.
+  struct Attended {
+    Tensor heads;
+    std::function<std::vector<Tensor>(const Tensor&)> backward;
   };
 
   struct QueuedStep {
@@ -81,15 +77,21 @@ class CudaBackend final : public ReferenceBackend, private StepQueue {
 
   void Push(const Step& step) override;
   std::vector<StepResult> Collect(bool all) override;
+  // A source is compiled on its first use, which must not be within a capture.
+  const cuda::Program& Compiled(const cuda::Source& source) const;
+  void GatherSums() const;
+
+  void SendOptimisersTables(const Blueprint& blueprint, const Optimisers& optimisers);
   void SetCoefficients(const Update& update);
   // With `halts`, a loss that is not finite stops this update and all later ones.
   void QueueUpdate(const Update& update, bool halts) const;
+  void QueueAdamW(std::size_t optimiser, const AdamW& adamw, const cuda::Clipping& clipping) const;
+  void QueueMuon(std::size_t optimiser, const Muon& muon, const cuda::Clipping& clipping) const;
   void QueueUnfused(std::size_t optimiser, const Update& update, const Tensor& norm,
                     bool halts) const;
 
-  Tensor InProductType(const Tensor& x) const;
-  Tensor Project(const Tensor& rows, const Tensor& weight, const Tensor& bias) const;
-  void AddProduct(Tensor& sum, const Tensor& left, const Tensor& right) const;
+  Factors FactorsOf(const Pass& pass, const Linear& layer) const;
+  Factors FirstFactors(const Pass& pass, const Mlp& layer) const;
   cuda::FormulaArguments FormulaAt(const Pass& pass, std::size_t site) const;
   cuda::FormulaArguments FormulaAt(const Pass& pass, std::size_t site, const Tensor& reductions,
                                    const Mlp* within) const;
@@ -101,21 +103,21 @@ class CudaBackend final : public ReferenceBackend, private StepQueue {
   void AddFirstGradients(const Pass& pass, const Mlp& layer, const Tensor& rows,
                          const Tensor& by_inputs) const;
   InputCounts CountInputs(const Tensor& z, const RegionEdges& edges) const;
-  Tensor QkNorm(const Attention& layer, const Tensor& packed) const;
-  Tensor Rotate(const Attention& layer, const Tensor& packed) const;
-  Tensor Softmax(const Attention& layer, const DropoutMask& mask, const Tensor& scores,
-                 float scale) const;
+  Tensor RotaryTable(const Rotary& rotary, std::int64_t positions, std::int64_t size) const;
+  static Attended AttendFused(const Attention& layer, std::vector<Tensor> parts);
+  Attended AttendWithDropout(const Attention& layer, const DropoutMask& mask,
+                             const std::vector<Tensor>& parts) const;
 
   std::unique_ptr<cuda::Gpu> gpu_;
-  bool bf16_;
-  bool tf32_;
   bool replays_;
-  std::vector<CompiledFormula> formulas_;  // by slot
-  mutable std::map<MlpShape, cuda::Program> narrow_mlps_;
-  cuda::Program layers_;
+  mutable bool used_own_products_ = false;
+  std::vector<formula::CudaKernels> formulas_;  // by slot
+  mutable std::map<cuda::Source, cuda::Program> programs_;
   TrainingState state_;
-  std::vector<Tensor> groups_;  // by optimiser; see cuda::AdamWArguments
-  Tensor readings_;             // each cuda::Reading
+  Tensor rounded_weights_;  // in mixed precision, the flat weights in bf16
+  // By optimiser: cuda::AdamWArguments::groups, or cuda::MuonArguments::offsets for each shape.
+  std::vector<std::vector<Tensor>> optimisers_tables_;
+  Tensor readings_;  // each cuda::Reading
   std::unique_ptr<cuda::StepValues> values_;
   std::unique_ptr<cuda::PartialSums> sums_;
   mutable std::map<std::tuple<std::int64_t, std::int64_t, Rotary>, Tensor> rotary_tables_;

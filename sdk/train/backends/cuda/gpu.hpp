@@ -24,26 +24,37 @@ Array<T>::Array(const Tensor& tensor) {
   TORCH_CHECK(!tensor.is_cpu(), "a kernel's argument is on the CPU");
   TORCH_CHECK(tensor.is_contiguous() || (tensor.dim() == 2 && tensor.stride(1) == 1),
               "a kernel's argument has the strides ", tensor.strides());
-  values = tensor.data_ptr<std::remove_const_t<T>>();
+  if constexpr (std::is_same_v<const T, const Stored>) {
+    TORCH_CHECK(tensor.scalar_type() == at::kFloat || tensor.scalar_type() == at::kBFloat16,
+                "a kernel's argument has the type ", tensor.scalar_type());
+    values = static_cast<T*>(tensor.data_ptr());
+  } else {
+    values = tensor.data_ptr<std::remove_const_t<T>>();
+  }
   if (tensor.dim() > 1) stride = tensor.is_contiguous() ? tensor.size(-1) : tensor.stride(0);
   bytes = static_cast<Int64>(tensor.nbytes());
 }
 
-// The most blocks of a kernel that adds to partial sums, which have a row for each.
-inline constexpr std::int64_t kMostSummingBlocks = 256;
-
 // How a kernel's work on `x` is shared among blocks. It is the same on every GPU, because it
 // decides the order of the sums.
 struct Grid {
-  static Grid ByRows(const Tensor& x, Int64 rows_per_block = kWarps, Int64 most_blocks = 2048) {
-    const Int64 rows = x.numel() / x.size(-1);
-    return {{rows, x.size(-1)},
-            std::clamp<Int64>((rows + rows_per_block - 1) / rows_per_block, 1, most_blocks)};
+  static constexpr Int64 kMostBlocks = 2048;
+
+  static Grid Of(Shape shape, Int64 rows_per_block, Int64 most_blocks = kMostBlocks) {
+    return {shape,
+            std::clamp<Int64>((shape.rows + rows_per_block - 1) / rows_per_block, 1, most_blocks)};
+  }
+  static Grid ByRows(const Tensor& x, Int64 rows_per_block = kWarps,
+                     Int64 most_blocks = kMostBlocks) {
+    return Of({x.numel() / x.size(-1), x.size(-1)}, rows_per_block, most_blocks);
   }
   static Grid ForSums(const Tensor& x, Int64 rows_per_block = kWarps) {
     return ByRows(x, rows_per_block, kMostSummingBlocks);
   }
-  static Grid ByElements(const Tensor& x) { return ByRows(x.detach().view({-1, 1}), kThreads); }
+  // A thread for each `pack` elements, whatever their rows.
+  static Grid ByElements(const Tensor& x, Int64 pack) {
+    return {ByRows(x).shape, Of({x.numel() / pack, pack}, kThreads).blocks};
+  }
 
   Shape shape;
   Int64 blocks;

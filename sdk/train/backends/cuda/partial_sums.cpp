@@ -24,14 +24,12 @@ PartialSums::PartialSums(const train::Blueprint& blueprint, c10::Device device) 
   }
 }
 
-void PartialSums::Gather(const Program& layers, const Tensor& readings,
+void PartialSums::Gather(const Program& program, const Tensor& readings,
                          const Tensor& gradient) const {
-  layers("gather", Grid::ByElements(places_),
-         GatherArguments{.sums = sums_,
-                         .places = places_,
-                         .blocks = kMostSummingBlocks,
-                         .readings = readings,
-                         .gradient = gradient});
+  const Shape shape{sums_.size(0), sums_.size(1)};
+  program("gather", Grid{shape, (shape.columns + kLanes - 1) / kLanes},
+          GatherArguments{
+              .sums = sums_, .places = places_, .readings = readings, .gradient = gradient});
 }
 
 }  // namespace uelu::cuda

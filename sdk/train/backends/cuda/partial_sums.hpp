@@ -21,8 +21,8 @@ class PartialSums {
   }
   Tensor OfScore() const { return sums_.narrow(1, 0, 2); }
 
-  // Puts the score in `readings` and adds the rest to `gradient`. `layers` is layers.cu.
-  void Gather(const Program& layers, const Tensor& readings, const Tensor& gradient) const;
+  // Puts the score in `readings` and adds the rest to `gradient`. `program` is GatherSource().
+  void Gather(const Program& program, const Tensor& readings, const Tensor& gradient) const;
 
  private:
   Tensor places_;  // where each column belongs in the flat gradient

@@ -130,7 +130,7 @@ TEST(CudaBackend, ANarrowMlpIsOneKernelWithTheReferencesGradients) {
     std::int64_t rows;
     bool narrow = true;
   };
-  constexpr std::int64_t kTwoTurnsOrThree = 2 * cuda::kMostSummingBlocks * cuda::kMlpRows + 9;
+  constexpr std::int64_t kTwoTurnsOrThree = 2 * cuda::kMostMlpBlocks * cuda::kMlpRows + 9;
   const std::vector<Case> cases = {
       {testing::ShippedFormula("tuelu"), {64, 96, {}, 0}, 70},
       {testing::ShippedFormula("solu"), {32, 44, {}, 0}, 1},
@@ -217,11 +217,10 @@ testing::GpuFaults Spoilt(const char* right, const char* wrong) {
 TEST(SelfCheck, FindsAWrongKernel) {
   EXPECT_THAT(CheckOf("gpt", 0.25, Spoilt("hash >> 15", "hash >> 14")).FaultOf("tuned"),
               HasSubstr("is off by"));
-  EXPECT_THAT(CheckOf("gpt", 0, Spoilt("- step[kStepSize]", "+ step[kStepSize]")).FaultOf("tuned"),
+  EXPECT_THAT(CheckOf("gpt", 0, Spoilt("- step_size", "+ step_size")).FaultOf("tuned"),
               HasSubstr("is off by"));
-  EXPECT_THAT(
-      CheckOf("vit", 0, Spoilt("by_bias += upstream", "by_bias -= upstream")).FaultOf("tuned"),
-      HasSubstr("the gradient of"));
+  EXPECT_THAT(CheckOf("vit", 0, Spoilt("by_bias[i] +=", "by_bias[i] -=")).FaultOf("tuned"),
+              HasSubstr("the gradient of"));
   EXPECT_THAT(CheckOf("mixer", 0, Spoilt("factors.at[j]", "factors.at[k]")).FaultOf("tuned"),
               HasSubstr("is off by"));
 }
@@ -238,9 +237,9 @@ TEST(SelfCheck, FallsBackOneStepAtATimeAndSaysWhy) {
   EXPECT_EQ(CheckOf("llama", 0, {.cannot_capture = true}).ChooseKernels("tuned", recording.host()),
             "eager");
   EXPECT_THAT(recording.notices, ::testing::ElementsAre(HasSubstr("cannot be captured")));
-  EXPECT_EQ(
-      CheckOf("llama", 0, Spoilt("KERNEL rotate", "oops")).ChooseKernels("tuned", recording.host()),
-      "plain");
+  EXPECT_EQ(CheckOf("llama", 0, Spoilt("KERNEL split_heads", "oops"))
+                .ChooseKernels("tuned", recording.host()),
+            "plain");
   EXPECT_THAT(recording.facts["self_check"], HasSubstr("\"eager\" failed its check"));
 }
 

@@ -13,6 +13,14 @@ struct Dimension {
 struct Emulation {
   Dimension block, blocks, thread;
   void (*wait)(bool for_block);
+  void (*refuse_misaligned)();
+};
+
+struct alignas(8) uint2 {  // NOLINT(readability-identifier-naming): CUDA's name
+  unsigned x, y;
+};
+struct alignas(16) uint4 {  // NOLINT(readability-identifier-naming): CUDA's name
+  unsigned x, y, z, w;
 };
 
 extern "C" {
@@ -20,6 +28,10 @@ Emulation emulation;
 float expf(float), expm1f(float), logf(float), log1pf(float), erff(float), erfcf(float),
     tanhf(float), sinf(float), cosf(float), atanf(float), sqrtf(float), fabsf(float), floorf(float),
     powf(float, float), fmaf(float, float, float);
+// With -fsanitize=alignment, the compiler calls this before a misaligned access.
+__attribute__((visibility("hidden"))) void __ubsan_handle_type_mismatch_v1(void*, void*) {
+  emulation.refuse_misaligned();
+}
 }
 // NOLINTEND(misc-definitions-in-headers)
 
@@ -39,7 +51,23 @@ static float __shfl_xor_sync(unsigned /*lanes*/, float value, int mask) {
   return place[threadIdx.x ^ mask];
 }
 
-static float __int_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
+static float __expf(float a) { return expf(a); }
+static float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
+static unsigned __float_as_uint(float value) { return __builtin_bit_cast(unsigned, value); }
+
+// Clang checks the alignment of a reference, but not of a struct that is copied.
+template <typename T>
+static T __ldg(const T* address) {
+  const T& place = *address;
+  return place;
+}
+#define __ldca __ldg
+
+template <typename T>
+static void __stwb(T* address, T value) {
+  T& place = *address;
+  place = value;
+}
 
 template <typename T>
 static void atomicAdd(T* sum, T value) {

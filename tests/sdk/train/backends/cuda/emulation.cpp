@@ -1,5 +1,6 @@
 #include "tests/sdk/train/backends/cuda/emulation.hpp"
 
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/substitute.h>
 #include <dlfcn.h>
@@ -28,7 +29,7 @@ constexpr unsigned kWarps = cuda::kWarps;
 std::string CallersOf(std::string_view source) {
   std::string callers;
   for (const std::string_view line : absl::StrSplit(source, '\n')) {
-    if (!line.starts_with("KERNEL ") && !line.starts_with("MLP_KERNEL ")) continue;
+    if (!line.starts_with("KERNEL ")) continue;
     const std::string_view head = line.substr(0, line.find('('));
     absl::SubstituteAndAppend(
         &callers,
@@ -43,18 +44,22 @@ std::string CallersOf(std::string_view source) {
 struct Emulation {
   unsigned block, blocks, thread;
   void (*wait)(bool for_block);
+  void (*refuse_misaligned)();
 };
 
-enum class Halt : std::uint8_t { kAtShuffle, kAtBarrier, kAtEnd };
+enum class Halt : std::uint8_t { kAtShuffle, kAtBarrier, kAtEnd, kMisaligned };
 
 fiber scheduler;
 Halt last_halt = Halt::kAtEnd;
 
-void WaitForOthers(bool for_block) {
-  last_halt = for_block ? Halt::kAtBarrier : Halt::kAtShuffle;
+void HaltThread(Halt halt) {
+  last_halt = halt;
   fiber resumer = std::move(scheduler).resume();
   scheduler = std::move(resumer);
 }
+
+void WaitForOthers(bool for_block) { HaltThread(for_block ? Halt::kAtBarrier : Halt::kAtShuffle); }
+void RefuseMisaligned() { HaltThread(Halt::kMisaligned); }
 
 // Takes a warp as far as it can go alone.
 Halt RunWarp(unsigned warp, std::vector<fiber>& threads, Emulation& emulation) {
@@ -65,6 +70,7 @@ Halt RunWarp(unsigned warp, std::vector<fiber>& threads, Emulation& emulation) {
       fiber& thread = threads[emulation.thread];
       thread = std::move(thread).resume();
       halts.at(lane) = thread ? last_halt : Halt::kAtEnd;
+      if (halts.at(lane) == Halt::kMisaligned) throw std::logic_error("an access is misaligned");
       if (halts.at(lane) != halts[0]) throw std::logic_error("a warp's lanes wait for each other");
     }
   }
@@ -92,11 +98,14 @@ EmulatedKernels::EmulatedKernels(const std::string& source) {
   if (library == nullptr) {
     const char* compiler = std::getenv("UELU_TEST_COMPILER");
     const std::string name = dir / (std::to_string(libraries.size()) + ".so");
-    const std::string file =
-        dir.Write("kernels.cpp", cuda::kBuiltinsSource + source + CallersOf(source));
-    const ProgramOutput output = OrThrow(RunProgram(
-        {compiler != nullptr ? compiler : UELU_BUILD_COMPILER,
-         {"-std=c++17", "-O1", "-w", "-shared", "-fPIC", "-nostdlib", file, "-o", name}}));
+    // Unless it is hidden, GCC gives all libraries one copy of an inline function's shared memory.
+    const std::string file = dir.Write(
+        "kernels.cpp", absl::StrCat(cuda::kBuiltinsSource, "#pragma GCC visibility push(hidden)\n",
+                                    source, "#pragma GCC visibility pop\n", CallersOf(source)));
+    const ProgramOutput output = OrThrow(
+        RunProgram({compiler != nullptr ? compiler : UELU_BUILD_COMPILER,
+                    {"-std=c++17", "-O1", "-w", "-fno-strict-aliasing", "-fsanitize=alignment",
+                     "-shared", "-fPIC", "-nostdlib", file, "-o", name}}));
     if (!output.exit.ok()) throw std::runtime_error(output.err);
     library = dlopen(name.c_str(), RTLD_NOW);
   }
@@ -113,7 +122,7 @@ void EmulatedKernels::Run(const char* kernel, const cuda::Grid& grid,
   Emulation& emulation = *static_cast<Emulation*>(dlsym(library_, "emulation"));
   std::vector<fiber> threads(std::size_t{kWarps} * kLanes);
   for (unsigned block = 0; block < grid.blocks; ++block) {
-    emulation = {block, static_cast<unsigned>(grid.blocks), 0, WaitForOthers};
+    emulation = {block, static_cast<unsigned>(grid.blocks), 0, WaitForOthers, RefuseMisaligned};
     for (fiber& thread : threads) {
       thread = fiber(std::allocator_arg, stacks, [&](fiber&& caller) {
         scheduler = std::move(caller);

@@ -14,7 +14,8 @@ class EmulatedKernels {
   // Compiles with UELU_TEST_COMPILER, or else the build's compiler.
   explicit EmulatedKernels(const std::string& source);
 
-  // Throws if the threads do not all come to the same shuffles and barriers.
+  // Throws if the threads do not all come to the same shuffles and barriers, or if one loads or
+  // stores at an address that is not aligned to the access, as a GPU would.
   void Run(const char* kernel, const cuda::Grid& grid, const cuda::Arguments& arguments) const;
 
  private:

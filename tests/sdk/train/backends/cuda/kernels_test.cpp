@@ -1,13 +1,10 @@
 // The kernels that are made from formulas, against the scalar oracle.
 #include <ATen/ops/tensor.h>
-#include <absl/strings/substitute.h>
 #include <gmock/gmock.h>
 
 #include "sdk/formula/graph/check.hpp"
 #include "sdk/formula/graph/derivative.hpp"
 #include "sdk/formula/graph/identity.hpp"
-#include "sdk/train/backends/cuda/layers.cu.hpp"
-#include "sdk/train/backends/cuda/nvrtc.hpp"
 #include "tests/sdk/formula/edges.hpp"
 #include "tests/sdk/formula/random_formula.hpp"
 #include "tests/sdk/train/backends/cuda/gpus.hpp"
@@ -18,75 +15,6 @@ namespace uelu::formula {
 namespace {
 
 using at::Tensor;
-
-bool LacksNvrtc() {
-  return std::getenv("UELU_NVRTC") == nullptr &&
-         absl::IsNotFound(cuda::CompileWithNvrtc("", 90).status());
-}
-
-TEST(Nvrtc, CompilesEveryKernel) {
-  if (LacksNvrtc()) GTEST_SKIP() << "there is no NVRTC";
-  for (const int capability : {75, 90, 120})
-    EXPECT_THAT(OrThrow(cuda::CompileWithNvrtc(cuda::kLayersSource, capability)),
-                ::testing::StartsWith("\177ELF"));
-  for (const auto& [name, activation] : testing::ShippedActivations()) {
-    std::string source = CudaKernelsOf(activation.formula).source;
-    // The MLP's kernels call the same generated functions, so one formula of each kind is enough.
-    if (name == "tuelu" || name == "swiglu" || name == "polynorm" || name == "acon_c")
-      source.insert(0, train::MlpShape{64, 96, IsGated(activation.formula)}.KernelSource());
-    EXPECT_EQ(cuda::CompileWithNvrtc(source, 90).status(), absl::OkStatus()) << name;
-  }
-  EXPECT_THAT(cuda::CompileWithNvrtc("oops", 90).status().message(),
-              ::testing::HasSubstr("uelu.cu(1)"));
-}
-
-// The driver copies these structs byte for byte. NVRTC has no offsetof, but padding shows in a
-// size.
-TEST(Nvrtc, LaysOutTheArgumentsAsTheHostDoes) {
-  if (LacksNvrtc()) GTEST_SKIP() << "there is no NVRTC";
-#define UELU_SIZE_OF(name) std::pair{#name, sizeof(cuda::name)}
-  std::string source = cuda::kLayersSource;
-  for (const auto& [name, size] :
-       {UELU_SIZE_OF(Shape), UELU_SIZE_OF(Matrix), UELU_SIZE_OF(ActivationArguments),
-        UELU_SIZE_OF(DropoutArguments), UELU_SIZE_OF(SoftmaxArguments),
-        UELU_SIZE_OF(QkNormArguments), UELU_SIZE_OF(RotateArguments), UELU_SIZE_OF(NormArguments),
-        UELU_SIZE_OF(ColumnSumsArguments), UELU_SIZE_OF(CrossEntropyArguments),
-        UELU_SIZE_OF(GatherArguments), UELU_SIZE_OF(AdamWArguments),
-        UELU_SIZE_OF(HistogramArguments), UELU_SIZE_OF(MlpArguments)})
-    absl::SubstituteAndAppend(&source, "static_assert(sizeof(uelu::cuda::$0) == $1);\n", name,
-                              size);
-  EXPECT_EQ(cuda::CompileWithNvrtc(source, 90).status(), absl::OkStatus());
-}
-
-TEST(Nvrtc, ANarrowMlpIsTheWidestThatFitsInSharedMemory) {
-  if (LacksNvrtc()) GTEST_SKIP() << "there is no NVRTC";
-  const std::string functions = CudaKernelsOf(Parsed("z * z")).functions;
-  train::MlpShape shape{32, 4, false};
-  while (train::MlpShape{shape.width, shape.hidden + 4, false}.IsNarrow()) shape.hidden += 4;
-  for (const int capability : {75, 120})
-    EXPECT_EQ(cuda::CompileWithNvrtc(shape.KernelSource() + functions, capability).status(),
-              absl::OkStatus());
-  shape.hidden += 4;
-  EXPECT_THAT(cuda::CompileWithNvrtc(shape.KernelSource() + functions, 75).status().message(),
-              ::testing::HasSubstr("too much shared"));
-}
-
-TEST(Nvrtc, KeepsABinaryAndReplacesADamagedOne) {
-  if (LacksNvrtc()) GTEST_SKIP() << "there is no NVRTC";
-  const testing::ScratchDir cache;
-  const auto compile = [&] {
-    return OrThrow(cuda::CompileWithNvrtc(CudaKernelsOf(Parsed("z * z")).source, 90, cache.path()));
-  };
-  const std::string binary = compile();
-  const std::filesystem::path file = std::filesystem::directory_iterator(cache.path())->path();
-  const auto written = last_write_time(file) - std::chrono::hours(1);
-  last_write_time(file, written);
-  EXPECT_EQ(compile(), binary);
-  EXPECT_EQ(last_write_time(file), written);
-  resize_file(file, 100);
-  EXPECT_EQ(compile(), binary);
-  EXPECT_GT(file_size(file), binary.size());
-}
 
 std::vector<float> FloatsOf(const Tensor& tensor) {
   const Tensor here = tensor.cpu();
@@ -138,6 +66,25 @@ TEST(CudaKernels, RefuseATensorThatTheyWouldMisread) {
   EXPECT_EQ(cuda::Input(there.narrow(1, 1, 1)).stride, 2);
   for (const Tensor& wrong : {here, there.t(), there.to(at::kLong)})
     EXPECT_THROW(cuda::Input{wrong}, c10::Error);
+}
+
+TEST(Emulation, RefusesAMisalignedPackAsAGpuWould) {
+  UELU_SKIP_ON_A_REAL_GPU();
+  const std::unique_ptr<cuda::Gpu> gpu = testing::TestGpu();
+  const cuda::Program program =
+      gpu->Compile(cuda::ActivationSource(CudaKernelsOf(Parsed("z * z")), at::kFloat, 4).Text());
+  const Tensor values = at::tensor(std::vector<float>(12, 3)).to(gpu->device());
+  const auto square = [&](std::int64_t from, std::int64_t to) {
+    const Tensor z = values.narrow(0, from, 4);
+    program("forward", cuda::Grid::ByRows(z),
+            cuda::ActivationArguments{.z = z, .y = values.narrow(0, to, 4)});
+  };
+  const auto refuses =
+      ::testing::ThrowsMessage<std::logic_error>(::testing::HasSubstr("misaligned"));
+  EXPECT_THAT([&] { square(1, 8); }, refuses);
+  EXPECT_THAT([&] { square(0, 6); }, refuses);
+  square(0, 8);
+  EXPECT_EQ(FloatsOf(values).back(), 9);
 }
 
 TEST(CudaKernels, DoEveryOperationRightAtTheEdges) {

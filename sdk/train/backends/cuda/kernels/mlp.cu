@@ -1,6 +1,7 @@
 // A narrow MLP, such as the Mixer's across patches, as one kernel forward and one backward. Its
 // products are so short that moving their operands would cost as much as multiplying them.
-#include "sdk/formula/emit/cuda/prelude.cuh"
+#define READS_SHARED_MEMORY
+#include "sdk/formula/emit/cuda/formula.cuh"
 #include "sdk/train/backends/cuda/arguments.hpp"
 
 // The host defines these for each MLP. The values here serve the linter.
@@ -9,11 +10,6 @@
 #define HIDDEN 96
 #define INPUTS 192  // z's columns, and then u's
 #endif
-
-// Few enough registers for two blocks on a multiprocessor, so that one works while the other waits.
-#define MLP_KERNEL extern "C" __global__ __launch_bounds__(kThreads, 2) void
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is a name
-#define EACH_OF_FOUR(i) _Pragma("unroll") for (int i = 0; i < 4; ++i)
 
 namespace uelu::cuda {
 
@@ -35,8 +31,8 @@ __device__ inline Matrix rows_from(Matrix array, Int64 first, Int64 columns) {
 
 template <int kColumns>
 __device__ inline void copy(Matrix from, Matrix to, int rows) {
-  for (int i = threadIdx.x; i < rows * kColumns; i += kThreads)
-    to(i / kColumns, i % kColumns) = from(i / kColumns, i % kColumns);
+  for (int i = 4 * threadIdx.x; i < rows * kColumns; i += 4 * kThreads)
+    (Four&)to(i / kColumns, i % kColumns) = (const Four&)from(i / kColumns, i % kColumns);
   __syncthreads();
 }
 
@@ -48,17 +44,15 @@ __device__ inline void multiply(Matrix in, Input right, Input bias, Matrix out, 
     const int row = tile / kColumns * 16 + tile % 4, column = tile % kColumns / 4 * 4;
     if (row >= rows) continue;
     Four sums[4], left[4];
-    EACH_OF_FOUR(i) EACH_OF_FOUR(j) sums[i].at[j] = bias ? bias[column + j] : 0.0f;
+    EACH(i, 4) EACH(j, 4) sums[i].at[j] = bias ? bias[column + j] : 0.0f;
     for (int inner = 0; inner < kInner; inner += 4) {
-      EACH_OF_FOUR(i) left[i] = (const Four&)in(row + 4 * i, inner);
-      EACH_OF_FOUR(k) {
+      EACH(i, 4) left[i] = (const Four&)in(row + 4 * i, inner);
+      EACH(k, 4) {
         const Four factors = (const Four&)right[(inner + k) * kColumns + column];
-        EACH_OF_FOUR(i) {
-          EACH_OF_FOUR(j) sums[i].at[j] = fmaf(left[i].at[k], factors.at[j], sums[i].at[j]);
-        }
+        EACH(i, 4) { EACH(j, 4) sums[i].at[j] = fmaf(left[i].at[k], factors.at[j], sums[i].at[j]); }
       }
     }
-    EACH_OF_FOUR(i) {
+    EACH(i, 4) {
       if (row + 4 * i < rows) (Four&)out(row + 4 * i, column) = sums[i];
     }
   }
@@ -82,32 +76,35 @@ __device__ inline void for_each_tile(Shape shape, const MlpArguments& a, Finish 
   }
 }
 
-MLP_KERNEL mlp(const Shape shape, const MlpArguments a) {
-  for_each_tile(shape, a, [&](Int64 first, int rows, Inputs in, Matrix /*outer*/, Matrix hidden) {
-    activate(a.formula, {0, rows}, HIDDEN, in, hidden);
-    __syncthreads();
-    const Matrix y = rows_from(a.y, first, WIDTH);
-    multiply<HIDDEN, WIDTH>(hidden, a.down_transposed, a.down_bias, y, rows);
-  });
+KERNEL mlp(const Shape shape, const MlpArguments a) {
+  for_each_tile(shape, a,
+                [&](Int64 first, int rows, Inputs<float> in, Matrix /*outer*/, Matrix hidden) {
+                  activate(a.formula, {0, rows}, HIDDEN, in, hidden);
+                  __syncthreads();
+                  const Matrix y = rows_from(a.y, first, WIDTH);
+                  multiply<HIDDEN, WIDTH>(hidden, a.down_transposed, a.down_bias, y, rows);
+                });
 }
 
 // It computes z and u again, since the forward pass did not store them.
-MLP_KERNEL mlp_backward(const Shape shape, const MlpArguments a) {
-  for_each_tile(shape, a, [&](Int64 first, int rows, Inputs in, Matrix by_y, Matrix by_hidden) {
-    activate(a.formula, {0, rows}, HIDDEN, in, rows_from(a.hidden, first, HIDDEN));
-    copy<WIDTH>(rows_from(a.by_y, first, WIDTH), by_y, rows);
-    for (int column = lane(); column < WIDTH; column += kLanes) {
-      float sum = 0.0f;
-      for (Int64 row : warp_rows({0, rows})) sum += by_y(row, column);
-      add_to(a.by_down_bias, sum, column, WIDTH);
-    }
-    multiply<WIDTH, HIDDEN>(by_y, a.down, {}, by_hidden, rows);
-    const Matrix reductions = rows_from(a.formula.reductions, first, a.formula.reductions.stride);
-    differentiate(a.formula, {0, rows}, HIDDEN, in, by_hidden, /*by=*/in, reductions);
-    __syncthreads();
-    copy<INPUTS>(in.z, rows_from(a.by_inputs, first, INPUTS), rows);
-    multiply<INPUTS, WIDTH>(in.z, a.up, {}, rows_from(a.by_x, first, WIDTH), rows);
-  });
+KERNEL mlp_backward(const Shape shape, const MlpArguments a) {
+  for_each_tile(shape, a,
+                [&](Int64 first, int rows, Inputs<float> in, Matrix by_y, Matrix by_hidden) {
+                  activate(a.formula, {0, rows}, HIDDEN, in, rows_from(a.hidden, first, HIDDEN));
+                  copy<WIDTH>(rows_from(a.by_y, first, WIDTH), by_y, rows);
+                  for (int column = lane(); column < WIDTH; column += kLanes) {
+                    float sum = 0.0f;
+                    for (Int64 row : team_rows({0, rows})) sum += by_y(row, column);
+                    add_to(a.by_down_bias, &sum, column, WIDTH);
+                  }
+                  multiply<WIDTH, HIDDEN>(by_y, a.down, {}, by_hidden, rows);
+                  const Matrix reductions =
+                      rows_from(a.formula.reductions, first, a.formula.reductions.stride);
+                  differentiate(a.formula, {0, rows}, HIDDEN, in, by_hidden, /*by=*/in, reductions);
+                  __syncthreads();
+                  copy<INPUTS>(in.z, rows_from(a.by_inputs, first, INPUTS), rows);
+                  multiply<INPUTS, WIDTH>(in.z, a.up, {}, rows_from(a.by_x, first, WIDTH), rows);
+                });
 }
 
 }  // namespace uelu::cuda
