@@ -7,10 +7,10 @@
 //   - Weights and their gradients, embeddings, the residual stream and the loss are float32.
 //   - A linear layer rounds its input, weight and bias to bf16, and its output is bf16. So is a
 //     norm's. A gated MLP's two first layers count as one.
-//   - An activation's output, and dropout's, have the type of their input.
-//   - Attention rounds the factors of its products: the queries and keys after QK norm and
-//   rotation,
-//     the weights after dropout, and the gradient by q k'. Its scores are not rounded.
+//   - An activation's output, and dropout's, have the type of their input. The logits are widened
+//     for their formula, since rounding would undo the small changes that a soft cap makes.
+//   - Attention rounds the factors of its products: the normed and rotated queries and keys, the
+//     weights after dropout, and the gradient by q k'. Its scores are not rounded.
 #ifndef UELU_SDK_TRAIN_LAYERS_OPERATIONS_HPP_
 #define UELU_SDK_TRAIN_LAYERS_OPERATIONS_HPP_
 

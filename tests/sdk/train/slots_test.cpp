@@ -84,6 +84,24 @@ TEST(Slots, EachSiteAppliesTheFormulaOfItsRole) {
   }
 }
 
+// Rounding its results to bf16 would give back the logits as they were.
+TEST(Slots, InBf16ASlightChangeToTheLogitsReachesTheLoss) {
+  for (const auto make_backend : {testing::Reference, testing::Cpu, testing::Cuda}) {
+    const auto loss_with = [&](const char* on_logits, bool bf16) {
+      const Blueprint blueprint(
+          formula::Parsed("z"),
+          {{kCapRole, formula::Parsed("z")}, {UELU_ROLE_LOGITS, formula::Parsed(on_logits)}});
+      LayerLearner learner([](Blueprint& b) { return std::make_unique<CappedMlp>(b); }, blueprint,
+                           make_backend({.bf16 = bf16}), {.batch_size = 4}, 1);
+      return learner.Differentiate(FourSamples()).MeanLoss();
+    };
+    const auto change = [&](bool bf16) {
+      return loss_with("1.001 * z", bf16) - loss_with("z", bf16);
+    };
+    EXPECT_NEAR(change(true) / change(false), 1, 0.1);
+  }
+}
+
 TEST(Slots, ACheckpointRestoresEachSlotsScheduledValues) {
   LayerLearner saved = WithTwoSlots(testing::Cpu());
   saved.Schedule(2, 2);

@@ -153,23 +153,22 @@ Score CpuBackend::ScoreFeatures(const Pass& pass, const Loss& loss, const Tensor
   const Tensor classes = targets.contiguous();
   const kernels::AnyMatrix x = AsAnyMatrix(input);
   const Tensor tile = Empty({std::min(kTileRows, x.rows), loss.head.outputs}, input.scalar_type());
-  const Tensor head_tile = loss.on_logits != nullptr ? EmptyAs(tile) : tile;
   const Tensor dx = EmptyAs(input);
   Score score;
   for (std::int64_t row = 0; row < x.rows; row += kTileRows) {
     const std::int64_t rows = std::min(kTileRows, x.rows - row);
-    const Tensor logits = tile.narrow(0, 0, rows);
-    const Tensor z = head_tile.narrow(0, 0, rows);
-    Forward(pass, loss.head, x.Rows(row, rows), AsAnyMatrix(z));
-    if (loss.on_logits != nullptr) formulas_->Forward(pass, {loss.on_logits->site, z, {}}, logits);
+    const Tensor head_output = tile.narrow(0, 0, rows);
+    Forward(pass, loss.head, x.Rows(row, rows), AsAnyMatrix(head_output));
+    const Tensor z = loss.on_logits != nullptr ? Widened(head_output) : Tensor();
+    const Tensor logits = z.defined() ? EmptyAs(z) : head_output;
+    if (z.defined()) formulas_->Forward(pass, {loss.on_logits->site, z, {}}, logits);
     score +=
         kernels::CrossEntropy(AsAnyMatrix(logits), classes.const_data_ptr<std::int64_t>() + row,
                               loss.label_smoothing, loss.gradient_scale);
     if (loss.gradient_scale == 0) continue;
     // The logits have been replaced by their gradient.
-    if (loss.on_logits != nullptr)
-      formulas_->Backward(pass, {loss.on_logits->site, z, {}, logits}, logits);
-    Backward(pass, loss.head, x.Rows(row, rows), AsAnyMatrix(logits),
+    if (z.defined()) formulas_->Backward(pass, {loss.on_logits->site, z, {}, logits}, logits);
+    Backward(pass, loss.head, x.Rows(row, rows), AsAnyMatrix(AsFactor(logits)),
              AsAnyMatrix(dx).Rows(row, rows));
   }
   if (loss.gradient_scale != 0) input.backward(dx);

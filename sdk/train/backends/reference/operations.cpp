@@ -171,7 +171,7 @@ Tensor ReferenceBackend::Drop(const DropoutMask& mask, const Tensor& x) const {
 Score ReferenceBackend::ScoreFeatures(const Pass& pass, const Loss& loss, const Tensor& features,
                                       const Tensor& targets) const {
   Tensor logits = loss.head(pass, features);
-  if (loss.on_logits != nullptr) logits = (*loss.on_logits)(pass, logits);
+  if (loss.on_logits != nullptr) logits = (*loss.on_logits)(pass, Widened(logits));
   return ScoreLogits(logits, targets, loss.label_smoothing, loss.gradient_scale);
 }
 
