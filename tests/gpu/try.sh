@@ -4,10 +4,10 @@
 # part does. All the output is added to uelu-gpu.log, in the folder OUT or else the present one.
 #
 #   doctor      every model's self-check and step time, in bf16 and in float32
+#   tests       the golden trajectories, repeating and resuming
 #   bf16        the race against eager and compiled PyTorch in that precision
 #   front-door  a whole `run --formula`, timed
 #   sites       Muon, and a formula in each role, in bf16 and in float32
-#   tests       the golden trajectories, repeating and resuming
 #   sanitizer   compute-sanitizer's checks of memory and of races
 #   tf32        the race in that precision
 #   float32     the race in that precision
@@ -21,7 +21,7 @@ declare -A limits=([doctor]=150 [bf16]=270 [front-door]=180 [sites]=90 [tests]=1
   [sanitizer]=150 [tf32]=270 [float32]=270)
 whole_limit=585
 
-(($# > 0)) || set -- doctor bf16 front-door sites tests
+(($# > 0)) || set -- doctor tests bf16 front-door sites
 for part; do
   [[ -v limits[$part] ]] || { echo "\"$part\" is not a part; they are: ${!limits[*]}" >&2 && exit 2; }
 done
