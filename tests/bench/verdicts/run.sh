@@ -5,13 +5,14 @@
 #   one        an idea against GELU, from nothing
 #   all        the same beside squared ReLU and SwiGLU, from nothing
 #   rescaled   the control of rescaled.toml
+#   precision  precision.toml, in float32 and in bf16
 set -euo pipefail
 
 here=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 uelu=$here/../../../uelu
 idea='ramp=z * clamp(0.5 + z / 2.5, 0, 1)'
 folder=${1:?give a folder for the runs}
-case=${2:?give one, all or rescaled}
+case=${2:?give one, all, rescaled or precision}
 shift 2
 
 "$uelu" list >/dev/null # so that a build is not timed
@@ -25,8 +26,14 @@ case $case in
         --activations "$original" "${original}_sharp" "${original}_soft"
     done
     ;;
+  precision)
+    for precision in float32 bf16; do
+      "$uelu" run "$here/precision.toml" --set "precision=$precision" \
+        --output-root "$folder/$precision" "$@"
+    done
+    ;;
   *)
-    echo "run.sh: the case is one, all or rescaled, not $case" >&2
+    echo "run.sh: the case is one, all, rescaled or precision, not $case" >&2
     exit 2
     ;;
 esac
