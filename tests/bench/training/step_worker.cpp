@@ -134,7 +134,6 @@ void Serve(const std::string& model, const std::string& activation, const std::s
     learner = std::make_unique<train::LayerLearner>(components.make_model, formulas,
                                                     std::move(backend), task.recipe(), 1);
   }
-  std::filesystem::remove_all(kernel_cache.path());  // workers.py ends a worker by killing it
   task.MoveDataToDevice(learner->backend());
   const int burst = diagnoses ? 1 : device == "cpu" ? entry["burst"].value_or(1) : kGpuBurst;
   for (std::string line; std::getline(std::cin, line);) {
@@ -142,6 +141,7 @@ void Serve(const std::string& model, const std::string& activation, const std::s
     if (diagnoses) train::Diagnose(*learner, task.HistogramBatches().make(0));
     const double loss = TakeSteps(*learner, task, diagnoses ? 0 : burst);
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    std::filesystem::remove_all(kernel_cache.path());  // workers.py ends a worker by killing it
     std::cout << taken.count() / burst << ' ' << loss << ' ' << learner->blueprint().CountValues()
               << '\n'
               << std::flush;
