@@ -86,6 +86,7 @@ struct CountedModel {
 };
 
 // The bound is half of what the step with GELU moved when bf16 rounded only each product's factors.
+// That was counted at commit e795848, whose mock device already counts as this one does.
 TEST(GpuStep, OfTheLlamaInBf16MovesUnder15GbAndWaitsForNothing) {
   UELU_SKIP_ON_A_REAL_GPU();
   const CountedModel llama("llama_tinystories");

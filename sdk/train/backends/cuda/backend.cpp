@@ -63,6 +63,7 @@ void CudaBackend::LoadWeights(const Tensor& weights) {
 }
 
 void CudaBackend::BeginPass(const Pass& pass) {
+  TORCH_CHECK(pass.first_sample == 0, "the dropout masks on the device are for a whole batch");
   values_->Set(pass);
   values_->Send();
 }

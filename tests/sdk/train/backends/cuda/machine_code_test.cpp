@@ -158,13 +158,13 @@ struct CardAndType {
 
 // The oldest card, the H100, and the newest. A card before sm_80 has no bf16 products.
 using OnEachCard = ::testing::TestWithParam<CardAndType>;
-INSTANTIATE_TEST_SUITE_P(MachineCode, OnEachCard,
-                         ::testing::Values(CardAndType{75, c10::kFloat},
-                                           CardAndType{90, c10::kBFloat16},
-                                           CardAndType{120, c10::kBFloat16}),
-                         [](const auto& test) {
-                           return absl::StrCat("sm_", test.param.capability);
-                         });
+INSTANTIATE_TEST_SUITE_P(
+    MachineCode, OnEachCard,
+    ::testing::Values(CardAndType{75, c10::kFloat}, CardAndType{90, c10::kFloat},
+                      CardAndType{90, c10::kBFloat16}, CardAndType{120, c10::kBFloat16}),
+    [](const auto& test) {
+      return absl::StrCat("sm_", test.param.capability, "_", c10::toString(test.param.type));
+    });
 
 // At the shipped models' sizes. Each expected figure is all that a thread reads of its rows.
 TEST_P(OnEachCard, EveryKernelLoadsWidePacksAheadOfItsStoresAndSpillsNothing) {
