@@ -44,8 +44,12 @@ class Mlp(unittest.TestCase):
     def test_a_gated_formula_gets_two_thirds_of_the_width(self) -> None:
         plain, swiglu = import_module("plain"), import_module("swiglu")
         self.assertEqual([swiglu.MLP(3, h).up_proj.out_features for h in (9, 10, 11)], [6, 7, 7])
-        aligned = [swiglu.MLP(3, h).up_proj.out_features for h in (95, 96, 102, 256, 512)]
-        self.assertEqual(aligned, [63, 64, 72, 168, 344])
+        # Scripts' studies and saved weights rest on the default, so it must never change.
+        self.assertEqual(swiglu.MLP(128).up_proj.out_features, 341)
+        aligned = [swiglu.MLP(3, h, multiple_of=8) for h in (3, 96, 102, 256, 512)]
+        self.assertEqual([m.up_proj.out_features for m in aligned], [8, 64, 72, 168, 344])
+        with self.assertRaisesRegex(ValueError, "multiple_of must be at least 1"):
+            swiglu.MLP(3, multiple_of=0)
         self.assertEqual(swiglu.MLP(3, match_parameters=False).up_proj.out_features, 12)
         for file in plain, swiglu:
             self.assertEqual(sum(p.numel() for p in file.MLP(3, bias=False).parameters()), 72)

@@ -212,9 +212,9 @@ class MLP(nn.Module):
     """down_proj(f(up_proj(x))), or down_proj(f(gate_proj(x), up_proj(x))) for a gated formula.
 
     `hidden` is 4 * width by default. With `match_parameters` a gated formula gets two thirds of it,
-    so that both kinds have about as many weights. That is rounded to a multiple of 8 for tensor
-    cores, unless `hidden` is under 96. Call `swap_activations` on the finished model, which numbers
-    the sites and shares what their scope shares.
+    so that both kinds have about as many weights. That is rounded to the nearest multiple of
+    `multiple_of`, which should be 8 for a GPU's tensor cores. Call `swap_activations` on the
+    finished model, which numbers the sites and shares what their scope shares.
     """
 
     def __init__(
@@ -223,13 +223,15 @@ class MLP(nn.Module):
         hidden: int | None = None,
         bias: bool = True,
         match_parameters: bool = True,
+        multiple_of: int = 1,
     ) -> None:
         super().__init__()
         _require_mlp_role()
+        if multiple_of < 1:
+            raise ValueError(f"multiple_of must be at least 1, not {multiple_of}")
         hidden = 4 * width if hidden is None else hidden
         if GATED and match_parameters:
-            step = 8 if hidden >= 96 else 1
-            hidden = (4 * hidden + 3 * step) // (6 * step) * step
+            hidden = max(1, (4 * hidden + 3 * multiple_of) // (6 * multiple_of)) * multiple_of
         if GATED:
             self.gate_proj = nn.Linear(width, hidden, bias)
         self.up_proj = nn.Linear(width, hidden, bias)

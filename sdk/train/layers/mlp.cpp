@@ -8,7 +8,6 @@ constexpr std::int64_t kAlignment = 8;
 // In a narrower MLP, aligning could add or remove far more than 6% of the weights.
 constexpr std::int64_t kLeastAlignedHidden = 96;
 
-// MLP in pytorch_template.py has the same rule as kAligned.
 std::int64_t HiddenWidth(const Blueprint& blueprint, const Mlp::Options& options) {
   if (!blueprint.IsGated(UELU_ROLE_MLP) || options.gated_width == Mlp::GatedWidth::kWhole)
     return options.hidden;
