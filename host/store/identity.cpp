@@ -132,6 +132,8 @@ Identity IdentityOf(const Trial& trial) {
   Identity identity = IdentityOf(*trial.arm);
   identity.merge(IdentityOf(*trial.experiment));
   if (TrainsInBf16(*trial.experiment, *trial.arm)) identity[kRoundingFact] = kRoundsActivations;
+  if (IgnoresGatedWidth({trial.arm.get(), 1}, *trial.experiment))
+    identity.erase(absl::StrCat("setting.", kGatedWidth));
   identity["seed"] = absl::StrCat(trial.seed);
   return identity;
 }

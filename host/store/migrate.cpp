@@ -73,7 +73,7 @@ std::vector<Value> EarlierBehaviour(const ExperimentSpec& spec) {
   return earlier;
 }
 
-Value EarlierGatedWidth() { return Value::Text("gated_width", "unaligned"); }
+Value EarlierGatedWidth() { return Value::Text(kGatedWidth, "unaligned"); }
 
 bool MatchesGatedParameters(const ExperimentSpec& spec) {
   return AmongNames(spec.plugin, {"mixer", "vit", "gpt", "llama"}) &&
@@ -84,6 +84,15 @@ bool HasNarrowerMlp(const ArmSpec& arm, const ExperimentSpec& spec) {
   if (!MatchesGatedParameters(spec) || !formula::IsGated(arm.formula)) return false;
   return spec.design.IsTuned() ||
          WithOwnSettings(spec, arm.settings).settings.Bool("match_parameters");
+}
+
+// The checkpoint's formula shapes the MLP, whichever formula is swapped in.
+ArmSpec WithFormulaOf(const Identity& checkpoint, ArmSpec arm) {
+  const auto text = checkpoint.find("activation");
+  if (text == checkpoint.end()) return arm;
+  if (const auto learned = formula::Learned::Parse(text->second); learned.ok())
+    arm.formula = learned->formula;
+  return arm;
 }
 
 // Whether `split = "end"` would change nothing: "auto" means that for a named dataset, and a user's
@@ -112,13 +121,23 @@ void MigrateExperiment(const Json& json, ExperimentSpec& spec) {
   }
 }
 
-void MigrateGatedWidth(std::span<const ArmSpec> arms, ExperimentSpec& spec) {
-  const Value earlier = EarlierGatedWidth();
-  if (!MatchesGatedParameters(spec) || spec.settings.Find(earlier.name) != nullptr) return;
+bool IgnoresGatedWidth(std::span<const ArmSpec> arms, const ExperimentSpec& spec) {
+  const bool varies_it = spec.design.sweep_setting == kGatedWidth ||
+                         std::ranges::count(spec.design.tuned, kGatedWidth) > 0;
   const auto is_narrower = [&](const ArmSpec& arm) { return HasNarrowerMlp(arm, spec); };
-  if (!spec.is_of_search && std::ranges::none_of(arms, is_narrower)) return;
-  spec.settings.Set(earlier);
-  spec.with_choices.push_back(earlier.name);
+  return MatchesGatedParameters(spec) && !spec.is_of_search && !varies_it &&
+         std::ranges::none_of(arms, is_narrower);
+}
+
+void MigrateGatedWidth(std::span<const ArmSpec> arms, ExperimentSpec& spec) {
+  if (IgnoresGatedWidth(arms, spec)) {
+    std::erase_if(spec.settings.values,
+                  [](const Value& value) { return value.name == kGatedWidth; });
+    std::erase(spec.with_choices, kGatedWidth);
+  } else if (MatchesGatedParameters(spec) && spec.settings.Find(kGatedWidth) == nullptr) {
+    spec.settings.Set(EarlierGatedWidth());
+    spec.with_choices.emplace_back(kGatedWidth);
+  }
 }
 
 void MigrateRun(RunRecord& record) {
@@ -189,7 +208,7 @@ void MigrateSettings(const std::vector<Setting>& declared, ExperimentSpec& spec)
 std::vector<Value> EarlierSettingsOf(const Identity& recorded, const ExperimentSpec& spec,
                                      const ArmSpec& arm) {
   std::vector<Value> earlier = EarlierBehaviour(spec);
-  if (HasNarrowerMlp(arm, spec)) earlier.push_back(EarlierGatedWidth());
+  if (HasNarrowerMlp(WithFormulaOf(recorded, arm), spec)) earlier.push_back(EarlierGatedWidth());
   std::erase_if(earlier, [&](const Value& value) {
     if (value.name == "split" && HoldsOutAsTheEndWould(spec.settings)) return true;
     const auto term = recorded.find("setting." + value.name);

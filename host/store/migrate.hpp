@@ -23,9 +23,14 @@ void MigrateGrid(const Json& json, const std::filesystem::path& experiment_dir,
 void MigrateArm(const Json& json, const std::filesystem::path& experiment_dir,
                 const ExperimentSpec& spec, ArmSpec& arm);
 
-// Earlier releases did not align a gated arm's width. A record with no gated arm is left without
-// the setting, since its runs would have been the same with either width. A search may have such
-// an arm in any heat.
+inline constexpr const char* kGatedWidth = "gated_width";
+
+// Whether the runs of these arms are the same with either gated width, as when none is gated. A
+// search may have a gated arm in any heat.
+bool IgnoresGatedWidth(std::span<const ArmSpec> arms, const ExperimentSpec& spec);
+
+// Earlier releases did not align a gated arm's width. A record of any release whose arms ignore
+// the setting is read without it, and so is comparable with both widths.
 void MigrateGatedWidth(std::span<const ArmSpec> arms, ExperimentSpec& spec);
 
 // Does that for a run's record, and says what its bf16 rounded (see rounding.hpp).

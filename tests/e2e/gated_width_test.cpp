@@ -1,5 +1,6 @@
 // The gated arms of an earlier release keep their width, which was not aligned. With mlp_dim = 100
 // it was 67, and is 64 in a new study. The losses are those of the release that wrote the folder.
+#include "host/store/identity.hpp"
 #include "sdk/weights/safetensors.hpp"
 #include "tests/e2e/stored_bf16_fixture.hpp"
 
@@ -66,6 +67,36 @@ TEST_F(StoredGatedWidth, DoesNotBindAFolderWithNoGatedArm) {
   // What is merged keeps the width that the new runs have.
   ASSERT_THAT(Host({"merge", "old/outputs", "--into", "old/copy"}), Succeeds());
   EXPECT_THAT(Host(RunExact("old/copy")), ExitsWith(0, "4 of 4 runs done"));
+}
+
+TEST_F(StoredGatedWidth, CountsOnlyWhereAGatedRunExists) {
+  ASSERT_THAT(Shell("cp -r old/outputs plain; cd plain; rm -r rounded exact/runs/swiglu "
+                    "exact/*.json"),
+              Succeeds());
+  const Words gelu = {"--activations", "gelu"};
+  ASSERT_THAT(Host(RunExact("plain", gelu + Words{"--seeds", "3"})), Succeeds());
+  EXPECT_FALSE(host::IdentityOfCheckpoint(dir / "plain/exact/runs/gelu/seed-3/best.safetensors")
+                   .contains("setting.gated_width"));
+  ASSERT_THAT(Host({"merge", "plain", "--into", "old/outputs"}), Succeeds());
+  EXPECT_TRUE(Has("old/outputs/exact/runs/gelu/seed-3"));
+  ASSERT_THAT(Host(RunExact("old/outputs", {"--seeds", "3"})), ExitsWith(0, "1 of 2 runs to do"));
+  EXPECT_EQ(Width("old/outputs", "3"), 67);
+
+  ASSERT_THAT(Host(RunExact("plain", {"--seeds", "3", "--set", "gated_width=unaligned"})),
+              ExitsWith(0, "1 of 2 runs to do"));
+  EXPECT_EQ(Width("plain", "3"), 67);
+}
+
+TEST_F(StoredGatedWidth, IsTheLoneCheckpointsWhenAPlainFormulaIsSwappedIn) {
+  const std::string checkpoint = "old/outputs/exact/runs/swiglu/seed-1/best.safetensors";
+  std::filesystem::copy(dir / checkpoint, dir.path());
+  const auto loss_with_gelu = [&](const std::string& file) {
+    const ProgramOutput output = Host({"eval", "old/protocol.toml", "--offline", "--experiments",
+                                       "exact", "--activations", "gelu", "--checkpoint", file});
+    EXPECT_THAT(output, Succeeds());
+    return nlohmann::json::parse(output.out)["test_loss"];
+  };
+  EXPECT_EQ(loss_with_gelu("best.safetensors"), loss_with_gelu(checkpoint));
 }
 
 }  // namespace
