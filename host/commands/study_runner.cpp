@@ -26,15 +26,22 @@ namespace fs = std::filesystem;
 constexpr std::int64_t kMostJobs = 1024;
 
 // Placing a study settles its device and its precision. If another host has entered the study while
-// this one was preparing the data, its choices hold.
+// this one was preparing the data, its choices hold. Those of an experiment that --force archives
+// do not.
 absl::StatusOr<Placement> PlaceAndSettle(const Study& planned, const fs::path& root,
+                                         const RunOptions& options,
                                          const std::function<absl::StatusOr<Placement>()>& place) {
   const std::vector<std::string> entered = ExperimentsIn(root);
   UELU_ASSIGN_OR_RETURN(Placement placed, place());
+  WriteSettledValues(placed.study);
+  if (options.force && !entered.empty()) {
+    UELU_RETURN_IF_ERROR(
+        StudyFolder(root, placed.study, DueTrials, options.assurances).ArchiveConflicts());
+  }
   if (ExperimentsIn(root) != entered) {
     UELU_ASSIGN_OR_RETURN(placed, place());
+    WriteSettledValues(placed.study);
   }
-  WriteSettledValues(placed.study);
   if (const std::string text = DescribeSettledPrecision(planned, placed.study); !text.empty())
     Say(text);
   return placed;
@@ -58,7 +65,8 @@ absl::Status RunOnSlurm(const Study& planned, const Execution& execution,
   }
   UELU_RETURN_IF_ERROR(CheckOutputRoot(execution.root, planned));
   const auto place = [&] { return PlaceOnSlurm(planned, execution); };
-  UELU_ASSIGN_OR_RETURN(const Placement placed, PlaceAndSettle(planned, execution.root, place));
+  UELU_ASSIGN_OR_RETURN(const Placement placed,
+                        PlaceAndSettle(planned, execution.root, options, place));
   StudyFolder folder(execution.root, placed.study, DueTrials, options.assurances);
   UELU_ASSIGN_OR_RETURN(std::vector<PlannedRun> runs, folder.EnterDue(options.force));
   if (folder.search() != nullptr) SayProgress(*folder.search(), runs, /*jobs=*/0);
@@ -86,7 +94,7 @@ absl::StatusOr<std::vector<PlannedRun>> RunHere(const Study& planned, Execution 
     if (execution.threads == 0) execution.threads = 1;
   }
   const auto place = [&] { return PlaceHere(planned, execution, runs_at_most, options.jobs); };
-  UELU_ASSIGN_OR_RETURN(Placement placed, PlaceAndSettle(planned, execution.root, place));
+  UELU_ASSIGN_OR_RETURN(Placement placed, PlaceAndSettle(planned, execution.root, options, place));
   LiveReport live(execution.root, planned.reporters, catalog);
   if (!options.no_report) placed.execution.follow = std::bind_front(&LiveReport::Follow, &live);
   StudyFolder folder(execution.root, placed.study, DueTrials, options.assurances);

@@ -125,10 +125,7 @@ absl::Status StudyFolder::CheckRounding(const std::vector<PlannedRun>& runs) {
   return is_earlier ? AddConflictsOfRounding(root_, conflicts_) : absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<PlannedRun>> StudyFolder::EnterDue(bool force) {
-  if (complete_.size() == study_.experiments.size()) return std::vector<PlannedRun>();
-  UELU_RETURN_IF_ERROR(MakeFolder(root_));
-  UELU_ASSIGN_OR_RETURN(const std::unique_ptr<Lock> lock, Lock::Await(root_, kPlanLock));
+absl::StatusOr<std::vector<PlannedRun>> StudyFolder::ListDueWithoutConflicts(bool force) {
   UELU_RETURN_IF_ERROR(ReadReportPreferences(root_).status());  // refuses a later format
   const bool is_first_round = experiments_.empty();
   UELU_ASSIGN_OR_RETURN(std::vector<PlannedRun> runs, ListDue());
@@ -140,6 +137,20 @@ absl::StatusOr<std::vector<PlannedRun>> StudyFolder::EnterDue(bool force) {
     UELU_RETURN_IF_ERROR(force ? Archive(root_, conflicts_) : Refusal(root_, conflicts_));
     UELU_ASSIGN_OR_RETURN(runs, ListDue());
   }
+  return runs;
+}
+
+absl::Status StudyFolder::ArchiveConflicts() {
+  UELU_ASSIGN_OR_RETURN(const std::unique_ptr<Lock> lock, Lock::Await(root_, kPlanLock));
+  return ListDueWithoutConflicts(/*force=*/true).status();
+}
+
+absl::StatusOr<std::vector<PlannedRun>> StudyFolder::EnterDue(bool force) {
+  if (complete_.size() == study_.experiments.size()) return std::vector<PlannedRun>();
+  UELU_RETURN_IF_ERROR(MakeFolder(root_));
+  UELU_ASSIGN_OR_RETURN(const std::unique_ptr<Lock> lock, Lock::Await(root_, kPlanLock));
+  const bool is_first_round = experiments_.empty();
+  UELU_ASSIGN_OR_RETURN(std::vector<PlannedRun> runs, ListDueWithoutConflicts(force));
   if (is_first_round) {
     RemoveLeftovers(root_);
     UELU_RETURN_IF_ERROR(WriteReportPreferences(root_, study_.preferences));

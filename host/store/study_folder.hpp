@@ -30,6 +30,9 @@ class StudyFolder {
   // study's, it changes nothing and is InvalidArgument; with `force` it archives them.
   absl::StatusOr<std::vector<PlannedRun>> EnterDue(bool force);
 
+  // Only archives what EnterDue would with `force`.
+  absl::Status ArchiveConflicts();
+
   // Null unless the study is a search, and its runs have been listed.
   const SearchFolder* search() const { return search_ ? &*search_ : nullptr; }
 
@@ -38,6 +41,8 @@ class StudyFolder {
     return search_ ? search_->confirmations() : study_.experiments;
   }
 
+  // ListDue, once no run conflicts. The caller holds the plan's lock.
+  absl::StatusOr<std::vector<PlannedRun>> ListDueWithoutConflicts(bool force);
   absl::Status CheckRounding(const std::vector<PlannedRun>& runs);
 
   std::filesystem::path root_;

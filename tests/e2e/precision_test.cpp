@@ -133,6 +133,16 @@ TEST_F(AutoPrecision, StaysBf16InEveryLaterPartOnACpuWithout) {
   EXPECT_TRUE(Has("out/gpt/tuning/baseline_max_iters_2/runs/gelu"));
 }
 
+TEST_F(AutoPrecision, IsSettledAfreshOnlyIfForceArchivesTheWholeStudy) {
+  ASSERT_THAT(Host(RunOf("auto.toml", {"--rungs", "2", "--set", "precision=bf16"})), Succeeds());
+  ASSERT_THAT(HostWithoutBf16(RunOf("auto.toml", {"--force", "--set", "lr=0.01"})),
+              AllOf(ExitsWith(0, "moved llama"), ExitsWith(0, "is bf16 in this study")));
+  const Words afresh = RunOf("auto.toml", {"--rungs", "2", "--force", "--set", "lr=0.03"});
+  ASSERT_THAT(HostWithoutBf16(afresh), ExitsWith(0, "is float32 in this study"));
+  EXPECT_THAT(Precisions("out/llama"), ElementsAre("float32"));
+  EXPECT_THAT(Host(afresh), AllOf(ExitsWith(0, "is float32"), Not(ExitsWith(0, "moved"))));
+}
+
 TEST_F(AutoPrecision, IsNotTakenFromAnExperimentThatNamesItsOwn) {
   ASSERT_THAT(Host(RunOf("auto.toml", {"--set", "precision=bf16"})), Succeeds());
   ASSERT_THAT(HostWithoutBf16(RunOf("larger.toml", {"--rungs", "1", "--activations", "gelu",
