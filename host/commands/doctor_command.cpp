@@ -12,11 +12,13 @@
 #include "host/commands/study_options.hpp"
 #include "host/executor/local.hpp"
 #include "host/executor/placement.hpp"
+#include "host/plan/overrides.hpp"
 #include "host/plan/plan.hpp"
 #include "host/store/scan.hpp"
 #include "host/store/study_folder.hpp"
 #include "host/strategy/strategy.hpp"
 #include "host/study/installation.hpp"
+#include "host/study/names.hpp"
 #include "host/terminal/console.hpp"
 #include "host/terminal/signals.hpp"
 #include "sdk/base/files.hpp"
@@ -128,8 +130,9 @@ class DoctorCommand : public Command {
   }
 
   bool IsSetByTheUser(const std::string& setting) const {
-    return std::ranges::any_of(overrides_, [&](const std::string& assignment) {
-      return absl::StrContains(assignment, setting);
+    return std::ranges::any_of(overrides_, [&](const std::string& text) {
+      const absl::StatusOr<Assignment> assignment = ParseAssignment("--set", text);
+      return assignment.ok() && SameName(assignment->node.key, setting);
     });
   }
 

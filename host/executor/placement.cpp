@@ -30,6 +30,23 @@ std::string EarlierDevice(const fs::path& experiment_dir) {
   return device;
 }
 
+// The same for a planned experiment, whose runs may be those of its heats or its candidates.
+std::string EarlierDevice(const fs::path& root, const PlannedExperiment& experiment) {
+  std::string earlier = EarlierDevice(root / experiment.spec.name);
+  const fs::path first_round = RoundDir(root / experiment.spec.name, 1);
+  for (const std::string& heat : Subfolders(first_round)) {
+    if (earlier.empty()) earlier = EarlierDevice(first_round / heat);
+  }
+  for (const ExperimentSpec& candidate : experiment.candidates) {
+    if (earlier.empty()) earlier = EarlierDevice(root / candidate.name);
+  }
+  return earlier;
+}
+
+constexpr const char* kStaysOnTheCpu =
+    "the earlier runs in this folder used the CPU, so these will too. Give another --output-root "
+    "for the GPU, or --device cuda to mix them";
+
 class Placer {
  public:
   Placer(const Study& study, const Execution& execution)
@@ -37,7 +54,13 @@ class Placer {
 
   absl::StatusOr<Placement> Here(std::int64_t runs, std::int64_t jobs) {
     runs_ = runs;
-    UELU_RETURN_IF_ERROR(PrepareToFit(jobs));
+    if (absl::Status status = PrepareToFit(jobs); !status.ok()) {
+      // A GPU that cannot take the study, as an old one cannot take bf16, is not needed for it.
+      if (!IsBadInput(status) || !IsKeptOnTheCpu()) return status;
+      placed_.execution.request.device = "cpu";
+      UELU_RETURN_IF_ERROR(PrepareToFit(jobs));
+      Notice(kStaysOnTheCpu);
+    }
     const bool has_gpus = !placed_.execution.allocation.gpus.empty();
     UELU_RETURN_IF_ERROR(ChooseDevice(has_gpus));
     const std::vector<std::string> guessed = machine_.gpus;
@@ -60,6 +83,15 @@ class Placer {
   }
 
  private:
+  bool IsKeptOnTheCpu() const {
+    if (placed_.execution.request.device != "auto") return false;
+    for (const PlannedExperiment& experiment : planned_.experiments) {
+      const std::string earlier = EarlierDevice(placed_.execution.root, experiment);
+      if (!earlier.empty()) return earlier == "cpu";
+    }
+    return false;
+  }
+
   absl::Status PrepareWithin(std::size_t index, const std::string& device,
                              std::int64_t memory_bytes) {
     Request request = placed_.execution.request;
@@ -102,20 +134,10 @@ class Placer {
     const std::string& found = devices_.rbegin()->second;
     std::string earlier;
     for (const auto& [index, kind] : devices_) {
-      const PlannedExperiment& experiment = planned_.experiments[index];
-      if (earlier.empty()) earlier = EarlierDevice(root / experiment.spec.name);
-      const fs::path first_round = RoundDir(root / experiment.spec.name, 1);
-      for (const std::string& heat : Subfolders(first_round)) {
-        if (earlier.empty()) earlier = EarlierDevice(first_round / heat);
-      }
-      for (const ExperimentSpec& candidate : experiment.candidates) {
-        if (earlier.empty()) earlier = EarlierDevice(root / candidate.name);
-      }
+      if (earlier.empty()) earlier = EarlierDevice(root, planned_.experiments[index]);
     }
     if (found == "cuda" && earlier == "cpu") {
-      Notice(
-          "the earlier runs in this folder used the CPU, so these will too. Give another "
-          "--output-root for the GPU, or --device cuda to mix them");
+      Notice(kStaysOnTheCpu);
       device = "cpu";
     } else if (found == "cpu" && earlier == "cuda") {
       UELU_ASSIGN_OR_RETURN(const auto runs, StudyFolder(root, placed_.study, DueTrials).ListDue());

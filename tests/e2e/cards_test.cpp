@@ -62,6 +62,23 @@ TEST_F(SeveralCards, RunsGoOnlyToThoseThatTheExperimentCanUse) {
               both("card GPU-8f2a", "card 0"));
 }
 
+TEST_F(SeveralCards, ABf16FolderOfTheCpuStaysThereIfTheCardsLackBf16) {
+  const Words run = {"run",    "--profile",      "doctor",        "--experiments",
+                     "slower", "--no-report",    "--output-root", "out",
+                     "--set",  "precision=bf16", "--set",         "cards_have_bf16=false"};
+  EXPECT_THAT(Host(run), ExitsWith(2, "needs a newer card"));
+  ASSERT_THAT(Host(run + Words{"--device", "cpu"}), Succeeds());
+  EXPECT_THAT(Host(run + Words{"--device", "cuda"}), ExitsWith(2, "needs a newer card"));
+  ASSERT_THAT(Host(run + Words{"--seeds", "2"}), ExitsWith(0, "used the CPU, so these will too"));
+  EXPECT_THAT(Read("out/slower/runs/mine/seed-2/run.json"), ::testing::HasSubstr("\"cpu\""));
+}
+
+TEST_F(SeveralCards, DoctorSkipsBf16OnlyIfThePrecisionItselfIsSet) {
+  EXPECT_THAT(TableIn(Host({"doctor", "--experiments", "module", "--set", "best_precision=bf16",
+                            "--set", "bf16_check=imprecision"})),
+              ::testing::Contains(::testing::StartsWith("module bf16")));
+}
+
 TEST_F(SeveralCards, DoctorTimesBf16AndBothKindsOfProductsWhereTheyDiffer) {
   const ProgramOutput output = Host({"doctor"});
   ASSERT_THAT(output, Succeeds());
