@@ -21,7 +21,7 @@ ensure_environment "$environment" "$root/environment.yml" "about 4 GB"
 ensure_gnuplot_iostream "$environment"
 ensure_cuda_libtorch "$environment" "$pytorch"
 CMAKE_PREFIX_PATH=$libtorch ensure_built "$root" "$environment" "$build" \
-  uelu-host uelu_plugins libtorch_test step_worker ||
+  uelu-host uelu_plugins libtorch_test step_worker peak ||
   fail "cannot rebuild $build while it is in use; wait, or set UELU_BUILD_DIR to another folder"
 
 scratch=$(mktemp -d)
@@ -41,7 +41,7 @@ cp -rL "$data/tinyshakespeare" "$pack/data"
 
 # It leaves out the CSV and Parquet readers, since Arrow would take a third of the room.
 cd "$build"
-programs=(bin/uelu-host lib/libuelu_toolkit.so.2 lib/uelu/*.so tests/bin/{libtorch_test,step_worker})
+programs=(bin/uelu-host lib/libuelu_toolkit.so.2 lib/uelu/*.so tests/bin/{libtorch_test,step_worker,peak})
 cp -rL --parents "${programs[@]}" share/uelu/protocols "$pack"
 ldd "${programs[@]}" | sed -n 's/^.* => \(.*\) (0x.*)$/\1/p' | sort -u | while read -r library; do
   [[ $(realpath "$library") != "$(realpath "$environment")"/lib/* ]] || cp -Lf "$library" "$pack/lib"
