@@ -5,10 +5,12 @@
 #include <csignal>
 #include <limits>
 
+#include "host/catalog/probe.hpp"
 #include "host/commands/study_options.hpp"
 #include "host/executor/local.hpp"
 #include "host/executor/slurm.hpp"
 #include "host/report/live_report.hpp"
+#include "host/store/migrate.hpp"
 #include "host/store/rounding.hpp"
 #include "host/store/scan.hpp"
 #include "host/study/layout.hpp"
@@ -77,12 +79,22 @@ class TaskCommand : public Command {
     return Refusal(root, conflicts);
   }
 
+  // The plugin may have settings that the record lacks, as when an earlier release wrote it.
+  absl::Status AttachLibrary(ExperimentSpec& spec) const {
+    spec.setup.library = library_;
+    UELU_ASSIGN_OR_RETURN(const Library library, std::move(ProbeLibraries({library_}).front()));
+    for (const ExperimentPlugin& plugin : library.experiments) {
+      if (plugin.name == spec.plugin) MigrateSettings(plugin.settings, spec);
+    }
+    return absl::OkStatus();
+  }
+
   absl::StatusOr<PlannedRun> ReadPlannedRun(const std::filesystem::path& folder) const {
     UELU_ASSIGN_OR_RETURN(ExperimentRecord recorded, ReadExperimentRecord(ExperimentFile(folder)));
     const ArmSpec* arm = recorded.FindArm(arm_);
     if (arm == nullptr) return NotFound(folder.string(), " has no plan for \"", arm_, "\"");
     recorded.experiment.name = experiment_;
-    recorded.experiment.setup.library = library_;
+    UELU_RETURN_IF_ERROR(AttachLibrary(recorded.experiment));
     UELU_ASSIGN_OR_RETURN(const FoundRun found, ReadRun(folder, arm_, seed_, Locks::kIgnore));
     const Trial trial{std::make_shared<const ExperimentSpec>(recorded.experiment),
                       std::make_shared<const ArmSpec>(*arm), seed_};

@@ -28,6 +28,15 @@ TEST_F(StoredGatedWidth, HoldsForAResumedRunAndForMoreSeeds) {
   EXPECT_EQ(Width("old/outputs", "3"), 67);
 }
 
+// The earlier release's plan also lacks settings that the plugin has gained since.
+TEST_F(StoredGatedWidth, HoldsForASlurmTaskThatTheEarlierReleaseQueued) {
+  ASSERT_THAT(Host({"task", "old/outputs", "exact", "swiglu", "2", "--offline", "--library",
+                    BuildDir() / "lib/uelu/experiments.so"}),
+              Succeeds());
+  EXPECT_NEAR(*Record("old/outputs/exact/runs/swiglu/seed-2").result.Final("test_loss"), 2.91445173,
+              1e-5);
+}
+
 TEST_F(StoredGatedWidth, IsFoundInTheRunsIfTheExperimentsRecordIsLost) {
   std::filesystem::remove_all(dir / "old/outputs/rounded");
   std::filesystem::remove(dir / "old/outputs/exact/experiment.json");
