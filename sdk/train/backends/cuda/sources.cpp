@@ -72,7 +72,10 @@ bool MlpShape::IsNarrow() const {
 
 Source ActivationSource(const formula::CudaKernels& formula, c10::ScalarType type,
                         std::int64_t columns) {
-  return FittedToWalk(formula.source, type, columns);
+  Source source = FittedToWalk(formula.source, type, columns);
+  // Left to itself, the compiler spills a reducing formula's registers to fit a third block.
+  if (formula.reductions > 0) source.defines += "#define RESIDENT_BLOCKS 1\n";
+  return source;
 }
 
 Source MlpSource(const formula::CudaKernels& formula, const MlpShape& shape) {
