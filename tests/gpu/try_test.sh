@@ -34,7 +34,7 @@ expect() {
   exit 1
 }
 
-expect 0 'doctor passed.*bf16 passed.*Target missed.*Target met: the front.*sites passed.*tests passed'
+expect 0 'doctor passed.*tests passed.*bf16 passed.*Target missed.*Target met: the front.*sites passed'
 expect 0 '^== tf32.Target missed: a race with --device cuda --precisions tf32' tf32
 expect 2 '"speed" is not a part' doctor speed
 RIVAL_ERROR='no compiler' expect 1 'no compiler.*bf16 failed with status 1.*tests passed' bf16 tests

@@ -304,8 +304,8 @@ TEST(Experiments, CapOnlyLargerSizesInADryRun) {
   trial.Set({{"train_size", 0}, {"val_size", 5000}});
   ASSERT_EQ(trial.Prepare(), UELU_DONE);
   EXPECT_THAT(trial.host.replaced.values,
-              ElementsAre(Value::Integer("epochs", 1), Value::Integer("train_size", 512),
-                          Value::Integer("val_size", 256)));
+              ElementsAre(Value::Text("gated_width", "aligned"), Value::Integer("epochs", 1),
+                          Value::Integer("train_size", 512), Value::Integer("val_size", 256)));
   EXPECT_EQ(trial.host.dataset.flags, UELU_DATASET_SYNTHETIC);
 }
 
