@@ -79,7 +79,7 @@ class TaskCommand : public Command {
     return Refusal(root, conflicts);
   }
 
-  // The plugin may have settings that the record lacks, as when an earlier release wrote it.
+  // A record is read without the settings that its arms ignore, and the plugin needs them all.
   absl::Status AttachLibrary(ExperimentSpec& spec) const {
     spec.setup.library = library_;
     UELU_ASSIGN_OR_RETURN(const Library library, std::move(ProbeLibraries({library_}).front()));

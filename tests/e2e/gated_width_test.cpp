@@ -28,8 +28,12 @@ TEST_F(StoredGatedWidth, HoldsForAResumedRunAndForMoreSeeds) {
   EXPECT_EQ(Width("old/outputs", "3"), 67);
 }
 
-// The earlier release's plan also lacks settings that the plugin has gained since.
-TEST_F(StoredGatedWidth, HoldsForASlurmTaskThatTheEarlierReleaseQueued) {
+TEST_F(StoredGatedWidth, HoldsForASlurmTask) {
+  dir.Write("sbatch", "#!/bin/sh\necho 7\n");
+  dir.Write("squeue", "#!/bin/sh\n");
+  const Words submit = RunExact("old/outputs", {"--executor", "slurm"});
+  ASSERT_THAT(Shell("chmod +x sbatch squeue; PATH=$PWD:$PATH uelu-host " + ShellLine(submit)),
+              Succeeds());
   ASSERT_THAT(Host({"task", "old/outputs", "exact", "swiglu", "2", "--offline", "--library",
                     BuildDir() / "lib/uelu/experiments.so"}),
               Succeeds());
