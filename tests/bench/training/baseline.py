@@ -1,8 +1,8 @@
 """A rival: PyTorch as a worker, which answers as step_worker.cpp describes.
 
-Usage: baseline.py MODEL ACTIVATION float32|tf32|bf16 THREADS cpu|cuda eager|compiled float32|bf16
+Usage: baseline.py MODEL ACTIVATION float32|tf32|bf16 THREADS cpu|cuda eager|compiled [PART...]
 
-The last word is the precision of Muon's products, for a model that uses Muon.
+Under autocast, each PART that is named stays in float32: `Muon` or `attention`.
 """
 
 import sys
@@ -11,10 +11,10 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor
+from torch_models import keep_attention_in_float32
 from torch_step import Trainer, batch_source
 
 GPU_BURST = 20
-TYPES = {"float32": torch.float32, "bf16": torch.bfloat16}
 
 
 def as_cuda_graph(step: Callable[[], Tensor]) -> Callable[[], Tensor]:
@@ -37,7 +37,7 @@ def as_cuda_graph(step: Callable[[], Tensor]) -> Callable[[], Tensor]:
 
 
 def main(
-    name: str, arm: str, precision: str, threads: str, device: str, mode: str, muon: str
+    name: str, arm: str, precision: str, threads: str, device: str, mode: str, *in_float32: str
 ) -> None:
     torch.set_num_threads(int(threads))
     torch.set_flush_denormal(True)
@@ -48,7 +48,11 @@ def main(
         # Attention must be a fused kernel, which in bf16 is Flash's or cuDNN's.
         torch.backends.cuda.enable_math_sdp(False)
         torch.backends.cuda.enable_mem_efficient_sdp(precision != "bf16")
-    trainer = Trainer(name, arm, device, precision == "bf16", TYPES[muon])
+    bf16 = precision == "bf16"
+    muon = torch.bfloat16 if bf16 and "Muon" not in in_float32 else torch.float32
+    trainer = Trainer(name, arm, device, bf16, muon)
+    if "attention" in in_float32:
+        keep_attention_in_float32(trainer.model)
     next_batch = batch_source(trainer.sizes, device)
 
     def step() -> Tensor:

@@ -56,7 +56,7 @@ class Failures(unittest.TestCase):
     def test_a_rival_that_cannot_compile_fails_the_race_with_its_error(self) -> None:
         answers = {"compiled": "echo no C compiler >&2; exit 3", "": "echo 0.2 4.2 1000"}
         self.check("no C compiler\n", rival=by_command(answers))
-        self.check("compiled float32: it ended with status 3", rival=by_command(answers))
+        self.check("compiled: it ended with status 3", rival=by_command(answers))
 
     def test_so_does_a_worker_that_ends_later(self) -> None:
         self.check("status 1", ours="[ $round = 4 ] && exit 1; echo 0.1 4.2 1000")
@@ -92,11 +92,17 @@ class Tables(unittest.TestCase):
         self.assertIn("| Geometric mean |  |  |  | 4.00× | 6.00× | 4.00× |", printed)
         self.assertIn("| 55% of 1000 |", printed)
 
-    def test_the_rival_has_the_faster_muon(self) -> None:
-        for muon in ("float32", "bf16"):
-            rival = by_command_in_seconds({f"compiled {muon}": 0.12, "": 0.2})
+    def test_the_rival_keeps_in_float32_whatever_is_faster_so(self) -> None:
+        names = {
+            "compiled": "compiled",
+            "compiled Muon": "compiled, float32 Muon",
+            "compiled attention": "compiled, float32 attention",
+            "compiled Muon attention": "compiled, float32 Muon, float32 attention",
+        }
+        for ending, name in names.items():
+            rival = f'case "$*" in *"{ending}") echo 0.12 4.2 1000;; *) echo 0.2 4.2 1000;; esac'
             printed, _ = race("--models llama_tiny --precisions bf16", rival=rival)
-            self.assertIn(f"| 2.00× | 1.20× | 1.20× | compiled, {muon} Muon |", printed)
+            self.assertIn(f"| 2.00× | 1.20× | 1.20× | {name} |", printed)
             self.assertIn("Target missed: the least ratio, llama_tiny's, is 1.200×", printed)
 
     def test_a_gpus_targets_are_against_the_compiled_rival(self) -> None:

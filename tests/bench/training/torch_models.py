@@ -28,13 +28,32 @@ def mlp(width: int, hidden: int, activation: nn.Module, bias: bool = True) -> nn
     )
 
 
-def attend(q: Tensor, k: Tensor, v: Tensor, dropout: float, causal: bool) -> Tensor:
-    """Each is (batch, position, head, value), as the projections have them, so nothing is copied."""
-    by_head = (each.transpose(1, 2) for each in (q, k, v))
-    attended = functional.scaled_dot_product_attention(
-        *by_head, dropout_p=dropout, is_causal=causal
-    )
-    return attended.transpose(1, 2)
+class Attention(nn.Module):
+    def __init__(self, dropout: float, causal: bool) -> None:
+        super().__init__()
+        self.dropout = dropout
+        self.causal = causal
+        self.in_float32 = False  # even under autocast
+
+    def forward(self, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+        """Each is (batch, position, head, value), as the projections have them, so none is copied."""
+        if not self.in_float32:
+            return self.attend(q, k, v)
+        with torch.autocast(q.device.type, enabled=False):
+            return self.attend(q.float(), k.float(), v.float()).to(v.dtype)
+
+    def attend(self, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+        by_head = (each.transpose(1, 2) for each in (q, k, v))
+        attended = functional.scaled_dot_product_attention(
+            *by_head, dropout_p=self.dropout, is_causal=self.causal
+        )
+        return attended.transpose(1, 2)
+
+
+def keep_attention_in_float32(model: nn.Module) -> None:
+    for module in model.modules():
+        if isinstance(module, Attention):
+            module.in_float32 = True
 
 
 def patches(images: Tensor) -> Tensor:
@@ -82,15 +101,15 @@ class TransformerBlock(nn.Module):
     ) -> None:
         super().__init__()
         self.heads = heads
-        self.causal = language
         self.dropout = nn.Dropout(0.1 if language else 0.0)
+        self.attention = Attention(self.dropout.p, causal=language)
         self.packed = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
         self.project = nn.Linear(width, width)
         self.mlp = nn.Sequential(nn.LayerNorm(width), mlp(width, hidden, activation))
 
     def forward(self, x: Tensor) -> Tensor:
         q, k, v = self.packed(x).unflatten(2, (3, self.heads, -1)).unbind(2)
-        attended = attend(q, k, v, self.dropout.p, self.causal)
+        attended = self.attention(q, k, v)
         x = x + self.dropout(self.project(attended.flatten(2)))
         return x + self.dropout(self.mlp(x))
 
@@ -156,6 +175,7 @@ class LlamaBlock(nn.Module):
         self.qk_norm = s.qk_norm
         # A gate's input comes from the same product as the queries, keys and values.
         self.parts = 4 if "gated_attention" in changes else 3
+        self.attention = Attention(dropout=0.0, causal=True)
         self.attention_norm = llama_norm(s.n_embd, changes)
         self.packed = nn.Linear(s.n_embd, self.parts * s.n_embd, bias=False)
         self.project = nn.Linear(s.n_embd, s.n_embd, bias=False)
@@ -185,7 +205,7 @@ class LlamaBlock(nn.Module):
 
         packed = self.packed(self.attention_norm(x)).unflatten(2, (self.parts, self.heads, -1))
         q, k, v, *gate = packed.unbind(2)
-        attended = attend(rotated(q), rotated(k), v, dropout=0.0, causal=True)
+        attended = self.attention(rotated(q), rotated(k), v)
         if gate:
             attended = attended * torch.sigmoid(gate[0])
         x = x + self.project(attended.flatten(2))

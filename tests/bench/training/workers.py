@@ -12,6 +12,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
+from itertools import combinations, product
 from pathlib import Path
 
 from sizes import sizes_of
@@ -174,25 +175,30 @@ def variables_for(python: Path) -> dict[str, str]:
     return variables | {"TORCHINDUCTOR_CACHE_DIR": str(caches / "uelu-torch-compile" / prefix.name)}
 
 
+def float32_parts(model: str, precision: str, device: str) -> list[tuple[str, ...]]:
+    """Every choice of the parts that a rival may be faster to keep in float32 under autocast. On a
+    CPU, PyTorch's fused attention can be several times slower in bf16. A GPT's has dropout, and so
+    is never fused there."""
+    sizes = sizes_of(model)
+    parts = []
+    if precision == "bf16" and sizes.optimizer == "muon":
+        parts.append("Muon")
+    if precision == "bf16" and device == "cpu" and sizes.plugin in ("llama", "vit"):
+        parts.append("attention")
+    return [each for count in range(len(parts) + 1) for each in combinations(parts, count)]
+
+
 def rivals(
     options: argparse.Namespace, model: str, activation: str, precision: str = "float32"
 ) -> list[Worker]:
-    """Eager and compiled, in each of the PyTorches. Under autocast, Muon's products may be faster
-    in either type, so there are rivals with each."""
-    muons = {"float32": ""}
-    if precision == "bf16" and sizes_of(model).optimizer == "muon":
-        muons = {muon: f", {muon} Muon" for muon in ("float32", "bf16")}
+    """Eager and compiled, in each of the PyTorches, with each choice of parts in float32."""
     workers = []
-    for python in options.pythons:
-        library = "MKL, " if "mkl" in str(python) else "OpenBLAS, "
-        for mode in ("eager", "compiled"):
-            workers += [
-                Worker(
-                    (library if len(options.pythons) > 1 else "") + mode + with_muon,
-                    *(python, "-B", BASELINE, model, activation, precision),
-                    *(options.threads, options.device, mode, muon),
-                    **variables_for(python),
-                )
-                for muon, with_muon in muons.items()
-            ]
+    choices = float32_parts(model, precision, options.device)
+    for python, mode, parts in product(options.pythons, ("eager", "compiled"), choices):
+        library = "MKL" if "mkl" in str(python) else "OpenBLAS"
+        words = [library] * (len(options.pythons) > 1) + [mode]
+        name = ", ".join(words + [f"float32 {part}" for part in parts])
+        command = (python, "-B", BASELINE, model, activation, precision)
+        command += (options.threads, options.device, mode, *parts)
+        workers.append(Worker(name, *command, **variables_for(python)))
     return workers
