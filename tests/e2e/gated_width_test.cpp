@@ -29,11 +29,7 @@ TEST_F(StoredGatedWidth, HoldsForAResumedRunAndForMoreSeeds) {
 }
 
 TEST_F(StoredGatedWidth, HoldsForASlurmTask) {
-  dir.Write("sbatch", "#!/bin/sh\necho 7\n");
-  dir.Write("squeue", "#!/bin/sh\n");
-  const Words submit = RunExact("old/outputs", {"--executor", "slurm"});
-  ASSERT_THAT(Shell("chmod +x sbatch squeue; PATH=$PWD:$PATH uelu-host " + ShellLine(submit)),
-              Succeeds());
+  ASSERT_THAT(SubmitToMockSlurm(RunExact("old/outputs")), Succeeds());
   ASSERT_THAT(Host({"task", "old/outputs", "exact", "swiglu", "2", "--offline", "--library",
                     BuildDir() / "lib/uelu/experiments.so"}),
               Succeeds());

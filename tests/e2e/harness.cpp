@@ -61,6 +61,13 @@ ProgramOutput HostTest::Shell(const std::string& script) const {
   return OrThrow(RunProgram(shell, std::chrono::minutes(10)));
 }
 
+ProgramOutput HostTest::SubmitToMockSlurm(const Words& arguments) const {
+  dir.Write("sbatch", "#!/bin/sh\necho 7\n");
+  dir.Write("squeue", "#!/bin/sh\n");
+  return Shell("chmod +x sbatch squeue; PATH=$PWD:$PATH uelu-host " +
+               ShellLine(arguments + Words{"--executor", "slurm"}));
+}
+
 Process HostTest::StartHost(const Words& arguments, const std::string& log) const {
   const int file = open((dir / log).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   Process process = OrThrow(Process::Start(HostInvocation(arguments), {.out = file, .err = file}));

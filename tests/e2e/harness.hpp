@@ -42,6 +42,8 @@ class HostTest : public ::testing::Test {
   ProgramOutput Host(const Words& arguments) const;
   // Runs a script with `sh -e`, where `uelu-host` is the same host.
   ProgramOutput Shell(const std::string& script) const;
+  // Adds `--executor slurm`, with a mock Slurm that accepts every job and starts none.
+  ProgramOutput SubmitToMockSlurm(const Words& arguments) const;
   // Leaves it running, with its output going to the file `log`.
   Process StartHost(const Words& arguments, const std::string& log = "host.log") const;
 

@@ -170,12 +170,9 @@ TEST_F(AutoPrecision, MayBeSweptButNotTuned) {
 }
 
 TEST_F(AutoPrecision, IsSettledBeforeSlurmsTasksStart) {
-  dir.Write("sbatch", "#!/bin/sh\necho 7\n");
-  dir.Write("squeue", "#!/bin/sh\n");
   const auto submit = [&](const std::string& root) {
-    return Shell("chmod +x sbatch squeue; PATH=$PWD:$PATH uelu-host " +
-                 ShellLine({"run", "auto.toml", "--offline", "--executor", "slurm", "--no-report",
-                            "--seeds", "2", "--output-root", root}));
+    return SubmitToMockSlurm(
+        {"run", "auto.toml", "--offline", "--no-report", "--seeds", "2", "--output-root", root});
   };
   // The login node cannot tell what the compute nodes have.
   ASSERT_THAT(submit("fresh"), ExitsWith(0, "is float32 in this study"));
