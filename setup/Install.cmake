@@ -1,4 +1,5 @@
-# What `cmake --install` and `cpack` deliver, besides the plugins that install themselves.
+# What `cmake --install` delivers, and so the conda package, besides the plugins, which
+# install themselves.
 include(CMakePackageConfigHelpers)
 
 # The build tree gets the package and the headers too, so that plugins build against either.
@@ -17,9 +18,3 @@ install(DIRECTORY "${package_dir}" DESTINATION lib/cmake)
 install(DIRECTORY sdk/include/uelu DESTINATION include)
 install(DIRECTORY protocols sdk/examples DESTINATION share/uelu)
 install(DIRECTORY docs/ DESTINATION share/doc/uelu)
-install(FILES environment.yml DESTINATION share/uelu)
-
-set(CPACK_GENERATOR TGZ)
-set(CPACK_PACKAGE_FILE_NAME "uelu-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
-set(CPACK_VERBATIM_VARIABLES ON)
-include(CPack)

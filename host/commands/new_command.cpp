@@ -106,10 +106,15 @@ absl::Status CheckIdentifier(const std::string& name) {
                  " ASCII letters, digits and underscores, starting with a letter");
 }
 
-// Someone who let the launcher install everything may have no compiler of their own.
-std::string Compiler() {
-  const bool only_ours = FindProgram("c++").empty() && Exists(UELU_BUILD_COMPILER);
-  return only_ours ? UELU_BUILD_COMPILER : "c++";
+// A build tool from uelu's own environment, for someone who has none of their own or needs the same
+// compiler as uelu. A package's environment is the one that it is installed in. A clone's is the
+// one that built it.
+std::string OwnTool(const std::string& name) {
+  for (const fs::path& program : {HostExecutable(), fs::path(UELU_BUILD_COMPILER)}) {
+    const fs::path beside = program.parent_path() / name;
+    if (Exists(beside)) return beside;
+  }
+  return name;
 }
 
 class NewCommand : public Command {
@@ -145,18 +150,14 @@ class NewCommand : public Command {
           absl::Substitute(kCMakeLists, name_, InstallPrefix().string(), "COMPONENTS toolkit ",
                            absl::StrCat("target_link_libraries(", name_,
                                         "_plugin PRIVATE uelu::toolkit)\n"))}}));
-    // LibTorch's interface is C++, so the compiler is uelu's own, where that is still there.
-    const auto ours = [](const char* name) {
-      const fs::path beside = fs::path(UELU_BUILD_COMPILER).replace_filename(name);
-      return Exists(beside) ? beside.string() : name;
-    };
     const std::string build = dir / "build";
     Say(absl::StrCat("Wrote ", (dir / name_).string(),
                      ".cpp, its CMakeLists.txt and a protocol. Build it with:"));
-    Print(absl::StrCat(
-        ShellLine({ours("cmake"), "-S", dir, "-B", build, "-G", "Ninja",
-                   "-DCMAKE_MAKE_PROGRAM=" + ours("ninja"), "-DCMAKE_CXX_COMPILER=" + ours("c++")}),
-        " && ", ShellLine({ours("cmake"), "--build", build}), "\n"));
+    // LibTorch's interface is C++, so the compiler must match uelu's.
+    Print(absl::StrCat(ShellLine({OwnTool("cmake"), "-S", dir, "-B", build, "-G", "Ninja",
+                                  "-DCMAKE_MAKE_PROGRAM=" + OwnTool("ninja"),
+                                  "-DCMAKE_CXX_COMPILER=" + OwnTool("c++")}),
+                       " && ", ShellLine({OwnTool("cmake"), "--build", build}), "\n"));
     Say("Then compare two activations in it:");
     Say("  " + ShellLine({"uelu-host", "run", protocol}));
     return absl::OkStatus();
@@ -171,12 +172,13 @@ class NewCommand : public Command {
                    absl::Substitute(kCMakeLists, name_, InstallPrefix().string(), "", "")}}));
 
     Say(absl::StrCat("Wrote ", source.string(), " and its CMakeLists.txt. Build it with:"));
-    Print(ShellLine({Compiler(), "-std=c++20", "-shared", "-fPIC", "-I",
+    const std::string compiler = FindProgram("c++").empty() ? OwnTool("c++") : "c++";
+    Print(ShellLine({compiler, "-std=c++20", "-shared", "-fPIC", "-I",
                      fs::weakly_canonical(InstallPrefix() / "include"), source, "-o", library}) +
           "\n");
     Say("Then check it, and compare it with GELU:");
     Say("  " + ShellLine({"uelu-host", "validate", library}));
-    Say("  " + ShellLine({"uelu-host", "run", "--profile", "quick", "--plugin-dir", dir,
+    Say("  " + ShellLine({"uelu-host", "run", "--profile", "compare", "--plugin-dir", dir,
                           "--activations", "gelu", name_}));
     return absl::OkStatus();
   }
