@@ -8,5 +8,6 @@ dependencies:
   - clang-format=22
   - clangxx=22
   - shellcheck
+  - lychee=0.23
   - ruff
   - mypy

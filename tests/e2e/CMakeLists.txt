@@ -33,7 +33,7 @@ uelu_add_tests(e2e_test
           paper_plugin html_plugin tensorboard_plugin script_plugin)
 if(UELU_WITH_TORCH)
   uelu_add_tests(e2e_test SOURCES authoring_test.cpp front_door_test.cpp gated_test.cpp
-    gated_width_test.cpp huggingface_test.cpp precision_test.cpp pretrained_test.cpp
+    gated_width_test.cpp huggingface_test.cpp manual_test.cpp precision_test.cpp pretrained_test.cpp
     reuse_models_test.cpp roles_test.cpp rounding_test.cpp study_test.cpp user_files_test.cpp
     DEPENDS uelu_plugins)
 endif()

@@ -1,6 +1,5 @@
 // Writing a plugin outside the tree, against the build and against an installation.
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_replace.h>
 
 #include <nlohmann/json.hpp>
 
@@ -18,10 +17,9 @@ class Authoring : public HostTest {
  protected:
   // Leaves an installation in "moved here" that was made elsewhere, and uses its host.
   void Install() {
-    ASSERT_THAT(
-        Shell(absl::StrCat(ShellLine({"cpack", "--config", BuildDir() / "CPackConfig.cmake"}),
-                           " -B . && tar -xf uelu-*.tar.gz && mv uelu-*/ 'moved here'")),
-        Succeeds());
+    ASSERT_THAT(Shell(ShellLine({"cmake", "--install", BuildDir(), "--prefix", dir / "installed"}) +
+                      " && mv installed 'moved here'"),
+                Succeeds());
     host = dir / "moved here/bin/uelu-host";
   }
 };
@@ -138,32 +136,11 @@ TEST_F(Authoring, AnInstallationTrainsWithNoEnvironment) {
   EXPECT_TRUE(Has("smoke_outputs/figures/tiny_gpt_text_perplexity.png"));
 }
 
-// Its `sh` blocks, as they stand, on a made-up text in the place of Tiny Shakespeare.
-TEST_F(Authoring, TheTutorialsCommandsWork) {
-  std::string text;
-  for (int line = 0; line < 1000; ++line)
-    absl::StrAppend(&text, "To be ", line, ", or not to be.\n");
-  dir.Write("data/tinyshakespeare/input.txt", text);
-  std::string script;
-  bool inside = false;
-  for (const std::string& line : Lines(Read(SourceDir() / "docs/tutorial.md"))) {
-    if (line.starts_with("```")) {
-      inside = line == "```sh";
-    } else if (inside) {
-      absl::StrAppend(&script, line, "\n");
-    }
-  }
-  // The same commands, with few runs of a fraction of a second.
-  const ProgramOutput output = Shell(absl::StrReplaceAll(
-      script, {{"uelu-host run ",
-                "uelu-host run --set max_iters=8 --set n_embd=8 --set lr=0.05 --tune input_gain=2 "
-                "--max-seeds 6 --set figures=false "}}));
-  ASSERT_THAT(output, Succeeds());
-  EXPECT_THAT(output.out, ContainsRegex("Learned ramp +2 +6 +[0-9.]+ ± [0-9.]+ +[-+][0-9.]+ +\\["));
-  EXPECT_THAT(Read("ramp.py"), ContainsRegex("\\{\"w\": 1\\.[0-9]+\\}"));
-  EXPECT_THAT(output.out, HasSubstr("\\frac{z}{2 \\, w}"));
-  // The plugin is the protocol's formula, so their runs are the same.
-  EXPECT_THAT(output.err.substr(output.err.rfind("At most ")), ::testing::Not(HasSubstr("to do")));
+// In a conda package, that is where the environment's compiler is.
+TEST_F(Authoring, NewPrefersTheToolsBesideTheHost) {
+  ASSERT_NO_FATAL_FAILURE(Install());
+  dir.Write("moved here/bin/c++", "");
+  EXPECT_THAT(Host({"new", "experiment", "mine"}).out, HasSubstr("moved here/bin/c++"));
 }
 
 }  // namespace

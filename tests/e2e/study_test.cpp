@@ -57,7 +57,8 @@ TEST_F(Study, EveryShippedProtocolPlansItsRunsAndNeedsRealData) {
                                    {"future/baselines", 275},
                                    {"future/scopes", 125},
                                    {"future/regions", 150},
-                                   {"future/sweep", 200}}) {
+                                   {"future/sweep", 200},
+{"studies/tuelu_as_published", 6}}) {
     const Words run = {"run", "--profile", name, "--offline"};
     EXPECT_THAT(Lines(Host(run + Words{"--print-only"}).out), SizeIs(runs)) << name;
     EXPECT_THAT(Host(run), ExitsWith(2, (dir / "data").string())) << name;

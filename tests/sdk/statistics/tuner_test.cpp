@@ -196,7 +196,7 @@ TEST_F(Tuner, RoundsOnlyAddRunsAndKeepToTheirBound) {
   }
 }
 
-// docs/verdicts.md has the table that this prints. Two equally good activations, whose best
+// docs/results/controls.md has the table that this prints. Two equally good activations, whose best
 // settings lie anywhere within a doubling of the grid's middle, are tuned and then compared on 20
 // seeds.
 class FalseVerdicts : public Tuner {

@@ -1,4 +1,5 @@
-// LibTorch's products on a GPU, with our kernels between them. docs/gpu.md describes it.
+// LibTorch's products on a GPU, with our kernels between them. docs/contributing/cuda-backend.md
+// describes it.
 #ifndef UELU_SDK_TRAIN_BACKENDS_CUDA_BACKEND_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_CUDA_BACKEND_HPP_
 
