@@ -12,8 +12,9 @@ namespace fs = std::filesystem;
 
 DefiningFile DefiningFile::OfProtocol(const fs::path& file) {
   std::error_code ignored;
-  const bool shipped = fs::equivalent(file.parent_path(), ShippedProtocolDir(), ignored) ||
-                       fs::equivalent(file.parent_path(), ShippedProtocolDir() / "future", ignored);
+  bool shipped = fs::equivalent(file.parent_path(), ShippedProtocolDir(), ignored);
+  for (const char* group : kShippedProtocolGroups)
+    shipped |= fs::equivalent(file.parent_path(), ShippedProtocolDir() / group, ignored);
   return {.file = file, .shipped = shipped, .is_protocol = true};
 }
 

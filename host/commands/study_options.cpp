@@ -56,8 +56,10 @@ absl::StatusOr<std::string> OneOf(const std::string& option, const std::string& 
 
 std::vector<std::string> Profiles() {
   std::vector<std::string> names = ProtocolsIn(ShippedProtocolDir());
-  for (const std::string& name : ProtocolsIn(ShippedProtocolDir() / "future"))
-    names.push_back("future/" + name);
+  for (const char* group : kShippedProtocolGroups) {
+    for (const std::string& name : ProtocolsIn(ShippedProtocolDir() / group))
+      names.push_back(absl::StrCat(group, "/", name));
+  }
   return names;
 }
 

@@ -2,6 +2,7 @@
 #ifndef UELU_HOST_STUDY_INSTALLATION_HPP_
 #define UELU_HOST_STUDY_INSTALLATION_HPP_
 
+#include <array>
 #include <filesystem>
 #include <string_view>
 
@@ -13,6 +14,9 @@ std::filesystem::path HostExecutable();  // <prefix>/bin/uelu-host
 std::filesystem::path InstallPrefix();
 std::filesystem::path ShippedPluginDir();    // <prefix>/lib/uelu
 std::filesystem::path ShippedProtocolDir();  // <prefix>/share/uelu/protocols
+
+// The folders in that one whose protocols are shipped too.
+inline constexpr std::array kShippedProtocolGroups = {"future", "studies"};
 
 }  // namespace uelu::host
 

@@ -41,8 +41,9 @@ class Manual : public HostTest {
 };
 
 TEST_F(Manual, TheTutorialsCommandsWork) {
-  const ProgramOutput output = Shell(absl::StrReplaceAll(
-      CodeOf("tutorial.md", "sh"), {{"uelu-host run ", absl::StrCat("uelu-host run ", kShortRuns)}}));
+  const ProgramOutput output =
+      Shell(absl::StrReplaceAll(CodeOf("tutorial.md", "sh"),
+                                {{"uelu-host run ", absl::StrCat("uelu-host run ", kShortRuns)}}));
   ASSERT_THAT(output, Succeeds());
   EXPECT_THAT(output.out, ContainsRegex("Learned ramp +2 +6 +[0-9.]+ ± [0-9.]+ +[-+][0-9.]+ +\\["));
   EXPECT_THAT(Read("ramp.py"), ContainsRegex("\\{\"w\": 1\\.[0-9]+\\}"));
@@ -55,9 +56,10 @@ TEST_F(Manual, PythonGetsAVerdictAndASearchsOutcome) {
   UELU_SKIP_WITHOUT_PYTHON();
   dir.Write("short.toml", "extends = 'search.toml'\nsearch.rungs = [{}]\n");
   dir.Write("drive.py",
-            absl::StrReplaceAll(CodeOf("automation.md", "python"),
-                                {{"*arguments, ", absl::StrCat("*arguments, *'", kShortRuns, "'.split(), ")},
-                                 {"(\"search\", ", "(\"search\", \"short.toml\", "}}));
+            absl::StrReplaceAll(
+                CodeOf("automation.md", "python"),
+                {{"*arguments, ", absl::StrCat("*arguments, *'", kShortRuns, "'.split(), ")},
+                 {"(\"search\", ", "(\"search\", \"short.toml\", "}}));
   const ProgramOutput output = Shell(ShellLine({OraclePython(), "drive.py"}));
   ASSERT_THAT(output, Succeeds());
   const Words printed = Lines(output.out);

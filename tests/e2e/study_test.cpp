@@ -58,11 +58,28 @@ TEST_F(Study, EveryShippedProtocolPlansItsRunsAndNeedsRealData) {
                                    {"future/scopes", 125},
                                    {"future/regions", 150},
                                    {"future/sweep", 200},
-{"studies/tuelu_as_published", 6}}) {
+                                   {"studies/tuelu_as_published", 6}}) {
     const Words run = {"run", "--profile", name, "--offline"};
     EXPECT_THAT(Lines(Host(run + Words{"--print-only"}).out), SizeIs(runs)) << name;
     EXPECT_THAT(Host(run), ExitsWith(2, (dir / "data").string())) << name;
   }
+}
+
+TEST_F(Study, EveryShippedProtocolIsAProfile) {
+  const std::filesystem::path folder = SourceDir() / "protocols";
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    if (entry.is_directory()) continue;
+    const std::string name = entry.path().lexically_relative(folder).replace_extension();
+    EXPECT_THAT(Host({"list", "--profile", name}), Succeeds()) << name;
+  }
+}
+
+TEST_F(Study, TheCatalogueStudyHasEveryShippedActivation) {
+  const nlohmann::json listed =
+      nlohmann::json::parse(Host({"list", "--profile", "studies/catalogue", "--json"}).out);
+  EXPECT_THAT(listed["activations"], SizeIs(68));
+  for (const nlohmann::json& activation : listed["activations"])
+    EXPECT_EQ(activation["default"], true) << activation["name"];
 }
 
 TEST_F(Study, OnlyThePapersProtocolsDivideTheSdByN) {

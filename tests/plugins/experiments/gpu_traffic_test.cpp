@@ -97,7 +97,7 @@ TEST(GpuStep, OfTheLlamaInBf16MovesUnder15GbAndWaitsForNothing) {
   }
 }
 
-// Each formula is held to PyTorch's cheapest, GELU. docs/contributing/cuda-backend.md has the figures.
+// Each formula is held to PyTorch's cheapest, GELU. See docs/contributing/cuda-backend.md.
 TEST(GpuStep, WaitsForNothingAndKeepsItsShareOfEagerPyTorchsBytes) {
   UELU_SKIP_ON_A_REAL_GPU();
   UELU_SKIP_WITHOUT_PYTHON();

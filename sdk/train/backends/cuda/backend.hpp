@@ -1,5 +1,4 @@
-// LibTorch's products on a GPU, with our kernels between them. docs/contributing/cuda-backend.md
-// describes it.
+// LibTorch's products on a GPU, with our kernels between them: docs/contributing/cuda-backend.md.
 #ifndef UELU_SDK_TRAIN_BACKENDS_CUDA_BACKEND_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_CUDA_BACKEND_HPP_
 
