@@ -16,7 +16,7 @@ namespace uelu::train {
 
 // All that training changes. The tensors are flat, in the blueprint's layout.
 struct TrainingState {
-  // `zeros` makes each tensor, those of the optimisers' state too.
+  // Calls `zeros` for each tensor, including those of the optimisers' state.
   static TrainingState Allocate(const Optimisers& optimisers, std::int64_t replicas,
                                 const std::function<Tensor()>& zeros);
 
@@ -46,7 +46,8 @@ struct BackendOptions {
   std::int64_t threads = 1;
   bool bf16 = false;  // mixed precision, as layers/operations.hpp defines it
   bool tf32 = false;  // LibTorch has been set to use TF32 products on the GPU
-  // False leaves to LibTorch whatever it can also do on a GPU, such as a narrow MLP's products.
+  // On a GPU, whether a narrow MLP may be one kernel of ours, with its own matrix multiplications.
+  // If false, those are always LibTorch's.
   bool own_products = true;
 
   // The type in which a layer's output is kept.
@@ -80,8 +81,9 @@ class StepQueue {
 
   virtual void Push(const Step& step) = 0;
 
-  // The results of the steps that have ended, or of all. One whose loss is not finite is the last:
-  // neither it nor any later step has changed the weights.
+  // Returns the results of the steps that have ended. With `all`, it first waits for every step. A
+  // step whose loss is not finite is the last one returned: neither it nor any later step has
+  // changed the weights.
   virtual std::vector<StepResult> Collect(bool all) = 0;
 };
 
@@ -119,7 +121,7 @@ class Backend : public LayerOperations {
   // Runs all the optimisers, and zeroes the gradients. Returns their norm before clipping.
   virtual double Optimise(const Update& update, TrainingState& state) = 0;
 
-  // Null if each step is over when its calls return.
+  // Null if the back end is synchronous.
   virtual StepQueue* queue() { return nullptr; }
 
   // Why a step could not be captured as a CUDA graph; empty unless that was tried and failed. The

@@ -17,7 +17,8 @@ namespace uelu::train {
 // `precision`, `kernels`, `own_products` and `full_check`.
 std::vector<Setting> BackendSettings();
 
-// InvalidArgument if this machine or this LibTorch cannot do what the request asks.
+// InvalidArgument if this machine or this LibTorch cannot do what the request asks. `of_our_layers`
+// is true for a model made of the layers in layers/, and false for a user's torch::nn::Module.
 absl::StatusOr<std::unique_ptr<Backend>> ChooseBackend(const Request& request,
                                                        bool of_our_layers = true);
 

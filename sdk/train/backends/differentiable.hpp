@@ -15,8 +15,8 @@ namespace uelu::train {
 // early, and the remaining inputs then get no gradient.
 using Backward = std::function<std::vector<Tensor>(const Tensor&)>;
 
-// Enters `output`, computed outside autograd from `inputs`, into the graph. `backward` may hold
-// the output only through detach(), or the graph would own itself and never be freed.
+// Adds `output`, which was computed from `inputs` outside autograd, to autograd's graph. `backward`
+// may capture the output only through detach(), or the graph would own itself and never be freed.
 Tensor Differentiable(Tensor output, at::TensorList inputs, Backward backward);
 
 // The same values in float32. An undefined tensor stays undefined.
@@ -26,8 +26,8 @@ inline bool IsTransposedView(const Tensor& y) {
   return y.defined() && y.dim() == 3 && !y.is_contiguous() && y.mT().is_contiguous();
 }
 
-// Enters AddAndNorm's results into the graph. backward(by_normed, by_sum) gives the gradients of x
-// and y. Where there is no y, by_sum is undefined.
+// Adds AddAndNorm's results to autograd's graph. `backward` takes the gradients of the norm and of
+// the sum, and returns those of x and y. If there is no y, the sum's gradient is undefined.
 template <typename JointBackward>
 NormedSum DifferentiableNormOfSum(const NormedSum& results, const Tensor& x, const Tensor& y,
                                   const Tensor& weight, const JointBackward& backward) {
@@ -36,7 +36,8 @@ NormedSum DifferentiableNormOfSum(const NormedSum& results, const Tensor& x, con
               return std::vector{backward(dy, {})[0]};
             })};
   }
-  // The norm's node comes first in the backward pass, and leaves its gradient for the sum's.
+  // In the backward pass the norm's node runs first, and only stores its gradient. The sum's node
+  // then has both.
   const auto by_normed = std::make_shared<Tensor>();
   const Tensor sum = Differentiable(results.sum.detach(), {x, y, weight}, [=](const Tensor& dy) {
     return backward(std::exchange(*by_normed, {}), dy);

@@ -1,5 +1,5 @@
-// LibTorch's own operations on the CPU, a whole batch at a time, around our kernel for the
-// activation.
+// The CPU's back end for a user's torch::nn::Module. It is the reference back end, with our fused
+// kernel for the activation.
 #ifndef UELU_SDK_TRAIN_BACKENDS_FUSED_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_FUSED_HPP_
 

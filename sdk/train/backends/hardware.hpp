@@ -18,7 +18,8 @@ struct Hardware {
   bool cpu_has_bf16 = false;
 };
 
-// It leaves the driver alone, and lists no card, if `device` is "cpu" or empty.
+// This machine's hardware. If `device` is "cpu" or empty, it lists no cards and does not call the
+// CUDA driver.
 Hardware ThisHardware(const std::string& device);
 
 struct HardwareChoice {

@@ -15,8 +15,9 @@
 namespace uelu::train {
 namespace {
 
-// Replaces weights by their parameter's values. Softplus is computed as LibTorch computes it for a
-// scalar, and not by the kernel's polynomial, so that both back ends see the same value.
+// Turns stored weights into their parameter's values, in place. Softplus is computed as LibTorch
+// computes it for a scalar, and not by the kernel's polynomial, so that this back end and the
+// reference see the same value.
 void MapToValues(const formula::Derivatives& graph, std::span<float> weights) {
   std::vector<float> nodes(graph.value + 1);
   for (float& weight : weights) {
@@ -57,7 +58,8 @@ class SiteParameters {
 
   std::span<const formula::Binding> bindings() const { return bindings_; }
 
-  // Adds to the weights' gradients, from the gradients by the values that the kernel has summed.
+  // The kernel has summed the gradients of the parameters' values. This applies the chain rule to
+  // get those of their weights, and adds them to the weights' gradients.
   void AddGradients() const {
     for (const auto& [index, weight] : site_.weights) {
       const float* raw = ValuesOf(pass_[weight]);

@@ -10,7 +10,7 @@ namespace uelu::train {
 // The kernels of a model's formulas. It finds a site's kernel by the site's slot.
 class FormulaKernels {
  public:
-  // Only float32 arrays are shared among the threads.
+  // `threads` applies to float32 tensors. A bf16 tensor is processed on the calling thread.
   FormulaKernels(const Blueprint& blueprint, int threads);
 
   // The backward pass adds directly to the gradients of the formula's weights, outside autograd.

@@ -24,8 +24,8 @@ namespace uelu::train {
 namespace {
 
 // How many positions a thread takes through the model together. With fewer, more activations stay
-// in cache. With more, reading the weights and recording autograd's graph cost less for each.
-// Twice as many bf16 positions take the same room.
+// in cache. With more, each position bears less of the cost of reading the weights and recording
+// autograd's graph. In bf16 a thread takes twice as many, which need the same memory.
 constexpr std::int64_t kPositionsAtOnce = 768;
 
 std::int64_t SamplesAtOnce(const Workload& workload, const BackendOptions& options) {
@@ -34,7 +34,8 @@ std::int64_t SamplesAtOnce(const Workload& workload, const BackendOptions& optio
   return std::clamp<std::int64_t>(nearest, 1, workload.batch_size);
 }
 
-// No cache holds a large model's packed matrices, so those would only triple its weights' memory.
+// Whether to keep packed copies of the weight matrices. A large model's would not stay in any
+// cache, and would only triple its weights' memory.
 bool PacksWeights(const Blueprint& blueprint, const BackendOptions& options) {
   constexpr std::int64_t kMostWeights = 32'000'000;
   return options.bf16 || blueprint.flat_size() <= kMostWeights;
@@ -64,8 +65,8 @@ void StepAdamW(const AdamW& adamw, const Update& update, double norm, const Trai
   }
 }
 
-// The fused form of Muon's Step. The team's members take whole matrices, so no bit of the update
-// depends on which takes which.
+// The fused form of Muon's Step. Each thread takes whole matrices, so the result is bit-identical
+// however they are shared out.
 void StepMuon(const Muon& muon, const Update& update, double norm, const TrainingState& state,
               Team& team) {
   const std::vector<double> numbers = muon.Coefficients(update.learning_rate, update.step);
@@ -97,7 +98,8 @@ std::int64_t CpuBackend::TeamSize(const Workload& workload) const {
 }
 
 double CpuBackend::EstimateFloats(const Workload& workload) const {
-  // The weights, two moments and any two layouts for products. Each member adds its own gradients.
+  // The weights, two moments, and two packed copies if there are any. Each thread adds its own
+  // gradients and saved activations.
   const double shared_copies = PacksWeights(workload.blueprint, options_) ? 5 : 3;
   const double weights = workload.blueprint.flat_size();
   const double kept = static_cast<double>(SamplesAtOnce(workload, options_)) * workload.positions *

@@ -1,4 +1,4 @@
-// The tuned kernels, on a team of threads.
+// The CPU back end: our own kernels, on a team of threads.
 //
 // Each thread takes its slice of a batch through the whole model, forward and backward, a few
 // samples at a time. Their activations stay in that core's cache, little memory is live, and
@@ -59,7 +59,7 @@ class CpuBackend final : public Backend {
   std::int64_t samples_at_once_ = 1;
   std::optional<Team> team_;
   std::optional<FormulaKernels> formulas_;
-  std::vector<std::unique_ptr<kernels::LinearMap>> maps_;  // by weight; null unless it multiplies
+  std::vector<std::unique_ptr<kernels::LinearMap>> maps_;  // by weight; only linear layers have one
 };
 
 }  // namespace uelu::train

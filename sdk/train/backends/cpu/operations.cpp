@@ -1,4 +1,5 @@
-// The CPU back end's other layers. Each adds to its weights' gradients itself, outside autograd.
+// The CPU back end's linear layers, embeddings, attention, dropout and loss. Each adds to its
+// weights' gradients itself, outside autograd.
 #include <ATen/ops/embedding.h>
 
 #include <algorithm>
@@ -72,7 +73,8 @@ Tensor CpuBackend::Apply(const Pass& pass, const Linear& layer, const Tensor& x)
   return Differentiable(y, {input, pass[layer.weight]}, backward);
 }
 
-// LibTorch's backward pass would fill and add a whole table for each few samples.
+// LibTorch's backward pass would allocate and add a gradient the size of the whole table, for every
+// few samples. This one touches only the rows that were used.
 Tensor CpuBackend::Apply(const Pass& pass, const Embedding& layer, const Tensor& ids) const {
   const Tensor& table = pass[layer.table];
   return Differentiable(at::embedding(table.detach(), ids), {table},

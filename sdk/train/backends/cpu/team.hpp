@@ -1,4 +1,4 @@
-// Threads that each take one part of a job.
+// A pool of threads, which all run each job together.
 #ifndef UELU_SDK_TRAIN_BACKENDS_CPU_TEAM_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_CPU_TEAM_HPP_
 
@@ -12,8 +12,8 @@
 
 namespace uelu::train {
 
-// A step has only a few jobs, so members sleep between them. OpenMP's threads would spin, and take
-// the cores of other runs.
+// A step has only a few jobs, so the threads sleep between them. OpenMP's threads would spin, and
+// take cores from other runs.
 class Team {
  public:
   explicit Team(std::int64_t size);

@@ -1,4 +1,4 @@
-// Between LibTorch's tensors and the kernels' matrices.
+// Views of LibTorch's tensors as the matrices and pointers that the CPU kernels take.
 #ifndef UELU_SDK_TRAIN_BACKENDS_CPU_TENSORS_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_CPU_TENSORS_HPP_
 

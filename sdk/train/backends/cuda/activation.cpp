@@ -18,7 +18,8 @@ cuda::FormulaArguments CudaBackend::FormulaAt(const Pass& pass, std::size_t site
   return formula;
 }
 
-// The same for a backward pass. Within an MLP, that also sums the gradients of the first biases.
+// The same for a backward pass. If `within` is not null, the kernel also sums the gradients of the
+// biases of that MLP's first layers.
 cuda::FormulaArguments CudaBackend::FormulaAt(const Pass& pass, std::size_t site,
                                               const Tensor& reductions, const Mlp* within) const {
   cuda::FormulaArguments formula = FormulaAt(pass, site);

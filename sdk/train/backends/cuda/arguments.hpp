@@ -1,5 +1,5 @@
 // The arguments of the kernels in kernels/, for the host's compiler and for NVRTC.
-// `by_x` is the gradient of the loss by x. Two kernels that share a struct each use a part of it.
+// `by_x` is the loss's gradient with respect to x. Kernels that share a struct each use part of it.
 #ifndef UELU_SDK_TRAIN_BACKENDS_CUDA_ARGUMENTS_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_CUDA_ARGUMENTS_HPP_
 
@@ -13,8 +13,8 @@ enum Reading { kLoss, kCorrect, kGradientNorm, kHalted, kReadings };
 enum AdamWCoefficient { kStepSize, kCorrection, kFirstKeep };
 enum MuonCoefficient { kMuonRate, kMuonKeep };
 
-// The most blocks of a kernel that adds to partial sums, which have a row for each. That is about
-// as many as an H100 can hold at once.
+// The limit on the blocks of a kernel that adds to the partial sums, which have a row for each
+// block. It is about as many as an H100 can hold at once.
 inline constexpr int kMostSummingBlocks = 512;
 
 // A DropoutMask. Its counter and key change with each step, so they are read from the device.
@@ -39,10 +39,11 @@ struct SoftmaxArguments {
   Mask mask;
   Matrix log_sums;       // one for each row, from the forward pass for the backward
   Input by_weights;      // for the backward pass
-  Array<Stored> result;  // the weights, or in the backward pass the gradient by the scores
+  Array<Stored> result;  // the weights, or in the backward pass the scores' gradient
 };
 
-// Samples by heads by positions by the size of a head, in any order that leaves the size last.
+// A tensor of shape [samples, heads, positions, head size], of which only the last dimension need
+// be contiguous.
 template <typename T>
 struct Heads {
   Array<T> array{};
@@ -104,7 +105,8 @@ struct Clipping {
   Matrix readings;
 };
 
-// Each weight is padded to a multiple of this many values, which therefore share a group.
+// Blueprint pads each weight to a multiple of this many values, so each aligned run of them belongs
+// to one parameter group.
 inline constexpr int kGroupedValues = 16;
 
 struct AdamWArguments {
@@ -121,7 +123,7 @@ struct AdamWArguments {
 // For the matrices of one shape.
 struct MuonArguments {
   Matrix weights{}, gradient{}, momenta{};  // flat
-  Array<const Int64> offsets{};             // of each matrix in those
+  Array<const Int64> offsets{};             // of each matrix in the flat arrays
   Matrix stacked{};
   Input coefficients{};     // each MuonCoefficient
   float momentum_rate = 0;  // 1 - momentum
@@ -146,7 +148,7 @@ struct MlpArguments {
   Matrix x{};
   Input up_transposed{}, up_bias{}, down_transposed{}, down_bias{}, up{}, down{};
   Matrix y{}, by_y{};
-  // For the products that give the weights' gradients: f(z, u), and the gradients by z and u.
+  // For the products that give the weights' gradients: f(z, u), and the gradients of z and u.
   Matrix hidden{}, by_inputs{};
   Matrix by_x{};
   Sums by_down_bias{};

@@ -23,7 +23,8 @@ cuda::Heads<T> HeadsIn(const Tensor& x) {
   return {array, x.stride(0), x.stride(1), x.stride(2)};
 }
 
-// LibTorch chooses its gradients' strides. Those of its fused kernels need no copy.
+// Copies `x` unless each head's row is contiguous and aligned. LibTorch chooses the strides of the
+// gradients that it returns, and those from its fused kernels need no copy.
 Tensor WithAlignedHeads(const Tensor& x) {
   const auto parts_heads = [&x](std::int64_t stride) { return stride % x.size(3) == 0; };
   const bool aligned =
@@ -52,8 +53,9 @@ CudaBackend::Attended CudaBackend::AttendFused(const Attention& layer, std::vect
           }};
 }
 
-// The fused kernels cannot use our dropout masks. The scores, and the gradient by the weights, are
-// float32 in either precision.
+// LibTorch's fused attention cannot use our dropout masks, so this is two matrix multiplications
+// with our softmax between them. The scores, and the weights' gradient, are float32 in either
+// precision.
 CudaBackend::Attended CudaBackend::AttendWithDropout(const Attention& layer,
                                                      const DropoutMask& mask,
                                                      const std::vector<Tensor>& parts) const {

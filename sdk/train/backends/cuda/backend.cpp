@@ -108,7 +108,8 @@ std::vector<StepResult> CudaBackend::Collect(bool all) {
                        oldest.update.Measure(norm), oldest.began.elapsedTime(oldest.ended) / 1000});
     queued_.pop_front();
     if (std::isfinite(results.back().score.loss)) continue;
-    // The steps queued after a loss that is not finite change nothing. This then clears kHalted.
+    // The steps queued after a loss that is not finite change nothing. This is queued behind them,
+    // and clears kHalted.
     readings_.zero_();
     queued_.clear();
   }

@@ -1,4 +1,5 @@
-// LibTorch's products on a GPU, with our kernels between them: docs/contributing/cuda-backend.md.
+// The CUDA back end: LibTorch's matrix multiplications, with our kernels between them.
+// docs/contributing/cuda-backend.md describes it.
 #ifndef UELU_SDK_TRAIN_BACKENDS_CUDA_BACKEND_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_CUDA_BACKEND_HPP_
 
@@ -47,7 +48,8 @@ class CudaBackend final : public ReferenceBackend, private StepQueue {
   Tensor Attend(const Pass& pass, const Attention& layer, const Tensor& packed,
                 std::int64_t queries) const override;
   Tensor Drop(const DropoutMask& mask, const Tensor& x) const override;
-  // The loss and the right answers stay on the device, and are 0 in the result.
+  // The loss and the count of correct predictions stay on the device, and are 0 in the result.
+  // ForEachPart and Collect read them from there.
   Score ScoreLogits(const Tensor& logits, const Tensor& targets, double label_smoothing,
                     double gradient_scale) const override;
 
@@ -60,8 +62,8 @@ class CudaBackend final : public ReferenceBackend, private StepQueue {
     Tensor bias;
   };
 
-  // Attention's output, as samples by heads by queries by the size of a head. `backward` takes its
-  // gradient, and gives those by the queries, keys and values.
+  // Attention's output, of shape [samples, heads, queries, head size]. `backward` takes its
+  // gradient, and returns those of the queries, keys and values.
   struct Attended {
     Tensor heads;
     std::function<std::vector<Tensor>(const Tensor&)> backward;

@@ -18,7 +18,7 @@ struct Card {
   std::string Describe() const;
 };
 
-// Its `obstacle` is left empty.
+// Asks the driver about one card. It does not check the card, so `obstacle` is left empty.
 Card CardAt(int index);
 
 // The cards that the driver shows to this process, in CUDA's order. None of their memory is taken.

@@ -75,7 +75,7 @@ struct Arguments {
 // A compiled source. A call queues the named kernel behind LibTorch's work.
 using Program = std::function<void(const char* kernel, Grid grid, Arguments arguments)>;
 
-// Failures are thrown.
+// An interface, so that tests can use a mock device. Its methods throw on failure.
 class Gpu {
  public:
   virtual ~Gpu() = default;

@@ -9,9 +9,9 @@
 
 namespace uelu::cuda {
 
-// Gives a binary for that compute capability, such as 90, and stores it in `cache` if that is named
-// and can be written. NotFound if there is no NVRTC. A CUDA LibTorch brings one, and so does the
-// environment; UELU_NVRTC can name another.
+// Returns a cubin for that compute capability, such as 90. It is cached in the folder `cache`, if
+// that is given and writable. NotFound if there is no NVRTC. A CUDA LibTorch brings one, and so
+// does uelu's conda environment; the variable UELU_NVRTC can name another.
 absl::StatusOr<std::string> CompileWithNvrtc(const std::string& source, int capability,
                                              const std::filesystem::path& cache = {});
 

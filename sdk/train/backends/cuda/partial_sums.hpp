@@ -1,5 +1,6 @@
-// A matrix with a row for each block of a kernel. A block adds its share of the score there, and of
-// the gradients of the biases, the norms and the activation. One launch then adds up the rows.
+// Sums across a kernel's blocks, in a fixed order and with no atomics. Each block adds to its own
+// row of a matrix, whose columns are the score and the gradients of every weight that is a scalar
+// or a vector. One launch then adds up the rows.
 #ifndef UELU_SDK_TRAIN_BACKENDS_CUDA_PARTIAL_SUMS_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_CUDA_PARTIAL_SUMS_HPP_
 

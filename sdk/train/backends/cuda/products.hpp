@@ -10,7 +10,7 @@
 
 namespace uelu::train {
 
-// Of two matrices, or of two batches of them.
+// The float32 product of two matrices, or of two batches of them.
 inline Tensor WideProduct(const Tensor& left, const Tensor& right) {
   if (left.scalar_type() == at::kFloat) return left.dim() == 2 ? left.mm(right) : left.bmm(right);
   return left.dim() == 2 ? at::mm(left, right, at::kFloat) : at::bmm(left, right, at::kFloat);

@@ -30,14 +30,16 @@ Int64 PackOf(c10::ScalarType type, Int64 columns) {
 
 Int64 TurnsOf(Int64 packs, Int64 team) { return (packs + team - 1) / team; }
 
-// For a kernel that walks along a row: a warp, or less if that would be idle an eighth of the time.
+// The team size for a kernel that loops along a row: a warp, or fewer threads if a warp's would be
+// idle for more than about an eighth of the time.
 Int64 TeamToWalk(Int64 packs) {
   Int64 team = kLanes;
   while (team > kSmallestTeam && 7 * TurnsOf(packs, team) * team > 8 * packs) team /= 2;
   return team;
 }
 
-// For a kernel that holds a row in registers: the smallest team that needs only so many turns.
+// The team size for a kernel that holds a row in registers: the smallest in which no thread holds
+// more than `most_turns` packs.
 Int64 TeamToHold(Int64 packs, Int64 most_turns, Int64 largest_team = kThreads) {
   Int64 team = kSmallestTeam;
   while (team < largest_team && TurnsOf(packs, team) > most_turns) team *= 2;
@@ -90,7 +92,8 @@ Source MlpSource(const formula::CudaKernels& formula, const MlpShape& shape) {
   return source;
 }
 
-// Most of its bytes are the residual stream's, so its packs are float32's in either precision.
+// Most of this kernel's traffic is the float32 residual stream, so its packs are sized for float32
+// in either precision.
 Source NormSource(c10::ScalarType type, std::int64_t columns, std::int64_t y_positions,
                   std::int64_t normed_positions) {
   const Int64 positions = std::gcd(y_positions, normed_positions);

@@ -1,5 +1,6 @@
-// The kernels' sources, each fitted to a type and a length of row before it is compiled. The fit
-// decides the order of the sums, so it depends on nothing else, and is the same on every GPU.
+// The kernels' sources, each specialised by macros for a type and a row length before it is
+// compiled. Those macros decide the order of the sums, so they depend on nothing else, and are the
+// same on every GPU.
 #ifndef UELU_SDK_TRAIN_BACKENDS_CUDA_SOURCES_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_CUDA_SOURCES_HPP_
 
@@ -14,7 +15,8 @@
 
 namespace uelu::cuda {
 
-// It does not own its texts, and tells them apart by their addresses.
+// A kernel file with its macros. It does not own `file` or `functions`, and compares them by
+// address.
 struct Source {
   std::string Text() const;
   bool operator<(const Source& other) const { return Key() < other.Key(); }
@@ -43,7 +45,8 @@ struct MlpShape {
 Source ActivationSource(const formula::CudaKernels& formula, c10::ScalarType type,
                         std::int64_t columns);
 Source MlpSource(const formula::CudaKernels& formula, const MlpShape& shape);
-// Each of the last two is 0, or the rows in a sample if that array is stored transposed.
+// `y_positions` is the rows in a sample if y is stored transposed, and otherwise 0.
+// `normed_positions` is the same for the output.
 Source NormSource(c10::ScalarType type, std::int64_t columns, std::int64_t y_positions,
                   std::int64_t normed_positions);
 Source HeadsSource(c10::ScalarType type, std::int64_t head_size, bool rotates);
@@ -51,7 +54,7 @@ Source SoftmaxSource(c10::ScalarType type, std::int64_t keys);
 Source DropoutSource(c10::ScalarType type, std::int64_t columns);
 Source ColumnSumsSource(c10::ScalarType type, std::int64_t columns);
 Source LossSource(c10::ScalarType type, std::int64_t classes);
-// For runs of `count` values, each of which starts at a multiple of that or of 16.
+// For ranges of `count` values, each of which starts at a multiple of gcd(count, 16).
 Source OptimisersSource(std::int64_t count);
 Source GatherSource();
 Source HistogramSource();

@@ -30,10 +30,10 @@ class StepValues {
   Mask OnDevice(const train::DropoutMask& mask);
 
  private:
-  // Where each optimiser's coefficients start in `words_`, and last where the keys do.
+  // The offset in `words_` of each optimiser's coefficients, followed by that of the dropout keys.
   std::vector<std::int64_t> starts_;
-  at::Tensor
-      words_;  // on the CPU: the parameters, the coefficients, and the masks' counters and keys
+  // On the CPU: the parameters, the coefficients, and the masks' counters and keys.
+  at::Tensor words_;
   at::Tensor sent_;  // the copy on the device
   std::optional<train::Random> dropout_;
   std::vector<std::string> dropout_layers_;

@@ -1,4 +1,4 @@
-// Between a model's tensors and the rows that the CUDA kernels take.
+// Converting a model's tensors to and from the contiguous rows that the CUDA kernels take.
 #ifndef UELU_SDK_TRAIN_BACKENDS_CUDA_TENSORS_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_CUDA_TENSORS_HPP_
 

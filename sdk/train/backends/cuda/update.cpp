@@ -10,7 +10,7 @@ namespace {
 static_assert(+cuda::kStepSize == +AdamW::kStepSize && +cuda::kFirstKeep == +AdamW::kFirstKeep);
 static_assert(+cuda::kMuonRate == +Muon::kRate && +cuda::kMuonKeep == +Muon::kKeep);
 
-// As cuda::AdamWArguments::groups.
+// Builds the table that cuda::AdamWArguments::groups describes.
 Tensor GroupsInFlatArray(const Blueprint& blueprint, const Optimiser& optimiser) {
   const Tensor groups = at::zeros({blueprint.flat_size()}, at::kByte);
   for (std::int64_t i = 0; i < std::ssize(optimiser.groups); ++i) {
@@ -19,7 +19,8 @@ Tensor GroupsInFlatArray(const Blueprint& blueprint, const Optimiser& optimiser)
   return groups.view({-1, cuda::kGroupedValues}).select(1, 0).contiguous();
 }
 
-// A flat array, of which a kernel reads and writes as many values as `stacked` has.
+// A flat array, of which a kernel reads and writes only as many values as `stacked` has. This only
+// corrects `bytes`, from which the tests count a step's memory traffic.
 cuda::Matrix UpdatedInPart(const Tensor& flat, const Tensor& stacked) {
   cuda::Matrix array(flat);
   array.bytes = 2 * static_cast<std::int64_t>(stacked.nbytes());

@@ -51,8 +51,7 @@ class ReferenceBackend : public Backend {
   std::vector<formula::Derivatives> derivatives_;  // by slot
 };
 
-// The queries, keys and values, as a view of 3 by samples by heads by positions by the size of a
-// head.
+// A view of the queries, keys and values, with the shape [3, samples, heads, positions, head size].
 Tensor SplitHeads(const Tensor& packed, std::int64_t heads);
 
 }  // namespace uelu::train

@@ -24,7 +24,7 @@
 namespace uelu::train {
 namespace {
 
-// `x` is samples by heads by positions by the size of a head.
+// `x` has the shape [samples, heads, positions, head size].
 Tensor Rotated(const Tensor& x, const Rotary& rotary) {
   if (rotary.base == 0) return x;
   std::vector<float> angles = rotary.Table(x.size(2), x.size(3));

@@ -1,4 +1,4 @@
-// The two passes of an update over flat arrays: gathering the gradients, then AdamW.
+// The two passes of an update over flat arrays: summing the replicas' gradients, and then AdamW.
 #ifndef UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_ADAMW_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_ADAMW_HPP_
 

@@ -1,4 +1,4 @@
-// Moving and summing the elements of a matrix.
+// Copying, converting, transposing and summing matrices.
 #ifndef UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_ARRANGE_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_ARRANGE_HPP_
 
@@ -26,11 +26,12 @@ MatrixOf<T> Converted(AnyMatrix matrix, Buffer<T>& room) {
   return copy;
 }
 
-// The matrix with one step of a product in each float. Pairs of bf16 are used in place if every row
-// holds whole, aligned ones. Otherwise they are copied to `room`. An odd last value is paired with
-// zero.
+// Gives `a` with one step, as matmul.hpp defines it, in each 32-bit element: a float, or two
+// adjacent bf16 values. The pairs are used in place if every row holds whole, aligned ones.
+// Otherwise they are copied to `room`, and an odd last value is paired with zero.
 Matrix ColumnsAsSteps(AnyMatrix a, Buffer<float>& room);
-// Copies so that each row of `to` is one step: a row of floats, or the pairs from two rows of bf16.
+// Copies so that each row of `to` is one step. In float32 that is a plain copy, and in bf16 it
+// interleaves each two rows of `from`.
 void CopyRowsAsSteps(AnyMatrix from, Matrix to);
 
 // Adds each column's sum to `sums`.

@@ -100,7 +100,8 @@ HWY_INLINE void DivideRows(Matrix from, const float* sums, MatrixOf<T> to) {
   }
 }
 
-// A padded matrix of a block, with the zero after an odd last column, so that it is whole pairs.
+// Widens a block's padded matrix to an even number of columns, as a bf16 product needs. The extra
+// column is padding that holds zeros.
 Bf16Matrix WholePairs(Bf16Matrix padded) { return padded.Columns(0, (padded.columns + 1) / 2 * 2); }
 
 void AttentionForwardOn(const Head& head) {
@@ -204,8 +205,8 @@ HWY_INLINE void DifferentiateSoftmax(const Block& block, Matrix scores, Matrix g
   }
 }
 
-// The factors of a block's last three products: its weights after dropout, and the gradient by q
-// k'.
+// The operands of the products that give the query's, key's and value's gradients: a block's
+// weights after dropout, and the gradient of q k'.
 struct WeightsAndSlopes {
   AnyMatrix weights;
   AnyMatrix slopes;

@@ -30,7 +30,7 @@ inline constexpr std::int64_t kLanes = hn::MaxLanes(kFloats);
 HWY_INLINE Vector Splat(float value) { return hn::Set(kFloats, value); }
 HWY_INLINE float Sum(Vector v) { return hn::ReduceSum(kFloats, v); }
 
-// Calls `visit` with the matrix as a MatrixOf its own type.
+// Calls `visit` with the matrix as a MatrixOf<float> or a MatrixOf<Bf16>, whichever it holds.
 template <typename Visit>
 HWY_INLINE void WithItsType(const AnyMatrix& matrix, const Visit& visit) {
   matrix.is_bf16() ? visit(matrix.As<Bf16>()) : visit(matrix.As<float>());

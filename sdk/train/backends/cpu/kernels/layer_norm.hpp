@@ -16,14 +16,14 @@ struct Addition {
 void LayerNormForward(Matrix x, const float* weight, const float* bias, float epsilon, AnyMatrix y,
                       float* statistics, const Addition& addition = {});
 
-// The backward pass of an Addition. The gradient by the sum, if it has data, is added to dx. The
+// The backward pass of an Addition. The gradient of the sum, if it has data, is added to dx. The
 // total is then copied to `by_added`, if that has data.
 struct AdditionGradients {
   Matrix by_sum;
   AnyMatrix by_added{};
 };
 
-// Writes dx, and adds to the two gradients.
+// Writes dx, and adds to `weight_gradient` and `bias_gradient`. The latter is null for RMSNorm.
 void LayerNormBackward(Matrix x, const float* weight, const float* statistics, AnyMatrix dy,
                        Matrix dx, float* weight_gradient, float* bias_gradient,
                        const AdditionGradients& addition = {});

@@ -20,15 +20,17 @@ class LinearMap {
   // y = x W' + bias, which may be null. x has the map's precision, and y that or float32.
   virtual void Forward(AnyMatrix x, const float* bias, AnyMatrix y) const = 0;
 
-  // dW += dy' x, and dx = dy W unless dx has no data. The same rules hold for dy and dx.
+  // dW += dy' x, and dx = dy W unless dx has no data. x and dy have the map's precision, and dx
+  // that or float32.
   virtual void Backward(AnyMatrix x, AnyMatrix dy, AnyMatrix dx, Matrix weight_gradient) const = 0;
 };
 
 std::unique_ptr<LinearMap> MakeFloat32Map();
-// Gives the same bits, but reads W where it is, which must therefore outlive the products.
+// Gives bit-identical results to MakeFloat32Map, but keeps no copy of W, which must stay valid
+// while the map is used.
 std::unique_ptr<LinearMap> MakeUnpackedFloat32Map();
 
-// Rounds W to bf16, and sums in float32, in the fastest of these ways that the CPU has.
+// Rounds W to bf16, and sums in float32. It is the fastest on this CPU of the three maps below.
 std::unique_ptr<LinearMap> MakeBf16Map();
 bool CpuHasBf16();
 

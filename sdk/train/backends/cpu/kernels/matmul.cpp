@@ -19,7 +19,8 @@ namespace {
 constexpr std::int64_t kBlockSteps = 384;
 constexpr std::int64_t kBandFloats = kLanes == 16 ? 100'000 : 50'000;
 
-// The size of the fewest equal parts of `total`, in whole units, that do not exceed `most`.
+// Cuts `total` into as few nearly equal parts as keeps each within `most`, and returns their size,
+// rounded up to a multiple of `unit`.
 std::int64_t EvenPart(std::int64_t total, std::int64_t most, std::int64_t unit) {
   const std::int64_t parts = hwy::DivCeil(total, std::max(most / unit, std::int64_t{1}) * unit);
   return hwy::DivCeil(hwy::DivCeil(total, parts), unit) * unit;
@@ -64,7 +65,8 @@ HWY_INLINE void MultiplyBlock(const Product& block, const Strips& b, const Lines
 struct FactorBlock {
   std::int64_t k, depth, column, columns;
 
-  // `sums` and `c` have only this block's columns. The first holds the sums of the blocks above.
+  // `sums` and `c` have only this block's columns. `sums` holds the partial sums from the blocks of
+  // lower k.
   Product Of(Matrix a, Matrix sums, AnyMatrix c, const float* bias) const {
     const float* biases = bias == nullptr ? nullptr : bias + column;
     return {a.data + k, a.stride, 1, depth, k == 0 ? biases : sums.data, k == 0 ? 0 : sums.stride,
@@ -146,8 +148,8 @@ void MultiplyUnpackedOn(Matrix a, Matrix b, Stored stored, Matrix c, const float
   }
 }
 
-// A copy does not pay for attention's short factors, nor with AVX2, where arithmetic and not the
-// cache is the limit.
+// Copying an operand is not worth it for attention's short ones, nor with AVX2, where the limit is
+// arithmetic and not the cache.
 bool IsWorthCopying(AnyMatrix factor) {
   return kLanes == 16 && ChosenCacheFit().copies_wide_factors && factor.stride >= 128 &&
          factor.rows >= 128;

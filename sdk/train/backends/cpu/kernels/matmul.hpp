@@ -1,9 +1,10 @@
-// Matrix products on the calling thread.
+// Matrix multiplication on the calling thread. A factor is one of the two operands, and a' is the
+// transpose of a.
 //
-// These are our own because a BLAS call lays out both its operands anew each time, whereas a weight
-// serves many products between updates. matmul_bench compares them with the libraries'.
-// Strassen's and Winograd's products would multiply less, but they turn a gradient that is exactly
-// zero into rounding noise, which AdamW magnifies.
+// We do not use a BLAS, because it packs both operands in every call, whereas a weight can be
+// packed once and serve many products between updates. matmul_bench compares the two. Strassen's
+// and Winograd's algorithms would multiply less, but they turn a gradient that is exactly zero into
+// rounding noise, which AdamW magnifies.
 #ifndef UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_MATMUL_HPP_
 #define UELU_SDK_TRAIN_BACKENDS_CPU_KERNELS_MATMUL_HPP_
 
@@ -57,7 +58,7 @@ class Panels {
   std::int64_t width_ = 0;
 };
 
-// How products are fitted to the caches. No bit of a result depends on it.
+// How products are blocked for the caches. It affects only speed, and not the results.
 struct CacheFit {
   std::int64_t block_floats;  // the most of b that a product works on at a time
   bool copies_wide_factors;   // in a' b, since wide rows map to only a few of L1's sets
@@ -76,8 +77,8 @@ void Multiply(AnyMatrix a, const Strips& b, AnyMatrix c, const float* bias = nul
 
 enum class Stored : std::uint8_t { kAsItIs, kTransposed };
 
-// The same in float32, to the bit, for a b that is too large to be worth a packed copy. It packs
-// one block at a time, just before its use.
+// Bit-identical to Multiply in float32, for a b that is too large to be worth a packed copy. It
+// packs one block at a time, just before its use.
 void MultiplyUnpacked(Matrix a, Matrix b, Stored stored, Matrix c, const float* bias = nullptr);
 
 enum class Into : std::uint8_t { kReplace, kAdd };

@@ -10,7 +10,8 @@
 
 namespace uelu::kernels {
 
-// Row after row, `stride` values apart. It owns nothing, and a kernel writes only to its outputs.
+// A row-major view, whose rows start `stride` values apart. It owns nothing. It has no const form,
+// but a kernel writes only to its outputs.
 template <typename T>
 struct MatrixOf {
   T* data = nullptr;

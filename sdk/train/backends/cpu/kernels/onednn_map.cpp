@@ -1,3 +1,4 @@
+// The bf16 LinearMap that uses oneDNN.
 #include <array>
 #include <cstddef>
 #include <map>

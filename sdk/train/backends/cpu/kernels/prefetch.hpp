@@ -30,8 +30,9 @@ inline PrefetchLines TakeLines(AnyMatrix& wanted) {
 }
 
 // Hands out the cache lines of a matrix that will soon be read, for tiles to prefetch. Main memory
-// is far faster when it is read in order, so a contiguous matrix goes that way, evenly over about
-// `tiles` tiles of `depth` values.
+// is far faster when it is read sequentially, so a contiguous matrix is handed out in address
+// order, spread evenly over about `tiles` tiles of `depth` values. Any other goes a column of lines
+// at a time.
 class Upcoming {
  public:
   Upcoming(AnyMatrix matrix, std::int64_t tiles, std::int64_t depth) : left_(matrix) {

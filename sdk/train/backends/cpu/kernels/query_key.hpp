@@ -17,7 +17,8 @@ struct QkTransform {
 // Divides each row by its RMS, and then rotates it, in place.
 void QkTransformForward(const QkTransform& transform, AnyMatrix rows);
 
-// Turns the gradient by the transformed rows into that by the rows as they were, in place.
+// The backward pass, in place: `gradient` comes in as that of the transformed rows, and leaves as
+// that of the original ones.
 void QkTransformBackward(const QkTransform& transform, AnyMatrix transformed, AnyMatrix gradient);
 
 }  // namespace uelu::kernels

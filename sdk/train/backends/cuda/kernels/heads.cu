@@ -1,5 +1,6 @@
-// Between attention's packed inputs and its heads, with QK norm and rotary positions on the way.
-// A row here is one head's query, key or value at one position.
+// Splits attention's packed inputs into heads, applying QK norm and rotary positions, and packs
+// their gradients in the backward pass. A row here is one head's query, key or value at one
+// position.
 #include "sdk/train/backends/cuda/kernels/rows.cuh"
 
 // Rotation pairs each value of a row's first half with one of its second. The host then defines

@@ -1,7 +1,8 @@
-// The cross-entropy, the count of right answers, and the gradient by the logits.
+// The cross-entropy, the count of correct predictions, and the logits' gradient.
 
-// The host defines the logits in a row. Where they fit in a team's registers, that is COLUMNS, and
-// they are read once. A longer row is taken COLUMNS at a time, and read again for the gradient.
+// The host defines CLASSES, the logits in a row. If they fit in a team's registers, COLUMNS equals
+// CLASSES, and they are read once. A longer row is taken COLUMNS at a time, and read again for the
+// gradient.
 #ifndef CLASSES
 #define CLASSES COLUMNS
 #endif
@@ -13,7 +14,7 @@ namespace uelu::cuda {
 
 inline constexpr bool kHoldsTheRow = CLASSES <= COLUMNS;
 
-// The logits of the piece that begins at column `start`.
+// The number of logits in the piece that begins at column `start`.
 __device__ inline int count_from(int start) {
   return CLASSES - start < COLUMNS ? CLASSES - start : COLUMNS;
 }

@@ -1,4 +1,4 @@
-// Dropout's masks, which are the CPU's.
+// Dropout masks on the device, which are identical to the CPU's.
 #ifndef UELU_SDK_TRAIN_BACKENDS_CUDA_KERNELS_MASK_CUH_
 #define UELU_SDK_TRAIN_BACKENDS_CUDA_KERNELS_MASK_CUH_
 

@@ -1,10 +1,11 @@
-// AdamW, and all of Muon but its products. Each clips its gradient, and zeroes it for the next
-// step.
+// AdamW, and all of Muon but its matrix multiplications. Each clips its gradient, and zeroes it for
+// the next step.
 #include "sdk/formula/emit/cuda/prelude.cuh"
 #include "sdk/train/backends/cuda/arguments.hpp"
 
 namespace uelu::cuda {
 
+// A loss times 0 is NaN exactly when the loss is not finite.
 __device__ inline bool has_halted(const Clipping& c) {
   return c.halts && (c.readings[kLoss] * 0.0f != 0.0f || c.readings[kHalted] != 0.0f);
 }
@@ -72,7 +73,7 @@ KERNEL muon_momentum(const Shape shape, const MuonArguments a) {
   report(a.clipping, halted);
 }
 
-// Takes the orthogonalised matrices from the weights.
+// Decays the weights, and subtracts the orthogonalised matrices from them.
 KERNEL muon_update(const Shape shape, const MuonArguments a) {
   if (has_halted(a.clipping)) return;
   const float rate = a.coefficients[kMuonRate] * a.rate_factor, keep = a.coefficients[kMuonKeep];

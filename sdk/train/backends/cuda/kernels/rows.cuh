@@ -1,4 +1,5 @@
-// For kernels that read a row once and keep it in registers, each thread of a team with its share.
+// Helpers for kernels that read a row once and keep it in registers. Each thread of a team holds a
+// share of the row, which it loads as one pack in each of kTurns turns.
 #ifndef UELU_SDK_TRAIN_BACKENDS_CUDA_KERNELS_ROWS_CUH_
 #define UELU_SDK_TRAIN_BACKENDS_CUDA_KERNELS_ROWS_CUH_
 
@@ -21,7 +22,8 @@ __device__ inline Range tiles(Shape shape) {
   return {Int64{blockIdx.x} * kTeams, shape.rows, Int64{gridDim.x} * kTeams};
 }
 
-// The column of this thread's value i, which may be past the last. It is a constant past its first.
+// column_of(i) is the column of this thread's value i, and may be past the row's end. past_first(i)
+// is its distance from the thread's first column, which is the same for every thread.
 __device__ inline int past_first(int i) { return i / PACK * kSpan + i % PACK; }
 __device__ inline int column_of(int i) { return member() * PACK + past_first(i); }
 __device__ inline bool is_in_row(int i) { return column_of(i / PACK * PACK) < COLUMNS; }
@@ -32,8 +34,8 @@ struct Share {
   Pack<kValueBytes> packs[kTurns];
 };
 
-// These two pass over the packs that begin at column `count` or later, which load as zeros. So with
-// a count of 0, the row need not exist.
+// load_share and store_share skip the packs that begin at column `count` or later, which load as
+// zeros. So with a count of 0, the row need not exist.
 template <typename T>
 __device__ inline Share<sizeof(T)> load_share(T* row, int count) {
   Share<sizeof(T)> share{};

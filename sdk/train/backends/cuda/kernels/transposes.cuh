@@ -1,6 +1,6 @@
-// Loads and stores a tile of an array whose samples may be stored transposed. There, neighbouring
-// threads take packs down one column, so that their accesses coalesce, and shared memory turns
-// them.
+// Loads and stores a tile of an array whose samples may be stored transposed. If they are,
+// neighbouring threads take packs down one column, so that their accesses coalesce, and the tile is
+// transposed through shared memory.
 #ifndef UELU_SDK_TRAIN_BACKENDS_CUDA_KERNELS_TRANSPOSES_CUH_
 #define UELU_SDK_TRAIN_BACKENDS_CUDA_KERNELS_TRANSPOSES_CUH_
 
@@ -8,7 +8,7 @@
 
 namespace uelu::cuda {
 
-// One turn's columns of a tile. The padding spreads a column over the banks.
+// Shared memory for one turn's columns of a tile. The padding spreads a column over the banks.
 __device__ inline float& turned(int row, int column) {
   __shared__ float values[kTeams][kSpan + 1];
   return values[row][column];
@@ -32,8 +32,9 @@ struct Downward {
   bool exists;
 };
 
-// Gives the thread's share of its team's row. kPositions is the rows in a transposed sample, or 0.
-// The array has `rows` rows. All the block's threads must call it, and so store_tile.
+// Returns the thread's share of its team's row, from an array of `rows` rows. kPositions is the
+// rows in a sample if the array is transposed, and otherwise 0. This and store_tile contain
+// barriers, so all the block's threads must call them.
 template <int kPositions, typename T>
 __device__ inline auto load_tile(Array<T> array, Int64 tile, Int64 rows) {
   if constexpr (kPositions == 0) {
