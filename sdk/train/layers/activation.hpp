@@ -15,7 +15,7 @@ struct ActivationLayer {
                   std::string_view role = UELU_ROLE_MLP)
       : site(blueprint.AddSite(role, name, channels)) {}
 
-  // Empty, and no site, if the run has no formula for that role.
+  // For an optional role. If the run has no formula for it, returns empty and adds no site.
   static std::optional<ActivationLayer> IfAny(Blueprint& blueprint, const std::string& name,
                                               std::int64_t channels, std::string_view role) {
     if (blueprint.FindSlot(role) == nullptr) return std::nullopt;

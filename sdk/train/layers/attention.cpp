@@ -5,7 +5,8 @@
 namespace uelu::train {
 namespace {
 
-// One product is faster than three. But a checkpoint can split only a matrix, and only equally.
+// One packed projection is faster than three. But a checkpoint can store a packed weight only as
+// equal parts, and cannot split its bias, so a model that needs either gets three projections.
 std::vector<Linear> InputProjections(Blueprint& blueprint, const std::string& name,
                                      const Attention::Options& o) {
   if (o.input_parts.empty() || (o.key_heads == o.heads && !o.input_init.has_bias)) {

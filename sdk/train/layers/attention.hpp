@@ -1,5 +1,5 @@
-// Multi-head self-attention: packed query, key and value projections, the heads, and a projection.
-// A run's `attention_gate` formula goes between the last two.
+// Multi-head self-attention: the query, key and value projections, the heads, and the output
+// projection. A run's `attention_gate` formula is applied just before the output projection.
 #ifndef UELU_SDK_TRAIN_LAYERS_ATTENTION_HPP_
 #define UELU_SDK_TRAIN_LAYERS_ATTENTION_HPP_
 
@@ -25,13 +25,14 @@ struct Attention {
     LinearInit input_init;
     std::string output_name;
     LinearInit output_init;
-    // checkpoint names of the query, key and value projections, if they are stored apart
+    // The checkpoint's names for the query, key and value projections, if it stores them apart.
     std::vector<std::string> input_parts{};
     Rotary rotary{};
     // Divides each head's query and key by its RMS. That norm has no weights.
     bool qk_norm = false;
     std::int64_t head_size = width / heads;
-    // Each key and value serves an equal group of the heads. Fewer than `heads` need `input_parts`.
+    // For grouped-query attention: each key and value head serves an equal group of the query
+    // heads. If there are fewer than `heads`, `input_parts` must be set.
     std::int64_t key_heads = heads;
   };
 

@@ -1,4 +1,6 @@
-// What a model's layers declare as they are constructed, before any memory is taken.
+// A blueprint lists a model's weights and the sites of its formulas. The layers fill it in as they
+// are constructed, before any tensor is allocated. It gives each weight an offset in one flat
+// array; the gradients and the optimisers' state are flat arrays with the same layout.
 #ifndef UELU_SDK_TRAIN_LAYERS_BLUEPRINT_HPP_
 #define UELU_SDK_TRAIN_LAYERS_BLUEPRINT_HPP_
 
@@ -17,7 +19,7 @@
 
 namespace uelu::train {
 
-// How a weight's first values are drawn.
+// The distribution of a weight's initial values.
 struct Init {
   enum class Distribution : std::uint8_t { kConstant, kUniform, kNormal };
 
@@ -26,7 +28,7 @@ struct Init {
   static Init Normal(double deviation) { return {Distribution::kNormal, deviation}; }
 
   Distribution distribution;
-  double scale;
+  double scale;     // the constant, the uniform's half-width, or the standard deviation
   double mean = 0;  // of a random distribution
 };
 
@@ -40,10 +42,11 @@ struct WeightSpec {
   Init init;
   bool decays = true;
   bool multiplies = false;  // it is the matrix of a linear layer
-  // If checkpoints store it as several weights, each an equal share of its rows: their names.
+  // If checkpoints split it into equal blocks of rows, these are the blocks' names.
   std::vector<std::string> parts{};
-  // How many of the model's hidden matrices it holds, each an equal share of its rows. Muon updates
-  // those. It is 0 for an embedding, a head or a vector.
+  // The number of hidden matrices stacked in it, as equal blocks of rows: 3 for packed queries,
+  // keys and values. Muon updates each one separately. It is 0 for an embedding, a head or a
+  // vector.
   std::int64_t hidden_matrices = 0;
   std::int64_t offset = 0;  // within the model's one flat array
   std::int64_t count = 0;
@@ -57,7 +60,9 @@ enum class Weight : std::size_t {};
 struct FormulaSlot {
   std::string role;
   Formula formula;
-  std::vector<std::optional<formula::Derivatives>> value_from_weight{};  // by parameter
+  // For each parameter, the function from its stored weight to its value, which keeps it within its
+  // bounds. Empty if the weight is the value itself.
+  std::vector<std::optional<formula::Derivatives>> value_from_weight{};
 
   // What checkpoints and reports call one of this formula's parameters or tables.
   std::string Qualified(std::string_view name) const { return NameInRole(role, name); }
@@ -84,7 +89,7 @@ class Blueprint {
 
   // These three throw BadInput if two things would have the same name in a checkpoint.
   Weight Declare(WeightSpec spec);
-  // Makes the weight a linear layer's matrix too, which checkpoints repeat under `name`.
+  // Ties a linear layer's matrix to an existing weight. Checkpoints store a copy under `name`.
   void Tie(Weight weight, const std::string& name);
   // Declares the weights that the role's formula needs at a new site, and returns the site's index.
   std::size_t AddSite(std::string_view role, const std::string& name, std::int64_t channels);
@@ -101,8 +106,9 @@ class Blueprint {
 
   // Whether weight decay may act on the formulas' parameters. Set it before adding a site.
   bool activation_decays = true;
-  // Whether the linear layers of residual branches start by their fan-in, and not as the model
-  // says. Set it before the layers are constructed.
+  // Whether the linear layers of residual branches are initialised by their fan-in, with zero
+  // output projections, in place of the model's own scheme. Set it before the layers are
+  // constructed.
   bool fan_in_init = false;
 
   // How the model's norms normalise when no formula takes their place. Empty if it has none.
@@ -112,8 +118,8 @@ class Blueprint {
   };
   std::optional<Normalising> normalising;
 
-  // Roughly how many floats the backward pass needs stored: for each position of a sample, and for
-  // each pair of positions if attention's weights are stored.
+  // For estimating memory: roughly how many floats are saved for the backward pass, for each
+  // position of a sample, and for each pair of positions if the back end saves attention's weights.
   std::int64_t kept_per_position = 0;
   std::int64_t kept_per_pair = 0;
 

@@ -1,5 +1,5 @@
-// LayerNorm and RMSNorm, over the last dimension. A run's `norm` formula takes the place of their
-// normalising.
+// LayerNorm and RMSNorm, over the last dimension. If a run has a `norm` formula, that replaces the
+// normalisation, and the weight and bias still follow it.
 #ifndef UELU_SDK_TRAIN_LAYERS_LAYER_NORM_HPP_
 #define UELU_SDK_TRAIN_LAYERS_LAYER_NORM_HPP_
 
@@ -25,7 +25,7 @@ struct LayerNorm {
     return OfSum(pass, x, {}, /*transposed=*/false).normed;
   }
 
-  // As LayerOperations::AddAndNorm, which knows only the usual normalising.
+  // Like LayerOperations::AddAndNorm, but uses the run's `norm` formula if there is one.
   NormedSum OfSum(const Pass& pass, const Tensor& x, const Tensor& y, bool transposed) const {
     if (!formula) return pass.operations.AddAndNorm(pass, *this, x, y, transposed);
     const Tensor sum = y.defined() ? x.add(y) : x;

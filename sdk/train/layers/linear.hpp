@@ -21,7 +21,7 @@ struct LinearInit {
 
 // A linear layer's part in a residual branch, which is an attention or an MLP.
 struct InBranch {
-  std::int64_t matrices = 1;  // that its weight packs, such as the queries', keys' and values'
+  std::int64_t matrices = 1;  // how many its weight packs: 3 for queries, keys and values
   bool is_output = false;
 };
 

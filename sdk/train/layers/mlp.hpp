@@ -22,8 +22,8 @@ struct Mlp {
 
   // The hidden width for a gated formula, which has three matrices where a plain one has two.
   enum class GatedWidth {
-    kWhole,
-    kTwoThirds,  // to the nearest whole number, for as many weights as a plain formula has
+    kWhole,      // `hidden`, unchanged
+    kTwoThirds,  // rounded, so that the MLP has about as many weights as an ungated one
     kAligned,    // two thirds to the nearest multiple of 8, unless the MLP is tiny
   };
 

@@ -10,7 +10,7 @@
 //   - An activation's output, and dropout's, have the type of their input. The logits are widened
 //     for their formula, since rounding would undo the small changes that a soft cap makes.
 //   - Attention rounds the factors of its products: the normed and rotated queries and keys, the
-//     weights after dropout, and the gradient by q k'. Its scores are not rounded.
+//     weights after dropout, and the gradient of q k'. Its scores are not rounded.
 #ifndef UELU_SDK_TRAIN_LAYERS_OPERATIONS_HPP_
 #define UELU_SDK_TRAIN_LAYERS_OPERATIONS_HPP_
 
@@ -33,7 +33,8 @@ struct Mlp;
 struct Loss {
   const Linear& head;
   double label_smoothing = 0;
-  // Unless it is 0, this multiple of the summed loss's gradient is added to every weight's.
+  // The backward pass adds the gradient of `gradient_scale` times the summed loss to each weight's
+  // gradient. If it is 0, there is no backward pass.
   double gradient_scale = 0;
   const ActivationLayer* on_logits = nullptr;  // the run's `logits` formula, if it has one
 };
@@ -53,8 +54,8 @@ class LayerOperations {
   virtual Tensor Apply(const Pass& pass, const Linear& layer, const Tensor& x) const = 0;
   virtual Tensor Apply(const Pass& pass, const Mlp& layer, const Tensor& x) const = 0;
 
-  // The norm of x + y, or of x if `y` is undefined, and then transposed if asked. A back end may do
-  // it all in one pass, even where `y` is a transposed view.
+  // Returns x + y, or x if `y` is undefined, and its norm. `transposed` swaps the norm's last two
+  // dimensions. A back end may fuse all of this, even where `y` is a transposed view.
   virtual NormedSum AddAndNorm(const Pass& pass, const LayerNorm& layer, const Tensor& x,
                                const Tensor& y, bool transposed) const = 0;
 
@@ -65,6 +66,8 @@ class LayerOperations {
 
   virtual Tensor Drop(const DropoutMask& mask, const Tensor& x) const = 0;
 
+  // Applies the head and the cross-entropy, and runs the model's backward pass if `loss` asks for
+  // it.
   virtual Score ScoreFeatures(const Pass& pass, const Loss& loss, const Tensor& features,
                               const Tensor& targets) const = 0;
 };

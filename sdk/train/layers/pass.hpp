@@ -20,7 +20,7 @@ using at::Tensor;
 
 class LayerOperations;
 
-// A weight's part of a tensor that has the blueprint's flat layout.
+// One weight's view into a flat tensor that has the blueprint's layout.
 inline Tensor View(const Tensor& flat, const WeightSpec& spec) {
   return flat.narrow(0, spec.offset, spec.count).view(spec.shape);
 }
@@ -56,12 +56,14 @@ struct Observation {
   std::size_t site;
   Tensor z;
   Tensor u;           // undefined unless the formula is gated
-  Tensor upstream{};  // the gradient by its output; undefined in the forward pass
-  std::function<InputCounts(const RegionEdges&)> count{};  // empty unless a device can count z
+  Tensor upstream{};  // the gradient of its output; undefined in the forward pass
+  // Counts z on its device, which saves copying it to the CPU. Empty if the back end cannot.
+  std::function<InputCounts(const RegionEdges&)> count{};
 };
 
-// A callback for each site, in the forward pass and again in a backward pass. Any of the pass's
-// threads may call it. It may be empty. One that is given to a learner sees only float32 tensors.
+// Called at each site in the forward pass, and again in a backward pass, possibly from several
+// threads at once. An empty one observes nothing. A Learner converts the tensors to float32 for the
+// observer that it is given.
 using Observer = std::function<void(const Observation&)>;
 
 struct Pass {

@@ -21,6 +21,7 @@ class Residual {
   Tensor Normed(const LayerNorm& norm) { return Norm(norm, /*transposed=*/false); }
   Tensor NormedAndTransposed(const LayerNorm& norm) { return Norm(norm, /*transposed=*/true); }
 
+  // Drops all but each sample's first `count` positions.
   void KeepPositions(std::int64_t count) {
     if (count < x_.size(1)) x_ = Sum().narrow(1, 0, count);
   }

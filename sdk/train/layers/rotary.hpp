@@ -1,4 +1,5 @@
-// Rotary positions, which turn the values of each query and key by angles that grow with position.
+// Rotary position embeddings (RoPE), which rotate each query and key by angles that grow with
+// position.
 #ifndef UELU_SDK_TRAIN_LAYERS_ROTARY_HPP_
 #define UELU_SDK_TRAIN_LAYERS_ROTARY_HPP_
 
@@ -8,14 +9,15 @@
 
 namespace uelu::train {
 
-// A head's values i and i + size / 2 are a pair, which turns by 1 / base^(2 i / size) from each
-// position to the next.
+// A head's values i and i + size / 2 are a pair, which rotates by 1 / base^(2 i / size) radians
+// from each position to the next.
 struct Rotary {
   double base = 0;  // 0 for no rotary positions
 
-  // A model whose context was lengthened turns its pairs more slowly, by this factor. Llama 3
-  // spares the fast pairs: one that makes `many_turns` or more within `first_context` positions
-  // keeps its speed, and one between `few_turns` and that many is slowed in part.
+  // RoPE scaling, for a model whose context was extended from `first_context` positions: the
+  // frequencies are divided by `slowdown`. As in Llama 3, a pair that makes at least `many_turns`
+  // full turns in the original context keeps its frequency, and one that makes between `few_turns`
+  // and `many_turns` is interpolated.
   double slowdown = 1;
   double first_context = 0;
   double few_turns = 1;

@@ -53,7 +53,8 @@ absl::Status RefuseOtherWeights(const Blueprint& blueprint, const weights::File&
       if (array.bytes == file.arrays.at(twin).bytes) continue;
       return Invalid("\"", name, "\" differs from \"", twin, "\", to which the model ties it");
     }
-    // The Python study saves its causal masks.
+    // The Python study saves its causal masks. Names with a slash are training state, such as an
+    // optimiser's.
     if (!known.contains(name) && !name.ends_with(".mask") && name.find('/') == std::string::npos)
       return Invalid("it has the weight \"", name, "\", which this model and activation do not");
   }

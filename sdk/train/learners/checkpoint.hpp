@@ -12,16 +12,17 @@
 
 namespace uelu::train {
 
-// Each weight's part of a flat tensor, under `prefix` and the weight's name. Importing is
-// InvalidArgument, naming the weight, if one is missing or has another shape.
+// These copy between a flat tensor and one array for each weight, whose name is `prefix` followed
+// by the weight's. ImportFlat returns InvalidArgument, naming the weight, if one is missing or has
+// another shape.
 void ExportFlat(std::span<const WeightSpec> specs, const Tensor& flat, const std::string& prefix,
                 weights::File& file);
 absl::Status ImportFlat(std::span<const WeightSpec> specs, const weights::File& file,
                         const std::string& prefix, const Tensor& flat);
 
-// The arrays of a model's file that are not weights: the copies of tied weights, and each scheduled
-// parameter's value at each site. The weights must be in the file already. Importing also refuses
-// an array that the model does not have.
+// These handle the other arrays of a model's file: the copies of tied weights, and each scheduled
+// parameter's value at each site. The weights must be in the file already. ImportDerived also
+// returns InvalidArgument for an array that the model does not have.
 void ExportDerived(const Blueprint& blueprint, std::span<const std::vector<double>> parameters,
                    weights::File& file);
 absl::Status ImportDerived(const Blueprint& blueprint, const weights::File& file,

@@ -17,13 +17,15 @@
 
 namespace uelu::train {
 
+// The training hyperparameters that a learner needs. The learning rate is given at each step.
 struct Recipe {
   std::int64_t batch_size = 1;
   double weight_decay = 0;
   double max_gradient_norm = 0;  // 0 for no clipping
   double label_smoothing = 0;
   OptimisersMaker make_optimisers = AdamWForAll();
-  // Drawing a large model's weights takes long, and is wasted on those that a file will replace.
+  // Whether to initialise a weight. That is slow for a large model, and wasted on weights that a
+  // checkpoint will replace.
   std::function<bool(const WeightSpec&)> is_drawn = [](const WeightSpec&) { return true; };
   // To save memory, Differentiate and Evaluate take no more samples than this through the model at
   // once. That changes only the order of the sums, unless the model has a batch norm.
@@ -87,9 +89,9 @@ class Learner {
   void Schedule(std::int64_t step, std::int64_t steps);
   std::vector<SiteState> Sites() const;  // in the blueprint's order
 
-  // The weights by name, with the names tied to them and each scheduled parameter's value at each
-  // site. Importing is InvalidArgument, naming the weight, if one is missing, has another shape, or
-  // is not the model's. It ignores names that have a slash.
+  // The weights by name, with the copies of tied weights and each scheduled parameter's value at
+  // each site. ImportModel returns InvalidArgument, naming the weight, if one is missing, has
+  // another shape, or is not the model's. It ignores names with a slash, which are training state.
   virtual weights::File ExportModel() const;
   virtual absl::Status ImportModel(const weights::File& file);
 
@@ -107,13 +109,14 @@ class Learner {
           std::int64_t seed);
 
   // Allocates and initialises the weights. Call it once the blueprint is complete. Throws BadInput
-  // if the model has no site for one of the formulas.
+  // if the model has no site for a formula in a role other than the MLP's.
   void Start(std::int64_t positions);
   Pass PassFor(std::int64_t replica, const LayerOperations& operations,
                const Observer& observer) const;
 
-  // Scores some samples. Unless `gradient_scale` is 0, it also adds that multiple of their summed
-  // loss's gradient to the gradients of the pass's weights.
+  // Scores some samples. Unless `gradient_scale` is 0, it also runs the backward pass, which adds
+  // the gradient of `gradient_scale` times their summed loss to the gradients of the pass's
+  // weights.
   virtual Score ScorePart(const Pass& pass, const Batch& part, double gradient_scale) = 0;
 
   Blueprint blueprint_;

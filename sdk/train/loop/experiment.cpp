@@ -122,8 +122,9 @@ Dataset DatasetOf(const Components& components) {
   return dataset;
 }
 
-// The plain kernels keep far more for the backward pass than the fast ones, so in the check they
-// take a batch in parts. A torch::nn::Module may have a batch norm, and takes it whole.
+// The recipe for the self-check's plain kernels. They save far more for the backward pass than the
+// fast ones, so they take a batch in parts. A torch::nn::Module may have a batch norm, so it takes
+// the batch whole.
 Recipe InPartsThatFit(const Components& components, const Request& request) {
   constexpr double kFloatsOfAPart = 128e6;
   Recipe recipe = components.task->recipe();
@@ -137,8 +138,9 @@ Recipe InPartsThatFit(const Components& components, const Request& request) {
   return recipe;
 }
 
-// The `kernels` to use. The tests cannot run them on every GPU, so they are checked here first. The
-// check has a fixed seed, so that one that has passed holds for every seed.
+// Runs the self-check, and returns the value of `kernels` to train with. The tests cannot cover
+// every GPU, so each run checks its own. The check has a fixed seed, so a pass holds for every run
+// with the same settings and formulas.
 std::string CheckedKernels(const ComponentsMaker& make_components, const Components& of_run,
                            Request request, const Host& host) {
   std::string wanted = request.settings.Text("kernels");
@@ -165,7 +167,8 @@ std::string CheckedKernels(const ComponentsMaker& make_components, const Compone
   const bool is_float32 = request.settings.Text("precision") == "float32";
   SelfCheck check{std::bind_front(make_learner, components.make_model, formulas),
                   components.task->HistogramBatches().make(0), whole.batch_size,
-                  // Inputs that lie within rounding of a kink take either slope.
+                  // The tolerance is loose, since rounding can put an input on either side of a
+                  // kink.
                   is_float32 ? 0.01 : 0.1};
   if (!is_float32 && components.make_model)
     check.around_jumps = SplitAroundJumps(check, components.make_model, formulas, make_learner);
@@ -175,7 +178,7 @@ std::string CheckedKernels(const ComponentsMaker& make_components, const Compone
 }
 
 // Makes LibTorch's threads independent of the process's earlier runs, and returns whether it could.
-// GNU OpenMP's threads keep the denormal mode that they were created with, so they must end.
+// GNU OpenMP's threads keep the denormal mode that they were created with, so this ends them.
 bool ResetThreads(const Request& request) {
   constexpr int kSoftPause = 1;
   const auto pause = reinterpret_cast<int (*)(int)>(dlsym(RTLD_DEFAULT, "omp_pause_resource_all"));
@@ -256,7 +259,7 @@ Dataset Prepare(const ComponentsMaker& make_components, const Caps& caps, Reques
   const HardwareChoice choice = SettleHardware(components, request);
   if (is_left_to_us) host.ReplaceSetting(Value::Text("precision", choice.precision));
   if (only_data) {
-    // The runs' device is not known here, so this assumes the one that needs least: a GPU.
+    // The runs' device is not known here, so this assumes a GPU, which needs the least main memory.
     RequireMemory(components, ReferenceBackend({}, c10::kCUDA), request);
     host.RecordFact("device", LibTorchHasCuda() ? "cuda" : "cpu");
   } else {

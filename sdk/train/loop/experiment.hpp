@@ -32,10 +32,10 @@ struct Components {
   std::string title{};  // of the model and its data, for Dataset::title
   // Whether the model keeps no state from one run to the next, so that runs may share a process.
   bool reuses_process = false;
-  PassedChecks* passed_checks = nullptr;  // of the experiment's earlier runs in this process
-  std::map<std::string, std::string> metadata{};     // for a run's weights
-  std::optional<TrainedModel> pretrained{};          // that runs start from
-  std::function<std::string()> digest_pretrained{};  // it reads all of that model
+  PassedChecks* passed_checks = nullptr;  // the self-checks that have passed in this process
+  std::map<std::string, std::string> metadata{};     // added to best.safetensors
+  std::optional<TrainedModel> pretrained{};          // the model to fine-tune or score
+  std::function<std::string()> digest_pretrained{};  // hashes its weights, which is slow
 };
 
 // Checks the settings together and loads the data. Throws BadInput.

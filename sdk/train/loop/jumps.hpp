@@ -1,4 +1,4 @@
-// Checking the kernels of a model whose formula may jump, as hardshrink does.
+// The self-check for a model whose formula may be discontinuous, as hardshrink is.
 //
 // Two back ends add in different orders, so below float32 their activations differ in the last bit
 // after a few layers. A jump turns that bit into a whole unit that is on in one and off in the

@@ -31,8 +31,8 @@ double Now() {
 
 void Append(Row& row, const Row& more) { row.insert(row.end(), more.begin(), more.end()); }
 
-// A divergence for which the batch shows no fault in a formula. Often the weights had already
-// stopped being finite.
+// A divergence in which no formula gives an infinity or a NaN on the batch. Often an earlier update
+// had already corrupted the weights.
 struct Unexplained : Diverged {
   using Diverged::Diverged;
 };
@@ -135,7 +135,7 @@ class Loop {
     return found == journal_.rows.end() ? nullptr : &found->second;
   }
 
-  // It saves no checkpoint, and does not count towards the run's time.
+  // This scoring saves no checkpoint, and does not count towards the run's time.
   void LoadAndScorePretrained() {
     options_.load_pretrained(learner_);
     Record(kSwapTable, task_.SwapScores(ScorerThatStops(learner_, host_)));
@@ -303,8 +303,8 @@ class Loop {
     return counted_until_ - before;
   }
 
-  // Saves if asked to stop, or if waiting for the next pause could put more than
-  // `checkpoint_seconds` of work at risk.
+  // A point at which the run can be interrupted. Saves a checkpoint if the host asks it to stop, or
+  // if waiting for the next such point could put more than `checkpoint_seconds` of work at risk.
   void Pause() {
     const double stride = CountTime();
     const bool stop = host_.ShouldStop();

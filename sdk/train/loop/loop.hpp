@@ -25,7 +25,8 @@ struct TrainOptions {
   std::map<std::string, std::string> metadata{};  // to add to that of best.safetensors
 };
 
-// Goes on from the checkpoints in `request.path`, and leaves best.safetensors there.
+// Trains to the end, resuming from any checkpoint in `request.path`, and writes best.safetensors
+// there.
 void Train(const Task& task, Learner& learner, const Request& request, const Host& host,
            const TrainOptions& options = {});
 

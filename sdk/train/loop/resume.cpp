@@ -16,7 +16,8 @@ constexpr int kFormat = 1;
 constexpr const char* kLatest = "resume-latest.safetensors";
 constexpr const char* kEarlier = "resume-earlier.safetensors";
 constexpr std::string_view kBest = "best/";
-// An array, since safetensors limits its metadata, where release 1 kept the journal.
+// The journal is stored as an array, since safetensors limits the size of its metadata. Checkpoints
+// of release 1 have it in the metadata, which JournalOf also reads.
 constexpr const char* kJournal = "resume/journal";
 
 Json ToJson(const Row& row) {

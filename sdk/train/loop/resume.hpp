@@ -1,4 +1,4 @@
-// The checkpoints from which a run goes on.
+// Saving and loading the checkpoints from which an interrupted run resumes.
 #ifndef UELU_SDK_TRAIN_LOOP_RESUME_HPP_
 #define UELU_SDK_TRAIN_LOOP_RESUME_HPP_
 
@@ -21,13 +21,13 @@
 
 namespace uelu::train {
 
-// All that a run knows besides its learner. Random numbers have no state, so this is enough for the
-// rest of a run to be bit-identical.
+// All of a run's state apart from its learner. Random numbers need no state, so with this a resumed
+// run is bit-identical to an uninterrupted one.
 struct Journal {
   TableRows rows;
-  std::int64_t evaluated_after = 0;  // the step before the latest evaluation
-  Score trained;                     // since then
-  NormTally norms;                   // likewise
+  std::int64_t evaluated_after = 0;  // the steps taken at the latest evaluation
+  Score trained;                     // the training batches' score since then
+  NormTally norms;                   // the gradient norms since then
   double seconds = 0;
   double seconds_at_evaluation = 0;
   StepTimes step_times;
@@ -47,8 +47,9 @@ absl::Status SaveResumePoint(const std::filesystem::path& folder, const Learner&
 absl::StatusOr<std::optional<Journal>> LoadResumePoint(const std::filesystem::path& folder,
                                                        Learner& learner, const Host& host);
 
-// Takes the learner back to its latest checkpoint of at most that many steps, or to the start if
-// no checkpoint has been overwritten yet. Returns whether it could.
+// Restores the learner from its latest checkpoint of at most `steps` steps. If there is none, and
+// fewer than two checkpoints exist, it restores the initial weights. Returns false if it did
+// neither.
 bool Rewind(const std::filesystem::path& folder, std::int64_t steps, Learner& learner);
 
 }  // namespace uelu::train

@@ -17,8 +17,8 @@ namespace {
 // What was measured, by name, on the CPU.
 using Trace = std::vector<std::pair<std::string, Tensor>>;
 
-// A matrix of zeros, such as a fan-in start's output projection, passes no gradient back, and so
-// would hide the backward kernels of the layers before it.
+// A matrix of zeros, such as an output projection under fan-in initialisation, passes no gradient
+// back, and so would hide any fault in the backward kernels of the layers before it.
 void FillMatricesOfZeros(const Learner& learner) {
   for (const WeightSpec& spec : learner.blueprint().weights()) {
     const Tensor weight = View(learner.state().weights, spec);
@@ -33,8 +33,9 @@ void FillMatricesOfZeros(const Learner& learner) {
   }
 }
 
-// Each step repeats another quarter of the check's batch, so that the steps' gradients differ. Each
-// repeat is rotated, so that a kernel that takes the wrong row seldom finds the same sample there.
+// Each step fills its batch by repeating a different quarter of the check's batch, so that the
+// steps' gradients differ. The repeats are rotated, so that a kernel that reads the wrong row
+// seldom finds the same sample there.
 Batch BatchOfStep(const SelfCheck& check, std::int64_t step) {
   // Among fewer samples, one input that lies on a kink would weigh too much.
   constexpr std::int64_t kFewest = 4;
@@ -49,8 +50,9 @@ Batch BatchOfStep(const SelfCheck& check, std::int64_t step) {
   return {check.batch.inputs.index_select(0, chosen), check.batch.targets.index_select(0, chosen)};
 }
 
-// The learning rate is so low that rounding cannot lead two back ends apart. The batch, the rate
-// and the schedule differ in each step, which exposes a CUDA graph that captured one as a constant.
+// Trains for a few steps. The learning rate is so low that rounding cannot make two back ends drift
+// apart. The batch, the learning rate and the scheduled parameters differ in each step, which
+// exposes a CUDA graph that captured one of them as a constant.
 Trace TraceOf(Learner& learner, const SelfCheck& check) {
   constexpr std::int64_t kSteps = 6;
   constexpr double kLowRate = 1e-6;
@@ -87,7 +89,8 @@ Trace TraceOf(Learner& learner, const SelfCheck& check) {
   for (const auto& optimiser : state.optimisers) {
     for (const auto& [key, flat] : optimiser->state)
       trace.emplace_back("the optimiser's state " + key, flat.cpu().clone());
-    // The first tensor is the momentum, along which the update is least affected by rounding.
+    // The update is compared only along the momentum, the optimiser's first tensor of state,
+    // because rounding affects it least in that direction.
     const Tensor direction = optimiser->state.empty() ? gradient : optimiser->state.begin()->second;
     trace.emplace_back("the update", update.dot(direction.cpu()));
   }
@@ -118,7 +121,7 @@ std::string SelfCheck::FaultOf(const std::string& kernels) const try {
     if (i >= actual.size() || actual[i].first != name) return name + " is missing";
     const auto error = actual[i].second.sub(right).norm().item<double>();
     if (error <= tolerance * size) continue;
-    // A few units that fall on the other side of a jump cannot explain an error of the whole size.
+    // A few units on the other side of a jump cannot explain an error as large as the value itself.
     if (around_jumps.empty() || !(error < size))
       return absl::StrCat(name, " is off by ", error, " in ", size);
     has_small_errors = true;

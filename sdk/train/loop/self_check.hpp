@@ -23,18 +23,21 @@ struct SelfCheck {
   // Takes a value of the `kernels` setting.
   std::function<std::unique_ptr<Learner>(const std::string& kernels)> make_learner;
   Batch batch;  // that each step's samples are drawn from
-  // In each step. With as many as a real step has, the kernels take the same paths as in training.
+  // The batch size of each step. At training's own batch size, the kernels take the same code paths
+  // as in training.
   std::int64_t samples;
   double tolerance;  // as a share of each quantity's norm
-  // If the kernels differ by more than that, these decide in its place. jumps.hpp says why.
+  // For a discontinuous formula: if this check exceeds the tolerance, these decide in its place.
+  // jumps.hpp says why.
   std::vector<SelfCheck> around_jumps{};
 
-  // Takes a few steps with those kernels and with the plain ones. Returns how they fail or differ;
-  // empty if they do not. If memory runs out, it tries again with half the samples.
+  // Trains for a few steps with `kernels` and with the plain ones. Returns a description of the
+  // first error or difference, or an empty string. If memory runs out, it tries again with half the
+  // samples.
   std::string FaultOf(const std::string& kernels) const;
 
-  // The first to pass of "tuned", "eager" and "plain", starting from `wanted`. It gives notice of
-  // each fault, and records them in the fact `self_check`.
+  // Tries "tuned", "eager" and "plain" in that order, starting from `wanted`, and returns the first
+  // that passes. It tells the user of each failure, and records them in the fact `self_check`.
   std::string ChooseKernels(std::string wanted, const Host& host) const;
 };
 

@@ -60,12 +60,14 @@ class Task {
 
   // The loop calls these two once training is over, with the best checkpoint's weights loaded.
   virtual Row FinalScores(const Scorer& score) const = 0;
-  // The batches on which the activation's inputs are counted.
+  // The batches for the histograms of the activation's inputs. The diagnostics and the self-check
+  // use the first one too.
   virtual Batches HistogramBatches() const = 0;
 
   // The batches on which a formula that is swapped into a trained model is fitted.
   virtual Batches FittingBatches() const { return HistogramBatches(); }
-  // The loop calls this before the first step of fine-tuning, and adds it to the final row.
+  // The scores of a pretrained model before the first step of fine-tuning. The loop adds them to
+  // the final row.
   virtual Row SwapScores(const Scorer& /*score*/) const { return {}; }
 };
 

@@ -12,7 +12,8 @@ std::vector<double> AdamW::Coefficients(double learning_rate, std::int64_t step)
   return coefficients;
 }
 
-// Reading a tensor's value cannot be replayed, but the CUDA back end uses its own kernel for AdamW.
+// item() waits for the device, so a CUDA graph could not capture this. The CUDA back end never
+// calls it, since it has its own kernel for AdamW.
 void AdamW::Update(const Tensor& weights, const Tensor& gradient, const Tensor& coefficients) {
   const auto coefficient = [&](std::int64_t i) { return coefficients[i].item<double>(); };
   for (std::int64_t i = 0; i < std::ssize(groups); ++i) {

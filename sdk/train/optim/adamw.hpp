@@ -9,12 +9,15 @@ namespace uelu::train {
 struct AdamWOptions {
   double beta1 = 0.9;
   double beta2 = 0.999;
-  double rate_factor =
-      1;  // its learning rate over the schedule's, which may be another optimiser's
+  // Multiplies the schedule's learning rate, which is Muon's when the two are used together.
+  double rate_factor = 1;
 };
 
+// At step t, with gradient g and learning rate lr:
 //   m += (1 - beta1)(g - m);  v += (1 - beta2)(g^2 - v)
 //   weight = weight * keep - step_size * m / (sqrt(v) * correction + epsilon)
+// where keep = 1 - lr * weight_decay, step_size = lr / (1 - beta1^t), and
+// correction = 1 / sqrt(1 - beta2^t).
 class AdamW final : public Optimiser {
  public:
   static constexpr double kEpsilon = 1e-8;

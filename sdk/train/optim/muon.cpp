@@ -40,7 +40,8 @@ std::vector<std::vector<Muon::Matrix>> Muon::MatricesByShape() const {
   return {batches.begin(), batches.end()};
 }
 
-// For a tall matrix, A is the smaller square X' X, and multiplies from the right.
+// For a tall matrix, A is X' X, which is smaller than X X', and the polynomial multiplies X from
+// the right.
 Tensor Muon::Orthogonalised(const Tensor& stacked) {
   const bool tall = stacked.size(1) > stacked.size(2);
   Tensor x = stacked.div(stacked.norm(2, {1, 2}, /*keepdim=*/true).clamp_min(kLeastNorm));
@@ -52,7 +53,7 @@ Tensor Muon::Orthogonalised(const Tensor& stacked) {
   return x;
 }
 
-// The gradient serves as room for u, and then for the update.
+// To save memory, the gradient is overwritten with u, and then with the update.
 void Muon::Update(const Tensor& weights, const Tensor& gradient, const Tensor& coefficients) {
   for (const auto& [first, end] : runs_) {
     const Tensor g = gradient.slice(0, first, end);

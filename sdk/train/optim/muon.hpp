@@ -1,4 +1,4 @@
-// Muon, as torch.optim.Muon computes it, but in float32 where that rounds to bf16.
+// Muon, as torch.optim.Muon computes it, except that the orthogonalisation is float32, not bf16.
 #ifndef UELU_SDK_TRAIN_OPTIM_MUON_HPP_
 #define UELU_SDK_TRAIN_OPTIM_MUON_HPP_
 
@@ -9,7 +9,7 @@
 
 namespace uelu::train {
 
-// For each hidden matrix, with gradient g:
+// For each hidden matrix, with gradient g, learning rate `rate` and keep = 1 - rate * weight_decay:
 //   m += (1 - momentum)(g - m);  u = g + momentum (m - g)
 //   weight = weight * keep - rate * sqrt(max(1, rows / columns)) * orthogonalised u
 //
@@ -39,7 +39,7 @@ class Muon final : public Optimiser {
   std::vector<double> Coefficients(double learning_rate, std::int64_t step) const override;
   const Tensor& momenta() const { return state.at(kMomenta); }
 
-  // Matrices of one shape go through the products together, which saves a GPU most of its launches.
+  // Matrices of one shape are multiplied as a batch, which saves most of a GPU's kernel launches.
   std::vector<std::vector<Matrix>> MatricesByShape() const;
   // Takes and gives a contiguous batch of matrices.
   static Tensor Orthogonalised(const Tensor& stacked);

@@ -28,8 +28,9 @@ class Optimiser {
  public:
   virtual ~Optimiser() = default;
 
-  // The numbers that change from step to step, for `step` counted from 1. Update gets them in a
-  // tensor, because a GPU replays a recorded step and can then vary only what is in its memory.
+  // The scalars that depend on the learning rate or on `step`, which counts from 1. Update gets
+  // them in a tensor, because a replayed CUDA graph keeps its arguments, and sees only changes in
+  // memory.
   virtual std::vector<double> Coefficients(double learning_rate, std::int64_t step) const = 0;
 
   // Multiplies its weights' gradients by the scalar `clip`, updates the weights, and zeroes those
@@ -50,8 +51,8 @@ class Optimiser {
   virtual void Update(const Tensor& weights, const Tensor& gradient,
                       const Tensor& coefficients) = 0;
 
-  // The first and past-the-last offset of each run of its weights that are neighbours in a flat
-  // tensor. An elementwise operation can take a whole run at once.
+  // The ranges [first, end) that its weights occupy in a flat tensor, with adjacent ones merged. An
+  // elementwise operation can take a whole range at once.
   std::map<std::int64_t, std::int64_t> runs_;
 };
 

@@ -15,7 +15,7 @@ struct Diagnostics {
   TableRows sites{};  // the rows of UELU_TABLE_DIAGNOSTICS, without their step
 };
 
-// Probes the learner with the batch.
+// Measures the statistics in one forward and backward pass, without dropout or any update.
 Diagnostics Diagnose(Learner& learner, const Batch& batch);
 
 }  // namespace uelu::train

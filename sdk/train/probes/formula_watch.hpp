@@ -1,4 +1,4 @@
-// Looking for an input at which the formula, or a gradient of it, is not finite.
+// Explains a divergence, by looking for an input at which a formula or its gradient is not finite.
 #ifndef UELU_SDK_TRAIN_PROBES_FORMULA_WATCH_HPP_
 #define UELU_SDK_TRAIN_PROBES_FORMULA_WATCH_HPP_
 

@@ -10,7 +10,7 @@
 
 namespace uelu::train {
 
-// Counts the preactivations that it is shown.
+// Counts the preactivations of every pass that is given its observer().
 class Histogram {
  public:
   explicit Histogram(const Learner& learner);

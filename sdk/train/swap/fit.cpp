@@ -86,7 +86,7 @@ class SquaredError {
   std::vector<std::vector<double>> parameters_;
 };
 
-// Leaves the weights at the best values that it met, which may be their first ones.
+// Leaves the weights at the best values that it tried, which may be their initial ones.
 void Minimise(const SquaredError& error, const Host& host) {
   const Tensor offsets = at::zeros({error.size()}, at::kDouble);
   offsets.mutable_grad() = at::zeros_like(offsets);
@@ -95,7 +95,8 @@ void Minimise(const SquaredError& error, const Host& host) {
   double least = first;
   Tensor best = offsets.clone();
 
-  // The optimiser sees the error as a share of the first, so that its tolerances suit any scale.
+  // The optimiser sees the error divided by its initial value, so that its tolerances suit any
+  // scale.
   const auto share = [&] {
     if (host.ShouldStop()) throw Interrupted();
     const double value = error(offsets);
@@ -127,7 +128,7 @@ void FitFormulas(const Learner& learner, const SiteSamples& samples, const Tenso
                  const Host& host) {
   [[maybe_unused]] const DenormalsAsZero fast;
   const Blueprint& blueprint = learner.blueprint();
-  // The sites, by a weight that they share, or else by one of their own.
+  // The sites to fit together. The key is a weight that they share, or a lone site's first weight.
   std::map<Weight, std::vector<std::size_t>> groups;
   for (std::size_t index = 0; index < blueprint.sites().size(); ++index) {
     const Site& site = blueprint.sites()[index];

@@ -1,4 +1,4 @@
-// What goes into a model's formulas, and what comes out, on some real data.
+// Samples of the inputs and outputs of a model's formulas, on real data.
 #ifndef UELU_SDK_TRAIN_SWAP_SITE_SAMPLES_HPP_
 #define UELU_SDK_TRAIN_SWAP_SITE_SAMPLES_HPP_
 

@@ -20,7 +20,7 @@
 namespace uelu::train {
 namespace {
 
-// Whether a model that was trained with `before` has the weights that `now` needs, to the same end.
+// Whether `now` is the same formula as `before`, so that the trained parameters can be kept.
 bool IsUnchanged(const Formula* before, const Formula* now) {
   if (before == nullptr || now == nullptr) return before == now;
   return formula::IsSameFunction(*before, *now) ||
@@ -131,7 +131,8 @@ bool Swap::IsNew(const WeightSpec& spec) const {
   return changes_a_formula_ && !kept_.contains(spec.parts.empty() ? spec.name : spec.parts.front());
 }
 
-// There is nothing to fit to, so a formula that the file has no weights for keeps its first values.
+// The old formula is unknown, so nothing can be fitted to it. If the file has no weights for the
+// new formula's parameters, they keep their initial values.
 void Swap::LoadOfUnknownFormulas(Learner& learner) const {
   weights::File file = trained_.read();
   weights::File first = learner.ExportModel();

@@ -15,37 +15,41 @@
 namespace uelu::train {
 
 struct TrainedModel {
-  // One of our checkpoints, or another program's. Throws BadInput.
+  // Describes a checkpoint of uelu's or of another program's. Throws BadInput.
   static TrainedModel OfCheckpoint(const std::string& path);
 
-  // For each of those roles that it has no formula for, adds one that computes what it does there.
-  // `blueprint` is of a model like it.
+  // For each role in `roles` that the model was trained without, adds a formula for what the model
+  // computes there: its usual norm, or the identity. A new formula can then be fitted to that.
+  // `blueprint` is of a model with the same architecture.
   void AddUsualFormulas(const std::vector<RoleFormula>& roles, const Blueprint& blueprint);
 
   std::string name;  // for messages
-  // Gives the weights, under our names for them or a prefix of those. Throws BadInput.
+  // Reads the weights. Their names are uelu's, possibly after a prefix. Throws BadInput.
   std::function<weights::File()> read;
   std::vector<RoleFormula> formulas{};  // that it was trained with, by role; empty if unknown
 };
 
-// A formula that is the trained model's keeps its learned parameters. Any other starts at its best
-// fit to the one that it replaces, on the trained model's own inputs at each site.
+// A formula that the model was trained with keeps its learned parameters. A new formula's
+// parameters are fitted to the formula that it replaces, on the trained model's own inputs at each
+// site.
 class Swap {
  public:
   // Makes a learner with those formulas, which will only evaluate weights that it is given.
   using LearnerMaker = std::function<std::unique_ptr<Learner>(const std::vector<RoleFormula>&)>;
 
-  // Gives notice of each formula that is swapped, and runs the trained model on some of the batches
-  // if one is to be fitted. Throws BadInput if its weights cannot serve the wanted formulas.
+  // Tells the user of each formula that is swapped. If one is to be fitted, samples the trained
+  // model's sites on some of the batches. Throws BadInput if the trained weights do not suit the
+  // wanted formulas.
   Swap(TrainedModel trained, std::vector<RoleFormula> wanted, const LearnerMaker& make_learner,
        const Batches& batches, const Host& host);
 
-  // The wanted ones. In a model with gated MLPs, a plain f(z) has become f(z) * u.
+  // The wanted formulas. In a model with gated MLPs, a plain f(z) has become f(z) * u.
   const std::vector<RoleFormula>& formulas() const { return formulas_; }
-  // Whether the learner must draw that weight's first values, since the trained model has none.
+  // Whether the learner must initialise that weight, because the trained model may not have it.
   bool IsNew(const WeightSpec& spec) const;
 
-  // Gives the weights to a learner that has `formulas()`, and has not yet changed its own.
+  // Loads the trained weights into a learner that has `formulas()` and still has its initial
+  // weights.
   void Load(Learner& learner);
 
  private:
