@@ -1,4 +1,5 @@
-// Other elementwise activations that learn nothing.
+// Elementwise activations with no trainable parameters, apart from torch.nn's, which are in
+// pytorch.cpp.
 #include <uelu/activation.hpp>
 
 namespace uelu {
@@ -45,8 +46,8 @@ UELU_ACTIVATION(squared_leaky_relu, "Squared leaky ReLU", [](Definition& a, cons
   return square(where(z > 0, z, a.Fixed("slope", 0.5) * z));
 })
 
-// The min and max in the next three change no value in float32. They keep the gradient from being 0
-// times infinity when z is far from 0.
+// The min and max in the next three keep the gradient from being 0 times infinity when z is far
+// from 0. Their effect on the values is negligible.
 UELU_ACTIVATION(sqrtsoftplus, "SqrtSoftplus", [](Definition& a, const Expr& z) {
   a.Cite("Hugging Face transformers, activations.py");
   return sqrt(softplus(max(z, -80)));

@@ -51,8 +51,8 @@ UELU_ACTIVATION(situ_glu, "SiTU-GLU", [](Definition& a, const Expr& z, const Exp
   return b * tanh(z / b) * sigmoid(z) * c * tanh(u / c);
 })
 
-// Only the channels that are `deviations` standard deviations above the mean stay: 5% of normal
-// ones.
+// Keeps only the channels that are more than `deviations` standard deviations above the mean. The
+// default keeps 5% of normally distributed values.
 UELU_ACTIVATION(statistical_top_k, "Statistical top-k",
                 [](Definition& a, const Expr& z, const Expr& u) {
                   a.Cite("You et al. 2025, arXiv:2506.06644, as Gemma 3n has it");

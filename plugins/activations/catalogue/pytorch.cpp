@@ -1,6 +1,4 @@
 // The elementwise activations of torch.nn, with its defaults and its slopes at the kinks.
-#include <cmath>
-#include <numbers>
 #include <uelu/activation.hpp>
 
 #include "tanh_gelu.hpp"

@@ -1,4 +1,4 @@
-// Formulas for a model's other places: its norms, its attention and its logits.
+// Formulas for the roles other than the MLP's: norms, the attention gate and the logits.
 #include <uelu/activation.hpp>
 
 namespace uelu {

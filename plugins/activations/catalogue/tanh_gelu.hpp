@@ -1,4 +1,4 @@
-// GELU's approximation by tanh, which several activations have in them.
+// The tanh approximation of GELU, which several activations share.
 #ifndef UELU_PLUGINS_ACTIVATIONS_CATALOGUE_TANH_GELU_HPP_
 #define UELU_PLUGINS_ACTIVATIONS_CATALOGUE_TANH_GELU_HPP_
 

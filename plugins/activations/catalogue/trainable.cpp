@@ -6,7 +6,9 @@
 namespace uelu {
 namespace {
 
-// Sums term(weight, degree), counting from `degree`. The weights' names are a0, a1, … for "a".
+// Declares a trainable weight for each initial value in `starts`, with degrees that count up from
+// `degree`, and sums term(weight, degree) over them. A weight is named by `name` and its degree,
+// such as a0.
 Expr SumOfTerms(Definition& a, const std::string& name, int degree,
                 std::initializer_list<double> starts, const auto& term) {
   std::optional<Expr> total;
@@ -105,7 +107,7 @@ UELU_ACTIVATION(snake_beta, "SnakeBeta", [](Definition& a, const Expr& z) {
   return z + square(sin(alpha * z)) / (a.Trainable("beta", 1) + 1e-9);
 })
 
-// It starts as the published fit to Leaky ReLU.
+// The initial coefficients are the published fit to Leaky ReLU.
 UELU_ACTIVATION(pau, "PAU", [](Definition& a, const Expr& z) {
   a.Cite("Molina et al. 2019, arXiv:1907.06732");
   a.Scope(UELU_SCOPE_LAYER);
