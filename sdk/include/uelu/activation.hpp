@@ -1,4 +1,5 @@
-// Writing an activation plugin. Give the forward expression; its gradients and kernels follow.
+// Writing an activation plugin. You give the forward expression, and uelu derives its gradients and
+// kernels. The macro takes a name, a label for reports, and a function that is called once.
 //
 //   UELU_ACTIVATION(mish, "Mish", [](const uelu::Expr& z) { return z * tanh(softplus(z)); })
 //

@@ -22,7 +22,8 @@ struct Range {
 
 inline Range Above(double bound) { return {bound}; }
 
-// A trainable parameter's random start. Each value is drawn independently, from the run's seed.
+// The distribution of a trainable parameter's initial value. If the parameter has several values,
+// such as one for each channel, each is drawn independently, from the run's seed.
 struct RandomStart {
   double mean;
   double spread;
@@ -34,7 +35,8 @@ struct RandomStart {
   }
 };
 
-// The values given here are defaults: a run may change each, under the parameter's name.
+// Declares an activation's parameters and other properties. The values given here are defaults: a
+// protocol may change each, through a setting that has the parameter's name.
 class Definition {
  public:
   Expr Fixed(std::string name, double value, Range range = {}) {
@@ -44,7 +46,8 @@ class Definition {
   Expr Scheduled(std::string name, double start, double end, Range range = {}) {
     return Declare({std::move(name), UELU_PARAMETER_SCHEDULED, start, end, range.lower_bound});
   }
-  // With a bound it is learned as bound + softplus(weight), and so stays above it.
+  // A parameter that is learned. If it has a lower bound, training updates an unconstrained weight,
+  // and the parameter's value is bound + softplus(weight).
   Expr Trainable(std::string name, double initial, Range range = {}) {
     return Declare({std::move(name), UELU_PARAMETER_TRAINABLE, initial, 0, range.lower_bound});
   }
@@ -77,7 +80,8 @@ class Definition {
     parameters_.at(parameter.node().operands[0]).weight_name = std::move(name);
   }
 
-  // Has runs count the inputs that are closed, open, and in transition between the two.
+  // Makes runs record what fractions of the inputs are closed (below the first bound), open (above
+  // the second) and in transition. The bounds may use parameters, but not z or u.
   void Regions(const Expr& closed_below, const Expr& open_above) {
     regions_ = {closed_below, open_above};
   }
@@ -90,13 +94,14 @@ class Definition {
   void Role(std::string role) { role_ = std::move(role); }
   const std::string& role() const { return role_; }
 
-  // Where it was published, for `uelu-host list`.
+  // Says where the activation was published. `uelu-host list` shows it.
   void Cite(std::string citation) { citation_ = std::move(citation); }
   const std::string& citation() const { return citation_; }
 
   static Expr Input() { return Expr::Leaf(UELU_OP_INPUT, UELU_INPUT_Z); }
   static Expr SecondInput() { return Expr::Leaf(UELU_OP_INPUT, UELU_INPUT_U); }
 
+  // The formula that computes `output`, with the parameters and regions declared so far.
   Formula Finish(const Expr& output) const {
     Recorder recorder;
     Formula formula{{}, parameters_, recorder.Record(output)};
@@ -117,7 +122,8 @@ class Definition {
   bool weight_decay_ = true;
 };
 
-// Records `body`. It takes a Definition& if it needs one, then the Expr z and, if it is gated, u.
+// Calls `body` once, and records the expression that it returns. `body` takes a Definition& if it
+// needs one, then the Expr z and, if the activation is gated, the Expr u.
 template <typename Body>
 Activation Define(std::string name, std::string label, const Body& body) {
   Definition definition;

@@ -1,4 +1,5 @@
-// An expression, recorded rather than computed. abi/formula.h defines each operation.
+// Symbolic expressions: arithmetic on an Expr builds a graph, and computes nothing. abi/formula.h
+// defines each operation.
 #ifndef UELU_EXPR_HPP_
 #define UELU_EXPR_HPP_
 
@@ -25,7 +26,8 @@ class Expr {
     return {UeluNode{op, {}, 0}, std::move(operands)};
   }
 
-  // The outermost operation. Its operands are filled in only for a leaf.
+  // The outermost operation. The node's `operands` are set only for an input or a parameter, where
+  // the first is its index. Recorder fills in those of other nodes.
   const UeluNode& node() const { return term_->node; }
 
   friend Expr operator+(const Expr& a, const Expr& b) { return Apply(UELU_OP_ADD, {a, b}); }
@@ -109,8 +111,8 @@ class Expr {
   std::shared_ptr<const Term> term_;
 };
 
-// Writes expressions out as nodes, operands first and left to right, so that the order does not
-// depend on the compiler. The expressions must outlive it.
+// Flattens expressions into an array of nodes. Operands come first, from left to right, so the
+// order does not depend on the compiler. The expressions must outlive the Recorder.
 class Recorder {
  public:
   // The index of the expression's node.

@@ -23,7 +23,7 @@ struct Parameter {
   std::uint16_t scope = UELU_SCOPE_MODEL;
   bool weight_decay = true;
   std::string weight_name{};
-  double spread = 0;  // of a random start
+  double spread = 0;  // of a random initial value; see UeluParameter
   bool uniform = false;
 
   bool operator==(const Parameter&) const = default;
@@ -104,7 +104,8 @@ struct RoleFormula {
   }
 };
 
-// What a run calls one of a role's tables or parameters, such as "norm_shapes" for "shapes".
+// The name under which a run records one of a role's tables or parameters, such as "norm_shapes"
+// for "shapes". Names in the MLP's role have no prefix.
 inline std::string NameInRole(std::string_view role, std::string_view name) {
   return (role == UELU_ROLE_MLP ? "" : std::string(role) + "_") + std::string(name);
 }

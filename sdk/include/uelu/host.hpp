@@ -18,7 +18,8 @@
 
 namespace uelu {
 
-// Thrown to end a call with the outcome of that name. Any other exception is UELU_FAILED.
+// A plugin throws these to end a call with UELU_BAD_INPUT, UELU_DIVERGED or UELU_INTERRUPTED. Any
+// other exception gives UELU_FAILED.
 struct BadInput : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
@@ -90,12 +91,13 @@ class Host {
     host_->record_fact(host_->context, name.c_str(), value.c_str());
   }
 
-  // In `run`: lets the host give this process further trials.
+  // In `run`: lets the host use this process for further runs. See abi/ext/reuse.h.
   void AllowProcessReuse() const {
     if (const auto* reuse = Extension<UeluReuse>(UELU_EXT_REUSE)) reuse->allow(host_->context);
   }
 
-  // In `run`: everything that decides the trial's result, by name. Empty if the host has none.
+  // In `run`: everything that decides the run's result, as names and values. It is empty if the
+  // host lacks the extension. See abi/ext/trial.h.
   std::map<std::string, std::string> TrialIdentity() const {
     std::map<std::string, std::string> identity;
     if (const auto* trial = Extension<UeluTrial>(UELU_EXT_TRIAL)) {
@@ -111,7 +113,8 @@ class Host {
                             : RoleFormula::CopyAll(roles->formulas, roles->formula_count);
   }
 
-  // UELU_ACTIVATION calls this. A host that knew no roles would train the formula in the MLPs.
+  // UELU_ACTIVATION calls this. It throws if the host knows nothing of roles, since that host would
+  // put the formula in the MLPs.
   void AssignRole(const std::string& activation, const std::string& role) const {
     const auto* roles = Extension<UeluRoles>(UELU_EXT_ROLES);
     if (roles == nullptr)

@@ -214,7 +214,7 @@ struct ReportRequest {
                                       settings.values.size(), loan.List(experiments),
                                       experiments.size(), study_dir.c_str(), output_dir.c_str()});
   }
-  // An array for each experiment, with what `lend` makes of each of its arms.
+  // Builds the arms[i][j] array of an extension, by calling `lend` on each arm of each experiment.
   template <typename Lend, typename Struct = std::invoke_result_t<Lend, const Arm&>>
   const Struct* const* LendForEachArm(Loan& loan, const Lend& lend) const {
     std::vector<const Struct*> arrays;
@@ -226,7 +226,8 @@ struct ReportRequest {
     return loan.Own(std::move(arrays))->data();
   }
 
-  // The struct of a reporter's extension, or null for any other name.
+  // The host's side of get_extension: the struct of the extension with that name. It is null if
+  // reporters have no such extension, or if this request has nothing for it.
   const void* LendExtension(std::string_view name, Loan& loan) const {
     if (name == UELU_EXT_SEARCH) return search ? search->Lend(loan) : nullptr;
     if (name == UELU_EXT_TUNING) {

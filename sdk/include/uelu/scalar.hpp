@@ -16,8 +16,8 @@
 
 namespace uelu::formula {
 
-// The result of an operation that has operands. It ignores those that it does not take. A
-// reduction is over one channel.
+// The result of any operation but an input, a parameter or a constant. Operands that the operation
+// does not take are ignored. A reduction is taken over a single channel, so it gives `a`.
 inline double Apply(std::uint32_t op, double a, double b, double c) {
   // Unlike std::min and std::fmin, these keep a NaN on either side.
   const auto min = [](double x, double y) { return x < y || std::isnan(x) ? x : y; };
@@ -70,8 +70,9 @@ inline std::vector<double> InitialValues(const Formula& formula) {
   return values;
 }
 
-// The value of every node in every channel of a row, at [node * channels + channel]. `leaf(node,
-// channel)` gives each input's and parameter's. Every result is rounded to `Number`.
+// The value of every node in every channel of a row, at [node * channels + channel]. The callback
+// `leaf(node, channel)` supplies the values of the inputs and the parameters. Every node's result
+// is rounded to `Number`.
 template <typename Number = double, typename Leaf>
 std::vector<Number> EvaluateRow(std::span<const UeluNode> nodes, std::size_t channels,
                                 const Leaf& leaf) {
@@ -100,7 +101,7 @@ std::vector<Number> EvaluateRow(std::span<const UeluNode> nodes, std::size_t cha
   return values;
 }
 
-// The value of every node, for one channel with the input `z`. Any other input is 1.
+// The value of every node, for one channel with the input `z`. The input u is 1.
 inline std::vector<double> EvaluateNodes(std::span<const UeluNode> nodes, double z,
                                          std::span<const double> parameters) {
   return EvaluateRow(nodes, 1, [&](const UeluNode& leaf, std::size_t /*channel*/) {

@@ -75,6 +75,7 @@ struct Setting {
     return {Value::Path(std::move(name), std::move(value)), std::move(help)};
   }
 
+  // Each of these returns a copy with one more constraint or flag. See UELU_SETTING_*.
   Setting AtLeast(double bound) const {
     Setting bounded = With(UELU_SETTING_HAS_MINIMUM);
     bounded.minimum = bound;

@@ -60,23 +60,25 @@ enum {
   /* The value must exceed `lower_bound`. A trainable one is lower_bound + softplus(weight). */
   UELU_PARAMETER_BOUNDED_BELOW = 1,
   UELU_PARAMETER_NO_WEIGHT_DECAY = 2,
-  UELU_PARAMETER_UNIFORM_START = 4 /* see `spread` */
+  UELU_PARAMETER_UNIFORM_START = 4 /* the random initial value is uniform; see `spread` */
 };
 
-/* A plugin gives the defaults; an experiment receives the values that its run has chosen. */
+/* A named scalar in a formula. An activation plugin gives its defaults. An experiment receives it
+ * with the values that the protocol chose for that run. */
 typedef struct UeluParameter {
   uint32_t size;
   uint32_t kind; /* UELU_PARAMETER_FIXED, _SCHEDULED or _TRAINABLE */
   const char* name;
   const char* weight_name; /* a trainable one's name in checkpoints; null for "activation.NAME" */
   double value;            /* at the start of training */
-  double end_value;        /* a scheduled one's, at the end */
+  double end_value;        /* of a scheduled parameter, at the end of training */
   double lower_bound;
   uint32_t flags;
   uint16_t schedule; /* UELU_SCHEDULE_* */
   uint16_t scope;    /* UELU_SCOPE_* */
-  /* If not 0, a trainable parameter starts at random around `value`. This is the standard deviation
-   * of a normal start or, with UELU_PARAMETER_UNIFORM_START, half the width of a uniform one. */
+  /* If this is not 0, a trainable parameter's initial value is random, with the mean `value`. It is
+   * normal with this standard deviation or, with UELU_PARAMETER_UNIFORM_START, uniform with this
+   * half-width. */
   double spread;
 } UeluParameter;
 
@@ -89,9 +91,10 @@ typedef struct UeluFormula {
   uint64_t node_count;
   const UeluParameter* const* parameters;
   uint64_t parameter_count;
-  uint64_t output; /* a node's index */
-  /* With UELU_FORMULA_HAS_REGIONS, two nodes that do not depend on the input. An input counts as
-   * closed below the first, as open above the second, and otherwise as in transition. */
+  uint64_t output; /* the index of the node that gives the result */
+  /* With UELU_FORMULA_HAS_REGIONS: the indices of two nodes that depend on neither z nor u. An
+   * input counts as closed if it is below the first node's value, as open if it is above the
+   * second's, and otherwise as in transition. Runs record the fraction of inputs in each region. */
   uint64_t closed_below;
   uint64_t open_above;
 } UeluFormula;

@@ -17,7 +17,7 @@ typedef struct UeluTable {
   uint64_t column_count;
   uint64_t row_count;
   const double* values;   /* row after row */
-  const uint8_t* present; /* beside each value: 0 where it does not apply */
+  const uint8_t* present; /* one for each value: 0 if that cell is empty */
 } UeluTable;
 
 enum {
@@ -35,7 +35,7 @@ typedef struct UeluRunResult {
   const char* message; /* why it diverged or failed */
   const UeluTable* const* tables;
   uint64_t table_count;
-  const UeluValue* const* facts; /* texts: versions, hardware, threads */
+  const UeluValue* const* facts; /* strings, such as versions and hardware; see UELU_FACT_* */
   uint64_t fact_count;
 } UeluRunResult;
 
@@ -46,11 +46,12 @@ enum {
   UELU_ARM_SEEDS_CHANGED = 1,
   /* Seeds were dropped or not selected after their results were seen, so no test is valid. */
   UELU_ARM_SEEDS_LEFT_OUT = 2,
-  /* Tuning once chose a candidate for the arm that the grid no longer has. */
+  /* In an earlier report, tuning chose hyperparameters for the arm that are no longer among the
+   * experiment's `candidates`. */
   UELU_ARM_CHOICE_LEFT_OUT = 4
 };
 
-/* One activation within one experiment. */
+/* One of the things that an experiment compares, which is usually an activation. */
 typedef struct UeluArm {
   uint32_t size;
   uint32_t flags; /* UELU_ARM_* */
@@ -58,38 +59,45 @@ typedef struct UeluArm {
   const char* label;
   /* With this experiment's parameter values. An imported arm's may have no nodes. */
   const UeluFormula* formula;
-  const char* sweep;                /* the name that the arms of one sweep share; else empty */
+  const char* sweep;                /* a name that all arms of a sweep share; empty if none */
   const char* sweep_parameter;      /* the parameter whose value differs between them */
   const UeluRunResult* const* runs; /* by ascending seed */
   uint64_t run_count;
-  const UeluValue* const* tuned; /* the settings that tuning chose, which override the others */
+  const UeluValue* const* tuned; /* tuning's choices, which override the experiment's settings */
   uint64_t tuned_count;
 } UeluArm;
 
 /* How an experiment's runs are chosen and judged. */
 typedef struct UeluDesign {
   uint32_t size;
-  uint32_t flags;       /* none yet */
-  const int64_t* seeds; /* all that a tuned or sequential experiment may compare on, in order */
+  uint32_t flags; /* none yet */
+  /* The seeds on which a tuned or sequential experiment may compare its arms, in order of use. */
+  const int64_t* seeds;
   uint64_t seed_count;
-  int64_t first_look; /* how many of them a sequential test begins with; 0 if there is none */
-  /* How many share the error rate: one fewer than the arms ever tested, including dropped ones. */
+  /* How many of those seeds a sequential test begins with; 0 if the test is not sequential. */
+  int64_t first_look;
+  /* How many tests share the error rate. It is one fewer than the number of arms ever tested,
+   * including those that were dropped. */
   int64_t comparisons;
   const char* baseline; /* the arm that the others were planned to be compared with; may be empty */
-  double margin;        /* a smaller difference is equivalence; 0 for none */
+  /* Arms that differ by less than this count as equivalent; 0 for no margin. */
+  double margin;
   /* The fewest seeds that any arm with UELU_ARM_SEEDS_CHANGED had when it was first reported. */
   int64_t seeds_when_reported;
   const char* const* tuned; /* the names of the settings that are tuned */
   uint64_t tuned_count;
-  const int64_t* tune_seeds;
+  const int64_t* tune_seeds; /* the seeds that tuning runs use */
   uint64_t tune_seed_count;
-  const char* sweep; /* shared by experiments that differ in one swept setting, or a ladder */
+  /* A name shared by the experiments that differ only in one swept setting, or that are the rungs
+   * of one ladder. */
+  const char* sweep;
   const char* sweep_setting; /* the setting to plot them against */
 } UeluDesign;
 
 enum {
   UELU_RESULTS_DRY_RUN = 1,
-  /* Read from another program's CSVs, which a report into the same folder must leave alone. */
+  /* The results were read from another program's CSV files. A reporter that writes into the same
+   * folder must not overwrite those files. */
   UELU_RESULTS_IMPORTED = 2,
   /* The runs come from builds of the plugin that may differ in results. */
   UELU_RESULTS_MIXED_BUILDS = 4
@@ -107,7 +115,8 @@ typedef struct UeluExperimentResults {
   const UeluArm* const* arms; /* in the order of a table's rows */
   uint64_t arm_count;
   const UeluDesign* design;
-  /* The tuning runs: the same experiment once for each candidate, in the grid's order. */
+  /* The tuning runs. A candidate is one combination of values of the tuned settings, and each
+   * appears here as an experiment of its own, in the grid's order. */
   const struct UeluExperimentResults* const* candidates;
   uint64_t candidate_count;
 } UeluExperimentResults;
@@ -115,7 +124,7 @@ typedef struct UeluExperimentResults {
 typedef struct UeluReportRequest {
   uint32_t size;
   uint32_t flags;                   /* none yet */
-  const UeluValue* const* settings; /* every declared one, checked */
+  const UeluValue* const* settings; /* a checked value for every declared setting */
   uint64_t setting_count;
   const UeluExperimentResults* const* experiments;
   uint64_t experiment_count;
@@ -134,7 +143,7 @@ typedef struct UeluReporter {
   const char* help;
   const UeluSetting* const* settings;
   uint64_t setting_count;
-  const void* self; /* the plugin's own, passed back first */
+  const void* self; /* opaque to the host, which passes it to `report` */
   int32_t (*report)(const void* self, const UeluReportRequest* request, const UeluHost* host);
 } UeluReporter;
 

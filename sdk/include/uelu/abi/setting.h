@@ -9,8 +9,9 @@ enum {
   UELU_TYPE_INTEGER = 2, /* in `integer` */
   UELU_TYPE_NUMBER = 3,  /* in `number` */
   UELU_TYPE_TEXT = 4,    /* in `text` */
-  /* In `text`. The host makes it absolute, unless it is empty or one of the setting's choices.
-   * An absolute path is never part of a run's identity: the data's fingerprint stands for it. */
+  /* In `text`. The host makes the path absolute, unless it is empty or one of the setting's
+   * `choices`. An absolute path is never part of a run's identity, since the dataset's fingerprint
+   * identifies the content. */
   UELU_TYPE_PATH = 5
 };
 
@@ -28,11 +29,12 @@ enum {
   UELU_SETTING_HAS_MAXIMUM = 2,
   UELU_SETTING_EXCLUDES_MINIMUM = 4,
   UELU_SETTING_EXCLUDES_MAXIMUM = 8,
-  /* The setting does not change the result, so it is recorded but is not part of the identity. */
+  /* The setting does not change the result. It is recorded, but is not part of a run's identity, so
+   * runs that differ only in this setting are pooled. */
   UELU_SETTING_NOT_IDENTITY = 16,
-  /* The setting is a number that keeps its ratio to another number while that one is swept or
-   * tuned, as a final learning rate does to the first. Its one item of `choices` names that other
-   * setting. */
+  /* The setting is a number that keeps its ratio to another setting while that one is swept or
+   * tuned, as the final learning rate does to the peak learning rate. `choices` has one item, which
+   * is the other setting's name. */
   UELU_SETTING_FOLLOWS = 32,
   /* The setting changes the data, or what a metric measures. Scores with different values of it
    * cannot be compared, so the host does not let an arm have a value of its own. */
@@ -48,7 +50,9 @@ typedef struct UeluSetting {
   const char* help;               /* one line */
   double minimum;
   double maximum;
-  const char* const* choices; /* a text's only values, or a path's keywords */
+  /* For a text, the only values that it may have. For a path, keywords that it may have instead of
+   * a path. None means no restriction. */
+  const char* const* choices;
   uint64_t choice_count;
 } UeluSetting;
 

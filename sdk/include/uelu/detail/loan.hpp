@@ -1,7 +1,8 @@
 // Lending C++ values across the ABI, and copying them back.
 //
-// Each ABI struct has an owning C++ twin with two members: twin.Lend(loan) makes the struct, and
-// Twin::Copy(struct) makes the twin, or throws std::invalid_argument if the struct is malformed.
+// Each ABI struct has a C++ counterpart that owns its data, and has two conversions.
+// `value.Lend(loan)` makes an ABI struct that points into `value`. `Type::Copy(pointer)` makes a
+// deep copy of an ABI struct, and throws std::invalid_argument if that struct is malformed.
 #ifndef UELU_DETAIL_LOAN_HPP_
 #define UELU_DETAIL_LOAN_HPP_
 
@@ -16,7 +17,8 @@
 
 namespace uelu {
 
-// Owns the structs that Lend makes. They point into the lent values, which must outlive it.
+// Owns the ABI structs and arrays that Lend makes. They point into the C++ values that were lent,
+// so those values must outlive the Loan.
 class Loan {
  public:
   template <typename T>

@@ -16,13 +16,14 @@ class Registry {
  public:
   using Declare = void (*)(Registry&);
 
-  // Hidden, or all the plugins in a process would share one.
+  // The symbol is hidden, since otherwise all the plugins in a process would share one registry.
   __attribute__((visibility("hidden"))) static Registry& OfThisLibrary() {
     static Registry registry;
     return registry;
   }
 
-  // Plugin code runs later, in Describe, where what it throws can be reported.
+  // Queues a declaration during static initialisation. It runs later, in Describe, where an
+  // exception can be reported to the host.
   bool Defer(Declare declare) {
     deferred_.push_back(declare);
     return true;

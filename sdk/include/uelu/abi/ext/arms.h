@@ -1,4 +1,4 @@
-/* An extension that tells a reporter what each arm has of its own, besides its MLP's formula. */
+/* An extension that tells a reporter what each arm changes besides the MLP's formula. */
 #ifndef UELU_ABI_EXT_ARMS_H_
 #define UELU_ABI_EXT_ARMS_H_
 

@@ -10,9 +10,9 @@
 #define UELU_EXT_LENGTHS "uelu.lengths/1"
 
 typedef struct UeluExperimentLengths {
-  const char* setting; /* the one that gives a run's length, such as "max_iters"; may be empty */
-  /* The experiment at each other value of that setting. Its one arm is the planned baseline, with
-   * its tuned settings, on some of the comparison's seeds. */
+  const char* setting; /* the setting for a run's length, such as "max_iters"; may be empty */
+  /* The experiment's results at each other value of that setting. Each has one arm, the design's
+   * baseline, which keeps its tuned settings and runs on some of the comparison's seeds. */
   const UeluExperimentResults* const* lengths;
   uint64_t length_count;
 } UeluExperimentLengths;

@@ -6,10 +6,10 @@
  * then scores that model with the request's formulas swapped in. */
 #define UELU_SETTING_PRETRAINED "pretrained"
 
-/* One more flag of a dataset: its fingerprint also covers the weights that the runs start from. */
+/* A further UELU_DATASET_* flag: the fingerprint also covers the pretrained weights. */
 enum { UELU_DATASET_PRETRAINED = 8 };
 
-/* One more flag of a final metric: it exists only where the dataset has that flag. */
+/* A further UELU_METRIC_* flag: this final metric exists only if the dataset has the flag above. */
 enum { UELU_METRIC_NEEDS_PRETRAINED = 512 };
 
 #endif /* UELU_ABI_EXT_PRETRAINED_H_ */

@@ -1,5 +1,5 @@
-/* An extension with which a plugin lets its process take one trial after another, so that it pays
- * only once to load its libraries and its data. The host offers it during `run`. */
+/* An extension with which a plugin lets one process do several runs in turn, so that its libraries
+ * and data are loaded only once. The host offers it during `run`. */
 #ifndef UELU_ABI_EXT_REUSE_H_
 #define UELU_ABI_EXT_REUSE_H_
 

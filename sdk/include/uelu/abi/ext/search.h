@@ -1,6 +1,10 @@
-/* An extension that gives a reporter the race of `uelu-host search`. The host offers it only for a
- * search's folder. The request's experiments then hold the confirmation alone: the best rival, as
- * the baseline, and the finalists. There are none until the race has chosen its finalists. */
+/* An extension that gives a reporter the results of `uelu-host search`. A search races many
+ * candidate formulas through rungs of longer and longer runs, and then confirms the finalists
+ * against the best rival. docs/search.md describes it.
+ *
+ * The host offers this extension only for a search's folder. The request's experiments then hold
+ * only the confirmation, with the best rival as the baseline. There are no experiments until the
+ * race has chosen its finalists. */
 #ifndef UELU_ABI_EXT_SEARCH_H_
 #define UELU_ABI_EXT_SEARCH_H_
 
@@ -14,7 +18,7 @@
 typedef struct UeluRungScore {
   double score;      /* the mean over those seeds; NaN if a run diverged, was unstable or failed */
   double seconds;    /* the mean time of those runs */
-  int64_t race_runs; /* how many runs the race had done, up to and with these */
+  int64_t race_runs; /* how many runs the race had done when these ended, including these */
 } UeluRungScore;
 
 enum {
@@ -26,13 +30,13 @@ enum {
 typedef struct UeluSearchCandidate {
   uint32_t size;
   uint32_t flags;             /* UELU_CANDIDATE_* */
-  const char* name;           /* a finalist's arm has the same */
+  const char* name;           /* for a finalist, also the name of its arm */
   const char* text;           /* the formula, as a line of a --formulas file would have it */
-  const UeluFormula* formula; /* as written; it last raced as f(gain * z) */
-  double gain;
-  double cost;                /* of one value and its gradient, where GELU's is 1 */
+  const UeluFormula* formula; /* as written, without `gain` */
+  double gain;                /* the input gain of its latest runs, which used f(gain * z) */
+  double cost;                /* the work for one value and its gradient, relative to GELU's */
   const char* origin;         /* "rival", "catalogue", "evolved" or "given" */
-  const char* const* parents; /* the names of those that it was bred from */
+  const char* const* parents; /* the names of the candidates that it was bred from */
   uint64_t parent_count;
   const char* published;       /* the published activation that it is a rescaling of, or empty */
   const char* dropped;         /* why it was never trained, such as "it is linear", or empty */
@@ -49,8 +53,8 @@ enum {
 typedef struct UeluSearch {
   uint32_t size;
   uint32_t flags;           /* UELU_SEARCH_* */
-  const char* experiment;   /* the name of the one that it raced on */
-  const UeluMetric* metric; /* the validation metric that the scores are of */
+  const char* experiment;   /* the name of the experiment that the race used */
+  const UeluMetric* metric; /* the validation metric that gives the scores */
   /* Each rung in words, such as "max_iters = 120, 1 seed". */
   const char* const* rungs;
   uint64_t rung_count;
@@ -59,9 +63,9 @@ typedef struct UeluSearch {
   int64_t race_runs;      /* done so far */
   uint32_t results_flags; /* these two are the experiment's UELU_RESULTS_* and UELU_DATASET_* */
   uint32_t dataset_flags;
-  /* The UELU_ROLE_* that the candidates are for. Outside the MLP's, each candidate's formula has
-   * its gain in it already, and a rival that leaves the place as it is has a formula with no nodes.
-   */
+  /* The UELU_ROLE_* that the candidates are for. In any role but the MLP's, each candidate's
+   * formula already includes its gain, and a rival that has no formula in that role is given one
+   * with no nodes. */
   const char* role;
 } UeluSearch;
 

@@ -3,12 +3,12 @@
 #ifndef UELU_ABI_EXT_SETTLED_H_
 #define UELU_ABI_EXT_SETTLED_H_
 
-/* `prepare` replaces "auto" with its choice. If the output folder already holds the experiment, on
- * the same data, the host gives `prepare` the value that is recorded there in place of "auto". So a
- * study goes on as it began.
+/* `prepare` replaces "auto" with its choice, through `replace_setting`. If the output folder
+ * already holds the experiment, with the same data, the host passes the recorded choice in place of
+ * "auto". So the value cannot change when a study is resumed or extended.
  *
- * Unless the setting has UELU_SETTING_CHANGES_DATA_OR_METRIC, the choice is the whole study's: it
- * holds for other data too, and an experiment that is added later is given that of the others. */
+ * Unless the setting also has UELU_SETTING_CHANGES_DATA_OR_METRIC, one choice serves the whole
+ * study. It then holds for other data too, and an experiment that is added later inherits it. */
 enum { UELU_SETTING_SETTLED_ONCE = 128 };
 
 #endif /* UELU_ABI_EXT_SETTLED_H_ */

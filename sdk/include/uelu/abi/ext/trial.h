@@ -1,6 +1,6 @@
-/* An extension that gives `run` the identity of its trial: everything that decides the result. If
- * the plugin writes it into the metadata of a safetensors file whose name starts with "resume-",
- * the host sets that file aside before a run of any other trial can go on from it. */
+/* An extension that gives `run` its identity: everything that decides the run's result. A plugin
+ * may copy it into the metadata of a safetensors checkpoint whose name starts with "resume-". The
+ * host then sets that file aside before a run with another identity can resume from it. */
 #ifndef UELU_ABI_EXT_TRIAL_H_
 #define UELU_ABI_EXT_TRIAL_H_
 
@@ -8,7 +8,7 @@
 
 #define UELU_EXT_TRIAL "uelu.trial/1"
 
-/* Pairs of a name and a text, in the byte order of their names. */
+/* The identity, as `count` pairs of a name and a value, sorted by the bytes of their names. */
 typedef struct UeluTrial {
   const char* const* names;
   const char* const* texts;

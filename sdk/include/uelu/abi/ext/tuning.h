@@ -5,10 +5,12 @@
 #define UELU_EXT_TUNING "uelu.tuning/1"
 
 typedef struct UeluArmTuning {
-  /* The root mean square of what the arm's tuned settings may fall short of its best settings, in
-   * the deciding metric's units. More seeds do not shrink it, so a test must allow for it. */
+  /* How much worse the arm may score with the hyperparameters that tuning chose than with the best
+   * ones, as a root mean square in the deciding metric's units. More seeds do not shrink this
+   * error, so a significance test must allow for it. */
   double error;
-  /* Why its tuning allows no verdict, in words that can follow "its". Empty if it allows one. */
+  /* Why the arm's tuning rules out a verdict, or empty if it does not. The text is worded to follow
+   * "its", as in "its grid is not recorded". */
   const char* fault;
 } UeluArmTuning;
 
