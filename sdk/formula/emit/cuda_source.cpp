@@ -124,7 +124,8 @@ class CudaWriter {
   std::string Backward() const {
     const Nodes roots = graph_.Slopes();
     const std::string factor = graph_.reads_upstream ? "" : "at.by_y[i] * ";
-    // The code of the whole function, of each pack of columns, of each pack, and of each value.
+    // The code before and after each level of the loops: the whole function, one pack of columns,
+    // and one pack in one row. `each` is the code for a single value.
     std::string start, end, column_start, column_end, pack_start, pack_end, each;
     for (int input = 0; input < (graph_.by_second_input ? 2 : 1); ++input) {
       const char* name = kInputNames.at(input);

@@ -13,6 +13,7 @@ namespace uelu::formula {
 // The most floats that one iteration of a loop processes.
 inline constexpr std::size_t kStride = 64;
 
+// A register of the interpreter, which holds one node's values for a block of elements.
 struct Slot {
   float* values = nullptr;
   // ANDed with each offset. It is 0 if all elements have the same value, so that kStride copies of

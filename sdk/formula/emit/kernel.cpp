@@ -59,7 +59,8 @@ void ForEachRow(Block block, std::size_t columns, const Visit& visit) {
   }
 }
 
-// A program's slots during one call on arrays of T, with one more for a backward pass's results.
+// The storage for a program's slots, during one call on arrays of T. It has one extra slot, for the
+// results of ChainInto.
 template <typename T>
 class Frame {
  public:
@@ -91,8 +92,8 @@ class Frame {
 
   const float* ValuesOf(std::uint32_t slot) const { return slots_[slot].values; }
 
-  // Whole blocks of floats are read and written in place. Any other goes through the slot's own
-  // storage.
+  // A block of float32 that is a whole number of strides is read and written in place. A ragged
+  // block, or one of bf16, is copied through the slot's own storage.
   void ReadFrom(std::uint32_t slot, const T* array, Block block) {
     if (array == nullptr) return;
     WriteTo(slot, const_cast<T*>(array), block);  // no instruction writes an input

@@ -22,7 +22,8 @@ struct Tile {
 // How many values a parameter has within a tile.
 enum class Varies : std::uint8_t { kNever, kByColumn };
 
-// A parameter's current values (for a bounded one, the value and not the weight behind it).
+// A parameter's current values. For a bounded parameter, pass the result of BoundedValue, and not
+// the unconstrained weight.
 struct Binding {
   const float* values = nullptr;
   Varies varies = Varies::kNever;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr int kMaxUnrolledPower = 8;
 
-// The nodes on which the choice of a branch depends.
+// For each node, whether a comparison or the condition of a `where` depends on it.
 std::vector<bool> DecidesBranch(std::span<const UeluNode> nodes) {
   std::vector<NodeId> conditions;
   for (NodeId id = 0; id < nodes.size(); ++id) {
@@ -187,8 +187,8 @@ class Compiler {
 }  // namespace
 
 Program Compile(std::span<const UeluNode> nodes, std::vector<std::uint32_t> roots) {
-  // Unneeded nodes go first, so that a derivative's comparisons do not keep a forward pass's
-  // divisions from becoming reciprocals.
+  // Unneeded nodes are removed first. Otherwise a comparison in a derivative would stop a division
+  // in the forward pass from becoming a multiplication by the reciprocal.
   Graph graph;
   std::vector<NodeId> ids;
   ids.reserve(nodes.size());

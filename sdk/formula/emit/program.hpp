@@ -1,4 +1,5 @@
-// A graph compiled for the interpreter: instructions over slots, each of which holds a block.
+// A graph compiled for the interpreter, which is a register machine. Its registers are called
+// slots, and each holds a block of elements.
 #ifndef UELU_SDK_FORMULA_EMIT_PROGRAM_HPP_
 #define UELU_SDK_FORMULA_EMIT_PROGRAM_HPP_
 
@@ -42,6 +43,7 @@ struct Program {
   std::vector<std::uint32_t> results;
 };
 
+// The program that computes the nodes whose indices are `roots`.
 Program Compile(std::span<const UeluNode> nodes, std::vector<std::uint32_t> roots);
 
 }  // namespace uelu::formula

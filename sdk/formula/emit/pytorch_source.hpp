@@ -9,8 +9,8 @@
 
 namespace uelu::formula {
 
-// The text of pytorch_template.py, filled in. With no sites, the parameters have their first
-// values.
+// The text of pytorch_template.py, filled in. If `activation` has no sites, the parameters have
+// their initial values.
 //
 // The state dict of an Activation at the path SITE has one key for each of the formula's
 // parameters:

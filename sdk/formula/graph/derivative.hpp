@@ -9,10 +9,13 @@
 
 namespace uelu::formula {
 
-// The index of a third input: the loss's gradient by the formula's output.
+// The index of a third input, after z and u. It is the upstream gradient: that of the loss with
+// respect to the formula's output.
 inline constexpr std::uint32_t kUpstream = 2;
 
 // One graph, of the ABI's operations only, that holds a formula's value and its derivatives.
+// `value` and the `by_*` fields are indices of nodes. Throughout sdk/formula, a derivative "by x"
+// is one with respect to x.
 struct Derivatives {
   std::vector<UeluNode> nodes;
   std::uint32_t value = 0;

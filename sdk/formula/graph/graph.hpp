@@ -25,15 +25,17 @@ class Graph {
   // The node exactly as it is given, even a stop_gradient, which Apply skips.
   NodeId Intern(const UeluNode& node);
 
-  // Adds a node of another graph. `ids` gives the ids here of that graph's earlier nodes.
+  // Adds a node of another graph, through Apply. `ids` maps the indices of that graph's earlier
+  // nodes to their ids in this one.
   NodeId Import(const UeluNode& node, std::span<const NodeId> ids);
 
   // By value, since the graph may grow while the caller holds it.
   UeluNode operator[](NodeId id) const { return nodes_[id]; }
   bool Is(NodeId id, double constant) const;
-  // Whether it depends on an input or a reduction.
+  // Whether the node can differ between rows, because it depends on an input or a reduction.
   bool DependsOnRow(NodeId id) const { return depends_on_row_[id]; }
-  // Whether it depends on its own channel's inputs, and not only through reductions.
+  // Whether the node can differ within a row, because it depends on an input by a path that has no
+  // reduction.
   bool Varies(NodeId id) const { return varies_[id]; }
 
   // The nodes that `roots` need. The roots are renumbered to match.

@@ -26,7 +26,8 @@ inline constexpr std::array<std::string_view, 3> kScopeNames{"model", "layer", "
 // NAME_weight_decay win where they are given.
 std::vector<Setting> ParameterSettings(const Formula& formula);
 
-// Those without `scope` and `weight_decay`, whose defaults only repeat the first parameter's.
+// As ParameterSettings, but without the shared `scope` and `weight_decay`, whose defaults only
+// repeat those of the first trainable parameter.
 std::vector<Setting> SettingsOfEachParameter(const Formula& formula);
 
 // The formula with the settings that were given, which the caller has checked against
@@ -45,8 +46,9 @@ double ScheduledValue(const Parameter& parameter, std::int64_t step, std::int64_
 // Training updates a weight that may be any number, and this maps it to a value above the bound.
 inline Expr BoundedValue(const Expr& weight, const Expr& bound) { return bound + softplus(weight); }
 
-// That map for one parameter, as a graph whose z is the weight. Empty if the weight is the value.
-// It is apart from the formula's own graph so that it runs once per weight, and not per input.
+// BoundedValue and its derivative for one parameter, as a graph whose input z is the weight. Empty
+// unless the parameter is trainable and has a bound. It is kept apart from the formula's own graph
+// so that it runs once for each weight, and not for each input.
 std::optional<Derivatives> ValueFromWeight(const Parameter& parameter);
 
 // The weight that gives a trainable parameter its initial value.

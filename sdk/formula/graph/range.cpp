@@ -11,7 +11,7 @@ namespace {
 
 constexpr double kLeastPositive = std::numeric_limits<double>::min();
 
-// Of an operation that is monotonic in each operand.
+// The range of an operation that is monotonic in each operand, whose extremes are at the corners.
 Interval AtCorners(std::uint32_t op, Interval a, Interval b = {}, Interval c = {}) {
   Interval range{Interval().high, Interval().low};
   for (const double x : {a.low, a.high}) {

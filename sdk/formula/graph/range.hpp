@@ -9,8 +9,8 @@
 
 namespace uelu::formula {
 
-// Both ends are included. What is above 0 but comes as near to it as one likes, as exp(z) does, has
-// the least normal double as its `low`.
+// A closed interval. A value that is positive but can be arbitrarily small, such as exp(z), has the
+// least normal double as its `low`.
 struct Interval {
   double low = -std::numeric_limits<double>::infinity();
   double high = std::numeric_limits<double>::infinity();
@@ -18,8 +18,8 @@ struct Interval {
   bool Contains(double x) const { return low <= x && x <= high; }
 };
 
-// An interval that holds each of the node's values but NaN, given one for each earlier node. An
-// input or a parameter may have any value.
+// An interval that contains all the node's values except NaN. `earlier` has the interval of each
+// earlier node. An input or a parameter may have any value.
 Interval RangeOf(const UeluNode& node, std::span<const Interval> earlier);
 
 }  // namespace uelu::formula

@@ -13,7 +13,8 @@
 namespace uelu::formula {
 namespace {
 
-// The decimal of up to 9 digits that `x` is but for rounding, as 0.1 * 3 is 0.3.
+// The decimal of up to 9 digits that equals `x` apart from rounding error, if there is one. So 0.1
+// * 3 gives 0.3.
 std::optional<double> ShortDecimal(double x) {
   if (std::abs(x) < 1e9 && x == std::floor(x)) return x + 0.0;
   const double decimal = RoundToDigits(x, 9);
@@ -22,7 +23,7 @@ std::optional<double> ShortDecimal(double x) {
 
 double Tidied(double x) { return ShortDecimal(x).value_or(x); }
 
-// A sum in which all that is left of the terms is their rounding is 0.
+// a + b, or exactly 0 if the two cancel apart from rounding error.
 double TidiedSum(double a, double b) {
   return std::abs(a + b) < 1e-15 * std::abs(a) ? 0 : Tidied(a + b);
 }
@@ -159,7 +160,8 @@ NodeId Rewriter::Chain(std::vector<Scaled> terms) {
     return std::tuple(term.factor < 0, term.rest == one_, !graph_.DependsOnRow(term.rest),
                       std::abs(term.factor) != 1, ranks_[term.rest]);
   });
-  // A leading minus is an operation, unless a number takes it in.
+  // A leading minus sign costs an operation, unless it is part of a number. So the sum starts with
+  // a term that needs none, if there is one.
   const auto leader = std::ranges::find_if(
       terms, [this](const Scaled& term) { return term.factor != -1 || term.rest == one_; });
   if (leader != terms.end()) std::rotate(terms.begin(), leader, leader + 1);

@@ -19,13 +19,14 @@ class Rewriter {
 
   NodeId Number(double value) { return Keep({UELU_OP_CONSTANT, {}, value + 0.0}); }
 
-  // The node as it is given.
+  // Adds the node without simplifying it.
   NodeId Keep(const UeluNode& node);
 
-  // The shortest form that is known of an operation on nodes that are in theirs.
+  // Adds the operation in its shortest known form. The operands must already be simplified.
   NodeId Apply(std::uint32_t op, NodeId a, NodeId b = 0, NodeId c = 0);
 
-  // The node without its constant factor, or that of its first term if all have one of that size.
+  // The node without its constant factor. If all the terms of a sum, except any constant term, have
+  // factors of the same magnitude, that common factor is removed too.
   NodeId Unscaled(NodeId id);
 
   const Graph& graph() const { return graph_; }
@@ -78,8 +79,9 @@ class Rewriter {
   Graph graph_;
   std::vector<Rank> ranks_;
   std::vector<Interval> ranges_;
-  // Whether a node has a stop_gradient in it. Such a node can tie with a bound at every input and
-  // still have a gradient, so it matters which side of a tie gets that.
+  // Whether each node contains a stop_gradient. Such a node can equal the other operand of a min,
+  // max or clamp at every input, and still have a gradient. So which operand gets the gradient on a
+  // tie matters, and those operations must not be reordered.
   std::vector<bool> stops_;
   NodeId one_;
 };

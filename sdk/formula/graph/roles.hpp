@@ -16,7 +16,7 @@ namespace uelu::formula {
 
 struct Role {
   const char* name;
-  std::uint64_t takes;  // the flag of an experiment that has the place; 0 if all have it
+  std::uint64_t takes;  // the UELU_TAKES_* flag that an experiment needs for it; 0 if none
   bool has_second_input;
   const char* place;  // in words that can follow "It goes"
 };
@@ -47,16 +47,17 @@ absl::Status Check(const RoleFormula& formula);
 // Null if none of them has that role.
 const Formula* FindFormula(std::span<const RoleFormula> formulas, std::string_view role);
 
-// Adds the formula in the order of kRoles, or replaces the one that its role has.
+// Adds the formula, or replaces the one with the same role. The list stays in kRoles' order.
 void SetFormula(RoleFormula formula, std::vector<RoleFormula>& formulas);
 
-// The ParameterSettings of them all. A name that several have is one setting, for all of those.
+// The ParameterSettings of all the formulas. If several have a setting of the same name, it is
+// listed once, and applies to each of them.
 std::vector<Setting> ParameterSettings(std::span<const RoleFormula> formulas);
 
 // All their parameters, under the names that a run's tables give them, such as "norm_alpha".
 std::vector<Parameter> NamedParameters(std::span<const RoleFormula> formulas);
 
-// Identifies each role's formula as the Hash of one formula does.
+// One hash of the roles' names and of each formula's Hash.
 std::string Hash(std::span<const RoleFormula> formulas);
 
 // Such as "max(z, 0); norm = tanh(alpha * z)".

@@ -65,7 +65,8 @@ bool HaveSameNodes(const Formula& a, const Formula& b) {
   });
 }
 
-// Gathering can give a number that float32 cannot hold, and can undo the sharing of a long sum.
+// Combining constants can give a number that float32 cannot hold, and flattening sums can undo the
+// sharing of a long one.
 bool IsWithinLimits(const Formula& formula) {
   return formula.nodes.size() <= kMaxNodes &&
          std::ranges::all_of(formula.nodes, [](const UeluNode& node) {

@@ -6,9 +6,10 @@
 
 namespace uelu::formula {
 
-// A formula that has the same values and gradients but for a constant factor on its output, and no
-// more operations in its text. It may be finite where `formula` is not, as log(z) - log(z) becomes
-// 0, and at a kink it may have the other side's gradient. Simplifying it again changes nothing.
+// A formula with the same values and gradients, except that a constant factor on the output may be
+// dropped. Its text has no more operations than the original's. It may be finite where `formula` is
+// not, as log(z) - log(z) becomes 0, and at a kink it may have the other side's gradient.
+// Simplifying it again changes nothing.
 //
 // Fixed parameters become constants, and unused parameters and the regions go. Terms and factors
 // are put in one order, so 1 + sin(z) * z and z * sin(z) + 1 get the same Hash. `formula` must have

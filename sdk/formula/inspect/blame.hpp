@@ -1,4 +1,4 @@
-// Finding the operation through which a formula stops being finite.
+// Finding the operation at which a formula's value or gradient first becomes infinite or NaN.
 #ifndef UELU_SDK_FORMULA_INSPECT_BLAME_HPP_
 #define UELU_SDK_FORMULA_INSPECT_BLAME_HPP_
 
@@ -10,8 +10,9 @@
 
 namespace uelu::formula {
 
-// Such as "exp(z) is inf at z = 95.3", for the first channel of one row that has a fault in
-// float32. Empty if the values and gradients are finite, or if an input or parameter is not.
+// Evaluates one row in float32, and explains the first channel whose value or gradient is not
+// finite, as in "exp(z) is inf at z = 95.3". Empty if they are all finite, or if an input or a
+// parameter is itself not finite.
 std::string Blame(const Formula& formula, std::int64_t channels,
                   std::span<const Binding> parameters, Inputs<const float> inputs);
 

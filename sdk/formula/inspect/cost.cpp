@@ -36,7 +36,8 @@ double WorkOfNode(const UeluNode& node, std::span<const UeluNode> nodes) {
   // clang-format on
 }
 
-// Of one pass over the inputs. What is the same for all channels is computed once, and is free.
+// The work of one pass over the inputs. A value that is the same for all channels is computed once,
+// so it counts as free.
 double WorkOfPass(std::span<const UeluNode> nodes, std::span<const std::uint32_t> roots) {
   constexpr double kForEachResult = 2;
   const std::vector<bool> needed = NeededBy(nodes, roots);

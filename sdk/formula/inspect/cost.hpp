@@ -1,4 +1,5 @@
-// What a formula costs, by counting. Unlike a timing, that is the same on every machine.
+// A formula's cost, from a count of its operations. Unlike a timing, it is the same on every
+// machine.
 #ifndef UELU_SDK_FORMULA_INSPECT_COST_HPP_
 #define UELU_SDK_FORMULA_INSPECT_COST_HPP_
 

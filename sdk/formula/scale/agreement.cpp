@@ -96,7 +96,8 @@ bool Agree(const Trained& f, std::span<const double> f_values, const Trained& g,
   const bool gated = IsGated(f.formula);
   const auto wanted = ValueAndGradients(points, f, f_values, {}, by_parameters);
   const auto found = ValueAndGradients(points, g, g_values, rescaling, by_parameters);
-  // What rounding the inputs would change. That is much where the function is steep.
+  // The results at slightly moved inputs. They show how much error rounding the inputs could cause,
+  // which is large where the function is steep.
   const auto nudged = ValueAndGradients(points.Scaled(1 + kRounding / 8, 1 - kRounding / 16), g,
                                         g_values, rescaling, by_parameters);
   for (std::size_t root = 0; root < wanted.size(); ++root) {

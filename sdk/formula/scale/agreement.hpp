@@ -1,4 +1,4 @@
-// Whether two formulas compute the same values and gradients, but for their gains.
+// Whether two formulas compute the same values and gradients, once one of them is rescaled.
 #ifndef UELU_SDK_FORMULA_SCALE_AGREEMENT_HPP_
 #define UELU_SDK_FORMULA_SCALE_AGREEMENT_HPP_
 
@@ -13,19 +13,21 @@
 
 namespace uelu::formula {
 
-// A formula as training might leave it.
+// A formula with a few made-up sets of parameter values, called stages, that stand for what
+// training might do to it. A property that holds at every stage is taken to hold throughout
+// training. It refers to the formula, which must outlive it.
 struct Trained {
-  // The number of different stages, of which the last is the start of training.
+  // The last stage has the initial values.
   static constexpr int kStages = 5;
 
-  // `order` lists the trainable parameters. Two formulas' parameters that have the same place in
-  // their lists, and the same start, have the same values at each stage.
+  // `order` has the indices of the trainable parameters. If parameters of two formulas have the
+  // same position in `order` and the same initial value, they have the same value at every stage.
   Trained(const Formula& formula, std::vector<std::size_t> order);
 
-  // Values of the parameters: scheduled ones along their way, and trainable ones near to their
-  // start and far from it, on both sides.
+  // The parameters' values at one stage. Over the stages, a scheduled parameter follows its
+  // schedule backwards, and a trainable one is moved a little and a lot, in both directions.
   std::vector<double> ValuesAt(int stage) const;
-  // 0, or the last stage if no parameter ever changes.
+  // The first stage that needs checking: 0, or the last one if all the parameters are fixed.
   int FirstStage() const;
 
   const Formula& formula;
@@ -45,7 +47,7 @@ bool Agree(const Trained& f, std::span<const double> f_values, const Trained& g,
 // Whether both have only fixed parameters, and agree as they are.
 bool IsSameFunction(const Formula& f, const Formula& g);
 
-// The largest size of `values` at the points whose inputs are of an everyday size.
+// The largest finite magnitude among `values`, at the points whose inputs are within 2 of 0.
 double TypicalSize(const Points& points, std::span<const double> values, bool gated);
 
 }  // namespace uelu::formula

@@ -18,7 +18,8 @@ constexpr int kLowestOctave = -60;
 constexpr int kHighestOctave = 28;
 constexpr int kOctavesInStep = 4;
 
-// The other operations pass on an operand, or give 0 or 1.
+// Whether the operation can have a rounding error. The others pass on an operand, perhaps with
+// another sign, or give 0 or 1.
 bool Rounds(std::uint32_t op) {
   return (op >= UELU_OP_ADD && op <= UELU_OP_DIVIDE) || (op >= UELU_OP_POW && op <= UELU_OP_ATAN) ||
          op == UELU_OP_MEAN || op == UELU_OP_SUM;
@@ -56,7 +57,7 @@ double Progress::GainAt(double distance) const {
 }
 
 Direction Curve::At(double gain) const {
-  // Each row gets the same, so that mirrored rows stay alike.
+  // Every row gets the same upstream gradient, so that mirrored rows stay alike.
   std::vector<double> upstream = UnevenUpstream(points.size());
   for (std::size_t i = points.channels; i < upstream.size(); ++i)
     upstream[i] = upstream[i - points.channels];
@@ -74,7 +75,8 @@ Direction Curve::At(double gain) const {
 }
 
 bool Curve::IsRoundingAt(double gain) const {
-  // Each result is given an error of its own, some thousands of times that of rounding.
+  // Each operation's result is given its own relative error, thousands of times that of rounding.
+  // If that moves the direction noticeably, rounding dominates it.
   std::vector<UeluNode> disturbed;
   std::vector<std::uint32_t> ids;
   for (UeluNode node : nodes) {
@@ -103,8 +105,9 @@ std::optional<double> Curve::Onset() const {
   // How far the curve moves in the step up to each gain. NaN if that is not known.
   std::vector<double> moves = {NAN};
   Direction last = At(std::exp2(kLowestOctave));
-  // So small a move is reached while the first term of a series, or the first kink, is all that
-  // counts. It grows steadily there, so the answer does not depend on where the steps fall.
+  // The onset is the gain at which one step moves the curve by `least`. So small a move comes from
+  // the first term of a Taylor series, or from the first kink. It grows steadily with the gain
+  // there, so the answer does not depend on where the steps fall.
   for (const double least : {1e-3, 1e-7}) {
     for (std::size_t step = 1; step <= kSteps; ++step) {
       const double octave = octave_of(step);
@@ -139,7 +142,8 @@ Progress Curve::ProgressFrom(double gain, double enough) const {
     if (next.empty()) break;
     if (std::ranges::all_of(first, [](double x) { return x == 0; })) first = next;
     progress.distances.push_back(std::max(progress.distances.back(), Chord(first, next)));
-    // A slope may stand still between two kinks, so rest must last for some octaves.
+    // The curve of a slope may pause between two kinks, so it counts as at rest only after it has
+    // hardly moved for several octaves.
     constexpr std::size_t kRest = 4;
     const std::size_t count = progress.distances.size();
     if (count > kRest &&

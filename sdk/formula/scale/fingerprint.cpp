@@ -1,5 +1,5 @@
-// The fingerprint is a weighted sum of the formula's values at some multiples of its units, made
-// blind to signs.
+// The fingerprint is a weighted sum of the formula's normalised values, at several multiples of its
+// Units. It is combined so that the signs of the gains make no difference.
 #include "sdk/formula/scale/fingerprint.hpp"
 
 #include <cmath>
@@ -14,8 +14,9 @@
 namespace uelu::formula {
 namespace {
 
-// The parameters' values a little way into training, which tell a parameter that changes the shape
-// from a constant. They depend on neither the parameters' names nor their order.
+// Values of the parameters as if training had moved them a little. With these, a trainable
+// parameter that changes the shape gives another fingerprint than a constant does. They depend on
+// neither the parameters' names nor their order.
 std::vector<double> MovedValues(const Formula& formula) {
   std::vector<double> values;
   for (const Parameter& p : formula.parameters) {
@@ -25,7 +26,7 @@ std::vector<double> MovedValues(const Formula& formula) {
   return values;
 }
 
-// The same for any order of the mirrored rows, and either sign of the values.
+// The result is the same for any order of the mirrored rows, and for either sign of the values.
 double DigestAt(const Formula& formula, std::span<const double> parameters, Units units) {
   static const Points kPlain = MirroredPoints(5, /*gated=*/false);
   static const Points kGated = MirroredPoints(2, /*gated=*/true);
@@ -61,7 +62,8 @@ double FingerprintOf(const Formula& formula) {
   };
   const std::vector<Units> units = UnitsOf(formula, parameters);
   double digest = digest_at(units);
-  // If the choice of a gain makes a difference, only the leading terms are the same in a rescaling.
+  // With two answers from UnitsOf, one gain was chosen arbitrarily. If that choice changes the
+  // digest, then rescalings share only the formula's leading terms, so the digest uses those.
   if (units.size() > 1 && std::abs(digest_at(UnitsOf(formula, parameters, 0.37)) - digest) > 1e-8)
     digest = digest_at({{1, kVanishingGain}, {kVanishingGain, 1}});
   return IsGated(formula) ? -1 - digest : digest;

@@ -1,4 +1,5 @@
-// A number that all of a formula's rescalings share.
+// A numerical hash that is the same for all rescalings of a formula. Shape::fingerprint gives its
+// limits.
 #ifndef UELU_SDK_FORMULA_SCALE_FINGERPRINT_HPP_
 #define UELU_SDK_FORMULA_SCALE_FINGERPRINT_HPP_
 

@@ -1,5 +1,6 @@
-// The gains that make f(z) and b * f(a * z) the same contestant. An MLP computes the same functions
-// with either, and they train differently only because its weights then start at another scale.
+// Input and output gains, with which f(z) and b * f(a * z) can be compared as one activation. An
+// MLP can represent the same functions with either. They train differently only because its initial
+// weights are then, in effect, at another scale.
 #ifndef UELU_SDK_FORMULA_SCALE_GAINS_HPP_
 #define UELU_SDK_FORMULA_SCALE_GAINS_HPP_
 
@@ -24,9 +25,9 @@ struct Gains {
 // already there if that changes no rounding, so gelu(2 * z) / 2 with gains of 0.5 and 2 is gelu(z).
 Formula WithGains(const Formula& formula, Gains gains);
 
-// The gains that the settings ask for. Without `input_gain` the input gain is 1, and without
-// `match_output` the output gain is. With it, the output gain is the float32 that gives the formula
-// GELU's RMS on standard normal inputs, at the start of training.
+// The gains that the settings ask for. The input gain is `input_gain`, or 1 if there is no such
+// setting. The output gain is 1 unless `match_output` is true. Then it is the float32 that gives
+// the formula GELU's RMS on standard normal inputs, at the start of training.
 //
 // InvalidArgument if no gain does that: the formula is zero or not finite on such inputs, or its
 // RMS comes from the far tails. That can depend on the input gain: exp(z) has an output gain at an

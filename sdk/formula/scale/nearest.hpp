@@ -8,7 +8,8 @@
 
 namespace uelu::formula {
 
-// Of a baseline g: output * g(input * z, second_input * u). Each gain may be negative.
+// The function output * g(input * z, second_input * u), for a baseline g. Each gain may be
+// negative.
 struct Rescaling {
   double input = 1;
   double second_input = 1;

@@ -14,7 +14,7 @@ struct Points {
   std::vector<double> z;
   std::vector<double> u;
   std::vector<double> weights;
-  std::size_t channels = 256;  // in each row, over which a reduction goes
+  std::size_t channels = 256;  // the points in each row; a reduction is over one row
 
   std::size_t size() const { return z.size(); }
   // The larger of |z| and |u| at a point, or |z| alone.
@@ -23,8 +23,9 @@ struct Points {
   Points Scaled(double z_gain, double u_gain, bool swapped = false) const;
 };
 
-// What a formula needs: values of z, pairs of z and u, or whole rows of them for its reductions.
-// Each kind serves the formulas of those before it.
+// The kind of points that a formula needs: values of z, pairs of z and u, or whole rows of pairs if
+// it has reductions. Each kind also suits the formulas of the kinds before it, so the greater of
+// two formulas' domains suits both.
 enum class Domain : std::uint8_t { kLine, kPlane, kRows };
 Domain DomainOf(const Formula& formula);
 
@@ -45,8 +46,8 @@ Points MirroredPoints(std::size_t channels, bool gated);
 std::vector<double> ValuesAt(const Points& points, const Formula& formula,
                              std::span<const double> parameters);
 
-// The same at the start of training. Each point has its own draw of a parameter that starts at
-// random, as each channel does.
+// The same at the start of training. A parameter with a random initial value is drawn anew for each
+// point, as it is for each channel of a model.
 std::vector<double> StartingValuesAt(const Points& points, const Formula& formula);
 
 // An upstream gradient for each of `count` points. They differ between channels, or the gradient of

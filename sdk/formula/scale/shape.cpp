@@ -29,9 +29,10 @@ const Points& ProfilePoints(bool gated) {
   return gated ? kGated : kPlain;
 }
 
-// The gain at which a curve is well bent. It takes the gains at which the curve has gone a quarter
-// and a half of its way, and goes on at that pace. So a gradual bend, such as GELU's, gets a gain
-// well past its middle, and a sudden one, such as a kink, gets one just past it.
+// The gain at which the formula has done most of its bending. This finds the gains at which the
+// curve has gone a quarter and a half of its way, and extrapolates from them. So a gradual bend,
+// such as GELU's, gets a gain well past its middle, and a sudden one, such as a kink, gets one just
+// past it.
 std::optional<double> BendFrom(const Curve& curve, double gain) {
   constexpr double kWholeWay = 0.7;  // a little less than that of GELU's slopes
   const Progress progress = curve.ProgressFrom(gain, kWholeWay);
@@ -41,8 +42,9 @@ std::optional<double> BendFrom(const Curve& curve, double gain) {
   return half * std::pow(std::min(half / progress.GainAt(whole / 4), 2.5), 1.5);
 }
 
-// Slopes show a bend best, since an offset does not change them. Those of relu(z) + 1 show none.
-// With `is_centred`, their mean is taken off, so that a linear term does not change them either.
+// The bend is measured on the formula's slopes, since an offset does not change them. If they show
+// none, as for relu(z) + 1, it is measured on the values. With `is_centred`, the slopes' mean is
+// subtracted, so that a linear term does not change them either.
 std::optional<double> BendOf(const Trained& f, std::span<const double> parameters,
                              bool is_centred) {
   static const Points kPlain = MirroredPoints(8, /*gated=*/false);
@@ -67,7 +69,7 @@ std::optional<double> BendOf(const Trained& f, std::span<const double> parameter
   return std::nullopt;
 }
 
-// That bend over GELU's.
+// The result of BendOf, divided by that for GELU, or for GEGLU if the formula is gated.
 std::optional<double> RelativeBend(const Trained& f, bool is_centred) {
   const auto bends_of = [](const Expr& expression) {
     const Formula formula = Definition().Finish(expression);

@@ -1,4 +1,5 @@
-// What is left of a formula once its gains are taken away.
+// A formula's shape: a description that does not depend on its input and output gains. A search
+// uses it to recognise rescalings, and to measure how alike two formulas are.
 #ifndef UELU_SDK_FORMULA_SCALE_SHAPE_HPP_
 #define UELU_SDK_FORMULA_SCALE_SHAPE_HPP_
 
@@ -14,17 +15,18 @@ namespace uelu::formula {
 inline constexpr double kFingerprintTolerance = 1e-6;
 
 struct Shape {
-  // The input gain with which the formula bends where GELU does, so GELU's own is 1 and SiLU's is
-  // 1.64. That of f(a * z) is that of f over |a|. It is 1 for a positively homogeneous formula, and
-  // a bend that needs a gain beyond about 1e-4 or 1e4 is passed over, as an epsilon's is. It has
-  // three digits, so that machines whose exp differs in the last bit agree on it.
+  // The input gain that makes the formula bend at the same scale as GELU. It is 1 for GELU and 1.64
+  // for SiLU, and the gain of f(a * z) is the gain of f divided by |a|. It is 1 for a positively
+  // homogeneous formula. A bend that needs a gain outside about 1e-4 to 1e4, such as one from an
+  // epsilon, is ignored. The gain is rounded to three digits, so that machines whose exp differs in
+  // the last bit agree on it.
   double gain = 1;
-  // The same for its rescalings, and seldom the same for another function. It falls short mostly on
-  // gated formulas. About one random one in 50 has a rescaling with another fingerprint, as when z
-  // and u mix inside a fast oscillation. Those like normal_cdf(gelu(z) * u), which are flat
-  // whenever u is tiny or huge, share one.
+  // Equal for rescalings of one formula, and seldom equal for different functions. Most exceptions
+  // are gated formulas. About one random gated formula in 50 has a rescaling with another
+  // fingerprint, as when z and u mix inside a fast oscillation. And those that are flat whenever u
+  // is tiny or huge, such as normal_cdf(gelu(z) * u), all share one fingerprint.
   double fingerprint = 0;
-  std::vector<float> profile{};  // what Distance compares
+  std::vector<float> profile{};  // its normalised values at fixed points, for Distance
 };
 
 // `formula` must have passed Check. InvalidArgument if training would be in vain, with a reason
@@ -32,9 +34,10 @@ struct Shape {
 // Otherwise GainsOf can match its output at that gain.
 absl::StatusOr<Shape> ShapeOf(const Formula& formula);
 
-// About the RMS of the difference between the two at their gains, on standard normal inputs, over
-// their own RMS, with the signs that bring them nearest. It is 1 if only one of the two is gated.
-// It is 0 for a rescaling, unless that gives z and u gains of different sizes and u bends too.
+// Roughly the relative RMS difference between two formulas on standard normal inputs, with each at
+// its own `gain`, and with the signs that bring them nearest. It is 1 if only one of the two is
+// gated. It is 0 for a rescaling, unless that gives z and u gains of different magnitudes and the
+// formula is non-linear in u.
 double Distance(const Shape& a, const Shape& b);
 
 }  // namespace uelu::formula

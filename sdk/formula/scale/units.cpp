@@ -24,8 +24,9 @@ const Points& CrossedPoints() {
   return kPoints;
 }
 
-// A gain at which the curve is well on its way. It is the onset times a number that rounding does
-// not change, and that keeps the points off a step at which the onset lies.
+// A gain at which the curve has moved a good part of its way. It is the onset times 0.5871 times a
+// power of two. Rounding error seldom changes that power, and the odd factor keeps the points off
+// any discontinuity at the onset.
 std::optional<double> UnitOf(const Curve& curve) {
   constexpr double kEnough = 0.3;
   const std::optional<double> onset = curve.Onset();
@@ -51,8 +52,8 @@ std::vector<Units> UnitsOf(const Formula& formula, std::span<const double> param
   // As one input vanishes, its gain has no effect on the other's unit.
   std::optional<double> z = unit_given(&Curve::u_gain, kVanishingGain);
   std::optional<double> u = unit_given(&Curve::z_gain, kVanishingGain);
-  // Nor has it, as a rule, once it is huge. That shows the bend of gelu(z) * u + z, in which the
-  // linear term is all that a vanishing u leaves.
+  // A huge gain on one input usually has no effect on the other's unit either. That reveals the
+  // bend of gelu(z) * u + z, of which a vanishing u leaves only the linear term.
   const auto unit_given_huge = [&](std::optional<double> Curve::* other) {
     const std::optional<double> unit = unit_given(other, 1 / kVanishingGain);
     const bool is_settled =

@@ -1,4 +1,5 @@
-// Gains on a formula's inputs that undo any rescaling of them, but for its signs.
+// A formula's natural input scales. Multiplying its inputs by them undoes any rescaling, except for
+// the signs.
 #ifndef UELU_SDK_FORMULA_SCALE_UNITS_HPP_
 #define UELU_SDK_FORMULA_SCALE_UNITS_HPP_
 
@@ -11,8 +12,8 @@ namespace uelu::formula {
 // A gain so small that only the formula's leading term in that input is left.
 inline constexpr double kVanishingGain = 1e-90;
 
-// With these gains the formula bends on standard normal inputs. Those of f(a * z, b * u) are those
-// of f over |a| and |b|, to about 1e-10. A gain that makes no difference is 1.
+// Input gains with which the formula bends on standard normal inputs. The units of f(a * z, b * u)
+// are the units of f divided by |a| and |b|, to about 1e-10. A gain that makes no difference is 1.
 struct Units {
   double z = 1;
   double u = 1;

@@ -17,7 +17,8 @@
 
 namespace uelu::formula {
 
-// An expression, or a word: True, False, None, or a string without its quotes, or a type.
+// An expression, or a word. A word is True, False, None, a string without its quotes, or the name
+// of a type such as float32.
 using Argument = std::variant<Expr, std::string>;
 
 struct Call {
@@ -34,7 +35,8 @@ bool IsNumber(const Argument& argument, double number);
 // Removes the argument that has this keyword, or another library's name for it.
 std::optional<Argument> TakeKeyword(Call& call, const std::string& keyword);
 
-// Every argument must be a value, and every keyword must have been taken.
+// The call's positional arguments. InvalidArgument if one is a word, or if a keyword argument is
+// left that TakeKeyword has not removed.
 absl::StatusOr<std::vector<Expr>> ValuesOf(const Call& call);
 
 // Whether the text may call the input z by this name.
@@ -42,8 +44,9 @@ inline bool IsInputName(std::string_view name) {
   return name == "z" || name == "x" || name == "input";
 }
 
-// Arithmetic on numbers alone is done at once, as a plugin's compiler does it. Only correctly
-// rounded operations qualify, so that the hash is the same on every machine.
+// Applies the operation, and folds it if all its operands are constants, as the C++ compiler does
+// in a plugin. Only correctly rounded operations are folded, so that the formula's hash is the same
+// on every machine.
 Expr Fold(std::uint32_t op, std::vector<Expr> operands);
 
 // The parameters and functions that one formula's text may name.

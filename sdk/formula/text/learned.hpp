@@ -11,7 +11,8 @@
 
 namespace uelu::formula {
 
-// For each parameter, its value or one for each channel: the value, and not the weight behind it.
+// For each parameter, its one value, or one for each channel. A bounded parameter has its value
+// here, and not its unconstrained weight.
 using SiteValues = std::vector<std::vector<float>>;
 
 struct Learned {

@@ -42,8 +42,9 @@ std::optional<Assignment> AssignmentIn(std::string_view part) {
   return Assignment{std::string(name), is_number ? std::optional(number) : std::nullopt};
 }
 
-// How many of a line's parts are the expression's. It ends with the first part that assigns
-// nothing. If all do, as in "y = a * z; a = 1", it ends with the last that assigns no number.
+// How many of a line's parts, between semicolons, belong to the expression and not to the list of
+// parameters. The expression ends with the first part that is not an assignment. If all are
+// assignments, as in "y = a * z; a = 1", it ends with the last whose value is not a number.
 std::size_t PartsOfExpression(std::span<const std::string_view> parts) {
   std::size_t count = 1;
   for (std::size_t i = 0; i < parts.size(); ++i) {

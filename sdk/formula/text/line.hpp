@@ -20,8 +20,8 @@ absl::StatusOr<Formula> ParseLine(std::string_view line, std::span<const Activat
 // A line for people to read, such as "relu(z)^2 + 0.5 * silu(z)". ParseLine reads it back as the
 // same function in float32, given the shipped plugins, unless it is too long for Parse.
 //
-// A line cannot give a parameter's bound, scope, weight decay, schedule or random start. So a
-// scheduled parameter is written as its first value, and a random one starts at a typical draw.
+// A line cannot give a parameter's bound, scope, weight decay, schedule or random initialisation.
+// So a scheduled parameter is written as its initial value, and a random one as a typical draw.
 std::string ToLine(const Formula& formula);
 
 // The keys of an [activations.NAME] table that define this formula with its parameters and regions,
@@ -30,8 +30,8 @@ std::string ToLine(const Formula& formula);
 // Simplify gave keeps its Hash.
 std::string ToTomlKeys(const Formula& formula, std::string_view role = UELU_ROLE_MLP);
 
-// The scope of a trainable parameter in a written formula, unless a setting gives another. Norms
-// and gates are published with values of their own at each site.
+// The default scope of a trainable parameter in a formula that is given as text. Outside the MLP it
+// is the layer, since published norms and gates learn their own values at each site.
 inline std::uint16_t WrittenScope(std::string_view role) {
   return role == UELU_ROLE_MLP ? UELU_SCOPE_MODEL : UELU_SCOPE_LAYER;
 }

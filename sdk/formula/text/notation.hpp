@@ -1,5 +1,6 @@
-// Mathematics as papers write it, in LaTeX or as plain text. A formula may have its symbols, but
-// not its grammar, which is often ambiguous. An error message gives our spelling instead.
+// Mathematics as papers write it, in LaTeX or as plain text. The parser accepts its Unicode
+// symbols, but not its grammar, which is often ambiguous. This file translates such a text, so that
+// the error message can suggest a formula that does parse.
 #ifndef UELU_SDK_FORMULA_TEXT_NOTATION_HPP_
 #define UELU_SDK_FORMULA_TEXT_NOTATION_HPP_
 

@@ -17,8 +17,8 @@ struct Source {
   std::string expression;  // in z, u and the parameters' names
   std::vector<Parameter> parameters{};
   std::optional<std::pair<std::string, std::string>> regions{};  // closed below, open above
-  // The activations that it may call by name. The user's own hide plugins and functions of the same
-  // name, but not the ABI's elementwise operations.
+  // The activations that the expression may call by name. The user's `own` take precedence over
+  // plugins and functions of the same name, but not over the ABI's elementwise operations.
   std::span<const Activation> own{};
   std::span<const Activation> plugins{};
 };

@@ -50,7 +50,7 @@ class ExpressionWriter {
   ExpressionWriter(Formula formula, Style style) : formula_(std::move(formula)), style_(style) {}
 
   std::string Write() {
-    // Each level can take two of the parser's 64.
+    // Each level of nesting can use two of the parser's kMaxTextDepth levels.
     constexpr int kDeepest = 24;
     // The parser makes new nodes for each repeat, and they count towards Check's limits.
     const bool has_room =

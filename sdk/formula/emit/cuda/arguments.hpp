@@ -15,8 +15,9 @@ using Int64 = long;  // NVRTC has no <cstdint>
 inline constexpr int kWarps = 16, kLanes = 32, kThreads = kWarps * kLanes;
 inline constexpr int kParameterSlots = 32;
 
-// The type in which a layer's output is kept. The host compiles a kernel for float32, or for bf16
-// by defining STORES_BF16, and its own arrays of this type take a tensor of either.
+// The element type of a layer's output in memory. It is float32, or bf16 if the kernel is compiled
+// with STORES_BF16. In host code the type is incomplete, and an Array<Stored> accepts a tensor of
+// either type.
 #ifndef __CUDACC__
 struct Stored;
 #elif defined(STORES_BF16)
@@ -54,7 +55,8 @@ struct Shape {
   Int64 rows, columns;
 };
 
-// What a formula's code needs besides z and u. Only its backward pass uses the sums and reductions.
+// What a formula's code needs besides z and u. Only the backward pass uses the sums and
+// `reductions`. Here and below, `by_x` is the gradient of the loss with respect to x.
 struct FormulaArguments {
   Input values;                     // of the parameters that are not trainable
   Input weights[kParameterSlots];   // of those that are
@@ -63,7 +65,7 @@ struct FormulaArguments {
   Matrix reductions;                // room for each row's results of sum, mean and amax
 };
 
-// `forward` writes y. `backward` reads by_y, the gradient by y, and writes by_z and by_u.
+// `forward` writes y. `backward` reads by_y, and writes by_z and by_u.
 struct ActivationArguments {
   Array<const Stored> z{}, u{}, by_y{};
   Array<Stored> y{}, by_z{}, by_u{};

@@ -17,8 +17,9 @@ struct Operands {
   Pack<sizeof(Stored)> z, u, by_y;
 };
 
-// All the block's threads must call these. T is Stored, and const unless the kernel writes there:
-// the results of `differentiate`, `by`, may overwrite its inputs.
+// The forward and backward passes. All the block's threads must call them. T is `const Stored`,
+// unless the kernel writes to those arrays: the gradients that `differentiate` writes to `by` may
+// overwrite its inputs.
 template <typename T>
 __device__ inline void activate(const FormulaArguments& formula, Range rows, Int64 columns,
                                 Inputs<T> in, Array<Stored> y);

@@ -5,8 +5,8 @@
 
 #include "sdk/formula/emit/cuda/packs.cuh"
 
-// A team is the threads that share a row, each taking a pack in turn. The host defines TEAM, their
-// number, as a power of two that suits the rows' length.
+// A team is a group of threads that work on one row, in which they take consecutive packs. The host
+// defines TEAM, the size of a team, as a power of two that suits the rows' length.
 #ifndef TEAM
 #define TEAM 32
 #endif
@@ -46,8 +46,8 @@ __device__ inline Range block_rows(Shape shape) {
 __device__ inline Range team_rows(Range rows) { return {rows.first + team(), rows.limit, kTeams}; }
 // The first column of each of this thread's packs.
 __device__ inline Range pack_columns(Int64 columns) { return {member() * PACK, columns, kSpan}; }
-// For a loop that holds a shuffle or a barrier: all threads take every turn, so a row or a column
-// may be past the last.
+// These two are for a loop that contains a shuffle or a barrier. All threads do every iteration, so
+// the row or column may be out of range, and the loop's body must check it.
 __device__ inline Range padded_rows(Range rows) {
   return {rows.first + team(), rows.limit + team(), kTeams};
 }
@@ -60,8 +60,9 @@ __device__ inline Range pack_elements(Shape shape) {
           Int64{gridDim.x} * kThreads * PACK};
 }
 
-// Calls work(i, read(i)) for each i of the range. It reads for the next i first, so that the loads
-// are under way during the work. That would only waste registers on what is in shared memory.
+// Calls work(i, read(i)) for each i of the range. It starts the read for the next i first, so that
+// the loads overlap the work. With READS_SHARED_MEMORY it does not, since that would only waste
+// registers.
 template <typename Read, typename Work>
 __device__ inline void pipelined(Range range, Read read, Work work) {
 #ifdef READS_SHARED_MEMORY
@@ -93,7 +94,7 @@ __device__ inline float* scratch() {
 }
 
 // Combines the values of each kCount neighbouring threads, and gives the result to them all. All
-// the block's threads must call it, and so the four functions after it.
+// the block's threads must call this function. The same holds for the four functions after it.
 template <int kCount, typename Combine>
 __device__ inline float reduce(float a, Combine combine) {
 #pragma unroll
