@@ -17,8 +17,8 @@ namespace uelu {
 struct CsvDialect {
   char separator = ',';
   bool quoting = true;    // as in RFC 4180; otherwise a quotation mark is text like any other
-  bool spaced = false;    // spaces before a cell are no part of it
-  bool comments = false;  // a line that starts with # is passed over
+  bool spaced = false;    // spaces at the start of a cell are skipped
+  bool comments = false;  // a line that starts with # is skipped
 };
 
 class CsvReader {
@@ -30,9 +30,9 @@ class CsvReader {
   absl::StatusOr<bool> Next();
 
   std::span<const std::string> cells() const { return std::span(cells_).first(count_); }
-  // Where the row starts.
+  // The line on which the current row starts.
   std::int64_t line() const { return line_; }
-  // Whether any row so far had a doubled quote within quotes, as a writer of RFC 4180 makes them.
+  // Whether any row so far had "" inside a quoted cell. That is evidence of RFC 4180 quoting.
   bool saw_doubled_quote() const { return saw_doubled_quote_; }
 
  private:
@@ -57,11 +57,11 @@ struct CsvLine {
   bool after_blank_row = false;
 };
 
-// The lines among which to look for a header. They are taken one by one, so that a stray quote in
-// a title cannot swallow the header.
+// The first lines of a file, among which to look for its header. They are split at line ends
+// without regard to quotes, so that a stray quote in a title cannot swallow the header.
 struct CsvOpening {
-  std::vector<CsvLine> lines{};      // but for blank rows, and a line such as Excel's "sep=;"
-  std::string separators = ",;\t|";  // or only the one that such a line gives
+  std::vector<CsvLine> lines{};      // without blank rows, or a line such as Excel's "sep=;"
+  std::string separators = ",;\t|";  // those to try; a "sep=" line leaves only its own
 };
 CsvOpening OpeningOfCsv(std::string_view text, std::size_t most_lines);
 

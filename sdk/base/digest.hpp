@@ -17,7 +17,7 @@ class Sha256 {
  public:
   Sha256();
   Sha256& Add(std::string_view bytes);
-  // Reads it a part at a time.
+  // Adds the file's bytes, without holding them all in memory.
   absl::Status AddFile(const std::filesystem::path& file);
   // Returns the digest. Call it once, after the last Add.
   std::string Finish();

@@ -22,7 +22,8 @@ inline constexpr const char* kTensorBoard = "tensorboard";
 
 inline constexpr std::string_view kEventFilePrefix = "events.out.tfevents.";
 
-// A file's name ends with a hash of its place, so a copy that a user keeps elsewhere is not uelu's.
+// A file's name ends with a hash of its run's path. So a copy that a user keeps in another folder
+// is not mistaken for uelu's own file, and is not deleted.
 inline std::string EventFileSuffix(const std::filesystem::path& run) {
   return absl::StrCat(".", Sha256Of(run.string()).substr(0, 8), ".uelu");
 }

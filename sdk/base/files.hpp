@@ -21,14 +21,16 @@ absl::StatusOr<std::string> ReadFile(
 
 absl::Status MakeFolder(const std::filesystem::path& path);
 
-// Writes beside `path`, syncs and renames. Makes the folder if need be.
+// Writes a temporary file beside `path`, syncs it and renames it. Makes the folder if need be.
 absl::Status WriteFile(const std::filesystem::path& path, std::string_view content);
-// As WriteFile, but makes no folder, so that a run never brings back one that was moved away.
+// As WriteFile, for the concatenation of `parts`. It makes no folder, so that a run cannot recreate
+// a folder that was moved away.
 absl::Status WriteFileInParts(const std::filesystem::path& path,
                               std::span<const std::string_view> parts);
 
 // A name beside `path`, unique to this call, for a file that CommitFile will put in its place.
 std::filesystem::path TemporaryBeside(const std::filesystem::path& path);
+// Syncs `temporary` and renames it to `path`. On failure it deletes `temporary`.
 absl::Status CommitFile(const std::filesystem::path& temporary, const std::filesystem::path& path);
 
 // Deletes the temporaries that killed writers left in `folder`. Nobody may be writing there.

@@ -11,8 +11,9 @@ namespace uelu {
 
 inline constexpr const char* kPrecision = "precision";
 
-// The fact that says what a run in bf16 rounded, and its two values. The first is that of
-// sdk/train/layers/operations.hpp. Only earlier releases could train with the second.
+// The fact that says which tensors a bf16 run rounded, and its two values. Runs now record the
+// first, and sdk/train/layers/operations.hpp describes that rounding. The second appears only in
+// the output of earlier releases.
 inline constexpr const char* kRoundingFact = "bf16_rounding";
 inline constexpr const char* kRoundsActivations = "activations";
 inline constexpr const char* kRoundsOnlyFactors = "only linear layers' factors";

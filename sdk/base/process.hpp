@@ -20,7 +20,8 @@ struct Invocation {
   std::filesystem::path directory{};  // empty for this process's own
   // Changes to this process's environment. std::nullopt removes a variable.
   std::map<std::string, std::optional<std::string>> environment{};
-  bool own_group = false;  // of processes, so that a signal reaches its children too
+  // Whether the child gets its own process group, so that a signal reaches its children too.
+  bool own_group = false;
 };
 
 struct Exit {

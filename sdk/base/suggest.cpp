@@ -20,7 +20,7 @@ constexpr std::size_t kLongestName = 512;
 constexpr std::size_t kMostHinted = 3;
 constexpr std::size_t kMostListed = 40;
 
-// How what was typed differs from a name, the likeliest slip first.
+// The kinds of typing mistake, from the likeliest to the least likely.
 enum class Slip : std::uint8_t {
   kSameWords,
   kSwappedLetters,
@@ -75,8 +75,9 @@ bool AreNeighbouringKeys(char a, char b) {
          absl::StrContains(kKeyboard, std::string{b, a});
 }
 
-// The words are one edit apart. So are many short words that are unrelated, such as gpu and cpu or
-// relu and crelu. The shorter the name, the fewer kinds of edit count as slips.
+// Classifies two words that are one edit apart. Many short, unrelated words are that close too,
+// such as gpu and cpu, or relu and crelu. So the shorter the name, the fewer kinds of edit count as
+// typing mistakes.
 Slip SlipOfOneEdit(std::string_view typed, std::string_view name) {
   if (std::ranges::is_permutation(typed, name)) return Slip::kSwappedLetters;
   const bool differs_at_start =
@@ -118,7 +119,8 @@ Slip Misspelling(std::span<const std::string> typed_words, std::span<const std::
   if (typed == name) return Slip::kSameWords;
   const auto [shorter, longer] = std::minmax({typed.size(), name.size()});
   if (shorter == 0 || longer > shorter + 2) return Slip::kUnrelated;
-  // Another number is another thing, as beta3 is not beta2. But beta may be either.
+  // Different digits mean a different name, so beta3 is not a misspelling of beta2. But beta may be
+  // short for either.
   if (DigitsOfName(typed) != DigitsOfName(name) && !name.starts_with(typed))
     return Slip::kUnrelated;
   const std::size_t edits = EditDistance(typed, name);

@@ -11,7 +11,7 @@
 
 namespace uelu {
 
-// A source that fails looks like a text that ends, so a reader checks status() at the end.
+// If the source fails, the text simply seems to end. So check status() on reaching the end.
 class TextCursor {
  public:
   // Returns the next block, which is valid until the next call. Empty at the end.

@@ -45,12 +45,13 @@ class TextDecoder {
 absl::StatusOr<std::string> DecodeText(std::string_view bytes, std::string_view name,
                                        InvalidBytes invalid = InvalidBytes::kRefuse);
 
-// The same for texts that differ only in letter case, width or how accents are stored.
+// A key for comparing names (NFKC with case folding). Texts that differ only in letter case, in
+// character width or in how accents are stored have the same key.
 std::string FoldedSpelling(std::string_view text);
 
 std::int64_t CountLineEnds(std::string_view text);
 
-// Whether a byte of UTF-8 is one of a character's later ones.
+// Whether a byte of UTF-8 continues a character, and does not start one.
 inline bool IsContinuationByte(char byte) { return (byte & 0xC0) == 0x80; }
 
 // Decodes the code point at `position`, and moves past it. Empty, with no move, if it is invalid.

@@ -1,7 +1,7 @@
 # uelu_find_libtorch([VERSION]) makes the target `torch`, and sets Torch_VERSION.
 #
 # LibTorch's own package wants a CUDA toolkit for a CUDA build, and one that accepts our compiler.
-# Nothing here compiles CUDA at build time, so such a build is described by hand.
+# Nothing here compiles CUDA at build time, so for such a build this defines the target itself.
 function(uelu_find_libtorch)
   find_path(root lib/libtorch_cpu.so
     PATHS ${CMAKE_PREFIX_PATH} ENV CMAKE_PREFIX_PATH NO_DEFAULT_PATH NO_CACHE)

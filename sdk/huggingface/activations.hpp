@@ -8,10 +8,11 @@
 
 namespace uelu::huggingface {
 
-// The text of its formula. Empty if transformers has no such name, or gives it weights.
+// The formula of the activation with that name, as text. Empty if transformers has no such name, or
+// if that activation has trainable weights.
 std::string_view TextOfActivation(std::string_view name);
 
-// Its formula, for a name that has a text. In a gated MLP that is f(z) * u.
+// The same formula, parsed. TextOfActivation must know the name. If `gated`, it is f(z) * u.
 Formula FormulaOfActivation(std::string_view name, bool gated);
 
 // The name of an activation that computes the same as `formula`, or else an empty text.

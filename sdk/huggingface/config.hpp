@@ -56,7 +56,7 @@ struct Config {
   bool tied = true;  // whether the head's matrix is the token embedding
   bool qk_norm = false;
   std::string activation{};  // transformers' name for it
-  Json json{};               // that all this came from
+  Json json{};               // the config.json that the fields above were read from
 };
 
 // A missing field has the default that transformers gives it. InvalidArgument, naming the field, if

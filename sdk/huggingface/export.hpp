@@ -20,8 +20,8 @@ struct Exported {
   bool has_code = false;
 };
 
-// `formulas` are by role, and have the MLP's. It gives no tokenizer. InvalidArgument if the
-// checkpoint lacks a weight.
+// `formulas` maps each role to its formula, and must include the MLP's. The result has no tokenizer
+// files; see tokenizer_files.hpp. InvalidArgument if the checkpoint lacks a weight.
 absl::StatusOr<Exported> Export(Config config,
                                 const std::map<std::string, formula::Learned>& formulas,
                                 weights::File checkpoint);

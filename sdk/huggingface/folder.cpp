@@ -73,7 +73,8 @@ absl::Status CheckHeaders(const Folder& folder) {
 }  // namespace
 
 bool IsModel(const fs::path& path) {
-  // It is not parsed, so that one that is damaged counts too, and opening it says so.
+  // The file is searched and not parsed, so that a damaged config.json counts too, and Folder::Open
+  // can then say what is wrong with it.
   return absl::StrContains(
       ReadTextFile(FolderOf(path) / "config.json", kMostJsonBytes).value_or(""), "\"model_type\"");
 }

@@ -20,7 +20,7 @@ inline constexpr std::array kCompanionFiles = {"tokenizer.json", "tokenizer_conf
 
 // Our decoders' checkpoints have their Config's JSON in their metadata, under this key.
 inline constexpr const char* kConfigMetadata = "uelu.config";
-// One whose tokens are characters has those too, in the order of their ids.
+// A character-level model's checkpoint also has its characters, in the order of their ids.
 inline constexpr const char* kAlphabetMetadata = "uelu.alphabet";
 
 // Whether `path` is a folder with a config.json that has a `model_type`, or a file in such a
@@ -28,9 +28,9 @@ inline constexpr const char* kAlphabetMetadata = "uelu.alphabet";
 bool IsModel(const std::filesystem::path& path);
 
 struct Folder {
-  // `path` is the folder, or a file in it. A file of weights that is not one of the folder's usual
-  // ones takes their place. It reads no more than headers, and checks the weights' names and shapes
-  // if they are safetensors. Errors name the file.
+  // `path` is the folder, or a file in it. If it is a file of weights other than the folder's usual
+  // ones, it is used instead of them. This reads only the weight files' headers, and checks the
+  // names and shapes if they are safetensors. Errors name the file.
   static absl::StatusOr<Folder> Open(const std::filesystem::path& path);
 
   // A SHA-256 of the configuration and the weights.

@@ -24,11 +24,11 @@ std::string CharacterTokenizer(std::string_view alphabet) {
 absl::StatusOr<std::string> TokenizerConfig(const Config& config, const std::string& tokenizer,
                                             const std::string& original) try {
   Json json = original.empty() ? Json::object() : Json::parse(original);
-  // A model's own class would put its own steps in place of the file's.
+  // A model-specific tokenizer class would override the steps in tokenizer.json.
   json["tokenizer_class"] = "PreTrainedTokenizerFast";
   json.erase("name_or_path");
   json.emplace("clean_up_tokenization_spaces", false);
-  // That class would also have known the special tokens.
+  // The generic class does not know the model's special tokens, so they are named here.
   for (const nlohmann::json& token :
        nlohmann::json::parse(tokenizer).value("added_tokens", nlohmann::json::array())) {
     for (const std::string name : {"bos_token", "eos_token"}) {

@@ -23,7 +23,8 @@ struct WeightName {
 // All the weights of that model, with the token embedding first. A tied head has none of its own.
 std::vector<WeightName> WeightsOf(const Config& config);
 
-// An array without bytes stays so.
+// The transposed matrix. If it has no bytes, as when only a header was read, just its shape
+// changes.
 weights::Array Transposed(const weights::Array& matrix);
 
 // Gives the weights our names and layouts. InvalidArgument, with their name for the weight, if one

@@ -1,4 +1,5 @@
-// Random choices that are the same with every standard library, as its distributions are not.
+// Random choices that are the same with every standard library. The distributions of <random> are
+// not, so this does without them.
 #ifndef UELU_SDK_SEARCH_DICE_HPP_
 #define UELU_SDK_SEARCH_DICE_HPP_
 
@@ -10,7 +11,7 @@
 namespace uelu::search {
 
 // Compilers differ in the order in which they evaluate a call's arguments and an operator's
-// operands, so only one of those may roll the dice.
+// operands. So in any one call or operator, at most one argument may draw from the dice.
 class Dice {
  public:
   Dice(std::uint64_t seed, std::uint64_t stream) {

@@ -1,6 +1,6 @@
-// Children are bred from the leaders and the catalogue, several for each place in the race. A
-// forecast from the leaders' shapes then chooses those that enter, and those that have
-// children of their own before any run.
+// For each formula that enters the race, several children are bred from the leading entrants and
+// the catalogue. A Forecast, fitted to the leaders' shapes, picks the child that enters. It also
+// picks children to breed from again, before they have had any run.
 #include "sdk/search/evolution.hpp"
 
 #include <algorithm>
@@ -25,14 +25,14 @@
 namespace uelu::search {
 namespace {
 
-// The entrants from which a generation learns: so many of each stage's best, and of the latest.
+// A generation learns from this many of each stage's best entrants, and of the latest entrants.
 constexpr std::size_t kBestConsulted = 24;
 constexpr std::size_t kLatestConsulted = 40;
 
 // A run costs far more than a child does, so this many are bred for each that enters.
 constexpr std::size_t kBrood = 24;
 constexpr std::size_t kMostWaiting = 64;
-// After this many broods in a row of which none can enter, there is taken to be nothing new.
+// Breeding gives up after this many broods in a row with no child that can enter.
 constexpr std::size_t kMostBarrenBroods = 32;
 
 // One child in so many is a short random formula, which lets a race leave a local optimum.
@@ -41,21 +41,24 @@ constexpr std::size_t kOneRandomIn = 5;
 constexpr double kShareOfGrandchildren = 0.4;
 constexpr std::size_t kMostPromising = 8;
 
-// A parent's chance falls with the square of its place. It loses places for each better one of a
-// similar shape, so that one family does not take all the offspring.
+// A parent's chance of being picked is inversely proportional to the square of its place in the
+// ranking. It drops places for each better entrant of a similar shape, so that one family does not
+// get all the offspring.
 constexpr double kPlaceOfTheBest = 3;
 constexpr double kPlacesBehindATwin = 3;
 constexpr double kWidthOfAFamily = 0.15;
 
-// One entrant in so many is from the catalogue while it lasts: before there are scores, and after.
+// One entrant in this many comes from the catalogue, until that runs out. The first number applies
+// before any entrant has a score, and the second afterwards.
 constexpr std::size_t kOneNamedAtFirstIn = 2;
 constexpr std::size_t kOneNamedIn = 5;
-// One in so many has a leader's shape, and differs from it in what is trainable.
+// One in this many is a leader with a parameter added or frozen, so its initial shape is the same.
 constexpr std::size_t kOneRetrainedIn = 16;
 
 // Shapes that are nearer than this are not worth a run each.
 constexpr double kHardlyDiffers = 0.01;
-// In Forecast's ranks: the worth of being unlike all others, and the price of a unit of BulkOf.
+// In units of Forecast::Rank: the bonus for being unlike all other entrants, and the penalty for
+// each unit of BulkOf.
 constexpr double kWorthOfNovelty = 0.5;
 constexpr double kPriceOfBulk = 0.015;
 
@@ -70,14 +73,15 @@ bool Allows(const Forms& forms, const Formula& formula) {
          (forms.trainable || CountTrainables(formula) == 0);
 }
 
-// How much there is to read and to compute, in operations.
+// A formula's complexity: its length, its number of trainable parameters and its cost.
 double BulkOf(const Formula& formula) {
   return static_cast<double>(formula::LengthOf(formula) + CountTrainables(formula)) +
          formula::CostOf(formula);
 }
 
-// How far behind the middle the trainable ones among those entrants are, in Forecast's ranks. A
-// shape does not show what training adds to it, so this is learned beside the forecast.
+// How much worse than the middle the entrants with trainable parameters rank on average, in units
+// of Forecast::Rank. A Shape describes only the start of training, so the forecast cannot learn
+// this effect.
 double RankOfTraining(const Race& race, const std::vector<std::size_t>& ranked) {
   double sum = 0;
   double count = 2;  // as if two had been in the middle, so that one lucky run does not decide
@@ -172,7 +176,8 @@ class Generation {
     }
   }
 
-  // A stranger is a named activation or a random term, whatever the scores.
+  // Picks a leader, except that one time in `one_stranger_in` it picks a named activation or a
+  // random term, whatever the scores.
   Parent PickParent(std::size_t one_stranger_in) {
     if (!parents_.empty() && !dice_.OneIn(one_stranger_in)) return dice_.PickByWeight(parents_);
     if (!catalogue_.empty() && dice_.OneIn(2)) return dice_.Pick(catalogue_);
@@ -194,7 +199,8 @@ class Generation {
     }
   }
 
-  // So a change that needs several steps, or its constants tuned, takes only one run.
+  // Breeding from a child that has not run lets a change of several steps, or one whose constants
+  // need adjusting, cost only one run.
   void BreedFromAChild() {
     const Entrant& child =
         children_[dice_.Below(std::min(children_.size(), kMostPromising))].entrant;
@@ -232,7 +238,8 @@ class Generation {
       children_.push_back(*std::move(hopeful));
   }
 
-  // The forecast sees only the start of training, so it has no say in these.
+  // Enters a leader with a parameter added or frozen. The forecast sees only the start of training,
+  // so it is not consulted.
   bool EnterRetrained() {
     for (std::size_t i = 0; i < kBrood && !parents_.empty(); ++i) {
       const Parent& parent = dice_.PickByWeight(parents_);
@@ -262,7 +269,8 @@ class Generation {
     return hopeful;
   }
 
-  // A shorter way to write a leader's shape is worth a run, and so is any named activation.
+  // Whether the entrant is too like a known one to be worth a run. A shorter formula for the same
+  // shape is worth one, and so is any named activation.
   bool Repeats(const Entrant& entrant, std::size_t known, double distance) const {
     if (distance >= kHardlyDiffers || entrant.origin == Origin::kCatalogue) return false;
     const Formula& other = race_.entrants()[known].formula;
@@ -270,7 +278,8 @@ class Generation {
   }
 
   bool EnterBest(std::vector<Hopeful>& hopefuls) {
-    // It is rounded so that the last bits of a maths library's results do not break ties.
+    // The key is rounded, so that the order does not depend on the last bits of a maths library's
+    // results.
     std::ranges::stable_sort(hopefuls, {}, [&](const Hopeful& hopeful) {
       const double novelty = std::min(1.0, hopeful.nearest / forecast_.reach());
       return std::round(128 * (hopeful.rank - kWorthOfNovelty * novelty));

@@ -9,7 +9,7 @@
 
 namespace uelu::search {
 
-// What evolution may make.
+// The kinds of formula that evolution may make, and the seed of its random choices.
 struct Forms {
   bool gated = false;
   bool trainable = true;

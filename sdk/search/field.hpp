@@ -1,4 +1,4 @@
-// The formulas that have entered a search, with each function once.
+// The field of a search: the formulas that have entered it. A duplicate is marked as dropped.
 #ifndef UELU_SDK_SEARCH_FIELD_HPP_
 #define UELU_SDK_SEARCH_FIELD_HPP_
 
@@ -30,12 +30,12 @@ struct Entrant {
   Formula formula{};
   std::string name{};
   std::string text{};                  // as formula::ParseLine reads it
-  std::vector<std::size_t> parents{};  // their places in the field
+  std::vector<std::size_t> parents{};  // indices into Field::entrants
 
   // Field::Screen fills in the rest.
   std::string published{};  // the name of the activation that it is a rescaling of, if any
   std::string dropped{};    // why it is not to be trained; empty if it is
-  double gain = 1;          // these two are its formula::Shape's
+  double gain = 1;          // this and `fingerprint` are those of its formula::Shape
   double fingerprint = 0;
 };
 
@@ -54,12 +54,13 @@ class ShapeIndex {
 // What a search is for.
 struct Goal {
   std::string role = UELU_ROLE_MLP;
-  // The names that the protocol has other uses for. Only a named activation itself may have one.
+  // Names that the protocol uses for something else. Evolved and given formulas may not take them.
   std::vector<std::string> reserved_names{};
 };
 
-// The formula with which the entrant takes the role, before any gain. Outside the MLP's, an evolved
-// one is put at the role's published scale, and any other keeps the scale that it was written with.
+// The formula that the entrant has in that role, before any tuned gain. In any role but the MLP's,
+// an evolved formula is rescaled by AtPublishedScale, and any other keeps the scale that it was
+// written with.
 Formula FormulaInRole(const Entrant& entrant, const std::string& role);
 
 class Field {
@@ -67,21 +68,22 @@ class Field {
   // `named` are the activations that have a name: the protocol's own, and then the plugins.
   explicit Field(std::vector<Activation> named, Goal goal = {});
 
-  // Completes the entrant, and gives it a name that no other has. It is dropped if training it
-  // would be in vain, or if it would repeat one that has entered. A rival is never dropped.
+  // Fills in the entrant's remaining fields, and gives it a unique name. It is marked as dropped if
+  // ShapeOf refuses it, or if it duplicates an earlier entrant. A rival is never dropped.
   Entrant Screen(Entrant entrant) const;
   // The same, if its shape is known already.
   Entrant Screen(Entrant entrant, const absl::StatusOr<formula::Shape>& shape) const;
 
-  // Adds an entrant that has just been screened, or that was screened at this point before.
+  // Adds an entrant that Screen has just returned, or one that is being replayed from a record, in
+  // its original order.
   void Add(Entrant entrant);
 
   const std::vector<Entrant>& entrants() const { return entrants_; }
   const std::vector<Activation>& named() const { return named_; }
 
  private:
-  // Whether it races at the scale that it was written with, so that a rescaling of it is another
-  // contestant.
+  // Whether the entrant races at the scale that it was written with. If so, a rescaling of it
+  // counts as a different formula.
   bool KeepsItsScale(const Entrant& entrant) const;
   bool Repeats(const Entrant& entrant, const Formula& other) const;
   const Entrant* FindTwin(const Entrant& entrant) const;  // null if there is none

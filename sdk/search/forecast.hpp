@@ -9,19 +9,21 @@
 
 namespace uelu::search {
 
-// A ridge regression of rank on the likeness to each ranked shape. Ranks need no knowledge of the
-// metric's units.
+// A kernel ridge regression of rank on shape. It uses ranks, and not losses, so that the metric's
+// units do not matter.
 class Forecast {
  public:
   Forecast() = default;
   // `ranked` has the best first, and may be empty.
   explicit Forecast(std::span<const formula::Shape> ranked);
 
-  // The rank of a shape whose first distances are those from the ranked ones: about 0 for one as
-  // good as the best, and 1 for one as bad as the worst or like none of them.
+  // The predicted rank of a shape. `distances` starts with its Distance from each of the `ranked`
+  // shapes. The result is about 0 for a shape as good as the best, and 1 for one that is as bad as
+  // the worst, or is like none of them.
   double Rank(std::span<const double> distances) const;
 
-  // The distance within which shapes are taken to do alike. It shrinks as the leaders converge.
+  // The kernel's width: shapes within this distance are expected to do alike. It shrinks as the
+  // leaders converge.
   double reach() const { return reach_; }
 
  private:

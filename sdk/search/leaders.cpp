@@ -7,7 +7,8 @@
 namespace uelu::search {
 
 std::vector<std::size_t> OrderLeaders(const Race& race, std::size_t best, std::size_t latest) {
-  // A stage that tunes gives the least of several noisy losses, and the next stage repeats it.
+  // The tuning stage is skipped. Its score is the least of several noisy losses, which is biased,
+  // and the next stage measures the chosen variant again.
   std::vector<std::size_t> stages;
   for (std::size_t stage = 0; stage < race.stages().size(); ++stage) {
     if (!race.stages()[stage].Tunes()) stages.push_back(stage);

@@ -9,9 +9,10 @@
 
 namespace uelu::search {
 
-// The `best` of each stage and the `latest` entrants to have been scored, with the best first and
-// those that diverged last. The first stage's losses give each a place. Those that reached a later
-// stage then share out their places by its losses, which are the more trustworthy.
+// The `best` entrants of each stage and the `latest` entrants to have been scored, with the best
+// first and those that diverged last. They are first sorted by their losses at the first stage.
+// Those that reached a later stage are then reordered among their own positions, by that stage's
+// more reliable losses.
 std::vector<std::size_t> OrderLeaders(const Race& race, std::size_t best, std::size_t latest);
 
 }  // namespace uelu::search

@@ -47,13 +47,14 @@ std::vector<std::size_t> CountEntries(const Race& race) {
   return counts;
 }
 
-// How many a stage takes of those that the stage before it has had. All that are tuned go on.
+// How many entrants a stage takes, if the stage before it has had `before`. Every entrant of the
+// tuning stage goes on.
 std::size_t QuotaOf(const Race& race, std::size_t stage, std::size_t before) {
   return race.stages()[stage - 1].Tunes() ? before : before / kOneGoesOnIn;
 }
 
-// How many of the best of the stage before go on at the end, even if the quota has been used. The
-// last rung gets one for each finalist, and each earlier rung as many again.
+// How many of the previous stage's best are promoted at the end of the race, even if the quota is
+// used up. It is `keep` for the last rung, twice that for the rung before, and so on.
 std::size_t LeadersFor(const Rules& rules, const Race& race, std::size_t stage) {
   return rules.keep * (race.stages().back().rung + 1 - race.stages()[stage].rung);
 }
@@ -106,7 +107,8 @@ std::vector<std::size_t> BestOf(const Race& race, std::size_t stage, std::size_t
   return best;
 }
 
-// Once no more formulas are to enter: the leaders of the first stage that has any left behind.
+// For the end of the race, when no more formulas will enter. It promotes the leaders that the
+// quotas left behind, at the earliest stage that has any.
 void PromoteLeaders(const Rules& rules, const Race& race, Round& round) {
   for (std::size_t stage = 1; stage < race.stages().size() && round.runs.empty(); ++stage) {
     for (const std::size_t id : BestOf(race, stage - 1, LeadersFor(rules, race, stage))) {
@@ -154,7 +156,7 @@ std::vector<std::int64_t> RunsOfStages(const Rules& rules, const Race& race,
   return runs;
 }
 
-// How many more formulas, up to `limit`, are there to enter and fit in the budget.
+// How many more formulas, up to `limit`, are available to enter and fit within the budget.
 std::size_t CountNewcomers(const Rules& rules, const Race& race, std::size_t limit) {
   const Finish* finish = FinishOf(rules, race);
   if (!rules.propose) limit = std::min(limit, Waiting(rules, race).size());

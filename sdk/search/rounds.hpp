@@ -18,11 +18,11 @@ struct Rules {
   std::int64_t budget = 0;  // the most runs of the race and its confirmations together
   std::size_t keep = 3;     // how many of the best are finalists
   bool confirms = true;     // false to choose no finalists for now
-  // The most runs that confirming a finalist can take, and those of the baseline.
+  // The most runs that the confirmation can need for each finalist, and for the baseline.
   std::int64_t runs_of_a_finalist = 0;
   std::int64_t runs_of_the_baseline = 0;
   std::vector<Entrant> rivals{};
-  std::vector<Entrant> given{};  // the user's; those whose text has entered are passed over
+  std::vector<Entrant> given{};  // the user's formulas; any that has already entered is skipped
   Proposer propose{};            // null if only the given formulas race
 };
 

@@ -39,8 +39,8 @@ Term Frozen(Term term);
 // The nearest number of two significant digits, or 0 for one that is below 0.001 in size.
 double ShortDecimal(double value);
 
-// The simplified formula, with short decimals and with its scheduled parameters frozen at their
-// start. Empty if it is far too long to have offspring.
+// The simplified formula as a tree. Its numbers are rounded by ShortDecimal, and its scheduled
+// parameters become constants at their initial values. Empty if it is far too long to breed from.
 std::optional<Term> ToTerm(const Formula& formula);
 
 // The simplified formula, with short decimals. Its first parameters are named a, b and c, and any

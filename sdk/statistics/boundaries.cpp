@@ -10,8 +10,8 @@
 namespace uelu::statistics {
 namespace {
 
-// The usual boundaries assume a known variance, and with three seeds they err far too often. These
-// are computed for t itself.
+// The usual boundaries assume a known variance, and give far too many false verdicts with three
+// seeds. These are computed for the t statistic itself.
 //
 // Write n differences as a unit vector, and c for its cosine with (1, …, 1), so that
 // t = c * sqrt((n - 1) / (1 - c^2)). With a mean of 0 the vector is uniform on the sphere, and the

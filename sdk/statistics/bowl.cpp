@@ -32,7 +32,8 @@ struct Cubic {
 
   double At(double t) const { return (slope + (curvature + skew * t) * t) * t; }
 
-  // It stays at `now` unless elsewhere is lower by more than `tiny`.
+  // The position of the minimum within the extent. It returns `now`, unless another position is
+  // lower by more than `tiny`.
   double Lowest(const Extent& extent, double now, double tiny) const {
     const auto consider = [&](double t) {
       if (At(t) < At(now) - tiny) now = t;
@@ -138,7 +139,7 @@ Vector Bowl::Features(const Place& place, std::size_t seed) const {
   return features;
 }
 
-// A prior is one more row.
+// Each prior enters the least squares as one more row, as in ridge regression.
 LeastSquares Bowl::Fit(const std::vector<Measurement>& measurements,
                        const std::vector<Prior>& priors) const {
   std::vector<Vector> rows;
@@ -170,7 +171,7 @@ Place Bowl::BottomOf(const Vector& coefficients) const {
   return bottom;
 }
 
-// The generator always starts alike, so every host makes the same decisions.
+// The generator has a fixed seed, so every host makes the same decisions.
 const std::vector<Bowl::Draw>& Bowl::Draws() const {
   constexpr std::size_t kDraws = 200;
   boost::random::taus88 generator;

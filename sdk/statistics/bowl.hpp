@@ -1,4 +1,5 @@
-// A quadratic fitted to noisy losses near their lowest, and how far its bottom can be trusted.
+// The tuner's response surface: a quadratic, called the bowl, that is fitted to noisy losses near
+// their minimum. It also estimates how far that minimum can be trusted.
 #ifndef UELU_SDK_STATISTICS_BOWL_HPP_
 #define UELU_SDK_STATISTICS_BOWL_HPP_
 
@@ -15,7 +16,8 @@ struct Extent {
   bool is_continuous = false;  // whether it may also lie between them
 };
 
-// An Extent for each coordinate. It includes the origin.
+// The box over which one quadratic is fitted: an Extent for each coordinate. It includes the
+// origin.
 using Region = std::vector<Extent>;
 
 struct Place {
@@ -29,33 +31,35 @@ struct Measurement {
   double loss = 0;
 };
 
-// What some residuals say of a run's noise.
+// A residual sum of squares, from which to estimate the noise of one run.
 struct Residuals {
   double squares = 0;
   std::size_t degrees_of_freedom = 0;
 };
 
-// Each region has a quadratic of its own. It may be somewhat skewed along each coordinate, as a
-// loss rises faster towards divergence than away from it. The regions share their noise, and an
-// offset for each seed, so whatever a seed does to all its runs alike is no noise here.
+// Each region has its own quadratic. A shrunken cubic term along each coordinate allows for skew,
+// since the loss rises faster towards divergence than away from it. The regions share one noise
+// variance, and a fixed effect for each seed. So a shift that a seed gives to all its runs does not
+// count as noise.
 class Bowl {
  public:
   // The fewest degrees of freedom from which the noise is known well enough to rely on.
   static constexpr std::size_t kEnoughFreedom = 3;
 
-  // With fewer than that, the fit's own residuals are pooled with `more`.
+  // If the fit has fewer degrees of freedom than that, its residuals are pooled with `more`.
   Bowl(std::vector<Region> regions, const std::vector<Measurement>& measurements,
        const Residuals& more = {});
 
-  // A run's standard deviation, on the cautious side if it rests on few residuals. 0 with none.
+  // The standard deviation of one run's loss. It is inflated if there are few residuals, and is 0
+  // if there are none.
   double noise() const { return noise_; }
   bool KnowsItsNoise() const { return fit_.degrees_of_freedom() >= kEnoughFreedom; }
 
   double LossAt(const Place& place) const;
   Place Bottom() const { return BottomOf(fit_.coefficients()); }
 
-  // A choice's regret is how far its true loss lies above the true bottom. This is the root mean
-  // square of that, over the bowls that could have given the measurements.
+  // A choice's regret is how far its true loss lies above the true minimum. This returns the root
+  // mean square of the regret, over draws from the posterior of the fit's coefficients.
   double Regret(const Place& choice) const;
 
   // The indices of the `count` options whose runs, all on one new seed, would say most about that

@@ -1,4 +1,4 @@
-// The candidates that tuning may try, as points with neighbours.
+// The grid of hyperparameters that tuning may try. Each point is a candidate.
 #ifndef UELU_SDK_STATISTICS_LATTICE_HPP_
 #define UELU_SDK_STATISTICS_LATTICE_HPP_
 
@@ -11,7 +11,8 @@ namespace uelu::statistics {
 
 // A tuned setting that is a number.
 struct Dimension {
-  // Two or more, ascending: those that the user listed, and those by which the list may go on.
+  // Two or more values, in ascending order. Those from `first_listed` to `last_listed` are the
+  // user's. The others extend that list, in case the best value lies beyond it.
   std::vector<double> values;
   std::size_t first_listed = 0;
   std::size_t last_listed = 0;
@@ -47,8 +48,8 @@ struct Lattice {
   std::vector<Point> Star(const Point& point) const;
   // The point of the lattice that is nearest to one that may lie between its values.
   Point Nearest(Point point) const;
-  // The dimension, if any, in which the point has the last value on either side. A lowest value of
-  // 0, as for dropout, is a natural end, and does not count.
+  // The dimension, if any, in which the point has the lowest or the highest possible value. A
+  // lowest value of 0, as for dropout, is a natural limit, and does not count.
   std::optional<std::size_t> DimensionAtLimit(const Point& point) const;
 };
 

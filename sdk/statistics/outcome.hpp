@@ -12,7 +12,7 @@ namespace uelu::statistics {
 // first. It has no name if there are no final metrics.
 Metric PrimaryMetric(const Schema& schema);
 
-// A run's status, except that it has diverged if its primary metric is not finite.
+// The run's UELU_RUN_* status, or UELU_RUN_DIVERGED if its primary metric is not finite.
 std::uint32_t StatusOf(const RunResult& run, const Metric& primary);
 
 // 1 if more is better, -1 if less is, else 0.
@@ -21,7 +21,8 @@ int Direction(const Metric& metric);
 // From best to worst.
 enum class Health { kStable, kUnstable, kDiverged };
 
-// The curve's primary metric, such as the validation loss. Null unless it has a better direction.
+// The curve's primary metric, such as the validation loss. Null if there is none, or if it is not
+// flagged as better when higher or when lower.
 const Metric* TrackingMetric(const Schema& schema);
 
 // Empty for a run that is unfinished or failed, since neither says anything of its activation.

@@ -14,12 +14,12 @@ struct Pair {
   std::optional<double> value{};
   std::optional<double> baseline{};
   int health = 0;  // 1 if the arm's run ended in better Health than the baseline's, -1 if in worse
-  // What the two arms' tuning may have cost, as a root mean square. All their pairs have the same.
+  // The two arms' tuning errors, added in quadrature. It is the same for all pairs of a comparison.
   double tuning_error = 0;
 
   std::optional<double> Difference() const;
-  // 1 if the arm counts as higher, -1 if as lower, and 0 for a tie. The less healthy run loses,
-  // whatever its value; `direction` says which way that is.
+  // 1 if the arm counts as higher, -1 if as lower, and 0 for a tie. The less healthy run counts as
+  // the worse one, whatever its value. `direction` is the metric's Direction.
   int Side(int direction) const;
 };
 

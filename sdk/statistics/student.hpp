@@ -44,8 +44,9 @@ struct Interval {
 Interval IntervalOf(const Summary& summary, double level = kSignificance);
 
 struct TTest {
-  double p = 1;       // two-sided
-  double effect = 0;  // the absolute mean, in sample standard deviations
+  double p = 1;  // two-sided
+  // t / sqrt(n). With no shared error, that is the absolute mean in sample standard deviations.
+  double effect = 0;
 };
 
 // Tests whether the mean of paired differences is 0. Empty for fewer than two, and if they are all
@@ -60,8 +61,9 @@ std::vector<double> AdjustByHolm(std::span<const double> p_values, std::size_t f
 // its p is under its level. Those after the first that fails share that one's level.
 std::vector<double> HolmLevels(std::span<const double> p_values, std::size_t family = 0);
 
-// The level at which to test n values, if the t-test may be repeated after each new value and must
-// still err with probability `alpha` at most. It is 0 while n is too small for any t to suffice.
+// The significance level for an anytime-valid t-test of n values. The test may be repeated after
+// each new value, and its chance of ever giving a false positive is still at most `alpha`. The
+// level is 0 while n is too small for any t to suffice.
 double AnytimeLevel(std::size_t n, double alpha);
 
 // The two-sided p of an exact sign test.

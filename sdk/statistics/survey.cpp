@@ -11,8 +11,9 @@
 namespace uelu::statistics {
 namespace {
 
-// In standard deviations of a run: the rise over the centre's loss up to which a fit goes on for
-// another step, and that above which a step is left out. A parabola quadruples in twice the steps.
+// Rises over the centre's loss, in standard deviations of a run. The fit extends by another step
+// while the rise is at most kHiddenRise, and leaves out a step that rises above kSteepRise. The
+// ratio is 4, since a parabola rises four times as much at twice the distance.
 constexpr double kHiddenRise = 2;
 constexpr double kSteepRise = 4 * kHiddenRise;
 constexpr int kMostStepsFitted = 3;
@@ -158,8 +159,9 @@ LocalFit Survey::FitWithin(const std::vector<Point>& centres, double noise,
   return {&lattice_, centres, regions, Bowl(regions, measurements, more)};
 }
 
-// The noise decides how far the fit reaches, and only a narrow fit can tell the noise. A wider one
-// that fits much worse has reached where the loss is no bowl, as on a plateau beside a slope.
+// The noise decides how wide the fit may be, so a narrow fit estimates the noise first. If the
+// wider fit is much worse, it has reached where the loss is not quadratic, such as a plateau beside
+// a slope. The narrow fit is then kept.
 LocalFit Survey::FitAround(const std::vector<Point>& centres, const Residuals& more) const {
   constexpr double kMuchWorse = 1.3;
   LocalFit narrow = FitWithin(centres, 0, more);

@@ -1,4 +1,4 @@
-// What one arm's tuning runs have shown so far, and the bowl that fits them near the bottom.
+// The results of one arm's tuning runs so far, and the Bowl that fits them near their minimum.
 #ifndef UELU_SDK_STATISTICS_SURVEY_HPP_
 #define UELU_SDK_STATISTICS_SURVEY_HPP_
 
@@ -40,29 +40,32 @@ class Survey {
   void Add(const Point& point, std::size_t seed, const Observation& observation);
 
   bool Has(const Point& point) const { return runs_.contains(point); }
-  // Whether it has been tried, and had a run that diverged or was unstable.
+  // Whether the point has a run that diverged or was unstable. Such a point is called broken.
   bool HasBroken(const Point& point) const;
+  // Whether the point has a run that did not diverge.
   bool HasScore(const Point& point) const;
   std::size_t size() const { return runs_.size(); }
   std::vector<Point> Points() const;
 
-  // Whether there are several points, and no run of one scores otherwise than another's.
+  // Whether there are several points, and all have the same mean loss apart from rounding.
   bool AllScoreAlike() const;
 
   // Of two points that have been tried, the better has the smaller share of diverged runs, then of
   // unstable ones, and then a mean loss that is lower by more than rounding.
   bool IsBetter(const Point& point, const Point& other) const;
 
-  // The bowl around those centres, which have been tried and have not broken. Losses are not
-  // quadratic far from their bottom, so it reaches past a centre's neighbours only while the noise
-  // hides their rise. See Bowl for `more`.
+  // Fits a Bowl around those centres, which must have been tried and must not be broken. The loss
+  // is not quadratic far from its minimum. So the fit goes beyond a centre's neighbours only where
+  // the loss has risen too little to show above the noise. See Bowl for `more`.
   LocalFit FitAround(const std::vector<Point>& centres, const Residuals& more) const;
 
-  // The untried place one step past that end of a region, if a fit would take it in once tried.
+  // The untried place one step past `end`, which is one end of a region along `dimension`. Empty
+  // unless the fit would grow to include that place once it had been tried.
   std::optional<Place> NextStep(const LocalFit& fit, std::size_t region, std::size_t dimension,
                                 double end) const;
 
-  // How much the deciding metric changes for a unit of loss, by their spreads within the fit.
+  // The factor that converts the tuning loss into the deciding metric's units. It is the ratio of
+  // their standard deviations over the runs within the fit.
   double UnitsOfLoss(const LocalFit& fit) const;
 
  private:

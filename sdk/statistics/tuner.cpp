@@ -10,12 +10,14 @@ namespace {
 
 // These four are in standard deviations of a run.
 //
-// A regret that needs no further seed. At this size for both arms, it widens the interval of a
-// comparison on 10 pairs by a quarter. A seed of the comparison then narrows it more than tuning.
+// A regret below this needs no further tuning seed. If both arms have this regret, it widens the
+// interval of a comparison on 10 pairs by a quarter. Another seed for the comparison then narrows
+// that interval more than another seed for tuning would.
 constexpr double kSmallRegret = 0.25;
-// How far above the bottom the best candidate may be, if the bottom itself is not to be tried.
+// The bowl's minimum is tried only if the best candidate so far is this much above it.
 constexpr double kNearTheBottom = 0.1;
-// How far above the bottom a centre must be, if it is to move there and try its new neighbours.
+// A centre moves to the bowl's minimum, where it needs new neighbours, only if it is this much
+// above that minimum.
 constexpr double kWorthAStep = 0.5;
 // How much worse than the best candidate an earlier choice may be, and still stand.
 constexpr double kClearlyWorse = 1;
@@ -118,7 +120,7 @@ class Tuner {
       const Bowl& bowl = fit_->bowl;
       const Place bottom = bowl.Bottom();
       const Point at_bottom = fit_->PointAt(bottom);
-      // A further seed may move the bottom, so it leaves the runs for one more step.
+      // A further seed may move the minimum, so the budget must also cover one more step.
       const std::size_t runs =
           RunsOfAFurtherSeed(lattice_) + 2 * lattice_.dimensions.size() * problem_.seeds;
       if (further_seeds < kMostFurtherTuningSeeds && survey_.size() > 1 && CanAfford(runs) &&
@@ -167,8 +169,9 @@ class Tuner {
     return problem_.most_runs == 0 || tuning_.runs.size() + runs <= problem_.most_runs;
   }
 
-  // The best point of each kind, for the best few kinds, from best to worst. A tie goes to the
-  // middle. If all have diverged it goes to the lowest values, since high rates diverge.
+  // Finds the best point of each kind, for the best few kinds, from best to worst. A tie goes to
+  // the middle of the grid. If all have diverged it goes to the lowest values, since high learning
+  // rates diverge.
   void FindCentres() {
     std::vector<Point> best;
     for (const Point& point : survey_.Points()) {
@@ -189,8 +192,9 @@ class Tuner {
     }
   }
 
-  // What a quadratic around the centre needs: its neighbours; a second step where the other side
-  // has none to offer; and for each two dimensions, the corner between their better neighbours.
+  // The points needed to fit a quadratic around the centre. They are its neighbours; a second step
+  // along any dimension whose other side is missing or broken; and, for each two dimensions, the
+  // corner between their better neighbours.
   std::vector<Point> PointsAround(const Point& centre) const {
     std::vector<Point> points = lattice_.Star(centre);
     const auto is_tried = [&](const Point& point) { return survey_.Has(point); };
@@ -297,7 +301,7 @@ class Tuner {
 
   double FittedLoss(const Point& point) const { return fit_->bowl.LossAt(*fit_->PlaceOf(point)); }
 
-  // Of the candidates that have been tried. A tie goes to the best kind's centre.
+  // The tried candidate with the lowest fitted loss. A tie goes to the best kind's centre.
   Point LowestInFit() const {
     Point lowest = fit_->centres.front();
     for (const Point& point : survey_.Points()) {

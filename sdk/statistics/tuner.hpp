@@ -1,4 +1,5 @@
-// Tuning one arm: which runs to do, which candidate to choose, and what that choice may cost.
+// Tuning one arm's hyperparameters: which runs to do, which candidate to choose, and how far that
+// choice may be from the best.
 #ifndef UELU_SDK_STATISTICS_TUNER_HPP_
 #define UELU_SDK_STATISTICS_TUNER_HPP_
 
@@ -16,16 +17,18 @@ inline constexpr std::size_t kMostFurtherTuningSeeds = 4;
 
 struct TuningProblem {
   Lattice lattice{};
-  std::size_t seeds =
-      1;  // on which each new candidate is tried; any further seeds count on from it
+  // Each new candidate is tried on this many seeds, numbered from 0. Further seeds follow them.
+  std::size_t seeds = 1;
   // Whether to run every listed candidate and nothing else, and to choose the one that scores best.
   bool is_listed_only = false;
-  // Of other runs of the arm. They stand in if the listed candidates are too few to show the noise.
+  // Residuals from the arm's other runs. With `is_listed_only`, they help to estimate the noise if
+  // the listed candidates are too few.
   Residuals other_residuals{};
-  // A choice that runs have been made with. It stands unless the fit shows it to be clearly worse.
+  // An earlier choice, with which comparison runs have already been done. It is kept unless the fit
+  // shows that it is clearly worse.
   std::optional<Point> earlier_choice{};
-  // If not 0, tuning asks for no more runs than this, which is at least UsualTuningRuns. It then
-  // adds fewer seeds, and its error is the larger for that.
+  // A limit on the number of runs, or 0 for none. It must be at least UsualTuningRuns. To stay
+  // within it, tuning adds fewer seeds, and so ends with a larger error.
   std::size_t most_runs = 0;
 };
 
@@ -43,7 +46,7 @@ enum class TuningFault {
 };
 
 struct Tuning {
-  std::vector<TuningRun> runs{};  // that are due, the finished ones too
+  std::vector<TuningRun> runs{};  // all that it has asked for so far, finished or not
   std::optional<Point> choice{};  // empty until they are all finished and no more are due
   double error = 0;               // the choice's Bowl::Regret, in the deciding metric's units
   TuningFault fault = TuningFault::kNone;
@@ -55,11 +58,12 @@ using TuningResults = std::function<std::optional<Observation>(const TuningRun&)
 // Replays the tuning from its start, up to the first round that has an unfinished run. It reads
 // only the runs that it asks for, so the order in which they were done cannot matter.
 //
-// 1. It starts from the listed values of a single number, or from the middle of several numbers'.
-//    It steps downhill, past the list's edges too, until no neighbour of the best point is untried.
-// 2. It fits a Bowl there. While the regret of the bottom is not small beside the noise, it adds a
-//    seed, at the points that say most about that regret.
-// 3. It tries the bottom itself, and chooses the candidate that is lowest in the fit.
+// 1. With one tuned number, it starts from all the listed values. With several, it starts from the
+//    middle of the grid and its neighbours. It steps downhill, beyond the listed values if need be,
+//    until every neighbour of the best point has been tried.
+// 2. It fits a Bowl there. While the regret of the bowl's minimum is not small compared with the
+//    noise, it adds a seed, at the points that say most about that regret.
+// 3. It tries the minimum itself, and chooses the candidate with the lowest fitted loss.
 Tuning Tune(const TuningProblem& problem, const TuningResults& results);
 
 // The most runs that Tune can ask for.

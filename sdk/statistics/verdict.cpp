@@ -10,7 +10,8 @@
 namespace uelu::statistics {
 namespace {
 
-// A sign test has no standard error to add tuning's to, so it doubts this many times that error.
+// A sign test has no standard error to which the tuning error could be added. So it counts a win as
+// a loss if the difference is within this many times the tuning error.
 constexpr double kErrorsOfDoubt = 2;
 
 Verdict VerdictFrom(const Interval& interval, double margin) {

@@ -16,7 +16,8 @@
 
 namespace uelu::statistics {
 
-// The error rate for tests after the seeds have changed. The first report has already used its 5%.
+// The error rate for tests after the seeds have changed (UELU_ARM_SEEDS_CHANGED). It is lower than
+// kSignificance, since the first report has already spent that.
 inline constexpr double kSignificanceAfterReport = 0.01;
 
 enum class Verdict { kInconclusive, kHigher, kLower, kEquivalent };
@@ -59,7 +60,8 @@ Standing TestInSequence(std::span<const Pair> pairs, std::span<const Look> looks
 
 // The functions below apply those tests to an experiment's runs.
 
-// Whether the arm has a UELU_ARM_* flag. The baseline's flags count too, unless it was the plan's.
+// Whether a comparison has a UELU_ARM_* flag. The arm's flags always count. The baseline's count
+// only if it is not the design's baseline, since the arm's flags already cover that one.
 bool ComparisonHas(std::uint32_t flag, const Design& design, const Arm& arm, const Arm& baseline);
 
 // How many tests share the error rate. A baseline other than the planned one could have been any

@@ -13,7 +13,7 @@ namespace uelu::statistics {
 
 // One of the baseline's runs.
 struct LengthScore {
-  double length = 1;  // over the length at which the arms are compared
+  double length = 1;  // as a fraction of the length at which the arms are compared
   double score = 0;   // signed so that more is better
 };
 
@@ -38,11 +38,11 @@ class LengthCurve {
   // Whether the score rises with length on every curve that fits.
   bool Improves() const;
 
-  // The steps that an arm needs for the baseline's score, over the baseline's steps, if it leads by
-  // `lead` and its own curve is the baseline's shifted in log length. Each end of the lead's
-  // interval is read off the curve that puts it farthest out, so the result excludes 1 exactly
-  // where the lead excludes 0. Empty unless the curve improves, and if an end lies more than a
-  // factor of two beyond the lengths that were run.
+  // The steps that an arm needs to reach the baseline's score, divided by the baseline's steps. It
+  // assumes that the arm leads by `lead`, and that its curve is the baseline's shifted in log
+  // length. Each end of the lead's interval is read off the curve that puts it farthest out, so the
+  // result excludes 1 exactly where the lead excludes 0. Empty if the curve does not improve, or if
+  // an end lies more than a factor of two beyond the lengths that were run.
   std::optional<Estimate> ComputeRatio(const Estimate& lead) const;
 
  private:

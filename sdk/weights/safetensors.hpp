@@ -13,8 +13,8 @@ namespace uelu::weights {
 absl::StatusOr<File> ReadSafetensors(std::istream& stream, std::uint64_t size);
 absl::StatusOr<File> ReadSafetensors(const std::filesystem::path& path);
 
-// All but the arrays' bytes. NotFound if there is no such file, and InvalidArgument if it is cut
-// short.
+// Reads the names, types, shapes and metadata, but not the arrays' bytes. NotFound if there is no
+// such file, and InvalidArgument if it is truncated.
 absl::StatusOr<File> ReadSafetensorsHeader(const std::filesystem::path& path);
 absl::StatusOr<std::map<std::string, std::string>> ReadSafetensorsMetadata(
     const std::filesystem::path& path);

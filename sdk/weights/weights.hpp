@@ -33,7 +33,7 @@ struct File {
 absl::StatusOr<File> Read(const std::filesystem::path& path);
 
 // Writes safetensors atomically, with a checksum of the arrays and metadata that Read verifies.
-// Equal files give equal bytes.
+// Equal files give equal bytes. The folder must exist.
 absl::Status Write(const std::filesystem::path& path, const File& file);
 
 }  // namespace uelu::weights
