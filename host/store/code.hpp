@@ -21,10 +21,10 @@ std::set<std::string> LibraryHashesOf(const RunResult& run);
 
 bool HasLibrary(const std::vector<PluginBuild>& builds, const std::string& hash);
 
-// Each list holds builds that give the same results. This adds `others` to `builds`, and returns
-// whether the two lists are known to agree. They do if they share a build. They also do if the
-// plugin is shipped and they came with different builds of uelu-host, since a release raises a
-// shipped plugin's `version` whenever its results change.
+// Adds `others` to `builds`. The builds within each list give the same results, and this returns
+// whether the two lists are known to as well. They are if either is empty, or if they share a
+// library. They also are if the plugin is shipped and they came with different builds of uelu-host,
+// since a release raises a shipped plugin's `version` whenever its results change.
 bool JoinBuilds(const std::vector<PluginBuild>& others, bool is_shipped,
                 std::vector<PluginBuild>& builds);
 
@@ -36,14 +36,15 @@ std::string ScriptFileDigest(const ExperimentSpec& spec, const std::string& name
 // Whether the builds and script files that both have recorded are the same.
 bool HaveSameCode(const ExperimentSpec& a, const ExperimentSpec& b);
 
-// It gathers what the runs of an experiment and of all its candidates show about their code.
+// Gathers what the runs of an experiment and of its candidates show about their code, to decide
+// whether new runs can be pooled with them.
 class CodeCheck {
  public:
   void Add(const FoundRun& run);
 
-  // `spec` comes as it was prepared, and leaves with the builds and script files that its new runs
-  // are to be held to. `recorded` may be null. Returns what has changed since the earlier runs, or
-  // nothing if they can be pooled with new ones.
+  // Returns what has changed in the code since the earlier runs, or an empty text if they can be
+  // pooled with new ones. `spec` is the prepared experiment, and is updated with the builds and
+  // script files that its new runs must match. `recorded` is the folder's spec, and may be null.
   std::string Join(const ExperimentSpec* recorded, bool results_unchanged,
                    ExperimentSpec& spec) const;
 
@@ -61,7 +62,7 @@ class CodeCheck {
   std::set<std::string> libraries_;  // the hashes of the builds that did that work
   std::filesystem::file_time_type first_result_ = std::filesystem::file_time_type::max();
   // What the runs show of a script's files.
-  std::set<std::string> inputs_;     // left alone by a run that is done
+  std::set<std::string> inputs_;     // not written by a run that is done
   std::set<std::string> outputs_;    // rewritten during a finished run
   std::set<std::string> rewritten_;  // during any run
   std::set<std::string> created_;    // during any run

@@ -86,9 +86,10 @@ std::string CodeCheck::EditedFiles(const ExperimentSpec& recorded,
                       " been edited");
 }
 
-// Whether the user changed the file, and not the script. A script writes its outputs in every run,
-// and a user edits a file during a few at most. If no finished run has shown which it is, code
-// counts as edited, and so does data, unless an unfinished run may have written it.
+// Whether it was the user who changed the file, rather than the script. A script writes its outputs
+// in every run, while a user edits a file during a few runs at most. If no finished run settles it,
+// changed code counts as edited. So does changed data, unless an unfinished run may have written
+// it.
 bool CodeCheck::IsEdit(const std::string& name, const ScriptFile& file) const {
   if (created_.contains(name)) return false;
   if (inputs_.contains(name)) return true;

@@ -41,7 +41,7 @@ bool IsInsideOne(const fs::path& path, const Conflicts& conflicts) {
 absl::Status CopyRecords(const fs::path& root, const Conflicts& conflicts,
                          const fs::path& archive) {
   std::set<fs::path> experiments;
-  std::set<fs::path> staying;  // the folders that hold one which is moved
+  std::set<fs::path> staying;  // the ancestors of the folders that are moved
   for (const auto& [folder, difference] : conflicts.folders) {
     experiments.insert(*folder.begin());
     if (IsInsideOne(folder, conflicts)) continue;

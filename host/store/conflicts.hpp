@@ -14,16 +14,16 @@ namespace uelu::host {
 struct Conflicts {
   // From each folder whose runs conflict, relative to the root, to how they differ.
   std::map<std::filesystem::path, std::string> folders;
-  std::vector<std::filesystem::path> running;  // every run that a host has now, likewise relative
-  bool any_of_code = false;  // one is a change of code, which the user may know to be harmless
+  std::vector<std::filesystem::path> running;  // every run in progress, also relative to the root
+  bool any_of_code = false;  // whether one is a change of code, which may be harmless
 };
 
-// InvalidArgument, with each difference and the ways out.
+// An InvalidArgument error that lists each difference, and says what the user can do.
 absl::Status Refusal(const std::filesystem::path& root, const Conflicts& conflicts);
 
-// Moves the folders into a new one under archive/, unless one of their runs is going on. Their
-// experiments' records are copied there first, so that `merge` can bring back whatever was moved
-// before a kill.
+// Moves the conflicting folders into a new folder under archive/. InvalidArgument if one of their
+// runs is in progress. Their experiments' records are copied there first, so that if the host is
+// killed part-way, `merge` can bring back whatever was moved.
 absl::Status Archive(const std::filesystem::path& root, const Conflicts& conflicts);
 
 }  // namespace uelu::host

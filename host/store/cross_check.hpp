@@ -1,7 +1,6 @@
-// Faults of a script's run that only the other runs of its experiment can show.
+// Faults in a script's run that show only when it is compared with the experiment's other runs.
 //
-// The other runs may end after it, so these faults are looked for each time that its record is
-// read.
+// Those runs may end later, so the check is repeated each time that the run's record is read.
 #ifndef UELU_HOST_STORE_CROSS_CHECK_HPP_
 #define UELU_HOST_STORE_CROSS_CHECK_HPP_
 
@@ -23,7 +22,8 @@ class CrossCheck {
   explicit CrossCheck(std::filesystem::path experiment_dir)
       : experiment_dir_(std::move(experiment_dir)) {}
 
-  // Fails the run if its curve ends before another's, or if an input was edited while it ran.
+  // Marks the run as failed if its curve ends before another run's, or if an input was edited while
+  // it ran. The file on disk is not changed.
   void Apply(RunRecord& record);
 
  private:

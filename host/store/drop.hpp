@@ -18,9 +18,9 @@ struct Dropping {
   bool only_pending = false;
 };
 
-// Returns whether any runs were dropped. If a whole experiment or arm is selected, its folder is
-// moved as one, with its tuning runs. If any of the runs is going on, it changes nothing and is
-// InvalidArgument. The caller holds the plan's lock.
+// Moves the selected runs to the archive, and returns whether there were any. If a whole experiment
+// or arm is selected, its folder is moved as one, with its tuning runs. If any of the runs is in
+// progress, it changes nothing and returns InvalidArgument. The caller must hold kPlanLock.
 absl::StatusOr<bool> DropRuns(const std::filesystem::path& root, const Dropping& dropping);
 
 }  // namespace uelu::host

@@ -16,9 +16,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The folder keeps its baseline if the one that is asked for is absent, or has been tested already
-// and so may have been chosen for its results. With neither, an experiment that has runs of
-// its baseline to plan takes the first arm.
+// The folder keeps its recorded baseline if the requested one is not among the arms, or has already
+// been tested and so may have been chosen for its results. If neither exists, an experiment that
+// needs a baseline, for a sequential test or for other lengths, takes the first arm.
 std::string ChooseBaseline(const ExperimentSpec& spec, const ExperimentRecord* recorded,
                            const std::vector<ArmSpec>& all_arms, const History& history) {
   const Design& design = spec.design;
@@ -124,12 +124,13 @@ absl::Status ExperimentFolder::OpenPart(const ExperimentSpec& planned) {
   });
 }
 
-// Those that the folder has besides the listed ones, and that the experiment could still make. They
-// stay, since they may hold the runs of arms that this command does not select.
+// Opens the folder's candidates that the grid does not list, but that the experiment could still
+// make. They are kept, since they may hold the runs of arms that this command does not select.
 absl::StatusOr<std::vector<ExperimentSpec>> ExperimentFolder::OpenUnlistedCandidates() {
   const std::shared_ptr<const ExperimentRecord> own = parts_.at(planned_.spec.name).recorded;
   std::vector<std::string> names = own ? own->experiment.candidates : std::vector<std::string>();
-  // The record lacks those that only an earlier grid could make.
+  // The record leaves out candidates that its own grid could not make, so the folders are listed
+  // too.
   std::ranges::move(Subfolders(CandidateDir(root_ / planned_.spec.name, "")),
                     std::back_inserter(names));
   std::vector<ExperimentSpec> unlisted;
@@ -148,7 +149,8 @@ absl::StatusOr<std::vector<ExperimentSpec>> ExperimentFolder::OpenUnlistedCandid
   return unlisted;
 }
 
-// Reads those of the proposal, each once in a round. Returns whether any has turned out finished.
+// Reads the proposal's unfinished runs, each at most once a round. Returns whether the strategy
+// must be asked again, because a run has finished or a new candidate's folder was opened.
 absl::StatusOr<bool> ExperimentFolder::ReadUnfinishedRuns() {
   bool has_news = false;
   for (const Trial& trial : proposal_.trials) {
@@ -235,7 +237,8 @@ void ExperimentFolder::JoinArms() {
     own.wanted_arms[arm.name] = std::make_shared<const ArmSpec>(arm);
 }
 
-// Returns the change, if any. Tuning rests on the code too, so any is the whole experiment's.
+// Returns how the code has changed, or an empty text. Tuning's choices depend on the code too, so a
+// change in a candidate's code counts against the whole experiment.
 std::string ExperimentFolder::JoinCode(bool results_unchanged) {
   if (planned_.as_recorded || planned_.spec.builds.empty()) return "";
   const auto join = [&](const ExperimentSpec& prepared) {
@@ -253,7 +256,8 @@ std::string ExperimentFolder::JoinCode(bool results_unchanged) {
   return change;
 }
 
-// An arm's runs at any candidate must be of its present formula, even where none is due.
+// Has CheckRuns compare an arm's runs at every candidate with its present formula, even at
+// candidates where no run is due.
 void ExperimentFolder::WantArmsInCandidates() {
   for (ArmSpec arm : joined_.arms) {
     arm.tuned = {};
@@ -313,7 +317,7 @@ void ExperimentFolder::CheckDesign(Conflicts& conflicts) const {
   if (!difference.empty()) conflicts.folders.emplace(own.spec.name, difference);
 }
 
-// The proposal's new seeds then count as seeds of each arm's first report.
+// For --part: counts the proposal's new seeds as if each arm's first report had included them.
 void ExperimentFolder::NoteSeedsPlannedTogether() {
   Part& own = parts_.at(planned_.spec.name);
   ExperimentResults after = results_;
@@ -325,8 +329,8 @@ void ExperimentFolder::NoteSeedsPlannedTogether() {
   history_.NotePlannedTogether(results_, after);
 }
 
-// An experiment's record is written after its candidates' and before any run's folder, so whenever
-// the host is killed, all that the folder has planned is described.
+// An experiment's record is written after its candidates' and before any run's folder. So whenever
+// the host is killed, every planned run has a record that describes it.
 absl::Status ExperimentFolder::Record() {
   Part& own = parts_.at(planned_.spec.name);
   UELU_RETURN_IF_ERROR(WriteHistoryRecord(HistoryFile(root_ / own.spec.name), history_));

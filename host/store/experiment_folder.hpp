@@ -1,4 +1,4 @@
-// Joining one planned experiment with what an output folder holds of it.
+// Reconciling one planned experiment with what an output folder already holds of it.
 #ifndef UELU_HOST_STORE_EXPERIMENT_FOLDER_HPP_
 #define UELU_HOST_STORE_EXPERIMENT_FOLDER_HPP_
 
@@ -12,40 +12,43 @@ namespace uelu::host {
 struct PlannedRun {
   Trial trial;
   std::uint32_t status = UELU_RUN_PENDING;
-  std::string message{};  // why it went wrong or, if it is done, what has happened to its files
+  std::string message{};  // why it went wrong or, if it is done, which kept file is damaged
   std::int64_t attempts = 0;
   double seconds = 0;
-  bool is_new = false;      // it had no folder until now
-  std::int64_t stalls = 0;  // these two are as in RunRecord
-  std::int64_t failures = 0;
+  bool is_new = false;        // it had no folder until now
+  std::int64_t stalls = 0;    // as in RunRecord
+  std::int64_t failures = 0;  // as RunRecord::Failures gives
 };
 
-// What the user says of the runs that a command adds to a folder.
+// What the user vouches for, with --part and --results-unchanged, about the runs that a command
+// adds to a folder.
 struct Assurances {
   bool is_part = false;            // their seeds were chosen together with the folder's
   bool results_unchanged = false;  // their code differs from the folder's, but not its results
 };
 
-// It remembers the finished runs, so a round reads only those that are new or were unfinished. Make
-// another one if runs may have been taken out of the folder.
+// Plans one experiment's runs in an output folder, round by round. It caches the finished runs, so
+// a round reads only those that are new or were unfinished. Make a new object if runs may have been
+// removed from the folder.
 class ExperimentFolder {
  public:
   // `planned` must outlive it.
   ExperimentFolder(std::filesystem::path root, const PlannedExperiment& planned)
       : root_(std::move(root)), planned_(planned) {}
 
-  // Asks the strategy what is due, and appends those runs. It writes nothing. It adds to
-  // `conflicts` the runs in the folder that are not comparable with the planned ones.
+  // Asks the strategy which trials are due, and appends their runs to `runs`. Adds to `conflicts`
+  // any runs in the folder that are not comparable with the planned ones. It writes nothing.
   absl::Status Propose(const Strategy& strategy, const Assurances& assurances,
                        std::vector<PlannedRun>& runs, Conflicts& conflicts);
 
-  // Records that proposal: experiment.json, the history, and an empty folder for each new run.
+  // Writes the last proposal: experiment.json, the history, and an empty folder for each new run.
   absl::Status Record();
 
-  // Holds the experiment's code to that of a run which is not in its own folders.
+  // Makes the check for changed code also cover a run outside the experiment's own folders, such as
+  // one of its race.
   void NoteCodeOf(const FoundRun& run) { code_.Add(run); }
 
-  // As the last proposal joined it with the folder's.
+  // The planned spec, as the last call of Propose completed it from the folder.
   const ExperimentSpec& spec() const { return joined_.spec; }
   bool is_complete() const { return proposal_.is_complete; }
 
@@ -68,7 +71,7 @@ class ExperimentFolder {
     // By arm, each description that the runs give of it. There should be only one.
     std::map<std::string, std::vector<ArmSpec>> arms_of_runs{};
     std::map<std::string, std::shared_ptr<const ArmSpec>> wanted_arms{};
-    std::string difference{};  // of the first run that is not comparable with `spec`
+    std::string difference{};  // how the first incomparable run differs from `spec`
 
     bool HasRunsOf(const std::string& arm) const;
   };

@@ -73,8 +73,8 @@ auto* FindSeen(Arms& arms, const Arm& arm) {
   return FindSeen(arms, arm.name, arm);
 }
 
-// The seeds that once had results, for the arm or for its baseline, and whose runs have been taken
-// away.
+// The seeds that once had results, for the arm or for its baseline, and whose runs have been
+// removed.
 SeedSet LostSeeds(const History& history, const ExperimentResults& experiment, const Arm& arm) {
   const auto lost_by = [&](const Arm& one) {
     const SeenArm* seen = FindSeen(history.arms, one);
@@ -85,7 +85,7 @@ SeedSet LostSeeds(const History& history, const ExperimentResults& experiment, c
   if (baseline == nullptr || baseline == &arm) return lost;
   lost.merge(Common(lost_by(*baseline), PlannedSeeds(arm)));
 
-  // A sequential test takes its seeds in order, so it does not miss those after its last look.
+  // A sequential test takes its seeds in order, so those after its last look do not count as lost.
   const Design& design = experiment.design;
   if (design.IsSequential() && !lost.empty()) {
     const std::size_t needed = statistics::TestInSequence(experiment, arm, *baseline).wanted;

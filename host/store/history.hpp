@@ -18,7 +18,7 @@ namespace uelu::host {
 
 using SeedSet = std::set<std::int64_t>;
 
-// The seeds on which the arm can be compared with the baseline: all its own, if the baseline has no
+// The seeds that the arm shares with the baseline, or all the arm's seeds if the baseline has no
 // runs.
 SeedSet ComparedSeeds(const ExperimentResults& experiment, const Arm& arm);
 
@@ -37,25 +37,27 @@ struct SeenArm {
 struct History {
   void NoteEndedRuns(const ExperimentResults& experiment);
   void NoteReport(const ExperimentResults& experiment);
-  // Treats the seeds that `after` adds to `before` as if they had been planned ahead of any report.
+  // Treats the seeds that `after` adds to `before` as if they had been planned before any report.
   void NotePlannedTogether(const ExperimentResults& before, const ExperimentResults& after);
   void Join(const History& other);
 
   // Whether the arm has had enough results for a test.
   bool HasTested(const std::string& name) const;
-  // How many comparisons share the error rate: one for each formula but the baseline that has had
-  // results or is `planned`, and that many again for each further metric that has decided.
+  // How many comparisons share the error rate. Each version of an arm that has had results or is
+  // `planned` counts once, except the baseline. That count is multiplied by the number of metrics
+  // that have been the deciding metric.
   //
-  // A search's wins are claimed as they come, so its later finalists must pay for more than their
-  // own number. With k in its first confirmation and n in all, they count as n² / k. A false win is
-  // then less likely than 2.5% × (1 + k Σ 1 / n²) over n > k, which is under 5% however it goes on.
+  // A search claims its wins as they come, so later finalists need a larger correction. With k
+  // finalists in its first confirmation and n in all, they count as n² / k. The chance of a false
+  // win is then below 2.5% × (1 + k Σ 1 / n²), summed over n > k, which is under 5% however long
+  // the search goes on.
   std::int64_t CountComparisons(const std::vector<ArmSpec>& planned) const;
 
   // Sets the arms' flags, and the design's `comparisons` and `seeds_when_reported`.
   void Mark(ExperimentResults& experiment) const;
 
   std::map<std::string, std::vector<SeenArm>> arms;  // by name
-  std::set<std::string> metrics;                     // that have decided
+  std::set<std::string> metrics;                     // each that has been the deciding metric
   std::int64_t first_finalists = 0;  // how many a search first confirmed; 0 if none has
 };
 

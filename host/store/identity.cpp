@@ -35,8 +35,8 @@ constexpr std::string_view kMetadataPrefix = "uelu.";
 // A kind of term in an identity.
 struct TermKind {
   std::string_view name;     // or the start of several names, if it ends in a dot
-  std::string_view subject;  // of a message; empty to use the rest of the name
-  std::string_view caption;  // the term, never compared, that shows a hash to people
+  std::string_view subject;  // what a message calls it; empty to use the rest of the name
+  std::string_view caption;  // a readable term that messages show in place of a hash
 };
 
 // A message tells only of the first kind that differs, since the later ones often follow from it.
@@ -97,7 +97,8 @@ Identity IdentityWithout(const std::vector<std::string>& ignored,
   for (const Value& value : experiment.settings.values) {
     if (std::ranges::count(ignored, value.name) == 0) AddTerm("setting.", value, identity);
   }
-  // An experiment that uses no gain does not list them.
+  // An experiment that uses no gain has no gain settings, which is the same as having their
+  // defaults.
   for (const Setting& gain : GainSettings()) {
     if (experiment.settings.Find(gain.name()) == nullptr &&
         std::ranges::count(ignored, gain.name()) == 0)
@@ -186,7 +187,7 @@ std::string Difference(const ExperimentSpec& recorded, const ExperimentSpec& wan
     if (std::string change = AddedOrRemovedSetting(recorded, wanted); !change.empty())
       return change;
   }
-  // A setting in which the recorded runs were free to differ must agree once it no longer is.
+  // A setting that the record left out of its identity must still agree, if `wanted` includes it.
   Identity before = IdentityWithout(wanted.not_identity, recorded);
   for (const Setting& setting : declared) {
     if (recorded.settings.Find(setting.name()) == nullptr && !IsSettledOnce(setting))

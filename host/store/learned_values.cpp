@@ -36,7 +36,8 @@ absl::StatusOr<formula::Learned> LearnedOf(const std::filesystem::path& checkpoi
     UELU_ASSIGN_OR_RETURN(own, FormulaForPlugin(record->experiment, record->arm.formula));
     if (expected && formula::Hash(*expected) == record->arm.formula_hash) expected = own;
   }
-  // The formula that was trained has the experiment's gains, and the identity has it without them.
+  // The trained formula includes the experiment's gains, while the identity's hash is of the
+  // formula without them. `expected` may match either.
   if (own && expected && formula::Hash(*own) != formula::Hash(*expected) &&
       (role != UELU_ROLE_MLP ||
        IdentityOfCheckpoint(checkpoint)["formula_hash"] != formula::Hash(*expected)))

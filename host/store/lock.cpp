@@ -67,7 +67,7 @@ bool IsLive(const fs::path& file, fs::file_time_type now) {
     if (const absl::StatusOr<std::string> birth = BirthOf(owner->pid); birth.ok())
       return *birth == owner->birth;
     if (kill(owner->pid, 0) != 0 && errno == ESRCH)
-      return false;  // else /proc hides another user's
+      return false;  // otherwise it exists, and /proc hides it as another user's
   }
   std::error_code error;
   const fs::file_time_type refreshed = fs::last_write_time(file, error);

@@ -23,10 +23,11 @@ inline constexpr std::chrono::seconds kLockLifetime(120);
 
 class Lock {
  public:
-  // Null if another process holds it, or wants it at the same moment.
+  // Takes the lock without waiting. Null if another process holds it, or wants it at the same
+  // moment.
   static absl::StatusOr<std::unique_ptr<Lock>> Try(const std::filesystem::path& folder,
                                                    std::string_view name);
-  // Waits for its turn, or for a stop signal.
+  // Waits until it has the lock. Cancelled if a stop signal comes first.
   static absl::StatusOr<std::unique_ptr<Lock>> Await(const std::filesystem::path& folder,
                                                      std::string_view name);
 
@@ -44,7 +45,8 @@ class Lock {
   Lock& operator=(const Lock&) = delete;
   ~Lock();
 
-  // Shows that the holder lives. False if it was silent for so long that another has taken over.
+  // Keeps the lock alive, and stores a note for Peek. False if the lock has been lost, as when it
+  // lapsed and another process took it.
   bool Refresh(std::string_view note = "") const;
 
   // The lock's file, which exists for as long as the lock is held.

@@ -31,6 +31,7 @@ namespace fs = std::filesystem;
 struct JoinedRun {
   fs::path folder;  // where it is now
   std::uint32_t status;
+  // Whether it is in another folder, and so must be copied.
   bool arrives;
 };
 
@@ -71,7 +72,7 @@ class Merger {
   Merger(fs::path root, const PluginFinder& find_plugin, const Assurances& assurances)
       : root_(std::move(root)), find_plugin_(find_plugin), assurances_(assurances) {}
 
-  // `root` must be read first.
+  // Reads one output folder. The destination must be read before the sources.
   absl::Status Read(const fs::path& study) {
     for (const std::string& name : ExperimentsIn(study))
       UELU_RETURN_IF_ERROR(ReadExperiment(study, name));

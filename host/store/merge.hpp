@@ -1,4 +1,4 @@
-// Joining the runs of other output folders to one.
+// Copying the runs of other output folders into one.
 #ifndef UELU_HOST_STORE_MERGE_HPP_
 #define UELU_HOST_STORE_MERGE_HPP_
 
@@ -23,11 +23,12 @@ struct InstalledPlugin {
 };
 using PluginFinder = std::function<InstalledPlugin(const std::string& name)>;
 
-// Copies each run that has begun, unless `root` has it too. Only a finished run replaces an
-// unfinished one, which is archived. Each appears whole or not at all.
+// Copies into `root` each run of `sources` that has begun. A run that `root` already has is kept,
+// unless it is unfinished and the other is finished; it is then archived and replaced. Each run is
+// copied atomically.
 //
-// If any runs are not comparable, or one to be copied or replaced is going on, it changes nothing
-// and is InvalidArgument.
+// If any runs are not comparable, or a run to be copied or replaced is in progress, it changes
+// nothing and returns InvalidArgument.
 absl::StatusOr<MergeCounts> MergeFolders(const std::vector<std::filesystem::path>& sources,
                                          const std::filesystem::path& root,
                                          const PluginFinder& find_plugin,

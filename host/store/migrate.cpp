@@ -45,7 +45,8 @@ bool IsShippedLlama(const ExperimentSpec& spec) {
   return spec.plugin == "llama" && spec.settings.Find("min_lr_fraction") != nullptr;
 }
 
-// What `llama` did in releases 1 and 2, by the settings that it has gained with other defaults.
+// The values that reproduce `llama` of releases 1 and 2, for its newer settings whose defaults
+// differ.
 std::vector<Value> EarlierLlamaRecipe() {
   return {Value::Text("init", "standard"),   Value::Bool("qk_norm", false),
           Value::Text("optimizer", "adamw"), Value::Number("beta2", 0.999),
@@ -58,8 +59,8 @@ bool TrainsOnOwnImages(const ExperimentSpec& spec) {
          spec.settings.Find("image_test_fraction") != nullptr;
 }
 
-// What the experiment did in releases 1 and 2, by all the settings that it has gained with other
-// defaults. A plugin that was built on the toolkit has the settings of our data too.
+// The same for any experiment. A plugin that is built on the toolkit has the shipped data settings
+// too.
 std::vector<Value> EarlierBehaviour(const ExperimentSpec& spec) {
   std::vector<Value> earlier = IsShippedLlama(spec) ? EarlierLlamaRecipe() : std::vector<Value>();
   if (spec.settings.Find("train_text_file") != nullptr &&
@@ -95,8 +96,8 @@ ArmSpec WithFormulaOf(const Identity& checkpoint, ArmSpec arm) {
   return arm;
 }
 
-// Whether `split = "end"` would change nothing: "auto" means that for a named dataset, and a user's
-// validation file with no share to test on leaves nothing to hold out.
+// Whether `split = "end"` would change nothing. For a named dataset, "auto" already means "end".
+// With a user's validation file and no test fraction, nothing is held out at all.
 bool HoldsOutAsTheEndWould(const Settings& settings) {
   if (settings.Find("split") == nullptr) return true;
   if (settings.Text("split") != "auto") return false;
@@ -238,7 +239,8 @@ void MigrateCheckpointIdentity(const Identity& wanted, Identity& recorded) {
   }
 }
 
-// Those releases marked a folder as reported, and counted its seeds if more were added since.
+// Those releases marked a folder as reported. If seeds were added later, they recorded how many the
+// report had.
 absl::StatusOr<History> InferHistory(const fs::path& experiment_dir) {
   UELU_ASSIGN_OR_RETURN(const ExperimentResults outline, ReadOutline(experiment_dir));
   const auto seeds = static_cast<std::size_t>(outline.design.seeds_when_reported);
@@ -275,8 +277,8 @@ bool IsScriptOfRelease2(const ExperimentSpec& spec) {
   return spec.RunsCommand() && spec.settings.Find("script.metrics") == nullptr;
 }
 
-// Its data's fingerprint is one digest of the files that the command names, and its description
-// lists them. Of any other code, only the time of the last change can tell.
+// In release 2, a script's data fingerprint was one digest of the files that its command names, and
+// the description listed them. For any other code, only the modification time can show an edit.
 std::string EditSinceRelease2(const ExperimentSpec& recorded, const ExperimentSpec& prepared,
                               fs::file_time_type first_result) {
   const std::string& description = recorded.dataset.description;

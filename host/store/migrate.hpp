@@ -25,37 +25,41 @@ void MigrateArm(const Json& json, const std::filesystem::path& experiment_dir,
 
 inline constexpr const char* kGatedWidth = "gated_width";
 
-// Whether the runs of these arms are the same with either gated width, as when none is gated. A
-// search may have a gated arm in any heat.
+// Whether these arms give the same results with either value of `gated_width`, as when none is
+// gated. It is never so for a search, which may race a gated formula in any heat.
 bool IgnoresGatedWidth(std::span<const ArmSpec> arms, const ExperimentSpec& spec);
 
-// Earlier releases did not align a gated arm's width. A record of any release whose arms ignore
-// the setting is read without it, and so is comparable with both widths.
+// Earlier releases did not align a gated MLP's width, so a record without `gated_width` is read as
+// "unaligned". If its arms ignore the setting, a record of any release is read without it, and so
+// is comparable with both values.
 void MigrateGatedWidth(std::span<const ArmSpec> arms, ExperimentSpec& spec);
 
-// Does that for a run's record, and says what its bf16 rounded (see rounding.hpp).
+// Applies MigrateGatedWidth to a run's record. If a run in bf16 does not say what it rounded, this
+// adds the earlier rounding as a fact (see rounding.hpp).
 void MigrateRun(RunRecord& record);
 
-// A study whose tuning began in release 2 goes on as it began, for as long as its lists are the
-// same.
+// A study whose tuning began in release 2 goes on trying only the listed values, for as long as its
+// lists are the same.
 void KeepMigratedGrid(const Grid& recorded, Grid& planned);
 
 // Releases 1 and 2 recorded no setup, but for the last command's plugin folders in study.json.
 void MigrateSetup(const ReportPreferences& preferences, Setup& setup);
 
-// Readies a recorded experiment for more trials with the plugin as it is today. A setting that the
-// plugin has gained since takes its default, which the SDK requires to be the earlier behaviour.
-// Some of ours have defaults that are not, so MigrateExperiment has already filled in those.
+// Readies a recorded experiment for more trials with the present plugin. A setting that the plugin
+// has gained since takes its default, which the SDK requires to be the earlier behaviour. Some
+// shipped plugins have other defaults, and MigrateExperiment has already filled in those settings.
 void MigrateSettings(const std::vector<Setting>& declared, ExperimentSpec& spec);
 
-// The settings in which a checkpoint has the earlier behaviour, and `spec` does not. One that
-// records none, as an earlier release's, has all of it. Its weights would also fit a `llama` with
-// QK norm, and would score wrongly there, as they would on a spread split of their training text,
-// or on images that are normalised otherwise.
+// The values to change in `spec` so that a checkpoint is scored as it was trained: those for which
+// the checkpoint has an earlier release's behaviour, and `spec` does not. A setting that the
+// checkpoint does not record counts as having the earlier behaviour.
+//
+// The weights would load without these, but score wrongly: in a `llama` with QK norm, on a spread
+// split that overlaps their training text, or on images that are normalised differently.
 std::vector<Value> EarlierSettingsOf(const Identity& recorded, const ExperimentSpec& spec,
                                      const ArmSpec& arm);
 
-// Where a decoder's held-out text came from. In releases 1 and 2, that was always the end.
+// The `split` that a decoder's checkpoint was trained with. Releases 1 and 2 always used "end".
 std::string SplitOfCheckpoint(const std::filesystem::path& checkpoint);
 
 // Release 2 wrote a checkpoint's switches as 0 and 1, its arms had only an MLP's formula, and its

@@ -25,8 +25,9 @@ std::optional<double> LastStepOfRun(const FoundRun& run) {
                     : std::nullopt;
 }
 
-// A script's heat may be too small to show that a run ended early, but the rivals have been through
-// every stage before. They go on one stage a round from the first.
+// Adds how far the rivals' earlier runs got. A script's heat may have too few runs to show that one
+// ended early, but the rivals have been through every stage before. They advance one stage a round,
+// starting in round 1.
 absl::Status NoteStepsOfRivals(const std::filesystem::path& root, const SearchPlan& plan,
                                const PlannedExperiment& raced, const search::Race& race,
                                FurthestSteps& furthest) {

@@ -14,9 +14,10 @@
 
 namespace uelu::host {
 
-// A formula may crash a trainer, and must not stop the search for that. But a failure may also be
-// the machine's or the script's, so a run is given up only once it has failed this often. If most
-// of its round has failed, a later command must try it once more. A rival's is never given up.
+// How many times a race's run may fail before it is given up. A formula that crashes the trainer
+// must not stop the search, but one failure may be the machine's or the script's fault. If most of
+// its round has failed, a later command must try the run once more. A rival's run is never given
+// up.
 inline constexpr std::int64_t kFailuresOfARaceRun = 2;
 
 struct OpenRound {

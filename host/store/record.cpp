@@ -54,7 +54,7 @@ absl::Status UpdateRecord(const fs::path& file, const Json& json) {
   return ReadFile(file).value_or("") == text ? absl::OkStatus() : WriteFile(file, text);
 }
 
-// Reporters write to the files that the schema names, so it is not taken on trust.
+// Reporters write to the files that the schema names, so those names are checked.
 ExperimentSpec ExperimentFrom(const Json& json) {
   static const Json kDefaults = ExperimentSpec();
   Json whole = WithDefaults(

@@ -35,9 +35,9 @@ struct ExperimentRecord {
   }
 };
 
-// What became of a script's files during one run, by their names.
+// What happened to a script's files during one run. The files are named as in ScriptFiles.
 struct FileUse {
-  std::set<std::string> began_changed;  // differed from the plan as the last attempt began
+  std::set<std::string> began_changed;  // differed from the plan when the last attempt began
   std::set<std::string> rewritten;      // were written during any attempt
   std::set<std::string> maybe_edited;   // those of them that the user may have changed
   std::set<std::string> created;        // were not there when the last attempt began
@@ -56,7 +56,7 @@ struct RunRecord {
   std::int64_t attempts = 0;
   std::int64_t threads = 0;
   double seconds = 0;
-  std::map<std::string, std::int64_t> files{};  // that the plugin left once done, with their sizes
+  std::map<std::string, std::int64_t> files{};  // KeptFiles, once the run is done
   // Until the run is finished: how far any attempt got with each of the plugin's tasks, such as
   // "training", and how many attempts in a row then got no further.
   std::map<std::string, std::int64_t> furthest{};

@@ -99,7 +99,8 @@ absl::StatusOr<ExperimentRuns> ReadExperiment(const fs::path& folder) {
   return experiment;
 }
 
-// The points of a sweep share one place in the protocol, and go by the ascending `swept` setting.
+// A sort key. The points of a sweep share one place in the protocol's order, and are sorted among
+// themselves by the `swept` setting.
 auto Rank(std::int64_t order, const std::string& sweep, const Settings& settings,
           const std::string& swept) {
   const Value* value = settings.Find(swept);

@@ -15,9 +15,9 @@ namespace uelu::host {
 // Whether `run` has planned anything there. A folder of the Python study is not ours.
 bool IsOurStudy(const std::filesystem::path& root);
 
-// Every run, planned ones too. NotFound if there are none, unless it is a search. A run whose
-// record is damaged reads as failed; runs of one experiment that are not comparable are
-// InvalidArgument.
+// Reads every run, including those that are only planned. A run whose record is damaged reads as
+// failed. NotFound if there are no runs, unless the folder holds a search. InvalidArgument if an
+// experiment's runs are not comparable with each other.
 absl::StatusOr<StudyResults> ReadStudy(const std::filesystem::path& root);
 
 // One experiment of a study. It has no arms if it has no runs.
@@ -27,9 +27,10 @@ absl::StatusOr<ExperimentResults> ReadExperimentResults(
 // The roles that the checkpoint has formulas for. The MLP's is the first.
 std::vector<std::string> RolesOfCheckpoint(const std::filesystem::path& checkpoint);
 
-// The checkpoint must have the `expected` formula in that role, if there is one. If it does not
-// record its own, the formula is taken from the run's record beside it, or else is the expected
-// one. `file` is the checkpoint's content.
+// A checkpoint's formula for that role, with its learned parameter values. `file` is the
+// checkpoint's content. If `expected` is given, it is InvalidArgument for the checkpoint to have
+// another formula. If the checkpoint records none, the formula comes from the run.json beside it,
+// or else is `expected`.
 absl::StatusOr<formula::Learned> LearnedOf(const std::filesystem::path& checkpoint,
                                            const weights::File& file,
                                            std::optional<Formula> expected,

@@ -17,10 +17,12 @@ namespace uelu::host {
 // Whether the arm trains in our bf16: by the experiment's setting, by its own, or by tuning.
 bool TrainsInBf16(const ExperimentSpec& experiment, const ArmSpec& arm);
 
-// Whether the folder's bf16 runs have the earlier rounding. It reads no further than the first.
+// Whether the folder's bf16 runs have the earlier rounding. They are all alike, so it reads only as
+// far as the first.
 absl::StatusOr<bool> HasEarlierRounding(const std::filesystem::path& root);
 
-// Adds all that must leave such a folder before it can take a new run in bf16.
+// Adds to `conflicts` everything that must be archived before such a folder can take a new run in
+// bf16.
 absl::Status AddConflictsOfRounding(const std::filesystem::path& root, Conflicts& conflicts);
 
 // Checks that some runs, which are to be pooled, all have one rounding.

@@ -1,4 +1,4 @@
-// Reading the run folders, which are the truth about a study.
+// Reading the run folders. They are the only record of a study's results.
 #ifndef UELU_HOST_STORE_SCAN_HPP_
 #define UELU_HOST_STORE_SCAN_HPP_
 
@@ -41,7 +41,8 @@ absl::Status NoStudyIn(const std::filesystem::path& root);
 absl::StatusOr<std::shared_ptr<const ExperimentRecord>> FindExperimentRecord(
     const std::filesystem::path& experiment_dir);
 
-// The holder of a run's lock ignores it, to learn what became of the run before.
+// Reads one run. The holder of the run's lock passes kIgnore, to learn the outcome of the previous
+// attempt instead of UELU_RUN_RUNNING.
 enum class Locks { kHeed, kIgnore };
 absl::StatusOr<FoundRun> ReadRun(const std::filesystem::path& experiment_dir,
                                  const std::string& arm, std::int64_t seed,
@@ -78,10 +79,11 @@ std::vector<std::pair<std::string, std::int64_t>> RunsIn(
 std::vector<std::filesystem::path> PluginsFiles(const std::filesystem::path& run_dir);
 void RemovePluginsFiles(const std::filesystem::path& run_dir);
 
-// The sizes of the plugin's plain files, but for its checkpoints.
+// The sizes of the regular files among those, leaving out the resume-* checkpoints.
 std::map<std::string, std::int64_t> KeptFiles(const std::filesystem::path& run_dir);
 
-// Such as "best.safetensors is missing". Empty if they are as the run left them.
+// How a finished run's files differ from those that its record lists, such as "best.safetensors is
+// missing". Empty if they do not.
 std::string FaultOfKeptFiles(const std::filesystem::path& run_dir, const RunRecord& record);
 
 }  // namespace uelu::host

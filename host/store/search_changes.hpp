@@ -1,4 +1,4 @@
-// What a `search` command may change of the search that its output folder holds.
+// Checking a `search` command against the search that its output folder already holds.
 #ifndef UELU_HOST_STORE_SEARCH_CHANGES_HPP_
 #define UELU_HOST_STORE_SEARCH_CHANGES_HPP_
 
@@ -19,8 +19,8 @@ std::string Difference(const SearchRecord& recorded, const SearchRecord& wanted,
 absl::Status CheckKeepsExperiments(const SearchPlan& recorded, const SearchPlan& plan,
                                    const search::Race& race);
 
-// InvalidArgument, with the least budget that would do, if the plan asks for something that its own
-// cannot pay for. `recorded` is null for a new search.
+// InvalidArgument if the plan's budget is too small for what it asks. The message gives the
+// smallest budget that would do. `recorded` is null for a new search.
 absl::Status CheckBudget(const SearchPlan* recorded, const SearchPlan& plan,
                          const search::Race& race);
 

@@ -85,7 +85,8 @@ absl::Status SearchFolder::Open(Conflicts& conflicts) {
   const SearchRecord* recorded = read.ok() ? &*read : nullptr;
   UELU_RETURN_IF_ERROR(FindConflicts(recorded, conflicts));
   if (!conflicts.folders.empty()) return absl::OkStatus();
-  // Scores on the first rung compare only if all have had as many tries.
+  // Scores on the first rung are comparable only if every entrant has tried as many gains, so the
+  // recorded choice stands.
   if (recorded != nullptr) record_.plan.gains = recorded->plan.gains;
   race_ = NewRace(record_.plan, record_.rungs.size());
   UELU_RETURN_IF_ERROR(ReadRounds(experiment_dir_, record_.plan, race_));
@@ -103,7 +104,7 @@ absl::Status SearchFolder::Open(Conflicts& conflicts) {
   return absl::OkStatus();
 }
 
-// The race chose the arms of all a search's experiments, so if it must go, they all do.
+// The race chose the arms of all a search's experiments, so if it conflicts, they all do.
 absl::Status SearchFolder::FindConflicts(const SearchRecord* recorded, Conflicts& conflicts) const {
   const std::optional<std::string> raced = FindRacedExperiment(root_);
   std::string difference;
@@ -158,7 +159,8 @@ void SearchFolder::AddDue(const ExperimentSpec& raced, std::vector<PlannedRun>& 
   runs.insert(runs.end(), due_.begin(), due_.end());
 }
 
-// Each file is written before any that rests on it, so a kill leaves a folder that can be read.
+// Each file is written before any that depends on it, so the folder stays readable if the host is
+// killed.
 absl::Status SearchFolder::Record() {
   if (!stamp_of_plan_) {
     RemoveTemporaries(RaceDir(experiment_dir_));

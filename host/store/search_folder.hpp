@@ -1,4 +1,4 @@
-// Joining a planned search with what an output folder holds of it, round by round.
+// Reconciling a planned search with what an output folder already holds of it, round by round.
 #ifndef UELU_HOST_STORE_SEARCH_FOLDER_HPP_
 #define UELU_HOST_STORE_SEARCH_FOLDER_HPP_
 
@@ -13,25 +13,25 @@
 
 namespace uelu::host {
 
-// A round reads only its own runs, so its cost does not grow with those of the earlier ones. Make
-// another one if the folder may have been archived.
+// A round reads only its own runs, so its cost does not grow with the number of earlier rounds.
+// Make a new object if the folder may have been archived.
 class SearchFolder {
  public:
   // `study` has a search, and must outlive it.
   SearchFolder(std::filesystem::path root, const Study& study);
 
   // Scores the open round if its runs have ended, and plans the next. It writes nothing. If the
-  // folder holds another search, or a study that is none, it only adds that to `conflicts`.
+  // folder holds a different search, or an ordinary study, it only adds that to `conflicts`.
   absl::Status Advance(Conflicts& conflicts);
 
   // The study's experiments, with the best rival and the finalists as their arms. Only the arms
   // change, and only in Advance.
   const std::vector<PlannedExperiment>& confirmations() const { return confirmations_; }
-  // Some of the race's runs, which show what code it began with.
+  // The runs of the race's first round, which show what code it began with.
   const std::vector<FoundRun>& first_runs() const { return first_runs_; }
 
-  // Appends the open round's runs. `raced` is the first confirmation's spec, joined with the
-  // folder.
+  // Appends the open round's runs. `raced` is ExperimentFolder::spec for the experiment that the
+  // race runs on.
   void AddDue(const ExperimentSpec& raced, std::vector<PlannedRun>& runs);
 
   // Records all that Advance decided, and an empty folder for each new run.
@@ -57,7 +57,7 @@ class SearchFolder {
   search::Rules rules_;
   search::Race race_;
   bool is_open_ = false;
-  std::optional<std::string> stamp_of_plan_;  // empty until this host has recorded its own
+  std::optional<std::string> stamp_of_plan_;  // of search.json; empty until this host writes it
   std::vector<FoundRun> first_runs_;
   std::vector<PlannedRun> due_;
   std::set<std::size_t> unrecorded_;  // the rounds that this host has begun or scored

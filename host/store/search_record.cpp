@@ -11,7 +11,7 @@
 #include "sdk/formula/graph/check.hpp"
 #include "sdk/formula/graph/roles.hpp"
 
-// An empty one is null.
+// An empty optional is null in JSON.
 template <typename T>
 struct nlohmann::adl_serializer<std::optional<T>> {
   static void to_json(uelu::Json& json, const std::optional<T>& value) {

@@ -37,7 +37,8 @@ absl::Status JoinArchived(const fs::path& archived_dir, const ExperimentSpec& sp
   if (!archived || !Difference(*archived, spec).empty() || !HaveSameCode(*archived, spec))
     return absl::OkStatus();
   UELU_ASSIGN_OR_RETURN(History theirs, ReadHistory(archived_dir, *archived));
-  // A sequential test that begins again on other terms has spent its 5%, as a report does.
+  // A sequential test that restarts with another design has already used its 5% error rate, so the
+  // archived test counts as a report.
   if (!Difference(archived->design, spec.design).empty()) {
     UELU_ASSIGN_OR_RETURN(const ExperimentResults outline, ReadOutline(archived_dir));
     theirs.NoteReport(outline);
@@ -84,7 +85,7 @@ absl::Status RecordSeen(const fs::path& experiment_dir, Occasion occasion) {
   if (!spec) return absl::OkStatus();
   UELU_ASSIGN_OR_RETURN(History history, ReadHistory(experiment_dir, *spec));
   UELU_ASSIGN_OR_RETURN(const ExperimentResults outline, ReadOutline(experiment_dir));
-  // A sequential test has planned its looks, so a report is not one more.
+  // A sequential test's looks are fixed in advance, so a report does not count as another look.
   if (occasion == Occasion::kReport && !outline.design.IsSequential()) {
     history.NoteReport(outline);
   } else {

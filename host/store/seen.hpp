@@ -1,4 +1,4 @@
-// Keeping an experiment's history in its folder.
+// Reading and updating an experiment's history.json (see history.hpp).
 #ifndef UELU_HOST_STORE_SEEN_HPP_
 #define UELU_HOST_STORE_SEEN_HPP_
 
@@ -20,7 +20,7 @@ absl::StatusOr<History> ReadHistory(const std::filesystem::path& experiment_dir,
                                     const ExperimentSpec& spec);
 
 // Adds the runs that have ended to the history. Call it whenever results are shown, and before runs
-// are taken away. The caller holds the plan's lock.
+// are removed. The caller must hold kPlanLock.
 enum class Occasion { kReport, kOther };
 absl::Status RecordSeen(const std::filesystem::path& experiment_dir, Occasion occasion);
 

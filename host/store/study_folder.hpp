@@ -1,4 +1,5 @@
-// Entering a study in an output folder, round by round, beside the runs that are already there.
+// Adding a study's runs to an output folder, round by round, beside the runs that are already
+// there.
 #ifndef UELU_HOST_STORE_STUDY_FOLDER_HPP_
 #define UELU_HOST_STORE_STUDY_FOLDER_HPP_
 
@@ -7,8 +8,8 @@
 
 namespace uelu::host {
 
-// Refuses a folder that cannot be written, that is the Python study's, or that holds a search when
-// the study is none.
+// InvalidArgument if the folder cannot be written, is the Python study's, or holds a search when
+// `study` is not one. Also if one of the study's names differs from a folder's only in letter case.
 absl::Status CheckOutputRoot(const std::filesystem::path& root, const Study& study);
 
 class StudyFolder {
@@ -21,16 +22,17 @@ class StudyFolder {
         strategy_(std::move(strategy)),
         assurances_(assurances) {}
 
-  // The runs that are due, in the order to do them and with the finished ones. It writes nothing,
+  // The runs that are due, including the finished ones, in the order to do them. It writes nothing,
   // and ignores conflicts.
   absl::StatusOr<std::vector<PlannedRun>> ListDue();
 
-  // The same, but it records them. Once they are finished, another call gives the runs of the
-  // experiments that may have a further round. If runs in the folder are not comparable with the
-  // study's, it changes nothing and is InvalidArgument; with `force` it archives them.
+  // The same, but it also records the runs in the folder. Call it again once they are finished, to
+  // get the next round; experiments that can have no further round are then left out. If runs in
+  // the folder are not comparable with the study's, it changes nothing and returns InvalidArgument,
+  // or with `force` archives them.
   absl::StatusOr<std::vector<PlannedRun>> EnterDue(bool force);
 
-  // Only archives what EnterDue would with `force`.
+  // Archives the runs that EnterDue would archive with `force`, and records no new ones.
   absl::Status ArchiveConflicts();
 
   // Null unless the study is a search, and its runs have been listed.
@@ -41,7 +43,7 @@ class StudyFolder {
     return search_ ? search_->confirmations() : study_.experiments;
   }
 
-  // ListDue, once no run conflicts. The caller holds the plan's lock.
+  // ListDue, after refusing or archiving any conflicts. The caller must hold kPlanLock.
   absl::StatusOr<std::vector<PlannedRun>> ListDueWithoutConflicts(bool force);
   absl::Status CheckRounding(const std::vector<PlannedRun>& runs);
 
@@ -51,9 +53,9 @@ class StudyFolder {
   Assurances assurances_;
   std::optional<SearchFolder> search_;
   std::map<std::string, ExperimentFolder> experiments_;
-  std::vector<std::string> archives_;  // that there were when `experiments_` began to read
+  std::vector<std::string> archives_;  // archive/ as last seen; a change resets the caches
   std::set<std::string> complete_;     // the experiments that have no further round
-  bool takes_bf16_ = false;  // whether it is known to hold no run with the earlier rounding
+  bool takes_bf16_ = false;  // whether the folder is known to have no run with earlier rounding
   Conflicts conflicts_;
 };
 

@@ -1,4 +1,4 @@
-// When each step of a run was measured, through all its attempts.
+// The wall-clock time at which each step of a run was measured, across all its attempts.
 #ifndef UELU_HOST_STORE_WALL_TIMES_HPP_
 #define UELU_HOST_STORE_WALL_TIMES_HPP_
 
@@ -30,7 +30,7 @@ class WallTimes {
   // This attempt's steps, and then those of earlier attempts that it may yet repeat.
   const std::vector<Step>& steps() const { return steps_; }
 
-  // As UELU_TABLE_WALL_TIMES.
+  // The times, as the table UELU_TABLE_WALL_TIMES.
   Table ToTable() const;
 
  private:

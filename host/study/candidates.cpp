@@ -15,7 +15,8 @@ ExperimentSpec CandidateAt(const PlannedExperiment& experiment, const std::vecto
   const std::vector<ExperimentSpec>& listed = experiment.candidates;
   if (const auto own = std::ranges::find(listed, name, &ExperimentSpec::name); own != listed.end())
     return *own;
-  // A follower's ratio to 0 is unknown, so values of 0 count for nothing.
+  // A listed candidate scores 2 for each value that is the same, and 1 for each that is not 0. A
+  // value of 0 is the worst start, since no follower's ratio to it is known.
   const auto likeness = [&](const ExperimentSpec& candidate) {
     int score = 0;
     for (const Value& value : values) {

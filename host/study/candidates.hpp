@@ -1,4 +1,5 @@
-// The experiments within an experiment: its tuning candidates, and its other lengths.
+// Deriving an experiment's variants: its tuning candidates, and its copies at other training
+// lengths. Each variant is stored and run as an experiment inside the experiment's folder.
 #ifndef UELU_HOST_STUDY_CANDIDATES_HPP_
 #define UELU_HOST_STUDY_CANDIDATES_HPP_
 
@@ -18,17 +19,21 @@ inline constexpr std::string_view kFailedPastTheEdge = "it failed past the edge 
 // The name of the folder of the candidate with those values of the tuned settings.
 std::string CandidateName(const std::vector<Value>& values);
 
-// The experiment at those values. The plugin has prepared only the listed candidates, so any other
-// is derived from the nearest of them.
+// The experiment with those values of the tuned settings. The plugin has prepared only the
+// candidates that the protocol lists, so any other is a modified copy of the most similar listed
+// one.
 ExperimentSpec CandidateAt(const PlannedExperiment& experiment, const std::vector<Value>& values);
 
-// The settings that an arm has of its own if tuning chooses those values.
+// The value of ArmSpec::tuned if tuning chooses those values: the tuned settings and their
+// followers.
 Settings TunedSettingsAt(const PlannedExperiment& experiment, const std::vector<Value>& values);
 
-// The experiment at each of its other lengths. Shares that round to the same length give it once.
+// The experiment at each of its other training lengths. Shares that round to the same length give
+// one experiment, and a share that rounds to the full length gives none.
 std::vector<ExperimentSpec> OtherLengthsOf(const ExperimentSpec& spec);
 
-// A candidate that an output folder has, as this experiment would make it. Empty if it would not.
+// The candidate that this experiment would make in place of `recorded`, which comes from an output
+// folder. Empty if its present grid and lengths could make none of that name.
 std::optional<ExperimentSpec> CandidateLike(const PlannedExperiment& experiment,
                                             const ExperimentSpec& recorded);
 

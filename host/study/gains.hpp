@@ -14,15 +14,18 @@ namespace uelu::host {
 std::vector<Setting> GainSettings();
 bool IsGainSetting(const std::string& name);
 
-// A plugin's settings, with GainSettings. If the plugin has one of their names itself, it has none.
+// A plugin's settings with GainSettings appended, or unchanged if the plugin itself declares either
+// name.
 std::vector<Setting> WithGainSettings(std::vector<Setting> declared);
 
-// The experiment as an arm with those settings of its own runs it. They may include gains.
+// The experiment with an arm's own settings laid over its settings. They may include gains.
 ExperimentSpec WithOwnSettings(ExperimentSpec spec, const Settings& own);
 
-// What the plugin is given for that experiment, whose settings include any that the arm has tuned.
+// The settings to give the plugin: those of `spec` without the host's gains. The caller has already
+// applied the arm's tuned and own settings to `spec`.
 Settings SettingsForPlugin(const ExperimentSpec& spec);
-// InvalidArgument if no output gain can match the formula at this input gain, as when it overflows.
+// The formula to give the plugin, with the experiment's gains built in. InvalidArgument if
+// `match_output` cannot be met at this input gain, as when the formula overflows.
 absl::StatusOr<Formula> FormulaForPlugin(const ExperimentSpec& spec, const Formula& formula);
 
 }  // namespace uelu::host

@@ -12,8 +12,9 @@
 namespace uelu::host {
 namespace {
 
-// Whole numbers go on by their ratio if that is whole, as 16 and 32 do, and else by their
-// difference. Other numbers go on as the tuner measures steps.
+// The value that many steps beyond `edge`, whose neighbour in the list is `inner`. Integers are
+// extended by their ratio if that is an integer, as for 16 and 32, and otherwise by their
+// difference. Other numbers are extended on the tuner's own scale.
 double StepsPast(double edge, double inner, int steps, bool is_whole) {
   const auto [low, high] = std::minmax(edge, inner);
   if (is_whole && (low <= 0 || std::fmod(high, low) != 0)) return edge + steps * (edge - inner);

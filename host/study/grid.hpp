@@ -1,4 +1,4 @@
-// The values at which an experiment may be run besides its own: to tune it, or at other lengths.
+// An experiment's tuning grid, and the other training lengths at which its baseline is run.
 #ifndef UELU_HOST_STUDY_GRID_HPP_
 #define UELU_HOST_STUDY_GRID_HPP_
 
@@ -9,29 +9,31 @@
 
 namespace uelu::host {
 
-// The most steps by which a list of numbers goes on past each of its edges.
+// How many steps tuning may extend a list of numbers beyond each of its ends.
 inline constexpr int kMostStepsPastAnEdge = 6;
 
 // One tuned setting.
 struct GridAxis {
   std::vector<Value> listed;             // in the protocol's order
-  std::vector<double> beyond{};          // the numbers by which the list may go on, on either side
+  std::vector<double> beyond{};          // the numbers that extend the list, at both ends
   std::vector<std::string> followers{};  // the settings that keep their ratio to this one
 
   const std::string& setting() const { return listed.front().name; }
-  // The listed values and those beyond, ascending. Empty unless they are two numbers or more.
+  // The listed values and those beyond, ascending. Empty unless two or more distinct numbers are
+  // listed.
   std::vector<double> Numbers() const;
   bool IsPastTheEdge(const Value& value) const;
-  // The setting's value that is that number.
+  // The number as a value of this setting, with the setting's type.
   Value ValueOf(double number) const;
 };
 
 struct Grid {
   std::vector<GridAxis> axes{};  // in the order of Design::tuned
   bool listed_only = false;      // see statistics::TuningProblem
-  // Whether it is listed only because its tuning began in a release that knew no other kind.
+  // Whether `listed_only` is set only because tuning began in release 2, which tried no other
+  // values.
   bool is_migrated = false;
-  std::size_t most_runs = 0;  // for one arm, as in statistics::TuningProblem
+  std::size_t most_runs = 0;  // the limit on one arm's tuning runs; 0 for none
 
   void KeepToTheLists();  // sets `listed_only`, and removes the numbers beyond
   std::size_t CountListed() const;
@@ -46,12 +48,12 @@ struct Lengths {
   std::vector<double> shares{};
 };
 
-// The numbers by which those values go on past both edges, with the step that they have there. They
-// stay within the setting's range, and do not cross 0.
+// The numbers that extend the list beyond both ends, each end with the step that the list has
+// there. They stay within the setting's range, and do not cross 0.
 std::vector<double> NumbersBeyond(const std::vector<Value>& listed, const Setting& setting);
 
-// The value of a setting that keeps its ratio to another, which has moved `from` one value `to`
-// another.
+// The new value of a follower whose leader has changed from `from` to `to`. A follower is a setting
+// that keeps its ratio to another, as a final learning rate does to the initial one.
 double Follow(double value, double from, double to);
 
 }  // namespace uelu::host

@@ -30,7 +30,8 @@ ArmSpec ArmWithGain(const search::Entrant& entrant, double gain) {
   return arm;
 }
 
-// The entrant in a role other than the MLP's, beside the MLP that all the rivals have.
+// The arm of an entrant in a role other than the MLP's. It has the MLP formula that all the rivals
+// share.
 ArmSpec ArmInRole(const SearchPlan& plan, const search::Entrant& entrant) {
   const ArmSpec& rival = plan.rivals.front();
   ArmSpec arm{.name = entrant.name,
@@ -66,13 +67,15 @@ ExperimentSpec HeatOf(const SearchPlan& plan, const PlannedExperiment& experimen
       RoundDir(experiment.spec.name, round) / absl::StrCat("rung-", rung + 1, NameSuffix(moved));
   heat.is_heat = true;
   heat.schema = ValidationPartOf(heat.schema);
-  // The experiment's own spec has what the output folder has learned of the code.
+  // Unlike its rungs, the experiment's own spec has the builds and script files that the output
+  // folder has recorded.
   heat.builds = experiment.spec.builds;
   for (const auto& [name, file] : experiment.spec.script_files) heat.script_files[name] = file;
   return heat;
 }
 
-// Null unless the finalist can be confirmed as the activation whose name it has.
+// The named activation that this finalist is, if the confirmation can run it in its published form.
+// Otherwise null.
 const Activation* FindNamedFinalist(const SearchPlan& plan, const search::Entrant& finalist) {
   const auto named = std::ranges::find(plan.named, finalist.name, &Activation::name);
   if (named != plan.named.end() && !plan.IsForMlp())
@@ -81,8 +84,9 @@ const Activation* FindNamedFinalist(const SearchPlan& plan, const search::Entran
   return is_it && TunesTheGain(plan) ? &*named : nullptr;
 }
 
-// A finalist keeps the form in which it was written or published, if tuning can be left to find its
-// scale from there. If the gain is not tuned, it is made to bend where the baseline does.
+// The arm that confirms a finalist. If the gain is tuned, the formula keeps its written or
+// published scale, unless that is too far from the race's best gain for tuning to start from. If
+// the gain is not tuned, the formula is rescaled to bend where the baseline does.
 ArmSpec FinalistArm(const SearchPlan& plan, const search::Race& race, std::size_t id) {
   search::Entrant finalist = race.entrants()[id];
   if (!plan.IsForMlp()) return ArmInRole(plan, finalist);
@@ -110,7 +114,8 @@ search::Rules RulesOf(const SearchPlan& plan) {
     search::Entrant& entrant =
         rules.rivals.emplace_back(search::Origin::kRival, rival.formula, rival.name);
     if (plan.IsForMlp()) continue;
-    // Evolution makes nothing of the identity, so that stands for a rival with no formula there.
+    // Evolution breeds nothing from the identity function, so it can stand for a rival that has no
+    // formula in this role.
     entrant.formula = rival.roles.empty() ? Definition().Finish(Definition::Input())
                                           : rival.roles.front().formula;
     if (rival.roles.empty()) entrant.text = "(the model as it is)";
@@ -121,8 +126,8 @@ search::Rules RulesOf(const SearchPlan& plan) {
 
 double RacingGain(const search::Entrant& entrant, const search::Variant& variant) {
   constexpr double kFarthestFromPublished = 8;
-  // In an activation that has a name, a bend so far from the usual inputs is a detail like an
-  // epsilon.
+  // If a named activation bends this far from the usual inputs, the bend is only a detail such as
+  // an epsilon, and the activation keeps its published scale.
   const bool is_detail =
       std::max(entrant.gain, 1 / entrant.gain) > kFarthestFromPublished &&
       (entrant.origin == search::Origin::kRival || entrant.origin == search::Origin::kCatalogue);

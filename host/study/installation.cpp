@@ -9,7 +9,7 @@ namespace fs = std::filesystem;
 std::string_view Version() { return UELU_VERSION; }
 
 fs::path HostExecutable() {
-  // The kernel marks the name once a rebuild has replaced the file.
+  // Linux appends " (deleted)" to the link once a rebuild has replaced the file.
   static const fs::path kExecutable =
       absl::StripSuffix(fs::read_symlink("/proc/self/exe").string(), " (deleted)");
   return kExecutable;

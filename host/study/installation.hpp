@@ -15,7 +15,7 @@ std::filesystem::path InstallPrefix();
 std::filesystem::path ShippedPluginDir();    // <prefix>/lib/uelu
 std::filesystem::path ShippedProtocolDir();  // <prefix>/share/uelu/protocols
 
-// The folders in that one whose protocols are shipped too.
+// The subfolders of ShippedProtocolDir whose protocols count as shipped too.
 inline constexpr std::array kShippedProtocolGroups = {"future", "studies"};
 
 }  // namespace uelu::host

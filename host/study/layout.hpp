@@ -21,13 +21,14 @@ std::filesystem::path StudyFile(const std::filesystem::path& root);
 std::filesystem::path ArchiveDir(const std::filesystem::path& root);
 // Whether it is one of the folders in an archive/.
 bool IsArchived(const std::filesystem::path& folder);
-// The folder of the reports on parts of the study.
+// The folder for reports on a selection of the study's runs.
 std::filesystem::path SelectionsDir(const std::filesystem::path& root);
 std::filesystem::path SlurmDir(const std::filesystem::path& root);
 
 std::filesystem::path ExperimentFile(const std::filesystem::path& experiment_dir);
 std::filesystem::path ArmsDir(const std::filesystem::path& experiment_dir);
-// The folder of one tuning candidate, which is laid out like an experiment's.
+// The folder of one tuning candidate, or of one other training length. It is laid out like an
+// experiment's.
 std::filesystem::path CandidateDir(const std::filesystem::path& experiment_dir,
                                    const std::string& candidate);
 bool IsCandidateDir(const std::filesystem::path& below_root);
@@ -40,7 +41,7 @@ std::filesystem::path RoundDir(const std::filesystem::path& experiment_dir, std:
 std::filesystem::path RoundFile(const std::filesystem::path& experiment_dir, std::size_t round);
 std::filesystem::path FinalistsFile(const std::filesystem::path& root);
 
-// The folder of one run. An empty one stands for a run that is planned.
+// The folder of one run. If the folder exists and is empty, the run is planned but has not begun.
 std::filesystem::path RunDir(const std::filesystem::path& experiment_dir, const std::string& arm,
                              std::int64_t seed);
 // The seed in a name such as "seed-3". Empty for any other name.

@@ -18,12 +18,13 @@ namespace uelu::host {
 // as the value of an option.
 absl::Status CheckName(std::string_view name);
 
+// Names are compared without regard to letter case.
 bool SameName(std::string_view a, std::string_view b);
 bool AmongNames(std::string_view name, const std::vector<std::string>& names);
 
-// The first item with that name in any letter case, or else the last with that alias. `names_of`
-// gives an item's name and aliases. NotFound has the `complaint`, and any name that `typed` may be
-// a slip for.
+// Finds the first item named `typed`, in any letter case, or else the last with that alias.
+// `names_of` gives an item's name and aliases. The NotFound error is `complaint`, followed by any
+// name that `typed` may be a misspelling of.
 template <typename Item>
 absl::StatusOr<const Item*> FindNamed(const std::vector<Item>& items, std::string_view typed,
                                       const auto& names_of, std::string_view complaint) {
@@ -42,8 +43,8 @@ absl::StatusOr<const Item*> FindNamed(const std::vector<Item>& items, std::strin
                   hint.empty() && !valid.empty() ? "; `uelu-host list` shows them all" : hint);
 }
 
-// Whether less of the metric is better. Empty unless its name leaves no doubt: it is a usual name
-// such as "loss", or it measures the same as the metric `other`.
+// Whether a lower value of the metric is better. Empty unless its name leaves no doubt: it is a
+// common name such as "loss", or it differs from the metric `other` only in words such as "val".
 std::optional<bool> IsLowerBetterByName(const std::string& metric, const std::string& other,
                                         bool is_lower_better_for_other);
 

@@ -12,7 +12,7 @@ namespace uelu::host {
 
 struct SearchOutlook {
   std::int64_t runs = 0;
-  std::optional<double> seconds{};  // one at a time; empty until every rung has had a run
+  std::optional<double> seconds{};  // with one job; empty until every rung has had a run
 
   // Adds that many runs, each of which takes that long.
   void Add(std::int64_t more, std::optional<double> each) {
@@ -22,8 +22,8 @@ struct SearchOutlook {
   }
 };
 
-// The most that is left besides the open round and the finalists so far: the rest of the race, and
-// the confirmation of those that it has yet to choose.
+// An upper bound on the work that is not yet planned: the race's later rounds, and the confirmation
+// of finalists that it has yet to choose. It leaves out the open round and the present finalists.
 SearchOutlook OutlookOf(const SearchPlan& plan, const search::Race& race);
 
 // The mean time of the runs that scored on that rung. Empty if there are none.

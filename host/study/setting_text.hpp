@@ -17,10 +17,10 @@ std::string TomlKey(const std::string& key);
 // "lr = 0.001, n_embd = 64".
 std::string FormatValues(const std::vector<Value>& values);
 
-// Those values with only the file's name of each path.
+// The values, with each path shortened to its file name.
 std::vector<Value> Abridged(std::vector<Value> values);
 
-// What a name gains from swept values: "_beta_2_scope_layer". Of a path, it has the file's name.
+// The suffix that swept values add to a name, such as "_beta_2_scope_layer". Paths are Abridged.
 std::string NameSuffix(const std::vector<Value>& values);
 
 // The same for a label: " (beta = 2, scope = layer)". Both are empty for no values.

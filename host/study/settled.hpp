@@ -12,7 +12,8 @@ inline bool IsSettledOnce(const Setting& setting) {
   return (setting.flags & UELU_SETTING_SETTLED_ONCE) != 0;
 }
 
-// One that changes the data is settled for each experiment, and any other for all of them.
+// Whether one value holds for all the study's experiments. A setting that changes the data is
+// instead settled separately for each experiment.
 inline bool IsSettledForTheStudy(const Setting& setting) {
   return IsSettledOnce(setting) && (setting.flags & UELU_SETTING_CHANGES_DATA_OR_METRIC) == 0;
 }

@@ -18,7 +18,7 @@ namespace uelu::host {
 // One build of an experiment's library.
 struct PluginBuild {
   std::string library;  // the start of the file's SHA-256
-  std::string host{};   // the same for the uelu-host that came with it; empty if unknown
+  std::string host{};   // the same for the uelu-host that ran it; empty if unknown
 
   bool operator==(const PluginBuild&) const = default;
 };
@@ -52,8 +52,8 @@ struct ExperimentSpec {
   std::uint32_t version = 0;
   bool dry_run = false;
   Settings settings{};
-  // The settings that are left out of its identity: those that the plugin flags so, and those in
-  // which the arms differ.
+  // The settings that are left out of its identity: those that the plugin flags as
+  // UELU_SETTING_NOT_IDENTITY, and the tuned ones, which are part of each arm's identity instead.
   std::vector<std::string> not_identity{};
   Dataset dataset{};
   Schema schema{};
@@ -61,17 +61,18 @@ struct ExperimentSpec {
   Design design{};
   Grid grid{};
   Lengths lengths{};
-  // The names of the candidates' folders: first those that the grid lists, then any others.
+  // The names of the folders under tuning/: first the candidates that the grid lists, then any
+  // others, including the other lengths.
   std::vector<std::string> candidates{};
-  bool is_other_length = false;  // of a candidate: whether it is one of `lengths`, and not tuning's
-  bool is_past_the_edge =
-      false;                  // of a candidate: whether a number is beyond those that are listed
-  bool has_gains = false;     // whether `settings` has the host's GainSettings
+  bool is_other_length = false;   // whether it is its parent experiment at one of `lengths`
+  bool is_past_the_edge = false;  // whether it is a candidate outside the listed range
+  bool has_gains = false;         // whether `settings` has the host's GainSettings
   bool is_of_search = false;  // whether it confirms a search's finalists, or is one of its heats
   bool is_heat = false;       // see host/study/heats.hpp
-  std::vector<PluginBuild> builds{};  // those that are known to give the same results
+  std::vector<PluginBuild> builds{};  // the builds that are known to give the same results
   ScriptFiles script_files{};
-  // The text settings that take one of a list of choices. Any other text may hold a secret.
+  // The text settings that take one of a list of choices. Reports may show these, while any other
+  // text may hold a secret.
   std::vector<std::string> with_choices{};
   Setup setup{};
 
@@ -83,7 +84,8 @@ struct ExperimentSpec {
       with_choices.push_back(setting.name());
   }
 
-  // Whether a finished run keeps the plugin's files. Of a search's, only the comparison's runs do.
+  // Whether a finished run keeps the plugin's files, such as its weights. In a search, only the
+  // runs that compare the finalists do.
   bool KeepsWeights() const { return !is_heat && !(is_of_search && IsCandidateDir(name)); }
 
   // Whether it is a user's script, whose settings the protocol declares. See UELU_TAKES_COMMAND.
@@ -101,16 +103,17 @@ struct ArmSpec {
 
   Formula formula{};  // with this experiment's parameter values
   std::string formula_hash{};
+  // For a point of a sweep: the name that its arms share, and the setting on the figure's axis.
   std::string sweep{};
   std::string sweep_parameter{};
   Settings tuned{};  // they replace the experiment's settings; empty until tuning has chosen
-  std::vector<std::int64_t> seeds{};  // that were asked for; a sequential test may add more
+  std::vector<std::int64_t> seeds{};  // those asked for; a sequential test may add more
   std::vector<RoleFormula> roles{};   // its formulas besides the MLP's
   Settings settings{};                // they replace the experiment's, and none of them is tuned
 
   std::vector<RoleFormula> Formulas() const { return AllFormulas(formula, roles); }
 
-  // Fills in all that describes the arm in its results. Their runs stay as they are.
+  // Copies the arm's description into its results, but for its name. The runs are left as they are.
   void Describe(Arm& results) const {
     results.label = label;
     results.formula = formula;
@@ -129,7 +132,7 @@ struct ReporterChoice {
 
 // What study.json records of the last `run`, so that `report` needs no protocol.
 struct ReportPreferences {
-  std::vector<ReporterChoice> reporters{};  // empty for all the shipped ones
+  std::vector<ReporterChoice> reporters{};  // empty for every reporter that is not live
   std::vector<std::filesystem::path> plugin_dirs{};
 };
 

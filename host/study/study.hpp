@@ -16,16 +16,21 @@ struct PlannedExperiment {
   ExperimentSpec spec;  // it has no dataset or builds until it is prepared
   std::vector<ArmSpec> arms{};
   std::vector<ExperimentSpec> candidates{};  // the experiment at each point that its grid lists
+  // The declarations of the settings that the experiment takes.
   std::vector<Setting> declared{};
   // Set if the protocol gave no label. The label is then the data's title, followed by this text.
   std::optional<std::string> after_title{};
-  // Whether the spec is taken as the output folder recorded it, with no look at its code or data.
+  // Whether the spec is trusted as the output folder recorded it, so that its data is not prepared
+  // and its code is not checked.
   bool as_recorded = false;
-  // If a search races on it: the experiment at each rung of the race, in the middle of its grid.
+  // If a search races on it: the experiment at each rung of the race, with its tuned settings in
+  // the middle of their grid.
   std::vector<ExperimentSpec> race_rungs{};
-  Formula shared_mlp{};  // the baseline's, which an arm has if it has none of its own
+  // The baseline's MLP formula, which an arm uses if it has none of its own.
+  Formula shared_mlp{};
 
-  // For the code that plans it: the specs of its candidates and rungs, and then its own.
+  // The specs of its candidates and its race's rungs, and then its own, for planning to change
+  // together.
   std::vector<ExperimentSpec*> AllSpecs() {
     std::vector<ExperimentSpec*> specs;
     for (ExperimentSpec& candidate : candidates) specs.push_back(&candidate);
@@ -34,7 +39,7 @@ struct PlannedExperiment {
     return specs;
   }
 
-  // Whether each arm has its own value of the setting, since it is tuned or follows one that is.
+  // Whether tuning chooses the setting for each arm, since it is tuned or follows one that is.
   bool Tunes(const std::string& setting) const {
     return !candidates.empty() && std::ranges::count(spec.not_identity, setting) >
                                       std::ranges::count(candidates.front().not_identity, setting);
@@ -43,10 +48,10 @@ struct PlannedExperiment {
 
 struct Study {
   std::vector<PlannedExperiment> experiments{};
-  ReportPreferences preferences{};              // that the output folder keeps for later reports
+  ReportPreferences preferences{};              // kept in the output folder for later reports
   std::vector<ReporterChoice> reporters{};      // for this command's own report
   std::vector<std::string> report_overrides{};  // the values of --set that reach only that report
-  // If there is one, it races on the first experiment, and chooses the arms of them all.
+  // A search races on the first experiment, and its finalists become the arms of every experiment.
   std::optional<SearchPlan> search{};
 };
 
@@ -60,11 +65,11 @@ struct StudyResults {
   std::map<std::string, std::vector<std::string>> with_choices;
 };
 
-// On how many of its first seeds the baseline is run at each other length.
+// The baseline is run at each other length on this many of its first seeds.
 inline constexpr std::size_t kSeedsOfALength = 3;
 
 struct RunCounts {
-  std::size_t tuning = 0;   // the most that it can take
+  std::size_t tuning = 0;   // the most that tuning can take
   std::size_t lengths = 0;  // of the baseline, at other lengths
   std::size_t first = 0;    // on the seeds that were asked for
   std::size_t further = 0;  // the most that sequential tests can add

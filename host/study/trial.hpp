@@ -11,8 +11,8 @@
 
 namespace uelu::host {
 
-// A plain value, which a run's record writes down whole. Its two parts never change, so the many
-// trials of a study share them.
+// A run's record stores its whole trial. The experiment and the arm are immutable, so that the many
+// trials of a study can share them.
 struct Trial {
   std::shared_ptr<const ExperimentSpec> experiment;
   std::shared_ptr<const ArmSpec> arm;

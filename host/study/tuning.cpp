@@ -19,7 +19,8 @@ namespace {
 using statistics::Point;
 using statistics::TuningFault;
 
-// The grid as one arm has it. An input gain that cannot matter keeps the listed value nearest to 1.
+// The grid's axes for one arm. If the input gain makes no difference to the arm's formula, its axis
+// shrinks to the listed value nearest to 1.
 std::vector<GridAxis> AxesFor(const ExperimentSpec& spec, const Formula& formula,
                               const Settings& own) {
   std::vector<GridAxis> axes = spec.grid.axes;
@@ -35,8 +36,8 @@ std::vector<GridAxis> AxesFor(const ExperimentSpec& spec, const Formula& formula
   return axes;
 }
 
-// Translates between the tuned settings' values and the tuner's points. Each axis of numbers is a
-// dimension, and the other axes together give a point's kind.
+// Translates between the tuned settings' values and the tuner's points. Each numeric axis is one of
+// the tuner's dimensions, and a point's `kind` numbers the combinations of the other axes.
 class TunedSpace {
  public:
   TunedSpace(const ExperimentSpec& spec, std::vector<GridAxis> axes)
@@ -75,7 +76,7 @@ class TunedSpace {
     return values;
   }
 
-  // Empty if the settings lack a tuned one, or have a kind that is not listed.
+  // Empty if the settings lack a tuned one, or have a categorical value that is not listed.
   std::optional<Point> PointOf(const Settings& settings) const {
     Point point;
     std::size_t stride = 1;
@@ -95,7 +96,7 @@ class TunedSpace {
     return point;
   }
 
-  // In words that can follow "its".
+  // Describes the fault, in words that can follow "its". Empty if there is none.
   std::string Describe(TuningFault fault, const Point& choice) const {
     switch (fault) {
       case TuningFault::kNone:
@@ -144,8 +145,9 @@ std::vector<std::int64_t> TuningSeeds(const Design& design) {
   return seeds;
 }
 
-// The spread of the arm's own runs in the comparison. A sequential test gives only its first
-// look's, so that a later look does not change an earlier one.
+// The residuals of the arm's runs in the comparison, from which the tuner can estimate the noise. A
+// sequential test gives only the runs of its first look, so that later runs cannot change what an
+// earlier look saw.
 statistics::Residuals ResidualsOf(const Arm& arm, const ExperimentResults& results) {
   const Design& design = results.design;
   std::vector<double> losses;
@@ -191,7 +193,8 @@ ArmTuning TuneArm(const ExperimentSpec& spec, const ExperimentResults& results, 
   if (!tuning.choice) return standing;
   standing.choice = space.ValuesAt(*tuning.choice);
   standing.fault = space.Describe(tuning.fault, *tuning.choice);
-  // Unlike a run that diverges, one that fails does not show that the bottom is on this side of it.
+  // A run that diverges shows that the optimum lies before its point, but a run that fails does
+  // not.
   const std::vector<Point> beside = problem.lattice.Star(problem.lattice.Nearest(*tuning.choice));
   if (const auto failure = std::ranges::find_first_of(failures, beside);
       failure != failures.end() && standing.fault.empty()) {

@@ -8,21 +8,23 @@
 
 namespace uelu::host {
 
-// To standard output, as it is.
+// Writes the text to standard output, and adds no line break.
 void Print(std::string_view text);
-// From now on Print writes to standard error, so that a program reads only what PrintReserved does.
+// Redirects Print to standard error, so that only PrintReserved writes to standard output. This
+// keeps the output of --json fit for a program to read.
 void ReserveStandardOutput();
 void PrintReserved(std::string_view text);
-// Whether all that was printed has been written.
+// False if a write to standard output has failed.
 bool PrintedAll();
 
-// One line each, to standard error.
+// Each writes one line to standard error. Notice puts "note: " before it, and Warn "warning: ".
 void Say(std::string_view line);
 void Notice(std::string_view message);
 void Warn(std::string_view message);
 
 bool OnTerminal();
-// On a terminal, keeps these lines below all others until the next call. Elsewhere, nothing.
+// On a terminal, keeps these lines below all other output until the next call replaces them. Does
+// nothing if standard error is not a terminal.
 void ShowLiveLines(std::vector<std::string> lines);
 
 // The rows as lines, with each column as wide as its widest cell.

@@ -28,8 +28,8 @@ class Meter {
 
   // Such as "training step 120/500, loss 2.3141, 14.2 steps/s, 27 s left". Empty at first.
   std::string Describe() const;
-  // The time left in the task that has a loss, if there is one, since training takes most of a
-  // run's time.
+  // The time left in the task that reports a loss, since training takes most of a run's time. If no
+  // task does, the time left in the current one.
   std::optional<double> SecondsLeft() const;
 
   // How far each task has got.

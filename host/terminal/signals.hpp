@@ -6,15 +6,15 @@
 
 namespace uelu::host {
 
-// From now on those signals are only noted, so that work can be saved. Until then they end the
-// process. A SIGHUP that is ignored, as under nohup, stays so.
+// Installs handlers that only record these signals, so that work can be saved before the process
+// ends. A SIGHUP that is ignored, as under nohup, stays ignored.
 void DeferStopSignals();
 
 // The first such signal that came; 0 if none has.
 int StopSignal();
 int StopSignalCount();
 
-// Cancelled once such a signal has come.
+// Returns Cancelled once such a signal has come.
 absl::Status CheckNotStopped();
 
 }  // namespace uelu::host
