@@ -31,25 +31,28 @@ struct Catalog {
   // broken one and carries on, and gives notice where a user's plugin replaces a shipped one.
   static absl::StatusOr<Catalog> Load(const std::vector<std::filesystem::path>& plugin_dirs);
 
-  // By name or alias, in any letter case. NotFound suggests the nearest; a clash is an error too.
+  // These find a plugin by name or alias, in any letter case. NotFound suggests the nearest name,
+  // and a name that two of the user's libraries define is an error too. `entry` is the name of a
+  // protocol's experiment; if that is a script, its own declaration in `by_entry` is returned.
   absl::StatusOr<const Listed<Activation>*> FindActivation(std::string_view name) const;
   absl::StatusOr<const Listed<ExperimentPlugin>*> FindExperiment(
       std::string_view name, const std::string& entry = "") const;
   absl::StatusOr<const Listed<ReporterPlugin>*> FindReporter(std::string_view name) const;
 
-  // Those that a formula may call: all whose names do not clash.
+  // The activations that a formula may call: all whose names do not clash.
   std::vector<Activation> CallableActivations() const;
 
   // The end of a message about a missing plugin, naming the libraries that did not load.
   std::string BrokenHint() const;
 
-  std::vector<std::filesystem::path> plugin_dirs;  // that Load was given
+  std::vector<std::filesystem::path> plugin_dirs;  // those that Load was given
 
   // Each in the order found: shipped ones first, and by file name within a folder.
   std::vector<Listed<Activation>> activations;
   std::vector<Listed<ExperimentPlugin>> experiments;
   std::vector<Listed<ReporterPlugin>> reporters;
-  // The plugins that take a command, as each entry of the protocol has declared them.
+  // For each script in the protocol, by the name of its entry: a copy of its plugin, with the
+  // settings and metrics that the entry declares. DeclareScripts fills it in.
   std::map<std::string, Listed<ExperimentPlugin>> by_entry;
 
   struct Broken {

@@ -28,7 +28,8 @@ struct DefiningFile {
 absl::StatusOr<bool> Shadows(const DefiningFile& later, const DefiningFile& earlier,
                              std::string_view kind, std::string_view name);
 
-// Whether an entry of the protocol `deriver` may be derived from a definition that shadows another.
+// Whether an entry of the protocol `deriver` may be derived from that definition. A shipped
+// protocol may derive only from shipped definitions.
 bool MayDeriveFrom(const DefiningFile& deriver, const DefiningFile& definition);
 
 }  // namespace uelu::host

@@ -61,8 +61,8 @@ absl::Status AddRoles(const ActivationEntry& entry, ResolvedActivation& resolved
   return absl::OkStatus();
 }
 
-// Fills in the formula that the entry takes from a plugin. An entry that changes something else,
-// and names no plugin, needs none.
+// Fills in the formula that the entry takes from a plugin. An entry that names no plugin needs none
+// if it has other roles or settings of its own, since it then modifies the baseline.
 absl::Status ResolvePlugin(const ActivationEntry& entry, const Protocol& protocol,
                            const Catalog& catalog, ResolvedActivation& resolved) {
   Activation& activation = resolved.activation;

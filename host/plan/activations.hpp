@@ -15,8 +15,8 @@
 namespace uelu::host {
 
 struct ResolvedActivation {
-  // With the parameters as the plugin or the formula gives them. Its formula is the MLP's, and has
-  // no nodes if it is to be the baseline's.
+  // Its parameters have the values that the plugin or the written formula gives, before `settings`.
+  // Its formula is the MLP's, and has no nodes if the arm is to use the baseline's.
   Activation activation;
   std::vector<Node> settings{};  // of its [activations.NAME] table
   std::filesystem::path file{};

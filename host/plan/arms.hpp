@@ -13,10 +13,12 @@
 
 namespace uelu::host {
 
-// One arm with the activation's own settings and then `overrides`, of which later ones win. Where
-// settings are lists, one arm for each combination of their values. The arms have no MLP formula
-// yet if the activation has none, and none of its `experiment` table. `of_experiment` only improves
-// an error.
+// The arms of one activation, with its entry's settings and then `overrides` applied; later values
+// win. If any settings are lists, there is one arm for each combination of their values.
+//
+// The caller still has to apply the `experiment` table, with AddOwnSettings, and to fill in the
+// MLP's formula if the activation has none. `of_experiment` has the experiment's settings, and only
+// improves an error message.
 absl::StatusOr<std::vector<ArmSpec>> ArmsOf(const ResolvedActivation& resolved,
                                             const std::vector<Node>& overrides,
                                             const std::vector<Setting>& of_experiment = {});
@@ -27,14 +29,15 @@ absl::StatusOr<std::vector<ArmSpec>> ArmsAlone(const Protocol& protocol, const C
                                                const std::vector<std::string>& names,
                                                const std::vector<std::string>& changes);
 
-// The MLP's formula of an arm that has none of its own. It is that of the `baseline`, if that is
-// the name of an arm with one. Else it is that of the default arm which the reporters will compare
-// with. `changes` has the overrides of each activation's settings.
+// The MLP formula for arms that have none of their own. It is that of `baseline`, if that names an
+// arm with one, and otherwise that of the arm which the reporters will take as the baseline by
+// default. `changes` has the overrides of each activation's settings.
 using ActivationChanges = std::map<const ResolvedActivation*, std::vector<Node>>;
 absl::StatusOr<Formula> SharedMlp(const std::vector<ResolvedActivation>& activations,
                                   const ActivationChanges& changes, const std::string& baseline);
 
-// The role's name and the places that the plugin has, if it lacks that one. Else empty.
+// Empty if the plugin's model has that role. Otherwise the end of an error message, which lists the
+// roles that it does have.
 std::string MissingPlaceOf(const std::string& role, const ExperimentPlugin& plugin);
 
 // Why the plugin cannot train the formula, in words that can follow "it". Empty if it can.
@@ -45,8 +48,8 @@ std::string UnmetNeedOf(const RoleFormula& formula, const ExperimentPlugin& plug
 absl::Status CheckTaken(const ArmSpec& arm, const std::string& place,
                         const ExperimentPlugin& plugin);
 
-// Tuning may try input gains at which a formula overflows, but it must have one at which it does
-// not.
+// InvalidArgument if the arm's formula cannot be given the experiment's gains, as when it
+// overflows. A tuned experiment needs only one listed candidate at which it can.
 absl::Status CheckOutputCanBeMatched(const ArmSpec& arm, const PlannedExperiment& experiment);
 
 // Warns of what the audit finds in the study's formulas. It refuses nothing, since a fault may lie

@@ -91,7 +91,7 @@ class Expander {
     return grid_.Set(node, items.empty() ? std::vector{node} : items);
   }
 
-  // The rungs that are not to be run are checked, and then have no say in anything.
+  // All the rungs are checked, but only the first `count` become experiments.
   absl::Status ReadLadder(const std::optional<Node>& count) {
     std::vector<Node> rungs = entry_.ladder;
     if (rungs.empty()) return absl::OkStatus();
@@ -126,7 +126,7 @@ class Expander {
     return absl::OkStatus();
   }
 
-  // An experiment that uses no gain is recorded without them.
+  // Sets `has_gains`. An experiment that uses no gain is recorded without the gain settings.
   void SettleGains(ExperimentSpec& spec) const {
     if (declared_.size() == plugin_.settings.size()) return;
     spec.has_gains = std::ranges::any_of(GainSettings(), [&](const Setting& gain) {
@@ -203,7 +203,7 @@ class Expander {
   const ExperimentPlugin& plugin_;
   std::vector<Setting> declared_;  // by the plugin, and by the host
   Sweep sweep_;
-  Sweep grid_;  // of tuning
+  Sweep grid_;  // the tuned settings' lists
   std::string ladder_setting_;
   Lengths lengths_;
 };

@@ -26,9 +26,9 @@ constexpr std::size_t kMostBadLinesNamed = 50;
 // Shorter than other names, since a name that is taken gets a number.
 constexpr std::size_t kLongestFormulaName = 80;
 
-// The name, which may be empty, and the rest. An equals sign may also belong to a comparison, a
-// keyword or a parameter, but a name has none of the characters that come before those. A name may
-// have its inputs, as in "mine(z) =", and "f(z)" is then no name.
+// Splits a line into its name, which may be empty, and its formula. An equals sign may also belong
+// to a comparison, a keyword or a parameter, but those come after characters that no name has. A
+// name may be followed by its inputs, as in "mine(z) =", where "f(z) =" counts as having no name.
 std::pair<std::string_view, std::string_view> SplitOffName(std::string_view line) {
   const std::string_view head = absl::StripAsciiWhitespace(line.substr(0, line.find('=')));
   for (const char* inputs : {"(z)", "(x)", "(z, u)", "(z,u)"}) {
@@ -71,7 +71,8 @@ class LineReader {
     UELU_RETURN_IF_ERROR(formula::Check(RoleFormula{role_, parsed}));
     if (const std::string need = UnmetNeedOf({role_, parsed}, plugin_); !need.empty())
       return Invalid("it ", need);
-    // It must have room for the nodes of its gains.
+    // The formula must stay within the limit on nodes once the race and the experiment have added
+    // gains.
     UELU_RETURN_IF_ERROR(
         formula::Check(formula::WithGains(formula::WithGains(parsed, {3, 3}), {3, 3})));
     return search::Entrant{search::Origin::kGiven, std::move(parsed), std::string(name),

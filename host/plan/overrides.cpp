@@ -46,7 +46,8 @@ struct Owners {
     return AddressPair(std::string(arm), table);
   }
 
-  // A bare key that no experiment has is for the study's reporters that have it, as in `report`.
+  // A key with no owner goes to the experiments if any has that setting. Otherwise it goes to each
+  // of the study's reporters that has it, as in `report`.
   std::vector<Override> AddressBare(const Node& node) const {
     std::vector<Override> overrides;
     if (AnExperimentHas(protocol, catalog, node.key)) return {{node}};

@@ -1,4 +1,4 @@
-// Finding what each --set KEY=VALUE is about.
+// Finding which experiment, activation or reporter each --set KEY=VALUE is for.
 #ifndef UELU_HOST_PLAN_OVERRIDES_HPP_
 #define UELU_HOST_PLAN_OVERRIDES_HPP_
 
@@ -37,7 +37,8 @@ struct Override {
   }
 };
 
-// In the order to apply them: those that name an experiment come last, and so win.
+// Resolves the values of `option`, and returns them in the order to apply them. Those that name an
+// experiment come last, and so win.
 absl::StatusOr<std::vector<Override>> ReadOverrides(
     const std::vector<std::string>& texts, const Protocol& protocol,
     const std::vector<ResolvedActivation>& activations, const Catalog& catalog,

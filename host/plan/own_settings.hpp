@@ -14,10 +14,10 @@
 
 namespace uelu::host {
 
-// Each arm with the settings in those of `nodes` that are `experiment` tables, of which later ones
-// win. Where settings are lists, one arm for each combination of their values. InvalidArgument if
-// the experiment lacks a setting, tunes it or sweeps it, or if it changes the data or a metric.
-// `experiments` are the points of one entry's sweep and ladder.
+// Gives each arm the settings in the `experiment` tables among `nodes`; later values win. If any
+// are lists, an arm becomes one arm for each combination of their values. InvalidArgument if the
+// experiment lacks a setting, tunes it or sweeps it, or if the setting changes the data or a
+// metric. `experiments` are the points of one entry's sweep and ladder.
 absl::StatusOr<std::vector<ArmSpec>> AddOwnSettings(std::vector<ArmSpec> arms,
                                                     const std::vector<Node>& nodes,
                                                     std::span<const PlannedExperiment> experiments);

@@ -26,7 +26,7 @@
 namespace uelu::host {
 namespace {
 
-// The one reporters' setting that an output folder does not remember from --set.
+// The only reporter setting whose --set value an output folder does not remember.
 constexpr std::string_view kFigures = "figures";
 
 const std::string& NameOf(const ExperimentEntry& entry) { return entry.name; }
@@ -265,7 +265,7 @@ class Planner {
       if (by_default) skipped.insert(*resolved);
     }
     UELU_ASSIGN_OR_RETURN(ActivationChanges changes, ChangesIn(entry));
-    // A fault in the reporters' settings is named later.
+    // An error in the reporters' settings is ignored here, since AddReporters reports it.
     const absl::StatusOr<Formula> shared_mlp = SharedMlp(
         activations_, changes, BaselineOf(Reporters().value_or(std::vector<ReporterChoice>()), ""));
     for (PlannedExperiment& experiment : experiments)

@@ -35,7 +35,7 @@ absl::Status TooManyRuns();
 absl::StatusOr<Study> PlanStudy(const Protocol& protocol, const Catalog& catalog,
                                 const PlanOptions& options);
 
-// Finds a baseline that neither the protocol nor a plugin has.
+// A fallback that looks up a baseline's name when neither the protocol nor a plugin has it.
 using OtherBaselines = std::function<absl::StatusOr<std::string>(const std::string& typed)>;
 
 // Plans only the reporters, which needs no experiment's plugin.

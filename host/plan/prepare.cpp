@@ -84,8 +84,8 @@ ExperimentSpec WithGainsOf(const ExperimentSpec& other, ExperimentSpec prepared)
   return prepared;
 }
 
-// No run has the experiment's own values of the tuned settings, which therefore need not be valid.
-// So only the candidates are prepared, and the experiment takes what they share.
+// No run uses the experiment's own values of the tuned settings, so those need not be valid. Only
+// the candidates are prepared, and the experiment then takes what they have in common.
 absl::StatusOr<Settings> PrepareCandidates(const Request& request, PlannedExperiment& experiment) {
   const ExperimentSpec& first = experiment.candidates.front();
   Settings facts;

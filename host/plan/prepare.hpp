@@ -1,4 +1,4 @@
-// Having each experiment ready its data, once, before any run.
+// Calling each experiment's `prepare`, which fetches and checks its data before any run.
 #ifndef UELU_HOST_PLAN_PREPARE_HPP_
 #define UELU_HOST_PLAN_PREPARE_HPP_
 
@@ -12,10 +12,11 @@
 namespace uelu::host {
 
 struct Prepared {
-  // With its data, its code, the settings that the plugin replaced and the metrics that exist.
+  // The planned experiment, completed with its dataset, its builds and any settings that the plugin
+  // replaced. Its schema keeps only the metrics that this data allows.
   PlannedExperiment experiment;
-  std::string device{};             // that the plugin would train on; empty if it did not say
-  std::vector<std::size_t> gpus{};  // that it can use, as CUDA numbers them; likewise empty
+  std::string device{};             // the one that the plugin would use; empty if it did not say
+  std::vector<std::size_t> gpus{};  // the CUDA indices that it can use; empty if it did not say
 };
 
 // `request` says where the data is, and what the runs may use of the machine.

@@ -84,7 +84,8 @@ absl::Status OverrideSetting(const Node& node, PlannedExperiment& experiment) {
   return absl::OkStatus();
 }
 
-// Its race says what the arms of its experiments are.
+// Reads a search's experiments. Their arms are the rivals, until SearchFolder chooses others from
+// the race.
 absl::Status AddRecordedSearch(const fs::path& root, const std::string& raced, Study& study) {
   UELU_ASSIGN_OR_RETURN(SearchRecord search, ReadSearchRecord(root / raced));
   for (const std::string& name : search.plan.experiments) {

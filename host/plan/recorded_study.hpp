@@ -8,8 +8,8 @@
 
 namespace uelu::host {
 
-// The selection names experiments and arms as their folders are named, and has no seeds. Each
-// experiment is `as_recorded`, and has no plugin yet.
+// Reads the selected part of the folder's study. The selection must use the names of the folders,
+// and have no seeds. Each experiment is `as_recorded`, and has no library until AttachPlugin.
 absl::StatusOr<Study> ReadRecordedStudy(const std::filesystem::path& root,
                                         const Selection& selection);
 

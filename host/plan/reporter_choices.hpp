@@ -1,4 +1,4 @@
-// A study's reporters, with their settings, and the baseline among those.
+// Choosing a study's reporters and their settings, one of which names the baseline.
 #ifndef UELU_HOST_PLAN_REPORTER_CHOICES_HPP_
 #define UELU_HOST_PLAN_REPORTER_CHOICES_HPP_
 
@@ -27,8 +27,9 @@ std::string BaselineOf(const std::vector<ReporterChoice>& reporters, const std::
 
 bool IsBaseline(const Listed<ReporterPlugin>& reporter, std::string_view setting);
 
-// Both give the name of the arm that `typed` stands for. They are NotFound unless it is the name,
-// label or alias of an activation that could run or, for the second, that is in the results.
+// These return a name or label by which the reporters know the arm that `typed` stands for. They
+// return NotFound unless it is the name, label or alias of an activation: for the first, one that
+// could run, and for the second, one that is in the results.
 absl::StatusOr<std::string> FindBaseline(const std::vector<ResolvedActivation>& activations,
                                          const std::string& typed);
 absl::StatusOr<std::string> FindBaseline(const StudyResults& study, const std::string& typed);

@@ -54,9 +54,9 @@ absl::Status CheckIsOneEntry(const Protocol& protocol, const Study& study) {
                  absl::StrJoin(names, ", "), "; choose one with --experiments");
 }
 
-// The race tries other input gains by itself, so its points all have the grid's middle one. Each of
-// the user's formulas gets that chance from the start, while evolution has many more to get
-// through.
+// Chooses the combinations of tuned settings that the race tries. The race varies the input gain by
+// itself, so every point has the grid's middle gain. The user's formulas try other gains on the
+// first rung too. Evolved ones do so only on the last, since there are many more of them.
 void AddPoints(const PlannedExperiment& raced, const SearchOptions& search, SearchPlan& plan) {
   if (!raced.spec.design.IsTuned()) return plan.points.assign(1, {});
   for (const std::vector<Value>& values : ValuesAroundTheMiddle(raced.spec))
@@ -91,7 +91,7 @@ absl::StatusOr<ExperimentSpec> RungOf(const PlannedExperiment& raced, const Sett
   return spec;
 }
 
-// One rung alone is run twice: first by every formula, and then by the best with more seeds.
+// A single rung is run twice: first by every formula, and then by the best with more seeds.
 absl::Status AddRungs(std::vector<Node> rungs, const SearchPlan& plan, PlannedExperiment& raced) {
   if (rungs.empty()) rungs.resize(kUsualRungs);
   if (rungs.size() == 1) rungs.push_back(Node(rungs.front()));
@@ -102,7 +102,7 @@ absl::Status AddRungs(std::vector<Node> rungs, const SearchPlan& plan, PlannedEx
   return absl::OkStatus();
 }
 
-// They are far from any usual seed, and from those that tuning adds.
+// The race's seeds are far from any usual seed, and from those that tuning adds.
 std::vector<std::int64_t> RaceSeeds(const PlannedExperiment& raced, const SearchPlan& plan) {
   constexpr std::int64_t kFirstSeed = 2'000'001;
   const search::Stage last = NewRace(plan, raced.race_rungs.size()).stages().back();
@@ -117,8 +117,8 @@ std::vector<std::int64_t> RaceSeeds(const PlannedExperiment& raced, const Search
   return seeds;
 }
 
-// The budget is a limit, so it sets aside the most that a confirmation can take. Tuning may in
-// principle wander for long, and is held to what it usually needs.
+// Reserves the most runs that a confirmation can take, since the budget is a hard limit. Tuning's
+// own worst case is very large, so tuning is capped at UsualTuningRuns.
 void ReserveConfirmation(PlannedExperiment& experiment, search::Rules& rules) {
   ExperimentSpec& spec = experiment.spec;
   spec.grid.most_runs = UsualTuningRuns(spec);
@@ -149,7 +149,8 @@ void AddNamedActivations(const Protocol& protocol, const Catalog& catalog, Searc
   }
 }
 
-// A finalist differs from the plain baseline only in the role, so its rivals may differ in no more.
+// Removes the arms that cannot be rivals. A finalist differs from the plain baseline only in the
+// searched role, so a rival may differ in nothing else either.
 absl::Status KeepOnlyRivals(const std::string& role, Study& study) {
   std::set<std::string> left_out;
   for (PlannedExperiment& experiment : study.experiments) {

@@ -21,9 +21,9 @@ struct SearchOptions {
   std::string role{};  // empty for the protocol's
 };
 
-// The study's experiments have the rivals as their arms. In the MLP's role, unless the user has set
-// them, the output is matched and the input gain is tuned, since a search would otherwise find
-// nothing but scale.
+// Plans a search. The study's experiments have the rivals as their arms. A search for the MLP's
+// role turns on `match_output` and tunes `input_gain`, unless the user has set them, since the
+// winner would otherwise be whichever formula had the best scale.
 absl::StatusOr<Study> PlanSearch(Protocol protocol, const Catalog& catalog,
                                  const PlanOptions& options, const SearchOptions& search,
                                  const std::filesystem::path& root);
@@ -34,7 +34,7 @@ absl::StatusOr<std::string> ProtocolTextOf(const Protocol& protocol, const Catal
                                            const PlanOptions& options, const Study& study,
                                            const std::filesystem::path& root);
 
-// Puts the values that a search's study has settled on in that text, in place of "auto", so that it
+// Replaces "auto" in that text by the values that the study has settled on, so that finalists.toml
 // trains alike on any hardware.
 void WriteSettledValues(Study& prepared);
 

@@ -81,8 +81,9 @@ class Settler {
     };
     if (!IsBadInput(prepared.status()) || std::ranges::none_of(planned_.declared, borrows))
       return prepared;
-    // The plugin may be unable to take another's value, as a torch::nn::Module cannot take bf16.
-    // Too little memory is no such reason, since the caller can give it more.
+    // The plugin may be unable to use another plugin's value, as a torch::nn::Module cannot use
+    // bf16, and then chooses its own. If only memory is lacking, the error stands, since the caller
+    // can retry with more.
     Request unlimited = request;
     unlimited.memory_bytes = 0;
     return PrepareWithItsData(unlimited, Source::kAnyPlugin).ok()
@@ -134,8 +135,9 @@ class Settler {
     return values.size() == 1 ? *values.begin() : "";
   }
 
-  // Those that stand for "auto". A value that the protocol names is no such one, but of an
-  // experiment that this command does not select, the record is all that is known.
+  // The values that "auto" has been settled to in the folder's experiments. A value that the
+  // protocol gives explicitly does not count. For experiments that this command does not select,
+  // the two cannot be told apart, so their values are used only if the selected ones have none.
   std::set<std::string> ValuesOfTheFolder(const Setting& setting, Source source) const {
     std::set<std::string> of_selected;
     std::set<std::string> of_others;

@@ -94,8 +94,9 @@ absl::Status Sweep::SetLadder(const std::vector<Node>& rungs) {
   return absl::OkStatus();
 }
 
-// A follower keeps its ratio to its leader's single value. A file that gives the follower a value,
-// and the leader only a list, means that value to go with the first of the list.
+// A follower's ratio is measured against its leader's single value. If one file gives the follower
+// a value and the leader only a list, that value is meant to go with the list's first item. So that
+// item becomes the leader's single value.
 void Sweep::AnchorFollowers(const Node& list, const Value& first) {
   const auto is_in_that_file = [&](const std::string& setting) {
     return sources_.contains(setting) && sources_.at(setting) == list.file;

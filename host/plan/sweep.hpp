@@ -16,13 +16,13 @@ namespace uelu::host {
 
 struct SweepPoint {
   Settings settings{};
-  std::vector<Value> swept{};          // the values that tell it from the other points
+  std::vector<Value> swept{};          // the values that distinguish it from the other points
   std::vector<std::string> varying{};  // their names, and those of the settings that follow them
   std::string plotted{};               // the setting on a figure's horizontal axis, if any is swept
 };
 
-// The items of a list, or none if the node is one value. A comma in typed text may also belong to a
-// path or to one number, so text that could be read either way is refused.
+// The items of a list, or none if the node is one value. On the command line, a comma may also
+// belong to a path or be a decimal comma, so text that could be read either way is refused.
 absl::StatusOr<std::vector<Node>> ListedValues(const std::vector<Setting>& declared,
                                                const Node& node);
 
@@ -32,8 +32,8 @@ class Sweep {
   Sweep(std::vector<Setting> declared, std::string owner)
       : declared_(std::move(declared)), owner_(std::move(owner)) {}
 
-  // Gives the setting that the node's key names the values of `items` or, if there are none, the
-  // node's one value. That replaces whatever the setting was given before.
+  // Sweeps the setting that the node's key names over `items` or, if there are none, gives it the
+  // node's single value. This replaces whatever the setting was given before.
   absl::Status Set(const Node& node, const std::vector<Node>& items);
   // Sweeps several settings together. Each rung is a table with one point's values.
   absl::Status SetLadder(const std::vector<Node>& rungs);
@@ -47,9 +47,10 @@ class Sweep {
   // A listed setting's values, and the settings that follow it at that point.
   GridAxis AxisOf(const std::string& setting, const SweepPoint& point) const;
 
-  // Each point's settings start from `base`. The setting that is declared first changes fastest, so
-  // that a name does not depend on how it was asked for. If there are more than `limit` points, the
-  // error says that `what` has too many `things`.
+  // Every combination of the swept values, each laid over `base`. The setting that is declared
+  // first varies fastest, so that a point's name does not depend on the order in which the lists
+  // were given. If there are more than `limit` points, the error says that `what` has too many
+  // `things`.
   absl::StatusOr<std::vector<SweepPoint>> Points(Settings base, std::size_t limit,
                                                  const std::string& what,
                                                  const std::string& things) const;

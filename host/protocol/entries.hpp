@@ -27,8 +27,8 @@ std::optional<ScriptKeys> ReadScriptKeys(const Node& node, TableReader& table);
 // aliases and `default`.
 absl::StatusOr<std::vector<Node>> WithInherited(const std::vector<Node>& experiments);
 
-// Readies the experiment `base` for `over` to be laid on it. A value in the `settings` of `over`
-// then wins, though `base` tuned that setting or gave it as a key.
+// Call this before merging the experiment `over` into `base`. For each setting that `over` sets, it
+// removes the `tune` list or `match_output` key of `base`, which would otherwise win.
 void ForgetWhatIsSetAnew(const Node& over, Node& base);
 
 }  // namespace uelu::host

@@ -37,10 +37,10 @@ struct Node {
   // Null if there is none.
   const Node* Find(std::string_view child) const;
 
-  // Lays `over` on this one: tables merge, and all else replaces.
+  // Merges `over` into this node: tables merge key by key, and any other value is replaced.
   void Merge(Node over);
 
-  // InvalidArgument: the place, a space, and `complaint`.
+  // An InvalidArgument error whose message is the place, a space, and `complaint`.
   absl::Status Error(std::string_view complaint) const;
   // An Error that says what was wanted, and what is here.
   absl::Status MustBe(std::string_view wanted) const;

@@ -54,14 +54,14 @@ struct ExperimentEntry : Entry {
   std::optional<Node> rungs{};        // how many of the ladder's rungs to run; by default all
 };
 
-// The table of an activation's entry that has its own values of the experiment's settings. It is
-// one of the entry's `settings`, where no parameter is a table.
+// The key of the table in which an activation's entry gives its own values of the experiment's
+// settings. The table is stored among the entry's `settings`, whose other items are never tables.
 inline constexpr const char* kOwnSettings = "experiment";
 inline bool IsOwnSettings(const Node& node) {
   return node.key == kOwnSettings && node.kind == Node::Kind::kTable;
 }
 
-// The settings in those of `nodes` that are such tables, in order.
+// The settings inside every such table among `nodes`, in order.
 std::vector<Node> OwnSettingsIn(const std::vector<Node>& nodes);
 
 struct ActivationEntry : Entry {
@@ -113,8 +113,8 @@ std::vector<Setting> SlurmSettings();
 using PluginLoader = std::function<absl::StatusOr<std::vector<Activation>>(
     const std::vector<std::filesystem::path>&)>;
 
-// The name in a value of --formula, which is NAME=TEXT or NAME.ROLE=TEXT, and the entry's key that
-// the text is for.
+// Splits a value of --formula, which is NAME=TEXT or NAME.ROLE=TEXT. Returns the name, and the key
+// that the text would have in a protocol: "formula" for the MLP, or else the role.
 std::pair<std::string, std::string> NameAndKeyOf(const std::string& typed);
 
 // `formulas` are the values of --formula, which are read as entries after the file's own.

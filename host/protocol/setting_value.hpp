@@ -12,13 +12,14 @@
 
 namespace uelu::host {
 
-// By its exact name, or else in any letter case. Null if there is none.
+// Finds a setting by its exact name, or else in any letter case. Null if there is none.
 const Setting* FindSetting(const std::vector<Setting>& declared, std::string_view name);
 
-// What can follow the complaint that a setting is not one of `names`.
+// The hint to append to an error which says that `typed` is not one of the settings `names`.
 std::string HintForSetting(const std::string& typed, const std::vector<std::string>& names);
 
-// The value that `node` gives to the setting that its key names, among those of plugin `owner`.
+// Reads `node` as a value of the setting that its key names. `declared` are the settings of the
+// plugin `owner`, which an error names.
 absl::StatusOr<Value> ReadSetting(const std::vector<Setting>& declared, std::string_view owner,
                                   const Node& node);
 absl::StatusOr<Value> ReadValue(const Setting& setting, const Node& node);

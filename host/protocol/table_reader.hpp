@@ -13,8 +13,8 @@
 
 namespace uelu::host {
 
-// A key that is missing or wrong reads as empty. Finish gives the first fault, so call it before
-// acting on what was read.
+// A key that is missing or has a wrong value reads as empty, and the fault is kept for Finish. So
+// call Finish before acting on what was read.
 class TableReader {
  public:
   explicit TableReader(const Node& table);
@@ -33,7 +33,7 @@ class TableReader {
 
   void Check(const absl::Status& status) { fault_.Update(status); }
 
-  // A key that nobody asked for is a fault too.
+  // The first fault. A key that was never looked up counts as one, and is reported first.
   absl::Status Finish() const;
 
  private:

@@ -1,5 +1,3 @@
-
-
 // toml++ asserts that a table's header starts with a key before it checks that, and with NDEBUG
 // lets the compiler assume it. Without either, such input gets its usual error.
 #undef NDEBUG

@@ -10,7 +10,8 @@
 
 namespace uelu::host {
 
-// The file over the one that it extends, and so on: tables merge, and all else replaces.
+// Reads the file and the chain of files that it extends, and merges them as Node::Merge does. The
+// extending file wins.
 absl::StatusOr<Node> ReadTomlFile(const std::filesystem::path& file);
 
 // Lays one protocol's tree over another's, as `extends` does.

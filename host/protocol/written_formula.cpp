@@ -80,7 +80,8 @@ absl::StatusOr<Formula> Build(formula::Source source, const Node& expression, co
   return formula;
 }
 
-// It keeps only the parameters that it reads, and marks those in `is_read`.
+// Builds the formula of one role. It keeps only the parameters that it reads, and marks those in
+// `is_read`.
 absl::StatusOr<RoleFormula> BuildForRole(formula::Source source, const Node& expression,
                                          std::vector<bool>& is_read) {
   for (Parameter& parameter : source.parameters) {
@@ -114,7 +115,8 @@ absl::Status ReadFormulas(TableReader& table, formula::Source source, Activation
   }
   if (expression != nullptr) {
     UELU_ASSIGN_OR_RETURN(const Formula whole, Build(source, *expression, regions));
-    // The MLP's formula also keeps those that nothing reads, which are part of its hash.
+    // The MLP's formula also keeps the parameters that no formula reads, since they are part of its
+    // hash.
     std::vector<bool> kept = formula::UsedParameters(whole);
     for (std::size_t i = 0; i < is_read.size(); ++i) kept[i] = kept[i] || !is_read[i];
     for (std::size_t i = is_read.size(); i < kept.size(); ++i) kept[i] = true;

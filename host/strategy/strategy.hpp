@@ -13,11 +13,11 @@ Proposal DueTrials(const PlannedExperiment& experiment, const ExperimentResults&
 
 // How many of a sequential test's seeds an arm needs.
 struct SeedCount {
-  std::size_t due = 0;   // by what is known now
-  std::size_t most = 0;  // whatever the runs to come may show
+  std::size_t due = 0;   // given the results so far
+  std::size_t most = 0;  // whatever the remaining runs show
 };
 
-// For each of the arms, by name. The baseline runs for as long as any of them needs it.
+// The counts of each arm, by name. The baseline needs as many seeds as the arm that needs the most.
 std::map<std::string, SeedCount> CountSequentialSeeds(const std::vector<ArmSpec>& arms,
                                                       const ExperimentResults& results);
 

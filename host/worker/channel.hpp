@@ -28,14 +28,15 @@ struct Call {
   std::string plugin{};
   Request request{};  // for a reporter: its `settings`, and its output folder in `path`
 
-  // kRun. It fails unless it finds the version and the data that the study was planned with.
+  // For kRun. The call fails unless the plugin's version and the data's fingerprint are those that
+  // the study was planned with.
   std::uint32_t version = 0;
   std::string fingerprint{};
-  std::string lock_file{};  // the run's folder is its own for as long as this exists
+  std::string lock_file{};  // the worker may use the run's folder only while this exists
   std::map<std::string, std::string> identity{};  // passed on to the plugin as it is
   std::string log{};  // the file for what the plugin prints; without one, that stays in memory
 
-  // kReport.
+  // For kReport.
   std::string study_dir{};
   Selection selection{};
 };
@@ -78,7 +79,7 @@ class Channel {
 
   // Waits for the next call. Empty if the other end has closed.
   std::optional<Call> ReceiveCall();
-  // Does not wait.
+  // The next message, or empty if none has arrived. It does not wait.
   std::optional<Message> ReceiveMessage();
 
  private:

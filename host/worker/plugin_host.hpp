@@ -41,7 +41,7 @@ class PluginHost {
     std::set<std::string> columns;
   };
 
-  // Calls `member`, and fails the call if it throws: no exception may cross the ABI.
+  // Calls `kMember`, and fails the call if it throws: no exception may cross the ABI.
   template <auto kMember, typename... Arguments>
   static void Forward(void* context, Arguments... arguments) noexcept;
 
@@ -64,7 +64,7 @@ class PluginHost {
   const Channel& channel_;
   const Call& call_;
   std::map<std::string, TableSize> tables_;
-  std::size_t cells_ = 0;  // in all of them, empty ones too
+  std::size_t cells_ = 0;  // in all the tables, counting empty cells too
   std::vector<const char*> identity_names_;
   std::vector<const char*> identity_texts_;
   UeluTrial trial_{};

@@ -22,7 +22,7 @@ using detail::CopyList;
 using detail::ReadStruct;
 using detail::Text;
 
-// Bounds whatever a plugin leaks where its process's size does not show it, as on a GPU.
+// Bounds any leak that the process's size does not show, such as one of GPU memory.
 constexpr int kMostRunsOfAProcess = 1000;
 
 // A process only ever has one library, and never unloads it: LibTorch does not survive that.

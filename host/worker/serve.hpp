@@ -12,12 +12,13 @@
 
 namespace uelu::host {
 
-// Gives a reporter's request its results. The worker reads those itself, since they may be large.
+// Loads the results for a reporter. The worker reads them itself, since they may be large.
 using ResultsLoader = std::function<absl::StatusOr<ReportRequest>(
     const std::filesystem::path& study_dir, const Selection& selection)>;
 
-// Answers the calls that come from the socket on standard input, and then ends the process. There
-// is only one, unless the plugin allows more. It returns only if standard input is not a socket.
+// Answers the calls that come from the socket on standard input, and then ends the process. It
+// takes only one call, unless the plugin allows reuse (UELU_EXT_REUSE). It returns only if standard
+// input is not a socket.
 absl::Status ServeCalls(const ResultsLoader& load_results);
 
 }  // namespace uelu::host

@@ -1,4 +1,4 @@
-// A call into a plugin, which a child process makes, as the host sees it.
+// The host's side of a call into a plugin. The call itself is made in a child process.
 #ifndef UELU_HOST_WORKER_WORKER_HPP_
 #define UELU_HOST_WORKER_WORKER_HPP_
 
@@ -30,7 +30,7 @@ struct WorkerOptions {
 struct WorkerProcess {
   Process process;
   Channel channel;
-  std::string setup;  // what a further run must share with the first: library, device and threads
+  std::string setup;  // what a later run must share to reuse it; see SetupOf
 };
 
 // The idle processes whose plugins will take another run: at most one for each slot of --jobs.
@@ -44,14 +44,15 @@ class Worker {
   static absl::StatusOr<std::unique_ptr<Worker>> Start(
       Call call, WorkerOptions options = {}, std::unique_ptr<WorkerProcess> idle = nullptr);
 
-  // Returns once one of them has something to say, a signal comes, or a moment has passed.
+  // Blocks until one of the workers has sent a message, a signal comes, or a short timeout passes.
   static void WaitForNews(const std::vector<Worker*>& workers);
 
   ~Worker();
 
-  // Passes on what the plugin has said so far, and tells whether the call has ended.
+  // Handles the messages that have arrived, and returns whether the call has ended. It does not
+  // wait.
   bool Ended();
-  // Once the call has ended. A crash gives a failure that names the cause.
+  // Call this once the call has ended. A crash gives a failure that names the cause.
   Reply TakeReply();
   // Once the call has ended: the process, if it will take another run, and otherwise null.
   std::unique_ptr<WorkerProcess> ReleaseProcess();
@@ -95,7 +96,7 @@ class Worker {
   int notices_ = 0;
 };
 
-// Tells the user, once, what the host has been waiting for after a few seconds of silence.
+// Says once what the host is waiting for, if Tick is still being called after a few seconds.
 class SlowWait {
  public:
   explicit SlowWait(std::string whom) : whom_(std::move(whom)) {}
