@@ -1,4 +1,4 @@
-// A command of uelu-host. Each is one file, and one line of commands.cpp.
+// The interface of a uelu-host command. commands.cpp lists them all.
 #ifndef UELU_HOST_COMMANDS_COMMAND_HPP_
 #define UELU_HOST_COMMANDS_COMMAND_HPP_
 

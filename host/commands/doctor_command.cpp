@@ -59,7 +59,8 @@ struct Finding {
   }
 };
 
-// A line for each model and precision that was timed both with our products and with LibTorch's.
+// A line for each model and precision that was timed both with our matrix products and with
+// LibTorch's.
 std::string CompareProducts(const std::vector<Finding>& findings) {
   std::string text;
   for (const Finding& ours : findings) {

@@ -36,7 +36,8 @@ absl::Status NeedsOne(std::string_view what) {
   return Invalid("eval scores one checkpoint, so give ", what);
 }
 
-// The run's record or, if the checkpoint has been moved, what it knows of itself.
+// The identity in the run's record or, if the checkpoint has been moved away from that, the one in
+// its own metadata.
 Identity IdentityOfWeights(const std::filesystem::path& file,
                            const absl::StatusOr<RunRecord>& record) {
   if (!record.ok()) return IdentityOfCheckpoint(file);
@@ -45,9 +46,9 @@ Identity IdentityOfWeights(const std::filesystem::path& file,
   return identity;
 }
 
-// The protocol has only the candidates of a tuned setting, and "auto" for one that is settled once.
-// The run's record has the value that the checkpoint was trained with. A checkpoint that has been
-// moved still knows its own.
+// The experiment with the values that the checkpoint was trained with, where the protocol leaves
+// them open: tuned settings, and "auto" for those that are settled once. The values come from the
+// run's record, or else from the checkpoint's metadata.
 PlannedExperiment AsTrained(const PlannedExperiment& planned, const Identity& of_weights,
                             const absl::StatusOr<RunRecord>& record) {
   PlannedExperiment experiment = planned;
@@ -102,8 +103,8 @@ absl::Status AdoptEarlierSettings(const Identity& of_weights,
   return absl::OkStatus();
 }
 
-// Weights fit any activation and many settings, so only an identity can tell of a mix-up: that in
-// the run's record or, if the checkpoint has been moved, its own.
+// Weights load with the wrong activation, and with many wrong settings, so only an identity can
+// show a mix-up. It comes from the run's record, or else from the checkpoint's metadata.
 void WarnOfMixUp(const std::filesystem::path& checkpoint, const absl::StatusOr<RunRecord>& record,
                  const PlannedExperiment& experiment) {
   const ArmSpec& arm = experiment.arms.front();
@@ -173,7 +174,7 @@ class EvalCommand : public Command {
     }
     UELU_ASSIGN_OR_RETURN(const ScoredModel model, ScoredModel::Find(checkpoint_, overrides_));
     UELU_ASSIGN_OR_RETURN(const LoadedProtocol loaded, model.LoadProtocol(protocol_, selection_));
-    // Any seed will do, one for tuning too.
+    // The seeds are not given to PlanStudy, which would refuse a tuning seed.
     UELU_ASSIGN_OR_RETURN(const std::vector<std::int64_t> seeds, ParseSeeds(selection_.seeds));
     UELU_ASSIGN_OR_RETURN(const Study study,
                           PlanStudy(loaded.protocol, loaded.catalog,

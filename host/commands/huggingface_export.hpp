@@ -8,8 +8,8 @@
 
 namespace uelu::host {
 
-// Takes the tokenizer from beside the checkpoint, and says how to load the result. `folder` must be
-// new or empty.
+// Writes the model, with the tokenizer that lies beside the checkpoint, and prints the Python that
+// loads it. `folder` must be new or empty.
 absl::Status WriteHuggingFaceFolder(const std::filesystem::path& checkpoint,
                                     const std::filesystem::path& folder);
 

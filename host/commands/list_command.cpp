@@ -32,13 +32,13 @@ struct Item {
   std::vector<std::string> aliases{};
   std::string file{};
   std::vector<Setting> declared{};
-  std::vector<Node> settings{};  // that the protocol gives
+  std::vector<Node> settings{};  // those that the protocol gives
   std::string plugin{};
   std::string formula{};
   bool by_default = false;
   absl::Status problem{};
   std::string citation{};
-  std::vector<std::string> roles{};  // that an activation has formulas for, or an experiment places
+  std::vector<std::string> roles{};  // the roles of an activation's formulas, or a model's
 };
 
 struct Section {

@@ -17,7 +17,7 @@ namespace uelu::host {
 absl::StatusOr<std::unique_ptr<Command>> ParseCommandLine(
     const std::vector<std::string>& arguments);
 
-// The words that the last one of `line` could become. None leaves it to the shell, to offer files.
+// The completions of the last word of `line`. If there are none, the shell offers file names.
 std::vector<std::string> Completions(const std::string& line);
 
 }  // namespace uelu::host

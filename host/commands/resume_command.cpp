@@ -14,7 +14,8 @@ namespace fs = std::filesystem;
 
 class ResumeCommand : public Command {
  public:
-  // The job that follows a round on Slurm submits the next one, and prepares nothing again.
+  // With `is_next_round`, this is the hidden command `next-round`, which the job that follows a
+  // round on Slurm runs. It submits the next round, and prepares nothing again.
   explicit ResumeCommand(bool is_next_round) {
     run_.only_new_runs = is_next_round;
     if (is_next_round) run_.executor = "slurm";

@@ -59,7 +59,8 @@ class RunCommand : public Command {
     if (!run_.print_only || run_.UsesSlurm())
       return RunStudy(study, execution, loaded.catalog, run_);
     for (const PlannedExperiment& experiment : study.experiments) {
-      // Its runs are not known in advance. Copies of the one command share them.
+      // An adaptive experiment's runs are not known in advance, so it gets one command. Several
+      // copies of that command can share the runs.
       if (experiment.spec.design.IsAdaptive()) {
         PrintThisCommand({"--only", experiment.spec.name});
         continue;
@@ -115,7 +116,8 @@ class RunCommand : public Command {
     return absl::OkStatus();
   }
 
-  // As the user typed it, but with `more`, without --print-only, and fit to be given in any folder.
+  // Prints the command as the user typed it, with `more` and without --print-only. It gains
+  // --directory, so that it can be given in any folder.
   void PrintThisCommand(std::vector<std::string> more) const {
     std::vector<std::string> words = arguments;
     std::erase_if(words, [](const std::string& word) { return word.starts_with("--print-only"); });

@@ -25,7 +25,7 @@ bool IsFolder(const fs::path& path) {
   return fs::is_directory(path, ignored);
 }
 
-// Weights fit a model with another rotary base or epsilon, and would score wrongly in it.
+// The weights would load in a model with another rotary base or epsilon, and score wrongly there.
 absl::Status CheckSameConfig(const fs::path& checkpoint, const std::string& config,
                              const std::string& pretrained) {
   UELU_ASSIGN_OR_RETURN(const huggingface::Folder folder, huggingface::Folder::Open(pretrained));
@@ -43,7 +43,7 @@ absl::Status NamePretrainedOf(const fs::path& checkpoint, ExperimentSpec& spec) 
   const Identity identity = IdentityOfCheckpoint(checkpoint);
   const auto config = identity.find("config");  // huggingface::kConfigMetadata
   if (config == identity.end()) return absl::OkStatus();
-  // An identity has the setting only if it is empty.
+  // An identity leaves out absolute paths, so it has `pretrained` only if that was empty.
   const bool is_fine_tuned = !identity.contains("setting." UELU_SETTING_PRETRAINED);
   const auto named = [&spec] { return spec.settings.Path(UELU_SETTING_PRETRAINED); };
   if (is_fine_tuned && !Exists(named())) {

@@ -35,7 +35,8 @@ class ScoredModel {
 
  private:
   std::filesystem::path checkpoint_;
-  // An error matters only if the experiment takes such models. Others may have a config.json too.
+  // Set if the model looks like a Hugging Face folder. An error in opening it matters only if the
+  // experiment takes such models, since other folders may have a config.json too.
   std::optional<absl::StatusOr<huggingface::Folder>> folder_;
 };
 

@@ -66,9 +66,9 @@ std::string LatestScore(const Table& curve, const Schema& schema) {
   return "";
 }
 
-// Counts the runs in `folder`, which is the experiment's own, a candidate's or a heat's. They take
-// about as long as the others of the same `name`. In a round that is over, a failed run was given
-// up.
+// Counts the runs in `folder`, which is the experiment's own, a candidate's or a heat's. The
+// estimate assumes that runs with the same `name` take about as long as each other. `is_over` marks
+// a race's closed round, whose unfinished runs were given up and count as diverged.
 absl::Status CountRunsIn(const std::filesystem::path& root, const std::string& folder,
                          const std::string& name, StudyStatus& study, Estimate& estimate,
                          bool is_over = false) {

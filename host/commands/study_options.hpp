@@ -62,7 +62,8 @@ struct ComputeOptions {
 
 // --set, --tune, --max-seeds, --margin, --rungs and --dry-run-modules.
 void DeclareDesign(Options& options, PlanOptions& plan);
-// Refuses a list of names that has swallowed the protocol.
+// InvalidArgument if a list of names ends in a .toml file, since the user meant that as the
+// protocol.
 absl::Status CheckSelection(const Selection& selection);
 
 void DeclareOverrides(Options& options, std::vector<std::string>& overrides);

@@ -25,9 +25,10 @@ namespace fs = std::filesystem;
 
 constexpr std::int64_t kMostJobs = 1024;
 
-// Placing a study settles its device and its precision. If another host has entered the study while
-// this one was preparing the data, its choices hold. Those of an experiment that --force archives
-// do not.
+// Calls `place`, which settles the study's device and precision, partly from the folder's earlier
+// runs. It is called again if the folder's experiments change meanwhile: another host may have
+// added some, whose choices then hold, or --force may have archived some, whose choices no longer
+// do.
 absl::StatusOr<Placement> PlaceAndSettle(const Study& planned, const fs::path& root,
                                          const RunOptions& options,
                                          const std::function<absl::StatusOr<Placement>()>& place) {
@@ -90,7 +91,8 @@ absl::StatusOr<std::vector<PlannedRun>> RunHere(const Study& planned, Execution 
   std::size_t runs_at_most = does_all ? CountRuns(planned).first : 1;
   if (planned.search) {
     runs_at_most = kMostRuns;
-    // The threads change a run's rounding, and with it whom a race prefers, so --jobs must not.
+    // The number of threads changes a run's rounding, and so can change the race's winner. It must
+    // not depend on --jobs.
     if (execution.threads == 0) execution.threads = 1;
   }
   const auto place = [&] { return PlaceHere(planned, execution, runs_at_most, options.jobs); };

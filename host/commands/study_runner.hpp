@@ -26,7 +26,7 @@ struct RunOptions {
   std::filesystem::path only_run{};  // the folder, within the output folder, of the one run to do
 
   void Declare(Options& options);
-  // Checks the options.
+  // Checks the options, and returns the Execution that they describe for that output folder.
   absl::StatusOr<Execution> ExecutionIn(const std::filesystem::path& root) const;
   bool UsesSlurm() const { return SameName(executor, "slurm"); }
 };
@@ -34,7 +34,8 @@ struct RunOptions {
 // Such as "At most 44 runs: ...". Empty unless results decide how many runs there are.
 std::string DescribeMostRuns(const Study& study);
 
-// `catalog` has the reporters.
+// Does the study's runs and reports on them, or submits both to Slurm. `catalog` is used only to
+// find the reporters.
 absl::Status RunStudy(const Study& study, const Execution& execution, const Catalog& catalog,
                       const RunOptions& options);
 

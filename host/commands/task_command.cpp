@@ -79,7 +79,8 @@ class TaskCommand : public Command {
     return Refusal(root, conflicts);
   }
 
-  // A record is read without the settings that its arms ignore, and the plugin needs them all.
+  // Sets the experiment's library, and fills in any settings that the record lacks, since the
+  // plugin needs them all. MigrateGatedWidth, for one, may have removed a setting.
   absl::Status AttachLibrary(ExperimentSpec& spec) const {
     spec.setup.library = library_;
     UELU_ASSIGN_OR_RETURN(const Library library, std::move(ProbeLibraries({library_}).front()));

@@ -202,7 +202,7 @@ absl::Status Attempt::WatchFilesOfChosenCandidate() {
   return absl::OkStatus();
 }
 
-// Renames the plugin's files that this trial must not go on from.
+// Renames the plugin's files that this trial must not resume from.
 void Attempt::SetAsideStrayFiles(const Identity& identity,
                                  const std::optional<RunRecord>& earlier) const {
   constexpr std::string_view kStray = "resume-stray-";

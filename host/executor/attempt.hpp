@@ -20,24 +20,27 @@
 
 namespace uelu::host {
 
+// Where and how one command does its runs.
 struct Execution {
   std::filesystem::path root;
   Request request{};  // what all the runs share
   Allocation allocation{};
-  // For each run, if the user chose a number. With 0, a run gets the allocation's or, if it is
-  // resumed, the number that it began with.
+  // The value of --threads, or 0 if it was not given. With 0, a new run gets the allocation's
+  // threads, and a resumed run the number that it began with.
   std::int64_t threads = 0;
   bool fail_fast = false;
-  // Is called often while runs go on, with whether their folders have new rows. It must not wait.
+  // Called often while runs are in progress. `news` says whether their records have new rows. It
+  // must not block.
   std::function<void(bool news)> follow{};
 };
 
 // An attempt keeps the planned run's status, message and seconds up to date.
 class Attempt {
  public:
-  // Null if there is nothing to do now. The run's status is then UELU_RUN_RUNNING if another host
-  // has it, and otherwise says how it ended, or why it cannot begin. The attempt takes the idle
-  // process of its slot from `workers`, and puts its own there if that will take another run.
+  // Locks the run and starts its worker. Null if there is nothing to do now: the run's status is
+  // then UELU_RUN_RUNNING if another host has it, and otherwise says how it ended, or why it cannot
+  // begin. The attempt takes its slot's idle process from `workers`, and puts its own there at the
+  // end if it can be reused.
   static std::unique_ptr<Attempt> Begin(PlannedRun& run, const Execution& execution, int slot,
                                         WorkerPool& workers);
 
@@ -83,7 +86,8 @@ class Attempt {
   std::unique_ptr<Worker> worker_;  // after the lock, so that it dies before the lock goes
 };
 
-// What a running run's lock says: how far it is, and the seconds that it has left if it knows.
+// The note in a running run's lock file, which `status` reads: the run's progress, and its time
+// left if that is known.
 struct Heartbeat {
   std::string progress;
   std::optional<double> seconds_left;

@@ -17,7 +17,7 @@ class Estimate {
   void AddWaiting(const std::string& experiment);
   void AddRunning(const std::string& experiment, std::optional<double> seconds_left);
 
-  // With that many runs at a time. Empty while there is nothing to judge by.
+  // The time left with that many runs at a time. Empty if runs are waiting and none has finished.
   std::optional<double> SecondsLeft(std::int64_t jobs) const;
 
  private:

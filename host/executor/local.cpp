@@ -130,7 +130,7 @@ class Executor {
     }
   }
 
-  // Once, so that the race can tell a formula that always fails from an accident.
+  // Retries a race's failed run once, to tell a formula that always fails from an accident.
   void TryAgainIfOfARace(PlannedRun& run) {
     if (!IsFailedRaceRun(run) || run.failures >= kFailuresOfARaceRun || execution_.fail_fast ||
         !tried_again_.insert(&run).second)
@@ -224,7 +224,7 @@ class Executor {
   WorkerPool& idle_workers_;
   std::vector<std::unique_ptr<Attempt>> slots_;
   std::deque<PlannedRun*> queue_;
-  std::deque<PlannedRun*> elsewhere_;  // that another host held at the last look
+  std::deque<PlannedRun*> elsewhere_;  // the runs that another host held when last tried
   std::set<const PlannedRun*> tried_again_;
   std::random_device random_;
   double next_look_ = 0;
@@ -240,12 +240,12 @@ class Executor {
 absl::StatusOr<std::vector<PlannedRun>> ExecuteInRounds(const NextRound& next_round,
                                                         const Execution& execution) {
   std::vector<PlannedRun> runs;
-  std::map<std::string, std::size_t> tried;  // with their places in `runs`
-  std::vector<std::size_t> failed_in_race;   // likewise
+  std::map<std::string, std::size_t> tried;  // from each run's title to its index in `runs`
+  std::vector<std::size_t> failed_in_race;   // indices in `runs`
   WorkerPool workers;
   while (true) {
     UELU_ASSIGN_OR_RETURN(std::vector<PlannedRun> due, next_round());
-    // A race has given up a failed run that is no longer due, and counts it as a loss.
+    // If a race's failed run is no longer due, the race has given it up, and it counts as diverged.
     std::erase_if(failed_in_race, [&](std::size_t place) {
       const auto folder_of = [](const PlannedRun& run) { return run.trial.Folder(); };
       if (std::ranges::count(due, folder_of(runs[place]), folder_of) > 0) return false;

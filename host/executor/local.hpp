@@ -14,9 +14,10 @@ namespace uelu::host {
 // Gives the runs that are due now, such as StudyFolder::EnterDue does.
 using NextRound = std::function<absl::StatusOr<std::vector<PlannedRun>>()>;
 
-// Does the runs that are not finished, waits for those that another host is doing, and asks for
-// more until there are none. Returns every run with its outcome: only a race tries a failed one
-// twice, and a stop signal, or a failure under `fail_fast`, leaves some pending.
+// Does the unfinished runs, waits for those that another host is doing, and calls `next_round`
+// again until it gives no new runs. Returns every run with its outcome. A run that fails here is
+// retried only if it is part of a race. A stop signal, or a failure under `fail_fast`, leaves some
+// runs pending.
 absl::StatusOr<std::vector<PlannedRun>> ExecuteInRounds(const NextRound& next_round,
                                                         const Execution& execution);
 

@@ -13,7 +13,7 @@ struct Machine {
   std::int64_t cores = 1;
   std::int64_t memory_bytes = 0;    // 0 if unknown
   std::vector<std::string> gpus{};  // each as a value of CUDA_VISIBLE_DEVICES
-  std::int64_t process_bytes = 0;   // that `ulimit -v` or `-d` allows each process; 0 for no limit
+  std::int64_t process_bytes = 0;   // each process's `ulimit -v` or `-d`; 0 for no limit
 
   // The memory that each of that many jobs may use; 0 if unknown.
   std::int64_t MemoryOfOne(std::int64_t jobs) const;
@@ -22,9 +22,9 @@ struct Machine {
 // The machine as limited by the CPU affinity, the cgroup's limits and CUDA_VISIBLE_DEVICES.
 Machine ThisMachine();
 
-// The machine with only the GPUs that CUDA gives those numbers, which are the ones that a plugin
-// can use. The device files can mislead: WSL has none, a cgroup may forbid some, and a card may be
-// too old.
+// The machine with only the GPUs at those CUDA indices, which a plugin has reported that it can
+// use. The device files alone can mislead: WSL has none, a cgroup may forbid some, and a card may
+// be too old.
 Machine WithGpus(Machine machine, const std::vector<std::size_t>& indices);
 
 // Such as "AMD EPYC 9R14"; empty where Linux does not say.
@@ -39,11 +39,12 @@ struct Allocation {
   std::int64_t jobs = 1;
   std::int64_t threads = 1;         // of each job
   std::int64_t memory_bytes = 0;    // of each job
-  std::vector<std::string> gpus{};  // job k gets number k, cyclically; empty to leave the choice
+  std::vector<std::string> gpus{};  // job k gets item k, cyclically; empty if none is assigned
 };
 
-// `jobs` and `threads` are 0 where the user chose none. `runs` counts the finished ones too, so
-// that the same command always gives a run the same threads, and so the same rounding.
+// Shares the machine between jobs. `jobs` and `threads` are 0 where the user chose no number.
+// `runs` counts the finished runs too, so that the same command always gives a run the same
+// threads, and so the same rounding.
 Allocation Allocate(const Machine& machine, const std::string& device, std::int64_t runs,
                     std::int64_t jobs, std::int64_t threads);
 

@@ -55,7 +55,8 @@ class Placer {
   absl::StatusOr<Placement> Here(std::int64_t runs, std::int64_t jobs) {
     runs_ = runs;
     if (absl::Status status = PrepareToFit(jobs); !status.ok()) {
-      // A GPU that cannot take the study, as an old one cannot take bf16, is not needed for it.
+      // The GPU may be unable to run the study, as an old one cannot run bf16. That does not matter
+      // if the earlier runs used the CPU, since the rest will too.
       if (!IsBadInput(status) || !IsKeptOnTheCpu()) return status;
       placed_.execution.request.device = "cpu";
       UELU_RETURN_IF_ERROR(PrepareToFit(jobs));
@@ -65,7 +66,7 @@ class Placer {
     UELU_RETURN_IF_ERROR(ChooseDevice(has_gpus));
     const std::vector<std::string> guessed = machine_.gpus;
     if (!gpus_.empty()) machine_ = WithGpus(machine_, gpus_);
-    // The jobs were counted for other devices than these.
+    // The jobs were allocated for other devices than those now chosen, so allocate them again.
     if (machine_.gpus != guessed || (has_gpus && placed_.execution.request.device == "cpu"))
       UELU_RETURN_IF_ERROR(PrepareToFit(jobs));
     return std::move(placed_);
@@ -157,8 +158,8 @@ class Placer {
   Placement placed_;
   Machine machine_ = ThisMachine();
   std::int64_t runs_ = 0;
-  std::vector<std::size_t> gpus_;               // that the plugins can use
-  std::map<std::size_t, std::string> devices_;  // that they would train on, by experiment
+  std::vector<std::size_t> gpus_;               // those that the plugins can use
+  std::map<std::size_t, std::string> devices_;  // the device that each experiment would use
 };
 
 }  // namespace

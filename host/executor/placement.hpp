@@ -11,11 +11,12 @@ struct Placement {
   Execution execution;  // with its device and allocation
 };
 
-// For this machine. `runs` is as for Allocate, and `jobs` is 0 unless the user chose a number.
+// Prepares the study for this machine. `runs` is as for Allocate, and `jobs` is 0 unless the user
+// chose a number.
 absl::StatusOr<Placement> PlaceHere(const Study& study, const Execution& execution,
                                     std::int64_t runs, std::int64_t jobs);
 
-// For a cluster's compute nodes, whose devices need not be those of the login node.
+// Prepares the study for a cluster's compute nodes, whose devices may differ from the login node's.
 absl::StatusOr<Placement> PlaceOnSlurm(const Study& study, const Execution& execution);
 
 }  // namespace uelu::host

@@ -23,7 +23,8 @@ class ScriptWatch {
   // Also watches these files, which the arm's tuned settings name.
   void AddFiles(const ScriptFiles& files) { files_.insert(files.begin(), files.end()); }
 
-  // Fails if a file has changed that an earlier run did not write, and that is therefore an input.
+  // Call this as the attempt begins. Fails if a known input has changed: a file that an earlier
+  // finished run did not write.
   absl::Status Begin(FileUse& use);
   // Whether an earlier attempt began with an edit that has since been undone.
   bool RanWithAnEdit(const FileUse& earlier) const;

@@ -9,12 +9,12 @@
 
 namespace uelu::host {
 
-// Says nothing if all the `due` runs are finished. `jobs` of them go on at a time; with 0, which
-// means that this is not known, it gives no time.
+// Says how far the search is and how long it has left, unless all the `due` runs are finished.
+// `jobs` is the number of runs at a time; if it is 0, for unknown, no time is given.
 void SayProgress(const SearchFolder& search, const std::vector<PlannedRun>& due, std::int64_t jobs);
 
-// At the end of a command: that failures have stopped the race, or that its budget had no room for
-// some of the user's formulas. Otherwise it says nothing.
+// Call this at the end of a command. It says if failures have stopped the race, or if the budget
+// had no room for some of the user's formulas.
 void SayWhatIsLeftUndone(const SearchFolder& search);
 
 }  // namespace uelu::host

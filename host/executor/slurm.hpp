@@ -25,7 +25,7 @@ struct FollowUp {
   bool force = false;  // as for StudyFolder::EnterDue, in the next round
 };
 
-// What one task may use; 0 if the settings do not say.
+// The memory that one task may use, from `slurm.memory`. 0 if that is not set.
 std::int64_t SlurmMemoryBytes(const Settings& settings);
 
 // The arrays for the runs that are neither finished nor in the queue, and last the job that follows

@@ -13,8 +13,9 @@
 
 namespace uelu::host {
 
-// Two parts of an array's script: the text after a task's index, and the script's last words.
-// Together they name a trial.
+// Two parts of an array's shell script, which together identify a trial. CaseOf follows a task's
+// index in the `case` statement, and has the arm and seed. EndingOf ends the script's command, and
+// has the output folder and the experiment.
 std::string CaseOf(const Trial& trial);
 std::string EndingOf(const Trial& trial, const std::filesystem::path& root);
 
@@ -23,7 +24,8 @@ std::vector<std::string> ClusterOption(const std::vector<std::string>& sbatch_op
 
 class SlurmQueue {
  public:
-  // Unavailable if the folder has had jobs and squeue fails: they may still be there.
+  // Asks squeue which of the folder's tasks are left. Unavailable if the folder has had jobs and
+  // squeue fails, since they may still be queued.
   static absl::StatusOr<SlurmQueue> Read(const std::filesystem::path& root,
                                          const std::vector<std::string>& sbatch_options);
 

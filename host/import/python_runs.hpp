@@ -20,7 +20,7 @@ using RunKey = std::pair<std::string, std::int64_t>;  // activation and seed
 
 struct PythonRuns {
   std::map<std::string, std::map<std::int64_t, RunResult>> by_activation{};
-  std::map<RunKey, std::string> places{};  // where each run is first met
+  std::map<RunKey, std::string> places{};  // the file and line of each run's first row
   std::set<std::string> data_notes{};      // in CSVs that one of our own reports wrote
 };
 

@@ -15,7 +15,7 @@ namespace uelu::host {
 
 struct ImportedStudy {
   StudyResults results{};
-  std::vector<std::string> warnings{};  // of absent files, and of runs that nothing asked for
+  std::vector<std::string> warnings{};  // about missing files, and runs that were not listed
 };
 
 // An experiment is a subfolder with any of the Python study's CSVs. NotFound if there is none.

@@ -47,8 +47,8 @@ std::optional<double> Read(std::string_view cell, char decimal_mark) {
   }
   if (digits.find_first_of(".,") != kNone || digits.starts_with('-')) return std::nullopt;
   if (point != kNone) absl::StrAppend(&digits, ".", text.substr(point + 1));
-  // A percentage gets an exponent where possible, since dividing by 100 could round otherwise than
-  // the fraction does.
+  // A percentage gets an exponent where possible, since dividing by 100 could round differently
+  // from parsing the fraction itself.
   const bool shifted = percent && digits.find_first_of("eE") == kNone;
   if (shifted) digits += "e-2";
 

@@ -29,7 +29,7 @@ class LiveReport {
 
   std::filesystem::path root_;
   std::vector<Call> calls_;
-  std::deque<Call> waiting_;  // of the present turn; the first is under way
+  std::deque<Call> waiting_;  // the calls left in this pass; the first is under way
   bool stale_ = false;
   Pacer pacer_{3};
   std::unique_ptr<Lock> lock_;

@@ -18,8 +18,9 @@ std::string LastName(const std::string& path) {
   return (std::filesystem::path(path) / "").parent_path().filename();
 }
 
-// A path starts with a slash at the start of a word. Its folders may have spaces in their names, so
-// everything goes up to the last slash before the next punctuation.
+// Shortens each absolute path in the text to its last name. A path starts with a slash at the start
+// of a word. Its folders may have spaces in their names, so everything is removed up to the last
+// slash before the next punctuation.
 std::string WithoutFolders(std::string text) {
   for (std::size_t at = text.find('/'); at != std::string::npos; at = text.find('/', at + 1)) {
     const bool starts_word = at == 0 || absl::StrContains(" \t\n\"'`([=:,", text[at - 1]);

@@ -124,7 +124,7 @@ std::jthread KeepFresh(const Lock& lock) {
   });
 }
 
-// Whether the job needs the reporter of JSON, but names only others.
+// Whether --json needs kJsonReporter, and the job names only other reporters.
 bool LacksJsonReporter(const ReportJob& job) {
   return job.json && !job.reporters.empty() &&
          std::ranges::none_of(job.reporters, [](const ReporterChoice& choice) {
@@ -139,7 +139,7 @@ absl::Status CallReporter(const ChosenReporter& reporter, const ReportJob& job,
       .status();
 }
 
-// Runs the reporter of JSON, and prints its file. One that the user did not name writes to a
+// Runs kJsonReporter, and prints its file. If the user did not name that reporter, it writes to a
 // temporary folder, so that --json changes no file of the report.
 absl::Status CallAndPrintJson(ChosenReporter reporter, const ReportJob& job, fs::path folder) {
   std::error_code ignored;
@@ -159,8 +159,8 @@ absl::Status CallAndPrintJson(ChosenReporter reporter, const ReportJob& job, fs:
   return status;
 }
 
-// Whether the events in the report's folder are this study's. In a folder that --out names, they
-// are so only if this report writes them.
+// Whether the TensorBoard events in the report's folder are this study's. In a folder that --out
+// names, they count as such only if this report writes events.
 bool OwnsEvents(const ReportJob& job, const std::vector<ChosenReporter>& reporters) {
   const auto writes_events = [](const ChosenReporter& reporter) {
     return reporter.listed->plugin.name == kTensorBoard;
@@ -224,7 +224,8 @@ absl::Status Report(const ReportJob& job, const Catalog& catalog) {
                         ChooseReporters(choices, catalog, job.assignments));
   UELU_ASSIGN_OR_RETURN(const fs::path folder, ChooseReportFolder(job, reporters));
 
-  // The reporters read the runs under the lock, so the last of two hosts reports the most.
+  // The reporters read the runs under the lock, so if two hosts report, the later report is the
+  // more complete.
   UELU_RETURN_IF_ERROR(MakeFolder(folder));
   UELU_ASSIGN_OR_RETURN(const std::unique_ptr<Lock> lock, Lock::Await(folder, kReportLock));
   const std::jthread refresher = KeepFresh(*lock);

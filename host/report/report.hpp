@@ -15,8 +15,8 @@
 
 namespace uelu::host {
 
-// A request with the selected results of a folder, ours or the Python study's, redacted. A
-// reporter's process calls it.
+// Reads the selected results of an output folder, ours or the Python study's, and redacts them. It
+// is called in the reporter's worker.
 absl::StatusOr<ReportRequest> LoadResults(const std::filesystem::path& study_dir,
                                           const Selection& selection);
 
@@ -27,7 +27,7 @@ absl::StatusOr<std::string> FindBaselineIn(const std::filesystem::path& study_di
 struct ReportJob {
   std::filesystem::path study_dir;
   Selection selection{};
-  std::vector<ReporterChoice> reporters{};  // empty for all that the catalog has
+  std::vector<ReporterChoice> reporters{};  // empty for every reporter that is not live
   std::filesystem::path output_dir{};       // empty unless the user chose one
   std::vector<std::string> assignments{};   // the reporters' settings, as given to --set
   bool json = false;                        // print the comparisons as JSON, and no table

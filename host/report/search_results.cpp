@@ -56,8 +56,8 @@ SearchCandidate CandidateOf(const RecordedSearch& search, std::size_t id, int di
     candidate.parents.push_back(race.entrants()[parent].name);
   for (std::size_t stage = 0; stage < standings.size(); ++stage) {
     const search::Standing& standing = standings[stage];
-    // A stage that tunes is the first half of the last rung, and ends it only if all its runs
-    // broke.
+    // A stage that tunes is only the first half of the last rung. It gives the rung's score only if
+    // the entrant went no further because none of its runs had a loss.
     if (race.stages()[stage].Tunes() && (standing.loss || stage + 1 < standings.size())) continue;
     candidate.scores.push_back(
         {-direction * standing.loss.value_or(NAN), standing.seconds, standing.race_runs});

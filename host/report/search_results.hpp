@@ -8,7 +8,8 @@
 
 namespace uelu::host {
 
-// It has nothing private: of the rungs' settings, only numbers, switches and choices are shown.
+// The result has nothing private: of the rungs' settings, it shows only numbers, switches and
+// choices.
 SearchResults ResultsOf(const RecordedSearch& search);
 
 }  // namespace uelu::host
