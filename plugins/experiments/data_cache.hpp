@@ -14,7 +14,8 @@
 
 namespace uelu::experiments {
 
-// Where a dataset comes from. The stamp shows an edit to a file that one of its settings names.
+// The cache's key: the data settings, and a stamp of the files that they name, so that an edit to
+// one of those files reloads the data.
 struct DataSource {
   std::vector<Value> settings;
   std::string stamp;
@@ -33,10 +34,11 @@ struct DataSource {
   bool operator==(const DataSource&) const = default;
 };
 
-// Images and text share it, so that a process never holds two datasets.
+// Images and text share this one entry, so that a process never holds two datasets.
 inline std::pair<DataSource, std::shared_ptr<const void>> latest_dataset;
 
-// `declared` are the settings that `load` reads.
+// Returns the cached dataset, or calls `load` if its source has changed. `declared` are the
+// settings that `load` reads. Throws if `load` fails.
 template <typename Data>
 std::shared_ptr<const Data> LoadCached(absl::StatusOr<Data> (*load)(const Request&, const Host&),
                                        const std::vector<Setting>& declared, const Request& request,

@@ -1,4 +1,4 @@
-// Making an experiment of a model, a task and their data.
+// Combining a model with a task and its data, to make an experiment.
 #ifndef UELU_PLUGINS_EXPERIMENTS_PAIRING_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_PAIRING_HPP_
 
@@ -17,17 +17,19 @@ struct Architecture {
   std::string name;  // for titles
   std::string help;
   std::vector<Setting> settings;
-  // Gives the model, with that many classes or tokens. Throws BadInput.
+  // Adds the model to the components. `outputs` is the number of classes, or the size of the
+  // vocabulary. Throws BadInput.
   std::function<void(const Request&, std::int64_t outputs, train::Components&)> make;
-  std::uint64_t roles = 0;     // the UELU_TAKES_* of its norms and attention; any model has logits
+  std::uint64_t roles = 0;     // the UELU_TAKES_* flags of its roles besides the MLP and the logits
   bool reuses_process = true;  // as in train::Components
-  std::optional<huggingface::Family> family{};  // of a decoder that transformers has too
+  std::optional<huggingface::Family> family{};  // set if transformers has this model too
 };
 
-// The most that each setting may be in a dry run.
+// Returns the upper limits that a dry run puts on the settings.
 using DryRunCaps = train::Caps (*)(const Settings&);
 
-// An experiment with those groups of settings, and those of the back end and the training loop.
+// Makes an experiment whose settings are `groups`, followed by those of the back end and the
+// training loop.
 Experiment Assemble(const Architecture& architecture, std::vector<std::vector<Setting>> groups,
                     Schema schema, DryRunCaps caps,
                     const train::ComponentsMaker& make_task_and_model);
@@ -35,13 +37,13 @@ Experiment Assemble(const Architecture& architecture, std::vector<std::vector<Se
 // The settings, each marked as one that changes the data.
 std::vector<Setting> AllChangingTheData(std::vector<Setting> settings);
 
-// That of the checkpoint which the request is to score. Empty for other requests, and for a .pt
-// file.
+// The metadata of the checkpoint that the request asks to score. Empty for any other request, and
+// for a .pt file.
 std::map<std::string, std::string> MetadataOfScored(const Request& request);
 
 Experiment WithImages(const Architecture& architecture);
 
-// `data_defaults` replace the defaults of those settings of the data.
+// `data_defaults` override the default values of the data's settings.
 Experiment WithText(const Architecture& architecture, const std::vector<Setting>& task_settings,
                     const Settings& data_defaults = {});
 

@@ -25,7 +25,8 @@ train::Caps TextCaps(const Settings& settings) {
           {"max_val_stories", 64}};
 }
 
-// Token files need not have every id that a checkpoint was trained with.
+// The model's vocabulary size. When a checkpoint is scored on token files, its own size is used if
+// that is larger, since the files need not contain every id that it was trained with.
 std::int64_t VocabularyFor(const Request& request, const data::TokenData& tokens) {
   if (!tokens.are_given() || request.settings.Integer("vocab_size") != 0) return tokens.vocabulary;
   const auto config = nlohmann::json::parse(MetadataOfScored(request)[huggingface::kConfigMetadata],

@@ -14,7 +14,8 @@ auto OfLayers(train::ModelMaker (*model_of)(const Settings&, std::int64_t)) {
   };
 }
 
-// Has `prepare` settle gated_width = "auto", which the host leaves so only in a new study.
+// Makes `prepare` replace gated_width = "auto" with "aligned". The host passes "auto" only for a
+// new study, so an existing study keeps its widths.
 Experiment SettlingGatedWidth(Experiment experiment) {
   experiment.prepare = [prepare = experiment.prepare](const Request& request, const Host& host) {
     if (request.settings.Text("gated_width") == "auto")

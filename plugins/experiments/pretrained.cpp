@@ -23,7 +23,8 @@ namespace {
 using huggingface::Config;
 using huggingface::Family;
 
-// Makes GPT-2's MLPs gated ones whose u is 1, so that they compute what they did.
+// Adds the weights of a second input u to GPT-2's MLPs. They make u = 1, so the gated MLPs compute
+// the same function as the original ones.
 void AddGatesOfOne(const Config& config, weights::File& file) {
   for (std::int64_t i = 0; i < config.depth; ++i) {
     const std::string name = absl::StrCat("blocks.", i, ".ffn.net.u");
@@ -47,16 +48,18 @@ bool NamesAFile(const std::string& encoding) {
   return std::filesystem::path(encoding).is_absolute();
 }
 
-// A tokenizer that we cannot read gives way to one that the user names. Otherwise its fault is
-// told.
+// Whether to use the tokenizer in the model's folder. If that one is there but unreadable, a
+// tokenizer file that the user names is used instead. Without such a file this returns true, so
+// that the user sees the error.
 bool UsesOwnTokenizer(const std::filesystem::path& folder, const std::string& encoding) {
   if (encoding == folder) return true;
   const absl::Status status = data::ReadTokenizer(folder).status();
   return status.ok() || (!absl::IsNotFound(status) && !NamesAFile(encoding));
 }
 
-// A tokenizer may have fewer ids than the model, or more that the text never uses. But one that was
-// made from this text can be the model's only if it has just as many.
+// Throws unless the data's ids fit the model's vocabulary. A tokenizer from a file may have fewer
+// ids than the model, or extra ones that the text never uses. One that was built from this text
+// ("char", or a trained BPE) can be the model's only if the two sizes are equal.
 void RequireVocabulary(const huggingface::Folder& folder, const Settings& settings,
                        const data::TokenData& tokens) {
   const std::int64_t vocabulary = folder.config.vocabulary;

@@ -1,4 +1,4 @@
-// The Hugging Face model that the setting `pretrained` names, as the start of a text experiment.
+// Starting a text experiment from the Hugging Face model that the setting `pretrained` names.
 #ifndef UELU_PLUGINS_EXPERIMENTS_PRETRAINED_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_PRETRAINED_HPP_
 
@@ -13,18 +13,19 @@
 
 namespace uelu::experiments {
 
-// Each of these throws BadInput.
+// Open and AddTo throw BadInput if the model's folder is unusable, or does not suit the settings.
 class Pretrained {
  public:
-  // Empty if the setting is.
+  // Returns nothing if the setting `pretrained` is empty.
   static std::optional<Pretrained> Open(huggingface::Family family, const Settings& settings);
 
-  // Gives the request the model's own sizes and tokenizer, and tells the host. It gives notice of
-  // each value that it overrules, unless that is the default in `declared`.
+  // Overwrites the request's sizes and tokenizer with the model's, and reports each change to the
+  // host. The user gets a notice for each overwritten value that was not the default in `declared`.
   void ReplaceSettings(const std::vector<Setting>& declared, Request& request,
                        const Host& host) const;
 
-  // Adds the model, its weights and its files. Call it with the replaced settings.
+  // Adds the model, its weights and its files to `components`. Call ReplaceSettings on the request
+  // first.
   void AddTo(const Request& request, const data::TokenData& tokens,
              train::Components& components) const;
 

@@ -1,4 +1,4 @@
-// The official files of the study's datasets.
+// The built-in datasets: where to download their official files, and those files' checksums.
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_CATALOG_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_CATALOG_HPP_
 

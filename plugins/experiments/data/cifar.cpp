@@ -170,7 +170,7 @@ absl::StatusOr<std::string> ReadPythonVersion(const fs::path& source, const fs::
   return official ? Fingerprint(digests[0], digests[1]) : "";
 }
 
-// Its folder, or else its archive. Empty if the data folder has neither.
+// The path of the Python version's folder, or else of its archive. Empty if there is neither.
 fs::path FindPythonVersion(const fs::path& data_dir) {
   fs::path folder = data_dir / kPythonFolder;
   if (IsPresent(folder / "train") && IsPresent(folder / "test")) return folder;

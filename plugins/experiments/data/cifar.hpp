@@ -1,4 +1,4 @@
-// CIFAR-100: its binary version, as a folder or an archive, or its Python version, as either.
+// Loading CIFAR-100 from its binary or its Python version, each as a folder or an archive.
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_CIFAR_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_CIFAR_HPP_
 

@@ -15,7 +15,7 @@ namespace {
 
 using weights::Pickle;
 
-// As torchvision checks them.
+// The checksums that torchvision verifies.
 constexpr std::string_view kTrainMd5 = "16019d7e3df5f24257cddd939b257f8d";
 constexpr std::string_view kTestMd5 = "f0ef6b0ae62326f3e7ffdfab6717acfc";
 

@@ -1,4 +1,4 @@
-// Letting one process do what several want done, such as a download.
+// A lock between processes, so that only one of them downloads or tokenises a dataset.
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_FILE_LOCK_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_FILE_LOCK_HPP_
 
@@ -13,11 +13,13 @@ namespace uelu::data {
 
 class FileLock {
  public:
-  // While another process has the lock, this calls `wait` again and again, until that fails.
+  // Takes the lock, which the result holds until it is destroyed. While another process has it,
+  // this calls `wait` repeatedly. `wait` should sleep briefly, and returns an error to give up.
   static absl::StatusOr<FileLock> Take(const std::filesystem::path& path,
                                        absl::FunctionRef<absl::Status(bool is_first_wait)> wait);
 
-  // False where the file system has no locks, so that others may be at work too.
+  // False if no lock could be taken, as on a file system without locks. Other processes may then be
+  // doing the same work.
   bool is_held() const { return file_ != nullptr; }
 
  private:

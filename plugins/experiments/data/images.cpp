@@ -21,7 +21,8 @@ std::vector<Setting> ImageDataSettings() {
           .AtMost(1024),
       Setting::Text("image_statistics", "own", "Whose mean and deviation normalise your own images")
           .OneOf({"own", "cifar100"}),
-      // The fingerprint stands for what these four choose.
+      // These four are not part of a run's identity, since the data's fingerprint covers their
+      // effect.
       Setting::Text(
           "image_layout", "auto",
           "Find the splits and classes; or take image_dir's subfolders as one or the other")

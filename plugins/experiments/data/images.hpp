@@ -13,7 +13,7 @@
 
 namespace uelu::data {
 
-// Of CIFAR-100, and of the synthetic images.
+// The dimensions of CIFAR-100, which the synthetic images share.
 inline constexpr std::int64_t kImageSide = 32;
 inline constexpr std::int64_t kImageBytes = 3 * kImageSide * kImageSide;
 inline constexpr std::int64_t kImageClasses = 100;
@@ -23,7 +23,8 @@ struct Images {
   std::vector<std::int32_t> labels;
 };
 
-// For each plane, of values from 0 to 1. The defaults are CIFAR-100's.
+// The mean and standard deviation of each colour channel, on a scale from 0 to 1. The defaults are
+// CIFAR-100's.
 struct ColourStatistics {
   std::array<float, 3> mean = {0.5071F, 0.4867F, 0.4408F};
   std::array<float, 3> deviation = {0.2675F, 0.2565F, 0.2761F};

@@ -9,7 +9,8 @@
 
 namespace uelu::data {
 
-// The `extern "C"` object of that name in one of uelu's own libraries, which stays loaded.
+// Loads one of uelu's own libraries, and returns its `extern "C"` object of that name. The library
+// is never unloaded. Throws if either is missing.
 template <typename Exported>
 const Exported& ExportOf(const char* library, const char* name) {
   void* handle = dlopen(library, RTLD_NOW);

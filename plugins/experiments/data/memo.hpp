@@ -1,4 +1,4 @@
-// What was learned by reading large files, kept so that later runs need not read them.
+// Cached facts about large files, such as their fingerprint, so that later runs need not read them.
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_MEMO_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_MEMO_HPP_
 
@@ -14,17 +14,19 @@
 
 namespace uelu::data {
 
-// A memo is a small file in the data folder. It holds for as long as the files keep their stamp.
+// A memo is a small file in the data folder. It is valid while the files' Stamp is unchanged.
 class Memo {
  public:
   using Facts = std::map<std::string, std::string>;
 
-  // Make it before reading the files. `question` has all else that the facts depend on.
+  // Construct it before reading the files, so that Keep can detect a change during the reading.
+  // `question` is the rest of the cache key: everything else that the facts depend on.
   Memo(const Request& request, std::vector<std::filesystem::path> files, std::string_view question);
 
   // Empty if there is no such memo, or it is damaged.
   std::optional<Facts> Recall() const;
-  // Does nothing if the files may have changed meanwhile, or the data folder is read-only.
+  // Saves the facts, unless the files may have changed since construction or the data folder is
+  // read-only.
   void Keep(Facts facts) const;
 
  private:

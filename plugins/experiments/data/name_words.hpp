@@ -1,4 +1,4 @@
-// The words of a file's or folder's name, by which images and shards tell their split.
+// Splitting a file's or folder's name into words, to look for one such as "train" or "val".
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_NAME_WORDS_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_NAME_WORDS_HPP_
 
@@ -10,8 +10,8 @@
 
 namespace uelu::data {
 
-// In lower case. A word ends at what is not a letter, and before a capital that follows a small
-// one.
+// The words are in lower case, and some may be empty. A word ends at any character that is not a
+// letter, and at a camelCase boundary.
 inline std::vector<std::string> WordsOfName(std::string_view name) {
   std::vector<std::string> words(1);
   char previous = ' ';

@@ -1,4 +1,4 @@
-// Numbers as the bytes that they are in memory, which is how the data's files hold them.
+// Converting between numbers and their bytes in memory, which is how the data files store them.
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_RAW_VALUES_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_RAW_VALUES_HPP_
 

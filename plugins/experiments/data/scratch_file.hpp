@@ -12,7 +12,8 @@
 
 namespace uelu::data {
 
-// It is written from start to end, and then read. Unless it is kept, it goes with this object.
+// A temporary file that is written from start to end, and then read. The destructor deletes it,
+// unless KeepAs has moved it.
 class ScratchFile {
  public:
   static absl::StatusOr<std::unique_ptr<ScratchFile>> Create(const std::filesystem::path& folder);
@@ -24,7 +25,8 @@ class ScratchFile {
   // Gives `count` bytes from `offset`, or fewer if the file ends. Any thread may call it.
   absl::StatusOr<std::string> Read(std::size_t offset, std::size_t count) const;
 
-  // Removes its name. It can still be used, and not even a killed process leaves it behind.
+  // Unlinks the file now, so that even a killed process does not leave it behind. Append and Read
+  // still work.
   void Unlink() const;
   absl::Status KeepAs(const std::filesystem::path& path) const;
 

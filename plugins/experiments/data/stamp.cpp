@@ -46,7 +46,7 @@ Stamp StampOf(const std::vector<fs::path>& paths) {
     digest.Add(path.native()).Add("\n");
     if (stat(path.c_str(), &status) != 0) return false;
     if (S_ISDIR(status.st_mode)) return true;
-    // The time of the last change of status shows an edit that put the other time back.
+    // The ctime reveals an edit even if the mtime was set back afterwards.
     digest.Add(absl::StrCat(status.st_size, " ", status.st_mtim.tv_sec, ".", status.st_mtim.tv_nsec,
                             " ", status.st_ctim.tv_sec, ".", status.st_ctim.tv_nsec, "\n"));
     is_settled = is_settled && std::abs(now - status.st_mtim.tv_sec) > kSecondsToSettle;

@@ -21,7 +21,8 @@ std::vector<Setting> TokenDataSettings() {
       Setting::Path("train_text_file", "",
                     "Your own corpus: text, JSON, CSV, Parquet, .bin tokens or a folder"),
       Setting::Path("val_text_file", "", "Your own validation text, with train_text_file"),
-      // The fingerprint stands for what these two choose.
+      // These two are not part of a run's identity, since the data's fingerprint covers their
+      // effect.
       Setting::Text("text_column", "", "The column or field of those files, if it is not \"text\"")
           .NotIdentity(),
       Setting::Bool("plain_text", false, "Train on those files as they are, even if JSON or CSV")

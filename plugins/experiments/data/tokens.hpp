@@ -27,7 +27,7 @@ struct TokenData {
   TokenIds test{};              // empty unless the dataset has UELU_DATASET_HAS_TEST_SPLIT
   std::int64_t vocabulary = 0;  // every id is below it
   std::int64_t largest_id = 0;
-  std::string place_of_largest{};  // in token files: such as "a.bin: token 5"
+  std::string place_of_largest{};  // only for token files, such as "a.bin: token 5"
   Tokenizer tokenizer{};
   Dataset dataset{};
   std::string corpus_name{};  // empty if synthetic
@@ -36,11 +36,11 @@ struct TokenData {
 // The settings that LoadTokens reads.
 std::vector<Setting> TokenDataSettings();
 
-// "end" or "spread": the setting `split`, with "auto" settled.
+// The setting `split`, with "auto" resolved to "end" or "spread".
 std::string SettledSplit(const Settings& settings);
 
-// Downloads what is missing, unless the request is offline. Every run calls it, so text is
-// tokenised only once, and the ids are mapped from files.
+// Downloads what is missing, unless the request is offline. Every run calls this, so a text is
+// tokenised once, and its ids are then memory-mapped from the cache.
 absl::StatusOr<TokenData> LoadTokens(const Request& request, const Host& host);
 
 }  // namespace uelu::data

@@ -15,7 +15,7 @@
 
 namespace uelu::experiments {
 
-// The model, with the first weights that the setting `init` asks for.
+// Wraps `make`, so that the model gets the initial weights that the setting `init` asks for.
 inline train::ModelMaker WithInit(const Settings& settings, train::ModelMaker make) {
   return [fan_in = settings.Text("init") == "fan_in",
           make = std::move(make)](train::Blueprint& blueprint) {
@@ -36,7 +36,7 @@ train::ModelMaker MixerOf(const Settings& settings, std::int64_t classes = data:
 std::vector<Setting> VitSettings();
 train::ModelMaker VitOf(const Settings& settings, std::int64_t classes = data::kImageClasses);
 
-// These two also read the text task's `block_size`.
+// GptOf and LlamaOf also read the text task's `block_size`.
 std::vector<Setting> GptSettings();
 train::ModelMaker GptOf(const Settings& settings, std::int64_t vocabulary);
 

@@ -22,13 +22,15 @@ struct Patches {
   std::int64_t side;
   std::int64_t across;
 
-  // The images are CIFAR-100's size unless the settings include the data's. Throws BadInput.
+  // Reads `patch_size` and `image_size`, which is CIFAR-100's if the settings lack it. Throws
+  // BadInput.
   static Patches Of(const Settings& settings) {
     const Value* image_size = settings.Find("image_size");
     const std::int64_t image = image_size == nullptr ? data::kImageSide : image_size->integer;
     std::int64_t side = settings.Integer("patch_size");
     if (side == 0) {
-      // The smallest that tile the image, 4 to 8 across, so that the model's cost stays the same.
+      // Take the smallest patches that tile the image with 4 to 8 across, so that the model's cost
+      // hardly depends on image_size.
       std::int64_t across = 8;
       while (across >= 4 && image % across != 0) --across;
       if (across < 4) {

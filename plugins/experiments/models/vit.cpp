@@ -49,7 +49,7 @@ struct VitBlock {
         mlp(b, name + ".ffn.net",
             {s.width, s.hidden, s.dropout, s.dropout, {}, s.gated_width, kImageMlpNames}) {}
 
-  // Leaves only the first `kept` tokens.
+  // Computes only the first `kept` tokens, and drops the others from `x`.
   void operator()(const Pass& pass, Residual& x, std::int64_t kept) const {
     const Tensor attended = attention(pass, x.Normed(attention_norm), kept);
     x.KeepPositions(kept);

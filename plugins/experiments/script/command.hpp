@@ -17,7 +17,8 @@ std::vector<Value> OwnSettings(const Request& request);
 // The deciding metric's name, and then the validation metric's.
 std::vector<std::string> MetricNames(const Request& request);
 
-// The command's words, with each {NAME} replaced by that setting. {seed} and {folder} are left.
+// The command's words, with each {NAME} replaced by that setting's value. {seed} and {folder} stay
+// as they are, since only InvocationOf fills them in.
 std::vector<std::string> CommandOf(const Request& request);
 
 // The path of the command's program. Empty if it is a bare name that is not in PATH.

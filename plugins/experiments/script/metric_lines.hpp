@@ -1,4 +1,4 @@
-// Turning what a script prints into a run's rows.
+// Parsing a script's output into a run's learning curve and final metrics.
 #ifndef UELU_PLUGINS_EXPERIMENTS_SCRIPT_METRIC_LINES_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_SCRIPT_METRIC_LINES_HPP_
 
@@ -29,17 +29,17 @@ struct CurveEnd {
 // the curve if it has a "step", and otherwise adds to the final row. Other output goes to the log.
 class MetricLines {
  public:
-  // `journal` keeps the curve between attempts, for a script that resumes. `watched` are the
-  // metrics that results rest on, the deciding one first.
+  // `journal` is a file that keeps the curve between attempts, for a script that resumes. `watched`
+  // names the deciding metric and then the validation metric, which are checked more strictly.
   MetricLines(std::filesystem::path journal, std::vector<std::string> watched, const Host& host);
 
   // Takes the next bytes of output. Throws if a line is malformed, or contradicts an earlier one.
   void Add(std::string_view output);
 
-  // Records the final row. A metric that had no final line takes its last value on the curve. If
-  // the deciding metric had none, it returns where the curve ends. Throws Diverged if the curve's
-  // last training loss is not finite. It records the time per step too, unless the script printed
-  // its own times.
+  // Records the final row, and the time per step unless the script printed its own times. A metric
+  // with no final line takes its last value on the curve. If the deciding metric had no final line,
+  // this returns where the curve ends, so that the caller can look for a crash. Throws Diverged if
+  // the curve's last training loss is not finite.
   std::optional<CurveEnd> Finish();
 
  private:

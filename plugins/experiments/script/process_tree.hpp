@@ -16,7 +16,7 @@ namespace uelu::script {
 
 class ProcessTree {
  public:
-  // This process must have no other thread.
+  // Starts the script. This forks, so the calling process must have no other thread.
   ProcessTree(Invocation script, const Streams& streams, const std::filesystem::path& run_folder);
   ProcessTree(const ProcessTree&) = delete;
   ProcessTree& operator=(const ProcessTree&) = delete;

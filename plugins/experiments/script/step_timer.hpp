@@ -9,7 +9,7 @@
 
 namespace uelu::script {
 
-// It times one attempt, so the pause before a resumed attempt never counts.
+// A timer covers one attempt, so the pause before a resumed attempt never counts.
 class StepTimer {
  public:
   struct Arrival {

@@ -24,7 +24,7 @@ struct UserFiles {
   bool has_wrapper = false;
 };
 
-// Throws BadInput if there are too many.
+// Throws BadInput if the search finds too many files.
 UserFiles FindUserFiles(const Request& request);
 
 }  // namespace uelu::script

@@ -17,7 +17,8 @@ class EpochOrder {
  public:
   explicit EpochOrder(train::Random random) : random_(random) {}
 
-  // The samples, of `samples` in all, at `count` places from `first`. Epochs count from 1.
+  // Elements `first` to `first + count - 1` of the epoch's permutation of 0 to `samples - 1`.
+  // Epochs count from 1.
   std::vector<std::int64_t> Part(std::int64_t samples, std::int64_t epoch, std::int64_t first,
                                  std::int64_t count) const {
     if (samples > kMostListed) {

@@ -20,7 +20,8 @@ struct Preprocessing {
   std::int64_t padded_side() const { return side + 2 * margin(); }
 };
 
-// `augmentation` draws each image's crop and flip.
+// The batch of the `chosen` images, made on the CPU. `augmentation` draws each image's crop and
+// flip; without it there is neither.
 train::Batch ImageBatch(const data::Images& images, const Preprocessing& preprocessing,
                         std::span<const std::int64_t> chosen,
                         std::optional<train::Random> augmentation);

@@ -77,7 +77,7 @@ class ImageTask final : public Task {
     return BatchOf(images_->train, ChosenFor(step), random_["augmentation"][step]);
   }
 
-  // The cosine moves once an epoch, as in the Python study.
+  // The cosine schedule steps once an epoch, as in the Python study.
   double LearningRate(std::int64_t step) const override {
     return settings_.Text("schedule") == "cosine"
                ? ScheduledRate(settings_, TickOf(step).number - 1, epochs_)

@@ -19,11 +19,12 @@ std::vector<Setting> OptimiserSettings();
 
 train::OptimisersMaker OptimisersOf(const Settings& settings);
 
-// The learning rate at `step` of `steps`. It rises for `warmup` steps, and ends at `last`.
+// The learning rate at `step` of `steps`. It rises to `lr` over `warmup` steps, and ends at `last`.
 double ScheduledRate(const Settings& settings, std::int64_t step, std::int64_t steps,
                      std::int64_t warmup = 0, double last = 0);
 
-// A notice if `lr` seems to have been chosen for the other optimiser.
+// A notice if `lr` seems to have been chosen for the other optimiser, or is too high for
+// fine-tuning.
 std::vector<std::string> RateNotices(const Settings& settings);
 
 }  // namespace uelu::experiments

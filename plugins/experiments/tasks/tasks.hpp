@@ -1,4 +1,5 @@
-// The study's two tasks. A maker throws BadInput if the data is too small for its settings.
+// The two tasks: image classification and next-token prediction. The Make functions throw BadInput
+// if the settings conflict with each other or with the data.
 #ifndef UELU_PLUGINS_EXPERIMENTS_TASKS_TASKS_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_TASKS_TASKS_HPP_
 
@@ -18,14 +19,15 @@ namespace uelu::experiments {
 // Classifying images, epoch by epoch.
 std::vector<Setting> ImageTaskSettings();
 Schema ImageTaskSchema();
-// `statistics` normalise the images, in place of their own.
+// If `statistics` is given, it normalises the images in place of `images->statistics`.
 std::unique_ptr<train::Task> MakeImageTask(
     const Settings& settings, std::shared_ptr<const data::ImageData> images, std::int64_t seed,
     const std::optional<data::ColourStatistics>& statistics = {});
 
 // Predicting the next token, in windows of a text.
 std::vector<Setting> TextTaskSettings();
-// The same, with the modern recipe as defaults, and a final learning rate that is a share of `lr`.
+// The same, with a modern recipe as the defaults: Muon, a warmup-stable-decay schedule and shuffled
+// windows. It adds `min_lr_fraction`, the final learning rate as a share of `lr`.
 std::vector<Setting> LlamaTaskSettings();
 Schema TextTaskSchema();
 std::unique_ptr<train::Task> MakeTextTask(const Settings& settings,

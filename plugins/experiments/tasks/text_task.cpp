@@ -160,7 +160,8 @@ class TextTask final : public Task {
   }
 
  private:
-  // No earlier weights have any merit, so the loop keeps no copy of them.
+  // For checkpoint = "last". Every earlier step has a merit of -infinity, so the loop never copies
+  // its weights.
   double MeritOfLast(std::int64_t step) const {
     return step == steps_ ? static_cast<double>(step) : -std::numeric_limits<double>::infinity();
   }
@@ -191,7 +192,7 @@ class TextTask final : public Task {
     std::vector<std::int64_t> window(block_ + 1);
     for (std::int64_t i = 0; i < count; ++i) {
       ids.CopyTo(starts[i], window);
-      // A mapped file shows any change at once, and the kernels trust the ids.
+      // A memory-mapped file can change during the run, and the kernels do not check the ids.
       if (std::ranges::max(window) > tokens_->largest_id)
         throw std::runtime_error(ids.PlaceOf(starts[i]) +
                                  ": the file has changed since the run began");

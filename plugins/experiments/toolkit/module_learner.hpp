@@ -11,8 +11,8 @@
 
 namespace uelu::train {
 
-// The module's parameters become views of the flat weights. Its first weights and its dropout come
-// from LibTorch's generator, which is seeded from the run's seed and the step.
+// The module's parameters become views of the learner's flat weights. Its initial weights and its
+// dropout come from LibTorch's generator, which is seeded from the run's seed and the step.
 class ModuleLearner final : public Learner, private toolkit::Context {
  public:
   ModuleLearner(const toolkit::NetworkMaker& make, const Request& request, std::int64_t outputs,

@@ -23,10 +23,10 @@ struct ImageColumns {
   std::string huggingface;          // the JSON that `datasets` keeps in the metadata, if any
 };
 
-// Takes a row's value, with a number in decimal. It is empty for a null.
+// Receives one row's value: its bytes, a number as decimal text, or nothing for a null.
 using CellVisitor = std::function<absl::Status(std::optional<std::string_view>)>;
 
-// An error in a file names the file.
+// The errors that these return name the file.
 struct ImageColumnReaders {
   absl::StatusOr<ImageColumns> (*list_columns)(const std::filesystem::path& file);
   absl::Status (*visit_cells)(const std::filesystem::path& file, const std::string& column,

@@ -31,7 +31,7 @@ const parquet::schema::Node& ColumnOf(const parquet::ColumnDescriptor& leaf) {
   return *column;
 }
 
-// Of a list's leaves, those that have what its turns say. None if it is not a chat.
+// The leaves of a list that hold the text of a chat's turns. Empty if the list is not a chat.
 std::vector<int> SpeechAmong(const std::vector<int>& leaves,
                              const parquet::SchemaDescriptor& schema) {
   const auto path_of = [&schema](int leaf) { return schema.Column(leaf)->path()->ToDotVector(); };
@@ -52,7 +52,7 @@ std::vector<int> SpeechAmong(const std::vector<int>& leaves,
   return speech;
 }
 
-// A date or a decimal is stored as a number too, but not as the one that it shows.
+// Excludes dates and decimals, whose stored number is not the value that they represent.
 bool IsPlainNumber(const parquet::ColumnDescriptor& leaf) {
   using parquet::Type;
   constexpr std::array kTypes = {Type::BOOLEAN, Type::INT32, Type::INT64, Type::FLOAT,

@@ -70,7 +70,7 @@ struct Bpe {
     bool operator==(const SentencePiece&) const = default;
   };
 
-  // An added token as a text has it, with any kMetaspace still in it.
+  // The text that matches an added token, with any kMetaspace still in it.
   const std::string& TextOf(const Added& token) const {
     return sentence_piece ? sentence_piece->spellings[token.id] : tokens[token.id];
   }
@@ -79,7 +79,7 @@ struct Bpe {
   std::array<TokenId, 256> byte_ids{};  // the id of each byte by itself, or -1 for none
   std::vector<Merge> merges;            // by rank
   std::vector<Added> added;
-  TokenId unknown = -1;                         // or none
+  TokenId unknown = -1;                         // the id of the unknown token, or -1 for none
   std::optional<SentencePiece> sentence_piece;  // or else it is byte-level
 
   // What is done to the text between added tokens, in this order.
@@ -111,7 +111,7 @@ struct ChunkSizes {
 absl::StatusOr<Bpe> TrainBpe(const TextSource& text, std::uint16_t vocabulary_size, int threads,
                              const Progress& progress = NoProgress, ChunkSizes sizes = {});
 
-// Is given a text's ids in order, a part at a time.
+// Receives a text's ids in order, a part at a time.
 using IdWriter = absl::FunctionRef<absl::Status(std::span<const TokenId>)>;
 
 // Calls `write` and `progress` on the calling thread.

@@ -20,7 +20,7 @@ namespace uelu::data {
 namespace {
 
 // Two chunks must agree on this many words on each side of where the second takes over. An overlap
-// has at least as many again beyond those, which its own ends may have cut.
+// needs twice as many, since the words near its own ends may be split wrongly.
 constexpr std::size_t kAgreedWords = 2;
 constexpr std::size_t kLeastOverlapWords = 4 * kAgreedWords;
 
@@ -43,7 +43,8 @@ std::string_view WithoutOpenRun(std::string_view text) {
   return text;
 }
 
-// The start of a chunk, which the chunk before it reads too, split by itself.
+// The start of a chunk, which the previous chunk reads too. It is split into words on its own, and
+// both chunks' words are checked against the result.
 struct Overlap {
   std::size_t end;  // in the text
   // Its words as far as the last agreed one, with which the second chunk must start.
@@ -54,7 +55,7 @@ struct Overlap {
   std::size_t tail_left_out;  // the bytes of `tail` that the second chunk keeps
 };
 
-// What came of one chunk, or of several as one.
+// The result of processing one chunk, or several neighbouring chunks as one.
 struct Stretch {
   std::size_t first;  // chunk
   bool start_agrees = true;
@@ -179,7 +180,7 @@ class ChunkReader {
   ChunkWork work_;
 };
 
-// Hands out what came of each chunk in turn, while other threads work on the next ones.
+// Hands out each chunk's result in order, while other threads work on the next chunks.
 class ChunkQueue {
  public:
   ChunkQueue(const ChunkReader& reader, int threads, const Progress& progress)
@@ -232,7 +233,7 @@ absl::Status ForEachChunk(const TextSource& text, ChunkSizes sizes, int threads,
       }
       const std::size_t first =
           stretch.start_agrees ? stretch.first : std::exchange(previous, std::nullopt)->first;
-      // Growing by a share keeps the repeated work in proportion to the text.
+      // The stretch grows geometrically, so the repeated work stays linear in the text's size.
       const std::size_t last =
           std::min(queue.taken() + 1 + (queue.taken() - first) / 4, reader.chunks());
       while (queue.taken() < last) UELU_RETURN_IF_ERROR(queue.Take().status());

@@ -23,8 +23,8 @@
 
 namespace uelu::data {
 
-// Words and added tokens in one string, so that two runs of them are compared as strings are. The
-// marks are bytes that UTF-8 never has.
+// A sequence of words and added tokens, packed into one string so that two sequences can be
+// compared as strings. The two markers are bytes that never occur in UTF-8.
 struct Words {
   static constexpr char kEnd = '\xFF';    // follows each word and each added token
   static constexpr char kAdded = '\xFE';  // comes before an added token's id, in decimal
@@ -55,9 +55,9 @@ using Splitter = absl::FunctionRef<absl::Status(std::string_view text, AddedVisi
 // The rest of a chunk's work, which is done on the calling thread and in the text's order.
 using InOrder = std::function<absl::Status()>;
 
-// The work on a chunk's words, on any thread. `worker` is from 0 to ChunkThreads(threads)
-// inclusive, and no two calls at one time have the same. The result is dropped if the chunk has to
-// be split again.
+// Processes a chunk's words, on any thread. `worker` indexes per-thread state: it is from 0 to
+// ChunkThreads(threads) inclusive, and concurrent calls never share one. The result is dropped if
+// the chunk has to be split again.
 using ChunkWork = absl::FunctionRef<InOrder(const Words& words, int worker)>;
 
 // Stops at the first error. Calls `progress` on the calling thread.

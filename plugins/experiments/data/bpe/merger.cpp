@@ -26,8 +26,9 @@ Merger::Merger(const Bpe& bpe) : bpe_(bpe) {
     joinable_.emplace(ends_[merge.left].last, ends_[merge.right].first);
 }
 
-// A merge keeps the ends of its tokens' spellings, so no token can span two characters that no
-// merge joins. This follows the ids that AppendCharacters gives.
+// A token can span two neighbouring characters only if some merge joins a token that ends in the
+// first to one that starts with the second. So the piece can be cut everywhere else. This loop must
+// track the same ids as AppendCharacters gives.
 absl::Status Merger::Divide(std::string_view piece, PieceVisitor visit) const {
   if (!bpe_.sentence_piece) return visit(piece);
   std::size_t word = 0;
@@ -86,8 +87,8 @@ bool Merger::FallsBackOnBytes(std::string_view character) const {
                              [this](unsigned char byte) { return bpe_.byte_ids[byte] >= 0; });
 }
 
-// As in Hugging Face's tokenizers, an unknown character's token waits for the next character that
-// does not fall back on bytes.
+// As in Hugging Face's tokenizers, the token for an unknown character is delayed until the next
+// character that does not fall back on bytes.
 void Merger::AppendCharacters(std::string_view word, std::vector<TokenId>& ids) const {
   bool unknown_waits = false;
   for (std::size_t start = 0, end = 0; start < word.size(); start = end) {

@@ -16,7 +16,7 @@
 namespace uelu::data {
 namespace {
 
-// Normalising leaves a text at least a quarter of its bytes, as when NFKC makes "𝐀" an "A".
+// Normalising shrinks a text by at most this factor, as when NFKC turns "𝐀" into "A".
 constexpr std::size_t kMostShrinkage = 4;
 
 absl::StatusOr<std::string> Normalise(const std::string& form, std::string_view text) {

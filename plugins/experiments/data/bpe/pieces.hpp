@@ -1,4 +1,4 @@
-// What a tokenizer does to a text before it merges bytes or characters.
+// Normalisation and pre-tokenisation: what a tokenizer does to a text before it merges.
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_BPE_PIECES_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_BPE_PIECES_HPP_
 

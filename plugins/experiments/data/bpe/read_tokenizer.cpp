@@ -50,7 +50,7 @@ class Gpt2Files {
 
   absl::StatusOr<Bpe> Read() try {
     UELU_ASSIGN_OR_RETURN(vocabulary_, Open("vocab.json"));
-    // What is wrong with the vocabulary is said before other files are checked against it.
+    // Check the vocabulary alone first, so that its errors are not blamed on the other files.
     Json tokenizer = {{"pre_tokenizer", {{"type", "ByteLevel"}}},
                       {"model", {{"vocab", vocabulary_}, {"merges", Json::array()}}}};
     UELU_RETURN_IF_ERROR(ParseTokenizer(tokenizer.dump(), file_).status());
@@ -141,7 +141,7 @@ class Gpt2Files {
     return absl::OkStatus();
   }
 
-  // The order is transformers', and numbers those that have no id yet.
+  // Adds the special tokens in transformers' order, which decides the ids of those that have none.
   void AddSpecialTokens(Json config) {
     for (const char* role : {"bos_token", "eos_token", "unk_token"})
       config.emplace(role, "<|endoftext|>");

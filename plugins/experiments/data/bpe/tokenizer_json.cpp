@@ -248,7 +248,7 @@ Bpe Read(const Json& file) {
 }  // namespace
 
 const std::vector<Letter>& Alphabet() {
-  // Bytes that print spell themselves; the others follow, spelt from U+0100 on.
+  // Printable bytes stand for themselves. The others take the code points from U+0100 on.
   static const std::vector<Letter> kLetters = [] {
     std::vector<Letter> letters;
     char32_t spare = 256;

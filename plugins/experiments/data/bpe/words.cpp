@@ -32,8 +32,8 @@ OnigEncoding Utf8() {
   return utf8;
 }
 
-// GPT-2's pattern, by hand. It asks Oniguruma what kind a character is, and so follows the same
-// version of Unicode as other patterns do.
+// GPT-2's pattern, without a regex engine. It uses Oniguruma's character classes, and so follows
+// the same version of Unicode as other patterns do.
 class Gpt2Pattern {
  public:
   Gpt2Pattern() {

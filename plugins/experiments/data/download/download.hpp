@@ -1,4 +1,4 @@
-// Getting an official file into the data folder, whole or not at all.
+// Downloading a dataset's official file into the data folder. It appears only once it is complete.
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_DOWNLOAD_DOWNLOAD_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_DOWNLOAD_DOWNLOAD_HPP_
 

@@ -45,13 +45,13 @@ const FolderTree& Unwrapped(const FolderTree& folder, std::span<const std::strin
   return *inner;
 }
 
-// The way out of a refusal, for one who does mean the subfolders of `folder` as the classes.
+// Advice to append to an error, for a user who does mean the subfolders of `folder` as the classes.
 std::string HowToTakeAsClasses(const FolderTree& folder) {
   return absl::StrCat(". If the subfolders of ", folder.path.string(),
                       " are the classes, set image_dir to it and image_layout to \"classes\"");
 }
 
-// The same for a training set, whose test set should not be lost.
+// The same advice for a training folder. It keeps image_dir, so that the test set is not lost.
 std::string HowToTakeAsSplits(const FolderTree& train) {
   return absl::StrCat(". If the subfolders of ", train.path.string(),
                       " are the classes, set image_layout to \"splits\", which reads train/CLASS "
@@ -76,8 +76,8 @@ absl::Status CheckHoldsNoCopy(const FolderTree& folder) {
   return absl::OkStatus();
 }
 
-// Refuses subfolders that are named as the parts of a dataset. One "train" may be that of a
-// railway, and one "valid" may stand beside "invalid".
+// Refuses subfolders whose names suggest splits, and not classes. A lone "train" is allowed, since
+// it may be the vehicle, and so is a lone "valid", which may be the opposite of "invalid".
 absl::Status CheckNamesAreOfClasses(const FolderTree& folder) {
   FolderNames splits;
   int plain = 0;
@@ -188,7 +188,8 @@ absl::StatusOr<SplitFolders> FindSplitFolders(const FolderTree& folder,
   return SplitFolders{&train, test ? others[*test] : nullptr};
 }
 
-// For image_layout = "splits": only plain names count, and no folder is looked through or doubted.
+// For image_layout = "splits". Only exact names such as "train" and "test" count, no wrapper folder
+// is skipped, and the class folders are not checked for ambiguity.
 absl::StatusOr<SplitFolders> TakeSplitFolders(const FolderTree& root,
                                               std::vector<std::string>& notices) {
   const auto train = std::ranges::find_if(root.subfolders, [](const FolderTree& each) {
@@ -231,7 +232,8 @@ absl::Status AddClassFolders(const FolderTree& split, EntriesByLabel& entries,
   return absl::OkStatus();
 }
 
-// Tells of the loose images and the imageless folders on the way down to each split's classes.
+// Adds notices of the loose images and the imageless folders on the way down to each split's
+// classes.
 void NoticeWhatIsInNoClass(const FolderTree& folder, const SplitFolders& splits,
                            std::vector<std::string>& notices) {
   const auto leads_to = [&](const FolderTree* split) {

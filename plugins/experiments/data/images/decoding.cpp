@@ -42,8 +42,8 @@ auto DiscardStandardError() {
   });
 }
 
-// A line for each cause. The host cuts a message at 16 kB, so the causes share half of that for
-// the places that they name.
+// A line for each cause. The host truncates a message at 16 kB, so the lists of files get half of
+// that in all.
 std::string LinesOfFailures(
     const std::map<std::string, std::vector<std::string>>& places_by_cause) {
   constexpr std::size_t kMostPlaces = 10, kBytesForPlaces = 8000;
@@ -94,7 +94,7 @@ class BatchDecoder {
   }
 
  private:
-  // An error is the cause alone, so that it is the same for many images.
+  // An error's message leaves out the file's name, so that failures can be grouped by message.
   absl::Status Decode(const Job& job) const {
     if (!listing_.image_column.empty()) {
       return job.bytes ? decode_(*job.bytes, side_, background_, job.planes)

@@ -9,8 +9,9 @@
 
 namespace uelu::data {
 
-// Fills the pixels of both of `data`'s splits, which have their sizes already, in the order of the
-// listing. One error counts the images that cannot be read, by cause, and names the first of each.
+// Decodes the images into `data.train.pixels` and `data.test.pixels`, in the order of the listing.
+// The caller must have sized both. If images cannot be read, one error counts them by cause, and
+// names the first few of each.
 absl::Status DecodeListedImages(const ImageListing& listing, Background background,
                                 std::int64_t threads, const Progress& progress, ImageData& data);
 

@@ -15,8 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Those from .avif on, and raw photographs, cannot be decoded. They count as images so that each is
-// an error, since passing over them would thin a class out.
+// The formats from .avif on, and raw photographs, cannot be decoded. They count as images so that
+// each gives an error, since skipping them would silently shrink a class.
 constexpr std::string_view kImageExtensions[] = {
     ".png", ".jpg", ".jpeg", ".jpe",  ".jfif", ".gif",  ".bmp", ".webp", ".tif", ".tiff",
     ".pgm", ".ppm", ".pnm",  ".avif", ".heic", ".heif", ".jxl", ".jp2",  ".dcm"};
@@ -44,7 +44,7 @@ void SetAsideDevelopedRaws(FolderTree& tree) {
   tree.images.erase(raws.begin(), raws.end());
 }
 
-// `above` are the folders that lead to this one, without their links.
+// `above` has the canonical paths of this folder's ancestors, to detect a loop of links.
 absl::StatusOr<FolderTree> ReadTreeBelow(std::vector<fs::path> above, const fs::path& path) {
   const fs::path real = fs::canonical(path);
   if (std::ranges::count(above, real) > 0)
@@ -63,7 +63,7 @@ absl::StatusOr<FolderTree> ReadTreeBelow(std::vector<fs::path> above, const fs::
       tree.images.push_back(name);
     } else {
       tree.other_files.push_back(entry.path());
-      // It may stand for a class on a disk that is not mounted.
+      // A broken link may be a class's folder on a disk that is not mounted.
       if (std::error_code ignored; !entry.exists(ignored))
         tree.imageless.push_back(name.string() + " (a broken link)");
     }

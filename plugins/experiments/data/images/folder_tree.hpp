@@ -1,4 +1,4 @@
-// What a folder of images holds, by the names of its files.
+// Listing a folder of images. Files are recognised by their names, and none is opened.
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_IMAGES_FOLDER_TREE_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_IMAGES_FOLDER_TREE_HPP_
 
@@ -11,7 +11,8 @@
 
 namespace uelu::data {
 
-// By its extension. Such a file is often a TIFF whose first image is only a thumbnail.
+// Whether the extension is that of a camera's raw format. Such a file must not be decoded, since it
+// is often a TIFF whose first image is only a thumbnail.
 bool IsRawPhotograph(std::string_view name);
 
 // Hidden files and folders are left out. The lists are in the order of the names.

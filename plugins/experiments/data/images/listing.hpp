@@ -1,4 +1,4 @@
-// Which of a user's images there are, and of which split and class, before any is decoded.
+// A list of a user's images with their splits and classes, which is made before any is decoded.
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_IMAGES_LISTING_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_IMAGES_LISTING_HPP_
 

@@ -24,7 +24,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kClassesShown = 200;
 
-// Part of a cache entry's key. Raise it when a file's pixels change.
+// Part of a cache entry's key. Raise it whenever a change to the decoder gives other pixels.
 constexpr int kDecodingVersion = 3;
 
 absl::StatusOr<ImageListing> ListImages(const fs::path& path, const Settings& settings) {
@@ -60,8 +60,8 @@ Background BackgroundOf(const Settings& settings) {
   return name == "white" ? Background::kWhite : Background::kBlack;
 }
 
-// Moves a share of each class to the test set, by a hash of the files' names or the rows' places,
-// since neighbours are often alike.
+// Moves a share of each class to the test set. The images are shuffled by a hash of their file
+// names or row positions, since neighbouring images are often alike.
 void HoldOutTestImages(double fraction, ImageListing& listing) {
   for (auto& [label, train] : listing.train) {
     std::multimap<std::string, ImageEntry> shuffled;

@@ -79,7 +79,7 @@ absl::StatusOr<std::string> ChooseLabelColumn(const std::string& given, const Im
                  " named label or marked as a ClassLabel; ", choice);
 }
 
-// What the first training file says of all.
+// The columns and class names, which are read from the first training file and assumed for all.
 struct TableSchema {
   std::string image_column;
   std::string label_column;
@@ -128,7 +128,7 @@ absl::StatusOr<SplitRows> ReadLabels(const ParquetSplit& split, const TableSchem
   for (const fs::path& file : split.files) {
     UELU_ASSIGN_OR_RETURN(const ImageColumns columns, readers.list_columns(file));
     const bool is_labelled = std::ranges::count(columns.labels, schema.label_column) > 0;
-    if (!is_labelled && file == split.files.front()) break;  // as a competition's test set
+    if (!is_labelled && file == split.files.front()) break;  // as in a competition's test set
     const std::vector<std::string> names = ClassNamesIn(columns.huggingface)[schema.label_column];
     if (!names.empty() && !schema.class_names.empty() && names != schema.class_names)
       return Invalid(file.string(), " numbers its classes otherwise than the training set does");
@@ -153,7 +153,7 @@ void NoticeUnlabelledRows(const SplitRows& rows, const std::string& place, Image
       absl::StrCat("passing over the rows of ", place, " that have no label: ", rows.unlabelled));
 }
 
-// Numbers the values that the training rows have.
+// Adds the training rows to `listing`, and returns the class index of each label value in them.
 absl::StatusOr<std::map<LabelValue, std::int32_t>> AddTrainingRows(const ParquetSplit& split,
                                                                    const TableSchema& schema,
                                                                    ImageListing& listing) {

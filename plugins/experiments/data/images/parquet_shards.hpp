@@ -20,8 +20,8 @@ struct ParquetSplit {
 // folder of its name, as in train/0000.parquet.
 std::vector<ParquetSplit> GroupIntoSplits(const std::vector<std::filesystem::path>& files);
 
-// Refuses a split that lacks a shard or has one twice, or whose role another labelled one of the
-// `candidates` has too, since that may be a part of it.
+// Refuses a split that lacks a shard or has one twice. It also refuses one that shares its role
+// with another labelled candidate, since the two may be parts of one split.
 absl::Status CheckSplitIsWhole(const ParquetSplit& split,
                                const std::vector<SplitCandidate>& candidates);
 

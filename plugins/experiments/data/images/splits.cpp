@@ -37,7 +37,8 @@ constexpr SplitWord kSplitWords[] = {{"train", SplitRole::kTrain},
                                      {"unlabeled", SplitRole::kUnlabelled},
                                      {"unlabelled", SplitRole::kUnlabelled}};
 
-// The labelled candidate with the first of those roles that any has, or with a plain name for any.
+// Chooses a labelled candidate that has one of the `roles`. A plain name, such as "val", beats a
+// compound one, such as "seg_test". Otherwise the earlier role wins, and a tie is an error.
 absl::StatusOr<std::optional<std::size_t>> ChooseSplit(
     const std::vector<SplitCandidate>& candidates, std::initializer_list<SplitRole> roles,
     std::string_view purpose) {

@@ -1,4 +1,4 @@
-// Telling the training and test sets by their names, for folders and Parquet files alike.
+// Recognising the training and test sets by their names, for folders and Parquet files alike.
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_IMAGES_SPLITS_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_IMAGES_SPLITS_HPP_
 
@@ -13,7 +13,8 @@ namespace uelu::data {
 
 enum class SplitRole { kNone, kTrain, kTest, kValidation, kUnlabelled };
 
-// By a word in the name, as in "Training", "seg_train", "trainSet" or "val2017".
+// The role that a word of the name gives, as in "Training", "seg_train", "trainSet" or "val2017".
+// It is kNone if no word gives one, or if the words disagree.
 SplitRole SplitRoleOf(std::string_view name);
 
 // Whether the name is just such a word, in any letter case.
@@ -22,16 +23,16 @@ bool IsPlainSplitName(std::string_view name);
 struct SplitCandidate {
   std::string name;   // which may give it a role
   std::string place;  // for messages
-  bool is_labelled;   // with any of the training classes
+  bool is_labelled;   // whether it has any of the training classes
 };
 
-// The index of the training set, if a candidate is named as one. Several are an error, unless one
-// has the plain name.
+// The index of the candidate that is named as the training set, if any. Several are an error,
+// unless one is named just "train" or "training".
 absl::StatusOr<std::optional<std::size_t>> ChooseTrainingSplit(
     const std::vector<SplitCandidate>& candidates);
 
-// The same for the test set. A competition's test images have no labels, and its validation images
-// are then the test set. Adds a notice of the choice, and of each candidate that is left out.
+// The same for the test set. If no labelled candidate is named as one, as in a competition, the
+// validation set is used. Adds a notice of the choice, and of each candidate that is left out.
 absl::StatusOr<std::optional<std::size_t>> ChooseTestSplit(
     const std::vector<SplitCandidate>& candidates, std::vector<std::string>& notices);
 

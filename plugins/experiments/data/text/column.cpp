@@ -12,7 +12,7 @@
 namespace uelu::data {
 namespace {
 
-// Records that are keyed by their data have no end of names.
+// A limit is needed, since JSON records that use data as keys have ever more field names.
 constexpr std::size_t kMostColumns = 4096;
 constexpr std::size_t kMostColumnsListed = 20;
 
@@ -89,8 +89,8 @@ std::string FaultOfColumn(const Columns& columns, const std::string& name, bool 
   return fault;
 }
 
-// The columns that could be the text, of a file that has none named so. There is one only if it is
-// clearly the text.
+// The columns that could hold the text, in a file with no column named "text". The result is a
+// single column only if that one clearly holds it.
 Columns CandidatesAmong(const Columns& columns) {
   if (HasColumnAmong(columns, kPromptNames) && HasColumnAmong(columns, kResponseNames)) {
     return Where(columns, [](const ColumnValues& column) {
@@ -105,14 +105,16 @@ Columns CandidatesAmong(const Columns& columns) {
     });
   }
   if (wording.empty()) return wording;
-  // A list of tags or a nested title is no rival to a longer text. A nested article is, to a title.
+  // Lists and nested fields, such as tags or meta.title, are ignored unless one of them is the
+  // longest column, as a nested article beside a title is.
   const auto is_minor = [](const ColumnValues& column) {
     return !column.chat() && (column.nested() || column.list());
   };
   if (!is_minor(*std::ranges::max_element(wording, {}, &ColumnValues::bytes)))
     std::erase_if(wording, is_minor);
   if (wording.size() > 1) return wording;
-  // Single words are the text of a list of names, but beside other data they only describe it.
+  // A column of single words is the text if the file has nothing else, as in a list of names.
+  // Beside other data it is taken for metadata.
   const ColumnValues& only = wording.front();
   const bool beside_data = std::ranges::any_of(columns, [&only](const ColumnValues& column) {
     return column.name() != only.name() && (column.any_text() || column.list());
@@ -121,8 +123,9 @@ Columns CandidatesAmong(const Columns& columns) {
                                                                                  : Columns();
 }
 
-// `chosen`, and the columns that hold too much to be dropped unasked: any that is longer, though it
-// does not look like text, and beside a chat, prose that comes to a tenth of it.
+// Returns `chosen`, and the columns that hold too much text to drop without asking the user. Those
+// are any longer column that is not metadata and, if `chosen` is a chat, the columns of prose if
+// together they exceed a tenth of its size.
 Columns WithRivals(const ColumnValues& chosen, const Columns& columns) {
   const auto is_prose_beside_chat = [&chosen](const ColumnValues& column) {
     return chosen.chat() && column.name() != chosen.name() && column.unrepeated_bytes() > 0 &&

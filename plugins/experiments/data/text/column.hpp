@@ -11,10 +11,11 @@
 
 namespace uelu::data {
 
-// The column that is named, or else "text"; and then each name of a list such as "prompt,answer".
+// The first name is the setting `text_column` as it stands, or "text" if that is empty. If the
+// setting is a list, such as "prompt,answer", each of its names follows.
 ColumnNames WantedColumns(const TextOptions& options);
 
-// The field of that name, if any. Letter case counts only between names that are otherwise alike.
+// The field of that name, or null. An exact match is preferred to one that ignores letter case.
 const Field* FindField(Record record, std::string_view name);
 
 // The columns that the options name. If they name none, it is "text", or else the one that clearly

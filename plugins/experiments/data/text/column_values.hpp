@@ -20,12 +20,12 @@ bool HoldsText(const Field& field);
 // Whether the value has several words, or is in a script that needs no spaces, and is no date.
 bool IsProse(std::string_view value);
 
-// What a pass over the records has shown of one column.
+// Statistics of one column's values, gathered in a pass over the records.
 class ColumnValues {
  public:
   explicit ColumnValues(std::string_view name) : name_(name) {}
 
-  // `repeated` says that the record's chat has the field's text too.
+  // `repeated` says that the field's text also occurs within the record's chat.
   void Add(const Field& field, bool repeated);
 
   const std::string& name() const { return name_; }
@@ -38,12 +38,12 @@ class ColumnValues {
   std::int64_t unrepeated_bytes() const { return unrepeated_bytes_; }
 
   bool IsMostlyProse() const { return 2 * prose_ > values_; }
-  // Whether it is labels, or is named as ids, URLs and the like are.
+  // Whether the column holds a few repeated labels, or is not prose and has a name such as "id".
   bool IsMetadata() const;
-  // Whether it could be the text, since it is not ids, dates, URLs, numbers or labels.
+  // Whether the column could be the text: it is not mostly ids, dates, URLs, numbers or labels.
   bool IsWording() const;
-  // Whether it could be for want of any other. Many SMILES strings look like ids, but not all do,
-  // and values that repeat are no labels if the column is `alone`.
+  // A weaker test, for when no column passes IsWording. Up to 90% of the values may look like ids,
+  // as many SMILES strings do. If the column is the only one (`alone`), its values may also repeat.
   bool IsPartlyWording(bool alone) const;
 
  private:

@@ -71,7 +71,8 @@ class Contents::Reading {
   explicit Reading(const Contents& contents)
       : contents_(contents), decoder_(contents.path()), bytes_(contents.block_bytes_, '\0') {}
 
-  // The text before a fault comes first, since a limit on stories may be reached within it.
+  // An error is held back until the text before it has been returned, since the reader may reach
+  // its limit on stories within that text.
   absl::StatusOr<std::string_view> NextBlock() {
     text_.clear();
     while (text_.empty() && !ended_ && fault_.ok()) fault_ = DecodeMore();

@@ -17,12 +17,12 @@ namespace uelu::data {
 // Whether the path is hidden, as .DS_Store is, or is within the __MACOSX folder of an archive.
 bool IsHidden(const std::filesystem::path& path);
 
-// Letter case and a suffix such as .gz do not count.
+// Ignores letter case, and looks past a compression suffix such as .gz.
 bool HasExtension(const std::filesystem::path& path,
                   std::initializer_list<std::string_view> extensions);
 
-// Only its opening is kept between readings, so a file of any size can be read several times.
-// Messages start with the path.
+// A file that can be streamed several times. Only its first 64 KiB stay in memory, so it may have
+// any size. Error messages start with the path.
 class Contents {
  public:
   // A reading is Cancelled once `go_on` returns false.
@@ -35,7 +35,7 @@ class Contents {
   const std::string& opening() const { return opening_; }
 
   std::string path() const { return path_.string(); }
-  // As it would be if unpacked.
+  // The name of the file within the archive, or the path itself if it is not an archive.
   const std::filesystem::path& name() const { return name_; }
 
  private:

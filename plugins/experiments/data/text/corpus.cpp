@@ -39,7 +39,7 @@ std::int64_t Limit(const Request& request, const char* setting) {
   return request.settings.Text("dataset") == "tinystories" ? request.settings.Integer(setting) : 0;
 }
 
-// The user's files or a dataset's, as they are being read.
+// The context for reading a corpus. It keeps the notices, so that a memo can repeat them later.
 struct Reading {
   void Notice(const std::string& message) {
     notices.push_back(message);
@@ -191,8 +191,8 @@ absl::StatusOr<FilesByInode> TextFilesAt(const fs::path& path, TextOptions optio
   return by_inode;
 }
 
-// A held-out file that also trains would be scored after it was seen. But to score a text, a user
-// gives the same path twice.
+// Refuses a held-out file that is also a training file. The same path in both settings is allowed,
+// since that is how a user scores a checkpoint on one text.
 absl::Status RequireOutsideTraining(const char* setting, Reading& reading) {
   const fs::path training = reading.request.settings.Path("train_text_file");
   const fs::path held_out = reading.request.settings.Path(setting);

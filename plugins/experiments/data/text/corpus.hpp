@@ -20,7 +20,7 @@
 namespace uelu::data {
 
 struct Corpus {
-  // The training, validation and test text. One that it lacks is empty.
+  // The training, validation and test texts. A missing one is empty.
   std::array<TextSource, 3> Texts() const {
     return {train, validation.value_or(TextSource()), test.value_or(TextSource())};
   }
@@ -32,7 +32,7 @@ struct Corpus {
   std::optional<TextSource> test{};           // from test_text_file
   std::string name{};                         // of the dataset or the file; empty if synthetic
   std::deque<std::size_t> document_starts{};  // in `train`, of each document after the first
-  std::vector<std::string> notices{};         // that reading it gave
+  std::vector<std::string> notices{};         // those given while it was read
 };
 
 // The files and folders that ReadCorpus may read.

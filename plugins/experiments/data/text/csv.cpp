@@ -108,8 +108,9 @@ absl::StatusOr<bool> QuotesItsCells(const Contents& contents, CsvHeader header) 
                  "not, save the file with commas");
 }
 
-// A file with no header would lose its first row, whose text would name the column. But a survey's
-// columns are named with questions, and its header shows by a word, such as "id", above a number.
+// Refuses a column name that looks like a sentence: the file probably has no header, and would lose
+// its first row. A survey does name its columns with questions, so the header is accepted if
+// another column has a word, such as "id", above a number.
 absl::Status CheckNameOfColumn(const std::string& name, const Contents& contents,
                                const RecordScan& scan) {
   constexpr std::size_t kLongestName = 60;  // in bytes, for a script that has no spaces

@@ -12,7 +12,7 @@ constexpr std::size_t kLinesSearched = 30;
 constexpr int kMostWordsInName = 4;
 constexpr int kMostLinesOfTitle = 5;
 
-// A line, as it would be with one of the separators.
+// A line, split at one of the possible separators.
 struct SplitLine {
   SplitLine(const CsvLine& whole, char between)
       : line(&whole), separator(between), cells(SplitCsvLine(whole.text, between)) {}
@@ -70,7 +70,7 @@ class HeaderSearch {
  private:
   const std::vector<CsvLine>& lines() const { return opening_.lines; }
 
-  // By the first separator that is outside quotes.
+  // Splits the line at the kind of separator that first occurs outside quotes.
   SplitLine Split(const CsvLine& line) const {
     if (opening_.separators.size() == 1) return {line, opening_.separators.front()};
     bool quoted = false;
@@ -142,7 +142,8 @@ class HeaderSearch {
     return above_numbers || may_be_title ? Role::kEither : Role::kRow;
   }
 
-  // With no name to go by: a title is narrower than the table, or has a blank row below it.
+  // Finds the header when no line names the text column. It relies on a title being narrower than
+  // the table, or having a blank row below it.
   absl::StatusOr<SplitLine> ByShape() const {
     SplitLine first = Split(lines().front());
     const bool stands_apart = lines().size() > 2 && lines()[1].after_blank_row &&

@@ -17,8 +17,8 @@ struct CsvHeader {
   CsvDialect dialect{};
 };
 
-// It is the first line, unless a later one clearly names the columns. Where either could, that is
-// an error.
+// The header is the first line, unless a later one clearly names the columns. If either could be
+// the header, that is an error.
 absl::StatusOr<CsvHeader> FindCsvHeader(const Contents& contents, const TextOptions& options);
 
 }  // namespace uelu::data

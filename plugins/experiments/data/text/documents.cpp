@@ -62,7 +62,7 @@ class OtherProse {
       if (longest == nullptr || field.text.size() > longest->text.size()) longest = &field;
     }
     if (longest == nullptr) return;
-    // Records that are keyed by their data have no end of names.
+    // JSON records that use data as keys have ever more field names.
     constexpr std::size_t kMostFields = 4096;
     if (tallies_.size() >= kMostFields && !tallies_.contains(longest->name)) return;
     Tally& tally = tallies_[std::string(longest->name)];

@@ -1,4 +1,4 @@
-// Which files of a folder are the corpus.
+// Choosing the files of a folder that make up the corpus.
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_FOLDER_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_FOLDER_HPP_
 

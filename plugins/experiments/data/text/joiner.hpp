@@ -21,7 +21,7 @@ bool IsBlank(std::string_view text);
 
 class Joiner {
  public:
-  // Is given the joined text, a part at a time, of which some are empty. It returns false to stop
+  // Receives the joined text a part at a time, and some parts are empty. It returns false to stop
   // the reading.
   using Sink = std::function<bool(std::string_view)>;
 
@@ -34,7 +34,8 @@ class Joiner {
   void AddPart(std::string_view part);
   void EndPiece();
 
-  // Gives the sink no text, so that it can also stop a pass over a file that adds nothing.
+  // Asks the sink whether to go on, by giving it an empty text. That lets it interrupt a long pass
+  // over a file that adds nothing.
   bool SinkWantsMore();
 
   bool full() const {
@@ -59,7 +60,7 @@ class Joiner {
   bool stopped_ = false;
   std::int64_t pieces_ = 0;
   bool in_document_ = false;
-  std::string held_;  // a piece's opening, until the layout is known; or a WikiText line's
+  std::string held_;  // a piece's start until the layout is known, or an unfinished WikiText line
   std::size_t size_ = 0;
   std::string blank_opening_;  // held back until the layout is known, since WikiText drops it
   std::deque<std::size_t> document_starts_;

@@ -28,7 +28,8 @@ struct JsonShape {
   ColumnNames keys{};  // of the wrapped array, or of the columns
 };
 
-// Whether the text opens as {"key": does, or as a Python dict, which is then refused as such.
+// Whether the text starts like a JSON object, {"key":, or like a Python dict. A dict counts so that
+// it gets a syntax error, and is not trained on as plain text.
 bool OpensAsObject(std::string_view text) {
   if (!absl::ConsumePrefix(&text, "{")) return false;
   text = absl::StripLeadingAsciiWhitespace(text);
@@ -57,8 +58,8 @@ bool MayBeTurns(Elements elements) {
   return elements == Elements::kTurns || elements == Elements::kTurnsOrRecords;
 }
 
-// Tells what the array that comes next holds, by its first element. It moves past the array if that
-// may be of turns, or if it must go `to_the_end`.
+// Classifies the next array by its first element. The whole array is consumed only if it may be a
+// chat's turns, or if `to_the_end` is set.
 absl::StatusOr<Elements> PassArray(JsonReader& json, bool to_the_end) {
   std::optional<Elements> elements;
   const auto step = [&]() -> absl::StatusOr<bool> {
@@ -98,7 +99,7 @@ absl::StatusOr<bool> PassObject(JsonReader& json) {
   return keys.LabelRows();
 }
 
-// What tells an object that is a record from one that holds the records.
+// The facts that decide whether a file's one object is itself a record, or holds the records.
 struct ObjectOutline {
   bool has_text = false;  // as a string under a wanted key, or as a chat
   bool all_columns = true;
@@ -233,8 +234,9 @@ class JsonScan {
   const RecordVisitor& visit_;
 };
 
-// Where columns are stored apart, no record shows that a row whose text is null has it in another
-// column. pandas writes each column's rows in the same order.
+// In pandas' layout by column, AddDocuments sees one cell at a time, so it cannot notice that rows
+// with no text in `name` have text in another column. This checks for that, and relies on every
+// column having its rows in the same order.
 absl::Status CheckNullRows(const RecordScan& scan, const std::string& name,
                            const std::string& file) {
   std::vector<bool> blank;

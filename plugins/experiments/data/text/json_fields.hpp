@@ -17,7 +17,8 @@ namespace uelu::data {
 // Whether the value is one turn of a chat, such as {"role": "user", "content": "Hello"}.
 bool IsTurn(const boost::json::value& value);
 
-// A record that this makes is valid while its value is, and until the next is made.
+// Converts JSON values to Records. A result is valid until the next call, and only while the JSON
+// value lives.
 class JsonFields {
  public:
   // `record` is an object, a string, a list of turns or null.

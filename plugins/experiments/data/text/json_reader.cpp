@@ -62,8 +62,8 @@ char JsonReader::Peek() {
 absl::StatusOr<const boost::json::value*> JsonReader::Read() {
   value_.reset();
   parser_.reset();
-  // One that is only released goes on doubling its blocks, with each record that outgrows the
-  // buffer.
+  // The memory resource is made anew for each value. After a mere release(), it would go on
+  // doubling its block size with each record that outgrows the buffer.
   parser_.reset(&memory_.emplace(buffer_.data(), buffer_.size()));
   Peek();
   const std::int64_t first_line = text_.line();

@@ -16,7 +16,7 @@
 
 namespace uelu::data {
 
-// It takes NaN, Infinity and -Infinity, as Python writes them. Errors start "path:line:".
+// Accepts NaN, Infinity and -Infinity, as Python writes them. Errors start with "path:line:".
 class JsonReader {
  public:
   // Reads one element or member, and returns whether to go on.

@@ -1,4 +1,4 @@
-// The user's say in how a corpus's files are read.
+// The user's options for reading a corpus's files.
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_OPTIONS_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_OPTIONS_HPP_
 

@@ -46,8 +46,8 @@ using ColumnNames = std::vector<std::string>;
 // Returns whether to go on. The record is valid only during the call.
 using RecordVisitor = std::function<absl::StatusOr<bool>(Record)>;
 
-// Goes through a file's records from the first, and puts the place before the visitor's error. If
-// the file has any of the wanted columns, it may leave out the others' values.
+// Visits a file's records from the first, and prefixes any error of the visitor's with the file and
+// line or row. If the file has any of the wanted columns, the others' values may be left out.
 using RecordScan = std::function<absl::Status(const ColumnNames& wanted, const RecordVisitor&)>;
 
 // The keys of a chat's turn: who speaks, and what they say, in the order that it is read.
@@ -69,7 +69,7 @@ std::string SpellingOf(auto number) {
   return {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr};
 }
 
-// How turns, their parts and several columns are joined. An empty one leaves no trace.
+// Appends `line` on a new line, unless it is empty. Chat turns and columns are joined this way.
 inline void AppendLine(std::string_view line, std::string& text) {
   if (!line.empty() && !text.empty()) text += '\n';
   text += line;

@@ -18,11 +18,11 @@ namespace uelu::data {
 
 class Spool {
  public:
-  // Its file is in the data folder or, if that is read-only, in TMPDIR.
+  // Creates a temporary file in the data folder or, if that is read-only, in TMPDIR.
   Spool(const Request& request, const Host& host);
 
-  // Returns false once there is no point in going on. Finish then says why. A reader that has
-  // nothing to add for a while passes an empty text, to ask that.
+  // Returns false after a write error or an interruption, which Finish then returns. A reader with
+  // nothing to add for a while passes an empty text, to check for an interruption.
   bool Append(std::string_view text);
   // The file lasts as long as the result does.
   absl::StatusOr<TextSource> Finish();

@@ -1,4 +1,4 @@
-// Holding out validation and test text from all through a corpus.
+// Holding out validation and test text from throughout a corpus, for split = "spread".
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_SPREAD_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_TEXT_SPREAD_HPP_
 
@@ -7,9 +7,9 @@
 namespace uelu::data {
 
 // Moves about those shares of the training text's bytes to the validation and the test text. A
-// share of 0 leaves that text as it is. What moves is whole documents or, where those are too long,
-// paragraphs, or runs of lines or words. It depends only on the corpus and the shares, and each
-// text keeps the corpus's order.
+// share of 0 leaves that text as it is. Whole documents are moved or, where those are too long,
+// paragraphs or runs of lines or words. The choice depends only on the corpus and the shares, and
+// each text keeps the corpus's order.
 absl::Status HoldOutAllThrough(double validation_share, double test_share, Corpus& corpus);
 
 }  // namespace uelu::data

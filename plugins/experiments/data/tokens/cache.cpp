@@ -62,7 +62,7 @@ absl::StatusOr<TokenData> ReadEntry(const fs::path& entry, const Request& reques
   return std::move(mapped.data);
 }
 
-// The record goes last, since it makes the entry count.
+// The record is written last, so an entry that was interrupted is never found.
 absl::StatusOr<TokenData> WriteEntry(const fs::path& entry, const Tokenised& tokenised,
                                      const ScratchFile& ids, const Request& request,
                                      const Host& host) {
@@ -108,7 +108,7 @@ absl::StatusOr<TokenData> TokenCache::Get(const std::string& key, const Corpus& 
   };
   UELU_ASSIGN_OR_RETURN(const FileLock lock, FileLock::Take(entry / ".lock", wait));
   if (auto found = Find(key); !absl::IsNotFound(found.status())) return found;
-  if (lock.is_held()) RemoveTemporaries(entry);  // without locks, rivals write the same bytes
+  if (lock.is_held()) RemoveTemporaries(entry);  // otherwise they may be another process's
 
   UELU_ASSIGN_OR_RETURN(const auto ids, ScratchFile::Create(entry));
   UELU_ASSIGN_OR_RETURN(

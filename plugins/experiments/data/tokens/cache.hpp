@@ -23,12 +23,13 @@ class TokenCache {
   // `request` must outlive it.
   TokenCache(const Request& request, const Host& host) : request_(request), host_(host) {}
 
-  // These two fill all of TokenData but `dataset` and `corpus_name`.
+  // Returns NotFound if the entry is missing or damaged. Both Find and Get fill all of TokenData
+  // except `dataset` and `corpus_name`.
 
   // NotFound if the entry is missing or damaged.
   absl::StatusOr<TokenData> Find(const std::string& key) const;
-  // Finds the entry, or else makes it. With no cache that can be written, the ids are this
-  // process's own.
+  // Finds the entry, or else tokenises the corpus to make it. If the cache cannot be written, the
+  // ids go to a temporary file that only this process uses.
   absl::StatusOr<TokenData> Get(const std::string& key, const Corpus& corpus,
                                 const Encoding& encoding) const;
 

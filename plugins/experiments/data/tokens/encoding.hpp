@@ -28,7 +28,7 @@ struct Encoding {
   std::optional<Bpe> given{};
 };
 
-// What the ids stand for. All is empty for token files that came with no tokenizer.
+// What the ids stand for. Every field is empty for token files that came with no tokenizer.
 struct Tokenizer {
   static Tokenizer Of(const Bpe& bpe);
 

@@ -54,7 +54,8 @@ double TestFraction(const Settings& settings) {
   return settings.Path("test_text_file").empty() ? settings.Number("test_fraction") : 0;
 }
 
-// Another build of uelu may read the same files in another way, so its own library counts too.
+// The memo's key includes the stamp of this library, since another build of uelu may read the same
+// files differently.
 Memo MemoOfCorpus(const Request& request) {
   Dl_info library{};
   dladdr(reinterpret_cast<void*>(&MemoOfCorpus), &library);
@@ -67,7 +68,7 @@ Memo MemoOfCorpus(const Request& request) {
   return {request, PathsOfCorpus(request), question};
 }
 
-// Also holds out a spread split.
+// Holds out the validation and test text if `split` is "spread", and then hashes each text.
 absl::StatusOr<CorpusFacts> SplitAndDigest(Corpus& corpus, const Settings& settings,
                                            const Host& host) {
   if (SettledSplit(settings) == "spread") {

@@ -13,12 +13,14 @@ inline std::int64_t CountBeyond(double share, std::int64_t count) {
   return count - static_cast<std::int64_t>(share * static_cast<double>(count));
 }
 
-// These two move that many ids from `data.train`. A count of 0 leaves that split as it is.
+// Moves the last `test` ids of `data.train` to the test split, and the `validation` ids before them
+// to the validation split. A count of 0 leaves that split as it is.
 
 // The test ids are the last, and the validation ids come just before them.
 void HoldOutTheEnd(std::int64_t validation, std::int64_t test, TokenData& data);
 
-// Ids mark no documents, so this takes a run of them from each of up to 256 equal stretches.
+// The same for split = "spread". Token files mark no documents, so this cuts the ids into up to 256
+// equal stretches, and holds out a contiguous run of each for each split.
 void HoldOutRuns(std::int64_t validation, std::int64_t test, TokenData& data);
 
 }  // namespace uelu::data

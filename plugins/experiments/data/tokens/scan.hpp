@@ -19,9 +19,9 @@ struct Scan {
   std::int64_t place_of_largest = 0;
 };
 
-// Uses the request's threads, and leaves a memo, so that the files are read again only if they
-// change. `ids` must be all those of its files, or the first so many. It stops early once
-// `largest_id` is not below `vocabulary`, and `digest` is then empty.
+// Scans on the request's threads, and saves a Memo, so that the files are read again only if they
+// change. `ids` must be the whole of its files, or a prefix of them. The scan stops at the first
+// block with an id of `vocabulary` or more, and `digest` is then empty.
 absl::StatusOr<Scan> ScanIds(const TokenIds& ids, std::int64_t vocabulary, const Request& request,
                              const Host& host);
 

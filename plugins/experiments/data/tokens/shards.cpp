@@ -56,8 +56,8 @@ absl::StatusOr<ShardsBySplit> ShardsAt(const fs::path& path) {
                    ", and its name does not say what it is for; put train, val or test in its "
                    "name, or move it away");
   }
-  // nanoGPT's train.bin lies beside the text that it was made of, but a stray file's name says
-  // nothing.
+  // Other files are fine beside named shards, as nanoGPT's input.txt is beside train.bin. But an
+  // unnamed .bin among mostly other files may be a stray in a folder of text.
   if (2 * others.size() >= names.size()) {
     return Invalid(path.string(), " holds both token files, such as ", unnamed.filename().string(),
                    ", and others, such as ", others.front().filename().string(),

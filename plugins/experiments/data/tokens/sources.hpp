@@ -1,4 +1,4 @@
-// The two ways to token ids, which LoadTokens chooses between.
+// The two sources of token ids, text and token files, which LoadTokens chooses between.
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_TOKENS_SOURCES_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_TOKENS_SOURCES_HPP_
 

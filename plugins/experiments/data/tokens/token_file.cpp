@@ -64,8 +64,8 @@ bool HoldsIdsOf(std::string_view start) {
   return words.size() >= kFewestToTell && (high == 0 ? low > 0 : high < 8 && low > 0xFF);
 }
 
-// Whether it has ids of one byte. Those of two would not all have a low byte below 128, unless they
-// are mostly ASCII.
+// Guesses whether the ids are 8 bits wide, such as ASCII codes. Read as 16-bit ids, most would then
+// exceed 255 and yet all would have a low byte below 128, which real 16-bit ids do not.
 bool HoldsBytes(std::string_view start) {
   constexpr std::ptrdiff_t kFewestToTell = 256;
   const std::vector<std::uint16_t> ids = RawValuesIn<std::uint16_t>(start);

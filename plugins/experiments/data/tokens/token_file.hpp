@@ -13,7 +13,8 @@ namespace uelu::data {
 // Whether its name ends in .bin, and it holds something other than text.
 bool IsTokenFile(const std::filesystem::path& path);
 
-// It reads only the file's start, so a file that is cut short is refused at once.
+// Memory-maps the file's ids. The format and the size are checked from the file's start alone, so a
+// truncated file is refused without being read.
 absl::StatusOr<TokenIds> MapTokenFile(const std::filesystem::path& path);
 
 }  // namespace uelu::data

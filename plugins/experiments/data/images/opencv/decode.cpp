@@ -40,8 +40,9 @@ cv::Mat DecodeUpright(std::string_view bytes) {
   return image;
 }
 
-// Some programs leave out a file's end marker. Empty if it lacks more than that: a JPEG decoder
-// makes up what is missing, so its image must not depend on what comes before the marker.
+// Decodes a file that lacks only its end marker, as some programs write them. Empty if more is
+// missing. A JPEG decoder invents missing data, so this decodes twice, with and without filler
+// before the marker, and requires the same image.
 cv::Mat DecodeWithEndMarker(const ImageFormat& format, std::string_view bytes) {
   if (format.end_marker.empty() || LacksProgressiveScans(bytes)) return {};
   const cv::Mat image = DecodeUpright(absl::StrCat(bytes, format.end_marker));

@@ -1,5 +1,5 @@
-// One image file, as the models see it. This code is in a library of its own, which is opened on
-// first use, since loading OpenCV would slow the start of every run.
+// Decoding one image file into a model's input. This code is in a library of its own, which is
+// opened on first use, since loading OpenCV would slow the start of every run.
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_IMAGES_OPENCV_DECODE_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_IMAGES_OPENCV_DECODE_HPP_
 
@@ -12,7 +12,8 @@ namespace uelu::data {
 
 inline constexpr std::int64_t kMostImagePixels = 200'000'000;
 
-// What shows through transparency. The first makes an error of a white drawing.
+// The colour behind transparent pixels. kWhiteUnlessItHides is white, but gives an error for a
+// white drawing on transparency, which would come out blank.
 enum class Background { kWhiteUnlessItHides, kWhite, kBlack };
 
 // Writes a red, a green and a blue plane of `side` x `side`: the upright image's central square,

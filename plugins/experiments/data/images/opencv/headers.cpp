@@ -47,7 +47,8 @@ bool LacksWebpEnd(std::string_view bytes) {
 
 constexpr std::string_view kPngSignature = "\x89PNG";
 
-// OpenCV is given no other: its readers of the rest leave 10 or 12 bits unscaled, or write files.
+// Only these formats reach OpenCV. Its other readers leave 10-bit or 12-bit samples unscaled, or
+// write temporary files.
 constexpr ImageFormat kFormats[] = {
     {"PNG", kPngSignature, LacksPngEnd, "\0\0\0\0IEND\xAE\x42\x60\x82"sv},
     {"JPEG", "\xFF\xD8", LacksJpegEnd, "\xFF\xD9"},

@@ -1,5 +1,5 @@
-// What OpenCV does not tell of a file: its format, why it cannot be decoded, and a few facts in
-// its header.
+// Reading what OpenCV does not report about an image file: its format, why it cannot be decoded,
+// and a few fields of its header.
 #ifndef UELU_PLUGINS_EXPERIMENTS_DATA_IMAGES_OPENCV_HEADERS_HPP_
 #define UELU_PLUGINS_EXPERIMENTS_DATA_IMAGES_OPENCV_HEADERS_HPP_
 
@@ -18,8 +18,8 @@ struct ImageFormat {
   std::string_view end_marker{};
 };
 
-// By the content, whatever the file is called. Unless it is a format that we read, the error says
-// what the file is instead.
+// Detects the format from the first bytes. If it is not one that uelu reads, the error says what
+// the file is instead.
 absl::StatusOr<const ImageFormat*> FormatOf(std::string_view bytes);
 
 absl::Status WhyUndecodable(const ImageFormat& format, std::string_view bytes);
@@ -41,7 +41,7 @@ std::optional<int> TransparentGreyOfPng(std::string_view bytes);
 // The sample that stands for white in a PGM or PPM file. Empty for any other file.
 std::optional<int> LargestSampleOfPnm(std::string_view bytes);
 
-// The values of TIFF's ExtraSamples. Empty for any other file.
+// The kind of alpha that a TIFF's ExtraSamples tag declares. AlphaOfTiff is empty for other files.
 enum class TiffAlpha { kNone, kPremultiplied, kStraight };
 std::optional<TiffAlpha> AlphaOfTiff(std::string_view bytes);
 

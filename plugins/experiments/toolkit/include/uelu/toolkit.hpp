@@ -7,8 +7,8 @@
 //   };
 //   UELU_EXPERIMENT(mine, uelu::toolkit::OnImages<Net>({.name = "My net"}))
 //
-// What this header declares only grows within one UELU_TOOLKIT_VERSION. It is C++ and not the C
-// ABI, so build against the uelu, the compiler and the LibTorch that will run the plugin.
+// Within one UELU_TOOLKIT_VERSION, declarations are only ever added. This is C++ and not the C ABI,
+// so build against the uelu, the compiler and the LibTorch that will run the plugin.
 #ifndef UELU_TOOLKIT_HPP_
 #define UELU_TOOLKIT_HPP_
 
@@ -59,9 +59,9 @@ class Context {
   // AdamW. By default each linear or convolutional layer but the head has one.
   virtual void SetHiddenMatrices(const at::Tensor& parameter, std::int64_t count) = 0;
 
-  // As MakeActivation and gated, for the run's formula in any role, UELU_ROLE_*. The result is
-  // empty if the run has no such formula, and the model should then be as it usually is. Unless the
-  // model asks for the `logits` formula, the toolkit applies that to what `forward` returns.
+  // These two are MakeActivation and gated for any role, UELU_ROLE_*. MakeFormula's result is empty
+  // if the run has no formula in that role, and the model should then use its usual layer. Unless
+  // the model asks for the `logits` formula, the toolkit applies that to what `forward` returns.
   virtual Activation MakeFormula(const std::string& role, std::int64_t channels,
                                  std::int64_t dim = 1) = 0;
   virtual bool IsGated(const std::string& role) const = 0;
