@@ -113,12 +113,6 @@ std::string ValueText(const Value& value) {
   return value.type == UELU_TYPE_NUMBER ? FormatNumber(value.number) : value.text;
 }
 
-std::string ValuesText(const std::vector<Value>& values) {
-  return absl::StrJoin(values, ", ", [](std::string* text, const Value& value) {
-    absl::StrAppend(text, OneLine(value.name), " = ", OneLine(ValueText(value)));
-  });
-}
-
 const char* StatusName(std::uint32_t status) {
   if (status == UELU_RUN_DONE) return "done";
   if (status == UELU_RUN_DIVERGED) return "diverged";

@@ -41,7 +41,7 @@ std::string Counted(std::size_t count, std::string_view noun);
 
 // A user's name or label, in one line that is short enough for a table.
 std::string ShortLabel(std::string_view text);
-// The same of an arm's or an experiment's label or, if it has none, of its name.
+// The ShortLabel of an arm's or an experiment's label or, if it has none, of its name.
 std::string LabelOf(const auto& named) {
   return ShortLabel(named.label.empty() ? named.name : named.label);
 }
@@ -59,8 +59,6 @@ std::string ParameterValues(const Formula& formula);
 
 // A setting's value.
 std::string ValueText(const Value& value);
-// "lr = 0.001, dropout = 0.1".
-std::string ValuesText(const std::vector<Value>& values);
 
 // "done", "diverged" or "failed" for a UELU_RUN_* status, or "missing" for an unfinished run.
 const char* StatusName(std::uint32_t status);
