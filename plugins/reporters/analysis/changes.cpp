@@ -30,7 +30,7 @@ std::vector<std::string> ChangedSettings(const ExperimentResults& results, const
   const Settings theirs = SettingsOf(results, baseline);
   std::vector<std::string> changes;
   for (const std::string& name : names) {
-    // An experiment that uses no gain does not list them.
+    // Either may be null: an experiment that uses no gain does not list the gains' settings.
     const Value* now = ours.Find(name);
     const Value* before = theirs.Find(name);
     if (now != nullptr && before != nullptr && *now == *before) continue;
@@ -41,8 +41,8 @@ std::vector<std::string> ChangedSettings(const ExperimentResults& results, const
   return changes;
 }
 
-// Such as " with cap = 5": the parameters' values, or what is set otherwise than in `before` if
-// that is the same expression.
+// Such as " with cap = 5". It lists the values of all the parameters or, if `before` is the same
+// expression, only what differs from it.
 std::string ParametersText(const Formula& now, const Formula* before) {
   const std::vector<Setting> ours = formula::SettingsOfEachParameter(now);
   const bool is_same_expression = before != nullptr && formula::Hash(now) == formula::Hash(*before);

@@ -19,16 +19,17 @@ bool DifferOnlyInTheMlp(const ExperimentResults& results, const Arm& arm, const 
 // the arm nor the baseline has anything but an MLP's formula.
 std::string ChangesText(const ExperimentReport& experiment, const ArmReport& arm);
 
-// The arm's numeric fact over the baseline's, such as UELU_FACT_STEP_FLOPS.
+// The ratio of the arm's value to the baseline's, for a fact such as UELU_FACT_STEP_FLOPS. Empty if
+// either lacks it.
 std::optional<double> RatioOfFact(const ExperimentReport& experiment, const ArmReport& arm,
                                   std::string_view fact);
 
-// The arm's length of training over the baseline's. It is 1 unless one of them has its own
-// settings.
+// The ratio of the arm's length of training to the baseline's. It is 1 unless one of them has its
+// own settings.
 double RatioOfLength(const ExperimentReport& experiment, const ArmReport& arm);
 
-// Whether its epochs have another number of steps than the baseline's. Times and FLOPs are a
-// step's, so they then say nothing about a run's.
+// Whether the arm has a different number of steps in an epoch than the baseline. Times and FLOPs
+// are measured per step, so their ratios then do not hold for a whole run.
 bool HasOtherEpochs(const ExperimentReport& experiment, const ArmReport& arm);
 
 // Ratios of sizes that are this near to 1 count as matched.

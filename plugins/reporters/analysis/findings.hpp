@@ -12,12 +12,12 @@ namespace uelu::reporters {
 // How many of the arm's runs were scored at a checkpoint from before the last tenth of training.
 std::size_t CountEarlyCheckpoints(const ExperimentReport& experiment, const ArmReport& arm);
 
-// Warnings of arms that are not shown, withheld verdicts, rescaled arms, stricter tests, unstable
-// runs, early checkpoints and tuning.
+// Warnings of arms that are not shown or have no result yet, withheld verdicts, rescaled arms,
+// stricter tests, unequal model sizes, unstable runs, early checkpoints and tuning.
 std::vector<std::string> Warnings(const ExperimentReport& experiment);
 
-// What the verdicts alone do not say: each difference's worth, each arm's nearest rescaled
-// baseline, what would decide an open comparison, and what was not controlled.
+// What the verdicts alone do not say: the compute that each difference saves, each arm's nearest
+// rescaled baseline, what would decide an open comparison, and what was not controlled.
 std::vector<std::string> Interpretation(const ExperimentReport& experiment);
 
 // What a reader may conclude from an experiment: its model and data, its verdicts, their

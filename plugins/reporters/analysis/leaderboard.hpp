@@ -1,4 +1,5 @@
-// A search's race in order of merit. Its scores chose the finalists, so they support no claim.
+// Ranking a search's candidates by their scores in the race. Those scores chose the finalists, so
+// they are biased and support no verdict.
 #ifndef UELU_PLUGINS_REPORTERS_ANALYSIS_LEADERBOARD_HPP_
 #define UELU_PLUGINS_REPORTERS_ANALYSIS_LEADERBOARD_HPP_
 
@@ -15,11 +16,11 @@ namespace uelu::reporters {
 std::optional<double> ScoreOn(const SearchCandidate& candidate, std::size_t rung);
 // 1 if a higher score is better, and -1 if a lower one is.
 int DirectionOf(const SearchResults& search);
-// Whether it has no score on the last rung that it ran.
+// Whether the candidate ran, but has no score on the last rung that it reached.
 bool HasDiverged(const SearchCandidate& candidate);
 // "rival", "finalist", "dropped", "waiting", "diverged" or "raced".
 std::string_view StatusOf(const SearchCandidate& candidate);
-// Its name, in one short line.
+// The candidate's name, in one short line.
 std::string LabelOf(const SearchCandidate& candidate);
 
 struct RaceRung {

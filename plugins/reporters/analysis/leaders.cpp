@@ -17,7 +17,8 @@ namespace {
 
 using ArmOrder = std::vector<const ArmReport*>;
 
-// From first to last. An arm whose mean cannot be taken at its word follows all whose means can.
+// Arms are ranked by tier, best first, and only then by their means. So an arm whose mean is
+// unreliable follows all those with a valid test.
 enum class Tier { kWins, kTested, kWithheld, kRescaled, kUnhealthy, kRunning, kNoResult };
 
 Tier TierWithoutResult(const ArmReport& arm) {
@@ -47,7 +48,7 @@ double MeritOf(const ExperimentReport& experiment, const Comparison& c) {
   return direction == 0 ? std::abs(difference) : direction * difference;
 }
 
-// Every arm but the baseline, with those that are waiting.
+// Every arm but the baseline, including those that have no result yet.
 ArmOrder BestFirst(const ExperimentReport& experiment) {
   std::multimap<std::pair<Tier, double>, const ArmReport*> sorted;
   for (const Comparison& c : experiment.comparisons)

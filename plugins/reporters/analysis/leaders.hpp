@@ -9,12 +9,13 @@
 
 namespace uelu::reporters {
 
-// The study as it is, if it has at most `most` activations. Otherwise each experiment has its
-// baseline and then the leaders, best first, with the statistics that they have in `study`, which
-// must outlive the result.
+// Returns a copy of the study if it has at most `most` activations. Otherwise each experiment keeps
+// its baseline and then the leaders, best first, with the statistics that they have in `study`,
+// which must outlive the result.
 //
-// The experiments take turns to name their best until there are `most`, and each names at least
-// one. A leader is shown in every experiment that has it, so that its rows and lines are whole.
+// The leaders are chosen round-robin: each experiment adds its best arm, and then its next best,
+// until there are `most`. The first round is always completed. A leader is shown in every
+// experiment that has it, so that its rows and lines have no gaps.
 StudyReport LeadersOf(const StudyReport& study, std::size_t most);
 
 // How many arms are not shown, with their verdicts and failures. Empty if all are shown.

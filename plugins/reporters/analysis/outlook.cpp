@@ -17,11 +17,12 @@ double TuningErrorOf(const ExperimentReport& experiment, const Comparison& c) {
                     experiment.arms[experiment.baseline].arm->tuning_error);
 }
 
-// The fewest seeds, and more than the comparison has, whose interval would exclude 0 or lie within
-// the margin four times in five. `level_at` gives the test's level for a number of seeds.
+// The fewest seeds, beyond those already run, that give 80% power: the interval would exclude 0, or
+// lie within the margin, four times in five. `level_at` gives the test's significance level for a
+// number of seeds.
 std::optional<std::int64_t> SeedsToDecide(const Comparison& c, double margin, double tuning_error,
                                           absl::FunctionRef<double(std::size_t)> level_at) {
-  constexpr double kFourInFive = 0.8416;  // standard errors that a mean stays under that often
+  constexpr double kFourInFive = 0.8416;  // the standard normal's 80th percentile
   const double size = std::abs(c.difference.mean);
   const double room = std::max(size, margin - size);
   const auto pairs = static_cast<double>(c.pairs);

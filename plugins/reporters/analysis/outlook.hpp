@@ -14,7 +14,7 @@ namespace uelu::reporters {
 // A difference that needs more seeds than this is too near 0 for its estimate to mean much.
 inline constexpr std::int64_t kMostSeedsToAdvise = 1000;
 
-// Empty unless the comparison is inconclusive by a t-test that takes no further look.
+// Empty unless a t-test found the comparison inconclusive, and no further look is planned.
 std::optional<Outlook> OutlookOf(const ExperimentReport& experiment, const Comparison& c);
 
 // What stands in the way of each inconclusive comparison, and how to go on with a valid test.

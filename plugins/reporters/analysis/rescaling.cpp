@@ -54,7 +54,8 @@ std::string RescalingText(const formula::Rescaling& rescaling, const Arm& baseli
   return times(rescaling.output, absl::StrCat(OneLine(baseline.name), "(", inputs, ")"));
 }
 
-// Of the formulas as they were written, since the user should recognise the answer.
+// The arm's formula in terms of the baseline's, or empty if it is not a rescaling of it. This uses
+// the formulas as written, without their gains, so that the user recognises the answer.
 std::string ExactRescaling(const Arm& arm, const Arm& baseline) {
   if (!formula::IsRescaling(arm.formula, baseline.formula)) return "";
   const std::optional<formula::Rescaling> rescaling =

@@ -9,9 +9,9 @@
 
 namespace uelu::reporters {
 
-// Fills in each arm's `nearest` and, with `detect`, its `rescaling`. Both stay empty for a formula
-// that was not recorded or an arm that differs in more than its MLP, and `nearest` for one whose
-// learned values were not.
+// Fills in each arm's `nearest` and, with `detect`, its `rescaling`. Both stay empty if the arm's
+// formula was not recorded, or if it differs from the baseline in more than its MLP. `nearest` also
+// stays empty if its learned parameters were not recorded.
 void FindRescalings(bool detect, ExperimentReport& experiment);
 
 // A sentence for each arm that has a nearest rescaled baseline, and is not that baseline itself.

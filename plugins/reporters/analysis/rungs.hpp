@@ -13,8 +13,8 @@ namespace uelu::reporters {
 enum class Trend { kCannotTell, kGrows, kFades, kReverses };
 
 // A lead reverses if the two intervals lie on opposite sides of 0. Otherwise it grows or fades only
-// if its change exceeds the intervals' half-widths, added in quadrature. Those of the verdicts
-// already allow for tuning, for stopping early and for the other arms.
+// if its change exceeds the intervals' half-widths, added in quadrature. Pass the verdicts'
+// intervals, which already allow for tuning, for stopping early and for multiple comparisons.
 Trend TrendOf(const statistics::Estimate& first, const statistics::Estimate& last);
 
 struct LadderFindings {

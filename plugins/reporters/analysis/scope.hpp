@@ -12,7 +12,8 @@ namespace uelu::reporters {
 // leaves out what the runs did not record.
 std::string ModelAndData(const ExperimentReport& experiment);
 
-// Says that the verdicts may measure the rate or the scale. Empty if both were controlled.
+// A warning that the verdicts may reflect the learning rate or the activation's scale, and not its
+// shape. Empty if the experiment tuned the input gain and matched the output's scale.
 std::string WhatWasNotControlled(const ExperimentReport& experiment);
 
 // The same for the formulas in other roles. Empty if no verdict is about one.

@@ -1,4 +1,4 @@
-// What a search found: its race, and what the confirmation made of the finalists.
+// What a search found: the results of its race, and of the confirmation that tests its finalists.
 #ifndef UELU_PLUGINS_REPORTERS_ANALYSIS_SEARCH_HPP_
 #define UELU_PLUGINS_REPORTERS_ANALYSIS_SEARCH_HPP_
 
@@ -15,7 +15,7 @@ namespace uelu::reporters {
 
 // A finalist in one experiment of the confirmation.
 struct Confirmation {
-  // Over several experiments, a finalist has the first of these that it has in any.
+  // From worst to best. A finalist's overall state is its worst in any experiment.
   enum class State {
     kAbsent,  // the report lacks the finalist, or the best rival
     kUnfinished,
@@ -53,10 +53,10 @@ enum class SearchOutcome {
   kPartial,      // the report lacks a finalist, or the best rival
 };
 
-// The word that programs read.
+// The outcome's name in comparisons.json.
 std::string_view NameOf(SearchOutcome outcome);
 
-// The rivals are in none of the first five.
+// The first five counts exclude the rivals.
 struct SearchCounts {
   std::size_t candidates = 0;
   std::size_t trained = 0;
@@ -74,9 +74,9 @@ struct SearchReport {
   const SearchCandidate* baseline = nullptr;  // null until there are finalists
   std::vector<RaceRung> rungs{};
   std::vector<Placing> board{};       // every candidate
-  std::vector<Placing> leaders{};     // its top, and the baseline and any confirmed finalist
+  std::vector<Placing> leaders{};     // the board's top, the baseline and the confirmed finalists
   std::vector<Finalist> finalists{};  // the confirmed ones first, and otherwise as on the board
-  std::size_t most_rows = 0;          // the finalists that a table shows
+  std::size_t most_rows = 0;          // the most candidates that a table shows
   SearchCounts counts{};
   SearchOutcome outcome = SearchOutcome::kRacing;
 };

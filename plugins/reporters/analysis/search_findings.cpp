@@ -45,7 +45,7 @@ std::size_t CountExperiments(const SearchReport& search) {
   return search.finalists.empty() ? 0 : search.finalists.front().confirmations.size();
 }
 
-// " in all 3 experiments", or empty if there is one.
+// ", in all 3 experiments", or empty if there is only one.
 std::string InEveryExperiment(const SearchReport& search) {
   const std::size_t count = CountExperiments(search);
   if (count < 2) return "";

@@ -39,7 +39,7 @@ struct LeftOut {
 struct NearestBaseline {
   double input_gain = 1;
   double output_gain = 1;
-  double distance = 0;  // the root mean square of what is left, over that of the activation
+  double distance = 0;  // the RMS of the residual, divided by the activation's RMS
   std::string text{};   // such as "0.98 * gelu(1.1 * z)"
 };
 
@@ -53,7 +53,7 @@ struct ArmReport {
   statistics::Deviation deviation = statistics::Deviation::kSample;  // for ± and for bands
   statistics::Deviation column_deviation = statistics::Deviation::kPopulation;  // for `*_std`
   std::vector<statistics::CandidateScore> candidates{};  // one for each tuning candidate
-  std::optional<std::size_t> chosen{};                   // the index of the one that it runs at
+  std::optional<std::size_t> chosen{};                   // the candidate that tuning chose
   // The arm's formula in terms of the baseline's, if the two differ only in scale; else empty.
   std::string rescaling{};
   std::optional<NearestBaseline> nearest{};
@@ -67,16 +67,15 @@ struct ArmReport {
   std::optional<double> Fact(std::string_view name) const;
 };
 
-// The time of an arm's training step over the baseline's.
+// The ratio of an arm's time per training step to the baseline's.
 struct StepTime {
   double ratio = 1;
   std::optional<statistics::Interval> interval{};  // 95%, from two pairs or more
 };
 
-// The compute that an arm needs for the baseline's result, over the baseline's.
+// The compute that an arm needs to reach the baseline's result, as a ratio to the baseline's.
 struct Worth {
-  std::optional<statistics::Estimate>
-      by_steps{};  // each weighted by its FLOPs, if those are not matched
+  std::optional<statistics::Estimate> by_steps{};  // weighted by FLOPs if `counts_flops`
   std::optional<statistics::Estimate> by_time{};
   std::string why_none{};  // if there are runs at other lengths, but they give no ratio
   bool counts_flops = false;
@@ -94,7 +93,8 @@ struct Outlook {
 using RunPair = std::pair<const RunResult*, const RunResult*>;
 
 // An arm against the baseline. All its numbers come from the same seeds: those that both finished
-// or, in a sequential test, those of the last look. If a run diverged, its mean is empty (n = 0).
+// or, in a sequential test, those of the last look. A Summary is empty (n = 0) if a run that it
+// needs diverged.
 struct Comparison {
   std::size_t arm = 0;
   std::size_t pairs = 0;
@@ -133,7 +133,7 @@ struct ExperimentReport {
   const ExperimentResults* results = nullptr;
   std::string label;
   std::string caveat{};  // such as "synthetic data, dry run"; or empty
-  Metric primary{};      // nameless if the experiment has no final metric
+  Metric primary{};      // the deciding metric; nameless if there is no final metric
   std::vector<ArmReport> arms{};
   std::size_t baseline = 0;
   std::string absent_baseline{};  // the baseline that was asked for, if no arm has that name
@@ -161,7 +161,7 @@ struct ExperimentReport {
 // It holds pointers into the request, which must outlive it. Each experiment has an arm or more.
 using StudyReport = std::vector<ExperimentReport>;
 
-// The settings that Analyze and the figures read, which each shipped reporter declares.
+// The settings that Analyze and the figures read, which the `paper` and `html` reporters declare.
 std::vector<Setting> SharedSettings();
 // The most activations that a table or a figure shows.
 std::size_t MostArms(const Settings& settings);
@@ -171,7 +171,7 @@ std::string Caveat(std::uint32_t results_flags, std::uint32_t dataset_flags);
 
 StudyReport Analyze(const ReportRequest& request);
 
-// How many different names its arms have, with those that are waiting or not shown.
+// The number of distinct arm names in the study, including arms that are waiting or not shown.
 std::size_t CountActivations(const StudyReport& study);
 
 // The comparison's difference and interval, signed so that more is better. Empty if it has no

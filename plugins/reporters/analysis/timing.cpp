@@ -30,9 +30,9 @@ bool HadLikeHardware(const RunPair& pair) {
          Agree(pair, known ? "processor" : "machine");
 }
 
-// Load that lasts for a whole run slows even its fastest steps. If it falls on one arm's runs, the
-// pairs agree on a wrong ratio, so their spread cannot reveal it. A run that waited for a share w
-// of its time had 1 - w of a processor.
+// Whether other work on the machine slowed one run of the pair more than the other. Steady load
+// slows even a run's fastest steps, and if it falls on one arm, every pair gives the same wrong
+// ratio. A run that waited for a share w of its time had 1 - w of a processor.
 bool HadUnevenLoad(const RunPair& pair) {
   constexpr double kLargestRatio = 1.1;
   const auto ours = NumericFact(*pair.first, UELU_FACT_CPU_WAIT);

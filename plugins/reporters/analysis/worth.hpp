@@ -1,4 +1,4 @@
-// What each activation's difference from the baseline is worth in compute.
+// Converting each activation's difference from the baseline into compute saved or lost.
 #ifndef UELU_PLUGINS_REPORTERS_ANALYSIS_WORTH_HPP_
 #define UELU_PLUGINS_REPORTERS_ANALYSIS_WORTH_HPP_
 

@@ -16,8 +16,9 @@ namespace {
 
 bool IsTimed(const Comparison& c) { return c.step_time && c.difference.n > 0; }
 
-// The second half of each curve, stretched by its Time. An arm's curve is the baseline's plus its
-// paired difference, since the two may have run on different numbers of seeds.
+// The second half of each learning curve against time: its steps are scaled by the arm's relative
+// step time. An arm's curve is the baseline's plus its paired difference, since the two may have
+// run on different numbers of seeds.
 Panel CurvesAgainstTime(const ExperimentReport& experiment) {
   const Schema& schema = experiment.results->schema;
   const auto metric = std::ranges::find_if(
@@ -103,7 +104,7 @@ Series FittedCurve(const ExperimentReport& experiment, double length, double low
   return curve;
 }
 
-// Each arm's result, carried across to the length at which the baseline would have it.
+// Joins each arm's result to the length of training at which the baseline would reach it.
 Panel MatchingLengths(const ExperimentReport& experiment, double length) {
   Panel panel{.title = "Where the baseline has each result",
               .x = {.label = OneLine(experiment.results->length_setting), .rules = {length}},

@@ -1,4 +1,4 @@
-// What a figure shows, apart from how gnuplot is told to draw it.
+// A figure as plain data. script.hpp turns it into gnuplot's commands.
 #ifndef UELU_PLUGINS_REPORTERS_FIGURES_FIGURE_HPP_
 #define UELU_PLUGINS_REPORTERS_FIGURES_FIGURE_HPP_
 
@@ -94,7 +94,7 @@ struct Typography {
   double Zoom() const { return font_size / kLayoutFontSize; }
 };
 
-// Stands for the experiment of a search's own figures. No experiment's name has a slash.
+// Figure::experiment for the figures of a search's race. No experiment's name has a slash.
 inline constexpr const char* kSearchFigures = "/search";
 
 struct Figure {

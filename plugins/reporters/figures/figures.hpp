@@ -1,4 +1,5 @@
-// The figures of a study. One for which the results have no data gets no panels, and is not drawn.
+// The figures of a study. The Add functions append to a list of figures. A figure that the results
+// have no data for gets no panels, and FiguresOf leaves it out.
 #ifndef UELU_PLUGINS_REPORTERS_FIGURES_FIGURES_HPP_
 #define UELU_PLUGINS_REPORTERS_FIGURES_FIGURES_HPP_
 
@@ -24,6 +25,10 @@ Figures FiguresOf(const StudyReport& study, const Typography& typography = {},
 // Adds an empty figure named EXPERIMENT_KIND, with the experiment's caveat in title and caption.
 Figure& AddFigure(Figures& figures, const ExperimentReport& experiment, const std::string& kind,
                   const std::string& subject, const std::string& caption);
+// Adds an empty figure about one role's sites. Its name and title give the role, unless it is the
+// MLP's.
+Figure& AddFigure(Figures& figures, const ExperimentReport& experiment, std::string_view role,
+                  const std::string& kind, const std::string& subject, const std::string& caption);
 // Adds an empty figure of the whole study, with every caveat in its title and caption.
 Figure& AddFigure(Figures& figures, const StudyReport& study, const std::string& name,
                   const std::string& subject, const std::string& caption);
@@ -81,10 +86,6 @@ std::vector<Point> DifferenceCurve(const ExperimentReport& experiment, const Com
 // costs.cpp
 void AddWallClock(const ExperimentReport& experiment, Figures& figures);
 void AddLengths(const ExperimentReport& experiment, Figures& figures);
-
-// A figure about one role's sites. Outside the MLP's, its name and its title say which.
-Figure& AddFigure(Figures& figures, const ExperimentReport& experiment, std::string_view role,
-                  const std::string& kind, const std::string& subject, const std::string& caption);
 
 // regions.cpp
 void AddRegionOccupancy(const StudyReport& study, Figures& figures);

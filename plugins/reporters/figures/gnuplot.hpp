@@ -28,7 +28,8 @@ struct Gallery {
 };
 
 // Runs gnuplot once, for all the figures in all the formats, unless the `figures` setting is off.
-// It is UELU_GNUPLOT if that is set; else the one beside uelu-host, found by CMake, or in PATH.
+// It uses UELU_GNUPLOT if that is set. Otherwise it tries the gnuplot beside uelu-host, the one
+// that CMake found, and the one in PATH, in that order.
 Gallery DrawFigures(const StudyReport& study, const std::optional<SearchReport>& search,
                     const Settings& settings, const std::vector<Format>& formats);
 

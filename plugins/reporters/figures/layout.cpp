@@ -69,7 +69,7 @@ std::vector<std::string> Wrapped(const std::string& text, double inches) {
   return {FitToWidth(text.substr(0, cut), inches), FitToWidth(text.substr(cut + 1), inches)};
 }
 
-// Returns the room that they need at the right of the panel.
+// Wraps the panel's remarks, and returns the width that they need at its right.
 double PlaceRemarks(const Panel& panel, double most, PlacedPanel& placed) {
   constexpr double kSmaller = 7 / Typography::kLayoutFontSize;
   double widest = 0;

@@ -48,7 +48,7 @@ Panel ForestPanel(const ExperimentReport& experiment) {
   return panel;
 }
 
-// As the protocol names them, which is without their roles.
+// The parameters of all the arm's formulas, named as in the protocol: without a role's prefix.
 std::vector<Parameter> WrittenParameters(const Arm& arm) {
   std::vector<Parameter> parameters = arm.formula.parameters;
   for (const RoleFormula& other : arm.roles)
@@ -168,7 +168,7 @@ void AddForest(const StudyReport& study, Figures& figures) {
 }
 
 void AddSweeps(const ExperimentReport& experiment, Figures& figures) {
-  // A sweep is one line however many points it has, so it keeps those that are no leaders.
+  // A sweep is one line however many points it has, so it includes the arms that are not leaders.
   Curve arms;
   for (const ArmReport& arm : experiment.arms) arms.push_back(&arm);
   arms.insert(arms.end(), experiment.unshown.begin(), experiment.unshown.end());

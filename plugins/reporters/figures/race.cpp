@@ -1,4 +1,5 @@
-// Figures of a search's race. Each has a panel for each rung, whose scores are not another's.
+// Figures of a search's race. Each has a panel for each rung, since scores on different rungs are
+// not comparable.
 #include <absl/functional/function_ref.h>
 #include <absl/strings/str_cat.h>
 
@@ -22,8 +23,8 @@ const Style kRivalStyle{.colour = "#000000", .marker = 4};
 const Style kFinalistStyle{.colour = "#D55E00", .marker = 13};
 const Style kRecordStyle{.colour = "#0072B2"};
 
-// From the best of the values to the worst that is not terrible. One is terrible if it is over
-// three times as far from the best as two thirds of them are. The range covers all of `kept`.
+// The range of the values without their bad outliers, widened to cover `kept`. An outlier is over
+// three times as far from the best value as the value two thirds of the way down the ranking.
 Range RangeWithoutTheTerrible(std::vector<double> values, int direction,
                               const std::vector<double>& kept) {
   std::ranges::sort(values, {}, [direction](double value) { return -direction * value; });
@@ -78,8 +79,8 @@ struct Scatter {
 
   bool HasOnlyRivals() const { return candidates.empty() && finalists.empty(); }
 
-  // Removes the points that are terrible along that coordinate, and returns how many there were.
-  // The finalists and the best of the rivals stay.
+  // Removes the bad outliers along that coordinate, and returns how many there were. The finalists
+  // and the best of the rivals stay.
   std::size_t DropTheTerrible(double Point::* coordinate, int direction) {
     std::vector<double> values;
     std::vector<double> kept;
@@ -141,7 +142,8 @@ double ShownScore(const SearchResults& search, const SearchCandidate* candidate,
   return ScaleOf(search.metric) * ScoreOn(*candidate, rung).value_or(NAN);
 }
 
-// From the first candidate's run to the race's last. Most records come early, so it is logarithmic.
+// An axis from the first candidate's run to the race's last. It is logarithmic, since the best
+// score improves most often early on.
 Axis AxisOfRuns(const SearchResults& search) {
   std::int64_t first = search.race_runs;
   for (const SearchCandidate& candidate : search.candidates) {

@@ -11,7 +11,7 @@
 
 namespace uelu::reporters {
 
-// Values that are not numbers take equal steps.
+// Numbers are placed by value, on a log scale if they span enough. Other values are evenly spaced.
 class SettingAxis {
  public:
   SettingAxis(const std::string& label, const std::vector<Value>& values);
@@ -19,8 +19,8 @@ class SettingAxis {
   const Axis& axis() const { return axis_; }
   bool Varies() const { return high_ > low_; }
 
-  // Of one of its values. `shift` is a share of the axis's length, to keep marks at one value
-  // apart.
+  // `value` must be one that the constructor was given. `shift` moves the position by that share of
+  // the axis's length, to keep several marks at one value apart.
   double PositionOf(const Value& value, double shift = 0) const;
 
  private:

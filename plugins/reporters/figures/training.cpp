@@ -119,8 +119,8 @@ void ShareScale(std::span<Panel> panels) {
   }
 }
 
-// Adds a panel for each arm's difference from the baseline, in place of the first panel's bands.
-// Most of a band's width is the seeds' own, which pairing cancels.
+// Adds a panel for each arm's difference from the baseline, and removes the first panel's bands.
+// Most of a band's width is variation between seeds, which pairing cancels.
 void AddDifferencePanels(const ExperimentReport& experiment, const Metric& metric, Figure& figure) {
   for (const Comparison& c : experiment.comparisons) {
     std::vector<Point> points = DifferenceCurve(experiment, c, metric);

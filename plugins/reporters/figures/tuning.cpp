@@ -22,8 +22,8 @@ struct Tried {
   bool is_healthy;
 };
 
-// The scores of the arm's tuning runs at one candidate that ended in that health or better, by
-// seed.
+// The scores of the arm's tuning runs at one candidate, by seed. Runs whose health is worse than
+// `worst` are left out.
 std::map<std::int64_t, double> ScoresAt(const ExperimentResults& candidate, const Arm& arm,
                                         const Schema& schema, statistics::Health worst) {
   std::map<std::int64_t, double> scores;
@@ -37,8 +37,8 @@ std::map<std::int64_t, double> ScoresAt(const ExperimentResults& candidate, cons
   return scores;
 }
 
-// Only some candidates get further seeds, so a lucky seed would put a dent in the curve. For each
-// further seed this gives how far it scores above the planned seeds, where they share a candidate.
+// Only some candidates get further seeds, so a lucky seed would distort the curve. This estimates
+// each further seed's offset: its mean score above the planned seeds, at the candidates with both.
 std::map<std::int64_t, double> LuckOfFurtherSeeds(const ExperimentResults& results,
                                                   const Arm& arm) {
   const auto is_planned = [&](std::int64_t seed) {
@@ -101,7 +101,7 @@ double SliceDistance(const std::vector<Value>& a, const std::vector<Value>& b) {
   return distance;
 }
 
-// The best so far stands in while tuning goes on.
+// The candidate that tuning chose or, while tuning goes on, the best so far.
 const Tried& ChosenOrBest(const ExperimentResults& results, const std::vector<Tried>& tried) {
   const int direction = statistics::Direction(statistics::TuningMetricOf(results.schema).metric);
   return *std::ranges::max_element(tried, {}, [&](const Tried& one) {
@@ -109,8 +109,8 @@ const Tried& ChosenOrBest(const ExperimentResults& results, const std::vector<Tr
   });
 }
 
-// The slice through the choice. A choice between the grid's points may be alone in its slice, and
-// then this is the nearest one that has enough points to show a bottom.
+// The slice through the chosen candidate. A choice between the grid's points may be alone in its
+// slice, and then this is the nearest slice with enough points to show an optimum.
 std::vector<Value> SliceToDraw(const ExperimentResults& results, const std::vector<Tried>& tried,
                                const std::string& setting) {
   constexpr std::ptrdiff_t kEnough = 3;

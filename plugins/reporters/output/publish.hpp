@@ -1,4 +1,4 @@
-// Putting a reporter's files in place of those that it wrote before.
+// Writing a reporter's files, and deleting those that are left over from its previous report.
 #ifndef UELU_PLUGINS_REPORTERS_OUTPUT_PUBLISH_HPP_
 #define UELU_PLUGINS_REPORTERS_OUTPUT_PUBLISH_HPP_
 

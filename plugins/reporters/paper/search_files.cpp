@@ -22,7 +22,7 @@ std::string_view VerdictWord(const Confirmation& confirmation) {
   return confirmation.comparison->verdict;
 }
 
-// Every field is empty for a null one.
+// Adds the confirmation's fields, which are all empty if `own` is null.
 void AddConfirmation(const Confirmation* own, Record& record) {
   const Comparison* c = own == nullptr ? nullptr : own->comparison;
   const Comparison none;

@@ -48,7 +48,8 @@ Grid SummaryGrid(const ExperimentReport& experiment) {
     means.heading = "Value";
   }
   grid.columns.insert(grid.columns.begin() + 2, std::move(means));
-  // The first such metric is measured on the same text as the deciding one.
+  // For a pretrained model, add the loss at the swap. The schema's first metric of that kind is
+  // measured on the same split as the deciding metric.
   for (const Metric& metric : experiment.results->schema.final_metrics) {
     if (!metric.Is(UELU_METRIC_NEEDS_PRETRAINED)) continue;
     Column& before = *grid.columns.insert(grid.columns.begin() + 2, Column{"At the swap"});

@@ -1,4 +1,4 @@
-// A report's tables, before they are LaTeX, HTML or a terminal's text.
+// A report's tables as plain data, which each reporter renders as LaTeX, HTML or terminal text.
 #ifndef UELU_PLUGINS_REPORTERS_TABLES_GRID_HPP_
 #define UELU_PLUGINS_REPORTERS_TABLES_GRID_HPP_
 
@@ -50,11 +50,12 @@ Grid ResultsGrid(const ExperimentReport& experiment);
 // Each arm against the baseline. It has no rows if the experiment has one arm.
 Grid ComparisonsGrid(const ExperimentReport& experiment);
 
-// Activations by experiments, with each difference, interval and verdict, and the mean rank.
+// A row for each activation and a column for each experiment, with each difference, interval and
+// verdict, and then the mean rank.
 Grid OverviewGrid(const StudyReport& study);
 
-// Each finalist's difference in the race, beside the confirmed one. It has no rows if there are
-// none.
+// Each finalist's difference in the race, beside the confirmed one. It has no rows if there are no
+// finalists.
 Grid FinalistsGrid(const SearchReport& search);
 
 // The top of a search's race, with the rivals in their places.

@@ -27,8 +27,8 @@ bool IsAhead(const ExperimentReport& experiment, const ArmReport& a, const ArmRe
   return our_lead && their_lead && our_lead->interval.low > their_lead->interval.high;
 }
 
-// The ranks, from 1, of the baseline and of the arms whose comparisons are decided. Two arms whose
-// order is not shown share their places, as in a tie.
+// The ranks, from 1, of the baseline and of the arms whose comparisons are decided. Two arms count
+// as tied unless IsAhead separates them.
 std::map<std::string, double> RanksIn(const ExperimentReport& experiment) {
   std::vector<const ArmReport*> ranked = {&experiment.arms[experiment.baseline]};
   for (const Comparison& c : experiment.comparisons) {

@@ -16,7 +16,7 @@
 namespace uelu::reporters {
 namespace {
 
-// Adds the parameters' first and learned values. If all arms have the same single parameter, its
+// Adds the parameters' initial and learned values. If all arms have the same single parameter, its
 // symbol is the heading. Otherwise each cell names its parameters.
 void AddParameters(const ExperimentReport& experiment, Grid& grid) {
   std::set<std::string> symbols;

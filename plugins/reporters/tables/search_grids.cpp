@@ -12,7 +12,8 @@
 namespace uelu::reporters {
 namespace {
 
-// A finalist in one experiment. Only its first row repeats what the race says of it.
+// A finalist in one experiment. Only a finalist's first row shows its name and its result in the
+// race.
 struct FinalistRow {
   const Finalist* finalist;
   Confirmation confirmation{};
