@@ -1,4 +1,5 @@
-// Keeping what is private out of reports, which people share.
+#include "host/report/redaction.hpp"
+
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
@@ -7,12 +8,8 @@
 #include <map>
 #include <set>
 
-#include "host/report/select.hpp"
-
 namespace uelu::host {
 namespace {
-
-constexpr const char* kNotShown = "(not shown)";
 
 std::string LastName(const std::string& path) {
   return (std::filesystem::path(path) / "").parent_path().filename();
@@ -52,40 +49,53 @@ ShownSettings ShownSettingsOf(const StudyResults& study, const ExperimentResults
   return shown;
 }
 
-void RedactSettings(const ShownSettings& shown, Settings& settings) {
+// A number, from 1, for each distinct text. It stands in for texts that must be hidden but still
+// told apart.
+class Numbering {
+ public:
+  std::size_t Of(const std::string& text) {
+    return numbers_.emplace(text, numbers_.size() + 1).first->second;
+  }
+
+ private:
+  std::map<std::string, std::size_t> numbers_;
+};
+
+// `hidden` has the values of each setting that were hidden so far. A second value gets another
+// placeholder, so that the report still knows which arms differ in that setting.
+void RedactSettings(const ShownSettings& shown, std::map<std::string, Numbering>& hidden,
+                    Settings& settings) {
   if (settings.Find("command") != nullptr) {
     std::erase_if(settings.values, [](const Value& value) {
       return value.name == "directory" || value.name == "script.metrics";
     });
   }
   for (Value& value : settings.values) {
-    if (value.type == UELU_TYPE_TEXT && !value.text.empty() && !shown.contains(value.name))
-      value.text = kNotShown;
+    if (value.type == UELU_TYPE_TEXT && !value.text.empty() && !shown.contains(value.name)) {
+      const std::size_t number = hidden[value.name].Of(value.text);
+      value.text = number == 1 ? "(not shown)" : absl::StrCat("(value ", number, ", not shown)");
+    }
     ShortenPath(value);
   }
 }
 
-// A number for each machine's name. Machines stay distinct, since timings compare only on one
-// machine.
-using MachineNumbers = std::map<std::string, std::size_t>;
-
-void RedactRun(MachineNumbers& machines, RunResult& run) {
+// Machines stay distinct, since timings compare only on one machine.
+void RedactRun(Numbering& machines, RunResult& run) {
   run.message = run.status == UELU_RUN_FAILED ? "`uelu-host status` gives the cause"
                                               : WithoutFolders(run.message);
   for (Value& fact : run.facts) {
-    if (fact.name == "machine") {
-      const std::size_t number = machines.emplace(fact.text, machines.size() + 1).first->second;
-      fact.text = absl::StrCat("number ", number);
-    }
+    if (fact.name == "machine") fact.text = absl::StrCat("number ", machines.Of(fact.text));
     fact.text = WithoutFolders(fact.text);
   }
 }
 
-void RedactExperiment(const ShownSettings& shown, MachineNumbers& machines,
+void RedactExperiment(const ShownSettings& shown, Numbering& machines,
                       ExperimentResults& experiment) {
-  RedactSettings(shown, experiment.settings);
+  std::map<std::string, Numbering> hidden;
+  RedactSettings(shown, hidden, experiment.settings);
   experiment.dataset.description = WithoutFolders(experiment.dataset.description);
   for (Arm& arm : experiment.arms) {
+    RedactSettings(shown, hidden, arm.settings);
     std::ranges::for_each(arm.tuned.values, ShortenPath);
     for (RunResult& run : arm.runs) RedactRun(machines, run);
   }
@@ -97,7 +107,7 @@ void RedactExperiment(const ShownSettings& shown, MachineNumbers& machines,
 }  // namespace
 
 void Redact(StudyResults& study) {
-  MachineNumbers machines;
+  Numbering machines;
   for (ExperimentResults& experiment : study.experiments)
     RedactExperiment(ShownSettingsOf(study, experiment), machines, experiment);
 }

@@ -12,6 +12,7 @@
 
 #include "host/import/python_study.hpp"
 #include "host/plan/reporter_choices.hpp"
+#include "host/report/redaction.hpp"
 #include "host/report/reporters.hpp"
 #include "host/report/search_results.hpp"
 #include "host/report/select.hpp"

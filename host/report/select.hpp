@@ -1,4 +1,4 @@
-// What a report is given of a study's results: the part that is selected, with nothing private.
+// Selecting the part of a study's results that a report is about.
 #ifndef UELU_HOST_REPORT_SELECT_HPP_
 #define UELU_HOST_REPORT_SELECT_HPP_
 
@@ -22,11 +22,6 @@ absl::StatusOr<std::vector<ExperimentResults>> SelectResults(StudyResults study,
 // spelt. `selected` is what SelectResults gave for it.
 std::string SelectionName(const std::vector<ExperimentResults>& selected,
                           const Selection& selection);
-
-// Withholds free text that may hold a secret: a script's command, text settings that have no list
-// of choices, and why a run failed. An absolute path keeps only its last name, and machines are
-// numbered in place of their names. The folder's own records keep all of these.
-void Redact(StudyResults& study);
 
 }  // namespace uelu::host
 

@@ -279,12 +279,14 @@ TEST_F(Script, ItsReportsHoldNothingPrivate) {
 echo '{"loss": 1}')");
   WriteProtocol(absl::StrCat("'sh', '", (dir / "my work/train.sh").string(), "', '--token=s3cret'"),
                 "metric = 'loss'\nbetter = 'lower'\nsettings = { key = 's3cret', width = 77 "
-                "}\n[reporters.html]");
+                "}\n[reporters.html]\n[activations.other_key]\nexperiment.key = 's3cret too'");
   ASSERT_THAT(Run(), ExitsWith(1, "denied: s3cret"));
   ASSERT_THAT(
       Shell(R"(sed -i 's/"machine": .*/"machine": "lab-node-7",/' out/mine/runs/gelu/*/run.json
 uelu-host report out --out shared)"),
       Succeeds());
+  EXPECT_THAT(Read("shared/comparisons.csv"),
+              HasSubstr("key = (value 2, not shown), not (not shown)"));
   EXPECT_THAT(Read("shared/report.html"), HasSubstr("<td>width</td><td>77</td>"));
   EXPECT_THAT(Read("shared/mine/summary.json"), HasSubstr("\"width\": 77"));
   for (const auto& [name, digest] : Files("shared")) {
