@@ -56,6 +56,19 @@ TEST_F(ScriptEdits, AreFoundWhereverTheCodeIsImportedFrom) {
   ExpectToRefuseEditsOf({"elsewhere/main.py", "elsewhere/model.py"});
 }
 
+TEST_F(ScriptEdits, AreFoundInAConfigurationThatExtendsAnotherButNotInAProtocol) {
+  dir.Write("my work/run.sh", absl::StrCat("true small.toml longer.toml tiny.toml", kPrintsALoss));
+  dir.Write("my work/small.toml", "extends = 'base.toml'");
+  dir.Write("my work/base.toml", "width = 8");
+  dir.Write("my work/longer.toml", "extends = 'mine.toml'");
+  dir.Write("my work/tiny.toml", "extends = 'compare.toml'");
+  WriteProtocol("'sh', 'run.sh'");
+  ExpectToRefuseEditsOf({"my work/small.toml", "my work/base.toml"});
+  Edit("my work/longer.toml");
+  Edit("my work/tiny.toml");
+  EXPECT_THAT(Run({"--no-report"}), Succeeds());
+}
+
 TEST_F(ScriptEdits, AreFoundThroughAWrappersVariablesAndLinks) {
   dir.Write("my work/run.sh", absl::StrCat(R"(# plots.py draws them
 . ./params

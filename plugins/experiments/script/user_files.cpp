@@ -49,10 +49,32 @@ bool IsCode(const fs::path& file) {
                                     ".cpp", ".cu",  ".cuh",   ".h",  ".hpp",  ".rs",  ".so"});
 }
 
-// A protocol does not count among a script's files, though scripts often mention one.
-bool IsProtocol(const fs::path& file) {
-  const std::string text = ReadFile(file, kLargestText).value_or("");
-  return absl::StrContains(text, "[experiments") || absl::StrContains(text, "extends");
+// The words of the text that could be paths.
+std::vector<std::string> PathsIn(std::string_view text) {
+  std::string spaced(text);
+  const auto is_other = [](char c) {
+    return !absl::ascii_isalnum(c) && absl::ascii_isascii(c) && !absl::StrContains("_-./", c);
+  };
+  std::ranges::replace_if(spaced, is_other, ' ');
+  return absl::StrSplit(spaced, ' ', absl::SkipEmpty());
+}
+
+// A protocol does not count among a script's files, though scripts often mention one. A trainer's
+// own configuration may have `extends` too, so that counts only if it leads to a protocol.
+bool IsProtocol(fs::path file) {
+  constexpr int kLongestChain = 16;
+  for (int link = 0; link < kLongestChain; ++link) {
+    const std::string text = ReadFile(file, kLargestText).value_or("");
+    if (absl::StrContains(text, "[experiments")) return true;
+    const std::vector<std::string> words = PathsIn(text);
+    const auto extends = std::ranges::adjacent_find(words, [](const auto& key, const auto& value) {
+      return key == "extends" && value.ends_with(".toml");
+    });
+    if (extends == words.end()) return false;
+    file = file.parent_path() / *std::next(extends);
+    if (!Exists(file)) return true;  // it extends a shipped protocol
+  }
+  return false;
 }
 
 bool IsConfiguration(const fs::path& file) {
@@ -62,16 +84,6 @@ bool IsConfiguration(const fs::path& file) {
 
 bool IsShell(const fs::path& program) {
   return IsOneOf(program.filename(), {"sh", "bash", "dash", "zsh", "ksh"});
-}
-
-// The words of the text that could be paths.
-std::vector<std::string> PathsIn(std::string_view text) {
-  std::string spaced(text);
-  const auto is_other = [](char c) {
-    return !absl::ascii_isalnum(c) && absl::ascii_isascii(c) && !absl::StrContains("_-./", c);
-  };
-  std::ranges::replace_if(spaced, is_other, ' ');
-  return absl::StrSplit(spaced, ' ', absl::SkipEmpty());
 }
 
 // Whether the line sets a shell variable, as `PROJECT=../code` does.
