@@ -3,39 +3,15 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
-#include <absl/strings/strip.h>
 
 #include <algorithm>
 #include <set>
 #include <span>
 
-#include "plugins/experiments/data/name_words.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::data {
 namespace {
-
-struct SplitWord {
-  std::string_view word;
-  SplitRole role;
-};
-
-// In the order of preference.
-constexpr SplitWord kSplitWords[] = {{"train", SplitRole::kTrain},
-                                     {"training", SplitRole::kTrain},
-                                     {"test", SplitRole::kTest},
-                                     {"testing", SplitRole::kTest},
-                                     {"val", SplitRole::kValidation},
-                                     {"valid", SplitRole::kValidation},
-                                     {"validation", SplitRole::kValidation},
-                                     {"eval", SplitRole::kValidation},
-                                     {"evaluation", SplitRole::kValidation},
-                                     {"dev", SplitRole::kValidation},
-                                     {"pred", SplitRole::kUnlabelled},
-                                     {"predict", SplitRole::kUnlabelled},
-                                     {"prediction", SplitRole::kUnlabelled},
-                                     {"unlabeled", SplitRole::kUnlabelled},
-                                     {"unlabelled", SplitRole::kUnlabelled}};
 
 // Chooses a labelled candidate that has one of the `roles`. A plain name, such as "val", beats a
 // compound one, such as "seg_test". Otherwise the earlier role wins, and a tie is an error.
@@ -80,17 +56,9 @@ std::string_view WhyPassedOver(const SplitCandidate& candidate) {
 }  // namespace
 
 SplitRole SplitRoleOf(std::string_view name) {
-  std::set<SplitRole> roles;
-  for (std::string_view word : WordsOfName(name)) {
-    for (const char* suffix : {"set", "data", "images"}) absl::ConsumeSuffix(&word, suffix);
-    const auto* known = std::ranges::find(kSplitWords, word, &SplitWord::word);
-    if (known != std::end(kSplitWords)) roles.insert(known->role);
-  }
+  const std::vector<SplitRole> found = SplitRolesIn(name);
+  const std::set<SplitRole> roles(found.begin(), found.end());
   return roles.size() == 1 ? *roles.begin() : SplitRole::kNone;
-}
-
-bool IsPlainSplitName(std::string_view name) {
-  return std::ranges::count(kSplitWords, absl::AsciiStrToLower(name), &SplitWord::word) > 0;
 }
 
 absl::StatusOr<std::optional<std::size_t>> ChooseTrainingSplit(

@@ -9,16 +9,12 @@
 #include <string_view>
 #include <vector>
 
+#include "plugins/experiments/data/split_names.hpp"
+
 namespace uelu::data {
 
-enum class SplitRole { kNone, kTrain, kTest, kValidation, kUnlabelled };
-
-// The role that a word of the name gives, as in "Training", "seg_train", "trainSet" or "val2017".
-// It is kNone if no word gives one, or if the words disagree.
+// The role that the words of the name give. It is kNone if none gives one, or if they disagree.
 SplitRole SplitRoleOf(std::string_view name);
-
-// Whether the name is just such a word, in any letter case.
-bool IsPlainSplitName(std::string_view name);
 
 struct SplitCandidate {
   std::string name;   // which may give it a role

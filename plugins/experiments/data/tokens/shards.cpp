@@ -6,7 +6,7 @@
 #include <map>
 #include <utility>
 
-#include "plugins/experiments/data/name_words.hpp"
+#include "plugins/experiments/data/split_names.hpp"
 #include "plugins/experiments/data/text/folder.hpp"
 #include "plugins/experiments/data/tokens/token_file.hpp"
 #include "sdk/base/status.hpp"
@@ -17,28 +17,19 @@ namespace {
 namespace fs = std::filesystem;
 using Paths = std::vector<fs::path>;
 
-enum class ShardUse : std::uint8_t { kUnnamed, kTrain, kValidation, kTest };
-
 // By the last word that names a split, so that test/fineweb_train_000001.bin trains.
-ShardUse SplitOfName(const fs::path& name) {
-  static const std::map<std::string, ShardUse> kWords = {
-      {"train", ShardUse::kTrain},           {"training", ShardUse::kTrain},
-      {"val", ShardUse::kValidation},        {"valid", ShardUse::kValidation},
-      {"validation", ShardUse::kValidation}, {"dev", ShardUse::kValidation},
-      {"eval", ShardUse::kValidation},       {"test", ShardUse::kTest}};
-  ShardUse split = ShardUse::kUnnamed;
-  for (const std::string& word : WordsOfName(name.native())) {
-    if (const auto found = kWords.find(word); found != kWords.end()) split = found->second;
-  }
-  return split;
+SplitRole SplitOfName(const fs::path& name) {
+  std::vector<SplitRole> roles = SplitRolesIn(name.native());
+  std::erase(roles, SplitRole::kUnlabelled);  // which only images can be
+  return roles.empty() ? SplitRole::kNone : roles.back();
 }
 
 // The token files at a path, by the split that their names give. Empty if it has none.
-using ShardsBySplit = std::map<ShardUse, Paths>;
+using ShardsBySplit = std::map<SplitRole, Paths>;
 
 absl::StatusOr<ShardsBySplit> ShardsAt(const fs::path& path) {
   if (std::error_code ignored; !fs::is_directory(path, ignored))
-    return IsTokenFile(path) ? ShardsBySplit{{ShardUse::kUnnamed, {path}}} : ShardsBySplit();
+    return IsTokenFile(path) ? ShardsBySplit{{SplitRole::kNone, {path}}} : ShardsBySplit();
   UELU_ASSIGN_OR_RETURN(const Paths names, VisibleFilesIn(path));
   if (std::ranges::none_of(names, [&](const fs::path& name) { return IsTokenFile(path / name); }))
     return ShardsBySplit();
@@ -48,11 +39,11 @@ absl::StatusOr<ShardsBySplit> ShardsAt(const fs::path& path) {
     const bool is_shard = absl::EqualsIgnoreCase(name.extension().string(), ".bin");
     (is_shard ? shards[SplitOfName(name)] : others).push_back(path / name);
   }
-  if (!shards.contains(ShardUse::kUnnamed)) return shards;
-  const fs::path& unnamed = shards[ShardUse::kUnnamed].front();
-  if (shards.contains(ShardUse::kTrain)) {
+  if (!shards.contains(SplitRole::kNone)) return shards;
+  const fs::path& unnamed = shards[SplitRole::kNone].front();
+  if (shards.contains(SplitRole::kTrain)) {
     return Invalid(unnamed.string(), " is beside ",
-                   shards[ShardUse::kTrain].front().filename().string(),
+                   shards[SplitRole::kTrain].front().filename().string(),
                    ", and its name does not say what it is for; put train, val or test in its "
                    "name, or move it away");
   }
@@ -68,17 +59,17 @@ absl::StatusOr<ShardsBySplit> ShardsAt(const fs::path& path) {
 
 // Takes the shards of that split out of `shards`. For a held-out split, a folder with one kind of
 // shard will do, whatever the kind.
-absl::StatusOr<Paths> TakeShards(ShardUse split, const char* setting, ShardsBySplit& shards) {
+absl::StatusOr<Paths> TakeShards(SplitRole split, const char* setting, ShardsBySplit& shards) {
   auto found = shards.find(split);
-  if (found == shards.end() && split == ShardUse::kTrain) found = shards.find(ShardUse::kUnnamed);
-  if (split != ShardUse::kTrain && shards.size() == 1) found = shards.begin();
+  if (found == shards.end() && split == SplitRole::kTrain) found = shards.find(SplitRole::kNone);
+  if (split != SplitRole::kTrain && shards.size() == 1) found = shards.begin();
   if (found != shards.end()) return std::move(shards.extract(found).mapped());
   return Invalid(setting, ": the names in ", shards.begin()->second.front().parent_path().string(),
                  " do not say which of its token files is meant; give the file");
 }
 
 // Gives a held-out split the shards of its own setting, or else those beside the training ones.
-absl::StatusOr<Paths> FindHeldOut(ShardUse split, const char* setting, const Settings& settings,
+absl::StatusOr<Paths> FindHeldOut(SplitRole split, const char* setting, const Settings& settings,
                                   bool trains_on_tokens, ShardsBySplit& beside_training) {
   const fs::path path = settings.Path(setting);
   if (path.empty()) return beside_training[split];
@@ -111,12 +102,12 @@ absl::StatusOr<Shards> FindShards(const Settings& settings) {
   const bool has_tokens = !found.empty();
   Shards shards;
   if (has_tokens) {
-    UELU_ASSIGN_OR_RETURN(shards.train, TakeShards(ShardUse::kTrain, "train_text_file", found));
+    UELU_ASSIGN_OR_RETURN(shards.train, TakeShards(SplitRole::kTrain, "train_text_file", found));
   }
-  UELU_ASSIGN_OR_RETURN(shards.validation, FindHeldOut(ShardUse::kValidation, "val_text_file",
+  UELU_ASSIGN_OR_RETURN(shards.validation, FindHeldOut(SplitRole::kValidation, "val_text_file",
                                                        settings, has_tokens, found));
   UELU_ASSIGN_OR_RETURN(
-      shards.test, FindHeldOut(ShardUse::kTest, "test_text_file", settings, has_tokens, found));
+      shards.test, FindHeldOut(SplitRole::kTest, "test_text_file", settings, has_tokens, found));
   if (shards.train.size() < 2) return shards;  // one file may be given twice, to score it
   std::erase_if(shards.train, [&shards](const fs::path& file) {
     return HasFile(shards.validation, file) || HasFile(shards.test, file);

@@ -113,6 +113,17 @@ TEST_F(TokenFiles, TextThatIsNamedSoIsStillText) {
   EXPECT_EQ(Load().value().tokenizer.alphabet, " adilnoprsw");
 }
 
+TEST_F(TokenFiles, AnyUsualNameOfAHeldOutSplitKeepsItOutOfTraining) {
+  scratch.Write("web/part1.bin", WithHeader(Counting(0, 100)));
+  scratch.Write("web/evaluation.bin", WithHeader(Counting(100, 100)));
+  scratch.Write("web/testing.bin", WithHeader(Counting(200, 100)));
+  scratch.Write("web/testset2.bin", WithHeader(Counting(300, 100)));
+  UseFolder("web");
+  const TokenData data = Load().value();
+  EXPECT_EQ(data.train.ToVector(), Counting(0, 100));
+  EXPECT_EQ(data.validation.ToVector(), Counting(100, 100));
+}
+
 TEST_F(TokenFiles, AFoldersNamesDecideTheSplits) {
   scratch.Write("web/fineweb_train_000001.bin", WithHeader(Counting(0, 100)));
   scratch.Write("web/fineweb_train_000002.bin", WithHeader(Counting(100, 100)));
