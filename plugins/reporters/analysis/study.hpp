@@ -75,7 +75,9 @@ struct StepTime {
 
 // The compute that an arm needs to reach the baseline's result, as a ratio to the baseline's.
 struct Worth {
-  std::optional<statistics::Estimate> by_steps{};  // weighted by FLOPs if `counts_flops`
+  // The ratio that the baseline's curve gives for the arm's result, whatever the arm's own cost.
+  std::optional<statistics::Estimate> on_curve{};
+  std::optional<statistics::Estimate> by_compute{};  // in steps, or in FLOPs if `counts_flops`
   std::optional<statistics::Estimate> by_time{};
   std::string why_none{};  // if there are runs at other lengths, but they give no ratio
   bool counts_flops = false;

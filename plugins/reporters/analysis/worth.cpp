@@ -64,21 +64,21 @@ Worth WorthOf(const ExperimentReport& experiment, const Comparison& c,
   if (HasOtherEpochs(experiment, experiment.arms[c.arm]))
     return {.why_none = "its epochs have another number of steps"};
   Worth worth{curve.ComputeRatio(*lead)};
-  if (!worth.by_steps)
+  if (!worth.on_curve)
     return {.why_none = "the interval reaches too far beyond the lengths that the baseline ran"};
   const auto times = [](const statistics::Estimate& ratio, double factor) {
     return statistics::Estimate{ratio.value * factor,
                                 {ratio.interval.low * factor, ratio.interval.high * factor}};
   };
   const ArmReport& arm = experiment.arms[c.arm];
-  worth.by_steps = times(*worth.by_steps, RatioOfLength(experiment, arm));
+  worth.by_compute = times(*worth.on_curve, RatioOfLength(experiment, arm));
   if (c.step_time && c.step_time->interval) {
     worth.by_time =
-        statistics::Product(*worth.by_steps, {c.step_time->ratio, *c.step_time->interval});
+        statistics::Product(*worth.by_compute, {c.step_time->ratio, *c.step_time->interval});
   }
   const double flops = RatioOfFact(experiment, arm, UELU_FACT_STEP_FLOPS).value_or(1);
   worth.counts_flops = std::abs(flops - 1) > kMatchedSize;
-  if (worth.counts_flops) worth.by_steps = times(*worth.by_steps, flops);
+  if (worth.counts_flops) worth.by_compute = times(*worth.by_compute, flops);
   return worth;
 }
 
@@ -117,11 +117,11 @@ std::vector<std::string> WorthFindings(const ExperimentReport& experiment) {
   std::map<std::string, std::vector<std::string>> without;
   for (const Comparison& c : experiment.comparisons) {
     const std::string& label = experiment.arms[c.arm].label;
-    const auto& [by_steps, by_time, why_none, counts_flops] = c.worth;
+    const auto& [by_compute, by_time, why_none, counts_flops] = c.worth;
     if (!why_none.empty()) without[why_none].push_back(label);
-    if (!by_steps) continue;
+    if (!by_compute) continue;
     sentences.push_back(absl::StrCat(
-        label, " needs ", ChangeInCompute(*by_steps), " compute for ",
+        label, " needs ", ChangeInCompute(*by_compute), " compute for ",
         experiment.arms[experiment.baseline].label, "’s ", NounOf(experiment.primary),
         counts_flops ? " by FLOPs" : " by steps",
         by_time ? absl::StrCat(", and ", ChangeInCompute(*by_time), " by time.") : "."));

@@ -113,7 +113,7 @@ Panel MatchingLengths(const ExperimentReport& experiment, double length) {
   double low = 0;
   double high = 0;
   for (const Comparison& c : experiment.comparisons) {
-    const std::optional<statistics::Estimate>& ratio = c.worth.by_steps;
+    const std::optional<statistics::Estimate>& ratio = c.worth.on_curve;
     if (!ratio) continue;
     const Point result = DifferenceAt(length, experiment, c);
     low = std::min(low, result.low);

@@ -43,7 +43,7 @@ Record RecordOf(const ExperimentReport& experiment, const Comparison& c) {
   record.Add("step_time", c.step_time, &StepTime::ratio);
   record.AddEnds("step_time", c.step_time.value_or(StepTime()).interval);
   record.Add("basis", experiment.Basis());
-  record.AddEstimate("compute_ratio", c.worth.by_steps);
+  record.AddEstimate("compute_ratio", c.worth.by_compute);
   record.AddEstimate("time_ratio", c.worth.by_time);
   record.Add("compute_note", c.worth.why_none);
   record.Add("nearest_input_gain", arm.nearest, &NearestBaseline::input_gain);

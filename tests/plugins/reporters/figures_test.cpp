@@ -203,6 +203,13 @@ TEST_F(FiguresTest, AResultIsCarriedAcrossToTheBaselinesCurveOfLengths) {
   const Point match = figure.panels.at(1).series.back().points.at(0);
   EXPECT_NEAR(match.x, 12 * std::sqrt(2), 1e-3);
   EXPECT_NEAR(match.y, 5, 1e-9);
+
+  // A larger model is charged more compute, but its result meets the curve at the same place.
+  for (Arm& arm : results.arms) {
+    for (RunResult& run : arm.runs)
+      run.facts.push_back(Value::Text(UELU_FACT_STEP_FLOPS, arm.name == "ours" ? "120" : "100"));
+  }
+  EXPECT_NEAR(Named("toy_lengths").panels.at(1).series.back().points.at(0).x, match.x, 1e-9);
 }
 
 TEST_F(FiguresTest, WhatWasTrainedIsDrawnWithItsGains) {

@@ -131,17 +131,17 @@ TEST_F(Interpreting, GivesTheWorthByStepsAndByTime) {
       run.facts = {Value::Text(UELU_FACT_STEP_SECONDS, arm.name == "gelu" ? "1" : "1.25")};
   }
   const Worth worth = Compared().worth;
-  EXPECT_NEAR(worth.by_steps.value().value, std::exp(-0.1), 1e-6);
+  EXPECT_NEAR(worth.by_compute.value().value, std::exp(-0.1), 1e-6);
   EXPECT_NEAR(worth.by_time.value().value, 1.25 * std::exp(-0.1), 1e-6);
   EXPECT_THAT(Said(), HasSubstr("mine needs 10% [7, 12] less compute for gelu’s score by steps, "
                                 "and 13% [10, 16] more by time."));
 
   toy().schema.final_metrics[0].flags |= UELU_METRIC_PRIMARY;  // the error, of which less is better
-  EXPECT_NEAR(Compared().worth.by_steps.value().value, std::exp(-0.1), 1e-6);
+  EXPECT_NEAR(Compared().worth.by_compute.value().value, std::exp(-0.1), 1e-6);
 }
 
 TEST_F(Interpreting, SaysWhyItGivesNoWorth) {
-  const auto why = [&] { return Compared().worth.by_steps ? "" : Compared().worth.why_none; };
+  const auto why = [&] { return Compared().worth.by_compute ? "" : Compared().worth.why_none; };
   AddLengths(-0.1);
   EXPECT_THAT(why(), HasSubstr("does not clearly improve with length"));
   AddLengths(0.01);
