@@ -131,7 +131,8 @@ std::vector<double> ShareErrorRate(const Design& design, std::size_t family,
       continue;
     }
     c.p_holm = adjusted[i];
-    if (!c.test) continue;
+    // This estimate assumes that seeds shrink all the error. Outlook allows for tuning's, too.
+    if (!c.test || c.difference.shared_error > 0) continue;
     c.seeds_needed = statistics::SeedsNeeded(c.test->effect, statistics::kSignificance / tests);
     c.seeds_needed_uncorrected = statistics::SeedsNeeded(c.test->effect, statistics::kSignificance);
   }

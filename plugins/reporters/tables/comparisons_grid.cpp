@@ -20,9 +20,8 @@ std::string StepTimeText(const Comparison& c) {
 }
 
 std::string SeedsNeededText(const Comparison& c) {
-  return c.seeds_needed                       ? absl::StrCat(*c.seeds_needed)
-         : c.test && c.p_holm && c.IsTested() ? ">1000000"
-                                              : "";
+  if (c.seeds_needed) return absl::StrCat(*c.seeds_needed);
+  return c.test && c.p_holm && c.IsTested() && c.difference.shared_error == 0 ? ">1000000" : "";
 }
 
 std::vector<std::string> ComparisonNotes(const ExperimentReport& experiment) {
@@ -80,7 +79,7 @@ Grid ComparisonsGrid(const ExperimentReport& experiment) {
   add("Wins", [](const Comparison& c) {
     return c.wins && c.pairs > 0 ? absl::StrCat(*c.wins, "/", c.pairs) : "";
   });
-  if (by_holm) add("Seeds needed", SeedsNeededText);
+  if (by_holm && !design.IsTuned()) add("Seeds needed", SeedsNeededText);
   if (design.IsSequential()) {
     add("Look",
         [&](const Comparison& c) { return absl::StrCat(c.standing->looks, " of ", c.most_looks); });

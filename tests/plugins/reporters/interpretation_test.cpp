@@ -162,6 +162,9 @@ TEST_F(Interpreting, AnUndecidedComparisonSaysWhatWouldDecideIt) {
   EXPECT_GT(Compared().outlook.value().if_added, 60);
   EXPECT_THAT(Said(), HasSubstr("mine (about 34, or "));
   EXPECT_THAT(Said(), HasSubstr("With no margin"));
+  EXPECT_EQ(Compared().seeds_needed, 34);
+  toy().arms[1].tuning_error = 0.005;  // as large as the lead, so that no number of seeds would do
+  EXPECT_EQ(Compared().seeds_needed, std::nullopt);
 
   toy() = Against(Leading("mine", 0, 0.01));
   EXPECT_THAT(Said(), HasSubstr("mine (over 1000). Give --max-seeds, up to 200,"));
