@@ -116,7 +116,7 @@ Words Candidates(const Words& words) {
   const TypedSoFar typed({&words[2], words.size() - 3}, arities);
   NamesByOption fixed = {{"--profile", Profiles()},
                          {"--device", {"auto", "cpu", "cuda"}},
-                         {"--to", {"pytorch", "cuda", "latex"}},
+                         {"--to", {"pytorch", "cuda", "latex", "huggingface"}},
                          {"--executor", {"local", "slurm"}}};
   if (fixed.contains(typed.open)) return fixed[typed.open];
   if (typed.open.empty() && words[1] == "completion") return {"bash", "zsh"};
