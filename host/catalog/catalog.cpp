@@ -20,7 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Library files in the order found. One file that two paths lead to is kept once.
-class Search {
+class LibraryFinder {
  public:
   absl::Status Add(const fs::path& place) {
     std::error_code error;
@@ -89,7 +89,7 @@ absl::StatusOr<const Listed<Plugin>*> Find(const std::vector<Listed<Plugin>>& li
 }  // namespace
 
 absl::StatusOr<Catalog> Catalog::Load(const std::vector<fs::path>& plugin_dirs) {
-  Search search;
+  LibraryFinder search;
   if (const absl::Status status = search.Add(ShippedPluginDir()); !status.ok()) {
     Warn(status.message());
   }

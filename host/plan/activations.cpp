@@ -87,7 +87,7 @@ absl::Status ResolvePlugin(const ActivationEntry& entry, const Protocol& protoco
   for (const Node& setting : entry.settings) {
     if (absl::IsNotFound(plugin.status()) && !entry.NamesAPlugin() &&
         AnExperimentHas(protocol, catalog, setting.key))
-      return IsTheExperiments(setting, entry.name);
+      return MisplacedExperimentSetting(setting, entry.name);
   }
   UELU_RETURN_IF_ERROR(At(entry.plugin_place, plugin.status()));
   const Activation& base = (*plugin)->plugin;

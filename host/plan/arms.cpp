@@ -52,7 +52,7 @@ absl::StatusOr<std::vector<ArmSpec>> ArmsOf(const ResolvedActivation& resolved,
       if (IsOwnSettings(node)) continue;
       if (FindSetting(declared, node.key) == nullptr &&
           FindSetting(of_experiment, node.key) != nullptr)
-        return IsTheExperiments(node, activation.name);
+        return MisplacedExperimentSetting(node, activation.name);
       UELU_RETURN_IF_ERROR(sweep.Set(node, ItemsOf(node)));
     }
   }

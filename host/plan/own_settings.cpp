@@ -91,7 +91,7 @@ absl::StatusOr<std::vector<ArmSpec>> AddOwnSettings(
   return all;
 }
 
-absl::Status IsTheExperiments(const Node& setting, const std::string& activation) {
+absl::Status MisplacedExperimentSetting(const Node& setting, const std::string& activation) {
   return setting.Error(
       absl::StrCat("is not a setting of \"", activation,
                    "\", but the experiment's; to give this activation its own value, write ",

@@ -23,7 +23,7 @@ absl::StatusOr<std::vector<ArmSpec>> AddOwnSettings(std::vector<ArmSpec> arms,
                                                     std::span<const PlannedExperiment> experiments);
 
 // The error for one of the experiment's settings that is written as one of the activation's.
-absl::Status IsTheExperiments(const Node& setting, const std::string& activation);
+absl::Status MisplacedExperimentSetting(const Node& setting, const std::string& activation);
 
 }  // namespace uelu::host
 

@@ -38,7 +38,7 @@ std::optional<Term> Unfold(const Formula& formula, std::size_t id, std::size_t& 
   return term;
 }
 
-class Folder {
+class GraphBuilder {
  public:
   Formula Fold(const Term& term) && {
     formula::NodeId output = Add(term);
@@ -119,9 +119,9 @@ std::optional<Term> ToTerm(const Formula& formula) {
 
 std::optional<Formula> ToFormula(const Term& term) {
   // Simplifying does arithmetic on the constants, so they are rounded after it.
-  const std::optional<Term> rounded = ToTerm(Folder().Fold(term));
+  const std::optional<Term> rounded = ToTerm(GraphBuilder().Fold(term));
   if (!rounded || !rounded->Reads(UELU_INPUT_Z)) return std::nullopt;
-  Formula simple = formula::Simplify(Folder().Fold(*rounded));
+  Formula simple = formula::Simplify(GraphBuilder().Fold(*rounded));
   const auto is_short = [](const UeluNode& node) {
     return std::isfinite(node.constant) && node.constant == ShortDecimal(node.constant);
   };

@@ -17,7 +17,7 @@ using namespace train;
 float ScaleOf(const data::ColourStatistics& colours, std::size_t plane) {
   return 1 / (255 * colours.deviation[plane]);
 }
-float BlackOf(const data::ColourStatistics& colours, std::size_t plane) {
+float NormalisedBlack(const data::ColourStatistics& colours, std::size_t plane) {
   return -colours.mean[plane] / colours.deviation[plane];
 }
 
@@ -46,7 +46,7 @@ void Normalise(const std::uint8_t* image, const Preprocessing& preprocessing, Cr
   for (std::size_t plane = 0; plane < 3; ++plane, image += side * side) {
     std::array<float, 256> normalised;
     const float scale = ScaleOf(preprocessing.statistics, plane);
-    const float black = BlackOf(preprocessing.statistics, plane);
+    const float black = NormalisedBlack(preprocessing.statistics, plane);
     for (int value = 0; value < 256; ++value)
       normalised[value] = static_cast<float>(value) * scale + black;
     std::fill_n(out, side * side, normalised[preprocessing.statistics.padding[plane]]);
@@ -106,7 +106,7 @@ std::optional<ImagesOnDevice> ImagesOnDevice::CopyIfRoom(const data::Images& ima
     return at::from_blob(values.data(), {3, 1, 1}).to(backend.device());
   };
   copy.scales_ = by_plane(ScaleOf);
-  copy.blacks_ = by_plane(BlackOf);
+  copy.blacks_ = by_plane(NormalisedBlack);
   return copy;
 }
 

@@ -108,7 +108,7 @@ class ImageTask final : public Task {
     return {{"test_loss", test.MeanLoss()}, {"test_accuracy", test.Accuracy()}};
   }
 
-  Batches HistogramBatches() const override {
+  Batches ProbeBatches() const override {
     Batches batches = InOrder(images_->train, validation_);
     batches.count = std::min(batches.count, settings_.Integer("region_batches"));
     return batches;

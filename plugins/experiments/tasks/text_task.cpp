@@ -145,7 +145,7 @@ class TextTask final : public Task {
     return row;
   }
 
-  Batches HistogramBatches() const override { return ValidationSample("region_batches"); }
+  Batches ProbeBatches() const override { return ValidationSample("region_batches"); }
 
   Batches FittingBatches() const override {
     constexpr std::int64_t kMoreThanAFitTakes = 1024;

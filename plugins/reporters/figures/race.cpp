@@ -81,7 +81,7 @@ struct Scatter {
 
   // Removes the bad outliers along that coordinate, and returns how many there were. The finalists
   // and the best of the rivals stay.
-  std::size_t DropTheTerrible(double Point::* coordinate, int direction) {
+  std::size_t DropOutliers(double Point::* coordinate, int direction) {
     std::vector<double> values;
     std::vector<double> kept;
     for (const auto* points : {&candidates, &rivals, &finalists}) {
@@ -219,7 +219,7 @@ void AddRaceCosts(const SearchReport& search, Figures& figures) {
                    DirectionOf(results) * (ShownScore(results, &candidate, rung) - rival)};
     });
     if (scatter.HasOnlyRivals()) continue;
-    off_scale += scatter.DropTheTerrible(&Point::y, 1);
+    off_scale += scatter.DropOutliers(&Point::y, 1);
     std::vector<Point> all = scatter.candidates;
     for (const auto* points : {&scatter.rivals, &scatter.finalists})
       all.insert(all.end(), points->begin(), points->end());
@@ -251,8 +251,8 @@ void AddRungPredictions(const SearchReport& search, Figures& figures) {
                    ShownScore(results, &candidate, rung + 1)};
     });
     if (scatter.HasOnlyRivals()) continue;
-    off_scale += scatter.DropTheTerrible(&Point::x, DirectionOf(results));
-    off_scale += scatter.DropTheTerrible(&Point::y, DirectionOf(results));
+    off_scale += scatter.DropOutliers(&Point::x, DirectionOf(results));
+    off_scale += scatter.DropOutliers(&Point::y, DirectionOf(results));
     const auto& [best_rival, entered, correlation, pairs] = search.rungs[rung];
     const std::string rho =
         correlation ? "ρ = " + MetricText(*correlation, {.name = "", .decimals = 2}) + ", " : "";

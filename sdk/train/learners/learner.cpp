@@ -54,7 +54,8 @@ void Learner::Start(std::int64_t positions) {
 void Learner::Initialise() {
   const Tensor initial = state_.weights.cpu();  // the same tensor, unless that is on a GPU
   for (const WeightSpec& spec : blueprint_.weights()) {
-    if (recipe_.is_drawn(spec)) spec.Initialise(seed_, initial.data_ptr<float>() + spec.offset);
+    if (recipe_.is_initialised(spec))
+      spec.Initialise(seed_, initial.data_ptr<float>() + spec.offset);
   }
   state_.weights.copy_(initial);
   weights_changed_ = true;

@@ -26,7 +26,7 @@ struct Recipe {
   OptimisersMaker make_optimisers = AdamWForAll();
   // Whether to initialise a weight. That is slow for a large model, and wasted on weights that a
   // checkpoint will replace.
-  std::function<bool(const WeightSpec&)> is_drawn = [](const WeightSpec&) { return true; };
+  std::function<bool(const WeightSpec&)> is_initialised = [](const WeightSpec&) { return true; };
   // To save memory, Differentiate and Evaluate take no more samples than this through the model at
   // once. That changes only the order of the sums, unless the model has a batch norm.
   std::int64_t most_samples_at_once = std::numeric_limits<std::int32_t>::max();

@@ -98,7 +98,7 @@ std::optional<Swap> SwapFor(Work work, const Components& components, const Reque
     Request original = WithFormulas(request, formulas);
     original.settings.Set(Value::Text("precision", "float32"));
     Recipe recipe = WithoutOptimisers(components.task->recipe());
-    recipe.is_drawn = [](const WeightSpec&) { return false; };
+    recipe.is_initialised = [](const WeightSpec&) { return false; };
     return MakeLearner(components, components.make_model, original, recipe, "plain");
   };
   TrainedModel trained =
@@ -166,7 +166,7 @@ std::string CheckedKernels(const ComponentsMaker& make_components, const Compone
   };
   const bool is_float32 = request.settings.Text("precision") == "float32";
   SelfCheck check{std::bind_front(make_learner, components.make_model, formulas),
-                  components.task->HistogramBatches().make(0), whole.batch_size,
+                  components.task->ProbeBatches().make(0), whole.batch_size,
                   // The tolerance is loose, since rounding can put an input on either side of a
                   // kink.
                   is_float32 ? 0.01 : 0.1};
@@ -208,7 +208,7 @@ void WithLearner(Work work, const ComponentsMaker& make_components, Request requ
   std::optional<Swap> swap = SwapFor(work, components, request, host);
   if (swap) {
     request = WithFormulas(request, swap->formulas());
-    recipe.is_drawn = std::bind_front(&Swap::IsNew, &*swap);
+    recipe.is_initialised = std::bind_front(&Swap::IsNew, &*swap);
     options.load_pretrained = std::bind_front(&Swap::Load, &*swap);
   }
   const std::unique_ptr<Learner> learner =

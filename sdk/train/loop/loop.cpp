@@ -83,7 +83,7 @@ void RecordFinal(const Task& task, Learner& learner, Row row, const Host& host) 
   const auto score = ScorerThatStops(learner, host);
   Append(row, task.FinalScores(score));
   Histogram histogram(learner);
-  score(task.HistogramBatches(), histogram.observer());
+  score(task.ProbeBatches(), histogram.observer());
   Append(row, histogram.PooledRegions());
   Append(row, TrainedParameters(learner));
 
@@ -286,7 +286,7 @@ class Loop {
       Record(table, row);
     };
     if (journal_.norms.steps > 0) record(UELU_TABLE_GRADIENTS, journal_.norms.ToRow());
-    for (const auto& [table, site] : Diagnose(learner_, task_.HistogramBatches().make(0)).sites)
+    for (const auto& [table, site] : Diagnose(learner_, task_.ProbeBatches().make(0)).sites)
       record(table, site);
     counted_until_ = Now();  // the diagnostics do not count towards the run's time
   }
@@ -347,7 +347,7 @@ void Train(const Task& task, Learner& learner, const Request& request, const Hos
 void ScoreWeights(const Task& task, Learner& learner, const Request& request, const Host& host) {
   RecordFinal(task, learner, {}, host);
   if (!WantsDiagnostics(request)) return;
-  const Diagnostics diagnostics = Diagnose(learner, task.HistogramBatches().make(0));
+  const Diagnostics diagnostics = Diagnose(learner, task.ProbeBatches().make(0));
   host.RecordRow(UELU_TABLE_GRADIENTS, {{"gradient_norm", diagnostics.gradient_norm}});
   for (const auto& [table, site] : diagnostics.sites) host.RecordRow(table, site);
 }

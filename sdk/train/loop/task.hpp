@@ -62,10 +62,10 @@ class Task {
   virtual Row FinalScores(const Scorer& score) const = 0;
   // The batches for the histograms of the activation's inputs. The diagnostics and the self-check
   // use the first one too.
-  virtual Batches HistogramBatches() const = 0;
+  virtual Batches ProbeBatches() const = 0;
 
   // The batches on which a formula that is swapped into a trained model is fitted.
-  virtual Batches FittingBatches() const { return HistogramBatches(); }
+  virtual Batches FittingBatches() const { return ProbeBatches(); }
   // The scores of a pretrained model before the first step of fine-tuning. The loop adds them to
   // the final row.
   virtual Row SwapScores(const Scorer& /*score*/) const { return {}; }

@@ -138,7 +138,7 @@ void Serve(const std::string& model, const std::string& activation, const std::s
   const int burst = diagnoses ? 1 : device == "cpu" ? entry["burst"].value_or(1) : kGpuBurst;
   for (std::string line; std::getline(std::cin, line);) {
     const auto start = std::chrono::steady_clock::now();
-    if (diagnoses) train::Diagnose(*learner, task.HistogramBatches().make(0));
+    if (diagnoses) train::Diagnose(*learner, task.ProbeBatches().make(0));
     const double loss = TakeSteps(*learner, task, diagnoses ? 0 : burst);
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
     std::filesystem::remove_all(kernel_cache.path());  // workers.py ends a worker by killing it

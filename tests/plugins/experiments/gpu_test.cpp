@@ -320,9 +320,9 @@ TEST_P(OnGpu, BatchesAreTheCpus) {
                 actual.targets.cpu().equal(expected.targets))
         << step;
   }
-  const Batch validation = there.task->HistogramBatches().make(0);
+  const Batch validation = there.task->ProbeBatches().make(0);
   EXPECT_EQ(validation.inputs.is_cpu(), GetParam() == "gpt");
-  EXPECT_TRUE(validation.inputs.cpu().equal(here.task->HistogramBatches().make(0).inputs));
+  EXPECT_TRUE(validation.inputs.cpu().equal(here.task->ProbeBatches().make(0).inputs));
 }
 
 TEST(GpuRun, BatchesOfOwnImagesAreTheCpus) {

@@ -60,7 +60,7 @@ struct CountedModel {
   Counts Step(const std::string& activation, const Formula& formula, bool bf16) const {
     const testing::mock::OnlyCounting quickly;
     train::Recipe recipe = task->recipe();
-    recipe.is_drawn = [](const train::WeightSpec&) { return false; };
+    recipe.is_initialised = [](const train::WeightSpec&) { return false; };
     train::LayerLearner learner(
         make, formula,
         std::make_unique<train::CudaBackend>(train::BackendOptions{.bf16 = bf16},

@@ -70,11 +70,11 @@ Numbers CropOfImage(std::int64_t down, std::int64_t right, bool flipped) {
 
 TEST(ImageTask, HoldsOutThePythonStudysImagesUnaugmented) {
   const auto task = Images(50'000, {});
-  const Batch batch = task->HistogramBatches().make(0);
+  const Batch batch = task->ProbeBatches().make(0);
   EXPECT_THAT(ToNumbers(batch.targets.narrow(0, 0, 3)),
               ElementsAre(12382 % 100, 31033 % 100, 8264 % 100));
   EXPECT_EQ(Pixels(batch.inputs[0]), CropOfImage(0, 0, false));
-  EXPECT_EQ(task->HistogramBatches().count, 20);
+  EXPECT_EQ(task->ProbeBatches().count, 20);
   EXPECT_EQ(task->steps(), 20 * 352);
 }
 
@@ -90,7 +90,7 @@ TEST(ImageTask, ShowsEachTrainingImageOnceAnEpochInANewOrder) {
   EXPECT_NE(epochs[0], epochs[1]);
   for (const Numbers& epoch : epochs) {
     std::set seen(epoch.begin(), epoch.end());
-    for (const std::int64_t label : ToNumbers(task->HistogramBatches().make(0).targets))
+    for (const std::int64_t label : ToNumbers(task->ProbeBatches().make(0).targets))
       seen.insert(label);
     EXPECT_EQ(seen.size(), 100);
   }
@@ -171,7 +171,7 @@ TEST(ImageTask, CanScoreButNotTrainIfEveryImageIsHeldOut) {
   const auto task = Images(100, {});
   EXPECT_THAT([&] { task->RequireTrainingData(); },
               ThrowsMessage<BadInput>(HasSubstr("val_size is 5000")));
-  EXPECT_EQ(task->HistogramBatches().make(0).targets.size(0), 100);
+  EXPECT_EQ(task->ProbeBatches().make(0).targets.size(0), 100);
 }
 
 TEST(ImageTask, RefusesFlipWhereItWouldChangeNothing) {

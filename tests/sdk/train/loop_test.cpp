@@ -45,14 +45,14 @@ class FiveSteps final : public Task {
   Tick TickOf(std::int64_t step) const override { return {step, steps()}; }
   bool EvaluatesAfter(std::int64_t) const override { return true; }
   Evaluation Evaluate(std::int64_t step, const Score&, const Scorer& score) const override {
-    const double loss = score(HistogramBatches()).loss;
+    const double loss = score(ProbeBatches()).loss;
     return {{{"loss", loss}}, -loss, {{"best_step", step}}};
   }
   bool SecondsAccumulate() const override { return true; }
   Row FinalScores(const Scorer& score) const override {
-    return {{"loss", score(HistogramBatches()).loss}};
+    return {{"loss", score(ProbeBatches()).loss}};
   }
-  Batches HistogramBatches() const override { return {1, OneSample}; }
+  Batches ProbeBatches() const override { return {1, OneSample}; }
 
  private:
   Dataset dataset_;

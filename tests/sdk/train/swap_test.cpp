@@ -48,7 +48,7 @@ struct SwapTest : ::testing::Test {
         {1, [this](std::int64_t) { return batch; }}, host);
     std::unique_ptr<Learner> learner =
         Make(swap.formulas(), std::move(backend),
-             {.batch_size = 16, .is_drawn = std::bind_front(&Swap::IsNew, &swap)});
+             {.batch_size = 16, .is_initialised = std::bind_front(&Swap::IsNew, &swap)});
     swap.Load(*learner);
     // Going back to the start, as after a divergence, gives the same weights.
     const Tensor first = learner->state().weights.cpu().clone();

@@ -94,11 +94,11 @@ std::string FaultOfColumn(const Columns& columns, const std::string& name, bool 
 Columns CandidatesAmong(const Columns& columns) {
   if (HasColumnAmong(columns, kPromptNames) && HasColumnAmong(columns, kResponseNames)) {
     return Where(columns, [](const ColumnValues& column) {
-      return column.IsWording() || IsAmong(column.name(), kPromptNames) ||
+      return column.CouldBeText() || IsAmong(column.name(), kPromptNames) ||
              IsAmong(column.name(), kResponseNames);
     });
   }
-  Columns wording = Where(columns, &ColumnValues::IsWording);
+  Columns wording = Where(columns, &ColumnValues::CouldBeText);
   if (wording.empty()) {
     wording = Where(columns, [alone = columns.size() == 1](const ColumnValues& column) {
       return column.IsPartlyWording(alone);
@@ -129,7 +129,7 @@ Columns CandidatesAmong(const Columns& columns) {
 Columns WithRivals(const ColumnValues& chosen, const Columns& columns) {
   const auto is_prose_beside_chat = [&chosen](const ColumnValues& column) {
     return chosen.chat() && column.name() != chosen.name() && column.unrepeated_bytes() > 0 &&
-           column.IsWording() && column.IsMostlyProse();
+           column.CouldBeText() && column.IsMostlyProse();
   };
   std::int64_t prose_bytes = 0;
   for (const ColumnValues& column : Where(columns, is_prose_beside_chat))

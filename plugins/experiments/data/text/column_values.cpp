@@ -102,7 +102,7 @@ bool ColumnValues::IsMetadata() const {
   return labels || (!IsMostlyProse() && IsNameOfMetadata(name_));
 }
 
-bool ColumnValues::IsWording() const {
+bool ColumnValues::CouldBeText() const {
   return chat_ || ((any_text_ || list_) && 2 * codes_ < values_ && !IsMetadata());
 }
 

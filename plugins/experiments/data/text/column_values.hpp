@@ -41,9 +41,10 @@ class ColumnValues {
   // Whether the column holds a few repeated labels, or is not prose and has a name such as "id".
   bool IsMetadata() const;
   // Whether the column could be the text: it is not mostly ids, dates, URLs, numbers or labels.
-  bool IsWording() const;
-  // A weaker test, for when no column passes IsWording. Up to 90% of the values may look like ids,
-  // as many SMILES strings do. If the column is the only one (`alone`), its values may also repeat.
+  bool CouldBeText() const;
+  // A weaker test, for when no column passes CouldBeText. Up to 90% of the values may look like
+  // ids, as many SMILES strings do. If the column is the only one (`alone`), its values may also
+  // repeat.
   bool IsPartlyWording(bool alone) const;
 
  private:
