@@ -89,25 +89,25 @@ absl::StatusOr<const Listed<Plugin>*> Find(const std::vector<Listed<Plugin>>& li
 }  // namespace
 
 absl::StatusOr<Catalog> Catalog::Load(const std::vector<fs::path>& plugin_dirs) {
-  LibraryFinder search;
-  if (const absl::Status status = search.Add(ShippedPluginDir()); !status.ok()) {
+  LibraryFinder finder;
+  if (const absl::Status status = finder.Add(ShippedPluginDir()); !status.ok()) {
     Warn(status.message());
   }
-  const std::size_t shipped_count = search.files().size();
+  const std::size_t shipped_count = finder.files().size();
   const char* variable = std::getenv("UELU_PLUGIN_PATH");
   for (const std::string_view folder :
        absl::StrSplit(variable == nullptr ? "" : variable, ':', absl::SkipEmpty())) {
-    if (const absl::Status status = search.Add(folder); !status.ok()) {
+    if (const absl::Status status = finder.Add(folder); !status.ok()) {
       Warn(absl::StrCat("UELU_PLUGIN_PATH: ", status.message()));
     }
   }
-  for (const fs::path& folder : plugin_dirs) UELU_RETURN_IF_ERROR(search.Add(folder));
+  for (const fs::path& folder : plugin_dirs) UELU_RETURN_IF_ERROR(finder.Add(folder));
 
   Catalog catalog;
   catalog.plugin_dirs = plugin_dirs;
-  std::vector<absl::StatusOr<Library>> libraries = DescribeLibraries(search.files());
+  std::vector<absl::StatusOr<Library>> libraries = DescribeLibraries(finder.files());
   for (std::size_t i = 0; i < libraries.size(); ++i) {
-    const fs::path& file = search.files()[i];
+    const fs::path& file = finder.files()[i];
     if (!libraries[i].ok()) {
       catalog.broken.push_back({file, std::string(libraries[i].status().message())});
       Warn(absl::StrCat("skipping ", catalog.broken.back().problem));

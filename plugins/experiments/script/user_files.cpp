@@ -72,7 +72,7 @@ bool IsProtocol(fs::path file) {
     });
     if (extends == words.end()) return false;
     file = file.parent_path() / *std::next(extends);
-    if (!Exists(file)) return true;  // it extends a shipped protocol
+    if (std::error_code ignored; !fs::exists(file, ignored)) return true;  // a shipped protocol
   }
   return false;
 }

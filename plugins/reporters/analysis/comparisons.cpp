@@ -67,6 +67,7 @@ Evidence GatherEvidence(const ExperimentReport& experiment, const Design& design
     if (pair && pair->Difference()) c.runs.emplace_back(arm.Find(seed), baseline.Find(seed));
   }
   c.pairs = pairs.size();
+  c.tuning_error = std::hypot(arm.tuning_error, baseline.tuning_error);
   c.own = SummarizeAll(pairs, &Pair::value, report.deviation);
   c.difference = SummarizeAll(pairs, &Pair::Difference, statistics::Deviation::kPopulation);
   const int direction = statistics::Direction(experiment.primary);
@@ -132,7 +133,7 @@ std::vector<double> ShareErrorRate(const Design& design, std::size_t family,
     }
     c.p_holm = adjusted[i];
     // This estimate assumes that seeds shrink all the error. Outlook allows for tuning's, too.
-    if (!c.test || c.difference.shared_error > 0) continue;
+    if (!c.test || c.tuning_error > 0) continue;
     c.seeds_needed = statistics::SeedsNeeded(c.test->effect, statistics::kSignificance / tests);
     c.seeds_needed_uncorrected = statistics::SeedsNeeded(c.test->effect, statistics::kSignificance);
   }

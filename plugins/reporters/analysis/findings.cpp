@@ -263,8 +263,10 @@ std::string Method(const StudyReport& study) {
       "and each interval is widened to the level at which its comparison was tested. An "
       "inconclusive result is not evidence that the two are equal. ",
       if_any([](const Design& d) { return !d.IsSequential() && d.margin == 0; },
-             "With fixed seeds the correction is Holm's, and seeds needed is the number that would "
-             "find a difference of the observed size and spread four times in five. "),
+             "With fixed seeds the correction is Holm's. "),
+      if_any([](const Design& d) { return !d.IsSequential() && d.margin == 0 && !d.IsTuned(); },
+             "Seeds needed is the number that would find a difference of the observed size and "
+             "spread four times in five. "),
       if_any([](const Design& d) { return d.IsSequential(); },
              "A sequential test looks at planned numbers of seeds, spends its share of the 5% with "
              "the square of that number, and stops at its first verdict. Stopping early tends to "

@@ -12,11 +12,6 @@
 namespace uelu::reporters {
 namespace {
 
-double TuningErrorOf(const ExperimentReport& experiment, const Comparison& c) {
-  return std::hypot(experiment.arms[c.arm].arm->tuning_error,
-                    experiment.arms[experiment.baseline].arm->tuning_error);
-}
-
 // The fewest seeds, beyond those already run, that give 80% power: the interval would exclude 0, or
 // lie within the margin, four times in five. `level_at` gives the test's significance level for a
 // number of seeds.
@@ -89,9 +84,8 @@ std::string FurtherSeeds(const ExperimentReport& experiment) {
 std::string FurtherTuning(const ExperimentReport& experiment) {
   const auto error = [&](const Comparison& c) -> std::string {
     if (!c.outlook || !c.outlook->if_tuned_exactly) return "";
-    return absl::StrCat("±", MetricText(TuningErrorOf(experiment, c), experiment.primary),
-                        "; without it, about ", *c.outlook->if_tuned_exactly,
-                        " seeds would decide");
+    return absl::StrCat("±", MetricText(c.tuning_error, experiment.primary), "; without it, about ",
+                        *c.outlook->if_tuned_exactly, " seeds would decide");
   };
   return AboutUndecided(experiment, "Tuning’s own error stands in the way for ", error,
                         ". More seeds do not shrink it, but more tune_seeds in the protocol do. "
@@ -142,9 +136,8 @@ std::optional<Outlook> OutlookOf(const ExperimentReport& experiment, const Compa
     return statistics::AnytimeLevel(n, share(statistics::kSignificanceAfterReport));
   };
 
-  const double tuning_error = TuningErrorOf(experiment, c);
-  Outlook outlook{SeedsToDecide(c, design.margin, tuning_error, planned)};
-  if (tuning_error > 0) {
+  Outlook outlook{SeedsToDecide(c, design.margin, c.tuning_error, planned)};
+  if (c.tuning_error > 0) {
     const std::optional<std::int64_t> without = SeedsToDecide(c, design.margin, 0, planned);
     if (without && (!outlook.seeds || *outlook.seeds > 2 * *without))
       outlook.if_tuned_exactly = without;
@@ -152,7 +145,7 @@ std::optional<Outlook> OutlookOf(const ExperimentReport& experiment, const Compa
     outlook.seeds = c.seeds_needed;  // the same estimate by exact power, which the tables show
   }
   if (!design.IsSequential())
-    outlook.if_added = SeedsToDecide(c, design.margin, tuning_error, after_report);
+    outlook.if_added = SeedsToDecide(c, design.margin, c.tuning_error, after_report);
   return outlook;
 }
 

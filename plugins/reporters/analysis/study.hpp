@@ -107,6 +107,7 @@ struct Comparison {
   std::optional<double> p_value{};          // of the test that decides
   std::optional<double> p_holm{};
   std::optional<std::size_t> wins{};           // empty if the metric has no better direction
+  double tuning_error = 0;                     // of both arms together
   std::optional<std::int64_t> seeds_needed{};  // at the strictest step of Holm's correction
   std::optional<std::int64_t> seeds_needed_uncorrected{};
   std::optional<StepTime> step_time{};

@@ -117,7 +117,7 @@ std::vector<std::string> WorthFindings(const ExperimentReport& experiment) {
   std::map<std::string, std::vector<std::string>> without;
   for (const Comparison& c : experiment.comparisons) {
     const std::string& label = experiment.arms[c.arm].label;
-    const auto& [by_compute, by_time, why_none, counts_flops] = c.worth;
+    const auto& [on_curve, by_compute, by_time, why_none, counts_flops] = c.worth;
     if (!why_none.empty()) without[why_none].push_back(label);
     if (!by_compute) continue;
     sentences.push_back(absl::StrCat(
