@@ -1,6 +1,7 @@
 #include "plugins/reporters/analysis/comparisons.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <span>
