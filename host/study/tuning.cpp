@@ -109,8 +109,7 @@ class TunedSpace {
           return "";
         return "tuning gave every candidate the same score, so the tuned setting seems unused";
       case TuningFault::kNoBottom:
-        return "scores showed no bottom in all the candidates that tuning may try, so move the "
-               "grid";
+        return "scores showed no minimum among the values that tuning may try, so move the grid";
       case TuningFault::kAtLimit:
         break;
     }
@@ -120,9 +119,9 @@ class TunedSpace {
     const Value value = ValuesAt(choice)[--axis];
     return absl::StrCat("best ", FormatValues({value}),
                         std::ranges::count(axes_[axis].listed, value) > 0
-                            ? " is at the edge of the grid, so widen the grid or set it"
-                            : " is at the limit to which the grid goes on, and may not be the "
-                              "bottom, so move the grid that way or set it");
+                            ? " is at the edge of the grid, so widen the grid or fix the value"
+                            : " is at the limit of tuning, and a better value may lie beyond it, "
+                              "so move the grid that way or fix the value");
   }
 
  private:
