@@ -1,6 +1,7 @@
 // `uelu-host completion bash|zsh`. The script that it prints asks this command again, with --line.
 #include <absl/strings/str_replace.h>
 
+#include "host/commands/choices.hpp"
 #include "host/commands/command.hpp"
 #include "host/commands/parser.hpp"
 #include "host/commands/study_options.hpp"
@@ -45,7 +46,7 @@ class CompletionCommand : public Command {
   }
 
   absl::Status Run() override {
-    UELU_ASSIGN_OR_RETURN(const std::string shell, OneOf("the shell", shell_, {"bash", "zsh"}));
+    UELU_ASSIGN_OR_RETURN(const std::string shell, OneOf("the shell", shell_, Shells()));
     if (line_.empty())
       Print(absl::StrReplaceAll(shell == "bash" ? kBashScript : kZshScript,
                                 {{"HOST", ShellLine({HostExecutable()})}}));

@@ -7,6 +7,7 @@
 #include <set>
 #include <span>
 
+#include "host/commands/choices.hpp"
 #include "host/commands/command.hpp"
 #include "host/commands/parser.hpp"
 #include "host/commands/study_options.hpp"
@@ -116,10 +117,10 @@ Words Candidates(const Words& words) {
   const TypedSoFar typed({&words[2], words.size() - 3}, arities);
   NamesByOption fixed = {{"--profile", Profiles()},
                          {"--device", {"auto", "cpu", "cuda"}},
-                         {"--to", {"pytorch", "cuda", "latex", "huggingface"}},
-                         {"--executor", {"local", "slurm"}}};
+                         {"--to", ExportForms()},
+                         {"--executor", Executors()}};
   if (fixed.contains(typed.open)) return fixed[typed.open];
-  if (typed.open.empty() && words[1] == "completion") return {"bash", "zsh"};
+  if (typed.open.empty() && words[1] == "completion") return Shells();
   if (typed.open.empty() && words[1] != "list") return {};
   return (arities.contains("PROTOCOL") ? NamesInProtocol(typed)
                                        : NamesInFolder(AbsolutePath(typed.Last(""))))[typed.open];

@@ -3,6 +3,7 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
+#include "host/commands/choices.hpp"
 #include "host/commands/command.hpp"
 #include "host/commands/huggingface_export.hpp"
 #include "host/commands/study_options.hpp"
@@ -40,8 +41,7 @@ class ExportCommand : public Command {
   }
 
   absl::Status Run() override {
-    UELU_ASSIGN_OR_RETURN(const std::string form,
-                          OneOf("--to", form_, {"pytorch", "cuda", "latex", "huggingface"}));
+    UELU_ASSIGN_OR_RETURN(const std::string form, OneOf("--to", form_, ExportForms()));
     if (form == "huggingface") return WriteModel();
     if (!folder_.empty())
       return Invalid("--dir is for --to huggingface; the other forms are printed");

@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_join.h>
 
+#include "host/commands/choices.hpp"
 #include "host/executor/local.hpp"
 #include "host/executor/placement.hpp"
 #include "host/executor/search_progress.hpp"
@@ -132,7 +133,7 @@ void RunOptions::Declare(Options& options) {
 }
 
 absl::StatusOr<Execution> RunOptions::ExecutionIn(const fs::path& root) const {
-  UELU_RETURN_IF_ERROR(OneOf("--executor", executor, {"local", "slurm"}).status());
+  UELU_RETURN_IF_ERROR(OneOf("--executor", executor, Executors()).status());
   if (json && (no_report || print_only || UsesSlurm())) {
     return Invalid("--json prints the report's comparisons, and with ",
                    no_report    ? "--no-report"
