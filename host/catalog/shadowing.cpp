@@ -2,6 +2,8 @@
 
 #include <absl/strings/str_cat.h>
 
+#include <algorithm>
+
 #include "host/study/installation.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/status.hpp"
@@ -11,10 +13,10 @@ namespace uelu::host {
 namespace fs = std::filesystem;
 
 DefiningFile DefiningFile::OfProtocol(const fs::path& file) {
-  std::error_code ignored;
-  bool shipped = fs::equivalent(file.parent_path(), ShippedProtocolDir(), ignored);
-  for (const char* group : kShippedProtocolGroups)
-    shipped |= fs::equivalent(file.parent_path(), ShippedProtocolDir() / group, ignored);
+  const bool shipped = std::ranges::any_of(kShippedProtocolFolders, [&](const char* folder) {
+    std::error_code ignored;
+    return fs::equivalent(file.parent_path(), ShippedProtocolDir() / folder, ignored);
+  });
   return {.file = file, .shipped = shipped, .is_protocol = true};
 }
 

@@ -55,10 +55,10 @@ absl::StatusOr<std::string> OneOf(const std::string& option, const std::string& 
 }
 
 std::vector<std::string> Profiles() {
-  std::vector<std::string> names = ProtocolsIn(ShippedProtocolDir());
-  for (const char* group : kShippedProtocolGroups) {
-    for (const std::string& name : ProtocolsIn(ShippedProtocolDir() / group))
-      names.push_back(absl::StrCat(group, "/", name));
+  std::vector<std::string> names;
+  for (const char* folder : kShippedProtocolFolders) {
+    for (const std::string& name : ProtocolsIn(ShippedProtocolDir() / folder))
+      names.push_back(folder + name);
   }
   return names;
 }

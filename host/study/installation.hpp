@@ -15,8 +15,8 @@ std::filesystem::path InstallPrefix();
 std::filesystem::path ShippedPluginDir();    // <prefix>/lib/uelu
 std::filesystem::path ShippedProtocolDir();  // <prefix>/share/uelu/protocols
 
-// The subfolders of ShippedProtocolDir whose protocols count as shipped too.
-inline constexpr std::array kShippedProtocolGroups = {"future", "studies"};
+// The folders that hold shipped protocols, relative to ShippedProtocolDir.
+inline constexpr std::array kShippedProtocolFolders = {"", "future/", "studies/"};
 
 }  // namespace uelu::host
 
