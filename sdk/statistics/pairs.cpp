@@ -23,6 +23,10 @@ int Pair::Side(int direction) const {
   return difference > 0 ? 1 : difference < 0 ? -1 : 0;
 }
 
+double TuningError(const Arm& arm, const Arm& baseline) {
+  return std::hypot(arm.tuning_error, baseline.tuning_error);
+}
+
 std::optional<Pair> PairOf(const Arm& arm, const Arm& baseline, std::int64_t seed,
                            const Schema& schema) {
   const RunResult* ours = arm.Find(seed);
@@ -33,7 +37,7 @@ std::optional<Pair> PairOf(const Arm& arm, const Arm& baseline, std::int64_t see
   if (!our_health || !their_health) return std::nullopt;
 
   const std::string metric = PrimaryMetric(schema).name;
-  Pair pair{.tuning_error = std::hypot(arm.tuning_error, baseline.tuning_error)};
+  Pair pair{.tuning_error = TuningError(arm, baseline)};
   if (our_health != Health::kDiverged) pair.value = ours->Final(metric);
   if (their_health != Health::kDiverged) pair.baseline = theirs->Final(metric);
   if (our_health != their_health) pair.health = our_health < their_health ? 1 : -1;

@@ -14,14 +14,16 @@ struct Pair {
   std::optional<double> value{};
   std::optional<double> baseline{};
   int health = 0;  // 1 if the arm's run ended in better Health than the baseline's, -1 if in worse
-  // The two arms' tuning errors, added in quadrature. It is the same for all pairs of a comparison.
-  double tuning_error = 0;
+  double tuning_error = 0;  // the comparison's TuningError, which is the same for all its pairs
 
   std::optional<double> Difference() const;
   // 1 if the arm counts as higher, -1 if as lower, and 0 for a tie. The less healthy run counts as
   // the worse one, whatever its value. `direction` is the metric's Direction.
   int Side(int direction) const;
 };
+
+// The two arms' tuning errors, added in quadrature.
+double TuningError(const Arm& arm, const Arm& baseline);
 
 // Empty unless both runs of that seed are finished.
 std::optional<Pair> PairOf(const Arm& arm, const Arm& baseline, std::int64_t seed,

@@ -68,7 +68,7 @@ Evidence GatherEvidence(const ExperimentReport& experiment, const Design& design
     if (pair && pair->Difference()) c.runs.emplace_back(arm.Find(seed), baseline.Find(seed));
   }
   c.pairs = pairs.size();
-  c.tuning_error = std::hypot(arm.tuning_error, baseline.tuning_error);
+  c.tuning_error = statistics::TuningError(arm, baseline);
   c.own = SummarizeAll(pairs, &Pair::value, report.deviation);
   c.difference = SummarizeAll(pairs, &Pair::Difference, statistics::Deviation::kPopulation);
   const int direction = statistics::Direction(experiment.primary);

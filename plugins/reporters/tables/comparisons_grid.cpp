@@ -21,7 +21,7 @@ std::string StepTimeText(const Comparison& c) {
 
 std::string SeedsNeededText(const Comparison& c) {
   if (c.seeds_needed) return absl::StrCat(*c.seeds_needed);
-  return c.test && c.p_holm && c.IsTested() && c.tuning_error == 0 ? ">1000000" : "";
+  return c.test && c.p_holm && c.IsTested() ? ">1000000" : "";
 }
 
 std::vector<std::string> ComparisonNotes(const ExperimentReport& experiment) {
