@@ -14,12 +14,7 @@ using ::testing::Not;
 
 class FrontDoor : public HostTest {
  protected:
-  FrontDoor() {
-    std::string text;
-    for (int line = 0; line < 600; ++line)
-      text += "To be " + std::to_string(line * 7919 % 1000) + ", or not to be.\n\n";
-    dir.Write("data/tinyshakespeare/input.txt", text);
-  }
+  FrontDoor() { WriteMadeUpShakespeare(); }
 
   static Words Shrunk(Words command) {
     for (const char* setting :

@@ -75,6 +75,13 @@ Process HostTest::StartHost(const Words& arguments, const std::string& log) cons
   return process;
 }
 
+void HostTest::WriteMadeUpShakespeare() const {
+  std::string text;
+  for (int line = 0; line < 1000; ++line)
+    absl::StrAppend(&text, "To be ", line * 7919 % 1000, ", or not to be.\n\n");
+  dir.Write("data/tinyshakespeare/input.txt", text);
+}
+
 std::string HostTest::Read(const fs::path& file) const { return ReadFile(dir / file).value_or(""); }
 
 bool HostTest::Has(const fs::path& path) const { return fs::exists(dir / path); }

@@ -47,6 +47,9 @@ class HostTest : public ::testing::Test {
   // Leaves it running, with its output going to the file `log`.
   Process StartHost(const Words& arguments, const std::string& log = "host.log") const;
 
+  // Puts a short text in the data folder, in Tiny Shakespeare's place.
+  void WriteMadeUpShakespeare() const;
+
   // These take paths relative to the test's folder. A missing file reads as empty.
   std::string Read(const std::filesystem::path& file) const;
   bool Has(const std::filesystem::path& path) const;

@@ -13,12 +13,7 @@ using ::testing::Not;
 
 class Manual : public HostTest {
  protected:
-  Manual() {
-    std::string text;
-    for (int line = 0; line < 1000; ++line)
-      absl::StrAppend(&text, "To be ", line, ", or not to be.\n");
-    dir.Write("data/tinyshakespeare/input.txt", text);
-  }
+  Manual() { WriteMadeUpShakespeare(); }
 
   // The page's code blocks in that language, one after another.
   std::string CodeOf(const std::string& page, const std::string& language) const {
