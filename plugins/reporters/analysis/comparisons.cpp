@@ -1,7 +1,6 @@
 #include "plugins/reporters/analysis/comparisons.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <span>
