@@ -19,6 +19,7 @@ build:
         -DUELU_GNUPLOT_IOSTREAM_DIR="$BUILD_PREFIX/include"
       cmake --build build
       cmake --install build --strip
+      install setup/conda/post-link.sh "$PREFIX/bin/.uelu-post-link.sh"
 
 requirements:
   build:
