@@ -9,8 +9,7 @@ uelu_add_library(uelu_host
   PUBLIC uelu_base uelu_formula_text uelu_huggingface uelu_search uelu_statistics
   PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus
     Boost::filesystem ${CMAKE_DL_LIBS})
-target_compile_definitions(uelu_host PRIVATE
-  "UELU_VERSION=\"${PROJECT_VERSION}\"" "UELU_BUILD_COMPILER=\"${CMAKE_CXX_COMPILER}\"")
+target_compile_definitions(uelu_host PRIVATE "UELU_BUILD_COMPILER=\"${CMAKE_CXX_COMPILER}\"")
 
 add_executable(uelu-host main.cpp)
 target_link_libraries(uelu-host PRIVATE uelu_host)

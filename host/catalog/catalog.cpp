@@ -9,9 +9,9 @@
 #include <set>
 
 #include "host/catalog/index.hpp"
-#include "host/study/installation.hpp"
 #include "host/study/names.hpp"
 #include "host/terminal/console.hpp"
+#include "sdk/base/installation.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::host {

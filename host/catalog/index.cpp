@@ -8,9 +8,9 @@
 #include <string>
 
 #include "host/catalog/probe.hpp"
-#include "host/study/installation.hpp"
 #include "host/worker/library_json.hpp"
 #include "sdk/base/files.hpp"
+#include "sdk/base/installation.hpp"
 
 namespace uelu::host {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "host/study/installation.hpp"
 #include "host/terminal/console.hpp"
+#include "sdk/base/installation.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::host {

@@ -5,8 +5,8 @@
 #include "host/commands/command.hpp"
 #include "host/commands/parser.hpp"
 #include "host/commands/study_options.hpp"
-#include "host/study/installation.hpp"
 #include "host/terminal/console.hpp"
+#include "sdk/base/installation.hpp"
 #include "sdk/base/process.hpp"
 #include "sdk/base/status.hpp"
 

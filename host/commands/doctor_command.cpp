@@ -17,11 +17,11 @@
 #include "host/store/scan.hpp"
 #include "host/store/study_folder.hpp"
 #include "host/strategy/strategy.hpp"
-#include "host/study/installation.hpp"
 #include "host/study/names.hpp"
 #include "host/terminal/console.hpp"
 #include "host/terminal/signals.hpp"
 #include "sdk/base/files.hpp"
+#include "sdk/base/installation.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::host {

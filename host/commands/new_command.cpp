@@ -9,10 +9,10 @@
 #include <filesystem>
 
 #include "host/commands/command.hpp"
-#include "host/study/installation.hpp"
 #include "host/study/layout.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/files.hpp"
+#include "sdk/base/installation.hpp"
 #include "sdk/base/process.hpp"
 #include "sdk/base/status.hpp"
 

@@ -7,8 +7,8 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
-#include "host/study/installation.hpp"
 #include "host/terminal/console.hpp"
+#include "sdk/base/installation.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
 

@@ -9,8 +9,8 @@
 #include "host/plan/plan.hpp"
 #include "host/report/report.hpp"
 #include "host/strategy/strategy.hpp"
-#include "host/study/installation.hpp"
 #include "host/terminal/console.hpp"
+#include "sdk/base/installation.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::host {

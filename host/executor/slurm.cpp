@@ -17,11 +17,11 @@
 #include <span>
 
 #include "host/executor/slurm_queue.hpp"
-#include "host/study/installation.hpp"
 #include "host/study/layout.hpp"
 #include "host/study/names.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/files.hpp"
+#include "sdk/base/installation.hpp"
 #include "sdk/base/process.hpp"
 #include "sdk/base/status.hpp"
 

@@ -14,8 +14,8 @@
 #include "host/import/python_names.hpp"
 #include "host/import/python_runs.hpp"
 #include "host/import/python_summary.hpp"
-#include "host/study/installation.hpp"
 #include "sdk/base/files.hpp"
+#include "sdk/base/installation.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::host {

@@ -14,8 +14,8 @@
 #include <system_error>
 
 #include "host/protocol/entries.hpp"
-#include "host/study/installation.hpp"
 #include "host/study/layout.hpp"
+#include "sdk/base/installation.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/text_file.hpp"
 #include "sdk/base/unicode.hpp"

@@ -9,8 +9,8 @@
 #include "host/store/code.hpp"
 #include "host/store/migrate.hpp"
 #include "host/store/scan.hpp"
-#include "host/study/installation.hpp"
 #include "host/study/layout.hpp"
+#include "sdk/base/installation.hpp"
 
 namespace uelu::host {
 void CodeCheck::Add(const FoundRun& run) {

@@ -16,10 +16,10 @@
 #include <tuple>
 #include <utility>
 
-#include "host/study/installation.hpp"
 #include "host/study/layout.hpp"
 #include "host/terminal/console.hpp"
 #include "host/terminal/signals.hpp"
+#include "sdk/base/installation.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::host {

@@ -57,13 +57,18 @@ TEST_F(ScriptEdits, AreFoundWhereverTheCodeIsImportedFrom) {
 }
 
 TEST_F(ScriptEdits, AreFoundInAConfigurationThatExtendsAnotherButNotInAProtocol) {
-  dir.Write("my work/run.sh", absl::StrCat("true small.toml longer.toml tiny.toml", kPrintsALoss));
+  dir.Write("my work/run.sh",
+            absl::StrCat("true small.toml configs/wide.toml longer.toml tiny.toml", kPrintsALoss));
+  dir.Write("my work/configs/wide.toml",
+            "extends = 'configs/base.toml'");  // from the project's root
+  dir.Write("my work/configs/base.toml", "width = 16");
   dir.Write("my work/small.toml", "extends = 'base.toml'");
   dir.Write("my work/base.toml", "width = 8");
   dir.Write("my work/longer.toml", "extends = 'mine.toml'");
   dir.Write("my work/tiny.toml", "extends = 'compare.toml'");
   WriteProtocol("'sh', 'run.sh'");
-  ExpectToRefuseEditsOf({"my work/small.toml", "my work/base.toml"});
+  ExpectToRefuseEditsOf({"my work/small.toml", "my work/base.toml", "my work/configs/wide.toml",
+                         "my work/configs/base.toml"});
   Edit("my work/longer.toml");
   Edit("my work/tiny.toml");
   EXPECT_THAT(Run({"--no-report"}), Succeeds());

@@ -18,6 +18,7 @@
 
 #include "plugins/experiments/script/command.hpp"
 #include "sdk/base/files.hpp"
+#include "sdk/base/installation.hpp"
 #include "sdk/formula/text/json.hpp"
 
 namespace uelu::script {
@@ -71,8 +72,10 @@ bool IsProtocol(fs::path file) {
       return key == "extends" && value.ends_with(".toml");
     });
     if (extends == words.end()) return false;
-    file = file.parent_path() / *std::next(extends);
-    if (std::error_code ignored; !fs::exists(file, ignored)) return true;  // a shipped protocol
+    const std::string& base = *std::next(extends);
+    file = file.parent_path() / base;
+    std::error_code ignored;
+    if (!fs::exists(file, ignored)) return fs::exists(ShippedProtocolDir() / base, ignored);
   }
   return false;
 }

@@ -17,6 +17,7 @@
 #include "plugins/reporters/figures/script.hpp"
 #include "plugins/reporters/output/text.hpp"
 #include "sdk/base/files.hpp"
+#include "sdk/base/installation.hpp"
 #include "sdk/base/process.hpp"
 #include "sdk/base/status.hpp"
 
@@ -39,8 +40,7 @@ absl::StatusOr<fs::path> FindGnuplot() {
     return NotFound("UELU_GNUPLOT is \"", chosen,
                     "\", which is not a program; set it to gnuplot, or unset it");
   }
-  std::error_code ignored;
-  const fs::path beside = fs::read_symlink("/proc/self/exe", ignored).replace_filename("gnuplot");
+  const fs::path beside = HostExecutable().replace_filename("gnuplot");
   for (const fs::path& path : {beside, fs::path(UELU_GNUPLOT_AT_BUILD), FindProgram("gnuplot")}) {
     if (IsProgram(path)) return fs::absolute(path);
   }

@@ -1,8 +1,8 @@
-#include "host/study/installation.hpp"
+#include "sdk/base/installation.hpp"
 
 #include <absl/strings/strip.h>
 
-namespace uelu::host {
+namespace uelu {
 
 namespace fs = std::filesystem;
 
@@ -19,4 +19,4 @@ fs::path InstallPrefix() { return HostExecutable().parent_path().parent_path(); 
 fs::path ShippedPluginDir() { return InstallPrefix() / "lib/uelu"; }
 fs::path ShippedProtocolDir() { return InstallPrefix() / "share/uelu/protocols"; }
 
-}  // namespace uelu::host
+}  // namespace uelu

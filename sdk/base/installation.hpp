@@ -1,12 +1,12 @@
 // Where this copy of uelu is. A build tree has the layout of an installation.
-#ifndef UELU_HOST_STUDY_INSTALLATION_HPP_
-#define UELU_HOST_STUDY_INSTALLATION_HPP_
+#ifndef UELU_SDK_BASE_INSTALLATION_HPP_
+#define UELU_SDK_BASE_INSTALLATION_HPP_
 
 #include <array>
 #include <filesystem>
 #include <string_view>
 
-namespace uelu::host {
+namespace uelu {
 
 std::string_view Version();
 
@@ -18,6 +18,6 @@ std::filesystem::path ShippedProtocolDir();  // <prefix>/share/uelu/protocols
 // The folders that hold shipped protocols, relative to ShippedProtocolDir.
 inline constexpr std::array kShippedProtocolFolders = {"", "future/", "studies/"};
 
-}  // namespace uelu::host
+}  // namespace uelu
 
-#endif  // UELU_HOST_STUDY_INSTALLATION_HPP_
+#endif  // UELU_SDK_BASE_INSTALLATION_HPP_
