@@ -25,4 +25,5 @@ CMAKE_BUILD_PARALLEL_LEVEL=$(count_jobs)
 export UELU_VERSION CMAKE_BUILD_PARALLEL_LEVEL
 supervise "$tools/bin/rattler-build" build --recipe "$here/recipe.yaml" --channel conda-forge \
   --output-dir "$1" "${versions[@]}" "${@:2}" || fail "the package could not be built"
+chmod +r "$1"/*/uelu-*.conda # rattler-build lets only its owner read it
 say "install it with: micromamba create -n uelu -c $(printf %q "$(realpath "$1")") -c conda-forge uelu"
