@@ -9,7 +9,6 @@
 #include <filesystem>
 
 #include "host/commands/command.hpp"
-#include "host/study/layout.hpp"
 #include "host/terminal/console.hpp"
 #include "sdk/base/files.hpp"
 #include "sdk/base/installation.hpp"

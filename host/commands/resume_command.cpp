@@ -5,6 +5,7 @@
 #include "host/store/study_folder.hpp"
 #include "host/strategy/strategy.hpp"
 #include "host/terminal/console.hpp"
+#include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::host {

@@ -12,6 +12,7 @@
 #include "host/store/record.hpp"
 #include "host/study/layout.hpp"
 #include "host/study/names.hpp"
+#include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/huggingface/activations.hpp"
 

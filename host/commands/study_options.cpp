@@ -9,8 +9,8 @@
 #include <system_error>
 
 #include "host/plan/experiments.hpp"
-#include "host/study/layout.hpp"
 #include "host/study/names.hpp"
+#include "sdk/base/files.hpp"
 #include "sdk/base/installation.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"

@@ -13,7 +13,6 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "host/study/layout.hpp"
 #include "sdk/base/files.hpp"
 
 namespace uelu::host {

@@ -49,8 +49,8 @@ Formulas ShippedFormulas() {
 
 // The folder's file of that name, in any letter case. Empty if there is none.
 fs::path FileIn(const fs::path& folder, std::string_view name) {
+  if (Exists(folder / name)) return folder / name;
   std::error_code ignored;
-  if (fs::exists(folder / name, ignored)) return folder / name;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
     if (absl::EqualsIgnoreCase(entry.path().filename().string(), name)) return entry.path();
   }

@@ -10,6 +10,7 @@
 #include "host/store/search_record.hpp"
 #include "host/study/names.hpp"
 #include "host/terminal/console.hpp"
+#include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/suggest.hpp"
 

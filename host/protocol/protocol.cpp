@@ -14,6 +14,7 @@
 #include "host/study/layout.hpp"
 #include "host/study/names.hpp"
 #include "host/study/selection.hpp"
+#include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/roles.hpp"
 #include "sdk/formula/scale/gains.hpp"

@@ -14,7 +14,7 @@
 #include <system_error>
 
 #include "host/protocol/entries.hpp"
-#include "host/study/layout.hpp"
+#include "sdk/base/files.hpp"
 #include "sdk/base/installation.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/text_file.hpp"

@@ -8,6 +8,7 @@
 #include "host/store/migrate.hpp"
 #include "host/store/scan.hpp"
 #include "host/study/layout.hpp"
+#include "sdk/base/files.hpp"
 #include "sdk/base/numbers.hpp"
 
 namespace uelu::host {

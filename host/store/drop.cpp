@@ -7,6 +7,7 @@
 #include "host/store/scan.hpp"
 #include "host/store/seen.hpp"
 #include "host/study/layout.hpp"
+#include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::host {

@@ -14,6 +14,7 @@
 #include "host/study/names.hpp"
 #include "host/study/setting_text.hpp"
 #include "sdk/base/digest.hpp"
+#include "sdk/base/files.hpp"
 #include "sdk/base/precision.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/operations.hpp"

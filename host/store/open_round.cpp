@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "host/study/heats.hpp"
+#include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/statistics/outcome.hpp"
 #include "sdk/statistics/tuning.hpp"

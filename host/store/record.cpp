@@ -194,8 +194,7 @@ absl::StatusOr<ReportPreferences> ReadReportPreferences(const fs::path& root) {
     ReportPreferences read{json.at("reporters")};
     // The folder may have come from another machine.
     for (const std::string& folder : json.at("plugin_dirs").get<std::vector<std::string>>()) {
-      if (std::error_code ignored; fs::exists(folder, ignored))
-        read.plugin_dirs.emplace_back(folder);
+      if (Exists(folder)) read.plugin_dirs.emplace_back(folder);
     }
     return read;
   });

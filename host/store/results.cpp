@@ -14,6 +14,7 @@
 #include "host/store/seen.hpp"
 #include "host/study/layout.hpp"
 #include "host/study/tuning.hpp"
+#include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/formula/graph/roles.hpp"
 

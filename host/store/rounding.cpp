@@ -7,6 +7,7 @@
 
 #include "host/store/search_record.hpp"
 #include "host/study/layout.hpp"
+#include "sdk/base/files.hpp"
 #include "sdk/base/precision.hpp"
 #include "sdk/base/status.hpp"
 

@@ -8,6 +8,7 @@
 #include "host/store/lock.hpp"
 #include "host/store/migrate.hpp"
 #include "host/study/layout.hpp"
+#include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 
 namespace uelu::host {

@@ -8,6 +8,7 @@
 #include "host/store/scan.hpp"
 #include "host/study/heats.hpp"
 #include "host/study/names.hpp"
+#include "sdk/base/files.hpp"
 #include "sdk/formula/graph/check.hpp"
 #include "sdk/formula/graph/roles.hpp"
 

@@ -7,6 +7,7 @@
 
 #include "host/study/layout.hpp"
 #include "sdk/base/event_files.hpp"
+#include "sdk/base/files.hpp"
 
 namespace uelu::host {
 namespace {

@@ -87,9 +87,4 @@ std::string StampOf(const fs::path& file) {
                       about.st_ctim.tv_nsec);
 }
 
-bool Exists(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(path, ignored);
-}
-
 }  // namespace uelu::host

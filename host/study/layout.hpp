@@ -56,8 +56,6 @@ absl::Status CheckExperimentName(std::string_view name);
 // The names of the folders in `folder`, sorted, without the hidden ones. None if it is missing.
 std::vector<std::string> Subfolders(const std::filesystem::path& folder);
 
-bool Exists(const std::filesystem::path& path);
-
 // A text that changes whenever the file is written or replaced. Empty if there is no such file.
 std::string StampOf(const std::filesystem::path& file);
 

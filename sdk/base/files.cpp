@@ -64,6 +64,11 @@ fs::path FolderOf(const fs::path& path) {
 
 }  // namespace
 
+bool Exists(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
 absl::StatusOr<std::string> ReadFile(const fs::path& path, std::size_t max_bytes) {
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return CannotRead(path, errno);

@@ -14,6 +14,9 @@
 
 namespace uelu {
 
+// False, too, if the path cannot be looked at.
+bool Exists(const std::filesystem::path& path);
+
 // NotFound if there is no such file; InvalidArgument if it cannot be read or exceeds `max_bytes`.
 absl::StatusOr<std::string> ReadFile(
     const std::filesystem::path& path,

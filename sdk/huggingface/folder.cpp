@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "sdk/base/digest.hpp"
+#include "sdk/base/files.hpp"
 #include "sdk/base/status.hpp"
 #include "sdk/base/text_file.hpp"
 #include "sdk/huggingface/weight_names.hpp"
@@ -83,9 +84,8 @@ absl::StatusOr<Folder> Folder::Open(const fs::path& path) {
   Folder folder{FolderOf(path), {}, {}};
   const fs::path config_file = folder.path / "config.json";
   if (!IsFile(config_file)) {
-    std::error_code ignored;
     return NotFound(folder.path.string(),
-                    fs::exists(folder.path, ignored) ? " has no config.json" : " does not exist",
+                    Exists(folder.path) ? " has no config.json" : " does not exist",
                     "; give the folder of a Hugging Face model, as `hf download NAME --local-dir "
                     "FOLDER` makes it");
   }

@@ -182,8 +182,7 @@ std::string OtherWays(const fs::path& data_dir, const fs::path& folder) {
                                   kPythonArchive, " or its folder in ", data_dir.string());
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(data_dir, ignored)) {
-    if (fs::exists(entry.path() / "train.bin", ignored) &&
-        fs::exists(entry.path() / "test.bin", ignored)) {
+    if (Exists(entry.path() / "train.bin") && Exists(entry.path() / "test.bin")) {
       return absl::StrCat(ways, "; to use those in ", entry.path().string(),
                           ", copy or link that folder to ", folder.string());
     }

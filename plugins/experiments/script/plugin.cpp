@@ -34,7 +34,7 @@ void RefuseStrayActivation(const UserFiles& files) {
   for (const fs::path& folder : files.first_import_folders) {
     for (const char* name :
          {"uelu_activation.py", "uelu_activation.pyc", "uelu_activation/__init__.py"}) {
-      if (std::error_code ignored; !fs::exists(folder / name, ignored)) continue;
+      if (!Exists(folder / name)) continue;
       throw BadInput(absl::StrCat((folder / name).string(),
                                   " would be imported in place of each run's own activation; "
                                   "delete or rename it"));

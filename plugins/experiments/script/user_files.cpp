@@ -35,8 +35,7 @@ bool IsOneOf(const fs::path& name, Names names) {
 }
 
 bool Holds(const fs::path& folder, Names names) {
-  std::error_code ignored;
-  return std::ranges::any_of(names, [&](auto name) { return fs::exists(folder / name, ignored); });
+  return std::ranges::any_of(names, [&](auto name) { return Exists(folder / name); });
 }
 
 bool IsWithin(const fs::path& path, const fs::path& folder) {
@@ -74,8 +73,7 @@ bool IsProtocol(fs::path file) {
     if (extends == words.end()) return false;
     const std::string& base = *std::next(extends);
     file = file.parent_path() / base;
-    std::error_code ignored;
-    if (!fs::exists(file, ignored)) return fs::exists(ShippedProtocolDir() / base, ignored);
+    if (!Exists(file)) return Exists(ShippedProtocolDir() / base);
   }
   return false;
 }

@@ -34,7 +34,7 @@ void AddExperimentFiles(const StudyReport& study, const ReportRequest& request, 
     }
     const std::string results = folder + "final_metrics.csv";
     const fs::path path = fs::path(request.output_dir) / results;
-    if (!in_place && !published.contains(results) && fs::exists(path, ignored)) {
+    if (!in_place && !published.contains(results) && Exists(path)) {
       throw BadInput(absl::StrCat(path.string(),
                                   " holds other results, which the report would "
                                   "replace; write it to another folder"));

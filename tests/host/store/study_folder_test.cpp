@@ -6,6 +6,7 @@
 #include "host/store/results.hpp"
 #include "host/strategy/strategy.hpp"
 #include "host/study/layout.hpp"
+#include "sdk/base/files.hpp"
 #include "tests/host/plan/planning.hpp"
 #include "tests/support/status_matchers.hpp"
 
